@@ -1,0 +1,1 @@
+"""A fair contest between the tree and other models."""

@@ -1,0 +1,38 @@
+"""Encoded rows, ready for a tree."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from core.data.schema import Schema
+from core.types import Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    schema: Schema
+    X: Floats
+    """Rows × columns, stored column by column, as `Schema.encode` gives it."""
+    y: Floats
+    """Class positions, or the numbers to predict. Never missing."""
+    row_ids: Ints
+    """Where each row is in the table's frame."""
+    groups: Ints | None = None
+    """Equal for rows that are copies of each other and must share a fold; None if none are."""
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    @property
+    def n_classes(self) -> int:
+        """Zero for regression."""
+        return len(self.schema.target.classes)
+
+    def take(self, rows: Ints) -> "Dataset":
+        return Dataset(
+            self.schema,
+            np.take(self.X.T, rows, axis=1).T,
+            self.y[rows],
+            self.row_ids[rows],
+            None if self.groups is None else self.groups[rows],
+        )

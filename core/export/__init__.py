@@ -1,0 +1,1 @@
+"""The tree as rules, code, pictures and a report."""

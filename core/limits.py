@@ -1,0 +1,53 @@
+"""How much one person may ask for, on their own machine and on a public server."""
+
+import os
+from dataclasses import dataclass
+
+PUBLIC_VARIABLE = "TREELENS_PUBLIC"
+MB = 1_000_000
+
+
+@dataclass(frozen=True)
+class Limits:
+    file_bytes: int
+    unpacked_bytes: int
+    rows: int
+    columns: int
+    cells: int
+    classes: int
+    levels: int
+    job_seconds: float | None
+    cache_bytes: int
+
+
+LOCAL = Limits(
+    file_bytes=8_000 * MB,
+    unpacked_bytes=8_000 * MB,
+    rows=50_000_000,
+    columns=5_000,
+    cells=1_000_000_000,
+    classes=200,
+    levels=60_000,
+    job_seconds=None,
+    cache_bytes=1_000 * MB,
+)
+PUBLIC = Limits(
+    file_bytes=20 * MB,
+    unpacked_bytes=50 * MB,
+    rows=100_000,
+    columns=200,
+    cells=3_000_000,
+    classes=30,
+    levels=5_000,
+    job_seconds=60,
+    cache_bytes=100 * MB,
+)
+
+
+def is_public() -> bool:
+    return os.environ.get(PUBLIC_VARIABLE, "").lower() not in ("", "0", "false", "no")
+
+
+def limits() -> Limits:
+    """The limits in force in this process."""
+    return PUBLIC if is_public() else LOCAL

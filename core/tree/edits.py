@@ -1,0 +1,69 @@
+"""Changes made to a tree by hand, kept in the table's own words so that they outlive a refit."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from core.data.schema import Schema
+from core.errors import UserError
+from core.tree.split import ABSENT, Path, Split
+from core.tree.tree import Tree
+from core.types import Frozen
+
+
+class NamedSplit(Frozen):
+    """A `Split` with names in place of positions."""
+
+    column: str
+    kind: Literal["number", "category", "date", "text"]
+    threshold: float | None = None
+    branches: dict[str, int] = {}
+    missing: int = Field(0, ge=0)
+    unseen: int = Field(0, ge=0)
+
+    @staticmethod
+    def of(split: Split, schema: Schema) -> "NamedSplit":
+        column = schema.columns[split.column]
+        pairs = zip(column.levels, split.branches, strict=False)
+        return NamedSplit(
+            column=column.name,
+            kind=column.kind,
+            threshold=None if split.branches else split.threshold,
+            branches={level: branch for level, branch in pairs if branch != ABSENT},
+            missing=split.missing,
+            unseen=split.unseen,
+        )
+
+    def resolve(self, schema: Schema) -> Split:
+        if self.column not in schema.names:
+            raise UserError(f"the column {self.column} is no longer used")
+        position = schema.names.index(self.column)
+        column = schema.columns[position]
+        if column.kind != self.kind:
+            raise UserError(f"the column {self.column} is now a {column.kind}")
+        if self.threshold is not None:
+            split = Split(position, self.threshold, missing=self.missing)
+        else:
+            branches = tuple(self.branches.get(level, ABSENT) for level in column.levels)
+            split = Split(position, branches=branches, missing=self.missing, unseen=self.unseen)
+        needed = max(2, len(split.branches) + 1)
+        if split.n_branches > needed or min(split.branches, default=0) < ABSENT:
+            raise UserError(f"the column {self.column} no longer has those categories")
+        return split
+
+
+class Edit(Frozen):
+    action: Literal["split", "leaf", "grow"]
+    """The user's own split, a leaf, or the engine's best split kept against pruning."""
+    path: Path
+    route: tuple[NamedSplit, ...]
+    """The splits from the root to the node. They are pinned too, so the node stays the same."""
+    split: NamedSplit | None = None
+    target: str
+    summary: str
+    """The edit in words, as it was when it was made."""
+    reason: str = ""
+
+
+def route_to(tree: Tree, node: int, schema: Schema) -> tuple[NamedSplit, ...]:
+    return tuple(NamedSplit.of(tree.splits.at(step), schema) for step in tree.lineage(node)[:-1])

@@ -1,0 +1,31 @@
+"""How kernels are compiled: without the GIL, and cached on disk wherever that is possible."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+from numba import njit
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def kernel(function: F) -> F:
+    """Compile a function that Python calls."""
+    try:
+        return cast(F, njit(function, nogil=True, error_model="numpy", cache=True))
+    except RuntimeError:  # Nowhere to write the cache: compile in each process instead.
+        return cast(F, njit(function, nogil=True, error_model="numpy"))
+
+
+def helper(function: F) -> F:
+    """Compile a function that only kernels call, and that allocates nothing.
+
+    Without reference counting, passing it an array costs no atomic operations.
+    """
+    options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(F, njit(function, error_model="numpy", **options))
+
+
+def inline(function: F) -> F:
+    """A helper small and hot enough to be copied into its callers."""
+    options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(F, njit(function, error_model="numpy", forceinline=True, **options))

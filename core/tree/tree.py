@@ -1,0 +1,147 @@
+"""A tree as flat arrays, one entry a node. It holds statistics and no rows.
+
+Nodes are numbered level by level from the root, which is node 0, so siblings are adjacent.
+"""
+
+from dataclasses import dataclass, fields, replace
+from enum import IntEnum
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from core.tree import routing
+from core.tree.split import Path, Split
+from core.types import Bools, Floats, Ints
+
+
+class Stop(IntEnum):
+    """Why a node is a leaf."""
+
+    NOT_A_LEAF = 0
+    PURE = 1
+    MAX_DEPTH = 2
+    TOO_FEW_ROWS = 3
+    NO_SPLIT = 4
+    SMALL_GAIN = 5
+    MAX_LEAVES = 6
+    PRUNED = 7
+    BY_HAND = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Tree:
+    criterion: str
+    """What `impurity` measures: gini, entropy (in bits) or squared_error."""
+    splits: routing.Splits
+    parent: Ints
+    rows: Ints
+    counts: Ints
+    """Nodes × classes: real rows, unweighted. No columns for regression."""
+    weight: Floats
+    value: Floats
+    """Nodes × classes: weighted shares. For regression, one column that holds the mean."""
+    impurity: Floats
+    stop: Ints
+    by_hand: Bools
+    pinned: Bools
+    """Splits that pruning must keep: those made by hand, and those that lead to an edit."""
+
+    def __len__(self) -> int:
+        return len(self.parent)
+
+    @cached_property
+    def is_leaf(self) -> Bools:
+        return self.splits.n_children == 0
+
+    @cached_property
+    def leaves(self) -> Ints:
+        return np.flatnonzero(self.is_leaf)
+
+    @property
+    def n_leaves(self) -> int:
+        return len(self.leaves)
+
+    @cached_property
+    def depth(self) -> Ints:
+        return routing.accumulate_down(self.parent, np.ones(len(self))).astype(np.int64) - 1
+
+    @cached_property
+    def is_weighted(self) -> bool:
+        return not np.allclose(self.weight, self.rows)
+
+    @cached_property
+    def risk(self) -> Floats:
+        """Each node's impurity times its share of all weight: R(t) in cost-complexity pruning."""
+        return self.impurity * self.weight / self.weight[0]
+
+    @cached_property
+    def risk_drop(self) -> Floats:
+        """How much each split lowers the tree's total impurity. Zero at leaves."""
+        below = np.bincount(self.parent[1:], self.risk[1:], len(self))
+        return np.where(self.is_leaf, 0.0, np.maximum(self.risk - below, 0.0))
+
+    def gain(self, node: int) -> float:
+        """The node's impurity less the weighted impurity of its children."""
+        return float(self.risk_drop[node] * self.weight[0] / self.weight[node])
+
+    def children(self, node: int) -> range:
+        first = int(self.splits.first_child[node])
+        return range(first, first + int(self.splits.n_children[node]))
+
+    def split(self, node: int) -> Split | None:
+        return None if self.is_leaf[node] else self.splits.at(node)
+
+    def lineage(self, node: int) -> list[int]:
+        """The nodes from the root down to this one."""
+        nodes = [int(node)]
+        while nodes[-1]:
+            nodes.append(int(self.parent[nodes[-1]]))
+        return nodes[::-1]
+
+    def branch(self, node: int) -> int:
+        """Which of its parent's branches leads to a node."""
+        return int(node - self.splits.first_child[self.parent[node]])
+
+    def path(self, node: int) -> Path:
+        return tuple(self.branch(step) for step in self.lineage(node)[1:])
+
+    def find(self, path: Path) -> int:
+        """The node at a path or, where the tree ends sooner, the last node on the way."""
+        node = 0
+        for branch in path:
+            if not 0 <= branch < self.splits.n_children[node]:
+                break
+            node = self.children(node)[branch]
+        return node
+
+    def apply(self, X: NDArray[Any]) -> Ints:
+        """The leaf that each row of an encoded matrix reaches."""
+        return routing.route(self.splits, X)
+
+    def subtree_sums(self, amounts: NDArray[Any]) -> Floats:
+        """For each node, the sum of `amounts` (one entry or row a node) over it and all below."""
+        table = np.array(amounts, dtype=np.float64, order="C").reshape(len(self), -1)
+        return routing.accumulate_up(self.parent, table).reshape(np.shape(amounts))
+
+    def under(self, marked: Bools) -> Bools:
+        """Which nodes lie strictly below a marked node."""
+        return routing.accumulate_down(self.parent, marked.astype(np.float64)) > marked
+
+    def collapse(self, cut: Bools, reason: Stop = Stop.PRUNED) -> "Tree":
+        """The tree with each marked node made a leaf."""
+        cut = cut & ~self.is_leaf
+        if not cut.any():
+            return self
+        kept = ~self.under(cut)
+        renumbered = np.cumsum(kept) - 1
+        arrays = {
+            field.name: getattr(self, field.name)[kept]
+            for field in fields(self)
+            if field.name not in ("criterion", "splits")
+        }
+        arrays["parent"] = np.append(-1, renumbered[arrays["parent"][1:]])
+        arrays["stop"] = np.where(cut[kept], reason, arrays["stop"])
+        arrays["by_hand"] &= ~cut[kept]
+        return replace(self, splits=self.splits.pruned(cut, kept), **arrays)

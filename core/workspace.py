@@ -1,0 +1,73 @@
+"""A table and its settings, and each result that follows from them, computed once."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from core.analysis.fitting import Fit, fit_tree
+from core.analysis.settings import Settings
+from core.data.prepare import Prepared, prepare
+from core.data.reader import read_table
+from core.data.source import Source
+from core.data.table import Table
+from core.errors import UserError
+from core.memo import Memo
+from core.tree.model import Model
+
+
+@dataclass(frozen=True, eq=False)
+class Workspace:
+    """Immutable, so a worker thread can use one while the visitor moves on to the next."""
+
+    source: Source | None
+    settings: Settings = field(default_factory=Settings)
+    saved_model: Model | None = None
+    """The tree of a project that was opened without its table, when `source` is None."""
+    memo: Memo = field(default_factory=Memo)
+
+    def with_settings(self, settings: Settings) -> "Workspace":
+        return replace(self, settings=settings)
+
+    @cached_property
+    def table_key(self) -> tuple[object, ...]:
+        return (self.source and self.source.digest, self.settings.reading.key)
+
+    @cached_property
+    def prepared_key(self) -> tuple[object, ...]:
+        return (*self.table_key, self.settings.preparation.key)
+
+    @cached_property
+    def fit_key(self) -> tuple[object, ...]:
+        edits = tuple(edit.model_dump_json(exclude={"reason"}) for edit in self.settings.edits)
+        return (*self.prepared_key, self.settings.growth.key, self.settings.folds, edits)
+
+    @cached_property
+    def model_key(self) -> tuple[object, ...]:
+        return (*self.fit_key, self.settings.alpha, self.settings.cutoff, self.saved_model)
+
+    def table(self) -> Table:
+        source = self.source
+        if source is None:
+            raise UserError("This project holds no rows. Load its table on the Data page.")
+        return self.memo.get(
+            "table", self.table_key, lambda: read_table(source, self.settings.reading)
+        )
+
+    def prepared(self) -> Prepared:
+        return self.memo.get(
+            "prepared", self.prepared_key, lambda: prepare(self.table(), self.settings.preparation)
+        )
+
+    def fit(self) -> Fit:
+        return self.memo.get(
+            "fit", self.fit_key, lambda: fit_tree(self.prepared().train, self.settings)
+        )
+
+    def model(self) -> Model:
+        """The one tree of every page: edited, pruned, and with its cut-off."""
+        if self.saved_model:
+            return self.saved_model
+        return self.memo.get(
+            "model",
+            self.model_key,
+            lambda: self.fit().model(self.settings.alpha, self.settings.cutoff),
+        )
