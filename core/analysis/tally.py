@@ -1,0 +1,80 @@
+"""What a set of rows does at every node of a tree.
+
+The rows go through the unpruned tree once. Any pruned tree's tally is then a selection of
+nodes, so nothing that follows grows with the rows.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from core.data.dataset import Dataset
+from core.tree.jit import kernel
+from core.tree.routing import accumulate_down
+from core.tree.tree import Tree
+from core.types import Floats, Ints
+
+POWERS = ("rows", "error", "absolute", "squared", "fourth")
+"""Regression: the sums kept, of the difference between a row's value and the node's prediction."""
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    tree: Tree
+    sums: Floats
+    """Nodes × classes: real rows. For regression, nodes × `POWERS`."""
+
+    @staticmethod
+    def of(tree: Tree, dataset: Dataset, reached: Ints | None = None) -> "Tally":
+        """`reached` is each row's leaf, where the caller already knows it."""
+        reached = tree.apply(dataset.X) if reached is None else reached
+        if not (width := dataset.n_classes):
+            means = np.ascontiguousarray(tree.value[:, 0])
+            return Tally(tree, _error_sums(tree.parent, means, reached, dataset.y))
+        cells = np.bincount(reached * width + dataset.y.astype(np.int64), None, len(tree) * width)
+        return Tally(tree, tree.subtree_sums(cells.reshape(len(tree), width)))
+
+    @property
+    def rows(self) -> Floats:
+        return self.sums.sum(axis=1) if self.tree.counts.shape[1] else self.sums[:, 0]
+
+    def on(self, pruned: Tree) -> "Tally":
+        """The same rows in a tree that was pruned from this one."""
+        return replace(self, tree=pruned, sums=self.sums[origins(self.tree, pruned)])
+
+
+def origins(full: Tree, pruned: Tree) -> Ints:
+    """For each node of a pruned tree, its number in the tree that it was pruned from."""
+    return _origins(full.splits.first_child, pruned.splits.first_child, pruned.parent)
+
+
+def landings(full: Tree, pruned: Tree) -> Ints:
+    """For each leaf of the full tree, the leaf of the pruned tree that took over its rows."""
+    numbers = np.zeros(len(full))
+    numbers[origins(full, pruned)[pruned.leaves]] = pruned.leaves
+    return accumulate_down(full.parent, numbers).astype(np.int64)
+
+
+@kernel
+def _origins(full_first_child: Ints, first_child: Ints, parent: Ints) -> Ints:
+    origin = np.zeros(len(parent), np.int64)
+    for node in range(1, len(parent)):
+        above = parent[node]
+        origin[node] = full_first_child[origin[above]] + node - first_child[above]
+    return origin
+
+
+@kernel
+def _error_sums(parent: Ints, means: Floats, reached: Ints, y: Floats) -> Floats:
+    sums = np.zeros((len(parent), 5))
+    for row in range(len(y)):
+        node = reached[row]
+        while node >= 0:
+            error = y[row] - means[node]
+            sums[node, 0] += 1
+            sums[node, 1] += error
+            sums[node, 2] += abs(error)
+            sums[node, 3] += error**2
+            sums[node, 4] += error**4
+            node = parent[node]
+    return sums
