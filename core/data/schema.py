@@ -14,6 +14,7 @@ from core.types import Floats, Frozen
 
 Kind = Literal["number", "category", "date", "text"]
 Task = Literal["classification", "regression"]
+DecimalMark = Literal[".", ","]
 
 UNSEEN = -1.0
 """The code of a category that is not among a column's levels."""
@@ -30,6 +31,14 @@ class Column(Frozen):
     has_gaps: bool = False
     timed: bool = False
     """Whether a date column holds times of day."""
+    day_first: bool | None = None
+    """How the file wrote dates such as 01/02/2024. None if it had no such dates."""
+    decimal: DecimalMark = "."
+    """The decimal mark of a number column in the file."""
+    header: str | None = None
+    """The column's name in the file, if it was renamed."""
+    place: tuple[int, int] | None = None
+    """Its position in the file and the file's width, for scoring a file with no header."""
     fill: float | None = None
     """The encoded value that stands in for a missing one, where gaps are imputed."""
 

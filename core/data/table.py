@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
+from core.data.options import Format, ReadOptions
+from core.data.questions import Question
 from core.data.schema import Column
 
 
@@ -15,4 +17,24 @@ class Table:
     columns: tuple[Column, ...]
     unused: dict[str, str] = field(default_factory=dict)
     """Columns that start unused, each with the reason."""
+    notes: tuple[str, ...] = ()
+    """All that was skipped, merged or retyped. They quote cells, so they are not for reports."""
+    questions: tuple[Question, ...] = ()
+    """Still open, though the table can be used meanwhile."""
+    format: Format = "generated"
+    assumed: ReadOptions = field(default_factory=ReadOptions)
+    """The options with the reader's choices filled in. Those that the format lacks stay None."""
+    sheets: tuple[str, ...] = ()
+    preview: tuple[str, ...] = ()
+    """The first lines as they are in the file, title rows included."""
+
+
+@dataclass(frozen=True, eq=False)
+class ScoringTable:
+    """A file read for a model that already exists. Both frames have all its rows, in order."""
+
+    frame: pd.DataFrame
+    """The model's columns, and its target if the file has it, typed as in `Table.frame`."""
+    cells: pd.DataFrame
+    """Every column of the file, as text."""
     notes: tuple[str, ...] = ()

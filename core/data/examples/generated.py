@@ -1,0 +1,68 @@
+"""The example tables that are made from a rule or a seeded simulation."""
+
+from itertools import product
+
+import numpy as np
+import pandas as pd
+
+FRAUD_ROWS = 284_807
+FRAUDS = 492
+
+
+def balance() -> pd.DataFrame:
+    """Every way to hang one to five weights at one to five notches on each arm of a scale."""
+    names = ["left_weight", "left_distance", "right_weight", "right_distance"]
+    frame = pd.DataFrame(list(product(range(1, 6), repeat=4)), columns=names)
+    torque = frame.right_weight * frame.right_distance - frame.left_weight * frame.left_distance
+    return frame.assign(tips=np.array(["left", "balanced", "right"])[np.sign(torque) + 1])
+
+
+def quadratic() -> pd.DataFrame:
+    random = np.random.RandomState(42)
+    x = random.rand(200) - 0.5
+    return pd.DataFrame({"x": x, "y": x**2 + 0.025 * random.randn(200)})
+
+
+def drug() -> pd.DataFrame:
+    """Simulated patients, each given one of five drugs by a fixed rule."""
+    random, n = np.random.RandomState(7), 200
+    age = random.randint(15, 75, n)
+    pressure = random.choice(["low", "normal", "high"], n, p=[0.32, 0.3, 0.38])
+    cholesterol = random.choice(["normal", "high"], n)
+    ratio = (random.uniform(0.5, 0.9, n) / random.uniform(0.02, 0.08, n)).round(2)
+    rule = {
+        "drug Y": ratio > 15,
+        "drug A": (pressure == "high") & (age <= 50),
+        "drug B": pressure == "high",
+        "drug C": (pressure == "low") & (cholesterol == "high"),
+    }
+    return pd.DataFrame(
+        {
+            "age": age,
+            "sex": random.choice(["female", "male"], n),
+            "blood_pressure": pressure,
+            "cholesterol": cholesterol,
+            "sodium_to_potassium": ratio,
+            "drug": np.select(list(rule.values()), list(rule), "drug X"),
+        }
+    )
+
+
+def fraud() -> pd.DataFrame:
+    """Simulated card payments: 28 heavy-tailed signals, an amount, and a few frauds."""
+    random = np.random.default_rng(0)
+    frauds = random.choice(FRAUD_ROWS, FRAUDS, replace=False)
+    # One fraud in eight leaves no trace, so that no model can find them all.
+    boldness = random.gamma(4, 0.25, FRAUDS) * (random.random(FRAUDS) > 1 / 8)
+    shifts = {3: -2.5, 4: 3.0, 7: -2.0, 10: -3.5, 11: 2.5, 12: -4.0, 14: -5.5, 16: -2.5, 17: -4.0}
+    columns: dict[str, object] = {}
+    for number, spread in enumerate(np.geomspace(1.9, 0.35, 28), start=1):
+        signal = random.standard_normal(FRAUD_ROWS)
+        signal *= 0.8 + 0.08 * signal * signal  # Stretches the tails.
+        signal[frauds] += shifts.get(number, 0) * boldness * random.gamma(6, 1 / 6, FRAUDS)
+        columns[f"V{number}"] = (signal * spread).round(6)
+    columns["amount"] = random.lognormal(3.1, 1.6, FRAUD_ROWS).round(2)
+    is_fraud = np.zeros(FRAUD_ROWS, np.int8)
+    is_fraud[frauds] = 1
+    columns["payment"] = pd.Categorical.from_codes(is_fraud, pd.Index(["genuine", "fraud"]))
+    return pd.DataFrame(columns, copy=False)

@@ -1,0 +1,56 @@
+"""Where a table comes from: an upload, a file on disk, or a generator."""
+
+import hashlib
+import io
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import BinaryIO, Self
+
+import pandas as pd
+
+from core.errors import UserError
+from core.limits import MB, limits
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    digest: str
+    """SHA-256 of the content, taken once."""
+    content: bytes | Path | Callable[[], pd.DataFrame] = field(repr=False, compare=False)
+    example: str | None = None
+    """Which built-in example this is, if any."""
+
+    @classmethod
+    def from_bytes(cls, name: str, data: bytes) -> Self:
+        _check_size(name, len(data))
+        return cls(name, hashlib.sha256(data).hexdigest(), data)
+
+    @classmethod
+    def from_path(cls, path: str | Path) -> Self:
+        """A file that stays on disk, and is streamed each time it is read."""
+        path = Path(path)
+        try:
+            with path.open("rb") as file:
+                if not path.is_file():  # A pipe can be read only once.
+                    return cls.from_bytes(path.name, file.read(limits().file_bytes + 1))
+                _check_size(path.name, path.stat().st_size)
+                digest = hashlib.file_digest(file, "sha256").hexdigest()
+        except OSError as error:
+            raise UserError(f"Cannot open {path}: {error.strerror}. Check the path.") from error
+        return cls(path.name, digest, path.absolute())
+
+    def open(self) -> BinaryIO:
+        """The bytes of a source that is not generated, from the start."""
+        if isinstance(self.content, Path):
+            return self.content.open("rb")
+        assert isinstance(self.content, bytes)
+        return io.BytesIO(self.content)
+
+
+def _check_size(name: str, size: int) -> None:
+    if size > (most := limits().file_bytes):
+        raise UserError(
+            f"{name} is over the limit of {most // MB:,} MB. Load fewer rows or columns."
+        )
