@@ -1,0 +1,202 @@
+"""From a table to training and test rows. Levels and imputed values come from training rows."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from core.data.copies import Repeats, find_repeats
+from core.data.dataset import Dataset
+from core.data.preparation import Preparation
+from core.data.schema import Column, Schema, Target
+from core.data.splitting import choose_test_rows
+from core.data.table import Table
+from core.data.target import describe_target, find_column
+from core.data.wording import count, listing
+from core.errors import UserError
+from core.limits import limits
+from core.threads import parallel_map
+from core.types import Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    schema: Schema
+    train: Dataset
+    test: Dataset
+    """May be empty. Both keep the table's order of rows."""
+    notes: tuple[str, ...]
+    """How the data was prepared. They quote no cell of an unused column."""
+    set_aside: int = 0
+    """Rows without a usable target."""
+    repeats: int = 0
+    """Rows that equal an earlier row, whether by chance or as copies."""
+    copied: bool = False
+    """Whether the repeats are copies."""
+
+
+def is_used(table: Table, preparation: Preparation, name: str) -> bool:
+    """The user's choice for a column, or else the reader's advice."""
+    return preparation.used.get(name, name not in table.unused)
+
+
+def prepare(table: Table, preparation: Preparation) -> Prepared:
+    target = describe_target(table, preparation)
+    features = _features(table, preparation, target)
+    notes = _unused_notes(table, preparation, target)
+
+    y = target.encode(table.frame[target.name])
+    rows = np.flatnonzero(np.isfinite(y))
+    if set_aside := len(y) - len(rows):
+        lack = "a missing or infinite" if np.isinf(y).any() else "no"
+        notes.append(f"Set aside: {count(set_aside, 'row')} with {lack} {target.name}.")
+    if preparation.missing == "drop":
+        gaps = table.frame[[column.name for column in features]].isna().any(axis=1).to_numpy()[rows]
+        rows = rows[~gaps]
+        if gaps.any():
+            notes.append(f"Dropped: {count(int(gaps.sum()), 'row')} with a missing value.")
+    y = y[rows]
+    if len(y) == 0 or y.min() == y.max():
+        advice = "Keep or impute missing values" if preparation.missing == "drop" else "Check it"
+        raise UserError(f"The rows that remain hold no two values of {target.name}. {advice}.")
+
+    repeats = _repeats(table, features, target, rows)
+    groups = repeats.groups if preparation.group_copies else None
+    is_test, stratified = choose_test_rows(y, bool(target.classes), groups, preparation)
+    sides = [np.flatnonzero(~is_test), np.flatnonzero(is_test)]
+    row_ids = [rows[side] for side in sides]
+    columns, matrices = _encode(table, features, row_ids, preparation.missing == "impute")
+    if preparation.missing == "drop":
+        columns = [column.replace(has_gaps=False) for column in columns]
+    schema = Schema(columns=tuple(columns), target=target)
+    train, test = (
+        Dataset(schema, X, y[side], ids, None if groups is None else groups[side])
+        for X, side, ids in zip(matrices, sides, row_ids, strict=True)
+    )
+
+    if imputed := [c.name for c in columns if c.has_gaps and c.fill is not None]:
+        notes.append(
+            f"Gaps in {listing(imputed)} are filled with the training rows' median or "
+            "commonest category."
+        )
+    if repeats.groups is not None:
+        effect = (
+            "They stay on one side of every split and fold."
+            if preparation.group_copies
+            else "They may fall on both sides of a split, which flatters the scores."
+        )
+        notes.append(f"Copies of other rows: {count(repeats.rows, 'row')}. {effect}")
+    notes += _split_notes(train, test, stratified, preparation)
+    return Prepared(
+        schema, train, test, tuple(notes), set_aside, repeats.rows, repeats.groups is not None
+    )
+
+
+def _features(table: Table, preparation: Preparation, target: Target) -> list[Column]:
+    for name in preparation.used.keys() - set(table.frame.columns):
+        find_column(table, name)
+    features = [
+        column
+        for column in table.columns
+        if column.name != target.name and is_used(table, preparation, column.name)
+    ]
+    if not features:
+        raise UserError(
+            f"No column is in use to predict {target.name} from. "
+            "Use another column, or choose another target."
+        )
+    return features
+
+
+def _repeats(table: Table, features: list[Column], target: Target, rows: Ints) -> Repeats:
+    """Compares the columns in use, never identifiers: a copy may carry a fresh one.
+
+    Where the user has left too few columns to tell, those switched off are evidence too.
+    """
+    in_use = [column.name for column in features if column.name not in table.unused]
+    advised = [c.name for c in table.columns if c.name not in (*table.unused, target.name)]
+    repeats = find_repeats([table.frame[name] for name in (*in_use, target.name)], rows)
+    if repeats.rows and repeats.groups is None and advised != in_use:
+        wider = find_repeats([table.frame[name] for name in (*advised, target.name)], rows)
+        return repeats if wider.groups is None else wider
+    return repeats
+
+
+def _encode(
+    table: Table, features: list[Column], sides: list[Ints], impute: bool
+) -> tuple[list[Column], list[Floats]]:
+    """Each column goes straight into the training and test matrices, to spare a third copy."""
+    matrices = [np.empty((len(rows), len(features)), order="F") for rows in sides]
+    series = [table.frame[column.name] for column in features]
+
+    def fill_in(position: int) -> Column:
+        column = _learn(features[position], series[position], sides[0], impute)
+        encoded = column.encode(series[position])
+        for matrix, rows in zip(matrices, sides, strict=True):
+            np.take(encoded, rows, out=matrix[:, position], mode="clip")  # "raise" would buffer
+        return column
+
+    return parallel_map(fill_in, range(len(features))), matrices
+
+
+def _learn(column: Column, values: pd.Series, training: Ints, impute: bool) -> Column:
+    """The column with the levels, and the value to impute, that the training rows give it."""
+    if column.kind in ("number", "date"):
+        if not impute:
+            return column
+        known = column.encode(values)[training]
+        known = known[np.isfinite(known)]
+        return column.replace(fill=float(np.median(known))) if len(known) else column
+    rows_of = values.take(training).value_counts(sort=False)
+    rows_of = rows_of[rows_of > 0]
+    if len(rows_of) > limits().levels:
+        raise UserError(
+            f"{column.name} has {len(rows_of):,} categories, and the limit is "
+            f"{limits().levels:,}. Leave it unused."
+        )
+    levels = tuple(map(str, rows_of.index))
+    seen = set(levels)
+    return column.replace(
+        kind="category",
+        levels=levels,
+        aliases={alias: level for alias, level in column.aliases.items() if level in seen},
+        fill=float(rows_of.argmax()) if impute and levels else None,
+    )
+
+
+def _unused_notes(table: Table, preparation: Preparation, target: Target) -> list[str]:
+    by_reason = defaultdict(list)
+    for column in table.columns:
+        if column.name != target.name and not is_used(table, preparation, column.name):
+            by_reason[table.unused.get(column.name, "switched off")].append(column.name)
+    return [
+        f"Left out: {listing(names, 20)} ({reason.rstrip('.')})."
+        for reason, names in by_reason.items()
+    ]
+
+
+def _split_notes(
+    train: Dataset, test: Dataset, stratified: bool, preparation: Preparation
+) -> list[str]:
+    if len(test) == 0:
+        why = "Too few rows to test on, so all" if preparation.test_size else "All"
+        return [f"{why} {len(train):,} rows are used for training."]
+    way = "stratified by class" if stratified else "at random"
+    notes = [
+        f"{count(len(train), 'row')} for training and {len(test):,} for testing, "
+        f"drawn {way} with seed {preparation.seed}."
+    ]
+    if not train.n_classes:
+        return notes
+    if preparation.stratify and not stratified:
+        notes.append("There are too few rows to stratify by so many classes.")
+    for side, consequence in (
+        (test, "Only in the training rows, so it cannot be tested"),
+        (train, "Only in the test rows, so the tree cannot learn it"),
+    ):
+        other = train if side is test else test
+        absent = np.setdiff1d(pd.unique(other.y), pd.unique(side.y))
+        if labels := [train.schema.target.classes[int(code)] for code in absent]:
+            notes.append(f"{consequence}: class {listing(labels)}.")
+    return notes

@@ -1,0 +1,178 @@
+"""Which column to predict, and how: the task, the classes and the positive one."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from core.data.preparation import Preparation
+from core.data.schema import Column, Target, Task
+from core.data.table import Table
+from core.errors import UserError
+from core.limits import limits
+
+FEW_VALUES = 10
+"""Whole numbers with at most this many values are taken for class codes."""
+
+TARGET_NAMES = frozenset(
+    {"target", "label", "outcome", "survived", "churn", "churned", "attrition", "fraud", "exited"}
+)
+EDGE_NAMES = TARGET_NAMES | {"class", "y", "bad", "default", "diagnosis", "species", "response"}
+"""These often name a feature too, so they count only in the first or last column."""
+POSITIVE_LABELS = frozenset({"yes", "y", "true", "t", "1", "positive", "pos"})
+
+
+def guess_target(table: Table) -> str:
+    """An obviously named column, or else the last that can be predicted."""
+    usable = [
+        column
+        for column in table.columns
+        if column.name not in table.unused
+        and (
+            column.kind == "number"
+            or (column.kind == "category" and len(column.levels) <= limits().classes)
+        )
+    ] or list(table.columns)
+    first, last = usable[0], usable[-1]
+    has_x = any(_stem(column) == "x" for column in table.columns)
+    for column in (table.columns[-1], last, first):
+        if _stem(column) in EDGE_NAMES and not (column is first and has_x):
+            return column.name
+    for column in reversed(usable):
+        if _stem(column) in TARGET_NAMES:
+            return column.name
+    return first.name if _leads_with_target(table, first, last) else last.name
+
+
+def _stem(column: Column) -> str:
+    return re.sub(r"^is[_ ]?|[^a-z0-9]", "", column.name.lower())
+
+
+def _leads_with_target(table: Table, first: Column, last: Column) -> bool:
+    """Files without a header have the target at one end. Whether the first is the likelier."""
+    if first.name != "column_1":
+        return False
+    if table.columns[-1].kind == "text" or len(table.columns[-1].levels) > limits().classes:
+        return True
+    if first.kind != "category" or len(first.levels) > FEW_VALUES:
+        return False
+    values = table.frame[last.name].nunique()
+    others_are_numbers = all(column.kind == "number" for column in table.columns[1:])
+    return (others_are_numbers and values > 2) or (len(first.levels) == 2 and values > 5)
+
+
+def find_column(table: Table, name: str) -> Column:
+    for column in table.columns:
+        if column.name == name:
+            return column
+    shown = ", ".join(column.name for column in table.columns[:12])
+    more = ", …" if len(table.columns) > 12 else ""
+    raise UserError(f"The table has no column named {name}. Choose from {shown}{more}.")
+
+
+def describe_target(table: Table, preparation: Preparation) -> Target:
+    """The target that the settings ask for, with whatever they leave open guessed."""
+    column = find_column(table, preparation.target or guess_target(table))
+    if column.kind == "date":
+        raise UserError(f"{column.name} holds dates. Choose a number or a category to predict.")
+    counts = table.frame[column.name].value_counts(sort=False)
+    counts = counts[counts > 0]
+    if len(counts) < 2:
+        amount = "only one value" if len(counts) else "no values"
+        raise UserError(
+            f"{column.name} has {amount}, so there is nothing to predict. Choose another target."
+        )
+    if preparation.positive_above is not None:
+        return _cut_in_two(column, counts, preparation.positive_above)
+    if not preparation.positive_labels and (
+        (preparation.task or _guess_task(column, counts)) == "regression"
+    ):
+        if column.kind != "number":
+            raise UserError(f"Regression needs numbers, and {column.name} holds labels.")
+        return Target(column=column, task="regression")
+
+    most = limits().levels if preparation.positive_labels else limits().classes
+    if len(counts) > most:
+        raise UserError(
+            f"{column.name} has {len(counts):,} different values, and the limit is {most:,} "
+            "classes. Choose another target, or turn it into two classes."
+        )
+    rows_of = _rows_by_label(column, counts)
+    if column.kind != "number":
+        column = column.replace(kind="category", levels=tuple(rows_of))
+    if preparation.positive_labels:
+        return _group_in_two(column, list(rows_of), preparation.positive_labels)
+    return Target(
+        column=column,
+        task="classification",
+        classes=tuple(rows_of),
+        positive=_positive_class(column, rows_of, preparation.positive),
+    )
+
+
+def _guess_task(column: Column, counts: pd.Series) -> Task:
+    if column.kind != "number" or len(counts) == 2:
+        return "classification"
+    values = counts.index.to_numpy(dtype=np.float64)
+    few = len(counts) <= min(FEW_VALUES, counts.sum() / 2)
+    whole = few and np.isfinite(values).all() and (values == np.round(values)).all()
+    return "classification" if whole else "regression"
+
+
+def _rows_by_label(column: Column, counts: pd.Series) -> dict[str, int]:
+    """In scikit-learn's order, on which its stratified split depends: numbers by size."""
+    spell = column.spell if column.kind == "number" else str
+    rows_of = dict(zip(map(spell, counts.index), counts.tolist(), strict=True))
+    labels = sorted(rows_of)
+    if pd.to_numeric(pd.Series(labels), errors="coerce").notna().all():
+        labels.sort(key=float)
+    return {label: rows_of[label] for label in labels}
+
+
+def _positive_class(column: Column, rows_of: dict[str, int], wanted: str | None) -> int | None:
+    labels = list(rows_of)
+    if len(labels) != 2:
+        return None
+    if wanted is not None:
+        if wanted not in labels:
+            raise UserError(f"{column.name} has no class {wanted}. Choose {' or '.join(labels)}.")
+        return labels.index(wanted)
+    affirming = [label.lower() in POSITIVE_LABELS for label in labels]
+    if sum(affirming) == 1 and labels != ["1", "2"]:
+        return affirming.index(True)
+    return int(rows_of[labels[1]] <= rows_of[labels[0]])
+
+
+def _cut_in_two(column: Column, counts: pd.Series, above: float) -> Target:
+    if column.kind != "number":
+        raise UserError(f"{column.name} holds labels, not numbers. Choose the positive labels.")
+    low, high, cut = counts.index.min(), counts.index.max(), column.spell(above)
+    if not low <= above < high:
+        raise UserError(
+            f"“Above {cut}” leaves {column.name} with one class. Choose a number from "
+            f"{column.spell(low)} to below {column.spell(high)}."
+        )
+    return Target(
+        column=column,
+        task="classification",
+        classes=(f"{cut} or below", f"above {cut}"),
+        positive=1,
+        above=above,
+    )
+
+
+def _group_in_two(column: Column, labels: list[str], wanted: tuple[str, ...]) -> Target:
+    if unknown := [label for label in wanted if label not in labels]:
+        raise UserError(f"{column.name} has no label {unknown[0]}. Choose among its labels.")
+    chosen = [label for label in labels if label in wanted]
+    rest = [label for label in labels if label not in wanted]
+    if not rest:
+        raise UserError(f"Every label of {column.name} is positive. Leave at least one out.")
+    positive = " or ".join(chosen) if len(chosen) <= 3 else f"{chosen[0]} or {len(chosen) - 1} more"
+    return Target(
+        column=column,
+        task="classification",
+        classes=(rest[0] if len(rest) == 1 else f"not {positive}", positive),
+        positive=1,
+        chosen=tuple(chosen),
+    )
