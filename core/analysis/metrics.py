@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from pydantic import Field
 
 from core.analysis.intervals import (
     Interval,
@@ -74,7 +75,7 @@ class Scores(Frozen):
     rmse: float | None = None
     mae: float | None = None
     r2: float | None = None
-    intervals: dict[str, Interval] = {}
+    intervals: dict[str, Interval] = Field(default_factory=dict)
     """95% intervals, by the figure's name."""
 
     @property
@@ -126,10 +127,13 @@ def evaluate_model(model: Model, dataset: Dataset) -> Scores:
     return evaluate_tally(model, Tally.of(model.tree, dataset))
 
 
-def evaluate_tally(model: Model, tally: Tally) -> Scores:
-    """Score a tree from its leaves alone, at a cost that does not grow with the rows."""
+def evaluate_tally(model: Model, tally: Tally, *, ranked: bool = True) -> Scores:
+    """Score a tree from its leaves alone, at a cost that does not grow with the rows.
+
+    Without `ranked`, the curves and their areas are left out, which is several times quicker.
+    """
     leaves = model.tree.leaves
-    sums, shares = tally.sums[leaves], model.tree.value[leaves]
+    sums, shares = tally.sums[leaves], model.tree.value[leaves] if ranked else None
     return _score_groups(model.schema.target, tally, sums, model.outcomes[leaves], shares)
 
 
@@ -141,7 +145,7 @@ def evaluate_baseline(model: Model, tally: Tally) -> Scores:
 
 
 def _score_groups(
-    target: Target, tally: Tally, sums: Floats, outcomes: Floats, shares: Floats
+    target: Target, tally: Tally, sums: Floats, outcomes: Floats, shares: Floats | None
 ) -> Scores:
     if not target.classes:
         rows, error, _, squared, _ = tally.sums[0] / max(tally.sums[0, 0], 1)
@@ -149,6 +153,8 @@ def _score_groups(
         return _score_numbers(sums.sum(axis=0), variance if variance > 1e-12 * squared else 0.0)
     confusion = np.zeros((sums.shape[1],) * 2)
     np.add.at(confusion.T, outcomes.astype(np.int64), sums)
+    if shares is None:
+        return _score_classes(target, confusion.astype(np.int64), None)
     belongs, rows = np.repeat([True, False], len(sums)), sums.sum(axis=1)
 
     def rank(k: int) -> Ranking:

@@ -36,7 +36,9 @@ class Ranking:
         """`rows` says how many rows each entry stands for. Both kinds of row must occur."""
         from sklearn.metrics import confusion_matrix_at_thresholds
 
-        _, alarms, _, caught, _ = confusion_matrix_at_thresholds(belongs, score, True, rows)
+        _, alarms, _, caught, _ = confusion_matrix_at_thresholds(
+            belongs, score, pos_label=True, sample_weight=rows
+        )
         return Ranking(np.append(0.0, caught), np.append(0.0, alarms))
 
     @property
