@@ -4,6 +4,8 @@ import os
 from dataclasses import dataclass
 
 PUBLIC_VARIABLE = "TREELENS_PUBLIC"
+FILE_VARIABLE = "TREELENS_FILE"
+"""The table that a local server opens on. Only whoever starts the server can name it."""
 MB = 1_000_000
 
 

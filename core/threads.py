@@ -5,8 +5,9 @@ Kernels release the GIL, so plain threads run them side by side. Long computatio
 """
 
 import os
+from collections import deque
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar, copy_context
 from typing import TypeVar
 
@@ -34,16 +35,34 @@ def available_threads() -> int:
 
 
 def parallel_map(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
-    """`function` of each item, in order, on the shared threads."""
-    items = list(items)
-    if len(items) < 2 or available_threads() == 1:
-        return [function(item) for item in items]
+    """`function` of each item, in order.
 
-    def run(item: T) -> R:
+    The caller works through the items itself and free threads join in, so it never waits in
+    line behind another visitor's computation.
+    """
+    todo = deque(enumerate(items))
+    if len(todo) < 2 or available_threads() == 1:
+        return [function(item) for _, item in todo]
+    results: dict[int, R] = {}
+
+    def work() -> None:
         _inside_pool.set(True)
-        checkpoint()
-        return function(item)
+        try:
+            while True:
+                try:
+                    position, item = todo.popleft()
+                except IndexError:
+                    return
+                checkpoint()
+                results[position] = function(item)
+        finally:
+            todo.clear()
 
-    futures = [_pool.submit(copy_context().run, run, item) for item in items]
-    wait(futures)
-    return [future.result() for future in futures]
+    others = [_pool.submit(copy_context().run, work) for _ in range(min(CORES, len(todo)) - 1)]
+    try:
+        copy_context().run(work)
+    finally:
+        for other in others:
+            if not other.cancel():
+                other.result()
+    return [results[position] for position in range(len(results))]

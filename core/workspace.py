@@ -1,7 +1,9 @@
 """A table and its settings, and each result that follows from them, computed once."""
 
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import TypeVar
 
 from core.analysis.fitting import Fit, fit_tree
 from core.analysis.settings import Settings
@@ -10,8 +12,14 @@ from core.data.reader import read_table
 from core.data.source import Source
 from core.data.table import Table
 from core.errors import UserError
+from core.limits import MB
 from core.memo import Memo
 from core.tree.model import Model
+
+T = TypeVar("T")
+
+_EXAMPLES = Memo(spare_bytes=300 * MB, per_slot=24)
+"""Results on the examples, which all visitors share. Nothing of an upload ever goes here."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,17 +56,17 @@ class Workspace:
         source = self.source
         if source is None:
             raise UserError("This project holds no rows. Load its table on the Data page.")
-        return self.memo.get(
+        return self._stage(
             "table", self.table_key, lambda: read_table(source, self.settings.reading)
         )
 
     def prepared(self) -> Prepared:
-        return self.memo.get(
+        return self._stage(
             "prepared", self.prepared_key, lambda: prepare(self.table(), self.settings.preparation)
         )
 
     def fit(self) -> Fit:
-        return self.memo.get(
+        return self._stage(
             "fit", self.fit_key, lambda: fit_tree(self.prepared().train, self.settings)
         )
 
@@ -71,3 +79,8 @@ class Workspace:
             self.model_key,
             lambda: self.fit().model(self.settings.alpha, self.settings.cutoff),
         )
+
+    def _stage(self, slot: str, key: Hashable, compute: Callable[[], T]) -> T:
+        if self.source and self.source.example:
+            return self.memo.get(slot, key, lambda: _EXAMPLES.get(slot, key, compute))
+        return self.memo.get(slot, key, compute)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 from numba import njit
+from numba.core import event
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -29,3 +30,22 @@ def inline(function: F) -> F:
     """A helper small and hot enough to be copied into its callers."""
     options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     return cast(F, njit(function, error_model="numpy", forceinline=True, **options))
+
+
+class _Compilations(event.Listener):
+    running = 0
+
+    def on_start(self, _: event.Event) -> None:
+        self.running += 1
+
+    def on_end(self, _: event.Event) -> None:
+        self.running -= 1
+
+
+_compilations = _Compilations()
+event.register("numba:compile", _compilations)
+
+
+def is_compiling() -> bool:
+    """Whether a kernel is being compiled now, as opposed to loaded from the cache."""
+    return _compilations.running > 0

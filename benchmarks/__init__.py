@@ -1,0 +1,1 @@
+"""Speed and quality beside peers. Run each as `python -m benchmarks.NAME`."""

@@ -1,0 +1,5 @@
+"""`python -m core` is the command line in a checkout."""
+
+from core.cli import main
+
+main(prog_name="treelens")

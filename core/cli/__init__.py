@@ -1,0 +1,51 @@
+"""The command line. Each command is in the module of its name, imported only when it is run."""
+
+import sys
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import click
+from pydantic import ValidationError
+
+from core.errors import UserError
+
+COMMANDS = ("serve", "inspect", "fit", "compare", "predict", "export")
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
+        return getattr(import_module(f"core.cli.{name}"), name) if name in COMMANDS else None
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        first = args[0] if args else "-"
+        names_a_file = Path(first).exists() or Path(first).suffix
+        if first not in (*COMMANDS, "-h", "--help") and (first.startswith("-") or names_a_file):
+            args = ["serve", *args]
+        return super().parse_args(ctx, args)
+
+    def main(self, *args: Any, **options: Any) -> Any:
+        """Run a command, turning a user's error into one line and a non-zero exit."""
+        try:
+            return super().main(*args, **options, standalone_mode=False)
+        except click.Abort:
+            sys.exit(130)
+        except click.ClickException as error:
+            message = error.format_message()
+        except ValidationError as error:
+            problem = error.errors()[0]
+            message = f"Bad value for {'.'.join(map(str, problem['loc'][:2]))}: {problem['msg']}."
+        except UserError as error:
+            message = str(error)
+        except OSError as error:
+            message = f"{error.filename or 'Output'}: {error.strerror}."
+        click.echo(f"Error: {' '.join(message.splitlines())}", err=True)
+        sys.exit(2)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+def main() -> None:
+    """Grow, steer, prune and share exact decision trees. With no command, opens the dashboard."""

@@ -1,0 +1,110 @@
+"""The settings that the fitting commands share, and the workspace that they describe."""
+
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Any, get_args
+
+import click
+
+from core.analysis.settings import Settings
+from core.cli.reading import reading_options
+from core.data.options import ReadOptions
+from core.data.schema import Task
+from core.data.source import Source
+from core.tree.growth import Criterion
+from core.workspace import Workspace
+
+Command = Callable[..., None]
+
+
+def _names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",") if name.strip()]
+
+
+def _alpha(text: str) -> float | str:
+    try:
+        return text if text in ("best", "1se") else float(text)
+    except ValueError:
+        raise click.BadParameter("give a number, best or 1se.") from None
+
+
+# Flag: the setting that it changes, its type, and its help.
+_SETTINGS: dict[str, tuple[str, Any, str]] = {
+    "--target": ("preparation.target", str, "The column to predict."),
+    "--task": ("preparation.task", click.Choice(get_args(Task)), "Guessed if not given."),
+    "--positive": ("preparation.positive", str, "Which of two classes is the one to catch."),
+    "--positive-above": ("preparation.positive_above", float, "Predict 'target above this'."),
+    "--positive-labels": ("preparation.positive_labels", _names, "Predict A,B against the rest."),
+    "--missing": ("preparation.missing", click.Choice(["keep", "drop", "impute"]), "Gaps."),
+    "--test-size": ("preparation.test_size", float, "Share of rows to test on; 0 for none."),
+    "--seed": ("preparation.seed", int, "Seed of the test rows and the folds."),
+    "--criterion": ("growth.criterion", click.Choice(get_args(Criterion)), "For classes."),
+    "--max-depth": ("growth.max_depth", int, "Most questions on a path."),
+    "--min-samples-leaf": ("growth.min_samples_leaf", int, "Fewest rows in a leaf."),
+    "--min-samples-split": ("growth.min_samples_split", int, "Fewest rows in a node that splits."),
+    "--max-leaf-nodes": ("growth.max_leaf_nodes", int, "Most leaves, best splits first."),
+    "--min-impurity-decrease": ("growth.min_impurity_decrease", float, "Least weighted gain."),
+    "--max-features": ("growth.max_features", int, "Columns drawn at random for each split."),
+    "--splitter": ("growth.splitter", click.Choice(["best", "random"]), "How cuts are chosen."),
+    "--class-weight": ("growth.class_weight", click.Choice(["balanced"]), "Equal class weights."),
+    "--folds": ("folds", int, "Folds of cross-validation."),
+    "--alpha": ("alpha", _alpha, "Pruning: a number, best or 1se."),
+    "--cutoff": ("cutoff", float, "Probability from which a row is called positive."),
+}
+# Flag: the setting that it changes, the value that it sets, and its help.
+_SWITCHES: dict[str, tuple[str, Any, str]] = {
+    "--no-stratify": ("preparation.stratify", False, "Draw test rows without regard to class."),
+    "--no-group-copies": ("preparation.group_copies", False, "Let copies of a row part."),
+    "--one-hot": ("growth.categories", "one_hot", "Split on one category against the rest."),
+    "--multiway": ("growth.categories", "multiway", "Give each category its own branch."),
+    "--no-level-penalty": ("growth.level_penalty", False, "Rank columns by raw gain alone."),
+}
+
+
+def workspace_options(command: Command) -> Command:
+    """Give a command FILE and the settings, which it receives as one `workspace`."""
+
+    @wraps(command)
+    def run(
+        file: Path, reading: ReadOptions, ignore: list[str], use: list[str], **given: Any
+    ) -> None:
+        changes: dict[str, Any] = {
+            "preparation.used": dict.fromkeys(use, True) | dict.fromkeys(ignore, False)
+        }
+        for flag, (name, _, _) in _SETTINGS.items():
+            if (value := given.pop(_parameter(flag))) is not None:
+                changes[name] = value
+        for flag, (name, value, _) in _SWITCHES.items():
+            if given.pop(_parameter(flag)):
+                changes[name] = value
+        settings = Settings(reading=reading).set(changes)
+        command(workspace=Workspace(Source.from_path(file), settings), **given)
+
+    options = [
+        click.argument("file", type=click.Path(dir_okay=False, path_type=Path)),
+        *(
+            click.option(flag, type=kind, help=_help(name, text), metavar=_METAVARS.get(kind))
+            for flag, (name, kind, text) in _SETTINGS.items()
+        ),
+        *(click.option(flag, is_flag=True, help=text) for flag, (*_, text) in _SWITCHES.items()),
+        click.option("--ignore", type=_names, default="", metavar="A,B", help="Leave these out."),
+        click.option("--use", type=_names, default="", metavar="A,B", help="Use these after all."),
+        reading_options,
+    ]
+    decorated: Command = run
+    for option in reversed(options):
+        decorated = option(decorated)
+    return decorated
+
+
+_METAVARS = {_names: "A,B", _alpha: "ALPHA"}
+
+
+def _parameter(flag: str) -> str:
+    return flag.removeprefix("--").replace("-", "_")
+
+
+def _help(name: str, text: str) -> str:
+    default = Settings().get(name)
+    return text if default in (None, ()) else f"{text}  [default: {default}]"

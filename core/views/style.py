@@ -1,0 +1,63 @@
+"""Colours, literal text and the layout that every figure shares."""
+
+import colorsys
+import html
+from collections.abc import Sequence
+from typing import Any
+
+import plotly.graph_objects as go
+
+# Okabe and Ito's palette, then Paul Tol's muted one. Both are safe for colour-blind readers.
+PALETTE = (
+    *("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#DDCC77"),
+    *("#882255", "#44AA99", "#999933", "#AA4499", "#6E5BC6"),
+)
+ACCENT = PALETTE[0]
+HIGHLIGHT = PALETTE[5]
+NEUTRAL = "#8A919B"
+"""Reads on both light and dark backgrounds."""
+SEQUENTIAL = "Viridis"
+
+
+def class_colour(position: int) -> str:
+    """The colour of the class at this position in `Target.classes`, on every page."""
+    if position < len(PALETTE):
+        return PALETTE[position]
+    hue = position * 0.618034 % 1
+    channels = colorsys.hls_to_rgb(hue, 0.4 + 0.12 * (position % 3), 0.5)
+    return "#" + "".join(f"{round(255 * channel):02X}" for channel in channels)
+
+
+def translucent(colour: str, opacity: float) -> str:
+    red, green, blue = bytes.fromhex(colour[1:])
+    return f"rgba({red},{green},{blue},{opacity})"
+
+
+def plain(text: str, longest: int | None = None) -> str:
+    """Users' text, escaped so that Plotly shows it as typed: no tags, templates or TeX."""
+    if longest is not None and len(text) > longest:
+        text = text[: longest - 1] + "…"
+    return html.escape(text, quote=False).replace("%", "&#37;").replace("$", "&#36;")
+
+
+def figure(
+    traces: Sequence[Any], *, x: str = "", y: str = "", height: int = 320, **layout: Any
+) -> go.Figure:
+    """A figure with the shared layout. `x` and `y` are axis titles, and are escaped here.
+
+    Give an axis of users' labels `type="category"`, or "007" is read as a number.
+    """
+    shared = {
+        "template": "none",
+        "height": height,
+        "margin": {"l": 8, "r": 8, "t": 28, "b": 8},
+        "legend": {"orientation": "h", "x": 0, "y": 1.0, "yanchor": "bottom"},
+        "colorway": PALETTE,
+        "dragmode": False,
+        "xaxis": {"title": {"text": plain(x)}, "automargin": True},
+        "yaxis": {"title": {"text": plain(y)}, "automargin": True},
+    }
+    for name, value in layout.items():
+        known = shared.get(name)
+        shared[name] = {**known, **value} if isinstance(known, dict) else value
+    return go.Figure(list(traces), shared)

@@ -1,0 +1,12 @@
+"""The installed `treelens` command."""
+
+import sys
+from pathlib import Path
+
+
+def main() -> None:
+    # As under `streamlit run`, the code is imported as `core`, the name in the kernels' cache.
+    sys.path.insert(0, str(Path(__file__).parent))
+    from core import cli
+
+    cli.main(prog_name="treelens")

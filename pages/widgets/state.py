@@ -1,0 +1,130 @@
+"""One visitor's workspace and selected node, and widgets tied to its settings."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import streamlit as st
+from core.analysis.fitting import Fit
+from pydantic import ValidationError
+
+from core import link
+from core.data.prepare import Prepared
+from core.data.table import Table
+from core.errors import UserError
+from core.tree.model import Model
+from core.tree.split import Path
+from core.workspace import Workspace
+from pages.widgets import text, work
+
+T = TypeVar("T")
+
+
+def workspace() -> Workspace:
+    return st.session_state["workspace"]
+
+
+def table() -> Table:
+    return _stage("Reading the table", "table", workspace().table_key, workspace().table)
+
+
+def prepared() -> Prepared:
+    table()
+    return _stage("Preparing the rows", "prepared", workspace().prepared_key, workspace().prepared)
+
+
+def fit() -> Fit:
+    prepared()
+    return _stage("Growing and cross-validating", "fit", workspace().fit_key, workspace().fit)
+
+
+def model() -> Model:
+    if workspace().source:
+        fit()
+    return workspace().model()
+
+
+def _stage(label: str, slot: str, key: tuple[object, ...], stage: Callable[[], T]) -> T:
+    return stage() if work.ready(slot, key) else work.run(label, slot, key, stage)
+
+
+def load(new: Workspace) -> None:
+    """Make another table or project the visitor's. Check that it can be prepared first."""
+    for name in ("sound", "history", "selected"):
+        st.session_state.pop(name, None)
+    st.session_state["workspace"] = new
+
+
+def change(changes: dict[str, Any]) -> None:
+    """Change settings by their dotted names, from a callback or before an `st.rerun`.
+
+    A change after which the table cannot be prepared is taken back, with a message.
+    """
+    try:
+        settings = workspace().settings.set(changes)
+    except ValidationError as error:
+        notify(f"That setting was not changed. {error.errors()[0]['msg']}.")
+    else:
+        st.session_state["workspace"] = workspace().with_settings(settings)
+
+
+def bound(
+    name: str,
+    to_widget: Callable[[Any], Any] = lambda value: value,
+    from_widget: Callable[[Any], Any] = lambda value: value,
+) -> dict[str, Any]:
+    """Arguments that make a widget show and change a setting: `st.slider(..., **bound(name))`."""
+    return tied(
+        f"setting:{name}",
+        to_widget(workspace().settings.get(name)),
+        lambda value: change({name: from_widget(value)}),
+    )
+
+
+def tied(key: str, value: object, on_change: Callable[[Any], None]) -> dict[str, Any]:
+    """Arguments that make a widget show `value`, and pass what the user enters to `on_change`."""
+    if key not in st.session_state or st.session_state[key] != value:
+        st.session_state[key] = value
+    return {"key": key, "on_change": lambda: on_change(st.session_state[key])}
+
+
+def selected() -> Path:
+    """The selected node's path. `Tree.find` gives the node, or its nearest ancestor."""
+    return st.session_state.get("selected", ())
+
+
+def select(path: Path) -> None:
+    st.session_state["selected"] = tuple(path)
+
+
+def notify(problem: str) -> None:
+    """Have the next page that is drawn open with this message."""
+    st.session_state["problem"] = problem
+
+
+def begin() -> None:
+    """Before each page: open the link on a first visit, and settle the latest changes."""
+    if "workspace" not in st.session_state:
+        try:
+            load(link.from_params(st.query_params.to_dict()))
+        except UserError as error:
+            load(link.from_params({}))
+            notify(str(error))
+    with st.container():
+        if workspace().source:
+            _settle()
+        if problem := st.session_state.pop("problem", None):
+            text.alert(problem, "error")
+    if (params := link.to_params(workspace())) != st.query_params.to_dict():
+        st.query_params.from_dict(params)
+
+
+def _settle() -> None:
+    try:
+        prepared()
+    except UserError as error:
+        if "sound" not in st.session_state:
+            st.session_state["workspace"] = link.from_params({})
+        else:
+            st.session_state["workspace"] = st.session_state["sound"]
+        notify(f"{error} Nothing was changed.")
+    st.session_state["sound"] = workspace()

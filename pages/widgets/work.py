@@ -1,0 +1,55 @@
+"""Running heavy work for a page: remembered, with progress, and dropped when superseded."""
+
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
+
+import streamlit as st
+
+from core.jobs import Job
+from core.memo import Memo
+from core.tree.jit import is_compiling
+
+T = TypeVar("T")
+
+QUIET_SECONDS = 0.4
+COMPILING = "Compiling the tree engine. This happens once, and takes about half a minute."
+
+
+def compute(label: str, slot: str, key: Hashable, function: Callable[[], T]) -> T:
+    """The result of `function`, which must not call Streamlit, for this visitor.
+
+    `slot` names the kind of result and `key` is all that it depends on. A request with
+    another key for the same slot cancels this one. `label` is shown while it takes long.
+    """
+    memo = _memo()
+    if memo.has(slot, key):
+        return memo.get(slot, key, function)
+    return run(label, slot, key, lambda: memo.get(slot, key, function))
+
+
+def ready(slot: str, key: Hashable) -> bool:
+    """Whether `compute` would answer at once."""
+    return _memo().has(slot, key)
+
+
+def run(label: str, slot: str, key: Hashable, function: Callable[[], T]) -> T:
+    """Like `compute`, but the result is not remembered."""
+    jobs: dict[str, Job[Any]] = st.session_state.setdefault("jobs", {})
+    job = jobs.get(slot)
+    if job is None or job.key != key or job.cancelled:
+        if job:
+            job.cancel()
+        job = jobs[slot] = Job(key, function)
+    if not job.finished(QUIET_SECONDS):
+        place = st.empty()
+        while not job.finished(0.2):
+            text = COMPILING if is_compiling() else label
+            place.progress(job.done, f"{text} (sharing the server)" if job.waiting else text)
+        place.empty()
+    if jobs.get(slot) is job:
+        del jobs[slot]
+    return job.future.result()
+
+
+def _memo() -> Memo:
+    return st.session_state["workspace"].memo

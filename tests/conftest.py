@@ -1,0 +1,25 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+ROOT = Path(__file__).parent.parent
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def cases():
+    """The folder of small tables that break other tree tools."""
+    return ROOT / "tests" / "cases"
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    """The folder of real public tables, which cannot be shipped with the project."""
+    folder = Path(os.environ.get("TREELENS_TEST_DATA", ROOT.parent / "shared" / "data"))
+    if not folder.is_dir():
+        pytest.skip("the public tables are absent; TREELENS_TEST_DATA names their folder")
+    return folder
