@@ -1,0 +1,122 @@
+"""A tree as a list of nodes that can be saved as JSON, and checked before it is used again.
+
+Compiled kernels index a tree's arrays without checking bounds, so every index is checked here.
+"""
+
+import math
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import Field, FiniteFloat
+
+from core.data.schema import Schema
+from core.tree.routing import Splits
+from core.tree.split import ABSENT, Split
+from core.tree.tree import Stop, Tree
+from core.types import Frozen
+
+Count = Annotated[int, Field(ge=0, lt=2**53)]
+
+
+class SavedSplit(Frozen):
+    column: Count
+    threshold: float | None = None
+    branches: tuple[Annotated[int, Field(ge=ABSENT)], ...] = ()
+    missing: Count
+    unseen: Count
+
+    @staticmethod
+    def of(split: Split) -> "SavedSplit":
+        threshold = None if split.branches else split.threshold
+        return SavedSplit(**{**vars(split), "threshold": threshold})
+
+    def restore(self) -> Split:
+        threshold = math.nan if self.threshold is None else self.threshold
+        return Split(self.column, threshold, self.branches, self.missing, self.unseen)
+
+    def suits(self, schema: Schema) -> bool:
+        if self.column >= len(schema.columns):
+            return False
+        column, split = schema.columns[self.column], self.restore()
+        if column.kind in ("number", "date"):
+            return not self.branches and not math.isnan(split.threshold) and split.n_branches == 2
+        return self.threshold is None and 0 < len(self.branches) == len(column.levels)
+
+
+class SavedNode(Frozen):
+    rows: Annotated[Count, Field(ge=1)]
+    counts: tuple[Count, ...]
+    weight: Annotated[FiniteFloat, Field(gt=0)]
+    value: tuple[FiniteFloat, ...]
+    impurity: FiniteFloat
+    stop: Stop
+    by_hand: bool
+    pinned: bool
+    split: SavedSplit | None
+
+
+class SavedTree(Frozen):
+    criterion: Literal["gini", "entropy", "squared_error"]
+    nodes: tuple[SavedNode, ...] = Field(min_length=1)
+    """Level by level from the root, so each split's children are the next nodes not yet placed."""
+
+    @staticmethod
+    def of(tree: Tree) -> "SavedTree":
+        columns = {name: getattr(tree, name).tolist() for name in _STATISTICS}
+        columns["split"] = [
+            split and SavedSplit.of(split) for split in map(tree.split, range(len(tree)))
+        ]
+        nodes = [
+            dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)
+        ]
+        return SavedTree.model_validate({"criterion": tree.criterion, "nodes": nodes})
+
+    def restore(self) -> Tree:
+        splits = Splits.of([node.split and node.split.restore() for node in self.nodes])
+        parent = np.append(-1, np.repeat(np.arange(len(self.nodes)), splits.n_children))
+        arrays = {
+            name: np.array([getattr(node, name) for node in self.nodes], dtype)
+            for name, dtype in _STATISTICS.items()
+        }
+        return Tree(self.criterion, splits, parent, **arrays)
+
+    def check(self, schema: Schema) -> None:
+        """Raise ValueError unless the nodes form one whole tree on these columns."""
+        placed = 1
+        for number, node in enumerate(self.nodes):
+            if number >= placed:
+                raise ValueError(f"node {number} has no parent")
+            if not _statistics_suit(node, len(schema.target.classes)):
+                raise ValueError(f"the figures of node {number} do not suit the target")
+            if node.split is None:
+                continue
+            if not node.split.suits(schema):
+                raise ValueError(f"the split of node {number} does not suit its column")
+            first, placed = placed, placed + node.split.restore().n_branches
+            if placed > len(self.nodes):
+                raise ValueError(f"node {number} lacks a child")
+            if sum(child.rows for child in self.nodes[first:placed]) != node.rows:
+                raise ValueError(f"the rows of node {number} are not those of its children")
+
+
+_STATISTICS = {
+    "rows": np.int64,
+    "counts": np.int64,
+    "weight": np.float64,
+    "value": np.float64,
+    "impurity": np.float64,
+    "stop": np.int64,
+    "by_hand": np.bool_,
+    "pinned": np.bool_,
+}
+
+
+def _statistics_suit(node: SavedNode, n_classes: int) -> bool:
+    if not n_classes:
+        return not node.counts and len(node.value) == 1
+    return (
+        len(node.counts) == len(node.value) == n_classes
+        and sum(node.counts) == node.rows
+        and min(node.value) >= -1e-9
+        and math.isclose(sum(node.value), 1, abs_tol=1e-6)
+    )

@@ -1,0 +1,58 @@
+"""From a workspace to a project file, and back."""
+
+from dataclasses import dataclass, field
+
+from core.analysis.compare.summary import ComparisonSummary
+from core.data.examples import EXAMPLES
+from core.data.source import Source
+from core.errors import UserError
+from core.export.saved_tree import SavedTree
+from core.project import Project, SavedData
+from core.workspace import Workspace
+
+
+@dataclass(frozen=True, eq=False)
+class Reopened(Workspace):
+    """A workspace that remembers the project that it was opened from."""
+
+    project: Project = field(kw_only=True)
+
+
+def project_of(workspace: Workspace) -> Project | None:
+    """The project that a workspace was opened from, as it was saved."""
+    return workspace.project if isinstance(workspace, Reopened) else None
+
+
+def to_project(workspace: Workspace, comparison: ComparisonSummary | None = None) -> Project:
+    """The work as it stands. Without a table, only the title and notes can have changed."""
+    source, settings, opened = workspace.source, workspace.settings, project_of(workspace)
+    if opened:
+        retitled = opened.settings.replace(title=settings.title, notes=settings.notes)
+        if source is None:
+            return opened.model_copy(update={"settings": retitled})
+        if settings == retitled and source.digest == opened.data.digest:
+            comparison = comparison or opened.comparison
+    model = workspace.model()
+    assert source is not None
+    return Project(
+        data=SavedData(name=source.name, digest=source.digest, example=source.example),
+        settings=settings,
+        encoding=model.schema,
+        tree=SavedTree.of(model.tree),
+        comparison=comparison,
+    )
+
+
+def from_project(project: Project, source: Source | None = None) -> Workspace:
+    """The saved work. An example finds its own table; any other stands alone until given it."""
+    if source is None and project.data.example in EXAMPLES:
+        example = EXAMPLES[project.data.example].source()
+        source = example if example.digest == project.data.digest else None
+    if source is None:
+        return Reopened(None, project.settings, project.model(), project=project)
+    if source.digest != project.data.digest:
+        raise UserError(
+            f"{source.name} is not the table that this project was made from. "
+            f"Choose the original {project.data.name}, unchanged."
+        )
+    return Reopened(source, project.settings, project=project)
