@@ -4,9 +4,11 @@ A copy in the test rows is an answer that the tree has already seen. But a coars
 rows by nature, and future rows will repeat them too, so keeping those together would understate
 the score. Chance explains a repeated row in either of two ways:
 
-- its values are common: were the columns independent, some other row could well match it;
+- its values are common: were the columns independent, such a row would repeat at least a
+  twentieth as often as this table's rows do;
 - it has a near twin, a row that differs in only a column or so. Where dependent columns make
-  exact matches, they make near misses too. Copying makes none.
+  exact matches, they make near misses too. But they do not make every row's count a multiple of
+  the same number, so a near twin is no excuse in a table that was copied whole.
 
 A table holds copies when a good share of its repeated rows have neither explanation.
 """
@@ -40,8 +42,8 @@ def find_repeats(columns: list[pd.Series], rows: Ints) -> Repeats:
     """The repeats among `rows`, comparing those columns."""
     first = _first_equal(columns, rows)
     sizes = np.bincount(first, minlength=len(rows))
-    distinct, repeated = rows[sizes > 0], rows[sizes > 1]
-    copied = len(repeated) > 0 and _are_copies(columns, distinct, repeated)
+    distinct = rows[sizes > 0]
+    copied = len(distinct) < len(rows) and _are_copies(columns, distinct, sizes[sizes > 0])
     return Repeats(len(rows) - len(distinct), first if copied else None)
 
 
@@ -68,10 +70,11 @@ def _first_equal(columns: list[pd.Series], rows: Ints) -> Ints:
     return first
 
 
-def _are_copies(columns: list[pd.Series], distinct: Ints, repeated: Ints) -> bool:
+def _are_copies(columns: list[pd.Series], distinct: Ints, sizes: Ints) -> bool:
     """Compares a sample of the repeated rows with a sample of all the different rows."""
     if len(distinct) < MIN_DISTINCT:
         return False
+    repeated = distinct[sizes > 1]
     random = np.random.default_rng(0)
     probes = random.choice(repeated, min(len(repeated), PROBES), replace=False)
     size = min(len(distinct), POOL_CELLS // len(columns))
@@ -85,7 +88,8 @@ def _are_copies(columns: list[pd.Series], distinct: Ints, repeated: Ints) -> boo
         matches += same
     near = min(3, max(1, round(len(columns) / 7)))
     alone = (matches >= len(columns) - near).sum(axis=1) == 1  # each probe matches itself
-    unexplained = alone & (expected_twins < UNLIKELY)
+    rare = expected_twins < UNLIKELY * len(repeated) / len(distinct)
+    unexplained = rare & (alone | (np.gcd.reduce(sizes) > 1))
     convincing = (
         unexplained.sum() >= UNEXPLAINED_ROWS or (expected_twins[unexplained] < IMPOSSIBLE).any()
     )
