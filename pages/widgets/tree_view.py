@@ -1,0 +1,47 @@
+"""The tree drawing as a Streamlit component. Every page shares its selection."""
+
+import streamlit as st
+
+from core.tree.model import Model
+from core.types import Bools
+from core.views import drawing
+from core.views.drawing.cards import Cards, path_of
+from core.views.drawing.scene import scene
+from pages.widgets import state
+
+_MOUNT = """
+export default function ({ parentElement, data, setTriggerValue }) {
+  parentElement.treeView ??= new TreeView(parentElement);
+  parentElement.treeView.notify = (message) => setTriggerValue("message", message);
+  parentElement.treeView.show(data);
+}
+"""
+_component = st.components.v2.component(
+    "tree_view", css=drawing.stylesheet(), js=drawing.script() + _MOUNT
+)
+
+
+def tree_view(
+    model: Model, *, key: str, height: int = 560, cut: Bools | None = None, lit: int | None = None
+) -> None:
+    """Draw a tree, with `state.selected()` selected, opened and in sight.
+
+    `cut` marks the nodes at which the tree is pruned: they are drawn as leaves, over their cut
+    branches in grey. `lit` is a node whose path from the root is lit up.
+    """
+    opened_key = f"{key}.opened"
+
+    def receive() -> None:
+        if message := st.session_state[key].get("message"):
+            st.session_state[opened_key] = message["opened"]
+            if message["selected"]:
+                state.select(path_of(message["selected"]))
+
+    data = scene(
+        Cards(model, cut),
+        height=height,
+        selected=state.selected(),
+        lit=lit,
+        opened=st.session_state.get(opened_key),
+    )
+    _component(key=key, data=data, on_message_change=receive)
