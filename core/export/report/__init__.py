@@ -1,0 +1,1 @@
+"""One offline HTML file for people who will not open the dashboard."""
