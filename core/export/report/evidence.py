@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 import numpy as np
+from pydantic import Field
 
 from core.analysis.compare.summary import ComparisonSummary
 from core.analysis.metrics import Scores, evaluate_baseline, evaluate_tally
@@ -46,7 +47,7 @@ class Evidence(Frozen):
     """For each leaf: its test rows, and how many it gets right or, for regression, their mean."""
     pruning: Pruning | None = None
     notes: tuple[str, ...] = ()
-    rare_levels: dict[str, tuple[int, ...]] = {}
+    rare_levels: dict[str, tuple[int, ...]] = Field(default_factory=dict)
     """For each column that the tree asks about, the positions of its rare levels."""
     comparison: ComparisonSummary | None = None
 
