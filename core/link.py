@@ -14,13 +14,12 @@ from pydantic import ValidationError
 
 from core.analysis.examples import example_settings
 from core.analysis.settings import Settings
-from core.data.examples import EXAMPLES
+from core.data.examples import DEFAULT_EXAMPLE, EXAMPLES
 from core.errors import UserError
 from core.project import first_fault
 from core.types import Frozen
 from core.workspace import Workspace
 
-DEFAULT_EXAMPLE = "heart"
 LONGEST_QUERY = 7_000
 """Proxies commonly refuse a request line of more than 8 kB."""
 

@@ -5,20 +5,21 @@ keeps the meaning of older files.
 """
 
 import json
-from typing import Literal, Self
+from typing import Final, Literal, Self
 
 from pydantic import ValidationError, model_validator
 
-from core.analysis.compare.summary import ComparisonSummary
 from core.analysis.settings import Settings
-from core.data.schema import Schema
+from core.analysis.typical import Typical
+from core.data.schema import Column, Schema, Target
 from core.errors import UserError
-from core.export.saved_tree import SavedTree
+from core.export.report.evidence import Evidence
+from core.export.saved_tree import SavedTree, can_hold
 from core.tree.model import Model
 from core.types import Frozen
 
-FORMAT = "treelens-project"
-VERSION = 1
+FORMAT: Final = "treelens-project"
+VERSION: Final = 1
 
 
 class SavedData(Frozen):
@@ -30,21 +31,48 @@ class SavedData(Frozen):
 
 
 class Project(Frozen):
-    format: Literal["treelens-project"] = "treelens-project"
-    version: Literal[1] = 1
+    format: Literal["treelens-project"] = FORMAT
+    version: Literal[1] = VERSION
     data: SavedData
     settings: Settings
     encoding: Schema
+    """The target, and only those columns that the tree asks about."""
+    typical: dict[str, Typical]
     tree: SavedTree
-    comparison: ComparisonSummary | None = None
+    evidence: Evidence
 
     @model_validator(mode="after")
-    def _tree_suits_columns(self) -> Self:
-        self.tree.check(self.encoding)
+    def _parts_agree(self) -> Self:
+        schema = self.encoding
+        if not _is_sound(schema.target):
+            raise ValueError("the target's classes do not suit its task")
+        if sorted(self.typical) != sorted(schema.names):
+            raise ValueError("each column must be listed once, with its typical values")
+        for number, column in enumerate(schema.columns):
+            if not _holds_its_values(column, self.typical[column.name]):
+                raise ValueError(f"column {number} has a value that it cannot hold")
+        self.tree.check(schema)
+        leaves = sum(node.split is None for node in self.tree.nodes)
+        if len(self.evidence.leaf_tests) not in (0, leaves):
+            raise ValueError("the test results are not those of this tree")
         return self
 
     def model(self) -> Model:
         return Model(self.encoding, self.tree.restore(), self.settings.cutoff)
+
+
+def _is_sound(target: Target) -> bool:
+    if target.task == "regression":
+        return not target.classes and target.positive is None
+    if len(target.classes) == 2:
+        return len(set(target.classes)) == 2 and target.positive in (0, 1)
+    return len(set(target.classes)) == len(target.classes) > 2 and target.positive is None
+
+
+def _holds_its_values(column: Column, typical: Typical) -> bool:
+    return can_hold(column, typical.value) and (
+        column.fill is None or can_hold(column, column.fill)
+    )
 
 
 def dumps(project: Project) -> str:
@@ -70,6 +98,7 @@ def loads(content: str | bytes) -> Project:
             f"This project was saved by a newer Treelens (format version {version}; this one "
             f"reads up to {VERSION}). Upgrade Treelens to open it."
         )
+    fields.setdefault("version", None)
     try:
         return Project.model_validate(fields)
     except ValidationError as error:

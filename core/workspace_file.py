@@ -3,9 +3,13 @@
 from dataclasses import dataclass, field
 
 from core.analysis.compare.summary import ComparisonSummary
+from core.analysis.scoring import narrowed
+from core.analysis.settings import Settings
+from core.analysis.typical import Typical, typical_values
 from core.data.examples import EXAMPLES
 from core.data.source import Source
 from core.errors import UserError
+from core.export.report.evidence import gather
 from core.export.saved_tree import SavedTree
 from core.project import Project, SavedData
 from core.workspace import Workspace
@@ -31,15 +35,17 @@ def to_project(workspace: Workspace, comparison: ComparisonSummary | None = None
         if source is None:
             return opened.model_copy(update={"settings": retitled})
         if settings == retitled and source.digest == opened.data.digest:
-            comparison = comparison or opened.comparison
-    model = workspace.model()
+            comparison = comparison or opened.evidence.comparison
+    prepared, model = workspace.prepared(), workspace.model()
     assert source is not None
+    asked = narrowed(model)
     return Project(
         data=SavedData(name=source.name, digest=source.digest, example=source.example),
-        settings=settings,
-        encoding=model.schema,
-        tree=SavedTree.of(model.tree),
-        comparison=comparison,
+        settings=_without_edits_on_unused(settings, prepared.schema.names),
+        encoding=asked.schema,
+        typical=typical_of(workspace),
+        tree=SavedTree.of(asked.tree),
+        evidence=gather(prepared, workspace.fit(), model, comparison),
     )
 
 
@@ -49,10 +55,40 @@ def from_project(project: Project, source: Source | None = None) -> Workspace:
         example = EXAMPLES[project.data.example].source()
         source = example if example.digest == project.data.digest else None
     if source is None:
-        return Reopened(None, project.settings, project.model(), project=project)
+        return without_table(project)
     if source.digest != project.data.digest:
         raise UserError(
             f"{source.name} is not the table that this project was made from. "
             f"Choose the original {project.data.name}, unchanged."
         )
     return Reopened(source, project.settings, project=project)
+
+
+def without_table(project: Project) -> Workspace:
+    return Reopened(None, project.settings, project.model(), project=project)
+
+
+def gives_saved_tree(workspace: Workspace, project: Project) -> bool:
+    """Whether the table and settings grow the very tree that was saved."""
+    grown, saved = narrowed(workspace.model()), project.model()
+    return (
+        grown.schema.names == saved.schema.names
+        and SavedTree.of(grown.tree).shape() == project.tree.shape()
+    )
+
+
+def typical_of(workspace: Workspace) -> dict[str, Typical]:
+    """The usual value and the spread of each column that the tree asks about."""
+    if workspace.source is None and (opened := project_of(workspace)):
+        return opened.typical
+    return typical_values(workspace.prepared().train, narrowed(workspace.model()).schema.names)
+
+
+def _without_edits_on_unused(settings: Settings, used: list[str]) -> Settings:
+    """Such an edit is void anyway, and would put an unused column's categories in the file."""
+    kept = [
+        edit
+        for edit in settings.edits
+        if all(split.column in used for split in (*edit.route, edit.split) if split)
+    ]
+    return settings.replace(edits=kept)

@@ -9,13 +9,14 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field, FiniteFloat
 
-from core.data.schema import Schema
+from core.data.schema import Column, Schema
 from core.tree.routing import Splits
 from core.tree.split import ABSENT, Split
 from core.tree.tree import Stop, Tree
 from core.types import Frozen
 
 Count = Annotated[int, Field(ge=0, lt=2**53)]
+SECONDS_OF_YEAR_1, SECONDS_OF_YEAR_10000 = -62_135_596_800, 253_402_300_800
 
 
 class SavedSplit(Frozen):
@@ -39,7 +40,8 @@ class SavedSplit(Frozen):
             return False
         column, split = schema.columns[self.column], self.restore()
         if column.kind in ("number", "date"):
-            return not self.branches and not math.isnan(split.threshold) and split.n_branches == 2
+            cut = split.threshold == math.inf or can_hold(column, split.threshold)
+            return cut and not self.branches and split.n_branches == 2
         return self.threshold is None and 0 < len(self.branches) == len(column.levels)
 
 
@@ -80,6 +82,10 @@ class SavedTree(Frozen):
         }
         return Tree(self.criterion, splits, parent, **arrays)
 
+    def shape(self) -> list[tuple[object, ...]]:
+        """The splits and counts, which are exact where sums of floats may differ by machine."""
+        return [(node.split, node.rows, node.counts) for node in self.nodes]
+
     def check(self, schema: Schema) -> None:
         """Raise ValueError unless the nodes form one whole tree on these columns."""
         placed = 1
@@ -109,6 +115,15 @@ _STATISTICS = {
     "by_hand": np.bool_,
     "pinned": np.bool_,
 }
+
+
+def can_hold(column: Column, value: float) -> bool:
+    """Whether an encoded value stands for something in this column."""
+    if column.kind == "date":
+        return SECONDS_OF_YEAR_1 <= value < SECONDS_OF_YEAR_10000
+    if column.kind == "number":
+        return not math.isnan(value)
+    return column.kind == "category" and value in range(len(column.levels))
 
 
 def _statistics_suit(node: SavedNode, n_classes: int) -> bool:

@@ -1,71 +1,198 @@
 """Saving and opening projects, and making sure that no work is lost unannounced."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import PurePath
 
 import streamlit as st
 
 from core import link
+from core.analysis.examples import example_settings
+from core.analysis.settings import Settings
+from core.data.source import Source
 from core.errors import UserError
-from core.project import dumps, loads
+from core.project import Project, dumps, loads
 from core.workspace import Workspace
-from core.workspace_file import from_project, to_project
-from pages.widgets import state
+from core.workspace_file import (
+    from_project,
+    gives_saved_tree,
+    project_of,
+    to_project,
+    without_table,
+)
+from pages.widgets import state, text, work
 
-PENDING = "saving.pending"
+
+@dataclass(frozen=True)
+class _Offer:
+    """What to go over to, once the user has chosen."""
+
+    choices: dict[str, Workspace]
+    """By the label of each one's button."""
+    warning: str = ""
 
 
-def save_project_button(key: str = "save_project") -> None:
+def sidebar() -> None:
+    """What is open, what a link or a reload would keep of it, and the way to keep the rest."""
+    workspace, project = state.workspace(), project_of(state.workspace())
+    if workspace.source:
+        st.markdown(f"**{text.literal(workspace.source.name)}**")
+    elif project:
+        st.markdown(f"**{text.literal(project.data.name)}**, without its rows")
+    st.caption(_standing(workspace))
+    save_project_button("saving.sidebar")
+    if offer := st.session_state.pop("saving.offer", None):
+        st.dialog("Before you go on")(_ask)(offer)
+
+
+def save_project_button(key: str = "saving.save") -> None:
     """Download the work as a project file. Give each button on a page its own key."""
-    workspace = state.workspace()
-    name = PurePath(workspace.source.name).stem if workspace.source else "project"
+    workspace, comparison, project = state.workspace(), None, None
+    table = workspace.source or ((project := project_of(workspace)) and project.data)
     st.download_button(
         "Save project",
-        lambda: dumps(to_project(workspace)),
-        f"{name}.treelens.json",
+        lambda: dumps(to_project(workspace, comparison)),
+        f"{PurePath(table.name).stem if table else 'project'}.treelens.json",
         "application/json",
         key=key,
+        help="One small file with your settings, edits and tree, and none of the rows.",
+        on_click=lambda: st.session_state.update({"saving.saved": _identity(workspace)}),
+        icon=":material/save:",
     )
 
 
-def open_project_control(key: str = "open_project") -> None:
-    """An uploader that opens a project file."""
-
-    def open_it() -> None:
-        if upload := st.session_state[key]:
-            try:
-                replace_workspace(from_project(loads(upload.getvalue())))
-            except UserError as error:
-                st.text(str(error))
-
-    st.file_uploader("Open a project", type="json", key=key, on_change=open_it)
+def open_project_control(key: str = "saving.open") -> None:
+    """An uploader for a project file and, if the open project lacks its table, one for that."""
+    _take_upload("Open a saved project", key, ["json"], lambda _, content: _open(loads(content)))
+    project = project_of(state.workspace())
+    if project and state.workspace().source is None:
+        _take_upload(
+            f"Add its table, {text.literal(project.data.name)}, to restore every page",
+            f"{key}.table",
+            None,
+            lambda name, content: replace_workspace(Workspace(Source.from_bytes(name, content))),
+        )
 
 
 def replace_workspace(new: Workspace) -> None:
     """Go over to other work, first letting the user keep theirs. It reruns the app.
 
-    Call it once for each request: from a callback, or under a button.
+    Call it once for each request: from a callback, or under a button. A table given to a
+    project that lacks one is taken for the project's own.
     """
-    current = state.workspace()
-    if link.carries(current) and not current.settings.edits:
-        state.load(new)
+    current, source = state.workspace(), new.source
+    if current.source or source is None or source.example or project_of(new):
+        _propose(_Offer({"Replace it": new}))
+    elif source.digest == (project := to_project(current)).data.digest:
+        _propose(_restored(project, source))
     else:
-        st.session_state[PENDING] = new
+        choices = {
+            "Grow a new tree with the project's settings": new.with_settings(project.settings),
+            "Start afresh on this table": new,
+        }
+        warning = (
+            f"This is a different table: {source.name} does not have the same content as the "
+            f"{project.data.name} that the project was made from."
+        )
+        _propose(_Offer({k: v for k, v in choices.items() if _can_prepare(v)}, warning))
+
+
+def _open(project: Project) -> None:
+    source = state.workspace().source
+    has_table = source is not None and source.digest == project.data.digest
+    _propose(_restored(project, source if has_table else None))
+
+
+def _restored(project: Project, source: Source | None) -> _Offer:
+    new = from_project(project, source)
+    if new.source is None:
+        return _Offer({"Open the project": new})
+    if work.run("Growing the saved tree", "saving", new, lambda: gives_saved_tree(new, project)):
+        return _Offer({"Open the project": new})
+    return _Offer(
+        {"Use the saved tree, without rows": without_table(project), "Use the new tree": new},
+        "With its table, this project's settings now give a different tree from the saved one. "
+        "The file may have been edited, or made by another release.",
+    )
+
+
+def _can_prepare(workspace: Workspace) -> bool:
+    try:
+        work.run("Reading the table", "saving", workspace, workspace.prepared)
+    except UserError:
+        return False
+    return True
+
+
+def _propose(offer: _Offer) -> None:
+    if offer.warning or _would_lose_work(state.workspace(), offer):
+        st.session_state["saving.offer"] = offer
+    else:
+        state.load(*offer.choices.values())
     st.rerun()
 
 
-def sidebar() -> None:
-    """What a reload would lose, and the way to keep it."""
-    if not link.carries(state.workspace()):
-        st.sidebar.caption("A reload would lose this work. Save the project to keep it.")
-    with st.sidebar:
-        save_project_button("save_project_sidebar")
-    if new := st.session_state.pop(PENDING, None):
-        _ask(new)
+def _ask(offer: _Offer) -> None:
+    if offer.warning:
+        text.alert(offer.warning, "warning")
+    if _would_lose_work(state.workspace(), offer):
+        st.markdown("This replaces work that you have not saved. To keep it, save it first.")
+        save_project_button("saving.first")
+    elif not offer.warning:
+        st.success("Saved. You can open that file on the Data page.")
+    with st.container(horizontal=True):
+        for label, new in offer.choices.items():
+            if st.button(label, type="primary" if len(offer.choices) == 1 else "secondary"):
+                state.load(new)
+                st.rerun()
+        if st.button("Cancel"):
+            st.rerun()
 
 
-@st.dialog("Keep your work first?")
-def _ask(new: Workspace) -> None:
-    save_project_button("save_project_first")
-    if st.button("Replace it"):
-        state.load(new)
+def _take_upload(
+    label: str, key: str, types: list[str] | None, receive: Callable[[str, bytes], None]
+) -> None:
+    """Pass each upload on once. A fresh key then empties the uploader, ready for the next."""
+    turn = st.session_state.get(f"{key}.turn", 0)
+    if upload := st.file_uploader(label, types, key=f"{key}.{turn}"):
+        st.session_state[f"{key}.turn"] = turn + 1
+        try:
+            receive(upload.name, upload.getvalue())
+        except UserError as error:
+            state.notify(f"{error} Nothing was changed.")
         st.rerun()
+
+
+def _identity(workspace: Workspace) -> tuple[object, Settings]:
+    return workspace.source and workspace.source.digest, workspace.settings
+
+
+def _is_saved(workspace: Workspace) -> bool:
+    project = project_of(workspace)
+    as_opened = project is not None and project.settings == workspace.settings
+    return as_opened or st.session_state.get("saving.saved") == _identity(workspace)
+
+
+def _would_lose_work(current: Workspace, offer: _Offer) -> bool:
+    """An example that is as it came is not worth a question. Anything else unsaved is."""
+    example = current.source and current.source.example
+    if example and current.settings == example_settings(example):
+        return False
+    carried_on = current.source is None and all(
+        new.settings == current.settings for new in offer.choices.values()
+    )
+    return not (carried_on or _is_saved(current))
+
+
+def _standing(workspace: Workspace) -> str:
+    if link.carries(workspace):
+        return "This page's address is a link to this example, with your settings and edits."
+    if workspace.source is None:
+        beyond = "A link does not carry this project."
+    elif workspace.source.example:
+        beyond = "Your changes are too long for a link."
+    else:
+        beyond = "A link does not carry your table or its settings."
+    if _is_saved(workspace):
+        return f"{beyond} It is saved: after a reload, open the project file again."
+    return f"{beyond} :orange[**A reload would lose this work**], unless you save the project."

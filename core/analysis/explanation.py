@@ -1,0 +1,97 @@
+"""Why one case gets its prediction, step by step and in words.
+
+A case is one encoded value a column, before any imputing, so NaN always means unknown.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from core.data.schema import UNSEEN, Column
+from core.data.wording import count
+from core.tree.conditions import branch_condition, describe
+from core.tree.model import Model
+from core.tree.split import ABSENT, Split
+from core.types import Floats
+
+FEW_ROWS = 20
+"""A leaf with fewer training rows than this is thin evidence."""
+
+
+@dataclass(frozen=True)
+class Reason:
+    fact: str
+    """What the case showed at one split: "age is 63, so age > 55"."""
+    effect: str
+    """How the training rows that agree so far differ from those before."""
+
+
+def leaf_of(model: Model, case: Floats) -> int:
+    fills = [np.nan if column.fill is None else column.fill for column in model.schema.columns]
+    return int(model.tree.apply(np.where(np.isnan(case), fills, case).reshape(1, -1))[0])
+
+
+def support(model: Model, leaf: int) -> str:
+    """The training rows behind a prediction, and why the largest class may not be the answer."""
+    tree, target = model.tree, model.schema.target
+    rows = int(tree.rows[leaf])
+    like = f"{count(rows, 'training row')} like this case"
+    if not target.classes:
+        spread = np.sqrt(max(tree.impurity[leaf], 0))
+        words = f"That is the mean of {like}, whose standard deviation is {spread:,.4g}."
+    else:
+        outcome = int(model.outcomes[leaf])
+        agree = int(tree.counts[leaf, outcome])
+        words = f"Of {like}, {agree:,} ({agree / rows:.0%}) had that {target.name}."
+        if tree.is_weighted:
+            words += f" Weighted by class, that is {tree.value[leaf, outcome]:.1%}."
+        if model.cutoff is not None and target.positive is not None:
+            positive = target.classes[target.positive]
+            words += f" The cut-off answers {positive} from a share of {model.cutoff:.1%}."
+    return words + (" So few rows make this uncertain." if rows < FEW_ROWS else "")
+
+
+def reasons(model: Model, case: Floats) -> list[Reason]:
+    """One for each split on the way from the root. A tree of one leaf has none."""
+    nodes = model.tree.lineage(leaf_of(model, case))
+    return [Reason(_fact(model, node, case), _effect(model, node, nodes[-1])) for node in nodes[1:]]
+
+
+def _fact(model: Model, node: int, case: Floats) -> str:
+    split = model.tree.splits.at(int(model.tree.parent[node]))
+    column, value = model.schema.columns[split.column], case[split.column]
+    condition = branch_condition(split, model.tree.branch(node), model.schema)
+    stated = replace(condition, missing=False)
+    group = describe(stated, model.schema, most=4)
+    if np.isnan(value) and column.fill is not None:
+        return f"{column.name} is unknown and taken as {column.spell(column.fill)}, so {group}"
+    if np.isnan(value):
+        how = "" if condition.only_missing else f", which goes with the rows where {group}"
+        return f"{column.name} is unknown{how}"
+    if _is_unseen(split, column, value):
+        what = "new" if value == UNSEEN else f"{column.spell(value)}, which is new at this step"
+        return f"{column.name} is {what}, and goes with the rows where {group}"
+    known = f"{column.name} is {column.spell(value)}"
+    return known if known == group else f"{known}, so {group}"
+
+
+def _is_unseen(split: Split, column: Column, value: float) -> bool:
+    return column.kind == "category" and (value == UNSEEN or split.branches[int(value)] == ABSENT)
+
+
+def _effect(model: Model, node: int, leaf: int) -> str:
+    tree, parent = model.tree, int(model.tree.parent[node])
+    if model.schema.target.classes:
+        what = f"the {'weighted ' * tree.is_weighted}share of {model.label(leaf)}"
+        before, after = tree.value[[parent, node], int(model.outcomes[leaf])]
+        start, end = _percent(before), _percent(after)
+    else:
+        what, (before, after) = "the mean", model.outcomes[[parent, node]]
+        start, end = model.label(parent), model.label(node)
+    move = f"{'rises' if after > before else 'falls'} from {start} to {end}"
+    rows = count(int(tree.rows[node]), "row")
+    return f"Among these {rows}, {what} {f'stays at {end}' if start == end else move}"
+
+
+def _percent(share: float) -> str:
+    return f"{share:.0%}" if 0.01 <= share <= 0.99 or share in (0, 1) else f"{share:.2%}"

@@ -1,0 +1,35 @@
+"""`treelens predict`: score a file with a saved project's tree."""
+
+import os
+import sys
+from pathlib import Path
+
+import click
+
+from core.analysis.scoring import score_file
+from core.cli.reading import reading_options
+from core.data.options import ReadOptions
+from core.data.source import Source
+from core.export.spreadsheet import csv_blocks
+from core.project import loads
+
+FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+@click.command()
+@click.argument("project", type=FILE)
+@click.argument("file", type=FILE)
+@reading_options
+def predict(project: Path, file: Path, reading: ReadOptions) -> None:
+    """Write FILE as CSV, with each row's prediction, probabilities and rule added.
+
+    Notes on the file, and the score if it has the target, go to standard error.
+    """
+    scored = score_file(loads(project.read_bytes()).model(), Source.from_path(file), reading)
+    for note in (*scored.notes, scored.summary):
+        click.echo(note, err=True)
+    try:
+        sys.stdout.buffer.writelines(csv_blocks(scored.frame))
+        sys.stdout.buffer.flush()
+    except BrokenPipeError:  # As under `head`. Python would flush again at exit, and complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,0 +1,103 @@
+"""Scoring a whole file, and handing it back with the answers added."""
+
+from pathlib import PurePath
+
+import streamlit as st
+
+from core.analysis.metrics import Scores
+from core.analysis.scoring import Scored, score_file
+from core.data.options import ReadOptions
+from core.data.questions import AmbiguousFileError, Question
+from core.data.source import Source
+from core.data.wording import listing
+from core.errors import UserError
+from core.export.spreadsheet import to_csv
+from core.tree.model import Model
+from core.views.evaluation import confusion_figure, score_table
+from pages.widgets import charts, state, text, work
+
+ROWS_SHOWN = 100
+FILE = "predict.file"
+"""The source being scored and how to read it, kept here as an uploader forgets on a page switch."""
+
+
+def show(model: Model) -> None:
+    workspace, names = state.workspace(), model.schema.names
+    text.say(
+        f"Give a file with {listing(names, 12) if names else 'any columns'}, in any order. It "
+        "comes back whole, with each row's prediction and rule added. If it also has "
+        f"{model.schema.target.name}, the tree is scored on it."
+    )
+    st.file_uploader("A file to score", key="predict.upload", on_change=_receive)
+    if workspace.source:
+        own = (workspace.source, workspace.settings.reading)
+        st.button("Score the loaded table", on_click=st.session_state.update, args=({FILE: own},))
+    if FILE not in st.session_state:
+        return
+
+    source, options = st.session_state[FILE]
+    try:
+        scored = work.compute(
+            "Scoring the file",
+            "predict.scored",
+            (workspace.model_key, source.digest, options.key),
+            lambda: score_file(model, source, options),
+        )
+    except AmbiguousFileError as error:
+        _ask(error.question, source, options)
+    except UserError as error:
+        text.alert(f"{source.name} was not scored. {error}", "error")
+    else:
+        _results(scored, source)
+
+
+def _receive() -> None:
+    st.session_state.pop(FILE, None)
+    if upload := st.session_state["predict.upload"]:
+        try:
+            source = Source.from_bytes(upload.name, upload.getvalue())
+            st.session_state[FILE] = (source, ReadOptions())
+        except UserError as error:
+            state.notify(str(error))
+
+
+def _ask(question: Question, source: Source, options: ReadOptions) -> None:
+    if label := st.selectbox(text.literal(question.text), list(question.choices), None):
+        st.session_state[FILE] = (source, question.answer(options, label))
+        st.rerun()
+
+
+def _results(scored: Scored, source: Source) -> None:
+    text.alert(f"{source.name}: {scored.summary}", "success")
+    loaded = state.workspace().source
+    if scored.scores and loaded and loaded.digest == source.digest:
+        st.caption("These rows include those that the tree learned from, so the score flatters it.")
+    if scored.notes:
+        st.warning("\n\n".join(map(text.literal, scored.notes)))
+    st.download_button(
+        "Download with predictions",
+        lambda: to_csv(scored.frame),
+        f"{PurePath(source.name).stem}_scored.csv",
+        "text/csv",
+        on_click="ignore",
+        type="primary",
+        icon=":material/download:",
+    )
+    first = scored.frame.head(ROWS_SHOWN).astype(object).infer_objects()
+    added = first.columns.get_loc("prediction")
+    st.dataframe(
+        first, hide_index=True, column_order=[*first.columns[added:], *first.columns[:added]]
+    )
+    shown = f"The first {ROWS_SHOWN} rows. " if len(scored.frame) > ROWS_SHOWN else ""
+    st.caption(f"{shown}In the download, the added columns come last.")
+    if scored.scores:
+        _scores(scored.scores)
+
+
+def _scores(scores: Scores) -> None:
+    st.subheader("How well the tree does on this file", anchor=False)
+    figures, matrix = st.columns([3, 2]) if scores.classes else (st.container(), None)
+    figures.dataframe(score_table({"This file": scores}, "This file"), hide_index=True)
+    if matrix:
+        with matrix:
+            charts.show(confusion_figure({"This file": scores}), alt="Actual against predicted")

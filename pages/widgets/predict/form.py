@@ -1,0 +1,164 @@
+"""The case being predicted: where it starts from, and a field for each column that matters."""
+
+import datetime as dt
+import math
+import random
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from core.analysis.explanation import leaf_of
+from core.analysis.typical import Typical
+from core.data.schema import UNSEEN, Column
+from core.tree.model import Model
+from core.types import Floats
+from pages.widgets import state, text
+
+MOST_FIELDS = 16
+"""A tree that asks about more columns shows only those on the case's path."""
+
+EPOCH = dt.datetime(1970, 1, 1)
+CALENDAR = (dt.datetime(1600, 1, 1), dt.datetime(2400, 1, 1))
+UNKNOWN = "unknown"
+
+
+@dataclass
+class _Draft:
+    """Kept by column name, so that it outlives a change of tree or page."""
+
+    made_for: object
+    row: int | None
+    blank: bool = False
+    changes: dict[str, float] = field(default_factory=dict)
+
+
+def current_case(model: Model, typical: Mapping[str, Typical]) -> Floats:
+    draft = _draft()
+
+    def start(column: Column) -> float:
+        if draft.row is None:
+            return math.nan if draft.blank else typical[column.name].value
+        cell = state.table().frame[column.name].iloc[[draft.row]]
+        return column.model_copy(update={"fill": None}).encode(cell)[0]
+
+    return np.array([draft.changes.get(c.name, start(c)) for c in model.schema.columns], float)
+
+
+def alter(changes: Mapping[str, float]) -> None:
+    _draft().changes.update(changes)
+
+
+def show(model: Model, case: Floats, typical: Mapping[str, Typical]) -> None:
+    st.subheader(
+        "The case",
+        anchor=False,
+        help="Only the columns that the tree asks about. Clear a field to leave it unknown.",
+    )
+    _starting_point(model)
+    asked = model.tree.splits.column
+    if len(model.schema.columns) > MOST_FIELDS:
+        asked = asked[model.tree.lineage(leaf_of(model, case))]
+        st.caption(
+            f"The tree asks about {len(model.schema.columns):,} columns. These are the ones on "
+            "this case's path; others appear when it comes to them."
+        )
+    shown = pd.unique(asked[asked >= 0])
+    for first in range(0, len(shown), 2):
+        for place, position in zip(st.columns(2), shown[first : first + 2], strict=False):
+            column = model.schema.columns[position]
+            with place:
+                _field(column, float(case[position]), typical[column.name])
+
+
+def _draft() -> _Draft:
+    workspace = state.workspace()
+    made_for = (workspace.prepared_key, workspace.saved_model)
+    draft = st.session_state.get("predict.draft")
+    if draft is None or draft.made_for != made_for:
+        row = None
+        if workspace.source:
+            prepared = state.prepared()
+            row = int((prepared.test or prepared.train).row_ids[0])
+        draft = st.session_state["predict.draft"] = _Draft(made_for, row)
+    return draft
+
+
+def _restart(row: int | None, blank: bool = False) -> None:
+    st.session_state["predict.draft"] = _Draft(_draft().made_for, row, blank)
+
+
+def _starting_point(model: Model) -> None:
+    draft = _draft()
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        if state.workspace().source:
+            rows = len(state.table().frame)
+            tie = state.tied(
+                "predict.row",
+                None if draft.row is None else draft.row + 1,
+                lambda number: _restart(number and number - 1),
+            )
+            st.number_input("Start from row", 1, rows, None, placeholder="none", width=130, **tie)
+            st.button("Random", on_click=lambda: _restart(random.randrange(rows)))
+        else:
+            st.button("Typical values", on_click=_restart, args=(None,))
+        st.button("Clear", on_click=_restart, args=(None, True), help="Make every field unknown.")
+    if draft.row is not None:
+        changed = " You have changed it since." if draft.changes else ""
+        text.caption(_about_row(model, draft.row) + changed)
+    elif not draft.blank:
+        st.caption("Started from the training rows' medians and commonest categories.")
+
+
+def _about_row(model: Model, row: int) -> str:
+    prepared, target = state.prepared(), model.schema.target
+    for rows, side in ((prepared.test, "a test row"), (prepared.train, "a training row")):
+        place = np.searchsorted(rows.row_ids, row)
+        if place < len(rows) and rows.row_ids[place] == row:
+            y = rows.y[place]
+            actual = target.classes[int(y)] if target.classes else target.column.spell(y)
+            return f"Row {row + 1:,} is {side}. Its real {target.name} is {actual}."
+    return f"Row {row + 1:,} was set aside, for neither training nor testing."
+
+
+def _field(column: Column, value: float, typical: Typical) -> None:
+    label, known = text.literal(column.name), math.isfinite(value)
+
+    def tie(shown: object, encode: Callable[[Any], float]) -> dict[str, Any]:
+        return state.tied(
+            f"predict.field:{column.kind}:{column.name}",
+            shown,
+            lambda entry: alter({column.name: math.nan if entry is None else encode(entry)}),
+        )
+
+    if column.kind == "category":
+        st.selectbox(
+            label,
+            [*range(len(column.levels)), int(UNSEEN)],
+            None,
+            lambda code: "(a new category)" if code == UNSEEN else column.levels[code],
+            placeholder=UNKNOWN,
+            **tie(int(value) if known else None, float),
+        )
+    elif column.kind == "number":
+        st.number_input(
+            label,
+            value=None,
+            step=typical.step,
+            format="%g",
+            placeholder=column.spell(value) if math.isinf(value) else UNKNOWN,
+            **tie(value if known else None, float),
+        )
+    else:
+        moment = EPOCH + dt.timedelta(minutes=value // 60) if known else None
+        span = [min(CALENDAR[0], moment or EPOCH), max(CALENDAR[1], moment or EPOCH)]
+        picker = st.datetime_input if column.timed else st.date_input
+        shown = moment if column.timed or moment is None else moment.date()
+        picker(label, None, *span, format="YYYY-MM-DD", **tie(shown, _seconds))
+
+
+def _seconds(moment: dt.date) -> float:
+    return pd.Timestamp(moment).timestamp()
