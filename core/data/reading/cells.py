@@ -1,0 +1,65 @@
+"""A column of text as its distinct spellings, so that each is examined once."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from core.types import Bools, Ints
+
+
+@dataclass(frozen=True)
+class Spellings:
+    raw: pa.Array
+    text: pa.Array
+    """`raw` without outer spaces."""
+    codes: Ints
+    """Each row's position in `raw`."""
+    counts: Ints
+
+    @classmethod
+    def of(cls, cells: pa.ChunkedArray) -> "Spellings":
+        encoded = pc.dictionary_encode(as_text(cells)).combine_chunks()
+        codes = encoded.indices.to_numpy()
+        counts = np.bincount(codes, minlength=len(encoded.dictionary))
+        return cls(encoded.dictionary, pc.utf8_trim_whitespace(encoded.dictionary), codes, counts)
+
+    def among(self, words: Iterable[str]) -> Bools:
+        return flags(pc.is_in(self.text, pa.array(words, self.text.type)))
+
+    def rows(self, which: Bools) -> int:
+        return int(self.counts[which].sum())
+
+    def list(self, which: Bools) -> list[str]:
+        return self.raw.filter(which).to_pylist()
+
+
+def as_text(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Cells of any type as text, with gaps as blanks."""
+    if pa.types.is_floating(cells.type):
+        # Arrow would write a long whole number with an exponent.
+        whole = pc.and_(pc.equal(pc.floor(cells), cells), pc.less(pc.abs(cells), 2.0**63))
+        integers = pc.if_else(whole, cells, 0.0).cast(pa.int64(), safe=False)
+        cells = pc.if_else(whole, integers.cast(pa.string()), cells.cast(pa.string()))
+    return (cells if is_text(cells) else cells.cast(pa.string())).fill_null("")
+
+
+def is_text(cells: pa.ChunkedArray) -> bool:
+    return bool(pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type))
+
+
+def flags(array: pa.Array | pa.ChunkedArray) -> Bools:
+    return np.asarray(array, dtype=bool)
+
+
+def matches(text: pa.Array | pa.ChunkedArray, pattern: str) -> Bools:
+    """Where the whole text fits a pattern."""
+    return flags(pc.match_substring_regex(text, f"^(?:{pattern})$"))
+
+
+def shorten(text: str) -> str:
+    """A cell in quotes, fit for one line of a message."""
+    text = " ".join(text.split())
+    return f"“{text if len(text) <= 40 else text[:39] + '…'}”"

@@ -1,0 +1,60 @@
+"""From a source of any format to a grid of cells."""
+
+import csv
+import lzma
+import zipfile
+import zlib
+
+import pyarrow as pa
+from python_calamine import CalamineError, PasswordError
+
+from core.data.options import ReadOptions
+from core.data.reading.delimited import read_delimited
+from core.data.reading.grid import Grid
+from core.data.reading.layout import Expected
+from core.data.reading.size import check_shape
+from core.data.reading.typed import from_frame, read_parquet
+from core.data.reading.unpacking import unpack
+from core.data.reading.workbook import read_workbook
+from core.data.source import Source
+from core.errors import UserError
+
+_DAMAGE = (
+    *(OSError, EOFError, NotImplementedError, csv.Error, CalamineError, pa.ArrowException),
+    *(zipfile.BadZipFile, zlib.error, lzma.LZMAError),
+)
+
+
+def load_grid(source: Source, options: ReadOptions, expected: Expected | None = None) -> Grid:
+    if callable(source.content):
+        return from_frame(source.content(), options)
+    try:
+        grid = _load(source, options, expected)
+    except PasswordError as error:
+        raise UserError("The workbook has a password. Save a copy without one.") from error
+    except (FileNotFoundError, PermissionError) as error:
+        raise UserError(f"Cannot open {source.name}: {error.strerror}. Load it again.") from error
+    except _DAMAGE as error:
+        raise UserError(
+            "The file is damaged, cut short, or not a table. Save it again, as CSV if you can."
+        ) from error
+    if not expected:
+        grid.drop_rows(grid.rows_equal_to([""] * len(grid.columns)), "empty rows")
+    if len(grid) == 0:
+        raise UserError("The file has a header and no rows. Load a file with rows under it.")
+    check_shape(len(grid), len(grid.columns))
+    return grid
+
+
+def _load(source: Source, options: ReadOptions, expected: Expected | None) -> Grid:
+    with unpack(source, options.sheet) as file:
+        inner = options.replace(sheet=None) if file.members else options
+        if file.format == "parquet":
+            grid = read_parquet(file.stream, inner)
+        elif file.format == "spreadsheet":
+            grid = read_workbook(file.stream, inner, expected)
+        else:
+            grid = read_delimited(file.stream, inner, expected)
+    if file.members:
+        grid.sheets, grid.assumed = file.members, grid.assumed.replace(sheet=options.sheet)
+    return grid
