@@ -1,6 +1,5 @@
 """From a table to training and test rows. Levels and imputed values come from training rows."""
 
-from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,12 +7,13 @@ import pandas as pd
 
 from core.data.copies import Repeats, find_repeats
 from core.data.dataset import Dataset
+from core.data.notes import Note, split_notes, treatment_notes, unused_notes
 from core.data.preparation import Preparation
 from core.data.schema import Column, Schema, Target
 from core.data.splitting import choose_test_rows
 from core.data.table import Table
 from core.data.target import describe_target, find_column
-from core.data.wording import count, listing
+from core.data.wording import count
 from core.errors import UserError
 from core.limits import limits
 from core.threads import parallel_map
@@ -28,12 +28,12 @@ class Prepared:
     """May be empty. Both keep the table's order of rows."""
     notes: tuple[str, ...]
     """How the data was prepared. They quote no cell of an unused column."""
+    warnings: tuple[str, ...] = ()
+    """The notes that tell of something that the user did not ask for."""
     set_aside: int = 0
     """Rows without a usable target."""
-    repeats: int = 0
-    """Rows that equal an earlier row, whether by chance or as copies."""
-    copied: bool = False
-    """Whether the repeats are copies."""
+    copies: int = 0
+    """Rows that are copies of an earlier row."""
 
 
 def is_used(table: Table, preparation: Preparation, name: str) -> bool:
@@ -44,18 +44,18 @@ def is_used(table: Table, preparation: Preparation, name: str) -> bool:
 def prepare(table: Table, preparation: Preparation) -> Prepared:
     target = describe_target(table, preparation)
     features = _features(table, preparation, target)
-    notes = _unused_notes(table, preparation, target)
+    notes = unused_notes(table, {target.name, *(column.name for column in features)})
 
     y = target.encode(table.frame[target.name])
     rows = np.flatnonzero(np.isfinite(y))
     if set_aside := len(y) - len(rows):
         lack = "a missing or infinite" if np.isinf(y).any() else "no"
-        notes.append(f"Set aside: {count(set_aside, 'row')} with {lack} {target.name}.")
+        notes.append(Note(f"Set aside: {count(set_aside, 'row')} with {lack} {target.name}.", True))
     if preparation.missing == "drop":
         gaps = table.frame[[column.name for column in features]].isna().any(axis=1).to_numpy()[rows]
         rows = rows[~gaps]
         if gaps.any():
-            notes.append(f"Dropped: {count(int(gaps.sum()), 'row')} with a missing value.")
+            notes.append(Note(f"Dropped: {count(int(gaps.sum()), 'row')} with a missing value."))
     y = y[rows]
     if len(y) == 0 or y.min() == y.max():
         advice = "Keep or impute missing values" if preparation.missing == "drop" else "Check it"
@@ -75,21 +75,16 @@ def prepare(table: Table, preparation: Preparation) -> Prepared:
         for X, side, ids in zip(matrices, sides, row_ids, strict=True)
     )
 
-    if imputed := [c.name for c in columns if c.has_gaps and c.fill is not None]:
-        notes.append(
-            f"Gaps in {listing(imputed)} are filled with the training rows' median or "
-            "commonest category."
-        )
-    if repeats.groups is not None:
-        effect = (
-            "They stay on one side of every split and fold."
-            if preparation.group_copies
-            else "They may fall on both sides of a split, which flatters the scores."
-        )
-        notes.append(f"Copies of other rows: {count(repeats.rows, 'row')}. {effect}")
-    notes += _split_notes(train, test, stratified, preparation)
+    notes += treatment_notes(train, repeats, preparation)
+    notes += split_notes(train, test, stratified, preparation)
     return Prepared(
-        schema, train, test, tuple(notes), set_aside, repeats.rows, repeats.groups is not None
+        schema,
+        train,
+        test,
+        notes=tuple(note.text for note in notes),
+        warnings=tuple(note.text for note in notes if note.unasked),
+        set_aside=set_aside,
+        copies=0 if repeats.groups is None else repeats.rows,
     )
 
 
@@ -163,40 +158,3 @@ def _learn(column: Column, values: pd.Series, training: Ints, impute: bool) -> C
         aliases={alias: level for alias, level in column.aliases.items() if level in seen},
         fill=float(rows_of.argmax()) if impute and levels else None,
     )
-
-
-def _unused_notes(table: Table, preparation: Preparation, target: Target) -> list[str]:
-    by_reason = defaultdict(list)
-    for column in table.columns:
-        if column.name != target.name and not is_used(table, preparation, column.name):
-            by_reason[table.unused.get(column.name, "switched off")].append(column.name)
-    return [
-        f"Left out: {listing(names, 20)} ({reason.rstrip('.')})."
-        for reason, names in by_reason.items()
-    ]
-
-
-def _split_notes(
-    train: Dataset, test: Dataset, stratified: bool, preparation: Preparation
-) -> list[str]:
-    if len(test) == 0:
-        why = "Too few rows to test on, so all" if preparation.test_size else "All"
-        return [f"{why} {len(train):,} rows are used for training."]
-    way = "stratified by class" if stratified else "at random"
-    notes = [
-        f"{count(len(train), 'row')} for training and {len(test):,} for testing, "
-        f"drawn {way} with seed {preparation.seed}."
-    ]
-    if not train.n_classes:
-        return notes
-    if preparation.stratify and not stratified:
-        notes.append("There are too few rows to stratify by so many classes.")
-    for side, consequence in (
-        (test, "Only in the training rows, so it cannot be tested"),
-        (train, "Only in the test rows, so the tree cannot learn it"),
-    ):
-        other = train if side is test else test
-        absent = np.setdiff1d(pd.unique(other.y), pd.unique(side.y))
-        if labels := [train.schema.target.classes[int(code)] for code in absent]:
-            notes.append(f"{consequence}: class {listing(labels)}.")
-    return notes

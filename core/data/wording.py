@@ -1,5 +1,6 @@
 """Small pieces of sentences."""
 
+import math
 from collections.abc import Sequence
 
 
@@ -7,7 +8,19 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def listing(names: Sequence[str], most: int = 5) -> str:
+def listing(names: Sequence[str], most: int = 5, joiner: str = "and") -> str:
     """`a, b and c`, or `a, b and 7 more`."""
     shown = list(names) if len(names) <= most else [*names[:most], f"{len(names) - most:,} more"]
-    return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
+    return f" {joiner} ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
+
+
+def percent(share: float) -> str:
+    """With enough places that only none reads as 0% and only all as 100%."""
+    nearest_end = min(share, 1 - share)
+    places = 1 if nearest_end <= 0 else max(1, -math.floor(math.log10(nearest_end)) - 1)
+    return f"{share:.{places}%}"
+
+
+def rounded(value: float) -> str:
+    """A computed number, to about four digits."""
+    return f"{value:,.0f}" if 1_000 <= abs(value) < 1e15 else f"{value + 0.0:.4g}"

@@ -1,0 +1,87 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from core.data.copies import find_repeats
+from core.data.examples import EXAMPLES
+from core.data.preparation import Preparation
+from core.data.prepare import prepare
+from core.data.reader import read_table
+from core.data.source import Source
+
+
+@pytest.fixture(scope="module")
+def heart():
+    return read_table(EXAMPLES["heart"].source()).frame
+
+
+def repeats(frame):
+    return find_repeats([frame[name] for name in frame], np.arange(len(frame)))
+
+
+def prepared(frame, **choices):
+    source = Source.from_bytes("table.csv", frame.to_csv(index=False).encode())
+    return prepare(read_table(source), Preparation(**choices))
+
+
+@given(st.integers(1, 15), st.integers(2, 60), st.integers(0, 99))
+def test_repeats_are_counted_as_pandas_counts_them(columns, rows, seed):
+    values = np.random.default_rng(seed).choice([0, 1, np.nan], (rows, columns), p=[0.8, 0.1, 0.1])
+    frame = pd.DataFrame(values)
+    assert repeats(frame).rows == frame.duplicated().sum()
+
+
+@pytest.mark.parametrize("fresh_ids", [False, True])
+def test_a_table_copied_ten_times_gets_the_split_that_it_had(heart, fresh_ids):
+    copied = pd.concat([heart] * 10, ignore_index=True)
+    if fresh_ids:
+        copied.insert(0, "patient_id", copied.index + 1)
+    result = prepared(copied)
+    assert result.copies == 9 * 303
+    assert sorted(result.test.row_ids % 303) == sorted([*prepared(heart).test.row_ids] * 10)
+    assert (result.train.groups == result.train.row_ids % 303).all()
+
+
+def test_copies_are_still_found_with_few_columns_in_use(heart):
+    copied = pd.concat([heart] * 3)
+    assert prepared(copied, used=dict.fromkeys(heart.columns[2:-1], False)).copies == 2 * 303
+
+
+def test_grouping_can_be_switched_off(heart):
+    result = prepared(pd.concat([heart] * 10), group_copies=False)
+    assert result.train.groups is None
+    assert set(result.test.row_ids % 303) <= set(result.train.row_ids % 303)
+    assert any("flatters" in note for note in result.warnings)
+
+
+def test_oversampled_rows_are_copies(heart):
+    extra = heart.sample(60, replace=True, random_state=0)
+    groups = repeats(pd.concat([heart, extra])).groups
+    assert groups.tolist() == [*range(303), *extra.index]
+
+
+def test_one_repeat_among_many_measurements_is_a_copy():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(100, 10)))
+    assert repeats(frame.iloc[[*range(100), 7]]).groups[-1] == 7
+
+
+@pytest.mark.parametrize(
+    ("rows", "columns", "levels"), [(500, 3, 5), (3_000, 8, 3), (20_000, 22, 2)]
+)
+@pytest.mark.parametrize("dependent", [False, True])
+def test_a_coarse_survey_repeats_by_nature(rows, columns, levels, dependent):
+    random = np.random.default_rng(0)
+    answers = random.integers(levels, size=(rows, columns))
+    if dependent:
+        answers = np.where(random.random(answers.shape) < 0.7, answers[:, :1], answers)
+    found = repeats(pd.DataFrame(answers))
+    assert found.rows > 10
+    assert found.groups is None
+
+
+def test_the_tiny_cases_hold_no_copies(cases):
+    found = [repeats(pd.read_csv(file)) for file in cases.glob("*.csv")]
+    assert any(each.rows for each in found)
+    assert all(each.groups is None for each in found)
