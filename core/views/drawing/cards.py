@@ -1,6 +1,6 @@
 """What each node says, as plain data for the page, the report and the pictures."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
@@ -75,6 +75,7 @@ class Cards:
     """Nodes to show as leaves, because pruning cuts the tree there."""
     withheld: Bools | None = None
     """Nodes whose figures must not be shown."""
+    impurities: bool = True
 
     @cached_property
     def is_leaf(self) -> Bools:
@@ -112,15 +113,18 @@ class Cards:
             card.by_hand = bool(tree.by_hand[node])
         else:
             card.title, card.by_hand = self.model.label(node), bool(tree.stop[node] == Stop.BY_HAND)
-        if schema.target.classes:
+        if schema.target.classes and card.kind == "leaf":
             card.colour = self.colours[int(self.model.outcomes[node])]
         if self.withheld is not None and self.withheld[node]:
             # A regression leaf's prediction is its rows' mean, so it is a figure too.
-            title = card.title if schema.target.classes or card.kind == "split" else "withheld"
-            return replace(card, title=title, size="figures withheld")
+            if card.kind == "leaf" and not schema.target.classes:
+                card.title = "withheld"
+            card.size = "Figures withheld"
+            return card
         rows = int(tree.rows[node])
         card.size, card.flow = count(rows, "row"), round(rows / int(tree.rows[0]), 4)
-        card.impurity = f"{IMPURITIES[tree.criterion]} {tree.impurity[node] + 0.0:.3g}"
+        if self.impurities:
+            card.impurity = f"{IMPURITIES[tree.criterion]} {tree.impurity[node] + 0.0:.3g}"
         (self._add_classes if schema.target.classes else self._add_mean)(card, node)
         return card
 

@@ -49,25 +49,29 @@ function cardContents(card, classes) {
     element("div", "head", titleOf(card), card.share && element("span", "", card.share)),
     card.bar.length > 0 && barOf(card),
     element("div", "counts", ...counts, card.counts.length > 3 && "…", card.mean),
-    element("div", "facts", element("span", "", card.size), element("span", "", card.impurity)),
+    element("div", "facts", element("span", "", card.size), card.impurity && element("span", "", card.impurity)),
     card.hint && element("div", "hint", card.hint),
     card.kind === "split" && element("span", "toggle"),
   );
   return [edge, styled(body, { "--colour": card.colour })];
 }
 
+function figures(card, classes) {
+  const counts = card.counts.map(([of, rows]) => `${grouped(rows)} ${classes[of].name}`);
+  if (card.other_rows) counts.push(`${grouped(card.other_rows)} of other classes`);
+  const details = [counts.join(", "), card.mean, card.impurity].filter(Boolean).join("; ");
+  return `${card.size}${details && `: ${details}`}.`;
+}
+
 /** All that is known of a node, in full, for the caption, the tooltip and screen readers. */
 function sentences(card, classes) {
   if (card.kind === "more") return card.title;
-  const counts = card.counts.map(([of, rows]) => `${grouped(rows)} ${classes[of].name}`);
-  if (card.other_rows) counts.push(`${grouped(card.other_rows)} of other classes`);
   const opening = {
     split: `Asks: ${card.title}`,
     leaf: `Predicts ${card.title}${card.share && ` (${card.share})`}.`,
     cut: "Cut by pruning.",
   }[card.kind];
-  const figures = [counts.join(", "), card.mean, card.impurity].filter(Boolean).join("; ");
-  return [opening, `${card.size}${figures && `: ${figures}`}.`, card.by_hand && "Made by hand.", card.note]
+  return [opening, figures(card, classes), card.by_hand && "Made by hand.", card.note]
     .filter(Boolean)
     .join(" ");
 }

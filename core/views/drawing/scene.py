@@ -94,7 +94,8 @@ def legend(cards: Cards) -> dict[str, Any]:
     key = "Wider lines carry more rows."
     if tree.is_weighted:
         weighted = "shares" if target.classes else "means"
-        key = f"Counts are real rows; {weighted} and {IMPURITIES[tree.criterion]} are weighted."
+        impurity = f" and {IMPURITIES[tree.criterion]}" * cards.impurities
+        key = f"Counts are real rows; {weighted}{impurity} are weighted."
     return {
         "legend": target.name if target.classes else f"Mean {target.name}",
         "classes": [{"colour": colour, "name": name} for colour, name in entries],

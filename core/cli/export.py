@@ -1,0 +1,48 @@
+"""`treelens export`: write a saved project's tree in another format."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from core.errors import UserError
+from core.export.formats import FORMATS, Handover
+from core.export.report.privacy import SMALLEST_GROUP
+from core.export.sql import DIALECTS
+from core.project import loads
+
+FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+@click.command(context_settings={"show_default": True})
+@click.argument("project", type=FILE)
+@click.option(
+    "--format",
+    "name",
+    type=click.Choice(list(FORMATS)),
+    default="rules",
+    help="What to write. html is the report, and csv the rules as a table.",
+)
+@click.option("--dialect", type=click.Choice(list(DIALECTS)), default="sqlite", help="For sql.")
+@click.option(
+    "--smallest-group",
+    type=click.IntRange(min=1),
+    default=SMALLEST_GROUP,
+    help="For html: withhold figures about fewer rows than this. 1 withholds nothing.",
+)
+@click.option("--out", type=FILE, help="Write to this file, not to standard output.")
+def export(project: Path, name: str, dialect: str, smallest_group: int, out: Path | None) -> None:
+    """Write PROJECT's tree as rules, code, a picture or a report. It needs no table."""
+    if out is None and name in ("png", "pdf") and sys.stdout.isatty():
+        raise UserError(f"A {name.upper()} cannot be shown in a terminal. Add --out tree.{name}.")
+    saved = loads(project.read_bytes())
+    if out and out.exists() and out.samefile(project):
+        raise UserError("--out names the project itself, which would be lost. Choose another name.")
+    handover = Handover(
+        saved.model(), saved.settings, saved.evidence, saved.data.example, dialect, smallest_group
+    )
+    content = FORMATS[name].content(handover)
+    if out:
+        out.write_bytes(content)
+    else:
+        click.echo(content, nl=False)

@@ -1,0 +1,58 @@
+"""Every format that a tree is handed over in, for the Share page and the command line."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from core.analysis.settings import Settings
+from core.data.examples import EXAMPLES
+from core.export.dot import to_dot
+from core.export.images import to_image
+from core.export.python import to_python
+from core.export.report.evidence import Evidence
+from core.export.report.page import to_html
+from core.export.report.privacy import SMALLEST_GROUP
+from core.export.rules import rules_csv, rules_text
+from core.export.sql import to_sql
+from core.tree.model import Model
+from core.views.drawing.picture import to_svg
+
+
+@dataclass(frozen=True, eq=False)
+class Handover:
+    """A tree, with the choices and the evidence that some formats need."""
+
+    model: Model
+    settings: Settings
+    evidence: Evidence
+    example: str | None = None
+    dialect: str = "sqlite"
+    least: int = SMALLEST_GROUP
+
+
+@dataclass(frozen=True)
+class Format:
+    suffix: str
+    mime: str
+    write: Callable[[Handover], str | bytes]
+
+    def content(self, handover: Handover) -> bytes:
+        written = self.write(handover)
+        return written if isinstance(written, bytes) else written.encode()
+
+
+def _report(given: Handover) -> str:
+    credit = EXAMPLES[given.example].credit if given.example in EXAMPLES else ""
+    return to_html(given.model, given.settings, given.evidence, least=given.least, credit=credit)
+
+
+FORMATS = {
+    "html": Format(".html", "text/html", _report),
+    "rules": Format(".txt", "text/plain", lambda given: rules_text(given.model)),
+    "csv": Format(".csv", "text/csv", lambda given: rules_csv(given.model)),
+    "sql": Format(".sql", "application/sql", lambda given: to_sql(given.model, given.dialect)),
+    "python": Format(".py", "text/x-python", lambda given: to_python(given.model)),
+    "dot": Format(".dot", "text/vnd.graphviz", lambda given: to_dot(given.model)),
+    "svg": Format(".svg", "image/svg+xml", lambda given: to_svg(given.model)),
+    "png": Format(".png", "image/png", lambda given: to_image(given.model, "png")),
+    "pdf": Format(".pdf", "application/pdf", lambda given: to_image(given.model, "pdf")),
+}

@@ -1,0 +1,58 @@
+"""The what-if form's data: a field for each column that the tree asks about, a test a branch."""
+
+import json
+from typing import Any
+
+import numpy as np
+
+from core.data.schema import Column
+from core.tree.conditions import Condition, branch_condition
+from core.tree.model import Model
+
+CUTS_NAMED = 4
+
+
+def form_data(model: Model, nameless: dict[str, int]) -> dict[str, Any]:
+    """`nameless` is how many levels, at the end of each column's, must not be offered."""
+    tree, schema = model.tree, model.schema
+    tests: list[dict[str, Any] | None] = [None]
+    cuts: dict[int, set[float]] = {}
+    for node in np.flatnonzero(~tree.is_leaf):
+        split = tree.splits.at(node)
+        cuts.setdefault(split.column, set()).add(split.threshold)
+        branches = range(len(tree.children(node)))
+        tests += [_test(branch_condition(split, branch, schema)) for branch in branches]
+    fields = [
+        _field(position, column, cuts[position], nameless.get(column.name, 0))
+        for position in cuts
+        for column in [schema.columns[position]]
+    ]
+    return {"fields": fields, "tests": tests}
+
+
+def _field(position: int, column: Column, cuts: set[float], nameless: int) -> dict[str, Any]:
+    finite = sorted(filter(np.isfinite, cuts))
+    if nameless:
+        hint = "Rare categories are not listed, and the tree may treat one unlike “something else”."
+    elif len(finite) > CUTS_NAMED:
+        hint = f"Splits between {column.spell(finite[0])} and {column.spell(finite[-1])}."
+    else:
+        hint = f"Splits at {', '.join(map(column.spell, finite))}." if finite else ""
+    kinds = {"number": "number", "date": "datetime-local" if column.timed else "date"}
+    return {
+        "column": position,
+        "name": column.name,
+        "type": kinds.get(column.kind, "select"),
+        "levels": column.levels[: len(column.levels) - nameless],
+        "markers": column.markers if column.kind == "number" else (),
+        "hint": hint,
+    }
+
+
+def _test(condition: Condition) -> dict[str, Any]:
+    test: dict[str, Any] = {"column": condition.column, "missing": condition.missing}
+    if condition.levels is not None:
+        return test | {"levels": sorted(condition.levels), "unseen": condition.unseen}
+    # As text, because JSON has no infinity.
+    bounds = {"above": condition.above, "up_to": condition.up_to}
+    return test | {name: json.dumps(end) for name, end in bounds.items() if end is not None}

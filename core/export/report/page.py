@@ -1,0 +1,96 @@
+"""The report as one HTML file, with its script and styles inside it."""
+
+import base64
+import hashlib
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from core.analysis.metrics import LABELS, spell
+from core.analysis.settings import Settings
+from core.export.report import words
+from core.export.report.chart import size_chart
+from core.export.report.evidence import Evidence
+from core.export.report.form import form_data
+from core.export.report.privacy import SMALLEST_GROUP, withheld_nodes, without_rare_names
+from core.export.report.rules import report_rules, shows_confusion
+from core.tree.model import Model
+from core.views import drawing
+from core.views.drawing.cards import Cards, percent
+from core.views.drawing.scene import scene
+
+FOLDER = Path(__file__).parent
+LEVEL_HEIGHT = 140
+MOST_CLASSES_IN_A_MATRIX = 4
+
+
+def default_title(model: Model) -> str:
+    return f"What predicts {model.schema.target.name}?"
+
+
+def to_html(
+    model: Model,
+    settings: Settings,
+    evidence: Evidence,
+    *,
+    least: int = SMALLEST_GROUP,
+    credit: str = "",
+) -> str:
+    """`least` is the fewest rows whose figures are shown. With 1, nothing is withheld."""
+    rare = evidence.rare_levels if least > 1 else {}
+    model = without_rare_names(model, rare)
+    tree, classes = model.tree, model.schema.target.classes
+    withheld = withheld_nodes(tree, least)
+    cards = Cards(model, withheld=withheld, impurities=False)
+    height = min(720, LEVEL_HEIGHT * (int(tree.depth.max()) + 1) + 10)
+    data = {
+        "drawing": scene(cards, height=height, most=len(tree), branches=len(tree)),
+        **form_data(model, {name: len(levels) for name, levels in rare.items()}),
+    }
+    test, baseline, pruning = evidence.test, evidence.baseline, evidence.pruning
+    too_few_tests = test is not None and test.rows < least
+    by_class = shows_confusion(evidence, least)
+    results = []
+    if test and baseline and not too_few_tests:
+        results = words.how_well(model, test, baseline, by_class)
+    script = drawing.script() + (FOLDER / "report.js").read_text(encoding="utf-8")
+
+    environment = Environment(
+        loader=FileSystemLoader(FOLDER),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
+    environment.filters.update(percent=percent, grouped="{:,}".format)
+    return environment.get_template("report.html.jinja").render(
+        title=settings.title.strip() or default_title(model),
+        notes=settings.notes.strip(),
+        target=model.schema.target,
+        summary=words.what_it_does(model),
+        results=results,
+        test=test,
+        baseline=baseline,
+        certainty=words.how_sure(test) if test else "",
+        by_class=by_class,
+        matrix=by_class and len(classes) <= MOST_CLASSES_IN_A_MATRIX,
+        rules=report_rules(cards, evidence, least),
+        leaves=tree.n_leaves,
+        size=pruning and words.why_this_size(model, pruning, settings),
+        chart=pruning
+        and size_chart(pruning.curve, tree.n_leaves, "accuracy" if classes else "rmse"),
+        comparison=None if too_few_tests else evidence.comparison,
+        edits=words.edits_made(model, settings.edits),
+        preparation=[*evidence.notes, *words.method(model, settings)],
+        credit=credit,
+        least=least,
+        hides_names=any(rare.values()),
+        spell=spell,
+        figure_names={label: name for name, label in LABELS.items()},
+        data=data,
+        style=Markup(drawing.stylesheet() + (FOLDER / "report.css").read_text(encoding="utf-8")),
+        script=Markup(script),
+        script_digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )

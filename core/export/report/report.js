@@ -1,0 +1,104 @@
+// The report's drawing and what-if form. The form only spells the conditions that Python wrote.
+
+const UNSEEN = -1;
+const { drawing, fields, tests } = JSON.parse(document.getElementById("report-data").textContent);
+const form = document.getElementById("form");
+const view = new TreeView(document.getElementById("drawing"));
+view.show(drawing);
+
+// Paper has its own width, and cannot be panned, so it gets a drawing of its own.
+const printed = new TreeView(document.getElementById("printed"));
+printed.prefersList = false;
+printed.show(drawing);
+
+// Cards and tests are both listed level by level, so they pair up by position.
+const testOf = new Map(drawing.cards.map((card, node) => [card.id, tests[node]]));
+
+function passes(test, value) {
+  if (value === null) return test.missing;
+  if (test.levels) return value === UNSEEN ? test.unseen : test.levels.includes(value);
+  return !(value <= Number(test.above)) && !(value > Number(test.up_to));
+}
+
+/** The cards from the root down to the leaf that these values, by column, lead to. */
+function route(values) {
+  const path = [drawing.cards[0]];
+  while (path.at(-1).kind === "split") {
+    const branches = view.families.get(path.at(-1).id);
+    path.push(branches.find(({ id }) => passes(testOf.get(id), values.get(testOf.get(id).column))));
+  }
+  return path;
+}
+
+function control({ type, levels }) {
+  if (type !== "select") {
+    const step = type === "date" ? "1" : "any";
+    return Object.assign(element("input"), { type, step, placeholder: "unknown" });
+  }
+  const options = levels.map((level, position) => new Option(level, position));
+  return element("select", "", new Option("unknown", ""), ...options, new Option("something else", UNSEEN));
+}
+
+/** A field's value as the engine encodes it, with null for a missing one. */
+function encoded({ type, markers, input: { value } }) {
+  if (value === "") return null;
+  if (type.startsWith("date")) return Date.parse(type === "date" ? value : `${value}Z`) / 1000;
+  const isMarker = markers.some((marker) => marker.trim() && Number(marker) === Number(value));
+  return isMarker ? null : Number(value);
+}
+
+function reason(card, values) {
+  const test = testOf.get(card.id);
+  const value = values.get(test.column);
+  const { name } = fields.find((field) => field.column === test.column);
+  if (value !== null && !(test.levels && value === UNSEEN)) return card.condition;
+  if (card.edge === "missing") return `${name} is unknown`;
+  return `${name} is ${value === null ? "unknown" : "something else"}, which goes with “${card.edge}”`;
+}
+
+function support(path) {
+  const leaf = path.at(-1);
+  const known = path.findLast((card) => card.bar.length);
+  if (known === leaf) return figures(leaf, drawing.classes) + (leaf.note && ` ${leaf.note}`);
+  const wider = known ? ` The wider group around it has ${figures(known, drawing.classes)}` : "";
+  return `This rule's figures are withheld, to protect a very small group.${wider}`;
+}
+
+function answer() {
+  const panel = document.getElementById("answer");
+  const unreadable = fields.find(({ input }) => input.validity.badInput);
+  if (unreadable) {
+    panel.replaceChildren(element("p", "", `Complete or clear ${unreadable.name} to see the answer.`));
+    return null;
+  }
+  const values = new Map(fields.map((field) => [field.column, encoded(field)]));
+  const path = route(values);
+  const leaf = path.at(-1);
+  const asked = new Set(path.slice(1).map(({ id }) => testOf.get(id).column));
+  for (const { input, column } of fields) input.parentElement.classList.toggle("asked", asked.has(column));
+  styled(panel, { "--colour": leaf.colour }).replaceChildren(
+    element("p", "aside", `${drawing.legend}, as the tree predicts it`),
+    element("output", "", leaf.title),
+    element("p", "", leaf.bar.length ? `This rule rests on ${support(path)}` : support(path)),
+    element("ol", "", ...path.slice(1).map((card) => element("li", "", reason(card, values)))),
+  );
+  return leaf.id;
+}
+
+for (const field of fields) {
+  field.input = Object.assign(control(field), { name: field.name });
+  form.append(element("label", "", element("span", "", field.name), field.input, element("small", "", field.hint)));
+}
+form.onsubmit = (event) => event.preventDefault();
+form.oninput = () => view.show({ ...drawing, lit: answer() });
+answer();
+
+// Inside a preview's frame, a link to a section would load the page around it instead.
+for (const link of document.querySelectorAll("nav a")) {
+  link.onclick = (event) => {
+    event.preventDefault();
+    const section = Object.assign(document.querySelector(link.hash), { tabIndex: -1 });
+    section.focus({ preventScroll: true });
+    window.scrollTo(0, section.offsetTop - 12);
+  };
+}

@@ -1,0 +1,130 @@
+"""The report's sentences, for a reader who knows no statistics."""
+
+from core.analysis.metrics import Scores, is_imbalanced, spell
+from core.analysis.settings import Settings
+from core.analysis.train.cutoff import in_words
+from core.analysis.train.importance import impurity_importance
+from core.data.wording import count, listing
+from core.export.report.evidence import Pruning
+from core.tree.conditions import question, rule
+from core.tree.edits import Edit
+from core.tree.model import Model
+from core.tree.tree import Stop
+from core.views.drawing.cards import percent
+
+
+def what_it_does(model: Model) -> str:
+    tree, name = model.tree, model.schema.target.name
+    learned = f"It was learned from {count(int(tree.rows[0]), 'row')}"
+    if tree.n_leaves == 1:
+        return f"This decision tree asks no question, and predicts one {name} for all. {learned}."
+    leading = [entry.column for entry in impurity_importance(model)[:3]]
+    return (
+        f"This decision tree predicts {name} by asking at most "
+        f"{count(int(tree.depth.max()), 'question')} about a case, which lead to one of "
+        f"{tree.n_leaves:,} rules. {learned}, and relies most on {listing(leading)}."
+    )
+
+
+def how_well(model: Model, test: Scores, baseline: Scores, by_class: bool) -> list[str]:
+    """The test result, then what it is worth beside guessing."""
+    unseen = f"On {count(test.rows, 'row')} that it had never seen"
+    if test.accuracy is None or baseline.accuracy is None:
+        gain = 1 - test.mae / baseline.mae if test.mae is not None and baseline.mae else 0
+        return [
+            f"{unseen}, its predictions were off by {spell('mae', test.mae)} on average.",
+            f"Always guessing the average would be off by {spell('mae', baseline.mae)}, so "
+            + (f"the tree cuts the error by {gain:.0%}." if gain >= 0.01 else "it is no better."),
+        ]
+    counts = model.tree.counts[0]
+    commonest = model.schema.target.classes[int(counts.argmax())]
+    guessing = (
+        f"Always answering “{commonest}” would be right {percent(baseline.accuracy)} of the time"
+    )
+    if is_imbalanced(counts):
+        guessing += ", but would never find a rarer case."
+    elif test.accuracy <= baseline.accuracy:
+        guessing += ", so the tree is no better than guessing."
+    elif test.intervals.get("accuracy", (1, 1))[0] <= baseline.accuracy:
+        guessing += ", and with so few rows the tree's lead could be luck."
+    else:
+        guessing += "."
+    overall = f"{unseen}, it was right {percent(test.accuracy)} of the time."
+    if test.positive is None or not by_class:
+        return [overall, guessing]
+    catches = in_words(test).replace("Catches", "It catches", 1)
+    return [catches, overall, guessing] if is_imbalanced(counts) else [overall, guessing, catches]
+
+
+def how_sure(test: Scores) -> str:
+    name = "accuracy" if test.classes else "mae"
+    if name not in test.intervals:
+        return ""
+    low, high = (spell(name, end) for end in test.intervals[name])
+    what = "share that it gets right" if test.classes else "average error"
+    return (
+        f"Other rows would give a somewhat different result. On new cases like these, the {what} "
+        f"is likely to lie between {low} and {high} (a 95% interval)."
+    )
+
+
+def why_this_size(model: Model, pruning: Pruning, settings: Settings) -> str:
+    leaves = model.tree.n_leaves
+    grown = f"The tree was grown to {count(pruning.grown, 'rule')}"
+    kept = "and all were kept" if leaves == pruning.grown else f"then pruned back to {leaves:,}"
+    if not pruning.curve:
+        why = "There were too few rows to try out other sizes."
+    elif settings.alpha == "best":
+        why = "That size gave the best forecasts in the trials."
+    elif settings.alpha == "1se":
+        why = "That is the smallest size that did about as well as the best in the trials."
+    else:
+        why = f"The author chose that size; {pruning.best:,} gave the best forecasts in the trials."
+    return f"{grown}, {kept}. {why}"
+
+
+def edits_made(model: Model, edits: tuple[Edit, ...]) -> list[tuple[str, str]]:
+    """Each edit that is in force, and its reason. An edit's own summary could name a rare level."""
+    tree, schema, made = model.tree, model.schema, []
+    for edit in edits:
+        node = tree.find(edit.path)
+        split = tree.split(node)
+        holds = {
+            "split": tree.by_hand[node],
+            "leaf": tree.stop[node] == Stop.BY_HAND,
+            "grow": split and not tree.by_hand[node],
+        }
+        if tree.path(node) != edit.path or not holds[edit.action]:
+            continue
+        where = f"Where {rule(tree, node, schema, most=6)}" if node else "At the top"
+        if split is None:
+            action = "stopped asking questions"
+        else:
+            verb = "chose the question" if edit.action == "split" else "kept the best question,"
+            action = f"{verb} “{question(split, schema)}?”"
+        made.append((f"{where}, the author {action}{'.' * (split is None)}", edit.reason))
+    return made
+
+
+def method(model: Model, settings: Settings) -> list[str]:
+    """The settings that a reader should know of, beyond the notes on the data."""
+    target, growth, notes = model.schema.target, settings.growth, []
+    if target.above is not None:
+        notes.append(f"{target.name} was divided in two: above {target.above:g}, and the rest.")
+    elif target.chosen:
+        notes.append(f"{target.name} was divided in two: {listing(target.chosen)}, and the rest.")
+    if any(column.has_gaps and column.fill is None for column in model.schema.columns):
+        notes.append("Rows with missing values were kept; each question has a branch for them.")
+    if growth.max_depth:
+        notes.append(f"The tree was allowed at most {count(growth.max_depth, 'question')} a case.")
+    if model.tree.is_weighted:
+        notes.append(
+            "Rows were weighted so that every class counts equally. A share that is marked "
+            "“weighted” is therefore not the chance of that outcome."
+        )
+    if model.cutoff is not None and target.positive is not None:
+        notes.append(
+            f"A rule predicts “{target.classes[target.positive]}” where that class has a "
+            f"{'weighted ' * model.tree.is_weighted}share of at least {percent(model.cutoff)}."
+        )
+    return notes
