@@ -40,11 +40,23 @@ class Repeats:
 
 def find_repeats(columns: list[pd.Series], rows: Ints) -> Repeats:
     """The repeats among `rows`, comparing those columns."""
+    columns = [column for column in columns if not _is_serial(column)]
+    if not columns:
+        return Repeats()
     first = _first_equal(columns, rows)
     sizes = np.bincount(first, minlength=len(rows))
     distinct = rows[sizes > 0]
     copied = len(distinct) < len(rows) and _are_copies(columns, distinct, sizes[sizes > 0])
     return Repeats(len(rows) - len(distinct), first if copied else None)
+
+
+def _is_serial(column: pd.Series) -> bool:
+    """Whole numbers that never repeat: a copy may have been given a fresh one."""
+    if column.dtype.kind not in "if":
+        return False
+    return bool((column.iloc[:1_000] % 1 == 0).all()) and all(
+        part.is_unique for part in (column.iloc[:1_000], column)
+    )
 
 
 def _hashes(column: pd.Series, rows: Ints) -> Ints:

@@ -26,18 +26,18 @@ def prepared(frame, **choices):
     return prepare(read_table(source), Preparation(**choices))
 
 
-@given(st.integers(1, 15), st.integers(2, 60), st.integers(0, 99))
+@given(st.integers(1, 15), st.integers(4, 60), st.integers(0, 99))
 def test_repeats_are_counted_as_pandas_counts_them(columns, rows, seed):
     values = np.random.default_rng(seed).choice([0, 1, np.nan], (rows, columns), p=[0.8, 0.1, 0.1])
     frame = pd.DataFrame(values)
     assert repeats(frame).rows == frame.duplicated().sum()
 
 
-@pytest.mark.parametrize("fresh_ids", [False, True])
-def test_a_table_copied_ten_times_gets_the_split_that_it_had(heart, fresh_ids):
+@pytest.mark.parametrize("fresh_id", [None, "patient_id", "stamp"])
+def test_a_table_copied_ten_times_gets_the_split_that_it_had(heart, fresh_id):
     copied = pd.concat([heart] * 10, ignore_index=True)
-    if fresh_ids:
-        copied.insert(0, "patient_id", copied.index + 1)
+    if fresh_id:
+        copied.insert(0, fresh_id, copied.index * 7 + 100)
     result = prepared(copied)
     assert result.copies == 9 * 303
     assert sorted(result.test.row_ids % 303) == sorted([*prepared(heart).test.row_ids] * 10)

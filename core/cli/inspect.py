@@ -1,0 +1,89 @@
+"""`treelens inspect`: how a table was read, and the findings of the Inspect page."""
+
+import json
+from dataclasses import asdict
+from typing import Any
+
+import click
+import pandas as pd
+
+from core.analysis.inspect.findings import headline, list_findings
+from core.analysis.inspect.gaps import find_gaps
+from core.analysis.inspect.outcome import Outcome
+from core.analysis.inspect.overview import summarise_columns
+from core.analysis.inspect.separation import find_leaks, rank_columns
+from core.cli.options import workspace_options
+from core.cli.reading import with_flags
+from core.data.prepare import Prepared
+from core.data.wording import count
+from core.errors import UserError
+from core.workspace import Workspace
+
+REMEDIES = {
+    "leak": "name the column after --ignore.",
+    "copies": "do without --no-group-copies.",
+    "tiny_classes": "group the classes with --positive-labels, or train on all with --test-size 0.",
+    "imbalance": "pass --class-weight balanced.",
+    "gaps": "pass --missing keep.",
+    "codes": "name the columns after --category.",
+}
+
+
+@click.command()
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@workspace_options
+def inspect(workspace: Workspace, as_json: bool) -> None:
+    """Show how FILE is read, and what is wrong with it."""
+    table, preparation = workspace.table(), workspace.settings.preparation
+    notes = [*table.notes, *map(with_flags, table.questions)]
+    report: dict[str, Any] = {"rows": len(table.frame), "target": None, "findings": []}
+    try:
+        prepared = workspace.prepared()
+    except UserError as error:
+        if preparation.target is not None or preparation.used:
+            raise
+        notes.append(str(error))  # the columns are worth listing even with nothing to predict
+    else:
+        report |= _examine(workspace, prepared)
+        notes += prepared.notes
+        if preparation.target is None:
+            notes.append(f"The target {report['target']} is a guess. Pass --target to choose one.")
+    columns = summarise_columns(table, preparation, report["target"])
+    report |= {"columns": [asdict(column) for column in columns], "notes": notes}
+    if as_json:
+        report["notes"] += [f"{found['title']}. {found['detail']}" for found in report["findings"]]
+    click.echo(json.dumps(report, indent=2) if as_json else _as_text(table.name, report))
+
+
+def _examine(workspace: Workspace, prepared: Prepared) -> dict[str, Any]:
+    table, settings, target = workspace.table(), workspace.settings, prepared.schema.target
+    outcome = Outcome.of(table, target)
+    ranking = rank_columns(prepared.train, settings)
+    leaks = find_leaks(prepared.train, ranking)
+    findings = list_findings(table, prepared, settings, outcome, find_gaps(table, outcome), leaks)
+    return {
+        "target": target.name,
+        "task": target.task,
+        "classes": dict(zip(target.classes, outcome.class_rows.tolist(), strict=False)),
+        "baseline": outcome.baseline,
+        "headline": headline(findings),
+        "findings": [asdict(finding) for finding in findings],
+        "ranking": [{"name": ranked.name, "share": ranked.share} for ranked in ranking],
+    }
+
+
+def _as_text(name: str, report: dict[str, Any]) -> str:
+    columns = pd.DataFrame(report["columns"])
+    columns["used"] = columns["used"].map({True: "yes", False: "no"})
+    columns.loc[columns["name"] == report["target"], "used"] = "target"
+    size = f"{name}: {count(report['rows'], 'row')}, {count(len(columns), 'column')}."
+    parts = [size, columns.drop(columns="reason").to_string(index=False)]
+    if report["target"] is not None:
+        parts += [report["baseline"], report["headline"]]
+    for finding in report["findings"]:
+        lines = [f"{finding['title']} ({finding['level']})", finding["detail"]]
+        if finding["level"] != "handled":
+            lines.append(f"Remedy: {REMEDIES[finding['kind']]}")
+        parts.append("\n  ".join(lines))
+    parts.append("\n".join(f"- {note}" for note in report["notes"]))
+    return "\n\n".join(parts)

@@ -1,0 +1,144 @@
+"""The editable table of columns, pasted names, and one column's markers and spellings."""
+
+from collections.abc import Callable
+from typing import Any, get_args
+
+import pandas as pd
+import streamlit as st
+
+from core.analysis.inspect.overview import summarise_columns
+from core.analysis.revising import pasted_names, remark, rename, retype
+from core.analysis.settings import Settings
+from core.data.schema import Kind
+from core.data.target import find_column
+from core.errors import UserError
+from pages.widgets import state, work
+from pages.widgets.data import reading
+from pages.widgets.data.assumptions import DAY_FIRST
+
+EDITS = "columns.edits"
+MERGING = {None: "Merge words, keep short codes apart", True: "Merge all", False: "Keep all apart"}
+
+
+def section() -> None:
+    _editor()
+    with st.expander("Missing markers and spellings of one column"):
+        _one_column()
+    with st.expander("Paste column names", expanded=state.table().columns[0].name == "column_1"):
+        _paste()
+
+
+def _revise(revision: Callable[[], Settings]) -> None:
+    try:
+        revised = revision()
+    except UserError as error:
+        state.notify(str(error))
+    else:
+        state.change(dict(revised))
+
+
+def _editor() -> None:
+    workspace, table, target = state.workspace(), state.table(), state.prepared().schema.target.name
+    summaries = work.compute(
+        "Counting gaps",
+        "columns",
+        workspace.prepared_key,
+        lambda: summarise_columns(table, workspace.settings.preparation, target),
+    )
+    frame = pd.DataFrame(summaries)[["used", "name", "kind", "missing", "reason"]]
+    frame.loc[frame["name"] == target, "reason"] = "The target"
+    # A new key after each edit shows the settings as they then are, even if it was refused.
+    key = f"columns.editor.{st.session_state.setdefault(EDITS, 0)}"
+
+    def edited() -> Settings:
+        settings, names = workspace.settings, {}
+        st.session_state[EDITS] += 1
+        for row, cells in st.session_state[key]["edited_rows"].items():
+            name = table.columns[int(row)].name
+            if "used" in cells and name == target:
+                raise UserError(f"{name} is the target. Choose another before leaving it out.")
+            if "used" in cells:
+                used = settings.preparation.used | {name: bool(cells["used"])}
+                settings = settings.set({"preparation.used": used})
+            if cells.get("kind"):
+                settings = retype(settings, target, name, cells["kind"])
+            if cells.get("name"):
+                names[name] = cells["name"]
+        return rename(settings, table, target, names) if names else settings
+
+    st.caption("Tick the columns to use. Double-click a name or a kind to change it.")
+    st.data_editor(
+        frame,
+        key=key,
+        on_change=_revise,
+        args=(edited,),
+        hide_index=True,
+        height=min(560, 38 + 35 * len(frame)),
+        disabled=["missing", "reason"],
+        column_config={
+            "used": st.column_config.CheckboxColumn("Used", width=56),
+            "name": st.column_config.TextColumn("Name", required=True),
+            "kind": st.column_config.SelectboxColumn(
+                "Kind",
+                options=get_args(Kind),
+                required=True,
+                help="Numbers and dates are cut at a threshold; categories are split into groups.",
+            ),
+            "missing": st.column_config.NumberColumn("Missing", format="localized"),
+            "reason": st.column_config.TextColumn("Note", width="large"),
+        },
+    )
+
+
+def _one_column() -> None:
+    table, options = state.table(), state.workspace().settings.reading
+    name = st.selectbox("Column", [column.name for column in table.columns])
+    column, own = find_column(table, name), options.column(name)
+
+    def tied(option: str) -> dict[str, Any]:
+        return state.tied(
+            f"column.{option}",
+            column.day_first if option == "day_first" else own.merge_case,
+            lambda value: reading.apply(options.with_column(name, **{option: value})),
+        )
+
+    markers = list(dict.fromkeys(filter(str.strip, (*column.markers, *own.add_markers))))
+    st.multiselect(
+        "Spellings that mean missing",
+        [*markers, *(marker for marker in own.remove_markers if marker not in markers)],
+        accept_new_options=True,
+        placeholder="Type one, such as -999",
+        help="Remove one to read it as a value, such as NA where it means “has none”.",
+        **state.tied(
+            "column.markers",
+            markers,
+            lambda chosen: reading.apply(remark(options, name, markers, chosen)),
+        ),
+    )
+    if column.kind == "category":
+        st.radio(
+            "Labels that differ only in case",
+            list(MERGING),
+            format_func=MERGING.__getitem__,
+            help="Yes and yes are one word, but AA and Aa may be different codes.",
+            **tied("merge_case"),
+        )
+    if column.day_first is not None:
+        st.radio("Dates", list(DAY_FIRST), format_func=DAY_FIRST.__getitem__, **tied("day_first"))
+
+
+def _paste() -> None:
+    settings, table = state.workspace().settings, state.table()
+    target = state.prepared().schema.target.name
+
+    def renamed() -> Settings:
+        names = pasted_names(st.session_state["columns.names"], table)
+        return rename(settings, table, target, names)
+
+    with st.form("columns.paste", border=False):
+        st.text_area(
+            f"{len(table.columns):,} names, from the left",
+            key="columns.names",
+            placeholder="Separated by commas, or one on each line",
+        )
+        st.form_submit_button("Use these names", on_click=_revise, args=(renamed,))

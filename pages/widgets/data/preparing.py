@@ -1,0 +1,71 @@
+"""How gaps and categories are treated, and how the test rows are drawn."""
+
+import streamlit as st
+
+from core.analysis.inspect.overview import missing_costs
+from pages.widgets import state, text, work
+
+MISSING = {"keep": "Keep them", "drop": "Drop their rows", "impute": "Impute them"}
+CATEGORIES = {
+    "subset": ("Native", "A split sends any group of categories to each side."),
+    "one_hot": ("One-hot", "A split asks about one category, as scikit-learn would."),
+    "multiway": ("A branch each", "Every category gets its own branch, as in ID3."),
+}
+
+
+def section() -> None:
+    workspace, table, prepared = state.workspace(), state.table(), state.prepared()
+    costs = work.compute(
+        "Counting gaps",
+        "missing costs",
+        workspace.prepared_key,
+        lambda: missing_costs(table, prepared.schema),
+    )
+    st.markdown("\n".join(f"- {text.literal(note)}" for note in prepared.notes))
+    gaps, categories, split = st.columns(3, gap="medium")
+    gaps.radio(
+        "Missing values",
+        list(MISSING),
+        format_func=MISSING.__getitem__,
+        captions=[costs[way] for way in MISSING],
+        **state.bound("preparation.missing"),
+    )
+    categories.radio(
+        "Categories",
+        list(CATEGORIES),
+        format_func=lambda way: CATEGORIES[way][0],
+        captions=[caption for _, caption in CATEGORIES.values()],
+        **state.bound("growth.categories"),
+    )
+    with split:
+        _test_rows(classify=bool(prepared.schema.target.classes))
+
+
+def _test_rows(*, classify: bool) -> None:
+    st.slider(
+        "Test share",
+        min_value=0,
+        max_value=90,
+        format="%d%%",
+        help="Rows held back to score the tree. Nothing is learned from them.",
+        **state.bound("preparation.test_size", lambda s: round(100 * s), lambda p: p / 100),
+    )
+    st.number_input(
+        "Seed",
+        min_value=0,
+        max_value=2**32 - 1,
+        help="The same seed draws the same test rows as scikit-learn's train_test_split.",
+        **state.bound("preparation.seed"),
+    )
+    if classify:
+        st.checkbox(
+            "Stratify by class",
+            help="Give each class the same share of the training and the test rows.",
+            **state.bound("preparation.stratify"),
+        )
+    st.checkbox(
+        "Keep copied rows together",
+        help="A copy in the test rows is an answer that the tree has already seen. "
+        "Rows that repeat by chance in a coarse table are not copies.",
+        **state.bound("preparation.group_copies"),
+    )

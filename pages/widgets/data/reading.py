@@ -1,0 +1,55 @@
+"""The table as it was read, beside all that was assumed in reading it."""
+
+import streamlit as st
+
+from core.data.options import ReadOptions
+from core.data.wording import count
+from pages.widgets import state, text
+from pages.widgets.data import arrival, assumptions
+from pages.widgets.data.preview import show_rows
+
+OPEN_QUESTIONS = 2
+OPEN_NOTES = 3
+
+
+def apply(options: ReadOptions) -> None:
+    arrival.offer(state.workspace(), options)
+
+
+def notices() -> None:
+    """What must not go unseen, whichever tab is open."""
+    table, options = state.table(), state.workspace().settings.reading
+    for question in table.questions[:OPEN_QUESTIONS]:
+        assumptions.ask(question, options, apply, "question")
+    if waiting := table.questions[OPEN_QUESTIONS:]:
+        st.caption(f"{count(len(waiting), 'more question')} will follow.")
+    notes = (*table.notes, *state.prepared().warnings)
+    if notes:
+        lines = [f"- {text.literal(note)}" for note in notes]
+        st.info("\n".join(lines[:OPEN_NOTES]))
+        if rest := lines[OPEN_NOTES:]:
+            st.expander(count(len(rest), "more note")).markdown("\n".join(rest))
+
+
+def section() -> None:
+    table, options = state.table(), state.workspace().settings.reading
+    preview, assumed = st.columns([3, 1], gap="medium")
+    with preview:
+        show_rows(table, range(len(table.frame)))
+        if table.preview:
+            st.expander("The file's first lines").code("\n".join(table.preview), language=None)
+    with assumed:
+        assumptions.controls(options, table, apply, "reading")
+        st.multiselect(
+            "Also missing",
+            options.markers,
+            accept_new_options=True,
+            placeholder="Type one, such as -999",
+            help="Blank, ?, NA, N/A, null and the like already count as missing. "
+            "These are added for every column; the Columns tab sets them for one.",
+            **state.tied(
+                "reading.markers",
+                list(options.markers),
+                lambda markers: apply(options.replace(markers=markers)),
+            ),
+        )

@@ -1,0 +1,100 @@
+"""Choosing the target, the task and the positive class, and grouping a target into two classes."""
+
+from typing import Any
+
+import streamlit as st
+
+from core.analysis.revising import retarget, two_classes
+from core.data.schema import Target
+from core.data.wording import count
+from pages.widgets import state, text
+from pages.widgets.inspect import balance
+
+TASKS = {
+    "classification": "Its classes",
+    "two": "One group against the rest",
+    "regression": "A number",
+}
+
+
+def target_control() -> None:
+    guessed = state.workspace().settings.preparation.target is None
+    st.selectbox(
+        "Column to predict (a guess: check it)" if guessed else "Column to predict",
+        [column.name for column in state.table().columns],
+        help="The target. The tree learns to tell it from the other columns.",
+        **state.tied(
+            "data.target",
+            state.prepared().schema.target.name,
+            lambda name: state.change(retarget(name)),
+        ),
+    )
+
+
+def section() -> None:
+    prepared = state.prepared()
+    controls, picture = st.columns([2, 3], gap="medium")
+    with controls:
+        _task(prepared.schema.target)
+        _positive(prepared.schema.target)
+        if prepared.set_aside:
+            text.caption(f"Set aside for want of a target: {count(prepared.set_aside, 'row')}.")
+    with picture:
+        balance.section()
+
+
+def _task(target: Target) -> None:
+    train = state.prepared().train
+
+    def choose(task: str) -> None:
+        chosen = two_classes(train) if task == "two" else {"preparation.task": task}
+        state.change(retarget(target.name) | chosen)
+
+    grouped = target.above is not None or bool(target.chosen)
+    st.radio(
+        "Predict",
+        [task for task in TASKS if task != "regression" or target.column.kind == "number"],
+        format_func=TASKS.__getitem__,
+        help="Predicting classes is classification; predicting a number is regression.",
+        **state.tied("target.task", "two" if grouped else target.task, choose),
+    )
+
+
+def _positive(target: Target) -> None:
+    def tied(name: str, value: object) -> dict[str, Any]:
+        def choose(chosen: Any) -> None:
+            if chosen not in (None, []):
+                state.change(retarget(target.name) | {f"preparation.{name}": chosen})
+
+        return state.tied(f"target.{name}", value, choose)
+
+    if target.above is not None:
+        st.number_input(
+            "Positive if above", step=1.0, format="%g", **tied("positive_above", target.above)
+        )
+    if target.chosen:
+        st.multiselect(
+            "Positive labels", _labels(target), **tied("positive_labels", list(target.chosen))
+        )
+    elif target.above is None and target.positive is not None:
+        st.selectbox(
+            "Positive class",
+            target.classes,
+            help="The class to catch. Precision, recall and the cut-off are about this one.",
+            **state.tied(
+                "target.positive",
+                target.classes[target.positive],
+                lambda label: state.change(
+                    {
+                        "preparation.target": target.name,
+                        "preparation.positive": label,
+                        "cutoff": None,
+                    }
+                ),
+            ),
+        )
+
+
+def _labels(target: Target) -> tuple[str, ...]:
+    """A number column has no list of levels, and offers only those that were chosen."""
+    return target.column.levels or target.chosen

@@ -1,0 +1,70 @@
+"""The findings, each with its remedy one click away."""
+
+import streamlit as st
+
+from core.analysis.inspect.findings import Finding, Remedy, headline
+from pages.widgets import state, text
+from pages.widgets.inspect import results
+
+BADGES = {
+    "problem": ":red-badge[:material/error: Problem]",
+    "check": ":orange-badge[:material/help: Check]",
+    "handled": ":green-badge[:material/check: Handled]",
+}
+BUTTONS = 3
+UNDO = "inspect.undo"
+
+
+def section() -> None:
+    findings = results.findings()
+    text.say(headline(findings))
+    _offer_undo()
+    for position, finding in enumerate(findings):
+        with st.container(border=True, gap="xsmall"):
+            st.markdown(f"{BADGES[finding.level]} **{text.literal(finding.title)}**")
+            text.say(finding.detail)
+            _remedies(finding, f"remedy.{position}")
+
+
+def _remedies(finding: Finding, key: str) -> None:
+    def button(at: int) -> None:
+        remedy = finding.remedies[at]
+        st.button(
+            text.literal(remedy.label),
+            key=f"{key}.{at}",
+            type="primary" if at == 0 and finding.level == "problem" else "secondary",
+            on_click=_apply,
+            args=(remedy,),
+        )
+
+    many = len(finding.remedies) > BUTTONS
+    with st.container(horizontal=True):
+        for at in range(1 if many else len(finding.remedies)):
+            button(at)
+        if many:
+            others = {remedy.label: remedy for remedy in finding.remedies[1:]}
+            st.selectbox(
+                "Or one of them",
+                list(others),
+                index=None,
+                placeholder="Or just one…",
+                label_visibility="collapsed",
+                width=300,
+                **state.tied(f"{key}.one", None, lambda label: _apply(others[label])),
+            )
+
+
+def _apply(remedy: Remedy) -> None:
+    before = state.workspace().settings
+    state.change(remedy.changes)
+    back = {name: before.get(name) for name in remedy.changes}
+    st.session_state[UNDO] = (remedy.label, back, state.workspace().fit_key)
+
+
+def _offer_undo() -> None:
+    """A remedy can remove its own finding, so the way back is kept apart."""
+    label, back, key = st.session_state.get(UNDO, ("", {}, None))
+    if key == state.workspace().fit_key:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown(f":green[:material/check:] Done: {text.literal(label)}", width="content")
+            st.button("Undo", icon=":material/undo:", on_click=state.change, args=(back,))

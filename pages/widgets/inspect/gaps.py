@@ -1,0 +1,78 @@
+"""Missing values: by column, their pattern, the rows that have them, and what they predict."""
+
+import pandas as pd
+import streamlit as st
+
+from core.analysis.inspect.gaps import PATTERN_COLUMNS, Gaps, gap_pattern, rows_with_gaps
+from core.export.spreadsheet import to_csv
+from core.views.inspect_gaps import MOST_COLUMNS, gap_combinations, gaps_along_rows, gaps_by_column
+from pages.widgets import charts, state, text
+from pages.widgets.data.preview import show_rows
+from pages.widgets.inspect import results
+
+
+def section() -> None:
+    gaps = results.gaps()
+    text.say(gaps.summary)
+    if not gaps.cells:
+        st.caption("If a value such as -999 means missing, say so on the Data page's Columns tab.")
+        return
+    views = {"By column": _columns, "Pattern": _pattern, "Rows": _rows, "Effect": _effects}
+    view = st.segmented_control(
+        "View", list(views), default="By column", required=True, label_visibility="collapsed"
+    )
+    views[view](gaps)
+
+
+def _columns(gaps: Gaps) -> None:
+    charts.show(gaps_by_column(gaps), alt="Missing values in each column")
+    if len(gaps.cells) > MOST_COLUMNS:
+        st.caption(f"The {MOST_COLUMNS} with the most gaps. The Data page lists every column.")
+
+
+def _pattern(gaps: Gaps) -> None:
+    table = state.table()
+    pattern = results.per_target("Finding patterns", "pattern", lambda: gap_pattern(table, gaps))
+    together, along = st.columns(2, gap="medium")
+    with together:
+        st.caption("Which gaps come together. Each strip is a common combination; orange is a gap.")
+        charts.show(gap_combinations(pattern), alt="Combinations of missing values")
+    with along:
+        st.caption("Where they fall in the file. The stronger the orange, the more are missing.")
+        charts.show(gaps_along_rows(pattern, gaps.n_rows), alt="Missing values along the rows")
+    if len(gaps.cells) > PATTERN_COLUMNS:
+        st.caption(f"Only the {PATTERN_COLUMNS} columns with the most gaps are shown.")
+
+
+def _rows(gaps: Gaps) -> None:
+    table = state.table()
+    name = st.selectbox("Rows with a gap in", list(gaps.cells), None, placeholder="Any column")
+    rows = results.per_target(
+        "Finding the rows", "gap rows", lambda: rows_with_gaps(table, gaps, name), name
+    )
+    first = [name] if name else list(gaps.cells)
+    show_rows(table, rows, first)
+    st.download_button(
+        "Download these rows", lambda: to_csv(table.frame.take(rows)), "missing.csv", "text/csv"
+    )
+
+
+def _effects(gaps: Gaps) -> None:
+    target = state.prepared().schema.target.name
+    if gaps.telling:
+        text.say(f"Being missing predicts {target}. {gaps.telling[0].sentence(target)}")
+    else:
+        text.say(f"No column's gaps tell more about {target} than chance would.")
+    rows = [
+        {
+            "Column": effect.column,
+            "Predicts": "yes" if effect.telling else "not clearly",
+            "Compared": f"mean {target}" if effect.label is None else f"share of “{effect.label}”",
+            "Where missing": effect.spell(effect.missing),
+            "Where present": effect.spell(effect.present),
+            "Gaps": gaps.cells[effect.column],
+        }
+        for effect in gaps.effects
+    ]
+    if rows:
+        st.dataframe(pd.DataFrame(rows), hide_index=True)
