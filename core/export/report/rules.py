@@ -9,6 +9,7 @@ from core.data.wording import count
 from core.export.report.evidence import Evidence
 from core.export.report.privacy import withheld_tests
 from core.tree.conditions import describe, path_conditions
+from core.tree.model import Model
 from core.views.drawing.cards import Cards, card_id, percent
 
 MOST_RULES = 100
