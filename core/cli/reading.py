@@ -68,8 +68,6 @@ def with_flags(question: Question) -> str:
         return f"{question.text} Pass --day-first or --month-first."
     if question.option == "header":
         return f"{question.text} Pass --header or --no-header."
-    if question.option == "kind":
-        return f"{question.text} Name it after --number or --category."
     values = ", ".join(repr(value) for value in question.choices.values())
     return f"{question.text} Pass --{question.option} with one of {values}."
 

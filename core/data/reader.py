@@ -20,11 +20,12 @@ from core.data.wording import listing
 from core.errors import UserError
 from core.threads import parallel_map
 
+_NOTHING = pa.chunked_array([], pa.string())
+
 
 def read_table(source: Source, options: ReadOptions | None = None) -> Table:
     options = options or ReadOptions()
     grid = load_grid(source, options)
-    _drop_nameless(grid)
     own_names = column_names(grid.header, len(grid.columns))
     names = column_names(grid.header, len(grid.columns), options.names)
     _check_names(grid, names, options)
@@ -79,8 +80,6 @@ def read_for_scoring(
             f"Too many cells on {grid.name_lines(grid.long)}, so they cannot be matched to "
             "columns. Put quotes around a cell that holds the separator."
         )
-    if grid.header is not None:
-        _drop_nameless(grid)
     positions = scoring.locate(grid, schema)
     decimal = kinds.usual_decimal(grid)
     columns = [c for c in (*schema.columns, schema.target.column) if c.name in positions]
@@ -109,23 +108,6 @@ def read_for_scoring(
         pd.DataFrame(cells, copy=False),
         (*grid.notes, *(note for reader in readers for note in reader.notes)),
     )
-
-
-_NOTHING = pa.chunked_array([], pa.string())
-
-
-def _drop_nameless(grid: Grid) -> None:
-    """Columns with no name and no value at either edge: a margin, or a separator that ends each row."""
-
-    def is_void(position: int) -> bool:
-        return not (grid.header and grid.header[position]) and grid.is_blank(position)
-
-    start, stop = 0, len(grid.columns)
-    while stop > 1 and is_void(stop - 1):
-        stop -= 1
-    while start < stop - 1 and is_void(start):
-        start += 1
-    grid.keep_columns(start, stop)
 
 
 def _check_names(grid: Grid, names: list[str], options: ReadOptions) -> None:
@@ -160,12 +142,10 @@ def _finish(typed: Typed, grid: Grid, position: int, header: str) -> Typed:
         column.kind == "date" and not column.has_gaps and np.ptp(typed.values) == np.timedelta64(0)
     ):
         unused = advice.CONSTANT
-    parsed = grid.markers.get(position, ()) if column.has_gaps else ()
     column = column.model_copy(
         update={
             "place": (position, width),
             "header": None if header == column.name else header,
-            "markers": tuple(sorted({*column.markers, *parsed})),
         }
     )
     return Typed(column, typed.values, unused)

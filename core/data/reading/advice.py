@@ -26,7 +26,8 @@ _THING = (
 )
 _ROW_NAME = re.compile(r"id|idx|index|row|row ?names?|row id|#|unnamed \d+|index level \d+")
 _KEY_NAME = re.compile(
-    rf"(?:.* )?(?:id|uuid|guid|key)|id .*|(?:{_THING}) ?(?:id|no|nr|num|number|code)|no|nr|编号|序号"
+    rf"(?:.* )?(?:id|uuid|guid|key)|id .*|"
+    rf"(?:{_THING}) ?(?:id|no|nr|num|number|code)|no|nr|编号|序号"
 )
 _MEASURE_NAME = re.compile(
     r"\b(?:[a-z]\d*|age|time|seconds?|minutes?|hours?|days?|weeks?|months?|years?|period|steps?"

@@ -43,6 +43,8 @@ def as_text(cells: pa.ChunkedArray) -> pa.ChunkedArray:
         whole = pc.and_(pc.equal(pc.floor(cells), cells), pc.less(pc.abs(cells), 2.0**63))
         integers = pc.if_else(whole, cells, 0.0).cast(pa.int64(), safe=False)
         cells = pc.if_else(whole, integers.cast(pa.string()), cells.cast(pa.string()))
+    elif pa.types.is_timestamp(cells.type):
+        cells = pc.replace_substring_regex(cells.cast(pa.string()), r"( 00:00:00)?\.0+$", "")
     return (cells if is_text(cells) else cells.cast(pa.string())).fill_null("")
 
 

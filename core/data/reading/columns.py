@@ -51,7 +51,8 @@ class ColumnReader:
     def plain_numbers(self, decimal: DecimalMark | None) -> "Typed | None":
         """Bare numbers and gaps, which most large columns are, without finding distinct values."""
         if pa.types.is_floating(self.cells.type):
-            return self._numbers(np.asarray(self.cells), (), ".")
+            markers = self.grid.markers if self.cells.null_count else ()
+            return self._numbers(np.asarray(self.cells), markers, ".")
         if not is_text(self.cells):
             return None
         markers = pa.array(markers_for(self.name, self.options, dashes=True), self.cells.type)
@@ -75,13 +76,13 @@ class ColumnReader:
 
     def _numbers(self, values: Floats, markers: tuple[str, ...], decimal: DecimalMark) -> "Typed":
         # The marker -999 also stands for -999.0.
-        for marker in markers_for(self.name, self.options) - MARKERS:
-            value = numbers.parse(pa.array([marker]), numbers.decimal_mark([marker]) or ".")[0]
+        for marker in filter(numbers.is_number, markers_for(self.name, self.options) - MARKERS):
+            value = numbers.parse(pa.array([marker]), numbers.decimal_mark([marker]) or decimal)[0]
             if (marked := values == value).any():
                 values, markers = np.where(marked, np.nan, values), (*markers, marker)
-        if infinite := np.flatnonzero(np.isinf(values)).tolist():
+        if len(infinite := np.flatnonzero(np.isinf(values))):
             self.notes.append(
-                f"{self.name} is infinite on {self.grid.where(np.array(infinite))}. "
+                f"{self.name} is infinite on {self.grid.where(infinite)}. "
                 "That is kept, as lying beyond every other value."
             )
         gaps = bool(np.isnan(values).any())
@@ -119,9 +120,13 @@ class ColumnReader:
             )
         if merging.apart and merge_case is None:
             codes = listing([shorten(code) for code in merging.apart[0]])
-            text = f"{self.name} has codes that differ only in case, such as {codes}. Are they the same?"
+            text = f"{self.name} has codes that differ only in case: {codes}. Are they the same?"
             choices = {"Keep them apart": False, "Merge them": True}
             self.questions.append(Question(text, "merge_case", choices, self.name))
+        levels = set(merging.level_of.values())
+        if dotted := sorted(level for level in levels if f"{level}." in levels):
+            pair = f"{shorten(dotted[0])} and {shorten(dotted[0] + '.')}"
+            self.notes.append(f"{self.name} has labels that differ only by a full stop: {pair}.")
         values = self.categorical(list(merging.level_of.values()), ~self.gaps)
         return self._typed(
             values,

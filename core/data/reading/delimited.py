@@ -46,7 +46,8 @@ def read_delimited(stream: IO[bytes], options: ReadOptions, expected: Expected |
     try:
         grid = _read(text, survey.lines, options, expected)
     except UnicodeError as error:
-        sample = error.object[max(0, error.start - 200) :] if hasattr(error, "object") else b""  # type: ignore[attr-defined]
+        undecoded = isinstance(error, UnicodeDecodeError) and error.object[error.start :]
+        sample = undecoded or survey.sample
         question = encoding.which_encoding(f"The text is not all {codec}.", sample)
         raise AmbiguousFileError(question) from error
     grid.assumed = grid.assumed.replace(encoding=options.encoding or codec)
@@ -78,10 +79,9 @@ def _read(text: IO[str], n_lines: int, options: ReadOptions, expected: Expected 
     sample = [cells for line, cells in first if line >= layout.body and len(cells) == layout.width]
     # Scoring keeps the file's own text, and options may give a number another meaning.
     as_written = expected or options.decimal == "," or options.markers
-    floats = {} if as_written else _fractional_columns(sample, layout, options)
-    parser = _Parser(
-        separator, layout.width, floats, keep_blank=bool(expected) and layout.width == 1
-    )
+    floats, markers = _fractional_columns([] if as_written else sample, layout, options)
+    keep_blank = bool(expected) and layout.width == 1
+    parser = _Parser(separator, layout.width, floats, markers, keep_blank)
 
     text.seek(0)
     _skip(text, layout.body - 1)
@@ -96,7 +96,7 @@ def _read(text: IO[str], n_lines: int, options: ReadOptions, expected: Expected 
                 block.columns[position] = as_text(block.columns[position])
 
     grid = assemble("text", layout, blocks, options.replace(separator=separator))
-    grid.markers, grid.preview = floats, preview([*skipped, *head])
+    grid.markers, grid.preview = markers if floats else (), preview([*skipped, *head])
     return grid
 
 
@@ -120,18 +120,20 @@ def _pieces(text: IO[str], line: int, size: int) -> Iterator[tuple[int, bytes]]:
 
 def _fractional_columns(
     sample: list[list[str]], layout: Layout, options: ReadOptions
-) -> dict[int, tuple[str, ...]]:
-    """The columns that Arrow may parse straight into floats, each with the markers seen in it.
+) -> tuple[frozenset[int], tuple[str, ...]]:
+    """The columns that Arrow may parse straight into floats, and the markers seen in them.
 
     Whole numbers are not among them, as they may yet prove to be codes.
     """
-    found = {}
+    names = column_names(layout.header, layout.width, options.names)
+    floats, markers = set(), {""}
     for position, cells in enumerate(zip(*sample, strict=True)):
         values = [cell for cell in cells if cell not in MARKERS][:20]
-        if all(map(_is_float, values)) and numbers.decimal_mark(values) == ".":
-            found[position] = tuple(sorted(MARKERS.intersection(cells) | {""}))
-    names = column_names(layout.header, layout.width, options.names)
-    return {n: markers for n, markers in found.items() if names[n] not in options.columns}
+        plain = names[position] not in options.columns and all(map(_is_float, values))
+        if plain and numbers.decimal_mark(values) == ".":
+            floats.add(position)
+            markers |= MARKERS.intersection(cells)
+    return frozenset(floats), tuple(sorted(markers))
 
 
 def _is_float(cell: str) -> bool:
@@ -142,7 +144,8 @@ def _is_float(cell: str) -> bool:
 class _Parser:
     separator: str
     width: int
-    floats: dict[int, tuple[str, ...]]
+    floats: frozenset[int]
+    markers: tuple[str, ...]
     keep_blank: bool
 
     def parse(self, line: int, data: bytes) -> Block:
@@ -150,14 +153,14 @@ class _Parser:
         # Arrow takes a quote after a space literally.
         simple = self.separator != " " and self.separator.isascii() and self.width > 1
         if simple and not (quoted and f'{self.separator} "'.encode() in data):
-            table = self._by_arrow(data, self.floats) or self._by_arrow(data, {})
+            table = self._by_arrow(data, self.floats) or self._by_arrow(data, frozenset())
             if table and len(lines := _row_lines(data)) == len(table):
                 columns = [column.combine_chunks() for column in table.columns]
                 return self._checked(Block(columns, line + lines), quoted)
         split = records.split(io.StringIO(data.decode()), self.separator, line)
         return self._checked(gather(split, self.width, self.keep_blank), quoted)
 
-    def _by_arrow(self, data: bytes, floats: dict[int, tuple[str, ...]]) -> pa.Table | None:
+    def _by_arrow(self, data: bytes, floats: frozenset[int]) -> pa.Table | None:
         types = {str(n): pa.float64() if n in floats else pa.string() for n in range(self.width)}
         try:
             return csv.read_csv(
@@ -166,9 +169,7 @@ class _Parser:
                     use_threads=False, block_size=len(data) + 1, column_names=list(types)
                 ),
                 csv.ParseOptions(delimiter=self.separator, newlines_in_values=True),
-                csv.ConvertOptions(
-                    column_types=types, null_values=list(set().union(*floats.values()))
-                ),
+                csv.ConvertOptions(column_types=types, null_values=self.markers),
             )
         except pa.ArrowInvalid:
             return None
@@ -181,7 +182,7 @@ class _Parser:
             if quoted and pc.any(pc.match_substring(column, "\n")).as_py():
                 self._check_quotes(column, block.lines)
             if position in self.floats:
-                gaps = pc.is_in(column, pa.array(self.floats[position]))
+                gaps = pc.is_in(column, pa.array(self.markers))
                 values = numbers.parse_plain(pc.if_else(gaps, None, column), ".")
                 if values is not None:
                     block.columns[position] = pa.array(values, from_pandas=True)

@@ -33,7 +33,7 @@ def survey(stream: IO[bytes], encoding: str | None) -> Survey:
     for position, block in enumerate(blocks(stream)):
         if position == 0 and block.startswith(_UTF_16_MARKS):
             sample = block[:_SAMPLE]
-        elif position == 0 and b"\0" in block[:_SAMPLE] and not encoding:
+        elif position == 0 and _is_binary(block[:_SAMPLE]) and not encoding:
             raise UserError(NOT_A_TABLE)
         data = np.frombuffer(block, np.uint8)
         ends = int(np.count_nonzero(data == 10) or np.count_nonzero(data == 13))
@@ -44,6 +44,11 @@ def survey(stream: IO[bytes], encoding: str | None) -> Survey:
         if not sample and not block.isascii():
             sample = _lines_around(block, int(np.argmax(data > 127)))
     return Survey(lines, sample)
+
+
+def _is_binary(start: bytes) -> bool:
+    """Text may hold a stray control character, but not one in a hundred."""
+    return len(re.findall(rb"[\x00-\x08\x0e-\x19]", start)) > max(1, len(start) / 100)
 
 
 def _lines_around(block: bytes, first: int) -> bytes:
@@ -58,7 +63,9 @@ def detect(sample: bytes, legacy: str = "cp1252") -> str:
         sample, cp_isolation=["utf_8", "utf_16", codec(legacy)], preemptive_behaviour=False
     ).best()
     if match is None:
-        raise AmbiguousFileError(which_encoding("The text is not Unicode.", sample))
+        raise AmbiguousFileError(
+            which_encoding("The text is neither Unicode nor plainly Western.", sample)
+        )
     return codec(match.encoding)
 
 
@@ -79,11 +86,8 @@ def doubt(sample: bytes, encoding: str) -> Question | None:
 
 def which_encoding(reason: str, sample: bytes) -> Question:
     """Offers the encodings that can decode the sample, each with a word as it would read."""
-    choices = {
-        f"{label}: {word}": name
-        for name, label in ENCODINGS.items()
-        if name != "utf-16" and (word := _word(sample, name))
-    }
+    words = {name: _word(sample, name) for name in ENCODINGS if name != "utf-16"}
+    choices = {f"{ENCODINGS[name]}: {word}": name for name, word in words.items() if word}
     if not choices:
         raise UserError(NOT_A_TABLE)
     return Question(f"{reason} Which encoding reads right?", "encoding", choices)

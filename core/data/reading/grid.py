@@ -47,8 +47,8 @@ class Grid:
     sheets: tuple[str, ...] = ()
     long: list[int] = field(default_factory=list)
     """Lines left out for having too many cells."""
-    markers: dict[int, tuple[str, ...]] = field(default_factory=dict)
-    """What the nulls were, in each column that was parsed straight into numbers."""
+    markers: tuple[str, ...] = ()
+    """What the nulls stand for in columns of text that were parsed straight into numbers."""
 
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0
@@ -59,7 +59,8 @@ class Grid:
 
     def name_lines(self, lines: Ints | list[int]) -> str:
         unit = "line" if self.format == "text" else "row"
-        return f"{unit}{'s' * (len(lines) > 1)} {listing([str(line) for line in lines], 5)}"
+        shown = [str(line) for line in lines[:5]] + [f"{len(lines) - 5:,} more"] * (len(lines) > 5)
+        return f"{unit}{'s' * (len(lines) > 1)} {listing(shown, 6)}"
 
     def rows_equal_to(self, cells: list[str]) -> Bools:
         equal = np.ones(len(self), bool)
@@ -90,7 +91,6 @@ class Grid:
     def keep_columns(self, start: int, stop: int) -> None:
         self.columns = self.columns[start:stop]
         self.header = self.header and self.header[start:stop]
-        self.markers = {n - start: markers for n, markers in self.markers.items()}
 
     def drop_rows(self, unwanted: Bools, what: str) -> None:
         if unwanted.any():
@@ -138,15 +138,18 @@ def assemble(format: Format, layout: Layout, blocks: list[Block], assumed: ReadO
         where = grid.name_lines([line for line, _ in layout.skipped])
         grid.notes.append(f"Skipped above the table: {where}, starting {title}.")
 
+    if layout.units:
+        units = shorten(" ".join(layout.units.cells))
+        grid.notes.append(f"Skipped as units: {grid.name_lines([layout.units.line])}, {units}.")
     if header is not None and layout.width > 1:
         grid.drop_rows(grid.rows_equal_to(header), "repeats of the header")
     cells = count(layout.width, "cell")
-    if short := [line for block in blocks for line in block.short]:
-        # A header that ends in a separator has one name more than its rows have cells.
-        if header is None or header[-1] or len(short) < len(grid):
-            grid.notes.append(
-                f"Fewer than {cells} on {grid.name_lines(short)}: the last columns are missing there."
-            )
+    short = [line for block in blocks for line in block.short]
+    # A header that ends in a separator has one name more than all its rows have cells.
+    if short and (header is None or header[-1] or len(short) < len(grid)):
+        grid.notes.append(
+            f"Fewer than {cells} on {grid.name_lines(short)}: the last columns are missing there."
+        )
     if grid.long:
         found = f"More than {cells} on {grid.name_lines(grid.long)}"
         if len(grid.long) > max(2, len(grid) / 20):

@@ -42,6 +42,7 @@ def read_column(reader: ColumnReader, decimal: DecimalMark | None, day_first: bo
     labels = spellings.text.filter(~reader.gaps)
     reason = advice.about_text(reader.name, labels, spellings.rows(~reader.gaps), len(reader.cells))
     if kind is None and reason not in (None, advice.CONSTANT, advice.EMPTY):
+        reader.notes.clear()  # Why an identifier is no number is of no interest.
         return replace(reader.as_text(), unused=reason)
     typed = reader.as_category()
     if len(typed.column.levels) <= 1 and not (typed.column.levels and typed.column.has_gaps):

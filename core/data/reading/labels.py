@@ -30,14 +30,18 @@ def merge(rows_of: dict[str, int], merge_case: bool | None) -> Merging:
         counts[label] += rows_of[raw]
     cases = defaultdict(list)
     for label in sorted(counts, key=lambda label: (-counts[label], label.isupper(), label)):
-        cases[label.casefold()].append(label)
+        cases[fold(label)].append(label)
 
     level, apart = {}, []
     for folded, variants in cases.items():
-        if len(variants) > 1 and (is_word(folded) if merge_case is None else merge_case):
-            level |= dict.fromkeys(variants, variants[0])
-        elif len(variants) > 1:
-            apart.append(sorted(variants))
+        if len(variants) == 1:
+            continue
+        caseless = is_word(folded) if merge_case is None else merge_case
+        commonest: dict[str, str] = {}
+        for label in variants:
+            level[label] = commonest.setdefault(folded if caseless else _shape(label), label)
+        if len(commonest) > 1:
+            apart.append(sorted(commonest.values()))
     level_of = {raw: level.get(label, label) for raw, label in labels.items()}
     groups = defaultdict(list)
     for raw in sorted(level_of, key=lambda raw: (raw != level_of[raw], raw)):
@@ -52,7 +56,16 @@ def label_of(spelling: str) -> str:
 
 
 def _trim(spelling: str) -> str:
-    return unicodedata.normalize("NFC", spelling.strip())
+    return unicodedata.normalize("NFC", spelling.replace("\0", "").strip())
+
+
+def _shape(label: str) -> str:
+    """Equal for labels that look alike, such as with a no-break space or in full-width letters."""
+    return " ".join(unicodedata.normalize("NFKC", label).split())
+
+
+def fold(label: str) -> str:
+    return _shape(label).casefold()
 
 
 def is_word(folded: str) -> bool:

@@ -29,6 +29,19 @@ class Expected:
     def found_in(self, cells: list[str]) -> int:
         return len(self.names.intersection(cell.strip().casefold() for cell in cells))
 
+    def find_start(self, rows: list[Record], guess: int) -> tuple[int, bool | None]:
+        """The first row of the table, and whether it is a header if the model can tell."""
+        best = max(range(len(rows)), key=lambda n: self.found_in(rows[n].cells))
+        cells = rows[best].cells
+        # A name such as `y` or `2` may be a value too, so alone it proves nothing.
+        words = [cell for cell in cells if cell not in self.levels and not is_value(cell)]
+        if self.found_in(words) or self.found_in(cells) >= max(2, len(self.names) - 1):
+            return best, True
+        for position, (_, cells) in enumerate(rows[: guess + 1]):
+            if not self.levels.isdisjoint(cells):
+                return position, False
+        return guess, None
+
 
 @dataclass(frozen=True)
 class Layout:
@@ -40,6 +53,8 @@ class Layout:
     """The line from which the rows follow."""
     width: int
     question: Question | None = None
+    units: Record | None = None
+    """A second row of heading, under the names."""
 
 
 def find_layout(head: list[Record], options: ReadOptions, expected: Expected | None) -> Layout:
@@ -56,25 +71,23 @@ def find_layout(head: list[Record], options: ReadOptions, expected: Expected | N
 
     blank = {line for line, cells in head if not any(map(str.strip, cells))}
     start = 0 if skip is not None else _start(rows, blank)
-    has_header, question = None if expected else options.header, None
+    has_header, question = options.header, None
     if expected:
-        named = max(range(len(rows[: start + 20])), key=lambda n: expected.found_in(rows[n].cells))
-        cells = rows[named].cells
-        # A label such as `y` may be a column's name too.
-        if expected.found_in([cell for cell in cells if cell not in expected.levels]):
-            start, has_header = named, True
-        elif not expected.levels.isdisjoint(rows[start].cells):
-            has_header = False
+        start, has_header = expected.find_start(rows, start)
     first, below = rows[start], rows[start + 1 :]
+    profile = _Profile(below, first.cells)
     if has_header is None:
-        has_header, question = _has_header(first.cells, _Profile(below, first.cells))
+        has_header, question = _has_header(first.cells, profile)
 
-    width = max(_usual_width(below or [first]), len(first.cells) if has_header else 0)
-    header, body = None, first.line
-    if has_header:
-        header = _align(first.cells, below, width)
-        body = next((line for line, _ in head if line > first.line), head[-1].line + 1)
-    return Layout(rows[:start], first.line - 1, header, body, width, question)
+    width = _usual_width(below or [first])
+    if not has_header:
+        return Layout(rows[:start], first.line - 1, None, first.line, width, question)
+    width = max(width, len(first.cells))
+    units = below[0] if len(below) > 3 and not expected and _are_units(below) else None
+    above = (units or first).line
+    body = next((line for line, _ in head if line > above), head[-1].line + 1)
+    header = _align(first.cells, below, width)
+    return Layout(rows[:start], first.line - 1, header, body, width, question, units)
 
 
 def _usual_width(rows: list[Record]) -> int:
@@ -87,7 +100,7 @@ def _extent(cells: list[str]) -> int:
     return next((len(cells) - n for n, cell in enumerate(reversed(cells)) if cell), 0)
 
 
-def _is_value(cell: str) -> bool:
+def is_value(cell: str) -> bool:
     return is_number(cell) or is_date(cell)
 
 
@@ -96,14 +109,14 @@ class _Profile:
 
     def __init__(self, rows: list[Record], header: list[str]) -> None:
         others = [cells for _, cells in rows if cells != header]
-        if len(others) < 0.8 * len(rows) and not any(_is_value(c) for r in others[:5] for c in r):
+        if len(others) < 0.8 * len(rows) and not any(is_value(c) for r in others[:5] for c in r):
             others = [cells for _, cells in rows]  # Too common for a header that is repeated.
         self.columns = [
             Counter(cells[n] for cells in others if n < len(cells) and cells[n] not in _GAPS)
             for n in range(min(_COLUMNS, max(map(len, others), default=0)))
         ]
         self.numeric = [
-            sum(seen[cell] for cell in seen if _is_value(cell)) > 0.6 * seen.total()
+            sum(seen[cell] for cell in seen if is_value(cell)) > 0.6 * seen.total()
             for seen in self.columns
         ]
 
@@ -113,7 +126,7 @@ class _Profile:
         for cell, seen, numeric in zip(cells, self.columns, self.numeric, strict=False):
             if not cell or not seen:
                 continue
-            if numeric and not _is_value(cell) and cell not in _GAPS:
+            if numeric and not is_value(cell) and cell not in _GAPS:
                 names += 1
             elif numeric or cell in _GAPS or (cell in seen and len(seen) < seen.total()):
                 values += 1
@@ -157,7 +170,7 @@ def _start(rows: list[Record], blank: set[int]) -> int:
 def _has_header(first: list[str], profile: _Profile) -> tuple[bool, Question | None]:
     names, values = profile.votes(first)
     if not any(profile.columns):
-        return not any(map(_is_value, first)), None
+        return not any(map(is_value, first)), None
     if _counts_up(first):
         rest = profile.votes(["" if cell.isdecimal() else cell for cell in first])
         if rest[0] > rest[1] or (rest == (0, 0) and "0" in first):
@@ -167,6 +180,15 @@ def _has_header(first: list[str], profile: _Profile) -> tuple[bool, Question | N
         text = "The first row has both names and values. Is it the header?"
         question = Question(text, "header", {"It is the header": True, "It is a row": False})
     return names >= values, question
+
+
+def _are_units(rows: list[Record]) -> bool:
+    """Whether the first of the rows has words, such as `kg`, wherever the others have numbers."""
+    cells = ["" if cell in DASHES else cell for cell in rows[0].cells]
+    profile = _Profile(rows[1:], cells)
+    worded = any(cell and numeric for cell, numeric in zip(cells, profile.numeric, strict=False))
+    known = any(cell in seen for cell, seen in zip(cells, profile.columns, strict=False))
+    return worded and not known and not profile.votes(cells)[1]
 
 
 def _counts_up(cells: list[str]) -> bool:

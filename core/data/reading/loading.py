@@ -12,6 +12,7 @@ from core.data.options import ReadOptions
 from core.data.reading.delimited import read_delimited
 from core.data.reading.grid import Grid
 from core.data.reading.layout import Expected
+from core.data.reading.margins import trim_columns, trim_rows
 from core.data.reading.size import check_shape
 from core.data.reading.typed import from_frame, read_parquet
 from core.data.reading.unpacking import unpack
@@ -38,8 +39,10 @@ def load_grid(source: Source, options: ReadOptions, expected: Expected | None = 
         raise UserError(
             "The file is damaged, cut short, or not a table. Save it again, as CSV if you can."
         ) from error
+    if grid.header is not None or not expected:
+        trim_columns(grid)
     if not expected:
-        grid.drop_rows(grid.rows_equal_to([""] * len(grid.columns)), "empty rows")
+        trim_rows(grid)
     if len(grid) == 0:
         raise UserError("The file has a header and no rows. Load a file with rows under it.")
     check_shape(len(grid), len(grid.columns))

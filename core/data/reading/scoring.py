@@ -38,7 +38,7 @@ def locate(grid: Grid, schema: Schema) -> dict[str, int]:
 
 
 def _by_place(grid: Grid, schema: Schema) -> dict[str, int]:
-    """With no header, the file must have the training file's columns, with or without the target."""
+    """With no header, it must have the training file's columns, with or without the target."""
     target = schema.target.column
     places = {column.name: column.place[0] for column in (*schema.columns, target) if column.place}
     position, width = target.place or (0, 0)
@@ -56,7 +56,7 @@ def _by_place(grid: Grid, schema: Schema) -> dict[str, int]:
 
 
 def read_as(reader: ColumnReader, column: Column, decimal: DecimalMark | None) -> pd.Series:
-    """The file's own evidence on decimal mark and date order counts first, then the training file's."""
+    """On the decimal mark and the order of dates, this file's own evidence counts first."""
     options = reader.options
     own = ColumnOptions(
         add_markers=(*options.column(column.name).add_markers, *column.markers),
@@ -81,14 +81,14 @@ def _match(spellings: list[str], column: Column, merge_case: bool | None) -> lis
     known = {level: level for level in column.levels} | column.aliases
     alike = defaultdict(set)
     for spelling, level in known.items():
-        alike[labels.label_of(spelling).casefold()].add(level)
+        alike[labels.fold(labels.label_of(spelling))].add(level)
 
     def level_of(spelling: str) -> str:
         label = labels.label_of(spelling)
         for exact in (spelling, spelling.strip(), label):
             if exact in known:
                 return known[exact]
-        folded = label.casefold()
+        folded = labels.fold(label)
         caseless = labels.is_word(folded) if merge_case is None else merge_case
         if len(levels := alike.get(folded, set())) == 1 and (
             caseless or label.upper() == label.lower()
