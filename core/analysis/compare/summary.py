@@ -1,11 +1,13 @@
 """The outcome of a contest in a few aggregates, for the report and the project file."""
 
+from pydantic import Field
+
 from core.types import Frozen
 
 
 class ModelSummary(Frozen):
     name: str
-    metrics: dict[str, float | None] = {}
+    metrics: dict[str, float | None] = Field(default_factory=dict)
     """Headline figures by their labels, such as "Accuracy". Empty if the model failed."""
     fit_seconds: float | None = None
     size: str = ""

@@ -1,0 +1,117 @@
+"""Each model refitted on one or two columns, and asked about every point of a grid over them."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from core.analysis.compare.contestants import Contestant
+from core.analysis.compare.learner import Trained
+from core.analysis.compare.sampling import stratified_sample
+from core.analysis.compare.svm import EPSILON
+from core.analysis.train.importance import impurity_importance
+from core.data.dataset import Dataset
+from core.data.schema import Column
+from core.errors import UserError
+from core.tree.model import Model
+from core.types import Floats, Ints
+
+MOST_ROWS = 1_000
+STEPS = 100
+CURVE_STEPS = 400
+MOST_LEVELS = 25
+ON_THE_MARGIN = 1e-3
+
+
+@dataclass(frozen=True, eq=False)
+class Plane:
+    columns: tuple[int, ...]
+    """Two for classes, or one for a regression curve."""
+    data: Dataset
+    """The rows that are fitted and drawn, with those columns alone."""
+    of_rows: int
+    axes: tuple[Floats, ...]
+
+    @staticmethod
+    def of(train: Dataset, columns: tuple[int, ...], seed: int) -> "Plane":
+        schema = train.schema.replace(columns=[train.schema.columns[at] for at in columns])
+        narrow = replace(train, schema=schema, X=train.X.T[list(columns)].T, groups=None)
+        drawable = np.flatnonzero((np.abs(narrow.X) < 1e100).all(axis=1))
+        data = narrow.take(stratified_sample(narrow, drawable, MOST_ROWS, seed))
+        if len(data) < 2 or np.ptp(data.y) == 0:
+            raise UserError("Too few rows have values in these columns. Choose others.")
+        steps = STEPS if train.n_classes else CURVE_STEPS
+        axes = [_axis(column, data.X[:, at], steps) for at, column in enumerate(schema.columns)]
+        return Plane(columns, data, len(train), tuple(axes))
+
+    def grid(self) -> Dataset:
+        """Every combination of the axes' values, with the first axis running fastest."""
+        X = np.array([values.ravel() for values in np.meshgrid(*self.axes)]).T
+        return Dataset(self.data.schema, X, np.zeros(len(X)), np.arange(len(X)))
+
+
+@dataclass(frozen=True, eq=False)
+class Boundary:
+    name: str
+    size: str
+    converged: bool
+    predicted: Floats
+    """Second axis × first axis, or a curve along the only one."""
+    decision: Floats | None = None
+    """Two-class SVMs: zero on the boundary and ±1 on the margins."""
+    support: Ints | None = None
+    """SVMs: the plane's rows that hold the boundary in place."""
+    tube: float | None = None
+    """Regression SVMs: how far from the curve an error costs nothing."""
+
+
+def draw_boundary(contestant: Contestant, plane: Plane) -> Boundary:
+    data, grid = plane.data, plane.grid()
+    trained = contestant.train(data, np.arange(len(data)))
+    answers, shape = trained.answer(grid, grid.row_ids), [len(axis) for axis in plane.axes[::-1]]
+    boundary = Boundary(
+        contestant.name, trained.size, trained.converged, answers.predicted.reshape(shape)
+    )
+    if not contestant.kind.endswith("_svm"):
+        return boundary
+    boundary = replace(boundary, support=_support(trained, data))
+    if data.n_classes == 2 and answers.scores is not None:
+        return replace(boundary, decision=answers.scores.reshape(shape))
+    return boundary if data.n_classes else replace(boundary, tube=EPSILON * float(data.y.std()))
+
+
+def _support(trained: Trained, data: Dataset) -> Ints:
+    """A linear solver does not list them: they are the rows on a margin or past it."""
+    if trained.support is not None:
+        return trained.rows[trained.support]
+    answers = trained.answer(data, np.arange(len(data)))
+    assert answers.margins is not None
+    if not data.n_classes:
+        return np.flatnonzero(np.abs(answers.margins) >= EPSILON - ON_THE_MARGIN)
+    margins = answers.margins
+    if data.n_classes > 2 and answers.scores is not None:
+        sides = np.where(np.arange(data.n_classes) == data.y[:, None], 1, -1)
+        margins = (sides * answers.scores)[:, np.isin(np.arange(data.n_classes), data.y)].min(1)
+    return np.flatnonzero(margins <= 1 + ON_THE_MARGIN)
+
+
+def drawable_columns(model: Model) -> list[int]:
+    """Columns that fit on an axis: numbers before categories, and the tree's favourites first."""
+    shares = {one.column: one.value for one in impurity_importance(model)}
+    columns = model.schema.columns
+    fitting = [at for at, column in enumerate(columns) if len(column.levels) <= MOST_LEVELS]
+    return sorted(
+        fitting,
+        key=lambda at: (columns[at].kind == "category", -shares.get(columns[at].name, 0.0)),
+    )
+
+
+def _axis(column: Column, values: Floats, steps: int) -> Floats:
+    if column.kind == "category":
+        return np.arange(len(column.levels), dtype=np.float64)
+    low, high = values.min(), values.max()
+    # A few far outliers would squeeze all the other rows into a corner.
+    inner_low, inner_high = np.quantile(values, [0.01, 0.99])
+    if reach := (inner_high - inner_low) / 3:
+        low, high = max(low, inner_low - reach), min(high, inner_high + reach)
+    pad = 0.04 * (high - low) or 0.5
+    return np.linspace(low - pad, high + pad, steps)

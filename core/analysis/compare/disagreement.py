@@ -1,0 +1,58 @@
+"""The rows on which the tree and one other model give different answers."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from core.analysis.compare.entry import Entry
+from core.analysis.compare.verdict import in_sentence
+from core.data.dataset import Dataset
+from core.types import Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Disagreement:
+    rows: Ints
+    """Positions among the judged rows. For regression, the widest gaps come first."""
+    tree_wins: int
+    other_wins: int
+    """Rows that the other model gets right or, for regression, gets closer to."""
+
+    def sentence(self, judged: Dataset, other: str) -> str:
+        name, wins = in_sentence(other), f"{self.tree_wins:,}"
+        if not len(self.rows):
+            return f"Your tree and {name} agree on all {len(judged):,} rows."
+        if not judged.n_classes:
+            return (
+                f"Of {len(judged):,} rows, your tree is closer on {wins} and {name} on "
+                f"{self.other_wins:,}. The widest gaps between them come first."
+            )
+        neither = len(self.rows) - self.tree_wins - self.other_wins
+        return (
+            f"They disagree on {len(self.rows):,} of {len(judged):,} rows. Your tree is right on "
+            f"{wins} of those, and {name} on {self.other_wins:,}."
+        ) + (f" Both are wrong on {neither:,}." if neither else "")
+
+    def table(
+        self, frame: pd.DataFrame, judged: Dataset, pair: tuple[Entry, Entry], most: int | None
+    ) -> pd.DataFrame:
+        """The first rows with their answers, then their own cells from the table's frame."""
+        rows, target = self.rows[:most], judged.schema.target
+        answers = {"Actual": judged.y[rows]} | {entry.name: entry.predicted[rows] for entry in pair}
+        cells = frame.take(judged.row_ids[rows])[judged.schema.names].reset_index(drop=True)
+        front = pd.DataFrame({"Row": judged.row_ids[rows] + 1} | answers)
+        if target.classes:
+            for name, codes in answers.items():
+                front[name] = pd.Categorical.from_codes(codes.astype(int), pd.Index(target.classes))
+        return front.join(cells, rsuffix=" (column)")
+
+
+def disagreement(judged: Dataset, tree: Floats, other: Floats) -> Disagreement:
+    rows, y = np.flatnonzero(tree != other), judged.y
+    if judged.n_classes:
+        ours, theirs = (tree != y).astype(np.float64), (other != y).astype(np.float64)
+    else:
+        ours, theirs = np.abs(tree - y), np.abs(other - y)
+        rows = rows[np.argsort(-np.abs(tree - other)[rows], kind="stable")]
+    return Disagreement(rows, int((ours < theirs).sum()), int((theirs < ours).sum()))

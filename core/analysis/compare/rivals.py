@@ -1,0 +1,142 @@
+"""Fitting a rival on some training rows: its pipeline, its sample, its weights, its estimator."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from core.analysis.compare import svm, trees
+from core.analysis.compare.inputs import Inputs, in_chunks, level_limit
+from core.analysis.compare.learner import Answers, Fitted, Problem, Trained
+from core.analysis.compare.recipe import Recipe, obstacle
+from core.analysis.compare.sampling import RARE_SHARE, row_weights, stratified_sample
+from core.analysis.compare.settings import Rival
+from core.data.dataset import Dataset
+from core.data.wording import listing
+from core.errors import UserError
+from core.threads import checkpoint
+from core.types import Floats, Ints
+
+FITTERS: dict[Rival, Callable[[Recipe, Problem], Fitted]] = {
+    "linear_svm": svm.fit_linear,
+    "kernel_svm": svm.fit_kernel,
+    "forest": trees.fit_forest,
+    "sklearn_tree": trees.fit_sklearn_tree,
+    "snap_tree": trees.fit_snap_tree,
+    "snap_svm": svm.fit_snap_svm,
+}
+PEER_CELLS = 2_000_000
+"""For single trees and Snap ML. Snap ML holds the GIL, so its calls pause the whole app."""
+
+
+def train_rival(recipe: Recipe, data: Dataset, rows: Ints) -> Trained:
+    """Only `rows` of the data are read. The time includes the pipeline's."""
+    if reason := obstacle(recipe.rival, data.schema.target.task):
+        raise UserError(reason)
+    if data.n_classes and np.ptp(data.y[rows]) == 0:
+        raise UserError("The rows to learn from hold only one class. Use more training rows.")
+    start = time.perf_counter()
+    inputs = Inputs.fit(data, rows, recipe.contest.scaling)
+    balanced = bool(recipe.contest.balanced)
+    # Snap ML's SVM takes no row weights, with which to undo a sample that favours rare classes.
+    rare_share = 0.0 if recipe.rival == "snap_svm" and not balanced else RARE_SHARE
+    most = _most_rows(recipe.rival, len(rows), inputs.width, data.n_classes)
+    used = stratified_sample(data, rows, most, recipe.seed, rare_share)
+    y = data.y[used]
+    centre, spread = (0.0, 1.0) if data.n_classes else (float(y.mean()), float(y.std()) or 1.0)
+    problem = Problem(
+        inputs.matrix(data.X, used),
+        (y - centre) / spread,
+        row_weights(data, used, balanced, among=rows),
+        data.n_classes,
+        sampled=len(used) < len(rows),
+    )
+    checkpoint()
+    fitted = FITTERS[recipe.rival](recipe, problem)
+    seconds = time.perf_counter() - start
+    seen = np.flatnonzero(np.bincount(y.astype(np.intp))) if data.n_classes else used[:0]
+    return Trained(
+        partial(_answer, _Reading(inputs, fitted, seen, centre, spread)),
+        used,
+        seconds,
+        fitted.size,
+        fitted.converged,
+        (*fitted.notes, *_notes(data, len(used), len(rows))),
+        _weights(inputs, fitted) if recipe.rival == "linear_svm" else (),
+        getattr(fitted.estimator, "support_", None),
+    )
+
+
+def _most_rows(rival: Rival, rows: int, width: int, n_classes: int) -> int:
+    if rival == "linear_svm":
+        return svm.linear_rows(width, n_classes)
+    if rival == "kernel_svm":
+        return rows if svm.kernel_is_exact(rows, width) else svm.kernel_rows(width, n_classes)
+    cells = trees.FOREST_POOL_CELLS if rival == "forest" else PEER_CELLS
+    return max(2_000, min(cells // width, 200_000))
+
+
+def _notes(data: Dataset, used: int, offered: int) -> list[str]:
+    notes = []
+    if used < offered:
+        kind = "stratified" if data.n_classes else "random"
+        notes.append(f"Fitted on a {kind} sample of {used:,} of the {offered:,} training rows.")
+    limit = level_limit(data.schema)
+    if crowded := [column.name for column in data.schema.columns if len(column.levels) >= limit]:
+        notes.append(f"Beyond the {limit - 1} commonest, levels of {listing(crowded)} are pooled.")
+    return notes
+
+
+def _weights(inputs: Inputs, fitted: Fitted) -> tuple[tuple[str, float], ...]:
+    """Signed towards the positive class. With more classes, each input's root mean square."""
+    table = np.atleast_2d(fitted.estimator.coef_)
+    weights = table[0] if len(table) == 1 else np.sqrt((table**2).mean(axis=0))
+    sign = -1 if inputs.schema.target.positive == 0 else 1
+    return tuple(zip(inputs.names(), (sign * weights).tolist(), strict=True))
+
+
+@dataclass(frozen=True, eq=False)
+class _Reading:
+    """How an estimator's output becomes answers about the table's own target."""
+
+    inputs: Inputs
+    fitted: Fitted
+    classes_seen: Ints
+    centre: float
+    spread: float
+
+
+def _answer(reading: _Reading, data: Dataset, rows: Ints) -> Answers:
+    inputs, fitted = reading.inputs, reading.fitted
+
+    def score(part: slice) -> Floats:
+        return fitted.score(inputs.of(data.X, rows[part]))
+
+    raw = np.concatenate(in_chunks(score, len(rows), max(inputs.width, fitted.width)))
+    if not np.isfinite(raw).all():
+        raise UserError("Its numbers overflowed. Use standard scaling, or a lower degree or gamma.")
+    y = data.y[rows]
+    if not data.n_classes:
+        predicted = raw * reading.spread + reading.centre
+        errors = (y - predicted) / reading.spread if fitted.has_margins else None
+        return Answers(predicted, None, errors)
+    if data.n_classes == 2:
+        scores = raw if raw.ndim == 1 else raw[:, 1] - raw[:, 0]
+        margins = (2 * y - 1) * scores if fitted.has_margins else None
+        return Answers((scores > 0).astype(np.float64), scores, margins)
+    known = np.column_stack([-raw, raw]) if raw.ndim == 1 else raw
+    if len(reading.classes_seen) == data.n_classes:
+        scores = known
+    else:
+        scores = np.full((len(rows), data.n_classes), known.min() - 1)
+        scores[:, reading.classes_seen] = known
+    margins = _margins(scores, y.astype(np.intp)) if fitted.has_margins else None
+    return Answers(scores.argmax(axis=1).astype(np.float64), scores, margins)
+
+
+def _margins(scores: Floats, labels: Ints) -> Floats:
+    """Crammer and Singer's: the score of a row's own class less the best of the others."""
+    own = np.arange(scores.shape[1]) == labels[:, None]
+    return scores[own] - scores.max(axis=1, where=~own, initial=-np.inf)

@@ -1,0 +1,44 @@
+"""Stratified samples, which keep a model that is slow to fit within bounds on a large table."""
+
+import numpy as np
+
+from core.data.dataset import Dataset
+from core.types import Floats, Ints
+
+RARE_SHARE = 0.2
+"""The part of a sample that is shared equally among the classes, so that rare ones are kept."""
+
+
+def stratified_sample(
+    data: Dataset, rows: Ints, size: int, seed: int, rare_share: float = RARE_SHARE
+) -> Ints:
+    """`size` of the rows, or a few fewer, in their order. Every class keeps at least one."""
+    if len(rows) <= size:
+        return rows
+    shuffled = np.random.default_rng(seed).permutation(rows)
+    if not data.n_classes:
+        return np.sort(shuffled[:size])
+    labels = data.y[shuffled].astype(np.int16)
+    counts = np.bincount(labels)
+    reserved = np.minimum(counts, max(1, int(rare_share * size / np.count_nonzero(counts))))
+    others = counts - reserved
+    quotas = reserved + others * max(size - reserved.sum(), 0) // max(others.sum(), 1)
+    by_class = shuffled[np.argsort(labels, kind="stable")]
+    starts = np.cumsum(counts) - counts
+    parts = [by_class[start : start + quota] for start, quota in zip(starts, quotas, strict=True)]
+    return np.sort(np.concatenate(parts))
+
+
+def row_weights(data: Dataset, rows: Ints, balanced: bool, among: Ints) -> Floats | None:
+    """Weights with a mean of 1, or None where all would be 1.
+
+    They give each class an equal share if `balanced`, and otherwise the share that it has
+    `among` the rows from which these were sampled.
+    """
+    if not data.n_classes or (not balanced and len(rows) == len(among)):
+        return None
+    labels = data.y[rows].astype(np.intp)
+    counts = np.bincount(labels)
+    wanted = np.sign(counts) if balanced else np.bincount(data.y[among].astype(np.intp))
+    weights = (wanted / np.maximum(counts, 1))[labels]
+    return weights / weights.mean()

@@ -1,0 +1,221 @@
+"""The contest's table, and its figures other than the boundaries."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from core.analysis.compare.entry import Entry, FoldScores
+from core.analysis.compare.guide import seconds
+from core.analysis.compare.learning import LearningCurve
+from core.analysis.compare.margins import Margins, hinge
+from core.analysis.compare.paired import Measure
+from core.analysis.compare.results import Results, hinge_loss
+from core.analysis.compare.verdict import Duel, measure_name
+from core.analysis.metrics import LABELS
+from core.analysis.train.importance import impurity_importance
+from core.tree.model import Model
+from core.views.evaluation import score_table
+from core.views.style import ACCENT, HIGHLIGHT, NEUTRAL, class_colour, figure, plain, translucent
+
+OUTCOME_COLOURS = {"better": ACCENT, "worse": HIGHLIGHT, "too close to call": NEUTRAL}
+MOST_BARS = 12
+
+
+def contest_table(results: Results) -> pd.DataFrame:
+    """A column a model: the Train page's figures, then what each model costs."""
+    entries = results.entries
+    table = score_table({entry.name: entry.scores for entry in entries}).drop(columns="Meaning")
+    losses = [hinge_loss(entry) for entry in entries]
+    rows = {
+        "Hinge loss": ["–" if loss is None else f"{loss:.3g}" for loss in losses],
+        "Time to fit": [seconds(entry.fit_seconds) for entry in entries],
+        "Time to predict": [seconds(entry.predict_seconds) for entry in entries],
+        "Size": [entry.size for entry in entries],
+        "Tuned": ["yes" if entry.tuned else "no" for entry in entries[:-1]] + ["–"],
+        "Converged": ["yes" if entry.converged else "NO" for entry in entries],
+    }
+    if all(loss is None for loss in losses):
+        del rows["Hinge loss"]
+    if all(entry.converged for entry in entries):
+        del rows["Converged"]
+    more = pd.DataFrame([[label, *cells] for label, cells in rows.items()], columns=table.columns)
+    return pd.concat([table, more], ignore_index=True)
+
+
+def verdict_figure(duels: Sequence[Duel]) -> go.Figure:
+    """The tree's lead over each model with its interval. One that crosses zero decides nothing."""
+    measure = duels[0].measure
+    scale = 100 if measure.endswith("accuracy") else 1
+    traces = []
+    for outcome, colour in OUTCOME_COLOURS.items():
+        if not (chosen := [duel for duel in duels if duel.outcome == outcome]):
+            continue
+        leads = scale * np.array([duel.difference.lead for duel in chosen])
+        ends = scale * np.array([duel.difference.interval or (np.nan,) * 2 for duel in chosen])
+        whiskers = {"array": ends[:, 1] - leads, "arrayminus": leads - ends[:, 0]}
+        traces.append(
+            {
+                "type": "scatter",
+                "mode": "markers",
+                "name": outcome.capitalize() if " " in outcome else f"Tree is {outcome}",
+                "x": leads,
+                "y": [f"vs {duel.rival}" for duel in chosen],
+                "marker": {"color": colour, "size": 11},
+                "error_x": {**whiskers, "color": colour, "thickness": 2.5, "width": 0},
+                "hovertemplate": "%{y}: %{x:+.3~r}<extra></extra>",
+            }
+        )
+    order = [f"vs {duel.rival}" for duel in reversed(duels)]
+    zero = {"type": "line", "x0": 0, "x1": 0, "y0": 0, "y1": 1, "yref": "paper"}
+    return figure(
+        traces,
+        x=f"Tree's lead in {measure_name(measure)}{' (points)' if scale > 1 else ''}",
+        yaxis={"type": "category", "categoryorder": "array", "categoryarray": order},
+        xaxis={"zeroline": False},
+        shapes=[zero | {"line": {"color": NEUTRAL, "width": 1, "dash": "dot"}}],
+        showlegend=True,
+        height=110 + 30 * len(duels),
+    )
+
+
+def folds_figure(folds: Mapping[str, FoldScores], measure: Measure) -> go.Figure:
+    """A faint line joins the models' scores on each fold, as the folds are shared."""
+    names, values = list(folds), np.array([one.values for one in folds.values()], dtype=float)
+    count = values.shape[1]
+    offsets = np.linspace(-0.12, 0.12, count)
+    gaps = np.full((count, 1), np.nan)
+    threads = {
+        "type": "scatter",
+        "mode": "lines",
+        "x": np.hstack([np.arange(len(names)) + offsets[:, None], gaps]).ravel(),
+        "y": np.hstack([values.T, gaps]).ravel(),
+        "line": {"color": translucent(NEUTRAL, 0.3), "width": 1},
+        "hoverinfo": "skip",
+    }
+    dots = [
+        {
+            "type": "scatter",
+            "mode": "markers",
+            "name": name,
+            "x": at + offsets,
+            "y": values[at],
+            "customdata": np.arange(count) + 1,
+            "marker": {"color": class_colour(at), "size": 8},
+            "hovertemplate": "Fold %{customdata}: %{y}",
+        }
+        for at, name in enumerate(names)
+    ]
+    means = [
+        {"type": "line", "x0": at - 0.25, "x1": at + 0.25, "y0": mean, "y1": mean}
+        | {"line": {"color": class_colour(at), "width": 3}}
+        for at, mean in enumerate(pd.DataFrame(values).mean(axis=1))
+        if np.isfinite(mean)
+    ]
+    ticks = {"tickvals": list(range(len(names))), "ticktext": names, "zeroline": False}
+    return figure(
+        [threads, *dots],
+        y=LABELS[measure],
+        xaxis=ticks | {"showgrid": False},
+        yaxis=_score_axis(measure),
+        shapes=means,
+        showlegend=False,
+    )
+
+
+def hinge_figure(margins: Margins) -> go.Figure:
+    """The loss as a line, over the number of rows at each margin."""
+    centres = (margins.edges[1:] + margins.edges[:-1]) / 2
+    costly = hinge(centres, margins.regression) > 0
+    wrong = (centres < 0) & (not margins.regression)
+    zones = {
+        "No loss": (~costly, ACCENT),
+        "Outside the tube" if margins.regression else "Inside the margin": (
+            costly & ~wrong,
+            class_colour(1),
+        ),
+        "Wrong side": (wrong, HIGHLIGHT),
+    }
+    traces: list[dict[str, Any]] = [
+        {
+            "type": "bar",
+            "name": name,
+            "x": centres[inside],
+            "y": margins.counts[inside],
+            "width": 0.9 * (centres[1] - centres[0]),
+            "marker": {"color": colour},
+            "hovertemplate": "%{y:,} rows near %{x:.2f}<extra></extra>",
+        }
+        for name, (inside, colour) in zones.items()
+        if inside.any()
+    ]
+    along = np.linspace(margins.edges[0], margins.edges[-1], 81)
+    curve = {"x": along, "y": hinge(along, margins.regression), "yaxis": "y2", "hoverinfo": "skip"}
+    line = {"name": "Loss", "line": {"color": NEUTRAL, "width": 3}}
+    right = {"title": {"text": "Loss of one row"}, "overlaying": "y", "side": "right"}
+    return figure(
+        [*traces, {"type": "scatter", "mode": "lines", **curve, **line}],
+        x="Error, in standard deviations" if margins.regression else "Margin",
+        y="Rows",
+        yaxis2=right | {"showgrid": False, "rangemode": "tozero", "automargin": True},
+        xaxis={"zeroline": False},
+        barmode="overlay",
+    )
+
+
+def weights_figure(svm: Entry) -> go.Figure:
+    heaviest = sorted(svm.weights, key=lambda one: -abs(one[1]))[:MOST_BARS]
+    return _bars(heaviest, "Weight", class_colour(1), "")
+
+
+def importance_figure(model: Model) -> go.Figure:
+    shares = [(one.column, one.value) for one in impurity_importance(model)[:MOST_BARS]]
+    return _bars(shares, "Share of the impurity removed", class_colour(0), ".0%")
+
+
+def learning_figures(
+    curves: Mapping[str, LearningCurve], measure: Measure
+) -> tuple[go.Figure, go.Figure]:
+    """The score, and the time to fit."""
+
+    def lines(field: str) -> list[dict[str, Any]]:
+        return [
+            {"type": "scatter", "mode": "lines+markers", "name": name}
+            | {"x": curve.rows, "y": getattr(curve, field), "line": {"color": class_colour(at)}}
+            for at, (name, curve) in enumerate(curves.items())
+        ]
+
+    log = {"type": "log", "dtick": "D2", "tickformat": ",~r"}
+    shared: dict[str, Any] = {"x": "Training rows", "xaxis": log | {"tickformat": "~s"}}
+    return (
+        figure(lines("scores"), y=LABELS[measure], yaxis=_score_axis(measure), **shared),
+        figure(lines("seconds"), y="Seconds to fit", yaxis=log, **shared),
+    )
+
+
+def _score_axis(measure: Measure) -> dict[str, Any]:
+    shown = {"rmse": ",.4~r", "roc_auc": ".3~f"}.get(measure, ".1~%")
+    return {"tickformat": shown, "zeroline": False}
+
+
+def _bars(values: list[tuple[str, float]], title: str, colour: str, shown: str) -> go.Figure:
+    places = list(range(len(values)))
+    bars = {
+        "type": "bar",
+        "orientation": "h",
+        "x": [value for _, value in values],
+        "y": places,
+        "hovertext": [plain(name) for name, _ in values],
+        "hovertemplate": "%{hovertext}: %{x:.3~r}<extra></extra>",
+        "marker": {"color": colour},
+    }
+    names = {"tickvals": places, "ticktext": [plain(name, 28) for name, _ in values]}
+    return figure(
+        [bars],
+        x=title,
+        xaxis={"tickformat": shown},
+        yaxis=names | {"autorange": "reversed", "showgrid": False, "zeroline": False},
+        height=90 + 24 * max(len(values), 1),
+    )

@@ -1,0 +1,44 @@
+"""The Compare page: what do I give up by choosing a model that I can explain?"""
+
+import streamlit as st
+
+from pages.widgets import state
+from pages.widgets.compare import evidence, keep_summary, workings
+from pages.widgets.compare.controls import controls
+from pages.widgets.compare.standings import run_contest
+
+st.title("Compare", anchor=False)
+st.caption("What do you give up by choosing a model that you can explain?")
+state.fit()
+
+verdict, progress = st.empty(), st.container()
+controls()
+comparison, results = run_contest(verdict, progress, st.empty())
+keep_summary(results.summary())
+
+if results.arena.train.n_classes:
+    sections = {
+        "Curves": evidence.curves,
+        "Folds": evidence.folds,
+        "Confusion": evidence.confusion,
+        "Disagreements": evidence.disagreements,
+        "Boundaries": workings.boundaries,
+        "Hinge loss": workings.margins,
+    }
+else:
+    sections = {
+        "Fitted curves": workings.boundaries,
+        "Folds": evidence.folds,
+        "Disagreements": evidence.disagreements,
+        "SVM loss": workings.margins,
+    }
+sections |= {
+    "Weights": workings.weights,
+    "Training size": evidence.learning,
+    "How they differ": workings.differences,
+}
+tabs = st.tabs(list(sections), key="compare:tab", on_change="rerun")
+for tab, section in zip(tabs, sections.values(), strict=True):
+    if tab.open:
+        with tab:
+            section(comparison, results)

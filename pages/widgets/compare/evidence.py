@@ -1,0 +1,117 @@
+"""The tabs that look closer at the models' answers: curves, folds, errors and training size."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+import streamlit as st
+
+from core.analysis.compare.comparison import Comparison
+from core.analysis.compare.entry import Entry, Failure
+from core.analysis.compare.results import Results
+from core.export.spreadsheet import to_csv
+from core.views.compare import folds_figure, learning_figures
+from core.views.evaluation import confusion_figure, precision_recall_figure, roc_figure
+from pages.widgets import charts, state, text
+
+T = TypeVar("T")
+
+SHOWN_CELLS = 20_000
+SHOWN_ROWS = 200
+
+
+def curves(comparison: Comparison, results: Results) -> None:
+    scores = {entry.name: entry.scores for entry in (results.tree, *results.rivals)}
+    if results.tree.scores.roc is None:
+        st.info("These rows hold only one class, so there are no curves to draw.")
+        return
+    averaged = " Each is the average over the classes." if results.arena.train.n_classes > 2 else ""
+    st.caption(f"How well each model ranks the rows, whatever the cut-off.{averaged}")
+    left, right = st.columns(2)
+    with left:
+        st.markdown("**ROC**", help="Higher and further left is better. The area is in brackets.")
+        charts.show(roc_figure(scores), key="compare:roc")
+    with right:
+        st.markdown("**Precision and recall**", help="The one to trust where a class is rare.")
+        charts.show(precision_recall_figure(scores), key="compare:precision")
+
+
+def confusion(comparison: Comparison, results: Results) -> None:
+    st.caption("Each cell counts rows, and gives their share of the actual class.")
+    entries = (results.tree, *results.rivals)
+    across = 4 if results.arena.train.n_classes == 2 else 2
+    for start in range(0, len(entries), across):
+        for place, entry in zip(st.columns(across), entries[start:], strict=False):
+            with place:
+                figure = confusion_figure({entry.name: entry.scores})
+                charts.show(figure, key=f"compare:confusion:{entry.kind}")
+
+
+def folds(comparison: Comparison, results: Results) -> None:
+    st.caption(
+        "Each model is refitted on the tree's own folds of the training rows. A dot is a fold, a "
+        "faint line follows one fold across the models, and a bar is the mean. A tuned model "
+        "was chosen on these folds, which flatters it slightly."
+    )
+    if scores := each(comparison.fold_scores, results.entries):
+        charts.show(folds_figure(scores, results.arena.measure), key="compare:folds")
+        unconverged([name for name, one in scores.items() if not one.converged])
+
+
+def disagreements(comparison: Comparison, results: Results) -> None:
+    others = {entry.name: entry for entry in results.entries[1:]}
+    other = others[st.selectbox("Your tree against", list(others), key="compare:other", width=260)]
+    judged, frame, pair = results.arena.judged, state.table().frame, (results.tree, other)
+    found = comparison.disagreement(*pair)
+    text.say(found.sentence(judged, other.name))
+    if not len(found.rows):
+        return
+    shown = min(SHOWN_ROWS, max(10, SHOWN_CELLS // judged.X.shape[1]))
+    st.dataframe(found.table(frame, judged, pair, shown), hide_index=True, placeholder="")
+    if len(found.rows) > shown:
+        st.caption(f"The first {shown:,} of {len(found.rows):,} rows.")
+    st.download_button(
+        "Download them all",
+        lambda: to_csv(found.table(frame, judged, pair, None)),
+        "disagreements.csv",
+        "text/csv",
+        icon=":material/download:",
+        on_click="ignore",
+    )
+
+
+def learning(comparison: Comparison, results: Results) -> None:
+    st.caption(
+        "Would more rows help, and what would they cost? Each model is refitted on growing "
+        "samples of the training rows, with its alpha or C held as it is."
+    )
+    if not st.toggle("Refit at each size", key="compare:learning"):
+        return
+    if not (found := each(comparison.learning_curve, (results.tree, *results.rivals))):
+        return
+    figures = learning_figures(found, results.arena.measure)
+    for place, figure, key in zip(st.columns(2), figures, ("score", "time"), strict=True):
+        with place:
+            charts.show(figure, key=f"compare:learning:{key}")
+    basis = next(iter(found.values())).basis
+    st.caption(f"Scored on {basis}. A line ends early where its model starts to take a sample.")
+    unconverged([name for name, one in found.items() if not one.converged])
+
+
+def each(step: Callable[[Entry], T | Failure], entries: tuple[Entry, ...]) -> dict[str, T]:
+    """A step's result for each model that survives it. The others say why they did not."""
+    found: dict[str, T] = {}
+    failed: dict[str, list[str]] = {}
+    with st.container():
+        for entry in entries:
+            if isinstance(result := step(entry), Failure):
+                failed.setdefault(result.reason, []).append(entry.name)
+            else:
+                found[entry.name] = result
+        for reason, names in failed.items():
+            text.alert(f"{', '.join(names)}: {reason}", "warning")
+    return found
+
+
+def unconverged(names: list[str]) -> None:
+    if names:
+        st.caption(f"Did not always converge: {', '.join(names)}.")

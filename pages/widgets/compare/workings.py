@@ -1,0 +1,105 @@
+"""The tabs that show how the models work: boundaries, margins, weights, and the guide."""
+
+import streamlit as st
+
+from core.analysis.compare.boundary import MOST_LEVELS, Plane, drawable_columns
+from core.analysis.compare.comparison import Comparison
+from core.analysis.compare.guide import guide
+from core.analysis.compare.recipe import is_balanced
+from core.analysis.compare.results import Results
+from core.data.wording import listing
+from core.errors import UserError
+from core.views.compare import hinge_figure, importance_figure, weights_figure
+from core.views.compare_boundary import boundary_figure
+from pages.widgets import charts, state, text
+from pages.widgets.compare.evidence import each, unconverged
+
+
+def boundaries(comparison: Comparison, results: Results) -> None:
+    model, axes = state.model(), ("Across", "Up") if results.arena.train.n_classes else ("Column",)
+    offered = {model.schema.names[at]: at for at in drawable_columns(model)}
+    if len(offered) < len(axes):
+        needed = "two columns" if len(axes) == 2 else "a column"
+        st.info(f"This picture needs {needed} of numbers, or of up to {MOST_LEVELS} categories.")
+        return
+    chosen: list[str] = []
+    with st.container(horizontal=True):
+        for axis in axes:
+            rest = [name for name in offered if name not in chosen]
+            chosen.append(st.selectbox(axis, rest, key=f"compare:axis:{axis}", width=260))
+    try:
+        plane = comparison.plane(tuple(offered[name] for name in chosen))
+    except UserError as error:
+        text.alert(str(error))
+        return
+    text.caption(_refitted(plane))
+    drawn = each(lambda entry: comparison.boundary(entry, plane), (results.tree, *results.rivals))
+    found = list(drawn.values())
+    for start in range(0, len(found), 2):
+        for place, boundary in zip(st.columns(2), found[start:], strict=False):
+            with place:
+                st.markdown(f"**{boundary.name}**, refitted · {boundary.size}")
+                figure = boundary_figure(plane, boundary)
+                charts.show(figure, key=f"compare:boundary:{boundary.name}")
+    unconverged([boundary.name for boundary in found if not boundary.converged])
+
+
+def _refitted(plane: Plane) -> str:
+    data = plane.data
+    rows = f"all {len(data):,} training rows"
+    if len(data) < plane.of_rows:
+        rows = f"a sample of {len(data):,} of the {plane.of_rows:,} training rows"
+        rows += ", without gaps and with rare classes favoured" if data.n_classes else ""
+    lines = {0: "Dashed lines bound an SVM's tube. ", 2: "Dashed lines are an SVM's margins. "}
+    return (
+        f"Each model is refitted on {listing(data.schema.names)} alone, so these are not the "
+        f"models scored above. They use {rows}. {lines.get(data.n_classes, '')}"
+        "Rings mark the support vectors: the rows that hold an SVM in place."
+    )
+
+
+def margins(comparison: Comparison, results: Results) -> None:
+    svms = {entry.name: entry.margins for entry in results.entries if entry.margins}
+    if not svms:
+        st.info("Add the linear SVM to the rivals to see its margins.")
+        return
+    found = svms[st.selectbox("Model", list(svms), key="compare:margins", width=260)]
+    text.say(found.sentence)
+    charts.show(hinge_figure(found), key="compare:hinge")
+    meaning = "A margin is how far a row lies on its own class's side. "
+    if results.arena.train.n_classes > 2:
+        meaning = "A margin is the score of a row's own class less the best of the others. "
+    st.caption(
+        f"{'' if found.regression else meaning}The bars count the {results.arena.basis}; the "
+        "outermost take in all that lie beyond."
+    )
+
+
+def weights(comparison: Comparison, results: Results) -> None:
+    left, right = st.columns(2, gap="medium")
+    target = results.arena.train.schema.target
+    with left:
+        st.markdown("**Your tree's importances**")
+        if state.model().tree.n_leaves == 1:
+            st.info("The tree is a single leaf, so it uses no column.")
+        else:
+            charts.show(importance_figure(state.model()), key="compare:importance")
+    with right:
+        st.markdown("**The linear SVM's largest weights**")
+        if (svm := results.find("linear_svm")) is None:
+            st.info("Add the linear SVM to the rivals to see its weights.")
+            return
+        charts.show(weights_figure(svm), key="compare:weights")
+        if len(target.classes) > 2:
+            meaning = "Each class has its own weights; a bar is their root mean square."
+        else:
+            towards = target.classes[target.positive or 0] if target.classes else None
+            meaning = f"A positive weight pushes towards {towards or f'a higher {target.name}'}."
+        if state.workspace().settings.contest.scaling == "none":
+            meaning += " Without scaling, weights are in different units and cannot be compared."
+        text.caption(meaning)
+
+
+def differences(comparison: Comparison, results: Results) -> None:
+    for point in guide(results, is_balanced(state.workspace().settings)):
+        st.markdown(f"**{point.topic}.** {point.general}  \n:gray[{text.literal(point.here)}]")
