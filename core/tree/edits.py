@@ -1,8 +1,8 @@
 """Changes made to a tree by hand, kept in the table's own words so that they outlive a refit."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from core.data.schema import Schema
 from core.errors import UserError
@@ -41,6 +41,8 @@ class NamedSplit(Frozen):
         column = schema.columns[position]
         if column.kind != self.kind:
             raise UserError(f"the column {self.column} is now a {column.kind}")
+        if (self.threshold is None) != (column.kind == "category"):
+            raise UserError(f"its split does not suit the column {self.column}")
         if self.threshold is not None:
             split = Split(position, self.threshold, missing=self.missing)
         else:
@@ -63,6 +65,12 @@ class Edit(Frozen):
     summary: str
     """The edit in words, as it was when it was made."""
     reason: str = ""
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        if len(self.path) != len(self.route) or (self.split is None) != (self.action == "leaf"):
+            raise ValueError("an edit needs a split for each step of its path, and one of its own")
+        return self
 
 
 def route_to(tree: Tree, node: int, schema: Schema) -> tuple[NamedSplit, ...]:

@@ -1,6 +1,8 @@
 """How kernels are compiled: without the GIL, and cached on disk wherever that is possible."""
 
+import zlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from numba import njit
@@ -8,9 +10,14 @@ from numba.core import event
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+_SOURCES = [file.read_bytes() for file in sorted(Path(__file__).parent.glob("*.py"))]
+_SOURCE_DIGEST = f"{zlib.crc32(b''.join(s for s in _SOURCES if b'core.tree.jit' in s)):08x}"
+
 
 def kernel(function: F) -> F:
     """Compile a function that Python calls."""
+    # numba checks only the kernel's own file for changes, though it calls into the others.
+    function.__qualname__ += f"_{_SOURCE_DIGEST}"
     try:
         return cast(F, njit(function, nogil=True, error_model="numpy", cache=True))
     except RuntimeError:  # Nowhere to write the cache: compile in each process instead.

@@ -32,7 +32,7 @@ class Splits(NamedTuple):
     def blank(column: Ints, n_levels: Ints) -> "Splits":
         """Room for a split on each given column, of which -1 is none."""
         first_child, n_children, missing, unseen = np.zeros((4, len(column)), np.int64)
-        threshold = np.full(len(column), np.nan)
+        threshold = np.zeros(len(column))
         start = np.cumsum(n_levels) - n_levels
         table = np.full(n_levels.sum(), ABSENT, np.int32)
         return Splits(

@@ -1,6 +1,5 @@
 """One node's question, and the rule that sends a value down a branch."""
 
-import math
 from dataclasses import dataclass
 
 Path = tuple[int, ...]
@@ -13,7 +12,7 @@ ABSENT = -1
 @dataclass(frozen=True)
 class Split:
     column: int
-    threshold: float = math.nan
+    threshold: float = 0.0
     """Numbers and dates: `<=` takes branch 0. Infinity parts present values from missing ones."""
     branches: tuple[int, ...] = ()
     """Categories: the branch of each of the column's levels."""

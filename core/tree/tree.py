@@ -86,6 +86,11 @@ class Tree:
         """The node's impurity less the weighted impurity of its children."""
         return float(self.risk_drop[node] * self.weight[0] / self.weight[node])
 
+    def importances(self, n_columns: int) -> Floats:
+        """Each column's share of the impurity that the splits remove."""
+        removed = np.bincount(self.splits.column + 1, self.risk_drop, n_columns + 1)[1:]
+        return removed / (removed.sum() or 1.0)
+
     def children(self, node: int) -> range:
         first = int(self.splits.first_child[node])
         return range(first, first + int(self.splits.n_children[node]))

@@ -1,0 +1,190 @@
+"""Growing a tree, a whole level at a time, so that Python's share of the work stays small."""
+
+import heapq
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from core.threads import checkpoint
+from core.tree.criteria import WEIGHT
+from core.tree.nodes import Nodes, Rows, partition, summarise
+from core.tree.routing import Splits, branches_taken
+from core.tree.scan import Found
+from core.tree.search import Search
+from core.tree.split import Path, Split
+from core.tree.tree import Stop, Tree
+from core.types import Bools, Floats, Ints
+
+
+class Pin(NamedTuple):
+    """What a node must be, whatever the search finds: this split, or with None a leaf."""
+
+    split: Split | None
+    by_hand: bool = False
+
+
+class _Level(NamedTuple):
+    nodes: Nodes
+    splits: Splits
+    stop: Ints
+    pins: dict[int, Pin]
+
+
+def grow(
+    search: Search, rows: Rows | None = None, pins: Mapping[Path, Pin] = {}, seed: int = 0
+) -> Tree:
+    """An unpruned tree. `rows` are reordered in place.
+
+    A pinned split that would leave a branch empty is dropped, with the pins below it.
+    """
+    grower = _Grower(search, search.rows() if rows is None else rows, np.random.default_rng(seed))
+    tree = _assemble(list(grower.levels(pins)), search.criterion)
+    if (most := search.growth.max_leaf_nodes) is None:
+        return tree
+    order = best_first(tree)
+    fits = (1 + np.cumsum(tree.splits.n_children[order] - 1) <= most) | tree.pinned[order]
+    return tree.collapse(~np.isin(np.arange(len(tree)), order[fits]), Stop.MAX_LEAVES)
+
+
+def best_first(tree: Tree) -> Ints:
+    """The splits in the order of growing that always takes the one which removes most impurity.
+
+    Pinned splits go first.
+    """
+    priority = np.where(tree.pinned, -np.inf, -tree.risk_drop).tolist()
+    order, waiting = [], [(0.0, 0)]
+    while waiting:
+        _, node = heapq.heappop(waiting)
+        if not tree.is_leaf[node]:
+            order.append(node)
+            for child in tree.children(node):
+                heapq.heappush(waiting, (priority[child], child))
+    return np.array(order, np.int64)
+
+
+@dataclass
+class _Grower:
+    search: Search
+    rows: Rows
+    random: np.random.Generator
+    priorities: Floats = field(default_factory=lambda: np.empty(0))
+    """With a limit on leaves: the least gain on the way to each of the best splits so far."""
+
+    def levels(self, pins: Mapping[Path, Pin]) -> Iterator[_Level]:
+        search, growth = self.search, self.search.growth
+        nodes, spare = search.node(self.rows), self.rows.blank()
+        least_gain = (growth.min_impurity_decrease - np.finfo(float).eps) * nodes.total[0, WEIGHT]
+        paths: dict[Path, int] = {(): 0}
+        inherited, depth = np.array([np.inf]), 0
+        while True:
+            checkpoint()
+            stop = self._reasons_to_stop(nodes, depth)
+            pinned = {
+                node: pins[path]
+                for path, node in paths.items()
+                if path in pins and self._fills_branches(pins[path].split, nodes, node)
+            }
+            stop[list(pinned)] = Stop.BY_HAND
+            parts = self._search(nodes, np.flatnonzero(stop == Stop.NOT_A_LEAF))
+            column, gain = np.full(len(stop), -1), np.zeros(len(stop))
+            for found, won in parts:
+                column[won], gain[won] = found.column[won], found.gain[won]
+            stop[(stop == Stop.NOT_A_LEAF) & (column < 0)] = Stop.NO_SPLIT
+            if least_gain > 0:
+                stop[(stop == Stop.NOT_A_LEAF) & (gain < least_gain)] = Stop.SMALL_GAIN
+            for node, pin in pinned.items():
+                if pin.split:
+                    stop[node], column[node], gain[node] = Stop.NOT_A_LEAF, pin.split.column, np.inf
+            priority = np.minimum(inherited, gain)
+            if growth.max_leaf_nodes:
+                stop[self._outranked(priority, stop, growth.max_leaf_nodes)] = Stop.MAX_LEAVES
+
+            splits = search.blank_splits(np.where(stop == Stop.NOT_A_LEAF, column, -1))
+            for found, won in parts:
+                search.write(self.rows, nodes, won[stop[won] == Stop.NOT_A_LEAF], found, splits)
+            for node, pin in pinned.items():
+                if pin.split:
+                    splits.put(node, pin.split)
+            yield _Level(nodes, splits, stop, pinned)
+            if not splits.n_children.any():
+                return
+
+            paths = {
+                (*path, branch): int(splits.n_children[:node].sum()) + branch
+                for path, node in paths.items()
+                if node in pinned
+                for branch in range(splits.n_children[node])
+            }
+            start, end = partition(search.bins.values, self.rows, nodes, splits, spare)
+            self.rows, spare = spare, self.rows
+            nodes = summarise(self.rows, start, end, search.criterion, search.n_classes)
+            inherited, depth = np.repeat(priority, splits.n_children), depth + 1
+
+    def _reasons_to_stop(self, nodes: Nodes, depth: int) -> Ints:
+        growth = self.search.growth
+        stop = np.zeros(len(nodes.start), np.int64)
+        fewest = max(growth.min_samples_split, 2 * self.search.rules.min_leaf)
+        stop[nodes.end - nodes.start < fewest] = Stop.TOO_FEW_ROWS
+        if growth.max_depth is not None and depth >= growth.max_depth:
+            stop[:] = Stop.MAX_DEPTH
+        stop[nodes.impurity <= 0] = Stop.PURE
+        return stop
+
+    def _fills_branches(self, split: Split | None, nodes: Nodes, node: int) -> bool:
+        if split is None:
+            return True
+        ids = self.rows.ids[nodes.start[node] : nodes.end[node]]
+        taken = branches_taken(split, self.search.bins.values[split.column, ids])
+        return bool(np.bincount(taken, minlength=split.n_branches).all())
+
+    def _search(self, nodes: Nodes, which: Ints) -> list[tuple[Found, Ints]]:
+        search, n_columns = self.search, len(self.search.bins.values)
+        drawn = min(n_columns, search.growth.max_features or n_columns)
+        if drawn == n_columns and not search.rules.random:
+            return search.best(self.rows, nodes, which) if len(which) else []
+        # As in scikit-learn, more columns are drawn at a node until one of them can split it.
+        turn = self.random.permuted(np.tile(np.arange(n_columns), (len(which), 1)), axis=1)
+        parts: list[tuple[Found, Ints]] = []
+        while len(which) and drawn <= n_columns:
+            low = drawn - 1 if parts else 0
+            draws = np.where((low <= turn) & (turn < drawn), self.random.random(turn.shape), np.nan)
+            parts += (new := search.best(self.rows, nodes, which, draws))
+            unsplit = ~np.isin(which, np.concatenate([won for _, won in new]))
+            which, turn, drawn = which[unsplit], turn[unsplit], drawn + 1
+        return parts
+
+    def _outranked(self, priority: Floats, stop: Ints, most_leaves: int) -> Bools:
+        """Best-first growth takes splits by their priority, so it would never reach these."""
+        splitting = stop == Stop.NOT_A_LEAF
+        known = np.sort(np.append(self.priorities, priority[splitting]))
+        self.priorities = known[-(most_leaves - 1) :]
+        if len(known) < most_leaves:
+            return np.zeros_like(splitting)
+        return splitting & (priority < self.priorities[0])
+
+
+def _assemble(levels: list[_Level], criterion: str) -> Tree:
+    nodes = Nodes._make(map(np.concatenate, zip(*(level.nodes for level in levels), strict=True)))
+    splits = Splits.join([level.splits for level in levels])
+    by_hand, pinned = np.zeros((2, len(nodes.start)), np.bool_)
+    first = 0
+    for level in levels:
+        for node, pin in level.pins.items():
+            pinned[first + node] = pin.split is not None
+            by_hand[first + node] = pin.split is not None and pin.by_hand
+        first += len(level.stop)
+    return Tree(
+        criterion=criterion,
+        splits=splits,
+        parent=np.append(-1, np.repeat(np.arange(first), splits.n_children)),
+        rows=nodes.end - nodes.start,
+        counts=nodes.counts,
+        weight=nodes.total[:, WEIGHT].copy(),
+        value=nodes.value,
+        impurity=nodes.impurity,
+        stop=np.concatenate([level.stop for level in levels]),
+        by_hand=by_hand,
+        pinned=pinned,
+    )

@@ -1,0 +1,133 @@
+"""Cost-complexity pruning (Breiman et al., 1984), on impurity and with scikit-learn's alphas.
+
+The weakest link is the split whose subtree removes the least impurity for each leaf that it
+adds. Cutting weakest links one after another gives each node the alpha from which it is a leaf,
+and after that any pruning is a look-up.
+"""
+
+import heapq
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from core.tree.jit import kernel
+from core.tree.routing import accumulate_down
+from core.tree.tree import Tree
+from core.types import Bools, Floats, Ints
+
+SAME_ALPHA = 1e-9
+"""Alphas within this share of each other differ only by rounding."""
+
+
+@dataclass(frozen=True, eq=False)
+class PruningPath:
+    """The nested subtrees of a tree, as steps from the largest to the smallest."""
+
+    tree: Tree
+    collapse_alpha: Floats
+    """For each node, the least alpha at which it has no children. Infinite if it is pinned."""
+
+    @staticmethod
+    def of(tree: Tree) -> "PruningPath":
+        saved = tree.subtree_sums(tree.risk_drop)
+        added = tree.subtree_sums(np.maximum(tree.splits.n_children - 1, 0))
+        noise = 1e-14 * float(tree.risk[0])
+        alphas = _weakest_links(tree.parent, saved, added, tree.pinned, noise)
+        return PruningPath(tree, alphas)
+
+    @cached_property
+    def alphas(self) -> Floats:
+        """Where each step begins: distinct, ascending, and from zero."""
+        return np.unique(self.collapse_alpha[np.isfinite(self.collapse_alpha)])
+
+    @cached_property
+    def leaves(self) -> Ints:
+        return np.rint(self.sum_over_leaves(np.ones(len(self.tree)))).astype(np.int64)
+
+    @cached_property
+    def impurity(self) -> Floats:
+        return np.maximum(self.sum_over_leaves(self.tree.risk), 0.0)
+
+    @cached_property
+    def depth(self) -> Ints:
+        last_step = np.searchsorted(self.alphas, self._vanishing_alpha) - 1
+        deepest = np.zeros(len(self.alphas) + 1, np.int64)
+        np.maximum.at(deepest, last_step + 1, self.tree.depth)
+        return np.maximum.accumulate(deepest[:0:-1])[::-1]
+
+    def step(self, alpha: float) -> int:
+        """The step that is in force at an alpha."""
+        return int(np.searchsorted(self.alphas, alpha * (1 + SAME_ALPHA), side="right")) - 1
+
+    def cut(self, step: int) -> Bools:
+        """The nodes that have no children at a step."""
+        return self.collapse_alpha <= self.alphas[step]
+
+    def subtree(self, step: int) -> Tree:
+        return self.tree.collapse(self.cut(step))
+
+    def stand_ins(self, alpha: float) -> Ints:
+        """For each node, the node that takes its rows at an alpha: itself, or a leaf above it."""
+        cut = self.cut(self.step(alpha))
+        hidden = self.tree.under(cut)
+        nodes = np.arange(len(self.tree))
+        leaf_above = accumulate_down(self.tree.parent, np.where(cut & ~hidden, nodes, 0.0))
+        return np.where(hidden, leaf_above.astype(np.int64), nodes)
+
+    def sum_over_leaves(self, amounts: Floats, alphas: Floats | None = None) -> Floats:
+        """Given an amount for each node, its sum over the leaves at each step or ascending alpha."""
+        alphas = self.alphas if alphas is None else alphas * (1 + SAME_ALPHA)
+        begins = np.searchsorted(alphas, self.collapse_alpha)
+        ends = np.searchsorted(alphas, self._vanishing_alpha)
+        amounts = np.where(begins < ends, amounts, 0.0)
+        size = len(alphas) + 1
+        return np.cumsum(np.bincount(begins, amounts, size) - np.bincount(ends, amounts, size))[:-1]
+
+    @cached_property
+    def _vanishing_alpha(self) -> Floats:
+        return np.append(np.inf, self.collapse_alpha[self.tree.parent[1:]])
+
+
+def prune(tree: Tree, alpha: float) -> Tree:
+    path = PruningPath.of(tree)
+    return path.subtree(path.step(alpha))
+
+
+@kernel
+def _weakest_links(
+    parent: Ints, saved: Floats, added: Floats, pinned: Bools, noise: float
+) -> Floats:
+    """`saved` and `added` are each subtree's drop in impurity and its leaves less one."""
+    alphas = np.full(len(parent), np.inf)
+    waiting = [(0.0, 0)]
+    waiting.pop()
+    for node in range(len(parent)):
+        if added[node] == 0:
+            alphas[node] = 0.0
+        elif not pinned[node]:
+            heapq.heappush(waiting, (saved[node] / added[node], node))
+    alpha = 0.0
+    while waiting:
+        queued, node = heapq.heappop(waiting)
+        above = parent[node]
+        while above >= 0 and alphas[above] == np.inf:
+            above = parent[above]
+        if above >= 0:
+            continue
+        # Cuts below a node only ever strengthen it, so a stale entry can wait until it is drawn.
+        strength = saved[node] / added[node]
+        if strength > queued:
+            heapq.heappush(waiting, (strength, node))
+            continue
+        if strength > alpha * (1 + SAME_ALPHA) + noise:
+            alpha = strength
+        alphas[node] = alpha
+        above = parent[node]
+        while above >= 0:
+            saved[above] -= saved[node]
+            added[above] -= added[node]
+            above = parent[above]
+    for node in range(1, len(parent)):
+        alphas[node] = min(alphas[node], alphas[parent[node]])
+    return alphas

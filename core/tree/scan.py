@@ -1,0 +1,250 @@
+"""The kernels that search some columns at some nodes, and write down the winning splits."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from core.tree import categories
+from core.tree.bins import MISSING, Bins
+from core.tree.criteria import (
+    BITS,
+    COUNT,
+    ENTROPY,
+    GINI,
+    SLOTS,
+    WEIGHT,
+    add_row,
+    split_information,
+)
+from core.tree.jit import helper, kernel
+from core.tree.nodes import Nodes, Rows
+from core.tree.routing import Splits
+from core.tree.scratch import MULTIWAY, ONE_HOT, SUBSET, Rules, Scratch, Task
+from core.tree.tallies import clear
+from core.tree.thresholds import best_threshold, random_threshold, tidy_threshold
+from core.types import Floats, Ints
+
+TIE = 1e-10
+"""Gains within this share of the node's impurity are tied."""
+FREE_LEVELS = 8
+"""Up to this many levels, a category has about as many chances as a number's thresholds give."""
+
+
+class Found(NamedTuple):
+    """The best split so far at each node. Scores and gains are multiplied by its weight."""
+
+    column: Ints
+    score: Floats
+    """What columns are ranked by: the gain, less any level penalty, and for gain ratio divided."""
+    gain: Floats
+    penalty: Floats
+    cut: Floats
+    missing: Ints
+    unseen: Ints
+    n_codes: Ints
+    routes: Ints
+    """Categories: each (code, branch), stored from where the node's rows start."""
+
+    @staticmethod
+    def nothing(n_nodes: int, n_rows: int) -> "Found":
+        column, missing, unseen, n_codes = np.full((4, n_nodes), -1, np.int64)
+        score, gain, penalty, cut = np.full((4, n_nodes), -np.inf)
+        routes = np.empty((n_rows, 2), np.uint16)
+        return Found(column, score, gain, penalty, cut, missing, unseen, n_codes, routes)
+
+
+@kernel
+def scan(
+    bins: Bins,
+    rows: Rows,
+    nodes: Nodes,
+    which: Ints,
+    columns: Ints,
+    draws: Floats,
+    rules: Rules,
+    scratch: Scratch,
+    found: Found,
+) -> None:
+    """Search ascending `columns` at the nodes `which`.
+
+    `draws` is empty, or has a random number for each of those nodes and every column, with
+    NaN for a column to pass over.
+    """
+    for index in range(len(which)):
+        node = which[index]
+        total = nodes.total[node]
+        tolerance = TIE * nodes.impurity[node] * total[WEIGHT]
+        start, end = nodes.start[node], nodes.end[node]
+        task = Task(start, end, total, nodes.mean[node], nodes.reach[node], tolerance)
+        for column in columns:
+            draw = draws[index, column] if len(draws) else 0.0
+            if np.isnan(draw):
+                continue
+            if bins.n_levels[column]:
+                _tally(bins.codes[column], rows, task, scratch.histogram)
+                chance = _chance_gain(nodes, node, rules)
+                _category(bins, column, task, rules, scratch, draw, chance, found, node)
+            else:
+                _number(bins, column, rows, task, rules, scratch, draw, found, node)
+
+
+@helper
+def _tally(codes: Ints, rows: Rows, task: Task, histogram: Floats) -> None:
+    ids, y, weight, mean = rows.ids, rows.y, rows.weight, task.mean
+    for row in range(np.uint64(task.start), np.uint64(task.end)):
+        add_row(histogram, codes[ids[row]], y[row], weight[row], mean)
+
+
+@helper
+def _number(
+    bins: Bins,
+    column: int,
+    rows: Rows,
+    task: Task,
+    rules: Rules,
+    scratch: Scratch,
+    draw: float,
+    found: Found,
+    node: int,
+) -> None:
+    if rules.random:
+        best = random_threshold(bins.values[column], rows, task, rules, scratch, draw)
+    else:
+        _tally(bins.codes[column], rows, task, scratch.histogram)
+        to_beat = -np.inf if rules.by_ratio else found.score[node]
+        best = best_threshold(bins, column, rows, task, rules, scratch, to_beat)
+    score, weight = best.gain, task.total[WEIGHT]
+    if rules.by_ratio and score > -np.inf:
+        left, right = best.left_weight, weight - best.left_weight
+        score /= split_information(left, weight) + split_information(right, weight)
+    if score > found.score[node] + task.tolerance:
+        found.column[node], found.score[node], found.gain[node] = column, score, best.gain
+        found.cut[node], found.missing[node], found.penalty[node] = best.cut, best.missing, 0.0
+
+
+@helper
+def _chance_gain(nodes: Nodes, node: int, rules: Rules) -> float:
+    """What each level adds, on average, to the best gain of a column unrelated to the target.
+
+    Each level's mean is off by chance, which is worth one chi-squared degree of freedom; parting
+    the levels in two captures 2/π of that.
+    """
+    unit = BITS / 2 if rules.criterion == ENTROPY else nodes.impurity[node]
+    if rules.criterion == GINI:
+        present = 0
+        for slot in range(SLOTS, nodes.total.shape[1]):
+            present += nodes.total[node, slot] > 0
+        unit /= max(1, present - 1)
+    return unit * nodes.typical_weight[node] * (1.0 if rules.categories == MULTIWAY else 2 / np.pi)
+
+
+@helper
+def _category(
+    bins: Bins,
+    column: int,
+    task: Task,
+    rules: Rules,
+    scratch: Scratch,
+    draw: float,
+    chance: float,
+    found: Found,
+    node: int,
+) -> None:
+    histogram, order = scratch.histogram, scratch.order
+    n = 0
+    for code in range(bins.n_bins[column]):
+        order[n] = code
+        n += histogram[code, COUNT] > 0
+    penalised = rules.level_penalty and rules.categories != ONE_HOT and not rules.random
+    penalty = chance * max(0, n - FREE_LEVELS) if penalised else 0.0
+    if n < 2:
+        gain = -np.inf
+    elif rules.categories == MULTIWAY:
+        gain = categories.branch_each(n, task, rules, scratch)
+    elif rules.categories == ONE_HOT:
+        gain = categories.best_single(n, task, rules, scratch)
+    elif rules.random:
+        gain = categories.random_subset(n, task, rules, scratch, draw)
+    else:
+        to_beat = -np.inf if rules.by_ratio else found.score[node] + penalty
+        gain = categories.best_subset(n, task, rules, scratch, to_beat)
+    score = gain - penalty
+    if rules.by_ratio and gain > -np.inf:
+        sizes, information = _branch_sizes(n, scratch, WEIGHT, MISSING), 0.0
+        for branch in range(sizes):
+            information += split_information(scratch.keys[branch], task.total[WEIGHT])
+        score /= information
+    if score > found.score[node] + task.tolerance:
+        found.column[node], found.score[node] = column, score
+        found.gain[node], found.penalty[node] = gain, penalty
+        _keep_routes(n, task, rules, scratch, found, node)
+    for k in range(n):
+        clear(histogram[order[k]])
+
+
+@helper
+def _branch_sizes(n: int, scratch: Scratch, slot: int, from_code: int) -> int:
+    """Sum one slot by branch into `scratch.keys`, and give the number of branches."""
+    clear(scratch.keys[:n])
+    n_branches = 0
+    for k in range(n):
+        code = scratch.order[k]
+        n_branches = max(n_branches, scratch.branch[code] + 1)
+        if code >= from_code:
+            scratch.keys[scratch.branch[code]] += scratch.histogram[code, slot]
+    return n_branches
+
+
+@helper
+def _keep_routes(
+    n: int, task: Task, rules: Rules, scratch: Scratch, found: Found, node: int
+) -> None:
+    gaps_alone = rules.categories == ONE_HOT and scratch.order[0] == MISSING
+    for k in range(1, n):
+        gaps_alone &= scratch.branch[scratch.order[k]] == 1
+    if rules.categories == SUBSET or gaps_alone:
+        categories.put_short_side_first(n, scratch)
+    largest = 0
+    for branch in range(_branch_sizes(n, scratch, COUNT, MISSING + 1)):
+        if scratch.keys[branch] > scratch.keys[largest]:
+            largest = branch
+    has_gaps = scratch.histogram[MISSING, COUNT] > 0
+    found.unseen[node] = 1 if rules.categories == ONE_HOT and scratch.keys[1] else largest
+    found.missing[node] = scratch.branch[MISSING] if has_gaps else found.unseen[node]
+    found.n_codes[node] = n
+    for k in range(n):
+        code = scratch.order[k]
+        found.routes[task.start + k, 0], found.routes[task.start + k, 1] = (
+            code,
+            scratch.branch[code],
+        )
+
+
+@kernel
+def write_splits(
+    bins: Bins, rows: Rows, nodes: Nodes, which: Ints, found: Found, midway: bool, splits: Splits
+) -> None:
+    """Turn what was found at the nodes `which` into their splits."""
+    for node in which:
+        column, start, end = found.column[node], nodes.start[node], nodes.end[node]
+        splits.n_children[node], splits.missing[node] = 2, found.missing[node]
+        if bins.n_levels[column]:
+            splits.unseen[node] = found.unseen[node]
+            for k in range(start, start + found.n_codes[node]):
+                code, branch = np.int64(found.routes[k, 0]), np.int64(found.routes[k, 1])
+                splits.n_children[node] = max(splits.n_children[node], branch + 1)
+                if code != MISSING:
+                    splits.table[splits.table_start[node] + code - 1] = branch
+            continue
+        values, cut = bins.values[column], found.cut[node]
+        low, high, n_left, n_right = -np.inf, np.inf, 0, 0
+        for row in range(np.uint64(start), np.uint64(end)):
+            value = values[rows.ids[row]]
+            below, above = value <= cut, value > cut
+            low, high = max(low, value if below else -np.inf), min(high, value if above else np.inf)
+            n_left, n_right = n_left + below, n_right + above
+        wanted = low / 2 + high / 2 if midway else cut
+        tidy = tidy_threshold(wanted, low, high, bins.is_date[column])
+        splits.threshold[node] = tidy + 0.0 if n_right else np.inf
+        if found.missing[node] < 0:
+            splits.missing[node] = n_left <= n_right
