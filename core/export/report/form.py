@@ -17,7 +17,7 @@ def form_data(model: Model, nameless: dict[str, int]) -> dict[str, Any]:
     tree, schema = model.tree, model.schema
     tests: list[dict[str, Any] | None] = [None]
     cuts: dict[int, set[float]] = {}
-    for node in np.flatnonzero(~tree.is_leaf):
+    for node in np.flatnonzero(~tree.is_leaf).tolist():
         split = tree.splits.at(node)
         cuts.setdefault(split.column, set()).add(split.threshold)
         branches = range(len(tree.children(node)))

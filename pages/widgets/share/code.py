@@ -1,0 +1,63 @@
+"""The tree as SQL and as Python, each checked against the tree on the user's rows."""
+
+from typing import Literal
+
+import streamlit as st
+
+from core.export.check import check_exports
+from core.export.sql import DIALECTS
+from pages.widgets import state, text, work
+from pages.widgets.share.files import Files
+
+
+def sql(files: Files) -> None:
+    st.markdown(
+        "**Score a table where it lives:** one `SELECT` that adds `prediction` to a table "
+        "named `data`."
+    )
+    verdict = st.container()
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        dialect = st.selectbox(
+            "Database",
+            DIALECTS,
+            format_func=DIALECTS.__getitem__,
+            key="share.dialect",
+            persist_state="session",
+            width=200,
+        )
+        files = files.choosing(dialect=dialect)
+        files.button("sql", "Download the SQL", "primary")
+    files.preview("sql", "sql")
+    with verdict:
+        _self_check("sql")
+        if dialect != "sqlite" and state.workspace().source:
+            st.caption(f"The check ran the SQLite version. It did not run in {DIALECTS[dialect]}.")
+
+
+def python(files: Files) -> None:
+    st.markdown(
+        "**A function with no dependencies:** `predict(row)` takes a dict, in which "
+        "`None` is missing."
+    )
+    verdict = st.container()
+    files.button("python", "Download the Python", "primary")
+    files.preview("python", "python")
+    with verdict:
+        _self_check("python")
+
+
+def _self_check(which: Literal["sql", "python"]) -> None:
+    workspace = state.workspace()
+    model, source = workspace.model(), workspace.source
+    if source is None:
+        st.info("Not checked: this project has no rows. Add its table on the Data page.")
+        return
+    checks = work.compute(
+        "Running the exports on your rows",
+        "share.check",
+        workspace.model_key,
+        lambda: check_exports(model, source, workspace.settings.reading),
+    )
+    check = getattr(checks, which)
+    sentence = f"{check.name}, run on your rows beside the tree: {check.sentence}"
+    text.alert(sentence, "success" if check.passed else "error")

@@ -1,0 +1,81 @@
+"""Making each export once, and offering it for download."""
+
+from dataclasses import dataclass, replace
+from pathlib import PurePath
+from typing import Any, Literal
+
+import streamlit as st
+
+from core.export.formats import FORMATS, Handover
+from core.workspace_file import to_project
+from pages.widgets import state, work
+from pages.widgets.compare import latest_summary
+
+PREVIEW_LINES = 400
+PREVIEW_LETTERS = 40_000
+
+
+@dataclass(frozen=True)
+class Files:
+    """The exports of the visitor's current tree."""
+
+    handover: Handover
+    stem: str
+    key: tuple[object, ...]
+    """All that the handover depends on."""
+
+    @staticmethod
+    def current() -> "Files":
+        state.model()
+        workspace, comparison = state.workspace(), latest_summary()
+        key = (workspace.model_key, comparison and comparison.key)
+        project = work.compute(
+            "Gathering the evidence",
+            "share.project",
+            key,
+            lambda: to_project(workspace, comparison),
+        )
+        settings = workspace.settings
+        handover = Handover(workspace.model(), settings, project.evidence, project.data.example)
+        return Files(handover, PurePath(project.data.name).stem, (*key, settings.key))
+
+    def choosing(self, **choices: Any) -> "Files":
+        handover = replace(self.handover, **choices)
+        return Files(handover, self.stem, (*self.key, *choices.items()))
+
+    def content(self, name: str) -> bytes:
+        return work.compute(
+            "Writing the file",
+            f"share.{name}",
+            self.key,
+            lambda: FORMATS[name].content(self.handover),
+        )
+
+    def button(
+        self,
+        name: str,
+        label: str,
+        kind: Literal["primary", "secondary"] = "secondary",
+        **more: Any,
+    ) -> None:
+        """A download, which is only written when it is clicked."""
+        what = {"html": "report", "rules": "rules", "csv": "rules"}.get(name, "tree")
+        st.download_button(
+            label,
+            lambda: FORMATS[name].content(self.handover),
+            f"{self.stem}_{what}{FORMATS[name].suffix}",
+            FORMATS[name].mime,
+            key=f"share.{name}",
+            on_click="ignore",
+            type=kind,
+            icon=":material/download:",
+            **more,
+        )
+
+    def preview(self, name: str, language: str | None) -> None:
+        whole = self.content(name).decode()
+        shown = "".join(whole[:PREVIEW_LETTERS].splitlines(keepends=True)[:PREVIEW_LINES])
+        if shown != whole:
+            st.caption("This is only the start. The download has all of it.")
+        height: int | Literal["content"] = 460 if shown.count("\n") > 20 else "content"
+        st.code(shown, language, wrap_lines=language is None, height=height)

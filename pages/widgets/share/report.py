@@ -1,0 +1,55 @@
+"""The report: its title and notes, what it withholds, and a preview of the very file."""
+
+import streamlit as st
+
+from core.export.report.page import default_title
+from core.export.report.privacy import SMALLEST_GROUP, what_is_withheld
+from pages.widgets import state, text
+from pages.widgets.share.files import Files
+
+LARGEST_PREVIEW = 2_000_000
+
+
+def report(files: Files) -> None:
+    model, evidence = files.handover.model, files.handover.evidence
+    offer, preview = st.container(), st.container()
+    with offer:
+        left, right = st.columns(2, gap="medium")
+    with right:
+        st.text_input("Title", placeholder=default_title(model), **state.bound("title"))
+        st.text_area(
+            "Notes",
+            placeholder="What should the reader know first?",
+            height=68,
+            **state.bound("notes"),
+        )
+    with left:
+        download = st.container()
+        with st.expander("Small groups"):
+            least = st.number_input(
+                "Smallest group shown",
+                min_value=1,
+                value=SMALLEST_GROUP,
+                key="share.least",
+                persist_state="page",
+                help="Figures about fewer rows than this could point at particular people, so the "
+                "report leaves them out. With 1, nothing is withheld.",
+            )
+    files = files.choosing(least=least)
+    content = files.content("html")
+    with download:
+        st.markdown(
+            "**One file for people who know no statistics.** It opens in any browser, "
+            "offline, and prints to PDF."
+        )
+        files.button("html", f"Download the report ({len(content) / 1000:,.0f} kB)", "primary")
+        text.caption(
+            f"It holds no rows. {what_is_withheld(model.tree, evidence.rare_levels, least)}"
+        )
+        if evidence.comparison is None and state.workspace().source:
+            st.caption("Run the Compare page first to include its verdict.")
+    with preview:
+        if len(content) > LARGEST_PREVIEW:
+            st.caption("This report is too large to preview here. Download it to read it.")
+        else:
+            st.iframe(content.decode(), height=720)

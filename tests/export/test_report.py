@@ -1,0 +1,154 @@
+import html
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from core import link
+from core.analysis.compare.summary import ComparisonSummary, ModelSummary
+from core.export.report.evidence import gather
+from core.export.report.privacy import withheld_nodes, withheld_tests, without_rare_names
+from core.tree.edits import Edit, NamedSplit
+from tests.handovers import embedded, exported, grown, mixed_table
+
+
+def prose(report):
+    body = re.search(r"<main>(.*)</main>", report.decode(), re.DOTALL)[1]
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", body)).split())
+
+
+def test_the_heart_report_is_small_and_gives_the_true_test_result():
+    workspace = link.from_params({"example": "heart"})
+    report, test = exported(workspace, example="heart"), workspace.prepared().test
+    right = np.mean(workspace.model().predict(test.X) == test.y)
+    assert len(report) < 150_000
+    assert f"On 91 rows that it had never seen, it was right {right:.1%}" in prose(report)
+    assert "CC BY 4.0" in prose(report)
+    assert "default-src 'none'" in report.decode()
+
+
+@pytest.mark.parametrize("classes", [3, 0])
+def test_each_leaf_s_test_figures_are_those_of_its_rows(classes):
+    workspace = grown(
+        mixed_table(1, classes=classes), preparation__test_size=0.5, growth__max_depth=2
+    )
+    model, test = workspace.model(), workspace.prepared().test
+    evidence = gather(workspace.prepared(), workspace.fit(), model)
+    for leaf, (rows, found) in zip(model.tree.leaves, evidence.leaf_tests, strict=True):
+        y = test.y[model.tree.apply(test.X) == leaf]
+        assert rows == len(y)
+        if rows:
+            assert found == pytest.approx(
+                (y == model.outcomes[leaf]).sum() if classes else y.mean()
+            )
+
+
+def test_the_author_s_words_and_the_comparison_are_shown_as_text():
+    split = NamedSplit(column="x", kind="number", threshold=4.5)
+    edit = Edit(
+        action="split", path=(), route=(), split=split, target="y", summary="", reason="<i>law</i>"
+    )
+    frame = pd.DataFrame({"x": np.arange(20) % 10, "y": list("aaabbbbbbb") * 2})
+    workspace = grown(frame, title="<script>1</script>", notes="a & b", edits=[edit.model_dump()])
+    rival = ModelSummary(name="<SVM>", metrics={"Accuracy": 0.875})
+    report = exported(workspace, comparison=ComparisonSummary(verdict="Too close.", models=[rival]))
+    assert report.count(b"<script") == 2
+    for words in (
+        "<script>1</script> a & b",
+        "the author chose the question “x ≤ 4.5?” Reason: <i>law</i>",
+        "Too close.",
+        "<SVM> 87.5%",
+        "It has not been tested",
+    ):
+        assert words in prose(report)
+
+
+def test_no_value_of_an_unused_or_unasked_column_is_in_the_file():
+    frame = pd.DataFrame(
+        {
+            "patient": [f"secret-{n}" for n in range(40)],
+            "ward": ["secret-east", "secret-west"] * 20,
+            "dose": np.repeat([1.25, 9.75], 20),
+            "result": np.repeat(["ill", "well"], 20),
+        }
+    )
+    report = exported(grown(frame), least=1)
+    assert b"secret" not in report
+    assert b"9.75" not in report
+    assert "dose ≤ 5.5" in prose(report)
+
+
+def test_a_tiny_leaf_s_mean_is_withheld_with_the_one_that_would_give_it_away():
+    frame = pd.DataFrame(
+        {"x": [1.5] * 20 + [2.5] * 20 + [3.5], "pay": [100] * 20 + [777] * 20 + [98765]}
+    )
+    workspace = grown(frame, preparation__task="regression")
+    report = exported(workspace)
+    assert not re.search(rb"98,?765", report)
+    sizes = {card["id"]: card["size"] for card in embedded(report)["drawing"]["cards"]}
+    assert [id for id, size in sizes.items() if "row" in size] == ["r", "r.0.1"]
+    assert b"98,765" in exported(workspace, least=1)
+
+
+def test_a_rare_category_is_not_named_and_still_takes_its_branch():
+    towns = ["Aardvark Farm"] + ["Leeds"] * 20 + ["York"] * 20 + ["Quiet Lane"] * 2
+    workspace = grown(pd.DataFrame({"town": towns, "y": ["a"] * 21 + ["b"] * 22}))
+    report = exported(workspace)
+    assert not re.search(b"Aardvark|Quiet", report)
+    assert embedded(report)["fields"][0]["levels"] == ["Leeds", "York"]
+    assert b"Aardvark" in exported(workspace, least=1)
+
+    masked = without_rare_names(workspace.model(), {"town": (0, 2)})
+    assert masked.schema.columns[0].levels[:2] == ("Leeds", "York")
+    assert masked.predict(np.arange(4.0).reshape(-1, 1)).tolist() == [0, 1, 0, 1]
+
+
+def is_derivable(published, group):
+    """Whether a set of leaves' total is a linear combination of the published totals."""
+    rank = np.linalg.matrix_rank
+    return rank(np.vstack([published, group])) == rank(published)
+
+
+@settings(max_examples=25)
+@given(st.integers(0, 10_000), st.integers(2, 9), st.sampled_from(["subset", "multiway"]))
+def test_no_small_group_can_be_worked_out_by_subtraction(seed, least, categories):
+    table = mixed_table(seed, rows=70).iloc[:, [0, 1, -1]]
+    tree = grown(table, growth__max_depth=4, growth__categories=categories).model().tree
+    hidden = withheld_nodes(tree, least)
+    holds = np.array([[n in tree.lineage(leaf) for leaf in tree.leaves] for n in range(len(tree))])
+    published = holds[~hidden].astype(float)
+    assert not hidden[0]
+    assert not any(
+        is_derivable(published, holds[node]) for node in np.flatnonzero(tree.rows < least)
+    )
+    # Leaves that no published figure tells apart are the finest groups that subtraction can reach.
+    _, pool = np.unique(published.T, axis=0, return_inverse=True)
+    assert np.bincount(pool.ravel(), tree.rows[tree.leaves]).min() >= least
+
+
+@given(st.lists(st.tuples(st.integers(0, 12), st.integers(0, 2)), min_size=1, max_size=9))
+def test_withheld_test_rows_are_never_few_within_a_predicted_class(leaves):
+    rows, groups = np.array(leaves).T
+    hidden = withheld_tests(rows, groups, 5)
+    assert (rows[~hidden] >= 5).all()
+    for members in (groups == group for group in range(3)):
+        assert rows[members].sum() < 5 or rows[members & hidden].sum() not in range(1, 5)
+
+
+def test_a_class_predicted_for_few_test_rows_keeps_the_confusion_table_out():
+    frame = pd.DataFrame({"x": np.arange(100) / 2, "y": ["rare"] * 10 + ["usual"] * 90})
+    workspace = grown(frame, preparation__test_size=0.3, preparation__used={"x": True})
+    assert "Said rare" not in prose(exported(workspace))
+    assert "catches" not in prose(exported(workspace))
+    assert "Said rare" in prose(exported(workspace, least=1))
+
+
+@pytest.mark.parametrize("changes", [{"alpha": 9}, {"preparation__test_size": 0.3}])
+@pytest.mark.parametrize("name", ["html", "svg", "dot"])
+def test_a_tiny_table_with_infinite_values_is_exported(cases, name, changes):
+    content = exported(grown(cases / "infinite.csv", **changes), name)
+    assert re.search(rb"\b[58] rows", content)
+    assert not re.search(rb"\bnan\b", content, re.IGNORECASE)

@@ -1,0 +1,52 @@
+"""Small tables grown into trees, for the tests of the drawing and the report."""
+
+import json
+import re
+
+import numpy as np
+import pandas as pd
+
+from core.analysis.settings import Settings
+from core.data.source import Source
+from core.export.formats import FORMATS, Handover
+from core.export.report.evidence import gather
+from core.workspace import Workspace
+
+WHOLE = {"preparation.test_size": 0, "growth.min_samples_leaf": 1, "alpha": 0, "folds": 2}
+AWKWARD = ["</script><b>", 'say "hi"', "back\\slash \\N", "R&D &amp; co", "好瓜", "{{ x }}", "<!--"]
+
+
+def grown(table, **changes):
+    """A workspace whose tree, unless changed, is unpruned and predicts the last column."""
+    frame = table if isinstance(table, pd.DataFrame) else pd.read_csv(table)
+    source = Source.from_bytes("table.csv", frame.to_csv(index=False).encode())
+    changes = {name.replace("__", "."): value for name, value in changes.items()}
+    target = {"preparation.target": frame.columns[-1]}
+    return Workspace(source, Settings().set(WHOLE | target | changes))
+
+
+def exported(workspace, name="html", comparison=None, **choices):
+    model = workspace.model()
+    evidence = gather(workspace.prepared(), workspace.fit(), model, comparison)
+    return FORMATS[name].content(Handover(model, workspace.settings, evidence, **choices))
+
+
+def embedded(html):
+    return json.loads(re.search(rb'id="report-data">(.*?)</script>', html, re.DOTALL)[1])
+
+
+def mixed_table(seed, rows=240, classes=3):
+    """Numbers, dates and awkward categories, all with gaps, and a target that is mostly noise."""
+    random = np.random.default_rng(seed)
+    days = pd.Timestamp("1969-12-20") + pd.to_timedelta(random.integers(0, 30, rows), unit="D")
+    frame = pd.DataFrame(
+        {
+            'pipe 3" <x>': random.normal(size=rows).round(1),
+            "__proto__": random.choice(AWKWARD, rows),
+            "day": days,
+            "moment": days + pd.to_timedelta(random.integers(0, 86_400, rows), unit="s"),
+        }
+    )
+    frame = frame.mask(random.random(frame.shape) < 0.1)
+    target = random.choice(AWKWARD[:classes], rows) if classes else random.normal(size=rows)
+    return frame.assign(outcome=target)
