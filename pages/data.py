@@ -1,25 +1,37 @@
 """Data: what is loaded, what is predicted, and how the table was read and prepared."""
 
+from pathlib import Path
+
 import streamlit as st
 
 from pages.widgets import state, text
 from pages.widgets.data import arrival, columns, loading, preparing, reading, summary, target
 from pages.widgets.tree_view import tree_view
 
-st.title("Data")
-intro = st.container()
-has_table = state.workspace().source is not None
+PAGES = Path(__file__).parent
 
-upload, choice = st.columns([3, 2], gap="medium")
+has_table = state.workspace().source is not None
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    st.title("Data")
+    if has_table:
+        st.page_link(
+            PAGES / "inspect.py",
+            label="Next: check the table",
+            icon=":material/arrow_forward:",
+            icon_position="right",
+        )
+with st.container():
+    summary.introduce()
+
+upload, example, aim = st.columns(3)
 with upload:
     loading.upload_control()
-with choice:
+with example:
     loading.example_control()
-    if has_table:
+if has_table:
+    with aim:
         target.target_control()
 loading.public_notice()
-with intro:
-    summary.introduce()
 with st.container():
     arrival.settle()
 
@@ -50,7 +62,7 @@ for tab, section in zip(tabs, sections.values(), strict=True):
 
 with st.container(horizontal=True, vertical_alignment="center"):
     st.markdown("**Next**", width="content")
-    st.page_link("pages/inspect.py", label="Check the table", icon=":material/search:")
-    st.page_link("pages/explore.py", label="See why it splits", icon=":material/account_tree:")
-    st.page_link("pages/train.py", label="Prune and test it", icon=":material/content_cut:")
+    st.page_link(PAGES / "inspect.py", label="Check the table", icon=":material/search:")
+    st.page_link(PAGES / "explore.py", label="See why it splits", icon=":material/account_tree:")
+    st.page_link(PAGES / "train.py", label="Prune and test it", icon=":material/content_cut:")
 loading.project_control()

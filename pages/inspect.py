@@ -2,11 +2,9 @@
 
 import streamlit as st
 
-from pages.widgets import state
 from pages.widgets.inspect import balance, columns, findings, gaps
 
 st.title("Inspect")
-state.table()
 with st.container():
     findings.section()
 

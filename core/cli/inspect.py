@@ -7,11 +7,8 @@ from typing import Any
 import click
 import pandas as pd
 
-from core.analysis.inspect.findings import headline, list_findings
-from core.analysis.inspect.gaps import find_gaps
-from core.analysis.inspect.outcome import Outcome
+from core.analysis.inspect.findings import examine
 from core.analysis.inspect.overview import summarise_columns
-from core.analysis.inspect.separation import find_leaks, rank_columns
 from core.cli.options import workspace_options
 from core.cli.reading import with_flags
 from core.data.prepare import Prepared
@@ -56,19 +53,15 @@ def inspect(workspace: Workspace, as_json: bool) -> None:
 
 
 def _examine(workspace: Workspace, prepared: Prepared) -> dict[str, Any]:
-    table, settings, target = workspace.table(), workspace.settings, prepared.schema.target
-    outcome = Outcome.of(table, target)
-    ranking = rank_columns(prepared.train, settings)
-    leaks = find_leaks(prepared.train, ranking)
-    findings = list_findings(table, prepared, settings, outcome, find_gaps(table, outcome), leaks)
+    found, target = examine(workspace.table(), prepared, workspace.settings), prepared.schema.target
     return {
         "target": target.name,
         "task": target.task,
-        "classes": dict(zip(target.classes, outcome.class_rows.tolist(), strict=False)),
-        "baseline": outcome.baseline,
-        "headline": headline(findings),
-        "findings": [asdict(finding) for finding in findings],
-        "ranking": [{"name": ranked.name, "share": ranked.share} for ranked in ranking],
+        "classes": dict(zip(target.classes, found.outcome.class_rows.tolist(), strict=False)),
+        "baseline": found.outcome.baseline,
+        "headline": found.headline,
+        "findings": [asdict(finding) for finding in found.findings],
+        "ranking": [{"name": ranked.name, "share": ranked.share} for ranked in found.ranking],
     }
 
 

@@ -65,7 +65,7 @@ def prepare(table: Table, preparation: Preparation) -> Prepared:
     groups = repeats.groups if preparation.group_copies else None
     is_test, stratified = choose_test_rows(y, bool(target.classes), groups, preparation)
     sides = [np.flatnonzero(~is_test), np.flatnonzero(is_test)]
-    row_ids = [rows[side] for side in sides]
+    row_ids: list[Ints] = [rows[side] for side in sides]
     columns, matrices = _encode(table, features, row_ids, preparation.missing == "impute")
     if preparation.missing == "drop":
         columns = [column.replace(has_gaps=False) for column in columns]

@@ -10,7 +10,7 @@ from core.data.dataset import Dataset
 from core.data.schema import Column
 from core.types import Floats
 from core.views.inspect_columns import LEGEND_CLASSES
-from core.views.style import SEQUENTIAL, class_colour, figure, plain
+from core.views.style import NEUTRAL, SEQUENTIAL, class_colour, figure, plain, translucent
 
 LABELLED_LEVELS = 8
 GAP = 0.02
@@ -60,13 +60,18 @@ def scatter_matrix(sample: Dataset, positions: list[int]) -> go.Figure:
             )
             for at, name in enumerate(classes)
         ]
-    return figure(traces, height=220 + 130 * side, **layout)
+    return figure(traces, height=220 + 130 * side, plot_bgcolor=translucent(NEUTRAL, 0.1), **layout)
 
 
 def _placed(values: Floats, column: Column, seed: int) -> Floats:
-    if column.kind == "category":  # spread out, or each level would be a single line of points
-        return (values + np.random.default_rng(seed).uniform(-0.3, 0.3, len(values))).round(2)
-    return np.where(np.isfinite(values), values, np.nan) * (1_000 if column.kind == "date" else 1)
+    """Levels and a few whole numbers are spread out, or each would be a single line of points."""
+    values = np.where(np.isfinite(values), values, np.nan)
+    if column.kind == "date":
+        return values * 1_000  # Plotly counts milliseconds
+    distinct = np.unique(values[~np.isnan(values)])
+    if column.kind == "category" or (len(distinct) <= LABELLED_LEVELS and not any(distinct % 1)):
+        return (values + np.random.default_rng(seed).uniform(-0.25, 0.25, len(values))).round(2)
+    return values
 
 
 def _axis(column: Column, domain: list[float], anchor: str) -> dict[str, Any]:
@@ -76,6 +81,8 @@ def _axis(column: Column, domain: list[float], anchor: str) -> dict[str, Any]:
         "title": {"text": plain(column.name, 20)},
         "type": "date" if column.kind == "date" else "linear",
         "zeroline": False,
+        "showgrid": False,
+        "showline": True,
         "automargin": True,
     }
     if column.kind == "category":

@@ -1,16 +1,15 @@
 """A table's troubles in plain words, each with the settings that remedy it."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
-import pandas as pd
 
-from core.analysis.inspect.gaps import Gaps
+from core.analysis.inspect.codes import looks_coded
+from core.analysis.inspect.gaps import Gaps, find_gaps
 from core.analysis.inspect.outcome import Outcome
-from core.analysis.inspect.separation import Leak
+from core.analysis.inspect.separation import Leak, Ranked, find_leaks, rank_columns
 from core.analysis.metrics import is_imbalanced
 from core.analysis.settings import Settings
 from core.data.options import ReadOptions
@@ -22,10 +21,6 @@ Level = Literal["problem", "check", "handled"]
 LEVELS: tuple[Level, ...] = ("problem", "check", "handled")
 
 TINY_CLASS = 10
-FEW_CODES = 10
-MOST_NAMED_CODES = 1_000
-CODE_WORDS = frozenset({"code", "zip", "zipcode", "postcode", "id", "type", "class", "category"})
-AMOUNT_WORDS = frozenset({"count", "num", "number", "n", "total", "age", "year", "years"})
 
 
 @dataclass(frozen=True)
@@ -45,33 +40,40 @@ class Finding:
     remedies: tuple[Remedy, ...]
 
 
-def list_findings(
-    table: Table,
-    prepared: Prepared,
-    settings: Settings,
-    outcome: Outcome,
-    gaps: Gaps,
-    leaks: list[Leak],
-) -> list[Finding]:
+@dataclass(frozen=True, eq=False)
+class Examination:
+    findings: list[Finding]
     """The most pressing first."""
+    outcome: Outcome
+    gaps: Gaps
+    ranking: list[Ranked]
+
+    @property
+    def headline(self) -> str:
+        if pressing := sum(finding.level != "handled" for finding in self.findings):
+            return f"{count(pressing, 'thing')} to look at before you trust the tree."
+        if self.findings:
+            return "Nothing needs your attention: the settings handle all that was found."
+        return "Nothing of concern: no gaps, imbalance, copied rows, codes or giveaway columns."
+
+
+def examine(table: Table, prepared: Prepared, settings: Settings) -> Examination:
+    outcome = Outcome.of(table, prepared.schema.target)
+    gaps = find_gaps(table, outcome)
+    ranking = rank_columns(prepared.train, settings)
     found = [
-        *(_leak(leak, outcome.target.name, settings) for leak in leaks),
+        *(
+            _leak(leak, outcome.target.name, settings)
+            for leak in find_leaks(prepared.train, ranking)
+        ),
         *_copies(prepared, settings),
         *_tiny_classes(outcome, settings),
         *_imbalance(outcome, settings),
         *_gaps(gaps, outcome.target.name, settings),
         *_codes(table, prepared, settings.reading),
     ]
-    return sorted(found, key=lambda finding: LEVELS.index(finding.level))
-
-
-def headline(findings: list[Finding]) -> str:
-    pressing = sum(finding.level != "handled" for finding in findings)
-    if pressing:
-        return f"{count(pressing, 'thing')} to look at before you trust the tree."
-    if findings:
-        return "Nothing needs your attention: the settings handle all that was found."
-    return "Nothing of concern: no gaps, imbalance, copied rows, codes or giveaway columns."
+    found.sort(key=lambda finding: LEVELS.index(finding.level))
+    return Examination(found, outcome, gaps, ranking)
 
 
 def _leak(leak: Leak, target: str, settings: Settings) -> Finding:
@@ -185,7 +187,7 @@ def _codes(table: Table, prepared: Prepared, reading: ReadOptions) -> Iterator[F
         for column in prepared.schema.columns
         if column.kind == "number"
         and reading.column(column.name).kind is None
-        and _looks_coded(column.name, table.frame[column.name])
+        and looks_coded(column.name, table.frame[column.name])
     ]
     if not names:
         return
@@ -206,14 +208,3 @@ def _codes(table: Table, prepared: Prepared, reading: ReadOptions) -> Iterator[F
         "such as “≤ 2.5” means nothing. Counts and ratings are right as they are.",
         (as_categories("Read all as categories", names), *each) if each[1:] else tuple(each),
     )
-
-
-def _looks_coded(name: str, series: pd.Series) -> bool:
-    """Two values split the same way as numbers or as categories, so it takes three."""
-    words = {word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)}
-    most = MOST_NAMED_CODES if words & CODE_WORDS else 0 if words & AMOUNT_WORDS else FEW_CODES
-    if series.iloc[: 2 * MOST_NAMED_CODES].nunique() > most:
-        return False
-    values = series.dropna().unique()
-    whole = np.isfinite(values).all() and (values % 1 == 0).all()
-    return bool(whole and 3 <= len(values) <= min(most, len(series) / 5))

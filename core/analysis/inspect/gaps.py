@@ -63,8 +63,8 @@ class Gaps:
         if not self.cells:
             return "No value is missing."
         return (
-            f"Missing: {count(sum(self.cells.values()), 'cell')} in "
-            f"{count(len(self.cells), 'column')}, which touches {len(self.rows):,} of "
+            f"Missing: {count(sum(self.cells.values()), 'cell')}, in "
+            f"{count(len(self.cells), 'column')} and {len(self.rows):,} of "
             f"{self.n_rows:,} rows ({percent(len(self.rows) / self.n_rows)})."
         )
 

@@ -47,7 +47,8 @@ def profile(table: Table, column: Column, outcome: Outcome) -> Profile:
         values = column.encode(series)
         distinct, rows = np.unique(values[~np.isnan(values)], return_counts=True)
     else:
-        codes, distinct = pd.factorize(series, sort=True)
+        codes, found = pd.factorize(series, sort=True)
+        distinct = found.to_numpy()
         rows = np.bincount(codes + 1, minlength=len(distinct) + 1)[1:]
     spell = column.spell if ordered else str
     commonest = np.argsort(-rows, kind="stable")[:LISTED]

@@ -42,10 +42,9 @@ def controls(options: ReadOptions, table: Table | None, apply: Apply, key: str) 
             st.selectbox(
                 label,
                 list(labels),
-                index=None,
+                index=0 if table else None,
                 format_func=labels.__getitem__,
                 placeholder="Automatic",
-                required=table is not None,
                 accept_new_options=name in ("encoding", "separator"),
                 **tied(name),
             )

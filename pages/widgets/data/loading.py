@@ -30,9 +30,9 @@ def upload_control() -> None:
         "Upload your own table",
         key=key,
         on_change=receive,
+        help="CSV or other text, also gzipped or zipped; Excel, OpenDocument or Parquet.",
         max_upload_size=limits().file_bytes // MB if is_public() else None,
     )
-    st.caption("CSV or other text, also gzipped or zipped; Excel, OpenDocument or Parquet.")
 
 
 def example_control() -> None:
@@ -47,7 +47,6 @@ def example_control() -> None:
         index=None,
         format_func=lambda name: EXAMPLES[name].title,
         placeholder="Choose an example",
-        required=True,
         **state.tied("data.example", source and source.example, choose),
     )
 

@@ -21,7 +21,7 @@ def section() -> None:
         workspace.prepared_key,
         lambda: missing_costs(table, prepared.schema),
     )
-    st.markdown("\n".join(f"- {text.literal(note)}" for note in prepared.notes))
+    text.say(" ".join(note for note in prepared.notes if note not in prepared.warnings))
     gaps, categories, split = st.columns(3, gap="medium")
     gaps.radio(
         "Missing values",

@@ -11,16 +11,16 @@ from pages.widgets import state, text
 from pages.widgets.inspect import balance
 
 TASKS = {
-    "classification": "Its classes",
-    "two": "One group against the rest",
-    "regression": "A number",
+    "classification": "Classification",
+    "two": "Two classes: one group against the rest",
+    "regression": "Regression",
 }
 
 
 def target_control() -> None:
     guessed = state.workspace().settings.preparation.target is None
     st.selectbox(
-        "Column to predict (a guess: check it)" if guessed else "Column to predict",
+        "Column to predict (guessed)" if guessed else "Column to predict",
         [column.name for column in state.table().columns],
         help="The target. The tree learns to tell it from the other columns.",
         **state.tied(
@@ -52,10 +52,10 @@ def _task(target: Target) -> None:
 
     grouped = target.above is not None or bool(target.chosen)
     st.radio(
-        "Predict",
+        "Task",
         [task for task in TASKS if task != "regression" or target.column.kind == "number"],
         format_func=TASKS.__getitem__,
-        help="Predicting classes is classification; predicting a number is regression.",
+        help="Classification predicts a label, and regression a number.",
         **state.tied("target.task", "two" if grouped else target.task, choose),
     )
 

@@ -9,7 +9,7 @@ from core.data.wording import percent
 from core.views.inspect_columns import distribution, named_bars
 from core.views.inspect_scatter import scatter_matrix
 from core.views.style import ACCENT
-from pages.widgets import charts, state, text, work
+from pages.widgets import charts, state, text
 from pages.widgets.inspect import results
 
 CHARTED = 15
@@ -17,7 +17,7 @@ PAIRED = 4
 
 
 def ranking() -> None:
-    ranked, train = results.ranking(), state.prepared().train
+    ranked, train = results.examination().ranking, state.prepared().train
     best, target = ranked[0], train.schema.target.name
     if best.share == 0:
         text.say(f"No single split on any column separates {target}.")
@@ -51,7 +51,7 @@ def ranking() -> None:
 
 
 def pairs() -> None:
-    train, names = state.prepared().train, [column.name for column in results.ranking()]
+    train, names = state.prepared().train, [column.name for column in results.examination().ranking]
     if len(names) < 2:
         st.markdown("Only one column is in use, so there are no pairs to draw.")
         return
@@ -61,20 +61,19 @@ def pairs() -> None:
     if len(chosen) < 2:
         st.markdown("Choose at least two columns.")
         return
-    key = state.workspace().prepared_key
-    sample = work.compute("Sampling", "inspect.sample", key, lambda: scatter_sample(train))
+    sample = results.per_table("Sampling", "sample", lambda: scatter_sample(train))
     positions = [train.schema.names.index(name) for name in chosen]
     charts.show(scatter_matrix(sample, positions), alt="Scatter matrix")
     drawn = f"A sample of {len(sample):,} of the" if len(sample) < len(train) else "All"
     favoured = ", favouring rare classes" if len(sample) < len(train) and train.n_classes else ""
     st.caption(
         f"{drawn} {len(train):,} training rows{favoured}. "
-        "Categories are spread out a little, and missing values are not drawn."
+        "Categories and codes are spread out a little; missing values are not drawn."
     )
 
 
 def one_column() -> None:
-    ranked = [column.name for column in results.ranking()]
+    ranked = [column.name for column in results.examination().ranking]
     names = list(dict.fromkeys([*ranked, *(column.name for column in state.table().columns)]))
     outcome = results.outcome()
     with st.container(horizontal=True, vertical_alignment="bottom"):

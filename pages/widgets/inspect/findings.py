@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from core.analysis.inspect.findings import Finding, Remedy, headline
+from core.analysis.inspect.findings import Finding, Remedy
 from pages.widgets import state, text
 from pages.widgets.inspect import results
 
@@ -16,10 +16,10 @@ UNDO = "inspect.undo"
 
 
 def section() -> None:
-    findings = results.findings()
-    text.say(headline(findings))
+    examination = results.examination()
+    text.say(examination.headline)
     _offer_undo()
-    for position, finding in enumerate(findings):
+    for position, finding in enumerate(examination.findings):
         with st.container(border=True, gap="xsmall"):
             st.markdown(f"{BADGES[finding.level]} **{text.literal(finding.title)}**")
             text.say(finding.detail)

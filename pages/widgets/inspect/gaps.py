@@ -12,7 +12,7 @@ from pages.widgets.inspect import results
 
 
 def section() -> None:
-    gaps = results.gaps()
+    gaps = results.examination().gaps
     text.say(gaps.summary)
     if not gaps.cells:
         st.caption("If a value such as -999 means missing, say so on the Data page's Columns tab.")
@@ -32,13 +32,13 @@ def _columns(gaps: Gaps) -> None:
 
 def _pattern(gaps: Gaps) -> None:
     table = state.table()
-    pattern = results.per_target("Finding patterns", "pattern", lambda: gap_pattern(table, gaps))
+    pattern = results.per_table("Finding patterns", "pattern", lambda: gap_pattern(table, gaps))
     together, along = st.columns(2, gap="medium")
     with together:
-        st.caption("Which gaps come together. Each strip is a common combination; orange is a gap.")
+        st.caption("Which gaps come together: the commonest combinations.")
         charts.show(gap_combinations(pattern), alt="Combinations of missing values")
     with along:
-        st.caption("Where they fall in the file. The stronger the orange, the more are missing.")
+        st.caption("Where they fall in the file: stronger means more gaps.")
         charts.show(gaps_along_rows(pattern, gaps.n_rows), alt="Missing values along the rows")
     if len(gaps.cells) > PATTERN_COLUMNS:
         st.caption(f"Only the {PATTERN_COLUMNS} columns with the most gaps are shown.")
@@ -47,7 +47,7 @@ def _pattern(gaps: Gaps) -> None:
 def _rows(gaps: Gaps) -> None:
     table = state.table()
     name = st.selectbox("Rows with a gap in", list(gaps.cells), None, placeholder="Any column")
-    rows = results.per_target(
+    rows = results.per_table(
         "Finding the rows", "gap rows", lambda: rows_with_gaps(table, gaps, name), name
     )
     first = [name] if name else list(gaps.cells)

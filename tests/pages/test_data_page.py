@@ -1,0 +1,119 @@
+import pytest
+
+from core.data.source import Source
+from core.workspace import Workspace
+from core.workspace_file import to_project, without_table
+
+LOANS = b"income,town,late\n" + b"".join(
+    b"%d.5,%s,%s\n" % (n, [b"AA", b"Aa", b"BB"][n % 3], b"yes" if n < 8 else b"no")
+    for n in range(20)
+)
+
+
+def upload(app, content, name="loans.csv"):
+    app.file_uploader[0].set_value((name, content, "text/csv")).run()
+    assert not app.exception
+
+
+def widget(widgets, label):
+    return next(each for each in widgets if each.label.startswith(label))
+
+
+def on_tab(app, name, page="data"):
+    app.session_state[f"{page}.tab"] = name
+    app.run()
+    assert not app.exception, app.exception[0].stack_trace
+
+
+def loaded(app):
+    return app.session_state["workspace"]
+
+
+def test_it_opens_on_the_heart_data_with_its_credit(open_page):
+    app = open_page("data")
+    assert any("303 rows" in each.value and "diagnosis" in each.value for each in app.markdown)
+    assert any("CC BY" in each.value for each in app.caption)
+
+
+def test_an_example_brings_its_settings(open_page):
+    app = open_page("data")
+    widget(app.selectbox, "Or try").set_value("golf").run()
+    assert loaded(app).model().tree.n_leaves == 5
+
+
+@pytest.mark.parametrize("content", [b"", b"a,b\n", bytes(range(256)) * 4, b"x,label\n1,a\n2,a\n"])
+def test_a_bad_file_leaves_the_loaded_table_in_place(open_page, content):
+    app = open_page("data")
+    upload(app, content)
+    assert "was not loaded" in app.error[0].value
+    assert loaded(app).source.example == "heart"
+    widget(app.button, "Cancel").click().run()
+    assert not app.error
+
+
+def test_another_target_gets_a_file_in(open_page):
+    app = open_page("data")
+    upload(app, b"x,size,label\n1.5,big,a\n2.5,small,a\n3.5,big,a\n")
+    widget(app.selectbox, "Predict another").set_value("size").run()
+    assert loaded(app).prepared().schema.target.classes == ("big", "small")
+
+
+def test_an_encoding_gets_a_file_in(open_page):
+    app = open_page("data")
+    upload(app, ("色泽,好瓜\n" + "青绿,是\n浅白,否\n" * 4).encode("gbk"))
+    answer = widget(app.selectbox, "Your answer")
+    answer.set_value(next(label for label in answer.options if "GBK" in label)).run()
+    assert loaded(app).prepared().schema.target.name == "好瓜"
+
+
+def test_short_codes_are_merged_on_request(open_page):
+    app = open_page("data")
+    upload(app, LOANS)
+    widget(app.button, "Merge them").click().run()
+    assert len(loaded(app).table().columns[1].levels) == 2
+    assert not app.warning
+
+
+def test_a_target_with_one_value_is_taken_back(open_page):
+    source = Source.from_bytes("t.csv", b"same,x,y\n1,1.5,a\n1,2.5,b\n1,3.5,a\n")
+    app = open_page("data", Workspace(source))
+    widget(app.selectbox, "Column to predict").set_value("same").run()
+    assert "only one value" in app.error[0].value
+    assert widget(app.selectbox, "Column to predict").value == "y"
+
+
+def test_a_project_without_rows_takes_its_table_back(open_page):
+    original = Workspace(Source.from_bytes("loans.csv", LOANS))
+    original = original.with_settings(original.settings.set({"preparation.seed": 7}))
+    app = open_page("data", without_table(to_project(original)))
+    assert any("holds no rows" in each.value for each in app.markdown)
+    upload(app, LOANS)
+    assert loaded(app).source.digest == original.source.digest
+    assert loaded(app).settings.preparation.seed == 7
+
+
+def test_a_public_server_states_its_limits(open_page, monkeypatch):
+    monkeypatch.setenv("TREELENS_PUBLIC", "1")
+    captions = [each.value for each in open_page("data", example="golf").caption]
+    assert any("20 MB" in caption and "memory only" in caption for caption in captions)
+
+
+@pytest.mark.parametrize("case", ["infinite", "missing_predicts", "special_characters"])
+def test_every_tab_draws(open_page, cases, case):
+    workspace = Workspace(Source.from_path(cases / f"{case}.csv"))
+    app = open_page("data", workspace)
+    for name in ("Table", "Columns", "Target", "Preparing"):
+        on_tab(app, name)
+    assert widget(app.slider, "Test share").value == 30
+    app = open_page("inspect", workspace)
+    for name in ("Missing values", "Best columns", "Pairs", "One column"):
+        on_tab(app, name, "inspect")
+    assert "Unique values" in app.dataframe[0].value["Figure"].tolist()
+
+
+def test_a_remedy_is_one_click_and_can_be_undone(open_page, cases):
+    app = open_page("inspect", Workspace(Source.from_path(cases / "class_weights.csv")))
+    widget(app.button, "Weight the classes").click().run()
+    assert loaded(app).settings.growth.class_weight == "balanced"
+    widget(app.button, "Undo").click().run()
+    assert loaded(app).settings.growth.class_weight is None
