@@ -4,13 +4,12 @@ The rows go through the unpruned tree once. Any pruned tree's tally is then a se
 nodes, so nothing that follows grows with the rows.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from core.data.dataset import Dataset
 from core.tree.jit import kernel
-from core.tree.routing import accumulate_down
 from core.tree.tree import Tree
 from core.types import Floats, Ints
 
@@ -37,31 +36,6 @@ class Tally:
     @property
     def rows(self) -> Floats:
         return self.sums.sum(axis=1) if self.tree.counts.shape[1] else self.sums[:, 0]
-
-    def on(self, pruned: Tree) -> "Tally":
-        """The same rows in a tree that was pruned from this one."""
-        return replace(self, tree=pruned, sums=self.sums[origins(self.tree, pruned)])
-
-
-def origins(full: Tree, pruned: Tree) -> Ints:
-    """For each node of a pruned tree, its number in the tree that it was pruned from."""
-    return _origins(full.splits.first_child, pruned.splits.first_child, pruned.parent)
-
-
-def landings(full: Tree, pruned: Tree) -> Ints:
-    """For each leaf of the full tree, the leaf of the pruned tree that took over its rows."""
-    numbers = np.zeros(len(full))
-    numbers[origins(full, pruned)[pruned.leaves]] = pruned.leaves
-    return accumulate_down(full.parent, numbers).astype(np.int64)
-
-
-@kernel
-def _origins(full_first_child: Ints, first_child: Ints, parent: Ints) -> Ints:
-    origin = np.zeros(len(parent), np.int64)
-    for node in range(1, len(parent)):
-        above = parent[node]
-        origin[node] = full_first_child[origin[above]] + node - first_child[above]
-    return origin
 
 
 @kernel

@@ -1,0 +1,62 @@
+"""The sentence that each kind of evidence opens with."""
+
+from collections.abc import Sequence
+
+from core.analysis.metrics import Scores, is_imbalanced, spell
+from core.analysis.train.cutoff import in_words
+from core.analysis.train.importance import Importance
+from core.analysis.train.leaves import LeafTable
+from core.analysis.train.verdict import leaves_in_words
+from core.data.wording import count
+
+
+def scores_in_words(scores: Scores, baseline: Scores, side: str) -> str:
+    """`side` names the rows: training or test."""
+    rows = count(scores.rows, f"{side} row")
+
+    def figure(name: str) -> str:
+        ends = " to ".join(spell(name, end) for end in scores.intervals.get(name, ()))
+        return spell(name, scores.figures[name]) + f" ({ends})" * bool(ends)
+
+    if not scores.classes:
+        return (
+            f"On {rows}, the tree is off by {figure('mae')} on average. Always answering with "
+            f"the mean is off by {spell('mae', baseline.mae)}."
+        )
+    guess = f"Always answering with the commonest class gets {spell('accuracy', baseline.accuracy)}"
+    if not is_imbalanced(map(sum, scores.confusion)):
+        return f"On {rows}, the tree gets {figure('accuracy')} right. {guess}."
+    if scores.positive is not None:
+        return f"On {rows}: {in_words(scores)} {guess} right, so accuracy says little here."
+    return (
+        f"On {rows}, the tree catches {figure('balanced_accuracy')} of a class on average. "
+        f"{guess} right, as the classes are uneven."
+    )
+
+
+def leaves_in_brief(table: LeafTable, tested: bool) -> str:
+    leaves = leaves_in_words(table.total)
+    if not tested:
+        return f"The tree has {leaves}, and there are no test rows to check them on."
+    verbs = {
+        "holds": ("holds", "hold"),
+        "weaker": ("is weaker", "are weaker"),
+        "fails": ("fails", "fail"),
+        "untested": ("has too few rows to tell", "have too few rows to tell"),
+    }
+    parts = [
+        f"{number:,} {verbs[flag][number > 1]}"
+        for flag, number in sorted(table.flags.items(), key=lambda pair: list(verbs).index(pair[0]))
+        if number
+    ]
+    return f"Of {leaves}, on the test rows {', '.join(parts)}."
+
+
+def importance_in_words(by_impurity: Sequence[Importance], offered: int) -> str:
+    if not by_impurity:
+        return "A single leaf uses no column."
+    first = by_impurity[0]
+    return (
+        f"The tree uses {len(by_impurity):,} of {count(offered, 'column')}. It leans most on "
+        f"{first.column}, which does {first.value:.0%} of the work."
+    )

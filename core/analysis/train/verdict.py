@@ -1,0 +1,112 @@
+"""Whether a subtree is the right size, in words. Only cross-validation speaks: no test rows."""
+
+from typing import Literal
+
+from core.analysis.fitting import Fit
+from core.analysis.metrics import is_imbalanced, spell
+from core.analysis.validation import Validation
+from core.types import Frozen
+
+Finding = Literal["good", "overfits", "underfits", "guessing", "unchecked"]
+
+
+class Verdict(Frozen):
+    finding: Finding
+    headline: str
+    evidence: str
+
+    @property
+    def text(self) -> str:
+        return f"{self.headline} {self.evidence}"
+
+
+def leaves_in_words(count: int) -> str:
+    return "1 leaf" if count == 1 else f"{count:,} leaves"
+
+
+def accuracy_name(fit: Fit) -> str:
+    """The figure that `Validation.accuracy` holds, by its name in `Scores`."""
+    if not fit.train.n_classes:
+        return "r2"
+    return "balanced_accuracy" if fit.search.growth.class_weight else "accuracy"
+
+
+def verdict(fit: Fit, step: int, cutoff: float | None = None) -> Verdict:
+    """`cutoff` changes no finding, but the words say that the figures come before it."""
+    size, best, simplest = (
+        leaves_in_words(fit.path.leaves[one]) for one in (step, fit.best, fit.one_se)
+    )
+    if (scores := fit.validation) is None:
+        return Verdict(
+            finding="unchecked",
+            headline=f"This tree has {size}, and there are too few rows to check it.",
+            evidence="Read it as a description of these rows, not as a prediction for others.",
+        )
+
+    def conclude(finding: Finding, headline: str) -> Verdict:
+        evidence = _evidence(fit, scores, step, cutoff is not None and fit.train.n_classes == 2)
+        return Verdict(finding=finding, headline=headline, evidence=evidence)
+
+    worse = scores.loss[step] > scores.loss[fit.best] + scores.loss_se[fit.best] + _noise(scores)
+    useful = _beats_guessing(fit, scores, step)
+    if not useful and not _beats_guessing(fit, scores, fit.best):
+        overfits = " overfits and" if worse and step < fit.best else ""
+        return conclude(
+            "guessing",
+            f"With {size}, this tree{overfits} is no better than guessing, as far as "
+            "cross-validation can tell. No other size clearly beats a guess either.",
+        )
+    if worse or not useful:
+        guessing = "" if useful else " and is no better than guessing"
+        if step < fit.best:
+            return conclude(
+                "overfits", f"With {size}, this tree overfits{guessing}: cut to {best}."
+            )
+        return conclude("underfits", f"With {size}, this tree is too simple{guessing}: try {best}.")
+    if step != fit.best:
+        close = (
+            f"With {size}, this tree is within one standard error of the best, which has {best}."
+        )
+        return conclude("good", close)
+    also = "" if fit.one_se == step else f" One with {simplest} is simpler and nearly as good."
+    return conclude("good", f"Keep this tree: {size} is the size that does best.{also}")
+
+
+def _noise(scores: Validation) -> float:
+    return 1e-12 * float(scores.loss.max())
+
+
+def _guessing(fit: Fit) -> tuple[float, float]:
+    """The loss and the accuracy of the root alone, in the terms of `Validation`."""
+    if not fit.train.n_classes:
+        return float(fit.full.impurity[0]), 0.0
+    shares = fit.full.value[0]
+    return float(1 - shares @ shares) / 2, float(shares.max())
+
+
+def _beats_guessing(fit: Fit, scores: Validation, step: int) -> bool:
+    """By over one standard error, in either score: overconfident shares may still be right."""
+    loss, accuracy = _guessing(fit)
+    return fit.path.leaves[step] > 1 and bool(
+        scores.loss[step] + scores.loss_se[step] < loss
+        or scores.accuracy[step] - scores.accuracy_se[step] > accuracy
+    )
+
+
+def _evidence(fit: Fit, scores: Validation, step: int, has_cutoff: bool) -> str:
+    name, (loss, accuracy) = accuracy_name(fit), _guessing(fit)
+    if name == "accuracy" and is_imbalanced(fit.full.counts[0]):
+        return (
+            "Accuracy flatters a tree where a class is rare, so see the error (Brier score): "
+            f"{scores.loss[step]:.3g} in cross-validation and {scores.train_loss[step]:.3g} on "
+            f"its training rows, against {loss:.3g} for guessing."
+        )
+    label = {"r2": "R²", "accuracy": "Accuracy"}.get(name, "Accuracy with classes weighted equally")
+    held_out, trained, guessed = (
+        spell(name, value)
+        for value in (scores.accuracy[step], scores.train_accuracy[step], accuracy)
+    )
+    return (
+        f"{label}{', before your cut-off,' * has_cutoff} is {held_out} in cross-validation and "
+        f"{trained} on its training rows, against {guessed} for guessing."
+    )

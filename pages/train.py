@@ -1,0 +1,74 @@
+"""Train: which size of tree should I keep, and how far can I trust it?"""
+
+from collections.abc import Callable
+from typing import Literal
+
+import streamlit as st
+
+from core.analysis.train.verdict import Finding, leaves_in_words, verdict
+from pages.widgets import state, text
+from pages.widgets.train import size
+from pages.widgets.train.columns import columns
+from pages.widgets.train.controls import controls
+from pages.widgets.train.current import Current
+from pages.widgets.train.cutoff import cutoff
+from pages.widgets.train.leaves import leaves
+from pages.widgets.train.scores import scores
+from pages.widgets.train.stability import stability
+from pages.widgets.tree_view import tree_view
+
+TONES: dict[Finding, Literal["info", "success", "warning"]] = {
+    "good": "success",
+    "overfits": "warning",
+    "underfits": "warning",
+    "guessing": "warning",
+    "unchecked": "info",
+}
+SECTIONS: dict[str, Callable[[Current], None]] = {
+    "Tree": size.tree_and_curve,
+    "Scores": scores,
+    "Cut-off": cutoff,
+    "Leaves": leaves,
+    "Columns": columns,
+    "Stability": stability,
+    "Pruning path": size.pruning_path,
+    "Depth and criterion": size.depth_and_criterion,
+}
+
+
+def saved_tree() -> None:
+    model = state.model()
+    text.alert(
+        f"This is the project's saved tree, with {leaves_in_words(model.tree.n_leaves)}. Pruning "
+        "it again, scoring it and resampling need its table: load it on the Data page."
+    )
+    tree_view(model, key="train.saved")
+
+
+def train() -> None:
+    # Whatever comes and goes has a container, so that the slider keeps its place and its focus.
+    with st.container():
+        now = Current.get()
+        found = verdict(now.fit, now.step, now.model.cutoff)
+        text.alert(found.text, TONES[found.finding])
+        for note in now.fit.notes:
+            text.caption(note)
+        if len(now.settings.edits) > len(now.fit.voided):
+            st.caption(
+                "Pruning keeps your edits by hand. You made them with all training rows in view, "
+                "so cross-validation may flatter them."
+            )
+    controls(now)
+    two_classes = now.model.schema.target.positive is not None
+    names = [name for name in SECTIONS if two_classes or name != "Cut-off"]
+    for name, tab in zip(names, st.tabs(names, key="train.tab", on_change="rerun"), strict=True):
+        if tab.open:
+            with tab:
+                SECTIONS[name](now)
+
+
+st.title("Train")
+if state.workspace().source is None:
+    saved_tree()
+else:
+    train()

@@ -1,0 +1,110 @@
+"""The pruning slider and what stands beside it."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from core.analysis.train.stops import short_alpha, stops
+from core.analysis.train.verdict import leaves_in_words
+from pages.widgets import state
+from pages.widgets.train.current import Current
+from pages.widgets.train.settings import more_settings
+
+UNSET = 0
+DEPTHS = (*range(1, 13), 15, 20, 30)
+LEAF_SIZES = (1, 2, 3, 5, 7, 10, 15, 20, 30, 50, 100, 200, 500, 1_000, 2_000, 5_000, 10_000)
+ALPHA = (
+    "Alpha is the price of a leaf: a branch is cut unless it lowers the tree's total impurity by "
+    "more than alpha for each leaf that it adds."
+)
+
+
+def controls(now: Current) -> None:
+    pruning, depth, leaf = st.columns([2, 1, 1], gap="medium")
+    with pruning:
+        _pruning_slider(now)
+    growth, rows = now.settings.growth, len(now.fit.train)
+    with depth:
+        _limit(
+            "Depth limit",
+            "max_depth",
+            [*sorted({*DEPTHS, growth.max_depth or 1}), UNSET],
+            lambda most: str(most or "none"),
+            "The most questions on the way to a leaf. The tree is grown again, then pruned.",
+        )
+    with leaf:
+        sizes = {size for size in LEAF_SIZES if size <= rows // 2} | {growth.min_samples_leaf or 1}
+        automatic = growth.replace(min_samples_leaf=None).leaf_size(rows)
+        _limit(
+            "Smallest leaf",
+            "min_samples_leaf",
+            [UNSET, *sorted(sizes)],
+            lambda size: f"{size:,}" if size else f"auto ({automatic})",
+            "The fewest training rows that a leaf may hold. Larger leaves give steadier rates.",
+        )
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        _shortcuts(now)
+        more_settings(now)
+
+
+def _pruning_slider(now: Current) -> None:
+    fit = now.fit
+    alphas = {step: short_alpha(fit, step) for step in stops(fit, now.step)}
+    if len(alphas) == 1:
+        st.caption(f"Nothing to prune: the grown tree has {leaves_in_words(fit.path.leaves[0])}.")
+        return
+    st.select_slider(
+        "Size after pruning",
+        list(alphas),
+        format_func=lambda step: (
+            f"{leaves_in_words(fit.path.leaves[step])} · α {alphas[step]:.15g}"
+        ),
+        help=f"Each stop is a real subtree of cost-complexity pruning. {ALPHA}",
+        **state.tied("train.step", now.step, lambda step: state.change({"alpha": alphas[step]})),
+    )
+
+
+def _limit(
+    label: str, name: str, options: list[int], spell: Callable[[int], str], tooltip: str
+) -> None:
+    tie = state.bound(f"growth.{name}", lambda value: value or UNSET, lambda value: value or None)
+    st.select_slider(label, options, format_func=spell, help=tooltip, **tie)
+
+
+def _shortcuts(now: Current) -> None:
+    fit, step = now.fit, now.step
+    if fit.validation:
+        for rule, name, tooltip in (
+            ("best", "Best", "The size with the lowest error in cross-validation."),
+            ("1se", "Simplest", "The smallest tree within one standard error of the best."),
+        ):
+            marked = fit.best if rule == "best" else fit.one_se
+            st.button(
+                f"{name}: {leaves_in_words(fit.path.leaves[marked])}",
+                key=f"train.{rule}",
+                help=tooltip,
+                type="primary" if marked == step else "secondary",
+                on_click=state.change,
+                args=({"alpha": rule},),
+            )
+    for label, icon, to in (("Cut", "remove", step + 1), ("Regrow", "add", step - 1)):
+        exists = 0 <= to < len(fit.path.alphas)
+        st.button(
+            label,
+            key=f"train.{icon}",
+            icon=f":material/{icon}:",
+            disabled=not exists,
+            on_click=state.change,
+            args=({"alpha": short_alpha(fit, to if exists else step)},),
+        )
+    alpha = now.settings.alpha
+    shown = short_alpha(fit, step) if isinstance(alpha, str) else alpha
+    st.number_input(
+        "Alpha",
+        min_value=0.0,
+        format="%g",
+        icon=":material/content_cut:",
+        width=150,
+        label_visibility="collapsed",
+        **state.tied("train.alpha", shown, lambda typed: state.change({"alpha": typed})),
+    )

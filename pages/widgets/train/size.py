@@ -1,0 +1,126 @@
+"""The tabs about a tree's size: the drawing with its curve, the whole path, and depth."""
+
+import pandas as pd
+import streamlit as st
+
+from core.analysis.metrics import spell
+from core.analysis.train import criteria
+from core.analysis.train.stops import stops
+from core.analysis.train.verdict import accuracy_name
+from core.export.spreadsheet import to_csv
+from core.tree.model import Model
+from core.views.pruning import alpha_figure, depth_figure, path_table, score_names, size_figure
+from pages.widgets import charts, state, text, work
+from pages.widgets.train.current import Current
+from pages.widgets.tree_view import tree_view
+
+DRAWING_HEIGHT = 430
+
+
+def tree_and_curve(now: Current) -> None:
+    fit = now.fit
+    drawing, curve = st.columns([3, 2]) if fit.validation else (st.container(), st.container())
+    with drawing:
+        full = Model(now.model.schema, fit.full, now.model.cutoff)
+        tree_view(full, key="train.tree", height=DRAWING_HEIGHT, cut=fit.path.cut(now.step))
+    if not fit.validation:
+        return
+    with curve:
+        score = _score_choice(now)
+        drawn = size_figure(fit, fit.validation, stops(fit, now.step), now.step, score)
+        charts.show(drawn, key="train.size", alt="Score against the number of leaves")
+        st.caption(
+            f"From {len(fit.folds)} folds of the training rows; test rows choose nothing. The "
+            "band is one standard error, and the upright line is your tree."
+        )
+
+
+def pruning_path(now: Current) -> None:
+    chart, listing = st.columns([2, 3])
+    with chart:
+        drawn = alpha_figure(now.fit, stops(now.fit, now.step), now.step)
+        charts.show(drawn, key="train.alphas", alt="Impurity, leaves and depth against alpha")
+    table = path_table(now.fit)
+    numbers = dict.fromkeys(
+        table.select_dtypes(float), st.column_config.NumberColumn(format="%.4g")
+    )
+    with listing:
+        st.dataframe(table, hide_index=True, column_config=numbers)
+        st.download_button("Download as CSV", lambda: to_csv(table), "pruning_path.csv", "text/csv")
+
+
+def depth_and_criterion(now: Current) -> None:
+    fit, settings = now.fit, now.settings
+    others = settings.growth.replace(criterion="gini", max_depth=None)
+    with st.container():
+        trials = work.compute(
+            "Cross-validating every depth",
+            "train.criteria",
+            (state.workspace().prepared_key, others.key, settings.folds),
+            lambda: criteria.try_criteria(fit.train, settings),
+        )
+    if not trials:
+        st.info("There are too few rows to cross-validate, so depths cannot be compared.")
+        return
+    text.say(criteria.compare_in_words(trials))
+    chart, sides = st.columns([3, 2])
+    with chart:
+        drawn = depth_figure(fit, trials, _score_choice(now))
+        charts.show(drawn, key="train.depths", alt="Score against depth")
+    with sides:
+        st.markdown(
+            "**The best pruned tree of each**" if trials[1:] else "**The best pruned tree**"
+        )
+        st.dataframe(_side_by_side(now, trials))
+        if fit.train.n_classes:
+            st.segmented_control(
+                "Grow my tree with",
+                criteria.NAMES,
+                format_func=criteria.NAMES.__getitem__,
+                required=True,
+                **state.tied(
+                    "train.criterion",
+                    settings.growth.criterion
+                    if settings.growth.criterion in criteria.NAMES
+                    else None,
+                    lambda name: state.change({"growth.criterion": name}),
+                ),
+            )
+    rows = trials[0].rows
+    sampled = f" On a random sample of {rows:,} training rows." if rows < len(fit.train) else ""
+    st.caption(
+        f"Grown to depth {criteria.DEEPEST} at most, without your depth limit or edits.{sampled}"
+    )
+
+
+def _side_by_side(now: Current, trials: list[criteria.Trial]) -> pd.DataFrame:
+    names, kind = score_names(now.fit), accuracy_name(now.fit)
+    return pd.DataFrame(
+        {
+            trial.name: {
+                "First question": trial.first_question,
+                "Leaves": f"{trial.leaves:,}",
+                "Depth": str(trial.depth),
+                names[
+                    "accuracy"
+                ]: f"{spell(kind, trial.accuracy)} ± {spell(kind, trial.accuracy_se)}",
+                names["loss"]: f"{trial.loss:.3g} ± {trial.loss_se:.2g}",
+            }
+            for trial in trials
+        }
+    )
+
+
+def _score_choice(now: Current) -> str:
+    names = score_names(now.fit)
+    return st.segmented_control(
+        "Score",
+        list(names),
+        default="loss",
+        required=True,
+        format_func=names.__getitem__,
+        key="train.score",
+        persist_state="session",
+        help="The first chooses the best size. The Brier score is the mean squared error of the "
+        "predicted shares: unlike accuracy, it notices a tree that is too sure of itself.",
+    )
