@@ -58,7 +58,8 @@ class Project(Frozen):
         return self
 
     def model(self) -> Model:
-        return Model(self.encoding, self.tree.restore(), self.settings.cutoff)
+        cutoff = None if self.encoding.target.positive is None else self.settings.cutoff
+        return Model(self.encoding, self.tree.restore(), cutoff)
 
 
 def _is_sound(target: Target) -> bool:

@@ -25,7 +25,9 @@ def predict(project: Path, file: Path, reading: ReadOptions) -> None:
 
     Notes on the file, and the score if it has the target, go to standard error.
     """
-    scored = score_file(loads(project.read_bytes()).model(), Source.from_path(file), reading)
+    saved = loads(project.read_bytes())
+    options = saved.settings.reading.replace(**reading.model_dump(exclude_defaults=True))
+    scored = score_file(saved.model(), Source.from_path(file), options)
     for note in (*scored.notes, scored.summary):
         click.echo(note, err=True)
     try:

@@ -7,6 +7,7 @@ is nested has at most half the leaves, and past `MOST_NESTING` its conditions ar
 
 from typing import NamedTuple
 
+from core.data.schema import Column
 from core.tree.conditions import Condition, branch_condition
 from core.tree.model import Model
 
@@ -38,3 +39,11 @@ def cases(model: Model) -> list[Case]:
         return [*found, Case(given, node)]
 
     return below(0, (), 0)
+
+
+def compared_levels(condition: Condition, column: Column) -> list[str]:
+    """The levels that pass or, where unseen categories pass too, those that do not."""
+    passing = condition.levels or ()
+    return [
+        name for code, name in enumerate(column.levels) if (code in passing) != condition.unseen
+    ]

@@ -1,16 +1,31 @@
-"""Running the exported SQL and Python on the user's own cells, beside the tree itself."""
+"""Running the exported SQL and Python on the user's own cells, beside the tree itself.
+
+The exports get each cell as the file spells it, so their reading of markers, labels and dates is
+checked along with their branches.
+"""
 
 import sqlite3
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
-from core.analysis.scoring import narrowed
+import numpy as np
+
+from core.analysis.scoring import answers, narrowed
 from core.data.options import ReadOptions
+from core.data.reader import read_for_scoring
 from core.data.source import Source
+from core.data.wording import listing
 from core.export.python import to_python
 from core.export.sql import to_sql
+from core.threads import checkpoint
 from core.tree.model import Model
+
+MOST_ROWS, MOST_CELLS = 50_000, 500_000
+"""A table with more rows, or cells in the tree's columns, is checked on a sample of its rows."""
+
+Rows = list[tuple[str, ...]]
 
 
 @dataclass(frozen=True)
@@ -19,6 +34,9 @@ class Check:
     """What was run: "SQL (SQLite)" or "Python"."""
     matching: int
     rows: int
+    table_rows: int
+    """More than `rows` where those are a sample."""
+    problem: str = ""
 
     @property
     def passed(self) -> bool:
@@ -27,7 +45,10 @@ class Check:
     @property
     def sentence(self) -> str:
         """Such as "303 of 303 match". It can hold users' text, so show it literally."""
-        return f"{self.matching:,} of {self.rows:,} match"
+        words = f"{self.matching:,} of {self.rows:,} match"
+        if self.rows < self.table_rows:
+            words += f", in a random sample of the table's {self.table_rows:,} rows"
+        return f"{words}. {self.problem}" if self.problem else words
 
 
 @dataclass(frozen=True)
@@ -37,22 +58,52 @@ class Checks:
 
 
 def check_exports(model: Model, source: Source, options: ReadOptions) -> Checks:
-    from core.data.reader import read_table
-
     model = narrowed(model)
-    frame = read_table(source, options).frame
-    outcomes, classes = model.predict(model.schema.encode(frame)), model.schema.target.classes
-    expected = [classes[int(outcome)] if classes else outcome for outcome in outcomes]
-    module: dict[str, Any] = {}
-    exec(to_python(model), module)
-    rows = frame.astype(object).where(frame.notna(), None).to_dict("records")
-    with closing(sqlite3.connect(":memory:")) as database:
-        frame.to_sql("data", database)
-        by_sql = [row[-1] for row in database.execute(to_sql(model))]
+    names, table = model.schema.names, read_for_scoring(source, model.schema, options)
+    total = len(table.frame)
+    size = min(total, MOST_ROWS, MOST_CELLS // max(1, len(names)))
+    chosen = np.sort(np.random.default_rng(0).choice(total, size, replace=False))
+    leaves = model.tree.apply(model.schema.encode(table.frame.iloc[chosen]))
+    expected = list(map(answers(model).__getitem__, leaves))
+    headers = [c.header if c.header in table.cells else c.name for c in model.schema.columns]
+    rows = list(map(tuple, table.cells[headers].iloc[chosen].to_numpy(object)))
 
-    def compare(name: str, found: list[Any]) -> Check:
-        return Check(name, sum(a == b for a, b in zip(found, expected, strict=True)), len(rows))
+    def compare(name: str, code: str, run: Callable[[str, list[str], Rows], list[Any]]) -> Check:
+        checkpoint()
+        try:
+            found = run(code, names, rows)
+        except (sqlite3.Error, ValueError) as error:
+            return Check(name, 0, size, total, f"It could not be run: {error}.")
+        wrong = [n for n, (a, b) in enumerate(zip(found, expected, strict=True)) if a != b]
+        if not wrong:
+            return Check(name, size, size, total)
+        cells = listing([f"{a} “{b}”" for a, b in zip(names, rows[wrong[0]], strict=True)], 8)
+        problem = (
+            f"Row {chosen[wrong[0]] + 1:,}, with {cells or 'any cells'}, gets {found[wrong[0]]} "
+            f"and should get {expected[wrong[0]]}. Store numbers and dates as such, not as text."
+        )
+        return Check(name, size - len(wrong), size, total, problem)
 
     return Checks(
-        compare("SQL (SQLite)", by_sql), compare("Python", list(map(module["predict"], rows)))
+        compare("SQL (SQLite)", to_sql(model), run_sqlite),
+        compare("Python", to_python(model), run_python),
     )
+
+
+def run_sqlite(query: str, names: list[str], rows: Rows) -> list[Any]:
+    """The query's `prediction` for each row, held in a table whose columns keep any type."""
+    columns = ", ".join('"' + name.replace('"', '""') + '"' for name in names) or "unread"
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.execute(f"CREATE TABLE data ({columns})")
+        places = ", ".join("?" * len(names)) or "NULL"
+        database.executemany(f"INSERT INTO data VALUES ({places})", rows)
+        cursor = database.execute(query)
+        found = [column[0] for column in cursor.description]
+        last = len(found) - 1 - found[::-1].index("prediction")
+        return [row[last] for row in cursor]
+
+
+def run_python(code: str, names: list[str], rows: Rows) -> list[Any]:
+    module: dict[str, Any] = {}
+    exec(code, module)
+    return [module["predict"](dict(zip(names, row, strict=True))) for row in rows]

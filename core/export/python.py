@@ -1,40 +1,130 @@
-"""The tree as a Python function with no dependencies."""
+"""The tree as a Python function that needs nothing beyond the standard library.
 
+Users' text enters the code only through `repr`, and never in a comment or a name.
+"""
+
+import inspect
+import keyword
+import math
 from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
 
-from core.analysis.scoring import narrowed
-from core.export.branching import Case, cases
+from core.analysis.scoring import answers, narrowed
+from core.data.reading.numbers import PATTERNS
+from core.data.schema import Column
+from core.data.wording import count
+from core.export import python_cells, spellings
+from core.export.branching import Case, cases, compared_levels
 from core.tree.conditions import Condition
 from core.tree.model import Model
 
+INDENT = "    "
+RESERVED = {*keyword.kwlist, "row", "float", "datetime"}
+TITLE = '"""A decision tree, exported by Treelens."""'
+IMPORTS = {
+    "import re": {"number", "date"},
+    "from datetime import datetime, timedelta": {"date"},
+    "from typing import Any": {"number", "category", "date"},
+}
+HEAD = '''def predict(row):
+    """The prediction for one row: a dict by column name, in which None is missing."""'''
+READERS = {
+    "number": python_cells._number,
+    "category": python_cells._label,
+    "date": python_cells._date,
+}
+
 
 def to_python(model: Model) -> str:
-    """A module that defines `predict(row)`, where `row` is a dict and None is missing."""
+    """A module that defines `predict(row)`."""
     model = narrowed(model)
-    return "\n".join(["def predict(row):", *_block(cases(model), model, "    "), ""])
+    columns = model.schema.columns
+    writer = _Writer(model, spellings.variable_names(model.schema, "", RESERVED), answers(model))
+    named = list(zip(writer.names, columns, strict=True))
+    reads = [f"{INDENT}{name} = {_read(name, column)}" for name, column in named]
+    body = [HEAD, *reads, *[""] * bool(reads), *writer.block(cases(model), INDENT)]
+
+    kinds = {column.kind for column in columns}
+    readers = [inspect.getsource(read).strip() for kind, read in READERS.items() if kind in kinds]
+    tables = {_table_name(name): _spellings(c) for name, c in named if c.kind == "category"}
+    if marks := {c.decimal: PATTERNS[c.decimal] for c in columns if c.kind == "number"}:
+        tables["_NUMBER"] = marks
+    constants = [f"{name} = {_packed(table)}" for name, table in tables.items()]
+    opening = "\n".join([TITLE, "", *(line for line, needed in IMPORTS.items() if needed & kinds)])
+    return "\n\n\n".join([opening.strip(), "\n".join(body), *readers, *constants]) + "\n"
 
 
-def _block(choices: list[Case], model: Model, indent: str) -> Iterator[str]:
-    for conditions, then in choices:
-        inner = indent + "    " * bool(conditions)
-        if conditions:
-            yield f"{indent}if {' and '.join(_test(c, model) for c in conditions)}:"
-        if isinstance(then, list):
-            yield from _block(then, model, inner)
+@dataclass(frozen=True)
+class _Writer:
+    model: Model
+    names: list[str]
+    answers: list[Any]
+
+    def block(self, choices: list[Case], indent: str) -> Iterator[str]:
+        for conditions, then in choices:
+            inner = indent + INDENT * bool(conditions)
+            if conditions:
+                template = "({})" if len(conditions) > 1 else "{}"
+                tests = " and ".join(template.format(self.test(c)) for c in conditions)
+                yield f"{indent}if {tests}:"
+            if isinstance(then, list):
+                yield from self.block(then, inner)
+            else:
+                rows = count(int(self.model.tree.rows[then]), "training row")
+                yield f"{inner}return {self.answers[then]!r}  # {rows}"
+
+    def test(self, condition: Condition) -> str:
+        name, column = self.names[condition.column], self.model.schema.columns[condition.column]
+        if condition.only_missing:
+            return f"{name} is None" if condition.missing else "False"
+        if condition.levels is not None:
+            listed = ", ".join(map(repr, compared_levels(condition, column)))
+            passes = listed and f"{name} {'not in' if condition.unseen else 'in'} {{{listed}}}"
+            if not (condition.unseen or condition.missing):
+                return passes
+        elif condition.above is not None:
+            passes = f"{name} > {_bound(condition.above, column)}"
+        elif condition.up_to is not None:
+            passes = f"{name} <= {_bound(condition.up_to, column)}"
         else:
-            outcome, classes = float(model.outcomes[then]), model.schema.target.classes
-            yield f"{inner}return {classes[int(outcome)] if classes else outcome!r}"
+            passes = ""
+        if condition.missing:
+            return f"{name} is None or {passes}" if passes else "True"
+        return f"{name} is not None and {passes}" if passes else f"{name} is not None"
 
 
-def _test(condition: Condition, model: Model) -> str:
-    column = model.schema.columns[condition.column]
-    cell = f"row[{column.name!r}]"
-    if condition.only_missing:
-        test = "False"
-    elif condition.levels is not None:
-        test = f"{cell} in {[column.levels[level] for level in sorted(condition.levels)]!r}"
-    elif condition.above is not None:
-        test = f"{cell} > {condition.above!r}"
+def _read(name: str, column: Column) -> str:
+    arguments = [f"row[{column.name!r}]"]
+    if column.kind == "category":
+        arguments.append(_table_name(name))
+    elif column.kind == "number":
+        arguments += ["decimal=','"] * (column.decimal == ",")
+        if marked := spellings.marked_numbers(column):
+            arguments.append(f"missing=[{', '.join(_bound(value, column) for value in marked)}]")
     else:
-        test = "True" if condition.up_to is None else f"{cell} <= {condition.up_to!r}"
-    return f"({condition.missing} if {cell} is None else {test})"
+        arguments += ["day_first=True"] * bool(column.day_first)
+        if dates := spellings.marked_dates(column):
+            arguments.append(f"missing={dates!r}")
+    return f"{READERS[column.kind].__name__}({', '.join(arguments)})"
+
+
+def _bound(value: float, column: Column) -> str:
+    if column.kind == "date":
+        return repr(spellings.last_moment(value)).removeprefix("datetime.")
+    return column.spell(value) if math.isfinite(value) else f"float('{value}')"
+
+
+def _table_name(name: str) -> str:
+    return f"_{name.upper()}_SPELLINGS"
+
+
+def _spellings(column: Column) -> Any:
+    found = spellings.labels_of(column, str.strip)
+    return dict.fromkeys(found.missing) | found.respelled, found.typed, found.caseless
+
+
+def _packed(table: Any) -> str:
+    if isinstance(table, dict):
+        return repr(table)
+    return "(\n" + "".join(f"{INDENT}{part!r},\n" for part in table) + ")"

@@ -4,7 +4,7 @@ Compiled kernels index a tree's arrays without checking bounds, so every index i
 """
 
 import math
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import Field, FiniteFloat
@@ -74,9 +74,9 @@ class SavedTree(Frozen):
         return SavedTree.model_validate({"criterion": tree.criterion, "nodes": nodes})
 
     def restore(self) -> Tree:
-        splits = Splits.of([node.split and node.split.restore() for node in self.nodes])
+        splits = Splits.of([node.split.restore() if node.split else None for node in self.nodes])
         parent = np.append(-1, np.repeat(np.arange(len(self.nodes)), splits.n_children))
-        arrays = {
+        arrays: dict[str, Any] = {
             name: np.array([getattr(node, name) for node in self.nodes], dtype)
             for name, dtype in _STATISTICS.items()
         }

@@ -1,9 +1,24 @@
-"""The tree as one SELECT."""
+"""The tree as one SELECT, so that a table is scored where it lives.
 
-from core.analysis.scoring import narrowed
-from core.export.branching import Case, cases
+A subquery reads each column that the tree asks about, and the tree is one CASE over those.
+Users' text enters only as quoted names and strings, and never in a comment.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from core.analysis.scoring import answers, narrowed
+from core.errors import UserError
+from core.export import spellings
+from core.export.branching import Case, cases, compared_levels
 from core.tree.conditions import Condition
 from core.tree.model import Model
+
+if TYPE_CHECKING:
+    from core.export.dialects import Dialect
 
 DIALECTS = {
     "sqlite": "SQLite",
@@ -17,33 +32,91 @@ DIALECTS = {
 
 
 def to_sql(model: Model, dialect: str = "sqlite") -> str:
-    """One SELECT that gives every row of the table `data` with a column `prediction`."""
-    from sqlglot import exp
+    """Every row of the table `data`, with `prediction` and, for two classes, `probability`."""
+    # These bring in sqlglot, which a page should not wait for until it is asked for SQL.
+    from core.export.dialects import SYNTAX
+    from core.export.sql_cells import read_cell
 
-    model = narrowed(model)
+    if dialect not in SYNTAX:
+        raise UserError(f"There is no SQL dialect {dialect}. Choose from {', '.join(DIALECTS)}.")
+    model, syntax = narrowed(model), SYNTAX[dialect]
+    schema, target = model.schema, model.schema.target
+    names = spellings.variable_names(schema, "tl_", {name.lower() for name in schema.names})
+    writer, choices, outcomes = _Writer(model, names, syntax), cases(model), answers(model)
 
-    def test(condition: Condition) -> str:
-        column = model.schema.columns[condition.column]
-        cell = exp.column(column.name, quoted=True).sql(dialect)
+    def answer(leaf: int) -> str:
+        return syntax.string(outcomes[leaf]) if target.classes else writer.double(outcomes[leaf])
+
+    def share(leaf: int) -> str:
+        return writer.double(float(model.tree.value[leaf, target.positive]))
+
+    results = {"prediction": answer} | ({} if target.positive is None else {"probability": share})
+    selected = [
+        "\n".join(writer.choice(choices, spell, "  ")) + f" AS {name}"
+        for name, spell in results.items()
+    ]
+    head = ",\n".join(["SELECT\n  *", *selected])
+    if not names:
+        return f"{head}\nFROM data\n"
+    read = [
+        f"    {read_cell(column, syntax)} AS {name}"
+        for column, name in zip(schema.columns, names, strict=True)
+    ]
+    inner = ",\n".join(["  SELECT\n    *", *read])
+    return (
+        f"{head}\nFROM (\n"
+        "  -- Each column as the tree reads it, whether it is stored typed or as text.\n"
+        f"{inner}\n  FROM data{syntax.fence}\n) AS cells\n"
+    )
+
+
+@dataclass(frozen=True)
+class _Writer:
+    model: Model
+    names: list[str]
+    syntax: Dialect
+
+    def double(self, value: float) -> str:
+        """A result, kept from being taken for a whole number or a fixed-point one."""
+        digits = self.syntax.number(value)
+        if self.syntax.name in ("postgres", "snowflake"):
+            return f"CAST({digits} AS {self.syntax.double})"
+        return f"{digits}e0" if digits.lstrip("-").isdigit() else digits
+
+    def choice(
+        self, choices: list[Case], spell: Callable[[int], str], indent: str
+    ) -> Iterator[str]:
+        if len(choices) == 1 and isinstance(choices[0].then, int):
+            yield indent + spell(choices[0].then)
+            return
+        yield f"{indent}CASE"
+        for conditions, then in choices:
+            tests = [self.test(condition) for condition in conditions]
+            if len(tests) > 1:
+                tests = [f"({test})" for test in tests]
+            arm = f"{indent}  WHEN {' AND '.join(tests)} THEN" if tests else f"{indent}  ELSE"
+            if isinstance(then, list):
+                yield arm
+                yield from self.choice(then, spell, indent + "    ")
+            else:
+                yield f"{arm} {spell(then)}"
+        yield f"{indent}END"
+
+    def test(self, condition: Condition) -> str:
+        name, column = self.names[condition.column], self.model.schema.columns[condition.column]
         if condition.only_missing:
-            passes = "1 = 0"
-        elif condition.levels is not None:
-            names = [exp.convert(column.levels[level]).sql(dialect) for level in condition.levels]
-            passes = f"{cell} IN ({', '.join(names)})"
+            return f"{name} IS NULL" if condition.missing else "1 = 0"
+        passes = f"{name} IS NOT NULL"
+        if condition.levels is not None:
+            if levels := compared_levels(condition, column):
+                passes = f"{name} {'NOT ' * condition.unseen}IN {self.syntax.strings(levels)}"
         elif condition.above is not None:
-            passes = f"{cell} > {condition.above!r}"
+            passes = f"{name} > {self.bound(condition.above, column.kind)}"
         elif condition.up_to is not None:
-            passes = f"{cell} <= {condition.up_to!r}"
-        else:
-            passes = f"{cell} IS NOT NULL"
-        return f"({passes} OR {cell} IS NULL)" if condition.missing else passes
+            passes = f"{name} <= {self.bound(condition.up_to, column.kind)}"
+        return f"{passes} OR {name} IS NULL" if condition.missing else passes
 
-    def choice(then: int | list[Case]) -> str:
-        if not isinstance(then, list):
-            outcome, classes = float(model.outcomes[then]), model.schema.target.classes
-            return exp.convert(classes[int(outcome)] if classes else outcome).sql(dialect)
-        arms = [f"WHEN {' AND '.join(map(test, c))} THEN {choice(t)}" for c, t in then[:-1]]
-        last = choice(then[-1].then)
-        return f"CASE {' '.join(arms)} ELSE {last} END" if arms else last
-
-    return f"SELECT *, {choice(cases(model))} AS prediction FROM data\n"
+    def bound(self, value: float, kind: str) -> str:
+        if kind == "date":
+            return self.syntax.moment(spellings.last_moment(value))
+        return self.syntax.number(value)

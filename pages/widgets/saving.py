@@ -21,6 +21,7 @@ from core.workspace_file import (
     without_table,
 )
 from pages.widgets import state, text, work
+from pages.widgets.compare import latest_summary
 
 
 @dataclass(frozen=True)
@@ -34,11 +35,9 @@ class _Offer:
 
 def sidebar() -> None:
     """What is open, what a link or a reload would keep of it, and the way to keep the rest."""
-    workspace, project = state.workspace(), project_of(state.workspace())
-    if workspace.source:
-        st.markdown(f"**{text.literal(workspace.source.name)}**")
-    elif project:
-        st.markdown(f"**{text.literal(project.data.name)}**, without its rows")
+    workspace = state.workspace()
+    lacking = "" if workspace.source else ", without its rows"
+    st.markdown(f"**{text.literal(_table_name(workspace))}**{lacking}")
     st.caption(_standing(workspace))
     save_project_button("saving.sidebar")
     if offer := st.session_state.pop("saving.offer", None):
@@ -47,12 +46,11 @@ def sidebar() -> None:
 
 def save_project_button(key: str = "saving.save") -> None:
     """Download the work as a project file. Give each button on a page its own key."""
-    workspace, comparison, project = state.workspace(), None, None
-    table = workspace.source or ((project := project_of(workspace)) and project.data)
+    workspace, comparison = state.workspace(), latest_summary()
     st.download_button(
         "Save project",
         lambda: dumps(to_project(workspace, comparison)),
-        f"{PurePath(table.name).stem if table else 'project'}.treelens.json",
+        f"{PurePath(_table_name(workspace)).stem}.treelens.json",
         "application/json",
         key=key,
         help="One small file with your settings, edits and tree, and none of the rows.",
@@ -161,6 +159,12 @@ def _take_upload(
         except UserError as error:
             state.notify(f"{error} Nothing was changed.")
         st.rerun()
+
+
+def _table_name(workspace: Workspace) -> str:
+    project = project_of(workspace)
+    table = workspace.source or (project and project.data)
+    return table.name if table else "Project"
 
 
 def _identity(workspace: Workspace) -> tuple[object, Settings]:

@@ -56,7 +56,7 @@ def _receive() -> None:
     if upload := st.session_state["predict.upload"]:
         try:
             source = Source.from_bytes(upload.name, upload.getvalue())
-            st.session_state[FILE] = (source, ReadOptions())
+            st.session_state[FILE] = (source, state.workspace().settings.reading)
         except UserError as error:
             state.notify(str(error))
 

@@ -155,7 +155,7 @@ def _field(column: Column, value: float, typical: Typical) -> None:
     else:
         moment = EPOCH + dt.timedelta(minutes=value // 60) if known else None
         span = [min(CALENDAR[0], moment or EPOCH), max(CALENDAR[1], moment or EPOCH)]
-        picker = st.datetime_input if column.timed else st.date_input
+        picker: Callable[..., object] = st.datetime_input if column.timed else st.date_input
         shown = moment if column.timed or moment is None else moment.date()
         picker(label, None, *span, format="YYYY-MM-DD", **tie(shown, _seconds))
 
