@@ -18,6 +18,7 @@ from core.analysis.ranking import Curve, Ranking, curves
 from core.analysis.tally import Tally
 from core.data.dataset import Dataset
 from core.data.schema import Target
+from core.data.wording import rounded
 from core.tree.model import Model
 from core.types import Floats, Frozen
 
@@ -100,7 +101,7 @@ def spell(name: str, value: float | None) -> str:
     if name in ("accuracy", "balanced_accuracy", "precision", "recall"):
         return f"{value:.2%}" if 0.99 < value < 1 or 0 < value < 0.01 else f"{value:.1%}"
     if name in ("rmse", "mae"):
-        return f"{value:,.0f}" if 1_000 <= abs(value) < 1e15 else f"{value:.4g}"
+        return rounded(value)
     return f"{round(value, 3) + 0.0:.3f}"
 
 

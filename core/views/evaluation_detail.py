@@ -52,12 +52,14 @@ def cutoff_figure(choices: TradeOff, cutoff: float) -> go.Figure:
     """Recall and precision on the training rows at every cut-off, with the chosen one marked."""
     count = len(choices.cutoffs)
     shown = np.linspace(0, count - 1, min(count, MOST_CUTOFFS)).round().astype(int)
+    x = np.concatenate([[1], choices.cutoffs[shown], [0]])
+    # Above the highest share nothing is caught, and precision is undefined.
     traces = [
-        {"x": np.append(choices.cutoffs[shown], 0), "y": np.append(values[shown], values[-1])}
-        | {"name": name, "mode": "lines", "line": {"shape": "hv", "color": colour}}
-        for name, values, colour in (
-            ("Share caught (recall)", choices.recall, PALETTE[0]),
-            ("Alarms that are right (precision)", choices.precision, PALETTE[1]),
+        {"x": x, "y": np.concatenate([[start], values[shown], values[-1:]]), "name": name}
+        | {"mode": "lines", "line": {"shape": "hv", "color": colour}}
+        for name, start, values, colour in (
+            ("Share caught (recall)", 0, choices.recall, PALETTE[0]),
+            ("Alarms that are right (precision)", np.nan, choices.precision, PALETTE[1]),
         )
     ]
     mark = {"type": "line", "x0": cutoff, "x1": cutoff, "y0": 0, "y1": 1, "yref": "paper"}
@@ -109,7 +111,7 @@ def leaf_frame(table: LeafTable, *, shares: bool, tested: bool) -> pd.DataFrame:
                 "Test rows": leaf.test_rows,
                 f"Test {rate}": leaf.test_rate,
                 "95% interval": " to ".join(ends),
-                "On test rows": SIGNS[leaf.flag] + FLAGS[leaf.flag],
+                "Check": SIGNS[leaf.flag] + FLAGS[leaf.flag],
             }
         rows.append(row)
     frame = pd.DataFrame(rows)

@@ -28,18 +28,17 @@ def size_figure(fit: Fit, scores: Validation, steps: list[int], step: int, score
     """Training and cross-validated `score` against leaves, at `steps`, with `step` marked."""
     leaves, held_out = fit.path.leaves, getattr(scores, score)
     traces = _lines(leaves, scores, steps, score, "Cross-validated", "Training", ACCENT, NEUTRAL)
-    for name, marked, symbol, colour in (
-        ("Best", fit.best, "star", PALETTE[2]),
-        ("Simplest within 1 SE", fit.one_se, "diamond-open", PALETTE[3]),
+    same = fit.best == fit.one_se
+    for name, marked, symbol, colour, side in (
+        ("Best and simplest" if same else "Best", fit.best, "star", PALETTE[2], "bottom right"),
+        ("" if same else "Simplest", fit.one_se, "diamond-open", PALETTE[3], "top center"),
     ):
-        marker = {
-            "symbol": symbol,
-            "size": 13,
-            "color": colour,
-            "line": {"color": colour, "width": 2},
-        }
-        point = {"x": [leaves[marked]], "y": [held_out[marked]], "hoverinfo": "skip"}
-        traces.append({"mode": "markers", "name": name, "marker": marker, **point})
+        marker = {"symbol": symbol, "size": 12, "color": colour}
+        label = {"text": [name], "textposition": side, "textfont": {"color": colour, "weight": 700}}
+        traces.append(
+            {"x": [leaves[marked]], "y": [held_out[marked]], "mode": "markers+text", **label}
+            | {"marker": marker, "showlegend": False, "hoverinfo": "skip", "cliponaxis": False}
+        )
     shapes = [_rule("x", leaves[step], HIGHLIGHT, "solid")]
     if score == "loss":
         shapes.append(_rule("y", held_out[fit.best] + scores.loss_se[fit.best], NEUTRAL, "dot"))
@@ -48,7 +47,7 @@ def size_figure(fit: Fit, scores: Validation, steps: list[int], step: int, score
         traces,
         x="Leaves",
         y=score_names(fit)[score] + " (lower is better)" * (score == "loss"),
-        height=290,
+        height=340,
         shapes=shapes,
         hovermode="x unified",
         xaxis=axis if leaves[0] > 20 else {"dtick": 1 + int(leaves[0] > 10), "zeroline": False},
@@ -80,25 +79,25 @@ def alpha_figure(fit: Fit, steps: list[int], step: int) -> go.Figure:
     return figure(
         traces,
         x="Alpha (log scale)",
-        height=440,
+        height=380,
         showlegend=False,
         shapes=[_rule("x", place[step], HIGHLIGHT, "solid")],
-        xaxis={"type": "log", "anchor": "y3", "dtick": 1, "exponentformat": "e"},
+        xaxis={"type": "log", "anchor": "y3", "dtick": 1, "exponentformat": "none"},
         **axes,
     )
 
 
 def path_table(fit: Fit) -> pd.DataFrame:
-    """Every subtree, smallest first."""
+    """Every subtree, smallest first. A score is cross-validated unless it says training."""
     path, marks = fit.path, np.full(len(fit.path.alphas), "", object)
     table = {"Leaves": path.leaves, "Alpha": path.alphas, "Depth": path.depth, "Choice": marks}
     table["Total impurity"] = path.impurity
     if scores := fit.validation:
         marks[fit.one_se], marks[fit.best] = "Simplest", "Best"
         for score, name in score_names(fit).items():
-            table[f"{name}, cross-validated"] = getattr(scores, score)
-            table[f"{name}, standard error"] = getattr(scores, f"{score}_se")
-            table[f"{name}, training"] = getattr(scores, f"train_{score}")
+            table[name] = getattr(scores, score)
+            table[f"{name}: SE"] = getattr(scores, f"{score}_se")
+            table[f"{name}: training"] = getattr(scores, f"train_{score}")
     return pd.DataFrame(table)[::-1]
 
 

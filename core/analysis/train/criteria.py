@@ -80,7 +80,9 @@ def compare_in_words(trials: list[Trial]) -> str:
     better, *others = sorted(trials, key=lambda trial: trial.loss)
     loss = better.by_depth.loss
     depth = better.depths[np.flatnonzero(loss <= loss.min() + 1e-12 * loss.max())[-1]]
-    peak = f"Without pruning, depth {depth} does best."
+    peak = (
+        f"Without pruning, depth {depth} does best." if depth else "No depth beats a single leaf."
+    )
     if not others:
         return peak
     if others[0].loss <= better.loss + better.loss_se:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.analysis.metrics import Scores
+from core.data.wording import count
 from core.tree.model import Model
 from core.tree.tree import Tree
 from core.types import Floats
@@ -72,7 +73,7 @@ def in_words(scores: Scores) -> str:
         raise ValueError("A cut-off needs exactly two classes.")
     name, actual = f"“{scores.classes[positive]}”", sum(scores.confusion[positive])
     caught, alarms = (scores.confusion[k][positive] for k in (positive, 1 - positive))
-    raised = f"{alarms or 'no':{',' if alarms else ''}} false alarm{'' if alarms == 1 else 's'}"
+    raised = count(alarms, "false alarm") if alarms else "no false alarms"
     if not actual:
         return f"There is no {name} row to catch; it raises {raised}."
     if not caught:

@@ -30,7 +30,7 @@ T = TypeVar("T")
 MOST_SPLITS = 12
 VOTE_ROWS, VOTE_CELLS = 200_000, 6_000_000
 SMALL_CELLS = 200_000
-REFIT_ROWS, REFIT_CELLS = 10_000, 300_000
+REFIT_ROWS, REFIT_CELLS = 30_000, 900_000
 REFITS, FOREST_TREES, PROBES = 12, 40, 1_000
 FIRM = 0.8
 NO_SPLIT = -1
@@ -112,7 +112,7 @@ def split_stability(model: Model, train: Dataset, settings: Settings) -> SplitSt
                 question=question(own, schema),
                 split=own,
                 wins={column: times / resamples for column, times in won.most_common()},
-                thresholds=tuple(sorted(filter(math.isfinite, cuts))),
+                thresholds=() if own.branches else tuple(sorted(filter(math.isfinite, cuts))),
             )
         )
     return SplitStability(len(data), resamples, votes)

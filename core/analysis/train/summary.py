@@ -7,7 +7,7 @@ from core.analysis.train.cutoff import in_words
 from core.analysis.train.importance import Importance
 from core.analysis.train.leaves import LeafTable
 from core.analysis.train.verdict import leaves_in_words
-from core.data.wording import count
+from core.data.wording import count, listing
 
 
 def scores_in_words(scores: Scores, baseline: Scores, side: str) -> str:
@@ -49,7 +49,7 @@ def leaves_in_brief(table: LeafTable, tested: bool) -> str:
         for flag, number in sorted(table.flags.items(), key=lambda pair: list(verbs).index(pair[0]))
         if number
     ]
-    return f"Of {leaves}, on the test rows {', '.join(parts)}."
+    return f"The tree has {leaves}. On the test rows, {listing(parts)}."
 
 
 def importance_in_words(by_impurity: Sequence[Importance], offered: int) -> str:

@@ -99,12 +99,12 @@ def _shortcuts(now: Current) -> None:
         )
     alpha = now.settings.alpha
     shown = short_alpha(fit, step) if isinstance(alpha, str) else alpha
+    st.markdown("&ensp;Alpha", width="content", help=f"Type an exact alpha. {ALPHA}")
     st.number_input(
         "Alpha",
         min_value=0.0,
         format="%g",
-        icon=":material/content_cut:",
-        width=150,
+        width=110,
         label_visibility="collapsed",
         **state.tied("train.alpha", shown, lambda typed: state.change({"alpha": typed})),
     )

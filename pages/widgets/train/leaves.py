@@ -81,20 +81,22 @@ def _grid(table: LeafTable, shares: bool, tested: bool) -> None:
         "train.leaf", {"selection": {"rows": rows, "columns": [], "cells": []}}, choose
     )
     columns = st.column_config
-    rate = columns.NumberColumn(format="percent", step=0.001)
+    frame = leaf_frame(table, shares=shares, tested=tested)
+    rates = [name for name in frame.columns if name.endswith(" rate")]
+    frame[rates] = 100 * frame[rates].astype(float)
     mean = columns.NumberColumn(format="%,.0f" if abs(table.leaves[0].rate) >= 1_000 else "%.4g")
     st.dataframe(
-        leaf_frame(table, shares=shares, tested=tested),
+        frame,
         height=min(38 + 35 * len(paths), 320),
         hide_index=True,
         placeholder="–",
         column_config={
-            "Rule": columns.TextColumn(width=300, help="Double-click a rule to read all of it."),
+            "Rule": columns.TextColumn(width=260, help="Double-click a rule to read all of it."),
             "Lift": columns.NumberColumn(
                 format="%.2f×", help="The leaf's training figure over that of all training rows."
             ),
-            "On test rows": columns.TextColumn(help=FLAGGING),
-            **dict.fromkeys(("Training rate", "Test rate"), rate),
+            "Check": columns.TextColumn(help=FLAGGING),
+            **dict.fromkeys(rates, columns.NumberColumn(format="%.3g%%")),
             **dict.fromkeys(("Training mean", "Test mean"), mean),
         },
         selection_mode=["single-row", "single-cell"],

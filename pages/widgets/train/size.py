@@ -11,7 +11,9 @@ from core.export.spreadsheet import to_csv
 from core.tree.model import Model
 from core.views.pruning import alpha_figure, depth_figure, path_table, score_names, size_figure
 from pages.widgets import charts, state, text, work
+from pages.widgets.train.controls import ALPHA
 from pages.widgets.train.current import Current
+from pages.widgets.train.settings import CRITERIA
 from pages.widgets.tree_view import tree_view
 
 DRAWING_HEIGHT = 430
@@ -36,17 +38,15 @@ def tree_and_curve(now: Current) -> None:
 
 
 def pruning_path(now: Current) -> None:
-    chart, listing = st.columns([2, 3])
-    with chart:
-        drawn = alpha_figure(now.fit, stops(now.fit, now.step), now.step)
-        charts.show(drawn, key="train.alphas", alt="Impurity, leaves and depth against alpha")
-    table = path_table(now.fit)
-    numbers = dict.fromkeys(
-        table.select_dtypes(float), st.column_config.NumberColumn(format="%.4g")
-    )
-    with listing:
-        st.dataframe(table, hide_index=True, column_config=numbers)
+    st.markdown(f"**A higher alpha leaves a smaller tree.** {ALPHA}")
+    drawn = alpha_figure(now.fit, stops(now.fit, now.step), now.step)
+    charts.show(drawn, key="train.alphas", alt="Impurity, leaves and depth against alpha")
+    table, digits = path_table(now.fit), st.column_config.NumberColumn(format="%.4g")
+    numbers = dict.fromkeys(table.select_dtypes(float), digits)
+    st.dataframe(table, hide_index=True, column_config=numbers)
+    with st.container(horizontal=True, vertical_alignment="center"):
         st.download_button("Download as CSV", lambda: to_csv(table), "pruning_path.csv", "text/csv")
+        st.caption("Scores are cross-validated unless they say training. SE is the standard error.")
 
 
 def depth_and_criterion(now: Current) -> None:
@@ -63,7 +63,7 @@ def depth_and_criterion(now: Current) -> None:
         st.info("There are too few rows to cross-validate, so depths cannot be compared.")
         return
     text.say(criteria.compare_in_words(trials))
-    chart, sides = st.columns([3, 2])
+    chart, sides = st.columns(2)
     with chart:
         drawn = depth_figure(fit, trials, _score_choice(now))
         charts.show(drawn, key="train.depths", alt="Score against depth")
@@ -71,18 +71,17 @@ def depth_and_criterion(now: Current) -> None:
         st.markdown(
             "**The best pruned tree of each**" if trials[1:] else "**The best pruned tree**"
         )
-        st.dataframe(_side_by_side(now, trials))
+        widths = {trial.name: st.column_config.Column(width=150) for trial in trials}
+        st.dataframe(_side_by_side(now, trials), column_config=widths)
         if fit.train.n_classes:
             st.segmented_control(
                 "Grow my tree with",
-                criteria.NAMES,
-                format_func=criteria.NAMES.__getitem__,
+                CRITERIA,
+                format_func=CRITERIA.__getitem__,
                 required=True,
                 **state.tied(
                     "train.criterion",
-                    settings.growth.criterion
-                    if settings.growth.criterion in criteria.NAMES
-                    else None,
+                    settings.growth.criterion,
                     lambda name: state.change({"growth.criterion": name}),
                 ),
             )
