@@ -51,10 +51,8 @@ class Comparison:
         self._compute, self._settings = compute, subject.settings
         prepared, fit = subject.prepared(), subject.fit()
         arena = Arena(prepared.train, prepared.test, fit.fold_of if fit.validation else None)
-        if not len(arena.test) and arena.fold_of is None:
-            raise UserError("There are too few rows to test or cross-validate on. Add more rows.")
         self._rows_key = (subject.prepared_key, subject.settings.folds)
-        self.arena = compute("Choosing the rows", "arena", self._rows_key, lambda: arena)
+        self.arena = compute("Choosing the rows", "arena", self._rows_key, arena.checked)
         self._tree = UsersTree(fit, subject.model(), subject.settings, subject.model_key)
         self._fit_key = subject.fit_key
         self._entered: dict[str, Contestant] = {}

@@ -61,6 +61,9 @@ class RivalModel(Contestant):
         self.shares_cores = recipe.contest.loss != "hinge" and not recipe.rival.startswith("snap")
 
     def train(self, data: Dataset, rows: Ints) -> Trained:
+        if data.n_classes and np.ptp(data.y[rows]) == 0:
+            # A fold can lack a tiny class. The libraries refuse what has only one answer.
+            return Baseline().train(data, rows)
         return train_rival(self.recipe, data, rows)
 
 

@@ -16,6 +16,7 @@ from core.types import Floats, Frozen, Ints
 
 Measure = Literal["accuracy", "balanced_accuracy", "roc_auc", "rmse"]
 
+ROUNDING = 1e-12
 FEWEST_ROWS = 8
 FEWEST_OF_A_CLASS = 4
 """For ROC-AUC, whose variance cannot be estimated from fewer."""
@@ -71,6 +72,8 @@ def paired_difference(
     ours, theirs = figure_of(measure, y, first), figure_of(measure, y, second)
     lead = theirs - ours if measure == "rmse" else ours - theirs
     strata, gaps = _strata(measure, y), first - second
+    if measure == "rmse" and np.abs(first**0.5 - second**0.5).max() <= ROUNDING * np.abs(y).max():
+        lead, gaps = 0.0, np.zeros(len(y))
     units = np.arange(len(y)) if groups is None else np.unique(groups, return_inverse=True)[1]
     variances, sizes = [], []
     for stratum in np.flatnonzero(np.bincount(strata)):

@@ -35,8 +35,6 @@ def train_rival(recipe: Recipe, data: Dataset, rows: Ints) -> Trained:
     """Only `rows` of the data are read. The time includes the pipeline's."""
     if reason := obstacle(recipe.rival, data.schema.target.task):
         raise UserError(reason)
-    if data.n_classes and np.ptp(data.y[rows]) == 0:
-        raise UserError("The rows to learn from hold only one class. Use more training rows.")
     start = time.perf_counter()
     inputs = Inputs.fit(data, rows, recipe.contest.scaling)
     balanced = bool(recipe.contest.balanced)
@@ -75,7 +73,7 @@ def _most_rows(rival: Rival, rows: int, width: int, n_classes: int) -> int:
     if rival == "kernel_svm":
         return rows if svm.kernel_is_exact(rows, width) else svm.kernel_rows(width, n_classes)
     cells = trees.FOREST_POOL_CELLS if rival == "forest" else PEER_CELLS
-    return max(2_000, min(cells // width, 200_000))
+    return max(2_000, min(cells // width, 100_000))
 
 
 def _notes(data: Dataset, used: int, offered: int) -> list[str]:

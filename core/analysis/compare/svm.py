@@ -6,18 +6,22 @@ estimated cost. No limit depends on the clock: the same table gives the same mod
 
 import warnings
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.kernel_approximation import Nystroem
+from sklearn.metrics import pairwise_kernels
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 from sklearn.svm import SVC, SVR, LinearSVC, LinearSVR
 
 from core.analysis.compare.learner import Fitted, Problem
 from core.analysis.compare.recipe import Recipe
 from core.analysis.compare.settings import Contest
 from core.data.wording import count
+from core.errors import UserError
 from core.limits import is_public
 from core.threads import CORES, checkpoint, parallel_map
 
@@ -27,9 +31,10 @@ warnings.filterwarnings("ignore", category=ConvergenceWarning, module=r"sklearn\
 EPSILON = 0.1
 """Regression errors within this many standard deviations of the target cost nothing."""
 PART_CELLS = 8_000_000
+WIDEST_IN_PARTS = 100
 LANDMARKS = 300
 EXACT_KERNEL_WORK = 2e9
-APPROXIMATE_KERNEL_CELLS = 6_000_000
+APPROXIMATE_KERNEL_CELLS = 4_500_000
 
 
 def _passes(n_classes: int) -> int:
@@ -53,7 +58,9 @@ def kernel_rows(width: int, n_classes: int) -> int:
 
 
 def fit_linear(recipe: Recipe, problem: Problem) -> Fitted:
-    parts = -(-problem.X.size // PART_CELLS) if recipe.contest.loss == "squared_hinge" else 1
+    # Averaging is sound only where each part has far more rows than inputs.
+    divisible = recipe.contest.loss == "squared_hinge" and problem.X.shape[1] <= WIDEST_IN_PARTS
+    parts = -(-problem.X.size // PART_CELLS) if divisible else 1
     solved = _solve_in_parts(recipe, problem, parts) if parts > 1 else [_solve(recipe, problem)]
     svm = solved[0]
     notes: tuple[str, ...] = ()
@@ -145,13 +152,18 @@ def _fit_approximate(recipe: Recipe, problem: Problem, kernel: dict[str, Any]) -
     mapped = replace(problem, X=mapping.fit_transform(problem.X))
     checkpoint()
     linear = fit_linear(recipe, mapped)
+    # Folding the map's matrix into the weights spares every prediction a matrix product.
+    linear.estimator.coef_ = linear.estimator.coef_ @ mapping.normalization_
+    similarity = partial(
+        pairwise_kernels, Y=mapping.components_, metric=kernel["kernel"], filter_params=True
+    )
     note = (
         f"Uses a kernel approximation (Nyström, {landmarks} landmarks, squared loss), "
         "as the exact kernel would take too long on this many rows."
     )
     return replace(
         linear,
-        estimator=make_pipeline(mapping, linear.estimator),
+        estimator=make_pipeline(FunctionTransformer(similarity, kw_args=kernel), linear.estimator),
         size=count(landmarks, "landmark"),
         notes=(note,),
         width=landmarks,
@@ -162,6 +174,8 @@ def fit_snap_svm(recipe: Recipe, problem: Problem) -> Fitted:
     from snapml import SupportVectorMachine
 
     contest = recipe.contest
+    if contest.C > 10_000:
+        raise UserError("Snap ML's SVM is unreliable with a C above 10,000. Lower it.")
     svm = SupportVectorMachine(
         loss=contest.loss,
         regularizer=1 / contest.C,

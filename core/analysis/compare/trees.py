@@ -20,9 +20,9 @@ PEER_NOTE = "Grown on the SVMs' inputs with your tree's depth and leaf size, and
 
 def fit_forest(recipe: Recipe, problem: Problem) -> Fitted:
     rows, width = problem.X.shape
-    # Breiman's choices: the square root of the inputs for classes, a third for numbers.
-    tried = max(1, int(width**0.5) if problem.n_classes else min(width // 3, 30))
-    drawn = min(rows, int(np.clip(TREE_WORK // tried, 2_000, 15_000)))
+    # Breiman's choices, except that a third of a few inputs is too few for regression.
+    tried = int(width**0.5 if problem.n_classes else min(width, np.clip(width / 3, 10, 30)))
+    drawn = min(rows, int(np.clip(TREE_WORK / tried / max(1, problem.n_classes / 15), 2_000, 15_000)))
     leaves = TREE_VALUES // max(problem.n_classes, 1)
     forest = (RandomForestClassifier if problem.n_classes else RandomForestRegressor)(
         max_features=tried,

@@ -42,27 +42,27 @@ def run_contest(
     undrawn: list[Results] = []
     large, start = state.prepared().train.X.size > QUICK_CELLS, time.monotonic()
 
-    def draw(results: Results) -> None:
+    def draw(results: Results, stage: str) -> None:
         with verdict.container():
-            _verdict(results)
+            _verdict(results, stage)
         with table.container():
             _table(results)
 
     def compute(label: str, slot: str, key: Hashable, function: Callable[[], T]) -> T:
         slow = large or slot.startswith("tuning") or time.monotonic() - start > 1
         if undrawn and slow and not slot.startswith("duel") and not work.ready(slot, key):
-            draw(undrawn.pop())
+            draw(undrawn.pop(), slot)
         return work.compute(label, slot, key, function)
 
     with progress:
         comparison = Comparison(state.workspace(), compute)
         for results in comparison.progress():
             undrawn[:] = [results]
-    draw(undrawn.pop())
+    draw(results, "final")
     return comparison, results
 
 
-def _verdict(results: Results) -> None:
+def _verdict(results: Results, stage: str) -> None:
     duel = results.headline
     if results.pending:
         waiting = listing([in_sentence(name) for name in results.pending])
@@ -73,7 +73,7 @@ def _verdict(results: Results) -> None:
         text.alert(f"{failure.name} is left out. {failure.reason}", "error")
     charts.show(
         verdict_figure(results.duels),
-        key=f"compare:verdict:{len(results.pending)}",
+        key=f"compare:verdict:{stage}",
         alt=" ".join(duel.sentence for duel in results.duels),
     )
     basis = f"All models are judged on the same {results.arena.basis}."
