@@ -74,7 +74,7 @@ def validate(
 def _held_out_losses(
     tree: Tree, leaves: Ints, y: Floats, class_weights: Floats
 ) -> tuple[Floats, Floats, Floats]:
-    """For each node as a leaf: its rows' summed loss, summed squared loss, and weight called right."""
+    """For each node as a leaf: its rows' loss, squared loss, and weight called right."""
     if n_classes := len(class_weights):
         cells = np.bincount(leaves * n_classes + y.astype(np.intp), minlength=tree.value.size)
         weight = tree.subtree_sums(cells.reshape(-1, n_classes)) * class_weights

@@ -15,10 +15,31 @@ from core.tree.bins import MISSING
 from core.tree.criteria import COUNT, SLOTS, SQUARED_ERROR, WEIGHT, branch_gain, gain
 from core.tree.jit import helper, inline
 from core.tree.scratch import Rules, Scratch, Task
-from core.tree.tallies import add, clear, copy, is_allowed
+from core.tree.tallies import add, clear, copy, fills_a_leaf, is_allowed
 from core.types import Floats, Ints
 
 EXHAUSTIVE_LEVELS = 12
+
+
+@helper
+def pool_rare_levels(n: int, rules: Rules, scratch: Scratch) -> tuple[int, int]:
+    """Merge the levels that are too small for a leaf into the first of them.
+
+    Their codes move behind the others. Gives how many codes remain, and the pool's or -1.
+    """
+    histogram, order = scratch.histogram, scratch.order
+    kept, pool = 0, -1
+    for k in range(n):
+        code = order[k]
+        rare = code != MISSING and not fills_a_leaf(histogram[code], rules)
+        if rare and pool >= 0:
+            add(histogram[code], histogram[pool])
+            clear(histogram[code])
+        else:
+            pool = code if rare else pool
+            order[k], order[kept] = order[kept], code
+            kept += 1
+    return kept, pool
 
 
 @helper
@@ -46,7 +67,7 @@ def best_subset(n: int, task: Task, rules: Rules, scratch: Scratch, to_beat: flo
             add(histogram[order[k]], left)
             found = gain(rules.criterion, left, total)
             ideal = max(ideal, found)
-            if found > best + task.tolerance and is_allowed(left, total, rules.min_leaf):
+            if found > best + task.tolerance and is_allowed(left, total, rules):
                 best, size = found, k + 1
         for k in range(n if size else 0):
             scratch.branch[order[k]] = k >= size
@@ -69,7 +90,7 @@ def _every_subset(n: int, task: Task, rules: Rules, scratch: Scratch) -> float:
             k += 1
         members ^= 1 << k
         add(scratch.histogram[scratch.order[k]], left, 1.0 if members >> k & 1 else -1.0)
-        if is_allowed(left, task.total, rules.min_leaf):
+        if is_allowed(left, task.total, rules):
             found = gain(rules.criterion, left, task.total)
             if found > best + task.tolerance:
                 best, best_members = found, members
@@ -89,7 +110,7 @@ def best_single(n: int, task: Task, rules: Rules, scratch: Scratch) -> float:
         for joined in range(2 if code != MISSING and gaps[COUNT] else 1):
             add(gaps, left, float(joined))
             found = gain(rules.criterion, left, task.total)
-            if found > best + task.tolerance and is_allowed(left, task.total, rules.min_leaf):
+            if found > best + task.tolerance and is_allowed(left, task.total, rules):
                 best, chosen, gaps_join = found, code, joined
     for k in range(n):
         code = scratch.order[k]
@@ -109,7 +130,7 @@ def random_subset(n: int, task: Task, rules: Rules, scratch: Scratch, draw: floa
     for k in range(n):
         scratch.branch[scratch.order[k]] = k >= size
         add(scratch.histogram[scratch.order[k]], left, 1.0 if k < size else 0.0)
-    allowed = is_allowed(left, task.total, rules.min_leaf)
+    allowed = is_allowed(left, task.total, rules)
     return gain(rules.criterion, left, task.total) if allowed else -np.inf
 
 
@@ -126,7 +147,7 @@ def branch_each(n: int, task: Task, rules: Rules, scratch: Scratch) -> float:
     for step in range(n):
         # Missing values, whose code comes first, get the last branch.
         code = scratch.order[(step + (scratch.order[0] == MISSING)) % n]
-        if histogram[code, COUNT] < rules.min_leaf:
+        if not fills_a_leaf(histogram[code], rules):
             add(histogram[code], pooled)
             branch[code] = -1
             continue
@@ -135,7 +156,7 @@ def branch_each(n: int, task: Task, rules: Rules, scratch: Scratch) -> float:
         if smallest < 0 or histogram[code, COUNT] < histogram[smallest, COUNT]:
             smallest = code
     shared = n_branches
-    if pooled[COUNT] >= rules.min_leaf:
+    if fills_a_leaf(pooled, rules):
         found += branch_gain(rules.criterion, pooled, task.total)
         n_branches += 1
     elif pooled[COUNT] and n_branches:

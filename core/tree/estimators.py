@@ -13,7 +13,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone
 from sklearn.utils import Bunch, Tags, check_array, check_consistent_length, check_random_state
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+from sklearn.utils.validation import assert_all_finite, check_is_fitted, column_or_1d, validate_data
 
 from core.data.schema import Column
 from core.tree.bins import bin_table
@@ -42,7 +42,9 @@ class _Tree(BaseEstimator):
         target, n_classes, weight = self._targets(y, weight)
         plain = [Column(name="", kind="number")] * matrix.shape[1]
         bins = bin_table(matrix, self.columns_ or plain)
-        search = Search(bins, target, n_classes, self._growth(*matrix.shape))
+        growth = self._growth(*matrix.shape)
+        least = self.min_weight_fraction_leaf * (len(y) if weight is None else weight.sum())
+        search = Search(bins, target, n_classes, growth, least)
         if weight is None or weight.all():
             rows = search.rows(weight=weight)
         elif weight.any():
@@ -105,6 +107,8 @@ class _Tree(BaseEstimator):
             raise ValueError(f"criterion must be one of {list(self._criteria)}.")
         if not (isinstance(self.ccp_alpha, Real) and float(self.ccp_alpha) >= 0):
             raise ValueError("ccp_alpha must be a number that is not negative.")
+        if not 0 <= self.min_weight_fraction_leaf <= 0.5:
+            raise ValueError("min_weight_fraction_leaf must be from 0 to 0.5.")
         named = {"sqrt": math.isqrt(n_columns), "log2": max(1, int(math.log2(n_columns)))}
         parameters = {name: getattr(self, name, None) for name in Growth.model_fields} | {
             "criterion": self._criteria[self.criterion],
@@ -141,6 +145,7 @@ class TreeClassifier(ClassifierMixin, _Tree):
         max_depth: int | None = None,
         min_samples_split: float = 2,
         min_samples_leaf: float = 1,
+        min_weight_fraction_leaf: float = 0.0,
         max_features: float | str | None = None,
         random_state: Any = None,
         max_leaf_nodes: int | None = None,
@@ -164,6 +169,8 @@ class TreeClassifier(ClassifierMixin, _Tree):
         codes, classes = pd.factorize(y, sort=True, use_na_sentinel=False)
         if pd.isna(classes).any():
             raise ValueError("Input y contains NaN. Drop the rows that have no target.")
+        if classes.dtype.kind == "f":
+            assert_all_finite(classes, input_name="y")
         self.classes_ = np.asarray(classes).astype(y.dtype)
         self.n_classes_ = len(classes)
         # Repeated, or every label being distinct would be taken for a regression target.
@@ -192,6 +199,7 @@ class TreeRegressor(RegressorMixin, _Tree):
         max_depth: int | None = None,
         min_samples_split: float = 2,
         min_samples_leaf: float = 1,
+        min_weight_fraction_leaf: float = 0.0,
         max_features: float | str | None = None,
         random_state: Any = None,
         max_leaf_nodes: int | None = None,

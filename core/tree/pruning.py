@@ -76,7 +76,7 @@ class PruningPath:
         return np.where(hidden, leaf_above.astype(np.int64), nodes)
 
     def sum_over_leaves(self, amounts: Floats, alphas: Floats | None = None) -> Floats:
-        """Given an amount for each node, its sum over the leaves at each step or ascending alpha."""
+        """The sum of the leaves' amounts at each step, or at each of some ascending alphas."""
         alphas = self.alphas if alphas is None else alphas * (1 + SAME_ALPHA)
         begins = np.searchsorted(alphas, self.collapse_alpha)
         ends = np.searchsorted(alphas, self._vanishing_alpha)

@@ -156,6 +156,9 @@ def _category(
         order[n] = code
         n += histogram[code, COUNT] > 0
     penalised = rules.level_penalty and rules.categories != ONE_HOT and not rules.random
+    n_codes, pool = n, -1
+    if penalised and n > FREE_LEVELS:
+        n, pool = categories.pool_rare_levels(n, rules, scratch)
     penalty = chance * max(0, n - FREE_LEVELS) if penalised else 0.0
     if n < 2:
         gain = -np.inf
@@ -177,7 +180,9 @@ def _category(
     if score > found.score[node] + task.tolerance:
         found.column[node], found.score[node] = column, score
         found.gain[node], found.penalty[node] = gain, penalty
-        _keep_routes(n, task, rules, scratch, found, node)
+        for k in range(n, n_codes):
+            scratch.branch[order[k]] = scratch.branch[pool]
+        _keep_routes(n_codes, pool, task, rules, scratch, found, node)
     for k in range(n):
         clear(histogram[order[k]])
 
@@ -197,7 +202,7 @@ def _branch_sizes(n: int, scratch: Scratch, slot: int, from_code: int) -> int:
 
 @helper
 def _keep_routes(
-    n: int, task: Task, rules: Rules, scratch: Scratch, found: Found, node: int
+    n: int, pool: int, task: Task, rules: Rules, scratch: Scratch, found: Found, node: int
 ) -> None:
     gaps_alone = rules.categories == ONE_HOT and scratch.order[0] == MISSING
     for k in range(1, n):
@@ -209,7 +214,9 @@ def _keep_routes(
         if scratch.keys[branch] > scratch.keys[largest]:
             largest = branch
     has_gaps = scratch.histogram[MISSING, COUNT] > 0
-    found.unseen[node] = 1 if rules.categories == ONE_HOT and scratch.keys[1] else largest
+    found.unseen[node] = scratch.branch[pool] if pool >= 0 else largest
+    if rules.categories == ONE_HOT and scratch.keys[1]:
+        found.unseen[node] = 1
     found.missing[node] = scratch.branch[MISSING] if has_gaps else found.unseen[node]
     found.n_codes[node] = n
     for k in range(n):

@@ -20,6 +20,7 @@ class Rules(NamedTuple):
     categories: int
     level_penalty: bool
     min_leaf: int
+    min_weight: float
     random: bool
 
 

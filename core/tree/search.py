@@ -41,6 +41,8 @@ class Search:
     n_classes: int
     growth: Growth
     """Its `min_samples_leaf` is set."""
+    min_weight: float = 0.0
+    """The least weight that a leaf may hold."""
 
     @staticmethod
     def of(data: Dataset, growth: Growth) -> "Search":
@@ -67,6 +69,7 @@ class Search:
             categories=CATEGORY_RULES[self.growth.categories],
             level_penalty=self.growth.level_penalty,
             min_leaf=self.growth.leaf_size(len(self.y)),
+            min_weight=float(self.min_weight),
             random=self.growth.splitter == "random",
         )
 

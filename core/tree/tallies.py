@@ -1,7 +1,8 @@
 """Arithmetic on tallies, as loops: array expressions would allocate."""
 
-from core.tree.criteria import COUNT
+from core.tree.criteria import COUNT, WEIGHT
 from core.tree.jit import inline
+from core.tree.scratch import Rules
 from core.types import Floats
 
 
@@ -30,6 +31,15 @@ def add(source: Floats, to: Floats, times: float = 1.0) -> None:
 
 
 @inline
-def is_allowed(left: Floats, total: Floats, min_leaf: int) -> bool:
-    """Whether both sides have rows enough."""
-    return min_leaf <= left[COUNT] <= total[COUNT] - min_leaf
+def fills_a_leaf(tally: Floats, rules: Rules) -> bool:
+    return tally[COUNT] >= rules.min_leaf and tally[WEIGHT] >= rules.min_weight
+
+
+@inline
+def is_allowed(left: Floats, total: Floats, rules: Rules) -> bool:
+    """Whether both sides have rows and weight enough."""
+    return (
+        fills_a_leaf(left, rules)
+        and total[COUNT] - left[COUNT] >= rules.min_leaf
+        and total[WEIGHT] - left[WEIGHT] >= rules.min_weight
+    )

@@ -30,8 +30,8 @@ def best_threshold(
     clear(scratch.tallies[LEFT])
     n_bins, codes = bins.n_bins[column], bins.codes[column]
     edges, mixed = bins.edges[column], bins.mixed[column]
-    best = Best(-np.inf, np.inf, -1, 0.0)
-    best, waiting = _walk(edges, mixed, n_bins, 0, best, to_beat, task, rules, scratch)
+    best, waiting = Best(-np.inf, np.inf, -1, 0.0), np.int64(0)
+    best, waiting = _walk(edges, mixed, n_bins, waiting, best, to_beat, task, rules, scratch)
     if waiting:
         _make_room(scratch, n_bins, 0, waiting, 0, 0)
         for row in range(np.uint64(task.start), np.uint64(task.end)):
@@ -121,7 +121,7 @@ def _bound(left: Floats, run: Floats, task: Task, rules: Rules) -> float:
 def _try(
     best: Best, left: Floats, cut: float, missing: int, task: Task, rules: Rules, trace: Floats
 ) -> Best:
-    if not is_allowed(left, task.total, rules.min_leaf):
+    if not is_allowed(left, task.total, rules):
         return best
     found = gain(rules.criterion, left, task.total)
     if len(trace) > 1 and trace[0, 0] < len(trace) - 1:
@@ -198,8 +198,9 @@ def random_threshold(
     clear(scratch.tallies[LEFT])
     clear(scratch.histogram[2])
     scratch.keys[1], scratch.mixed[1] = cut, False
-    nothing = Best(-np.inf, np.inf, -1, 0.0)
-    return _walk(scratch.keys, scratch.mixed, 2, 0, nothing, -np.inf, task, rules, scratch)[0]
+    best, n_bins, waiting = Best(-np.inf, np.inf, -1, 0.0), np.int64(2), np.int64(0)
+    edges, mixed = scratch.keys, scratch.mixed
+    return _walk(edges, mixed, n_bins, waiting, best, -np.inf, task, rules, scratch)[0]
 
 
 @helper

@@ -1,0 +1,142 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from core import TreeClassifier, TreeRegressor
+
+
+@parametrize_with_checks([TreeClassifier(), TreeRegressor()])
+def test_scikit_learn_estimator_checks(estimator, check):
+    check(estimator)
+
+
+def table(n_classes, rows=1500, gaps=0.0, seed=0):
+    """Float32 values, which scikit-learn can hold, and weights that leave no two gains tied."""
+    random = np.random.default_rng(seed)
+    X = random.normal(size=(rows, 5)).astype(np.float32)
+    y = X[:, 0] + X[:, 1] * X[:, 2] + random.normal(size=rows)
+    if n_classes:
+        y = np.digitize(y, np.quantile(y, np.arange(1, n_classes) / n_classes))
+    X[random.random(X.shape) < gaps] = np.nan
+    # Binary fractions add exactly; otherwise scikit-learn's rounding splits pure nodes.
+    return X, y, random.integers(2**11, 2**13, rows) / 2**12
+
+
+def rivals(n_classes, **parameters):
+    if n_classes:
+        return TreeClassifier(**parameters), DecisionTreeClassifier(**parameters, random_state=0)
+    return TreeRegressor(**parameters), DecisionTreeRegressor(**parameters, random_state=0)
+
+
+def assert_same_leaves(ours, theirs, X):
+    pairs = set(zip(ours.apply(X), theirs.apply(X), strict=True))
+    assert len(pairs) == ours.get_n_leaves() == theirs.get_n_leaves() > 2
+
+
+@pytest.mark.parametrize("n_classes", [0, 2, 5])
+@pytest.mark.parametrize("gaps", [0.0, 0.2])
+@pytest.mark.parametrize(
+    "parameters",
+    [
+        {"max_depth": 4},
+        {"min_samples_leaf": 12},
+        {"min_samples_leaf": 0.03},
+        {"min_samples_split": 150},
+        {"min_weight_fraction_leaf": 0.02},
+        {"max_leaf_nodes": 17},
+        {"min_impurity_decrease": 0.003},
+        {"ccp_alpha": 0.003, "min_samples_leaf": 5},
+    ],
+    ids=str,
+)
+def test_the_tree_is_scikit_learns(n_classes, gaps, parameters):
+    X, y, weight = table(n_classes, gaps=gaps)
+    ours, theirs = (model.fit(X, y, weight) for model in rivals(n_classes, **parameters))
+    assert_same_leaves(ours, theirs, X)
+    assert ours.get_depth() == theirs.get_depth()
+    np.testing.assert_allclose(ours.predict(X), theirs.predict(X))
+
+
+@pytest.mark.parametrize("class_weight", [None, "balanced", {0: 3.0, 1: 0.5}], ids=str)
+@pytest.mark.parametrize("criterion", ["gini", "entropy", "log_loss"])
+def test_weights_probabilities_and_importances_are_scikit_learns(criterion, class_weight):
+    X, y, weight = table(3, rows=40_000)
+    y[::3] = 0
+    weight[::7] = 0
+    models = rivals(3, criterion=criterion, class_weight=class_weight, max_depth=4)
+    ours, theirs = (model.fit(X, y, weight) for model in models)
+    kept = X[weight > 0]
+    np.testing.assert_allclose(ours.predict_proba(kept), theirs.predict_proba(kept), atol=1e-12)
+    np.testing.assert_allclose(ours.feature_importances_, theirs.feature_importances_, atol=1e-9)
+
+
+@pytest.mark.parametrize("n_classes", [0, 2, 5])
+def test_the_pruning_path_is_scikit_learns(n_classes):
+    X, y, weight = table(n_classes)
+    models = rivals(n_classes, min_samples_leaf=10)
+    ours, theirs = (model.cost_complexity_pruning_path(X, y, weight) for model in models)
+    np.testing.assert_allclose(ours.ccp_alphas, theirs.ccp_alphas, rtol=1e-6)
+    np.testing.assert_allclose(ours.impurities, theirs.impurities)
+
+
+def test_a_gap_unknown_in_training_goes_as_in_scikit_learn():
+    X, y, weight = table(2)
+    ours, theirs = (model.fit(X, y, weight) for model in rivals(2, max_depth=3))
+    X[np.arange(len(X)), np.arange(len(X)) % 5] = np.nan
+    np.testing.assert_allclose(ours.predict_proba(X), theirs.predict_proba(X))
+
+
+@pytest.mark.parametrize("parameters", [{"splitter": "random"}, {"max_features": 1}], ids=str)
+def test_random_trees_follow_their_seed_and_still_fit_every_row(parameters):
+    X, y, _ = table(2, rows=300, gaps=0.1)
+    X[:, 3] = 1.0
+    first, again, other = (
+        TreeClassifier(random_state=seed, **parameters).fit(X, y) for seed in (1, 1, 2)
+    )
+    assert (first.apply(X) == again.apply(X)).all()
+    assert (first.apply(X) != other.apply(X)).any()
+    assert first.score(X, y) == 1
+
+
+def test_max_features_gives_each_column_its_share_of_roots():
+    X, y, _ = table(2, rows=200)
+    stump = TreeClassifier(max_depth=1, max_features="sqrt")
+    roots = [stump.set_params(random_state=n).fit(X, y).tree_.split(0).column for n in range(300)]
+    # The best of five columns is among two drawn in 2 cases of 5.
+    assert np.mean(np.array(roots) == 0) == pytest.approx(0.4, abs=0.08)
+
+
+def test_a_frame_with_categories_dates_and_gaps():
+    frame = pd.DataFrame(
+        {
+            "colour": ["red", "blue", "green", None, "red", "blue", "green", "blue"],
+            "day": pd.to_datetime(["2024-01-01"] * 6 + ["2024-03-01"] * 2, utc=True),
+            "size": pd.array([1, 1, None, 1, 1, 1, None, 1], dtype="Int64"),
+        }
+    )
+    y = ["a", "b", "a", "b", "a", "b", "c", "c"]
+    model = TreeClassifier().fit(frame, y)
+    assert list(model.predict(frame)) == y
+    assert list(clone(model).fit(frame.astype({"colour": "category"}), y).predict(frame)) == y
+    assert list(model.predict(frame.iloc[[1]])) == ["b"]
+    with pytest.raises(ValueError, match="feature names"):
+        model.predict(frame[["day", "colour", "size"]])
+
+
+def test_an_unseen_category_follows_the_most_rows():
+    frame = pd.DataFrame({"colour": ["red"] * 2 + ["blue"] * 5 + [None] * 9})
+    model = TreeClassifier().fit(frame, ["few"] * 2 + ["many"] * 5 + ["gap"] * 9)
+    assert list(model.predict(pd.DataFrame({"colour": ["pink", None]}))) == ["many", "gap"]
+
+
+@pytest.mark.parametrize(
+    "parameters",
+    [{"max_depth": 0}, {"criterion": "x"}, {"ccp_alpha": -1}, {"min_samples_leaf": 1.5}],
+    ids=str,
+)
+def test_a_bad_parameter_is_named(parameters):
+    with pytest.raises(ValueError, match=next(iter(parameters))):
+        TreeClassifier(**parameters).fit([[0], [1]], [0, 1])

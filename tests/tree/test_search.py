@@ -1,0 +1,195 @@
+"""The search against brute force: every split is tried, and scored from the textbook formulas."""
+
+from itertools import product
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from core.tree.bins import bin_columns
+from core.tree.grower import grow
+from core.tree.growth import Growth
+from core.tree.routing import branches_taken
+from core.tree.search import Search
+
+
+def impurity(y, weight, criterion):
+    if criterion == "squared_error":
+        return np.average((y - np.average(y, weights=weight)) ** 2, weights=weight)
+    shares = np.array([weight[y == label].sum() for label in set(y)]) / weight.sum()
+    return 1 - (shares**2).sum() if criterion == "gini" else -(shares * np.log2(shares)).sum()
+
+
+def gain(branches, y, weight, criterion):
+    parts = [branches == branch for branch in set(branches)]
+    left = sum(weight[p].sum() * impurity(y[p], weight[p], criterion) for p in parts)
+    return impurity(y, weight, criterion) - left / weight.sum()
+
+
+def every_threshold(x):
+    for cut in np.unique(x[~np.isnan(x)]):
+        yield x <= cut
+        if np.isnan(x).any():
+            yield ~(x > cut)
+
+
+def every_subset(x):
+    codes = np.unique(np.nan_to_num(x, nan=-1), return_inverse=True)[1]
+    for sides in product([False, True], repeat=codes.max()):
+        yield np.array([False, *sides])[codes]
+
+
+def every_single_level(x):
+    yield np.isnan(x)
+    for level in np.unique(x[~np.isnan(x)]):
+        yield x == level
+        yield (x == level) | np.isnan(x)
+
+
+def make_search(X, y, n_classes, n_levels=0, is_date=False, **growth):
+    X = np.array(X, float).reshape(len(y), -1)
+    bins = bin_columns(X, np.broadcast_to(n_levels, X.shape[1]), np.full(X.shape[1], is_date))
+    defaults = {"min_samples_leaf": 1, "level_penalty": False, "criterion": "gini"}
+    return Search(bins, np.array(y, float), n_classes, Growth(**defaults | growth))
+
+
+def assert_best(search, x, weight, options):
+    y, criterion, least = search.y, search.criterion, search.growth.min_samples_leaf
+    allowed = [left for left in options if least <= left.sum() <= len(y) - least]
+    ranked = search.rank(search.rows(weight=weight))
+    assert bool(ranked) == bool(allowed)
+    if allowed:
+        expected = max(gain(left, y, weight, criterion) for left in allowed)
+        taken = branches_taken(ranked[0].split, x)
+        assert ranked[0].gain == pytest.approx(expected, abs=1e-9)
+        assert gain(taken, y, weight, criterion) == pytest.approx(expected, abs=1e-9)
+        assert np.bincount(taken).min() >= least
+
+
+def target(random, rows, n_classes):
+    if n_classes:
+        return random.choice(n_classes, rows, p=random.dirichlet(np.ones(n_classes)))
+    return random.standard_t(3, rows)
+
+
+SPREADS = [
+    lambda random, rows: random.normal(size=rows),
+    lambda random, rows: random.integers(0, 6, rows) * 1.0,
+    lambda random, rows: random.normal(size=rows) * 10.0 ** random.integers(-300, 300, rows),
+    lambda random, rows: 20240315 + random.integers(0, 900, rows) * 2.0**-28,
+    lambda random, rows: random.exponential(size=rows) * (random.random(rows) < 0.5),
+    lambda random, rows: random.choice([-np.inf, -1e308, -0.0, 0.0, 5e-324, 1e308, np.inf], rows),
+]
+TASKS = st.sampled_from([(0, "gini"), (2, "gini"), (2, "entropy"), (4, "gini"), (4, "entropy")])
+SEEDS = st.integers(0, 10**6)
+
+
+@settings(max_examples=150)
+@given(SEEDS, st.sampled_from(SPREADS), TASKS, st.sampled_from([2, 9, 60, 250]), st.integers(1, 6))
+def test_no_threshold_beats_the_one_found(seed, spread, task, rows, least):
+    random = np.random.default_rng(seed)
+    x, y = spread(random, rows), target(random, rows, task[0])
+    x[random.random(rows) < random.choice([0, 0, 0.3, 0.95])] = np.nan
+    weight = random.uniform(0.1, 3, rows) if seed % 2 else np.ones(rows)
+    with pytest.MonkeyPatch.context() as patch:
+        # A tiny sample makes for wide bins, so that the answer rests on their refinement.
+        patch.setattr("core.tree.bins.SAMPLE_ROWS", int(random.choice([1, 5, 1000])))
+        search = make_search(x, y, task[0], criterion=task[1], min_samples_leaf=least)
+    assert_best(search, x, weight, every_threshold(x))
+
+
+@given(SEEDS, TASKS, st.integers(1, 7), st.integers(1, 9), st.booleans())
+def test_no_category_split_beats_the_one_found(seed, task, n_levels, least, one_hot):
+    random = np.random.default_rng(seed)
+    x, y = random.integers(0, n_levels, 40) * 1.0, target(random, 40, task[0])
+    x[random.random(40) < random.choice([0, 0.2])] = np.nan
+    rule, options = ("one_hot", every_single_level) if one_hot else ("subset", every_subset)
+    search = make_search(
+        x, y, task[0], n_levels, criterion=task[1], min_samples_leaf=least, categories=rule
+    )
+    assert_best(search, x, random.uniform(0.1, 3, 40), options(x))
+
+
+@given(SEEDS, TASKS, st.integers(1, 9))
+def test_a_multiway_split_has_the_gain_that_it_claims(seed, task, least):
+    random = np.random.default_rng(seed)
+    x, y = random.choice([0, 0, 0, 1, 1, 1, 2, 3, np.nan], 60), target(random, 60, task[0])
+    search = make_search(
+        x, y, task[0], 5, criterion=task[1], categories="multiway", min_samples_leaf=least
+    )
+    (found,) = search.rank()
+    taken = branches_taken(found.split, x)
+    assert np.bincount(taken).min() >= least
+    assert found.gain == pytest.approx(gain(taken, y, np.ones(60), search.criterion), abs=1e-9)
+    if least == 1:
+        assert found.split.n_branches == len(np.unique(x))
+
+
+def test_many_classes_and_levels_find_a_planted_subset():
+    x = np.tile(np.arange(30.0), 10)
+    y = np.where(x % 3 == 0, 0, 1 + np.arange(300) // 30 % 2)
+    split = make_search(x, y, 3, 30).rank()[0].split
+    assert split.branches == tuple(int(level % 3 != 0) for level in range(30))
+
+
+@given(SEEDS, TASKS)
+def test_the_grower_takes_the_first_of_the_ranking(seed, task):
+    random = np.random.default_rng(seed)
+    X = np.column_stack([random.integers(0, 4, (30, 4)), random.normal(size=30)])
+    y = target(random, 30, task[0])
+    search = make_search(X, y, task[0], [4, 0, 4, 0, 0], criterion=task[1], max_depth=1)
+    assert grow(search).split(0) == (search.rank()[0].split if len(set(y)) > 1 else None)
+
+
+def test_ties_go_to_the_earlier_column_then_the_lower_threshold():
+    x = np.repeat([1.0, 2, 3, 4], 30_000)
+    search = make_search(np.column_stack([x * 0, x, x, x]), np.isin(x, [2, 3]), 2, max_depth=1)
+    split = grow(search).split(0)
+    assert (split.column, split.threshold) == (1, 1.5)
+
+
+def test_gain_ratio_divides_by_the_entropy_of_the_branch_sizes():
+    X = np.column_stack([np.arange(8), [0, 0, 0, 0, 1, 1, 1, 1]])
+    search = make_search(X, X[:, 1], 2, [8, 2], criterion="gain_ratio", categories="multiway")
+    assert [(c.split.column, c.score) for c in search.rank()] == [
+        (1, pytest.approx(1)),
+        (0, pytest.approx(1 / 3)),
+    ]
+
+
+@pytest.mark.parametrize("criterion", ["gini", "entropy"])
+def test_the_level_penalty_is_about_what_chance_gains(criterion):
+    random = np.random.default_rng(0)
+    x, y = random.integers(0, 400, 20_000), random.integers(0, 2, 20_000)
+    (found,) = make_search(x, y, 2, 400, criterion=criterion, level_penalty=True).rank()
+    assert found.penalty == pytest.approx(found.gain, rel=0.15)
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "threshold"),
+    [
+        (6.2, 6.4, 6.3),
+        (14.588, 14.642, 14.615),
+        (20240315, 20240316, 20240315.5),
+        (0.123456789, 0.323456789, 0.223457),
+        (1.0, np.nextafter(1.0, 2), 1.0),
+        (3.0, np.inf, 3.0),
+    ],
+)
+def test_a_threshold_is_the_midpoint_written_short(low, high, threshold):
+    assert make_search([low, high], [0, 1], 2).rank()[0].split.threshold == threshold
+
+
+def test_a_date_is_cut_on_a_whole_day():
+    search = make_search([10 * 86_400, 13 * 86_400], [0, 1], 2, is_date=True)
+    assert search.rank()[0].split.threshold == 11 * 86_400
+
+
+def test_the_gain_curve_has_every_cut_of_a_small_column():
+    random = np.random.default_rng(0)
+    x, y = random.integers(0, 30, 200) * 1.0, random.integers(0, 3, 200)
+    search = make_search(x, y, 3)
+    cuts, gains = search.gain_curve(search.rows(), 0)
+    assert list(cuts) == list(range(29))
+    assert gains == pytest.approx([gain(x <= cut, y, np.ones(200), "gini") for cut in cuts])
