@@ -23,7 +23,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
 with st.container():
     summary.introduce()
 
-upload, example, aim = st.columns(3)
+upload, example, aim = st.columns([2, 1, 1])
 with upload:
     loading.upload_control()
 with example:

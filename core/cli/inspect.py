@@ -11,6 +11,7 @@ from core.analysis.inspect.findings import examine
 from core.analysis.inspect.overview import summarise_columns
 from core.cli.options import workspace_options
 from core.cli.reading import with_flags
+from core.data.preparation import Preparation
 from core.data.prepare import Prepared
 from core.data.wording import count
 from core.errors import UserError
@@ -37,7 +38,7 @@ def inspect(workspace: Workspace, as_json: bool) -> None:
     try:
         prepared = workspace.prepared()
     except UserError as error:
-        if preparation.target is not None or preparation.used:
+        if preparation != Preparation():
             raise
         notes.append(str(error))  # the columns are worth listing even with nothing to predict
     else:

@@ -42,6 +42,8 @@ def is_used(table: Table, preparation: Preparation, name: str) -> bool:
 
 
 def prepare(table: Table, preparation: Preparation) -> Prepared:
+    if len(table.columns) == 1:
+        raise UserError("Only one column was found, and a tree needs two. Check the separator.")
     target = describe_target(table, preparation)
     features = _features(table, preparation, target)
     notes = unused_notes(table, {target.name, *(column.name for column in features)})

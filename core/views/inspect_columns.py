@@ -10,7 +10,7 @@ from core.analysis.inspect.outcome import Outcome
 from core.analysis.inspect.profiles import Profile
 from core.data.schema import Target
 from core.data.wording import percent
-from core.views.style import ACCENT, HIGHLIGHT, class_colour, figure, plain
+from core.views.style import ACCENT, HIGHLIGHT, class_colour, figure, plain, translucent
 
 MOST_CLASSES = 30
 LEGEND_CLASSES = 12
@@ -93,7 +93,7 @@ def distribution(profile: Profile, target: Target, *, within_class: bool = False
             x=x,
             y=heights[:, at],
             name=plain(label, 30),
-            marker_color=class_colour(at) if target.classes else ACCENT,
+            marker_color=class_colour(at) if target.classes else translucent(ACCENT, 0.55),
             hovertext=hover,
             hovertemplate=f"{where}: {amount}",
         )
@@ -105,7 +105,12 @@ def distribution(profile: Profile, target: Target, *, within_class: bool = False
             go.Scatter(x=x, y=found.means, name=name, mode="markers", marker_color=HIGHLIGHT)
         )
         traces[-1].yaxis = "y2"
-        layout["yaxis2"] = {"overlaying": "y", "side": "right", "showgrid": False}
+        layout["yaxis2"] = {
+            "overlaying": "y",
+            "side": "right",
+            "showgrid": False,
+            "tickmode": "auto",
+        }
         layout["yaxis2"] |= {"title": {"text": name}, "automargin": True, "zeroline": False}
     return figure(
         traces,

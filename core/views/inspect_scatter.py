@@ -78,11 +78,10 @@ def _axis(column: Column, domain: list[float], anchor: str) -> dict[str, Any]:
     axis: dict[str, Any] = {
         "domain": domain,
         "anchor": anchor,
-        "title": {"text": plain(column.name, 20)},
+        "title": {"text": plain(column.name, 18), "font": {"size": 11}},
         "type": "date" if column.kind == "date" else "linear",
         "zeroline": False,
         "showgrid": False,
-        "showline": True,
         "automargin": True,
     }
     if column.kind == "category":

@@ -74,6 +74,19 @@ def test_short_codes_are_merged_on_request(open_page):
     assert not app.warning
 
 
+def test_one_columns_markers_and_spellings_can_be_changed(open_page):
+    source = Source.from_bytes("t.csv", b"alley,y\nNA,a\nPaved,b\npaved,a\nNA,b\n")
+    app = open_page("data", Workspace(source))
+    on_tab(app, "Columns")
+    assert widget(app.radio, "Labels").value.startswith("Merge words")
+    widget(app.multiselect, "Spellings").unselect("NA")
+    on_tab(app, "Columns")
+    on_tab(app, "Columns")
+    widget(app.radio, "Labels").set_value("Keep all apart")
+    on_tab(app, "Columns")
+    assert set(loaded(app).table().columns[0].levels) == {"NA", "Paved", "paved"}
+
+
 def test_a_target_with_one_value_is_taken_back(open_page):
     source = Source.from_bytes("t.csv", b"same,x,y\n1,1.5,a\n1,2.5,b\n1,3.5,a\n")
     app = open_page("data", Workspace(source))

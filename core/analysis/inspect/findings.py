@@ -54,7 +54,7 @@ class Examination:
             return f"{count(pressing, 'thing')} to look at before you trust the tree."
         if self.findings:
             return "Nothing needs your attention: the settings handle all that was found."
-        return "Nothing of concern: no gaps, imbalance, copied rows, codes or giveaway columns."
+        return "No trouble found: no gaps, imbalance, copied rows, codes or giveaway columns."
 
 
 def examine(table: Table, prepared: Prepared, settings: Settings) -> Examination:

@@ -65,7 +65,7 @@ def profile(table: Table, column: Column, outcome: Outcome) -> Profile:
         figures["Commonest"] = f"{next(iter(listed))} ({percent(rows.max() / len(series))})"
 
     if ordered and np.isfinite(distinct).sum() > BARS:
-        distribution = _histogram(values, distinct, rows, outcome)
+        distribution = _histogram(column, values, distinct, rows, outcome)
     else:
         if ordered:
             codes = np.where(np.isnan(values), -1, np.searchsorted(distinct, values))
@@ -122,16 +122,24 @@ def _bars(
     return Distribution(counts[filled], means[filled], tuple(labels[at] for at in filled))
 
 
-def _histogram(values: Floats, distinct: Floats, rows: Ints, outcome: Outcome) -> Distribution:
+def _histogram(
+    column: Column, values: Floats, distinct: Floats, rows: Ints, outcome: Outcome
+) -> Distribution:
     finite = np.isfinite(distinct)
     least, low, high, most = _quantiles(distinct[finite], rows[finite], [0, 0.01, 0.99, 1])
-    # A few far values would squeeze all the others into one bar.
+    # A few far values would squeeze all the others into one bar, but a rare class may live there.
+    rare = values[outcome.known][outcome.codes == outcome.class_rows.argmin()]
+    if outcome.target.classes and len(rare := rare[np.isfinite(rare)]):
+        bulk = np.quantile(rare, [0.1, 0.9], method="nearest")
+        low, high = min(low, bulk[0]), max(high, bulk[1])
     if high > low:
         reach = (high - low) / 2
         least, most = max(least, low - reach), min(most, high + reach)
     width = (most - least) / BINS
-    if (distinct[finite] % 1 == 0).all():  # else some bars would hold more whole numbers
-        least, width = np.ceil(least) - 0.5, np.ceil((most - least + 1) / BINS)
+    step = 86_400 if column.kind == "date" else 1
+    if (distinct[finite] % step == 0).all():  # else some bars would span more whole steps
+        least = (np.ceil(least / step) - 0.5) * step
+        width = np.ceil(((most - least) / step + 0.5) / BINS) * step
     n_bins = int(np.clip(np.ceil((most - least) / width), 1, BINS))
     edges = least + width * np.arange(n_bins + 1)
     bins = np.where(np.isnan(values), n_bins, np.searchsorted(edges[1:-1], values))

@@ -56,7 +56,9 @@ def find_leaks(train: Dataset, ranking: list[Ranked]) -> list[Leak]:
         return []
     drawn = np.random.default_rng(0).choice(len(train), min(len(train), MOST_ROWS), replace=False)
     # Ranks, so that a few extreme values of a numeric target do not decide the test.
-    y = train.y[drawn] if train.n_classes else pd.Series(train.y[drawn]).rank().to_numpy(float)
+    y = train.y[drawn]
+    if not train.n_classes:
+        y = np.asarray(pd.Series(y).rank(), np.float64)
     groups = None if train.groups is None else train.groups[drawn]
     leaks = []
     for ranked in ranking[:SUSPECTS] if y.min() < y.max() else ():

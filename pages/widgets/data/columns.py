@@ -17,7 +17,7 @@ from pages.widgets.data import reading
 from pages.widgets.data.assumptions import DAY_FIRST
 
 EDITS = "columns.edits"
-MERGING = {None: "Merge words, keep short codes apart", True: "Merge all", False: "Keep all apart"}
+MERGING = {"Merge words, keep short codes apart": None, "Merge all": True, "Keep all apart": False}
 
 
 def section() -> None:
@@ -47,14 +47,12 @@ def _editor() -> None:
     )
     frame = pd.DataFrame(summaries)[["used", "name", "kind", "missing", "reason"]]
     frame.loc[frame["name"] == target, "reason"] = "The target"
-    # A new key after each edit shows the settings as they then are, even if it was refused.
-    key = f"columns.editor.{st.session_state.setdefault(EDITS, 0)}"
+    key = _editor_key(frame)
 
     def edited() -> Settings:
         settings, names = workspace.settings, {}
-        st.session_state[EDITS] += 1
-        for row, cells in st.session_state[key]["edited_rows"].items():
-            name = table.columns[int(row)].name
+        for row, cells in _unapplied(key, frame).items():
+            name = table.columns[row].name
             if "used" in cells and name == target:
                 raise UserError(f"{name} is the target. Choose another before leaving it out.")
             if "used" in cells:
@@ -76,7 +74,7 @@ def _editor() -> None:
         height=min(560, 38 + 35 * len(frame)),
         disabled=["missing", "reason"],
         column_config={
-            "used": st.column_config.CheckboxColumn("Used", width=56),
+            "used": st.column_config.CheckboxColumn("Used", width=72, pinned=True),
             "name": st.column_config.TextColumn("Name", required=True),
             "kind": st.column_config.SelectboxColumn(
                 "Kind",
@@ -90,16 +88,31 @@ def _editor() -> None:
     )
 
 
+def _editor_key(frame: pd.DataFrame) -> str:
+    """The editor keeps its place, and starts anew only if it shows an edit that does not hold."""
+    turn = st.session_state.setdefault(EDITS, 0)
+    if any(_unapplied(f"{EDITS}.{turn}", frame).values()):
+        turn = st.session_state[EDITS] = turn + 1
+    return f"{EDITS}.{turn}"
+
+
+def _unapplied(key: str, frame: pd.DataFrame) -> dict[int, dict[str, Any]]:
+    return {
+        row: {name: value for name, value in cells.items() if value != frame[name].get(row)}
+        for row, cells in st.session_state.get(key, {}).get("edited_rows", {}).items()
+    }
+
+
 def _one_column() -> None:
     table, options = state.table(), state.workspace().settings.reading
     name = st.selectbox("Column", [column.name for column in table.columns])
     column, own = find_column(table, name), options.column(name)
 
-    def tied(option: str) -> dict[str, Any]:
+    def tied(option: str, choices: dict[str, bool | None], value: bool | None) -> dict[str, Any]:
         return state.tied(
             f"column.{option}",
-            column.day_first if option == "day_first" else own.merge_case,
-            lambda value: reading.apply(options.with_column(name, **{option: value})),
+            next(label for label in choices if choices[label] == value),
+            lambda label: reading.apply(options.with_column(name, **{option: choices[label]})),
         )
 
     markers = list(dict.fromkeys(filter(str.strip, (*column.markers, *own.add_markers))))
@@ -119,12 +132,12 @@ def _one_column() -> None:
         st.radio(
             "Labels that differ only in case",
             list(MERGING),
-            format_func=MERGING.__getitem__,
             help="Yes and yes are one word, but AA and Aa may be different codes.",
-            **tied("merge_case"),
+            **tied("merge_case", MERGING, own.merge_case),
         )
     if column.day_first is not None:
-        st.radio("Dates", list(DAY_FIRST), format_func=DAY_FIRST.__getitem__, **tied("day_first"))
+        orders: dict[str, bool | None] = {label: order for order, label in DAY_FIRST.items()}
+        st.radio("Dates", list(orders), **tied("day_first", orders, column.day_first))
 
 
 def _paste() -> None:

@@ -1,0 +1,39 @@
+from playwright.sync_api import expect
+
+from benchmarks.browser import settle
+
+expect.set_options(timeout=30_000)
+
+HEADERLESS = "".join(f"{n % 7}.5,{n % 5}.5,{n % 3}.5,{n % 4}\n" for n in range(60))
+NAMES = "width, depth, noise, grade"
+
+
+def test_a_headerless_upload_is_named_and_trimmed_in_the_editor(visit):
+    page = visit("/", height=1400)
+    file = {"name": "parts.data", "mimeType": "text/plain", "buffer": HEADERLESS.encode()}
+    page.locator("input[type=file]").first.set_input_files(file)
+    expect(page.get_by_text("has 60 rows")).to_be_visible()
+    page.get_by_role("tab", name="Columns").click()
+    page.get_by_role("textbox", name="4 names").fill(NAMES)
+    page.get_by_role("button", name="Use these names").click()
+    expect(page.get_by_text("predicts grade")).to_be_visible()
+
+    def tick(row):
+        settle(page)
+        grid = page.get_by_test_id("stDataFrame").bounding_box()
+        page.mouse.click(grid["x"] + 36, grid["y"] + 53 + 35 * row, delay=100)
+        settle(page)
+
+    tick(2)
+    expect(page.get_by_text("from 2 columns")).to_be_visible()
+    tick(3)
+    expect(page.get_by_text("grade is the target")).to_be_visible()
+    tick(2)
+    expect(page.get_by_text("from 3 columns")).to_be_visible()
+
+    grid = page.get_by_test_id("stDataFrame").bounding_box()
+    page.mouse.dblclick(grid["x"] + 120, grid["y"] + 53 + 35 * 3, delay=80)
+    page.locator(".gdg-input").fill("<b>mark</b>")
+    page.wait_for_timeout(300)
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("predicts <b>mark</b>")).to_be_visible()
