@@ -26,14 +26,14 @@ if one.open:
         leaf = leaf_of(model, case)
         answer.prediction(model, leaf)
 
-        fields, explanation = st.columns([2, 3], gap="large")
+        fields, explanation = st.columns(2, gap="medium")
         with fields:
             form.show(model, case, typical)
         with explanation:
             answer.why(model, case)
             answer.what_would_change_it(model, case, typical)
 
-        st.subheader("Its path through the tree", anchor=False)
+        st.markdown("#### Its path through the tree")
         tree_view(whole, key="predict.tree", height=440, lit=leaf)
         if workspace.source:
             answer.rows_behind(leaf)

@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from core.data.schema import UNSEEN, Column
-from core.data.wording import count
+from core.data.schema import UNSEEN
+from core.data.wording import count, listing
 from core.tree.conditions import branch_condition, describe
 from core.tree.model import Model
-from core.tree.split import ABSENT, Split
+from core.tree.split import ABSENT
 from core.types import Floats
 
 FEW_ROWS = 20
@@ -21,7 +21,7 @@ FEW_ROWS = 20
 @dataclass(frozen=True)
 class Reason:
     fact: str
-    """What the case showed at one split: "age is 63, so age > 55"."""
+    """What the case showed at one split: "age is 63, which is above 55"."""
     effect: str
     """How the training rows that agree so far differ from those before."""
 
@@ -59,24 +59,27 @@ def reasons(model: Model, case: Floats) -> list[Reason]:
 
 def _fact(model: Model, node: int, case: Floats) -> str:
     split = model.tree.splits.at(int(model.tree.parent[node]))
-    column, value = model.schema.columns[split.column], case[split.column]
+    column, value = model.schema.columns[split.column], float(case[split.column])
     condition = branch_condition(split, model.tree.branch(node), model.schema)
-    stated = replace(condition, missing=False)
-    group = describe(stated, model.schema, most=4)
+    group = describe(replace(condition, missing=False), model.schema, most=4)
+    subject = f"{column.name} is"
     if np.isnan(value) and column.fill is not None:
-        return f"{column.name} is unknown and taken as {column.spell(column.fill)}, so {group}"
+        subject, value = f"{subject} unknown, so it is taken as", column.fill
     if np.isnan(value):
-        how = "" if condition.only_missing else f", which goes with the rows where {group}"
-        return f"{column.name} is unknown{how}"
-    if _is_unseen(split, column, value):
-        what = "new" if value == UNSEEN else f"{column.spell(value)}, which is new at this step"
-        return f"{column.name} is {what}, and goes with the rows where {group}"
-    known = f"{column.name} is {column.spell(value)}"
-    return known if known == group else f"{known}, so {group}"
-
-
-def _is_unseen(split: Split, column: Column, value: float) -> bool:
-    return column.kind == "category" and (value == UNSEEN or split.branches[int(value)] == ABSENT)
+        way = "" if condition.only_missing else f", and goes with the rows where {group}"
+        return f"{subject} unknown{way}"
+    if value == UNSEEN and column.kind == "category":
+        return f"{subject} a new category, and goes with the rows where {group}"
+    known = f"{subject} {column.spell(value)}"
+    if condition.levels is not None:
+        if split.branches[int(value)] == ABSENT:
+            return f"{known}, which no training row had at this step, so it takes the default way"
+        others = [column.levels[level] for level in sorted(condition.levels - {int(value)})]
+        return f"{known}, grouped with {listing(others, 3)}" if others else known
+    if split.threshold == np.inf:
+        return f"{known}, so it is not missing"
+    sides = ("no later than", "after") if column.kind == "date" else ("at most", "above")
+    return f"{known}, which is {sides[model.tree.branch(node)]} {column.spell(split.threshold)}"
 
 
 def _effect(model: Model, node: int, leaf: int) -> str:

@@ -40,7 +40,8 @@ class Scored:
             for name in names
             if scores.figures[name] is not None
         ]
-        return f"{done} On the {scores.rows:,} that can be checked: {', '.join(figures)}."
+        which = "all" if scores.rows == len(self.frame) else f"{scores.rows:,}"
+        return f"{done} Scored on {which} of them: {', '.join(figures)}."
 
 
 def narrowed(model: Model) -> Model:

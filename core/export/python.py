@@ -6,7 +6,7 @@ Users' text enters the code only through `repr`, and never in a comment or a nam
 import inspect
 import keyword
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,7 +29,7 @@ IMPORTS = {
 }
 HEAD = '''def predict(row):
     """The prediction for one row: a dict by column name, in which None is missing."""'''
-READERS = {
+READERS: dict[str, Callable[..., Any]] = {
     "number": python_cells._number,
     "category": python_cells._label,
     "date": python_cells._date,

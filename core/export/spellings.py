@@ -54,7 +54,7 @@ def labels_of(column: Column, trim: Callable[[str], str]) -> Labels:
 
 
 def _typed(column: Column) -> dict[str, str]:
-    typed = {}
+    typed: dict[str, str] = {}
     for level in column.levels:
         if re.fullmatch(r"[-+]?[0-9]{1,15}(\.[0-9]*)?", level):
             text = repr(float(level))

@@ -1,6 +1,7 @@
 """One case's prediction, its reasons, what would change it, and the rows behind it."""
 
 from collections.abc import Mapping
+from html import escape
 
 import numpy as np
 import streamlit as st
@@ -12,10 +13,12 @@ from core.data.wording import count
 from core.export.spreadsheet import to_csv
 from core.tree.model import Model
 from core.types import Floats
+from core.views.style import class_colour
 from pages.widgets import state, text, work
 from pages.widgets.predict import form
 
 ROWS_SHOWN = 200
+CLASSES_NAMED = 6
 DISTANCE = (
     "Found by searching every leaf. The change to the fewest columns wins. Among those, the "
     "shortest wins: numbers and dates move in standard deviations of the training rows, and any "
@@ -28,10 +31,28 @@ def prediction(model: Model, leaf: int) -> None:
         name = model.schema.target.name
         st.subheader(text.literal(f"Predicted {name}: {model.label(leaf)}"), anchor=False)
         text.say(support(model, leaf))
+        if model.schema.target.classes:
+            st.html(_shares(model, leaf))
+
+
+def _shares(model: Model, leaf: int) -> str:
+    """The leaf's probabilities as one bar, with the largest few named under it."""
+    shares, classes = model.tree.value[leaf], model.schema.target.classes
+    order = [int(k) for k in np.argsort(-shares, kind="stable") if shares[k] > 0]
+    bar = "".join(f'<i style="flex:{shares[k]:f};background:{class_colour(k)}"></i>' for k in order)
+    names = "".join(
+        f'<span><b style="color:{class_colour(k)}">■</b> '
+        f"{escape(classes[k])} {shares[k]:.1%}</span>"
+        for k in order[:CLASSES_NAMED]
+    )
+    return (
+        f'<div style="display:flex;height:12px;border-radius:6px;overflow:hidden">{bar}</div>'
+        f'<div style="display:flex;flex-wrap:wrap;gap:0 1.2em;font-size:.875em">{names}</div>'
+    )
 
 
 def why(model: Model, case: Floats) -> None:
-    st.subheader("Why", anchor=False, help="Each question on the way, with the training rows left.")
+    st.markdown("#### Why")
     steps = [
         f"{number}. **{text.literal(reason.fact)}**.  \n   {text.literal(reason.effect)}."
         for number, reason in enumerate(reasons(model, case), 1)
@@ -40,7 +61,7 @@ def why(model: Model, case: Floats) -> None:
 
 
 def what_would_change_it(model: Model, case: Floats, typical: Mapping[str, Typical]) -> None:
-    st.subheader("The smallest change that would alter it", anchor=False, help=DISTANCE)
+    st.markdown("#### The smallest change that would alter it")
     workspace = state.workspace()
     changes = work.compute(
         "Searching the leaves",
@@ -56,6 +77,8 @@ def what_would_change_it(model: Model, case: Floats, typical: Mapping[str, Typic
         with st.container(horizontal=True, vertical_alignment="center"):
             text.say(f"If {moves}, it would be {model.label(change.leaf)}.")
             st.button("Try it", key=f"predict.try{number}", on_click=form.alter, args=(values,))
+    if changes:
+        st.caption("The fewest columns, moved the least.", help=DISTANCE)
 
 
 def rows_behind(leaf: int) -> None:

@@ -95,9 +95,8 @@ def _results(scored: Scored, source: Source) -> None:
 
 
 def _scores(scores: Scores) -> None:
-    st.subheader("How well the tree does on this file", anchor=False)
-    figures, matrix = st.columns([3, 2]) if scores.classes else (st.container(), None)
-    figures.dataframe(score_table({"This file": scores}, "This file"), hide_index=True)
-    if matrix:
-        with matrix:
+    st.markdown("#### How well the tree does on this file")
+    st.dataframe(score_table({"This file": scores}, "This file"), hide_index=True)
+    if scores.classes:
+        with st.container(width=520):
             charts.show(confusion_figure({"This file": scores}), alt="Actual against predicted")

@@ -53,16 +53,13 @@ def alter(changes: Mapping[str, float]) -> None:
 
 
 def show(model: Model, case: Floats, typical: Mapping[str, Typical]) -> None:
-    st.subheader(
-        "The case",
-        anchor=False,
-        help="Only the columns that the tree asks about. Clear a field to leave it unknown.",
-    )
+    st.markdown("#### The case")
     _starting_point(model)
     asked = model.tree.splits.column
+    scope = "These are the only columns that the tree asks about."
     if len(model.schema.columns) > MOST_FIELDS:
         asked = asked[model.tree.lineage(leaf_of(model, case))]
-        st.caption(
+        scope = (
             f"The tree asks about {len(model.schema.columns):,} columns. These are the ones on "
             "this case's path; others appear when it comes to them."
         )
@@ -72,6 +69,8 @@ def show(model: Model, case: Floats, typical: Mapping[str, Typical]) -> None:
             column = model.schema.columns[position]
             with place:
                 _field(column, float(case[position]), typical[column.name])
+    if len(shown):
+        st.caption(f"{scope} Clear a field to leave it unknown.")
 
 
 def _draft() -> _Draft:

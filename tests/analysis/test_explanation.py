@@ -1,0 +1,124 @@
+import itertools
+import math
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from core import link
+from core.analysis.counterfactual import smallest_changes
+from core.analysis.explanation import leaf_of, reasons, support
+from core.analysis.scoring import narrowed
+from core.analysis.settings import Settings
+from core.analysis.typical import Typical
+from core.data.schema import UNSEEN
+from core.data.source import Source
+from core.workspace import Workspace
+from core.workspace_file import typical_of
+
+WHOLE = {"preparation.test_size": 0, "growth.min_samples_leaf": 1, "alpha": 0, "folds": 2}
+
+
+def grown(frame, **changes):
+    source = Source.from_bytes("table.csv", frame.to_csv(index=False).encode())
+    return Workspace(source, Settings().set(WHOLE | changes))
+
+
+def test_iris_is_explained_with_the_textbook_counts():
+    workspace = link.from_params({"example": "iris"})
+    model, case = workspace.model(), np.array([4.5, 1.3])
+    assert [(reason.fact, reason.effect) for reason in reasons(model, case)] == [
+        (
+            "petal_length is 4.5, which is above 2.45",
+            "Among these 100 rows, the share of versicolor rises from 33% to 50%",
+        ),
+        (
+            "petal_width is 1.3, which is at most 1.75",
+            "Among these 54 rows, the share of versicolor rises from 50% to 91%",
+        ),
+    ]
+    assert "Of 54 training rows like this case, 49 (91%)" in support(model, leaf_of(model, case))
+
+    # 0.45 cm of width is 0.59 standard deviations; 2.05 cm of length is 1.17.
+    (change,) = smallest_changes(model, case, typical_of(workspace))
+    assert [(m.words, m.value) for m in change.moves] == [("petal_width > 1.75 (now 1.3)", 1.8)]
+    assert change.size == pytest.approx(0.45 / 0.7597, abs=1e-3)
+
+
+def test_unknown_and_new_values_say_where_they_go():
+    frame = pd.DataFrame({"tone": list("aaabbcc"), "kind": list("xxxyyyy")})
+    model = grown(frame).model()
+    facts = [reasons(model, np.array([value]))[0].fact for value in (np.nan, UNSEEN, 1.0, 0.0)]
+    assert facts == [
+        "tone is unknown, and goes with the rows where tone is b or c",
+        "tone is a new category, and goes with the rows where tone is b or c",
+        "tone is b, grouped with c",
+        "tone is a",
+    ]
+    imputing = grown(frame, **{"preparation.missing": "impute"}).model()
+    assert reasons(imputing, np.array([np.nan]))[0].fact == "tone is unknown, so it is taken as a"
+    assert imputing.label(leaf_of(imputing, np.array([np.nan]))) == "x"
+
+
+def test_a_weighted_leaf_shows_real_rows_and_says_what_is_weighted(cases):
+    workspace = grown(
+        pd.read_csv(cases / "class_weights.csv"), **{"growth.class_weight": "balanced"}
+    )
+    model = workspace.model()
+    leaf = next(n for n in model.tree.leaves if sorted(model.tree.counts[n]) == [2, 3])
+    assert "Of 5 training rows like this case, 2 (40%)" in support(model, leaf)
+    assert "Weighted by class, that is 85.7%" in support(model, leaf)
+
+
+def test_nothing_alters_a_tree_of_one_leaf():
+    model = narrowed(grown(pd.DataFrame({"x": [1, 2, 4, 3], "y": list("abab")}), alpha=9).model())
+    assert reasons(model, np.array([])) == smallest_changes(model, np.array([]), {}) == []
+
+
+def test_regression_offers_the_nearest_rise_and_fall():
+    workspace = grown(pd.DataFrame({"x": [1, 1, 4, 4, 9, 9], "y": [0.5, 0.5, 2.5, 2.5, 7.5, 7.5]}))
+    changes = smallest_changes(workspace.model(), np.array([4.0]), typical_of(workspace))
+    assert [(c.moves[0].words, c.moves[0].value) for c in changes] == [
+        ("x > 6.5 (now 4)", 7),
+        ("x ≤ 2.5 (now 4)", 2),
+    ]
+
+
+@settings(max_examples=25)
+@given(st.integers(0, 10_000), st.sampled_from(["keep", "impute"]), st.data())
+def test_no_case_on_a_fine_grid_is_nearer(seed, missing, data):
+    random = np.random.default_rng(seed)
+    frame = pd.DataFrame(
+        {
+            "a": random.choice([0, 1, 2, 5, np.nan], 40),
+            "b": random.choice([0.5, 1.5, 3.0], 40),
+            "c": random.choice(["p", "q", "r", None], 40),
+            "y": random.choice(list("xxxyz"), 40),
+        }
+    )
+    model = grown(frame, **{"preparation.missing": missing, "growth.max_depth": 4}).model()
+    typical = {"a": Typical(spread=2.0), "b": Typical(spread=0.7), "c": Typical()}
+    cuts = np.arange(-0.25, 5.5, 0.25)
+    numbers = [*cuts, *np.nextafter(cuts, 9), np.nan]
+    grid = np.array(list(itertools.product(numbers, numbers, [0, 1, 2, UNSEEN, np.nan])))
+    case = grid[data.draw(st.integers(0, len(grid) - 1))]
+
+    differs = (grid != case) & ~(np.isnan(grid) & np.isnan(case))
+    sizes = np.nan_to_num(np.abs(grid - case) / [2.0, 0.7, np.nan], nan=1.0) * differs
+    fills = [np.nan if c.fill is None else c.fill for c in model.schema.columns]
+    outcome = model.outcomes[leaf_of(model, case)]
+    other = model.predict(np.where(np.isnan(grid), fills, grid)) != outcome
+    nearest = min(zip(differs[other].sum(1), sizes[other].sum(1), strict=True), default=None)
+
+    changes = smallest_changes(model, case, typical)
+    assert len(changes) == (nearest is not None)
+    for change in changes:
+        assert len(change.moves) == nearest[0]
+        assert math.isclose(change.size, nearest[1], abs_tol=1e-9)
+        moved = case.copy()
+        for move in change.moves:
+            moved[move.column] = move.value
+        assert leaf_of(model, moved) == change.leaf
+        assert model.outcomes[change.leaf] != outcome

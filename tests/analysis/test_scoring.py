@@ -1,0 +1,82 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.tree import DecisionTreeRegressor
+
+from core import link
+from core.analysis.scoring import score_file
+from core.analysis.settings import Settings
+from core.data.options import ReadOptions
+from core.data.source import Source
+from core.errors import UserError
+from core.workspace import Workspace
+
+
+@pytest.fixture(scope="module")
+def golf():
+    return link.from_params({"example": "golf"}).model()
+
+
+def score(model, text):
+    return score_file(model, Source.from_bytes("new.csv", text.encode()), ReadOptions())
+
+
+def test_order_and_extra_columns_do_not_matter_and_cells_come_back_as_they_were(golf):
+    scored = score(
+        golf, "id;Windy;Humidity;Outlook\n007;False;High; Rainy\n1.50;True;High;Overcast\n"
+    )
+    assert scored.frame.astype(object).to_numpy().tolist() == [
+        ["007", "False", "High", " Rainy", "No", 1, 0, "Outlook is Rainy and Humidity is High"],
+        ["1.50", "True", "High", "Overcast", "Yes", 0, 1, "Outlook is Overcast"],
+    ]
+    assert list(scored.frame)[4:] == ["prediction", "probability_No", "probability_Yes", "rule"]
+    assert (scored.scores, scored.summary) == (None, "Predicted 2 rows.")
+
+
+def test_a_missing_column_is_named(golf):
+    with pytest.raises(UserError, match="no column named Humidity"):
+        score(golf, "Outlook,Windy\nRainy,True\n")
+
+
+def test_unseen_categories_and_new_gaps_are_counted_and_marked(golf):
+    rows = ["Foggy,High,True", "Foggy,High,True", "Rainy,,True", "Overcast,High,True"]
+    scored = score(golf, "\n".join(["Outlook,Humidity,Windy", *rows]))
+    assert "Outlook has an unseen category in 2 rows: “Foggy” (2)" in scored.notes[0]
+    assert "Humidity is missing in 1 row" in scored.notes[1]
+    assert [rule.partition("[")[2] for rule in scored.frame["rule"]] == [
+        "Outlook is an unseen category]",
+        "Outlook is an unseen category]",
+        "Humidity is missing]",
+        "",
+    ]
+
+
+def test_labels_that_do_not_match_are_named_and_left_out_of_the_score(golf):
+    rows = [f"Overcast,High,True,{label}" for label in ("Yes", "Yes", "Yes", "No", "Yes.", "")]
+    scored = score(golf, "\n".join(["Outlook,Humidity,Windy,Play", *rows]))
+    assert (len(scored.frame), scored.scores.rows, scored.scores.accuracy) == (6, 4, 0.75)
+    assert "“Yes.” (1)" in scored.notes[0]
+    assert scored.notes[1] == "Not scored: 1 row with no Play."
+
+
+def test_a_file_that_was_scored_before_keeps_its_old_answers(golf):
+    scored = score(golf, "Outlook,Humidity,Windy,prediction\nOvercast,High,True,old\n")
+    assert scored.frame.loc[0, ["prediction_before", "prediction"]].tolist() == ["old", "Yes"]
+
+
+def test_regression_gives_scikit_learns_predictions():
+    workspace = link.from_params({"example": "quadratic"})
+    frame = workspace.table().frame
+    theirs = DecisionTreeRegressor(max_depth=2).fit(frame[["x"]], frame["y"])
+    scored = score(workspace.model(), frame.to_csv(index=False))
+    assert np.allclose(scored.frame["prediction"].astype(float), theirs.predict(frame[["x"]]))
+    assert scored.scores.r2 == pytest.approx(theirs.score(frame[["x"]], frame["y"]))
+
+
+def test_the_adult_test_file_names_its_full_stops(shared_data):
+    settings = Settings().set({"growth.max_depth": 2, "folds": 2})
+    model = Workspace(Source.from_path(shared_data / "adult.data"), settings).model()
+    scored = score_file(model, Source.from_path(shared_data / "adult.test"), ReadOptions())
+    assert (len(scored.frame), scored.scores) == (16_281, None)
+    assert any("“<=50K.” (12,435)" in note for note in scored.notes)
+    assert not pd.isna(scored.frame["prediction"]).any()

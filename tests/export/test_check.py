@@ -1,0 +1,58 @@
+import subprocess
+import sys
+
+import pytest
+
+from core import link
+from core.analysis.settings import Settings
+from core.data.source import Source
+from core.export import check
+from core.export.python import to_python
+from core.workspace import Workspace
+
+
+def checked(workspace):
+    return check.check_exports(workspace.model(), workspace.source, workspace.settings.reading)
+
+
+@pytest.fixture(scope="module")
+def heart():
+    return link.from_params({"example": "heart", "alpha": "0", "folds": "2"})
+
+
+def test_the_heart_example_matches_on_every_row(heart):
+    checks = checked(heart)
+    assert checks.sql.sentence == checks.python.sentence == "303 of 303 match"
+
+
+def test_a_wrong_or_broken_export_is_caught(heart, monkeypatch):
+    monkeypatch.setattr(check, "to_python", lambda model: "def predict(row): return 'disease'")
+    monkeypatch.setattr(check, "to_sql", lambda model: "SELECT nonsense FROM data")
+    checks, model = checked(heart), heart.model()
+    outcomes = model.predict(model.schema.encode(heart.table().frame))
+    assert checks.python.matching == (outcomes == model.schema.target.positive).sum() < 303
+    assert "gets disease and should get no disease" in checks.python.sentence
+    assert (checks.sql.passed, checks.sql.matching) == (False, 0)
+
+
+def test_it_runs_on_the_files_own_spellings():
+    """The SQL does not read currency codes, and must not be said to."""
+    rows = [f"{amount} EUR,{'high' if amount > 40 else 'low'}" for amount in range(3, 80, 7)]
+    source = Source.from_bytes("prices.csv", "\n".join(["price,band", *rows]).encode())
+    checks = checked(Workspace(source, Settings().set({"preparation.used": {"price": True}})))
+    assert (checks.python.passed, checks.sql.passed) == (True, False)
+    assert "EUR”" in checks.sql.sentence
+
+
+def test_a_sample_says_so(heart, monkeypatch):
+    monkeypatch.setattr(check, "MOST_ROWS", 50)
+    assert (
+        checked(heart).sql.sentence == "50 of 50 match, in a random sample of the table's 303 rows"
+    )
+
+
+def test_the_python_runs_with_no_packages():
+    code = to_python(link.from_params({"example": "iris"}).model())
+    call = "print(predict({'petal_length': 5, 'petal_width': 2}))"
+    ran = subprocess.run([sys.executable, "-IS", "-c", code + call], capture_output=True, text=True)
+    assert ran.stdout == "virginica\n"
