@@ -6,7 +6,7 @@ from core.tree.model import Model
 from core.types import Bools
 from core.views import drawing
 from core.views.drawing.cards import Cards, path_of
-from core.views.drawing.scene import scene
+from core.views.drawing.scene import height_for, scene
 from pages.widgets import state
 
 _MOUNT = """
@@ -27,7 +27,8 @@ def tree_view(
     """Draw a tree, with `state.selected()` selected, opened and in sight.
 
     `cut` marks the nodes at which the tree is pruned: they are drawn as leaves, over their cut
-    branches in grey. `lit` is a node whose path from the root is lit up.
+    branches in grey. `lit` is a node whose path from the root is lit up; the view then grows
+    taller where it must, to hold a whole path.
     """
     opened_key = f"{key}.opened"
 
@@ -39,7 +40,7 @@ def tree_view(
 
     data = scene(
         Cards(model, cut),
-        height=height,
+        height=height if lit is None else max(height, height_for(model.tree)),
         selected=state.selected(),
         lit=lit,
         opened=st.session_state.get(opened_key),

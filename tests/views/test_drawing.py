@@ -95,3 +95,13 @@ def test_many_branches_and_many_classes_are_sent_a_few_at_a_time():
 )
 def test_a_share_is_never_rounded_to_none_or_all(share, text):
     assert percent(share) == text
+
+
+def test_an_edge_names_only_the_levels_that_can_reach_it():
+    frame = pd.DataFrame(
+        {"plan": ["a"] * 9 + ["b"] * 3 + ["c"] * 2, "y": [0] * 9 + [90] * 3 + [99] * 2}
+    )
+    cards = cards_by_id(Cards(grown(frame, preparation__task="regression").model()))
+    below = next(id for id, card in cards.items() if id != "r" and card["kind"] == "split")
+    assert {cards[f"{below}.{branch}"]["edge"] for branch in (0, 1)} == {"b", "c"}
+    assert cards[below]["title"] in ("plan is b?", "plan is c?")

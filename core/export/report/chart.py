@@ -30,7 +30,9 @@ def size_chart(curve: tuple[Size, ...], chosen: int, figure: str) -> Chart | Non
     def y(score: float) -> float:
         return round(float(np.interp(score, [low, high], [100, 0])), 2)
 
-    sizes = np.unique(np.geomspace(leaves[0], leaves[-1], 5).round())
+    round_sizes = np.outer(10 ** np.arange(8), [1, 2, 5]).ravel()
+    sizes = round_sizes[(leaves[0] <= round_sizes) & (round_sizes <= leaves[-1])]
+    sizes = sizes if len(sizes) <= 7 else sizes[::3]
     return Chart(
         points=[(x(size), y(score)) for size, score in zip(leaves, scores, strict=True)],
         chosen=(x(chosen), y(scores[np.abs(leaves - chosen).argmin()])),

@@ -86,7 +86,7 @@ def _pruning(fit: Fit, model: Model) -> Pruning:
         wanted = [*np.geomspace(leaves[-1], leaves[0], CURVE_POINTS), model.tree.n_leaves]
         steps = {fit.best, *(int(np.abs(leaves - size).argmin()) for size in wanted)}
         curve = [Size(leaves=leaves[s], score=scores[s]) for s in sorted(steps, reverse=True)]
-    return Pruning(curve=curve, grown=fit.full.n_leaves, best=leaves[fit.best])
+    return Pruning(curve=curve, grown=leaves[0], best=leaves[fit.best])
 
 
 def _rare_levels(prepared: Prepared, model: Model) -> dict[str, tuple[int, ...]]:

@@ -31,7 +31,7 @@ def form_data(model: Model, nameless: dict[str, int]) -> dict[str, Any]:
 
 
 def _field(position: int, column: Column, cuts: set[float], nameless: int) -> dict[str, Any]:
-    finite = sorted(filter(np.isfinite, cuts))
+    finite = [] if column.levels else sorted(filter(np.isfinite, cuts))
     if nameless:
         hint = "Rare categories are not listed, and the tree may treat one unlike “something else”."
     elif len(finite) > CUTS_NAMED:

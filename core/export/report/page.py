@@ -8,6 +8,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from core.analysis.metrics import LABELS, spell
+from core.analysis.scoring import narrowed
 from core.analysis.settings import Settings
 from core.export.report import words
 from core.export.report.chart import size_chart
@@ -18,10 +19,9 @@ from core.export.report.rules import report_rules, shows_confusion
 from core.tree.model import Model
 from core.views import drawing
 from core.views.drawing.cards import Cards, percent
-from core.views.drawing.scene import scene
+from core.views.drawing.scene import height_for, scene
 
 FOLDER = Path(__file__).parent
-LEVEL_HEIGHT = 140
 MOST_CLASSES_IN_A_MATRIX = 4
 
 
@@ -39,13 +39,12 @@ def to_html(
 ) -> str:
     """`least` is the fewest rows whose figures are shown. With 1, nothing is withheld."""
     rare = evidence.rare_levels if least > 1 else {}
-    model = without_rare_names(model, rare)
+    model = without_rare_names(narrowed(model), rare)
     tree, classes = model.tree, model.schema.target.classes
     withheld = withheld_nodes(tree, least)
     cards = Cards(model, withheld=withheld, impurities=False)
-    height = min(720, LEVEL_HEIGHT * (int(tree.depth.max()) + 1) + 10)
     data = {
-        "drawing": scene(cards, height=height, most=len(tree), branches=len(tree)),
+        "drawing": scene(cards, height=height_for(tree), most=len(tree), branches=len(tree)),
         **form_data(model, {name: len(levels) for name, levels in rare.items()}),
     }
     test, baseline, pruning = evidence.test, evidence.baseline, evidence.pruning
@@ -75,6 +74,8 @@ def to_html(
         baseline=baseline,
         certainty=words.how_sure(test) if test else "",
         by_class=by_class,
+        figure=words.headline_figure(model, by_class),
+        weighted=tree.is_weighted,
         matrix=by_class and len(classes) <= MOST_CLASSES_IN_A_MATRIX,
         rules=report_rules(cards, evidence, least),
         leaves=tree.n_leaves,

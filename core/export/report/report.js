@@ -9,7 +9,7 @@ view.show(drawing);
 // Paper has its own width, and cannot be panned, so it gets a drawing of its own.
 const printed = new TreeView(document.getElementById("printed"));
 printed.prefersList = false;
-printed.show(drawing);
+printed.show({ ...drawing, height: Math.min(drawing.height, 560) });
 
 // Cards and tests are both listed level by level, so they pair up by position.
 const testOf = new Map(drawing.cards.map((card, node) => [card.id, tests[node]]));
@@ -76,11 +76,14 @@ function answer() {
   const leaf = path.at(-1);
   const asked = new Set(path.slice(1).map(({ id }) => testOf.get(id).column));
   for (const { input, column } of fields) input.parentElement.classList.toggle("asked", asked.has(column));
+  const unknown = fields.filter(({ column }) => asked.has(column) && values.get(column) === null);
+  const advice = `The answer may change once you fill in ${unknown.map(({ name }) => name).join(", ")}.`;
   styled(panel, { "--colour": leaf.colour }).replaceChildren(
     element("p", "aside", `${drawing.legend}, as the tree predicts it`),
     element("output", "", leaf.title),
     element("p", "", leaf.bar.length ? `This rule rests on ${support(path)}` : support(path)),
     element("ol", "", ...path.slice(1).map((card) => element("li", "", reason(card, values)))),
+    unknown.length ? element("p", "aside", advice) : "",
   );
   return leaf.id;
 }
@@ -90,7 +93,12 @@ for (const field of fields) {
   form.append(element("label", "", element("span", "", field.name), field.input, element("small", "", field.hint)));
 }
 form.onsubmit = (event) => event.preventDefault();
-form.oninput = () => view.show({ ...drawing, lit: answer() });
+form.oninput = () => {
+  // The list above the form grows to show the path, which must not move the field being typed in.
+  const { top } = form.getBoundingClientRect();
+  view.show({ ...drawing, lit: answer() });
+  window.scrollBy(0, form.getBoundingClientRect().top - top);
+};
 answer();
 
 // Inside a preview's frame, a link to a section would load the page around it instead.

@@ -1,5 +1,7 @@
 """The report's sentences, for a reader who knows no statistics."""
 
+import re
+
 from core.analysis.metrics import Scores, is_imbalanced, spell
 from core.analysis.settings import Settings
 from core.analysis.train.cutoff import in_words
@@ -20,9 +22,9 @@ def what_it_does(model: Model) -> str:
         return f"This decision tree asks no question, and predicts one {name} for all. {learned}."
     leading = [entry.column for entry in impurity_importance(model)[:3]]
     return (
-        f"This decision tree predicts {name} by asking at most "
-        f"{count(int(tree.depth.max()), 'question')} about a case, which lead to one of "
-        f"{tree.n_leaves:,} rules. {learned}, and relies most on {listing(leading)}."
+        f"This decision tree predicts {name} with {tree.n_leaves:,} rules, asking at most "
+        f"{count(int(tree.depth.max()), 'question')} about a case. "
+        f"{learned}, and relies most on {listing(leading)}."
     )
 
 
@@ -49,11 +51,20 @@ def how_well(model: Model, test: Scores, baseline: Scores, by_class: bool) -> li
         guessing += ", and with so few rows the tree's lead could be luck."
     else:
         guessing += "."
-    overall = f"{unseen}, it was right {percent(test.accuracy)} of the time."
+    right = f"it was right {percent(test.accuracy)} of the time."
     if test.positive is None or not by_class:
-        return [overall, guessing]
-    catches = in_words(test).replace("Catches", "It catches", 1)
-    return [catches, overall, guessing] if is_imbalanced(counts) else [overall, guessing, catches]
+        return [f"{unseen}, {right}", guessing]
+    catches = re.sub("^There", "there", re.sub("^Catches", "it catches", in_words(test)))
+    if is_imbalanced(counts):
+        return [f"{unseen}, {catches}", f"Over all rows, {right}", guessing]
+    return [f"{unseen}, {right}", guessing, catches[0].upper() + catches[1:]]
+
+
+def headline_figure(model: Model, by_class: bool) -> str:
+    """The name of the figure that sets the tree beside guessing. Accuracy hides a rare class."""
+    if not model.schema.target.classes:
+        return "mae"
+    return "balanced_accuracy" if by_class and is_imbalanced(model.tree.counts[0]) else "accuracy"
 
 
 def how_sure(test: Scores) -> str:

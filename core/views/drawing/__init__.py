@@ -7,7 +7,7 @@ _FOLDER = Path(__file__).parent
 
 def script() -> str:
     """The source of a JavaScript module that defines `TreeView`."""
-    parts = ("elements.js", "layout.js", "camera.js", "view.js")
+    parts = ("elements.js", "layout.js", "camera.js", "paint.js", "keys.js", "view.js")
     return "\n".join((_FOLDER / name).read_text(encoding="utf-8") for name in parts)
 
 

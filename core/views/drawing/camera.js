@@ -55,6 +55,9 @@ class Camera {
     const to = this.point(event);
     const distance = (a, b) => Math.hypot(a.x - b.x, a.y - b.y);
     if (!from || (!this.dragged && distance(from, to) < 5)) return;
+    if (event.pointerType === "touch" && this.pointers.size === 1 && !this.dragged) {
+      if (Math.abs(to.y - from.y) > Math.abs(to.x - from.x)) return;
+    }
     this.dragged = true;
     this.viewport.setPointerCapture(event.pointerId);
     this.pointers.set(event.pointerId, to);

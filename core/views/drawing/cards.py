@@ -1,6 +1,6 @@
 """What each node says, as plain data for the page, the report and the pictures."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
@@ -8,7 +8,7 @@ import numpy as np
 from plotly.colors import sequential
 
 from core.data.wording import count
-from core.tree.conditions import branch_condition, describe, question
+from core.tree.conditions import Condition, branch_condition, describe, question
 from core.tree.model import Model
 from core.tree.split import Path
 from core.tree.tree import Stop
@@ -76,6 +76,7 @@ class Cards:
     withheld: Bools | None = None
     """Nodes whose figures must not be shown."""
     impurities: bool = True
+    _edges: dict[int, Condition] = field(default_factory=dict, init=False)
 
     @cached_property
     def is_leaf(self) -> Bools:
@@ -101,14 +102,13 @@ class Cards:
         tree, schema = self.model.tree, self.model.schema
         card = Card(identifier, "leaf" if self.is_leaf[node] else "split")
         if node:
-            parent = int(tree.parent[node])
-            condition = branch_condition(tree.splits.at(parent), tree.branch(node), schema)
+            condition = self._edge(node)
             card.edge = describe(condition, schema, named=False, most=3)
             card.condition = describe(condition, schema, most=12)
-            if self.is_leaf[parent]:
+            if self.is_leaf[tree.parent[node]]:
                 card.kind = "cut"
         if card.kind == "split":
-            card.title = question(tree.splits.at(node), schema) + "?"
+            card.title = self._question(node) + "?"
             card.branches, card.leaves = len(tree.children(node)), int(self._leaves_below[node])
             card.by_hand = bool(tree.by_hand[node])
         else:
@@ -127,6 +127,30 @@ class Cards:
             card.impurity = f"{IMPURITIES[tree.criterion]} {tree.impurity[node] + 0.0:.3g}"
         (self._add_classes if schema.target.classes else self._add_mean)(card, node)
         return card
+
+    def _edge(self, node: int) -> Condition:
+        """What takes the branch to a node, less the levels and gaps that never get that far."""
+        if node not in self._edges:
+            tree, schema = self.model.tree, self.model.schema
+            step = int(tree.parent[node])
+            split = tree.splits.at(step)
+            condition = branch_condition(split, tree.branch(node), schema)
+            while step and tree.splits.column[tree.parent[step]] != split.column:
+                step = int(tree.parent[step])
+            if step:
+                both = condition & self._edge(step)
+                condition = replace(both, above=condition.above, up_to=condition.up_to)
+            self._edges[node] = condition
+        return self._edges[node]
+
+    def _question(self, node: int) -> str:
+        tree, schema = self.model.tree, self.model.schema
+        split = tree.splits.at(node)
+        if split.branches and len(tree.children(node)) == 2:
+            first, second = map(self._edge, tree.children(node))
+            if first.levels and second.levels:
+                return describe(replace(first, missing=False), schema, most=3)
+        return question(split, schema)
 
     def _add_mean(self, card: Card, node: int) -> None:
         low, high = self.mean_range
@@ -164,7 +188,7 @@ class Cards:
             )
         times = (shares[winner] / counts[winner]) / (shares[rival] / counts[rival])
         spelled = f"{times:,.0f}" if times >= 100 else f"{times:.3g}"
-        return f"wins as its rows weigh {spelled}× more", (
+        return f"wins by weight: each row counts {spelled}×", (
             f"{name} has fewer rows here, but wins because each of them weighs {spelled} times "
             f"as much as a row of {target.classes[rival]}."
         )

@@ -33,7 +33,9 @@ function barOf(card) {
 
 function titleOf({ title }) {
   const [, name, cut] = title.match(/^(.* )(≤ \S{1,14})$/s) ?? [title, title];
-  return element("b", "", name, cut && element("span", "unbroken", cut));
+  // A long name breaks best after an underscore, or before a capital.
+  const parts = name.split(/(?<=_)|(?<=[a-z])(?=[A-Z])/).flatMap((part) => [part, element("wbr")]);
+  return element("b", "", ...parts, cut && element("span", "unbroken", cut));
 }
 
 function cardContents(card, classes) {

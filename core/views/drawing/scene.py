@@ -10,6 +10,7 @@ from dataclasses import fields
 from typing import Any
 
 from core.tree.split import Path
+from core.tree.tree import Tree
 from core.views.drawing.cards import IMPURITIES, RAMP, Card, Cards, card_id, path_of
 
 BRANCHES_AT_A_TIME = 8
@@ -50,6 +51,11 @@ def scene(
         "height": height,
         **legend(cards),
     }
+
+
+def height_for(tree: Tree) -> int:
+    """The height, within reason, at which every level of a tree is readable."""
+    return min(760, 140 * (int(tree.depth.max()) + 1) + 10)
 
 
 def largest_splits(cards: Cards, most: int, branches: int) -> dict[int, int]:

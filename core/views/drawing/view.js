@@ -3,7 +3,6 @@
 const READABLE_SCALE = 0.66;
 const NARROW = 460;
 const MOST_VISIBLE = 400;
-const SVG = "http://www.w3.org/2000/svg";
 
 class TreeView {
   /** What the user opened or closed: id → number of branches shown. It overrides what fits. */
@@ -26,7 +25,7 @@ class TreeView {
     setAttributes(this.edges, { "aria-hidden": true });
     setAttributes(this.nodes, { role: "tree", "aria-label": "Decision tree" });
     this.nodes.onclick = (event) => this.click(event);
-    this.nodes.onkeydown = (event) => this.press(event);
+    this.nodes.onkeydown = (event) => press(this, event);
     this.nodes.addEventListener("focusin", ({ target }) => {
       if (target.matches(":focus-visible")) this.reveal(this.items.get(target.dataset.id));
     });
@@ -88,7 +87,7 @@ class TreeView {
     const { isList, drawing, families } = this;
     this.frame.classList.toggle("list", isList);
     this.modeButton.textContent = isList ? "Diagram" : "List";
-    this.modeButton.title = this.modeButton.ariaLabel = `Show as a ${isList ? "list" : "diagram"}`;
+    this.modeButton.title = this.modeButton.ariaLabel = `Show as a ${isList ? "diagram" : "list"}`;
     styled(this.frame, { "--height": `${drawing.height}px` });
     const { width, height } = this.camera.room;
     this.lit = new Set(lineage(drawing.lit));
@@ -102,13 +101,13 @@ class TreeView {
     const root = visibleTree(families, drawing.cards[0], this.opened, kept);
     const before = this.items.get(anchor);
     this.items = new Map(flatten(root).map((item) => [item.card.id, item]));
-    this.paintNodes();
-    this.paintCaption();
+    paintNodes(this);
+    paintCaption(this);
     if (isList) return this.reveal(this.items.get(anchor));
     for (const item of this.items.values()) item.height = item.element.offsetHeight;
     place(root);
     for (const { element, x, y } of this.items.values()) styled(element, { "--x": `${x}px`, "--y": `${y}px` });
-    this.paintEdges();
+    paintEdges(this);
     this.follow(this.items.get(anchor) ?? root, smoothly && before);
     this.camera.paint(smoothly);
   }
@@ -124,71 +123,6 @@ class TreeView {
     }
     camera.reveal(boxAround([item, ...item.children]));
     camera.reveal(boxAround([item]));
-  }
-
-  paintNodes() {
-    for (const [id, stale] of this.elements) {
-      if (!this.items.has(id) && this.elements.delete(id)) stale.remove();
-    }
-    const stop = [this.nodes.querySelector(":focus")?.dataset.id, this.selected, "r"].find((id) => this.items.has(id));
-    let next = this.nodes.firstChild;
-    for (const [id, item] of this.items) {
-      const { card, children, depth } = item;
-      const node = (item.element = this.elements.get(id) ?? element("div"));
-      this.elements.set(id, node);
-      if (node.card !== card) {
-        node.card = card;
-        node.replaceChildren(...cardContents(card, this.drawing.classes));
-        node.title = [card.condition, sentences(card, this.drawing.classes)].filter(Boolean).join(". ");
-      }
-      node.className = `node ${card.kind}${this.lit.has(id) ? " lit" : this.lit.size ? " unlit" : ""}`;
-      styled(node, { "--width": `${WIDTHS[card.kind]}px`, "--depth": depth, "--flow": card.flow ?? 0 });
-      setAttributes(node, {
-        role: "treeitem",
-        tabindex: id === stop ? 0 : -1,
-        "data-id": id,
-        "aria-label": node.title,
-        "aria-level": depth + 1,
-        "aria-selected": id === this.selected,
-        "aria-current": id === this.drawing.lit || null,
-        "aria-expanded": card.kind === "split" ? children.length > 0 : null,
-      });
-      const toggle = node.querySelector(".toggle");
-      if (toggle) toggle.textContent = children.length ? "−" : `+ ${plural(card.leaves, "leaf", "leaves")}`;
-      // Moving an element that is already in place would take its focus away.
-      if (node === next) next = next.nextSibling;
-      else this.nodes.insertBefore(node, next);
-    }
-  }
-
-  paintEdges() {
-    const old = new Map([...this.edges.children].map((path) => [path.dataset.id, path]));
-    for (const { x, y, height, children } of this.items.values()) {
-      for (const child of children) {
-        const { id, kind, flow = 0 } = child.card;
-        const path = old.get(id) ?? this.edges.appendChild(document.createElementNS(SVG, "path"));
-        old.delete(id);
-        const [top, bottom] = [y + height - 2, child.y + 16];
-        const middle = (top + bottom) / 2;
-        setAttributes(path, {
-          "data-id": id,
-          class: this.lit.has(id) ? "lit" : kind,
-          d: `M${x},${top} C${x},${middle} ${child.x},${middle} ${child.x},${bottom} v18`,
-          "stroke-width": 1.5 + 18 * flow,
-        });
-      }
-    }
-    for (const path of old.values()) path.remove();
-  }
-
-  paintCaption() {
-    const card = this.cards.get(this.selected === "r" ? (this.drawing.lit ?? "r") : (this.selected ?? this.drawing.lit));
-    if (!card) return this.caption.replaceChildren("Select a box to read it in full.");
-    const steps = lineage(card.id).map((id) => this.cards.get(id).condition);
-    this.caption.replaceChildren(
-      element("b", "", steps.slice(1).join("  ›  ") || "All training rows"),
-      element("span", "", sentences(card, this.drawing.classes)),
-    );
   }
 
   reveal(item) {
@@ -268,36 +202,5 @@ class TreeView {
     if (!item || (this.camera.dragged && !this.isList)) return;
     if (target.matches(".toggle")) this.toggle(item);
     else this.activate(item);
-  }
-
-  press(event) {
-    const item = this.items.get(event.target.dataset.id);
-    const all = [...this.items.values()];
-    const step = (among, by) => () => this.focus(among[among.indexOf(item) + by]);
-    const up = () => this.focus(this.items.get(parentId(item.card.id)));
-    const down = () => (item.children.length ? this.focus(item.children[0]) : this.toggle(item));
-    const level = all.filter((other) => other.depth === item.depth);
-    const close = () => (item.card.kind === "split" && item.children.length ? this.toggle(item) : up());
-    const keys = {
-      Enter: () => this.activate(item),
-      " ": () => this.toggle(item),
-      Home: () => this.focus(all[0]),
-      End: () => this.focus(all.at(-1)),
-      // Arrows follow the picture, which in the list is the usual way of a tree widget.
-      ...(this.isList
-        ? { ArrowUp: step(all, -1), ArrowDown: step(all, 1), ArrowLeft: close, ArrowRight: down }
-        : {
-            ArrowUp: up,
-            ArrowDown: down,
-            ArrowLeft: step(level, -1),
-            ArrowRight: step(level, 1),
-            "+": () => this.zoom(1.25),
-            "-": () => this.zoom(0.8),
-            0: () => this.fit(),
-          }),
-    };
-    if (event.ctrlKey || event.metaKey || event.altKey || !keys[event.key]) return;
-    event.preventDefault();
-    keys[event.key]();
   }
 }

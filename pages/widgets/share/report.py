@@ -12,9 +12,7 @@ LARGEST_PREVIEW = 2_000_000
 
 def report(files: Files) -> None:
     model, evidence = files.handover.model, files.handover.evidence
-    offer, preview = st.container(), st.container()
-    with offer:
-        left, right = st.columns(2, gap="medium")
+    left, right = st.columns(2, gap="medium")
     with right:
         st.text_input("Title", placeholder=default_title(model), **state.bound("title"))
         st.text_area(
@@ -48,8 +46,9 @@ def report(files: Files) -> None:
         )
         if evidence.comparison is None and state.workspace().source:
             st.caption("Run the Compare page first to include its verdict.")
-    with preview:
+    with st.container(border=True, gap="xsmall"):
         if len(content) > LARGEST_PREVIEW:
             st.caption("This report is too large to preview here. Download it to read it.")
         else:
-            st.iframe(content.decode(), height=720)
+            st.caption("Preview of the file")
+            st.iframe(content.decode(), height=720, alt="The report")
