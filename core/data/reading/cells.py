@@ -2,12 +2,15 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from core.types import Bools, Ints
+
+_TEXT_TYPES = {pa.string().id, pa.large_string().id}
 
 
 @dataclass(frozen=True)
@@ -17,14 +20,16 @@ class Spellings:
     """`raw` without outer spaces."""
     codes: Ints
     """Each row's position in `raw`."""
-    counts: Ints
 
     @classmethod
     def of(cls, cells: pa.ChunkedArray) -> "Spellings":
         encoded = pc.dictionary_encode(as_text(cells)).combine_chunks()
         codes = encoded.indices.to_numpy()
-        counts = np.bincount(codes, minlength=len(encoded.dictionary))
-        return cls(encoded.dictionary, pc.utf8_trim_whitespace(encoded.dictionary), codes, counts)
+        return cls(encoded.dictionary, pc.utf8_trim_whitespace(encoded.dictionary), codes)
+
+    @cached_property
+    def counts(self) -> Ints:
+        return np.bincount(self.codes, minlength=len(self.raw))
 
     def among(self, words: Iterable[str]) -> Bools:
         return flags(pc.is_in(self.text, pa.array(words, self.text.type)))
@@ -49,7 +54,7 @@ def as_text(cells: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def is_text(cells: pa.ChunkedArray) -> bool:
-    return bool(pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type))
+    return cells.type.id in _TEXT_TYPES
 
 
 def flags(array: pa.Array | pa.ChunkedArray) -> Bools:

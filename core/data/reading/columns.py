@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from core.data.options import ReadOptions
 from core.data.questions import Question
 from core.data.reading import dates, labels, numbers
-from core.data.reading.cells import Spellings, is_text, shorten
+from core.data.reading.cells import Spellings, as_text, is_text, shorten
 from core.data.reading.grid import Grid
 from core.data.reading.markers import MARKERS, markers_for
 from core.data.schema import Column, DecimalMark
@@ -56,6 +56,9 @@ class ColumnReader:
         if not is_text(self.cells):
             return None
         markers = pa.array(markers_for(self.name, self.options, dashes=True), self.cells.type)
+        first = self.cells[:50]
+        if numbers.parse_plain(first.filter(pc.invert(pc.is_in(first, markers))), decimal) is None:
+            return None
         gaps = pc.is_in(self.cells, markers)
         seen, cells = [], self.cells
         if pc.any(gaps).as_py():
@@ -145,8 +148,11 @@ class ColumnReader:
         return pd.Categorical.from_codes(codes[self.spellings.codes], order, validate=False)
 
     def as_text(self) -> "Typed":
-        text = pc.if_else(self.gaps, None, self.spellings.text).take(self.spellings.codes)
-        markers = tuple(self.spellings.list(self.gaps))
+        cells = as_text(self.cells)
+        text = pc.utf8_trim_whitespace(cells)
+        gaps = pc.is_in(text, pa.array(markers_for(self.name, self.options), text.type))
+        if markers := tuple(cells.filter(gaps).unique().to_pylist()):
+            text = pc.if_else(gaps, None, text)
         return self._typed(pd.array(text, "str"), markers, kind="text", has_gaps=bool(markers))
 
     def describe(self, which: Bools) -> str:

@@ -1,5 +1,6 @@
 """Deciding whether a column holds numbers, dates, categories or text."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -11,6 +12,7 @@ from core.data.reading import advice, dates, numbers
 from core.data.reading.cells import is_text, matches, shorten
 from core.data.reading.columns import ColumnReader, Typed
 from core.data.reading.grid import Grid
+from core.data.reading.layout import is_value
 from core.data.schema import DecimalMark, Kind
 from core.types import Bools, Floats
 
@@ -32,6 +34,8 @@ def usual_decimal(grid: Grid) -> DecimalMark | None:
 def read_column(reader: ColumnReader, decimal: DecimalMark | None, day_first: bool | None) -> Typed:
     """As the kind that the user set, or else the one that fits. The file's habits break ties."""
     kind = reader.options.column(reader.name).kind
+    if kind is None and (reason := _plainly_text(reader)):
+        return replace(reader.as_text(), unused=reason)
     if kind in (None, "number") and (typed := read_numbers(reader, decimal, kind)):
         return typed
     if kind in (None, "date") and (typed := read_dates(reader, day_first, kind)):
@@ -97,6 +101,20 @@ def read_dates(reader: ColumnReader, usual: bool | None, kind: Kind | None) -> T
         reader.questions.append(question)
         return replace(reader.as_text(), unused=UNSETTLED)
     return reader.as_dates(readings, bool(day_first))
+
+
+def _plainly_text(reader: ColumnReader) -> str | None:
+    """Spares a long column of identifiers the search for distinct values, which is slow."""
+    cells = reader.cells
+    if len(cells) < 100_000 or not is_text(cells):
+        return None
+    first = [cell.strip() for cell in cells[:20].drop_null().to_pylist()]
+    if len(set(first)) < 20 or any(map(is_value, first)):
+        return None
+    # Were each value there just twice, this many rows would hold about 50 equal pairs.
+    size = 10 * math.isqrt(len(cells))
+    sample = cells.take(np.random.default_rng(0).choice(len(cells), size, replace=False)).unique()
+    return advice.about_text(reader.name, sample, size, size) if len(sample) == size else None
 
 
 def _some(reader: ColumnReader, fits: Callable[[str], bool]) -> bool:

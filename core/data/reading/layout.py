@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise, zip_longest
 
 from core.data.options import ReadOptions
 from core.data.questions import Question
@@ -112,13 +112,13 @@ class _Profile:
         if len(others) < 0.8 * len(rows) and not any(is_value(c) for r in others[:5] for c in r):
             others = [cells for _, cells in rows]  # Too common for a header that is repeated.
         self.columns = [
-            Counter(cells[n] for cells in others if n < len(cells) and cells[n] not in _GAPS)
-            for n in range(min(_COLUMNS, max(map(len, others), default=0)))
+            Counter(cells) for cells in islice(zip_longest(*others, fillvalue=""), _COLUMNS)
         ]
-        self.numeric = [
-            sum(seen[cell] for cell in seen if is_value(cell)) > 0.6 * seen.total()
-            for seen in self.columns
-        ]
+        for seen in self.columns:
+            for gap in _GAPS.intersection(seen):
+                del seen[gap]
+        some = [list(islice(seen, 10)) for seen in self.columns]
+        self.numeric = [sum(map(is_value, cells)) > 0.6 * len(cells) for cells in some]
 
     def votes(self, cells: list[str]) -> tuple[float, float]:
         """The evidence that a row holds names, and that it holds values."""

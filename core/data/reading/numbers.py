@@ -75,11 +75,13 @@ def parse_plain(cells: pa.ChunkedArray, decimal: DecimalMark | None) -> Floats |
     values = _cast(cells, decimal)
     if values is None or np.isnan(values).sum() > cells.null_count:
         return None
-    if (np.abs(values) >= EXACT).any():
+    if np.fmax.reduce(values, initial=0) >= EXACT or np.fmin.reduce(values, initial=0) <= -EXACT:
         return None
     padded = pc.and_(pc.starts_with(cells, "0"), pc.greater(pc.binary_length(cells), 1))
-    padded = flags(padded.fill_null(False)) & (values == np.floor(values))
-    return None if padded.any() and matches(cells.filter(padded), ZERO_LED).any() else values
+    if not pc.any(padded).as_py():
+        return values
+    whole = flags(padded.fill_null(False)) & (values == np.floor(values))
+    return None if matches(cells.filter(whole), ZERO_LED).any() else values
 
 
 def _cast(text: pa.Array | pa.ChunkedArray, decimal: DecimalMark | None) -> Floats | None:

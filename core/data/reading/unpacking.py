@@ -17,7 +17,7 @@ from core.data.source import Source
 from core.errors import UserError
 from core.threads import checkpoint
 
-BLOCK = 1 << 22
+BLOCK = 1 << 21
 NOT_A_TABLE = (
     "The file is binary, or of a format that holds no table. "
     "Load CSV or other delimited text, xlsx, xls, ods or Parquet."
@@ -25,7 +25,7 @@ NOT_A_TABLE = (
 
 _COMPRESSORS: dict[bytes, Callable[..., Any]] = {
     b"\x1f\x8b": gzip.open,
-    b"BZh91AY": bz2.open,
+    b"BZh": bz2.open,
     b"\xfd7zXZ": lzma.open,
 }
 _TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".data", ".dat", ".xlsx", ".xls", ".ods", ".parquet"}
