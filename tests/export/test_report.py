@@ -54,12 +54,14 @@ def test_the_author_s_words_and_the_comparison_are_shown_as_text():
     frame = pd.DataFrame({"x": np.arange(20) % 10, "y": list("aaabbbbbbb") * 2})
     workspace = grown(frame, title="<script>1</script>", notes="a & b", edits=[edit.model_dump()])
     rival = ModelSummary(name="<SVM>", metrics={"Accuracy": 0.875})
-    report = exported(workspace, comparison=ComparisonSummary(verdict="Too close.", models=[rival]))
+    report = exported(
+        workspace, comparison=ComparisonSummary(verdict="Your tree is close.", models=[rival])
+    )
     assert report.count(b"<script") == 2
     for words in (
         "<script>1</script> a & b",
         "the author chose the question “x ≤ 4.5?” Reason: <i>law</i>",
-        "Too close.",
+        "This tree is close.",
         "<SVM> 87.5%",
         "It has not been tested",
     ):

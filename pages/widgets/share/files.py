@@ -1,5 +1,6 @@
 """Making each export once, and offering it for download."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import PurePath
 from typing import Any, Literal
@@ -56,13 +57,14 @@ class Files:
         name: str,
         label: str,
         kind: Literal["primary", "secondary"] = "secondary",
+        latest: Callable[[], Handover] | None = None,
         **more: Any,
     ) -> None:
-        """A download, which is only written when it is clicked."""
+        """A download, which is only written when it is clicked: from `latest()`, if given."""
         what = {"html": "report", "rules": "rules", "csv": "rules"}.get(name, "tree")
         st.download_button(
             label,
-            lambda: FORMATS[name].content(self.handover),
+            lambda: FORMATS[name].content(latest() if latest else self.handover),
             f"{self.stem}_{what}{FORMATS[name].suffix}",
             FORMATS[name].mime,
             key=f"share.{name}",

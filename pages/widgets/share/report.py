@@ -1,13 +1,18 @@
 """The report: its title and notes, what it withholds, and a preview of the very file."""
 
+import time
+from collections.abc import Callable
+
 import streamlit as st
 
+from core.export.formats import Handover
 from core.export.report.page import default_title
 from core.export.report.privacy import SMALLEST_GROUP, what_is_withheld
 from pages.widgets import state, text
 from pages.widgets.share.files import Files
 
 LARGEST_PREVIEW = 2_000_000
+RERUN_SECONDS = 0.6
 
 
 def report(files: Files) -> None:
@@ -34,13 +39,16 @@ def report(files: Files) -> None:
                 "report leaves them out. With 1, nothing is withheld.",
             )
     files = files.choosing(least=least)
+    latest = _latest(files.handover)
     content = files.content("html")
     with download:
         st.markdown(
             "**One file for people who know no statistics.** It opens in any browser, "
             "offline, and prints to PDF."
         )
-        files.button("html", f"Download the report ({len(content) / 1000:,.0f} kB)", "primary")
+        files.button(
+            "html", f"Download the report ({len(content) / 1000:,.0f} kB)", "primary", latest
+        )
         text.caption(
             f"It holds no rows. {what_is_withheld(model.tree, evidence.rare_levels, least)}"
         )
@@ -52,3 +60,15 @@ def report(files: Files) -> None:
         else:
             st.caption("Preview of the file")
             st.iframe(content.decode(), height=720, alt="The report")
+
+
+def _latest(handover: Handover) -> Callable[[], Handover]:
+    """A click on Download also sends what was just typed, so wait for that rerun's choices."""
+    newest = st.session_state.setdefault("share.newest", {})
+    newest["handover"] = handover
+
+    def after_rerun() -> Handover:
+        time.sleep(RERUN_SECONDS)
+        return newest["handover"]
+
+    return after_rerun
