@@ -53,7 +53,7 @@ class Project(Frozen):
                 raise ValueError(f"column {number} has a value that it cannot hold")
         self.tree.check(schema)
         leaves = sum(node.split is None for node in self.tree.nodes)
-        if len(self.evidence.leaf_tests) not in (0, leaves):
+        if not _is_about(self.evidence, schema.target, leaves):
             raise ValueError("the test results are not those of this tree")
         return self
 
@@ -73,6 +73,20 @@ def _is_sound(target: Target) -> bool:
 def _holds_its_values(column: Column, typical: Typical) -> bool:
     return can_hold(column, typical.value) and (
         column.fill is None or can_hold(column, column.fill)
+    )
+
+
+def _is_about(evidence: Evidence, target: Target, leaves: int) -> bool:
+    test, width = evidence.test, len(target.classes)
+    if test is None:
+        return not evidence.leaf_tests
+    headlines = [s.accuracy if width else s.rmse for s in (test, evidence.baseline) if s]
+    return (
+        None not in headlines
+        and (test.classes, test.positive) == (target.classes, target.positive)
+        and [len(row) for row in test.confusion] == [width] * width
+        and len(evidence.leaf_tests) == leaves
+        and sum(rows for rows, _ in evidence.leaf_tests) == test.rows
     )
 
 

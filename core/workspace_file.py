@@ -70,9 +70,12 @@ def without_table(project: Project) -> Workspace:
 
 def gives_saved_tree(workspace: Workspace, project: Project) -> bool:
     """Whether the table and settings grow the very tree that was saved."""
-    grown, saved = narrowed(workspace.model()), project.model()
+    try:
+        grown = narrowed(workspace.model())
+    except UserError:
+        return False
     return (
-        grown.schema.names == saved.schema.names
+        grown.schema.names == project.encoding.names
         and SavedTree.of(grown.tree).shape() == project.tree.shape()
     )
 

@@ -118,6 +118,7 @@ def test_without_its_table_it_can_be_retitled_and_saved_again():
         (altered(("tree", "nodes"), json.loads(SAVED)["tree"]["nodes"][:2]), "lacks a child"),
         (altered(("tree", "nodes", 1, "value"), [1.0]), "do not suit the target"),
         (altered(("encoding", "target", "positive"), 7), "do not suit its task"),
+        (altered(("evidence", "test", "confusion", 0), [1]), "not those of this tree"),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 30 else "file",
 )

@@ -42,13 +42,13 @@ def support(model: Model, leaf: int) -> str:
     else:
         outcome = int(model.outcomes[leaf])
         agree = int(tree.counts[leaf, outcome])
-        words = f"Of {like}, {agree:,} ({agree / rows:.0%}) had that {target.name}."
+        words = f"Of {like}, {agree:,} ({_percent(agree / rows)}) are labelled {model.label(leaf)}."
         if tree.is_weighted:
             words += f" Weighted by class, that is {tree.value[leaf, outcome]:.1%}."
         if model.cutoff is not None and target.positive is not None:
             positive = target.classes[target.positive]
             words += f" The cut-off answers {positive} from a share of {model.cutoff:.1%}."
-    return words + (" So few rows make this uncertain." if rows < FEW_ROWS else "")
+    return words + (" With so few rows, it is uncertain." if rows < FEW_ROWS else "")
 
 
 def reasons(model: Model, case: Floats) -> list[Reason]:

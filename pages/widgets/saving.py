@@ -1,6 +1,5 @@
 """Saving and opening projects, and making sure that no work is lost unannounced."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import PurePath
 
@@ -59,17 +58,16 @@ def save_project_button(key: str = "saving.save") -> None:
     )
 
 
-def open_project_control(key: str = "saving.open") -> None:
-    """An uploader for a project file and, if the open project lacks its table, one for that."""
-    _take_upload("Open a saved project", key, ["json"], lambda _, content: _open(loads(content)))
-    project = project_of(state.workspace())
-    if project and state.workspace().source is None:
-        _take_upload(
-            f"Add its table, {text.literal(project.data.name)}, to restore every page",
-            f"{key}.table",
-            None,
-            lambda name, content: replace_workspace(Workspace(Source.from_bytes(name, content))),
-        )
+def open_project_control() -> None:
+    """An uploader for a project file. A fresh key empties it after each, ready for the next."""
+    turn = st.session_state.get("saving.turn", 0)
+    if upload := st.file_uploader("Open a saved project", "json", key=f"saving.open{turn}"):
+        st.session_state["saving.turn"] = turn + 1
+        try:
+            _propose(_opening(loads(upload.getvalue())))
+        except UserError as error:
+            state.notify(f"{error} Nothing was changed.")
+            st.rerun()
 
 
 def replace_workspace(new: Workspace) -> None:
@@ -79,38 +77,45 @@ def replace_workspace(new: Workspace) -> None:
     project that lacks one is taken for the project's own.
     """
     current, source = state.workspace(), new.source
-    if current.source or source is None or source.example or project_of(new):
+    if current.source or source is None or source.example:
         _propose(_Offer({"Replace it": new}))
     elif source.digest == (project := to_project(current)).data.digest:
         _propose(_restored(project, source))
     else:
-        choices = {
-            "Grow a new tree with the project's settings": new.with_settings(project.settings),
-            "Start afresh on this table": new,
-        }
-        warning = (
-            f"This is a different table: {source.name} does not have the same content as the "
-            f"{project.data.name} that the project was made from."
-        )
-        _propose(_Offer({k: v for k, v in choices.items() if _can_prepare(v)}, warning))
+        _propose(_mismatch(project, source, {"Start afresh on this table": new}))
 
 
-def _open(project: Project) -> None:
+def _opening(project: Project) -> _Offer:
     source = state.workspace().source
-    has_table = source is not None and source.digest == project.data.digest
-    _propose(_restored(project, source if has_table else None))
+    if source and source.digest == project.data.digest:
+        return _restored(project, source)
+    if source and not (source.example or project.data.example):
+        return _mismatch(project, source, {"Open it without rows": without_table(project)})
+    return _restored(project, None)
 
 
 def _restored(project: Project, source: Source | None) -> _Offer:
     new = from_project(project, source)
-    if new.source is None:
-        return _Offer({"Open the project": new})
-    if work.run("Growing the saved tree", "saving", new, lambda: gives_saved_tree(new, project)):
+    if new.source is None or work.run(
+        "Growing the saved tree", "saving", new, lambda: gives_saved_tree(new, project)
+    ):
         return _Offer({"Open the project": new})
     return _Offer(
-        {"Use the saved tree, without rows": without_table(project), "Use the new tree": new},
+        {"Use the saved tree, without rows": without_table(project)}
+        | ({"Use the new tree": new} if _can_prepare(new) else {}),
         "With its table, this project's settings now give a different tree from the saved one. "
         "The file may have been edited, or made by another release.",
+    )
+
+
+def _mismatch(project: Project, source: Source, choices: dict[str, Workspace]) -> _Offer:
+    settings = project.settings.set({"preparation.target": project.encoding.target.name})
+    if _can_prepare(regrown := Workspace(source, settings)):
+        choices = {**choices, "Grow a new tree with the project's settings": regrown}
+    return _Offer(
+        choices,
+        f"This is a different table: {source.name} does not have the same content as the "
+        f"{project.data.name} that the project was made from.",
     )
 
 
@@ -145,20 +150,6 @@ def _ask(offer: _Offer) -> None:
                 st.rerun()
         if st.button("Cancel"):
             st.rerun()
-
-
-def _take_upload(
-    label: str, key: str, types: list[str] | None, receive: Callable[[str, bytes], None]
-) -> None:
-    """Pass each upload on once. A fresh key then empties the uploader, ready for the next."""
-    turn = st.session_state.get(f"{key}.turn", 0)
-    if upload := st.file_uploader(label, types, key=f"{key}.{turn}"):
-        st.session_state[f"{key}.turn"] = turn + 1
-        try:
-            receive(upload.name, upload.getvalue())
-        except UserError as error:
-            state.notify(f"{error} Nothing was changed.")
-        st.rerun()
 
 
 def _table_name(workspace: Workspace) -> str:

@@ -33,6 +33,11 @@ def test_order_and_extra_columns_do_not_matter_and_cells_come_back_as_they_were(
     assert (scored.scores, scored.summary) == (None, "Predicted 2 rows.")
 
 
+def test_no_row_is_lost_however_little_it_holds(golf):
+    scored = score(golf, "Outlook,Humidity,Windy\nRainy,High,True\n,,\nOvercast\nTotal,,\n")
+    assert scored.frame["Outlook"].tolist() == ["Rainy", "", "Overcast", "Total"]
+
+
 def test_a_missing_column_is_named(golf):
     with pytest.raises(UserError, match="no column named Humidity"):
         score(golf, "Outlook,Windy\nRainy,True\n")

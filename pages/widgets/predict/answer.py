@@ -45,6 +45,7 @@ def _shares(model: Model, leaf: int) -> str:
         f"{escape(classes[k])} {shares[k]:.1%}</span>"
         for k in order[:CLASSES_NAMED]
     )
+    names += "<span>(weighted)</span>" * model.tree.is_weighted
     return (
         f'<div style="display:flex;height:12px;border-radius:6px;overflow:hidden">{bar}</div>'
         f'<div style="display:flex;flex-wrap:wrap;gap:0 1.2em;font-size:.875em">{names}</div>'

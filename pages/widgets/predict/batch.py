@@ -17,8 +17,6 @@ from core.views.evaluation import confusion_figure, score_table
 from pages.widgets import charts, state, text, work
 
 ROWS_SHOWN = 100
-FILE = "predict.file"
-"""The source being scored and how to read it, kept here as an uploader forgets on a page switch."""
 
 
 def show(model: Model) -> None:
@@ -31,11 +29,11 @@ def show(model: Model) -> None:
     st.file_uploader("A file to score", key="predict.upload", on_change=_receive)
     if workspace.source:
         own = (workspace.source, workspace.settings.reading)
-        st.button("Score the loaded table", on_click=st.session_state.update, args=({FILE: own},))
-    if FILE not in st.session_state:
+        st.button("Score the loaded table", on_click=_keep, args=own)
+    made_for, source, options = st.session_state.get("predict.file", (None, None, None))
+    if made_for != _table():
         return
 
-    source, options = st.session_state[FILE]
     try:
         scored = work.compute(
             "Scoring the file",
@@ -51,19 +49,28 @@ def show(model: Model) -> None:
         _results(scored, source)
 
 
+def _table() -> object:
+    return state.workspace().source or state.workspace().saved_model
+
+
+def _keep(source: Source, options: ReadOptions) -> None:
+    """An uploader forgets its file on a page switch. This keeps it until the table is replaced."""
+    st.session_state["predict.file"] = (_table(), source, options)
+
+
 def _receive() -> None:
-    st.session_state.pop(FILE, None)
+    st.session_state.pop("predict.file", None)
     if upload := st.session_state["predict.upload"]:
         try:
             source = Source.from_bytes(upload.name, upload.getvalue())
-            st.session_state[FILE] = (source, state.workspace().settings.reading)
+            _keep(source, state.workspace().settings.reading)
         except UserError as error:
             state.notify(str(error))
 
 
 def _ask(question: Question, source: Source, options: ReadOptions) -> None:
     if label := st.selectbox(text.literal(question.text), list(question.choices), None):
-        st.session_state[FILE] = (source, question.answer(options, label))
+        _keep(source, question.answer(options, label))
         st.rerun()
 
 

@@ -146,7 +146,7 @@ def _field(column: Column, value: float, typical: Typical) -> None:
         st.number_input(
             label,
             value=None,
-            step=typical.step,
+            step=max(typical.step, 10.0 ** math.floor(math.log10(typical.spread) - 1)),
             format="%g",
             placeholder=column.spell(value) if math.isinf(value) else UNKNOWN,
             **tie(value if known else None, float),
