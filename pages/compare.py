@@ -7,7 +7,7 @@ from pages.widgets.compare import evidence, keep_summary, workings
 from pages.widgets.compare.controls import controls
 from pages.widgets.compare.standings import run_contest
 
-st.title("Compare", anchor=False)
+st.title("Compare")
 st.caption("What do you give up by choosing a model that you can explain?")
 state.fit()
 

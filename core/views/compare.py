@@ -114,11 +114,12 @@ def folds_figure(folds: Mapping[str, FoldScores], measure: Measure) -> go.Figure
         for at, mean in enumerate(pd.DataFrame(values).mean(axis=1))
         if np.isfinite(mean)
     ]
-    ticks = {"tickvals": list(range(len(names))), "ticktext": names, "zeroline": False}
+    wrapped = ["<br>".join(name.rsplit(" ", 1)) for name in names]
+    ticks = {"tickvals": list(range(len(names))), "ticktext": wrapped, "zeroline": False}
     return figure(
         [threads, *dots],
         y=LABELS[measure],
-        xaxis=ticks | {"showgrid": False},
+        xaxis=ticks | {"showgrid": False, "range": [-0.5, len(names) - 0.5]},
         yaxis=_score_axis(measure),
         shapes=means,
         showlegend=False,
@@ -159,7 +160,8 @@ def hinge_figure(margins: Margins) -> go.Figure:
         [*traces, {"type": "scatter", "mode": "lines", **curve, **line}],
         x="Error, in standard deviations" if margins.regression else "Margin",
         y="Rows",
-        yaxis2=right | {"showgrid": False, "rangemode": "tozero", "automargin": True},
+        yaxis2=right
+        | {"showgrid": False, "rangemode": "tozero", "tickmode": "auto", "automargin": True},
         xaxis={"zeroline": False},
         barmode="overlay",
     )
@@ -211,11 +213,11 @@ def _bars(values: list[tuple[str, float]], title: str, colour: str, shown: str) 
         "hovertemplate": "%{hovertext}: %{x:.3~r}<extra></extra>",
         "marker": {"color": colour},
     }
-    names = {"tickvals": places, "ticktext": [plain(name, 28) for name, _ in values]}
+    names = {"tickvals": places, "ticktext": [plain(name, 34) for name, _ in values]}
     return figure(
         [bars],
         x=title,
         xaxis={"tickformat": shown},
         yaxis=names | {"autorange": "reversed", "showgrid": False, "zeroline": False},
-        height=90 + 24 * max(len(values), 1),
+        height=120 + 22 * len(values),
     )

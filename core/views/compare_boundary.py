@@ -49,13 +49,13 @@ def _regions(plane: Plane, boundary: Boundary) -> list[dict[str, Any]]:
     ]
     fill = {"z": boundary.predicted.astype(np.uint8), "zmin": -0.5, "zmax": classes - 0.5}
     traces = [{"type": "heatmap", "colorscale": bands, **fill, **shared}]
-    # A line between two categories would stand for values that do not exist.
-    if boundary.decision is not None and all(column.kind != "category" for column in columns):
-        for start, end, dash in ((0, 0, "solid"), (-1, 1, "dash")):
+    if boundary.margins is not None:
+        lines = [(0, 0, "solid"), (-1, 1, "dash")] if classes == 2 else [(1, 1, "dash")]
+        for start, end, dash in lines:
             traces.append(
                 {
                     "type": "contour",
-                    "z": boundary.decision.astype(np.float32),
+                    "z": boundary.margins.astype(np.float32),
                     "contours": {"coloring": "none", "start": start, "end": end, "size": 2},
                     "line": {"color": NEUTRAL, "width": 2, "dash": dash},
                     "showlegend": False,

@@ -28,7 +28,8 @@ class Plane:
     """Two for classes, or one for a regression curve."""
     data: Dataset
     """The rows that are fitted and drawn, with those columns alone."""
-    of_rows: int
+    complete_rows: int
+    """The training rows that have a value in those columns, of which `data` may be a sample."""
     axes: tuple[Floats, ...]
 
     @staticmethod
@@ -41,7 +42,7 @@ class Plane:
             raise UserError("Too few rows have values in these columns. Choose others.")
         steps = STEPS if train.n_classes else CURVE_STEPS
         axes = [_axis(column, data.X[:, at], steps) for at, column in enumerate(schema.columns)]
-        return Plane(columns, data, len(train), tuple(axes))
+        return Plane(columns, data, len(drawable), tuple(axes))
 
     def grid(self) -> Dataset:
         """Every combination of the axes' values, with the first axis running fastest."""
@@ -56,8 +57,8 @@ class Boundary:
     converged: bool
     predicted: Floats
     """Second axis × first axis, or a curve along the only one."""
-    decision: Floats | None = None
-    """Two-class SVMs: zero on the boundary and ±1 on the margins."""
+    margins: Floats | None = None
+    """SVMs: 1 on a margin. With two classes, 0 on the boundary and -1 on the other margin."""
     support: Ints | None = None
     """SVMs: the plane's rows that hold the boundary in place."""
     tube: float | None = None
@@ -73,36 +74,42 @@ def draw_boundary(contestant: Contestant, plane: Plane) -> Boundary:
     )
     if not contestant.kind.endswith("_svm"):
         return boundary
-    boundary = replace(boundary, support=_support(trained, data))
-    if data.n_classes == 2 and answers.scores is not None:
-        return replace(boundary, decision=answers.scores.reshape(shape))
-    return boundary if data.n_classes else replace(boundary, tube=EPSILON * float(data.y.std()))
-
-
-def _support(trained: Trained, data: Dataset) -> Ints:
-    """A linear solver does not list them: they are the rows on a margin or past it."""
     if trained.support is not None:
-        return trained.rows[trained.support]
-    answers = trained.answer(data, np.arange(len(data)))
-    assert answers.margins is not None
+        boundary = replace(boundary, support=trained.rows[trained.support])
+    else:
+        # A linear solver does not list them: they are the rows on a margin or past it.
+        margins = _margins(trained, data)
+        slack = margins - 1 if data.n_classes else EPSILON - np.abs(margins)
+        boundary = replace(boundary, support=np.flatnonzero(slack <= ON_THE_MARGIN))
     if not data.n_classes:
-        return np.flatnonzero(np.abs(answers.margins) >= EPSILON - ON_THE_MARGIN)
-    margins = answers.margins
-    if data.n_classes > 2 and answers.scores is not None:
+        return replace(boundary, tube=EPSILON * float(data.y.std()))
+    if any(column.kind == "category" for column in data.schema.columns):
+        return boundary  # A line between two categories would stand for values that do not exist.
+    sides = np.ones(len(grid)) if data.n_classes == 2 else answers.predicted
+    return replace(boundary, margins=_margins(trained, replace(grid, y=sides)).reshape(shape))
+
+
+def _margins(trained: Trained, data: Dataset) -> Floats:
+    """Each row's narrowest margin over all the two-class problems that it takes part in."""
+    answers = trained.answer(data, np.arange(len(data)))
+    if data.n_classes > 2 and trained.support is None and answers.scores is not None:
         sides = np.where(np.arange(data.n_classes) == data.y[:, None], 1, -1)
-        margins = (sides * answers.scores)[:, np.isin(np.arange(data.n_classes), data.y)].min(1)
-    return np.flatnonzero(margins <= 1 + ON_THE_MARGIN)
+        return (sides * answers.scores).min(axis=1)
+    assert answers.margins is not None
+    return answers.margins
 
 
-def drawable_columns(model: Model) -> list[int]:
-    """Columns that fit on an axis: numbers before categories, and the tree's favourites first."""
+def drawable_columns(model: Model, svm_weights: dict[str, float]) -> list[int]:
+    """Columns that fit on an axis: numbers first, by the tree's liking and then by the SVM's."""
     shares = {one.column: one.value for one in impurity_importance(model)}
     columns = model.schema.columns
     fitting = [at for at, column in enumerate(columns) if len(column.levels) <= MOST_LEVELS]
-    return sorted(
-        fitting,
-        key=lambda at: (columns[at].kind == "category", -shares.get(columns[at].name, 0.0)),
-    )
+
+    def rank(at: int) -> tuple[bool, float, float]:
+        name = columns[at].name
+        return columns[at].kind == "category", -shares.get(name, 0), -abs(svm_weights.get(name, 0))
+
+    return sorted(fitting, key=rank)
 
 
 def _axis(column: Column, values: Floats, steps: int) -> Floats:

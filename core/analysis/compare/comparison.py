@@ -128,7 +128,8 @@ class Comparison:
         return self._compute("Scoring", slot, key, partial(enter, contestant, self.arena))
 
     def _enter_rival(self, recipe: Recipe) -> Entry | Failure:
-        rival, notes, tuned = RivalModel(recipe), (), False
+        rival, tuned = RivalModel(recipe), False
+        notes: tuple[str, ...] = ()
         if recipe.contest.tune:
             tuning = self._attempt("Tuning", "tuning", rival, partial(tune, recipe, self.arena))
             if isinstance(tuning, Failure):

@@ -8,11 +8,12 @@ from functools import partial
 
 import numpy as np
 
-from core.analysis.compare.learner import Answers, Trained, leaf_count
+from core.analysis.compare.learner import Answers, Trained
 from core.analysis.compare.recipe import Recipe
 from core.analysis.compare.rivals import train_rival
 from core.analysis.fitting import Fit, Grower, fit_tree
 from core.analysis.settings import Settings
+from core.analysis.train.verdict import leaves_in_words
 from core.data.dataset import Dataset
 from core.errors import UserError
 from core.threads import checkpoint, parallel_map
@@ -50,7 +51,8 @@ class Contestant:
 
         together = self.shares_cores and data.X.size <= SIDE_BY_SIDE_CELLS
         parts = list((parallel_map if together else map)(run, range(len(folds))))
-        return Answers.gather([part for part, _ in parts], folds), all(ok for _, ok in parts)
+        answers = Answers.join([part for part, _ in parts])
+        return answers.take(np.argsort(np.concatenate(folds))), all(ok for _, ok in parts)
 
 
 class RivalModel(Contestant):
@@ -79,8 +81,8 @@ class Baseline(Contestant):
             ties = np.broadcast_to(0.0, (len(rows), *shape)) if data.n_classes else None
             return Answers(np.full(len(rows), guess), ties)
 
-        said = "the commonest class" if data.n_classes else "the mean"
-        return Trained(answer, rows, time.perf_counter() - start, f"always {said}")
+        note = f"Always answers {'the commonest class' if data.n_classes else 'the mean'}."
+        return Trained(answer, rows, time.perf_counter() - start, "1 answer", notes=(note,))
 
 
 @dataclass(eq=False)
@@ -140,7 +142,9 @@ def _part(data: Dataset, rows: Ints) -> Dataset:
 
 
 def _trained(model: Model, rows: Ints, seconds: float) -> Trained:
-    return Trained(partial(_tree_answer, model), rows, seconds, leaf_count(model.tree.n_leaves))
+    return Trained(
+        partial(_tree_answer, model), rows, seconds, leaves_in_words(model.tree.n_leaves)
+    )
 
 
 def _tree_answer(model: Model, data: Dataset, rows: Ints) -> Answers:

@@ -45,7 +45,7 @@ class Disagreement:
         if target.classes:
             for name, codes in answers.items():
                 front[name] = pd.Categorical.from_codes(codes.astype(int), pd.Index(target.classes))
-        return front.join(cells, rsuffix=" (column)")
+        return front.join(cells.rename(columns={name: f"{name} (column)" for name in front}))
 
 
 def disagreement(judged: Dataset, tree: Floats, other: Floats) -> Disagreement:

@@ -8,6 +8,7 @@ from core.analysis.compare.entry import Entry
 from core.analysis.compare.results import Results
 from core.analysis.compare.verdict import in_sentence, measure_name
 from core.analysis.metrics import spell
+from core.data.wording import listing
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ def guide(results: Results, balanced: bool) -> list[Point]:
 
     def each(values: list[str]) -> str:
         pairs = zip(values, models, strict=True)
-        return "; ".join(f"{value} for {in_sentence(entry.name)}" for value, entry in pairs)
+        return listing([f"{value} for {in_sentence(entry.name)}" for value, entry in pairs])
 
     def figures(name: str) -> list[str]:
         return [spell(name, getattr(entry.scores, name)) for entry in models]
@@ -43,7 +44,7 @@ def guide(results: Results, balanced: bool) -> list[Point]:
         seen, unseen = entry.training_score, getattr(entry.scores, measure)
         return f"{spell(measure, seen)} to {spell(measure, unseen)}"
 
-    costs = [f"{seconds(e.fit_seconds)} and {seconds(e.predict_seconds)}" for e in models]
+    costs = [f"{seconds(e.fit_seconds)} + {seconds(e.predict_seconds)}" for e in models]
     sampled = max(entry.training_rows for entry in models)
     some = f"a sample of up to {sampled:,} training rows" if sampled < len(train) else "training"
     points = [
@@ -69,7 +70,7 @@ def guide(results: Results, balanced: bool) -> list[Point]:
             "Cost",
             "A tree needs no scaling or imputing. A linear SVM needs both, and its time grows "
             "with the rows. An exact kernel SVM's time grows with their square or faster.",
-            f"Here, fitting and predicting take {each(costs)}.",
+            f"Here, fitting + predicting takes {each(costs)}.",
         ),
     ]
     if train.n_classes:

@@ -30,6 +30,8 @@ class Fitted:
     converged: bool = True
     notes: tuple[str, ...] = ()
     has_margins: bool = False
+    by_pairs: bool = False
+    """Whether it gives a column for each pair of classes, as libsvm does."""
     width: int = 1
     """About how many numbers scoring one row takes, which decides how many go in one call."""
 
@@ -53,15 +55,12 @@ class Answers:
         return Answers(self.predicted[rows], *(None if a is None else a[rows] for a in arrays))
 
     @staticmethod
-    def gather(parts: list["Answers"], rows: list[Ints]) -> "Answers":
-        """Answers about runs of rows as one, in the order of the rows."""
-        order = np.argsort(np.concatenate(rows), kind="stable")
-
-        def join(name: str) -> Any:
+    def join(parts: list["Answers"]) -> "Answers":
+        def joined(name: str) -> Any:
             arrays = [getattr(part, name) for part in parts]
-            return None if any(a is None for a in arrays) else np.concatenate(arrays)[order]
+            return None if any(a is None for a in arrays) else np.concatenate(arrays)
 
-        return Answers(join("predicted"), join("scores"), join("margins"))
+        return Answers(joined("predicted"), joined("scores"), joined("margins"))
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +76,3 @@ class Trained:
     """A linear SVM's inputs, each as its name and its weight."""
     support: Ints | None = None
     """An exact kernel SVM's support vectors, as positions in `rows`."""
-
-
-def leaf_count(leaves: int) -> str:
-    return "1 leaf" if leaves == 1 else f"{leaves:,} leaves"

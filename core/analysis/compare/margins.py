@@ -8,7 +8,7 @@ from core.analysis.compare.svm import EPSILON
 from core.data.dataset import Dataset
 from core.types import Floats, Ints
 
-BINS_A_UNIT = 8
+BINS_A_UNIT = 10
 REACH = 4
 """Rows further out than this are counted in the outermost bins."""
 

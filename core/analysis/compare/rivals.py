@@ -2,14 +2,13 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
 from core.analysis.compare import svm, trees
-from core.analysis.compare.inputs import Inputs, in_chunks, level_limit
-from core.analysis.compare.learner import Answers, Fitted, Problem, Trained
+from core.analysis.compare.inputs import Inputs, level_limit
+from core.analysis.compare.learner import Fitted, Problem, Trained
+from core.analysis.compare.reading import Reading
 from core.analysis.compare.recipe import Recipe, obstacle
 from core.analysis.compare.sampling import RARE_SHARE, row_weights, stratified_sample
 from core.analysis.compare.settings import Rival
@@ -17,7 +16,7 @@ from core.data.dataset import Dataset
 from core.data.wording import listing
 from core.errors import UserError
 from core.threads import checkpoint
-from core.types import Floats, Ints
+from core.types import Ints
 
 FITTERS: dict[Rival, Callable[[Recipe, Problem], Fitted]] = {
     "linear_svm": svm.fit_linear,
@@ -56,7 +55,7 @@ def train_rival(recipe: Recipe, data: Dataset, rows: Ints) -> Trained:
     seconds = time.perf_counter() - start
     seen = np.flatnonzero(np.bincount(y.astype(np.intp))) if data.n_classes else used[:0]
     return Trained(
-        partial(_answer, _Reading(inputs, fitted, seen, centre, spread)),
+        Reading(inputs, fitted, seen, centre, spread).answer,
         used,
         seconds,
         fitted.size,
@@ -93,48 +92,3 @@ def _weights(inputs: Inputs, fitted: Fitted) -> tuple[tuple[str, float], ...]:
     weights = table[0] if len(table) == 1 else np.sqrt((table**2).mean(axis=0))
     sign = -1 if inputs.schema.target.positive == 0 else 1
     return tuple(zip(inputs.names(), (sign * weights).tolist(), strict=True))
-
-
-@dataclass(frozen=True, eq=False)
-class _Reading:
-    """How an estimator's output becomes answers about the table's own target."""
-
-    inputs: Inputs
-    fitted: Fitted
-    classes_seen: Ints
-    centre: float
-    spread: float
-
-
-def _answer(reading: _Reading, data: Dataset, rows: Ints) -> Answers:
-    inputs, fitted = reading.inputs, reading.fitted
-
-    def score(part: slice) -> Floats:
-        return fitted.score(inputs.of(data.X, rows[part]))
-
-    raw = np.concatenate(in_chunks(score, len(rows), max(inputs.width, fitted.width)))
-    if not np.isfinite(raw).all():
-        raise UserError("Its numbers overflowed. Use standard scaling, or a lower degree or gamma.")
-    y = data.y[rows]
-    if not data.n_classes:
-        predicted = raw * reading.spread + reading.centre
-        errors = (y - predicted) / reading.spread if fitted.has_margins else None
-        return Answers(predicted, None, errors)
-    if data.n_classes == 2:
-        scores = raw if raw.ndim == 1 else raw[:, 1] - raw[:, 0]
-        margins = (2 * y - 1) * scores if fitted.has_margins else None
-        return Answers((scores > 0).astype(np.float64), scores, margins)
-    known = np.column_stack([-raw, raw]) if raw.ndim == 1 else raw
-    if len(reading.classes_seen) == data.n_classes:
-        scores = known
-    else:
-        scores = np.full((len(rows), data.n_classes), known.min() - 1)
-        scores[:, reading.classes_seen] = known
-    margins = _margins(scores, y.astype(np.intp)) if fitted.has_margins else None
-    return Answers(scores.argmax(axis=1).astype(np.float64), scores, margins)
-
-
-def _margins(scores: Floats, labels: Ints) -> Floats:
-    """Crammer and Singer's: the score of a row's own class less the best of the others."""
-    own = np.arange(scores.shape[1]) == labels[:, None]
-    return scores[own] - scores.max(axis=1, where=~own, initial=-np.inf)

@@ -123,15 +123,19 @@ def fit_kernel(recipe: Recipe, problem: Problem) -> Fitted:
         return _fit_approximate(recipe, problem, kernel)
     steps = int(min(3e8 / rows / max(problem.n_classes - 1, 1), 500_000))
     shared = kernel | {"C": contest.C, "max_iter": steps, "cache_size": 100}
-    svm = SVC(**shared) if problem.n_classes else SVR(epsilon=EPSILON, **shared)
+    svm = (
+        SVC(decision_function_shape="ovo", **shared)
+        if problem.n_classes
+        else SVR(epsilon=EPSILON, **shared)
+    )
     svm.fit(problem.X, problem.y, sample_weight=problem.weights)
     return Fitted(
         svm,
         count(len(svm.support_), "support vector"),
         converged=svm.fit_status_ == 0,
-        # With more classes libsvm counts the votes of pairs, which are no margins.
-        has_margins=problem.n_classes <= 2,
-        width=len(svm.support_) // 10,
+        has_margins=True,
+        by_pairs=True,
+        width=max(len(svm.support_) // 10, problem.n_classes**2),
     )
 
 

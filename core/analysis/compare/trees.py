@@ -4,8 +4,9 @@ import numpy as np
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from core.analysis.compare.learner import Fitted, Problem, leaf_count
+from core.analysis.compare.learner import Fitted, Problem
 from core.analysis.compare.recipe import Recipe
+from core.analysis.train.verdict import leaves_in_words
 from core.threads import CORES, available_threads, checkpoint
 
 FOREST_TREES = 100
@@ -22,7 +23,9 @@ def fit_forest(recipe: Recipe, problem: Problem) -> Fitted:
     rows, width = problem.X.shape
     # Breiman's choices, except that a third of a few inputs is too few for regression.
     tried = int(width**0.5 if problem.n_classes else min(width, np.clip(width / 3, 10, 30)))
-    drawn = min(rows, int(np.clip(TREE_WORK / tried / max(1, problem.n_classes / 15), 2_000, 15_000)))
+    drawn = min(
+        rows, int(np.clip(TREE_WORK / tried / max(1, problem.n_classes / 15), 2_000, 15_000))
+    )
     leaves = TREE_VALUES // max(problem.n_classes, 1)
     forest = (RandomForestClassifier if problem.n_classes else RandomForestRegressor)(
         max_features=tried,
@@ -41,7 +44,7 @@ def fit_forest(recipe: Recipe, problem: Problem) -> Fitted:
     notes = [f"Each tree draws {drawn:,} rows."] if drawn < rows else []
     if forest.max_leaf_nodes:
         notes.append(f"Each tree has at most {leaves:,} leaves.")
-    size = f"{FOREST_TREES} trees, {leaf_count(total)}"
+    size = f"{FOREST_TREES} trees, {leaves_in_words(total)}"
     return Fitted(forest, size, notes=tuple(notes))
 
 
@@ -55,7 +58,7 @@ def fit_sklearn_tree(recipe: Recipe, problem: Problem) -> Fitted:
     else:
         tree = DecisionTreeRegressor(**shape)
     tree.fit(problem.X, problem.y, sample_weight=problem.weights)
-    return Fitted(tree, leaf_count(tree.get_n_leaves()), notes=(PEER_NOTE,))
+    return Fitted(tree, leaves_in_words(tree.get_n_leaves()), notes=(PEER_NOTE,))
 
 
 def fit_snap_tree(recipe: Recipe, problem: Problem) -> Fitted:

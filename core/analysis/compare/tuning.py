@@ -1,8 +1,8 @@
 """Choosing an SVM's C and gamma by cross-validation on the tree's folds, within a time budget."""
 
-import time
 from dataclasses import dataclass
 from itertools import product
+from time import monotonic
 
 import numpy as np
 
@@ -43,11 +43,11 @@ def tune(recipe: Recipe, arena: Arena) -> Tuning:
     data, fold_of = train.take(rows), np.unique(arena.folds()[rows], return_inverse=True)[1]
     candidates = _candidates(recipe, data)
     budget = min(recipe.contest.tune_seconds, (limits().job_seconds or np.inf) / 2)
-    start, outer = time.monotonic(), observer.get()
+    start, outer = monotonic(), observer.get()
     scores: list[float] = []
 
     def watch(_: float | None) -> None:
-        spent = (time.monotonic() - start) / budget
+        spent = (monotonic() - start) / budget
         if outer:
             outer(max(spent, len(scores) / len(candidates)))
         if spent > 1:

@@ -22,6 +22,7 @@ def controls() -> None:
             "Rivals",
             offered,
             selection_mode="multi",
+            wrap=True,
             format_func=NAMES.__getitem__,
             help="Each gets the tree's training rows, test rows and folds.",
             **state.bound("contest.rivals", list, tuple),

@@ -1,9 +1,10 @@
 """The tabs that look closer at the models' answers: curves, folds, errors and training size."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from core.analysis.compare.comparison import Comparison
 from core.analysis.compare.entry import Entry, Failure
@@ -38,12 +39,10 @@ def curves(comparison: Comparison, results: Results) -> None:
 def confusion(comparison: Comparison, results: Results) -> None:
     st.caption("Each cell counts rows, and gives their share of the actual class.")
     entries = (results.tree, *results.rivals)
-    across = 4 if results.arena.train.n_classes == 2 else 2
-    for start in range(0, len(entries), across):
-        for place, entry in zip(st.columns(across), entries[start:], strict=False):
-            with place:
-                figure = confusion_figure({entry.name: entry.scores})
-                charts.show(figure, key=f"compare:confusion:{entry.kind}")
+    for place, entry in in_pairs(entries):
+        with place:
+            figure = confusion_figure({entry.name: entry.scores})
+            charts.show(figure, key=f"compare:confusion:{entry.kind}")
 
 
 def folds(comparison: Comparison, results: Results) -> None:
@@ -110,6 +109,12 @@ def each(step: Callable[[Entry], T | Failure], entries: tuple[Entry, ...]) -> di
         for reason, names in failed.items():
             text.alert(f"{', '.join(names)}: {reason}", "warning")
     return found
+
+
+def in_pairs(items: Sequence[T]) -> Iterator[tuple[DeltaGenerator, T]]:
+    """Each item with its place in a grid of two columns, which a phone stacks in order."""
+    for start in range(0, len(items), 2):
+        yield from zip(st.columns(2), items[start:], strict=False)
 
 
 def unconverged(names: list[str]) -> None:

@@ -79,6 +79,8 @@ def _verdict(results: Results, stage: str) -> None:
     basis = f"All models are judged on the same {results.arena.basis}."
     if not len(results.arena.test):
         basis += " There are no test rows, so each is predicted by a model that did not see it."
+        if any(entry.tuned for entry in results.entries):
+            basis += " That slightly flatters a model that was tuned on the same folds."
     st.caption(basis, help=PAIRED)
 
 

@@ -12,12 +12,14 @@ from core.errors import UserError
 from core.views.compare import hinge_figure, importance_figure, weights_figure
 from core.views.compare_boundary import boundary_figure
 from pages.widgets import charts, state, text
-from pages.widgets.compare.evidence import each, unconverged
+from pages.widgets.compare.evidence import each, in_pairs, unconverged
 
 
 def boundaries(comparison: Comparison, results: Results) -> None:
     model, axes = state.model(), ("Across", "Up") if results.arena.train.n_classes else ("Column",)
-    offered = {model.schema.names[at]: at for at in drawable_columns(model)}
+    svm, columns = results.find("linear_svm"), model.schema.columns
+    ranked = drawable_columns(model, dict(svm.weights if svm else ()))
+    offered = {columns[at].name: at for at in ranked}
     if len(offered) < len(axes):
         needed = "two columns" if len(axes) == 2 else "a column"
         st.info(f"This picture needs {needed} of numbers, or of up to {MOST_LEVELS} categories.")
@@ -35,25 +37,25 @@ def boundaries(comparison: Comparison, results: Results) -> None:
     text.caption(_refitted(plane))
     drawn = each(lambda entry: comparison.boundary(entry, plane), (results.tree, *results.rivals))
     found = list(drawn.values())
-    for start in range(0, len(found), 2):
-        for place, boundary in zip(st.columns(2), found[start:], strict=False):
-            with place:
-                st.markdown(f"**{boundary.name}**, refitted · {boundary.size}")
-                figure = boundary_figure(plane, boundary)
-                charts.show(figure, key=f"compare:boundary:{boundary.name}")
+    for place, boundary in in_pairs(found):
+        with place:
+            st.markdown(f"**{boundary.name}**, refitted · {boundary.size}")
+            charts.show(boundary_figure(plane, boundary), key=f"compare:boundary:{boundary.name}")
     unconverged([boundary.name for boundary in found if not boundary.converged])
 
 
 def _refitted(plane: Plane) -> str:
     data = plane.data
-    rows = f"all {len(data):,} training rows"
-    if len(data) < plane.of_rows:
-        rows = f"a sample of {len(data):,} of the {plane.of_rows:,} training rows"
-        rows += ", without gaps and with rare classes favoured" if data.n_classes else ""
-    lines = {0: "Dashed lines bound an SVM's tube. ", 2: "Dashed lines are an SVM's margins. "}
+    rows = f"the {plane.complete_rows:,} training rows that have values there"
+    if len(data) < plane.complete_rows:
+        favouring = ", with rare classes favoured" if data.n_classes else ""
+        rows = f"a sample of {len(data):,} of {rows}{favouring}"
+    lines = "Dashed lines are an SVM's margins. " if data.n_classes else ""
+    if any(column.kind == "category" for column in data.schema.columns):
+        lines = ""
     return (
         f"Each model is refitted on {listing(data.schema.names)} alone, so these are not the "
-        f"models scored above. They use {rows}. {lines.get(data.n_classes, '')}"
+        f"models scored above. They use {rows}. {lines}"
         "Rings mark the support vectors: the rows that hold an SVM in place."
     )
 
@@ -68,7 +70,7 @@ def margins(comparison: Comparison, results: Results) -> None:
     charts.show(hinge_figure(found), key="compare:hinge")
     meaning = "A margin is how far a row lies on its own class's side. "
     if results.arena.train.n_classes > 2:
-        meaning = "A margin is the score of a row's own class less the best of the others. "
+        meaning = "A margin is the lead of a row's own class over its closest rival. "
     st.caption(
         f"{'' if found.regression else meaning}The bars count the {results.arena.basis}; the "
         "outermost take in all that lie beyond."

@@ -1,0 +1,92 @@
+import json
+
+import pytest
+
+from core.analysis.settings import Settings
+from core.data.source import Source
+from core.workspace import Workspace
+
+QUICK = {"folds": "3", "contest.rivals": '["linear_svm","kernel_svm"]'}
+
+
+def table(page):
+    return page.dataframe[0].value.set_index("Figure")
+
+
+def open_tab(page, name):
+    page.session_state["compare:tab"] = name
+    page.run()
+    assert not page.exception
+    assert not page.error
+    return next(tab for tab in page.tabs if tab.label == name)
+
+
+def test_it_opens_on_a_verdict_and_keeps_it_for_the_report(open_page):
+    page = open_page("compare", example="heart")
+    assert list(table(page)) == [
+        "Your tree",
+        "Linear SVM",
+        "Kernel SVM",
+        "Random forest",
+        "Baseline",
+    ]
+    _, summary = page.session_state["comparison"]
+    shown = [alert.value.replace("\\", "") for alert in (*page.warning, *page.info, *page.success)]
+    assert shown == [summary.verdict]
+    assert (
+        table(page).loc["Accuracy", "Linear SVM"] == f"{summary.models[1].metrics['Accuracy']:.1%}"
+    )
+
+
+@pytest.mark.parametrize("example", ["golf", "penguins", "quadratic"])
+def test_every_tab_has_something_to_show(open_page, example):
+    page = open_page("compare", example=example, **QUICK)
+    for name in [tab.label for tab in page.tabs]:
+        page.session_state["compare:learning"] = True
+        tab = open_tab(page, name)
+        words_only = name in ("Disagreements", "How they differ")
+        assert tab.markdown if words_only else tab.get("plotly_chart"), name
+
+
+def test_one_click_tunes_the_svms(open_page):
+    page = open_page("compare", example="iris", **QUICK)
+    assert table(page).loc["Tuned"].tolist() == ["no", "no", "no", "–"]
+    page.toggle(key="setting:contest.tune").set_value(True).run()
+    assert table(page).loc["Tuned"].tolist() == ["no", "yes", "yes", "–"]
+
+
+def test_the_fraud_recipe_is_set_from_this_page_alone(open_page, shared_data):
+    start = {"preparation.target": "Class", "folds": 2, "contest.rivals": ["linear_svm"]}
+    source = Source.from_path(shared_data / "creditcard_small.csv")
+    page = open_page("compare", Workspace(source, Settings().set(start)))
+    page.session_state["compare:settings"] = True
+    page.run()
+    page.multiselect(key="compare:left_out").set_value(["Time"])
+    for kind, name, value in [
+        (page.number_input, "preparation.seed", 42),
+        (page.checkbox, "preparation.group_copies", False),
+        (page.checkbox, "growth.class_weight", True),
+        (page.number_input, "growth.max_depth", 4),
+        (page.number_input, "growth.min_samples_leaf", 1),
+        (page.checkbox, "alpha", False),
+        (page.selectbox, "contest.scaling", "standard_l1"),
+        (page.selectbox, "contest.loss", "hinge"),
+        (page.checkbox, "contest.intercept", False),
+    ]:
+        kind(key=f"setting:{name}").set_value(value)
+    found = table(page.run())
+    assert found.loc[["ROC-AUC", "Hinge loss"], "Linear SVM"].tolist() == ["0.985", "0.133"]
+    assert found.loc["ROC-AUC", "Your tree"] == "0.919"
+
+
+def test_names_stay_text_in_the_figures(open_page):
+    rows = "".join(f"{n % 9}.5,{n % 7}.5,{'<b>hi</b>' if n % 9 > 4 else 'lo'}\n" for n in range(60))
+    source = Source.from_bytes("t.csv", f"<i>x</i>,%{{y}},kind\n{rows}".encode())
+    changes = {"preparation.target": "kind", "folds": 2, "contest.rivals": ["linear_svm"]}
+    page = open_page("compare", Workspace(source, Settings().set(changes)))
+    for name in ("Boundaries", "Weights"):
+        charts = open_tab(page, name).get("plotly_chart")
+        drawn = json.dumps([json.loads(chart.proto.spec) for chart in charts])
+        assert "&lt;i&gt;x" in drawn
+        assert "<i>" not in drawn
+        assert "<b>hi" not in drawn
