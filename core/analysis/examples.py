@@ -7,7 +7,12 @@ from core.analysis.settings import Settings
 _WHOLE_TREE = {"preparation.test_size": 0, "growth.min_samples_leaf": 1, "alpha": 0}
 
 _CHANGES: dict[str, dict[str, Any]] = {
-    "heart": {"preparation.target": "diagnosis", "preparation.positive": "disease"},
+    "heart": {
+        "preparation.target": "diagnosis",
+        "preparation.positive": "disease",
+        # A split with a middling test score. Seed 0 happens to prune the tree to one question.
+        "preparation.seed": 7,
+    },
     "golf": {
         "preparation.target": "Play",
         "preparation.positive": "Yes",
@@ -16,7 +21,11 @@ _CHANGES: dict[str, dict[str, Any]] = {
         "growth.level_penalty": False,
         **_WHOLE_TREE,
     },
-    "drug": {"preparation.target": "drug", "growth.criterion": "entropy"},
+    "drug": {
+        "preparation.target": "drug",
+        "growth.criterion": "entropy",
+        "growth.min_samples_leaf": 1,
+    },
     "iris": {
         "preparation.target": "species",
         "preparation.used": {"sepal_length": False, "sepal_width": False},

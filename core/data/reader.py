@@ -36,7 +36,7 @@ def read_table(source: Source, options: ReadOptions | None = None) -> Table:
         typed = kinds.read_column(reader, decimal, day_first)
         if typed.unused != kinds.UNSETTLED:  # Free each column's cells as soon as it is typed.
             grid.columns[position] = _NOTHING
-        typed = _finish(typed, grid, position, own_names[position])
+        typed = _finish(typed, reader, position, own_names[position])
         return typed, replace(reader, cells=_NOTHING)
 
     results = parallel_map(read, range(len(names)))
@@ -132,12 +132,21 @@ def _check_names(grid: Grid, names: list[str], options: ReadOptions) -> None:
         grid.notes.append("Only one column was found. If there should be more, set the separator.")
 
 
-def _finish(typed: Typed, grid: Grid, position: int, header: str) -> Typed:
+def _finish(typed: Typed, reader: ColumnReader, position: int, header: str) -> Typed:
     """With what only the file as a whole knows about a column."""
-    column, width = typed.column, len(grid.columns)
+    column, width = typed.column, len(reader.grid.columns)
     unused = typed.unused
     if column.kind == "number":
-        unused = advice.about_numbers(column.name, typed.values, position == 0, width)
+        unused = advice.about_numbers(column.name, typed.values)
+        if (
+            not unused
+            and width > 2
+            and len(typed.values) >= 10
+            and advice.counts_rows(typed.values)
+        ):
+            reader.notes.append(
+                f"{column.name} goes up by one in each row. If it only numbers them, leave it out."
+            )
     elif (
         column.kind == "date" and not column.has_gaps and np.ptp(typed.values) == np.timedelta64(0)
     ):

@@ -34,8 +34,8 @@ _ALL = (
     Example(
         "heart",
         "Heart disease",
-        "A real table with categories and six gaps, where pruning turns an overgrown tree into "
-        "a small one that does better on new patients.",
+        "A real table with categories and six gaps, where pruning cuts a bushy tree down to "
+        "a few questions that do about as well on new patients.",
         "Janosi, Steinbrunn, Pfisterer and Detrano: Heart Disease (Cleveland), UCI Machine "
         "Learning Repository. CC BY 4.0.",
     ),

@@ -52,9 +52,9 @@ def fraud() -> pd.DataFrame:
     """Simulated card payments: 28 heavy-tailed signals, an amount, and a few frauds."""
     random = np.random.default_rng(0)
     frauds = random.choice(FRAUD_ROWS, FRAUDS, replace=False)
-    # One fraud in eight leaves no trace, so that no model can find them all.
-    boldness = random.gamma(4, 0.25, FRAUDS) * (random.random(FRAUDS) > 1 / 8)
-    shifts = {3: -2.5, 4: 3.0, 7: -2.0, 10: -3.5, 11: 2.5, 12: -4.0, 14: -5.5, 16: -2.5, 17: -4.0}
+    # One fraud in fourteen leaves no trace, so that no model can find them all.
+    boldness = random.gamma(4, 0.25, FRAUDS) * (random.random(FRAUDS) > 1 / 14)
+    shifts = {3: -3.0, 4: 3.5, 7: -2.5, 10: -4.0, 11: 3.0, 12: -5.0, 14: -7.0, 16: -3.0, 17: -5.0}
     columns: dict[str, object] = {}
     for number, spread in enumerate(np.geomspace(1.9, 0.35, 28), start=1):
         signal = random.standard_normal(FRAUD_ROWS)

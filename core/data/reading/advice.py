@@ -1,7 +1,7 @@
 """Which columns start unused: identifiers, free text and constants.
 
 A measurement may well be sorted and different in every row, so numbers are taken for an
-identifier only on the evidence of their name, or if they count the rows.
+identifier only on the evidence of their name, or if they have no name and count the rows.
 """
 
 import re
@@ -24,36 +24,31 @@ _THING = (
     "row|record|line|serial|sl|sr|s|obs|observation|case|sample|subject|patient|user|customer"
     "|client|member|employee|student|passenger|account|order|invoice|ticket|transaction|phone"
 )
-_ROW_NAME = re.compile(r"id|idx|index|row|row ?names?|row id|#|unnamed \d+|index level \d+")
+_ROW_NAME = re.compile(r"id|row id|row ?names?|unnamed \d+|index level \d+")
 _KEY_NAME = re.compile(
-    rf"(?:.* )?(?:id|uuid|guid|key)|id .*|"
-    rf"(?:{_THING}) ?(?:id|no|nr|num|number|code)|no|nr|编号|序号"
+    rf"(?:.* )?(?:id|uuid|guid)|id .*|(?:{_THING}) ?(?:id|no|nr|num|number|code)"
 )
-_MEASURE_NAME = re.compile(
-    r"\b(?:[a-z]\d*|age|time|seconds?|minutes?|hours?|days?|weeks?|months?|years?|period|steps?"
-    r"|epochs?|trials?|dose|size|length|level|count|score|rank|depth|distance|value)\b"
-)
+_MAYBE_NAME = re.compile(r"idx|index|row|record|serial|number|no|nr|#|(?:.* )?key|编号|序号")
 
 
-def about_numbers(name: str, values: Floats, first: bool, width: int) -> str | None:
+def about_numbers(name: str, values: Floats) -> str | None:
     low, high = np.fmin.reduce(values), np.fmax.reduce(values)
     if np.isnan(low):
         return EMPTY
     if low == high:
         return None if np.isnan(values).any() else CONSTANT
-    words = _words(name)
-    counts_rows = low in (0, 1) and high - low == len(values) - 1 and (np.diff(values) == 1).all()
-    if _ROW_NAME.fullmatch(words) or _KEY_NAME.fullmatch(words):
+    if name == "column_1":
+        return ROW_NUMBER if len(values) >= 10 and counts_rows(values) else None
+    if (needed := _distinct_needed(name, len(values))) <= len(values):
         known = values[~np.isnan(values)]
-        if (known == np.floor(known)).all() and _identifies(
-            words, len(pd.unique(known)), len(values)
-        ):
-            return ROW_NUMBER if counts_rows else IDENTIFIER
-    elif counts_rows and first and width > 2:
-        enough = 5 if name == "column_1" else 30
-        if len(values) >= enough and not _MEASURE_NAME.search(words):
-            return ROW_NUMBER
+        if (known == np.floor(known)).all() and len(pd.unique(known)) >= needed:
+            return ROW_NUMBER if counts_rows(values) else IDENTIFIER
     return None
+
+
+def counts_rows(values: Floats) -> bool:
+    ends_fit = values[0] in (0, 1) and values[-1] - values[0] == len(values) - 1
+    return bool(ends_fit and (np.diff(values) == 1).all())
 
 
 def about_text(name: str, labels: pa.Array, filled: int, rows: int) -> str | None:
@@ -61,14 +56,11 @@ def about_text(name: str, labels: pa.Array, filled: int, rows: int) -> str | Non
     distinct = len(labels)
     if distinct <= 1:
         return EMPTY if not distinct else CONSTANT if filled == rows else None
-    words = _words(name)
     if distinct >= 8 and distinct > filled / 2:
         spaces = pc.mean(pc.count_substring(labels[:1000], " ")).as_py()
         if spaces >= 4:
             return FREE_TEXT
-    if (_ROW_NAME.fullmatch(words) or _KEY_NAME.fullmatch(words)) and _identifies(
-        words, distinct, rows
-    ):
+    if distinct >= _distinct_needed(name, rows):
         return IDENTIFIER
     if (distinct >= 8 and distinct >= 0.9 * rows) or (distinct >= 100 and distinct > 0.6 * rows):
         return IDENTIFIER
@@ -77,12 +69,17 @@ def about_text(name: str, labels: pa.Array, filled: int, rows: int) -> str | Non
     return None
 
 
-def _identifies(words: str, distinct: int, rows: int) -> bool:
-    """A plain `id` is one even where rows were copied; `shop id` may well be a category."""
-    return distinct > max(2, rows / 2) or (bool(_ROW_NAME.fullmatch(words)) and distinct > 50)
+def _distinct_needed(name: str, rows: int) -> float:
+    """How many different values make a column of this name an identifier.
 
-
-def _words(name: str) -> str:
-    """`PassengerId` as `passenger id`."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
-    return " ".join(re.findall(r"[^\W_]+|#", spaced.lower()))
+    A plain `id` is one even where rows were copied, `shop id` may be a category, and `index` may
+    be a measurement.
+    """
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)  # PassengerId
+    words = " ".join(re.findall(r"[^\W_]+|#", spaced.lower()))
+    most = max(3, rows // 2 + 1)
+    if _ROW_NAME.fullmatch(words):
+        return min(most, 50)
+    if _KEY_NAME.fullmatch(words):
+        return most
+    return max(3, rows) if _MAYBE_NAME.fullmatch(words) else np.inf

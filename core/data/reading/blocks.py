@@ -129,7 +129,8 @@ def _pieces(body: IO[Any], line: int, size: int) -> Generator[_Piece, None, None
         return text.encode() if isinstance(text, str) else text
 
     while data := encoded(body.read(size) + body.readline()):
-        more, in_quotes = [], b'"' in data and _count(data, '"') % 2
+        more: list[bytes] = []
+        in_quotes = b'"' in data and _count(data, '"') % 2
         # An odd quote may be an inch mark instead, so do not wait for its twin for ever.
         while in_quotes and len(more) < 1000 and (extra := encoded(body.readline())):
             more.append(extra)

@@ -4,7 +4,7 @@ import codecs
 import io
 import re
 from itertools import islice
-from typing import IO, Any
+from typing import IO, Any, cast
 
 from core.data.options import ReadOptions
 from core.data.questions import AmbiguousFileError
@@ -75,7 +75,7 @@ def _read(
 
     # UTF-8 goes to Arrow as it is, unless lines end in a lone carriage return.
     as_is = text.encoding == "utf-8-sig" and text.newlines in ("\n", "\r\n")
-    body: IO[Any] = text.buffer if as_is else text
+    body = cast(IO[Any], text.buffer if as_is else text)
     body.seek(0)
     if as_is and body.read(3) != codecs.BOM_UTF8:
         body.seek(0)

@@ -162,9 +162,14 @@ def _start(rows: list[Record], blank: set[int]) -> int:
         )
         names, values = profile.votes(row.cells)
         clear = names >= 1 and not values and _extent(row.cells) >= extent
-        if apart and clear and row.cells != rows[start].cells:
+        if apart and clear and row.cells != rows[start].cells and not _recurs(row, rows[n + 1 :]):
             return n
     return start
+
+
+def _recurs(row: Record, below: list[Record]) -> bool:
+    """Whether any of a row's cells comes again in its column."""
+    return any(a and a == b for _, cells in below for a, b in zip(row.cells, cells, strict=False))
 
 
 def _has_header(first: list[str], profile: _Profile) -> tuple[bool, Question | None]:
@@ -187,8 +192,7 @@ def _are_units(rows: list[Record]) -> bool:
     cells = ["" if cell in DASHES else cell for cell in rows[0].cells]
     profile = _Profile(rows[1:], cells)
     worded = any(cell and numeric for cell, numeric in zip(cells, profile.numeric, strict=False))
-    known = any(cell in seen for cell, seen in zip(cells, profile.columns, strict=False))
-    return worded and not known and not profile.votes(cells)[1]
+    return worded and not _recurs(rows[0], rows[1:]) and not profile.votes(cells)[1]
 
 
 def _counts_up(cells: list[str]) -> bool:

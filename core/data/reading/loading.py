@@ -6,7 +6,6 @@ import zipfile
 import zlib
 
 import pyarrow as pa
-from python_calamine import CalamineError, PasswordError
 
 from core.data.options import ReadOptions
 from core.data.reading.delimited import read_delimited
@@ -21,7 +20,7 @@ from core.data.source import Source
 from core.errors import UserError
 
 _DAMAGE = (
-    *(OSError, EOFError, NotImplementedError, csv.Error, CalamineError, pa.ArrowException),
+    *(OSError, EOFError, NotImplementedError, csv.Error, ValueError, pa.ArrowException),
     *(zipfile.BadZipFile, zlib.error, lzma.LZMAError),
 )
 
@@ -31,8 +30,8 @@ def load_grid(source: Source, options: ReadOptions, expected: Expected | None = 
         return from_frame(source.content(), options)
     try:
         grid = _load(source, options, expected)
-    except PasswordError as error:
-        raise UserError("The workbook has a password. Save a copy without one.") from error
+    except UserError:
+        raise
     except (FileNotFoundError, PermissionError) as error:
         raise UserError(f"Cannot open {source.name}: {error.strerror}. Load it again.") from error
     except _DAMAGE as error:

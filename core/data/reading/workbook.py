@@ -1,15 +1,14 @@
 """Reading a sheet of an xlsx, xls or ods workbook."""
 
-import datetime
 import io
-import re
-import zipfile
-from itertools import islice
+import json
+import subprocess
+import sys
+from pathlib import Path
 from typing import IO, Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from core.data.options import ReadOptions
 from core.data.questions import AmbiguousFileError, Question
@@ -20,69 +19,73 @@ from core.data.reading.records import Record
 from core.data.reading.size import check_shape
 from core.data.reading.unpacking import NOT_A_TABLE, blocks, open_zip
 from core.errors import UserError
-from core.limits import limits
+from core.limits import MB, limits
 from core.threads import checkpoint
 
-_MOST_AREA = 100_000_000
-_FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?r="([A-Z]+)([0-9]+)"[^>]*(?<!/)>')
+Sheet = dict[str, Any]
 
 
 def read_workbook(stream: IO[bytes], options: ReadOptions, expected: Expected | None) -> Grid:
-    data = io.BytesIO(b"".join(blocks(stream)))
-    if data.getbuffer()[:2] == b"PK":
-        _check_area(open_zip(data))
-    data.seek(0)
-    workbook = CalamineWorkbook.from_filelike(data)
-    listed = [meta for meta in workbook.sheets_metadata if meta.typ == SheetTypeEnum.WorkSheet]
-    names = tuple(meta.name for meta in listed)
-    if options.sheet in names and not expected:
-        candidates = [str(options.sheet)]
-    elif options.sheet and not expected:
-        text = f"The workbook has no sheet named {options.sheet}. Which one holds the table?"
+    chosen = "" if expected else options.sheet or ""
+    sheets = _load(b"".join(blocks(stream)), chosen)
+    names = tuple(sheet["name"] for sheet in sheets)
+    if not (candidates := [sheet for sheet in sheets if "rows" in sheet]):
+        if not names:
+            raise UserError(NOT_A_TABLE)
+        trouble = f"no sheet named {chosen}" if chosen else "only hidden sheets"
+        text = f"The workbook has {trouble}. Which one holds the table?"
         raise AmbiguousFileError(Question(text, "sheet", {name: name for name in names}))
-    else:
-        candidates = [meta.name for meta in listed if meta.visible == SheetVisibleEnum.Visible]
-    if not candidates:
-        raise UserError(NOT_A_TABLE)
-    sheets = (workbook.get_sheet_by_name(name, load_merged_cells=False) for name in candidates)
-    sheet = max(sheets, key=lambda sheet: _promise(sheet, options, expected))
+    sheet = max(candidates, key=lambda sheet: _promise(sheet, options, expected))
 
-    check_shape(sheet.height - 1, sheet.width)
-    top = (sheet.start or (0, 0))[0] + 1
-    rows = sheet.to_python()
+    name, top, rows = sheet["name"], sheet["top"], sheet["rows"]
+    check_shape(sheet["height"] - 1, len(rows[0]) if rows else 0)
     records = [Record(line, list(map(_spell, row))) for line, row in enumerate(rows, top)]
     checkpoint()
-    layout = find_layout(records[: HEAD_ROWS + (options.skip_rows or 0)], options, expected)
+    head = records[: HEAD_ROWS + (options.skip_rows or 0)]
+    layout = find_layout(head, options, expected)
     block = gather(records[layout.body - top :], layout.width)
     _restore_numbers(block, rows[layout.body - top :])
 
-    grid = assemble("spreadsheet", layout, [block], options.replace(sheet=sheet.name))
+    grid = assemble("spreadsheet", layout, [block], options.replace(sheet=name))
     grid.sheets = names
-    grid.preview = preview(
-        [""] * (top - 1) + ["\t".join(cells) for _, cells in records[:HEAD_ROWS]]
-    )
-    if len(names) > 1 and sheet.name != options.sheet:
-        grid.notes.insert(0, f"Read the sheet {sheet.name}, one of {len(names)}.")
+    grid.preview = preview([""] * (top - 1) + ["\t".join(cells) for _, cells in head])
+    if len(names) > 1 and name != options.sheet:
+        grid.notes.insert(0, f"Read the sheet {name}, one of {len(names)}.")
     return grid
 
 
-def _promise(
-    sheet: CalamineSheet, options: ReadOptions, expected: Expected | None
-) -> tuple[float, ...]:
+def _load(data: bytes, chosen: str) -> list[Sheet]:
+    if data.startswith(b"PK"):
+        open_zip(io.BytesIO(data))
+    most = limits()
+    memory = min(8_000 * MB, 200 * MB + 200 * most.cells)
+    loader = Path(__file__).with_name("sheet_loader.py")
+    # -P keeps this folder off the path, where numbers.py would hide the standard library's.
+    command = [sys.executable, "-P", str(loader), json.dumps([chosen, most.cells, memory])]
+    done = subprocess.run(command, input=data, capture_output=True, check=False)
+    if done.returncode:
+        raise UserError(
+            "The workbook is damaged, or too large to open. "
+            "Delete stray cells far from the table, or save the table as CSV."
+        )
+    if (sheets := json.loads(done.stdout)) is None:
+        raise UserError("The workbook has a password. Save a copy without one.")
+    return sheets
+
+
+def _promise(sheet: Sheet, options: ReadOptions, expected: Expected | None) -> tuple[float, ...]:
     """How likely a sheet is to be the table: by the model's names if known, then by its cells."""
-    head = [list(map(_spell, row)) for row in islice(sheet.iter_rows(), 50)] if sheet.height else []
+    head = [list(map(_spell, row)) for row in sheet["rows"][:50]]
     filled = [sum(map(bool, cells)) for cells in head if any(cells)]
-    size = sheet.height * (sum(filled) / len(filled) - 0.99) if filled else 0
+    # A single column, however long, is more likely prose than a table.
+    size = sheet["height"] * (sum(filled) / len(filled) - 0.99) if filled else 0
     named = max(map(expected.found_in, head), default=0) if expected else 0
-    return named, sheet.name == options.sheet, size
+    return named, sheet["name"] == options.sheet, size
 
 
 def _spell(value: Any) -> str:
-    if isinstance(value, float):
-        return str(int(value)) if value.is_integer() and abs(value) < 1e21 else repr(value)
-    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
-        return str(value.date())
-    return str(value)
+    whole = isinstance(value, float) and value.is_integer() and abs(value) < 1e21
+    return str(int(value) if whole else value)
 
 
 def _restore_numbers(block: Block, rows: list[list[Any]]) -> None:
@@ -92,23 +95,4 @@ def _restore_numbers(block: Block, rows: list[list[Any]]) -> None:
         if all(v == "" or (type(v) in (int, float) and abs(v) < EXACT) for v in values):
             block.columns[position] = pc.if_else(pc.equal(column, ""), None, column).cast(
                 pa.float64()
-            )
-
-
-def _check_area(archive: zipfile.ZipFile) -> None:
-    """A sheet is loaded as a full rectangle, so one stray cell far away could exhaust memory."""
-    for entry in archive.infolist():
-        with archive.open(entry) as part:
-            columns, rows, tail = set(), set(), b""
-            for block in blocks(part):  # Reading to the end also proves the stated size.
-                if found := _FILLED_CELL.findall(tail + block):
-                    columns |= {letters for letters, _ in found}
-                    rows |= {max(int(row) for _, row in found)}
-                tail = block[-200:]
-        letters = max(columns, key=lambda letters: (len(letters), letters), default=b"")
-        width = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
-        if width * max(rows, default=0) > min(_MOST_AREA, 2 * limits().cells):
-            raise UserError(
-                f"A sheet reaches to column {letters.decode()} and row {max(rows):,}, which is "
-                "over the limit on cells. Delete stray cells, or save the table alone as CSV."
             )

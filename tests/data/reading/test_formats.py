@@ -183,8 +183,8 @@ def test_a_table_at_the_limits_is_read(read, monkeypatch):
     assert read(CSV).frame.shape == (3, 3)
 
 
-def test_a_stray_cell_in_the_far_corner_is_refused_unloaded(read):
+def test_a_stray_cell_in_the_far_corner_does_not_end_the_process(read):
     book = openpyxl.Workbook()
-    book.active["A1"], book.active["ZZ200000"] = "a", "b"
-    with pytest.raises(UserError, match="column ZZ and row 200,000"):
+    book.active["A1"], book.active["XFD1048576"] = "a", "b"
+    with pytest.raises(UserError, match="stray cells"):
         read(saved(book))

@@ -73,6 +73,7 @@ def test_what_was_assumed_reads_the_same_when_it_is_set(read, values):
         ("a,x\nb,y\na,y\nb,x\n", ["column_1", "column_2"]),
         ("1,2\n3,4\n5,6\n", ["column_1", "column_2"]),
         ("colour,size\nred,big\nblue,small\n", ["colour", "size"]),
+        ("colour,size\n\n" + "red,big\n" * 3 + "blue,small\n" * 4, ["colour", "size"]),
         ("x,y\n1,y\n2,n\n3,y\n", ["x", "y"]),
         ("0,1,2\n5.1,3.5,0\n4.9,3.0,1\n", ["0", "1", "2"]),
         (
