@@ -188,7 +188,7 @@ def _score_classes(target: Target, confusion: Any, rank: Callable[[int], Ranking
     with np.errstate(invalid="ignore"):
         precision, recall, f1 = hits / called, hits / actual, 2 * hits / (actual + called)
     judged = present if positive is None else np.array([positive])
-    rankings = {k: rank(k) for k in judged} if rank and len(present) > 1 else {}
+    rankings = {k: rank(k) for k in judged.tolist()} if rank and len(present) > 1 else {}
     areas = {k: ranking.roc_auc for k, ranking in rankings.items()}
 
     figures = {"accuracy": hits.sum() / rows, "balanced_accuracy": recall[present].mean()}

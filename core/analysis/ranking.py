@@ -71,7 +71,7 @@ class Ranking:
         variance = np.diff(y) @ (1 - (x[1:] + x[:-1]) / 2 - area) ** 2 / max(members - 1, 1)
         variance += np.diff(x) @ ((y[1:] + y[:-1]) / 2 - area) ** 2 / max(others - 1, 1)
         worth = area * (1 - area) / variance if variance > 1e-20 else min(members, others)
-        return share_interval(area, worth)
+        return share_interval(area, float(worth))
 
 
 def curves(rankings: list[Ranking]) -> tuple[Curve, Curve]:

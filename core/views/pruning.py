@@ -15,6 +15,19 @@ from core.types import Floats, Ints
 from core.views.style import ACCENT, HIGHLIGHT, NEUTRAL, PALETTE, figure, translucent
 
 ROUND_SIZES = [digit * 10**power for power in range(7) for digit in (1, 2, 5)]
+KEY = {
+    "text": f"<span style='color:{ACCENT}'>━</span> Cross-validated   "
+    f"<span style='color:{NEUTRAL}'>╍</span> Training   "
+    f"<span style='color:{HIGHLIGHT}'>┃</span>Yours",
+    **{
+        "xref": "paper",
+        "x": 0,
+        "yref": "paper",
+        "y": 1.02,
+        "yanchor": "bottom",
+        "showarrow": False,
+    },
+}
 
 
 def score_names(fit: Fit) -> dict[str, str]:
@@ -28,31 +41,43 @@ def size_figure(fit: Fit, scores: Validation, steps: list[int], step: int, score
     """Training and cross-validated `score` against leaves, at `steps`, with `step` marked."""
     leaves, held_out = fit.path.leaves, getattr(scores, score)
     traces = _lines(leaves, scores, steps, score, "Cross-validated", "Training", ACCENT, NEUTRAL)
-    same = fit.best == fit.one_se
-    for name, marked, symbol, colour, side in (
-        ("Best and simplest" if same else "Best", fit.best, "star", PALETTE[2], "bottom right"),
-        ("" if same else "Simplest", fit.one_se, "diamond-open", PALETTE[3], "top center"),
-    ):
-        marker = {"symbol": symbol, "size": 12, "color": colour}
-        label = {"text": [name], "textposition": side, "textfont": {"color": colour, "weight": 700}}
-        traces.append(
-            {"x": [leaves[marked]], "y": [held_out[marked]], "mode": "markers+text", **label}
-            | {"marker": marker, "showlegend": False, "hoverinfo": "skip", "cliponaxis": False}
-        )
+    traces.append(_marks(fit, held_out))
     shapes = [_rule("x", leaves[step], HIGHLIGHT, "solid")]
     if score == "loss":
         shapes.append(_rule("y", held_out[fit.best] + scores.loss_se[fit.best], NEUTRAL, "dot"))
-    axis: dict[str, Any] = {"type": "log", "tickvals": ROUND_SIZES, "tickformat": "~s"}
+    axis: dict[str, Any] = {"dtick": 1 + int(leaves[0] > 10), "zeroline": False}
+    if leaves[0] > 20:
+        axis = {"type": "log", "tickvals": ROUND_SIZES[:: 1 if leaves[0] < 500 else 3]}
+    # A legend or an automatic margin makes Plotly lay the chart out again on every slider step.
     return figure(
         traces,
         x="Leaves",
         y=score_names(fit)[score] + " (lower is better)" * (score == "loss"),
-        height=340,
+        height=360,
         shapes=shapes,
         hovermode="x unified",
-        xaxis=axis if leaves[0] > 20 else {"dtick": 1 + int(leaves[0] > 10), "zeroline": False},
-        yaxis=_score_axis(fit, score),
+        showlegend=False,
+        annotations=[KEY],
+        margin={"l": 62, "r": 36, "t": 30, "b": 44},
+        xaxis=axis | {"automargin": False},
+        yaxis=_score_axis(fit, score) | {"automargin": False},
     )
+
+
+def _marks(fit: Fit, held_out: Floats) -> dict[str, Any]:
+    """The simplest subtree within one standard error, and the best."""
+    steps, colours = [fit.one_se, fit.best], [PALETTE[3], PALETTE[2]]
+    return {
+        "x": fit.path.leaves[steps],
+        "y": held_out[steps],
+        "mode": "markers+text",
+        "text": ["Simplest", "Best"],
+        "textposition": ["top right", "bottom right"],
+        "textfont": {"color": colours, "weight": 600},
+        "marker": {"symbol": ["diamond", "star"], "size": 13, "color": colours, "opacity": 1},
+        "hoverinfo": "skip",
+        "cliponaxis": False,
+    }
 
 
 def alpha_figure(fit: Fit, steps: list[int], step: int) -> go.Figure:
@@ -61,7 +86,8 @@ def alpha_figure(fit: Fit, steps: list[int], step: int) -> go.Figure:
     # Zero has no place on a log axis, so the unpruned tree stands just left of the first cut.
     place = np.maximum(path.alphas, path.alphas[1] / 2 if len(path.alphas) > 1 else 1e-3)
     panels = {"Total impurity": path.impurity, "Leaves": path.leaves, "Depth": path.depth}
-    traces, axes = [], {}
+    traces = []
+    axes: dict[str, Any] = {}
     for position, (name, values) in enumerate(panels.items()):
         number, top = position + 1 if position else "", 1 - position * 0.35
         line = {"shape": "hv", "color": ACCENT}
@@ -82,7 +108,7 @@ def alpha_figure(fit: Fit, steps: list[int], step: int) -> go.Figure:
         height=380,
         showlegend=False,
         shapes=[_rule("x", place[step], HIGHLIGHT, "solid")],
-        xaxis={"type": "log", "anchor": "y3", "dtick": 1, "exponentformat": "none"},
+        xaxis={"type": "log", "anchor": "y3", "dtick": 1, "exponentformat": "power"},
         **axes,
     )
 

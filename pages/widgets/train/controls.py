@@ -53,12 +53,12 @@ def _pruning_slider(now: Current) -> None:
     if len(alphas) == 1:
         st.caption(f"Nothing to prune: the grown tree has {leaves_in_words(fit.path.leaves[0])}.")
         return
+    leaves = fit.path.leaves
+    labels = {step: f"{leaves_in_words(leaves[step])} · α {alphas[step]:.15g}" for step in alphas}
     st.select_slider(
         "Size after pruning",
         list(alphas),
-        format_func=lambda step: (
-            f"{leaves_in_words(fit.path.leaves[step])} · α {alphas[step]:.15g}"
-        ),
+        format_func=labels.__getitem__,
         help=f"Each stop is a real subtree of cost-complexity pruning. {ALPHA}",
         **state.tied("train.step", now.step, lambda step: state.change({"alpha": alphas[step]})),
     )

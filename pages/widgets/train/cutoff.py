@@ -69,7 +69,7 @@ def _costs(now: Current, positive: int, line: float) -> None:
     """Only the costs' ratio is saved, as the cut-off, so the cost of a miss follows the slider."""
     tree, alarm = now.model.tree, st.session_state.get("train.alarm_cost", 1.0)
     ratio = implied_cost(tree, positive, line)
-    miss = float(f"{ratio * alarm:.6g}") if 0 < ratio < math.inf else None
+    miss = float(f"{ratio * alarm:.4g}") if 0 < ratio < math.inf else None
 
     def apply(miss: float | None, alarm: float) -> None:
         if not miss or not alarm:

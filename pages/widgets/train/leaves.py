@@ -61,7 +61,8 @@ def leaves(now: Current) -> None:
             "leaves.csv",
             "text/csv",
         )
-        text.caption(f"{'A rate' if shares else 'A mean'} is {table.measure}, in real rows.")
+        if shares:
+            text.caption(f"A rate is {table.measure}, in real rows.")
     drawing, wrong = st.columns([3, 2])
     with drawing:
         tree_view(model, key="train.leaf_tree", height=430)
@@ -96,6 +97,7 @@ def _grid(table: LeafTable, shares: bool, tested: bool) -> None:
                 format="%.2f×", help="The leaf's training figure over that of all training rows."
             ),
             "Check": columns.TextColumn(help=FLAGGING),
+            **dict.fromkeys(("Rows", "Test rows"), columns.NumberColumn(format="%,d")),
             **dict.fromkeys(rates, columns.NumberColumn(format="%.3g%%")),
             **dict.fromkeys(("Training mean", "Test mean"), mean),
         },

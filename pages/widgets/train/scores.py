@@ -70,7 +70,7 @@ def _classes(found: dict[str, Scores]) -> None:
     if per_class.open:
         table = evaluation.class_table(found)
         places = st.column_config.NumberColumn(format="%.3f")
-        numbers = dict.fromkeys(table.select_dtypes(float), places)
+        numbers = dict.fromkeys(table.select_dtypes(float).columns, places)
         per_class.dataframe(table, hide_index=True, column_config=numbers, placeholder="–")
 
 

@@ -16,12 +16,12 @@ from pages.widgets.train.current import Current
 from pages.widgets.train.settings import CRITERIA
 from pages.widgets.tree_view import tree_view
 
-DRAWING_HEIGHT = 430
+DRAWING_HEIGHT = 520
 
 
 def tree_and_curve(now: Current) -> None:
     fit = now.fit
-    drawing, curve = st.columns([3, 2]) if fit.validation else (st.container(), st.container())
+    drawing, curve = st.columns([5, 3]) if fit.validation else (st.container(), st.container())
     with drawing:
         full = Model(now.model.schema, fit.full, now.model.cutoff)
         tree_view(full, key="train.tree", height=DRAWING_HEIGHT, cut=fit.path.cut(now.step))
@@ -33,7 +33,9 @@ def tree_and_curve(now: Current) -> None:
         charts.show(drawn, key="train.size", alt="Score against the number of leaves")
         st.caption(
             f"From {len(fit.folds)} folds of the training rows; test rows choose nothing. The "
-            "band is one standard error, and the upright line is your tree."
+            "band is one standard error."
+            + " A tree under the dotted line is about as good as the best."
+            * (score == "loss")
         )
 
 
@@ -42,8 +44,9 @@ def pruning_path(now: Current) -> None:
     drawn = alpha_figure(now.fit, stops(now.fit, now.step), now.step)
     charts.show(drawn, key="train.alphas", alt="Impurity, leaves and depth against alpha")
     table, digits = path_table(now.fit), st.column_config.NumberColumn(format="%.4g")
-    numbers = dict.fromkeys(table.select_dtypes(float), digits)
-    st.dataframe(table, hide_index=True, column_config=numbers)
+    numbers = dict.fromkeys(table.select_dtypes(float).columns, digits)
+    choice = {"Choice": st.column_config.Column(width=80)}
+    st.dataframe(table, hide_index=True, column_config=numbers | choice)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.download_button("Download as CSV", lambda: to_csv(table), "pruning_path.csv", "text/csv")
         st.caption("Scores are cross-validated unless they say training. SE is the standard error.")

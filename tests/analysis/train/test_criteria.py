@@ -1,0 +1,22 @@
+import numpy as np
+import pytest
+from sklearn.model_selection import PredefinedSplit, cross_val_predict
+from sklearn.tree import DecisionTreeClassifier
+
+from core.analysis.folds import make_folds
+from core.analysis.settings import Settings
+from core.analysis.train.criteria import try_criteria
+
+
+def test_score_against_depth_agrees_with_refitting_scikit_learn(simulated):
+    train = simulated(2)
+    settings = Settings(folds=4).set({"growth.min_samples_leaf": 20, "growth.max_depth": 1})
+    folds = PredefinedSplit(make_folds(train, 4, 0)[0])
+    trials = try_criteria(train, settings)
+    for trial, criterion in zip(trials, ("gini", "entropy"), strict=True):
+        for depth in (1, 2, 3):
+            peer = DecisionTreeClassifier(criterion=criterion, max_depth=depth, min_samples_leaf=20)
+            peer.set_params(random_state=0)
+            shares = cross_val_predict(peer, train.X, train.y, cv=folds, method="predict_proba")
+            (loss,) = trial.by_depth.loss[trial.depths == depth]
+            assert loss == pytest.approx(np.mean((shares[:, 1] - train.y) ** 2))

@@ -1,0 +1,52 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sklearn.metrics import f1_score
+
+from core.analysis.metrics import Scores
+from core.analysis.train.cutoff import TradeOff, cutoff_for_costs, implied_cost, in_words
+from core.tree.model import Model
+
+
+def every_choice(model, X):
+    shares = model.probabilities(X)[:, 1]
+    return [shares >= cutoff for cutoff in [*np.unique(shares), 2]]
+
+
+@settings(max_examples=20)
+@given(st.floats(0.05, 50), st.sampled_from([None, "balanced"]))
+def test_costs_give_the_cheapest_errors_on_real_rows(simulated, fitted, miss, weight):
+    train = simulated(2)
+    model = fitted(train, class_weight=weight).model(0)
+
+    def cost(called):
+        return miss * (train.y > called).sum() + 2 * (train.y < called).sum()
+
+    cutoff = cutoff_for_costs(model.tree, 1, miss, 2)
+    cheapest = min(map(cost, every_choice(model, train.X)))
+    assert cost(Model(model.schema, model.tree, cutoff).predict(train.X)) == pytest.approx(cheapest)
+    assert implied_cost(model.tree, 1, cutoff) == pytest.approx(miss / 2)
+
+
+@pytest.mark.parametrize("weight", [None, "balanced"])
+def test_the_suggestion_has_the_highest_f1(simulated, fitted, weight):
+    train = simulated(2)
+    fit = fitted(train, class_weight=weight)
+    best = max(f1_score(train.y, called) for called in every_choice(fit.model(0), train.X))
+    cutoff = TradeOff.of(fit.model(0), 1).best_f1()
+    assert f1_score(train.y, fit.model(0, cutoff).predict(train.X)) == pytest.approx(best)
+
+
+@pytest.mark.parametrize(
+    ("caught", "alarms", "words"),
+    [
+        (81, 243, "Catches 81 of 100 “fraud” rows (81%), with 3 false alarms for each."),
+        (80, 20, "Catches 80 of 100 “fraud” rows (80%), with one false alarm for every 4 caught."),
+        (0, 1, "Catches none of the 100 “fraud” rows, and raises 1 false alarm."),
+    ],
+)
+def test_in_peoples_terms(caught, alarms, words):
+    confusion = [[caught, 100 - caught], [alarms, 900 - alarms]]
+    scores = Scores(rows=1_000, classes=("fraud", "ok"), positive=0, confusion=confusion)
+    assert in_words(scores) == words

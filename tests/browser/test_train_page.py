@@ -1,0 +1,16 @@
+from playwright.sync_api import expect
+
+from benchmarks.browser import settle
+
+
+def test_pruning_by_keyboard_then_reading_a_leafs_mistakes(visit):
+    page = visit("/train?example=heart&alpha=0.9", height=1400)
+    expect(page.get_by_text("With 1 leaf")).to_be_visible()
+    page.get_by_role("slider").first.press("ArrowRight")
+    expect(page.get_by_text("2 leaves · α").first).to_be_visible()
+    settle(page)
+    page.get_by_role("tab", name="Leaves").click()
+    expect(page.get_by_text("The tree has 2 leaves")).to_be_visible()
+    settle(page)
+    page.get_by_test_id("stDataFrame").click(position={"x": 100, "y": 52})
+    expect(page.get_by_text("test rows wrong")).to_be_visible()

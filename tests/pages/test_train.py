@@ -1,0 +1,107 @@
+import pytest
+
+from core import link
+from core.analysis.settings import Settings
+from core.data.source import Source
+from core.tree.tree import Tree
+from core.workspace import Workspace
+
+OPENINGS = {
+    "Scores": "On ",
+    "Leaves": "The tree has",
+    "Columns": "The tree uses",
+    "Stability": "Would slightly different rows",
+    "Pruning path": "A higher alpha",
+    "Depth and criterion": "depth",
+}
+
+
+def on_tab(page, tab):
+    page.session_state["train.tab"] = tab
+    page.run()
+    assert not page.exception, page.exception[0].stack_trace
+    assert not page.error
+    return words(page)
+
+
+def words(page):
+    shown = [*page.markdown, *page.success, *page.warning, *page.info, *page.caption]
+    return "\n".join(element.value for element in shown).replace("\\", "")
+
+
+def current(page):
+    return page.session_state["workspace"]
+
+
+@pytest.mark.parametrize("example", ["heart", "golf", "quadratic", "penguins"])
+def test_every_tab_answers(open_page, example):
+    page = open_page("train", example=example)
+    assert "for guessing" in words(page)
+    for tab, opening in OPENINGS.items():
+        assert opening in on_tab(page, tab)
+
+
+def test_the_slider_the_shortcuts_and_a_typed_alpha_move_one_tree(open_page):
+    page = open_page("train", **{"growth.min_samples_leaf": "1"})
+    fit = current(page).fit()
+
+    def leaves():
+        return current(page).model().tree.n_leaves
+
+    page.select_slider(key="train.step").set_value(0).run()
+    assert leaves() == fit.path.leaves[0]
+    assert "overfits" in words(page)
+    page.button(key="train.remove").click().run()
+    assert leaves() == fit.path.leaves[1]
+    page.number_input(key="train.alpha").set_value(0.9).run()
+    assert leaves() == 1
+    assert "no better than guessing" in words(page)
+    for tab in ("Scores", "Cut-off", "Leaves", "Columns", "Stability"):
+        on_tab(page, tab)
+    page.button(key="train.1se").click().run()
+    assert page.select_slider(key="train.step").value == fit.one_se
+    assert current(page).fit() is fit
+
+
+@pytest.mark.parametrize("tab", ["Tree", "Scores", "Cut-off", "Leaves"])
+def test_a_slider_step_routes_no_rows(open_page, monkeypatch, tab):
+    page = open_page("train", alpha="0")
+    on_tab(page, tab)
+    monkeypatch.delattr(Tree, "apply")
+    page.button(key="train.remove").click()
+    on_tab(page, tab)
+    assert current(page).settings.alpha > 0
+
+
+def test_costs_set_the_cutoff(open_page):
+    page = open_page("train")
+    on_tab(page, "Cut-off")
+    page.number_input(key="train.miss").set_value(99.0)
+    on_tab(page, "Cut-off")
+    assert current(page).model().cutoff == pytest.approx(0.01)
+    page.number_input(key="train.alarm").set_value(11.0)
+    on_tab(page, "Cut-off")
+    assert current(page).model().cutoff == pytest.approx(0.1)
+
+
+def test_stability_waits_to_be_asked(open_page):
+    page = open_page("train", example="iris")
+    assert "first question" not in on_tab(page, "Stability")
+    next(button for button in page.button if button.label == "Refit on resamples").click()
+    assert "first question" in on_tab(page, "Stability")
+    assert [metric.label for metric in page.metric] == ["Your tree", "A random forest"]
+
+
+@pytest.mark.parametrize("name", ["infinite", "special_characters", "class_of_one"])
+def test_awkward_tables(open_page, cases, name):
+    page = open_page("train", Workspace(Source.from_path(cases / f"{name}.csv"), Settings(alpha=0)))
+    for tab, opening in OPENINGS.items():
+        assert opening in on_tab(page, tab)
+
+
+def test_a_project_without_its_table_shows_the_saved_tree(open_page):
+    page = open_page(
+        "train", Workspace(None, saved_model=link.from_params({"example": "golf"}).model())
+    )
+    assert "saved tree, with 5 leaves" in words(page)
+    assert not page.select_slider
