@@ -29,8 +29,11 @@ def main() -> None:
     # Imported here so that the server answers while the libraries are still loading.
     from core.errors import UserError
     from pages.widgets import saving, state, text
+    from pages.widgets.explore import steering
 
-    state.begin()
+    with st.container():
+        state.begin()
+        steering.void_notice()
     with st.sidebar:
         saving.sidebar()
     try:

@@ -32,7 +32,7 @@ class Grower:
 
     def __init__(self, train: Dataset, settings: Settings) -> None:
         self.search = Search.of(train, settings.growth)
-        self.pins, self.voided = _pins(train, settings.edits)
+        self.pins, self.voided = pins_for(train, settings.edits)
         self._seed = settings.preparation.seed
 
     def grow(self, rows: Ints | None = None) -> Tree:
@@ -115,7 +115,8 @@ def fit_tree(train: Dataset, settings: Settings) -> Fit:
     return Fit(train, grower.search, path, folds, fold_of, validation, grower.voided, notes)
 
 
-def _pins(train: Dataset, edits: Sequence[Edit]) -> tuple[dict[Path, Pin], dict[int, str]]:
+def pins_for(train: Dataset, edits: Sequence[Edit]) -> tuple[dict[Path, Pin], dict[int, str]]:
+    """The pins of the edits that apply to these rows, and why each of the others does not."""
     pins: dict[Path, Pin] = {}
     voided = {}
     for position, edit in enumerate(edits):

@@ -30,4 +30,4 @@ class Growth(Frozen):
 
     def leaf_size(self, n_rows: int) -> int:
         """The fewest rows that a leaf may hold."""
-        return self.min_samples_leaf or max(1, min(7, n_rows // 20))
+        return self.min_samples_leaf or max(1, min(10, n_rows // 20))

@@ -10,7 +10,7 @@ from numba.cpython.unsafe.numbers import leading_zeros
 
 from core.tree.bins import MISSING, Bins
 from core.tree.criteria import COUNT, WEIGHT, add_row, gain, gain_bound
-from core.tree.jit import helper, inline
+from core.tree.jit import helper, inline, kernel
 from core.tree.nodes import Rows
 from core.tree.scratch import Best, Rules, Scratch, Task
 from core.tree.tallies import add, clear, copy, is_allowed, move
@@ -203,7 +203,7 @@ def random_threshold(
     return _walk(edges, mixed, n_bins, waiting, best, -np.inf, task, rules, scratch)[0]
 
 
-@helper
+@kernel
 def tidy_threshold(wanted: float, low: float, high: float, is_date: bool) -> float:
     """A threshold near `wanted` that is short to write and parts `low` from `high`."""
     if high == np.inf:

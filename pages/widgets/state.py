@@ -4,13 +4,14 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 import streamlit as st
-from core.analysis.fitting import Fit
 from pydantic import ValidationError
 
 from core import link
+from core.analysis.fitting import Fit
 from core.data.prepare import Prepared
 from core.data.table import Table
 from core.errors import UserError
+from core.opening import opening
 from core.tree.model import Model
 from core.tree.split import Path
 from core.workspace import Workspace
@@ -49,7 +50,7 @@ def _stage(label: str, slot: str, key: tuple[object, ...], stage: Callable[[], T
 
 def load(new: Workspace) -> None:
     """Make another table or project the visitor's. Check that it can be prepared first."""
-    for name in ("sound", "history", "selected"):
+    for name in ("sound", "history", "before_void", "selected", "step"):
         st.session_state.pop(name, None)
     st.session_state["workspace"] = new
 
@@ -105,15 +106,14 @@ def begin() -> None:
     """Before each page: open the link on a first visit, and settle the latest changes."""
     if "workspace" not in st.session_state:
         try:
-            load(link.from_params(st.query_params.to_dict()))
+            load(opening(st.query_params.to_dict()))
         except UserError as error:
             load(link.from_params({}))
             notify(str(error))
-    with st.container():
-        if workspace().source:
-            _settle()
-        if problem := st.session_state.pop("problem", None):
-            text.alert(problem, "error")
+    if workspace().source:
+        _settle()
+    if problem := st.session_state.pop("problem", None):
+        text.alert(problem, "error")
     if (params := link.to_params(workspace())) != st.query_params.to_dict():
         st.query_params.from_dict(params)
 

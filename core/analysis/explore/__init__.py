@@ -1,0 +1,1 @@
+"""Why each split was chosen, and splits made by hand."""

@@ -1,0 +1,90 @@
+"""The training rows at one node, and what the engine's search makes of them."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from core.analysis.explore.arithmetic import Division, Group, Measure, Name
+from core.analysis.fitting import Fit
+from core.data.schema import Schema
+from core.errors import UserError
+from core.tree.conditions import branch_condition, describe
+from core.tree.criteria import SLOTS, WEIGHT
+from core.tree.nodes import Nodes, Rows, partition, summarise
+from core.tree.routing import Splits, branches_taken
+from core.tree.search import Candidate, Search
+from core.tree.split import Path, Split
+from core.types import Floats
+
+
+@dataclass(frozen=True, eq=False)
+class NodeRows:
+    schema: Schema
+    search: Search
+    rows: Rows
+
+    @staticmethod
+    def at(fit: Fit, path: Path) -> "NodeRows":
+        search, tree = fit.search, fit.full
+        ids = np.arange(len(fit.train))
+        for node, branch in zip(tree.lineage(tree.find(path))[:-1], path, strict=False):
+            split = tree.splits.at(node)
+            ids = ids[branches_taken(split, search.bins.values[split.column, ids]) == branch]
+        # The weights are those of the whole tree, not balanced anew within the node.
+        weight = search.class_weights()[search.y[ids].astype(np.intp)] if search.n_classes else None
+        return NodeRows(fit.train.schema, search, search.rows(ids, weight))
+
+    def measured_by(self, measure: Measure) -> "NodeRows":
+        if measure.name == "variance":
+            return self
+        return replace(self, search=self.search.using(criterion=measure.name))
+
+    def values(self, column: int) -> Floats:
+        return self.search.bins.values[column, self.rows.ids]
+
+    @cached_property
+    def ranking(self) -> list[Candidate]:
+        return self.search.rank(self.rows)
+
+    def divide(self, split: Split | None) -> Division:
+        """The node and a split's branches. A split that leaves one empty is refused."""
+        search, node = self.search, self._node
+        whole = Division(self.schema.target.classes, _group("This node", node, 0))
+        if split is None:
+            return whole
+        names = [
+            describe(branch_condition(split, branch, self.schema), self.schema, most=3)
+            for branch in range(split.n_branches)
+        ]
+        moved = self.rows.blank()
+        start, end = partition(search.bins.values, self.rows, node, Splits.of([split]), moved)
+        if (start == end).any():
+            raise UserError(
+                f"No row here would take the branch “{names[int((start == end).argmax())]}”. "
+                "Every branch of a split needs at least one row."
+            )
+        parts = summarise(moved, start, end, search.criterion, search.n_classes)
+        return replace(whole, children=tuple(_group(n, parts, k) for k, n in enumerate(names)))
+
+    @cached_property
+    def _node(self) -> Nodes:
+        return self.search.node(self.rows)
+
+
+def own_measure(fit: Fit) -> Name:
+    """The measure that the tree was grown by."""
+    return fit.search.growth.criterion if fit.train.n_classes else "variance"
+
+
+def _group(name: str, nodes: Nodes, at: int) -> Group:
+    counts = nodes.counts[at].astype(np.float64)
+    return Group(
+        name,
+        rows=int(nodes.end[at] - nodes.start[at]),
+        weight=float(nodes.total[at, WEIGHT]),
+        impurity=float(nodes.impurity[at]),
+        counts=counts,
+        class_weights=nodes.total[at, SLOTS : SLOTS + len(counts)],
+        mean=float(nodes.mean[at]),
+    )

@@ -1,0 +1,106 @@
+"""The regions that a tree cuts in one or two columns, with the others held at typical values."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from core.data.dataset import Dataset
+from core.data.schema import Schema
+from core.tree.model import Model
+from core.tree.routing import route
+from core.types import Floats, Ints
+
+MOST_POINTS = 1_500
+MOST_CUTS = 120
+MOST_LEVELS = 30
+
+
+@dataclass(frozen=True, eq=False)
+class Backdrop:
+    """What stays the same as the tree grows."""
+
+    points: Dataset
+    n_rows: int
+    typical: Floats
+    """Each column's median or most common level."""
+
+    @staticmethod
+    def of(train: Dataset) -> "Backdrop":
+        random = np.random.default_rng(0)
+        order = random.permutation(len(train))
+        drawn = train.take(np.sort(order[:20_000]))
+        typical = [
+            _typical(values[~np.isnan(values)], column.kind == "category")
+            for column, values in zip(train.schema.columns, drawn.X.T, strict=True)
+        ]
+        shown = order[:MOST_POINTS]
+        if train.n_classes and len(train) > MOST_POINTS:
+            # A rare class would hardly appear in an even sample.
+            each = MOST_POINTS // (5 * train.n_classes)
+            labels = train.y[order]
+            shown = np.concatenate(
+                [shown, *(order[labels == k][:each] for k in range(train.n_classes))]
+            )
+        return Backdrop(train.take(np.unique(shown)), len(train), np.array(typical))
+
+
+@dataclass(frozen=True, eq=False)
+class Regions:
+    columns: tuple[int, ...]
+    edges: tuple[Floats, ...]
+    """For each column, the borders of a grid in whose cells the tree's answer is constant."""
+    leaves: Ints
+    """The leaf of each cell, with the first column along the first axis."""
+    fixed: str
+    """The other columns that the tree uses and their values, in words. Empty if none."""
+
+
+def drawable(schema: Schema) -> list[int]:
+    return [at for at, column in enumerate(schema.columns) if len(column.levels) <= MOST_LEVELS]
+
+
+def suggested(model: Model) -> list[int]:
+    """The drawable columns, those that matter most to the tree first."""
+    importance = model.tree.importances(len(model.schema.columns))
+    return sorted(drawable(model.schema), key=lambda column: -importance[column])
+
+
+def regions(model: Model, backdrop: Backdrop, columns: tuple[int, ...]) -> Regions:
+    tree, schema = model.tree, model.schema
+    edges = tuple(_edges(model, backdrop, column) for column in columns)
+    centres = np.meshgrid(*(cuts[:-1] / 2 + cuts[1:] / 2 for cuts in edges), indexing="ij")
+    used = np.unique(tree.splits.column[~tree.is_leaf])
+    # Only the columns that are asked about, so that a wide table makes no wide grid.
+    grid = np.empty((centres[0].size, len(used)))
+    for at, column in enumerate(used):
+        varied = column in columns
+        grid[:, at] = centres[columns.index(column)].ravel() if varied else backdrop.typical[column]
+    leaves = route(tree.splits._replace(column=np.searchsorted(used, tree.splits.column)), grid)
+    held = [
+        f"{schema.names[column]} = {schema.columns[column].spell(backdrop.typical[column])}"
+        for column in used
+        if column not in columns
+    ]
+    fixed = ", ".join(held[:8]) + (f" and {len(held) - 8} more" if len(held) > 8 else "")
+    return Regions(columns, edges, leaves.reshape(centres[0].shape), fixed)
+
+
+def _typical(present: Floats, is_category: bool) -> float:
+    if not len(present):
+        return np.nan
+    if is_category:
+        return float(np.bincount(present.astype(np.intp)).argmax())
+    return float(f"{np.quantile(present, 0.5, method='lower'):.12g}")
+
+
+def _edges(model: Model, backdrop: Backdrop, column: int) -> Floats:
+    if levels := model.schema.columns[column].levels:
+        return np.arange(len(levels) + 1) - 0.5
+    values = backdrop.points.X[:, column]
+    values = values[np.abs(values) < 1e150]
+    low, high = (values.min(), values.max()) if len(values) else (0.0, 0.0)
+    margin = (high - low) / 25 or 0.5
+    splits = model.tree.splits
+    cuts = splits.threshold[splits.column == column]
+    cuts = cuts[(low - margin < cuts) & (cuts < high + margin)][:MOST_CUTS]
+    return np.unique([low - margin, *cuts, high + margin])

@@ -1,0 +1,152 @@
+"""One column at one node: how its values lie, and the splits that a user can try on it."""
+
+import math
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from core.analysis.explore.node import NodeRows
+from core.tree.bins import bin_table
+from core.tree.nodes import Rows
+from core.tree.search import Search
+from core.tree.split import ABSENT, Split
+from core.tree.thresholds import tidy_threshold
+from core.types import Floats, Ints
+
+BARS = 40
+MOST_THRESHOLDS = 400
+MOST_LEVELS = 60
+GAPS = -1
+"""Stands among a category's levels for its missing values."""
+
+GapsGo = Literal["best", "first", "second", "alone"]
+
+
+@dataclass(frozen=True, eq=False)
+class NumberTrial:
+    column: int
+    best: Split | None
+    thresholds: Floats
+    gains: Floats
+    edges: Floats
+    bars: Floats
+    """Bars × classes, in weight. Values beyond the edges count in the end bars."""
+    gaps: Ints
+    """Rows with no value, by class."""
+
+    def split(self, here: NodeRows, threshold: float, gaps_go: GapsGo) -> Split:
+        if gaps_go == "alone":
+            return Split(self.column, math.inf, missing=1)
+        sides = [Split(self.column, threshold, missing=side) for side in (0, 1)]
+        if gaps_go != "best":
+            return sides[gaps_go == "second"]
+        values = here.values(self.column)
+        below, above = np.count_nonzero(values <= threshold), np.count_nonzero(values > threshold)
+        if not self.gaps.any() or not below or not above:
+            return sides[bool(below <= above) != bool(self.gaps.any())]
+        return max(reversed(sides), key=lambda side: here.divide(side).gain)
+
+
+@dataclass(frozen=True, eq=False)
+class CategoryTrial:
+    column: int
+    best: Split | None
+    """Always of two branches."""
+    one_each: Split | None
+    levels: Ints
+    """Those at the node, with GAPS, that can be moved: the most common ones."""
+    n_present: int
+    bars: Floats
+    """Levels × classes, in weight."""
+
+    def first_branch(self, split: Split) -> list[int]:
+        """The movable levels in a split's first branch or, if it is multiway, in the best's."""
+        split = self.best if self.best and split.n_branches > 2 else split
+        branches = (*split.branches, split.missing)
+        return [int(level) for level in self.levels if branches[level] == 0]
+
+    def split(self, here: NodeRows, first: Collection[int]) -> Split:
+        """The chosen levels against the others. Any too rare to be listed stay where they are."""
+        n_levels = len(here.schema.columns[self.column].levels)
+        branches = np.array((*self.best.branches, 0) if self.best else [ABSENT] * (n_levels + 1))
+        branches[self.levels] = [level not in first for level in self.levels]
+        values = here.values(self.column)
+        sizes = np.bincount(branches[values[~np.isnan(values)].astype(np.intp)], minlength=2)
+        unseen = int(sizes.argmax())
+        missing = int(branches[GAPS]) if GAPS in self.levels else unseen
+        return Split(self.column, 0.0, tuple(branches[:-1].tolist()), missing, unseen)
+
+
+def trial(here: NodeRows, column: int) -> NumberTrial | CategoryTrial:
+    values, described = here.values(column), here.schema.columns[column]
+    # Binned afresh, so that a deep node's narrow range still gets a fine curve.
+    search = replace(here.search, bins=bin_table(values[:, None], [described]), y=here.rows.y)
+    rows = search.rows(weight=here.rows.weight)
+    if described.kind == "category":
+        return _category(search, rows, values, column)
+    if not search.rank(rows):
+        search = search.using(min_samples_leaf=1)
+    distinct = np.unique(values[~np.isnan(values)])
+    cuts, gains = search.gain_curve(rows, 0)
+    lower = np.searchsorted(distinct, cuts, side="right") - 1
+    lower, gains = lower[lower < len(distinct) - 1], gains[lower < len(distinct) - 1]
+    kept = np.arange(0, len(lower), 1 + len(lower) // MOST_THRESHOLDS)
+    kept = np.union1d(kept, np.flatnonzero(gains == gains.max(initial=0))[:1])
+    pairs = zip(distinct[lower[kept]], distinct[lower[kept] + 1], strict=True)
+    is_date = described.kind == "date"
+    thresholds = np.array([tidy_threshold(a / 2 + b / 2, a, b, is_date) + 0.0 for a, b in pairs])
+    best = _best(search, rows, column)
+    edges = _edges(distinct, best)
+    bar = np.where(np.isnan(values), len(edges) - 1, np.searchsorted(edges[1:-1], values))
+    gaps = np.bincount(_classes(search, rows)[np.isnan(values)], minlength=search.n_classes)
+    bars = _by_class(search, rows, bar, len(edges))[:-1]
+    return NumberTrial(column, best, thresholds, gains[kept], edges, bars, gaps)
+
+
+def _category(search: Search, rows: Rows, values: Floats, column: int) -> CategoryTrial:
+    codes = np.nan_to_num(values, nan=GAPS).astype(np.intp) + 1
+    sizes = np.bincount(codes)
+    common = np.argsort(-sizes, kind="stable")[: min(MOST_LEVELS, np.count_nonzero(sizes))]
+    common = np.array(sorted(common, key=lambda code: (code == 0, code)))
+    two_way = (
+        search.using(categories="subset") if search.growth.categories == "multiway" else search
+    )
+    return CategoryTrial(
+        column,
+        best=_best(two_way, rows, column) or _best(two_way.using(min_samples_leaf=1), rows, column),
+        one_each=_best(search.using(categories="multiway", min_samples_leaf=1), rows, column),
+        levels=common - 1,
+        n_present=int(np.count_nonzero(sizes)),
+        bars=_by_class(search, rows, codes, len(sizes))[common],
+    )
+
+
+def _best(search: Search, rows: Rows, column: int) -> Split | None:
+    return next((replace(found.split, column=column) for found in search.rank(rows)), None)
+
+
+def _classes(search: Search, rows: Rows) -> Ints:
+    return rows.y.astype(np.intp) if search.n_classes else np.zeros(len(rows.y), np.intp)
+
+
+def _by_class(search: Search, rows: Rows, bar: Ints, n_bars: int) -> Floats:
+    width = search.n_classes or 1
+    cells = bar * width + _classes(search, rows)
+    return np.bincount(cells, rows.weight, n_bars * width).reshape(n_bars, width)
+
+
+def _edges(distinct: Floats, best: Split | None) -> Floats:
+    """Equal bars over all but the farthest values, always including the best threshold."""
+    finite = distinct[np.abs(distinct) < 1e150]
+    if len(finite) < 2:
+        return np.array([-0.5, 0.5]) + finite.sum()
+    far = len(finite) // 1_000
+    low, high = finite[far], finite[-1 - far]
+    if best and abs(best.threshold) < 1e150:
+        low, high = min(low, best.threshold), max(high, best.threshold)
+    gap = np.diff(finite).min()
+    if high - low < gap * BARS:
+        return low + gap * (np.arange(round((high - low) / gap) + 2) - 0.5)
+    return np.linspace(low, high, BARS + 1)

@@ -1,0 +1,214 @@
+"""Figures of one node: the ranking, the impurity curve, and a column's values and gains."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from core.analysis.explore.arithmetic import Division, Measure
+from core.analysis.explore.story import Steps, spell_score
+from core.analysis.explore.trial import GAPS, CategoryTrial, NumberTrial
+from core.data.schema import Column, Schema
+from core.tree.conditions import question
+from core.tree.criteria import class_impurity
+from core.tree.search import Candidate
+from core.tree.split import Split
+from core.types import Floats
+from core.views.style import ACCENT, HIGHLIGHT, NEUTRAL, class_colour, figure, plain
+
+MOST_RANKED = 12
+MOST_CLASSES = 8
+
+
+def on_axis(column: Column, values: Any) -> Any:
+    """Encoded values as Plotly wants them: a date axis counts milliseconds."""
+    return np.asarray(values) * (1_000 if column.kind == "date" else 1)
+
+
+def axis_of(column: Column) -> dict[str, Any]:
+    if column.kind != "category":
+        return {"type": "date" if column.kind == "date" else "linear", "zeroline": False}
+    labels = [plain(level, 18) for level in column.levels]
+    return {"tickvals": list(range(len(labels))), "ticktext": labels, "zeroline": False}
+
+
+def remaining_figure(steps: Steps, step: int, measure: Measure) -> go.Figure:
+    remaining = steps.remaining
+    shown = np.unique(np.append(np.linspace(0, steps.last, 300).astype(int), step))
+    hover = "After %{x} splits: %{y:.4g}<extra></extra>"
+    traces = [
+        go.Scatter(
+            x=part,
+            y=remaining[part],
+            mode="lines+markers" if steps.last < 40 else "lines",
+            line={"color": colour, "dash": dash},
+            hovertemplate=hover,
+        )
+        for part, colour, dash in (
+            (shown[shown >= step], NEUTRAL, "dot"),
+            (shown[shown <= step], ACCENT, "solid"),
+        )
+    ]
+    now = {"size": 12, "color": ACCENT}
+    traces.append(go.Scatter(x=[step], y=[remaining[step]], marker=now, hovertemplate=hover))
+    return figure(
+        traces,
+        x="Splits made",
+        y=f"{measure.impurity.split()[0].capitalize()} left",
+        height=150,
+        showlegend=False,
+        margin={"t": 8},
+        xaxis={"dtick": 1} if steps.last < 12 else {},
+        yaxis={"rangemode": "tozero"},
+    )
+
+
+def ranking_figure(ranking: Sequence[Candidate], schema: Schema, measure: Measure) -> go.Figure:
+    top = ranking[:MOST_RANKED]
+    by_ratio = measure.name == "gain_ratio"
+    questions = [question(candidate.split, schema) for candidate in top]
+    bars = go.Bar(
+        x=[candidate.score * (1 if by_ratio else measure.scale) for candidate in top],
+        y=list(range(len(top))),
+        orientation="h",
+        text=[spell_score(candidate, measure) for candidate in top],
+        textposition="auto",
+        hovertext=[plain(asked) for asked in questions],
+        hoverinfo="text",
+        marker={"color": [ACCENT, *[NEUTRAL] * (len(top) - 1)]},
+    )
+    labels = {"tickvals": list(range(len(top))), "ticktext": [plain(q, 32) for q in questions]}
+    return figure(
+        [bars],
+        x="Gain ratio" if by_ratio else f"Gain{measure.unit and f' ({measure.unit.strip()})'}",
+        height=80 + 26 * max(4, len(top)),
+        margin={"t": 8},
+        yaxis={"autorange": "reversed", **labels},
+    )
+
+
+def curve_figure(division: Division, positive: int, measure: Measure) -> go.Figure:
+    """Two classes: the children's weighted impurity lies on their chord, below the parent."""
+    share = np.linspace(0, 1, 101)
+    criterion = "entropy" if measure.is_entropy else "gini"
+    curve = class_impurity(criterion, np.column_stack([share, 1 - share])) * measure.scale
+    parent, children = division.parent, division.children[:30]
+    x = [group.class_weights[positive] / group.weight for group in (parent, *children)]
+    y = [group.impurity * measure.scale for group in (parent, *children)]
+    hover = "%{hovertext}: %{y:.4f}<extra></extra>"
+    traces = [
+        go.Scatter(x=share, y=curve, line={"color": NEUTRAL}, hoverinfo="skip", showlegend=False)
+    ]
+    if children:
+        order = 1 + np.argsort(x[1:])
+        traces += [
+            go.Scatter(
+                x=np.take(x, order),
+                y=np.take(y, order),
+                name="Branches",
+                mode="markers+lines" if len(children) == 2 else "markers",
+                line={"dash": "dot", "width": 1},
+                marker={"size": 11, "color": ACCENT},
+                hovertext=[plain(children[at - 1].name) for at in order],
+                hovertemplate=hover,
+            ),
+            go.Scatter(
+                x=[x[0], x[0]],
+                y=[y[0], division.remaining * measure.scale],
+                name="Gain",
+                mode="lines",
+                line={"color": HIGHLIGHT, "width": 4},
+                hoverinfo="skip",
+            ),
+        ]
+    marker = {"size": 13, "color": HIGHLIGHT, "symbol": "diamond"}
+    traces.append(
+        go.Scatter(
+            x=x[:1],
+            y=y[:1],
+            name="This node",
+            mode="markers",
+            marker=marker,
+            hovertext=["This node"],
+            hovertemplate=hover,
+        )
+    )
+    return figure(
+        traces,
+        x=f"{'Weighted share' if division.is_weighted else 'Share'} of {division.classes[positive]}",
+        y=measure.impurity.capitalize(),
+        height=290,
+        xaxis={"tickformat": ".0%"},
+    )
+
+
+def threshold_figure(
+    trial: NumberTrial, split: Split, schema: Schema, measure: Measure, weighted: bool
+) -> go.Figure:
+    column = schema.columns[trial.column]
+    edges = on_axis(column, trial.edges)
+    bars = _class_bars(trial.bars, schema, x=edges[:-1] / 2 + edges[1:] / 2, width=np.diff(edges))
+    curve = go.Scatter(
+        x=on_axis(column, trial.thresholds),
+        y=trial.gains * measure.scale,
+        yaxis="y2",
+        mode="lines+markers" if len(trial.gains) < 30 else "lines",
+        line={"color": HIGHLIGHT},
+        showlegend=False,
+        hovertemplate="Cut at %{x}: gain %{y:.4g}<extra></extra>",
+    )
+    cut = float(on_axis(column, split.threshold))
+    line = {"type": "line", "x0": cut, "x1": cut, "y0": 0, "y1": 1, "yref": "paper"}
+    return figure(
+        [*bars, curve],
+        x=column.name,
+        y="Weighted rows" if weighted else "Rows",
+        height=340,
+        barmode="stack",
+        xaxis=axis_of(column) | {"range": [edges[0], edges[-1]]},
+        yaxis={"domain": [0, 0.52]},
+        yaxis2={
+            "domain": [0.58, 1],
+            "title": {"text": "Gain"},
+            "rangemode": "tozero",
+            "automargin": True,
+        },
+        shapes=[line | {"line": {"color": NEUTRAL, "width": 2}}] if np.isfinite(cut) else [],
+    )
+
+
+def level_name(column: Column, level: int) -> str:
+    return "(missing)" if level == GAPS else column.levels[level]
+
+
+def levels_figure(trial: CategoryTrial, split: Split, schema: Schema, weighted: bool) -> go.Figure:
+    """Each level's rows, gathered by the branch that it takes."""
+    column = schema.columns[trial.column]
+    branch = np.array([*split.branches, split.missing])[trial.levels]
+    order = np.argsort(branch, kind="stable")
+    place = np.arange(len(order)) + branch[order] * (1.0 if split.n_branches == 2 else 0.0)
+    labels = [plain(level_name(column, level), 18) for level in trial.levels[order]]
+    return figure(
+        _class_bars(trial.bars[order], schema, x=place),
+        x=column.name,
+        y="Weighted rows" if weighted else "Rows",
+        height=300,
+        barmode="stack",
+        xaxis={"tickvals": place, "ticktext": labels},
+    )
+
+
+def _class_bars(bars: Floats, schema: Schema, **where: Any) -> list[go.Bar]:
+    """Stacked bars of the heaviest classes, and one for all the rest."""
+    classes = schema.target.classes
+    if not classes:
+        return [go.Bar(y=bars[:, 0], marker={"color": ACCENT}, name="Rows", **where)]
+    totals = bars.sum(axis=0)
+    shown = np.sort(
+        np.argsort(-totals, kind="stable")[: min(MOST_CLASSES, np.count_nonzero(totals))]
+    )
+    stacks = [(plain(classes[k], 24), bars[:, k], class_colour(k)) for k in shown]
+    if (rest := np.delete(bars, shown, axis=1).sum(axis=1)).any():
+        stacks.append(("Other classes", rest, NEUTRAL))
+    return [go.Bar(y=y, name=name, marker={"color": colour}, **where) for name, y, colour in stacks]

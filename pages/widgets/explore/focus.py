@@ -1,0 +1,61 @@
+"""The selected node, with all that the sections of the page ask about it."""
+
+from dataclasses import dataclass
+
+import streamlit as st
+
+from core.analysis.explore.arithmetic import Division, Measure
+from core.analysis.explore.node import NodeRows, own_measure
+from core.analysis.explore.story import explain
+from core.analysis.fitting import Fit
+from core.tree.model import Model
+from core.tree.split import Path
+from pages.widgets import state, work
+
+
+@dataclass(frozen=True, eq=False)
+class Focus:
+    fit: Fit
+    model: Model
+    path: Path
+    measure: Measure
+    here: NodeRows
+    division: Division
+    """The node and the tree's own split of it."""
+    sentence: str
+    key: tuple[object, ...]
+    """Changes with the node's rows, and with the measure."""
+
+    @property
+    def node(self) -> int:
+        return self.model.tree.find(self.path)
+
+    @staticmethod
+    def get() -> "Focus":
+        fit, model, workspace = state.fit(), state.model(), state.workspace()
+        node = model.tree.find(state.selected())
+        path, measure = model.tree.path(node), chosen_measure(fit)
+        key = (workspace.fit_key, path, measure.name)
+
+        def look() -> Focus:
+            memo = workspace.memo
+            here = memo.get(
+                "explore.rows", key, lambda: NodeRows.at(fit, path).measured_by(measure)
+            )
+            sentence = explain(model.tree, node, here, measure, fit.search.growth)
+            division = here.divide(model.tree.split(node))
+            return Focus(fit, model, path, measure, here, division, sentence, key)
+
+        asked = (workspace.model_key, path, measure)
+        return work.compute("Ranking the columns", "explore.focus", asked, look)
+
+
+def chosen_measure(fit: Fit) -> Measure:
+    """The measure that the visitor picked for this tree, at first the one that it was grown by."""
+    own = own_measure(fit)
+    picked = st.session_state.get("explore.measures", {})
+    return Measure(picked.get(own, own), picked.get("base", "2"))
+
+
+def choose_measure(what: str, value: str) -> None:
+    st.session_state.setdefault("explore.measures", {})[what] = value
