@@ -1,8 +1,10 @@
 """Reading and typing a CSV file, against `pandas.read_csv` with its defaults.
 
-Run with `python -m benchmarks.reading`. Our times include hashing the file.
+Run with `python -m benchmarks.reading`. pandas parses a path on several threads and an upload on
+one, so both are timed. It does not type columns or take the file's digest, which is timed apart.
 """
 
+import io
 import multiprocessing
 import resource
 import sys
@@ -55,6 +57,18 @@ def read(path: Path) -> pd.DataFrame:
     return read_table(Source.from_path(path)).frame
 
 
+def compare(title: str, path: Path) -> None:
+    data = path.read_bytes()
+    on_disk, uploaded = Source.from_path(path), Source.from_bytes(path.name, data)
+    race(f"{title}, on disk", lambda: read_table(on_disk), {"pandas": lambda: pd.read_csv(path)})
+    race(
+        f"{title}, uploaded",
+        lambda: read_table(uploaded),
+        {"pandas": lambda: pd.read_csv(io.BytesIO(data))},
+    )
+    print(f"{title}, its digest: {seconds(lambda: Source.from_path(path)):.3g} s")
+
+
 def memory_taken(path: Path) -> float:
     """How far reading raises a fresh process's peak, over the table's size as float64."""
     unit = 1 if sys.platform == "darwin" else 1024
@@ -73,11 +87,7 @@ def main() -> None:
             "2,000 columns": partial(wide, 10_000),
         }.items():
             path = write(make(), folder / "table.csv")
-            race(
-                f"{title}, {path.stat().st_size / MB:.0f} MB",
-                partial(read, path),
-                {"pandas": partial(pd.read_csv, path)},
-            )
+            compare(f"{title}, {path.stat().st_size / MB:.0f} MB", path)
 
         small, large = (write(fraud_frame(n), folder / f"{n}.csv") for n in (ROWS, 10 * ROWS))
         growth = seconds(partial(read, large)) / seconds(partial(read, small))

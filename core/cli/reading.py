@@ -68,7 +68,11 @@ def with_flags(question: Question) -> str:
         return f"{question.text} Pass --day-first or --month-first."
     if question.option == "header":
         return f"{question.text} Pass --header or --no-header."
-    values = ", ".join(repr(value) for value in question.choices.values())
+    # An encoding's label ends in a word of the file, as it would read.
+    values = ", ".join(
+        f"{value} ({label.partition(': ')[2]})" if question.option == "encoding" else repr(value)
+        for label, value in question.choices.items()
+    )
     return f"{question.text} Pass --{question.option} with one of {values}."
 
 

@@ -84,7 +84,7 @@ class BlockParser:
 
         for position, column in enumerate(block.columns):
             if quoted and len(column) != piece.n_lines and is_text(column):
-                self._check_quotes(column, block.lines)
+                self._check_quotes(column, block)
             if position in self.floats and is_text(column):
                 gaps = pc.is_in(column, pa.array(self.markers))
                 values = numbers.parse_plain(pc.if_else(gaps, None, column), ".")
@@ -110,7 +110,7 @@ class BlockParser:
             return None
         return Block(batches[0].columns, piece.line + lines)
 
-    def _check_quotes(self, column: pa.Array, lines: Ints) -> None:
+    def _check_quotes(self, column: pa.Array, block: Block) -> None:
         """Refuse a cell whose further lines are rows of the table."""
         for row in np.flatnonzero(pc.match_substring(column, "\n")):
             cell = column[row].as_py()
@@ -119,9 +119,11 @@ class BlockParser:
             unended = cell.endswith("\n") and row == len(column) - 1
             if rows >= max(1 if unended else 2, len(inner) - 1) and self.width > 1:
                 raise UserError(
-                    f"A quote on line {lines[row]} is not closed, and swallows the rows after it. "
-                    "Close or remove it."
+                    f"A quote on line {block.lines[row]} is not closed, and swallows the rows "
+                    "after it. Close or remove it."
                 )
+            if cell.count(self.separator) >= self.width - 1 and self.width > 1:
+                block.joined.append(int(block.lines[row]))
 
 
 def _pieces(body: IO[Any], line: int, size: int) -> Generator[_Piece, None, None]:

@@ -96,7 +96,12 @@ class ColumnReader:
         markers = self._set_aside(np.isnat(moments) & ~self.value_gaps, "date")
         order = day_first if readings.differ.any() else None
         if order is not None:
-            self.notes.append(f"{self.name} is read with the {'day' if order else 'month'} first.")
+            example = int(np.argmax(readings.differ & ~np.isnat(moments)))
+            self.notes.append(
+                f"{self.name} is read with the {'day' if order else 'month'} first: "
+                f"{shorten(self.spellings.text[example].as_py())} is "
+                f"{moments[example].astype('datetime64[D]')}."
+            )
         if readings.zoned:
             self.notes.append(f"{self.name} has time zones, so its times are given in UTC.")
         return self.moments(moments[self.spellings.codes], markers, order)

@@ -114,5 +114,10 @@ def _try_formats(words: pd.Series, formats: tuple[str, ...]) -> Moments:
     moments = np.full(len(words), np.datetime64("NaT"), UNIT)
     for spelling in formats:
         left = np.isnat(moments)
-        moments[left] = pd.to_datetime(words[left], format=spelling, errors="coerce").to_numpy(UNIT)
+        found = pd.to_datetime(words[left], format=spelling, errors="coerce")
+        if (
+            "%y" in spelling
+        ):  # As in Excel, 50 is 1950. Python would make a birth in 65 one in 2065.
+            found = found.mask(found.dt.year >= 2050, found - pd.DateOffset(years=100))
+        moments[left] = found.to_numpy(UNIT)
     return moments

@@ -62,8 +62,10 @@ def _read(
         raise UserError("The separator must be one character, and no quote. Choose another.")
     if separator is None or expected:
         separator = records.guess_separator(head, separator)
+    if expected and expected.found_in(head[:1]):  # The whole line is the name of the only column.
+        separator = "\t"
     first = list(records.split(head, separator, skip + 1))
-    layout = find_layout(first, options, expected)
+    layout = find_layout(first, options.replace(separator=separator), expected)
     check_shape(n_lines - encoding.SPARE_LINES, layout.width)
 
     sample = [cells for line, cells in first if line >= layout.body and len(cells) == layout.width]

@@ -30,6 +30,8 @@ class Block:
     """Lines with too few cells, which were padded."""
     long: list[int] = field(default_factory=list)
     """Lines with too many cells, which are not in the block."""
+    joined: list[int] = field(default_factory=list)
+    """Lines with a quoted cell that takes in enough of the next lines to make a row."""
 
 
 @dataclass
@@ -143,6 +145,11 @@ def assemble(format: Format, layout: Layout, blocks: list[Block], assumed: ReadO
         grid.notes.append(f"Skipped as units: {grid.name_lines([layout.units.line])}, {units}.")
     if header is not None and layout.width > 1:
         grid.drop_rows(grid.rows_equal_to(header), "repeats of the header")
+    if joined := sorted({line for block in blocks for line in block.joined}):
+        grid.notes.append(
+            f"A quoted cell runs on over the next lines from {grid.name_lines(joined)}. "
+            "If those are rows of their own, remove the stray quote."
+        )
     cells = count(layout.width, "cell")
     short = [line for block in blocks for line in block.short]
     # A header that ends in a separator has one name more than all its rows have cells.

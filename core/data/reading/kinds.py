@@ -12,7 +12,7 @@ from core.data.reading import advice, dates, numbers
 from core.data.reading.cells import is_text, matches, shorten
 from core.data.reading.columns import ColumnReader, Typed
 from core.data.reading.grid import Grid
-from core.data.reading.layout import is_value
+from core.data.reading.header import is_value
 from core.data.schema import DecimalMark, Kind
 from core.types import Bools, Floats
 

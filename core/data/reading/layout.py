@@ -2,20 +2,17 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from itertools import islice, pairwise, zip_longest
+from itertools import pairwise
 
 from core.data.options import ReadOptions
 from core.data.questions import Question
-from core.data.reading.dates import is_date
-from core.data.reading.markers import DASHES, MARKERS
+from core.data.reading.header import GAPS, Profile, are_units, is_value, judge_header, recurs
 from core.data.reading.numbers import is_number
 from core.data.reading.records import Record
 from core.errors import UserError
 
 HEAD_ROWS = 300
 """How many rows the layout is judged from."""
-_COLUMNS = 60
-_GAPS = MARKERS | DASHES
 
 
 @dataclass(frozen=True)
@@ -75,19 +72,18 @@ def find_layout(head: list[Record], options: ReadOptions, expected: Expected | N
     if expected:
         start, has_header = expected.find_start(rows, start)
     first, below = rows[start], rows[start + 1 :]
-    profile = _Profile(below, first.cells)
+    profile = Profile(below, first.cells)
     if has_header is None:
-        has_header, question = _has_header(first.cells, profile)
+        has_header, question = judge_header(first.cells, profile)
 
     width = _usual_width(below or [first])
     if not has_header:
         return Layout(rows[:start], first.line - 1, None, first.line, width, question)
-    width = max(width, len(first.cells))
-    units = below[0] if len(below) > 3 and not expected and _are_units(below) else None
+    units = below[0] if len(below) > 3 and not expected and are_units(below) else None
     above = (units or first).line
     body = next((line for line, _ in head if line > above), head[-1].line + 1)
-    header = _align(first.cells, below, width)
-    return Layout(rows[:start], first.line - 1, header, body, width, question, units)
+    header = _align(first.cells, below, width, options.separator in (" ", "\t"))
+    return Layout(rows[:start], first.line - 1, header, body, len(header), question, units)
 
 
 def _usual_width(rows: list[Record]) -> int:
@@ -100,41 +96,6 @@ def _extent(cells: list[str]) -> int:
     return next((len(cells) - n for n, cell in enumerate(reversed(cells)) if cell), 0)
 
 
-def is_value(cell: str) -> bool:
-    return is_number(cell) or is_date(cell)
-
-
-class _Profile:
-    """What the columns hold in some rows, to judge another row by."""
-
-    def __init__(self, rows: list[Record], header: list[str]) -> None:
-        others = [cells for _, cells in rows if cells != header]
-        if len(others) < 0.8 * len(rows) and not any(is_value(c) for r in others[:5] for c in r):
-            others = [cells for _, cells in rows]  # Too common for a header that is repeated.
-        self.columns = [
-            Counter(cells) for cells in islice(zip_longest(*others, fillvalue=""), _COLUMNS)
-        ]
-        for seen in self.columns:
-            for gap in _GAPS.intersection(seen):
-                del seen[gap]
-        some = [list(islice(seen, 10)) for seen in self.columns]
-        self.numeric = [sum(map(is_value, cells)) > 0.6 * len(cells) for cells in some]
-
-    def votes(self, cells: list[str]) -> tuple[float, float]:
-        """The evidence that a row holds names, and that it holds values."""
-        names = values = 0.0
-        for cell, seen, numeric in zip(cells, self.columns, self.numeric, strict=False):
-            if not cell or not seen:
-                continue
-            if numeric and not is_value(cell) and cell not in _GAPS:
-                names += 1
-            elif numeric or cell in _GAPS or (cell in seen and len(seen) < seen.total()):
-                values += 1
-            elif len(seen) <= seen.total() / 2:
-                names += 0.5  # It may be a rare label.
-        return names, values
-
-
 def _start(rows: list[Record], blank: set[int]) -> int:
     """The first row that is no title, remark or comment."""
     plain = [row for row in rows if not row.cells[0].startswith("#") and _extent(row.cells) > 1]
@@ -142,14 +103,19 @@ def _start(rows: list[Record], blank: set[int]) -> int:
     extents = sorted(_extent(cells) for _, cells in plain or rows)
     extent = extents[len(extents) // 2]
 
-    def is_title(cells: list[str]) -> bool:
+    def is_title(position: int) -> bool:
+        cells = rows[position].cells
         filled = [cell for cell in cells if cell]
-        if len(cells) >= width and (is_number(filled[0]) or filled[0] in _GAPS):
+        if len(cells) >= width and (
+            is_number(filled[0])
+            or filled[0] in GAPS
+            or recurs(rows[position], rows[position + 1 :])
+        ):
             return False
         return _extent(cells) <= extent / 2 or (len(filled) == 1 and extent > 2)
 
-    start = next((n for n, (_, cells) in enumerate(rows) if not is_title(cells)), 0)
-    profile = _Profile(rows[len(rows) // 2 :], rows[start].cells)
+    start = next((n for n in range(len(rows)) if not is_title(n)), 0)
+    profile = Profile(rows[len(rows) // 2 :], rows[start].cells)
     # A title as wide as the table shows by the clear header that follows it, set apart.
     for n, (above, row) in enumerate(pairwise(rows[start : len(rows) // 2 + 1]), start + 1):
         names, values = profile.votes(above.cells)
@@ -159,56 +125,21 @@ def _start(rows: list[Record], blank: set[int]) -> int:
             row.line - 1 in blank
             or _extent(above.cells) != _extent(row.cells)
             or above.cells[0].startswith("#")
+            or (not all(above.cells[1:]) and all(row.cells))  # Headings over groups of columns.
         )
         names, values = profile.votes(row.cells)
         clear = names >= 1 and not values and _extent(row.cells) >= extent
-        if apart and clear and row.cells != rows[start].cells and not _recurs(row, rows[n + 1 :]):
+        if apart and clear and row.cells != rows[start].cells and not recurs(row, rows[n + 1 :]):
             return n
     return start
 
 
-def _recurs(row: Record, below: list[Record]) -> bool:
-    """Whether any of a row's cells comes again in its column."""
-    return any(a and a == b for _, cells in below for a, b in zip(row.cells, cells, strict=False))
-
-
-def _has_header(first: list[str], profile: _Profile) -> tuple[bool, Question | None]:
-    names, values = profile.votes(first)
-    if not any(profile.columns):
-        return not any(map(is_value, first)), None
-    if _counts_up(first):
-        rest = profile.votes(["" if cell.isdecimal() else cell for cell in first])
-        if rest[0] > rest[1] or (rest == (0, 0) and "0" in first):
-            names, values = rest
-    question = None
-    if min(names, values) >= max(1, max(names, values) / 3):
-        text = "The first row has both names and values. Is it the header?"
-        question = Question(text, "header", {"It is the header": True, "It is a row": False})
-    return names >= values, question
-
-
-def _are_units(rows: list[Record]) -> bool:
-    """Whether the first of the rows has words, such as `kg`, wherever the others have numbers."""
-    cells = ["" if cell in DASHES else cell for cell in rows[0].cells]
-    profile = _Profile(rows[1:], cells)
-    worded = any(cell and numeric for cell, numeric in zip(cells, profile.numeric, strict=False))
-    return worded and not _recurs(rows[0], rows[1:]) and not profile.votes(cells)[1]
-
-
-def _counts_up(cells: list[str]) -> bool:
-    """Whether the numbers in a row run 0, 1, 2 or 2019, 2020, 2021, as names do."""
-    numbers = [cell for cell in cells if is_number(cell)]
-    if len(numbers) < 2 or not all(cell.isdecimal() and len(cell) < 5 for cell in numbers):
-        return False
-    return all(int(b) == int(a) + 1 for a, b in pairwise(numbers))
-
-
-def _align(names: list[str], below: list[Record], width: int) -> list[str]:
-    """R leaves out the name of its first column, the row names; others leave out the last."""
+def _align(names: list[str], below: list[Record], width: int, blank_separated: bool) -> list[str]:
+    """A name for every column. Rows with values beyond the names are too long."""
     full = [cells for _, cells in below if len(cells) == width]
-    if len(names) == width - 1 and all(cells[-1] for cells in full[:1]):
-        labels = [cells[0] for cells in full]
-        ends = any(not cells[-1] for cells in full)
-        if len(set(labels)) == len(labels) and not ends:
-            return ["", *names]
-    return names + [""] * (width - len(names))
+    if len(names) >= width or sum(any(cells[len(names) :]) for cells in full) <= len(full) / 2:
+        return names + [""] * (width - len(names))
+    # R writes its row names under no name at all.
+    if blank_separated and len(names) == width - 1 and len({row[0] for row in full}) == len(full):
+        return ["", *names]
+    return names

@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 
 from core.data.reading.cells import as_text, is_text, shorten
 from core.data.reading.grid import Grid
-from core.data.reading.layout import is_value
+from core.data.reading.header import is_value
 from core.data.reading.markers import MARKERS
 
 _TOTAL = re.compile(r"(?:grand )?(?:totals?|totale|sum|summe|gesamt|合计|总计):?", re.IGNORECASE)

@@ -52,7 +52,6 @@ def guess_separator(lines: list[str], also: str | None = None) -> str:
 
 def _fit(records: list[Record]) -> float:
     rows = [record.cells for record in records if len(record.cells) > 1]
-    # A first line that is whole may be the only name of a table of one column.
     if len(rows) <= len(records) / 2:
         return 0.0
     alike = Counter(map(len, rows)).most_common(1)[0][1]

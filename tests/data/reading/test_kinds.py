@@ -121,6 +121,10 @@ def test_dates(read_cells, cells):
     assert (table.columns[0].kind, table.columns[0].timed) == ("date", False)
 
 
+def test_two_digit_years_turn_at_fifty(read_cells):
+    assert [day.year for day in read_cells(["15/03/49", "15/03/50"])[1]] == [2049, 1950]
+
+
 def test_times_of_day(read_cells):
     table, found = read_cells(
         ["1/13/2024 12:05 AM", "1/13/2024 1:30:15 PM", "2024-01-13T10:00+02:00"]

@@ -80,6 +80,10 @@ def test_what_was_assumed_reads_the_same_when_it_is_set(read, values):
             "land,2019,2020,2021\nFR,5,6,7\nDE,8,9,9\nFR,1,1,1\nDE,2,2,2\n",
             ["land", "2019", "2020", "2021"],
         ),
+        ("400,410,420,y\n.1,.2,.3,a\n.2,.3,.4,b\n.5,.3,.4,a\n", ["400", "410", "420", "y"]),
+        ("0,1,2\n1,0,2\n2,1,0\n", ["column_1", "column_2", "column_3"]),
+        ("x,,\ny,1,2\nx,3,4\ny,5,6\n", ["column_1", "column_2", "column_3"]),
+        ("Body,,Result\nh,w,y\n1,2,a\n3,4,b\n5,6,a\n7,8,b\n", ["h", "w", "y"]),
         ("a,a,,a_2\n1,2,3,4\n5,6,7,8\n", ["a", "a_3", "column_3", "a_2"]),
         ("size kind\nr1 1.5 a\nr2 2.5 b\n", ["column_1", "size", "kind"]),
     ],
@@ -113,7 +117,13 @@ def test_many_long_rows_are_refused(read):
         read(PLAIN + "2,Lyon, France,no\n" * 3)
 
 
+def test_unquoted_decimal_commas_do_not_shift_the_columns(read):
+    with pytest.raises(UserError, match="More than 2 cells on lines 2, 3 and 4"):
+        read("weight,late\n1,5,yes\n2,5,no\n3,25,no\n")
+
+
 def test_a_quote_may_not_swallow_rows(read):
+    assert "from line 2" in read('a,b,y\n1,"x,p\n2,z,q\n3,"x,p\n4,z,q\n').notes[0]
     with pytest.raises(UserError, match="quote on line 2"):
         read(PLAIN.replace("yes", '"yes', 1))
 

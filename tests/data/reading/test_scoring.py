@@ -74,7 +74,7 @@ def test_no_row_is_lost_and_cells_stay_as_written(score, values):
 
 
 def test_a_blank_line_of_one_column_is_a_row(score, values):
-    assert values(score("price\n1.5\n\n2.5\n").frame) == {"price": [1.5, None, 2.5]}
+    assert values(score("price\n1,5\n\n2,5\n").frame) == {"price": [1.5, None, 2.5]}
 
 
 def test_a_row_that_cannot_be_matched_stops_the_scoring(score):
