@@ -11,9 +11,9 @@ st.title("Compare")
 st.caption("What do you give up by choosing a model that you can explain?")
 state.fit()
 
-verdict, progress = st.empty(), st.container()
+verdict = st.container()
 controls()
-comparison, results = run_contest(verdict, progress, st.empty())
+comparison, results = run_contest(verdict, progress=st.container(), table=st.container())
 keep_summary(results.summary())
 
 if results.arena.train.n_classes:

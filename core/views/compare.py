@@ -1,4 +1,4 @@
-"""The contest's table, and its figures other than the boundaries."""
+"""The contest's table, and the figures of its verdict, its folds and its learning curves."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -7,21 +7,17 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from core.analysis.compare.entry import Entry, FoldScores
+from core.analysis.compare.entry import FoldScores
 from core.analysis.compare.guide import seconds
 from core.analysis.compare.learning import LearningCurve
-from core.analysis.compare.margins import Margins, hinge
 from core.analysis.compare.paired import Measure
 from core.analysis.compare.results import Results, hinge_loss
 from core.analysis.compare.verdict import Duel, measure_name
 from core.analysis.metrics import LABELS
-from core.analysis.train.importance import impurity_importance
-from core.tree.model import Model
 from core.views.evaluation import score_table
-from core.views.style import ACCENT, HIGHLIGHT, NEUTRAL, class_colour, figure, plain, translucent
+from core.views.style import ACCENT, HIGHLIGHT, NEUTRAL, class_colour, figure, translucent
 
 OUTCOME_COLOURS = {"better": ACCENT, "worse": HIGHLIGHT, "too close to call": NEUTRAL}
-MOST_BARS = 12
 
 
 def contest_table(results: Results) -> pd.DataFrame:
@@ -45,7 +41,7 @@ def contest_table(results: Results) -> pd.DataFrame:
     return pd.concat([table, more], ignore_index=True)
 
 
-def verdict_figure(duels: Sequence[Duel]) -> go.Figure:
+def verdict_figure(duels: Sequence[Duel], pending: Sequence[str] = ()) -> go.Figure:
     """The tree's lead over each model with its interval. One that crosses zero decides nothing."""
     measure = duels[0].measure
     scale = 100 if measure.endswith("accuracy") else 1
@@ -68,7 +64,13 @@ def verdict_figure(duels: Sequence[Duel]) -> go.Figure:
                 "hovertemplate": "%{y}: %{x:+.3~r}<extra></extra>",
             }
         )
-    order = [f"vs {duel.rival}" for duel in reversed(duels)]
+    names = [*(duel.rival for duel in duels[:-1]), *pending, duels[-1].rival]
+    order = [f"vs {name}" for name in reversed(names)]
+    if pending:
+        waiting = {"x": [0] * len(pending), "y": [f"vs {name}" for name in pending]}
+        words = {"mode": "text", "text": " still to come", "textposition": "middle right"}
+        quiet = {"showlegend": False, "hoverinfo": "skip", "textfont": {"color": NEUTRAL}}
+        traces.append({"type": "scatter", **waiting, **words, **quiet})
     zero = {"type": "line", "x0": 0, "x1": 0, "y0": 0, "y1": 1, "yref": "paper"}
     return figure(
         traces,
@@ -77,7 +79,7 @@ def verdict_figure(duels: Sequence[Duel]) -> go.Figure:
         xaxis={"zeroline": False},
         shapes=[zero | {"line": {"color": NEUTRAL, "width": 1, "dash": "dot"}}],
         showlegend=True,
-        height=110 + 30 * len(duels),
+        height=110 + 30 * len(names),
     )
 
 
@@ -126,57 +128,6 @@ def folds_figure(folds: Mapping[str, FoldScores], measure: Measure) -> go.Figure
     )
 
 
-def hinge_figure(margins: Margins) -> go.Figure:
-    """The loss as a line, over the number of rows at each margin."""
-    centres = (margins.edges[1:] + margins.edges[:-1]) / 2
-    costly = hinge(centres, margins.regression) > 0
-    wrong = (centres < 0) & (not margins.regression)
-    zones = {
-        "No loss": (~costly, ACCENT),
-        "Outside the tube" if margins.regression else "Inside the margin": (
-            costly & ~wrong,
-            class_colour(1),
-        ),
-        "Wrong side": (wrong, HIGHLIGHT),
-    }
-    traces: list[dict[str, Any]] = [
-        {
-            "type": "bar",
-            "name": name,
-            "x": centres[inside],
-            "y": margins.counts[inside],
-            "width": 0.9 * (centres[1] - centres[0]),
-            "marker": {"color": colour},
-            "hovertemplate": "%{y:,} rows near %{x:.2f}<extra></extra>",
-        }
-        for name, (inside, colour) in zones.items()
-        if inside.any()
-    ]
-    along = np.linspace(margins.edges[0], margins.edges[-1], 81)
-    curve = {"x": along, "y": hinge(along, margins.regression), "yaxis": "y2", "hoverinfo": "skip"}
-    line = {"name": "Loss", "line": {"color": NEUTRAL, "width": 3}}
-    right = {"title": {"text": "Loss of one row"}, "overlaying": "y", "side": "right"}
-    return figure(
-        [*traces, {"type": "scatter", "mode": "lines", **curve, **line}],
-        x="Error, in standard deviations" if margins.regression else "Margin",
-        y="Rows",
-        yaxis2=right
-        | {"showgrid": False, "rangemode": "tozero", "tickmode": "auto", "automargin": True},
-        xaxis={"zeroline": False},
-        barmode="overlay",
-    )
-
-
-def weights_figure(svm: Entry) -> go.Figure:
-    heaviest = sorted(svm.weights, key=lambda one: -abs(one[1]))[:MOST_BARS]
-    return _bars(heaviest, "Weight", class_colour(1), "")
-
-
-def importance_figure(model: Model) -> go.Figure:
-    shares = [(one.column, one.value) for one in impurity_importance(model)[:MOST_BARS]]
-    return _bars(shares, "Share of the impurity removed", class_colour(0), ".0%")
-
-
 def learning_figures(
     curves: Mapping[str, LearningCurve], measure: Measure
 ) -> tuple[go.Figure, go.Figure]:
@@ -200,24 +151,3 @@ def learning_figures(
 def _score_axis(measure: Measure) -> dict[str, Any]:
     shown = {"rmse": ",.4~r", "roc_auc": ".3~f"}.get(measure, ".1~%")
     return {"tickformat": shown, "zeroline": False}
-
-
-def _bars(values: list[tuple[str, float]], title: str, colour: str, shown: str) -> go.Figure:
-    places = list(range(len(values)))
-    bars = {
-        "type": "bar",
-        "orientation": "h",
-        "x": [value for _, value in values],
-        "y": places,
-        "hovertext": [plain(name) for name, _ in values],
-        "hovertemplate": "%{hovertext}: %{x:.3~r}<extra></extra>",
-        "marker": {"color": colour},
-    }
-    names = {"tickvals": places, "ticktext": [plain(name, 34) for name, _ in values]}
-    return figure(
-        [bars],
-        x=title,
-        xaxis={"tickformat": shown},
-        yaxis=names | {"autorange": "reversed", "showgrid": False, "zeroline": False},
-        height=120 + 22 * len(values),
-    )

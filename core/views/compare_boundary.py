@@ -27,7 +27,9 @@ def boundary_figure(plane: Plane, boundary: Boundary) -> go.Figure:
         traces = [rows, *_curve(plane, boundary)]
     if boundary.support is not None:
         ring = {"symbol": "circle-open", "size": 10, "color": translucent(NEUTRAL, 0.7)}
-        traces.append(_dots(x[boundary.support], y[boundary.support], "Support vectors", ring))
+        rings = _dots(x[boundary.support], y[boundary.support], "Support vectors", ring)
+        # Beneath the rows, whose colours a crowd of rings would hide.
+        traces.insert(0, rings | {"legendrank": 1001})
     return figure(
         traces,
         x=schema.names[0][:40],

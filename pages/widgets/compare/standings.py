@@ -9,8 +9,6 @@ from streamlit.delta_generator import DeltaGenerator
 
 from core.analysis.compare.comparison import Comparison
 from core.analysis.compare.results import Results
-from core.analysis.compare.verdict import in_sentence
-from core.data.wording import listing
 from core.views.compare import contest_table, verdict_figure
 from pages.widgets import charts, state, text, work
 
@@ -40,12 +38,16 @@ def run_contest(
 ) -> tuple[Comparison, Results]:
     """Fill the three places. Standings in between are drawn only before a wait."""
     undrawn: list[Results] = []
+    places: list[DeltaGenerator] = []
     large, start = state.prepared().train.X.size > QUICK_CELLS, time.monotonic()
 
     def draw(results: Results, stage: str) -> None:
-        with verdict.container():
+        if not places:
+            # An empty place blanks the last standings, so it is made only where one is redrawn.
+            places[:] = [p if stage == "final" else p.empty() for p in (verdict, table)]
+        with places[0].container():
             _verdict(results, stage)
-        with table.container():
+        with places[1].container():
             _table(results)
 
     def compute(label: str, slot: str, key: Hashable, function: Callable[[], T]) -> T:
@@ -65,14 +67,13 @@ def run_contest(
 def _verdict(results: Results, stage: str) -> None:
     duel = results.headline
     if results.pending:
-        waiting = listing([in_sentence(name) for name in results.pending])
-        text.alert(f"So far: {duel.sentence} Still to come: {waiting}.")
+        text.alert(f"So far: {duel.sentence}")
     else:
         text.alert(duel.sentence, TONES[duel.outcome])
     for failure in results.failures:
         text.alert(f"{failure.name} is left out. {failure.reason}", "error")
     charts.show(
-        verdict_figure(results.duels),
+        verdict_figure(results.duels, results.pending),
         key=f"compare:verdict:{stage}",
         alt=" ".join(duel.sentence for duel in results.duels),
     )

@@ -9,8 +9,8 @@ from core.analysis.compare.recipe import is_balanced
 from core.analysis.compare.results import Results
 from core.data.wording import listing
 from core.errors import UserError
-from core.views.compare import hinge_figure, importance_figure, weights_figure
 from core.views.compare_boundary import boundary_figure
+from core.views.compare_workings import hinge_figure, importance_figure, weights_figure
 from pages.widgets import charts, state, text
 from pages.widgets.compare.evidence import each, in_pairs, unconverged
 
