@@ -56,3 +56,12 @@ def test_the_python_runs_with_no_packages():
     call = "print(predict({'petal_length': 5, 'petal_width': 2}))"
     ran = subprocess.run([sys.executable, "-IS", "-c", code + call], capture_output=True, text=True)
     assert ran.stdout == "virginica\n"
+
+
+@pytest.mark.parametrize("header", [["b,a,kind"], []])
+def test_renamed_columns_are_found_in_the_file(header):
+    rows = [f"{n % 5},{n % 7},{'up' if n % 5 > 2 or n % 7 > 4 else 'down'}" for n in range(70)]
+    source = Source.from_bytes("renamed.csv", "\n".join([*header, *rows]).encode())
+    workspace = Workspace(source, Settings().set({"reading.names": ["a", "b"], "alpha": 0}))
+    assert workspace.model().tree.n_leaves > 2
+    assert checked(workspace).sql.sentence == checked(workspace).python.sentence == "70 of 70 match"
