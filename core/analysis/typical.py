@@ -1,0 +1,45 @@
+"""A few aggregates of each column that a tree asks about, to start a form and measure changes."""
+
+import numpy as np
+from pydantic import Field, FiniteFloat
+
+from core.data.dataset import Dataset
+from core.data.schema import Column
+from core.types import Floats, Frozen
+
+DAY = 86_400.0
+
+
+class Typical(Frozen):
+    value: FiniteFloat = 0.0
+    """The median, or the commonest category, encoded."""
+    spread: FiniteFloat = Field(1.0, gt=0)
+    """The standard deviation of a number or a date."""
+    step: FiniteFloat = Field(1.0, gt=0)
+    """The precision that its values are written with."""
+
+
+def typical_values(train: Dataset, names: list[str]) -> dict[str, Typical]:
+    position = {name: index for index, name in enumerate(train.schema.names)}
+    return {
+        name: _typical(train.schema.columns[position[name]], train.X[:, position[name]])
+        for name in names
+    }
+
+
+def _typical(column: Column, values: Floats) -> Typical:
+    known = values[np.isfinite(values)]
+    if not len(known):
+        return Typical()
+    if column.kind == "category":
+        return Typical(value=float(np.bincount(known.astype(np.int64)).argmax()))
+    with np.errstate(over="ignore", invalid="ignore"):
+        spread = float(known.std())
+        step = _step(known[:10_000]) if column.kind == "number" else 1.0 if column.timed else DAY
+    median = float(np.quantile(known, 0.5, method="lower"))
+    return Typical(value=median, spread=spread if 0 < spread < np.inf else 1.0, step=step)
+
+
+def _step(values: Floats) -> float:
+    places = next((n for n in range(6) if (values.round(n) == values).all()), 6)
+    return float(f"1e-{places}")
