@@ -116,10 +116,14 @@ class TreeView {
     const { camera } = this;
     const box = boxAround([...this.items.values()]);
     if (!camera.moved && camera.scaleFor(box) >= READABLE_SCALE * 0.85) return camera.frame(box);
+    // What cannot be seen whole may as well be easy to read.
+    const scale = camera.moved ? camera.scale : READABLE_SCALE * 1.15;
     if (before?.x !== undefined) {
-      camera.x -= (item.x - before.x) * camera.scale;
+      camera.x += before.x * camera.scale - item.x * scale;
+      camera.y += before.y * camera.scale - item.y * scale;
+      camera.scale = scale;
     } else if (!camera.moved) {
-      camera.frame({ left: item.x, right: item.x, top: 0 }, READABLE_SCALE * 1.15);
+      camera.frame({ left: item.x, right: item.x, top: 0 }, scale);
     }
     camera.reveal(boxAround([item, ...item.children]));
     camera.reveal(boxAround([item]));
