@@ -4,7 +4,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from pages.widgets import server
+from pages.widgets import layout, server
 
 PAGES = {
     "data": ":material/table:",
@@ -18,7 +18,7 @@ PAGES = {
 
 
 def main() -> None:
-    st.set_page_config("Treelens", ":material/account_tree:", layout="wide")
+    layout.frame()
     folder = Path(__file__).parent / "pages"
     page = st.navigation(
         [

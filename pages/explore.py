@@ -6,7 +6,7 @@ from core.analysis.explore.arithmetic import Measure
 from core.analysis.explore.node import own_measure
 from core.tree.conditions import rule
 from core.views.explore.node import remaining_figure
-from pages.widgets import charts, state, text
+from pages.widgets import charts, layout, state, text
 from pages.widgets.explore import arithmetic, sections, steering, steps
 from pages.widgets.explore.focus import Focus
 from pages.widgets.explore.trial import try_a_split
@@ -30,24 +30,22 @@ def explore() -> None:
     drawing, sums = st.columns([3, 2], gap="medium")
     with drawing:
         steps.buttons(all_steps, step, key="tree")
-        tree_view(steps.grown(all_steps, step), key="explore.tree", height=380)
+        tree_view(steps.grown(all_steps, step), key="explore.tree", height=400)
+    with sums:
+        with st.container():
+            arithmetic.measure_controls(focus)
+        where = rule(focus.model.tree, focus.node, focus.model.schema, most=3)
+        text.caption(f"Selected: {where if focus.path else 'the root, with all training rows'}.")
+        with st.container():
+            arithmetic.working(focus.division, focus.measure)
         charts.show(
             remaining_figure(all_steps, step, Measure(own_measure(focus.fit))),
             key="explore.remaining",
             alt="Impurity left after each split",
         )
-    with sums:
-        arithmetic.measure_controls(focus)
-        where = rule(focus.model.tree, focus.node, focus.model.schema, most=3)
-        text.caption(f"Selected: {where if focus.path else 'the root, with all training rows'}.")
-        arithmetic.working(focus.division, focus.measure)
     steering.buttons(focus)
     edits = st.container()
-    tabs = st.tabs(list(SECTIONS), key="explore.tab", on_change="rerun")
-    for section, tab in zip(SECTIONS.values(), tabs, strict=True):
-        if tab.open:
-            with tab:
-                section(focus)
+    layout.tabs(SECTIONS, focus, key="explore.tab")
     with edits:
         steering.edit_list(focus)
 

@@ -52,6 +52,7 @@ def measure_controls(focus: Focus) -> None:
             MEASURES,
             format_func=MEASURES.__getitem__,
             required=True,
+            size="small",
             help=MEASURE_HELP,
             **state.tied("explore.measure", measure.name, lambda name: choose_measure(own, name)),
         )
@@ -73,6 +74,7 @@ def _base_control(key: str, measure: Measure) -> None:
         BASES,
         format_func=BASES.__getitem__,
         required=True,
+        size="small",
         help="The logarithm's base changes only the unit, never the winner.",
         **state.tied(key, measure.base, lambda base: choose_measure("base", base)),
     )

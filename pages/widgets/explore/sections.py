@@ -9,10 +9,10 @@ from core.tree.conditions import question
 from core.views.explore.node import MOST_RANKED, curve_figure, ranking_figure
 from core.views.explore.regions import regions_figure
 from pages.widgets import charts, state, text, work
+from pages.widgets.data.preview import show_rows
 from pages.widgets.explore import steps
 from pages.widgets.explore.focus import Focus
 
-MOST_CELLS = 30_000
 NO_COLUMN = -1
 
 
@@ -88,10 +88,7 @@ def region_picture(focus: Focus) -> None:
 
 def rows(focus: Focus) -> None:
     frame, row_ids, ids = state.table().frame, focus.fit.train.row_ids, focus.here.rows.ids
-    most = max(20, MOST_CELLS // frame.shape[1])
-    first = f"The first {most:,} of the" if len(ids) > most else "The"
-    st.caption(f"{first} {len(ids):,} training rows at this node.")
-    st.dataframe(frame.iloc[row_ids[ids[:most]]], hide_index=True)
+    show_rows(state.table(), row_ids[ids], first=[focus.model.schema.target.name])
     st.download_button(
         "Download these rows",
         lambda: to_csv(frame.iloc[row_ids[ids]]),
