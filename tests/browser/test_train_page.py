@@ -14,3 +14,9 @@ def test_pruning_by_keyboard_then_reading_a_leafs_mistakes(visit):
     settle(page)
     page.get_by_test_id("stDataFrame").click(position={"x": 100, "y": 52})
     expect(page.get_by_text("test rows wrong")).to_be_visible()
+
+
+def test_the_slider_stays_on_the_unpruned_tree_when_that_is_grown_again(visit):
+    page = visit("/train?example=heart&alpha=0&growth.max_depth=1")
+    page.get_by_role("slider").nth(1).press("ArrowRight")
+    expect(page.get_by_test_id("stSliderThumbValue").first).to_have_text("4 leaves · α 0")

@@ -29,6 +29,10 @@ def words(page):
     return "\n".join(element.value for element in shown).replace("\\", "")
 
 
+def number(page, label):
+    return next(widget for widget in page.number_input if widget.label == label)
+
+
 def current(page):
     return page.session_state["workspace"]
 
@@ -48,18 +52,18 @@ def test_the_slider_the_shortcuts_and_a_typed_alpha_move_one_tree(open_page):
     def leaves():
         return current(page).model().tree.n_leaves
 
-    page.select_slider(key="train.step").set_value(0).run()
+    page.select_slider[0].set_value(page.select_slider[0].options[-1]).run()
     assert leaves() == fit.path.leaves[0]
     assert "overfits" in words(page)
     page.button(key="train.remove").click().run()
     assert leaves() == fit.path.leaves[1]
-    page.number_input(key="train.alpha").set_value(0.9).run()
+    number(page, "Alpha").set_value(0.9).run()
     assert leaves() == 1
     assert "no better than guessing" in words(page)
     for tab in ("Scores", "Cut-off", "Leaves", "Columns", "Stability"):
         on_tab(page, tab)
     page.button(key="train.1se").click().run()
-    assert page.select_slider(key="train.step").value == fit.one_se
+    assert page.select_slider[0].value.startswith(f"{fit.path.leaves[fit.one_se]} leaves")
     assert current(page).fit() is fit
 
 
@@ -76,10 +80,10 @@ def test_a_slider_step_routes_no_rows(open_page, monkeypatch, tab):
 def test_costs_set_the_cutoff(open_page):
     page = open_page("train")
     on_tab(page, "Cut-off")
-    page.number_input(key="train.miss").set_value(99.0)
+    number(page, "Cost of a miss").set_value(99.0)
     on_tab(page, "Cut-off")
     assert current(page).model().cutoff == pytest.approx(0.01)
-    page.number_input(key="train.alarm").set_value(11.0)
+    number(page, "Cost of a false alarm").set_value(11.0)
     on_tab(page, "Cut-off")
     assert current(page).model().cutoff == pytest.approx(0.1)
 

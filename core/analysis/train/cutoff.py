@@ -59,7 +59,7 @@ def class_weights(tree: Tree) -> Floats:
 def cutoff_for_costs(tree: Tree, positive: int, miss: float, false_alarm: float) -> float:
     """The cut-off that makes the training rows' errors cheapest, at every size of the tree."""
     odds = false_alarm / miss * _odds_factor(tree, positive)
-    return odds / (1 + odds)
+    return float(f"{odds / (1 + odds):.12g}")
 
 
 def implied_cost(tree: Tree, positive: int, cutoff: float) -> float:

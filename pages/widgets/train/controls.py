@@ -1,13 +1,12 @@
 """The pruning slider and what stands beside it."""
 
-from collections.abc import Callable
-
 import streamlit as st
 
 from core.analysis.train.stops import short_alpha, stops
 from core.analysis.train.verdict import leaves_in_words
 from pages.widgets import state
 from pages.widgets.train.current import Current
+from pages.widgets.train.inputs import stepped, typed
 from pages.widgets.train.settings import more_settings
 
 UNSET = 0
@@ -27,9 +26,9 @@ def controls(now: Current) -> None:
     with depth:
         _limit(
             "Depth limit",
-            "max_depth",
-            [*sorted({*DEPTHS, growth.max_depth or 1}), UNSET],
-            lambda most: str(most or "none"),
+            "growth.max_depth",
+            {most: str(most) for most in sorted({*DEPTHS, growth.max_depth or 1})}
+            | {UNSET: "none"},
             "The most questions on the way to a leaf. The tree is grown again, then pruned.",
         )
     with leaf:
@@ -37,9 +36,8 @@ def controls(now: Current) -> None:
         automatic = growth.replace(min_samples_leaf=None).leaf_size(rows)
         _limit(
             "Smallest leaf",
-            "min_samples_leaf",
-            [UNSET, *sorted(sizes)],
-            lambda size: f"{size:,}" if size else f"auto ({automatic})",
+            "growth.min_samples_leaf",
+            {UNSET: f"auto ({automatic})"} | {size: f"{size:,}" for size in sorted(sizes)},
             "The fewest training rows that a leaf may hold. Larger leaves give steadier rates.",
         )
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
@@ -55,20 +53,18 @@ def _pruning_slider(now: Current) -> None:
         return
     leaves = fit.path.leaves
     labels = {step: f"{leaves_in_words(leaves[step])} · α {alphas[step]:.15g}" for step in alphas}
-    st.select_slider(
+    stepped(
         "Size after pruning",
-        list(alphas),
-        format_func=labels.__getitem__,
-        help=f"Each stop is a real subtree of cost-complexity pruning. {ALPHA}",
-        **state.tied("train.step", now.step, lambda step: state.change({"alpha": alphas[step]})),
+        labels,
+        now.step,
+        lambda step: state.change({"alpha": alphas[step]}),
+        f"Each stop is a real subtree of cost-complexity pruning. {ALPHA}",
     )
 
 
-def _limit(
-    label: str, name: str, options: list[int], spell: Callable[[int], str], tooltip: str
-) -> None:
-    tie = state.bound(f"growth.{name}", lambda value: value or UNSET, lambda value: value or None)
-    st.select_slider(label, options, format_func=spell, help=tooltip, **tie)
+def _limit(label: str, name: str, labels: dict[int, str], tooltip: str) -> None:
+    value = state.workspace().settings.get(name) or UNSET
+    stepped(label, labels, value, lambda limit: state.change({name: limit or None}), tooltip)
 
 
 def _shortcuts(now: Current) -> None:
@@ -100,11 +96,10 @@ def _shortcuts(now: Current) -> None:
     alpha = now.settings.alpha
     shown = short_alpha(fit, step) if isinstance(alpha, str) else alpha
     st.markdown("&ensp;Alpha", width="content", help=f"Type an exact alpha. {ALPHA}")
-    st.number_input(
+    typed(
         "Alpha",
-        min_value=0.0,
-        format="%g",
+        shown,
+        lambda exact: state.change({"alpha": exact}),
         width=110,
         label_visibility="collapsed",
-        **state.tied("train.alpha", shown, lambda typed: state.change({"alpha": typed})),
     )

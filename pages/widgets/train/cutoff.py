@@ -9,6 +9,7 @@ from core.analysis.train.cutoff import TradeOff, cutoff_for_costs, implied_cost,
 from core.views.evaluation_detail import cutoff_figure
 from pages.widgets import charts, state, text
 from pages.widgets.train.current import Current
+from pages.widgets.train.inputs import typed
 
 EVEN = 0.5
 
@@ -79,19 +80,8 @@ def _costs(now: Current, positive: int, line: float) -> None:
         _set(cutoff_for_costs(tree, positive, miss, alarm))
 
     left, right = st.columns(2)
-    left.number_input(
-        "Cost of a miss",
-        0.0,
-        value=None,
-        step=1.0,
-        format="%g",
-        help="In any unit. The two costs set the cut-off that makes the errors cheapest.",
-        **state.tied("train.miss", miss, lambda cost: apply(cost, alarm)),
-    )
-    right.number_input(
-        "Cost of a false alarm",
-        0.0,
-        step=1.0,
-        format="%g",
-        **state.tied("train.alarm", alarm, lambda cost: apply(miss, cost)),
-    )
+    tooltip = "In any unit. The two costs set the cut-off that makes the errors cheapest."
+    with left:
+        typed("Cost of a miss", miss, lambda cost: apply(cost, alarm), step=1.0, help=tooltip)
+    with right:
+        typed("Cost of a false alarm", alarm, lambda cost: apply(miss, cost), step=1.0)

@@ -81,6 +81,8 @@ def _grid(table: LeafTable, shares: bool, tested: bool) -> None:
     tie = state.tied(
         "train.leaf", {"selection": {"rows": rows, "columns": [], "cells": []}}, choose
     )
+    # The grid wraps text only in rows of more than 64 pixels.
+    row_height = 66 if max(len(leaf.rule) for leaf in table.leaves) > 40 else 35
     columns = st.column_config
     frame = leaf_frame(table, shares=shares, tested=tested)
     rates = [name for name in frame.columns if name.endswith(" rate")]
@@ -88,7 +90,8 @@ def _grid(table: LeafTable, shares: bool, tested: bool) -> None:
     mean = columns.NumberColumn(format="%,.0f" if abs(table.leaves[0].rate) >= 1_000 else "%.4g")
     st.dataframe(
         frame,
-        height=min(38 + 35 * len(paths), 320),
+        height=min(38 + row_height * len(paths), 400),
+        row_height=row_height,
         hide_index=True,
         placeholder="–",
         column_config={
