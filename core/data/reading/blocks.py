@@ -130,7 +130,7 @@ def _pieces(body: IO[Any], line: int, size: int) -> Generator[_Piece, None, None
     def encoded(text: str | bytes) -> bytes:
         return text.encode() if isinstance(text, str) else text
 
-    while data := encoded(body.read(size) + body.readline()):
+    while data := encoded(_whole_lines(body, size)):
         more: list[bytes] = []
         in_quotes = b'"' in data and _count(data, '"') % 2
         # An odd quote may be an inch mark instead, so do not wait for its twin for ever.
@@ -141,6 +141,17 @@ def _pieces(body: IO[Any], line: int, size: int) -> Generator[_Piece, None, None
         n_lines = _count(data, "\n") + (not data.endswith(b"\n"))
         yield _Piece(data, line, n_lines)
         line += n_lines
+
+
+def _whole_lines(body: IO[Any], size: int) -> Any:
+    if not isinstance(body, io.BufferedReader | io.BytesIO):
+        return body.read(size) + body.readline()
+    # Where seeking is free, looking ahead for the line's end spares a copy.
+    start = body.tell()
+    body.seek(start + size)
+    size += len(body.readline())
+    body.seek(start)
+    return body.read(size)
 
 
 def _count(data: bytes, sign: str) -> int:

@@ -18,7 +18,7 @@ from core.data.reading.size import check_shape
 from core.errors import UserError
 
 _FLOATS = re.compile("[-+0-9.eE ]+")
-_HEAD_CHARACTERS = 1 << 19
+_HEAD_CHARACTERS = 1 << 16
 _NOT_DELIMITED = re.compile(r'\s*(?:[{]\s*"|\[\s*[{\[]|<[?]xml|<!doctype|<html|<table)', re.I)
 
 
@@ -51,7 +51,7 @@ def _read(
     text.seek(0)
     _skip(text, skip)
     head = text.readlines(_HEAD_CHARACTERS)[:HEAD_ROWS]
-    head += islice(text, max(0, 10 - len(head)))
+    head += islice(text, max(0, 30 - len(head)))
     if _NOT_DELIMITED.match("".join(head[:3])):
         raise UserError(
             "The file is JSON, XML or a web page. Save its table as CSV, and load that."
