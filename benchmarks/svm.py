@@ -1,7 +1,9 @@
 """The default linear SVM, as the Compare page fits it, against Snap ML's on two threads.
 
-Both have balanced weights. Snap ML is handed rows that are already scaled, so the first line
-charges the pipeline to Treelens alone, and the second times the two solvers on the same inputs.
+All have balanced weights. The peers are handed rows that are already scaled, so the first line
+charges the pipeline to Treelens alone, and the second times the solvers on the same inputs.
+Snap ML keeps its defaults: hinge loss and no intercept. With one, it is many times slower.
+One call of LinearSVC shows what solving in parts gains, and that it costs no ROC-AUC.
 """
 
 import numpy as np

@@ -33,7 +33,7 @@ class Fitted:
     by_pairs: bool = False
     """Whether it gives a column for each pair of classes, as libsvm does."""
     width: int = 1
-    """About how many numbers scoring one row takes, which decides how many go in one call."""
+    """The room that scoring one row takes, in inputs. It decides how many go in one call."""
 
     def score(self, X: Floats) -> Floats:
         """Numbers, decision values, or a column for each class that the estimator saw."""

@@ -170,7 +170,7 @@ def _fit_approximate(recipe: Recipe, problem: Problem, kernel: dict[str, Any]) -
         estimator=make_pipeline(FunctionTransformer(similarity, kw_args=kernel), linear.estimator),
         size=count(landmarks, "landmark"),
         notes=(note,),
-        width=landmarks,
+        width=landmarks // 4,
     )
 
 
