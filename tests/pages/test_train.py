@@ -90,9 +90,9 @@ def test_costs_set_the_cutoff(open_page):
 
 def test_stability_waits_to_be_asked(open_page):
     page = open_page("train", example="iris")
-    assert "first question" not in on_tab(page, "Stability")
+    assert "wins" not in on_tab(page, "Stability")
     next(button for button in page.button if button.label == "Refit on resamples").click()
-    assert "first question" in on_tab(page, "Stability")
+    assert "wins" in on_tab(page, "Stability")
     assert [metric.label for metric in page.metric] == ["Your tree", "A random forest"]
 
 

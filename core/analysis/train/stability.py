@@ -167,7 +167,7 @@ def variation(values: Floats, model: Model) -> Variation:
 def root_in_words(root: Votes, names: list[str]) -> str:
     name, share = names[root.split.column], f"{root.share:.0%}"
     if root.share >= FIRM:
-        return f"The first question is firm: {name} wins it in {share} of resamples."
+        return f"The first column is firm: {name} wins the first split in {share} of resamples."
     rivals = [
         f"{names[column]} in {wins:.0%}"
         for column, wins in root.wins.items()

@@ -5,7 +5,7 @@ from typing import Literal
 from core.analysis.fitting import Fit
 from core.analysis.metrics import is_imbalanced, spell
 from core.analysis.validation import Validation
-from core.types import Frozen
+from core.types import Bools, Frozen
 
 Finding = Literal["good", "overfits", "underfits", "guessing", "unchecked"]
 
@@ -48,13 +48,15 @@ def verdict(fit: Fit, step: int, cutoff: float | None = None) -> Verdict:
         return Verdict(finding=finding, headline=headline, evidence=evidence)
 
     worse = scores.loss[step] > scores.loss[fit.best] + scores.loss_se[fit.best] + _noise(scores)
-    useful = _beats_guessing(fit, scores, step)
-    if not useful and not _beats_guessing(fit, scores, fit.best):
+    beats = _beats_guessing(fit, scores)
+    useful = beats[step]
+    if not useful and not beats[fit.best]:
+        others = "" if beats.any() else " No other size clearly beats a guess either."
         overfits = " overfits and" if worse and step < fit.best else ""
         return conclude(
             "guessing",
             f"With {size}, this tree{overfits} is no better than guessing, as far as "
-            "cross-validation can tell. No other size clearly beats a guess either.",
+            f"cross-validation can tell.{others}",
         )
     if worse or not useful:
         guessing = "" if useful else " and is no better than guessing"
@@ -84,13 +86,12 @@ def _guessing(fit: Fit) -> tuple[float, float]:
     return float(1 - shares @ shares) / 2, float(shares.max())
 
 
-def _beats_guessing(fit: Fit, scores: Validation, step: int) -> bool:
+def _beats_guessing(fit: Fit, scores: Validation) -> Bools:
     """By over one standard error, in either score: overconfident shares may still be right."""
     loss, accuracy = _guessing(fit)
-    return fit.path.leaves[step] > 1 and bool(
-        scores.loss[step] + scores.loss_se[step] < loss
-        or scores.accuracy[step] - scores.accuracy_se[step] > accuracy
-    )
+    by_loss = scores.loss + scores.loss_se < loss - _noise(scores)
+    by_accuracy = scores.accuracy - scores.accuracy_se > accuracy + 1e-12
+    return (fit.path.leaves > 1) & (by_loss | by_accuracy)
 
 
 def _evidence(fit: Fit, scores: Validation, step: int, has_cutoff: bool) -> str:

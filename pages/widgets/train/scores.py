@@ -54,10 +54,11 @@ def _classes(found: dict[str, Scores]) -> None:
         on_change="rerun",
     )
     if confusion.open:
-        with confusion:
-            drawn = evaluation.confusion_figure(found)
-            charts.show(drawn, key="train.confusion", alt="Actual against predicted classes")
-            st.caption("Each cell gives its rows, and their share of the actual class.")
+        for column, (side, one) in zip(confusion.columns(len(found)), found.items(), strict=True):
+            with column:
+                drawn = evaluation.confusion_figure({side: one})
+                charts.show(drawn, key=f"train.confusion.{side}", alt="Actual against predicted")
+        confusion.caption("Each cell gives its rows, and their share of the actual class.")
     if curves.open:
         left, right = curves.columns(2)
         with left:
