@@ -51,9 +51,7 @@ def depth_four() -> None:
         title = f"{len(X):,} × 29 {values.dtype}"
         ours, theirs = three_ways(f"Depth 4, {title}", values, y, weight, max_depth=4)
         pairs = pd.unique(ours.apply(values) * 1_000 + theirs.apply(values))
-        print(
-            f"  leaves: {ours.get_n_leaves()} ours, {theirs.get_n_leaves()} theirs, {len(pairs)} overlaid"
-        )
+        print(f"  the same leaves: {len(pairs) == ours.get_n_leaves() == theirs.get_n_leaves()}")
         race(
             f"Predict, {title}",
             partial(ours.predict, values),

@@ -4,11 +4,18 @@ from pathlib import Path
 
 import streamlit as st
 
-from pages.widgets import state, text
+from pages.widgets import layout, state, text
 from pages.widgets.data import arrival, columns, loading, preparing, reading, summary, target
 from pages.widgets.tree_view import tree_view
 
 PAGES = Path(__file__).parent
+
+
+def tree() -> None:
+    model = state.model()
+    text.say(summary.tree_sentence(model))
+    tree_view(model, key="data.tree", height=440)
+
 
 has_table = state.workspace().source is not None
 with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -44,21 +51,13 @@ with st.container():
     reading.notices()
 
 sections = {
+    "Tree": tree,
     "Table": reading.section,
     "Columns": columns.section,
     "Target": target.section,
     "Preparing": preparing.section,
 }
-tree, *tabs = st.tabs(["Tree", *sections], key="data.tab", on_change="rerun")
-if tree.open:
-    with tree:
-        model = state.model()
-        text.say(summary.tree_sentence(model))
-        tree_view(model, key="data.tree", height=440)
-for tab, section in zip(tabs, sections.values(), strict=True):
-    if tab.open:
-        with tab:
-            section()
+layout.tabs(sections, key="data.tab")
 
 with st.container(horizontal=True, vertical_alignment="center"):
     st.markdown("**Next**", width="content")

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from pages.widgets import layout
 from pages.widgets.inspect import balance, columns, findings, gaps
 
 st.title("Inspect")
@@ -15,8 +16,4 @@ sections = {
     "One column": columns.one_column,
     "Pairs": columns.pairs,
 }
-tabs = st.tabs(list(sections), key="inspect.tab", on_change="rerun")
-for tab, section in zip(tabs, sections.values(), strict=True):
-    if tab.open:
-        with tab:
-            section()
+layout.tabs(sections, key="inspect.tab")

@@ -7,7 +7,7 @@ import streamlit as st
 from core import link
 from core.data.wording import count
 from core.export.images import NEEDS_EXTRA, can_draw
-from pages.widgets import saving, state, text
+from pages.widgets import layout, saving, state, text
 from pages.widgets.share import code
 from pages.widgets.share.files import Files
 from pages.widgets.share.report import report
@@ -76,8 +76,4 @@ text.say(
     f"Your tree predicts {model.schema.target.name} with {count(model.tree.n_leaves, 'rule')}. "
     "Hand it over as a report for people, as a picture, or as code for a machine."
 )
-tabs = st.tabs(list(SECTIONS), on_change="rerun", key="share.tab")
-for tab, section in zip(tabs, SECTIONS.values(), strict=True):
-    if tab.open:
-        with tab:
-            section(files)
+layout.tabs(SECTIONS, files, key="share.tab")

@@ -10,8 +10,6 @@ _CHANGES: dict[str, dict[str, Any]] = {
     "heart": {
         "preparation.target": "diagnosis",
         "preparation.positive": "disease",
-        # A split with a middling test score. Seed 0 happens to prune the tree to one question.
-        "preparation.seed": 7,
     },
     "golf": {
         "preparation.target": "Play",

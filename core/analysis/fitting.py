@@ -105,7 +105,7 @@ def fit_tree(train: Dataset, settings: Settings) -> Fit:
         held_out = np.flatnonzero(fold_of == fold)
         tree = grower.grow(np.flatnonzero(fold_of != fold))
         checkpoint(next(finished) / n_folds)
-        return Fold(PruningPath.of(tree), held_out, tree.apply(train.X)[held_out])
+        return Fold(PruningPath.of(tree), held_out, tree.apply(train.take(held_out).X))
 
     path = PruningPath.of(grower.grow())
     folds = parallel_map(fit_fold, range(n_folds))

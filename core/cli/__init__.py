@@ -37,7 +37,8 @@ class _Commands(click.Group):
             message = error.format_message()
         except ValidationError as error:
             problem = error.errors()[0]
-            message = f"Bad value for {'.'.join(map(str, problem['loc'][:2]))}: {problem['msg']}."
+            names = [part for part in problem["loc"] if str(part).isidentifier()] or ["a setting"]
+            message = f"Bad value for {str(names[-1]).replace('_', '-')}: {problem['msg']}."
         except UserError as error:
             message = str(error)
         except OSError as error:

@@ -8,7 +8,7 @@ import click
 
 from core import project
 from core.analysis.metrics import LABELS, evaluate_model, spell
-from core.cli.options import workspace_options
+from core.cli.options import data_notes, workspace_options
 from core.tree.conditions import rule
 from core.workspace import Workspace
 from core.workspace_file import to_project
@@ -47,7 +47,7 @@ def _summary(workspace: Workspace) -> dict[str, Any]:
             }
             for leaf in sorted(tree.leaves, key=tree.path)
         ],
-        "notes": [*workspace.table().notes, *prepared.notes, *fitted.notes],
+        "notes": [*data_notes(workspace), *fitted.notes],
     }
 
 

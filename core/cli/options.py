@@ -8,7 +8,7 @@ from typing import Any, get_args
 import click
 
 from core.analysis.settings import Settings
-from core.cli.reading import reading_options
+from core.cli.reading import reading_options, with_flags
 from core.data.options import ReadOptions
 from core.data.schema import Task
 from core.data.source import Source
@@ -96,6 +96,12 @@ def workspace_options(command: Command) -> Command:
     for option in reversed(options):
         decorated = option(decorated)
     return decorated
+
+
+def data_notes(workspace: Workspace) -> list[str]:
+    """What was assumed, or left open, in reading and preparing the table."""
+    table = workspace.table()
+    return [*table.notes, *map(with_flags, table.questions), *workspace.prepared().notes]
 
 
 _METAVARS = {_names: "A,B", _alpha: "ALPHA"}

@@ -48,7 +48,7 @@ class ReadOptions(Frozen):
     separator: str | None = None
     decimal: DecimalMark | None = None
     header: bool | None = None
-    skip_rows: int | None = Field(None, ge=0)
+    skip_rows: int | None = Field(None, ge=0, le=10**9)
     """Lines of the file, or rows of the sheet, that come before the table."""
     names: tuple[str, ...] = ()
     """New column names, from the left. A blank one, or one past the end, keeps the file's."""

@@ -122,13 +122,18 @@ def _choose_edges(sample: Floats, edges: Floats) -> int:
 
 @helper
 def _look_up(values: Floats, edges: Floats, codes: NDArray[np.uint16], mixed: Bools) -> None:
-    # A binary search with no branch and a fixed length, which the compiler can vectorise.
-    for row in range(len(values)):
-        value = values[row]
-        code = np.uint64(0)
-        for step in (128, 64, 32, 16, 8, 4, 2, 1):
-            code += np.uint64(step) * np.uint64(value > edges[code + np.uint64(step)])
-        codes[row] = (code + np.uint64(1)) * np.uint64(value == value)
-    for row in range(len(values)):
-        if not mixed[codes[row]]:
-            mixed[codes[row]] = values[row] != edges[codes[row]]
+    # A binary search, a step at a time for a block of rows, so that no step waits for the last.
+    for first in range(0, len(values), 512):
+        block, found = values[first : first + 512], codes[first : first + 512]
+        step = np.uint64(N_BINS // 2)
+        for row in range(len(block)):
+            found[row] = step * (block[row] > edges[step])
+        while step > 1:
+            step >>= np.uint64(1)
+            for row in range(len(block)):
+                found[row] += step * (block[row] > edges[np.uint64(found[row]) + step])
+        for row in range(len(block)):
+            found[row] = MISSING if np.isnan(block[row]) else found[row] + 1
+        for row in range(len(block)):
+            if not mixed[found[row]]:
+                mixed[found[row]] = block[row] != edges[found[row]]

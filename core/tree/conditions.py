@@ -1,6 +1,7 @@
 """What a path says about each column. The drawing and every export only spell these."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -45,8 +46,19 @@ class Condition:
         )
 
 
-def branch_condition(split: Split, branch: int, schema: Schema) -> Condition:
-    """The values that take one branch of a split."""
+def branch_condition(
+    split: Split, branch: int, schema: Schema, above: Sequence[Condition] = ()
+) -> Condition:
+    """The values that take one branch of a split.
+
+    Given the conditions `above` the node, levels and gaps that never get that far are left out.
+    """
+    own = _own_condition(split, branch, schema)
+    reaching = next((earlier for earlier in above if earlier.column == split.column), own)
+    return replace(own & reaching, above=own.above, up_to=own.up_to)
+
+
+def _own_condition(split: Split, branch: int, schema: Schema) -> Condition:
     fill = schema.columns[split.column].fill
     gaps_go = split.missing if fill is None else int(branches_taken(split, np.array([fill]))[0])
     condition = Condition(split.column, missing=gaps_go == branch)
@@ -67,7 +79,7 @@ def path_conditions(tree: Tree, node: int, schema: Schema) -> list[Condition]:
     merged: dict[int, Condition] = {}
     for step in tree.lineage(node)[1:]:
         split = tree.splits.at(int(tree.parent[step]))
-        condition = branch_condition(split, tree.branch(step), schema)
+        condition = _own_condition(split, tree.branch(step), schema)
         merged[split.column] = merged.get(split.column, condition) & condition
     return list(merged.values())
 
@@ -108,13 +120,13 @@ def rule(tree: Tree, node: int, schema: Schema, most: int | None = None) -> str:
     return " and ".join(parts) or "all rows"
 
 
-def question(split: Split, schema: Schema, most: int | None = 3) -> str:
+def question(split: Split, schema: Schema, above: Sequence[Condition] = ()) -> str:
     """A split in one phrase: "age ≤ 55", "thal is normal", or a multiway split's column."""
     if split.n_branches > 2:
         return schema.columns[split.column].name
-    sides = [branch_condition(split, branch, schema) for branch in (0, 1)]
+    sides = [branch_condition(split, branch, schema, above) for branch in (0, 1)]
     asked = next((side for side in sides if side.only_missing), replace(sides[0], missing=False))
-    return describe(asked, schema, most=most)
+    return describe(asked, schema, most=3)
 
 
 def _levels_in_words(levels: frozenset[int], unseen: bool, column: Column, most: int | None) -> str:

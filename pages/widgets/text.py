@@ -7,7 +7,7 @@ import streamlit as st
 
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 # Streamlit also rewrites arrows, emoji codes and addresses after Markdown's escapes are gone.
-_REWRITTEN = re.compile(r"<[=-]|>=|->|--|~=|:\S|@|www\.", re.IGNORECASE)
+_REWRITTEN = re.compile(r"<[=-]|>=|->|--|~=|:[^\s\d]|:\d+:\D|@|www\.", re.IGNORECASE)
 
 
 def literal(text: str) -> str:

@@ -9,7 +9,7 @@ from core.analysis.explore.arithmetic import Division, Group, Measure, Name
 from core.analysis.fitting import Fit
 from core.data.schema import Schema
 from core.errors import UserError
-from core.tree.conditions import branch_condition, describe
+from core.tree.conditions import Condition, branch_condition, describe, path_conditions, question
 from core.tree.criteria import SLOTS, WEIGHT
 from core.tree.nodes import Nodes, Rows, partition, summarise
 from core.tree.routing import Splits, branches_taken
@@ -23,6 +23,7 @@ class NodeRows:
     schema: Schema
     search: Search
     rows: Rows
+    above: list[Condition]
 
     @staticmethod
     def at(fit: Fit, path: Path) -> "NodeRows":
@@ -33,12 +34,16 @@ class NodeRows:
             ids = ids[branches_taken(split, search.bins.values[split.column, ids]) == branch]
         # The weights are those of the whole tree, not balanced anew within the node.
         weight = search.class_weights()[search.y[ids].astype(np.intp)] if search.n_classes else None
-        return NodeRows(fit.train.schema, search, search.rows(ids, weight))
+        above = path_conditions(tree, tree.find(path), fit.train.schema)
+        return NodeRows(fit.train.schema, search, search.rows(ids, weight), above)
 
     def measured_by(self, measure: Measure) -> "NodeRows":
         if measure.name == "variance":
             return self
         return replace(self, search=self.search.using(criterion=measure.name))
+
+    def question(self, split: Split) -> str:
+        return question(split, self.schema, self.above)
 
     def values(self, column: int) -> Floats:
         return self.search.bins.values[column, self.rows.ids]
@@ -54,7 +59,7 @@ class NodeRows:
         if split is None:
             return whole
         names = [
-            describe(branch_condition(split, branch, self.schema), self.schema, most=3)
+            describe(branch_condition(split, branch, self.schema, self.above), self.schema, most=3)
             for branch in range(split.n_branches)
         ]
         moved = self.rows.blank()

@@ -8,7 +8,7 @@ from core.analysis.explore.node import NodeRows, own_measure
 from core.analysis.fitting import Fit, fit_tree
 from core.analysis.settings import Settings
 from core.errors import UserError
-from core.tree.conditions import question, rule
+from core.tree.conditions import path_conditions, question, rule
 from core.tree.edits import Edit, NamedSplit, route_to
 from core.tree.model import Model
 from core.tree.split import Path, Split
@@ -46,7 +46,8 @@ def _edit(action: str, model: Model, path: Path, split: Split | None) -> Edit:
     tree, schema = model.tree, model.schema
     node = tree.find(path)
     where = f"where {rule(tree, node, schema, most=3)}" if node else "at the root"
-    what = f"Split on {question(split, schema)}" if split else "Stop"
+    above = path_conditions(tree, node, schema)
+    what = f"Split on {question(split, schema, above)}" if split else "Stop"
     return Edit.model_validate(
         {
             "action": action,

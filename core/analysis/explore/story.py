@@ -8,7 +8,6 @@ import numpy as np
 
 from core.analysis.explore.arithmetic import Measure, number
 from core.analysis.explore.node import NodeRows
-from core.tree.conditions import question
 from core.tree.grower import best_first
 from core.tree.growth import Growth
 from core.tree.scan import TIE
@@ -66,14 +65,14 @@ def explain(tree: Tree, node: int, here: NodeRows, measure: Measure, growth: Gro
         if tree.stop[node] == Stop.PURE or not here.ranking:
             return stopped
         best = here.ranking[0]
-        asked = question(best.split, here.schema)
+        asked = here.question(best.split)
         return f"{stopped} Its best split would be {asked}, gaining {_gain(best.gain, measure)}."
     if not here.ranking:
-        return f"This split, {question(split, here.schema)}, is kept by hand."
+        return f"This split, {here.question(split)}, is kept by hand."
     contest = _contest(here, measure, tolerance=TIE * here.divide(None).parent.impurity)
     if _same_question(split, here.ranking[0].split):
         return contest
-    asked = question(split, here.schema)
+    asked = here.question(split)
     if tree.by_hand[node]:
         return f"You split this node by hand, on {asked}. Left to the search: {contest}"
     if tree.pinned[node]:
@@ -98,9 +97,7 @@ def _contest(here: NodeRows, measure: Measure, tolerance: float) -> str:
     names = here.schema.names
     by_ratio = measure.name == "gain_ratio"
     score = spell_score(winner, measure) + ("" if by_ratio else measure.unit)
-    sentence = (
-        f"{question(winner.split, here.schema)} wins, with a gain{' ratio' * by_ratio} of {score}"
-    )
+    sentence = f"{here.question(winner.split)} wins, with a gain{' ratio' * by_ratio} of {score}"
     if winner.penalty:
         sentence += " after the penalty for its many levels"
     tied = [other for other in others if other.score >= winner.score - tolerance]

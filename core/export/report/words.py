@@ -8,7 +8,7 @@ from core.analysis.train.cutoff import in_words
 from core.analysis.train.importance import impurity_importance
 from core.data.wording import count, listing
 from core.export.report.evidence import Pruning
-from core.tree.conditions import question, rule
+from core.tree.conditions import path_conditions, question, rule
 from core.tree.edits import Edit
 from core.tree.model import Model
 from core.tree.tree import Stop
@@ -112,7 +112,7 @@ def edits_made(model: Model, edits: tuple[Edit, ...]) -> list[tuple[str, str]]:
             action = "stopped asking questions"
         else:
             verb = "chose the question" if edit.action == "split" else "kept the best question,"
-            action = f"{verb} “{question(split, schema)}?”"
+            action = f"{verb} “{question(split, schema, path_conditions(tree, node, schema))}?”"
         made.append((f"{where}, the author {action}{'.' * (split is None)}", edit.reason))
     return made
 

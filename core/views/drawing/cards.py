@@ -1,6 +1,6 @@
 """What each node says, as plain data for the page, the report and the pictures."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
@@ -108,7 +108,7 @@ class Cards:
             if self.is_leaf[tree.parent[node]]:
                 card.kind = "cut"
         if card.kind == "split":
-            card.title = self._question(node) + "?"
+            card.title = question(tree.splits.at(node), schema, self._above(node)) + "?"
             card.branches, card.leaves = len(tree.children(node)), int(self._leaves_below[node])
             card.by_hand = bool(tree.by_hand[node])
         else:
@@ -129,28 +129,19 @@ class Cards:
         return card
 
     def _edge(self, node: int) -> Condition:
-        """What takes the branch to a node, less the levels and gaps that never get that far."""
         if node not in self._edges:
-            tree, schema = self.model.tree, self.model.schema
-            step = int(tree.parent[node])
-            split = tree.splits.at(step)
-            condition = branch_condition(split, tree.branch(node), schema)
-            while step and tree.splits.column[tree.parent[step]] != split.column:
-                step = int(tree.parent[step])
-            if step:
-                both = condition & self._edge(step)
-                condition = replace(both, above=condition.above, up_to=condition.up_to)
-            self._edges[node] = condition
+            tree, parent = self.model.tree, int(self.model.tree.parent[node])
+            self._edges[node] = branch_condition(
+                tree.splits.at(parent), tree.branch(node), self.model.schema, self._above(parent)
+            )
         return self._edges[node]
 
-    def _question(self, node: int) -> str:
-        tree, schema = self.model.tree, self.model.schema
-        split = tree.splits.at(node)
-        if split.branches and len(tree.children(node)) == 2:
-            first, second = map(self._edge, tree.children(node))
-            if first.levels and second.levels:
-                return describe(replace(first, missing=False), schema, most=3)
-        return question(split, schema)
+    def _above(self, node: int) -> list[Condition]:
+        """The nearest edge above a node that asks about the node's own column, if there is one."""
+        tree, step = self.model.tree, node
+        while step and tree.splits.column[tree.parent[step]] != tree.splits.column[node]:
+            step = int(tree.parent[step])
+        return [self._edge(step)] if step else []
 
     def _add_mean(self, card: Card, node: int) -> None:
         low, high = self.mean_range

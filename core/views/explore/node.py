@@ -1,18 +1,16 @@
 """Figures of one node: the ranking, the impurity curve, and a column's values and gains."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
 
 from core.analysis.explore.arithmetic import Division, Measure
+from core.analysis.explore.node import NodeRows
 from core.analysis.explore.story import Steps, spell_score
 from core.analysis.explore.trial import GAPS, CategoryTrial, NumberTrial
 from core.data.schema import Column, Schema
-from core.tree.conditions import question
 from core.tree.criteria import class_impurity
-from core.tree.search import Candidate
 from core.tree.split import Split
 from core.types import Floats
 from core.views.style import ACCENT, HIGHLIGHT, NEUTRAL, class_colour, figure, plain
@@ -64,10 +62,10 @@ def remaining_figure(steps: Steps, step: int, measure: Measure) -> go.Figure:
     )
 
 
-def ranking_figure(ranking: Sequence[Candidate], schema: Schema, measure: Measure) -> go.Figure:
-    top = ranking[:MOST_RANKED]
+def ranking_figure(here: NodeRows, measure: Measure) -> go.Figure:
+    top = here.ranking[:MOST_RANKED]
     by_ratio = measure.name == "gain_ratio"
-    questions = [question(candidate.split, schema) for candidate in top]
+    questions = [here.question(candidate.split) for candidate in top]
     bars = go.Bar(
         x=[candidate.score * (1 if by_ratio else measure.scale) for candidate in top],
         y=list(range(len(top))),

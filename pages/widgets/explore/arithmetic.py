@@ -20,7 +20,8 @@ MEASURE_HELP = (
 )
 STYLE = """<style>
 .working > div { padding: .3rem 0; border-bottom: 1px solid #8884; overflow-wrap: anywhere }
-.working > div:last-child { border: 0; padding: .3rem .5rem; border-radius: .4rem; background: #0072b222 }
+.working > div:last-child { border: 0; padding: .3rem .5rem; border-radius: .4rem }
+.working > div:last-child { background: #0072b222 }
 .working p { margin: 0; font-size: .875rem; line-height: 1.45 }
 .working span { opacity: .75 }
 .working output { font-weight: 600; white-space: nowrap }

@@ -5,7 +5,6 @@ import streamlit as st
 
 from core.analysis.explore.regions import Backdrop, regions, suggested
 from core.export.spreadsheet import to_csv
-from core.tree.conditions import question
 from core.views.explore.node import MOST_RANKED, curve_figure, ranking_figure
 from core.views.explore.regions import regions_figure
 from pages.widgets import charts, state, text, work
@@ -17,14 +16,14 @@ NO_COLUMN = -1
 
 
 def ranking(focus: Focus) -> None:
-    ranked, schema, measure = focus.here.ranking, focus.model.schema, focus.measure
-    positive = schema.target.positive
+    ranked, measure = focus.here.ranking, focus.measure
+    positive = focus.model.schema.target.positive
     bars, *beside = st.columns([3, 2] if positive is not None else 1, gap="medium")
     with bars:
         if not ranked or focus.division.parent.impurity == 0:
             st.caption("No split of this node gains anything within the tree's settings.")
         else:
-            figure = ranking_figure(ranked, schema, measure)
+            figure = ranking_figure(focus.here, measure)
             charts.show(figure, key="explore.ranking", alt="Columns ranked by their best split")
             _all_columns(focus)
     if positive is not None:
@@ -41,7 +40,7 @@ def _all_columns(focus: Focus) -> None:
     if details.open:
         found = {candidate.split.column: candidate for candidate in ranked}
         rows = [
-            (schema.names[at], question(c.split, schema), c.gain * scale, c.penalty * scale)
+            (schema.names[at], focus.here.question(c.split), c.gain * scale, c.penalty * scale)
             for at, c in found.items()
         ]
         rows += [

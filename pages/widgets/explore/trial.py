@@ -10,7 +10,6 @@ import streamlit as st
 from core.analysis.explore.steering import use_split
 from core.analysis.explore.trial import CategoryTrial, GapsGo, NumberTrial, trial
 from core.errors import UserError
-from core.tree.conditions import question
 from core.tree.split import Split
 from core.views.explore.node import level_name, levels_figure, threshold_figure
 from pages.widgets import charts, state, text, work
@@ -148,7 +147,7 @@ def _outcome(focus: Focus, split: Split) -> None:
     working(division, measure)
     if here.ranking:
         best = here.ranking[0]
-        asked = question(best.split, here.schema)
+        asked = here.question(best.split)
         text.caption(f"The search's best, {asked}, gains {measure.spell(best.gain)}{measure.unit}.")
     if st.button("Use my split", type="primary", icon=":material/edit:"):
         steering.apply(lambda edits: use_split(edits, focus.model, here, focus.path, split))

@@ -1,0 +1,55 @@
+import numpy as np
+import pytest
+
+from core import link
+from core.analysis.explore.node import NodeRows
+from core.analysis.explore.regions import Backdrop, regions
+from core.analysis.explore.trial import GAPS, trial
+
+
+@pytest.fixture(scope="module")
+def here():
+    return NodeRows.at(link.from_params({"growth.min_samples_leaf": "1"}).fit(), ())
+
+
+@pytest.mark.parametrize("name", ["age", "major_vessels"])
+def test_the_slider_has_every_midpoint_and_the_curve_has_its_gain(here, name):
+    column = here.schema.names.index(name)
+    found, values = trial(here, column), here.values(column)
+    distinct = np.unique(values[~np.isnan(values)])
+    assert found.thresholds == pytest.approx((distinct[1:] + distinct[:-1]) / 2)
+    assert found.bars.sum() + found.gaps.sum() == len(values)
+    gains = [here.divide(found.split(here, cut, "best")).gain for cut in found.thresholds]
+    assert found.gains == pytest.approx(gains)
+    assert found.split(here, found.thresholds[np.argmax(gains)], "best") == found.best
+
+
+def test_missing_values_take_the_branch_that_is_chosen(here):
+    column = here.schema.names.index("major_vessels")
+    found, values = trial(here, column), here.values(column)
+    gaps, zeros = np.isnan(values).sum(), (values == 0).sum()
+    first = [
+        here.divide(found.split(here, 0.5, side)).children[0].rows
+        for side in ("first", "second", "alone")
+    ]
+    assert gaps
+    assert first == [zeros + gaps, zeros, len(values) - gaps]
+
+
+def test_levels_move_between_branches(here):
+    column = here.schema.names.index("thallium_scan")
+    found, values = trial(here, column), here.values(column)
+    assert found.split(here, found.first_branch(found.best)) == found.best
+    moved = here.divide(found.split(here, [0, GAPS]))
+    assert moved.children[0].rows == ((values == 0) | np.isnan(values)).sum()
+    assert found.one_each.n_branches == len(np.unique(values))
+
+
+def test_regions_are_cut_where_the_tree_cuts():
+    iris = link.from_params({"example": "iris"})
+    model, backdrop = iris.model(), Backdrop.of(iris.prepared().train)
+    both = regions(model, backdrop, (0, 1))
+    assert [cuts[1:-1].tolist() for cuts in both.edges] == [[2.45], [1.75]]
+    assert model.outcomes[both.leaves].tolist() == [[0, 0], [1, 2]]
+    assert both.fixed == ""
+    assert regions(model, backdrop, (0,)).fixed == "petal_width = 1.3"
