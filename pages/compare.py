@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from pages.widgets import state
+from pages.widgets import layout, state
 from pages.widgets.compare import evidence, keep_summary, workings
 from pages.widgets.compare.controls import controls
 from pages.widgets.compare.standings import run_contest
@@ -37,8 +37,4 @@ sections |= {
     "Training size": evidence.learning,
     "How they differ": workings.differences,
 }
-tabs = st.tabs(list(sections), key="compare:tab", on_change="rerun")
-for tab, section in zip(tabs, sections.values(), strict=True):
-    if tab.open:
-        with tab:
-            section(comparison, results)
+layout.tabs(sections, comparison, results, key="compare:tab")
