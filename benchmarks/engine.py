@@ -34,7 +34,7 @@ def three_ways(title: str, X: Any, y: Any, weight: Any = None, **parameters: Any
     theirs = getattr(sklearn_tree, kind)(**parameters, random_state=0)
     plain = X
     if isinstance(X, pd.DataFrame):
-        plain = X.assign(**{n: X[n].cat.codes for n in X.select_dtypes("category")}).to_numpy()
+        plain = np.column_stack([x.cat.codes if x.dtype == "category" else x for _, x in X.items()])
     peers: dict[str, Callable[[], object]] = {"scikit-learn": lambda: theirs.fit(plain, y, weight)}
     if "max_leaf_nodes" not in parameters and not np.isnan(plain).any():
         snap = getattr(snapml, kind)(**parameters, n_jobs=CORES, random_state=0)

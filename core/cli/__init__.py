@@ -30,7 +30,7 @@ class _Commands(click.Group):
     def main(self, *args: Any, **options: Any) -> Any:
         """Run a command, turning a user's error into one line and a non-zero exit."""
         try:
-            return super().main(*args, **options, standalone_mode=False)
+            return super().main(*args, **{**options, "standalone_mode": False})
         except click.Abort:
             sys.exit(130)
         except click.ClickException as error:

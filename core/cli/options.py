@@ -81,7 +81,7 @@ def workspace_options(command: Command) -> Command:
         settings = Settings(reading=reading).set(changes)
         command(workspace=Workspace(Source.from_path(file), settings), **given)
 
-    options = [
+    options: list[Callable[[Command], Command]] = [
         click.argument("file", type=click.Path(dir_okay=False, path_type=Path)),
         *(
             click.option(flag, type=kind, help=_help(name, text), metavar=_METAVARS.get(kind))

@@ -7,7 +7,6 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from pandas.api.types import is_datetime64_any_dtype, is_numeric_dtype
 from pydantic import ValidationError
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone
 from sklearn.utils import Bunch, Tags, check_array, check_consistent_length, check_random_state
@@ -15,6 +14,7 @@ from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import assert_all_finite, check_is_fitted, column_or_1d, validate_data
 
+from core.data.frames import describe_frame, encode_frame
 from core.data.schema import Column
 from core.tree.bins import bin_table
 from core.tree.grower import grow
@@ -27,13 +27,41 @@ from core.types import Floats, Ints
 class _Tree(BaseEstimator):
     _criteria: dict[str, str]
 
-    def __init__(self, **parameters: Any) -> None:
-        vars(self).update(parameters)
+    def __init__(
+        self,
+        *,
+        criterion: str = "squared_error",
+        splitter: str = "best",
+        max_depth: int | None = None,
+        min_samples_split: float = 2,
+        min_samples_leaf: float = 1,
+        min_weight_fraction_leaf: float = 0.0,
+        max_features: float | str | None = None,
+        random_state: Any = None,
+        max_leaf_nodes: int | None = None,
+        min_impurity_decrease: float = 0.0,
+        ccp_alpha: float = 0.0,
+        categories: str = "subset",
+        level_penalty: bool = False,
+    ) -> None:
+        self.criterion = criterion
+        self.splitter = splitter
+        self.max_depth = max_depth
+        self.min_samples_split = min_samples_split
+        self.min_samples_leaf = min_samples_leaf
+        self.min_weight_fraction_leaf = min_weight_fraction_leaf
+        self.max_features = max_features
+        self.random_state = random_state
+        self.max_leaf_nodes = max_leaf_nodes
+        self.min_impurity_decrease = min_impurity_decrease
+        self.ccp_alpha = ccp_alpha
+        self.categories = categories
+        self.level_penalty = level_penalty
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Grow a tree on an array, or on a DataFrame that may hold categories, dates and gaps."""
         validate_data(self, X, y, skip_check_array=True)
-        self.columns_ = _describe(X) if isinstance(X, pd.DataFrame) else None
+        self.columns_ = describe_frame(X) if isinstance(X, pd.DataFrame) else None
         matrix = self._encode(X)
         self.n_features_in_ = matrix.shape[1]
         y = column_or_1d(y, warn=True)
@@ -96,9 +124,7 @@ class _Tree(BaseEstimator):
     def _encode(self, X: Any) -> NDArray[Any]:
         columns = self.columns_
         if columns and any(column.kind != "number" for column in columns):
-            frame = pd.DataFrame(X)
-            pairs = zip(columns, range(frame.shape[1]), strict=True)
-            X = np.array([column.encode(_typed(frame.iloc[:, at])) for column, at in pairs]).T
+            X = encode_frame(pd.DataFrame(X), columns)
         types = [np.float64, np.float32]
         return check_array(X, dtype=types, ensure_all_finite=False, estimator=self, input_name="X")
 
@@ -155,7 +181,22 @@ class TreeClassifier(ClassifierMixin, _Tree):
         categories: str = "subset",
         level_penalty: bool = False,
     ) -> None:
-        _Tree.__init__(**locals())
+        super().__init__(
+            criterion=criterion,
+            splitter=splitter,
+            max_depth=max_depth,
+            min_samples_split=min_samples_split,
+            min_samples_leaf=min_samples_leaf,
+            min_weight_fraction_leaf=min_weight_fraction_leaf,
+            max_features=max_features,
+            random_state=random_state,
+            max_leaf_nodes=max_leaf_nodes,
+            min_impurity_decrease=min_impurity_decrease,
+            ccp_alpha=ccp_alpha,
+            categories=categories,
+            level_penalty=level_penalty,
+        )
+        self.class_weight = class_weight
 
     def predict(self, X: Any) -> NDArray[Any]:
         leaves = self.apply(X)
@@ -191,45 +232,9 @@ class TreeRegressor(RegressorMixin, _Tree):
 
     _criteria = {"squared_error": "gini"}
 
-    def __init__(
-        self,
-        *,
-        criterion: str = "squared_error",
-        splitter: str = "best",
-        max_depth: int | None = None,
-        min_samples_split: float = 2,
-        min_samples_leaf: float = 1,
-        min_weight_fraction_leaf: float = 0.0,
-        max_features: float | str | None = None,
-        random_state: Any = None,
-        max_leaf_nodes: int | None = None,
-        min_impurity_decrease: float = 0.0,
-        ccp_alpha: float = 0.0,
-        categories: str = "subset",
-        level_penalty: bool = False,
-    ) -> None:
-        _Tree.__init__(**locals())
-
     def predict(self, X: Any) -> Floats:
         leaves = self.apply(X)
         return self.tree_.value[:, 0].take(leaves)
-
-
-def _typed(values: pd.Series) -> pd.Series:
-    return values.dt.tz_convert(None) if isinstance(values.dtype, pd.DatetimeTZDtype) else values
-
-
-def _describe(frame: pd.DataFrame) -> list[Column]:
-    columns = []
-    for name, values in frame.items():
-        if is_numeric_dtype(values.infer_objects()):
-            columns.append(Column(name=str(name), kind="number"))
-        elif is_datetime64_any_dtype(values):
-            columns.append(Column(name=str(name), kind="date"))
-        else:
-            levels = dict.fromkeys(map(str, values.astype("category").cat.categories))
-            columns.append(Column(name=str(name), kind="category", levels=tuple(levels)))
-    return columns
 
 
 def _checked_weights(weights: Any, n_rows: int) -> Floats:

@@ -12,6 +12,8 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 _SOURCES = [file.read_bytes() for file in sorted(Path(__file__).parent.glob("*.py"))]
 _SOURCE_DIGEST = f"{zlib.crc32(b''.join(s for s in _SOURCES if b'core.tree.jit' in s)):08x}"
+_OUTER: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_INNER: dict[str, Any] = {**_OUTER, "_nrt": False, "no_cpython_wrapper": True}
 
 
 def kernel(function: F) -> F:
@@ -19,9 +21,9 @@ def kernel(function: F) -> F:
     # numba checks only the kernel's own file for changes, though it calls into the others.
     function.__qualname__ += f"_{_SOURCE_DIGEST}"
     try:
-        return cast(F, njit(function, nogil=True, error_model="numpy", cache=True))
+        return cast(F, njit(function, cache=True, **_OUTER))
     except RuntimeError:  # Nowhere to write the cache: compile in each process instead.
-        return cast(F, njit(function, nogil=True, error_model="numpy"))
+        return cast(F, njit(function, **_OUTER))
 
 
 def helper(function: F) -> F:
@@ -29,14 +31,12 @@ def helper(function: F) -> F:
 
     Without reference counting, passing it an array costs no atomic operations.
     """
-    options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(F, njit(function, error_model="numpy", **options))
+    return cast(F, njit(function, **_INNER))
 
 
 def inline(function: F) -> F:
     """A helper small and hot enough to be copied into its callers."""
-    options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(F, njit(function, error_model="numpy", forceinline=True, **options))
+    return cast(F, njit(function, forceinline=True, **_INNER))
 
 
 class _Compilations(event.Listener):

@@ -138,7 +138,8 @@ class Search:
         # As in growth, a tie goes to the earlier column.
         scores = np.array([candidate.score for candidate in ranked])
         tiers = np.cumsum(-np.diff(scores, prepend=scores[:1]) > TIE * node.impurity[0])
-        return [ranked[k] for k in np.lexsort(([c.split.column for c in ranked], tiers))]
+        earlier = np.array([candidate.split.column for candidate in ranked])
+        return [ranked[k] for k in np.lexsort((earlier, tiers))]
 
     def gain_curve(self, rows: Rows, column: int) -> tuple[Floats, Floats]:
         """The cuts of a number that the search tries, ascending, and the gain of each.

@@ -5,8 +5,10 @@ better cut inside it only if `gain_bound` says so. The rows of those few bins ar
 more finely, and so on until no bin is left that could win. Missing values are tried on each side.
 """
 
+from typing import Any
+
 import numpy as np
-from numba.cpython.unsafe.numbers import leading_zeros
+from numba.cpython.unsafe import numbers
 
 from core.tree.bins import MISSING, Bins
 from core.tree.criteria import COUNT, WEIGHT, add_row, gain, gain_bound
@@ -14,10 +16,14 @@ from core.tree.jit import helper, inline, kernel
 from core.tree.nodes import Rows
 from core.tree.scratch import Best, Rules, Scratch, Task
 from core.tree.tallies import add, clear, copy, is_allowed, move
-from core.types import Bools, Floats
+from core.types import Bools, Floats, Ints
 
 BIN, FIRST, SIZE, BUFFER = range(4)
 LEFT, GAPS, BOTH = range(3)
+
+leading_zeros: Any = numbers.leading_zeros
+# numba compiles a function anew for each literal that it is called with.
+_plain: Any = np.int64
 
 
 @helper
@@ -30,7 +36,7 @@ def best_threshold(
     clear(scratch.tallies[LEFT])
     n_bins, codes = bins.n_bins[column], bins.codes[column]
     edges, mixed = bins.edges[column], bins.mixed[column]
-    best, waiting = Best(-np.inf, np.inf, -1, 0.0), np.int64(0)
+    best, waiting = Best(-np.inf, np.inf, -1, 0.0), _plain(0)
     best, waiting = _walk(edges, mixed, n_bins, waiting, best, to_beat, task, rules, scratch)
     if waiting:
         _make_room(scratch, n_bins, 0, waiting, 0, 0)
@@ -154,7 +160,7 @@ def _ordered(bits: int) -> np.uint64:
 
 
 @helper
-def _bin_again(column: Floats, rows: Rows, positions: Floats, mean: float, scratch: Scratch) -> int:
+def _bin_again(column: Floats, rows: Rows, positions: Ints, mean: float, scratch: Scratch) -> int:
     """Tally some rows by the leading bits in which their values differ; 0 if they are all equal.
 
     Leaves each row's code in `scratch.bits` and each bin's largest value in `scratch.keys`.
@@ -198,7 +204,7 @@ def random_threshold(
     clear(scratch.tallies[LEFT])
     clear(scratch.histogram[2])
     scratch.keys[1], scratch.mixed[1] = cut, False
-    best, n_bins, waiting = Best(-np.inf, np.inf, -1, 0.0), np.int64(2), np.int64(0)
+    best, n_bins, waiting = Best(-np.inf, np.inf, -1, 0.0), _plain(2), _plain(0)
     edges, mixed = scratch.keys, scratch.mixed
     return _walk(edges, mixed, n_bins, waiting, best, -np.inf, task, rules, scratch)[0]
 

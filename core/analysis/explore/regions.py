@@ -95,7 +95,7 @@ def _typical(present: Floats, is_category: bool) -> float:
 
 def _edges(model: Model, backdrop: Backdrop, column: int) -> Floats:
     if levels := model.schema.columns[column].levels:
-        return np.arange(len(levels) + 1) - 0.5
+        return np.linspace(-0.5, len(levels) - 0.5, len(levels) + 1)
     values = backdrop.points.X[:, column]
     values = values[np.abs(values) < 1e150]
     low, high = (values.min(), values.max()) if len(values) else (0.0, 0.0)

@@ -134,7 +134,7 @@ def _classes(search: Search, rows: Rows) -> Ints:
 def _by_class(search: Search, rows: Rows, bar: Ints, n_bars: int) -> Floats:
     width = search.n_classes or 1
     cells = bar * width + _classes(search, rows)
-    return np.bincount(cells, rows.weight, n_bars * width).reshape(n_bars, width)
+    return np.bincount(cells, rows.weight, n_bars * width).astype(float).reshape(n_bars, width)
 
 
 def _edges(distinct: Floats, best: Split | None) -> Floats:
