@@ -30,12 +30,11 @@ def project_of(workspace: Workspace) -> Project | None:
 def to_project(workspace: Workspace, comparison: ComparisonSummary | None = None) -> Project:
     """The work as it stands. Without a table, only the title and notes can have changed."""
     source, settings, opened = workspace.source, workspace.settings, project_of(workspace)
-    if opened:
+    if opened and source is None:
         retitled = opened.settings.replace(title=settings.title, notes=settings.notes)
-        if source is None:
-            return opened.model_copy(update={"settings": retitled})
-        if settings == retitled and source.digest == opened.data.digest:
-            comparison = comparison or opened.evidence.comparison
+        return opened.model_copy(update={"settings": retitled})
+    if opened and comparison is None and _is_same_contest(workspace, opened):
+        comparison = opened.evidence.comparison
     prepared, model = workspace.prepared(), workspace.model()
     assert source is not None
     asked = narrowed(model)
@@ -85,6 +84,16 @@ def typical_of(workspace: Workspace) -> dict[str, Typical]:
     if workspace.source is None and (opened := project_of(workspace)):
         return opened.typical
     return typical_values(workspace.prepared().train, narrowed(workspace.model()).schema.names)
+
+
+def _is_same_contest(workspace: Workspace, project: Project) -> bool:
+    """Whether the project's comparison still describes this tree. Wording does not matter."""
+    return (
+        workspace.model_key == workspace.with_settings(project.settings).model_key
+        and workspace.table_key[0] == project.data.digest
+        and workspace.settings.contest == project.settings.contest
+        and gives_saved_tree(workspace, project)
+    )
 
 
 def _without_edits_on_unused(settings: Settings, used: list[str]) -> Settings:

@@ -4,40 +4,38 @@ import streamlit as st
 
 from core.analysis.explanation import leaf_of
 from core.analysis.scoring import narrowed
+from core.tree.model import Model
 from core.workspace_file import typical_of
-from pages.widgets import state, work
+from pages.widgets import layout, state, work
 from pages.widgets.predict import answer, batch, form
 from pages.widgets.tree_view import tree_view
 
+
+def one_case(model: Model) -> None:
+    workspace = state.workspace()
+    typical = work.compute(
+        "Summarising the columns",
+        "predict.form",
+        workspace.model_key,
+        lambda: typical_of(workspace),
+    )
+    case = form.current_case(model, typical)
+    leaf = leaf_of(model, case)
+    answer.prediction(model, leaf)
+
+    fields, explanation = st.columns(2, gap="medium")
+    with fields:
+        form.show(model, case, typical)
+    with explanation:
+        answer.why(model, case)
+        answer.what_would_change_it(model, case, typical)
+
+    st.markdown("#### Its path through the tree")
+    tree_view(state.model(), key="predict.tree", height=440, lit=leaf)
+    if workspace.source:
+        answer.rows_behind(leaf)
+
+
 st.title("Predict")
-workspace, whole = state.workspace(), state.model()
-model = narrowed(whole)
-one, many = st.tabs(["One case", "Score a file"], on_change="rerun", key="predict.tab")
-
-if one.open:
-    with one:
-        typical = work.compute(
-            "Summarising the columns",
-            "predict.form",
-            workspace.model_key,
-            lambda: typical_of(workspace),
-        )
-        case = form.current_case(model, typical)
-        leaf = leaf_of(model, case)
-        answer.prediction(model, leaf)
-
-        fields, explanation = st.columns(2, gap="medium")
-        with fields:
-            form.show(model, case, typical)
-        with explanation:
-            answer.why(model, case)
-            answer.what_would_change_it(model, case, typical)
-
-        st.markdown("#### Its path through the tree")
-        tree_view(whole, key="predict.tree", height=440, lit=leaf)
-        if workspace.source:
-            answer.rows_behind(leaf)
-
-if many.open:
-    with many:
-        batch.show(model)
+SECTIONS = {"One case": one_case, "Score a file": batch.show}
+layout.tabs(SECTIONS, narrowed(state.model()), key="predict.tab")

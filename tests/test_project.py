@@ -148,3 +148,13 @@ def test_whatever_opens_is_safe_to_use(place, value):
     assert model.tree.is_leaf[model.tree.apply(rows)].all()
     assert all([reasons(model, case), rules_text(model), to_sql(model), to_python(model)])
     smallest_changes(model, case, project.typical)
+
+
+def test_a_comparison_outlives_new_wording_but_not_another_tree():
+    project = loads(SAVED)
+    workspace = from_project(project, LOANS)
+    edits = [edit.replace(reason="Reworded.") for edit in project.settings.edits]
+    reworded = workspace.with_settings(project.settings.replace(edits=edits))
+    assert to_project(reworded).evidence.comparison == project.evidence.comparison
+    altered = project.model_copy(update={"settings": project.settings.set({"growth.max_depth": 1})})
+    assert to_project(from_project(altered, LOANS)).evidence.comparison is None

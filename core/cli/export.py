@@ -20,8 +20,8 @@ FILE = click.Path(dir_okay=False, path_type=Path)
     "--format",
     "name",
     type=click.Choice(list(FORMATS)),
-    default="rules",
-    help="What to write. html is the report, and csv the rules as a table.",
+    help="What to write: html is the report, and csv the rules as a table. "
+    "By default, what the ending of --out suggests, or else rules.",
 )
 @click.option("--dialect", type=click.Choice(list(DIALECTS)), default="sqlite", help="For sql.")
 @click.option(
@@ -31,8 +31,12 @@ FILE = click.Path(dir_okay=False, path_type=Path)
     help="For html: withhold figures about fewer rows than this. 1 withholds nothing.",
 )
 @click.option("--out", type=FILE, help="Write to this file, not to standard output.")
-def export(project: Path, name: str, dialect: str, smallest_group: int, out: Path | None) -> None:
+def export(
+    project: Path, name: str | None, dialect: str, smallest_group: int, out: Path | None
+) -> None:
     """Write PROJECT's tree as rules, code, a picture or a report. It needs no table."""
+    by_suffix = {kind.suffix: kind_name for kind_name, kind in FORMATS.items()}
+    name = name or by_suffix.get(out.suffix.lower() if out else "", "rules")
     if out is None and name in ("png", "pdf") and sys.stdout.isatty():
         raise UserError(f"A {name.upper()} cannot be shown in a terminal. Add --out tree.{name}.")
     saved = loads(project.read_bytes())

@@ -20,7 +20,7 @@ from core.tree.conditions import Condition
 from core.tree.model import Model
 
 INDENT = "    "
-RESERVED = {*keyword.kwlist, "row", "float", "datetime"}
+RESERVED = {*keyword.kwlist, "row", "float", "str", "dict", "datetime"}
 TITLE = '"""A decision tree, exported by Treelens."""'
 IMPORTS = {
     "import re": {"number", "date"},
@@ -29,6 +29,8 @@ IMPORTS = {
 }
 HEAD = '''def predict(row):
     """The prediction for one row: a dict by column name, in which None is missing."""'''
+TIDY = r"""    # A CSV file's header can come with spaces, or with a byte order mark.
+    row = {str(name).strip("\ufeff \t"): row[name] for name in row.keys()} | dict(row)"""
 READERS: dict[str, Callable[..., Any]] = {
     "number": python_cells._number,
     "category": python_cells._label,
@@ -43,7 +45,7 @@ def to_python(model: Model) -> str:
     writer = _Writer(model, spellings.variable_names(model.schema, "", RESERVED), answers(model))
     named = list(zip(writer.names, columns, strict=True))
     reads = [f"{INDENT}{name} = {_read(name, column)}" for name, column in named]
-    body = [HEAD, *reads, *[""] * bool(reads), *writer.block(cases(model), INDENT)]
+    body = [HEAD, *([TIDY, *reads, ""] if reads else []), *writer.block(cases(model), INDENT)]
 
     kinds = {column.kind for column in columns}
     readers = [inspect.getsource(read).strip() for kind, read in READERS.items() if kind in kinds]

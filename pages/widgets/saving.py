@@ -21,6 +21,7 @@ from core.workspace_file import (
 )
 from pages.widgets import state, text, work
 from pages.widgets.compare import latest_summary
+from pages.widgets.fresh_download import fresh_download
 
 
 @dataclass(frozen=True)
@@ -40,20 +41,20 @@ def sidebar() -> None:
     st.caption(_standing(workspace))
     save_project_button("saving.sidebar")
     if offer := st.session_state.pop("saving.offer", None):
-        st.dialog("Before you go on")(_ask)(offer)
+        st.dialog("Before you go on")(_ask)(offer, _would_lose_work(workspace, offer))
 
 
 def save_project_button(key: str = "saving.save") -> None:
     """Download the work as a project file. Give each button on a page its own key."""
     workspace, comparison = state.workspace(), latest_summary()
-    st.download_button(
+    fresh_download(
         "Save project",
         lambda: dumps(to_project(workspace, comparison)),
         f"{PurePath(_table_name(workspace)).stem}.treelens.json",
         "application/json",
         key=key,
         help="One small file with your settings, edits and tree, and none of the rows.",
-        on_click=lambda: st.session_state.update({"saving.saved": _identity(workspace)}),
+        on_click=lambda: st.session_state.update({"saving.saved": _identity(state.workspace())}),
         icon=":material/save:",
     )
 
@@ -135,14 +136,15 @@ def _propose(offer: _Offer) -> None:
     st.rerun()
 
 
-def _ask(offer: _Offer) -> None:
+def _ask(offer: _Offer, was_unsaved: bool) -> None:
     if offer.warning:
         text.alert(offer.warning, "warning")
     if _would_lose_work(state.workspace(), offer):
         st.markdown("This replaces work that you have not saved. To keep it, save it first.")
-        save_project_button("saving.first")
-    elif not offer.warning:
+    elif was_unsaved:
         st.success("Saved. You can open that file on the Data page.")
+    if was_unsaved:
+        save_project_button("saving.first")
     with st.container(horizontal=True):
         for label, new in offer.choices.items():
             if st.button(label, type="primary" if len(offer.choices) == 1 else "secondary"):

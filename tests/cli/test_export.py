@@ -46,3 +46,10 @@ def test_the_project_is_never_overwritten(export, tmp_path):
     result = export("--out", tmp_path / "project.json")
     assert (result.exit_code, result.stderr.count("\n")) == (2, 1)
     assert export().exit_code == 0
+
+
+def test_the_ending_of_the_file_chooses_the_format(export, workspace, tmp_path):
+    export("--out", tmp_path / "report.html")
+    assert (tmp_path / "report.html").read_bytes() == exported(workspace, "html")
+    export("--out", tmp_path / "report.html", "--format", "dot")
+    assert (tmp_path / "report.html").read_bytes() == exported(workspace, "dot")

@@ -1,6 +1,9 @@
+import csv
+import io
 import subprocess
 import sys
 
+import pandas as pd
 import pytest
 
 from core import link
@@ -9,6 +12,7 @@ from core.data.source import Source
 from core.export import check
 from core.export.python import to_python
 from core.workspace import Workspace
+from tests.handovers import WHOLE
 
 
 def checked(workspace):
@@ -65,3 +69,14 @@ def test_renamed_columns_are_found_in_the_file(header):
     workspace = Workspace(source, Settings().set({"reading.names": ["a", "b"], "alpha": 0}))
     assert workspace.model().tree.n_leaves > 2
     assert checked(workspace).sql.sentence == checked(workspace).python.sentence == "70 of 70 match"
+
+
+def test_the_python_takes_rows_as_csv_readers_give_them():
+    text = "\ufeffstr, size ,kind\n" + "".join(
+        f"{n % 5},{n % 7},{'up' if n % 5 > 2 or n % 7 > 4 else 'down'}\n" for n in range(70)
+    )
+    workspace = Workspace(Source.from_bytes("padded.csv", text.encode()), Settings().set(WHOLE))
+    module, frame = {}, pd.read_csv(io.StringIO(text))
+    exec(to_python(workspace.model()), module)
+    assert list(map(module["predict"], csv.DictReader(io.StringIO(text)))) == list(frame["kind"])
+    assert list(frame.apply(module["predict"], axis=1)) == list(frame["kind"])

@@ -25,7 +25,8 @@ def test_the_heart_report_is_small_and_gives_the_true_test_result():
     report, test = exported(workspace, example="heart"), workspace.prepared().test
     right = np.mean(workspace.model().predict(test.X) == test.y)
     assert len(report) < 150_000
-    assert f"On 91 rows that it had never seen, it was right {right:.1%}" in prose(report)
+    told = re.search(r"On 91 rows that it had never seen, it was right ([\d.]+)%", prose(report))
+    assert float(told[1]) == pytest.approx(100 * right, abs=0.05)
     assert "CC BY 4.0" in prose(report)
     assert "default-src 'none'" in report.decode()
 

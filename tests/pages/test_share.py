@@ -1,4 +1,5 @@
-from core.workspace_file import to_project, without_table
+from core.analysis.compare.summary import ComparisonSummary
+from core.workspace_file import from_project, to_project, without_table
 from tests.handovers import grown
 
 
@@ -32,3 +33,22 @@ def test_a_project_without_its_table_exports_but_claims_no_check(open_page, case
     assert open_tab(test, "Picture").get("download_button")
     assert "Not checked" in open_tab(test, "SQL").info[0].value
     assert not test.success
+
+
+def test_a_comparison_that_drops_out_of_the_report_is_announced(open_page, cases):
+    workspace = grown(cases / "class_order.csv")
+    project = to_project(workspace, ComparisonSummary(verdict="A made-up verdict."))
+    reopened = from_project(project, workspace.source)
+    test = open_page("share", reopened)
+    assert "A made-up verdict." in test.get("iframe")[0].proto.srcdoc
+    assert not test.warning
+    test = open_page("share", reopened.with_settings(project.settings.set({"growth.max_depth": 1})))
+    assert "A made-up verdict." not in test.get("iframe")[0].proto.srcdoc
+    assert "leaves out your comparison" in test.warning[0].value
+
+
+def test_the_smallest_group_stays_with_its_table(open_page, cases):
+    test = open_page("share", grown(cases / "class_order.csv"))
+    test.number_input[0].set_value(1).run()
+    test.session_state["workspace"] = grown(cases / "class_weights.csv")
+    assert test.run().number_input[0].value == 5

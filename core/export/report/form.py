@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from core.data.schema import Column
+from core.data.wording import listing
 from core.tree.conditions import Condition, branch_condition
 from core.tree.model import Model
 
@@ -33,11 +34,11 @@ def form_data(model: Model, nameless: dict[str, int]) -> dict[str, Any]:
 def _field(position: int, column: Column, cuts: set[float], nameless: int) -> dict[str, Any]:
     finite = [] if column.levels else sorted(filter(np.isfinite, cuts))
     if nameless:
-        hint = "Rare categories are not listed, and the tree may treat one unlike “something else”."
+        hint = "Rare ones are not listed, and may differ from “something else”."
     elif len(finite) > CUTS_NAMED:
-        hint = f"Splits between {column.spell(finite[0])} and {column.spell(finite[-1])}."
+        hint = f"Matters from {column.spell(finite[0])} to {column.spell(finite[-1])}."
     else:
-        hint = f"Splits at {', '.join(map(column.spell, finite))}." if finite else ""
+        hint = f"Compared with {listing([column.spell(cut) for cut in finite])}." if finite else ""
     kinds = {"number": "number", "date": "datetime-local" if column.timed else "date"}
     return {
         "column": position,

@@ -87,6 +87,7 @@ def to_html(
         preparation=[*evidence.notes, *words.method(model, settings)],
         credit=credit,
         least=least,
+        hides_figures=withheld.any(),
         hides_names=any(rare.values()),
         spell=spell,
         figure_names={label: name for name, label in LABELS.items()},

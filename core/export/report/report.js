@@ -1,8 +1,11 @@
 // The report's drawing and what-if form. The form only spells the conditions that Python wrote.
 
 const UNSEEN = -1;
+const MOST_FIELDS = 16; // With more, only those on the case's path are shown.
 const { drawing, fields, tests } = JSON.parse(document.getElementById("report-data").textContent);
 const form = document.getElementById("form");
+const panel = document.getElementById("answer");
+const brief = document.getElementById("brief");
 const view = new TreeView(document.getElementById("drawing"));
 view.show(drawing);
 
@@ -64,8 +67,8 @@ function support(path) {
   return `This rule's figures are withheld, to protect a very small group.${wider}`;
 }
 
-function answer() {
-  const panel = document.getElementById("answer");
+function answer(touched) {
+  brief.textContent = "";
   const unreadable = fields.find(({ input }) => input.validity.badInput);
   if (unreadable) {
     panel.replaceChildren(element("p", "", `Complete or clear ${unreadable.name} to see the answer.`));
@@ -75,9 +78,18 @@ function answer() {
   const path = route(values);
   const leaf = path.at(-1);
   const asked = new Set(path.slice(1).map(({ id }) => testOf.get(id).column));
-  for (const { input, column } of fields) input.parentElement.classList.toggle("asked", asked.has(column));
+  for (const { input, column } of fields) {
+    input.parentElement.classList.toggle("asked", asked.has(column));
+    input.parentElement.hidden = fields.length > MOST_FIELDS && !asked.has(column);
+  }
+  // An answer before the reader has said anything would pass for the tree's verdict on everyone.
+  if (fields.length && !touched) {
+    panel.replaceChildren(element("p", "", `Start with ${fields[0].name}, the tree's first question.`));
+    return null;
+  }
   const unknown = fields.filter(({ column }) => asked.has(column) && values.get(column) === null);
   const advice = `The answer may change once you fill in ${unknown.map(({ name }) => name).join(", ")}.`;
+  styled(brief, { "--colour": leaf.colour }).textContent = `${drawing.legend}: ${leaf.title}${unknown.length ? ", so far" : ""}`;
   styled(panel, { "--colour": leaf.colour }).replaceChildren(
     element("p", "aside", `${drawing.legend}, as the tree predicts it`),
     element("output", "", leaf.title),
@@ -93,13 +105,15 @@ for (const field of fields) {
   form.append(element("label", "", element("span", "", field.name), field.input, element("small", "", field.hint)));
 }
 form.onsubmit = (event) => event.preventDefault();
-form.oninput = () => {
-  // The list above the form grows to show the path, which must not move the field being typed in.
-  const { top } = form.getBoundingClientRect();
-  view.show({ ...drawing, lit: answer() });
-  window.scrollBy(0, form.getBoundingClientRect().top - top);
+form.oninput = ({ target }) => {
+  // What is above grows to show the path, which must not move the field being typed in.
+  const { top } = target.getBoundingClientRect();
+  view.show({ ...drawing, lit: answer(true) });
+  window.scrollBy(0, target.getBoundingClientRect().top - top);
 };
-answer();
+answer(false);
+
+window.onbeforeprint = () => document.querySelector("details")?.setAttribute("open", "");
 
 // Inside a preview's frame, a link to a section would load the page around it instead.
 for (const link of document.querySelectorAll("nav a")) {

@@ -85,12 +85,13 @@ def why_this_size(model: Model, pruning: Pruning, settings: Settings) -> str:
     kept = "and all were kept" if leaves == pruning.grown else f"then pruned back to {leaves:,}"
     if not pruning.curve:
         why = "There were too few rows to try out other sizes."
-    elif settings.alpha == "best":
+    elif leaves == pruning.best:
         why = "That size gave the best forecasts in the trials."
     elif settings.alpha == "1se":
         why = "That is the smallest size that did about as well as the best in the trials."
     else:
-        why = f"The author chose that size; {pruning.best:,} gave the best forecasts in the trials."
+        best = count(pruning.best, "rule")
+        why = f"The author chose that size; {best} gave the best forecasts in the trials."
     return f"{grown}, {kept}. {why}"
 
 

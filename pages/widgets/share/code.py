@@ -4,6 +4,8 @@ from typing import Literal
 
 import streamlit as st
 
+from core.analysis.scoring import narrowed
+from core.data.wording import listing
 from core.export.check import check_exports
 from core.export.sql import DIALECTS
 from pages.widgets import state, text, work
@@ -27,6 +29,7 @@ def sql(files: Files) -> None:
         )
         files = files.choosing(dialect=dialect)
         files.button("sql", "Download the SQL", "primary")
+    _columns_needed(files)
     files.preview("sql", "sql")
     with verdict:
         _self_check("sql")
@@ -41,9 +44,19 @@ def python(files: Files) -> None:
     )
     verdict = st.container()
     files.button("python", "Download the Python", "primary")
+    _columns_needed(files)
     files.preview("python", "python")
     with verdict:
         _self_check("python")
+
+
+def _columns_needed(files: Files) -> None:
+    names = [
+        f"{column.name} ({column.header} in your file)" if column.header else column.name
+        for column in narrowed(files.handover.model).schema.columns
+    ]
+    if names:
+        text.caption(f"It looks for these names: {listing(names, 12)}.")
 
 
 def _self_check(which: Literal["sql", "python"]) -> None:

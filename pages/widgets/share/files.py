@@ -1,6 +1,5 @@
 """Making each export once, and offering it for download."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import PurePath
 from typing import Any, Literal
@@ -8,9 +7,11 @@ from typing import Any, Literal
 import streamlit as st
 
 from core.export.formats import FORMATS, Handover
+from core.project import SavedData
 from core.workspace_file import to_project
 from pages.widgets import state, work
 from pages.widgets.compare import latest_summary
+from pages.widgets.fresh_download import fresh_download
 
 PREVIEW_LINES = 400
 PREVIEW_LETTERS = 40_000
@@ -21,7 +22,7 @@ class Files:
     """The exports of the visitor's current tree."""
 
     handover: Handover
-    stem: str
+    data: SavedData
     key: tuple[object, ...]
     """All that the handover depends on."""
 
@@ -29,7 +30,7 @@ class Files:
     def current() -> "Files":
         state.model()
         workspace, comparison = state.workspace(), latest_summary()
-        key = (workspace.model_key, comparison and comparison.key)
+        key = (workspace.model_key, comparison and comparison.key, workspace.settings.contest.key)
         project = work.compute(
             "Gathering the evidence",
             "share.project",
@@ -38,11 +39,11 @@ class Files:
         )
         settings = workspace.settings
         handover = Handover(workspace.model(), settings, project.evidence, project.data.example)
-        return Files(handover, PurePath(project.data.name).stem, (*key, settings.key))
+        return Files(handover, project.data, (*key, settings.key))
 
     def choosing(self, **choices: Any) -> "Files":
         handover = replace(self.handover, **choices)
-        return Files(handover, self.stem, (*self.key, *choices.items()))
+        return Files(handover, self.data, (*self.key, *choices.items()))
 
     def content(self, name: str) -> bytes:
         return work.compute(
@@ -57,18 +58,16 @@ class Files:
         name: str,
         label: str,
         kind: Literal["primary", "secondary"] = "secondary",
-        latest: Callable[[], Handover] | None = None,
         **more: Any,
     ) -> None:
-        """A download, which is only written when it is clicked: from `latest()`, if given."""
+        """A download, which is only written when it is clicked."""
         what = {"html": "report", "rules": "rules", "csv": "rules"}.get(name, "tree")
-        st.download_button(
+        fresh_download(
             label,
-            lambda: FORMATS[name].content(latest() if latest else self.handover),
-            f"{self.stem}_{what}{FORMATS[name].suffix}",
+            lambda: FORMATS[name].content(self.handover),
+            f"{PurePath(self.data.name).stem}_{what}{FORMATS[name].suffix}",
             FORMATS[name].mime,
             key=f"share.{name}",
-            on_click="ignore",
             type=kind,
             icon=":material/download:",
             **more,

@@ -1,18 +1,14 @@
 """The report: its title and notes, what it withholds, and a preview of the very file."""
 
-import time
-from collections.abc import Callable
-
 import streamlit as st
 
-from core.export.formats import Handover
 from core.export.report.page import default_title
 from core.export.report.privacy import SMALLEST_GROUP, what_is_withheld
+from core.workspace_file import project_of
 from pages.widgets import state, text
 from pages.widgets.share.files import Files
 
 LARGEST_PREVIEW = 2_000_000
-RERUN_SECONDS = 0.6
 
 
 def report(files: Files) -> None:
@@ -28,32 +24,20 @@ def report(files: Files) -> None:
         )
     with left:
         download = st.container()
-        with st.expander("Small groups"):
-            least = st.number_input(
-                "Smallest group shown",
-                min_value=1,
-                value=SMALLEST_GROUP,
-                key="share.least",
-                persist_state="page",
-                help="Figures about fewer rows than this could point at particular people, so the "
-                "report leaves them out. With 1, nothing is withheld.",
-            )
+        least = _smallest_group(files)
     files = files.choosing(least=least)
-    latest = _latest(files.handover)
     content = files.content("html")
     with download:
         st.markdown(
             "**One file for people who know no statistics.** It opens in any browser, "
             "offline, and prints to PDF."
         )
-        files.button(
-            "html", f"Download the report ({len(content) / 1000:,.0f} kB)", "primary", latest
-        )
+        files.button("html", f"Download the report ({len(content) / 1000:,.0f} kB)", "primary")
         text.caption(
             f"It holds no rows. {what_is_withheld(model.tree, evidence.rare_levels, least)}"
         )
-        if evidence.comparison is None and state.workspace().source:
-            st.caption("Run the Compare page first to include its verdict.")
+    if evidence.comparison is None and state.workspace().source:
+        _without_comparison()
     with st.container(border=True, gap="xsmall"):
         if len(content) > LARGEST_PREVIEW:
             st.caption("This report is too large to preview here. Download it to read it.")
@@ -62,13 +46,29 @@ def report(files: Files) -> None:
             st.iframe(content.decode(), height=720, alt="The report")
 
 
-def _latest(handover: Handover) -> Callable[[], Handover]:
-    """A click on Download also sends what was just typed, so wait for that rerun's choices."""
-    newest = st.session_state.setdefault("share.newest", {})
-    newest["handover"] = handover
+def _smallest_group(files: Files) -> int:
+    """It is kept for its table: a raised limit must last, and a lowered one must not spread."""
+    tree = files.handover.model.tree
+    with st.expander("Small groups", expanded=bool(tree.rows.min() < SMALLEST_GROUP)):
+        least = st.number_input(
+            "Smallest group shown",
+            min_value=1,
+            value=SMALLEST_GROUP,
+            key=f"share.least:{files.data.digest}",
+            persist_state="session",
+            help="Figures about fewer rows than this could point at particular people, so the "
+            "report leaves them out.",
+        )
+        st.caption("For public data or teaching, set 1 to show every figure.")
+    return least
 
-    def after_rerun() -> Handover:
-        time.sleep(RERUN_SECONDS)
-        return newest["handover"]
 
-    return after_rerun
+def _without_comparison() -> None:
+    opened = project_of(state.workspace())
+    if "comparison" in st.session_state or (opened and opened.evidence.comparison):
+        st.warning(
+            "The report leaves out your comparison, as the tree or its settings have changed "
+            "since. Run the Compare page again to include it."
+        )
+    else:
+        st.caption("To include a comparison with other methods, run the Compare page first.")
