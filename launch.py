@@ -1,4 +1,4 @@
-"""The installed `treelens` command."""
+"""The installed `treelens` command, which run.py also starts."""
 
 import sys
 from pathlib import Path
@@ -10,3 +10,7 @@ def main() -> None:
     from core import cli
 
     cli.main(prog_name="treelens")
+
+
+if __name__ == "__main__":
+    main()

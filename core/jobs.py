@@ -13,7 +13,7 @@ from typing import Generic, TypeVar
 
 from core.errors import UserError
 from core.limits import is_public, limits
-from core.threads import CORES, observer
+from core.threads import CORES, observer, on_idle
 
 T = TypeVar("T")
 
@@ -24,6 +24,10 @@ UNWATCHED_SECONDS = 10.0
 
 class Cancelled(BaseException):
     """Ends a job from within. Like KeyboardInterrupt, it passes `except Exception`."""
+
+
+class OutOfTime(UserError):
+    """A job has had all the time that the server allows."""
 
 
 class Turns:
@@ -83,8 +87,13 @@ class Job(Generic[T]):
             return False
         return True
 
+    def excuse(self) -> None:
+        """Do not count the time since the last turn began: it was not spent on the job's work."""
+        self._slice_start = time.monotonic()
+
     def _run(self, function: Callable[[], T]) -> None:
         observer.set(self._checkpoint)
+        on_idle.set(self._idle)
         try:
             self.future.set_result(function())
         except BaseException as error:
@@ -98,6 +107,12 @@ class Job(Generic[T]):
         if self._cancelled:
             raise Cancelled
 
+    def _idle(self) -> None:
+        with self._lock:
+            self._check_wanted()
+            self._turns.leave(self)
+            self.excuse()
+
     def _checkpoint(self, done: float | None) -> None:
         if done is not None:
             self.done = min(1.0, max(0.0, done))
@@ -109,7 +124,7 @@ class Job(Generic[T]):
             self._seconds += elapsed
             allowed = limits().job_seconds
             if allowed is not None and self._seconds > allowed:
-                raise UserError(
+                raise OutOfTime(
                     f"This needs more than the {allowed:g} seconds that this server allows. "
                     "Use fewer rows or a smaller tree, or run Treelens on your own machine."
                 )

@@ -4,8 +4,6 @@ import os
 from dataclasses import dataclass
 
 PUBLIC_VARIABLE = "TREELENS_PUBLIC"
-FILE_VARIABLE = "TREELENS_FILE"
-"""The table that a local server opens on. Only whoever starts the server can name it."""
 MB = 1_000_000
 
 
@@ -20,6 +18,12 @@ class Limits:
     levels: int
     job_seconds: float | None
     cache_bytes: int
+    """Room for a visitor's earlier results, beyond the latest of each kind."""
+    server_bytes: int | None
+    """Room for all visitors' results together."""
+    visitors: int | None
+    away_seconds: float
+    """How long a visitor's data waits for a lost connection to come back."""
 
 
 LOCAL = Limits(
@@ -32,6 +36,9 @@ LOCAL = Limits(
     levels=60_000,
     job_seconds=None,
     cache_bytes=1_000 * MB,
+    server_bytes=None,
+    visitors=None,
+    away_seconds=300,
 )
 PUBLIC = Limits(
     file_bytes=20 * MB,
@@ -43,6 +50,9 @@ PUBLIC = Limits(
     levels=5_000,
     job_seconds=60,
     cache_bytes=100 * MB,
+    server_bytes=1_000 * MB,
+    visitors=50,
+    away_seconds=60,
 )
 
 

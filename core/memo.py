@@ -2,21 +2,27 @@
 
 Results are grouped in slots, one for each kind. The newest of each slot is always kept. Older
 ones stay while there is room, so that going back to an earlier setting is instant.
+Anything here can be computed again, so a crowded server may empty whole stores: see `shed`.
 """
 
+import time
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from dataclasses import is_dataclass
 from threading import Lock, RLock
 from typing import Any, NamedTuple, TypeVar
-from weakref import WeakValueDictionary
+from weakref import WeakSet, WeakValueDictionary
 
 import numpy as np
 import pandas as pd
 
 from core.limits import limits
+from core.threads import holding
 
 T = TypeVar("T")
+
+_ALL: WeakSet["Memo"] = WeakSet()
+_ALL_LOCK = Lock()
 
 
 class _Entry(NamedTuple):
@@ -31,16 +37,21 @@ class Memo:
         self._entries: OrderedDict[tuple[str, Hashable], _Entry] = OrderedDict()
         self._computing: WeakValueDictionary[Hashable, RLock] = WeakValueDictionary()
         self._lock = Lock()
+        self.used = time.monotonic()
+        self.held: dict[int, int] = {}
+        """The size of each buffer that the entries hold, by its identity."""
+        with _ALL_LOCK:
+            _ALL.add(self)
 
     def has(self, slot: str, key: Hashable) -> bool:
         return (slot, key) in self._entries
 
     def get(self, slot: str, key: Hashable, compute: Callable[[], T]) -> T:
         """The stored result, or else `compute()`. Callers that ask at once share one run."""
-        name = (slot, key)
+        name, self.used = (slot, key), time.monotonic()
         with self._lock:
             computing = self._computing.setdefault(name, RLock())
-        with computing:
+        with holding(computing):
             with self._lock:
                 if name in self._entries:
                     self._entries.move_to_end(name)
@@ -52,9 +63,16 @@ class Memo:
                 self._trim()
             return value
 
+    def clear(self) -> None:
+        with self._lock:
+            self._entries.clear()
+            self.held = {}
+
     def _trim(self) -> None:
         newest = {name[0]: name for name in self._entries}
-        counted = {buffer for name in newest.values() for buffer in self._entries[name].buffers}
+        counted: dict[int, int] = {}
+        for name in newest.values():
+            counted.update(self._entries[name].buffers)
         room, places = self._spare_bytes, dict.fromkeys(newest, self._per_slot)
         for name, entry in reversed(list(self._entries.items())):
             size = sum(size for buffer, size in entry.buffers.items() if buffer not in counted)
@@ -64,6 +82,20 @@ class Memo:
                 room -= size
                 places[name[0]] -= 1
                 counted.update(entry.buffers)
+        self.held = counted
+
+
+def shed(room: int) -> None:
+    """Empty the stores that were used longest ago, until the rest fit in `room` bytes."""
+    with _ALL_LOCK:
+        memos = sorted(_ALL, key=lambda memo: memo.used, reverse=True)
+    counted: set[int] = set()
+    for memo in memos:
+        held = memo.held
+        room -= sum(size for buffer, size in held.items() if buffer not in counted)
+        counted.update(held)
+        if room < 0 and memo is not memos[0]:
+            memo.clear()
 
 
 def _buffers(value: object, depth: int = 5) -> dict[int, int]:

@@ -6,9 +6,11 @@ Kernels release the GIL, so plain threads run them side by side. Long computatio
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
+from threading import RLock
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -19,6 +21,7 @@ Observer = Callable[[float | None], None]
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 observer: ContextVar[Observer | None] = ContextVar("observer", default=None)
+on_idle: ContextVar[Callable[[], None] | None] = ContextVar("on_idle", default=None)
 _inside_pool: ContextVar[bool] = ContextVar("inside_pool", default=False)
 _pool = ThreadPoolExecutor(CORES, thread_name_prefix="treelens-kernel")
 
@@ -27,6 +30,21 @@ def checkpoint(done: float | None = None) -> None:
     """Report the share of the work that is done. Raises if the work is no longer wanted."""
     if watch := observer.get():
         watch(done)
+
+
+@contextmanager
+def holding(lock: RLock) -> Iterator[None]:
+    """Hold a lock that another computation may have for long.
+
+    A job that waits for it must give up its turn, which the lock's holder may be waiting for.
+    """
+    while not lock.acquire(timeout=0.05):
+        if idle := on_idle.get():
+            idle()
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def available_threads() -> int:

@@ -7,25 +7,32 @@ from pathlib import Path
 
 import click
 
-from core.limits import FILE_VARIABLE, MB, PUBLIC_VARIABLE, is_public, limits
+from core.cli.reading import reading_options
+from core.data.options import ReadOptions
+from core.limits import PUBLIC_VARIABLE, is_public
 
 APP = Path(__file__).parents[2] / "app.py"
+LOOPBACK = "127.0.0.1"
 
 
 @click.command()
-@click.argument("file", required=False, type=click.Path(exists=True, dir_okay=False))
+@click.argument("file", required=False, type=click.Path(dir_okay=False, path_type=Path))
 @click.option("--port", type=click.IntRange(1, 65535), help="By default the first free from 8501.")
 @click.option("--public", is_flag=True, help="Lower the limits, for visitors you do not know.")
-@click.option("--address", default="127.0.0.1", show_default=True, help="Where to listen.")
+@click.option("--address", default=LOOPBACK, show_default=True, help="Where to listen.")
 @click.option("--base-path", help="Serve under this path, behind a reverse proxy.")
 @click.option("--no-browser", is_flag=True, help="Do not open a browser.")
+@click.option("--target", help="The column of FILE to predict.")
+@reading_options
 def serve(
-    file: str | None,
+    file: Path | None,
     port: int | None,
     public: bool,
     address: str,
     base_path: str | None,
     no_browser: bool,
+    target: str | None,
+    reading: ReadOptions,
 ) -> None:
     """Open the dashboard, on FILE if one is given."""
     if public:
@@ -33,15 +40,33 @@ def serve(
     if file:
         if is_public():
             raise click.UsageError("A public server would show FILE to every visitor. Omit one.")
-        os.environ[FILE_VARIABLE] = str(Path(file).resolve())
+        _start_on(file, reading, target)
+        if address == LOOPBACK and not base_path:
+            # Or a web site that points its own name at this machine could open the table.
+            os.environ.setdefault("STREAMLIT_SERVER_ALLOWED_HOSTS", f"localhost {LOOPBACK}")
+    elif target or reading != ReadOptions():
+        raise click.UsageError("--target and the reading options need a FILE.")
     options = {
         "server.address": address,
         "server.port": port,
         "server.baseUrlPath": base_path,
         "server.headless": "true" if no_browser or is_public() else None,
-        "server.maxUploadSize": limits().file_bytes // MB if is_public() else None,
     }
     flags = [f"--{name}={value}" for name, value in options.items() if value is not None]
     # Streamlit is run as a program, as `python -m streamlit` would be; the core never uses it.
     sys.argv = ["streamlit", "run", str(APP), *flags]
     runpy.run_module("streamlit", run_name="__main__")
+
+
+def _start_on(file: Path, reading: ReadOptions, target: str | None) -> None:
+    """Read the table now, so that a problem with it is one line here and not an empty page."""
+    from core.analysis.settings import Settings
+    from core.data.source import Source
+    from core.opening import start_on
+    from core.workspace import Workspace
+
+    settings = Settings(reading=reading).set({"preparation.target": target})
+    workspace = Workspace(Source.from_path(file), settings)
+    click.echo(f"Reading {file.name}")
+    workspace.prepared()
+    start_on(workspace)

@@ -1,26 +1,73 @@
-"""What the server does when it starts, and when a page fails unexpectedly."""
+"""What the server does when it starts, while it runs, and when a page fails unexpectedly."""
 
+import asyncio
 import gc
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from threading import Thread
 
 import streamlit as st
+from starlette.formparsers import MultiPartParser
+from streamlit import cli_util, config
+from streamlit.runtime import Runtime
+from streamlit.web.server import server_util
+
+from core.limits import MB, is_public, limits
+from pages.widgets import visitors
+
+SWEEP_SECONDS = 10.0
 
 
 @asynccontextmanager
 async def lifespan(_: st.App) -> AsyncIterator[None]:
+    # Starlette would write any upload over 1 MB to a temporary file. Zero means never.
+    MultiPartParser.spool_max_size = 0
+    if is_public():
+        _tighten()
     Thread(target=_warm_up, name="treelens-warm-up", daemon=True).start()
+    _announce()
+    housekeeping = asyncio.create_task(_keep_house())
     yield
+    housekeeping.cancel()
+
+
+def _tighten() -> None:
+    """Done here and not by flags, as a host may give us nothing but the environment variable."""
+    for name, value in {
+        "server.maxUploadSize": limits().file_bytes // MB,
+        "server.maxWidgetStateSize": 2,
+        "server.headless": True,
+        "client.showErrorDetails": "none",
+    }.items():
+        config.set_option(name, value)
+
+
+def _announce() -> None:
+    """Streamlit opens no browser for an `st.App`."""
+    address = config.get_option("server.address") or "localhost"
+    url = server_util.get_url(server_util.get_display_address(address))
+    print(f"Treelens is at {url}  (Ctrl+C stops it)", flush=True)
+    if not config.get_option("server.headless"):
+        Thread(target=cli_util.open_browser, args=(url,), daemon=True).start()
 
 
 def _warm_up() -> None:
     """Fit the default example while the first visitor's browser is still loading."""
-    from core import link
+    from core.opening import warm_up
 
-    link.from_params({}).model()
+    warm_up()
     # The libraries' objects live for ever, so later collections need not walk them.
     gc.freeze()
+
+
+async def _keep_house() -> None:
+    while True:
+        await asyncio.sleep(SWEEP_SECONDS)
+        visitors.sweep(Runtime.instance())
+        if room := limits().server_bytes:
+            from core.memo import shed  # It brings pandas, which must not delay the start.
+
+            shed(room)
 
 
 def on_error(_: Exception) -> bool:

@@ -5,9 +5,10 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from core.jobs import Job
+from core.jobs import Cancelled, Job, OutOfTime
 from core.memo import Memo
 from core.tree.jit import is_compiling
+from pages.widgets import visitors
 
 T = TypeVar("T")
 
@@ -34,6 +35,7 @@ def ready(slot: str, key: Hashable) -> bool:
 
 def run(label: str, slot: str, key: Hashable, function: Callable[[], T]) -> T:
     """Like `compute`, but the result is not remembered."""
+    visitors.admit()
     jobs: dict[str, Job[Any]] = st.session_state.setdefault("jobs", {})
     job = jobs.get(slot)
     if job is None or job.key != key or job.cancelled:
@@ -43,11 +45,17 @@ def run(label: str, slot: str, key: Hashable, function: Callable[[], T]) -> T:
     if not job.finished(QUIET_SECONDS):
         place = st.empty()
         while not job.finished(0.2):
-            text = COMPILING if is_compiling() else label
+            if compiling := is_compiling():
+                job.excuse()
+            text = COMPILING if compiling else label
             place.progress(job.done, f"{text} (sharing the server)" if job.waiting else text)
         place.empty()
-    if jobs.get(slot) is job:
+    failure = job.future.exception()
+    # One that ran out of time stays, or each rerun would spend that time again.
+    if jobs.get(slot) is job and not isinstance(failure, OutOfTime):
         del jobs[slot]
+    if isinstance(failure, Cancelled):  # A run that was superseded stops on entering again.
+        return run(label, slot, key, function)
     return job.future.result()
 
 

@@ -1,0 +1,73 @@
+"""Set up Treelens in .venv, then run it or its tests. Needs only Python and, once, a network.
+
+python3 run.py [ARGUMENTS]        the dashboard, or any `treelens` command
+python3 run.py test [ARGUMENTS]   the tests, with any arguments for pytest
+"""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+VENV = Path(os.environ.get("TREELENS_VENV", ROOT / ".venv")).absolute()
+PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+INSTALLED = VENV / "treelens-installed.txt"
+
+
+def requirements(*, testing: bool) -> list[str]:
+    import tomllib  # Here, so that an older Python gets as far as being told so.
+
+    lines = (ROOT / "requirements.txt").read_text(encoding="utf-8").splitlines()
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    extra = project["optional-dependencies"]["test"] if testing else []
+    return [line for line in lines + extra if line.strip() and not line.startswith("#")]
+
+
+def step(title: str, advice: str, *command: str | Path) -> None:
+    """Talks on standard error, as standard output may be a command's CSV or JSON."""
+    print(title, file=sys.stderr, flush=True)
+    if subprocess.run(command, cwd=ROOT, stdout=sys.stderr, check=False).returncode:
+        sys.exit(f"That failed. {advice}")
+
+
+def install(wanted: list[str]) -> None:
+    """Install what has not been installed yet. A start that needs nothing new needs no network."""
+    if not (PYTHON.exists() and INSTALLED.exists()):
+        advice = "On Debian and Ubuntu, install python3-venv first."
+        step(f"Making {VENV}", advice, sys.executable, "-m", "venv", VENV)
+        INSTALLED.write_text("", encoding="utf-8")
+    if not set(wanted) <= set(INSTALLED.read_text(encoding="utf-8").splitlines()):
+        pip = (PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check")
+        title = "Installing the libraries. This happens once, and takes a minute or two."
+        step(title, "Check the network, then run this again.", *pip, *wanted)
+        INSTALLED.write_text("\n".join(wanted), encoding="utf-8")
+
+
+def become(*arguments: str | Path) -> None:
+    """Hand over to the environment's Python, so that signals and the exit status are its own."""
+    command = [str(part) for part in (PYTHON, *arguments)]
+    if os.name == "nt":  # There, exec would give the prompt back while the command still runs.
+        sys.exit(subprocess.call(command))
+    os.execv(PYTHON, command)
+
+
+def main(arguments: list[str]) -> None:
+    if sys.version_info < (3, 11):  # noqa: UP036
+        sys.exit(f"Treelens needs Python 3.11 or newer, and this is {sys.version.split()[0]}.")
+    testing = arguments[:1] == ["test"]
+    install(requirements(testing=testing))
+    if testing:
+        # Otherwise each of pytest's workers would compile the same kernels.
+        warm_up = "from core.opening import warm_up; warm_up()"
+        step("Compiling the tree engine", "See the error above.", PYTHON, "-c", warm_up)
+        os.chdir(ROOT)
+        become("-m", "pytest", "-n=auto", "--maxprocesses=4", "--dist=loadfile", *arguments[1:])
+    else:
+        become(ROOT / "launch.py", *arguments)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
