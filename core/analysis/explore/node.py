@@ -45,6 +45,11 @@ class NodeRows:
     def question(self, split: Split) -> str:
         return question(split, self.schema, self.above)
 
+    def quoted(self, split: Split) -> str:
+        """The question within a sentence, where “Humidity is High” would run into the words."""
+        asked = self.question(split)
+        return asked if asked == self.schema.names[split.column] else f"“{asked}”"
+
     def values(self, column: int) -> Floats:
         return self.search.bins.values[column, self.rows.ids]
 

@@ -53,6 +53,8 @@ class Regions:
     """The leaf of each cell, with the first column along the first axis."""
     fixed: str
     """The other columns that the tree uses and their values, in words. Empty if none."""
+    undrawn: int
+    """The points that have no place in the picture."""
 
 
 def drawable(schema: Schema) -> list[int]:
@@ -82,7 +84,8 @@ def regions(model: Model, backdrop: Backdrop, columns: tuple[int, ...]) -> Regio
         if column not in columns
     ]
     fixed = ", ".join(held[:8]) + (f" and {len(held) - 8} more" if len(held) > 8 else "")
-    return Regions(columns, edges, leaves.reshape(centres[0].shape), fixed)
+    undrawn = np.count_nonzero(~np.isfinite(backdrop.points.X[:, columns]).all(axis=1))
+    return Regions(columns, edges, leaves.reshape(centres[0].shape), fixed, int(undrawn))
 
 
 def _typical(present: Floats, is_category: bool) -> float:

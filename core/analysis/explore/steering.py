@@ -26,16 +26,41 @@ def make_leaf(edits: Edits, model: Model, path: Path) -> Edits:
     return (*_outside(edits, path), _edit("leaf", model, path, None))
 
 
+def held_back(edits: Edits, path: Path) -> Edits:
+    """The edits that keep the search from growing below a node. Its own split is not one."""
+    return tuple(
+        edit
+        for edit in edits
+        if edit.path[: len(path)] == path and (edit.path != path or edit.action == "leaf")
+    )
+
+
 def grow_below(edits: Edits, model: Model, here: NodeRows, path: Path) -> Edits:
-    """Hand a node back to the search. A leaf that had no edit gets its best split, pinned."""
-    if (kept := _outside(edits, path)) != edits:
-        return kept
+    """Hand all below a node back to the search. A leaf with no edit gets its best split, pinned."""
+    if dropped := held_back(edits, path):
+        return tuple(edit for edit in edits if edit not in dropped)
     if not model.tree.is_leaf[model.tree.find(path)]:
         raise UserError("The tree already grows automatically below this node.")
     ranking = here.ranking or here.search.using(min_samples_leaf=1).rank(here.rows)
     if not ranking or ranking[0].gain <= 0:
         raise UserError("No split of this node gains anything, so it stays a leaf.")
     return (*edits, _edit("grow", model, path, ranking[0].split))
+
+
+def remove(unwanted: Edit, edits: Edits) -> Edits:
+    """Take one edit back, with those that were made in the branches of its split."""
+    depth = len(unwanted.path)
+
+    def goes(edit: Edit) -> bool:
+        way = (*edit.route, edit.split)[: depth + 1]
+        return edit.path[:depth] == unwanted.path and way == (*unwanted.route, unwanted.split)
+
+    return tuple(edit for edit in edits if not goes(edit))
+
+
+def with_reason(edits: Edits, explained: Edit, reason: str) -> Edits:
+    changed = explained.replace(reason=reason)
+    return tuple(changed if edit.replace(reason=reason) == changed else edit for edit in edits)
 
 
 def _outside(edits: Edits, path: Path) -> Edits:
@@ -69,6 +94,14 @@ class History:
 
     def record(self, replaced: Edits) -> "History":
         return History((*self.past, replaced))
+
+    def with_reason(self, explained: Edit, reason: str) -> "History":
+        """A reason stays with its edit, however far one steps back or forward."""
+        past, future = (
+            tuple(with_reason(edits, explained, reason) for edits in side)
+            for side in (self.past, self.future)
+        )
+        return History(past, future)
 
     def undo(self, present: Edits) -> tuple["History", Edits]:
         """Without a past, as when a project has just been opened, the newest edit goes."""
@@ -114,18 +147,17 @@ def price(fit: Fit, settings: Settings, position: int) -> Price:
 
 def price_in_words(paid: Price, fit: Fit) -> str:
     measure = Measure(own_measure(fit))
-    gains = (
-        f"It gains {measure.spell(paid.gain)}{measure.unit}, where the best split gains "
-        f"{measure.spell(paid.best_gain)}."
-    )
+    gain = measure.spell(paid.gain) + measure.unit if paid.gain else "nothing"
+    gains = f"It gains {gain}, where the best split gains {measure.spell(paid.best_gain)}."
     if paid.before is None or paid.after is None:
         return f"{gains} There are too few rows to cross-validate it."
     if not fit.train.n_classes:
         return (
             f"{gains} Cross-validated R² goes from {number(paid.before)} to {number(paid.after)}."
         )
+    change = f"{100 * (paid.after - paid.before):+z.1f}".replace("-", "−")
     name = "weighted accuracy" if fit.full.is_weighted else "accuracy"
     return (
         f"{gains} Cross-validated {name} goes from {paid.before:.1%} to {paid.after:.1%} "
-        f"({100 * (paid.after - paid.before):+.1f} points)."
+        f"({change} points)."
     )

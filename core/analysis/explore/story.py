@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from core.analysis.explore.arithmetic import Measure, number
 from core.analysis.explore.node import NodeRows
@@ -46,15 +47,30 @@ class Steps:
         return self.tree.path(int(self.order[step - 1])) if step else ()
 
     def first_showing(self, path: Path) -> int:
-        """The step at which a node appears."""
-        parent = self.tree.parent[self.tree.find(path)]
-        return int(np.flatnonzero(self.order == parent)[0]) + 1 if parent >= 0 else 0
+        """The first step that shows a node with its split. The root also shows alone."""
+        node = self.tree.find(path)
+        if node == 0:
+            return 0
+        made = self.tree.parent[node] if self.tree.is_leaf[node] else node
+        return int(np.flatnonzero(self.order == made)[0]) + 1
 
 
 def spell_score(candidate: Candidate, measure: Measure) -> str:
     return (
         number(candidate.score) if measure.name == "gain_ratio" else measure.spell(candidate.score)
     )
+
+
+def ranking_table(here: NodeRows, measure: Measure) -> pd.DataFrame:
+    """Every column, best first, with those that cannot split the node at the end."""
+    found = {candidate.split.column: candidate for candidate in here.ranking}
+    names, scale = here.schema.names, measure.scale
+    rows = [
+        (here.question(c.split), c.gain * scale, c.penalty * scale, c.score) for c in found.values()
+    ]
+    rows += [(f"{name} cannot split", 0, 0, 0) for at, name in enumerate(names) if at not in found]
+    table = pd.DataFrame(rows, columns=["Best split", "Gain", "Penalty", "Gain ratio"])
+    return table.loc[:, [True, True, table["Penalty"].any(), measure.name == "gain_ratio"]]
 
 
 def explain(tree: Tree, node: int, here: NodeRows, measure: Measure, growth: Growth) -> str:
@@ -65,16 +81,16 @@ def explain(tree: Tree, node: int, here: NodeRows, measure: Measure, growth: Gro
         if tree.stop[node] == Stop.PURE or not here.ranking:
             return stopped
         best = here.ranking[0]
-        asked = here.question(best.split)
+        asked = here.quoted(best.split)
         return f"{stopped} Its best split would be {asked}, gaining {_gain(best.gain, measure)}."
     if not here.ranking:
-        return f"This split, {here.question(split)}, is kept by hand."
+        return f"This split, {here.quoted(split)}, is kept by hand."
     contest = _contest(here, measure, tolerance=TIE * here.divide(None).parent.impurity)
     if _same_question(split, here.ranking[0].split):
         return contest
-    asked = here.question(split)
+    asked = here.quoted(split)
     if tree.by_hand[node]:
-        return f"You split this node by hand, on {asked}. Left to the search: {contest}"
+        return f"You split this node by hand, on {asked}. Left to the search, {contest}"
     if tree.pinned[node]:
         return f"{contest} The tree keeps {asked}, which an edit has pinned."
     if measure.name not in ("variance", growth.criterion):
@@ -97,7 +113,7 @@ def _contest(here: NodeRows, measure: Measure, tolerance: float) -> str:
     names = here.schema.names
     by_ratio = measure.name == "gain_ratio"
     score = spell_score(winner, measure) + ("" if by_ratio else measure.unit)
-    sentence = f"{here.question(winner.split)} wins, with a gain{' ratio' * by_ratio} of {score}"
+    sentence = f"{here.quoted(winner.split)} wins, with a gain{' ratio' * by_ratio} of {score}"
     if winner.penalty:
         sentence += " after the penalty for its many levels"
     tied = [other for other in others if other.score >= winner.score - tolerance]

@@ -67,6 +67,13 @@ class CategoryTrial:
         branches = (*split.branches, split.missing)
         return [int(level) for level in self.levels if branches[level] == 0]
 
+    def one_each_with(self, companion: int) -> Split:
+        """A branch for each level, with the missing values in this level's, or alone for GAPS."""
+        assert self.one_each
+        branches = self.one_each.branches
+        alone = max(branches) + 1
+        return replace(self.one_each, missing=alone if companion == GAPS else branches[companion])
+
     def split(self, here: NodeRows, first: Collection[int]) -> Split:
         """The chosen levels against the others. Any too rare to be listed stay where they are."""
         n_levels = len(here.schema.columns[self.column].levels)

@@ -1,6 +1,6 @@
 // The interactive tree: a diagram or, where the screen is narrow, an indented list.
 
-const READABLE_SCALE = 0.66;
+const READABLE_SCALE = 0.75;
 const NARROW = 460;
 const MOST_VISIBLE = 400;
 
@@ -115,9 +115,9 @@ class TreeView {
   follow(item, before) {
     const { camera } = this;
     const box = boxAround([...this.items.values()]);
-    if (!camera.moved && camera.scaleFor(box) >= READABLE_SCALE * 0.85) return camera.frame(box);
+    if (!camera.moved && camera.scaleFor(box) >= READABLE_SCALE * 0.95) return camera.frame(box);
     // What cannot be seen whole may as well be easy to read.
-    const scale = camera.moved ? camera.scale : READABLE_SCALE * 1.15;
+    const scale = camera.moved ? camera.scale : READABLE_SCALE * 1.2;
     if (before?.x !== undefined) {
       camera.x += before.x * camera.scale - item.x * scale;
       camera.y += before.y * camera.scale - item.y * scale;

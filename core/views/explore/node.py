@@ -1,4 +1,4 @@
-"""Figures of one node: the ranking, the impurity curve, and a column's values and gains."""
+"""Figures of the steps and of one node: the impurity curve, and a column's values and gains."""
 
 from typing import Any
 
@@ -6,8 +6,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from core.analysis.explore.arithmetic import Division, Measure
-from core.analysis.explore.node import NodeRows
-from core.analysis.explore.story import Steps, spell_score
+from core.analysis.explore.story import Steps
 from core.analysis.explore.trial import GAPS, CategoryTrial, NumberTrial
 from core.data.schema import Column, Schema
 from core.tree.criteria import class_impurity
@@ -15,7 +14,6 @@ from core.tree.split import Split
 from core.types import Floats
 from core.views.style import ACCENT, HIGHLIGHT, NEUTRAL, class_colour, figure, plain
 
-MOST_RANKED = 12
 MOST_CLASSES = 8
 
 
@@ -32,7 +30,7 @@ def axis_of(column: Column) -> dict[str, Any]:
 
 
 def remaining_figure(steps: Steps, step: int, measure: Measure) -> go.Figure:
-    remaining = steps.remaining
+    remaining = steps.remaining * measure.scale
     shown = np.unique(np.append(np.linspace(0, steps.last, 300).astype(int), step))
     hover = "After %{x} splits: %{y:.4g}<extra></extra>"
     traces = [
@@ -49,40 +47,18 @@ def remaining_figure(steps: Steps, step: int, measure: Measure) -> go.Figure:
         )
     ]
     now = {"size": 12, "color": ACCENT}
-    traces.append(go.Scatter(x=[step], y=[remaining[step]], marker=now, hovertemplate=hover))
+    traces.append(
+        go.Scatter(x=[step], y=[remaining[step]], marker=now, cliponaxis=False, hovertemplate=hover)
+    )
     return figure(
         traces,
         x="Splits made",
         y=f"{measure.impurity.split()[0].capitalize()} left",
-        height=150,
+        height=130,
         showlegend=False,
         margin={"t": 8},
         xaxis={"dtick": 1} if steps.last < 12 else {},
         yaxis={"rangemode": "tozero"},
-    )
-
-
-def ranking_figure(here: NodeRows, measure: Measure) -> go.Figure:
-    top = here.ranking[:MOST_RANKED]
-    by_ratio = measure.name == "gain_ratio"
-    questions = [here.question(candidate.split) for candidate in top]
-    bars = go.Bar(
-        x=[candidate.score * (1 if by_ratio else measure.scale) for candidate in top],
-        y=list(range(len(top))),
-        orientation="h",
-        text=[spell_score(candidate, measure) for candidate in top],
-        textposition="auto",
-        hovertext=[plain(asked) for asked in questions],
-        hoverinfo="text",
-        marker={"color": [ACCENT, *[NEUTRAL] * (len(top) - 1)]},
-    )
-    labels = {"tickvals": list(range(len(top))), "ticktext": [plain(q, 32) for q in questions]}
-    return figure(
-        [bars],
-        x="Gain ratio" if by_ratio else f"Gain{measure.unit and f' ({measure.unit.strip()})'}",
-        height=80 + 26 * max(4, len(top)),
-        margin={"t": 8},
-        yaxis={"autorange": "reversed", **labels},
     )
 
 
@@ -132,11 +108,12 @@ def curve_figure(division: Division, positive: int, measure: Measure) -> go.Figu
             hovertemplate=hover,
         )
     )
+    share_of = "Weighted share of" if division.is_weighted else "Share of"
     return figure(
         traces,
-        x=f"{'Weighted share' if division.is_weighted else 'Share'} of {division.classes[positive]}",
+        x=f"{share_of} {division.classes[positive]}",
         y=measure.impurity.capitalize(),
-        height=290,
+        height=260,
         xaxis={"tickformat": ".0%"},
     )
 
@@ -162,7 +139,8 @@ def threshold_figure(
         [*bars, curve],
         x=column.name,
         y="Weighted rows" if weighted else "Rows",
-        height=340,
+        height=260,
+        legend={"traceorder": "normal"},
         barmode="stack",
         xaxis=axis_of(column) | {"range": [edges[0], edges[-1]]},
         yaxis={"domain": [0, 0.52]},
@@ -187,11 +165,25 @@ def levels_figure(trial: CategoryTrial, split: Split, schema: Schema, weighted: 
     order = np.argsort(branch, kind="stable")
     place = np.arange(len(order)) + branch[order] * (1.0 if split.n_branches == 2 else 0.0)
     labels = [plain(level_name(column, level), 18) for level in trial.levels[order]]
+    sides = [
+        {
+            "x": place[branch[order] == side].mean(),
+            "y": 1,
+            "yref": "paper",
+            "text": name,
+            "showarrow": False,
+        }
+        for side, name in enumerate(("First branch", "Second branch"))
+        if split.n_branches == 2 and side in branch
+    ]
     return figure(
         _class_bars(trial.bars[order], schema, x=place),
         x=column.name,
         y="Weighted rows" if weighted else "Rows",
-        height=300,
+        height=240,
+        legend={"traceorder": "normal"},
+        annotations=sides,
+        yaxis={"range": [0, 1.2 * trial.bars.sum(axis=1).max()]},
         barmode="stack",
         xaxis={"tickvals": place, "ticktext": labels},
     )
@@ -201,7 +193,9 @@ def _class_bars(bars: Floats, schema: Schema, **where: Any) -> list[go.Bar]:
     """Stacked bars of the heaviest classes, and one for all the rest."""
     classes = schema.target.classes
     if not classes:
-        return [go.Bar(y=bars[:, 0], marker={"color": ACCENT}, name="Rows", **where)]
+        return [
+            go.Bar(y=bars[:, 0], marker={"color": ACCENT}, name="Rows", showlegend=False, **where)
+        ]
     totals = bars.sum(axis=0)
     shown = np.sort(
         np.argsort(-totals, kind="stable")[: min(MOST_CLASSES, np.count_nonzero(totals))]

@@ -12,7 +12,7 @@ from core.types import Floats
 from core.views.explore.node import axis_of, on_axis
 from core.views.style import ACCENT, HIGHLIGHT, NEUTRAL, SEQUENTIAL, class_colour, figure, plain
 
-HEIGHT = 420
+HEIGHT = 400
 
 
 def regions_figure(model: Model, backdrop: Backdrop, regions: Regions) -> go.Figure:

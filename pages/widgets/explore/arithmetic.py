@@ -1,13 +1,12 @@
 """Showing the arithmetic of a split, and the calculator."""
 
-from html import escape
-
 import streamlit as st
 
-from core.analysis.explore.arithmetic import Division, Measure, work_out
+from core.analysis.explore.arithmetic import Division, Measure
 from core.analysis.explore.calculator import calculate
 from core.analysis.explore.node import own_measure
 from core.errors import UserError
+from core.views.explore.sums import working_html
 from pages.widgets import state, text
 from pages.widgets.explore.focus import Focus, choose_measure
 
@@ -18,23 +17,10 @@ MEASURE_HELP = (
     "mix. A split's gain is how much it lowers them. Gain ratio divides the gain in entropy by "
     "the entropy of the branch sizes, so that many small branches count for less."
 )
-STYLE = """<style>
-.working > div { padding: .3rem 0; border-bottom: 1px solid #8884; overflow-wrap: anywhere }
-.working > div:last-child { border: 0; padding: .3rem .5rem; border-radius: .4rem }
-.working > div:last-child { background: #0072b222 }
-.working p { margin: 0; font-size: .875rem; line-height: 1.45 }
-.working span { opacity: .75 }
-.working output { font-weight: 600; white-space: nowrap }
-</style>"""
 
 
 def working(division: Division, measure: Measure) -> None:
-    lines = "".join(
-        f"<div><p><b>{escape(line.title)}</b> <span>{escape(line.facts)}</span></p>"
-        f"<p>{escape(line.formula)} <output>= {escape(line.result)}</output></p></div>"
-        for line in work_out(division, measure)
-    )
-    st.html(f'{STYLE}<div class="working">{lines}</div>')
+    st.html(working_html(division, measure))
     if division.is_weighted:
         st.caption("The counts are real rows. The shares in the formulas are weighted by class.")
 
@@ -82,28 +68,25 @@ def _base_control(key: str, measure: Measure) -> None:
 
 
 def calculator(focus: Focus) -> None:
-    entry, result = st.columns(2, gap="medium")
     measure = focus.measure._replace(name="entropy")
-    with entry:
-        labels = st.text_input(
-            "Labels",
-            "NNYYYNYN",
-            max_chars=2_000,
-            key="explore.labels",
-            persist_state="session",
-            help="One character each, as in 1123, or words parted by commas or spaces.",
-        )
-        division = st.text_input(
-            "Division into groups (optional)",
-            placeholder="NNN | YY | YYN",
-            max_chars=2_000,
-            key="explore.groups",
-            persist_state="session",
-            help="The same labels parted by bars, or a group's letter for each label in turn.",
-        )
-        _base_control("explore.calculator.base", measure)
-    with result:
-        try:
-            working(calculate(labels, division), measure)
-        except UserError as error:
-            text.alert(str(error), "warning")
+    labels = st.text_input(
+        "Labels",
+        "NNYYYNYN",
+        max_chars=2_000,
+        key="explore.labels",
+        persist_state="session",
+        help="One character each, as in 1123, or words parted by commas or spaces.",
+    )
+    division = st.text_input(
+        "Division into groups (optional)",
+        placeholder="NNN | YYYYN",
+        max_chars=2_000,
+        key="explore.groups",
+        persist_state="session",
+        help="The same labels parted by bars, or a group's letter for each label in turn.",
+    )
+    _base_control("explore.calculator.base", measure)
+    try:
+        working(calculate(labels, division), measure)
+    except UserError as error:
+        text.alert(str(error), "warning")

@@ -10,16 +10,21 @@ from core.analysis.explore.steering import (
     Edits,
     History,
     grow_below,
+    held_back,
     make_leaf,
     price,
     price_in_words,
+    remove,
+    with_reason,
 )
 from core.analysis.fitting import pins_for
 from core.errors import UserError
+from core.tree.edits import Edit
 from pages.widgets import state, text, work
 from pages.widgets.explore import steps
 from pages.widgets.explore.focus import Focus
 
+TAB_KEY, EDITS_TAB = "explore.tab", "Edits"
 SEEN_ALL = (
     "A split made by hand has seen all training rows, so cross-validation may flatter it. "
     "Only the test rows judge it fairly."
@@ -46,53 +51,62 @@ def apply(edit: Callable[[Edits], Edits]) -> None:
         _set(_history().record(_edits()), edit(_edits()))
     except UserError as error:
         state.notify(str(error))
+    else:
+        # What an edit costs is the next thing to see.
+        if _edits():
+            st.session_state[TAB_KEY] = EDITS_TAB
 
 
 def buttons(focus: Focus) -> None:
     model, path, history, edits = focus.model, focus.path, _history(), _edits()
     is_leaf = bool(model.tree.is_leaf[focus.node])
-    edited_below = any(edit.path[: len(path)] == path for edit in edits)
+    can_grow = is_leaf or bool(held_back(edits, path))
 
     def grow(edits: Edits) -> Edits:
         return grow_below(edits, model, NodeRows.at(focus.fit, path), path)
 
-    actions: list[tuple[str, str, bool, Callable[[], None]]] = [
-        (
-            "Make this a leaf",
-            "content_cut",
-            not is_leaf,
-            lambda: apply(lambda e: make_leaf(e, model, path)),
-        ),
-        ("Grow automatically below", "forest", is_leaf or edited_below, lambda: apply(grow)),
-        ("Undo", "undo", bool(history.past or edits), lambda: _set(*history.undo(edits))),
-        ("Redo", "redo", bool(history.future), lambda: _set(*history.redo(edits))),
-        ("Reset", "restart_alt", bool(edits), lambda: apply(lambda _: ())),
+    actions: list[tuple[str, bool, Callable[[], None]]] = [
+        ("Make this a leaf", not is_leaf, lambda: apply(lambda e: make_leaf(e, model, path))),
+        ("Grow automatically below", can_grow, lambda: apply(grow)),
+        ("Undo", bool(history.past or edits), lambda: _set(*history.undo(edits))),
+        ("Redo", bool(history.future), lambda: _set(*history.redo(edits))),
+        ("Reset", bool(edits), lambda: apply(lambda _: ())),
     ]
     with st.container(horizontal=True, gap="xsmall"):
-        for label, icon, enabled, action in actions:
-            st.button(label, icon=f":material/{icon}:", disabled=not enabled, on_click=action)
+        for label, enabled, action in actions:
+            st.button(label, disabled=not enabled, on_click=action)
 
 
 def edit_list(focus: Focus) -> None:
     edits = _edits()
     if not edits:
+        st.caption(
+            "This tree is all the search's own. Select a node, then make it a leaf or use a split "
+            "from **Try a split**. Each edit is listed here with its price."
+        )
         return
-    with st.expander(f"Your edits ({len(edits)})", expanded=True):
-        for position, edit in enumerate(edits):
-            about, reason = st.columns([3, 2], vertical_alignment="center")
-            with about:
-                st.markdown(f"**{text.literal(edit.summary)}**")
-                text.caption(_price(focus, position))
-            reason.text_input(
-                "Reason",
-                placeholder="Why? The report shows your reason.",
-                label_visibility="collapsed",
-                max_chars=500,
-                **state.tied(
-                    f"explore.reason.{position}", edit.reason, partial(_explain, position)
-                ),
-            )
-        st.caption(SEEN_ALL)
+    for position, edit in reversed(list(enumerate(edits))):
+        with st.container(border=True, gap="xsmall"):
+            st.markdown(f"**{text.literal(edit.summary)}**")
+            text.say(_price(focus, position))
+            with st.container(horizontal=True, vertical_alignment="center"):
+                st.text_input(
+                    "Reason",
+                    placeholder="Your reason, for the report",
+                    label_visibility="collapsed",
+                    max_chars=500,
+                    **state.tied(
+                        f"explore.reason.{position}", edit.reason, partial(_explain, edit)
+                    ),
+                )
+                st.button(
+                    "Remove",
+                    type="tertiary",
+                    key=f"explore.remove.{position}",
+                    on_click=apply,
+                    args=(partial(remove, edit),),
+                )
+    st.caption(SEEN_ALL)
 
 
 def _price(focus: Focus, position: int) -> str:
@@ -109,10 +123,9 @@ def _price(focus: Focus, position: int) -> str:
     return price_in_words(paid, focus.fit)
 
 
-def _explain(position: int, reason: str) -> None:
-    edits = list(_edits())
-    edits[position] = edits[position].replace(reason=reason)
-    state.change({"edits": edits})
+def _explain(edit: Edit, reason: str) -> None:
+    st.session_state["history"] = _history().with_reason(edit, reason)
+    state.change({"edits": with_reason(_edits(), edit, reason)})
 
 
 def void_notice() -> None:

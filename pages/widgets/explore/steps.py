@@ -4,16 +4,20 @@ from dataclasses import replace
 
 import streamlit as st
 
+from core.analysis.explore.node import own_measure
 from core.analysis.explore.story import Steps
 from core.tree.model import Model
-from pages.widgets import state
+from core.views.explore.node import remaining_figure
+from pages.widgets import charts, state
+from pages.widgets.explore.focus import Focus
 
 
 def current() -> tuple[Steps, int]:
-    """The steps, and the one on show, which is never before the selected node appears."""
+    """The steps, and the one on show, which moves on as far as the selected node's split."""
     workspace, tree = state.workspace(), state.model().tree
     steps = workspace.memo.get("explore.steps", workspace.model_key, lambda: Steps(tree))
     wanted = max(st.session_state.get("step", 1), steps.first_showing(state.selected()))
+    st.session_state["step"] = wanted
     return steps, min(wanted, steps.last)
 
 
@@ -30,7 +34,13 @@ def show_all() -> None:
     st.session_state["step"] = 10**9
 
 
-def buttons(steps: Steps, step: int, key: str) -> None:
+def chart(focus: Focus) -> None:
+    grown_by = focus.measure._replace(name=own_measure(focus.fit))
+    figure = remaining_figure(*current(), grown_by)
+    charts.show(figure, key="explore.remaining", alt="Impurity left after each split")
+
+
+def buttons(steps: Steps, step: int) -> None:
     def go(to: int) -> None:
         st.session_state["step"] = to
         state.select(steps.node_split_at(to))
@@ -41,7 +51,7 @@ def buttons(steps: Steps, step: int, key: str) -> None:
         ("Next", "chevron_right", step + 1),
         ("End", "last_page", steps.last),
     )
-    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", width="content"):
         for label, icon, to in moves:
             st.button(
                 label,
@@ -50,6 +60,5 @@ def buttons(steps: Steps, step: int, key: str) -> None:
                 disabled=to == step or not 0 <= to <= steps.last,
                 on_click=go,
                 args=(to,),
-                key=f"explore.{key}.{label}",
             )
         st.caption(f"Split {step:,} of {steps.last:,}", width="content")

@@ -6,9 +6,11 @@ from datetime import UTC, datetime
 
 import numpy as np
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from core.analysis.explore.steering import use_split
-from core.analysis.explore.trial import CategoryTrial, GapsGo, NumberTrial, trial
+from core.analysis.explore.trial import GAPS, CategoryTrial, GapsGo, NumberTrial, trial
+from core.data.schema import Column
 from core.errors import UserError
 from core.tree.split import Split
 from core.views.explore.node import level_name, levels_figure, threshold_figure
@@ -35,28 +37,27 @@ def try_a_split(focus: Focus) -> None:
     )
     # Each node starts from its own best split, so its widgets get keys of their own.
     key = f"explore.try.{zlib.crc32(repr(focus.key).encode())}"
-    controls, result = st.columns([3, 2], gap="medium")
-    with controls:
-        names = schema.names
-        column = st.selectbox("Column", order, format_func=names.__getitem__, key=f"{key}.column")
+    names = schema.names
+    choices = st.container(horizontal=True, vertical_alignment="bottom")
+    column = choices.selectbox("Column", order, format_func=names.__getitem__, key=f"{key}.column")
+    with st.container(gap="xsmall"):
         found = work.compute(
             "Trying every cut", "explore.trial", (focus.key, column), lambda: trial(here, column)
         )
         if found.best is None:
-            text.alert(
-                f"All rows at this node have the same {names[column]}, so it cannot split them."
-            )
+            text.alert(f"All rows here have the same {names[column]}, so it cannot split them.")
             return
         start = own if own and own.column == column else found.best
         if isinstance(found, NumberTrial):
-            split = _number(focus, found, start, f"{key}.{column}")
+            split = _number(focus, found, start, f"{key}.{column}", choices)
         else:
             split = _category(focus, found, start, f"{key}.{column}")
-    with result:
-        _outcome(focus, split)
+    _outcome(focus, split)
 
 
-def _number(focus: Focus, found: NumberTrial, start: Split, key: str) -> Split:
+def _number(
+    focus: Focus, found: NumberTrial, start: Split, key: str, choices: DeltaGenerator
+) -> Split:
     schema = focus.model.schema
     column = schema.columns[found.column]
     fallback = found.thresholds[found.gains.argmax()] if len(found.gains) else 0.0
@@ -72,16 +73,16 @@ def _number(focus: Focus, found: NumberTrial, start: Split, key: str) -> Split:
         nearest = float(found.thresholds[np.abs(found.thresholds - threshold).argmin()])
         options = found.thresholds.tolist()
         st.select_slider(
-            "Threshold",
+            "Move the threshold",
             options,
             format_func=column.spell,
+            label_visibility="collapsed",
             **state.tied(f"{key}.slider", nearest, move),
         )
-    gaps_go: GapsGo = "best"
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    with choices:
         if column.kind == "date":
             st.datetime_input(
-                "Or type a threshold",
+                "Threshold",
                 min_value=datetime(1, 1, 2),
                 max_value=datetime(9999, 1, 1),
                 **state.tied(
@@ -92,18 +93,8 @@ def _number(focus: Focus, found: NumberTrial, start: Split, key: str) -> Split:
             )
         else:
             typed = state.tied(f"{key}.typed", threshold, move)
-            st.number_input("Or type a threshold", format="%.12g", width=180, **typed)
-        if found.gaps.any():
-            gaps_go = st.selectbox(
-                f"The {found.gaps.sum():,} rows with no value go",
-                list(GAPS_GO),
-                index=0 if math.isfinite(start.threshold) else 3,
-                format_func=GAPS_GO.__getitem__,
-                key=f"{key}.gaps",
-            )
-    if found.gaps.any() and schema.target.classes:
-        pairs = zip(found.gaps, schema.target.classes, strict=True)
-        text.caption("No value: " + ", ".join(f"{n:,} × {name}" for n, name in pairs if n) + ".")
+            st.number_input("Threshold", format="%.12g", width=170, **typed)
+    gaps_go = _gaps_go(focus, found, start, key) if found.gaps.any() else "best"
     split = found.split(focus.here, threshold, gaps_go)
     with chart:
         figure = threshold_figure(found, split, schema, focus.measure, focus.division.is_weighted)
@@ -111,30 +102,68 @@ def _number(focus: Focus, found: NumberTrial, start: Split, key: str) -> Split:
     return split
 
 
+def _gaps_go(focus: Focus, found: NumberTrial, start: Split, key: str) -> GapsGo:
+    classes = focus.model.schema.target.classes
+    counts = [f"{n:,} × {name}" for n, name in zip(found.gaps, classes, strict=False) if n]
+    label = f"Rows with no value: {found.gaps.sum():,}"
+    if 0 < len(counts) <= 3:
+        label += f" ({', '.join(counts)})"
+    first: GapsGo = "best" if math.isfinite(start.threshold) else "alone"
+    if start != found.best and first == "best":
+        first = "second" if start.missing else "first"
+    return st.segmented_control(
+        text.literal(label),
+        GAPS_GO,
+        default=first,
+        format_func=GAPS_GO.__getitem__,
+        required=True,
+        size="small",
+        key=f"{key}.gaps",
+    )
+
+
 def _category(focus: Focus, found: CategoryTrial, start: Split, key: str) -> Split:
     schema = focus.model.schema
     column = schema.columns[found.column]
     chart = st.container()
     each = st.toggle("Give each level its own branch", start.n_branches > 2, key=f"{key}.each")
-    first = st.multiselect(
-        "Levels in the first branch",
-        found.levels.tolist(),
-        found.first_branch(start),
-        format_func=lambda level: level_name(column, level),
-        disabled=each,
-        help="All other levels take the second branch.",
-        key=f"{key}.first",
-    )
+    if each and found.one_each:
+        split = _one_each(column, found, found.one_each, key)
+    else:
+        first = st.multiselect(
+            "Levels in the first branch",
+            found.levels.tolist(),
+            found.first_branch(start),
+            format_func=lambda level: level_name(column, level),
+            help="All other levels take the second branch.",
+            key=f"{key}.first",
+        )
+        split = found.split(focus.here, first)
     if found.n_present > len(found.levels):
         st.caption(
             f"These are the {len(found.levels)} most common of {found.n_present:,} levels. "
             "The others stay where the best split has them."
         )
-    split = found.one_each if each and found.one_each else found.split(focus.here, first)
     with chart:
         figure = levels_figure(found, split, schema, focus.division.is_weighted)
         charts.show(figure, key="explore.levels", alt="Rows of each level, by branch")
     return split
+
+
+def _one_each(column: Column, found: CategoryTrial, best: Split, key: str) -> Split:
+    levels = found.levels.tolist()
+    if GAPS not in levels:
+        return best
+    # GAPS comes last, so it is the start only where no level shares the branch.
+    start = next(at for at in levels if at == GAPS or best.branches[at] == best.missing)
+    companion = st.selectbox(
+        "Rows with no value go",
+        levels,
+        index=levels.index(start),
+        format_func=lambda level: "Alone" if level == GAPS else f"With {column.levels[level]}",
+        key=f"{key}.gaps",
+    )
+    return found.one_each_with(companion)
 
 
 def _outcome(focus: Focus, split: Split) -> None:
@@ -144,11 +173,19 @@ def _outcome(focus: Focus, split: Split) -> None:
     except UserError as error:
         text.alert(str(error), "warning")
         return
-    working(division, measure)
+    verdict = f"Your split gains {measure.spell(division.gain)}{measure.unit}."
     if here.ranking:
         best = here.ranking[0]
-        asked = here.question(best.split)
-        text.caption(f"The search's best, {asked}, gains {measure.spell(best.gain)}{measure.unit}.")
-    if st.button("Use my split", type="primary", icon=":material/edit:"):
+        verdict += (
+            f" The search's choice, {here.quoted(best.split)}, gains {measure.spell(best.gain)}."
+        )
+
+    def use() -> None:
         steering.apply(lambda edits: use_split(edits, focus.model, here, focus.path, split))
+
+    said, button = st.columns([5, 2], vertical_alignment="center")
+    with said:
+        text.caption(verdict)
+    if button.button("Use my split", type="primary", on_click=use, width="stretch"):
         st.rerun()
+    working(division, measure)

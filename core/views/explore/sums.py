@@ -1,0 +1,51 @@
+"""The ranking and the arithmetic as HTML, which repaints far sooner than a chart."""
+
+from html import escape
+
+from core.analysis.explore.arithmetic import Division, Measure, work_out
+from core.analysis.explore.node import NodeRows
+from core.analysis.explore.story import spell_score
+from core.views.style import ACCENT, NEUTRAL
+
+MOST_RANKED = 4
+_RANKING = f"""<style>
+.ranking {{ width: 100%; table-layout: fixed; font-size: .875rem; line-height: 1.5 }}
+.ranking th {{ text-align: left; font-weight: 600 }}
+.ranking td {{ overflow: hidden; text-overflow: ellipsis; white-space: nowrap; padding-right: 8px }}
+.ranking :is(td, th):last-child {{ text-align: right; padding: 0; width: 5rem }}
+.ranking th:first-child {{ width: 52% }}
+.ranking i {{ display: block; height: .7rem; border-radius: 2px; background: {NEUTRAL} }}
+.ranking tr:first-child i {{ background: {ACCENT} }}
+</style>"""
+_WORKING = f"""<style>
+.working > div {{ padding: .2rem 0; border-top: 1px solid #8884; overflow-wrap: anywhere }}
+.working > div:last-child {{ border: 0; padding: .3rem .5rem; border-radius: .4rem }}
+.working > div:last-child {{ background: {ACCENT}22 }}
+.working p {{ margin: 0; font-size: .875rem; line-height: 1.4 }}
+.working span {{ opacity: .75 }}
+.working output {{ font-weight: 600; white-space: nowrap }}
+</style>"""
+
+
+def ranking_html(here: NodeRows, measure: Measure) -> str:
+    top = here.ranking[:MOST_RANKED]
+    rows = []
+    for candidate in top:
+        asked = escape(here.question(candidate.split))
+        share = candidate.score / top[0].score if candidate.score > 0 else 0
+        rows.append(
+            f'<tr><td title="{asked}">{asked}</td><td><i style="width: {share:.1%}"></i></td>'
+            f"<td>{spell_score(candidate, measure)}</td></tr>"
+        )
+    score = "Gain ratio" if measure.name == "gain_ratio" else "Gain"
+    head = f"<thead><tr><th>Each column's best split</th><td></td><th>{score}</th></tr></thead>"
+    return f'{_RANKING}<table class="ranking">{head}<tbody>{"".join(rows)}</tbody></table>'
+
+
+def working_html(division: Division, measure: Measure) -> str:
+    lines = "".join(
+        f"<div><p><b>{escape(line.title)}</b> <span>{escape(line.facts)}</span></p>"
+        f"<p>{escape(line.formula)} <output>= {escape(line.result)}</output></p></div>"
+        for line in work_out(division, measure)
+    )
+    return f'{_WORKING}<div class="working">{lines}</div>'
