@@ -6,8 +6,9 @@ from pages.widgets import layout, state
 from pages.widgets.compare import evidence, keep_summary, workings
 from pages.widgets.compare.controls import controls
 from pages.widgets.compare.standings import run_contest
+from pages.widgets.heading import heading
 
-st.title("Compare")
+heading("Compare")
 st.caption("What do you give up by choosing a model that you can explain?")
 state.fit()
 

@@ -18,7 +18,7 @@ def tree() -> None:
 
 
 has_table = state.workspace().source is not None
-with st.container(horizontal=True, vertical_alignment="bottom"):
+with st.container(horizontal=True, vertical_alignment="center"):
     st.title("Data")
     if has_table:
         st.page_link(
@@ -59,9 +59,4 @@ sections = {
 }
 layout.tabs(sections, key="data.tab")
 
-with st.container(horizontal=True, vertical_alignment="center"):
-    st.markdown("**Next**", width="content")
-    st.page_link(PAGES / "inspect.py", label="Check the table", icon=":material/search:")
-    st.page_link(PAGES / "explore.py", label="See why it splits", icon=":material/account_tree:")
-    st.page_link(PAGES / "train.py", label="Prune and test it", icon=":material/content_cut:")
 loading.project_control()

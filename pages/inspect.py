@@ -3,9 +3,10 @@
 import streamlit as st
 
 from pages.widgets import layout
+from pages.widgets.heading import heading
 from pages.widgets.inspect import balance, columns, findings, gaps
 
-st.title("Inspect")
+heading("Inspect")
 with st.container():
     findings.section()
 

@@ -6,7 +6,8 @@ from typing import Literal
 import streamlit as st
 
 from core.analysis.train.verdict import Finding, leaves_in_words, verdict
-from pages.widgets import state, text
+from pages.widgets import layout, state, text
+from pages.widgets.heading import heading
 from pages.widgets.train import size
 from pages.widgets.train.columns import columns
 from pages.widgets.train.controls import controls
@@ -25,14 +26,13 @@ TONES: dict[Finding, Literal["info", "success", "warning"]] = {
     "unchecked": "info",
 }
 SECTIONS: dict[str, Callable[[Current], None]] = {
-    "Tree": size.tree_and_curve,
+    "Tree": size.drawing,
+    "Size": size.size,
     "Scores": scores,
     "Cut-off": cutoff,
     "Leaves": leaves,
     "Columns": columns,
     "Stability": stability,
-    "Pruning path": size.pruning_path,
-    "Depth and criterion": size.depth_and_criterion,
 }
 
 
@@ -60,14 +60,11 @@ def train() -> None:
             )
     controls(now)
     two_classes = now.model.schema.target.positive is not None
-    names = [name for name in SECTIONS if two_classes or name != "Cut-off"]
-    for name, tab in zip(names, st.tabs(names, key="train.tab", on_change="rerun"), strict=True):
-        if tab.open:
-            with tab:
-                SECTIONS[name](now)
+    sections = {name: draw for name, draw in SECTIONS.items() if two_classes or name != "Cut-off"}
+    layout.tabs(sections, now, key="train.tab")
 
 
-st.title("Train")
+heading("Train")
 if state.workspace().source is None:
     saved_tree()
 else:

@@ -31,6 +31,7 @@ def retarget(name: str | None) -> dict[str, Any]:
         "preparation.positive": None,
         "preparation.positive_above": None,
         "preparation.positive_labels": (),
+        "alpha": "best",  # An alpha is in the units of one target's impurity.
         "cutoff": None,
     }
 

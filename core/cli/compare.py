@@ -7,7 +7,7 @@ from typing import Any, TypeVar, get_args
 import click
 
 from core.analysis.compare.settings import Contest, Kernel, Loss, Rival, Scaling
-from core.cli.options import workspace_options
+from core.cli.options import data_notes, workspace_options
 from core.workspace import Workspace
 
 T = TypeVar("T")
@@ -60,15 +60,16 @@ def compare(
     comparison = Comparison(workspace, directly)
     results = comparison.results()
     folds = {e.name: comparison.fold_scores(e) for e in results.entries} if fold_scores else {}
+    target, notes = results.arena.train.schema.target.name, data_notes(workspace)
     if as_json:
-        report = results.as_json()
+        report = results.as_json() | {"target": target, "notes": notes}
         for model in report["models"] if fold_scores else ():
             scores = folds[model["name"]]
             model["fold_scores"] = scores.values if isinstance(scores, FoldScores) else None
         click.echo(json.dumps(report, indent=2, ensure_ascii=False))
         return
     summary, measure = results.summary(), results.arena.measure
-    lines = [summary.verdict, *summary.details, "", f"On {summary.basis}:"]
+    lines = [summary.verdict, *summary.details, "", f"Predicting {target}, on {summary.basis}:"]
     lines += [contest_table(results).set_index("Figure").rename_axis(None).to_string(), ""]
     lines += [f"{model.name}: {note}" for model in summary.models for note in model.notes]
     for name, scores in folds.items():
@@ -77,4 +78,5 @@ def compare(
             lines.append(f"{name}, {LABELS[measure]} by fold: {spelled}")
         else:
             lines.append(f"{name}: {scores.reason}")
+    lines += [f"Note: {note}" for note in notes]
     click.echo("\n".join(lines).rstrip())

@@ -13,6 +13,8 @@ from core.limits import limits
 
 FEW_VALUES = 10
 """Whole numbers with at most this many values are taken for class codes."""
+LARGEST_TARGET = 1e70
+"""For regression, where a standard error takes the fourth power of an error."""
 
 TARGET_NAMES = frozenset(
     {"target", "label", "outcome", "survived", "churn", "churned", "attrition", "fraud", "exited"}
@@ -89,6 +91,11 @@ def describe_target(table: Table, preparation: Preparation) -> Target:
     ):
         if column.kind != "number":
             raise UserError(f"Regression needs numbers, and {column.name} holds labels.")
+        sizes = np.abs(counts.index.to_numpy(dtype=np.float64))
+        if sizes[np.isfinite(sizes)].max(initial=0) > LARGEST_TARGET:
+            raise UserError(
+                f"The values of {column.name} are too large to score. Give them larger units."
+            )
         return Target(column=column, task="regression")
 
     most = limits().levels if preparation.positive_labels else limits().classes

@@ -16,7 +16,9 @@ def gaps_by_column(gaps: Gaps) -> go.Figure:
     names = list(gaps.cells)[:MOST_COLUMNS]
     shares = [gaps.cells[name] / gaps.n_rows for name in names]
     labels = [f"{gaps.cells[n]:,} ({percent(s)})" for n, s in zip(names, shares, strict=True)]
-    return named_bars(names, shares, labels, HIGHLIGHT, "Share of rows that are missing")
+    bars = named_bars(names, shares, labels, HIGHLIGHT, "Share of rows that are missing")
+    # On an axis of its own length, a trifle would look like the whole column.
+    return bars.update_xaxes(range=[0, 1])
 
 
 def gap_combinations(pattern: Pattern) -> go.Figure:

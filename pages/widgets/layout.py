@@ -6,9 +6,13 @@ from pathlib import Path
 import streamlit as st
 
 LOGO = (Path(__file__).parent / "logo.svg").read_text(encoding="utf-8")
-# Streamlit's wide margins would cost the tree a fifth of a laptop's screen.
+# Streamlit's wide margins would cost the tree a fifth of a laptop's screen. The top one must
+# still clear its toolbar.
 STYLE = """<style>
-[data-testid=stMainBlockContainer] { padding: 2rem clamp(1rem, 3vw, 3rem) 4rem; max-width: 1500px }
+[data-testid=stMainBlockContainer] {
+  padding: 3.75rem clamp(1rem, 3vw, 3rem) 4rem; max-width: 1500px
+}
+[data-testid=stMainBlockContainer] h1 { padding-top: 0 }
 </style>"""
 
 

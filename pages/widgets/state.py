@@ -1,6 +1,6 @@
 """One visitor's workspace and selected node, and widgets tied to its settings."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 import streamlit as st
@@ -86,6 +86,28 @@ def tied(key: str, value: object, on_change: Callable[[Any], None]) -> dict[str,
     if key not in st.session_state or st.session_state[key] != value:
         st.session_state[key] = value
     return {"key": key, "on_change": lambda: on_change(st.session_state[key])}
+
+
+def stepped(
+    key: str, labels: Mapping[T, str], value: T, on_change: Callable[[T], None]
+) -> dict[str, Any]:
+    """Like `tied`, for a select slider over labelled values, with its options.
+
+    The browser knows a stop by its label alone, so it is told whenever that changes.
+    """
+    values = {label: stop for stop, label in labels.items()}
+    tie = tied(key, labels[value], lambda label: on_change(values[label]))
+    return {"options": list(values), **tie}
+
+
+def following(key: str, value: object, on_change: Callable[[Any], None]) -> dict[str, Any]:
+    """Like `tied`, for a box that shows what a slider also sets.
+
+    Each value gets a new widget. An old one could otherwise send back the value that it had a
+    moment ago, as if typed, and pull a fast-moving slider back.
+    """
+    key = f"{key}.{value}"
+    return {"key": key, "value": value, "on_change": lambda: on_change(st.session_state[key])}
 
 
 def selected() -> Path:

@@ -31,6 +31,7 @@ def test_json_holds_each_models_figures(run):
     tree, svm, baseline = report["models"]
     assert [m["name"] for m in report["models"]] == ["Your tree", "Kernel SVM", "Baseline"]
     assert svm["test"]["confusion"] == confusion_matrix(actual, predicted).tolist()
+    assert report["notes"][-1].startswith("124 rows for training")
     assert tree["fit_seconds"] > 0
     assert len(svm["fold_scores"]) == 3
     assert baseline["tree_against_it"]["outcome"] == "better"
@@ -40,7 +41,8 @@ def test_json_holds_each_models_figures(run):
 def test_text_opens_with_the_verdict(run):
     lines = run("--rivals", "linear_svm").stdout.splitlines()
     assert "the linear SVM" in lines[0]
-    assert "On 54 test rows:" in lines
+    assert "Predicting target, on 54 test rows:" in lines
+    assert lines[-1].startswith("Note: 124 rows for training")
     assert any(line.startswith("Hinge loss") for line in lines)
 
 

@@ -1,5 +1,6 @@
 import pytest
 
+from core.analysis.settings import Settings
 from core.data.source import Source
 from core.workspace import Workspace
 from core.workspace_file import to_project, without_table
@@ -47,6 +48,7 @@ def test_a_bad_file_leaves_the_loaded_table_in_place(open_page, content):
     upload(app, content)
     assert "was not loaded" in app.error[0].value
     assert loaded(app).source.example == "heart"
+    assert not app.tabs
     widget(app.button, "Cancel").click().run()
     assert not app.error
 
@@ -93,6 +95,21 @@ def test_a_target_with_one_value_is_taken_back(open_page):
     widget(app.selectbox, "Column to predict").set_value("same").run()
     assert "only one value" in app.error[0].value
     assert widget(app.selectbox, "Column to predict").value == "y"
+
+
+def test_a_guessed_target_says_so_until_it_is_confirmed(open_page):
+    app = open_page("data", Workspace(Source.from_bytes("loans.csv", LOANS)))
+    assert any("A guess" in each.value for each in app.markdown)
+    widget(app.button, "Yes").click().run()
+    assert loaded(app).settings.preparation.target == "late"
+    assert not any("A guess" in each.value for each in app.markdown)
+
+
+def test_an_alpha_in_one_targets_units_does_not_prune_anothers_tree(open_page):
+    settings = Settings(alpha=2.0).set({"preparation.target": "income"})
+    app = open_page("data", Workspace(Source.from_bytes("loans.csv", LOANS), settings))
+    widget(app.selectbox, "Column to predict").set_value("late").run()
+    assert loaded(app).model().tree.n_leaves == 2
 
 
 def test_a_project_without_rows_takes_its_table_back(open_page):

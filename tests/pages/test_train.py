@@ -11,9 +11,8 @@ OPENINGS = {
     "Leaves": "The tree has",
     "Columns": "The tree uses",
     "Stability": "Would slightly different rows",
-    "Pruning path": "A higher alpha",
-    "Depth and criterion": "depth",
 }
+VIEWS = {"By alpha": "A higher alpha", "By depth and criterion": "depth", "By leaves": "folds"}
 
 
 def on_tab(page, tab):
@@ -43,10 +42,13 @@ def test_every_tab_answers(open_page, example):
     assert "for guessing" in words(page)
     for tab, opening in OPENINGS.items():
         assert opening in on_tab(page, tab)
+    for view, opening in VIEWS.items():
+        page.session_state["train.view"] = view
+        assert opening in on_tab(page, "Size")
 
 
 def test_the_slider_the_shortcuts_and_a_typed_alpha_move_one_tree(open_page):
-    page = open_page("train", **{"growth.min_samples_leaf": "1"})
+    page = open_page("train", **{"growth.min_samples_leaf": "1", "preparation.seed": "0"})
     fit = current(page).fit()
 
     def leaves():
@@ -67,7 +69,7 @@ def test_the_slider_the_shortcuts_and_a_typed_alpha_move_one_tree(open_page):
     assert current(page).fit() is fit
 
 
-@pytest.mark.parametrize("tab", ["Tree", "Scores", "Cut-off", "Leaves"])
+@pytest.mark.parametrize("tab", ["Tree", "Size", "Scores", "Cut-off", "Leaves"])
 def test_a_slider_step_routes_no_rows(open_page, monkeypatch, tab):
     page = open_page("train", alpha="0")
     on_tab(page, tab)
@@ -101,6 +103,9 @@ def test_awkward_tables(open_page, cases, name):
     page = open_page("train", Workspace(Source.from_path(cases / f"{name}.csv"), Settings(alpha=0)))
     for tab, opening in OPENINGS.items():
         assert opening in on_tab(page, tab)
+    for view in VIEWS:
+        page.session_state["train.view"] = view
+        on_tab(page, "Size")
 
 
 def test_a_project_without_its_table_shows_the_saved_tree(open_page):

@@ -18,8 +18,6 @@ from core.errors import UserError
 from core.threads import checkpoint
 from core.types import Floats, Ints
 
-LARGEST_TARGET = 1e70
-"""The paired interval takes the fourth power of an error."""
 TRAINING_ROWS = 5_000
 UNCONVERGED = "Did not converge within its limit of steps. Scale the inputs, or lower C."
 
@@ -48,9 +46,6 @@ class Arena:
     def checked(self) -> "Arena":
         if not len(self.test) and self.fold_of is None:
             raise UserError("There are too few rows to test or cross-validate on. Add more rows.")
-        if max(np.abs(side.y).max(initial=0) for side in (self.train, self.test)) > LARGEST_TARGET:
-            name = self.train.schema.target.name
-            raise UserError(f"The values of {name} are too large to score. Give them larger units.")
         return self
 
     def folds(self) -> Ints:

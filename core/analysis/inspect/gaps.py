@@ -7,7 +7,7 @@ import pandas as pd
 
 from core.analysis.inspect.outcome import Outcome
 from core.data.table import Table
-from core.data.wording import count, percent, rounded
+from core.data.wording import count, listing, percent, rounded
 from core.threads import checkpoint
 from core.types import Bools, Floats, Ints
 
@@ -63,9 +63,9 @@ class Gaps:
         if not self.cells:
             return "No value is missing."
         return (
-            f"Missing: {count(sum(self.cells.values()), 'cell')}, in "
-            f"{count(len(self.cells), 'column')} and {len(self.rows):,} of "
-            f"{self.n_rows:,} rows ({percent(len(self.rows) / self.n_rows)})."
+            f"{count(sum(self.cells.values()), 'value')} missing from "
+            f"{listing(list(self.cells), 3)}, in {len(self.rows):,} of {self.n_rows:,} rows "
+            f"({percent(len(self.rows) / self.n_rows)})."
         )
 
 

@@ -9,6 +9,9 @@ from core.types import Bools, Frozen
 
 Finding = Literal["good", "overfits", "underfits", "guessing", "unchecked"]
 
+NEARLY_PERFECT = 0.01
+"""As a share of the error of guessing."""
+
 
 class Verdict(Frozen):
     finding: Finding
@@ -45,6 +48,8 @@ def verdict(fit: Fit, step: int, cutoff: float | None = None) -> Verdict:
 
     def conclude(finding: Finding, headline: str) -> Verdict:
         evidence = _evidence(fit, scores, step, cutoff is not None and fit.train.n_classes == 2)
+        if scores.loss[step] < NEARLY_PERFECT * _guessing(fit)[0]:
+            evidence += " That is nearly perfect, so check that no column gives the answer away."
         return Verdict(finding=finding, headline=headline, evidence=evidence)
 
     worse = scores.loss[step] > scores.loss[fit.best] + scores.loss_se[fit.best] + _noise(scores)

@@ -60,6 +60,8 @@ def settle() -> None:
         work.run(f"Reading {text.literal(source.name)}", "arrival", id(arrival), arrival.check)
     if arrival.problem is not None:
         _ask(arrival, source.name, is_new=source is not current.source)
+        if source is not current.source:
+            st.stop()  # What follows is about the loaded table, and would pass for this one.
         return
     _dismiss()
     if source is not current.source:

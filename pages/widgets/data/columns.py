@@ -21,11 +21,11 @@ MERGING = {"Merge words, keep short codes apart": None, "Merge all": True, "Keep
 
 
 def section() -> None:
+    with st.expander("Paste column names", expanded=state.table().columns[0].name == "column_1"):
+        _paste()
     _editor()
     with st.expander("Missing markers and spellings of one column"):
         _one_column()
-    with st.expander("Paste column names", expanded=state.table().columns[0].name == "column_1"):
-        _paste()
 
 
 def _revise(revision: Callable[[], Settings]) -> None:

@@ -3,6 +3,9 @@
 import streamlit as st
 
 from core.analysis.inspect.overview import missing_costs
+from core.analysis.inspect.treatments import try_treatments
+from core.analysis.metrics import LABELS, spell
+from core.data.wording import listing
 from pages.widgets import state, text, work
 
 MISSING = {"keep": "Keep them", "drop": "Drop their rows", "impute": "Impute them"}
@@ -39,6 +42,27 @@ def section() -> None:
     )
     with split:
         _test_rows(classify=bool(prepared.schema.target.classes))
+    with st.container(gap=None):
+        _scores()
+
+
+def _scores() -> None:
+    workspace, table, prepared = state.workspace(), state.table(), state.prepared()
+    found = work.compute(
+        "Trying each way",
+        "treatments",
+        workspace.fit_key,
+        lambda: try_treatments(table, prepared, workspace.settings),
+    )
+    if found is None:
+        return
+    ways = [f"**{spell(found.figure, s)}** if you {way}" for way, s in found.scores.items()]
+    st.markdown(
+        f"{LABELS[found.figure]} is {listing(ways)}.",
+        help="The best pruned tree of each, without edits by hand. All are scored on the same "
+        "rows, also those with gaps. A small difference may be chance.",
+    )
+    st.caption(f"Cross-validated on {'a sample of ' * found.sampled}{found.rows:,} training rows.")
 
 
 def _test_rows(*, classify: bool) -> None:

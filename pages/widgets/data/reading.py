@@ -23,12 +23,11 @@ def notices() -> None:
         assumptions.ask(question, options, apply, "question")
     if waiting := table.questions[OPEN_QUESTIONS:]:
         st.caption(f"{count(len(waiting), 'more question')} will follow.")
-    notes = (*table.notes, *state.prepared().warnings)
+    notes = [text.literal(note) for note in (*table.notes, *state.prepared().warnings)]
     if notes:
-        lines = [f"- {text.literal(note)}" for note in notes]
-        st.info("\n".join(lines[:OPEN_NOTES]))
-        if rest := lines[OPEN_NOTES:]:
-            st.expander(count(len(rest), "more note")).markdown("\n".join(rest))
+        st.info("  \n".join(notes[:OPEN_NOTES]))
+    if rest := notes[OPEN_NOTES:]:
+        st.expander(count(len(rest), "more note")).markdown("  \n".join(rest))
 
 
 def section() -> None:

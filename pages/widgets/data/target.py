@@ -18,17 +18,19 @@ TASKS = {
 
 
 def target_control() -> None:
-    guessed = state.workspace().settings.preparation.target is None
-    st.selectbox(
-        "Column to predict (guessed)" if guessed else "Column to predict",
-        [column.name for column in state.table().columns],
-        help="The target. The tree learns to tell it from the other columns.",
-        **state.tied(
-            "data.target",
-            state.prepared().schema.target.name,
-            lambda name: state.change(retarget(name)),
-        ),
-    )
+    name = state.prepared().schema.target.name
+    with st.container(gap="xsmall"):
+        st.selectbox(
+            "Column to predict",
+            [column.name for column in state.table().columns],
+            help="The target. The tree learns to tell it from the other columns.",
+            **state.tied("data.target", name, lambda other: state.change(retarget(other))),
+        )
+        if state.workspace().settings.preparation.target is None:
+            with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+                st.badge("A guess. Is it right?", color="orange")
+                confirm = ({"preparation.target": name},)
+                st.button("Yes", on_click=state.change, args=confirm)
 
 
 def section() -> None:
@@ -51,9 +53,14 @@ def _task(target: Target) -> None:
         state.change(retarget(target.name) | chosen)
 
     grouped = target.above is not None or bool(target.chosen)
+    suits = {
+        "classification": True,
+        "two": grouped or len(target.classes) != 2,
+        "regression": target.column.kind == "number",
+    }
     st.radio(
         "Task",
-        [task for task in TASKS if task != "regression" or target.column.kind == "number"],
+        [task for task in TASKS if suits[task]],
         format_func=TASKS.__getitem__,
         help="Classification predicts a label, and regression a number.",
         **state.tied("target.task", "two" if grouped else target.task, choose),

@@ -6,7 +6,6 @@ from core.analysis.train.stops import short_alpha, stops
 from core.analysis.train.verdict import leaves_in_words
 from pages.widgets import state
 from pages.widgets.train.current import Current
-from pages.widgets.train.inputs import stepped, typed
 from pages.widgets.train.settings import more_settings
 
 UNSET = 0
@@ -52,19 +51,20 @@ def _pruning_slider(now: Current) -> None:
         st.caption(f"Nothing to prune: the grown tree has {leaves_in_words(fit.path.leaves[0])}.")
         return
     leaves = fit.path.leaves
-    labels = {step: f"{leaves_in_words(leaves[step])} · α {alphas[step]:.15g}" for step in alphas}
-    stepped(
+    labels = {step: f"{leaves_in_words(leaves[step])} · α {alphas[step]:,.15g}" for step in alphas}
+    st.select_slider(
         "Size after pruning",
-        labels,
-        now.step,
-        lambda step: state.change({"alpha": alphas[step]}),
-        f"Each stop is a real subtree of cost-complexity pruning. {ALPHA}",
+        help=f"Each stop is a real subtree of cost-complexity pruning. {ALPHA}",
+        **state.stepped(
+            "train.pruning", labels, now.step, lambda step: state.change({"alpha": alphas[step]})
+        ),
     )
 
 
 def _limit(label: str, name: str, labels: dict[int, str], tooltip: str) -> None:
     value = state.workspace().settings.get(name) or UNSET
-    stepped(label, labels, value, lambda limit: state.change({name: limit or None}), tooltip)
+    tie = state.stepped(f"train.{name}", labels, value, lambda to: state.change({name: to or None}))
+    st.select_slider(label, help=tooltip, **tie)
 
 
 def _shortcuts(now: Current) -> None:
@@ -96,10 +96,11 @@ def _shortcuts(now: Current) -> None:
     alpha = now.settings.alpha
     shown = short_alpha(fit, step) if isinstance(alpha, str) else alpha
     st.markdown("&ensp;Alpha", width="content", help=f"Type an exact alpha. {ALPHA}")
-    typed(
+    st.number_input(
         "Alpha",
-        shown,
-        lambda exact: state.change({"alpha": exact}),
+        0.0,
+        format="%g",
         width=110,
         label_visibility="collapsed",
+        **state.following("train.alpha", shown, lambda exact: state.change({"alpha": exact})),
     )

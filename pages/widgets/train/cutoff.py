@@ -9,7 +9,6 @@ from core.analysis.train.cutoff import TradeOff, cutoff_for_costs, implied_cost,
 from core.views.evaluation_detail import cutoff_figure
 from pages.widgets import charts, state, text
 from pages.widgets.train.current import Current
-from pages.widgets.train.inputs import typed
 
 EVEN = 0.5
 
@@ -81,7 +80,7 @@ def _costs(now: Current, positive: int, line: float) -> None:
 
     left, right = st.columns(2)
     tooltip = "In any unit. The two costs set the cut-off that makes the errors cheapest."
-    with left:
-        typed("Cost of a miss", miss, lambda cost: apply(cost, alarm), step=1.0, help=tooltip)
-    with right:
-        typed("Cost of a false alarm", alarm, lambda cost: apply(miss, cost), step=1.0)
+    missed = state.following("train.miss", miss, lambda cost: apply(cost, alarm))
+    alarmed = state.following("train.alarm", alarm, lambda cost: apply(miss, cost))
+    left.number_input("Cost of a miss", 0.0, step=1.0, format="%g", help=tooltip, **missed)
+    right.number_input("Cost of a false alarm", 0.0, step=1.0, format="%g", **alarmed)

@@ -82,7 +82,8 @@ def _grid(table: LeafTable, shares: bool, tested: bool) -> None:
         "train.leaf", {"selection": {"rows": rows, "columns": [], "cells": []}}, choose
     )
     # The grid wraps text only in rows of more than 64 pixels.
-    row_height = 66 if max(len(leaf.rule) for leaf in table.leaves) > 40 else 35
+    longest = max(len(leaf.rule) for leaf in table.leaves)
+    row_height = 35 if longest <= 55 else 66 if longest <= 165 else 86
     columns = st.column_config
     frame = leaf_frame(table, shares=shares, tested=tested)
     rates = [name for name in frame.columns if name.endswith(" rate")]
@@ -90,12 +91,12 @@ def _grid(table: LeafTable, shares: bool, tested: bool) -> None:
     mean = columns.NumberColumn(format="%,.0f" if abs(table.leaves[0].rate) >= 1_000 else "%.4g")
     st.dataframe(
         frame,
-        height=min(38 + row_height * len(paths), 400),
+        height=min(38 + row_height * len(paths), 470),
         row_height=row_height,
         hide_index=True,
         placeholder="–",
         column_config={
-            "Rule": columns.TextColumn(width=260, help="Double-click a rule to read all of it."),
+            "Rule": columns.TextColumn(width=390, help="Double-click a rule to read all of it."),
             "Lift": columns.NumberColumn(
                 format="%.2f×", help="The leaf's training figure over that of all training rows."
             ),

@@ -6,7 +6,7 @@ from core.analysis.metrics import Scores, evaluate_baseline
 from core.analysis.train.summary import scores_in_words
 from core.views import evaluation
 from core.views.evaluation_detail import predicted_figure, residual_figure
-from pages.widgets import charts, text
+from pages.widgets import charts, layout, text
 from pages.widgets.train.current import Current
 
 NO_TEST_ROWS = (
@@ -48,31 +48,38 @@ def _classes(found: dict[str, Scores]) -> None:
         text.caption(
             f"Precision, recall, F1 and the curves are for “{first.classes[first.positive]}”."
         )
-    confusion, curves, per_class = st.tabs(
-        ["Confusion matrix", "ROC and precision-recall", "Each class"],
-        key="train.detail",
-        on_change="rerun",
-    )
-    if confusion.open:
-        for column, (side, one) in zip(confusion.columns(len(found)), found.items(), strict=True):
-            with column:
-                drawn = evaluation.confusion_figure({side: one})
-                charts.show(drawn, key=f"train.confusion.{side}", alt="Actual against predicted")
-        confusion.caption("Each cell gives its rows, and their share of the actual class.")
-    if curves.open:
-        left, right = curves.columns(2)
-        with left:
-            st.markdown("**ROC curve**, with its area")
-            charts.show(evaluation.roc_figure(found), key="train.roc", alt="ROC curves")
-        with right:
-            st.markdown("**Precision and recall**, with average precision")
-            drawn = evaluation.precision_recall_figure(found)
-            charts.show(drawn, key="train.precision", alt="Precision-recall curves")
-    if per_class.open:
-        table = evaluation.class_table(found)
-        places = st.column_config.NumberColumn(format="%.3f")
-        numbers = dict.fromkeys(table.select_dtypes(float).columns, places)
-        per_class.dataframe(table, hide_index=True, column_config=numbers, placeholder="–")
+    details = {
+        "Confusion matrix": _confusion,
+        "ROC and precision-recall": _curves,
+        "Each class": _each_class,
+    }
+    layout.tabs(details, found, key="train.detail")
+
+
+def _confusion(found: dict[str, Scores]) -> None:
+    for column, (side, one) in zip(st.columns(len(found)), found.items(), strict=True):
+        with column:
+            drawn = evaluation.confusion_figure({side: one})
+            charts.show(drawn, key=f"train.confusion.{side}", alt="Actual against predicted")
+    st.caption("Each cell gives its rows, and their share of the actual class.")
+
+
+def _curves(found: dict[str, Scores]) -> None:
+    left, right = st.columns(2)
+    with left:
+        st.markdown("**ROC curve**, with its area")
+        charts.show(evaluation.roc_figure(found), key="train.roc", alt="ROC curves")
+    with right:
+        st.markdown("**Precision and recall**, with average precision")
+        drawn = evaluation.precision_recall_figure(found)
+        charts.show(drawn, key="train.precision", alt="Precision-recall curves")
+
+
+def _each_class(found: dict[str, Scores]) -> None:
+    table = evaluation.class_table(found)
+    places = st.column_config.NumberColumn(format="%.3f")
+    numbers = dict.fromkeys(table.select_dtypes(float).columns, places)
+    st.dataframe(table, hide_index=True, column_config=numbers, placeholder="–")
 
 
 def _numbers(now: Current) -> None:

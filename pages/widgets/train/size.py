@@ -1,4 +1,4 @@
-"""The tabs about a tree's size: the drawing with its curve, the whole path, and depth."""
+"""The drawing with its cut branches, and the score against leaves, depth and alpha."""
 
 import pandas as pd
 import streamlit as st
@@ -16,30 +16,49 @@ from pages.widgets.train.current import Current
 from pages.widgets.train.settings import CRITERIA
 from pages.widgets.tree_view import tree_view
 
-DRAWING_HEIGHT = 520
+DRAWING_HEIGHT = 480
 
 
-def tree_and_curve(now: Current) -> None:
-    fit = now.fit
-    drawing, curve = st.columns([5, 3]) if fit.validation else (st.container(), st.container())
-    with drawing:
-        full = Model(now.model.schema, fit.full, now.model.cutoff)
-        tree_view(full, key="train.tree", height=DRAWING_HEIGHT, cut=fit.path.cut(now.step))
-    if not fit.validation:
+def drawing(now: Current) -> None:
+    full = Model(now.model.schema, now.fit.full, now.model.cutoff)
+    tree_view(full, key="train.tree", height=DRAWING_HEIGHT, cut=now.fit.path.cut(now.step))
+
+
+def size(now: Current) -> None:
+    views = {"By leaves": _by_leaves, "By depth and criterion": _by_depth, "By alpha": _by_alpha}
+    if not now.fit.validation:
+        _by_alpha(now)
         return
-    with curve:
+    view = st.segmented_control(
+        "View",
+        list(views),
+        default="By leaves",
+        required=True,
+        key="train.view",
+        persist_state="session",
+        label_visibility="collapsed",
+    )
+    views[view](now)
+
+
+def _by_leaves(now: Current) -> None:
+    fit = now.fit
+    assert fit.validation
+    curve, key = st.columns([3, 1], gap="medium")
+    with key:
         score = _score_choice(now)
-        drawn = size_figure(fit, fit.validation, stops(fit, now.step), now.step, score)
-        charts.show(drawn, key="train.size", alt="Score against the number of leaves")
         st.caption(
             f"From {len(fit.folds)} folds of the training rows; test rows choose nothing. The "
             "band is one standard error."
             + " A tree under the dotted line is about as good as the best."
             * (score == "loss")
         )
+    with curve:
+        drawn = size_figure(fit, fit.validation, stops(fit, now.step), now.step, score)
+        charts.show(drawn, key="train.size", alt="Score against the number of leaves")
 
 
-def pruning_path(now: Current) -> None:
+def _by_alpha(now: Current) -> None:
     st.markdown(f"**A higher alpha leaves a smaller tree.** {ALPHA}")
     drawn = alpha_figure(now.fit, stops(now.fit, now.step), now.step)
     charts.show(drawn, key="train.alphas", alt="Impurity, leaves and depth against alpha")
@@ -52,7 +71,7 @@ def pruning_path(now: Current) -> None:
         st.caption("Scores are cross-validated unless they say training. SE is the standard error.")
 
 
-def depth_and_criterion(now: Current) -> None:
+def _by_depth(now: Current) -> None:
     fit, settings = now.fit, now.settings
     others = settings.growth.replace(criterion="gini", max_depth=None)
     with st.container():

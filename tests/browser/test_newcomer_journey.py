@@ -1,0 +1,91 @@
+"""A first visit: upload a table of customers, check it, prune its tree and compare that."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+from benchmarks.browser import settle
+
+expect.set_options(timeout=60_000)
+
+
+def simulated_customers(rows=600):
+    random = np.random.default_rng(0)
+    contract = random.choice(["Month-to-month", "One year", "Two year"], rows, p=[0.5, 0.25, 0.25])
+    tenure, monthly = random.integers(1, 73, rows), random.uniform(20, 110, rows).round(2)
+    risk = np.where(contract == "Month-to-month", np.where(tenure < 30, 0.85, 0.4), 0.05)
+    return pd.DataFrame(
+        {
+            "customerID": [f"{n:04}-SIMUL" for n in random.permutation(rows)],
+            "tenure": tenure,
+            "Contract": contract,
+            "MonthlyCharges": monthly,
+            "TotalCharges": [" "] * 11 + [f"{total:.2f}" for total in (tenure * monthly)[11:]],
+            "Churn": np.where(random.random(rows) < risk, "Yes", "No"),
+        }
+    )
+
+
+@pytest.fixture(params=["simulated", "real"])
+def customers(request, tmp_path):
+    if request.param == "real":
+        return request.getfixturevalue("shared_data") / "Telco-Customer-Churn.csv"
+    simulated_customers().to_csv(tmp_path / "simulated.csv", index=False)
+    return tmp_path / "simulated.csv"
+
+
+def test_from_an_upload_to_a_verdict(customers, visit):
+    frame, page = pd.read_csv(customers), visit("/", height=768)
+    main = page.get_by_test_id("stMain")
+
+    def sees(*texts):
+        for text in texts:
+            expect(main).to_contain_text(text)
+        settle(page)
+        expect(page.get_by_test_id("stException")).to_have_count(0)
+
+    def go(name):
+        page.get_by_test_id("stSidebarNav").get_by_role("link", name=name).click()
+
+    title, toolbar = main.locator("h1").bounding_box(), page.locator("header").first.bounding_box()
+    assert title["y"] >= toolbar["y"] + toolbar["height"]
+
+    main.locator("input[type=file]").first.set_input_files(customers)
+    sees(f"has {len(frame):,} rows", "predicts Churn", "A guess", "Left out: customerID")
+    sees("first asks “Contract is Month-to-month”")
+    page.get_by_role("tab", name="Preparing").click()
+    sees(f"Loses 11 of {len(frame):,} rows", "if you impute")
+
+    page.get_by_role("link", name="Next: check the table").click()
+    staying = (frame["Churn"] == "No").mean()
+    sees("Predicting Churn (a guess)", "11 values missing from TotalCharges")
+    sees(f"Always guessing “No” is right for {staying:.1%}")
+
+    go("Train")
+    sees("Keep this tree")
+    page.get_by_role("slider").first.press("Home")
+    sees("With 1 leaf, this tree is too simple")
+    simplest = page.get_by_role("button", name="Simplest").first
+    size = simplest.inner_text().removeprefix("Simplest: ")
+    simplest.click()
+    sees(f"{size} · α")
+    page.get_by_role("tab", name="Scores").click()
+    sees("test rows, the tree gets")
+    rows, accuracy = re.search(
+        r"On (\S+) test rows, the tree gets (\S+)", main.inner_text()
+    ).groups()
+
+    go("Compare")
+    sees(f"the same {rows} test rows", f"{accuracy} against", "How they differ")
+
+    main.get_by_role("link", name="Predicting Churn").click()
+    sees("A guess")
+    empty = {"name": "empty.csv", "mimeType": "text/csv", "buffer": b"a,b\n"}
+    main.locator("input[type=file]").first.set_input_files(empty)
+    sees("empty.csv was not loaded")
+    page.get_by_role("button", name="Cancel").click()
+    page.get_by_role("tab", name="Tree").click()
+    sees(f"The tree has {size}")
