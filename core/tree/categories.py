@@ -22,27 +22,6 @@ EXHAUSTIVE_LEVELS = 12
 
 
 @helper
-def pool_rare_levels(n: int, rules: Rules, scratch: Scratch) -> tuple[int, int]:
-    """Merge the levels that are too small for a leaf into the first of them.
-
-    Their codes move behind the others. Gives how many codes remain, and the pool's or -1.
-    """
-    histogram, order = scratch.histogram, scratch.order
-    kept, pool = 0, -1
-    for k in range(n):
-        code = order[k]
-        rare = code != MISSING and not fills_a_leaf(histogram[code], rules)
-        if rare and pool >= 0:
-            add(histogram[code], histogram[pool])
-            clear(histogram[code])
-        else:
-            pool = code if rare else pool
-            order[k], order[kept] = order[kept], code
-            kept += 1
-    return kept, pool
-
-
-@helper
 def best_subset(n: int, task: Task, rules: Rules, scratch: Scratch, to_beat: float) -> float:
     histogram, order, keys, total = scratch.histogram, scratch.order, scratch.keys, task.total
     regression = rules.criterion == SQUARED_ERROR

@@ -141,3 +141,27 @@ def gain_bound(criterion: int, left: Floats, run: Floats, total: Floats, reach: 
             steps = (run[slot], run[slot], 0.0, joined - run[slot], joined)
             result += _corners(criterion, (left[slot], weight), steps, (total[slot], total[WEIGHT]))
     return 2 * result if mirrored else result
+
+
+@inline
+def is_hopeless(criterion: int, left: Floats, run: Floats, shares: Floats, needed: float) -> bool:
+    """A looser `gain_bound` with no logarithm and hardly a division, which dismisses most runs.
+
+    `shares` is the node's tally over its weight, but for the weight itself. A term is at most its
+    slot's greatest surplus, squared, over the least product of the two sides' weights. For
+    entropy that is the chi-squared distance, which is never less than the divergence.
+    """
+    weight, joined, all_weight = left[WEIGHT], run[WEIGHT], shares[WEIGHT]
+    if criterion == SQUARED_ERROR:
+        surplus = left[SLOTS] + left[SLOTS + 1] - (shares[SLOTS] + shares[SLOTS + 1]) * weight
+        squares = max(surplus + run[SLOTS], -surplus - run[SLOTS + 1]) ** 2
+    else:
+        squares = 0.0
+        for slot in range(SLOTS, len(shares)):
+            share = shares[slot]
+            surplus = left[slot] - share * weight
+            most = max(surplus + run[slot] * (1 - share), share * (joined - run[slot]) - surplus)
+            squares += most**2 * (BITS / max(share, 1e-300) if criterion == ENTROPY else 1.0)
+    after = weight + joined
+    least = min(weight * (all_weight - weight), after * (all_weight - after))
+    return squares * all_weight < needed * least

@@ -39,13 +39,13 @@ class Nodes(NamedTuple):
     @property
     def value(self) -> Floats:
         if self.counts.shape[1]:
-            return self.total[:, SLOTS:] / self.total[:, [WEIGHT]]
+            return self.total[:, SLOTS : SLOTS + self.counts.shape[1]] / self.total[:, [WEIGHT]]
         return self.mean[:, None]
 
 
 def summarise(rows: Rows, start: Ints, end: Ints, criterion: str, n_classes: int) -> Nodes:
     """The statistics of the nodes that hold those ranges of rows."""
-    total = np.zeros((len(start), SLOTS + (n_classes or 2)))
+    total = np.zeros((len(start), SLOTS + max(n_classes, 2)))
     counts = np.zeros((len(start), n_classes), np.int64)
     nodes = Nodes(start, end, total, counts, *np.zeros((4, len(start))))
     _summarise(rows, nodes)

@@ -7,27 +7,24 @@ import numpy as np
 from core.tree import categories
 from core.tree.bins import MISSING, Bins
 from core.tree.criteria import (
-    BITS,
     COUNT,
-    ENTROPY,
-    GINI,
-    SLOTS,
     WEIGHT,
     add_row,
     split_information,
 )
-from core.tree.jit import helper, kernel
+from core.tree.jit import helper, inline, kernel
+from core.tree.many_levels import level_penalty, pool_rare_levels
 from core.tree.nodes import Nodes, Rows
+from core.tree.rounding import tidy_threshold
 from core.tree.routing import Splits
 from core.tree.scratch import MULTIWAY, ONE_HOT, SUBSET, Rules, Scratch, Task
 from core.tree.tallies import clear
-from core.tree.thresholds import best_threshold, random_threshold, tidy_threshold
+from core.tree.thresholds import best_threshold, random_threshold
 from core.types import Floats, Ints
 
+CACHED_CODES = 300_000
 TIE = 1e-10
 """Gains within this share of the node's impurity are tied."""
-FREE_LEVELS = 8
-"""Up to this many levels, a category has about as many chances as a number's thresholds give."""
 
 
 class Found(NamedTuple):
@@ -70,32 +67,45 @@ def scan(
     `draws` is empty, or has a random number for each of those nodes and every column, with
     NaN for a column to pass over.
     """
-    for index in range(len(which)):
+    # A few columns at a time go through all the nodes, so that their codes stay in the cache.
+    block = max(4, CACHED_CODES // bins.codes.shape[1])
+    for turn in range(len(which) * -(-len(columns) // block)):
+        first, index = turn // len(which) * block, turn % len(which)
         node = which[index]
-        total = nodes.total[node]
-        tolerance = TIE * nodes.impurity[node] * total[WEIGHT]
-        start, end = nodes.start[node], nodes.end[node]
-        task = Task(start, end, total, nodes.mean[node], nodes.reach[node], tolerance)
-        for column in columns:
+        shares = scratch.tallies[3]
+        for slot in range(len(shares)):
+            shares[slot] = nodes.total[node, slot] / nodes.total[node, WEIGHT]
+        shares[WEIGHT] = nodes.total[node, WEIGHT]
+        task = Task(
+            nodes.start[node],
+            nodes.end[node],
+            nodes.total[node],
+            shares,
+            nodes.mean[node],
+            nodes.reach[node],
+            nodes.impurity[node],
+            nodes.typical_weight[node],
+            TIE * nodes.impurity[node] * nodes.total[node, WEIGHT],
+        )
+        for column in columns[first : first + block]:
             draw = draws[index, column] if len(draws) else 0.0
             if np.isnan(draw):
                 continue
             if bins.n_levels[column]:
                 _tally(bins.codes[column], rows, task, scratch.histogram)
-                chance = _chance_gain(nodes, node, rules)
-                _category(bins, column, task, rules, scratch, draw, chance, found, node)
+                _category(bins, column, task, rules, scratch, draw, found, node)
             else:
                 _number(bins, column, rows, task, rules, scratch, draw, found, node)
 
 
-@helper
+@inline
 def _tally(codes: Ints, rows: Rows, task: Task, histogram: Floats) -> None:
     ids, y, weight, mean = rows.ids, rows.y, rows.weight, task.mean
     for row in range(np.uint64(task.start), np.uint64(task.end)):
         add_row(histogram, codes[ids[row]], y[row], weight[row], mean)
 
 
-@helper
+@inline
 def _number(
     bins: Bins,
     column: int,
@@ -123,22 +133,6 @@ def _number(
 
 
 @helper
-def _chance_gain(nodes: Nodes, node: int, rules: Rules) -> float:
-    """What each level adds, on average, to the best gain of a column unrelated to the target.
-
-    Each level's mean is off by chance, which is worth one chi-squared degree of freedom; parting
-    the levels in two captures 2/π of that.
-    """
-    unit = BITS / 2 if rules.criterion == ENTROPY else nodes.impurity[node]
-    if rules.criterion == GINI:
-        present = 0
-        for slot in range(SLOTS, nodes.total.shape[1]):
-            present += nodes.total[node, slot] > 0
-        unit /= max(1, present - 1)
-    return unit * nodes.typical_weight[node] * (1.0 if rules.categories == MULTIWAY else 2 / np.pi)
-
-
-@helper
 def _category(
     bins: Bins,
     column: int,
@@ -146,7 +140,6 @@ def _category(
     rules: Rules,
     scratch: Scratch,
     draw: float,
-    chance: float,
     found: Found,
     node: int,
 ) -> None:
@@ -157,9 +150,9 @@ def _category(
         n += histogram[code, COUNT] > 0
     penalised = rules.level_penalty and rules.categories != ONE_HOT and not rules.random
     n_codes, pool = n, -1
-    if penalised and n > FREE_LEVELS:
-        n, pool = categories.pool_rare_levels(n, rules, scratch)
-    penalty = chance * max(0, n - FREE_LEVELS) if penalised else 0.0
+    if penalised:
+        n, pool = pool_rare_levels(n, task, rules, scratch)
+    penalty = level_penalty(n, task, rules) if penalised else 0.0
     if n < 2:
         gain = -np.inf
     elif rules.categories == MULTIWAY:
@@ -190,7 +183,8 @@ def _category(
 @helper
 def _branch_sizes(n: int, scratch: Scratch, slot: int, from_code: int) -> int:
     """Sum one slot by branch into `scratch.keys`, and give the number of branches."""
-    clear(scratch.keys[:n])
+    for k in range(n):
+        scratch.keys[k] = 0.0
     n_branches = 0
     for k in range(n):
         code = scratch.order[k]

@@ -30,8 +30,11 @@ class Task(NamedTuple):
     start: int
     end: int
     total: Floats
+    shares: Floats
     mean: float
     reach: float
+    impurity: float
+    typical_weight: float
     tolerance: float
     """Gains closer than this differ only by rounding, and count as tied."""
 
@@ -57,6 +60,8 @@ class Scratch(NamedTuple):
     branch: Ints
     """These three have an entry for each bin."""
     mixed: Bools
+    occupied: Ints
+    """A bit for each of a number's bins, set unless the bin is known to be empty."""
     runs: Ints
     """Runs of rows still to refine: bin, first position, number of rows, and row of `positions`."""
     run_bound: Floats
@@ -79,6 +84,7 @@ class Scratch(NamedTuple):
             keys=np.empty(n_bins),
             branch=np.empty(n_bins, np.int64),
             mixed=np.empty(N_BINS, np.bool_),
+            occupied=np.empty(N_BINS // 64, np.int64),
             runs=np.empty((MOST_RUNS, 4), np.int64),
             run_bound=np.empty(MOST_RUNS),
             run_left=np.empty((MOST_RUNS, width)),

@@ -8,7 +8,7 @@ import numpy as np
 from core.data.dataset import Dataset
 from core.threads import available_threads, parallel_map
 from core.tree.bins import Bins, bin_table
-from core.tree.criteria import CODES, WEIGHT
+from core.tree.criteria import CODES, SLOTS, WEIGHT
 from core.tree.growth import Growth
 from core.tree.nodes import Nodes, Rows, summarise
 from core.tree.routing import Splits
@@ -178,7 +178,7 @@ class Search:
         return found
 
     def _scratch(self, n_rows: int, traced: int = 0) -> Scratch:
-        return Scratch.allocate(self._most_bins, 2 + (self.n_classes or 2), n_rows, traced)
+        return Scratch.allocate(self._most_bins, SLOTS + max(self.n_classes, 2), n_rows, traced)
 
     @cached_property
     def _most_bins(self) -> int:

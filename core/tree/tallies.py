@@ -5,16 +5,23 @@ from core.tree.jit import inline
 from core.tree.scratch import Rules
 from core.types import Floats
 
+SHORTEST = 4
+"""Every tally has this many entries, and most no more. A loop of known length is unrolled."""
+
 
 @inline
 def clear(tally: Floats) -> None:
-    for slot in range(len(tally)):
+    for slot in range(SHORTEST):
+        tally[slot] = 0.0
+    for slot in range(SHORTEST, len(tally)):
         tally[slot] = 0.0
 
 
 @inline
 def copy(source: Floats, to: Floats) -> None:
-    for slot in range(len(source)):
+    for slot in range(SHORTEST):
+        to[slot] = source[slot]
+    for slot in range(SHORTEST, len(source)):
         to[slot] = source[slot]
 
 
@@ -26,7 +33,9 @@ def move(source: Floats, to: Floats) -> None:
 
 @inline
 def add(source: Floats, to: Floats, times: float = 1.0) -> None:
-    for slot in range(len(source)):
+    for slot in range(SHORTEST):
+        to[slot] += times * source[slot]
+    for slot in range(SHORTEST, len(source)):
         to[slot] += times * source[slot]
 
 

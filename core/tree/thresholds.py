@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from numba.cpython.unsafe import numbers
 
-from core.tree.bins import MISSING, Bins
-from core.tree.criteria import COUNT, WEIGHT, add_row, gain, gain_bound
-from core.tree.jit import helper, inline, kernel
+from core.tree.bins import MISSING, N_BINS, Bins
+from core.tree.criteria import COUNT, WEIGHT, add_row, gain, gain_bound, is_hopeless
+from core.tree.jit import helper, inline
 from core.tree.nodes import Rows
 from core.tree.scratch import Best, Rules, Scratch, Task
 from core.tree.tallies import add, clear, copy, is_allowed, move
@@ -22,11 +22,12 @@ BIN, FIRST, SIZE, BUFFER = range(4)
 LEFT, GAPS, BOTH = range(3)
 
 leading_zeros: Any = numbers.leading_zeros
+trailing_zeros: Any = numbers.trailing_zeros
 # numba compiles a function anew for each literal that it is called with.
 _plain: Any = np.int64
 
 
-@helper
+@inline
 def best_threshold(
     bins: Bins, column: int, rows: Rows, task: Task, rules: Rules, scratch: Scratch, to_beat: float
 ) -> Best:
@@ -36,6 +37,11 @@ def best_threshold(
     clear(scratch.tallies[LEFT])
     n_bins, codes = bins.n_bins[column], bins.codes[column]
     edges, mixed = bins.edges[column], bins.mixed[column]
+    few = task.end - task.start < N_BINS
+    for word in range(N_BINS // 64):
+        scratch.occupied[word] = 0 if few else -1
+    for row in range(task.start, task.end if few else 0):
+        _occupy(scratch.occupied, codes[rows.ids[row]])
     best, waiting = Best(-np.inf, np.inf, -1, 0.0), _plain(0)
     best, waiting = _walk(edges, mixed, n_bins, waiting, best, to_beat, task, rules, scratch)
     if waiting:
@@ -86,23 +92,38 @@ def _walk(
     has_gaps, older = gaps[COUNT] > 0, waiting
     copy(left, both)
     add(gaps, both)
-    for code in range(1, n_bins):
-        if scratch.histogram[code, COUNT] == 0:
+    criterion, tracing = rules.criterion, len(scratch.trace) > 1
+    word, bits = -1, 0
+    while bits or (word + 1) * 64 < n_bins:
+        if not bits:
+            word += 1
+            bits = scratch.occupied[word]
             continue
+        code, bits = word * 64 + trailing_zeros(bits), bits & (bits - 1)
         run = scratch.histogram[code]
-        if run[COUNT] > 1 and mixed[code]:
+        if run[COUNT] == 0:
+            continue
+        needed = max(best.gain, to_beat, 0.0) - task.tolerance
+        promising = (
+            tracing
+            or not is_hopeless(criterion, left, run, task.shares, needed)
+            or (has_gaps and not is_hopeless(criterion, both, run, task.shares, needed))
+        )
+        if promising and run[COUNT] > 1 and mixed[code]:
             bound = _bound(left, run, task, rules)
             if has_gaps:
                 bound = max(bound, _bound(both, run, task, rules))
-            if bound >= max(best.gain, to_beat, 0.0) - task.tolerance:
+            if bound >= needed:
                 scratch.runs[waiting, BIN], scratch.runs[waiting, SIZE] = code, run[COUNT]
                 scratch.run_bound[waiting] = bound
                 copy(left, scratch.run_left[waiting])
                 waiting += 1
         add(run, left)
-        best = _try(best, left, edges[code], 1 if has_gaps else -1, task, rules, scratch.trace)
         if has_gaps:
             add(run, both)
+        if promising:
+            best = _try(best, left, edges[code], 1 if has_gaps else -1, task, rules, scratch.trace)
+        if promising and has_gaps:
             best = _try(best, both, edges[code], 0, task, rules, scratch.trace)
         clear(run)
     kept = older
@@ -113,6 +134,11 @@ def _walk(
             scratch.run_bound[kept] = scratch.run_bound[index]
             kept += 1
     return best, kept
+
+
+@inline
+def _occupy(occupied: Ints, code: int) -> None:
+    occupied[code >> 6] |= 1 << (code & 63)
 
 
 @inline
@@ -175,14 +201,17 @@ def _bin_again(column: Floats, rows: Rows, positions: Ints, mean: float, scratch
         return 0
     width = min(7, 65 - leading_zeros(len(positions)))
     shift = np.uint64(max(0, 64 - np.int64(leading_zeros(high - low)) - width))
-    n_bins = np.int64((high - low) >> shift) + 2
+    n_bins = _plain((high - low) >> shift) + 2
+    for word in range(N_BINS // 64):
+        scratch.occupied[word] = 0
     for code in range(n_bins):
         tops[code], scratch.mixed[code] = -np.inf, shift > 0
     for k in range(len(positions)):
-        code = np.int64((_ordered(bits[k]) - low) >> shift) + 1
+        code = _plain((_ordered(bits[k]) - low) >> shift) + 1
         add_row(scratch.histogram, code, rows.y[positions[k]], rows.weight[positions[k]], mean)
         tops[code] = max(tops[code], values[k])
         bits[k] = code
+        _occupy(scratch.occupied, code)
     return n_bins
 
 
@@ -203,34 +232,7 @@ def random_threshold(
     move(scratch.histogram[MISSING], scratch.tallies[GAPS])
     clear(scratch.tallies[LEFT])
     clear(scratch.histogram[2])
-    scratch.keys[1], scratch.mixed[1] = cut, False
+    scratch.keys[1], scratch.mixed[1], scratch.occupied[0] = cut, False, 1 << 1
     best, n_bins, waiting = Best(-np.inf, np.inf, -1, 0.0), _plain(2), _plain(0)
     edges, mixed = scratch.keys, scratch.mixed
     return _walk(edges, mixed, n_bins, waiting, best, -np.inf, task, rules, scratch)[0]
-
-
-@kernel
-def tidy_threshold(wanted: float, low: float, high: float, is_date: bool) -> float:
-    """A threshold near `wanted` that is short to write and parts `low` from `high`."""
-    if high == np.inf:
-        return low if low > -np.inf else 0.0
-    if low == -np.inf:
-        return min(high - 1, np.nextafter(high, -np.inf))
-    if is_date:
-        for unit in (86_400.0, 1.0):
-            if np.floor(wanted / unit) * unit >= low:
-                return np.floor(wanted / unit) * unit
-    if wanted != 0:
-        leading = int(np.floor(np.log10(abs(wanted))))
-        for digits in range(6, 16):
-            decimals = digits - 1 - leading
-            if abs(decimals) > 22:  # Larger powers of ten are not exact floats.
-                break
-            scale = 10.0 ** abs(decimals)
-            if decimals >= 0:
-                short = np.rint(wanted * scale) / scale
-            else:
-                short = np.rint(wanted / scale) * scale
-            if abs(short - wanted) <= (high - low) / 10 and low < short < high:
-                return short
-    return wanted if low <= wanted < high else low

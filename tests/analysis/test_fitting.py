@@ -122,3 +122,16 @@ def test_the_quadratic_is_the_textbook_step_function():
     tree = link.from_params({"example": "quadratic"}).model().tree
     assert sorted(tree.splits.threshold[:3]) == pytest.approx([-0.4083, -0.3027, 0.2718], abs=5e-5)
     assert tree.value[3:, 0] == pytest.approx([0.2135, 0.1381, 0.0277, 0.1537], abs=5e-5)
+
+
+@pytest.mark.parametrize("levels_matter", [True, False])
+def test_rare_levels_are_pooled_only_where_they_do_not_differ(levels_matter):
+    random = np.random.default_rng(0)
+    shop = random.integers(0, 600, 3_000)
+    y = shop % 2 if levels_matter else random.integers(0, 2, 3_000)
+    frame = pd.DataFrame({"shop": [f"s{n}" for n in shop], "y": y})
+    fit = workspace(frame, **{"preparation.used": {"shop": True}, "growth.max_depth": 1}).fit()
+    sizes = np.bincount(fit.train.X[:, 0].astype(int))
+    taken = set(np.array(fit.full.split(0).branches)[sizes < 10])
+    assert len(taken) == (2 if levels_matter else 1)
+    assert (fit.validation.accuracy[0] > 0.95) == levels_matter
