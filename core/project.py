@@ -5,6 +5,8 @@ keeps the meaning of older files.
 """
 
 import json
+import re
+from pathlib import PurePath
 from typing import Final, Literal, Self
 
 from pydantic import ValidationError, model_validator
@@ -12,6 +14,7 @@ from pydantic import ValidationError, model_validator
 from core.analysis.settings import Settings
 from core.analysis.typical import Typical
 from core.data.schema import Column, Schema, Target
+from core.data.source import Source
 from core.errors import UserError
 from core.export.report.evidence import Evidence
 from core.export.saved_tree import SavedTree, can_hold
@@ -28,6 +31,16 @@ class SavedData(Frozen):
     name: str
     digest: str
     example: str | None = None
+
+    @staticmethod
+    def of(source: Source) -> "SavedData":
+        return SavedData(name=source.name, digest=source.digest, example=source.example)
+
+    @property
+    def stem(self) -> str:
+        """How its downloads are named: so that Python can import the exported module."""
+        stem = re.sub(r"\W+", "_", self.example or PurePath(self.name).stem).strip("_")
+        return stem if stem.isidentifier() else f"table_{stem}"
 
 
 class Project(Frozen):

@@ -27,6 +27,14 @@ def project_of(workspace: Workspace) -> Project | None:
     return workspace.project if isinstance(workspace, Reopened) else None
 
 
+def data_of(workspace: Workspace) -> SavedData:
+    """The table that the tree was made from, whether or not it is loaded."""
+    if workspace.source:
+        return SavedData.of(workspace.source)
+    opened = project_of(workspace)
+    return opened.data if opened else SavedData(name="Project", digest="")
+
+
 def to_project(workspace: Workspace, comparison: ComparisonSummary | None = None) -> Project:
     """The work as it stands. Without a table, only the title and notes can have changed."""
     source, settings, opened = workspace.source, workspace.settings, project_of(workspace)
@@ -39,7 +47,7 @@ def to_project(workspace: Workspace, comparison: ComparisonSummary | None = None
     assert source is not None
     asked = narrowed(model)
     return Project(
-        data=SavedData(name=source.name, digest=source.digest, example=source.example),
+        data=SavedData.of(source),
         settings=_without_edits_on_unused(settings, prepared.schema.names),
         encoding=asked.schema,
         typical=typical_of(workspace),
@@ -90,7 +98,7 @@ def _is_same_contest(workspace: Workspace, project: Project) -> bool:
     """Whether the project's comparison still describes this tree. Wording does not matter."""
     return (
         workspace.model_key == workspace.with_settings(project.settings).model_key
-        and workspace.table_key[0] == project.data.digest
+        and data_of(workspace).digest == project.data.digest
         and workspace.settings.contest == project.settings.contest
         and gives_saved_tree(workspace, project)
     )

@@ -72,6 +72,13 @@ def test_with_its_table_it_gives_the_saved_tree():
     assert to_project(other).evidence.comparison is None
 
 
+@pytest.mark.parametrize(
+    ("name", "stem"), [("Telco-Churn (2).csv", "Telco_Churn_2"), ("2024.xlsx", "table_2024")]
+)
+def test_downloads_are_named_so_that_python_can_import_them(name, stem):
+    assert loads(SAVED).data.replace(name=name).stem == stem
+
+
 def test_a_different_table_is_noticed():
     other = Source.from_bytes("loans.csv", (FOLDER / "loans.csv").read_bytes()[:-5] + b"x\n")
     with pytest.raises(UserError, match="not the table"):

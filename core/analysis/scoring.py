@@ -20,6 +20,8 @@ from core.types import Bools, Floats, Ints
 LEVELS_IN_A_RULE = 20
 """A rule is repeated on every row, so a longer list of categories is cut short."""
 
+FLATTERING = "These rows include those that the tree learned from, so the score flatters it."
+
 
 @dataclass(frozen=True, eq=False)
 class Scored:

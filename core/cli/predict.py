@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from core.analysis.scoring import score_file
+from core.analysis.scoring import FLATTERING, score_file
 from core.cli.reading import reading_options
 from core.data.options import ReadOptions
 from core.data.source import Source
@@ -27,9 +27,12 @@ def predict(project: Path, file: Path, reading: ReadOptions) -> None:
     """
     saved = loads(project.read_bytes())
     options = saved.settings.reading.replace(**reading.model_dump(exclude_defaults=True))
-    scored = score_file(saved.model(), Source.from_path(file), options)
+    source = Source.from_path(file)
+    scored = score_file(saved.model(), source, options)
     for note in (*scored.notes, scored.summary):
         click.echo(note, err=True)
+    if scored.scores and source.digest == saved.data.digest:
+        click.echo(FLATTERING, err=True)
     try:
         sys.stdout.buffer.writelines(csv_blocks(scored.frame))
         sys.stdout.buffer.flush()

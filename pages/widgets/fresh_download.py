@@ -27,10 +27,10 @@ class _Newest:
 
 
 def fresh_download(
-    label: str, write: Callable[[], str | bytes], *file: Any, key: str, **more: Any
+    label: str, write: Callable[[], str | bytes], name: str, mime: str, *, key: str, **more: Any
 ) -> None:
     """Like `st.download_button`. The run that follows a click must draw it again."""
     newest = st.session_state.setdefault(f"{key}.newest", _Newest(write))
     newest.write = write
-    if st.download_button(label, newest.content, *file, key=key, **more):
+    if st.download_button(label, newest.content, name, mime, key=key, **more):
         newest.clicked.set()

@@ -1,7 +1,6 @@
 """Saving and opening projects, and making sure that no work is lost unannounced."""
 
 from dataclasses import dataclass
-from pathlib import PurePath
 
 import streamlit as st
 
@@ -13,6 +12,7 @@ from core.errors import UserError
 from core.project import Project, dumps, loads
 from core.workspace import Workspace
 from core.workspace_file import (
+    data_of,
     from_project,
     gives_saved_tree,
     project_of,
@@ -37,7 +37,7 @@ def sidebar() -> None:
     """What is open, what a link or a reload would keep of it, and the way to keep the rest."""
     workspace = state.workspace()
     lacking = "" if workspace.source else ", without its rows"
-    st.markdown(f"**{text.literal(_table_name(workspace))}**{lacking}")
+    st.markdown(f"**{text.literal(data_of(workspace).name)}**{lacking}")
     st.caption(_standing(workspace))
     save_project_button("saving.sidebar")
     if offer := st.session_state.pop("saving.offer", None):
@@ -50,7 +50,7 @@ def save_project_button(key: str = "saving.save") -> None:
     fresh_download(
         "Save project",
         lambda: dumps(to_project(workspace, comparison)),
-        f"{PurePath(_table_name(workspace)).stem}.treelens.json",
+        f"{data_of(workspace).stem}.treelens.json",
         "application/json",
         key=key,
         help="One small file with your settings, edits and tree, and none of the rows.",
@@ -132,7 +132,7 @@ def _propose(offer: _Offer) -> None:
     if offer.warning or _would_lose_work(state.workspace(), offer):
         st.session_state["saving.offer"] = offer
     else:
-        state.load(*offer.choices.values())
+        _load(*offer.choices.values())
     st.rerun()
 
 
@@ -148,16 +148,15 @@ def _ask(offer: _Offer, was_unsaved: bool) -> None:
     with st.container(horizontal=True):
         for label, new in offer.choices.items():
             if st.button(label, type="primary" if len(offer.choices) == 1 else "secondary"):
-                state.load(new)
+                _load(new)
                 st.rerun()
         if st.button("Cancel"):
             st.rerun()
 
 
-def _table_name(workspace: Workspace) -> str:
-    project = project_of(workspace)
-    table = workspace.source or (project and project.data)
-    return table.name if table else "Project"
+def _load(new: Workspace) -> None:
+    st.session_state.pop("comparison", None)
+    state.load(new)
 
 
 def _identity(workspace: Workspace) -> tuple[object, Settings]:

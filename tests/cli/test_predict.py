@@ -22,6 +22,7 @@ def test_the_file_comes_back_whole_with_its_score_on_standard_error():
     assert list(scored)[6:] == ["prediction", "probability_late", "probability_paid", "rule"]
     assert (scored["prediction"] == "late").equals(scored["probability_late"].astype(float) >= 0.4)
     assert f"Accuracy {(scored['prediction'] == given['outcome']).mean():.1%}" in result.stderr
+    assert "the score flatters it" in result.stderr
 
 
 def test_no_cell_becomes_a_formula(tmp_path):

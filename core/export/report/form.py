@@ -36,7 +36,7 @@ def _field(position: int, column: Column, cuts: set[float], nameless: int) -> di
     if nameless:
         hint = "Rare ones are not listed, and may differ from “something else”."
     elif len(finite) > CUTS_NAMED:
-        hint = f"Matters from {column.spell(finite[0])} to {column.spell(finite[-1])}."
+        hint = f"Compared with values from {column.spell(finite[0])} to {column.spell(finite[-1])}."
     else:
         hint = f"Compared with {listing([column.spell(cut) for cut in finite])}." if finite else ""
     kinds = {"number": "number", "date": "datetime-local" if column.timed else "date"}

@@ -91,6 +91,7 @@ def to_html(
         hides_names=any(rare.values()),
         spell=spell,
         figure_names={label: name for name, label in LABELS.items()},
+        meanings=words.MEANINGS,
         data=data,
         style=Markup(drawing.stylesheet() + (FOLDER / "report.css").read_text(encoding="utf-8")),
         script=Markup(script),

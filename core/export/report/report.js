@@ -113,7 +113,7 @@ form.oninput = ({ target }) => {
 };
 answer(false);
 
-window.onbeforeprint = () => document.querySelector("details")?.setAttribute("open", "");
+window.onbeforeprint = () => document.querySelectorAll("details").forEach((fold) => (fold.open = true));
 
 // Inside a preview's frame, a link to a section would load the page around it instead.
 for (const link of document.querySelectorAll("nav a")) {

@@ -14,6 +14,16 @@ from core.tree.model import Model
 from core.tree.tree import Stop
 from core.views.drawing.cards import percent
 
+MEANINGS = {
+    "accuracy": "the share of rows predicted right",
+    "balanced_accuracy": "the share predicted right if every class were as common",
+    "roc_auc": "how well the classes are told apart: 0.5 is a coin toss, and 1 is perfect",
+    "average_precision": "how well the rarer class is found without false alarms: 1 is perfect",
+    "rmse": "the typical error, with large misses counting extra",
+    "mae": "the average error",
+    "r2": "the share of the variation that is explained: 1 is perfect",
+}
+
 
 def what_it_does(model: Model) -> str:
     tree, name = model.tree, model.schema.target.name

@@ -5,7 +5,7 @@ from pathlib import PurePath
 import streamlit as st
 
 from core.analysis.metrics import Scores
-from core.analysis.scoring import Scored, score_file
+from core.analysis.scoring import FLATTERING, Scored, score_file
 from core.data.options import ReadOptions
 from core.data.questions import AmbiguousFileError, Question
 from core.data.source import Source
@@ -14,6 +14,7 @@ from core.errors import UserError
 from core.export.spreadsheet import to_csv
 from core.tree.model import Model
 from core.views.evaluation import confusion_figure, score_table
+from core.workspace_file import data_of
 from pages.widgets import charts, state, text, work
 
 ROWS_SHOWN = 100
@@ -76,9 +77,8 @@ def _ask(question: Question, source: Source, options: ReadOptions) -> None:
 
 def _results(scored: Scored, source: Source) -> None:
     text.alert(f"{source.name}: {scored.summary}", "success")
-    loaded = state.workspace().source
-    if scored.scores and loaded and loaded.digest == source.digest:
-        st.caption("These rows include those that the tree learned from, so the score flatters it.")
+    if scored.scores and data_of(state.workspace()).digest == source.digest:
+        st.caption(FLATTERING)
     if scored.notes:
         st.warning("\n\n".join(map(text.literal, scored.notes)))
     st.download_button(

@@ -1,7 +1,6 @@
 """Making each export once, and offering it for download."""
 
 from dataclasses import dataclass, replace
-from pathlib import PurePath
 from typing import Any, Literal
 
 import streamlit as st
@@ -65,7 +64,7 @@ class Files:
         fresh_download(
             label,
             lambda: FORMATS[name].content(self.handover),
-            f"{PurePath(self.data.name).stem}_{what}{FORMATS[name].suffix}",
+            f"{self.data.stem}_{what}{FORMATS[name].suffix}",
             FORMATS[name].mime,
             key=f"share.{name}",
             type=kind,
