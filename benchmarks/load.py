@@ -88,6 +88,7 @@ def uploading(visitor: Visitor, chance: random.Random, mark: str) -> Iterator[Ac
 def comparing(visitor: Visitor, chance: random.Random, mark: str) -> Iterator[Action]:
     yield from bringing(visitor, chance, mark)
     yield "fit the SVMs", partial(visitor.open, "compare")
+    yield "open a panel", partial(visitor.enter, visitor.expanders["Settings"], bool_value=True)
     while True:
         assert b"Kernel SVM" in visitor.seen, "the kernel SVM is not on the page"
         box = visitor.widgets("number_input", "C")[0]

@@ -19,6 +19,7 @@ class Visitor:
     def __init__(self, url: str, socket: ClientConnection, http: requests.Session) -> None:
         self.elements: list[Element] = []
         """What the latest run drew."""
+        self.expanders: dict[str, Any] = {}
         self._url, self._socket, self._http = url, socket, http
         self._session = self._page = self._query = ""
         self._cache: dict[str, ForwardMsg] = {}
@@ -85,6 +86,9 @@ class Visitor:
                 self._query = message.page_info_changed.query_string
             elif message.delta.HasField("new_element"):
                 self.elements.append(message.delta.new_element)
+            elif message.delta.add_block.HasField("expandable"):
+                expander = message.delta.add_block.expandable
+                self.expanders[expander.label] = expander
             if message.WhichOneof("type") == kind:
                 return message
 

@@ -3,6 +3,7 @@
 import asyncio
 import gc
 from collections.abc import AsyncIterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from threading import Thread
 
@@ -40,6 +41,8 @@ def _tighten() -> None:
         "client.showErrorDetails": "none",
     }.items():
         config.set_option(name, value)
+    # Streamlit writes each download in this pool, outside the jobs' turns.
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(2))
 
 
 def _announce() -> None:

@@ -6,29 +6,46 @@ session only when some later visitor disconnects too. On a quiet server that is 
 
 import gc
 import time
+from dataclasses import dataclass, field
 from threading import Lock
 
 import streamlit as st
 from streamlit.runtime import Runtime
+from streamlit.runtime.fragment import FragmentStorage
 from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
 from streamlit.runtime.scriptrunner import get_script_run_ctx
+from streamlit.runtime.state import SessionState
 
 from core.limits import limits
 
 KEPT_UPLOADS = 2
 """No page has more uploaders, and a page takes what it needs from a file as it arrives."""
 
-_last_connected: dict[str, float] = {}
+
+@dataclass
+class _Visitor:
+    state: SessionState
+    dialogs: FragmentStorage
+    connected: float = field(default_factory=time.monotonic)
+    """When they were last seen to be connected."""
+
+    def forget(self) -> None:
+        """Streamlit's loop holds on to the last session that it served, even a closed one."""
+        SessionState.__init__(self.state)  # Unlike `clear`, this drops the widgets' callbacks.
+        self.dialogs.clear()
+
+
+_visitors: dict[str, _Visitor] = {}
 _lock = Lock()
 
 
 def admit() -> None:
     """Give this visitor a place, or end their page with a note that there is none."""
-    context, most = get_script_run_ctx(), limits().visitors
-    assert context is not None
+    run, most = get_script_run_ctx(), limits().visitors
+    assert run is not None
     with _lock:
-        if context.session_id in _last_connected or most is None or len(_last_connected) < most:
-            _last_connected[context.session_id] = time.monotonic()
+        if run.session_id in _visitors or most is None or len(_visitors) < most:
+            _visitors[run.session_id] = _Visitor(run.session_state._state, run.fragment_storage)
             return
     st.info(f"This server takes {most} visitors at a time, and is full. Try again in a minute.")
     st.button("Try again")
@@ -37,24 +54,25 @@ def admit() -> None:
 
 def sweep(runtime: Runtime) -> None:
     """Drop old uploads, and all data of those who have left. Runs on the server's event loop."""
-    now = time.monotonic()
+    now, gone = time.monotonic(), {}
     with _lock:
-        for session in filter(runtime.is_active_session, _last_connected):
-            _last_connected[session] = now
-        gone = [s for s, seen in _last_connected.items() if now - seen > limits().away_seconds]
-        for session in gone:
-            del _last_connected[session]
+        for session, visitor in list(_visitors.items()):
+            if runtime.is_active_session(session):
+                visitor.connected = now
+            elif now - visitor.connected > limits().away_seconds:
+                gone[session] = _visitors.pop(session)
     uploads = runtime.uploaded_file_mgr
     assert isinstance(uploads, MemoryUploadedFileManager)
     for session, files in list(uploads.file_storage.items()):
         for file in list(files)[:-KEPT_UPLOADS]:
             uploads.remove_file(session, file)
-    for session in gone:
+    for session, visitor in gone.items():
         runtime.close_session(session)
+        visitor.forget()
     if gone:
         # A download is only marked by the first pass, which closing the session made.
         runtime.media_file_mgr.remove_orphaned_files()
-        # A session is full of cycles, and may have been frozen along with the libraries.
+        # Results hold cycles, and some may have been frozen along with the libraries.
         gc.unfreeze()
         gc.collect()
         gc.freeze()
