@@ -10,6 +10,8 @@ _CHANGES: dict[str, dict[str, Any]] = {
     "heart": {
         "preparation.target": "diagnosis",
         "preparation.positive": "disease",
+        # A typical split: its test score is middling, and its root as unstable as on all rows.
+        "preparation.seed": 6,
     },
     "golf": {
         "preparation.target": "Play",
