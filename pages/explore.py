@@ -19,7 +19,6 @@ SECTIONS = {
 
 
 def explore() -> None:
-    st.space(14)  # Clear of the header, which would cover the buttons.
     drawing, details = st.columns([4, 3], gap="medium")
     with drawing:
         heading = st.container(horizontal=True, vertical_alignment="center")

@@ -57,6 +57,6 @@ def test_a_large_tree_is_walked_selected_panned_and_kept_across_pages(visit):
     page.wait_for_function(f"{PAGE_SCROLL} > {scrolled}")
     assert canvas.evaluate(CAMERA) == panned
 
-    page.get_by_role("link", name="Predict").click()
+    page.get_by_role("link", name="Predict").first.click()
     settle(page)
     expect(page.locator("[data-id='r.1.0']").first).to_have_attribute("aria-selected", "true")

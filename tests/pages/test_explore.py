@@ -5,7 +5,7 @@ from core.analysis.settings import Settings
 from core.data.source import Source
 from core.workspace import Workspace
 
-TABS = ["Columns ranked", "Try a split", "Regions", "Rows", "Calculator"]
+TABS = ["Why", "Try a split", "Edits", "Regions", "Rows", "Calculator"]
 KINDS, VALUES = ["a", "b", "", "c"], ["1", "", "inf", "7.5"]
 AWKWARD = "day,kind,x,y\n" + "".join(
     f"2024-0{1 + n // 9}-1{n % 9},{KINDS[n % 4]},{VALUES[n % 7 % 4]},{n // 6 * 1.5}\n"
@@ -37,13 +37,21 @@ def test_golf_is_told_split_by_split(open_page):
     page = open_page("explore", example="golf")
     assert sentence(page).startswith("Outlook wins, with a gain of 0.2467 bits")
     press(page, "Next")
-    assert sentence(page).startswith("Humidity is High wins, with a gain of 0.9710 bits")
+    assert sentence(page).startswith("“Humidity is High” wins, with a gain of 0.9710 bits")
     press(page, "End")
     assert "Split 3 of 3" in [caption.value for caption in page.caption]
     press(page, "Root")
     page.button_group(key="explore.base").set_value("10")
     run(page)
     assert "0.0743 hartleys" in sentence(page)
+
+
+def test_a_selected_node_shows_its_split_and_the_tree_does_not_shrink_again(open_page):
+    page = open_page("explore", example="golf")
+    for path in [(2,), ()]:
+        page.session_state["selected"] = path
+        run(page)
+        assert "Split 3 of 3" in [caption.value for caption in page.caption]
 
 
 def test_a_split_by_hand_is_priced_undone_and_redone(open_page):
@@ -57,10 +65,10 @@ def test_a_split_by_hand_is_priced_undone_and_redone(open_page):
     page.number_input[0].set_value(50)
     run(page, "Try a split")
     press(page, "Use my split", "Try a split")
-    assert sentence(page).startswith("You split this node by hand, on age ≤ 50")
-    assert any("validated accuracy goes from" in caption.value for caption in page.caption)
+    assert sentence(page).startswith("You split this node by hand, on “age ≤ 50”")
+    assert any("validated accuracy goes from" in said.value for said in page.markdown)
     page.text_input(key="explore.reason.0").set_value("Screening starts at 50")
-    run(page)
+    run(page, "Edits")
     press(page, "Undo")
     assert not edits(page)
     press(page, "Redo")
@@ -74,10 +82,11 @@ def test_a_change_that_voids_an_edit_is_named_and_can_be_undone(open_page):
     press(page, "Next")
     press(page, "Make this a leaf")
     before = page.session_state["workspace"]
-    unused = before.settings.set({"preparation.used": {"chest_pain": False}})
+    root = before.settings.edits[0].route[0].column
+    unused = before.settings.set({"preparation.used": {root: False}})
     page.session_state["workspace"] = before.with_settings(unused)
     run(page)
-    assert "pain is no longer used" in page.warning[0].value
+    assert f"{root} is no longer used" in page.warning[0].value.replace("\\", "")
     press(page, "Undo that change")
     assert page.session_state["workspace"].settings == before.settings
 
@@ -96,4 +105,4 @@ def test_every_tab_draws_for_every_column(open_page, table):
         for position in range(len(page.selectbox[0].options[:4]) if page.selectbox else 0):
             page.selectbox[0].select(position)
             run(page, tab)
-            assert len(page.get("plotly_chart")) == 2
+            assert len(page.get("plotly_chart")) == 1 + (tab == "Regions")

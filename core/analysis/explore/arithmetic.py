@@ -95,7 +95,7 @@ def number(value: float) -> str:
     """Four decimals, as textbooks have it, unless that would hide or drown the digits."""
     if abs(value) >= 10_000:
         return f"{value:,.0f}" if abs(value) < 1e15 else f"{value:.4g}"
-    return f"{value:.4f}" if abs(value) >= 0.001 or value == 0 else f"{value:.3g}"
+    return f"{value:.4f}" if abs(value) >= 0.01 or value == 0 else f"{value:.3g}"
 
 
 def work_out(division: Division, measure: Measure) -> list[Line]:

@@ -10,9 +10,9 @@ import numpy as np
 from core.analysis.explore.node import NodeRows
 from core.tree.bins import bin_table
 from core.tree.nodes import Rows
+from core.tree.rounding import tidy_threshold
 from core.tree.search import Search
 from core.tree.split import ABSENT, Split
-from core.tree.thresholds import tidy_threshold
 from core.types import Floats, Ints
 
 BARS = 40
@@ -96,20 +96,39 @@ def trial(here: NodeRows, column: int) -> NumberTrial | CategoryTrial:
     if not search.rank(rows):
         search = search.using(min_samples_leaf=1)
     distinct = np.unique(values[~np.isnan(values)])
-    cuts, gains = search.gain_curve(rows, 0)
-    lower = np.searchsorted(distinct, cuts, side="right") - 1
-    lower, gains = lower[lower < len(distinct) - 1], gains[lower < len(distinct) - 1]
-    kept = np.arange(0, len(lower), 1 + len(lower) // MOST_THRESHOLDS)
-    kept = np.union1d(kept, np.flatnonzero(gains == gains.max(initial=0))[:1])
-    pairs = zip(distinct[lower[kept]], distinct[lower[kept] + 1], strict=True)
-    is_date = described.kind == "date"
-    thresholds = np.array([tidy_threshold(a / 2 + b / 2, a, b, is_date) + 0.0 for a, b in pairs])
     best = _best(search, rows, column)
-    edges = _edges(distinct, best)
-    bar = np.where(np.isnan(values), len(edges) - 1, np.searchsorted(edges[1:-1], values))
-    gaps = np.bincount(_classes(search, rows)[np.isnan(values)], minlength=search.n_classes)
-    bars = _by_class(search, rows, bar, len(edges))[:-1]
-    return NumberTrial(column, best, thresholds, gains[kept], edges, bars, gaps)
+    edges = _edges(distinct, _bulk(values, rows.weight), best)
+    gaps = np.isnan(values)
+    bar = np.where(gaps, len(edges) - 1, np.searchsorted(edges[1:-1], values))
+    # The search's cuts are sparse where rows are, so the bars' edges are tried as well.
+    by_bar = replace(search, bins=bin_table(np.where(gaps, np.nan, bar)[:, None], [described]))
+    last_bars, bar_gains = by_bar.gain_curve(rows, 0)
+    between = last_bars < len(edges) - 2
+    cuts, gains = _thinned(*search.gain_curve(rows, 0), distinct)
+    cuts = np.append(cuts, edges[1 + last_bars[between].astype(np.intp)])
+    lower, first = np.unique(np.searchsorted(distinct, cuts, side="right") - 1, return_index=True)
+    inner = lower < len(distinct) - 1
+    pairs = zip(distinct[lower[inner]], distinct[lower[inner] + 1], strict=True)
+    is_date = described.kind == "date"
+    return NumberTrial(
+        column,
+        best,
+        np.array([tidy_threshold(a / 2 + b / 2, a, b, is_date) + 0.0 for a, b in pairs]),
+        np.append(gains, bar_gains[between])[first[inner]],
+        edges,
+        bars=_by_class(search, rows, bar, len(edges))[:-1],
+        gaps=np.bincount(_classes(search, rows)[gaps], minlength=search.n_classes),
+    )
+
+
+def _thinned(cuts: Floats, gains: Floats, distinct: Floats) -> tuple[Floats, Floats]:
+    """The best cut in each stretch of the values, so that every notch of a slider tells."""
+    below = np.searchsorted(distinct, cuts, side="right")
+    order = np.argsort(-gains, kind="stable")
+    order = order[below[order] < len(distinct)]
+    stretch = below[order] // (1 + len(distinct) // MOST_THRESHOLDS)
+    kept = order[np.unique(stretch, return_index=True)[1]]
+    return cuts[kept], gains[kept]
 
 
 def _category(search: Search, rows: Rows, values: Floats, column: int) -> CategoryTrial:
@@ -144,13 +163,22 @@ def _by_class(search: Search, rows: Rows, bar: Ints, n_bars: int) -> Floats:
     return np.bincount(cells, rows.weight, n_bars * width).astype(float).reshape(n_bars, width)
 
 
-def _edges(distinct: Floats, best: Split | None) -> Floats:
-    """Equal bars over all but the farthest values, always including the best threshold."""
+def _bulk(values: Floats, weight: Floats) -> Floats:
+    """The range of all but the farthest values. It goes by weight, as the bars do."""
+    finite = np.abs(values) < 1e150
+    if not finite.any():
+        return np.zeros(2)
+    return np.quantile(
+        values[finite], [0.001, 0.999], weights=weight[finite], method="inverted_cdf"
+    )
+
+
+def _edges(distinct: Floats, bulk: Floats, best: Split | None) -> Floats:
+    """Equal bars over the bulk of the values, always including the best threshold."""
     finite = distinct[np.abs(distinct) < 1e150]
     if len(finite) < 2:
         return np.array([-0.5, 0.5]) + finite.sum()
-    far = len(finite) // 1_000
-    low, high = finite[far], finite[-1 - far]
+    low, high = bulk if len(finite) >= 1_000 and bulk[0] < bulk[1] else finite[[0, -1]]
     if best and abs(best.threshold) < 1e150:
         low, high = min(low, best.threshold), max(high, best.threshold)
     gap = np.diff(finite).min()

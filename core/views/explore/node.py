@@ -15,6 +15,7 @@ from core.types import Floats
 from core.views.style import ACCENT, HIGHLIGHT, NEUTRAL, class_colour, figure, plain
 
 MOST_CLASSES = 8
+MOST_LABELS = 24
 
 
 def on_axis(column: Column, values: Any) -> Any:
@@ -177,7 +178,7 @@ def levels_figure(trial: CategoryTrial, split: Split, schema: Schema, weighted: 
         if split.n_branches == 2 and side in branch
     ]
     return figure(
-        _class_bars(trial.bars[order], schema, x=place),
+        _class_bars(trial.bars[order], schema, x=place, hovertext=labels, hoverinfo="text+y+name"),
         x=column.name,
         y="Weighted rows" if weighted else "Rows",
         height=240,
@@ -185,7 +186,7 @@ def levels_figure(trial: CategoryTrial, split: Split, schema: Schema, weighted: 
         annotations=sides,
         yaxis={"range": [0, 1.2 * trial.bars.sum(axis=1).max()]},
         barmode="stack",
-        xaxis={"tickvals": place, "ticktext": labels},
+        xaxis={"tickvals": place, "ticktext": labels, "showticklabels": len(labels) <= MOST_LABELS},
     )
 
 

@@ -32,9 +32,10 @@ def why(focus: Focus) -> None:
 
 def _all_columns(focus: Focus) -> None:
     ranked, schema, measure = focus.here.ranking, focus.model.schema, focus.measure
-    if any(candidate.penalty for candidate in ranked[:MOST_RANKED]):
-        st.caption("A column of many levels is ranked by its gain less what chance would give it.")
-    if len(schema.columns) == len(ranked) <= MOST_RANKED:
+    penalised = any(candidate.penalty for candidate in ranked[:MOST_RANKED])
+    if penalised:
+        st.caption("A column of many levels loses the gain that chance would give it.")
+    elif len(schema.columns) == len(ranked) <= MOST_RANKED:
         return
     details = st.expander(
         f"All {len(schema.columns):,} columns",
@@ -70,11 +71,11 @@ def region_picture(focus: Focus) -> None:
     charts.show(figure, key="explore.regions", alt="The tree's regions over the training rows")
     if picture.fixed:
         text.caption(
-            f"The tree uses other columns too. The picture holds {picture.fixed}, while each "
-            "point has its own values, so a point's own leaf may not be the region under it."
+            f"The tree uses other columns too. The picture holds {picture.fixed}, so a point "
+            "with other values may belong to another leaf than the one under it."
         )
     if picture.undrawn:
-        st.caption(f"Rows with no finite value to place them by are left out: {picture.undrawn:,}.")
+        st.caption(f"Points left out for a missing or infinite value: {picture.undrawn:,}.")
     if len(backdrop.points) < backdrop.n_rows:
         st.caption(
             f"The points are a sample of {len(backdrop.points):,} of the {backdrop.n_rows:,} "

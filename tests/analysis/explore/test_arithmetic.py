@@ -113,7 +113,9 @@ def test_every_nodes_arithmetic_gives_the_gain_that_it_was_grown_by(example):
         grown = steps.tree_at(step)
         assert grown.n_leaves == step + 1
         assert steps.remaining[step] == pytest.approx(grown.risk[grown.leaves].sum())
-        assert steps.first_showing((*tree.path(node), 1)) == step
+        assert steps.first_showing(tree.path(node)) == (step if node else 0)
+        for leaf in filter(tree.is_leaf.__getitem__, tree.children(node)):
+            assert steps.first_showing(tree.path(leaf)) == step
 
 
 def test_a_split_with_an_empty_branch_is_refused():

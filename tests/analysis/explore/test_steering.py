@@ -77,6 +77,27 @@ def test_a_leaf_replaces_the_edits_below_it_and_can_be_grown_again(heart):
         steering.grow_below((), heart.model(), here, (1,))
 
 
+def test_growing_below_a_split_by_hand_keeps_that_split(heart):
+    edited = split_by_age(split_by_age(heart, ()), (1,), 60.0)
+    own, _ = edits = edited.settings.edits
+    assert steering.grow_below(edits, edited.model(), NodeRows.at(edited.fit(), ()), ()) == (own,)
+
+
+def test_removing_a_split_takes_only_the_edits_in_its_branches(heart):
+    edited = split_by_age(split_by_age(split_by_age(heart, (0,)), (0, 1), 60.0), (1,))
+    left, below, right = edits = edited.settings.edits
+    assert steering.remove(left, edits) == (right,)
+    assert steering.remove(below, edits) == (left, right)
+
+
+def test_a_reason_outlasts_the_undoing_of_a_later_edit(heart):
+    first, _ = edits = split_by_age(split_by_age(heart, (0,)), (1,)).settings.edits
+    history = steering.History().record(()).record((first,)).with_reason(first, "Policy")
+    edits = steering.with_reason(edits, first, "Policy")
+    assert [edit.reason for edit in edits] == ["Policy", ""]
+    assert [edit.reason for edit in history.undo(edits)[1]] == ["Policy"]
+
+
 def test_growing_a_pruned_leaf_gives_it_its_best_split(heart):
     stump = changed(heart, alpha=1.0)
     edits = steering.grow_below((), stump.model(), NodeRows.at(stump.fit(), ()), ())

@@ -5,6 +5,9 @@ from core import link
 from core.analysis.explore.node import NodeRows
 from core.analysis.explore.regions import Backdrop, regions
 from core.analysis.explore.trial import GAPS, trial
+from core.analysis.settings import Settings
+from core.data.source import Source
+from core.workspace import Workspace
 
 
 @pytest.fixture(scope="module")
@@ -43,6 +46,33 @@ def test_levels_move_between_branches(here):
     moved = here.divide(found.split(here, [0, GAPS]))
     assert moved.children[0].rows == ((values == 0) | np.isnan(values)).sum()
     assert found.one_each.n_branches == len(np.unique(values))
+
+
+def test_missing_values_join_any_level_of_a_multiway_split(here):
+    column = here.schema.names.index("thallium_scan")
+    found, values = trial(here, column), here.values(column)
+    a, b, c, gaps = np.unique(values, return_counts=True)[1]
+    for companion, expected in ((1, [a, b + gaps, c]), (GAPS, [a, b, c, gaps])):
+        children = here.divide(found.one_each_with(companion)).children
+        assert [child.rows for child in children] == expected
+
+
+def test_a_rare_class_of_great_weight_is_spread_over_the_histogram():
+    rows = [f"{n / 1000},common" for n in range(6_000)] + [f"{10 + n}.5,rare" for n in range(5)]
+    settings = Settings().set(
+        {
+            "growth.class_weight": "balanced",
+            "growth.min_samples_leaf": 1,
+            "preparation.test_size": 0,
+        }
+    )
+    source = Source.from_bytes("t.csv", "\n".join(["x,y", *rows]).encode())
+    here = NodeRows.at(Workspace(source, settings).fit(), ())
+    found = trial(here, 0)
+    assert np.count_nonzero(found.bars[:, 1]) == 5
+    assert found.thresholds[-4:].tolist() == [11, 12, 13, 14]
+    gains = [here.divide(found.split(here, cut, "best")).gain for cut in found.thresholds]
+    assert found.gains == pytest.approx(gains)
 
 
 def test_regions_are_cut_where_the_tree_cuts():
