@@ -82,3 +82,11 @@ def test_the_server_itself_refuses_a_large_upload(url, held):
         with pytest.raises(requests.HTTPError, match="413"):
             visitor.upload("large.csv", bytes(22_000_000))
         assert held() == EMPTY
+
+
+def test_a_bug_gives_the_visitor_a_sentence_and_no_traceback(url):
+    with visiting(url) as visitor:
+        visitor.open("", "fail=1")
+        [error] = visitor.errors
+        assert error.startswith("Treelens could not draw")
+        assert b"detail" not in visitor.seen

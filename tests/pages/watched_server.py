@@ -1,6 +1,7 @@
 """Plain `streamlit run app.py`, with short waits and room for two, that reports on itself.
 
 `python watched_server.py PORT REPORT` keeps in the file REPORT what the server holds.
+A link with the parameter `fail` makes the page fail, as a bug would.
 """
 
 import gc
@@ -16,12 +17,14 @@ sys.path.insert(0, str(ROOT))
 
 
 def main(port, report):
-    from core import limits
+    from core import limits, opening
     from core.data.source import Source
     from pages.widgets import server, visitors
 
     limits.PUBLIC = replace(limits.PUBLIC, visitors=2, away_seconds=0.5)
     server.SWEEP_SECONDS = 0.2
+    real_opening = opening.opening
+    opening.opening = lambda params: {}["detail"] if "fail" in params else real_opening(params)
     sweep, spilled = visitors.sweep, []
     tempfile.SpooledTemporaryFile.rollover = lambda file: spilled.append(file)
 
