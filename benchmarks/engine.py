@@ -6,7 +6,6 @@ Snap ML is on PyPI as snapml. It gets as many threads as Treelens uses.
 """
 
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -52,11 +51,6 @@ def depth_four() -> None:
         ours, theirs = three_ways(f"Depth 4, {title}", values, y, weight, max_depth=4)
         pairs = pd.unique(ours.apply(values) * 1_000 + theirs.apply(values))
         print(f"  the same leaves: {len(pairs) == ours.get_n_leaves() == theirs.get_n_leaves()}")
-        race(
-            f"Predict, {title}",
-            partial(ours.predict, values),
-            {"scikit-learn": partial(theirs.predict, values)},
-        )
 
 
 def sizes() -> None:

@@ -14,11 +14,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-from pyarrow import csv
 
 from benchmarks.harness import race, seconds
-from benchmarks.tables import fraud_frame
+from benchmarks.tables import fraud_frame, write_csv
 from core.data.reader import read_table
 from core.data.source import Source
 from core.limits import MB
@@ -45,12 +43,6 @@ def wide(rows: int) -> pd.DataFrame:
     return pd.DataFrame(np.random.default_rng(0).normal(size=(rows, 2_000)).round(4)).add_prefix(
         "x"
     )
-
-
-def write(frame: pd.DataFrame, path: Path) -> Path:
-    table = pa.Table.from_pandas(frame, preserve_index=False)
-    csv.write_csv(table, path, csv.WriteOptions(quoting_style="none"))
-    return path
 
 
 def read(path: Path) -> pd.DataFrame:
@@ -86,10 +78,10 @@ def main() -> None:
             "17 mixed columns": partial(mixed, 1_350_000),
             "2,000 columns": partial(wide, 10_000),
         }.items():
-            path = write(make(), folder / "table.csv")
+            path = write_csv(make(), folder / "table.csv")
             compare(f"{title}, {path.stat().st_size / MB:.0f} MB", path)
 
-        small, large = (write(fraud_frame(n), folder / f"{n}.csv") for n in (ROWS, 10 * ROWS))
+        small, large = (write_csv(fraud_frame(n), folder / f"{n}.csv") for n in (ROWS, 10 * ROWS))
         growth = seconds(partial(read, large)) / seconds(partial(read, small))
         print(f"Ten times the rows: {growth:.1f}x the time")
         print(

@@ -1,7 +1,11 @@
 """Simulated tables of the shapes that the benchmarks time."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+from pyarrow import csv
 
 from core.types import Floats, Ints
 
@@ -61,6 +65,12 @@ SHAPES = {
     "gaps": "half the cells missing",
     "regression": "regression",
 }
+
+
+def write_csv(frame: pd.DataFrame, path: Path) -> Path:
+    table = pa.Table.from_pandas(frame, preserve_index=False)
+    csv.write_csv(table, path, csv.WriteOptions(quoting_style="none"))
+    return path
 
 
 def _frame(X: Floats) -> pd.DataFrame:
