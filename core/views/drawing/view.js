@@ -1,7 +1,7 @@
 // The interactive tree: a diagram or, where the screen is narrow, an indented list.
 
 const READABLE_SCALE = 0.75;
-const NARROW = 460;
+const NARROW = 400;
 const MOST_VISIBLE = 400;
 
 class TreeView {
@@ -114,8 +114,10 @@ class TreeView {
 
   follow(item, before) {
     const { camera } = this;
-    const box = boxAround([...this.items.values()]);
-    if (!camera.moved && camera.scaleFor(box) >= READABLE_SCALE * 0.95) return camera.frame(box);
+    const items = [...this.items.values()];
+    // Cut branches are not counted when nodes are opened, so they must not push leaves out of sight.
+    const standing = boxAround(items.filter(({ card }) => card.kind !== "cut"));
+    if (!camera.moved && camera.scaleFor(standing) >= READABLE_SCALE * 0.95) return camera.frame(boxAround(items));
     // What cannot be seen whole may as well be easy to read.
     const scale = camera.moved ? camera.scale : READABLE_SCALE * 1.2;
     if (before?.x !== undefined) {
