@@ -5,10 +5,18 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from core.types import Floats
+from core.types import Floats, Ints
 
 Z = 1.959963984540054
 Interval = tuple[float, float]
+
+
+def row_worth(groups: Ints | None) -> float:
+    """How much of an independent row each row is, where some are copies (Kish's design effect)."""
+    if groups is None or not len(groups):
+        return 1.0
+    sizes = np.bincount(groups)
+    return len(groups) / float(sizes @ sizes)
 
 
 def wilson(hits: ArrayLike, rows: ArrayLike) -> tuple[Floats, Floats]:

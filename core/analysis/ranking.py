@@ -62,12 +62,12 @@ class Ranking:
     def average_precision(self) -> float:
         return min(1.0, float(np.diff(self.recall) @ self.precision[1:]))
 
-    def roc_auc_interval(self) -> Interval:
+    def roc_auc_interval(self, row_worth: float = 1.0) -> Interval:
         """DeLong's variance, in the shape of Wilson's interval so that it stays within 0 to 1."""
         x, y, area = self.alarm_rate, self.recall, self.roc_auc
         if len(x) == 2:
             return area, area
-        members, others = self.caught[-1], self.alarms[-1]
+        members, others = self.caught[-1] * row_worth, self.alarms[-1] * row_worth
         variance = np.diff(y) @ (1 - (x[1:] + x[:-1]) / 2 - area) ** 2 / max(members - 1, 1)
         variance += np.diff(x) @ ((y[1:] + y[:-1]) / 2 - area) ** 2 / max(others - 1, 1)
         worth = area * (1 - area) / variance if variance > 1e-20 else min(members, others)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from core.analysis.intervals import row_worth
 from core.data.dataset import Dataset
 from core.tree.jit import kernel
 from core.tree.tree import Tree
@@ -22,16 +23,19 @@ class Tally:
     tree: Tree
     sums: Floats
     """Nodes × classes: real rows. For regression, nodes × `POWERS`."""
+    worth: float = 1.0
+    """The `row_worth` of these rows, for intervals."""
 
     @staticmethod
     def of(tree: Tree, dataset: Dataset, reached: Ints | None = None) -> "Tally":
         """`reached` is each row's leaf, where the caller already knows it."""
         reached = tree.apply(dataset.X) if reached is None else reached
+        worth = row_worth(dataset.groups)
         if not (width := dataset.n_classes):
             means = np.ascontiguousarray(tree.value[:, 0])
-            return Tally(tree, _error_sums(tree.parent, means, reached, dataset.y))
+            return Tally(tree, _error_sums(tree.parent, means, reached, dataset.y), worth)
         cells = np.bincount(reached * width + dataset.y.astype(np.int64), None, len(tree) * width)
-        return Tally(tree, tree.subtree_sums(cells.reshape(len(tree), width)))
+        return Tally(tree, tree.subtree_sums(cells.reshape(len(tree), width)), worth)
 
     @property
     def rows(self) -> Floats:

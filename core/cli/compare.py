@@ -62,7 +62,7 @@ def compare(
     folds = {e.name: comparison.fold_scores(e) for e in results.entries} if fold_scores else {}
     target, notes = results.arena.train.schema.target.name, data_notes(workspace)
     if as_json:
-        report = results.as_json() | {"target": target, "notes": notes}
+        report: dict[str, Any] = results.as_json() | {"target": target, "notes": notes}
         for model in report["models"] if fold_scores else ():
             scores = folds[model["name"]]
             model["fold_scores"] = scores.values if isinstance(scores, FoldScores) else None

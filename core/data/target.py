@@ -13,7 +13,7 @@ from core.limits import limits
 
 FEW_VALUES = 10
 """Whole numbers with at most this many values are taken for class codes."""
-LARGEST_TARGET = 1e70
+SMALLEST_TARGET, LARGEST_TARGET = 1e-70, 1e70
 """For regression, where a standard error takes the fourth power of an error."""
 
 TARGET_NAMES = frozenset(
@@ -91,11 +91,7 @@ def describe_target(table: Table, preparation: Preparation) -> Target:
     ):
         if column.kind != "number":
             raise UserError(f"Regression needs numbers, and {column.name} holds labels.")
-        sizes = np.abs(counts.index.to_numpy(dtype=np.float64))
-        if sizes[np.isfinite(sizes)].max(initial=0) > LARGEST_TARGET:
-            raise UserError(
-                f"The values of {column.name} are too large to score. Give them larger units."
-            )
+        _check_size(column, counts)
         return Target(column=column, task="regression")
 
     most = limits().levels if preparation.positive_labels else limits().classes
@@ -115,6 +111,14 @@ def describe_target(table: Table, preparation: Preparation) -> Target:
         classes=tuple(rows_of),
         positive=_positive_class(column, rows_of, preparation.positive),
     )
+
+
+def _check_size(column: Column, counts: pd.Series) -> None:
+    sizes = np.abs(counts.index.to_numpy(dtype=np.float64))
+    largest = sizes[np.isfinite(sizes)].max(initial=0)
+    if largest > LARGEST_TARGET or 0 < largest < SMALLEST_TARGET:
+        way = "large" if largest > 1 else "small"
+        raise UserError(f"The values of {column.name} are too {way} to score. Change their units.")
 
 
 def _guess_task(column: Column, counts: pd.Series) -> Task:

@@ -7,12 +7,14 @@ import streamlit as st
 
 LOGO = (Path(__file__).parent / "logo.svg").read_text(encoding="utf-8")
 # Streamlit's wide margins would cost the tree a fifth of a laptop's screen. The top one must
-# still clear its toolbar.
+# still clear its toolbar. A grid's own download is hidden: it holds only the rows on show, and
+# leaves cells such as =1+1 for a spreadsheet to run.
 STYLE = """<style>
 [data-testid=stMainBlockContainer] {
   padding: 3.75rem clamp(1rem, 3vw, 3rem) 4rem; max-width: 1500px
 }
 [data-testid=stMainBlockContainer] h1 { padding-top: 0 }
+[data-testid=stElementToolbarButton]:has([aria-label="Download as CSV"]) { display: none }
 </style>"""
 
 

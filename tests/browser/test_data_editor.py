@@ -20,8 +20,7 @@ def test_a_headerless_upload_is_named_and_trimmed_in_the_editor(visit):
 
     def tick(row):
         settle(page)
-        grid = page.get_by_test_id("stDataFrame").bounding_box()
-        page.mouse.click(grid["x"] + 36, grid["y"] + 53 + 35 * row, delay=100)
+        page.get_by_test_id("stDataFrame").click(position={"x": 36, "y": 53 + 35 * row}, delay=100)
         settle(page)
 
     tick(2)

@@ -56,6 +56,10 @@ def test_from_an_upload_to_a_verdict(customers, visit):
     main.locator("input[type=file]").first.set_input_files(customers)
     sees(f"has {len(frame):,} rows", "predicts Churn", "A guess", "Left out: customerID")
     sees("first asks “Contract is Month-to-month”")
+    page.get_by_role("tab", name="Table").click()
+    page.get_by_test_id("stDataFrame").hover()
+    expect(page.get_by_role("button", name="Search")).to_be_visible()
+    expect(page.get_by_role("button", name="Download as CSV")).to_be_hidden()
     page.get_by_role("tab", name="Preparing").click()
     sees(f"Loses 11 of {len(frame):,} rows", "if you impute")
 

@@ -167,7 +167,9 @@ def test_the_guessed_target_and_no_copies_in_real_tables(shared_data, file, targ
     assert result.train.groups is None
 
 
-def test_a_target_whose_errors_would_overflow_is_refused():
+def test_a_target_whose_errors_would_overflow_or_vanish_is_refused():
     with pytest.raises(UserError, match="y are too large"):
         prepared(noise(30, y=np.linspace(-1e80, 1, 30)))
+    with pytest.raises(UserError, match="y are too small"):
+        prepared(noise(30, y=np.linspace(0, 1e-170, 30)))
     assert prepared(noise(30, y=[*np.linspace(1, 1e60, 29), np.inf])).set_aside == 1

@@ -11,6 +11,7 @@ from core.analysis.compare.learner import Answers
 from core.analysis.compare.margins import Margins
 from core.analysis.compare.paired import Measure, choose_measure, figure_of, row_credits
 from core.analysis.compare.sampling import RARE_SHARE, stratified_sample
+from core.analysis.intervals import row_worth
 from core.analysis.metrics import Scores, evaluate
 from core.data.dataset import Dataset
 from core.data.wording import count
@@ -125,7 +126,13 @@ def enter(contestant: Contestant, arena: Arena) -> Entry:
     return Entry(
         name=contestant.name,
         kind=contestant.kind,
-        scores=evaluate(judged.schema.target, judged.y, answers.predicted, answers.scores),
+        scores=evaluate(
+            judged.schema.target,
+            judged.y,
+            answers.predicted,
+            answers.scores,
+            row_worth(judged.groups),
+        ),
         predicted=answers.predicted,
         credits=row_credits(arena.measure, judged.y, answers),
         fit_seconds=trained.seconds,

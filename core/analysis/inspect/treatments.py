@@ -47,7 +47,7 @@ def try_treatments(table: Table, prepared: Prepared, settings: Settings) -> Trea
         kept, imputed = (prepare(part, whole.replace(missing=w)).train for w in ("keep", "impute"))
     except UserError:
         return None
-    complete = ~np.isnan(kept.X).any(axis=1)
+    complete = np.isnan(kept.X).sum(axis=1) == 0
     if complete.all():
         return None
     figure, everyone = _figure(kept), np.ones_like(complete)

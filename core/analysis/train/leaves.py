@@ -59,10 +59,11 @@ def leaf_table(
     nodes = tree.leaves
     sums = test.sums[nodes] if test else np.zeros((len(nodes), len(target.classes) or 5))
     tested = test.rows[nodes] if test else np.zeros(len(nodes))
+    worth = test.worth if test else 1.0
     judge = _judge_shares if target.classes else _judge_means
     with np.errstate(invalid="ignore", divide="ignore"):
-        rate, lift, (test_rate, low, high), fails, weaker = judge(model, sums)
-    flags = np.select([tested < ENOUGH_ROWS, fails, weaker], [2, 0, 1], 3)
+        rate, lift, (test_rate, low, high), fails, weaker = judge(model, sums, worth)
+    flags = np.select([np.round(tested * worth) < ENOUGH_ROWS, fails, weaker], [2, 0, 1], 3)
     first = {"largest": 0 * rate, "flagged": flags, "highest": -rate, "lowest": rate}[order]
     listed = [
         Leaf(
@@ -90,7 +91,9 @@ def leaf_table(
     return LeafTable(measure=measure, leaves=listed, total=len(nodes), flags=counted)
 
 
-def _judge_shares(model: Model, counts: Floats) -> tuple[Floats, Floats, Rates, Bools, Bools]:
+def _judge_shares(
+    model: Model, counts: Floats, worth: float
+) -> tuple[Floats, Floats, Rates, Bools, Bools]:
     tree, positive = model.tree, model.schema.target.positive
     nodes, each = tree.leaves, np.arange(tree.n_leaves)
     called = model.outcomes[nodes].astype(np.int64)
@@ -98,7 +101,7 @@ def _judge_shares(model: Model, counts: Floats) -> tuple[Floats, Floats, Rates, 
 
     def shares(table: np.ndarray) -> Rates:
         hits, rows = table[each, shown], table.sum(axis=1)
-        return (hits / rows, *wilson(hits, rows))
+        return (hits / rows, *wilson(hits * worth, rows * worth))
 
     train, test = shares(tree.counts[nodes]), shares(counts)
     weighted = counts * class_weights(tree)
@@ -111,15 +114,18 @@ def _judge_shares(model: Model, counts: Floats) -> tuple[Floats, Floats, Rates, 
     return train[0], train[0] / (tree.counts[0, shown] / tree.rows[0]), test, fails, weaker
 
 
-def _judge_means(model: Model, sums: Floats) -> tuple[Floats, Floats, Rates, Bools, Bools]:
+def _judge_means(
+    model: Model, sums: Floats, worth: float
+) -> tuple[Floats, Floats, Rates, Bools, Bools]:
     tree = model.tree
     nodes, overall = tree.leaves, tree.value[0, 0]
     mean, tested = tree.value[nodes, 0], sums[:, 0]
     shift = sums[:, 1] / tested
     # A leaf of one row has no interval of its own, so it is taken at its word.
-    ends = mean_interval(mean, tree.impurity[nodes], tree.rows[nodes])
+    ends = mean_interval(mean, tree.impurity[nodes], tree.rows[nodes] * worth)
     train = (mean, np.fmin(ends[0], mean), np.fmax(ends[1], mean))
-    test = (mean + shift, *mean_interval(mean + shift, sums[:, 3] / tested - shift**2, tested))
+    variance = sums[:, 3] / tested - shift**2
+    test = (mean + shift, *mean_interval(mean + shift, variance, tested * worth))
     moved = ~np.isclose(test[0], mean, rtol=1e-9, atol=0)
     weaker = moved & (_clearly_above(train, test) | _clearly_above(test, train))
     fails = weaker & (np.abs(test[0] - overall) < np.abs(shift))

@@ -18,8 +18,7 @@ POINTS = 1_000
 class Routed:
     path: PruningPath
     dataset: Dataset
-    sums: Floats
-    """The `Tally` of the unpruned tree."""
+    unpruned: Tally
     reached: Ints
     sample: Ints
     """The rows to plot: all of them, or `POINTS` drawn at random."""
@@ -28,11 +27,11 @@ class Routed:
     def of(path: PruningPath, dataset: Dataset) -> "Routed":
         reached, rows = path.tree.apply(dataset.X), len(dataset)
         sample = np.random.default_rng(0).choice(rows, min(rows, POINTS), replace=False)
-        return Routed(path, dataset, Tally.of(path.tree, dataset, reached).sums, reached, sample)
+        return Routed(path, dataset, Tally.of(path.tree, dataset, reached), reached, sample)
 
     def tally(self, step: int, subtree: Tree) -> Tally:
         """`subtree` is the path's tree at that step."""
-        return Tally(subtree, self.sums[self._kept(step)])
+        return Tally(subtree, self.unpruned.sums[self._kept(step)], self.unpruned.worth)
 
     def points(self, step: int) -> tuple[Floats, Floats]:
         """Regression: the actual and the predicted values of the sample."""

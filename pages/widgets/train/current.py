@@ -54,7 +54,7 @@ class Current:
         )
 
     def tally(self, side: Side) -> Tally:
-        if side == "Training" and self.fit.train.n_classes:
+        if side == "Training" and self.fit.train.n_classes and self.fit.train.groups is None:
             return Tally(self.model.tree, self.model.tree.counts.astype(float))
         return self.routed(side).tally(self.step, self.model.tree)
 

@@ -7,6 +7,7 @@ from core.analysis.metrics import spell
 from core.analysis.train import criteria
 from core.analysis.train.stops import stops
 from core.analysis.train.verdict import accuracy_name
+from core.data.wording import rounded
 from core.export.spreadsheet import to_csv
 from core.tree.model import Model
 from core.views.pruning import alpha_figure, depth_figure, path_table, score_names, size_figure
@@ -125,7 +126,7 @@ def _side_by_side(now: Current, trials: list[criteria.Trial]) -> pd.DataFrame:
                 names[
                     "accuracy"
                 ]: f"{spell(kind, trial.accuracy)} ± {spell(kind, trial.accuracy_se)}",
-                names["loss"]: f"{trial.loss:.3g} ± {trial.loss_se:.2g}",
+                names["loss"]: f"{rounded(trial.loss)} ± {rounded(float(f'{trial.loss_se:.2g}'))}",
             }
             for trial in trials
         }
