@@ -27,9 +27,8 @@ async def lifespan(_: st.App) -> AsyncIterator[None]:
         _tighten()
     Thread(target=_warm_up, name="treelens-warm-up", daemon=True).start()
     _announce()
-    housekeeping = asyncio.create_task(_keep_house())
+    asyncio.get_running_loop().call_later(SWEEP_SECONDS, _keep_house)
     yield
-    housekeeping.cancel()
 
 
 def _tighten() -> None:
@@ -63,14 +62,14 @@ def _warm_up() -> None:
     gc.freeze()
 
 
-async def _keep_house() -> None:
-    while True:
-        await asyncio.sleep(SWEEP_SECONDS)
-        visitors.sweep(Runtime.instance())
-        if room := limits().server_bytes:
-            from core.memo import shed  # It brings pandas, which must not delay the start.
+def _keep_house() -> None:
+    # The next round is booked first, so that a failure in this one is logged and not the last.
+    asyncio.get_running_loop().call_later(SWEEP_SECONDS, _keep_house)
+    visitors.sweep(Runtime.instance())
+    if room := limits().server_bytes:
+        from core.memo import shed  # It brings pandas, which must not delay the start.
 
-            shed(room)
+        shed(room)
 
 
 def on_error(_: Exception) -> bool:
