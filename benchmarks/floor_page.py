@@ -15,7 +15,7 @@ import streamlit as st
 FLOOR = (
     *(sys.executable, "-m", "streamlit", "run", str(Path(__file__).resolve())),
     *("--server.headless=true", "--server.address=127.0.0.1", "--server.port={port}"),
-    "--browser.gatherUsageStats=false",
+    *("--browser.gatherUsageStats=false", "--logger.level=warning"),
 )
 
 

@@ -16,7 +16,7 @@ from playwright.sync_api import Browser, Page
 from benchmarks import cases
 from benchmarks.browser import TREELENS, chromium, serving, settle
 from benchmarks.floor_page import FLOOR
-from benchmarks.stopwatch import back_and_forth, repaint, slide
+from benchmarks.stopwatch import WATCH, back_and_forth, repaint, slide
 
 TREE = "[role=treeitem]"
 CHARTS = ".js-plotly-plot .bars"
@@ -24,7 +24,8 @@ CHARTS = ".js-plotly-plot .bars"
 
 def _open(browser: Browser, url: str) -> Page:
     page = browser.new_context(viewport={"width": 1366, "height": 900}).new_page()
-    page.set_default_timeout(900_000)
+    page.set_default_timeout(120_000)
+    page.add_init_script(WATCH)
     page.goto(url)
     return page
 
@@ -82,10 +83,10 @@ def _can(page: Page, name: str) -> bool:
 
 def _threshold(page: Page) -> float:
     repaint(page, page.get_by_role("tab", name="Try a split").click)
-    if not page.get_by_role("slider", name="Threshold").count():
+    if not page.get_by_role("slider", name="Move the threshold").count():
         page.get_by_role("combobox", name="Column").click()
         repaint(page, page.get_by_role("option").nth(1).click)
-    return slide(page, "Threshold")
+    return slide(page, "Move the threshold")
 
 
 CONTROLS: dict[str, dict[str, Callable[[Page], float]]] = {

@@ -8,30 +8,38 @@ from playwright.sync_api import Page
 
 from benchmarks.browser import IDLE
 
-WATCH = """() => {
-    if (window.watch) return;
-    const watch = window.watch = {start: 0, end: 0, ran: false};
-    for (const type of ['keydown', 'pointerdown'])
-        addEventListener(type, event => { watch.start ||= event.timeStamp }, true);
-    const app = document.querySelector('[data-testid=stApp]');
-    new MutationObserver(changes => {
-        const state = changes.some(change => change.attributeName === 'data-test-script-state');
-        watch.ran ||= state;
-        if (state || changes.some(change => change.target.closest?.('[data-testid=stMain]')))
-            requestAnimationFrame(() => setTimeout(() => { watch.end = performance.now() }));
-    }).observe(app, {
-        subtree: true, childList: true, attributeFilter: ['data-test-script-state', 'd'],
-    });
-}"""
+WATCH = """
+window.watch = {start: 0, end: 0, ran: false};
+const painted = () => requestAnimationFrame(() => setTimeout(() => watch.end = performance.now()));
+for (const type of ['keydown', 'pointerdown'])
+    addEventListener(type, event => { watch.start ||= event.timeStamp }, true);
+window.WebSocket = class extends WebSocket {
+    constructor(...parts) {
+        super(...parts);
+        this.addEventListener('message', () => {
+            Object.assign(watch, {ran: true, end: performance.now()});
+            painted();
+        });
+    }
+};
+new MutationObserver(changes => {
+    const counts = change => change.attributeName === 'data-test-script-state'
+        || change.target.closest?.('[data-testid=stMain]');
+    if (changes.some(counts)) painted();
+}).observe(document, {
+    subtree: true, childList: true, characterData: true,
+    attributeFilter: ['data-test-script-state', 'd'],
+});
+"""
+"""A script that a timed page must run before its own: `page.add_init_script(WATCH)`."""
 QUIET = f"() => watch.ran && ({IDLE})() && performance.now() - watch.end > 500"
 
 
 def repaint(page: Page, act: Callable[[], object]) -> float:
     """Seconds until the page has answered a key or a click."""
-    page.evaluate(WATCH)
     page.evaluate("Object.assign(watch, {start: 0, ran: false})")
     act()
-    page.wait_for_function(QUIET, polling=100, timeout=900_000)
+    page.wait_for_function(QUIET, polling=100, timeout=120_000)
     return page.evaluate("watch.end - watch.start") / 1_000
 
 

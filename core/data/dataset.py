@@ -1,8 +1,10 @@
 """Encoded rows, ready for a tree."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from core.data.schema import Schema
 from core.types import Floats, Ints
@@ -27,6 +29,11 @@ class Dataset:
     def n_classes(self) -> int:
         """Zero for regression."""
         return len(self.schema.target.classes)
+
+    @cached_property
+    def n_originals(self) -> int:
+        """The rows, with the copies of each counted as one."""
+        return len(self) if self.groups is None else len(pd.unique(self.groups))
 
     def take(self, rows: Ints) -> "Dataset":
         return Dataset(

@@ -132,7 +132,7 @@ def _propose(offer: _Offer) -> None:
     if offer.warning or _would_lose_work(state.workspace(), offer):
         st.session_state["saving.offer"] = offer
     else:
-        _load(*offer.choices.values())
+        state.load(*offer.choices.values())
     st.rerun()
 
 
@@ -148,15 +148,10 @@ def _ask(offer: _Offer, was_unsaved: bool) -> None:
     with st.container(horizontal=True):
         for label, new in offer.choices.items():
             if st.button(label, type="primary" if len(offer.choices) == 1 else "secondary"):
-                _load(new)
+                state.load(new)
                 st.rerun()
         if st.button("Cancel"):
             st.rerun()
-
-
-def _load(new: Workspace) -> None:
-    st.session_state.pop("comparison", None)
-    state.load(new)
 
 
 def _identity(workspace: Workspace) -> tuple[object, Settings]:

@@ -50,7 +50,7 @@ def _stage(label: str, slot: str, key: tuple[object, ...], stage: Callable[[], T
 
 def load(new: Workspace) -> None:
     """Make another table or project the visitor's. Check that it can be prepared first."""
-    for name in ("sound", "history", "before_void", "selected", "step"):
+    for name in ("sound", "history", "before_void", "selected", "step", "comparison"):
         st.session_state.pop(name, None)
     st.session_state["workspace"] = new
 

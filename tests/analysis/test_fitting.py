@@ -135,3 +135,14 @@ def test_rare_levels_are_pooled_only_where_they_do_not_differ(levels_matter):
     taken = set(np.array(fit.full.split(0).branches)[sizes < 10])
     assert len(taken) == (2 if levels_matter else 1)
     assert (fit.validation.accuracy[0] > 0.95) == levels_matter
+
+
+def test_copying_every_row_ten_times_changes_no_prediction():
+    frame = link.from_params({}).table().frame
+    plain, copied = (
+        workspace(rows, **{"preparation.test_size": 0.3})
+        for rows in (frame, pd.concat([frame] * 10))
+    )
+    X = plain.prepared().test.X
+    assert plain.model().tree.n_leaves > 2
+    np.testing.assert_allclose(copied.model().probabilities(X), plain.model().probabilities(X))

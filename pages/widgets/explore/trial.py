@@ -85,14 +85,14 @@ def _number(
                 "Threshold",
                 min_value=datetime(1, 1, 2),
                 max_value=datetime(9999, 1, 1),
-                **state.tied(
+                **state.following(
                     f"{key}.typed",
                     np.datetime64(int(threshold), "s").item(),
                     lambda moment: move(moment and moment.replace(tzinfo=UTC).timestamp()),
                 ),
             )
         else:
-            typed = state.tied(f"{key}.typed", threshold, move)
+            typed = state.following(f"{key}.typed", threshold, move)
             st.number_input("Threshold", format="%.12g", width=170, **typed)
     gaps_go = _gaps_go(focus, found, start, key) if found.gaps.any() else "best"
     split = found.split(focus.here, threshold, gaps_go)
