@@ -33,6 +33,7 @@ EXAMPLES = ("heart", "penguins", "drug", "balance")
 PAUSE_SECONDS = (2, 8)
 ACTIONS = 12
 UPLOAD_ROWS = 5_000
+FITTING = "fit the SVMs"
 MARK = re.compile(rb"owner_\d+_")
 
 Action = tuple[str, Callable[[], None]]
@@ -45,8 +46,8 @@ class Record:
     faults: list[str] = field(default_factory=list)
     memory: list[int] = field(default_factory=list)
 
-    def every_response(self) -> list[float]:
-        return [took for times in self.responses.values() for took in times]
+    def every_response(self, but: str = "") -> list[float]:
+        return [took for kind, times in self.responses.items() if kind != but for took in times]
 
 
 def own_table(mark: str, seed: int) -> bytes:
@@ -87,12 +88,12 @@ def uploading(visitor: Visitor, chance: random.Random, mark: str) -> Iterator[Ac
 
 def comparing(visitor: Visitor, chance: random.Random, mark: str) -> Iterator[Action]:
     yield from bringing(visitor, chance, mark)
-    yield "fit the SVMs", partial(visitor.open, "compare")
-    yield "open a panel", partial(visitor.enter, visitor.expanders["Settings"], bool_value=True)
+    yield FITTING, partial(visitor.open, "compare")
+    yield "open a panel", partial(visitor.unfold, "Settings")
     while True:
         assert b"Kernel SVM" in visitor.seen, "the kernel SVM is not on the page"
         box = visitor.widgets("number_input", "C")[0]
-        yield "fit the SVMs", partial(visitor.enter, box, double_value=chance.uniform(0.5, 4))
+        yield FITTING, partial(visitor.enter, box, double_value=chance.uniform(0.5, 4))
 
 
 def on_the_floor(visitor: Visitor, chance: random.Random, mark: str) -> Iterator[Action]:
@@ -115,6 +116,7 @@ def keep_visiting(url: str, script: Script, seat: int, end: float, record: Recor
                     act()
                     record.responses[kind].append(time.perf_counter() - start)
                     record.faults += visitor.errors
+                    assert b"is full" not in visitor.seen, "the server was full"
                     if others := set(MARK.findall(visitor.seen)) - {mark.encode()}:
                         record.faults.append(f"{mark} was shown the data of {others}")
                     time.sleep(chance.uniform(*PAUSE_SECONDS))
@@ -157,7 +159,8 @@ def main(seconds: int, visitors: int) -> None:
         floor = crowd(server, [on_the_floor] * visitors, seconds, ("",))
 
     least = describe("Floor page", floor.every_response())
-    for kind, times in {**ours.responses, "all": ours.every_response()}.items():
+    totals = {"all but the SVMs' fits": ours.every_response(FITTING), "all": ours.every_response()}
+    for kind, times in (ours.responses | totals).items():
         ratio = describe(f"Treelens, {kind}", times) / least
         print(f"    {ratio:.1f}x the floor page's 95th percentile (the target is 3x)")
     peaks = [max(part) // MB for part in np.array_split(ours.memory, 5)]

@@ -19,9 +19,10 @@ class Visitor:
     def __init__(self, url: str, socket: ClientConnection, http: requests.Session) -> None:
         self.elements: list[Element] = []
         """What the latest run drew."""
-        self.expanders: dict[str, Any] = {}
         self._url, self._socket, self._http = url, socket, http
         self._session = self._page = self._query = ""
+        self._expanders: dict[str, str] = {}
+        self._unfolded: list[WidgetState] = []
         self._cache: dict[str, ForwardMsg] = {}
 
     def open(self, page: str, query: str | None = None) -> None:
@@ -36,6 +37,11 @@ class Visitor:
     def enter(self, widget: Any, **value: Any) -> None:
         """Change a widget: `enter(slider, double_array_value={"data": [3]})`."""
         self._rerun(WidgetState(id=widget.id, **value))
+
+    def unfold(self, label: str) -> None:
+        """Open an expander, which stays open only while each request says so."""
+        self._unfolded.append(WidgetState(id=self._expanders[label], bool_value=True))
+        self._rerun()
 
     def upload(self, name: str, data: bytes) -> None:
         """Give a file to the page's first uploader. Raises `HTTPError` if it is refused."""
@@ -66,7 +72,7 @@ class Visitor:
         state: Any = {
             "page_name": self._page,
             "query_string": self._query,
-            "widget_states": {"widgets": changes},
+            "widget_states": {"widgets": [*self._unfolded, *changes]},
             "cached_message_hashes": list(self._cache),
         }
         self._socket.send(BackMsg(rerun_script=state).SerializeToString())
@@ -88,7 +94,7 @@ class Visitor:
                 self.elements.append(message.delta.new_element)
             elif message.delta.add_block.HasField("expandable"):
                 expander = message.delta.add_block.expandable
-                self.expanders[expander.label] = expander
+                self._expanders[expander.label] = expander.id
             if message.WhichOneof("type") == kind:
                 return message
 
