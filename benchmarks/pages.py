@@ -6,17 +6,21 @@ The case `start` is the warm start, and `fraud` the example. The others are thos
 """
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import cycle, repeat
 from pathlib import Path
 from statistics import median
 
 import click
-from playwright.sync_api import Browser, Page
+from playwright.sync_api import Browser, Locator, Page
 
 from benchmarks import cases
 from benchmarks.browser import TREELENS, chromium, serving, settle
 from benchmarks.floor_page import FLOOR
-from benchmarks.stopwatch import WATCH, back_and_forth, repaint, slide
+from benchmarks.stopwatch import WATCH, Act, ratio, repaint, sliding
+
+Control = Callable[[Page], Iterator[Act]]
 
 TREE = "[role=treeitem]"
 CHARTS = ".js-plotly-plot .bars"
@@ -24,7 +28,7 @@ CHARTS = ".js-plotly-plot .bars"
 
 def _open(browser: Browser, url: str) -> Page:
     page = browser.new_context(viewport={"width": 1366, "height": 900}).new_page()
-    page.set_default_timeout(120_000)
+    page.set_default_timeout(30_000)
     page.add_init_script(WATCH)
     page.goto(url)
     return page
@@ -52,76 +56,91 @@ def warm_start(browser: Browser) -> None:
         print(f"{title}: first tree {ours:.2f} s; floor {floor:.2f} s ({ours / floor:.2f}x)")
 
 
-def _tabs(first: str, second: str) -> Callable[[Page], float]:
-    def switch(page: Page) -> float:
-        back, there = (page.get_by_role("tab", name=n, exact=True) for n in (first, second))
-        return back_and_forth(page, there.click, back.click)
-
-    return switch
+def _button(page: Page, name: str) -> Locator:
+    return page.get_by_role("button", name=name).first
 
 
-def _button(page: Page, name: str) -> Callable[[], None]:
-    return page.get_by_role("button", name=name).first.click
+def _tab(page: Page, name: str) -> Locator:
+    return page.get_by_role("tab", name=name, exact=True)
 
 
-def _new_nodes(page: Page) -> float:
-    times = []
-    while len(times) < 5 and _can(page, "Next"):
-        times.append(repaint(page, _button(page, "Next")))
-    return median(times or [repaint(page, _button(page, "Root"))])
+def _tabs(first: str, second: str) -> Control:
+    return lambda page: cycle([_tab(page, second).click, _tab(page, first).click])
 
 
-def _return_to_node(page: Page) -> float:
-    if _can(page, "Root"):
-        repaint(page, _button(page, "Root"))
-    return back_and_forth(page, _button(page, "End"), _button(page, "Root"))
+def _choices(tab: str, label: str) -> Control:
+    """The first two options of a select box, in turn."""
+
+    def choose(page: Page) -> Iterator[Act]:
+        if _tab(page, tab).get_attribute("aria-selected") != "true":
+            repaint(page, _tab(page, tab).click)
+        for option in cycle([1, 0]):
+            page.get_by_role("combobox", name=label).first.click()
+            page.wait_for_timeout(400)
+            yield page.get_by_role("option").nth(option).click
+
+    return choose
 
 
-def _can(page: Page, name: str) -> bool:
-    return page.get_by_role("button", name=name).first.is_enabled()
+def _nodes(page: Page) -> Iterator[Act]:
+    """Selections of a branch of the root and of the root, in turn."""
+    page.locator(f"{TREE}[tabindex='0']").focus()
+    for keys in cycle([["Home", "ArrowDown"], ["Home"]] if page.locator(TREE).count() > 1 else []):
+        for key in keys:
+            page.keyboard.press(key)
+        yield partial(page.keyboard.press, "Enter")
 
 
-def _threshold(page: Page) -> float:
-    repaint(page, page.get_by_role("tab", name="Try a split").click)
-    if not page.get_by_role("slider", name="Move the threshold").count():
-        page.get_by_role("combobox", name="Column").click()
-        repaint(page, page.get_by_role("option").nth(1).click)
-    return slide(page, "Move the threshold")
+def _new_nodes(page: Page) -> Iterator[Act]:
+    while _button(page, "Next").is_enabled():
+        yield _button(page, "Next").click
 
 
-CONTROLS: dict[str, dict[str, Callable[[Page], float]]] = {
-    "Data": {"switch tab": _tabs("Tree", "Table")},
-    "Inspect": {"switch tab": _tabs("Target", "One column")},
-    "Explore": {"new node": _new_nodes, "known node": _return_to_node, "threshold": _threshold},
-    "Train": {"prune": lambda page: slide(page, "Size after pruning")},
-    "Compare": {"switch tab": _tabs("Curves", "Weights")},
-    "Predict": {
-        "new case": lambda page: median(repaint(page, _button(page, "Random")) for _ in range(5))
+def _threshold(page: Page) -> Iterator[Act]:
+    repaint(page, _tab(page, "Try a split").click)
+    if not page.get_by_role("slider").count():
+        repaint(page, next(_choices("Try a split", "Column")(page)))
+    return sliding(page, "Move the threshold")
+
+
+# Controls that refit nothing. Opening a tab is timed too, though it builds new charts.
+CONTROLS: dict[str, dict[str, Control]] = {
+    "Data": {"select a node": _nodes, "open a tab": _tabs("Tree", "Table")},
+    "Inspect": {
+        "open a tab": _tabs("Target", "One column"),
+        "column": _choices("One column", "Column"),
     },
-    "Share": {"switch tab": _tabs("Report", "Rules")},
+    "Explore": {"new node": _new_nodes, "known node": _nodes, "threshold": _threshold},
+    "Train": {"prune": lambda page: sliding(page, "Size after pruning")},
+    "Compare": {"open a tab": _tabs("Confusion", "Weights")},
+    "Predict": {"new case": lambda page: repeat(_button(page, "Random").click)},
+    "Share": {"open a tab": _tabs("Report", "Rules"), "dialect": _choices("SQL", "Database")},
 }
 
 
-def every_page(browser: Browser, name: str, arguments: list[str], query: str = "") -> None:
-    with serving(*FLOOR) as server:
-        page = _open(browser, server.url)
-        settle(page)
-        floor = slide(page, "Step")
-        page.context.close()
+def every_page(floor: Page, name: str, arguments: list[str], query: str = "") -> None:
+    assert floor.context.browser
+    floor_acts = sliding(floor, "Step")
     began = time.perf_counter()
     with serving(*TREELENS, *arguments) as server:
-        page = _open(browser, server.url + query)
-        page.locator(TREE).first.wait_for()
-        print(f"{name}: floor {floor:.3f} s; first tree after {time.perf_counter() - began:.1f} s")
+        page = _open(floor.context.browser, server.url + query)
+        page.locator(TREE).first.wait_for(timeout=600_000)
+        seconds = time.perf_counter() - began
         settle(page)
+        usual = median(repaint(floor, next(floor_acts)) for _ in range(5))
+        print(
+            f"{name}: first tree {seconds:.1f} s after launch; the floor repaints in {usual:.3f} s"
+        )
         for title, controls in CONTROLS.items():
             if name == cases.MANY_LEAVES and title == "Inspect":
                 _unprune(page)
             link = page.get_by_test_id("stSidebarNav").get_by_role("link", name=title)
-            first = "" if title == "Data" else f" first view {repaint(page, link.click):.2f} s;"
-            ratios = [f"{what} {timer(page) / floor:.2f}x" for what, timer in controls.items()]
+            figures = [] if title == "Data" else [f"first view {repaint(page, link.click):.2f} s"]
+            for what, control in controls.items():
+                times = ratio(page, control(page), floor, floor_acts)
+                figures.append(f"{what} {times:.2f}x" if times else f"{what}: none to time")
             assert not page.get_by_test_id("stAlertContentError").count(), f"{title} failed"
-            print(f"  {title}:{first} {'; '.join(ratios)}", flush=True)
+            print(f"  {title}: {'; '.join(figures)}", flush=True)
         print(f"  Peak memory of the server: {_peak_bytes(server.pid) / 1e6:,.0f} MB")
         page.context.close()
 
@@ -141,14 +160,16 @@ def _peak_bytes(pid: int) -> int:
 @click.argument("names", nargs=-1, type=click.Choice(["start", "fraud", *cases.CASES]))
 def main(names: tuple[str, ...]) -> None:
     names = names or ("start", "fraud", *cases.CASES)
-    with chromium() as browser:
+    with chromium() as browser, serving(*FLOOR) as server:
         if "start" in names:
             warm_start(browser)
+        floor = _open(browser, server.url)
+        settle(floor)
         if "fraud" in names:
-            every_page(browser, "fraud", [], "/?example=fraud")
+            every_page(floor, "fraud", [], "/?example=fraud")
         if simulated := [name for name in names if name in cases.CASES]:
             for name, file in cases.files(simulated):
-                every_page(browser, name, [str(file), "--target", "target"])
+                every_page(floor, name, [str(file), "--target", "target"])
 
 
 if __name__ == "__main__":

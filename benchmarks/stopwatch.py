@@ -1,13 +1,17 @@
 """Timing a repaint inside the browser: from an input to the frame after the page's last change."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from itertools import cycle, islice
 from statistics import median
 
 from playwright.sync_api import Page
 
 from benchmarks.browser import IDLE
 
+Act = Callable[[], object]
+
+TURNS = 7
 WATCH = """
 window.watch = {start: 0, end: 0, ran: false};
 const painted = () => requestAnimationFrame(() => setTimeout(() => watch.end = performance.now()));
@@ -32,10 +36,10 @@ new MutationObserver(changes => {
 });
 """
 """A script that a timed page must run before its own: `page.add_init_script(WATCH)`."""
-QUIET = f"() => watch.ran && ({IDLE})() && performance.now() - watch.end > 500"
+QUIET = f"() => watch.ran && ({IDLE})() && performance.now() - watch.end > 300"
 
 
-def repaint(page: Page, act: Callable[[], object]) -> float:
+def repaint(page: Page, act: Act) -> float:
     """Seconds until the page has answered a key or a click."""
     page.evaluate("Object.assign(watch, {start: 0, ran: false})")
     act()
@@ -43,20 +47,18 @@ def repaint(page: Page, act: Callable[[], object]) -> float:
     return page.evaluate("watch.end - watch.start") / 1_000
 
 
-def back_and_forth(page: Page, there: Callable[[], object], back: Callable[[], object]) -> float:
-    """The median of several repaints, after a first round that is not counted."""
-    return median([repaint(page, act) for act in (there, back) * 4][2:])
-
-
-def slide(page: Page, label: str) -> float:
-    """The median repaint of a slider that is moved to places where it has not been."""
+def sliding(page: Page, label: str) -> Iterator[Act]:
+    """Key presses that move a slider to its farther end and back, for ever."""
     slider = page.get_by_role("slider", name=label).first
-    slider.focus()
-    here, low, high = (
-        slider.evaluate(f"(e) => +(e.getAttribute('aria-value{aria}') ?? e.{name})")
-        for aria, name in (("now", "value"), ("min", "min"), ("max", "max"))
-    )
+    here, low, high = slider.evaluate("e => [e.value, e.min, e.max].map(Number)")
     keys = ["ArrowLeft", "ArrowRight"][:: 1 if here - low > high - here else -1]
-    steps = int(min(7, max(here - low, high - here)))
-    moves = ([keys[0]] * steps + [keys[1]] * steps) * 7
-    return median(repaint(page, partial(page.keyboard.press, key)) for key in moves[:7])
+    steps = int(max(here - low, high - here))
+    for key in cycle([keys[0]] * steps + [keys[1]] * steps):
+        slider.focus()
+        yield partial(page.keyboard.press, key)
+
+
+def ratio(page: Page, acts: Iterable[Act], floor: Page, floor_acts: Iterator[Act]) -> float | None:
+    """The median repaint of a page over that of the floor, which is timed in turn with it."""
+    times = [(repaint(page, act), repaint(floor, next(floor_acts))) for act in islice(acts, TURNS)]
+    return median(t for t, _ in times) / median(t for _, t in times) if times else None

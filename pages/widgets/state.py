@@ -11,6 +11,7 @@ from core.analysis.fitting import Fit
 from core.data.prepare import Prepared
 from core.data.table import Table
 from core.errors import UserError
+from core.jobs import OutOfTime
 from core.opening import opening
 from core.tree.model import Model
 from core.tree.split import Path
@@ -18,6 +19,8 @@ from core.workspace import Workspace
 from pages.widgets import text, work
 
 T = TypeVar("T")
+
+QUICK_TREE = {"growth.max_depth": 4, "folds": 3}
 
 
 def workspace() -> Workspace:
@@ -35,7 +38,18 @@ def prepared() -> Prepared:
 
 def fit() -> Fit:
     prepared()
-    return _stage("Growing and cross-validating", "fit", workspace().fit_key, workspace().fit)
+    try:
+        fitted = _stage("Growing and cross-validating", "fit", workspace().fit_key, workspace().fit)
+    except OutOfTime as error:
+        # Without a tree no page would draw the controls that could undo the change.
+        last = st.session_state.pop("fitted", None) or workspace().settings.set(QUICK_TREE)
+        if last == workspace().settings:
+            raise
+        st.session_state["workspace"] = workspace().with_settings(last)
+        notify(f"{error} The settings were put back to some that it can manage.")
+        st.rerun()
+    st.session_state["fitted"] = workspace().settings
+    return fitted
 
 
 def model() -> Model:
@@ -50,7 +64,7 @@ def _stage(label: str, slot: str, key: tuple[object, ...], stage: Callable[[], T
 
 def load(new: Workspace) -> None:
     """Make another table or project the visitor's. Check that it can be prepared first."""
-    for name in ("sound", "history", "before_void", "selected", "step", "comparison"):
+    for name in ("sound", "fitted", "history", "before_void", "selected", "step", "comparison"):
         st.session_state.pop(name, None)
     st.session_state["workspace"] = new
 

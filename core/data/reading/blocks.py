@@ -5,6 +5,7 @@ slower but knows each row's line.
 """
 
 import io
+import re
 from collections.abc import Generator
 from dataclasses import dataclass
 from threading import Lock
@@ -22,7 +23,7 @@ from core.errors import UserError
 from core.threads import available_threads, checkpoint, parallel_map
 from core.types import Ints
 
-PIECE_BYTES = 1 << 21
+PIECE_BYTES = 1 << 22
 
 
 class _Piece(NamedTuple):
@@ -38,14 +39,15 @@ class BlockParser:
     separator: str
     width: int
     floats: frozenset[int]
-    """The columns to parse straight into floats, for as long as their cells allow."""
+    wholes: frozenset[int]
+    """The columns to parse straight into floats or integers, for as long as their cells allow."""
     markers: tuple[str, ...]
     keep_blank: bool
 
     def read(self, body: IO[Any], line: int, n_lines: int) -> list[Block]:
         """The rest of a stream of text or of UTF-8, which has reached the given line."""
         # Each block costs a little for each column, so wide tables get larger ones.
-        pieces = _pieces(body, line, PIECE_BYTES * max(1, self.width // 250))
+        pieces = _pieces(body, line, PIECE_BYTES * max(1, self.width // 500))
         parsed: dict[int, Block] = {}
         turn = Lock()
 
@@ -63,8 +65,8 @@ class BlockParser:
 
         parallel_map(work, range(available_threads() if n_lines * self.width > 100_000 else 1))
         blocks = [parsed[line] for line in sorted(parsed)] or [gather([], self.width)]
-        for position in self.floats:
-            if any(is_text(block.columns[position]) for block in blocks):
+        for position in self.floats | self.wholes:
+            if any(_needs_text(block.columns[position]) for block in blocks):
                 for block in blocks:
                     block.columns[position] = as_text(block.columns[position])
         return blocks
@@ -76,7 +78,10 @@ class BlockParser:
         # Arrow takes a quote after a space literally.
         spaced = quoted and b" " in piece.data and f'{self.separator} "'.encode() in piece.data
         if simple and not spaced:
-            block = self._by_arrow(piece, self.floats) or self._by_arrow(piece, frozenset())
+            floats = dict.fromkeys(self.floats, pa.float64())
+            if self.wholes and not _has_leading_zero(piece.data, self.separator):
+                block = self._by_arrow(piece, floats | dict.fromkeys(self.wholes, pa.int64()))
+            block = block or self._by_arrow(piece, floats) or self._by_arrow(piece, {})
         if block is None:
             lines = io.StringIO(piece.data.decode(), newline=None)
             split = records.split(lines, self.separator, piece.line)
@@ -92,15 +97,16 @@ class BlockParser:
                     block.columns[position] = pa.array(values, from_pandas=True)
         return block
 
-    def _by_arrow(self, piece: _Piece, floats: frozenset[int]) -> Block | None:
-        types = {str(n): pa.float64() if n in floats else pa.string() for n in range(self.width)}
+    def _by_arrow(self, piece: _Piece, parsed: dict[int, pa.DataType]) -> Block | None:
+        types = {str(n): parsed.get(n, pa.string()) for n in range(self.width)}
+        quoted = b'"' in piece.data
         try:
             table = csv.read_csv(
                 pa.BufferReader(piece.data),
                 csv.ReadOptions(
                     use_threads=False, block_size=len(piece.data) + 1, column_names=list(types)
                 ),
-                csv.ParseOptions(delimiter=self.separator, newlines_in_values=True),
+                csv.ParseOptions(delimiter=self.separator, newlines_in_values=quoted),
                 csv.ConvertOptions(column_types=types, null_values=self.markers),
             )
         except pa.ArrowInvalid:
@@ -157,6 +163,23 @@ def _whole_lines(body: IO[Any], size: int) -> Any:
 def _count(data: bytes, sign: str) -> int:
     """Several times as fast as `bytes.count`, and it lets other threads run."""
     return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(sign)))
+
+
+def _needs_text(cells: pa.Array) -> bool:
+    """Whether a block's cells are text, or integers too long for a float."""
+    if not pa.types.is_integer(cells.type):
+        return is_text(cells)
+    return any(abs(end or 0) >= numbers.EXACT for end in pc.min_max(cells).as_py().values())
+
+
+def _has_leading_zero(data: bytes, separator: str) -> bool:
+    """Whether a cell may be a code such as 007 or 0x1F, which an integer would not keep."""
+    text = np.frombuffer(data, np.uint8)
+    starts = (text[:-2] == ord(separator)) | (text[:-2] <= ord('"'))
+    following = (text[2:] >= ord("0")) & (text[2:] != ord(separator))
+    return bool(re.match(rb"0\w", data)) or bool(
+        (starts & (text[1:-1] == ord("0")) & following).any()
+    )
 
 
 def _row_lines(data: bytes) -> Ints:

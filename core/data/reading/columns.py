@@ -17,7 +17,7 @@ from core.data.reading.grid import Grid
 from core.data.reading.markers import MARKERS, markers_for
 from core.data.schema import Column, DecimalMark
 from core.data.wording import listing
-from core.types import Bools, Floats
+from core.types import Bools, Floats, Ints
 
 _COMMON = 5
 """A stray word in this many rows is the file's own marker, and no one's private detail."""
@@ -50,16 +50,18 @@ class ColumnReader:
 
     def plain_numbers(self, decimal: DecimalMark | None) -> "Typed | None":
         """Bare numbers and gaps, which most large columns are, without finding distinct values."""
+        markers = self.grid.markers if self.cells.null_count else ()
         if pa.types.is_floating(self.cells.type):
-            markers = self.grid.markers if self.cells.null_count else ()
             return self._numbers(np.asarray(self.cells), markers, ".")
+        if pa.types.is_integer(self.cells.type):
+            return self._numbers(np.asarray(self.cells, np.float64), markers, decimal or ".")
         if not is_text(self.cells):
             return None
-        markers = pa.array(markers_for(self.name, self.options, dashes=True), self.cells.type)
+        missing = pa.array(markers_for(self.name, self.options, dashes=True), self.cells.type)
         first = self.cells[:50]
-        if numbers.parse_plain(first.filter(pc.invert(pc.is_in(first, markers))), decimal) is None:
+        if numbers.parse_plain(first.filter(pc.invert(pc.is_in(first, missing))), decimal) is None:
             return None
-        gaps = pc.is_in(self.cells, markers)
+        gaps = pc.is_in(self.cells, missing)
         seen, cells = [], self.cells
         if pc.any(gaps).as_py():
             seen, cells = cells.filter(gaps).unique().to_pylist(), pc.if_else(gaps, None, cells)
@@ -104,16 +106,21 @@ class ColumnReader:
             )
         if readings.zoned:
             self.notes.append(f"{self.name} has time zones, so its times are given in UTC.")
-        return self.moments(moments[self.spellings.codes], markers, order)
+        return self.moments(moments, markers, order, self.spellings.codes)
 
     def moments(
-        self, values: dates.Moments, markers: tuple[str, ...] = (), day_first: bool | None = None
+        self,
+        values: dates.Moments,
+        markers: tuple[str, ...] = (),
+        day_first: bool | None = None,
+        rows: Ints | slice = slice(None),
     ) -> "Typed":
+        """`values` has one moment a row, or one for each of the `rows`' positions."""
         known = values[~np.isnat(values)]
         timed = bool((known != known.astype("datetime64[D]")).any())
         gaps = len(known) < len(values)
         return self._typed(
-            values, markers, kind="date", has_gaps=gaps, timed=timed, day_first=day_first
+            values[rows], markers, kind="date", has_gaps=gaps, timed=timed, day_first=day_first
         )
 
     def as_category(self) -> "Typed":
@@ -150,7 +157,7 @@ class ColumnReader:
         order = pd.Index(labels.in_order(set(levels)), dtype="str")
         codes = np.full(len(known), -1, np.min_scalar_type(-len(order) - 1))
         codes[known] = order.get_indexer(pd.Index(levels, dtype="str"))
-        return pd.Categorical.from_codes(codes[self.spellings.codes], order, validate=False)
+        return pd.Categorical.from_codes(codes.take(self.spellings.codes), order, validate=False)
 
     def as_text(self) -> "Typed":
         cells = as_text(self.cells)

@@ -18,6 +18,7 @@ from core.data.reading.size import check_shape
 from core.errors import UserError
 
 _FLOATS = re.compile("[-+0-9.eE ]+")
+_WHOLE = re.compile("0|-?[1-9][0-9]{0,11}")
 _HEAD_CHARACTERS = 1 << 16
 _NOT_DELIMITED = re.compile(r'\s*(?:[{]\s*"|\[\s*[{\[]|<[?]xml|<!doctype|<html|<table)', re.I)
 
@@ -71,9 +72,9 @@ def _read(
     sample = [cells for line, cells in first if line >= layout.body and len(cells) == layout.width]
     # Scoring keeps the file's own text, and options may give a number another meaning.
     as_written = expected or options.decimal == "," or options.markers
-    floats, markers = _fractional_columns([] if as_written else sample, layout, options)
+    floats, wholes, markers = _number_columns([] if as_written else sample, layout, options)
     keep_blank = bool(expected) and layout.width == 1
-    parser = BlockParser(separator, layout.width, floats, markers, keep_blank)
+    parser = BlockParser(separator, layout.width, floats, wholes, markers, keep_blank)
 
     # UTF-8 goes to Arrow as it is, unless lines end in a lone carriage return.
     as_is = text.encoding == "utf-8-sig" and text.newlines in ("\n", "\r\n")
@@ -85,7 +86,7 @@ def _read(
     blocks = parser.read(body, layout.body, n_lines)
 
     grid = assemble("text", layout, blocks, options.replace(separator=separator))
-    grid.markers, grid.preview = markers if floats else (), preview([*skipped, *head])
+    grid.markers, grid.preview = markers if floats | wholes else (), preview([*skipped, *head])
     return grid
 
 
@@ -94,19 +95,21 @@ def _skip(text: IO[Any], lines: int) -> None:
         pass
 
 
-def _fractional_columns(
+def _number_columns(
     sample: list[list[str]], layout: Layout, options: ReadOptions
-) -> tuple[frozenset[int], tuple[str, ...]]:
-    """The columns that Arrow may parse straight into floats, and the markers seen in them.
-
-    Whole numbers are not among them, as they may yet prove to be codes.
-    """
+) -> tuple[frozenset[int], frozenset[int], tuple[str, ...]]:
+    """The columns that Arrow may parse straight into floats and integers, and their markers."""
     names = column_names(layout.header, layout.width, options.names)
-    floats, markers = set(), {""}
+    floats, wholes, markers = set(), set(), {""}
     for position, cells in enumerate(zip(*sample, strict=True)):
         values = [cell for cell in cells if cell not in MARKERS][:20]
         plain = names[position] not in options.columns and _FLOATS.fullmatch(" ".join(values))
         if plain and (numbers.decimal_mark(values[:2]) or numbers.decimal_mark(values)) == ".":
             floats.add(position)
             markers |= MARKERS.intersection(cells)
-    return frozenset(floats), tuple(sorted(markers))
+        elif plain and all(map(_WHOLE.fullmatch, values)):
+            wholes.add(position)
+            markers |= MARKERS.intersection(cells)
+    # Integers need a check of all the text for leading zeros, which a few columns do not repay.
+    wholes = wholes if 10 * len(wholes) >= layout.width else set()
+    return frozenset(floats), frozenset(wholes), tuple(sorted(markers))

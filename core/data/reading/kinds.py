@@ -25,7 +25,7 @@ def usual_decimal(grid: Grid) -> DecimalMark | None:
     marks = [
         numbers.decimal_mark(cells[:_SAMPLE].drop_null().to_pylist()) if is_text(cells) else "."
         for cells in grid.columns
-        if is_text(cells) or grid.markers
+        if is_text(cells) or (grid.markers and pa.types.is_floating(cells.type))
     ]
     lead = marks.count(".") - marks.count(",")
     return None if not lead else "." if lead > 0 else ","

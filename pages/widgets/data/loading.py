@@ -57,8 +57,9 @@ def public_notice() -> None:
         st.caption(
             f"This is a shared server. It takes up to {most.file_bytes // MB} MB "
             f"({most.unpacked_bytes // MB} MB unpacked), {most.rows:,} rows, {most.columns} "
-            f"columns, {most.cells:,} cells and {most.classes} classes. An upload is kept in "
-            "memory only, is seen by no other visitor, and is gone when you leave."
+            f"columns, {most.cells:,} cells and {most.classes} classes, and gives a computation "
+            f"{most.job_seconds:g} seconds. An upload is kept in memory only, is seen by no other "
+            f"visitor, and is gone {most.away_seconds:g} seconds after you leave."
         )
 
 
