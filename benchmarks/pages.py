@@ -128,9 +128,7 @@ def every_page(floor: Page, name: str, arguments: list[str], query: str = "") ->
         seconds = time.perf_counter() - began
         settle(page)
         usual = median(repaint(floor, next(floor_acts)) for _ in range(5))
-        print(
-            f"{name}: first tree {seconds:.1f} s after launch; the floor repaints in {usual:.3f} s"
-        )
+        print(f"{name}: first tree {seconds:.1f} s after launch; floor {usual:.3f} s")
         for title, controls in CONTROLS.items():
             if name == cases.MANY_LEAVES and title == "Inspect":
                 _unprune(page)

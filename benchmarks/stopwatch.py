@@ -27,12 +27,12 @@ window.WebSocket = class extends WebSocket {
     }
 };
 new MutationObserver(changes => {
-    const counts = change => change.attributeName === 'data-test-script-state'
-        || change.target.closest?.('[data-testid=stMain]');
+    // What is inside a grid's canvas is never drawn: it is for screen readers, and comes late.
+    const counts = ({attributeName, target}) => attributeName === 'data-test-script-state'
+        || (target.closest?.('[data-testid=stMain]') && !target.closest('canvas'));
     if (changes.some(counts)) painted();
 }).observe(document, {
-    subtree: true, childList: true, characterData: true,
-    attributeFilter: ['data-test-script-state', 'd'],
+    subtree: true, childList: true, attributeFilter: ['data-test-script-state', 'd'],
 });
 """
 """A script that a timed page must run before its own: `page.add_init_script(WATCH)`."""

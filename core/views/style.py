@@ -41,21 +41,29 @@ def plain(text: str, longest: int | None = None) -> str:
 
 
 def figure(
-    traces: Sequence[Any], *, x: str = "", y: str = "", height: int = 320, **layout: Any
+    traces: Sequence[Any],
+    *,
+    x: str = "",
+    y: str = "",
+    height: int = 320,
+    steady: bool = False,
+    **layout: Any,
 ) -> go.Figure:
     """A figure with the shared layout. `x` and `y` are axis titles, and are escaped here.
 
     Give an axis of users' labels `type="category"`, or "007" is read as a number.
+    A `steady` figure has fixed margins, with room for short numbers. It is redrawn in one pass
+    and not two, so it suits a chart that follows a control.
     """
     shared = {
         "template": "none",
         "height": height,
-        "margin": {"l": 8, "r": 8, "t": 28, "b": 8},
+        "margin": {"l": 60 if steady else 8, "r": 8, "t": 28, "b": 48 if steady else 8},
         "legend": {"orientation": "h", "x": 0, "y": 1.0, "yanchor": "bottom"},
         "colorway": PALETTE,
         "dragmode": False,
-        "xaxis": {"title": {"text": plain(x)}, "automargin": True},
-        "yaxis": {"title": {"text": plain(y)}, "automargin": True},
+        "xaxis": {"title": {"text": plain(x)}, "automargin": not steady},
+        "yaxis": {"title": {"text": plain(y)}, "automargin": not steady},
     }
     for name, value in layout.items():
         known = shared.get(name)

@@ -105,4 +105,4 @@ def test_every_tab_draws_for_every_column(open_page, table):
         for position in range(len(page.selectbox[0].options[:4]) if page.selectbox else 0):
             page.selectbox[0].select(position)
             run(page, tab)
-            assert len(page.get("plotly_chart")) == 1 + (tab == "Regions")
+            assert len(page.get("plotly_chart")) == 1

@@ -6,7 +6,6 @@ import numpy as np
 import plotly.graph_objects as go
 
 from core.analysis.explore.arithmetic import Division, Measure
-from core.analysis.explore.story import Steps
 from core.analysis.explore.trial import GAPS, CategoryTrial, NumberTrial
 from core.data.schema import Column, Schema
 from core.tree.criteria import class_impurity
@@ -30,39 +29,6 @@ def axis_of(column: Column) -> dict[str, Any]:
     return {"tickvals": list(range(len(labels))), "ticktext": labels, "zeroline": False}
 
 
-def remaining_figure(steps: Steps, step: int, measure: Measure) -> go.Figure:
-    remaining = steps.remaining * measure.scale
-    shown = np.unique(np.append(np.linspace(0, steps.last, 300).astype(int), step))
-    hover = "After %{x} splits: %{y:.4g}<extra></extra>"
-    traces = [
-        go.Scatter(
-            x=part,
-            y=remaining[part],
-            mode="lines+markers" if steps.last < 40 else "lines",
-            line={"color": colour, "dash": dash},
-            hovertemplate=hover,
-        )
-        for part, colour, dash in (
-            (shown[shown >= step], NEUTRAL, "dot"),
-            (shown[shown <= step], ACCENT, "solid"),
-        )
-    ]
-    now = {"size": 12, "color": ACCENT}
-    traces.append(
-        go.Scatter(x=[step], y=[remaining[step]], marker=now, cliponaxis=False, hovertemplate=hover)
-    )
-    return figure(
-        traces,
-        x="Splits made",
-        y=f"{measure.impurity.split()[0].capitalize()} left",
-        height=130,
-        showlegend=False,
-        margin={"t": 8},
-        xaxis={"dtick": 1} if steps.last < 12 else {},
-        yaxis={"rangemode": "tozero"},
-    )
-
-
 def curve_figure(division: Division, positive: int, measure: Measure) -> go.Figure:
     """Two classes: the children's weighted impurity lies on their chord, below the parent."""
     share = np.linspace(0, 1, 101)
@@ -81,8 +47,9 @@ def curve_figure(division: Division, positive: int, measure: Measure) -> go.Figu
             go.Scatter(
                 x=np.take(x, order),
                 y=np.take(y, order),
-                name="Branches",
-                mode="markers+lines" if len(children) == 2 else "markers",
+                mode="markers+text+lines" if len(children) == 2 else "markers+text",
+                text=["Branch"] * min(len(children), 3),
+                textposition="bottom center",
                 line={"dash": "dot", "width": 1},
                 marker={"size": 11, "color": ACCENT},
                 hovertext=[plain(children[at - 1].name) for at in order],
@@ -91,8 +58,9 @@ def curve_figure(division: Division, positive: int, measure: Measure) -> go.Figu
             go.Scatter(
                 x=[x[0], x[0]],
                 y=[y[0], division.remaining * measure.scale],
-                name="Gain",
-                mode="lines",
+                mode="lines+text",
+                text=["", "Gain"],
+                textposition="bottom center",
                 line={"color": HIGHLIGHT, "width": 4},
                 hoverinfo="skip",
             ),
@@ -102,8 +70,10 @@ def curve_figure(division: Division, positive: int, measure: Measure) -> go.Figu
         go.Scatter(
             x=x[:1],
             y=y[:1],
-            name="This node",
-            mode="markers",
+            mode="markers+text",
+            text=["This node"],
+            textposition="top center",
+            cliponaxis=False,
             marker=marker,
             hovertext=["This node"],
             hovertemplate=hover,
@@ -115,6 +85,8 @@ def curve_figure(division: Division, positive: int, measure: Measure) -> go.Figu
         x=f"{share_of} {division.classes[positive]}",
         y=measure.impurity.capitalize(),
         height=260,
+        steady=True,
+        showlegend=False,
         xaxis={"tickformat": ".0%"},
     )
 
@@ -141,6 +113,7 @@ def threshold_figure(
         x=column.name,
         y="Weighted rows" if weighted else "Rows",
         height=260,
+        steady=True,
         legend={"traceorder": "normal"},
         barmode="stack",
         xaxis=axis_of(column) | {"range": [edges[0], edges[-1]]},
@@ -149,7 +122,7 @@ def threshold_figure(
             "domain": [0.58, 1],
             "title": {"text": "Gain"},
             "rangemode": "tozero",
-            "automargin": True,
+            "automargin": False,
         },
         shapes=[line | {"line": {"color": NEUTRAL, "width": 2}}] if np.isfinite(cut) else [],
     )

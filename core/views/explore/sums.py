@@ -1,13 +1,23 @@
-"""The ranking and the arithmetic as HTML, which repaints far sooner than a chart."""
+"""The impurity left, the ranking and the arithmetic as HTML, which repaints sooner than Plotly."""
 
 from html import escape
 
 from core.analysis.explore.arithmetic import Division, Measure, work_out
 from core.analysis.explore.node import NodeRows
-from core.analysis.explore.story import spell_score
+from core.analysis.explore.story import Steps, spell_score
+from core.data.wording import count
 from core.views.style import ACCENT, NEUTRAL
 
 MOST_RANKED = 4
+MOST_STEPS = 60
+_REMAINING = f"""<style>
+.remaining p {{ display: flex; justify-content: space-between; margin: 0; font-size: .875rem }}
+.remaining p:last-child {{ font-size: .75rem; opacity: .75 }}
+.remaining div {{ display: flex; align-items: end; gap: 2px; height: 64px; margin-top: .3rem }}
+.remaining i {{ flex: 1; min-height: 2px; border-radius: 2px 2px 0 0; background: {ACCENT}88 }}
+.remaining .now {{ background: {ACCENT} }}
+.remaining .now ~ i {{ background: {NEUTRAL}55 }}
+</style>"""
 _RANKING = f"""<style>
 .ranking {{ width: 100%; table-layout: fixed; font-size: .875rem; line-height: 1.5 }}
 .ranking th {{ text-align: left; font-weight: 600 }}
@@ -25,6 +35,23 @@ _WORKING = f"""<style>
 .working span {{ opacity: .75 }}
 .working output {{ font-weight: 600; white-space: nowrap }}
 </style>"""
+
+
+def remaining_html(steps: Steps, step: int, measure: Measure) -> str:
+    """A bar for each step or, of many steps, for an even selection and the present one."""
+    remaining, name = steps.remaining, measure.impurity
+    bars = "".join(
+        f'<i class="{"now" * (at == step)}" style="height: {remaining[at] / (remaining[0] or 1):.1%}"'
+        f' title="After {count(at, "split")}: {measure.spell(remaining[at])}"></i>'
+        for at in sorted({*range(0, steps.last, 1 + steps.last // MOST_STEPS), step, steps.last})
+    )
+    title = f"<b>{name[0].upper()}{name[1:]} left in the tree</b>"
+    now = f"<span>{measure.spell(remaining[step])} of {measure.spell(remaining[0])}</span>"
+    ends = f"<span>No split</span><span>{count(steps.last, 'split')}</span>"
+    chart = f'<div role="img" aria-label="The {name} left after each split">{bars}</div>'
+    return (
+        f'{_REMAINING}<section class="remaining"><p>{title}{now}</p>{chart}<p>{ends}</p></section>'
+    )
 
 
 def ranking_html(here: NodeRows, measure: Measure) -> str:

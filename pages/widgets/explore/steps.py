@@ -7,8 +7,8 @@ import streamlit as st
 from core.analysis.explore.node import own_measure
 from core.analysis.explore.story import Steps
 from core.tree.model import Model
-from core.views.explore.node import remaining_figure
-from pages.widgets import charts, state
+from core.views.explore.sums import remaining_html
+from pages.widgets import state
 from pages.widgets.explore.focus import Focus
 
 
@@ -36,8 +36,7 @@ def show_all() -> None:
 
 def chart(focus: Focus) -> None:
     grown_by = focus.measure._replace(name=own_measure(focus.fit))
-    figure = remaining_figure(*current(), grown_by)
-    charts.show(figure, key="explore.remaining", alt="Impurity left after each split")
+    st.html(remaining_html(*current(), grown_by))
 
 
 def buttons(steps: Steps, step: int) -> None:

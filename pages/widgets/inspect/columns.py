@@ -94,6 +94,7 @@ def one_column() -> None:
         pd.DataFrame(profile.figures.items(), columns=["Figure", "Value"]), hide_index=True
     )
     listed = "Its values" if len(profile.values) == profile.unique else "Its commonest values"
-    st.expander(listed).dataframe(
-        pd.DataFrame(profile.values.items(), columns=["Value", "Rows"]), hide_index=True
-    )
+    values = st.expander(listed, key="inspect.values", on_change="rerun")
+    if values.open:
+        counts = pd.DataFrame(profile.values.items(), columns=["Value", "Rows"])
+        values.dataframe(counts, hide_index=True)
