@@ -70,11 +70,17 @@ def read_table(source: Source, options: ReadOptions | None = None) -> Table:
 
 
 def read_for_scoring(
-    source: Source, schema: Schema, options: ReadOptions | None = None
+    source: Source, schema: Schema, options: ReadOptions | None = None, every: int = 1
 ) -> ScoringTable:
-    """`options` may be the training file's: they count only where this file leaves doubt."""
+    """`options` may be the training file's: they count only where this file leaves doubt.
+
+    With `every`, the result is an even sample of about one row in that many.
+    """
     options = options or ReadOptions()
-    grid = load_grid(source, options, scoring.expect(schema))
+    grid = load_grid(source, options, scoring.expect(schema, every))
+    if every > 1 and grid.format != "text":  # Text is thinned as it is parsed.
+        grid.columns = [column[::every] for column in grid.columns]
+        grid.lines = None if grid.lines is None else grid.lines[::every]
     if grid.long:
         raise UserError(
             f"Too many cells on {grid.name_lines(grid.long)}, so they cannot be matched to "

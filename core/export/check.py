@@ -4,13 +4,12 @@ The exports get each cell as the file spells it, so their reading of markers, la
 checked along with their branches.
 """
 
+import math
 import sqlite3
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
-
-import numpy as np
 
 from core.analysis.scoring import answers, narrowed
 from core.data.options import ReadOptions
@@ -47,7 +46,7 @@ class Check:
         """Such as "303 of 303 match". It can hold users' text, so show it literally."""
         words = f"{self.matching:,} of {self.rows:,} match"
         if self.rows < self.table_rows:
-            words += f", in a random sample of the table's {self.table_rows:,} rows"
+            words += f", in an even sample of the table's {self.table_rows:,} rows"
         return f"{words}. {self.problem}" if self.problem else words
 
 
@@ -57,16 +56,17 @@ class Checks:
     python: Check
 
 
-def check_exports(model: Model, source: Source, options: ReadOptions) -> Checks:
+def check_exports(model: Model, source: Source, options: ReadOptions, table_rows: int) -> Checks:
     model = narrowed(model)
-    names, table = model.schema.names, read_for_scoring(source, model.schema, options)
-    total = len(table.frame)
-    size = min(total, MOST_ROWS, MOST_CELLS // max(1, len(names)))
-    chosen = np.sort(np.random.default_rng(0).choice(total, size, replace=False))
-    leaves = model.tree.apply(model.schema.encode(table.frame.iloc[chosen]))
+    names = model.schema.names
+    every = math.ceil(table_rows / min(MOST_ROWS, MOST_CELLS // max(1, len(names))))
+    table = read_for_scoring(source, model.schema, options, every)
+    size = len(table.frame)
+    total = table_rows if every > 1 else size
+    leaves = model.tree.apply(model.schema.encode(table.frame))
     expected = list(map(answers(model).__getitem__, leaves))
     headers = [c.header if c.header in table.cells else c.name for c in model.schema.columns]
-    rows = list(map(tuple, table.cells[headers].iloc[chosen].to_numpy(object)))
+    rows = list(map(tuple, table.cells[headers].to_numpy(object)))
 
     def compare(name: str, code: str, run: Callable[[str, list[str], Rows], list[Any]]) -> Check:
         checkpoint()
@@ -78,8 +78,9 @@ def check_exports(model: Model, source: Source, options: ReadOptions) -> Checks:
         if not wrong:
             return Check(name, size, size, total)
         cells = listing([f"{a} “{b}”" for a, b in zip(names, rows[wrong[0]], strict=True)], 8)
+        row = f"Row {wrong[0] + 1:,}" if every == 1 else "A row"
         problem = (
-            f"Row {chosen[wrong[0]] + 1:,}, with {cells or 'any cells'}, gets {found[wrong[0]]} "
+            f"{row}, with {cells or 'any cells'}, gets {found[wrong[0]]} "
             f"and should get {expected[wrong[0]]}. Store numbers and dates as such, not as text."
         )
         return Check(name, size - len(wrong), size, total, problem)

@@ -16,7 +16,8 @@ from tests.handovers import WHOLE
 
 
 def checked(workspace):
-    return check.check_exports(workspace.model(), workspace.source, workspace.settings.reading)
+    options, rows = workspace.settings.reading, len(workspace.table().frame)
+    return check.check_exports(workspace.model(), workspace.source, options, rows)
 
 
 @pytest.fixture(scope="module")
@@ -51,7 +52,7 @@ def test_it_runs_on_the_files_own_spellings():
 def test_a_sample_says_so(heart, monkeypatch):
     monkeypatch.setattr(check, "MOST_ROWS", 50)
     assert (
-        checked(heart).sql.sentence == "50 of 50 match, in a random sample of the table's 303 rows"
+        checked(heart).sql.sentence == "44 of 44 match, in an even sample of the table's 303 rows"
     )
 
 

@@ -20,6 +20,7 @@ from sklearn.svm import SVC, SVR, LinearSVC, LinearSVR
 from core.analysis.compare.learner import Fitted, Problem
 from core.analysis.compare.recipe import Recipe
 from core.analysis.compare.settings import Contest
+from core.analysis.compare.snap import load_snapml
 from core.data.wording import count
 from core.errors import UserError
 from core.limits import is_public
@@ -30,7 +31,7 @@ warnings.filterwarnings("ignore", category=ConvergenceWarning, module=r"sklearn\
 
 EPSILON = 0.1
 """Regression errors within this many standard deviations of the target cost nothing."""
-PART_CELLS = 8_000_000
+PART_CELLS = 4_000_000
 WIDEST_IN_PARTS = 100
 LANDMARKS = 300
 EXACT_KERNEL_WORK = 2e9
@@ -175,12 +176,10 @@ def _fit_approximate(recipe: Recipe, problem: Problem, kernel: dict[str, Any]) -
 
 
 def fit_snap_svm(recipe: Recipe, problem: Problem) -> Fitted:
-    from snapml import SupportVectorMachine
-
     contest = recipe.contest
     if contest.C > 10_000:
         raise UserError("Snap ML's SVM is unreliable with a C above 10,000. Lower it.")
-    svm = SupportVectorMachine(
+    svm = load_snapml().SupportVectorMachine(
         loss=contest.loss,
         regularizer=1 / contest.C,
         fit_intercept=contest.intercept,

@@ -6,6 +6,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from core.analysis.compare.learner import Fitted, Problem
 from core.analysis.compare.recipe import Recipe
+from core.analysis.compare.snap import load_snapml
 from core.analysis.train.verdict import leaves_in_words
 from core.threads import CORES, available_threads, checkpoint
 
@@ -62,8 +63,7 @@ def fit_sklearn_tree(recipe: Recipe, problem: Problem) -> Fitted:
 
 
 def fit_snap_tree(recipe: Recipe, problem: Problem) -> Fitted:
-    import snapml
-
+    snapml = load_snapml()
     tree = (snapml.DecisionTreeClassifier if problem.n_classes else snapml.DecisionTreeRegressor)(
         max_depth=recipe.growth.max_depth,
         min_samples_leaf=recipe.growth.leaf_size(len(problem.y)),

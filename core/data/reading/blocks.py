@@ -43,6 +43,8 @@ class BlockParser:
     """The columns to parse straight into floats or integers, for as long as their cells allow."""
     markers: tuple[str, ...]
     keep_blank: bool
+    every: int
+    """Keep only one row in this many, so that a sample never needs the whole file's memory."""
 
     def read(self, body: IO[Any], line: int, n_lines: int) -> list[Block]:
         """The rest of a stream of text or of UTF-8, which has reached the given line."""
@@ -58,7 +60,7 @@ class BlockParser:
                         if not (piece := next(pieces, None)):
                             return
                     checkpoint(min(1.0, piece.line / (n_lines + 1)))
-                    parsed[piece.line] = self._parse(piece)
+                    parsed[piece.line] = self._parse(piece).thinned(self.every)
             finally:
                 with turn:  # If this thread failed, the others need not go on.
                     pieces.close()

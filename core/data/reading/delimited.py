@@ -74,7 +74,8 @@ def _read(
     as_written = expected or options.decimal == "," or options.markers
     floats, wholes, markers = _number_columns([] if as_written else sample, layout, options)
     keep_blank = bool(expected) and layout.width == 1
-    parser = BlockParser(separator, layout.width, floats, wholes, markers, keep_blank)
+    every = expected.every if expected else 1
+    parser = BlockParser(separator, layout.width, floats, wholes, markers, keep_blank, every)
 
     # UTF-8 goes to Arrow as it is, unless lines end in a lone carriage return.
     as_is = text.encoding == "utf-8-sig" and text.newlines in ("\n", "\r\n")

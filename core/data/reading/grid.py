@@ -1,7 +1,7 @@
 """A file's cells, in columns of equal length that have no kinds yet."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
@@ -32,6 +32,12 @@ class Block:
     """Lines with too many cells, which are not in the block."""
     joined: list[int] = field(default_factory=list)
     """Lines with a quoted cell that takes in enough of the next lines to make a row."""
+
+    def thinned(self, every: int) -> "Block":
+        if every == 1:
+            return self
+        columns = [column[::every] for column in self.columns]
+        return replace(self, columns=columns, lines=self.lines[::every].copy())
 
 
 @dataclass

@@ -22,6 +22,8 @@ class Expected:
     names: frozenset[str]
     """Case-folded."""
     levels: frozenset[str]
+    every: int = 1
+    """Keep only one row in this many."""
 
     def found_in(self, cells: list[str]) -> int:
         return len(self.names.intersection(cell.strip().casefold() for cell in cells))

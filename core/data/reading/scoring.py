@@ -14,10 +14,11 @@ from core.data.schema import Column, DecimalMark, Schema
 from core.errors import UserError
 
 
-def expect(schema: Schema) -> Expected:
+def expect(schema: Schema, every: int) -> Expected:
     columns = (*schema.columns, schema.target.column)
     names = {name.casefold() for c in columns for name in (c.name, c.header) if name}
-    return Expected(frozenset(names), frozenset(level for c in columns for level in c.levels))
+    levels = frozenset(level for c in columns for level in c.levels)
+    return Expected(frozenset(names), levels, every)
 
 
 def locate(grid: Grid, schema: Schema) -> dict[str, int]:

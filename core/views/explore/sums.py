@@ -40,8 +40,9 @@ _WORKING = f"""<style>
 def remaining_html(steps: Steps, step: int, measure: Measure) -> str:
     """A bar for each step or, of many steps, for an even selection and the present one."""
     remaining, name = steps.remaining, measure.impurity
+    heights = remaining / (remaining[0] or 1)
     bars = "".join(
-        f'<i class="{"now" * (at == step)}" style="height: {remaining[at] / (remaining[0] or 1):.1%}"'
+        f'<i class="{"now" * (at == step)}" style="height: {heights[at]:.1%}"'
         f' title="After {count(at, "split")}: {measure.spell(remaining[at])}"></i>'
         for at in sorted({*range(0, steps.last, 1 + steps.last // MOST_STEPS), step, steps.last})
     )

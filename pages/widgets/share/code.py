@@ -65,11 +65,12 @@ def _self_check(which: Literal["sql", "python"]) -> None:
     if source is None:
         st.info("Not checked: this project has no rows. Add its table on the Data page.")
         return
+    rows = len(state.table().frame)
     checks = work.compute(
         "Running the exports on your rows",
         "share.check",
         workspace.model_key,
-        lambda: check_exports(model, source, workspace.settings.reading),
+        lambda: check_exports(model, source, workspace.settings.reading, rows),
     )
     check = getattr(checks, which)
     sentence = f"{check.name}, run on your rows beside the tree: {check.sentence}"

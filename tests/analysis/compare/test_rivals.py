@@ -1,4 +1,5 @@
 from dataclasses import replace
+from importlib.util import find_spec
 
 import numpy as np
 import pandas as pd
@@ -161,6 +162,7 @@ def test_a_class_that_was_never_seen_is_never_predicted(workspace_of, simulated)
 
 @pytest.mark.parametrize("rival", ["snap_tree", "snap_svm"])
 def test_snap_ml_takes_part_where_installed(workspace_of, simulated, rival):
-    pytest.importorskip("snapml")
+    if find_spec("snapml") is None:
+        pytest.skip("Snap ML is not installed")
     _, answers, _, test = fitted(workspace_of(simulated()), rival)
     assert np.mean(answers.predicted == test.y) > 0.75
