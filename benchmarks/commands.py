@@ -19,14 +19,16 @@ X, y = table.drop(columns="target"), table["target"]
 X = X.assign(**{name: pd.factorize(X[name])[0] for name in X.select_dtypes("str")})
 """
 DESCRIBE = READ + "table.describe(), table.nunique(), table.duplicated().sum()"
-# One tree only: the eleven that `fit` grows would take scikit-learn hours on the largest table.
+# One tree, and on the largest table a shallow one: the eleven full trees that `fit` grows would
+# take scikit-learn hours there.
 ONE_TREE = (
     READ
     + """
 from sklearn import tree
 kind = tree.DecisionTreeRegressor if y.dtype == float else tree.DecisionTreeClassifier
 rows = len(X) * 7 // 10
-pickle.dump(kind(min_samples_leaf=10).fit(X[:rows], y[:rows]), open(sys.argv[2], "wb"))
+model = kind(min_samples_leaf=10, max_depth=4 if rows > 1e6 else None)
+pickle.dump(model.fit(X[:rows], y[:rows]), open(sys.argv[2], "wb"))
 """
 )
 SCORE = READ + "table.assign(p=pickle.load(open(sys.argv[2], 'rb')).predict(X)).to_csv(sys.stdout)"
@@ -35,7 +37,7 @@ SCORE = READ + "table.assign(p=pickle.load(open(sys.argv[2], 'rb')).predict(X)).
 def timed(*arguments: object) -> float:
     command = [sys.executable, *map(str, arguments)]
     quiet = subprocess.DEVNULL
-    return seconds(partial(subprocess.run, command, stdout=quiet, stderr=quiet, check=True), 2, 5)
+    return seconds(partial(subprocess.run, command, stdout=quiet, stderr=quiet, check=True), 2, 2)
 
 
 @click.command()

@@ -112,7 +112,7 @@ CONTROLS: dict[str, dict[str, Control]] = {
     },
     "Explore": {"new node": _new_nodes, "known node": _nodes, "threshold": _threshold},
     "Train": {"prune": lambda page: sliding(page, "Size after pruning")},
-    "Compare": {"open a tab": _tabs("Confusion", "Weights")},
+    "Compare": {"open a tab": _tabs("Disagreements", "Weights")},
     "Predict": {"new case": lambda page: repeat(_button(page, "Random").click)},
     "Share": {"open a tab": _tabs("Report", "Rules"), "dialect": _choices("SQL", "Database")},
 }
@@ -145,8 +145,10 @@ def every_page(floor: Page, name: str, arguments: list[str], query: str = "") ->
 
 def _unprune(page: Page) -> None:
     repaint(page, page.get_by_test_id("stSidebarNav").get_by_role("link", name="Train").click)
-    page.get_by_role("slider", name="Size after pruning").focus()
+    slider = page.get_by_role("slider", name="Size after pruning")
+    slider.focus()
     repaint(page, lambda: page.keyboard.press("End"))
+    print(f"  Unpruned: {slider.get_attribute('aria-valuetext')}")
 
 
 def _peak_bytes(pid: int) -> int:

@@ -14,15 +14,13 @@ from core.tree.jit import kernel
 from core.tree.tree import Tree
 from core.types import Floats, Ints
 
-POWERS = ("rows", "error", "absolute", "squared", "fourth")
-"""Regression: the sums kept, of the difference between a row's value and the node's prediction."""
-
 
 @dataclass(frozen=True, eq=False)
 class Tally:
     tree: Tree
     sums: Floats
-    """Nodes × classes: real rows. For regression, nodes × `POWERS`."""
+    """Nodes × classes: real rows. For regression, five sums a node, of each row's error from the
+    node's prediction: to the power 0, to the power 1, its size, squared, and to the power 4."""
     worth: float = 1.0
     """The `row_worth` of these rows, for intervals."""
 

@@ -158,7 +158,7 @@ class TreeClassifier(ClassifierMixin, _Tree):
 
     - `criterion` can also be `"gain_ratio"`.
     - `categories` is how a category splits: by `"subset"`, `"one_hot"` or `"multiway"`.
-    - `level_penalty` ranks a column of many levels by its gain less what chance would give it.
+    - `level_penalty` ranks a column of many levels by the gain that it should keep on new rows.
     """
 
     _criteria = {name: name for name in ("gini", "entropy", "gain_ratio")} | {"log_loss": "entropy"}

@@ -15,10 +15,11 @@ FREE_LEVELS = 8
 
 @helper
 def level_penalty(n: int, task: Task, rules: Rules) -> float:
-    """What so many levels add, on average, to the best gain of a column of pure noise.
+    """How much more a split of so many levels gains on its own rows than it will on new ones.
 
     Each level's mean is off by chance, which is worth one chi-squared degree of freedom; parting
-    the levels in two captures 2/π of that.
+    the levels in two captures 2/π of that. As in Akaike's criterion it counts twice: chance adds
+    it to the gain here, and following chance takes it from the gain on new rows.
     """
     unit = BITS / 2 if rules.criterion == ENTROPY else task.impurity
     if rules.criterion == GINI:
@@ -27,7 +28,7 @@ def level_penalty(n: int, task: Task, rules: Rules) -> float:
             present += task.total[slot] > 0
         unit /= max(1, present - 1)
     captured = 1.0 if rules.categories == MULTIWAY else 2 / np.pi
-    return max(0, n - FREE_LEVELS) * captured * unit * task.typical_weight
+    return max(0, n - FREE_LEVELS) * 2 * captured * unit * task.typical_weight
 
 
 @helper

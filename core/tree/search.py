@@ -29,7 +29,7 @@ class Candidate:
     split: Split
     gain: float
     penalty: float
-    """The part of the gain that a category's many levels would get by chance."""
+    """The part of the gain that a category's many levels are not expected to keep on new rows."""
     score: float
     """What it is ranked by: the gain less the penalty, divided as gain ratio does if in use."""
 

@@ -10,7 +10,15 @@ from core.analysis.inspect.outcome import Outcome
 from core.analysis.inspect.profiles import Profile
 from core.data.schema import Target
 from core.data.wording import percent
-from core.views.style import ACCENT, HIGHLIGHT, class_colour, figure, plain, translucent
+from core.views.style import (
+    ACCENT,
+    HIGHLIGHT,
+    class_colour,
+    class_series,
+    figure,
+    plain,
+    translucent,
+)
 
 MOST_CLASSES = 30
 LEGEND_CLASSES = 12
@@ -85,19 +93,21 @@ def distribution(profile: Profile, target: Target, *, within_class: bool = False
         if column.kind == "date":
             x, layout["xaxis"]["type"] = x * 1_000, "date"  # Plotly counts milliseconds
 
-    heights = found.counts / (found.counts.sum(axis=0).clip(1) if within_class else 1)
+    counts = found.counts.astype(np.float64)
+    one_series = [("Rows", counts[:, 0], translucent(ACCENT, 0.55))]
+    series = class_series(counts, target.classes) if target.classes else one_series
     where = "%{x}" if hover is None else "%{hovertext}"
     amount = "%{y:.1%} of the class" if within_class else "%{y:,} rows"
     traces: list[Any] = [
         go.Bar(
             x=x,
-            y=heights[:, at],
-            name=plain(label, 30),
-            marker_color=class_colour(at) if target.classes else translucent(ACCENT, 0.55),
+            y=rows / (rows.sum() or 1) if within_class else rows,
+            name=label,
+            marker_color=colour,
             hovertext=hover,
             hovertemplate=f"{where}: {amount}",
         )
-        for at, label in enumerate(target.classes or ["Rows"])
+        for label, rows, colour in series
     ]
     if not target.classes and column.name != target.name:
         name = plain(f"Mean {target.name}", 30)
@@ -117,7 +127,8 @@ def distribution(profile: Profile, target: Target, *, within_class: bool = False
         x=column.name,
         y="Share of the class" if within_class else "Rows",
         barmode="group" if within_class else "stack",
-        showlegend=1 < len(traces) <= LEGEND_CLASSES,
+        showlegend=len(traces) > 1,
+        steady=found.edges is not None,
         legend={"traceorder": "normal"},
         yaxis={"tickformat": "~%" if within_class else ",~r"},
         **layout,

@@ -5,7 +5,10 @@ import html
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import plotly.graph_objects as go
+
+from core.types import Floats
 
 # Okabe and Ito's palette, then Paul Tol's muted one. Both are safe for colour-blind readers.
 PALETTE = (
@@ -17,6 +20,7 @@ HIGHLIGHT = PALETTE[5]
 NEUTRAL = "#8A919B"
 """Reads on both light and dark backgrounds."""
 SEQUENTIAL = "Viridis"
+MOST_SERIES = 8
 
 
 def class_colour(position: int) -> str:
@@ -69,3 +73,13 @@ def figure(
         known = shared.get(name)
         shared[name] = {**known, **value} if isinstance(known, dict) else value
     return go.Figure(list(traces), shared)
+
+
+def class_series(amounts: Floats, classes: Sequence[str]) -> list[tuple[str, Floats, str]]:
+    """The name, column of `amounts` and colour of the largest classes, then of all the rest."""
+    totals = amounts.sum(axis=0)
+    most = min(MOST_SERIES, np.count_nonzero(totals))
+    shown = np.sort(np.argsort(-totals, kind="stable")[:most])
+    series = [(plain(classes[k], 24), amounts[:, k], class_colour(k)) for k in shown]
+    rest = np.delete(amounts, shown, axis=1).sum(axis=1)
+    return [*series, ("Other classes", rest, NEUTRAL)] if rest.any() else series

@@ -159,11 +159,11 @@ def test_gain_ratio_divides_by_the_entropy_of_the_branch_sizes():
 
 
 @pytest.mark.parametrize("criterion", ["gini", "entropy"])
-def test_the_level_penalty_is_about_what_chance_gains(criterion):
+def test_the_level_penalty_is_about_twice_what_chance_gains(criterion):
     random = np.random.default_rng(0)
     x, y = random.integers(0, 400, 20_000), random.integers(0, 2, 20_000)
     (found,) = make_search(x, y, 2, 400, criterion=criterion, level_penalty=True).rank()
-    assert found.penalty == pytest.approx(found.gain, rel=0.15)
+    assert found.penalty == pytest.approx(2 * found.gain, rel=0.15)
 
 
 @pytest.mark.parametrize(

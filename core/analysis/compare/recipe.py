@@ -53,10 +53,6 @@ class Recipe(Frozen):
     def name(self) -> str:
         return NAMES[self.rival]
 
-    @property
-    def is_svm(self) -> bool:
-        return self.rival.endswith("_svm")
-
 
 def is_balanced(settings: Settings) -> bool:
     """Whether the rivals weigh every class alike."""

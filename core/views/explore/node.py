@@ -11,9 +11,8 @@ from core.data.schema import Column, Schema
 from core.tree.criteria import class_impurity
 from core.tree.split import Split
 from core.types import Floats
-from core.views.style import ACCENT, HIGHLIGHT, NEUTRAL, class_colour, figure, plain
+from core.views.style import ACCENT, HIGHLIGHT, NEUTRAL, class_series, figure, plain
 
-MOST_CLASSES = 8
 MOST_LABELS = 24
 
 
@@ -170,11 +169,5 @@ def _class_bars(bars: Floats, schema: Schema, **where: Any) -> list[go.Bar]:
         return [
             go.Bar(y=bars[:, 0], marker={"color": ACCENT}, name="Rows", showlegend=False, **where)
         ]
-    totals = bars.sum(axis=0)
-    shown = np.sort(
-        np.argsort(-totals, kind="stable")[: min(MOST_CLASSES, np.count_nonzero(totals))]
-    )
-    stacks = [(plain(classes[k], 24), bars[:, k], class_colour(k)) for k in shown]
-    if (rest := np.delete(bars, shown, axis=1).sum(axis=1)).any():
-        stacks.append(("Other classes", rest, NEUTRAL))
+    stacks = class_series(bars, classes)
     return [go.Bar(y=y, name=name, marker={"color": colour}, **where) for name, y, colour in stacks]

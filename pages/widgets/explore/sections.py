@@ -34,7 +34,7 @@ def _all_columns(focus: Focus) -> None:
     ranked, schema, measure = focus.here.ranking, focus.model.schema, focus.measure
     penalised = any(candidate.penalty for candidate in ranked[:MOST_RANKED])
     if penalised:
-        st.caption("A column of many levels loses the gain that chance would give it.")
+        st.caption("A column of many levels is ranked by the gain that should hold on new rows.")
     elif len(schema.columns) == len(ranked) <= MOST_RANKED:
         return
     details = st.expander(

@@ -13,7 +13,7 @@ from pages.widgets.compare import latest_summary
 from pages.widgets.fresh_download import fresh_download
 
 PREVIEW_LINES = 400
-PREVIEW_LETTERS = 40_000
+PREVIEW_LETTERS = 8_000
 
 
 @dataclass(frozen=True)
