@@ -13,7 +13,7 @@ from typing import Any
 import click
 import numpy as np
 from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.tree import DecisionTreeClassifier
 
 from benchmarks import rpart
@@ -62,7 +62,9 @@ def scikit_learn_one_se(workspace: Workspace) -> tuple[Floats, int]:
     tree, X = DecisionTreeClassifier(random_state=0), _one_hot(train)
     alphas = tree.cost_complexity_pruning_path(X, train.y).ccp_alphas
     grid = np.geomspace(alphas[alphas > 1e-12].min(), alphas.max(), 30)
-    search = GridSearchCV(tree, {"ccp_alpha": grid}, refit=simplest, n_jobs=-1).fit(X, train.y)
+    folds = StratifiedKFold(5, shuffle=True, random_state=0)
+    search = GridSearchCV(tree, {"ccp_alpha": grid}, cv=folds, refit=simplest, n_jobs=-1)
+    search.fit(X, train.y)
     return search.predict_proba(_one_hot(test)), search.best_estimator_.get_n_leaves()
 
 
