@@ -1,14 +1,13 @@
-"""Figures of the steps and of one node: the impurity curve, and a column's values and gains."""
+"""Figures of one column at a node: its values by class, and the gain of each cut."""
 
 from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
 
-from core.analysis.explore.arithmetic import Division, Measure
+from core.analysis.explore.arithmetic import Measure
 from core.analysis.explore.trial import GAPS, CategoryTrial, NumberTrial
 from core.data.schema import Column, Schema
-from core.tree.criteria import class_impurity
 from core.tree.split import Split
 from core.types import Floats
 from core.views.style import ACCENT, HIGHLIGHT, NEUTRAL, class_series, figure, plain
@@ -26,68 +25,6 @@ def axis_of(column: Column) -> dict[str, Any]:
         return {"type": "date" if column.kind == "date" else "linear", "zeroline": False}
     labels = [plain(level, 18) for level in column.levels]
     return {"tickvals": list(range(len(labels))), "ticktext": labels, "zeroline": False}
-
-
-def curve_figure(division: Division, positive: int, measure: Measure) -> go.Figure:
-    """Two classes: the children's weighted impurity lies on their chord, below the parent."""
-    share = np.linspace(0, 1, 101)
-    criterion = "entropy" if measure.is_entropy else "gini"
-    curve = class_impurity(criterion, np.column_stack([share, 1 - share])) * measure.scale
-    parent, children = division.parent, division.children[:30]
-    x = [group.class_weights[positive] / group.weight for group in (parent, *children)]
-    y = [group.impurity * measure.scale for group in (parent, *children)]
-    hover = "%{hovertext}: %{y:.4f}<extra></extra>"
-    traces = [
-        go.Scatter(x=share, y=curve, line={"color": NEUTRAL}, hoverinfo="skip", showlegend=False)
-    ]
-    if children:
-        order = 1 + np.argsort(x[1:])
-        traces += [
-            go.Scatter(
-                x=np.take(x, order),
-                y=np.take(y, order),
-                mode="markers+text+lines" if len(children) == 2 else "markers+text",
-                text=["Branch"] * min(len(children), 3),
-                textposition="bottom center",
-                line={"dash": "dot", "width": 1},
-                marker={"size": 11, "color": ACCENT},
-                hovertext=[plain(children[at - 1].name) for at in order],
-                hovertemplate=hover,
-            ),
-            go.Scatter(
-                x=[x[0], x[0]],
-                y=[y[0], division.remaining * measure.scale],
-                mode="lines+text",
-                text=["", "Gain"],
-                textposition="bottom center",
-                line={"color": HIGHLIGHT, "width": 4},
-                hoverinfo="skip",
-            ),
-        ]
-    marker = {"size": 13, "color": HIGHLIGHT, "symbol": "diamond"}
-    traces.append(
-        go.Scatter(
-            x=x[:1],
-            y=y[:1],
-            mode="markers+text",
-            text=["This node"],
-            textposition="top center",
-            cliponaxis=False,
-            marker=marker,
-            hovertext=["This node"],
-            hovertemplate=hover,
-        )
-    )
-    share_of = "Weighted share of" if division.is_weighted else "Share of"
-    return figure(
-        traces,
-        x=f"{share_of} {division.classes[positive]}",
-        y=measure.impurity.capitalize(),
-        height=260,
-        steady=True,
-        showlegend=False,
-        xaxis={"tickformat": ".0%"},
-    )
 
 
 def threshold_figure(

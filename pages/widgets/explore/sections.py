@@ -5,7 +5,7 @@ import streamlit as st
 from core.analysis.explore.regions import Backdrop, regions, suggested
 from core.analysis.explore.story import ranking_table
 from core.export.spreadsheet import to_csv
-from core.views.explore.node import curve_figure
+from core.views.explore.curve import curve_html
 from core.views.explore.regions import regions_figure
 from core.views.explore.sums import MOST_RANKED, ranking_html
 from pages.widgets import charts, state, text, work
@@ -26,8 +26,9 @@ def why(focus: Focus) -> None:
             _all_columns(focus)
         arithmetic.working(focus.division, measure)
     if positive is not None:
-        figure = curve_figure(focus.division, positive, measure)
-        charts.show(figure, key="explore.curve", alt="The node and its branches on the curve")
+        st.html(curve_html(focus.division, positive, measure))
+        if focus.division.children:
+            st.caption("Blue dots are the branches. The gain is the drop to their weighted mean.")
 
 
 def _all_columns(focus: Focus) -> None:
