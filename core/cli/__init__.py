@@ -1,5 +1,6 @@
 """The command line. Each command is in the module of its name, imported only when it is run."""
 
+import io
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -29,6 +30,9 @@ class _Commands(click.Group):
 
     def main(self, *args: Any, **options: Any) -> Any:
         """Run a command, turning a user's error into one line and a non-zero exit."""
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            # Redirected on Windows, it would get a code page that has no ≤.
+            sys.stdout.reconfigure(encoding="utf-8")
         try:
             return super().main(*args, **{**options, "standalone_mode": False})
         except click.Abort:

@@ -107,3 +107,9 @@ def test_the_table_is_never_overwritten(tmp_path):
     result = CliRunner().invoke(main, ["fit", str(table), "--out", str(table)])
     assert "overwrite" in result.stderr
     assert table.read_text().startswith("x,y")
+
+
+def test_rules_are_printed_as_utf_8_whatever_the_code_page(cases):
+    arguments = ["fit", str(cases / "class_order.csv"), *WHOLE.split()]
+    result = CliRunner(charset="cp1252").invoke(main, arguments)
+    assert "weight_g ≤ 33".encode() in result.stdout_bytes
