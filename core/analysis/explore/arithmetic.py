@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
 
+from core.data.wording import count
 from core.types import Floats
 
 Base = Literal["2", "e", "10"]
@@ -128,7 +129,7 @@ def work_out(division: Division, measure: Measure) -> list[Line]:
 
 def _impurity_line(group: Group, division: Division, measure: Measure) -> Line:
     result = measure.spell(group.impurity)
-    rows = f"{group.rows:,} row{'s' * (group.rows != 1)}"
+    rows = count(group.rows, "row")
     if not division.classes:
         formula = f"Σ(y − mean)² / n = {number(group.impurity * group.rows)} / {group.rows:,}"
         return Line(group.name, f"{rows}, mean {number(group.mean)}", formula, result)

@@ -93,10 +93,11 @@ def trial(here: NodeRows, column: int) -> NumberTrial | CategoryTrial:
     rows = search.rows(weight=here.rows.weight)
     if described.kind == "category":
         return _category(search, rows, values, column)
-    if not search.rank(rows):
-        search = search.using(min_samples_leaf=1)
-    distinct = np.unique(values[~np.isnan(values)])
     best = _best(search, rows, column)
+    if best is None:
+        search = search.using(min_samples_leaf=1)
+        best = _best(search, rows, column)
+    distinct = np.unique(values[~np.isnan(values)])
     edges = _edges(distinct, _bulk(values, rows.weight), best)
     gaps = np.isnan(values)
     bar = np.where(gaps, len(edges) - 1, np.searchsorted(edges[1:-1], values))
