@@ -29,6 +29,8 @@ def curve_svg(division: Division, positive: int, measure: Measure) -> str:
         place(group.class_weights[positive] / group.weight, group.impurity)
         for group in (division.parent, *division.children[:MOST_BRANCHES])
     )
+    # Where the curve slopes, the node's label moves outwards and the gain's inwards, off the lines.
+    outwards = float(np.clip((node[0] - (LEFT + RIGHT) / 2) / 50, -1, 1))
     share_of = "Weighted share of" if division.is_weighted else "Share of"
     parts = [
         _line([(LEFT, TOP), (LEFT, BOTTOM), (RIGHT, BOTTOM)], NEUTRAL, 0.5),
@@ -42,9 +44,15 @@ def curve_svg(division: Division, positive: int, measure: Measure) -> str:
     if branches:
         chord = (node[0], place(0, division.remaining)[1])
         parts += [_line([chord, branch], ACCENT, 1) for branch in branches]
-        parts += [_line([node, chord], HIGHLIGHT, 4), _text(chord[0], chord[1] + 16, "Gain")]
+        parts += [
+            _line([node, chord], HIGHLIGHT, 4),
+            _text(chord[0] - 18 * outwards, chord[1] + 16, "Gain"),
+        ]
         parts += [_dot(*branch, ACCENT) for branch in branches]
-    parts += [_dot(*node, HIGHLIGHT), _text(node[0], node[1] - 11, "This node")]
+    parts += [
+        _dot(*node, HIGHLIGHT),
+        _text(min(node[0] + 30 * outwards, RIGHT), node[1] - 11, "This node"),
+    ]
     font = f'font-family="sans-serif" font-size="12" text-anchor="middle" fill="{NEUTRAL}"'
     frame = 'xmlns="http://www.w3.org/2000/svg" viewBox="0 0 432 232"'
     return f"<svg {frame} {font}>{''.join(parts)}</svg>"
