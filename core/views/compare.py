@@ -14,6 +14,7 @@ from core.analysis.compare.paired import Measure
 from core.analysis.compare.results import Results, hinge_loss
 from core.analysis.compare.verdict import Duel, measure_name
 from core.analysis.metrics import LABELS
+from core.views.axes import rule
 from core.views.evaluation import score_table
 from core.views.style import ACCENT, HIGHLIGHT, NEUTRAL, class_colour, figure, translucent
 
@@ -71,13 +72,12 @@ def verdict_figure(duels: Sequence[Duel], pending: Sequence[str] = ()) -> go.Fig
         words = {"mode": "text", "text": " still to come", "textposition": "middle right"}
         quiet = {"showlegend": False, "hoverinfo": "skip", "textfont": {"color": NEUTRAL}}
         traces.append({"type": "scatter", **waiting, **words, **quiet})
-    zero = {"type": "line", "x0": 0, "x1": 0, "y0": 0, "y1": 1, "yref": "paper"}
     return figure(
         traces,
         x=f"Tree's lead in {measure_name(measure)}{' (points)' if scale > 1 else ''}",
         yaxis={"type": "category", "categoryorder": "array", "categoryarray": order},
         xaxis={"zeroline": False},
-        shapes=[zero | {"line": {"color": NEUTRAL, "width": 1, "dash": "dot"}}],
+        shapes=[rule("x", 0, NEUTRAL, "dot")],
         showlegend=True,
         height=110 + 30 * len(names),
     )

@@ -8,17 +8,24 @@ import plotly.graph_objects as go
 from core.analysis.compare.boundary import Boundary, Plane
 from core.data.schema import Column
 from core.types import Floats
-from core.views.style import ACCENT, HIGHLIGHT, NEUTRAL, class_colour, figure, plain, translucent
-
-MOST_IN_LEGEND = 8
-JITTER = 0.3
+from core.views.axes import axis_of, class_regions, on_axis, scattered
+from core.views.style import (
+    ACCENT,
+    HIGHLIGHT,
+    LEGEND_CLASSES,
+    NEUTRAL,
+    class_colour,
+    figure,
+    plain,
+    translucent,
+)
 
 
 def boundary_figure(plane: Plane, boundary: Boundary) -> go.Figure:
     schema, data = plane.data.schema, plane.data
-    x = _spread(schema.columns[0], data.X[:, 0], seed=0)
+    x = scattered(schema.columns[0], data.X[:, 0])
     if data.n_classes:
-        y = _spread(schema.columns[1], data.X[:, 1], seed=1)
+        y = scattered(schema.columns[1], data.X[:, 1])
         traces = [*_regions(plane, boundary), *_classes(plane, x, y)]
         y_title, y_axis = schema.names[1], _axis(schema.columns[1], plane.axes[1])
     else:
@@ -42,15 +49,10 @@ def boundary_figure(plane: Plane, boundary: Boundary) -> go.Figure:
 
 def _regions(plane: Plane, boundary: Boundary) -> list[dict[str, Any]]:
     classes, columns = plane.data.n_classes, plane.data.schema.columns
-    x, y = map(_placed, columns, plane.axes)
+    x, y = map(on_axis, columns, plane.axes)
     shared = {"x": x, "y": y, "showscale": False, "hoverinfo": "skip"}
-    bands = [
-        [(position + end) / classes, translucent(class_colour(position), 0.25)]
-        for position in range(classes)
-        for end in (0, 1)
-    ]
-    fill = {"z": boundary.predicted.astype(np.uint8), "zmin": -0.5, "zmax": classes - 0.5}
-    traces = [{"type": "heatmap", "colorscale": bands, **fill, **shared}]
+    fill = {"z": boundary.predicted.astype(np.uint8), **class_regions(classes, 0.25)}
+    traces = [{"type": "heatmap", **fill, **shared}]
     if boundary.margins is not None:
         lines = [(0, 0, "solid"), (-1, 1, "dash")] if classes == 2 else [(1, 1, "dash")]
         for start, end, dash in lines:
@@ -71,7 +73,7 @@ def _classes(plane: Plane, x: Floats, y: Floats) -> list[dict[str, Any]]:
     classes = plane.data.schema.target.classes
     return [
         _dots(x[own], y[own], plain(name, 20), {"color": class_colour(position), "size": 5})
-        | {"showlegend": len(classes) <= MOST_IN_LEGEND}
+        | {"showlegend": len(classes) <= LEGEND_CLASSES}
         for position, name in enumerate(classes)
         if (own := plane.data.y == position).any()
     ]
@@ -82,7 +84,7 @@ def _curve(plane: Plane, boundary: Boundary) -> list[dict[str, Any]]:
     shape = "hvh" if column.kind == "category" else "linear"
 
     def line(name: str, shift: float, style: dict[str, Any]) -> dict[str, Any]:
-        points = {"x": _placed(column, plane.axes[0]), "y": boundary.predicted + shift}
+        points = {"x": on_axis(column, plane.axes[0]), "y": boundary.predicted + shift}
         look = {"line": {"color": HIGHLIGHT, "shape": shape, **style}, "showlegend": shift >= 0}
         return {"type": "scatter", "mode": "lines", "name": name, **points, **look}
 
@@ -96,22 +98,6 @@ def _dots(x: Floats, y: Floats, name: str, marker: dict[str, Any]) -> dict[str, 
     return {"type": "scatter", "mode": "markers", "name": name, **points}
 
 
-def _placed(column: Column, values: Floats) -> Floats:
-    """Plotly's dates are in milliseconds."""
-    return values * 1000 if column.kind == "date" else values
-
-
-def _spread(column: Column, values: Floats, seed: int) -> Floats:
-    """The rows of one category are scattered within its band, or they would hide each other."""
-    if column.kind != "category":
-        return _placed(column, values)
-    return values + np.random.default_rng(seed).uniform(-JITTER, JITTER, len(values))
-
-
 def _axis(column: Column, values: Floats) -> dict[str, Any]:
-    bare = {"showgrid": False, "zeroline": False}
-    if column.kind == "category":
-        labels = {"tickvals": values, "ticktext": [plain(level, 16) for level in column.levels]}
-        return bare | labels | {"range": [-0.5, len(values) - 0.5]}
-    kind = "date" if column.kind == "date" else "linear"
-    return bare | {"type": kind, "range": _placed(column, values[[0, -1]]).tolist()}
+    ends = [-0.5, len(values) - 0.5] if column.levels else on_axis(column, values[[0, -1]]).tolist()
+    return axis_of(column) | {"showgrid": False, "range": ends}

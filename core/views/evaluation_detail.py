@@ -11,10 +11,11 @@ from core.analysis.train.cutoff import TradeOff
 from core.analysis.train.importance import Importance
 from core.analysis.train.leaves import FLAGS, LeafTable
 from core.types import Floats
+from core.views.axes import rule
+from core.views.bars import MOST_BARS, named_bars
 from core.views.evaluation import CHANCE, SHARES
-from core.views.style import ACCENT, HIGHLIGHT, PALETTE, figure, plain, translucent
+from core.views.style import ACCENT, HIGHLIGHT, PALETTE, figure, translucent
 
-MOST_BARS = 15
 MOST_CUTOFFS = 300
 DOTS = {"color": translucent(ACCENT, 0.45), "size": 6}
 SIGNS = {"fails": "✖ ", "weaker": "▼ ", "untested": "", "holds": "✓ "}
@@ -62,40 +63,26 @@ def cutoff_figure(choices: TradeOff, cutoff: float) -> go.Figure:
             ("Alarms that are right (precision)", np.nan, choices.precision, PALETTE[1]),
         )
     ]
-    mark = {"type": "line", "x0": cutoff, "x1": cutoff, "y0": 0, "y1": 1, "yref": "paper"}
     return figure(
         traces,
         x="Cut-off",
         y="On training rows",
         hovermode="x unified",
-        shapes=[mark | {"line": {"color": HIGHLIGHT, "width": 1.5}}],
+        shapes=[rule("x", cutoff, HIGHLIGHT)],
         xaxis={"range": [0, 1], "hoverformat": ".3f"},
         yaxis=SHARES,
     )
 
 
-def importance_figure(columns: Sequence[Importance], title: str, numbers: str) -> go.Figure:
+def importance_figure(
+    columns: Sequence[Importance],
+    title: str = "Share of the impurity removed",
+    numbers: str = ".0%",
+) -> go.Figure:
     """Bars for the leading columns. `numbers` is the d3 format of their values."""
     shown = columns[:MOST_BARS]
-    spreads = [one.spread for one in shown]
-    bars = {
-        "type": "bar",
-        "orientation": "h",
-        "x": [one.value for one in shown],
-        "error_x": {"array": spreads, "visible": any(spreads), "color": PALETTE[1]},
-        "hovertext": [plain(one.column) for one in shown],
-        "hovertemplate": f"%{{hovertext}}: %{{x:{numbers}}}<extra></extra>",
-        "marker": {"color": ACCENT},
-    }
-    labels = [plain(one.column, 24) for one in shown]
-    return figure(
-        [bars],
-        x=title,
-        height=100 + 26 * len(shown),
-        xaxis={"tickformat": numbers},
-        yaxis={"tickvals": list(range(len(shown))), "ticktext": labels, "zeroline": False}
-        | {"autorange": "reversed", "showgrid": False},
-    )
+    names, values = [one.column for one in shown], [one.value for one in shown]
+    return named_bars(names, values, title, numbers=numbers, spreads=[one.spread for one in shown])
 
 
 def leaf_frame(table: LeafTable, *, shares: bool, tested: bool) -> pd.DataFrame:

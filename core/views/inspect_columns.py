@@ -1,6 +1,6 @@
 """Figures of the target and of single columns, all drawn from aggregates."""
 
-from collections.abc import Sequence
+from html import escape
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,8 @@ from core.analysis.inspect.outcome import Outcome
 from core.analysis.inspect.profiles import Profile
 from core.data.schema import Target
 from core.data.wording import percent
+from core.views.axes import axis_of, histogram, on_axis, right_axis
+from core.views.bars import named_bars
 from core.views.style import (
     ACCENT,
     HIGHLIGHT,
@@ -21,44 +23,12 @@ from core.views.style import (
 )
 
 MOST_CLASSES = 30
-LEGEND_CLASSES = 12
-
-
-def named_axis(names: Sequence[str]) -> dict[str, Any]:
-    """Names from the top down. They go by position, as two may be cut to the same text."""
-    return {
-        "tickvals": list(range(len(names))),
-        "ticktext": [plain(name, 24) + " " for name in names],
-        "range": [len(names) - 0.5, -0.5],
-        "showgrid": False,
-        "zeroline": False,
-    }
-
-
-def named_bars(
-    names: Sequence[str],
-    shares: Sequence[float],
-    labels: Sequence[str],
-    colour: str | list[str],
-    title: str,
-) -> go.Figure:
-    bars = go.Bar(
-        x=list(shares),
-        orientation="h",
-        marker_color=colour,
-        text=list(labels),
-        textangle=0,
-        constraintext="none",
-        hovertext=[plain(name) for name in names],
-        hoverinfo="text",
-    )
-    return figure(
-        [bars],
-        x=title,
-        height=100 + 28 * len(names),
-        xaxis={"tickformat": "~%", "rangemode": "nonnegative"},
-        yaxis=named_axis(names),
-    )
+_FIGURES = """<style>
+.figures { width: 100%; font-size: .875rem }
+.figures :is(th, td) { padding: .4rem 0; border-bottom: 1px solid #8884 }
+.figures th { font-weight: 400; text-align: left }
+.figures td { font-weight: 600; text-align: right; overflow-wrap: anywhere }
+</style>"""
 
 
 def class_balance(outcome: Outcome) -> go.Figure:
@@ -69,9 +39,9 @@ def class_balance(outcome: Outcome) -> go.Figure:
     return named_bars(
         [outcome.target.classes[at] for at in order],
         shares.tolist(),
-        [f"{rows[at]:,} ({percent(share)})" for at, share in zip(order, shares, strict=True)],
-        [class_colour(at) for at in order],
         f"Share of rows{part}",
+        colour=[class_colour(at) for at in order],
+        labels=[f"{rows[at]:,} ({percent(s)})" for at, s in zip(order, shares, strict=True)],
     )
 
 
@@ -81,47 +51,33 @@ def distribution(profile: Profile, target: Target, *, within_class: bool = False
     `within_class` shows each class's own distribution, so that a rare class can be seen.
     """
     found, column = profile.distribution, profile.column
-    layout: dict[str, Any] = {}
-    if found.edges is None:
-        x: Any = np.arange(len(found.labels))
-        hover = [plain(label) for label in found.labels]
-        ticks = [plain(label, 16) for label in found.labels]
-        layout["xaxis"] = {"tickvals": x, "ticktext": ticks, "showgrid": False, "zeroline": False}
-    else:
-        x, hover = (found.edges[:-1] + found.edges[1:]) / 2, None
-        layout |= {"bargap": 0.05, "xaxis": {"showgrid": False, "zeroline": False}}
-        if column.kind == "date":
-            x, layout["xaxis"]["type"] = x * 1_000, "date"  # Plotly counts milliseconds
-
     counts = found.counts.astype(np.float64)
     one_series = [("Rows", counts[:, 0], translucent(ACCENT, 0.55))]
     series = class_series(counts, target.classes) if target.classes else one_series
-    where = "%{x}" if hover is None else "%{hovertext}"
+    if within_class:
+        series = [(name, rows / (rows.sum() or 1), colour) for name, rows, colour in series]
     amount = "%{y:.1%} of the class" if within_class else "%{y:,} rows"
-    traces: list[Any] = [
-        go.Bar(
-            x=x,
-            y=rows / (rows.sum() or 1) if within_class else rows,
-            name=label,
-            marker_color=colour,
-            hovertext=hover,
-            hovertemplate=f"{where}: {amount}",
-        )
-        for label, rows, colour in series
-    ]
+    if found.edges is None:
+        x: Any = np.arange(len(found.labels))
+        ticks = [plain(label, 16) for label in found.labels]
+        layout: dict[str, Any] = {"xaxis": {"tickvals": x, "ticktext": ticks, "zeroline": False}}
+        bar = {"type": "bar", "x": x, "hovertext": [plain(label) for label in found.labels]}
+        traces = [
+            bar
+            | {"y": rows, "name": name, "marker": {"color": colour}}
+            | {"hovertemplate": f"%{{hovertext}}: {amount}"}
+            for name, rows, colour in series
+        ]
+    else:
+        edges = on_axis(column, found.edges)
+        x, layout = edges[:-1] / 2 + edges[1:] / 2, {"xaxis": axis_of(column), "hovermode": "x"}
+        traces = histogram(edges, series, amount, stacked=not within_class)
+    layout["xaxis"]["showgrid"] = False
     if not target.classes and column.name != target.name:
         name = plain(f"Mean {target.name}", 30)
-        traces.append(
-            go.Scatter(x=x, y=found.means, name=name, mode="markers", marker_color=HIGHLIGHT)
-        )
-        traces[-1].yaxis = "y2"
-        layout["yaxis2"] = {
-            "overlaying": "y",
-            "side": "right",
-            "showgrid": False,
-            "tickmode": "auto",
-        }
-        layout["yaxis2"] |= {"title": {"text": name}, "automargin": True, "zeroline": False}
+        dots = {"mode": "markers", "marker": {"color": HIGHLIGHT}, "yaxis": "y2"}
+        traces.append({"x": x, "y": found.means, "name": name, **dots})
+        layout |= right_axis(name)
     return figure(
         traces,
         x=column.name,
@@ -130,6 +86,15 @@ def distribution(profile: Profile, target: Target, *, within_class: bool = False
         showlegend=len(traces) > 1,
         steady=found.edges is not None,
         legend={"traceorder": "normal"},
-        yaxis={"tickformat": "~%" if within_class else ",~r"},
+        yaxis={"tickformat": "~%" if within_class else ",~r", "rangemode": "tozero"},
         **layout,
     )
+
+
+def figures_html(profile: Profile) -> str:
+    """As HTML, which is drawn much sooner than a grid."""
+    rows = "".join(
+        f'<tr><th scope="row">{name}</th><td>{escape(value)}</td></tr>'
+        for name, value in profile.figures.items()
+    )
+    return f'{_FIGURES}<table class="figures">{rows}</table>'

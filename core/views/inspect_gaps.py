@@ -5,7 +5,7 @@ import plotly.graph_objects as go
 
 from core.analysis.inspect.gaps import Gaps, Pattern
 from core.data.wording import count, percent
-from core.views.inspect_columns import named_axis, named_bars
+from core.views.bars import named_axis, named_bars
 from core.views.style import HIGHLIGHT, NEUTRAL, figure, translucent
 
 MOST_COLUMNS = 25
@@ -16,7 +16,9 @@ def gaps_by_column(gaps: Gaps) -> go.Figure:
     names = list(gaps.cells)[:MOST_COLUMNS]
     shares = [gaps.cells[name] / gaps.n_rows for name in names]
     labels = [f"{gaps.cells[n]:,} ({percent(s)})" for n, s in zip(names, shares, strict=True)]
-    bars = named_bars(names, shares, labels, HIGHLIGHT, "Share of rows that are missing")
+    bars = named_bars(
+        names, shares, "Share of rows that are missing", colour=HIGHLIGHT, labels=labels
+    )
     # On an axis of its own length, a trifle would look like the whole column.
     return bars.update_xaxes(range=[0, 1])
 

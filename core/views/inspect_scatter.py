@@ -9,8 +9,16 @@ import plotly.graph_objects as go
 from core.data.dataset import Dataset
 from core.data.schema import Column
 from core.types import Floats
-from core.views.inspect_columns import LEGEND_CLASSES
-from core.views.style import NEUTRAL, SEQUENTIAL, class_colour, figure, plain, translucent
+from core.views.axes import axis_of, scattered
+from core.views.style import (
+    LEGEND_CLASSES,
+    NEUTRAL,
+    SEQUENTIAL,
+    class_colour,
+    figure,
+    plain,
+    translucent,
+)
 
 LABELLED_LEVELS = 8
 GAP = 0.02
@@ -19,7 +27,7 @@ GAP = 0.02
 def scatter_matrix(sample: Dataset, positions: list[int]) -> go.Figure:
     """The lower triangle, in SVG: Plotly's own matrix needs WebGL."""
     columns = [sample.schema.columns[position] for position in positions]
-    values = [_placed(sample.X[:, at], sample.schema.columns[at], at) for at in positions]
+    values = [_placed(sample.X[:, at], sample.schema.columns[at]) for at in positions]
     side = len(columns) - 1
     layout: dict[str, Any] = {}
     for place in range(side):
@@ -63,28 +71,18 @@ def scatter_matrix(sample: Dataset, positions: list[int]) -> go.Figure:
     return figure(traces, height=220 + 130 * side, plot_bgcolor=translucent(NEUTRAL, 0.1), **layout)
 
 
-def _placed(values: Floats, column: Column, seed: int) -> Floats:
-    """Levels and a few whole numbers are spread out, or each would be a single line of points."""
-    values = np.where(np.isfinite(values), values, np.nan)
-    if column.kind == "date":
-        return values * 1_000  # Plotly counts milliseconds
-    distinct = np.unique(values[~np.isnan(values)])
-    if column.kind == "category" or (len(distinct) <= LABELLED_LEVELS and not any(distinct % 1)):
-        return (values + np.random.default_rng(seed).uniform(-0.25, 0.25, len(values))).round(2)
-    return values
+def _placed(values: Floats, column: Column) -> Floats:
+    distinct = np.unique(values[np.isfinite(values)])
+    few_wholes = len(distinct) <= LABELLED_LEVELS and not any(distinct % 1)
+    return scattered(column, values, coarse=few_wholes and column.kind == "number")
 
 
 def _axis(column: Column, domain: list[float], anchor: str) -> dict[str, Any]:
-    axis: dict[str, Any] = {
+    levels = column.levels if len(column.levels) <= LABELLED_LEVELS else ()
+    return axis_of(column.model_copy(update={"levels": levels}), 12) | {
         "domain": domain,
         "anchor": anchor,
         "title": {"text": plain(column.name, 18), "font": {"size": 11}},
-        "type": "date" if column.kind == "date" else "linear",
-        "zeroline": False,
         "showgrid": False,
         "automargin": True,
     }
-    if column.kind == "category":
-        shown = column.levels if len(column.levels) <= LABELLED_LEVELS else ()
-        axis |= {"tickvals": list(range(len(shown))), "ticktext": [plain(s, 12) for s in shown]}
-    return axis

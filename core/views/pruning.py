@@ -12,6 +12,7 @@ from core.analysis.train.criteria import Trial
 from core.analysis.train.verdict import accuracy_name
 from core.analysis.validation import Validation
 from core.types import Floats, Ints
+from core.views.axes import rule
 from core.views.style import ACCENT, HIGHLIGHT, NEUTRAL, PALETTE, figure, translucent
 
 ROUND_SIZES = [digit * 10**power for power in range(7) for digit in (1, 2, 5)]
@@ -42,9 +43,9 @@ def size_figure(fit: Fit, scores: Validation, steps: list[int], step: int, score
     leaves, held_out = fit.path.leaves, getattr(scores, score)
     traces = _lines(leaves, scores, steps, score, "Cross-validated", "Training", ACCENT, NEUTRAL)
     traces.append(_marks(fit, held_out))
-    shapes = [_rule("x", leaves[step], HIGHLIGHT, "solid")]
+    shapes = [rule("x", leaves[step], HIGHLIGHT)]
     if score == "loss":
-        shapes.append(_rule("y", held_out[fit.best] + scores.loss_se[fit.best], NEUTRAL, "dot"))
+        shapes.append(rule("y", held_out[fit.best] + scores.loss_se[fit.best], NEUTRAL, "dot"))
     axis: dict[str, Any] = {"dtick": 1 + int(leaves[0] > 10), "zeroline": False}
     if leaves[0] > 20:
         axis = {"type": "log", "tickvals": ROUND_SIZES[:: 1 if leaves[0] < 500 else 3]}
@@ -107,7 +108,7 @@ def alpha_figure(fit: Fit, steps: list[int], step: int) -> go.Figure:
         x="Alpha (log scale)",
         height=380,
         showlegend=False,
-        shapes=[_rule("x", place[step], HIGHLIGHT, "solid")],
+        shapes=[rule("x", place[step], HIGHLIGHT)],
         xaxis={"type": "log", "anchor": "y3", "dtick": 1, "exponentformat": "power"},
         **axes,
     )
@@ -169,13 +170,6 @@ def _band(x: Ints, low: Floats, high: Floats, colour: str) -> dict[str, Any]:
     outline = {"x": np.append(x, x[::-1]), "y": np.append(low, high[::-1]), "mode": "none"}
     fill = {"fill": "toself", "fillcolor": translucent(colour, 0.16)}
     return {**outline, **fill, "showlegend": False, "hoverinfo": "skip"}
-
-
-def _rule(axis: str, value: float, colour: str, dash: str) -> dict[str, Any]:
-    other = "y" if axis == "x" else "x"
-    ends = {f"{axis}0": value, f"{axis}1": value, f"{other}0": 0, f"{other}1": 1}
-    line = {"color": colour, "dash": dash, "width": 1.5}
-    return {"type": "line", f"{other}ref": "paper", "line": line, **ends}
 
 
 def _score_axis(fit: Fit, score: str) -> dict[str, Any]:

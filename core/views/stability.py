@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from core.analysis.train.importance import Importance
 from core.analysis.train.stability import NO_SPLIT, SplitStability, Votes
 from core.data.schema import Column, Schema
-from core.views.evaluation_detail import importance_figure
+from core.views.axes import rule
+from core.views.bars import named_bars
 from core.views.style import ACCENT, HIGHLIGHT, NEUTRAL, figure
 
 MOST_RIVALS = 8
@@ -37,12 +37,13 @@ def votes_table(stability: SplitStability, schema: Schema) -> pd.DataFrame:
 def wins_figure(votes: Votes, schema: Schema) -> go.Figure:
     """The columns that win at a node, with the tree's own in colour."""
     leading = list(votes.wins)[:MOST_RIVALS]
-    bars = [
-        Importance(column=_name(column, schema), value=votes.wins[column]) for column in leading
-    ]
-    colours = [ACCENT if column == votes.split.column else NEUTRAL for column in leading]
-    drawn = importance_figure(bars, "Share of resamples won", ".0%")
-    return drawn.update_traces(marker_color=colours).update_xaxes(range=[0, 1])
+    drawn = named_bars(
+        [_name(column, schema) for column in leading],
+        [votes.wins[column] for column in leading],
+        "Share of resamples won",
+        colour=[ACCENT if column == votes.split.column else NEUTRAL for column in leading],
+    )
+    return drawn.update_xaxes(range=[0, 1])
 
 
 def threshold_figure(votes: Votes, column: Column) -> go.Figure:
@@ -51,14 +52,13 @@ def threshold_figure(votes: Votes, column: Column) -> go.Figure:
     cuts[np.isinf(cuts)] = np.nan
     *found, own = pd.to_datetime(cuts, unit="s") if column.kind == "date" else cuts
     bars = {"type": "histogram", "x": found, "nbinsx": 30, "marker": {"color": ACCENT}}
-    mark = {"type": "line", "x0": own, "x1": own, "y0": 0, "y1": 1, "yref": "paper"}
     return figure(
         [bars | {"hovertemplate": "%{y} resamples near %{x}<extra></extra>"}],
         x=f"Threshold of {column.name[:30]}",
         y="Resamples",
         height=260,
         bargap=0.05,
-        shapes=[] if pd.isna(own) else [mark | {"line": {"color": HIGHLIGHT, "width": 2}}],
+        shapes=[] if pd.isna(own) else [rule("x", own, HIGHLIGHT)],
     )
 
 

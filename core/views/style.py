@@ -21,6 +21,7 @@ NEUTRAL = "#8A919B"
 """Reads on both light and dark backgrounds."""
 SEQUENTIAL = "Viridis"
 MOST_SERIES = 8
+LEGEND_CLASSES = 12
 
 
 def class_colour(position: int) -> str:
@@ -56,13 +57,14 @@ def figure(
     """A figure with the shared layout. `x` and `y` are axis titles, and are escaped here.
 
     Give an axis of users' labels `type="category"`, or "007" is read as a number.
-    A `steady` figure has fixed margins, with room for short numbers. It is redrawn in one pass
-    and not two, so it suits a chart that follows a control.
+    A `steady` figure never measures its labels, so it suits a chart that follows a control. They
+    must be short numbers.
     """
     shared = {
         "template": "none",
         "height": height,
-        "margin": {"l": 60 if steady else 8, "r": 8, "t": 28, "b": 48 if steady else 8},
+        # Plotly draws a figure twice if it has to widen a margin, so these start wide enough.
+        "margin": {"l": 64 if y else 8, "r": 16, "t": 32, "b": 56 if x else 8},
         "legend": {"orientation": "h", "x": 0, "y": 1.0, "yanchor": "bottom"},
         "colorway": PALETTE,
         "dragmode": False,

@@ -77,6 +77,7 @@ class Cards:
     """Nodes whose figures must not be shown."""
     impurities: bool = True
     _edges: dict[int, Condition] = field(default_factory=dict, init=False)
+    _cards: dict[int, Card] = field(default_factory=dict, init=False)
 
     @cached_property
     def is_leaf(self) -> Bools:
@@ -99,6 +100,11 @@ class Cards:
         return tree.subtree_sums(kept)
 
     def card(self, node: int, identifier: str) -> Card:
+        if node not in self._cards:
+            self._cards[node] = self._word(node, identifier)
+        return self._cards[node]
+
+    def _word(self, node: int, identifier: str) -> Card:
         tree, schema = self.model.tree, self.model.schema
         card = Card(identifier, "leaf" if self.is_leaf[node] else "split")
         if node:

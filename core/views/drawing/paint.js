@@ -12,8 +12,9 @@ function paintNodes(view) {
     const { card, children, depth } = item;
     const node = (item.element = view.elements.get(id) ?? element("div"));
     view.elements.set(id, node);
-    if (node.card !== card) {
-      node.card = card;
+    const contents = JSON.stringify([card, view.drawing.subject]);
+    if (node.contents !== contents) {
+      node.contents = contents;
       node.replaceChildren(...cardContents(card, view.drawing.classes));
       node.title = [card.condition, sentences(card, view.drawing.classes)].filter(Boolean).join(". ");
     }

@@ -1,7 +1,5 @@
 """Figures of one column at a node: its values by class, and the gain of each cut."""
 
-from typing import Any
-
 import numpy as np
 import plotly.graph_objects as go
 
@@ -10,21 +8,10 @@ from core.analysis.explore.trial import GAPS, CategoryTrial, NumberTrial
 from core.data.schema import Column, Schema
 from core.tree.split import Split
 from core.types import Floats
+from core.views.axes import axis_of, histogram, on_axis, rule
 from core.views.style import ACCENT, HIGHLIGHT, NEUTRAL, class_series, figure, plain
 
 MOST_LABELS = 24
-
-
-def on_axis(column: Column, values: Any) -> Any:
-    """Encoded values as Plotly wants them: a date axis counts milliseconds."""
-    return np.asarray(values) * (1_000 if column.kind == "date" else 1)
-
-
-def axis_of(column: Column) -> dict[str, Any]:
-    if column.kind != "category":
-        return {"type": "date" if column.kind == "date" else "linear", "zeroline": False}
-    labels = [plain(level, 18) for level in column.levels]
-    return {"tickvals": list(range(len(labels))), "ticktext": labels, "zeroline": False}
 
 
 def threshold_figure(
@@ -32,26 +19,26 @@ def threshold_figure(
 ) -> go.Figure:
     column = schema.columns[trial.column]
     edges = on_axis(column, trial.edges)
-    bars = _class_bars(trial.bars, schema, x=edges[:-1] / 2 + edges[1:] / 2, width=np.diff(edges))
-    curve = go.Scatter(
-        x=on_axis(column, trial.thresholds),
-        y=trial.gains * measure.scale,
-        yaxis="y2",
-        mode="lines+markers" if len(trial.gains) < 30 else "lines",
-        line={"color": HIGHLIGHT},
-        showlegend=False,
-        hovertemplate="Cut at %{x}: gain %{y:.4g}<extra></extra>",
-    )
+    bars = histogram(edges, _series(trial.bars, schema), "%{y:,.4~r}")
+    curve = {
+        "x": on_axis(column, trial.thresholds),
+        "y": trial.gains * measure.scale,
+        "yaxis": "y2",
+        "mode": "lines+markers" if len(trial.gains) < 30 else "lines",
+        "line": {"color": HIGHLIGHT},
+        "showlegend": False,
+        "hovertemplate": "Cut at %{x}: gain %{y:.4g}<extra></extra>",
+    }
     cut = float(on_axis(column, split.threshold))
-    line = {"type": "line", "x0": cut, "x1": cut, "y0": 0, "y1": 1, "yref": "paper"}
     return figure(
         [*bars, curve],
         x=column.name,
         y="Weighted rows" if weighted else "Rows",
         height=260,
         steady=True,
+        showlegend=bool(schema.target.classes),
         legend={"traceorder": "normal"},
-        barmode="stack",
+        hovermode="x",
         xaxis=axis_of(column) | {"range": [edges[0], edges[-1]]},
         yaxis={"domain": [0, 0.52]},
         yaxis2={
@@ -60,7 +47,7 @@ def threshold_figure(
             "rangemode": "tozero",
             "automargin": False,
         },
-        shapes=[line | {"line": {"color": NEUTRAL, "width": 2}}] if np.isfinite(cut) else [],
+        shapes=[rule("x", cut, NEUTRAL)] if np.isfinite(cut) else [],
     )
 
 
@@ -86,8 +73,12 @@ def levels_figure(trial: CategoryTrial, split: Split, schema: Schema, weighted: 
         for side, name in enumerate(("First branch", "Second branch"))
         if split.n_branches == 2 and side in branch
     ]
+    bar = {"type": "bar", "x": place, "hovertext": labels, "hoverinfo": "text+y+name"}
     return figure(
-        _class_bars(trial.bars[order], schema, x=place, hovertext=labels, hoverinfo="text+y+name"),
+        [
+            bar | {"y": rows, "name": name, "marker": {"color": colour}}
+            for name, rows, colour in _series(trial.bars[order], schema)
+        ],
         x=column.name,
         y="Weighted rows" if weighted else "Rows",
         height=240,
@@ -99,12 +90,6 @@ def levels_figure(trial: CategoryTrial, split: Split, schema: Schema, weighted: 
     )
 
 
-def _class_bars(bars: Floats, schema: Schema, **where: Any) -> list[go.Bar]:
-    """Stacked bars of the heaviest classes, and one for all the rest."""
+def _series(bars: Floats, schema: Schema) -> list[tuple[str, Floats, str]]:
     classes = schema.target.classes
-    if not classes:
-        return [
-            go.Bar(y=bars[:, 0], marker={"color": ACCENT}, name="Rows", showlegend=False, **where)
-        ]
-    stacks = class_series(bars, classes)
-    return [go.Bar(y=y, name=name, marker={"color": colour}, **where) for name, y, colour in stacks]
+    return class_series(bars, classes) if classes else [("Rows", bars[:, 0], ACCENT)]

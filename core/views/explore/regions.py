@@ -9,8 +9,17 @@ from core.analysis.explore.regions import Backdrop, Regions
 from core.data.schema import Column
 from core.tree.model import Model
 from core.types import Floats
-from core.views.explore.node import axis_of, on_axis
-from core.views.style import ACCENT, HIGHLIGHT, NEUTRAL, SEQUENTIAL, class_colour, figure, plain
+from core.views.axes import axis_of, class_regions, on_axis, scattered
+from core.views.style import (
+    ACCENT,
+    HIGHLIGHT,
+    LEGEND_CLASSES,
+    NEUTRAL,
+    SEQUENTIAL,
+    class_colour,
+    figure,
+    plain,
+)
 
 HEIGHT = 400
 
@@ -18,7 +27,8 @@ HEIGHT = 400
 def regions_figure(model: Model, backdrop: Backdrop, regions: Regions) -> go.Figure:
     columns = [model.schema.columns[at] for at in regions.columns]
     points = [
-        _spread(c, backdrop.points.X[:, at]) for c, at in zip(columns, regions.columns, strict=True)
+        scattered(c, backdrop.points.X[:, at])
+        for c, at in zip(columns, regions.columns, strict=True)
     ]
     edges = [on_axis(column, cuts) for column, cuts in zip(columns, regions.edges, strict=True)]
     target, y, leaves = model.schema.target, backdrop.points.y, regions.leaves
@@ -38,14 +48,13 @@ def regions_figure(model: Model, backdrop: Backdrop, regions: Regions) -> go.Fig
         )
     if len(columns) == 1:
         columns.append(Column(name=target.name, kind="category", levels=target.classes))
-        points.append(_spread(columns[1], y))
+        points.append(scattered(columns[1], y))
         edges.append(np.array([-0.5, len(target.classes) - 0.5]))
         leaves = leaves[:, None]
     cells = go.Heatmap(
         x=edges[0],
         y=edges[1],
         z=model.outcomes[leaves].T,
-        opacity=0.3 if target.classes else 0.55,
         hoverinfo="skip",
         **_colours(model, y),
     )
@@ -59,27 +68,12 @@ def regions_figure(model: Model, backdrop: Backdrop, regions: Regions) -> go.Fig
     )
 
 
-def _spread(column: Column, values: Floats) -> Floats:
-    """Points of one category are scattered a little, or they would hide each other."""
-    if column.kind != "category":
-        return on_axis(column, np.where(np.abs(values) < 1e150, values, np.nan))
-    return values + np.random.default_rng(list(column.name.encode())).uniform(
-        -0.3, 0.3, len(values)
-    )
-
-
 def _colours(model: Model, y: Floats) -> dict[str, Any]:
-    n = len(model.schema.target.classes)
-    if not n:
-        title = {"text": plain(model.schema.target.name, 16)}
-        return {
-            "colorscale": SEQUENTIAL,
-            "zmin": y.min(),
-            "zmax": y.max(),
-            "colorbar": {"title": title},
-        }
-    scale = [((k + side) / n, class_colour(k)) for k in range(n) for side in (0, 1)]
-    return {"colorscale": scale, "zmin": -0.5, "zmax": n - 0.5, "showscale": False}
+    if classes := model.schema.target.classes:
+        return class_regions(len(classes), 0.3)
+    bar = {"title": {"text": plain(model.schema.target.name, 16)}}
+    scale = {"colorscale": SEQUENTIAL, "zmin": y.min(), "zmax": y.max()}
+    return {**scale, "colorbar": bar, "opacity": 0.55}
 
 
 def _borders(leaves: Any, x: Floats, y: Floats) -> go.Scatter:
@@ -107,7 +101,7 @@ def _dots(model: Model, across: Floats, up: Floats, y: Floats) -> list[go.Scatte
             mode="markers",
             name=plain(name, 24),
             marker=style | {"color": class_colour(k), "symbol": k % 5},
-            showlegend=len(classes) <= 12,
+            showlegend=len(classes) <= LEGEND_CLASSES,
         )
         for k, name in enumerate(classes)
     ]

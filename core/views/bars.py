@@ -1,0 +1,56 @@
+"""Bars that lie on their side, each beside its name."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import plotly.graph_objects as go
+
+from core.views.style import ACCENT, PALETTE, figure, plain
+
+MOST_BARS = 15
+LONGEST_NAME = 24
+
+
+def named_axis(names: Sequence[str]) -> dict[str, Any]:
+    """Names from the top down. They go by position, as two may be cut to the same text."""
+    return {
+        "tickvals": list(range(len(names))),
+        "ticktext": [plain(name, LONGEST_NAME) + " " for name in names],
+        "range": [len(names) - 0.5, -0.5],
+        "showgrid": False,
+        "zeroline": False,
+    }
+
+
+def named_bars(
+    names: Sequence[str],
+    values: Sequence[float],
+    title: str,
+    *,
+    numbers: str = ".1~%",
+    colour: str | list[str] = ACCENT,
+    labels: Sequence[str] = (),
+    spreads: Sequence[float] = (),
+) -> go.Figure:
+    """`numbers` is the values' d3 format. `labels` go on the bars, and `spreads` are whiskers."""
+    bars: dict[str, Any] = {
+        "type": "bar",
+        "orientation": "h",
+        "x": list(values),
+        "marker": {"color": colour},
+        "hovertext": [plain(name) for name in names],
+        "hovertemplate": f"%{{hovertext}}: %{{x:{numbers}}}<extra></extra>",
+    }
+    if labels:
+        bars |= {"text": list(labels), "textangle": 0, "constraintext": "none"}
+    if any(spreads):
+        bars["error_x"] = {"array": list(spreads), "color": PALETTE[1]}
+    longest = min(LONGEST_NAME, max(map(len, names), default=0))
+    return figure(
+        [bars],
+        x=title,
+        height=100 + 26 * len(names),
+        margin={"l": 16 + 7 * longest},
+        xaxis={"tickformat": numbers, "automargin": False},
+        yaxis=named_axis(names),
+    )
