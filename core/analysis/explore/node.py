@@ -5,14 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
-from core.analysis.explore.arithmetic import Division, Group, Measure, Name
+from core.analysis.explore.arithmetic import Division, Measure, Name
+from core.analysis.explore.parts import Parts, branches, merged
 from core.analysis.fitting import Fit
 from core.data.schema import Schema
 from core.errors import UserError
 from core.tree.conditions import Condition, branch_condition, describe, path_conditions, question
-from core.tree.criteria import SLOTS, WEIGHT
-from core.tree.nodes import Nodes, Rows, partition, summarise
-from core.tree.routing import Splits, branches_taken
+from core.tree.nodes import Nodes, Rows
+from core.tree.routing import branches_taken
 from core.tree.search import Candidate, Search
 from core.tree.split import Path, Split
 from core.types import Floats
@@ -57,25 +57,30 @@ class NodeRows:
     def ranking(self) -> list[Candidate]:
         return self.search.rank(self.rows)
 
-    def divide(self, split: Split | None) -> Division:
-        """The node and a split's branches. A split that leaves one empty is refused."""
+    def divide(self, split: Split | None, parts: Parts | None = None) -> Division:
+        """The node and a split's branches. A split that leaves one empty is refused.
+
+        `parts`, of the split's column, give the same result sooner.
+        """
         search, node = self.search, self._node
-        whole = Division(self.schema.target.classes, _group("This node", node, 0))
+        parent = merged("This node", node, np.array([True]), search.criterion)
         if split is None:
-            return whole
-        names = [
-            describe(branch_condition(split, branch, self.schema, self.above), self.schema, most=3)
-            for branch in range(split.n_branches)
-        ]
-        moved = self.rows.blank()
-        start, end = partition(search.bins.values, self.rows, node, Splits.of([split]), moved)
-        if (start == end).any():
-            raise UserError(
-                f"No row here would take the branch “{names[int((start == end).argmax())]}”. "
-                "Every branch of a split needs at least one row."
-            )
-        parts = summarise(moved, start, end, search.criterion, search.n_classes)
-        return replace(whole, children=tuple(_group(n, parts, k) for k, n in enumerate(names)))
+            return Division(self.schema.target.classes, parent)
+        if parts:
+            sums, taken = parts.branches(search, self.rows, split)
+        else:
+            sums, taken = branches(search, self.rows, node, split)
+        children = []
+        for branch in range(split.n_branches):
+            condition = branch_condition(split, branch, self.schema, self.above)
+            name = describe(condition, self.schema, most=3)
+            if branch not in taken:
+                raise UserError(
+                    f"No row here would take the branch “{name}”. "
+                    "Every branch of a split needs at least one row."
+                )
+            children.append(merged(name, sums, taken == branch, search.criterion))
+        return Division(self.schema.target.classes, parent, tuple(children))
 
     @cached_property
     def _node(self) -> Nodes:
@@ -85,16 +90,3 @@ class NodeRows:
 def own_measure(fit: Fit) -> Name:
     """The measure that the tree was grown by."""
     return fit.search.growth.criterion if fit.train.n_classes else "variance"
-
-
-def _group(name: str, nodes: Nodes, at: int) -> Group:
-    counts = nodes.counts[at].astype(np.float64)
-    return Group(
-        name,
-        rows=int(nodes.end[at] - nodes.start[at]),
-        weight=float(nodes.total[at, WEIGHT]),
-        impurity=float(nodes.impurity[at]),
-        counts=counts,
-        class_weights=nodes.total[at, SLOTS : SLOTS + len(counts)],
-        mean=float(nodes.mean[at]),
-    )

@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 from core.analysis.explore.node import NodeRows
+from core.analysis.explore.parts import Parts
 from core.tree.bins import bin_table
 from core.tree.nodes import Rows
 from core.tree.rounding import tidy_threshold
@@ -35,6 +36,7 @@ class NumberTrial:
     """Bars × classes, in weight. Values beyond the edges count in the end bars."""
     gaps: Ints
     """Rows with no value, by class."""
+    parts: Parts
 
     def split(self, here: NodeRows, threshold: float, gaps_go: GapsGo) -> Split:
         if gaps_go == "alone":
@@ -42,11 +44,11 @@ class NumberTrial:
         sides = [Split(self.column, threshold, missing=side) for side in (0, 1)]
         if gaps_go != "best":
             return sides[gaps_go == "second"]
-        values = here.values(self.column)
-        below, above = np.count_nonzero(values <= threshold), np.count_nonzero(values > threshold)
+        sums, taken = self.parts.branches(here.search, here.rows, sides[0])
+        below, above = np.bincount(taken, sums.end - sums.start, 2) - [self.gaps.sum(), 0]
         if not self.gaps.any() or not below or not above:
             return sides[bool(below <= above) != bool(self.gaps.any())]
-        return max(reversed(sides), key=lambda side: here.divide(side).gain)
+        return max(reversed(sides), key=lambda side: here.divide(side, self.parts).gain)
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +62,7 @@ class CategoryTrial:
     n_present: int
     bars: Floats
     """Levels × classes, in weight."""
+    parts: Parts
 
     def first_branch(self, split: Split) -> list[int]:
         """The movable levels in a split's first branch or, if it is multiway, in the best's."""
@@ -79,8 +82,9 @@ class CategoryTrial:
         n_levels = len(here.schema.columns[self.column].levels)
         branches = np.array((*self.best.branches, 0) if self.best else [ABSENT] * (n_levels + 1))
         branches[self.levels] = [level not in first for level in self.levels]
-        values = here.values(self.column)
-        sizes = np.bincount(branches[values[~np.isnan(values)].astype(np.intp)], minlength=2)
+        levels, sums = self.parts.lowest, self.parts.sums
+        known = ~np.isnan(levels)
+        sizes = np.bincount(branches[levels[known].astype(np.intp)], (sums.end - sums.start)[known])
         unseen = int(sizes.argmax())
         missing = int(branches[GAPS]) if GAPS in self.levels else unseen
         return Split(self.column, 0.0, tuple(branches[:-1].tolist()), missing, unseen)
@@ -111,14 +115,17 @@ def trial(here: NodeRows, column: int) -> NumberTrial | CategoryTrial:
     inner = lower < len(distinct) - 1
     pairs = zip(distinct[lower[inner]], distinct[lower[inner] + 1], strict=True)
     is_date = described.kind == "date"
+    thresholds = np.array([tidy_threshold(a / 2 + b / 2, a, b, is_date) + 0.0 for a, b in pairs])
+    stretch = np.where(gaps, len(thresholds) + 1, np.searchsorted(thresholds, values))
     return NumberTrial(
         column,
         best,
-        np.array([tidy_threshold(a / 2 + b / 2, a, b, is_date) + 0.0 for a, b in pairs]),
+        thresholds,
         np.append(gains, bar_gains[between])[first[inner]],
         edges,
         bars=_by_class(search, rows, bar, len(edges))[:-1],
         gaps=np.bincount(_classes(search, rows)[gaps], minlength=search.n_classes),
+        parts=Parts.of(search, rows, values, stretch),
     )
 
 
@@ -147,6 +154,7 @@ def _category(search: Search, rows: Rows, values: Floats, column: int) -> Catego
         levels=common - 1,
         n_present=int(np.count_nonzero(sizes)),
         bars=_by_class(search, rows, codes, len(sizes))[common],
+        parts=Parts.of(search, rows, values, codes),
     )
 
 
