@@ -27,8 +27,7 @@ def main() -> None:
         ]
     )
     # Imported here so that the server answers while the libraries are still loading.
-    from core.errors import UserError
-    from pages.widgets import saving, state, text
+    from pages.widgets import saving, state
     from pages.widgets.explore import steering
 
     with st.container():
@@ -36,10 +35,8 @@ def main() -> None:
         steering.void_notice()
     with st.sidebar:
         saving.sidebar()
-    try:
+    with layout.explaining():
         page.run()
-    except UserError as error:
-        text.alert(str(error), "warning")
 
 
 app = st.App(main, lifespan=server.lifespan, on_script_error=server.on_error)

@@ -38,4 +38,4 @@ sections |= {
     "Training size": evidence.learning,
     "How they differ": workings.differences,
 }
-layout.tabs(sections, comparison, results, key="compare:tab")
+layout.tabs_apart(sections, comparison, results, key="compare:tab")

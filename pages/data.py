@@ -57,6 +57,6 @@ sections = {
     "Target": target.section,
     "Preparing": preparing.section,
 }
-layout.tabs(sections, key="data.tab")
+layout.tabs_apart(sections, key="data.tab")
 
 loading.project_control()

@@ -17,4 +17,4 @@ sections = {
     "One column": columns.one_column,
     "Pairs": columns.pairs,
 }
-layout.tabs(sections, key="inspect.tab")
+layout.tabs_apart(sections, key="inspect.tab")

@@ -38,4 +38,4 @@ def one_case(model: Model) -> None:
 
 st.title("Predict")
 SECTIONS = {"One case": one_case, "Score a file": batch.show}
-layout.tabs(SECTIONS, narrowed(state.model()), key="predict.tab")
+layout.tabs_apart(SECTIONS, narrowed(state.model()), key="predict.tab")

@@ -6,6 +6,7 @@ A case is one encoded value a column, before any imputing, so NaN always means u
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from core.data.schema import UNSEEN
 from core.data.wording import count, listing
@@ -24,6 +25,12 @@ class Reason:
     """What the case showed at one split: "age is 63, which is above 55"."""
     effect: str
     """How the training rows that agree so far differ from those before."""
+
+
+def case_of(model: Model, frame: pd.DataFrame, row: int) -> Floats:
+    """One of a table's rows as a case."""
+    columns = (column.model_copy(update={"fill": None}) for column in model.schema.columns)
+    return np.array([c.encode(frame[c.name].iloc[row : row + 1])[0] for c in columns], np.float64)
 
 
 def leaf_of(model: Model, case: Floats) -> int:

@@ -51,6 +51,8 @@ class Column(Frozen):
             encoded = seconds.to_numpy(dtype=np.float64, na_value=np.nan)
         else:
             found = values.astype("category").cat
+            if len(values) < len(found.categories):
+                found = found.remove_unused_categories().cat
             position = {level: float(code) for code, level in enumerate(self.levels)}
             codes = [
                 position.get(self.aliases.get(label, label), UNSEEN)

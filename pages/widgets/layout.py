@@ -1,9 +1,14 @@
-"""The frame around every page, and tabs that draw only the open one."""
+"""The frame around every page, and ways to redraw only a part of one."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import wraps
 from pathlib import Path
 
 import streamlit as st
+
+from core.errors import UserError
+from pages.widgets import text
 
 LOGO = (Path(__file__).parent / "logo.svg").read_text(encoding="utf-8")
 # Streamlit's wide margins would cost the tree a fifth of a laptop's screen. The top one must
@@ -17,11 +22,45 @@ STYLE = """<style>
 [data-testid=stElementToolbarButton]:has([aria-label="Download as CSV"]) { display: none }
 </style>"""
 
+STALE = "layout.stale"
+
 
 def frame() -> None:
     st.set_page_config("Treelens", ":material/account_tree:", "wide", initial_sidebar_state=220)
     st.logo(LOGO, size="large")
     st.html(STYLE)
+
+
+@contextmanager
+def explaining() -> Iterator[None]:
+    """Show a user's error in place of the rest of the block."""
+    try:
+        yield
+    except UserError as error:
+        text.alert(str(error), "warning")
+
+
+def redraw_all() -> None:
+    """Say that something has changed which shows outside the section that changed it."""
+    st.session_state[STALE] = True
+
+
+def now_current() -> None:
+    st.session_state.pop(STALE, None)
+
+
+def apart(section: Callable[..., None]) -> Callable[..., None]:
+    """A section whose controls redraw it alone, unless one of them calls `redraw_all`."""
+
+    @st.fragment
+    @wraps(section)
+    def draw(*arguments: object, **named: object) -> None:
+        if st.session_state.get(STALE):
+            st.rerun()
+        with explaining():
+            section(*arguments, **named)
+
+    return draw
 
 
 def tabs(sections: Mapping[str, Callable[..., None]], *arguments: object, key: str) -> None:
@@ -31,3 +70,7 @@ def tabs(sections: Mapping[str, Callable[..., None]], *arguments: object, key: s
         if tab.open:
             with tab:
                 section(*arguments)
+
+
+tabs_apart = apart(tabs)
+"""For tabs that seldom change a setting. Where one does, the page takes two turns to redraw."""

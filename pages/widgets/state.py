@@ -16,7 +16,7 @@ from core.opening import opening
 from core.tree.model import Model
 from core.tree.split import Path
 from core.workspace import Workspace
-from pages.widgets import text, work
+from pages.widgets import layout, text, work
 
 T = TypeVar("T")
 
@@ -67,6 +67,7 @@ def load(new: Workspace) -> None:
     for name in ("sound", "fitted", "history", "before_void", "selected", "step", "comparison"):
         st.session_state.pop(name, None)
     st.session_state["workspace"] = new
+    layout.redraw_all()
 
 
 def change(changes: dict[str, Any]) -> None:
@@ -80,6 +81,7 @@ def change(changes: dict[str, Any]) -> None:
         notify(f"That setting was not changed. {error.errors()[0]['msg']}.")
     else:
         st.session_state["workspace"] = workspace().with_settings(settings)
+        layout.redraw_all()
 
 
 def bound(
@@ -136,6 +138,7 @@ def select(path: Path) -> None:
 def notify(problem: str) -> None:
     """Have the next page that is drawn open with this message."""
     st.session_state["problem"] = problem
+    layout.redraw_all()
 
 
 def begin() -> None:
@@ -152,6 +155,7 @@ def begin() -> None:
         text.alert(problem, "error")
     if (params := link.to_params(workspace())) != st.query_params.to_dict():
         st.query_params.from_dict(params)
+    layout.now_current()
 
 
 def _settle() -> None:

@@ -38,8 +38,11 @@ def tree_view(
             if message["selected"]:
                 state.select(path_of(message["selected"]))
 
+    cards = Cards(model, cut)
+    if cut is None:  # Then the model tells all, and cards that were worded before can be kept.
+        cards = state.workspace().memo.get("cards", model, lambda: cards)
     data = scene(
-        Cards(model, cut),
+        cards,
         height=height if lit is None else max(height, height_for(model.tree)),
         selected=state.selected(),
         lit=lit,

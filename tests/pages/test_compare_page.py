@@ -38,6 +38,13 @@ def test_it_opens_on_a_verdict_and_keeps_it_for_the_report(open_page):
     )
 
 
+def test_a_tab_that_has_to_wait_does_not_draw_the_standings_twice(open_page, monkeypatch):
+    monkeypatch.setattr("pages.widgets.compare.standings.QUICK_CELLS", 0)
+    page = open_page("compare", example="heart", **QUICK)
+    open_tab(page, "Folds")
+    assert [heading.value for heading in page.subheader] == ["Scores and costs"]
+
+
 @pytest.mark.parametrize("example", ["golf", "penguins", "quadratic"])
 def test_every_tab_has_something_to_show(open_page, example):
     page = open_page("compare", example=example, **QUICK)

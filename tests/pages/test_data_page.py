@@ -138,7 +138,7 @@ def test_every_tab_draws(open_page, cases, case):
     app = open_page("inspect", workspace)
     for name in ("Missing values", "Best columns", "Pairs", "One column"):
         on_tab(app, name, "inspect")
-    assert "Unique values" in app.dataframe[0].value["Figure"].tolist()
+    assert any("Unique values" in html.proto.body for html in app.get("html"))
 
 
 def test_a_remedy_is_one_click_and_can_be_undone(open_page, cases):

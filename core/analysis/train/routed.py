@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from core.analysis.tally import Tally
 from core.data.dataset import Dataset
@@ -38,23 +37,16 @@ class Routed:
         leaves = self.path.stand_ins(self.path.alphas[step])[self.reached[self.sample]]
         return self.dataset.y[self.sample], self.path.tree.value[leaves, 0]
 
-    def mistakes(
-        self, step: int, leaf: int, outcome: float, frame: pd.DataFrame, most: int = 200
-    ) -> tuple[pd.DataFrame, int]:
-        """The table's rows at a leaf of a step's tree that differ from its outcome, and how many.
+    def mistakes(self, step: int, leaf: int, outcome: float) -> Ints:
+        """The table's rows at a leaf of a step's tree that differ from its outcome.
 
-        They are numbered from 1, with the target first. For regression the furthest off lead.
+        For regression, the furthest off come first.
         """
         inside = self.path.stand_ins(self.path.alphas[step]) == self._kept(step)[leaf]
         rows = np.flatnonzero(inside[self.reached])
         size = np.abs(self.dataset.y[rows] - outcome)
         rows, size = rows[size > 0], size[size > 0]
-        worst = rows[:most] if self.dataset.n_classes else rows[np.argsort(-size)[:most]]
-        positions, target = self.dataset.row_ids[worst], self.dataset.schema.target.name
-        shown = frame.iloc[positions].set_axis(positions + 1)
-        # A slice of a categorical column would carry all of its levels to the browser.
-        shown = shown.astype(dict.fromkeys(shown.select_dtypes("category"), "str"))
-        return shown[[target, *shown.columns.drop(target)]], len(rows)
+        return self.dataset.row_ids[rows if self.dataset.n_classes else rows[np.argsort(-size)]]
 
     def _kept(self, step: int) -> Ints:
         return np.flatnonzero(~self.path.tree.under(self.path.cut(step)))

@@ -9,10 +9,9 @@ from streamlit.delta_generator import DeltaGenerator
 from core.analysis.compare.comparison import Comparison
 from core.analysis.compare.entry import Entry, Failure
 from core.analysis.compare.results import Results
-from core.export.spreadsheet import to_csv
 from core.views.compare import folds_figure, learning_figures
 from core.views.evaluation import confusion_figure, precision_recall_figure, roc_figure
-from pages.widgets import charts, state, text
+from pages.widgets import charts, grids, state, text
 
 T = TypeVar("T")
 
@@ -68,13 +67,8 @@ def disagreements(comparison: Comparison, results: Results) -> None:
     st.dataframe(found.table(frame, judged, pair, shown), hide_index=True, placeholder="")
     if len(found.rows) > shown:
         st.caption(f"The first {shown:,} of {len(found.rows):,} rows.")
-    st.download_button(
-        "Download them all",
-        lambda: to_csv(found.table(frame, judged, pair, None)),
-        "disagreements.csv",
-        "text/csv",
-        icon=":material/download:",
-        on_click="ignore",
+    grids.download(
+        "Download them all", lambda: found.table(frame, judged, pair, None), "disagreements.csv"
     )
 
 

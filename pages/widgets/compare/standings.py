@@ -60,7 +60,7 @@ def run_contest(
         comparison = Comparison(state.workspace(), compute)
         for results in comparison.progress():
             undrawn[:] = [results]
-    draw(results, "final")
+    draw(undrawn.pop(), "final")
     return comparison, results
 
 

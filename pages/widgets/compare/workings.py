@@ -7,10 +7,12 @@ from core.analysis.compare.comparison import Comparison
 from core.analysis.compare.guide import guide
 from core.analysis.compare.recipe import is_balanced
 from core.analysis.compare.results import Results
+from core.analysis.train.importance import impurity_importance
 from core.data.wording import listing
 from core.errors import UserError
 from core.views.compare_boundary import boundary_figure
-from core.views.compare_workings import hinge_figure, importance_figure, weights_figure
+from core.views.compare_workings import hinge_figure, weights_figure
+from core.views.evaluation_detail import importance_figure
 from pages.widgets import charts, state, text
 from pages.widgets.compare.evidence import each, in_pairs, unconverged
 
@@ -85,7 +87,8 @@ def weights(comparison: Comparison, results: Results) -> None:
         if state.model().tree.n_leaves == 1:
             st.info("The tree is a single leaf, so it uses no column.")
         else:
-            charts.show(importance_figure(state.model()), key="compare:importance")
+            drawn = importance_figure(impurity_importance(state.model()))
+            charts.show(drawn, key="compare:importance")
     with right:
         st.markdown("**The linear SVM's largest weights**")
         if (svm := results.find("linear_svm")) is None:

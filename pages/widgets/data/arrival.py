@@ -14,7 +14,7 @@ from core.data.table import Table
 from core.errors import UserError
 from core.workspace import Workspace
 from core.workspace_file import project_of
-from pages.widgets import saving, state, text, work
+from pages.widgets import layout, saving, state, text, work
 from pages.widgets.data import assumptions
 
 ARRIVAL = "data.arrival"
@@ -45,6 +45,7 @@ class Arrival:
 def offer(workspace: Workspace, reading: ReadOptions | None = None) -> None:
     """Try a workspace on the next run, with other reading options if they are given."""
     st.session_state[ARRIVAL] = Arrival(workspace, reading or workspace.settings.reading)
+    layout.redraw_all()
 
 
 def settle() -> None:

@@ -6,7 +6,7 @@ from core.data.options import ReadOptions
 from core.data.wording import count
 from pages.widgets import state, text
 from pages.widgets.data import arrival, assumptions
-from pages.widgets.data.preview import show_rows
+from pages.widgets.grids import show_rows
 
 OPEN_QUESTIONS = 2
 OPEN_NOTES = 3

@@ -4,12 +4,10 @@ import streamlit as st
 
 from core.analysis.explore.regions import Backdrop, regions, suggested
 from core.analysis.explore.story import ranking_table
-from core.export.spreadsheet import to_csv
 from core.views.explore.curve import curve_html
 from core.views.explore.regions import regions_figure
 from core.views.explore.sums import MOST_RANKED, ranking_html
-from pages.widgets import charts, state, text, work
-from pages.widgets.data.preview import show_rows
+from pages.widgets import charts, grids, state, text, work
 from pages.widgets.explore import arithmetic, steps
 from pages.widgets.explore.focus import Focus
 
@@ -86,13 +84,6 @@ def region_picture(focus: Focus) -> None:
 
 
 def rows(focus: Focus) -> None:
-    frame, row_ids, ids = state.table().frame, focus.fit.train.row_ids, focus.here.rows.ids
-    show_rows(state.table(), row_ids[ids], first=[focus.model.schema.target.name])
-    st.download_button(
-        "Download these rows",
-        lambda: to_csv(frame.iloc[row_ids[ids]]),
-        "node-rows.csv",
-        "text/csv",
-        icon=":material/download:",
-        on_click="ignore",
-    )
+    table, at_node = state.table(), focus.fit.train.row_ids[focus.here.rows.ids]
+    grids.show_rows(table, at_node, first=[focus.model.schema.target.name])
+    grids.download_rows(table, at_node, "node-rows.csv")

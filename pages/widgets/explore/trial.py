@@ -8,13 +8,14 @@ import numpy as np
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from core.analysis.explore.parts import Parts
 from core.analysis.explore.steering import use_split
 from core.analysis.explore.trial import GAPS, CategoryTrial, GapsGo, NumberTrial, trial
 from core.data.schema import Column
 from core.errors import UserError
 from core.tree.split import Split
 from core.views.explore.node import level_name, levels_figure, threshold_figure
-from pages.widgets import charts, state, text, work
+from pages.widgets import charts, layout, state, text, work
 from pages.widgets.explore import steering
 from pages.widgets.explore.arithmetic import working
 from pages.widgets.explore.focus import Focus
@@ -27,7 +28,7 @@ GAPS_GO: dict[GapsGo, str] = {
 }
 
 
-@st.fragment
+@layout.apart
 def try_a_split(focus: Focus) -> None:
     here, schema = focus.here, focus.model.schema
     own = focus.model.tree.split(focus.node)
@@ -52,7 +53,7 @@ def try_a_split(focus: Focus) -> None:
             split = _number(focus, found, start, f"{key}.{column}", choices)
         else:
             split = _category(focus, found, start, f"{key}.{column}")
-    _outcome(focus, split)
+    _outcome(focus, split, found.parts)
 
 
 def _number(
@@ -166,10 +167,10 @@ def _one_each(column: Column, found: CategoryTrial, best: Split, key: str) -> Sp
     return found.one_each_with(companion)
 
 
-def _outcome(focus: Focus, split: Split) -> None:
+def _outcome(focus: Focus, split: Split, parts: Parts) -> None:
     here, measure = focus.here, focus.measure
     try:
-        division = here.divide(split)
+        division = here.divide(split, parts)
     except UserError as error:
         text.alert(str(error), "warning")
         return
@@ -186,6 +187,5 @@ def _outcome(focus: Focus, split: Split) -> None:
     said, button = st.columns([5, 2], vertical_alignment="center")
     with said:
         text.caption(verdict)
-    if button.button("Use my split", type="primary", on_click=use, width="stretch"):
-        st.rerun()
+    button.button("Use my split", type="primary", on_click=use, width="stretch")
     working(division, measure)

@@ -6,13 +6,12 @@ import streamlit as st
 from core.analysis.inspect.separation import scatter_sample
 from core.analysis.metrics import is_imbalanced
 from core.data.wording import percent
-from core.views.inspect_columns import distribution, named_bars
+from core.views.bars import MOST_BARS, named_bars
+from core.views.inspect_columns import distribution, figures_html
 from core.views.inspect_scatter import scatter_matrix
-from core.views.style import ACCENT
 from pages.widgets import charts, state, text
 from pages.widgets.inspect import results
 
-CHARTED = 15
 PAIRED = 4
 
 
@@ -26,12 +25,12 @@ def ranking() -> None:
         f"{best.name} separates {target} best on its own: “{best.question}” removes "
         f"{percent(best.share)} of the impurity."
     )
-    top = ranked[:CHARTED]
+    top = ranked[:MOST_BARS]
     shares = [column.share for column in top]
     labels = [percent(share) for share in shares]
     title = "Impurity removed by the best split"
     charts.show(
-        named_bars([column.name for column in top], shares, labels, ACCENT, title),
+        named_bars([column.name for column in top], shares, title, labels=labels),
         alt="Columns ranked by their best split",
     )
     weighted = train.n_classes and state.workspace().settings.growth.class_weight
@@ -90,9 +89,7 @@ def one_column() -> None:
         charts.show(figure, key="inspect.distribution", alt="The column's distribution")
         if outliers := profile.distribution.outliers:
             st.caption(f"The outermost bars include the {outliers:,} that lie beyond the axis.")
-    figures.dataframe(
-        pd.DataFrame(profile.figures.items(), columns=["Figure", "Value"]), hide_index=True
-    )
+    figures.html(figures_html(profile))
     listed = "Its values" if len(profile.values) == profile.unique else "Its commonest values"
     values = st.expander(listed, key="inspect.values", on_change="rerun")
     if values.open:

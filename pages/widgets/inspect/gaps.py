@@ -4,10 +4,8 @@ import pandas as pd
 import streamlit as st
 
 from core.analysis.inspect.gaps import PATTERN_COLUMNS, Gaps, gap_pattern, rows_with_gaps
-from core.export.spreadsheet import to_csv
 from core.views.inspect_gaps import MOST_COLUMNS, gap_combinations, gaps_along_rows, gaps_by_column
-from pages.widgets import charts, state, text
-from pages.widgets.data.preview import show_rows
+from pages.widgets import charts, grids, state, text
 from pages.widgets.inspect import results
 
 
@@ -51,10 +49,8 @@ def _rows(gaps: Gaps) -> None:
         "Finding the rows", "gap rows", lambda: rows_with_gaps(table, gaps, name), name
     )
     first = [name] if name else list(gaps.cells)
-    show_rows(table, rows, first)
-    st.download_button(
-        "Download these rows", lambda: to_csv(table.frame.take(rows)), "missing.csv", "text/csv"
-    )
+    grids.show_rows(table, rows, first)
+    grids.download_rows(table, rows, "missing.csv")
 
 
 def _effects(gaps: Gaps) -> None:

@@ -10,14 +10,12 @@ from core.analysis.counterfactual import smallest_changes
 from core.analysis.explanation import reasons, support
 from core.analysis.typical import Typical
 from core.data.wording import count
-from core.export.spreadsheet import to_csv
 from core.tree.model import Model
 from core.types import Floats
 from core.views.style import class_colour
-from pages.widgets import state, text, work
+from pages.widgets import grids, state, text, work
 from pages.widgets.predict import form
 
-ROWS_SHOWN = 200
 CLASSES_NAMED = 6
 DISTANCE = (
     "Found by searching every leaf. The change to the fewest columns wins. Among those, the "
@@ -83,7 +81,7 @@ def what_would_change_it(model: Model, case: Floats, typical: Mapping[str, Typic
 
 
 def rows_behind(leaf: int) -> None:
-    model, train, frame = state.model(), state.prepared().train, state.table().frame
+    model, train, table = state.model(), state.prepared().train, state.table()
     title = f"The {count(int(model.tree.rows[leaf]), 'training row')} behind it"
     section = st.expander(title, key="predict.rows", on_change="rerun")
     if not section.open:
@@ -95,14 +93,5 @@ def rows_behind(leaf: int) -> None:
         lambda: train.row_ids[np.flatnonzero(model.tree.apply(train.X) == leaf)],
     )
     with section:
-        first = frame.iloc[rows[:ROWS_SHOWN]]
-        st.dataframe(first.set_axis(rows[:ROWS_SHOWN] + 1).rename_axis("row"))
-        if len(rows) > ROWS_SHOWN:
-            st.caption(f"The first {ROWS_SHOWN} are shown.")
-        st.download_button(
-            "Download these rows",
-            lambda: to_csv(frame.iloc[rows]),
-            "rows.csv",
-            "text/csv",
-            on_click="ignore",
-        )
+        grids.show_rows(table, rows, first=[model.schema.target.name])
+        grids.download_rows(table, rows, "rows.csv")

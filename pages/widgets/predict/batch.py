@@ -11,11 +11,10 @@ from core.data.questions import AmbiguousFileError, Question
 from core.data.source import Source
 from core.data.wording import listing
 from core.errors import UserError
-from core.export.spreadsheet import to_csv
 from core.tree.model import Model
 from core.views.evaluation import confusion_figure, score_table
 from core.workspace_file import data_of
-from pages.widgets import charts, state, text, work
+from pages.widgets import charts, grids, state, text, work
 
 ROWS_SHOWN = 100
 
@@ -81,15 +80,8 @@ def _results(scored: Scored, source: Source) -> None:
         st.caption(FLATTERING)
     if scored.notes:
         st.warning("\n\n".join(map(text.literal, scored.notes)))
-    st.download_button(
-        "Download with predictions",
-        lambda: to_csv(scored.frame),
-        f"{PurePath(source.name).stem}_scored.csv",
-        "text/csv",
-        on_click="ignore",
-        type="primary",
-        icon=":material/download:",
-    )
+    name = f"{PurePath(source.name).stem}_scored.csv"
+    grids.download("Download with predictions", lambda: scored.frame, name, primary=True)
     first = scored.frame.head(ROWS_SHOWN).astype(object).infer_objects()
     added = first.columns.get_loc("prediction")
     st.dataframe(

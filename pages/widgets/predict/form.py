@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from core.analysis.explanation import leaf_of
+from core.analysis.explanation import case_of, leaf_of
 from core.analysis.typical import Typical
 from core.data.schema import UNSEEN, Column
 from core.tree.model import Model
@@ -24,6 +24,7 @@ MOST_FIELDS = 16
 EPOCH = dt.datetime(1970, 1, 1)
 CALENDAR = (dt.datetime(1600, 1, 1), dt.datetime(2400, 1, 1))
 UNKNOWN = "unknown"
+FIELD_WIDTH = 240
 
 
 @dataclass
@@ -37,15 +38,12 @@ class _Draft:
 
 
 def current_case(model: Model, typical: Mapping[str, Typical]) -> Floats:
-    draft = _draft()
-
-    def start(column: Column) -> float:
-        if draft.row is None:
-            return math.nan if draft.blank else typical[column.name].value
-        cell = state.table().frame[column.name].iloc[[draft.row]]
-        return column.model_copy(update={"fill": None}).encode(cell)[0]
-
-    return np.array([draft.changes.get(c.name, start(c)) for c in model.schema.columns], float)
+    draft, columns = _draft(), model.schema.columns
+    if draft.row is not None:
+        start = case_of(model, state.table().frame, draft.row)
+    else:
+        start = np.array([math.nan if draft.blank else typical[c.name].value for c in columns])
+    return np.array([draft.changes.get(c.name, v) for c, v in zip(columns, start, strict=True)])
 
 
 def alter(changes: Mapping[str, float]) -> None:
@@ -64,11 +62,10 @@ def show(model: Model, case: Floats, typical: Mapping[str, Typical]) -> None:
             "this case's path; others appear when it comes to them."
         )
     shown = pd.unique(asked[asked >= 0])
-    for first in range(0, len(shown), 2):
-        for place, position in zip(st.columns(2), shown[first : first + 2], strict=False):
+    with st.container(horizontal=True):
+        for position in shown:
             column = model.schema.columns[position]
-            with place:
-                _field(column, float(case[position]), typical[column.name])
+            _field(column, float(case[position]), typical[column.name])
     if len(shown):
         st.caption(f"{scope} Clear a field to leave it unknown.")
 
@@ -100,7 +97,7 @@ def _starting_point(model: Model) -> None:
                 None if draft.row is None else draft.row + 1,
                 lambda number: _restart(number and number - 1),
             )
-            st.number_input("Start from row", 1, rows, None, placeholder="none", width=130, **tie)
+            st.number_input("Start from row", 1, rows, None, placeholder="none", width=180, **tie)
             st.button("Random", on_click=lambda: _restart(random.randrange(rows)))
         else:
             st.button("Typical values", on_click=_restart, args=(None,))
@@ -127,7 +124,7 @@ def _field(column: Column, value: float, typical: Typical) -> None:
     label, known = text.literal(column.name), math.isfinite(value)
 
     def tie(shown: object, encode: Callable[[Any], float]) -> dict[str, Any]:
-        return state.tied(
+        return {"width": FIELD_WIDTH} | state.tied(
             f"predict.field:{column.kind}:{column.name}",
             shown,
             lambda entry: alter({column.name: math.nan if entry is None else encode(entry)}),

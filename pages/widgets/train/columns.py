@@ -5,7 +5,8 @@ import streamlit as st
 from core.analysis.metrics import LABELS
 from core.analysis.train.importance import SHUFFLES, impurity_importance, permutation_importance
 from core.analysis.train.summary import importance_in_words
-from core.views.evaluation_detail import MOST_BARS, importance_figure
+from core.views.bars import MOST_BARS
+from core.views.evaluation_detail import importance_figure
 from pages.widgets import charts, text
 from pages.widgets.train.current import Current
 
@@ -19,7 +20,7 @@ def columns(now: Current) -> None:
     left, right = st.columns(2, gap="medium")
     with left:
         st.markdown("**By impurity**")
-        drawn = importance_figure(by_impurity, "Share of the impurity removed", ".0%")
+        drawn = importance_figure(by_impurity)
         charts.show(drawn, key="train.impurity", alt="Columns by the impurity that they remove")
         st.caption("What each column's splits did for the training rows, luck included.")
     rows = now.prepared.test if side == "test" else now.prepared.train

@@ -7,10 +7,9 @@ import streamlit as st
 from core.analysis.train.leaves import ENOUGH_ROWS, LeafTable, Order, leaf_table
 from core.analysis.train.summary import leaves_in_brief
 from core.data.wording import count
-from core.export.spreadsheet import to_csv
 from core.tree.conditions import rule
 from core.views.evaluation_detail import leaf_frame
-from pages.widgets import state, text
+from pages.widgets import grids, state, text
 from pages.widgets.train.current import Current
 from pages.widgets.tree_view import tree_view
 
@@ -53,13 +52,10 @@ def leaves(now: Current) -> None:
     shares = bool(model.schema.target.classes)
     _grid(table, shares, tested)
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.download_button(
+        grids.download(
             "Download all leaves",
-            lambda: to_csv(
-                leaf_frame(leaf_table(model, test, total), shares=shares, tested=tested)
-            ),
+            lambda: leaf_frame(leaf_table(model, test, total), shares=shares, tested=tested),
             "leaves.csv",
-            "text/csv",
         )
         if shares:
             text.caption(f"A rate is {table.measure}, in real rows.")
@@ -117,19 +113,18 @@ def _mistakes(now: Current) -> None:
     if not model.tree.is_leaf[leaf]:
         st.info("Select a leaf, in the table or the drawing, to see the rows that it gets wrong.")
         return
-    routed, frame = now.routed(side), state.table().frame
-    shown, wrong = now.compute(
+    routed = now.routed(side)
+    wrong = now.compute(
         "Finding the rows",
         "mistakes",
-        lambda: routed.mistakes(now.step, leaf, model.outcomes[leaf], frame),
+        lambda: routed.mistakes(now.step, leaf, model.outcomes[leaf]),
         leaf,
     )
     reached = count(int(now.tally(side).rows[leaf]), f"{side.lower()} row")
     text.say(f"For {rule(model.tree, leaf, model.schema, 4)}, the tree says {model.label(leaf)}.")
     if model.schema.target.classes:
-        first = f" These are the first {len(shown)}." * (len(shown) < wrong)
-        st.caption(f"It gets {wrong:,} of its {reached} wrong.{first}")
+        st.caption(f"It gets {len(wrong):,} of its {reached} wrong.")
     else:
-        st.caption(f"It misses {wrong:,} of its {reached}. The furthest off come first.")
-    if wrong:
-        st.dataframe(shown, height=min(38 + 35 * len(shown), 320))
+        st.caption(f"It misses {len(wrong):,} of its {reached}. The furthest off come first.")
+    if len(wrong):
+        grids.show_rows(state.table(), wrong, first=[model.schema.target.name])

@@ -8,10 +8,9 @@ from core.analysis.train import criteria
 from core.analysis.train.stops import stops
 from core.analysis.train.verdict import accuracy_name
 from core.data.wording import rounded
-from core.export.spreadsheet import to_csv
 from core.tree.model import Model
 from core.views.pruning import alpha_figure, depth_figure, path_table, score_names, size_figure
-from pages.widgets import charts, state, text, work
+from pages.widgets import charts, grids, state, text, work
 from pages.widgets.train.controls import ALPHA
 from pages.widgets.train.current import Current
 from pages.widgets.train.settings import CRITERIA
@@ -68,7 +67,7 @@ def _by_alpha(now: Current) -> None:
     choice = {"Choice": st.column_config.Column(width=80)}
     st.dataframe(table, hide_index=True, column_config=numbers | choice)
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.download_button("Download as CSV", lambda: to_csv(table), "pruning_path.csv", "text/csv")
+        grids.download("Download as CSV", lambda: table, "pruning_path.csv")
         st.caption("Scores are cross-validated unless they say training. SE is the standard error.")
 
 

@@ -1,5 +1,4 @@
 import numpy as np
-import pandas as pd
 import pytest
 
 from core.analysis.metrics import evaluate, evaluate_baseline, evaluate_tally
@@ -35,12 +34,10 @@ def test_the_baseline_is_learned_from_training_rows_and_ignores_weights(rows_of,
 def test_the_leaves_mistakes_are_all_of_the_trees(simulated, fitted):
     fit, test = fitted(simulated(2)), simulated(2, seed=1)
     model, routed = fit.model("best"), Routed.of(fit.path, test)
-    frame = pd.DataFrame({"x0": test.X[:, 0], "y": test.y})
     for leaf in model.tree.leaves:
-        shown, wrong = routed.mistakes(fit.best, leaf, model.outcomes[leaf], frame)
         expected = (model.tree.apply(test.X) == leaf) & (model.predict(test.X) != test.y)
-        assert shown.index.tolist() == (np.flatnonzero(expected) + 1).tolist()
-        assert (wrong, shown.columns[0]) == (expected.sum(), "y")
+        wrong = routed.mistakes(fit.best, leaf, model.outcomes[leaf])
+        assert wrong.tolist() == np.flatnonzero(expected).tolist()
 
 
 def test_plotted_points_are_the_pruned_trees_predictions(simulated, fitted):

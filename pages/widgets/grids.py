@@ -1,0 +1,44 @@
+"""Showing some of a table's rows, and downloading a frame."""
+
+from collections.abc import Callable, Sequence
+
+import pandas as pd
+import streamlit as st
+
+from core.data.preview import COLUMNS, first_rows
+from core.data.table import Table
+from core.export.spreadsheet import to_csv
+from core.types import Ints
+
+
+def show_rows(table: Table, rows: Ints | range, first: Sequence[str] = ()) -> None:
+    """The first few of the rows, with the columns named in `first` at the left."""
+    shown = first_rows(table, rows, first)
+    days = [c.name for c in table.columns if c.kind == "date" and not c.timed and c.name in shown]
+    st.dataframe(
+        shown,
+        placeholder="–",
+        column_config={name: st.column_config.DateColumn() for name in days},
+    )
+    part = f"The first {len(shown):,} of" if len(shown) < len(rows) else "All"
+    wide = f", and {COLUMNS} of {len(table.columns):,} columns" * (len(table.columns) > COLUMNS)
+    st.caption(f"{part} {len(rows):,} rows{wide}. A dash is a missing value.")
+
+
+def download_rows(table: Table, rows: Ints, name: str) -> None:
+    download("Download these rows", lambda: table.frame.take(rows), name)
+
+
+def download(
+    label: str, frame: Callable[[], pd.DataFrame], name: str, *, primary: bool = False
+) -> None:
+    """A CSV file, which is written only on a click."""
+    st.download_button(
+        label,
+        lambda: to_csv(frame()),
+        name,
+        "text/csv",
+        on_click="ignore",
+        type="primary" if primary else "secondary",
+        icon=":material/download:",
+    )
