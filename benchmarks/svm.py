@@ -17,8 +17,8 @@ from core.analysis.compare.inputs import Inputs
 from core.analysis.compare.learner import Problem
 from core.analysis.compare.recipe import Recipe
 from core.analysis.compare.rivals import train_rival
-from core.analysis.compare.sampling import row_weights
 from core.analysis.compare.svm import fit_linear
+from core.analysis.sampling import row_weights
 from core.analysis.settings import Settings
 from core.data.dataset import Dataset
 from core.data.schema import Column, Schema, Target

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 
 from core.analysis.compare.summary import ComparisonSummary
-from core.analysis.scoring import narrowed
 from core.analysis.settings import Settings
 from core.analysis.typical import Typical, typical_values
 from core.data.examples import EXAMPLES
@@ -45,7 +44,7 @@ def to_project(workspace: Workspace, comparison: ComparisonSummary | None = None
         comparison = opened.evidence.comparison
     prepared, model = workspace.prepared(), workspace.model()
     assert source is not None
-    asked = narrowed(model)
+    asked = model.narrowed
     return Project(
         data=SavedData.of(source),
         settings=_without_edits_on_unused(settings, prepared.schema.names),
@@ -78,7 +77,7 @@ def without_table(project: Project) -> Workspace:
 def gives_saved_tree(workspace: Workspace, project: Project) -> bool:
     """Whether the table and settings grow the very tree that was saved."""
     try:
-        grown = narrowed(workspace.model())
+        grown = workspace.model().narrowed
     except UserError:
         return False
     return (
@@ -91,7 +90,7 @@ def typical_of(workspace: Workspace) -> dict[str, Typical]:
     """The usual value and the spread of each column that the tree asks about."""
     if workspace.source is None and (opened := project_of(workspace)):
         return opened.typical
-    return typical_values(workspace.prepared().train, narrowed(workspace.model()).schema.names)
+    return typical_values(workspace.prepared().train, workspace.model().narrowed.schema.names)
 
 
 def _is_same_contest(workspace: Workspace, project: Project) -> bool:

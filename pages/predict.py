@@ -3,7 +3,6 @@
 import streamlit as st
 
 from core.analysis.explanation import leaf_of
-from core.analysis.scoring import narrowed
 from core.tree.model import Model
 from core.workspace_file import typical_of
 from pages.widgets import layout, state, work
@@ -38,4 +37,4 @@ def one_case(model: Model) -> None:
 
 st.title("Predict")
 SECTIONS = {"One case": one_case, "Score a file": batch.show}
-layout.tabs_apart(SECTIONS, narrowed(state.model()), key="predict.tab")
+layout.tabs_apart(SECTIONS, state.model().narrowed, key="predict.tab")

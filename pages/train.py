@@ -5,7 +5,8 @@ from typing import Literal
 
 import streamlit as st
 
-from core.analysis.train.verdict import Finding, leaves_in_words, verdict
+from core.analysis.train.verdict import Finding, verdict
+from core.data.wording import count
 from pages.widgets import layout, state, text
 from pages.widgets.heading import heading
 from pages.widgets.train import size
@@ -39,7 +40,7 @@ SECTIONS: dict[str, Callable[[Current], None]] = {
 def saved_tree() -> None:
     model = state.model()
     text.alert(
-        f"This is the project's saved tree, with {leaves_in_words(model.tree.n_leaves)}. Pruning "
+        f"This is the project's saved tree, with {count(model.tree.n_leaves, 'leaf')}. Pruning "
         "it again, scoring it and resampling need its table: load it on the Data page."
     )
     tree_view(model, key="train.saved")

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from core import link
 from core.analysis.counterfactual import smallest_changes
 from core.analysis.explanation import reasons
-from core.analysis.scoring import narrowed, score_file
+from core.analysis.scoring import score_file
 from core.data.source import Source
 from core.errors import UserError
 from core.export.python import to_python
@@ -98,7 +98,7 @@ def test_it_holds_no_values_of_unused_columns_even_in_a_void_edit():
 def test_every_array_of_the_tree_survives_and_an_example_finds_its_table(example):
     workspace = link.from_params({"example": example, "alpha": "0", "folds": "2"})
     project = loads(dumps(to_project(workspace)))
-    before, after = narrowed(workspace.model()).tree, project.model().tree
+    before, after = workspace.model().narrowed.tree, project.model().tree
     for name in {field.name for field in fields(before)} - {"splits"}:
         assert np.array_equal(getattr(before, name), getattr(after, name)), name
     assert rules_text(project.model()) == rules_text(workspace.model())

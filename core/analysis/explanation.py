@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from core.data.schema import UNSEEN
-from core.data.wording import count, listing
+from core.data.wording import count, listing, percent
 from core.tree.conditions import branch_condition, describe
 from core.tree.model import Model
 from core.tree.split import ABSENT
@@ -49,7 +49,7 @@ def support(model: Model, leaf: int) -> str:
     else:
         outcome = int(model.outcomes[leaf])
         agree = int(tree.counts[leaf, outcome])
-        words = f"Of {like}, {agree:,} ({_percent(agree / rows)}) are labelled {model.label(leaf)}."
+        words = f"Of {like}, {agree:,} ({percent(agree / rows)}) are labelled {model.label(leaf)}."
         if tree.is_weighted:
             words += f" Weighted by class, that is {tree.value[leaf, outcome]:.1%}."
         if model.cutoff is not None and target.positive is not None:
@@ -94,14 +94,10 @@ def _effect(model: Model, node: int, leaf: int) -> str:
     if model.schema.target.classes:
         what = f"the {'weighted ' * tree.is_weighted}share of {model.label(leaf)}"
         before, after = tree.value[[parent, node], int(model.outcomes[leaf])]
-        start, end = _percent(before), _percent(after)
+        start, end = percent(before), percent(after)
     else:
         what, (before, after) = "the mean", model.outcomes[[parent, node]]
         start, end = model.label(parent), model.label(node)
     move = f"{'rises' if after > before else 'falls'} from {start} to {end}"
     rows = count(int(tree.rows[node]), "row")
     return f"Among these {rows}, {what} {f'stays at {end}' if start == end else move}"
-
-
-def _percent(share: float) -> str:
-    return f"{share:.0%}" if 0.01 <= share <= 0.99 or share in (0, 1) else f"{share:.2%}"

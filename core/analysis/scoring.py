@@ -1,6 +1,6 @@
 """Applying a tree to a new table: every row comes back in its place, with the answer beside it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -46,19 +46,6 @@ class Scored:
         return f"{done} Scored on {which} of them: {', '.join(figures)}."
 
 
-def narrowed(model: Model) -> Model:
-    """The same tree on only the columns that it asks about, which is all that predicting needs."""
-    splits = model.tree.splits
-    asked = np.unique(splits.column[~model.tree.is_leaf])
-    position = np.where(model.tree.is_leaf, -1, np.searchsorted(asked, splits.column))
-    columns = tuple(model.schema.columns[column] for column in asked)
-    return replace(
-        model,
-        schema=model.schema.model_copy(update={"columns": columns}),
-        tree=replace(model.tree, splits=splits._replace(column=position)),
-    )
-
-
 def answers(model: Model) -> list[Any]:
     """What each node predicts, as exports give it: a class's name, or a number in full."""
     classes = model.schema.target.classes
@@ -66,7 +53,7 @@ def answers(model: Model) -> list[Any]:
 
 
 def score_file(model: Model, source: Source, options: ReadOptions) -> Scored:
-    model = narrowed(model)
+    model = model.narrowed
     table = read_for_scoring(source, model.schema, options)
     X = model.schema.encode(table.frame)
     leaves = model.tree.apply(X)

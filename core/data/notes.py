@@ -52,9 +52,9 @@ def split_notes(
         unasked = preparation.test_size > 0
         start = "There are too few rows to test on, so all" if unasked else "All"
         return [Note(f"{start} {len(train):,} rows are used for training.", unasked)]
-    way = "stratified by class" if stratified else "drawn at random"
+    way = "drawn at random" + " within each class" * stratified
     sizes = f"{count(len(train), 'row')} for training and {len(test):,} for testing"
-    notes = [Note(f"{sizes}, {way}, with seed {preparation.seed}.")]
+    notes = [Note(f"{sizes}, {way} (seed {preparation.seed}).")]
     if not train.n_classes:
         return notes
     if preparation.stratify and not stratified:

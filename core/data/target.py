@@ -8,6 +8,7 @@ import pandas as pd
 from core.data.preparation import Preparation
 from core.data.schema import Column, Target, Task
 from core.data.table import Table
+from core.data.wording import listing
 from core.errors import UserError
 from core.limits import limits
 
@@ -67,9 +68,8 @@ def find_column(table: Table, name: str) -> Column:
     for column in table.columns:
         if column.name == name:
             return column
-    shown = ", ".join(column.name for column in table.columns[:12])
-    more = ", …" if len(table.columns) > 12 else ""
-    raise UserError(f"The table has no column named {name}. Choose from {shown}{more}.")
+    names = listing([column.name for column in table.columns], 12)
+    raise UserError(f"The table has no column named {name}. Choose from {names}.")
 
 
 def describe_target(table: Table, preparation: Preparation) -> Target:

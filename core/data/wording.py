@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 
 def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    plural = "leaves" if noun == "leaf" else f"{noun}s"
+    return f"{number:,} {noun if number == 1 else plural}"
 
 
 def listing(names: Sequence[str], most: int = 5, joiner: str = "and") -> str:
@@ -17,8 +18,8 @@ def listing(names: Sequence[str], most: int = 5, joiner: str = "and") -> str:
 def percent(share: float) -> str:
     """With enough places that only none reads as 0% and only all as 100%."""
     nearest_end = min(share, 1 - share)
-    places = 1 if nearest_end <= 0 else max(1, -math.floor(math.log10(nearest_end)) - 1)
-    return f"{share:.{places}%}"
+    places = 1 if nearest_end < 1e-12 else max(1, -math.floor(math.log10(nearest_end)) - 1)
+    return f"{100 * share:.{places}f}".rstrip("0").removesuffix(".") + "%"
 
 
 def rounded(value: float) -> str:

@@ -11,7 +11,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
-from core.analysis.scoring import answers, narrowed
+from core.analysis.scoring import answers
 from core.data.options import ReadOptions
 from core.data.reader import read_for_scoring
 from core.data.source import Source
@@ -57,7 +57,7 @@ class Checks:
 
 
 def check_exports(model: Model, source: Source, options: ReadOptions, table_rows: int) -> Checks:
-    model = narrowed(model)
+    model = model.narrowed
     names = model.schema.names
     every = math.ceil(table_rows / min(MOST_ROWS, MOST_CELLS // max(1, len(names))))
     table = read_for_scoring(source, model.schema, options, every)

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from core.analysis.scoring import answers, narrowed
+from core.analysis.scoring import answers
 from core.data.reading.numbers import PATTERNS
 from core.data.schema import Column
 from core.data.wording import count
@@ -40,7 +40,7 @@ READERS: dict[str, Callable[..., Any]] = {
 
 def to_python(model: Model) -> str:
     """A module that defines `predict(row)`."""
-    model = narrowed(model)
+    model = model.narrowed
     columns = model.schema.columns
     writer = _Writer(model, spellings.variable_names(model.schema, "", RESERVED), answers(model))
     named = list(zip(writer.names, columns, strict=True))

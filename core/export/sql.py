@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from core.analysis.scoring import answers, narrowed
+from core.analysis.scoring import answers
 from core.errors import UserError
 from core.export import spellings
 from core.export.branching import Case, cases, compared_levels
@@ -39,7 +39,7 @@ def to_sql(model: Model, dialect: str = "sqlite") -> str:
 
     if dialect not in SYNTAX:
         raise UserError(f"There is no SQL dialect {dialect}. Choose from {', '.join(DIALECTS)}.")
-    model, syntax = narrowed(model), SYNTAX[dialect]
+    model, syntax = model.narrowed, SYNTAX[dialect]
     schema, target = model.schema, model.schema.target
     names = spellings.variable_names(schema, "tl_", {name.lower() for name in schema.names})
     writer, choices, outcomes = _Writer(model, names, syntax), cases(model), answers(model)

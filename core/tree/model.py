@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from core.data.schema import Schema
+from core.data.wording import rounded
 from core.tree.tree import Tree
 from core.types import Floats
 
@@ -31,12 +32,19 @@ class Model:
         caught = value[:, target.positive] >= self.cutoff
         return np.where(caught, target.positive, 1.0 - target.positive)
 
+    @cached_property
+    def narrowed(self) -> "Model":
+        """With only the columns that the tree asks about, which is all that predicting needs."""
+        columns = tuple(self.schema.columns[column] for column in self.tree.asked)
+        schema = self.schema.model_copy(update={"columns": columns})
+        return Model(schema, self.tree.narrowed(), self.cutoff)
+
     def label(self, node: int) -> str:
         """What a node predicts, for people to read."""
         outcome, classes = self.outcomes[node], self.schema.target.classes
         if classes:
             return classes[int(outcome)]
-        return f"{outcome:,.0f}" if 1_000 <= abs(outcome) < 1e15 else f"{outcome:.4g}"
+        return rounded(outcome)
 
     def predict(self, X: Floats) -> Floats:
         return self.outcomes[self.tree.apply(X)]

@@ -64,6 +64,11 @@ class Tree:
         return len(self.leaves)
 
     @cached_property
+    def asked(self) -> Ints:
+        """The columns that have a split, ascending."""
+        return np.unique(self.splits.column[~self.is_leaf])
+
+    @cached_property
     def depth(self) -> Ints:
         return routing.accumulate_down(self.parent, np.ones(len(self))).astype(np.int64) - 1
 
@@ -124,6 +129,11 @@ class Tree:
     def apply(self, X: NDArray[Any]) -> Ints:
         """The leaf that each row of an encoded matrix reaches."""
         return routing.route(self.splits, X)
+
+    def narrowed(self) -> "Tree":
+        """The same tree, for a matrix of only the `asked` columns."""
+        column = np.where(self.is_leaf, -1, np.searchsorted(self.asked, self.splits.column))
+        return replace(self, splits=self.splits._replace(column=column))
 
     def subtree_sums(self, amounts: NDArray[Any]) -> Floats:
         """For each node, the sum of `amounts` (one entry or row a node) over it and all below."""

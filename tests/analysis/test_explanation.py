@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 from core import link
 from core.analysis.counterfactual import smallest_changes
 from core.analysis.explanation import leaf_of, reasons, support
-from core.analysis.scoring import narrowed
 from core.analysis.settings import Settings
 from core.analysis.typical import Typical
 from core.data.schema import UNSEEN
@@ -32,14 +31,14 @@ def test_iris_is_explained_with_the_textbook_counts():
     assert [(reason.fact, reason.effect) for reason in reasons(model, case)] == [
         (
             "petal_length is 4.5, which is above 2.45",
-            "Among these 100 rows, the share of versicolor rises from 33% to 50%",
+            "Among these 100 rows, the share of versicolor rises from 33.3% to 50%",
         ),
         (
             "petal_width is 1.3, which is at most 1.75",
-            "Among these 54 rows, the share of versicolor rises from 50% to 91%",
+            "Among these 54 rows, the share of versicolor rises from 50% to 90.7%",
         ),
     ]
-    assert "Of 54 training rows like this case, 49 (91%)" in support(model, leaf_of(model, case))
+    assert "Of 54 training rows like this case, 49 (90.7%)" in support(model, leaf_of(model, case))
 
     # 0.45 cm of width is 0.59 standard deviations; 2.05 cm of length is 1.17.
     (change,) = smallest_changes(model, case, typical_of(workspace))
@@ -73,7 +72,7 @@ def test_a_weighted_leaf_shows_real_rows_and_says_what_is_weighted(cases):
 
 
 def test_nothing_alters_a_tree_of_one_leaf():
-    model = narrowed(grown(pd.DataFrame({"x": [1, 2, 4, 3], "y": list("abab")}), alpha=9).model())
+    model = grown(pd.DataFrame({"x": [1, 2, 4, 3], "y": list("abab")}), alpha=9).model().narrowed
     assert reasons(model, np.array([])) == smallest_changes(model, np.array([]), {}) == []
 
 

@@ -2,7 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from core.views.drawing.cards import Cards, card_id, path_of, percent
+from core.data.wording import percent
+from core.views.drawing.cards import Cards, card_id, path_of
 from core.views.drawing.scene import scene
 from core.views.style import class_colour
 from tests.handovers import grown
@@ -91,7 +92,7 @@ def test_many_branches_and_many_classes_are_sent_a_few_at_a_time():
 
 @pytest.mark.parametrize(
     ("share", "text"),
-    [(0, "0%"), (1e-5, "<0.1%"), (6 / 7, "85.7%"), (0.99999, ">99.9%"), (1, "100%")],
+    [(0, "0%"), (1e-5, "0.001%"), (6 / 7, "85.7%"), (0.99999, "99.999%"), (1, "100%")],
 )
 def test_a_share_is_never_rounded_to_none_or_all(share, text):
     assert percent(share) == text

@@ -6,8 +6,8 @@ import numpy as np
 
 from core.analysis.compare.contestants import Contestant
 from core.analysis.compare.learner import Trained
-from core.analysis.compare.sampling import stratified_sample
 from core.analysis.compare.svm import EPSILON
+from core.analysis.sampling import stratified_sample
 from core.analysis.train.importance import impurity_importance
 from core.data.dataset import Dataset
 from core.data.schema import Column

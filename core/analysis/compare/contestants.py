@@ -13,8 +13,8 @@ from core.analysis.compare.recipe import Recipe
 from core.analysis.compare.rivals import train_rival
 from core.analysis.fitting import Fit, Grower, fit_tree
 from core.analysis.settings import Settings
-from core.analysis.train.verdict import leaves_in_words
 from core.data.dataset import Dataset
+from core.data.wording import count
 from core.errors import UserError
 from core.threads import checkpoint, parallel_map
 from core.tree.model import Model
@@ -142,9 +142,7 @@ def _part(data: Dataset, rows: Ints) -> Dataset:
 
 
 def _trained(model: Model, rows: Ints, seconds: float) -> Trained:
-    return Trained(
-        partial(_tree_answer, model), rows, seconds, leaves_in_words(model.tree.n_leaves)
-    )
+    return Trained(partial(_tree_answer, model), rows, seconds, count(model.tree.n_leaves, "leaf"))
 
 
 def _tree_answer(model: Model, data: Dataset, rows: Ints) -> Answers:

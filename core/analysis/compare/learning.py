@@ -6,7 +6,7 @@ import numpy as np
 
 from core.analysis.compare.contestants import Contestant
 from core.analysis.compare.entry import Arena, fair_sample, score_of
-from core.analysis.compare.sampling import stratified_sample
+from core.analysis.sampling import stratified_sample
 from core.threads import checkpoint
 from core.types import Ints
 

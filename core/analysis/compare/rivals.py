@@ -10,8 +10,8 @@ from core.analysis.compare.inputs import Inputs, level_limit
 from core.analysis.compare.learner import Fitted, Problem, Trained
 from core.analysis.compare.reading import Reading
 from core.analysis.compare.recipe import Recipe, obstacle
-from core.analysis.compare.sampling import RARE_SHARE, row_weights, stratified_sample
 from core.analysis.compare.settings import Rival
+from core.analysis.sampling import RARE_SHARE, row_weights, stratified_sample
 from core.data.dataset import Dataset
 from core.data.wording import listing
 from core.errors import UserError

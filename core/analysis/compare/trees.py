@@ -7,7 +7,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from core.analysis.compare.learner import Fitted, Problem
 from core.analysis.compare.recipe import Recipe
 from core.analysis.compare.snap import load_snapml
-from core.analysis.train.verdict import leaves_in_words
+from core.data.wording import count
 from core.threads import CORES, available_threads, checkpoint
 
 FOREST_TREES = 100
@@ -45,7 +45,7 @@ def fit_forest(recipe: Recipe, problem: Problem) -> Fitted:
     notes = [f"Each tree draws {drawn:,} rows."] if drawn < rows else []
     if forest.max_leaf_nodes:
         notes.append(f"Each tree has at most {leaves:,} leaves.")
-    size = f"{FOREST_TREES} trees, {leaves_in_words(total)}"
+    size = f"{FOREST_TREES} trees, {count(total, 'leaf')}"
     return Fitted(forest, size, notes=tuple(notes))
 
 
@@ -59,7 +59,7 @@ def fit_sklearn_tree(recipe: Recipe, problem: Problem) -> Fitted:
     else:
         tree = DecisionTreeRegressor(**shape)
     tree.fit(problem.X, problem.y, sample_weight=problem.weights)
-    return Fitted(tree, leaves_in_words(tree.get_n_leaves()), notes=(PEER_NOTE,))
+    return Fitted(tree, count(tree.get_n_leaves(), "leaf"), notes=(PEER_NOTE,))
 
 
 def fit_snap_tree(recipe: Recipe, problem: Problem) -> Fitted:

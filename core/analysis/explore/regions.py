@@ -4,10 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from core.analysis.sampling import sample, stratified_sample
+from core.analysis.typical import typical_values
 from core.data.dataset import Dataset
 from core.data.schema import Schema
+from core.data.wording import listing
 from core.tree.model import Model
-from core.tree.routing import route
 from core.types import Floats, Ints
 
 MOST_POINTS = 1_500
@@ -26,22 +28,10 @@ class Backdrop:
 
     @staticmethod
     def of(train: Dataset) -> "Backdrop":
-        random = np.random.default_rng(0)
-        order = random.permutation(len(train))
-        drawn = train.take(np.sort(order[:20_000]))
-        typical = [
-            _typical(values[~np.isnan(values)], column.kind == "category")
-            for column, values in zip(train.schema.columns, drawn.X.T, strict=True)
-        ]
-        shown = order[:MOST_POINTS]
-        if train.n_classes and len(train) > MOST_POINTS:
-            # A rare class would hardly appear in an even sample.
-            each = MOST_POINTS // (5 * train.n_classes)
-            labels = train.y[order]
-            shown = np.concatenate(
-                [shown, *(order[labels == k][:each] for k in range(train.n_classes))]
-            )
-        return Backdrop(train.take(np.unique(shown)), len(train), np.array(typical))
+        typical = typical_values(sample(train, 20_000, 5_000_000, seed=0), train.schema.names)
+        values = np.array([float(f"{one.value:.12g}") for one in typical.values()])
+        shown = stratified_sample(train, np.arange(len(train)), MOST_POINTS, seed=0)
+        return Backdrop(train.take(shown), len(train), values)
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,29 +61,21 @@ def regions(model: Model, backdrop: Backdrop, columns: tuple[int, ...]) -> Regio
     tree, schema = model.tree, model.schema
     edges = tuple(_edges(model, backdrop, column) for column in columns)
     centres = np.meshgrid(*(cuts[:-1] / 2 + cuts[1:] / 2 for cuts in edges), indexing="ij")
-    used = np.unique(tree.splits.column[~tree.is_leaf])
+    used = tree.asked
     # Only the columns that are asked about, so that a wide table makes no wide grid.
     grid = np.empty((centres[0].size, len(used)))
     for at, column in enumerate(used):
         varied = column in columns
         grid[:, at] = centres[columns.index(column)].ravel() if varied else backdrop.typical[column]
-    leaves = route(tree.splits._replace(column=np.searchsorted(used, tree.splits.column)), grid)
+    leaves = tree.narrowed().apply(grid)
     held = [
         f"{schema.names[column]} = {schema.columns[column].spell(backdrop.typical[column])}"
         for column in used
         if column not in columns
     ]
-    fixed = ", ".join(held[:8]) + (f" and {len(held) - 8} more" if len(held) > 8 else "")
+    fixed = listing(held, 8) if held else ""
     undrawn = np.count_nonzero(~np.isfinite(backdrop.points.X[:, columns]).all(axis=1))
     return Regions(columns, edges, leaves.reshape(centres[0].shape), fixed, int(undrawn))
-
-
-def _typical(present: Floats, is_category: bool) -> float:
-    if not len(present):
-        return np.nan
-    if is_category:
-        return float(np.bincount(present.astype(np.intp)).argmax())
-    return float(f"{np.quantile(present, 0.5, method='lower'):.12g}")
 
 
 def _edges(model: Model, backdrop: Backdrop, column: int) -> Floats:

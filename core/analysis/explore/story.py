@@ -9,6 +9,7 @@ import pandas as pd
 
 from core.analysis.explore.arithmetic import Measure, number
 from core.analysis.explore.node import NodeRows
+from core.data.wording import count, listing
 from core.tree.grower import best_first
 from core.tree.growth import Growth
 from core.tree.scan import TIE
@@ -118,9 +119,8 @@ def _contest(here: NodeRows, measure: Measure, tolerance: float) -> str:
         sentence += " after the penalty for its many levels"
     tied = [other for other in others if other.score >= winner.score - tolerance]
     if tied:
-        listed = ", ".join(names[other.split.column] for other in tied[:3])
-        more = f" and {len(tied) - 3} more" if len(tied) > 3 else ""
-        sentence += f". It ties with {listed}{more}, and a tie goes to the earlier column"
+        listed = listing([names[other.split.column] for other in tied], 3)
+        sentence += f". It ties with {listed}, and a tie goes to the earlier column"
     if behind := others[len(tied) :]:
         name, figure = names[behind[0].split.column], spell_score(behind[0], measure)
         return f"{sentence}. The runner-up is {name}, with {figure}."
@@ -128,7 +128,7 @@ def _contest(here: NodeRows, measure: Measure, tolerance: float) -> str:
 
 
 def _why_stopped(tree: Tree, node: int, here: NodeRows, growth: Growth) -> str:
-    least = f"{growth.min_samples_leaf} row{'s' * (growth.min_samples_leaf != 1)}"
+    least = count(growth.min_samples_leaf or 1, "row")
     same = "class" if here.schema.target.classes else "value"
     reasons = {
         Stop.PURE: f"all its rows have the same {same}",

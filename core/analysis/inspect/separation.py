@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from core.analysis.folds import make_folds
+from core.analysis.sampling import stratified_sample
 from core.analysis.settings import Settings
 from core.data.dataset import Dataset
 from core.data.schema import Schema
@@ -93,15 +94,5 @@ def _relative_errors(data: Dataset) -> Floats:
 
 def scatter_sample(train: Dataset) -> Dataset:
     """Rows few enough to draw, in random order. A rare class keeps enough of its own to be seen."""
-    labels = train.y.astype(np.intp) if train.n_classes else np.zeros(len(train), np.intp)
-    sizes = np.bincount(labels)
-    quotas = sizes
-    if len(train) > SCATTER_ROWS:
-        even = np.minimum(sizes, SCATTER_ROWS // (4 * len(sizes)))
-        quotas = even + (sizes - even) * (SCATTER_ROWS - even.sum()) // (sizes - even).sum()
-    random = np.random.default_rng(0)
-    rows = [
-        random.choice(np.flatnonzero(labels == label), quota, replace=False)
-        for label, quota in enumerate(quotas)
-    ]
-    return train.take(random.permutation(np.concatenate(rows)))
+    rows = stratified_sample(train, np.arange(len(train)), SCATTER_ROWS, seed=0)
+    return train.take(np.random.default_rng(0).permutation(rows))

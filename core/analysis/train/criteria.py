@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from core.analysis.fitting import Fit, fit_tree
+from core.analysis.sampling import sample
 from core.analysis.settings import Settings
-from core.analysis.train.sampling import sample
 from core.analysis.validation import Validation, validate
 from core.data.dataset import Dataset
 from core.tree.conditions import question

@@ -9,7 +9,6 @@ from core.analysis.tally import Tally
 from core.data.dataset import Dataset
 from core.threads import checkpoint
 from core.tree.model import Model
-from core.tree.routing import route
 from core.types import Frozen
 
 SHUFFLES = 5
@@ -34,24 +33,21 @@ class Shuffled(Frozen):
 def impurity_importance(model: Model) -> tuple[Importance, ...]:
     """Each column's share of all the impurity that the splits remove, largest first."""
     tree, names = model.tree, model.schema.names
-    asked, drops = tree.splits.column[~tree.is_leaf], tree.risk_drop[~tree.is_leaf]
-    shares = np.bincount(asked, drops) / (drops.sum() or 1)
-    return _ranked([Importance(column=names[c], value=shares[c]) for c in np.unique(asked)])
+    shares = tree.importances(len(names))
+    return _ranked([Importance(column=names[c], value=shares[c]) for c in tree.asked])
 
 
 def permutation_importance(model: Model, dataset: Dataset, seed: int = 0) -> Shuffled:
     """How far the score falls when each column that the tree uses is shuffled among the rows."""
     tree, random = model.tree, np.random.default_rng(seed)
-    used = np.unique(tree.splits.column[~tree.is_leaf])
+    used = tree.asked
     count = min(len(dataset), MOST_ROWS, MOST_CELLS // max(len(used), 1))
     rows = np.sort(random.choice(len(dataset), count, replace=False))
-    # Only the used columns are copied, so the splits are renumbered to match.
     sample = replace(dataset, X=dataset.X.T[np.ix_(used, rows)].T, y=dataset.y[rows])
-    splits = tree.splits._replace(column=np.searchsorted(used, tree.splits.column))
     figure = {0: "r2", 2: "roc_auc"}.get(dataset.n_classes, "balanced_accuracy")
 
     def score() -> float | None:
-        tally = Tally.of(tree, sample, route(splits, sample.X))
+        tally = Tally.of(tree, sample, model.narrowed.tree.apply(sample.X))
         return evaluate_tally(model, tally, ranked=figure == "roc_auc").figures[figure]
 
     if (intact := score()) is None:

@@ -13,8 +13,8 @@ from typing import TypeVar
 import numpy as np
 
 from core.analysis.fitting import Grower
+from core.analysis.sampling import bootstrap, sample, units
 from core.analysis.settings import Settings
-from core.analysis.train.sampling import bootstrap, sample, units
 from core.data.dataset import Dataset
 from core.threads import checkpoint, parallel_map
 from core.tree.conditions import question, rule

@@ -6,7 +6,6 @@ from core.analysis.metrics import Scores, is_imbalanced, spell
 from core.analysis.train.cutoff import in_words
 from core.analysis.train.importance import Importance
 from core.analysis.train.leaves import LeafTable
-from core.analysis.train.verdict import leaves_in_words
 from core.data.wording import count, listing
 
 
@@ -35,7 +34,7 @@ def scores_in_words(scores: Scores, baseline: Scores, side: str) -> str:
 
 
 def leaves_in_brief(table: LeafTable, tested: bool) -> str:
-    leaves = leaves_in_words(table.total)
+    leaves = count(table.total, "leaf")
     if not tested:
         return f"The tree has {leaves}, and there are no test rows to check them on."
     verbs = {

@@ -5,6 +5,7 @@ from typing import Literal
 from core.analysis.fitting import Fit
 from core.analysis.metrics import is_imbalanced, spell
 from core.analysis.validation import Validation
+from core.data.wording import count
 from core.types import Bools, Frozen
 
 Finding = Literal["good", "overfits", "underfits", "guessing", "unchecked"]
@@ -23,10 +24,6 @@ class Verdict(Frozen):
         return f"{self.headline} {self.evidence}"
 
 
-def leaves_in_words(count: int) -> str:
-    return "1 leaf" if count == 1 else f"{count:,} leaves"
-
-
 def accuracy_name(fit: Fit) -> str:
     """The figure that `Validation.accuracy` holds, by its name in `Scores`."""
     if not fit.train.n_classes:
@@ -37,7 +34,7 @@ def accuracy_name(fit: Fit) -> str:
 def verdict(fit: Fit, step: int, cutoff: float | None = None) -> Verdict:
     """`cutoff` changes no finding, but the words say that the figures come before it."""
     size, best, simplest = (
-        leaves_in_words(fit.path.leaves[one]) for one in (step, fit.best, fit.one_se)
+        count(fit.path.leaves[one], "leaf") for one in (step, fit.best, fit.one_se)
     )
     if (scores := fit.validation) is None:
         return Verdict(

@@ -91,7 +91,7 @@ def _pruning(fit: Fit, model: Model) -> Pruning:
 
 def _rare_levels(prepared: Prepared, model: Model) -> dict[str, tuple[int, ...]]:
     rare = {}
-    for position in np.unique(model.tree.splits.column[~model.tree.is_leaf]):
+    for position in model.tree.asked:
         column = model.schema.columns[position]
         if column.levels:
             codes = np.append(prepared.train.X[:, position], prepared.test.X[:, position])

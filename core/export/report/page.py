@@ -8,8 +8,8 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from core.analysis.metrics import LABELS, spell
-from core.analysis.scoring import narrowed
 from core.analysis.settings import Settings
+from core.data.wording import percent
 from core.export.report import words
 from core.export.report.chart import size_chart
 from core.export.report.evidence import Evidence
@@ -18,7 +18,7 @@ from core.export.report.privacy import SMALLEST_GROUP, withheld_nodes, without_r
 from core.export.report.rules import report_rules, shows_confusion
 from core.tree.model import Model
 from core.views import drawing
-from core.views.drawing.cards import Cards, percent
+from core.views.drawing.cards import Cards
 from core.views.drawing.scene import height_for, scene
 
 FOLDER = Path(__file__).parent
@@ -39,7 +39,7 @@ def to_html(
 ) -> str:
     """`least` is the fewest rows whose figures are shown. With 1, nothing is withheld."""
     rare = evidence.rare_levels if least > 1 else {}
-    model = without_rare_names(narrowed(model), rare)
+    model = without_rare_names(model.narrowed, rare)
     tree, classes = model.tree, model.schema.target.classes
     withheld = withheld_nodes(tree, least)
     cards = Cards(model, withheld=withheld, impurities=False)

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.analysis.metrics import spell
-from core.data.wording import count
+from core.data.wording import count, percent
 from core.export.report.evidence import Evidence
 from core.export.report.privacy import withheld_tests
 from core.tree.conditions import describe, path_conditions
 from core.tree.model import Model
-from core.views.drawing.cards import Cards, card_id, percent
+from core.views.drawing.cards import Cards, card_id
 
 MOST_RULES = 100
 

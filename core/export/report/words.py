@@ -6,13 +6,12 @@ from core.analysis.metrics import Scores, is_imbalanced, spell
 from core.analysis.settings import Settings
 from core.analysis.train.cutoff import in_words
 from core.analysis.train.importance import impurity_importance
-from core.data.wording import count, listing
+from core.data.wording import count, listing, percent
 from core.export.report.evidence import Pruning
 from core.tree.conditions import path_conditions, question, rule
 from core.tree.edits import Edit
 from core.tree.model import Model
 from core.tree.tree import Stop
-from core.views.drawing.cards import percent
 
 MEANINGS = {
     "accuracy": "the share of rows predicted right",

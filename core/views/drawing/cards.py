@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 from plotly.colors import sequential
 
-from core.data.wording import count
+from core.data.wording import count, percent
 from core.tree.conditions import Condition, branch_condition, describe, question
 from core.tree.model import Model
 from core.tree.split import Path
@@ -57,13 +57,6 @@ def card_id(path: Path) -> str:
 
 def path_of(identifier: str) -> Path:
     return tuple(map(int, identifier.split(".")[1:]))
-
-
-def percent(share: float) -> str:
-    """To one place, but never 0% or 100% for a share that is not quite."""
-    if 0 < share < 0.0005 or 0.9995 <= share < 1 - 1e-12:
-        return "<0.1%" if share < 0.5 else ">99.9%"
-    return f"{100 * share:.1f}".removesuffix(".0") + "%"
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,13 +7,9 @@ from core.analysis.inspect.treatments import try_treatments
 from core.analysis.metrics import LABELS, spell
 from core.data.wording import listing
 from pages.widgets import state, text, work
+from pages.widgets.options import CATEGORIES, CATEGORY_MEANINGS
 
 MISSING = {"keep": "Keep them", "drop": "Drop their rows", "impute": "Impute them"}
-CATEGORIES = {
-    "subset": ("Native", "A split sends any group of categories to each side."),
-    "one_hot": ("One-hot", "A split asks about one category, as scikit-learn would."),
-    "multiway": ("A branch each", "Every category gets its own branch, as in ID3."),
-}
 
 
 def section() -> None:
@@ -36,8 +32,8 @@ def section() -> None:
     categories.radio(
         "Categories",
         list(CATEGORIES),
-        format_func=lambda way: CATEGORIES[way][0],
-        captions=[caption for _, caption in CATEGORIES.values()],
+        format_func=CATEGORIES.__getitem__,
+        captions=list(CATEGORY_MEANINGS.values()),
         **state.bound("growth.categories"),
     )
     with split:

@@ -9,8 +9,8 @@ from core.errors import UserError
 from core.views.explore.sums import working_html
 from pages.widgets import state, text
 from pages.widgets.explore.focus import Focus, choose_measure
+from pages.widgets.options import CRITERIA
 
-MEASURES = {"entropy": "Entropy", "gini": "Gini", "gain_ratio": "Gain ratio"}
 BASES = {"2": "log₂", "e": "ln", "10": "log₁₀"}
 MEASURE_HELP = (
     "Entropy and Gini impurity are zero where all rows share a class, and largest for an even "
@@ -36,8 +36,8 @@ def measure_controls(focus: Focus) -> None:
     with st.container(horizontal=True, gap="small"):
         st.segmented_control(
             "Measure",
-            MEASURES,
-            format_func=MEASURES.__getitem__,
+            CRITERIA,
+            format_func=CRITERIA.__getitem__,
             required=True,
             size="small",
             help=MEASURE_HELP,
@@ -47,7 +47,7 @@ def measure_controls(focus: Focus) -> None:
             _base_control("explore.base", measure)
     if measure.name != own:
         st.button(
-            f"Grow the tree by {MEASURES[measure.name].replace('Ga', 'ga').replace('En', 'en')}",
+            f"Grow the tree by {CRITERIA[measure.name].replace('Ga', 'ga').replace('En', 'en')}",
             on_click=state.change,
             args=({"growth.criterion": measure.name},),
             type="tertiary",

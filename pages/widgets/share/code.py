@@ -4,7 +4,6 @@ from typing import Literal
 
 import streamlit as st
 
-from core.analysis.scoring import narrowed
 from core.data.wording import listing
 from core.export.check import check_exports
 from core.export.sql import DIALECTS
@@ -53,7 +52,7 @@ def python(files: Files) -> None:
 def _columns_needed(files: Files) -> None:
     names = [
         f"{column.name} ({column.header} in your file)" if column.header else column.name
-        for column in narrowed(files.handover.model).schema.columns
+        for column in files.handover.model.narrowed.schema.columns
     ]
     if names:
         text.caption(f"It looks for these names: {listing(names, 12)}.")

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from core.analysis.train.stops import short_alpha, stops
-from core.analysis.train.verdict import leaves_in_words
+from core.data.wording import count
 from pages.widgets import state
 from pages.widgets.train.current import Current
 from pages.widgets.train.settings import more_settings
@@ -48,10 +48,10 @@ def _pruning_slider(now: Current) -> None:
     fit = now.fit
     alphas = {step: short_alpha(fit, step) for step in stops(fit, now.step)}
     if len(alphas) == 1:
-        st.caption(f"Nothing to prune: the grown tree has {leaves_in_words(fit.path.leaves[0])}.")
+        st.caption(f"Nothing to prune: the grown tree has {count(fit.path.leaves[0], 'leaf')}.")
         return
     leaves = fit.path.leaves
-    labels = {step: f"{leaves_in_words(leaves[step])} · α {alphas[step]:,.15g}" for step in alphas}
+    labels = {step: f"{count(leaves[step], 'leaf')} · α {alphas[step]:,.15g}" for step in alphas}
     st.select_slider(
         "Size after pruning",
         help=f"Each stop is a real subtree of cost-complexity pruning. {ALPHA}",
@@ -76,7 +76,7 @@ def _shortcuts(now: Current) -> None:
         ):
             marked = fit.best if rule == "best" else fit.one_se
             st.button(
-                f"{name}: {leaves_in_words(fit.path.leaves[marked])}",
+                f"{name}: {count(fit.path.leaves[marked], 'leaf')}",
                 key=f"train.{rule}",
                 help=tooltip,
                 type="primary" if marked == step else "secondary",

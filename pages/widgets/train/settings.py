@@ -6,14 +6,8 @@ import streamlit as st
 
 from core.analysis.settings import Settings
 from pages.widgets import state
+from pages.widgets.options import CATEGORIES, CATEGORY_MEANINGS, CRITERIA
 from pages.widgets.train.current import Current
-
-CRITERIA = {"gini": "Gini", "entropy": "Entropy", "gain_ratio": "Gain ratio"}
-CATEGORIES = {
-    "subset": "Into two groups",
-    "one_hot": "One against the rest (one-hot)",
-    "multiway": "A branch for each",
-}
 
 
 def more_settings(now: Current) -> None:
@@ -49,8 +43,7 @@ def _rules(classes: bool) -> None:
         "Split categories",
         CATEGORIES,
         format_func=CATEGORIES.__getitem__,
-        help="Two groups finds the best way to part a column's categories. A branch for each is "
-        "how ID3 and C4.5 split.",
+        help="  \n".join(f"**{CATEGORIES[way]}.** {CATEGORY_MEANINGS[way]}" for way in CATEGORIES),
         **state.bound("growth.categories"),
     )
     st.number_input(

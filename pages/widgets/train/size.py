@@ -11,9 +11,9 @@ from core.data.wording import rounded
 from core.tree.model import Model
 from core.views.pruning import alpha_figure, depth_figure, path_table, score_names, size_figure
 from pages.widgets import charts, grids, state, text, work
+from pages.widgets.options import CRITERIA
 from pages.widgets.train.controls import ALPHA
 from pages.widgets.train.current import Current
-from pages.widgets.train.settings import CRITERIA
 from pages.widgets.tree_view import tree_view
 
 DRAWING_HEIGHT = 480

@@ -17,7 +17,7 @@ from core.analysis.compare import svm
 from core.analysis.compare.inputs import Inputs
 from core.analysis.compare.recipe import Recipe
 from core.analysis.compare.rivals import train_rival
-from core.analysis.compare.sampling import row_weights, stratified_sample
+from core.analysis.sampling import row_weights, stratified_sample
 from core.data.dataset import Dataset
 from core.data.schema import Column, Schema, Target
 

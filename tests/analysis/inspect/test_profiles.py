@@ -70,7 +70,7 @@ def test_a_figure_does_not_grow_with_the_rows():
 
 def test_the_baseline_is_the_majoritys_share():
     assert (
-        "“no” is right for 75.0%" in opened(x=[1, 2, 2, 1], y=["no", "no", "yes", "no"])[1].baseline
+        "“no” is right for 75%" in opened(x=[1, 2, 2, 1], y=["no", "no", "yes", "no"])[1].baseline
     )
 
 
@@ -107,5 +107,5 @@ def test_gaps_predict_bad_loans(shared_data):
     gaps = find_gaps(table, Outcome.of(table, describe_target(table, Preparation())))
     assert sum(gaps.cells.values()) == 5_271
     assert gaps.telling[0].sentence("BAD") == (
-        "Where DEBTINC is missing, BAD is “1” in 62.0% of rows; elsewhere, 8.6%."
+        "Where DEBTINC is missing, BAD is “1” in 62% of rows; elsewhere, 8.6%."
     )

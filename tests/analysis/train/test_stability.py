@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from core import link
+from core.analysis.sampling import bootstrap, sample, units
 from core.analysis.settings import Settings
 from core.analysis.train import stability
-from core.analysis.train.sampling import bootstrap, sample, units
 
 
 def test_copies_are_drawn_together(rows_of):

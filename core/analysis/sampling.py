@@ -1,4 +1,4 @@
-"""Stratified samples, which keep a model that is slow to fit within bounds on a large table."""
+"""Drawing rows at random: fewer of them to save time, or with repeats to see what would change."""
 
 import numpy as np
 
@@ -7,6 +7,14 @@ from core.types import Floats, Ints
 
 RARE_SHARE = 0.2
 """The part of a sample that is shared equally among the classes, so that rare ones are kept."""
+
+
+def sample(dataset: Dataset, most_rows: int, most_cells: int, seed: int) -> Dataset:
+    """The dataset itself, if it is within both limits."""
+    rows = min(most_rows, most_cells // dataset.X.shape[1])
+    if len(dataset) <= rows:
+        return dataset
+    return dataset.take(np.sort(np.random.default_rng(seed).choice(len(dataset), rows, False)))
 
 
 def stratified_sample(
@@ -42,3 +50,17 @@ def row_weights(data: Dataset, rows: Ints, balanced: bool, among: Ints) -> Float
     wanted = np.sign(counts) if balanced else np.bincount(data.y[among].astype(np.intp))
     weights = (wanted / np.maximum(counts, 1))[labels]
     return weights / weights.mean()
+
+
+def units(dataset: Dataset) -> Ints:
+    """Each row's unit of resampling, numbered from 0. Copies of a row are one unit."""
+    if dataset.groups is None:
+        return np.arange(len(dataset))
+    return np.unique(dataset.groups, return_inverse=True)[1]
+
+
+def bootstrap(unit_of: Ints, random: np.random.Generator) -> Ints:
+    """The rows of as many units as there are, drawn with replacement."""
+    count = int(unit_of.max()) + 1
+    times = np.bincount(random.integers(count, size=count), minlength=count)
+    return np.repeat(np.arange(len(unit_of)), times[unit_of])
