@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from core.analysis.compare import svm, trees
+from core.analysis.compare import kernel_svm, svm, trees
 from core.analysis.compare.inputs import Inputs, level_limit
 from core.analysis.compare.learner import Fitted, Problem, Trained
 from core.analysis.compare.reading import Reading
@@ -20,7 +20,7 @@ from core.types import Ints
 
 FITTERS: dict[Rival, Callable[[Recipe, Problem], Fitted]] = {
     "linear_svm": svm.fit_linear,
-    "kernel_svm": svm.fit_kernel,
+    "kernel_svm": kernel_svm.fit_kernel,
     "forest": trees.fit_forest,
     "sklearn_tree": trees.fit_sklearn_tree,
     "snap_tree": trees.fit_snap_tree,
@@ -70,7 +70,8 @@ def _most_rows(rival: Rival, rows: int, width: int, n_classes: int) -> int:
     if rival == "linear_svm":
         return svm.linear_rows(width, n_classes)
     if rival == "kernel_svm":
-        return rows if svm.kernel_is_exact(rows, width) else svm.kernel_rows(width, n_classes)
+        exact = kernel_svm.kernel_is_exact(rows, width)
+        return rows if exact else kernel_svm.kernel_rows(width, n_classes)
     cells = trees.FOREST_POOL_CELLS if rival == "forest" else PEER_CELLS
     return max(2_000, min(cells // width, 100_000))
 

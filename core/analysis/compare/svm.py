@@ -1,30 +1,23 @@
-"""Support vector machines from scikit-learn and Snap ML, each bounded in the work of one call.
+"""Linear SVMs from scikit-learn and Snap ML, each bounded in the work of one call.
 
 A call into a solver cannot be interrupted, so its rows and its iterations are limited by its
 estimated cost. No limit depends on the clock: the same table gives the same model anywhere.
 """
 
 import warnings
-from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.kernel_approximation import Nystroem
-from sklearn.metrics import pairwise_kernels
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer
-from sklearn.svm import SVC, SVR, LinearSVC, LinearSVR
+from sklearn.svm import LinearSVC, LinearSVR
 
 from core.analysis.compare.learner import Fitted, Problem
 from core.analysis.compare.recipe import Recipe
-from core.analysis.compare.settings import Contest
 from core.analysis.compare.snap import load_snapml
 from core.data.wording import count
 from core.errors import UserError
 from core.limits import is_public
-from core.threads import CORES, checkpoint, parallel_map
+from core.threads import CORES, parallel_map
 
 # Convergence is read from the fitted model, because catching warnings is not thread-safe.
 warnings.filterwarnings("ignore", category=ConvergenceWarning, module=r"sklearn\.svm")
@@ -33,12 +26,9 @@ EPSILON = 0.1
 """Regression errors within this many standard deviations of the target cost nothing."""
 PART_CELLS = 4_000_000
 WIDEST_IN_PARTS = 100
-LANDMARKS = 300
-EXACT_KERNEL_WORK = 2e9
-APPROXIMATE_KERNEL_CELLS = 4_500_000
 
 
-def _passes(n_classes: int) -> int:
+def passes(n_classes: int) -> int:
     """How many one-against-the-rest problems a linear solver works through."""
     return n_classes if n_classes > 2 else 1
 
@@ -46,16 +36,7 @@ def _passes(n_classes: int) -> int:
 def linear_rows(width: int, n_classes: int) -> int:
     cells = 10_000_000 if is_public() else 80_000_000
     # Wide tables need more steps of conjugate gradients, as well as longer ones.
-    return max(1_000, int(cells / (width * max(1, width / 50) ** 0.5 * _passes(n_classes))))
-
-
-def kernel_is_exact(rows: int, width: int) -> bool:
-    return rows**2 * (width + 30) <= EXACT_KERNEL_WORK
-
-
-def kernel_rows(width: int, n_classes: int) -> int:
-    """For the approximation."""
-    return max(3_000, APPROXIMATE_KERNEL_CELLS // (max(LANDMARKS, width) * _passes(n_classes)))
+    return max(1_000, int(cells / (width * max(1, width / 50) ** 0.5 * passes(n_classes))))
 
 
 def fit_linear(recipe: Recipe, problem: Problem) -> Fitted:
@@ -94,7 +75,7 @@ def _solve_in_parts(recipe: Recipe, problem: Problem, parts: int) -> list[Any]:
 
 
 def _solve(recipe: Recipe, problem: Problem) -> Any:
-    contest, work = recipe.contest, problem.X.size * _passes(problem.n_classes)
+    contest, work = recipe.contest, problem.X.size * passes(problem.n_classes)
     dual = contest.loss == "hinge"
     # The hinge loss has only a dual solver, whose steps are many and cheap.
     steps = np.clip(1e9 / work, 20, 100_000) if dual else np.clip(5e8 / work, 20, 1_000)
@@ -117,64 +98,6 @@ def _solve(recipe: Recipe, problem: Problem) -> Any:
     return svm.fit(problem.X, problem.y, sample_weight=problem.weights)
 
 
-def fit_kernel(recipe: Recipe, problem: Problem) -> Fitted:
-    contest, (rows, width) = recipe.contest, problem.X.shape
-    kernel = _kernel(contest, problem)
-    if problem.sampled or not kernel_is_exact(rows, width):
-        return _fit_approximate(recipe, problem, kernel)
-    steps = int(min(3e8 / rows / max(problem.n_classes - 1, 1), 500_000))
-    shared = kernel | {"C": contest.C, "max_iter": steps, "cache_size": 100}
-    svm = (
-        SVC(decision_function_shape="ovo", **shared)
-        if problem.n_classes
-        else SVR(epsilon=EPSILON, **shared)
-    )
-    svm.fit(problem.X, problem.y, sample_weight=problem.weights)
-    return Fitted(
-        svm,
-        count(len(svm.support_), "support vector"),
-        converged=svm.fit_status_ == 0,
-        has_margins=True,
-        by_pairs=True,
-        width=max(len(svm.support_) // 10, problem.n_classes**2),
-    )
-
-
-def _kernel(contest: Contest, problem: Problem) -> dict[str, Any]:
-    gamma = contest.gamma or usual_gamma(problem.X)
-    # With scikit-learn's constant of 0, a polynomial has only terms of its highest degree.
-    return {"kernel": contest.kernel, "gamma": gamma, "degree": contest.degree, "coef0": 1.0}
-
-
-def usual_gamma(X: Any) -> float:
-    """What scikit-learn calls "scale"."""
-    return float(1 / (X.shape[1] * spread)) if (spread := X.var()) > 0 else 1.0
-
-
-def _fit_approximate(recipe: Recipe, problem: Problem, kernel: dict[str, Any]) -> Fitted:
-    landmarks = min(LANDMARKS, len(problem.y))
-    mapping = Nystroem(**kernel, n_components=landmarks, random_state=recipe.seed)
-    mapped = replace(problem, X=mapping.fit_transform(problem.X))
-    checkpoint()
-    linear = fit_linear(recipe, mapped)
-    # Folding the map's matrix into the weights spares every prediction a matrix product.
-    linear.estimator.coef_ = linear.estimator.coef_ @ mapping.normalization_
-    similarity = partial(
-        pairwise_kernels, Y=mapping.components_, metric=kernel["kernel"], filter_params=True
-    )
-    note = (
-        f"Uses a kernel approximation (Nyström, {landmarks} landmarks, squared loss), "
-        "as the exact kernel would take too long on this many rows."
-    )
-    return replace(
-        linear,
-        estimator=make_pipeline(FunctionTransformer(similarity, kw_args=kernel), linear.estimator),
-        size=count(landmarks, "landmark"),
-        notes=(note,),
-        width=landmarks // 4,
-    )
-
-
 def fit_snap_svm(recipe: Recipe, problem: Problem) -> Fitted:
     contest = recipe.contest
     if contest.C > 10_000:
@@ -184,7 +107,7 @@ def fit_snap_svm(recipe: Recipe, problem: Problem) -> Fitted:
         regularizer=1 / contest.C,
         fit_intercept=contest.intercept,
         class_weight="balanced" if contest.balanced else None,
-        max_iter=int(np.clip(2e8 / problem.X.size / _passes(problem.n_classes), 100, 10_000)),
+        max_iter=int(np.clip(2e8 / problem.X.size / passes(problem.n_classes), 100, 10_000)),
         n_jobs=min(CORES, 2),
         random_state=recipe.seed,
     )

@@ -9,8 +9,8 @@ import numpy as np
 from core.analysis.compare.contestants import RivalModel
 from core.analysis.compare.entry import Arena, fair_sample, score_of
 from core.analysis.compare.inputs import Inputs
+from core.analysis.compare.kernel_svm import usual_gamma
 from core.analysis.compare.recipe import Recipe
-from core.analysis.compare.svm import usual_gamma
 from core.data.dataset import Dataset
 from core.errors import UserError
 from core.limits import limits

@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, SVR, LinearSVC
 
-from core.analysis.compare import svm
+from core.analysis.compare import kernel_svm, svm
 from core.analysis.compare.inputs import Inputs
 from core.analysis.compare.recipe import Recipe
 from core.analysis.compare.rivals import train_rival
@@ -121,15 +121,15 @@ def test_a_sample_keeps_every_class_and_its_weights_restore_their_shares(counts,
 
 
 def test_a_large_table_gets_the_approximation_and_says_so(workspace_of, simulated, monkeypatch):
-    monkeypatch.setattr(svm, "EXACT_KERNEL_WORK", 0)
-    monkeypatch.setattr(svm, "LANDMARKS", 40)
+    monkeypatch.setattr(kernel_svm, "EXACT_KERNEL_WORK", 0)
+    monkeypatch.setattr(kernel_svm, "LANDMARKS", 40)
     workspace = workspace_of(simulated(), {"contest.gamma": 0.5})
     trained, answers, train, test = fitted(workspace, "kernel_svm")
     mapping = Nystroem(gamma=0.5, n_components=40, random_state=0)
     oracle = make_pipeline(StandardScaler(), mapping, LinearSVC()).fit(train.X, train.y)
     assert answers.scores == pytest.approx(oracle.decision_function(test.X), abs=0.01)
     assert "approximation (Nyström, 40 landmarks" in trained.notes[0]
-    monkeypatch.setattr(svm, "kernel_rows", lambda *_: 100)
+    monkeypatch.setattr(kernel_svm, "kernel_rows", lambda *_: 100)
     trained, *_ = fitted(workspace, "kernel_svm")
     assert f"stratified sample of {len(trained.rows)} of the 168 training rows" in trained.notes[1]
 
