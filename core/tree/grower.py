@@ -8,10 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from core.threads import checkpoint
+from core.tree.counts import Counts
 from core.tree.criteria import WEIGHT
+from core.tree.found import Found
 from core.tree.nodes import Nodes, Rows, partition, summarise
 from core.tree.routing import Splits, branches_taken
-from core.tree.scan import Found
 from core.tree.search import Search
 from core.tree.split import Path, Split
 from core.tree.tree import Stop, Tree
@@ -78,6 +79,9 @@ class _Grower:
         least_gain = (growth.min_impurity_decrease - np.finfo(float).eps) * nodes.total[0, WEIGHT]
         paths: dict[Path, int] = {(): 0}
         inherited, depth = np.array([np.inf]), 0
+        counts, n_children = Counts.none(), np.array([1])
+        if self._tries_everything:
+            counts = Counts.above_root(search.bins, self.rows, search.n_classes)
         while True:
             checkpoint()
             stop = self._reasons_to_stop(nodes, depth)
@@ -87,7 +91,10 @@ class _Grower:
                 if path in pins and self._fills_branches(pins[path].split, nodes, node)
             }
             stop[list(pinned)] = Stop.BY_HAND
-            parts = self._search(nodes, np.flatnonzero(stop == Stop.NOT_A_LEAF))
+            searched = stop == Stop.NOT_A_LEAF
+            wanted = searched | (stop == Stop.BY_HAND)
+            counts = counts.descend(search.bins, self.rows, nodes, n_children, wanted)
+            parts = self._search(nodes, np.flatnonzero(searched), counts)
             column, gain = np.full(len(stop), -1), np.zeros(len(stop))
             for found, won in parts:
                 column[won], gain[won] = found.column[won], found.gain[won]
@@ -120,7 +127,13 @@ class _Grower:
             start, end = partition(search.bins.values, self.rows, nodes, splits, spare)
             self.rows, spare = spare, self.rows
             nodes = summarise(self.rows, start, end, search.criterion, search.n_classes)
-            inherited, depth = np.repeat(priority, splits.n_children), depth + 1
+            n_children = splits.n_children
+            inherited, depth = np.repeat(priority, n_children), depth + 1
+
+    @property
+    def _tries_everything(self) -> bool:
+        drawn = self.search.growth.max_features or np.inf
+        return drawn >= len(self.search.bins.values) and not self.search.rules.random
 
     def _reasons_to_stop(self, nodes: Nodes, depth: int) -> Ints:
         growth = self.search.growth
@@ -139,11 +152,11 @@ class _Grower:
         taken = branches_taken(split, self.search.bins.values[split.column, ids])
         return bool(np.bincount(taken, minlength=split.n_branches).all())
 
-    def _search(self, nodes: Nodes, which: Ints) -> list[tuple[Found, Ints]]:
+    def _search(self, nodes: Nodes, which: Ints, counts: Counts) -> list[tuple[Found, Ints]]:
         search, n_columns = self.search, len(self.search.bins.values)
+        if self._tries_everything:
+            return search.best(self.rows, nodes, which, counts=counts) if len(which) else []
         drawn = min(n_columns, search.growth.max_features or n_columns)
-        if drawn == n_columns and not search.rules.random:
-            return search.best(self.rows, nodes, which) if len(which) else []
         # As in scikit-learn, more columns are drawn at a node until one of them can split it.
         turn = self.random.permuted(np.tile(np.arange(n_columns), (len(which), 1)), axis=1)
         parts: list[tuple[Found, Ints]] = []

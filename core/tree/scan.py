@@ -1,22 +1,20 @@
-"""The kernels that search some columns at some nodes, and write down the winning splits."""
-
-from typing import NamedTuple
+"""The kernels that search some columns at some nodes."""
 
 import numpy as np
 
 from core.tree import categories
 from core.tree.bins import MISSING, Bins
+from core.tree.counts import Counts, fill_histogram
 from core.tree.criteria import (
     COUNT,
     WEIGHT,
     add_row,
     split_information,
 )
+from core.tree.found import Found
 from core.tree.jit import helper, inline, kernel
 from core.tree.many_levels import level_penalty, pool_rare_levels
 from core.tree.nodes import Nodes, Rows
-from core.tree.rounding import tidy_threshold
-from core.tree.routing import Splits
 from core.tree.scratch import MULTIWAY, ONE_HOT, SUBSET, Rules, Scratch, Task
 from core.tree.tallies import clear
 from core.tree.thresholds import best_threshold, random_threshold
@@ -27,29 +25,6 @@ TIE = 1e-10
 """Gains within this share of the node's impurity are tied."""
 
 
-class Found(NamedTuple):
-    """The best split so far at each node. Scores and gains are multiplied by its weight."""
-
-    column: Ints
-    score: Floats
-    """What columns are ranked by: the gain, less any level penalty, and for gain ratio divided."""
-    gain: Floats
-    penalty: Floats
-    cut: Floats
-    missing: Ints
-    unseen: Ints
-    n_codes: Ints
-    routes: Ints
-    """Categories: each (code, branch), stored from where the node's rows start."""
-
-    @staticmethod
-    def nothing(n_nodes: int, n_rows: int) -> "Found":
-        column, missing, unseen, n_codes = np.full((4, n_nodes), -1, np.int64)
-        score, gain, penalty, cut = np.full((4, n_nodes), -np.inf)
-        routes = np.empty((n_rows, 2), np.uint16)
-        return Found(column, score, gain, penalty, cut, missing, unseen, n_codes, routes)
-
-
 @kernel
 def scan(
     bins: Bins,
@@ -58,6 +33,7 @@ def scan(
     which: Ints,
     columns: Ints,
     draws: Floats,
+    counts: Counts,
     rules: Rules,
     scratch: Scratch,
     found: Found,
@@ -91,8 +67,10 @@ def scan(
             draw = draws[index, column] if len(draws) else 0.0
             if np.isnan(draw):
                 continue
-            if bins.n_levels[column]:
+            needs_bins = bins.n_levels[column] or not rules.random
+            if needs_bins and not fill_histogram(counts, node, column, scratch.histogram):
                 _tally(bins.codes[column], rows, task, scratch.histogram)
+            if bins.n_levels[column]:
                 _category(bins, column, task, rules, scratch, draw, found, node)
             else:
                 _number(bins, column, rows, task, rules, scratch, draw, found, node)
@@ -120,7 +98,6 @@ def _number(
     if rules.random:
         best = random_threshold(bins.values[column], rows, task, rules, scratch, draw)
     else:
-        _tally(bins.codes[column], rows, task, scratch.histogram)
         to_beat = -np.inf if rules.by_ratio else found.score[node]
         best = best_threshold(bins, column, rows, task, rules, scratch, to_beat)
     score, weight = best.gain, task.total[WEIGHT]
@@ -219,33 +196,3 @@ def _keep_routes(
             code,
             scratch.branch[code],
         )
-
-
-@kernel
-def write_splits(
-    bins: Bins, rows: Rows, nodes: Nodes, which: Ints, found: Found, midway: bool, splits: Splits
-) -> None:
-    """Turn what was found at the nodes `which` into their splits."""
-    for node in which:
-        column, start, end = found.column[node], nodes.start[node], nodes.end[node]
-        splits.n_children[node], splits.missing[node] = 2, found.missing[node]
-        if bins.n_levels[column]:
-            splits.unseen[node] = found.unseen[node]
-            for k in range(start, start + found.n_codes[node]):
-                code, branch = np.int64(found.routes[k, 0]), np.int64(found.routes[k, 1])
-                splits.n_children[node] = max(splits.n_children[node], branch + 1)
-                if code != MISSING:
-                    splits.table[splits.table_start[node] + code - 1] = branch
-            continue
-        values, cut = bins.values[column], found.cut[node]
-        low, high, n_left, n_right = -np.inf, np.inf, 0, 0
-        for row in range(np.uint64(start), np.uint64(end)):
-            value = values[rows.ids[row]]
-            below, above = value <= cut, value > cut
-            low, high = max(low, value if below else -np.inf), min(high, value if above else np.inf)
-            n_left, n_right = n_left + below, n_right + above
-        wanted = low / 2 + high / 2 if midway else cut
-        tidy = tidy_threshold(wanted, low, high, bins.is_date[column])
-        splits.threshold[node] = tidy + 0.0 if n_right else np.inf
-        if found.missing[node] < 0:
-            splits.missing[node] = n_left <= n_right

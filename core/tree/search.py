@@ -8,11 +8,13 @@ import numpy as np
 from core.data.dataset import Dataset
 from core.threads import available_threads, parallel_map
 from core.tree.bins import Bins, bin_table
+from core.tree.counts import Counts
 from core.tree.criteria import CODES, SLOTS, WEIGHT
+from core.tree.found import Found, write_splits
 from core.tree.growth import Growth
 from core.tree.nodes import Nodes, Rows, summarise
 from core.tree.routing import Splits
-from core.tree.scan import TIE, Found, scan, write_splits
+from core.tree.scan import TIE, scan
 from core.tree.scratch import CATEGORY_RULES, Rules, Scratch
 from core.tree.split import Split
 from core.types import Floats, Ints
@@ -20,6 +22,7 @@ from core.types import Floats, Ints
 CELLS_WORTH_A_THREAD = 40_000
 MOST_TRACED = 5_000
 _NO_DRAWS = np.empty((0, 0))
+_NO_COUNTS = Counts.none()
 
 
 @dataclass(frozen=True)
@@ -98,24 +101,30 @@ class Search:
         return summarise(rows, start, end, self.criterion, self.n_classes)
 
     def best(
-        self, rows: Rows, nodes: Nodes, which: Ints, draws: Floats = _NO_DRAWS
+        self,
+        rows: Rows,
+        nodes: Nodes,
+        which: Ints,
+        draws: Floats = _NO_DRAWS,
+        counts: Counts = _NO_COUNTS,
     ) -> list[tuple[Found, Ints]]:
         """Search every column at the nodes `which`, in parts. Gives each and the nodes it won."""
         n_columns = len(self.bins.values)
         sizes = nodes.end[which] - nodes.start[which]
         work = (int(sizes.sum()) + 100 * len(which)) * n_columns
         n_parts = max(1, min(available_threads(), n_columns, work // CELLS_WORTH_A_THREAD))
+        shares: list[Ints] = [np.arange(part, n_columns, n_parts) for part in range(n_parts)]
+        tolerance = TIE * nodes.impurity * nodes.total[:, WEIGHT]
+        least = self._assured(rows, nodes, counts, shares) - 3 * tolerance
         parts = parallel_map(
-            lambda part: self._scan(rows, nodes, which, np.arange(part, n_columns, n_parts), draws),
-            range(n_parts),
+            lambda columns: self._scan(rows, nodes, which, columns, draws, counts, least), shares
         )
         if n_parts == 1:
             return [(parts[0], which[parts[0].column[which] >= 0])]
         scores = np.array([found.score[which] for found in parts])
         columns = np.array([found.column[which] for found in parts])
-        tolerance = TIE * nodes.impurity[which] * nodes.total[which, WEIGHT]
-        tied = scores >= scores.max(axis=0) - tolerance
-        winner = np.where(tied, columns, n_columns).argmin(axis=0)
+        tied = scores >= scores.max(axis=0) - tolerance[which]
+        winner = np.where(tied & (columns >= 0), columns, n_columns).argmin(axis=0)
         return [
             (found, which[(winner == part) & (columns[part] >= 0)])
             for part, found in enumerate(parts)
@@ -150,7 +159,7 @@ class Search:
         node, scratch = self.node(rows), self._scratch(len(rows.ids), MOST_TRACED)
         found, root, columns = Found.nothing(1, len(rows.ids)), np.array([0]), np.array([column])
         rules = self.rules._replace(random=False)
-        scan(self.bins, rows, node, root, columns, _NO_DRAWS, rules, scratch, found)
+        scan(self.bins, rows, node, root, columns, _NO_DRAWS, _NO_COUNTS, rules, scratch, found)
         traced = scratch.trace[1 : 1 + int(scratch.trace[0, 0])]
         if found.column[0] >= 0:
             traced = np.vstack([traced, [found.cut[0], found.gain[0]]])
@@ -160,7 +169,7 @@ class Search:
 
     def _candidate(self, rows: Rows, node: Nodes, column: int) -> Candidate | None:
         root = np.array([0])
-        found = self._scan(rows, node, root, np.array([column]), _NO_DRAWS)
+        found = self._scan(rows, node, root, np.array([column]))
         if found.column[0] < 0:
             return None
         splits = self.blank_splits(found.column)
@@ -171,10 +180,36 @@ class Search:
         )
         return Candidate(splits.at(0), gain, penalty, score)
 
-    def _scan(self, rows: Rows, nodes: Nodes, which: Ints, columns: Ints, draws: Floats) -> Found:
-        found = Found.nothing(len(nodes.start), len(rows.ids))
-        scratch = self._scratch(len(rows.ids))
-        scan(self.bins, rows, nodes, which, columns, draws, self.rules, scratch, found)
+    def _assured(self, rows: Rows, nodes: Nodes, counts: Counts, shares: list[Ints]) -> Floats:
+        """A score that each node's winner will reach: at large nodes, the best at a bin's edge.
+
+        It takes no row to find, and spares most columns a look inside their bins.
+        """
+        large = np.flatnonzero(counts.place >= 0)
+        if not len(large) or self.rules.by_ratio:  # A cut that gains more can have a lower ratio.
+            return np.full(len(nodes.start), -np.inf)
+        rough = replace(self, bins=self.bins._replace(mixed=np.zeros_like(self.bins.mixed)))
+        parts = parallel_map(
+            lambda columns: rough._scan(rows, nodes, large, columns, _NO_DRAWS, counts), shares
+        )
+        return np.max([found.score for found in parts], axis=0)
+
+    def _scan(
+        self,
+        rows: Rows,
+        nodes: Nodes,
+        which: Ints,
+        columns: Ints,
+        draws: Floats = _NO_DRAWS,
+        counts: Counts = _NO_COUNTS,
+        least: Floats | float = -np.inf,
+    ) -> Found:
+        found, scratch = (
+            Found.nothing(len(nodes.start), len(rows.ids)),
+            self._scratch(len(rows.ids)),
+        )
+        found.score[:] = least
+        scan(self.bins, rows, nodes, which, columns, draws, counts, self.rules, scratch, found)
         return found
 
     def _scratch(self, n_rows: int, traced: int = 0) -> Scratch:
