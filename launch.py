@@ -9,7 +9,7 @@ def main() -> None:
     sys.path.insert(0, str(Path(__file__).parent))
     from core import cli
 
-    cli.main(prog_name="treelens")
+    cli.start()
 
 
 if __name__ == "__main__":

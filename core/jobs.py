@@ -11,7 +11,7 @@ from concurrent.futures import Future
 from threading import Condition, Lock, Thread
 from typing import Generic, TypeVar
 
-from core.errors import UserError
+from core.errors import OverLimit
 from core.limits import is_public, limits
 from core.threads import CORES, observer, on_idle
 
@@ -24,10 +24,6 @@ UNWATCHED_SECONDS = 10.0
 
 class Cancelled(BaseException):
     """Ends a job from within. Like KeyboardInterrupt, it passes `except Exception`."""
-
-
-class OutOfTime(UserError):
-    """A job has had all the time that the server allows."""
 
 
 class Turns:
@@ -124,7 +120,7 @@ class Job(Generic[T]):
             self._seconds += elapsed
             allowed = limits().job_seconds
             if allowed is not None and self._seconds > allowed:
-                raise OutOfTime(
+                raise OverLimit(
                     f"This needs more than the {allowed:g} seconds that this server allows. "
                     "Use fewer rows or a smaller tree, or run Treelens on your own machine."
                 )

@@ -3,6 +3,8 @@
 import os
 from dataclasses import dataclass
 
+from core.errors import OverLimit
+
 PUBLIC_VARIABLE = "TREELENS_PUBLIC"
 MB = 1_000_000
 
@@ -19,6 +21,8 @@ class Limits:
     job_seconds: float | None
     cache_bytes: int
     """Room for a visitor's earlier results, beyond the latest of each kind."""
+    visitor_bytes: int | None
+    """Room for all of one visitor's results. A tree and those of its folds may take half."""
     server_bytes: int | None
     """Room for all visitors' results together."""
     visitors: int | None
@@ -36,6 +40,7 @@ LOCAL = Limits(
     levels=60_000,
     job_seconds=None,
     cache_bytes=1_000 * MB,
+    visitor_bytes=None,
     server_bytes=None,
     visitors=None,
     away_seconds=300,
@@ -50,6 +55,7 @@ PUBLIC = Limits(
     levels=5_000,
     job_seconds=60,
     cache_bytes=100 * MB,
+    visitor_bytes=400 * MB,
     server_bytes=1_000 * MB,
     visitors=50,
     away_seconds=60,
@@ -63,3 +69,11 @@ def is_public() -> bool:
 def limits() -> Limits:
     """The limits in force in this process."""
     return PUBLIC if is_public() else LOCAL
+
+
+def out_of_memory(advice: str) -> OverLimit:
+    room = (limits().visitor_bytes or 0) // MB
+    return OverLimit(
+        f"This does not fit in the {room:,} MB that this server gives a visitor. {advice}, or run "
+        "Treelens on your own machine."
+    )

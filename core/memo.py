@@ -1,7 +1,7 @@
 """A bounded store of results.
 
-Results are grouped in slots, one for each kind. The newest of each slot is always kept. Older
-ones stay while there is room, so that going back to an earlier setting is instant.
+Results are grouped in slots, one for each kind. The newest of each slot is kept, up to a
+visitor's limit. Older ones stay while there is room, so that going back to a setting is instant.
 Anything here can be computed again, so a crowded server may empty whole stores: see `shed`.
 """
 
@@ -16,7 +16,7 @@ from weakref import WeakSet, WeakValueDictionary
 import numpy as np
 import pandas as pd
 
-from core.limits import limits
+from core.limits import limits, out_of_memory
 from core.threads import holding
 
 T = TypeVar("T")
@@ -33,6 +33,7 @@ class _Entry(NamedTuple):
 class Memo:
     def __init__(self, spare_bytes: int | None = None, per_slot: int = 16) -> None:
         self._spare_bytes = limits().cache_bytes if spare_bytes is None else spare_bytes
+        self._most_bytes = limits().visitor_bytes or np.inf
         self._per_slot = per_slot
         self._entries: OrderedDict[tuple[str, Hashable], _Entry] = OrderedDict()
         self._computing: WeakValueDictionary[Hashable, RLock] = WeakValueDictionary()
@@ -58,6 +59,8 @@ class Memo:
                     return self._entries[name].value
             value = compute()
             entry = _Entry(value, _buffers(value))
+            if sum(entry.buffers.values()) > self._most_bytes:
+                raise out_of_memory("Use fewer rows or columns")
             with self._lock:
                 self._entries[name] = entry
                 self._trim()
@@ -69,19 +72,21 @@ class Memo:
             self.held = {}
 
     def _trim(self) -> None:
+        recent = list(reversed(self._entries))
         newest = {name[0]: name for name in self._entries}
         counted: dict[int, int] = {}
-        for name in newest.values():
-            counted.update(self._entries[name].buffers)
-        room, places = self._spare_bytes, dict.fromkeys(newest, self._per_slot)
-        for name, entry in reversed(list(self._entries.items())):
-            size = sum(size for buffer, size in entry.buffers.items() if buffer not in counted)
-            if size > room or not places[name[0]]:
+        room, spare = self._most_bytes, self._spare_bytes
+        places = dict.fromkeys(newest, self._per_slot)
+        for name in sorted(recent, key=lambda name: name != newest[name[0]]):
+            buffers = self._entries[name].buffers
+            size = sum(size for buffer, size in buffers.items() if buffer not in counted)
+            earlier = size if name != newest[name[0]] else 0
+            if size > room or earlier > spare or not places[name[0]]:
                 del self._entries[name]
             else:
-                room -= size
+                room, spare = room - size, spare - earlier
                 places[name[0]] -= 1
-                counted.update(entry.buffers)
+                counted.update(buffers)
         self.held = counted
 
 
@@ -98,7 +103,7 @@ def shed(room: int) -> None:
             memo.clear()
 
 
-def _buffers(value: object, depth: int = 5) -> dict[int, int]:
+def _buffers(value: object, depth: int = 6) -> dict[int, int]:
     """The size of each array and frame in a value, by identity, so that none counts twice."""
     if isinstance(value, np.ndarray):
         owner = value.base if isinstance(value.base, np.ndarray) else value

@@ -5,7 +5,8 @@ from types import SimpleNamespace
 import pytest
 
 from core import jobs, limits
-from core.jobs import Cancelled, Job, OutOfTime, Turns
+from core.errors import OverLimit
+from core.jobs import Cancelled, Job, Turns
 from core.memo import Memo
 from core.threads import checkpoint
 
@@ -93,7 +94,7 @@ def test_only_a_public_server_limits_a_jobs_time(clock, monkeypatch):
     assert Job(0, work).future.exception(PATIENCE) is None
     monkeypatch.setenv(limits.PUBLIC_VARIABLE, "1")
     error = Job(0, work).future.exception(PATIENCE)
-    assert isinstance(error, OutOfTime)
+    assert isinstance(error, OverLimit)
     assert "60 seconds" in str(error)
 
 

@@ -1,6 +1,6 @@
 import weakref
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from threading import Event
 
 import numpy as np
@@ -8,7 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from core import limits
 from core import memo as module
+from core.errors import OverLimit
 from core.memo import Memo, shed
 from core.threads import on_idle
 
@@ -97,3 +99,15 @@ def test_a_crowded_server_empties_the_stores_used_longest_ago(monkeypatch):
     assert [kept(memo) for memo in memos] == [[0], [], [0], []]
     shed(0)
     assert [kept(memo) for memo in memos] == [[], [], [0], []]
+
+
+def test_on_a_public_server_even_the_latest_results_must_fit_a_visitors_room(monkeypatch):
+    monkeypatch.setenv(limits.PUBLIC_VARIABLE, "1")
+    monkeypatch.setattr(limits, "PUBLIC", replace(limits.PUBLIC, visitor_bytes=2_500))
+    store = Memo()
+    for slot in "abac":
+        store.get(slot, 0, lambda: np.zeros(1_000, np.uint8))
+    assert [store.has(slot, 0) for slot in "abc"] == [True, False, True]
+    with pytest.raises(OverLimit, match="does not fit"):
+        store.get("d", 0, lambda: np.zeros(2_501, np.uint8))
+    assert sum(store.held.values()) == 2_000

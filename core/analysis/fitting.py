@@ -12,6 +12,7 @@ from core.analysis.settings import Alpha, Settings
 from core.analysis.validation import Fold, Validation, typical_alphas, validate
 from core.data.dataset import Dataset
 from core.errors import UserError
+from core.limits import limits
 from core.threads import checkpoint, parallel_map
 from core.tree.edits import Edit
 from core.tree.grower import Pin, grow
@@ -34,9 +35,10 @@ class Grower:
         self.search = Search.of(train, settings.growth)
         self.pins, self.voided = pins_for(train, settings.edits)
         self._seed = settings.preparation.seed
+        self._most_bytes = (limits().visitor_bytes or np.inf) / 2 / (settings.folds + 1)
 
     def grow(self, rows: Ints | None = None) -> Tree:
-        return grow(self.search, self.search.rows(rows), self.pins, self._seed)
+        return grow(self.search, self.search.rows(rows), self.pins, self._seed, self._most_bytes)
 
 
 @dataclass(frozen=True, eq=False)

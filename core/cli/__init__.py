@@ -1,5 +1,7 @@
 """The command line. Each command is in the module of its name, imported only when it is run."""
 
+import atexit
+import gc
 import io
 import sys
 from importlib import import_module
@@ -54,3 +56,12 @@ class _Commands(click.Group):
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 def main() -> None:
     """Grow, steer, prune and share exact decision trees. With no command, opens the dashboard."""
+
+
+def start() -> None:
+    """Run the command line as the whole of this process."""
+    # The libraries' objects are no garbage. Walking them as they load, and again at exit, would
+    # take a quarter of a short command's time.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
+    main(prog_name="treelens")

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from core.limits import out_of_memory
 from core.threads import checkpoint
 from core.tree.counts import Counts
 from core.tree.criteria import WEIGHT
@@ -34,14 +35,24 @@ class _Level(NamedTuple):
 
 
 def grow(
-    search: Search, rows: Rows | None = None, pins: Mapping[Path, Pin] = {}, seed: int = 0
+    search: Search,
+    rows: Rows | None = None,
+    pins: Mapping[Path, Pin] = {},
+    seed: int = 0,
+    most_bytes: float = np.inf,
 ) -> Tree:
     """An unpruned tree. `rows` are reordered in place.
 
     A pinned split that would leave a branch empty is dropped, with the pins below it.
     """
     grower = _Grower(search, search.rows() if rows is None else rows, np.random.default_rng(seed))
-    tree = _assemble(list(grower.levels(pins)), search.criterion)
+    levels = []
+    for level in grower.levels(pins):
+        levels.append(level)
+        most_bytes -= sum(array.nbytes for array in (*level.nodes, *level.splits))
+        if most_bytes < 0:
+            raise out_of_memory("Use larger leaves, a depth limit or fewer folds")
+    tree = _assemble(levels, search.criterion)
     if (most := search.growth.max_leaf_nodes) is None:
         return tree
     order = best_first(tree)

@@ -10,8 +10,7 @@ from core import link
 from core.analysis.fitting import Fit
 from core.data.prepare import Prepared
 from core.data.table import Table
-from core.errors import UserError
-from core.jobs import OutOfTime
+from core.errors import OverLimit, UserError
 from core.opening import opening
 from core.tree.model import Model
 from core.tree.split import Path
@@ -40,7 +39,7 @@ def fit() -> Fit:
     prepared()
     try:
         fitted = _stage("Growing and cross-validating", "fit", workspace().fit_key, workspace().fit)
-    except OutOfTime as error:
+    except OverLimit as error:
         # Without a tree no page would draw the controls that could undo the change.
         last = st.session_state.pop("fitted", None) or workspace().settings.set(QUICK_TREE)
         if last == workspace().settings:

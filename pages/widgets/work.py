@@ -5,7 +5,8 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from core.jobs import Cancelled, Job, OutOfTime
+from core.errors import OverLimit
+from core.jobs import Cancelled, Job
 from core.memo import Memo
 from core.tree.jit import is_compiling
 from pages.widgets import visitors
@@ -51,8 +52,8 @@ def run(label: str, slot: str, key: Hashable, function: Callable[[], T]) -> T:
             place.progress(job.done, f"{text} (sharing the server)" if job.waiting else text)
         place.empty()
     failure = job.future.exception()
-    # One that ran out of time stays, or each rerun would spend that time again.
-    if jobs.get(slot) is job and not isinstance(failure, OutOfTime):
+    # One that went over a limit stays, or each rerun would spend that time again.
+    if jobs.get(slot) is job and not isinstance(failure, OverLimit):
         del jobs[slot]
     if isinstance(failure, Cancelled):  # A run that was superseded stops on entering again.
         return run(label, slot, key, function)

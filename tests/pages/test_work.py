@@ -5,11 +5,11 @@ def page():
     import streamlit as st
 
     from core.errors import UserError
-    from core.jobs import Cancelled, OutOfTime
+    from core.jobs import Cancelled, OverLimit
     from pages.widgets import work
 
     tries, key = st.session_state.setdefault("tries", []), st.session_state["key"]
-    failures = {"slow": OutOfTime("Too slow."), "bad": UserError("Bad."), "lost": Cancelled()}
+    failures = {"slow": OverLimit("Too slow."), "bad": UserError("Bad."), "lost": Cancelled()}
 
     def attempt():
         tries.append(key)

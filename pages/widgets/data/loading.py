@@ -57,9 +57,10 @@ def public_notice() -> None:
         st.caption(
             f"This is a shared server. It takes up to {most.file_bytes // MB} MB "
             f"({most.unpacked_bytes // MB} MB unpacked), {most.rows:,} rows, {most.columns} "
-            f"columns, {most.cells:,} cells and {most.classes} classes, and gives a computation "
-            f"{most.job_seconds:g} seconds. An upload is kept in memory only, is seen by no other "
-            f"visitor, and is gone {most.away_seconds:g} seconds after you leave."
+            f"columns, {most.cells:,} cells and {most.classes} classes. It gives a computation "
+            f"{most.job_seconds:g} seconds, and your results {(most.visitor_bytes or 0) // MB} MB. "
+            "An upload is kept in memory only, is seen by no other visitor, and is gone "
+            f"{most.away_seconds:g} seconds after you leave."
         )
 
 
