@@ -51,10 +51,10 @@ def support(model: Model, leaf: int) -> str:
         agree = int(tree.counts[leaf, outcome])
         words = f"Of {like}, {agree:,} ({percent(agree / rows)}) are labelled {model.label(leaf)}."
         if tree.is_weighted:
-            words += f" Weighted by class, that is {tree.value[leaf, outcome]:.1%}."
+            words += f" Weighted by class, that is {percent(tree.value[leaf, outcome])}."
         if model.cutoff is not None and target.positive is not None:
             positive = target.classes[target.positive]
-            words += f" The cut-off answers {positive} from a share of {model.cutoff:.1%}."
+            words += f" The cut-off answers {positive} from a share of {percent(model.cutoff)}."
     return words + (" With so few rows, it is uncertain." if rows < FEW_ROWS else "")
 
 

@@ -11,11 +11,11 @@ MOST_BARS = 15
 LONGEST_NAME = 24
 
 
-def named_axis(names: Sequence[str]) -> dict[str, Any]:
+def named_axis(names: Sequence[str], longest: int = LONGEST_NAME) -> dict[str, Any]:
     """Names from the top down. They go by position, as two may be cut to the same text."""
     return {
         "tickvals": list(range(len(names))),
-        "ticktext": [plain(name, LONGEST_NAME) + " " for name in names],
+        "ticktext": [plain(name, longest) + " " for name in names],
         "range": [len(names) - 0.5, -0.5],
         "showgrid": False,
         "zeroline": False,
@@ -31,6 +31,7 @@ def named_bars(
     colour: str | list[str] = ACCENT,
     labels: Sequence[str] = (),
     spreads: Sequence[float] = (),
+    longest: int = LONGEST_NAME,
 ) -> go.Figure:
     """`numbers` is the values' d3 format. `labels` go on the bars, and `spreads` are whiskers."""
     bars: dict[str, Any] = {
@@ -45,12 +46,11 @@ def named_bars(
         bars |= {"text": list(labels), "textangle": 0, "constraintext": "none"}
     if any(spreads):
         bars["error_x"] = {"array": list(spreads), "color": PALETTE[1]}
-    longest = min(LONGEST_NAME, max(map(len, names), default=0))
     return figure(
         [bars],
         x=title,
         height=100 + 26 * len(names),
-        margin={"l": 16 + 7 * longest},
+        margin={"l": 20 + 6 * min(longest, max(map(len, names)))},
         xaxis={"tickformat": numbers, "automargin": False},
-        yaxis=named_axis(names),
+        yaxis=named_axis(names, longest),
     )

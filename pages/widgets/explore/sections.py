@@ -78,7 +78,7 @@ def region_picture(focus: Focus) -> None:
     if len(backdrop.points) < backdrop.n_rows:
         st.caption(
             f"The points are a sample of {len(backdrop.points):,} of the {backdrop.n_rows:,} "
-            f"training rows{', with some of every class' if schema.target.classes else ''}."
+            f"training rows{', favouring rare classes' if schema.target.classes else ''}."
         )
     steps.chart(focus)
 

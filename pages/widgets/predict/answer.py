@@ -9,7 +9,7 @@ import streamlit as st
 from core.analysis.counterfactual import smallest_changes
 from core.analysis.explanation import reasons, support
 from core.analysis.typical import Typical
-from core.data.wording import count
+from core.data.wording import count, percent
 from core.tree.model import Model
 from core.types import Floats
 from core.views.style import class_colour
@@ -40,7 +40,7 @@ def _shares(model: Model, leaf: int) -> str:
     bar = "".join(f'<i style="flex:{shares[k]:f};background:{class_colour(k)}"></i>' for k in order)
     names = "".join(
         f'<span><b style="color:{class_colour(k)}">■</b> '
-        f"{escape(classes[k])} {shares[k]:.1%}</span>"
+        f"{escape(classes[k])} {percent(shares[k])}</span>"
         for k in order[:CLASSES_NAMED]
     )
     names += "<span>(weighted)</span>" * model.tree.is_weighted

@@ -24,7 +24,7 @@ MOST_FIELDS = 16
 EPOCH = dt.datetime(1970, 1, 1)
 CALENDAR = (dt.datetime(1600, 1, 1), dt.datetime(2400, 1, 1))
 UNKNOWN = "unknown"
-FIELD_WIDTH = 240
+FIELD_WIDTH = 220
 
 
 @dataclass
