@@ -5,7 +5,7 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from core.views.style import ACCENT, PALETTE, figure, plain
+from core.views.style import ACCENT, PALETTE, figure, letter_widths, plain
 
 MOST_BARS = 15
 LONGEST_NAME = 24
@@ -50,7 +50,8 @@ def named_bars(
         [bars],
         x=title,
         height=100 + 26 * len(names),
-        margin={"l": 20 + 6 * min(longest, max(map(len, names)))},
-        xaxis={"tickformat": numbers, "automargin": False},
+        steady=True,
+        margin={"l": 20 + 6 * max(letter_widths(name[:longest]) for name in names)},
+        xaxis={"tickformat": numbers},
         yaxis=named_axis(names, longest),
     )

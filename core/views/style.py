@@ -2,6 +2,7 @@
 
 import colorsys
 import html
+import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
@@ -45,6 +46,12 @@ def plain(text: str, longest: int | None = None) -> str:
     return html.escape(text, quote=False).replace("%", "&#37;").replace("$", "&#36;")
 
 
+def letter_widths(text: str) -> float:
+    """About how many small Latin letters take as much room as the text."""
+    wide = (1 if unicodedata.east_asian_width(c) in "WF" else 0.3 * c.isupper() for c in text)
+    return len(text) + sum(wide)
+
+
 def figure(
     traces: Sequence[Any],
     *,
@@ -57,8 +64,8 @@ def figure(
     """A figure with the shared layout. `x` and `y` are axis titles, and are escaped here.
 
     Give an axis of users' labels `type="category"`, or "007" is read as a number.
-    A `steady` figure never measures its labels, so it suits a chart that follows a control. They
-    must be short numbers.
+    A `steady` figure never measures its labels, so it suits a chart that follows a control. Unless
+    it is given a `margin`, they must be short numbers.
     """
     shared = {
         "template": "none",

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from benchmarks.browser import settle
 
 DEEP_TREE = "/train?example=balance&alpha=0&growth.min_samples_leaf=1"
-CAMERA = "(canvas) => canvas.style.getPropertyValue('--camera')"
+CAMERA = "(canvas) => canvas.style.transform"
 PAGE_SCROLL = "document.querySelector('[data-testid=stMain]').scrollTop"
 
 

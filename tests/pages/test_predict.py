@@ -19,7 +19,8 @@ def answer(page):
 
 def words(page):
     shown = (*page.markdown, *page.caption, *page.success, *page.warning, *page.error)
-    return " ".join(element.value for element in shown).replace("\\", "")
+    lists = (element.proto.body for element in page.get("html"))
+    return " ".join([*(element.value for element in shown), *lists]).replace("\\", "")
 
 
 def click(page, label):

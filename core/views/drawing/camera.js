@@ -99,6 +99,7 @@ class Camera {
 
   paint(smoothly = true) {
     this.canvas.classList.toggle("smooth", smoothly);
-    styled(this.canvas, { "--camera": `translate(${this.x}px, ${this.y}px) scale(${this.scale})` });
+    // Not through a CSS variable, which would have every card restyled.
+    styled(this.canvas, { transform: `translate(${this.x}px, ${this.y}px) scale(${this.scale})` });
   }
 }

@@ -2,7 +2,6 @@
 
 import re
 import textwrap
-import unicodedata
 from dataclasses import dataclass, field
 from itertools import count as counter
 from pathlib import Path
@@ -14,6 +13,7 @@ from core.data.wording import count
 from core.tree.model import Model
 from core.views.drawing.cards import Card, Cards
 from core.views.drawing.scene import cards_of, largest_splits, legend
+from core.views.style import letter_widths
 
 MOST_NODES = 1_000
 WIDTH, GAP, LINE, MARGIN = 176, 12, 16, 20
@@ -39,8 +39,7 @@ class Box:
 def wrapped(text: str, width: int, most: int = 8) -> list[str]:
     """Lines of about `width` Latin letters, without the control codes that XML forbids."""
     text = _CONTROL.sub("\ufffd", text)
-    wide = sum(1 if unicodedata.east_asian_width(c) in "WF" else 0.3 * c.isupper() for c in text)
-    letters = round(width * len(text) / (len(text) + wide)) if text else width
+    letters = round(width * len(text) / letter_widths(text)) if text else width
     bound = text.replace("≤ ", "≤\0")  # A sign stays on the line of its number.
     lines = textwrap.wrap(bound, letters, max_lines=most, placeholder="…", break_on_hyphens=False)
     return [line.replace("\0", " ") for line in lines]
@@ -139,7 +138,7 @@ def _flow(entries: list[dict[str, str]], width: int) -> tuple[list[dict[str, Any
     placed, x, y = [], 0, 3 * LINE + 4
     for entry in entries:
         name = "".join(wrapped(entry["name"], 60, most=1))
-        length = 30 + sum(13 if unicodedata.east_asian_width(c) in "WF" else 8 for c in name)
+        length = 30 + round(7.5 * letter_widths(name))
         if x and x + length > width:
             x, y = 0, y + LINE + 2
         placed.append({"colour": entry["colour"], "name": name, "x": x, "y": y})

@@ -106,7 +106,7 @@ class TreeView {
     if (isList) return this.reveal(this.items.get(anchor));
     for (const item of this.items.values()) item.height = item.element.offsetHeight;
     place(root);
-    for (const { element, x, y } of this.items.values()) styled(element, { "--x": `${x}px`, "--y": `${y}px` });
+    for (const { element, x, y } of this.items.values()) styled(element, { translate: `calc(${x}px - 50%) ${y}px` });
     paintEdges(this);
     this.follow(this.items.get(anchor) ?? root, smoothly && before);
     this.camera.paint(smoothly);

@@ -36,7 +36,9 @@ def section() -> None:
     with preview:
         show_rows(table, range(len(table.frame)))
         if table.preview:
-            st.expander("The file's first lines").code("\n".join(table.preview), language=None)
+            lines = st.expander("The file's first lines", key="reading.lines", on_change="rerun")
+            if lines.open:
+                lines.code("\n".join(table.preview), language=None)
     with assumed:
         assumptions.controls(options, table, apply, "reading")
         st.multiselect(

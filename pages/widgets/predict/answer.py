@@ -52,11 +52,13 @@ def _shares(model: Model, leaf: int) -> str:
 
 def why(model: Model, case: Floats) -> None:
     st.markdown("#### Why")
-    steps = [
-        f"{number}. **{text.literal(reason.fact)}**.  \n   {text.literal(reason.effect)}."
-        for number, reason in enumerate(reasons(model, case), 1)
-    ]
-    st.markdown("\n".join(steps) or "The tree is a single leaf, so it asks nothing.")
+    # As HTML, which is drawn much sooner than a long list in Markdown.
+    steps = "".join(
+        f"<li><b>{escape(reason.fact)}.</b><br>{escape(reason.effect)}.</li>"
+        for reason in reasons(model, case)
+    )
+    listed = f'<ol style="padding-left:1.5em;overflow-wrap:anywhere">{steps}</ol>'
+    st.html(listed if steps else "The tree is a single leaf, so it asks nothing.")
 
 
 def what_would_change_it(model: Model, case: Floats, typical: Mapping[str, Typical]) -> None:
