@@ -56,7 +56,10 @@ def _date(cell: Any, day_first: bool = False, missing: Any = ()) -> Any:
     forms = f"%Y %m %d,%d %b %Y,%d %b %y,%b %d %Y,%Y %b %d,%b %Y,%Y %m,%m %Y,{order} %Y,{order} %y"
     for form in forms.split(","):
         try:
-            return datetime.strptime(" ".join(words), form) + time
+            found = datetime.strptime(" ".join(words), form)
         except ValueError:
             continue
+        if "%y" in form and found.year >= 2050:
+            found = found.replace(year=found.year - 100)
+        return found + time
     return None

@@ -89,8 +89,9 @@ def _date(text: str, day_first: bool, dialect: Dialect) -> str:
         "^([12][0-9]{3})([0-9]{2})([0-9]{2})$": "#1-#2-#3",
         "^([0-9]{4})[/.]([0-9]+)[/.]": "#1-#2-",
         "^([0-9]{1,2})[-/.]([0-9]{1,2})[-/.]([0-9]{2,4})": "#3-#2-#1" if day_first else "#3-#1-#2",
-        "^((69|[7-9][0-9])-[0-9])": "19#1",
+        "^([5-9][0-9]-[0-9])": "19#1",
         "^([0-9]{2}-[0-9])": "20#1",
+        "^([0-9]{1,2})[- ]([A-Za-z]{3,})[- ]([5-9][0-9])( |$)": "#1-#2-19#3#4",
         "( [0-9]{1,2}:[0-9]{2})$": "#1:00",
     }
     for pattern, replacement in rewrites.items():
@@ -119,7 +120,7 @@ def _sqlite_date(text: str, day_first: bool) -> str:
     FROM s4 LIMIT -1 OFFSET 0)
   SELECT STRFTIME('%Y-%m-%d %H:%M:%f', PRINTF('%04d-%02d-%02d %02d%s',
     CAST(y AS INTEGER)
-      + CASE WHEN y GLOB '[0-9][0-9][0-9]*' THEN 0 WHEN y >= '69' THEN 1900 ELSE 2000 END,
+      + CASE WHEN y GLOB '[0-9][0-9][0-9]*' THEN 0 WHEN y >= '50' THEN 1900 ELSE 2000 END,
     CASE WHEN m GLOB '[0-9]*' THEN m
       ELSE (INSTR('jan feb mar apr may jun jul aug sep oct nov dec', SUBSTR(m, 1, 3)) + 3) / 4 END,
     d, CASE WHEN clock GLOB '*[ap]m' THEN hour % 12 + 12 * (clock GLOB '*pm') ELSE hour END,

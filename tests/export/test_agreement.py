@@ -189,6 +189,19 @@ def test_dates_as_the_file_spells_them_and_typed(run, style):
     assert run(model, ["day"], [[value] for value in (*typed, None, None)]) == expected
 
 
+@pytest.mark.parametrize("style", ["%d/%m/%y", "%d-%b-%y", "%d %B %y", "%d/%m/%y %H:%M"])
+def test_two_digit_years_run_from_1950_to_2049(run, style):
+    years = range(1950, 2050)
+    rows = [[datetime(year, 3, 15, 9, 30).strftime(style)] for year in years]
+    eras = ["early" if year < 1985 else "late" for year in years]
+    table = [[*cells, 1, era] for cells, era in zip(rows, eras, strict=True)]
+    model, _ = grown(
+        source_of(["born", "one", "era"], table), **{"reading.columns": {"born": {"kind": "date"}}}
+    )
+    assert model.tree.n_leaves == 2
+    assert run(model, ["born"], rows) == eras
+
+
 def test_typed_numbers_booleans_and_codes(run):
     draw, names = random.Random(2), ["size", "count", "flag", "answer", "code", "grade"]
     sizes = [0.1, 6.3, 1e-7, 1234.567, -2.5, math.inf, -math.inf, math.nan, None]

@@ -115,9 +115,7 @@ def _try_formats(words: pd.Series, formats: tuple[str, ...]) -> Moments:
     for spelling in formats:
         left = np.isnat(moments)
         found = pd.to_datetime(words[left], format=spelling, errors="coerce")
-        if (
-            "%y" in spelling
-        ):  # As in Excel, 50 is 1950. Python would make a birth in 65 one in 2065.
+        if "%y" in spelling:  # 50 is 1950. Python would make a birth in 65 one in 2065.
             found = found.mask(found.dt.year >= 2050, found - pd.DateOffset(years=100))
         moments[left] = found.to_numpy(UNIT)
     return moments
