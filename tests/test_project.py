@@ -12,9 +12,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core import link
+from core.analysis.applying import score_file
 from core.analysis.counterfactual import smallest_changes
 from core.analysis.explanation import reasons
-from core.analysis.scoring import score_file
 from core.data.source import Source
 from core.errors import UserError
 from core.export.python import to_python

@@ -1,108 +1,24 @@
-"""How well a model does on some rows, as aggregates that can be saved without those rows."""
+"""Computing `Scores`, from predictions or from a tree's tally."""
 
 import math
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from pydantic import Field
 
 from core.analysis.intervals import (
-    Interval,
     interval_of_average,
     mean_interval,
     share_interval,
     wilson,
 )
-from core.analysis.ranking import Curve, Ranking, curves
+from core.analysis.ranking import Ranking, curves
+from core.analysis.scores import ClassScores, Scores
 from core.analysis.tally import Tally
 from core.data.dataset import Dataset
 from core.data.schema import Target
-from core.data.wording import rounded
 from core.tree.model import Model
-from core.types import Floats, Frozen
-
-CLASS_FIGURES = (
-    "accuracy", "balanced_accuracy", "precision", "recall", "f1", "roc_auc", "average_precision",
-)  # fmt: skip
-NUMBER_FIGURES = ("rmse", "mae", "r2")
-LABELS = {
-    "accuracy": "Accuracy",
-    "balanced_accuracy": "Balanced accuracy",
-    "precision": "Precision",
-    "recall": "Recall",
-    "f1": "F1",
-    "roc_auc": "ROC-AUC",
-    "average_precision": "Average precision",
-    "rmse": "RMSE",
-    "mae": "MAE",
-    "r2": "R²",
-}
-RARE = 0.2
-"""Classes are imbalanced where the smallest has less than this times the rows of the largest."""
-
-
-class ClassScores(Frozen):
-    name: str
-    rows: int
-    precision: float | None
-    recall: float | None
-    f1: float | None
-    roc_auc: float | None
-
-
-class Scores(Frozen):
-    """A figure is None where it is undefined or belongs to the other task.
-
-    With two classes, precision, recall, F1 and the curves are the positive class's. With more,
-    they are the plain average over the classes that occur, each against the rest.
-    """
-
-    rows: int
-    classes: tuple[str, ...] = ()
-    positive: int | None = None
-    confusion: tuple[tuple[int, ...], ...] = ()
-    """Rows are the actual classes, and columns the predicted ones."""
-    accuracy: float | None = None
-    balanced_accuracy: float | None = None
-    precision: float | None = None
-    recall: float | None = None
-    f1: float | None = None
-    roc_auc: float | None = None
-    average_precision: float | None = None
-    per_class: tuple[ClassScores, ...] = ()
-    roc: Curve | None = None
-    precision_recall: Curve | None = None
-    rmse: float | None = None
-    mae: float | None = None
-    r2: float | None = None
-    intervals: dict[str, Interval] = Field(default_factory=dict)
-    """95% intervals, by the figure's name."""
-
-    @property
-    def figures(self) -> dict[str, float | None]:
-        names = CLASS_FIGURES if self.classes else NUMBER_FIGURES
-        return {name: getattr(self, name) for name in names}
-
-    def as_json(self) -> dict[str, Any]:
-        listed = {"rows", "intervals"} | ({"classes", "confusion"} if self.classes else set())
-        return self.figures | self.model_dump(mode="json", include=listed)
-
-
-def is_imbalanced(class_rows: Any) -> bool:
-    present = [rows for rows in class_rows if rows]
-    return bool(present) and min(present) < RARE * max(present)
-
-
-def spell(name: str, value: float | None) -> str:
-    """A figure as people read it: shares as percentages, areas to three places."""
-    if value is None or math.isnan(value):
-        return "–"
-    if name in ("accuracy", "balanced_accuracy", "precision", "recall"):
-        return f"{value:.2%}" if 0.99 < value < 1 or 0 < value < 0.01 else f"{value:.1%}"
-    if name in ("rmse", "mae"):
-        return rounded(value)
-    return f"{round(value, 3) + 0.0:.3f}"
+from core.types import Floats
 
 
 def evaluate(

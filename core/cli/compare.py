@@ -49,7 +49,7 @@ def compare(
     # Imported here so that `treelens --help` does not wait for scikit-learn.
     from core.analysis.compare.comparison import Comparison
     from core.analysis.compare.entry import FoldScores
-    from core.analysis.metrics import LABELS, spell
+    from core.analysis.scores import LABELS, spell
     from core.views.compare import contest_table
 
     def directly(label: str, slot: str, key: Hashable, function: Callable[[], T]) -> T:

@@ -7,7 +7,8 @@ from typing import Any
 import click
 
 from core import project
-from core.analysis.metrics import LABELS, evaluate_model, spell
+from core.analysis.metrics import evaluate_model
+from core.analysis.scores import LABELS, spell
 from core.cli.options import data_notes, workspace_options
 from core.tree.conditions import rule
 from core.workspace import Workspace

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from core.analysis.scoring import FLATTERING, score_file
+from core.analysis.applying import FLATTERING, score_file
 from core.cli.reading import reading_options
 from core.data.options import ReadOptions
 from core.data.source import Source

@@ -11,7 +11,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
-from core.analysis.scoring import answers
+from core.analysis.applying import answers
 from core.data.options import ReadOptions
 from core.data.reader import read_for_scoring
 from core.data.source import Source

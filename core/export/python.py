@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from core.analysis.scoring import answers
+from core.analysis.applying import answers
 from core.data.reading.numbers import PATTERNS
 from core.data.schema import Column
 from core.data.wording import count

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from core.analysis.scoring import answers
+from core.analysis.applying import answers
 from core.data.wording import count
 from core.export.spreadsheet import to_csv
 from core.tree.conditions import rule

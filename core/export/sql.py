@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from core.analysis.scoring import answers
+from core.analysis.applying import answers
 from core.errors import UserError
 from core.export import spellings
 from core.export.branching import Case, cases, compared_levels

@@ -87,10 +87,6 @@ class Tree:
         below = np.bincount(self.parent[1:], self.risk[1:], len(self))
         return np.where(self.is_leaf, 0.0, np.maximum(self.risk - below, 0.0))
 
-    def gain(self, node: int) -> float:
-        """The node's impurity less the weighted impurity of its children."""
-        return float(self.risk_drop[node] * self.weight[0] / self.weight[node])
-
     def importances(self, n_columns: int) -> Floats:
         """Each column's share of the impurity that the splits remove."""
         removed = np.bincount(self.splits.column + 1, self.risk_drop, n_columns + 1)[1:]

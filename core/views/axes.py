@@ -1,6 +1,7 @@
 """A column's encoded values on a Plotly axis, and marks that several figures share."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -58,12 +59,27 @@ def right_axis(title: str, **more: Any) -> dict[str, Any]:
 
 
 def histogram(
-    edges: Floats, series: Sequence[tuple[str, Floats, str]], hover: str, *, stacked: bool = True
+    column: Column,
+    edges: Floats,
+    series: Sequence[tuple[str, Floats, str]],
+    amount: str,
+    *,
+    stacked: bool = True,
 ) -> list[dict[str, Any]]:
-    """Each name, heights and colour as one outline, which is drawn sooner than its many bars."""
+    """Each name, heights and colour as one outline, which is drawn sooner than its many bars.
+
+    `amount` is the hover template of a height.
+    """
+    ends = list(map(column.spell if column.kind == "date" else "{:,.6g}".format, edges))
+    spans = [f"{low} to {high}" for low, high in pairwise(ends)]
     x = np.concatenate([edges[:1], edges[:-1] / 2 + edges[1:] / 2, edges[-1:]])
+    shared = {
+        "x": on_axis(column, x),
+        "hovertext": [spans[0], *spans, spans[-1]],
+        "hovertemplate": f"%{{fullData.name}}, %{{hovertext}}: {amount}<extra></extra>",
+    }
     return [
-        {"x": x, "y": np.pad(heights, 1, "edge"), "name": name, "hovertemplate": hover}
+        {**shared, "y": np.pad(heights, 1, "edge"), "name": name}
         | {"mode": "lines", "line": {"shape": "hvh", "color": colour, "width": 0 if stacked else 2}}
         | ({"stackgroup": "rows", "fillcolor": colour} if stacked else {})
         for name, heights, colour in series

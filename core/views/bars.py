@@ -5,10 +5,15 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from core.views.style import ACCENT, PALETTE, figure, letter_widths, plain
+from core.views.style import ACCENT, PALETTE, figure, letter_widths, plain, shortened
 
 MOST_BARS = 15
 LONGEST_NAME = 24
+_BOTTOM_RIGHT = {"x": 1, "xref": "paper", "xanchor": "right", "y": 0, "yref": "paper"} | {
+    "yanchor": "top",
+    "yshift": -30,
+    "showarrow": False,
+}
 
 
 def named_axis(names: Sequence[str], longest: int = LONGEST_NAME) -> dict[str, Any]:
@@ -48,10 +53,14 @@ def named_bars(
         bars["error_x"] = {"array": list(spreads), "color": PALETTE[1]}
     return figure(
         [bars],
-        x=title,
+        # As an axis title it would be centred under the bars, and run off a narrow screen.
+        annotations=[{"text": plain(title), **_BOTTOM_RIGHT}],
         height=100 + 26 * len(names),
         steady=True,
-        margin={"l": 20 + 6 * max(letter_widths(name[:longest]) for name in names)},
+        margin={
+            "b": 56,
+            "l": 20 + 6.5 * max(letter_widths(shortened(name, longest)) for name in names),
+        },
         xaxis={"tickformat": numbers},
         yaxis=named_axis(names, longest),
     )

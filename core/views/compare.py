@@ -13,7 +13,7 @@ from core.analysis.compare.learning import LearningCurve
 from core.analysis.compare.paired import Measure
 from core.analysis.compare.results import Results, hinge_loss
 from core.analysis.compare.verdict import Duel, measure_name
-from core.analysis.metrics import LABELS
+from core.analysis.scores import LABELS
 from core.views.axes import rule
 from core.views.evaluation import score_table
 from core.views.style import ACCENT, HIGHLIGHT, NEUTRAL, class_colour, figure, translucent

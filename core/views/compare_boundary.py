@@ -39,8 +39,8 @@ def boundary_figure(plane: Plane, boundary: Boundary) -> go.Figure:
         traces.insert(0, rings | {"legendrank": 1001})
     return figure(
         traces,
-        x=schema.names[0][:40],
-        y=y_title[:40],
+        x=schema.names[0],
+        y=y_title,
         xaxis=_axis(schema.columns[0], plane.axes[0]),
         yaxis=y_axis,
         height=340,

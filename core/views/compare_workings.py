@@ -54,4 +54,4 @@ def hinge_figure(margins: Margins) -> go.Figure:
 def weights_figure(svm: Entry) -> go.Figure:
     heaviest = sorted(svm.weights, key=lambda one: -abs(one[1]))[:MOST_BARS]
     names, weights = zip(*heaviest, strict=True)
-    return named_bars(names, weights, "Weight", numbers=".3~r", colour=class_colour(1), longest=34)
+    return named_bars(names, weights, "Weight", numbers=".3~r", colour=class_colour(1), longest=32)

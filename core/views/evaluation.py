@@ -1,4 +1,4 @@
-"""Scores as figures and tables. Each takes several named `Scores`, to show them side by side."""
+"""Scores as figures and tables. Most take several named `Scores`, to show them side by side."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from core.analysis.metrics import LABELS, Scores, is_imbalanced, spell
+from core.analysis.scores import LABELS, Scores, is_imbalanced, spell
 from core.views.style import ACCENT, NEUTRAL, class_colour, figure, plain
 
 MOST_WRITTEN_CLASSES = 12
@@ -53,29 +53,28 @@ def precision_recall_figure(models: Mapping[str, Scores]) -> go.Figure:
     )
 
 
-def confusion_figure(models: Mapping[str, Scores]) -> go.Figure:
-    """A matrix for each model. A cell gives its rows, and their share of the actual class."""
-    classes = next(iter(models.values())).classes
+def confusion_figure(name: str, scores: Scores) -> go.Figure:
+    """A cell gives its rows, and their share of the actual class."""
+    classes = scores.classes
     few = len(classes) <= MOST_WRITTEN_CLASSES
     ticks = {
         "tickvals": list(range(len(classes))),
-        "ticktext": [plain(name, 16) for name in classes],
+        "ticktext": [plain(label, 16) for label in classes],
         "showticklabels": len(classes) <= 3 * MOST_WRITTEN_CLASSES,
         "showgrid": False,
         "zeroline": False,
-        "automargin": True,
+        "ticklabeloverflow": "allow",
     }
-    traces, titles = [], []
-    axes: dict[str, Any] = {"yaxis": {**ticks, "autorange": "reversed"}}
-    for position, (name, scores) in enumerate(models.items()):
-        number, left = position + 1 if position else "", position / len(models)
-        domain = [left + 0.02 * bool(position), left + 1 / len(models)]
-        axes[f"xaxis{number}"] = {**ticks, "domain": domain, "title": {"text": "Predicted"}}
-        traces.append(_matrix(scores, few) | {"xaxis": f"x{number}"})
-        place = {"x": 0.5, "xref": f"x{number} domain", "y": 1, "yref": "paper"}
-        titles.append({**place, "text": plain(name), "showarrow": False, "yanchor": "bottom"})
-    height = min(620, 170 + 42 * len(classes))
-    return figure(traces, y="Actual", height=height, annotations=titles, **axes)
+    above = {"x": 0.5, "xref": "paper", "y": 1, "yref": "paper", "yanchor": "bottom"}
+    return figure(
+        [_matrix(scores, few)],
+        x="Predicted",
+        y="Actual",
+        height=min(620, 190 + 42 * len(classes)),
+        annotations=[{**above, "text": plain(name), "showarrow": False}],
+        xaxis={**ticks, "autotickangles": [0, -35, -90]},
+        yaxis={**ticks, "autorange": "reversed"},
+    )
 
 
 def score_table(models: Mapping[str, Scores], with_interval: str | None = None) -> pd.DataFrame:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from core.analysis.metrics import spell
+from core.analysis.scores import spell
 from core.analysis.train.cutoff import TradeOff
 from core.analysis.train.importance import Importance
 from core.analysis.train.leaves import FLAGS, LeafTable
@@ -28,7 +28,7 @@ def predicted_figure(actual: Floats, predicted: Floats, name: str) -> go.Figure:
         {"x": predicted, "y": actual, "mode": "markers", "marker": DOTS, "hovertemplate": hover},
         {"x": ends, "y": ends, "mode": "lines", "line": CHANCE, "hoverinfo": "skip"},
     ]
-    return figure(traces, x="Predicted", y=f"Actual {name[:30]}", showlegend=False)
+    return figure(traces, x="Predicted", y=f"Actual {name}", showlegend=False)
 
 
 def residual_figure(actual: Floats, predicted: Floats) -> go.Figure:

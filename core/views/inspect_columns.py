@@ -70,8 +70,8 @@ def distribution(profile: Profile, target: Target, *, within_class: bool = False
         ]
     else:
         edges = on_axis(column, found.edges)
-        x, layout = edges[:-1] / 2 + edges[1:] / 2, {"xaxis": axis_of(column), "hovermode": "x"}
-        traces = histogram(edges, series, amount, stacked=not within_class)
+        x, layout = edges[:-1] / 2 + edges[1:] / 2, {"xaxis": axis_of(column), "hoverdistance": -1}
+        traces = histogram(column, found.edges, series, amount, stacked=not within_class)
     layout["xaxis"]["showgrid"] = False
     if not target.classes and column.name != target.name:
         name = plain(f"Mean {target.name}", 30)

@@ -7,7 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from core.analysis.fitting import Fit
-from core.analysis.metrics import LABELS
+from core.analysis.scores import LABELS
 from core.analysis.train.criteria import Trial
 from core.analysis.train.verdict import accuracy_name
 from core.analysis.validation import Validation

@@ -54,7 +54,7 @@ def threshold_figure(votes: Votes, column: Column) -> go.Figure:
     bars = {"type": "histogram", "x": found, "nbinsx": 30, "marker": {"color": ACCENT}}
     return figure(
         [bars | {"hovertemplate": "%{y} resamples near %{x}<extra></extra>"}],
-        x=f"Threshold of {column.name[:30]}",
+        x=f"Threshold of {column.name}",
         y="Resamples",
         height=260,
         bargap=0.05,

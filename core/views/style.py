@@ -41,8 +41,7 @@ def translucent(colour: str, opacity: float) -> str:
 
 def plain(text: str, longest: int | None = None) -> str:
     """Users' text, escaped so that Plotly shows it as typed: no tags, templates or TeX."""
-    if longest is not None and len(text) > longest:
-        text = text[: longest - 1] + "…"
+    text = text if longest is None else shortened(text, longest)
     return html.escape(text, quote=False).replace("%", "&#37;").replace("$", "&#36;")
 
 
@@ -50,6 +49,14 @@ def letter_widths(text: str) -> float:
     """About how many small Latin letters take as much room as the text."""
     wide = (1 if unicodedata.east_asian_width(c) in "WF" else 0.3 * c.isupper() for c in text)
     return len(text) + sum(wide)
+
+
+def shortened(text: str, longest: int) -> str:
+    """The text, cut to the room of so many small letters."""
+    if letter_widths(text[: longest + 1]) <= longest:
+        return text
+    ends = np.cumsum([letter_widths(letter) for letter in text[:longest]])
+    return text[: np.count_nonzero(ends <= longest - 1)] + "…"
 
 
 def figure(
@@ -75,8 +82,8 @@ def figure(
         "legend": {"orientation": "h", "x": 0, "y": 1.0, "yanchor": "bottom"},
         "colorway": PALETTE,
         "dragmode": False,
-        "xaxis": {"title": {"text": plain(x)}, "automargin": not steady},
-        "yaxis": {"title": {"text": plain(y)}, "automargin": not steady},
+        "xaxis": {"title": {"text": plain(x, 44)}, "automargin": not steady},
+        "yaxis": {"title": {"text": plain(y, height // 8)}, "automargin": not steady},
     }
     for name, value in layout.items():
         known = shared.get(name)

@@ -6,6 +6,7 @@ from functools import wraps
 from pathlib import Path
 
 import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from core.errors import UserError
 from pages.widgets import text
@@ -13,13 +14,18 @@ from pages.widgets import text
 LOGO = (Path(__file__).parent / "logo.svg").read_text(encoding="utf-8")
 # Streamlit's wide margins would cost the tree a fifth of a laptop's screen. The top one must
 # still clear its toolbar. A grid's own download is hidden: it holds only the rows on show, and
-# leaves cells such as =1+1 for a spreadsheet to run.
+# leaves cells such as =1+1 for a spreadsheet to run. A problem stays in sight, as the control
+# that was refused may be far down the page.
 STYLE = """<style>
 [data-testid=stMainBlockContainer] {
   padding: 3.75rem clamp(1rem, 3vw, 3rem) 4rem; max-width: 1500px
 }
 [data-testid=stMainBlockContainer] h1 { padding-top: 0 }
 [data-testid=stElementToolbarButton]:has([aria-label="Download as CSV"]) { display: none }
+[data-testid=stMainBlockContainer] > div > div:has([class*=st-key-problem]) {
+  position: sticky; top: 3.75rem; z-index: 99; background: Canvas; border-radius: .5rem;
+  max-height: 70vh; overflow: auto
+}
 </style>"""
 
 STALE = "layout.stale"
@@ -55,7 +61,8 @@ def apart(section: Callable[..., None]) -> Callable[..., None]:
     @st.fragment
     @wraps(section)
     def draw(*arguments: object, **named: object) -> None:
-        if st.session_state.get(STALE):
+        run = get_script_run_ctx()
+        if run and run.fragment_ids_this_run and st.session_state.get(STALE):
             st.rerun()
         with explaining():
             section(*arguments, **named)

@@ -151,10 +151,13 @@ def begin() -> None:
     if workspace().source:
         _settle()
     if problem := st.session_state.pop("problem", None):
-        text.alert(problem, "error")
+        with st.container(key="problem"):
+            text.alert(problem, "error")
     if (params := link.to_params(workspace())) != st.query_params.to_dict():
         st.query_params.from_dict(params)
     layout.now_current()
+    if problem:
+        layout.redraw_all()  # Whatever the visitor does next takes the message away.
 
 
 def _settle() -> None:

@@ -8,8 +8,9 @@ from scipy import stats
 from sklearn import metrics as sk
 
 from core.analysis.intervals import mean_interval, wilson
-from core.analysis.metrics import Scores, evaluate
+from core.analysis.metrics import evaluate
 from core.analysis.ranking import CURVE_POINTS, Ranking
+from core.analysis.scores import Scores
 from core.data.schema import Column, Target
 
 NUMBER = Target(column=Column(name="y", kind="number"), task="regression")

@@ -36,3 +36,18 @@ def test_a_headerless_upload_is_named_and_trimmed_in_the_editor(visit):
     page.wait_for_timeout(300)
     page.keyboard.press("Enter")
     expect(page.get_by_text("predicts <b>mark</b>")).to_be_visible()
+
+
+def test_a_refusal_far_down_a_phones_page_is_in_sight_until_the_next_step(visit):
+    page = visit("/?example=heart", width=390, height=700)
+    page.get_by_role("tab", name="Columns").click()
+    page.get_by_text("Paste column names").click()
+    page.get_by_role("textbox", name="14 names").fill("a,b")
+    page.get_by_role("button", name="Use these names").click()
+    refusal = page.get_by_text("That is not 14 names but 2")
+    expect(refusal).to_be_visible()
+    page.get_by_text("Open a saved project").first.scroll_into_view_if_needed()
+    expect(page.get_by_role("heading", name="Data")).not_to_be_in_viewport()
+    expect(refusal).to_be_in_viewport(ratio=1)
+    page.get_by_role("tab", name="Tree").dispatch_event("click")
+    expect(refusal).to_be_hidden()

@@ -17,7 +17,7 @@ import sqlglot
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.analysis.scoring import answers, score_file
+from core.analysis.applying import answers, score_file
 from core.analysis.settings import Settings
 from core.data.schema import Column, Schema, Target
 from core.data.source import Source

@@ -11,8 +11,9 @@ from core.analysis.compare.learner import Answers
 from core.analysis.compare.margins import Margins
 from core.analysis.compare.paired import Measure, choose_measure, figure_of, row_credits
 from core.analysis.intervals import row_worth
-from core.analysis.metrics import Scores, evaluate
+from core.analysis.metrics import evaluate
 from core.analysis.sampling import RARE_SHARE, stratified_sample
+from core.analysis.scores import Scores
 from core.data.dataset import Dataset
 from core.data.wording import count
 from core.errors import UserError

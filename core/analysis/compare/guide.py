@@ -7,7 +7,7 @@ import numpy as np
 from core.analysis.compare.entry import Entry
 from core.analysis.compare.results import Results
 from core.analysis.compare.verdict import in_sentence, measure_name
-from core.analysis.metrics import spell
+from core.analysis.scores import spell
 from core.data.wording import listing
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from core.analysis.compare.learner import Answers
 from core.analysis.intervals import Interval
-from core.analysis.metrics import is_imbalanced
+from core.analysis.scores import is_imbalanced
 from core.data.dataset import Dataset
 from core.types import Floats, Frozen, Ints
 

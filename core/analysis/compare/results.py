@@ -6,7 +6,7 @@ from typing import Any
 from core.analysis.compare.entry import Arena, Entry, Failure
 from core.analysis.compare.summary import ComparisonSummary, ModelSummary
 from core.analysis.compare.verdict import Duel, headline
-from core.analysis.metrics import LABELS
+from core.analysis.scores import LABELS
 
 HEADLINE_FIGURES = ("accuracy", "balanced_accuracy", "roc_auc", "rmse", "mae", "r2")
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 from core.analysis.compare.entry import Arena, Entry
 from core.analysis.compare.paired import Difference, Measure, paired_difference
-from core.analysis.metrics import LABELS, spell
+from core.analysis.scores import LABELS, spell
 
 Outcome = Literal["better", "worse", "too close to call"]
 

@@ -75,10 +75,10 @@ class NodeRows:
             condition = branch_condition(split, branch, self.schema, self.above)
             name = describe(condition, self.schema, most=3)
             if branch not in taken:
-                raise UserError(
-                    f"No row here would take the branch “{name}”. "
-                    "Every branch of a split needs at least one row."
-                )
+                empty = f"No row here would take the branch “{name}”."
+                if split.branches and branch not in split.branches:
+                    empty = "One branch has no level."
+                raise UserError(f"{empty} Every branch of a split needs at least one row.")
             children.append(merged(name, sums, taken == branch, search.criterion))
         return Division(self.schema.target.classes, parent, tuple(children))
 

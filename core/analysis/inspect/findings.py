@@ -10,7 +10,7 @@ from core.analysis.inspect.codes import looks_coded
 from core.analysis.inspect.gaps import Gaps, find_gaps
 from core.analysis.inspect.outcome import Outcome
 from core.analysis.inspect.separation import Leak, Ranked, find_leaks, rank_columns
-from core.analysis.metrics import is_imbalanced
+from core.analysis.scores import is_imbalanced
 from core.analysis.settings import Settings
 from core.data.options import ReadOptions
 from core.data.prepare import Prepared

@@ -9,7 +9,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from core.analysis.fitting import fit_tree
-from core.analysis.metrics import evaluate, is_imbalanced
+from core.analysis.metrics import evaluate
+from core.analysis.scores import is_imbalanced
 from core.analysis.settings import Settings
 from core.data.dataset import Dataset
 from core.data.prepare import Prepared, prepare

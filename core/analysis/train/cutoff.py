@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.analysis.metrics import Scores
+from core.analysis.scores import Scores
 from core.data.wording import count
 from core.tree.model import Model
 from core.tree.tree import Tree

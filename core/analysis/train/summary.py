@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from core.analysis.metrics import Scores, is_imbalanced, spell
+from core.analysis.scores import Scores, is_imbalanced, spell
 from core.analysis.train.cutoff import in_words
 from core.analysis.train.importance import Importance
 from core.analysis.train.leaves import LeafTable

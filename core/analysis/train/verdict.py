@@ -3,7 +3,7 @@
 from typing import Literal
 
 from core.analysis.fitting import Fit
-from core.analysis.metrics import is_imbalanced, spell
+from core.analysis.scores import is_imbalanced, spell
 from core.analysis.validation import Validation
 from core.data.wording import count
 from core.types import Bools, Frozen

@@ -35,6 +35,8 @@ def read_delimited(stream: IO[bytes], options: ReadOptions, expected: Expected |
     try:
         grid = _read(text, survey.lines, options, expected)
     except UnicodeError as error:
+        if not survey.sample:
+            raise UserError(f"The text is not {codec}. Choose UTF-8 as its encoding.") from error
         undecoded = isinstance(error, UnicodeDecodeError) and error.object[error.start :]
         sample = undecoded or survey.sample
         question = encoding.which_encoding(f"The text is not all {codec}.", sample)

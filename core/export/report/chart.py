@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.analysis.metrics import spell
+from core.analysis.scores import spell
 from core.export.report.evidence import Size
 
 

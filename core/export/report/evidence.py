@@ -8,7 +8,8 @@ import numpy as np
 from pydantic import Field
 
 from core.analysis.compare.summary import ComparisonSummary
-from core.analysis.metrics import Scores, evaluate_baseline, evaluate_tally
+from core.analysis.metrics import evaluate_baseline, evaluate_tally
+from core.analysis.scores import Scores
 from core.analysis.tally import Tally
 from core.tree.model import Model
 from core.types import Frozen

@@ -7,7 +7,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from core.analysis.metrics import LABELS, spell
+from core.analysis.scores import LABELS, spell
 from core.analysis.settings import Settings
 from core.data.wording import percent
 from core.export.report import words

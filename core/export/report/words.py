@@ -2,7 +2,7 @@
 
 import re
 
-from core.analysis.metrics import Scores, is_imbalanced, spell
+from core.analysis.scores import Scores, is_imbalanced, spell
 from core.analysis.settings import Settings
 from core.analysis.train.cutoff import in_words
 from core.analysis.train.importance import impurity_importance

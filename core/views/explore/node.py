@@ -19,7 +19,7 @@ def threshold_figure(
 ) -> go.Figure:
     column = schema.columns[trial.column]
     edges = on_axis(column, trial.edges)
-    bars = histogram(edges, _series(trial.bars, schema), "%{y:,.4~r}")
+    bars = histogram(column, trial.edges, _series(trial.bars, schema), "%{y:,.4~r}")
     curve = {
         "x": on_axis(column, trial.thresholds),
         "y": trial.gains * measure.scale,
@@ -38,7 +38,7 @@ def threshold_figure(
         steady=True,
         showlegend=bool(schema.target.classes),
         legend={"traceorder": "normal"},
-        hovermode="x",
+        hoverdistance=-1,
         xaxis=axis_of(column) | {"range": [edges[0], edges[-1]]},
         yaxis={"domain": [0, 0.52]},
         yaxis2={

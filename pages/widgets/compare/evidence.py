@@ -40,7 +40,7 @@ def confusion(comparison: Comparison, results: Results) -> None:
     entries = (results.tree, *results.rivals)
     for place, entry in in_pairs(entries):
         with place:
-            figure = confusion_figure({entry.name: entry.scores})
+            figure = confusion_figure(entry.name, entry.scores)
             charts.show(figure, key=f"compare:confusion:{entry.kind}")
 
 

@@ -81,7 +81,7 @@ def _ask(arrival: Arrival, name: str, *, is_new: bool) -> None:
         offer(arrival.workspace.with_settings(settings), arrival.reading)
 
     problem, table = arrival.problem, arrival.table
-    with st.container(border=True):
+    with st.container(border=True, key=None if is_new else "problem-reading"):
         if isinstance(problem, AmbiguousFileError):
             text.say(f"{name} needs an answer before it can be loaded.")
             assumptions.ask(problem.question, arrival.reading, retry, "arrival")

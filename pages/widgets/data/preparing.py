@@ -4,7 +4,7 @@ import streamlit as st
 
 from core.analysis.inspect.overview import missing_costs
 from core.analysis.inspect.treatments import try_treatments
-from core.analysis.metrics import LABELS, spell
+from core.analysis.scores import LABELS, spell
 from core.data.wording import listing
 from pages.widgets import state, text, work
 from pages.widgets.options import CATEGORIES, CATEGORY_MEANINGS

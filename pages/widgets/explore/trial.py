@@ -3,6 +3,7 @@
 import math
 import zlib
 from datetime import UTC, datetime
+from typing import Any
 
 import numpy as np
 import streamlit as st
@@ -40,7 +41,9 @@ def try_a_split(focus: Focus) -> None:
     key = f"explore.try.{zlib.crc32(repr(focus.key).encode())}"
     names = schema.names
     choices = st.container(horizontal=True, vertical_alignment="bottom")
-    column = choices.selectbox("Column", order, format_func=names.__getitem__, key=f"{key}.column")
+    column = choices.selectbox(
+        "Column", order, format_func=names.__getitem__, **_kept(f"{key}.column")
+    )
     with st.container(gap="xsmall"):
         found = work.compute(
             "Trying every cut", "explore.trial", (focus.key, column), lambda: trial(here, column)
@@ -54,6 +57,11 @@ def try_a_split(focus: Focus) -> None:
         else:
             split = _category(focus, found, start, f"{key}.{column}")
     _outcome(focus, split, found.parts)
+
+
+def _kept(key: str) -> dict[str, Any]:
+    """A draft outlasts a look at another tab."""
+    return {"key": key, "persist_state": "session"}
 
 
 def _number(
@@ -119,7 +127,7 @@ def _gaps_go(focus: Focus, found: NumberTrial, start: Split, key: str) -> GapsGo
         format_func=GAPS_GO.__getitem__,
         required=True,
         size="small",
-        key=f"{key}.gaps",
+        **_kept(f"{key}.gaps"),
     )
 
 
@@ -127,7 +135,7 @@ def _category(focus: Focus, found: CategoryTrial, start: Split, key: str) -> Spl
     schema = focus.model.schema
     column = schema.columns[found.column]
     chart = st.container()
-    each = st.toggle("Give each level its own branch", start.n_branches > 2, key=f"{key}.each")
+    each = st.toggle("Give each level its own branch", start.n_branches > 2, **_kept(f"{key}.each"))
     if each and found.one_each:
         split = _one_each(column, found, found.one_each, key)
     else:
@@ -137,7 +145,7 @@ def _category(focus: Focus, found: CategoryTrial, start: Split, key: str) -> Spl
             found.first_branch(start),
             format_func=lambda level: level_name(column, level),
             help="All other levels take the second branch.",
-            key=f"{key}.first",
+            **_kept(f"{key}.first"),
         )
         split = found.split(focus.here, first)
     if found.n_present > len(found.levels):
@@ -162,7 +170,7 @@ def _one_each(column: Column, found: CategoryTrial, best: Split, key: str) -> Sp
         levels,
         index=levels.index(start),
         format_func=lambda level: "Alone" if level == GAPS else f"With {column.levels[level]}",
-        key=f"{key}.gaps",
+        **_kept(f"{key}.gaps"),
     )
     return found.one_each_with(companion)
 

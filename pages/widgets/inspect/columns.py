@@ -4,7 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from core.analysis.inspect.separation import scatter_sample
-from core.analysis.metrics import is_imbalanced
+from core.analysis.scores import is_imbalanced
 from core.data.wording import percent
 from core.views.bars import MOST_BARS, named_bars
 from core.views.inspect_columns import distribution, figures_html

@@ -4,8 +4,8 @@ from pathlib import PurePath
 
 import streamlit as st
 
-from core.analysis.metrics import Scores
-from core.analysis.scoring import FLATTERING, Scored, score_file
+from core.analysis.applying import FLATTERING, Scored, score_file
+from core.analysis.scores import Scores
 from core.data.options import ReadOptions
 from core.data.questions import AmbiguousFileError, Question
 from core.data.source import Source
@@ -98,4 +98,4 @@ def _scores(scores: Scores) -> None:
     st.dataframe(score_table({"This file": scores}, "This file"), hide_index=True)
     if scores.classes:
         with st.container(width=520):
-            charts.show(confusion_figure({"This file": scores}), alt="Actual against predicted")
+            charts.show(confusion_figure("This file", scores), alt="Actual against predicted")

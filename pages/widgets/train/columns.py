@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from core.analysis.metrics import LABELS
+from core.analysis.scores import LABELS
 from core.analysis.train.importance import SHUFFLES, impurity_importance, permutation_importance
 from core.analysis.train.summary import importance_in_words
 from core.views.bars import MOST_BARS

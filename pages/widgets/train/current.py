@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Literal, TypeVar
 
 from core.analysis.fitting import Fit
-from core.analysis.metrics import Scores, evaluate_tally
+from core.analysis.metrics import evaluate_tally
+from core.analysis.scores import Scores
 from core.analysis.settings import Settings
 from core.analysis.tally import Tally
 from core.analysis.train.routed import Routed

@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from core.analysis.metrics import Scores, evaluate_baseline
+from core.analysis.metrics import evaluate_baseline
+from core.analysis.scores import Scores
 from core.analysis.train.summary import scores_in_words
 from core.views import evaluation
 from core.views.evaluation_detail import predicted_figure, residual_figure
@@ -59,7 +60,7 @@ def _classes(found: dict[str, Scores]) -> None:
 def _confusion(found: dict[str, Scores]) -> None:
     for column, (side, one) in zip(st.columns(len(found)), found.items(), strict=True):
         with column:
-            drawn = evaluation.confusion_figure({side: one})
+            drawn = evaluation.confusion_figure(side, one)
             charts.show(drawn, key=f"train.confusion.{side}", alt="Actual against predicted")
     st.caption("Each cell gives its rows, and their share of the actual class.")
 

@@ -3,7 +3,7 @@
 import pandas as pd
 import streamlit as st
 
-from core.analysis.metrics import spell
+from core.analysis.scores import spell
 from core.analysis.train import criteria
 from core.analysis.train.stops import stops
 from core.analysis.train.verdict import accuracy_name

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from core.analysis.metrics import spell
+from core.analysis.scores import spell
 from core.analysis.train import stability as resampling
 from core.analysis.validation import typical_alphas
 from core.views.stability import threshold_figure, votes_table, wins_figure

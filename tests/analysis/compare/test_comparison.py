@@ -17,7 +17,8 @@ from sklearn.svm import LinearSVC
 
 from core.analysis.compare import rivals, tuning
 from core.analysis.compare.guide import guide
-from core.analysis.metrics import evaluate_model, spell
+from core.analysis.metrics import evaluate_model
+from core.analysis.scores import spell
 from core.data.source import Source
 from core.errors import UserError
 from core.threads import observer

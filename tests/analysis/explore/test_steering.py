@@ -110,7 +110,7 @@ def test_the_price_of_stopping_at_the_root_is_the_whole_gain_and_skill(heart):
     edited = changed(heart, edits=steering.make_leaf((), heart.model(), ()))
     paid = steering.price(edited.fit(), edited.settings, 0)
     y = heart.prepared().train.y
-    assert (paid.gain, paid.best_gain) == (0, pytest.approx(heart.model().tree.gain(0)))
+    assert (paid.gain, paid.best_gain) == (0, pytest.approx(heart.model().tree.risk_drop[0]))
     assert paid.before == heart.fit().validation.accuracy[heart.fit().best]
     assert paid.after == pytest.approx(max(y.mean(), 1 - y.mean()))
 

@@ -7,6 +7,7 @@ from core.analysis.explore.regions import Backdrop, regions
 from core.analysis.explore.trial import GAPS, trial
 from core.analysis.settings import Settings
 from core.data.source import Source
+from core.errors import UserError
 from core.workspace import Workspace
 
 
@@ -83,3 +84,9 @@ def test_regions_are_cut_where_the_tree_cuts():
     assert model.outcomes[both.leaves].tolist() == [[0, 0], [1, 2]]
     assert both.fixed == ""
     assert regions(model, backdrop, (0,)).fixed == "petal_width = 1.3"
+
+
+def test_a_branch_left_without_levels_is_refused_as_that(here):
+    found = trial(here, here.schema.names.index("chest_pain"))
+    with pytest.raises(UserError, match="One branch has no level"):
+        here.divide(found.split(here, []), found.parts)

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.metrics import f1_score
 
-from core.analysis.metrics import Scores
+from core.analysis.scores import Scores
 from core.analysis.train.cutoff import TradeOff, cutoff_for_costs, implied_cost, in_words
 from core.tree.model import Model
 

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from core.analysis.metrics import LABELS, Scores, evaluate_model, spell
+from core.analysis.metrics import evaluate_model
+from core.analysis.scores import LABELS, Scores, spell
 from core.data.dataset import Dataset
 from core.data.options import ReadOptions
 from core.data.reader import read_for_scoring

@@ -4,7 +4,7 @@ import pytest
 from sklearn.tree import DecisionTreeRegressor
 
 from core import link
-from core.analysis.scoring import score_file
+from core.analysis.applying import score_file
 from core.analysis.settings import Settings
 from core.data.options import ReadOptions
 from core.data.source import Source
