@@ -11,7 +11,7 @@ from benchmarks.browser import IDLE
 
 Act = Callable[[], object]
 
-TURNS = 7
+TURNS = 11
 WATCH = """
 window.watch = {start: 0, end: 0, ran: false};
 const painted = () => requestAnimationFrame(() => setTimeout(() => watch.end = performance.now()));

@@ -26,6 +26,8 @@ LARGEST = 1e15
 """Beyond this, squares overflow the float32 that forests and libsvm work in."""
 FITTING_CELLS = 1_000_000
 CHUNK_CELLS = 500_000
+DOUBLE_CELLS = 20_000_000
+"""More inputs than this are held in single precision, to spare memory."""
 MOST_LEVELS = 100
 MOST_LEVEL_INPUTS = 2_000
 
@@ -105,7 +107,10 @@ class Inputs:
 
     def matrix(self, X: Floats, rows: Ints) -> Floats:
         """The inputs of any number of rows, stored row by row as the solvers want them."""
-        matrix = np.empty((len(rows), self.width))
+        shape = len(rows), self.width
+        matrix: Floats = np.empty(
+            shape, np.float32 if np.prod(shape) > DOUBLE_CELLS else np.float64
+        )
 
         def fill(part: slice) -> None:
             matrix[part] = self.of(X, rows[part])
