@@ -7,6 +7,7 @@ import streamlit as st
 
 from core.data.preview import COLUMNS, first_rows
 from core.data.table import Table
+from core.data.wording import count
 from core.export.spreadsheet import to_csv
 from core.types import Ints
 
@@ -20,9 +21,14 @@ def show_rows(table: Table, rows: Ints | range, first: Sequence[str] = ()) -> No
         placeholder="–",
         column_config={name: st.column_config.DateColumn() for name in days},
     )
-    part = f"The first {len(shown):,} of" if len(shown) < len(rows) else "All"
-    wide = f", and {COLUMNS} of {len(table.columns):,} columns" * (len(table.columns) > COLUMNS)
-    st.caption(f"{part} {len(rows):,} rows{wide}. A dash is a missing value.")
+    st.caption(f"{extent(len(shown), len(rows), len(table.columns))} A dash is a missing value.")
+
+
+def extent(shown: int, rows: int, columns: int) -> str:
+    """How much of some rows a preview holds."""
+    part = f"The first {shown:,} of" if shown < rows else "All"
+    wide = f", and {COLUMNS} of {columns:,} columns" * (columns > COLUMNS)
+    return f"{part} {count(rows, 'row')}{wide}."
 
 
 def download_rows(table: Table, rows: Ints, name: str) -> None:

@@ -60,6 +60,7 @@ def _warm_up() -> None:
     warm_up()
     # The libraries' objects live for ever, so later collections need not walk them.
     gc.freeze()
+    gc.set_threshold(2_000)  # The command line raises it, which suits only a short process.
 
 
 def _keep_house() -> None:

@@ -8,6 +8,8 @@ import pandas as pd
 from core.analysis.compare.entry import Entry
 from core.analysis.compare.verdict import in_sentence
 from core.data.dataset import Dataset
+from core.data.preview import ROWS, first_rows
+from core.data.table import Table
 from core.types import Floats, Ints
 
 
@@ -35,12 +37,16 @@ class Disagreement:
         ) + (f" Both are wrong on {neither:,}." if neither else "")
 
     def table(
-        self, frame: pd.DataFrame, judged: Dataset, pair: tuple[Entry, Entry], most: int | None
+        self, source: Table, judged: Dataset, pair: tuple[Entry, Entry], *, whole: bool
     ) -> pd.DataFrame:
-        """The first rows with their answers, then their own cells from the table's frame."""
-        rows, target = self.rows[:most], judged.schema.target
+        """The rows with their answers, then their own cells. Unless `whole`, only a preview."""
+        rows, target = self.rows if whole else self.rows[:ROWS], judged.schema.target
         answers = {"Actual": judged.y[rows]} | {entry.name: entry.predicted[rows] for entry in pair}
-        cells = frame.take(judged.row_ids[rows])[judged.schema.names].reset_index(drop=True)
+        names, positions = judged.schema.names, judged.row_ids[rows]
+        cells = (
+            source.frame[names].take(positions) if whole else first_rows(source, positions, names)
+        )
+        cells = cells.iloc[:, : len(names)].reset_index(drop=True)
         front = pd.DataFrame({"Row": judged.row_ids[rows] + 1} | answers)
         if target.classes:
             for name, codes in answers.items():

@@ -15,9 +15,6 @@ from pages.widgets import charts, grids, state, text
 
 T = TypeVar("T")
 
-SHOWN_CELLS = 20_000
-SHOWN_ROWS = 200
-
 
 def curves(comparison: Comparison, results: Results) -> None:
     scores = {entry.name: entry.scores for entry in (results.tree, *results.rivals)}
@@ -58,17 +55,18 @@ def folds(comparison: Comparison, results: Results) -> None:
 def disagreements(comparison: Comparison, results: Results) -> None:
     others = {entry.name: entry for entry in results.entries[1:]}
     other = others[st.selectbox("Your tree against", list(others), key="compare:other", width=260)]
-    judged, frame, pair = results.arena.judged, state.table().frame, (results.tree, other)
+    judged, table, pair = results.arena.judged, state.table(), (results.tree, other)
     found = comparison.disagreement(*pair)
     text.say(found.sentence(judged, other.name))
     if not len(found.rows):
         return
-    shown = min(SHOWN_ROWS, max(10, SHOWN_CELLS // judged.X.shape[1]))
-    st.dataframe(found.table(frame, judged, pair, shown), hide_index=True, placeholder="")
-    if len(found.rows) > shown:
-        st.caption(f"The first {shown:,} of {len(found.rows):,} rows.")
+    shown = found.table(table, judged, pair, whole=False)
+    st.dataframe(shown, hide_index=True, placeholder="")
+    st.caption(grids.extent(len(shown), len(found.rows), len(judged.schema.columns)))
     grids.download(
-        "Download them all", lambda: found.table(frame, judged, pair, None), "disagreements.csv"
+        "Download them all",
+        lambda: found.table(table, judged, pair, whole=True),
+        "disagreements.csv",
     )
 
 

@@ -205,7 +205,9 @@ def test_disagreements_are_the_tables_own_rows(workspace_of, simulated, contest)
     comparison = contest(workspace)
     pair = comparison.results().entries[:2]
     found = comparison.disagreement(*pair)
-    table = found.table(workspace.table().frame, comparison.arena.judged, pair, None)
+    table = found.table(workspace.table(), comparison.arena.judged, pair, whole=True)
+    preview = found.table(workspace.table(), comparison.arena.judged, pair, whole=False)
+    assert preview.to_csv() == table.head(100).to_csv()
     assert len(table) == (pair[0].predicted != pair[1].predicted).sum() > 0
     assert (table["Your tree"] != table["Linear SVM"]).all()
     assert table["Actual"].tolist() == frame["target"][table["Row"] - 1].tolist()
