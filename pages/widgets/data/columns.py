@@ -1,4 +1,4 @@
-"""The editable table of columns, pasted names, and one column's markers and spellings."""
+"""The editable table of columns, pasted names, and missing markers and spellings."""
 
 from collections.abc import Callable
 from typing import Any, get_args
@@ -24,7 +24,8 @@ def section() -> None:
     with st.expander("Paste column names", expanded=state.table().columns[0].name == "column_1"):
         _paste()
     _editor()
-    with st.expander("Missing markers and spellings of one column"):
+    with st.expander("Missing markers and spellings"):
+        _every_column()
         _one_column()
 
 
@@ -103,9 +104,25 @@ def _unapplied(key: str, frame: pd.DataFrame) -> dict[int, dict[str, Any]]:
     }
 
 
+def _every_column() -> None:
+    options = state.workspace().settings.reading
+    st.multiselect(
+        "Also missing, in every column",
+        options.markers,
+        accept_new_options=True,
+        placeholder="Type one, such as -999",
+        help="Blank, ?, NA, N/A, null and the like already count as missing.",
+        **state.tied(
+            "reading.markers",
+            list(options.markers),
+            lambda markers: reading.apply(options.replace(markers=markers)),
+        ),
+    )
+
+
 def _one_column() -> None:
     table, options = state.table(), state.workspace().settings.reading
-    name = st.selectbox("Column", [column.name for column in table.columns])
+    name = st.selectbox("Or in one column", [column.name for column in table.columns])
     column, own = find_column(table, name), options.column(name)
 
     def tied(option: str, choices: dict[str, bool | None], value: bool | None) -> dict[str, Any]:

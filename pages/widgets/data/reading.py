@@ -41,16 +41,3 @@ def section() -> None:
                 lines.code("\n".join(table.preview), language=None)
     with assumed:
         assumptions.controls(options, table, apply, "reading")
-        st.multiselect(
-            "Also missing",
-            options.markers,
-            accept_new_options=True,
-            placeholder="Type one, such as -999",
-            help="Blank, ?, NA, N/A, null and the like already count as missing. "
-            "These are added for every column; the Columns tab sets them for one.",
-            **state.tied(
-                "reading.markers",
-                list(options.markers),
-                lambda markers: apply(options.replace(markers=markers)),
-            ),
-        )
