@@ -11,16 +11,20 @@ from core.data.wording import count
 from core.export.spreadsheet import to_csv
 from core.types import Ints
 
+MEASURED = 16
+
 
 def show_rows(table: Table, rows: Ints | range, first: Sequence[str] = ()) -> None:
     """The first few of the rows, with the columns named in `first` at the left."""
     shown = first_rows(table, rows, first)
     days = [c.name for c in table.columns if c.kind == "date" and not c.timed and c.name in shown]
-    st.dataframe(
-        shown,
-        placeholder="–",
-        column_config={name: st.column_config.DateColumn() for name in days},
-    )
+    # The grid would measure every column's cells, even of those far out of sight.
+    sizes = {
+        name: st.column_config.Column(width=min(250, max(110, 8 * len(name))))
+        for name in shown.columns[MEASURED:]
+    }
+    dates = {name: st.column_config.DateColumn() for name in days}
+    st.dataframe(shown, placeholder="–", column_config=sizes | dates)
     st.caption(f"{extent(len(shown), len(rows), len(table.columns))} A dash is a missing value.")
 
 
