@@ -204,10 +204,8 @@ class Search:
         counts: Counts = _NO_COUNTS,
         least: Floats | float = -np.inf,
     ) -> Found:
-        found, scratch = (
-            Found.nothing(len(nodes.start), len(rows.ids)),
-            self._scratch(len(rows.ids)),
-        )
+        found = Found.nothing(len(nodes.start), len(rows.ids))
+        scratch = self._scratch(len(rows.ids))
         found.score[:] = least
         scan(self.bins, rows, nodes, which, columns, draws, counts, self.rules, scratch, found)
         return found

@@ -9,11 +9,11 @@ from core.views.style import ACCENT, PALETTE, figure, letter_widths, plain, shor
 
 MOST_BARS = 15
 LONGEST_NAME = 24
-_BOTTOM_RIGHT = {"x": 1, "xref": "paper", "xanchor": "right", "y": 0, "yref": "paper"} | {
-    "yanchor": "top",
-    "yshift": -30,
+_BOTTOM_RIGHT = {
+    "x": 1, "xref": "paper", "xanchor": "right",
+    "y": 0, "yref": "paper", "yanchor": "top", "yshift": -30,
     "showarrow": False,
-}
+}  # fmt: skip
 
 
 def named_axis(names: Sequence[str], longest: int = LONGEST_NAME) -> dict[str, Any]:

@@ -52,8 +52,7 @@ def distribution(profile: Profile, target: Target, *, within_class: bool = False
     """
     found, column = profile.distribution, profile.column
     counts = found.counts.astype(np.float64)
-    one_series = [("Rows", counts[:, 0], translucent(ACCENT, 0.55))]
-    series = class_series(counts, target.classes) if target.classes else one_series
+    series = class_series(counts, target.classes, translucent(ACCENT, 0.55))
     if within_class:
         series = [(name, rows / (rows.sum() or 1), colour) for name, rows, colour in series]
     amount = "%{y:.1%} of the class" if within_class else "%{y:,} rows"

@@ -60,8 +60,9 @@ def size_figure(fit: Fit, scores: Validation, steps: list[int], step: int, score
         showlegend=False,
         annotations=[KEY],
         margin={"l": 62, "r": 36, "t": 30, "b": 44},
-        xaxis=axis | {"automargin": False},
-        yaxis=_score_axis(fit, score) | {"automargin": False},
+        steady=True,
+        xaxis=axis,
+        yaxis=_score_axis(fit, score),
     )
 
 

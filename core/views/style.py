@@ -91,8 +91,15 @@ def figure(
     return go.Figure(list(traces), shared)
 
 
-def class_series(amounts: Floats, classes: Sequence[str]) -> list[tuple[str, Floats, str]]:
-    """The name, column of `amounts` and colour of the largest classes, then of all the rest."""
+def class_series(
+    amounts: Floats, classes: Sequence[str], alone: str = ACCENT
+) -> list[tuple[str, Floats, str]]:
+    """The name, column of `amounts` and colour of the largest classes, then of all the rest.
+
+    Regression has one series, in the colour `alone`.
+    """
+    if not classes:
+        return [("Rows", amounts[:, 0], alone)]
     totals = amounts.sum(axis=0)
     most = min(MOST_SERIES, np.count_nonzero(totals))
     shown = np.sort(np.argsort(-totals, kind="stable")[:most])

@@ -7,9 +7,8 @@ from core.analysis.explore.arithmetic import Measure
 from core.analysis.explore.trial import GAPS, CategoryTrial, NumberTrial
 from core.data.schema import Column, Schema
 from core.tree.split import Split
-from core.types import Floats
 from core.views.axes import axis_of, histogram, on_axis, rule
-from core.views.style import ACCENT, HIGHLIGHT, NEUTRAL, class_series, figure, plain
+from core.views.style import HIGHLIGHT, NEUTRAL, class_series, figure, plain
 
 MOST_LABELS = 24
 
@@ -19,7 +18,9 @@ def threshold_figure(
 ) -> go.Figure:
     column = schema.columns[trial.column]
     edges = on_axis(column, trial.edges)
-    bars = histogram(column, trial.edges, _series(trial.bars, schema), "%{y:,.4~r}")
+    bars = histogram(
+        column, trial.edges, class_series(trial.bars, schema.target.classes), "%{y:,.4~r}"
+    )
     curve = {
         "x": on_axis(column, trial.thresholds),
         "y": trial.gains * measure.scale,
@@ -77,7 +78,7 @@ def levels_figure(trial: CategoryTrial, split: Split, schema: Schema, weighted: 
     return figure(
         [
             bar | {"y": rows, "name": name, "marker": {"color": colour}}
-            for name, rows, colour in _series(trial.bars[order], schema)
+            for name, rows, colour in class_series(trial.bars[order], schema.target.classes)
         ],
         x=column.name,
         y="Weighted rows" if weighted else "Rows",
@@ -88,8 +89,3 @@ def levels_figure(trial: CategoryTrial, split: Split, schema: Schema, weighted: 
         barmode="stack",
         xaxis={"tickvals": place, "ticktext": labels, "showticklabels": len(labels) <= MOST_LABELS},
     )
-
-
-def _series(bars: Floats, schema: Schema) -> list[tuple[str, Floats, str]]:
-    classes = schema.target.classes
-    return class_series(bars, classes) if classes else [("Rows", bars[:, 0], ACCENT)]
