@@ -1,8 +1,11 @@
-"""The installed package: `from treelens.core import TreeClassifier, TreeRegressor`."""
+"""The installed package. Its public names are those of `treelens.core`."""
 
-import sys
-from pathlib import Path
+from typing import Any
 
-# The code imports itself as `core`, the one name that the kernels' cache records. Last on the
-# path, this folder hides none of the user's own modules.
-sys.path.append(str(Path(__file__).parent))
+from . import core
+
+__all__ = core.__all__
+
+
+def __getattr__(name: str) -> Any:
+    return getattr(core, name)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 
 def main() -> None:
-    # As under `streamlit run`, the code is imported as `core`, the name in the kernels' cache.
+    # The pages import the code as `core`, and must find the very modules that the command has.
     sys.path.insert(0, str(Path(__file__).parent))
     from core import cli
 

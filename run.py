@@ -61,7 +61,7 @@ def main(arguments: list[str]) -> None:
     install(requirements(testing=testing))
     if testing:
         # Otherwise each of pytest's workers would compile the same kernels.
-        warm_up = "from core.opening import warm_up; warm_up()"
+        warm_up = "from core.study.link import warm_up; warm_up()"
         step("Compiling the tree engine", "See the error above.", PYTHON, "-c", warm_up)
         os.chdir(ROOT)
         become("-m", "pytest", "-n=auto", "--maxprocesses=4", "--dist=loadfile", *arguments[1:])

@@ -20,10 +20,10 @@ from benchmarks import rpart, tables
 from benchmarks.harness import race, report, seconds
 from core import TreeClassifier, TreeRegressor
 from core.analysis.fitting import fit_tree
-from core.analysis.settings import Settings
 from core.data.source import Source
-from core.threads import CORES
-from core.workspace import Workspace
+from core.runtime.threads import CORES
+from core.settings import Settings
+from core.study.study import Study
 
 
 def three_ways(title: str, X: Any, y: Any, weight: Any = None, **parameters: Any) -> list[Any]:
@@ -80,7 +80,7 @@ def pruning_table(title: str, source: Source) -> None:
         "growth.level_penalty": False,
     }
     settings = Settings().set(changes)
-    train = Workspace(source, settings).prepared().train
+    train = Study(source, settings).prepared().train
     theirs = rpart.fit(train, train.take(np.arange(10)), rpart.FOR_SPEED).seconds
     ours = seconds(lambda: fit_tree(train, settings))
     report(f"Full tree and 10-fold pruning table, {title}", ours, {"rpart": theirs})

@@ -26,7 +26,7 @@ import psutil
 from benchmarks.browser import TREELENS, Server, serving
 from benchmarks.floor_page import FLOOR
 from benchmarks.visitor import Visitor, visiting
-from core.limits import MB, PUBLIC
+from core.runtime.limits import MB, PUBLIC
 
 PAGES = ("", "inspect", "explore", "train", "compare", "predict", "share")
 EXAMPLES = ("heart", "penguins", "drug", "balance")

@@ -20,8 +20,8 @@ from benchmarks import rpart
 from core.data.dataset import Dataset
 from core.data.examples import EXAMPLES
 from core.data.source import Source
+from core.study.study import Study
 from core.types import Floats
-from core.workspace import Workspace
 
 TUNED_ON: dict[str, dict[str, Any]] = {
     "adult.data": {"target": "column_15"},
@@ -43,17 +43,17 @@ CHECKED_ON: dict[str, dict[str, Any]] = {
 }
 
 
-def treelens(workspace: Workspace) -> tuple[Floats, int]:
+def treelens(workspace: Study) -> tuple[Floats, int]:
     model = workspace.model()
     return model.probabilities(workspace.prepared().test.X), model.tree.n_leaves
 
 
-def rpart_one_se(workspace: Workspace) -> tuple[Floats, int]:
+def rpart_one_se(workspace: Study) -> tuple[Floats, int]:
     result = rpart.fit(workspace.prepared().train, workspace.prepared().test, rpart.FOR_QUALITY)
     return result.probabilities, result.leaves
 
 
-def scikit_learn_one_se(workspace: Workspace) -> tuple[Floats, int]:
+def scikit_learn_one_se(workspace: Study) -> tuple[Floats, int]:
     def simplest(results: dict[str, Floats]) -> int:
         mean, error = results["mean_test_score"], results["std_test_score"] / np.sqrt(5)
         return int(np.flatnonzero(mean >= mean.max() - error[mean.argmax()])[-1])
@@ -77,7 +77,7 @@ def _one_hot(data: Dataset) -> Floats:
     )
 
 
-def score(workspace: Workspace, method: Callable[[Workspace], tuple[Floats, int]]) -> Floats:
+def score(workspace: Study, method: Callable[[Study], tuple[Floats, int]]) -> Floats:
     figures = []
     for seed in range(5):
         split = workspace.with_settings(workspace.settings.set({"preparation.seed": seed}))
@@ -88,10 +88,8 @@ def score(workspace: Workspace, method: Callable[[Workspace], tuple[Floats, int]
     return np.mean(figures, axis=0)
 
 
-def open_table(folder: Path, name: str, preparation: dict[str, Any]) -> Workspace:
-    opened = Workspace(
-        EXAMPLES[name].source() if name in EXAMPLES else Source.from_path(folder / name)
-    )
+def open_table(folder: Path, name: str, preparation: dict[str, Any]) -> Study:
+    opened = Study(EXAMPLES[name].source() if name in EXAMPLES else Source.from_path(folder / name))
     return opened.with_settings(opened.settings.set({"preparation": preparation}))
 
 

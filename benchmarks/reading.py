@@ -17,9 +17,9 @@ import pandas as pd
 
 from benchmarks.harness import race, seconds
 from benchmarks.tables import fraud_frame, write_csv
-from core.data.reader import read_table
 from core.data.source import Source
-from core.limits import MB
+from core.reading.reader import read_table
+from core.runtime.limits import MB
 
 ROWS = 280_000
 

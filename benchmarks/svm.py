@@ -13,15 +13,15 @@ from snapml import SupportVectorMachine
 
 from benchmarks.harness import report, seconds
 from benchmarks.tables import FRAUD_TRAINING_ROWS, fraud_shaped
-from core.analysis.compare.inputs import Inputs
-from core.analysis.compare.learner import Problem
-from core.analysis.compare.recipe import Recipe
-from core.analysis.compare.rivals import train_rival
-from core.analysis.compare.svm import fit_linear
+from core.analysis.comparison.inputs import Inputs
+from core.analysis.comparison.learner import Problem
+from core.analysis.comparison.recipe import Recipe
+from core.analysis.comparison.rivals import train_rival
+from core.analysis.comparison.svm import fit_linear
 from core.analysis.sampling import row_weights
-from core.analysis.settings import Settings
 from core.data.dataset import Dataset
 from core.data.schema import Column, Schema, Target
+from core.settings import Settings
 
 TEST_ROWS = 854_421
 

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from core.tree.estimators import TreeClassifier, TreeRegressor
+    from .estimators import TreeClassifier, TreeRegressor
 
 __all__ = ["TreeClassifier", "TreeRegressor"]
 
@@ -11,7 +11,7 @@ __all__ = ["TreeClassifier", "TreeRegressor"]
 def __getattr__(name: str) -> Any:
     # Imported on first use, so that commands which fit nothing start without scikit-learn.
     if name in __all__:
-        from core.tree import estimators
+        from . import estimators
 
         return getattr(estimators, name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,5 +1,5 @@
 """`python -m core` is the command line in a checkout."""
 
-from core.cli import start
+from .cli import start
 
 start()

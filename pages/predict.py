@@ -3,14 +3,14 @@
 import streamlit as st
 
 from core.analysis.explanation import leaf_of
-from core.tree.model import Model
-from core.workspace_file import typical_of
+from core.study.saving import typical_of
+from core.tree.model import TreeModel
 from pages.widgets import layout, state, work
 from pages.widgets.predict import answer, batch, form
 from pages.widgets.tree_view import tree_view
 
 
-def one_case(model: Model) -> None:
+def one_case(model: TreeModel) -> None:
     workspace = state.workspace()
     typical = work.compute(
         "Summarising the columns",

@@ -4,9 +4,9 @@ from urllib.parse import urlencode
 
 import streamlit as st
 
-from core import link
-from core.data.wording import count
 from core.export.images import NEEDS_EXTRA, can_draw
+from core.study import link
+from core.wording import count
 from pages.widgets import layout, saving, state, text
 from pages.widgets.share import code
 from pages.widgets.share.files import Files

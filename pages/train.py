@@ -5,8 +5,8 @@ from typing import Literal
 
 import streamlit as st
 
-from core.analysis.train.verdict import Finding, verdict
-from core.data.wording import count
+from core.analysis.verdict import Finding, verdict
+from core.wording import count
 from pages.widgets import layout, state, text
 from pages.widgets.heading import heading
 from pages.widgets.train import size

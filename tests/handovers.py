@@ -6,11 +6,11 @@ import re
 import numpy as np
 import pandas as pd
 
-from core.analysis.settings import Settings
 from core.data.source import Source
 from core.export.formats import FORMATS, Handover
 from core.export.report.evidence import gather
-from core.workspace import Workspace
+from core.settings import Settings
+from core.study.study import Study
 
 WHOLE = {"preparation.test_size": 0, "growth.min_samples_leaf": 1, "alpha": 0, "folds": 2}
 AWKWARD = ["</script><b>", 'say "hi"', "back\\slash \\N", "R&D &amp; co", "好瓜", "{{ x }}", "<!--"]
@@ -22,7 +22,7 @@ def grown(table, **changes):
     source = Source.from_bytes("table.csv", frame.to_csv(index=False).encode())
     changes = {name.replace("__", "."): value for name, value in changes.items()}
     target = {"preparation.target": frame.columns[-1]}
-    return Workspace(source, Settings().set(WHOLE | target | changes))
+    return Study(source, Settings().set(WHOLE | target | changes))
 
 
 def exported(workspace, name="html", comparison=None, **choices):

@@ -6,17 +6,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from core.analysis.metrics import evaluate_model
-from core.analysis.scores import LABELS, Scores, spell
-from core.data.dataset import Dataset
-from core.data.options import ReadOptions
-from core.data.reader import read_for_scoring
-from core.data.schema import UNSEEN, Column
-from core.data.source import Source
-from core.data.wording import count, listing
-from core.tree.conditions import rule
-from core.tree.model import Model
-from core.types import Bools, Floats, Ints
+from ..data.dataset import Dataset
+from ..data.options import ReadOptions
+from ..data.schema import UNSEEN, Column
+from ..data.source import Source
+from ..present.conditions import rule
+from ..present.scores import LABELS, spell
+from ..reading.reader import read_for_scoring
+from ..tree.model import TreeModel
+from ..types import Bools, Floats, Ints
+from ..wording import count, listing
+from .metrics import evaluate_model
+from .scores import Scores
 
 LEVELS_IN_A_RULE = 20
 """A rule is repeated on every row, so a longer list of categories is cut short."""
@@ -47,13 +48,13 @@ class Scored:
         return f"{done} Scored on {which} of them: {', '.join(figures)}."
 
 
-def answers(model: Model) -> list[Any]:
+def answers(model: TreeModel) -> list[Any]:
     """What each node predicts, as exports give it: a class's name, or a number in full."""
     classes = model.schema.target.classes
     return [classes[int(outcome)] if classes else outcome for outcome in model.outcomes.tolist()]
 
 
-def score_file(model: Model, source: Source, options: ReadOptions) -> Scored:
+def score_file(model: TreeModel, source: Source, options: ReadOptions) -> Scored:
     model = model.narrowed
     table = read_for_scoring(source, model.schema, options)
     X = model.schema.encode(table.frame)
@@ -101,7 +102,7 @@ def _surprises(column: Column, values: pd.Series, encoded: Floats) -> list[tuple
     return found
 
 
-def _rules(model: Model, leaves: Ints, surprises: dict[str, Bools]) -> pd.Categorical:
+def _rules(model: TreeModel, leaves: Ints, surprises: dict[str, Bools]) -> pd.Categorical:
     """Each row's rule, with a remark where the row meets it only by a default route."""
     reached = np.bincount(leaves, minlength=len(model.tree)) > 0
     texts = [
@@ -128,7 +129,7 @@ def _free_name(name: str, frame: pd.DataFrame) -> str:
     return name
 
 
-def _judge(model: Model, X: Floats, labels: pd.Series) -> tuple[Scores | None, list[str]]:
+def _judge(model: TreeModel, X: Floats, labels: pd.Series) -> tuple[Scores | None, list[str]]:
     target = model.schema.target
     y = target.encode(labels)
     strange = (y == UNSEEN) & bool(target.classes)

@@ -14,12 +14,13 @@ from decimal import Decimal
 
 import numpy as np
 
-from core.analysis.explanation import leaf_of
-from core.analysis.typical import Typical
-from core.data.schema import UNSEEN
-from core.tree.conditions import Condition, branch_condition, describe
-from core.tree.model import Model
-from core.types import Bools, Floats
+from ..data.schema import UNSEEN
+from ..present.conditions import describe
+from ..tree.conditions import Condition, branch_condition
+from ..tree.model import TreeModel
+from ..types import Bools, Floats
+from .explanation import leaf_of
+from .typical import Typical
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,9 @@ class Change:
     size: float
 
 
-def smallest_changes(model: Model, case: Floats, typical: Mapping[str, Typical]) -> list[Change]:
+def smallest_changes(
+    model: TreeModel, case: Floats, typical: Mapping[str, Typical]
+) -> list[Change]:
     """The nearest other class or, for regression, the nearest higher and lower predictions."""
     now = model.outcomes[leaf_of(model, case)]
     goals = [model.outcomes > now, model.outcomes < now]
@@ -48,7 +51,7 @@ def smallest_changes(model: Model, case: Floats, typical: Mapping[str, Typical])
 
 
 def nearest(
-    model: Model, case: Floats, typical: Mapping[str, Typical], wanted: Bools
+    model: TreeModel, case: Floats, typical: Mapping[str, Typical], wanted: Bools
 ) -> Change | None:
     """The least change that leads to a wanted leaf, or None if no case could reach one."""
     tree, columns = model.tree, model.schema.columns
@@ -95,7 +98,7 @@ def _size(condition: Condition, case: Floats, typical: Typical) -> float:
     return min(0.0 if value == bound else abs(value - bound) for bound in bounds) / typical.spread
 
 
-def _move(model: Model, condition: Condition, case: Floats, typical: Typical) -> Move:
+def _move(model: TreeModel, condition: Condition, case: Floats, typical: Typical) -> Move:
     now = float(case[condition.column])
     if condition.only_missing:
         value = math.nan

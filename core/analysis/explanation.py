@@ -8,12 +8,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from core.data.schema import UNSEEN
-from core.data.wording import count, listing, percent
-from core.tree.conditions import branch_condition, describe
-from core.tree.model import Model
-from core.tree.split import ABSENT
-from core.types import Floats
+from ..data.schema import UNSEEN
+from ..present.conditions import describe
+from ..tree.conditions import branch_condition
+from ..tree.model import TreeModel
+from ..tree.split import ABSENT
+from ..types import Floats
+from ..wording import count, listing, percent
 
 FEW_ROWS = 20
 """A leaf with fewer training rows than this is thin evidence."""
@@ -27,18 +28,18 @@ class Reason:
     """How the training rows that agree so far differ from those before."""
 
 
-def case_of(model: Model, frame: pd.DataFrame, row: int) -> Floats:
+def case_of(model: TreeModel, frame: pd.DataFrame, row: int) -> Floats:
     """One of a table's rows as a case."""
     columns = (column.model_copy(update={"fill": None}) for column in model.schema.columns)
     return np.array([c.encode(frame[c.name].iloc[row : row + 1])[0] for c in columns], np.float64)
 
 
-def leaf_of(model: Model, case: Floats) -> int:
+def leaf_of(model: TreeModel, case: Floats) -> int:
     fills = [np.nan if column.fill is None else column.fill for column in model.schema.columns]
     return int(model.tree.apply(np.where(np.isnan(case), fills, case).reshape(1, -1))[0])
 
 
-def support(model: Model, leaf: int) -> str:
+def support(model: TreeModel, leaf: int) -> str:
     """The training rows behind a prediction, and why the largest class may not be the answer."""
     tree, target = model.tree, model.schema.target
     rows = int(tree.rows[leaf])
@@ -58,13 +59,13 @@ def support(model: Model, leaf: int) -> str:
     return words + (" With so few rows, it is uncertain." if rows < FEW_ROWS else "")
 
 
-def reasons(model: Model, case: Floats) -> list[Reason]:
+def reasons(model: TreeModel, case: Floats) -> list[Reason]:
     """One for each split on the way from the root. A tree of one leaf has none."""
     nodes = model.tree.lineage(leaf_of(model, case))
     return [Reason(_fact(model, node, case), _effect(model, node, nodes[-1])) for node in nodes[1:]]
 
 
-def _fact(model: Model, node: int, case: Floats) -> str:
+def _fact(model: TreeModel, node: int, case: Floats) -> str:
     split = model.tree.splits.at(int(model.tree.parent[node]))
     column, value = model.schema.columns[split.column], float(case[split.column])
     condition = branch_condition(split, model.tree.branch(node), model.schema)
@@ -89,7 +90,7 @@ def _fact(model: Model, node: int, case: Floats) -> str:
     return f"{known}, which is {sides[model.tree.branch(node)]} {column.spell(split.threshold)}"
 
 
-def _effect(model: Model, node: int, leaf: int) -> str:
+def _effect(model: TreeModel, node: int, leaf: int) -> str:
     tree, parent = model.tree, int(model.tree.parent[node])
     if model.schema.target.classes:
         what = f"the {'weighted ' * tree.is_weighted}share of {model.label(leaf)}"

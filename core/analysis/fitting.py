@@ -1,28 +1,24 @@
 """From training rows and settings to a tree, its pruning path and their cross-validation."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
 
 import numpy as np
 
-from core.analysis.folds import make_folds
-from core.analysis.settings import Alpha, Settings
-from core.analysis.validation import Fold, Validation, typical_alphas, validate
-from core.data.dataset import Dataset
-from core.errors import UserError
-from core.limits import limits
-from core.threads import checkpoint, parallel_map
-from core.tree.edits import Edit
-from core.tree.grower import Pin, grow
-from core.tree.model import Model
-from core.tree.pruning import PruningPath
-from core.tree.routing import branches_taken
-from core.tree.search import Search
-from core.tree.split import Path
-from core.tree.tree import Tree
-from core.types import Floats, Ints
+from ..data.dataset import Dataset
+from ..data.resampling import make_folds
+from ..runtime.limits import limits
+from ..runtime.threads import checkpoint, parallel_map
+from ..settings import Alpha, Settings
+from ..tree.edits import pins_for
+from ..tree.grower import grow
+from ..tree.model import TreeModel
+from ..tree.pruning import PruningPath
+from ..tree.search import Search
+from ..tree.tree import Tree
+from ..types import Floats, Ints
+from .validation import Fold, Validation, typical_alphas, validate
 
 SMALL_TABLE_ROWS = 50
 """With fewer training rows, cross-validation is too noisy to rule out every split."""
@@ -82,10 +78,10 @@ class Fit:
             return self.best if alpha == "best" else self.one_se
         return self.path.step(alpha)
 
-    def model(self, alpha: Alpha, cutoff: float | None = None) -> Model:
+    def model(self, alpha: Alpha, cutoff: float | None = None) -> TreeModel:
         two_classes = self.train.n_classes == 2
         tree = self.path.subtree(self.step(alpha))
-        return Model(self.train.schema, tree, cutoff if two_classes else None)
+        return TreeModel(self.train.schema, tree, cutoff if two_classes else None)
 
     def held_out(self, alpha: Alpha) -> Floats:
         """For each training row, the leaf value given it by the fold's tree that never saw it."""
@@ -115,37 +111,3 @@ def fit_tree(train: Dataset, settings: Settings) -> Fit:
     validation = validate(path, folds, train.y, weights, train.groups) if folds else None
     notes = (note,) if note else ()
     return Fit(train, grower.search, path, folds, fold_of, validation, grower.voided, notes)
-
-
-def pins_for(train: Dataset, edits: Sequence[Edit]) -> tuple[dict[Path, Pin], dict[int, str]]:
-    """The pins of the edits that apply to these rows, and why each of the others does not."""
-    pins: dict[Path, Pin] = {}
-    voided = {}
-    for position, edit in enumerate(edits):
-        try:
-            needed = _pins_of(edit, train)
-            if any(pins[path].split != pin.split for path, pin in needed.items() if path in pins):
-                raise UserError("another edit has changed the way to its node")
-        except UserError as reason:
-            voided[position] = str(reason)
-            continue
-        pins |= {path: pin for path, pin in needed.items() if pin.by_hand or path not in pins}
-    return pins, voided
-
-
-def _pins_of(edit: Edit, train: Dataset) -> dict[Path, Pin]:
-    """The pins that an edit needs, or a UserError that says why it cannot have them."""
-    if edit.target != train.schema.target.name:
-        raise UserError(f"it was made to predict {edit.target}")
-    pins: dict[Path, Pin] = {}
-    rows = np.arange(len(train))
-    for depth, named in enumerate((*edit.route, edit.split)):
-        is_last = depth == len(edit.route)
-        split = named.resolve(train.schema) if named else None
-        pins[edit.path[:depth]] = Pin(split, by_hand=is_last and edit.action == "split")
-        if named and split:
-            taken = branches_taken(split, train.X[rows, split.column])
-            if not np.bincount(taken, minlength=split.n_branches).all():
-                raise UserError(f"a branch of the split on {named.column} now has no rows")
-            rows = rows if is_last else rows[taken == edit.path[depth]]
-    return pins

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from core.types import Floats, Ints
+from ..types import Floats, Ints
 
 Z = 1.959963984540054
 Interval = tuple[float, float]

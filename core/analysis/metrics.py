@@ -6,19 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from core.analysis.intervals import (
-    interval_of_average,
-    mean_interval,
-    share_interval,
-    wilson,
-)
-from core.analysis.ranking import Ranking, curves
-from core.analysis.scores import ClassScores, Scores
-from core.analysis.tally import Tally
-from core.data.dataset import Dataset
-from core.data.schema import Target
-from core.tree.model import Model
-from core.types import Floats
+from ..data.dataset import Dataset
+from ..data.schema import Target
+from ..tree.model import TreeModel
+from ..types import Floats
+from .intervals import interval_of_average, mean_interval, share_interval, wilson
+from .ranking import Ranking, curves
+from .scores import ClassScores, Scores
+from .tally import Tally
 
 
 def evaluate(
@@ -43,11 +38,11 @@ def evaluate(
     )
 
 
-def evaluate_model(model: Model, dataset: Dataset) -> Scores:
+def evaluate_model(model: TreeModel, dataset: Dataset) -> Scores:
     return evaluate_tally(model, Tally.of(model.tree, dataset))
 
 
-def evaluate_tally(model: Model, tally: Tally, *, ranked: bool = True) -> Scores:
+def evaluate_tally(model: TreeModel, tally: Tally, *, ranked: bool = True) -> Scores:
     """Score a tree from its leaves alone, at a cost that does not grow with the rows.
 
     Without `ranked`, the curves and their areas are left out, which is several times quicker.
@@ -57,7 +52,7 @@ def evaluate_tally(model: Model, tally: Tally, *, ranked: bool = True) -> Scores
     return _score_groups(model.schema.target, tally, sums, model.outcomes[leaves], shares)
 
 
-def evaluate_baseline(model: Model, tally: Tally) -> Scores:
+def evaluate_baseline(model: TreeModel, tally: Tally) -> Scores:
     """Score always answering with the training rows' commonest class, or their mean."""
     counts = model.tree.counts[:1].astype(np.float64)
     commonest = counts.argmax(axis=1).astype(np.float64) if counts.size else np.zeros(1)

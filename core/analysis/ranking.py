@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.analysis.intervals import Interval, share_interval
-from core.types import Bools, Floats, Frozen
+from ..types import Bools, Floats, Frozen
+from .intervals import Interval, share_interval
 
 CURVE_POINTS = 200
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from core.data.dataset import Dataset
-from core.types import Floats, Ints
+from ..data.dataset import Dataset
+from ..types import Floats, Ints
 
 RARE_SHARE = 0.2
 """The part of a sample that is shared equally among the classes, so that rare ones are kept."""

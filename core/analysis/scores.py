@@ -1,31 +1,17 @@
 """How well a model does on some rows, as aggregates that can be saved without those rows."""
 
-import math
 from typing import Any
 
 from pydantic import Field
 
-from core.analysis.intervals import Interval
-from core.analysis.ranking import Curve
-from core.data.wording import rounded
-from core.types import Frozen
+from ..types import Frozen
+from .intervals import Interval
+from .ranking import Curve
 
 CLASS_FIGURES = (
     "accuracy", "balanced_accuracy", "precision", "recall", "f1", "roc_auc", "average_precision",
 )  # fmt: skip
 NUMBER_FIGURES = ("rmse", "mae", "r2")
-LABELS = {
-    "accuracy": "Accuracy",
-    "balanced_accuracy": "Balanced accuracy",
-    "precision": "Precision",
-    "recall": "Recall",
-    "f1": "F1",
-    "roc_auc": "ROC-AUC",
-    "average_precision": "Average precision",
-    "rmse": "RMSE",
-    "mae": "MAE",
-    "r2": "R²",
-}
 RARE = 0.2
 """Classes are imbalanced where the smallest has less than this times the rows of the largest."""
 
@@ -80,14 +66,3 @@ class Scores(Frozen):
 def is_imbalanced(class_rows: Any) -> bool:
     present = [rows for rows in class_rows if rows]
     return bool(present) and min(present) < RARE * max(present)
-
-
-def spell(name: str, value: float | None) -> str:
-    """A figure as people read it: shares as percentages, areas to three places."""
-    if value is None or math.isnan(value):
-        return "–"
-    if name in ("accuracy", "balanced_accuracy", "precision", "recall"):
-        return f"{value:.2%}" if 0.99 < value < 1 or 0 < value < 0.01 else f"{value:.1%}"
-    if name in ("rmse", "mae"):
-        return rounded(value)
-    return f"{round(value, 3) + 0.0:.3f}"

@@ -3,9 +3,9 @@
 import numpy as np
 from pydantic import Field, FiniteFloat
 
-from core.data.dataset import Dataset
-from core.data.schema import Column
-from core.types import Floats, Frozen
+from ..data.dataset import Dataset
+from ..data.schema import Column
+from ..types import Floats, Frozen
 
 DAY = 86_400.0
 

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.tree.pruning import PruningPath
-from core.tree.tree import Tree
-from core.types import Floats, Ints
+from ..tree.pruning import PruningPath
+from ..tree.tree import Tree
+from ..types import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,7 +11,7 @@ from typing import Any
 import click
 from pydantic import ValidationError
 
-from core.errors import UserError
+from ..errors import UserError
 
 COMMANDS = ("serve", "inspect", "fit", "compare", "predict", "export")
 
@@ -21,7 +21,7 @@ class _Commands(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
-        return getattr(import_module(f"core.cli.{name}"), name) if name in COMMANDS else None
+        return getattr(import_module(f".{name}", __name__), name) if name in COMMANDS else None
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         first = args[0] if args else "-"

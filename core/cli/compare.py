@@ -6,9 +6,9 @@ from typing import Any, TypeVar, get_args
 
 import click
 
-from core.analysis.compare.settings import Contest, Kernel, Loss, Rival, Scaling
-from core.cli.options import data_notes, workspace_options
-from core.workspace import Workspace
+from ..settings.contest import Contest, Kernel, Loss, Rival, Scaling
+from ..study.study import Study
+from .options import data_notes, workspace_options
 
 T = TypeVar("T")
 
@@ -43,14 +43,14 @@ def _choice(flag: str, values: Any, text: str) -> Any:
 @click.option("--fold-scores", is_flag=True, help="Also score each model on each fold.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def compare(
-    workspace: Workspace, rivals: str, fold_scores: bool, as_json: bool, **contest: Any
+    workspace: Study, rivals: str, fold_scores: bool, as_json: bool, **contest: Any
 ) -> None:
     """Compare the tree with SVMs, a random forest and a baseline."""
     # Imported here so that `treelens --help` does not wait for scikit-learn.
-    from core.analysis.compare.comparison import Comparison
-    from core.analysis.compare.entry import FoldScores
-    from core.analysis.scores import LABELS, spell
-    from core.views.compare import contest_table
+    from ..analysis.comparison.comparison import Comparison
+    from ..analysis.comparison.entry import FoldScores
+    from ..present.compare import contest_table
+    from ..present.scores import LABELS, spell
 
     def directly(label: str, slot: str, key: Hashable, function: Callable[[], T]) -> T:
         return function()

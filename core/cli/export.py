@@ -5,11 +5,11 @@ from pathlib import Path
 
 import click
 
-from core.errors import UserError
-from core.export.formats import FORMATS, Handover
-from core.export.report.privacy import SMALLEST_GROUP
-from core.export.sql import DIALECTS
-from core.project import loads
+from ..errors import UserError
+from ..export.formats import FORMATS, Handover
+from ..export.report.privacy import SMALLEST_GROUP
+from ..export.sql import DIALECTS
+from ..study.project import loads
 
 FILE = click.Path(dir_okay=False, path_type=Path)
 

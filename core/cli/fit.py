@@ -6,20 +6,20 @@ from typing import Any
 
 import click
 
-from core import project
-from core.analysis.metrics import evaluate_model
-from core.analysis.scores import LABELS, spell
-from core.cli.options import data_notes, workspace_options
-from core.tree.conditions import rule
-from core.workspace import Workspace
-from core.workspace_file import to_project
+from ..analysis.metrics import evaluate_model
+from ..present.conditions import rule
+from ..present.scores import LABELS, spell
+from ..study import project
+from ..study.saving import to_project
+from ..study.study import Study
+from .options import data_notes, workspace_options
 
 
 @click.command()
 @workspace_options
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="Save the project.")
 @click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
-def fit(workspace: Workspace, out: Path | None, as_json: bool) -> None:
+def fit(workspace: Study, out: Path | None, as_json: bool) -> None:
     """Grow a tree on FILE, prune it by cross-validation, and score it on test rows."""
     if out and out.exists() and out.samefile(click.get_current_context().params["file"]):
         raise click.UsageError("--out would overwrite the table. Give another name.")
@@ -29,7 +29,7 @@ def fit(workspace: Workspace, out: Path | None, as_json: bool) -> None:
     click.echo(json.dumps(result, indent=2, ensure_ascii=False) if as_json else _in_words(result))
 
 
-def _summary(workspace: Workspace) -> dict[str, Any]:
+def _summary(workspace: Study) -> dict[str, Any]:
     prepared, fitted, model = workspace.prepared(), workspace.fit(), workspace.model()
     tree, alpha = model.tree, workspace.settings.alpha
     return {

@@ -7,15 +7,15 @@ from typing import Any
 import click
 import pandas as pd
 
-from core.analysis.inspect.findings import examine
-from core.analysis.inspect.overview import summarise_columns
-from core.cli.options import workspace_options
-from core.cli.reading import with_flags
-from core.data.preparation import Preparation
-from core.data.prepare import Prepared
-from core.data.wording import count
-from core.errors import UserError
-from core.workspace import Workspace
+from ..analysis.inspection.findings import examine
+from ..analysis.inspection.overview import summarise_columns
+from ..data.preparation import Preparation
+from ..data.prepare import Prepared
+from ..errors import UserError
+from ..study.study import Study
+from ..wording import count
+from .options import workspace_options
+from .reading import with_flags
 
 REMEDIES = {
     "leak": "name the column after --ignore.",
@@ -30,7 +30,7 @@ REMEDIES = {
 @click.command()
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @workspace_options
-def inspect(workspace: Workspace, as_json: bool) -> None:
+def inspect(workspace: Study, as_json: bool) -> None:
     """Show how FILE is read, and what is wrong with it."""
     table, preparation = workspace.table(), workspace.settings.preparation
     notes = [*table.notes, *map(with_flags, table.questions)]
@@ -53,7 +53,7 @@ def inspect(workspace: Workspace, as_json: bool) -> None:
     click.echo(json.dumps(report, indent=2) if as_json else _as_text(table.name, report))
 
 
-def _examine(workspace: Workspace, prepared: Prepared) -> dict[str, Any]:
+def _examine(workspace: Study, prepared: Prepared) -> dict[str, Any]:
     found, target = examine(workspace.table(), prepared, workspace.settings), prepared.schema.target
     return {
         "target": target.name,

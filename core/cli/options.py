@@ -7,13 +7,13 @@ from typing import Any, get_args
 
 import click
 
-from core.analysis.settings import Settings
-from core.cli.reading import reading_options, with_flags
-from core.data.options import ReadOptions
-from core.data.schema import Task
-from core.data.source import Source
-from core.tree.growth import Criterion
-from core.workspace import Workspace
+from ..data.options import ReadOptions
+from ..data.schema import Task
+from ..data.source import Source
+from ..settings import Settings
+from ..study.study import Study
+from ..tree.growth import Criterion
+from .reading import reading_options, with_flags
 
 Command = Callable[..., None]
 
@@ -79,7 +79,7 @@ def workspace_options(command: Command) -> Command:
             if given.pop(_parameter(flag)):
                 changes[name] = value
         settings = Settings(reading=reading).set(changes)
-        command(workspace=Workspace(Source.from_path(file), settings), **given)
+        command(workspace=Study(Source.from_path(file), settings), **given)
 
     options: list[Callable[[Command], Command]] = [
         click.argument("file", type=click.Path(dir_okay=False, path_type=Path)),
@@ -98,7 +98,7 @@ def workspace_options(command: Command) -> Command:
     return decorated
 
 
-def data_notes(workspace: Workspace) -> list[str]:
+def data_notes(workspace: Study) -> list[str]:
     """What was assumed, or left open, in reading and preparing the table."""
     table = workspace.table()
     return [*table.notes, *map(with_flags, table.questions), *workspace.prepared().notes]

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import click
 
-from core.analysis.applying import FLATTERING, score_file
-from core.cli.reading import reading_options
-from core.data.options import ReadOptions
-from core.data.source import Source
-from core.export.spreadsheet import csv_blocks
-from core.project import loads
+from ..analysis.applying import FLATTERING, score_file
+from ..data.options import ReadOptions
+from ..data.source import Source
+from ..export.spreadsheet import csv_blocks
+from ..study.project import loads
+from .reading import reading_options
 
 FILE = click.Path(dir_okay=False, path_type=Path)
 

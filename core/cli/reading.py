@@ -6,9 +6,8 @@ from typing import Any
 
 import click
 
-from core.data.options import SEPARATORS, ColumnOptions, ReadOptions
-from core.data.questions import AmbiguousFileError, Question
-from core.errors import UserError
+from ..data.options import SEPARATORS, AmbiguousFileError, ColumnOptions, Question, ReadOptions
+from ..errors import UserError
 
 _OPTIONS = (
     click.option("--sheet", help="The sheet of a workbook, or the file in a zip archive."),

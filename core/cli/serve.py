@@ -7,9 +7,9 @@ from pathlib import Path
 
 import click
 
-from core.cli.reading import reading_options
-from core.data.options import ReadOptions
-from core.limits import PUBLIC_VARIABLE, is_public
+from ..data.options import ReadOptions
+from ..runtime.limits import PUBLIC_VARIABLE, is_public
+from .reading import reading_options
 
 APP = Path(__file__).parents[2] / "app.py"
 LOOPBACK = "127.0.0.1"
@@ -60,13 +60,13 @@ def serve(
 
 def _start_on(file: Path, reading: ReadOptions, target: str | None) -> None:
     """Read the table now, so that a problem with it is one line here and not an empty page."""
-    from core.analysis.settings import Settings
-    from core.data.source import Source
-    from core.opening import start_on
-    from core.workspace import Workspace
+    from ..data.source import Source
+    from ..settings import Settings
+    from ..study.link import start_on
+    from ..study.study import Study
 
     settings = Settings(reading=reading).set({"preparation.target": target})
-    workspace = Workspace(Source.from_path(file), settings)
+    workspace = Study(Source.from_path(file), settings)
     click.echo(f"Reading {file.name}")
     workspace.prepared()
     start_on(workspace)

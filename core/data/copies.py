@@ -18,7 +18,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from core.types import Ints
+from ..types import Ints
 
 MIN_DISTINCT = 20
 """With fewer different rows than this there is no telling, and repeats count as natural."""

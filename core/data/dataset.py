@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from core.data.schema import Schema
-from core.types import Floats, Ints
+from ..types import Floats, Ints
+from .schema import Schema
 
 
 @dataclass(frozen=True, eq=False)

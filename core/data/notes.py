@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from core.data.copies import Repeats
-from core.data.dataset import Dataset
-from core.data.preparation import Preparation
-from core.data.table import Table
-from core.data.wording import count, listing
+from ..wording import count, listing
+from .copies import Repeats
+from .dataset import Dataset
+from .preparation import Preparation
+from .table import Table
 
 
 class Note(NamedTuple):

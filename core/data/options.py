@@ -1,11 +1,13 @@
 """What a user can overrule about how a file is read. None leaves it to the reader."""
 
+from dataclasses import dataclass
 from typing import Any, Literal, Self
 
 from pydantic import Field
 
-from core.data.schema import DecimalMark, Kind
-from core.types import Frozen
+from ..errors import UserError
+from ..types import Frozen
+from .schema import DecimalMark, Kind
 
 SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "pipe", " ": "spaces"}
 """The separators that the reader tries, and their names. A space stands for any run of blanks."""
@@ -65,3 +67,29 @@ class ReadOptions(Frozen):
         """A copy with some of one column's options changed."""
         columns = self.columns | {name: self.column(name).replace(**changes)}
         return self.replace(columns={k: v for k, v in columns.items() if v != ColumnOptions()})
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    """May hold the user's own column names and values."""
+    option: str
+    """The field that settles it: of `ColumnOptions` if `column` is set, else of `ReadOptions`."""
+    choices: dict[str, Any]
+    """Each answer's label, with the option's value."""
+    column: str | None = None
+
+    def answer(self, options: ReadOptions, label: str) -> ReadOptions:
+        """The options with one of the choices made."""
+        change = {self.option: self.choices[label]}
+        if self.column is None:
+            return options.replace(**change)
+        return options.with_column(self.column, **change)
+
+
+class AmbiguousFileError(UserError):
+    """The file cannot be read until the question is answered."""
+
+    def __init__(self, question: Question) -> None:
+        super().__init__(question.text)
+        self.question = question

@@ -4,8 +4,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from core.data.schema import Task
-from core.types import Frozen
+from ..types import Frozen
+from .schema import Task
 
 
 class Preparation(Frozen):

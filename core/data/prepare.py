@@ -5,19 +5,19 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from core.data.copies import Repeats, find_repeats
-from core.data.dataset import Dataset
-from core.data.notes import Note, split_notes, treatment_notes, unused_notes
-from core.data.preparation import Preparation
-from core.data.schema import Column, Schema, Target
-from core.data.splitting import choose_test_rows
-from core.data.table import Table
-from core.data.target import describe_target, find_column
-from core.data.wording import count
-from core.errors import UserError
-from core.limits import limits
-from core.threads import parallel_map
-from core.types import Floats, Ints
+from ..errors import UserError
+from ..runtime.limits import limits
+from ..runtime.threads import parallel_map
+from ..types import Floats, Ints
+from ..wording import count
+from .copies import Repeats, find_repeats
+from .dataset import Dataset
+from .notes import Note, split_notes, treatment_notes, unused_notes
+from .preparation import Preparation
+from .resampling import choose_test_rows
+from .schema import Column, Schema, Target
+from .table import Table
+from .target import describe_target, find_column
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,7 +139,7 @@ def _encode(
 
 def _learn(column: Column, values: pd.Series, training: Ints, impute: bool) -> Column:
     """The column with the levels, and the value to impute, that the training rows give it."""
-    if column.kind in ("number", "date"):
+    if column.continuous:
         if not impute:
             return column
         known = column.encode(values)[training]

@@ -9,8 +9,8 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from core.errors import UserError
-from core.types import Floats, Frozen
+from ..errors import UserError
+from ..types import Floats, Frozen
 
 Kind = Literal["number", "category", "date", "text"]
 Task = Literal["classification", "regression"]
@@ -24,6 +24,8 @@ class Column(Frozen):
     name: str
     kind: Kind
     levels: tuple[str, ...] = ()
+    ordered: bool = False
+    """Whether the levels are a scale, from low to high, which every cut must keep."""
     aliases: dict[str, str] = {}
     """Other spellings in the file, each with the level that it was merged into."""
     markers: tuple[str, ...] = ()
@@ -41,6 +43,11 @@ class Column(Frozen):
     """Its position in the file and the file's width, for scoring a file with no header."""
     fill: float | None = None
     """The encoded value that stands in for a missing one, where gaps are imputed."""
+
+    @property
+    def continuous(self) -> bool:
+        """Whether its values lie on a line, and are cut at a threshold."""
+        return self.kind not in ("category", "text")
 
     def encode(self, values: pd.Series) -> Floats:
         """Typed values, as the reader gives them, as numbers."""

@@ -9,8 +9,8 @@ from typing import BinaryIO, Self
 
 import pandas as pd
 
-from core.errors import UserError
-from core.limits import MB, limits
+from ..errors import UserError
+from ..runtime.limits import MB, limits
 
 
 @dataclass(frozen=True)

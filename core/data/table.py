@@ -1,12 +1,13 @@
 """A file after reading: typed columns, and what was assumed on the way."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import pandas as pd
 
-from core.data.options import Format, ReadOptions
-from core.data.questions import Question
-from core.data.schema import Column
+from ..types import Ints
+from .options import Format, Question, ReadOptions
+from .schema import Column
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,3 +39,17 @@ class ScoringTable:
     cells: pd.DataFrame
     """Every column of the file, as text."""
     notes: tuple[str, ...] = ()
+
+
+ROWS = 100
+COLUMNS = 100
+
+
+def first_rows(table: Table, rows: Ints | range, first: Sequence[str] = ()) -> pd.DataFrame:
+    """Numbered from 1 as in the table, with the columns named in `first` at the left."""
+    names = list(dict.fromkeys([*first, *table.frame.columns]))[:COLUMNS]
+    shown = table.frame[names].take(rows[:ROWS])
+    # As categoricals they would send every level to the browser, shown or not.
+    labels = [c.name for c in table.columns if c.kind == "category" and c.name in shown]
+    shown = shown.astype(dict.fromkeys(labels, "str")) if labels else shown
+    return shown.set_axis(shown.index + 1)

@@ -5,12 +5,12 @@ import re
 import numpy as np
 import pandas as pd
 
-from core.data.preparation import Preparation
-from core.data.schema import Column, Target, Task
-from core.data.table import Table
-from core.data.wording import listing
-from core.errors import UserError
-from core.limits import limits
+from ..errors import UserError
+from ..runtime.limits import limits
+from ..wording import listing
+from .preparation import Preparation
+from .schema import Column, Target, Task
+from .table import Table
 
 FEW_VALUES = 10
 """Whole numbers with at most this many values are taken for class codes."""

@@ -7,9 +7,9 @@ is nested has at most half the leaves, and past `MOST_NESTING` its conditions ar
 
 from typing import NamedTuple
 
-from core.data.schema import Column
-from core.tree.conditions import Condition, branch_condition
-from core.tree.model import Model
+from ..data.schema import Column
+from ..tree.conditions import Condition, branch_condition
+from ..tree.model import TreeModel
 
 MOST_NESTING = 7
 
@@ -22,7 +22,7 @@ class Case(NamedTuple):
     """A leaf, or further cases."""
 
 
-def cases(model: Model) -> list[Case]:
+def cases(model: TreeModel) -> list[Case]:
     tree = model.tree
     size = tree.subtree_sums(tree.is_leaf)
 

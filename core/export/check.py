@@ -11,15 +11,15 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
-from core.analysis.applying import answers
-from core.data.options import ReadOptions
-from core.data.reader import read_for_scoring
-from core.data.source import Source
-from core.data.wording import listing
-from core.export.python import to_python
-from core.export.sql import to_sql
-from core.threads import checkpoint
-from core.tree.model import Model
+from ..analysis.applying import answers
+from ..data.options import ReadOptions
+from ..data.source import Source
+from ..reading.reader import read_for_scoring
+from ..runtime.threads import checkpoint
+from ..tree.model import TreeModel
+from ..wording import listing
+from .python import to_python
+from .sql import to_sql
 
 MOST_ROWS, MOST_CELLS = 50_000, 500_000
 """A table with more rows, or cells in the tree's columns, is checked on a sample of its rows."""
@@ -56,7 +56,9 @@ class Checks:
     python: Check
 
 
-def check_exports(model: Model, source: Source, options: ReadOptions, table_rows: int) -> Checks:
+def check_exports(
+    model: TreeModel, source: Source, options: ReadOptions, table_rows: int
+) -> Checks:
     model = model.narrowed
     names = model.schema.names
     every = math.ceil(table_rows / min(MOST_ROWS, MOST_CELLS // max(1, len(names))))

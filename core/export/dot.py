@@ -4,15 +4,15 @@ import re
 
 import graphviz
 
-from core.tree.model import Model
-from core.views.drawing.cards import Cards
-from core.views.drawing.picture import heading, still_cards, wrapped
-from core.views.drawing.scene import legend
+from ..present.drawing.cards import Cards
+from ..present.drawing.picture import heading, still_cards, wrapped
+from ..present.drawing.scene import legend
+from ..tree.model import TreeModel
 
 _ENTITY = re.compile(r"&(?=#?\w+;)")
 
 
-def to_dot(model: Model, most: int | None = None) -> str:
+def to_dot(model: TreeModel, most: int | None = None) -> str:
     """The whole tree, or about `most` of its largest nodes."""
     cards = Cards(model)
     font = {"fontname": "Helvetica", "fontsize": "11"}

@@ -3,25 +3,25 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from core.analysis.settings import Settings
-from core.data.examples import EXAMPLES
-from core.export.dot import to_dot
-from core.export.images import to_image
-from core.export.python import to_python
-from core.export.report.evidence import Evidence
-from core.export.report.page import to_html
-from core.export.report.privacy import SMALLEST_GROUP
-from core.export.rules import rules_csv, rules_text
-from core.export.sql import to_sql
-from core.tree.model import Model
-from core.views.drawing.picture import to_svg
+from ..data.examples import EXAMPLES
+from ..present.drawing.picture import to_svg
+from ..settings import Settings
+from ..tree.model import TreeModel
+from .dot import to_dot
+from .images import to_image
+from .python import to_python
+from .report.evidence import Evidence
+from .report.page import to_html
+from .report.privacy import SMALLEST_GROUP
+from .rules import rules_csv, rules_text
+from .sql import to_sql
 
 
 @dataclass(frozen=True, eq=False)
 class Handover:
     """A tree, with the choices and the evidence that some formats need."""
 
-    model: Model
+    model: TreeModel
     settings: Settings
     evidence: Evidence
     example: str | None = None

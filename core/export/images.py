@@ -4,9 +4,9 @@ import threading
 from importlib.util import find_spec
 from typing import Literal
 
-from core.errors import UserError
-from core.export.dot import to_dot
-from core.tree.model import Model
+from ..errors import UserError
+from ..tree.model import TreeModel
+from .dot import to_dot
 
 MOST_NODES = 200
 NEEDS_EXTRA = "PNG and PDF need the images extra: run pip install 'pygraphviz>=2'. SVG does not."
@@ -19,7 +19,7 @@ def can_draw() -> bool:
     return find_spec("pygraphviz") is not None
 
 
-def to_image(model: Model, kind: Literal["png", "pdf"]) -> bytes:
+def to_image(model: TreeModel, kind: Literal["png", "pdf"]) -> bytes:
     if not can_draw():
         raise UserError(NEEDS_EXTRA)
     import pygraphviz

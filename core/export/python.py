@@ -10,14 +10,14 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from core.analysis.applying import answers
-from core.data.reading.numbers import PATTERNS
-from core.data.schema import Column
-from core.data.wording import count
-from core.export import python_cells, spellings
-from core.export.branching import Case, cases, compared_levels
-from core.tree.conditions import Condition
-from core.tree.model import Model
+from ..analysis.applying import answers
+from ..data.schema import Column
+from ..reading.numbers import PATTERNS
+from ..tree.conditions import Condition
+from ..tree.model import TreeModel
+from ..wording import count
+from . import python_cells, spellings
+from .branching import Case, cases, compared_levels
 
 INDENT = "    "
 RESERVED = {*keyword.kwlist, "row", "float", "str", "dict", "datetime"}
@@ -38,7 +38,7 @@ READERS: dict[str, Callable[..., Any]] = {
 }
 
 
-def to_python(model: Model) -> str:
+def to_python(model: TreeModel) -> str:
     """A module that defines `predict(row)`."""
     model = model.narrowed
     columns = model.schema.columns
@@ -59,7 +59,7 @@ def to_python(model: Model) -> str:
 
 @dataclass(frozen=True)
 class _Writer:
-    model: Model
+    model: TreeModel
     names: list[str]
     answers: list[Any]
 

@@ -4,7 +4,7 @@ import re
 from datetime import datetime, timedelta
 from typing import Any
 
-from core.data.reading.numbers import PATTERNS as _NUMBER
+from ..reading.numbers import PATTERNS as _NUMBER
 
 
 def _number(cell: Any, decimal: Any = ".", missing: Any = ()) -> Any:

@@ -2,11 +2,11 @@
 
 import pandas as pd
 
-from core.analysis.applying import answers
-from core.data.wording import count
-from core.export.spreadsheet import to_csv
-from core.tree.conditions import rule
-from core.tree.model import Model
+from ..analysis.applying import answers
+from ..present.conditions import rule
+from ..tree.model import TreeModel
+from ..wording import count
+from .spreadsheet import to_csv
 
 SCOPE = (
     "These rules cover values like those of the training rows. The SQL and Python exports also\n"
@@ -14,7 +14,7 @@ SCOPE = (
 )
 
 
-def rules_csv(model: Model) -> bytes:
+def rules_csv(model: TreeModel) -> bytes:
     tree, rules, outcomes = model.tree, _rules(model), answers(model)
     leaves, classes = list(rules), list(enumerate(model.schema.target.classes))
     columns = {
@@ -27,7 +27,7 @@ def rules_csv(model: Model) -> bytes:
     return to_csv(pd.DataFrame(columns))
 
 
-def rules_text(model: Model) -> str:
+def rules_text(model: TreeModel) -> str:
     name = model.schema.target.name
     rules = [
         f"Rule {number}\n  IF {conditions}\n  THEN {name} = {model.label(leaf)}  "
@@ -37,13 +37,13 @@ def rules_text(model: Model) -> str:
     return "\n".join([*rules, *_cutoff(model), SCOPE])
 
 
-def _rules(model: Model) -> dict[int, str]:
+def _rules(model: TreeModel) -> dict[int, str]:
     """Each leaf's rule, from left to right in the drawing."""
     leaves = sorted(model.tree.leaves.tolist(), key=model.tree.path)
     return {leaf: rule(model.tree, leaf, model.schema) for leaf in leaves}
 
 
-def _evidence(model: Model, leaf: int) -> str:
+def _evidence(model: TreeModel, leaf: int) -> str:
     tree, outcome = model.tree, int(model.outcomes[leaf])
     rows = count(int(tree.rows[leaf]), "training row")
     if not model.schema.target.classes:
@@ -52,7 +52,7 @@ def _evidence(model: Model, leaf: int) -> str:
     return f"{tree.counts[leaf, outcome]:,} of {rows}; {share}"
 
 
-def _cutoff(model: Model) -> list[str]:
+def _cutoff(model: TreeModel) -> list[str]:
     target = model.schema.target
     if model.cutoff is None or target.positive is None:
         return []

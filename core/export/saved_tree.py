@@ -9,11 +9,11 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field, FiniteFloat
 
-from core.data.schema import Column, Schema
-from core.tree.routing import Splits
-from core.tree.split import ABSENT, Split
-from core.tree.tree import Stop, Tree
-from core.types import Frozen
+from ..data.schema import Column, Schema
+from ..tree.kernels.routing import Splits
+from ..tree.split import ABSENT, Split
+from ..tree.tree import Stop, Tree
+from ..types import Frozen
 
 Count = Annotated[int, Field(ge=0, lt=2**53)]
 SECONDS_OF_YEAR_1, SECONDS_OF_YEAR_10000 = -62_135_596_800, 253_402_300_800
@@ -39,7 +39,7 @@ class SavedSplit(Frozen):
         if self.column >= len(schema.columns):
             return False
         column, split = schema.columns[self.column], self.restore()
-        if column.kind in ("number", "date"):
+        if column.continuous:
             cut = split.threshold == math.inf or can_hold(column, split.threshold)
             return cut and not self.branches and split.n_branches == 2
         return self.threshold is None and 0 < len(self.branches) == len(column.levels)

@@ -9,9 +9,9 @@ from datetime import datetime, timedelta
 
 import pyarrow as pa
 
-from core.data.reading import labels, numbers
-from core.data.reading.markers import MARKERS
-from core.data.schema import Column, Schema
+from ..data.schema import Column, Schema
+from ..reading import labels, numbers
+from ..reading.markers import MARKERS
 
 _TRUTHS = ({"true", "t", "yes", "y", "1"}, {"false", "f", "no", "n", "0"})
 _TYPED_TRUTHS = (("true", "1", "1.0"), ("false", "0", "0.0"))

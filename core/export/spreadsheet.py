@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from core.threads import CORES, parallel_map
+from ..runtime.threads import CORES, parallel_map
 
 CELLS_A_BLOCK = 1_000_000
 FORMULA = r"^(\s*[=@＝＋－＠]|\s*[+-]\s*\S|[\t\r])"

@@ -10,15 +10,15 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from core.analysis.applying import answers
-from core.errors import UserError
-from core.export import spellings
-from core.export.branching import Case, cases, compared_levels
-from core.tree.conditions import Condition
-from core.tree.model import Model
+from ..analysis.applying import answers
+from ..errors import UserError
+from ..tree.conditions import Condition
+from ..tree.model import TreeModel
+from . import spellings
+from .branching import Case, cases, compared_levels
 
 if TYPE_CHECKING:
-    from core.export.dialects import Dialect
+    from .dialects import Dialect
 
 DIALECTS = {
     "sqlite": "SQLite",
@@ -31,11 +31,11 @@ DIALECTS = {
 """Each dialect's name on the command line, and its title."""
 
 
-def to_sql(model: Model, dialect: str = "sqlite") -> str:
+def to_sql(model: TreeModel, dialect: str = "sqlite") -> str:
     """Every row of the table `data`, with `prediction` and, for two classes, `probability`."""
     # These bring in sqlglot, which a page should not wait for until it is asked for SQL.
-    from core.export.dialects import SYNTAX
-    from core.export.sql_cells import read_cell
+    from .dialects import SYNTAX
+    from .sql_cells import read_cell
 
     if dialect not in SYNTAX:
         raise UserError(f"There is no SQL dialect {dialect}. Choose from {', '.join(DIALECTS)}.")
@@ -72,7 +72,7 @@ def to_sql(model: Model, dialect: str = "sqlite") -> str:
 
 @dataclass(frozen=True)
 class _Writer:
-    model: Model
+    model: TreeModel
     names: list[str]
     syntax: Dialect
 

@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 
-from core.data.schema import Column
-from core.export import spellings
-from core.export.dialects import Dialect
+from ..data.schema import Column
+from . import spellings
+from .dialects import Dialect
 
 MANY_LEVELS = 20
 """From here, a cell that is spelled as its level skips the search through other spellings."""

@@ -1,21 +1,26 @@
 """Changes made to a tree by hand, kept in the table's own words so that they outlive a refit."""
 
+from collections.abc import Sequence
 from typing import Literal, Self
 
+import numpy as np
 from pydantic import Field, model_validator
 
-from core.data.schema import Schema
-from core.errors import UserError
-from core.tree.split import ABSENT, Path, Split
-from core.tree.tree import Tree
-from core.types import Frozen
+from ..data.dataset import Dataset
+from ..data.schema import Schema
+from ..errors import UserError
+from ..types import Frozen
+from .grower import Pin
+from .kernels.routing import branches_taken
+from .split import ABSENT, Path, Split
+from .tree import Tree
 
 
 class NamedSplit(Frozen):
     """A `Split` with names in place of positions."""
 
     column: str
-    kind: Literal["number", "category", "date", "text"]
+    kind: Kind
     threshold: float | None = None
     branches: dict[str, int] = {}
     missing: int = Field(0, ge=0)
@@ -75,3 +80,37 @@ class Edit(Frozen):
 
 def route_to(tree: Tree, node: int, schema: Schema) -> tuple[NamedSplit, ...]:
     return tuple(NamedSplit.of(tree.splits.at(step), schema) for step in tree.lineage(node)[:-1])
+
+
+def pins_for(train: Dataset, edits: Sequence[Edit]) -> tuple[dict[Path, Pin], dict[int, str]]:
+    """The pins of the edits that apply to these rows, and why each of the others does not."""
+    pins: dict[Path, Pin] = {}
+    voided = {}
+    for position, edit in enumerate(edits):
+        try:
+            needed = _pins_of(edit, train)
+            if any(pins[path].split != pin.split for path, pin in needed.items() if path in pins):
+                raise UserError("another edit has changed the way to its node")
+        except UserError as reason:
+            voided[position] = str(reason)
+            continue
+        pins |= {path: pin for path, pin in needed.items() if pin.by_hand or path not in pins}
+    return pins, voided
+
+
+def _pins_of(edit: Edit, train: Dataset) -> dict[Path, Pin]:
+    """The pins that an edit needs, or a UserError that says why it cannot have them."""
+    if edit.target != train.schema.target.name:
+        raise UserError(f"it was made to predict {edit.target}")
+    pins: dict[Path, Pin] = {}
+    rows = np.arange(len(train))
+    for depth, named in enumerate((*edit.route, edit.split)):
+        is_last = depth == len(edit.route)
+        split = named.resolve(train.schema) if named else None
+        pins[edit.path[:depth]] = Pin(split, by_hand=is_last and edit.action == "split")
+        if named and split:
+            taken = branches_taken(split, train.X[rows, split.column])
+            if not np.bincount(taken, minlength=split.n_branches).all():
+                raise UserError(f"a branch of the split on {named.column} now has no rows")
+            rows = rows if is_last else rows[taken == edit.path[depth]]
+    return pins

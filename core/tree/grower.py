@@ -7,17 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from core.limits import out_of_memory
-from core.threads import checkpoint
-from core.tree.counts import Counts
-from core.tree.criteria import WEIGHT
-from core.tree.found import Found
-from core.tree.nodes import Nodes, Rows, partition, summarise
-from core.tree.routing import Splits, branches_taken
-from core.tree.search import Search
-from core.tree.split import Path, Split
-from core.tree.tree import Stop, Tree
-from core.types import Bools, Floats, Ints
+from ..runtime.limits import out_of_memory
+from ..runtime.threads import checkpoint
+from ..types import Bools, Floats, Ints
+from .kernels.counts import Counts
+from .kernels.criteria import WEIGHT
+from .kernels.found import Found
+from .kernels.nodes import Nodes, Rows, partition, summarise
+from .kernels.routing import Splits, branches_taken
+from .search import Search
+from .split import Path, Split
+from .tree import Stop, Tree
 
 
 class Pin(NamedTuple):

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from core.types import Frozen
+from ..types import Frozen
 
 Criterion = Literal["gini", "entropy", "gain_ratio"]
 Categories = Literal["subset", "one_hot", "multiway"]

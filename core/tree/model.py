@@ -5,14 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
-from core.data.schema import Schema
-from core.data.wording import rounded
-from core.tree.tree import Tree
-from core.types import Floats
+from ..data.schema import Schema
+from ..types import Floats
+from ..wording import rounded
+from .tree import Tree
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
+class TreeModel:
     schema: Schema
     tree: Tree
     cutoff: float | None = None
@@ -33,11 +33,11 @@ class Model:
         return np.where(caught, target.positive, 1.0 - target.positive)
 
     @cached_property
-    def narrowed(self) -> "Model":
+    def narrowed(self) -> "TreeModel":
         """With only the columns that the tree asks about, which is all that predicting needs."""
         columns = tuple(self.schema.columns[column] for column in self.tree.asked)
         schema = self.schema.model_copy(update={"columns": columns})
-        return Model(schema, self.tree.narrowed(), self.cutoff)
+        return TreeModel(schema, self.tree.narrowed(), self.cutoff)
 
     def label(self, node: int) -> str:
         """What a node predicts, for people to read."""

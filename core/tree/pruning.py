@@ -11,10 +11,10 @@ from functools import cached_property
 
 import numpy as np
 
-from core.tree.jit import kernel
-from core.tree.routing import accumulate_down
-from core.tree.tree import Tree
-from core.types import Bools, Floats, Ints
+from ..types import Bools, Floats, Ints
+from .kernels.jit import kernel
+from .kernels.routing import accumulate_down
+from .tree import Tree
 
 SAME_ALPHA = 1e-9
 """Alphas within this share of each other differ only by rounding."""

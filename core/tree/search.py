@@ -5,19 +5,19 @@ from functools import cached_property
 
 import numpy as np
 
-from core.data.dataset import Dataset
-from core.threads import available_threads, parallel_map
-from core.tree.bins import Bins, bin_table
-from core.tree.counts import Counts
-from core.tree.criteria import CODES, SLOTS, WEIGHT
-from core.tree.found import Found, write_splits
-from core.tree.growth import Growth
-from core.tree.nodes import Nodes, Rows, summarise
-from core.tree.routing import Splits
-from core.tree.scan import TIE, scan
-from core.tree.scratch import CATEGORY_RULES, Rules, Scratch
-from core.tree.split import Split
-from core.types import Floats, Ints
+from ..data.dataset import Dataset
+from ..runtime.threads import available_threads, parallel_map
+from ..types import Floats, Ints
+from .growth import Growth
+from .kernels.bins import Bins, bin_table
+from .kernels.counts import Counts
+from .kernels.criteria import CODES, SLOTS, WEIGHT
+from .kernels.found import Found, write_splits
+from .kernels.nodes import Nodes, Rows, summarise
+from .kernels.routing import Splits
+from .kernels.scan import TIE, scan
+from .kernels.scratch import CATEGORY_RULES, Rules, Scratch
+from .split import Split
 
 CELLS_WORTH_A_THREAD = 40_000
 MOST_TRACED = 5_000

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from core.tree import routing
-from core.tree.split import Path, Split
-from core.types import Bools, Floats, Ints
+from ..types import Bools, Floats, Ints
+from .kernels import routing
+from .split import Path, Split
 
 
 class Stop(IntEnum):

@@ -5,11 +5,10 @@ from collections.abc import Callable, Sequence
 import pandas as pd
 import streamlit as st
 
-from core.data.preview import COLUMNS, first_rows
-from core.data.table import Table
-from core.data.wording import count
+from core.data.table import COLUMNS, Table, first_rows
 from core.export.spreadsheet import to_csv
 from core.types import Ints
+from core.wording import count
 
 MEASURED = 16
 

@@ -4,14 +4,13 @@ from dataclasses import dataclass
 
 import streamlit as st
 
-from core import link
-from core.analysis.examples import example_settings
-from core.analysis.settings import Settings
 from core.data.source import Source
 from core.errors import UserError
-from core.project import Project, dumps, loads
-from core.workspace import Workspace
-from core.workspace_file import (
+from core.settings import Settings
+from core.settings.examples import example_settings
+from core.study import link
+from core.study.project import Project, dumps, loads
+from core.study.saving import (
     data_of,
     from_project,
     gives_saved_tree,
@@ -19,6 +18,7 @@ from core.workspace_file import (
     to_project,
     without_table,
 )
+from core.study.study import Study
 from pages.widgets import state, text, work
 from pages.widgets.compare import latest_summary
 from pages.widgets.fresh_download import fresh_download
@@ -28,7 +28,7 @@ from pages.widgets.fresh_download import fresh_download
 class _Offer:
     """What to go over to, once the user has chosen."""
 
-    choices: dict[str, Workspace]
+    choices: dict[str, Study]
     """By the label of each one's button."""
     warning: str = ""
 
@@ -71,7 +71,7 @@ def open_project_control() -> None:
             st.rerun()
 
 
-def replace_workspace(new: Workspace) -> None:
+def replace_workspace(new: Study) -> None:
     """Go over to other work, first letting the user keep theirs. It reruns the app.
 
     Call it once for each request: from a callback, or under a button. A table given to a
@@ -109,9 +109,9 @@ def _restored(project: Project, source: Source | None) -> _Offer:
     )
 
 
-def _mismatch(project: Project, source: Source, choices: dict[str, Workspace]) -> _Offer:
+def _mismatch(project: Project, source: Source, choices: dict[str, Study]) -> _Offer:
     settings = project.settings.set({"preparation.target": project.encoding.target.name})
-    if _can_prepare(regrown := Workspace(source, settings)):
+    if _can_prepare(regrown := Study(source, settings)):
         choices = {**choices, "Grow a new tree with the project's settings": regrown}
     return _Offer(
         choices,
@@ -120,7 +120,7 @@ def _mismatch(project: Project, source: Source, choices: dict[str, Workspace]) -
     )
 
 
-def _can_prepare(workspace: Workspace) -> bool:
+def _can_prepare(workspace: Study) -> bool:
     try:
         work.run("Reading the table", "saving", workspace, workspace.prepared)
     except UserError:
@@ -154,17 +154,17 @@ def _ask(offer: _Offer, was_unsaved: bool) -> None:
             st.rerun()
 
 
-def _identity(workspace: Workspace) -> tuple[object, Settings]:
+def _identity(workspace: Study) -> tuple[object, Settings]:
     return workspace.source and workspace.source.digest, workspace.settings
 
 
-def _is_saved(workspace: Workspace) -> bool:
+def _is_saved(workspace: Study) -> bool:
     project = project_of(workspace)
     as_opened = project is not None and project.settings == workspace.settings
     return as_opened or st.session_state.get("saving.saved") == _identity(workspace)
 
 
-def _would_lose_work(current: Workspace, offer: _Offer) -> bool:
+def _would_lose_work(current: Study, offer: _Offer) -> bool:
     """An example that is as it came is not worth a question. Anything else unsaved is."""
     example = current.source and current.source.example
     if example and current.settings == example_settings(example):
@@ -175,7 +175,7 @@ def _would_lose_work(current: Workspace, offer: _Offer) -> bool:
     return not (carried_on or _is_saved(current))
 
 
-def _standing(workspace: Workspace) -> str:
+def _standing(workspace: Study) -> str:
     if link.carries(workspace):
         return "This page's address is a link to this example, with your settings and edits."
     if workspace.source is None:

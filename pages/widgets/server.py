@@ -13,7 +13,7 @@ from streamlit import cli_util, config
 from streamlit.runtime import Runtime
 from streamlit.web.server import server_util
 
-from core.limits import MB, is_public, limits
+from core.runtime.limits import MB, is_public, limits
 from pages.widgets import visitors
 
 SWEEP_SECONDS = 10.0
@@ -55,7 +55,7 @@ def _announce() -> None:
 
 def _warm_up() -> None:
     """Fit the default example while the first visitor's browser is still loading."""
-    from core.opening import warm_up
+    from core.study.link import warm_up
 
     warm_up()
     # The libraries' objects live for ever, so later collections need not walk them.
@@ -68,7 +68,7 @@ def _keep_house() -> None:
     asyncio.get_running_loop().call_later(SWEEP_SECONDS, _keep_house)
     visitors.sweep(Runtime.instance())
     if room := limits().server_bytes:
-        from core.memo import shed  # It brings pandas, which must not delay the start.
+        from core.runtime.memo import shed
 
         shed(room)
 

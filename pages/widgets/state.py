@@ -6,15 +6,15 @@ from typing import Any, TypeVar
 import streamlit as st
 from pydantic import ValidationError
 
-from core import link
 from core.analysis.fitting import Fit
 from core.data.prepare import Prepared
 from core.data.table import Table
 from core.errors import OverLimit, UserError
-from core.opening import opening
-from core.tree.model import Model
+from core.study import link
+from core.study.link import opening
+from core.study.study import Study
+from core.tree.model import TreeModel
 from core.tree.split import Path
-from core.workspace import Workspace
 from pages.widgets import layout, text, work
 
 T = TypeVar("T")
@@ -22,7 +22,7 @@ T = TypeVar("T")
 QUICK_TREE = {"growth.max_depth": 4, "folds": 3}
 
 
-def workspace() -> Workspace:
+def workspace() -> Study:
     return st.session_state["workspace"]
 
 
@@ -51,7 +51,7 @@ def fit() -> Fit:
     return fitted
 
 
-def model() -> Model:
+def model() -> TreeModel:
     if workspace().source:
         fit()
     return workspace().model()
@@ -61,7 +61,7 @@ def _stage(label: str, slot: str, key: tuple[object, ...], stage: Callable[[], T
     return stage() if work.ready(slot, key) else work.run(label, slot, key, stage)
 
 
-def load(new: Workspace) -> None:
+def load(new: Study) -> None:
     """Make another table or project the visitor's. Check that it can be prepared first."""
     for name in ("sound", "fitted", "history", "before_void", "selected", "step", "comparison"):
         st.session_state.pop(name, None)

@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from core.tree.model import Model
+from core.present import drawing
+from core.present.drawing.cards import Cards, path_of
+from core.present.drawing.scene import height_for, scene
+from core.tree.model import TreeModel
 from core.types import Bools
-from core.views import drawing
-from core.views.drawing.cards import Cards, path_of
-from core.views.drawing.scene import height_for, scene
 from pages.widgets import state
 
 _MOUNT = """
@@ -22,7 +22,12 @@ _component = st.components.v2.component(
 
 
 def tree_view(
-    model: Model, *, key: str, height: int = 560, cut: Bools | None = None, lit: int | None = None
+    model: TreeModel,
+    *,
+    key: str,
+    height: int = 560,
+    cut: Bools | None = None,
+    lit: int | None = None,
 ) -> None:
     """Draw a tree, with `state.selected()` selected, opened and in sight.
 

@@ -16,7 +16,7 @@ from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileMan
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.state import SessionState
 
-from core.limits import limits
+from core.runtime.limits import limits
 
 KEPT_UPLOADS = 2
 """No page has more uploaders, and a page takes what it needs from a file as it arrives."""

@@ -6,9 +6,9 @@ from typing import Any, TypeVar
 import streamlit as st
 
 from core.errors import OverLimit
-from core.jobs import Cancelled, Job
-from core.memo import Memo
-from core.tree.jit import is_compiling
+from core.runtime.jobs import Cancelled, Job
+from core.runtime.memo import Memo
+from core.tree.kernels.jit import is_compiling
 from pages.widgets import visitors
 
 T = TypeVar("T")

@@ -3,13 +3,13 @@ import pandas as pd
 import pytest
 from sklearn.tree import DecisionTreeRegressor
 
-from core import link
 from core.analysis.applying import score_file
-from core.analysis.settings import Settings
 from core.data.options import ReadOptions
 from core.data.source import Source
 from core.errors import UserError
-from core.workspace import Workspace
+from core.settings import Settings
+from core.study import link
+from core.study.study import Study
 
 
 @pytest.fixture(scope="module")
@@ -80,7 +80,7 @@ def test_regression_gives_scikit_learns_predictions():
 
 def test_the_adult_test_file_names_its_full_stops(shared_data):
     settings = Settings().set({"growth.max_depth": 2, "folds": 2})
-    model = Workspace(Source.from_path(shared_data / "adult.data"), settings).model()
+    model = Study(Source.from_path(shared_data / "adult.data"), settings).model()
     scored = score_file(model, Source.from_path(shared_data / "adult.test"), ReadOptions())
     assert (len(scored.frame), scored.scores) == (16_281, None)
     assert any("“<=50K.” (12,435)" in note for note in scored.notes)

@@ -7,22 +7,22 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core import link
 from core.analysis.counterfactual import smallest_changes
 from core.analysis.explanation import leaf_of, reasons, support
-from core.analysis.settings import Settings
 from core.analysis.typical import Typical
 from core.data.schema import UNSEEN
 from core.data.source import Source
-from core.workspace import Workspace
-from core.workspace_file import typical_of
+from core.settings import Settings
+from core.study import link
+from core.study.saving import typical_of
+from core.study.study import Study
 
 WHOLE = {"preparation.test_size": 0, "growth.min_samples_leaf": 1, "alpha": 0, "folds": 2}
 
 
 def grown(frame, **changes):
     source = Source.from_bytes("table.csv", frame.to_csv(index=False).encode())
-    return Workspace(source, Settings().set(WHOLE | changes))
+    return Study(source, Settings().set(WHOLE | changes))
 
 
 def test_iris_is_explained_with_the_textbook_counts():

@@ -6,18 +6,19 @@ import pytest
 from sklearn.tree import DecisionTreeRegressor
 from sklearn.utils.class_weight import compute_sample_weight
 
-from core import TreeClassifier, TreeRegressor, link
-from core.analysis.folds import make_folds
-from core.analysis.settings import Settings
+from core import TreeClassifier, TreeRegressor
 from core.analysis.validation import typical_alphas
+from core.data.resampling import make_folds
 from core.data.source import Source
-from core.tree.conditions import question
-from core.workspace import Workspace
+from core.present.conditions import question
+from core.settings import Settings
+from core.study import link
+from core.study.study import Study
 
 
 def workspace(frame, **changes):
     source = Source.from_bytes("table.csv", frame.to_csv(index=False).encode())
-    return Workspace(source, Settings().set({"preparation.test_size": 0, **changes}))
+    return Study(source, Settings().set({"preparation.test_size": 0, **changes}))
 
 
 def noisy(n_classes, rows=300):

@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 
 from core.data.schema import UNSEEN
+from core.present.drawing.cards import card_id
 from core.tree.conditions import branch_condition
-from core.views.drawing.cards import card_id
 from tests.handovers import exported, grown, mixed_table
 
 # Types each case into the form's own controls, and reads the answer and the lit leaf.

@@ -5,8 +5,8 @@ import pytest
 from click.testing import CliRunner
 
 from core.cli import main
-from core.project import dumps
-from core.workspace_file import to_project
+from core.study.project import dumps
+from core.study.saving import to_project
 from tests.handovers import exported, grown
 
 

@@ -4,8 +4,9 @@ import sys
 
 import pytest
 
-from core import cli, opening
+from core import cli
 from core.data.source import Source
+from core.study import link as opening
 
 
 @pytest.fixture

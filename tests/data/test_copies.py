@@ -8,8 +8,8 @@ from core.data.copies import find_repeats
 from core.data.examples import EXAMPLES
 from core.data.preparation import Preparation
 from core.data.prepare import prepare
-from core.data.reader import read_table
 from core.data.source import Source
+from core.reading.reader import read_table
 
 
 @pytest.fixture(scope="module")

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from core.analysis.examples import example_settings
 from core.analysis.metrics import evaluate_model
 from core.data.examples import EXAMPLES
-from core.data.reader import read_table
-from core.workspace import Workspace
+from core.reading.reader import read_table
+from core.settings.examples import example_settings
+from core.study.study import Study
 
 FACTS = {
     # Rows, columns, missing cells, and the rows of each class.
@@ -24,7 +24,7 @@ FACTS = {
 
 
 def opened(name):
-    return Workspace(EXAMPLES[name].source(), example_settings(name))
+    return Study(EXAMPLES[name].source(), example_settings(name))
 
 
 @pytest.mark.parametrize("name", EXAMPLES)

@@ -7,10 +7,10 @@ from sklearn.model_selection import train_test_split
 
 from core.data.preparation import Preparation
 from core.data.prepare import prepare
-from core.data.reader import read_table
 from core.data.schema import UNSEEN
 from core.data.source import Source
 from core.errors import UserError
+from core.reading.reader import read_table
 
 
 def prepared(frame, **choices):

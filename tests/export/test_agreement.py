@@ -18,18 +18,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.analysis.applying import answers, score_file
-from core.analysis.settings import Settings
 from core.data.schema import Column, Schema, Target
 from core.data.source import Source
 from core.errors import UserError
 from core.export.check import run_python, run_sqlite
 from core.export.python import to_python
 from core.export.sql import DIALECTS, to_sql
-from core.tree.model import Model
-from core.tree.routing import Splits
+from core.settings import Settings
+from core.study.study import Study
+from core.tree.kernels.routing import Splits
+from core.tree.model import TreeModel
 from core.tree.split import Split
 from core.tree.tree import Tree
-from core.workspace import Workspace
 
 POSTGRES_TYPES = {
     str: "text",
@@ -89,7 +89,7 @@ def source_of(names, rows):
 
 def grown(source, **changes):
     whole = {"preparation.test_size": 0, "growth.min_samples_leaf": 1, "alpha": 0, "folds": 2}
-    workspace = Workspace(source, Settings().set(whole | changes))
+    workspace = Study(source, Settings().set(whole | changes))
     return workspace.model(), workspace.settings.reading
 
 
@@ -235,7 +235,7 @@ def ladder(splits):
         "squared_error", arrays, parent, ones, ones[:, None][:, :0], ones, value, *[ones] * 4
     )
     target = Target(column=Column(name="y", kind="number"), task="regression")
-    return Model(Schema(columns=(Column(name="x", kind="number"),), target=target), tree)
+    return TreeModel(Schema(columns=(Column(name="x", kind="number"),), target=target), tree)
 
 
 def balanced(cuts):

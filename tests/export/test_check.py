@@ -6,12 +6,12 @@ import sys
 import pandas as pd
 import pytest
 
-from core import link
-from core.analysis.settings import Settings
 from core.data.source import Source
 from core.export import check
 from core.export.python import to_python
-from core.workspace import Workspace
+from core.settings import Settings
+from core.study import link
+from core.study.study import Study
 from tests.handovers import WHOLE
 
 
@@ -44,7 +44,7 @@ def test_it_runs_on_the_files_own_spellings():
     """The SQL does not read currency codes, and must not be said to."""
     rows = [f"{amount} EUR,{'high' if amount > 40 else 'low'}" for amount in range(3, 80, 7)]
     source = Source.from_bytes("prices.csv", "\n".join(["price,band", *rows]).encode())
-    checks = checked(Workspace(source, Settings().set({"preparation.used": {"price": True}})))
+    checks = checked(Study(source, Settings().set({"preparation.used": {"price": True}})))
     assert (checks.python.passed, checks.sql.passed) == (True, False)
     assert "EUR”" in checks.sql.sentence
 
@@ -67,7 +67,7 @@ def test_the_python_runs_with_no_packages():
 def test_renamed_columns_are_found_in_the_file(header):
     rows = [f"{n % 5},{n % 7},{'up' if n % 5 > 2 or n % 7 > 4 else 'down'}" for n in range(70)]
     source = Source.from_bytes("renamed.csv", "\n".join([*header, *rows]).encode())
-    workspace = Workspace(source, Settings().set({"reading.names": ["a", "b"], "alpha": 0}))
+    workspace = Study(source, Settings().set({"reading.names": ["a", "b"], "alpha": 0}))
     assert workspace.model().tree.n_leaves > 2
     assert checked(workspace).sql.sentence == checked(workspace).python.sentence == "70 of 70 match"
 
@@ -76,7 +76,7 @@ def test_the_python_takes_rows_as_csv_readers_give_them():
     text = "\ufeffstr, size ,kind\n" + "".join(
         f"{n % 5},{n % 7},{'up' if n % 5 > 2 or n % 7 > 4 else 'down'}\n" for n in range(70)
     )
-    workspace = Workspace(Source.from_bytes("padded.csv", text.encode()), Settings().set(WHOLE))
+    workspace = Study(Source.from_bytes("padded.csv", text.encode()), Settings().set(WHOLE))
     module, frame = {}, pd.read_csv(io.StringIO(text))
     exec(to_python(workspace.model()), module)
     assert list(map(module["predict"], csv.DictReader(io.StringIO(text)))) == list(frame["kind"])

@@ -9,7 +9,7 @@ from PIL import Image
 from core.errors import UserError
 from core.export import images
 from core.export.dot import to_dot
-from core.views.drawing import picture
+from core.present.drawing import picture
 from tests.handovers import AWKWARD, exported, grown, mixed_table
 
 SVG = "{http://www.w3.org/2000/svg}"

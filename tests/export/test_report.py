@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core import link
-from core.analysis.compare.summary import ComparisonSummary, ModelSummary
+from core.analysis.comparison.summary import ComparisonSummary, ModelSummary
 from core.export.report.evidence import gather
 from core.export.report.privacy import withheld_nodes, withheld_tests, without_rare_names
+from core.study import link
 from core.tree.edits import Edit, NamedSplit
 from tests.handovers import embedded, exported, grown, mixed_table
 

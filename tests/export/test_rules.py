@@ -2,18 +2,18 @@ import io
 
 import pandas as pd
 
-from core import link
-from core.analysis.settings import Settings
 from core.data.source import Source
 from core.export.rules import rules_csv, rules_text
-from core.workspace import Workspace
+from core.settings import Settings
+from core.study import link
+from core.study.study import Study
 
 WHOLE = Settings().set({"preparation.test_size": 0, "growth.min_samples_leaf": 1, "alpha": 0})
 
 
 def test_conditions_on_one_column_are_merged():
     rows = "age,band\n30,=a\n30,=a\n50,b\n50,b\n60,c\n60,c\n"
-    model = Workspace(Source.from_bytes("ages.csv", rows.encode()), WHOLE).model()
+    model = Study(Source.from_bytes("ages.csv", rows.encode()), WHOLE).model()
     table = pd.read_csv(io.BytesIO(rules_csv(model)))
     assert table[["rule", "prediction", "rows"]].to_numpy().tolist() == [
         ["age ≤ 40", "'=a", 2],
@@ -24,7 +24,7 @@ def test_conditions_on_one_column_are_merged():
 
 
 def test_a_gap_reads_as_missing(cases):
-    text = rules_text(Workspace(Source.from_path(cases / "missing_predicts.csv"), WHOLE).model())
+    text = rules_text(Study(Source.from_path(cases / "missing_predicts.csv"), WHOLE).model())
     assert "IF income is missing\n  THEN" in text
     assert "inf" not in text
 

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from core.analysis.settings import Settings
 from core.data.source import Source
-from core.workspace import Workspace
+from core.settings import Settings
+from core.study.study import Study
 
 QUICK = {"folds": "3", "contest.rivals": '["linear_svm","kernel_svm"]'}
 
@@ -65,7 +65,7 @@ def test_one_click_tunes_the_svms(open_page):
 def test_the_fraud_recipe_is_set_from_this_page_alone(open_page, shared_data):
     start = {"preparation.target": "Class", "folds": 2, "contest.rivals": ["linear_svm"]}
     source = Source.from_path(shared_data / "creditcard_small.csv")
-    page = open_page("compare", Workspace(source, Settings().set(start)))
+    page = open_page("compare", Study(source, Settings().set(start)))
     page.session_state["compare:settings"] = True
     page.run()
     page.multiselect(key="compare:left_out").set_value(["Time"])
@@ -90,7 +90,7 @@ def test_names_stay_text_in_the_figures(open_page):
     rows = "".join(f"{n % 9}.5,{n % 7}.5,{'<b>hi</b>' if n % 9 > 4 else 'lo'}\n" for n in range(60))
     source = Source.from_bytes("t.csv", f"<i>x</i>,%{{y}},kind\n{rows}".encode())
     changes = {"preparation.target": "kind", "folds": 2, "contest.rivals": ["linear_svm"]}
-    page = open_page("compare", Workspace(source, Settings().set(changes)))
+    page = open_page("compare", Study(source, Settings().set(changes)))
     for name in ("Boundaries", "Weights"):
         charts = open_tab(page, name).get("plotly_chart")
         drawn = json.dumps([json.loads(chart.proto.spec) for chart in charts])

@@ -1,9 +1,9 @@
 import pytest
 
-from core.analysis.settings import Settings
 from core.data.source import Source
-from core.workspace import Workspace
-from core.workspace_file import to_project, without_table
+from core.settings import Settings
+from core.study.saving import to_project, without_table
+from core.study.study import Study
 
 LOANS = b"income,town,late\n" + b"".join(
     b"%d.5,%s,%s\n" % (n, [b"AA", b"Aa", b"BB"][n % 3], b"yes" if n < 8 else b"no")
@@ -78,7 +78,7 @@ def test_short_codes_are_merged_on_request(open_page):
 
 def test_one_columns_markers_and_spellings_can_be_changed(open_page):
     source = Source.from_bytes("t.csv", b"alley,y\nNA,a\nPaved,b\npaved,a\nNA,b\n")
-    app = open_page("data", Workspace(source))
+    app = open_page("data", Study(source))
     on_tab(app, "Columns")
     assert widget(app.radio, "Labels").value.startswith("Merge words")
     widget(app.multiselect, "Spellings").unselect("NA")
@@ -91,14 +91,14 @@ def test_one_columns_markers_and_spellings_can_be_changed(open_page):
 
 def test_a_target_with_one_value_is_taken_back(open_page):
     source = Source.from_bytes("t.csv", b"same,x,y\n1,1.5,a\n1,2.5,b\n1,3.5,a\n")
-    app = open_page("data", Workspace(source))
+    app = open_page("data", Study(source))
     widget(app.selectbox, "Column to predict").set_value("same").run()
     assert "only one value" in app.error[0].value
     assert widget(app.selectbox, "Column to predict").value == "y"
 
 
 def test_a_guessed_target_says_so_until_it_is_confirmed(open_page):
-    app = open_page("data", Workspace(Source.from_bytes("loans.csv", LOANS)))
+    app = open_page("data", Study(Source.from_bytes("loans.csv", LOANS)))
     assert any("A guess" in each.value for each in app.markdown)
     widget(app.button, "Yes").click().run()
     assert loaded(app).settings.preparation.target == "late"
@@ -107,13 +107,13 @@ def test_a_guessed_target_says_so_until_it_is_confirmed(open_page):
 
 def test_an_alpha_in_one_targets_units_does_not_prune_anothers_tree(open_page):
     settings = Settings(alpha=2.0).set({"preparation.target": "income"})
-    app = open_page("data", Workspace(Source.from_bytes("loans.csv", LOANS), settings))
+    app = open_page("data", Study(Source.from_bytes("loans.csv", LOANS), settings))
     widget(app.selectbox, "Column to predict").set_value("late").run()
     assert loaded(app).model().tree.n_leaves == 2
 
 
 def test_a_project_without_rows_takes_its_table_back(open_page):
-    original = Workspace(Source.from_bytes("loans.csv", LOANS))
+    original = Study(Source.from_bytes("loans.csv", LOANS))
     original = original.with_settings(original.settings.set({"preparation.seed": 7}))
     app = open_page("data", without_table(to_project(original)))
     assert any("holds no rows" in each.value for each in app.markdown)
@@ -130,7 +130,7 @@ def test_a_public_server_states_its_limits(open_page, monkeypatch):
 
 @pytest.mark.parametrize("case", ["infinite", "missing_predicts", "special_characters"])
 def test_every_tab_draws(open_page, cases, case):
-    workspace = Workspace(Source.from_path(cases / f"{case}.csv"))
+    workspace = Study(Source.from_path(cases / f"{case}.csv"))
     app = open_page("data", workspace)
     for name in ("Table", "Columns", "Target", "Preparing"):
         on_tab(app, name)
@@ -142,7 +142,7 @@ def test_every_tab_draws(open_page, cases, case):
 
 
 def test_a_remedy_is_one_click_and_can_be_undone(open_page, cases):
-    app = open_page("inspect", Workspace(Source.from_path(cases / "class_weights.csv")))
+    app = open_page("inspect", Study(Source.from_path(cases / "class_weights.csv")))
     widget(app.button, "Weight the classes").click().run()
     assert loaded(app).settings.growth.class_weight == "balanced"
     widget(app.button, "Undo").click().run()

@@ -1,9 +1,9 @@
 import pytest
 
-from core import link
-from core.analysis.settings import Settings
 from core.data.source import Source
-from core.workspace import Workspace
+from core.settings import Settings
+from core.study import link
+from core.study.study import Study
 
 TABS = ["Why", "Try a split", "Edits", "Regions", "Rows", "Calculator"]
 KINDS, VALUES = ["a", "b", "", "c"], ["1", "", "inf", "7.5"]
@@ -95,7 +95,7 @@ def test_a_change_that_voids_an_edit_is_named_and_can_be_undone(open_page):
 def test_every_tab_draws_for_every_column(open_page, table):
     if table == "awkward":
         settings = Settings().set({"preparation.task": "regression"})
-        workspace = Workspace(Source.from_bytes("t.csv", AWKWARD.encode()), settings)
+        workspace = Study(Source.from_bytes("t.csv", AWKWARD.encode()), settings)
     else:
         workspace = link.from_params({"alpha": "1"} if table == "one leaf" else {"example": table})
     page = open_page("explore", workspace)

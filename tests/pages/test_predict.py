@@ -4,11 +4,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from core.analysis.settings import Settings
 from core.data.source import Source
-from core.project import loads
-from core.workspace import Workspace
-from core.workspace_file import from_project
+from core.settings import Settings
+from core.study.project import loads
+from core.study.saving import from_project
+from core.study.study import Study
 
 PROJECT = Path(__file__).parent.parent / "projects" / "version_1.json"
 
@@ -53,7 +53,7 @@ def test_a_tree_of_many_columns_asks_only_what_the_path_needs(open_page):
     frame = pd.DataFrame(np.random.default_rng(0).random((150, 60)).round(2)).add_prefix("x")
     whole = {"growth.min_samples_leaf": 1, "growth.max_depth": 6, "alpha": 0, "folds": 2}
     source = Source.from_bytes("wide.csv", frame.to_csv(index=False).encode())
-    page = open_page("predict", Workspace(source, Settings().set(whole)))
+    page = open_page("predict", Study(source, Settings().set(whole)))
     assert 1 <= len(page.number_input) - 1 <= 6
     assert "on this case's path" in words(page)
 

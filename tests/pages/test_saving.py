@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 
 from core.data.source import Source
-from core.project import loads
-from core.workspace import Workspace
-from core.workspace_file import from_project
+from core.study.project import loads
+from core.study.saving import from_project
+from core.study.study import Study
 
 PROJECT = Path(__file__).parent.parent / "projects" / "version_1.json"
 LOANS = PROJECT.with_name("loans.csv")
@@ -28,7 +28,7 @@ def alone(open_page):
 
 def test_the_sidebar_says_what_a_link_and_a_reload_keep(open_page):
     assert "address is a link" in open_page("data").sidebar.caption[0].value
-    warning = open_page("data", Workspace(Source.from_path(LOANS))).sidebar.caption[0].value
+    warning = open_page("data", Study(Source.from_path(LOANS))).sidebar.caption[0].value
     assert "A link does not carry your table" in warning
     assert "A reload would lose this work" in warning
 
@@ -76,7 +76,7 @@ def test_a_project_finds_the_loaded_table_or_says_that_it_is_another(open_page):
     assert reopened is not before
     assert reopened.source is before.source
 
-    other = Workspace(Source.from_bytes("loans.csv", LOANS.read_bytes().replace(b"L0", b"M0")))
+    other = Study(Source.from_bytes("loans.csv", LOANS.read_bytes().replace(b"L0", b"M0")))
     page = open_page("data", other)
     assert upload(page, "Open a saved project", PROJECT.read_bytes()) is other
     assert any("This is a different table" in alert.value for alert in page.warning)

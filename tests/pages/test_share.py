@@ -1,5 +1,5 @@
-from core.analysis.compare.summary import ComparisonSummary
-from core.workspace_file import from_project, to_project, without_table
+from core.analysis.comparison.summary import ComparisonSummary
+from core.study.saving import from_project, to_project, without_table
 from tests.handovers import grown
 
 

@@ -1,10 +1,10 @@
 import pytest
 
-from core import link
-from core.analysis.settings import Settings
 from core.data.source import Source
+from core.settings import Settings
+from core.study import link
+from core.study.study import Study
 from core.tree.tree import Tree
-from core.workspace import Workspace
 
 OPENINGS = {
     "Scores": "On ",
@@ -100,7 +100,7 @@ def test_stability_waits_to_be_asked(open_page):
 
 @pytest.mark.parametrize("name", ["infinite", "special_characters", "class_of_one"])
 def test_awkward_tables(open_page, cases, name):
-    page = open_page("train", Workspace(Source.from_path(cases / f"{name}.csv"), Settings(alpha=0)))
+    page = open_page("train", Study(Source.from_path(cases / f"{name}.csv"), Settings(alpha=0)))
     for tab, opening in OPENINGS.items():
         assert opening in on_tab(page, tab)
     for view in VIEWS:
@@ -110,7 +110,7 @@ def test_awkward_tables(open_page, cases, name):
 
 def test_a_project_without_its_table_shows_the_saved_tree(open_page):
     page = open_page(
-        "train", Workspace(None, saved_model=link.from_params({"example": "golf"}).model())
+        "train", Study(None, saved_model=link.from_params({"example": "golf"}).model())
     )
     assert "saved tree, with 5 leaves" in words(page)
     assert not page.select_slider

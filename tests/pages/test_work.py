@@ -4,8 +4,8 @@ from streamlit.testing.v1 import AppTest
 def page():
     import streamlit as st
 
-    from core.errors import UserError
-    from core.jobs import Cancelled, OverLimit
+    from core.errors import OverLimit, UserError
+    from core.runtime.jobs import Cancelled
     from pages.widgets import work
 
     tries, key = st.session_state.setdefault("tries", []), st.session_state["key"]

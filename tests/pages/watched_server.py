@@ -17,8 +17,9 @@ sys.path.insert(0, str(ROOT))
 
 
 def main(port, report):
-    from core import limits, opening
     from core.data.source import Source
+    from core.runtime import limits
+    from core.study import link as opening
     from pages.widgets import server, visitors
 
     limits.PUBLIC = replace(limits.PUBLIC, visitors=2, away_seconds=0.5)

@@ -9,13 +9,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from core.analysis.compare.summary import ComparisonSummary, ModelSummary
-from core.analysis.settings import Settings
+from core.analysis.comparison.summary import ComparisonSummary, ModelSummary
 from core.data.source import Source
-from core.project import VERSION, dumps
+from core.settings import Settings
+from core.study.project import VERSION, dumps
+from core.study.saving import to_project
+from core.study.study import Study
 from core.tree.edits import Edit, NamedSplit
-from core.workspace import Workspace
-from core.workspace_file import to_project
 
 FOLDER = Path(__file__).parent
 
@@ -67,6 +67,6 @@ if __name__ == "__main__":
     )
     rival = ModelSummary(name="Made-up rival", metrics={"Accuracy": 0.5})
     comparison = ComparisonSummary(verdict="A made-up verdict, for the format.", models=(rival,))
-    project = to_project(Workspace(Source.from_path(table), settings), comparison)
+    project = to_project(Study(Source.from_path(table), settings), comparison)
     with (FOLDER / f"version_{VERSION}.json").open("x", encoding="utf-8") as file:
         file.write(dumps(project))

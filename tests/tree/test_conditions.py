@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 
 from core import TreeClassifier
 from core.data.schema import Column, Schema, Target
-from core.tree.conditions import Condition, describe, path_conditions, question
+from core.present.conditions import describe, question
+from core.tree.conditions import Condition, path_conditions
 from core.tree.split import ABSENT, Split
 
 TARGET = Target(column=Column(name="y", kind="number"), task="regression")

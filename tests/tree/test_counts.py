@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from sklearn.tree import DecisionTreeClassifier
 
 from core import TreeClassifier
-from core.tree import counts
-from core.tree.bins import bin_columns
 from core.tree.grower import Pin, grow
 from core.tree.growth import Growth
+from core.tree.kernels import counts
+from core.tree.kernels.bins import bin_columns
 from core.tree.search import Search
 from core.tree.split import Split
 

@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.tree.bins import bin_columns
 from core.tree.grower import grow
 from core.tree.growth import Growth
-from core.tree.routing import branches_taken
+from core.tree.kernels.bins import bin_columns
+from core.tree.kernels.routing import branches_taken
 from core.tree.search import Search
 
 
@@ -94,7 +94,7 @@ def test_no_threshold_beats_the_one_found(seed, spread, task, rows, least):
     weight = random.uniform(0.1, 3, rows) if seed % 2 else np.ones(rows)
     with pytest.MonkeyPatch.context() as patch:
         # A tiny sample makes for wide bins, so that the answer rests on their refinement.
-        patch.setattr("core.tree.bins.SAMPLE_ROWS", int(random.choice([1, 5, 1000])))
+        patch.setattr("core.tree.kernels.bins.SAMPLE_ROWS", int(random.choice([1, 5, 1000])))
         search = make_search(x, y, task[0], criterion=task[1], min_samples_leaf=least)
     assert_best(search, x, weight, every_threshold(x))
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from core.data.examples import generated
-from core.data.source import Source
+from ..source import Source
+from . import generated
 
 DEFAULT_EXAMPLE = "heart"
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.analysis.scores import spell
-from core.export.report.evidence import Size
+from ...present.scores import spell
+from .evidence import Size
 
 
 @dataclass(frozen=True)

@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING
 import numpy as np
 from pydantic import Field
 
-from core.analysis.compare.summary import ComparisonSummary
-from core.analysis.metrics import evaluate_baseline, evaluate_tally
-from core.analysis.scores import Scores
-from core.analysis.tally import Tally
-from core.tree.model import Model
-from core.types import Frozen
+from ...analysis.comparison.summary import ComparisonSummary
+from ...analysis.metrics import evaluate_baseline, evaluate_tally
+from ...analysis.scores import Scores
+from ...analysis.tally import Tally
+from ...tree.model import TreeModel
+from ...types import Frozen
 
 if TYPE_CHECKING:
-    from core.analysis.fitting import Fit
-    from core.data.prepare import Prepared
+    from ...analysis.fitting import Fit
+    from ...data.prepare import Prepared
 
 CURVE_POINTS = 60
 RARE_BELOW = 3
@@ -54,7 +54,7 @@ class Evidence(Frozen):
 
 
 def gather(
-    prepared: Prepared, fit: Fit, model: Model, comparison: ComparisonSummary | None = None
+    prepared: Prepared, fit: Fit, model: TreeModel, comparison: ComparisonSummary | None = None
 ) -> Evidence:
     evidence = Evidence(
         pruning=_pruning(fit, model),
@@ -78,7 +78,7 @@ def gather(
     )
 
 
-def _pruning(fit: Fit, model: Model) -> Pruning:
+def _pruning(fit: Fit, model: TreeModel) -> Pruning:
     leaves, validation = fit.path.leaves, fit.validation
     curve = []
     if validation is not None:
@@ -90,7 +90,7 @@ def _pruning(fit: Fit, model: Model) -> Pruning:
     return Pruning(curve=curve, grown=leaves[0], best=leaves[fit.best])
 
 
-def _rare_levels(prepared: Prepared, model: Model) -> dict[str, tuple[int, ...]]:
+def _rare_levels(prepared: Prepared, model: TreeModel) -> dict[str, tuple[int, ...]]:
     rare = {}
     for position in model.tree.asked:
         column = model.schema.columns[position]

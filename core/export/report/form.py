@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from core.data.schema import Column
-from core.data.wording import listing
-from core.tree.conditions import Condition, branch_condition
-from core.tree.model import Model
+from ...data.schema import Column
+from ...tree.conditions import Condition, branch_condition
+from ...tree.model import TreeModel
+from ...wording import listing
 
 CUTS_NAMED = 4
 
 
-def form_data(model: Model, nameless: dict[str, int]) -> dict[str, Any]:
+def form_data(model: TreeModel, nameless: dict[str, int]) -> dict[str, Any]:
     """`nameless` is how many levels, at the end of each column's, must not be offered."""
     tree, schema = model.tree, model.schema
     tests: list[dict[str, Any] | None] = [None]

@@ -7,30 +7,30 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from core.analysis.scores import LABELS, spell
-from core.analysis.settings import Settings
-from core.data.wording import percent
-from core.export.report import words
-from core.export.report.chart import size_chart
-from core.export.report.evidence import Evidence
-from core.export.report.form import form_data
-from core.export.report.privacy import SMALLEST_GROUP, withheld_nodes, without_rare_names
-from core.export.report.rules import report_rules, shows_confusion
-from core.tree.model import Model
-from core.views import drawing
-from core.views.drawing.cards import Cards
-from core.views.drawing.scene import height_for, scene
+from ...present import drawing
+from ...present.drawing.cards import Cards
+from ...present.drawing.scene import height_for, scene
+from ...present.scores import LABELS, spell
+from ...settings import Settings
+from ...tree.model import TreeModel
+from ...wording import percent
+from . import words
+from .chart import size_chart
+from .evidence import Evidence
+from .form import form_data
+from .privacy import SMALLEST_GROUP, withheld_nodes, without_rare_names
+from .rules import report_rules, shows_confusion
 
 FOLDER = Path(__file__).parent
 MOST_CLASSES_IN_A_MATRIX = 4
 
 
-def default_title(model: Model) -> str:
+def default_title(model: TreeModel) -> str:
     return f"What predicts {model.schema.target.name}?"
 
 
 def to_html(
-    model: Model,
+    model: TreeModel,
     settings: Settings,
     evidence: Evidence,
     *,

@@ -9,10 +9,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from core.tree.model import Model
-from core.tree.routing import Splits
-from core.tree.tree import Tree
-from core.types import Bools, Ints
+from ...tree.kernels.routing import Splits
+from ...tree.model import TreeModel
+from ...tree.tree import Tree
+from ...types import Bools, Ints
 
 SMALLEST_GROUP = 5
 
@@ -47,7 +47,7 @@ def withheld_tests(rows: Ints, groups: Ints, least: int) -> Bools:
     return hidden
 
 
-def without_rare_names(model: Model, rare: Mapping[str, tuple[int, ...]]) -> Model:
+def without_rare_names(model: TreeModel, rare: Mapping[str, tuple[int, ...]]) -> TreeModel:
     """The same tree, with each rare level nameless and moved to the end of its column's levels."""
     columns, orders = list(model.schema.columns), {}
     for position, column in enumerate(columns):

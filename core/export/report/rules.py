@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.analysis.scores import spell
-from core.data.wording import count, percent
-from core.export.report.evidence import Evidence
-from core.export.report.privacy import withheld_tests
-from core.tree.conditions import describe, path_conditions
-from core.tree.model import Model
-from core.views.drawing.cards import Cards, card_id
+from ...present.conditions import describe
+from ...present.drawing.cards import Cards, card_id
+from ...present.scores import spell
+from ...tree.conditions import path_conditions
+from ...tree.model import TreeModel
+from ...wording import count, percent
+from .evidence import Evidence
+from .privacy import withheld_tests
 
 MOST_RULES = 100
 
@@ -56,7 +57,7 @@ def report_rules(cards: Cards, evidence: Evidence, least: int) -> list[Rule]:
     return rules
 
 
-def _test_sentences(model: Model, evidence: Evidence, least: int) -> list[str]:
+def _test_sentences(model: TreeModel, evidence: Evidence, least: int) -> list[str]:
     leaves = model.tree.leaves
     if not evidence.leaf_tests:
         return []

@@ -2,16 +2,18 @@
 
 import re
 
-from core.analysis.scores import Scores, is_imbalanced, spell
-from core.analysis.settings import Settings
-from core.analysis.train.cutoff import in_words
-from core.analysis.train.importance import impurity_importance
-from core.data.wording import count, listing, percent
-from core.export.report.evidence import Pruning
-from core.tree.conditions import path_conditions, question, rule
-from core.tree.edits import Edit
-from core.tree.model import Model
-from core.tree.tree import Stop
+from ...analysis.importance import impurity_importance
+from ...analysis.scores import Scores, is_imbalanced
+from ...present.conditions import question, rule
+from ...present.cutoff import in_words
+from ...present.scores import spell
+from ...settings import Settings
+from ...tree.conditions import path_conditions
+from ...tree.edits import Edit
+from ...tree.model import TreeModel
+from ...tree.tree import Stop
+from ...wording import count, listing, percent
+from .evidence import Pruning
 
 MEANINGS = {
     "accuracy": "the share of rows predicted right",
@@ -24,7 +26,7 @@ MEANINGS = {
 }
 
 
-def what_it_does(model: Model) -> str:
+def what_it_does(model: TreeModel) -> str:
     tree, name = model.tree, model.schema.target.name
     learned = f"It was learned from {count(int(tree.rows[0]), 'row')}"
     if tree.n_leaves == 1:
@@ -37,7 +39,7 @@ def what_it_does(model: Model) -> str:
     )
 
 
-def how_well(model: Model, test: Scores, baseline: Scores, by_class: bool) -> list[str]:
+def how_well(model: TreeModel, test: Scores, baseline: Scores, by_class: bool) -> list[str]:
     """The test result, then what it is worth beside guessing."""
     unseen = f"On {count(test.rows, 'row')} that it had never seen"
     if test.accuracy is None or baseline.accuracy is None:
@@ -69,7 +71,7 @@ def how_well(model: Model, test: Scores, baseline: Scores, by_class: bool) -> li
     return [f"{unseen}, {right}", guessing, catches[0].upper() + catches[1:]]
 
 
-def headline_figure(model: Model, by_class: bool) -> str:
+def headline_figure(model: TreeModel, by_class: bool) -> str:
     """The name of the figure that sets the tree beside guessing. Accuracy hides a rare class."""
     if not model.schema.target.classes:
         return "mae"
@@ -88,7 +90,7 @@ def how_sure(test: Scores) -> str:
     )
 
 
-def why_this_size(model: Model, pruning: Pruning, settings: Settings) -> str:
+def why_this_size(model: TreeModel, pruning: Pruning, settings: Settings) -> str:
     leaves = model.tree.n_leaves
     grown = f"The tree was grown to {count(pruning.grown, 'rule')}"
     kept = "and all were kept" if leaves == pruning.grown else f"then pruned back to {leaves:,}"
@@ -104,7 +106,7 @@ def why_this_size(model: Model, pruning: Pruning, settings: Settings) -> str:
     return f"{grown}, {kept}. {why}"
 
 
-def edits_made(model: Model, edits: tuple[Edit, ...]) -> list[tuple[str, str]]:
+def edits_made(model: TreeModel, edits: tuple[Edit, ...]) -> list[tuple[str, str]]:
     """Each edit that is in force, and its reason. An edit's own summary could name a rare level."""
     tree, schema, made = model.tree, model.schema, []
     for edit in edits:
@@ -127,7 +129,7 @@ def edits_made(model: Model, edits: tuple[Edit, ...]) -> list[tuple[str, str]]:
     return made
 
 
-def method(model: Model, settings: Settings) -> list[str]:
+def method(model: TreeModel, settings: Settings) -> list[str]:
     """The settings that a reader should know of, beyond the notes on the data."""
     target, growth, notes = model.schema.target, settings.growth, []
     if target.above is not None:

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from core.analysis.compare.summary import ComparisonSummary
+from core.analysis.comparison.summary import ComparisonSummary
 from pages.widgets import state
 
 

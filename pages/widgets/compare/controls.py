@@ -4,8 +4,8 @@ from typing import Any
 
 import streamlit as st
 
-from core.analysis.compare.recipe import NAMES, is_balanced, obstacle
-from core.analysis.compare.settings import Contest
+from core.analysis.comparison.recipe import NAMES, is_balanced, obstacle
+from core.settings.contest import Contest
 from pages.widgets import state
 
 KERNELS = {"rbf": "RBF", "poly": "Polynomial"}

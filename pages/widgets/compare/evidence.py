@@ -6,11 +6,11 @@ from typing import TypeVar
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from core.analysis.compare.comparison import Comparison
-from core.analysis.compare.entry import Entry, Failure
-from core.analysis.compare.results import Results
-from core.views.compare import folds_figure, learning_figures
-from core.views.evaluation import confusion_figure, precision_recall_figure, roc_figure
+from core.analysis.comparison.comparison import Comparison
+from core.analysis.comparison.entry import Entry, Failure
+from core.analysis.comparison.results import Results
+from core.present.compare import folds_figure, learning_figures
+from core.present.score_charts import confusion_figure, precision_recall_figure, roc_figure
 from pages.widgets import charts, grids, state, text
 
 T = TypeVar("T")

@@ -7,9 +7,9 @@ from typing import Literal, TypeVar
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from core.analysis.compare.comparison import Comparison
-from core.analysis.compare.results import Results
-from core.views.compare import contest_table, verdict_figure
+from core.analysis.comparison.comparison import Comparison
+from core.analysis.comparison.results import Results
+from core.present.compare import contest_table, verdict_figure
 from pages.widgets import charts, state, text, work
 
 T = TypeVar("T")

@@ -2,17 +2,17 @@
 
 import streamlit as st
 
-from core.analysis.compare.boundary import MOST_LEVELS, Plane, drawable_columns
-from core.analysis.compare.comparison import Comparison
-from core.analysis.compare.guide import guide
-from core.analysis.compare.recipe import is_balanced
-from core.analysis.compare.results import Results
-from core.analysis.train.importance import impurity_importance
-from core.data.wording import listing
+from core.analysis.comparison.boundary import MOST_LEVELS, Plane, drawable_columns
+from core.analysis.comparison.comparison import Comparison
+from core.analysis.comparison.guide import guide
+from core.analysis.comparison.recipe import is_balanced
+from core.analysis.comparison.results import Results
+from core.analysis.importance import impurity_importance
 from core.errors import UserError
-from core.views.compare_boundary import boundary_figure
-from core.views.compare_workings import hinge_figure, weights_figure
-from core.views.evaluation_detail import importance_figure
+from core.present.compare_boundary import boundary_figure
+from core.present.compare_workings import hinge_figure, weights_figure
+from core.present.evaluation_detail import importance_figure
+from core.wording import listing
 from pages.widgets import charts, state, text
 from pages.widgets.compare.evidence import each, in_pairs, unconverged
 

@@ -7,13 +7,12 @@ from dataclasses import dataclass
 
 import streamlit as st
 
-from core.analysis.revising import reread, retarget
-from core.data.options import ReadOptions
-from core.data.questions import AmbiguousFileError
+from core.data.options import AmbiguousFileError, ReadOptions
 from core.data.table import Table
 from core.errors import UserError
-from core.workspace import Workspace
-from core.workspace_file import project_of
+from core.study.revising import reread, retarget
+from core.study.saving import project_of
+from core.study.study import Study
 from pages.widgets import layout, saving, state, text, work
 from pages.widgets.data import assumptions
 
@@ -22,7 +21,7 @@ ARRIVAL = "data.arrival"
 
 @dataclass
 class Arrival:
-    workspace: Workspace
+    workspace: Study
     reading: ReadOptions
     table: Table | None = None
     problem: UserError | None = None
@@ -42,7 +41,7 @@ class Arrival:
             self.problem = error.with_traceback(None)
 
 
-def offer(workspace: Workspace, reading: ReadOptions | None = None) -> None:
+def offer(workspace: Study, reading: ReadOptions | None = None) -> None:
     """Try a workspace on the next run, with other reading options if they are given."""
     st.session_state[ARRIVAL] = Arrival(workspace, reading or workspace.settings.reading)
     layout.redraw_all()

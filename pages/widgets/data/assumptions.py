@@ -5,8 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from core.data.options import ENCODINGS, SEPARATORS, ReadOptions
-from core.data.questions import Question
+from core.data.options import ENCODINGS, SEPARATORS, Question, ReadOptions
 from core.data.table import Table
 from pages.widgets import state, text
 

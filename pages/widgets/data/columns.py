@@ -6,12 +6,12 @@ from typing import Any, get_args
 import pandas as pd
 import streamlit as st
 
-from core.analysis.inspect.overview import summarise_columns
-from core.analysis.revising import pasted_names, remark, rename, retype
-from core.analysis.settings import Settings
+from core.analysis.inspection.overview import summarise_columns
 from core.data.schema import Kind
 from core.data.target import find_column
 from core.errors import UserError
+from core.settings import Settings
+from core.study.revising import pasted_names, remark, rename, retype
 from pages.widgets import state, work
 from pages.widgets.data import reading
 from pages.widgets.data.assumptions import DAY_FIRST

@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from core.analysis.examples import example_settings
 from core.data.examples import EXAMPLES
 from core.data.source import Source
 from core.errors import UserError
-from core.limits import MB, is_public, limits
-from core.workspace import Workspace
+from core.runtime.limits import MB, is_public, limits
+from core.settings.examples import example_settings
+from core.study.study import Study
 from pages.widgets import saving, state
 from pages.widgets.data import arrival
 
@@ -22,7 +22,7 @@ def upload_control() -> None:
         if upload := st.session_state[key]:
             st.session_state[UPLOADS] += 1
             try:
-                arrival.offer(Workspace(Source.from_bytes(upload.name, upload.getvalue())))
+                arrival.offer(Study(Source.from_bytes(upload.name, upload.getvalue())))
             except UserError as error:
                 state.notify(str(error))
 
@@ -38,7 +38,7 @@ def upload_control() -> None:
 def example_control() -> None:
     def choose(name: str | None) -> None:
         if name:
-            arrival.offer(Workspace(EXAMPLES[name].source(), example_settings(name)))
+            arrival.offer(Study(EXAMPLES[name].source(), example_settings(name)))
 
     source = state.workspace().source
     st.selectbox(

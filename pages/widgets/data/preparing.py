@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from core.analysis.inspect.overview import missing_costs
-from core.analysis.inspect.treatments import try_treatments
-from core.analysis.scores import LABELS, spell
-from core.data.wording import listing
+from core.analysis.inspection.overview import missing_costs
+from core.analysis.inspection.treatments import try_treatments
+from core.present.scores import LABELS, spell
+from core.wording import listing
 from pages.widgets import state, text, work
 from pages.widgets.options import CATEGORIES, CATEGORY_MEANINGS
 

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from core.data.options import ReadOptions
-from core.data.wording import count
+from core.wording import count
 from pages.widgets import state, text
 from pages.widgets.data import arrival, assumptions
 from pages.widgets.grids import show_rows

@@ -4,9 +4,9 @@ import streamlit as st
 
 from core.data.examples import EXAMPLES
 from core.data.schema import Target
-from core.data.wording import count, listing
-from core.tree.conditions import question
-from core.tree.model import Model
+from core.present.conditions import question
+from core.tree.model import TreeModel
+from core.wording import count, listing
 from pages.widgets import state, text
 
 
@@ -28,7 +28,7 @@ def introduce() -> None:
         text.caption(f"{example.teaches} Source: {example.credit}")
 
 
-def tree_sentence(model: Model) -> str:
+def tree_sentence(model: TreeModel) -> str:
     leaves = model.tree.n_leaves
     if leaves == 1:
         return f"The tree is a single leaf: it answers {model.label(0)} for every row."

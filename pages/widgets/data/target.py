@@ -4,9 +4,9 @@ from typing import Any
 
 import streamlit as st
 
-from core.analysis.revising import retarget, two_classes
 from core.data.schema import Target
-from core.data.wording import count
+from core.study.revising import retarget, two_classes
+from core.wording import count
 from pages.widgets import state, text
 from pages.widgets.inspect import balance
 

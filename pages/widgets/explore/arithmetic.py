@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from core.analysis.explore.arithmetic import Division, Measure
-from core.analysis.explore.calculator import calculate
-from core.analysis.explore.node import own_measure
+from core.analysis.splits.arithmetic import Division, Measure
+from core.analysis.splits.calculator import calculate
+from core.analysis.splits.node import own_measure
 from core.errors import UserError
-from core.views.explore.sums import working_html
+from core.present.explore.sums import working_html
 from pages.widgets import state, text
 from pages.widgets.explore.focus import Focus, choose_measure
 from pages.widgets.options import CRITERIA

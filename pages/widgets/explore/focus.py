@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import streamlit as st
 
-from core.analysis.explore.arithmetic import Division, Measure
-from core.analysis.explore.node import NodeRows, own_measure
-from core.analysis.explore.story import explain
 from core.analysis.fitting import Fit
-from core.tree.model import Model
+from core.analysis.splits.arithmetic import Division, Measure
+from core.analysis.splits.node import NodeRows, own_measure
+from core.analysis.splits.story import explain
+from core.tree.model import TreeModel
 from core.tree.split import Path
 from pages.widgets import state, work
 
@@ -16,7 +16,7 @@ from pages.widgets import state, work
 @dataclass(frozen=True, eq=False)
 class Focus:
     fit: Fit
-    model: Model
+    model: TreeModel
     path: Path
     measure: Measure
     here: NodeRows

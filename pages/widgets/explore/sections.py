@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from core.analysis.explore.regions import Backdrop, regions, suggested
-from core.analysis.explore.story import ranking_table
-from core.views.explore.curve import curve_html
-from core.views.explore.regions import regions_figure
-from core.views.explore.sums import MOST_RANKED, ranking_html
+from core.analysis.splits.regions import Backdrop, regions, suggested
+from core.analysis.splits.story import ranking_table
+from core.present.explore.curve import curve_html
+from core.present.explore.regions import regions_figure
+from core.present.explore.sums import MOST_RANKED, ranking_html
 from pages.widgets import charts, grids, state, text, work
 from pages.widgets.explore import arithmetic, steps
 from pages.widgets.explore.focus import Focus

@@ -5,8 +5,8 @@ from functools import partial
 
 import streamlit as st
 
-from core.analysis.explore.node import NodeRows
-from core.analysis.explore.steering import (
+from core.analysis.splits.node import NodeRows
+from core.analysis.splits.steering import (
     Edits,
     History,
     grow_below,
@@ -17,9 +17,8 @@ from core.analysis.explore.steering import (
     remove,
     with_reason,
 )
-from core.analysis.fitting import pins_for
 from core.errors import UserError
-from core.tree.edits import Edit
+from core.tree.edits import Edit, pins_for
 from pages.widgets import state, text, work
 from pages.widgets.explore import steps
 from pages.widgets.explore.focus import Focus

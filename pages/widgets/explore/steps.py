@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import streamlit as st
 
-from core.analysis.explore.node import own_measure
-from core.analysis.explore.story import Steps
-from core.tree.model import Model
-from core.views.explore.sums import remaining_html
+from core.analysis.splits.node import own_measure
+from core.analysis.splits.story import Steps
+from core.present.explore.sums import remaining_html
+from core.tree.model import TreeModel
 from pages.widgets import state
 from pages.widgets.explore.focus import Focus
 
@@ -21,7 +21,7 @@ def current() -> tuple[Steps, int]:
     return steps, min(wanted, steps.last)
 
 
-def grown(steps: Steps, step: int) -> Model:
+def grown(steps: Steps, step: int) -> TreeModel:
     workspace = state.workspace()
     return workspace.memo.get(
         "explore.grown",

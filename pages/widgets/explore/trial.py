@@ -9,13 +9,13 @@ import numpy as np
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from core.analysis.explore.parts import Parts
-from core.analysis.explore.steering import use_split
-from core.analysis.explore.trial import GAPS, CategoryTrial, GapsGo, NumberTrial, trial
+from core.analysis.splits.parts import Parts
+from core.analysis.splits.steering import use_split
+from core.analysis.splits.trial import GAPS, CategoryTrial, GapsGo, NumberTrial, trial
 from core.data.schema import Column
 from core.errors import UserError
+from core.present.explore.node import level_name, levels_figure, threshold_figure
 from core.tree.split import Split
-from core.views.explore.node import level_name, levels_figure, threshold_figure
 from pages.widgets import charts, layout, state, text, work
 from pages.widgets.explore import steering
 from pages.widgets.explore.arithmetic import working

@@ -1,6 +1,6 @@
 """The class balance, or a numeric target's distribution, with the score of a plain guess."""
 
-from core.views.inspect_columns import class_balance, distribution
+from core.present.inspect_columns import class_balance, distribution
 from pages.widgets import charts, text
 from pages.widgets.inspect import results
 

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from core.analysis.inspect.findings import Finding, Remedy
+from core.analysis.inspection.findings import Finding, Remedy
 from pages.widgets import state, text
 from pages.widgets.inspect import results
 

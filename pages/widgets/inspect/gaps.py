@@ -3,8 +3,13 @@
 import pandas as pd
 import streamlit as st
 
-from core.analysis.inspect.gaps import PATTERN_COLUMNS, Gaps, gap_pattern, rows_with_gaps
-from core.views.inspect_gaps import MOST_COLUMNS, gap_combinations, gaps_along_rows, gaps_by_column
+from core.analysis.inspection.gaps import PATTERN_COLUMNS, Gaps, gap_pattern, rows_with_gaps
+from core.present.inspect_gaps import (
+    MOST_COLUMNS,
+    gap_combinations,
+    gaps_along_rows,
+    gaps_by_column,
+)
 from pages.widgets import charts, grids, state, text
 from pages.widgets.inspect import results
 

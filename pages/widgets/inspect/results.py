@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from core.analysis.inspect.findings import Examination, examine
-from core.analysis.inspect.outcome import Outcome
-from core.analysis.inspect.profiles import Profile, profile
+from core.analysis.inspection.findings import Examination, examine
+from core.analysis.inspection.outcome import Outcome
+from core.analysis.inspection.profiles import Profile, profile
 from core.data.target import find_column
 from pages.widgets import state, work
 

@@ -9,10 +9,10 @@ import streamlit as st
 from core.analysis.counterfactual import smallest_changes
 from core.analysis.explanation import reasons, support
 from core.analysis.typical import Typical
-from core.data.wording import count, percent
-from core.tree.model import Model
+from core.present.style import class_colour
+from core.tree.model import TreeModel
 from core.types import Floats
-from core.views.style import class_colour
+from core.wording import count, percent
 from pages.widgets import grids, state, text, work
 from pages.widgets.predict import form
 
@@ -24,7 +24,7 @@ DISTANCE = (
 )
 
 
-def prediction(model: Model, leaf: int) -> None:
+def prediction(model: TreeModel, leaf: int) -> None:
     with st.container(border=True):
         name = model.schema.target.name
         st.subheader(text.literal(f"Predicted {name}: {model.label(leaf)}"), anchor=False)
@@ -33,7 +33,7 @@ def prediction(model: Model, leaf: int) -> None:
             st.html(_shares(model, leaf))
 
 
-def _shares(model: Model, leaf: int) -> str:
+def _shares(model: TreeModel, leaf: int) -> str:
     """The leaf's probabilities as one bar, with the largest few named under it."""
     shares, classes = model.tree.value[leaf], model.schema.target.classes
     order = [int(k) for k in np.argsort(-shares, kind="stable") if shares[k] > 0]
@@ -50,7 +50,7 @@ def _shares(model: Model, leaf: int) -> str:
     )
 
 
-def why(model: Model, case: Floats) -> None:
+def why(model: TreeModel, case: Floats) -> None:
     st.markdown("#### Why")
     # As HTML, which is drawn much sooner than a long list in Markdown.
     steps = "".join(
@@ -61,7 +61,7 @@ def why(model: Model, case: Floats) -> None:
     st.html(listed if steps else "The tree is a single leaf, so it asks nothing.")
 
 
-def what_would_change_it(model: Model, case: Floats, typical: Mapping[str, Typical]) -> None:
+def what_would_change_it(model: TreeModel, case: Floats, typical: Mapping[str, Typical]) -> None:
     st.markdown("#### The smallest change that would alter it")
     workspace = state.workspace()
     changes = work.compute(

@@ -6,20 +6,19 @@ import streamlit as st
 
 from core.analysis.applying import FLATTERING, Scored, score_file
 from core.analysis.scores import Scores
-from core.data.options import ReadOptions
-from core.data.questions import AmbiguousFileError, Question
+from core.data.options import AmbiguousFileError, Question, ReadOptions
 from core.data.source import Source
-from core.data.wording import listing
 from core.errors import UserError
-from core.tree.model import Model
-from core.views.evaluation import confusion_figure, score_table
-from core.workspace_file import data_of
+from core.present.score_charts import confusion_figure, score_table
+from core.study.saving import data_of
+from core.tree.model import TreeModel
+from core.wording import listing
 from pages.widgets import charts, grids, state, text, work
 
 ROWS_SHOWN = 100
 
 
-def show(model: Model) -> None:
+def show(model: TreeModel) -> None:
     workspace, names = state.workspace(), model.schema.names
     text.say(
         f"Give a file with {listing(names, 12) if names else 'any columns'}, in any order. It "

@@ -14,7 +14,7 @@ import streamlit as st
 from core.analysis.explanation import case_of, leaf_of
 from core.analysis.typical import Typical
 from core.data.schema import UNSEEN, Column
-from core.tree.model import Model
+from core.tree.model import TreeModel
 from core.types import Floats
 from pages.widgets import state, text
 
@@ -37,7 +37,7 @@ class _Draft:
     changes: dict[str, float] = field(default_factory=dict)
 
 
-def current_case(model: Model, typical: Mapping[str, Typical]) -> Floats:
+def current_case(model: TreeModel, typical: Mapping[str, Typical]) -> Floats:
     draft, columns = _draft(), model.schema.columns
     if draft.row is not None:
         start = case_of(model, state.table().frame, draft.row)
@@ -50,7 +50,7 @@ def alter(changes: Mapping[str, float]) -> None:
     _draft().changes.update(changes)
 
 
-def show(model: Model, case: Floats, typical: Mapping[str, Typical]) -> None:
+def show(model: TreeModel, case: Floats, typical: Mapping[str, Typical]) -> None:
     st.markdown("#### The case")
     _starting_point(model)
     asked = model.tree.splits.column
@@ -87,7 +87,7 @@ def _restart(row: int | None, blank: bool = False) -> None:
     st.session_state["predict.draft"] = _Draft(_draft().made_for, row, blank)
 
 
-def _starting_point(model: Model) -> None:
+def _starting_point(model: TreeModel) -> None:
     draft = _draft()
     with st.container(horizontal=True, vertical_alignment="bottom"):
         if state.workspace().source:
@@ -109,7 +109,7 @@ def _starting_point(model: Model) -> None:
         st.caption("Started from the training rows' medians and commonest categories.")
 
 
-def _about_row(model: Model, row: int) -> str:
+def _about_row(model: TreeModel, row: int) -> str:
     prepared, target = state.prepared(), model.schema.target
     for rows, side in ((prepared.test, "a test row"), (prepared.train, "a training row")):
         place = np.searchsorted(rows.row_ids, row)

@@ -4,9 +4,9 @@ from typing import Literal
 
 import streamlit as st
 
-from core.data.wording import listing
 from core.export.check import check_exports
 from core.export.sql import DIALECTS
+from core.wording import listing
 from pages.widgets import state, text, work
 from pages.widgets.share.files import Files
 

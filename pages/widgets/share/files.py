@@ -6,8 +6,8 @@ from typing import Any, Literal
 import streamlit as st
 
 from core.export.formats import FORMATS, Handover
-from core.project import SavedData
-from core.workspace_file import to_project
+from core.study.project import SavedData
+from core.study.saving import to_project
 from pages.widgets import state, work
 from pages.widgets.compare import latest_summary
 from pages.widgets.fresh_download import fresh_download

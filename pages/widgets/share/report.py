@@ -4,7 +4,7 @@ import streamlit as st
 
 from core.export.report.page import default_title
 from core.export.report.privacy import SMALLEST_GROUP, what_is_withheld
-from core.workspace_file import project_of
+from core.study.saving import project_of
 from pages.widgets import state, text
 from pages.widgets.share.files import Files
 

@@ -2,11 +2,10 @@
 
 import streamlit as st
 
-from core.analysis.scores import LABELS
-from core.analysis.train.importance import SHUFFLES, impurity_importance, permutation_importance
-from core.analysis.train.summary import importance_in_words
-from core.views.bars import MOST_BARS
-from core.views.evaluation_detail import importance_figure
+from core.analysis.importance import SHUFFLES, impurity_importance, permutation_importance
+from core.present.bars import MOST_BARS
+from core.present.evaluation_detail import importance_figure
+from core.present.scores import LABELS, importance_in_words
 from pages.widgets import charts, text
 from pages.widgets.train.current import Current
 

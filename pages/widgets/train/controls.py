@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from core.analysis.train.stops import short_alpha, stops
-from core.data.wording import count
+from core.analysis.verdict import short_alpha, stops
+from core.wording import count
 from pages.widgets import state
 from pages.widgets.train.current import Current
 from pages.widgets.train.settings import more_settings

@@ -7,11 +7,10 @@ from typing import Literal, TypeVar
 from core.analysis.fitting import Fit
 from core.analysis.metrics import evaluate_tally
 from core.analysis.scores import Scores
-from core.analysis.settings import Settings
-from core.analysis.tally import Tally
-from core.analysis.train.routed import Routed
+from core.analysis.tally import Routed, Tally
 from core.data.prepare import Prepared
-from core.tree.model import Model
+from core.settings import Settings
+from core.tree.model import TreeModel
 from pages.widgets import state, work
 
 T = TypeVar("T")
@@ -24,7 +23,7 @@ class Current:
     prepared: Prepared
     fit: Fit
     step: int
-    model: Model
+    model: TreeModel
 
     @staticmethod
     def get() -> "Current":

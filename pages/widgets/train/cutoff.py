@@ -4,9 +4,10 @@ import math
 
 import streamlit as st
 
+from core.analysis.cutoff import TradeOff, cutoff_for_costs, implied_cost
 from core.analysis.metrics import evaluate_tally
-from core.analysis.train.cutoff import TradeOff, cutoff_for_costs, implied_cost, in_words
-from core.views.evaluation_detail import cutoff_figure
+from core.present.cutoff import in_words
+from core.present.evaluation_detail import cutoff_figure
 from pages.widgets import charts, state, text
 from pages.widgets.train.current import Current
 

@@ -4,11 +4,11 @@ from typing import Any
 
 import streamlit as st
 
-from core.analysis.train.leaves import ENOUGH_ROWS, LeafTable, Order, leaf_table
-from core.analysis.train.summary import leaves_in_brief
-from core.data.wording import count
-from core.tree.conditions import rule
-from core.views.evaluation_detail import leaf_frame
+from core.analysis.segments import ENOUGH_ROWS, LeafTable, Order, leaf_table
+from core.present.conditions import rule
+from core.present.evaluation_detail import leaf_frame
+from core.present.scores import leaves_in_brief
+from core.wording import count
 from pages.widgets import grids, state, text
 from pages.widgets.train.current import Current
 from pages.widgets.tree_view import tree_view

@@ -4,9 +4,9 @@ import streamlit as st
 
 from core.analysis.metrics import evaluate_baseline
 from core.analysis.scores import Scores
-from core.analysis.train.summary import scores_in_words
-from core.views import evaluation
-from core.views.evaluation_detail import predicted_figure, residual_figure
+from core.present import score_charts as evaluation
+from core.present.evaluation_detail import predicted_figure, residual_figure
+from core.present.scores import scores_in_words
 from pages.widgets import charts, layout, text
 from pages.widgets.train.current import Current
 

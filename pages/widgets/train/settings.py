@@ -4,7 +4,7 @@ from typing import Any
 
 import streamlit as st
 
-from core.analysis.settings import Settings
+from core.settings import Settings
 from pages.widgets import state
 from pages.widgets.options import CATEGORIES, CATEGORY_MEANINGS, CRITERIA
 from pages.widgets.train.current import Current

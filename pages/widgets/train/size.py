@@ -3,13 +3,12 @@
 import pandas as pd
 import streamlit as st
 
-from core.analysis.scores import spell
-from core.analysis.train import criteria
-from core.analysis.train.stops import stops
-from core.analysis.train.verdict import accuracy_name
-from core.data.wording import rounded
-from core.tree.model import Model
-from core.views.pruning import alpha_figure, depth_figure, path_table, score_names, size_figure
+from core.analysis import depths as criteria
+from core.analysis.verdict import accuracy_name, stops
+from core.present.pruning import alpha_figure, depth_figure, path_table, score_names, size_figure
+from core.present.scores import spell
+from core.tree.model import TreeModel
+from core.wording import rounded
 from pages.widgets import charts, grids, state, text, work
 from pages.widgets.options import CRITERIA
 from pages.widgets.train.controls import ALPHA
@@ -20,7 +19,7 @@ DRAWING_HEIGHT = 480
 
 
 def drawing(now: Current) -> None:
-    full = Model(now.model.schema, now.fit.full, now.model.cutoff)
+    full = TreeModel(now.model.schema, now.fit.full, now.model.cutoff)
     tree_view(full, key="train.tree", height=DRAWING_HEIGHT, cut=now.fit.path.cut(now.step))
 
 

@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from core.analysis.scores import spell
-from core.analysis.train import stability as resampling
+from core.analysis import stability as resampling
 from core.analysis.validation import typical_alphas
-from core.views.stability import threshold_figure, votes_table, wins_figure
+from core.present.scores import spell
+from core.present.stability import threshold_figure, votes_table, wins_figure
 from pages.widgets import charts, text
 from pages.widgets.train.current import Current
 

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from core.analysis.fitting import fit_tree
-from core.analysis.settings import Settings
 from core.data.dataset import Dataset
 from core.data.schema import Column, Schema, Target
+from core.settings import Settings
 
 
 @pytest.fixture(scope="session")

@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 
 from core.analysis.metrics import evaluate_model, evaluate_tally
-from core.analysis.tally import Tally
-from core.analysis.train.leaves import leaf_table
-from core.analysis.train.routed import Routed
+from core.analysis.segments import leaf_table
+from core.analysis.tally import Routed, Tally
 
 
 @pytest.mark.parametrize("n_classes", [0, 2, 3])

@@ -3,9 +3,9 @@ import pytest
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.tree import DecisionTreeClassifier
 
-from core.analysis.folds import make_folds
-from core.analysis.settings import Settings
-from core.analysis.train.criteria import try_criteria
+from core.analysis.depths import try_criteria
+from core.data.resampling import make_folds
+from core.settings import Settings
 
 
 def test_score_against_depth_agrees_with_refitting_scikit_learn(simulated):

@@ -4,9 +4,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.metrics import f1_score
 
+from core.analysis.cutoff import TradeOff, cutoff_for_costs, implied_cost
 from core.analysis.scores import Scores
-from core.analysis.train.cutoff import TradeOff, cutoff_for_costs, implied_cost, in_words
-from core.tree.model import Model
+from core.present.cutoff import in_words
+from core.tree.model import TreeModel
 
 
 def every_choice(model, X):
@@ -25,7 +26,9 @@ def test_costs_give_the_cheapest_errors_on_real_rows(simulated, fitted, miss, we
 
     cutoff = cutoff_for_costs(model.tree, 1, miss, 2)
     cheapest = min(map(cost, every_choice(model, train.X)))
-    assert cost(Model(model.schema, model.tree, cutoff).predict(train.X)) == pytest.approx(cheapest)
+    assert cost(TreeModel(model.schema, model.tree, cutoff).predict(train.X)) == pytest.approx(
+        cheapest
+    )
     assert implied_cost(model.tree, 1, cutoff) == pytest.approx(miss / 2)
 
 

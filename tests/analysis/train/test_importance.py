@@ -3,7 +3,7 @@ import pytest
 from sklearn.inspection import permutation_importance as shuffle_by_scikit_learn
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from core.analysis.train.importance import impurity_importance, permutation_importance
+from core.analysis.importance import impurity_importance, permutation_importance
 
 
 @pytest.mark.parametrize(

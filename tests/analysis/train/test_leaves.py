@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from core.analysis.segments import LeafTable, leaf_table
 from core.analysis.tally import Tally
-from core.analysis.train.leaves import LeafTable, leaf_table
 
 
 def groups(*pairs):

@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 
 from core.analysis.metrics import evaluate, evaluate_baseline, evaluate_tally
-from core.analysis.tally import Tally
-from core.analysis.train.routed import Routed
+from core.analysis.tally import Routed, Tally
 
 
 @pytest.mark.parametrize("weight", [None, "balanced"])

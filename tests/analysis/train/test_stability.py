@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from core import link
+from core.analysis import stability
 from core.analysis.sampling import bootstrap, sample, units
-from core.analysis.settings import Settings
-from core.analysis.train import stability
+from core.settings import Settings
+from core.study import link
 
 
 def test_copies_are_drawn_together(rows_of):

@@ -1,7 +1,6 @@
 import pytest
 
-from core.analysis.train.stops import short_alpha, stops
-from core.analysis.train.verdict import verdict
+from core.analysis.verdict import short_alpha, stops, verdict
 
 
 @pytest.mark.parametrize("n_classes", [0, 2, 3])

@@ -1,0 +1,91 @@
+"""The regions that a tree cuts in one or two columns, with the others held at typical values."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...data.dataset import Dataset
+from ...data.schema import Schema
+from ...tree.model import TreeModel
+from ...types import Floats, Ints
+from ...wording import listing
+from ..sampling import sample, stratified_sample
+from ..typical import typical_values
+
+MOST_POINTS = 1_500
+MOST_CUTS = 120
+MOST_LEVELS = 30
+
+
+@dataclass(frozen=True, eq=False)
+class Backdrop:
+    """What stays the same as the tree grows."""
+
+    points: Dataset
+    n_rows: int
+    typical: Floats
+    """Each column's median or most common level."""
+
+    @staticmethod
+    def of(train: Dataset) -> "Backdrop":
+        typical = typical_values(sample(train, 20_000, 5_000_000, seed=0), train.schema.names)
+        values = np.array([float(f"{one.value:.12g}") for one in typical.values()])
+        shown = stratified_sample(train, np.arange(len(train)), MOST_POINTS, seed=0)
+        return Backdrop(train.take(shown), len(train), values)
+
+
+@dataclass(frozen=True, eq=False)
+class Regions:
+    columns: tuple[int, ...]
+    edges: tuple[Floats, ...]
+    """For each column, the borders of a grid in whose cells the tree's answer is constant."""
+    leaves: Ints
+    """The leaf of each cell, with the first column along the first axis."""
+    fixed: str
+    """The other columns that the tree uses and their values, in words. Empty if none."""
+    undrawn: int
+    """The points that have no place in the picture."""
+
+
+def drawable(schema: Schema) -> list[int]:
+    return [at for at, column in enumerate(schema.columns) if len(column.levels) <= MOST_LEVELS]
+
+
+def suggested(model: TreeModel) -> list[int]:
+    """The drawable columns, those that matter most to the tree first."""
+    importance = model.tree.importances(len(model.schema.columns))
+    return sorted(drawable(model.schema), key=lambda column: -importance[column])
+
+
+def regions(model: TreeModel, backdrop: Backdrop, columns: tuple[int, ...]) -> Regions:
+    tree, schema = model.tree, model.schema
+    edges = tuple(_edges(model, backdrop, column) for column in columns)
+    centres = np.meshgrid(*(cuts[:-1] / 2 + cuts[1:] / 2 for cuts in edges), indexing="ij")
+    used = tree.asked
+    # Only the columns that are asked about, so that a wide table makes no wide grid.
+    grid = np.empty((centres[0].size, len(used)))
+    for at, column in enumerate(used):
+        varied = column in columns
+        grid[:, at] = centres[columns.index(column)].ravel() if varied else backdrop.typical[column]
+    leaves = tree.narrowed().apply(grid)
+    held = [
+        f"{schema.names[column]} = {schema.columns[column].spell(backdrop.typical[column])}"
+        for column in used
+        if column not in columns
+    ]
+    fixed = listing(held, 8) if held else ""
+    undrawn = np.count_nonzero(~np.isfinite(backdrop.points.X[:, columns]).all(axis=1))
+    return Regions(columns, edges, leaves.reshape(centres[0].shape), fixed, int(undrawn))
+
+
+def _edges(model: TreeModel, backdrop: Backdrop, column: int) -> Floats:
+    if levels := model.schema.columns[column].levels:
+        return np.linspace(-0.5, len(levels) - 0.5, len(levels) + 1)
+    values = backdrop.points.X[:, column]
+    values = values[np.abs(values) < 1e150]
+    low, high = (values.min(), values.max()) if len(values) else (0.0, 0.0)
+    margin = (high - low) / 25 or 0.5
+    splits = model.tree.splits
+    cuts = splits.threshold[splits.column == column]
+    cuts = cuts[(low - margin < cuts) & (cuts < high + margin)][:MOST_CUTS]
+    return np.unique([low - margin, *cuts, high + margin])

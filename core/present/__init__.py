@@ -1,0 +1,1 @@
+"""Every sentence, figure and drawing that is made of the analyses' numbers."""

@@ -1,0 +1,66 @@
+"""Bars that lie on their side, each beside its name."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import plotly.graph_objects as go
+
+from .style import ACCENT, PALETTE, figure, letter_widths, plain, shortened
+
+MOST_BARS = 15
+LONGEST_NAME = 24
+_BOTTOM_RIGHT = {
+    "x": 1, "xref": "paper", "xanchor": "right",
+    "y": 0, "yref": "paper", "yanchor": "top", "yshift": -30,
+    "showarrow": False,
+}  # fmt: skip
+
+
+def named_axis(names: Sequence[str], longest: int = LONGEST_NAME) -> dict[str, Any]:
+    """Names from the top down. They go by position, as two may be cut to the same text."""
+    return {
+        "tickvals": list(range(len(names))),
+        "ticktext": [plain(name, longest) + " " for name in names],
+        "range": [len(names) - 0.5, -0.5],
+        "showgrid": False,
+        "zeroline": False,
+    }
+
+
+def named_bars(
+    names: Sequence[str],
+    values: Sequence[float],
+    title: str,
+    *,
+    numbers: str = ".1~%",
+    colour: str | list[str] = ACCENT,
+    labels: Sequence[str] = (),
+    spreads: Sequence[float] = (),
+    longest: int = LONGEST_NAME,
+) -> go.Figure:
+    """`numbers` is the values' d3 format. `labels` go on the bars, and `spreads` are whiskers."""
+    bars: dict[str, Any] = {
+        "type": "bar",
+        "orientation": "h",
+        "x": list(values),
+        "marker": {"color": colour},
+        "hovertext": [plain(name) for name in names],
+        "hovertemplate": f"%{{hovertext}}: %{{x:{numbers}}}<extra></extra>",
+    }
+    if labels:
+        bars |= {"text": list(labels), "textangle": 0, "constraintext": "none"}
+    if any(spreads):
+        bars["error_x"] = {"array": list(spreads), "color": PALETTE[1]}
+    return figure(
+        [bars],
+        # As an axis title it would be centred under the bars, and run off a narrow screen.
+        annotations=[{"text": plain(title), **_BOTTOM_RIGHT}],
+        height=100 + 26 * len(names),
+        steady=True,
+        margin={
+            "b": 56,
+            "l": 20 + 6.5 * max(letter_widths(shortened(name, longest)) for name in names),
+        },
+        xaxis={"tickformat": numbers},
+        yaxis=named_axis(names, longest),
+    )

@@ -1,0 +1,146 @@
+"""Where the table starts among a file's first rows, how wide it is, and whether it has a header."""
+
+from collections import Counter
+from dataclasses import dataclass
+from itertools import pairwise
+
+from ..data.options import Question, ReadOptions
+from ..errors import UserError
+from .header import GAPS, Profile, are_units, is_value, judge_header, recurs
+from .numbers import is_number
+from .records import Record
+
+HEAD_ROWS = 300
+"""How many rows the layout is judged from."""
+
+
+@dataclass(frozen=True)
+class Expected:
+    """What a model knows of a file that it is to score. It outweighs the options."""
+
+    names: frozenset[str]
+    """Case-folded."""
+    levels: frozenset[str]
+    every: int = 1
+    """Keep only one row in this many."""
+
+    def found_in(self, cells: list[str]) -> int:
+        return len(self.names.intersection(cell.strip().casefold() for cell in cells))
+
+    def find_start(self, rows: list[Record], guess: int) -> tuple[int, bool | None]:
+        """The first row of the table, and whether it is a header if the model can tell."""
+        best = max(range(len(rows)), key=lambda n: self.found_in(rows[n].cells))
+        cells = rows[best].cells
+        # A name such as `y` or `2` may be a value too, so alone it proves nothing.
+        words = [cell for cell in cells if cell not in self.levels and not is_value(cell)]
+        if self.found_in(words) or self.found_in(cells) >= max(2, len(self.names) - 1):
+            return best, True
+        for position, (_, cells) in enumerate(rows[: guess + 1]):
+            if not self.levels.isdisjoint(cells):
+                return position, False
+        return guess, None
+
+
+@dataclass(frozen=True)
+class Layout:
+    skipped: list[Record]
+    """The rows above the table that are not blank."""
+    skip_rows: int
+    header: list[str] | None
+    body: int
+    """The line from which the rows follow."""
+    width: int
+    question: Question | None = None
+    units: Record | None = None
+    """A second row of heading, under the names."""
+
+
+def find_layout(head: list[Record], options: ReadOptions, expected: Expected | None) -> Layout:
+    skip = None if expected else options.skip_rows
+    rows = [
+        Record(line, [cell.strip() for cell in cells])
+        for line, cells in head
+        if line > (skip or 0) and any(map(str.strip, cells))
+    ]
+    if not rows:
+        if skip:
+            raise UserError(f"Nothing is left after skipping {skip:,} rows. Skip fewer.")
+        raise UserError("The file is empty. Load a file that holds a table.")
+
+    blank = {line for line, cells in head if not any(map(str.strip, cells))}
+    start = 0 if skip is not None else _start(rows, blank)
+    has_header, question = options.header, None
+    if expected:
+        start, has_header = expected.find_start(rows, start)
+    first, below = rows[start], rows[start + 1 :]
+    profile = Profile(below, first.cells)
+    if has_header is None:
+        has_header, question = judge_header(first.cells, profile)
+
+    width = _usual_width(below or [first])
+    if not has_header:
+        return Layout(rows[:start], first.line - 1, None, first.line, width, question)
+    units = below[0] if len(below) > 3 and not expected and are_units(below) else None
+    above = (units or first).line
+    body = next((line for line, _ in head if line > above), head[-1].line + 1)
+    header = _align(first.cells, below, width, options.separator in (" ", "\t"))
+    return Layout(rows[:start], first.line - 1, header, body, len(header), question, units)
+
+
+def _usual_width(rows: list[Record]) -> int:
+    widths = Counter(len(cells) for _, cells in rows)
+    return max(widths, key=lambda width: (widths[width], width))
+
+
+def _extent(cells: list[str]) -> int:
+    """How far along the row its last value is."""
+    return next((len(cells) - n for n, cell in enumerate(reversed(cells)) if cell), 0)
+
+
+def _start(rows: list[Record], blank: set[int]) -> int:
+    """The first row that is no title, remark or comment."""
+    plain = [row for row in rows if not row.cells[0].startswith("#") and _extent(row.cells) > 1]
+    width = _usual_width(plain or rows)
+    extents = sorted(_extent(cells) for _, cells in plain or rows)
+    extent = extents[len(extents) // 2]
+
+    def is_title(position: int) -> bool:
+        cells = rows[position].cells
+        filled = [cell for cell in cells if cell]
+        if len(cells) >= width and (
+            is_number(filled[0])
+            or filled[0] in GAPS
+            or recurs(rows[position], rows[position + 1 :])
+        ):
+            return False
+        return _extent(cells) <= extent / 2 or (len(filled) == 1 and extent > 2)
+
+    start = next((n for n in range(len(rows)) if not is_title(n)), 0)
+    profile = Profile(rows[len(rows) // 2 :], rows[start].cells)
+    # A title as wide as the table shows by the clear header that follows it, set apart.
+    for n, (above, row) in enumerate(pairwise(rows[start : len(rows) // 2 + 1]), start + 1):
+        names, values = profile.votes(above.cells)
+        if values > names and len(above.cells) == width and _extent(above.cells) >= extent:
+            break
+        apart = (
+            row.line - 1 in blank
+            or _extent(above.cells) != _extent(row.cells)
+            or above.cells[0].startswith("#")
+            or (not all(above.cells[1:]) and all(row.cells))  # Headings over groups of columns.
+        )
+        names, values = profile.votes(row.cells)
+        clear = names >= 1 and not values and _extent(row.cells) >= extent
+        if apart and clear and row.cells != rows[start].cells and not recurs(row, rows[n + 1 :]):
+            return n
+    return start
+
+
+def _align(names: list[str], below: list[Record], width: int, blank_separated: bool) -> list[str]:
+    """A name for every column. Rows with values beyond the names are too long."""
+    full = [cells for _, cells in below if len(cells) == width]
+    if len(names) >= width or sum(any(cells[len(names) :]) for cells in full) <= len(full) / 2:
+        return names + [""] * (width - len(names))
+    # R writes its row names under no name at all.
+    if blank_separated and len(names) == width - 1 and len({row[0] for row in full}) == len(full):
+        return ["", *names]
+    return names

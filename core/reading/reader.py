@@ -1,0 +1,166 @@
+"""Reading a source into a typed table. The steps are in `core.data.reading`."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from ..data.options import ReadOptions
+from ..data.schema import Schema
+from ..data.source import Source
+from ..data.table import ScoringTable, Table
+from ..errors import UserError
+from ..runtime.threads import parallel_map
+from ..wording import listing
+from . import advice, kinds, scoring
+from .cells import as_text, shorten
+from .columns import ColumnReader, Typed
+from .grid import Grid
+from .loading import load_grid
+from .names import column_names
+
+_NOTHING = pa.chunked_array([], pa.string())
+
+
+def read_table(source: Source, options: ReadOptions | None = None) -> Table:
+    options = options or ReadOptions()
+    grid = load_grid(source, options)
+    own_names = column_names(grid.header, len(grid.columns))
+    names = column_names(grid.header, len(grid.columns), options.names)
+    _check_names(grid, names, options)
+    decimal = options.decimal or kinds.usual_decimal(grid)
+
+    def read(position: int, day_first: bool | None = None) -> tuple[Typed, ColumnReader]:
+        reader = ColumnReader(names[position], grid.columns[position], grid, options)
+        typed = kinds.read_column(reader, decimal, day_first)
+        if typed.unused != kinds.UNSETTLED:  # Free each column's cells as soon as it is typed.
+            grid.columns[position] = _NOTHING
+        typed = _finish(typed, reader, position, own_names[position])
+        return typed, replace(reader, cells=_NOTHING)
+
+    results = parallel_map(read, range(len(names)))
+    orders = {typed.column.day_first for typed, _ in results} - {None}
+    day_first = orders.pop() if len(orders) == 1 else None
+    for position, (typed, _) in enumerate(results):
+        if typed.unused == kinds.UNSETTLED and day_first is not None:
+            results[position] = read(position, day_first)
+    pa.default_memory_pool().release_unused()
+
+    columns = tuple(typed.column for typed, _ in results)
+    markers = sorted({m.strip() for c in columns if c.has_gaps for m in c.markers} - {""})
+    if markers:
+        grid.notes.append(f"Read as missing: {listing([shorten(m) for m in markers], 8)}.")
+    comma = any(column.decimal == "," for column in columns)
+    return Table(
+        source.name,
+        pd.DataFrame({typed.column.name: typed.values for typed, _ in results}, copy=False),
+        columns,
+        {typed.column.name: typed.unused for typed, _ in results if typed.unused},
+        (*grid.notes, *(note for _, reader in results for note in reader.notes)),
+        (*grid.questions, *(question for _, reader in results for question in reader.questions)),
+        grid.format,
+        grid.assumed.replace(
+            decimal=decimal or ("," if comma else "." if grid.format == "text" else None),
+            day_first=day_first if options.day_first is None else options.day_first,
+        ),
+        grid.sheets,
+        grid.preview,
+    )
+
+
+def read_for_scoring(
+    source: Source, schema: Schema, options: ReadOptions | None = None, every: int = 1
+) -> ScoringTable:
+    """`options` may be the training file's: they count only where this file leaves doubt.
+
+    With `every`, the result is an even sample of about one row in that many.
+    """
+    options = options or ReadOptions()
+    grid = load_grid(source, options, scoring.expect(schema, every))
+    if every > 1 and grid.format != "text":  # Text is thinned as it is parsed.
+        grid.columns = [column[::every] for column in grid.columns]
+        grid.lines = None if grid.lines is None else grid.lines[::every]
+    if grid.long:
+        raise UserError(
+            f"Too many cells on {grid.name_lines(grid.long)}, so they cannot be matched to "
+            "columns. Put quotes around a cell that holds the separator."
+        )
+    positions = scoring.locate(grid, schema)
+    decimal = kinds.usual_decimal(grid)
+    columns = [c for c in (*schema.columns, schema.target.column) if c.name in positions]
+    readers = [
+        ColumnReader(c.name, grid.columns[positions[c.name]], grid, options) for c in columns
+    ]
+    values = parallel_map(
+        lambda pair: scoring.read_as(*pair, decimal), zip(readers, columns, strict=True)
+    )
+
+    given = [""] * len(grid.columns)
+    if grid.header is None:
+        grid.notes.append("The file has no header, so its columns are matched by position.")
+        for name, position in positions.items():
+            given[position] = name
+    names = column_names(grid.header, len(grid.columns), given)
+    cells = {
+        name: pd.array(as_text(text), "str") for name, text in zip(names, grid.columns, strict=True)
+    }
+    return ScoringTable(
+        pd.DataFrame(
+            {column.name: series for column, series in zip(columns, values, strict=True)},
+            index=pd.RangeIndex(len(grid)),
+            copy=False,
+        ),
+        pd.DataFrame(cells, copy=False),
+        (*grid.notes, *(note for reader in readers for note in reader.notes)),
+    )
+
+
+def _check_names(grid: Grid, names: list[str], options: ReadOptions) -> None:
+    if len(options.names) > len(names):
+        raise UserError(
+            f"There are {len(options.names)} names for {len(names)} columns. Give one a column."
+        )
+    if absent := [name for name in options.columns if name not in names]:
+        raise UserError(
+            f"The table has no column named {listing(absent)}. Choose from {listing(names, 12)}."
+        )
+    if grid.header is None:
+        if len(options.names) < len(names):
+            grid.notes.append("The file has no header, so its columns are numbered.")
+    elif changed := [
+        name
+        for name, cell in zip(column_names(grid.header, len(names)), grid.header, strict=True)
+        if name.split() != cell.split() and name in names
+    ]:
+        grid.notes.append(f"Blank or repeated names became {listing(changed)}.")
+    if len(names) == 1 and grid.format == "text":
+        grid.notes.append("Only one column was found. If there should be more, set the separator.")
+
+
+def _finish(typed: Typed, reader: ColumnReader, position: int, header: str) -> Typed:
+    """With what only the file as a whole knows about a column."""
+    column, width = typed.column, len(reader.grid.columns)
+    unused = typed.unused
+    if column.kind == "number":
+        unused = advice.about_numbers(column.name, typed.values)
+        if (
+            not unused
+            and width > 2
+            and len(typed.values) >= 10
+            and advice.counts_rows(typed.values)
+        ):
+            reader.notes.append(
+                f"{column.name} goes up by one in each row. If it only numbers them, leave it out."
+            )
+    elif (
+        column.kind == "date" and not column.has_gaps and np.ptp(typed.values) == np.timedelta64(0)
+    ):
+        unused = advice.CONSTANT
+    column = column.model_copy(
+        update={
+            "place": (position, width),
+            "header": None if header == column.name else header,
+        }
+    )
+    return Typed(column, typed.values, unused)

@@ -1,0 +1,113 @@
+"""Telling a file's format from its first bytes, whatever its name, and unpacking it."""
+
+import bz2
+import gzip
+import lzma
+import zipfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from typing import IO, Any
+
+from ..data.options import AmbiguousFileError, Format, Question
+from ..data.source import Source
+from ..errors import UserError
+from ..runtime.threads import checkpoint
+from .size import check_unpacked
+
+BLOCK = 1 << 21
+NOT_A_TABLE = (
+    "The file is binary, or of a format that holds no table. "
+    "Load CSV or other delimited text, xlsx, xls, ods or Parquet."
+)
+
+_COMPRESSORS: dict[bytes, Callable[..., Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+}
+_TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".data", ".dat", ".xlsx", ".xls", ".ods", ".parquet"}
+
+
+@dataclass(frozen=True)
+class Unpacked:
+    stream: IO[bytes]
+    format: Format
+    members: tuple[str, ...] = ()
+    """The tables in a zip archive, if it holds several."""
+
+
+@contextmanager
+def unpack(source: Source, member: str | None) -> Iterator[Unpacked]:
+    with source.open() as file:
+        head = _head(file)
+        opener = next((o for magic, o in _COMPRESSORS.items() if head.startswith(magic)), None)
+        if opener:
+            with opener(file) as stream:
+                yield _identify(stream)
+        elif head.startswith(b"PK\x03\x04") and not _is_workbook(archive := open_zip(file)):
+            members = _tables_in(archive)
+            with archive.open(_choose(archive, members, member)) as stream:
+                yield _identify(stream, members if len(members) > 1 else ())
+        else:
+            yield _identify(file)
+
+
+def blocks(stream: IO[bytes]) -> Iterator[bytes]:
+    """A stream from its start, counted against the limit, as its stated size may be false."""
+    stream.seek(0)
+    while block := stream.read(BLOCK):
+        check_unpacked(stream.tell())
+        checkpoint()
+        yield block
+
+
+def open_zip(stream: IO[bytes]) -> zipfile.ZipFile:
+    archive = zipfile.ZipFile(stream)
+    check_unpacked(sum(entry.file_size for entry in archive.infolist()))
+    if any(entry.flag_bits & 1 for entry in archive.infolist()):
+        raise UserError("The archive has a password. Unpack it, and load the table itself.")
+    return archive
+
+
+def _head(stream: IO[bytes]) -> bytes:
+    stream.seek(0)
+    head = stream.read(8)
+    stream.seek(0)
+    return head
+
+
+def _identify(stream: IO[bytes], members: tuple[str, ...] = ()) -> Unpacked:
+    head = _head(stream)
+    if head.startswith((b"%PDF", b"\x89PNG", b"\xff\xd8\xff", b"GIF8", *_COMPRESSORS)):
+        raise UserError(NOT_A_TABLE)
+    if head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        return Unpacked(stream, "spreadsheet", members)
+    return Unpacked(stream, "parquet" if head.startswith(b"PAR1\x15") else "text", members)
+
+
+def _is_workbook(archive: zipfile.ZipFile) -> bool:
+    return not {"[Content_Types].xml", "content.xml"}.isdisjoint(archive.namelist())
+
+
+def _tables_in(archive: zipfile.ZipFile) -> tuple[str, ...]:
+    """The members, without folders, a Mac's hidden twins, or notes that come with a table."""
+    names = [
+        entry.filename
+        for entry in archive.infolist()
+        if not entry.is_dir() and not PurePosixPath(entry.filename).name.startswith(".")
+    ]
+    tables = [name for name in names if PurePosixPath(name).suffix.lower() in _TABLE_SUFFIXES]
+    return tuple(tables or names)
+
+
+def _choose(archive: zipfile.ZipFile, members: tuple[str, ...], member: str | None) -> str:
+    if not members:
+        raise UserError("The archive is empty. Load a file that holds a table.")
+    if member in archive.namelist():
+        return str(member)
+    if len(members) == 1:
+        return members[0]
+    text = "The archive holds several files. Which one is the table?"
+    raise AmbiguousFileError(Question(text, "sheet", {name: name for name in members}))

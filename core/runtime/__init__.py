@@ -1,0 +1,1 @@
+"""Running work: jobs, threads, stored results and limits."""

@@ -1,0 +1,1 @@
+"""A table with its trees: their results, changes to them, and keeping them."""

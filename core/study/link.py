@@ -1,0 +1,113 @@
+"""An example and its changed settings as query parameters, so that a link reproduces them.
+
+A parameter is a setting's dotted name, as in the project file, and its value is JSON, or bare
+text where that is unambiguous: `?example=heart&growth.max_depth=3&growth.criterion=entropy`.
+A link can name an example and settings, and nothing else: never a path or a URL.
+"""
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any
+from urllib.parse import urlencode
+
+from pydantic import ValidationError
+
+from ..data.examples import DEFAULT_EXAMPLE, EXAMPLES
+from ..errors import UserError
+from ..runtime.limits import is_public
+from ..settings import Settings
+from ..settings.examples import example_settings
+from ..types import Frozen
+from .project import first_fault
+from .study import Study
+
+LONGEST_QUERY = 7_000
+"""Proxies commonly refuse a request line of more than 8 kB."""
+
+
+def to_params(workspace: Study) -> dict[str, str]:
+    """Empty for a table that is no example, as a link cannot carry it."""
+    params = _all_params(workspace)
+    return params if _fits(params) else {"example": params["example"]}
+
+
+def carries(workspace: Study) -> bool:
+    """Whether the link reproduces this table and all of its settings."""
+    params = _all_params(workspace)
+    return bool(params) and _fits(params)
+
+
+def from_params(params: Mapping[str, str]) -> Study:
+    """The workspace of a link. Parameters that are not ours, such as trackers', are ignored."""
+    name = params.get("example", DEFAULT_EXAMPLE)
+    if name not in EXAMPLES:
+        raise UserError(f"This link names an unknown example. Choose from {', '.join(EXAMPLES)}.")
+    settings = example_settings(name)
+    known = dict(_flattened(settings))
+    ours = {key: text for key, text in params.items() if key.split(".")[0] in Settings.model_fields}
+    if not ours.keys() <= known.keys():
+        raise UserError("This link has a setting that Treelens does not know. Ask for a new link.")
+    try:
+        settings = settings.set({key: _parse(text) for key, text in ours.items()})
+    except ValidationError as error:
+        raise UserError(
+            f"This link is damaged or cut short ({first_fault(error)}). Ask for a new link."
+        ) from None
+    return Study(EXAMPLES[name].source(), settings)
+
+
+def _all_params(workspace: Study) -> dict[str, str]:
+    name = workspace.source and workspace.source.example
+    if not name:
+        return {}
+    start = dict(_flattened(example_settings(name)))
+    changed = {k: _spell(value) for k, value in _flattened(workspace.settings) if value != start[k]}
+    return {"example": name, **changed}
+
+
+def _fits(params: dict[str, str]) -> bool:
+    return len(urlencode(params)) <= LONGEST_QUERY
+
+
+def _flattened(group: Frozen, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Each setting's dotted name, with its value as JSON holds it."""
+    for name, value in json.loads(group.key).items():
+        if isinstance(inner := getattr(group, name), Frozen):
+            yield from _flattened(inner, f"{prefix}{name}.")
+        else:
+            yield prefix + name, value
+
+
+def _spell(value: Any) -> str:
+    if isinstance(value, str) and value and _parse(value) == value:
+        return value
+    return json.dumps(value, separators=(",", ":"), ensure_ascii=False)
+
+
+def _parse(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return text
+
+
+_own: Study | None = None
+
+
+def start_on(workspace: Study) -> None:
+    """Have every new tab open on this table. They share its results, so it is read only once."""
+    global _own
+    _own = workspace
+
+
+def opening(params: Mapping[str, str]) -> Study:
+    """The example of a link, else the file that a local server was started on, else heart."""
+    if _own and "example" not in params and not is_public():
+        return _own
+    return from_params(params)
+
+
+def warm_up() -> None:
+    """Grow a tree of each kind, which compiles the kernels or loads them from their cache."""
+    for name in (DEFAULT_EXAMPLE, "quadratic"):
+        from_params({"example": name}).model()

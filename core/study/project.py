@@ -1,0 +1,143 @@
+"""The project file: settings, edits and the tree as versioned JSON, with no rows.
+
+docs/project-file.md describes the format. A field that a later release adds needs a default that
+keeps the meaning of older files.
+"""
+
+import json
+import re
+from pathlib import PurePath
+from typing import Final, Literal, Self
+
+from pydantic import ValidationError, model_validator
+
+from ..analysis.typical import Typical
+from ..data.schema import Column, Schema, Target
+from ..data.source import Source
+from ..errors import UserError
+from ..export.report.evidence import Evidence
+from ..export.saved_tree import SavedTree, can_hold
+from ..settings import Settings
+from ..tree.model import TreeModel
+from ..types import Frozen
+
+FORMAT: Final = "treelens-project"
+VERSION: Final = 1
+
+
+class SavedData(Frozen):
+    """What identifies the table, without any of its content."""
+
+    name: str
+    digest: str
+    example: str | None = None
+
+    @staticmethod
+    def of(source: Source) -> "SavedData":
+        return SavedData(name=source.name, digest=source.digest, example=source.example)
+
+    @property
+    def stem(self) -> str:
+        """How its downloads are named: so that Python can import the exported module."""
+        stem = re.sub(r"\W+", "_", self.example or PurePath(self.name).stem).strip("_")
+        return stem if stem.isidentifier() else f"table_{stem}"
+
+
+class Project(Frozen):
+    format: Literal["treelens-project"] = FORMAT
+    version: Literal[1] = VERSION
+    data: SavedData
+    settings: Settings
+    encoding: Schema
+    """The target, and only those columns that the tree asks about."""
+    typical: dict[str, Typical]
+    tree: SavedTree
+    evidence: Evidence
+
+    @model_validator(mode="after")
+    def _parts_agree(self) -> Self:
+        schema = self.encoding
+        if not _is_sound(schema.target):
+            raise ValueError("the target's classes do not suit its task")
+        if sorted(self.typical) != sorted(schema.names):
+            raise ValueError("each column must be listed once, with its typical values")
+        for number, column in enumerate(schema.columns):
+            if not _holds_its_values(column, self.typical[column.name]):
+                raise ValueError(f"column {number} has a value that it cannot hold")
+        self.tree.check(schema)
+        leaves = sum(node.split is None for node in self.tree.nodes)
+        if not _is_about(self.evidence, schema.target, leaves):
+            raise ValueError("the test results are not those of this tree")
+        return self
+
+    def model(self) -> TreeModel:
+        cutoff = None if self.encoding.target.positive is None else self.settings.cutoff
+        return TreeModel(self.encoding, self.tree.restore(), cutoff)
+
+
+def _is_sound(target: Target) -> bool:
+    if target.task == "regression":
+        return not target.classes and target.positive is None
+    if len(target.classes) == 2:
+        return len(set(target.classes)) == 2 and target.positive in (0, 1)
+    return len(set(target.classes)) == len(target.classes) > 2 and target.positive is None
+
+
+def _holds_its_values(column: Column, typical: Typical) -> bool:
+    return can_hold(column, typical.value) and (
+        column.fill is None or can_hold(column, column.fill)
+    )
+
+
+def _is_about(evidence: Evidence, target: Target, leaves: int) -> bool:
+    test, width = evidence.test, len(target.classes)
+    if test is None:
+        return not evidence.leaf_tests
+    headlines = [s.accuracy if width else s.rmse for s in (test, evidence.baseline) if s]
+    return (
+        None not in headlines
+        and (test.classes, test.positive) == (target.classes, target.positive)
+        and [len(row) for row in test.confusion] == [width] * width
+        and len(evidence.leaf_tests) == leaves
+        and sum(rows for rows, _ in evidence.leaf_tests) == test.rows
+    )
+
+
+def dumps(project: Project) -> str:
+    return project.model_dump_json() + "\n"
+
+
+def loads(content: str | bytes) -> Project:
+    """Read a project file, or say in one line why it cannot be read."""
+    try:
+        fields = json.loads(content)
+    except (ValueError, RecursionError):
+        raise UserError(
+            "This is not a Treelens project, or it is damaged: it is not complete JSON. "
+            "Choose the file that Save project gave you."
+        ) from None
+    if not isinstance(fields, dict) or fields.get("format") != FORMAT:
+        raise UserError(
+            "This JSON file is not a Treelens project. Choose the file that Save project gave you."
+        )
+    version = fields.get("version")
+    if isinstance(version, int) and version > VERSION:
+        raise UserError(
+            f"This project was saved by a newer Treelens (format version {version}; this one "
+            f"reads up to {VERSION}). Upgrade Treelens to open it."
+        )
+    fields.setdefault("version", None)
+    try:
+        return Project.model_validate(fields)
+    except ValidationError as error:
+        raise UserError(
+            f"This project file is damaged ({first_fault(error)}). Open another copy of it."
+        ) from None
+
+
+def first_fault(error: ValidationError) -> str:
+    """Where a value is wrong and how, on one line."""
+    fault = error.errors()[0]
+    place = ".".join(map(str, fault["loc"]))[:80]
+    cause = fault["msg"].removeprefix("Value error, ")[:160]
+    return " ".join(f"{place}: {cause}".removeprefix(": ").split())

@@ -1,0 +1,139 @@
+"""Columns as the search reads them: each value beside the code of its bin.
+
+Bins only speed the search up and never change its answer, so their edges can come from a
+sample, and the folds of a cross-validation can share them. Code 0 is a missing value. A
+category's bins are its levels.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...data.schema import Column
+from ...errors import UserError
+from ...runtime.threads import parallel_map
+from ...types import Bools, Floats, Ints
+from .jit import helper, kernel
+
+MISSING = 0
+N_BINS = 256
+MOST_LEVELS = 2**16 - 2
+SAMPLE_ROWS = 16_000
+CELLS_A_BLOCK = 60_000
+CELLS_A_TASK = 1_000_000
+
+
+class Bins(NamedTuple):
+    values: Floats
+    """Columns × rows."""
+    codes: NDArray[np.uint16]
+    edges: Floats
+    """Columns × bins: a bin holds the values above the edge before it, up to its own."""
+    mixed: Bools
+    """Columns × bins: whether a bin may hold more than one value."""
+    n_bins: Ints
+    n_levels: Ints
+    """Zero for numbers and dates."""
+    is_date: Bools
+
+
+def bin_table(X: NDArray[Any], columns: Sequence[Column]) -> Bins:
+    n_levels = [max(1, len(c.levels)) if c.kind == "category" else 0 for c in columns]
+    if max(n_levels) > MOST_LEVELS:
+        name = columns[int(np.argmax(n_levels))].name
+        raise UserError(f"{name} has more than {MOST_LEVELS:,} categories. Leave it out.")
+    return bin_columns(X, np.array(n_levels), np.array([c.kind == "date" for c in columns]))
+
+
+def bin_columns(X: NDArray[Any], n_levels: Ints, is_date: Bools) -> Bins:
+    """Bin a rows × columns matrix. One that is float64, column by column, is not copied."""
+    n_rows, n_columns = X.shape
+    bins = Bins(
+        values=_by_column(X),
+        codes=np.empty((n_columns, n_rows), np.uint16),
+        edges=np.full((n_columns, N_BINS), np.inf),
+        mixed=np.zeros((n_columns, N_BINS), np.bool_),
+        n_bins=np.array(n_levels, np.int64) + 1,
+        n_levels=np.array(n_levels, np.int64),
+        is_date=np.array(is_date, np.bool_),
+    )
+    step = max(1, CELLS_A_TASK // n_rows)
+
+    def bin_some(first: int) -> None:
+        sample = bins.values[first : first + step, :: -(-n_rows // SAMPLE_ROWS)]
+        _bin(bins, first, np.sort(np.ascontiguousarray(sample), axis=1))
+
+    parallel_map(bin_some, range(0, n_columns, step))
+    return bins
+
+
+def _by_column(X: NDArray[Any]) -> Floats:
+    if X.dtype == np.float64 and X.flags.f_contiguous and X.flags.writeable:
+        return X.T
+    values = np.empty(X.shape[::-1])
+    block = max(64, CELLS_A_BLOCK // X.shape[1])
+    task = 64 * block
+
+    def copy(first: int) -> None:
+        for start in range(first, min(first + task, len(X)), block):
+            values[:, start : start + block] = X[start : start + block].T
+
+    parallel_map(copy, range(0, len(X), task))
+    return values
+
+
+@kernel
+def _bin(bins: Bins, first: int, samples: Floats) -> None:
+    for column in range(first, first + len(samples)):
+        values, codes = bins.values[column], bins.codes[column]
+        if bins.n_levels[column]:
+            for row in range(len(values)):
+                codes[row] = values[row] + 1 if values[row] >= 0 else MISSING
+        else:
+            bins.n_bins[column] = _choose_edges(samples[column - first], bins.edges[column])
+            _look_up(values, bins.edges[column], codes, bins.mixed[column])
+
+
+@helper
+def _choose_edges(sample: Floats, edges: Floats) -> int:
+    """Every distinct value of a sorted sample if there is room, else its quantiles."""
+    present = distinct = 0
+    while present < len(sample) and not np.isnan(sample[present]):
+        distinct += present == 0 or sample[present] != sample[present - 1]
+        present += 1
+    picks = present if distinct <= N_BINS - 2 else N_BINS - 2
+    edges[MISSING] = np.nan
+    last = 0
+    for pick in range(picks):
+        value = sample[(pick + 1) * present // picks - 1]
+        if value != edges[last]:
+            last += 1
+            edges[last] = value
+        elif picks < present and value > -np.inf:
+            # A value that fills several quantiles gets a bin to itself.
+            below = np.nextafter(value, -np.inf)
+            if edges[last - 1] != below:
+                edges[last], edges[last + 1] = below, value
+                last += 1
+    return last + 2
+
+
+@helper
+def _look_up(values: Floats, edges: Floats, codes: NDArray[np.uint16], mixed: Bools) -> None:
+    # A binary search, a step at a time for a block of rows, so that no step waits for the last.
+    for first in range(0, len(values), 512):
+        block, found = values[first : first + 512], codes[first : first + 512]
+        step = np.uint64(N_BINS // 2)
+        for row in range(len(block)):
+            found[row] = step * (block[row] > edges[step])
+        while step > 1:
+            step >>= np.uint64(1)
+            for row in range(len(block)):
+                found[row] += step * (block[row] > edges[np.uint64(found[row]) + step])
+        for row in range(len(block)):
+            found[row] = MISSING if np.isnan(block[row]) else found[row] + 1
+        for row in range(len(block)):
+            if not mixed[found[row]]:
+                mixed[found[row]] = block[row] != edges[found[row]]

@@ -1,0 +1,261 @@
+"""The best split of a category at a node. Being missing is one more level.
+
+With two classes, or in regression, the best subset is a prefix of the levels sorted by their
+mean (Breiman et al., 1984). With more classes, or where the leaf size rules that prefix out,
+every subset is tried, up to `EXHAUSTIVE_LEVELS` levels. Beyond that the levels are sorted by
+each class's share in turn, and the best allowed prefix is taken.
+
+Each function reads the histogram of the `n` codes in `scratch.order`, leaves each code's branch
+in `scratch.branch`, and returns the gain.
+"""
+
+import numpy as np
+
+from ...types import Floats, Ints
+from .bins import MISSING
+from .criteria import BITS, COUNT, ENTROPY, GINI, SLOTS, SQUARED_ERROR, WEIGHT, branch_gain, gain
+from .jit import helper, inline
+from .scratch import MULTIWAY, Rules, Scratch, Task, add, clear, copy, fills_a_leaf, is_allowed
+
+EXHAUSTIVE_LEVELS = 12
+
+
+@helper
+def best_subset(n: int, task: Task, rules: Rules, scratch: Scratch, to_beat: float) -> float:
+    histogram, order, keys, total = scratch.histogram, scratch.order, scratch.keys, task.total
+    regression = rules.criterion == SQUARED_ERROR
+    n_classes = 0
+    for slot in range(SLOTS, len(total)):
+        n_classes += total[slot] > 0
+    sortable = regression or n_classes <= 2
+    if not sortable and n <= EXHAUSTIVE_LEVELS:
+        return _every_subset(n, task, rules, scratch)
+    best = ideal = -np.inf
+    left = scratch.tallies[0]
+    for slot in range(SLOTS, len(total)):
+        if total[slot] == 0 and not regression:
+            continue
+        for k in range(n):
+            tally = histogram[order[k]]
+            keys[order[k]] = (tally[slot] + (tally[slot + 1] if regression else 0)) / tally[WEIGHT]
+        _sort(order[:n], keys)
+        clear(left)
+        size = 0
+        for k in range(n - 1):
+            add(histogram[order[k]], left)
+            found = gain(rules.criterion, left, total)
+            ideal = max(ideal, found)
+            if found > best + task.tolerance and is_allowed(left, total, rules):
+                best, size = found, k + 1
+        for k in range(n if size else 0):
+            scratch.branch[order[k]] = k >= size
+        if sortable:
+            break
+    if sortable and n <= EXHAUSTIVE_LEVELS and ideal > max(best, to_beat) + task.tolerance:
+        return _every_subset(n, task, rules, scratch)
+    return best
+
+
+@helper
+def _every_subset(n: int, task: Task, rules: Rules, scratch: Scratch) -> float:
+    """In Gray-code order, so that one level changes sides at each step."""
+    left = scratch.tallies[0]
+    clear(left)
+    best, best_members, members = -np.inf, 0, 0
+    for step in range(1, 1 << (n - 1)):
+        k = 0
+        while not step >> k & 1:
+            k += 1
+        members ^= 1 << k
+        add(scratch.histogram[scratch.order[k]], left, 1.0 if members >> k & 1 else -1.0)
+        if is_allowed(left, task.total, rules):
+            found = gain(rules.criterion, left, task.total)
+            if found > best + task.tolerance:
+                best, best_members = found, members
+    for k in range(n):
+        scratch.branch[scratch.order[k]] = 1 - (best_members >> k & 1)
+    return best
+
+
+@helper
+def best_single(n: int, task: Task, rules: Rules, scratch: Scratch) -> float:
+    """One level against the rest, as one-hot columns would have it."""
+    left, gaps = scratch.tallies[0], scratch.histogram[MISSING]
+    best, chosen, gaps_join = -np.inf, -1, 0
+    for k in range(n):
+        code = scratch.order[k]
+        copy(scratch.histogram[code], left)
+        for joined in range(2 if code != MISSING and gaps[COUNT] else 1):
+            add(gaps, left, float(joined))
+            found = gain(rules.criterion, left, task.total)
+            if found > best + task.tolerance and is_allowed(left, task.total, rules):
+                best, chosen, gaps_join = found, code, joined
+    for k in range(n):
+        code = scratch.order[k]
+        scratch.branch[code] = not (code == chosen or (code == MISSING and gaps_join))
+    return best
+
+
+@helper
+def random_subset(n: int, task: Task, rules: Rules, scratch: Scratch, draw: float) -> float:
+    state = np.int64(draw * 2**31)
+    for k in range(n):
+        state = (state * 48_271 + 1) % (2**31 - 1)
+        scratch.keys[scratch.order[k]] = state
+    _sort(scratch.order[:n], scratch.keys)
+    left, size = scratch.tallies[0], 1 + int(draw * (n - 1))
+    clear(left)
+    for k in range(n):
+        scratch.branch[scratch.order[k]] = k >= size
+        add(scratch.histogram[scratch.order[k]], left, 1.0 if k < size else 0.0)
+    allowed = is_allowed(left, task.total, rules)
+    return gain(rules.criterion, left, task.total) if allowed else -np.inf
+
+
+@helper
+def branch_each(n: int, task: Task, rules: Rules, scratch: Scratch) -> float:
+    """A branch for each level.
+
+    Levels too small for a leaf share one, or if that is still too small, join the smallest other.
+    """
+    histogram, branch = scratch.histogram, scratch.branch
+    pooled, joined = scratch.tallies[0], scratch.tallies[1]
+    clear(pooled)
+    n_branches, smallest, found = 0, -1, 0.0
+    for step in range(n):
+        # Missing values, whose code comes first, get the last branch.
+        code = scratch.order[(step + (scratch.order[0] == MISSING)) % n]
+        if not fills_a_leaf(histogram[code], rules):
+            add(histogram[code], pooled)
+            branch[code] = -1
+            continue
+        found += branch_gain(rules.criterion, histogram[code], task.total)
+        branch[code], n_branches = n_branches, n_branches + 1
+        if smallest < 0 or histogram[code, COUNT] < histogram[smallest, COUNT]:
+            smallest = code
+    shared = n_branches
+    if fills_a_leaf(pooled, rules):
+        found += branch_gain(rules.criterion, pooled, task.total)
+        n_branches += 1
+    elif pooled[COUNT] and n_branches:
+        shared = branch[smallest]
+        copy(histogram[smallest], joined)
+        found -= branch_gain(rules.criterion, joined, task.total)
+        add(pooled, joined)
+        found += branch_gain(rules.criterion, joined, task.total)
+    for k in range(n):
+        if branch[scratch.order[k]] < 0:
+            branch[scratch.order[k]] = shared
+    return found if n_branches > 1 else -np.inf
+
+
+@helper
+def put_short_side_first(n: int, scratch: Scratch) -> None:
+    """Of two branches, make the first the one with fewer levels, unless it has only gaps."""
+    levels = second = 0
+    first_level = len(scratch.branch)
+    for k in range(n):
+        code = scratch.order[k]
+        if code != MISSING:
+            levels, second = levels + 1, second + scratch.branch[code]
+            first_level = min(first_level, code)
+    tied = 2 * second == levels and scratch.branch[first_level] == 1
+    if second == levels or 0 < 2 * second < levels or tied:
+        for k in range(n):
+            scratch.branch[scratch.order[k]] ^= 1
+
+
+@inline
+def _comes_before(code: int, other: int, keys: Floats) -> bool:
+    return keys[code] < keys[other] or (keys[code] == keys[other] and code < other)
+
+
+@helper
+def _sort(codes: Ints, keys: Floats) -> None:
+    """Shell sort, in place: NumPy's sorts allocate, and most nodes have only a few levels."""
+    gap = 1
+    while 3 * gap + 1 < len(codes):
+        gap = 3 * gap + 1
+    while gap:
+        for k in range(gap, len(codes)):
+            code, place = codes[k], k
+            while place >= gap and _comes_before(code, codes[place - gap], keys):
+                codes[place] = codes[place - gap]
+                place -= gap
+            codes[place] = code
+        gap //= 3
+
+
+FREE_LEVELS = 8
+"""Up to this many levels, a category has about as many chances as a number's thresholds give."""
+
+
+@helper
+def level_penalty(n: int, task: Task, rules: Rules) -> float:
+    """How much more a split of so many levels gains on its own rows than it will on new ones.
+
+    Each level's mean is off by chance, which is worth one chi-squared degree of freedom; parting
+    the levels in two captures 2/π of that. As in Akaike's criterion it counts twice: chance adds
+    it to the gain here, and following chance takes it from the gain on new rows.
+    """
+    unit = BITS / 2 if rules.criterion == ENTROPY else task.impurity
+    if rules.criterion == GINI:
+        present = 0
+        for slot in range(SLOTS, len(task.total)):
+            present += task.total[slot] > 0
+        unit /= max(1, present - 1)
+    captured = 1.0 if rules.categories == MULTIWAY else 2 / np.pi
+    return max(0, n - FREE_LEVELS) * 2 * captured * unit * task.typical_weight
+
+
+@helper
+def _rare_levels_differ(n: int, task: Task, rules: Rules, scratch: Scratch) -> bool:
+    """Whether the levels too small for a leaf differ among themselves by more than chance.
+
+    It is Pearson's chi-squared test, or its twin for means, at three standard deviations.
+    """
+    histogram, rare = scratch.histogram, scratch.tallies[0]
+    criterion = SQUARED_ERROR if rules.criterion == SQUARED_ERROR else GINI
+    clear(rare)
+    n_rare, between = 0, 0.0
+    for code in scratch.order[:n]:
+        if _is_rare(code, histogram, rules):
+            add(histogram[code], rare)
+            n_rare += 1
+    for code in scratch.order[:n]:
+        if _is_rare(code, histogram, rules):
+            between += branch_gain(criterion, histogram[code], rare)
+    impurity = task.impurity
+    if criterion == GINI:
+        impurity = 1.0
+        for slot in range(SLOTS, len(rare)):
+            impurity -= (rare[slot] / rare[WEIGHT]) ** 2
+    return between > impurity * task.typical_weight * (n_rare + 3 * np.sqrt(2 * n_rare))
+
+
+@inline
+def _is_rare(code: int, histogram: Floats, rules: Rules) -> bool:
+    return code != MISSING and not fills_a_leaf(histogram[code], rules)
+
+
+@helper
+def pool_rare_levels(n: int, task: Task, rules: Rules, scratch: Scratch) -> tuple[int, int]:
+    """Merge the levels that are too small for a leaf into the first of them, unless they differ.
+
+    Their codes move behind the others. Gives how many codes remain, and the pool's or -1.
+    """
+    histogram, order = scratch.histogram, scratch.order
+    kept, pool = 0, -1
+    if n <= FREE_LEVELS or _rare_levels_differ(n, task, rules, scratch):
+        return n, pool
+    for k in range(n):
+        code = order[k]
+        rare = _is_rare(code, histogram, rules)
+        if rare and pool >= 0:
+            add(histogram[code], histogram[pool])
+            clear(histogram[code])
+        else:
+            pool = code if rare else pool
+            order[k], order[kept] = order[kept], code
+            kept += 1
+    return kept, pool

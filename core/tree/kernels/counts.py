@@ -1,0 +1,159 @@
+"""The rows of each class in each bin, for the large nodes of one level.
+
+Where a row's weight depends only on its class, these whole numbers give the search its histograms.
+A largest child's are its parent's less its siblings', exactly, so a split that peels a few rows
+off many costs only those few.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...runtime.threads import available_threads, parallel_map
+from ...types import Bools, Floats, Ints
+from .bins import Bins
+from .criteria import COUNT, SLOTS, WEIGHT
+from .jit import helper, inline, kernel
+from .nodes import Nodes, Rows
+
+CELLS_A_COUNT = 8
+"""A node is large from this many cells for each count, which also bounds the counts' memory."""
+ROWS_A_BLOCK = 8_192
+
+
+class Counts(NamedTuple):
+    place: Ints
+    """Each node's row of the table, or -1. Empty if no node has one."""
+    table: NDArray[np.int32]
+    start: Ints
+    """Where each column's bins × classes begin in a row of the table, and where the last end."""
+    weight: Floats
+    """Of one row of each class."""
+
+    @staticmethod
+    def none() -> "Counts":
+        nothing = np.empty(0, np.int64)
+        return Counts(nothing, np.empty((0, 0), np.int32), nothing, np.empty(0))
+
+    @staticmethod
+    def above_root(bins: Bins, rows: Rows, n_classes: int) -> "Counts":
+        """What to descend from. It stays `none` where counts cannot help."""
+        start = np.append(0, np.cumsum(bins.n_bins * n_classes))
+        if not n_classes or len(rows.ids) * len(bins.codes) < CELLS_A_COUNT * start[-1]:
+            return Counts.none()
+        weight = np.zeros(n_classes)
+        if not _weighs_by_class(rows, weight):
+            return Counts.none()
+        return Counts(np.array([-1]), np.empty((0, start[-1]), np.int32), start, weight)
+
+    def descend(
+        self, bins: Bins, rows: Rows, nodes: Nodes, n_children: Ints, wanted: Bools
+    ) -> "Counts":
+        """Those of the next level, whose `nodes` are the children of this one's."""
+        if not len(self.place):
+            return self
+        n_columns, width = len(bins.codes), self.table.shape[1]
+        large = wanted & ((nodes.end - nodes.start) * n_columns >= CELLS_A_COUNT * width)
+        if not large.any():
+            return Counts.none()
+        place = np.where(large, np.cumsum(large) - 1, -1)
+        below = self._replace(place=place, table=np.zeros((large.sum(), width), np.int32))
+        parts = np.array_split(np.arange(n_columns), min(available_threads(), n_columns))
+        parallel_map(
+            lambda part: _fill(bins, rows, nodes, n_children, self, below, part[0], part[-1] + 1),
+            parts,
+        )
+        return below
+
+
+@kernel
+def _weighs_by_class(rows: Rows, weight: Floats) -> bool:
+    """Whether all rows of a class weigh the same, which is then left in `weight`."""
+    for row in range(len(rows.y)):
+        label = np.uint64(rows.y[row])
+        if weight[label] != rows.weight[row]:
+            if weight[label]:
+                return False
+            weight[label] = rows.weight[row]
+    return True
+
+
+@kernel
+def _fill(
+    bins: Bins,
+    rows: Rows,
+    nodes: Nodes,
+    n_children: Ints,
+    above: Counts,
+    below: Counts,
+    first: int,
+    last: int,
+) -> None:
+    """The columns from `first` to before `last`, at every large node."""
+    labels = np.empty(ROWS_A_BLOCK, np.uint32)
+    low, high, end = below.start[first], below.start[last], 0
+    for parent in range(len(n_children)):
+        heir, end = end, end + n_children[parent]
+        children = range(heir, end)
+        for child in children:
+            if nodes.total[child, COUNT] > nodes.total[heir, COUNT]:
+                heir = child
+        inherits = n_children[parent] and above.place[parent] >= 0 and below.place[heir] >= 0
+        for child in children:
+            if below.place[child] >= 0 and not (inherits and child == heir):
+                _count(bins, rows, nodes, child, below, child, 1, first, last, labels)
+        if not inherits:
+            continue
+        own = below.table[below.place[heir]]
+        for at in range(low, high):
+            own[at] = above.table[above.place[parent], at]
+        for child in children:
+            if below.place[child] < 0:
+                _count(bins, rows, nodes, child, below, heir, -1, first, last, labels)
+            elif child != heir:
+                for at in range(low, high):
+                    own[at] -= below.table[below.place[child], at]
+
+
+@helper
+def _count(
+    bins: Bins,
+    rows: Rows,
+    nodes: Nodes,
+    node: int,
+    counts: Counts,
+    into: int,
+    step: int,
+    first: int,
+    last: int,
+    labels: NDArray[np.uint32],
+) -> None:
+    """Add `step` to the counts of the node `into` for each row of `node`."""
+    n_classes = np.uint32(len(counts.weight))
+    for start in range(nodes.start[node], nodes.end[node], ROWS_A_BLOCK):
+        ids = rows.ids[start : min(start + ROWS_A_BLOCK, nodes.end[node])]
+        for row in range(len(ids)):
+            labels[row] = rows.y[start + row]
+        for column in range(first, last):
+            codes = bins.codes[column]
+            table = counts.table[counts.place[into], counts.start[column] :]
+            for row in range(len(ids)):
+                table[np.uint64(codes[ids[row]] * n_classes + labels[row])] += step
+
+
+@inline
+def fill_histogram(counts: Counts, node: int, column: int, histogram: Floats) -> bool:
+    """Tally a column at a node from its counts, if it has any."""
+    if not len(counts.place) or counts.place[node] < 0:
+        return False
+    table, n_classes = counts.table[counts.place[node]], len(counts.weight)
+    first = counts.start[column]
+    for code in range((counts.start[column + 1] - first) // n_classes):
+        rows, weight = 0, 0.0
+        for label in range(n_classes):
+            found = table[first + code * n_classes + label]
+            histogram[code, SLOTS + label] = found * counts.weight[label]
+            rows, weight = rows + found, weight + found * counts.weight[label]
+        histogram[code, COUNT], histogram[code, WEIGHT] = rows, weight
+    return True

@@ -1,0 +1,91 @@
+"""What a search finds at each node, and the split that it becomes."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...types import Floats, Ints
+from .bins import MISSING, Bins
+from .jit import kernel
+from .nodes import Nodes, Rows
+from .routing import Splits
+
+
+class Found(NamedTuple):
+    """The best split so far at each node. Scores and gains are multiplied by its weight."""
+
+    column: Ints
+    score: Floats
+    """What columns are ranked by: the gain, less any level penalty, and for gain ratio divided."""
+    gain: Floats
+    penalty: Floats
+    cut: Floats
+    missing: Ints
+    unseen: Ints
+    n_codes: Ints
+    routes: Ints
+    """Categories: each (code, branch), stored from where the node's rows start."""
+
+    @staticmethod
+    def nothing(n_nodes: int, n_rows: int) -> "Found":
+        column, missing, unseen, n_codes = np.full((4, n_nodes), -1, np.int64)
+        score, gain, penalty, cut = np.full((4, n_nodes), -np.inf)
+        routes = np.empty((n_rows, 2), np.uint16)
+        return Found(column, score, gain, penalty, cut, missing, unseen, n_codes, routes)
+
+
+@kernel
+def write_splits(
+    bins: Bins, rows: Rows, nodes: Nodes, which: Ints, found: Found, midway: bool, splits: Splits
+) -> None:
+    """Turn what was found at the nodes `which` into their splits."""
+    for node in which:
+        column, start, end = found.column[node], nodes.start[node], nodes.end[node]
+        splits.n_children[node], splits.missing[node] = 2, found.missing[node]
+        if bins.n_levels[column]:
+            splits.unseen[node] = found.unseen[node]
+            for k in range(start, start + found.n_codes[node]):
+                code, branch = np.int64(found.routes[k, 0]), np.int64(found.routes[k, 1])
+                splits.n_children[node] = max(splits.n_children[node], branch + 1)
+                if code != MISSING:
+                    splits.table[splits.table_start[node] + code - 1] = branch
+            continue
+        values, cut = bins.values[column], found.cut[node]
+        low, high, n_left, n_right = -np.inf, np.inf, 0, 0
+        for row in range(np.uint64(start), np.uint64(end)):
+            value = values[rows.ids[row]]
+            below, above = value <= cut, value > cut
+            low, high = max(low, value if below else -np.inf), min(high, value if above else np.inf)
+            n_left, n_right = n_left + below, n_right + above
+        wanted = low / 2 + high / 2 if midway else cut
+        tidy = tidy_threshold(wanted, low, high, bins.is_date[column])
+        splits.threshold[node] = tidy + 0.0 if n_right else np.inf
+        if found.missing[node] < 0:
+            splits.missing[node] = n_left <= n_right
+
+
+@kernel
+def tidy_threshold(wanted: float, low: float, high: float, is_date: bool) -> float:
+    """A threshold near `wanted` that is short to write and parts `low` from `high`."""
+    if high == np.inf:
+        return low if low > -np.inf else 0.0
+    if low == -np.inf:
+        return min(high - 1, np.nextafter(high, -np.inf))
+    if is_date:
+        for unit in (86_400.0, 1.0):
+            if np.floor(wanted / unit) * unit >= low:
+                return np.floor(wanted / unit) * unit
+    if wanted != 0:
+        leading = int(np.floor(np.log10(abs(wanted))))
+        for digits in range(6, 16):
+            decimals = digits - 1 - leading
+            if abs(decimals) > 22:  # Larger powers of ten are not exact floats.
+                break
+            scale = 10.0 ** abs(decimals)
+            if decimals >= 0:
+                short = np.rint(wanted * scale) / scale
+            else:
+                short = np.rint(wanted / scale) * scale
+            if abs(short - wanted) <= (high - low) / 10 and low < short < high:
+                return short
+    return wanted if low <= wanted < high else low

@@ -1,0 +1,123 @@
+"""The nodes of one level of a growing tree: their rows, their statistics, and their children."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...types import Floats, Ints
+from .criteria import COUNT, SLOTS, WEIGHT, add_row, class_impurity
+from .jit import kernel
+from .routing import Splits, branch_of
+
+
+class Rows(NamedTuple):
+    """Training rows, ordered so that those of each node are adjacent."""
+
+    ids: NDArray[np.uint32]
+    y: Floats
+    weight: Floats
+
+    def blank(self) -> "Rows":
+        return Rows._make(map(np.empty_like, self))
+
+
+class Nodes(NamedTuple):
+    start: Ints
+    end: Ints
+    total: Floats
+    """Nodes × tally: see `criteria`."""
+    counts: Ints
+    mean: Floats
+    """NaN for classes."""
+    reach: Floats
+    """The size of the largest residual."""
+    impurity: Floats
+    typical_weight: Floats
+    """The weighted mean of the rows' weights, which scales the gain that chance gives."""
+
+    @property
+    def value(self) -> Floats:
+        if self.counts.shape[1]:
+            return self.total[:, SLOTS : SLOTS + self.counts.shape[1]] / self.total[:, [WEIGHT]]
+        return self.mean[:, None]
+
+
+def summarise(rows: Rows, start: Ints, end: Ints, criterion: str, n_classes: int) -> Nodes:
+    """The statistics of the nodes that hold those ranges of rows."""
+    total = np.zeros((len(start), SLOTS + max(n_classes, 2)))
+    counts = np.zeros((len(start), n_classes), np.int64)
+    nodes = Nodes(start, end, total, counts, *np.zeros((4, len(start))))
+    _summarise(rows, nodes)
+    if n_classes:
+        nodes.impurity[:] = class_impurity(criterion, total[:, SLOTS:])
+    return nodes
+
+
+@kernel
+def _summarise(rows: Rows, nodes: Nodes) -> None:
+    for node in range(len(nodes.start)):
+        y = rows.y[nodes.start[node] : nodes.end[node]]
+        weight = rows.weight[nodes.start[node] : nodes.end[node]]
+        all_weight = squares = 0.0
+        for row in range(len(y)):
+            all_weight += weight[row]
+            squares += weight[row] ** 2
+        nodes.typical_weight[node] = squares / all_weight
+        if nodes.counts.shape[1]:
+            nodes.mean[node] = np.nan
+            for row in range(len(y)):
+                nodes.counts[node, int(y[row])] += 1
+                nodes.total[node, SLOTS + int(y[row])] += weight[row]
+            nodes.total[node, COUNT], nodes.total[node, WEIGHT] = len(y), all_weight
+            continue
+        # Summed from the first value, so that a constant node's mean is exactly that value.
+        shift = 0.0
+        for row in range(len(y)):
+            shift += weight[row] * (y[row] - y[0])
+        mean = y[0] + shift / all_weight
+        error = reach = 0.0
+        for row in range(len(y)):
+            add_row(nodes.total, node, y[row], weight[row], mean)
+            error += weight[row] * (y[row] - mean) ** 2
+            reach = max(reach, abs(y[row] - mean))
+        nodes.mean[node], nodes.reach[node], nodes.impurity[node] = mean, reach, error / all_weight
+
+
+def partition(
+    values: Floats, rows: Rows, nodes: Nodes, splits: Splits, into: Rows
+) -> tuple[Ints, Ints]:
+    """Move each split node's rows into its children's ranges of `into`, and give those ranges."""
+    start, end = np.zeros((2, splits.n_children.sum()), np.int64)
+    _partition(values, rows, nodes, splits, into, np.empty(len(rows.ids), np.uint16), start, end)
+    return start, end
+
+
+@kernel
+def _partition(
+    values: Floats,
+    rows: Rows,
+    nodes: Nodes,
+    splits: Splits,
+    into: Rows,
+    branches: NDArray[np.uint16],
+    start: Ints,
+    end: Ints,
+) -> None:
+    first = 0
+    for node in range(len(nodes.start)):
+        if splits.n_children[node] == 0:
+            continue
+        column, cursor = values[splits.column[node]], end[first:]
+        span = range(np.uint64(nodes.start[node]), np.uint64(nodes.end[node]))
+        for row in span:
+            branches[row] = branch_of(splits, node, column[rows.ids[row]])
+            cursor[branches[row]] += 1
+        position = nodes.start[node]
+        for child in range(first, first + splits.n_children[node]):
+            start[child], end[child], position = position, position, position + end[child]
+        for row in span:
+            to = np.uint64(cursor[branches[row]])
+            cursor[branches[row]] += 1
+            into.ids[to], into.y[to], into.weight[to] = rows.ids[row], rows.y[row], rows.weight[row]
+        first += splits.n_children[node]

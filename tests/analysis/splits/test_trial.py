@@ -1,0 +1,92 @@
+import numpy as np
+import pytest
+
+from core.analysis.splits.node import NodeRows
+from core.analysis.splits.regions import Backdrop, regions
+from core.analysis.splits.trial import GAPS, trial
+from core.data.source import Source
+from core.errors import UserError
+from core.settings import Settings
+from core.study import link
+from core.study.study import Study
+
+
+@pytest.fixture(scope="module")
+def here():
+    return NodeRows.at(link.from_params({"growth.min_samples_leaf": "1"}).fit(), ())
+
+
+@pytest.mark.parametrize("name", ["age", "major_vessels"])
+def test_the_slider_has_every_midpoint_and_the_curve_has_its_gain(here, name):
+    column = here.schema.names.index(name)
+    found, values = trial(here, column), here.values(column)
+    distinct = np.unique(values[~np.isnan(values)])
+    assert found.thresholds == pytest.approx((distinct[1:] + distinct[:-1]) / 2)
+    assert found.bars.sum() + found.gaps.sum() == len(values)
+    gains = [here.divide(found.split(here, cut, "best")).gain for cut in found.thresholds]
+    assert found.gains == pytest.approx(gains)
+    assert found.split(here, found.thresholds[np.argmax(gains)], "best") == found.best
+
+
+def test_missing_values_take_the_branch_that_is_chosen(here):
+    column = here.schema.names.index("major_vessels")
+    found, values = trial(here, column), here.values(column)
+    gaps, zeros = np.isnan(values).sum(), (values == 0).sum()
+    first = [
+        here.divide(found.split(here, 0.5, side)).children[0].rows
+        for side in ("first", "second", "alone")
+    ]
+    assert gaps
+    assert first == [zeros + gaps, zeros, len(values) - gaps]
+
+
+def test_levels_move_between_branches(here):
+    column = here.schema.names.index("thallium_scan")
+    found, values = trial(here, column), here.values(column)
+    assert found.split(here, found.first_branch(found.best)) == found.best
+    moved = here.divide(found.split(here, [0, GAPS]))
+    assert moved.children[0].rows == ((values == 0) | np.isnan(values)).sum()
+    assert found.one_each.n_branches == len(np.unique(values))
+
+
+def test_missing_values_join_any_level_of_a_multiway_split(here):
+    column = here.schema.names.index("thallium_scan")
+    found, values = trial(here, column), here.values(column)
+    a, b, c, gaps = np.unique(values, return_counts=True)[1]
+    for companion, expected in ((1, [a, b + gaps, c]), (GAPS, [a, b, c, gaps])):
+        children = here.divide(found.one_each_with(companion)).children
+        assert [child.rows for child in children] == expected
+
+
+def test_a_rare_class_of_great_weight_is_spread_over_the_histogram():
+    rows = [f"{n / 1000},common" for n in range(6_000)] + [f"{10 + n}.5,rare" for n in range(5)]
+    settings = Settings().set(
+        {
+            "growth.class_weight": "balanced",
+            "growth.min_samples_leaf": 1,
+            "preparation.test_size": 0,
+        }
+    )
+    source = Source.from_bytes("t.csv", "\n".join(["x,y", *rows]).encode())
+    here = NodeRows.at(Study(source, settings).fit(), ())
+    found = trial(here, 0)
+    assert np.count_nonzero(found.bars[:, 1]) == 5
+    assert found.thresholds[-4:].tolist() == [11, 12, 13, 14]
+    gains = [here.divide(found.split(here, cut, "best")).gain for cut in found.thresholds]
+    assert found.gains == pytest.approx(gains)
+
+
+def test_regions_are_cut_where_the_tree_cuts():
+    iris = link.from_params({"example": "iris"})
+    model, backdrop = iris.model(), Backdrop.of(iris.prepared().train)
+    both = regions(model, backdrop, (0, 1))
+    assert [cuts[1:-1].tolist() for cuts in both.edges] == [[2.45], [1.75]]
+    assert model.outcomes[both.leaves].tolist() == [[0, 0], [1, 2]]
+    assert both.fixed == ""
+    assert regions(model, backdrop, (0,)).fixed == "petal_width = 1.3"
+
+
+def test_a_branch_left_without_levels_is_refused_as_that(here):
+    found = trial(here, here.schema.names.index("chest_pain"))
+    with pytest.raises(UserError, match="One branch has no level"):
+        here.divide(found.split(here, []), found.parts)

@@ -1,0 +1,87 @@
+"""A new file is typed as the model's table was, whatever it would look like alone."""
+
+import pandas as pd
+import pytest
+
+from core.data.options import ReadOptions
+from core.data.schema import Schema, Target
+from core.data.source import Source
+from core.errors import UserError
+from core.reading.reader import read_for_scoring
+
+TRAINING = """Orders
+late;grade;city;gene;day;price
+yes;1;Lyon;AA;25/12/2024;1,5
+no;2;Paris;aa;01/02/2024;2,5
+no;2;NA;aa;01/02/2024;-999
+"""
+OPTIONS = ReadOptions(
+    skip_rows=1,
+    separator=";",
+    names=("", "", "town"),
+    columns={
+        "grade": {"kind": "category"},
+        "town": {"remove_markers": ["NA"]},
+        "price": {"add_markers": ["-999"]},
+    },
+)
+ROW = {
+    "grade": ["1"], "town": ["Lyon"], "gene": ["AA"], "day": [pd.Timestamp("2024-04-03")],
+    "price": [1.25],
+}  # fmt: skip
+
+
+@pytest.fixture(scope="module")
+def score(read):
+    target, *columns = read(TRAINING, **dict(OPTIONS)).columns
+    schema = Schema(columns=columns, target=Target(column=target, task="classification"))
+    return lambda text, options=OPTIONS: read_for_scoring(
+        Source.from_bytes("new", text.encode()), schema, options
+    )
+
+
+@pytest.mark.parametrize("options", [OPTIONS, None])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "grade;city;gene;day;price\n1;Lyon;AA;03/04/2024;1,250\n",
+        "price,extra,day,gene,town,grade\n1.25,x,2024-04-03,AA, LYON ,1.0\n",
+        "New orders\n\nGRADE\tCity\tgene\tday\tprice\n1\tLyon\tAA\t03/04/2024\t1,25\n",
+        "1;Lyon;AA;03/04/2024;1,25\n",
+    ],
+)
+def test_one_row(score, values, text, options):
+    assert values(score(text, options).frame) == ROW
+
+
+def test_a_file_with_no_header_is_matched_by_position(score, values):
+    table = score("|junk\nno., 1, Lyon, AA, 03/04/2024, 1.25\nyes., 2, Paris, aa, ?, 2\n")
+    assert values(table.frame[:1]) == ROW | {"late": ["no."]}
+    assert list(table.cells.columns) == ["late", *ROW]
+    with pytest.raises(UserError, match="no header and 2 columns"):
+        score("1,Lyon\n2,Paris\n")
+
+
+def test_no_row_is_lost_and_cells_stay_as_written(score, values):
+    table = score("id,city,gene,price\n007,NA,Aa,1.50\n,,,\n8,Rome,?,-999\n9,Lyon,aa,oops\nTotal\n")
+    assert values(table.frame) == {
+        "town": ["NA", None, "Rome", "Lyon", None],
+        "gene": ["Aa", None, None, "aa", None],
+        "price": [1.5, None, None, None, None],
+    }
+    assert table.cells.iloc[0].tolist() == ["007", "NA", "Aa", "1.50"]
+    assert any("“oops” on line 5" in note for note in table.notes)
+
+
+def test_a_blank_line_of_one_column_is_a_row(score, values):
+    assert values(score("price\n1,5\n\n2,5\n").frame) == {"price": [1.5, None, 2.5]}
+
+
+def test_a_row_that_cannot_be_matched_stops_the_scoring(score):
+    with pytest.raises(UserError, match="line 3"):
+        score("grade,city\n1,Lyon\n2,Paris, France\n1,Lyon\n")
+
+
+def test_the_files_own_date_order_wins(score):
+    days = score("day,price\n03/04/2024,1\n12/25/2024,1\n").frame["day"]
+    assert days[0] == pd.Timestamp("2024-03-04")

@@ -1,0 +1,117 @@
+from dataclasses import replace
+from threading import Event
+from types import SimpleNamespace
+
+import pytest
+
+from core.errors import OverLimit
+from core.runtime import jobs, limits
+from core.runtime.jobs import Cancelled, Job, Turns
+from core.runtime.memo import Memo
+from core.runtime.threads import checkpoint
+
+PATIENCE = 30
+
+
+@pytest.fixture(autouse=True)
+def clock(monkeypatch):
+    """Time passes only when a test says so."""
+    clock = SimpleNamespace(now=0.0, monotonic=lambda: clock.now)
+    monkeypatch.setattr(jobs, "time", clock)
+    monkeypatch.setattr(jobs, "UNWATCHED_SECONDS", 1_000)
+    return clock
+
+
+def spend(clock, seconds=1):
+    clock.now += seconds
+    checkpoint()
+
+
+def until(condition):
+    for _ in range(PATIENCE * 200):
+        if condition():
+            return
+        Event().wait(0.005)
+    pytest.fail("it never happened")
+
+
+def hold_the_turn(clock, turns, then=lambda: None):
+    """A long job that has the only turn, until its event is set."""
+    has_turn, go_on = Event(), Event()
+    job = Job(0, lambda: (spend(clock), has_turn.set(), go_on.wait(PATIENCE), then()), turns)
+    assert has_turn.wait(PATIENCE)
+    return job, go_on
+
+
+def test_a_job_gives_its_result_its_progress_or_its_error():
+    job = Job(0, lambda: checkpoint(0.4) or "tree")
+    assert (job.future.result(PATIENCE), job.done) == ("tree", 0.4)
+    assert isinstance(Job(0, lambda: 1 / 0).future.exception(PATIENCE), ZeroDivisionError)
+
+
+def test_quick_work_does_not_wait_for_long_work(clock):
+    long, go_on = hold_the_turn(clock, turns := Turns(1))
+    assert Job(0, lambda: spend(clock, 0.1) or "quick", turns).future.result(PATIENCE) == "quick"
+    assert not long.finished(0)
+    go_on.set()
+
+
+def test_long_jobs_take_turns(clock):
+    turns, order = Turns(1), []
+
+    def slices(name):
+        for _ in range(3):
+            spend(clock)
+            order.append(name)
+
+    first, go_on = hold_the_turn(clock, turns, lambda: slices("first"))
+    second = Job(0, lambda: slices("second"), turns)
+    until(lambda: len(turns._line) == 2)
+    assert second.waiting
+    assert not order
+    go_on.set()
+    first.future.result(PATIENCE), second.future.result(PATIENCE)
+    assert order == ["second", "first"] * 3
+
+
+def test_a_job_that_is_cancelled_in_line_never_goes_on(clock):
+    _, go_on = hold_the_turn(clock, turns := Turns(1))
+    job = Job(0, lambda: spend(clock), turns)
+    until(lambda: job.waiting)
+    job.cancel()
+    assert isinstance(job.future.exception(PATIENCE), Cancelled)
+    go_on.set()
+
+
+def test_a_job_that_nobody_asks_after_ends(clock):
+    assert isinstance(Job(0, lambda: spend(clock, 1_001)).future.exception(PATIENCE), Cancelled)
+
+
+def test_only_a_public_server_limits_a_jobs_time(clock, monkeypatch):
+    def work():
+        return [spend(clock, 25) for _ in range(3)]
+
+    assert Job(0, work).future.exception(PATIENCE) is None
+    monkeypatch.setenv(limits.PUBLIC_VARIABLE, "1")
+    error = Job(0, work).future.exception(PATIENCE)
+    assert isinstance(error, OverLimit)
+    assert "60 seconds" in str(error)
+
+
+def test_time_in_line_does_not_count(clock, monkeypatch):
+    monkeypatch.setattr(limits, "LOCAL", replace(limits.LOCAL, job_seconds=5))
+    _, go_on = hold_the_turn(clock, turns := Turns(1))
+    job = Job(0, lambda: (spend(clock), spend(clock)), turns)
+    until(lambda: job.waiting)
+    clock.now += 100
+    go_on.set()
+    assert job.future.exception(PATIENCE) is None
+
+
+def test_waiting_for_anothers_result_gives_up_the_turn_that_the_other_needs(clock):
+    turns, shared = Turns(1), Memo()
+    first, go_on = hold_the_turn(clock, turns, lambda: shared.get("fit", 0, lambda: "mine"))
+    second = Job(0, lambda: shared.get("fit", 0, lambda: spend(clock) or "shared"), turns)
+    until(lambda: second.waiting)
+    go_on.set()
+    assert first.future.result(PATIENCE)[-1] == second.future.result(PATIENCE) == "shared"
