@@ -1,14 +1,22 @@
 """The flags that overrule how a file is read."""
 
+import csv
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
 import click
 
-from ..data.options import SEPARATORS, AmbiguousFileError, ColumnOptions, Question, ReadOptions
+from ..data.options import SEPARATORS, AmbiguousFileError, Question, ReadOptions
 from ..errors import UserError
 
+_KINDS = {
+    "number": ("--number", "numbers"),
+    "category": ("--category", "categories"),
+    "date": ("--date", "dates"),
+    "time": ("--time-of-day", "times of day"),
+    "duration": ("--duration", "durations"),
+}
 _OPTIONS = (
     click.option("--sheet", help="The sheet of a workbook, or the file in a zip archive."),
     click.option("--encoding", help="The text encoding, such as utf-8, cp1251 or gbk."),
@@ -18,13 +26,27 @@ _OPTIONS = (
     click.option("--skip-rows", type=click.IntRange(0), help="Lines before the table."),
     click.option("--names", metavar="A,B", multiple=True, help="Column names, from the left."),
     click.option("--day-first/--month-first", default=None, help="How to read 01/02/2024."),
-    click.option("--category", metavar="A,B", multiple=True, help="Columns to read as categories."),
-    click.option("--number", metavar="A,B", multiple=True, help="Columns to read as numbers."),
+    *(
+        click.option(flag, f"as_{kind}", metavar="A,B", multiple=True, help=f"Columns of {what}.")
+        for kind, (flag, what) in _KINDS.items()
+    ),
+    click.option(
+        "--order",
+        metavar="COL=low,mid,high",
+        multiple=True,
+        help="An ordered category. COL= leaves it unordered. May be repeated.",
+    ),
     click.option(
         "--missing-marker",
         metavar="TEXT",
         multiple=True,
         help="Another spelling of a missing value, such as -999. May be repeated.",
+    ),
+    click.option(
+        "--keep-marker",
+        metavar="TEXT",
+        multiple=True,
+        help="A spelling that is a real value and not a missing one, such as NA. May be repeated.",
     ),
 )
 
@@ -42,13 +64,13 @@ def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
             separator=named.get(separator, separator),
             names=_listed(given.pop("names")),
             markers=given.pop("missing_marker"),
-            columns={
-                name: ColumnOptions(kind=kind)
-                for kind in ("number", "category")
-                for name in _listed(given.pop(kind))
-                if name
-            },
+            keep_markers=given.pop("keep_marker"),
         )
+        for kind in _KINDS:
+            for name in filter(None, _listed(given.pop(f"as_{kind}"))):
+                reading = reading.with_column(name, kind=kind)
+        for order in given.pop("order"):
+            reading = _with_order(reading, order)
         try:
             return command(*args, reading=reading, **given)
         except AmbiguousFileError as error:
@@ -75,5 +97,14 @@ def with_flags(question: Question) -> str:
     return f"{question.text} Pass --{question.option} with one of {values}."
 
 
+def _with_order(reading: ReadOptions, order: str) -> ReadOptions:
+    name, equals, levels = order.partition("=")
+    if not equals or not name.strip():
+        raise UserError(f"--order {order} names no column. Write --order size=small,medium,large.")
+    return reading.with_column(name.strip(), kind="category", order=_listed((levels,)))
+
+
 def _listed(values: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(name.strip() for value in values for name in value.split(","))
+    """The items between commas. One that holds a comma goes in double quotes."""
+    rows = csv.reader((" ".join(value.splitlines()) for value in values), skipinitialspace=True)
+    return tuple(item.strip() for row in rows for item in row)

@@ -42,6 +42,8 @@ class ColumnOptions(Frozen):
     merge_case: bool | None = None
     """Whether labels that differ only in case are one. None merges words but not short codes."""
     day_first: bool | None = None
+    order: tuple[str, ...] | None = None
+    """A category's levels from low to high. None takes the suggested order, and () none."""
 
 
 class ReadOptions(Frozen):
@@ -57,6 +59,8 @@ class ReadOptions(Frozen):
     day_first: bool | None = None
     markers: tuple[str, ...] = ()
     """More spellings that mean a missing value in every column."""
+    keep_markers: tuple[str, ...] = ()
+    """Spellings that are real values in every column, such as `NA` for Namibia."""
     columns: dict[str, ColumnOptions] = {}
     """By each column's name in the table, after renaming."""
 

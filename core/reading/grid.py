@@ -18,6 +18,17 @@ from .records import Record
 PREVIEW_LINES = 12
 PREVIEW_WIDTH = 300
 
+MIXED = pa.struct(
+    {
+        "text": pa.string(),
+        "number": pa.float64(),
+        "moment": pa.timestamp("us"),
+        "time": pa.time64("us"),
+        "duration": pa.duration("us"),
+    }
+)
+"""A column whose stored cells are of several types. At most one field is valid in each row."""
+
 
 @dataclass
 class Block:
