@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from ..data.dataset import Dataset
-from ..data.schema import Schema
+from ..data.schema import Kind, Schema
 from ..errors import UserError
 from ..types import Frozen
 from .grower import Pin
