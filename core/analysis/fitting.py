@@ -7,10 +7,10 @@ from itertools import count
 import numpy as np
 
 from ..data.dataset import Dataset
-from ..data.resampling import make_folds
+from ..data.resampling import Resampling
 from ..runtime.limits import limits
 from ..runtime.threads import checkpoint, parallel_map
-from ..settings import Alpha, Settings
+from ..settings import Settings, TreeSettings
 from ..tree.edits import pins_for
 from ..tree.grower import grow
 from ..tree.model import TreeModel
@@ -18,7 +18,7 @@ from ..tree.pruning import PruningPath
 from ..tree.search import Search
 from ..tree.tree import Tree
 from ..types import Floats, Ints
-from .validation import Fold, Validation, typical_alphas, validate
+from .validation import FoldTree, Validation, typical_alphas, validate
 
 SMALL_TABLE_ROWS = 50
 """With fewer training rows, cross-validation is too noisy to rule out every split."""
@@ -42,12 +42,15 @@ class Fit:
     train: Dataset
     search: Search
     path: PruningPath
-    folds: list[Fold]
-    fold_of: Ints
+    folds: list[FoldTree]
+    resampling: Resampling
     validation: Validation | None
     voided: dict[int, str]
     """The edits that no longer apply, by their position in the settings, each with the reason."""
-    notes: tuple[str, ...]
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return (self.resampling.note,) if self.resampling.note else ()
 
     @property
     def full(self) -> Tree:
@@ -73,19 +76,24 @@ class Fit:
         allowed = loss[lowest] + errors * self.validation.loss_se[lowest] + 1e-12 * loss.max()
         return int(np.flatnonzero(loss <= allowed).max(initial=0))
 
-    def step(self, alpha: Alpha) -> int:
-        if isinstance(alpha, str):
-            return self.best if alpha == "best" else self.one_se
-        return self.path.step(alpha)
+    def step(self, settings: TreeSettings) -> int:
+        """The step of the pruning path that the settings ask for."""
+        if not settings.prune:
+            return 0
+        if settings.leaves:
+            return min(int((self.path.leaves > settings.leaves).sum()), len(self.path.alphas) - 1)
+        if isinstance(settings.alpha, str):
+            return self.best if settings.alpha == "best" else self.one_se
+        return self.path.step(settings.alpha)
 
-    def model(self, alpha: Alpha, cutoff: float | None = None) -> TreeModel:
-        two_classes = self.train.n_classes == 2
-        tree = self.path.subtree(self.step(alpha))
-        return TreeModel(self.train.schema, tree, cutoff if two_classes else None)
+    def model(self, settings: Settings) -> TreeModel:
+        tree = self.path.subtree(self.step(settings))
+        model = TreeModel(self.train.schema, tree, metric=settings.metric)
+        return model.deciding(settings.cutoff, settings.costs)
 
-    def held_out(self, alpha: Alpha) -> Floats:
+    def held_out(self, step: int) -> Floats:
         """For each training row, the leaf value given it by the fold's tree that never saw it."""
-        typical = typical_alphas(self.path)[self.step(alpha)]
+        typical = typical_alphas(self.path)[step]
         values = np.tile(self.full.value[0], (len(self.train), 1))
         for fold in self.folds:
             tree = fold.path.tree
@@ -95,19 +103,17 @@ class Fit:
 
 def fit_tree(train: Dataset, settings: Settings) -> Fit:
     grower = Grower(train, settings)
-    fold_of, note = make_folds(train, settings.folds, settings.preparation.seed)
-    n_folds = int(fold_of.max()) + 1 if fold_of.any() else 0
+    resampling = Resampling.of(train, settings.folds, settings.preparation.seed)
     finished = count(1)
 
-    def fit_fold(fold: int) -> Fold:
-        held_out = np.flatnonzero(fold_of == fold)
-        tree = grower.grow(np.flatnonzero(fold_of != fold))
-        checkpoint(next(finished) / n_folds)
-        return Fold(PruningPath.of(tree), held_out, tree.apply(train.take(held_out).X))
+    def fit_fold(fold: int) -> FoldTree:
+        learned, held_out = resampling[fold]
+        tree = grower.grow(learned)
+        checkpoint(next(finished) / len(resampling))
+        return FoldTree(PruningPath.of(tree), held_out, tree.apply(train.take(held_out).X))
 
     path = PruningPath.of(grower.grow())
-    folds = parallel_map(fit_fold, range(n_folds))
+    folds = parallel_map(fit_fold, range(len(resampling)))
     weights = grower.search.class_weights()
     validation = validate(path, folds, train.y, weights, train.groups) if folds else None
-    notes = (note,) if note else ()
-    return Fit(train, grower.search, path, folds, fold_of, validation, grower.voided, notes)
+    return Fit(train, grower.search, path, folds, resampling, validation, grower.voided)

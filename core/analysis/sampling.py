@@ -52,13 +52,6 @@ def row_weights(data: Dataset, rows: Ints, balanced: bool, among: Ints) -> Float
     return weights / weights.mean()
 
 
-def units(dataset: Dataset) -> Ints:
-    """Each row's unit of resampling, numbered from 0. Copies of a row are one unit."""
-    if dataset.groups is None:
-        return np.arange(len(dataset))
-    return np.unique(dataset.groups, return_inverse=True)[1]
-
-
 def bootstrap(unit_of: Ints, random: np.random.Generator) -> Ints:
     """The rows of as many units as there are, drawn with replacement."""
     count = int(unit_of.max()) + 1

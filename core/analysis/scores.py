@@ -12,8 +12,6 @@ CLASS_FIGURES = (
     "accuracy", "balanced_accuracy", "precision", "recall", "f1", "roc_auc", "average_precision",
 )  # fmt: skip
 NUMBER_FIGURES = ("rmse", "mae", "r2")
-RARE = 0.2
-"""Classes are imbalanced where the smallest has less than this times the rows of the largest."""
 
 
 class ClassScores(Frozen):
@@ -61,8 +59,3 @@ class Scores(Frozen):
     def as_json(self) -> dict[str, Any]:
         listed = {"rows", "intervals"} | ({"classes", "confusion"} if self.classes else set())
         return self.figures | self.model_dump(mode="json", include=listed)
-
-
-def is_imbalanced(class_rows: Any) -> bool:
-    present = [rows for rows in class_rows if rows]
-    return bool(present) and min(present) < RARE * max(present)

@@ -23,7 +23,7 @@ from ..tree.search import Search
 from ..tree.split import Path, Split
 from ..types import Floats, Ints
 from .fitting import Grower
-from .sampling import bootstrap, sample, units
+from .sampling import bootstrap, sample
 
 T = TypeVar("T")
 
@@ -183,7 +183,7 @@ def root_in_words(root: Votes, names: list[str]) -> str:
 def _on_resamples(
     work: Callable[[Ints, np.random.Generator], T], data: Dataset, times: int, seed: int
 ) -> list[T]:
-    unit_of, finished = units(data), count(1)
+    unit_of, finished = data.units, count(1)
 
     def run(random: np.random.Generator) -> T:
         result = work(bootstrap(unit_of, random), random)

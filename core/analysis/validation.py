@@ -31,7 +31,7 @@ class Validation:
 
 
 @dataclass(frozen=True, eq=False)
-class Fold:
+class FoldTree:
     path: PruningPath
     held_out: Ints
     leaves: Ints
@@ -43,7 +43,7 @@ def typical_alphas(path: PruningPath) -> Floats:
 
 
 def validate(
-    path: PruningPath, folds: list[Fold], y: Floats, class_weights: Floats, groups: Ints | None
+    path: PruningPath, folds: list[FoldTree], y: Floats, class_weights: Floats, groups: Ints | None
 ) -> Validation:
     tree, alphas = path.tree, typical_alphas(path)
     sums = np.zeros((3, len(alphas)))

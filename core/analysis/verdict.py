@@ -5,10 +5,10 @@ from typing import Literal
 import numpy as np
 
 from ..present.scores import spell
+from ..tree.objective import is_imbalanced
 from ..types import Bools, Frozen
 from ..wording import count
 from .fitting import Fit
-from .scores import is_imbalanced
 from .validation import Validation
 
 Finding = Literal["good", "overfits", "underfits", "guessing", "unchecked"]

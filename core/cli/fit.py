@@ -37,7 +37,9 @@ def _summary(workspace: Study) -> dict[str, Any]:
         "task": model.schema.target.task,
         "leaves": tree.n_leaves,
         "depth": int(tree.depth.max()),
-        "alpha": float(fitted.path.alphas[fitted.step(alpha)] if isinstance(alpha, str) else alpha),
+        "alpha": float(
+            fitted.path.alphas[fitted.step(workspace.settings)] if isinstance(alpha, str) else alpha
+        ),
         "train": evaluate_model(model, prepared.train).as_json(),
         "test": evaluate_model(model, prepared.test).as_json() if len(prepared.test) else None,
         "rules": [

@@ -1,6 +1,6 @@
 """Encoded rows, ready for a tree."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -20,7 +20,11 @@ class Dataset:
     row_ids: Ints
     """Where each row is in the table's frame."""
     groups: Ints | None = None
-    """Equal for rows that are copies of each other and must share a fold; None if none are."""
+    """Equal for rows that must share a side and a fold: one customer's, or copies. Not negative."""
+    weights: Floats | None = None
+    """How much each row counts, above zero. None where all count alike."""
+    order: Floats | None = None
+    """Each row's time, where later rows must never be used to predict earlier ones."""
 
     def __len__(self) -> int:
         return len(self.y)
@@ -31,15 +35,21 @@ class Dataset:
         return len(self.schema.target.classes)
 
     @cached_property
-    def n_originals(self) -> int:
-        """The rows, with the copies of each counted as one."""
+    def n_units(self) -> int:
+        """The rows, with those of each group counted as one."""
         return len(self) if self.groups is None else len(pd.unique(self.groups))
 
+    @cached_property
+    def units(self) -> Ints:
+        """Each row's group, or else the row itself, numbered from 0."""
+        if self.groups is None:
+            return np.arange(len(self))
+        return np.unique(self.groups, return_inverse=True)[1]
+
     def take(self, rows: Ints) -> "Dataset":
-        return Dataset(
-            self.schema,
-            np.take(self.X.T, rows, axis=1).T,
-            self.y[rows],
-            self.row_ids[rows],
-            None if self.groups is None else self.groups[rows],
-        )
+        by_row = {
+            name: values[rows]
+            for name in ("y", "row_ids", "groups", "weights", "order")
+            if (values := getattr(self, name)) is not None
+        }
+        return replace(self, X=np.take(self.X.T, rows, axis=1).T, **by_row)

@@ -1,10 +1,13 @@
-"""Choosing the test rows, with scikit-learn's `train_test_split`.
+"""Which rows are held out: the test rows, and the folds that every model shares.
 
-Where rows are copies, the originals are split and each copy follows its original. A table copied
-ten times therefore gets the very split that it had before.
+The units that are dealt out are groups, or else single rows. So a table that was copied ten times
+gets the very split that it had before.
 """
 
 import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -43,32 +46,63 @@ def choose_test_rows(
     return (is_test if groups is None else is_test[groups]), labels is not None
 
 
-def make_folds(train: Dataset, wanted: int, seed: int) -> tuple[Ints, str | None]:
-    """Each row's fold, and a note if there are fewer folds than wanted.
+class Fold(NamedTuple):
+    train: Ints
+    held_out: Ints
 
-    Classes are spread evenly, and copies of a row stay together. All rows get fold 0 where
-    there are too few to part.
-    """
-    from sklearn.model_selection import KFold, StratifiedKFold
 
-    groups = np.arange(len(train)) if train.groups is None else train.groups
-    _, first, unit_of = np.unique(groups, return_index=True, return_inverse=True)
-    if len(first) < 4:
-        return np.zeros(len(train), np.int64), "There are too few rows to cross-validate."
-    folds, reason = min(wanted, len(first)), f"there are only {len(first)} training rows"
-    labels = train.y[first].astype(np.intp) if train.n_classes else np.zeros(len(first), np.intp)
-    counts = np.bincount(labels)
-    # A class of one or two rows cannot be scored in any case, so it does not shrink the folds.
-    smallest = int(np.where(counts >= 3, counts, len(first)).argmin())
-    if 3 <= counts[smallest] < folds:
-        folds = int(counts[smallest])
-        name = train.schema.target.classes[smallest]
-        reason = f"the class {name} has only {folds} training rows"
-    labels = np.where(counts[labels] < folds, counts.argmax(), labels)
-    splitter = StratifiedKFold if train.n_classes else KFold
-    fold_of = np.empty(len(first), np.int64)
-    dealt = splitter(folds, shuffle=True, random_state=seed).split(labels, labels)
-    for fold, (_, held_out) in enumerate(dealt):
-        fold_of[held_out] = fold
-    note = f"Cross-validation uses {folds} folds, not {wanted}, because {reason}."
-    return fold_of[unit_of], note if folds < wanted else None
+@dataclass(frozen=True, eq=False)
+class Resampling:
+    """Pairs of training and held-out rows. Where the rows are too few to part, there are none."""
+
+    block: Ints
+    """Each row's block. Fold `k` holds out block `k`."""
+    count: int
+    forward: bool = False
+    """Whether a fold learns only from earlier blocks. Block -1 is then never held out."""
+    note: str | None = None
+    """Why there are fewer folds than were wanted."""
+
+    def __len__(self) -> int:
+        return self.count
+
+    def __getitem__(self, fold: int) -> Fold:
+        learned = self.block < fold if self.forward else self.block != fold
+        return Fold(np.flatnonzero(learned), np.flatnonzero(self.block == fold))
+
+    def __iter__(self) -> Iterator[Fold]:
+        return map(self.__getitem__, range(self.count))
+
+    def take(self, rows: Ints) -> "Resampling":
+        """The same folds among some of the rows, less any that are then empty."""
+        kept, block = np.unique(self.block[rows], return_inverse=True)
+        return Resampling(block - self.forward, len(kept) - self.forward, self.forward)
+
+    @staticmethod
+    def of(train: Dataset, wanted: int, seed: int) -> "Resampling":
+        """Classes are spread evenly, and the rows of a group stay together."""
+        from sklearn.model_selection import KFold, StratifiedKFold
+
+        first = np.unique(train.units, return_index=True)[1]
+        if len(first) < 4:
+            note = "There are too few rows to cross-validate."
+            return Resampling(np.zeros(len(train), np.int8), 0, note=note)
+        folds, reason = min(wanted, len(first)), f"there are only {len(first)} training rows"
+        labels = (
+            train.y[first].astype(np.intp) if train.n_classes else np.zeros(len(first), np.intp)
+        )
+        counts = np.bincount(labels)
+        # A class of one or two rows cannot be scored in any case, so it does not shrink the folds.
+        smallest = int(np.where(counts >= 3, counts, len(first)).argmin())
+        if 3 <= counts[smallest] < folds:
+            folds = int(counts[smallest])
+            name = train.schema.target.classes[smallest]
+            reason = f"the class {name} has only {folds} training rows"
+        labels = np.where(counts[labels] < folds, counts.argmax(), labels)
+        splitter = StratifiedKFold if train.n_classes else KFold
+        block = np.empty(len(first), np.int8)
+        dealt = splitter(folds, shuffle=True, random_state=seed).split(labels, labels)
+        for fold, (_, held_out) in enumerate(dealt):
+            block[held_out] = fold
+        note = f"Cross-validation uses {folds} folds, not {wanted}, because {reason}."
+        return Resampling(block[train.units], folds, note=note if folds < wanted else None)

@@ -89,7 +89,7 @@ def leaf_frame(table: LeafTable, *, shares: bool, tested: bool) -> pd.DataFrame:
     kind, rate = ("accuracy", "rate") if shares else ("rmse", "mean")
     rows = []
     for leaf in table.leaves:
-        row = {"Rule": leaf.guide_line, "Predicts": leaf.prediction, "Rows": leaf.rows}
+        row = {"Rule": leaf.rule, "Predicts": leaf.prediction, "Rows": leaf.rows}
         row |= {f"Training {rate}": leaf.rate, "Lift": leaf.lift}
         if tested:
             ends = [spell(kind, end) for end in (leaf.low, leaf.high) if end is not None]

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from ..analysis.scores import Scores, is_imbalanced
+from ..analysis.scores import Scores
+from ..tree.objective import is_imbalanced
 from .scores import LABELS, spell
 from .style import ACCENT, NEUTRAL, class_colour, figure, plain
 

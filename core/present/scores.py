@@ -4,8 +4,9 @@ import math
 from collections.abc import Sequence
 
 from ..analysis.importance import Importance
-from ..analysis.scores import Scores, is_imbalanced
+from ..analysis.scores import Scores
 from ..analysis.segments import LeafTable
+from ..tree.objective import is_imbalanced
 from ..wording import count, listing, rounded
 from .cutoff import in_words
 

@@ -1,40 +1,91 @@
 """Everything that a user can set, as one value. With a table, it determines every result."""
 
+from collections.abc import Mapping
 from functools import reduce
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from ..data.options import ReadOptions
 from ..data.preparation import Preparation
 from ..tree.edits import Edit
 from ..tree.growth import Growth
+from ..tree.objective import Costs, Metric
 from ..types import Frozen
 from .contest import Contest
+from .sharing import Sharing
 
 Alpha = Annotated[float, Field(ge=0, allow_inf_nan=False)] | Literal["best", "1se"]
+Changes = Mapping[str, Any]
+"""New values, by the settings' dotted names."""
+
+MOST_TREES = 12
+_DISPLACES = {"alpha": "leaves", "cutoff": "costs", "costs": "cutoff"}
 
 
-class Settings(Frozen):
+class TreeSettings(Frozen):
+    """What makes one tree on a table differ from another."""
+
+    name: str = Field("Tree 1", min_length=1, max_length=60)
+    growth: Growth = Growth()
+    edits: tuple[Edit, ...] = ()
+    prune: bool = True
+    alpha: Alpha = "best"
+    leaves: int | None = Field(None, ge=1)
+    """Prune to at most this many, whatever alpha that takes."""
+    cutoff: float | None = Field(None, ge=0, le=1)
+    costs: Costs | None = None
+    """Where they are given, the cut-off follows from them."""
+
+    @property
+    def bare_edits(self) -> tuple[Edit, ...]:
+        """The edits without their reasons, which change no tree."""
+        return tuple(edit.replace(reason="") for edit in self.edits)
+
+
+class Settings(TreeSettings):
+    """The settings of the tree in hand, and those that all trees on the table share."""
+
     reading: ReadOptions = ReadOptions()
     preparation: Preparation = Preparation()
-    growth: Growth = Growth()
     folds: int = Field(10, ge=2, le=20)
-    edits: tuple[Edit, ...] = ()
-    alpha: Alpha = "best"
-    cutoff: float | None = Field(None, ge=0, le=1)
+    metric: Metric | None = None
+    """The headline measure. None suits it to the table."""
+    alternatives: tuple[TreeSettings, ...] = Field((), max_length=MOST_TREES - 1)
     contest: Contest = Contest()
+    sharing: Sharing = Sharing()
     title: str = ""
     notes: str = ""
+
+    @model_validator(mode="after")
+    def _names_differ(self) -> Self:
+        if len({self.name, *(tree.name for tree in self.alternatives)}) <= len(self.alternatives):
+            raise ValueError("each tree needs a name of its own")
+        return self
+
+    @property
+    def trees(self) -> dict[str, TreeSettings]:
+        """Every tree by its name, the one in hand among them, in the order of their names."""
+        own = TreeSettings.model_construct(
+            **{n: getattr(self, n) for n in TreeSettings.model_fields}
+        )
+        listed = sorted((own, *self.alternatives), key=lambda tree: tree.name.casefold())
+        return {tree.name: tree for tree in listed}
+
+    def switched(self, name: str) -> Self:
+        """With another of the trees in hand."""
+        others = self.trees
+        return self.replace(**dict(others.pop(name)), alternatives=tuple(others.values()))
 
     def get(self, name: str) -> Any:
         """The setting with a dotted name, such as `growth.max_depth`."""
         return reduce(getattr, name.split("."), self)
 
-    def set(self, changes: dict[str, Any]) -> Self:
-        """A validated copy with the settings of those dotted names changed."""
-        tree = self.model_dump()
+    def set(self, changes: Changes) -> Self:
+        """A validated copy. Of two ways to say one thing, the one that is set clears the other."""
+        tree = self.model_dump() | {_DISPLACES[n]: None for n in changes if n in _DISPLACES}
         for name, value in changes.items():
             *groups, field = name.split(".")
-            reduce(dict.__getitem__, groups, tree)[field] = value
+            place = reduce(dict.__getitem__, groups, tree)
+            place[field] = value.model_dump() if isinstance(value, Frozen) else value
         return self.model_validate(tree)

@@ -77,7 +77,7 @@ class Study:
         return self.memo.get(
             "model",
             self.model_key,
-            lambda: self.fit().model(self.settings.alpha, self.settings.cutoff),
+            lambda: self.fit().model(self.settings),
         )
 
     def _stage(self, slot: str, key: Hashable, compute: Callable[[], T]) -> T:

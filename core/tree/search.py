@@ -50,7 +50,7 @@ class Search:
     @staticmethod
     def of(data: Dataset, growth: Growth) -> "Search":
         bins = bin_table(data.X, data.schema.columns)
-        growth = growth.replace(min_samples_leaf=growth.leaf_size(len(data), data.n_originals))
+        growth = growth.replace(min_samples_leaf=growth.leaf_size(len(data), data.n_units))
         return Search(bins, data.y, data.n_classes, growth)
 
     def using(self, **changes: object) -> "Search":

@@ -77,6 +77,11 @@ class Tree:
         return not np.allclose(self.weight, self.rows)
 
     @cached_property
+    def rates(self) -> Floats:
+        """Like `value`, but without class weights: what the rows themselves show."""
+        return self.counts / self.rows[:, None] if self.counts.shape[1] else self.value
+
+    @cached_property
     def risk(self) -> Floats:
         """Each node's impurity times its share of all weight: R(t) in cost-complexity pruning."""
         return self.impurity * self.weight / self.weight[0]

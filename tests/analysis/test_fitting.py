@@ -8,7 +8,7 @@ from sklearn.utils.class_weight import compute_sample_weight
 
 from core import TreeClassifier, TreeRegressor
 from core.analysis.validation import typical_alphas
-from core.data.resampling import make_folds
+from core.data.resampling import Resampling
 from core.data.source import Source
 from core.present.conditions import question
 from core.settings import Settings
@@ -40,7 +40,7 @@ def test_fast_cross_validation_equals_refitting_at_every_alpha(n_classes, weight
     for step, alpha in enumerate(typical_alphas(fit.path)):
         model.set_params(min_samples_leaf=8, ccp_alpha=alpha)
         values = np.empty((len(y), n_classes or 1))
-        for held_out in (fit.fold_of == fold for fold in range(4)):
+        for held_out in (fit.resampling.block == fold for fold in range(4)):
             tree = model.fit(X[~held_out], y[~held_out]).tree_
             values[held_out] = tree.value[tree.apply(X[held_out])]
         if n_classes:
@@ -51,7 +51,7 @@ def test_fast_cross_validation_equals_refitting_at_every_alpha(n_classes, weight
             right = 1 - losses.mean() / y.var()
         assert fit.validation.loss[step] == pytest.approx(np.average(losses, weights=weight))
         assert fit.validation.accuracy[step] == pytest.approx(right)
-        np.testing.assert_allclose(fit.held_out(fit.path.alphas[step]), values)
+        np.testing.assert_allclose(fit.held_out(step), values)
         if weights is None:
             assert fit.validation.loss_se[step] == pytest.approx(losses.std() / np.sqrt(len(y)))
 
@@ -93,12 +93,13 @@ def test_a_noise_column_of_many_levels_does_not_win():
 def test_folds_shrink_for_a_small_class_and_keep_copies_together():
     frame = noisy(2, rows=100).assign(y=["rare"] * 4 + ["common"] * 96)
     train = workspace(frame).prepared().train
-    fold_of, note = make_folds(train, 10, seed=0)
+    folds = Resampling.of(train, 10, seed=0)
+    fold_of, note = folds.block, folds.note
     assert sorted(fold_of[:4]) == [0, 1, 2, 3]
     assert "4 folds" in note
     assert "rare" in note
     copied = replace(train.take(np.tile(np.arange(100), 3)), groups=np.tile(np.arange(100), 3))
-    assert (make_folds(copied, 10, seed=0)[0].reshape(3, 100) == fold_of).all()
+    assert (Resampling.of(copied, 10, seed=0).block.reshape(3, 100) == fold_of).all()
 
 
 def test_the_default_tree_on_rare_frauds_is_useful():

@@ -50,7 +50,9 @@ class Comparison:
     def __init__(self, subject: Subject, compute: Compute) -> None:
         self._compute, self._settings = compute, subject.settings
         prepared, fit = subject.prepared(), subject.fit()
-        arena = Arena(prepared.train, prepared.test, fit.fold_of if fit.validation else None)
+        arena = Arena(
+            prepared.train, prepared.test, fit.resampling.block if fit.validation else None
+        )
         self._rows_key = (subject.prepared_key, subject.settings.folds)
         self.arena = compute("Choosing the rows", "arena", self._rows_key, arena.checked)
         self._tree = UsersTree(fit, subject.model(), subject.settings, subject.model_key)

@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Hashable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -96,7 +96,7 @@ class UsersTree(Contestant):
 
     @property
     def alpha(self) -> float:
-        return float(self.fit.path.alphas[self.fit.step(self.settings.alpha)])
+        return float(self.fit.path.alphas[self.fit.step(self.settings)])
 
     @property
     def tuned(self) -> bool:
@@ -105,8 +105,8 @@ class UsersTree(Contestant):
     @property
     def notes(self) -> tuple[str, ...]:
         notes = [f"Tuned by cross-validation: alpha = {self.alpha:.3g}."] if self.tuned else []
-        if self.settings.cutoff is not None and self.model.schema.target.positive is not None:
-            notes.append(f"Uses your cut-off of {self.settings.cutoff:.3g}; the others do not.")
+        if self.model.cutoff is not None and self.model.schema.target.positive is not None:
+            notes.append(f"Uses your cut-off of {self.model.cutoff:.3g}; the others do not.")
         return tuple(notes)
 
     def train(self, data: Dataset, rows: Ints) -> Trained:
@@ -114,10 +114,10 @@ class UsersTree(Contestant):
         start, settings = time.perf_counter(), self.settings
         if data is self.fit.train:
             tree = prune(Grower(_part(data, rows), settings).grow(), self.alpha)
-            model = TreeModel(data.schema, tree, settings.cutoff)
+            model = TreeModel(data.schema, tree, self.model.cutoff)
         else:
             fit = fit_tree(_part(data, rows), settings.replace(edits=()))
-            model = fit.model(settings.alpha, settings.cutoff)
+            model = fit.model(settings)
         return _trained(model, rows, time.perf_counter() - start)
 
     def final(self, data: Dataset) -> Trained:
@@ -131,10 +131,8 @@ class UsersTree(Contestant):
     def held_out(self, data: Dataset, fold_of: Ints) -> tuple[Answers, bool]:
         if self.fit.validation is None:
             raise UserError("There are too few training rows to cross-validate.")
-        values = self.fit.held_out(self.settings.alpha)
-        # With each row standing in for a node, the model's own rule and cut-off decide.
-        by_row = replace(self.model, tree=replace(self.model.tree, value=values))
-        return _answers(self.model, values, by_row.outcomes), True
+        values = self.fit.held_out(self.fit.step(self.settings))
+        return _answers(self.model, values, self.model.objective.decide(values)), True
 
 
 def _part(data: Dataset, rows: Ints) -> Dataset:

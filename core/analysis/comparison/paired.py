@@ -9,9 +9,9 @@ from typing import Literal
 import numpy as np
 
 from ...data.dataset import Dataset
+from ...tree.objective import is_imbalanced
 from ...types import Floats, Frozen, Ints
 from ..intervals import Interval
-from ..scores import is_imbalanced
 from .learner import Answers
 
 Measure = Literal["accuracy", "balanced_accuracy", "roc_auc", "rmse"]

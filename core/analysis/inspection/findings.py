@@ -10,8 +10,8 @@ from ...data.options import ReadOptions
 from ...data.prepare import Prepared
 from ...data.table import Table
 from ...settings import Settings
+from ...tree.objective import is_imbalanced
 from ...wording import count, listing, percent
-from ..scores import is_imbalanced
 from .codes import looks_coded
 from .gaps import Gaps, find_gaps
 from .outcome import Outcome

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ...data.dataset import Dataset
-from ...data.resampling import make_folds
+from ...data.resampling import Resampling
 from ...data.schema import Schema
 from ...present.conditions import question
 from ...settings import Settings
@@ -74,7 +74,7 @@ def find_leaks(train: Dataset, ranking: list[Ranked]) -> list[Leak]:
 
 def _relative_errors(data: Dataset) -> Floats:
     """Each row's squared error under two-fold cross-validation, over that of a plain guess."""
-    fold_of, _ = make_folds(data, 2, 0)
+    fold_of = Resampling.of(data, 2, 0).block
     if not fold_of.any():
         return np.ones(len(data))
     search = Search.of(data, Growth(min_samples_leaf=3, max_leaf_nodes=32 + 2 * data.n_classes))

@@ -13,10 +13,10 @@ from ...data.prepare import Prepared, prepare
 from ...data.table import Table
 from ...errors import UserError
 from ...settings import Settings
+from ...tree.objective import is_imbalanced
 from ...types import Bools
 from ..fitting import fit_tree
 from ..metrics import evaluate
-from ..scores import is_imbalanced
 
 MOST_ROWS = 20_000
 MOST_CELLS = 600_000
@@ -73,6 +73,6 @@ def _score(data: Dataset, learned: Bools, settings: Settings, figure: str) -> fl
         return None
     tree = fit.path.subtree(fit.best)
     values = tree.value[tree.apply(data.X)]
-    values[learned] = fit.held_out("best")
+    values[learned] = fit.held_out(fit.best)
     predicted = values.argmax(axis=1).astype(float) if data.n_classes else values[:, 0]
     return evaluate(data.schema.target, data.y, predicted).as_json()[figure]

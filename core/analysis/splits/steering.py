@@ -141,7 +141,7 @@ def price(fit: Fit, settings: Settings, position: int) -> Price:
             fit if edits == settings.edits else fit_tree(fit.train, settings.replace(edits=edits))
         )
         scores = fitted.validation
-        return float(scores.accuracy[fitted.step(settings.alpha)]) if scores else None
+        return float(scores.accuracy[fitted.step(settings)]) if scores else None
 
     return Price(gain, best_gain, score((*earlier, *way_there)), score((*earlier, edit)))
 

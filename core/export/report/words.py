@@ -3,7 +3,7 @@
 import re
 
 from ...analysis.importance import impurity_importance
-from ...analysis.scores import Scores, is_imbalanced
+from ...analysis.scores import Scores
 from ...present.conditions import question, rule
 from ...present.cutoff import in_words
 from ...present.scores import spell
@@ -11,6 +11,7 @@ from ...settings import Settings
 from ...tree.conditions import path_conditions
 from ...tree.edits import Edit
 from ...tree.model import TreeModel
+from ...tree.objective import is_imbalanced
 from ...tree.tree import Stop
 from ...wording import count, listing, percent
 from .evidence import Pruning

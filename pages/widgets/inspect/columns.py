@@ -4,10 +4,10 @@ import pandas as pd
 import streamlit as st
 
 from core.analysis.inspection.separation import scatter_sample
-from core.analysis.scores import is_imbalanced
 from core.present.bars import MOST_BARS, named_bars
 from core.present.inspect_columns import distribution, figures_html
 from core.present.inspect_scatter import scatter_matrix
+from core.tree.objective import is_imbalanced
 from core.wording import percent
 from pages.widgets import charts, state, text
 from pages.widgets.inspect import results

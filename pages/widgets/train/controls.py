@@ -32,7 +32,7 @@ def controls(now: Current) -> None:
         )
     with leaf:
         sizes = {size for size in LEAF_SIZES if size <= rows // 2} | {growth.min_samples_leaf or 1}
-        automatic = growth.replace(min_samples_leaf=None).leaf_size(rows, now.fit.train.n_originals)
+        automatic = growth.replace(min_samples_leaf=None).leaf_size(rows, now.fit.train.n_units)
         _limit(
             "Smallest leaf",
             "growth.min_samples_leaf",

@@ -28,7 +28,7 @@ class Current:
     @staticmethod
     def get() -> "Current":
         settings, fit = state.workspace().settings, state.fit()
-        return Current(settings, state.prepared(), fit, fit.step(settings.alpha), state.model())
+        return Current(settings, state.prepared(), fit, fit.step(settings), state.model())
 
     @property
     def sides(self) -> list[Side]:

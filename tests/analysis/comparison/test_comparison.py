@@ -7,7 +7,6 @@ import pytest
 from sklearn import metrics
 from sklearn.model_selection import (
     GridSearchCV,
-    PredefinedSplit,
     cross_val_predict,
     cross_val_score,
 )
@@ -123,9 +122,7 @@ def test_folds_are_the_trees(workspace_of, simulated, contest):
     workspace = workspace_of(simulated(), LINEAR)
     comparison, fit = contest(workspace), workspace.fit()
     results = comparison.results()
-    expected = cross_val_score(
-        linear_oracle(), fit.train.X, fit.train.y, cv=PredefinedSplit(fit.fold_of)
-    )
+    expected = cross_val_score(linear_oracle(), fit.train.X, fit.train.y, cv=list(fit.resampling))
     assert comparison.fold_scores(results.entries[1]).values == pytest.approx(expected)
     tree = np.mean(comparison.fold_scores(results.tree).values)
     assert tree == pytest.approx(fit.validation.accuracy[fit.best])
@@ -134,9 +131,7 @@ def test_folds_are_the_trees(workspace_of, simulated, contest):
 def test_without_test_rows_held_out_folds_are_judged(workspace_of, simulated, contest):
     workspace = workspace_of(simulated(3), LINEAR | {"preparation.test_size": 0})
     results, fit = contest(workspace).results(), workspace.fit()
-    expected = cross_val_predict(
-        linear_oracle(), fit.train.X, fit.train.y, cv=PredefinedSplit(fit.fold_of)
-    )
+    expected = cross_val_predict(linear_oracle(), fit.train.X, fit.train.y, cv=list(fit.resampling))
     assert results.entries[1].predicted.tolist() == expected.tolist()
     assert results.summary().basis == "240 cross-validated rows"
     assert results.as_json()["models"][1]["test"] is None
@@ -161,9 +156,7 @@ def test_hinge_loss_and_weights_are_scikit_learns(workspace_of, simulated, conte
 def test_tuning_picks_what_a_grid_search_picks(workspace_of, simulated, contest):
     workspace = workspace_of(simulated(3), LINEAR | {"contest.tune": True})
     svm, fit = contest(workspace).results().entries[1], workspace.fit()
-    search = GridSearchCV(
-        linear_oracle(), {"linearsvc__C": tuning.CS}, cv=PredefinedSplit(fit.fold_of)
-    )
+    search = GridSearchCV(linear_oracle(), {"linearsvc__C": tuning.CS}, cv=list(fit.resampling))
     search.fit(fit.train.X, fit.train.y)
     assert svm.tuned
     assert f"C = {search.best_params_['linearsvc__C']:g}, the best of 6 settings" in svm.notes[0]

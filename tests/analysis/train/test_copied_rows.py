@@ -6,13 +6,14 @@ import pytest
 from core.analysis.metrics import evaluate_model, evaluate_tally
 from core.analysis.segments import leaf_table
 from core.analysis.tally import Routed, Tally
+from core.settings import Settings
 
 
 @pytest.mark.parametrize("n_classes", [0, 2, 3])
 def test_copying_the_rows_ten_times_narrows_no_interval(simulated, fitted, n_classes):
     rows = simulated(n_classes)
     fit = fitted(rows, max_depth=2, min_samples_leaf=10)
-    model, originals = fit.model(0.0), np.tile(np.arange(len(rows)), 10)
+    model, originals = fit.model(Settings(alpha=0.0)), np.tile(np.arange(len(rows)), 10)
     copied = replace(rows.take(originals), groups=originals)
     tally = Routed.of(fit.path, copied).tally(0, model.tree)
 

@@ -4,14 +4,14 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.tree import DecisionTreeClassifier
 
 from core.analysis.depths import try_criteria
-from core.data.resampling import make_folds
+from core.data.resampling import Resampling
 from core.settings import Settings
 
 
 def test_score_against_depth_agrees_with_refitting_scikit_learn(simulated):
     train = simulated(2)
     settings = Settings(folds=4).set({"growth.min_samples_leaf": 20, "growth.max_depth": 1})
-    folds = PredefinedSplit(make_folds(train, 4, 0)[0])
+    folds = PredefinedSplit(Resampling.of(train, 4, 0).block)
     trials = try_criteria(train, settings)
     for trial, criterion in zip(trials, ("gini", "entropy"), strict=True):
         for depth in (1, 2, 3):

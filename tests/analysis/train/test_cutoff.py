@@ -7,6 +7,7 @@ from sklearn.metrics import f1_score
 from core.analysis.cutoff import TradeOff, cutoff_for_costs, implied_cost
 from core.analysis.scores import Scores
 from core.present.cutoff import in_words
+from core.settings import Settings
 from core.tree.model import TreeModel
 
 
@@ -19,7 +20,7 @@ def every_choice(model, X):
 @given(st.floats(0.05, 50), st.sampled_from([None, "balanced"]))
 def test_costs_give_the_cheapest_errors_on_real_rows(simulated, fitted, miss, weight):
     train = simulated(2)
-    model = fitted(train, class_weight=weight).model(0)
+    model = fitted(train, class_weight=weight).model(Settings(alpha=0))
 
     def cost(called):
         return miss * (train.y > called).sum() + 2 * (train.y < called).sum()
@@ -36,9 +37,13 @@ def test_costs_give_the_cheapest_errors_on_real_rows(simulated, fitted, miss, we
 def test_the_suggestion_has_the_highest_f1(simulated, fitted, weight):
     train = simulated(2)
     fit = fitted(train, class_weight=weight)
-    best = max(f1_score(train.y, called) for called in every_choice(fit.model(0), train.X))
-    cutoff = TradeOff.of(fit.model(0), 1).best_f1()
-    assert f1_score(train.y, fit.model(0, cutoff).predict(train.X)) == pytest.approx(best)
+    best = max(
+        f1_score(train.y, called) for called in every_choice(fit.model(Settings(alpha=0)), train.X)
+    )
+    cutoff = TradeOff.of(fit.model(Settings(alpha=0)), 1).best_f1()
+    assert f1_score(
+        train.y, fit.model(Settings(alpha=0, cutoff=cutoff)).predict(train.X)
+    ) == pytest.approx(best)
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ from sklearn.inspection import permutation_importance as shuffle_by_scikit_learn
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from core.analysis.importance import impurity_importance, permutation_importance
+from core.settings import Settings
 
 
 @pytest.mark.parametrize(
@@ -12,7 +13,10 @@ from core.analysis.importance import impurity_importance, permutation_importance
 def test_both_kinds_agree_with_scikit_learn(simulated, fitted, n_classes, scoring):
     train, test = simulated(n_classes), simulated(n_classes, seed=1, rows=4_000)
     limits = {"max_depth": 3, "min_samples_leaf": 25}
-    model, before = fitted(train, criterion="gini", **limits).model(0), test.X.copy()
+    model, before = (
+        fitted(train, criterion="gini", **limits).model(Settings(alpha=0)),
+        test.X.copy(),
+    )
     kind = DecisionTreeClassifier if n_classes else DecisionTreeRegressor
     peer = kind(random_state=0, **limits).fit(train.X, train.y)
 
@@ -29,5 +33,5 @@ def test_both_kinds_agree_with_scikit_learn(simulated, fitted, n_classes, scorin
 
 
 def test_a_single_leaf_uses_no_column(simulated, fitted):
-    model = fitted(simulated(2)).model(1.0)
+    model = fitted(simulated(2)).model(Settings(alpha=1.0))
     assert impurity_importance(model) == permutation_importance(model, simulated(2)).columns == ()

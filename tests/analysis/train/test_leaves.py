@@ -4,6 +4,7 @@ from scipy import stats
 
 from core.analysis.segments import LeafTable, leaf_table
 from core.analysis.tally import Tally
+from core.settings import Settings
 
 
 def groups(*pairs):
@@ -15,7 +16,7 @@ def groups(*pairs):
 @pytest.fixture(scope="module")
 def five_leaves(rows_of, fitted):
     train = rows_of(*groups((95, 100), (9, 99), (88, 98), (20, 97), (86, 96)), 2)
-    return fitted(train).model(0)
+    return fitted(train).model(Settings(alpha=0))
 
 
 def test_rates_lift_and_flags(rows_of, five_leaves):
@@ -44,14 +45,14 @@ def test_without_test_rows_nothing_is_judged(five_leaves):
 @pytest.mark.parametrize(("growth", "cutoff"), [({"class_weight": "balanced"}, None), ({}, 0.1)])
 def test_a_minority_that_wins_by_weight_or_cutoff_does_not_fail(rows_of, fitted, growth, cutoff):
     rows = rows_of(*groups((1, 400), (10, 50)), 2)
-    model = fitted(rows, **growth).model(0, cutoff)
+    model = fitted(rows, **growth).model(Settings(alpha=0, cutoff=cutoff))
     leaf = leaf_table(model, Tally.of(model.tree, rows)).leaves[1]
     assert (leaf.prediction, leaf.rate, leaf.flag) == ("1", 0.2, "holds")
 
 
 def test_means_are_flagged_where_they_move(rows_of, fitted):
     x, noise = np.repeat([0, 1, 2], 20), np.tile([-1.0, 1], 30)
-    model = fitted(rows_of(x, np.repeat([10, 20, 60], 20) + noise, 0)).model(0)
+    model = fitted(rows_of(x, np.repeat([10, 20, 60], 20) + noise, 0)).model(Settings(alpha=0))
     test = rows_of(x, np.repeat([10, 29, 55], 20) + noise, 0)
     leaves = sorted(leaf_table(model, Tally.of(model.tree, test)).leaves, key=lambda one: one.rate)
     assert [leaf.flag for leaf in leaves] == ["holds", "fails", "weaker"]
