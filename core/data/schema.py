@@ -1,23 +1,62 @@
 """What a table's columns are, and how their values become the numbers that a tree reads.
 
-A number is itself, a date is seconds since 1970, a category is its position in `levels`, and a
-missing value is NaN. One-hot coding is a rule of the split search, so it adds no columns here.
+A number is itself, a date is seconds since 1970, a time of day is seconds since midnight, a
+duration is seconds, a category is its position in `levels`, and a missing value is NaN. One-hot
+coding is a rule of the split search, so it adds no columns here.
 """
 
-from typing import Literal
+import re
+from datetime import datetime, timedelta
+from typing import Annotated, Literal
 
 import numpy as np
 import pandas as pd
+from pydantic import Field, FiniteFloat
 
 from ..errors import UserError
 from ..types import Floats, Frozen
 
-Kind = Literal["number", "category", "date", "text"]
+Kind = Literal["number", "category", "date", "time", "duration", "text"]
 Task = Literal["classification", "regression"]
 DecimalMark = Literal[".", ","]
+DayForm = Literal[
+    "Y m d", "d m Y", "m d Y", "d m y", "m d y", "d b Y", "d b y", "b d Y", "b d y", "Y b d",
+    "b Y", "Y m", "m Y", "Ymd", "Y", "serial",
+]  # fmt: skip
+"""The order of a date's parts, in the letters of `strftime`, or a spreadsheet's day number."""
+ClockForm = Literal["h:m:s", "h:m", "m:s", "h.m.s", "words", "am/pm", "offset"]
+Size = Annotated[FiniteFloat, Field(gt=0)]
 
 UNSEEN = -1.0
 """The code of a category that is not among a column's levels."""
+
+MINUTE, HOUR, DAY = 60, 3_600, 86_400
+EPOCH = datetime(1970, 1, 1)
+_FIRST_SECOND, _LAST_SECOND = -62_135_596_800, 253_402_300_799.999
+_CLOCK_STEPS = (HOUR, 30 * MINUTE, 15 * MINUTE, 5 * MINUTE, MINUTE, 1)
+_STEPS = {"date": (DAY, HOUR, MINUTE, 1), "time": _CLOCK_STEPS, "duration": (DAY, *_CLOCK_STEPS)}
+
+
+class Written(Frozen):
+    """The spellings that a column's cells had, beyond bare numbers and ISO dates.
+
+    The reader records them. The reader of a file to score, the SQL and the Python follow them.
+    """
+
+    signs: tuple[str, ...] = ()
+    """What stood among the digits of numbers: thousands separators, `(`, `−`, `<`, `>`."""
+    units: dict[str, Size] = {}
+    """Each unit and currency, with its size. Values are converted to the column's own unit."""
+    margin: FiniteFloat = 0.0
+    """How far `>10` is put above 10, and `<0.5` below 0.5: less than the last written digit."""
+    days: tuple[DayForm, ...] = ()
+    last_year: int = Field(2049, ge=100, le=9999)
+    """The latest year that two digits can stand for."""
+    clocks: tuple[ClockForm, ...] = ()
+    zones: tuple[str, ...] = ()
+    """Time zones that were given by name, such as `est`."""
+    wide: bool = False
+    """Whether there were full-width digits."""
 
 
 class Column(Frozen):
@@ -37,10 +76,20 @@ class Column(Frozen):
     """How the file wrote dates such as 01/02/2024. None if it had no such dates."""
     decimal: DecimalMark = "."
     """The decimal mark of a number column in the file."""
+    unit: str = ""
+    """What a number column counts in, such as `kg`, `%` or `€`."""
+    written: Written | None = None
+    """None where that was not recorded, so that any common spelling must be expected."""
+    sizes: tuple[Size, Size, Size] | None = None
+    """A small, a middling and a large value, without sign and to one digit, to check new files."""
+    lookalikes: tuple[str, ...] = ()
+    """Two common spellings of one number, such as 345.1 and 345.10: a sign that they are codes."""
     header: str | None = None
     """The column's name in the file, if it was renamed."""
     place: tuple[int, int] | None = None
     """Its position in the file and the file's width, for scoring a file with no header."""
+    taken: tuple[str, ...] = ()
+    """The file's names that an export might also give to a column, such as `prediction`."""
     fill: float | None = None
     """The encoded value that stands in for a missing one, where gaps are imputed."""
 
@@ -49,14 +98,20 @@ class Column(Frozen):
         """Whether its values lie on a line, and are cut at a threshold."""
         return self.kind not in ("category", "text")
 
+    @property
+    def steps(self) -> tuple[int, ...]:
+        """What a tidy threshold is a multiple of, coarsest first. Empty for powers of ten."""
+        return _STEPS.get(self.kind, ())
+
+    @property
+    def name_in_file(self) -> str:
+        """The name before any renaming, unless the file gave the column none."""
+        nameless = self.header is None or re.fullmatch("column_[0-9]+", self.header)
+        return self.name if nameless else str(self.header)
+
     def encode(self, values: pd.Series) -> Floats:
         """Typed values, as the reader gives them, as numbers."""
-        if self.kind == "number":
-            encoded = values.to_numpy(dtype=np.float64, na_value=np.nan)
-        elif self.kind == "date":
-            seconds = (pd.to_datetime(values) - pd.Timestamp(0)) / pd.Timedelta(seconds=1)
-            encoded = seconds.to_numpy(dtype=np.float64, na_value=np.nan)
-        else:
+        if not self.continuous:
             found = values.astype("category").cat
             if len(values) < len(found.categories):
                 found = found.remove_unused_categories().cat
@@ -66,18 +121,69 @@ class Column(Frozen):
                 for label in map(str, found.categories)
             ]
             encoded = np.array([*codes, np.nan])[found.codes.to_numpy()]
+        elif self.kind == "date":
+            since = pd.to_datetime(values).to_numpy("datetime64[us]") - np.datetime64(EPOCH)
+            encoded = np.minimum(since / np.timedelta64(1, "s"), _LAST_SECOND)
+        elif values.dtype.kind == "m":
+            encoded = values.to_numpy("timedelta64[us]") / np.timedelta64(1, "s")
+        else:
+            encoded = values.to_numpy(dtype=np.float64, na_value=np.nan)
         return encoded if self.fill is None else np.where(np.isnan(encoded), self.fill, encoded)
 
     def spell(self, value: float) -> str:
         """One encoded value in the column's own words, exactly."""
         if np.isnan(value):
             return "missing"
-        if self.kind == "number":
-            return repr(float(value) + 0.0).removesuffix(".0")
-        if self.kind == "date":
-            moment = pd.Timestamp(round(value * 1e6), unit="us")
-            return str(moment if self.timed or value % 86_400 else moment.date())
-        return "unseen" if value == UNSEEN else self.levels[int(value)]
+        if not self.continuous:
+            return "unseen" if value == UNSEEN else self.levels[int(value)]
+        if self.kind == "number" or np.isinf(value):
+            return self.with_unit(repr(float(value) + 0.0).removesuffix(".0"))
+        if self.kind == "duration":
+            return _spell_duration(value)
+        if self.kind == "time":
+            return moment_of(value).time().isoformat("auto" if value % MINUTE else "minutes")
+        return str(moment_of(value) if self.timed or value % DAY else moment_of(value).date())
+
+    def with_unit(self, digits: str) -> str:
+        """A formatted number with the column's unit: `50.3 kg`, `12%` or `-$3`."""
+        if self.unit.endswith(tuple("$€£¥￥₹₩₱")):
+            return "-" * digits.startswith("-") + self.unit + digits.removeprefix("-")
+        return digits + " " * (self.unit not in ("", "%", "°")) + self.unit
+
+    def shown(self, values: pd.Series) -> pd.Series:
+        """Typed values for a grid or a download: as text where their type would lose their form."""
+        margin = self.written.margin if self.written else 0.0
+        if self.kind not in ("time", "duration") and not (self.unit or margin):
+            return values
+        codes, distinct = pd.factorize(self.model_copy(update={"fill": None}).encode(values))
+
+        def spell(value: float) -> str:
+            # Only a limit has a digit as fine as the margin.
+            last = round(value / margin) % 10 if margin and abs(value) < margin * 1e14 else 0
+            if last not in (1, 9):
+                return self.spell(value)
+            sign, limit = (">", value - margin) if last == 1 else ("<", value + margin)
+            return sign + self.spell(float(f"{limit:.14g}"))
+
+        words = np.array([*map(spell, distinct.tolist()), None], object)
+        return pd.Series(words[codes], values.index, "str", values.name)
+
+
+def moment_of(seconds: float) -> datetime:
+    """An encoded date, to the microsecond, and within the years 1 to 9999."""
+    return EPOCH + timedelta(seconds=min(max(float(seconds), _FIRST_SECOND), _LAST_SECOND))
+
+
+def _spell_duration(seconds: float) -> str:
+    """In hours up to three days, as `30 h 15 min` is easier to compare than `1 d 6 h 15 min`."""
+    left, parts = round(abs(float(seconds)) * 1e6), []
+    days = {"d": DAY} if abs(seconds) >= 3 * DAY else {}
+    for unit, size in (days | {"h": HOUR, "min": MINUTE}).items():
+        number, left = divmod(left, size * 10**6)
+        parts += [f"{number} {unit}"] * bool(number)
+    if left or not parts:
+        parts.append(f"{left / 1e6:f}".rstrip("0").removesuffix(".") + " s")
+    return "-" * int(seconds < 0) + " ".join(parts)
 
 
 class Target(Frozen):
