@@ -2,8 +2,9 @@
 
 import streamlit as st
 
+from core.study.comparison import summary
 from pages.widgets import layout, state
-from pages.widgets.compare import evidence, keep_summary, workings
+from pages.widgets.compare import evidence, workings
 from pages.widgets.compare.controls import controls
 from pages.widgets.compare.standings import run_contest
 from pages.widgets.heading import heading
@@ -15,7 +16,7 @@ state.fit()
 verdict = st.container()
 controls()
 comparison, results = run_contest(verdict, progress=st.container(), table=st.container())
-keep_summary(results.summary())
+summary(state.study())
 
 if results.arena.train.n_classes:
     sections = {

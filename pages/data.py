@@ -17,7 +17,7 @@ def tree() -> None:
     tree_view(model, key="data.tree", height=440)
 
 
-has_table = state.workspace().source is not None
+has_table = state.study().source is not None
 with st.container(horizontal=True, vertical_alignment="center"):
     st.title("Data")
     if has_table:

@@ -36,7 +36,7 @@ def explore() -> None:
         layout.tabs(SECTIONS, focus, key=steering.TAB_KEY)
 
 
-if state.workspace().source is None:
+if state.study().source is None:
     st.title("Explore")
     st.info("This is the saved tree. Its arithmetic needs its table: load it on the Data page.")
     tree_view(state.model(), key="explore.saved")

@@ -3,7 +3,6 @@
 import streamlit as st
 
 from core.analysis.explanation import leaf_of
-from core.study.saving import typical_of
 from core.tree.model import TreeModel
 from pages.widgets import layout, state, work
 from pages.widgets.predict import answer, batch, form
@@ -11,12 +10,12 @@ from pages.widgets.tree_view import tree_view
 
 
 def one_case(model: TreeModel) -> None:
-    workspace = state.workspace()
+    study = state.study()
     typical = work.compute(
         "Summarising the columns",
         "predict.form",
-        workspace.model_key,
-        lambda: typical_of(workspace),
+        study.model_key,
+        lambda: study.typical(),
     )
     case = form.current_case(model, typical)
     leaf = leaf_of(model, case)
@@ -31,7 +30,7 @@ def one_case(model: TreeModel) -> None:
 
     st.markdown("#### Its path through the tree")
     tree_view(state.model(), key="predict.tree", height=440, lit=leaf)
-    if workspace.source:
+    if study.source:
         answer.rows_behind(leaf)
 
 

@@ -40,19 +40,19 @@ def rules(files: Files) -> None:
 
 
 def keep(_: Files) -> None:
-    workspace = state.workspace()
+    study = state.study()
     st.markdown(
         "**A project file** keeps your settings, edits and tree, and no rows. Alone, it is enough "
         "to view, predict and export. With its table, it restores every page."
     )
     saving.save_project_button("share.save")
-    if link.carries(workspace):
+    if link.carries(study):
         st.markdown(
             "**A link** opens this example with your settings and edits in any browser that can "
             "reach this server."
         )
-        st.code(f"{st.context.url}?{urlencode(link.to_params(workspace))}", None, wrap_lines=True)
-    elif workspace.source and workspace.source.example:
+        st.code(f"{st.context.url}?{urlencode(link.to_params(study))}", None, wrap_lines=True)
+    elif study.source and study.source.example:
         st.info("Your changes are too long for a link. Send the project file or the report.")
     else:
         st.info(

@@ -66,7 +66,7 @@ def train() -> None:
 
 
 heading("Train")
-if state.workspace().source is None:
+if state.study().source is None:
     saved_tree()
 else:
     train()

@@ -8,7 +8,7 @@ import click
 
 from ..settings.contest import Contest, Kernel, Loss, Rival, Scaling
 from ..study.study import Study
-from .options import data_notes, workspace_options
+from .options import data_notes, study_options
 
 T = TypeVar("T")
 
@@ -22,7 +22,7 @@ def _choice(flag: str, values: Any, text: str) -> Any:
 
 
 @click.command()
-@workspace_options
+@study_options
 @click.option(
     "--rivals",
     default=",".join(_DEFAULT.rivals),
@@ -42,9 +42,7 @@ def _choice(flag: str, values: Any, text: str) -> Any:
 @click.option("--tune-seconds", default=_DEFAULT.tune_seconds, show_default=True, help="Per SVM.")
 @click.option("--fold-scores", is_flag=True, help="Also score each model on each fold.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-def compare(
-    workspace: Study, rivals: str, fold_scores: bool, as_json: bool, **contest: Any
-) -> None:
+def compare(study: Study, rivals: str, fold_scores: bool, as_json: bool, **contest: Any) -> None:
     """Compare the tree with SVMs, a random forest and a baseline."""
     # Imported here so that `treelens --help` does not wait for scikit-learn.
     from ..analysis.comparison.comparison import Comparison
@@ -56,11 +54,11 @@ def compare(
         return function()
 
     chosen = Contest(rivals=tuple(rivals.replace(",", " ").split()), **contest)
-    workspace = workspace.with_settings(workspace.settings.replace(contest=chosen))
-    comparison = Comparison(workspace, directly)
+    study = study.with_settings(study.settings.replace(contest=chosen))
+    comparison = Comparison(study, directly)
     results = comparison.results()
     folds = {e.name: comparison.fold_scores(e) for e in results.entries} if fold_scores else {}
-    target, notes = results.arena.train.schema.target.name, data_notes(workspace)
+    target, notes = results.arena.train.schema.target.name, data_notes(study)
     if as_json:
         report: dict[str, Any] = results.as_json() | {"target": target, "notes": notes}
         for model in report["models"] if fold_scores else ():

@@ -12,33 +12,35 @@ from ..present.scores import LABELS, spell
 from ..study import project
 from ..study.saving import to_project
 from ..study.study import Study
-from .options import data_notes, workspace_options
+from .options import data_notes, study_options
 
 
 @click.command()
-@workspace_options
+@study_options
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="Save the project.")
 @click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
-def fit(workspace: Study, out: Path | None, as_json: bool) -> None:
+def fit(study: Study, out: Path | None, as_json: bool) -> None:
     """Grow a tree on FILE, prune it by cross-validation, and score it on test rows."""
     if out and out.exists() and out.samefile(click.get_current_context().params["file"]):
         raise click.UsageError("--out would overwrite the table. Give another name.")
-    result = _summary(workspace)
+    result = _summary(study)
     if out:
-        out.write_text(project.dumps(to_project(workspace)), encoding="utf-8")
+        out.write_text(project.dumps(to_project(study)), encoding="utf-8")
     click.echo(json.dumps(result, indent=2, ensure_ascii=False) if as_json else _in_words(result))
 
 
-def _summary(workspace: Study) -> dict[str, Any]:
-    prepared, fitted, model = workspace.prepared(), workspace.fit(), workspace.model()
-    tree, alpha = model.tree, workspace.settings.alpha
+def _summary(study: Study) -> dict[str, Any]:
+    prepared, fitted, model = study.prepared(), study.fit(), study.model()
+    tree, alpha = model.tree, study.settings.alpha
     return {
         "target": model.schema.target.name,
         "task": model.schema.target.task,
         "leaves": tree.n_leaves,
         "depth": int(tree.depth.max()),
         "alpha": float(
-            fitted.path.alphas[fitted.step(workspace.settings)] if isinstance(alpha, str) else alpha
+            fitted.path.alphas[fitted.step(study.settings)]
+            if isinstance(alpha, str) or study.settings.leaves
+            else alpha
         ),
         "train": evaluate_model(model, prepared.train).as_json(),
         "test": evaluate_model(model, prepared.test).as_json() if len(prepared.test) else None,
@@ -50,7 +52,7 @@ def _summary(workspace: Study) -> dict[str, Any]:
             }
             for leaf in sorted(tree.leaves, key=tree.path)
         ],
-        "notes": [*data_notes(workspace), *fitted.notes],
+        "notes": [*data_notes(study), *fitted.notes],
     }
 
 

@@ -14,7 +14,7 @@ from ..data.prepare import Prepared
 from ..errors import UserError
 from ..study.study import Study
 from ..wording import count
-from .options import workspace_options
+from .options import study_options
 from .reading import with_flags
 
 REMEDIES = {
@@ -29,20 +29,20 @@ REMEDIES = {
 
 @click.command()
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-@workspace_options
-def inspect(workspace: Study, as_json: bool) -> None:
+@study_options
+def inspect(study: Study, as_json: bool) -> None:
     """Show how FILE is read, and what is wrong with it."""
-    table, preparation = workspace.table(), workspace.settings.preparation
+    table, preparation = study.table(), study.settings.preparation
     notes = [*table.notes, *map(with_flags, table.questions)]
     report: dict[str, Any] = {"rows": len(table.frame), "target": None, "findings": []}
     try:
-        prepared = workspace.prepared()
+        prepared = study.prepared()
     except UserError as error:
         if preparation != Preparation():
             raise
         notes.append(str(error))  # the columns are worth listing even with nothing to predict
     else:
-        report |= _examine(workspace, prepared)
+        report |= _examine(study, prepared)
         notes += prepared.notes
         if preparation.target is None:
             notes.append(f"The target {report['target']} is a guess. Pass --target to choose one.")
@@ -53,8 +53,8 @@ def inspect(workspace: Study, as_json: bool) -> None:
     click.echo(json.dumps(report, indent=2) if as_json else _as_text(table.name, report))
 
 
-def _examine(workspace: Study, prepared: Prepared) -> dict[str, Any]:
-    found, target = examine(workspace.table(), prepared, workspace.settings), prepared.schema.target
+def _examine(study: Study, prepared: Prepared) -> dict[str, Any]:
+    found, target = examine(study.table(), prepared, study.settings), prepared.schema.target
     return {
         "target": target.name,
         "task": target.task,

@@ -1,4 +1,4 @@
-"""The settings that the fitting commands share, and the workspace that they describe."""
+"""The settings that the fitting commands share, and the study that they describe."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -50,6 +50,7 @@ _SETTINGS: dict[str, tuple[str, Any, str]] = {
     "--class-weight": ("growth.class_weight", click.Choice(["balanced"]), "Equal class weights."),
     "--folds": ("folds", int, "Folds of cross-validation."),
     "--alpha": ("alpha", _alpha, "Pruning: a number, best or 1se."),
+    "--leaves": ("leaves", int, "Prune to at most this many leaves."),
     "--cutoff": ("cutoff", float, "Probability from which a row is called positive."),
 }
 # Flag: the setting that it changes, the value that it sets, and its help.
@@ -62,8 +63,8 @@ _SWITCHES: dict[str, tuple[str, Any, str]] = {
 }
 
 
-def workspace_options(command: Command) -> Command:
-    """Give a command FILE and the settings, which it receives as one `workspace`."""
+def study_options(command: Command) -> Command:
+    """Give a command FILE and the settings, which it receives as one `study`."""
 
     @wraps(command)
     def run(
@@ -79,7 +80,7 @@ def workspace_options(command: Command) -> Command:
             if given.pop(_parameter(flag)):
                 changes[name] = value
         settings = Settings(reading=reading).set(changes)
-        command(workspace=Study(Source.from_path(file), settings), **given)
+        command(study=Study(Source.from_path(file), settings), **given)
 
     options: list[Callable[[Command], Command]] = [
         click.argument("file", type=click.Path(dir_okay=False, path_type=Path)),
@@ -98,10 +99,10 @@ def workspace_options(command: Command) -> Command:
     return decorated
 
 
-def data_notes(workspace: Study) -> list[str]:
+def data_notes(study: Study) -> list[str]:
     """What was assumed, or left open, in reading and preparing the table."""
-    table = workspace.table()
-    return [*table.notes, *map(with_flags, table.questions), *workspace.prepared().notes]
+    table = study.table()
+    return [*table.notes, *map(with_flags, table.questions), *study.prepared().notes]
 
 
 _METAVARS = {_names: "A,B", _alpha: "ALPHA"}

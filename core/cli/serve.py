@@ -66,7 +66,7 @@ def _start_on(file: Path, reading: ReadOptions, target: str | None) -> None:
     from ..study.study import Study
 
     settings = Settings(reading=reading).set({"preparation.target": target})
-    workspace = Study(Source.from_path(file), settings)
+    study = Study(Source.from_path(file), settings)
     click.echo(f"Reading {file.name}")
-    workspace.prepared()
-    start_on(workspace)
+    study.prepared()
+    start_on(study)

@@ -19,26 +19,28 @@ from ..settings import Settings
 from ..settings.examples import example_settings
 from ..types import Frozen
 from .project import first_fault
+from .results import Wait
 from .study import Study
+from .workspace import Workspace
 
 LONGEST_QUERY = 7_000
 """Proxies commonly refuse a request line of more than 8 kB."""
 
 
-def to_params(workspace: Study) -> dict[str, str]:
+def to_params(study: Study) -> dict[str, str]:
     """Empty for a table that is no example, as a link cannot carry it."""
-    params = _all_params(workspace)
+    params = _all_params(study)
     return params if _fits(params) else {"example": params["example"]}
 
 
-def carries(workspace: Study) -> bool:
+def carries(study: Study) -> bool:
     """Whether the link reproduces this table and all of its settings."""
-    params = _all_params(workspace)
+    params = _all_params(study)
     return bool(params) and _fits(params)
 
 
 def from_params(params: Mapping[str, str]) -> Study:
-    """The workspace of a link. Parameters that are not ours, such as trackers', are ignored."""
+    """The study of a link. Parameters that are not ours, such as trackers', are ignored."""
     name = params.get("example", DEFAULT_EXAMPLE)
     if name not in EXAMPLES:
         raise UserError(f"This link names an unknown example. Choose from {', '.join(EXAMPLES)}.")
@@ -56,12 +58,12 @@ def from_params(params: Mapping[str, str]) -> Study:
     return Study(EXAMPLES[name].source(), settings)
 
 
-def _all_params(workspace: Study) -> dict[str, str]:
-    name = workspace.source and workspace.source.example
+def _all_params(study: Study) -> dict[str, str]:
+    name = study.source and study.source.example
     if not name:
         return {}
     start = dict(_flattened(example_settings(name)))
-    changed = {k: _spell(value) for k, value in _flattened(workspace.settings) if value != start[k]}
+    changed = {k: _spell(value) for k, value in _flattened(study.settings) if value != start[k]}
     return {"example": name, **changed}
 
 
@@ -94,17 +96,22 @@ def _parse(text: str) -> Any:
 _own: Study | None = None
 
 
-def start_on(workspace: Study) -> None:
+def start_on(study: Study) -> None:
     """Have every new tab open on this table. They share its results, so it is read only once."""
     global _own
-    _own = workspace
+    _own = study
 
 
-def opening(params: Mapping[str, str]) -> Study:
-    """The example of a link, else the file that a local server was started on, else heart."""
+def first_workspace(params: Mapping[str, str], wait: Wait) -> Workspace:
+    """On a link's example, else the file that a local server was started on, else heart."""
     if _own and "example" not in params and not is_public():
-        return _own
-    return from_params(params)
+        return Workspace(_own, wait)
+    workspace = Workspace(from_params({}), wait)
+    try:
+        workspace.open(from_params(params))
+    except UserError as error:
+        workspace.refuse(error)
+    return workspace
 
 
 def warm_up() -> None:

@@ -6,8 +6,9 @@ keeps the meaning of older files.
 
 import json
 import re
+from functools import cached_property
 from pathlib import PurePath
-from typing import Final, Literal, Self
+from typing import Any, Final, Literal, Self
 
 from pydantic import ValidationError, model_validator
 
@@ -22,7 +23,7 @@ from ..tree.model import TreeModel
 from ..types import Frozen
 
 FORMAT: Final = "treelens-project"
-VERSION: Final = 1
+VERSION: Final = 2
 
 
 class SavedData(Frozen):
@@ -43,11 +44,9 @@ class SavedData(Frozen):
         return stem if stem.isidentifier() else f"table_{stem}"
 
 
-class Project(Frozen):
-    format: Literal["treelens-project"] = FORMAT
-    version: Literal[1] = VERSION
-    data: SavedData
-    settings: Settings
+class SavedModel(Frozen):
+    """One tree, with all that is needed to predict, export and report without the table."""
+
     encoding: Schema
     """The target, and only those columns that the tree asks about."""
     typical: dict[str, Typical]
@@ -70,9 +69,33 @@ class Project(Frozen):
             raise ValueError("the test results are not those of this tree")
         return self
 
+    def restore(self, settings: Settings) -> TreeModel:
+        model = TreeModel(self.encoding, self.tree.restore(), metric=settings.metric)
+        return model.deciding(settings.cutoff, settings.costs)
+
+
+class Project(SavedModel):
+    """The tree that was in hand, and beside it the others, as in the settings."""
+
+    format: Literal["treelens-project"] = FORMAT
+    version: Literal[2] = VERSION
+    data: SavedData
+    settings: Settings
+    alternatives: dict[str, SavedModel] = {}
+
+    @model_validator(mode="after")
+    def _has_every_tree(self) -> Self:
+        if self.alternatives.keys() != {tree.name for tree in self.settings.alternatives}:
+            raise ValueError("its trees are not those that its settings name")
+        return self
+
+    @cached_property
+    def models(self) -> dict[str, SavedModel]:
+        own = SavedModel.model_construct(**{n: getattr(self, n) for n in SavedModel.model_fields})
+        return {self.settings.name: own, **self.alternatives}
+
     def model(self) -> TreeModel:
-        cutoff = None if self.encoding.target.positive is None else self.settings.cutoff
-        return TreeModel(self.encoding, self.tree.restore(), cutoff)
+        return self.restore(self.settings)
 
 
 def _is_sound(target: Target) -> bool:
@@ -128,11 +151,15 @@ def loads(content: str | bytes) -> Project:
         )
     fields.setdefault("version", None)
     try:
-        return Project.model_validate(fields)
+        return Project.model_validate(_from_version_1(fields) if version == 1 else fields)
     except ValidationError as error:
         raise UserError(
             f"This project file is damaged ({first_fault(error)}). Open another copy of it."
         ) from None
+
+
+def _from_version_1(fields: dict[str, Any]) -> dict[str, Any]:
+    return fields | {"version": 2}
 
 
 def first_fault(error: ValidationError) -> str:

@@ -17,7 +17,7 @@ from ..data.schema import Kind
 from ..data.table import Table
 from ..errors import UserError
 from ..settings import Settings
-from ..tree.edits import NamedSplit
+from .study import Study
 
 LAYOUT = ("sheet", "encoding", "separator", "header", "skip_rows")
 """The reading options that can change which columns there are."""
@@ -42,7 +42,7 @@ def reread(
     """The settings under other reading options, less those about columns that are then gone."""
     if all(getattr(reading, name) == getattr(settings.reading, name) for name in LAYOUT):
         return settings.replace(reading=reading)
-    if reading.sheet != settings.reading.sheet:
+    if reading.sheet != settings.reading.sheet and settings.reading.sheet:
         reading = reading.replace(names=(), header=None, skip_rows=None)
     bare = read(reading.replace(names=(), columns={})).frame.columns
     given = reading.names if len(reading.names) <= len(bare) else ()
@@ -67,29 +67,22 @@ def rename(settings: Settings, table: Table, target: str, names: dict[str, str])
     def new(name: str) -> str:
         return names.get(name, "").strip() or name
 
-    def moved(split: NamedSplit) -> NamedSplit:
-        return split.replace(column=new(split.column))
-
     renamed = [new(column.name) for column in table.columns]
     name, times = Counter(renamed).most_common(1)[0]
     if times > 1:
         raise UserError(f"{times} columns would be named {name}. Give each its own name.")
     before = zip_longest(table.frame.columns, settings.reading.names, fillvalue="")
-    edits = [
-        edit.replace(
-            target=new(edit.target),
-            route=tuple(map(moved, edit.route)),
-            split=edit.split and moved(edit.split),
-        )
-        for edit in settings.edits
-    ]
     return settings.set(
         {
             "reading.names": [new(old) if new(old) != old else given for old, given in before],
             "reading.columns": {new(k): v for k, v in settings.reading.columns.items()},
             "preparation.target": new(target),
             "preparation.used": {new(k): v for k, v in settings.preparation.used.items()},
-            "edits": edits,
+            "edits": [edit.renamed(new) for edit in settings.edits],
+            "alternatives": [
+                tree.replace(edits=[edit.renamed(new) for edit in tree.edits])
+                for tree in settings.alternatives
+            ],
         }
     )
 
@@ -132,3 +125,29 @@ def two_classes(train: Dataset) -> dict[str, Any]:
     median = np.quantile(train.y, 0.5, method="lower")
     cut = median if median < train.y.max() else train.y.min()
     return {"preparation.positive_above": float(cut)}
+
+
+def keep_size(study: Study, settings: Settings) -> Settings:
+    """An alpha is in the units of one impurity. Under another, the tree keeps its size instead."""
+    before = study.settings
+    units = [(one.growth.criterion, one.growth.class_weight) for one in (before, settings)]
+    typed = isinstance(before.alpha, float) and before.alpha > 0 and not settings.leaves
+    same = (before.name, before.alpha) == (settings.name, settings.alpha)
+    if typed and same and before.prune and units[0] != units[1]:
+        return settings.replace(alpha="best", leaves=study.model().tree.n_leaves)
+    return settings
+
+
+def with_wording(settings: Settings, latest: Settings) -> Settings:
+    """The settings with the latest title, notes, reasons and limits on what is shared.
+
+    These change no tree, and undoing a change to one must not lose them.
+    """
+    reasons = dict(zip((e.key for e in latest.bare_edits), latest.edits, strict=True))
+    pairs = zip(settings.bare_edits, settings.edits, strict=True)
+    return settings.replace(
+        edits=[reasons.get(bare.key, edit) for bare, edit in pairs],
+        title=latest.title,
+        notes=latest.notes,
+        sharing=latest.sharing,
+    )

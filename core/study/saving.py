@@ -1,57 +1,50 @@
-"""From a workspace to a project file, and back."""
-
-from dataclasses import dataclass, field
+"""From a study to a project, and back."""
 
 from ..analysis.comparison.summary import ComparisonSummary
-from ..analysis.typical import Typical, typical_values
 from ..data.examples import EXAMPLES
 from ..data.source import Source
 from ..errors import UserError
-from ..export.report.evidence import gather
+from ..export.report.evidence import Evidence, gather
 from ..export.saved_tree import SavedTree
 from ..settings import Settings
-from .project import Project, SavedData
+from . import comparison
+from .project import Project, SavedModel
+from .results import result
 from .study import Study
 
 
-@dataclass(frozen=True, eq=False)
-class Reopened(Study):
-    """A workspace that remembers the project that it was opened from."""
-
-    project: Project = field(kw_only=True)
-
-
-def project_of(workspace: Study) -> Project | None:
-    """The project that a workspace was opened from, as it was saved."""
-    return workspace.project if isinstance(workspace, Reopened) else None
-
-
-def data_of(workspace: Study) -> SavedData:
-    """The table that the tree was made from, whether or not it is loaded."""
-    if workspace.source:
-        return SavedData.of(workspace.source)
-    opened = project_of(workspace)
-    return opened.data if opened else SavedData(name="Project", digest="")
+@result("Gathering the evidence", Study.model, Study.typical)
+def saved_model(study: Study) -> SavedModel:
+    """The tree in hand and its evidence, with no rows."""
+    if study.saved_model:
+        return study.saved_model
+    model = study.model()
+    return SavedModel(
+        encoding=model.narrowed.schema,
+        typical=study.typical(),
+        tree=SavedTree.of(model.narrowed.tree),
+        evidence=gather(study.prepared(), study.fit(), model),
+    )
 
 
-def to_project(workspace: Study, comparison: ComparisonSummary | None = None) -> Project:
-    """The work as it stands. Without a table, only the title and notes can have changed."""
-    source, settings, opened = workspace.source, workspace.settings, project_of(workspace)
-    if opened and source is None:
-        retitled = opened.settings.replace(title=settings.title, notes=settings.notes)
-        return opened.model_copy(update={"settings": retitled})
-    if opened and comparison is None and _is_same_contest(workspace, opened):
-        comparison = opened.evidence.comparison
-    prepared, model = workspace.prepared(), workspace.model()
-    assert source is not None
-    asked = model.narrowed
+def evidence(study: Study) -> Evidence:
+    """With the comparison, if one was run or saved that still describes this tree."""
+    own = saved_model(study).evidence
+    return own.replace(comparison=_comparison(study)) if study.source else own
+
+
+def to_project(study: Study) -> Project:
+    """The work as it stands: every tree, and all that shapes its outputs."""
+    models = {
+        name: dict(saved_model(tree)) | {"evidence": evidence(tree)}
+        for name in study.settings.trees
+        for tree in [study.switched(name)]
+    }
     return Project(
-        data=SavedData.of(source),
-        settings=_without_edits_on_unused(settings, prepared.schema.names),
-        encoding=asked.schema,
-        typical=typical_of(workspace),
-        tree=SavedTree.of(asked.tree),
-        evidence=gather(prepared, workspace.fit(), model, comparison),
+        **models.pop(study.settings.name),
+        data=study.data,
+        settings=_without_edits_on_unused(study) if study.source else study.settings,
+        alternatives=models,
     )
 
 
@@ -60,54 +53,50 @@ def from_project(project: Project, source: Source | None = None) -> Study:
     if source is None and project.data.example in EXAMPLES:
         example = EXAMPLES[project.data.example].source()
         source = example if example.digest == project.data.digest else None
-    if source is None:
-        return without_table(project)
-    if source.digest != project.data.digest:
+    if source and source.digest != project.data.digest:
         raise UserError(
             f"{source.name} is not the table that this project was made from. "
             f"Choose the original {project.data.name}, unchanged."
         )
-    return Reopened(source, project.settings, project=project)
+    return Study(source, project.settings, project)
 
 
 def without_table(project: Project) -> Study:
-    return Reopened(None, project.settings, project.model(), project=project)
+    return Study(None, project.settings, project)
 
 
-def gives_saved_tree(workspace: Study, project: Project) -> bool:
-    """Whether the table and settings grow the very tree that was saved."""
+def gives_saved_tree(study: Study) -> bool:
+    """Whether the table and settings grow the very tree that was saved under this name."""
+    saved = study.saved and study.saved.models.get(study.settings.name)
     try:
-        grown = workspace.model().narrowed
+        grown = study.model().narrowed
     except UserError:
         return False
     return (
-        grown.schema.names == project.encoding.names
-        and SavedTree.of(grown.tree).shape() == project.tree.shape()
+        saved is not None
+        and grown.schema.names == saved.encoding.names
+        and SavedTree.of(grown.tree).shape() == saved.tree.shape()
     )
 
 
-def typical_of(workspace: Study) -> dict[str, Typical]:
-    """The usual value and the spread of each column that the tree asks about."""
-    if workspace.source is None and (opened := project_of(workspace)):
-        return opened.typical
-    return typical_values(workspace.prepared().train, workspace.model().narrowed.schema.names)
+def _comparison(study: Study) -> ComparisonSummary | None:
+    if comparison.summary.ready(study):
+        return comparison.summary(study)
+    project, name = study.saved, study.settings.name
+    if not project or name not in project.models or not project.models[name].evidence.comparison:
+        return None
+    then = study.with_settings(project.settings.switched(name))
+    same = comparison.summary.key(then) == comparison.summary.key(study)
+    return project.models[name].evidence.comparison if same and gives_saved_tree(study) else None
 
 
-def _is_same_contest(workspace: Study, project: Project) -> bool:
-    """Whether the project's comparison still describes this tree. Wording does not matter."""
-    return (
-        workspace.model_key == workspace.with_settings(project.settings).model_key
-        and data_of(workspace).digest == project.data.digest
-        and workspace.settings.contest == project.settings.contest
-        and gives_saved_tree(workspace, project)
-    )
-
-
-def _without_edits_on_unused(settings: Settings, used: list[str]) -> Settings:
+def _without_edits_on_unused(study: Study) -> Settings:
     """Such an edit is void anyway, and would put an unused column's categories in the file."""
-    kept = [
-        edit
-        for edit in settings.edits
-        if all(split.column in used for split in (*edit.route, edit.split) if split)
-    ]
-    return settings.replace(edits=kept)
+    used = set(study.prepared().schema.names)
+    trees = {
+        name: tree.replace(edits=[edit for edit in tree.edits if edit.columns <= used])
+        for name, tree in study.settings.trees.items()
+    }
+    return study.settings.replace(
+        edits=trees.pop(study.settings.name).edits, alternatives=tuple(trees.values())
+    )

@@ -1,25 +1,30 @@
-"""A table and its settings, and each result that follows from them, computed once."""
+"""A table and its named trees. The pages, the command line and Python all work on one.
 
-from collections.abc import Callable, Hashable
+The stages that every result builds on are here. The other results are beside this file, by subject.
+"""
+
+from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TypeVar
+from typing import Literal
+
+from pydantic_core import to_json
 
 from ..analysis.fitting import Fit, fit_tree
+from ..analysis.typical import Typical, typical_values
+from ..data.dataset import Dataset
 from ..data.prepare import Prepared, prepare
 from ..data.source import Source
 from ..data.table import Table
 from ..errors import UserError
 from ..reading.reader import read_table
-from ..runtime.limits import MB
 from ..runtime.memo import Memo
-from ..settings import Settings
+from ..settings import Changes, Settings
 from ..tree.model import TreeModel
+from .project import Project, SavedData, SavedModel
+from .results import Wait, directly, result
 
-T = TypeVar("T")
-
-_EXAMPLES = Memo(spare_bytes=300 * MB, per_slot=24)
-"""Results on the examples, which all visitors share. Nothing of an upload ever goes here."""
+Side = Literal["training", "test"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,60 +32,104 @@ class Study:
     """Immutable, so a worker thread can use one while the visitor moves on to the next."""
 
     source: Source | None
+    """None for a project that was opened without its table."""
     settings: Settings = field(default_factory=Settings)
-    saved_model: TreeModel | None = None
-    """The tree of a project that was opened without its table, when `source` is None."""
-    memo: Memo = field(default_factory=Memo)
+    saved: Project | None = None
+    """The project that it was opened from, as it was saved."""
+    memo: Memo = field(default_factory=Memo, repr=False)
+    wait: Wait = field(default=directly, repr=False)
 
     def with_settings(self, settings: Settings) -> "Study":
         return replace(self, settings=settings)
 
-    @cached_property
-    def table_key(self) -> tuple[object, ...]:
-        return (self.source and self.source.digest, self.settings.reading.key)
+    def set(self, changes: Changes) -> "Study":
+        return self.with_settings(self.settings.set(changes))
 
-    @cached_property
-    def prepared_key(self) -> tuple[object, ...]:
-        return (*self.table_key, self.settings.preparation.key)
+    def switched(self, name: str) -> "Study":
+        """With another of its trees in hand."""
+        return self.with_settings(self.settings.switched(name))
 
-    @cached_property
-    def fit_key(self) -> tuple[object, ...]:
-        edits = tuple(edit.model_dump_json(exclude={"reason"}) for edit in self.settings.edits)
-        return (*self.prepared_key, self.settings.growth.key, self.settings.folds, edits)
+    @property
+    def data(self) -> SavedData:
+        """The table that the trees were made from, whether or not it is loaded."""
+        if self.source:
+            return SavedData.of(self.source)
+        assert self.saved
+        return self.saved.data
 
-    @cached_property
-    def model_key(self) -> tuple[object, ...]:
-        return (*self.fit_key, self.settings.alpha, self.settings.cutoff, self.saved_model)
+    @property
+    def saved_model(self) -> SavedModel | None:
+        """The tree in hand as it was saved, where there is no table to grow it from."""
+        if self.source or not self.saved:
+            return None
+        if self.settings.name not in self.saved.models:
+            raise UserError("This needs the project's table. Load it on the Data page.")
+        return self.saved.models[self.settings.name]
 
+    @result("Reading the table", "reading", shared=True)
     def table(self) -> Table:
-        source = self.source
-        if source is None:
+        if self.source is None:
             raise UserError("This project holds no rows. Load its table on the Data page.")
-        return self._stage(
-            "table", self.table_key, lambda: read_table(source, self.settings.reading)
-        )
+        return read_table(self.source, self.settings.reading)
 
+    @result("Preparing the rows", table, "preparation", shared=True)
     def prepared(self) -> Prepared:
-        return self._stage(
-            "prepared", self.prepared_key, lambda: prepare(self.table(), self.settings.preparation)
-        )
+        return prepare(self.table(), self.settings.preparation)
 
+    @result("Growing and cross-validating", prepared, "growth", "folds", "bare_edits", shared=True)
     def fit(self) -> Fit:
-        return self._stage(
-            "fit", self.fit_key, lambda: fit_tree(self.prepared().train, self.settings)
-        )
+        return fit_tree(self.prepared().train, self.settings)
 
+    @result(None, fit, "prune", "alpha", "leaves", "cutoff", "costs", "metric")
     def model(self) -> TreeModel:
-        """The one tree of every page: edited, pruned, and with its cut-off."""
-        if self.saved_model:
-            return self.saved_model
-        return self.memo.get(
-            "model",
-            self.model_key,
-            lambda: self.fit().model(self.settings),
-        )
+        """The tree in hand, as every page has it: edited, pruned, and with its cut-off."""
+        saved = self.saved_model
+        return saved.restore(self.settings) if saved else self.fit().model(self.settings)
 
-    def _stage(self, slot: str, key: Hashable, compute: Callable[[], T]) -> T:
-        if self.source and self.source.example:
-            return self.memo.get(slot, key, lambda: _EXAMPLES.get(slot, key, compute))
-        return self.memo.get(slot, key, compute)
+    @result("Summarising the columns", model)
+    def typical(self) -> dict[str, Typical]:
+        """The usual value and the spread of each column that the tree asks about."""
+        if saved := self.saved_model:
+            return saved.typical
+        return typical_values(self.prepared().train, self.model().narrowed.schema.names)
+
+    @property
+    def step(self) -> int:
+        """Where the tree in hand is on its pruning path."""
+        return self.fit().step(self.settings)
+
+    @property
+    def sides(self) -> list[Side]:
+        """The sets of rows that there are. The last is the fairest judge."""
+        return ["training", "test"] if len(self.prepared().test) else ["training"]
+
+    def rows(self, side: Side) -> Dataset:
+        return self.prepared().test if side == "test" else self.prepared().train
+
+    @property
+    def identity(self) -> Hashable:
+        """What results depend on besides the settings that they name."""
+        return self.source.digest if self.source else (self.data.digest, self.settings.name)
+
+    def spelling(self, name: str) -> bytes:
+        """A setting as bytes that are equal for equal values."""
+        if name not in self._spellings:
+            self._spellings[name] = to_json(self.settings.get(name))
+        return self._spellings[name]
+
+    @cached_property
+    def _spellings(self) -> dict[str, bytes]:
+        return {}
+
+    # The keys below go when the last page has moved to `result`.
+    @property
+    def prepared_key(self) -> Hashable:
+        return Study.prepared.key(self)
+
+    @property
+    def fit_key(self) -> Hashable:
+        return Study.fit.key(self)
+
+    @property
+    def model_key(self) -> Hashable:
+        return Study.model.key(self)

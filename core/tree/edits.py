@@ -1,6 +1,6 @@
 """Changes made to a tree by hand, kept in the table's own words so that they outlive a refit."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal, Self
 
 import numpy as np
@@ -70,6 +70,19 @@ class Edit(Frozen):
     summary: str
     """The edit in words, as it was when it was made."""
     reason: str = ""
+
+    @property
+    def columns(self) -> set[str]:
+        return {split.column for split in (*self.route, self.split) if split}
+
+    def renamed(self, new: Callable[[str], str]) -> Self:
+        """With each column under the name that `new` gives it."""
+
+        def moved(split: NamedSplit) -> NamedSplit:
+            return split.replace(column=new(split.column))
+
+        route, split = tuple(map(moved, self.route)), self.split and moved(self.split)
+        return self.replace(target=new(self.target), route=route, split=split)
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:

@@ -10,12 +10,12 @@ DATA_PAGE = Path(__file__).parent.parent / "data.py"
 
 
 def heading(title: str) -> None:
-    workspace = state.workspace()
+    study = state.study()
     with st.container(horizontal=True, vertical_alignment="center"):
         st.title(title)
-        if workspace.source:
+        if study.source:
             name = text.literal(state.prepared().schema.target.name)
-            guess = " :orange[(a guess)]" * (workspace.settings.preparation.target is None)
+            guess = " :orange[(a guess)]" * (study.settings.preparation.target is None)
             st.page_link(
                 DATA_PAGE,
                 label=f"Predicting **{name}**{guess}",

@@ -45,7 +45,7 @@ def tree_view(
 
     cards = Cards(model, cut)
     if cut is None:  # Then the model tells all, and cards that were worded before can be kept.
-        cards = state.workspace().memo.get("cards", model, lambda: cards)
+        cards = state.study().memo.get("cards", model, lambda: cards)
     data = scene(
         cards,
         height=height if lit is None else max(height, height_for(model.tree)),

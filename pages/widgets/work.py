@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
 import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from core.errors import OverLimit
 from core.runtime.jobs import Cancelled, Job
@@ -36,6 +37,8 @@ def ready(slot: str, key: Hashable) -> bool:
 
 def run(label: str, slot: str, key: Hashable, function: Callable[[], T]) -> T:
     """Like `compute`, but the result is not remembered."""
+    if get_script_run_ctx(suppress_warning=True) is None:  # Already off the page's thread.
+        return function()
     visitors.admit()
     jobs: dict[str, Job[Any]] = st.session_state.setdefault("jobs", {})
     job = jobs.get(slot)
@@ -61,4 +64,4 @@ def run(label: str, slot: str, key: Hashable, function: Callable[[], T]) -> T:
 
 
 def _memo() -> Memo:
-    return st.session_state["workspace"].memo
+    return st.session_state["workspace"].study.memo

@@ -2,6 +2,9 @@ import pytest
 from streamlit.testing.v1 import AppTest
 from streamlit.util import calc_hash
 
+from core.study.workspace import Workspace
+from pages.widgets import work
+
 ENTRY = "import app\napp.main()"
 
 
@@ -13,7 +16,7 @@ def open_page():
         test = AppTest.from_string(ENTRY, default_timeout=180)
         test.query_params.update(params)
         if workspace is not None:
-            test.session_state["workspace"] = workspace
+            test.session_state["workspace"] = Workspace(workspace, work.run)
         test._page_hash = calc_hash(page)
         test.run()
         assert not test.exception, test.exception[0].stack_trace

@@ -27,7 +27,7 @@ def on_tab(app, name, page="data"):
 
 
 def loaded(app):
-    return app.session_state["workspace"]
+    return app.session_state["workspace"].study
 
 
 def test_it_opens_on_the_heart_data_with_its_credit(open_page):

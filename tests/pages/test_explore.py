@@ -30,7 +30,7 @@ def sentence(page):
 
 
 def edits(page):
-    return page.session_state["workspace"].settings.edits
+    return page.session_state["workspace"].study.settings.edits
 
 
 def test_golf_is_told_split_by_split(open_page):
@@ -49,7 +49,7 @@ def test_golf_is_told_split_by_split(open_page):
 def test_a_selected_node_shows_its_split_and_the_tree_does_not_shrink_again(open_page):
     page = open_page("explore", example="golf")
     for path in [(2,), ()]:
-        page.session_state["selected"] = path
+        page.session_state["workspace"].view["selected"] = path
         run(page)
         assert "Split 3 of 3" in [caption.value for caption in page.caption]
 
@@ -81,14 +81,14 @@ def test_a_change_that_voids_an_edit_is_named_and_can_be_undone(open_page):
     page = open_page("explore")
     press(page, "Next")
     press(page, "Make this a leaf")
-    before = page.session_state["workspace"]
+    before = page.session_state["workspace"].study
     root = before.settings.edits[0].route[0].column
     unused = before.settings.set({"preparation.used": {root: False}})
     page.session_state["workspace"] = before.with_settings(unused)
     run(page)
     assert f"{root} is no longer used" in page.warning[0].value.replace("\\", "")
     press(page, "Undo that change")
-    assert page.session_state["workspace"].settings == before.settings
+    assert page.session_state["workspace"].study.settings == before.settings
 
 
 @pytest.mark.parametrize("table", ["penguins", "quadratic", "one leaf", "awkward"])

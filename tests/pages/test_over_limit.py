@@ -21,13 +21,13 @@ def test_a_setting_that_takes_too_long_is_put_back(open_page, monkeypatch):
     monkeypatch.setattr("core.study.study.fit_tree", slow_unless_shallow)
     page = open_page("train", link.from_params({"preparation.seed": "4321"}))
     assert "put back" in page.error[0].value
-    manageable = page.session_state["workspace"].with_settings(
-        page.session_state["workspace"].settings.set({"growth.max_depth": 2})
+    manageable = page.session_state["workspace"].study.with_settings(
+        page.session_state["workspace"].study.settings.set({"growth.max_depth": 2})
     )
     for workspace in (manageable, link.from_params({"preparation.seed": "4321"})):
         page.session_state["workspace"] = workspace
         page.run()
-    assert page.session_state["workspace"].settings == manageable.settings
+    assert page.session_state["workspace"].study.settings == manageable.settings
     assert page.select_slider
 
 
@@ -41,4 +41,4 @@ def test_a_tree_that_outgrows_a_visitors_memory_is_put_back(open_page, monkeypat
     assert not page.error
     page.select_slider(key="train.growth.max_depth").set_value("none").run()
     assert "does not fit in the 1 MB" in page.error[0].value
-    assert page.session_state["workspace"].settings.growth.max_depth == 3
+    assert page.session_state["workspace"].study.settings.growth.max_depth == 3

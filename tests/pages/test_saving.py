@@ -18,7 +18,7 @@ def upload(page, label, content):
         (f"given.{'json' if 'project' in label else 'csv'}", content, "text/plain")
     ).run()
     assert not page.exception
-    return page.session_state["workspace"]
+    return page.session_state["workspace"].study
 
 
 @pytest.fixture
@@ -71,7 +71,7 @@ def test_unsaved_work_is_not_replaced_unasked(open_page):
 
 def test_a_project_finds_the_loaded_table_or_says_that_it_is_another(open_page):
     page = open_page("data", from_project(loads(PROJECT.read_bytes()), Source.from_path(LOANS)))
-    before = page.session_state["workspace"]
+    before = page.session_state["workspace"].study
     reopened = upload(page, "Open a saved project", PROJECT.read_bytes())
     assert reopened is not before
     assert reopened.source is before.source

@@ -3,6 +3,7 @@ import pytest
 from core.data.source import Source
 from core.settings import Settings
 from core.study import link
+from core.study.saving import to_project, without_table
 from core.study.study import Study
 from core.tree.tree import Tree
 
@@ -33,7 +34,7 @@ def number(page, label):
 
 
 def current(page):
-    return page.session_state["workspace"]
+    return page.session_state["workspace"].study
 
 
 @pytest.mark.parametrize("example", ["heart", "golf", "quadratic", "penguins"])
@@ -109,8 +110,6 @@ def test_awkward_tables(open_page, cases, name):
 
 
 def test_a_project_without_its_table_shows_the_saved_tree(open_page):
-    page = open_page(
-        "train", Study(None, saved_model=link.from_params({"example": "golf"}).model())
-    )
+    page = open_page("train", without_table(to_project(link.from_params({"example": "golf"}))))
     assert "saved tree, with 5 leaves" in words(page)
     assert not page.select_slider

@@ -47,7 +47,8 @@ def altered(path, value):
 
 def test_a_version_1_file_opens_whole():
     again = places(json.loads(dumps(loads(SAVED))))
-    assert {at: again[at] for at in places(json.loads(SAVED))} == places(json.loads(SAVED))
+    before = places(json.loads(SAVED)) | {("version",): 2}
+    assert {at: again[at] for at in before} == before
 
 
 def test_alone_it_predicts_as_its_rules_say():
@@ -65,10 +66,10 @@ def test_with_its_table_it_gives_the_saved_tree():
     project = loads(SAVED)
     workspace = from_project(project, LOANS)
     assert workspace.saved_model is None
-    assert gives_saved_tree(workspace, project)
+    assert gives_saved_tree(workspace)
     assert to_project(workspace).evidence.comparison == project.evidence.comparison
     other = workspace.with_settings(workspace.settings.set({"growth.max_depth": 1}))
-    assert not gives_saved_tree(other, project)
+    assert not gives_saved_tree(other)
     assert to_project(other).evidence.comparison is None
 
 
@@ -118,7 +119,7 @@ def test_without_its_table_it_can_be_retitled_and_saved_again():
         (b"\x80\x04\x95", "not complete JSON"),
         ("[" * 100_000, "not complete JSON"),
         ("[1]", "not a Treelens project"),
-        (altered(("version",), 2), "newer Treelens"),
+        (altered(("version",), 3), "newer Treelens"),
         (altered(("tree", "nodes", 0, "split", "column"), 99), "does not suit its column"),
         (altered(("tree", "nodes", 0, "split", "missing"), 2), "does not suit its column"),
         (altered(("tree", "nodes", 0, "split"), None), "has no parent"),

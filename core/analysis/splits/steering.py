@@ -1,6 +1,5 @@
 """Making edits, undoing them, and what each one costs."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from ...errors import UserError
@@ -84,33 +83,6 @@ def _edit(action: str, model: TreeModel, path: Path, split: Split | None) -> Edi
             "summary": f"{what}, {where}" + (" (the best split there)" if action == "grow" else ""),
         }
     )
-
-
-@dataclass(frozen=True)
-class History:
-    """The edits before and after the present ones."""
-
-    past: tuple[Edits, ...] = ()
-    future: tuple[Edits, ...] = ()
-
-    def record(self, replaced: Edits) -> "History":
-        return History((*self.past, replaced))
-
-    def with_reason(self, explained: Edit, reason: str) -> "History":
-        """A reason stays with its edit, however far one steps back or forward."""
-        past, future = (
-            tuple(with_reason(edits, explained, reason) for edits in side)
-            for side in (self.past, self.future)
-        )
-        return History(past, future)
-
-    def undo(self, present: Edits) -> tuple["History", Edits]:
-        """Without a past, as when a project has just been opened, the newest edit goes."""
-        earlier = self.past[-1] if self.past else present[:-1]
-        return History(self.past[:-1], (*self.future, present)), earlier
-
-    def redo(self, present: Edits) -> tuple["History", Edits]:
-        return History((*self.past, present), self.future[:-1]), self.future[-1]
 
 
 class Price(NamedTuple):

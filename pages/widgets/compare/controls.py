@@ -14,7 +14,7 @@ SCALINGS = {"standard": "Standard", "standard_l1": "Standard, then unit L1 rows"
 
 
 def controls() -> None:
-    settings, task = state.workspace().settings, state.prepared().schema.target.task
+    settings, task = state.study().settings, state.prepared().schema.target.task
     contest = settings.contest
     offered = [rival for rival in NAMES if rival in contest.rivals or not obstacle(rival, task)]
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
@@ -122,7 +122,7 @@ def _tree_settings(classes: bool) -> None:
         st.number_input("Seed", 0, 2**32 - 1, **state.bound("preparation.seed"))
     with columns:
         _leave_out()
-        st.checkbox("Prune", **state.bound("alpha", bool, lambda on: "best" if on else 0.0))
+        st.checkbox("Prune", **state.bound("prune"))
         if classes:
             weight = state.bound("growth.class_weight", bool, lambda on: "balanced" if on else None)
             st.checkbox("Balanced weights for your tree", **weight)
@@ -131,7 +131,7 @@ def _tree_settings(classes: bool) -> None:
 
 def _leave_out() -> None:
     schema = state.prepared().schema
-    used = state.workspace().settings.preparation.used
+    used = state.study().settings.preparation.used
     off = [name for name, on in used.items() if not on and name != schema.target.name]
 
     def change(chosen: list[Any]) -> None:

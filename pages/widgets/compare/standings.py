@@ -57,7 +57,7 @@ def run_contest(
         return work.compute(label, slot, key, function)
 
     with progress:
-        comparison = Comparison(state.workspace(), compute)
+        comparison = Comparison(state.study(), compute)
         for results in comparison.progress():
             undrawn[:] = [results]
     draw(undrawn.pop(), "final")

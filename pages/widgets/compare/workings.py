@@ -100,11 +100,11 @@ def weights(comparison: Comparison, results: Results) -> None:
         else:
             towards = target.classes[target.positive or 0] if target.classes else None
             meaning = f"A positive weight pushes towards {towards or f'a higher {target.name}'}."
-        if state.workspace().settings.contest.scaling == "none":
+        if state.study().settings.contest.scaling == "none":
             meaning += " Without scaling, weights are in different units and cannot be compared."
         text.caption(meaning)
 
 
 def differences(comparison: Comparison, results: Results) -> None:
-    for point in guide(results, is_balanced(state.workspace().settings)):
+    for point in guide(results, is_balanced(state.study().settings)):
         st.markdown(f"**{point.topic}.** {point.general}  \n:gray[{text.literal(point.here)}]")

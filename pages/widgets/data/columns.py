@@ -39,19 +39,19 @@ def _revise(revision: Callable[[], Settings]) -> None:
 
 
 def _editor() -> None:
-    workspace, table, target = state.workspace(), state.table(), state.prepared().schema.target.name
+    study, table, target = state.study(), state.table(), state.prepared().schema.target.name
     summaries = work.compute(
         "Counting gaps",
         "columns",
-        workspace.prepared_key,
-        lambda: summarise_columns(table, workspace.settings.preparation, target),
+        study.prepared_key,
+        lambda: summarise_columns(table, study.settings.preparation, target),
     )
     frame = pd.DataFrame(summaries)[["used", "name", "kind", "missing", "reason"]]
     frame.loc[frame["name"] == target, "reason"] = "The target"
     key = _editor_key(frame)
 
     def edited() -> Settings:
-        settings, names = workspace.settings, {}
+        settings, names = study.settings, {}
         for row, cells in _unapplied(key, frame).items():
             name = table.columns[row].name
             if "used" in cells and name == target:
@@ -105,7 +105,7 @@ def _unapplied(key: str, frame: pd.DataFrame) -> dict[int, dict[str, Any]]:
 
 
 def _every_column() -> None:
-    options = state.workspace().settings.reading
+    options = state.study().settings.reading
     st.multiselect(
         "Also missing, in every column",
         options.markers,
@@ -121,7 +121,7 @@ def _every_column() -> None:
 
 
 def _one_column() -> None:
-    table, options = state.table(), state.workspace().settings.reading
+    table, options = state.table(), state.study().settings.reading
     name = st.selectbox("Or in one column", [column.name for column in table.columns])
     column, own = find_column(table, name), options.column(name)
 
@@ -158,17 +158,17 @@ def _one_column() -> None:
 
 
 def _paste() -> None:
-    settings, table = state.workspace().settings, state.table()
+    settings, table = state.study().settings, state.table()
     target = state.prepared().schema.target.name
 
     def renamed() -> Settings:
-        names = pasted_names(st.session_state["columns.names"], table)
+        names = pasted_names(st.session_state[state.own_key("columns.names")], table)
         return rename(settings, table, target, names)
 
     with st.form("columns.paste", border=False):
         st.text_area(
             f"{len(table.columns):,} names, from the left",
-            key="columns.names",
+            key=state.own_key("columns.names"),
             placeholder="Separated by commas, or one on each line",
         )
         st.form_submit_button("Use these names", on_click=_revise, args=(renamed,))

@@ -9,7 +9,6 @@ from core.runtime.limits import MB, is_public, limits
 from core.settings.examples import example_settings
 from core.study.study import Study
 from pages.widgets import saving, state
-from pages.widgets.data import arrival
 
 UPLOADS = "data.uploads"
 
@@ -22,7 +21,7 @@ def upload_control() -> None:
         if upload := st.session_state[key]:
             st.session_state[UPLOADS] += 1
             try:
-                arrival.offer(Study(Source.from_bytes(upload.name, upload.getvalue())))
+                state.changing().open(Study(Source.from_bytes(upload.name, upload.getvalue())))
             except UserError as error:
                 state.notify(str(error))
 
@@ -38,9 +37,9 @@ def upload_control() -> None:
 def example_control() -> None:
     def choose(name: str | None) -> None:
         if name:
-            arrival.offer(Study(EXAMPLES[name].source(), example_settings(name)))
+            state.changing().open(Study(EXAMPLES[name].source(), example_settings(name)))
 
-    source = state.workspace().source
+    source = state.study().source
     st.selectbox(
         "Or try an example",
         list(EXAMPLES),

@@ -13,11 +13,11 @@ MISSING = {"keep": "Keep them", "drop": "Drop their rows", "impute": "Impute the
 
 
 def section() -> None:
-    workspace, table, prepared = state.workspace(), state.table(), state.prepared()
+    study, table, prepared = state.study(), state.table(), state.prepared()
     costs = work.compute(
         "Counting gaps",
         "missing costs",
-        workspace.prepared_key,
+        study.prepared_key,
         lambda: missing_costs(table, prepared.schema),
     )
     text.say(" ".join(note for note in prepared.notes if note not in prepared.warnings))
@@ -43,12 +43,12 @@ def section() -> None:
 
 
 def _scores() -> None:
-    workspace, table, prepared = state.workspace(), state.table(), state.prepared()
+    study, table, prepared = state.study(), state.table(), state.prepared()
     found = work.compute(
         "Trying each way",
         "treatments",
-        workspace.fit_key,
-        lambda: try_treatments(table, prepared, workspace.settings),
+        study.fit_key,
+        lambda: try_treatments(table, prepared, study.settings),
     )
     if found is None:
         return

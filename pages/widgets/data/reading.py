@@ -5,7 +5,7 @@ import streamlit as st
 from core.data.options import ReadOptions
 from core.wording import count
 from pages.widgets import state, text
-from pages.widgets.data import arrival, assumptions
+from pages.widgets.data import assumptions
 from pages.widgets.grids import show_rows
 
 OPEN_QUESTIONS = 2
@@ -13,12 +13,12 @@ OPEN_NOTES = 3
 
 
 def apply(options: ReadOptions) -> None:
-    arrival.offer(state.workspace(), options)
+    state.changing().reread(options)
 
 
 def notices() -> None:
     """What must not go unseen, whichever tab is open."""
-    table, options = state.table(), state.workspace().settings.reading
+    table, options = state.table(), state.study().settings.reading
     for question in table.questions[:OPEN_QUESTIONS]:
         assumptions.ask(question, options, apply, "question")
     if waiting := table.questions[OPEN_QUESTIONS:]:
@@ -31,7 +31,7 @@ def notices() -> None:
 
 
 def section() -> None:
-    table, options = state.table(), state.workspace().settings.reading
+    table, options = state.table(), state.study().settings.reading
     preview, assumed = st.columns([3, 1], gap="medium")
     with preview:
         show_rows(table, range(len(table.frame)))

@@ -11,7 +11,7 @@ from pages.widgets import state, text
 
 
 def introduce() -> None:
-    source = state.workspace().source
+    source = state.study().source
     if source is None:
         text.say(
             f"This saved tree predicts {_aim(state.model().schema.target)}. Its project holds no "

@@ -26,7 +26,7 @@ def target_control() -> None:
             help="The target. The tree learns to tell it from the other columns.",
             **state.tied("data.target", name, lambda other: state.change(retarget(other))),
         )
-        if state.workspace().settings.preparation.target is None:
+        if state.study().settings.preparation.target is None:
             with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
                 st.badge("A guess. Is it right?", color="orange")
                 confirm = ({"preparation.target": name},)

@@ -32,13 +32,13 @@ class Focus:
 
     @staticmethod
     def get() -> "Focus":
-        fit, model, workspace = state.fit(), state.model(), state.workspace()
+        fit, model, study = state.fit(), state.model(), state.study()
         node = model.tree.find(state.selected())
         path, measure = model.tree.path(node), chosen_measure(fit)
-        key = (workspace.fit_key, path, measure.name)
+        key = (study.fit_key, path, measure.name)
 
         def look() -> Focus:
-            memo = workspace.memo
+            memo = study.memo
             here = memo.get(
                 "explore.rows", key, lambda: NodeRows.at(fit, path).measured_by(measure)
             )
@@ -46,7 +46,7 @@ class Focus:
             division = here.divide(model.tree.split(node))
             return Focus(fit, model, path, measure, here, division, sentence, key)
 
-        asked = (workspace.model_key, path, measure)
+        asked = (study.model_key, path, measure)
         return work.compute("Ranking the columns", "explore.focus", asked, look)
 
 

@@ -47,7 +47,7 @@ def _all_columns(focus: Focus) -> None:
 
 
 def region_picture(focus: Focus) -> None:
-    workspace, schema = state.workspace(), focus.model.schema
+    study, schema = state.study(), focus.model.schema
     order, names = suggested(focus.model), schema.names
     if not order:
         st.caption("Every column has too many categories to draw.")
@@ -61,7 +61,7 @@ def region_picture(focus: Focus) -> None:
     )
     train = focus.fit.train
     backdrop = work.compute(
-        "Sampling rows", "explore.backdrop", workspace.prepared_key, lambda: Backdrop.of(train)
+        "Sampling rows", "explore.backdrop", study.prepared_key, lambda: Backdrop.of(train)
     )
     all_steps, step = steps.current()
     model = steps.grown(all_steps, step)

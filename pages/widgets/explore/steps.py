@@ -14,24 +14,24 @@ from pages.widgets.explore.focus import Focus
 
 def current() -> tuple[Steps, int]:
     """The steps, and the one on show, which moves on as far as the selected node's split."""
-    workspace, tree = state.workspace(), state.model().tree
-    steps = workspace.memo.get("explore.steps", workspace.model_key, lambda: Steps(tree))
-    wanted = max(st.session_state.get("step", 1), steps.first_showing(state.selected()))
-    st.session_state["step"] = wanted
+    study, tree = state.study(), state.model().tree
+    steps = study.memo.get("explore.steps", study.model_key, lambda: Steps(tree))
+    wanted = max(state.view().get("step", 1), steps.first_showing(state.selected()))
+    state.view()["step"] = wanted
     return steps, min(wanted, steps.last)
 
 
 def grown(steps: Steps, step: int) -> TreeModel:
-    workspace = state.workspace()
-    return workspace.memo.get(
+    study = state.study()
+    return study.memo.get(
         "explore.grown",
-        (workspace.model_key, step),
-        lambda: replace(workspace.model(), tree=steps.tree_at(step)),
+        (study.model_key, step),
+        lambda: replace(study.model(), tree=steps.tree_at(step)),
     )
 
 
 def show_all() -> None:
-    st.session_state["step"] = 10**9
+    state.view()["step"] = 10**9
 
 
 def chart(focus: Focus) -> None:
@@ -41,7 +41,7 @@ def chart(focus: Focus) -> None:
 
 def buttons(steps: Steps, step: int) -> None:
     def go(to: int) -> None:
-        st.session_state["step"] = to
+        state.view()["step"] = to
         state.select(steps.node_split_at(to))
 
     moves = (

@@ -33,7 +33,7 @@ def ranking() -> None:
         named_bars([column.name for column in top], shares, title, labels=labels),
         alt="Columns ranked by their best split",
     )
-    weighted = train.n_classes and state.workspace().settings.growth.class_weight
+    weighted = train.n_classes and state.study().settings.growth.class_weight
     st.caption(
         f"On the {len(train):,} training rows{', weighted by class' if weighted else ''}. "
         "They are ranked as the tree ranks them, which may mark down a category of many levels. "

@@ -12,7 +12,6 @@ BADGES = {
     "handled": ":green-badge[:material/check: Handled]",
 }
 BUTTONS = 3
-UNDO = "inspect.undo"
 
 
 def section() -> None:
@@ -55,16 +54,15 @@ def _remedies(finding: Finding, key: str) -> None:
 
 
 def _apply(remedy: Remedy) -> None:
-    before = state.workspace().settings
-    state.change(remedy.changes)
-    back = {name: before.get(name) for name in remedy.changes}
-    st.session_state[UNDO] = (remedy.label, back, state.workspace().fit_key)
+    state.change(remedy.changes, remedy.label)
 
 
 def _offer_undo() -> None:
     """A remedy can remove its own finding, so the way back is kept apart."""
-    label, back, key = st.session_state.get(UNDO, ("", {}, None))
-    if key == state.workspace().fit_key:
+    past = state.workspace().past
+    if past and past[-1].label:
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.markdown(f":green[:material/check:] Done: {text.literal(label)}", width="content")
-            st.button("Undo", icon=":material/undo:", on_click=state.change, args=(back,))
+            st.markdown(
+                f":green[:material/check:] Done: {text.literal(past[-1].label)}", width="content"
+            )
+            st.button("Undo", icon=":material/undo:", on_click=lambda: state.changing().undo())

@@ -13,7 +13,7 @@ T = TypeVar("T")
 
 
 def per_table(label: str, slot: str, function: Callable[[], T], *more: object) -> T:
-    key = (state.workspace().prepared_key, *more)
+    key = (state.study().prepared_key, *more)
     return work.compute(label, f"inspect.{slot}", key, function)
 
 
@@ -29,10 +29,10 @@ def column_profile(name: str) -> Profile:
 
 
 def examination() -> Examination:
-    workspace, table, prepared = state.workspace(), state.table(), state.prepared()
+    study, table, prepared = state.study(), state.table(), state.prepared()
     return work.compute(
         "Examining the table",
         "inspect.examination",
-        (workspace.prepared_key, workspace.settings.growth.key),
-        lambda: examine(table, prepared, workspace.settings),
+        (study.prepared_key, study.settings.growth.key),
+        lambda: examine(table, prepared, study.settings),
     )

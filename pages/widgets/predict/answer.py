@@ -63,11 +63,11 @@ def why(model: TreeModel, case: Floats) -> None:
 
 def what_would_change_it(model: TreeModel, case: Floats, typical: Mapping[str, Typical]) -> None:
     st.markdown("#### The smallest change that would alter it")
-    workspace = state.workspace()
+    study = state.study()
     changes = work.compute(
         "Searching the leaves",
         "predict.changes",
-        (workspace.model_key, case.tobytes()),
+        (study.model_key, case.tobytes()),
         lambda: smallest_changes(model, case, typical),
     )
     if not changes:
@@ -91,7 +91,7 @@ def rows_behind(leaf: int) -> None:
     rows = work.compute(
         "Finding the rows",
         "predict.rows",
-        (state.workspace().model_key, leaf),
+        (state.study().model_key, leaf),
         lambda: train.row_ids[np.flatnonzero(model.tree.apply(train.X) == leaf)],
     )
     with section:

@@ -10,7 +10,6 @@ from core.data.options import AmbiguousFileError, Question, ReadOptions
 from core.data.source import Source
 from core.errors import UserError
 from core.present.score_charts import confusion_figure, score_table
-from core.study.saving import data_of
 from core.tree.model import TreeModel
 from core.wording import listing
 from pages.widgets import charts, grids, state, text, work
@@ -19,15 +18,15 @@ ROWS_SHOWN = 100
 
 
 def show(model: TreeModel) -> None:
-    workspace, names = state.workspace(), model.schema.names
+    study, names = state.study(), model.schema.names
     text.say(
         f"Give a file with {listing(names, 12) if names else 'any columns'}, in any order. It "
         "comes back whole, with each row's prediction and rule added. If it also has "
         f"{model.schema.target.name}, the tree is scored on it."
     )
     st.file_uploader("A file to score", key="predict.upload", on_change=_receive)
-    if workspace.source:
-        own = (workspace.source, workspace.settings.reading)
+    if study.source:
+        own = (study.source, study.settings.reading)
         st.button("Score the loaded table", on_click=_keep, args=own)
     made_for, source, options = st.session_state.get("predict.file", (None, None, None))
     if made_for != _table():
@@ -37,7 +36,7 @@ def show(model: TreeModel) -> None:
         scored = work.compute(
             "Scoring the file",
             "predict.scored",
-            (workspace.model_key, source.digest, options.key),
+            (study.model_key, source.digest, options.key),
             lambda: score_file(model, source, options),
         )
     except AmbiguousFileError as error:
@@ -49,7 +48,7 @@ def show(model: TreeModel) -> None:
 
 
 def _table() -> object:
-    return state.workspace().source or state.workspace().saved_model
+    return state.study().source or state.study().saved_model
 
 
 def _keep(source: Source, options: ReadOptions) -> None:
@@ -62,7 +61,7 @@ def _receive() -> None:
     if upload := st.session_state["predict.upload"]:
         try:
             source = Source.from_bytes(upload.name, upload.getvalue())
-            _keep(source, state.workspace().settings.reading)
+            _keep(source, state.study().settings.reading)
         except UserError as error:
             state.notify(str(error))
 
@@ -75,7 +74,7 @@ def _ask(question: Question, source: Source, options: ReadOptions) -> None:
 
 def _results(scored: Scored, source: Source) -> None:
     text.alert(f"{source.name}: {scored.summary}", "success")
-    if scored.scores and data_of(state.workspace()).digest == source.digest:
+    if scored.scores and state.study().data.digest == source.digest:
         st.caption(FLATTERING)
     if scored.notes:
         st.warning("\n\n".join(map(text.literal, scored.notes)))

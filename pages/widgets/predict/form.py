@@ -71,12 +71,12 @@ def show(model: TreeModel, case: Floats, typical: Mapping[str, Typical]) -> None
 
 
 def _draft() -> _Draft:
-    workspace = state.workspace()
-    made_for = (workspace.prepared_key, workspace.saved_model)
+    study = state.study()
+    made_for = (study.prepared_key, study.saved_model)
     draft = st.session_state.get("predict.draft")
     if draft is None or draft.made_for != made_for:
         row = None
-        if workspace.source:
+        if study.source:
             prepared = state.prepared()
             row = int((prepared.test or prepared.train).row_ids[0])
         draft = st.session_state["predict.draft"] = _Draft(made_for, row)
@@ -90,7 +90,7 @@ def _restart(row: int | None, blank: bool = False) -> None:
 def _starting_point(model: TreeModel) -> None:
     draft = _draft()
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        if state.workspace().source:
+        if state.study().source:
             rows = len(state.table().frame)
             tie = state.tied(
                 "predict.row",

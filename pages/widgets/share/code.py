@@ -32,7 +32,7 @@ def sql(files: Files) -> None:
     files.preview("sql", "sql")
     with verdict:
         _self_check("sql")
-        if dialect != "sqlite" and state.workspace().source:
+        if dialect != "sqlite" and state.study().source:
             st.caption(f"The check ran the SQLite version. It did not run in {DIALECTS[dialect]}.")
 
 
@@ -59,8 +59,8 @@ def _columns_needed(files: Files) -> None:
 
 
 def _self_check(which: Literal["sql", "python"]) -> None:
-    workspace = state.workspace()
-    model, source = workspace.model(), workspace.source
+    study = state.study()
+    model, source = study.model(), study.source
     if source is None:
         st.info("Not checked: this project has no rows. Add its table on the Data page.")
         return
@@ -68,8 +68,8 @@ def _self_check(which: Literal["sql", "python"]) -> None:
     checks = work.compute(
         "Running the exports on your rows",
         "share.check",
-        workspace.model_key,
-        lambda: check_exports(model, source, workspace.settings.reading, rows),
+        study.model_key,
+        lambda: check_exports(model, source, study.settings.reading, rows),
     )
     check = getattr(checks, which)
     sentence = f"{check.name}, run on your rows beside the tree: {check.sentence}"

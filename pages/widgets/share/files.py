@@ -7,9 +7,8 @@ import streamlit as st
 
 from core.export.formats import FORMATS, Handover
 from core.study.project import SavedData
-from core.study.saving import to_project
+from core.study.saving import evidence
 from pages.widgets import state, work
-from pages.widgets.compare import latest_summary
 from pages.widgets.fresh_download import fresh_download
 
 PREVIEW_LINES = 400
@@ -27,18 +26,12 @@ class Files:
 
     @staticmethod
     def current() -> "Files":
-        state.model()
-        workspace, comparison = state.workspace(), latest_summary()
-        key = (workspace.model_key, comparison and comparison.key, workspace.settings.contest.key)
-        project = work.compute(
-            "Gathering the evidence",
-            "share.project",
-            key,
-            lambda: to_project(workspace, comparison),
+        study = state.study()
+        found = evidence(study)
+        handover = Handover(study.model(), study.settings, found, study.data.example)
+        return Files(
+            handover, study.data, (study.model_key, study.settings.key, found.comparison is None)
         )
-        settings = workspace.settings
-        handover = Handover(workspace.model(), settings, project.evidence, project.data.example)
-        return Files(handover, project.data, (*key, settings.key))
 
     def choosing(self, **choices: Any) -> "Files":
         handover = replace(self.handover, **choices)

@@ -4,7 +4,6 @@ import streamlit as st
 
 from core.export.report.page import default_title
 from core.export.report.privacy import SMALLEST_GROUP, what_is_withheld
-from core.study.saving import project_of
 from pages.widgets import state, text
 from pages.widgets.share.files import Files
 
@@ -36,7 +35,7 @@ def report(files: Files) -> None:
         text.caption(
             f"It holds no rows. {what_is_withheld(model.tree, evidence.rare_levels, least)}"
         )
-    if evidence.comparison is None and state.workspace().source:
+    if evidence.comparison is None and state.study().source:
         _without_comparison()
     with st.container(border=True, gap="xsmall"):
         if len(content) > LARGEST_PREVIEW:
@@ -64,8 +63,8 @@ def _smallest_group(files: Files) -> int:
 
 
 def _without_comparison() -> None:
-    opened = project_of(state.workspace())
-    if "comparison" in st.session_state or (opened and opened.evidence.comparison):
+    opened = state.study().saved
+    if opened and opened.evidence.comparison:
         st.warning(
             "The report leaves out your comparison, as the tree or its settings have changed "
             "since. Run the Compare page again to include it."

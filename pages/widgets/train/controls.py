@@ -56,13 +56,16 @@ def _pruning_slider(now: Current) -> None:
         "Size after pruning",
         help=f"Each stop is a real subtree of cost-complexity pruning. {ALPHA}",
         **state.stepped(
-            "train.pruning", labels, now.step, lambda step: state.change({"alpha": alphas[step]})
+            "train.pruning",
+            labels,
+            now.step,
+            lambda step: state.change({"leaves": int(leaves[step]), "prune": True}),
         ),
     )
 
 
 def _limit(label: str, name: str, labels: dict[int, str], tooltip: str) -> None:
-    value = state.workspace().settings.get(name) or UNSET
+    value = state.study().settings.get(name) or UNSET
     tie = state.stepped(f"train.{name}", labels, value, lambda to: state.change({name: to or None}))
     st.select_slider(label, help=tooltip, **tie)
 
@@ -91,10 +94,10 @@ def _shortcuts(now: Current) -> None:
             icon=f":material/{icon}:",
             disabled=not exists,
             on_click=state.change,
-            args=({"alpha": short_alpha(fit, to if exists else step)},),
+            args=({"leaves": int(fit.path.leaves[to if exists else step]), "prune": True},),
         )
     alpha = now.settings.alpha
-    shown = short_alpha(fit, step) if isinstance(alpha, str) else alpha
+    shown = short_alpha(fit, step) if isinstance(alpha, str) or now.settings.leaves else alpha
     st.markdown("&ensp;Alpha", width="content", help=f"Type an exact alpha. {ALPHA}")
     st.number_input(
         "Alpha",

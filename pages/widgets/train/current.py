@@ -27,7 +27,7 @@ class Current:
 
     @staticmethod
     def get() -> "Current":
-        settings, fit = state.workspace().settings, state.fit()
+        settings, fit = state.study().settings, state.fit()
         return Current(settings, state.prepared(), fit, fit.step(settings), state.model())
 
     @property
@@ -38,7 +38,7 @@ class Current:
     @property
     def key(self) -> Hashable:
         """Equal for equal trees, by whichever alpha they were reached."""
-        return state.workspace().fit_key, self.step, self.model.cutoff
+        return state.study().fit_key, self.step, self.model.cutoff
 
     def compute(self, label: str, slot: str, function: Callable[[], T], *more: Hashable) -> T:
         """`work.compute` for a result that depends on this tree, and on `more`."""
@@ -49,7 +49,7 @@ class Current:
         return work.compute(
             f"Sending the {side.lower()} rows through the tree",
             f"train.routed.{side}",
-            state.workspace().fit_key,
+            state.study().fit_key,
             lambda: Routed.of(self.fit.path, rows),
         )
 

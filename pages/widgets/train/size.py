@@ -77,7 +77,7 @@ def _by_depth(now: Current) -> None:
         trials = work.compute(
             "Cross-validating every depth",
             "train.criteria",
-            (state.workspace().prepared_key, others.key, settings.folds),
+            (state.study().prepared_key, others.key, settings.folds),
             lambda: criteria.try_criteria(fit.train, settings),
         )
     if not trials:

@@ -29,7 +29,7 @@ def test_a_long_path_is_thinned_and_each_shown_alpha_gives_its_own_tree(simulate
     count, offered = len(fit.path.alphas), stops(fit, 17)
     assert len(offered) < 110 < 1_000 < count
     assert {0, 17, fit.best, fit.one_se, *range(count - 40, count)} <= set(offered)
-    assert [fit.step(short_alpha(fit, step)) for step in range(count)] == list(range(count))
+    assert [fit.path.step(short_alpha(fit, step)) for step in range(count)] == list(range(count))
 
 
 def test_a_nearly_perfect_tree_is_doubted(rows_of, simulated, fitted):

@@ -1,0 +1,71 @@
+"""What a table or a project that is brought in would become, given the work in hand."""
+
+from dataclasses import dataclass, replace
+
+from ..data.source import Source
+from ..errors import UserError
+from .project import Project
+from .saving import from_project, gives_saved_tree, to_project
+from .study import Study
+
+
+@dataclass(frozen=True)
+class Offer:
+    choices: dict[str, Study]
+    """What to go over to, by the label of each one's button."""
+    warning: str = ""
+    """Why the user has to choose."""
+
+
+def offer_table(current: Study, new: Study) -> Offer:
+    """A table given to a project that lacks one is taken for the project's own."""
+    if current.source or new.source is None or new.source.example:
+        return Offer({"Replace it": new})
+    if new.source.digest == current.data.digest:
+        assert current.saved
+        return _restored(replace(new, settings=current.settings, saved=current.saved))
+    return _mismatch(to_project(current), new, {"Start afresh on this table": new})
+
+
+def offer_project(current: Study, project: Project) -> Offer:
+    source = current.source
+    if source and source.digest == project.data.digest:
+        return _restored(replace(current, settings=project.settings, saved=project))
+    opened = replace(from_project(project), wait=current.wait)
+    if source and not (source.example or project.data.example):
+        return _mismatch(project, current, {"Open it without rows": opened})
+    return _restored(opened)
+
+
+def can_prepare(study: Study) -> bool:
+    try:
+        study.prepared()
+    except UserError:
+        return False
+    return True
+
+
+def _restored(study: Study) -> Offer:
+    assert study.saved
+    as_saved = study.with_settings(study.saved.settings)
+    if study.source is None or gives_saved_tree(as_saved):
+        return Offer({"Open the project": study})
+    return Offer(
+        {"Use the saved tree, without rows": Study(None, study.settings, study.saved)}
+        | ({"Use the new tree": study} if can_prepare(study) else {}),
+        "With its table, this project's settings now give a different tree from the saved one. "
+        "The file may have been edited, or made by another release.",
+    )
+
+
+def _mismatch(project: Project, other: Study, choices: dict[str, Study]) -> Offer:
+    source: Source | None = other.source
+    assert source
+    settings = project.settings.set({"preparation.target": project.encoding.target.name})
+    if can_prepare(regrown := replace(other, settings=settings, saved=None)):
+        choices = {**choices, "Grow a new tree with the project's settings": regrown}
+    return Offer(
+        choices,
+        f"This is a different table: {source.name} does not have the same content as the "
+        f"{project.data.name} that the project was made from.",
+    )

@@ -1,0 +1,293 @@
+"""The study in hand, and the one way to change it.
+
+A change is first only requested, which is instant and can be done from a widget's callback.
+`settle` then tries each request in turn. One that gives a study which can be prepared is committed,
+and can be undone. Any other leaves everything as it was, and a `Refusal` says why.
+"""
+
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from threading import Lock
+from typing import Any, NamedTuple
+
+from pydantic import ValidationError
+
+from ..data.options import ReadOptions
+from ..data.table import Table
+from ..errors import OverLimit, UserError
+from ..runtime.limits import is_public
+from ..settings import Changes, Settings
+from ..settings.examples import example_settings
+from . import revising
+from .opening import Offer, offer_project, offer_table
+from .project import Project
+from .results import Wait, directly
+from .study import Study
+
+Revision = Changes | Callable[[Study], Changes | Settings]
+"""The changes themselves, or a way to work them out from the study as it will then be."""
+Commit = Callable[[], None]
+
+MOST_STEPS = 200
+_NONE: Changes = {}
+QUICK_TREE = {"growth.max_depth": 4, "folds": 3}
+
+
+class Step(NamedTuple):
+    settings: Settings
+    label: str
+    """The change that lies between these settings and the next towards the present."""
+
+
+@dataclass(frozen=True)
+class Refusal:
+    error: UserError
+    tried: Study | None = None
+    """A table that could not be read or prepared like this. Another reading may still work."""
+    is_new: bool = False
+    """Whether that is another table than the one in hand."""
+
+    @property
+    def message(self) -> str:
+        if self.tried and self.is_new:
+            return f"{self.tried.data.name} was not loaded. {self.error}"
+        return f"Nothing was changed. {self.error}"
+
+    @property
+    def table(self) -> Table | None:
+        """The table that was tried, if it could be read."""
+        return self.tried.table() if self.tried and Study.table.ready(self.tried) else None
+
+
+class _Request(NamedTuple):
+    attempt: Callable[[], Commit]
+    """Does all that can fail or take long, and changes nothing."""
+    names: frozenset[str] = frozenset()
+    """The settings that it gives plain values. A later request for the same ones displaces it."""
+
+
+class Workspace:
+    def __init__(self, study: Study, wait: Wait = directly) -> None:
+        self._wait = wait
+        self._requests: deque[_Request] = deque()
+        self._lock = Lock()
+        self.study = replace(study, wait=wait)
+        self.past: list[Step] = []
+        self.future: list[Step] = []
+        self.sheets: dict[str, Settings] = {}
+        """The settings of the workbook's other sheets, as they were left."""
+        self.view: dict[str, Any] = {}
+        """What the pages remember about this table, such as the selected node."""
+        self.turn = 0
+        """Counts the tables that have been in hand."""
+        self.refusal: Refusal | None = None
+        self.offer: Offer | None = None
+        self.notice: str | None = None
+        self.kept = False
+        """Whether the work will still be there after another table has replaced it."""
+        self._downloaded: Settings | None = None
+        self._sliding: frozenset[str] = frozenset()
+
+    def change(self, revision: Revision, label: str = "") -> None:
+        """`label` names the change for the Undo button."""
+        names = frozenset(() if callable(revision) else revision)
+        self._ask(_Request(partial(self._change, revision, label, names), names))
+
+    def reread(self, reading: ReadOptions) -> None:
+        """Read the table another way. Another sheet is another table, with settings of its own."""
+        self._ask(_Request(partial(self._reread, reading)))
+
+    def open(self, study: Study, reading: ReadOptions | None = None) -> None:
+        """Go over to another table, read with other options than its own if they are given."""
+        self._ask(_Request(partial(self._open, replace(study, wait=self._wait), reading)))
+
+    def open_project(self, project: Project) -> None:
+        self._ask(_Request(lambda: self._offer(offer_project(self.study, project))))
+
+    def retry(self, reading: ReadOptions | None = None, changes: Changes = _NONE) -> None:
+        """Try the table that was refused again, read another way or with other settings."""
+        if not (self.refusal and (tried := self.refusal.tried)):
+            return
+        reading = reading or tried.settings.reading
+        if self.refusal.is_new:
+            self.open(tried.set(changes), reading)
+        else:
+            self._ask(_Request(partial(self._reread, reading, changes)))
+
+    def accept(self, label: str) -> None:
+        """Take one of the offer's choices."""
+        if self.offer and label in self.offer.choices:
+            self._ask(_Request(partial(self._replace, self.offer.choices[label])))
+
+    def undo(self, until: Callable[[Study], bool] = lambda _: True) -> None:
+        """Take back one change, or as many as it takes to reach a study that passes a test."""
+        self._ask(_Request(lambda: self._travel(self.past, self.future, until)))
+
+    def redo(self) -> None:
+        self._ask(_Request(lambda: self._travel(self.future, self.past, lambda _: True)))
+
+    def refuse(self, error: UserError) -> None:
+        """Report a request that failed before it could be made."""
+        self._ask(_Request(lambda: self._refused(Refusal(error))))
+
+    def dismiss(self) -> None:
+        self.refusal = self.offer = self.notice = None
+
+    def settle(self) -> bool:
+        """Carry out the requests, and say if there were any. It may be interrupted and resumed."""
+        settled = False
+        while request := next(iter(self._requests), None):
+            try:
+                commit = request.attempt()
+            except UserError as error:
+                commit = self._refused(Refusal(error))
+            except ValidationError as error:
+                problem = error.errors()[0]["msg"].removeprefix("Value error, ")
+                commit = self._refused(Refusal(UserError(f"{problem[0].upper()}{problem[1:]}.")))
+            except Exception:
+                self._finish(request, lambda: None)  # Or every later page would fail with it.
+                raise
+            settled |= self._finish(request, commit)
+        return settled
+
+    def downloaded(self, study: Study) -> None:
+        """Note that a project file of this study has reached the user."""
+        if study.identity == self.study.identity:
+            self._downloaded = study.settings
+
+    @property
+    def is_saved(self) -> bool:
+        """Whether a project file holds the work as it stands."""
+        saved = self.study.saved
+        return self.study.settings in (self._downloaded, saved and saved.settings)
+
+    @property
+    def is_untouched(self) -> bool:
+        """Whether it is an example, as it came."""
+        example = self.study.source and self.study.source.example
+        return bool(example and self.study.settings == example_settings(example))
+
+    def would_lose_work(self, offer: Offer) -> bool:
+        carried_on = all(
+            (new.data, new.settings) == (self.study.data, self.study.settings)
+            for new in offer.choices.values()
+        )
+        return not (carried_on or self.kept or self.is_saved or self.is_untouched)
+
+    def _ask(self, request: _Request) -> None:
+        with self._lock:
+            if request.names and self._requests and self._requests[-1].names == request.names:
+                self._requests.pop()
+            self._requests.append(request)
+
+    def _finish(self, request: _Request, commit: Commit) -> bool:
+        with self._lock:
+            # A superseded run of the page may have been trying the same request.
+            if is_next := bool(self._requests) and self._requests[0] is request:
+                self._requests.popleft()
+                self.dismiss()
+                commit()
+            return is_next
+
+    def _change(self, revision: Revision, label: str, names: frozenset[str]) -> Commit:
+        revised = revision(self.study) if callable(revision) else revision
+        settings = revised if isinstance(revised, Settings) else self.study.settings.set(revised)
+        study = _checked(self.study.with_settings(revising.keep_size(self.study, settings)))
+        return partial(self._advance, study, label, frozenset() if label else names)
+
+    def _advance(self, study: Study, label: str, names: frozenset[str] = frozenset()) -> None:
+        before, self.study = self.study.settings, study
+        if revising.with_wording(before, study.settings) == study.settings:
+            return
+        if not (names and names == self._sliding):  # One drag of a slider is one step.
+            self.past[:] = [*self.past[-MOST_STEPS:], Step(before, label)]
+        self.future.clear()
+        self._sliding = names
+
+    def _travel(
+        self, source: list[Step], sink: list[Step], until: Callable[[Study], bool]
+    ) -> Commit:
+        study, left, passed = self.study, list(source), list[Step]()
+        while left and not (passed and until(study)):
+            settings, label = left.pop()
+            passed.append(Step(study.settings, label))
+            study = study.with_settings(revising.with_wording(settings, study.settings))
+        _checked(study)
+
+        def commit() -> None:
+            source[:], self.study, self._sliding = left, study, frozenset()
+            sink.extend(passed)
+
+        return commit
+
+    def _reread(self, reading: ReadOptions, changes: Changes = _NONE) -> Commit:
+        study, sheet = self.study, self.study.table().assumed.sheet
+        if sheet is None or reading.sheet in (None, sheet):
+            found = _read(study.set(changes), reading, is_new=False)
+            if isinstance(found, Refusal):
+                return self._refused(found)
+            return partial(self._advance, found, "Read the table another way")
+        tried = self.refusal and self.refusal.tried
+        settings = self.sheets.get(
+            reading.sheet or "", Settings().set({"reading.sheet": reading.sheet})
+        )
+        if not (tried and tried.settings.reading.sheet == reading.sheet):
+            reading = settings.reading.replace(sheet=reading.sheet)
+        found = _read(replace(study, settings=settings.set(changes), saved=None), reading, False)
+        if isinstance(found, Refusal):
+            return self._refused(found)
+        return partial(self._take, found, self.sheets | {sheet: study.settings})
+
+    def _open(self, study: Study, reading: ReadOptions | None) -> Commit:
+        # A project's own table is read with the project's options.
+        if self.study.source or study.data.digest != self.study.data.digest:
+            found = _read(study, reading or study.settings.reading, is_new=True)
+            if isinstance(found, Refusal):
+                return self._refused(found)
+            study = found
+        return self._offer(offer_table(self.study, study))
+
+    def _offer(self, offer: Offer) -> Commit:
+        if offer.warning or self.would_lose_work(offer):
+            return partial(setattr, self, "offer", offer)
+        return self._replace(*offer.choices.values())
+
+    def _replace(self, study: Study) -> Commit:
+        study = replace(study, wait=self._wait)
+        try:
+            return partial(self._take, _checked(study), {})
+        except OverLimit as error:
+            notice = f"{error} It starts with a tree of depth {QUICK_TREE['growth.max_depth']}."
+            return partial(self._take, _checked(study.set(QUICK_TREE)), {}, notice)
+
+    def _take(self, study: Study, sheets: dict[str, Settings], notice: str | None = None) -> None:
+        self.study, self.sheets, self.notice = study, sheets, notice
+        self.past, self.future, self.view = [], [], {}
+        self._downloaded, self._sliding, self.kept = None, frozenset(), False
+        self.turn += 1
+
+    def _refused(self, refusal: Refusal) -> Commit:
+        refusal.error.with_traceback(None)  # Its frames would keep the table's cells alive.
+        return partial(setattr, self, "refusal", refusal)
+
+
+def _checked(study: Study) -> Study:
+    """Only a public server refuses to grow a tree, so only there is it grown before the commit."""
+    (study.prepared if study.source and not is_public() else study.model)()
+    return study
+
+
+def _read(study: Study, reading: ReadOptions, is_new: bool) -> Study | Refusal:
+    tried = study.set({"reading": reading})
+    try:
+        tried = study.with_settings(
+            revising.reread(
+                study.settings, reading, lambda way: study.set({"reading": way}).table()
+            )
+        )
+        tried.prepared()
+    except UserError as error:
+        return Refusal(error, tried, is_new)
+    return tried
