@@ -18,12 +18,19 @@ _KINDS = {
     "duration": ("--duration", "durations"),
 }
 _OPTIONS = (
-    click.option("--sheet", help="The sheet of a workbook, or the file in a zip archive."),
+    click.option("--sheet", help="A workbook's sheet, a database's table, or a file in a zip."),
     click.option("--encoding", help="The text encoding, such as utf-8, cp1251 or gbk."),
     click.option("--separator", help=f"One character, or {', '.join(SEPARATORS.values())}."),
     click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
     click.option("--header/--no-header", default=None, help="Whether the first row holds names."),
     click.option("--skip-rows", type=click.IntRange(0), help="Lines before the table."),
+    click.option("--header-rows", type=click.IntRange(1, 20), help="Rows that the header takes."),
+    click.option("--keep-totals/--skip-totals", default=None, help="Rows of totals and remarks."),
+    click.option(
+        "--fill-merged/--no-fill-merged",
+        default=None,
+        help="Whether a merged cell gives its value to each row that it covers.",
+    ),
     click.option("--names", metavar="A,B", multiple=True, help="Column names, from the left."),
     click.option("--day-first/--month-first", default=None, help="How to read 01/02/2024."),
     *(
@@ -58,7 +65,8 @@ def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
     def with_reading(*args: Any, **given: Any) -> Any:
         named = {name: sign for sign, name in SEPARATORS.items()} | {"\\t": "\t"}
         separator = given.pop("separator")
-        same = ("sheet", "encoding", "decimal", "header", "skip_rows", "day_first")
+        same: tuple[str, ...] = ("sheet", "encoding", "decimal", "header", "skip_rows", "day_first")
+        same += ("header_rows", "keep_totals", "fill_merged")
         reading = ReadOptions(
             **{name: given.pop(name) for name in same},
             separator=named.get(separator, separator),

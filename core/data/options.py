@@ -30,7 +30,25 @@ ENCODINGS = {
 }
 """The encodings worth offering in a list. Any that Python knows may be set."""
 
-Format = Literal["text", "spreadsheet", "parquet", "generated"]
+Format = Literal[
+    "text", "spreadsheet", "parquet", "arrow", "spss", "stata", "sas", "xport", "arff", "json",
+    "sqlite", "generated",
+]  # fmt: skip
+FORMATS: dict[Format, str] = {
+    "text": "file",
+    "spreadsheet": "workbook",
+    "parquet": "Parquet file",
+    "arrow": "Arrow file",
+    "spss": "SPSS file",
+    "stata": "Stata file",
+    "sas": "SAS file",
+    "xport": "SAS transport file",
+    "arff": "ARFF file",
+    "json": "JSON file",
+    "sqlite": "database",
+    "generated": "frame",
+}
+"""What a message calls a file of each format."""
 
 
 class ColumnOptions(Frozen):
@@ -54,6 +72,12 @@ class ReadOptions(Frozen):
     header: bool | None = None
     skip_rows: int | None = Field(None, ge=0, le=10**9)
     """Lines of the file, or rows of the sheet, that come before the table."""
+    header_rows: int | None = Field(None, ge=1, le=20)
+    """How many rows the header takes, with any group titles, units or descriptions."""
+    keep_totals: bool | None = None
+    """Whether rows of totals, and remarks under the table, are kept as rows. None skips them."""
+    fill_merged: bool | None = None
+    """Whether a merged cell gives its value to each row that it covers. None does."""
     names: tuple[str, ...] = ()
     """New column names, from the left. A blank one, or one past the end, keeps the file's."""
     day_first: bool | None = None

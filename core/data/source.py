@@ -1,16 +1,21 @@
-"""Where a table comes from: an upload, a file on disk, or a generator."""
+"""Where a table comes from: an upload, a file on disk, a frame, or a generator."""
 
 import hashlib
 import io
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import BinaryIO, Self
+from typing import Any, BinaryIO, Self
 
 import pandas as pd
+import pyarrow as pa
 
 from ..errors import UserError
 from ..runtime.limits import MB, limits
+from . import stored
+
+_PROJECT = re.compile(rb'"format"\s*+:\s*+"treelens-project"')
 
 
 @dataclass(frozen=True)
@@ -40,6 +45,23 @@ class Source:
         except OSError as error:
             raise UserError(f"Cannot open {path}: {error.strerror}. Check the path.") from error
         return cls(path.name, digest, path.absolute())
+
+    @classmethod
+    def from_frame(cls, frame: Any, name: str = "table") -> Self:
+        """A pandas, polars or Arrow frame as it is now, held as the bytes of an Arrow file."""
+        table, file = stored.from_frame(frame).unify_dictionaries(), io.BytesIO()
+        with pa.ipc.new_file(file, table.schema.remove_metadata()) as writer:
+            writer.write_table(table)
+        return cls.from_bytes(name, file.getvalue())
+
+    @property
+    def is_project(self) -> bool:
+        """Whether this is a saved project, and no table."""
+        if callable(self.content):
+            return False
+        with self.open() as file:
+            start = file.read(4096)
+        return start.lstrip(b"\xef\xbb\xbf \t\r\n")[:1] == b"{" and bool(_PROJECT.search(start))
 
     def open(self) -> BinaryIO:
         """The bytes of a source that is not generated, from the start."""

@@ -26,6 +26,7 @@ class Table:
     assumed: ReadOptions = field(default_factory=ReadOptions)
     """The options with the reader's choices filled in. Those that the format lacks stay None."""
     sheets: tuple[str, ...] = ()
+    """A workbook's sheets, a database's tables or an archive's files, for the option `sheet`."""
     preview: tuple[str, ...] = ()
     """The first lines as they are in the file, title rows included."""
 

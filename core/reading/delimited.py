@@ -1,117 +1,212 @@
-"""Reading delimited text: its encoding, separator and layout, and then its rows."""
+"""Reading delimited text. Its first lines settle the layout, and Arrow streams all its rows."""
 
-import codecs
-import io
+import csv
 import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import islice
-from typing import IO, Any, cast
+from typing import IO
 
-from ..data.options import AmbiguousFileError, ReadOptions
+import numpy as np
+import pyarrow as pa
+
+from ..data.options import SEPARATORS, ReadOptions
 from ..errors import UserError
-from . import encoding, numbers, records
-from .blocks import BlockParser
+from ..runtime.threads import checkpoint
+from ..wording import count
+from .encoding import decoded
 from .grid import Grid, assemble, preview
+from .header import Record, column_names
 from .layout import HEAD_ROWS, Expected, Layout, find_layout
 from .markers import MARKERS
-from .names import column_names
-from .size import check_shape
+from .numbers import is_number
+from .rows import Lines, RowParser, Rows
+from .unpacking import BLOCK, check_shape, check_unpacked
 
-_FLOATS = re.compile("[-+0-9.eE ]+")
-_WHOLE = re.compile("0|-?[1-9][0-9]{0,11}")
+_SPARE_LINES = 100
+"""Lines that may be titles or blank, and so are not held against a limit before reading."""
 _HEAD_CHARACTERS = 1 << 16
-_NOT_DELIMITED = re.compile(r'\s*(?:[{]\s*"|\[\s*[{\[]|<[?]xml|<!doctype|<html|<table)', re.I)
+_LONGEST_SAMPLED = 100_000
+
+_MARKUP = re.compile(r"\s*+<(?:[?]xml|!doctype|html|table)", re.IGNORECASE)
+_UNSPLIT = re.compile(r"[,;\t|]|^[-\d.]++ ++[-\d.?]++(?: |$)")
+_BETWEEN_BLANKS = re.compile(r'"(?:[^"]|"")*+"(?!\S)|\S+')
+_DECIMAL = re.compile(r"-?[0-9]++\.[0-9]++(?:[eE][-+]?[0-9]++)?|-?[1-9][0-9]*+|0")
 
 
 def read_delimited(stream: IO[bytes], options: ReadOptions, expected: Expected | None) -> Grid:
-    survey = encoding.survey(stream, options.encoding)
-    if options.encoding and not expected:
-        codec, doubt = encoding.codec(options.encoding), None
-    else:
-        codec = encoding.detect(survey.sample, options.encoding or "cp1252")
-        doubt = encoding.doubt(survey.sample, codec)
-    stream.seek(0)
-    text = io.TextIOWrapper(stream, "utf-8-sig" if codec == "utf-8" else codec)
-    try:
-        grid = _read(text, survey.lines, options, expected)
-    except UnicodeError as error:
-        if not survey.sample:
-            raise UserError(f"The text is not {codec}. Choose UTF-8 as its encoding.") from error
-        undecoded = isinstance(error, UnicodeDecodeError) and error.object[error.start :]
-        sample = undecoded or survey.sample
-        question = encoding.which_encoding(f"The text is not all {codec}.", sample)
-        raise AmbiguousFileError(question) from error
-    grid.assumed = grid.assumed.replace(encoding=options.encoding or codec)
-    grid.questions += [doubt] if doubt else []
+    with decoded(stream, options.encoding, expected is not None) as text:
+        grid = _read(text.lines, options.replace(encoding=text.encoding), expected)
+    grid.notes[:0] = text.notes
     return grid
 
 
-def _read(
-    text: io.TextIOWrapper, n_lines: int, options: ReadOptions, expected: Expected | None
-) -> Grid:
+def _read(text: IO[str], options: ReadOptions, expected: Expected | None) -> Grid:
+    lines = _count_lines(text)
     skip = 0 if expected else options.skip_rows or 0
-    skipped = preview(islice(text, skip))
-    text.seek(0)
-    _skip(text, skip)
-    head = text.readlines(_HEAD_CHARACTERS)[:HEAD_ROWS]
+    skipped = preview(islice(_from_line(text, 1), skip))
+    head = _from_line(text, skip + 1).readlines(_HEAD_CHARACTERS)[:HEAD_ROWS]
     head += islice(text, max(0, 30 - len(head)))
-    if _NOT_DELIMITED.match("".join(head[:3])):
-        raise UserError(
-            "The file is JSON, XML or a web page. Save its table as CSV, and load that."
+    separator = _separator(head, options, expected)
+    options = options.replace(separator=separator)
+    first = list(_sample(head, separator, skip + 1))
+    layout = find_layout(first, options, expected)
+    check_shape(lines.count - len(lines.blank) - layout.body - _SPARE_LINES, layout.width)
+
+    def read(parser: RowParser) -> Rows:
+        blocks = _whole_lines(_from_line(text, layout.body))
+        return parser.read(_tidy(block, separator) for block in blocks)
+
+    parser = RowParser(lines, layout.body, separator, layout.width)
+    if expected:  # With one column, a blank line is a case to score.
+        parser = replace(parser, keep_blank=layout.width == 1, every=expected.every)
+    floats, markers = (frozenset[int](), ()) if expected else _long_decimals(first, layout, options)
+    try:
+        rows = read(replace(parser, floats=floats, markers=markers))
+    except pa.ArrowInvalid:  # Words turned up among the decimals, so they are text after all.
+        rows, markers = read(parser), ()
+
+    grid = assemble("text", layout, rows.columns, rows.lines, options)
+    grid.markers, grid.preview = markers, preview([*skipped, *head])
+    _note_ragged(grid, rows, layout)
+    return grid
+
+
+def _note_ragged(grid: Grid, rows: Rows, layout: Layout) -> None:
+    if rows.joined:
+        grid.notes.append(
+            f"A quoted cell runs on over the next lines from {grid.name_lines(rows.joined)}. "
+            "If those are rows of their own, remove the stray quote."
+        )
+    cells = count(layout.width, "cell")
+    # A header that ends in a separator has one name more than all its rows have cells.
+    if rows.short and (not layout.header or layout.header[-1] or len(rows.short) < len(grid)):
+        grid.notes.append(
+            f"Fewer than {cells} on {grid.name_lines(rows.short)}: "
+            "the last columns are missing there."
+        )
+    if rows.long:
+        found = f"More than {cells} on {grid.name_lines(rows.long)}"
+        if len(rows.long) > max(2, len(grid) / 20):
+            raise UserError(
+                f"{found}. Check the separator, or put quotes around cells that hold it."
+            )
+        grid.long = rows.long
+        grid.notes.append(
+            f"{found}: left out, as the cells cannot be matched to columns. "
+            "Put quotes around a cell that holds the separator."
         )
 
-    separator = options.separator
-    if separator is not None and (len(separator) != 1 or separator in '"\r\n'):
-        raise UserError("The separator must be one character, and no quote. Choose another.")
-    if separator is None or expected:
-        separator = records.guess_separator(head, separator)
-    if expected and expected.found_in(head[:1]):  # The whole line is the name of the only column.
-        separator = "\t"
-    first = list(records.split(head, separator, skip + 1))
-    layout = find_layout(first, options.replace(separator=separator), expected)
-    check_shape(n_lines - encoding.SPARE_LINES, layout.width)
 
-    sample = [cells for line, cells in first if line >= layout.body and len(cells) == layout.width]
-    # Scoring keeps the file's own text, and options may give a number another meaning.
-    as_written = expected or options.decimal == "," or options.markers
-    floats, wholes, markers = _number_columns([] if as_written else sample, layout, options)
-    keep_blank = bool(expected) and layout.width == 1
-    every = expected.every if expected else 1
-    parser = BlockParser(separator, layout.width, floats, wholes, markers, keep_blank, every)
-
-    # UTF-8 goes to Arrow as it is, unless lines end in a lone carriage return.
-    as_is = text.encoding == "utf-8-sig" and text.newlines in ("\n", "\r\n")
-    body = cast(IO[Any], text.buffer if as_is else text)
-    body.seek(0)
-    if as_is and body.read(3) != codecs.BOM_UTF8:
-        body.seek(0)
-    _skip(body, layout.body - 1)
-    blocks = parser.read(body, layout.body, n_lines)
-
-    grid = assemble("text", layout, blocks, options.replace(separator=separator))
-    grid.markers, grid.preview = markers if floats | wholes else (), preview([*skipped, *head])
-    return grid
+def _count_lines(text: IO[str]) -> Lines:
+    """A quick pass, at which a file past the limits stops."""
+    lines, n_blank, blank, size, quoted = 0, 0, [np.empty(0, np.int64)], 0, False
+    for block in _whole_lines(text):
+        checkpoint()
+        ends = np.flatnonzero(np.frombuffer(block.encode(), np.uint8) == ord("\n"))
+        lengths = np.diff(ends, prepend=-1)
+        if lengths.max() > BLOCK:
+            raise UserError(f"A line is over {BLOCK >> 20} MB long. Load a table, a row a line.")
+        blank.append(lines + 1 + np.flatnonzero(lengths == 1))
+        lines, n_blank, size = lines + len(ends), n_blank + len(blank[-1]), size + len(block)
+        quoted = quoted or '"' in block
+        check_unpacked(size)
+        check_shape(max(lines - n_blank, lines // 3) - _SPARE_LINES)
+    return Lines(lines, np.concatenate(blank), quoted)
 
 
-def _skip(text: IO[Any], lines: int) -> None:
-    for _ in islice(text, lines):
+def _whole_lines(text: IO[str]) -> Iterator[str]:
+    while block := text.read(BLOCK):
+        if not block.endswith("\n"):
+            block = (block + text.readline(BLOCK)).rstrip("\x1a")  # How DOS ended a file.
+        yield block if block.endswith("\n") else block + "\n"
+
+
+def _from_line(text: IO[str], line: int) -> IO[str]:
+    text.seek(0)
+    for _ in islice(text, line - 1):
         pass
+    return text
 
 
-def _number_columns(
-    sample: list[list[str]], layout: Layout, options: ReadOptions
-) -> tuple[frozenset[int], frozenset[int], tuple[str, ...]]:
-    """The columns that Arrow may parse straight into floats and integers, and their markers."""
+def _separator(head: list[str], options: ReadOptions, expected: Expected | None) -> str:
+    """The user's, or the one that gives rows of equal width with no other left in their cells."""
+    if _MARKUP.match("".join(head[:5])):
+        raise UserError("The file is XML or a web page. Save its table as CSV, and load that.")
+    given = options.separator
+    if given is not None and (len(given) != 1 or given in '"\r\n'):
+        raise UserError("The separator must be one character, and no quote. Choose another.")
+    if expected and expected.found_in(head[:1]):  # The whole line is the name of the only column.
+        return "\t"
+    if given is not None and not expected:
+        return given
+    lines = [line for line in head if line.strip()]
+    lines = [line for line in lines if not line.startswith("#")] or lines
+    candidates = dict.fromkeys(["\t", ";", "|", given or ",", *SEPARATORS])
+    fits = {sign: _fit(list(islice(_sample(lines, sign), 100))) for sign in candidates}
+    best = max(fits, key=fits.__getitem__)
+    return best if fits[best] > 0 else ","
+
+
+def _fit(records: list[Record]) -> float:
+    rows = [record.cells for record in records if len(record.cells) > 1]
+    if len(rows) <= len(records) / 2:
+        return 0.0
+    alike = Counter(map(len, rows)).most_common(1)[0][1]
+    cells = [cell.strip()[:200] for row in rows for cell in row[:30]]
+    unsplit = sum(bool(_UNSPLIT.search(cell)) and not is_number(cell) for cell in cells)
+    return (len(rows) + alike) / len(records) * (1 - 0.7 * unsplit / len(cells))
+
+
+def _sample(lines: Iterable[str], separator: str, first: int = 1) -> Iterator[Record]:
+    """A few lines as rows of any width, to judge the file by. Very long cells are cut short."""
+    cut = (_cut_cells(_tidy(line, separator), separator) for line in lines)
+    reader = csv.reader(cut, delimiter=separator)
+    start = first
+    try:
+        for cells in reader:
+            yield Record(start, cells)
+            start = first + reader.line_num
+    except csv.Error:  # A quote swallows line after line, which is reported with the rows.
+        return
+
+
+def _cut_cells(line: str, separator: str) -> str:
+    if len(line) < _LONGEST_SAMPLED:
+        return line
+    cells = line.split(separator)
+    return separator.join(c if len(c) < 2000 else c[:1000] + c[-1000:] for c in cells)
+
+
+def _tidy(lines: str, separator: str) -> str:
+    """Whole lines as plain CSV: one space for a run of blanks, and no space before a quote."""
+    if separator == " ":
+        return "\n".join(
+            " ".join(_BETWEEN_BLANKS.findall(line) if '"' in line else line.split())
+            for line in lines.split("\n")
+        )
+    if '"' not in lines or not re.search(f'{re.escape(separator)} ++"', lines):
+        return lines
+    return re.sub(rf'(?<![^\n{re.escape(separator)}]) *+("(?:[^"]++|"")*+")', r"\1", lines)
+
+
+def _long_decimals(
+    head: list[Record], layout: Layout, options: ReadOptions
+) -> tuple[frozenset[int], tuple[str, ...]]:
+    """Columns to parse straight into floats, which take half their text's memory, and their gaps.
+
+    Short ones stay text, as they may be codes such as 345.10, or thousands such as 1.234.
+    """
+    if options.decimal == "," or options.markers or options.keep_markers:
+        return frozenset(), ()
     names = column_names(layout.header, layout.width, options.names)
-    floats, wholes, markers = set(), set(), {""}
-    for position, cells in enumerate(zip(*sample, strict=True)):
+    rows = [cells for line, cells in head if line >= layout.body and len(cells) >= layout.width]
+    floats, markers = set(), {""}
+    for position, (name, *cells) in enumerate(zip(names, *rows, strict=False)):
         values = [cell for cell in cells if cell not in MARKERS][:20]
-        plain = names[position] not in options.columns and _FLOATS.fullmatch(" ".join(values))
-        if plain and (numbers.decimal_mark(values[:2]) or numbers.decimal_mark(values)) == ".":
+        long = sum(len(value.partition(".")[2]) > 3 for value in values) > len(values) / 2
+        if long and name not in options.columns and all(map(_DECIMAL.fullmatch, values)):
             floats.add(position)
             markers |= MARKERS.intersection(cells)
-        elif plain and all(map(_WHOLE.fullmatch, values)):
-            wholes.add(position)
-            markers |= MARKERS.intersection(cells)
-    # Integers need a check of all the text for leading zeros, which a few columns do not repay.
-    wholes = wholes if 10 * len(wholes) >= layout.width else set()
-    return frozenset(floats), frozenset(wholes), tuple(sorted(markers))
+    return frozenset(floats), tuple(sorted(markers)) if floats else ()

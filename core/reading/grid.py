@@ -1,53 +1,24 @@
 """A file's cells, in columns of equal length that have no kinds yet."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from datetime import datetime, time
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..data.options import Format, Question, ReadOptions
-from ..errors import UserError
+from ..data.stored import MIXED
 from ..types import Bools, Ints
-from ..wording import count, listing
-from .cells import flags, is_text, shorten
+from ..wording import listing
+from .cells import as_text, flags, is_text, shorten
+from .header import Record, is_value
 from .layout import Layout
-from .records import Record
 
 PREVIEW_LINES = 12
 PREVIEW_WIDTH = 300
-
-MIXED = pa.struct(
-    {
-        "text": pa.string(),
-        "number": pa.float64(),
-        "moment": pa.timestamp("us"),
-        "time": pa.time64("us"),
-        "duration": pa.duration("us"),
-    }
-)
-"""A column whose stored cells are of several types. At most one field is valid in each row."""
-
-
-@dataclass
-class Block:
-    """Some consecutive rows."""
-
-    columns: list[pa.Array]
-    lines: Ints
-    short: list[int] = field(default_factory=list)
-    """Lines with too few cells, which were padded."""
-    long: list[int] = field(default_factory=list)
-    """Lines with too many cells, which are not in the block."""
-    joined: list[int] = field(default_factory=list)
-    """Lines with a quoted cell that takes in enough of the next lines to make a row."""
-
-    def thinned(self, every: int) -> "Block":
-        if every == 1:
-            return self
-        columns = [column[::every] for column in self.columns]
-        return replace(self, columns=columns, lines=self.lines[::every].copy())
 
 
 @dataclass
@@ -55,7 +26,7 @@ class Grid:
     format: Format
     header: list[str] | None
     columns: list[pa.ChunkedArray]
-    """Text, or numbers or moments where the file or a first look has settled that."""
+    """Each is text, one stored type (perhaps in a dictionary), or `MIXED`. Nulls are missing."""
     assumed: ReadOptions
     lines: Ints | None = None
     """Each row's line in the file, or row on the sheet."""
@@ -82,17 +53,14 @@ class Grid:
 
     def rows_equal_to(self, cells: list[str]) -> Bools:
         equal = np.ones(len(self), bool)
-        # Parsed columns first: they rule rows out at no cost.
-        for column, cell in sorted(
-            zip(self.columns, cells, strict=True), key=lambda p: is_text(p[0])
-        ):
-            if is_text(column):
-                left = column if equal.all() else column.filter(equal)
-                equal[equal] = flags(
-                    pc.equal(pc.utf8_trim_whitespace(left), cell).fill_null(not cell)
-                )
-            else:
+        # Columns without text first: they rule rows out at no cost.
+        pairs = sorted(zip(self.columns, cells, strict=True), key=lambda pair: has_text(pair[0]))
+        for column, cell in pairs:
+            if not has_text(column) and not is_value(cell):
                 equal &= flags(column.is_null()) & (not cell)
+            else:
+                left = as_text(column if equal.all() else column.filter(equal))
+                equal[equal] = flags(pc.equal(pc.utf8_trim_whitespace(left), cell))
             if not equal.any():
                 break
         return equal
@@ -119,70 +87,43 @@ class Grid:
             self.lines = lines[~unwanted]
 
 
-def gather(records: Iterable[Record], width: int, keep_blank: bool = False) -> Block:
-    """Records of any length as columns. Blank lines are no rows."""
-    flat: list[str] = []
-    lines, short, long = [], [], []
-    for line, cells in records:
-        if len(cells) != width:
-            if not any(map(str.strip, cells)) and not keep_blank:
-                continue
-            if any(map(str.strip, cells[width:])):
-                long.append(line)
-                continue
-            if 0 < len(cells) < width:
-                short.append(line)
-            cells = cells[:width] + [""] * (width - len(cells))
-        flat += cells
-        lines.append(line)
-    columns = [pa.array(flat[position::width], pa.string()) for position in range(width)]
-    return Block(columns, np.array(lines, np.int64), short, long)
+def has_text(column: pa.ChunkedArray) -> bool:
+    return is_text(column) or column.type == MIXED
 
 
-def assemble(format: Format, layout: Layout, blocks: list[Block], assumed: ReadOptions) -> Grid:
-    """The blocks as one grid, with a note on each row that was not as it should be."""
-    header = layout.header
-    grid = Grid(
-        format,
-        header,
-        [pa.chunked_array([block.columns[n] for block in blocks]) for n in range(layout.width)],
-        assumed.replace(header=header is not None, skip_rows=layout.skip_rows),
-        np.concatenate([block.lines for block in blocks]),
-        questions=[layout.question] if layout.question else [],
-        long=[line for block in blocks for line in block.long],
+def spell(cell: Any) -> str:
+    """One stored cell as it would be typed, for a name or a first look."""
+    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e21:
+        return str(int(cell))
+    if isinstance(cell, datetime) and cell.time() == time():
+        return str(cell.date())
+    return "" if cell is None else str(cell)
+
+
+def assemble(
+    format: Format, layout: Layout, columns: list[pa.ChunkedArray], lines: Ints, given: ReadOptions
+) -> Grid:
+    """The body of a text file or a sheet as a grid, with notes on what stood above it."""
+    header, questions = layout.header, [layout.question] if layout.question else []
+    assumed = given.replace(
+        header=header is not None,
+        skip_rows=layout.skip_rows,
+        header_rows=None if header is None else 1 + len(layout.further),
     )
-    if layout.skipped:
-        title = shorten(" ".join(layout.skipped[0].cells))
-        where = grid.name_lines([line for line, _ in layout.skipped])
-        grid.notes.append(f"Skipped above the table: {where}, starting {title}.")
+    grid = Grid(format, header, columns, assumed, lines, questions=questions)
 
-    if layout.units:
-        units = shorten(" ".join(layout.units.cells))
-        grid.notes.append(f"Skipped as units: {grid.name_lines([layout.units.line])}, {units}.")
-    if header is not None and layout.width > 1:
-        grid.drop_rows(grid.rows_equal_to(header), "repeats of the header")
-    if joined := sorted({line for block in blocks for line in block.joined}):
-        grid.notes.append(
-            f"A quoted cell runs on over the next lines from {grid.name_lines(joined)}. "
-            "If those are rows of their own, remove the stray quote."
-        )
-    cells = count(layout.width, "cell")
-    short = [line for block in blocks for line in block.short]
-    # A header that ends in a separator has one name more than all its rows have cells.
-    if short and (header is None or header[-1] or len(short) < len(grid)):
-        grid.notes.append(
-            f"Fewer than {cells} on {grid.name_lines(short)}: the last columns are missing there."
-        )
-    if grid.long:
-        found = f"More than {cells} on {grid.name_lines(grid.long)}"
-        if len(grid.long) > max(2, len(grid) / 20):
-            raise UserError(
-                f"{found}. Check the separator, or put quotes around cells that hold it."
-            )
-        grid.notes.append(
-            f"{found}: left out, as the cells cannot be matched to columns. "
-            "Put quotes around a cell that holds the separator."
-        )
+    def describe(rows: list[Record]) -> str:
+        where = grid.name_lines([line for line, _ in rows])
+        return f"{where}, starting {shorten(' '.join(rows[0].cells))}"
+
+    if layout.skipped:
+        grid.notes.append(f"Skipped above the table: {describe(layout.skipped)}.")
+    if layout.further:
+        grid.notes.append(f"Read as part of the header, not as data: {describe(layout.further)}.")
+    if layout.width > 1:
+        for cells in layout.heading:
+            padded = (cells + [""] * layout.width)[: layout.width]
+            grid.drop_rows(grid.rows_equal_to(padded), "repeats of the header")
     return grid
 
 

@@ -1,20 +1,30 @@
-"""Telling a row of names from a row of values, by what the rows below it hold."""
+"""Telling rows of names from rows of values, by what the rows below hold, and naming columns."""
 
+import re
 from collections import Counter
-from itertools import islice, pairwise, zip_longest
+from collections.abc import Sequence
+from itertools import groupby, islice, pairwise, zip_longest
+from typing import NamedTuple
 
 from ..data.options import Question
 from .dates import is_date
 from .markers import DASHES, MARKERS
 from .numbers import is_number
-from .records import Record
 
 _COLUMNS = 60
 GAPS = MARKERS | DASHES
+_MEASURED = re.compile(r"[<>≤≥~=± ]*+[-+]?[.,]?\d")
+_MOST_HEADER_ROWS = 5
+
+
+class Record(NamedTuple):
+    line: int
+    """Where it starts, counted from 1."""
+    cells: list[str]
 
 
 def is_value(cell: str) -> bool:
-    return is_number(cell) or is_date(cell)
+    return len(cell) < 400 and (is_number(cell) or is_date(cell))
 
 
 class Profile:
@@ -68,12 +78,62 @@ def judge_header(first: list[str], profile: Profile) -> tuple[bool, Question | N
     return names >= values, question
 
 
-def are_units(rows: list[Record]) -> bool:
-    """Whether the first of the rows has words, such as `kg`, wherever the others have numbers."""
-    cells = ["" if cell in DASHES else cell for cell in rows[0].cells]
-    profile = Profile(rows[1:], cells)
-    worded = any(cell and numeric for cell, numeric in zip(cells, profile.numeric, strict=False))
-    return worded and not recurs(rows[0], rows[1:]) and not profile.votes(cells)[1]
+def count_further_rows(below: list[Record]) -> int:
+    """How many of the rows under the names belong to the header: units, questions or types."""
+    most = min(_MOST_HEADER_ROWS - 1, len(below) // 2, len(below) - 2)
+    # The rows that are judged must not be their own evidence.
+    for taken in range(max(0, most)):
+        rest = [row for row in below[most:] if row.cells != below[taken].cells]
+        rare = 10 * (len(below) - most - len(rest)) <= len(below)
+        if not rare or not _is_heading(below[taken].cells, Profile(rest, []), taken > 0):
+            return taken
+    return max(0, most)
+
+
+def _is_heading(cells: list[str], profile: Profile, follows: bool) -> bool:
+    """Whether a row has words where the others have numbers, or labels that no other row has."""
+    worded = novel = usual = 0
+    for cell, seen, numeric in zip(cells, profile.columns, profile.numeric, strict=False):
+        if cell in GAPS or not seen:
+            continue
+        if numeric and (is_value(cell) or cell in seen or _MEASURED.match(cell)):
+            return False
+        worded += numeric
+        usual += cell in seen
+        novel += not numeric and cell not in seen and (follows or 5 * len(seen) <= seen.total())
+    enough = worded or novel >= (1 if follows else 3)
+    # A survey's second row names the options of a question, which are also its answers.
+    return bool(enough) and worded + novel > 3 * usual
+
+
+def merge_names(rows: list[list[str]]) -> list[str]:
+    """One name a column from a header of several rows.
+
+    The first row names the columns, unless it has titles that span several. Under those the next
+    row does, with the title in front where a name would be repeated.
+    """
+    names, *others = (list(row) for row in zip(*zip_longest(*rows, fillvalue=""), strict=True))
+    titles = names
+    for lower in others:
+        spread = list(titles)
+        for n in range(1, len(spread)):
+            spread[n] = spread[n] or spread[n - 1] * bool(lower[n])
+        spans = [len(run) for _, group in groupby(spread) if (run := list(group)) for _ in run]
+        grouped = [bool(title) and span > 1 for title, span in zip(spread, spans, strict=True)]
+        if not any(g and name for g, name in zip(grouped, lower, strict=True)):
+            return [title or name for title, name in zip(titles, lower, strict=True)]
+        uses = Counter(lower)
+        # A survey has `Response` under every question that stands alone.
+        filler = any(
+            uses[name] > 1 for name, g in zip(lower, grouped, strict=True) if name and not g
+        )
+        titles = [
+            (f"{title}: {name}" if name and uses[name] > 1 else name or title)
+            if is_grouped
+            else (title or name if filler else name or title)
+            for title, name, is_grouped in zip(spread, lower, grouped, strict=True)
+        ]
+    return titles
 
 
 def _is_scale(cells: list[str], profile: Profile) -> bool:
@@ -95,3 +155,31 @@ def _is_scale(cells: list[str], profile: Profile) -> bool:
         and min(abs(number - value) for value in column) > 3 * (max(column) - min(column))
         for number, column in zip(numbers, below, strict=True)
     )
+
+
+def column_names(header: Sequence[str] | None, width: int, given: Sequence[str] = ()) -> list[str]:
+    """The user's names, else the file's, else `column_3`. A second `age` becomes `age_2`."""
+    names = [_tidy(name) or f"column_{n}" for n, name in enumerate(header or [""] * width, 1)]
+    names = _distinct(names)
+    for position, name in enumerate(given[:width]):
+        names[position] = _tidy(name) or names[position]
+    return _distinct(names)
+
+
+def _tidy(name: str) -> str:
+    return " ".join(name.replace("\ufeff", "").strip().splitlines())
+
+
+def _distinct(names: list[str]) -> list[str]:
+    taken = set(names)
+    uses: dict[str, int] = {}
+    distinct = []
+    for name in names:
+        free = name
+        while name in uses and free in taken:
+            uses[name] += 1
+            free = f"{name}_{uses[name]}"
+        uses.setdefault(name, 1)
+        taken.add(free)
+        distinct.append(free)
+    return distinct

@@ -1,14 +1,22 @@
 """Where the table starts among a file's first rows, how wide it is, and whether it has a header."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 from ..data.options import Question, ReadOptions
 from ..errors import UserError
-from .header import GAPS, Profile, are_units, is_value, judge_header, recurs
+from .header import (
+    GAPS,
+    Profile,
+    Record,
+    count_further_rows,
+    is_value,
+    judge_header,
+    merge_names,
+    recurs,
+)
 from .numbers import is_number
-from .records import Record
 
 HEAD_ROWS = 300
 """How many rows the layout is judged from."""
@@ -51,8 +59,10 @@ class Layout:
     """The line from which the rows follow."""
     width: int
     question: Question | None = None
-    units: Record | None = None
-    """A second row of heading, under the names."""
+    heading: list[list[str]] = field(default_factory=list)
+    """The cells of each row of the header."""
+    further: list[Record] = field(default_factory=list)
+    """The header's rows after its first."""
 
 
 def find_layout(head: list[Record], options: ReadOptions, expected: Expected | None) -> Layout:
@@ -68,23 +78,46 @@ def find_layout(head: list[Record], options: ReadOptions, expected: Expected | N
         raise UserError("The file is empty. Load a file that holds a table.")
 
     blank = {line for line, cells in head if not any(map(str.strip, cells))}
-    start = 0 if skip is not None else _start(rows, blank)
+    start, height = (0, 1) if skip is not None else _with_group_titles(rows, _start(rows, blank))
     has_header, question = options.header, None
     if expected:
-        start, has_header = expected.find_start(rows, start)
-    first, below = rows[start], rows[start + 1 :]
-    profile = Profile(below, first.cells)
+        found, has_header = expected.find_start(rows, start + height - 1)
+        # The model's names may each be made of a group's title and a name under it.
+        whole = merge_names([row.cells for row in rows[start : start + 2]])
+        if expected.found_in(whole) > expected.found_in(rows[found].cells):
+            height, has_header = 2, True
+        else:
+            start, height = found, 1
+    elif options.header_rows:
+        height, has_header = options.header_rows, has_header is not False
     if has_header is None:
-        has_header, question = judge_header(first.cells, profile)
-
-    width = _usual_width(below or [first])
+        first = rows[start + height - 1].cells
+        has_header, question = judge_header(first, Profile(rows[start + height :], first))
     if not has_header:
-        return Layout(rows[:start], first.line - 1, None, first.line, width, question)
-    units = below[0] if len(below) > 3 and not expected and are_units(below) else None
-    above = (units or first).line
-    body = next((line for line, _ in head if line > above), head[-1].line + 1)
-    header = _align(first.cells, below, width, options.separator in (" ", "\t"))
-    return Layout(rows[:start], first.line - 1, header, body, len(header), question, units)
+        line, width = rows[start].line, _usual_width(rows[start + 1 :] or rows[start:])
+        return Layout(rows[:start], line - 1, None, line, width, question)
+
+    if expected or not options.header_rows:
+        height += count_further_rows(rows[start + height :])
+    heading, below = rows[start : start + height], rows[start + height :]
+    cells = [row.cells for row in heading]
+    names = merge_names(cells)
+    if expected:
+        names = max(names, cells[0], key=expected.found_in)
+    body = next((line for line, _ in head if line > heading[-1].line), head[-1].line + 1)
+    header = _align(names, below, _usual_width(below or heading), options.separator in (" ", "\t"))
+    skip_rows = heading[0].line - 1
+    return Layout(rows[:start], skip_rows, header, body, len(header), question, cells, heading[1:])
+
+
+def _with_group_titles(rows: list[Record], start: int) -> tuple[int, int]:
+    """Where the header starts, and its rows so far. Names that repeat need the titles above."""
+    names = rows[start].cells[: _extent(rows[start].cells)]
+    if start and (len(set(names)) < len(names) or not all(names[1:])):
+        line, titles = rows[start - 1]
+        if line == rows[start].line - 1 and any(titles[1:]) and not any(map(is_value, names)):
+            return start - 1, 2
+    return start, 1
 
 
 def _usual_width(rows: list[Record]) -> int:

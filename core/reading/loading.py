@@ -1,33 +1,35 @@
 """From a source of any format to a grid of cells."""
 
-import csv
 import lzma
 import zipfile
 import zlib
+from pathlib import Path
 
 import pyarrow as pa
 
-from ..data.options import ReadOptions
+from ..data.options import FORMATS, ReadOptions
 from ..data.source import Source
+from ..data.stored import narrowed
 from ..errors import UserError
 from .delimited import read_delimited
 from .grid import Grid
 from .layout import Expected
 from .margins import trim_columns, trim_rows
-from .size import check_shape
-from .typed import from_frame, read_parquet
-from .unpacking import unpack
+from .stored import frame_grid, read_stored
+from .unpacking import check_shape, unpack
 from .workbook import read_workbook
 
 _DAMAGE = (
-    *(OSError, EOFError, NotImplementedError, csv.Error, ValueError, pa.ArrowException),
+    *(OSError, EOFError, NotImplementedError, ValueError, pa.ArrowException),
     *(zipfile.BadZipFile, zlib.error, lzma.LZMAError),
 )
 
 
 def load_grid(source: Source, options: ReadOptions, expected: Expected | None = None) -> Grid:
     if callable(source.content):
-        return from_frame(source.content(), options)
+        grid = frame_grid(source.content())
+        grid.assumed = options
+        return grid
     try:
         grid = _load(source, options, expected)
     except UserError:
@@ -38,25 +40,42 @@ def load_grid(source: Source, options: ReadOptions, expected: Expected | None = 
         raise UserError(
             "The file is damaged, cut short, or not a table. Save it again, as CSV if you can."
         ) from error
-    if grid.header is not None or not expected:
-        trim_columns(grid)
-    if not expected:
-        trim_rows(grid)
+    if grid.format in ("text", "spreadsheet"):  # Only these are laid out by hand.
+        if grid.header is not None or not expected:
+            trim_columns(grid)
+        if not expected:
+            trim_rows(grid, options)
+    grid.columns = list(map(narrowed, grid.columns))
     if len(grid) == 0:
-        raise UserError("The file has a header and no rows. Load a file with rows under it.")
+        part = {"spreadsheet": "sheet", "sqlite": "table"}.get(grid.format)
+        what = f"{part} {grid.assumed.sheet}" if part else FORMATS[grid.format]
+        advice = f"Choose another {part}" if part and grid.sheets[1:] else "Load one that has rows"
+        raise UserError(f"The {what} has a header and no rows. {advice}.")
     check_shape(len(grid), len(grid.columns))
     return grid
 
 
 def _load(source: Source, options: ReadOptions, expected: Expected | None) -> Grid:
+    if source.is_project:
+        raise UserError(
+            f"{source.name} is a saved Treelens project, not a table. Give the table here. "
+            "The dashboard opens a project, and so do the commands predict and export."
+        )
     with unpack(source, options.sheet) as file:
         inner = options.replace(sheet=None) if file.members else options
-        if file.format == "parquet":
-            grid = read_parquet(file.stream, inner)
+        if file.format == "text":
+            grid = read_delimited(file.stream, inner, expected)
         elif file.format == "spreadsheet":
             grid = read_workbook(file.stream, inner, expected)
         else:
-            grid = read_delimited(file.stream, inner, expected)
+            grid = read_stored(file.format, file.stream, inner, expected)
     if file.members:
         grid.sheets, grid.assumed = file.members, grid.assumed.replace(sheet=options.sheet)
+    if grid.format == "sqlite" and isinstance(source.content, Path):
+        log = source.content.with_name(f"{source.content.name}-wal")
+        if log.exists() and log.stat().st_size:
+            raise UserError(
+                f"The latest changes to {source.name} are still in {log.name}. "
+                "Close the program that is using the database, and load it again."
+            )
     return grid

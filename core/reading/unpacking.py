@@ -1,8 +1,12 @@
-"""Telling a file's format from its first bytes, whatever its name, and unpacking it."""
+"""Telling a file's format from its first bytes, whatever its name, and unpacking it.
+
+A table that is past the limits is refused here, before the work of reading it.
+"""
 
 import bz2
 import gzip
 import lzma
+import re
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -13,13 +17,13 @@ from typing import IO, Any
 from ..data.options import AmbiguousFileError, Format, Question
 from ..data.source import Source
 from ..errors import UserError
+from ..runtime.limits import MB, limits
 from ..runtime.threads import checkpoint
-from .size import check_unpacked
 
 BLOCK = 1 << 21
 NOT_A_TABLE = (
-    "The file is binary, or of a format that holds no table. "
-    "Load CSV or other delimited text, xlsx, xls, ods or Parquet."
+    "The file is binary, or of a format that holds no table. Load CSV or other delimited text, "
+    "a workbook, Parquet, JSON Lines, ARFF, SQLite, or a file of SPSS, Stata or SAS."
 )
 
 _COMPRESSORS: dict[bytes, Callable[..., Any]] = {
@@ -27,7 +31,24 @@ _COMPRESSORS: dict[bytes, Callable[..., Any]] = {
     b"BZh": bz2.open,
     b"\xfd7zXZ": lzma.open,
 }
-_TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".data", ".dat", ".xlsx", ".xls", ".ods", ".parquet"}
+_TABLE_SUFFIXES = {
+    *(".csv", ".tsv", ".tab", ".data", ".dat", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"),
+    *(".parquet", ".feather", ".arrow", ".sav", ".zsav", ".dta", ".sas7bdat", ".xpt", ".arff"),
+    *(".jsonl", ".ndjson", ".sqlite", ".db"),
+}
+_BOM = rb"(?:\xef\xbb\xbf)?"
+_SIGNATURES: dict[Format, bytes] = {
+    "spreadsheet": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
+    "parquet": rb"PAR1\x15",
+    "arrow": rb"ARROW1\0\0",
+    "spss": rb"\$FL[23]",
+    "stata": rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01",
+    "sas": rb"\0{12}\xc2\xea\x81\x60",
+    "xport": rb"HEADER RECORD\*{7}LIB",
+    "sqlite": rb"SQLite format 3\0",
+    "arff": _BOM + rb"(?:\s++|%[^\r\n]*+)*+@(?i:relation)\s",
+    "json": _BOM + rb'\s*+(?:\[\s*+)?\{\s*+"(?:[^"\\]|\\.)*+"\s*+:',
+}
 
 
 @dataclass(frozen=True)
@@ -73,7 +94,7 @@ def open_zip(stream: IO[bytes]) -> zipfile.ZipFile:
 
 def _head(stream: IO[bytes]) -> bytes:
     stream.seek(0)
-    head = stream.read(8)
+    head = stream.read(1 << 16)
     stream.seek(0)
     return head
 
@@ -82,9 +103,8 @@ def _identify(stream: IO[bytes], members: tuple[str, ...] = ()) -> Unpacked:
     head = _head(stream)
     if head.startswith((b"%PDF", b"\x89PNG", b"\xff\xd8\xff", b"GIF8", *_COMPRESSORS)):
         raise UserError(NOT_A_TABLE)
-    if head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        return Unpacked(stream, "spreadsheet", members)
-    return Unpacked(stream, "parquet" if head.startswith(b"PAR1\x15") else "text", members)
+    found = (format for format, signature in _SIGNATURES.items() if re.match(signature, head))
+    return Unpacked(stream, next(found, "text"), members)
 
 
 def _is_workbook(archive: zipfile.ZipFile) -> bool:
@@ -111,3 +131,27 @@ def _choose(archive: zipfile.ZipFile, members: tuple[str, ...], member: str | No
         return members[0]
     text = "The archive holds several files. Which one is the table?"
     raise AmbiguousFileError(Question(text, "sheet", {name: name for name in members}))
+
+
+def check_unpacked(size: int) -> None:
+    if size > (most := limits().unpacked_bytes):
+        raise UserError(
+            f"The file unpacks to more than the limit of {most // MB:,} MB. "
+            "Load fewer rows or columns."
+        )
+
+
+def check_shape(rows: int, columns: int = 1) -> None:
+    most = limits()
+    if rows > most.rows:
+        raise UserError(f"The table is over the limit of {most.rows:,} rows. Load fewer rows.")
+    if columns > most.columns:
+        raise UserError(
+            f"The table has {columns:,} columns, and the limit is {most.columns:,}. "
+            "Load fewer columns."
+        )
+    if rows * columns > most.cells:
+        raise UserError(
+            f"The table has {rows:,} rows of {columns:,} columns, and the limit is "
+            f"{most.cells:,} cells. Load fewer rows or columns."
+        )

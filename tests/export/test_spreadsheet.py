@@ -8,14 +8,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.export import spreadsheet
-from core.export.spreadsheet import to_csv
+from core.export.spreadsheet import csv_blocks, to_csv
 
 FORMULAS = ["=1+1", "+A1", "-2+3", "@SUM(A1)", " =1", "\t1", "\r1", "-inf", "＝1", "-E1", "+x,y"]
 HARMLESS = ["-5", "+3.5", "-1e-3", "-1,234.5", "-5,3", "-$4", "-5%", "-", "a=b", " x", "", "é"]
 
 
 def read(data):
-    return list(csv.reader(io.StringIO(data.decode(), newline="")))
+    return list(csv.reader(io.StringIO(data.decode("utf-8-sig"), newline="")))
 
 
 @pytest.mark.parametrize("dtype", ["str", "category", object])
@@ -36,17 +36,28 @@ def test_each_kind_of_column():
             7: ["a;=b", None, 'say "hi"'],
         }
     )
-    assert to_csv(frame).decode().splitlines() == [
-        "n,x,flag,day,code,7",
-        '-5,-0.1,True,2024-03-01,-1.5,"a;=b"',
-        "2,,False,,,",
-        '3,\'-inf,True,2024-03-02,2,"say ""hi"""',
+    assert read(to_csv(frame)) == [
+        ["n", "x", "flag", "day", "code", "7"],
+        ["-5", "-0.1", "True", "2024-03-01", "-1.5", "a;=b"],
+        ["2", "", "False", "", "", ""],
+        ["3", "'-inf", "True", "2024-03-02", "2", 'say "hi"'],
     ]
 
 
-def test_no_rows_and_repeated_names():
-    assert to_csv(pd.DataFrame(columns=["a", "a"])) == b"a,a\n"
-    assert to_csv(pd.DataFrame([[1, None]], columns=["a", "a"])) == b"a,a\n1,\n"
+def test_a_semicolon_cannot_start_a_cell_where_it_is_the_list_separator():
+    frame = pd.DataFrame({"n": [1], "note": pd.Categorical(["a;=b"])})
+    assert b"".join(csv_blocks(frame)) == b'n,note\n1,"a;=b"\n'
+
+
+def test_a_download_has_a_byte_order_mark_and_a_stream_has_none():
+    frame = pd.DataFrame([["é", None]], columns=["a", "a"])
+    assert b"".join(csv_blocks(frame)) == "a,a\né,\n".encode()
+    assert to_csv(frame) == "a,a\né,\n".encode("utf-8-sig")
+    assert read(to_csv(frame[:0])) == [["a", "a"]]
+
+
+def test_a_lone_gap_keeps_its_row():
+    assert read(to_csv(pd.DataFrame({"x": [1.5, None]}))) == [["x"], ["1.5"], [""]]
 
 
 @settings(derandomize=True, max_examples=60, deadline=None)

@@ -145,7 +145,7 @@ def test_parquet_types(read, values):
         (FRAME[:0].to_parquet(), "header and no rows"),
         (bytes(range(256)) * 4, "binary"),
         (b"%PDF-1.7\n", "binary"),
-        (b'[{"a": 1}]', "JSON"),
+        (b"<?xml version='1.0'?><a/>", "XML"),
     ],
     ids=range(8),
 )
@@ -191,5 +191,5 @@ def test_a_stray_cell_in_the_far_corner_does_not_end_the_process(read):
 
 
 def test_a_wrong_choice_of_encoding_is_named_as_the_cause(read):
-    with pytest.raises(UserError, match=r"not utf-16\. Choose UTF-8"):
+    with pytest.raises(UserError, match=r"not all utf-16\. Choose UTF-8"):
         read("size,kind\n1,a\n2,b\n", encoding="utf-16")

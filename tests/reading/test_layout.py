@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from core.data.options import AmbiguousFileError
 from core.errors import UserError
-from core.reading import blocks
+from core.reading import delimited
 
 PLAIN = "weight,city,late\n1.5,Zürich,yes\n20.25,Lyon,no\n,Lyon,yes\n3,Zürich,no\n4.5,Lyon,no\n"
 TABLE = {
@@ -60,9 +60,10 @@ def test_what_was_assumed_reads_the_same_when_it_is_set(read, values):
     assumed = table.assumed.model_dump(exclude_defaults=True)
     assert assumed == {
         "encoding": "cp1252", "separator": ";", "decimal": ",", "header": True, "skip_rows": 2,
+        "header_rows": 1,
     }  # fmt: skip
     assert table.preview[:3] == ("Deliveries", "", "weight;city;late")
-    assert "line 1, starting “Deliveries”" in table.notes[0]
+    assert "line 1, starting “Deliveries”" in table.notes[1]
     assert values(read(content, **assumed).frame) == TABLE
 
 
@@ -130,7 +131,8 @@ def test_a_quote_may_not_swallow_rows(read):
 
 @pytest.mark.parametrize("ending", ["\n", "\r\n"])
 def test_troubles_in_late_blocks_keep_their_lines(read, values, monkeypatch, ending):
-    monkeypatch.setattr(blocks, "PIECE_BYTES", 500)
+    monkeypatch.setattr(delimited, "BLOCK", 500)
+    monkeypatch.setattr("core.reading.rows.BLOCK", 500)
     lines = ["x,code,note", *(f"{n}.5,{n + 10},a" for n in range(1000))]
     lines[400] = '399.5,409,"two\nlines"'
     lines[500] = "NA,00509,a"
@@ -146,19 +148,45 @@ def test_troubles_in_late_blocks_keep_their_lines(read, values, monkeypatch, end
     assert any("cells on line 802" in note for note in table.notes)
 
 
-def test_an_unknown_encoding_is_asked_for(read, values):
-    content = "色泽,好瓜\n青绿,是\n乌黑,否\n浅白,是\n".encode("gbk")
+@pytest.mark.parametrize(
+    ("encoding", "cells"),
+    [
+        ("gbk", ["北京", "上海", "是", "否", "中国"]),
+        ("cp1251", ["Москва", "Киев", "Минск"]),
+        ("cp932", ["東京", "はい", "いいえ"]),
+        *(("cp1252", [word]) for word in ("£5 note", "°C", "µg/m³", "Málaga", "naïve", "18–24")),
+    ],
+)
+def test_an_older_encoding_is_found_and_named(read, values, encoding, cells):
+    table = read("".join(f"{cell},1\n" for cell in ["x", *cells]).encode(encoding), header=True)
+    assert values(table.frame)["x"] == cells
+    assert "not Unicode" in table.notes[0]
+
+
+@given(st.text(st.characters(min_codepoint=128, codec="utf-8"), min_size=1, max_size=3))
+def test_valid_utf8_is_utf8(read, sign):
+    assert read(f"band,n\n{sign}65,1\nb,2\n".encode()).assumed.encoding == "utf-8"
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-16"])
+def test_utf16_needs_no_mark_and_no_latin_letters(read, values, encoding):
+    assert values(read(PLAIN.encode(encoding)).frame) == TABLE
+    chinese = "色泽色泽色泽色泽,好瓜好瓜好瓜好瓜\n" + "青绿青绿青绿青绿,是是是是是是是是\n" * 3
+    assert read(chinese.encode("utf-16")).frame.shape[1] == 2
+
+
+def test_too_little_text_to_tell_is_asked_about(read):
     with pytest.raises(AmbiguousFileError) as raised:
-        read(content)
-    encoding = raised.value.question.choices["Simplified Chinese (GBK, GB18030): 色泽"]
-    assert values(read(content, encoding=encoding).frame)["好瓜"] == ["是", "否", "是"]
-    with pytest.raises(AmbiguousFileError, match="not all utf-8"):
+        read("x,n\n青绿,1\n乌黑,2\n浅白,3\n".encode("gbk"))
+    assert raised.value.question.choices["Simplified Chinese (GBK, GB18030): 青绿"] == "gb18030"
+
+
+def test_the_encoding_can_be_overruled_and_a_wrong_one_offers_others(read, values):
+    content = "city,n\nPlzeň,3\nBrno,4\n".encode("cp1250")
+    assert values(read(content, encoding="cp1250").frame)["city"] == ["Plzeň", "Brno"]
+    with pytest.raises(AmbiguousFileError, match="not all utf-8") as raised:
         read(content, encoding="utf-8")
-
-
-def test_a_western_guess_is_open_to_question(read):
-    (question,) = read("city,n\nPlzeň,3\nBrno,4\n".encode("cp1250")).questions
-    assert question.choices["Central European (Windows-1250): Plzeň"] == "cp1250"
+    assert raised.value.question.choices["Central European (Windows-1250): Plzeň"] == "cp1250"
 
 
 def test_an_accent_far_down_the_file_decides_the_encoding(read):

@@ -3,7 +3,6 @@
 import pandas as pd
 import pytest
 
-from core.data.options import ReadOptions
 from core.data.source import Source
 from core.reading.reader import read_table
 
@@ -25,6 +24,10 @@ FILES = {
     "azodyn.csv": (188, 20, 0, 19, set()),
     "agaricus-lepiota.data": (8124, 23, 2480, 0, {"column_17"}),
     "auto-mpg.data": (398, 9, 6, 8, {"column_9"}),
+    "StarWars.csv": (1186, 38, 13454, 7, {"RespondentID"}),
+    "zoo.tab": (101, 18, 0, 16, {"name"}),
+    "weather.nominal.arff": (7, 5, 0, 0, set()),  # This copy has only the first 7 of the 14.
+    "hmeq.sas7bdat": (5960, 13, 5271, 11, set()),
 }
 
 
@@ -42,7 +45,6 @@ def test_day_first_dates_in_a_windows_file(shared_data):
     assert list(frame["Date"].unique()) == list(pd.date_range("2017-12-01", "2018-11-30"))
 
 
-def test_a_chinese_file_is_read_once_its_encoding_is_given(shared_data):
-    source = Source.from_path(shared_data / "watermelon3_gbk.csv")
-    frame = read_table(source, ReadOptions(encoding="gbk")).frame
+def test_a_chinese_file(shared_data):
+    frame = read_table(Source.from_path(shared_data / "watermelon3_gbk.csv")).frame
     assert (frame.shape, frame.columns[-1]) == ((17, 9), "好瓜")

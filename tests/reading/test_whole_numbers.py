@@ -18,8 +18,7 @@ from core.reading.reader import read_table
         ("9007199254740993", "category", "9007199254740993"),
     ],
 )
-def test_a_late_cell_decides_the_kind(monkeypatch, first, late, kind, value):
-    monkeypatch.setattr("core.reading.blocks.PIECE_BYTES", 1_000)
+def test_a_late_cell_decides_the_kind(first, late, kind, value):
     cells = [str(n % 3 + 1) for n in range(30_000)] + [late, late.replace("93", "92")]
     rows = [f"{cell},a" if first else f"a,{cell}" for cell in cells]
     text = "\n".join(["code,other" if first else "other,code", *rows])

@@ -1,0 +1,289 @@
+"""Each stored format, parsed by its library. This file is also a program of its own.
+
+A small file can make a library ask for more memory than there is, crash or never finish: a stray
+cell in a sheet's far corner, one long label used in every row, a view that recurs for ever. That
+must not happen to the server, so `stored` runs this file with a cap on its memory. The file comes
+on standard input, and the result goes to standard output, so nothing is written to disk.
+
+It imports nothing from the package, and each library only when it is needed, to start quickly.
+"""
+
+import io
+import json
+import pickle
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, suppress
+from importlib import import_module
+from itertools import islice
+from pathlib import Path
+from typing import IO, Any
+
+Parsed = dict[str, Any]
+
+
+class RefusedError(Exception):
+    """Its arguments are the reason, as a word, and any figures that go with it."""
+
+
+class Budget:
+    """The limits, held against a table while it is being read."""
+
+    def __init__(self, rows: int, columns: int, cells: int, size: int) -> None:
+        self.rows, self.columns, self.cells, self.size = rows, columns, cells, size
+        self.spent = 0
+
+    def shape(self, rows: int, columns: int) -> None:
+        if rows > self.rows or columns > self.columns or rows * columns > self.cells:
+            raise RefusedError("shape", rows, columns)
+
+    def spend(self, size: int) -> None:
+        self.spent += size
+        if self.spent > self.size:
+            raise RefusedError("size", self.spent)
+
+    def text(self, cells: Iterable[Any]) -> None:
+        self.spend(sum(len(cell) for cell in cells if type(cell) in (str, bytes)))
+
+    def columns_of(self, rows: Iterator[Sequence[Any]], width: int) -> list[list[Any]]:
+        columns: list[list[Any]] = [[] for _ in range(width)]
+        while batch := list(islice(rows, 200)):
+            self.shape(len(columns[0]) + len(batch), width)
+            for column, cells in zip(columns, zip(*batch, strict=True), strict=True):
+                self.text(cells)
+                column += cells
+        return columns
+
+
+def workbook(file: IO[bytes], budget: Budget, chosen: str | None) -> Parsed:
+    """Every sheet's name, with the cells of the chosen one, or else of all that are visible."""
+    import python_calamine as calamine
+
+    try:
+        book = calamine.CalamineWorkbook.from_filelike(file)
+    except calamine.PasswordError:
+        raise RefusedError("password") from None
+    sheets = []
+    for facts in book.sheets_metadata:
+        if facts.typ != calamine.SheetTypeEnum.WorkSheet:
+            continue
+        sheets.append(found := Parsed(name=facts.name))
+        visible = facts.visible == calamine.SheetVisibleEnum.Visible
+        if facts.name == chosen or (not chosen and visible):
+            try:
+                sheet = book.get_sheet_by_name(facts.name, load_merged_cells=True)
+                found["merged"] = sheet.merged_cell_ranges
+            except calamine.MergedCellsNotSupported:
+                sheet = book.get_sheet_by_name(facts.name, load_merged_cells=False)
+                found["merged"] = []
+            too_large = (sheet.height - 1) * sheet.width > budget.cells
+            rows = sheet.to_python(nrows=50 if too_large else None, empty_as_none=True)
+            budget.text(cell for row in rows for cell in row)
+            found |= {"rows": rows, "corner": sheet.start or (0, 0), "height": sheet.height}
+    return {"sheets": sheets}
+
+
+def parquet(file: IO[bytes], budget: Budget, _: str | None) -> Parsed:
+    from pyarrow.parquet import ParquetFile
+
+    # In nanoseconds, the old 96-bit timestamps would wrap round after the year 2262.
+    reader = ParquetFile(file, pre_buffer=False, coerce_int96_timestamp_unit="us")
+    width = len(reader.schema_arrow)
+    budget.shape(reader.metadata.num_rows, width)
+    step = max(256, min(budget.rows // 400, 1_000_000 // max(1, width)))
+    return _gather(reader.iter_batches(step, use_threads=False), reader.schema_arrow, budget)
+
+
+def arrow(file: IO[bytes], budget: Budget, _: str | None) -> Parsed:
+    import pyarrow as pa
+
+    reader = pa.ipc.open_file(file, options=pa.ipc.IpcReadOptions(use_threads=False))
+    return _gather(map(reader.get_batch, range(reader.num_record_batches)), reader.schema, budget)
+
+
+def _gather(batches: Iterable[Any], schema: Any, budget: Budget) -> Parsed:
+    """A label of a dictionary counts once for each row that has it."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    kept, rows = [], 0
+    for batch in batches:
+        budget.shape(rows := rows + len(batch), len(schema))
+        batch.validate(full=True)
+        for column in batch.columns:
+            kind = getattr(column.type, "value_type", None)
+            if pa.types.is_dictionary(column.type) and kind in (pa.string(), pa.large_string()):
+                lengths = pc.binary_length(column.dictionary).take(column.indices)
+                budget.spend(pc.sum(lengths, min_count=0).as_py())
+            else:
+                budget.spend(column.nbytes)
+        kept.append(batch)
+    return {"table": pa.Table.from_batches(kept, schema)}
+
+
+def _statistical(function: str) -> Callable[[IO[bytes], Budget, str | None], Parsed]:
+    def parse(file: IO[bytes], budget: Budget, _: str | None) -> Parsed:
+        import pyreadstat
+
+        read = getattr(pyreadstat, function)
+        about = read(file, metadataonly=True, output_format="dict")[1]
+        budget.shape(about.number_rows or 0, about.number_columns)
+        file.seek(0)
+        data, about = read(file, output_format="dict")  # Declared missing values come as gaps.
+        columns = [
+            [None if cell != cell else cell for cell in data.pop(name)]
+            for name in about.column_names
+        ]
+        for column in columns:
+            budget.shape(len(column), len(columns))
+            budget.text(column)
+        return {
+            "names": about.column_names,
+            "columns": columns,
+            "labels": about.variable_value_labels,
+            "ordered": [n for n, scale in about.variable_measure.items() if scale == "ordinal"],
+        }
+
+    return parse
+
+
+def arff(file: IO[bytes], budget: Budget, _: str | None) -> Parsed:
+    import arff as liac
+
+    # The library knows no dates, so they are passed on as they are written. It would also cut
+    # the fraction off a value that is declared to be an integer, which Weka does not.
+    declared = re.compile(
+        r"""\s*+@attribute\s++(?:'[^']*+'|"[^"]*+"|\S++)\s++(date|integer)\b""", re.IGNORECASE
+    )
+    types = {"date": "string", "integer": "numeric"}
+    number = 0
+
+    def lines() -> Iterator[str]:
+        nonlocal number
+        for line in io.TextIOWrapper(file, "utf-8"):
+            number += 1
+            if found := declared.match(line):
+                line = line[: found.start(1)] + types[found[1].lower()]
+            yield line.replace("\t", " ")
+
+    try:
+        parsed = liac.load(lines(), return_type=liac.DENSE_GEN)
+        names = [name for name, _ in parsed["attributes"]]
+        columns = budget.columns_of(parsed["data"], len(names))
+    except (liac.ArffException, ValueError):
+        raise RefusedError("line", number) from None
+    labels = {
+        name: dict(zip(levels, levels, strict=True))
+        for name, levels in parsed["attributes"]
+        if isinstance(levels, list)
+    }
+    return {"names": names, "columns": columns, "labels": labels}
+
+
+def records(file: IO[bytes], budget: Budget, _: str | None) -> Parsed:
+    """JSON objects, one after another or in one array. Nested fields become `outer.inner`."""
+    text, decoder, gap = file.read().decode(), json.JSONDecoder(), re.compile(r"[\s,\[\]]*")
+    columns: dict[str, list[Any]] = {}
+    rows = end = 0
+
+    def add(record: dict[str, Any], prefix: str) -> None:
+        for key, value in record.items():
+            if isinstance(value, dict):
+                add(value, f"{prefix}{key}.")
+                continue
+            column = columns.setdefault(prefix + key, [])
+            budget.shape(rows + 1, len(columns))
+            cell = json.dumps(value, ensure_ascii=False) if isinstance(value, list) else value
+            column[rows:] = [None] * (rows - len(column)) + [cell]
+
+    while (start := gap.match(text, end).end()) < len(text):  # type: ignore[union-attr]
+        try:
+            record, end = decoder.raw_decode(text, start)
+        except json.JSONDecodeError as error:
+            raise RefusedError("line", error.lineno) from None
+        if not isinstance(record, dict):
+            raise RefusedError("line", text.count("\n", 0, start) + 1)
+        add(record, "")
+        rows += 1
+    if rows == 1 and not text.lstrip().startswith("[") and re.search(r":\s*+[\[{]", text):
+        raise RefusedError("document")
+    # A nested field that is null in some rows is no column of its own.
+    outer = {name.rpartition(".")[0] for name in columns}
+    names = [n for n, cells in columns.items() if n not in outer or set(cells) != {None}]
+    padded = [columns[name] + [None] * (rows - len(columns[name])) for name in names]
+    return {"names": names, "columns": padded}
+
+
+def sqlite(file: IO[bytes], budget: Budget, chosen: str | None) -> Parsed:
+    """The names of the tables and views, with the cells of the chosen one or of the largest."""
+    import sqlite3
+
+    def quoted(name: str) -> str:
+        return '"' + name.replace('"', '""') + '"'
+
+    def size(name: str) -> int:
+        rows = database.execute(f"SELECT count(*) FROM {quoted(name)}").fetchone()[0]
+        return rows * len(database.execute(f"SELECT * FROM {quoted(name)} LIMIT 0").description)
+
+    image = bytearray(file.read())
+    image[18:20] = b"\1\1"  # In memory, a database cannot have a write-ahead log.
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.deserialize(image)
+        database.executescript("PRAGMA trusted_schema = OFF; PRAGMA temp_store = MEMORY")
+        listed = database.execute(
+            "SELECT name, rootpage FROM sqlite_master "
+            "WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*'"
+        ).fetchall()
+        tables = [name for name, _ in listed]
+        chosen = chosen or max((name for name, stored in listed if stored), key=size, default=None)
+        if chosen is None or chosen not in tables:
+            return {"tables": tables}
+        rows = database.execute(f"SELECT * FROM {quoted(chosen)}")
+        names = [column[0] for column in rows.description]
+        columns = budget.columns_of(rows, len(names))
+    return {"tables": tables, "chosen": chosen, "names": names, "columns": columns}
+
+
+PARSERS = {
+    "spreadsheet": ("python_calamine", workbook),
+    "parquet": ("pyarrow.parquet", parquet),
+    "arrow": ("pyarrow.compute", arrow),
+    "spss": ("pyreadstat", _statistical("read_sav")),
+    "stata": ("pyreadstat", _statistical("read_dta")),
+    "sas": ("pyreadstat", _statistical("read_sas7bdat")),
+    "xport": ("pyreadstat", _statistical("read_xport")),
+    "arff": ("arff", arff),
+    "json": ("json", records),
+    "sqlite": ("sqlite3", sqlite),
+}
+"""Each format's library, and the function that calls it."""
+
+
+def parse(format: str, file: IO[bytes], chosen: str | None, limits: list[int]) -> Parsed:
+    try:
+        return PARSERS[format][1](file, Budget(*limits), chosen)
+    except RefusedError as refusal:
+        return {"refused": refusal.args}
+
+
+def _cap_memory(more: int) -> None:
+    """To what the process has now and so much more. Only Linux has such a limit."""
+    with suppress(ImportError, ValueError, OSError):
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        most = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize() + more
+        resource.setrlimit(resource.RLIMIT_AS, (most, most))
+
+
+def main(format: str, chosen: str | None, limits: list[int], memory: int) -> None:
+    import_module(PARSERS[format][0])
+    _cap_memory(memory)
+    pickler = pickle.Pickler(sys.stdout.buffer, protocol=5)
+    pickler.fast = True  # Remembering every cell would double the memory.
+    pickler.dump(parse(format, io.BytesIO(sys.stdin.buffer.read()), chosen, limits))
+
+
+if __name__ == "__main__":
+    main(*json.loads(sys.argv[1]))
