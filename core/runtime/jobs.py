@@ -6,13 +6,15 @@ few turns to pass a `checkpoint`, and goes to the back of the line after each fu
 
 import time
 from collections import deque
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from concurrent.futures import Future
+from contextlib import contextmanager
+from contextvars import ContextVar
 from threading import Condition, Lock, Thread
 from typing import Generic, TypeVar
 
 from ..errors import OverLimit
-from .limits import is_public, limits
+from .limits import MB, is_public, limits
 from .threads import CORES, observer, on_idle
 
 T = TypeVar("T")
@@ -52,6 +54,48 @@ class Turns:
 
 # A public server keeps a core for the pages themselves.
 _TURNS = Turns(max(1, CORES - 1) if is_public() else max(2, CORES))
+
+
+class _Room:
+    """The working memory that running steps have reserved."""
+
+    taken = 0
+    changed = Condition()
+
+
+_reserved: ContextVar[bool] = ContextVar("reserved", default=False)
+
+
+@contextmanager
+def reserving(n_bytes: float) -> Iterator[None]:
+    """Run a step that needs about this much memory, once the server has it to spare.
+
+    A step within another is taken to be part of that one's estimate.
+    """
+    room = limits().working_bytes
+    if room is None or _reserved.get():
+        yield
+        return
+    if (needed := int(n_bytes)) > room:
+        raise OverLimit(
+            f"This needs about {needed // MB:,} MB of memory, and this server allows "
+            f"{room // MB:,}. Use fewer rows or columns, or run Treelens on your own machine."
+        )
+    while True:
+        with _Room.changed:
+            if _Room.changed.wait_for(lambda: _Room.taken + needed <= room, 0.05):
+                _Room.taken += needed
+                break
+        if idle := on_idle.get():
+            idle()
+    token = _reserved.set(True)
+    try:
+        yield
+    finally:
+        _reserved.reset(token)
+        with _Room.changed:
+            _Room.taken -= needed
+            _Room.changed.notify_all()
 
 
 class Job(Generic[T]):

@@ -25,6 +25,8 @@ class Limits:
     """Room for all of one visitor's results. A tree and those of its folds may take half."""
     server_bytes: int | None
     """Room for all visitors' results together."""
+    working_bytes: int | None
+    """Room for the large steps that are being computed at one time."""
     visitors: int | None
     away_seconds: float
     """How long a visitor's data waits for a lost connection to come back."""
@@ -42,6 +44,7 @@ LOCAL = Limits(
     cache_bytes=1_000 * MB,
     visitor_bytes=None,
     server_bytes=None,
+    working_bytes=None,
     visitors=None,
     away_seconds=300,
 )
@@ -57,6 +60,7 @@ PUBLIC = Limits(
     cache_bytes=100 * MB,
     visitor_bytes=400 * MB,
     server_bytes=1_000 * MB,
+    working_bytes=1_000 * MB,
     visitors=50,
     away_seconds=60,
 )

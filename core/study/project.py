@@ -4,10 +4,11 @@ docs/project-file.md describes the format. A field that a later release adds nee
 keeps the meaning of older files.
 """
 
+import hashlib
 import json
 import re
 from functools import cached_property
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import Any, Final, Literal, Self
 
 from pydantic import ValidationError, model_validator
@@ -36,6 +37,13 @@ class SavedData(Frozen):
     @staticmethod
     def of(source: Source) -> "SavedData":
         return SavedData(name=source.name, digest=source.digest, example=source.example)
+
+    def names(self, path: Path) -> bool:
+        """Whether a file is this table, by its name or else its content."""
+        if path.name == self.name:
+            return True
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest() == self.digest
 
     @property
     def stem(self) -> str:

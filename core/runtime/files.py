@@ -1,0 +1,54 @@
+"""Writing a file so that a failure leaves the old one as it was."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterable
+from pathlib import Path
+
+from ..errors import UserError
+
+
+def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:
+    """Refuse, before any work is done, a path that cannot or must not be written."""
+    if path.exists() and any(given.exists() and path.samefile(given) for given in inputs):
+        raise UserError(f"{path} is also being read, and would be lost. Choose another name.")
+    if path.is_dir():
+        raise UserError(f"{path} is a folder. Give the name of a file.")
+    if _is_device(path):
+        return
+    folder = path.resolve().parent
+    if not folder.is_dir():
+        raise UserError(f"Cannot write {path}: there is no such folder. Check the path.")
+    if not os.access(folder, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
+        raise UserError(f"Cannot write {path}: permission is denied. Choose another place.")
+
+
+def write_whole(path: Path, content: bytes, *, private: bool = False) -> None:
+    """Write beside the file, then take its place. A `private` one is for its owner alone."""
+    try:
+        if _is_device(path):
+            path.write_bytes(content)
+        else:
+            _replace(path.resolve(), content, 0o600 if private else 0o666)
+    except OSError as error:
+        raise UserError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def _replace(path: Path, content: bytes, mode: int) -> None:
+    draft = path.with_name(f".{secrets.token_hex(8)}.part")
+    try:
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            if path.exists():
+                shutil.copymode(path, draft)
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _is_device(path: Path) -> bool:
+    """Such as a pipe or the terminal, which holds nothing to lose."""
+    return path.exists() and not path.is_file()
