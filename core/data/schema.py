@@ -15,6 +15,7 @@ from pydantic import Field, FiniteFloat
 
 from ..errors import UserError
 from ..types import Floats, Frozen
+from ..wording import exact
 
 Kind = Literal["number", "category", "date", "time", "duration", "text"]
 Task = Literal["classification", "regression"]
@@ -78,6 +79,10 @@ class Column(Frozen):
     """The decimal mark of a number column in the file."""
     unit: str = ""
     """What a number column counts in, such as `kg`, `%` or `€`."""
+    whole: bool = False
+    """Whether every value of a number column is a whole number."""
+    least: float | None = None
+    """0 or 1, where whole numbers start from there, as counts and ratings do."""
     written: Written | None = None
     """None where that was not recorded, so that any common spelling must be expected."""
     sizes: tuple[Size, Size, Size] | None = None
@@ -137,7 +142,7 @@ class Column(Frozen):
         if not self.continuous:
             return "unseen" if value == UNSEEN else self.levels[int(value)]
         if self.kind == "number" or np.isinf(value):
-            return self.with_unit(repr(float(value) + 0.0).removesuffix(".0"))
+            return self.with_unit(exact(float(value)))
         if self.kind == "duration":
             return _spell_duration(value)
         if self.kind == "time":
