@@ -116,7 +116,7 @@ def _from_series(values: pd.Series) -> pa.Array | pa.ChunkedArray:
     if isinstance(dtype, pd.PeriodDtype):
         return pa.array(values.dt.to_timestamp())
     if isinstance(dtype, pd.SparseDtype):
-        return _from_series(values.sparse.to_dense())
+        return _from_series(pd.Series(np.asarray(values)))
     if isinstance(dtype, pd.IntervalDtype) or dtype in (object, complex):
         return from_cells(np.where(values.isna(), np.array(None), values.astype(object)).tolist())
     return pa.array(values, from_pandas=True)

@@ -175,7 +175,7 @@ def _sample(lines: Iterable[str], separator: str, first: int = 1) -> Iterator[Re
 def _cut_cells(line: str, separator: str) -> str:
     if len(line) < _LONGEST_SAMPLED:
         return line
-    cells = line.split(separator)
+    cells = line.split(separator, _LONGEST_SAMPLED)[:_LONGEST_SAMPLED]
     return separator.join(c if len(c) < 2000 else c[:1000] + c[-1000:] for c in cells)
 
 

@@ -141,7 +141,7 @@ def _start(rows: list[Record], blank: set[int]) -> int:
         cells = rows[position].cells
         filled = [cell for cell in cells if cell]
         if len(cells) >= width and (
-            is_number(filled[0])
+            is_number(filled[0][:400])
             or filled[0] in GAPS
             or recurs(rows[position], rows[position + 1 :])
         ):

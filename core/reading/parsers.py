@@ -15,6 +15,7 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
+from dataclasses import dataclass
 from importlib import import_module
 from itertools import islice
 from pathlib import Path
@@ -27,12 +28,16 @@ class RefusedError(Exception):
     """Its arguments are the reason, as a word, and any figures that go with it."""
 
 
+@dataclass
 class Budget:
     """The limits, held against a table while it is being read."""
 
-    def __init__(self, rows: int, columns: int, cells: int, size: int) -> None:
-        self.rows, self.columns, self.cells, self.size = rows, columns, cells, size
-        self.spent = 0
+    rows: int
+    columns: int
+    cells: int
+    size: int
+    checkpoint: Callable[[], object] = lambda: None
+    spent: int = 0
 
     def shape(self, rows: int, columns: int) -> None:
         if rows > self.rows or columns > self.columns or rows * columns > self.cells:
@@ -110,6 +115,7 @@ def _gather(batches: Iterable[Any], schema: Any, budget: Budget) -> Parsed:
     kept, rows = [], 0
     for batch in batches:
         budget.shape(rows := rows + len(batch), len(schema))
+        budget.checkpoint()
         batch.validate(full=True)
         for column in batch.columns:
             kind = getattr(column.type, "value_type", None)
@@ -183,7 +189,8 @@ def arff(file: IO[bytes], budget: Budget, _: str | None) -> Parsed:
 
 def records(file: IO[bytes], budget: Budget, _: str | None) -> Parsed:
     """JSON objects, one after another or in one array. Nested fields become `outer.inner`."""
-    text, decoder, gap = file.read().decode(), json.JSONDecoder(), re.compile(r"[\s,\[\]]*")
+    text, decoder = file.read().decode(), json.JSONDecoder()
+    gap = re.compile(r"(?:[\s,\[\]]++|(?://|#|```).*+)*+")  # With comments, and a code fence.
     columns: dict[str, list[Any]] = {}
     rows = end = 0
 
@@ -260,9 +267,9 @@ PARSERS = {
 """Each format's library, and the function that calls it."""
 
 
-def parse(format: str, file: IO[bytes], chosen: str | None, limits: list[int]) -> Parsed:
+def parse(format: str, file: IO[bytes], chosen: str | None, budget: Budget) -> Parsed:
     try:
-        return PARSERS[format][1](file, Budget(*limits), chosen)
+        return PARSERS[format][1](file, budget, chosen)
     except RefusedError as refusal:
         return {"refused": refusal.args}
 
@@ -277,12 +284,12 @@ def _cap_memory(more: int) -> None:
         resource.setrlimit(resource.RLIMIT_AS, (most, most))
 
 
-def main(format: str, chosen: str | None, limits: list[int], memory: int) -> None:
+def main(format: str, chosen: str | None, limits: dict[str, Any], memory: int) -> None:
     import_module(PARSERS[format][0])
     _cap_memory(memory)
     pickler = pickle.Pickler(sys.stdout.buffer, protocol=5)
     pickler.fast = True  # Remembering every cell would double the memory.
-    pickler.dump(parse(format, io.BytesIO(sys.stdin.buffer.read()), chosen, limits))
+    pickler.dump(parse(format, io.BytesIO(sys.stdin.buffer.read()), chosen, Budget(**limits)))
 
 
 if __name__ == "__main__":

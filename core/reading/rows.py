@@ -66,7 +66,8 @@ class RowParser:
     def read(self, text: Iterator[str]) -> Rows:
         """The rows in some blocks of whole lines."""
         ragged: list[csv.InvalidRow] = []
-        batches, heights, kept, seen = [], [np.empty(0, np.int64)], [np.empty(0, np.int64)], 0
+        heights: list[Ints] = [np.empty(0, np.int64)]
+        batches, kept, seen = [], list(heights), 0
         try:
             for batch in self._parse((b.replace(self.separator, self._sign) for b in text), ragged):
                 checkpoint(min(1.0, seen / self.file.count))
@@ -84,8 +85,8 @@ class RowParser:
             raise _unclosed(last)
 
         fitted, fitted_lines, short, long = self._fit(ragged, ragged_lines.tolist())
-        mended = list(self._parse(iter(fitted), still := []))
-        if still or sum(map(len, mended)) != len(fitted):
+        mended = list(self._parse(iter(fitted), []))
+        if sum(map(len, mended)) != len(fitted):
             raise _unclosed(last)
         table = pa.Table.from_batches(batches + mended, self._schema())
         lines = np.concatenate([lines[np.concatenate(kept)], np.array(fitted_lines, np.int64)])
@@ -160,8 +161,9 @@ class RowParser:
         for row, line in zip(ragged, lines, strict=True):
             text = row.text.rstrip(f"{sign} \t")
             cells = row.actual_columns - row.text.count(sign, len(text))
-            while cells > self.width and text.endswith(f'{sign}""'):
-                text, cells = text[:-3], cells - 1
+            excess = cells - self.width
+            if excess > 0 and text.endswith(f'{sign}""' * excess):
+                text, cells = text[: -3 * excess], self.width
             if cells > self.width:
                 long.append(line)
             elif text:

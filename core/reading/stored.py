@@ -23,7 +23,7 @@ from .cells import as_text, shorten
 from .encoding import decoded
 from .grid import PREVIEW_LINES, Grid, preview, spell
 from .layout import Expected
-from .parsers import Parsed
+from .parsers import Budget, Parsed
 from .unpacking import blocks, check_shape, check_unpacked
 
 _LEAN = {
@@ -117,12 +117,17 @@ def _grid(
 def parse(format: Format, stream: IO[bytes], chosen: str | None) -> Parsed:
     """What the format's library makes of a file, within the limits."""
     most = limits()
-    bounds = [most.rows, most.columns, most.cells, most.unpacked_bytes]
+    bounds: dict[str, Any] = {
+        "rows": most.rows,
+        "columns": most.columns,
+        "cells": most.cells,
+        "size": most.unpacked_bytes,
+    }
     # One's own columnar files may be very large, and are spared the copy through a pipe.
     if format in ("parquet", "arrow") and not is_public():
         if not isinstance(stream, io.BufferedReader | io.BytesIO):  # It must be quick to seek in.
             stream = io.BytesIO(b"".join(blocks(stream)))
-        parsed = parsers.parse(format, stream, chosen, bounds)
+        parsed = parsers.parse(format, stream, chosen, Budget(**bounds, checkpoint=checkpoint))
     else:
         memory = min(8_000 * MB, 100 * MB + 100 * most.cells)
         parsed = _run([format, chosen, bounds, memory], b"".join(blocks(stream)))

@@ -47,7 +47,7 @@ _SIGNATURES: dict[Format, bytes] = {
     "xport": rb"HEADER RECORD\*{7}LIB",
     "sqlite": rb"SQLite format 3\0",
     "arff": _BOM + rb"(?:\s++|%[^\r\n]*+)*+@(?i:relation)\s",
-    "json": _BOM + rb'\s*+(?:\[\s*+)?\{\s*+"(?:[^"\\]|\\.)*+"\s*+:',
+    "json": _BOM + rb'(?:\s++|(?://|#|```).*+)*+(?:\[\s*+)?\{\s*+"(?:[^"\\]|\\.)*+"\s*+:',
 }
 
 

@@ -61,10 +61,12 @@ def _choose_sheet(
     file = io.BytesIO(b"".join(blocks(stream)))
     if file.getvalue().startswith(b"PK"):
         open_zip(file)
-    sheets = parse("spreadsheet", file, None if expected else options.sheet)["sheets"]
+    sheets = parse("spreadsheet", file, options.sheet)["sheets"]
     names = tuple(sheet["name"] for sheet in sheets)
+    if expected and options.sheet and options.sheet not in names:  # It was the training file's.
+        sheets = parse("spreadsheet", file, None)["sheets"]
     if candidates := [sheet for sheet in sheets if "rows" in sheet]:
-        return max(candidates, key=lambda sheet: _promise(sheet, options, expected)), names
+        return max(candidates, key=lambda sheet: _promise(sheet, expected)), names
     if not names:
         raise UserError(NOT_A_TABLE)
     trouble = f"no sheet named {options.sheet}" if options.sheet else "only hidden sheets"
@@ -72,14 +74,14 @@ def _choose_sheet(
     raise AmbiguousFileError(Question(text, "sheet", {name: name for name in names}))
 
 
-def _promise(sheet: Sheet, options: ReadOptions, expected: Expected | None) -> tuple[float, ...]:
+def _promise(sheet: Sheet, expected: Expected | None) -> tuple[float, ...]:
     """How likely a sheet is to be the table: by the model's names if known, then by its cells."""
     head = [list(map(spell, row)) for row in sheet["rows"][:50]]
     filled = [sum(map(bool, cells)) for cells in head if any(cells)]
     # A single column, however long, is more likely prose than a table.
     size = sheet["height"] * (sum(filled) / len(filled) - 0.99) if filled else 0
     named = max(map(expected.found_in, head), default=0) if expected else 0
-    return named, sheet["name"] == options.sheet, size
+    return named, size
 
 
 def _fill_merged(sheet: Sheet, body: int) -> list[int]:

@@ -13,9 +13,11 @@ import pandas as pd
 import pytest
 import xlwt
 
-from core.data.options import AmbiguousFileError
+from core.data.options import AmbiguousFileError, ReadOptions
 from core.data.source import Source
 from core.errors import UserError
+from core.reading.layout import Expected
+from core.reading.loading import load_grid
 from core.runtime import limits
 
 TABLE = {
@@ -90,6 +92,17 @@ def test_sheets(read):
     assert list(read(workbook(), sheet="About").frame.columns) == ["About"]
     with pytest.raises(AmbiguousFileError, match="no sheet named Date"):
         read(workbook(), sheet="Date")
+
+
+def test_a_chosen_sheet_is_scored_though_another_has_more_of_the_columns():
+    book = openpyxl.Workbook()
+    for name, rows in {"old": [["x", "z", "y"], [1, 1, "a"]], "new": [["x", "z"], [2, 2]]}.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    source, expected = Source.from_bytes("a", saved(book)), Expected(frozenset("xyz"), frozenset())
+    for chosen, found in {"new": "new", None: "old", "the training file's": "old"}.items():
+        assert load_grid(source, ReadOptions(sheet=chosen), expected).assumed.sheet == found
 
 
 def test_a_sheet_names_its_rows_and_keeps_its_own_numbers(read, values):

@@ -4,12 +4,14 @@ import csv
 import io
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.data.options import AmbiguousFileError
+from core.data.options import AmbiguousFileError, ReadOptions
+from core.data.source import Source
 from core.errors import UserError
 from core.reading import delimited
+from core.reading.loading import load_grid
 
 PLAIN = "weight,city,late\n1.5,Zürich,yes\n20.25,Lyon,no\n,Lyon,yes\n3,Zürich,no\n4.5,Lyon,no\n"
 TABLE = {
@@ -223,3 +225,35 @@ def test_any_bytes_give_a_table_or_one_plain_line(read, content):
         message = ""
         assert len(table.frame) > 0
     assert "\n" not in message
+
+
+@settings(max_examples=25, deadline=None, derandomize=True)
+@given(
+    st.sampled_from(["", "a,b\n1,", "a b\n1 ", "a,b\n1,2\n3,4\n5,6\n", '{"a":', "%"]),
+    st.lists(st.sampled_from([*' ,"-.1%/\t', '""', "total ", ', "']), min_size=1, max_size=3),
+)
+def test_no_run_of_signs_makes_a_pattern_backtrack(start, unit):
+    """A pattern that took even quadratic time would need many minutes here."""
+    data = f"{start}{''.join(unit) * 100_000}x\n".encode()
+    try:
+        grid = load_grid(Source.from_bytes("table", data), ReadOptions())
+    except UserError:
+        return
+    assert len(grid) > 0
+
+
+def test_a_file_of_many_blocks_keeps_its_rows_in_order(read, values, monkeypatch):
+    """Long decimals are parsed as floats, until a word far down shows that they cannot be."""
+    monkeypatch.setattr(delimited, "BLOCK", 500)
+    monkeypatch.setattr("core.reading.rows.BLOCK", 500)
+    lines = ["x¦note", *(f'{n}.03125¦"a¦b"' for n in range(1000))]
+    assert values(read("\n".join(lines), separator="¦").frame) == {
+        "x": [n + 0.03125 for n in range(1000)],
+        "note": ["a¦b"] * 1000,
+    }
+    lines[900] = "oops¦c"
+    assert "“oops” on line 901" in read("\n".join(lines), separator="¦").notes[0]
+    lines = ["x,note", *(f"{n},a" for n in range(1000))]
+    lines[500] = '499,"a'
+    with pytest.raises(UserError, match="quote on line 501"):
+        read("\n".join(lines))
