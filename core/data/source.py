@@ -4,7 +4,7 @@ import hashlib
 import io
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, BinaryIO, Self
 
@@ -26,6 +26,8 @@ class Source:
     content: bytes | Path | Callable[[], pd.DataFrame] = field(repr=False, compare=False)
     example: str | None = None
     """Which built-in example this is, if any."""
+    parts: "tuple[Source, Source] | None" = field(default=None, repr=False, compare=False)
+    """The table's own file and a second that holds its test rows, where there is one."""
 
     @classmethod
     def from_bytes(cls, name: str, data: bytes) -> Self:
@@ -53,6 +55,20 @@ class Source:
         with pa.ipc.new_file(file, table.schema.remove_metadata()) as writer:
             writer.write_table(table)
         return cls.from_bytes(name, file.getvalue())
+
+    @property
+    def alone(self) -> "Source":
+        return self.parts[0] if self.parts else self
+
+    @property
+    def test(self) -> "Source | None":
+        return self.parts[1] if self.parts else None
+
+    def with_test(self, test: "Source | None") -> "Source":
+        if test is None:
+            return self.alone
+        digest = hashlib.sha256(f"{self.alone.digest}+{test.digest}".encode()).hexdigest()
+        return replace(self.alone, digest=digest, example=None, parts=(self.alone, test))
 
     @property
     def is_project(self) -> bool:

@@ -29,6 +29,8 @@ class Table:
     """A workbook's sheets, a database's tables or an archive's files, for the option `sheet`."""
     preview: tuple[str, ...] = ()
     """The first lines as they are in the file, title rows included."""
+    test_rows: int = 0
+    """How many of the last rows came from a second file, to be tested on."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +52,9 @@ def first_rows(table: Table, rows: Ints | range, first: Sequence[str] = ()) -> p
     """Numbered from 1 as in the table, with the columns named in `first` at the left."""
     names = list(dict.fromkeys([*first, *table.frame.columns]))[:COLUMNS]
     shown = table.frame[names].take(rows[:ROWS])
+    for column in table.columns:
+        if column.name in shown:
+            shown[column.name] = column.shown(shown[column.name])
     # As categoricals they would send every level to the browser, shown or not.
     labels = [c.name for c in table.columns if c.kind == "category" and c.name in shown]
     shown = shown.astype(dict.fromkeys(labels, "str")) if labels else shown
