@@ -31,6 +31,8 @@ class Expected:
     levels: frozenset[str]
     every: int = 1
     """Keep only one row in this many."""
+    sheet_chosen: bool = False
+    """Whether the option `sheet` was set for this file, and so is more than a hint."""
 
     def found_in(self, cells: list[str]) -> int:
         return len(self.names.intersection(cell.strip().casefold() for cell in cells))

@@ -124,7 +124,8 @@ def _labelled_as_totals(grid: Grid, stop: int) -> dict[int, str]:
     labels: dict[int, str] = {}
     for column in filter(has_text, grid.columns[:_LABEL_COLUMNS]):
         text = _text(column[:stop])
-        distinct = text.unique()
+        # Labels are matched once each. Among identifiers, finding the distinct ones saves nothing.
+        distinct = text.unique() if len(text[:2000].unique()) < 1900 else text
         found = distinct.filter(
             pc.match_substring_regex(distinct, _NAMES_A_TOTAL, ignore_case=True)
         )
