@@ -14,7 +14,7 @@ import pandas as pd
 from pydantic import Field, FiniteFloat
 
 from ..errors import UserError
-from ..types import Floats, Frozen
+from ..types import Bools, Floats, Frozen
 from ..wording import exact
 
 Kind = Literal["number", "category", "date", "time", "duration", "text"]
@@ -60,6 +60,12 @@ class Written(Frozen):
     """Whether there were full-width digits."""
 
 
+class Formula(Frozen):
+    sql: str = Field(max_length=2_000)
+    inputs: tuple["Column", ...]
+    """The columns that it names. A computed one has a formula of its own."""
+
+
 class Column(Frozen):
     name: str
     kind: Kind
@@ -95,6 +101,8 @@ class Column(Frozen):
     """Its position in the file and the file's width, for scoring a file with no header."""
     taken: tuple[str, ...] = ()
     """The file's names that an export might also give to a column, such as `prediction`."""
+    formula: Formula | None = None
+    """How it is computed. None for a column of the file."""
     fill: float | None = None
     """The encoded value that stands in for a missing one, where gaps are imputed."""
 
@@ -230,6 +238,19 @@ class Schema(Frozen):
     columns: tuple[Column, ...]
     """The columns that the tree may split on, in the table's order."""
     target: Target
+    where: Formula | None = None
+    """The rows that the model is about, if not all."""
+
+    @property
+    def inputs(self) -> tuple[Column, ...]:
+        """The file's columns that are needed: to split on, to compute others, or to filter rows."""
+        found: dict[str, Column] = {}
+        for column in (queue := [*self.columns, *(self.where.inputs if self.where else ())]):
+            if column.formula:
+                queue += column.formula.inputs
+            else:
+                found.setdefault(column.name, column)
+        return tuple(found.values())
 
     @property
     def names(self) -> list[str]:
@@ -237,9 +258,27 @@ class Schema(Frozen):
 
     def encode(self, frame: pd.DataFrame) -> Floats:
         """A rows × columns matrix, stored column by column. Other columns are ignored."""
-        if absent := [name for name in self.names if name not in frame.columns]:
+        if absent := [name for name in self._needed(frame) if name not in frame.columns]:
             raise UserError(f"The table has no column named {', '.join(absent)}. Add or rename it.")
         matrix = np.empty((len(frame), len(self.columns)), order="F")
         for position, column in enumerate(self.columns):
-            matrix[:, position] = column.encode(frame[column.name])
+            if column.formula and column.name not in frame.columns:
+                from .formulas import evaluate
+
+                matrix[:, position] = column.encode(evaluate(column.formula, frame))
+            else:
+                matrix[:, position] = column.encode(frame[column.name])
         return matrix
+
+    def _needed(self, frame: pd.DataFrame) -> list[str]:
+        absent = tuple(column for column in self.columns if column.name not in frame.columns)
+        uncomputed = self.model_copy(update={"columns": absent, "where": None})
+        return [column.name for column in uncomputed.inputs]
+
+    def covers(self, frame: pd.DataFrame) -> Bools:
+        """The rows that the model is about."""
+        if self.where is None:
+            return np.ones(len(frame), bool)
+        from .formulas import holds
+
+        return holds(self.where, frame)

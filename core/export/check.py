@@ -11,10 +11,14 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+import pyarrow as pa
+
 from ..analysis.applying import answers
 from ..data.options import ReadOptions
 from ..data.source import Source
-from ..reading.reader import read_for_scoring
+from ..reading import scoring
+from ..reading.cells import Spellings
 from ..runtime.threads import checkpoint
 from ..tree.model import TreeModel
 from ..wording import listing
@@ -24,7 +28,7 @@ from .sql import to_sql
 MOST_ROWS, MOST_CELLS = 50_000, 500_000
 """A table with more rows, or cells in the tree's columns, is checked on a sample of its rows."""
 
-Rows = list[tuple[str, ...]]
+Rows = list[tuple[Any, ...]]
 
 
 @dataclass(frozen=True)
@@ -62,13 +66,14 @@ def check_exports(
     model = model.narrowed
     names = model.schema.names
     every = math.ceil(table_rows / min(MOST_ROWS, MOST_CELLS // max(1, len(names))))
-    table = read_for_scoring(source, model.schema, options, every)
-    size = len(table.frame)
+    grid = scoring.load(source, model.schema, options, every)
+    frame, size = scoring.type_columns(grid, model.schema, options)[0], len(grid)
     total = table_rows if every > 1 else size
-    leaves = model.tree.apply(model.schema.encode(table.frame))
+    leaves = model.tree.apply(model.schema.encode(frame))
     expected = list(map(answers(model).__getitem__, leaves))
-    headers = [c.header if c.header in table.cells else c.name for c in model.schema.columns]
-    rows = list(map(tuple, table.cells[headers].to_numpy(object)))
+    positions = scoring.locate(grid, model.schema)
+    columns = [_cells(grid.columns[positions[name]]) for name in model.schema.names]
+    rows = list(zip(*columns, strict=True)) or [()] * size
 
     def compare(name: str, code: str, run: Callable[[str, list[str], Rows], list[Any]]) -> Check:
         checkpoint()
@@ -91,6 +96,15 @@ def check_exports(
         compare("SQL (SQLite)", to_sql(model), run_sqlite),
         compare("Python", to_python(model), run_python),
     )
+
+
+def _cells(column: pa.ChunkedArray) -> list[Any]:
+    """As a database would hold them: stored numbers as numbers, and all else as text."""
+    spellings = Spellings.of(column)
+    cells = np.array(spellings.raw.to_pylist(), object)
+    if (stored := spellings.holds("number")).any():
+        cells[stored] = spellings.stored["number"][stored].tolist()
+    return cells[spellings.codes].tolist()
 
 
 def run_sqlite(query: str, names: list[str], rows: Rows) -> list[Any]:

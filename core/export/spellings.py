@@ -34,14 +34,14 @@ def labels_of(column: Column, trim: Callable[[str], str]) -> Labels:
     known = {level: level for level in column.levels} | column.aliases
     alike = defaultdict(set)
     for spelling, level in known.items():
-        alike[labels.label_of(spelling).casefold()].add(level)
+        alike[spelling.strip().casefold()].add(level)
     caseless = {
         level.lower(): level
         for level in column.levels
         if labels.is_word(level.casefold()) and len(alike[level.casefold()]) == 1
     }
     whole = {
-        f"{level}.0": level for level in column.levels if labels.label_of(f"{level}.0") == level
+        f"{level}.0": level for level in column.levels if level.isdigit()
     }
     spellings = whole | {trim(spelling): level for spelling, level in known.items()}
     taken = spellings | caseless

@@ -1,121 +1,207 @@
-"""Dates in their common spellings, with or without a time of day."""
+"""Dates in their common spellings, with or without a time of day, in lower-case text.
+
+A form gives the order of a date's parts, and its pattern what may stand between them. The parts
+are then the runs of digits, from the left, and the month's name.
+"""
 
 import re
 from dataclasses import dataclass
+from datetime import date
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
+from ..data.schema import DAY, DayForm, Written
 from ..types import Bools, Floats
-from .cells import matches
+from .cells import LONGEST_VALUE, MISSING, Parts, Values, matches
+from .clocks import CLOCK, clocks_of, microseconds
 
-Moments = NDArray[np.datetime64]
-UNIT = "datetime64[us]"
+MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+SERIAL_OF_1970 = 25_569
+"""The day number that a spreadsheet gives to 1970-01-01."""
 
-_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[.]?"
-_DAY = "[0-9]{1,2}(?:st|nd|rd|th|[.])?"
-_YEAR = "[12][0-9]{3}"
-_DAYS = (
-    f"{_YEAR}[-/.年] ?[0-9]{{1,2}}[-/.月] ?[0-9]{{1,2}}[日.]?",
-    f"[0-9]{{1,2}}[-/.] ?[0-9]{{1,2}}[-/.] ?{_YEAR}",
-    "[0-9]{1,2}[-/][0-9]{1,2}[-/][0-9]{2}|[0-9]{2}[.][0-9]{2}[.][0-9]{2}",
-    f"{_DAY}[-/ ]?{_MONTH}[-/, ]*(?:{_YEAR}|[0-9]{{2}})",
-    f"{_MONTH}[-/ ]{_DAY}[-/, ]+{_YEAR}|{_YEAR}[-/ ]{_MONTH}[-/ ]{_DAY}",
-    f"{_MONTH}[-/, ]+{_YEAR}|{_YEAR}[-/](?:0[1-9]|1[0-2])|[0-9]{{1,2}}/{_YEAR}",
-)
-_TIME = (
-    "(?:(?:[t ]|, | at ) *(?P<hour>[01]?[0-9]|2[0-3]):(?P<minute>[0-5][0-9])"
-    "(?::(?P<second>[0-5][0-9](?:[.][0-9]+)?))?[ \u202f]?(?P<half>[ap]m)? ?(?:z|utc|gmt)?"
-    "(?:(?P<zone_sign>[-+])(?P<zone_hour>[0-9]{2}):?(?P<zone_minute>[0-9]{2})?)?)?"
-)
-_WEEKDAY = "(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
-_PATTERN = f"(?i)^{_WEEKDAY}(?P<day>{'|'.join(_DAYS)}){_TIME}$"
-_COMPILED = re.compile(_PATTERN)
+_NAME = f"(?:{'|'.join(MONTHS)})[a-z]*[.]?"
+_N, _YY, _YEAR, _NEAR = "[0-9]{1,2}", "[0-9]{2}", "[0-9]{4}", "[12][0-9]{3}"
+_DAY = f"{_N}(?:st|nd|rd|th|[.])?"
+_LONG = f"{_N}[-/.] ?{_N}[-/.] ?{_YEAR}"
+_SHORT = f"{_N}[-/]{_N}[-/]{_YY}|{_YY}[.]{_YY}[.]{_YY}"
+FORMS: dict[DayForm, str] = {
+    "Y m d": f"{_YEAR}[-/.年] ?{_N}[-/.月] ?{_N}(?:日|[.])?",
+    "d m Y": _LONG,
+    "m d Y": _LONG,
+    "d m y": _SHORT,
+    "m d y": _SHORT,
+    "d b Y": f"{_DAY}[-/ ]?{_NAME}[-/, ]*{_YEAR}",
+    "d b y": f"{_DAY}[-/ ]?{_NAME}[-/, ]*{_YY}",
+    "b d Y": f"{_NAME}[-/ ]{_DAY}[-/, ]+{_YEAR}",
+    "b d y": f"{_NAME}[-/ ]{_DAY}[-/, ]+{_YY}",
+    "Y b d": f"{_YEAR}[-/ ]{_NAME}[-/ ]{_DAY}",
+    "b Y": f"{_NAME}[-/, ]+{_NEAR}",
+    "Y m": f"{_NEAR}[-/](?:0[1-9]|1[0-2])",
+    "m Y": f"{_N}/{_NEAR}",
+    "Ymd": "[0-9]{8}",
+    "Y": _NEAR,
+    "serial": "[0-9]{1,7}(?:[.][0-9]+)?",
+}
+NUMERIC: tuple[DayForm, ...] = ("Ymd", "Y", "serial")
+"""These are numbers, unless the column is known to hold dates."""
+WEEKDAY = "(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+BEFORE_CLOCK = "(?:t|,? +| at )"
 
-_PLAIN_FORMATS = ("%Y %m %d", "%d %b %Y", "%d %b %y", "%b %d %Y", "%Y %b %d")
-_MONTH_FORMATS = ("%b %Y", "%Y %m", "%m %Y")
-_ORDERED_FORMATS = {True: ("%d %m %Y", "%d %m %y"), False: ("%m %d %Y", "%m %d %y")}
+_ORDERED: dict[bool, tuple[DayForm, ...]] = {True: ("d m Y", "d m y"), False: ("m d Y", "m d y")}
+_PAST = re.compile(r"birth|born|(?<![a-z])dob(?![a-z])|geb|naiss|nac|nasc", re.IGNORECASE)
+_FUTURE = re.compile("expir|matur|due|until|end|retire", re.IGNORECASE)
+
+
+def pattern(forms: tuple[DayForm, ...]) -> str:
+    """A whole cell in any of the forms, with the groups of `CLOCK`, and `day`."""
+    days = "|".join(dict.fromkeys(FORMS[form] for form in forms))
+    return f"{WEEKDAY}(?P<day>{days})(?:{BEFORE_CLOCK}{CLOCK})?"
+
+
+def forms_under(day_first: bool) -> tuple[DayForm, ...]:
+    """Every form that is no number, in one order of day and month."""
+    return tuple(form for form in FORMS if form not in (*NUMERIC, *_ORDERED[not day_first]))
+
+
+_ANY = re.compile(pattern(forms_under(True)))
+
+
+@dataclass(frozen=True)
+class Reading:
+    moments: Values
+    """In UTC, with NaT where the text is no date."""
+    written: Written
 
 
 @dataclass(frozen=True)
 class Readings:
-    """Each spelling's moment, or NaT, under either order of day and month."""
+    """Each spelling's moment under either order of day and month."""
 
-    day_first: Moments
-    month_first: Moments
+    day_first: Reading
+    month_first: Reading
     dotted: bool = False
     """Whether they are written 01.02.2024, which no country means month first."""
     zoned: bool = False
 
-    def under(self, day_first: bool) -> Moments:
+    def under(self, day_first: bool) -> Reading:
         return self.day_first if day_first else self.month_first
 
     @property
+    def fit(self) -> Bools:
+        return ~(np.isnat(self.day_first.moments) & np.isnat(self.month_first.moments))
+
+    @property
     def differ(self) -> Bools:
-        return self.day_first.view(np.int64) != self.month_first.view(np.int64)
+        return self.day_first.moments.view(np.int64) != self.month_first.moments.view(np.int64)
 
     @property
     def order(self) -> bool | None:
         """Whether the day is first, if the dates themselves tell."""
-        lead = int(np.isnat(self.month_first).sum() - np.isnat(self.day_first).sum())
-        return lead > 0 if lead else self.dotted or None
+        lead = np.isnat(self.month_first.moments).sum() - np.isnat(self.day_first.moments).sum()
+        return bool(lead > 0) if lead else self.dotted or None
 
 
 def is_date(text: str) -> bool:
-    return bool(_COMPILED.match(text))
+    return len(text) <= LONGEST_VALUE and bool(_ANY.fullmatch(text.lower()))
 
 
-def parse(text: pa.Array, gaps: Bools, compact: bool = False) -> Readings:
-    """With `compact`, 20240315 is a date too."""
-    text = pc.if_else(gaps, None, text)
-    if compact:
-        text = pc.replace_substring_regex(text, rf"^({_YEAR})(\d\d)(\d\d)$", r"\1-\2-\3")
+def parse(
+    text: pa.Array, name: str = "", last_year: int | None = None, numeric: tuple[DayForm, ...] = ()
+) -> Readings:
+    """Nulls are gaps. Unless `last_year` is given, it follows from the years and the `name`."""
     try:
-        pc.cast(text[:50], pa.timestamp("us"))
-        moments = np.asarray(pc.cast(text, pa.timestamp("us")))
-        return Readings(moments, moments)
+        pc.cast(pc.utf8_upper(text[:50]), pa.timestamp("us"))
+        moments = np.asarray(pc.cast(pc.utf8_upper(text), pa.timestamp("us")))
+        moments = np.where(moments < np.datetime64("0001-01-01"), MISSING["date"], moments)
+        iso = Reading(moments, Written(last_year=last_year or _last_year(name, np.array([]))))
+        return Readings(iso, iso)
     except pa.ArrowInvalid:
-        parts = pc.extract_regex(pc.utf8_lower(text), _PATTERN)
+        parts = Parts(text, pattern((*forms_under(True), *numeric)))
+    clocks = clocks_of(parts)
+    time = microseconds(clocks.seconds - clocks.ahead)
+    encoded = pc.dictionary_encode(parts["day"])
+    days = _Days(encoded.dictionary)
+    last_year = last_year or _last_year(name, days.short_years)
 
-    def part(name: str) -> pa.Array:
-        return pc.struct_field(parts, name).fill_null("")
+    def under(day_first: bool) -> Reading:
+        found, forms = np.full(len(days.text), MISSING["date"]), []
+        for form in (*forms_under(day_first), *numeric):
+            if (fit := matches(days.text, FORMS[form]) & np.isnat(found)).any():
+                found[fit] = days.read(form, last_year)[fit]
+                forms += [form] * bool((~np.isnat(found[fit])).any())
+        written = Written(days=forms, last_year=last_year, clocks=clocks.forms, zones=clocks.zones)
+        return Reading(found[encoded.indices] + time, written)
 
-    def number(name: str) -> Floats:
-        return np.asarray(pc.utf8_lpad(part(name), 1, "0").cast(pa.float64()))
-
-    hour, half = number("hour"), part("half")
-    hour = np.where(matches(half, "[ap]m"), hour % 12 + 12 * matches(half, "pm"), hour)
-    zone = (60 * number("zone_hour") + number("zone_minute")) * 60
-    zone[matches(part("zone_sign"), "-")] *= -1
-    seconds = 3600 * hour + 60 * number("minute") + number("second") - zone
-    time = np.rint(seconds * 1e6).astype("timedelta64[us]")
-
-    days = pc.dictionary_encode(part("day"))
-    words = pd.Series([_spaced(day) for day in days.dictionary.to_pylist()], dtype="str")
-    plain = _try_formats(words, (*_PLAIN_FORMATS, *_MONTH_FORMATS))
-    day_first, month_first = (
-        np.where(np.isnat(plain), _try_formats(words, formats), plain)[days.indices] + time
-        for formats in _ORDERED_FORMATS.values()
-    )
-    dotted = matches(days.dictionary, "[0-9]{1,2}[.].*").any()
-    return Readings(day_first, month_first, bool(dotted), bool(zone.any()))
+    dotted = matches(days.text, f"{_N}[.] ?{_N}[.].*").any()
+    return Readings(under(True), under(False), bool(dotted), bool(np.any(clocks.ahead)))
 
 
-def _spaced(day: str) -> str:
-    """`March 3rd, 2024` as `mar 3 2024`."""
-    words = re.findall("[0-9]+|[a-z]{3,}", day)
-    return " ".join(word if word.isdigit() else word[:3] for word in words)
+class _Days:
+    """Dates without their times."""
+
+    def __init__(self, text: pa.Array) -> None:
+        self.text = text
+        parts = Parts(text, "".join(f"[^0-9]*(?P<run{n}>[0-9]*)" for n in range(3)) + ".*")
+        self.runs = [parts.number(f"run{n}") for n in range(3)]
+
+    @property
+    def short_years(self) -> Floats:
+        last = Parts(self.text, ".*[^0-9](?P<year>[0-9]{2})")
+        forms = "|".join(form for name, form in FORMS.items() if "y" in name)
+        return np.unique(last.number("year")[matches(self.text, forms)])
+
+    def read(self, form: DayForm, last_year: int) -> Values:
+        if form == "serial":
+            days = Parts(self.text, f"(?P<days>{FORMS[form]})").number("days") - SERIAL_OF_1970
+            found = np.datetime64(0, "us") + microseconds(np.rint(days * DAY))
+            return np.where(found < np.datetime64("10000-01-01"), found, MISSING["date"])
+        ones, first = np.ones(len(self.text)), self.runs[0]
+        part = {"m": ones, "d": ones} | dict(zip(digit_runs(form), self.runs, strict=False))
+        if form == "Ymd":
+            part = {"Y": first // 10_000, "m": first // 100 % 100, "d": first % 100}
+        if "b" in form:
+            names = Parts(self.text, f".*?(?P<name>{'|'.join(MONTHS)}).*")["name"]
+            part["m"] = np.asarray(pc.index_in(names, pa.array(MONTHS)).fill_null(0)) + 1
+        year = part["Y"] if "Y" in form else last_year - (last_year - part["y"]) % 100
+        return _calendar(year, part["m"], part["d"])
 
 
-def _try_formats(words: pd.Series, formats: tuple[str, ...]) -> Moments:
-    moments = np.full(len(words), np.datetime64("NaT"), UNIT)
-    for spelling in formats:
-        left = np.isnat(moments)
-        found = pd.to_datetime(words[left], format=spelling, errors="coerce")
-        if "%y" in spelling:  # 50 is 1950. Python would make a birth in 65 one in 2065.
-            found = found.mask(found.dt.year >= 2050, found - pd.DateOffset(years=100))
-        moments[left] = found.to_numpy(UNIT)
-    return moments
+def digit_runs(form: DayForm) -> list[str]:
+    """What each run of digits in a form stands for."""
+    return [part for part in form.split() if part != "b"]
+
+
+def _calendar(year: Floats, month: Floats, day: Floats) -> Values:
+    valid = (year >= 1) & (year <= 9999) & (month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)
+    months = np.where(valid, (year - 1970) * 12 + month - 1, 0).astype("datetime64[M]")
+    days = months + np.where(valid, day - 1, 0).astype("timedelta64[D]")
+    return np.where(valid & (days.astype(months.dtype) == months), days, MISSING["date"])
+
+
+def _last_year(name: str, years: Floats) -> int:
+    """Two-digit years run from 1950 to 2049, unless they are births or would be torn at 49 and 50.
+
+    Then they start after the longest stretch of years that the column lacks.
+    """
+    now, usual = date.today().year, Written().last_year
+    past = bool(_PAST.search(name))
+    if not len(years):
+        return now if past else usual
+    gaps = np.diff(years, prepend=years[-1] - 100)
+    start = int(years[gaps.argmax()]) if gaps.max() > 1 else 50
+    torn = ((years >= 40) & (years < 50)).any() and ((years >= 50) & (years < 60)).any()
+    if not past and not (torn and start < 50 and len(years) >= 5):
+        return usual
+    if not past and _FUTURE.search(name):
+        return 2099
+    return min(now, 1999 + start) if years[-1] > now % 100 else now
+
+
+def unswapped(moments: Values) -> Values:
+    """With each day as the month, and each month as the day."""
+    months, days = moments.astype("datetime64[M]"), moments.astype("datetime64[D]")
+    year, month = np.divmod(months.astype(np.int64), 12)
+    day = (days - months).astype(np.int64)
+    return _calendar(year + 1970.0, day + 1.0, month + 1.0) + (moments - days)

@@ -1,4 +1,4 @@
-"""Deciding whether a column holds numbers, dates, categories or text."""
+"""Deciding which kind a column is: the one that most of its cells fit."""
 
 import math
 from collections.abc import Callable
@@ -7,41 +7,62 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from ..data.options import AmbiguousFileError, Question
+from ..data.options import Question
 from ..data.schema import DecimalMark, Kind
-from ..types import Bools, Floats
-from . import advice, dates, numbers
-from .cells import is_text, matches, shorten
+from ..types import Bools
+from . import advice, clocks, dates, numbers
+from .amounts import SAMPLE, Amounts, read_plain
+from .cells import NARROW, is_text, shorten
 from .columns import ColumnReader, Typed
 from .grid import Grid
-from .header import is_value
+from .moments import Dates, Times, clock_kinds, read_stored
 
-UNSETTLED = "dates that could be day or month first: say which"
-_SAMPLE = 200
+_LOOKS: dict[Kind, Callable[[str], bool]] = {
+    "date": dates.is_date,
+    "time": clocks.is_clock,
+    "duration": clocks.is_clock,
+    "number": numbers.is_quantity,
+}
+_PLURALS = {"number": "numbers", "date": "dates", "time": "times", "duration": "durations"}
+_NARROW = str.maketrans(NARROW)
+
+
+def is_value(cell: str) -> bool:
+    return any(looks(cell.translate(_NARROW)) for looks in _LOOKS.values())
 
 
 def usual_decimal(grid: Grid) -> DecimalMark | None:
     """The file's decimal mark, for a column whose own numbers fit either."""
     marks = [
-        numbers.decimal_mark(cells[:_SAMPLE].drop_null().to_pylist()) if is_text(cells) else "."
+        "." if grid.markers and pa.types.is_floating(cells.type) else _own_decimal(cells)
         for cells in grid.columns
-        if is_text(cells) or (grid.markers and pa.types.is_floating(cells.type))
     ]
     lead = marks.count(".") - marks.count(",")
     return None if not lead else "." if lead > 0 else ","
 
 
+def _own_decimal(cells: pa.ChunkedArray) -> DecimalMark | None:
+    first = _first_words(cells)
+    return None if numbers.are_choices(first) else numbers.decimal_mark(first)
+
+
+def _first_words(cells: pa.ChunkedArray) -> list[str]:
+    first = cells[:SAMPLE]
+    if pa.types.is_struct(first.type):
+        first = first.flatten()[0]
+    return [cell.strip() for cell in first.to_pylist() if cell and isinstance(cell, str)]
+
+
 def read_column(reader: ColumnReader, decimal: DecimalMark | None, day_first: bool | None) -> Typed:
     """As the kind that the user set, or else the one that fits. The file's habits break ties."""
-    kind = reader.options.column(reader.name).kind
-    if kind is None and (reason := _plainly_text(reader)):
-        return replace(reader.as_text(), unused=reason)
-    if kind in (None, "number") and (typed := read_numbers(reader, decimal, kind)):
-        return typed
-    if kind in (None, "date") and (typed := read_dates(reader, day_first, kind)):
-        return typed
+    kind = reader.own.kind or ("category" if reader.own.order else None)
     if kind == "text":
         return replace(reader.as_text(), unused="free text")
+    if kind is None and (reason := _plainly_text(reader)):
+        return replace(reader.as_text(), unused=reason)
+    labelled = kind == "category" if kind else _is_coded(reader) or _are_choices(reader, decimal)
+    if not labelled and (typed := read_values(reader, kind, decimal, day_first)):
+        return typed
     spellings = reader.spellings
     labels = spellings.text.filter(~reader.gaps)
     reason = advice.about_text(reader.name, labels, spellings.rows(~reader.gaps), len(reader.cells))
@@ -54,53 +75,60 @@ def read_column(reader: ColumnReader, decimal: DecimalMark | None, day_first: bo
     return typed
 
 
-def read_numbers(
-    reader: ColumnReader, usual: DecimalMark | None, kind: Kind | None
+def read_values(
+    reader: ColumnReader, kind: Kind | None, decimal: DecimalMark | None, day_first: bool | None
 ) -> Typed | None:
-    cells, chosen = reader.cells, reader.options.decimal
-    if not chosen and is_text(cells):
-        usual = numbers.decimal_mark(cells[:_SAMPLE].drop_null().to_pylist()) or usual
-    if typed := reader.plain_numbers(chosen or usual):
+    """As a kind that has thresholds. With no kind given, None if the cells are labels."""
+    if typed := read_stored(reader, kind):
         return typed
-    if not kind and not (is_text(cells) and _some(reader, numbers.is_number)):
-        return None
+    if kind in (None, "number"):
+        decimal = reader.options.decimal or _own_decimal(reader.cells) or decimal
+        if typed := read_plain(reader, decimal):
+            return typed
 
-    decimal = chosen or _decimal(reader, usual)
-    values = numbers.parse(reader.spellings.text, decimal or ".")
-    if not kind and (
-        _are_codes(reader, values) or not _mostly(reader, ~np.isnan(values), "number")
-    ):
-        return None
-    if decimal is None:
-        _ask_decimal(reader, values)
-    if (long := _too_long(reader, values)).any():
-        reader.notes.append(f"{reader.name} has {reader.describe(long)}: rounded to 16 digits.")
-    return reader.as_numbers(values, decimal or ".")
-
-
-def read_dates(reader: ColumnReader, usual: bool | None, kind: Kind | None) -> Typed | None:
-    if pa.types.is_timestamp(reader.cells.type):
-        return reader.moments(np.asarray(reader.cells))
-    if not kind and not _some(reader, dates.is_date):
-        return None
-    readings = dates.parse(reader.spellings.text, reader.value_gaps, compact=bool(kind))
-    fits = ~(np.isnat(readings.day_first) & np.isnat(readings.month_first))
-    if not kind and not _mostly(reader, fits, "date"):
-        return None
-    options = reader.options
-    orders = (options.column(reader.name).day_first, options.day_first, readings.order, usual)
-    day_first = next((order for order in orders if order is not None), None)
-    if day_first is None and readings.differ.any():
-        example = shorten(reader.spellings.list(readings.differ)[0])
-        text = f"{reader.name} has dates such as {example}. Is the day or the month first?"
-        question = Question(
-            text, "day_first", {"Day first": True, "Month first": False}, reader.name
+    def attempt(tried: Kind) -> Amounts | Dates | Times:
+        if tried == "number":
+            return Amounts.of(reader, decimal)
+        return (
+            Dates.of(reader, day_first, bool(kind)) if tried == "date" else Times.of(reader, tried)
         )
-        if kind:
-            raise AmbiguousFileError(question)
-        reader.questions.append(question)
-        return replace(reader.as_text(), unused=UNSETTLED)
-    return reader.as_dates(readings, bool(day_first))
+
+    if kind:
+        return attempt(kind).read()
+    order: tuple[Kind, ...] = ("date", *clock_kinds(reader), "number")
+    attempts = {tried: attempt(tried) for tried in order if _some(reader, tried)}
+    if not reader.spellings.rows(~reader.value_gaps):
+        attempts = {"number": attempt("number")}
+    for tried in sorted(attempts, key=lambda tried: -reader.spellings.rows(attempts[tried].fit)):
+        if not attempts[tried].are_labels():
+            return attempts[tried].read() if _mostly(reader, attempts[tried].fit, tried) else None
+    return None
+
+
+def _is_coded(reader: ColumnReader) -> bool:
+    """Whether the file declares categories. Parquet may list its text only to save room."""
+    stored = reader.cells.type
+    if not pa.types.is_dictionary(stored):
+        return False
+    return (
+        bool(stored.ordered)
+        or reader.grid.format != "parquet"
+        or not is_text(pa.array([], stored.value_type))
+    )
+
+
+def _are_choices(reader: ColumnReader, usual: DecimalMark | None) -> bool:
+    if usual == "," or not numbers.are_choices(_first_words(reader.cells)):
+        return False
+    spellings = reader.spellings
+    cells = spellings.text.filter(~reader.value_gaps).to_pylist()
+    if not numbers.are_choices(cells * 2):
+        return False
+    example = shorten(next(cell for cell in cells if "," in cell))
+    text = f"{reader.name} has cells such as {example}, read as lists of choices. Are they numbers?"
+    choices = {"They are lists": "category", "They are numbers": "number"}
+    reader.questions.append(Question(text, "kind", choices, reader.name))
+    return True
 
 
 def _plainly_text(reader: ColumnReader) -> str | None:
@@ -117,14 +145,15 @@ def _plainly_text(reader: ColumnReader) -> str | None:
     return advice.about_text(reader.name, sample, size, size) if len(sample) == size else None
 
 
-def _some(reader: ColumnReader, fits: Callable[[str], bool]) -> bool:
+def _some(reader: ColumnReader, kind: Kind) -> bool:
     """Whether enough of a few spellings, from all over the column, fit to try them all."""
-    text = reader.spellings.text.filter(~reader.value_gaps)
-    sample = text[:: len(text) // _SAMPLE + 1].to_pylist()
-    return sum(map(fits, sample)) >= len(sample) / 4
+    text = reader.spellings.narrow.filter(~reader.value_gaps)
+    sample = text[:: len(text) // SAMPLE + 1].to_pylist()
+    fitting = sum(map(_LOOKS[kind], sample))
+    return kind in reader.spellings.stored or fitting >= max(1, len(sample) / 4)
 
 
-def _mostly(reader: ColumnReader, fits: Bools, kind: str) -> bool:
+def _mostly(reader: ColumnReader, fits: Bools, kind: Kind) -> bool:
     """Whether the cells that do not fit are strays, rather than labels such as `3+`."""
     spellings, known = reader.spellings, ~reader.value_gaps
     fits, strays = fits & known, ~fits & known
@@ -141,55 +170,6 @@ def _mostly(reader: ColumnReader, fits: Bools, kind: str) -> bool:
         )
     if not mostly:
         reader.notes.append(
-            f"{reader.name} is not read as {kind}s, as it also has {reader.describe(strays)}."
+            f"{reader.name} is not read as {_PLURALS[kind]}, as it also has {reader.describe(strays)}."
         )
     return mostly
-
-
-def _are_codes(reader: ColumnReader, values: Floats) -> bool:
-    """Whether the digits would lose something as numbers: leading zeros, or their last places."""
-    spellings, parsed = reader.spellings, ~np.isnan(values)
-    if not matches(spellings.text.filter(parsed), "[-+]?[0-9]+").all():
-        return False
-    if (padded := matches(spellings.text, numbers.ZERO_LED) & ~reader.value_gaps).any():
-        example = shorten(spellings.list(padded)[0])
-        reader.notes.append(
-            f"{reader.name} has leading zeros, as in {example}, so it is read as codes."
-        )
-        return True
-    long = _too_long(reader, values)
-    if long.sum() > parsed.sum() / 2 or len(np.unique(values[long])) < long.sum():
-        reader.notes.append(
-            f"{reader.name} has more digits than a number holds, so it is read as codes."
-        )
-        return True
-    return False
-
-
-def _too_long(reader: ColumnReader, values: Floats) -> Bools:
-    return (np.abs(values) >= numbers.EXACT) & matches(reader.spellings.text, "[-+]?[0-9]+")
-
-
-def _decimal(reader: ColumnReader, usual: DecimalMark | None) -> DecimalMark | None:
-    """The mark under which more of the column is numbers, or else the file's."""
-    spellings = reader.spellings
-    point, comma = (
-        spellings.rows(matches(spellings.text, numbers.PATTERNS[m])) for m in (".", ",")
-    )
-    return usual if point == comma else "." if point > comma else ","
-
-
-def _ask_decimal(reader: ColumnReader, values: Floats) -> None:
-    """Where 1,234 or 1.234 is all the file has to go by, its separator may hint at the country."""
-    separator = reader.grid.assumed.separator
-    for mark in ",.":
-        unsure = matches(reader.spellings.text, f".*[{mark}].*") & ~np.isnan(values)
-        if not unsure.any() or (mark == "." and separator != ";"):
-            continue
-        text = f"{reader.name} has {reader.describe(unsure)}. Is “{mark}” the decimal mark?"
-        other = "." if mark == "," else ","
-        choices = {"It is the decimal mark": mark, "It separates thousands": other}
-        if separator != ",":
-            raise AmbiguousFileError(Question(text, "decimal", choices))
-        text += " It is read as separating thousands."
-        reader.questions.append(Question(text, "decimal", choices))

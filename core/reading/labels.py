@@ -3,10 +3,17 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
+from decimal import Decimal
+from itertools import groupby
+from typing import TypeVar
 
+from ..data.schema import Column
+
+TRUTHS = (("true", "t", "yes", "y", "1", "1.0"), ("false", "f", "no", "n", "0", "0.0"))
 _SHORT_WORDS = frozenset({"no", "ok", "on", "up", "ja", "si", "sí"})
-_WHOLE = re.compile(r"([-+]?(?:0|[1-9][0-9]*))[.,]0*")
+_Key = TypeVar("_Key")
 _DECIMAL = re.compile(r"[-+]?[0-9]+(?:\.[0-9]*)?")
 
 
@@ -22,9 +29,7 @@ class Merging:
 
 def merge(rows_of: dict[str, int], merge_case: bool | None) -> Merging:
     """Group the spellings of a column. A group takes its commonest spelling."""
-    labels = {raw: label_of(raw) for raw in rows_of}
-    if not all(map(_DECIMAL.fullmatch, labels.values())):  # Version 1.0 of 1.0 and 2.0b stays so.
-        labels = {raw: _trim(raw) for raw in rows_of}
+    labels = {raw: _trim(raw) for raw in rows_of}
     counts: Counter[str] = Counter()
     for raw, label in labels.items():
         counts[label] += rows_of[raw]
@@ -49,10 +54,61 @@ def merge(rows_of: dict[str, int], merge_case: bool | None) -> Merging:
     return Merging(level_of, [group for group in groups.values() if len(group) > 1], apart)
 
 
-def label_of(spelling: str) -> str:
-    """Without outer spaces, and with a whole number such as 3.0 written 3."""
-    label = _trim(spelling)
-    return whole[1] if (whole := _WHOLE.fullmatch(label)) else label
+def number_of(label: str) -> Decimal | None:
+    """Equal for `02116`, `2116` and `2116.0`."""
+    label = label.replace(",", ".") if re.fullmatch("[0-9]+,0{1,2}", label) else label
+    return Decimal(label) if _DECIMAL.fullmatch(label) else None
+
+
+def truth_levels(levels: Sequence[str]) -> dict[str, str]:
+    """For a column of yes and no, the level that each lower-case word for either stands for."""
+    found = [[level for level in levels if fold(level) in words] for words in TRUTHS]
+    if max(map(len, found)) > 1 or sum(map(len, found)) < len(levels):
+        return {}
+    pairs = zip(TRUTHS, found, strict=True)
+    return {word: level for words, same in pairs for level in same for word in words}
+
+
+@dataclass(frozen=True)
+class Matcher:
+    """The level that a cell of a new table stands for. The look-ups are tried in this order."""
+
+    exact: dict[str, str]
+    caseless: dict[str, str]
+    """By the folded text."""
+    numbered: dict[Decimal, str]
+
+    @classmethod
+    def of(cls, column: Column, merge_case: bool | None = None) -> "Matcher":
+        known = {level: level for level in column.levels} | column.aliases
+        words, numbers = defaultdict(set), defaultdict(set)
+        for spelling, level in known.items():
+            folded = fold(spelling)
+            caseless = is_word(folded) if merge_case is None else merge_case
+            if (number := number_of(folded)) is not None:
+                numbers[number].add(level)
+            elif caseless or folded.upper() == folded:
+                words[folded].add(level)
+        return cls(
+            {spelling.strip(): level for spelling, level in known.items()},
+            truth_levels(column.levels) | _unambiguous(words),
+            _unambiguous(numbers),
+        )
+
+    def level(self, cell: str) -> str:
+        """The cell itself, if it is new."""
+        label = _trim(cell)
+        if found := self.exact.get(cell.strip()) or self.exact.get(label):
+            return found
+        folded = fold(label)
+        number = number_of(folded)
+        return (
+            self.caseless.get(folded) or (number is not None and self.numbered.get(number)) or label
+        )
+
+
+def _unambiguous(levels_of: dict[_Key, set[str]]) -> dict[_Key, str]:
+    return {key: min(levels) for key, levels in levels_of.items() if len(levels) == 1}
 
 
 def _trim(spelling: str) -> str:
@@ -72,7 +128,9 @@ def is_word(folded: str) -> bool:
     """False where case may carry meaning: `m`, `aa`, `aaa`, `aabb` or `x7kq`."""
     if folded in _SHORT_WORDS:
         return True
-    if re.fullmatch(r"(?:(.)\1+)+", folded) or re.fullmatch(r"(?=.*\d)\w{1,12}", folded):
+    if all(len(list(run)) > 1 for _, run in groupby(folded)):
+        return False
+    if re.fullmatch(r"\w{1,12}", folded) and any(map(str.isdecimal, folded)):
         return bool(re.fullmatch(r"[^\W\d]{4,}\d+", folded))
     return sum(map(str.isalpha, folded)) >= 3
 

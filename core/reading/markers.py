@@ -13,8 +13,12 @@ DASHES = frozenset({"-", "--", "---", "–", "—", ".", ".."})
 """Missing among numbers and dates only: among labels, `-` may be the opposite of `+`."""
 
 
+def added_markers(name: str, options: ReadOptions) -> set[str]:
+    return {marker.strip() for marker in (*options.markers, *options.column(name).add_markers)}
+
+
 def markers_for(name: str, options: ReadOptions, dashes: bool = False) -> frozenset[str]:
-    column = options.column(name)
-    added = {marker.strip() for marker in (*options.markers, *column.add_markers)}
-    defaults = MARKERS | DASHES if dashes else MARKERS
-    return (defaults | added) - {marker.strip() for marker in column.remove_markers} | {""}
+    """What is said of one column counts before what is said of all."""
+    defaults = (MARKERS | DASHES if dashes else MARKERS) - set(map(str.strip, options.keep_markers))
+    removed = {marker.strip() for marker in options.column(name).remove_markers}
+    return (defaults | added_markers(name, options)) - removed | {""}

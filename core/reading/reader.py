@@ -1,6 +1,7 @@
-"""Reading a source into a typed table. The steps are in `core.data.reading`."""
+"""Reading a source into a typed table, to learn from or to score."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,13 +15,16 @@ from ..errors import UserError
 from ..runtime.threads import parallel_map
 from ..wording import listing
 from . import advice, kinds, scoring
-from .cells import as_text, shorten
+from .cells import Spellings, as_text, shorten
 from .columns import ColumnReader, Typed
 from .grid import Grid
+from .header import column_names
 from .loading import load_grid
-from .names import column_names
+from .moments import UNSETTLED
 
 _NOTHING = pa.chunked_array([], pa.string())
+_EXPORTED = ("prediction", "probability", "segment", "tl_")
+"""How the names begin that the SQL gives to its own columns."""
 
 
 def read_table(source: Source, options: ReadOptions | None = None) -> Table:
@@ -30,20 +34,21 @@ def read_table(source: Source, options: ReadOptions | None = None) -> Table:
     names = column_names(grid.header, len(grid.columns), options.names)
     _check_names(grid, names, options)
     decimal = options.decimal or kinds.usual_decimal(grid)
+    taken = tuple(name for name in own_names if name.lower().startswith(_EXPORTED))
 
     def read(position: int, day_first: bool | None = None) -> tuple[Typed, ColumnReader]:
         reader = ColumnReader(names[position], grid.columns[position], grid, options)
         typed = kinds.read_column(reader, decimal, day_first)
-        if typed.unused != kinds.UNSETTLED:  # Free each column's cells as soon as it is typed.
+        if typed.unused != UNSETTLED:  # Free each column's cells as soon as it is typed.
             grid.columns[position] = _NOTHING
-        typed = _finish(typed, reader, position, own_names[position])
+        typed = _finish(typed, reader, position, own_names[position], taken)
         return typed, replace(reader, cells=_NOTHING)
 
     results = parallel_map(read, range(len(names)))
     orders = {typed.column.day_first for typed, _ in results} - {None}
     day_first = orders.pop() if len(orders) == 1 else None
     for position, (typed, _) in enumerate(results):
-        if typed.unused == kinds.UNSETTLED and day_first is not None:
+        if typed.unused == UNSETTLED and day_first is not None:
             results[position] = read(position, day_first)
     pa.default_memory_pool().release_unused()
 
@@ -70,50 +75,40 @@ def read_table(source: Source, options: ReadOptions | None = None) -> Table:
 
 
 def read_for_scoring(
-    source: Source, schema: Schema, options: ReadOptions | None = None, every: int = 1
+    source: Source,
+    schema: Schema,
+    options: ReadOptions | None = None,
+    *,
+    sheet: str | None = None,
+    go_on: bool = False,
 ) -> ScoringTable:
     """`options` may be the training file's: they count only where this file leaves doubt.
 
-    With `every`, the result is an even sample of about one row in that many.
+    Raises `MismatchError` where most of a column is unlike training. With `go_on`, that is a note.
     """
     options = options or ReadOptions()
-    grid = load_grid(source, options, scoring.expect(schema, every))
-    if every > 1 and grid.format != "text":  # Text is thinned as it is parsed.
-        grid.columns = [column[::every] for column in grid.columns]
-        grid.lines = None if grid.lines is None else grid.lines[::every]
-    if grid.long:
-        raise UserError(
-            f"Too many cells on {grid.name_lines(grid.long)}, so they cannot be matched to "
-            "columns. Put quotes around a cell that holds the separator."
-        )
-    positions = scoring.locate(grid, schema)
-    decimal = kinds.usual_decimal(grid)
-    columns = [c for c in (*schema.columns, schema.target.column) if c.name in positions]
-    readers = [
-        ColumnReader(c.name, grid.columns[positions[c.name]], grid, options) for c in columns
-    ]
-    values = parallel_map(
-        lambda pair: scoring.read_as(*pair, decimal), zip(readers, columns, strict=True)
-    )
+    grid = scoring.load(source, schema, options, sheet=sheet)
+    frame, notes, problems = scoring.type_columns(grid, schema, options)
+    if problems and not go_on:
+        raise scoring.MismatchError(problems)
 
     given = [""] * len(grid.columns)
     if grid.header is None:
         grid.notes.append("The file has no header, so its columns are matched by position.")
-        for name, position in positions.items():
+        for name, position in scoring.locate(grid, schema).items():
             given[position] = name
     names = column_names(grid.header, len(grid.columns), given)
-    cells = {
-        name: pd.array(as_text(text), "str") for name, text in zip(names, grid.columns, strict=True)
-    }
-    return ScoringTable(
-        pd.DataFrame(
-            {column.name: series for column, series in zip(columns, values, strict=True)},
-            index=pd.RangeIndex(len(grid)),
-            copy=False,
-        ),
-        pd.DataFrame(cells, copy=False),
-        (*grid.notes, *(note for reader in readers for note in reader.notes)),
-    )
+    cells = dict(zip(names, map(_as_written, grid.columns), strict=True))
+    notes = [*problems.values(), *grid.notes, *notes]
+    return ScoringTable(frame, pd.DataFrame(cells, copy=False), tuple(notes))
+
+
+def _as_written(cells: pa.ChunkedArray) -> Any:
+    if not pa.types.is_dictionary(cells.type):
+        return pd.array(as_text(cells), "str")
+    spellings = Spellings.of(cells)  # A long label is not copied into every row.
+    positions, labels = pd.factorize(pd.array(spellings.raw, "str"))
+    return pd.Categorical.from_codes(positions[spellings.codes], pd.Index(labels))
 
 
 def _check_names(grid: Grid, names: list[str], options: ReadOptions) -> None:
@@ -138,7 +133,9 @@ def _check_names(grid: Grid, names: list[str], options: ReadOptions) -> None:
         grid.notes.append("Only one column was found. If there should be more, set the separator.")
 
 
-def _finish(typed: Typed, reader: ColumnReader, position: int, header: str) -> Typed:
+def _finish(
+    typed: Typed, reader: ColumnReader, position: int, header: str, taken: tuple[str, ...]
+) -> Typed:
     """With what only the file as a whole knows about a column."""
     column, width = typed.column, len(reader.grid.columns)
     unused = typed.unused
@@ -153,14 +150,13 @@ def _finish(typed: Typed, reader: ColumnReader, position: int, header: str) -> T
             reader.notes.append(
                 f"{column.name} goes up by one in each row. If it only numbers them, leave it out."
             )
-    elif (
-        column.kind == "date" and not column.has_gaps and np.ptp(typed.values) == np.timedelta64(0)
-    ):
+    elif column.continuous and not column.has_gaps and np.ptp(typed.values) == np.timedelta64(0):
         unused = advice.CONSTANT
     column = column.model_copy(
         update={
             "place": (position, width),
             "header": None if header == column.name else header,
+            "taken": taken,
         }
     )
     return Typed(column, typed.values, unused)

@@ -1,29 +1,88 @@
-"""Reading a new file for a model: its columns are found, and typed, as the model's were."""
+"""Reading a new file for a model: its columns are found, typed and checked as the model's were."""
 
-from collections import defaultdict
+import math
+from dataclasses import replace
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from ..data.options import ColumnOptions, ReadOptions
-from ..data.schema import Column, DecimalMark, Schema
+from ..data.schema import DAY, HOUR, Column, DecimalMark, Schema
+from ..data.source import Source
 from ..errors import UserError
-from . import kinds, labels
-from .columns import ColumnReader
+from ..runtime.threads import parallel_map
+from ..types import Floats
+from ..wording import count, listing, rounded
+from . import kinds
+from .cells import shorten
+from .columns import NOUNS, ColumnReader
 from .grid import Grid
+from .header import column_names
+from .labels import Matcher
 from .layout import Expected
-from .names import column_names
+from .loading import load_grid
+
+_EXAMPLES = {"number": 12.5, "date": 19_797 * DAY, "time": 17.5 * HOUR, "duration": 1.5 * HOUR}
 
 
-def expect(schema: Schema, every: int) -> Expected:
-    columns = (*schema.columns, schema.target.column)
-    names = {name.casefold() for c in columns for name in (c.name, c.header) if name}
+class MismatchError(UserError):
+    """Most of a column is unlike training, so predictions from it would be wrong."""
+
+    def __init__(self, problems: dict[str, str]) -> None:
+        super().__init__(" ".join(problems.values()))
+        self.problems = problems
+        """Each such column's name, with what was found, its likely cause and the remedy."""
+
+
+def load(
+    source: Source, schema: Schema, options: ReadOptions, every: int = 1, sheet: str | None = None
+) -> Grid:
+    """With `every`, an even sample of about one row in that many."""
+    columns = (*schema.inputs, schema.target.column)
+    names = frozenset(name.casefold() for c in columns for name in (c.name, c.header) if name)
     levels = frozenset(level for c in columns for level in c.levels)
-    return Expected(frozenset(names), levels, every)
+    chosen = options.replace(sheet=sheet) if sheet else options
+    grid = load_grid(source, chosen, Expected(names, levels, every))
+    if sheet and grid.assumed.sheet != sheet:
+        others = f"Choose from {listing(grid.sheets, 12)}" if grid.sheets else "Name none"
+        raise UserError(f"{source.name} has no sheet named {sheet}. {others}.")
+    if every > 1 and grid.format != "text":  # Text is thinned as it is parsed.
+        grid.columns = [column[::every] for column in grid.columns]
+        grid.lines = None if grid.lines is None else grid.lines[::every]
+    if grid.long:
+        raise UserError(
+            f"Too many cells on {grid.name_lines(grid.long)}, so they cannot be matched to "
+            "columns. Put quotes around a cell that holds the separator."
+        )
+    return grid
+
+
+def type_columns(
+    grid: Grid, schema: Schema, options: ReadOptions
+) -> tuple[pd.DataFrame, list[str], dict[str, str]]:
+    """The model's columns and its target, the notes on them, and those unlike training."""
+    positions, decimal = locate(grid, schema), kinds.usual_decimal(grid)
+
+    def read(column: Column) -> tuple[pd.Series, list[str], str | None]:
+        reader = ColumnReader(column.name, grid.columns[positions[column.name]], grid, options)
+        values = _read_as(reader, column, decimal)
+        is_target = column is schema.target.column
+        return values, reader.notes, None if is_target else _mismatch(reader, column, values)
+
+    columns = [c for c in (*schema.inputs, schema.target.column) if c.name in positions]
+    found = dict(zip((c.name for c in columns), parallel_map(read, columns), strict=True))
+    frame = {name: values for name, (values, _, _) in found.items()}
+    return (
+        pd.DataFrame(frame, index=pd.RangeIndex(len(grid)), copy=False),
+        [note for _, notes, _ in found.values() for note in notes],
+        {name: problem for name, (_, _, problem) in found.items() if problem},
+    )
 
 
 def locate(grid: Grid, schema: Schema) -> dict[str, int]:
     """Where each of the model's columns is in the file. One that is absent is left out."""
-    columns = (*schema.columns, schema.target.column)
+    columns = (*schema.inputs, schema.target.column)
     if grid.header is None:
         return _by_place(grid, schema)
     names = column_names(grid.header, len(grid.columns))
@@ -41,7 +100,7 @@ def locate(grid: Grid, schema: Schema) -> dict[str, int]:
 def _by_place(grid: Grid, schema: Schema) -> dict[str, int]:
     """With no header, it must have the training file's columns, with or without the target."""
     target = schema.target.column
-    places = {column.name: column.place[0] for column in (*schema.columns, target) if column.place}
+    places = {column.name: column.place[0] for column in (*schema.inputs, target) if column.place}
     position, width = target.place or (0, 0)
     found = len(grid.columns)
     if found == width + 1 and grid.is_blank(width):
@@ -56,45 +115,131 @@ def _by_place(grid: Grid, schema: Schema) -> dict[str, int]:
     )
 
 
-def read_as(reader: ColumnReader, column: Column, decimal: DecimalMark | None) -> pd.Series:
+def _read_as(reader: ColumnReader, column: Column, decimal: DecimalMark | None) -> pd.Series:
     """On the decimal mark and the order of dates, this file's own evidence counts first."""
-    options = reader.options
+    options, given = reader.options, reader.own
     own = ColumnOptions(
-        add_markers=(*options.column(column.name).add_markers, *column.markers),
-        remove_markers=column.levels,
+        add_markers=(*given.add_markers, *column.markers), remove_markers=column.levels
     )
-    reader.options = ReadOptions(markers=options.markers, columns={column.name: own})
-    if column.kind == "number":
-        typed = kinds.read_numbers(reader, decimal or options.decimal or column.decimal, "number")
-    elif column.kind == "date":
-        orders = (options.column(column.name).day_first, options.day_first, column.day_first)
-        typed = kinds.read_dates(reader, next((o for o in orders if o is not None), None), "date")
-    else:
-        merge_case = options.column(column.name).merge_case
-        levels = _match(reader.spellings.list(~reader.gaps), column, merge_case)
+    reader.trained = column
+    reader.options = ReadOptions(
+        markers=options.markers, keep_markers=options.keep_markers, columns={column.name: own}
+    )
+    if not column.continuous:
+        matcher = Matcher.of(column, given.merge_case)
+        levels = list(map(matcher.level, reader.spellings.list(~reader.gaps)))
         return pd.Series(reader.categorical(levels, ~reader.gaps), copy=False)
-    assert typed
-    return pd.Series(typed.values, copy=False)
+    orders = (given.day_first, options.day_first, column.day_first)
+    day_first = next((order for order in orders if order is not None), None)
+    mark = decimal or options.decimal or column.decimal
+
+    def read(reader: ColumnReader, mark: DecimalMark) -> Floats:
+        typed = kinds.read_values(reader, column.kind, mark, day_first)
+        assert typed
+        return typed.values
+
+    values = read(reader, mark)
+    if column.kind == "number" and not decimal and _factor(values, column):
+        # 1.204 fits either mark, and then the sizes in training tell which is meant.
+        other: DecimalMark = "," if mark == "." else "."
+        if not _factor(again := read(replace(reader, notes=[]), other), column):
+            reader.notes.append(
+                f"{column.name} is read with “{other}” as its decimal mark, "
+                "as only that gives values of the size seen in training."
+            )
+            values = again
+    return pd.Series(values, copy=False)
 
 
-def _match(spellings: list[str], column: Column, merge_case: bool | None) -> list[str]:
-    """The level that each spelling stands for, or the spelling itself if it is new."""
-    known = {level: level for level in column.levels} | column.aliases
-    alike = defaultdict(set)
-    for spelling, level in known.items():
-        alike[labels.fold(labels.label_of(spelling))].add(level)
+def _mismatch(reader: ColumnReader, column: Column, values: pd.Series) -> str | None:
+    """What is wrong with most of a column, with the likely cause."""
+    name, filled = column.name, int(values.notna().sum())
+    if not column.continuous:
+        rows_of = values.value_counts()
+        unseen = rows_of[~rows_of.index.isin(column.levels) & (rows_of > 0)]
+        if unseen.sum() <= max(1, filled / 2):
+            return None
+        return (
+            f"{name} has labels that the tree never saw in {unseen.sum():,} of "
+            f"{count(filled, 'row')}, such as {listing(list(map(shorten, unseen.index[:3])))}. "
+            f"It knows {listing(list(map(shorten, column.levels[:50])))}. "
+            "The file probably codes them another way, or this is another column. Recode it."
+        )
+    if reader.unreadable is not None and reader.spellings.rows(reader.unreadable) > filled:
+        return (
+            f"Most of {name} cannot be read as a {NOUNS[column.kind]}: it has "
+            f"{reader.describe(reader.unreadable)}. It is probably in another format, or another "
+            f"column. Write it as in {shorten(column.spell(_EXAMPLES[column.kind]))}."
+        )
+    if sum(reader.foreign.values()) > filled / 2:
+        return (
+            f"{name} is in {listing(list(reader.foreign))}, and the tree learned it in "
+            f"{column.unit}. Convert it to that unit."
+        )
+    if column.kind == "number" and (factor := _factor(values.to_numpy(), column)):
+        return _off_by(factor, column)
+    return None
 
-    def level_of(spelling: str) -> str:
-        label = labels.label_of(spelling)
-        for exact in (spelling, spelling.strip(), label):
-            if exact in known:
-                return known[exact]
-        folded = labels.fold(label)
-        caseless = labels.is_word(folded) if merge_case is None else merge_case
-        if len(levels := alike.get(folded, set())) == 1 and (
-            caseless or label.upper() == label.lower()
-        ):
-            return next(iter(levels))
-        return spelling.strip()
 
-    return list(map(level_of, spellings))
+def _factor(values: Floats, column: Column) -> float | None:
+    """How many times larger than in training the values are, if most are far from those.
+
+    A few rows may be unusual ones, so they must be much further out, and only too large.
+    """
+    sizes = np.abs(values[:: len(values) // 50_000 + 1])
+    sizes = sizes[np.isfinite(sizes) & (sizes > 0)]
+    if column.sizes is None or not len(sizes):
+        return None
+    (small, middling, large), median = column.sizes, float(np.median(sizes))
+    factor = median / middling
+    if len(sizes) < 3:
+        return factor if sizes.min() > 30 * large or _is_a_share(sizes, column) else None
+    beyond = not small / 3 <= median <= large * 3 and not 1 / 8 < factor < 8
+    return factor if beyond or (len(sizes) >= 20 and not 1 / 50 < factor < 50) else None
+
+
+def _is_a_share(sizes: Floats, column: Column) -> bool:
+    """Whether 0.8 seems to stand for the 80% of training."""
+    small = column.sizes[0] if column.sizes else 0
+    return column.unit == "%" and sizes.max() < min(1, small / 3)
+
+
+def _off_by(factor: float, column: Column) -> str:
+    assert column.sizes
+    times = max(factor, 1 / factor)
+    cause = {
+        2: "percentages in one file and shares in the other, or another unit",
+        3: "another decimal mark, or another unit",
+    }.get(round(math.log10(times)), "another unit")
+    here, there = (rounded(column.sizes[1] * scale, 2) for scale in (factor, 1))
+    return (
+        f"{column.name} is about {rounded(times, 1)} times {'larger' if factor > 1 else 'smaller'} "
+        f"than in training: typically {here} here, and {column.with_unit(there)} there. "
+        f"The likely cause is {cause}. Convert the column."
+    )
+
+
+def parse_value(column: Column, text: str) -> float:
+    """One typed value, encoded: the inverse of `Column.spell`. A blank is missing."""
+    if not column.continuous:
+        if (level := Matcher.of(column).level(text)) in column.levels:
+            return float(column.levels.index(level))
+        if not level:
+            return math.nan
+        known = listing(list(map(shorten, column.levels[:50])) or ["none"])
+        raise UserError(f"{column.name} has no category {shorten(text)}. It has {known}.")
+    cells = pa.chunked_array([[text]], pa.string())
+    grid = Grid("text", [column.name], [cells], ReadOptions())
+    reader = ColumnReader(column.name, cells, grid, ReadOptions())
+    plain = column.model_copy(update={"markers": (), "fill": None, "sizes": None})
+    try:
+        # What `spell` writes has a point, whatever the file had.
+        value = float(plain.encode(_read_as(reader, plain, "." if "." in text else None))[0])
+    except UserError:
+        value = math.nan
+    if reader.foreign or (math.isnan(value) and not reader.value_gaps.all()):
+        raise UserError(
+            f"{shorten(text)} is not a {NOUNS[column.kind]} that {column.name} can hold. "
+            f"Write it as in {shorten(column.spell(_EXAMPLES[column.kind]))}."
+        )
+    return value

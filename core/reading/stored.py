@@ -110,7 +110,6 @@ def _from_table(format: Format, table: pa.Table, options: ReadOptions) -> Grid:
 def _grid(
     format: Format, names: list[str], columns: list[pa.ChunkedArray], options: ReadOptions
 ) -> Grid:
-    columns = list(map(simplified, columns))
     shown = [
         [name, *as_text(cells[:PREVIEW_LINES]).to_pylist()]
         for name, cells in zip(names[:50], columns, strict=False)
@@ -180,22 +179,3 @@ def _refuse(format: Format, reason: str, *figures: Any) -> NoReturn:
         raise UserError(f"The {file} has a fault on line {figures[0]}. Each row must {rule}.")
     advice = "Delete stray cells far from the table, or save" if format == "spreadsheet" else "Save"
     raise UserError(f"The {file} is damaged, or too large to open. {advice} the table as CSV.")
-
-
-def simplified(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """As float64, moments or text, until the column readers take every stored type."""
-    kind, types = column.type, pa.types
-    if types.is_dictionary(kind):
-        return simplified(column.cast(kind.value_type))
-    if types.is_timestamp(kind) or types.is_date(kind):
-        return column.cast(pa.timestamp("us"), safe=False)
-    if types.is_floating(kind) or types.is_integer(kind) or types.is_decimal(kind):
-        values = column.cast(pa.float64(), safe=False)
-        if types.is_floating(kind) or all(abs(v or 0) < 2**53 for v in values.to_pylist()):
-            return values
-    if types.is_string(kind) or types.is_large_string(kind):
-        return column
-    cells = column.to_pylist()
-    if types.is_struct(kind):
-        cells = [c and next(v for v in c.values() if v is not None) for c in cells]
-    return from_cells([None if cell is None else spell(cell) for cell in cells])

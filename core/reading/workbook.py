@@ -13,7 +13,7 @@ from ..wording import count
 from .grid import Grid, assemble, preview, spell
 from .header import Record
 from .layout import HEAD_ROWS, Expected, find_layout
-from .stored import parse, simplified
+from .stored import parse
 from .unpacking import NOT_A_TABLE, blocks, check_shape, check_unpacked, open_zip
 
 Sheet = dict[str, Any]
@@ -39,7 +39,6 @@ def read_workbook(stream: IO[bytes], options: ReadOptions, expected: Expected | 
         checkpoint()
         columns.append(from_cells([None if (c := row[position]) == "" else c for row in body]))
 
-    columns = list(map(simplified, columns))
     lines = layout.body + np.arange(len(body))
     grid = assemble("spreadsheet", layout, columns, lines, options.replace(sheet=name))
     grid.sheets = names

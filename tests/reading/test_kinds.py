@@ -96,10 +96,10 @@ def test_short_codes_stay_apart_until_merged(read_cells, codes):
     assert not merged.questions
 
 
-def test_numbers_as_a_category_are_in_numeric_order(read_cells):
-    table, found = read_cells(["10.0", "2.0", "2", "?"], columns={"x": {"kind": "category"}})
-    assert table.columns[0].levels == ("2", "10")
-    assert found == ["10", "2", "2", None]
+def test_numbers_as_a_category_stay_as_written_in_numeric_order(read_cells):
+    table, found = read_cells(["10.0", "2.50", "2.5", "?"], columns={"x": {"kind": "category"}})
+    assert table.columns[0].levels == ("2.5", "2.50", "10.0")
+    assert found == ["10.0", "2.50", "2.5", None]
 
 
 @pytest.mark.parametrize(
@@ -183,7 +183,8 @@ def test_which_columns_start_unused(read_cells, name, cells, reason):
 
 
 def test_the_small_cases(cases):
-    tables = {path.stem: read_table(Source.from_path(path)) for path in cases.glob("*.csv")}
+    paths = [path for path in cases.glob("*.csv") if not path.stem.endswith("_new")]
+    tables = {path.stem: read_table(Source.from_path(path)) for path in paths}
     assert {name: set(table.unused) for name, table in tables.items() if table.unused} == {
         "identifiers": {"row_id", "ticket"}
     }

@@ -1,0 +1,134 @@
+"""Times of day and durations, in lower-case text.
+
+Each pattern means the same to Python's `re` and to Arrow's engine.
+"""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..data.schema import DAY, HOUR, MINUTE, ClockForm
+from ..types import Bools, Floats
+from .cells import LONGEST_VALUE, Parts, Values, matches
+
+ZONES = {
+    "est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7,
+    "wet": 0, "west": 1, "bst": 1, "cet": 1, "cest": 2, "eet": 2, "eest": 3, "msk": 3,
+    "ist": 5.5, "sgt": 8, "hkt": 8, "jst": 9, "kst": 9, "aest": 10, "aedt": 11,
+}  # fmt: skip
+"""Hours ahead of UTC. A name that several zones share stands for the most used of them."""
+
+_SECOND = "[0-5][0-9](?:[.][0-9]+)?"
+CLOCK = (
+    f"(?P<hour>[01]?[0-9]|2[0-3]):(?P<minute>[0-5][0-9])(?::(?P<second>{_SECOND}))?"
+    "(?:[ \u00a0\u202f]?(?P<half>[ap])[.]?m[.]?)?"
+    f" ?(?:z|utc|gmt|(?P<zone>{'|'.join(ZONES)}))?"
+    "(?: ?(?P<sign>[-+])(?P<hours>[01]?[0-9]):?(?P<minutes>[0-5][0-9])?)?"
+)
+WHOLE_HOUR = "^([0-9]{1,2}) ?([ap][.]?m)"
+"""The start of `5 pm`, which is read as `5:00pm`."""
+DOTTED = "[0-9]{1,2}[.][0-5][0-9][.][0-5][0-9]"
+
+_AMOUNT = "[0-9]+(?:[.][0-9]+)?"
+LENGTHS = {"w": 7 * DAY, "d": DAY, "h": HOUR, "m": MINUTE, "s": 1}
+_ENDINGS = {
+    "w": "eeks?|ks?",
+    "d": "ays?",
+    "h": "ours?|rs?",
+    "m": "inutes?|ins?",
+    "s": "econds?|ecs?",
+}
+_WORDS = "".join(
+    f"(?:(?P<{unit}>{_AMOUNT}) ?{unit}(?:{ending})?(?:t|,? (?:and )?)?)?"
+    for unit, ending in _ENDINGS.items()
+)
+DURATIONS: dict[ClockForm, str] = {
+    "h:m:s": f"-?(?:(?P<d>[0-9]+) days?,? )?(?P<h>[0-9]+):(?P<m>[0-5][0-9]):(?P<s>{_SECOND})",
+    "h:m": "-?(?P<h>[0-9]+):(?P<m>[0-5][0-9])",
+    "m:s": f"-?(?P<m>[0-9]+):(?P<s>{_SECOND})",
+    "words": f"-?(?:pt?)?{_WORDS}",
+}
+"""The groups are named as in `LENGTHS`, and at least one must be there."""
+
+_ANY = [
+    re.compile(pattern) for pattern in (CLOCK, DOTTED, f"{WHOLE_HOUR}[.]?", *DURATIONS.values())
+]
+_LONGEST = 1e12
+
+
+@dataclass(frozen=True)
+class Clocks:
+    seconds: Floats
+    """NaN where the text does not fit."""
+    forms: tuple[ClockForm, ...]
+    zones: tuple[str, ...] = ()
+    ahead: Floats | float = 0.0
+    """The seconds by which each time's zone is ahead of UTC."""
+
+    @property
+    def values(self) -> Values:
+        return microseconds(self.seconds)
+
+
+def microseconds(seconds: Floats) -> Values:
+    return np.rint(seconds * 1e6).astype("timedelta64[us]")
+
+
+def is_clock(text: str) -> bool:
+    """Whether it is a time of day or a duration."""
+    if len(text) > LONGEST_VALUE or not any(map(str.isdigit, text)):
+        return False
+    return any(pattern.fullmatch(text.lower()) for pattern in _ANY)
+
+
+def clocks_of(parts: Parts) -> Clocks:
+    """From the groups of `CLOCK`. Where they are blank, it is midnight."""
+    hour, halved = parts.number("hour"), parts.has("half")
+    hour = np.where(halved, hour % 12 + 12 * matches(parts["half"], "p"), hour)
+    seconds = HOUR * hour + MINUTE * parts.number("minute") + parts.number("second")
+    ahead = HOUR * parts.number("hours") + MINUTE * parts.number("minutes")
+    ahead[matches(parts["sign"], "-")] *= -1
+    zones = tuple(sorted(set(parts["zone"].unique().to_pylist()) - {""}))
+    for zone in zones:
+        ahead[matches(parts["zone"], zone)] += HOUR * ZONES[zone]
+    seen: dict[ClockForm, Bools] = {
+        "h:m:s": parts.has("hour"),
+        "am/pm": halved,
+        "offset": parts.has("sign"),
+    }
+    forms = tuple(form for form, where in seen.items() if where.any())
+    return Clocks(np.where(parts.fit, seconds, np.nan), forms, zones, ahead)
+
+
+def parse_times(text: pa.Array) -> Clocks:
+    """By the clock on the wall: with no date, a zone's offset is not applied."""
+    dotted = matches(text, DOTTED)
+    text = pc.if_else(dotted, pc.replace_substring(text, ".", ":"), text)
+    found = clocks_of(Parts(pc.replace_substring_regex(text, WHOLE_HOUR, r"\1:00\2"), CLOCK))
+    dots: tuple[ClockForm, ...] = ("h.m.s",) if dotted.any() else ()
+    return Clocks(found.seconds, (*found.forms, *dots))
+
+
+def parse_durations(text: pa.Array, short: ClockForm | None = None) -> Clocks:
+    """`short` says what 25:30 is. By default, minutes if other cells show hours or fractions."""
+    finer = matches(text, f"{DURATIONS['h:m:s']}|.*:[0-9]+[.][0-9]+").any()
+    seconds, forms = np.full(len(text), np.nan), []
+    for form in ("h:m:s", short or ("m:s" if finer else "h:m"), "words"):
+        parts = Parts(text, DURATIONS[form])
+        units = [unit for unit in LENGTHS if f"<{unit}>" in DURATIONS[form]]
+        if (fit := np.any([parts.has(unit) for unit in units], axis=0)).any():
+            seconds[fit] = sum(LENGTHS[unit] * parts.number(unit) for unit in units)[fit]
+            forms.append(form)
+    seconds[seconds > _LONGEST] = np.nan
+    return Clocks(np.where(matches(text, "-.*"), -seconds, seconds), tuple(forms))
+
+
+def has_one_unit(text: pa.Array) -> bool:
+    """Whether they are all such as `5 min`, which is a number with a unit, or `3d`, a label."""
+    parts = Parts(text, DURATIONS["words"])
+    return sum(bool(parts.has(unit).any()) for unit in LENGTHS) == 1 and not (
+        matches(text, "-?p.*").any()
+    )

@@ -1,0 +1,198 @@
+"""Reading a column as dates, as times of day or as durations."""
+
+import re
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow.compute as pc
+
+from ..data.options import AmbiguousFileError, Question
+from ..data.schema import ClockForm, DayForm, Kind, Written
+from ..types import Bools
+from . import clocks, dates
+from .cells import Values, matches, shorten, stored_kind, stored_values
+from .columns import ColumnReader, Typed
+from .markers import MARKERS, markers_for
+
+UNSETTLED = "dates that could be day or month first: say which"
+_LENGTH = re.compile("duration|elapsed|length|spent|taken|wait|runtime|pace", re.IGNORECASE)
+
+
+def read_stored(reader: ColumnReader, kind: Kind | None) -> Typed | None:
+    """A column of one stored type, without finding distinct values."""
+    stored = stored_kind(reader.cells)
+    marked = markers_for(reader.name, reader.options) - MARKERS
+    if stored in (None, "number") or kind not in (None, stored) or marked:
+        return None
+    return _typed(reader, stored_values(reader.cells), (), stored, Written())
+
+
+@dataclass(frozen=True)
+class Dates:
+    """A column's spellings as dates, before it is settled that they are."""
+
+    reader: ColumnReader
+    readings: dates.Readings
+    usual: bool | None
+    """Whether the day is first in the file's other columns."""
+    settled: bool
+    """Whether the column must be dates."""
+
+    @classmethod
+    def of(cls, reader: ColumnReader, usual: bool | None, settled: bool) -> "Dates":
+        text, trained = pc.utf8_lower(reader.to_parse("date")), reader.trained
+        numeric: tuple[DayForm, ...] = ()
+        if trained:
+            written = trained.written or Written()
+            numeric = tuple(f for f in dates.NUMERIC if f in ("Ymd", *written.days))
+        elif settled or "date" in reader.spellings.stored:
+            digits = text.filter(matches(text, dates.FORMS["serial"]))
+            years = matches(digits, "(?:1[5-9]|2[01])[0-9]{2}").all()
+            numeric = ("Ymd", "Y" if years else "serial")
+        last_year = written.last_year if trained else None
+        return cls(reader, dates.parse(text, reader.name, last_year, numeric), usual, settled)
+
+    @property
+    def fit(self) -> Bools:
+        return self.readings.fit | self.reader.spellings.holds("date")
+
+    def are_labels(self) -> bool:
+        return False
+
+    def read(self) -> Typed:
+        reader, readings = self.reader, self.readings
+        orders = (reader.own.day_first, reader.options.day_first, readings.order, self.usual)
+        day_first = next((order for order in orders if order is not None), None)
+        if day_first is None and readings.differ.any():
+            return self._ask_for_the_order()
+        reading = readings.under(bool(day_first))
+        moments, written = reading.moments, reading.written
+        if (ordered := readings.differ & ~np.isnat(moments)).any():
+            self._tell(f"with the {'day' if day_first else 'month'} first", ordered, moments)
+        if any("y" in form for form in written.days) and written.last_year != Written().last_year:
+            years = f"{written.last_year - 99} to {written.last_year}"
+            reader.notes.append(f"{reader.name} has two-digit years, read as {years}.")
+        if "serial" in written.days:
+            serials = matches(reader.to_parse("date"), dates.FORMS["serial"]) & ~np.isnat(moments)
+            self._tell("as a spreadsheet's day numbers", serials, moments)
+        if readings.zoned:
+            reader.notes.append(f"{reader.name} has time zones, so its times are given in UTC.")
+        if (stored := reader.spellings.holds("date")).any():
+            moments = np.where(stored, self._stored(ordered, moments), moments)
+        values, markers = reader.spread(moments, "date")
+        order = day_first if readings.differ.any() else None
+        written = written.replace(wide=reader.spellings.wide)
+        return _typed(reader, values, markers, "date", written, order)
+
+    def _tell(self, how: str, which: Bools, moments: Values) -> None:
+        example = int(np.argmax(which))
+        self.reader.notes.append(
+            f"{self.reader.name} is read {how}: "
+            f"{shorten(self.reader.spellings.text[example].as_py())} is "
+            f"{moments[example].astype('datetime64[D]')}."
+        )
+
+    def _ask_for_the_order(self) -> Typed:
+        reader = self.reader
+        example = shorten(reader.spellings.list(self.readings.differ)[0])
+        text = f"{reader.name} has dates such as {example}. Is the day or the month first?"
+        choices = {"Day first": True, "Month first": False}
+        question = Question(text, "day_first", choices, reader.name)
+        if self.settled:
+            raise AmbiguousFileError(question)
+        reader.questions.append(question)
+        return replace(reader.as_text(), unused=UNSETTLED)
+
+    def _stored(self, ordered: Bools, parsed: Values) -> Values:
+        """A spreadsheet that expects the other order swaps what it can, and leaves the rest."""
+        reader, spellings = self.reader, self.reader.spellings
+        stored, held = spellings.stored["date"], spellings.holds("date")
+        swapped = dates.unswapped(stored)
+        if (
+            ordered.sum() < 3
+            or spellings.rows(ordered) < spellings.rows(held) / 2
+            or np.isnat(swapped[held]).any()
+            or not np.isnat(dates.unswapped(parsed[ordered])).all()
+        ):
+            return stored
+        reader.notes.append(
+            f"{reader.name} has days above 12 as text, and all the others as dates. A spreadsheet "
+            "that expected the other order has swapped the day and the month of those, so they "
+            "are swapped back. Check them against the original file."
+        )
+        return swapped
+
+
+@dataclass(frozen=True)
+class Times:
+    """A column's spellings as times of day or as durations, before it is settled that they are."""
+
+    reader: ColumnReader
+    kind: Kind
+    parsed: clocks.Clocks
+    values: Values
+
+    @classmethod
+    def of(cls, reader: ColumnReader, kind: Kind) -> "Times":
+        text, spellings = pc.utf8_lower(reader.to_parse("time", "duration")), reader.spellings
+        if kind == "time":
+            parsed = clocks.parse_times(text)
+        else:
+            written = (reader.trained and reader.trained.written) or Written()
+            shorts: tuple[ClockForm, ...] = ("h:m", "m:s")
+            parsed = clocks.parse_durations(
+                text, next((f for f in shorts if f in written.clocks), None)
+            )
+        values = parsed.values
+        for stored in ("time", "duration"):
+            if stored in spellings.stored:
+                values = np.where(spellings.holds(stored), spellings.stored[stored], values)
+        if kind == "time":
+            outside = (values < np.timedelta64(0)) | (values >= np.timedelta64(1, "D"))
+            values[outside] = np.timedelta64("NaT")
+        return cls(reader, kind, parsed, values)
+
+    @property
+    def fit(self) -> Bools:
+        return ~np.isnat(self.values)
+
+    def are_labels(self) -> bool:
+        text = pc.utf8_lower(self.reader.to_parse())
+        return self.parsed.forms == ("words",) and clocks.has_one_unit(text)
+
+    def read(self) -> Typed:
+        reader, forms = self.reader, self.parsed.forms
+        for form, meaning in (("h:m", "hours and minutes"), ("m:s", "minutes and seconds")):
+            if form in forms:
+                reader.notes.append(f"{reader.name} is read with 12:30 as {meaning}.")
+        if "offset" in forms:
+            reader.notes.append(f"{reader.name} is read by the local clock, whatever the zone.")
+        values, markers = reader.spread(self.values, self.kind)
+        written = Written(clocks=forms, wide=reader.spellings.wide)
+        return _typed(reader, values, markers, self.kind, written)
+
+
+def clock_kinds(reader: ColumnReader) -> tuple[Kind, Kind]:
+    """With the likelier first, for cells such as 01:25:00 that could be either."""
+    lengths = "duration" in reader.spellings.stored or _LENGTH.search(reader.name)
+    return ("duration", "time") if lengths else ("time", "duration")
+
+
+def _typed(
+    reader: ColumnReader,
+    values: Values,
+    markers: tuple[str, ...],
+    kind: Kind,
+    written: Written,
+    day_first: bool | None = None,
+) -> Typed:
+    known = values[~np.isnat(values)]
+    return reader.typed(
+        values,
+        markers,
+        kind=kind,
+        has_gaps=len(known) < len(values),
+        timed=kind == "date" and bool((known != known.astype("datetime64[D]")).any()),
+        day_first=day_first,
+        written=written,
+    )

@@ -1,3 +1,0 @@
-from .header import column_names
-
-__all__ = ["column_names"]

@@ -1,0 +1,130 @@
+"""Recognising labels that form a scale: disagree to agree, low to high, or bands such as 18-24."""
+
+import math
+import re
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+
+from .labels import fold
+
+Rank = tuple[float, float]
+
+MOST_STEPS = 30
+_LADDERS = (
+    "never|almost never,very rarely|rarely,seldom|occasionally|sometimes|often,frequently,regularly"
+    "|usually,very often,very frequently,most of the time|almost always|always",
+    "never|yearly,annually|quarterly|monthly|fortnightly|weekly|daily|hourly",
+    "terrible,awful|very poor,very bad|poor,bad|below average|fair|average,ok,okay,neutral"
+    "|satisfactory|above average|good|very good|great|excellent|outstanding",
+    "none|very low,vlow|low|medium low|medium,med,mid,middle,moderate,normal,average|medium high"
+    "|high|very high,vhigh|critical,urgent,extreme",
+    "none,no,absent|minimal|mild,slight,minor|moderate|moderately severe|severe,major|very severe"
+    "|critical,extreme",
+    "xxs|xs|s|m|l|xl|xxl,2xl|xxxl,3xl",
+    "tiny,micro,very small,extra small|small|medium,med,mid|large,big|very large,extra large|huge",
+    "not at all|slightly,a little|somewhat|moderately|quite,quite a bit|very,very much,a lot"
+    "|extremely",
+    "much worse|worse|somewhat worse,slightly worse|same,the same,about the same,no change"
+    "|somewhat better,slightly better|better|much better",
+    "definitely not|probably not|maybe,possibly,might or might not|probably,probably yes"
+    "|definitely,definitely yes",
+    "beginner,novice|intermediate|advanced|expert",
+    "first,1st|second,2nd|third,3rd|fourth,4th|fifth,5th|sixth,6th",
+)
+_OPPOSITES = {
+    "agree": "disagree", "satisfied": "dissatisfied unsatisfied", "likely": "unlikely",
+    "important": "unimportant", "happy": "unhappy", "easy": "difficult hard",
+    "positive": "negative", "approve": "disapprove", "support": "oppose", "good": "bad poor",
+    "favorable": "unfavorable", "favorably": "unfavorably", "favourable": "unfavourable",
+    "comfortable": "uncomfortable", "helpful": "unhelpful", "effective": "ineffective",
+    "interested": "uninterested", "familiar": "unfamiliar", "like": "dislike",
+    "useful": "useless", "confident": "unconfident", "concerned": "unconcerned",
+}  # fmt: skip
+_POLES = dict.fromkeys(_OPPOSITES, 1) | dict.fromkeys(" ".join(_OPPOSITES.values()).split(), -1)
+_DEGREES = {
+    "not at all": -5, "not": -4, "not very": -3, "not so": -3, "not too": -3, "slightly": 1,
+    "a little": 1, "somewhat": 2, "tend to": 2, "moderately": 3, "fairly": 3, "quite": 3.5,
+    "mostly": 3.5, "": 4, "very": 5, "highly": 5, "strongly": 5, "extremely": 6, "completely": 6,
+    "totally": 6,
+}  # fmt: skip
+_MIDDLE = ("neither ", "neutral", "undecided", "indifferent")
+
+_OR_MORE = re.compile(" (?:&|and|or) (?:above|more|higher|below|less|lower)$")
+_AMOUNT = re.compile(r"(?:(?<![0-9a-z] )(?<![0-9a-z])(-))?([0-9][0-9,]*(?:[.][0-9]+)?)([km]\b)?")
+_BELOW = re.compile(r"[<≤]|\b(?:under|below|less|fewer|up to|younger|lt)\b")
+_ABOVE = re.compile(r"[>≥+]|\b(?:over|above|more|older|plus|and up|gt)\b")
+_BETWEEN = re.compile(r"[0-9][^0-9]{0,8}(?:[-–—~<]|to|and|, )[^0-9]{0,8}[0-9]")
+
+
+def scale_of(levels: Sequence[str]) -> tuple[list[str], list[str]]:
+    """The levels that form a scale, from low to high, and the few others, such as `Don't know`.
+
+    Both are empty unless there is a scale of at least three.
+    """
+    best: list[str] = []
+    if 3 <= len(levels) <= MOST_STEPS and max(map(len, levels)) <= 80:
+        words = {level: fold(level.replace("_", " ")) for level in levels}
+        for rank_of in (_opinion, *map(_ladder, _LADDERS), _numbered):
+            best = max(best, _ranked(words, rank_of), key=len)
+        best = max(best, _bands(words), key=len)
+    if all(map(str.isdigit, best)):  # Numbers that were made a category are codes.
+        best = []
+    others = [level for level in levels if level not in best]
+    return (best, others) if len(best) >= 3 and len(others) <= len(best) / 3 else ([], [])
+
+
+def _ranked(words: dict[str, str], rank_of: Callable[[str], float | None]) -> list[str]:
+    ranks = {level: rank for level, word in words.items() if (rank := rank_of(word)) is not None}
+    return sorted(ranks, key=ranks.__getitem__) if len(set(ranks.values())) == len(ranks) else []
+
+
+def _ladder(rungs: str) -> Callable[[str], float | None]:
+    ranks = {word: n for n, rung in enumerate(rungs.split("|")) for word in rung.split(",")}
+    return lambda word: ranks.get(_OR_MORE.sub("", word.replace("-", " ")))
+
+
+def _opinion(label: str) -> float | None:
+    """`Strongly disagree` is -5, `Neutral` 0, and `Agree somewhat` 2."""
+    if label.startswith(_MIDDLE):
+        return 0
+    words = label.replace("-", " ").split()
+    poles = [_POLES[word] for word in words if word in _POLES]
+    degree = _DEGREES.get(" ".join(word for word in words if word not in _POLES))
+    return poles[0] * degree if len(poles) == 1 and degree is not None else None
+
+
+def _numbered(label: str) -> float | None:
+    """A rating such as `1 - Poor`, or the `2` beside it."""
+    number, _, words = label.replace("=", "-").replace(" (", "-").partition("-")
+    words = words.strip(" )")
+    named = _opinion(words) is not None or any(_ladder(r)(words) is not None for r in _LADDERS)
+    fits = re.fullmatch("[0-9]{1,2}", number.strip()) and (named or not words)
+    return float(number) if fits else None
+
+
+def _bands(words: dict[str, str]) -> list[str]:
+    """Ranges and single numbers that do not overlap, at least one of them a range."""
+    spans = {level: span for level, word in words.items() if (span := _span(word))}
+    order = sorted(spans, key=spans.__getitem__)
+    apart = all(spans[a] != spans[b] and spans[a][1] <= spans[b][0] for a, b in pairwise(order))
+    ranges = sum(low < high for low, high in spans.values())
+    bare = all(low < high or _is_bare(words[level]) for level, (low, high) in spans.items())
+    return order if apart and ranges and bare else []
+
+
+def _is_bare(label: str) -> bool:
+    return bool(re.fullmatch("[0-9.]+(?: [a-z]+)?", label))
+
+
+def _span(label: str) -> Rank | None:
+    ends = [
+        float(sign + digits.replace(",", "")) * {"k": 1e3, "m": 1e6, "": 1}[multiple]
+        for sign, digits, multiple in _AMOUNT.findall(label)
+    ]
+    if len(ends) == 2:
+        return (ends[0], ends[1]) if ends[0] < ends[1] and _BETWEEN.search(label) else None
+    if len(ends) != 1:
+        return None
+    if _BELOW.search(label):
+        return -math.inf, ends[0]
+    return ends[0], math.inf if _ABOVE.search(label) else ends[0]
