@@ -114,7 +114,7 @@ def _read(name: str, column: Column) -> str:
 def _bound(value: float, column: Column) -> str:
     if column.kind == "date":
         return repr(spellings.last_moment(value)).removeprefix("datetime.")
-    return column.spell(value) if math.isfinite(value) else f"float('{value}')"
+    return repr(value) if math.isfinite(value) else f"float('{value}')"
 
 
 def _table_name(name: str) -> str:
