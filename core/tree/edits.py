@@ -1,7 +1,14 @@
-"""Changes made to a tree by hand, kept in the table's own words so that they outlive a refit."""
+"""Changes made to a tree by hand, kept in the table's own words so that they outlive a refit.
 
-from collections.abc import Callable, Sequence
-from typing import Literal, Self
+An edit names a node by the splits that lead to it, and says what stands there: a leaf, one split,
+or a whole `Subtree`. Edits apply in order, each in place of whatever earlier ones put at and below
+its node. Freezing is the edit that puts a whole tree at the root.
+"""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import replace
+from itertools import accumulate
+from typing import Any, Literal, NamedTuple, Self, TypeVar
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -9,11 +16,18 @@ from pydantic import Field, model_validator
 from ..data.dataset import Dataset
 from ..data.schema import Kind, Schema
 from ..errors import UserError
-from ..types import Frozen
+from ..types import Frozen, Ints
 from .grower import Pin
 from .kernels.routing import branches_taken
+from .model import TreeModel
 from .split import ABSENT, Path, Split
 from .tree import Tree
+
+Node = TypeVar("Node")
+Pins = dict[Path, Pin]
+Action = Literal["split", "leaf", "grow", "move", "round", "bands", "freeze"]
+
+LEAF = -1
 
 
 class NamedSplit(Frozen):
@@ -39,6 +53,10 @@ class NamedSplit(Frozen):
             unseen=split.unseen,
         )
 
+    @property
+    def n_branches(self) -> int:
+        return max(1, self.missing, self.unseen, *self.branches.values()) + 1
+
     def resolve(self, schema: Schema) -> Split:
         if self.column not in schema.names:
             raise UserError(f"the column {self.column} is no longer used")
@@ -46,34 +64,118 @@ class NamedSplit(Frozen):
         column = schema.columns[position]
         if column.kind != self.kind:
             raise UserError(f"the column {self.column} is now a {column.kind}")
-        if (self.threshold is None) != (column.kind == "category"):
+        if (self.threshold is not None) != column.continuous:
             raise UserError(f"its split does not suit the column {self.column}")
         if self.threshold is not None:
             split = Split(position, self.threshold, missing=self.missing)
         else:
             branches = tuple(self.branches.get(level, ABSENT) for level in column.levels)
             split = Split(position, branches=branches, missing=self.missing, unseen=self.unseen)
-        needed = max(2, len(split.branches) + 1)
+        needed = max(2, len(split.branches) + 1, len(self.branches) + 1)
         if split.n_branches > needed or min(split.branches, default=0) < ABSENT:
             raise UserError(f"the column {self.column} no longer has those categories")
         return split
 
 
+class Subtree(Frozen):
+    """The splits at and below a node, level by level, in about ten bytes of JSON a node."""
+
+    questions: tuple[NamedSplit, ...]
+    """The distinct splits, with 0 in place of every threshold."""
+    nodes: tuple[int, ...]
+    """Each node's place among the questions, or -1 for a leaf."""
+    thresholds: tuple[float, ...]
+    """One for each node whose question has one."""
+
+    @staticmethod
+    def of(tree: Tree, schema: Schema, node: int = 0) -> "Subtree":
+        def expand(at: int) -> tuple[NamedSplit | None, range]:
+            split = tree.split(at)
+            return split and NamedSplit.of(split, schema), tree.children(at)
+
+        return Subtree.walking(node, expand)
+
+    @staticmethod
+    def walking(
+        root: Node, expand: Callable[[Node], tuple[NamedSplit | None, Iterable[Node]]]
+    ) -> "Subtree":
+        """From any tree. `expand` gives a node's split and its children."""
+        places: dict[str, int] = {}
+        questions, nodes, thresholds, waiting = [], [], [], [root]
+        for node in waiting:
+            split, children = expand(node)
+            if split is None:
+                nodes.append(LEAF)
+                continue
+            if split.threshold is not None:
+                thresholds.append(split.threshold)
+                split = split.model_copy(update={"threshold": 0.0})
+            nodes.append(places.setdefault(split.key, len(places)))
+            questions += [split] * (len(questions) < len(places))
+            waiting.extend(children)
+        return Subtree(questions=tuple(questions), nodes=tuple(nodes), thresholds=tuple(thresholds))
+
+    @property
+    def n_leaves(self) -> int:
+        return self.nodes.count(LEAF)
+
+    def splits(self) -> list[NamedSplit | None]:
+        cuts = iter(self.thresholds)
+        asked = (None if place == LEAF else self.questions[place] for place in self.nodes)
+        return [
+            split
+            if split is None or split.threshold is None
+            else split.model_copy(update={"threshold": next(cuts)})
+            for split in asked
+        ]
+
+    def children(self) -> list[range]:
+        widths = [*(question.n_branches for question in self.questions), 0]
+        ends = list(accumulate((widths[place] for place in self.nodes), initial=1))
+        return list(map(range, ends, ends[1:]))
+
+    def edited(self, change: Callable[[int, NamedSplit], NamedSplit | None]) -> "Subtree":
+        """With what a function makes of each split and its position. None makes it a leaf."""
+        splits, children = self.splits(), self.children()
+        return Subtree.walking(0, lambda at: ((s := splits[at]) and change(at, s), children[at]))
+
+    def with_thresholds(self, thresholds: dict[int, float]) -> "Subtree":
+        return self.edited(lambda at, s: s.replace(threshold=thresholds.get(at, s.threshold)))
+
+    @model_validator(mode="after")
+    def _is_one_tree(self) -> Self:
+        if not self.nodes or not LEAF <= min(self.nodes) <= max(self.nodes) < len(self.questions):
+            raise ValueError("a subtree's nodes must be leaves or its own questions")
+        nodes = np.array(self.nodes)
+        widths = np.array([*(min(q.n_branches, len(nodes)) for q in self.questions), 0])
+        has_cut = np.array([*(q.threshold is not None for q in self.questions), False])
+        to_come = 1 + np.cumsum(widths[nodes] - 1)
+        if to_come[-1] or not to_come[:-1].all() or has_cut[nodes].sum() != len(self.thresholds):
+            raise ValueError("a subtree needs a node for each branch, and a threshold for each cut")
+        return self
+
+
 class Edit(Frozen):
-    action: Literal["split", "leaf", "grow"]
-    """The user's own split, a leaf, or the engine's best split kept against pruning."""
+    action: Action
+    """`split` is the user's own and `grow` the search's best, each with automatic growth below it.
+    `bands` grows below its subtree too. `move`, `round` and `freeze` end where theirs does."""
     path: Path
     route: tuple[NamedSplit, ...]
     """The splits from the root to the node. They are pinned too, so the node stays the same."""
     split: NamedSplit | None = None
+    subtree: Subtree | None = None
+    was: dict[int, float] = {}
+    """The thresholds that were moved, as they were before, by their node's place in the subtree."""
+    left_out: int = Field(0, ge=0)
+    """How many splits of the subtree the user knows to have lost their rows."""
+    rest: Subtree | None = None
+    """The whole tree as it stood, where its other branches would otherwise have changed."""
     target: str
-    summary: str
-    """The edit in words, as it was when it was made."""
     reason: str = ""
 
     @property
     def columns(self) -> set[str]:
-        return {split.column for split in (*self.route, self.split) if split}
+        return self._needed | {q.column for tree in self._subtrees.values() for q in tree.questions}
 
     def renamed(self, new: Callable[[str], str]) -> Self:
         """With each column under the name that `new` gives it."""
@@ -82,48 +184,187 @@ class Edit(Frozen):
             return split.replace(column=new(split.column))
 
         route, split = tuple(map(moved, self.route)), self.split and moved(self.split)
-        return self.replace(target=new(self.target), route=route, split=split)
+        subtrees = {
+            name: tree.replace(questions=tuple(map(moved, tree.questions)))
+            for name, tree in self._subtrees.items()
+        }
+        return self.replace(target=new(self.target), route=route, split=split, **subtrees)
+
+    def limited_to(self, used: Collection[str]) -> Self | None:
+        """With the same effect on a table of these columns, and no other's name. None if void."""
+        if not self._needed <= set(used):
+            return None
+        subtrees = {
+            name: tree.edited(lambda _, split: split if split.column in used else None)
+            for name, tree in self._subtrees.items()
+        }
+        return self.replace(**subtrees)
+
+    @property
+    def _subtrees(self) -> dict[str, Subtree]:
+        return {name: tree for name in ("subtree", "rest") if (tree := getattr(self, name))}
+
+    @property
+    def _needed(self) -> set[str]:
+        below = self.subtree.questions if self.subtree and self.action != "freeze" else ()
+        return {split.column for split in (*self.route, self.split, *below) if split}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_its_sentence(cls, fields: Any) -> Any:
+        """Version 1 files and links hold the edit in words as well."""
+        is_plain = isinstance(fields, dict)
+        return {k: v for k, v in fields.items() if k != "summary"} if is_plain else fields
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
-        if len(self.path) != len(self.route) or (self.split is None) != (self.action == "leaf"):
-            raise ValueError("an edit needs a split for each step of its path, and one of its own")
+        if len(self.path) != len(self.route) or (self.action == "freeze" and self.path):
+            raise ValueError("an edit needs a split for each step of its path")
+        has_one = self.action in ("split", "grow")
+        has_many = not has_one and self.action != "leaf"
+        if (has_one, has_many) != (bool(self.split), bool(self.subtree)):
+            raise ValueError("an edit needs the splits that its action calls for, and no others")
+        questions, nodes = (
+            (self.subtree.questions, self.subtree.nodes) if self.subtree else ((), ())
+        )
+        is_cut = [*(question.threshold is not None for question in questions), False]
+        cuts = [*self.was, *[0] * (self.action in ("move", "bands"))]
+        if not all(0 <= at < len(nodes) and is_cut[nodes[at]] for at in cuts) or (
+            self.action == "move" and 0 not in self.was
+        ):
+            raise ValueError("an edit can move or make thresholds only where its splits have them")
         return self
+
+
+def frozen_as(model: TreeModel, edits: Sequence[Edit] = ()) -> dict[str, Any]:
+    """The change of settings that fixes a model's splits, whatever the other settings become.
+
+    Any model will do whose columns the table has by name. Its nodes' counts and predictions are
+    those of the training rows. `edits` that went into it stay listed, with their reasons.
+    """
+    subtree, target = Subtree.of(model.tree, model.schema), model.schema.target.name
+    return {
+        "edits": (*edits, Edit(action="freeze", path=(), route=(), subtree=subtree, target=target))
+    }
+
+
+def is_frozen(edits: Sequence[Edit], schema: Schema) -> bool:
+    return any(edit.action == "freeze" and edit.target == schema.target.name for edit in edits)
+
+
+def is_within(path: Path, top: Path) -> bool:
+    """Whether a node is another, or lies below it."""
+    return path[: len(top)] == top
 
 
 def route_to(tree: Tree, node: int, schema: Schema) -> tuple[NamedSplit, ...]:
     return tuple(NamedSplit.of(tree.splits.at(step), schema) for step in tree.lineage(node)[:-1])
 
 
-def pins_for(train: Dataset, edits: Sequence[Edit]) -> tuple[dict[Path, Pin], dict[int, str]]:
+class Placed(NamedTuple):
+    """One edit on some rows."""
+
+    pins: Pins
+    left_out: list[NamedSplit]
+    """The splits of its subtree that have lost a branch's rows, or their column."""
+
+
+def pins_for(train: Dataset, edits: Sequence[Edit]) -> tuple[Pins, dict[int, str]]:
     """The pins of the edits that apply to these rows, and why each of the others does not."""
-    pins: dict[Path, Pin] = {}
+    pins: Pins = {}
     voided = {}
     for position, edit in enumerate(edits):
         try:
-            needed = _pins_of(edit, train)
-            if any(pins[path].split != pin.split for path, pin in needed.items() if path in pins):
-                raise UserError("another edit has changed the way to its node")
+            pins = _overlaid(pins, edit, train)
         except UserError as reason:
             voided[position] = str(reason)
-            continue
-        pins |= {path: pin for path, pin in needed.items() if pin.by_hand or path not in pins}
+    if is_frozen(edits, train.schema):
+        for path, (split, *_) in list(pins.items()):
+            for branch in range(split.n_branches if split else 0):
+                pins.setdefault((*path, branch), Pin(None))
     return pins, voided
 
 
-def _pins_of(edit: Edit, train: Dataset) -> dict[Path, Pin]:
+def place(edit: Edit, train: Dataset) -> Placed:
     """The pins that an edit needs, or a UserError that says why it cannot have them."""
     if edit.target != train.schema.target.name:
         raise UserError(f"it was made to predict {edit.target}")
-    pins: dict[Path, Pin] = {}
+    pins: Pins = {}
     rows = np.arange(len(train))
-    for depth, named in enumerate((*edit.route, edit.split)):
-        is_last = depth == len(edit.route)
-        split = named.resolve(train.schema) if named else None
-        pins[edit.path[:depth]] = Pin(split, by_hand=is_last and edit.action == "split")
-        if named and split:
-            taken = branches_taken(split, train.X[rows, split.column])
-            if not np.bincount(taken, minlength=split.n_branches).all():
-                raise UserError(f"a branch of the split on {named.column} now has no rows")
-            rows = rows if is_last else rows[taken == edit.path[depth]]
+    for depth, named in enumerate(filter(None, (*edit.route, edit.split))):
+        split, is_own = named.resolve(train.schema), depth == len(edit.path)
+        pins[edit.path[:depth]] = Pin(split, by_hand=is_own and edit.action == "split")
+        taken = branches_taken(split, train.X[rows, split.column])
+        rows = rows if is_own else rows[taken == edit.path[depth]]
+        if not len(rows) or not np.bincount(taken, minlength=split.n_branches).all():
+            raise UserError(f"a branch of the split on {named.column} now has no rows")
+    if edit.subtree is None:
+        return Placed({edit.path: Pin(None, by_hand=True)} | pins, [])
+    if edit.action != "freeze":  # Were a frozen tree void for one column, all of it would regrow.
+        for question in edit.subtree.questions:
+            question.resolve(train.schema)
+    is_bands = edit.action == "bands"
+    own = range(len(edit.subtree.nodes)) if is_bands else edit.was
+    below, left_out = _fitted(edit.subtree, train, rows, own)
+    pins |= {edit.path + path: pin for path, pin in below.items() if pin.split or not is_bands}
+    return Placed(pins, left_out)
+
+
+def _overlaid(earlier: Pins, edit: Edit, train: Dataset) -> Pins:
+    pins = {path: pin for path, pin in earlier.items() if not is_within(path, edit.path)}
+    for path, pin in place(edit, train).pins.items():
+        if pins.get(path, pin).split != pin.split:
+            raise UserError("another edit has changed the way to its node")
+        before = earlier.get(path, pin)
+        pins[path] = before if before.by_hand and before.split == pin.split else pin
+    if edit.rest:
+        agreed: set[Path] = set()
+        for path, pin in _fitted(edit.rest, train, np.arange(len(train)), ()).pins.items():
+            is_reached = (not path or path[:-1] in agreed) and path != edit.path
+            if is_reached and pins.setdefault(path, pin).split == pin.split:
+                agreed.add(path)
     return pins
+
+
+def _fitted(subtree: Subtree, train: Dataset, rows: Ints, by_hand: Collection[int]) -> Placed:
+    """A subtree's pins, parents first, less the branches that none of these rows takes.
+
+    A split with one branch left gives way to what lies below it. One with no column is a leaf.
+    """
+    splits, children = subtree.splits(), subtree.children()
+    pins: Pins = {}
+    whole = set()
+    waiting: list[tuple[int, Path, Ints]] = [(0, (), rows)]
+    while waiting:
+        at, path, rows = waiting.pop()
+        try:
+            split = (named := splits[at]) and named.resolve(train.schema)
+        except UserError:
+            split = None
+        if not split:
+            pins[path] = Pin(None)
+            continue
+        taken = branches_taken(split, train.X[rows, split.column])
+        sizes = np.bincount(taken)
+        filled = np.flatnonzero(sizes).tolist()
+        if len(filled) == 1:
+            waiting.append((children[at][filled[0]], path, rows))
+            continue
+        if len(filled) == len(children[at]):
+            whole.add(at)
+        else:
+            split = _with_branches(split, filled, int(sizes.argmax()))
+        pins[path] = Pin(split, by_hand=at in by_hand)
+        for new, old in enumerate(filled):
+            waiting.append((children[at][old], (*path, new), rows[taken == old]))
+    return Placed(pins, [split for at, split in enumerate(splits) if split and at not in whole])
+
+
+def _with_branches(split: Split, kept: list[int], largest: int) -> Split:
+    new = {old: branch for branch, old in enumerate(kept)}
+    return replace(
+        split,
+        branches=tuple(new.get(branch, ABSENT) for branch in split.branches),
+        missing=new.get(split.missing, new[largest]),
+        unseen=new.get(split.unseen, new[largest]),
+    )

@@ -69,7 +69,7 @@ def edit_list(focus: Focus) -> None:
         return
     for position, edit in reversed(list(enumerate(edits))):
         with st.container(border=True, gap="xsmall"):
-            st.markdown(f"**{text.literal(edit.summary)}**")
+            st.markdown(f"**{edit.action}**")
             text.say(_price(focus, position))
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.text_input(
@@ -119,7 +119,7 @@ def void_notice() -> None:
     if not voided:
         return
     for position, reason in voided.items():
-        text.alert(f"The edit “{edits[position].summary}” no longer applies: {reason}.", "warning")
+        text.alert(f"Edit {position + 1} no longer applies: {reason}.", "warning")
     kept = tuple(edit for position, edit in enumerate(edits) if position not in voided)
     with st.container(horizontal=True):
         if state.workspace().past:
