@@ -3,10 +3,14 @@
 from pathlib import Path
 
 import streamlit as st
+from starlette.middleware import Middleware
 
 from pages.widgets import layout, server
+from pages.widgets.gateway import Gateway
 
+FOLDER = Path(__file__).parent / "pages"
 PAGES = {
+    "start": ":material/home:",
     "data": ":material/table:",
     "inspect": ":material/search:",
     "explore": ":material/account_tree:",
@@ -14,29 +18,45 @@ PAGES = {
     "compare": ":material/compare_arrows:",
     "predict": ":material/online_prediction:",
     "share": ":material/ios_share:",
+    "guide": ":material/menu_book:",
 }
 
 
 def main() -> None:
     layout.frame()
-    folder = Path(__file__).parent / "pages"
     page = st.navigation(
         [
-            st.Page(folder / f"{name}.py", title=name.title(), icon=icon, default=name == "data")
+            st.Page(FOLDER / f"{name}.py", title=name.title(), icon=icon, default=name == "start")
             for name, icon in PAGES.items()
-        ]
+        ],
+        expanded=True,
     )
+    server.admit()
     # Imported here so that the server answers while the libraries are still loading.
-    from pages.widgets import saving, state
+    from pages.widgets import downloads, lessons, sidebar, state
     from pages.widgets.explore import steering
 
+    name = page.title.lower()
     with st.container():
-        state.begin()
-        steering.void_notice()
+        state.begin(linked=name not in ("start", "guide"))
+        if state.visit().is_lost and name != "start":
+            st.switch_page(FOLDER / "start.py")
+        if name == "start" and state.has_arrived():
+            st.switch_page(FOLDER / "data.py")
+        state.tell()
+        downloads.deliver()
+        with layout.explaining():
+            steering.void_notice()
+        lessons.show(name)
     with st.sidebar:
-        saving.sidebar()
+        sidebar.sidebar()
     with layout.explaining():
         page.run()
 
 
-app = st.App(main, lifespan=server.lifespan, on_script_error=server.on_error)
+app = st.App(
+    main,
+    lifespan=server.lifespan,
+    middleware=[Middleware(Gateway)],
+    on_script_error=server.on_error,
+)

@@ -10,6 +10,12 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _work_folder(tmp_path_factory):
+    """No test, and no server that one starts, touches the user's own kept work."""
+    os.environ["TREELENS_WORK"] = str(tmp_path_factory.mktemp("work"))
+
+
 @pytest.fixture(scope="session")
 def cases():
     """The folder of small tables that break other tree tools."""

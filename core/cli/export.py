@@ -1,5 +1,6 @@
 """`treelens export`: write a saved project's tree in another format."""
 
+import codecs
 import sys
 from pathlib import Path
 
@@ -67,4 +68,4 @@ def export(
     if out:
         write_whole(out, content)
     else:
-        click.echo(content, nl=False)
+        click.echo(content.removeprefix(codecs.BOM_UTF8), nl=False)

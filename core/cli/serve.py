@@ -62,8 +62,8 @@ def _start_on(file: Path, reading: ReadOptions, target: str | None) -> None:
     """Read the table now, so that a problem with it is one line here and not an empty page."""
     from ..data.source import Source
     from ..settings import Settings
-    from ..study.link import start_on
     from ..study.study import Study
+    from ..study.visit import start_on
 
     settings = Settings(reading=reading).set({"preparation.target": target})
     study = Study(Source.from_path(file), settings)

@@ -121,7 +121,7 @@ def can_hold(column: Column, value: float) -> bool:
     """Whether an encoded value stands for something in this column."""
     if column.kind == "date":
         return SECONDS_OF_YEAR_1 <= value < SECONDS_OF_YEAR_10000
-    if column.kind == "number":
+    if column.continuous:
         return not math.isnan(value)
     return column.kind == "category" and value in range(len(column.levels))
 

@@ -14,17 +14,18 @@ from pydantic import ValidationError
 
 from ..data.examples import DEFAULT_EXAMPLE, EXAMPLES
 from ..errors import UserError
-from ..runtime.limits import is_public
 from ..settings import Settings
 from ..settings.examples import example_settings
 from ..types import Frozen
 from .project import first_fault
-from .results import Wait
 from .study import Study
-from .workspace import Workspace
 
 LONGEST_QUERY = 7_000
 """Proxies commonly refuse a request line of more than 8 kB."""
+
+
+def is_link(params: Mapping[str, str]) -> bool:
+    return any(name.split(".")[0] in ("example", *Settings.model_fields) for name in params)
 
 
 def to_params(study: Study) -> dict[str, str]:
@@ -91,27 +92,6 @@ def _parse(text: str) -> Any:
         return json.loads(text)
     except (ValueError, RecursionError):
         return text
-
-
-_own: Study | None = None
-
-
-def start_on(study: Study) -> None:
-    """Have every new tab open on this table. They share its results, so it is read only once."""
-    global _own
-    _own = study
-
-
-def first_workspace(params: Mapping[str, str], wait: Wait) -> Workspace:
-    """On a link's example, else the file that a local server was started on, else heart."""
-    if _own and "example" not in params and not is_public():
-        return Workspace(_own, wait)
-    workspace = Workspace(from_params({}), wait)
-    try:
-        workspace.open(from_params(params))
-    except UserError as error:
-        workspace.refuse(error)
-    return workspace
 
 
 def warm_up() -> None:

@@ -15,6 +15,8 @@ class Offer:
     """What to go over to, by the label of each one's button."""
     warning: str = ""
     """Why the user has to choose."""
+    recalled: bool = False
+    """Whether a table came alone, and has been given the settings that it last had."""
 
 
 def offer_table(current: Study, new: Study) -> Offer:

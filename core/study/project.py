@@ -7,6 +7,7 @@ keeps the meaning of older files.
 import hashlib
 import json
 import re
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path, PurePath
 from typing import Any, Final, Literal, Self
@@ -167,6 +168,9 @@ def loads(content: str | bytes) -> Project:
 
 
 def _from_version_1(fields: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 looked for no groups, and its test rows must stay the same."""
+    with suppress(KeyError, TypeError):  # Validation names what is damaged.
+        fields["settings"]["preparation"]["auto_group"] = False
     return fields | {"version": 2}
 
 

@@ -6,7 +6,7 @@ and can be undone. Any other leaves everything as it was, and a `Refusal` says w
 """
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from threading import Lock
@@ -15,23 +15,27 @@ from typing import Any, NamedTuple
 from pydantic import ValidationError
 
 from ..data.options import ReadOptions
+from ..data.source import Source
 from ..data.table import Table
 from ..errors import OverLimit, UserError
 from ..runtime.limits import is_public
 from ..settings import Changes, Settings
 from ..settings.examples import example_settings
 from . import revising
-from .opening import Offer, offer_project, offer_table
+from .opening import Offer, can_prepare, offer_project, offer_table
 from .project import Project
 from .results import Wait, directly
 from .study import Study
 
 Revision = Changes | Callable[[Study], Changes | Settings]
 """The changes themselves, or a way to work them out from the study as it will then be."""
+Recall = Callable[[Source], Settings | None]
+"""Gives the settings that a table had when it was last in hand."""
 Commit = Callable[[], None]
 
 MOST_STEPS = 200
 _NONE: Changes = {}
+RECALLED = "Your last settings and edits for this table are back. To start afresh, press Undo."
 QUICK_TREE = {"growth.max_depth": 4, "folds": 3}
 
 
@@ -69,8 +73,10 @@ class _Request(NamedTuple):
 
 
 class Workspace:
-    def __init__(self, study: Study, wait: Wait = directly) -> None:
-        self._wait = wait
+    def __init__(
+        self, study: Study, wait: Wait = directly, recall: Recall = lambda _: None
+    ) -> None:
+        self._wait, self._recall = wait, recall
         self._requests: deque[_Request] = deque()
         self._lock = Lock()
         self.study = replace(study, wait=wait)
@@ -103,6 +109,27 @@ class Workspace:
         """Go over to another table, read with other options than its own if they are given."""
         self._ask(_Request(partial(self._open, replace(study, wait=self._wait), reading)))
 
+    def resume(
+        self, kept: Callable[[], Study], sheets: Mapping[str, Settings] = {}, digest: str = ""
+    ) -> None:
+        """Go back to work as it was left, when its table had that digest."""
+
+        def attempt() -> Commit:
+            study = kept()
+            changed = f"{study.data.name} has changed since. This is the tree of its present rows."
+            return self._replace(
+                study, sheets, changed if digest not in ("", study.data.digest) else None
+            )
+
+        self._ask(_Request(attempt))
+
+    def carry_on(self, earlier: "Workspace") -> None:
+        """Take up another's work and history, as after a reload. The other is left as it is."""
+        self.study, self.turn, self.kept = earlier.study, earlier.turn, earlier.kept
+        self.past, self.future = list(earlier.past), list(earlier.future)
+        self.sheets, self.view = earlier.sheets, dict(earlier.view)
+        self._downloaded = earlier._downloaded
+
     def open_project(self, project: Project) -> None:
         self._ask(_Request(lambda: self._offer(offer_project(self.study, project))))
 
@@ -119,7 +146,7 @@ class Workspace:
     def accept(self, label: str) -> None:
         """Take one of the offer's choices."""
         if self.offer and label in self.offer.choices:
-            self._ask(_Request(partial(self._replace, self.offer.choices[label])))
+            self._ask(_Request(partial(self._choose, self.offer, label)))
 
     def undo(self, until: Callable[[Study], bool] = lambda _: True) -> None:
         """Take back one change, or as many as it takes to reach a study that passes a test."""
@@ -158,10 +185,14 @@ class Workspace:
             self._downloaded = study.settings
 
     @property
+    def is_downloaded(self) -> bool:
+        return self.study.settings == self._downloaded
+
+    @property
     def is_saved(self) -> bool:
         """Whether a project file holds the work as it stands."""
         saved = self.study.saved
-        return self.study.settings in (self._downloaded, saved and saved.settings)
+        return self.is_downloaded or bool(saved and saved.settings == self.study.settings)
 
     @property
     def is_untouched(self) -> bool:
@@ -243,21 +274,41 @@ class Workspace:
     def _open(self, study: Study, reading: ReadOptions | None) -> Commit:
         # A project's own table is read with the project's options.
         if self.study.source or study.data.digest != self.study.data.digest:
+            if reading is None and (recalled := self._recalled(study)):
+                return self._offer(Offer({"Replace it": recalled}, recalled=True))
             found = _read(study, reading or study.settings.reading, is_new=True)
             if isinstance(found, Refusal):
                 return self._refused(found)
             study = found
         return self._offer(offer_table(self.study, study))
 
+    def _recalled(self, study: Study) -> Study | None:
+        """A table that comes without settings gets those that it last had, if they still work."""
+        if study.source is None or study.source.example or study.settings != Settings():
+            return None
+        recalled = study.with_settings(self._recall(study.source) or study.settings)
+        return recalled if recalled.settings != study.settings and can_prepare(recalled) else None
+
     def _offer(self, offer: Offer) -> Commit:
         if offer.warning or self.would_lose_work(offer):
             return partial(setattr, self, "offer", offer)
-        return self._replace(*offer.choices.values())
+        return self._choose(offer, *offer.choices)
 
-    def _replace(self, study: Study) -> Commit:
+    def _choose(self, offer: Offer, label: str) -> Commit:
+        take = self._replace(offer.choices[label], notice=RECALLED if offer.recalled else None)
+
+        def commit() -> None:
+            take()
+            self.past += [Step(Settings(), "Bring the last settings back")] * offer.recalled
+
+        return commit
+
+    def _replace(
+        self, study: Study, sheets: Mapping[str, Settings] = {}, notice: str | None = None
+    ) -> Commit:
         study = replace(study, wait=self._wait)
         try:
-            return partial(self._take, _checked(study), {})
+            return partial(self._take, _checked(study), dict(sheets), notice)
         except OverLimit as error:
             notice = f"{error} It starts with a tree of depth {QUICK_TREE['growth.max_depth']}."
             return partial(self._take, _checked(study.set(QUICK_TREE)), {}, notice)

@@ -9,6 +9,7 @@ from core.data.table import COLUMNS, Table, first_rows
 from core.export.spreadsheet import to_csv
 from core.types import Ints
 from core.wording import count
+from pages.widgets import downloads
 
 MEASURED = 16
 
@@ -42,12 +43,7 @@ def download(
     label: str, frame: Callable[[], pd.DataFrame], name: str, *, primary: bool = False
 ) -> None:
     """A CSV file, which is written only on a click."""
-    st.download_button(
-        label,
-        lambda: to_csv(frame()),
-        name,
-        "text/csv",
-        on_click="ignore",
-        type="primary" if primary else "secondary",
-        icon=":material/download:",
+    kind = "primary" if primary else "secondary"
+    downloads.button(
+        label, lambda _: to_csv(frame()), name, "text/csv", key=f"{name}.get", type=kind
     )

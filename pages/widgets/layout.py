@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import wraps
+from itertools import count
 from pathlib import Path
 
 import streamlit as st
-from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from core.errors import UserError
 from pages.widgets import text
@@ -26,13 +26,15 @@ STYLE = """<style>
   position: sticky; top: 3.75rem; z-index: 99; background: Canvas; border-radius: .5rem;
   max-height: 70vh; overflow: auto
 }
+div:has(> [class*=st-key-unseen]) { position: absolute; width: 0; height: 0; overflow: hidden }
+[data-testid=stCaptionContainer] { opacity: .8 }
 </style>"""
 
 STALE = "layout.stale"
 
 
 def frame() -> None:
-    st.set_page_config("Treelens", ":material/account_tree:", "wide", initial_sidebar_state=220)
+    st.set_page_config("Treelens", LOGO, "wide", initial_sidebar_state=220)
     st.logo(LOGO, size="large")
     st.html(STYLE)
 
@@ -58,16 +60,21 @@ def now_current() -> None:
 def apart(section: Callable[..., None]) -> Callable[..., None]:
     """A section whose controls redraw it alone, unless one of them calls `redraw_all`."""
 
-    @st.fragment
     @wraps(section)
-    def draw(*arguments: object, **named: object) -> None:
-        run = get_script_run_ctx()
-        if run and run.fragment_ids_this_run and st.session_state.get(STALE):
-            st.rerun()
-        with explaining():
-            section(*arguments, **named)
+    def begin(*arguments: object, **named: object) -> None:
+        calls = count()  # Each call but the first is a redrawing of the section alone.
 
-    return draw
+        @st.fragment
+        @wraps(section)
+        def draw() -> None:
+            if next(calls) and st.session_state.get(STALE):
+                st.rerun()
+            with explaining():
+                section(*arguments, **named)
+
+        draw()
+
+    return begin
 
 
 def tabs(sections: Mapping[str, Callable[..., None]], *arguments: object, key: str) -> None:

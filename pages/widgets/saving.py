@@ -1,24 +1,12 @@
-"""The sidebar: what is open, undoing, saving, and asking before any work is replaced."""
+"""Undoing, saving and opening, and asking before any work is replaced."""
 
 import streamlit as st
 
 from core.errors import UserError
-from core.study import link
 from core.study.project import dumps, loads
 from core.study.saving import to_project
 from core.study.workspace import Workspace
-from pages.widgets import state, text
-from pages.widgets.fresh_download import fresh_download
-
-
-def sidebar() -> None:
-    workspace = state.workspace()
-    lacking = "" if workspace.study.source else ", without its rows"
-    st.markdown(f"**{text.literal(workspace.study.data.name)}**{lacking}")
-    st.caption(_standing(workspace))
-    save_project_button("saving.sidebar")
-    if workspace.offer:
-        st.dialog("Before you go on", on_dismiss=workspace.dismiss)(_ask)(workspace)
+from pages.widgets import downloads, state, text
 
 
 def history_buttons(key: str) -> None:
@@ -27,20 +15,20 @@ def history_buttons(key: str) -> None:
         ("Undo", workspace.past, lambda: state.changing().undo()),
         ("Redo", workspace.future, lambda: state.changing().redo()),
     ):
-        st.button(name, key=f"{key}.{name}", disabled=not steps, on_click=go)
+        what = text.literal(steps[-1].label) if steps else None
+        st.button(name, key=f"{key}.{name}", help=what or None, disabled=not steps, on_click=go)
 
 
-def save_project_button(key: str = "saving.save") -> None:
-    """Download the work as a project file. Give each button on a page its own key."""
-    study = state.study()
-    fresh_download(
+def save_project_button(key: str = "saving.save") -> bool:
+    """Give each button on a page its own key."""
+    return downloads.button(
         "Save project",
-        lambda: dumps(to_project(study)),
-        f"{study.data.stem}.treelens.json",
+        lambda study: dumps(to_project(study)),
+        f"{state.study().data.stem}.treelens.json",
         "application/json",
+        on_arrival=state.workspace().downloaded,
         key=key,
         help="One small file with your settings, edits and trees, and none of the rows.",
-        on_click=lambda: state.workspace().downloaded(state.study()),
         icon=":material/save:",
     )
 
@@ -60,6 +48,11 @@ def open_project_control() -> None:
     st.file_uploader("Open a saved project", "json", key=key, on_change=receive)
 
 
+def ask_if_offered() -> None:
+    if (workspace := state.workspace()).offer:
+        st.dialog("Before you go on", on_dismiss=workspace.dismiss)(_ask)(workspace)
+
+
 def _ask(workspace: Workspace) -> None:
     if not (offer := workspace.offer):
         st.rerun()
@@ -67,7 +60,10 @@ def _ask(workspace: Workspace) -> None:
         text.alert(offer.warning, "warning")
     if workspace.would_lose_work(offer):
         st.markdown("This replaces work that you have not saved. To keep it, save it first.")
-        save_project_button("saving.first")
+        if save_project_button("saving.first") and downloads.are_asked():
+            st.rerun()
+    elif workspace.is_downloaded:
+        st.success("Your browser has the project file.")
     with st.container(horizontal=True):
         for label in offer.choices:
             if st.button(label, type="primary" if len(offer.choices) == 1 else "secondary"):
@@ -76,18 +72,3 @@ def _ask(workspace: Workspace) -> None:
         if st.button("Cancel"):
             workspace.dismiss()
             st.rerun()
-
-
-def _standing(workspace: Workspace) -> str:
-    study = workspace.study
-    if link.carries(study):
-        return "This page's address is a link to this example, with your settings and edits."
-    if study.source is None:
-        beyond = "A link does not carry this project."
-    elif study.source.example:
-        beyond = "Your changes are too long for a link."
-    else:
-        beyond = "A link does not carry your table or its settings."
-    if workspace.is_saved:
-        return f"{beyond} It is saved: after a reload, open the project file again."
-    return f"{beyond} **A reload would lose this work**, unless you save the project."

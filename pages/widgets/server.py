@@ -1,22 +1,33 @@
-"""What the server does when it starts, while it runs, and when a page fails unexpectedly."""
+"""What the server does when it starts, while it runs, and when a page fails unexpectedly.
+
+A public one also counts its visitors, and lets go of all that they leave behind. Streamlit would
+end a disconnected session only when some later visitor disconnects too.
+"""
 
 import asyncio
 import gc
+import time
+import webbrowser
 from collections.abc import AsyncIterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
-from threading import Thread
+from threading import Lock, Thread
+from typing import TYPE_CHECKING
 
 import streamlit as st
 from starlette.formparsers import MultiPartParser
-from streamlit import cli_util, config
-from streamlit.runtime import Runtime
-from streamlit.web.server import server_util
 
 from core.runtime.limits import MB, is_public, limits
-from pages.widgets import visitors
+
+if TYPE_CHECKING:
+    from pages.widgets.internals import Session
 
 SWEEP_SECONDS = 10.0
+KEPT_UPLOADS = 2
+"""No page has more uploaders, and a page takes what it needs from a file as it arrives."""
+
+_visitors: dict[str, tuple["Session", float]] = {}
+"""Each with the time at which they were last seen to be connected."""
+_lock = Lock()
 
 
 @asynccontextmanager
@@ -31,26 +42,78 @@ async def lifespan(_: st.App) -> AsyncIterator[None]:
     yield
 
 
+def admit() -> None:
+    """Give this visitor a place, or end their page with a note that there is none."""
+    if (most := limits().visitors) is None:
+        return
+    from pages.widgets.internals import Session
+
+    session = Session.current()
+    with _lock:
+        if session.id in _visitors or len(_visitors) < most:
+            _visitors[session.id] = session, time.monotonic()
+            return
+    st.info(f"This server takes {most} visitors at a time, and is full. Try again in a minute.")
+    st.button("Try again")
+    st.stop()
+
+
+def sweep() -> None:
+    """Drop old uploads, and all data of those who have left. Runs on the server's event loop."""
+    from pages.widgets import internals
+
+    now, gone = time.monotonic(), []
+    with _lock:
+        for session, seen in list(_visitors.values()):
+            if session.is_connected:
+                _visitors[session.id] = session, now
+            elif now - seen > limits().away_seconds:
+                gone.append(_visitors.pop(session.id)[0])
+    internals.drop_uploads(KEPT_UPLOADS)
+    for session in gone:
+        session.close()
+    if gone:
+        # Results hold cycles, and some may have been frozen along with the libraries.
+        gc.unfreeze()
+        gc.collect()
+        gc.freeze()
+
+
+def on_error(_: Exception) -> bool:
+    """Streamlit has logged the traceback; the visitor gets a sentence."""
+    st.error(
+        "Treelens could not draw this part of the page. Your table and settings are unchanged. "
+        "Try Undo or another setting, or save the project."
+    )
+    return True
+
+
 def _tighten() -> None:
     """Done here and not by flags, as a host may give us nothing but the environment variable."""
-    for name, value in {
-        "server.maxUploadSize": limits().file_bytes // MB,
-        "server.maxWidgetStateSize": 2,
-        "server.headless": True,
-        "client.showErrorDetails": "none",
-    }.items():
-        config.set_option(name, value)
-    # Streamlit writes each download in this pool, outside the jobs' turns.
-    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(2))
+    from pages.widgets import internals
+
+    internals.hold_options(
+        {
+            "server.maxUploadSize": limits().file_bytes // MB,
+            "server.maxWidgetStateSize": 2,
+            "server.headless": True,
+            "client.showErrorDetails": "none",
+        }
+    )
 
 
 def _announce() -> None:
     """Streamlit opens no browser for an `st.App`."""
-    address = config.get_option("server.address") or "localhost"
-    url = server_util.get_url(server_util.get_display_address(address))
+    address, port, base, certificate = (
+        st.get_option(f"server.{name}")
+        for name in ("address", "port", "baseUrlPath", "sslCertFile")
+    )
+    host = "localhost" if address in (None, "0.0.0.0", "::") else address
+    host = f"[{host}]" if ":" in host else host
+    url = f"http{'s' * bool(certificate)}://{host}:{port}/{base.strip('/')}".rstrip("/")
     print(f"Treelens is at {url}  (Ctrl+C stops it)", flush=True)
-    if not config.get_option("server.headless"):
-        Thread(target=cli_util.open_browser, args=(url,), daemon=True).start()
+    if not st.get_option("server.headless"):
+        Thread(target=webbrowser.open, args=(url,), daemon=True).start()
 
 
 def _warm_up() -> None:
@@ -66,17 +129,8 @@ def _warm_up() -> None:
 def _keep_house() -> None:
     # The next round is booked first, so that a failure in this one is logged and not the last.
     asyncio.get_running_loop().call_later(SWEEP_SECONDS, _keep_house)
-    visitors.sweep(Runtime.instance())
+    sweep()
     if room := limits().server_bytes:
         from core.runtime.memo import shed
 
         shed(room)
-
-
-def on_error(_: Exception) -> bool:
-    """Streamlit has logged the traceback; the visitor gets a sentence."""
-    st.error(
-        "Treelens could not draw this part of the page. Your table and settings are unchanged. "
-        "Try another setting, or save the project on the Share page."
-    )
-    return True

@@ -4,19 +4,28 @@ from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 import streamlit as st
+from starlette.responses import Response
 
 from core.analysis.fitting import Fit
 from core.data.prepare import Prepared
 from core.data.table import Table
 from core.errors import UserError
-from core.study import link
+from core.study.keeping import Work
 from core.study.study import Study
+from core.study.visit import Visit
 from core.study.workspace import Revision, Workspace
 from core.tree.model import TreeModel
 from core.tree.split import Path
 from pages.widgets import layout, text, work
+from pages.widgets.gateway import KEY_COOKIE, SETTINGS_COOKIE, Delivery, with_cookie
 
 T = TypeVar("T")
+
+REMEMBERED_SECONDS = 30 * 86_400
+
+
+def visit() -> Visit:
+    return st.session_state["visit"]
 
 
 def workspace() -> Workspace:
@@ -119,18 +128,55 @@ def following(key: str, value: object, on_change: Callable[[Any], None]) -> dict
     return tied(f"{key}.{value}", value, on_change)
 
 
-def begin() -> None:
-    """Before each page: open the link on a first visit, and carry out what was requested."""
-    if "workspace" not in st.session_state:
-        st.session_state["workspace"] = link.first_workspace(st.query_params.to_dict(), work.run)
-    now = workspace()
-    fresh = now.settle()
-    problem = now.refusal.message if now.refusal and not now.refusal.tried else now.notice
-    if problem and fresh:
-        with st.container(key="problem"):
-            text.alert(problem, "error")
-    if (params := link.to_params(now.study)) != st.query_params.to_dict():
-        st.query_params.from_dict(params)
+def begin(*, linked: bool) -> None:
+    """Before each page: carry out what was requested, and keep it. A `linked` page's address then
+    names the work.
+    """
+    if "visit" not in st.session_state:
+        _arrive()
+    now, before = workspace(), workspace().turn
+    fresh = visit().settle()
+    st.session_state["arrived"] = now.turn != before and st.session_state.pop("expected", True)
+    st.session_state.pop("expected", None)
+    problem = now.refusal.message if now.refusal and not now.refusal.tried else None
+    if fresh and (problem or now.notice):
+        st.session_state["message"] = (problem, "error") if problem else (now.notice, "info")
+    if linked and visit().params != st.query_params.to_dict():
+        st.query_params.from_dict(visit().params)
     layout.now_current()
-    if problem and fresh:
-        layout.redraw_all()  # Whatever the visitor does next takes the message away.
+    _have_remembered()
+
+
+def has_arrived() -> bool:
+    """Whether a table has just been brought in, or is waiting for an answer."""
+    refusal = workspace().refusal
+    return st.session_state["arrived"] or bool(refusal and refusal.tried and refusal.is_new)
+
+
+def forget(work: Work) -> None:
+    visit().forget(work)
+    st.session_state["expected"] = False
+
+
+def tell() -> None:
+    """Show the outcome of the latest request, until the visitor does something else."""
+    if message := st.session_state.pop("message", None):
+        with st.container(key="problem"):
+            text.alert(*message)
+        layout.redraw_all()
+
+
+def _arrive() -> None:
+    key, remembered = (st.context.cookies.get(n, "") for n in (KEY_COOKIE, SETTINGS_COOKIE))
+    new = Visit(st.query_params.to_dict(), work.run, key, remembered)
+    new.workspace = st.session_state.setdefault("workspace", new.workspace)
+    st.session_state.update(visit=new, remembered=remembered, expected=new.is_directed)
+
+
+def _have_remembered() -> None:
+    """Have the browser hold the settings, which it can be told to only in answer to a request."""
+    if (wanted := visit().remembered) != st.session_state["remembered"]:
+        answer = with_cookie(Response(status_code=204), SETTINGS_COOKIE, wanted, REMEMBERED_SECONDS)
+        st.session_state.update(remembered=wanted, reminder=Delivery(visit().key, answer))
+    if (reminder := st.session_state.get("reminder")) and not reminder.arrived.is_set():
+        st.container(key="unseen-reminder").html(f'<img alt="" src="{reminder.address}">')

@@ -4,13 +4,12 @@ from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
 import streamlit as st
-from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from core.errors import OverLimit
 from core.runtime.jobs import Cancelled, Job
 from core.runtime.memo import Memo
+from core.runtime.threads import observer
 from core.tree.kernels.jit import is_compiling
-from pages.widgets import visitors
 
 T = TypeVar("T")
 
@@ -37,9 +36,8 @@ def ready(slot: str, key: Hashable) -> bool:
 
 def run(label: str, slot: str, key: Hashable, function: Callable[[], T]) -> T:
     """Like `compute`, but the result is not remembered."""
-    if get_script_run_ctx(suppress_warning=True) is None:  # Already off the page's thread.
+    if observer.get():  # Already within a job.
         return function()
-    visitors.admit()
     jobs: dict[str, Job[Any]] = st.session_state.setdefault("jobs", {})
     job = jobs.get(slot)
     if job is None or job.key != key or job.cancelled:

@@ -22,11 +22,9 @@ def sql(files: Files) -> None:
             "Database",
             DIALECTS,
             format_func=DIALECTS.__getitem__,
-            key="share.dialect",
-            persist_state="session",
+            **state.bound("sharing.dialect"),
             width=200,
         )
-        files = files.choosing(dialect=dialect)
         files.button("sql", "Download the SQL", "primary")
     _columns_needed(files)
     files.preview("sql", "sql")

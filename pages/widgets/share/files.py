@@ -1,6 +1,6 @@
 """Making each export once, and offering it for download."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import streamlit as st
@@ -8,8 +8,8 @@ import streamlit as st
 from core.export.formats import FORMATS, Handover
 from core.study.project import SavedData
 from core.study.saving import evidence
-from pages.widgets import state, work
-from pages.widgets.fresh_download import fresh_download
+from core.study.study import Study
+from pages.widgets import downloads, state, work
 
 PREVIEW_LINES = 400
 PREVIEW_LETTERS = 8_000
@@ -28,14 +28,10 @@ class Files:
     def current() -> "Files":
         study = state.study()
         found = evidence(study)
-        handover = Handover(study.model(), study.settings, found, study.data.example)
+        handover = _handover(study)
         return Files(
             handover, study.data, (study.model_key, study.settings.key, found.comparison is None)
         )
-
-    def choosing(self, **choices: Any) -> "Files":
-        handover = replace(self.handover, **choices)
-        return Files(handover, self.data, (*self.key, *choices.items()))
 
     def content(self, name: str) -> bytes:
         return work.compute(
@@ -54,9 +50,9 @@ class Files:
     ) -> None:
         """A download, which is only written when it is clicked."""
         what = {"html": "report", "rules": "rules", "csv": "rules"}.get(name, "tree")
-        fresh_download(
+        downloads.button(
             label,
-            lambda: FORMATS[name].content(self.handover),
+            lambda study: FORMATS[name].content(_handover(study)),
             f"{self.data.stem}_{what}{FORMATS[name].suffix}",
             FORMATS[name].mime,
             key=f"share.{name}",
@@ -72,3 +68,15 @@ class Files:
             st.caption("This is only the start. The download has all of it.")
         height: int | Literal["content"] = 460 if shown.count("\n") > 20 else "content"
         st.code(shown, language, wrap_lines=language is None, height=height)
+
+
+def _handover(study: Study) -> Handover:
+    chosen = study.settings.sharing
+    return Handover(
+        study.model(),
+        study.settings,
+        evidence(study),
+        study.data.example,
+        chosen.dialect,
+        chosen.smallest_group,
+    )

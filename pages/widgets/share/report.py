@@ -24,7 +24,6 @@ def report(files: Files) -> None:
     with left:
         download = st.container()
         least = _smallest_group(files)
-    files = files.choosing(least=least)
     content = files.content("html")
     with download:
         st.markdown(
@@ -46,15 +45,12 @@ def report(files: Files) -> None:
 
 
 def _smallest_group(files: Files) -> int:
-    """It is kept for its table: a raised limit must last, and a lowered one must not spread."""
     tree = files.handover.model.tree
     with st.expander("Small groups", expanded=bool(tree.rows.min() < SMALLEST_GROUP)):
         least = st.number_input(
             "Smallest group shown",
             min_value=1,
-            value=SMALLEST_GROUP,
-            key=f"share.least:{files.data.digest}",
-            persist_state="session",
+            **state.bound("sharing.smallest_group"),
             help="Figures about fewer rows than this could point at particular people, so the "
             "report leaves them out.",
         )

@@ -1,0 +1,101 @@
+"""What the first screen and the sidebar say: the lessons, and where the work is kept."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from ..data.prepare import Prepared
+from ..runtime.limits import limits
+from ..settings import Settings
+from ..wording import count
+
+WHAT_IT_IS = (
+    "Treelens grows a decision tree on your table, shows why it chose each split, and lets you "
+    "steer it, test it and hand it over."
+)
+
+
+class Lesson(NamedTuple):
+    title: str
+    example: str
+    page: str
+    steps: Sequence[str]
+
+
+LESSONS = (
+    Lesson(
+        "Entropy, on 14 days of golf",
+        "golf",
+        "explore",
+        (
+            "Entropy measures how mixed Yes and No are. Outlook removes most, so it goes first.",
+            "Press Next to grow one split at a time, and check the arithmetic beside the tree.",
+            "Some books have Sunny and Rainy the other way round, with the same numbers.",
+        ),
+    ),
+    Lesson(
+        "Pruning, on heart disease",
+        "heart",
+        "train",
+        (
+            "Slide the size to the right: the tree fits its training rows ever better.",
+            "The cross-validation curve soon stops improving, as the new leaves fit chance.",
+            "Press Simplest for the smallest tree that does about as well as the best.",
+        ),
+    ),
+    Lesson(
+        "A tree against SVMs, on card fraud",
+        "fraud",
+        "compare",
+        (
+            "One simulated payment in 579 is a fraud, so accuracy would flatter any model.",
+            "A line that crosses zero means that the test rows cannot tell two models apart.",
+            "Open Boundaries to see the tree's boxes beside the SVMs' lines and curves.",
+        ),
+    ),
+)
+
+KEEPING = {
+    "untouched": "An example. Its address is a link to it.",
+    "disk": "Every change is kept on this computer.",
+    "failed": "The latest change could not be kept. Save the project.",
+    "browser": "A reload keeps this work. Later, upload the same file to get your settings back.",
+    "visit": "A reload keeps this work, but only while you stay. Save the project to keep it.",
+    "nowhere": "This browser takes no cookies, so a reload would lose the work. Save the project.",
+}
+
+
+def rows_at_the_root(rows: int, prepared: Prepared) -> str:
+    """Why the tree's first node holds fewer rows than the table."""
+    train, test = len(prepared.train), len(prepared.test)
+    if train == rows:
+        return f"The tree learns from all {count(rows, 'row')}."
+    held = f" It never sees the {count(test, 'test row')}, which judge it afterwards." * bool(test)
+    aside = f" Set aside: {count(rows - train - test, 'row')}." * (rows > train + test)
+    root = f"Of the table's {rows:,} rows, the tree's root holds the {train:,} that it learns from."
+    return root + held + aside
+
+
+def lost_work(public: bool, remembers: bool) -> str:
+    if not public:
+        return "This address names work that was forgotten, or that another browser keeps."
+    way_back = (
+        "Upload the same file again, and this browser gives its settings and edits back."
+        if remembers
+        else "Upload it again, or open a saved project."
+    )
+    seconds = f"{limits().away_seconds:g}"
+    return f"This server drops an upload {seconds} seconds after its visitor leaves. {way_back}"
+
+
+def about_work(settings: Settings, changed: datetime) -> str:
+    minutes = int((datetime.now(UTC) - changed).total_seconds() // 60)
+    spans = ((minutes // 1_440, "day"), (minutes // 60, "hour"), (minutes, "minute"))
+    age = next((f"{count(*span)} ago" for span in spans if span[0] > 0), "just now")
+    parts = [
+        settings.preparation.target and f"predicts {settings.preparation.target}",
+        settings.alternatives and count(len(settings.trees), "tree"),
+        settings.edits and count(len(settings.edits), "edit"),
+        age,
+    ]
+    return " · ".join(str(part) for part in parts if part)

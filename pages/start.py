@@ -1,0 +1,78 @@
+"""The first screen: what Treelens is, and the ways in."""
+
+from pathlib import Path
+
+import streamlit as st
+
+from core.present import visiting
+from core.runtime.limits import is_public
+from core.study import keeping, link
+from core.wording import file_size
+from pages.widgets import lessons, saving, state, text
+from pages.widgets.data import loading
+from pages.widgets.tree_view import tree_view
+
+PAGES = Path(__file__).parent
+LISTED = 3
+
+
+def recent(works: list[keeping.Work]) -> None:
+    for work in works:
+        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):
+            if st.button(text.literal(work.data.name), key=f"start.{work.id}", width="stretch"):
+                visit.resume(work)
+                st.switch_page(PAGES / "data.py")
+            st.button(
+                "Forget",
+                key=f"start.forget.{work.id}",
+                help="Delete this work, and the kept copy of its table.",
+                type="tertiary",
+                on_click=state.forget,
+                args=(work,),
+            )
+        text.caption(visiting.about_work(work.settings, work.changed))
+
+
+def carry_on() -> None:
+    if visit.shelf:
+        works = visit.shelf.recent()
+        recent(works[:LISTED])
+        if works[LISTED:]:
+            with st.expander(f"{len(works) - LISTED} more"):
+                recent(works[LISTED:])
+    saving.open_project_control()
+    if visit.shelf:
+        text.caption(
+            f"Your work is kept in {keeping.work_folder()}: the latest {keeping.MOST_WORKS} "
+            f"pieces, up to {file_size(keeping.MOST_BYTES)}."
+        )
+
+
+visit, study = state.visit(), state.study()
+st.title("Treelens")
+st.markdown(visiting.WHAT_IT_IS)
+if visit.is_lost:
+    text.alert(visiting.lost_work(is_public(), bool(visit.remembered)), "warning")
+own, kept, learn = st.columns(3, gap="small", border=True)
+with own:
+    st.subheader("Your own table", anchor=False)
+    loading.upload_control()
+    loading.public_notice()
+with kept:
+    st.subheader("Recent work or a project" if visit.shelf else "A project", anchor=False)
+    carry_on()
+with learn:
+    st.subheader("A short lesson", anchor=False)
+    for lesson in visiting.LESSONS:
+        if st.button(lesson.title, width="stretch"):
+            lessons.begin(lesson)
+            state.changing().open(link.from_params({"example": lesson.example}))
+            st.switch_page(PAGES / f"{lesson.page}.py")
+    st.page_link(PAGES / "guide.py", label="Read the guide", icon=":material/menu_book:")
+
+with st.container(horizontal=True, vertical_alignment="center"):
+    st.subheader(text.literal(study.data.name), anchor=False, width="content")
+    st.page_link(PAGES / "data.py", label="Go on with this table", icon=":material/arrow_forward:")
+if study.source:
+    text.say(visiting.rows_at_the_root(len(study.table().frame), study.prepared()))
+tree_view(study.model(), key="start.tree", height=440)

@@ -1,0 +1,107 @@
+"""Downloads that hold what was typed just before the click, and that arrive or say why not.
+
+A click only asks. The next run of the page first settles all changes, then writes the file as it
+would compute anything else, and has the browser fetch it.
+"""
+
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+from urllib.parse import quote
+
+import streamlit as st
+from starlette.responses import StreamingResponse
+
+from core.errors import UserError
+from core.study.study import Study
+from pages.widgets import layout, state, text, work
+from pages.widgets.gateway import Delivery
+
+PATIENCE_SECONDS = 20
+BYTES_A_PIECE = 1_000_000
+ASKED = "downloads.asked"
+
+
+@dataclass(eq=False)
+class _Download:
+    write: Callable[[Study], bytes | str]
+    name: str
+    mime: str
+    on_arrival: Callable[[Study], None] | None
+    study: Study | None = None
+    delivery: Delivery | None = None
+    moved: float = field(default_factory=time.monotonic)
+    """When it last made progress."""
+
+    def prepare(self) -> Delivery:
+        study = self.study = self.study or state.study()
+        label = f"Writing {text.literal(self.name)}"
+        written = work.run(label, "download", self, partial(self.write, study))
+        content = written.encode() if isinstance(written, str) else written
+        headers = {
+            "Content-Disposition": f"attachment; filename*=utf-8''{quote(self.name, safe='')}",
+            "Content-Length": str(len(content)),
+        }
+        self.moved = time.monotonic()
+        response = StreamingResponse(self._pieces(content), 200, headers, self.mime)
+        return Delivery(state.visit().key, response)
+
+    def _pieces(self, content: bytes) -> Iterator[bytes]:
+        for start in range(0, len(content), BYTES_A_PIECE):
+            self.moved = time.monotonic()
+            yield content[start : start + BYTES_A_PIECE]
+
+
+def button(
+    label: str,
+    write: Callable[[Study], bytes | str],
+    name: str,
+    mime: str,
+    *,
+    on_arrival: Callable[[Study], None] | None = None,
+    **options: Any,
+) -> bool:
+    """`write` gets the study as it is after the click, and must not call Streamlit."""
+
+    def ask() -> None:
+        asked = st.session_state.setdefault(ASKED, {})
+        asked.setdefault(name, _Download(write, name, mime, on_arrival))
+        layout.redraw_all()
+
+    return st.button(label, on_click=ask, **{"icon": ":material/download:", **options})
+
+
+def are_asked() -> bool:
+    return bool(st.session_state.get(ASKED))
+
+
+def deliver() -> None:
+    """Before each page: hand over the files that were asked for."""
+    asked: dict[str, _Download] = st.session_state.get(ASKED, {})
+    for name, download in list(asked.items()):
+        try:
+            _hand_over(download)
+        except UserError as error:
+            with st.container(key="problem-download"):
+                text.alert(f"{name} was not downloaded. {error}", "error")
+        except Exception:
+            asked.pop(name, None)
+            raise
+        asked.pop(name, None)
+
+
+def _hand_over(download: _Download) -> None:
+    delivery = download.delivery = download.delivery or download.prepare()
+    with st.container(key=f"unseen-{delivery.token}"):
+        st.iframe(f'<meta http-equiv="refresh" content="0;url={delivery.address}">', height=1)
+        pulse = st.empty()
+    while not delivery.arrived.wait(0.2):
+        pulse.empty()  # Lets a newer run take over.
+        if time.monotonic() - download.moved > PATIENCE_SECONDS:
+            raise UserError("The browser did not fetch it. Allow downloads here, and try again.")
+    download.delivery = None
+    if download.on_arrival and download.study:
+        download.on_arrival(download.study)
+    st.toast(f"Your browser has {text.literal(download.name)}", icon=":material/check:")

@@ -1,0 +1,71 @@
+"""The sidebar: the table, its trees, undoing, and where the work is kept."""
+
+from functools import partial
+
+import streamlit as st
+
+from core.present.visiting import KEEPING
+from core.study import trees
+from core.study.keeping import work_folder
+from pages.widgets import saving, state, text
+
+
+def sidebar() -> None:
+    visit, study = state.visit(), state.study()
+    st.markdown(
+        f"**{text.literal(study.data.name)}**{'' if study.source else ', without its rows'}"
+    )
+    _trees()
+    with st.container(horizontal=True, gap="xsmall"):
+        saving.history_buttons("sidebar")
+    saving.save_project_button("saving.sidebar")
+    if visit.failure:
+        text.alert(f"{KEEPING['failed']} {visit.failure}", "error")
+    else:
+        where = text.literal(f"In {work_folder()}") if visit.keeping == "disk" else None
+        st.caption(KEEPING[visit.keeping], help=where)
+    saving.ask_if_offered()
+
+
+def _trees() -> None:
+    study = state.study()
+    name = study.settings.name
+    if study.settings.alternatives:
+        st.selectbox(
+            "Tree",
+            list(study.settings.trees),
+            label_visibility="collapsed",
+            **state.tied("sidebar.tree", name, _switch),
+        )
+    if not study.source:
+        return
+    menu = st.popover("Trees", icon=":material/forest:", key="sidebar.trees", on_change="rerun")
+    if not menu.open:
+        return
+    with menu:
+        st.caption("Keep several trees on this table, and set them side by side on Compare.")
+        st.text_input("Name", max_chars=60, **state.tied("sidebar.name", name, _rename))
+        with st.container(horizontal=True):
+            st.button("Copy", icon=":material/content_copy:", on_click=_copy)
+            st.button(
+                "Delete",
+                icon=":material/delete:",
+                disabled=not study.settings.alternatives,
+                on_click=partial(_delete, name),
+            )
+
+
+def _switch(name: str) -> None:
+    state.change(lambda study: study.settings.switched(name), f"Switch to {name}")
+
+
+def _rename(name: str) -> None:
+    state.change(lambda study: trees.renamed(study.settings, name), "Rename the tree")
+
+
+def _copy() -> None:
+    state.change(lambda study: trees.copied(study.settings), "Copy the tree")
+
+
+def _delete(name: str) -> None:
+    state.change(lambda study: trees.deleted(study.settings, name), f"Delete {name}")
