@@ -1,13 +1,30 @@
-"""A tree with all that is needed to predict from a table's own values."""
+"""A tree with all that is needed to predict from a table's own values, and to name its segments."""
 
+import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import numpy as np
+from pydantic import Field
+
 from ..data.schema import Schema
-from ..types import Floats
+from ..types import Bools, Floats, Frozen, Ints
 from ..wording import rounded
+from .conditions import path_conditions
 from .objective import Classification, Costs, Metric, Objective
+from .pruning import PruningPath
+from .split import Path
 from .tree import Tree
+
+LONGEST_NAME = 60
+
+
+class SegmentName(Frozen):
+    path: Path
+    rule: str
+    """A digest of the rule that was named. Another rule at the same path is another segment."""
+    name: str = Field(min_length=1, max_length=LONGEST_NAME)
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,23 +34,102 @@ class TreeModel:
     cutoff: float | None = None
     metric: Metric | None = None
     """These two are for the `objective`."""
+    costs: Costs | None = None
+    worth: Floats | None = None
+    """Where the costs name a column: for each node, the mean over its training rows of that column
+    where the row is a hit, and zero where it is not."""
+    names: tuple[SegmentName, ...] = ()
 
     @cached_property
     def objective(self) -> Objective:
         return Objective.of(self.schema.target, self.tree.rates[0], self.metric, self.cutoff)
 
-    def deciding(self, cutoff: float | None, costs: Costs | None = None) -> "TreeModel":
-        """With a cut-off or, if there are costs, the one that makes errors cheapest."""
-        if not isinstance(self.objective, Classification) or self.schema.target.positive is None:
-            return self
-        if costs:
-            cutoff = self.objective.cheapest_cutoff(costs, self.tree.value[0])
-        return replace(self, cutoff=cutoff)
+    def deciding(
+        self, cutoff: float | None, costs: Costs | None = None, worth: Floats | None = None
+    ) -> "TreeModel":
+        """With a cut-off or, if there are costs, the rule that earns most on the training rows.
+
+        Costs that name a column count only with its `worth`. They decide node by node.
+        """
+        objective = self.objective
+        if not objective.has_one_scale or (costs and costs.column and worth is None):
+            costs = None
+        worth = worth if costs and costs.column else None
+        if not isinstance(objective, Classification) or not objective.has_one_scale:
+            cutoff = None
+        elif costs:
+            cutoff = None if costs.column else objective.cheapest_cutoff(costs, self.tree.value[0])
+        return replace(self, cutoff=cutoff, costs=costs, worth=worth)
 
     @cached_property
     def outcomes(self) -> Floats:
         """What each node predicts, encoded like `Dataset.y`."""
-        return self.objective.decide(self.tree.value)
+        positive = self.schema.target.positive
+        if self.worth is None or positive is None:
+            return self.objective.decide(self.tree.value)
+        return np.where(self._pays, positive, 1.0 - positive)
+
+    @cached_property
+    def acts(self) -> Bools | None:
+        """The nodes worth acting on: those called positive or, in regression, those that pay."""
+        if (positive := self.schema.target.positive) is not None:
+            return self.outcomes == positive
+        return self._pays if self.costs else None
+
+    def margins(self, rates: Floats, worth: Floats | None) -> Floats:
+        """The profit of acting on one row, where rows have these rates and this `worth`."""
+        assert self.costs
+        if worth is None:
+            return self.objective.hit_value(self.costs) * rates - self.costs.false_alarm
+        return self.costs.times * worth - self.costs.false_alarm
+
+    @property
+    def _pays(self) -> Bools:
+        return self.margins(self.objective.rate(self.tree.value), self.worth) >= 0
+
+    @cached_property
+    def numbers(self) -> Ints:
+        """Each node's segment number: the order in which nodes return as pruning is undone.
+
+        So pruning changes no number, and none is as high as twice the leaves.
+        """
+        parent = self.tree.parent[1:]
+        strength = PruningPath.of(self.tree).collapse_alpha[parent]
+        return np.append(1, 2 + np.argsort(np.argsort(-strength, kind="stable")))
+
+    def name(self, node: int) -> str:
+        """The name that the user gave a node's rule, or an empty one."""
+        return self._names.get(int(node), "")
+
+    def title(self, node: int) -> str:
+        """`Segment 7`, or `Segment 7: New fibre customers`."""
+        return ": ".join(filter(None, [f"Segment {self.numbers[node]}", self.name(node)]))
+
+    def naming(self, node: int, name: str) -> tuple[SegmentName, ...]:
+        """The `names` once a node has this name. An empty one takes its name away."""
+        path, rule, name = self.tree.path(node), self._digest(node), " ".join(name.split())
+        others = tuple(one for one in self.names if (one.path, one.rule) != (path, rule))
+        return (*others, SegmentName(path=path, rule=rule, name=name)) if name else others
+
+    def named(self, names: Sequence[SegmentName]) -> "TreeModel":
+        return replace(self, names=tuple(names))
+
+    @cached_property
+    def _names(self) -> dict[int, str]:
+        found = ((self.tree.find(one.path), one) for one in self.names)
+        return {node: one.name for node, one in found if self._digest(node) == one.rule}
+
+    def _digest(self, node: int) -> str:
+        parts = []
+        for condition in path_conditions(self.tree, node, self.schema):
+            column = self.schema.columns[condition.column]
+            levels = sorted(column.levels[level] for level in condition.levels or ())
+            bounds = [
+                end if end is None else float(end) for end in (condition.above, condition.up_to)
+            ]
+            gaps = bool(condition.missing and column.has_gaps)
+            parts.append(repr((column.header or column.name, bounds, levels, gaps)))
+        return hashlib.sha256(repr(sorted(parts)).encode()).hexdigest()[:12]
 
     @cached_property
     def narrowed(self) -> "TreeModel":

@@ -5,7 +5,7 @@ weighted class shares or, for regression, one column that holds its mean.
 """
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
@@ -13,7 +13,8 @@ from pydantic import Field
 
 from ..data.dataset import Dataset
 from ..data.schema import Target
-from ..types import Floats, Frozen
+from ..errors import UserError
+from ..types import Floats, Frozen, Ints
 
 Metric = Literal["accuracy", "balanced_accuracy", "roc_auc", "r2", "rmse", "mae"]
 Cost = Annotated[float, Field(gt=0, le=1e15)]
@@ -25,10 +26,32 @@ UNEVEN = 2 / 3
 
 
 class Costs(Frozen):
-    """What each error of two classes costs, in any one unit."""
+    """What decisions are worth, in any one unit.
+
+    Errors and money are two views of it. Acting on a row costs what a false alarm does, and a
+    miss loses the value of a hit less that cost.
+    """
 
     miss: Cost = 1.0
     false_alarm: Cost = 1.0
+    column: str | None = None
+    times: Cost = 1.0
+    """With a `column`, a hit is worth so many times the row's value in it, and `miss` is unused.
+    In regression, a row is worth so many times its target."""
+
+    @property
+    def hit(self) -> float:
+        """The fixed value of a hit."""
+        return float(f"{self.miss + self.false_alarm:.12g}")
+
+    @staticmethod
+    def of_money(hit: float, action: float) -> "Costs":
+        if hit <= action:
+            raise UserError(
+                "A hit must be worth more than it costs to act, or no row could be worth acting "
+                "on. Raise the value of a hit first."
+            )
+        return Costs(miss=float(f"{hit - action:.12g}"), false_alarm=action)
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +65,8 @@ class Objective(ABC):
     """Two classes: the share from which a node is positive. With None the larger share wins."""
 
     loss: ClassVar[Literal["brier", "mse"]]
+    measure: ClassVar[Literal["rate", "mean"]]
+    """What a node's `rate` is called."""
 
     @staticmethod
     def of(
@@ -68,7 +93,21 @@ class Objective(ABC):
     @property
     def baseline(self) -> float:
         """The best answer without a tree: the commonest class, or the mean."""
-        return float(Objective.of(self.target, self.prior).decide(self.prior[None])[0])
+        return float(self.plain.decide(self.prior[None])[0])
+
+    @property
+    def plain(self) -> "Objective":
+        """Without the cut-off."""
+        return replace(self, cutoff=None)
+
+    @property
+    def has_one_scale(self) -> bool:
+        """Whether all nodes' rates measure one thing, so that they can be ranked and added up."""
+        return len(self.target.classes) <= 2
+
+    def rate(self, values: Floats) -> Floats:
+        """The figure that describes a node: its mean, or the positive or else leading share."""
+        return values[np.arange(len(values)), self.subjects(values)]
 
     @property
     @abstractmethod
@@ -84,12 +123,21 @@ class Objective(ABC):
         """Each row's squared error. For classes that is its Brier score, from 0 to 1."""
 
     @abstractmethod
-    def rate(self, values: Floats) -> Floats:
-        """The figure that describes a node: its mean, or the positive or else leading share."""
+    def subjects(self, values: Floats) -> Ints:
+        """Which column of each row of values its `rate` is."""
+
+    @abstractmethod
+    def hits(self, y: Floats, subjects: Ints) -> Floats:
+        """What each row adds to a rate: 1 if it has that class and else 0, or its own number."""
+
+    @abstractmethod
+    def hit_value(self, costs: Costs) -> float:
+        """What one unit of `hits` is worth, where no column says."""
 
 
 class Classification(Objective):
     loss = "brier"
+    measure = "rate"
 
     @property
     def metrics(self) -> tuple[Metric, ...]:
@@ -109,24 +157,39 @@ class Classification(Objective):
         own = values[np.arange(len(y)), y.astype(np.intp)]
         return ((values**2).sum(axis=1) + 1) / 2 - own
 
-    def rate(self, values: Floats) -> Floats:
+    def subjects(self, values: Floats) -> Ints:
         positive = self.target.positive
-        return values.max(axis=1) if positive is None else values[:, positive]
+        return values.argmax(axis=1) if positive is None else np.full(len(values), positive)
+
+    def hits(self, y: Floats, subjects: Ints) -> Floats:
+        return (y == subjects).astype(np.float64)
+
+    def hit_value(self, costs: Costs) -> float:
+        return costs.hit
 
     def cheapest_cutoff(self, costs: Costs, weighted: Floats) -> float:
         """The cut-off that makes errors cheapest, for a tree whose root has `weighted` shares.
 
         Costs are about real rows. Class weights multiply every node's odds by one factor.
         """
-        positive, odds = self.target.positive or 0, costs.false_alarm / costs.miss
-        if self.prior.all():
-            weights = weighted / self.prior
-            odds *= weights[positive] / weights[1 - positive]
+        odds = costs.false_alarm / costs.miss * self._odds_factor(weighted)
         return float(f"{odds / (1 + odds):.12g}")
+
+    def implied_miss(self, weighted: Floats) -> float:
+        """How many false alarms one miss must be worth for the cut-off to be the cheapest."""
+        cutoff = 0.5 if self.cutoff is None else self.cutoff
+        return (1 - cutoff) / cutoff * self._odds_factor(weighted) if cutoff else np.inf
+
+    def _odds_factor(self, weighted: Floats) -> float:
+        if not self.prior.all():
+            return 1.0
+        positive, weights = self.target.positive or 0, weighted / self.prior
+        return float(weights[positive] / weights[1 - positive])
 
 
 class Regression(Objective):
     loss = "mse"
+    measure = "mean"
 
     @property
     def metrics(self) -> tuple[Metric, ...]:
@@ -138,8 +201,14 @@ class Regression(Objective):
     def losses(self, values: Floats, y: Floats) -> Floats:
         return (values[:, 0] - y) ** 2
 
-    def rate(self, values: Floats) -> Floats:
-        return values[:, 0]
+    def subjects(self, values: Floats) -> Ints:
+        return np.zeros(len(values), np.intp)
+
+    def hits(self, y: Floats, subjects: Ints) -> Floats:
+        return y
+
+    def hit_value(self, costs: Costs) -> float:
+        return costs.times
 
 
 def is_imbalanced(class_rows: Any) -> bool:
