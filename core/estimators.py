@@ -1,6 +1,8 @@
 """The engine as scikit-learn estimators, with its parameter names and defaults."""
 
 import math
+from collections.abc import Mapping
+from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any, Self
 
@@ -8,11 +10,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from pydantic import ValidationError
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone
+from scipy.sparse import csr_array
+from sklearn.base import BaseEstimator, ClassifierMixin, MultiOutputMixin, RegressorMixin, clone
 from sklearn.utils import Bunch, Tags, check_array, check_consistent_length, check_random_state
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import assert_all_finite, check_is_fitted, column_or_1d, validate_data
+from sklearn.utils.validation import assert_all_finite, check_is_fitted, validate_data
 
 from .data.schema import Column
 from .reading.frames import describe_frame, encode_frame
@@ -21,10 +24,11 @@ from .tree.growth import Growth
 from .tree.kernels.bins import bin_table
 from .tree.pruning import PruningPath, prune
 from .tree.search import Search
+from .tree.targets import Targets
 from .types import Floats, Ints
 
 
-class _Tree(BaseEstimator):
+class _Tree(MultiOutputMixin, BaseEstimator):
     _criteria: dict[str, str]
 
     def __init__(
@@ -41,6 +45,7 @@ class _Tree(BaseEstimator):
         max_leaf_nodes: int | None = None,
         min_impurity_decrease: float = 0.0,
         ccp_alpha: float = 0.0,
+        monotonic_cst: Any = None,
         categories: str = "subset",
         level_penalty: bool = False,
     ) -> None:
@@ -55,24 +60,40 @@ class _Tree(BaseEstimator):
         self.max_leaf_nodes = max_leaf_nodes
         self.min_impurity_decrease = min_impurity_decrease
         self.ccp_alpha = ccp_alpha
+        self.monotonic_cst = monotonic_cst
         self.categories = categories
         self.level_penalty = level_penalty
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Grow a tree on an array, or on a DataFrame that may hold categories, dates and gaps."""
+        """Grow a tree on an array, or on a DataFrame that may hold categories, dates and gaps.
+
+        A two-dimensional `y` gives one tree for all of its columns.
+        """
         validate_data(self, X, y, skip_check_array=True)
         self.columns_ = describe_frame(X) if isinstance(X, pd.DataFrame) else None
         matrix = self._encode(X)
         self.n_features_in_ = matrix.shape[1]
-        y = column_or_1d(y, warn=True)
+        y = np.asarray(y)
+        if y.ndim not in (1, 2) or not y.size:
+            raise ValueError(f"y must have one column or several, not the shape {y.shape}.")
         check_consistent_length(matrix, y)
-        weight = None if sample_weight is None else _checked_weights(sample_weight, len(y))
-        target, n_classes, weight = self._targets(y, weight)
-        plain = [Column(name="", kind="number")] * matrix.shape[1]
-        bins = bin_table(matrix, self.columns_ or plain)
-        growth = self._growth(*matrix.shape)
-        least = self.min_weight_fraction_leaf * (len(y) if weight is None else weight.sum())
-        search = Search(bins, target, n_classes, growth, least)
+        y = y.reshape(len(y), -1)
+        self.n_outputs_ = y.shape[1]
+        ys, n_classes, by_class = self._targets(y)
+        own = None if sample_weight is None else _checked_weights(sample_weight, len(y))
+        weight = own if by_class is None else by_class * (1.0 if own is None else own)
+        columns = self.columns_ or [Column(name="", kind="number")] * matrix.shape[1]
+        search = Search(
+            bin_table(matrix, columns),
+            ys[:, 0],
+            n_classes[0],
+            self._growth(*matrix.shape),
+            self.min_weight_fraction_leaf * (len(y) if weight is None else weight.sum()),
+            weights=own,
+            directions=self._directions(columns, n_classes),
+        )
+        if len(n_classes) > 1:
+            search = replace(search, targets=Targets(ys, n_classes, np.ones(len(n_classes))))
         if weight is None or weight.all():
             rows = search.rows(weight=weight)
         elif weight.any():
@@ -90,6 +111,17 @@ class _Tree(BaseEstimator):
         matrix = None if isinstance(X, pd.DataFrame) else self._encode(X)
         validate_data(self, X if matrix is None else matrix, reset=False, skip_check_array=True)
         return self.tree_.apply(self._encode(X) if matrix is None else matrix)
+
+    def decision_path(self, X: Any) -> csr_array:
+        """Rows × the nodes of `tree_`, with a one at each node that a row passes through."""
+        nodes = self.apply(X)
+        ends = np.cumsum(self.tree_.depth[nodes] + 1)
+        passed, places = np.empty(ends[-1], np.int64), ends - 1
+        while len(nodes):
+            passed[places] = nodes
+            places, nodes = places[nodes > 0] - 1, self.tree_.parent[nodes[nodes > 0]]
+        entries = np.ones(len(passed), np.int64), passed, np.append(0, ends)
+        return csr_array(entries, shape=(len(ends), len(self.tree_)))
 
     def cost_complexity_pruning_path(self, X: Any, y: Any, sample_weight: Any = None) -> Bunch:
         """`ccp_alphas`, distinct and ascending, and the leaves' total `impurities` at each."""
@@ -118,8 +150,33 @@ class _Tree(BaseEstimator):
         tags.input_tags.allow_nan = True
         return tags
 
-    def _targets(self, y: NDArray[Any], weight: Floats | None) -> tuple[Floats, int, Floats | None]:
-        return check_array(y, ensure_2d=False, dtype=np.float64, input_name="y"), 0, weight
+    def _targets(self, y: NDArray[Any]) -> tuple[Floats, tuple[int, ...], Floats | None]:
+        """Rows × targets as numbers, each target's number of classes, and rows' class weights."""
+        return check_array(y, dtype=np.float64, input_name="y"), (0,) * y.shape[1], None
+
+    def _values(self) -> list[Floats]:
+        """For each target, its value at every node."""
+        return [self.tree_.viewing(target).value for target in range(self.n_outputs_)]
+
+    def _directions(self, columns: list[Column], n_classes: tuple[int, ...]) -> Ints | None:
+        signs = self.monotonic_cst
+        if signs is None:
+            return None
+        if len(n_classes) > 1:
+            raise ValueError("monotonic_cst is not supported with multiple outputs.")
+        if n_classes[0] > 2:
+            raise ValueError("monotonic_cst is not supported with multiclass classification.")
+        if isinstance(signs, Mapping):
+            names = list(getattr(self, "feature_names_in_", ()))
+            if unknown := [name for name in signs if name not in names]:
+                raise ValueError(f"monotonic_cst names {unknown[0]!r}, which is no column of X.")
+            signs = [signs.get(name, 0) for name in names] or [0] * len(columns)
+        if np.shape(signs) != (len(columns),) or not np.isin(signs, (-1, 0, 1)).all():
+            raise ValueError(f"monotonic_cst must be {len(columns)} values, each -1, 0 or 1.")
+        for sign, column in zip(signs, columns, strict=True):
+            if sign and not (column.continuous or column.ordered):
+                raise ValueError(f"monotonic_cst must be 0 for {column.name}, which has no order.")
+        return np.array(signs, np.int64) * (-1 if n_classes[0] else 1)
 
     def _encode(self, X: Any) -> NDArray[Any]:
         columns = self.columns_
@@ -139,6 +196,8 @@ class _Tree(BaseEstimator):
         parameters = {name: getattr(self, name, None) for name in Growth.model_fields} | {
             "criterion": self._criteria[self.criterion],
             "class_weight": None,
+            "increasing": (),
+            "decreasing": (),
             "min_samples_split": _count(self.min_samples_split, n_rows, math.ceil, 2),
             "min_samples_leaf": _count(self.min_samples_leaf, n_rows, math.ceil, 1),
             "max_features": named.get(self.max_features)
@@ -157,6 +216,7 @@ class TreeClassifier(ClassifierMixin, _Tree):
     The parameters are those of scikit-learn's `DecisionTreeClassifier`, and:
 
     - `criterion` can also be `"gain_ratio"`.
+    - `monotonic_cst` can also be a dict by column name, and applies to ordered categories too.
     - `categories` is how a category splits: by `"subset"`, `"one_hot"` or `"multiway"`.
     - `level_penalty` ranks a column of many levels by the gain that it should keep on new rows.
     """
@@ -176,8 +236,9 @@ class TreeClassifier(ClassifierMixin, _Tree):
         random_state: Any = None,
         max_leaf_nodes: int | None = None,
         min_impurity_decrease: float = 0.0,
-        class_weight: dict[Any, float] | str | None = None,
+        class_weight: dict[Any, float] | list[dict[Any, float]] | str | None = None,
         ccp_alpha: float = 0.0,
+        monotonic_cst: Any = None,
         categories: str = "subset",
         level_penalty: bool = False,
     ) -> None:
@@ -193,6 +254,7 @@ class TreeClassifier(ClassifierMixin, _Tree):
             max_leaf_nodes=max_leaf_nodes,
             min_impurity_decrease=min_impurity_decrease,
             ccp_alpha=ccp_alpha,
+            monotonic_cst=monotonic_cst,
             categories=categories,
             level_penalty=level_penalty,
         )
@@ -200,31 +262,39 @@ class TreeClassifier(ClassifierMixin, _Tree):
 
     def predict(self, X: Any) -> NDArray[Any]:
         leaves = self.apply(X)
-        return self.classes_[self.tree_.value.argmax(axis=1)].take(leaves)
+        classes = self.classes_ if self.n_outputs_ > 1 else [self.classes_]
+        pairs = zip(classes, self._values(), strict=True)
+        return _by_row([labels[value.argmax(axis=1)] for labels, value in pairs], leaves)
 
-    def predict_proba(self, X: Any) -> Floats:
+    def predict_proba(self, X: Any) -> Any:
+        """Rows × classes or, with several targets, a list of those."""
         leaves = self.apply(X)
-        return self.tree_.value.take(leaves, axis=0)
+        shares = [value.take(leaves, axis=0) for value in self._values()]
+        return shares if self.n_outputs_ > 1 else shares[0]
 
-    def _targets(self, y: NDArray[Any], weight: Floats | None) -> tuple[Floats, int, Floats | None]:
-        codes, classes = pd.factorize(y, sort=True, use_na_sentinel=False)
-        if pd.isna(classes).any():
-            raise ValueError("Input y contains NaN. Drop the rows that have no target.")
-        if classes.dtype.kind == "f":
-            assert_all_finite(classes, input_name="y")
-        self.classes_ = np.asarray(classes).astype(y.dtype)
-        self.n_classes_ = len(classes)
-        # Repeated, or every label being distinct would be taken for a regression target.
-        check_classification_targets(np.repeat(self.classes_, 3))
-        if self.class_weight is not None:
-            by_class = compute_class_weight(
-                self.class_weight,
-                classes=self.classes_,
-                y=self.classes_,
-                sample_weight=np.bincount(codes),
-            )
-            weight = by_class[codes] * (1.0 if weight is None else weight)
-        return codes.astype(np.float64), self.n_classes_, weight
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_label = True
+        return tags
+
+    def _targets(self, y: NDArray[Any]) -> tuple[Floats, tuple[int, ...], Floats | None]:
+        codes, classes = zip(*map(_coded, y.T), strict=True)
+        n_classes, several = tuple(map(len, classes)), y.shape[1] > 1
+        self.classes_: Any = list(classes) if several else classes[0]
+        self.n_classes_ = np.array(n_classes) if several else n_classes[0]
+        ys = np.array(codes, np.float64).T
+        if self.class_weight is None:
+            return ys, n_classes, None
+        rules: Any = self.class_weight
+        if not isinstance(rules, list):
+            rules = [rules] * (y.shape[1] if isinstance(rules, str) else 1)
+        if len(rules) != y.shape[1]:
+            raise ValueError("class_weight must be 'balanced', or have a dict for each target.")
+        weight = np.ones(len(y))
+        for rule, own, labels in zip(rules, codes, classes, strict=True):
+            rows = np.bincount(own)
+            weight *= compute_class_weight(rule, classes=labels, y=labels, sample_weight=rows)[own]
+        return ys, n_classes, weight
 
 
 class TreeRegressor(RegressorMixin, _Tree):
@@ -234,7 +304,25 @@ class TreeRegressor(RegressorMixin, _Tree):
 
     def predict(self, X: Any) -> Floats:
         leaves = self.apply(X)
-        return self.tree_.value[:, 0].take(leaves)
+        return _by_row([value[:, 0] for value in self._values()], leaves)
+
+
+def _by_row(answers: list[NDArray[Any]], leaves: Ints) -> NDArray[Any]:
+    """Each target's answer at each row's leaf: a column for each, unless there is only one."""
+    return (np.column_stack(answers) if len(answers) > 1 else answers[0]).take(leaves, axis=0)
+
+
+def _coded(y: NDArray[Any]) -> tuple[Ints, NDArray[Any]]:
+    """Each label's position among the sorted classes, and those."""
+    codes, found = pd.factorize(y, sort=True, use_na_sentinel=False)
+    if pd.isna(found).any():
+        raise ValueError("Input y contains NaN. Drop the rows that have no target.")
+    if found.dtype.kind == "f":
+        assert_all_finite(found, input_name="y")
+    classes = np.asarray(found).astype(y.dtype)
+    # Repeated, or every label being distinct would be taken for a regression target.
+    check_classification_targets(np.repeat(classes, 3))
+    return codes, classes
 
 
 def _checked_weights(weights: Any, n_rows: int) -> Floats:

@@ -82,6 +82,52 @@ def test_the_pruning_path_is_scikit_learns(n_classes):
     np.testing.assert_allclose(ours.impurities, theirs.impurities)
 
 
+@pytest.mark.parametrize("n_classes", [0, 2])
+@pytest.mark.parametrize("gaps", [0.0, 0.2])
+@pytest.mark.parametrize("signs", [[1, 0, 0, 0, 0], [1, -1, 1, 0, 0], [-1, 1, 0, 0, -1]], ids=str)
+@pytest.mark.parametrize("parameters", [{}, {"ccp_alpha": 0.002}, {"max_leaf_nodes": 20}], ids=str)
+def test_a_monotone_tree_is_scikit_learns(n_classes, gaps, signs, parameters):
+    X, y, weight = table(n_classes, gaps=gaps)
+    models = rivals(n_classes, monotonic_cst=signs, min_samples_leaf=15, **parameters)
+    ours, theirs = (model.fit(X, y, weight) for model in models)
+    assert_same_leaves(ours, theirs, X)
+    answers = "predict_proba" if n_classes else "predict"
+    np.testing.assert_allclose(getattr(ours, answers)(X), getattr(theirs, answers)(X), atol=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("n_classes", "parameters"),
+    [
+        (0, {"max_depth": 5}),
+        (0, {"ccp_alpha": 0.02}),
+        (0, {"min_impurity_decrease": 0.02}),
+        (3, {"max_leaf_nodes": 25}),
+        (3, {"criterion": "entropy", "class_weight": "balanced"}),
+        (2, {"class_weight": [{0: 1, 1: 3}, {0: 2, 1: 1}, {0: 1, 1: 1}]}),
+    ],
+    ids=str,
+)
+def test_the_tree_of_several_targets_is_scikit_learns(n_classes, parameters):
+    X, y, weight = table(n_classes, gaps=0.1)
+    noisy = np.nan_to_num(X[:, 3:]) + np.random.default_rng(1).normal(size=(len(y), 2))
+    Y = np.column_stack([y, noisy > 0.5 if n_classes else noisy * [3, 0.5]])
+    models = rivals(n_classes, min_samples_leaf=12, **parameters)
+    ours, theirs = (model.fit(X, Y, weight) for model in models)
+    assert_same_leaves(ours, theirs, X)
+    np.testing.assert_allclose(ours.predict(X), theirs.predict(X))
+    np.testing.assert_allclose(ours.feature_importances_, theirs.feature_importances_)
+    if n_classes:
+        np.testing.assert_allclose(*(np.hstack(model.predict_proba(X)) for model in models))
+
+
+def test_decision_paths_pass_through_the_nodes_that_scikit_learns_do():
+    X, y, weight = table(2, rows=200)
+    ours, theirs = (
+        model.fit(X, y, weight).decision_path(X).toarray() for model in rivals(2, max_depth=3)
+    )
+    assert sorted(ours.T.tolist()) == sorted(theirs.T.tolist())
+
+
 def test_a_gap_unknown_in_training_goes_as_in_scikit_learn():
     X, y, weight = table(2)
     ours, theirs = (model.fit(X, y, weight) for model in rivals(2, max_depth=3))
@@ -134,7 +180,14 @@ def test_an_unseen_category_follows_the_most_rows():
 
 @pytest.mark.parametrize(
     "parameters",
-    [{"max_depth": 0}, {"criterion": "x"}, {"ccp_alpha": -1}, {"min_samples_leaf": 1.5}],
+    [
+        {"max_depth": 0},
+        {"criterion": "x"},
+        {"ccp_alpha": -1},
+        {"min_samples_leaf": 1.5},
+        {"monotonic_cst": [2]},
+        {"monotonic_cst": {"age": 1}},
+    ],
     ids=str,
 )
 def test_a_bad_parameter_is_named(parameters):

@@ -1,6 +1,6 @@
 """From training rows and settings to a tree, its pruning path and their cross-validation."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count
 
@@ -17,8 +17,8 @@ from ..tree.model import TreeModel
 from ..tree.pruning import PruningPath
 from ..tree.search import Search
 from ..tree.tree import Tree
-from ..types import Floats, Ints
-from .validation import FoldTree, Validation, typical_alphas, validate
+from ..types import Bools, Floats, Ints
+from .validation import FoldTree, Validation, cross_validate, joint_loss, typical_alphas
 
 SMALL_TABLE_ROWS = 50
 """With fewer training rows, cross-validation is too noisy to rule out every split."""
@@ -44,13 +44,33 @@ class Fit:
     path: PruningPath
     folds: list[FoldTree]
     resampling: Resampling
-    validation: Validation | None
+    validations: tuple[Validation, ...]
+    """One for each target, or none where the rows are too few."""
+    loss: tuple[Floats, Floats] | None
+    """What sizes are chosen by: each step's loss over all the targets, and its standard error."""
     voided: dict[int, str]
     """The edits that no longer apply, by their position in the settings, each with the reason."""
 
     @property
     def notes(self) -> tuple[str, ...]:
         return (self.resampling.note,) if self.resampling.note else ()
+
+    @property
+    def validation(self) -> Validation | None:
+        """That of the target in view."""
+        return self.validations[self.train.in_view] if self.validations else None
+
+    def viewing(self, target: int) -> "Fit":
+        """The same trees and sizes, with another of several targets in view."""
+        if target == self.train.in_view:
+            return self
+        return replace(
+            self,
+            train=self.train.viewing(target),
+            search=self.search.viewing(target),
+            path=self.path.viewing(target),
+            folds=[fold.viewing(target) for fold in self.folds],
+        )
 
     @property
     def full(self) -> Tree:
@@ -67,13 +87,13 @@ class Fit:
         return self._smallest_within(1.0)
 
     def _smallest_within(self, errors: float) -> int:
-        if self.validation is None:
+        if self.loss is None:
             return 0
-        loss = self.validation.loss
+        loss, loss_se = self.loss
         if len(self.train) < SMALL_TABLE_ROWS and len(loss) > 1 and self.path.leaves[-1] == 1:
             loss = loss[:-1]
         lowest = int(loss.argmin())
-        allowed = loss[lowest] + errors * self.validation.loss_se[lowest] + 1e-12 * loss.max()
+        allowed = loss[lowest] + errors * loss_se[lowest] + 1e-12 * loss.max()
         return int(np.flatnonzero(loss <= allowed).max(initial=0))
 
     def step(self, settings: TreeSettings) -> int:
@@ -91,10 +111,21 @@ class Fit:
         model = TreeModel(self.train.schema, tree, metric=settings.metric)
         return model.deciding(settings.cutoff, settings.costs)
 
+    @cached_property
+    def answered(self) -> Bools:
+        """Which training rows a fold held out. Forward folds never hold out the earliest."""
+        answered = np.zeros(len(self.train), np.bool_)
+        for fold in self.folds:
+            answered[fold.held_out] = True
+        return answered
+
     def held_out(self, step: int) -> Floats:
-        """For each training row, the leaf value given it by the fold's tree that never saw it."""
+        """For each training row, the leaf value given it by the fold's tree that never saw it.
+
+        It is NaN for the rows that are not `answered`.
+        """
         typical = typical_alphas(self.path)[step]
-        values = np.tile(self.full.value[0], (len(self.train), 1))
+        values = np.full((len(self.train), self.full.value.shape[1]), np.nan)
         for fold in self.folds:
             tree = fold.path.tree
             values[fold.held_out] = tree.value[fold.path.stand_ins(typical)[fold.leaves]]
@@ -114,6 +145,13 @@ def fit_tree(train: Dataset, settings: Settings) -> Fit:
 
     path = PruningPath.of(grower.grow())
     folds = parallel_map(fit_fold, range(len(resampling)))
-    weights = grower.search.class_weights()
-    validation = validate(path, folds, train.y, weights, train.groups) if folds else None
-    return Fit(train, grower.search, path, folds, resampling, validation, grower.voided)
+    fit = Fit(train, grower.search, path, folds, resampling, (), None, grower.voided)
+    if not folds:
+        return fit
+    weights = grower.search.row_weights()
+    views = map(fit.viewing, range(len(train.targets) or 1))
+    scores = tuple(cross_validate(view.path, view.folds, view.train, weights) for view in views)
+    loss = scores[0].loss, scores[0].loss_se
+    if train.targets:
+        loss = joint_loss(path, folds, train, weights)
+    return replace(fit, validations=scores, loss=loss)

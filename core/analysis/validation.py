@@ -5,10 +5,12 @@ each node would have as a leaf; the loss at any alpha is then a sum over the lea
 A step of the main tree is judged at the geometric mean of the alphas at which it begins and ends.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..data.dataset import Dataset
+from ..tree.kernels.jit import kernel
 from ..tree.pruning import PruningPath
 from ..tree.tree import Tree
 from ..types import Floats, Ints
@@ -37,6 +39,9 @@ class FoldTree:
     leaves: Ints
     """The leaf of the fold's unpruned tree that each held-out row reaches."""
 
+    def viewing(self, target: int) -> "FoldTree":
+        return replace(self, path=self.path.viewing(target))
+
 
 def typical_alphas(path: PruningPath) -> Floats:
     return np.append(np.sqrt(path.alphas[:-1]) * np.sqrt(path.alphas[1:]), np.finfo(float).max / 2)
@@ -45,47 +50,117 @@ def typical_alphas(path: PruningPath) -> Floats:
 def validate(
     path: PruningPath, folds: list[FoldTree], y: Floats, class_weights: Floats, groups: Ints | None
 ) -> Validation:
-    tree, alphas = path.tree, typical_alphas(path)
-    sums = np.zeros((3, len(alphas)))
-    for fold in folds:
-        amounts = _held_out_losses(fold.path.tree, fold.leaves, y[fold.held_out], class_weights)
-        sums += [fold.path.sum_over_leaves(amount, alphas) for amount in amounts]
     weights = class_weights[y.astype(np.intp)] if len(class_weights) else np.ones(len(y))
-    # Copies and heavy weights make for fewer independent rows than there seem to be.
-    by_unit = weights if groups is None else np.bincount(groups - groups.min(), weights)
-    n_independent = by_unit.sum() ** 2 / (by_unit**2).sum()
-    loss, squares, right = np.maximum(sums, 0.0) / weights.sum()
+    return cross_validate(path, folds, Dataset(None, y, y, y, groups), weights)  # type: ignore
+
+
+def cross_validate(
+    path: PruningPath, folds: list[FoldTree], train: Dataset, weights: Floats
+) -> Validation:
+    """The scores of the target in view, on the rows that a fold held out, each with its weight."""
+    tree, y = path.tree, train.y
+    answered = np.concatenate([fold.held_out for fold in folds])
+    n_independent = _independent_rows(train, weights, answered)
+    amounts = [
+        _losses(fold.path.tree, fold.leaves, y[fold.held_out], weights[fold.held_out])
+        for fold in folds
+    ]
+    loss, squares, right = _over_steps(path, folds, amounts) / weights[answered].sum()
     loss_se = np.sqrt(np.maximum(squares - loss**2, 0.0) / n_independent)
-    if not len(class_weights):
-        variance = tree.impurity[0] or 1.0
-        train_r2, r2 = 1 - path.impurity / variance, 1 - loss / variance
-        return Validation(path.impurity, loss, loss_se, train_r2, r2, loss_se / variance)
+
     share = tree.weight / tree.weight[0]
+    found = tree.value if tree.unbounded is None else tree.unbounded
+    moved = ((tree.value - found) ** 2).sum(axis=1)
+    if not tree.counts.shape[1]:
+        train_loss = path.sum_over_leaves(share * (tree.impurity + moved)).clip(0)
+        centred = y[answered] - y[answered[0]]
+        centred -= np.average(centred, weights=weights[answered])
+        variance = np.average(centred**2, weights=weights[answered]) or 1.0
+        train_r2 = 1 - train_loss / (tree.impurity[0] or 1.0)
+        r2, r2_se = 1 - loss / variance, loss_se / variance
+        return Validation(train_loss, loss, loss_se, train_r2, r2, r2_se)
+    called = found[np.arange(len(tree)), tree.value.argmax(axis=1)]
     return Validation(
-        train_loss=path.sum_over_leaves(share * (1 - (tree.value**2).sum(axis=1)) / 2).clip(0),
+        train_loss=path.sum_over_leaves(share * (1 - (found**2).sum(axis=1) + moved) / 2).clip(0),
         loss=loss,
         loss_se=loss_se,
-        train_accuracy=path.sum_over_leaves(share * tree.value.max(axis=1)).clip(0, 1),
+        train_accuracy=path.sum_over_leaves(share * called).clip(0, 1),
         accuracy=right.clip(0, 1),
         accuracy_se=np.sqrt(np.maximum(right * (1 - right), 0.0) / n_independent),
     )
 
 
-def _held_out_losses(
-    tree: Tree, leaves: Ints, y: Floats, class_weights: Floats
-) -> tuple[Floats, Floats, Floats]:
-    """For each node as a leaf: its rows' loss, squared loss, and weight called right."""
-    if n_classes := len(class_weights):
-        cells = np.bincount(leaves * n_classes + y.astype(np.intp), minlength=tree.value.size)
-        weight = tree.subtree_sums(cells.reshape(-1, n_classes)) * class_weights
-        brier = ((tree.value**2).sum(axis=1, keepdims=True) + 1) / 2 - tree.value
-        right = weight[np.arange(len(tree)), tree.value.argmax(axis=1)]
-        return (weight * brier).sum(axis=1), (weight * brier**2).sum(axis=1), right
-    loss, squares = np.zeros((2, len(tree)))
-    nodes = leaves
-    while len(nodes):
-        error = (y - tree.value[nodes, 0]) ** 2
-        np.add.at(loss, nodes, error)
-        np.add.at(squares, nodes, error**2)
-        y, nodes = y[nodes > 0], tree.parent[nodes[nodes > 0]]
-    return loss, squares, np.zeros(len(tree))
+def joint_loss(
+    path: PruningPath, folds: list[FoldTree], train: Dataset, weights: Floats
+) -> tuple[Floats, Floats]:
+    """The mean loss of several targets, each by its importance, and its standard error."""
+    scales = np.sqrt(np.array(path.tree.importance) / len(train.targets))
+    scales /= np.sqrt(2) if train.n_classes else 1.0
+    views = [train.viewing(target) for target in range(len(scales))]
+
+    def amounts(fold: FoldTree) -> Floats:
+        tree, rows = fold.path.tree, fold.held_out
+        wanted = [
+            view.y[rows, None] == np.arange(view.n_classes)
+            if view.n_classes
+            else view.y[rows, None]
+            for view in views
+        ]
+        given, actual = (
+            np.hstack([scale * values for scale, values in zip(scales, side, strict=True)])
+            for side in ([view.value for view in tree.views], wanted)
+        )
+        return _distances(tree.parent, given, fold.leaves, actual, weights[rows])
+
+    answered = np.concatenate([fold.held_out for fold in folds])
+    loss, squares, _ = _over_steps(path, folds, list(map(amounts, folds))) / weights[answered].sum()
+    variance = np.maximum(squares - loss**2, 0.0)
+    return loss, np.sqrt(variance / _independent_rows(train, weights, answered))
+
+
+def _independent_rows(train: Dataset, weights: Floats, rows: Ints) -> float:
+    """Kish's effective size: groups and uneven weights make for fewer rows than there seem."""
+    by_unit = weights[rows]
+    if train.groups is not None:
+        by_unit = np.bincount(train.units[rows], by_unit)
+    elif train.sizes is not None and train.n_originals == train.size:
+        return float(by_unit.sum() ** 2 / (by_unit**2 / train.sizes[rows]).sum())
+    return float(by_unit.sum() ** 2 / (by_unit**2).sum())
+
+
+def _over_steps(path: PruningPath, folds: list[FoldTree], amounts: list[Floats]) -> Floats:
+    """Each fold's kinds of amounts, one a node, summed over all the folds' leaves at each step."""
+    alphas = typical_alphas(path)
+    sums = [
+        [fold.path.sum_over_leaves(amount, alphas) for amount in own]
+        for fold, own in zip(folds, amounts, strict=True)
+    ]
+    return np.maximum(np.sum(sums, axis=0), 0.0)
+
+
+def _losses(tree: Tree, leaves: Ints, y: Floats, weights: Floats) -> Floats:
+    """For each node as a leaf: its held-out rows' loss, squared loss, and weight called right."""
+    if not (n_classes := tree.counts.shape[1]):
+        means = np.ascontiguousarray(tree.value)
+        return _distances(tree.parent, means, leaves, y.reshape(-1, 1), weights)
+    cells = np.bincount(leaves * n_classes + y.astype(np.intp), weights, tree.value.size)
+    weight = tree.subtree_sums(cells.reshape(-1, n_classes))
+    brier = ((tree.value**2).sum(axis=1, keepdims=True) + 1) / 2 - tree.value
+    right = weight[np.arange(len(tree)), tree.value.argmax(axis=1)]
+    return np.array([(weight * brier).sum(axis=1), (weight * brier**2).sum(axis=1), right])
+
+
+@kernel
+def _distances(parent: Ints, given: Floats, leaves: Ints, actual: Floats, weight: Floats) -> Floats:
+    """`_losses`, where a loss is the squared distance from a node's answer to a row's."""
+    sums = np.zeros((len(parent), 3))
+    for row in range(len(leaves)):
+        node = leaves[row]
+        while node >= 0:
+            loss = 0.0
+            for k in range(given.shape[1]):
+                loss += (given[node, k] - actual[row, k]) ** 2
+            sums[node, 0] += weight[row] * loss
+            sums[node, 1] += weight[row] * loss**2
+            node = parent[node]
+    return sums.T

@@ -7,7 +7,11 @@ import numpy as np
 import pandas as pd
 
 from ..types import Floats, Ints
-from .schema import Schema
+from .copies import _are_copies
+from .schema import Schema, Target
+
+MOST_REPEATS = 100
+"""Whole weights that average more than this, on rows of which some are equal, are a survey's."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +29,12 @@ class Dataset:
     """How much each row counts, above zero. None where all count alike."""
     order: Floats | None = None
     """Each row's time, where later rows must never be used to predict earlier ones."""
+    targets: tuple[Target, ...] = ()
+    ys: Floats | None = None
+    """Where one tree predicts several targets: all of them, and their values as rows × targets.
+
+    `schema.target` and `y` are then those of the one in view.
+    """
 
     def __len__(self) -> int:
         return len(self.y)
@@ -46,10 +56,56 @@ class Dataset:
             return np.arange(len(self))
         return np.unique(self.groups, return_inverse=True)[1]
 
+    @cached_property
+    def sizes(self) -> Floats | None:
+        """The weights, if they count repeats of each row. Other weights leave a row one row."""
+        if self.weights is None or (self.weights % 1).any():
+            return None
+        is_survey = self.weights.mean() > MOST_REPEATS and len(self._distinct()[0]) < len(self)
+        return None if is_survey else self.weights
+
+    @cached_property
+    def size(self) -> int:
+        """The rows that these stand for."""
+        return len(self) if self.sizes is None else int(self.sizes.sum())
+
+    @cached_property
+    def n_originals(self) -> int:
+        """The `size` less the copies. Rows that are equal by chance are no copies."""
+        if self.groups is not None:
+            return len(self) if self.n_units == len(self) else len(self._distinct(self.groups)[0])
+        if self.size == len(self):
+            return len(self)
+        first, same = self._distinct()
+        repeats = np.bincount(same, self.sizes).astype(np.int64)
+        columns = [pd.Series(values, copy=False) for values in (*self.X.T, self.y)]
+        return len(first) if _are_copies(columns, first, repeats) else self.size
+
+    def _distinct(self, *also: Ints) -> tuple[Ints, Ints]:
+        """The first of each set of equal rows, and each row's set."""
+        digest = np.zeros(len(self), np.uint64)
+        for values in (*also, self.y, *self.X.T):
+            digest = digest * np.uint64(0x9E3779B97F4A7C15) + pd.util.hash_array(values)
+        same = pd.factorize(digest)[0]
+        return np.unique(same, return_index=True)[1], same
+
+    @property
+    def in_view(self) -> int:
+        """The position of `schema.target` among several."""
+        names = [target.name for target in self.targets]
+        return names.index(self.schema.target.name) if names else 0
+
+    def viewing(self, target: int) -> "Dataset":
+        """The same rows with another of the targets in view. X is not copied."""
+        if self.ys is None or target == self.in_view:
+            return self
+        schema = self.schema.model_copy(update={"target": self.targets[target]})
+        return replace(self, schema=schema, y=np.ascontiguousarray(self.ys[:, target]))
+
     def take(self, rows: Ints) -> "Dataset":
         by_row = {
             name: values[rows]
-            for name in ("y", "row_ids", "groups", "weights", "order")
+            for name in ("y", "ys", "row_ids", "groups", "weights", "order")
             if (values := getattr(self, name)) is not None
         }
         return replace(self, X=np.take(self.X.T, rows, axis=1).T, **by_row)

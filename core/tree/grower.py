@@ -2,7 +2,8 @@
 
 import heapq
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -11,13 +12,14 @@ from ..runtime.limits import out_of_memory
 from ..runtime.threads import checkpoint
 from ..types import Bools, Floats, Ints
 from .kernels.counts import Counts
-from .kernels.criteria import WEIGHT
+from .kernels.criteria import COUNT, WEIGHT
 from .kernels.found import Found
-from .kernels.nodes import Nodes, Rows, partition, summarise
+from .kernels.nodes import Nodes, Rows, compacted, partition, summarise
 from .kernels.routing import Splits, branches_taken
-from .search import Search
+from .monotone import children_bounds, clipped
+from .search import Level, Search
 from .split import Path, Split
-from .tree import Stop, Tree
+from .tree import Stop, Tree, View
 
 
 class Pin(NamedTuple):
@@ -27,8 +29,14 @@ class Pin(NamedTuple):
     by_hand: bool = False
 
 
-class _Level(NamedTuple):
-    nodes: Nodes
+class _Grown(NamedTuple):
+    """One level of a tree."""
+
+    views: list[Nodes]
+    """Its nodes, as each target sees them."""
+    observed: list[Nodes]
+    """The same with the rows' own weights alone. Empty if they have none."""
+    gaps: Ints
     splits: Splits
     stop: Ints
     pins: dict[int, Pin]
@@ -49,10 +57,10 @@ def grow(
     levels = []
     for level in grower.levels(pins):
         levels.append(level)
-        most_bytes -= sum(array.nbytes for array in (*level.nodes, *level.splits))
+        most_bytes -= sum(array.nbytes for part in (*level.views, level.splits) for array in part)
         if most_bytes < 0:
             raise out_of_memory("Use larger leaves, a depth limit or fewer folds")
-    tree = _assemble(levels, search.criterion)
+    tree = _assemble(levels, search)
     if (most := search.growth.max_leaf_nodes) is None:
         return tree
     order = best_first(tree)
@@ -84,18 +92,21 @@ class _Grower:
     priorities: Floats = field(default_factory=lambda: np.empty(0))
     """With a limit on leaves: the least gain on the way to each of the best splits so far."""
 
-    def levels(self, pins: Mapping[Path, Pin]) -> Iterator[_Level]:
+    def levels(self, pins: Mapping[Path, Pin]) -> Iterator[_Grown]:
         search, growth = self.search, self.search.growth
         nodes, spare = search.node(self.rows), self.rows.blank()
         least_gain = (growth.min_impurity_decrease - np.finfo(float).eps) * nodes.total[0, WEIGHT]
+        least_gain *= search.rules.n_targets
         paths: dict[Path, int] = {(): 0}
-        inherited, depth = np.array([np.inf]), 0
+        inherited, gaps, depth = np.array([np.inf]), np.array([0]), 0
         counts, n_children = Counts.none(), np.array([1])
-        if self._tries_everything:
+        if self._tries_everything and search.sizes is None and not search.targets:
             counts = Counts.above_root(search.bins, self.rows, search.n_classes)
         while True:
             checkpoint()
-            stop = self._reasons_to_stop(nodes, depth)
+            views = search.views(self.rows, nodes)
+            level = search.level(self.rows, nodes, views)
+            stop = self._reasons_to_stop(level.nodes, depth)
             pinned = {
                 node: pins[path]
                 for path, node in paths.items()
@@ -105,7 +116,7 @@ class _Grower:
             searched = stop == Stop.NOT_A_LEAF
             wanted = searched | (stop == Stop.BY_HAND)
             counts = counts.descend(search.bins, self.rows, nodes, n_children, wanted)
-            parts = self._search(nodes, np.flatnonzero(searched), counts)
+            parts = self._search(level, np.flatnonzero(searched), counts)
             column, gain = np.full(len(stop), -1), np.zeros(len(stop))
             for found, won in parts:
                 column[won], gain[won] = found.column[won], found.gain[won]
@@ -121,11 +132,11 @@ class _Grower:
 
             splits = search.blank_splits(np.where(stop == Stop.NOT_A_LEAF, column, -1))
             for found, won in parts:
-                search.write(self.rows, nodes, won[stop[won] == Stop.NOT_A_LEAF], found, splits)
+                search.write(level, won[stop[won] == Stop.NOT_A_LEAF], found, splits)
             for node, pin in pinned.items():
                 if pin.split:
                     splits.put(node, pin.split)
-            yield _Level(nodes, splits, stop, pinned)
+            yield _Grown(views, self._observed(nodes, views), gaps, splits, stop, pinned)
             if not splits.n_children.any():
                 return
 
@@ -135,11 +146,31 @@ class _Grower:
                 if node in pinned
                 for branch in range(splits.n_children[node])
             }
-            start, end = partition(search.bins.values, self.rows, nodes, splits, spare)
+            gaps, bounds = np.zeros(splits.n_children.sum(), np.int64), nodes.bounds
+            start, end = partition(search.bins.values, self.rows, nodes, splits, spare, gaps)
             self.rows, spare = spare, self.rows
             nodes = summarise(self.rows, start, end, search.criterion, search.n_classes)
+            if search.directions is not None:
+                nodes.bounds[:] = children_bounds(search.directions, bounds, splits, nodes)
             n_children = splits.n_children
             inherited, depth = np.repeat(priority, n_children), depth + 1
+
+    def _observed(self, nodes: Nodes, views: list[Nodes]) -> list[Nodes]:
+        search = self.search
+        if search.weights is None:
+            return []
+        if not self._has_class_weights:
+            return views
+        rows, nodes = compacted(self.rows, nodes)
+        rows = rows._replace(weight=search.weights[rows.ids])
+        nodes = summarise(rows, nodes.start, nodes.end, search.criterion, search.n_classes)
+        return search.views(rows, nodes)
+
+    @cached_property
+    def _has_class_weights(self) -> bool:
+        """First asked at the root, where all the rows are still in place."""
+        own = self.search.weights
+        return own is None or not np.array_equal(self.rows.weight, own[self.rows.ids])
 
     @property
     def _tries_everything(self) -> bool:
@@ -150,7 +181,7 @@ class _Grower:
         growth = self.search.growth
         stop = np.zeros(len(nodes.start), np.int64)
         fewest = max(growth.min_samples_split, 2 * self.search.rules.min_leaf)
-        stop[nodes.end - nodes.start < fewest] = Stop.TOO_FEW_ROWS
+        stop[nodes.total[:, COUNT] < fewest] = Stop.TOO_FEW_ROWS
         if growth.max_depth is not None and depth >= growth.max_depth:
             stop[:] = Stop.MAX_DEPTH
         stop[nodes.impurity <= 0] = Stop.PURE
@@ -163,10 +194,10 @@ class _Grower:
         taken = branches_taken(split, self.search.bins.values[split.column, ids])
         return bool(np.bincount(taken, minlength=split.n_branches).all())
 
-    def _search(self, nodes: Nodes, which: Ints, counts: Counts) -> list[tuple[Found, Ints]]:
+    def _search(self, level: Level, which: Ints, counts: Counts) -> list[tuple[Found, Ints]]:
         search, n_columns = self.search, len(self.search.bins.values)
         if self._tries_everything:
-            return search.best(self.rows, nodes, which, counts=counts) if len(which) else []
+            return search.best(level, which, counts=counts) if len(which) else []
         drawn = min(n_columns, search.growth.max_features or n_columns)
         # As in scikit-learn, more columns are drawn at a node until one of them can split it.
         turn = self.random.permuted(np.tile(np.arange(n_columns), (len(which), 1)), axis=1)
@@ -174,7 +205,7 @@ class _Grower:
         while len(which) and drawn <= n_columns:
             low = drawn - 1 if parts else 0
             draws = np.where((low <= turn) & (turn < drawn), self.random.random(turn.shape), np.nan)
-            parts += (new := search.best(self.rows, nodes, which, draws))
+            parts += (new := search.best(level, which, draws))
             unsplit = ~np.isin(which, np.concatenate([won for _, won in new]))
             which, turn, drawn = which[unsplit], turn[unsplit], drawn + 1
         return parts
@@ -189,8 +220,12 @@ class _Grower:
         return splitting & (priority < self.priorities[0])
 
 
-def _assemble(levels: list[_Level], criterion: str) -> Tree:
-    nodes = Nodes._make(map(np.concatenate, zip(*(level.nodes for level in levels), strict=True)))
+def _assemble(levels: list[_Grown], search: Search) -> Tree:
+    each = _stacked([level.views for level in levels])
+    observed = _stacked([level.observed for level in levels])
+    rates = [nodes.value for nodes in observed] or [None] * len(each)
+    views = [View(n.counts, n.value, n.impurity, own) for n, own in zip(each, rates, strict=True)]
+    nodes = each[0]
     splits = Splits.join([level.splits for level in levels])
     by_hand, pinned = np.zeros((2, len(nodes.start)), np.bool_)
     first = 0
@@ -199,16 +234,34 @@ def _assemble(levels: list[_Level], criterion: str) -> Tree:
             pinned[first + node] = pin.split is not None
             by_hand[first + node] = pin.split is not None and pin.by_hand
         first += len(level.stop)
-    return Tree(
-        criterion=criterion,
+    tree = Tree(
+        criterion=search.criterion,
         splits=splits,
         parent=np.append(-1, np.repeat(np.arange(first), splits.n_children)),
         rows=nodes.end - nodes.start,
-        counts=nodes.counts,
         weight=nodes.total[:, WEIGHT].copy(),
-        value=nodes.value,
-        impurity=nodes.impurity,
         stop=np.concatenate([level.stop for level in levels]),
         by_hand=by_hand,
         pinned=pinned,
+        gaps=np.concatenate([level.gaps for level in levels]),
+        row_weight=observed[0].total[:, WEIGHT].copy() if observed else None,
+        **views[search.targets.in_view if search.targets else 0]._asdict(),
     )
+    if search.targets:
+        return replace(
+            tree, views=tuple(views), importance=tuple(search.targets.importance.tolist())
+        )
+    if search.directions is None:
+        return tree
+    value = clipped(tree.value, nodes.bounds)
+    return replace(
+        tree, value=value, observed=tree.rates, bounds=nodes.bounds, unbounded=tree.value
+    )
+
+
+def _stacked(levels: list[list[Nodes]]) -> list[Nodes]:
+    """For each target, its nodes of all the levels."""
+    return [
+        Nodes._make(map(np.concatenate, zip(*own, strict=True)))
+        for own in zip(*levels, strict=True)
+    ]

@@ -27,8 +27,11 @@ class Growth(Frozen):
     max_features: int | None = Field(None, ge=1)
     splitter: Literal["best", "random"] = "best"
     class_weight: Literal["balanced"] | None = None
+    increasing: tuple[str, ...] = ()
+    decreasing: tuple[str, ...] = ()
+    """Columns that may only raise, or only lower, the mean or the positive class's share."""
 
-    def leaf_size(self, n_rows: int, n_units: int | None = None) -> int:
+    def leaf_size(self, n_rows: int, n_originals: int | None = None) -> int:
         """The fewest rows that a leaf may hold. By default, copies of a row count as one."""
-        originals = n_units or n_rows
+        originals = n_originals or n_rows
         return self.min_samples_leaf or round(max(1, min(10, originals // 20)) * n_rows / originals)

@@ -56,6 +56,9 @@ class PruningPath:
         np.maximum.at(deepest, last_step + 1, self.tree.depth)
         return np.maximum.accumulate(deepest[:0:-1])[::-1]
 
+    def viewing(self, target: int) -> "PruningPath":
+        return PruningPath(self.tree.viewing(target), self.collapse_alpha)
+
     def step(self, alpha: float) -> int:
         """The step that is in force at an alpha."""
         return int(np.searchsorted(self.alphas, alpha * (1 + SAME_ALPHA), side="right")) - 1

@@ -2,22 +2,29 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from ..data.dataset import Dataset
+from ..data.schema import Column
+from ..errors import UserError
 from ..runtime.threads import available_threads, parallel_map
 from ..types import Floats, Ints
 from .growth import Growth
 from .kernels.bins import Bins, bin_table
 from .kernels.counts import Counts
-from .kernels.criteria import CODES, SLOTS, WEIGHT
+from .kernels.criteria import CODES, COUNT, SLOTS, WEIGHT
+from .kernels.extras import Extras
 from .kernels.found import Found, write_splits
-from .kernels.nodes import Nodes, Rows, summarise
+from .kernels.nodes import Nodes, Rows, compacted, summarise
 from .kernels.routing import Splits
 from .kernels.scan import TIE, scan
 from .kernels.scratch import CATEGORY_RULES, Rules, Scratch
+from .monotone import directions_of
 from .split import Split
+from .targets import Targets
+from .tree import Tree
 
 CELLS_WORTH_A_THREAD = 40_000
 MOST_TRACED = 5_000
@@ -37,6 +44,14 @@ class Candidate:
     """What it is ranked by: the gain less the penalty, divided as gain ratio does if in use."""
 
 
+class Level(NamedTuple):
+    """Some nodes as the kernels need them: counting what rows stand for, and with every target."""
+
+    rows: Rows
+    nodes: Nodes
+    extras: Extras
+
+
 @dataclass(frozen=True, eq=False)
 class Search:
     bins: Bins
@@ -46,12 +61,67 @@ class Search:
     """Its `min_samples_leaf` is set."""
     min_weight: float = 0.0
     """The least weight that a leaf may hold."""
+    weights: Floats | None = None
+    sizes: Floats | None = None
+    """These two are the `Dataset`'s."""
+    copies: float = 1.0
+    """How many rows there are for each original."""
+    directions: Ints | None = None
+    """Of the columns' monotone effects: see `monotone`."""
+    bounds: tuple[float, float] = (-np.inf, np.inf)
+    """Those of the node that the search starts from."""
+    targets: Targets | None = None
+    """Where there are several. `y` and `n_classes` are then those of the one in view."""
+
+    def __post_init__(self) -> None:
+        by_row = (self.y, self.weights, self.sizes, self.targets and self.targets.values)
+        n_columns, n_rows = self.bins.values.shape
+        if any(values is not None and len(values) != n_rows for values in by_row) or (
+            self.directions is not None and len(self.directions) != n_columns
+        ):  # Kernels check no index.
+            raise ValueError("The parts of a search must describe the same rows and columns.")
 
     @staticmethod
     def of(data: Dataset, growth: Growth) -> "Search":
-        bins = bin_table(data.X, data.schema.columns)
-        growth = growth.replace(min_samples_leaf=growth.leaf_size(len(data), data.n_units))
-        return Search(bins, data.y, data.n_classes, growth)
+        directions, targets = directions_of(growth, data.schema), Targets.of(data)
+        if targets and directions is not None:
+            raise UserError("Monotone effects need one target. Remove them, or the other targets.")
+        return Search(
+            bin_table(data.X, data.schema.columns),
+            data.y,
+            data.n_classes,
+            growth.replace(min_samples_leaf=growth.leaf_size(data.size, data.n_originals)),
+            weights=data.weights,
+            sizes=data.sizes,
+            copies=data.size / data.n_originals,
+            directions=directions,
+            targets=targets,
+        )
+
+    def at(self, tree: Tree, node: int) -> "Search":
+        """The search as it was at a node of its tree, within that node's monotone bounds."""
+        return self if tree.bounds is None else replace(self, bounds=tuple(tree.bounds[node]))
+
+    def of_column(self, rows: Rows, column: int, described: Column, values: Floats) -> "Search":
+        """The search of some rows' values of one column, binned afresh. It numbers them from 0."""
+        targets = self.targets and replace(self.targets, values=self.targets.values[rows.ids])
+        return replace(
+            self,
+            bins=bin_table(values[:, None], [described]),
+            y=rows.y,
+            weights=None if self.weights is None else self.weights[rows.ids],
+            sizes=None if self.sizes is None else self.sizes[rows.ids],
+            directions=None if self.directions is None else self.directions[[column]],
+            targets=targets,
+        )
+
+    def viewing(self, target: int) -> "Search":
+        """With another of several targets in view."""
+        if not self.targets:
+            return self
+        y, n_classes = self.targets.values[:, target], self.targets.n_classes[target]
+        targets = replace(self.targets, in_view=target)
+        return replace(self, y=np.ascontiguousarray(y), n_classes=n_classes, targets=targets)
 
     def using(self, **changes: object) -> "Search":
         """The same rows under other growth settings."""
@@ -74,50 +144,82 @@ class Search:
             min_leaf=self.growth.leaf_size(len(self.y)),
             min_weight=float(self.min_weight),
             random=self.growth.splitter == "random",
+            n_targets=len(self.targets or [self.y]),
+            counted=self.sizes is not None,
         )
 
     def class_weights(self, ids: Ints | None = None) -> Floats:
-        """The weight of a row of each class, in a tree that grows from those rows."""
+        """What a row of each class is multiplied by, in a tree that grows from those rows."""
         if self.growth.class_weight is None or not self.n_classes:
             return np.ones(self.n_classes)
-        y = self.y if ids is None else self.y[ids]
-        counts = np.bincount(y.astype(np.intp), minlength=self.n_classes)
-        return len(y) / (np.count_nonzero(counts) * np.maximum(counts, 1))
+        own = slice(None) if ids is None else ids
+        weights = None if self.weights is None else self.weights[own]
+        sums = np.bincount(self.y[own].astype(np.intp), weights, self.n_classes)
+        return sums.sum() / (np.count_nonzero(sums) * np.where(sums > 0, sums, 1))
+
+    def row_weights(self, ids: Ints | None = None) -> Floats:
+        """What each of those rows weighs in a tree that grows from them, by default from all."""
+        own = slice(None) if ids is None else ids
+        weights = np.ones(len(self.y if ids is None else ids))
+        if self.weights is not None:
+            weights *= self.weights[own]
+        if self.growth.class_weight and self.n_classes:
+            for view in map(self.viewing, range(self.rules.n_targets)):
+                weights *= view.class_weights(ids)[view.y[own].astype(np.intp)]
+        return weights
 
     def rows(self, ids: Ints | None = None, weight: Floats | None = None) -> Rows:
-        """Some rows, by default all, with their weights, by default those of their classes."""
+        """Some rows, by default all, with their weights, by default their `row_weights`."""
         y = np.array(self.y if ids is None else self.y[ids], np.float64)
-        if weight is None and self.growth.class_weight and self.n_classes:
-            weight = self.class_weights(ids)[y.astype(np.intp)]
         return Rows(
             np.arange(len(y), dtype=np.uint32) if ids is None else ids.astype(np.uint32),
             y,
-            np.ones(len(y)) if weight is None else np.array(weight, np.float64),
+            self.row_weights(ids) if weight is None else np.array(weight, np.float64),
         )
 
     def node(self, rows: Rows) -> Nodes:
         """The one node that holds all of `rows`."""
         start, end = np.array([0]), np.array([len(rows.ids)])
-        return summarise(rows, start, end, self.criterion, self.n_classes)
+        node = summarise(rows, start, end, self.criterion, self.n_classes)
+        node.bounds[:] = self.bounds
+        return node
+
+    def views(self, rows: Rows, nodes: Nodes) -> list[Nodes]:
+        """The same nodes as each target sees them."""
+        if self.targets:
+            return self.targets.summarise(*compacted(rows, nodes), self.criterion)
+        return [nodes]
+
+    def level(self, rows: Rows, nodes: Nodes, views: list[Nodes] | None = None) -> Level:
+        """Make nodes ready to be searched. `views` spares working theirs out again."""
+        extras = self._extras
+        if self.targets:
+            joint, means = self.targets.join(views or self.views(rows, nodes))
+            nodes = joint._replace(start=nodes.start, end=nodes.end)
+            extras = extras._replace(means=means)
+        typical = nodes.typical_weight
+        if self.sizes is not None:
+            own, ranges = compacted(rows, nodes)
+            sizes, total = self.sizes[own.ids], nodes.total.copy()
+            total[:, COUNT] = np.add.reduceat(sizes, ranges.start)
+            typical = np.add.reduceat(own.weight**2 / sizes, ranges.start) / total[:, WEIGHT]
+            nodes = nodes._replace(total=total)
+        return Level(rows, nodes._replace(typical_weight=typical * self.copies), extras)
 
     def best(
-        self,
-        rows: Rows,
-        nodes: Nodes,
-        which: Ints,
-        draws: Floats = _NO_DRAWS,
-        counts: Counts = _NO_COUNTS,
+        self, level: Level, which: Ints, draws: Floats = _NO_DRAWS, counts: Counts = _NO_COUNTS
     ) -> list[tuple[Found, Ints]]:
         """Search every column at the nodes `which`, in parts. Gives each and the nodes it won."""
+        nodes = level.nodes
         n_columns = len(self.bins.values)
         sizes = nodes.end[which] - nodes.start[which]
         work = (int(sizes.sum()) + 100 * len(which)) * n_columns
         n_parts = max(1, min(available_threads(), n_columns, work // CELLS_WORTH_A_THREAD))
         shares: list[Ints] = [np.arange(part, n_columns, n_parts) for part in range(n_parts)]
         tolerance = TIE * nodes.impurity * nodes.total[:, WEIGHT]
-        least = self._assured(rows, nodes, counts, shares) - 3 * tolerance
+        least = self._assured(level, counts, shares) - 3 * tolerance
         parts = parallel_map(
-            lambda columns: self._scan(rows, nodes, which, columns, draws, counts, least), shares
+            lambda columns: self._scan(level, which, columns, draws, counts, least), shares
         )
         if n_parts == 1:
             return [(parts[0], which[parts[0].column[which] >= 0])]
@@ -133,20 +235,22 @@ class Search:
     def blank_splits(self, column: Ints) -> Splits:
         return Splits.blank(column, np.where(column < 0, 0, self.bins.n_levels[column]))
 
-    def write(self, rows: Rows, nodes: Nodes, which: Ints, found: Found, splits: Splits) -> None:
-        write_splits(self.bins, rows, nodes, which, found, not self.rules.random, splits)
+    def write(self, level: Level, which: Ints, found: Found, splits: Splits) -> None:
+        rows, nodes, extras = level
+        write_splits(self.bins, rows, extras, nodes, which, found, not self.rules.random, splits)
 
     def rank(self, rows: Rows | None = None) -> list[Candidate]:
         """Each column's best split of some rows, best first. One that has none is left out."""
         search = self.using(splitter="best")
         rows = self.rows() if rows is None else rows
-        node = self.node(rows)
+        level = self.level(rows, self.node(rows))
         columns = range(len(self.bins.values))
-        results = parallel_map(lambda column: search._candidate(rows, node, column), columns)
+        results = parallel_map(lambda column: search._candidate(level, column), columns)
         ranked = sorted(filter(None, results), key=lambda candidate: -candidate.score)
         # As in growth, a tie goes to the earlier column.
         scores = np.array([candidate.score for candidate in ranked])
-        tiers = np.cumsum(-np.diff(scores, prepend=scores[:1]) > TIE * node.impurity[0])
+        tolerance = TIE * level.nodes.impurity[0] / self.rules.n_targets
+        tiers = np.cumsum(-np.diff(scores, prepend=scores[:1]) > tolerance)
         earlier = np.array([candidate.split.column for candidate in ranked])
         return [ranked[k] for k in np.lexsort((earlier, tiers))]
 
@@ -156,62 +260,86 @@ class Search:
         The values up to a cut go left. With few distinct values every cut is there; with many,
         the bins' edges and the finer cuts around the best.
         """
-        node, scratch = self.node(rows), self._scratch(len(rows.ids), MOST_TRACED)
+        _, node, extras = self.level(rows, self.node(rows))
+        scratch = self._scratch(len(rows.ids), MOST_TRACED)
         found, root, columns = Found.nothing(1, len(rows.ids)), np.array([0]), np.array([column])
         rules = self.rules._replace(random=False)
-        scan(self.bins, rows, node, root, columns, _NO_DRAWS, _NO_COUNTS, rules, scratch, found)
+        scan(
+            self.bins,
+            rows,
+            node,
+            root,
+            columns,
+            _NO_DRAWS,
+            _NO_COUNTS,
+            extras,
+            rules,
+            scratch,
+            found,
+        )
         traced = scratch.trace[1 : 1 + int(scratch.trace[0, 0])]
         if found.column[0] >= 0:
             traced = np.vstack([traced, [found.cut[0], found.gain[0]]])
         traced = traced[np.lexsort((-traced[:, 1], traced[:, 0]))]
         cuts, first = np.unique(traced[:, 0], return_index=True)
-        return cuts, traced[first, 1] / node.total[0, WEIGHT]
+        return cuts, traced[first, 1] / (node.total[0, WEIGHT] * rules.n_targets)
 
-    def _candidate(self, rows: Rows, node: Nodes, column: int) -> Candidate | None:
+    def _candidate(self, level: Level, column: int) -> Candidate | None:
         root = np.array([0])
-        found = self._scan(rows, node, root, np.array([column]))
+        found = self._scan(level, root, np.array([column]))
         if found.column[0] < 0:
             return None
         splits = self.blank_splits(found.column)
-        self.write(rows, node, root, found, splits)
+        self.write(level, root, found, splits)
         gain, penalty, score = (
-            float(figure[0] / node.total[0, WEIGHT])
+            float(figure[0] / (level.nodes.total[0, WEIGHT] * self.rules.n_targets))
             for figure in (found.gain, found.penalty, found.score)
         )
         return Candidate(splits.at(0), gain, penalty, score)
 
-    def _assured(self, rows: Rows, nodes: Nodes, counts: Counts, shares: list[Ints]) -> Floats:
+    def _assured(self, level: Level, counts: Counts, shares: list[Ints]) -> Floats:
         """A score that each node's winner will reach: at large nodes, the best at a bin's edge.
 
         It takes no row to find, and spares most columns a look inside their bins.
         """
         large = np.flatnonzero(counts.place >= 0)
         if not len(large) or self.rules.by_ratio:  # A cut that gains more can have a lower ratio.
-            return np.full(len(nodes.start), -np.inf)
+            return np.full(len(level.nodes.start), -np.inf)
         rough = replace(self, bins=self.bins._replace(mixed=np.zeros_like(self.bins.mixed)))
         parts = parallel_map(
-            lambda columns: rough._scan(rows, nodes, large, columns, _NO_DRAWS, counts), shares
+            lambda columns: rough._scan(level, large, columns, _NO_DRAWS, counts), shares
         )
         return np.max([found.score for found in parts], axis=0)
 
     def _scan(
         self,
-        rows: Rows,
-        nodes: Nodes,
+        level: Level,
         which: Ints,
         columns: Ints,
         draws: Floats = _NO_DRAWS,
         counts: Counts = _NO_COUNTS,
         least: Floats | float = -np.inf,
     ) -> Found:
+        (rows, nodes, extras), rules = level, self.rules
         found = Found.nothing(len(nodes.start), len(rows.ids))
         scratch = self._scratch(len(rows.ids))
         found.score[:] = least
-        scan(self.bins, rows, nodes, which, columns, draws, counts, self.rules, scratch, found)
+        scan(self.bins, rows, nodes, which, columns, draws, counts, extras, rules, scratch, found)
         return found
 
     def _scratch(self, n_rows: int, traced: int = 0) -> Scratch:
-        return Scratch.allocate(self._most_bins, SLOTS + max(self.n_classes, 2), n_rows, traced)
+        slots = self.targets.width if self.targets else max(self.n_classes, 2)
+        return Scratch.allocate(self._most_bins, SLOTS + slots, n_rows, traced)
+
+    @cached_property
+    def _extras(self) -> Extras:
+        nothing, free = np.empty((0, 0)), np.zeros(len(self.bins.values), np.int64)
+        return Extras(
+            sizes=np.empty(0) if self.sizes is None else np.array(self.sizes, np.float64),
+            targets=self.targets.encoded if self.targets else nothing,
+            means=nothing,
+            directions=free if self.directions is None else self.directions,
+        )
 
     @cached_property
     def _most_bins(self) -> int:

@@ -6,7 +6,7 @@ Nodes are numbered level by level from the root, which is node 0, so siblings ar
 from dataclasses import dataclass, fields, replace
 from enum import IntEnum
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,6 +30,15 @@ class Stop(IntEnum):
     BY_HAND = 8
 
 
+class View(NamedTuple):
+    """The fields of a `Tree` that belong to one of several targets."""
+
+    counts: Ints
+    value: Floats
+    impurity: Floats
+    observed: Floats | None = None
+
+
 @dataclass(frozen=True, eq=False)
 class Tree:
     criterion: str
@@ -40,6 +49,7 @@ class Tree:
     counts: Ints
     """Nodes × classes: real rows, unweighted. No columns for regression."""
     weight: Floats
+    """What the rows weighed in growth: their own weights times their classes'."""
     value: Floats
     """Nodes × classes: weighted shares. For regression, one column that holds the mean."""
     impurity: Floats
@@ -47,6 +57,19 @@ class Tree:
     by_hand: Bools
     pinned: Bools
     """Splits that pruning must keep: those made by hand, and those that lead to an edit."""
+    gaps: Ints | None = None
+    """Each node's rows that have no value in the column of its parent's split. None if unknown."""
+    row_weight: Floats | None = None
+    """Where rows have weights of their own: each node's sum of them, without class weights."""
+    observed: Floats | None = None
+    """The `rates`, where they follow neither from `counts` nor from `value`."""
+    bounds: Floats | None = None
+    """With monotone effects: nodes × 2, between which the first column of `value` was kept."""
+    unbounded: Floats | None = None
+    """With monotone effects: `value` as it was before that."""
+    views: tuple[View, ...] = ()
+    importance: tuple[float, ...] = ()
+    """With several targets: the figures of each, and what its impurity is multiplied by."""
 
     def __len__(self) -> int:
         return len(self.parent)
@@ -72,25 +95,62 @@ class Tree:
     def depth(self) -> Ints:
         return routing.accumulate_down(self.parent, np.ones(len(self))).astype(np.int64) - 1
 
+    @property
+    def amounts(self) -> Floats:
+        """How much of the table each node holds: its rows, or the sum of their own weights."""
+        return self.rows.astype(np.float64) if self.row_weight is None else self.row_weight
+
+    @property
+    def is_row_weighted(self) -> bool:
+        return self.row_weight is not None
+
     @cached_property
+    def is_class_weighted(self) -> bool:
+        return not np.allclose(self.weight, self.amounts, atol=0)
+
+    @property
     def is_weighted(self) -> bool:
-        return not np.allclose(self.weight, self.rows)
+        return self.is_row_weighted or self.is_class_weighted
 
     @cached_property
     def rates(self) -> Floats:
-        """Like `value`, but without class weights: what the rows themselves show."""
+        """Like `value`, but what the rows themselves show: with their own weights and no others."""
+        if self.observed is not None:
+            return self.observed
         return self.counts / self.rows[:, None] if self.counts.shape[1] else self.value
 
     @cached_property
     def risk(self) -> Floats:
-        """Each node's impurity times its share of all weight: R(t) in cost-complexity pruning."""
-        return self.impurity * self.weight / self.weight[0]
+        """Each node's impurity times its share of all weight: R(t) in cost-complexity pruning.
+
+        With several targets it is their mean impurity, whichever is in view.
+        """
+        return self._risks.sum(axis=0)
 
     @cached_property
     def risk_drop(self) -> Floats:
         """How much each split lowers the tree's total impurity. Zero at leaves."""
-        below = np.bincount(self.parent[1:], self.risk[1:], len(self))
-        return np.where(self.is_leaf, 0.0, np.maximum(self.risk - below, 0.0))
+        return self._drop(self.risk)
+
+    @cached_property
+    def gain_parts(self) -> Floats:
+        """Nodes × targets: each target's part of the gain of the node's split. They sum to it."""
+        drops = np.column_stack([self._drop(risk) for risk in self._risks])
+        return drops * (self.weight[0] / self.weight)[:, None]
+
+    @property
+    def _risks(self) -> Floats:
+        pairs = zip(self.importance, self.views, strict=True)
+        impurities = [times * view.impurity / len(self.views) for times, view in pairs]
+        return np.array(impurities or [self.impurity]) * self.weight / self.weight[0]
+
+    def _drop(self, risk: Floats) -> Floats:
+        below = np.bincount(self.parent[1:], risk[1:], len(self))
+        return np.where(self.is_leaf, 0.0, np.maximum(risk - below, 0.0))
+
+    def viewing(self, target: int) -> "Tree":
+        """The same tree with the figures of another of its targets. Nothing is copied."""
+        return replace(self, **self.views[target]._asdict()) if self.views else self
 
     def importances(self, n_columns: int) -> Floats:
         """Each column's share of the impurity that the splits remove."""
@@ -152,11 +212,15 @@ class Tree:
             return self
         kept = ~self.under(cut)
         renumbered = np.cumsum(kept) - 1
-        arrays = {
-            field.name: getattr(self, field.name)[kept]
+        arrays: dict[str, Any] = {
+            field.name: values[kept]
             for field in fields(self)
-            if field.name not in ("criterion", "splits")
+            if isinstance(values := getattr(self, field.name), np.ndarray)
         }
+        arrays["views"] = tuple(
+            View._make(values if values is None else values[kept] for values in view)
+            for view in self.views
+        )
         arrays["parent"] = np.append(-1, renumbered[arrays["parent"][1:]])
         arrays["stop"] = np.where(cut[kept], reason, arrays["stop"])
         arrays["by_hand"] &= ~cut[kept]

@@ -7,10 +7,11 @@ from hypothesis import strategies as st
 from sklearn.tree import DecisionTreeClassifier
 
 from core import TreeClassifier
+from core.data.schema import Column
 from core.tree.grower import Pin, grow
 from core.tree.growth import Growth
 from core.tree.kernels import counts
-from core.tree.kernels.bins import bin_columns
+from core.tree.kernels.bins import bin_table
 from core.tree.search import Search
 from core.tree.split import Split
 
@@ -39,7 +40,9 @@ def test_inherited_counts_grow_the_tree_that_tallying_every_row_does(
     X = np.column_stack([X, X[:, 0]])  # A twin, which must lose every tie.
     y = np.digitize(X[:, 0] + X[:, 3] % 3 + random.normal(size=rows), [2, 2.5, 4][: n_classes - 1])
     X[random.random(rows) < 0.1, 1] = X[random.random(rows) < 0.1, 3] = np.nan
-    bins = bin_columns(X, np.array([0, 0, 0, 12, 0]), np.zeros(5, bool))
+    number = Column(name="", kind="number")
+    category = Column(name="", kind="category", levels=map(str, range(12)))
+    bins = bin_table(X, [number, number, number, category, number])
     search = Search(bins, y.astype(float), n_classes, Growth(min_samples_leaf=5, **growth))
     pins = {(): Pin(Split(2, 3.5), by_hand=True)} if by_hand else {}
     assert splits_of(search, pins, cells_a_count) == splits_of(search, pins, np.inf)

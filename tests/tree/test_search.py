@@ -7,9 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from core.data.schema import Column
 from core.tree.grower import grow
 from core.tree.growth import Growth
-from core.tree.kernels.bins import bin_columns
+from core.tree.kernels.bins import bin_table
 from core.tree.kernels.routing import branches_taken
 from core.tree.search import Search
 
@@ -47,9 +48,13 @@ def every_single_level(x):
         yield (x == level) | np.isnan(x)
 
 
-def make_search(X, y, n_classes, n_levels=0, is_date=False, **growth):
+def make_search(X, y, n_classes, n_levels=0, kind="number", ordered=False, **growth):
     X = np.array(X, float).reshape(len(y), -1)
-    bins = bin_columns(X, np.broadcast_to(n_levels, X.shape[1]), np.full(X.shape[1], is_date))
+    columns = [
+        Column(name="", kind="category" if n else kind, levels=map(str, range(n)), ordered=ordered)
+        for n in np.broadcast_to(n_levels, X.shape[1])
+    ]
+    bins = bin_table(X, columns)
     defaults = {"min_samples_leaf": 1, "level_penalty": False, "criterion": "gini"}
     return Search(bins, np.array(y, float), n_classes, Growth(**defaults | growth))
 
@@ -181,9 +186,48 @@ def test_a_threshold_is_the_midpoint_written_short(low, high, threshold):
     assert make_search([low, high], [0, 1], 2).rank()[0].split.threshold == threshold
 
 
-def test_a_date_is_cut_on_a_whole_day():
-    search = make_search([10 * 86_400, 13 * 86_400], [0, 1], 2, is_date=True)
-    assert search.rank()[0].split.threshold == 11 * 86_400
+@pytest.mark.parametrize(
+    ("kind", "low", "high", "threshold"),
+    [
+        ("date", 10 * 86_400, 13 * 86_400, 11 * 86_400),
+        ("date", 86_400 - 9_000, 86_400 + 60, 86_400),
+        ("time", 9 * 3_600 + 20 * 60, 10 * 3_600 + 5 * 60, 10 * 3_600),
+        ("duration", 125, 230, 180),
+        ("duration", 125, 130, 127),
+        ("duration", 0.25, 0.75, 0.5),
+    ],
+)
+def test_dates_and_times_are_cut_at_the_coarsest_whole_step(kind, low, high, threshold):
+    assert make_search([low, high], [0, 1], 2, kind=kind).rank()[0].split.threshold == threshold
+
+
+@given(SEEDS, TASKS, st.integers(1, 9), st.integers(1, 9), st.sampled_from(["subset", "one_hot"]))
+def test_a_scale_gets_the_best_cut_that_keeps_its_order(seed, task, n_levels, least, rule):
+    random = np.random.default_rng(seed)
+    x, y = random.integers(0, n_levels, 40) * 2.0, target(random, 40, task[0])
+    x[random.random(40) < random.choice([0, 0.2])] = np.nan
+    growth = {"criterion": task[1], "min_samples_leaf": least, "categories": rule}
+    search = make_search(x, y, task[0], 2 * n_levels, ordered=True, **growth)
+    assert_best(search, x, random.uniform(0.1, 3, 40), every_threshold(x))
+    for found in search.rank():
+        assert found.split.branches[0] == 0
+        assert list(found.split.branches) == sorted(found.split.branches)
+
+
+def test_a_level_absent_from_a_scale_goes_with_its_side():
+    split = make_search([1, 2, 6, 7], [0, 0, 1, 1], 2, 9, ordered=True).rank()[0].split
+    assert split.branches == (0, 0, 0, 0, 0, 1, 1, 1, 1)
+
+
+def test_a_small_level_of_a_scale_shares_a_branch_with_its_neighbour():
+    x = np.repeat([0.0, 1, 2, 3, 4, np.nan], [1, 6, 6, 6, 1, 6])
+    y = np.arange(26) % 3 == 0
+    search = make_search(x, y, 2, 5, ordered=True, categories="multiway", min_samples_leaf=3)
+    (found,) = search.rank()
+    assert found.split.branches[:4] == (0, 0, 1, 2)
+    assert found.split.branches[4] >= 2
+    taken = branches_taken(found.split, x)
+    assert found.gain == pytest.approx(gain(taken, y, np.ones(26), "gini"))
 
 
 def test_the_gain_curve_has_every_cut_of_a_small_column():

@@ -35,20 +35,22 @@ class Bins(NamedTuple):
     """Columns × bins: whether a bin may hold more than one value."""
     n_bins: Ints
     n_levels: Ints
-    """Zero for numbers and dates."""
-    is_date: Bools
+    """Zero for continuous columns."""
+    ordered: Bools
+    """Whether a category's levels are a scale."""
+    steps: Floats
+    """Columns × `Column.steps`, filled up with NaN."""
 
 
 def bin_table(X: NDArray[Any], columns: Sequence[Column]) -> Bins:
-    n_levels = [max(1, len(c.levels)) if c.kind == "category" else 0 for c in columns]
+    """Bin a rows × columns matrix. One that is float64, column by column, is not copied."""
+    n_levels = [0 if column.continuous else max(1, len(column.levels)) for column in columns]
     if max(n_levels) > MOST_LEVELS:
         name = columns[int(np.argmax(n_levels))].name
         raise UserError(f"{name} has more than {MOST_LEVELS:,} categories. Leave it out.")
-    return bin_columns(X, np.array(n_levels), np.array([c.kind == "date" for c in columns]))
-
-
-def bin_columns(X: NDArray[Any], n_levels: Ints, is_date: Bools) -> Bins:
-    """Bin a rows × columns matrix. One that is float64, column by column, is not copied."""
+    steps = np.full((len(columns), max(len(column.steps) for column in columns)), np.nan)
+    for own, column in zip(steps, columns, strict=True):
+        own[: len(column.steps)] = column.steps
     n_rows, n_columns = X.shape
     bins = Bins(
         values=_by_column(X),
@@ -57,7 +59,8 @@ def bin_columns(X: NDArray[Any], n_levels: Ints, is_date: Bools) -> Bins:
         mixed=np.zeros((n_columns, N_BINS), np.bool_),
         n_bins=np.array(n_levels, np.int64) + 1,
         n_levels=np.array(n_levels, np.int64),
-        is_date=np.array(is_date, np.bool_),
+        ordered=np.array([column.ordered for column in columns]),
+        steps=steps,
     )
     step = max(1, CELLS_A_TASK // n_rows)
 

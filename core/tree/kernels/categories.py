@@ -5,6 +5,8 @@ mean (Breiman et al., 1984). With more classes, or where the leaf size rules tha
 every subset is tried, up to `EXHAUSTIVE_LEVELS` levels. Beyond that the levels are sorted by
 each class's share in turn, and the best allowed prefix is taken.
 
+Levels that have an order are only ever cut between neighbours.
+
 Each function reads the histogram of the `n` codes in `scratch.order`, leaves each code's branch
 in `scratch.branch`, and returns the gain.
 """
@@ -15,24 +17,35 @@ from ...types import Floats, Ints
 from .bins import MISSING
 from .criteria import BITS, COUNT, ENTROPY, GINI, SLOTS, SQUARED_ERROR, WEIGHT, branch_gain, gain
 from .jit import helper, inline
-from .scratch import MULTIWAY, Rules, Scratch, Task, add, clear, copy, fills_a_leaf, is_allowed
+from .scratch import (
+    MULTIWAY,
+    Parent,
+    Rules,
+    Scratch,
+    add,
+    clear,
+    copy,
+    fills_a_leaf,
+    is_allowed,
+    is_monotone,
+)
 
 EXHAUSTIVE_LEVELS = 12
 
 
 @helper
-def best_subset(n: int, task: Task, rules: Rules, scratch: Scratch, to_beat: float) -> float:
-    histogram, order, keys, total = scratch.histogram, scratch.order, scratch.keys, task.total
+def best_subset(n: int, parent: Parent, rules: Rules, scratch: Scratch, to_beat: float) -> float:
+    histogram, order, keys, total = scratch.histogram, scratch.order, scratch.keys, parent.total
     regression = rules.criterion == SQUARED_ERROR
     n_classes = 0
     for slot in range(SLOTS, len(total)):
         n_classes += total[slot] > 0
-    sortable = regression or n_classes <= 2
+    sortable = rules.n_targets == 1 and (regression or n_classes <= 2)
     if not sortable and n <= EXHAUSTIVE_LEVELS:
-        return _every_subset(n, task, rules, scratch)
+        return _every_subset(n, parent, rules, scratch)
     best = ideal = -np.inf
     left = scratch.tallies[0]
-    for slot in range(SLOTS, len(total)):
+    for slot in range(SLOTS, len(total), 1 + regression):
         if total[slot] == 0 and not regression:
             continue
         for k in range(n):
@@ -45,19 +58,19 @@ def best_subset(n: int, task: Task, rules: Rules, scratch: Scratch, to_beat: flo
             add(histogram[order[k]], left)
             found = gain(rules.criterion, left, total)
             ideal = max(ideal, found)
-            if found > best + task.tolerance and is_allowed(left, total, rules):
+            if found > best + parent.tolerance and is_allowed(left, total, rules):
                 best, size = found, k + 1
         for k in range(n if size else 0):
             scratch.branch[order[k]] = k >= size
         if sortable:
             break
-    if sortable and n <= EXHAUSTIVE_LEVELS and ideal > max(best, to_beat) + task.tolerance:
-        return _every_subset(n, task, rules, scratch)
+    if sortable and n <= EXHAUSTIVE_LEVELS and ideal > max(best, to_beat) + parent.tolerance:
+        return _every_subset(n, parent, rules, scratch)
     return best
 
 
 @helper
-def _every_subset(n: int, task: Task, rules: Rules, scratch: Scratch) -> float:
+def _every_subset(n: int, parent: Parent, rules: Rules, scratch: Scratch) -> float:
     """In Gray-code order, so that one level changes sides at each step."""
     left = scratch.tallies[0]
     clear(left)
@@ -68,9 +81,9 @@ def _every_subset(n: int, task: Task, rules: Rules, scratch: Scratch) -> float:
             k += 1
         members ^= 1 << k
         add(scratch.histogram[scratch.order[k]], left, 1.0 if members >> k & 1 else -1.0)
-        if is_allowed(left, task.total, rules):
-            found = gain(rules.criterion, left, task.total)
-            if found > best + task.tolerance:
+        if is_allowed(left, parent.total, rules):
+            found = gain(rules.criterion, left, parent.total)
+            if found > best + parent.tolerance:
                 best, best_members = found, members
     for k in range(n):
         scratch.branch[scratch.order[k]] = 1 - (best_members >> k & 1)
@@ -78,7 +91,7 @@ def _every_subset(n: int, task: Task, rules: Rules, scratch: Scratch) -> float:
 
 
 @helper
-def best_single(n: int, task: Task, rules: Rules, scratch: Scratch) -> float:
+def best_single(n: int, parent: Parent, rules: Rules, scratch: Scratch) -> float:
     """One level against the rest, as one-hot columns would have it."""
     left, gaps = scratch.tallies[0], scratch.histogram[MISSING]
     best, chosen, gaps_join = -np.inf, -1, 0
@@ -87,8 +100,8 @@ def best_single(n: int, task: Task, rules: Rules, scratch: Scratch) -> float:
         copy(scratch.histogram[code], left)
         for joined in range(2 if code != MISSING and gaps[COUNT] else 1):
             add(gaps, left, float(joined))
-            found = gain(rules.criterion, left, task.total)
-            if found > best + task.tolerance and is_allowed(left, task.total, rules):
+            found = gain(rules.criterion, left, parent.total)
+            if found > best + parent.tolerance and is_allowed(left, parent.total, rules):
                 best, chosen, gaps_join = found, code, joined
     for k in range(n):
         code = scratch.order[k]
@@ -97,7 +110,7 @@ def best_single(n: int, task: Task, rules: Rules, scratch: Scratch) -> float:
 
 
 @helper
-def random_subset(n: int, task: Task, rules: Rules, scratch: Scratch, draw: float) -> float:
+def random_subset(n: int, parent: Parent, rules: Rules, scratch: Scratch, draw: float) -> float:
     state = np.int64(draw * 2**31)
     for k in range(n):
         state = (state * 48_271 + 1) % (2**31 - 1)
@@ -108,12 +121,12 @@ def random_subset(n: int, task: Task, rules: Rules, scratch: Scratch, draw: floa
     for k in range(n):
         scratch.branch[scratch.order[k]] = k >= size
         add(scratch.histogram[scratch.order[k]], left, 1.0 if k < size else 0.0)
-    allowed = is_allowed(left, task.total, rules)
-    return gain(rules.criterion, left, task.total) if allowed else -np.inf
+    allowed = is_allowed(left, parent.total, rules)
+    return gain(rules.criterion, left, parent.total) if allowed else -np.inf
 
 
 @helper
-def branch_each(n: int, task: Task, rules: Rules, scratch: Scratch) -> float:
+def branch_each(n: int, parent: Parent, rules: Rules, scratch: Scratch) -> float:
     """A branch for each level.
 
     Levels too small for a leaf share one, or if that is still too small, join the smallest other.
@@ -129,23 +142,66 @@ def branch_each(n: int, task: Task, rules: Rules, scratch: Scratch) -> float:
             add(histogram[code], pooled)
             branch[code] = -1
             continue
-        found += branch_gain(rules.criterion, histogram[code], task.total)
+        found += branch_gain(rules.criterion, histogram[code], parent.total)
         branch[code], n_branches = n_branches, n_branches + 1
         if smallest < 0 or histogram[code, COUNT] < histogram[smallest, COUNT]:
             smallest = code
     shared = n_branches
     if fills_a_leaf(pooled, rules):
-        found += branch_gain(rules.criterion, pooled, task.total)
+        found += branch_gain(rules.criterion, pooled, parent.total)
         n_branches += 1
     elif pooled[COUNT] and n_branches:
         shared = branch[smallest]
         copy(histogram[smallest], joined)
-        found -= branch_gain(rules.criterion, joined, task.total)
+        found -= branch_gain(rules.criterion, joined, parent.total)
         add(pooled, joined)
-        found += branch_gain(rules.criterion, joined, task.total)
+        found += branch_gain(rules.criterion, joined, parent.total)
     for k in range(n):
         if branch[scratch.order[k]] < 0:
             branch[scratch.order[k]] = shared
+    return found if n_branches > 1 else -np.inf
+
+
+@helper
+def best_cut(n: int, parent: Parent, rules: Rules, scratch: Scratch, draw: float) -> float:
+    """The lower levels against the higher, with missing values on their better side."""
+    order, gaps = scratch.order, scratch.histogram[MISSING]
+    lower, left = scratch.tallies[0], scratch.tallies[1]
+    first = np.int64(order[0] == MISSING)
+    drawn = first + int(draw * (n - first - 1))
+    best, last, gaps_join = -np.inf, 0, 0
+    clear(lower)
+    for k in range(first, n):
+        add(scratch.histogram[order[k]], lower)
+        copy(lower, left)
+        for joined in range(0 if rules.random and k != drawn else 1 + first):
+            add(gaps, left, float(joined))
+            if is_allowed(left, parent.total, rules) and is_monotone(left, parent):
+                found = gain(rules.criterion, left, parent.total)
+                if found > best + parent.tolerance:
+                    best, last, gaps_join = found, k, joined
+    for k in range(n):
+        scratch.branch[order[k]] = k > last if k >= first else not gaps_join
+    return best
+
+
+@helper
+def branch_in_order(n: int, parent: Parent, rules: Rules, scratch: Scratch) -> float:
+    """A branch for each level, and last for missing values. One too small joins its neighbour."""
+    taken, branch = scratch.tallies[0], scratch.tallies[1]
+    clear(taken)
+    clear(branch)
+    n_branches, found = 0, 0.0
+    for step in range(n):
+        code = scratch.order[(step + (scratch.order[0] == MISSING)) % n]
+        add(scratch.histogram[code], branch)
+        add(scratch.histogram[code], taken)
+        scratch.branch[code] = n_branches
+        closes = fills_a_leaf(branch, rules) and is_allowed(taken, parent.total, rules)
+        if closes or step == n - 1:
+            found += branch_gain(rules.criterion, branch, parent.total)
+            n_branches += 1
+            clear(branch)
     return found if n_branches > 1 else -np.inf
 
 
@@ -191,25 +247,27 @@ FREE_LEVELS = 8
 
 
 @helper
-def level_penalty(n: int, task: Task, rules: Rules) -> float:
+def level_penalty(n: int, parent: Parent, rules: Rules) -> float:
     """How much more a split of so many levels gains on its own rows than it will on new ones.
 
     Each level's mean is off by chance, which is worth one chi-squared degree of freedom; parting
     the levels in two captures 2/π of that. As in Akaike's criterion it counts twice: chance adds
     it to the gain here, and following chance takes it from the gain on new rows.
     """
-    unit = BITS / 2 if rules.criterion == ENTROPY else task.impurity
+    unit = BITS / 2 if rules.criterion == ENTROPY else parent.impurity
     if rules.criterion == GINI:
         present = 0
-        for slot in range(SLOTS, len(task.total)):
-            present += task.total[slot] > 0
-        unit /= max(1, present - 1)
+        for slot in range(SLOTS, len(parent.total)):
+            present += parent.total[slot] > 0
+        unit /= max(1, present - rules.n_targets)
+    elif rules.criterion == SQUARED_ERROR:
+        unit /= rules.n_targets
     captured = 1.0 if rules.categories == MULTIWAY else 2 / np.pi
-    return max(0, n - FREE_LEVELS) * 2 * captured * unit * task.typical_weight
+    return max(0, n - FREE_LEVELS) * 2 * captured * unit * parent.typical_weight
 
 
 @helper
-def _rare_levels_differ(n: int, task: Task, rules: Rules, scratch: Scratch) -> bool:
+def _rare_levels_differ(n: int, parent: Parent, rules: Rules, scratch: Scratch) -> bool:
     """Whether the levels too small for a leaf differ among themselves by more than chance.
 
     It is Pearson's chi-squared test, or its twin for means, at three standard deviations.
@@ -225,12 +283,12 @@ def _rare_levels_differ(n: int, task: Task, rules: Rules, scratch: Scratch) -> b
     for code in scratch.order[:n]:
         if _is_rare(code, histogram, rules):
             between += branch_gain(criterion, histogram[code], rare)
-    impurity = task.impurity
+    impurity = parent.impurity
     if criterion == GINI:
-        impurity = 1.0
+        impurity = float(rules.n_targets)
         for slot in range(SLOTS, len(rare)):
             impurity -= (rare[slot] / rare[WEIGHT]) ** 2
-    return between > impurity * task.typical_weight * (n_rare + 3 * np.sqrt(2 * n_rare))
+    return between > impurity * parent.typical_weight * (n_rare + 3 * np.sqrt(2 * n_rare))
 
 
 @inline
@@ -239,14 +297,14 @@ def _is_rare(code: int, histogram: Floats, rules: Rules) -> bool:
 
 
 @helper
-def pool_rare_levels(n: int, task: Task, rules: Rules, scratch: Scratch) -> tuple[int, int]:
+def pool_rare_levels(n: int, parent: Parent, rules: Rules, scratch: Scratch) -> tuple[int, int]:
     """Merge the levels that are too small for a leaf into the first of them, unless they differ.
 
     Their codes move behind the others. Gives how many codes remain, and the pool's or -1.
     """
     histogram, order = scratch.histogram, scratch.order
     kept, pool = 0, -1
-    if n <= FREE_LEVELS or _rare_levels_differ(n, task, rules, scratch):
+    if n <= FREE_LEVELS or _rare_levels_differ(n, parent, rules, scratch):
         return n, pool
     for k in range(n):
         code = order[k]

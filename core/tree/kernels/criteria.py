@@ -2,7 +2,7 @@
 
 Rows are summed into a tally: their count, their weight, then slots. For classes a slot is one
 class's weight. For regression the two slots are the weighted sums of the positive and of the
-negative residuals from the node's mean.
+negative residuals from the node's mean. Several targets have their slots side by side.
 
 Gains here are multiplied by the node's weight. Each is a sum of terms, one a class, and a term
 is convex in the left side's (slot, weight). So over a region it is largest at a corner.
@@ -32,10 +32,15 @@ def add_row(tallies: Floats, at: int, y: float, weight: float, mean: float) -> N
     """Add one row to a tally. `mean` is NaN for classes."""
     tallies[at, COUNT] += 1.0
     tallies[at, WEIGHT] += weight
+    add_target(tallies, at, y, weight, mean, np.int64(0))
+
+
+@inline
+def add_target(tallies: Floats, at: int, y: float, weight: float, mean: float, target: int) -> None:
     if np.isnan(mean):
         tallies[at, np.uint64(SLOTS + np.int64(y))] += weight
     else:
-        tallies[at, np.uint64(SLOTS + (y < mean))] += weight * (y - mean)
+        tallies[at, np.uint64(SLOTS + 2 * target + (y < mean))] += weight * (y - mean)
 
 
 @inline
@@ -61,12 +66,14 @@ def term(criterion: int, slot: float, weight: float, all_slot: float, all_weight
 def gain(criterion: int, left: Floats, total: Floats) -> float:
     """The gain of parting the rows of `left` from the rest of `total`."""
     weight, all_weight = left[WEIGHT], total[WEIGHT]
+    result = 0.0
     if criterion == SQUARED_ERROR:
-        residual, all_residual = left[SLOTS] + left[SLOTS + 1], total[SLOTS] + total[SLOTS + 1]
-        return term(criterion, residual, weight, all_residual, all_weight)
+        for slot in range(SLOTS, len(total), 2):
+            residual, all_residual = left[slot] + left[slot + 1], total[slot] + total[slot + 1]
+            result += term(criterion, residual, weight, all_residual, all_weight)
+        return result
     if criterion == GINI and len(total) == SLOTS + 2:
         return 2 * term(criterion, left[SLOTS], weight, total[SLOTS], all_weight)
-    result = 0.0
     for slot in range(SLOTS, len(total)):
         if total[slot] > 0:
             result += term(criterion, left[slot], weight, total[slot], all_weight)
@@ -126,16 +133,18 @@ def gain_bound(criterion: int, left: Floats, run: Floats, total: Floats, reach: 
     `reach` is the size of the node's largest residual, in regression.
     """
     weight, joined = left[WEIGHT], run[WEIGHT]
-    if criterion == SQUARED_ERROR:
-        up, down = run[SLOTS], run[SLOTS + 1]
-        return _corners(
-            criterion,
-            (left[SLOTS] + left[SLOTS + 1], weight),
-            (up, up / reach, down, -down / reach, joined),
-            (total[SLOTS] + total[SLOTS + 1], total[WEIGHT]),
-        )
-    mirrored = criterion == GINI and len(total) == SLOTS + 2
     result = 0.0
+    if criterion == SQUARED_ERROR:
+        for slot in range(SLOTS, len(total), 2):
+            up, down = run[slot], run[slot + 1]
+            result += _corners(
+                criterion,
+                (left[slot] + left[slot + 1], weight),
+                (up, up / reach, down, -down / reach, joined),
+                (total[slot] + total[slot + 1], total[WEIGHT]),
+            )
+        return result
+    mirrored = criterion == GINI and len(total) == SLOTS + 2
     for slot in range(SLOTS, len(total) - mirrored):
         if total[slot] > 0:
             steps = (run[slot], run[slot], 0.0, joined - run[slot], joined)
@@ -152,11 +161,12 @@ def is_hopeless(criterion: int, left: Floats, run: Floats, shares: Floats, neede
     entropy that is the chi-squared distance, which is never less than the divergence.
     """
     weight, joined, all_weight = left[WEIGHT], run[WEIGHT], shares[WEIGHT]
+    squares = 0.0
     if criterion == SQUARED_ERROR:
-        surplus = left[SLOTS] + left[SLOTS + 1] - (shares[SLOTS] + shares[SLOTS + 1]) * weight
-        squares = max(surplus + run[SLOTS], -surplus - run[SLOTS + 1]) ** 2
+        for slot in range(SLOTS, len(shares), 2):
+            surplus = left[slot] + left[slot + 1] - (shares[slot] + shares[slot + 1]) * weight
+            squares += max(surplus + run[slot], -surplus - run[slot + 1]) ** 2
     else:
-        squares = 0.0
         for slot in range(SLOTS, len(shares)):
             share = shares[slot]
             surplus = left[slot] - share * weight

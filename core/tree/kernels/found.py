@@ -5,8 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ...types import Floats, Ints
+from ..split import ABSENT
 from .bins import MISSING, Bins
-from .jit import kernel
+from .extras import Extras, size_of
+from .jit import helper, kernel
 from .nodes import Nodes, Rows
 from .routing import Splits
 
@@ -36,7 +38,14 @@ class Found(NamedTuple):
 
 @kernel
 def write_splits(
-    bins: Bins, rows: Rows, nodes: Nodes, which: Ints, found: Found, midway: bool, splits: Splits
+    bins: Bins,
+    rows: Rows,
+    extras: Extras,
+    nodes: Nodes,
+    which: Ints,
+    found: Found,
+    midway: bool,
+    splits: Splits,
 ) -> None:
     """Turn what was found at the nodes `which` into their splits."""
     for node in which:
@@ -49,32 +58,64 @@ def write_splits(
                 splits.n_children[node] = max(splits.n_children[node], branch + 1)
                 if code != MISSING:
                     splits.table[splits.table_start[node] + code - 1] = branch
+            if bins.ordered[column]:
+                _join_nearest(splits.table[splits.table_start[node] :][: bins.n_levels[column]])
             continue
         values, cut = bins.values[column], found.cut[node]
-        low, high, n_left, n_right = -np.inf, np.inf, 0, 0
+        low, high, n_left, n_right = -np.inf, np.inf, 0.0, 0.0
         for row in range(np.uint64(start), np.uint64(end)):
             value = values[rows.ids[row]]
             below, above = value <= cut, value > cut
             low, high = max(low, value if below else -np.inf), min(high, value if above else np.inf)
-            n_left, n_right = n_left + below, n_right + above
+            size = size_of(extras, rows.ids[row])
+            n_left, n_right = n_left + size * below, n_right + size * above
         wanted = low / 2 + high / 2 if midway else cut
-        tidy = tidy_threshold(wanted, low, high, bins.is_date[column])
+        tidy = _tidy(wanted, low, high, bins.steps[column])
         splits.threshold[node] = tidy + 0.0 if n_right else np.inf
         if found.missing[node] < 0:
             splits.missing[node] = n_left <= n_right
 
 
-@kernel
+@helper
+def _join_nearest(branches: Ints) -> None:
+    """Send each absent level of a scale with the nearest present one; of two, with the lower."""
+    below = -1
+    for level in range(len(branches) + 1):
+        if level == len(branches) or branches[level] != ABSENT:
+            for absent in range(below + 1, level):
+                down = level == len(branches) or (below >= 0 and 2 * absent <= below + level)
+                branches[absent] = branches[below if down else level]
+            below = level
+
+
 def tidy_threshold(wanted: float, low: float, high: float, is_date: bool) -> float:
+    return float(
+        tidy_midpoints(np.array([low]), np.array([high]), np.ones(int(is_date)) * 86_400)[0]
+    )
+
+
+@kernel
+def tidy_midpoints(lows: Floats, highs: Floats, steps: Floats) -> Floats:
+    """The threshold that the search gives between each pair of a column's neighbouring values."""
+    thresholds = np.empty(len(lows))
+    for k in range(len(lows)):
+        thresholds[k] = _tidy(lows[k] / 2 + highs[k] / 2, lows[k], highs[k], steps) + 0.0
+    return thresholds
+
+
+@helper
+def _tidy(wanted: float, low: float, high: float, steps: Floats) -> float:
     """A threshold near `wanted` that is short to write and parts `low` from `high`."""
     if high == np.inf:
         return low if low > -np.inf else 0.0
     if low == -np.inf:
         return min(high - 1, np.nextafter(high, -np.inf))
-    if is_date:
-        for unit in (86_400.0, 1.0):
-            if np.floor(wanted / unit) * unit >= low:
-                return np.floor(wanted / unit) * unit
+    for step in steps:
+        whole = np.floor(wanted / step) * step
+        if whole >= low:
+            return whole
+        if whole + step < high:
+            return whole + step
     if wanted != 0:
         leading = int(np.floor(np.log10(abs(wanted))))
         for digits in range(6, 16):

@@ -2,17 +2,20 @@
 
 import zlib
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from numba import njit
 from numba.core import event
 
+from .internals import cache_on_disk
+
 F = TypeVar("F", bound=Callable[..., Any])
 
-_SOURCES = [file.read_bytes() for file in sorted(Path(__file__).parent.glob("*.py"))]
-# The cache records a module's name, which is `core…` in a clone and `treelens.core…` installed.
-_SOURCE_DIGEST = f"{zlib.crc32(b''.join([__name__.encode(), *_SOURCES])):08x}"
+_FOLDER = Path(__file__).parent
+SOURCES = (*sorted(_FOLDER.glob("*.py")), _FOLDER.parent / "split.py")
+"""All that a kernel may take its helpers, types and constants from, besides its own file."""
 _OUTER: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 _INNER: dict[str, Any] = {**_OUTER, "_nrt": False, "no_cpython_wrapper": True}
 
@@ -20,11 +23,16 @@ _INNER: dict[str, Any] = {**_OUTER, "_nrt": False, "no_cpython_wrapper": True}
 def kernel(function: F) -> F:
     """Compile a function that Python calls."""
     # numba checks only the kernel's own file for changes, though it calls into the others.
-    function.__qualname__ += f"_{_SOURCE_DIGEST}"
-    try:
-        return cast(F, njit(function, cache=True, **_OUTER))
-    except RuntimeError:  # Nowhere to write the cache: compile in each process instead.
-        return cast(F, njit(function, **_OUTER))
+    function.__qualname__ += f"_{_digest(*SOURCES, Path(function.__code__.co_filename))}"
+    dispatcher = njit(function, **_OUTER)
+    cache_on_disk(dispatcher)
+    return cast(F, dispatcher)
+
+
+@cache
+def _digest(*files: Path) -> str:
+    # The cache records a module's name, which is `core…` in a clone and `treelens.core…` installed.
+    return f"{zlib.crc32(b''.join([__name__.encode(), *map(Path.read_bytes, files)])):08x}"
 
 
 def helper(function: F) -> F:

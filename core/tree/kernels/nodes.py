@@ -35,6 +35,13 @@ class Nodes(NamedTuple):
     impurity: Floats
     typical_weight: Floats
     """The weighted mean of the rows' weights, which scales the gain that chance gives."""
+    bounds: Floats
+    """Nodes × 2: the least and greatest `level` that monotone effects allow."""
+
+    @property
+    def level(self) -> Floats:
+        """The mean, or the share of the first class."""
+        return self.value[:, 0]
 
     @property
     def value(self) -> Floats:
@@ -47,7 +54,9 @@ def summarise(rows: Rows, start: Ints, end: Ints, criterion: str, n_classes: int
     """The statistics of the nodes that hold those ranges of rows."""
     total = np.zeros((len(start), SLOTS + max(n_classes, 2)))
     counts = np.zeros((len(start), n_classes), np.int64)
-    nodes = Nodes(start, end, total, counts, *np.zeros((4, len(start))))
+    mean, reach, impurity, typical = np.zeros((4, len(start)))
+    bounds = np.full((len(start), 2), (-np.inf, np.inf))
+    nodes = Nodes(start, end, total, counts, mean, reach, impurity, typical, bounds)
     _summarise(rows, nodes)
     if n_classes:
         nodes.impurity[:] = class_impurity(criterion, total[:, SLOTS:])
@@ -84,12 +93,27 @@ def _summarise(rows: Rows, nodes: Nodes) -> None:
         nodes.mean[node], nodes.reach[node], nodes.impurity[node] = mean, reach, error / all_weight
 
 
+def compacted(rows: Rows, nodes: Nodes) -> tuple[Rows, Nodes]:
+    """Without the rows of earlier leaves, whose places between the nodes hold rubbish."""
+    lengths = nodes.end - nodes.start
+    end = np.cumsum(lengths)
+    if end[-1] < len(rows.ids):
+        positions = np.arange(end[-1]) + np.repeat(nodes.end - end, lengths)
+        rows = Rows._make(field.take(positions) for field in rows)
+    return rows, nodes._replace(start=end - lengths, end=end)
+
+
 def partition(
-    values: Floats, rows: Rows, nodes: Nodes, splits: Splits, into: Rows
+    values: Floats, rows: Rows, nodes: Nodes, splits: Splits, into: Rows, gaps: Ints | None = None
 ) -> tuple[Ints, Ints]:
-    """Move each split node's rows into its children's ranges of `into`, and give those ranges."""
-    start, end = np.zeros((2, splits.n_children.sum()), np.int64)
-    _partition(values, rows, nodes, splits, into, np.empty(len(rows.ids), np.uint16), start, end)
+    """Move each split node's rows into its children's ranges of `into`, and give those ranges.
+
+    `gaps` gets each child's rows that have no value in the column of its parent's split.
+    """
+    start, end, unwanted = np.zeros((3, splits.n_children.sum()), np.int64)
+    branches = np.empty(len(rows.ids), np.uint16)
+    gaps = unwanted if gaps is None else gaps
+    _partition(values, rows, nodes, splits, into, branches, start, end, gaps)
     return start, end
 
 
@@ -103,6 +127,7 @@ def _partition(
     branches: NDArray[np.uint16],
     start: Ints,
     end: Ints,
+    gaps: Ints,
 ) -> None:
     first = 0
     for node in range(len(nodes.start)):
@@ -110,9 +135,14 @@ def _partition(
             continue
         column, cursor = values[splits.column[node]], end[first:]
         span = range(np.uint64(nodes.start[node]), np.uint64(nodes.end[node]))
+        missing = 0
         for row in span:
-            branches[row] = branch_of(splits, node, column[rows.ids[row]])
+            value = column[rows.ids[row]]
+            branches[row] = branch_of(splits, node, value)
             cursor[branches[row]] += 1
+            missing += np.isnan(value)
+        if missing:
+            gaps[first + splits.missing[node]] = missing
         position = nodes.start[node]
         for child in range(first, first + splits.n_children[node]):
             start[child], end[child], position = position, position, position + end[child]

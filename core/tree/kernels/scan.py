@@ -8,10 +8,11 @@ from .bins import MISSING, Bins
 from .categories import level_penalty, pool_rare_levels
 from .counts import Counts, fill_histogram
 from .criteria import COUNT, WEIGHT, add_row, split_information
+from .extras import Extras, is_plain, tally_in_full
 from .found import Found
 from .jit import helper, inline, kernel
 from .nodes import Nodes, Rows
-from .scratch import MULTIWAY, ONE_HOT, SUBSET, Rules, Scratch, Task, clear
+from .scratch import MULTIWAY, ONE_HOT, SUBSET, Parent, Rules, Scratch, clear
 from .thresholds import best_threshold, random_threshold
 
 CACHED_CODES = 300_000
@@ -28,6 +29,7 @@ def scan(
     columns: Ints,
     draws: Floats,
     counts: Counts,
+    extras: Extras,
     rules: Rules,
     scratch: Scratch,
     found: Found,
@@ -46,35 +48,47 @@ def scan(
         for slot in range(len(shares)):
             shares[slot] = nodes.total[node, slot] / nodes.total[node, WEIGHT]
         shares[WEIGHT] = nodes.total[node, WEIGHT]
-        task = Task(
-            nodes.start[node],
-            nodes.end[node],
-            nodes.total[node],
-            shares,
-            nodes.mean[node],
-            nodes.reach[node],
-            nodes.impurity[node],
-            nodes.typical_weight[node],
-            TIE * nodes.impurity[node] * nodes.total[node, WEIGHT],
-        )
         for column in columns[first : first + block]:
             draw = draws[index, column] if len(draws) else 0.0
             if np.isnan(draw):
                 continue
+            parent = Parent(
+                node,
+                nodes.start[node],
+                nodes.end[node],
+                nodes.total[node],
+                shares,
+                nodes.mean[node],
+                nodes.reach[node],
+                nodes.impurity[node],
+                nodes.typical_weight[node],
+                TIE * nodes.impurity[node] * nodes.total[node, WEIGHT],
+                extras.directions[column],
+                nodes.bounds[node, 0],
+                nodes.bounds[node, 1],
+            )
             needs_bins = bins.n_levels[column] or not rules.random
             if needs_bins and not fill_histogram(counts, node, column, scratch.histogram):
-                _tally(bins.codes[column], rows, task, scratch.histogram)
+                _tally(bins.codes[column], bins.n_bins[column], rows, extras, parent, scratch)
             if bins.n_levels[column]:
-                _category(bins, column, task, rules, scratch, draw, found, node)
+                _category(bins, column, parent, rules, scratch, draw, found, node)
             else:
-                _number(bins, column, rows, task, rules, scratch, draw, found, node)
+                _number(bins, column, rows, extras, parent, rules, scratch, draw, found, node)
 
 
 @inline
-def _tally(codes: Ints, rows: Rows, task: Task, histogram: Floats) -> None:
-    ids, y, weight, mean = rows.ids, rows.y, rows.weight, task.mean
-    for row in range(np.uint64(task.start), np.uint64(task.end)):
-        add_row(histogram, codes[ids[row]], y[row], weight[row], mean)
+def _tally(
+    codes: Ints, n_bins: int, rows: Rows, extras: Extras, parent: Parent, scratch: Scratch
+) -> None:
+    ids, y, weight, mean = rows.ids, rows.y, rows.weight, parent.mean
+    if is_plain(extras):
+        for row in range(np.uint64(parent.start), np.uint64(parent.end)):
+            add_row(scratch.histogram, codes[ids[row]], y[row], weight[row], mean)
+        return
+    positions = scratch.positions[0, : parent.end - parent.start]
+    for k in range(len(positions)):
+        positions[k], scratch.bits[k] = parent.start + k, codes[ids[parent.start + k]]
+    tally_in_full(rows, positions, n_bins, extras, parent, scratch)
 
 
 @inline
@@ -82,7 +96,8 @@ def _number(
     bins: Bins,
     column: int,
     rows: Rows,
-    task: Task,
+    extras: Extras,
+    parent: Parent,
     rules: Rules,
     scratch: Scratch,
     draw: float,
@@ -90,15 +105,15 @@ def _number(
     node: int,
 ) -> None:
     if rules.random:
-        best = random_threshold(bins.values[column], rows, task, rules, scratch, draw)
+        best = random_threshold(bins.values[column], rows, extras, parent, rules, scratch, draw)
     else:
         to_beat = -np.inf if rules.by_ratio else found.score[node]
-        best = best_threshold(bins, column, rows, task, rules, scratch, to_beat)
-    score, weight = best.gain, task.total[WEIGHT]
+        best = best_threshold(bins, column, rows, extras, parent, rules, scratch, to_beat)
+    score, weight = best.gain, parent.total[WEIGHT]
     if rules.by_ratio and score > -np.inf:
         left, right = best.left_weight, weight - best.left_weight
         score /= split_information(left, weight) + split_information(right, weight)
-    if score > found.score[node] + task.tolerance:
+    if score > found.score[node] + parent.tolerance:
         found.column[node], found.score[node], found.gain[node] = column, score, best.gain
         found.cut[node], found.missing[node], found.penalty[node] = best.cut, best.missing, 0.0
 
@@ -107,7 +122,7 @@ def _number(
 def _category(
     bins: Bins,
     column: int,
-    task: Task,
+    parent: Parent,
     rules: Rules,
     scratch: Scratch,
     draw: float,
@@ -119,34 +134,40 @@ def _category(
     for code in range(bins.n_bins[column]):
         order[n] = code
         n += histogram[code, COUNT] > 0
-    penalised = rules.level_penalty and rules.categories != ONE_HOT and not rules.random
+    ordered = bins.ordered[column]
+    is_cut = ordered and (rules.categories != MULTIWAY or parent.direction != 0)
+    penalised = rules.level_penalty and not (rules.categories == ONE_HOT or rules.random or is_cut)
     n_codes, pool = n, -1
-    if penalised:
-        n, pool = pool_rare_levels(n, task, rules, scratch)
-    penalty = level_penalty(n, task, rules) if penalised else 0.0
+    if penalised and not ordered:
+        n, pool = pool_rare_levels(n, parent, rules, scratch)
+    penalty = level_penalty(n, parent, rules) if penalised else 0.0
     if n < 2:
         gain = -np.inf
+    elif is_cut:
+        gain = categories.best_cut(n, parent, rules, scratch, draw)
+    elif ordered:
+        gain = categories.branch_in_order(n, parent, rules, scratch)
     elif rules.categories == MULTIWAY:
-        gain = categories.branch_each(n, task, rules, scratch)
+        gain = categories.branch_each(n, parent, rules, scratch)
     elif rules.categories == ONE_HOT:
-        gain = categories.best_single(n, task, rules, scratch)
+        gain = categories.best_single(n, parent, rules, scratch)
     elif rules.random:
-        gain = categories.random_subset(n, task, rules, scratch, draw)
+        gain = categories.random_subset(n, parent, rules, scratch, draw)
     else:
         to_beat = -np.inf if rules.by_ratio else found.score[node] + penalty
-        gain = categories.best_subset(n, task, rules, scratch, to_beat)
+        gain = categories.best_subset(n, parent, rules, scratch, to_beat)
     score = gain - penalty
     if rules.by_ratio and gain > -np.inf:
         sizes, information = _branch_sizes(n, scratch, WEIGHT, MISSING), 0.0
         for branch in range(sizes):
-            information += split_information(scratch.keys[branch], task.total[WEIGHT])
+            information += split_information(scratch.keys[branch], parent.total[WEIGHT])
         score /= information
-    if score > found.score[node] + task.tolerance:
+    if score > found.score[node] + parent.tolerance:
         found.column[node], found.score[node] = column, score
         found.gain[node], found.penalty[node] = gain, penalty
         for k in range(n, n_codes):
             scratch.branch[order[k]] = scratch.branch[pool]
-        _keep_routes(n_codes, pool, task, rules, scratch, found, node)
+        _keep_routes(n_codes, pool, ordered, parent, rules, scratch, found, node)
     for k in range(n):
         clear(histogram[order[k]])
 
@@ -167,12 +188,19 @@ def _branch_sizes(n: int, scratch: Scratch, slot: int, from_code: int) -> int:
 
 @helper
 def _keep_routes(
-    n: int, pool: int, task: Task, rules: Rules, scratch: Scratch, found: Found, node: int
+    n: int,
+    pool: int,
+    ordered: bool,
+    parent: Parent,
+    rules: Rules,
+    scratch: Scratch,
+    found: Found,
+    node: int,
 ) -> None:
     gaps_alone = rules.categories == ONE_HOT and scratch.order[0] == MISSING
     for k in range(1, n):
         gaps_alone &= scratch.branch[scratch.order[k]] == 1
-    if rules.categories == SUBSET or gaps_alone:
+    if (rules.categories == SUBSET or gaps_alone) and not ordered:
         categories.put_short_side_first(n, scratch)
     largest = 0
     for branch in range(_branch_sizes(n, scratch, COUNT, MISSING + 1)):
@@ -180,13 +208,13 @@ def _keep_routes(
             largest = branch
     has_gaps = scratch.histogram[MISSING, COUNT] > 0
     found.unseen[node] = scratch.branch[pool] if pool >= 0 else largest
-    if rules.categories == ONE_HOT and scratch.keys[1]:
+    if rules.categories == ONE_HOT and scratch.keys[1] and not ordered:
         found.unseen[node] = 1
     found.missing[node] = scratch.branch[MISSING] if has_gaps else found.unseen[node]
     found.n_codes[node] = n
     for k in range(n):
         code = scratch.order[k]
-        found.routes[task.start + k, 0], found.routes[task.start + k, 1] = (
+        found.routes[parent.start + k, 0], found.routes[parent.start + k, 1] = (
             code,
             scratch.branch[code],
         )

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...types import Bools, Floats, Ints
 from .bins import N_BINS
-from .criteria import COUNT, WEIGHT
+from .criteria import COUNT, SLOTS, WEIGHT
 from .jit import inline
 
 SUBSET, ONE_HOT, MULTIWAY = range(3)
@@ -24,11 +24,15 @@ class Rules(NamedTuple):
     min_leaf: int
     min_weight: float
     random: bool
+    n_targets: int
+    counted: bool
+    """Whether a row may stand for several, so that a tally's count is not its number of rows."""
 
 
-class Task(NamedTuple):
-    """One node."""
+class Parent(NamedTuple):
+    """The node to be split, as the search of one column sees it."""
 
+    node: int
     start: int
     end: int
     total: Floats
@@ -39,6 +43,10 @@ class Task(NamedTuple):
     typical_weight: float
     tolerance: float
     """Gains closer than this differ only by rounding, and count as tied."""
+    direction: int
+    low: float
+    high: float
+    """Unless the direction is 0, the children's `level`s follow it and lie within these bounds."""
 
 
 class Best(NamedTuple):
@@ -60,7 +68,8 @@ class Scratch(NamedTuple):
     order: Ints
     keys: Floats
     branch: Ints
-    """These three have an entry for each bin."""
+    held: Ints
+    """These four have an entry for each bin."""
     mixed: Bools
     occupied: Ints
     """A bit for each of a number's bins, set unless the bin is known to be empty."""
@@ -85,6 +94,7 @@ class Scratch(NamedTuple):
             order=np.empty(n_bins, np.int64),
             keys=np.empty(n_bins),
             branch=np.empty(n_bins, np.int64),
+            held=np.empty(n_bins, np.int64),
             mixed=np.empty(N_BINS, np.bool_),
             occupied=np.empty(N_BINS // 64, np.int64),
             runs=np.empty((MOST_RUNS, 4), np.int64),
@@ -144,3 +154,17 @@ def is_allowed(left: Floats, total: Floats, rules: Rules) -> bool:
         and total[COUNT] - left[COUNT] >= rules.min_leaf
         and total[WEIGHT] - left[WEIGHT] >= rules.min_weight
     )
+
+
+@inline
+def is_monotone(left: Floats, parent: Parent) -> bool:
+    """Whether a cut keeps the column's direction. See `Nodes.level`."""
+    if parent.direction == 0:
+        return True
+    own, whole, offset = left[SLOTS], parent.total[SLOTS], 0.0
+    if not np.isnan(parent.mean):
+        own, whole, offset = own + left[SLOTS + 1], whole + parent.total[SLOTS + 1], parent.mean
+    first = offset + own / left[WEIGHT]
+    second = offset + (whole - own) / (parent.total[WEIGHT] - left[WEIGHT])
+    within = parent.low <= min(first, second) and max(first, second) <= parent.high
+    return within and (second - first) * parent.direction >= 0

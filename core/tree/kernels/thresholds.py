@@ -8,27 +8,33 @@ more finely, and so on until no bin is left that could win. Missing values are t
 from typing import Any
 
 import numpy as np
-from numba.cpython.unsafe import numbers
 
 from ...types import Bools, Floats, Ints
 from .bins import MISSING, N_BINS, Bins
 from .criteria import COUNT, WEIGHT, add_row, gain, gain_bound, is_hopeless
+from .extras import Extras, is_plain, tally_in_full
+from .internals import leading_zeros, trailing_zeros
 from .jit import helper, inline
 from .nodes import Rows
-from .scratch import Best, Rules, Scratch, Task, add, clear, copy, is_allowed, move
+from .scratch import Best, Parent, Rules, Scratch, add, clear, copy, is_allowed, is_monotone, move
 
 BIN, FIRST, SIZE, BUFFER = range(4)
 LEFT, GAPS, BOTH = range(3)
 
-leading_zeros: Any = numbers.leading_zeros
-trailing_zeros: Any = numbers.trailing_zeros
 # numba compiles a function anew for each literal that it is called with.
 _plain: Any = np.int64
 
 
 @inline
 def best_threshold(
-    bins: Bins, column: int, rows: Rows, task: Task, rules: Rules, scratch: Scratch, to_beat: float
+    bins: Bins,
+    column: int,
+    rows: Rows,
+    extras: Extras,
+    parent: Parent,
+    rules: Rules,
+    scratch: Scratch,
+    to_beat: float,
 ) -> Best:
     """Search the column whose histogram is in `scratch`. Exact if it gains `to_beat` or more."""
     runs, cursor = scratch.runs, scratch.order
@@ -36,33 +42,36 @@ def best_threshold(
     clear(scratch.tallies[LEFT])
     n_bins, codes = bins.n_bins[column], bins.codes[column]
     edges, mixed = bins.edges[column], bins.mixed[column]
-    few = task.end - task.start < N_BINS
+    few = parent.end - parent.start < N_BINS
     for word in range(N_BINS // 64):
         scratch.occupied[word] = 0 if few else -1
-    for row in range(task.start, task.end if few else 0):
+    for row in range(parent.start, parent.end if few else 0):
         _occupy(scratch.occupied, codes[rows.ids[row]])
     best, waiting = Best(-np.inf, np.inf, -1, 0.0), _plain(0)
-    best, waiting = _walk(edges, mixed, n_bins, waiting, best, to_beat, task, rules, scratch)
+    best, waiting = _walk(edges, mixed, n_bins, waiting, best, to_beat, parent, rules, scratch)
     if waiting:
         _make_room(scratch, n_bins, 0, waiting, 0, 0)
-        for row in range(np.uint64(task.start), np.uint64(task.end)):
+        for row in range(np.uint64(parent.start), np.uint64(parent.end)):
             code = codes[rows.ids[row]]
             if cursor[code] >= 0:
                 scratch.positions[0, cursor[code]] = row
                 cursor[code] += 1
     while waiting:
         waiting -= 1
-        if scratch.run_bound[waiting] < max(best.gain, to_beat) - task.tolerance:
+        if scratch.run_bound[waiting] < max(best.gain, to_beat) - parent.tolerance:
             continue
         first, buffer = runs[waiting, FIRST], runs[waiting, BUFFER]
         positions = scratch.positions[buffer, first : first + runs[waiting, SIZE]]
-        n_bins = _bin_again(bins.values[column], rows, positions, task.mean, scratch)
+        plain = is_plain(extras)
+        n_bins = _bin_again(bins.values[column], rows, positions, parent.mean, plain, scratch)
         if n_bins == 0:
             continue
+        if not plain:
+            tally_in_full(rows, positions, n_bins, extras, parent, scratch)
         copy(scratch.run_left[waiting], scratch.tallies[LEFT])
         older = waiting
         best, waiting = _walk(
-            scratch.keys, scratch.mixed, n_bins, older, best, to_beat, task, rules, scratch
+            scratch.keys, scratch.mixed, n_bins, older, best, to_beat, parent, rules, scratch
         )
         if waiting > older:
             _make_room(scratch, n_bins, older, waiting, first, 1 - buffer)
@@ -82,7 +91,7 @@ def _walk(
     waiting: int,
     best: Best,
     to_beat: float,
-    task: Task,
+    parent: Parent,
     rules: Rules,
     scratch: Scratch,
 ) -> tuple[Best, int]:
@@ -102,18 +111,19 @@ def _walk(
         run = scratch.histogram[code]
         if run[COUNT] == 0:
             continue
-        needed = max(best.gain, to_beat, 0.0) - task.tolerance
+        needed = max(best.gain, to_beat, 0.0) - parent.tolerance
         promising = (
             tracing
-            or not is_hopeless(criterion, left, run, task.shares, needed)
-            or (has_gaps and not is_hopeless(criterion, both, run, task.shares, needed))
+            or not is_hopeless(criterion, left, run, parent.shares, needed)
+            or (has_gaps and not is_hopeless(criterion, both, run, parent.shares, needed))
         )
         if promising and run[COUNT] > 1 and mixed[code]:
-            bound = _bound(left, run, task, rules)
+            bound = _bound(left, run, parent, rules)
             if has_gaps:
-                bound = max(bound, _bound(both, run, task, rules))
+                bound = max(bound, _bound(both, run, parent, rules))
             if bound >= needed:
-                scratch.runs[waiting, BIN], scratch.runs[waiting, SIZE] = code, run[COUNT]
+                held = scratch.held[code] if rules.counted else np.int64(run[COUNT])
+                scratch.runs[waiting, BIN], scratch.runs[waiting, SIZE] = code, held
                 scratch.run_bound[waiting] = bound
                 copy(left, scratch.run_left[waiting])
                 waiting += 1
@@ -121,13 +131,15 @@ def _walk(
         if has_gaps:
             add(run, both)
         if promising:
-            best = _try(best, left, edges[code], 1 if has_gaps else -1, task, rules, scratch.trace)
+            best = _try(
+                best, left, edges[code], 1 if has_gaps else -1, parent, rules, scratch.trace
+            )
         if promising and has_gaps:
-            best = _try(best, both, edges[code], 0, task, rules, scratch.trace)
+            best = _try(best, both, edges[code], 0, parent, rules, scratch.trace)
         clear(run)
     kept = older
     for index in range(older, waiting):
-        if scratch.run_bound[index] >= best.gain - task.tolerance:
+        if scratch.run_bound[index] >= best.gain - parent.tolerance:
             copy(scratch.runs[index], scratch.runs[kept])
             copy(scratch.run_left[index], scratch.run_left[kept])
             scratch.run_bound[kept] = scratch.run_bound[index]
@@ -141,25 +153,25 @@ def _occupy(occupied: Ints, code: int) -> None:
 
 
 @inline
-def _bound(left: Floats, run: Floats, task: Task, rules: Rules) -> float:
-    most_left, most_right = left[COUNT] + run[COUNT] - 1, task.total[COUNT] - left[COUNT] - 1
+def _bound(left: Floats, run: Floats, parent: Parent, rules: Rules) -> float:
+    most_left, most_right = left[COUNT] + run[COUNT] - 1, parent.total[COUNT] - left[COUNT] - 1
     if min(most_left, most_right) < rules.min_leaf:
         return -np.inf
-    return gain_bound(rules.criterion, left, run, task.total, task.reach)
+    return gain_bound(rules.criterion, left, run, parent.total, parent.reach)
 
 
 @inline
 def _try(
-    best: Best, left: Floats, cut: float, missing: int, task: Task, rules: Rules, trace: Floats
+    best: Best, left: Floats, cut: float, missing: int, parent: Parent, rules: Rules, trace: Floats
 ) -> Best:
-    if not is_allowed(left, task.total, rules):
+    if not (is_allowed(left, parent.total, rules) and is_monotone(left, parent)):
         return best
-    found = gain(rules.criterion, left, task.total)
+    found = gain(rules.criterion, left, parent.total)
     if len(trace) > 1 and trace[0, 0] < len(trace) - 1:
         trace[0, 0] += 1
         trace[int(trace[0, 0]), 0], trace[int(trace[0, 0]), 1] = cut, found
-    if found >= best.gain - task.tolerance and (
-        found > best.gain + task.tolerance or cut < best.cut
+    if found >= best.gain - parent.tolerance and (
+        found > best.gain + parent.tolerance or cut < best.cut
     ):
         return Best(found, cut, missing, left[WEIGHT])
     return best
@@ -185,10 +197,13 @@ def _ordered(bits: int) -> np.uint64:
 
 
 @helper
-def _bin_again(column: Floats, rows: Rows, positions: Ints, mean: float, scratch: Scratch) -> int:
+def _bin_again(
+    column: Floats, rows: Rows, positions: Ints, mean: float, plain: bool, scratch: Scratch
+) -> int:
     """Tally some rows by the leading bits in which their values differ; 0 if they are all equal.
 
     Leaves each row's code in `scratch.bits` and each bin's largest value in `scratch.keys`.
+    Rows that are not `plain` are left for the caller to tally.
     """
     values, bits, tops = scratch.values, scratch.bits, scratch.keys
     low, high = np.uint64(2**64 - 1), np.uint64(0)
@@ -207,7 +222,8 @@ def _bin_again(column: Floats, rows: Rows, positions: Ints, mean: float, scratch
         tops[code], scratch.mixed[code] = -np.inf, shift > 0
     for k in range(len(positions)):
         code = _plain((_ordered(bits[k]) - low) >> shift) + 1
-        add_row(scratch.histogram, code, rows.y[positions[k]], rows.weight[positions[k]], mean)
+        if plain:
+            add_row(scratch.histogram, code, rows.y[positions[k]], rows.weight[positions[k]], mean)
         tops[code] = max(tops[code], values[k])
         bits[k] = code
         _occupy(scratch.occupied, code)
@@ -216,22 +232,29 @@ def _bin_again(column: Floats, rows: Rows, positions: Ints, mean: float, scratch
 
 @helper
 def random_threshold(
-    values: Floats, rows: Rows, task: Task, rules: Rules, scratch: Scratch, draw: float
+    values: Floats,
+    rows: Rows,
+    extras: Extras,
+    parent: Parent,
+    rules: Rules,
+    scratch: Scratch,
+    draw: float,
 ) -> Best:
     """One cut, uniform between the node's extremes, with missing values on their better side."""
     low, high = np.inf, -np.inf
-    for row in range(task.start, task.end):
+    for row in range(parent.start, parent.end):
         if np.isfinite(values[rows.ids[row]]):
             low, high = min(low, values[rows.ids[row]]), max(high, values[rows.ids[row]])
     cut = min(high, max(low, low * (1 - draw) + high * draw)) if low <= high else 0.0
-    for row in range(task.start, task.end):
-        value = values[rows.ids[row]]
-        code = MISSING if np.isnan(value) else 1 + (value > cut)
-        add_row(scratch.histogram, code, rows.y[row], rows.weight[row], task.mean)
+    positions = scratch.positions[0, : parent.end - parent.start]
+    for k in range(len(positions)):
+        positions[k], value = parent.start + k, values[rows.ids[parent.start + k]]
+        scratch.bits[k] = MISSING if np.isnan(value) else 1 + (value > cut)
+    tally_in_full(rows, positions, _plain(3), extras, parent, scratch)
     move(scratch.histogram[MISSING], scratch.tallies[GAPS])
     clear(scratch.tallies[LEFT])
     clear(scratch.histogram[2])
     scratch.keys[1], scratch.mixed[1], scratch.occupied[0] = cut, False, 1 << 1
     best, n_bins, waiting = Best(-np.inf, np.inf, -1, 0.0), _plain(2), _plain(0)
     edges, mixed = scratch.keys, scratch.mixed
-    return _walk(edges, mixed, n_bins, waiting, best, -np.inf, task, rules, scratch)[0]
+    return _walk(edges, mixed, n_bins, waiting, best, -np.inf, parent, rules, scratch)[0]
