@@ -122,7 +122,7 @@ def _independent_rows(train: Dataset, weights: Floats, rows: Ints) -> float:
     """Kish's effective size: groups and uneven weights make for fewer rows than there seem."""
     by_unit = weights[rows]
     if train.groups is not None:
-        by_unit = np.bincount(train.units[rows], by_unit)
+        by_unit = np.asarray(np.bincount(train.units[rows], by_unit), np.float64)
     elif train.sizes is not None and train.n_originals == train.size:
         return float(by_unit.sum() ** 2 / (by_unit**2 / train.sizes[rows]).sum())
     return float(by_unit.sum() ** 2 / (by_unit**2).sum())

@@ -223,7 +223,7 @@ class _Grower:
 def _assemble(levels: list[_Grown], search: Search) -> Tree:
     each = _stacked([level.views for level in levels])
     observed = _stacked([level.observed for level in levels])
-    rates = [nodes.value for nodes in observed] or [None] * len(each)
+    rates = [observed[k].value if observed else None for k in range(len(each))]
     views = [View(n.counts, n.value, n.impurity, own) for n, own in zip(each, rates, strict=True)]
     nodes = each[0]
     splits = Splits.join([level.splits for level in levels])

@@ -98,7 +98,7 @@ def _breaks(tree: Tree, schema: Schema, column: int, level: Floats) -> bool:
         return {condition.column: condition for condition in path_conditions(tree, node, schema)}
 
     def siblings() -> Iterator[tuple[int, int]]:
-        for node in np.flatnonzero(tree.splits.column == column):
+        for node in np.flatnonzero(tree.splits.column == column).tolist():
             children = tree.children(node)
             is_scale = tree.splits.n_levels[node]
             yield from permutations(children, 2) if is_scale else [(children[0], children[1])]
