@@ -7,9 +7,10 @@ from itertools import groupby, islice, pairwise, zip_longest
 from typing import NamedTuple
 
 from ..data.options import Question
+from .clocks import is_clock
 from .dates import is_date
 from .markers import DASHES, MARKERS
-from .numbers import is_number
+from .numbers import is_number, is_quantity
 
 _COLUMNS = 60
 GAPS = MARKERS | DASHES
@@ -24,7 +25,12 @@ class Record(NamedTuple):
 
 
 def is_value(cell: str) -> bool:
-    return len(cell) < 400 and (is_number(cell) or is_date(cell))
+    return is_number(cell) or is_date(cell)
+
+
+def _is_measure(cell: str) -> bool:
+    """A value, or the like of `17:00` or `12 months`, which above plain numbers would be a name."""
+    return is_value(cell) or is_quantity(cell) or is_clock(cell)
 
 
 class Profile:
@@ -41,17 +47,23 @@ class Profile:
             for gap in GAPS.intersection(seen):
                 del seen[gap]
         some = [list(islice(seen, 10)) for seen in self.columns]
-        self.numeric = [sum(map(is_value, cells)) > 0.6 * len(cells) for cells in some]
+        self.tests = [
+            next(
+                (t for t in (is_value, _is_measure) if sum(map(t, cells)) > 0.6 * len(cells)), None
+            )
+            for cells in some
+        ]
+        """For each numeric column, what tells a cell that belongs in it."""
 
     def votes(self, cells: list[str]) -> tuple[float, float]:
         """The evidence that a row holds names, and that it holds values."""
         names = values = 0.0
-        for cell, seen, numeric in zip(cells, self.columns, self.numeric, strict=False):
+        for cell, seen, fits in zip(cells, self.columns, self.tests, strict=False):
             if not cell or not seen:
                 continue
-            if numeric and not is_value(cell) and cell not in GAPS:
+            if fits and not fits(cell) and cell not in GAPS:
                 names += 1
-            elif numeric or cell in GAPS or (cell in seen and len(seen) < seen.total()):
+            elif fits or cell in GAPS or (cell in seen and len(seen) < seen.total()):
                 values += 1
             elif len(seen) <= seen.total() / 2:
                 names += 0.5  # It may be a rare label.
@@ -93,10 +105,11 @@ def count_further_rows(below: list[Record]) -> int:
 def _is_heading(cells: list[str], profile: Profile, follows: bool) -> bool:
     """Whether a row has words where the others have numbers, or labels that no other row has."""
     worded = novel = usual = 0
-    for cell, seen, numeric in zip(cells, profile.columns, profile.numeric, strict=False):
+    for cell, seen, fits in zip(cells, profile.columns, profile.tests, strict=False):
+        numeric = fits is not None
         if cell in GAPS or not seen:
             continue
-        if numeric and (is_value(cell) or cell in seen or _MEASURED.match(cell)):
+        if fits and (fits(cell) or cell in seen or _MEASURED.match(cell)):
             return False
         worded += numeric
         usual += cell in seen

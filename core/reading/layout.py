@@ -31,8 +31,6 @@ class Expected:
     levels: frozenset[str]
     every: int = 1
     """Keep only one row in this many."""
-    sheet_chosen: bool = False
-    """Whether the option `sheet` was set for this file, and so is more than a hint."""
 
     def found_in(self, cells: list[str]) -> int:
         return len(self.names.intersection(cell.strip().casefold() for cell in cells))
@@ -143,7 +141,7 @@ def _start(rows: list[Record], blank: set[int]) -> int:
         cells = rows[position].cells
         filled = [cell for cell in cells if cell]
         if len(cells) >= width and (
-            is_number(filled[0][:400])
+            is_number(filled[0])
             or filled[0] in GAPS
             or recurs(rows[position], rows[position + 1 :])
         ):

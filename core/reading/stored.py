@@ -48,12 +48,7 @@ def read_stored(
             stream = io.BytesIO(text.lines.read().encode())
         options, notes = options.replace(encoding=text.encoding), text.notes
     parsed = parse(format, stream, options.sheet)
-    if (
-        expected
-        and not expected.sheet_chosen
-        and len(parsed.get("tables", ())) == 1
-        and "columns" not in parsed
-    ):
+    if expected and len(parsed.get("tables", ())) == 1 and "columns" not in parsed:
         parsed = parse(format, stream, None)  # The name was that of the training file's table.
     if "table" in parsed:
         return _from_table(format, parsed["table"], options)

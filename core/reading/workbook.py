@@ -62,7 +62,7 @@ def _choose_sheet(
         open_zip(file)
     sheets = parse("spreadsheet", file, options.sheet)["sheets"]
     names = tuple(sheet["name"] for sheet in sheets)
-    if expected and not expected.sheet_chosen and options.sheet not in (None, *names):
+    if expected and options.sheet not in (None, *names):  # It was the training file's.
         sheets = parse("spreadsheet", file, None)["sheets"]
     if candidates := [sheet for sheet in sheets if "rows" in sheet]:
         return max(candidates, key=lambda sheet: _promise(sheet, expected)), names

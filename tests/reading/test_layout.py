@@ -78,6 +78,8 @@ def test_what_was_assumed_reads_the_same_when_it_is_set(read, values):
         ("colour,size\nred,big\nblue,small\n", ["colour", "size"]),
         ("colour,size\n\n" + "red,big\n" * 3 + "blue,small\n" * 4, ["colour", "size"]),
         ("x,y\n1,y\n2,n\n3,y\n", ["x", "y"]),
+        ("17:05,50 kg\n09:30,61 kg\n12:00,72 kg\n", ["column_1", "column_2"]),
+        ("6 months,12 months\n1,2\n3,4\n", ["6 months", "12 months"]),
         ("0,1,2\n5.1,3.5,0\n4.9,3.0,1\n", ["0", "1", "2"]),
         (
             "land,2019,2020,2021\nFR,5,6,7\nDE,8,9,9\nFR,1,1,1\nDE,2,2,2\n",
