@@ -59,13 +59,13 @@ def rounded(value: float | None, digits: int = 4, beside: float = 1.0) -> str:
     return _trimmed(fixed(value, places_for([value], digits)))
 
 
-def compact(value: float | None, digits: int = 3) -> str:
+def compact(value: float | None, digits: int = 3, beside: float = 1.0) -> str:
     """As `rounded`, for where room is short: `12,346`, `6.1 billion`."""
     if value is not None and 1e6 <= abs(value) < 1e15:
         value = float(f"{value:.{digits}g}")
         name, unit = next(pair for pair in _LARGE if abs(value) >= pair[1])
         return f"{rounded(value / unit, digits)} {name}"
-    return rounded(value, digits)
+    return rounded(value, digits, beside)
 
 
 def exact(value: float) -> str:

@@ -4,7 +4,8 @@ from urllib.parse import urlencode
 
 import streamlit as st
 
-from core.export.images import NEEDS_EXTRA, can_draw
+from core.present.drawing.cards import Cards
+from core.present.drawing.scene import views
 from core.study import link
 from core.wording import count
 from pages.widgets import layout, saving, state, text
@@ -18,14 +19,32 @@ LARGEST_PREVIEW = 64
 
 def picture(files: Files) -> None:
     st.markdown("**For slides and documents.** SVG stays sharp at any size; DOT is for Graphviz.")
+    offered = views(Cards(files.handover.model))
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+        st.segmented_control(
+            "Nodes show",
+            list(offered),
+            format_func=lambda shows: offered[shows].name,
+            required=True,
+            help="The figures on each node of the SVG, PNG and PDF. DOT has them all.",
+            **state.bound("sharing.shows"),
+        )
+        st.toggle(
+            "Fit a slide",
+            help="Keep the picture 16:9 and its type large, by folding the smallest branches.",
+            **state.bound("sharing.slide"),
+        )
     with st.container(horizontal=True):
         files.button("svg", "SVG", "primary")
-        files.button("png", "PNG", disabled=not can_draw())
-        files.button("pdf", "PDF", disabled=not can_draw())
+        files.button("png", "PNG")
+        files.button("pdf", "PDF")
         files.button("dot", "DOT")
-    text.caption(SHOWS_EVERY_GROUP if can_draw() else f"{SHOWS_EVERY_GROUP} {NEEDS_EXTRA}")
-    if files.handover.model.tree.n_leaves > LARGEST_PREVIEW:
-        st.caption("This tree is too wide to preview. Prune it on the Train page for a slide.")
+    text.caption(SHOWS_EVERY_GROUP)
+    if (
+        files.handover.model.tree.n_leaves > LARGEST_PREVIEW
+        and not state.study().settings.sharing.slide
+    ):
+        st.caption("This tree is too large to preview whole. Turn on “Fit a slide”, or prune it.")
     else:
         st.image(files.content("svg").decode())
 

@@ -9,7 +9,7 @@ that distance, so a best-first search meets the nearest leaf first, and the answ
 import heapq
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from decimal import Decimal
 
 import numpy as np
@@ -108,7 +108,7 @@ def _move(model: TreeModel, condition: Condition, case: Floats, typical: Typical
     else:
         value = _inside(condition, typical.value if math.isnan(now) else now, typical.step)
     was = "unknown" if math.isnan(now) else model.schema.columns[condition.column].spell(now)
-    words = describe(replace(condition, missing=False), model.schema, most=4)
+    words = describe(condition, model.schema, most=4, gaps=None)
     return Move(condition.column, f"{words} (now {was})", float(value))
 
 

@@ -3,7 +3,7 @@
 A case is one encoded value a column, before any imputing, so NaN always means unknown.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -69,7 +69,7 @@ def _fact(model: TreeModel, node: int, case: Floats) -> str:
     split = model.tree.splits.at(int(model.tree.parent[node]))
     column, value = model.schema.columns[split.column], float(case[split.column])
     condition = branch_condition(split, model.tree.branch(node), model.schema)
-    group = describe(replace(condition, missing=False), model.schema, most=4)
+    group = describe(condition, model.schema, most=4, gaps=None)
     subject = f"{column.name} is"
     if np.isnan(value) and column.fill is not None:
         subject, value = f"{subject} unknown, so it is taken as", column.fill

@@ -2,8 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Literal
 
 from ..data.examples import EXAMPLES
+from ..present.drawing.cards import Cards
 from ..present.drawing.picture import to_svg
 from ..settings import Settings
 from ..tree.model import TreeModel
@@ -45,6 +47,16 @@ def _report(given: Handover) -> str:
     return to_html(given.model, given.settings, given.evidence, least=given.least, credit=credit)
 
 
+def _svg(given: Handover) -> str:
+    chosen = given.settings.sharing
+    return to_svg(Cards(given.model), chosen.shows, slide=chosen.slide)
+
+
+def _image(given: Handover, kind: Literal["png", "pdf"]) -> bytes:
+    chosen = given.settings.sharing
+    return to_image(Cards(given.model), kind, chosen.shows, slide=chosen.slide)
+
+
 FORMATS = {
     "html": Format(".html", "text/html", _report),
     "rules": Format(".txt", "text/plain", lambda given: rules_text(given.model)),
@@ -52,7 +64,7 @@ FORMATS = {
     "sql": Format(".sql", "application/sql", lambda given: to_sql(given.model, given.dialect)),
     "python": Format(".py", "text/x-python", lambda given: to_python(given.model)),
     "dot": Format(".dot", "text/vnd.graphviz", lambda given: to_dot(given.model)),
-    "svg": Format(".svg", "image/svg+xml", lambda given: to_svg(given.model)),
-    "png": Format(".png", "image/png", lambda given: to_image(given.model, "png")),
-    "pdf": Format(".pdf", "application/pdf", lambda given: to_image(given.model, "pdf")),
+    "svg": Format(".svg", "image/svg+xml", _svg),
+    "png": Format(".png", "image/png", lambda given: _image(given, "png")),
+    "pdf": Format(".pdf", "application/pdf", lambda given: _image(given, "pdf")),
 }

@@ -1,32 +1,25 @@
-"""PNG and PDF pictures, drawn by the Graphviz inside pygraphviz, which is an extra."""
+"""PNG and PDF pictures, made from the SVG. The converter brings its own font."""
 
-import threading
-from importlib.util import find_spec
 from typing import Literal
+from xml.etree import ElementTree
 
-from ..errors import UserError
-from ..tree.model import TreeModel
-from .dot import to_dot
+from ..present.drawing.cards import Cards
+from ..present.drawing.picture import to_svg
+from ..present.drawing.scene import Shows
 
 MOST_NODES = 200
-NEEDS_EXTRA = "PNG and PDF need the images extra: run pip install 'pygraphviz>=2'. SVG does not."
-
-# Graphviz keeps its state in globals.
-_ONE_AT_A_TIME = threading.Lock()
+MOST_PIXELS_ACROSS = 8_000
 
 
-def can_draw() -> bool:
-    return find_spec("pygraphviz") is not None
+def to_image(
+    cards: Cards, kind: Literal["png", "pdf"], shows: Shows = "rate", *, slide: bool = False
+) -> bytes:
+    """As `to_svg`. A PNG has two pixels to each of the SVG's, unless it would be very large."""
+    import vl_convert
 
-
-def to_image(model: TreeModel, kind: Literal["png", "pdf"]) -> bytes:
-    if not can_draw():
-        raise UserError(NEEDS_EXTRA)
-    import pygraphviz
-
-    source = to_dot(model, MOST_NODES)
-    with _ONE_AT_A_TIME:
-        graph = pygraphviz.AGraph(string=source)
-        # In inches: at most 12,000 pixels across, and within the largest page that PDF allows.
-        graph.graph_attr.update({"dpi": 150, "size": "80,30"} if kind == "png" else {"size": "190"})
-        return graph.draw(format=kind, prog="dot")
+    svg = to_svg(cards, shows, slide=slide, most=MOST_NODES)
+    if kind == "pdf":
+        return vl_convert.svg_to_pdf(svg)
+    size = ElementTree.fromstring(svg).attrib
+    longest = max(float(size["width"]), float(size["height"]))
+    return vl_convert.svg_to_png(svg, scale=min(2, MOST_PIXELS_ACROSS / longest))

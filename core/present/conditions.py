@@ -1,68 +1,130 @@
-"""Conditions, rules and questions in words."""
+"""Conditions, rules and questions in words that can be read in only one way."""
 
+import math
+import re
 from collections.abc import Sequence
-from dataclasses import replace
 
 from ..data.schema import Column, Schema
 from ..tree.conditions import Condition, branch_condition, path_conditions
 from ..tree.split import Split
 from ..tree.tree import Tree
 
+DAY = 86_400
+
+_LIKE_OUR_WORDS = re.compile(r", | (?:or|nor|and|to) |^(?:not |neither |missing$)", re.IGNORECASE)
+_ONE_RANGE = (" or more", " or later", " or higher", " or lower")
+
 
 def describe(
-    condition: Condition, schema: Schema, *, named: bool = True, most: int | None = None
+    condition: Condition,
+    schema: Schema,
+    *,
+    named: bool = True,
+    most: int | None = None,
+    gaps: str | None = "",
 ) -> str:
-    """A condition in words: "40 < age ≤ 55", or without the name, as on an edge, "≤ 55".
+    """A condition in words: "tenure up to 15", or without the name, as on an edge, "up to 15".
 
-    Missing values are mentioned only for a column that has some. A list of levels is cut
-    short after `most`.
+    A list of levels is cut short after `most`. Missing values are mentioned only for a column that
+    has some, and not if `gaps` is None. Where they drive the split, `gaps` says how many there
+    are, and they come first.
     """
     column = schema.columns[condition.column]
-    subject = f"{column.name} " if named else ""
-    verb = f"{subject}is " if named else ""
+    name, verb = (f"{column.name} ", f"{column.name} is ") if named else ("", "")
     if condition.only_missing:
         return f"{verb}missing"
+    has_gaps = column.has_gaps and gaps is not None
     if condition.levels is not None:
-        words = _levels_in_words(condition.levels, condition.unseen, column, most)
-        text = f"{verb}{words}"
-    elif condition.above is not None and condition.up_to is not None:
-        low, high = column.spell(condition.above), column.spell(condition.up_to)
-        text = f"{low} < {subject or '… '}≤ {high}"
-    elif condition.above is not None:
-        text = f"{subject}> {column.spell(condition.above)}"
-    elif condition.up_to is not None:
-        text = f"{subject}≤ {column.spell(condition.up_to)}"
+        words = _levels(condition, column, most, has_gaps and not condition.missing)
     else:
-        text = f"{verb}not missing"
-    return f"{text} or missing" if condition.missing and column.has_gaps else text
+        words = _whole_range(condition, column) or _range(condition, column)
+    if has_gaps and condition.missing:
+        if words == "not missing":
+            return f"{verb}anything"
+        if gaps:
+            return f"{verb}missing ({gaps}), or {words}"
+        if words.startswith(("not ", "neither ")):
+            return f"{verb}missing, or is {words}"
+        words += ", or missing" if " or " in words else " or missing"
+    if condition.levels is None and " < … " in words:
+        return words.replace("… ", name or "… ", 1)
+    is_comparison = condition.levels is None and words.startswith(("up to", "≤", ">"))
+    return (name if is_comparison else verb) + words
 
 
 def rule(tree: Tree, node: int, schema: Schema, most: int | None = None) -> str:
     """The merged conditions that lead to a node, as one line."""
     parts = [describe(c, schema, most=most) for c in path_conditions(tree, node, schema)]
     if len(parts) > 1:
-        parts = [f"({part})" if " or " in part else part for part in parts]
+        parts = [f"({part})" if _has_alternatives(part) else part for part in parts]
     return " and ".join(parts) or "all rows"
 
 
 def question(split: Split, schema: Schema, above: Sequence[Condition] = ()) -> str:
-    """A split in one phrase: "age ≤ 55", "thal is normal", or a multiway split's column."""
+    """A split in one phrase: "age up to 55", "thal is normal", or a multiway split's column."""
     if split.n_branches > 2:
         return schema.columns[split.column].name
     sides = [branch_condition(split, branch, schema, above) for branch in (0, 1)]
-    asked = next((side for side in sides if side.only_missing), replace(sides[0], missing=False))
-    return describe(asked, schema, most=3)
+    asked = next((side for side in sides if side.only_missing), sides[0])
+    return describe(asked, schema, most=3, gaps=None)
 
 
-def _levels_in_words(levels: frozenset[int], unseen: bool, column: Column, most: int | None) -> str:
-    others = set(range(len(column.levels))) - levels
+def _has_alternatives(part: str) -> bool:
+    return part.count(" or ") + part.count(" nor ") > part.endswith(_ONE_RANGE)
+
+
+def _range(condition: Condition, column: Column) -> str:
+    above, up_to = condition.above, condition.up_to
+    if above is None:
+        return "not missing" if up_to is None else f"≤ {column.spell(up_to)}"
+    if up_to is None:
+        return f"> {column.spell(above)}"
+    return f"{column.spell(above)} < … ≤ {column.spell(up_to)}"
+
+
+def _whole_range(condition: Condition, column: Column) -> str:
+    """The first and last whole number or day that passes. Empty for other columns."""
+    is_days = column.kind == "date" and not column.timed
+    above, up_to, step = condition.above, condition.up_to, DAY if is_days else 1
+    ends = [end for end in (above, up_to) if end is not None]
+    if not (is_days or column.whole) or not ends or max(map(abs, ends)) >= 2**53:
+        return ""
+    first = -math.inf if above is None else (above // step + 1) * step
+    last = math.inf if up_to is None else up_to // step * step
+    if first == last or (above is None and last == column.least):
+        return column.spell(last)
+    if above is None:
+        return f"up to {column.spell(last)}"
+    if up_to is None:
+        return f"{column.spell(first)} or {'later' if is_days else 'more'}"
+    return f"{column.spell(first)} to {column.spell(last)}" if first < last else ""
+
+
+def _levels(condition: Condition, column: Column, most: int | None, bars_gaps: bool) -> str:
+    """`bars_gaps` says that a negation must name missing values, or it would seem to pass them."""
+    levels = sorted(condition.levels or ())
+    others = sorted(set(range(len(column.levels))).difference(levels))
     if not others:
         return "not missing"
     if not levels:
         return "an unseen category"
-    negated = unseen and len(levels) > 2 and len(others) < len(levels)
-    names = [column.levels[level] for level in sorted(others if negated else levels)]
-    if most is not None and len(names) > most + 1:
-        names = [*names[:most], f"{len(names) - most} more"]
-    listed = names[0] if len(names) == 1 else f"{', '.join(names[:-1])} or {names[-1]}"
-    return f"not {listed}" if negated else listed
+    if column.ordered and 1 < len(levels) == levels[-1] - levels[0] + 1:
+        low, high = (_name(column.levels[levels[end]]) for end in (0, -1))
+        if levels[0] == 0:
+            return f"{high} or lower"
+        return f"{low} or higher" if levels[-1] > others[-1] else f"{low} to {high}"
+    negated = condition.unseen and len(levels) > 2 and len(others) < len(levels)
+    listed = others if negated else levels
+    shown = listed if most is None or len(listed) <= most + 1 else listed[:most]
+    names = [_name(column.levels[level]) for level in shown]
+    names += [f"{len(listed) - len(shown):,} others"] * (len(shown) < len(listed))
+    *firsts, last = names + ["missing"] * (negated and bars_gaps)
+    if not firsts:
+        return f"not {last}" if negated else last
+    joined = ", ".join(firsts)
+    return f"neither {joined} nor {last}" if negated else f"{joined} or {last}"
+
+
+def _name(level: str) -> str:
+    """In quotation marks, if it could be taken for part of the sentence."""
+    return f"“{level}”" if _LIKE_OUR_WORDS.search(level) else level

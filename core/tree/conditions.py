@@ -53,12 +53,13 @@ def branch_condition(
 
     Given the conditions `above` the node, levels and gaps that never get that far are left out.
     """
-    own = _own_condition(split, branch, schema)
+    own = own_condition(split, branch, schema)
     reaching = next((earlier for earlier in above if earlier.column == split.column), own)
     return replace(own & reaching, above=own.above, up_to=own.up_to)
 
 
-def _own_condition(split: Split, branch: int, schema: Schema) -> Condition:
+def own_condition(split: Split, branch: int, schema: Schema) -> Condition:
+    """The values that take one branch of a split, whatever is asked above it."""
     fill = schema.columns[split.column].fill
     gaps_go = split.missing if fill is None else int(branches_taken(split, np.array([fill]))[0])
     condition = Condition(split.column, missing=gaps_go == branch)
@@ -79,6 +80,6 @@ def path_conditions(tree: Tree, node: int, schema: Schema) -> list[Condition]:
     merged: dict[int, Condition] = {}
     for step in tree.lineage(node)[1:]:
         split = tree.splits.at(int(tree.parent[step]))
-        condition = _own_condition(split, tree.branch(step), schema)
+        condition = own_condition(split, tree.branch(step), schema)
         merged[split.column] = merged.get(split.column, condition) & condition
     return list(merged.values())

@@ -2,10 +2,12 @@
 
 import streamlit as st
 
+from core.analysis.tally import Tally
 from core.present import drawing
 from core.present.drawing.cards import Cards, path_of
-from core.present.drawing.scene import height_for, scene
+from core.present.drawing.scene import Shows, scene
 from core.tree.model import TreeModel
+from core.tree.tree import Tree
 from core.types import Bools
 from pages.widgets import state
 
@@ -25,32 +27,26 @@ def tree_view(
     model: TreeModel,
     *,
     key: str,
-    height: int = 560,
-    cut: Bools | None = None,
+    height: int | None = None,
+    shows: Shows = "rate",
     lit: int | None = None,
+    cut: Bools | None = None,
+    test: Tally | None = None,
+    finished: Tree | None = None,
 ) -> None:
     """Draw a tree, with `state.selected()` selected, opened and in sight.
 
-    `cut` marks the nodes at which the tree is pruned: they are drawn as leaves, over their cut
-    branches in grey. `lit` is a node whose path from the root is lit up; the view then grows
-    taller where it must, to hold a whole path.
+    With no `height` it reaches the foot of the window. `lit` is a node whose path from the root
+    is lit up. The arguments after that are those of `Cards`.
     """
-    opened_key = f"{key}.opened"
 
     def receive() -> None:
         if message := st.session_state[key].get("message"):
-            st.session_state[opened_key] = message["opened"]
+            state.view()[key] = {"opened": message["opened"], "sought": message["sought"]}
             if message["selected"]:
                 state.select(path_of(message["selected"]))
 
-    cards = Cards(model, cut)
-    if cut is None:  # Then the model tells all, and cards that were worded before can be kept.
-        cards = state.study().memo.get("cards", model, lambda: cards)
-    data = scene(
-        cards,
-        height=height if lit is None else max(height, height_for(model.tree)),
-        selected=state.selected(),
-        lit=lit,
-        opened=st.session_state.get(opened_key),
-    )
+    cards = Cards(model, cut, test=test, finished=finished)
+    wanted = state.view().get(key, {})
+    data = scene(cards, height=height, shows=shows, selected=state.selected(), lit=lit, **wanted)
     _component(key=key, data=data, on_message_change=receive)

@@ -37,7 +37,6 @@ def test_sql_runs_in_sqlite_unless_a_dialect_is_named(export, cases):
 
 
 def test_a_picture_goes_to_a_file(export, tmp_path):
-    pytest.importorskip("pygraphviz")
     assert export("--format", "pdf", "--out", tmp_path / "tree.pdf").stdout == ""
     assert (tmp_path / "tree.pdf").read_bytes().startswith(b"%PDF")
 

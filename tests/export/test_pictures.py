@@ -1,22 +1,45 @@
 import io
-from itertools import pairwise
+import re
+from itertools import combinations
 from xml.etree import ElementTree
 
+import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
 
 from core.errors import UserError
-from core.export import images
 from core.export.dot import to_dot
-from core.present.drawing import picture
-from tests.handovers import AWKWARD, exported, grown, mixed_table
+from core.export.images import to_image
+from core.present.drawing.cards import Cards
+from core.present.drawing.picture import to_svg
+from tests.handovers import AWKWARD, grown, mixed_table
 
 SVG = "{http://www.w3.org/2000/svg}"
 
 
 def texts(svg):
-    return [text.text for text in ElementTree.fromstring(svg).iter(f"{SVG}text")]
+    return [text.text or "" for text in ElementTree.fromstring(svg).iter(f"{SVG}text")]
+
+
+def numbers(transform):
+    return [float(number) for number in re.findall(r"-?[\d.]+", transform)]
+
+
+def boxes(svg):
+    """Each node's left, top, right and bottom in the picture, and the scale of the drawing."""
+    tree = ElementTree.fromstring(svg)[-1]
+    left, top, scale = numbers(tree.get("transform"))
+    found = []
+    for node in tree.findall(f"{SVG}g[@data-id]"):
+        (x, y), body = numbers(node.get("transform")), node.find(f"{SVG}rect[@class='body']")
+        y, width, height = y + float(body.get("y")), *map(float, map(body.get, ("width", "height")))
+        found.append(np.array([x, y, x + width, y + height]) * scale + [left, top, left, top])
+    return np.array(found), scale
+
+
+def our_own(model):
+    return to_svg(Cards(model))
 
 
 def through_graphviz(model):
@@ -24,10 +47,11 @@ def through_graphviz(model):
     return graph.draw(format="svg", prog="dot")
 
 
-@pytest.mark.parametrize("draw", [picture.to_svg, through_graphviz])
+@pytest.mark.parametrize("draw", [our_own, through_graphviz])
 def test_names_and_labels_appear_as_typed(draw, cases):
-    drawn = texts(draw(grown(cases / "special_characters.csv").model()))
-    assert {"R&D <spend> ≤ 5?", 'pipe 3" \\ ≤ 4.5?', "<5 kg", "A&B", '"top" >20'} <= set(drawn)
+    drawn = " ".join(texts(draw(grown(cases / "special_characters.csv").model())))
+    for typed in ("R&D <spend>", 'pipe 3" \\', "<5 kg", "A&B", '"top" >20'):
+        assert typed in drawn
 
     labels = [*AWKWARD, '\\"', "<b>"]
     frame = pd.DataFrame({"x": [n / 2 for n in range(len(labels))] * 2, "y": labels * 2})
@@ -35,34 +59,55 @@ def test_names_and_labels_appear_as_typed(draw, cases):
 
 
 def test_a_control_code_does_not_break_the_svg(cases):
-    workspace = grown(cases / "class_order.csv", reading__names=["be\x07ll"])
-    assert any("be\ufffdll" in text for text in texts(picture.to_svg(workspace.model())))
+    study = grown(cases / "class_order.csv", reading__names=["be\x07ll"])
+    assert any("be\ufffdll" in text for text in texts(our_own(study.model())))
 
 
-def test_the_svg_has_a_box_for_each_node_and_none_overlap():
-    model = grown(mixed_table(0, rows=80), growth__categories="multiway").model()
-    boxes = ElementTree.fromstring(picture.to_svg(model)).findall(f"./{SVG}g/{SVG}g/{SVG}g")
-    places = sorted(tuple(map(float, box.get("transform")[10:-1].split()))[::-1] for box in boxes)
-    assert len(places) == len(model.tree) > 20
-    assert all(y != y2 or x2 - x >= picture.WIDTH for (y, x), (y2, x2) in pairwise(places))
+@pytest.mark.parametrize("leaves", [1, 2, 5, 12, 20, 60])
+@pytest.mark.parametrize(("classes", "categories"), [(2, "subset"), (3, "multiway"), (0, "subset")])
+def test_every_node_is_inside_the_picture_and_none_overlap(leaves, classes, categories):
+    table = mixed_table(leaves, rows=150, classes=classes)
+    model = grown(table, growth__categories=categories, leaves=leaves).model()
+    svg = our_own(model)
+    placed, scale = boxes(svg)
+    size = [float(ElementTree.fromstring(svg).get(side)) for side in ("width", "height")]
+    assert len(placed) == len(model.tree) and scale >= 1
+    assert (placed[:, :2] >= 0).all() and (placed[:, 2:] <= size).all()
+    assert not any(((a[:2] < b[2:]) & (b[:2] < a[2:])).all() for a, b in combinations(placed, 2))
 
 
-def test_a_picture_of_part_of_a_tree_says_so():
+def test_a_slide_keeps_its_shape_and_large_type_and_says_what_it_folds():
+    model = grown(mixed_table(0, classes=2)).model()
+    svg = to_svg(Cards(model), slide=True)
+    assert ElementTree.fromstring(svg).get("viewBox") == "0 0 1280 720"
+    assert 12 * boxes(svg)[1] >= 18
+    folded = [int(text.split()[1]) for text in texts(svg) if re.fullmatch(r"\+ \d+ leaves", text)]
+    drawn = sum("Predicts" in (title.text or "") for title in ElementTree.fromstring(svg).iter())
+    assert folded and sum(folded) + drawn == model.tree.n_leaves
+
+
+def test_a_picture_shows_what_was_chosen():
+    frame = pd.DataFrame({"x": [0.5] * 4 + [1.5] * 4, "y": [*"aaabbbbb"]})
+    model = grown(frame).model()
+    cards = Cards(model.named(model.naming(1, "Keen")))
+    assert {"37.5%", "75.0%"} <= set(texts(to_svg(cards)))
+    assert "#2 Keen" in " ".join(texts(to_svg(cards)))
+    assert {"0.469", "0.375"} <= set(texts(to_svg(cards, "impurity")))  # 1 - (3/8)² - (5/8)²
+    assert "3 a · 1 b" in texts(to_svg(cards, "counts"))
+    with pytest.raises(UserError, match="Choose from rate, counts, impurity"):
+        to_svg(cards, "test")
+
+
+def test_dot_has_every_node():
     model = grown(mixed_table(0, rows=80)).model()
-    assert to_dot(model).count("->") == len(model.tree) - 1
-    assert "not all drawn" not in to_dot(model)
-    assert to_dot(model, most=6).count("->") == 6
-    assert "not all drawn" in to_dot(model, most=6)
+    assert to_dot(model).count(" -> ") == len(model.tree) - 1
 
 
-def test_png_and_pdf(cases):
-    pytest.importorskip("pygraphviz")
-    workspace = grown(cases / "special_characters.csv")
-    assert min(Image.open(io.BytesIO(exported(workspace, "png"))).size) > 300
-    assert exported(workspace, "pdf").startswith(b"%PDF")
-
-
-def test_without_the_extra_the_message_says_what_to_install(cases, monkeypatch):
-    monkeypatch.setattr(images, "find_spec", lambda _: None)
-    with pytest.raises(UserError, match="pip install"):
-        exported(grown(cases / "class_order.csv"), "png")
+def test_png_and_pdf_hold_their_text(cases):
+    cards = Cards(grown(cases / "special_characters.csv").model())
+    image = Image.open(io.BytesIO(to_image(cards, "png"))).convert("L")
+    assert image.size == (2560, 1440)
+    heading = np.asarray(image)[40:110, 70:700]
+    assert 0.05 < (heading < 100).mean() < 0.5
+    pdf = to_image(cards, "pdf")
+    assert pdf.startswith(b"%PDF") and b"/FontFile" in pdf

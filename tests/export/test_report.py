@@ -61,7 +61,7 @@ def test_the_author_s_words_and_the_comparison_are_shown_as_text():
     assert report.count(b"<script") == 2
     for words in (
         "<script>1</script> a & b",
-        "the author chose the question “x ≤ 4.5?” Reason: <i>law</i>",
+        "the author chose the question “x up to 4?” Reason: <i>law</i>",
         "This tree is close.",
         "<SVM> 87.5%",
         "It has not been tested",

@@ -16,11 +16,13 @@ def test_conditions_on_one_column_are_merged():
     model = Study(Source.from_bytes("ages.csv", rows.encode()), WHOLE).model()
     table = pd.read_csv(io.BytesIO(rules_csv(model)))
     assert table[["rule", "prediction", "rows"]].to_numpy().tolist() == [
-        ["age ≤ 40", "'=a", 2],
-        ["40 < age ≤ 55", "b", 2],
-        ["age > 55", "c", 2],
+        ["age up to 40", "'=a", 2],
+        ["age is 41 to 55", "b", 2],
+        ["age is 56 or more", "c", 2],
     ]
-    assert "IF 40 < age ≤ 55\n  THEN band = b  (2 of 2 training rows; 100.0%)" in rules_text(model)
+    assert "IF age is 41 to 55\n  THEN band = b  (2 of 2 training rows; 100.0%)" in rules_text(
+        model
+    )
 
 
 def test_a_gap_reads_as_missing(cases):

@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 from ...present import drawing
 from ...present.drawing.cards import Cards
-from ...present.drawing.scene import height_for, scene
+from ...present.drawing.scene import height_for, whole_scene
 from ...present.scores import LABELS, spell
 from ...settings import Settings
 from ...tree.model import TreeModel
@@ -44,7 +44,7 @@ def to_html(
     withheld = withheld_nodes(tree, least)
     cards = Cards(model, withheld=withheld, impurities=False)
     data = {
-        "drawing": scene(cards, height=height_for(tree), most=len(tree), branches=len(tree)),
+        "drawing": whole_scene(cards, height=height_for(tree)),
         **form_data(model, {name: len(levels) for name, levels in rare.items()}),
     }
     test, baseline, pruning = evidence.test, evidence.baseline, evidence.pruning

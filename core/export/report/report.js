@@ -11,8 +11,7 @@ view.show(drawing);
 
 // Paper has its own width, and cannot be panned, so it gets a drawing of its own.
 const printed = new TreeView(document.getElementById("printed"));
-printed.prefersList = false;
-printed.show({ ...drawing, height: Math.min(drawing.height, 560) });
+printed.show(drawing);
 
 // Cards and tests are both listed level by level, so they pair up by position.
 const testOf = new Map(drawing.cards.map((card, node) => [card.id, tests[node]]));
@@ -61,9 +60,9 @@ function reason(card, values) {
 
 function support(path) {
   const leaf = path.at(-1);
-  const known = path.findLast((card) => card.bar.length);
-  if (known === leaf) return figures(leaf, drawing.classes) + (leaf.note && ` ${leaf.note}`);
-  const wider = known ? ` The wider group around it has ${figures(known, drawing.classes)}` : "";
+  const known = path.findLast((card) => card.figures);
+  if (known === leaf) return [`This rule rests on ${leaf.size}.`, leaf.summary, leaf.note].join(" ");
+  const wider = known ? ` The wider group around it has ${known.size}. ${known.summary}` : "";
   return `This rule's figures are withheld, to protect a very small group.${wider}`;
 }
 
@@ -89,11 +88,11 @@ function answer(touched) {
   }
   const unknown = fields.filter(({ column }) => asked.has(column) && values.get(column) === null);
   const advice = `The answer may change once you fill in ${unknown.map(({ name }) => name).join(", ")}.`;
-  styled(brief, { "--colour": leaf.colour }).textContent = `${drawing.legend}: ${leaf.title}${unknown.length ? ", so far" : ""}`;
+  styled(brief, { "--colour": leaf.colour }).textContent = `${drawing.target}: ${leaf.title}${unknown.length ? ", so far" : ""}`;
   styled(panel, { "--colour": leaf.colour }).replaceChildren(
-    element("p", "aside", `${drawing.legend}, as the tree predicts it`),
+    element("p", "aside", `${drawing.target}, as the tree predicts it`),
     element("output", "", leaf.title),
-    element("p", "", leaf.bar.length ? `This rule rests on ${support(path)}` : support(path)),
+    element("p", "", support(path)),
     element("ol", "", ...path.slice(1).map((card) => element("li", "", reason(card, values)))),
     unknown.length ? element("p", "aside", advice) : "",
   );

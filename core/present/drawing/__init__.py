@@ -1,15 +1,28 @@
-"""The tree drawing: Python words each node, and one script places and paints them."""
+"""The tree drawing. Python words each node, and one script lays the nodes out.
+
+`folding.js`, `shapes.js` and `layout.js` turn the words into shapes, and need no browser, so the
+still pictures run them too. The other scripts put those shapes on a page and make them move.
+"""
 
 from pathlib import Path
 
 _FOLDER = Path(__file__).parent
+_LAYOUT = ("folding.js", "shapes.js", "layout.js")
 
 
 def script() -> str:
     """The source of a JavaScript module that defines `TreeView`."""
-    parts = ("elements.js", "layout.js", "camera.js", "paint.js", "keys.js", "view.js")
-    return "\n".join((_FOLDER / name).read_text(encoding="utf-8") for name in parts)
+    return _read(*_LAYOUT, "elements.js", "camera.js", "keys.js", "view.js")
+
+
+def still_script() -> str:
+    """The source of a script that defines `still`."""
+    return _read(*_LAYOUT, "still.js")
 
 
 def stylesheet() -> str:
-    return (_FOLDER / "view.css").read_text(encoding="utf-8")
+    return _read("view.css")
+
+
+def _read(*names: str) -> str:
+    return "\n".join((_FOLDER / name).read_text(encoding="utf-8") for name in names)

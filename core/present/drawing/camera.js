@@ -1,105 +1,91 @@
-// Pan and zoom. A plain wheel and an upward swipe are left to the page, so it still scrolls.
+// Pan and zoom. The viewport scrolls as any other does, so wheel, touch and scroll bars just work.
 
-const MARGIN = 16;
+const MARGIN = 8;
 
 class Camera {
-  x = 0;
-  y = 0;
-  scale = 1;
-  /** Whether the user has moved the view, which is then theirs until they ask to fit it. */
-  moved = false;
+  /** The user's zoom, on top of the layout's own scale. */
+  zoomed = 1;
   dragged = false;
-  pointers = new Map();
 
-  constructor(viewport, canvas, enabled) {
+  constructor(viewport, canvas) {
     Object.assign(this, { viewport, canvas });
-    const on = (type, handler) =>
-      viewport.addEventListener(type, (event) => enabled() && handler(event), { passive: false });
-    on("wheel", (event) => this.wheel(event));
-    on("pointerdown", (event) => {
-      if (event.isPrimary) this.pointers.clear();
-      if (event.button === 0) this.pointers.set(event.pointerId, this.point(event));
+    viewport.addEventListener("wheel", (event) => this.wheel(event), { passive: false });
+    viewport.addEventListener("pointerdown", (event) => {
+      const isOnCanvas = event.target !== viewport || event.offsetX < viewport.clientWidth;
+      this.grip = isOnCanvas && event.pointerType === "mouse" && event.button === 0 ? event : null;
       this.dragged = false;
     });
-    on("pointermove", (event) => this.drag(event));
-    on("touchmove", (event) => event.touches.length > 1 && event.cancelable && event.preventDefault());
-    for (const type of ["pointerup", "pointercancel", "pointerleave"]) {
-      on(type, (event) => this.pointers.delete(event.pointerId));
-    }
+    viewport.addEventListener("pointermove", (event) => event.buttons && this.grip && this.drag(event));
   }
 
-  get room() {
-    const { clientWidth, clientHeight } = this.viewport;
-    return { width: clientWidth - 2 * MARGIN, height: clientHeight - 2 * MARGIN };
+  get scale() {
+    return this.zoomed * this.tree.scale;
   }
 
-  point({ clientX, clientY }) {
-    const { left, top } = this.viewport.getBoundingClientRect();
-    return { x: clientX - left, y: clientY - top };
+  show(tree) {
+    this.tree = tree;
+    const [width, height] = [tree.width + 4, tree.height + 4];
+    setAttributes(this.canvas, { viewBox: `-2 -2 ${width} ${height}`, width: width * this.scale, height: height * this.scale });
   }
 
   wheel(event) {
-    if (event.ctrlKey || event.metaKey) {
-      this.zoom(Math.exp(-Math.max(-25, Math.min(25, event.deltaY)) / 120), this.point(event));
-    } else if (Math.abs(event.deltaX) > Math.abs(event.deltaY)) {
-      this.pan(-event.deltaX, 0);
-    } else {
-      return;
-    }
+    if (!event.ctrlKey && !event.metaKey) return;
     event.preventDefault();
-    this.paint(false);
+    this.zoom(Math.exp(-Math.max(-25, Math.min(25, event.deltaY)) / 120), event);
   }
 
   drag(event) {
-    const from = this.pointers.get(event.pointerId);
-    const to = this.point(event);
-    const distance = (a, b) => Math.hypot(a.x - b.x, a.y - b.y);
-    if (!from || (!this.dragged && distance(from, to) < 5)) return;
-    if (event.pointerType === "touch" && this.pointers.size === 1 && !this.dragged) {
-      if (Math.abs(to.y - from.y) > Math.abs(to.x - from.x)) return;
-    }
-    this.dragged = true;
+    const [right, down] = [event.clientX - this.grip.clientX, event.clientY - this.grip.clientY];
+    if (!this.dragged && Math.hypot(right, down) < 5) return;
+    Object.assign(this, { dragged: true, grip: event });
     this.viewport.setPointerCapture(event.pointerId);
-    this.pointers.set(event.pointerId, to);
-    const other = [...this.pointers.values()].find((point) => point !== to);
-    if (other) this.zoom(distance(to, other) / (distance(from, other) || 1), other);
-    this.pan((to.x - from.x) / this.pointers.size, (to.y - from.y) / this.pointers.size);
-    this.paint(false);
+    this.viewport.scrollBy(-right, -down);
   }
 
-  pan(right, down) {
-    Object.assign(this, { x: this.x + right, y: this.y + down, moved: true });
+  /** Zoom about a point of the window, or the middle of the view. */
+  zoom(factor, about) {
+    const view = this.viewport.getBoundingClientRect();
+    const { clientX = view.x + view.width / 2, clientY = view.y + view.height / 2 } = about ?? {};
+    const before = this.canvas.getBoundingClientRect();
+    const point = { x: (clientX - before.x) / this.scale, y: (clientY - before.y) / this.scale };
+    this.zoomed = Math.max(0.05, Math.min(3, this.zoomed * factor));
+    this.show(this.tree);
+    this.hold(point, { x: clientX, y: clientY });
   }
 
-  zoom(factor, about = { x: this.viewport.clientWidth / 2, y: this.viewport.clientHeight / 2 }) {
-    const change = Math.max(Math.min(0.1, this.scale), Math.min(2.5, this.scale * factor)) / this.scale;
-    this.scale *= change;
-    this.pan((about.x - this.x) * (1 - change), (about.y - this.y) * (1 - change));
+  /** Undo the user's zoom or, if there is none, zoom out until all that is open is in view. */
+  fit() {
+    const { clientWidth, clientHeight } = this.viewport;
+    const whole = Math.min((clientWidth - 2 * MARGIN) / this.tree.width, (clientHeight - 2 * MARGIN) / this.tree.height);
+    this.zoom(this.zoomed === 1 ? Math.min(1, whole / this.scale) : 1 / this.zoomed);
+    if (Math.abs(this.zoomed - 1) < 1e-9) this.zoomed = 1;
   }
 
-  scaleFor(box) {
-    const { width, height } = this.room;
-    return Math.min(1, width / (box.right - box.left), height / (box.bottom - box.top));
+  /** Where a point of the tree is in the window. */
+  locate({ x, y }) {
+    const canvas = this.canvas.getBoundingClientRect();
+    return { x: canvas.x + x * this.scale, y: canvas.y + y * this.scale };
   }
 
-  /** Show a box from its top, centred, at the given scale. */
-  frame(box, scale = this.scaleFor(box)) {
-    const x = this.viewport.clientWidth / 2 - (scale * (box.left + box.right)) / 2;
-    Object.assign(this, { x, y: MARGIN - scale * box.top, scale, moved: false });
+  /** Scroll until a point of the tree is at a point of the window. */
+  hold(point, at) {
+    const now = this.locate(point);
+    this.viewport.scrollBy(now.x - at.x, now.y - at.y);
   }
 
-  /** Move as little as brings a box into sight. */
-  reveal(box) {
-    const { width, height } = this.room;
-    const within = (now, low, high, room) =>
-      Math.max(MARGIN - this.scale * low, Math.min(now, MARGIN + room - this.scale * high));
-    this.x = within(this.x, box.left, box.right, width);
-    this.y = within(this.y, box.top, box.bottom, height);
+  /** For an item, how far to scroll [right, down] to have it in view. Zeros if it is. */
+  distances() {
+    const { viewport, scale } = this;
+    const [origin, view] = [this.locate({ x: 2, y: 2 }), viewport.getBoundingClientRect()];
+    const beyond = (start, size, room) => (start < 0 ? start - MARGIN : start + size > room ? Math.min(start, start + size - room + MARGIN) : 0);
+    return ({ x, y, width, height }) => [
+      beyond(origin.x - view.x + x * scale, width * scale, viewport.clientWidth),
+      beyond(origin.y - view.y + y * scale, height * scale, viewport.clientHeight),
+    ];
   }
 
-  paint(smoothly = true) {
-    this.canvas.classList.toggle("smooth", smoothly);
-    // Not through a CSS variable, which would have every card restyled.
-    styled(this.canvas, { transform: `translate(${this.x}px, ${this.y}px) scale(${this.scale})` });
+  /** Not scrollIntoView, which would move the page too. */
+  reveal(item) {
+    if (item) this.viewport.scrollBy(...this.distances()(item));
   }
 }

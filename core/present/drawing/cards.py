@@ -1,27 +1,30 @@
 """What each node says, as plain data for the page, the report and the pictures."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
-from plotly.colors import sequential
 
-from ...tree.conditions import Condition, branch_condition
+from ...analysis.tally import Tally
+from ...data.schema import Target
+from ...tree.conditions import Condition, branch_condition, own_condition
 from ...tree.model import TreeModel
 from ...tree.split import Path
-from ...tree.tree import Stop
+from ...tree.tree import Stop, Tree
 from ...types import Bools, Floats
-from ...wording import count, percent
+from ...wording import DASH, compact, count, fixed, percent, ratio
 from ..conditions import describe, question
-from ..style import NEUTRAL, SEQUENTIAL, class_colour
+from ..style import NEUTRAL, class_colour
+from .scale import Figure, Scale, class_name
 
-Kind = Literal["split", "leaf", "cut"]
+Kind = Literal["split", "leaf", "unsplit"]
 
 CLASSES_NAMED = 6
-IMPURITIES = {"gini": "Gini", "entropy": "entropy", "squared_error": "variance"}
-# The scale's darkest colours would vanish on a dark page.
-RAMP: list[str] = getattr(sequential, SEQUENTIAL)[2:]
+LEVELS_IN_A_BOX = 2
+LEVELS_IN_A_RULE = 12
+IMPURITIES = {"gini": "Gini", "squared_error": "variance"}
+"""Other criteria go by their own names."""
 
 
 @dataclass(slots=True)
@@ -30,26 +33,34 @@ class Card:
     kind: Kind
     title: str = ""
     """The question, or a leaf's prediction."""
+    asks: str = ""
+    """The column of the node's own split."""
+    column: str = ""
+    """The column of the split that leads here, which the next three are about."""
     edge: str = ""
     condition: str = ""
     """The edge's label with the column's name."""
-    colour: str = NEUTRAL
-    share: str = ""
+    merged: str = ""
+    """All that the way here says of that column: one part of the node's rule."""
+    figures: dict[str, Figure] = field(default_factory=dict)
+    """By the names that a `View` lists. Empty where they are withheld."""
+    summary: str = ""
+    """The figures in sentences, for the caption and for screen readers."""
     size: str = ""
     flow: float = 0.0
     """The node's share of all rows, which sets the width of its edge."""
-    counts: list[tuple[int, int]] = field(default_factory=list)
-    """(class, real rows): every class in order or, of many, the largest first."""
-    other_rows: int = 0
-    bar: list[tuple[str, float]] = field(default_factory=list)
-    mean: str = ""
-    impurity: str = ""
+    colour: str = NEUTRAL
+    """Of a leaf's prediction."""
+    label: tuple[int, str] | None = None
+    """A leaf's segment number, and its name or an empty one."""
     hint: str = ""
     """A few words on why a smaller class wins, which `note` gives in full."""
     note: str = ""
     by_hand: bool = False
     branches: int = 0
     leaves: int = 0
+    pruned: int = 0
+    """How many leaves pruning has cut from below a leaf."""
 
 
 def card_id(path: Path) -> str:
@@ -62,124 +73,218 @@ def path_of(identifier: str) -> Path:
 
 @dataclass(frozen=True, eq=False)
 class Cards:
-    """Words the nodes of one tree."""
+    """Words the nodes of one tree. Masks and tallies have an entry for each of its nodes."""
 
     model: TreeModel
     cut: Bools | None = None
     """Nodes to show as leaves, because pruning cuts the tree there."""
     withheld: Bools | None = None
-    """Nodes whose figures must not be shown."""
+    """Nodes whose figures and colours must not be shown."""
     impurities: bool = True
-    _edges: dict[int, Condition] = field(default_factory=dict, init=False)
+    test: Tally | None = None
+    withheld_tests: Bools | None = None
+    """Further nodes whose test figures must not be shown."""
+    targets: tuple[Target, ...] = ()
+    """Where the tree has several, all of them, in the order of its `views`."""
+    finished: Tree | None = None
+    """If the model is a step in a tree's growth, that tree. What it splits is no leaf here."""
     _cards: dict[int, Card] = field(default_factory=dict, init=False)
+    _merged: dict[int, Condition] = field(default_factory=dict, init=False)
 
     @cached_property
     def is_leaf(self) -> Bools:
         return self.model.tree.is_leaf | (False if self.cut is None else self.cut)
 
     @cached_property
-    def colours(self) -> list[str]:
-        return [class_colour(k) for k in range(len(self.model.schema.target.classes))]
+    def is_kept(self) -> Bools:
+        tree = self.model.tree
+        return np.ones(len(tree), bool) if self.cut is None else ~tree.under(self.cut)
 
     @cached_property
-    def mean_range(self) -> tuple[float, float]:
-        means = self.model.tree.value[:, 0]
-        known = means if self.withheld is None else means[~self.withheld]
-        return (float(known.min()), float(known.max())) if len(known) else (0.0, 0.0)
+    def scale(self) -> Scale:
+        return self._scale(self.model.schema.target, self.model.tree)
+
+    @cached_property
+    def scales(self) -> dict[str, Scale]:
+        """One for each of several targets, by the name of its figure."""
+        return {
+            f"target {at}": self._scale(target, self.model.tree.viewing(at))
+            for at, target in enumerate(self.targets)
+        }
+
+    def _scale(self, target: Target, tree: Tree) -> Scale:
+        shown = self.is_kept if self.withheld is None else self.is_kept & ~self.withheld
+        return Scale(target, tree.rates, shown)
+
+    @property
+    def impurity_name(self) -> str:
+        criterion = self.model.tree.criterion
+        return IMPURITIES.get(criterion, criterion.replace("_", " "))
 
     @cached_property
     def _leaves_below(self) -> Floats:
+        """Nodes × 2: after pruning, and before."""
         tree = self.model.tree
-        kept = self.is_leaf if self.cut is None else self.is_leaf & ~tree.under(self.cut)
-        return tree.subtree_sums(kept)
+        return tree.subtree_sums(np.column_stack([self.is_leaf & self.is_kept, tree.is_leaf]))
+
+    @cached_property
+    def _test_rows(self) -> Floats:
+        return np.zeros(0) if self.test is None else self.test.rows
 
     def card(self, node: int, identifier: str) -> Card:
         if node not in self._cards:
-            self._cards[node] = self._word(node, identifier)
+            card = self._cards[node] = Card(identifier, "split")
+            (self._add_answer if self.is_leaf[node] else self._add_question)(card, node)
+            if node:
+                self._add_edge(card, node)
+            if self._is_withheld(node):
+                card.size, card.summary = "Figures withheld", "Its figures are withheld."
+            else:
+                self._add_figures(card, node)
         return self._cards[node]
 
-    def _word(self, node: int, identifier: str) -> Card:
+    def _is_withheld(self, node: int) -> bool:
+        return self.withheld is not None and bool(self.withheld[node])
+
+    def _add_question(self, card: Card, node: int) -> None:
         tree, schema = self.model.tree, self.model.schema
-        card = Card(identifier, "leaf" if self.is_leaf[node] else "split")
-        if node:
-            condition = self._edge(node)
-            card.edge = describe(condition, schema, named=False, most=3)
-            card.condition = describe(condition, schema, most=12)
-            if self.is_leaf[tree.parent[node]]:
-                card.kind = "cut"
-        if card.kind == "split":
-            card.title = question(tree.splits.at(node), schema, self._above(node)) + "?"
-            card.branches, card.leaves = len(tree.children(node)), int(self._leaves_below[node])
-            card.by_hand = bool(tree.by_hand[node])
-        else:
-            card.title, card.by_hand = self.model.label(node), bool(tree.stop[node] == Stop.BY_HAND)
-        if schema.target.classes and card.kind == "leaf":
-            card.colour = self.colours[int(self.model.outcomes[node])]
-        if self.withheld is not None and self.withheld[node]:
-            # A regression leaf's prediction is its rows' mean, so it is a figure too.
-            if card.kind == "leaf" and not schema.target.classes:
-                card.title = "withheld"
-            card.size = "Figures withheld"
-            return card
-        rows = int(tree.rows[node])
-        card.size, card.flow = count(rows, "row"), round(rows / int(tree.rows[0]), 4)
-        if self.impurities:
-            card.impurity = f"{IMPURITIES[tree.criterion]} {tree.impurity[node] + 0.0:.3g}"
-        (self._add_classes if schema.target.classes else self._add_mean)(card, node)
-        return card
+        split = tree.splits.at(node)
+        card.title = question(split, schema, self._known(node)) + "?"
+        card.asks, card.by_hand = schema.columns[split.column].name, bool(tree.by_hand[node])
+        card.branches, card.leaves = len(tree.children(node)), int(self._leaves_below[node, 0])
 
-    def _edge(self, node: int) -> Condition:
-        if node not in self._edges:
+    def _add_answer(self, card: Card, node: int) -> None:
+        model, path, finished = self.model, path_of(card.id), self.finished
+        if finished is not None and not finished.is_leaf[finished.find(path)]:
+            card.kind, card.title = "unsplit", "not split yet"
+            return
+        card.kind, card.title, card.label = "leaf", model.label(node), self._label(node, path)
+        card.by_hand = bool(model.tree.stop[node] == Stop.BY_HAND)
+        card.pruned = 0 if model.tree.is_leaf[node] else int(self._leaves_below[node, 1])
+        if model.schema.target.classes:
+            card.colour = class_colour(int(model.outcomes[node]))
+        elif self._is_withheld(node):
+            card.title = "withheld"  # The prediction is the rows' mean, so it is a figure too.
+        elif tint := self.scale.figure(self.scale.rates[node]).tint:
+            card.colour = tint.colour
+
+    def _label(self, node: int, path: Path) -> tuple[int, str]:
+        model = self._finished_model
+        node = node if self.finished is None else self.finished.find(path)
+        return int(model.numbers[node]), model.name(node)
+
+    @cached_property
+    def _finished_model(self) -> TreeModel:
+        return self.model if self.finished is None else replace(self.model, tree=self.finished)
+
+    def _add_edge(self, card: Card, node: int) -> None:
+        tree, schema, parent = self.model.tree, self.model.schema, int(self.model.tree.parent[node])
+        split, merged = tree.splits.at(parent), self._condition(node)
+        own = branch_condition(split, tree.branch(node), schema, self._known(parent))
+        card.column, gaps = schema.columns[split.column].name, self._gaps(node)
+        card.edge = describe(own, schema, named=False, most=LEVELS_IN_A_BOX, gaps=gaps)
+        card.condition = describe(own, schema, most=LEVELS_IN_A_RULE, gaps=gaps)
+        card.merged = describe(merged, schema, most=LEVELS_IN_A_RULE)
+
+    def _condition(self, node: int) -> Condition:
+        """What the way to a node says of the column that its parent asks about."""
+        if node not in self._merged:
             tree, parent = self.model.tree, int(self.model.tree.parent[node])
-            self._edges[node] = branch_condition(
-                tree.splits.at(parent), tree.branch(node), self.model.schema, self._above(parent)
-            )
-        return self._edges[node]
+            own = own_condition(tree.splits.at(parent), tree.branch(node), self.model.schema)
+            self._merged[node] = next((own & known for known in self._known(parent)), own)
+        return self._merged[node]
 
-    def _above(self, node: int) -> list[Condition]:
-        """The nearest edge above a node that asks about the node's own column, if there is one."""
+    def _known(self, node: int) -> list[Condition]:
+        """What the way to a node says of the node's own column, if anything."""
         tree, step = self.model.tree, node
         while step and tree.splits.column[tree.parent[step]] != tree.splits.column[node]:
             step = int(tree.parent[step])
-        return [self._edge(step)] if step else []
+        return [self._condition(step)] if step else []
 
-    def _add_mean(self, card: Card, node: int) -> None:
-        low, high = self.mean_range
-        position = (float(self.model.outcomes[node]) - low) / (high - low) if high > low else 0.5
-        card.colour = RAMP[round(position * (len(RAMP) - 1))]
-        card.bar = [(card.colour, round(position, 3))]
-        if card.kind == "leaf":
-            card.share = "mean"
-        else:
-            card.mean = f"mean {self.model.label(node)}"
-
-    def _add_classes(self, card: Card, node: int) -> None:
+    def _gaps(self, node: int) -> str:
+        """How many of a node's rows came for want of a value, if most did."""
         tree = self.model.tree
-        counts, rows = tree.counts[node], int(tree.rows[node])
-        largest = np.argsort(-counts, kind="stable")[:CLASSES_NAMED]
-        named = range(len(counts)) if len(counts) <= 3 else largest[counts[largest] > 0].tolist()
-        card.counts = [(k, int(counts[k])) for k in named]
-        card.other_rows = rows - int(counts[largest].sum())
-        card.bar = [(self.colours[k], round(n / rows, 4)) for k, n in sorted(card.counts) if n]
-        if card.kind == "leaf":
-            winner = int(self.model.outcomes[node])
-            card.share = percent(tree.value[node, winner]) + " weighted" * tree.is_weighted
-            if counts[winner] < counts.max():
-                card.hint, card.note = self._why_smaller_class_wins(node, winner)
+        if tree.gaps is None or self._is_withheld(node) or 2 * tree.gaps[node] < tree.rows[node]:
+            return ""
+        # A count would give away, by subtraction, the size of a group that may be very small.
+        return count(int(tree.gaps[node]), "row") if self.withheld is None else "mostly"
 
-    def _why_smaller_class_wins(self, node: int, winner: int) -> tuple[str, str]:
+    def _add_figures(self, card: Card, node: int) -> None:
+        tree, scale, figures = self.model.tree, self.scale, card.figures
+        rows = int(tree.rows[node])
+        share = rows / int(tree.rows[0])
+        card.size, card.flow = count(rows, "row"), round(share, 4)
+        figures["lead"] = scale.figure(scale.rates[node])
+        figures["share"] = Figure(percent(share, 0 if share >= 0.095 else 1))
+        figures["rows"], figures["size"] = Figure(f"{rows:,}"), Figure(card.size)
+        details = [f"{card.size} ({percent(share)})" if node else card.size]
+        if self.model.schema.target.classes:
+            figures["counts"] = Figure(" · ".join(self._class_counts(node, 2)))
+            details[0] += f": {', '.join(self._class_counts(node, CLASSES_NAMED))}"
+            if card.kind == "leaf":
+                card.hint, card.note = self._why_smaller_class_wins(node)
+        if scale.has_centre:
+            details.insert(
+                0, f"The {'weighted ' * tree.is_row_weighted}{scale.name} is {figures['lead'].text}"
+            )
+        for name, each in self.scales.items():
+            figures[name] = each.figure(each.rates[node])
+            if each.target != scale.target:
+                details.append(f"{each.target.name}: {each.name} {figures[name].text}")
+        if self.impurities:
+            impurity = float(tree.impurity[node])
+            is_bounded = bool(self.model.schema.target.classes)
+            shown = fixed(impurity) if is_bounded else compact(impurity, 3, tree.impurity[0])
+            figures["impurity"] = Figure(shown, figures["lead"].tint)
+            details.append(f"{self.impurity_name} {shown}{' bits' * (tree.criterion == 'entropy')}")
+        if self.test is not None:
+            details.append(self._add_test(card, node, self.test))
+        card.summary = "; ".join(details) + "."
+
+    def _add_test(self, card: Card, node: int, test: Tally) -> str:
+        """Returns the same in words."""
+        sums, by_class = test.sums[node], bool(self.model.schema.target.classes)
+        rows = round(self._test_rows[node])
+        figures = card.figures
+        figures |= dict.fromkeys(("test", "test_rows", "test_size"), Figure(DASH))
+        if self.withheld_tests is not None and self.withheld_tests[node]:
+            return "test figures withheld"
+        size = count(rows, "test row")
+        figures["test_rows"], figures["test_size"] = Figure(f"{rows:,}"), Figure(size)
+        if not rows or not sums.any():
+            return "no test rows"
+        rates = sums / sums.sum() if by_class else self.model.tree.value[node] + sums[1] / sums[0]
+        figures["test"] = self.scale.figure(rates)
+        return f"{figures['test'].text} on {size}"
+
+    def _class_counts(self, node: int, most: int) -> list[str]:
+        """Both of two classes, the positive first. Of more, the largest that are present."""
+        target, counts = self.model.schema.target, self.model.tree.counts[node]
+        if target.positive is not None:
+            named = [target.positive, 1 - target.positive]
+        else:
+            present = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)].tolist()
+            named = present if len(present) <= most + 1 else present[:most]
+        others = int(counts.sum() - counts[named].sum())
+        listed = [f"{counts[k]:,} {class_name(target.classes[k])}" for k in named]
+        return listed + [f"{others:,} of other classes"] * bool(others)
+
+    def _why_smaller_class_wins(self, node: int) -> tuple[str, str]:
         tree, target = self.model.tree, self.model.schema.target
-        shares, counts = tree.value[node], tree.counts[node]
+        shares, counts, winner = tree.value[node], tree.counts[node], int(self.model.outcomes[node])
         name, rival = target.classes[winner], int(counts.argmax())
+        if counts[winner] == counts[rival]:
+            return "", ""
         cutoff, positive = self.model.cutoff, target.positive
         if cutoff is not None and positive is not None and shares[winner] <= shares[rival]:
-            return "the cut-off decides", (
+            return "by the cut-off", (
                 f"{name} has fewer rows here, but wins because the cut-off predicts "
                 f"{target.classes[positive]} from a share of {percent(cutoff)} up."
             )
-        times = (shares[winner] / counts[winner]) / (shares[rival] / counts[rival])
-        spelled = f"{times:,.0f}" if times >= 100 else f"{times:.3g}"
-        return f"wins by weight: each row counts {spelled}×", (
-            f"{name} has fewer rows here, but wins because each of them weighs {spelled} times "
+        if shares[winner] <= shares[rival]:
+            return "by its value", f"{name} has fewer rows here, but is the answer that pays best."
+        times = ratio((shares[winner] / counts[winner]) / (shares[rival] / counts[rival]))
+        return "by weight", (
+            f"{name} has fewer rows here, but wins because each of them weighs {times} times "
             f"as much as a row of {target.classes[rival]}."
         )

@@ -1,4 +1,7 @@
-// The markup of a card, the legend and the caption. Users' text is only ever set as text.
+// The page's elements: shapes as SVG, the toolbar, the caption and the overview map.
+// Users' text is only ever set as text.
+
+const THEME = Object.fromEntries(["ink", "faint", "line", "ground", "paper"].map((name) => [name, `var(--${name})`]));
 
 function element(tag, className, ...children) {
   const made = document.createElement(tag);
@@ -10,8 +13,9 @@ function element(tag, className, ...children) {
 function setAttributes(target, attributes) {
   for (const [name, value] of Object.entries(attributes)) {
     if (value === null) target.removeAttribute(name);
-    else target.setAttribute(name, value);
+    else if (target.getAttribute(name) !== String(value)) target.setAttribute(name, value);
   }
+  return target;
 }
 
 function styled(target, properties) {
@@ -19,73 +23,95 @@ function styled(target, properties) {
   return target;
 }
 
-const grouped = (number) => number.toLocaleString("en-US");
-const plural = (number, one, many) => `${grouped(number)} ${number === 1 ? one : many}`;
-const swatch = (colour, text) =>
-  element("span", "swatch", styled(element("i"), { background: colour }), text);
-
-function barOf(card) {
-  const parts = card.bar.map(([colour, share]) =>
-    styled(element("i"), { background: colour, width: `${100 * share}%` }),
-  );
-  return element("div", "bar", ...parts);
+function drawn([tag, attributes = {}, contents = []]) {
+  const made = setAttributes(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes);
+  made.append(...(typeof contents === "string" ? [contents] : contents.map(drawn)));
+  return made;
 }
 
-function titleOf({ title }) {
-  const [, name, cut] = title.match(/^(.* )(≤ \S{1,14})$/s) ?? [title, title];
-  // A long name breaks best after an underscore, or before a capital.
-  const parts = name.split(/(?<=_)|(?<=[a-z])(?=[A-Z])/).flatMap((part) => [part, element("wbr")]);
-  return element("b", "", ...parts, cut && element("span", "unbroken", cut));
+/** Give an element these shapes, unless it has them already. */
+function fill(target, shapes) {
+  const contents = JSON.stringify(shapes);
+  if (target.contents !== contents) Object.assign(target, { contents }).replaceChildren(...shapes.map(drawn));
 }
 
-function cardContents(card, classes) {
-  const labels = card.edge ? [element("span", "diagram-only", card.edge), element("span", "list-only", card.condition)] : [];
-  const edge = element("div", "edge", ...labels);
-  if (card.kind === "more") return [edge, element("div", "card", card.title)];
-  if (card.kind === "cut") return [edge, element("div", "card", barOf(card), card.size)];
-  const counts = card.counts.slice(0, 3).map(([of, rows]) => swatch(classes[of].colour, grouped(rows)));
-  const body = element(
-    "div",
-    "card",
-    card.by_hand && element("div", "badge", "✎ by hand"),
-    element("div", "head", titleOf(card), card.share && element("span", "", card.share)),
-    card.bar.length > 0 && barOf(card),
-    element("div", "counts", ...counts, card.counts.length > 3 && "…", card.mean),
-    element("div", "facts", element("span", "", card.size), card.impurity && element("span", "", card.impurity)),
-    card.hint && element("div", "hint", card.hint),
-    card.kind === "split" && element("span", "toggle"),
-  );
-  return [edge, styled(body, { "--colour": card.colour })];
+/** A pen that measures text in the font that an element has. */
+function penFor(target) {
+  const context = new OffscreenCanvas(1, 1).getContext("2d");
+  const family = getComputedStyle(target).fontFamily;
+  const known = [new Map(), new Map()];
+  return new Pen(THEME, (text, bold) => {
+    if (!known[+bold].has(text)) {
+      context.font = `${bold ? 600 : 400} ${TYPE}px ${family}`;
+      known[+bold].set(text, context.measureText(text).width);
+    }
+    return known[+bold].get(text);
+  });
 }
 
-function figures(card, classes) {
-  const counts = card.counts.map(([of, rows]) => `${grouped(rows)} ${classes[of].name}`);
-  if (card.other_rows) counts.push(`${grouped(card.other_rows)} of other classes`);
-  const details = [counts.join(", "), card.mean, card.impurity].filter(Boolean).join("; ");
-  return `${card.size}${details && `: ${details}`}.`;
+const ICONS = {
+  "Zoom out": "M3 8h10",
+  "Zoom in": "M3 8h10M8 3v10",
+  "Fit in view": "M2.5 3.5h11v9h-11zM6 6.5h4v3h-4z",
+  "Expand one more level": "M4.5 6L8 2.5 11.5 6M4.5 10L8 13.5 11.5 10",
+  "Collapse the lowest level": "M4.5 2.5L8 6l3.5-3.5M4.5 13.5L8 10l3.5 3.5",
+  "Full screen": "M2.5 6V2.5H6M10 2.5h3.5V6M13.5 10v3.5H10M6 13.5H2.5V10",
+};
+
+function iconButton(label, onclick, className = "") {
+  const icon = drawn(["svg", { viewBox: "0 0 16 16", "aria-hidden": true }, [["path", { d: ICONS[label] }]]]);
+  return Object.assign(element("button", className, icon), { type: "button", title: label, ariaLabel: label, onclick });
 }
 
-/** All that is known of a node, in full, for the caption, the tooltip and screen readers. */
-function sentences(card, classes) {
-  if (card.kind === "more") return card.title;
-  const opening = {
-    split: `Asks: ${card.title}`,
-    leaf: `Predicts ${card.title}${card.share && ` (${card.share})`}.`,
-    cut: "Cut by pruning.",
-  }[card.kind];
-  return [opening, figures(card, classes), card.by_hand && "Made by hand.", card.note]
-    .filter(Boolean)
-    .join(" ");
+function menu(label, choose) {
+  return Object.assign(element("select"), { title: label, ariaLabel: label, onchange: ({ target }) => choose(target.value) });
 }
 
-function legendContents({ legend, classes, key }) {
-  const swatches = (entries) => entries.map(({ colour, name }) => swatch(colour, name));
-  const rest = classes.slice(8);
-  return [
-    element("b", "", legend),
-    ...swatches(classes.slice(0, 8)),
-    rest.length > 0 &&
-      element("details", "", element("summary", "", `${rest.length} more`), ...swatches(rest)),
-    key && element("span", "key", key),
-  ].filter(Boolean);
+/** `options` are pairs of a value and its text. */
+function setOptions(select, options, value) {
+  const contents = JSON.stringify(options);
+  if (select.contents !== contents) {
+    Object.assign(select, { contents }).replaceChildren(...options.map(([key, text]) => new Option(text, key)));
+  }
+  select.value = value;
+}
+
+/** A node's whole rule, with one part for each column, and then all that is known of the node. */
+function captionOf(id, cards) {
+  if (!cards.has(id)) return [element("span", "", "Select a node to read its whole rule.")];
+  const steps = lineage(id).slice(1).map((step) => cards.get(step));
+  const parts = [...new Map(steps.map((card) => [card.column, card.merged])).values()];
+  const rule = (parts.length ? parts : ["All training rows"]).flatMap((part, at) => [at > 0 && " and ", element("b", "", part)]);
+  return [element("div", "rule", ...rule), element("div", "", sentences(cards.get(id)))];
+}
+
+/**
+ * The whole tree in small, folded or not, with the root at the left. A node's height is its share
+ * of the leaves. A frame surrounds the part that holds the nodes `inSight`.
+ */
+function overviewOf(families, inSight, marked) {
+  const blocks = [];
+  const walk = (card, depth, top, height) => {
+    blocks.push({ card, depth, top, height });
+    for (const child of families.get(card.id) ?? []) {
+      const part = (height * (child.leaves ?? 1)) / card.leaves;
+      // What is too thin to see is left to its parent's colour.
+      if (part > 0.1) walk(child, depth + 1, top, part);
+      top += part;
+    }
+  };
+  walk(families.get("")[0], 0, 0, 100);
+  const step = 100 / (1 + largest(blocks, ({ depth }) => depth));
+  const place = ({ depth, top, height }, width = 100 - depth * step) => ({ x: depth * step, y: top, width, height });
+  const shapes = blocks.flatMap((block) => {
+    const [colour, strength] = tintOf(block.card) ?? [THEME.paper, 0];
+    return [
+      ["rect", { ...place(block), fill: THEME.paper }],
+      ["rect", { ...place(block), fill: colour, "fill-opacity": 0.85 * strength, "data-goes-to": block.card.id }],
+    ];
+  });
+  const marks = blocks.filter(({ card }) => marked(card)).map((block) => ["rect", { ...place(block, step), class: "mark" }]);
+  const seen = blocks.filter(({ card }) => inSight.has(card.id));
+  const [from, to] = [-largest(seen, ({ top }) => -top, -100), largest(seen, ({ top, height }) => top + height)];
+  return [...shapes, ...marks, ["rect", { x: 0, y: from, width: 100, height: Math.max(0.5, to - from), class: "sight" }]];
 }

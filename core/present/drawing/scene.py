@@ -7,45 +7,101 @@ lies just below those that the user opened. It asks for more when it needs them.
 import heapq
 from collections.abc import Mapping
 from dataclasses import fields
-from typing import Any
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
 
 from ...tree.split import Path
 from ...tree.tree import Tree
-from .cards import IMPURITIES, RAMP, Card, Cards, card_id, path_of
+from ...types import Ints
+from ...wording import count, listing
+from ..style import class_colour
+from .cards import Card, Cards, card_id, path_of
+from .scale import Figure, Tint
 
-BRANCHES_AT_A_TIME = 8
-CUT_BRANCHES = 3
+Shows = Literal["rate", "counts", "impurity", "test"]
+
+BRANCHES_AT_A_TIME = 20
+BRANCHES_AHEAD = 6
+MOST_FOUND = 20
 _FIELDS = [field.name for field in fields(Card)]
+
+
+class View(NamedTuple):
+    """One choice of what nodes show."""
+
+    name: str
+    lines: dict[str, str]
+    """The figures on a card, each with the words that follow it."""
+    columns: dict[str, str]
+    """The figures in a row, each with its heading."""
+
+
+def views(cards: Cards) -> dict[Shows, View]:
+    """What this tree's nodes can show."""
+    scale, by_class = cards.scale, bool(cards.model.schema.target.classes)
+    title = "Mean" if not by_class else "Rate" if scale.has_centre else "Largest class"
+    line, column = {"lead": scale.name * scale.has_centre}, {"lead": scale.name}
+    share, counts = {"share": "of rows"}, {"counts" if by_class else "size": ""}
+    each = {name: one.target.name for name, one in cards.scales.items()}
+    rate = View(title, line | share, column | {"share": "share of rows"})
+    offered: dict[Shows, View] = {
+        "rate": View("All targets", each | share, each | {"share": "share"}) if each else rate,
+        "counts": View("Counts", line | counts, column | dict.fromkeys(counts, "rows")),
+    }
+    if cards.impurities:
+        impurity = {"impurity": cards.impurity_name}
+        offered["impurity"] = View("Impurity", impurity | counts, impurity | {"rows": "rows"})
+    if cards.test is not None:
+        both = {"lead": "training", "test": "test"}
+        rows = both | {"test_rows": "test rows"}
+        offered["test"] = View("Training and test", both | {"test_size": ""}, rows)
+    return offered
 
 
 def scene(
     cards: Cards,
     *,
-    height: int,
+    height: int | None = None,
+    shows: Shows = "rate",
     selected: Path | None = None,
     lit: int | None = None,
     opened: Mapping[str, int] | None = None,
+    sought: str | None = None,
     most: int = 64,
     branches: int = BRANCHES_AT_A_TIME,
 ) -> dict[str, Any]:
-    """What `TreeView.show` takes. `opened` gives the number of branches wanted, by card id."""
-    tree, target = cards.model.tree, cards.model.schema.target
+    """What `TreeView.show` takes.
+
+    With no `height` the view fills the window. `opened` gives the number of branches wanted, by
+    card id, and `sought` is a column whose largest splits are wanted.
+    """
+    tree, schema = cards.model.tree, cards.model.schema
     chosen = None if selected is None else _find(cards, selected)
+    splits = np.flatnonzero(cards.is_kept & ~cards.is_leaf)
+    columns, uses = np.unique(tree.splits.column[splits], return_counts=True)
+    found = _largest_asking(cards, splits, sought)
+    ends = [node for node in (chosen, lit, *found) if node is not None]
+    focus = [step for node in ends for step in tree.lineage(node)]
     shown = largest_splits(cards, most, branches)
-    focus = [step for node in (chosen, lit) if node is not None for step in tree.lineage(node)]
     asked = {_find(cards, path_of(name)): number for name, number in (opened or {}).items()}
     for node, number in (dict.fromkeys(focus, 0) | asked).items():
         shown[node] = max(number, branches)
         # One level more than is open, so that the next click needs no round trip.
         for child in tree.children(node)[:BRANCHES_AT_A_TIME]:
-            shown.setdefault(child, BRANCHES_AT_A_TIME)
+            shown.setdefault(child, BRANCHES_AHEAD)
     return {
         # Two trees with the same subject are the same tree to the view, which then holds still.
-        "subject": f"{target.name} {target.classes} {tree.rows[0]}",
+        "subject": f"{schema.target.name} {schema.target.classes} {tree.rows[0]}",
         "cards": [
-            {name: getattr(card, name) for name in _FIELDS}
+            {name: value for name in _FIELDS if (value := getattr(card, name))}
             for card in cards_of(cards, shown, frozenset(focus))
         ],
+        "views": {key: view._asdict() for key, view in views(cards).items()},
+        "shows": shows,
+        # A regression leaf predicts its mean, which it has said already.
+        "predicts": bool(schema.target.classes),
+        "columns": [[schema.columns[c].name, int(n)] for c, n in zip(columns, uses, strict=True)],
         "selected": None if chosen is None else card_id(tree.path(chosen)),
         "lit": None if lit is None else card_id(tree.path(lit)),
         "height": height,
@@ -53,9 +109,15 @@ def scene(
     }
 
 
+def whole_scene(cards: Cards, most: int | None = None, **choices: Any) -> dict[str, Any]:
+    """Every node, or about `most` of the largest, for where there is no server to ask."""
+    most = most or len(cards.model.tree)
+    return scene(cards, most=most, branches=most, **choices)
+
+
 def height_for(tree: Tree) -> int:
-    """The height, within reason, at which every level of a tree is readable."""
-    return min(760, 140 * (int(tree.depth.max()) + 1) + 10)
+    """A height that suits a tree in a document, where there is no window to fill."""
+    return int(np.clip(max(150 + 110 * tree.depth.max(), 120 + 28 * tree.n_leaves), 200, 680))
 
 
 def largest_splits(cards: Cards, most: int, branches: int) -> dict[int, int]:
@@ -80,33 +142,46 @@ def cards_of(
     """The root, so many branches of each shown split, and any kept nodes; level by level."""
     listed = [(0, cards.card(0, card_id(())))]
     for node, card in listed:
-        if card.kind == "cut":
-            continue
-        limit = CUT_BRANCHES if card.kind == "leaf" else shown.get(node, 0)
-        listed += [
-            (child, cards.card(child, f"{card.id}.{branch}"))
-            for branch, child in enumerate(cards.model.tree.children(node))
-            if branch < limit or child in kept
-        ]
+        if card.kind == "split":
+            listed += [
+                (child, cards.card(child, f"{card.id}.{branch}"))
+                for branch, child in enumerate(cards.model.tree.children(node))
+                if branch < shown.get(node, 0) or child in kept
+            ]
     return [card for _, card in listed]
 
 
 def legend(cards: Cards) -> dict[str, Any]:
-    tree, target = cards.model.tree, cards.model.schema.target
-    if target.classes:
-        entries = list(zip(cards.colours, target.classes, strict=True))
-    else:
-        entries = [(RAMP[0], "low"), (RAMP[-1], "high")]
-    key = "Wider lines carry more rows."
+    tree, target, scale = cards.model.tree, cards.model.schema.target, cards.scale
+    classes = [] if scale.has_centre else list(enumerate(target.classes))
+    weighted = ["rates" if target.classes else "means"] * tree.is_row_weighted
     if tree.is_weighted:
-        weighted = "shares" if target.classes else "means"
-        impurity = f" and {IMPURITIES[tree.criterion]}" * cards.impurities
-        key = f"Counts are real rows; {weighted}{impurity} are weighted."
+        weighted += ["predictions"] * bool(target.classes) + [
+            cards.impurity_name
+        ] * cards.impurities
+    key = f"Counts are real rows; {listing(weighted)} are weighted." if weighted else ""
+    key += " Each target has a colour scale of its own." * bool(cards.scales)
     return {
-        "legend": target.name if target.classes else f"Mean {target.name}",
-        "classes": [{"colour": colour, "name": name} for colour, name in entries],
-        "key": key,
+        "target": target.name,
+        "legend": f"{target.name}: {scale.name}",
+        "scale": scale.marks(),
+        "classes": [Figure(name, Tint(class_colour(k), 1.0)) for k, name in classes],
+        "key": key.strip(),
     }
+
+
+def heading(cards: Cards) -> str:
+    """A title for a picture."""
+    rows = count(int(cards.model.tree.rows[0]), "row")
+    return f"A decision tree for {cards.model.schema.target.name}, from {rows}"
+
+
+def _largest_asking(cards: Cards, splits: Ints, name: str | None) -> list[int]:
+    tree, names = cards.model.tree, cards.model.schema.names
+    if name is None or name not in names:
+        return []
+    asking = splits[tree.splits.column[splits] == names.index(name)]
+    return asking[np.argsort(-tree.rows[asking], kind="stable")[:MOST_FOUND]].tolist()
 
 
 def _find(cards: Cards, path: Path) -> int:

@@ -1,156 +1,229 @@
-// The interactive tree: a diagram or, where the screen is narrow, an indented list.
+// The interactive tree: what is open, selected and sought, and the elements that show it.
 
-const READABLE_SCALE = 0.75;
-const NARROW = 400;
 const MOST_VISIBLE = 400;
+const MOST_FOUND = 20;
+const OVERVIEW = 52;
+/** The room that is kept for the caption. A longer one takes more, but moves no node. */
+const CAPTION = 60;
+const LAYOUT_NAMES = [["", "Best fit"], ["down", "Top down"], ["across", "Left to right"], ["list", "List"]];
 
 class TreeView {
   /** What the user opened or closed: id → number of branches shown. It overrides what fits. */
   chosen = new Map();
   elements = new Map();
   items = new Map();
+  sought = "";
 
-  /** `notify({ selected, opened })` tells of a selection, or of a wish for nodes not yet sent. */
+  /** `notify({ selected, opened, sought })` tells of a selection, or of a wish for more nodes. */
   constructor(host, notify = () => {}) {
     this.notify = notify;
-    this.edges = document.createElementNS(SVG, "svg");
-    this.nodes = element("div", "nodes");
-    const canvas = element("div", "canvas", this.edges, this.nodes);
-    this.viewport = element("div", "viewport", canvas);
-    this.camera = new Camera(this.viewport, canvas, () => !this.isList);
-    this.legend = element("div", "legend");
+    this.edges = drawn(["g", { class: "edges", "aria-hidden": true }]);
+    this.nodes = drawn(["g", { role: "tree", "aria-label": "Decision tree" }]);
+    const canvas = drawn(["svg", { class: "canvas", role: "none" }]);
+    canvas.append(this.edges, this.nodes);
+    this.viewport = Object.assign(element("div", "viewport", canvas), { tabIndex: -1 });
+    this.camera = new Camera(this.viewport, canvas);
+    this.overview = drawn(["svg", { class: "overview", viewBox: "0 0 100 100", preserveAspectRatio: "none", "aria-hidden": true }]);
+    this.legend = drawn(["svg", { class: "legend", role: "img", height: 18 }]);
+    this.key = element("div", "key");
     this.caption = element("div", "caption");
-    const header = element("div", "header", this.legend, this.toolbar());
-    this.frame = element("div", "tree-view", header, this.viewport, this.caption);
-    setAttributes(this.edges, { "aria-hidden": true });
-    setAttributes(this.nodes, { role: "tree", "aria-label": "Decision tree" });
-    this.nodes.onclick = (event) => this.click(event);
-    this.nodes.onkeydown = (event) => press(this, event);
-    this.nodes.addEventListener("focusin", ({ target }) => {
-      if (target.matches(":focus-visible")) this.reveal(this.items.get(target.dataset.id));
-    });
+    this.header = element("div", "header", this.legend, this.toolbar(), this.key);
+    this.frame = element("div", "tree-view", this.header, element("div", "stage", this.viewport, this.overview), this.caption);
     host.append(this.frame);
-    new ResizeObserver(() => this.frame.clientWidth !== this.width && this.draw(this.selected, false))
-      .observe(this.frame);
-  }
-
-  get isList() {
-    return this.prefersList ?? this.frame.clientWidth < NARROW;
+    this.listen();
   }
 
   toolbar() {
-    const button = (text, label, onclick, className = "") =>
-      Object.assign(element("button", className, text), { type: "button", title: label, ariaLabel: label, onclick });
-    this.modeButton = button("", "", () => {
-      this.prefersList = !this.isList;
-      this.draw(this.selected, false);
-    });
+    const setting = (name) => (value) => Object.assign(this, { [name]: value || undefined }).draw(this.selected);
+    this.showsMenu = menu("What nodes show", setting("shows"));
+    this.layoutMenu = menu("Layout", setting("layout"));
+    this.searchMenu = Object.assign(menu("Find a column", (name) => this.seek(name)), { className: "large-only" });
+    this.next = Object.assign(element("button", "next"), { type: "button", title: "Go to the next split on this column" });
+    this.next.onclick = () => this.showFound(this.foundAt + 1);
+    const fullScreen = () => (this.isFullScreen ? document.exitFullscreen() : this.frame.requestFullscreen());
     return element(
       "div",
       "toolbar",
-      button("−", "Zoom out", () => this.zoom(0.8), "diagram-only"),
-      button("+", "Zoom in (or Ctrl and the wheel)", () => this.zoom(1.25), "diagram-only"),
-      button("Fit", "Fit the open nodes in view", () => this.fit(), "diagram-only"),
-      button("Expand", "Expand one more level", () => this.expand()),
-      button("Collapse", "Collapse the lowest level", () => this.collapse()),
-      this.modeButton,
+      this.searchMenu,
+      this.next,
+      this.showsMenu,
+      this.layoutMenu,
+      iconButton("Expand one more level", () => this.expand(), "large-only"),
+      iconButton("Collapse the lowest level", () => this.collapse(), "large-only"),
+      iconButton("Zoom out", () => this.camera.zoom(0.8), "zoom"),
+      iconButton("Zoom in", () => this.camera.zoom(1.25), "zoom"),
+      iconButton("Fit in view", () => this.camera.fit(), "zoom"),
+      document.fullscreenEnabled && iconButton("Full screen", fullScreen),
     );
+  }
+
+  listen() {
+    this.nodes.onclick = (event) => this.click(event);
+    this.nodes.onkeydown = (event) => press(this, event);
+    this.nodes.onpointerover = this.nodes.onpointerleave = ({ target }) => {
+      const way = new Set(lineage(target.closest(".node")?.dataset.id));
+      for (const edge of this.edges.children) edge.classList.toggle("pointed", way.has(edge.dataset.to));
+    };
+    this.frame.addEventListener("focusin", ({ target }) => {
+      if (target.matches(".node:focus-visible")) this.camera.reveal(this.items.get(target.dataset.id));
+    });
+    this.overview.onclick = ({ target }) => target.dataset.goesTo && this.activate({ card: this.cards.get(target.dataset.goesTo) });
+    this.viewport.onscroll = () => this.paintOverview();
+    this.observer = new ResizeObserver(() =>
+      requestAnimationFrame(() => this.drawing && JSON.stringify(this.size()) !== this.drawnAt && this.draw(this.selected)),
+    );
+    this.observer.observe(this.frame);
+    document.fonts.ready.then(() => Object.assign(this, { pen: null }).draw(this.selected));
+  }
+
+  get isFullScreen() {
+    return this.frame.matches(":fullscreen");
+  }
+
+  /** The frame's size. Unless it is given a height, it reaches the foot of the window. */
+  size() {
+    const width = this.frame.clientWidth;
+    if (this.isFullScreen) return { width, height: innerHeight };
+    if (this.drawing.height) return { width, height: this.drawing.height };
+    let top = this.frame.getBoundingClientRect().top;
+    for (let at = this.frame; at; at = at.parentElement ?? at.getRootNode().host) {
+      top += at.scrollTop;
+      // Whatever moves the frame, or resizes the window, resizes one of these.
+      this.observer.observe(at);
+    }
+    return { width, height: Math.round(innerHeight - (top < 0.55 * innerHeight ? top + 10 : 90)) };
   }
 
   /** Show a drawing, keeping what is open and in sight from the last one. */
   show(drawing) {
     const last = this.drawing?.subject === drawing.subject ? this.drawing : null;
-    if (!last) {
-      this.chosen.clear();
-      this.camera.moved = false;
-    }
+    if (!last) Object.assign(this, { chosen: new Map(), sought: "" }).camera.zoomed = 1;
     this.drawing = drawing;
     this.cards = new Map(drawing.cards.map((card) => [card.id, card]));
-    this.families = Map.groupBy(drawing.cards, (card) => parentId(card.id));
-    this.legend.replaceChildren(...legendContents(drawing));
+    this.families = familiesOf(drawing.cards);
+    if (!drawing.columns.some(([name]) => name === this.sought)) this.sought = "";
     const newlyLit = drawing.lit !== last?.lit && drawing.lit;
     const newlySelected = (!last || drawing.selected !== this.selected) && drawing.selected;
     this.selected = drawing.selected;
     if (newlySelected) this.openPath(newlySelected);
     if (newlyLit) for (const id of lineage(newlyLit)) if (!this.chosen.get(id)) this.chosen.delete(id);
-    this.draw(newlyLit || this.selected, Boolean(last));
+    if (this.sought && !this.found().length !== !this.hadFound) this.showFound(0);
+    else this.draw(newlyLit || this.selected, Boolean(newlyLit || newlySelected));
   }
 
   openPath(id) {
     for (const step of lineage(id)) this.chosen.set(step, this.chosen.get(step) || BRANCHES_AT_A_TIME);
   }
 
-  /** Lay the tree out again, keeping the node `anchor` still and in sight. */
-  draw(anchor, smoothly = true) {
-    this.width = this.frame.clientWidth;
-    if (!this.drawing || !this.width) return;
-    const { isList, drawing, families } = this;
-    this.frame.classList.toggle("list", isList);
-    this.modeButton.textContent = isList ? "Diagram" : "List";
-    this.modeButton.title = this.modeButton.ariaLabel = `Show as a ${isList ? "diagram" : "list"}`;
-    styled(this.frame, { "--height": `${drawing.height}px` });
-    const { width, height } = this.camera.room;
+  /** Lay the tree out again, keeping the node `anchor` still and, if asked, in sight. */
+  draw(anchor, reveal = true) {
+    if (!this.drawing || !this.frame.clientWidth) return;
+    const { drawing, families, camera } = this;
+    const size = this.size();
+    const shows = this.shows in drawing.views ? this.shows : drawing.shows;
+    const leaves = drawing.cards[0].leaves ?? 1;
+    this.pen ??= penFor(this.frame);
+    this.isLarge = leaves > WHOLE;
+    this.paintHeader(shows);
+    const chrome = this.header.offsetHeight + CAPTION + 2 * MARGIN + 8;
+    const least = this.isFullScreen ? 0 : Math.max(drawing.height ? 0 : 300, HEADINGS + TIGHT * Math.min(leaves, WHOLE));
+    const hasOverview = this.isLarge && size.width > NARROW + OVERVIEW;
+    const room = { width: size.width - 2 * MARGIN - 4 - (hasOverview ? OVERVIEW + 10 : 0), height: Math.max(least, size.height - chrome) };
     this.lit = new Set(lineage(drawing.lit));
-    const fitting = openWhatFits(families, drawing.cards[0], this.lit, (root) =>
-      isList
-        ? flatten(root).length <= 11
-        : fitsWithin(root, width / READABLE_SCALE, height / READABLE_SCALE),
-    );
-    this.opened = new Map([...fitting, ...this.chosen]);
-    const kept = new Set([...this.lit, ...lineage(this.selected)]);
-    const root = visibleTree(families, drawing.cards[0], this.opened, kept);
-    const before = this.items.get(anchor);
-    this.items = new Map(flatten(root).map((item) => [item.card.id, item]));
-    paintNodes(this);
-    paintCaption(this);
-    if (isList) return this.reveal(this.items.get(anchor));
-    for (const item of this.items.values()) item.height = item.element.offsetHeight;
-    place(root);
-    for (const { element, x, y } of this.items.values()) styled(element, { translate: `calc(${x}px - 50%) ${y}px` });
-    paintEdges(this);
-    this.follow(this.items.get(anchor) ?? root, smoothly && before);
-    this.camera.paint(smoothly);
+    const kept = new Set([...this.lit, ...lineage(this.selected), ...lineage(anchor)]);
+    this.opened = new Map([...openLargest(families, Math.max(WHOLE, endsThatFit(room.height)), this.lit), ...this.chosen]);
+    const before = this.items.has(anchor) && camera.locate(this.items.get(anchor));
+    const { pen, layout } = this;
+    const most = this.isFullScreen ? 2 : 1.35;
+    this.tree = arrange(visibleTree(families, this.opened, kept), drawing, { pen, shows, room, layout, most });
+    this.items = new Map(this.tree.items.map((item) => [item.card.id, item]));
+    const used = this.tree.layout === "list" ? Math.min(room.height, this.tree.height) : room.height;
+    this.frame.className = `tree-view ${this.tree.layout}${this.isLarge ? " large" : ""}${hasOverview ? " mapped" : ""}`;
+    styled(this.frame, { "--height": `${used + chrome}px`, "--caption": `${CAPTION}px` });
+    this.drawnAt = JSON.stringify(size);
+    this.paintNodes();
+    // The root is selected until the user chooses a node, and then a lit leaf has more to tell.
+    this.caption.replaceChildren(...captionOf((this.selected !== "r" && this.selected) || drawing.lit || this.selected, this.cards));
+    camera.show(this.tree);
+    if (before && this.items.has(anchor)) camera.hold(this.items.get(anchor), before);
+    if (reveal) camera.reveal(this.items.get(anchor));
+    this.paintOverview();
   }
 
-  follow(item, before) {
-    const { camera } = this;
-    const items = [...this.items.values()];
-    // Cut branches are not counted when nodes are opened, so they must not push leaves out of sight.
-    const standing = boxAround(items.filter(({ card }) => card.kind !== "cut"));
-    if (!camera.moved && camera.scaleFor(standing) >= READABLE_SCALE * 0.95) return camera.frame(boxAround(items));
-    // What cannot be seen whole may as well be easy to read.
-    const scale = camera.moved ? camera.scale : READABLE_SCALE * 1.2;
-    if (before?.x !== undefined) {
-      camera.x += before.x * camera.scale - item.x * scale;
-      camera.y += before.y * camera.scale - item.y * scale;
-      camera.scale = scale;
-    } else if (!camera.moved) {
-      camera.frame({ left: item.x, right: item.x, top: 0 }, scale);
+  paintHeader(shows) {
+    const { drawing, sought } = this;
+    const columns = drawing.columns.map(([name]) => [name, name]).sort(([a], [b]) => a.localeCompare(b));
+    setOptions(this.searchMenu, [["", "Find a column"], ...columns], sought);
+    setOptions(this.showsMenu, Object.entries(drawing.views).map(([key, { name }]) => [key, name]), shows);
+    setOptions(this.layoutMenu, LAYOUT_NAMES, this.layout ?? "");
+    this.frame.classList.toggle("large", this.isLarge);
+    this.next.hidden = !sought || !this.isLarge;
+    if (sought) this.next.textContent = `${this.foundAt + 1} of ${grouped(drawing.columns.find(([name]) => name === sought)[1])} ›`;
+    this.key.textContent = drawing.key;
+    fill(this.legend, legendOf(drawing, this.pen, this.legend.clientWidth).shapes);
+    setAttributes(this.legend, { "aria-label": [drawing.legend, ...[...drawing.scale, ...drawing.classes].map(([text]) => text)].join(", ") });
+  }
+
+  /** Elements are kept between drawings, so that they glide and keep the focus. */
+  paintNodes() {
+    const { items, lit, selected } = this;
+    for (const [id, stale] of this.elements) {
+      if (!items.has(id) && this.elements.delete(id)) stale.remove();
     }
-    camera.reveal(boxAround([item, ...item.children]));
-    camera.reveal(boxAround([item]));
-  }
-
-  reveal(item) {
-    if (!item) return;
-    if (this.isList) {
-      // Not scrollIntoView, which would move the page too.
-      const [{ offsetTop, offsetHeight }, view] = [item.element, this.viewport];
-      view.scrollTop = Math.min(offsetTop, Math.max(view.scrollTop, offsetTop + offsetHeight + 8 - view.clientHeight));
-    } else {
-      this.camera.reveal(boxAround([item]));
-      this.camera.paint();
+    const stop = [this.nodes.querySelector(":focus")?.dataset.id, selected, "r"].find((id) => items.has(id));
+    let next = this.nodes.firstChild;
+    for (const [id, item] of items) {
+      const { card, children, depth, x, y } = item;
+      const node = (item.element = this.elements.get(id) ?? drawn(["g", { role: "treeitem", "data-id": id }]));
+      const marks = [card.kind, lit.has(id) ? "lit" : lit.size && "unlit", card.asks === this.sought && "found"];
+      this.elements.set(id, node);
+      fill(node, [["title", {}, described(card)], ...item.shapes]);
+      styled(node, { transform: `translate(${tenths(x)}px, ${tenths(y)}px)` });
+      setAttributes(node, {
+        class: ["node", ...marks].filter(Boolean).join(" "),
+        tabindex: id === stop ? 0 : -1,
+        "aria-label": described(card),
+        "aria-level": depth + 1,
+        "aria-selected": id === selected,
+        "aria-current": id === this.drawing.lit || null,
+        "aria-expanded": card.kind === "split" ? children.length > 0 : null,
+      });
+      // Moving an element that is already in place would take its focus away.
+      if (node === next) next = next.nextSibling;
+      else this.nodes.insertBefore(node, next);
     }
+    const way = new Set(lineage(selected));
+    const rank = ({ card }) => (lit.has(card.id) ? 2 : way.has(card.id) ? 1 : 0);
+    const edges = this.tree.items.slice(1).sort((a, b) => rank(a) - rank(b));
+    fill(this.edges, [...edges.map((item) => ["path", { ...item.edge[1], class: ["", "way", "lit"][rank(item)] }]), ...this.tree.extras]);
   }
 
-  zoom(factor) {
-    this.camera.zoom(factor);
-    this.camera.paint();
+  paintOverview() {
+    if (!this.isLarge) return;
+    const distance = this.camera.distances();
+    const seen = this.tree.items.filter((item) => !item.children.length && !distance(item).some(Boolean));
+    const marked = (card) => card.asks === this.sought || (card.id === this.selected && card.id !== "r");
+    fill(this.overview, overviewOf(this.families, new Set(seen.map(({ card }) => card.id)), marked));
   }
 
-  fit() {
-    this.camera.frame(boxAround([...this.items.values()]));
-    this.camera.paint();
+  /** The largest splits on the column that is sought. */
+  found() {
+    return this.drawing.cards.filter((card) => card.asks === this.sought).sort(largestFirst).slice(0, MOST_FOUND);
+  }
+
+  seek(name) {
+    this.sought = name;
+    this.showFound(0);
+    if (name) this.tell(null);
+  }
+
+  showFound(at) {
+    const found = this.found();
+    Object.assign(this, { foundAt: at % found.length || 0, hadFound: found.length > 0 });
+    const id = found[this.foundAt]?.id;
+    if (id) this.openPath(id);
+    this.draw(id ?? this.selected);
+    if (id) this.caption.replaceChildren(...captionOf(id, this.cards));
   }
 
   /** Show so many branches of each of these cards, and ask for any that have not been sent. */
@@ -163,7 +236,7 @@ class TreeView {
 
   tell(selected) {
     const open = [...this.opened].filter(([id, branches]) => branches && this.items.has(id));
-    this.notify({ selected, opened: Object.fromEntries(open) });
+    this.notify({ selected, opened: Object.fromEntries(open), sought: this.sought || null });
   }
 
   toggle({ card, children }) {
@@ -171,42 +244,42 @@ class TreeView {
   }
 
   expand() {
-    const closed = [...this.items.values()].filter((item) => item.card.kind === "split" && !item.children.length);
-    const room = Math.floor((MOST_VISIBLE - this.items.size) / 2);
-    const cards = closed.map((item) => item.card).slice(0, Math.max(0, room));
+    const room = Math.max(0, Math.floor((MOST_VISIBLE - this.items.size) / 2));
+    const cards = this.tree.items.filter(isFolded).map((item) => item.card).sort(largestFirst).slice(0, room);
     if (cards.length) this.setOpen(cards, BRANCHES_AT_A_TIME, this.selected);
   }
 
   collapse() {
-    const open = [...this.items.values()].filter((item) => item.card.kind === "split" && item.children.length);
-    const lowest = Math.max(...open.map((item) => item.depth));
+    const open = this.tree.items.filter((item) => item.children.length);
+    const lowest = largest(open, (item) => item.depth);
     const cards = open.filter((item) => item.depth === lowest).map((item) => item.card);
     if (cards.length) this.setOpen(cards, 0, this.selected);
   }
 
   activate({ card }) {
-    const parent = this.cards.get(parentId(card.id));
     if (card.kind === "more") {
+      const parent = this.cards.get(parentId(card.id));
       const shown = this.opened.get(parent.id);
       this.setOpen([parent], shown + BRANCHES_AT_A_TIME, `${parent.id}.${shown - 1}`);
       return this.focus(this.items.get(`${parent.id}.${shown - 1}`));
     }
-    this.selected = (card.kind === "cut" ? parent : card).id;
-    this.openPath(this.selected);
-    this.draw(this.selected);
-    this.tell(this.selected);
+    this.selected = card.id;
+    this.openPath(card.id);
+    this.draw(card.id);
+    this.tell(card.id);
   }
 
   focus(item) {
     if (!item) return;
     for (const { element } of this.items.values()) element.tabIndex = element === item.element ? 0 : -1;
-    item.element.focus({ preventScroll: !this.isList });
+    item.element.focus({ preventScroll: true });
+    this.camera.reveal(item);
   }
 
   click({ target }) {
     const item = this.items.get(target.closest(".node")?.dataset.id);
-    if (!item || (this.camera.dragged && !this.isList)) return;
-    if (target.matches(".toggle")) this.toggle(item);
+    if (!item || this.camera.dragged) return;
+    if (target.closest(".toggle")) this.toggle(item);
     else this.activate(item);
   }
 }

@@ -1,0 +1,104 @@
+"""The figure that a node leads with, and its colour."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ...data.schema import Target
+from ...types import Bools, Floats
+from ...wording import compact, percent
+from ..style import class_colour
+
+EASING = 0.7
+"""Below 1, so that one extreme leaf does not wash out the rest."""
+
+
+class Tint(NamedTuple):
+    colour: str
+    strength: float
+    """From 0, which is the colour of the page, to 1."""
+
+
+class Figure(NamedTuple):
+    text: str
+    tint: Tint | None = None
+
+
+def class_name(name: str) -> str:
+    """In quotation marks where, beside a figure, it could be taken for a part of it."""
+    return name if name[:1].isalpha() else f"“{name}”"
+
+
+@dataclass(frozen=True, eq=False)
+class Scale:
+    """The positive rate or the mean, in one colour above the root's and another below it.
+
+    Of more than two classes, the largest, in its own colour.
+    """
+
+    target: Target
+    rates: Floats
+    """Nodes × classes, or one column of means."""
+    shown: Bools
+    """The nodes that may set the ends of a scale of means."""
+
+    @property
+    def has_centre(self) -> bool:
+        return not self.target.classes or self.target.positive is not None
+
+    @property
+    def name(self) -> str:
+        """What the figure is, such as `Yes rate`."""
+        if self.target.positive is not None:
+            return f"{class_name(self.target.classes[self.target.positive])} rate"
+        return "largest class" if self.target.classes else "mean"
+
+    def figure(self, rates: Floats) -> Figure:
+        """Of one row of rates, which need not be the training rows'."""
+        if self.has_centre:
+            value = float(rates[self.target.positive or 0])
+            return Figure(self._spell(value), self._tint(value))
+        largest = int(rates.argmax())
+        share = float(rates[largest])
+        text = f"{percent(share, 0)} {class_name(self.target.classes[largest])}"
+        return Figure(text, Tint(class_colour(largest), round(share**2, 2)))
+
+    def marks(self) -> list[Figure]:
+        """For a legend: the low end, the centre and the high end, if there is a range."""
+        low, centre, high = self._range
+        if not self.has_centre or not self.shown[0] or low == high:
+            return []
+        ends = [percent(end) if self.target.classes else compact(end) for end in (low, high)]
+        words = [ends[0], f"{self._spell(centre)} overall", ends[1]]
+        tints = [Tint(self._colours[0], 1.0), None, Tint(self._colours[1], 1.0)]
+        return list(map(Figure, words, tints))
+
+    @cached_property
+    def _range(self) -> tuple[float, float, float]:
+        values = self.rates[:, self.target.positive or 0]
+        centre = float(values[0])
+        if self.target.classes:
+            return 0.0, centre, 1.0
+        known = values[self.shown]
+        return float(known.min(initial=centre)), centre, float(known.max(initial=centre))
+
+    @cached_property
+    def _colours(self) -> tuple[str, str]:
+        high = 1 if self.target.positive is None else self.target.positive
+        return class_colour(1 - high), class_colour(high)
+
+    def _spell(self, value: float) -> str:
+        if self.target.classes:
+            return percent(value, None if value in (0, 1) else 1)
+        low, _, high = self._range
+        # Means that lie close together, such as years, need more digits to be told apart.
+        closeness = max(abs(low), abs(high)) / (high - low) if high > low else 1.0
+        return compact(value, 3 + min(6, max(0, int(np.log10(closeness)))))
+
+    def _tint(self, value: float) -> Tint:
+        low, centre, high = self._range
+        reach = high - centre if value > centre else centre - low
+        distance = min(1.0, abs(value - centre) / reach) if reach else 0.0
+        return Tint(self._colours[value > centre], round(distance**EASING, 2))
