@@ -19,9 +19,9 @@ const endsThatFit = (height) => Math.floor((height - HEADINGS) / EASY);
 
 /**
  * Lay a visible tree out, as large as fits the room up to the scale `most`. Unless a `layout` is
- * named it goes down if it fits so, and else across or, in a narrow room, as a list.
+ * named it goes down if it fits so, and else `inRows`: across or, in a narrow room, as a list.
  */
-function arrange(root, drawing, { pen, shows, room, layout, most }) {
+function arrange(root, drawing, { pen, shows, room, layout, most, inRows }) {
   const items = flatten(root);
   const view = drawing.views[shows];
   const rows = room.width < NARROW ? "list" : "across";
@@ -31,7 +31,7 @@ function arrange(root, drawing, { pen, shows, room, layout, most }) {
     const placed = LAYOUTS[name](items, name === "down" ? styles.cards : styles.rows, within, mustFit);
     return placed && { extras: [], ...placed, items, scale, layout: name };
   };
-  for (const name of layout ? [layout] : ["down", rows]) {
+  for (const name of layout ? [layout] : inRows ? [rows] : ["down", rows]) {
     if (name === "list" || !attempt(name, 1, true)) continue;
     let [fits, fails] = [1, most + 0.05];
     while (fails - fits > 0.06) {

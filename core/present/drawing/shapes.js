@@ -93,6 +93,7 @@ class Pen {
 }
 
 const foldedWords = ({ card }) => `+ ${plural(card.leaves, "leaf", "leaves")}`;
+const subjectOf = ({ column, condition }) => (condition?.startsWith(`${column} is `) ? `${column} is` : column);
 const DASHED = { "stroke-dasharray": "4 3" };
 
 /** Nodes as cards, for a tree that grows downwards. An edge's label stands on its card. */
@@ -210,7 +211,7 @@ class RowStyle {
     if (card.kind === "more") return card.title;
     // A condition names more levels than its edge does, which a row has no room for.
     const short = card.condition?.length > card.column?.length + card.edge?.length + " is ".length;
-    const condition = short ? `${card.column}: ${card.edge}` : (card.condition ?? "All rows");
+    const condition = short ? `${subjectOf(card)} ${card.edge}` : (card.condition ?? "All rows");
     return card.by_hand ? `${condition} (${card.kind === "leaf" ? "stopped" : "split"} by hand)` : condition;
   }
 
@@ -222,7 +223,7 @@ class RowStyle {
   natural(item, lines) {
     const { card } = item;
     const whole = this.pen.width(this.textOf(item));
-    const broken = Math.max(this.pen.width(card.column), this.pen.width(card.edge), card.edge && !card.by_hand ? 0 : whole);
+    const broken = Math.max(this.pen.width(subjectOf(card)), this.pen.width(card.edge), card.edge && !card.by_hand ? 0 : whole);
     return this.fixed(item) + Math.min(340, lines > 1 ? Math.min(whole, broken) : whole);
   }
 
@@ -232,7 +233,7 @@ class RowStyle {
     const { column, edge } = item.card;
     const text = this.textOf(item);
     if (!edge || pen.width(text) <= room + 0.5) return [pen.clip(text, room)];
-    if (lines > 1) return [pen.clip(column, room), pen.clip(edge, room)];
+    if (lines > 1) return [pen.clip(subjectOf(item.card), room), pen.clip(edge, room)];
     const name = pen.clip(column, Math.max(0.45 * room, room - pen.width(`: ${edge}`)));
     return [pen.clip(`${name}: ${edge}`, room)];
   }

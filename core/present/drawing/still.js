@@ -12,9 +12,12 @@ const LETTERS = new Map(
     333: "()-r`{}“”\"",
     500: "Jcksvxyz",
     584: "+<=>~×≤",
-    667: "&ABEFKLPSTVXYZ",
-    778: "CDGHNOQRUw",
-    889: "%Mm",
+    611: "FTZ",
+    667: "&ABEKPSVXY",
+    722: "CDHNRUw",
+    778: "GOQ",
+    833: "Mm",
+    889: "%",
     1000: "@W…→",
   }).flatMap(([width, letters]) => [...letters].map((letter) => [letter, Number(width)])),
 );
@@ -28,10 +31,18 @@ function measureHelvetica(text, bold) {
   return (width * TYPE) / 1000;
 }
 
+/** Holds each text to its measured width, so that no reader's wider font makes words collide. */
+class PrintPen extends Pen {
+  text(text, x, y, style) {
+    const [tag, looks] = super.text(text, x, y, style);
+    return [tag, { ...looks, textLength: tenths(this.width(text, style)), lengthAdjust: "spacingAndGlyphs" }, text];
+  }
+}
+
 /** The shape of a whole SVG document. */
 function still(drawing, isSlide) {
   const known = new Map();
-  const pen = new Pen(PRINT, (text, bold) => {
+  const pen = new PrintPen(PRINT, (text, bold) => {
     const key = `${bold} ${text}`;
     return known.get(key) ?? known.set(key, measureHelvetica(text, bold)).get(key);
   });

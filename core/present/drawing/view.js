@@ -15,7 +15,7 @@ class TreeView {
   sought = "";
 
   /** `notify({ selected, opened, sought })` tells of a selection, or of a wish for more nodes. */
-  constructor(host, notify = () => {}) {
+  constructor(host, notify = null) {
     this.notify = notify;
     this.edges = drawn(["g", { class: "edges", "aria-hidden": true }]);
     this.nodes = drawn(["g", { role: "tree", "aria-label": "Decision tree" }]);
@@ -135,7 +135,9 @@ class TreeView {
     const before = this.items.has(anchor) && camera.locate(this.items.get(anchor));
     const { pen, layout } = this;
     const most = this.isFullScreen ? 2 : 1.35;
-    this.tree = arrange(visibleTree(families, this.opened, kept), drawing, { pen, shows, room, layout, most });
+    // Closing a branch must not turn the whole tree round.
+    const inRows = this.tree?.layout !== "down" && [...this.chosen.values()].includes(0);
+    this.tree = arrange(visibleTree(families, this.opened, kept), drawing, { pen, shows, room, layout, most, inRows });
     this.items = new Map(this.tree.items.map((item) => [item.card.id, item]));
     const used = this.tree.layout === "list" ? Math.min(room.height, this.tree.height) : room.height;
     this.frame.className = `tree-view ${this.tree.layout}${this.isLarge ? " large" : ""}${hasOverview ? " mapped" : ""}`;
@@ -143,7 +145,7 @@ class TreeView {
     this.drawnAt = JSON.stringify(size);
     this.paintNodes();
     // The root is selected until the user chooses a node, and then a lit leaf has more to tell.
-    this.caption.replaceChildren(...captionOf((this.selected !== "r" && this.selected) || drawing.lit || this.selected, this.cards));
+    this.paintCaption((this.selected !== "r" && this.selected) || drawing.lit || this.selected);
     camera.show(this.tree);
     if (before && this.items.has(anchor)) camera.hold(this.items.get(anchor), before);
     if (reveal) camera.reveal(this.items.get(anchor));
@@ -198,6 +200,11 @@ class TreeView {
     fill(this.edges, [...edges.map((item) => ["path", { ...item.edge[1], class: ["", "way", "lit"][rank(item)] }]), ...this.tree.extras]);
   }
 
+  paintCaption(id) {
+    const isCutShort = !this.notify && this.cards.get(id)?.kind === "split" && !this.families.has(id);
+    this.caption.replaceChildren(...captionOf(id, this.cards), isCutShort ? "The tree is too large for this copy to hold what lies below here." : "");
+  }
+
   paintOverview() {
     if (!this.isLarge) return;
     const distance = this.camera.distances();
@@ -223,7 +230,7 @@ class TreeView {
     const id = found[this.foundAt]?.id;
     if (id) this.openPath(id);
     this.draw(id ?? this.selected);
-    if (id) this.caption.replaceChildren(...captionOf(id, this.cards));
+    if (id) this.paintCaption(id);
   }
 
   /** Show so many branches of each of these cards, and ask for any that have not been sent. */
@@ -236,7 +243,7 @@ class TreeView {
 
   tell(selected) {
     const open = [...this.opened].filter(([id, branches]) => branches && this.items.has(id));
-    this.notify({ selected, opened: Object.fromEntries(open), sought: this.sought || null });
+    this.notify?.({ selected, opened: Object.fromEntries(open), sought: this.sought || null });
   }
 
   toggle({ card, children }) {
@@ -279,7 +286,7 @@ class TreeView {
   click({ target }) {
     const item = this.items.get(target.closest(".node")?.dataset.id);
     if (!item || this.camera.dragged) return;
-    if (target.closest(".toggle")) this.toggle(item);
+    if (target.closest(".toggle") && (this.notify || this.families.has(item.card.id))) this.toggle(item);
     else this.activate(item);
   }
 }
