@@ -1,5 +1,6 @@
 """The settings that the fitting commands share, and the study that they describe."""
 
+import csv
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
@@ -10,6 +11,7 @@ import click
 from ..data.options import ReadOptions
 from ..data.schema import Task
 from ..data.source import Source
+from ..errors import UserError
 from ..settings import Settings
 from ..study.study import Study
 from ..tree.growth import Criterion
@@ -19,7 +21,24 @@ Command = Callable[..., None]
 
 
 def _names(text: str) -> list[str]:
-    return [name.strip() for name in text.split(",") if name.strip()]
+    """The items between commas. One that holds a comma goes in double quotes."""
+    items = next(csv.reader([" ".join(text.splitlines())], skipinitialspace=True), [])
+    return [name.strip() for name in items if name.strip()]
+
+
+def _column(text: str) -> str:
+    return text.strip()
+
+
+def _expression(text: str) -> str:
+    return text
+
+
+def _definition(text: str) -> tuple[str, str]:
+    name, equals, expression = text.partition("=")
+    if not (equals and name.strip()):
+        raise click.BadParameter('give a name and an expression, as in "ratio=debt / income".')
+    return name.strip(), expression.strip()
 
 
 def _alpha(text: str) -> float | str:
@@ -36,6 +55,20 @@ _SETTINGS: dict[str, tuple[str, Any, str]] = {
     "--positive": ("preparation.positive", str, "Which of two classes is the one to catch."),
     "--positive-above": ("preparation.positive_above", float, "Predict 'target above this'."),
     "--positive-labels": ("preparation.positive_labels", _names, "Predict A,B against the rest."),
+    "--drop-labels": ("preparation.drop_labels", _names, "Set aside the rows with these targets."),
+    "--target-min": ("preparation.target_min", float, "Set aside the rows with a smaller target."),
+    "--target-max": ("preparation.target_max", float, "Set aside the rows with a larger target."),
+    "--group": ("preparation.group", _column, "Keep each group's rows on one side."),
+    "--group-by": ("preparation.group_by", _names, "Keep rows together that are equal in these."),
+    "--time": ("preparation.time", _column, "Test on the latest rows."),
+    "--partition": ("preparation.partition", _column, "The column that says train or test."),
+    "--weight": ("preparation.weight", _column, "How much each row counts."),
+    "--true-rate": ("preparation.true_rate", float, "The positive class's share before sampling."),
+    "--where": (
+        "preparation.where",
+        _expression,
+        "Use only the rows that meet this SQL condition.",
+    ),
     "--missing": ("preparation.missing", click.Choice(["keep", "drop", "impute"]), "Gaps."),
     "--test-size": ("preparation.test_size", float, "Share of rows to test on; 0 for none."),
     "--seed": ("preparation.seed", int, "Seed of the test rows and the folds."),
@@ -48,6 +81,8 @@ _SETTINGS: dict[str, tuple[str, Any, str]] = {
     "--max-features": ("growth.max_features", int, "Columns drawn at random for each split."),
     "--splitter": ("growth.splitter", click.Choice(["best", "random"]), "How cuts are chosen."),
     "--class-weight": ("growth.class_weight", click.Choice(["balanced"]), "Equal class weights."),
+    "--increasing": ("growth.increasing", _names, "Predictions may only rise with these."),
+    "--decreasing": ("growth.decreasing", _names, "Predictions may only fall with these."),
     "--folds": ("folds", int, "Folds of cross-validation."),
     "--alpha": ("alpha", _alpha, "Pruning: a number, best or 1se."),
     "--leaves": ("leaves", int, "Prune to at most this many leaves."),
@@ -56,6 +91,7 @@ _SETTINGS: dict[str, tuple[str, Any, str]] = {
 # Flag: the setting that it changes, the value that it sets, and its help.
 _SWITCHES: dict[str, tuple[str, Any, str]] = {
     "--no-stratify": ("preparation.stratify", False, "Draw test rows without regard to class."),
+    "--no-group": ("preparation.auto_group", False, "Do not look for groups."),
     "--no-group-copies": ("preparation.group_copies", False, "Let copies of a row part."),
     "--one-hot": ("growth.categories", "one_hot", "Split on one category against the rest."),
     "--multiway": ("growth.categories", "multiway", "Give each category its own branch."),
@@ -68,10 +104,17 @@ def study_options(command: Command) -> Command:
 
     @wraps(command)
     def run(
-        file: Path, reading: ReadOptions, ignore: list[str], use: list[str], **given: Any
+        file: Path,
+        test_file: Path | None,
+        reading: ReadOptions,
+        ignore: list[str],
+        use: list[str],
+        derive: tuple[tuple[str, str], ...],
+        **given: Any,
     ) -> None:
         changes: dict[str, Any] = {
-            "preparation.used": dict.fromkeys(use, True) | dict.fromkeys(ignore, False)
+            "preparation.used": dict.fromkeys(use, True) | dict.fromkeys(ignore, False),
+            "preparation.derived": dict(derive),
         }
         for flag, (name, _, _) in _SETTINGS.items():
             if (value := given.pop(_parameter(flag))) is not None:
@@ -79,8 +122,11 @@ def study_options(command: Command) -> Command:
         for flag, (name, value, _) in _SWITCHES.items():
             if given.pop(_parameter(flag)):
                 changes[name] = value
+        if "preparation.auto_group" in changes and "preparation.group" in changes:
+            raise UserError("--group and --no-group contradict each other. Pass one.")
+        source = Source.from_path(file).with_test(test_file and Source.from_path(test_file))
         settings = Settings(reading=reading).set(changes)
-        command(study=Study(Source.from_path(file), settings), **given)
+        command(study=Study(source, settings), **given)
 
     options: list[Callable[[Command], Command]] = [
         click.argument("file", type=click.Path(dir_okay=False, path_type=Path)),
@@ -91,6 +137,18 @@ def study_options(command: Command) -> Command:
         *(click.option(flag, is_flag=True, help=text) for flag, (*_, text) in _SWITCHES.items()),
         click.option("--ignore", type=_names, default="", metavar="A,B", help="Leave these out."),
         click.option("--use", type=_names, default="", metavar="A,B", help="Use these after all."),
+        click.option(
+            "--derive",
+            type=_definition,
+            multiple=True,
+            metavar="NAME=EXPR",
+            help="A column computed by a SQL expression. May be repeated.",
+        ),
+        click.option(
+            "--test-file",
+            type=click.Path(dir_okay=False, path_type=Path),
+            help="A second file, whose rows are the test rows.",
+        ),
         reading_options,
     ]
     decorated: Command = run
@@ -105,7 +163,7 @@ def data_notes(study: Study) -> list[str]:
     return [*table.notes, *map(with_flags, table.questions), *study.prepared().notes]
 
 
-_METAVARS = {_names: "A,B", _alpha: "ALPHA"}
+_METAVARS = {_names: "A,B", _alpha: "ALPHA", _column: "COL", _expression: "EXPR"}
 
 
 def _parameter(flag: str) -> str:
@@ -114,4 +172,4 @@ def _parameter(flag: str) -> str:
 
 def _help(name: str, text: str) -> str:
     default = Settings().get(name)
-    return text if default in (None, ()) else f"{text}  [default: {default}]"
+    return text if default in (None, (), "") else f"{text}  [default: {default}]"

@@ -1,8 +1,9 @@
 """Telling copied rows from rows that repeat by chance.
 
-A copy in the test rows is an answer that the tree has already seen. But a coarse table repeats
-rows by nature, and future rows will repeat them too, so keeping those together would understate
-the score. Chance explains a repeated row in either of two ways:
+A copy equals another row in every column, identifier included. In the test rows it is an answer
+that the tree has already seen. But a coarse table with no identifier repeats rows by nature, and
+future rows will repeat them too, so keeping those together would understate the score. Chance
+explains a repeated row in either of two ways:
 
 - its values are common: were the columns independent, such a row would repeat at least a
   twentieth as often as this table's rows do;
@@ -12,8 +13,6 @@ the score. Chance explains a repeated row in either of two ways:
 
 A table holds copies when a good share of its repeated rows have neither explanation.
 """
-
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -30,41 +29,27 @@ PROBES = 128
 POOL_CELLS = 1_500_000
 
 
-@dataclass(frozen=True, eq=False)
-class Repeats:
-    rows: int = 0
-    """How many rows equal an earlier row."""
-    groups: Ints | None = None
-    """If they are copies: for each row, the position of the first row that it equals."""
+def find_copies(columns: list[pd.Series], rows: Ints, identified: bool = False) -> Ints | None:
+    """For each row the position of the first that equals it, or None if there are no copies.
 
-
-def find_repeats(columns: list[pd.Series], rows: Ints) -> Repeats:
-    """The repeats among `rows`, comparing those columns."""
-    columns = [column for column in columns if not _is_serial(column)]
-    if not columns:
-        return Repeats()
-    first = _first_equal(columns, rows)
+    Chance does not repeat an identifier, so equal rows that are `identified` need no judging.
+    """
+    first = first_equal(columns, rows)
     sizes = np.bincount(first, minlength=len(rows))
-    distinct = rows[sizes > 0]
-    copied = len(distinct) < len(rows) and _are_copies(columns, distinct, sizes[sizes > 0])
-    return Repeats(len(rows) - len(distinct), first if copied else None)
-
-
-def _is_serial(column: pd.Series) -> bool:
-    """Whole numbers that never repeat: a copy may have been given a fresh one."""
-    if column.dtype.kind not in "if":
-        return False
-    return bool((column.iloc[:1_000] % 1 == 0).all()) and all(
-        part.is_unique for part in (column.iloc[:1_000], column)
-    )
+    if sizes.all():
+        return None
+    return first if identified or are_copies(columns, rows[sizes > 0], sizes[sizes > 0]) else None
 
 
 def _hashes(column: pd.Series, rows: Ints) -> Ints:
     return pd.util.hash_pandas_object(column.take(rows), index=False).to_numpy()
 
 
-def _first_equal(columns: list[pd.Series], rows: Ints) -> Ints:
-    """Hashes a column at a time, and soon drops the rows that already stand alone."""
+def first_equal(columns: list[pd.Series], rows: Ints) -> Ints:
+    """For each row, the position of the first that equals it in these columns.
+
+    Hashes a column at a time, and soon drops the rows that already stand alone.
+    """
     first = np.arange(len(rows))
     alive, alive_rows = first.copy(), rows
     digest = np.zeros(len(rows), np.uint64)
@@ -82,9 +67,14 @@ def _first_equal(columns: list[pd.Series], rows: Ints) -> Ints:
     return first
 
 
-def _are_copies(columns: list[pd.Series], distinct: Ints, sizes: Ints) -> bool:
-    """Compares a sample of the repeated rows with a sample of all the different rows."""
-    if len(distinct) < MIN_DISTINCT:
+def are_copies(
+    columns: list[pd.Series], distinct: Ints, sizes: Ints, near_twins: bool = True
+) -> bool:
+    """Compares a sample of the repeated rows with a sample of all the different rows.
+
+    `sizes` counts the rows that equal each. Without `near_twins`, only common values are an excuse.
+    """
+    if len(distinct) < MIN_DISTINCT or sizes.max() == 1:
         return False
     repeated = distinct[sizes > 1]
     random = np.random.default_rng(0)
@@ -101,7 +91,7 @@ def _are_copies(columns: list[pd.Series], distinct: Ints, sizes: Ints) -> bool:
     near = min(3, max(1, round(len(columns) / 7)))
     alone = (matches >= len(columns) - near).sum(axis=1) == 1  # each probe matches itself
     rare = expected_twins < UNLIKELY * len(repeated) / len(distinct)
-    unexplained = rare & (alone | (np.gcd.reduce(sizes) > 1))
+    unexplained = rare & (alone | (not near_twins or np.gcd.reduce(sizes) > 1))
     convincing = (
         unexplained.sum() >= UNEXPLAINED_ROWS or (expected_twins[unexplained] < IMPOSSIBLE).any()
     )

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..types import Floats, Ints
-from .copies import _are_copies
+from .copies import are_copies
 from .schema import Schema, Target
 
 MOST_REPEATS = 100
@@ -79,7 +79,7 @@ class Dataset:
         first, same = self._distinct()
         repeats = np.bincount(same, self.sizes).astype(np.int64)
         columns = [pd.Series(values, copy=False) for values in (*self.X.T, self.y)]
-        return len(first) if _are_copies(columns, first, repeats) else self.size
+        return len(first) if are_copies(columns, first, repeats) else self.size
 
     def _distinct(self, *also: Ints) -> tuple[Ints, Ints]:
         """The first of each set of equal rows, and each row's set."""

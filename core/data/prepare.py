@@ -1,6 +1,7 @@
 """From a table to training and test rows. Levels and imputed values come from training rows."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -8,16 +9,19 @@ import pandas as pd
 from ..errors import UserError
 from ..runtime.limits import limits
 from ..runtime.threads import parallel_map
-from ..types import Floats, Ints
-from ..wording import count
-from .copies import Repeats, find_repeats
+from ..types import Bools, Floats, Ints
+from ..wording import count, listing
+from . import notes as say
 from .dataset import Dataset
-from .notes import Note, split_notes, treatment_notes, unused_notes
-from .preparation import Preparation
-from .resampling import choose_test_rows
+from .formulas import row_filter
+from .groups import Grouping, find_grouping
+from .notes import Note
+from .preparation import Preparation, Role
+from .resampling import Sides, as_given, at_random, by_time
+from .roles import given_roles, sides_of, times_of, to_true_rate, weights_of
 from .schema import Column, Schema, Target
 from .table import Table
-from .target import describe_target, find_column
+from .target import describe_target, target_name, unwanted_targets
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,98 +30,172 @@ class Prepared:
     train: Dataset
     test: Dataset
     """May be empty. Both keep the table's order of rows."""
+    roles: dict[str, Role]
+    """Of every column in the table."""
+    grouping: Grouping
     notes: tuple[str, ...]
     """How the data was prepared. They quote no cell of an unused column."""
     warnings: tuple[str, ...] = ()
     """The notes that tell of something that the user did not ask for."""
-    set_aside: int = 0
-    """Rows without a usable target."""
-    copies: int = 0
-    """Rows that are copies of an earlier row."""
+    dropped: int = 0
+    """Rows that were left out only for a gap in a predictor."""
+
+    @cached_property
+    def rows(self) -> Ints:
+        """Those of the table that are in use, on either side."""
+        return np.sort(np.concatenate([self.train.row_ids, self.test.row_ids]))
+
+    def named(self, role: Role) -> list[str]:
+        return [name for name, its_role in self.roles.items() if its_role == role]
 
 
-def is_used(table: Table, preparation: Preparation, name: str) -> bool:
-    """The user's choice for a column, or else the reader's advice."""
-    return preparation.used.get(name, name not in table.unused)
+class _Rows:
+    """The rows still in use, with a note on each reason for leaving some out."""
+
+    def __init__(self, size: int) -> None:
+        self.kept = np.ones(size, dtype=bool)
+        self.notes: list[Note] = []
+
+    def leave(self, out: Bools, reason: str, verb: str = "Set aside", unasked: bool = True) -> int:
+        if lost := int(np.count_nonzero(out & self.kept)):
+            self.kept &= ~out
+            self.notes.append(Note(f"{verb}: {count(lost, 'row')} {reason}.", unasked))
+        return lost
 
 
 def prepare(table: Table, preparation: Preparation) -> Prepared:
     if len(table.columns) == 1:
         raise UserError("Only one column was found, and a tree needs two. Check the separator.")
-    target = describe_target(table, preparation)
-    features = _features(table, preparation, target)
-    notes = unused_notes(table, {target.name, *(column.name for column in features)})
-
+    in_use = _Rows(len(table.frame))
+    where = None
+    if preparation.where.strip():
+        unknown = (target_name(table, preparation), preparation.partition, preparation.weight)
+        meets, where = row_filter(table, preparation.where, [*filter(None, unknown)])
+        condition = " ".join(preparation.where.split())
+        in_use.leave(~meets, f"outside {condition}", "Filtered out", unasked=False)
+    unwanted, reason = unwanted_targets(table, preparation)
+    in_use.leave(unwanted, reason, unasked=False)
+    target = describe_target(table, preparation, in_use.kept)
+    roles = given_roles(table, preparation, target.name)
     y = target.encode(table.frame[target.name])
-    rows = np.flatnonzero(np.isfinite(y))
-    if set_aside := len(y) - len(rows):
-        lack = "a missing or infinite" if np.isinf(y).any() else "no"
-        notes.append(Note(f"Set aside: {count(set_aside, 'row')} with {lack} {target.name}.", True))
-    if preparation.missing == "drop":
-        gaps = table.frame[[column.name for column in features]].isna().any(axis=1).to_numpy()[rows]
-        rows = rows[~gaps]
-        if gaps.any():
-            notes.append(Note(f"Dropped: {count(int(gaps.sum()), 'row')} with a missing value."))
-    y = y[rows]
-    if len(y) == 0 or y.min() == y.max():
-        advice = "Keep or impute missing values" if preparation.missing == "drop" else "Check it"
-        raise UserError(f"The rows that remain hold no two values of {target.name}. {advice}.")
+    lack = "a missing or infinite" if np.isinf(y).any() else "no"
+    in_use.leave(~np.isfinite(y), f"with {lack} {target.name}")
+    order, weights, given = _by_role(table, preparation, in_use)
 
-    repeats = _repeats(table, features, target, rows)
-    groups = repeats.groups if preparation.group_copies else None
-    is_test, stratified = choose_test_rows(y, bool(target.classes), groups, preparation)
-    sides = [np.flatnonzero(~is_test), np.flatnonzero(is_test)]
-    row_ids: list[Ints] = [rows[side] for side in sides]
-    columns, matrices = _encode(table, features, row_ids, preparation.missing == "impute")
-    if preparation.missing == "drop":
-        columns = [column.replace(has_gaps=False) for column in columns]
-    schema = Schema(columns=tuple(columns), target=target)
-    train, test = (
-        Dataset(schema, X, y[side], ids, None if groups is None else groups[side])
-        for X, side, ids in zip(matrices, sides, row_ids, strict=True)
-    )
-
-    notes += treatment_notes(train, repeats, preparation)
-    notes += split_notes(train, test, stratified, preparation)
-    return Prepared(
-        schema,
-        train,
-        test,
-        notes=tuple(note.text for note in notes),
-        warnings=tuple(note.text for note in notes if note.unasked),
-        set_aside=set_aside,
-        copies=0 if repeats.groups is None else repeats.rows,
-    )
-
-
-def _features(table: Table, preparation: Preparation, target: Target) -> list[Column]:
-    for name in preparation.used.keys() - set(table.frame.columns):
-        find_column(table, name)
-    features = [
-        column
-        for column in table.columns
-        if column.name != target.name and is_used(table, preparation, column.name)
-    ]
+    rows = np.flatnonzero(in_use.kept)
+    grouping = find_grouping(table, roles, preparation, rows, given)
+    if grouping.column:
+        roles[grouping.column] = "group"
+    features = [column for column in table.columns if roles[column.name] == "predictor"]
     if not features:
         raise UserError(
             f"No column is in use to predict {target.name} from. "
             "Use another column, or choose another target."
         )
-    return features
+    dropped = 0
+    if preparation.missing == "drop":
+        gaps = table.frame[[column.name for column in features]].isna().any(axis=1).to_numpy()
+        dropped = in_use.leave(gaps, "with a missing value", "Dropped", unasked=False)
+        rows = np.flatnonzero(in_use.kept)
+    _check_varies(y[rows], "rows that remain", target, in_use)
+
+    groups = grouping.among(rows)
+    if given is not None:
+        sides = as_given(given[rows] == 1, groups if grouping.is_given else None)
+    elif order is not None:
+        sides = by_time(order[rows], groups, preparation)
+    else:
+        sides = at_random(y[rows], bool(target.classes), groups, preparation)
+    astray = np.zeros_like(in_use.kept)
+    astray[rows] = ~(sides.train | sides.test)
+    in_use.leave(astray, "that would put their group on both sides of the split")
+    if given is not None or order is not None or preparation.true_rate:
+        _check_varies(y[rows[sides.train]], "training rows", target, in_use)
+    if table.test_rows:
+        _check_labels_match(y[rows], sides, target)
+    if preparation.true_rate:
+        weights = _at_true_rate(weights, y, rows, sides, target, preparation.true_rate)
+
+    chosen = [sides.train, sides.test]
+    row_ids: list[Ints] = [rows[side] for side in chosen]
+    columns, matrices = _encode(table, features, row_ids, preparation.missing == "impute")
+    if preparation.missing == "drop":
+        columns = [column.replace(has_gaps=False) for column in columns]
+    schema = Schema(columns=tuple(columns), target=target, where=where)
+    train, test = (
+        Dataset(schema, X, y[ids], ids, _part(groups, side), _part(weights, ids), _part(order, ids))
+        for X, side, ids in zip(matrices, chosen, row_ids, strict=True)
+    )
+    notes = [
+        *say.unused_notes(table, roles),
+        *in_use.notes,
+        *say.group_notes(grouping, train, test, preparation),
+        *say.treatment_notes(train, preparation),
+        *say.split_notes(table, train, test, sides.stratified, preparation),
+    ]
+    warnings = tuple(note.text for note in notes if note.unasked)
+    texts = tuple(note.text for note in notes)
+    return Prepared(schema, train, test, roles, grouping, texts, warnings, dropped)
 
 
-def _repeats(table: Table, features: list[Column], target: Target, rows: Ints) -> Repeats:
-    """Compares the columns in use, never identifiers: a copy may carry a fresh one.
+def _by_role(table: Table, preparation: Preparation, in_use: _Rows) -> list[Floats | None]:
+    """Each row's time, weight and side, where there are such. A row that lacks one is left out."""
+    found: list[Floats | None] = []
+    for name, read, lack in (
+        (preparation.time, times_of, "no"),
+        (preparation.weight, weights_of, "a missing or zero"),
+        (preparation.partition, sides_of, "no"),
+    ):
+        found.append(values := None if name is None else read(table, name, in_use.kept))
+        if values is not None:
+            in_use.leave(~np.isfinite(values), f"with {lack} {name}")
+    if table.test_rows:
+        if preparation.partition:
+            raise UserError(
+                f"The test rows can come from {preparation.partition} or from a second file, "
+                "not from both. Remove one."
+            )
+        found[-1] = np.repeat([0.0, 1.0], [len(table.frame) - table.test_rows, table.test_rows])
+    return found
 
-    Where the user has left too few columns to tell, those switched off are evidence too.
-    """
-    in_use = [column.name for column in features if column.name not in table.unused]
-    advised = [c.name for c in table.columns if c.name not in (*table.unused, target.name)]
-    repeats = find_repeats([table.frame[name] for name in (*in_use, target.name)], rows)
-    if repeats.rows and repeats.groups is None and advised != in_use:
-        wider = find_repeats([table.frame[name] for name in (*advised, target.name)], rows)
-        return repeats if wider.groups is None else wider
-    return repeats
+
+def _check_varies(y: Floats, which: str, target: Target, in_use: _Rows) -> None:
+    if len(y) == 0 or y.min() == y.max():
+        causes = " ".join(note.text for note in in_use.notes)
+        advice = "Keep more rows" if causes else "Choose other test rows, or another target"
+        raise UserError(
+            " ".join(f"The {which} hold no two values of {target.name}. {causes} {advice}.".split())
+        )
+
+
+def _check_labels_match(y: Floats, sides: Sides, target: Target) -> None:
+    if not sides.test.any():
+        raise UserError(f"No row of the test file is left with a {target.name}. Check that file.")
+    if target.classes and np.isin(y[sides.test], y[sides.train]).mean() < 0.5:
+        own, other = (
+            listing([f"“{target.classes[int(code)]}”" for code in np.unique(y[side])])
+            for side in (sides.train, sides.test)
+        )
+        raise UserError(
+            f"The test file spells {target.name} as {other}, and the table as {own}. "
+            "Spell them alike."
+        )
+
+
+def _at_true_rate(
+    weights: Floats | None, y: Floats, rows: Ints, sides: Sides, target: Target, rate: float
+) -> Floats:
+    if target.positive is None:
+        raise UserError(
+            f"A true rate needs two classes, and {target.name} has "
+            f"{listing(target.classes) if target.classes else 'numbers'}. Leave it unset."
+        )
+    weights = np.ones(len(y)) if weights is None else weights
+    return to_true_rate(weights, y == target.positive, rows[sides.train], rate)
+
+
+def _part(values: np.ndarray | None, rows: Ints | Bools) -> np.ndarray | None:
+    return None if values is None else values[rows]
 
 
 def _encode(

@@ -1,14 +1,17 @@
 """Which column to predict, and how: the task, the classes and the positive one."""
 
 import re
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..errors import UserError
 from ..runtime.limits import limits
+from ..types import Bools
 from ..wording import listing
-from .preparation import Preparation
+from .preparation import SINGLE_ROLES, Preparation
 from .schema import Column, Target, Task
 from .table import Table
 
@@ -25,12 +28,16 @@ EDGE_NAMES = TARGET_NAMES | {"class", "y", "bad", "default", "diagnosis", "speci
 POSITIVE_LABELS = frozenset({"yes", "y", "true", "t", "1", "positive", "pos"})
 
 
-def guess_target(table: Table) -> str:
-    """An obviously named column, or else the last that can be predicted."""
+def target_name(table: Table, preparation: Preparation) -> str:
+    """The user's choice, an obviously named column, or else the last that can be predicted."""
+    if preparation.target is not None:
+        return preparation.target
+    taken = {*(getattr(preparation, role) for role in SINGLE_ROLES), *preparation.derived}
     usable = [
         column
         for column in table.columns
         if column.name not in table.unused
+        and column.name not in taken
         and (
             column.kind == "number"
             or (column.kind == "category" and len(column.levels) <= limits().classes)
@@ -39,7 +46,11 @@ def guess_target(table: Table) -> str:
     first, last = usable[0], usable[-1]
     has_x = any(_stem(column) == "x" for column in table.columns)
     for column in (table.columns[-1], last, first):
-        if _stem(column) in EDGE_NAMES and not (column is first and has_x):
+        if (
+            _stem(column) in EDGE_NAMES
+            and column.name not in taken
+            and not (column is first and has_x)
+        ):
             return column.name
     for column in reversed(usable):
         if _stem(column) in TARGET_NAMES:
@@ -72,15 +83,44 @@ def find_column(table: Table, name: str) -> Column:
     raise UserError(f"The table has no column named {name}. Choose from {names}.")
 
 
-def describe_target(table: Table, preparation: Preparation) -> Target:
+def unwanted_targets(table: Table, preparation: Preparation) -> tuple[Bools, str]:
+    """The rows that the settings set aside for their target's value, and which they are in words."""
+    column = find_column(table, target_name(table, preparation))
+    unwanted, reasons = np.zeros(len(table.frame), dtype=bool), []
+    low, high, labels = preparation.target_min, preparation.target_max, preparation.drop_labels
+    if (low, high) != (None, None) and not column.continuous:
+        raise UserError(f"{column.name} holds labels, so it has no smallest or largest value.")
+    for limit, beyond, word in ((low, np.less, "below"), (high, np.greater, "above")):
+        if limit is not None:
+            unwanted |= beyond(column.encode(table.frame[column.name]), limit)
+            reasons.append(f"{word} {column.spell(limit)}")
+    if labels:
+        codes, found = pd.factorize(table.frame[column.name])
+        spelled = list(map(_speller(column), found))
+        if unknown := [label for label in labels if label not in spelled]:
+            raise UserError(f"{column.name} has no label {unknown[0]}. Choose among its labels.")
+        unwanted |= np.isin(codes, [spelled.index(label) for label in labels])
+        reasons.append(listing([f"“{label}”" for label in labels], joiner="or"))
+    return unwanted, f"where {column.name} is {' or '.join(reasons)}"
+
+
+def _speller(column: Column) -> Callable[[Any], str]:
+    return column.spell if column.kind == "number" else str
+
+
+def describe_target(table: Table, preparation: Preparation, in_use: Bools | None = None) -> Target:
     """The target that the settings ask for, with whatever they leave open guessed."""
-    column = find_column(table, preparation.target or guess_target(table))
-    if column.kind == "date":
-        raise UserError(f"{column.name} holds dates. Choose a number or a category to predict.")
-    counts = table.frame[column.name].value_counts(sort=False)
+    column = find_column(table, target_name(table, preparation))
+    if column.continuous and column.kind != "number":
+        raise UserError(
+            f"{column.name} holds {column.kind}s. Choose a number or a category to predict."
+        )
+    values = table.frame[column.name]
+    counts = (values if in_use is None or in_use.all() else values[in_use]).value_counts(sort=False)
     counts = counts[counts > 0]
     if len(counts) < 2:
         amount = "only one value" if len(counts) else "no values"
+        amount += "" if in_use is None or in_use.all() else " in the rows that are kept"
         raise UserError(
             f"{column.name} has {amount}, so there is nothing to predict. Choose another target."
         )
@@ -132,8 +172,7 @@ def _guess_task(column: Column, counts: pd.Series) -> Task:
 
 def _rows_by_label(column: Column, counts: pd.Series) -> dict[str, int]:
     """In scikit-learn's order, on which its stratified split depends: numbers by size."""
-    spell = column.spell if column.kind == "number" else str
-    rows_of = dict(zip(map(spell, counts.index), counts.tolist(), strict=True))
+    rows_of = dict(zip(map(_speller(column), counts.index), counts.tolist(), strict=True))
     labels = sorted(rows_of)
     if pd.to_numeric(pd.Series(labels), errors="coerce").notna().all():
         labels.sort(key=float)

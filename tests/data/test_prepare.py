@@ -70,7 +70,6 @@ def test_dropping_counts_only_the_columns_in_use():
 def test_rows_without_a_finite_target_are_set_aside():
     result = prepared(noise(6, y=[0.5, None, np.inf, 2.5, 3.5, 1.25]), test_size=0)
     assert result.train.y.tolist() == [0.5, 2.5, 3.5, 1.25]
-    assert result.set_aside == 2
     assert "Set aside: 2 rows with a missing or infinite y." in result.warnings
 
 
@@ -172,4 +171,4 @@ def test_a_target_whose_errors_would_overflow_or_vanish_is_refused():
         prepared(noise(30, y=np.linspace(-1e80, 1, 30)))
     with pytest.raises(UserError, match="y are too small"):
         prepared(noise(30, y=np.linspace(0, 1e-170, 30)))
-    assert prepared(noise(30, y=[*np.linspace(1, 1e60, 29), np.inf])).set_aside == 1
+    assert len(prepared(noise(30, y=[*np.linspace(1, 1e60, 29), np.inf])).rows) == 29

@@ -90,13 +90,13 @@ def _leak(leak: Leak, target: str, settings: Settings) -> Finding:
 
 
 def _copies(prepared: Prepared, settings: Settings) -> Iterator[Finding]:
-    if not prepared.copies:
+    if not prepared.grouping.copies:
         return
     grouped = settings.preparation.group_copies
     yield Finding(
         "copies",
         "handled" if grouped else "problem",
-        count(prepared.copies, "copied row"),
+        count(prepared.grouping.copies, "copied row"),
         "They equal other rows too closely for chance. "
         + (
             "Each stays with its original in every split and fold, so the scores stay honest."

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...data.preparation import Preparation
-from ...data.prepare import is_used
 from ...data.schema import Kind, Schema
 from ...data.table import Table
 from ...wording import count, percent
@@ -30,7 +29,8 @@ def summarise_columns(
             column.name,
             column.kind,
             int(table.frame[column.name].isna().sum()) if column.has_gaps else 0,
-            column.name == target or is_used(table, preparation, column.name),
+            column.name == target
+            or preparation.used.get(column.name, column.name not in table.unused),
             table.unused.get(column.name, ""),
         )
         for column in table.columns

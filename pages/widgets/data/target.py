@@ -6,8 +6,7 @@ import streamlit as st
 
 from core.data.schema import Target
 from core.study.revising import retarget, two_classes
-from core.wording import count
-from pages.widgets import state, text
+from pages.widgets import state
 from pages.widgets.inspect import balance
 
 TASKS = {
@@ -39,8 +38,6 @@ def section() -> None:
     with controls:
         _task(prepared.schema.target)
         _positive(prepared.schema.target)
-        if prepared.set_aside:
-            text.caption(f"Set aside for want of a target: {count(prepared.set_aside, 'row')}.")
     with picture:
         balance.section()
 

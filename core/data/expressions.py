@@ -1,0 +1,414 @@
+"""SQL expressions as terms made of a few operations, and nothing else.
+
+A user's text is never run. Its words are checked, sqlglot parses it, and each part of the parse is
+turned into a `Term`, or refused. Most functions are spelled out in the operations, so that the
+dashboard and every export need to agree only on those.
+"""
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from datetime import datetime, time
+from functools import cached_property, reduce
+from itertools import accumulate
+from typing import Any, Literal
+
+import sqlglot
+from sqlglot import exp
+from sqlglot.tokens import Token, TokenType
+
+from ..errors import UserError
+from ..wording import listing
+from .schema import DAY, EPOCH, HOUR, Column
+
+Type = Literal["number", "date", "label", "condition", "missing"]
+Columns = Mapping[str, Column]
+
+LONGEST, MOST_WORDS, DEEPEST, LARGEST = 2_000, 400, 8, 3_000
+"""In characters, tokens, nested brackets, and operations once it is written out in full."""
+TALLEST = 60
+
+_GRAMMAR = {
+    *("+", "-", "*", "/", "%", "(", ")", ",", "=", "==", "<>", "!=", "<", "<=", ">", ">="),
+    *("AND", "OR", "NOT", "IN", "IS", "NULL", "BETWEEN", "TRUE", "FALSE"),
+    *("CASE", "WHEN", "THEN", "ELSE", "END"),
+}
+_TOO_MUCH = "It is too long or too deeply nested. Write a simpler one."
+
+
+@dataclass(frozen=True, eq=False)
+class Term:
+    """A `column`, a `value`, or an operation on other terms. A date is in seconds since 1970."""
+
+    operation: str
+    type: Type
+    parts: tuple["Term", ...] = ()
+    value: Any = None
+
+    def __post_init__(self) -> None:
+        if self.size > LARGEST or self.height > TALLEST:
+            raise UserError(_TOO_MUCH)
+
+    @cached_property
+    def size(self) -> int:
+        return 1 + sum(part.size for part in self.parts)
+
+    @cached_property
+    def height(self) -> int:
+        return 1 + max((part.height for part in self.parts), default=0)
+
+
+MISSING = Term("value", "missing")
+
+
+def parse(text: str, columns: Columns) -> tuple[Term, list[Column]]:
+    """The term of an expression, and the columns that it names."""
+    named: dict[str, Column] = {}
+    words = []
+    for token, name in _words(text):
+        if name is None:
+            is_text = token.token_type == TokenType.STRING
+            words.append(exp.Literal.string(token.text).sql() if is_text else token.text)
+        else:
+            column = named.setdefault(name := _find(name, columns), columns[name])
+            words.append(f"c{list(named).index(column.name)}")
+    terms = {f"c{at}": _of_column(column) for at, column in enumerate(named.values())}
+    try:
+        return _build(sqlglot.parse_one(" ".join(words)), terms), list(named.values())
+    except sqlglot.errors.SqlglotError:
+        raise UserError("It is not a whole SQL expression. Check its signs and brackets.") from None
+    except RecursionError:
+        raise UserError(_TOO_MUCH) from None
+
+
+def renamed(text: str, names: Mapping[str, str]) -> str:
+    """With other names for its columns, and otherwise as it was typed. `names` has every column."""
+    for token, name in reversed(list(_words(text))):
+        if name is not None and (new := names[old := _find(name, names)]) != old:
+            text = text[: token.start - 1] + quoted(new) + text[token.end :]
+    return text
+
+
+def quoted(name: str) -> str:
+    """A column's name as an expression must spell it."""
+    plain = name.isascii() and name.isidentifier() and name.upper() not in _GRAMMAR
+    return name if plain else '"' + name.replace('"', '""') + '"'
+
+
+def conjuncts(text: str) -> list[str]:
+    """The parts of a condition that must each hold: those between its outermost ANDs."""
+    parts, start, depth, between = [], 0, 0, False
+    for token, name in _words(text):
+        word = "" if name or token.token_type == TokenType.STRING else token.text.upper()
+        depth += (word in ("(", "CASE")) - (word in (")", "END"))
+        if depth == 0 and word == "OR":
+            return [text]
+        if depth == 0 and word == "AND" and not between:
+            parts.append(text[start : token.start - 1])
+            start = token.end
+        if depth == 0 and word in ("AND", "BETWEEN"):
+            between = word == "BETWEEN"
+    return [part.strip() for part in (*parts, text[start:])]
+
+
+def _words(text: str) -> Iterator[tuple[Token, str | None]]:
+    """Each token, with the name that it gives if it is a column. Positions count from 1.
+
+    Any word outside the grammar is a name, so a column called `limit` or `date` needs no quotes.
+    """
+    if len(text) > LONGEST:
+        raise UserError(_TOO_MUCH)
+    try:
+        tokens = sqlglot.tokenize(f"({text}")[1:]  # At the start, SHOW would be a command.
+    except sqlglot.errors.SqlglotError:
+        raise UserError("A quote is not closed. Close it.") from None
+    steps = (
+        (t.token_type == TokenType.L_PAREN) - (t.token_type == TokenType.R_PAREN) for t in tokens
+    )
+    if len(tokens) > MOST_WORDS or max(accumulate(steps), default=0) > DEEPEST:
+        raise UserError(_TOO_MUCH)
+    for token, after in zip(tokens, [*(t.token_type for t in tokens[1:]), None], strict=False):
+        word = token.text.upper()
+        if token.token_type == TokenType.IDENTIFIER:
+            yield token, token.text
+        elif token.token_type in (TokenType.STRING, TokenType.NUMBER) or word in _GRAMMAR:
+            yield token, None
+        elif word in ("DATE", "TIME", "TIMESTAMP") and after == TokenType.STRING:
+            continue
+        elif not token.text[:1].isidentifier():
+            raise UserError(
+                f"“{token.text[:20]}” cannot be used. Put a column's name in double quotes, "
+                "and a label in single quotes."
+            )
+        elif after == TokenType.L_PAREN and word not in FUNCTIONS:
+            raise UserError(
+                f"{token.text[:40]} is not among the functions: {listing(list(FUNCTIONS), 99)}."
+            )
+        else:
+            yield token, None if after == TokenType.L_PAREN else token.text
+
+
+def _find(name: str, names: Mapping[str, object]) -> str:
+    alike = [other for other in names if other.casefold() == name.casefold()]
+    if name not in names and len(alike) != 1:
+        raise UserError(
+            f"There is no column named {name}. Put a name with spaces in double quotes, and a "
+            "label in single quotes."
+        )
+    return name if name in names else alike[0]
+
+
+def _of_column(column: Column) -> Term:
+    if column.formula:
+        return as_value(parse(column.formula.sql, {c.name: c for c in column.formula.inputs})[0])
+    kind: Type = "date" if column.kind == "date" else "number" if column.continuous else "label"
+    return Term("column", kind, value=column)
+
+
+def as_value(term: Term) -> Term:
+    """A condition as 1 or 0."""
+    if term.type != "condition":
+        return term
+    return _if(term, _number(1), _if(_not(term), _number(0)))
+
+
+def as_condition(term: Term) -> Term:
+    if term.type != "condition":
+        raise UserError(
+            f"A condition is needed where it has a {term.type}. Compare it, as in x > 0."
+        )
+    return term
+
+
+def _build(node: Any, columns: Mapping[str, Term]) -> Term:
+    def built(*keys: str) -> list[Term]:
+        given = [node.args.get(key) for key in keys]
+        flat = (part for each in given for part in (each if isinstance(each, list) else [each]))
+        return [_build(part, columns) for part in flat if part is not None]
+
+    match node:
+        case exp.Column() if node.name in columns:
+            return columns[node.name]
+        case exp.Literal():
+            return Term("value", "label", value=node.name) if node.is_string else _number(node.name)
+        case exp.Boolean():
+            return _compare("=", _number(node.this), _number(1), spelled=str(node.this))
+        case exp.Null():
+            return MISSING
+        case exp.Paren():
+            return built("this")[0]
+        case exp.Neg():
+            inner = as_value(built("this")[0])
+            is_plain = (inner.operation, inner.type) == ("value", "number")
+            return _number(-inner.value) if is_plain else _numeric("-", _number(0), inner)
+        case exp.Not():
+            return _not(*built("this"))
+        case exp.Is() if isinstance(node.expression, exp.Null):
+            missing = Term("is missing", "condition", (as_value(built("this")[0]),))
+            return _not(missing) if node.args.get("negate") else missing
+        case exp.In() if node.expressions:
+            subject, *options = built("this", "expressions")
+            return _joined("or", [_compare("=", subject, option) for option in options])
+        case exp.Between():
+            subject, low, high = built("this", "low", "high")
+            return _joined("and", [_compare("<=", low, subject), _compare("<=", subject, high)])
+        case exp.And() | exp.Or():
+            return _joined(node.key, [_build(part, columns) for part in node.flatten()])
+        case exp.Case():
+            subject_if_any, result = built("this"), next(iter(built("default")), MISSING)
+            for branch in reversed(node.args["ifs"]):
+                test, then = (_build(branch.args[key], columns) for key in ("this", "true"))
+                test = _compare("=", subject_if_any[0], test) if subject_if_any else test
+                result = _if(test, then, result)
+            return result
+        case exp.Binary() if node.key in _SIGNS:
+            return _SIGNS[node.key](*built("this", "expression"))
+        case exp.Func() if (name := _CALLED.get(node.key, node.sql_name())) in FUNCTIONS:
+            counts, function = FUNCTIONS[name]
+            parts = built(*(k for k in node.arg_types if not isinstance(node.args.get(k), bool)))
+            if len(parts) not in counts:
+                raise UserError(f"{name} cannot take {len(parts)} values. Check its brackets.")
+            return function(*parts)
+        case exp.Anonymous() if node.name.upper() in FUNCTIONS and len(node.expressions) == 1:
+            return FUNCTIONS[node.name.upper()][1](*built("expressions"))
+    raise UserError("It is not one plain SQL expression. Check for a missing sign or comma.")
+
+
+def _number(value: Any) -> Term:
+    try:
+        if math.isfinite(number := float(value)):
+            return Term("value", "number", value=number)
+    except ValueError:
+        pass
+    raise UserError(f"“{value}” is not a number that can be used. Correct it.")
+
+
+def _numeric(operation: str, *parts: Term | float) -> Term:
+    terms = tuple(as_value(part) if isinstance(part, Term) else _number(part) for part in parts)
+    if odd := next((term for term in terms if term.type not in ("number", "missing")), None):
+        what = odd.value.name if odd.operation == "column" else "a value"
+        raise UserError(
+            f"A number is needed, and {what} is a {odd.type}. Use another, or retype it."
+        )
+    return Term(operation, "number", terms)
+
+
+def _retyped(term: Term, kind: Type) -> Term:
+    return Term(term.operation, kind, term.parts, term.value)
+
+
+def _sum(sign: str, left: Term, right: Term) -> Term:
+    """Dates differ by days, and days can be added to a date."""
+    if sign == "+" and right.type == "date":
+        left, right = right, left
+    if sign == "-" and {left.type, right.type} in ({"date"}, {"date", "label"}):
+        dates = (_retyped(date, "number") for date in _alike(left, right))
+        return _numeric("/", _numeric("-", *dates), DAY)
+    if left.type == "date":
+        moved = _numeric(sign, _retyped(left, "number"), _numeric("*", right, DAY))
+        return _retyped(moved, "date")
+    return _numeric(sign, left, right)
+
+
+def _alike(left: Term, right: Term) -> tuple[Term, Term]:
+    """Both of one type, where a written value is read as what stands beside it."""
+    left, right = as_value(_read_as(left, right)), as_value(_read_as(right, left))
+    if len({left.type, right.type} - {"missing"}) > 1:
+        raise UserError(
+            f"It mixes a {left.type} with a {right.type}. Write a label or a date in single "
+            "quotes, as in 'yes' or '2024-12-31'."
+        )
+    return left, right
+
+
+def _read_as(term: Term, other: Term) -> Term:
+    column = other.value if other.operation == "column" else None
+    written = term.value if term.operation != "column" else None
+    if written is None or other.operation == "value":
+        return term
+    if other.type == "label" and column:
+        label = repr(written).removesuffix(".0") if isinstance(written, float) else written
+        alike = (level for level in column.levels if level.casefold() == label.casefold())
+        known = label if label in column.levels else column.aliases.get(label) or next(alike, label)
+        return Term("value", "label", value=known)
+    try:
+        if term.type == "label" and other.type == "date":
+            seconds = (datetime.fromisoformat(written) - EPOCH).total_seconds()
+            return Term("value", "date", value=seconds)
+        if term.type == "label" and column and column.kind == "time":
+            moment = datetime.combine(EPOCH, time.fromisoformat(written.zfill(5)))
+            return _number((moment - EPOCH).total_seconds())
+    except (ValueError, TypeError):
+        raise UserError(f"“{written}” cannot be read. Write '2024-12-31' or '17:30'.") from None
+    return term
+
+
+def _compare(sign: str, left: Term, right: Term, spelled: str | None = None) -> Term:
+    """`spelled` is the word of TRUE or FALSE, which a column of labels may hold."""
+    if "missing" in (left.type, right.type):
+        raise UserError("Nothing equals NULL. Write IS NULL or IS NOT NULL.")
+    parts = _alike(left, right)
+    if sign != "=" and parts[0].type == "label":
+        raise UserError("Labels have no size. Compare them with =, <> or IN.")
+    return Term(sign, "condition", parts, spelled)
+
+
+def _not(term: Term) -> Term:
+    return Term("not", "condition", (as_condition(term),))
+
+
+def _joined(word: str, terms: list[Term]) -> Term:
+    """In halves, so that a long list makes a shallow term."""
+    if (half := len(terms) // 2) == 0:
+        return as_condition(terms[0])
+    return Term(word, "condition", (_joined(word, terms[:half]), _joined(word, terms[half:])))
+
+
+def _if(test: Term, then: Term, otherwise: Term = MISSING) -> Term:
+    then, otherwise = _alike(then, otherwise)
+    kind = otherwise.type if then.type == "missing" else then.type
+    return Term("if", kind, (as_condition(test), then, otherwise))
+
+
+def _coalesce(first: Term, second: Term) -> Term:
+    first, second = _alike(first, second)
+    return Term("coalesce", second.type if first.type == "missing" else first.type, (first, second))
+
+
+def _extreme(least: bool) -> Callable[..., Term]:
+    def of_two(a: Term, b: Term) -> Term:
+        first, second = (a, b) if least else (b, a)
+        return _if(_compare("<=", a, b), first, _if(_compare("<", b, a), second))
+
+    return lambda *terms: reduce(of_two, terms)
+
+
+def _spelled_out(text: str, of: Type = "number", **steps: str) -> Callable[..., Term]:
+    """A function of `x` and `y`, written in simpler ones. Each step names a part on the way."""
+
+    def function(x: Term, y: Term | None = None) -> Term:
+        if of == "date" and x.type != "date" and getattr(x.value, "kind", None) != "time":
+            raise UserError(f"A date is needed where it has a {x.type}. Set the column's kind.")
+        terms = {"x": _retyped(x, "number") if of == "date" else x, "y": y or _number(0)}
+        for name, step in steps.items():
+            terms[name] = _build(sqlglot.parse_one(step), terms)
+        return _build(sqlglot.parse_one(text), terms)
+
+    return function
+
+
+def _guarded(operation: str, guard: str) -> Callable[..., Term]:
+    """Missing outside its domain, where databases would raise an error."""
+
+    def function(*parts: Term) -> Term:
+        result = _numeric(operation, *parts)
+        return _if(_spelled_out(guard)(*result.parts), result)
+
+    return function
+
+
+# From the days since 1 March of the year 0, by way of the Julian calendar's steady leap years.
+_CALENDAR = {
+    "z": f"FLOOR(x / {DAY}) + 719468",
+    "c": "FLOOR((4 * z + 3) / 146097)",
+    "j": "z + c - FLOOR(c / 4)",
+    "a": "FLOOR((4 * j + 3) / 1461)",
+    "m": "FLOOR((5 * (j - FLOOR(1461 * a / 4)) + 2) / 153)",
+}
+_ONE, _TWO, _SOME = range(1, 2), range(2, 3), range(2, 20)
+FUNCTIONS: dict[str, tuple[range, Callable[..., Term]]] = {
+    "ABS": (_ONE, lambda x: _numeric("abs", x)),
+    "FLOOR": (_ONE, lambda x: _numeric("floor", x)),
+    "CEIL": (_ONE, _spelled_out("-FLOOR(-x)")),
+    "ROUND": (
+        range(1, 3),
+        _spelled_out("IF(x < 0, -1, 1) * FLOOR(ABS(x) * p + 0.5) / p", p="POWER(10, y)"),
+    ),
+    "SQRT": (_ONE, _guarded("sqrt", "x >= 0")),
+    "LN": (_ONE, _guarded("ln", "x > 0")),
+    "POWER": (_TWO, _guarded("power", "x > 0 OR x = 0 AND y > 0 OR x < 0 AND y = FLOOR(y)")),
+    "LEAST": (_SOME, _extreme(least=True)),
+    "GREATEST": (_SOME, _extreme(least=False)),
+    "COALESCE": (_SOME, lambda *terms: reduce(_coalesce, terms)),
+    "NULLIF": (_TWO, lambda a, b: _if(_compare("=", a, b), MISSING, a)),
+    "IF": (range(2, 4), _if),
+    "YEAR": (_ONE, _spelled_out("a + FLOOR(m / 10)", "date", **_CALENDAR)),
+    "MONTH": (_ONE, _spelled_out("m + 3 - 12 * FLOOR(m / 10)", "date", **_CALENDAR)),
+    "WEEKDAY": (_ONE, _spelled_out("d - 7 * FLOOR(d / 7) + 1", "date", d=f"FLOOR(x / {DAY}) + 3")),
+    "HOUR": (_ONE, _spelled_out(f"FLOOR(x / {HOUR}) - 24 * FLOOR(x / {DAY})", "date")),
+}
+"""Every function there is, with the numbers of values that it takes."""
+_CALLED = {"pow": "POWER"}
+_SIGNS: dict[str, Callable[[Term, Term], Term]] = {
+    "add": lambda a, b: _sum("+", a, b),
+    "sub": lambda a, b: _sum("-", a, b),
+    "mul": lambda a, b: _numeric("*", a, b),
+    "div": lambda a, b: _numeric("/", a, b),
+    "mod": _spelled_out("x - y * IF(x / y < 0, -1, 1) * FLOOR(ABS(x / y))"),
+    "eq": lambda a, b: _compare("=", a, b),
+    "neq": lambda a, b: _not(_compare("=", a, b)),
+    "lt": lambda a, b: _compare("<", a, b),
+    "lte": lambda a, b: _compare("<=", a, b),
+    "gt": lambda a, b: _compare("<", b, a),
+    "gte": lambda a, b: _compare("<=", b, a),
+}
