@@ -55,6 +55,9 @@ class SavedNode(Frozen):
     by_hand: bool
     pinned: bool
     split: SavedSplit | None
+    gaps: Count | None = None
+    row_weight: Annotated[FiniteFloat, Field(gt=0)] | None = None
+    observed: tuple[FiniteFloat, ...] | None = None
 
 
 class SavedTree(Frozen):
@@ -64,7 +67,8 @@ class SavedTree(Frozen):
 
     @staticmethod
     def of(tree: Tree) -> "SavedTree":
-        columns = {name: getattr(tree, name).tolist() for name in _STATISTICS}
+        arrays = {name: getattr(tree, name) for name in _STATISTICS}
+        columns = {name: array.tolist() for name, array in arrays.items() if array is not None}
         columns["split"] = [
             split and SavedSplit.of(split) for split in map(tree.split, range(len(tree)))
         ]
@@ -79,6 +83,7 @@ class SavedTree(Frozen):
         arrays: dict[str, Any] = {
             name: np.array([getattr(node, name) for node in self.nodes], dtype)
             for name, dtype in _STATISTICS.items()
+            if getattr(self.nodes[0], name) is not None
         }
         return Tree(self.criterion, splits, parent, **arrays)
 
@@ -92,7 +97,9 @@ class SavedTree(Frozen):
         for number, node in enumerate(self.nodes):
             if number >= placed:
                 raise ValueError(f"node {number} has no parent")
-            if not _statistics_suit(node, len(schema.target.classes)):
+            if _absent(node) != _absent(self.nodes[0]) or not _statistics_suit(
+                node, len(schema.target.classes)
+            ):
                 raise ValueError(f"the figures of node {number} do not suit the target")
             if node.split is None:
                 continue
@@ -114,6 +121,9 @@ _STATISTICS = {
     "stop": np.int64,
     "by_hand": np.bool_,
     "pinned": np.bool_,
+    "gaps": np.int64,
+    "row_weight": np.float64,
+    "observed": np.float64,
 }
 
 
@@ -126,7 +136,13 @@ def can_hold(column: Column, value: float) -> bool:
     return column.kind == "category" and value in range(len(column.levels))
 
 
+def _absent(node: SavedNode) -> list[bool]:
+    return [getattr(node, name) is None for name in _STATISTICS]
+
+
 def _statistics_suit(node: SavedNode, n_classes: int) -> bool:
+    if node.observed is not None and len(node.observed) != len(node.value):
+        return False
     if not n_classes:
         return not node.counts and len(node.value) == 1
     return (

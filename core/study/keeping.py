@@ -56,7 +56,7 @@ class Work(Frozen):
     settings: Settings
     sheets: dict[str, Settings] = {}
     files: tuple[KeptFile, ...] = ()
-    """Empty for a project that was opened without its table."""
+    """The table, then any file of test rows. Empty for a project that stands alone."""
     project: str | None = Field(None, pattern="^[0-9a-f]{64}$")
     """The digest of the project that it was opened from."""
 
@@ -79,7 +79,9 @@ class Shelf:
 
     def hold(self, study: Study) -> tuple[tuple[KeptFile, ...], str | None]:
         """Keep what a study is made from, and give a `Work`'s `files` and `project`."""
-        files = tuple(map(self._hold_file, [study.source] if study.source else []))
+        files = tuple(
+            map(self._hold_file, study.source.parts or [study.source] if study.source else [])
+        )
         if study.saved is None:
             return files, None
         content = dumps(study.saved).encode()
@@ -102,11 +104,12 @@ class Shelf:
         """A file that has changed on disk since then gives its present rows."""
         try:
             saved = loads((self.folder / work.project).read_bytes()) if work.project else None
-            source = self._source(work.files[0]) if work.files else None
+            own, test, *_ = *map(self._source, work.files), None, None
         except OSError as error:
             raise UserError(
                 f"The kept copy of {work.data.name} is gone. Upload the file again."
             ) from error
+        source = own and own.with_test(test)
         changed = source and source.digest != work.data.digest
         return Study(source, work.settings, None if changed else saved)
 

@@ -75,8 +75,8 @@ def _fits(params: dict[str, str]) -> bool:
 def _flattened(group: Frozen, prefix: str = "") -> Iterator[tuple[str, Any]]:
     """Each setting's dotted name, with its value as JSON holds it."""
     for name, value in json.loads(group.key).items():
-        if isinstance(inner := getattr(group, name), Frozen):
-            yield from _flattened(inner, f"{prefix}{name}.")
+        if isinstance(type(group).model_fields[name].default, Frozen):
+            yield from _flattened(getattr(group, name), f"{prefix}{name}.")
         else:
             yield prefix + name, value
 

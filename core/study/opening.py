@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from ..data.source import Source
 from ..errors import UserError
+from ..tree.edits import frozen_as
 from .project import Project
 from .saving import from_project, gives_saved_tree, to_project
 from .study import Study
@@ -15,6 +16,7 @@ class Offer:
     """What to go over to, by the label of each one's button."""
     warning: str = ""
     """Why the user has to choose."""
+    notice: str | None = None
     recalled: bool = False
     """Whether a table came alone, and has been given the settings that it last had."""
 
@@ -26,6 +28,12 @@ def offer_table(current: Study, new: Study) -> Offer:
     if new.source.digest == current.data.digest:
         assert current.saved
         return _restored(replace(new, settings=current.settings, saved=current.saved))
+    if current.data.parts and new.source.digest == current.data.parts[0].digest:
+        return Offer(
+            {"Open the project": replace(new, settings=current.settings, saved=current.saved)},
+            notice=f"This project took its test rows from {current.data.parts[1].name}. Give that "
+            "file too, on the Data page, to get the saved tree.",
+        )
     return _mismatch(to_project(current), new, {"Start afresh on this table": new})
 
 
@@ -52,9 +60,13 @@ def _restored(study: Study) -> Offer:
     as_saved = study.with_settings(study.saved.settings)
     if study.source is None or gives_saved_tree(as_saved):
         return Offer({"Open the project": study})
+    choices = {"Use the saved tree, without rows": Study(None, study.settings, study.saved)}
+    if can_prepare(study):
+        frozen = study.set(frozen_as(study.saved.model(), study.settings.edits))
+        choices |= {"Freeze the saved tree": frozen} if gives_saved_tree(frozen) else {}
+        choices |= {"Use the new tree": study}
     return Offer(
-        {"Use the saved tree, without rows": Study(None, study.settings, study.saved)}
-        | ({"Use the new tree": study} if can_prepare(study) else {}),
+        choices,
         "With its table, this project's settings now give a different tree from the saved one. "
         "The file may have been edited, or made by another release.",
     )

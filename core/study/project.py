@@ -34,17 +34,25 @@ class SavedData(Frozen):
     name: str
     digest: str
     example: str | None = None
+    parts: tuple["SavedData", ...] = ()
+    """The table's own file and that of its test rows, where those have one."""
 
     @staticmethod
     def of(source: Source) -> "SavedData":
-        return SavedData(name=source.name, digest=source.digest, example=source.example)
+        parts = tuple(map(SavedData.of, source.parts or ()))
+        return SavedData(
+            name=source.name, digest=source.digest, example=source.example, parts=parts
+        )
 
     def names(self, path: Path) -> bool:
         """Whether a file is this table, by its name or else its content."""
-        if path.name == self.name:
+        files = self.parts or (self,)
+        if path.name in (part.name for part in files):
             return True
         with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest() == self.digest
+            return hashlib.file_digest(file, "sha256").hexdigest() in (
+                part.digest for part in files
+            )
 
     @property
     def stem(self) -> str:
@@ -168,9 +176,14 @@ def loads(content: str | bytes) -> Project:
 
 
 def _from_version_1(fields: dict[str, Any]) -> dict[str, Any]:
-    """Version 1 looked for no groups, and its test rows must stay the same."""
-    with suppress(KeyError, TypeError):  # Validation names what is damaged.
-        fields["settings"]["preparation"]["auto_group"] = False
+    """Version 1 looked for no groups, and knew no scales, units or times among its categories."""
+    with suppress(KeyError, TypeError, AttributeError):  # Validation names what is damaged.
+        settings = fields["settings"]
+        settings["preparation"]["auto_group"] = False
+        for column in fields["encoding"]["columns"]:
+            if column["kind"] == "category":
+                options = settings["reading"]["columns"].setdefault(column["name"], {})
+                options.update(kind="category", order=[])
     return fields | {"version": 2}
 
 

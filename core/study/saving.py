@@ -94,7 +94,7 @@ def _without_edits_on_unused(study: Study) -> Settings:
     """Such an edit is void anyway, and would put an unused column's categories in the file."""
     used = set(study.prepared().schema.names)
     trees = {
-        name: tree.replace(edits=[edit for edit in tree.edits if edit.columns <= used])
+        name: tree.replace(edits=[kept for edit in tree.edits if (kept := edit.limited_to(used))])
         for name, tree in study.settings.trees.items()
     }
     return study.settings.replace(

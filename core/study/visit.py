@@ -56,7 +56,7 @@ class Visit:
         self.is_directed = link.is_link(params) or "work" in params or _own is not None
         """Whether the visitor came for a particular table."""
         self._work: Work | None = None
-        self._kept: tuple[int, Settings] | None = None
+        self._kept: tuple[int, str, Settings] | None = None
         self.workspace = Workspace(link.from_params({}), wait, self._recall)
         self._arrive(params)
 
@@ -64,7 +64,9 @@ class Visit:
         """Carry out the workspace's requests and keep the outcome. Says if there were any."""
         settled, workspace = self.workspace.settle(), self.workspace
         self.is_lost &= not (settled and workspace.refusal is None)
-        if self._kept != (now := (workspace.turn, workspace.study.settings)):
+        if self._kept != (
+            now := (workspace.turn, workspace.study.data.digest, workspace.study.settings)
+        ):
             if self._kept is None or self._kept[0] != workspace.turn:
                 self._identify()
             self._keep()
@@ -148,7 +150,7 @@ class Visit:
         work = self._work
         if work and (there := shelf.find(work.id)) and there.changed != work.changed:
             self.id = new_id()  # Another tab has gone on from it. Both are kept.
-        if work and shelf.has(work):
+        if work and work.data == study.data and shelf.has(work):
             files, project = work.files, work.project
         else:
             hold = partial(shelf.hold, study)

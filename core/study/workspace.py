@@ -43,6 +43,7 @@ class Step(NamedTuple):
     settings: Settings
     label: str
     """The change that lies between these settings and the next towards the present."""
+    source: Source | None
 
 
 @dataclass(frozen=True)
@@ -129,6 +130,18 @@ class Workspace:
         self.past, self.future = list(earlier.past), list(earlier.future)
         self.sheets, self.view = earlier.sheets, dict(earlier.view)
         self._downloaded = earlier._downloaded
+
+    def test_on(self, test: Source | None) -> None:
+        """Take the test rows from a file of their own, or with None from the table again."""
+
+        def attempt() -> Commit:
+            if self.study.source is None:
+                raise UserError("This needs the project's table. Load it first.")
+            study = _checked(replace(self.study, source=self.study.source.with_test(test)))
+            label = f"Test on {test.name}" if test else "Test on the table's own rows"
+            return partial(self._advance, study, label)
+
+        self._ask(_Request(attempt))
 
     def open_project(self, project: Project) -> None:
         self._ask(_Request(lambda: self._offer(offer_project(self.study, project))))
@@ -229,11 +242,12 @@ class Workspace:
         return partial(self._advance, study, label, frozenset() if label else names)
 
     def _advance(self, study: Study, label: str, names: frozenset[str] = frozenset()) -> None:
-        before, self.study = self.study.settings, study
-        if revising.with_wording(before, study.settings) == study.settings:
+        before, self.study = self.study, study
+        reworded = revising.with_wording(before.settings, study.settings)
+        if (reworded, before.source) == (study.settings, study.source):
             return
         if not (names and names == self._sliding):  # One drag of a slider is one step.
-            self.past[:] = [*self.past[-MOST_STEPS:], Step(before, label)]
+            self.past[:] = [*self.past[-MOST_STEPS:], Step(before.settings, label, before.source)]
         self.future.clear()
         self._sliding = names
 
@@ -242,9 +256,11 @@ class Workspace:
     ) -> Commit:
         study, left, passed = self.study, list(source), list[Step]()
         while left and not (passed and until(study)):
-            settings, label = left.pop()
-            passed.append(Step(study.settings, label))
-            study = study.with_settings(revising.with_wording(settings, study.settings))
+            settings, label, table = left.pop()
+            passed.append(Step(study.settings, label, study.source))
+            study = replace(
+                study, source=table, settings=revising.with_wording(settings, study.settings)
+            )
         _checked(study)
 
         def commit() -> None:
@@ -295,11 +311,15 @@ class Workspace:
         return self._choose(offer, *offer.choices)
 
     def _choose(self, offer: Offer, label: str) -> Commit:
-        take = self._replace(offer.choices[label], notice=RECALLED if offer.recalled else None)
+        take = self._replace(
+            offer.choices[label], notice=RECALLED if offer.recalled else offer.notice
+        )
 
         def commit() -> None:
             take()
-            self.past += [Step(Settings(), "Bring the last settings back")] * offer.recalled
+            self.past += [
+                Step(Settings(), "Bring the last settings back", self.study.source)
+            ] * offer.recalled
 
         return commit
 

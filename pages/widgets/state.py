@@ -167,7 +167,7 @@ def tell() -> None:
 
 
 def _arrive() -> None:
-    key, remembered = (st.context.cookies.get(n, "") for n in (KEY_COOKIE, SETTINGS_COOKIE))
+    key, remembered = (str(st.context.cookies.get(n, "")) for n in (KEY_COOKIE, SETTINGS_COOKIE))
     new = Visit(st.query_params.to_dict(), work.run, key, remembered)
     new.workspace = st.session_state.setdefault("workspace", new.workspace)
     st.session_state.update(visit=new, remembered=remembered, expected=new.is_directed)

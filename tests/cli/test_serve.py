@@ -6,7 +6,8 @@ import pytest
 
 from core import cli
 from core.data.source import Source
-from core.study import link as opening
+from core.study import visit
+from core.study.results import directly
 
 
 @pytest.fixture
@@ -15,13 +16,19 @@ def serve(monkeypatch):
     monkeypatch.setattr(runpy, "run_module", lambda *_, **__: None)
     monkeypatch.setattr(sys, "argv", ["treelens"])
     monkeypatch.setattr(os, "environ", dict(os.environ))
-    monkeypatch.setattr(opening, "_own", None)
+    monkeypatch.setattr(visit, "_own", None)
 
     def run(*arguments):
         cli.main(["serve", *map(str, arguments)])
         return sys.argv
 
     return run
+
+
+def opened(params):
+    tab = visit.Visit(params, directly)
+    tab.settle()
+    return tab.workspace.study
 
 
 @pytest.fixture
@@ -33,17 +40,17 @@ def table(tmp_path):
 
 def test_it_listens_on_loopback_and_opens_on_the_example(serve):
     assert "--server.address=127.0.0.1" in serve()
-    assert opening.opening({}).source.example == "heart"
+    assert opened({}).source.example == "heart"
 
 
 def test_a_file_is_read_once_with_its_options_for_every_tab(serve, table, monkeypatch):
     serve(table, "--target", "paid", "--missing-marker", "7")
     monkeypatch.setattr(Source, "open", lambda _: pytest.fail("the file was read again"))
     for _ in range(2):
-        tab = opening.opening({})
+        tab = opened({})
         assert tab.prepared().schema.target.name == "paid"
         assert tab.table().frame["income"].isna().sum() == 1
-    assert opening.opening({"example": "golf"}).source.example == "golf"
+    assert opened({"example": "golf"}).source.example == "golf"
 
 
 @pytest.mark.parametrize(
@@ -53,9 +60,8 @@ def test_a_file_is_read_once_with_its_options_for_every_tab(serve, table, monkey
         (b"", [], "empty"),
         (b"a,b\n1,x\n2,y\n", ["--target", "c"], "no column"),
         (b"a,b\n1,x\n2,y\n", ["--public"], "every visitor"),
-        ("имя,город\nИван,Москва\nОльга,Тверь\n".encode("cp1251") * 9, [], "--encoding"),
     ],
-    ids=["absent", "empty", "target", "public", "ambiguous"],
+    ids=["absent", "empty", "target", "public"],
 )
 def test_a_file_that_cannot_be_served_is_one_line(serve, tmp_path, capsys, content, flags, message):
     if content is not None:

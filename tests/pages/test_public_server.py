@@ -51,7 +51,7 @@ def table(owner, rows=40):
 def test_visitors_see_only_their_own_table_which_goes_when_they_do(url, held):
     with visiting(url) as first, visiting(url) as second:
         for visitor, owner in ((first, "north"), (second, "south")):
-            visitor.open("")
+            visitor.open("data")
             visitor.upload("table.csv", table(owner))
         for page in ("inspect", "explore", "train", "predict", "share"):
             for visitor, own, other in ((first, b"north", b"south"), (second, b"south", b"north")):
@@ -69,14 +69,17 @@ def test_visitors_see_only_their_own_table_which_goes_when_they_do(url, held):
 
 def test_uploads_stay_off_the_disk_and_do_not_pile_up(url, held):
     with visiting(url) as visitor:
-        visitor.open("")
+        visitor.open("data")
         for number in range(4):
             visitor.upload(f"{number}.csv", table("x" * 40, rows=30_000))
         now = held()
         assert (now["spilled"], now["uploads"]) == (0, 2)
 
 
-def test_the_server_itself_refuses_a_large_upload(url, held):
+def test_the_server_itself_refuses_a_large_upload_whatever_its_config_becomes(url, held, folder):
+    (folder / ".streamlit").mkdir()
+    (folder / ".streamlit" / "config.toml").write_text("[server]\nmaxUploadSize = 2000\n")
+    time.sleep(1.5)  # Streamlit polls for that file.
     with visiting(url) as visitor:
         visitor.open("")
         with pytest.raises(requests.HTTPError, match="413"):

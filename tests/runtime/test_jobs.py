@@ -6,7 +6,8 @@ import pytest
 
 from core.errors import OverLimit
 from core.runtime import jobs, limits
-from core.runtime.jobs import Cancelled, Job, Turns
+from core.runtime.jobs import Cancelled, Job, Turns, reserving
+from core.runtime.limits import PUBLIC, PUBLIC_VARIABLE
 from core.runtime.memo import Memo
 from core.runtime.threads import checkpoint
 
@@ -115,3 +116,19 @@ def test_waiting_for_anothers_result_gives_up_the_turn_that_the_other_needs(cloc
     until(lambda: second.waiting)
     go_on.set()
     assert first.future.result(PATIENCE)[-1] == second.future.result(PATIENCE) == "shared"
+
+
+def test_steps_wait_for_memory_and_one_that_could_never_fit_is_refused(monkeypatch):
+
+    monkeypatch.setenv(PUBLIC_VARIABLE, "1")
+
+    def step():
+        with reserving(0.6 * PUBLIC.working_bytes):
+            return "done"
+
+    with reserving(0.6 * PUBLIC.working_bytes):
+        second = Job("key", step)
+        assert not second.finished(0.2)
+    assert second.future.result(60) == "done"
+    with pytest.raises(OverLimit, match="1,001 MB"), reserving(PUBLIC.working_bytes + 10**6):
+        pass

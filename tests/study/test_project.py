@@ -48,7 +48,8 @@ def altered(path, value):
 def test_a_version_1_file_opens_whole():
     again = places(json.loads(dumps(loads(SAVED))))
     before = places(json.loads(SAVED)) | {("version",): 2}
-    assert {at: again[at] for at in before} == before
+    reworded = {at for at in before if at[-1] == "summary"}  # Edits are worded from the tree.
+    assert {at for at in before if again.get(at, "gone") != before[at]} <= reworded
 
 
 def test_alone_it_predicts_as_its_rules_say():
