@@ -8,7 +8,6 @@ import hashlib
 import json
 import re
 from contextlib import suppress
-from functools import cached_property
 from pathlib import Path, PurePath
 from typing import Any, Final, Literal, Self
 
@@ -106,7 +105,7 @@ class Project(SavedModel):
             raise ValueError("its trees are not those that its settings name")
         return self
 
-    @cached_property
+    @property
     def models(self) -> dict[str, SavedModel]:
         own = SavedModel.model_construct(**{n: getattr(self, n) for n in SavedModel.model_fields})
         return {self.settings.name: own, **self.alternatives}

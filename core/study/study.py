@@ -13,11 +13,12 @@ from pydantic_core import to_json
 from ..analysis.fitting import Fit, fit_tree
 from ..analysis.typical import Typical, typical_values
 from ..data.dataset import Dataset
+from ..data.formulas import with_derived
 from ..data.prepare import Prepared, prepare
 from ..data.source import Source
 from ..data.table import Table
 from ..errors import UserError
-from ..reading.reader import read_table
+from ..reading.joining import read_tables
 from ..runtime.memo import Memo
 from ..settings import Changes, Settings
 from ..tree.model import TreeModel
@@ -67,10 +68,14 @@ class Study:
         return self.saved.models[self.settings.name]
 
     @result("Reading the table", "reading", shared=True)
-    def table(self) -> Table:
+    def as_read(self) -> Table:
         if self.source is None:
             raise UserError("This project holds no rows. Load its table on the Data page.")
-        return read_table(self.source, self.settings.reading)
+        return read_tables(self.source, self.settings.reading)
+
+    @result("Computing the columns", as_read, "preparation.derived", shared=True)
+    def table(self) -> Table:
+        return with_derived(self.as_read(), self.settings.preparation.derived)
 
     @result("Preparing the rows", table, "preparation", shared=True)
     def prepared(self) -> Prepared:

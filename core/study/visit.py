@@ -120,16 +120,15 @@ class Visit:
 
     def _identify(self) -> None:
         """Work that is already kept, as it stands, goes on under its own name."""
-        study, sheets = self.workspace.study, self.workspace.sheets.values()
-        self._work = next(
-            (
-                work
-                for work in (self.shelf.recent() if self.shelf else ())
-                if (work.data, bool(work.files)) == (study.data, bool(study.source))
-                and work.settings in (study.settings, *sheets)
-            ),
-            None,
+        study, before = self.workspace.study, self._work
+        same = (
+            work
+            for work in (self.shelf.recent() if self.shelf else ())
+            if (work.data, work.settings, bool(work.files))
+            == (study.data, study.settings, bool(study.source))
         )
+        is_another_sheet = before and before.data == study.data and self.workspace.sheets
+        self._work = next(same, before if is_another_sheet else None)
         _visits.pop((self.key or "", self.id), None)
         self.id = self._work.id if self._work else new_id()
 

@@ -63,7 +63,7 @@ class Refusal:
     @property
     def table(self) -> Table | None:
         """The table that was tried, if it could be read."""
-        return self.tried.table() if self.tried and Study.table.ready(self.tried) else None
+        return self.tried.as_read() if self.tried and Study.as_read.ready(self.tried) else None
 
 
 class _Request(NamedTuple):
@@ -270,7 +270,7 @@ class Workspace:
         return commit
 
     def _reread(self, reading: ReadOptions, changes: Changes = _NONE) -> Commit:
-        study, sheet = self.study, self.study.table().assumed.sheet
+        study, sheet = self.study, self.study.as_read().assumed.sheet
         if sheet is None or reading.sheet in (None, sheet):
             found = _read(study.set(changes), reading, is_new=False)
             if isinstance(found, Refusal):
@@ -285,7 +285,9 @@ class Workspace:
         found = _read(replace(study, settings=settings.set(changes), saved=None), reading, False)
         if isinstance(found, Refusal):
             return self._refused(found)
-        return partial(self._take, found, self.sheets | {sheet: study.settings})
+        return partial(
+            self._take, found, self.sheets | {sheet: study.settings.set({"reading.sheet": sheet})}
+        )
 
     def _open(self, study: Study, reading: ReadOptions | None) -> Commit:
         # A project's own table is read with the project's options.
@@ -355,7 +357,7 @@ def _read(study: Study, reading: ReadOptions, is_new: bool) -> Study | Refusal:
     try:
         tried = study.with_settings(
             revising.reread(
-                study.settings, reading, lambda way: study.set({"reading": way}).table()
+                study.settings, reading, lambda way: study.set({"reading": way}).as_read()
             )
         )
         tried.prepared()
