@@ -263,7 +263,7 @@ class Schema(Frozen):
         matrix = np.empty((len(frame), len(self.columns)), order="F")
         for position, column in enumerate(self.columns):
             if column.formula and column.name not in frame.columns:
-                from .formulas import evaluate
+                from ..analysis.metrics import evaluate
 
                 matrix[:, position] = column.encode(evaluate(column.formula, frame))
             else:

@@ -64,7 +64,7 @@ def check_exports(
     model: TreeModel, source: Source, options: ReadOptions, table_rows: int
 ) -> Checks:
     model = model.narrowed
-    names = model.schema.names
+    names = [column.name_in_file for column in model.schema.inputs]
     every = math.ceil(table_rows / min(MOST_ROWS, MOST_CELLS // max(1, len(names))))
     grid = scoring.load(source, model.schema, options, every)
     frame, size = scoring.type_columns(grid, model.schema, options)[0], len(grid)
@@ -72,7 +72,7 @@ def check_exports(
     leaves = model.tree.apply(model.schema.encode(frame))
     expected = list(map(answers(model).__getitem__, leaves))
     positions = scoring.locate(grid, model.schema)
-    columns = [_cells(grid.columns[positions[name]]) for name in model.schema.names]
+    columns = [_cells(grid.columns[positions[column.name]]) for column in model.schema.inputs]
     rows = list(zip(*columns, strict=True)) or [()] * size
 
     def compare(name: str, code: str, run: Callable[[str, list[str], Rows], list[Any]]) -> Check:
@@ -116,7 +116,7 @@ def run_sqlite(query: str, names: list[str], rows: Rows) -> list[Any]:
         database.executemany(f"INSERT INTO data VALUES ({places})", rows)
         cursor = database.execute(query)
         found = [column[0] for column in cursor.description]
-        last = len(found) - 1 - found[::-1].index("prediction")
+        last = max(n for n, name in enumerate(found) if name.replace("tl_", "") == "prediction")
         return [row[last] for row in cursor]
 
 

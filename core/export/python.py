@@ -12,55 +12,58 @@ from typing import Any
 
 from ..analysis.applying import answers
 from ..data.schema import Column
-from ..reading.numbers import PATTERNS
+from ..reading import clocks, dates
 from ..tree.conditions import Condition
 from ..tree.model import TreeModel
 from ..wording import count
-from . import python_cells, spellings
-from .branching import Case, cases, compared_levels
+from . import plan, python_cells
+from .plan import Case, cases, compared_levels
 
 INDENT = "    "
-RESERVED = {*keyword.kwlist, "row", "float", "str", "dict", "datetime"}
+RESERVED = {*keyword.kwlist, "row", "float", "str", "dict", "datetime", "re"}
 TITLE = '"""A decision tree, exported by Treelens."""'
-IMPORTS = {
-    "import re": {"number", "date"},
-    "from datetime import datetime, timedelta": {"date"},
-    "from typing import Any": {"number", "category", "date"},
-}
+IMPORTS = ("import re", "from datetime import datetime, timedelta", "from typing import Any")
 HEAD = '''def predict(row):
     """The prediction for one row: a dict by column name, in which None is missing."""'''
 TIDY = r"""    # A CSV file's header can come with spaces, or with a byte order mark.
     row = {str(name).strip("\ufeff \t"): row[name] for name in row.keys()} | dict(row)"""
-READERS: dict[str, Callable[..., Any]] = {
-    "number": python_cells._number,
-    "category": python_cells._label,
-    "date": python_cells._date,
+READERS: dict[str, tuple[Callable[..., Any], ...]] = {
+    "number": (python_cells._number, python_cells._text),
+    "category": (python_cells._label,),
+    "date": (python_cells._date, python_cells._seconds, python_cells._text),
+    "time": (python_cells._time, python_cells._seconds, python_cells._text),
+    "duration": (python_cells._duration, python_cells._text),
 }
+"""The function that reads each kind, and those that it calls."""
 
 
 def to_python(model: TreeModel) -> str:
     """A module that defines `predict(row)`."""
     model = model.narrowed
-    columns = model.schema.columns
-    writer = _Writer(model, spellings.variable_names(model.schema, "", RESERVED), answers(model))
-    named = list(zip(writer.names, columns, strict=True))
-    reads = [f"{INDENT}{name} = {_read(name, column)}" for name, column in named]
-    body = [HEAD, *([TIDY, *reads, ""] if reads else []), *writer.block(cases(model), INDENT)]
-
-    kinds = {column.kind for column in columns}
-    readers = [inspect.getsource(read).strip() for kind, read in READERS.items() if kind in kinds]
-    tables = {_table_name(name): _spellings(c) for name, c in named if c.kind == "category"}
-    if marks := {c.decimal: PATTERNS[c.decimal] for c in columns if c.kind == "number"}:
-        tables["_NUMBER"] = marks
-    constants = [f"{name} = {_packed(table)}" for name, table in tables.items()]
-    opening = "\n".join([TITLE, "", *(line for line, needed in IMPORTS.items() if needed & kinds)])
+    columns = model.schema.inputs
+    names = plan.variable_names(columns, "", RESERVED)
+    reads, constants = [], []
+    for column in columns:
+        name, spellings = names[column.name], _spellings(column)
+        constant = f"_{name.upper()}_SPELLINGS"
+        arguments = f"{_cell(column)}{f', **{constant}' * bool(spellings)}"
+        reads.append(f"{INDENT}{name} = {READERS[column.kind][0].__name__}({arguments})")
+        lines = "".join(
+            f"{INDENT}{key!r}: {_literal(value)},\n" for key, value in spellings.items()
+        )
+        constants += [f"{constant} = {{\n{lines}}}"] * bool(spellings)
+    choices = _Writer(model, names, answers(model)).block(cases(model), INDENT)
+    body = [HEAD, *([TIDY, *reads, ""] if reads else []), *choices]
+    used = dict.fromkeys(function for column in columns for function in READERS[column.kind])
+    readers = [inspect.getsource(function).strip() for function in used]
+    opening = "\n".join([TITLE, "", *(IMPORTS if columns else ())])
     return "\n\n\n".join([opening.strip(), "\n".join(body), *readers, *constants]) + "\n"
 
 
 @dataclass(frozen=True)
 class _Writer:
     model: TreeModel
-    names: list[str]
+    names: dict[str, str]
     answers: list[Any]
 
     def block(self, choices: list[Case], indent: str) -> Iterator[str]:
@@ -77,7 +80,8 @@ class _Writer:
                 yield f"{inner}return {self.answers[then]!r}  # {rows}"
 
     def test(self, condition: Condition) -> str:
-        name, column = self.names[condition.column], self.model.schema.columns[condition.column]
+        column = self.model.schema.columns[condition.column]
+        name = self.names[column.name]
         if condition.only_missing:
             return f"{name} is None" if condition.missing else "False"
         if condition.levels is not None:
@@ -96,37 +100,42 @@ class _Writer:
         return f"{name} is not None and {passes}" if passes else f"{name} is not None"
 
 
-def _read(name: str, column: Column) -> str:
-    arguments = [f"row[{column.name!r}]"]
-    if column.kind == "category":
-        arguments.append(_table_name(name))
-    elif column.kind == "number":
-        arguments += ["decimal=','"] * (column.decimal == ",")
-        if marked := spellings.marked_numbers(column):
-            arguments.append(f"missing=[{', '.join(_bound(value, column) for value in marked)}]")
-    else:
-        arguments += ["day_first=True"] * bool(column.day_first)
-        if dates := spellings.marked_dates(column):
-            arguments.append(f"missing={dates!r}")
-    return f"{READERS[column.kind].__name__}({', '.join(arguments)})"
+def _cell(column: Column) -> str:
+    """By the file's name for it, or else by the one that it was given."""
+    own, given = column.name_in_file, column.name
+    return f"row[{own!r}]" if own == given else f"row[{own!r} if {own!r} in row else {given!r}]"
+
+
+def _spellings(column: Column) -> dict[str, Any]:
+    """The arguments of the column's reader."""
+    written, missing = plan.written_of(column), plan.marked_moments(column)
+    if column.kind == "number":
+        steps = vars(plan.NumberSteps.of(column))
+        return {name: step for name, step in steps.items() if step and (name, step) != ("base", 1)}
+    if column.kind == "time":
+        return {"pattern": clocks.CLOCK, "missing": missing}
+    if column.kind == "duration":
+        forms = [form for form in clocks.DURATIONS if form in ("h:m:s", *written.clocks)]
+        return {"patterns": [clocks.DURATIONS[form] for form in forms], "missing": missing}
+    if column.kind != "date":
+        return vars(plan.LabelSteps.of(column))
+    days = tuple(dict.fromkeys(("Y m d", *written.days)))  # A stored date is that, as text.
+    return {
+        "pattern": dates.pattern(days),
+        "forms": {form: dates.FORMS[form] for form in days},
+        "last_year": written.last_year,
+        "zones": clocks.ZONES,
+        "missing": missing,
+    }
+
+
+def _literal(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(_literal, value))}]"
+    return f"float('{value}')" if isinstance(value, float) and math.isinf(value) else repr(value)
 
 
 def _bound(value: float, column: Column) -> str:
     if column.kind == "date":
-        return repr(spellings.last_moment(value)).removeprefix("datetime.")
-    return repr(value) if math.isfinite(value) else f"float('{value}')"
-
-
-def _table_name(name: str) -> str:
-    return f"_{name.upper()}_SPELLINGS"
-
-
-def _spellings(column: Column) -> Any:
-    found = spellings.labels_of(column, str.strip)
-    return dict.fromkeys(found.missing) | found.respelled, found.typed, found.caseless
-
-
-def _packed(table: Any) -> str:
-    if isinstance(table, dict):
-        return repr(table)
-    return "(\n" + "".join(f"{INDENT}{part!r},\n" for part in table) + ")"
+        return repr(plan.last_moment(value)).removeprefix("datetime.")
+    return _literal(float(value)).removesuffix(".0")

@@ -4,62 +4,104 @@ import re
 from datetime import datetime, timedelta
 from typing import Any
 
-from ..reading.numbers import PATTERNS as _NUMBER
+
+def _text(cell: Any, missing: Any = ()) -> Any:
+    """A cell's text, with plain digits and in lower case. Blank where it can be no value."""
+    wide = str.maketrans("０１２３４５６７８９．，－：／％　", "0123456789.,-:/% ")
+    text = str(cell).strip()
+    return "" if text in missing or len(text) > 400 else text.translate(wide)
 
 
-def _number(cell: Any, decimal: Any = ".", missing: Any = ()) -> Any:
+def _number(
+    cell: Any,
+    units: Any = (),
+    group: str = "",
+    changes: Any = (),
+    trailing_minus: bool = False,
+    sizes: Any = (),
+    base: float = 1.0,
+    margin: float = 0.0,
+    missing: Any = (),
+) -> Any:
     """A number, or None for a gap, a marker, or text that is no number."""
-    if isinstance(cell, str) and not (decimal == "." and re.fullmatch(r"-?[0-9]+\.?[0-9]*", cell)):
-        text = cell.strip()
-        if not re.fullmatch(_NUMBER[decimal], text):
-            return None
-        digits = re.search(r"[.,]?[0-9](?:[^a-zA-Z]*[0-9])?(?:[.,]?[eE][-+]?[0-9]+)?", text)
-        size = re.sub(f"[^-+0-9eE{decimal}]", "", digits[0]) if digits else "inf"
-        negative = re.search(r"^[^0-9]*[-−–(]|-$", text)
-        cell = float("-" * bool(negative) + size.replace(",", "."))
-    try:
-        value = float(cell)
-    except TypeError:
+    text = digits = _text(cell) if isinstance(cell, str) else ""
+    for unit in units:
+        digits = digits.replace(unit, "")
+    if group and group in digits and len(digits.partition(group)[2]) < 3:
         return None
+    for old in changes:
+        digits = digits.replace(old, changes[old])
+    if trailing_minus and digits.endswith("-"):
+        digits = "-" + digits[:-1]
+    try:
+        value = float(digits if isinstance(cell, str) else cell)
+    except (TypeError, ValueError):
+        return None
+    if (size := next((sizes[unit] for unit in sizes if unit in text), base)) != base:
+        value = value * size / base
+    if text[1:2] != "=":
+        value += {">": margin, "<": -margin}.get(text[:1], 0.0)
     return None if value != value or value in missing else value
 
 
-def _label(cell: Any, spellings: Any) -> Any:
+def _label(cell: Any, missing: Any, respelled: Any, caseless: Any, numbered: Any) -> Any:
     """The category that a cell stands for, or None for a gap. A new one is left as it is."""
-    exact, typed, caseless = spellings
     text = str(cell).strip()
-    if not isinstance(cell, str):
-        if text in ("None", "nan", "<NA>", "NaT"):
-            return None
-        if text not in exact and text.lower() in typed:
-            return typed[text.lower()]
-    return exact[text] if text in exact else caseless.get(text.lower(), text)
-
-
-def _date(cell: Any, day_first: bool = False, missing: Any = ()) -> Any:
-    """A moment in UTC, from a date, a datetime or text, or None if it is none of those."""
-    text = str(cell).strip()
-    parts = re.fullmatch(
-        r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?([^:]*?)"
-        r"(?:(?:t|,? +| at )(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))?\s?([ap]m)? ?(?:z|utc|gmt)?"
-        r"(?:([-+])(\d\d):?(\d\d)?)?)?",
-        re.sub(r"^([12]\d{3})(\d\d)(\d\d)$", r"\1-\2-\3", text.lower()),
-    )
-    if not parts or text in missing:
+    if text in missing or (not isinstance(cell, str) and text in ("None", "nan", "<NA>", "NaT")):
         return None
-    day, hour, minute, second, half, sign, zone_hour, zone_minute = parts.groups("0")
-    hours = int(hour) if half == "0" else int(hour) % 12 + 12 * (half == "pm")
-    zone = (60 * int(zone_hour) + int(zone_minute)) * (-1 if sign == "-" else 1)
-    time = timedelta(hours=hours, minutes=int(minute) - zone, seconds=float(second))
-    words = [w if w.isdigit() else w[:3] for w in re.findall("[0-9]+|[a-z]{3,}", day)]
-    order = "%d %m" if day_first else "%m %d"
-    forms = f"%Y %m %d,%d %b %Y,%d %b %y,%b %d %Y,%Y %b %d,%b %Y,%Y %m,%m %Y,{order} %Y,{order} %y"
-    for form in forms.split(","):
-        try:
-            found = datetime.strptime(" ".join(words), form)
-        except ValueError:
-            continue
-        if "%y" in form and found.year >= 2050:
-            found = found.replace(year=found.year - 100)
-        return found + time
+    number = float(text) if re.fullmatch(r"[-+]?[0-9]+(?:\.[0-9]*)?", text) else None
+    return respelled.get(text) or caseless.get(text.lower()) or numbered.get(number, text)
+
+
+def _seconds(clock: Any) -> Any:
+    """Since midnight, from the parts of a time of day."""
+    hour, half = int(clock["hour"] or 0), clock["half"]
+    hour = hour % 12 + 12 * (half == "p") if half else hour
+    return 3600 * hour + 60 * int(clock["minute"] or 0) + float(clock["second"] or 0)
+
+
+def _date(
+    cell: Any, pattern: str, forms: Any, last_year: int, zones: Any, missing: Any = ()
+) -> Any:
+    """A moment in UTC, from a date, a datetime or text, or None if it is none of those."""
+    if not (found := re.fullmatch(pattern, _text(cell, missing).lower())):
+        return None
+    day = found["day"]
+    ahead = 3600 * int(found["hours"] or 0) + 60 * int(found["minutes"] or 0)
+    ahead = (-ahead if found["sign"] == "-" else ahead) + 3600 * zones.get(found["zone"], 0)
+    form = next(form for form in forms if re.fullmatch(forms[form], day))
+    runs = [day[:4], day[4:6], day[6:]] if form == "Ymd" else re.findall("[0-9]+", day)
+    names = [name for name in form if name in "Yymd"]
+    part = {"m": 1, "d": 1} | {name: int(runs[n]) for n, name in enumerate(names)}
+    if "b" in form:
+        months = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+        part["m"] = months.index(re.findall(months, day)[0]) // 4 + 1
+    try:
+        if form == "serial":
+            return datetime(1899, 12, 30) + timedelta(seconds=round(float(day) * 86400))
+        year = part["Y"] if "Y" in part else last_year - (last_year - part["y"]) % 100
+        return datetime(year, part["m"], part["d"]) + timedelta(seconds=_seconds(found) - ahead)
+    except (ValueError, OverflowError):
+        return None
+
+
+def _time(cell: Any, pattern: str, missing: Any = ()) -> Any:
+    """Seconds since midnight, from a time or text, or None if it is neither."""
+    text = re.sub(r"^([0-9]{1,2}) ?([ap]\.?m)", r"\1:00\2", _text(cell, missing).lower())
+    found = re.fullmatch(pattern, text if ":" in text else text.replace(".", ":"))
+    return round(_seconds(found), 6) if found else None
+
+
+def _duration(cell: Any, patterns: Any, missing: Any = ()) -> Any:
+    """Seconds, from a timedelta or text, or None if it is neither."""
+    if isinstance(cell, timedelta):
+        return cell.total_seconds()
+    text, sizes = (
+        _text(cell, missing).lower(),
+        {"w": 604800, "d": 86400, "h": 3600, "m": 60, "s": 1},
+    )
+    for pattern in patterns:
+        if (found := re.fullmatch(pattern, text)) and any(found.groups()):
+            seconds = sum(sizes[unit] * float(n) for unit, n in found.groupdict("0").items())
+            return round(-seconds if text.startswith("-") else seconds, 6)
     return None

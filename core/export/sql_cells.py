@@ -1,128 +1,419 @@
 """SQL that reads one column as Treelens does, whether it is stored typed or as the file's text."""
 
+import re
 from collections import defaultdict
+from collections.abc import Iterable
 
-from ..data.schema import Column
-from . import spellings
-from .dialects import Dialect
+from ..data.schema import DAY, HOUR, MINUTE, Column, DayForm, Schema
+from ..reading import clocks, dates
+from ..reading.cells import NARROW
+from .dialects import Dialect, is_plain
+from .plan import LabelSteps, NumberSteps, marked_moments, written_of
 
+ABSENT = "tid"
+"""The PostgreSQL type of a stand-in for a column that the table lacks. No real column has it."""
 MANY_LEVELS = 20
 """From here, a cell that is spelled as its level skips the search through other spellings."""
 
-_MINUS = {"(": "-", "−": "-"}
-_AMID_DIGITS = "$€£ \u00a0\u202f'"
-_AROUND_DIGITS = "%)¥₹"
+_DIGITS = "'0123456789'"
+_NO_DIGITS = "'abcdefghijklmnopqrstuvwxyz-/., 年月日'"
+_AMOUNT = "([0-9]+[.]?[0-9]*)"
 
 
-def read_cell(column: Column, dialect: Dialect) -> str:
-    """A number, a level or a moment, and NULL where it is missing."""
-    cell = dialect.cell(column.name)
-    text = f"TRIM(CAST({cell} AS {dialect.text}))"
-    if column.kind == "category":
-        return _label(column, cell, text, dialect)
-    if column.kind == "number":
-        value = _number(column, cell, text, dialect)
-        for marked in spellings.marked_numbers(column):
-            value = f"NULLIF({value}, {dialect.number(marked)})"
-        return value
-    for marker in spellings.marked_dates(column):
-        text = f"NULLIF({text}, {dialect.string(marker)})"
-    if dialect.name == "sqlite":
-        return _sqlite_date(text, bool(column.day_first))
-    return _date(text, bool(column.day_first), dialect)
-
-
-def _case(*arms: str) -> str:
-    return "\n    ".join(["CASE", *(f"  {arm}" for arm in arms), "END"])
-
-
-def _number(column: Column, cell: str, text: str, dialect: Dialect) -> str:
-    group = "," if column.decimal == "." else "."
-    dropped = dict.fromkeys(group + _AMID_DIGITS, "")
-    changed = _MINUS | ({",": "."} if column.decimal == "," else {})
-    if dialect.name == "sqlite":  # It has no TRANSLATE.
-        digits = f"TRIM(LOWER({cell}), '{_AROUND_DIGITS} ')"
-        for old, new in (dropped | changed).items():
-            digits = f"REPLACE({digits}, {dialect.string(old)}, '{new}')"
-    else:
-        old = dialect.string("".join(changed | dropped) + _AROUND_DIGITS)
-        digits = f"TRANSLATE(LOWER({text}), {old}, '{''.join(changed.values())}')"
-        digits = f"NULLIF({digits}, 'nan')"
-    value = f"CAST({cell} AS {dialect.double})"
-    if dialect.is_number:
-        value = f"CASE WHEN {dialect.is_number.format(value)} THEN {value} END"
-    grouped = f"{text} NOT LIKE '%{group}%' OR {text} LIKE '%{group}___%'"
-    return _case(
-        f"WHEN NOT ({dialect.is_text.format(cell)})",
-        f"  THEN {value}",
-        f"WHEN {grouped}",
-        f"  THEN {dialect.to_number.format(digits)}",
+def read_rows(schema: Schema, names: dict[str, str], sql: Dialect, source: str) -> str:
+    """The rows of `source`, which is named `data`, with each column as the tree reads it."""
+    if not schema.inputs:
+        return f"(SELECT * FROM {source})"
+    read = [f"{_read_cell(column, sql)} AS {names[column.name]}" for column in schema.inputs]
+    rows = (
+        "-- Each column as the tree reads it, whether it is stored typed or as text.\n"
+        "SELECT\n" + _indented(",\n".join(["*", *read])) + f"\nFROM {source}"
+    )
+    capitalised = [c.name_in_file for c in schema.inputs if _has_two_names(c.name_in_file, sql)]
+    if not capitalised:
+        return f"(\n{_indented(rows + sql.fence)}\n)"
+    pairs = {name: (sql.quoted(name), sql.quoted(name.lower())) for name in capitalised}
+    stand_ins = dict.fromkeys(f"NULL::{ABSENT} AS {one}" for pair in pairs.values() for one in pair)
+    errors = [
+        f"WHEN '{ABSENT}' = ALL (ARRAY[{', '.join(map(sql.type_of.format, pair))}]) "
+        f"THEN 'There is no column {name}'"
+        for name, pair in pairs.items()
+    ]
+    rows += "\nWHERE CAST(" + _case([*errors, "ELSE 'true'"]) + " AS BOOLEAN)"
+    return (
+        "-- A name with capitals is found as it is, or else in lower case. These fill in for the other.\n"
+        f"  (SELECT {', '.join(stand_ins)}) AS absent,\nLATERAL (\n{_indented(rows + sql.fence)}\n)"
     )
 
 
-def _label(column: Column, cell: str, text: str, dialect: Dialect) -> str:
-    labels = spellings.labels_of(column, lambda spelling: spelling.strip(" "))
+def _read_cell(column: Column, dialect: Dialect) -> str:
+    """A number, a level, a moment or seconds, and NULL where it is missing."""
+    writer = (_Sqlite if dialect.name == "sqlite" else _Cell)(column, dialect)
+    read = {
+        "number": writer.number,
+        "date": writer.date,
+        "time": writer.time,
+        "duration": writer.duration,
+    }
+    return writer.finish(read.get(column.kind, writer.label)())
 
-    def arms(subject: str, level_of: dict[str, str]) -> list[str]:
-        groups = defaultdict(list)
-        for spelling, level in level_of.items():
-            groups[level].append(spelling)
+
+def _has_two_names(name: str, dialect: Dialect) -> bool:
+    """PostgreSQL stores `Age` as `age`, unless the table was created with quotes around it."""
+    return dialect.name == "postgres" and is_plain(name) and name != name.lower()
+
+
+def _indented(code: str) -> str:
+    """No name or string has a line break in it, so every line can be moved."""
+    return "  " + code.replace("\n", "\n  ")
+
+
+def _case(arms: Iterable[str], subject: str = "") -> str:
+    return f"CASE {subject}".strip() + "\n" + _indented("\n".join(arms)) + "\nEND"
+
+
+class _Cell:
+    """Writes the reading of one column, for an engine that has regular expressions."""
+
+    def __init__(self, column: Column, dialect: Dialect) -> None:
+        self.column, self.sql, self.written = column, dialect, written_of(column)
+        self.steps: list[str] = []
+        name = dialect.stored_name(column.name_in_file)
+        # Qualified, as SQLite would take an unknown quoted name for a string.
+        self.cell = f"data.{dialect.quoted(name)}"
+        self.type = dialect.type_of.format(self.cell)
+        if _has_two_names(name, dialect):
+            own, lower = dialect.quoted(name), dialect.quoted(name.lower())
+            pick = f"CASE WHEN {dialect.type_of.format(own)} = '{ABSENT}' THEN {{}} ELSE {{}} END"
+            self.cell = self.let("cell", pick.format(f"TO_JSON({lower})", f"TO_JSON({own})"))
+            self.steps[0] += f", {pick.format(*map(dialect.type_of.format, (lower, own)))} AS type"
+            self.type = "type"
+        elif dialect.name == "postgres":
+            self.cell = f"TO_JSON({self.cell})"
+
+    def let(self, name: str, value: str) -> str:
+        """What to write for a value that is used several times: its name, if it can have one."""
+        if not self.sql.fence:
+            return value
+        name += str(len(self.steps)) * any(step.endswith(f" AS {name}") for step in self.steps)
+        self.steps.append(f"{value} AS {name}")
+        return name
+
+    def finish(self, value: str) -> str:
+        if not self.steps:
+            return value
+        first, *others = self.steps
+        tables = [f"s0 AS (SELECT {first}{self.sql.fence})"] + [
+            f"s{n + 1} AS (SELECT *, {step} FROM s{n})" for n, step in enumerate(others)
+        ]
+        body = ",\n".join(tables) + f"\nSELECT {value} FROM s{len(others)}"
+        return f"(WITH\n{_indented(body)})"
+
+    def text(self) -> str:
+        text = self.let("t", self.sql.trimmed.format(self.cell))
+        return self.replaced(text, NARROW) if self.written.wide else text
+
+    def stored(self, arms: Iterable[str], text: str) -> list[str]:
+        return [arm.format(cell=self.cell, type=self.type, text=text) for arm in arms if arm]
+
+    def replaced(self, text: str, changes: dict[str, str]) -> str:
+        if len(changes) > 4 and not any(changes.values()) and self.sql.name != "sqlite":
+            escaped = [re.sub(r"([\\.^$*+?(){}|\[\]])", r"\\\1", old) for old in changes]
+            return self.let("t", self.sql.erase.format(text, self.sql.string("|".join(escaped))))
+        for step, (old, new) in enumerate(changes.items(), 1):
+            text = f"REPLACE({text}, {self.sql.string(old)}, {self.sql.string(new)})"
+            if step % 8 == 0 or step == len(changes):  # SQLite's parser cannot go much deeper.
+                text = self.let("t", text)
+        return text
+
+    def number(self) -> str:
+        steps, sql = NumberSteps.of(self.column), self.sql
+        bare = not (steps.changes or steps.trailing_minus or self.written.wide)
+        if bare and sql.any_number:
+            value = sql.any_number.format(self.cell)
+        else:
+            text = self.text()
+            value = _case([*self.stored(sql.stored_numbers, text), self._spelled(text, steps)])
+        for marked in steps.missing:
+            value = f"NULLIF({value}, {sql.number(marked)})"
+        return value
+
+    def _spelled(self, text: str, steps: NumberSteps) -> str:
+        """The last arm, for a number that is text."""
+        sql = self.sql
+        grouped = self.replaced(text, dict.fromkeys(steps.units, ""))
+        digits = self.replaced(grouped, steps.changes)
+        if steps.trailing_minus:
+            moved = f"'-' || REPLACE({digits}, '-', '')"
+            digits = self.let("t", f"CASE WHEN {text} LIKE '%-' THEN {moved} ELSE {digits} END")
+        if sql.name == "sqlite" and "inf" in self.written.signs:
+            digits = self.replaced(f"LOWER({digits})", {"infinity": "inf", "inf": "9e999"})
+        value = sql.to_number.format(digits)
+        if steps.sizes:
+            # The same two operations as the reader's, so that the last bit is the same too.
+            size, base = self._by_unit(text, steps), self._by_unit(text, steps, steps.base)
+            value = f"{value} * {size} / {base}"
+        if steps.margin:
+            margin = sql.number(steps.margin)
+            arms = [f"WHEN {text} LIKE '_=%' THEN 0", f"WHEN {text} LIKE '>%' THEN {margin}"]
+            value += " + " + _case([*arms, f"WHEN {text} LIKE '<%' THEN -{margin}", "ELSE 0"])
+        if not steps.group:
+            return f"ELSE {value}"
+        group = steps.group
+        return f"WHEN {grouped} NOT LIKE '%{group}%' OR {grouped} LIKE '%{group}___%'\nTHEN {value}"
+
+    def _by_unit(self, text: str, steps: NumberSteps, instead: float | None = None) -> str:
+        arms = [
+            f"WHEN {self.sql.position.format(text, self.sql.string(unit))} > 0 "
+            f"THEN {self.sql.number(1.0 if size == steps.base else instead or size)}"
+            for unit, size in steps.sizes.items()
+        ]
+        return "1" if instead == 1 else _case([*arms, "ELSE 1"])
+
+    def label(self) -> str:
+        steps, sql, text = LabelSteps.of(self.column), self.sql, self.text()
+        aliases = defaultdict(list)
+        for alias, level in steps.respelled.items():
+            aliases[level].append(alias)
+        arms = [f"WHEN {text} IN {sql.strings(steps.missing)} THEN NULL"] + [
+            f"WHEN {text} IN {sql.strings(group)} THEN {sql.string(level)}"
+            for level, group in aliases.items()
+        ]
+        if len(self.column.levels) > MANY_LEVELS and (steps.caseless or steps.numbered):
+            arms.append(f"WHEN {text} IN {sql.strings(list(self.column.levels))} THEN {text}")
+        look_ups = {
+            f"LOWER({text})": {sql.string(word): level for word, level in steps.caseless.items()},
+            sql.to_number.format(text): {
+                sql.number(n): level for n, level in steps.numbered.items()
+            },
+        }
+        others = [
+            _case((f"WHEN {key} THEN {sql.string(level)}" for key, level in found.items()), subject)
+            for subject, found in look_ups.items()
+            if found
+        ]
+        return _case(
+            [*arms, f"ELSE COALESCE({', '.join(others)}, {text})" if others else f"ELSE {text}"]
+        )
+
+    def unmarked(self) -> str:
+        text = self.text()
+        for marker in marked_moments(self.column):
+            text = self.let("t", f"NULLIF({text}, {self.sql.string(marker)})")
+        return text
+
+    def date(self) -> str:
+        sql, written, text = self.sql, self.written, self.unmarked()
+        if not written.days:
+            return sql.iso.format(text)
+        lower = self.let("t", f"LOWER({text})")
+        day = sql.to_day.format(self.let("ymd", _case(self.day_arms(lower))))
+        seconds = []
+        if "serial" in written.days:
+            seconds.append(f"WHEN {lower} NOT LIKE '%-%' AND {self.is_serial(lower)}")
+            seconds.append(f"THEN ROUND({sql.to_number.format(lower)} * {DAY})")
+        if written.clocks:
+            seconds.append(f"WHEN {lower} LIKE '%:%' THEN {self.clock(lower)}{self.zone(lower)}")
+        if seconds:
+            day = sql.add_seconds.format(day, _case([*seconds, "ELSE 0"]))
+        return "COALESCE(\n" + _indented(f"{sql.iso.format(text)},\n{day})")
+
+    def day_arms(self, text: str) -> list[str]:
+        """For each form that the column had, its test and its year, month and day."""
+        runs = [self.find(text, "^[^0-9]*" + "[0-9]+[^0-9]+" * n + "([0-9]+)") for n in range(3)]
+        name = self.find(text, f"({'|'.join(dates.MONTHS)})")
+        numbered = "'" + " ".join(f"{m}{n:02}" for n, m in enumerate(dates.MONTHS, 1)) + "'"
+        found = self.sql.position.format(numbered, f"NULLIF({name}, '')")
+        month = f"SUBSTR({numbered}, {found} + 3, 2)"
         return [
-            f"WHEN {subject} IN {dialect.strings(group)} THEN {dialect.string(level)}"
-            for level, group in groups.items()
+            f"WHEN {self.is_form(text, form)}\nTHEN {self.joined_day(form, runs, month)}"
+            for form in self.written.days
         ]
 
-    others = [
-        *arms(text, labels.respelled),
-        *arms(f"NOT ({dialect.is_text.format(cell)}) AND LOWER({text})", labels.typed),
-        *arms(f"LOWER({text})", labels.caseless),
-    ]
-    if len(others) > MANY_LEVELS:
-        others.insert(0, f"WHEN {text} IN {dialect.strings(list(column.levels))} THEN {text}")
-    gaps = f"WHEN {cell} IS NULL OR {text} IN {dialect.strings(labels.missing)} THEN NULL"
-    return _case(gaps, *others, f"ELSE {text}")
+    def is_form(self, text: str, form: DayForm) -> str:
+        day = dates.FORMS[form].replace(dates.MONTH_NAME, "[a-z]{3,}[.]?")
+        clock = f"({dates.BEFORE_CLOCK}[0-9]+:.*)?" * bool(self.written.clocks)
+        return self.matches(text, f"([a-z]+,? )?({day}){clock}")
+
+    def is_serial(self, text: str) -> str:
+        return self.matches(text, dates.FORMS["serial"])
+
+    def joined_day(self, form: DayForm, runs: list[str], month: str) -> str:
+        if form == "serial":
+            return "'1899-12-30'"
+        part = {"m": month if "b" in form else "1", "d": "1"}
+        part |= dict(zip(dates.digit_runs(form), runs, strict=False))
+        if form == "Ymd":
+            places = {"Y": "1, 4", "m": "5, 2", "d": "7, 2"}
+            part = {name: f"SUBSTR({runs[0]}, {place})" for name, place in places.items()}
+        if "y" in form:
+            first = self.written.last_year - 99
+            since = f"CAST({part['y']} AS INTEGER) + {100 - first % 100}"
+            part["Y"] = f"{first} + {self.sql.remainder.format(since, 100)}"
+        return self.sql.joined_day.format(part["Y"], part["m"], part["d"])
+
+    def clock(self, text: str) -> str:
+        """The seconds since midnight."""
+        hour = self.let("hours", self.before(text, ":"))
+        if "am/pm" in self.written.clocks:
+            late, early = (f"REPLACE({text}, '.', '') LIKE '%:%{half}m%'" for half in "pa")
+            arms = [
+                f"WHEN {late} AND {hour} < 12 THEN 12",
+                f"WHEN {early} AND {hour} = 12 THEN -12",
+            ]
+            hour = f"({hour} + {_case([*arms, 'ELSE 0'])})"
+        return f"{hour} * {HOUR}\n+ {self.after(text, 1)} * {MINUTE}\n+ {self.after(text, 2)}"
+
+    def zone(self, text: str) -> str:
+        """What takes the seconds of `clock` to UTC."""
+        ahead = [
+            f"WHEN {text} LIKE '%:%{zone}' THEN {round(clocks.ZONES[zone] * HOUR)}"
+            for zone in sorted(self.written.zones, key=len, reverse=True)
+            if zone in clocks.ZONES
+        ]
+        if "offset" in self.written.clocks:
+            digits = self.let("ahead", f"REPLACE({self.offset(text)}, ':', '')")
+            number = f"CAST({digits} AS INTEGER)"
+            # As hhmm, 36 seconds for each of the hundreds, and 60 for each of the rest.
+            rest = self.sql.remainder.format(number, 100)
+            ahead.append(f"WHEN LENGTH({digits}) > 3 THEN {number} * 36 + {rest} * 24")
+            ahead.append(f"WHEN LENGTH({digits}) > 1 THEN {number} * {HOUR}")
+        return f"\n- {_case([*ahead, 'ELSE 0'])}" if ahead else ""
+
+    def time(self) -> str:
+        text = self.let("t", f"LOWER({self.unmarked()})")
+        colons = {
+            "am/pm": {" ": "", "a": ":00a", "p": ":00p"},  # 5 pm
+            "h.m.s": {".": ":"},
+        }
+        for form, changes in colons.items():
+            if form in self.written.clocks:
+                mended = self.replaced(text, changes)
+                text = self.let("t", f"CASE WHEN {text} LIKE '%:%' THEN {text} ELSE {mended} END")
+        return _to_microseconds([f"WHEN {self.is_time(text)}\nTHEN {self.clock(text)}"])
+
+    def is_time(self, text: str) -> str:
+        return self.matches(text, "([01]?[0-9]|2[0-3]):[0-5][0-9].*")
+
+    def duration(self) -> str:
+        raw, forms = self.unmarked(), self.written.clocks
+        text = self.let("t", f"LOWER({raw})")
+        first, second = self.before(text, ":"), self.after(text, 1)
+        sizes = {
+            "h:m:s": f"{self.before(text, 'd')} * {DAY} + {first} * {HOUR}\n"
+            f"+ {second} * {MINUTE} + {self.after(text, 2)}",
+            "h:m": f"{first} * {HOUR} + {second} * {MINUTE}",
+            "m:s": f"{first} * {MINUTE} + {second}",
+        }
+        if "words" in forms:
+            short = self.unit_letters(text)
+            sizes["words"] = "\n+ ".join(
+                f"{self.before(short, unit)} * {size}" for unit, size in clocks.LENGTHS.items()
+            )
+        sign = f"CASE WHEN {text} LIKE '-%' THEN -1 ELSE 1 END"
+        arms = [
+            f"WHEN {self.is_duration(text, form)}\nTHEN {sign} * ({size})"
+            for form, size in sizes.items()
+            if form in ("h:m:s", *forms)  # A stored duration often becomes that as text.
+        ]
+        return _to_microseconds([*self.stored([self.sql.stored_duration], raw), *arms])
+
+    def is_duration(self, text: str, form: str) -> str:
+        patterns: dict[str, str] = {**clocks.DURATIONS}
+        return f"{self.matches(text, patterns[form])} AND {self.matches(text, '.*[0-9].*')}"
+
+    def unit_letters(self, text: str) -> str:
+        return text
+
+    def matches(self, text: str, pattern: str) -> str:
+        return self.sql.matches.format(text, self.sql.pattern(f"^{pattern}$"))
+
+    def find(self, text: str, pattern: str) -> str:
+        return self.sql.find.format(text, self.sql.pattern(pattern))
+
+    def _amount(self, text: str, pattern: str) -> str:
+        return f"COALESCE(CAST(NULLIF({self.find(text, pattern)}, '') AS {self.sql.double}), 0)"
+
+    def before(self, text: str, mark: str) -> str:
+        """The number before a colon or a unit's letter, or zero."""
+        return self._amount(text, f"{_AMOUNT} ?{mark}")
+
+    def after(self, text: str, colons: int) -> str:
+        """The number after a clock's first or second colon, or zero."""
+        return self._amount(text, f":{'[0-9][0-9]:' * (colons - 1)}{_AMOUNT}")
+
+    def offset(self, text: str) -> str:
+        return self.find(text, ":[^-+]*([-+][0-9:]{1,5})$")
 
 
-def _date(text: str, day_first: bool, dialect: Dialect) -> str:
-    """Dates in digits are rewritten with the year first, which every engine reads."""
-    rewrites = {
-        "^([12][0-9]{3})([0-9]{2})([0-9]{2})$": "#1-#2-#3",
-        "^([0-9]{4})[/.]([0-9]+)[/.]": "#1-#2-",
-        "^([0-9]{1,2})[-/.]([0-9]{1,2})[-/.]([0-9]{2,4})": "#3-#2-#1" if day_first else "#3-#1-#2",
-        "^([5-9][0-9]-[0-9])": "19#1",
-        "^([0-9]{2}-[0-9])": "20#1",
-        "^([0-9]{1,2})[- ]([A-Za-z]{3,})[- ]([5-9][0-9])( |$)": "#1-#2-19#3#4",
-        "( [0-9]{1,2}:[0-9]{2})$": "#1:00",
-    }
-    for pattern, replacement in rewrites.items():
-        new = dialect.string(replacement.replace("#", dialect.backreference))
-        text = f"REGEXP_REPLACE({text},\n      '{pattern}', {new})"
-    return dialect.to_moment.format(text)
+class _Sqlite(_Cell):
+    """SQLite has no regular expressions, but it casts text to the number that it starts with."""
+
+    def day_arms(self, text: str) -> list[str]:
+        day = text
+        if self.written.clocks:
+            head = f"RTRIM(SUBSTR({text}, 1, INSTR({text}, ':') - 1), {_DIGITS})"
+            day = f"COALESCE(NULLIF({head}, ''), {text})"
+        runs = [self.let("a", f"TRIM({day}, {_NO_DIGITS})")]
+        for name in "bcd":  # The text from its second, third and fourth run of digits.
+            runs.append(self.let(name, f"LTRIM(LTRIM({runs[-1]}, {_DIGITS}), {_NO_DIGITS})"))
+        month = "NULL"
+        if any("b" in form for form in self.written.days):
+            names = enumerate(dates.MONTHS, 1)
+            arms = " ".join(f"WHEN {text} LIKE '%{name}%' THEN {n}" for n, name in names)
+            month = self.let("named", f"CASE {arms} END")
+
+        def is_form(form: DayForm) -> str:
+            if form == "serial":
+                return self.is_serial(text)
+            parts = dates.digit_runs(form)
+            tests = [f"{runs[len(parts) - 1]} <> ''", f"{runs[len(parts)]} = ''"]
+            lengths = {
+                "Y": "GLOB '[0-9][0-9][0-9][0-9]*'",
+                "y": "LIKE '__'",
+                "Ymd": "LIKE '________'",
+            }
+            tests += [
+                f"{run} {lengths[p]}" for p, run in zip(parts, runs, strict=False) if p in lengths
+            ]
+            tests += [f"LENGTH({runs[0]}) = 4"] * (form == "Y")
+            tests += [f"{month} IS {'NOT ' * ('b' in form)}NULL"] * (month != "NULL")
+            return " AND ".join(tests)
+
+        return [
+            f"WHEN {is_form(form)}\nTHEN {self.joined_day(form, runs, month)}"
+            for form in self.written.days
+        ]
+
+    def is_serial(self, text: str) -> str:
+        return f"{self.sql.to_number.format(text)} BETWEEN 0 AND 9999999"
+
+    def is_time(self, text: str) -> str:
+        starts = ("[0-9]", "[01][0-9]", "2[0-3]")
+        return " OR ".join(f"{text} GLOB '{start}:[0-5][0-9]*'" for start in starts)
+
+    def is_duration(self, text: str, form: str) -> str:
+        if form == "words":
+            return f"{text} GLOB '*[0-9]*[wdhms]*' AND {text} NOT GLOB '*[:/]*'"
+        return f"{text} GLOB '*[0-9]:[0-5][0-9]{':[0-5][0-9]' * (form == 'h:m:s')}*'"
+
+    def unit_letters(self, text: str) -> str:
+        """With no `d` or `s` left but those of days and seconds."""
+        return self.replaced(text, dict.fromkeys(("ys", "rs", "ks", "ns", "es", "nd"), ""))
+
+    def before(self, text: str, mark: str) -> str:
+        head = self.let("head", f"RTRIM(SUBSTR({text}, 1, INSTR({text}, '{mark}') - 1))")
+        return f"CAST(SUBSTR({head}, LENGTH(RTRIM({head}, '0123456789.')) + 1) AS REAL)"
+
+    def after(self, text: str, colons: int) -> str:
+        start = f"INSTR({text}, ':') + {3 * colons - 2}"
+        number = f"CAST(SUBSTR({text}, {start}) AS REAL)"
+        return number if colons == 1 else f"{number} * (SUBSTR({text}, {start} - 1, 1) = ':')"
+
+    def offset(self, text: str) -> str:
+        clock = "'0123456789:. abcdefghijklmnopqrstuvwxyz' || CHAR(160, 8239)"
+        return f"LTRIM(SUBSTR({text}, INSTR({text}, ':')), {clock})"
 
 
-def _sqlite_date(text: str, day_first: bool) -> str:
-    """SQLite has no patterns, so a, b and c are the text from its first, second and third word."""
-    word, gap = "'0123456789abcdefghijklmnopqrstuvwxyz'", "'-/., '"
-    month_second = "1" if day_first else "b GLOB '[a-z]*'"
-    return f"""(WITH
-  s0 AS (SELECT LOWER({text}) AS t),
-  s1 AS (SELECT CASE WHEN LENGTH(t) = 8 AND t NOT GLOB '*[^0-9]*'
-    THEN SUBSTR(t, 1, 4) || '-' || SUBSTR(t, 5, 2) || '-' || SUBSTR(t, 7) ELSE t END AS a FROM s0),
-  s2 AS (SELECT *, LTRIM(LTRIM(a, {word}), {gap}) AS b FROM s1),
-  s3 AS (SELECT *, LTRIM(LTRIM(b, {word}), {gap}) AS c FROM s2),
-  s4 AS (SELECT *, LTRIM(LTRIM(c, '0123456789'), 'at, ') AS clock,
-    CASE WHEN a GLOB '[12][0-9][0-9][0-9]*' THEN 'ymd' WHEN c = '' THEN 'my'
-      WHEN a GLOB '[0-9]*' AND {month_second} THEN 'dmy' ELSE 'mdy' END AS form FROM s3),
-  s5 AS (SELECT clock, CAST(clock AS INTEGER) AS hour,
-    CASE INSTR(form, 'y') WHEN 1 THEN a WHEN 2 THEN b ELSE c END AS y,
-    CASE INSTR(form, 'm') WHEN 1 THEN a ELSE b END AS m,
-    CASE WHEN c = '' THEN 1 WHEN form = 'dmy' THEN a WHEN form = 'mdy' THEN b ELSE c END AS d
-    FROM s4 LIMIT -1 OFFSET 0)
-  SELECT STRFTIME('%Y-%m-%d %H:%M:%f', PRINTF('%04d-%02d-%02d %02d%s',
-    CAST(y AS INTEGER)
-      + CASE WHEN y GLOB '[0-9][0-9][0-9]*' THEN 0 WHEN y >= '50' THEN 1900 ELSE 2000 END,
-    CASE WHEN m GLOB '[0-9]*' THEN m
-      ELSE (INSTR('jan feb mar apr may jun jul aug sep oct nov dec', SUBSTR(m, 1, 3)) + 3) / 4 END,
-    d, CASE WHEN clock GLOB '*[ap]m' THEN hour % 12 + 12 * (clock GLOB '*pm') ELSE hour END,
-    CASE WHEN clock = '' THEN ':00' ELSE RTRIM(SUBSTR(clock, INSTR(clock, ':')), ' apmutcg') END))
-  FROM s5 WHERE y GLOB '[0-9][0-9]*' AND m <> '')"""
+def _to_microseconds(arms: list[str]) -> str:
+    return f"ROUND({_case(arms)} * 1e6) / 1e6"

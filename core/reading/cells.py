@@ -7,7 +7,7 @@ for notes and labels, but its value never comes from that.
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from ..data.schema import Kind
 from ..types import Bools, Floats, Ints
 
-Cells = pa.Array | pa.ChunkedArray
+Cells: TypeAlias = pa.Array | pa.ChunkedArray
 Values = NDArray[Any]
 
 EXACT = 2.0**53

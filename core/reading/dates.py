@@ -21,7 +21,7 @@ MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", 
 SERIAL_OF_1970 = 25_569
 """The day number that a spreadsheet gives to 1970-01-01."""
 
-_NAME = f"(?:{'|'.join(MONTHS)})[a-z]*[.]?"
+MONTH_NAME = f"(?:{'|'.join(MONTHS)})[a-z]*[.]?"
 _N, _YY, _YEAR, _NEAR = "[0-9]{1,2}", "[0-9]{2}", "[0-9]{4}", "[12][0-9]{3}"
 _DAY = f"{_N}(?:st|nd|rd|th|[.])?"
 _LONG = f"{_N}[-/.] ?{_N}[-/.] ?{_YEAR}"
@@ -32,12 +32,12 @@ FORMS: dict[DayForm, str] = {
     "m d Y": _LONG,
     "d m y": _SHORT,
     "m d y": _SHORT,
-    "d b Y": f"{_DAY}[-/ ]?{_NAME}[-/, ]*{_YEAR}",
-    "d b y": f"{_DAY}[-/ ]?{_NAME}[-/, ]*{_YY}",
-    "b d Y": f"{_NAME}[-/ ]{_DAY}[-/, ]+{_YEAR}",
-    "b d y": f"{_NAME}[-/ ]{_DAY}[-/, ]+{_YY}",
-    "Y b d": f"{_YEAR}[-/ ]{_NAME}[-/ ]{_DAY}",
-    "b Y": f"{_NAME}[-/, ]+{_NEAR}",
+    "d b Y": f"{_DAY}[-/ ]?{MONTH_NAME}[-/, ]*{_YEAR}",
+    "d b y": f"{_DAY}[-/ ]?{MONTH_NAME}[-/, ]*{_YY}",
+    "b d Y": f"{MONTH_NAME}[-/ ]{_DAY}[-/, ]+{_YEAR}",
+    "b d y": f"{MONTH_NAME}[-/ ]{_DAY}[-/, ]+{_YY}",
+    "Y b d": f"{_YEAR}[-/ ]{MONTH_NAME}[-/ ]{_DAY}",
+    "b Y": f"{MONTH_NAME}[-/, ]+{_NEAR}",
     "Y m": f"{_NEAR}[-/](?:0[1-9]|1[0-2])",
     "m Y": f"{_N}/{_NEAR}",
     "Ymd": "[0-9]{8}",

@@ -163,7 +163,8 @@ def examine(text: pa.Array, decimal: DecimalMark) -> Numbers:
         margin = float(f"1e-{min(pc.max(places).as_py(), 10) + 1}")
     marks = set(limit.unique().to_pylist())
     found = {sign for sign in "<>=≤≥" if any(sign in mark for mark in marks)}
-    found |= {s for s in (*",.'’(−–∞", *SPACES) if pc.any(pc.match_substring(marked, s)).as_py()}
+    found |= {s for s in ",.'’(−–∞" if pc.any(pc.match_substring(marked, s)).as_py()}
+    found |= {s for s in SPACES if pc.any(pc.match_substring(text.filter(fit), s)).as_py()}
     plus = parts.has("plus") & fit
     others = {"#-": matches(marked, ".*-"), "+": plus}
     found |= {sign for sign, where in others.items() if where.any()}
