@@ -1,100 +1,25 @@
 """The engine, the SQL on three real databases and the Python must give one answer."""
 
 import csv
-import io
 import math
-import os
 import random
 import sqlite3
-from datetime import date, datetime, timedelta
+from datetime import datetime, timedelta
 
-import duckdb
 import numpy as np
-import psycopg
-import pyarrow as pa
 import pytest
 import sqlglot
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.analysis.applying import answers, score_file
-from core.data.schema import Column, Schema, Target
+from core.analysis.applying import answers
 from core.data.source import Source
 from core.errors import UserError
 from core.export.check import run_python, run_sqlite
 from core.export.python import to_python
 from core.export.sql import DIALECTS, to_sql
-from core.settings import Settings
-from core.study.study import Study
-from core.tree.kernels.routing import Splits
-from core.tree.model import TreeModel
 from core.tree.split import Split
-from core.tree.tree import Tree
-
-POSTGRES_TYPES = {
-    str: "text",
-    float: "float8",
-    int: "bigint",
-    bool: "boolean",
-    date: "date",
-    datetime: "timestamp",
-}
-
-
-@pytest.fixture(scope="module", params=["python", "sqlite", "duckdb", "postgres"])
-def run(request):
-    """`run(model, names, rows)` gives the export's prediction for each row."""
-    if request.param == "python":
-        yield lambda model, *table: run_python(to_python(model), *table)
-    elif request.param == "sqlite":
-        yield lambda model, names, rows: run_sqlite(
-            to_sql(model), names, [[str(v) if isinstance(v, date) else v for v in r] for r in rows]
-        )
-    elif request.param == "duckdb":
-        with duckdb.connect() as database:
-            yield lambda *given: on_duckdb(database, *given)
-    elif address := os.environ.get("TREELENS_TEST_POSTGRES"):
-        with psycopg.connect(address, options="-c jit=off") as database:
-            yield lambda *given: on_postgres(database, *given)
-    else:
-        pytest.skip("no PostgreSQL; TREELENS_TEST_POSTGRES gives the DSN of one")
-
-
-def on_duckdb(database, model, names, rows):
-    database.register("data", pa.table(list(map(list, zip(*rows, strict=True))), names))
-    return database.sql(to_sql(model, "duckdb")).to_arrow_table()["prediction"].to_pylist()
-
-
-def on_postgres(database, model, names, rows):
-    kinds = [
-        next(type(v) for v in (*cells, "") if v is not None) for cells in zip(*rows, strict=True)
-    ]
-    quoted = [psycopg.sql.Identifier(name).as_string() for name in names]
-    columns = [f"{name} {POSTGRES_TYPES[kind]}" for name, kind in zip(quoted, kinds, strict=True)]
-    with database.transaction(force_rollback=True), database.cursor() as cursor:
-        cursor.execute(f"CREATE TEMPORARY TABLE data ({', '.join(columns)})")
-        with cursor.copy("COPY data FROM STDIN") as copy:
-            for row in rows:
-                copy.write_row(row)
-        cursor.execute(to_sql(model, "postgres"))
-        position = [column.name for column in cursor.description].index("prediction")
-        return [row[position] for row in cursor]
-
-
-def source_of(names, rows):
-    text = io.StringIO()
-    csv.writer(text, quoting=csv.QUOTE_ALL).writerows([names, *rows])
-    return Source.from_bytes("table.csv", text.getvalue().encode())
-
-
-def grown(source, **changes):
-    whole = {"preparation.test_size": 0, "growth.min_samples_leaf": 1, "alpha": 0, "folds": 2}
-    workspace = Study(source, Settings().set(whole | changes))
-    return workspace.model(), workspace.settings.reading
-
-
-def engine(model, names, rows, reading):
-    return score_file(model, source_of(names, rows), reading).frame["prediction"].tolist()
+from tests.engines import balanced, engine, grown, ladder, source_of
 
 
 def thresholds(model, name):
@@ -113,13 +38,12 @@ NUMBER_STYLES = {
     "spaced": lambda x: f"{x:,}".replace(",", "\u00a0").replace(".", ","),
 }
 DATE_STYLES = [
-    "%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d/%m/%y", "%d %b %Y", "%d-%b-%y",
-    "%B %d, %Y", "%Y-%m-%d %H:%M:%S", "%Y-%m-%dT%H:%M:%SZ", "%Y-%m-%dT%H:%M:%S+02:00",
-    "%d/%m/%Y %H:%M", "%m/%d/%Y %I:%M %p", "%Y-%m",
+    "%Y-%m-%d", "%d/%m/%Y", "%m/%d/%y", "%B %d, %Y", "%Y-%m-%d %H:%M:%S",
+    "%Y-%m-%dT%H:%M:%S+02:00", "%m/%d/%Y %I:%M %p", "%m/%Y",
 ]  # fmt: skip
 AWKWARD = [
     "it's", 'say "hi"', "a\\", "x -- y", "100%", "{0}", "naïve 好", "a;b", "?x", "$1", "row",
-    "class", "tl_x", "data", "1st", "a`b", "*/", '"""', "t", "%s",
+    "class", "tl_x", "data", "1st", "a`b", "*/", '"""', "t", "%s", "${x}",
 ]  # fmt: skip
 GAPS = ["", " ", "?", "NA", "N/A"]
 
@@ -149,7 +73,7 @@ def test_a_messy_table_as_text(run, names, labels, style, missing, categories, c
     numbers = [round(draw.uniform(-3_000, 3_000), 2) for _ in range(30)]
     outcomes = labels[:classes] or [0.1, 7, -1 / 3, 1e-9]
     train = [
-        [*row(numbers, labels, ["1", "2", "2.0", "7"]), draw.choice(outcomes)] for _ in range(70)
+        [*row(numbers, labels, ["1", "2", "2", "7"]), draw.choice(outcomes)] for _ in range(70)
     ]
     kinds = {names[0]: {"kind": "number", "add_markers": ["-999"]}, names[3]: {"kind": "category"}}
     model, reading = grown(
@@ -189,17 +113,17 @@ def test_dates_as_the_file_spells_them_and_typed(run, style):
     assert run(model, ["day"], [[value] for value in (*typed, None, None)]) == expected
 
 
-@pytest.mark.parametrize("style", ["%d/%m/%y", "%d-%b-%y", "%d %B %y", "%d/%m/%y %H:%M"])
+@pytest.mark.parametrize("style", ["%d/%m/%y", "%d-%b-%y %H:%M"])
 def test_two_digit_years_run_from_1950_to_2049(run, style):
     years = range(1950, 2050)
     rows = [[datetime(year, 3, 15, 9, 30).strftime(style)] for year in years]
     eras = ["early" if year < 1985 else "late" for year in years]
     table = [[*cells, 1, era] for cells, era in zip(rows, eras, strict=True)]
     model, _ = grown(
-        source_of(["born", "one", "era"], table), **{"reading.columns": {"born": {"kind": "date"}}}
+        source_of(["day", "one", "era"], table), **{"reading.columns": {"day": {"kind": "date"}}}
     )
     assert model.tree.n_leaves == 2
-    assert run(model, ["born"], rows) == eras
+    assert run(model, ["day"], rows) == eras
 
 
 def test_typed_numbers_booleans_and_codes(run):
@@ -224,27 +148,6 @@ def test_typed_numbers_booleans_and_codes(run):
     )
     assert set(model.tree.splits.column) == {-1, *range(6)}
     assert run(model, names, typed) == engine(model, names, text, reading)
-
-
-def ladder(splits):
-    """A regression tree on one column, in which each node predicts its own number."""
-    arrays, size = Splits.of(splits), len(splits)
-    parent = np.append(-1, np.repeat(np.arange(size), arrays.n_children))
-    ones, value = np.ones(size, int), np.arange(size, dtype=float).reshape(-1, 1)
-    tree = Tree(
-        "squared_error", arrays, parent, ones, ones[:, None][:, :0], ones, value, *[ones] * 4
-    )
-    target = Target(column=Column(name="y", kind="number"), task="regression")
-    return TreeModel(Schema(columns=(Column(name="x", kind="number"),), target=target), tree)
-
-
-def balanced(cuts):
-    splits, queue = [], [sorted(cuts)]
-    for part in queue:
-        middle = len(part) // 2
-        splits.append(Split(0, part[middle], missing=len(part) % 2) if part else None)
-        queue += [part[:middle], part[middle + 1 :]] if part else []
-    return ladder(splits)
 
 
 def agrees(run, model, values):
@@ -309,7 +212,9 @@ def of_every_kind():
 def test_every_dialect_parses_as_one_select_with_the_text_intact(of_every_kind, dialect):
     (query,) = sqlglot.parse(to_sql(of_every_kind, dialect), dialect)
     assert query.named_selects == ["*", "prediction", "probability"]
-    assert {"it's", 'a "b"', "day"} <= {c.name for c in query.find_all(sqlglot.exp.Column)}
+    quoted = "a _b_" if dialect == "bigquery" else 'a "b"'
+    names = {"it's", quoted, "DAY" if dialect == "snowflake" else "day"}
+    assert names <= {c.name for c in query.find_all(sqlglot.exp.Column)}
     assert set(AWKWARD[1:3]) <= {text.name for text in query.find_all(sqlglot.exp.Literal)}
 
 

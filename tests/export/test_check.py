@@ -9,6 +9,7 @@ import pytest
 from core.data.source import Source
 from core.export import check
 from core.export.python import to_python
+from core.export.sql import to_sql
 from core.settings import Settings
 from core.study import link
 from core.study.study import Study
@@ -40,13 +41,14 @@ def test_a_wrong_or_broken_export_is_caught(heart, monkeypatch):
     assert (checks.sql.passed, checks.sql.matching) == (False, 0)
 
 
-def test_it_runs_on_the_files_own_spellings():
-    """The SQL does not read currency codes, and must not be said to."""
+def test_it_runs_on_the_files_own_spellings(monkeypatch):
     rows = [f"{amount} EUR,{'high' if amount > 40 else 'low'}" for amount in range(3, 80, 7)]
     source = Source.from_bytes("prices.csv", "\n".join(["price,band", *rows]).encode())
-    checks = checked(Study(source, Settings().set({"preparation.used": {"price": True}})))
-    assert (checks.python.passed, checks.sql.passed) == (True, False)
-    assert "EUR”" in checks.sql.sentence
+    study = Study(source, Settings().set(WHOLE))
+    assert checked(study).sql.sentence == checked(study).python.sentence == "11 of 11 match"
+    monkeypatch.setattr(check, "to_sql", lambda model: to_sql(model).replace("EUR", "USD"))
+    assert not checked(study).sql.passed
+    assert "EUR”" in checked(study).sql.sentence
 
 
 def test_a_sample_says_so(heart, monkeypatch):

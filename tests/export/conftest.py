@@ -1,0 +1,1 @@
+from tests.engines import postgres, run  # noqa: F401

@@ -1,0 +1,50 @@
+"""The exports' tests on real Spark, in local mode. They take minutes, and need pyspark and Java."""
+
+from datetime import date, datetime, time, timedelta
+
+import pytest
+
+from core.export.sql import to_sql
+from tests.export.test_agreement import (  # noqa: F401
+    test_a_messy_table_as_text,
+    test_dates_as_the_file_spells_them_and_typed,
+    test_each_engine_reads_every_bit_of_a_threshold,
+    test_typed_numbers_booleans_and_codes,
+)
+from tests.export.test_spellings import (  # noqa: F401
+    test_a_column_may_be_stored_with_its_type,
+    test_a_project_that_recorded_no_spellings_reads_the_common_ones,
+    test_spellings_of_one_label_match,
+    test_the_exports,
+)
+
+spark_sql = pytest.importorskip("pyspark.sql", reason="pyspark is not installed")
+
+TYPES = {
+    **{str: "string", float: "double", int: "bigint", bool: "boolean", date: "date"},
+    **{datetime: "timestamp_ntz", timedelta: "interval day to second"},
+}
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    settings = {
+        "spark.driver.host": "127.0.0.1",
+        "spark.driver.bindAddress": "127.0.0.1",
+        "spark.ui.enabled": "false",
+        "spark.sql.session.timeZone": "America/New_York",
+        "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
+    }
+    spark = spark_sql.SparkSession.builder.master("local[1]").config(map=settings).getOrCreate()
+
+    def on_spark(model, names, rows):
+        # Spark has no type for a time of day.
+        rows = [[str(v) if isinstance(v, time) else v for v in row] for row in rows]
+        kinds = [next(type(v) for v in c if v is not None) for c in zip(*rows, strict=True)]
+        schema = ", ".join(f"c{n} {TYPES[kind]}" for n, kind in enumerate(kinds))
+        spark.createDataFrame(rows, schema).toDF(*names).createOrReplaceTempView("data")
+        spark.conf.set("spark.sql.variable.substitute", "${" not in "".join(names))
+        return [row[0] for row in spark.sql(to_sql(model, "spark")).select("prediction").collect()]
+
+    yield on_spark
+    spark.stop()
