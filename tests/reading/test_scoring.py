@@ -8,6 +8,7 @@ from core.data.schema import Schema, Target
 from core.data.source import Source
 from core.errors import UserError
 from core.reading.reader import read_for_scoring
+from core.reading.scoring import MismatchError
 
 TRAINING = """Orders
 late;grade;city;gene;day;price
@@ -85,3 +86,60 @@ def test_a_row_that_cannot_be_matched_stops_the_scoring(score):
 def test_the_files_own_date_order_wins(score):
     days = score("day,price\n03/04/2024,1\n12/25/2024,1\n").frame["day"]
     assert days[0] == pd.Timestamp("2024-03-04")
+
+
+@pytest.fixture(scope="module")
+def against(read_cells):
+    """Read some cells as the column of a model that was trained on others."""
+
+    def against(trained, cells, **choices):
+        column, target = read_cells(trained)[0].columns
+        schema = Schema(columns=[column], target=Target(column=target, task="classification"))
+        text = "".join(f'"{cell}",1\n' for cell in ["x", *cells])
+        return read_for_scoring(Source.from_bytes("new", text.encode()), schema, **choices)
+
+    return against
+
+
+KILOS = [f"{n} kg" for n in range(40, 100)]
+PERCENTS = [f"{n}%" for n in range(5, 95)]
+
+
+@pytest.mark.parametrize(
+    ("trained", "cells", "cause"),
+    [
+        (["male", "female"], ["M", "F", "M"], "codes them another way"),
+        (KILOS, ["heavy", "light", "50"], "cannot be read as a number"),
+        (KILOS, ["$50", "$60"], r"is in \$, and the tree learned it in kg"),
+        (KILOS, [50_000, 61_000, 75_000], "about 900 times larger.*another unit"),
+        (KILOS, [50_000], "times larger"),
+        (PERCENTS, [0.05, 0.3, 0.8], "percentages in one file and shares in the other"),
+        (["2024-01-01", "2024-01-02"], [45510, 45511], "cannot be read as a date"),
+    ],
+)
+def test_a_column_unlike_training_stops_the_scoring(against, trained, cells, cause):
+    with pytest.raises(MismatchError, match=cause) as raised:
+        against(trained, cells)
+    assert against(trained, cells, go_on=True).notes[0] == raised.value.problems["x"]
+
+
+@pytest.mark.parametrize(
+    ("trained", "cells", "expected"),
+    [
+        (["Lyon", "Paris"], ["Rome"], ["Rome"]),
+        (["Lyon", "Paris"], ["Rome", "Lyon", "Oslo", "Paris"], ["Rome", "Lyon", "Oslo", "Paris"]),
+        (["TRUE", "FALSE"], ["t", "0", "Yes"], ["TRUE", "FALSE", "TRUE"]),
+        ([0, 1, 1], ["TRUE", "f"], [1, 0]),
+        (KILOS, [400], [400]),
+        (KILOS, [110, 120, 140], [110, 120, 140]),
+        (KILOS, ["50000 g", "61"], [50, 61]),
+        (PERCENTS, [5, "30 %"], [5, 30]),
+    ],
+)
+def test_what_is_no_reason_to_stop(against, trained, cells, expected):
+    assert against(trained, cells).frame["x"].tolist() == expected
+
+
+def test_a_sheet_that_is_absent_is_not_replaced_by_another(against):
+    with pytest.raises(UserError, match="no sheet named June"):
+        against(KILOS, [50], sheet="June")
