@@ -149,7 +149,9 @@ class Column(Frozen):
             return "missing"
         if not self.continuous:
             return "unseen" if value == UNSEEN else self.levels[int(value)]
-        if self.kind == "number" or np.isinf(value):
+        if np.isinf(value):
+            return exact(value)
+        if self.kind == "number":
             return self.with_unit(exact(float(value)))
         if self.kind == "duration":
             return _spell_duration(value)
@@ -238,6 +240,8 @@ class Schema(Frozen):
     columns: tuple[Column, ...]
     """The columns that the tree may split on, in the table's order."""
     target: Target
+    targets: tuple[Target, ...] = ()
+    """All of them, in order, where there are several. `target` is then the one in view."""
     where: Formula | None = None
     """The rows that the model is about, if not all."""
 
