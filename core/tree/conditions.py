@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -35,15 +35,13 @@ class Condition:
         )
 
     def __and__(self, other: "Condition") -> "Condition":
-        both = replace(self, missing=self.missing and other.missing)
+        missing = self.missing and other.missing
         if self.levels is not None and other.levels is not None:
-            unseen = self.unseen and other.unseen
-            return replace(both, levels=self.levels & other.levels, unseen=unseen)
-        return replace(
-            both,
-            above=max((c.above for c in (self, other) if c.above is not None), default=None),
-            up_to=min((c.up_to for c in (self, other) if c.up_to is not None), default=None),
-        )
+            levels, unseen = self.levels & other.levels, self.unseen and other.unseen
+            return Condition(self.column, missing, levels=levels, unseen=unseen)
+        above = max((c.above for c in (self, other) if c.above is not None), default=None)
+        up_to = min((c.up_to for c in (self, other) if c.up_to is not None), default=None)
+        return Condition(self.column, missing, above, up_to)
 
 
 def branch_condition(
@@ -54,25 +52,29 @@ def branch_condition(
     Given the conditions `above` the node, levels and gaps that never get that far are left out.
     """
     own = own_condition(split, branch, schema)
-    reaching = next((earlier for earlier in above if earlier.column == split.column), own)
-    return replace(own & reaching, above=own.above, up_to=own.up_to)
+    reaching = next((earlier for earlier in above if earlier.column == split.column), None)
+    if reaching is None:
+        return own
+    if own.levels is not None:
+        return own & reaching
+    return Condition(own.column, own.missing and reaching.missing, own.above, own.up_to)
 
 
 def own_condition(split: Split, branch: int, schema: Schema) -> Condition:
     """The values that take one branch of a split, whatever is asked above it."""
     fill = schema.columns[split.column].fill
     gaps_go = split.missing if fill is None else int(branches_taken(split, np.array([fill]))[0])
-    condition = Condition(split.column, missing=gaps_go == branch)
+    column, missing = split.column, gaps_go == branch
     if split.branches:
         levels = frozenset(
             level
             for level, taken in enumerate(split.branches)
             if (split.unseen if taken == ABSENT else taken) == branch
         )
-        return replace(condition, levels=levels, unseen=split.unseen == branch)
+        return Condition(column, missing, levels=levels, unseen=split.unseen == branch)
     if branch == 1:
-        return replace(condition, above=split.threshold)
-    return replace(condition, up_to=None if split.threshold == math.inf else split.threshold)
+        return Condition(column, missing, above=split.threshold)
+    return Condition(column, missing, up_to=None if split.threshold == math.inf else split.threshold)
 
 
 def path_conditions(tree: Tree, node: int, schema: Schema) -> list[Condition]:

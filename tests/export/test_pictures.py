@@ -111,3 +111,9 @@ def test_png_and_pdf_hold_their_text(cases):
     assert 0.05 < (heading < 100).mean() < 0.5
     pdf = to_image(cards, "pdf")
     assert pdf.startswith(b"%PDF") and b"/FontFile" in pdf
+
+
+def test_a_very_deep_tree_is_folded_at_forty_levels():
+    steps = np.arange(400)
+    svg = our_own(grown(pd.DataFrame({"x": steps, "y": steps % 2})).model())
+    assert "+ 360 leaves" in texts(svg)

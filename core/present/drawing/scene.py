@@ -73,7 +73,7 @@ def scene(
 ) -> dict[str, Any]:
     """What `TreeView.show` takes.
 
-    With no `height` the view fills the window. `opened` gives the number of branches wanted, by
+    The view is at most `height` tall, or fills the window. `opened` gives the number of branches wanted, by
     card id, and `sought` is a column whose largest splits are wanted.
     """
     tree, schema = cards.model.tree, cards.model.schema
@@ -116,8 +116,8 @@ def whole_scene(cards: Cards, most: int | None = None, **choices: Any) -> dict[s
 
 
 def height_for(tree: Tree) -> int:
-    """A height that suits a tree in a document, where there is no window to fill."""
-    return int(np.clip(max(150 + 110 * tree.depth.max(), 120 + 28 * tree.n_leaves), 200, 680))
+    """A greatest height that suits a tree in a document, where there is no window to fill."""
+    return int(np.clip(max(220 + 125 * tree.depth.max(), 120 + 28 * tree.n_leaves), 220, 680))
 
 
 def largest_splits(cards: Cards, most: int, branches: int) -> dict[int, int]:

@@ -77,6 +77,11 @@ class Pen {
     ];
   }
 
+  /** Unseen, until the view marks its node. */
+  ring(x, y, width, height) {
+    return this.box(x, y, width, height, { class: "ring", fill: "none" });
+  }
+
   edge({ card }, route, width) {
     const looks = { "data-to": card.id, fill: "none", stroke: this.line, "stroke-width": tenths(width), "stroke-linejoin": "round" };
     return ["path", { d: route, ...looks, ...(card.kind === "more" && { "stroke-dasharray": "3 3" }) }];
@@ -158,6 +163,7 @@ class CardStyle {
       edge.length > 0 && pen.box(middle - label / 2, 1, label, top - 1, { rx: 0, fill: pen.paper }),
       ...pen.lines(edge, middle, top / 2 - 1, { anchor: "middle" }),
       pen.box(0, top, width, y - top, { class: "body", rx: 6, fill: pen.paper, ...outline }),
+      pen.ring(0, top, width, y - top),
       ...shapes,
       ...this.below(item, middle, y),
     ].filter(Boolean);
@@ -217,7 +223,7 @@ class RowStyle {
 
   /** The width of all but the condition. */
   fixed(item) {
-    return sum(this.columnsOf(item).map(({ width }) => width + 2)) + PAD + (item.children.length ? 2 : this.tail + PAD);
+    return sum(this.columnsOf(item).map(({ width }) => width + 2)) + PAD + (item.children.length ? 2 : this.tail + PAD + 3);
   }
 
   natural(item, lines) {
@@ -258,7 +264,7 @@ class RowStyle {
     shapes.push(...pen.lines(condition, x + PAD, middle, { faint: card.kind === "more" }));
     const used = isEnd ? width : x + PAD + largest(condition, (line) => pen.width(line)) + 4;
     const ground = isEnd ? (isOpen ? { fill: pen.paper, stroke: pen.faint, ...DASHED } : { fill: pen.ground }) : { fill: "none" };
-    item.shapes = [pen.box(0, 0, used, height, { class: "body", ...ground }), ...shapes, ...this.end(item, width, middle, isListed)];
+    item.shapes = [pen.box(0, 0, used, height, { class: "body", ...ground }), ...shapes, pen.ring(0, 0, used, height), ...this.end(item, width, middle, isListed)];
     Object.assign(item, { width: used, height });
   }
 

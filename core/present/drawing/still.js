@@ -3,6 +3,8 @@
 const SLIDE = { width: 1280, height: 720, margin: 36, top: 104 };
 /** A slide's least scale, which makes type of 18 px: 13.5 points on a wide slide. */
 const SLIDE_SCALE = 1.5;
+/** What lies deeper is folded, as the stack is small here. */
+const MOST_LEVELS = 40;
 const PRINT = { ink: "#1a1f2b", faint: "#565d6b", line: "#bcc2cc", ground: "#f2f4f7", paper: "#ffffff" };
 /** Helvetica's widths, which Arial and Liberation Sans share, in thousandths of the type's size. */
 const LETTERS = new Map(
@@ -52,7 +54,9 @@ function still(drawing, isSlide) {
   const families = familiesOf(drawing.cards);
   const leaves = drawing.cards[0].leaves ?? 1;
   const ends = HEADINGS + TIGHT * leaves <= room.height ? leaves : endsThatFit(room.height);
-  const opened = isSlide ? openLargest(families, ends, new Set(), ends - (ends < leaves)) : new Map(drawing.cards.map(({ id }) => [id, Infinity]));
+  const opened = isSlide
+    ? openLargest(families, ends, new Set(), ends - (ends < leaves))
+    : new Map(drawing.cards.filter(({ id }) => id.split(".").length <= MOST_LEVELS).map(({ id }) => [id, Infinity]));
   const tree = arrange(visibleTree(families, opened), drawing, { pen, shows: drawing.shows, room, most: 2.4 / least });
   const scale = least * (isSlide ? Math.min(tree.scale, room.width / tree.width) : tree.scale);
   const width = Math.ceil(Math.max(SLIDE.width, scale * tree.width + 2 * margin - 1));
@@ -61,7 +65,7 @@ function still(drawing, isSlide) {
   const nodes = tree.items.map(({ card, x, y, shapes }) =>
     ["g", { "data-id": card.id, transform: `translate(${tenths(x)} ${tenths(y)})` }, [
       ["title", {}, described(card)],
-      ...shapes.filter(([, looks]) => looks.class !== "toggle closes"),
+      ...shapes.filter(([, looks]) => !["toggle closes", "ring"].includes(looks.class)),
     ]],
   );
   const legend = legendOf(drawing, pen, (width - 2 * margin) / 1.4);

@@ -80,7 +80,7 @@ class TreeView {
     return this.frame.matches(":fullscreen");
   }
 
-  /** The frame's size. Unless it is given a height, it reaches the foot of the window. */
+  /** The frame's size. Unless it is given a greatest height, it reaches the foot of the window. */
   size() {
     const width = this.frame.clientWidth;
     if (this.isFullScreen) return { width, height: innerHeight };
@@ -139,7 +139,8 @@ class TreeView {
     const inRows = this.tree?.layout !== "down" && [...this.chosen.values()].includes(0);
     this.tree = arrange(visibleTree(families, this.opened, kept), drawing, { pen, shows, room, layout, most, inRows });
     this.items = new Map(this.tree.items.map((item) => [item.card.id, item]));
-    const used = this.tree.layout === "list" ? Math.min(room.height, this.tree.height) : room.height;
+    const shrinks = !this.isFullScreen && (drawing.height || this.tree.layout === "list");
+    const used = shrinks ? Math.min(room.height, Math.ceil(this.tree.height * camera.zoomed * this.tree.scale)) : room.height;
     this.frame.className = `tree-view ${this.tree.layout}${this.isLarge ? " large" : ""}${hasOverview ? " mapped" : ""}`;
     styled(this.frame, { "--height": `${used + chrome}px`, "--caption": `${CAPTION}px` });
     this.drawnAt = JSON.stringify(size);
