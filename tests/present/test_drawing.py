@@ -44,9 +44,9 @@ def test_nodes_lead_with_the_positive_rate_on_a_scale_centred_on_the_whole(churn
     cards = cards_by_id(Cards(model))
     assert [texts(card, "lead", "share", "counts") for card in cards.values()] == [
         ["25.0%", "100%", "25 Yes · 75 No"],
-        ["0%", "40%", "0 Yes · 40 No"],
-        ["40.0%", "40%", "16 Yes · 24 No"],
-        ["45.0%", "20%", "9 Yes · 11 No"],
+        ["0%", "40.0%", "0 Yes · 40 No"],
+        ["40.0%", "40.0%", "16 Yes · 24 No"],
+        ["45.0%", "20.0%", "9 Yes · 11 No"],
     ]
     # Every leaf predicts No, but the colours tell them apart.
     root, a, b, c = (card["figures"]["lead"].tint for card in cards.values())
@@ -227,4 +227,4 @@ def test_each_of_several_targets_has_a_line(churn):
     drawing = scene(Cards(replace(model, tree=both), targets=targets))
     lines = drawing["views"]["rate"]["lines"]
     shown = dict(zip(lines.values(), texts(drawing["cards"][3], *lines), strict=True))
-    assert shown == {"left": "45.0%", "spend": "90", "of rows": "20%"}
+    assert shown == {"left": "45.0%", "spend": "90", "of rows": "20.0%"}

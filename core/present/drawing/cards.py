@@ -215,7 +215,7 @@ class Cards:
         share = rows / int(tree.rows[0])
         card.size, card.flow = count(rows, "row"), round(share, 4)
         figures["lead"] = scale.figure(scale.rates[node])
-        figures["share"] = Figure(percent(share, 0 if share >= 0.095 else 1))
+        figures["share"] = Figure(percent(share, 1 if node else 0))
         figures["rows"], figures["size"] = Figure(f"{rows:,}"), Figure(card.size)
         details = [f"{card.size} ({percent(share)})" if node else card.size]
         if self.model.schema.target.classes:

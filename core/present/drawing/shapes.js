@@ -112,7 +112,11 @@ class CardStyle {
   /** A card's figures, line by line: [text, words, tint]. Those with a tint are large. */
   figuresOf({ figures, kind }) {
     if (!figures) return kind === "more" ? [] : [["", "figures withheld"]];
-    return this.figures.map(([name, words]) => [figures[name][0], words, figures[name][1]]);
+    return this.figures.flatMap(([name, words]) => {
+      const [text, tint] = figures[name];
+      const isLong = name === "counts" && this.pen.width(text) > 120;
+      return (isLong ? text.split(" · ") : [text]).map((line) => [line, words, tint]);
+    });
   }
 
   titleOf(card) {

@@ -68,8 +68,8 @@ function still(drawing, isSlide) {
       ...shapes.filter(([, looks]) => !["toggle closes", "ring"].includes(looks.class)),
     ]],
   );
-  const legend = legendOf(drawing, pen, (width - 2 * margin) / 1.4);
-  const key = pen.clip(drawing.key, (width - 2 * margin) / 1.4 - legend.width - 12);
+  const legend = legendOf(drawing, pen, (width - 2 * margin) / SLIDE_SCALE);
+  const key = pen.clip(drawing.key, (width - 2 * margin) / SLIDE_SCALE - legend.width - 12);
   const heading = { size: 28, bold: true };
   return [
     "svg",
@@ -78,7 +78,7 @@ function still(drawing, isSlide) {
       ["title", {}, drawing.heading],
       pen.box(0, 0, width, height, { rx: 0, fill: pen.paper }),
       pen.text(pen.clip(drawing.heading, width - 2 * margin, heading), margin, 38, heading),
-      group(margin, 62, 1.4, [...legend.shapes, pen.text(key, legend.width + 12, 9, { faint: true })]),
+      group(margin, 62, SLIDE_SCALE, [...legend.shapes, pen.text(key, legend.width + 12, 9, { faint: true })]),
       group((width - scale * tree.width) / 2, top + (height - top - margin / 2 - scale * tree.height) / 2, scale, [
         ...tree.items.slice(1).map((item) => item.edge),
         ...tree.extras,

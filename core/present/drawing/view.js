@@ -167,7 +167,7 @@ class TreeView {
     setAttributes(this.legend, { "aria-label": [drawing.legend, ...[...drawing.scale, ...drawing.classes].map(([text]) => text)].join(", ") });
   }
 
-  /** Elements are kept between drawings, so that they glide and keep the focus. */
+  /** Elements are kept between drawings, so that they keep the focus. */
   paintNodes() {
     const { items, lit, selected } = this;
     for (const [id, stale] of this.elements) {
@@ -181,8 +181,8 @@ class TreeView {
       const marks = [card.kind, lit.has(id) ? "lit" : lit.size && "unlit", card.asks === this.sought && "found"];
       this.elements.set(id, node);
       fill(node, [["title", {}, described(card)], ...item.shapes]);
-      styled(node, { transform: `translate(${tenths(x)}px, ${tenths(y)}px)` });
       setAttributes(node, {
+        transform: `translate(${tenths(x)} ${tenths(y)})`,
         class: ["node", ...marks].filter(Boolean).join(" "),
         tabindex: id === stop ? 0 : -1,
         "aria-label": described(card),
