@@ -238,11 +238,12 @@ def _typed(
 
 def _sizes(values: Floats) -> tuple[float, ...] | None:
     """Too few rows have none, as theirs could be told from them."""
-    sizes = np.abs(values[:: len(values) // 5_000 + 1])
+    sizes = np.abs(values[:: len(values) // 2_000 + 1])
     sizes = sizes[(sizes > 1e-300) & (sizes < 1e300)]
     if len(sizes) < 2 * COMMON:
         return None
-    return tuple(float(f"{size:.0e}") for size in np.quantile(sizes, [0.05, 0.5, 0.95]))
+    places = [len(sizes) * share // 20 for share in (1, 10, 19)]
+    return tuple(float(f"{size:.0e}") for size in np.sort(sizes)[places].tolist())
 
 
 def _lookalikes(cells: pa.ChunkedArray, values: Floats) -> tuple[str, ...]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ..data.options import Question
 from ..data.schema import DecimalMark, Kind
@@ -47,10 +48,13 @@ def _own_decimal(cells: pa.ChunkedArray) -> DecimalMark | None:
 
 
 def _first_words(cells: pa.ChunkedArray) -> list[str]:
-    first = cells[:SAMPLE]
-    if pa.types.is_struct(first.type):
-        first = first.flatten()[0]
-    return [cell.strip() for cell in first.to_pylist() if cell and isinstance(cell, str)]
+    """Its first cells of text, if any of them has a mark."""
+    first = cells[:SAMPLE].flatten()[0] if pa.types.is_struct(cells.type) else cells[:SAMPLE]
+    if pa.types.is_dictionary(first.type):
+        first = first.cast(first.type.value_type)
+    if not is_text(first) or not pc.any(pc.match_substring_regex(first, "[.,]")).as_py():
+        return []
+    return [cell for cell in pc.utf8_trim_whitespace(first).to_numpy().tolist() if cell]
 
 
 def read_column(reader: ColumnReader, decimal: DecimalMark | None, day_first: bool | None) -> Typed:

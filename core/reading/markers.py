@@ -11,6 +11,7 @@ MARKERS = frozenset(
 
 DASHES = frozenset({"-", "--", "---", "–", "—", ".", ".."})
 """Missing among numbers and dates only: among labels, `-` may be the opposite of `+`."""
+_WITH_DASHES = MARKERS | DASHES
 
 
 def added_markers(name: str, options: ReadOptions) -> set[str]:
@@ -19,6 +20,9 @@ def added_markers(name: str, options: ReadOptions) -> set[str]:
 
 def markers_for(name: str, options: ReadOptions, dashes: bool = False) -> frozenset[str]:
     """What is said of one column counts before what is said of all."""
-    defaults = (MARKERS | DASHES if dashes else MARKERS) - set(map(str.strip, options.keep_markers))
+    defaults = _WITH_DASHES if dashes else MARKERS
+    if not (options.markers or options.keep_markers or name in options.columns):
+        return defaults
+    defaults -= set(map(str.strip, options.keep_markers))
     removed = {marker.strip() for marker in options.column(name).remove_markers}
     return (defaults | added_markers(name, options)) - removed | {""}

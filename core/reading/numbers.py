@@ -103,7 +103,7 @@ def decimal_mark(cells: Iterable[str]) -> DecimalMark | None:
 
 def are_choices(cells: list[str]) -> bool:
     """Whether these are the ticked boxes of a survey question, such as `1,3`: always ascending."""
-    if not all(map(_CHOICES.fullmatch, cells)):
+    if not cells or not all(map(_CHOICES.fullmatch, cells)):
         return False
     lists = [list(map(int, cell.split(","))) for cell in set(cells)]
     several = [ticks for ticks in lists if len(ticks) > 1]

@@ -43,9 +43,10 @@ def load(
     names = frozenset(name.casefold() for c in columns for name in (c.name, c.header) if name)
     levels = frozenset(level for c in columns for level in c.levels)
     chosen = options.replace(sheet=sheet) if sheet else options
-    grid = load_grid(source, chosen, Expected(names, levels, every, sheet_chosen=bool(sheet)))
-    if sheet and not grid.sheets:
-        raise UserError(f"{source.name} has no sheet named {sheet}: it is a single table.")
+    grid = load_grid(source, chosen, Expected(names, levels, every))
+    if sheet and sheet not in grid.sheets:
+        others = f"Choose from {listing(grid.sheets, 12)}" if grid.sheets else "Name none"
+        raise UserError(f"{source.name} has no sheet named {sheet}. {others}.")
     if every > 1 and grid.format != "text":  # Text is thinned as it is parsed.
         grid.columns = [column[::every] for column in grid.columns]
         grid.lines = None if grid.lines is None else grid.lines[::every]
