@@ -74,7 +74,9 @@ def own_condition(split: Split, branch: int, schema: Schema) -> Condition:
         return Condition(column, missing, levels=levels, unseen=split.unseen == branch)
     if branch == 1:
         return Condition(column, missing, above=split.threshold)
-    return Condition(column, missing, up_to=None if split.threshold == math.inf else split.threshold)
+    return Condition(
+        column, missing, up_to=None if split.threshold == math.inf else split.threshold
+    )
 
 
 def path_conditions(tree: Tree, node: int, schema: Schema) -> list[Condition]:

@@ -40,7 +40,8 @@ def show(new_page):
     def draw(data, width):
         page.goto("about:blank")
         page.set_content(
-            f"<!doctype html><style>{drawing.stylesheet()}</style><script>{drawing.script()}</script>"
+            f"<!doctype html><style>{drawing.stylesheet()}</style>"
+            f"<script>{drawing.script()}</script>"
             f"<body style='margin: 0; padding-top: 200px; width: {width}px'>"
         )
         page.evaluate("(data) => new TreeView(document.body).show(data)", data)
@@ -141,7 +142,7 @@ def test_a_large_tree_is_walked_selected_panned_and_kept_across_pages(visit):
     expect(chosen).to_have_attribute("aria-expanded", "false")
 
     # A drag that starts on a node pans without selecting it.
-    view.locator("[data-id='r.1'] .body").hover()
+    view.locator("[data-id='r.1'] .ring").hover()
     before, box = viewport.evaluate("(view) => view.scrollTop"), viewport.bounding_box()
     page.mouse.down()
     page.mouse.move(box["x"] + 200, box["y"] + box["height"] + 40, steps=3)

@@ -71,8 +71,10 @@ def test_every_node_is_inside_the_picture_and_none_overlap(leaves, classes, cate
     svg = our_own(model)
     placed, scale = boxes(svg)
     size = [float(ElementTree.fromstring(svg).get(side)) for side in ("width", "height")]
-    assert len(placed) == len(model.tree) and scale >= 1
-    assert (placed[:, :2] >= 0).all() and (placed[:, 2:] <= size).all()
+    assert len(placed) == len(model.tree)
+    assert scale >= 1
+    assert (placed[:, :2] >= 0).all()
+    assert (placed[:, 2:] <= size).all()
     assert not any(((a[:2] < b[2:]) & (b[:2] < a[2:])).all() for a, b in combinations(placed, 2))
 
 
@@ -83,7 +85,8 @@ def test_a_slide_keeps_its_shape_and_large_type_and_says_what_it_folds():
     assert 12 * boxes(svg)[1] >= 18
     folded = [int(text.split()[1]) for text in texts(svg) if re.fullmatch(r"\+ \d+ leaves", text)]
     drawn = sum("Predicts" in (title.text or "") for title in ElementTree.fromstring(svg).iter())
-    assert folded and sum(folded) + drawn == model.tree.n_leaves
+    assert folded
+    assert sum(folded) + drawn == model.tree.n_leaves
 
 
 def test_a_picture_shows_what_was_chosen():
@@ -110,7 +113,8 @@ def test_png_and_pdf_hold_their_text(cases):
     heading = np.asarray(image)[40:110, 70:700]
     assert 0.05 < (heading < 100).mean() < 0.5
     pdf = to_image(cards, "pdf")
-    assert pdf.startswith(b"%PDF") and b"/FontFile" in pdf
+    assert pdf.startswith(b"%PDF")
+    assert b"/FontFile" in pdf
 
 
 def test_a_very_deep_tree_is_folded_at_forty_levels():

@@ -88,7 +88,8 @@ def test_a_withheld_node_gives_away_no_figure_and_no_colour():
         return whole_scene(Cards(model, withheld=withheld, impurities=False))
 
     drawing = drawn(987.5)
-    assert "987" not in json.dumps(drawing) and "988" not in json.dumps(drawing)
+    assert "987" not in json.dumps(drawing)
+    assert "988" not in json.dumps(drawing)
     assert drawing["cards"][2] == drawn(5_000.5)["cards"][2]
     assert drawing["cards"][2].keys().isdisjoint({"figures", "flow"})
 
@@ -224,7 +225,7 @@ def test_each_of_several_targets_has_a_line(churn):
         model.schema.target,
         Target(column=Column(name="spend", kind="number"), task="regression"),
     )
-    drawing = scene(Cards(replace(model, tree=both), targets=targets))
+    drawing = scene(Cards(replace(model, tree=both, schema=model.schema.replace(targets=targets))))
     lines = drawing["views"]["rate"]["lines"]
     shown = dict(zip(lines.values(), texts(drawing["cards"][3], *lines), strict=True))
     assert shown == {"left": "45.0%", "spend": "90", "of rows": "20.0%"}

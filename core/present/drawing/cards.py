@@ -84,8 +84,6 @@ class Cards:
     test: Tally | None = None
     withheld_tests: Bools | None = None
     """Further nodes whose test figures must not be shown."""
-    targets: tuple[Target, ...] = ()
-    """Where the tree has several, all of them, in the order of its `views`."""
     finished: Tree | None = None
     """If the model is a step in a tree's growth, that tree. What it splits is no leaf here."""
     _cards: dict[int, Card] = field(default_factory=dict, init=False)
@@ -109,7 +107,7 @@ class Cards:
         """One for each of several targets, by the name of its figure."""
         return {
             f"target {at}": self._scale(target, self.model.tree.viewing(at))
-            for at, target in enumerate(self.targets)
+            for at, target in enumerate(self.model.schema.targets)
         }
 
     def _scale(self, target: Target, tree: Tree) -> Scale:
@@ -283,6 +281,8 @@ class Cards:
             )
         if shares[winner] <= shares[rival]:
             return "by its value", f"{name} has fewer rows here, but is the answer that pays best."
+        if not (tree.is_weighted and counts[winner]):
+            return "to keep the order", f"{name} has fewer rows here, but keeps an effect monotone."
         times = ratio((shares[winner] / counts[winner]) / (shares[rival] / counts[rival]))
         return "by weight", (
             f"{name} has fewer rows here, but wins because each of them weighs {times} times "

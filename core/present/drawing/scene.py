@@ -73,8 +73,8 @@ def scene(
 ) -> dict[str, Any]:
     """What `TreeView.show` takes.
 
-    The view is at most `height` tall, or fills the window. `opened` gives the number of branches wanted, by
-    card id, and `sought` is a column whose largest splits are wanted.
+    The view is at most `height` tall, or fills the window. `opened` gives the number of branches
+    wanted, by card id, and `sought` is a column whose largest splits are wanted.
     """
     tree, schema = cards.model.tree, cards.model.schema
     chosen = None if selected is None else _find(cards, selected)
