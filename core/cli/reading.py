@@ -1,22 +1,20 @@
 """The flags that overrule how a file is read."""
 
 import csv
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import Any
 
 import click
 
-from ..data.options import SEPARATORS, AmbiguousFileError, Question, ReadOptions
+from ..data.options import SEPARATORS, AmbiguousFileError, Question
 from ..errors import UserError
+from ..study.options import KINDS, settings_from
 
-_KINDS = {
-    "number": ("--number", "numbers"),
-    "category": ("--category", "categories"),
-    "date": ("--date", "dates"),
-    "time": ("--time-of-day", "times of day"),
-    "duration": ("--duration", "durations"),
-}
+_PLAIN = (
+    *("sheet", "encoding", "separator", "decimal", "header", "skip_rows", "header_rows"),
+    *("keep_totals", "fill_merged", "day_first", "missing_marker", "keep_marker"),
+)
 _OPTIONS = (
     click.option("--sheet", help="A workbook's sheet, a database's table, or a file in a zip."),
     click.option("--encoding", help="The text encoding, such as utf-8, cp1251 or gbk."),
@@ -34,8 +32,13 @@ _OPTIONS = (
     click.option("--names", metavar="A,B", multiple=True, help="Column names, from the left."),
     click.option("--day-first/--month-first", default=None, help="How to read 01/02/2024."),
     *(
-        click.option(flag, f"as_{kind}", metavar="A,B", multiple=True, help=f"Columns of {what}.")
-        for kind, (flag, what) in _KINDS.items()
+        click.option(
+            f"--{name.replace('_', '-')}",
+            metavar="A,B",
+            multiple=True,
+            help=f"Read each of these as a {name.replace('_', ' ')}.",
+        )
+        for name in KINDS
     ),
     click.option(
         "--order",
@@ -48,6 +51,12 @@ _OPTIONS = (
         metavar="TEXT",
         multiple=True,
         help="Another spelling of a missing value, such as -999. May be repeated.",
+    ),
+    click.option(
+        "--missing-in",
+        metavar="COL=TEXT",
+        multiple=True,
+        help="A spelling of a missing value in one column. May be repeated.",
     ),
     click.option(
         "--keep-marker",
@@ -63,22 +72,10 @@ def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
     @wraps(command)
     def with_reading(*args: Any, **given: Any) -> Any:
-        named = {name: sign for sign, name in SEPARATORS.items()} | {"\\t": "\t"}
-        separator = given.pop("separator")
-        same: tuple[str, ...] = ("sheet", "encoding", "decimal", "header", "skip_rows", "day_first")
-        same += ("header_rows", "keep_totals", "fill_merged")
-        reading = ReadOptions(
-            **{name: given.pop(name) for name in same},
-            separator=named.get(separator, separator),
-            names=_listed(given.pop("names")),
-            markers=given.pop("missing_marker"),
-            keep_markers=given.pop("keep_marker"),
-        )
-        for kind in _KINDS:
-            for name in filter(None, _listed(given.pop(f"as_{kind}"))):
-                reading = reading.with_column(name, kind=kind)
-        for order in given.pop("order"):
-            reading = _with_order(reading, order)
+        chosen = {name: given.pop(name) for name in _PLAIN}
+        chosen |= {name: listed(given.pop(name)) for name in ("names", *KINDS)}
+        chosen["missing_in"] = [text.rpartition("=")[::2] for text in given.pop("missing_in")]
+        reading = settings_from(chosen | {"order": map(_order, given.pop("order"))}).reading
         try:
             return command(*args, reading=reading, **given)
         except AmbiguousFileError as error:
@@ -105,14 +102,14 @@ def with_flags(question: Question) -> str:
     return f"{question.text} Pass --{question.option} with one of {values}."
 
 
-def _with_order(reading: ReadOptions, order: str) -> ReadOptions:
+def _order(order: str) -> tuple[str, tuple[str, ...]]:
     name, equals, levels = order.partition("=")
     if not equals or not name.strip():
         raise UserError(f"--order {order} names no column. Write --order size=small,medium,large.")
-    return reading.with_column(name.strip(), kind="category", order=_listed((levels,)))
+    return name.strip(), listed([levels])
 
 
-def _listed(values: tuple[str, ...]) -> tuple[str, ...]:
+def listed(values: Sequence[str]) -> tuple[str, ...]:
     """The items between commas. One that holds a comma goes in double quotes."""
     rows = csv.reader((" ".join(value.splitlines()) for value in values), skipinitialspace=True)
     return tuple(item.strip() for row in rows for item in row)

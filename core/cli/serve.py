@@ -13,16 +13,19 @@ from .reading import reading_options
 
 APP = Path(__file__).parents[2] / "app.py"
 LOOPBACK = "127.0.0.1"
+FILE = click.Path(dir_okay=False, path_type=Path)
 
 
 @click.command()
-@click.argument("file", required=False, type=click.Path(dir_okay=False, path_type=Path))
+@click.argument("file", required=False, type=FILE)
 @click.option("--port", type=click.IntRange(1, 65535), help="By default the first free from 8501.")
 @click.option("--public", is_flag=True, help="Lower the limits, for visitors you do not know.")
 @click.option("--address", default=LOOPBACK, show_default=True, help="Where to listen.")
 @click.option("--base-path", help="Serve under this path, behind a reverse proxy.")
 @click.option("--no-browser", is_flag=True, help="Do not open a browser.")
 @click.option("--target", help="The column of FILE to predict.")
+@click.option("--test-file", type=FILE, help="A second file, whose rows are the test rows.")
+@click.option("--project", type=FILE, help="Open this project, with FILE as its table if given.")
 @reading_options
 def serve(
     file: Path | None,
@@ -32,19 +35,21 @@ def serve(
     base_path: str | None,
     no_browser: bool,
     target: str | None,
+    test_file: Path | None,
+    project: Path | None,
     reading: ReadOptions,
 ) -> None:
     """Open the dashboard, on FILE if one is given."""
     if public:
         os.environ[PUBLIC_VARIABLE] = "1"
-    if file:
+    if file or project:
         if is_public():
             raise click.UsageError("A public server would show FILE to every visitor. Omit one.")
-        _start_on(file, reading, target)
+        _start_on(file, test_file, project, reading, target)
         if address == LOOPBACK and not base_path:
             # Or a web site that points its own name at this machine could open the table.
             os.environ.setdefault("STREAMLIT_SERVER_ALLOWED_HOSTS", f"localhost {LOOPBACK}")
-    elif target or reading != ReadOptions():
+    elif target or test_file or reading != ReadOptions():
         raise click.UsageError("--target and the reading options need a FILE.")
     options = {
         "server.address": address,
@@ -58,15 +63,29 @@ def serve(
     runpy.run_module("streamlit", run_name="__main__")
 
 
-def _start_on(file: Path, reading: ReadOptions, target: str | None) -> None:
+def _start_on(
+    file: Path | None,
+    test_file: Path | None,
+    project: Path | None,
+    reading: ReadOptions,
+    target: str | None,
+) -> None:
     """Read the table now, so that a problem with it is one line here and not an empty page."""
     from ..data.source import Source
     from ..settings import Settings
+    from ..study.project import loads
+    from ..study.saving import from_project
     from ..study.study import Study
     from ..study.visit import start_on
 
-    settings = Settings(reading=reading).set({"preparation.target": target})
-    study = Study(Source.from_path(file), settings)
-    click.echo(f"Reading {file.name}")
-    study.prepared()
+    source = file and Source.from_path(file).with_test(test_file and Source.from_path(test_file))
+    if source and source.is_project and not project:
+        source, project = None, file
+    if project:
+        study = from_project(loads(project.read_bytes()), source)
+    else:
+        study = Study(source, Settings(reading=reading).set({"preparation.target": target}))
+    if study.source:
+        click.echo(f"Reading {study.source.name}")
+        study.prepared()
     start_on(study)

@@ -291,7 +291,7 @@ class Workspace:
 
     def _open(self, study: Study, reading: ReadOptions | None) -> Commit:
         # A project's own table is read with the project's options.
-        if self.study.source or study.data.digest != self.study.data.digest:
+        if study.source and (self.study.source or study.data.digest != self.study.data.digest):
             if reading is None and (recalled := self._recalled(study)):
                 return self._offer(Offer({"Replace it": recalled}, recalled=True))
             found = _read(study, reading or study.settings.reading, is_new=True)
@@ -302,7 +302,7 @@ class Workspace:
 
     def _recalled(self, study: Study) -> Study | None:
         """A table that comes without settings gets those that it last had, if they still work."""
-        if study.source is None or study.source.example or study.settings != Settings():
+        if not study.source or study.source.example or study.saved or study.settings != Settings():
             return None
         recalled = study.with_settings(self._recall(study.source) or study.settings)
         return recalled if recalled.settings != study.settings and can_prepare(recalled) else None

@@ -1,0 +1,1 @@
+"""The Python interface: the fitted `Model`, and the ways to get one."""
