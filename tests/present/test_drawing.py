@@ -8,6 +8,7 @@ import pytest
 from core.analysis.tally import Tally
 from core.data.schema import Column, Target
 from core.present.drawing.cards import Cards, card_id, path_of
+from core.present.drawing.scale import Scale
 from core.present.drawing.scene import scene, whole_scene
 from core.present.style import class_colour
 from core.tree.tree import View
@@ -54,6 +55,15 @@ def test_nodes_lead_with_the_positive_rate_on_a_scale_centred_on_the_whole(churn
     assert (a.colour, b.colour, c.colour) == (no, yes, yes)
     assert root.strength == 0 < b.strength < c.strength < a.strength == 1
     assert [mark.text for mark in scene(Cards(model))["scale"]] == ["0%", "25.0% overall", "100%"]
+
+
+def test_a_rare_class_stands_out_where_it_is_far_above_its_overall_rate():
+    rates = np.array([[0.9983, 0.0017], [0.9, 0.1], [0.999, 0.001]])
+    column = Column(name="fraud", kind="category", levels=("no", "yes"))
+    target = Target(column=column, task="classification", classes=column.levels, positive=1)
+    overall, risky, safer = map(Scale(target, rates, np.ones(3, bool)).figure, rates)
+    assert (overall.text, risky.text) == ("0.17%", "10.0%")
+    assert risky.tint.strength > 0.8 > 0.4 > safer.tint.strength
 
 
 def test_test_figures_are_those_of_the_test_rows(churn):

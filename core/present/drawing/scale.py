@@ -13,6 +13,8 @@ from ..style import class_colour
 
 EASING = 0.7
 """Below 1, so that one extreme leaf does not wash out the rest."""
+ODDS_POWER = 0.6
+"""Three times the overall odds, or a third of them, then gets about half the full colour."""
 
 
 class Tint(NamedTuple):
@@ -91,7 +93,7 @@ class Scale:
 
     def _spell(self, value: float) -> str:
         if self.target.classes:
-            return percent(value, None if value in (0, 1) else 1)
+            return percent(value, 1 if 0.01 <= value <= 0.99 else None)
         low, _, high = self._range
         # Means that lie close together, such as years, need more digits to be told apart.
         closeness = max(abs(low), abs(high)) / (high - low) if high > low else 1.0
@@ -99,6 +101,11 @@ class Scale:
 
     def _tint(self, value: float) -> Tint:
         low, centre, high = self._range
-        reach = high - centre if value > centre else centre - low
-        distance = min(1.0, abs(value - centre) / reach) if reach else 0.0
-        return Tint(self._colours[value > centre], round(distance**EASING, 2))
+        if self.target.classes:
+            # By the ratio of the odds, so that 10% stands out where the overall rate is 0.2%.
+            less, more = sorted([value * (1 - centre), centre * (1 - value)])
+            distance = 1 - (less / more) ** ODDS_POWER if more else 0.0
+        else:
+            reach = high - centre if value > centre else centre - low
+            distance = (min(1.0, abs(value - centre) / reach) if reach else 0.0) ** EASING
+        return Tint(self._colours[value > centre], round(distance, 2))
