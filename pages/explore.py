@@ -2,9 +2,10 @@
 
 import streamlit as st
 
+from core.present.explore.story import explain
+from core.study import splits
 from pages.widgets import layout, state, text
-from pages.widgets.explore import arithmetic, sections, steering, steps
-from pages.widgets.explore.focus import Focus
+from pages.widgets.explore import sections, steering
 from pages.widgets.explore.trial import try_a_split
 from pages.widgets.tree_view import tree_view
 
@@ -14,31 +15,34 @@ SECTIONS = {
     steering.EDITS_TAB: steering.edit_list,
     "Regions": sections.region_picture,
     "Rows": sections.rows,
-    "Calculator": arithmetic.calculator,
+    "Calculator": sections.calculator,
 }
 
 
 def explore() -> None:
-    drawing, details = st.columns([4, 3], gap="medium")
-    with drawing:
+    study = state.study()
+    drawing, details = st.columns([3, 2], gap="small")
+    with drawing, st.container(gap="xsmall"):
         heading = st.container(horizontal=True, vertical_alignment="center")
         heading.title("Explore", width="content", anchor=False)
         # Whatever comes and goes has a container, so the drawing keeps its place and its focus.
         with st.container():
-            focus = Focus.get()
-            text.alert(focus.sentence)
-        all_steps, step = steps.current()
+            focus = splits.focus(study, state.selected(), sections.criterion())
+            tree, growth = focus.model.tree, study.fit().search.growth
+            text.alert(explain(tree, focus.node, focus.here, sections.impurity(focus), growth))
         with heading:
-            steps.buttons(all_steps, step)
+            sections.step_buttons()
         steering.buttons(focus)
-        tree_view(steps.grown(all_steps, step), key="explore.tree", height=440)
+        so_far = splits.grown(study, sections.step())
+        tree_view(so_far, key="explore.tree", shows="impurity", finished=tree)
     with details:
         layout.tabs(SECTIONS, focus, key=steering.TAB_KEY)
+    steering.question()
 
 
 if state.study().source is None:
     st.title("Explore")
     st.info("This is the saved tree. Its arithmetic needs its table: load it on the Data page.")
-    tree_view(state.model(), key="explore.saved")
+    tree_view(state.model(), key="explore.saved", shows="impurity")
 else:
     explore()

@@ -91,7 +91,7 @@ class Subtree(Frozen):
     def of(tree: Tree, schema: Schema, node: int = 0) -> "Subtree":
         def expand(at: int) -> tuple[NamedSplit | None, range]:
             split = tree.split(at)
-            return split and NamedSplit.of(split, schema), tree.children(at)
+            return NamedSplit.of(split, schema) if split else None, tree.children(at)
 
         return Subtree.walking(node, expand)
 
@@ -101,7 +101,8 @@ class Subtree(Frozen):
     ) -> "Subtree":
         """From any tree. `expand` gives a node's split and its children."""
         places: dict[str, int] = {}
-        questions, nodes, thresholds, waiting = [], [], [], [root]
+        questions: list[NamedSplit] = []
+        nodes, thresholds, waiting = [], [], [root]
         for node in waiting:
             split, children = expand(node)
             if split is None:
@@ -139,8 +140,9 @@ class Subtree(Frozen):
         splits, children = self.splits(), self.children()
         return Subtree.walking(0, lambda at: ((s := splits[at]) and change(at, s), children[at]))
 
-    def with_thresholds(self, thresholds: dict[int, float]) -> "Subtree":
-        return self.edited(lambda at, s: s.replace(threshold=thresholds.get(at, s.threshold)))
+    def with_splits(self, splits: dict[int, NamedSplit]) -> "Subtree":
+        """With others, of as many branches, at some positions."""
+        return self.edited(splits.get)
 
     @model_validator(mode="after")
     def _is_one_tree(self) -> Self:
@@ -164,14 +166,23 @@ class Edit(Frozen):
     """The splits from the root to the node. They are pinned too, so the node stays the same."""
     split: NamedSplit | None = None
     subtree: Subtree | None = None
-    was: dict[int, float] = {}
-    """The thresholds that were moved, as they were before, by their node's place in the subtree."""
+    was: dict[int, NamedSplit] = {}
+    """The splits that were moved, as they were before, by their node's place in the subtree."""
     left_out: int = Field(0, ge=0)
     """How many splits of the subtree the user knows to have lost their rows."""
     rest: Subtree | None = None
     """The whole tree as it stood, where its other branches would otherwise have changed."""
     target: str
     reason: str = ""
+
+    @property
+    def top(self) -> NamedSplit | None:
+        """The split that it puts at its own node."""
+        if not self.subtree or self.subtree.nodes[0] == LEAF:
+            return self.split
+        question = self.subtree.questions[self.subtree.nodes[0]]
+        is_cut = question.threshold is not None
+        return question.replace(threshold=self.subtree.thresholds[0]) if is_cut else question
 
     @property
     def columns(self) -> set[str]:
@@ -188,7 +199,8 @@ class Edit(Frozen):
             name: tree.replace(questions=tuple(map(moved, tree.questions)))
             for name, tree in self._subtrees.items()
         }
-        return self.replace(target=new(self.target), route=route, split=split, **subtrees)
+        was = {at: moved(split) for at, split in self.was.items()}
+        return self.replace(target=new(self.target), route=route, split=split, was=was, **subtrees)
 
     def limited_to(self, used: Collection[str]) -> Self | None:
         """With the same effect on a table of these columns, and no other's name. None if void."""
@@ -224,15 +236,13 @@ class Edit(Frozen):
         has_many = not has_one and self.action != "leaf"
         if (has_one, has_many) != (bool(self.split), bool(self.subtree)):
             raise ValueError("an edit needs the splits that its action calls for, and no others")
-        questions, nodes = (
-            (self.subtree.questions, self.subtree.nodes) if self.subtree else ((), ())
-        )
-        is_cut = [*(question.threshold is not None for question in questions), False]
-        cuts = [*self.was, *[0] * (self.action in ("move", "bands"))]
-        if not all(0 <= at < len(nodes) and is_cut[nodes[at]] for at in cuts) or (
-            self.action == "move" and 0 not in self.was
-        ):
-            raise ValueError("an edit can move or make thresholds only where its splits have them")
+        now = self.subtree.splits() if self.subtree and self.was else []
+        for at, old in self.was.items():
+            new = now[at] if 0 <= at < len(now) else None
+            if not new or (new.column, new.n_branches) != (old.column, old.n_branches):
+                raise ValueError("a moved split keeps its column and its branches")
+        if self.action == "move" and 0 not in self.was:
+            raise ValueError("a move needs the split as it was")
         return self
 
 
@@ -248,8 +258,8 @@ def frozen_as(model: TreeModel, edits: Sequence[Edit] = ()) -> dict[str, Any]:
     }
 
 
-def is_frozen(edits: Sequence[Edit], schema: Schema) -> bool:
-    return any(edit.action == "freeze" and edit.target == schema.target.name for edit in edits)
+def is_frozen(edits: Sequence[Edit], train: Dataset) -> bool:
+    return any(edit.action == "freeze" and _is_for(edit, train) for edit in edits)
 
 
 def is_within(path: Path, top: Path) -> bool:
@@ -278,7 +288,7 @@ def pins_for(train: Dataset, edits: Sequence[Edit]) -> tuple[Pins, dict[int, str
             pins = _overlaid(pins, edit, train)
         except UserError as reason:
             voided[position] = str(reason)
-    if is_frozen(edits, train.schema):
+    if is_frozen(edits, train):
         for path, (split, *_) in list(pins.items()):
             for branch in range(split.n_branches if split else 0):
                 pins.setdefault((*path, branch), Pin(None))
@@ -287,7 +297,7 @@ def pins_for(train: Dataset, edits: Sequence[Edit]) -> tuple[Pins, dict[int, str
 
 def place(edit: Edit, train: Dataset) -> Placed:
     """The pins that an edit needs, or a UserError that says why it cannot have them."""
-    if edit.target != train.schema.target.name:
+    if not _is_for(edit, train):
         raise UserError(f"it was made to predict {edit.target}")
     pins: Pins = {}
     rows = np.arange(len(train))
@@ -308,6 +318,10 @@ def place(edit: Edit, train: Dataset) -> Placed:
     below, left_out = _fitted(edit.subtree, train, rows, own)
     pins |= {edit.path + path: pin for path, pin in below.items() if pin.split or not is_bands}
     return Placed(pins, left_out)
+
+
+def _is_for(edit: Edit, train: Dataset) -> bool:
+    return any(edit.target == target.name for target in (train.schema.target, *train.targets))
 
 
 def _overlaid(earlier: Pins, edit: Edit, train: Dataset) -> Pins:

@@ -3,9 +3,11 @@ import pytest
 from core.data.source import Source
 from core.settings import Settings
 from core.study import link
+from core.study.revising import rename
 from core.study.study import Study
 
-TABS = ["Why", "Try a split", "Edits", "Regions", "Rows", "Calculator"]
+TRY = "Try a split"
+TABS = ["Why", TRY, "Edits", "Regions", "Rows", "Calculator"]
 KINDS, VALUES = ["a", "b", "", "c"], ["1", "", "inf", "7.5"]
 AWKWARD = "day,kind,x,y\n" + "".join(
     f"2024-0{1 + n // 9}-1{n % 9},{KINDS[n % 4]},{VALUES[n % 7 % 4]},{n // 6 * 1.5}\n"
@@ -54,41 +56,67 @@ def test_a_selected_node_shows_its_split_and_the_tree_does_not_shrink_again(open
         assert "Split 3 of 3" in [caption.value for caption in page.caption]
 
 
-def test_a_split_by_hand_is_priced_undone_and_redone(open_page):
+def test_the_arithmetic_is_that_of_the_criterion_last_grown_by(open_page):
+    page = open_page("explore", example="golf")
+    page.button_group(key="explore.criterion").set_value("gini")
+    run(page)
+    press(page, "Grow the tree by Gini")
+    assert "gain of 0.1163." in sentence(page)
+    page.session_state["workspace"].change({"growth.criterion": "entropy"})
+    run(page)
+    assert "gain of 0.2467 bits" in sentence(page)
+
+
+def test_a_split_by_hand_is_priced_and_moved_and_its_loss_is_named_first(open_page):
     page = open_page("explore")
-    run(page, "Try a split")
+    run(page, TRY)
     page.selectbox[0].select(0)
-    run(page, "Try a split")
-    page.number_input[0].set_value(500)
-    run(page, "Try a split")
-    assert "needs at least one row" in page.warning[0].value
-    page.number_input[0].set_value(50)
-    run(page, "Try a split")
-    press(page, "Use my split", "Try a split")
-    assert sentence(page).startswith("You split this node by hand, on “age ≤ 50”")
+    run(page, TRY)
+    for typed, problem in (("500", "needs at least one row"), ("old", "is not a number")):
+        page.text_input[0].set_value(typed)
+        run(page, TRY)
+        assert problem in page.warning[0].value
+    page.text_input[0].set_value("50")
+    press(page, "Use my split", TRY)
+    assert sentence(page).startswith("You split this node by hand, on “age up to 50”")
     assert any("validated accuracy goes from" in said.value for said in page.markdown)
-    page.text_input(key="explore.reason.0").set_value("Screening starts at 50")
-    run(page, "Edits")
-    press(page, "Undo")
-    assert not edits(page)
-    press(page, "Redo")
-    assert edits(page)[0].reason == "Screening starts at 50"
-    press(page, "Reset")
-    assert not edits(page)
+    run(page, TRY)
+    page.text_input[0].set_value("48")
+    press(page, "Move, and keep what is below", TRY)
+    press(page, "Make this a leaf")
+    assert [edit.action for edit in edits(page)] == ["split", "move"]
+    assert any("Your edit\\: Split on “age up to 50”" in said.value for said in page.markdown)
+    press(page, "Discard and go on")
+    assert [edit.action for edit in edits(page)] == ["leaf"]
 
 
 def test_a_change_that_voids_an_edit_is_named_and_can_be_undone(open_page):
     page = open_page("explore")
     press(page, "Next")
     press(page, "Make this a leaf")
-    before = page.session_state["workspace"].study
-    root = before.settings.edits[0].route[0].column
-    unused = before.settings.set({"preparation.used": {root: False}})
-    page.session_state["workspace"] = before.with_settings(unused)
+    workspace = page.session_state["workspace"]
+    before = workspace.study.settings
+    root = before.edits[0].route[0].column
+    workspace.change({"preparation.used": {root: False}})
     run(page)
     assert f"{root} is no longer used" in page.warning[0].value.replace("\\", "")
     press(page, "Undo that change")
-    assert page.session_state["workspace"].study.settings == before.settings
+    assert workspace.study.settings == before
+
+
+def test_regions_keep_their_axes_through_another_tab_and_a_renaming(open_page):
+    page = open_page("explore")
+    run(page, "Regions")
+    page.selectbox(key="explore.Across").select(0)
+    run(page, "Regions")
+    run(page, "Why")
+    page.session_state["workspace"].change(
+        lambda study: rename(study.settings, study.table(), "diagnosis", {"age": "years"})
+    )
+    run(page, "Regions")
+    across = page.selectbox(key="explore.Across")
+    assert across.value == 0
+    assert "years" in across.options
 
 
 @pytest.mark.parametrize("table", ["penguins", "quadratic", "one leaf", "awkward"])

@@ -7,12 +7,15 @@ import numpy as np
 
 from ...errors import UserError
 from ...tree.kernels.criteria import class_impurity
-from .arithmetic import Division, Group
+from .node import Division, Group
+
+_SEPARATOR = re.compile(r"[,;\n\t]")
 
 
-def calculate(labels: str, division: str = "", criterion: str = "entropy") -> Division:
-    """`labels` is single characters (`1123`), or words parted by commas or spaces.
+def calculate(labels: str, division: str = "") -> tuple[Division, list[str]]:
+    """The entropy of some labels and of their groups, and the groups' names.
 
+    `labels` is parted by commas or, if it has none, by spaces or else into single characters.
     `division` is the same labels parted by bars (`11 | 23`), or one group's name for each label
     in turn (`aabb`).
     """
@@ -21,20 +24,22 @@ def calculate(labels: str, division: str = "", criterion: str = "entropy") -> Di
         raise UserError("Type some labels, such as 1123 or NNYYYNYN.")
     classes = tuple(sorted(set(items)))
 
-    def group(name: str, members: list[str]) -> Group:
+    def group(members: list[str]) -> Group:
         tally = Counter(members)
         counts = np.array([tally[label] for label in classes], np.float64)
-        impurity = float(class_impurity(criterion, counts))
-        return Group(name, len(members), len(members), impurity, counts, counts)
+        impurity = float(class_impurity("entropy", counts))
+        return Group(len(members), len(members), impurity, counts, counts)
 
     groups = _groups(division, items) if division.strip() else {}
-    children = tuple(group(f"Group {name}", members) for name, members in groups.items())
-    return Division(classes, group("All labels", items), children)
+    return Division(classes, group(items), tuple(map(group, groups.values()))), list(groups)
 
 
 def _items(text: str, known: frozenset[str] = frozenset()) -> list[str]:
-    words = re.findall(r"[^\s,;]+", text)
-    return list(words[0]) if len(words) == 1 and words[0] not in known else words
+    parts = [" ".join(part.split()) for part in _SEPARATOR.split(text)]
+    if len(parts) > 1 or parts[0] in known:
+        return list(filter(None, parts))
+    words = text.split()
+    return list(words[0]) if len(words) == 1 else words
 
 
 def _groups(division: str, items: list[str]) -> dict[str, list[str]]:

@@ -1,93 +1,218 @@
-"""The training rows at one node, and what the engine's search makes of them."""
+"""The training rows at one node, what the search makes of them, and the sums of any division."""
 
-from dataclasses import dataclass, replace
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
+from ...data.dataset import Dataset
 from ...data.schema import Schema
-from ...errors import UserError
-from ...present.conditions import describe, question
-from ...tree.conditions import Condition, branch_condition, path_conditions
-from ...tree.kernels.nodes import Nodes, Rows
+from ...tree.conditions import Condition, path_conditions
+from ...tree.growth import Criterion
+from ...tree.kernels.criteria import SLOTS, WEIGHT, class_impurity
+from ...tree.kernels.nodes import Nodes, Rows, summarise
 from ...tree.kernels.routing import branches_taken
 from ...tree.search import Candidate, Search
 from ...tree.split import Path, Split
-from ...types import Floats
+from ...tree.tree import Tree
+from ...types import Bools, Floats, Ints
 from ..fitting import Fit
-from .arithmetic import Division, Measure, Name
-from .parts import Parts, branches, merged
+
+
+@dataclass(frozen=True)
+class Bands:
+    """A number cut at several ascending thresholds. A value on one is in the band below it."""
+
+    column: int
+    thresholds: tuple[float, ...]
+    missing: int = 0
+
+    @property
+    def n_branches(self) -> int:
+        return len(self.thresholds) + 1
+
+
+def branch_of(cut: Split | Bands, values: Floats) -> Ints:
+    if isinstance(cut, Split):
+        return branches_taken(cut, values)
+    return np.where(np.isnan(values), cut.missing, np.searchsorted(cut.thresholds, values))
+
+
+@dataclass(frozen=True, eq=False)
+class Group:
+    """A node, or one branch of a split."""
+
+    rows: int
+    weight: float
+    impurity: float
+    counts: Floats
+    class_weights: Floats
+    """Both by class, and empty for regression."""
+    mean: float = math.nan
+
+
+@dataclass(frozen=True, eq=False)
+class Division:
+    classes: tuple[str, ...]
+    parent: Group
+    children: tuple[Group, ...] = ()
+    empty: tuple[int, ...] = ()
+    """The branches that no row takes. They are not among the children."""
+    is_weighted: bool = False
+    by_target: dict[str, float] = field(default_factory=dict)
+    """With several targets, each one's part of the `joint_gain`. All else is of the one in view."""
+
+    @property
+    def remaining(self) -> float:
+        """The children's impurity, each weighted by its share."""
+        return sum(child.weight * child.impurity for child in self.children) / self.parent.weight
+
+    @property
+    def gain(self) -> float:
+        removed = self.parent.impurity - self.remaining if self.children else 0.0
+        return removed if removed > 1e-12 * self.parent.impurity else 0.0
+
+    @property
+    def joint_gain(self) -> float:
+        """The gain that the search goes by."""
+        return sum(self.by_target.values()) if self.by_target else self.gain
+
+    @property
+    def split_information(self) -> float:
+        shares = [child.weight / self.parent.weight for child in self.children]
+        return -sum(share * math.log2(share) for share in shares)
+
+
+class Sums(NamedTuple):
+    """A node's rows, summed in parts. With parts along a column, a trial hardly reads a row."""
+
+    order: Ints
+    """The rows' positions at the node, a part after a part."""
+    views: list[Nodes]
+    """The parts, as each target sees them."""
+    lowest: Floats
+    highest: Floats
+
+    @property
+    def sizes(self) -> Ints:
+        return self.views[0].end - self.views[0].start
 
 
 @dataclass(frozen=True, eq=False)
 class NodeRows:
-    schema: Schema
+    train: Dataset
     search: Search
     rows: Rows
     above: list[Condition]
+    is_weighted: bool
 
     @staticmethod
-    def at(fit: Fit, path: Path) -> "NodeRows":
-        search, tree = fit.search, fit.full
-        ids = np.arange(len(fit.train))
-        for node, branch in zip(tree.lineage(tree.find(path))[:-1], path, strict=False):
-            split = tree.splits.at(node)
-            ids = ids[branches_taken(split, search.bins.values[split.column, ids]) == branch]
+    def at(fit: Fit, path: Path, criterion: Criterion | None = None) -> "NodeRows":
+        tree, node = fit.full, fit.full.find(path)
+        search = fit.search.at(tree, node).using(criterion=criterion or fit.search.growth.criterion)
+        ids = rows_at(tree, node, fit.train)
         # The weights are those of the whole tree, not balanced anew within the node.
-        weight = search.class_weights()[search.y[ids].astype(np.intp)] if search.n_classes else None
-        above = path_conditions(tree, tree.find(path), fit.train.schema)
-        return NodeRows(fit.train.schema, search, search.rows(ids, weight), above)
+        weights = search.row_weights()
+        above = path_conditions(tree, node, fit.train.schema)
+        weighted = not np.allclose(weights, 1)
+        return NodeRows(fit.train, search, search.rows(ids, weights[ids]), above, weighted)
 
-    def measured_by(self, measure: Measure) -> "NodeRows":
-        if measure.name == "variance":
-            return self
-        return replace(self, search=self.search.using(criterion=measure.name))
-
-    def question(self, split: Split) -> str:
-        return question(split, self.schema, self.above)
-
-    def quoted(self, split: Split) -> str:
-        """The question within a sentence, where “Humidity is High” would run into the words."""
-        asked = self.question(split)
-        return asked if asked == self.schema.names[split.column] else f"“{asked}”"
+    @property
+    def schema(self) -> Schema:
+        return self.train.schema
 
     def values(self, column: int) -> Floats:
-        return self.search.bins.values[column, self.rows.ids]
+        return self.train.X[self.rows.ids, column]
 
     @cached_property
     def ranking(self) -> list[Candidate]:
         return self.search.rank(self.rows)
 
-    def divide(self, split: Split | None, parts: Parts | None = None) -> Division:
-        """The node and a split's branches. A split that leaves one empty is refused.
+    @cached_property
+    def best(self) -> Candidate | None:
+        """The best split that gains anything, with smaller leaves than allowed if it must."""
+        ranking = self.ranking or self.search.using(min_samples_leaf=1).rank(self.rows)
+        return ranking[0] if ranking and ranking[0].gain > 0 else None
 
-        `parts`, of the split's column, give the same result sooner.
-        """
-        search, node = self.search, self._node
-        parent = merged("This node", node, np.array([True]), search.criterion)
-        if split is None:
-            return Division(self.schema.target.classes, parent)
-        if parts:
-            sums, taken = parts.branches(search, self.rows, split)
-        else:
-            sums, taken = branches(search, self.rows, node, split)
-        children = []
-        for branch in range(split.n_branches):
-            condition = branch_condition(split, branch, self.schema, self.above)
-            name = describe(condition, self.schema, most=3)
-            if branch not in taken:
-                empty = f"No row here would take the branch “{name}”."
-                if split.branches and branch not in split.branches:
-                    empty = "One branch has no level."
-                raise UserError(f"{empty} Every branch of a split needs at least one row.")
-            children.append(merged(name, sums, taken == branch, search.criterion))
-        return Division(self.schema.target.classes, parent, tuple(children))
+    def sums(self, values: Floats, part_of: Ints, among: Ints | None = None) -> Sums:
+        """A part must hold one level, or a range of numbers, or else only missing values."""
+        sizes = np.bincount(part_of)
+        order = np.argsort(part_of.astype(np.min_scalar_type(len(sizes))), kind="stable")
+        end = np.cumsum(sizes)[sizes > 0]
+        start, values = end - sizes[sizes > 0], values[order]
+        order = (order if among is None else among[order]).astype(np.uint32)
+        rows = Rows._make(field.take(order) for field in self.rows)
+        parts = summarise(rows, start, end, self.search.criterion, self.search.n_classes)
+        ends = (extreme.reduceat(values, start) for extreme in (np.minimum, np.maximum))
+        return Sums(order, self.search.views(rows, parts), *ends)
+
+    def divide(self, cut: Split | Bands | None, sums: Sums | None = None) -> Division:
+        """The node and a cut's branches. `sums` along its column give the same result sooner."""
+        views, taken = self._branch_sums(cut, sums) if cut else (self._whole, np.empty(0, int))
+        filled = np.unique(taken).tolist()
+        criterion, targets = self.search.criterion, self.search.targets
+        each = [
+            Division(
+                self.schema.target.classes,
+                _merged(whole, np.array([True]), criterion),
+                tuple(_merged(parts, taken == branch, criterion) for branch in filled),
+                tuple(sorted(set(range(cut.n_branches if cut else 0)).difference(filled))),
+                self.is_weighted,
+            )
+            for whole, parts in zip(self._whole, views, strict=True)
+        ]
+        if not targets:
+            return each[0]
+        named = zip(self.train.targets, targets.importance / len(each), each, strict=True)
+        parts = {target.name: float(share * own.gain) for target, share, own in named}
+        return replace(each[targets.in_view], by_target=parts)
+
+    def _branch_sums(self, cut: Split | Bands, sums: Sums | None) -> tuple[Sequence[Nodes], Ints]:
+        """Sums that cover all the rows, and each one's branch. Only a part that is cut is read."""
+        if sums is None:
+            values = self.values(cut.column)
+            taken = branch_of(cut, values)
+            return self.sums(values, taken).views, np.flatnonzero(np.bincount(taken))
+        taken, parts = branch_of(cut, sums.lowest), sums.views[0]
+        whole = taken == branch_of(cut, sums.highest)
+        if whole.all():
+            return sums.views, taken
+        ranges = zip(parts.start[~whole], parts.end[~whole], strict=True)
+        inside = np.concatenate([sums.order[start:end] for start, end in ranges])
+        values = self.train.X[self.rows.ids[inside], cut.column]
+        sides = branch_of(cut, values)
+        views = [
+            Nodes._make(np.concatenate([a[whole], b]) for a, b in zip(kept, new, strict=True))
+            for kept, new in zip(sums.views, self.sums(values, sides, inside).views, strict=True)
+        ]
+        return views, np.append(taken[whole], np.unique(sides))
 
     @cached_property
-    def _node(self) -> Nodes:
-        return self.search.node(self.rows)
+    def _whole(self) -> list[Nodes]:
+        return self.search.views(self.rows, self.search.node(self.rows))
 
 
-def own_measure(fit: Fit) -> Name:
-    """The measure that the tree was grown by."""
-    return fit.search.growth.criterion if fit.train.n_classes else "variance"
+def rows_at(tree: Tree, node: int, data: Dataset) -> Ints:
+    ids = np.arange(len(data))
+    for step in tree.lineage(node)[1:]:
+        split = tree.splits.at(int(tree.parent[step]))
+        ids = ids[branches_taken(split, data.X[ids, split.column]) == tree.branch(step)]
+    return ids
+
+
+def _merged(sums: Nodes, members: Bools, criterion: str) -> Group:
+    """Some sums as one group. For regression, by the law of total variance."""
+    total, counts = sums.total[members], sums.counts[members].sum(axis=0, dtype=np.float64)
+    weights, means = total[:, WEIGHT], sums.mean[members]
+    class_weights = total[:, SLOTS : SLOTS + len(counts)].sum(axis=0)
+    # Summed from the first mean, so that a constant group's variance is exactly zero.
+    mean = means[0] + np.average(means - means[0], weights=weights)
+    if len(counts):
+        impurity = class_impurity(criterion, class_weights)
+    else:
+        impurity = np.average(sums.impurity[members] + (means - mean) ** 2, weights=weights)
+    rows = int((sums.end - sums.start)[members].sum())
+    return Group(rows, float(weights.sum()), float(impurity), counts, class_weights, float(mean))

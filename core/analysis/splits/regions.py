@@ -8,11 +8,12 @@ from ...data.dataset import Dataset
 from ...data.schema import Schema
 from ...tree.model import TreeModel
 from ...types import Floats, Ints
-from ...wording import listing
 from ..sampling import sample, stratified_sample
 from ..typical import typical_values
 
 MOST_POINTS = 1_500
+MOST_MOVING_POINTS = 400
+"""For a picture that follows a slider."""
 MOST_CUTS = 120
 MOST_LEVELS = 30
 
@@ -30,8 +31,7 @@ class Backdrop:
     def of(train: Dataset) -> "Backdrop":
         typical = typical_values(sample(train, 20_000, 5_000_000, seed=0), train.schema.names)
         values = np.array([float(f"{one.value:.12g}") for one in typical.values()])
-        shown = stratified_sample(train, np.arange(len(train)), MOST_POINTS, seed=0)
-        return Backdrop(train.take(shown), len(train), values)
+        return Backdrop(points_of(train, np.arange(len(train))), len(train), values)
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,10 +41,15 @@ class Regions:
     """For each column, the borders of a grid in whose cells the tree's answer is constant."""
     leaves: Ints
     """The leaf of each cell, with the first column along the first axis."""
-    fixed: str
-    """The other columns that the tree uses and their values, in words. Empty if none."""
+    held: dict[int, float]
+    """The other columns that the tree uses, and their values."""
     undrawn: int
     """The points that have no place in the picture."""
+
+
+def points_of(train: Dataset, rows: Ints, most: int = MOST_POINTS) -> Dataset:
+    """Those of some rows that a picture shows."""
+    return train.take(stratified_sample(train, rows, most, seed=0))
 
 
 def drawable(schema: Schema) -> list[int]:
@@ -58,7 +63,7 @@ def suggested(model: TreeModel) -> list[int]:
 
 
 def regions(model: TreeModel, backdrop: Backdrop, columns: tuple[int, ...]) -> Regions:
-    tree, schema = model.tree, model.schema
+    tree = model.tree
     edges = tuple(_edges(model, backdrop, column) for column in columns)
     centres = np.meshgrid(*(cuts[:-1] / 2 + cuts[1:] / 2 for cuts in edges), indexing="ij")
     used = tree.asked
@@ -68,14 +73,9 @@ def regions(model: TreeModel, backdrop: Backdrop, columns: tuple[int, ...]) -> R
         varied = column in columns
         grid[:, at] = centres[columns.index(column)].ravel() if varied else backdrop.typical[column]
     leaves = tree.narrowed().apply(grid)
-    held = [
-        f"{schema.names[column]} = {schema.columns[column].spell(backdrop.typical[column])}"
-        for column in used
-        if column not in columns
-    ]
-    fixed = listing(held, 8) if held else ""
+    held = {int(at): float(backdrop.typical[at]) for at in used if at not in columns}
     undrawn = np.count_nonzero(~np.isfinite(backdrop.points.X[:, columns]).all(axis=1))
-    return Regions(columns, edges, leaves.reshape(centres[0].shape), fixed, int(undrawn))
+    return Regions(columns, edges, leaves.reshape(centres[0].shape), held, int(undrawn))
 
 
 def _edges(model: TreeModel, backdrop: Backdrop, column: int) -> Floats:

@@ -1,33 +1,40 @@
 """One column at one node: how its values lie, and the splits that a user can try on it."""
 
 import math
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
-from ...tree.kernels.bins import bin_table
-from ...tree.kernels.found import tidy_threshold
+from ...data.schema import Column
+from ...errors import UserError
+from ...reading.scoring import parse_value
+from ...tree.kernels.found import tidy_midpoints
 from ...tree.kernels.nodes import Rows
 from ...tree.search import Search
 from ...tree.split import ABSENT, Split
 from ...types import Floats, Ints
-from .node import NodeRows
-from .parts import Parts
+from .node import Bands, NodeRows, Sums
+from .rounding import round_threshold
 
 BARS = 40
 MOST_THRESHOLDS = 400
 MOST_LEVELS = 60
+MOST_BANDS = 8
 GAPS = -1
 """Stands among a category's levels for its missing values."""
 
-GapsGo = Literal["best", "first", "second", "alone"]
+GapsGo = Literal["best", "first", "last", "alone"]
 
 
 @dataclass(frozen=True, eq=False)
 class NumberTrial:
+    """Of a column that is cut at a threshold. A scale's is the last level of the first branch."""
+
     column: int
+    described: Column
     best: Split | None
     thresholds: Floats
     gains: Floats
@@ -36,19 +43,71 @@ class NumberTrial:
     """Bars × classes, in weight. Values beyond the edges count in the end bars."""
     gaps: Ints
     """Rows with no value, by class."""
-    parts: Parts
+    sums: Sums
 
-    def split(self, here: NodeRows, threshold: float, gaps_go: GapsGo) -> Split:
+    def threshold_of(self, split: Split) -> float:
+        """Where a split cuts or, if it has no one such place, where the gain is largest."""
+        if not split.branches and math.isfinite(split.threshold):
+            return split.threshold
+        if split.n_branches == 2 and {0, 1} <= set(split.branches):
+            return float(np.flatnonzero(np.array(split.branches) == 0).max())
+        return float(self.thresholds[self.gains.argmax()]) if len(self.gains) else 0.0
+
+    def gaps_of(self, split: Split) -> GapsGo:
+        if split.threshold == math.inf or (split.branches and 1 not in split.branches):
+            return "alone"
+        return "best" if split == self.best else "last" if split.missing else "first"
+
+    def spell(self, thresholds: Sequence[float]) -> str:
+        return "; ".join(map(self.described.spell, thresholds))
+
+    def parse(self, text: str) -> list[float]:
+        """Thresholds as they were typed, in the column's own form, ascending."""
+        if self.described.levels:
+            parts = [text]
+        else:
+            parts = re.split(";|, " if self.described.kind == "number" else ";", text)
+        values = {parse_value(self.described, part.strip()) for part in parts if part.strip()}
+        if not values or not all(map(math.isfinite, values)):
+            example = self.spell(self.thresholds[len(self.thresholds) // 2 :][:1].tolist() or [0])
+            raise UserError(f"Type a threshold, such as {example}.")
+        if len(values) >= MOST_BANDS:
+            raise UserError(f"Type at most {MOST_BANDS - 1} thresholds, for {MOST_BANDS} bands.")
+        return sorted(values)
+
+    def even_bands(self, here: NodeRows, n_bands: int) -> list[float]:
+        """Round thresholds that give bands of about equal rows, or as many as there can be."""
+        if n_bands == 2 and self.best:
+            return [self.threshold_of(self.best)]
+        values = here.values(self.column)
+        wanted = np.nanquantile(values, np.arange(1, n_bands) / n_bands, method="lower")
+        cuts = np.searchsorted(self.thresholds, wanted).clip(0, len(self.thresholds) - 1)
+        return sorted({round_threshold(self.described, values, t) for t in self.thresholds[cuts]})
+
+    def cut(self, here: NodeRows, thresholds: Sequence[float], gaps_go: GapsGo) -> Split | Bands:
+        """With no gaps here, later ones go with the most rows, as they do in growth."""
         if gaps_go == "alone":
-            return Split(self.column, math.inf, missing=1)
-        sides = [Split(self.column, threshold, missing=side) for side in (0, 1)]
+            return self._cut([math.inf], 1)
+        ways = [self._cut(thresholds, branch) for branch in range(len(thresholds) + 1)]
         if gaps_go != "best":
-            return sides[gaps_go == "second"]
-        sums, taken = self.parts.branches(here.search, here.rows, sides[0])
-        below, above = np.bincount(taken, sums.end - sums.start, 2) - [self.gaps.sum(), 0]
-        if not self.gaps.any() or not below or not above:
-            return sides[bool(below <= above) != bool(self.gaps.any())]
-        return max(reversed(sides), key=lambda side: here.divide(side, self.parts).gain)
+            return ways[0 if gaps_go == "first" else -1]
+
+        def merit(way: Split | Bands) -> tuple[int, float, int]:
+            division = here.divide(way, self.sums)
+            if division.empty:
+                return 0, 0.0, 0
+            return 1, division.joint_gain, division.children[way.missing].rows
+
+        return max(ways if self.described.levels else reversed(ways), key=merit)
+
+    def _cut(self, thresholds: Sequence[float], missing: int) -> Split | Bands:
+        if len(thresholds) > 1:
+            return Bands(self.column, tuple(thresholds), missing)
+        if not self.described.levels:
+            return Split(self.column, thresholds[0], missing=missing)
+        branches = tuple(int(at > thresholds[0]) for at in range(len(self.described.levels)))
+        above = self.sums.sizes[self.sums.lowest > thresholds[0]].sum()
+        return Split(self.column, 0.0, branches, missing, int(2 * above > self.sums.sizes.sum()))
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +121,7 @@ class CategoryTrial:
     n_present: int
     bars: Floats
     """Levels × classes, in weight."""
-    parts: Parts
+    sums: Sums
 
     def first_branch(self, split: Split) -> list[int]:
         """The movable levels in a split's first branch or, if it is multiway, in the best's."""
@@ -82,9 +141,9 @@ class CategoryTrial:
         n_levels = len(here.schema.columns[self.column].levels)
         branches = np.array((*self.best.branches, 0) if self.best else [ABSENT] * (n_levels + 1))
         branches[self.levels] = [level not in first for level in self.levels]
-        levels, sums = self.parts.lowest, self.parts.sums
+        levels = self.sums.lowest
         known = ~np.isnan(levels)
-        sizes = np.bincount(branches[levels[known].astype(np.intp)], (sums.end - sums.start)[known])
+        sizes = np.bincount(branches[levels[known].astype(np.intp)], self.sums.sizes[known])
         unseen = int(sizes.argmax())
         missing = int(branches[GAPS]) if GAPS in self.levels else unseen
         return Split(self.column, 0.0, tuple(branches[:-1].tolist()), missing, unseen)
@@ -92,41 +151,59 @@ class CategoryTrial:
 
 def trial(here: NodeRows, column: int) -> NumberTrial | CategoryTrial:
     values, described = here.values(column), here.schema.columns[column]
-    # Binned afresh, so that a deep node's narrow range still gets a fine curve.
-    search = replace(here.search, bins=bin_table(values[:, None], [described]), y=here.rows.y)
-    rows = search.rows(weight=here.rows.weight)
-    if described.kind == "category":
-        return _category(search, rows, values, column)
+    if not described.continuous and not described.ordered:
+        return _category(here, values, column)
+    line = described if described.continuous else Column(name=described.name, kind="number")
+    search, rows = _search(here, column, line, values)
     best = _best(search, rows, column)
     if best is None:
         search = search.using(min_samples_leaf=1)
         best = _best(search, rows, column)
     distinct = np.unique(values[~np.isnan(values)])
     edges = _edges(distinct, _bulk(values, rows.weight), best)
+    if described.ordered:
+        edges = np.arange(len(described.levels) + 1, dtype=np.float64) - 0.5
     gaps = np.isnan(values)
     bar = np.where(gaps, len(edges) - 1, np.searchsorted(edges[1:-1], values))
     # The search's cuts are sparse where rows are, so the bars' edges are tried as well.
-    by_bar = replace(search, bins=bin_table(np.where(gaps, np.nan, bar)[:, None], [described]))
+    by_bar, _ = _search(here, column, line, np.where(gaps, np.nan, bar))
+    by_bar = replace(by_bar, growth=search.growth)
     last_bars, bar_gains = by_bar.gain_curve(rows, 0)
     between = last_bars < len(edges) - 2
     cuts, gains = _thinned(*search.gain_curve(rows, 0), distinct)
     cuts = np.append(cuts, edges[1 + last_bars[between].astype(np.intp)])
     lower, first = np.unique(np.searchsorted(distinct, cuts, side="right") - 1, return_index=True)
     inner = lower < len(distinct) - 1
-    pairs = zip(distinct[lower[inner]], distinct[lower[inner] + 1], strict=True)
-    is_date = described.kind == "date"
-    thresholds = np.array([tidy_threshold(a / 2 + b / 2, a, b, is_date) + 0.0 for a, b in pairs])
+    thresholds = distinct[lower[inner]]
+    if described.continuous:
+        steps = np.array(described.steps, np.float64)
+        thresholds = tidy_midpoints(thresholds, distinct[lower[inner] + 1], steps) + 0.0
+    elif best:
+        scale, _ = _search(here, column, described, values)
+        best = _best(
+            replace(scale, growth=search.growth.replace(categories="subset")), rows, column
+        )
     stretch = np.where(gaps, len(thresholds) + 1, np.searchsorted(thresholds, values))
     return NumberTrial(
         column,
+        described,
         best,
         thresholds,
         np.append(gains, bar_gains[between])[first[inner]],
         edges,
         bars=_by_class(search, rows, bar, len(edges))[:-1],
         gaps=np.bincount(_classes(search, rows)[gaps], minlength=search.n_classes),
-        parts=Parts.of(search, rows, values, stretch),
+        sums=here.sums(values, stretch),
     )
+
+
+def _search(here: NodeRows, column: int, described: Column, values: Floats) -> tuple[Search, Rows]:
+    """Binned afresh, so that a deep node's narrow range still gets a fine curve.
+
+    Cuts that would break a monotone effect are in it too, since a user may make them.
+    """
+    search = replace(here.search.of_column(here.rows, column, described, values), directions=None)
+    return search, search.rows(weight=here.rows.weight)
 
 
 def _thinned(cuts: Floats, gains: Floats, distinct: Floats) -> tuple[Floats, Floats]:
@@ -139,7 +216,8 @@ def _thinned(cuts: Floats, gains: Floats, distinct: Floats) -> tuple[Floats, Flo
     return cuts[kept], gains[kept]
 
 
-def _category(search: Search, rows: Rows, values: Floats, column: int) -> CategoryTrial:
+def _category(here: NodeRows, values: Floats, column: int) -> CategoryTrial:
+    search, rows = _search(here, column, here.schema.columns[column], values)
     codes = np.nan_to_num(values, nan=GAPS).astype(np.intp) + 1
     sizes = np.bincount(codes)
     common = np.argsort(-sizes, kind="stable")[: min(MOST_LEVELS, np.count_nonzero(sizes))]
@@ -154,7 +232,7 @@ def _category(search: Search, rows: Rows, values: Floats, column: int) -> Catego
         levels=common - 1,
         n_present=int(np.count_nonzero(sizes)),
         bars=_by_class(search, rows, codes, len(sizes))[common],
-        parts=Parts.of(search, rows, values, codes),
+        sums=here.sums(values, codes),
     )
 
 

@@ -9,21 +9,24 @@ from html import escape
 
 import numpy as np
 
-from ...analysis.splits.arithmetic import Division, Measure
+from ...analysis.splits.node import Division
 from ...tree.kernels.criteria import class_impurity
 from ..style import ACCENT, HIGHLIGHT, NEUTRAL
+from .arithmetic import Impurity
 
 LEFT, RIGHT, TOP, BOTTOM = 52, 400, 24, 190
+LABEL = 32
+"""Half the width of the node's label, with a little room."""
 MOST_BRANCHES = 30
 
 
-def curve_svg(division: Division, positive: int, measure: Measure) -> str:
-    criterion = "entropy" if measure.is_entropy else "gini"
+def curve_svg(division: Division, positive: int, impurity: Impurity) -> str:
+    criterion = "entropy" if impurity.is_entropy else "gini"
     shares = np.linspace(0, 1, 101)
     curve = class_impurity(criterion, np.column_stack([shares, 1 - shares]))
 
-    def place(share: float, impurity: float) -> tuple[float, float]:
-        return LEFT + (RIGHT - LEFT) * share, BOTTOM - (BOTTOM - TOP) * impurity / curve.max()
+    def place(share: float, height: float) -> tuple[float, float]:
+        return LEFT + (RIGHT - LEFT) * share, BOTTOM - (BOTTOM - TOP) * height / curve.max()
 
     node, *branches = (
         place(group.class_weights[positive] / group.weight, group.impurity)
@@ -32,14 +35,15 @@ def curve_svg(division: Division, positive: int, measure: Measure) -> str:
     # Where the curve slopes, the node's label moves outwards and the gain's inwards, off the lines.
     outwards = float(np.clip((node[0] - (LEFT + RIGHT) / 2) / 50, -1, 1))
     share_of = "Weighted share of" if division.is_weighted else "Share of"
+    upright = impurity.name.capitalize() + impurity.unit.replace(" ", ", in ")
     parts = [
         _line([(LEFT, TOP), (LEFT, BOTTOM), (RIGHT, BOTTOM)], NEUTRAL, 0.5),
         _line(list(map(place, shares, curve)), NEUTRAL, 2),
         *(_text(place(share, 0)[0], BOTTOM + 18, f"{share:.0%}") for share in (0, 0.5, 1)),
-        _text(LEFT - 24, TOP + 4, f"{curve.max() * measure.scale:.3g}"),
+        _text(LEFT - 24, TOP + 4, f"{curve.max() * impurity.scale:.3g}"),
         _text(LEFT - 24, BOTTOM, "0"),
         _text((LEFT + RIGHT) / 2, BOTTOM + 36, f"{share_of} {division.classes[positive][:30]}"),
-        f'<g transform="rotate(-90)">{_text(-110, 30, measure.impurity.capitalize())}</g>',
+        f'<g transform="rotate(-90)">{_text(-110, 30, upright)}</g>',
     ]
     if branches:
         chord = (node[0], place(0, division.remaining)[1])
@@ -51,17 +55,17 @@ def curve_svg(division: Division, positive: int, measure: Measure) -> str:
         parts += [_dot(*branch, ACCENT) for branch in branches]
     parts += [
         _dot(*node, HIGHLIGHT),
-        _text(min(node[0] + 30 * outwards, RIGHT), node[1] - 11, "This node"),
+        _text(np.clip(node[0] + 30 * outwards, LEFT + LABEL, RIGHT), node[1] - 11, "This node"),
     ]
     font = f'font-family="sans-serif" font-size="12" text-anchor="middle" fill="{NEUTRAL}"'
-    frame = 'xmlns="http://www.w3.org/2000/svg" viewBox="0 0 432 232"'
+    frame = 'xmlns="http://www.w3.org/2000/svg" viewBox="0 0 440 232"'
     return f"<svg {frame} {font}>{''.join(parts)}</svg>"
 
 
-def curve_html(division: Division, positive: int, measure: Measure) -> str:
-    picture = base64.b64encode(curve_svg(division, positive, measure).encode()).decode()
+def curve_html(division: Division, positive: int, impurity: Impurity) -> str:
+    picture = base64.b64encode(curve_svg(division, positive, impurity).encode()).decode()
     about = "The node and its branches on the impurity curve"
-    size = "width: 100%; max-width: 520px; aspect-ratio: 432 / 232"
+    size = "width: 100%; max-width: 520px; aspect-ratio: 440 / 232"
     return f'<img alt="{about}" style="{size}" src="data:image/svg+xml;base64,{picture}">'
 
 

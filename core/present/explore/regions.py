@@ -1,14 +1,17 @@
 """A tree's regions, or its step function, over the training points."""
 
+import math
 from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
 
 from ...analysis.splits.regions import Backdrop, Regions
-from ...data.schema import Column
+from ...data.dataset import Dataset
+from ...data.schema import DAY, Column
 from ...tree.model import TreeModel
 from ...types import Floats
+from ...wording import listing
 from ..style import (
     ACCENT,
     HIGHLIGHT,
@@ -47,7 +50,7 @@ def regions_figure(model: TreeModel, backdrop: Backdrop, regions: Regions) -> go
             x=columns[0].name,
             y=target.name,
             height=HEIGHT,
-            xaxis=axis_of(columns[0]),
+            xaxis=axis_over(columns[0], edges[0][0], edges[0][-1]),
         )
     if len(columns) == 1:
         columns.append(Column(name=target.name, kind="category", levels=target.classes))
@@ -62,13 +65,44 @@ def regions_figure(model: TreeModel, backdrop: Backdrop, regions: Regions) -> go
         **_colours(model, y),
     )
     xaxis, yaxis = (
-        axis_of(column) | {"range": [cuts[0], cuts[-1]], "showgrid": False}
+        axis_over(column, cuts[0], cuts[-1]) | {"showgrid": False}
         for column, cuts in zip(columns, edges, strict=True)
     )
     traces = [cells, _borders(leaves, *edges), *_dots(model, points[0], points[1], y)]
     return figure(
         traces, x=columns[0].name, y=columns[1].name, height=HEIGHT, xaxis=xaxis, yaxis=yaxis
     )
+
+
+def regions_notes(model: TreeModel, backdrop: Backdrop, regions: Regions) -> list[str]:
+    """What the picture leaves out."""
+    notes, columns = [], model.schema.columns
+    if held := [f"{columns[at].name} = {columns[at].spell(v)}" for at, v in regions.held.items()]:
+        notes.append(
+            f"The tree uses other columns too. The picture holds {listing(held, 8)}, so a point "
+            "with other values may belong to another leaf than the one under it."
+        )
+    if regions.undrawn:
+        notes.append(f"Points left out for a missing or infinite value: {regions.undrawn:,}.")
+    return notes + sample_note(backdrop.points, backdrop.n_rows)
+
+
+def sample_note(points: Dataset, n_rows: int) -> list[str]:
+    rare = ", favouring rare classes" if points.n_classes else ""
+    note = f"The points are a sample of {len(points):,} of the {n_rows:,} training rows{rare}."
+    return [note] * (len(points) < n_rows)
+
+
+def axis_over(column: Column, low: float, high: float) -> dict[str, Any]:
+    """An axis between two of its own values, with times and durations in their own form."""
+    axis = axis_of(column) | {"range": [low, high]}
+    if column.kind not in ("time", "duration"):
+        return axis
+    step = next((step for step in column.steps if 2 * step <= high - low), high - low)
+    step *= math.ceil((high - low) / step / 4)
+    ticks = np.arange(math.ceil(low / step), high // step + 1) * step
+    ticks = ticks[(ticks >= 0) & (ticks < DAY)] if column.kind == "time" else ticks
+    return axis | {"tickvals": ticks, "ticktext": list(map(column.spell, ticks))}
 
 
 def _colours(model: TreeModel, y: Floats) -> dict[str, Any]:

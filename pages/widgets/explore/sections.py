@@ -1,89 +1,234 @@
-"""Why the selected node splits as it does, the tree's regions, and the node's rows."""
+"""Stepping through the growth, and the tabs that only show: why, regions, rows and calculator."""
+
+from typing import Any
 
 import streamlit as st
 
-from core.analysis.splits.regions import Backdrop, regions, suggested
-from core.analysis.splits.story import ranking_table
+from core.analysis.splits.calculator import calculate
+from core.analysis.splits.node import Bands, Division, NodeRows
+from core.analysis.splits.regions import suggested
+from core.errors import UserError
+from core.present.explore import story
+from core.present.explore.arithmetic import LOGARITHMS, Impurity, branch_names, working_html
 from core.present.explore.curve import curve_html
-from core.present.explore.regions import regions_figure
-from core.present.explore.sums import MOST_RANKED, ranking_html
-from pages.widgets import charts, grids, state, text, work
-from pages.widgets.explore import arithmetic, steps
-from pages.widgets.explore.focus import Focus
+from core.present.explore.regions import regions_figure, regions_notes
+from core.study import splits
+from core.study.splits import Focus
+from core.tree.growth import Criterion
+from core.tree.split import Split
+from pages.widgets import charts, grids, state, text
+from pages.widgets.options import CRITERIA
 
-NO_COLUMN = -1
+TARGET = -1
+CRITERION_HELP = (
+    "Entropy and Gini impurity are zero where all rows share a class, and largest for an even "
+    "mix. A split's gain is how much it lowers them. Gain ratio divides the gain in entropy by "
+    "the entropy of the branch sizes, so that many small branches count for less."
+)
+
+
+def remembered(name: str, value: object) -> dict[str, Any]:
+    """Arguments for a widget that shows `value`, and puts what is entered in the view."""
+    view = state.view()
+    return state.tied(f"explore.{name}", value, lambda entered: view.update({name: entered}))
+
+
+def criterion() -> Criterion:
+    """The one that was picked since the tree was last grown by another, or else the tree's own."""
+    view, own = state.view(), state.study().settings.growth.criterion
+    if view.get("grown_by") != own:
+        view.update(grown_by=own, criterion=own)
+    return view["criterion"]
+
+
+def impurity(focus: Focus) -> Impurity:
+    return Impurity.at(focus.here, state.view().get("base", "2"))
+
+
+def own_impurity(focus: Focus) -> Impurity:
+    """That which the tree was grown by, whichever is on show."""
+    shown = impurity(focus)
+    own = state.study().settings.growth.criterion
+    return shown if shown.criterion == "variance" else shown._replace(criterion=own)
+
+
+def step() -> int:
+    """The step on show, which moves on as far as the selected node's split."""
+    steps, view = splits.steps(state.study()), state.view()
+    view["step"] = max(view.get("step", 1), steps.first_showing(state.selected()))
+    return min(view["step"], steps.last)
+
+
+def show_every_step() -> None:
+    state.view()["step"] = 10**9
+
+
+def step_buttons() -> None:
+    steps, now = splits.steps(state.study()), step()
+
+    def go(to: int) -> None:
+        state.view()["step"] = to
+        state.select(steps.node_split_at(to))
+
+    moves = (("Root", 0), ("Back", now - 1), ("Next", now + 1), ("End", steps.last))
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", width="content"):
+        for label, to in moves:
+            st.button(
+                label,
+                type="primary" if label == "Next" else "secondary",
+                disabled=to == now or not 0 <= to <= steps.last,
+                on_click=go,
+                args=(to,),
+            )
+        st.caption(f"Split {now:,} of {steps.last:,}", width="content")
+
+
+def working(here: NodeRows, cut: Split | Bands | None, division: Division, way: Impurity) -> None:
+    st.html(working_html(division, way, ["This node", *branch_names(here, cut)]))
+    if division.is_weighted:
+        st.caption("The counts are real rows. The figures in the formulas are weighted.")
+    if division.by_target:
+        text.caption(
+            f"The lines up to Gain are those of {here.schema.target.name}. Each target's part is "
+            "its own gain over the number of targets"
+            + ("." if division.classes else ", and over its variance in all training rows.")
+        )
 
 
 def why(focus: Focus) -> None:
-    measure, positive = focus.measure, focus.model.schema.target.positive
-    steps.chart(focus)
+    shown, positive = impurity(focus), focus.model.schema.target.positive
     with st.container():
-        arithmetic.measure_controls(focus)
-        if focus.here.ranking and focus.division.parent.impurity > 0:
-            st.html(ranking_html(focus.here, measure))
-            _all_columns(focus)
-        arithmetic.working(focus.division, measure)
+        _criterion_controls(shown)
+        if focus.here.ranking and focus.here.best:
+            st.html(story.ranking_html(focus.here, shown))
+            _all_columns(focus.here, shown)
+        working(focus.here, focus.split, focus.division, shown)
+    _impurity_left(focus)
     if positive is not None:
-        st.html(curve_html(focus.division, positive, measure))
+        st.html(curve_html(focus.division, positive, shown))
         if focus.division.children:
             st.caption("Blue dots are the branches. The gain is the drop to their weighted mean.")
 
 
-def _all_columns(focus: Focus) -> None:
-    ranked, schema, measure = focus.here.ranking, focus.model.schema, focus.measure
-    penalised = any(candidate.penalty for candidate in ranked[:MOST_RANKED])
-    if penalised:
-        st.caption("A column of many levels is ranked by the gain that should hold on new rows.")
-    elif len(schema.columns) == len(ranked) <= MOST_RANKED:
-        return
-    details = st.expander(
-        f"All {len(schema.columns):,} columns",
-        key="explore.every",
-        on_change="rerun",
-        type="compact",
-    )
-    if details.open:
-        details.dataframe(ranking_table(focus.here, measure), hide_index=True)
-
-
 def region_picture(focus: Focus) -> None:
-    study, schema = state.study(), focus.model.schema
-    order, names = suggested(focus.model), schema.names
-    if not order:
+    study, view, schema = state.study(), state.view(), focus.model.schema
+    if not (order := suggested(focus.model)):
         st.caption("Every column has too many categories to draw.")
         return
-    choices = st.container(horizontal=True)
-    across = choices.selectbox("Across", order, format_func=names.__getitem__)
-    up = choices.selectbox(
-        "Up",
-        [*(column for column in order if column != across), NO_COLUMN],
-        format_func=lambda at: f"{schema.target.name} (the target)" if at < 0 else names[at],
-    )
-    train = focus.fit.train
-    backdrop = work.compute(
-        "Sampling rows", "explore.backdrop", study.prepared_key, lambda: Backdrop.of(train)
-    )
-    all_steps, step = steps.current()
-    model = steps.grown(all_steps, step)
-    picture = regions(model, backdrop, (across,) if up == NO_COLUMN else (across, up))
-    figure = regions_figure(model, backdrop, picture)
-    charts.show(figure, key="explore.regions", alt="The tree's regions over the training rows")
-    if picture.fixed:
-        text.caption(
-            f"The tree uses other columns too. The picture holds {picture.fixed}, so a point "
-            "with other values may belong to another leaf than the one under it."
+    # By the name in the file, which outlasts a renaming and the dropping of other columns.
+    headers = {at: schema.columns[at].header or schema.columns[at].name for at in order}
+    names = {at: schema.columns[at].name for at in order}
+    names[TARGET] = f"{schema.target.name} (the target)"
+
+    def axis(label: str, options: list[int]) -> int:
+        chosen = (at for at in options if label in view and headers.get(at) == view[label])
+        tie = state.tied(
+            f"explore.{label}",
+            next(chosen, options[0]),
+            lambda at: view.update({label: headers.get(at)}),
         )
-    if picture.undrawn:
-        st.caption(f"Points left out for a missing or infinite value: {picture.undrawn:,}.")
-    if len(backdrop.points) < backdrop.n_rows:
-        st.caption(
-            f"The points are a sample of {len(backdrop.points):,} of the {backdrop.n_rows:,} "
-            f"training rows{', favouring rare classes' if schema.target.classes else ''}."
-        )
-    steps.chart(focus)
+        return st.selectbox(label, options, format_func=names.__getitem__, **tie)
+
+    with st.container(horizontal=True):
+        across = axis("Across", order)
+        up = axis("Up", [*(column for column in order if column != across), TARGET])
+    picture = splits.regions(study, step(), (across,) if up == TARGET else (across, up))
+    drawn = (splits.grown(study, step()), splits.backdrop(study), picture)
+    alt = "The tree's regions over the training rows"
+    charts.show(regions_figure(*drawn), key="explore.regions", alt=alt)
+    for note in regions_notes(*drawn):
+        text.caption(note)
+    _impurity_left(focus)
 
 
 def rows(focus: Focus) -> None:
-    table, at_node = state.table(), focus.fit.train.row_ids[focus.here.rows.ids]
+    table, at_node = state.table(), focus.here.train.row_ids[focus.here.rows.ids]
     grids.show_rows(table, at_node, first=[focus.model.schema.target.name])
     grids.download_rows(table, at_node, "node-rows.csv")
+
+
+def calculator(focus: Focus) -> None:
+    shown = impurity(focus)._replace(criterion="entropy")
+    st.caption("The entropy of any labels, and the gain from dividing them into groups.")
+    labels = st.text_input(
+        "Labels",
+        "NNYYYNYN",
+        max_chars=2_000,
+        key="explore.labels",
+        persist_state="session",
+        help="Labels parted by commas, as in New York, Paris, Paris. With no comma, each word is "
+        "a label, and with no space either, each character, as in 1123.",
+    )
+    groups = st.text_input(
+        "Division into groups (optional)",
+        placeholder="NNN | YYYYN",
+        max_chars=2_000,
+        key="explore.groups",
+        persist_state="session",
+        help="The same labels parted by bars, or a group's letter for each label in turn.",
+    )
+    _base_control(shown)
+    try:
+        division, names = calculate(labels, groups)
+    except UserError as error:
+        text.alert(str(error), "warning")
+    else:
+        st.html(working_html(division, shown, ["All labels", *(f"Group {n}" for n in names)]))
+
+
+def _impurity_left(focus: Focus) -> None:
+    st.html(story.remaining_html(splits.steps(state.study()), step(), own_impurity(focus)))
+
+
+def _criterion_controls(shown: Impurity) -> None:
+    if shown.criterion == "variance":
+        st.caption(
+            "A regression tree's impurity is the variance of the target.",
+            help="The mean squared distance from the mean. The gain is how much a split lowers it.",
+        )
+        return
+    with st.container(horizontal=True, gap="xsmall"):
+        st.segmented_control(
+            "Criterion",
+            CRITERIA,
+            format_func=CRITERIA.__getitem__,
+            required=True,
+            size="small",
+            help=CRITERION_HELP,
+            **remembered("criterion", shown.criterion),
+        )
+        if shown.is_entropy:
+            _base_control(shown)
+    if shown.criterion != state.study().settings.growth.criterion:
+        label = f"Grow the tree by {story.criterion_name(shown.criterion)}"
+        st.button(
+            label,
+            on_click=state.change,
+            args=({"growth.criterion": shown.criterion}, label),
+            type="tertiary",
+            icon=":material/refresh:",
+        )
+
+
+def _base_control(shown: Impurity) -> None:
+    st.segmented_control(
+        "Base",
+        LOGARITHMS,
+        format_func=LOGARITHMS.__getitem__,
+        required=True,
+        size="small",
+        help="The logarithm's base changes only the unit, never the winner.",
+        **remembered("base", shown.base),
+    )
+
+
+def _all_columns(here: NodeRows, shown: Impurity) -> None:
+    n_columns = len(here.schema.columns)
+    if any(candidate.penalty for candidate in here.ranking[: story.MOST_RANKED]):
+        st.caption("A column of many levels is ranked by the gain that should hold on new rows.")
+    elif n_columns == len(here.ranking) <= story.MOST_RANKED:
+        return
+    label = f"All {n_columns:,} columns"
+    details = st.expander(label, key="explore.every", on_change="rerun", type="compact")
+    if details.open:
+        details.dataframe(story.ranking_table(here, shown), hide_index=True)

@@ -1,66 +1,91 @@
-"""Editing the tree: the buttons, the list of edits with their prices, and edits made void."""
+"""Editing the tree: the buttons, the question before a loss, the list of edits, and lapsed ones."""
 
 from collections.abc import Callable
 from functools import partial
 
 import streamlit as st
 
-from core.analysis.splits.node import NodeRows
-from core.analysis.splits.steering import (
-    Edits,
-    grow_below,
-    held_back,
-    make_leaf,
-    price,
-    price_in_words,
-    remove,
-    with_reason,
-)
+from core.analysis.splits.editing import Draft, Request, without
+from core.present.explore import edits as words
+from core.settings import Changes
+from core.study import editing
+from core.study.splits import Focus
 from core.study.study import Study
-from core.tree.edits import Edit, pins_for
-from pages.widgets import saving, state, text, work
-from pages.widgets.explore import steps
-from pages.widgets.explore.focus import Focus
+from core.tree.edits import Edit
+from core.wording import count, listing
+from pages.widgets import layout, state, text
+from pages.widgets.explore import sections
 
 TAB_KEY, EDITS_TAB = "explore.tab", "Edits"
-SEEN_ALL = (
-    "A split made by hand has seen all training rows, so cross-validation may flatter it. "
-    "Only the test rows judge it fairly."
-)
+Plan = Callable[[Study], tuple[Draft, Callable[[Study], Changes]]]
+"""Gives what a change would lose, and the way to make it."""
 
 
-def _edits() -> Edits:
-    return state.study().settings.edits
+def ask(label: str, request: Callable[[], Request]) -> None:
+    """Make an edit. It is worked out once all that was typed before the click has arrived."""
 
+    def plan(study: Study) -> tuple[Draft, Callable[[Study], Changes]]:
+        wanted = request()
+        return editing.draft(study, wanted), partial(editing.carry_out, request=wanted)
 
-def apply(edit: Callable[[Edits], Edits]) -> None:
-    """Replace the edits with what a function makes of them."""
-    state.change(lambda study: {"edits": edit(study.settings.edits)})
-    steps.show_all()
-    st.session_state[TAB_KEY] = EDITS_TAB  # What an edit costs is the next thing to see.
+    _propose(label, plan)
 
 
 def buttons(focus: Focus) -> None:
-    model, path, edits = focus.model, focus.path, _edits()
-    is_leaf = bool(model.tree.is_leaf[focus.node])
-    can_grow = is_leaf or bool(held_back(edits, path))
-
-    def grow(edits: Edits) -> Edits:
-        return grow_below(edits, model, NodeRows.at(focus.fit, path), path)
-
-    actions: list[tuple[str, bool, Callable[[], None]]] = [
-        ("Make this a leaf", not is_leaf, lambda: apply(lambda e: make_leaf(e, model, path))),
-        ("Grow automatically below", can_grow, lambda: apply(grow)),
-        ("Reset", bool(edits), lambda: apply(lambda _: ())),
-    ]
+    below = f"the {count(focus.splits_below, 'split')} below it"
+    actions = (
+        (
+            "Make this a leaf",
+            partial(Request, "leaf", focus.path),
+            bool(focus.split),
+            f"Takes away this node's split{f' and {below}' * bool(focus.splits_below)}.",
+        ),
+        (
+            "Grow automatically below",
+            partial(Request, "grow", focus.path),
+            focus.can_grow,
+            "A leaf gets its best split. Below any other node, the search takes over again.",
+        ),
+    )
     with st.container(horizontal=True, gap="xsmall"):
-        for label, enabled, action in actions:
-            st.button(label, disabled=not enabled, on_click=action)
-        saving.history_buttons("explore")
+        for label, request, enabled, meaning in actions:
+            st.button(
+                label, disabled=not enabled, on_click=ask, args=(label, request), help=meaning
+            )
+        if focus.is_frozen:
+            st.button("Unfreeze", icon=":material/lock_open:", on_click=_unfreeze)
+        else:
+            st.button(
+                "Freeze",
+                icon=":material/lock:",
+                on_click=partial(ask, "Freeze the tree", partial(Request, "freeze")),
+                help="Keeps every split as it is, so that no later setting regrows or prunes it.",
+            )
+
+
+def question() -> None:
+    """Name all that the edit which is waiting would discard, and make it only if told to."""
+    view = state.view()
+
+    @st.dialog("This would discard", on_dismiss=lambda: view.pop("waiting", None))
+    def dialog(label: str, draft: Draft, revision: Callable[[Study], Changes]) -> None:
+        st.markdown("\n".join(f"- {text.literal(w)}" for w in words.losses(draft, state.model())))
+        with st.container(horizontal=True):
+            go, cancel = st.button("Discard and go on", type="primary"), st.button("Cancel")
+        if (go or cancel) and view.pop("waiting", None) and go:
+            _show_outcome()
+            state.change(revision, label)
+        if go or cancel:
+            st.rerun()
+
+    if waiting := view.get("waiting"):
+        dialog(*waiting)
 
 
 def edit_list(focus: Focus) -> None:
-    edits = _edits()
+    study = state.study()
+    edits, void = study.settings.edits, editing.lapses(study).void
+    _rounding(focus)
     if not edits:
         st.caption(
             "This tree is all the search's own. Select a node, then make it a leaf or use a split "
@@ -69,63 +94,122 @@ def edit_list(focus: Focus) -> None:
         return
     for position, edit in reversed(list(enumerate(edits))):
         with st.container(border=True, gap="xsmall"):
-            st.markdown(f"**{edit.action}**")
-            text.say(_price(focus, position))
-            with st.container(horizontal=True, vertical_alignment="center"):
-                st.text_input(
-                    "Reason",
-                    placeholder="Your reason, for the report",
-                    label_visibility="collapsed",
-                    max_chars=500,
-                    **state.tied(
-                        f"explore.reason.{position}", edit.reason, partial(_explain, edit)
-                    ),
+            title = words.describe_edit(edit, None if position in void else focus.model)
+            st.markdown(f"**{text.literal(title)}**")
+            if position in void:
+                text.say(f"Not in force: {void[position]}.")
+            elif edit.action == "freeze":
+                st.markdown("No setting regrows or prunes it. You can still edit it.")
+            else:
+                price = editing.price_of(study, position)
+                text.say(
+                    words.price_in_words(price, edit, sections.own_impurity(focus), focus.model)
                 )
-                st.button(
-                    "Remove",
-                    type="tertiary",
-                    key=f"explore.remove.{position}",
-                    on_click=apply,
-                    args=(partial(remove, edit),),
-                )
-    st.caption(SEEN_ALL)
-
-
-def _price(focus: Focus, position: int) -> str:
-    study = state.study()
-    if position in focus.fit.voided:
-        return f"Not in force: {focus.fit.voided[position]}."
-    so_far = study.with_settings(study.settings.replace(edits=_edits()[: position + 1]))
-    paid = work.compute(
-        "Cross-validating the edit",
-        f"explore.price.{position}",
-        (so_far.fit_key, study.settings.alpha),
-        lambda: price(focus.fit, study.settings, position),
-    )
-    return price_in_words(paid, focus.fit)
-
-
-def _explain(edit: Edit, reason: str) -> None:
-    state.change({"edits": with_reason(_edits(), edit, reason)})
+            _reason_and_removal(edit, position)
+    st.caption(words.SEEN_ALL)
+    st.button("Remove all edits", on_click=_remove_all)
 
 
 def void_notice() -> None:
-    """On any page: name the edits that a change has made void, and offer the way back."""
-    study, edits = state.study(), _edits()
-    voided = {}
-    if edits and study.source:
-        train = state.prepared().train
-        voided = study.memo.get("voided", study.fit_key, lambda: pins_for(train, edits)[1])
-    if not voided:
+    """On any page: name the edits that a change has overtaken, and offer the way back."""
+    study = state.study()
+    edits, lapses = study.settings.edits, editing.lapses(study)
+    for position, reason in lapses.void.items():
+        text.alert(words.void_in_words(edits[position], reason), "warning")
+    for position, lost in lapses.cut_short.items():
+        text.alert(words.cut_short_in_words(edits[position], lost), "warning")
+    if lapses:
+        with st.container(horizontal=True):
+            if state.workspace().past:
+                st.button("Undo that change", on_click=_undo_lapses)
+            label = "Keep the tree as it is now"
+            st.button(label, on_click=state.change, args=(editing.accept_lapses, label))
+    with layout.explaining():
+        if broken := editing.broken_effects(study):
+            text.alert(words.broken_in_words(broken), "warning")
+
+
+def _undo_lapses() -> None:
+    state.changing().undo(lambda study: not editing.lapses(study))
+
+
+def _propose(label: str, plan: Plan) -> None:
+    view = state.view()
+
+    def revise(study: Study) -> Changes:
+        draft, revision = plan(study)
+        if draft.loses_work:
+            view["waiting"] = (label, draft, revision)
+            return {}
+        changes = revision(study)
+        _show_outcome()
+        return changes
+
+    state.change(revise, label)
+
+
+def _show_outcome() -> None:
+    sections.show_every_step()
+    st.session_state[TAB_KEY] = EDITS_TAB  # What an edit costs is the next thing to see.
+
+
+def _taking_back(draft: Draft) -> tuple[Draft, Callable[[Study], Changes]]:
+    return draft, partial(editing.take_back, kept=draft.edits)
+
+
+def _remove(edit: Edit) -> None:
+    _propose("Remove an edit", lambda study: _taking_back(without(study.settings.edits, edit)))
+
+
+def _remove_all() -> None:
+    _propose("Remove all edits", lambda study: _taking_back(Draft((), study.settings.edits)))
+
+
+def _unfreeze() -> None:
+    def thaw(study: Study) -> Changes:
+        return editing.take_back(
+            study, tuple(e for e in study.settings.edits if e.action != "freeze")
+        )
+
+    state.change(thaw, "Unfreeze the tree")
+
+
+def _reason_and_removal(edit: Edit, position: int) -> None:
+    def explain(reason: str) -> None:
+        state.change(partial(editing.with_reason, edit=edit, reason=reason))
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.text_input(
+            "Reason",
+            placeholder="Your reason, for the report",
+            label_visibility="collapsed",
+            max_chars=500,
+            **state.tied(f"explore.reason.{position}", edit.reason, explain),
+        )
+        key = f"explore.remove.{position}.{len(state.study().settings.edits)}"
+        st.button("Remove", type="tertiary", key=key, on_click=_remove, args=(edit,))
+
+
+def _rounding(focus: Focus) -> None:
+    box = st.expander("Round thresholds", key="explore.rounding", on_change="rerun")
+    if not box.open:
         return
-    for position, reason in voided.items():
-        text.alert(f"Edit {position + 1} no longer applies: {reason}.", "warning")
-    kept = tuple(edit for position, edit in enumerate(edits) if position not in voided)
-    with st.container(horizontal=True):
-        if state.workspace().past:
-            st.button("Undo that change", on_click=lambda: state.changing().undo(_all_apply))
-        st.button("Drop the void edits", on_click=apply, args=(lambda _: kept,))
-
-
-def _all_apply(study: Study) -> bool:
-    return not pins_for(study.prepared().train, study.settings.edits)[1]
+    with box:
+        study, scopes = state.study(), ("All", "The selected node's")
+        scope = st.segmented_control(
+            "Thresholds to round",
+            scopes,
+            required=True,
+            size="small",
+            help="Each goes to the roundest value that sends at most 5% of its node's rows the "
+            "other way. The splits below it stay. All leaves your own thresholds alone.",
+            **sections.remembered("scope", state.view().get("scope", "All")),
+        )
+        request = Request("round") if scope == "All" else Request("round", focus.path, alone=True)
+        if not (price := editing.price_ahead(study, request)):
+            st.caption("There is no threshold here that a rounder one could replace.")
+            return
+        edit = editing.draft(study, request).edits[-1]
+        text.say(f"{listing(words.moves(edit, focus.model), 12)}.")
+        text.say(words.price_in_words(price, edit, sections.own_impurity(focus), focus.model))
+        st.button("Round", type="primary", on_click=ask, args=("Round thresholds", lambda: request))

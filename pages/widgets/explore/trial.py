@@ -1,199 +1,211 @@
-"""Trying a split of one's own. Its controls rerun only this section."""
+"""Trying a split of one's own. Its controls rerun only this section.
 
-import math
-import zlib
-from datetime import UTC, datetime
+A draft lives in the view, under its node and column, so it outlasts a look at another tab.
+"""
+
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from core.analysis.splits.parts import Parts
-from core.analysis.splits.steering import use_split
-from core.analysis.splits.trial import GAPS, CategoryTrial, GapsGo, NumberTrial, trial
-from core.data.schema import Column
+from core.analysis.splits.editing import Request, can_move
+from core.analysis.splits.node import Bands
+from core.analysis.splits.trial import GAPS, MOST_BANDS, CategoryTrial, GapsGo, NumberTrial
 from core.errors import UserError
-from core.present.explore.node import level_name, levels_figure, threshold_figure
+from core.present.explore.arithmetic import empty_branch
+from core.present.explore.regions import sample_note
+from core.present.explore.story import trial_verdict
+from core.present.explore.trial import gaps_label, level_name, levels_figure, threshold_figure
+from core.study import splits
+from core.study.splits import Focus
 from core.tree.split import Split
-from pages.widgets import charts, layout, state, text, work
-from pages.widgets.explore import steering
-from pages.widgets.explore.arithmetic import working
-from pages.widgets.explore.focus import Focus
+from core.wording import count
+from pages.widgets import charts, layout, state, text
+from pages.widgets.explore import sections, steering
+
+Cut = Callable[[], Split | Bands]
+"""Gives the draft as it then is. A click can arrive together with what was typed before it."""
 
 GAPS_GO: dict[GapsGo, str] = {
-    "best": "The better side",
-    "first": "With ≤",
-    "second": "With >",
+    "best": "Where best",
+    "first": "Low",
+    "last": "High",
     "alone": "Alone",
 }
 
 
 @layout.apart
 def try_a_split(focus: Focus) -> None:
-    here, schema = focus.here, focus.model.schema
-    own = focus.model.tree.split(focus.node)
-    ranked = [candidate.split.column for candidate in here.ranking]
-    order = list(
-        dict.fromkeys([*([own.column] if own else []), *ranked, *range(len(schema.columns))])
-    )
-    # Each node starts from its own best split, so its widgets get keys of their own.
-    key = f"explore.try.{zlib.crc32(repr(focus.key).encode())}"
-    names = schema.names
-    choices = st.container(horizontal=True, vertical_alignment="bottom")
+    here, schema, own = focus.here, focus.model.schema, focus.split
+    at_node = state.view().setdefault("drafts", {}).setdefault(focus.question, {})
+    choices = st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall")
     column = choices.selectbox(
-        "Column", order, format_func=names.__getitem__, **_kept(f"{key}.column")
+        "Column",
+        order := focus.columns,
+        format_func=schema.names.__getitem__,
+        **_drafted(at_node, "column", order[0]),
     )
+    draft = at_node.setdefault(column, {})
     with st.container(gap="xsmall"):
-        found = work.compute(
-            "Trying every cut", "explore.trial", (focus.key, column), lambda: trial(here, column)
-        )
+        found = splits.trial(state.study(), focus.path, focus.criterion, column)
         if found.best is None:
-            text.alert(f"All rows here have the same {names[column]}, so it cannot split them.")
+            text.alert(
+                f"All rows here have the same {schema.names[column]}, so it cannot split them."
+            )
             return
         start = own if own and own.column == column else found.best
         if isinstance(found, NumberTrial):
-            split = _number(focus, found, start, f"{key}.{column}", choices)
+            latest, drawn, notes = _number(focus, found, start, draft, choices)
         else:
-            split = _category(focus, found, start, f"{key}.{column}")
-    _outcome(focus, split, found.parts)
+            latest, drawn, notes = _category(focus, found, start, draft)
+        _buttons(focus, latest, can_move(focus.model.tree, focus.node, drawn))
+        division, shown = here.divide(drawn, found.sums), sections.impurity(focus)
+        if problem := draft.get("problem") or (
+            division.empty and empty_branch(here, drawn, division.empty[0])
+        ):
+            text.alert(problem, "warning")
+            return
+        text.say(trial_verdict(here, division, shown))
+    sections.working(here, drawn, division, shown)
+    for note in notes:
+        text.caption(note)
 
 
-def _kept(key: str) -> dict[str, Any]:
-    """A draft outlasts a look at another tab."""
-    return {"key": key, "persist_state": "session"}
+def _drafted(draft: dict[Any, Any], name: str, first: object) -> dict[str, Any]:
+    """Arguments for a widget that shows and sets one part of a draft."""
+    value = draft.setdefault(name, first)
+    return state.tied(f"explore.try.{name}", value, lambda entered: draft.update({name: entered}))
+
+
+def _buttons(focus: Focus, latest: Cut, movable: bool) -> None:
+    def offer(label: str, action: Any, primary: bool, meaning: str) -> None:
+        go = partial(steering.ask, label, lambda: Request(action, focus.path, latest()))
+        st.button(label, type="primary" if primary else "secondary", on_click=go, help=meaning)
+
+    below = count(focus.splits_below, "split")
+    fate = "Its branches are leaves." if focus.is_frozen else "The tree grows anew below it."
+    replaced = f"Replaces this node's split and the {below} below it. " * bool(focus.splits_below)
+    with st.container(horizontal=True, gap="xsmall"):
+        offer("Use my split", "split", not movable, replaced + fate)
+        if movable:
+            offer("Move, and keep what is below", "move", True, f"The {below} below will stay.")
 
 
 def _number(
-    focus: Focus, found: NumberTrial, start: Split, key: str, choices: DeltaGenerator
-) -> Split:
-    schema = focus.model.schema
-    column = schema.columns[found.column]
-    fallback = found.thresholds[found.gains.argmax()] if len(found.gains) else 0.0
-    first = start.threshold if math.isfinite(start.threshold) else float(fallback)
-    threshold: float = st.session_state.get(f"{key}.cut", first)
+    focus: Focus, found: NumberTrial, start: Split, draft: dict[str, Any], choices: DeltaGenerator
+) -> tuple[Cut, Split | Bands, list[str]]:
+    here, study = focus.here, state.study()
+    thresholds = draft.setdefault("thresholds", [found.threshold_of(start)])
 
-    def move(to: float | None) -> None:
-        if to is not None:
-            st.session_state[f"{key}.cut"] = to
+    def move(to: list[float]) -> None:
+        draft.update(thresholds=to, problem=None)
 
-    chart = st.container()
-    if len(found.thresholds) > 1:
-        nearest = float(found.thresholds[np.abs(found.thresholds - threshold).argmin()])
-        options = found.thresholds.tolist()
-        st.select_slider(
-            "Move the threshold",
-            options,
-            format_func=column.spell,
-            label_visibility="collapsed",
-            **state.tied(f"{key}.slider", nearest, move),
-        )
+    def read(typed: str) -> None:
+        try:
+            move(found.parse(typed))
+        except UserError as error:
+            draft.update(problem=str(error), typed=typed)
+
+    def latest() -> Split | Bands:
+        if problem := draft.get("problem"):
+            raise UserError(problem)
+        return found.cut(here, draft["thresholds"], draft.get("gaps", "best"))
+
     with choices:
-        if column.kind == "date":
-            st.datetime_input(
-                "Threshold",
-                min_value=datetime(1, 1, 2),
-                max_value=datetime(9999, 1, 1),
-                **state.following(
-                    f"{key}.typed",
-                    np.datetime64(int(threshold), "s").item(),
-                    lambda moment: move(moment and moment.replace(tzinfo=UTC).timestamp()),
+        shown = draft["typed"] if draft.get("problem") else found.spell(thresholds)
+        st.text_input(
+            "Threshold",
+            max_chars=200,
+            help="Values up to it take the first branch. Part several by semicolons, for bands.",
+            **state.following("explore.try.typed", shown, read),
+        )
+        if found.described.continuous:
+            st.selectbox(
+                "Bands",
+                range(2, MOST_BANDS + 1),
+                width=72,
+                **state.tied(
+                    "explore.try.bands",
+                    len(thresholds) + 1,
+                    lambda n_bands: move(found.even_bands(here, n_bands)),
                 ),
             )
-        else:
-            typed = state.following(f"{key}.typed", threshold, move)
-            st.number_input("Threshold", format="%.12g", width=170, **typed)
-    gaps_go = _gaps_go(focus, found, start, key) if found.gaps.any() else "best"
-    split = found.split(focus.here, threshold, gaps_go)
-    with chart:
-        figure = threshold_figure(found, split, schema, focus.measure, focus.division.is_weighted)
-        charts.show(figure, key="explore.gains", alt="Gain against threshold, over the histogram")
-    return split
-
-
-def _gaps_go(focus: Focus, found: NumberTrial, start: Split, key: str) -> GapsGo:
-    classes = focus.model.schema.target.classes
-    counts = [f"{n:,} × {name}" for n, name in zip(found.gaps, classes, strict=False) if n]
-    label = f"Rows with no value: {found.gaps.sum():,}"
-    if 0 < len(counts) <= 3:
-        label += f" ({', '.join(counts)})"
-    first: GapsGo = "best" if math.isfinite(start.threshold) else "alone"
-    if start != found.best and first == "best":
-        first = "second" if start.missing else "first"
-    return st.segmented_control(
-        text.literal(label),
-        GAPS_GO,
-        default=first,
-        format_func=GAPS_GO.__getitem__,
-        required=True,
-        size="small",
-        **_kept(f"{key}.gaps"),
-    )
-
-
-def _category(focus: Focus, found: CategoryTrial, start: Split, key: str) -> Split:
-    schema = focus.model.schema
-    column = schema.columns[found.column]
     chart = st.container()
-    each = st.toggle("Give each level its own branch", start.n_branches > 2, **_kept(f"{key}.each"))
-    if each and found.one_each:
-        split = _one_each(column, found, found.one_each, key)
-    else:
-        first = st.multiselect(
-            "Levels in the first branch",
-            found.levels.tolist(),
-            found.first_branch(start),
-            format_func=lambda level: level_name(column, level),
-            help="All other levels take the second branch.",
-            **_kept(f"{key}.first"),
+    if len(found.thresholds) > 1 and len(thresholds) == 1:
+        nearest = float(found.thresholds[np.abs(found.thresholds - thresholds[0]).argmin()])
+        labels = {stop: found.spell([stop]) for stop in found.thresholds.tolist()}
+        st.select_slider(
+            "Move the threshold",
+            label_visibility="collapsed",
+            **state.stepped("explore.try.slider", labels, nearest, lambda to: move([to])),
         )
-        split = found.split(focus.here, first)
-    if found.n_present > len(found.levels):
-        st.caption(
-            f"These are the {len(found.levels)} most common of {found.n_present:,} levels. "
-            "The others stay where the best split has them."
+    if found.gaps.any():
+        st.segmented_control(
+            text.literal(gaps_label(found, focus.division.classes)),
+            GAPS_GO,
+            format_func=GAPS_GO.__getitem__,
+            required=True,
+            size="small",
+            help="With the branch where they gain most, the lowest or the highest, or alone "
+            "against all rows that have a value.",
+            **_drafted(draft, "gaps", found.gaps_of(start)),
+        )
+    cut = found.cut(here, thresholds, draft.get("gaps", "best"))
+    points = splits.points(study, focus.path, focus.criterion)
+    figure = threshold_figure(
+        found,
+        [] if draft.get("gaps") == "alone" else thresholds,
+        here.divide(cut, found.sums),
+        points,
+        focus.companion(found.column),
+        sections.impurity(focus),
+    )
+    with chart:
+        alt = "The gain of each threshold, the regions of yours, and the histogram"
+        charts.show(figure, key="explore.gains", alt=alt)
+    return latest, cut, sample_note(points, focus.division.parent.rows)
+
+
+def _category(
+    focus: Focus, found: CategoryTrial, start: Split, draft: dict[str, Any]
+) -> tuple[Cut, Split, list[str]]:
+    schema, levels = focus.model.schema, found.levels.tolist()
+    name = partial(level_name, schema.columns[found.column])
+
+    def latest() -> Split:
+        if not (draft["each"] and found.one_each):
+            return found.split(focus.here, draft.get("first", found.first_branch(start)))
+        return found.one_each_with(draft["with"]) if "with" in draft else found.one_each
+
+    chart = st.container()
+    each = st.toggle(
+        "Give each level its own branch", **_drafted(draft, "each", start.n_branches > 2)
+    )
+    if not (each and (best := found.one_each)):
+        st.multiselect(
+            "Levels in the first branch",
+            levels,
+            format_func=name,
+            help="All other levels take the second branch.",
+            **_drafted(draft, "first", found.first_branch(start)),
+        )
+    elif GAPS in levels:
+        # GAPS comes last, so it is the start only where no level shares the branch.
+        companion = next(at for at in levels if at == GAPS or best.branches[at] == best.missing)
+        st.selectbox(
+            "Rows with no value go",
+            levels,
+            format_func=lambda level: "Alone" if level == GAPS else f"With {name(level)}",
+            **_drafted(draft, "with", companion),
         )
     with chart:
-        figure = levels_figure(found, split, schema, focus.division.is_weighted)
+        figure = levels_figure(found, latest(), schema, focus.division.is_weighted)
         charts.show(figure, key="explore.levels", alt="Rows of each level, by branch")
-    return split
-
-
-def _one_each(column: Column, found: CategoryTrial, best: Split, key: str) -> Split:
-    levels = found.levels.tolist()
-    if GAPS not in levels:
-        return best
-    # GAPS comes last, so it is the start only where no level shares the branch.
-    start = next(at for at in levels if at == GAPS or best.branches[at] == best.missing)
-    companion = st.selectbox(
-        "Rows with no value go",
-        levels,
-        index=levels.index(start),
-        format_func=lambda level: "Alone" if level == GAPS else f"With {column.levels[level]}",
-        **_kept(f"{key}.gaps"),
+    note = (
+        f"These are the {len(levels)} most common of {found.n_present:,} levels. "
+        "The others stay where the best split has them."
     )
-    return found.one_each_with(companion)
-
-
-def _outcome(focus: Focus, split: Split, parts: Parts) -> None:
-    here, measure = focus.here, focus.measure
-    try:
-        division = here.divide(split, parts)
-    except UserError as error:
-        text.alert(str(error), "warning")
-        return
-    verdict = f"Your split gains {measure.spell(division.gain)}{measure.unit}."
-    if here.ranking:
-        best = here.ranking[0]
-        verdict += (
-            f" The search's choice, {here.quoted(best.split)}, gains {measure.spell(best.gain)}."
-        )
-
-    def use() -> None:
-        steering.apply(lambda edits: use_split(edits, focus.model, here, focus.path, split))
-
-    said, button = st.columns([5, 2], vertical_alignment="center")
-    with said:
-        text.caption(verdict)
-    button.button("Use my split", type="primary", on_click=use, width="stretch")
-    working(division, measure)
+    return latest, latest(), [note] * (found.n_present > len(levels))

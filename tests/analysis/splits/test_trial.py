@@ -6,6 +6,7 @@ from core.analysis.splits.regions import Backdrop, regions
 from core.analysis.splits.trial import GAPS, trial
 from core.data.source import Source
 from core.errors import UserError
+from core.present.explore.arithmetic import empty_branch
 from core.settings import Settings
 from core.study import link
 from core.study.study import Study
@@ -23,9 +24,9 @@ def test_the_slider_has_every_midpoint_and_the_curve_has_its_gain(here, name):
     distinct = np.unique(values[~np.isnan(values)])
     assert found.thresholds == pytest.approx((distinct[1:] + distinct[:-1]) / 2)
     assert found.bars.sum() + found.gaps.sum() == len(values)
-    gains = [here.divide(found.split(here, cut, "best")).gain for cut in found.thresholds]
+    gains = [here.divide(found.cut(here, [cut], "best")).gain for cut in found.thresholds]
     assert found.gains == pytest.approx(gains)
-    assert found.split(here, found.thresholds[np.argmax(gains)], "best") == found.best
+    assert found.cut(here, [found.thresholds[np.argmax(gains)]], "best") == found.best
 
 
 def test_missing_values_take_the_branch_that_is_chosen(here):
@@ -33,8 +34,8 @@ def test_missing_values_take_the_branch_that_is_chosen(here):
     found, values = trial(here, column), here.values(column)
     gaps, zeros = np.isnan(values).sum(), (values == 0).sum()
     first = [
-        here.divide(found.split(here, 0.5, side)).children[0].rows
-        for side in ("first", "second", "alone")
+        here.divide(found.cut(here, [0.5], side)).children[0].rows
+        for side in ("first", "last", "alone")
     ]
     assert gaps
     assert first == [zeros + gaps, zeros, len(values) - gaps]
@@ -72,7 +73,7 @@ def test_a_rare_class_of_great_weight_is_spread_over_the_histogram():
     found = trial(here, 0)
     assert np.count_nonzero(found.bars[:, 1]) == 5
     assert found.thresholds[-4:].tolist() == [11, 12, 13, 14]
-    gains = [here.divide(found.split(here, cut, "best")).gain for cut in found.thresholds]
+    gains = [here.divide(found.cut(here, [cut], "best")).gain for cut in found.thresholds]
     assert found.gains == pytest.approx(gains)
 
 
@@ -82,11 +83,39 @@ def test_regions_are_cut_where_the_tree_cuts():
     both = regions(model, backdrop, (0, 1))
     assert [cuts[1:-1].tolist() for cuts in both.edges] == [[2.45], [1.75]]
     assert model.outcomes[both.leaves].tolist() == [[0, 0], [1, 2]]
-    assert both.fixed == ""
-    assert regions(model, backdrop, (0,)).fixed == "petal_width = 1.3"
+    assert both.held == {}
+    assert regions(model, backdrop, (0,)).held == {1: 1.3}
 
 
 def test_a_branch_left_without_levels_is_refused_as_that(here):
-    found = trial(here, here.schema.names.index("chest_pain"))
-    with pytest.raises(UserError, match="One branch has no level"):
-        here.divide(found.split(here, []), found.parts)
+    split = trial(here, here.schema.names.index("chest_pain")).split(here, [])
+    assert empty_branch(here, split, *here.divide(split).empty).startswith(
+        "One branch has no level"
+    )
+
+
+@pytest.mark.parametrize(
+    ("cells", "typed", "first_rows"),
+    [
+        (["09:15", "11:40", "14:05", "18:30"], "2:30 pm", 3),
+        (["5 min", "40 min", "1 h 30 min", "3 h"], "1 h", 2),
+        (["2024-01-05", "2024-02-11", "2024-03-17", "2024-06-23"], "2024-02-11", 2),
+        (["1.5 kg", "2.25 kg", "4 kg", "9 kg"], "2 kg", 1),
+        (["low", "medium", "high", "very high"], "high", 3),
+    ],
+)
+def test_a_threshold_is_typed_in_the_form_of_its_column(cells, typed, first_rows):
+    lines = ["x,y", *(f"{cell},{'ab'[at > 1]}" for at, cell in enumerate(cells) for _ in "12345")]
+    source = Source.from_bytes("t.csv", "\n".join(lines).encode())
+    here = NodeRows.at(Study(source, Settings().set({"preparation.test_size": 0})).fit(), ())
+    found = trial(here, 0)
+    assert (
+        here.divide(found.cut(here, found.parse(typed), "best")).children[0].rows == 5 * first_rows
+    )
+    assert [found.parse(found.spell([t])) for t in found.thresholds] == [
+        [t] for t in found.thresholds
+    ]
+    assert found.cut(here, [found.threshold_of(found.best)], "best") == found.best
+    assert found.gains == pytest.approx([1 / 6, 1 / 2, 1 / 6])
+    with pytest.raises(UserError):
+        found.parse("soon")

@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 from core.analysis.splits.node import NodeRows
 from core.analysis.splits.trial import trial
 from core.data.source import Source
-from core.errors import UserError
 from core.settings import Settings
 from core.study.study import Study
 from core.tree.split import Split
@@ -40,7 +39,7 @@ def test_a_split_of_the_parts_is_that_of_the_rows(tried, cut, missing, on_a_stop
     cut = found.thresholds[np.abs(found.thresholds - cut).argmin()] if on_a_stop else cut
     x, y, weight = here.values(0), here.rows.y, here.rows.weight
     taken = np.where(np.isnan(x), missing, x > cut)
-    division = here.divide(Split(0, cut, missing=missing), found.parts)
+    division = here.divide(Split(0, cut, missing=missing), found.sums)
     for branch, child in enumerate(division.children):
         inside = taken == branch
         assert child.rows == inside.sum()
@@ -56,6 +55,13 @@ def test_a_split_of_the_parts_is_that_of_the_rows(tried, cut, missing, on_a_stop
 def test_a_constant_branch_of_many_parts_has_no_variance():
     here = root_of(pd.DataFrame({"x": range(40), "y": [0.1] * 30 + list(range(10))}))
     found = trial(here, 0)
-    assert here.divide(Split(0, 29.5), found.parts).children[0].impurity == 0
-    with pytest.raises(UserError, match="No row here would take the branch “x > 39”"):
-        here.divide(Split(0, 39.0), found.parts)
+    assert here.divide(Split(0, 29.5), found.sums).children[0].impurity == 0
+    assert here.divide(Split(0, 39.0), found.sums).empty == (1,)
+
+
+def test_bands_hold_the_rows_between_their_thresholds(tried):
+    here, found = tried
+    bands = found.cut(here, found.parse("0.7, -1.01; 0"), "last")
+    expected = pd.cut(here.values(0), [-np.inf, -1.01, 0, 0.7, np.inf]).value_counts().tolist()
+    expected[-1] += np.isnan(here.values(0)).sum()
+    assert [child.rows for child in here.divide(bands, found.sums).children] == expected

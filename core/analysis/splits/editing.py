@@ -1,0 +1,259 @@
+"""From what a user asks for to an edit, with all that it would discard."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ...data.schema import Schema
+from ...errors import UserError
+from ...settings import Settings, TreeSettings
+from ...tree.edits import (
+    Action,
+    Edit,
+    NamedSplit,
+    Subtree,
+    frozen_as,
+    is_frozen,
+    is_within,
+    place,
+    route_to,
+)
+from ...tree.model import TreeModel
+from ...tree.split import Path, Split
+from ...tree.tree import Stop, Tree
+from ...types import Bools
+from ..fitting import Fit
+from .node import Bands, NodeRows
+from .rounding import rounded_splits
+
+Edits = tuple[Edit, ...]
+
+
+@dataclass(frozen=True)
+class Request:
+    action: Action
+    path: Path = ()
+    cut: Split | Bands | None = None
+    """What to split on or move to. A `split` may be given bands."""
+    alone: bool = False
+    """Whether to round only the node's own threshold."""
+
+
+class Draft(NamedTuple):
+    """The edits as they would be, and what would be lost."""
+
+    edits: Edits
+    discarded: Edits = ()
+    left_out: tuple[NamedSplit, ...] = ()
+    """Splits below a moved threshold that would have no rows on one side."""
+    replaced: tuple[NamedSplit, ...] = ()
+    """Splits that are frozen or kept by hand, which the search would not bring back."""
+
+    @property
+    def loses_work(self) -> bool:
+        return bool(self.discarded or self.left_out or self.replaced)
+
+
+class Price(NamedTuple):
+    """An edit's own gain beside the best split's, and the tree without and with the edit."""
+
+    gain: float
+    best_gain: float
+    impurity: tuple[float, float]
+    """What is left in the leaves."""
+    score: tuple[float, float] | None
+    """Cross-validated accuracy or R². None with too few rows."""
+    changed: int
+    """Training rows that are given another class."""
+
+    @staticmethod
+    def of(edit: Edit, before: Fit, after: Fit, settings: Settings) -> "Price":
+        here = NodeRows.at(after, edit.path)
+        cut: Split | Bands | None = edit.top.resolve(here.schema) if edit.top else None
+        if cut and edit.subtree and edit.action == "bands":
+            cut = _bands_of(edit.subtree, cut.column)
+        gain = here.divide(cut).joint_gain
+        old, new = (fit.model(settings) for fit in (before, after))
+        scores = [
+            float(fit.validation.accuracy[fit.step(settings)])
+            for fit in (before, after)
+            if fit.validation
+        ]
+        X = after.train.X
+        return Price(
+            gain,
+            here.best.gain if here.best else gain,
+            (_impurity_left(old.tree), _impurity_left(new.tree)),
+            (scores[0], scores[1]) if scores else None,
+            int((old.predict(X) != new.predict(X)).sum()) if after.train.n_classes else 0,
+        )
+
+
+def draft(fit: Fit, model: TreeModel, edits: Edits, request: Request) -> Draft:
+    """A request that is met already, as on a second click, leaves the edits as they are."""
+    tree, node = model.tree, model.tree.find(request.path)
+    if tree.path(node) != request.path:
+        raise UserError("That node is no longer in the tree. Select another.")
+    if request.action == "freeze":
+        return Draft(edits if is_frozen(edits, fit.train) else frozen_as(model, edits)["edits"])
+    if request.cut and NodeRows.at(fit, request.path).divide(request.cut).empty:
+        raise UserError("Every branch of a split needs at least one row.")
+    if request.action in ("move", "round"):
+        return _keeping(fit, model, edits, request)
+    return _replacing(fit, model, edits, request)
+
+
+def can_grow(tree: Tree, node: int, here: NodeRows, frozen: bool) -> bool:
+    """Whether handing the node to the search would do anything."""
+    if tree.is_leaf[node]:
+        return here.best is not None
+    return not frozen and bool(
+        (_below(tree, node) & (tree.pinned | (tree.stop >= Stop.BY_HAND))).any()
+    )
+
+
+def can_move(tree: Tree, node: int, cut: Split | Bands) -> bool:
+    """Whether a cut can take the place of the node's split, above the same subtree."""
+    own = tree.split(node)
+    if own is None or isinstance(cut, Bands):
+        return False
+    return (own.column, own.n_branches) == (cut.column, cut.n_branches)
+
+
+def splits_below(tree: Tree, node: int) -> int:
+    return int((_below(tree, node) & ~tree.is_leaf).sum())
+
+
+def without(edits: Edits, unwanted: Edit) -> Draft:
+    """One edit taken back, with the later ones that were made below it or that keep its splits."""
+    gone: list[int] = []
+    for at, edit in enumerate(edits):
+        is_it = not gone and edit.replace(reason=unwanted.reason) == unwanted
+        if is_it or any(_builds_on(edit, edits[earlier]) for earlier in gone):
+            gone.append(at)
+    kept = tuple(edit for at, edit in enumerate(edits) if at not in gone)
+    return Draft(kept, tuple(edits[at] for at in gone[1:]))
+
+
+def steady_alpha(fit: Fit, settings: TreeSettings) -> float:
+    """A short alpha well inside the step of the tree in hand.
+
+    At a fixed alpha each branch is pruned on its own merits, whatever happens in another.
+    """
+    step, alphas = fit.step(settings), fit.path.alphas
+    low, high = alphas[step], alphas[step + 1] if step + 1 < len(alphas) else 2 * alphas[step]
+    middle = float(np.sqrt(low) * np.sqrt(high))
+    short = (float(f"{middle:.{digits}g}") for digits in range(2, 17))
+    return next((alpha for alpha in short if low < alpha < high * (1 - 1e-6)), float(low))
+
+
+def outside(model: TreeModel, path: Path) -> Subtree:
+    """All of a tree but what stands at and below one node."""
+    tree = model.tree
+    return Subtree.of(tree.collapse(np.arange(len(tree)) == tree.find(path)), model.schema)
+
+
+def _replacing(fit: Fit, model: TreeModel, edits: Edits, request: Request) -> Draft:
+    """A leaf, a split or bands, in place of all that is at and below the node."""
+    tree, schema, node = model.tree, model.schema, model.tree.find(request.path)
+    action, cut = request.action, request.cut
+    if action == "grow":
+        here = NodeRows.at(fit, request.path)
+        if not can_grow(tree, node, here, is_frozen(edits, fit.train)):
+            return Draft(edits)
+        cut = tree.split(node) or (here.best.split if here.best else None)
+        action = "split" if tree.by_hand[node] else "grow"
+    if action == "leaf" and tree.is_leaf[node]:
+        return Draft(edits)
+    if isinstance(cut, Bands):
+        edit = _edit("bands", model, node, subtree=_banded(cut, schema))
+    else:
+        edit = _edit(action, model, node, split=cut and NamedSplit.of(cut, schema))
+    gone = [
+        earlier
+        for at, earlier in enumerate(edits)
+        if is_within(earlier.path, edit.path)
+        and earlier.action != "freeze"
+        and at not in fit.voided
+    ]
+    same = [earlier for earlier in gone if earlier.replace(reason="", rest=None) == edit]
+    if same == gone == list(edits[-1:]) != [] and request.action != "grow":
+        return Draft(edits)
+    reasons = (old.reason for old in gone if (old.path, old.top) == (edit.path, edit.top))
+    lost = _below(tree, node) | ((np.arange(len(tree)) == node) & (cut is None))
+    fixed = np.flatnonzero(lost & tree.pinned & ~tree.is_leaf).tolist()
+    named = {split.key for old in gone if (split := old.top)}
+    splits = (NamedSplit.of(tree.splits.at(at), schema) for at in fixed)
+    return Draft(
+        (*(e for e in edits if e not in gone), edit.replace(reason=next(reasons, ""))),
+        discarded=tuple(earlier for earlier in gone if earlier not in same),
+        replaced=tuple(split for split in splits if split.key not in named),
+    )
+
+
+def _keeping(fit: Fit, model: TreeModel, edits: Edits, request: Request) -> Draft:
+    """Other thresholds in the same subtree. The edits that shaped it stay."""
+    tree, schema, node = model.tree, model.schema, model.tree.find(request.path)
+    if request.action == "round":
+        changed = rounded_splits(tree, node, fit.train, request.alone)
+    elif isinstance(request.cut, Split) and can_move(tree, node, request.cut):
+        changed = {} if request.cut == tree.split(node) else {node: request.cut}
+    else:
+        raise UserError("Only a split of the same column and branches can keep what is below it.")
+    if not changed:
+        return Draft(edits)
+    # A subtree lists its nodes in the order that the tree does.
+    position = np.cumsum(_below(tree, node))
+    now = {int(position[at]): NamedSplit.of(split, schema) for at, split in changed.items()}
+    was = {int(position[at]): NamedSplit.of(tree.splits.at(at), schema) for at in changed}
+    subtree = Subtree.of(tree, schema, node).with_splits(now)
+    edit = _edit(request.action, model, node, subtree=subtree, was=was)
+    last = edits[-1] if edits and len(edits) - 1 not in fit.voided else None
+    is_move = edit.action == "move"
+    if last and is_move and (last.action, last.path, last.left_out) == ("move", edit.path, 0):
+        edits, edit = edits[:-1], edit.replace(was=last.was, reason=last.reason)
+    left_out = tuple(place(edit, fit.train).left_out)
+    return Draft((*edits, edit.replace(left_out=len(left_out))), left_out=left_out)
+
+
+def _banded(bands: Bands, schema: Schema) -> Subtree:
+    """Halving the bands at each split, so that they take little depth."""
+
+    def expand(span: range) -> tuple[NamedSplit | None, tuple[range, ...]]:
+        if len(span) == 1:
+            return None, ()
+        low, high = span[: len(span) // 2], span[len(span) // 2 :]
+        split = Split(bands.column, bands.thresholds[low[-1]])
+        return NamedSplit.of(replace(split, missing=int(bands.missing > low[-1])), schema), (
+            low,
+            high,
+        )
+
+    return Subtree.walking(range(bands.n_branches), expand)
+
+
+def _bands_of(subtree: Subtree, column: int) -> Bands:
+    splits = [split for split in subtree.splits() if split]
+    return Bands(column, tuple(sorted(subtree.thresholds)), sum(split.missing for split in splits))
+
+
+def _impurity_left(tree: Tree) -> float:
+    return float(tree.risk[tree.leaves].sum())
+
+
+def _edit(action: Action, model: TreeModel, node: int, **content: object) -> Edit:
+    tree, schema = model.tree, model.schema
+    where = {"path": tree.path(node), "route": route_to(tree, node, schema)}
+    return Edit.model_validate({"action": action, "target": schema.target.name, **where, **content})
+
+
+def _below(tree: Tree, node: int) -> Bools:
+    return tree.under(np.arange(len(tree)) == node)
+
+
+def _builds_on(later: Edit, earlier: Edit) -> bool:
+    if earlier.action == "freeze" or later.target != earlier.target:
+        return False
+    keeps_it = later.rest or (later.subtree and is_within(earlier.path, later.path))
+    return bool(keeps_it) or is_within(later.path, earlier.path)

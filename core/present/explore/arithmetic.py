@@ -1,0 +1,208 @@
+"""A split's gain worked out line by line, with the real counts.
+
+It is HTML, which repaints sooner than a table or a chart.
+"""
+
+import math
+from collections.abc import Sequence
+from html import escape
+from itertools import pairwise
+from typing import Literal, NamedTuple
+
+from ...analysis.splits.node import Bands, Division, Group, NodeRows
+from ...tree.conditions import Condition, branch_condition
+from ...tree.growth import Criterion
+from ...tree.split import Split
+from ...wording import adding_up, count, fixed, places_for
+from ..conditions import describe, question
+from ..style import ACCENT
+
+Base = Literal["2", "e", "10"]
+
+MOST_TERMS = 6
+MOST_BRANCHES = 8
+LOGARITHMS: dict[Base, str] = {"2": "log₂", "e": "ln", "10": "log₁₀"}
+_UNITS = {"2": (1.0, " bits"), "e": (math.log(2), " nats"), "10": (math.log10(2), " hartleys")}
+_STYLE = f"""<style>
+.working > div {{ padding: .2rem 0; border-top: 1px solid #8884; overflow-wrap: anywhere }}
+.working > div:last-child {{ border: 0; padding: .3rem .5rem; border-radius: .4rem }}
+.working > div:last-child {{ background: {ACCENT}22 }}
+.working p {{ margin: 0; font-size: .875rem; line-height: 1.4 }}
+.working span {{ opacity: .75 }}
+.working output {{ font-weight: 600; white-space: nowrap }}
+</style>"""
+
+
+class Impurity(NamedTuple):
+    """How impurity is shown. The engine's entropies are in bits, which another base rescales."""
+
+    criterion: Criterion | Literal["variance"]
+    base: Base = "2"
+
+    @staticmethod
+    def at(here: NodeRows, base: Base = "2") -> "Impurity":
+        return Impurity(here.search.growth.criterion if here.search.n_classes else "variance", base)
+
+    @property
+    def is_entropy(self) -> bool:
+        return self.criterion in ("entropy", "gain_ratio")
+
+    @property
+    def scale(self) -> float:
+        return _UNITS[self.base][0] if self.is_entropy else 1.0
+
+    @property
+    def unit(self) -> str:
+        return _UNITS[self.base][1] if self.is_entropy else ""
+
+    @property
+    def name(self) -> str:
+        return {"gini": "Gini impurity", "variance": "variance"}.get(self.criterion, "entropy")
+
+    def spell(self, impurity: float, unit: bool = False) -> str:
+        return number(impurity * self.scale) + self.unit * unit
+
+
+class Line(NamedTuple):
+    title: str
+    facts: str
+    formula: str
+    result: str
+
+
+def number(value: float) -> str:
+    return fixed(value, _places(value))
+
+
+def quoted(here: NodeRows, split: Split) -> str:
+    """The question within a sentence, where “Humidity is High” would run into the words."""
+    asked = question(split, here.schema, here.above)
+    return asked if asked == here.schema.names[split.column] else f"“{asked}”"
+
+
+def branch_names(here: NodeRows, cut: Split | Bands | None) -> list[str]:
+    if isinstance(cut, Bands):
+        spans = enumerate(pairwise([None, *cut.thresholds, None]))
+        conditions = [Condition(cut.column, at == cut.missing, *span) for at, span in spans]
+    elif cut:
+        ways = range(cut.n_branches)
+        conditions = [branch_condition(cut, way, here.schema, here.above) for way in ways]
+    else:
+        return []
+    return [describe(condition, here.schema, most=3) for condition in conditions]
+
+
+def empty_branch(here: NodeRows, cut: Split | Bands, branch: int) -> str:
+    problem = f"No row here would take the branch “{branch_names(here, cut)[branch]}”."
+    if isinstance(cut, Split) and cut.branches and branch not in (*cut.branches, cut.missing):
+        problem = "One branch has no level."
+    return f"{problem} Every branch of a split needs at least one row."
+
+
+def work_out(division: Division, impurity: Impurity, names: Sequence[str]) -> list[Line]:
+    """`names` are those of the node and then of its branches. Every sum adds up as it is shown."""
+    parent, children, scale = division.parent, division.children, impurity.scale
+    places = _places((division.gain or parent.impurity) * scale)
+    groups = list(zip((parent, *children), names, strict=True))[: 1 + MOST_BRANCHES]
+    lines = [_impurity_line(group, name, division, impurity, places) for group, name in groups]
+    if not children:
+        return lines
+    before, gain = (round(part * scale, places) for part in (parent.impurity, division.gain))
+    # The gain is shown elsewhere too, so it is the weighted sum that gives way in its last digit.
+    left, removed = fixed(before - gain, places), fixed(gain, places)
+    shares = [_share(child.weight, parent.weight, division) for child in children]
+    terms = [
+        f"{s} × {fixed(c.impurity * scale, places)}" for s, c in zip(shares, children, strict=True)
+    ]
+    products = [child.weight / parent.weight * child.impurity * scale for child in children]
+    formula = _joined(terms, " + ")
+    if len(terms) <= MOST_TERMS and sum(map(bool, products)) > 1:
+        formula += " = " + _sum(products, places, before - gain)
+    hidden = len(children) - MOST_BRANCHES
+    facts = f"with {count(hidden, 'more branch')}" if hidden > 0 else "each branch by its share"
+    difference = f"{fixed(before, places)} − {left}"
+    lines += [
+        Line("Weighted sum", facts, formula, left),
+        Line("Gain", f"the {impurity.name} removed", difference, removed + impurity.unit),
+    ]
+    joint = division.joint_gain * scale
+    if division.by_target:
+        parts = [part * scale for part in division.by_target.values()]
+        facts = f"each one's part: {', '.join(division.by_target)}"
+        formula, removed = _sum(parts, _places(joint), joint), number(joint)
+        lines.append(Line("Gain of all targets", facts, formula, removed + impurity.unit))
+    if impurity.criterion == "gain_ratio" and len(children) > 1:
+        information = impurity.spell(division.split_information)
+        ratio = number(division.joint_gain / division.split_information)
+        lines += [
+            Line(
+                "Split information",
+                "entropy of the shares",
+                _entropy(shares, impurity),
+                information,
+            ),
+            Line("Gain ratio", "", f"{removed} / {information}", ratio),
+        ]
+    return lines
+
+
+def working_html(division: Division, impurity: Impurity, names: Sequence[str]) -> str:
+    lines = "".join(
+        f"<div><p><b>{escape(line.title)}</b> <span>{escape(line.facts)}</span></p>"
+        f"<p>{escape(line.formula)} <output>= {escape(line.result)}</output></p></div>"
+        for line in work_out(division, impurity, names)
+    )
+    return f'{_STYLE}<div class="working">{lines}</div>'
+
+
+def _places(value: float) -> int:
+    """Four decimals, as textbooks have it, unless that would hide or drown the digits."""
+    if abs(value) >= 10_000:
+        return 0
+    return 4 if abs(value) >= 0.01 or not value else min(places_for([value], 3), 20)
+
+
+def _sum(parts: list[float], places: int, total: float) -> str:
+    filled = iter(adding_up([part for part in parts if part], places, total))
+    return " + ".join(fixed(next(filled), places) if part else "0" for part in parts)
+
+
+def _impurity_line(
+    group: Group, name: str, division: Division, impurity: Impurity, places: int
+) -> Line:
+    result = fixed(group.impurity * impurity.scale, places) + impurity.unit
+    rows, title = count(group.rows, "row"), impurity.name[0].upper() + impurity.name[1:]
+    if not division.classes:
+        squares = number(group.impurity * group.weight)
+        if division.is_weighted:
+            formula = f"{title} = Σw(y − mean)² / Σw = {squares} / {number(group.weight)}"
+        else:
+            formula = f"{title} = Σ(y − mean)² / n = {squares} / {group.rows:,}"
+        mean = f"{'weighted ' * division.is_weighted}mean {number(group.mean)}"
+        return Line(name, f"{rows}, {mean}", formula, result)
+    present = group.counts.nonzero()[0]
+    counts = [f"{group.counts[k]:,.0f} × {division.classes[k]}" for k in present]
+    if division.is_weighted:
+        parts = adding_up((group.class_weights[present] / group.weight).tolist(), 4)
+        shares = [fixed(part, 4) for part in parts]
+    else:
+        shares = [_share(group.counts[k], group.rows, division) for k in present]
+    if impurity.is_entropy:
+        formula = _entropy(shares, impurity)
+    else:
+        formula = "1 − " + _joined([f"({share})²" for share in shares], " − ")
+    formula = f"{title} = {formula}" if group is division.parent else formula
+    return Line(name, f"{rows}: {_joined(counts, ', ')}", formula, result)
+
+
+def _share(part: float, whole: float, division: Division) -> str:
+    return number(part / whole) if division.is_weighted else f"{part:.0f}/{whole:.0f}"
+
+
+def _entropy(shares: list[str], impurity: Impurity) -> str:
+    log = LOGARITHMS[impurity.base]
+    return "−" + _joined([f"{share}·{log}({share})" for share in shares], " − ")
+
+
+def _joined(terms: list[str], sign: str) -> str:
+    return sign.join(terms if len(terms) <= MOST_TERMS else [*terms[:MOST_TERMS], "…"])

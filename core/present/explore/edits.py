@@ -1,0 +1,179 @@
+"""Edits in words: what each did, what it costs, and what one would discard.
+
+The words come from the tree as it is, so they follow a renamed column or a moved parent.
+"""
+
+from collections.abc import Sequence
+
+from ...analysis.splits.editing import Draft, Price
+from ...errors import UserError
+from ...tree.conditions import path_conditions
+from ...tree.edits import Edit, NamedSplit
+from ...tree.model import TreeModel
+from ...tree.tree import Stop
+from ...wording import count, listing, percent, points
+from ..conditions import question, rule
+from .arithmetic import Impurity, number
+
+SEEN_ALL = (
+    "Splits that are made or kept by hand have seen all training rows, so cross-validation may "
+    "flatter them. Only the test rows judge them fairly."
+)
+MOST_NAMED = 6
+
+
+def describe_edit(edit: Edit, model: TreeModel | None) -> str:
+    """With no model, or away from its node, an edit is told by the names of its columns alone."""
+    node = _node_of(edit, model) if model else None
+    if edit.action == "freeze":
+        assert edit.subtree
+        return f"Freeze the tree, with {count(edit.subtree.n_leaves, 'leaf')}"
+    if edit.action == "round" and len(edit.was) > 1:
+        action = f"Round {count(len(edit.was), 'threshold')}"
+        return f"{action}, {_where(edit, model, node)} and below" if edit.path else action
+    if edit.action == "round" and 0 not in edit.was:
+        return f"Round {listing(moves(edit, model) or ['no threshold'])}"
+    return f"{_action(edit, model, node)}, {_where(edit, model, node)}"
+
+
+def moves(edit: Edit, model: TreeModel | None) -> list[str]:
+    """Each threshold that an edit moved, before and after."""
+    now = edit.subtree.splits() if edit.subtree and edit.was else []
+    return [
+        f"{_asked(old, model)} to {_asked(new, model)}" if model and old.threshold != new.threshold
+        else f"the split on {old.column}"
+        for at, old in edit.was.items()
+        if (new := now[at])
+    ]  # fmt: skip
+
+
+def edits_made(model: TreeModel, edits: Sequence[Edit]) -> list[tuple[str, str]]:
+    """Each edit that shows in this tree, and its reason. No level is named but by the model."""
+    return [(f"{describe_edit(e, model)}.", e.reason) for e in edits if _shows(e, model)]
+
+
+def losses(draft: Draft, model: TreeModel) -> list[str]:
+    """All that an edit would discard, an item each."""
+    items = [
+        f"Your edit: {describe_edit(edit, model)}" + f" ({edit.reason})" * bool(edit.reason)
+        for edit in draft.discarded
+    ]
+    if draft.left_out:
+        items.append(f"{_splits(draft.left_out, model)}, where a branch would have no rows")
+    if draft.replaced:
+        items.append(f"{_splits(draft.replaced, model)}, which you had fixed")
+    return items
+
+
+def void_in_words(edit: Edit, reason: str) -> str:
+    return f"Your edit “{describe_edit(edit, None)}” no longer applies: {reason}."
+
+
+def cut_short_in_words(edit: Edit, lost: Sequence[NamedSplit]) -> str:
+    columns = listing(list(dict.fromkeys(split.column for split in lost)), MOST_NAMED)
+    return (
+        f"Your edit “{describe_edit(edit, None)}” has lost {count(len(lost), 'split')}, on "
+        f"{columns}. A split goes when a branch has no rows, or its column is not used as before."
+    )
+
+
+def broken_in_words(columns: Sequence[str]) -> str:
+    effects = "effects" if len(columns) > 1 else "effect"
+    return (
+        f"Your edits break the monotone {effects} of {listing(columns)}: somewhere in the tree, a "
+        "higher value now moves the prediction the wrong way."
+    )
+
+
+def price_in_words(price: Price, edit: Edit, impurity: Impurity, model: TreeModel) -> str:
+    if edit.action == "round":
+        before, after = map(impurity.spell, price.impurity)
+        said = [f"The {impurity.name} left in the tree goes from {before} to {after}."]
+    else:
+        gain = impurity.spell(price.gain, unit=True) if price.gain else "nothing"
+        said = [f"It gains {gain}, where the best split gains {impurity.spell(price.best_gain)}."]
+    if model.schema.target.classes:
+        verb = "gets" if price.changed == 1 else "get"
+        said.append(f"{count(price.changed, 'training row')} {verb} another class.")
+    if price.score is None:
+        said.append("There are too few rows to cross-validate it.")
+    elif not model.schema.target.classes:
+        before, after = map(number, price.score)
+        said.append(f"Cross-validated R² goes from {before} to {after}.")
+    else:
+        old, new = (round(score, 3) for score in price.score)
+        name = f"Cross-validated {'weighted ' * model.tree.is_weighted}accuracy"
+        change = f"goes from {percent(old, 1)} to {percent(new, 1)}"
+        change += f", {'up' if new > old else 'down'} {points(new - old)}"
+        said.append(f"{name} {change if old != new else f'stays at {percent(old, 1)}'}.")
+    return " ".join(said)
+
+
+def _action(edit: Edit, model: TreeModel | None, node: int | None) -> str:
+    if not (top := edit.top):
+        return "Stop"
+    if edit.was:
+        return f"{edit.action.capitalize()} {moves(edit, model)[0]}"
+    if edit.subtree:
+        cuts = sorted(edit.subtree.thresholds)
+        columns = model.schema.columns if model else ()
+        spelled = [c.spell(cut) for c in columns if c.name == top.column for cut in cuts]
+        at = f" at {listing(spelled, len(cuts))}" if spelled else ""
+        return f"Cut {top.column} into {count(len(cuts) + 1, 'band')}{at}"
+    asked = _asked(top, model)
+    if (
+        model
+        and node is not None
+        and top.threshold is None
+        and _column_at(model, node) == top.column
+    ):
+        above = path_conditions(model.tree, node, model.schema)
+        asked = f"“{question(model.tree.splits.at(node), model.schema, above)}”"
+    return f"Split on {asked}" if edit.action == "split" else f"Grow on from the split on {asked}"
+
+
+def _where(edit: Edit, model: TreeModel | None, node: int | None) -> str:
+    if not edit.path:
+        return "at the root"
+    if model and node:
+        return f"where {rule(model.tree, node, model.schema, most=3)}"
+    return f"below {listing(list(dict.fromkeys(split.column for split in edit.route)))}"
+
+
+def _asked(split: NamedSplit, model: TreeModel | None) -> str:
+    """A threshold's question. Levels are left out, as a report may have to withhold rare ones."""
+    if not model or split.threshold is None:
+        return split.column
+    try:
+        return f"“{question(split.resolve(model.schema), model.schema)}”"
+    except UserError:
+        return split.column
+
+
+def _splits(splits: Sequence[NamedSplit], model: TreeModel) -> str:
+    asked = [_asked(split, model) for split in splits[:MOST_NAMED]]
+    asked += [""] * (len(splits) - len(asked))
+    return f"The split{'s' * (len(splits) > 1)} on {listing(asked, MOST_NAMED)}"
+
+
+def _column_at(model: TreeModel, node: int) -> str | None:
+    column = model.tree.splits.column[node]
+    return None if column < 0 else model.schema.columns[column].name
+
+
+def _node_of(edit: Edit, model: TreeModel) -> int | None:
+    node = model.tree.find(edit.path)
+    way = [_column_at(model, step) for step in model.tree.lineage(node)[:-1]]
+    return node if way == [split.column for split in edit.route] else None
+
+
+def _shows(edit: Edit, model: TreeModel) -> bool:
+    node, tree = _node_of(edit, model), model.tree
+    if node is None:
+        return False
+    if edit.action == "leaf":
+        return bool(tree.stop[node] >= Stop.BY_HAND)
+    if edit.action in ("freeze", "round"):
+        return bool((tree.stop[tree.leaves] >= Stop.BY_HAND).any())
+    is_made = edit.action == "grow" or bool(tree.by_hand[node])
+    return is_made and edit.top is not None and edit.top.column == _column_at(model, node)

@@ -1,0 +1,179 @@
+"""Why the tree does what it does: a node's choice in a sentence, the ranking, and the steps."""
+
+import math
+from html import escape
+
+import pandas as pd
+
+from ...analysis.splits.node import Division, NodeRows
+from ...analysis.splits.steps import Steps
+from ...tree.growth import Growth
+from ...tree.kernels.scan import TIE
+from ...tree.search import Candidate
+from ...tree.split import Split
+from ...tree.tree import Stop, Tree
+from ...wording import count, listing
+from ..conditions import question
+from ..style import ACCENT, NEUTRAL
+from .arithmetic import Impurity, number, quoted
+
+MOST_RANKED = 4
+MOST_STEPS = 60
+_REMAINING = f"""<style>
+.remaining p {{ display: flex; justify-content: space-between; margin: 0; font-size: .875rem }}
+.remaining p:last-child {{ font-size: .75rem; opacity: .75 }}
+.remaining div {{ display: flex; align-items: end; gap: 2px; height: 64px; margin-top: .3rem }}
+.remaining i {{ flex: 1; min-height: 2px; border-radius: 2px 2px 0 0; background: {ACCENT}88 }}
+.remaining .now {{ background: {ACCENT} }}
+.remaining .now ~ i {{ background: {NEUTRAL}55 }}
+</style>"""
+_RANKING = f"""<style>
+.ranking {{ width: 100%; table-layout: fixed; font-size: .875rem; line-height: 1.5 }}
+.ranking th {{ text-align: left; font-weight: 600 }}
+.ranking td {{ overflow: hidden; text-overflow: ellipsis; white-space: nowrap; padding-right: 8px }}
+.ranking :is(td, th):last-child {{ text-align: right; padding: 0; width: 5rem }}
+.ranking th:first-child {{ width: 52% }}
+.ranking i {{ display: block; height: .7rem; border-radius: 2px; background: {NEUTRAL} }}
+.ranking tr:first-child i {{ background: {ACCENT} }}
+</style>"""
+
+
+def explain(tree: Tree, node: int, here: NodeRows, impurity: Impurity, growth: Growth) -> str:
+    """Which column wins at a node and by how much, and why the tree does what it does there."""
+    split = tree.split(node)
+    if split is None:
+        stopped = _why_stopped(tree, node, here, growth)
+        if tree.stop[node] == Stop.PURE or not here.ranking:
+            return stopped
+        best = here.ranking[0]
+        asked, gain = quoted(here, best.split), impurity.spell(best.gain, unit=True)
+        return f"{stopped} Its best split would be {asked}, gaining {gain}."
+    if not here.ranking:
+        return f"The tree keeps {quoted(here, split)}, though the search would stop here."
+    contest = _contest(here, impurity, tolerance=TIE * here.divide(None).parent.impurity)
+    if _same_question(split, here.ranking[0].split):
+        return contest
+    asked = quoted(here, split)
+    if tree.by_hand[node]:
+        return f"You split this node by hand, on {asked}. Left to the search, {contest}"
+    if tree.pinned[node]:
+        return f"{contest} The tree keeps {asked}, which an edit holds in place."
+    if impurity.criterion not in ("variance", growth.criterion):
+        grown = criterion_name(growth.criterion)
+        return f"{contest} The tree was grown by {grown}, which chose {asked}."
+    if growth.splitter == "random" or growth.max_features:
+        return f"{contest} The tree chose {asked}, as it searches only a random part of the splits."
+    return f"{contest} The tree chose {asked}."
+
+
+def criterion_name(criterion: str) -> str:
+    return criterion.replace("_", " ").replace("gini", "Gini")
+
+
+def trial_verdict(here: NodeRows, division: Division, impurity: Impurity) -> str:
+    yours = "Your branches gain" if len(division.children) > 2 else "Your split gains"
+    verdict = f"{yours} {impurity.spell(division.joint_gain, unit=True)}."
+    if not here.ranking:
+        return verdict
+    asked, gain = quoted(here, here.ranking[0].split), impurity.spell(here.ranking[0].gain)
+    return f"{verdict} The search's choice, {asked}, gains {gain}."
+
+
+def remaining_html(steps: Steps, step: int, impurity: Impurity) -> str:
+    """A bar for each step or, of many steps, for an even selection and the present one."""
+    remaining, name = steps.remaining, impurity.name
+    heights = remaining / (remaining[0] or 1)
+    bars = "".join(
+        f'<i class="{"now" * (at == step)}" style="height: {heights[at]:.1%}"'
+        f' title="After {count(at, "split")}: {impurity.spell(remaining[at])}"></i>'
+        for at in sorted({*range(0, steps.last, 1 + steps.last // MOST_STEPS), step, steps.last})
+    )
+    title = f"<b>{name[0].upper()}{name[1:]} left in the tree</b>"
+    now = f"<span>{impurity.spell(remaining[step])} of {impurity.spell(remaining[0])}</span>"
+    ends = f"<span>No split</span><span>{count(steps.last, 'split')}</span>"
+    chart = f'<div role="img" aria-label="The {name} left after each split">{bars}</div>'
+    return (
+        f'{_REMAINING}<section class="remaining"><p>{title}{now}</p>{chart}<p>{ends}</p></section>'
+    )
+
+
+def ranking_html(here: NodeRows, impurity: Impurity) -> str:
+    top = here.ranking[:MOST_RANKED]
+    rows = []
+    for candidate in top:
+        asked = escape(question(candidate.split, here.schema, here.above))
+        share = candidate.score / top[0].score if candidate.score > 0 else 0
+        rows.append(
+            f'<tr><td title="{asked}">{asked}</td><td><i style="width: {share:.1%}"></i></td>'
+            f"<td>{_score(candidate, impurity)}</td></tr>"
+        )
+    score = "Gain ratio" if impurity.criterion == "gain_ratio" else "Gain"
+    head = f"<thead><tr><th>Each column's best split</th><td></td><th>{score}</th></tr></thead>"
+    return f'{_RANKING}<table class="ranking">{head}<tbody>{"".join(rows)}</tbody></table>'
+
+
+def ranking_table(here: NodeRows, impurity: Impurity) -> pd.DataFrame:
+    """Every column, best first, with those that cannot split the node at the end."""
+    found = {candidate.split.column: candidate for candidate in here.ranking}
+    names, scale = here.schema.names, impurity.scale
+    rows = [
+        (question(c.split, here.schema, here.above), c.gain * scale, c.penalty * scale, c.score)
+        for c in found.values()
+    ]
+    rows += [(f"{name} cannot split", 0, 0, 0) for at, name in enumerate(names) if at not in found]
+    table = pd.DataFrame(rows, columns=["Best split", "Gain", "Penalty", "Gain ratio"])
+    return table.loc[:, [True, True, table["Penalty"].any(), impurity.criterion == "gain_ratio"]]
+
+
+def _score(candidate: Candidate, impurity: Impurity) -> str:
+    return (
+        number(candidate.score)
+        if impurity.criterion == "gain_ratio"
+        else impurity.spell(candidate.score)
+    )
+
+
+def _same_question(one: Split, other: Split) -> bool:
+    same_cut = math.isclose(one.threshold, other.threshold)
+    return same_cut and (one.column, one.branches) == (other.column, other.branches)
+
+
+def _contest(here: NodeRows, impurity: Impurity, tolerance: float) -> str:
+    winner, *others = here.ranking
+    names = here.schema.names
+    by_ratio = impurity.criterion == "gain_ratio"
+    score = _score(winner, impurity) + ("" if by_ratio else impurity.unit)
+    sentence = f"{quoted(here, winner.split)} wins, with a gain{' ratio' * by_ratio} of {score}"
+    if here.search.targets:
+        sentence += " over all targets"
+    if winner.penalty:
+        sentence += " after the penalty for its many levels"
+    tied = [other for other in others if other.score >= winner.score - tolerance]
+    if tied:
+        listed = listing([names[other.split.column] for other in tied], 3)
+        sentence += f". It ties with {listed}, and a tie goes to the earlier column"
+    if behind := others[len(tied) :]:
+        name, figure = names[behind[0].split.column], _score(behind[0], impurity)
+        return f"{sentence}. The runner-up is {name}, with {figure}."
+    return f"{sentence}." if tied else f"{sentence}. No other column can split these rows."
+
+
+def _why_stopped(tree: Tree, node: int, here: NodeRows, growth: Growth) -> str:
+    least = count(growth.min_samples_leaf or 1, "row")
+    same = "class" if here.schema.target.classes else "value"
+    reasons = {
+        Stop.PURE: f"all its rows have the same {same}",
+        Stop.MAX_DEPTH: f"it is at the greatest depth allowed, {growth.max_depth}",
+        Stop.TOO_FEW_ROWS: (
+            f"a node needs {growth.min_samples_split} rows to split"
+            if tree.rows[node] < growth.min_samples_split
+            else f"it has too few rows for two leaves of at least {least}"
+        ),
+        Stop.NO_SPLIT: f"no column parts its rows into branches of at least {least}",
+        Stop.SMALL_GAIN: "its best split removes less impurity than the settings ask for",
+        Stop.MAX_LEAVES: f"the tree may have only {growth.max_leaf_nodes} leaves",
+        Stop.PRUNED: "pruning found that its splits gain too little for the leaves that they add",
+        Stop.BY_HAND: "you made it one",
+    }
+    reason = reasons.get(Stop(tree.stop[node]), "it was one when this part of the tree was fixed")
+    return f"This is a leaf because {reason}."

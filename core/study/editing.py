@@ -1,0 +1,148 @@
+"""Editing the tree in hand: the changes of settings, their prices, and edits that no longer hold.
+
+An edit changes its own node and what lies below it, and nothing else.
+"""
+
+from typing import Any, NamedTuple
+
+from ..analysis.fitting import Fit, fit_tree
+from ..analysis.splits import editing
+from ..analysis.splits.editing import Draft, Edits, Price, Request
+from ..settings import Changes
+from ..tree import monotone
+from ..tree.edits import Edit, NamedSplit, Subtree, is_frozen, pins_for, place
+from .results import result
+from .study import Study
+
+_SIZE = ("prune", "alpha", "leaves")
+
+
+@result("Preparing the edit", Study.model, "edits")
+def draft(study: Study, request: Request) -> Draft:
+    return editing.draft(study.fit(), study.model(), study.settings.edits, request)
+
+
+def carry_out(study: Study, request: Request) -> Changes:
+    """The changes that make an edit, whatever it discards."""
+    changes = _drafted(study, request)
+    if not changes or not request.path:
+        return changes
+    model, path = study.model(), request.path
+    if editing.outside(study.set(changes).model(), path) != editing.outside(model, path):
+        # Branches share a limit on leaves, and a random search's draws.
+        *earlier, edit = changes["edits"]
+        changes["edits"] = (*earlier, edit.replace(rest=Subtree.of(model.tree, model.schema)))
+    return changes
+
+
+def take_back(study: Study, kept: Edits) -> Changes:
+    """Keep only some edits. With none left, a size that they held is chosen as before again."""
+    bare = study.set({"edits": kept})
+    if not kept and isinstance(bare.settings.alpha, float) and bare.settings.alpha:
+        for rule in ("best", "1se"):
+            chosen = bare.settings.replace(alpha=rule)
+            if editing.steady_alpha(bare.fit(), chosen) == bare.settings.alpha:
+                return {"edits": kept, "alpha": rule}
+    return {"edits": kept}
+
+
+def with_reason(study: Study, edit: Edit, reason: str) -> Changes:
+    new, edits = edit.replace(reason=reason), study.settings.edits
+    return {"edits": [new if old.replace(reason=reason) == new else old for old in edits]}
+
+
+def price_of(study: Study, position: int) -> Price:
+    """What an edit costs, given those before it."""
+    so_far = study.settings.replace(edits=study.settings.edits[: position + 1])
+    return price(study.with_settings(so_far), position)
+
+
+def price_ahead(study: Study, request: Request) -> Price | None:
+    """What an edit would cost. None if it would change nothing."""
+    changes = _drafted(study, request)
+    return price(study.set(changes), len(changes["edits"]) - 1) if changes else None
+
+
+@result("Cross-validating the edit", Study.prepared, *Study.fit.reads, *_SIZE, each=str)
+def price(study: Study, position: int) -> Price:
+    """That of the last edit. Its `position` keeps each edit's price stored beside the others'.
+
+    Splits that the edit holds are held on both sides of the comparison. Holding them is itself
+    flattering, since they were chosen with every fold in view, and that is not the edit's doing.
+    """
+    train, settings = study.prepared().train, study.settings
+    *earlier, edit = settings.bare_edits
+    if edit.subtree and edit.was:
+        earlier.append(edit.replace(subtree=edit.subtree.with_splits(edit.was)))
+    elif edit.path and edit.path[:-1] not in pins_for(train, earlier)[0]:
+        above = {"path": edit.path[:-1], "route": edit.route[:-1], "split": edit.route[-1]}
+        earlier.append(edit.replace(action="grow", subtree=None, **above))
+
+    def fitted(one: Study) -> Fit:
+        # Storing these fits would push out the one in hand.
+        return one.fit() if Study.fit.ready(one) else fit_tree(train, one.settings)
+
+    before, after = fitted(study.with_settings(settings.replace(edits=earlier))), fitted(study)
+    return Price.of(edit, before, after, settings)
+
+
+class Lapses(NamedTuple):
+    """Edits that the data or the settings have overtaken, by their position."""
+
+    void: dict[int, str]
+    """Those with no effect, and why."""
+    cut_short: dict[int, list[NamedSplit]]
+    """Those that have lost splits since they were made or last accepted, and those splits."""
+
+    def __bool__(self) -> bool:
+        return bool(self.void or self.cut_short)
+
+
+def lapses(study: Study) -> Lapses:
+    return _lapses(study) if study.source and study.settings.edits else Lapses({}, {})
+
+
+@result("Checking the edits", Study.prepared, "bare_edits")
+def _lapses(study: Study) -> Lapses:
+    train, edits = study.prepared().train, study.settings.bare_edits
+    void = pins_for(train, edits)[1]
+    lost = {
+        at: place(e, train).left_out for at, e in enumerate(edits) if e.subtree and at not in void
+    }
+    return Lapses(void, {at: gone for at, gone in lost.items() if len(gone) > edits[at].left_out})
+
+
+def broken_effects(study: Study) -> list[str]:
+    """The columns whose monotone effect the edits break."""
+    growth = study.settings.growth
+    may_break = study.source and study.settings.edits and (growth.increasing or growth.decreasing)
+    return _broken_effects(study) if may_break else []
+
+
+@result("Checking the monotone effects", Study.model)
+def _broken_effects(study: Study) -> list[str]:
+    model = study.model()
+    return monotone.broken_effects(model.tree, model.schema, study.settings.growth)
+
+
+def accept_lapses(study: Study) -> Changes:
+    """Drop the void edits, and keep the others as they now are."""
+    void, cut_short = lapses(study)
+    return {
+        "edits": [
+            edit.replace(left_out=len(cut_short[at])) if at in cut_short else edit
+            for at, edit in enumerate(study.settings.edits)
+            if at not in void
+        ]
+    }
+
+
+def _drafted(study: Study, request: Request) -> dict[str, Any]:
+    """The new edits, with the alpha in force in place of a rule that would choose the size anew."""
+    settings, edits = study.settings, draft(study, request).edits
+    if edits == settings.edits:
+        return {}
+    is_chosen = settings.prune and (settings.leaves or isinstance(settings.alpha, str))
+    if not is_chosen or is_frozen(edits, study.prepared().train):
+        return {"edits": edits}
+    return {"edits": edits, "alpha": editing.steady_alpha(study.fit(), settings)}

@@ -1,0 +1,116 @@
+"""The results of exploring a tree: its steps, one node's arithmetic, trials and regions."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+
+from ..analysis.splits import regions as mapping
+from ..analysis.splits import trial as trying
+from ..analysis.splits.editing import can_grow, splits_below
+from ..analysis.splits.node import Division, NodeRows
+from ..analysis.splits.steps import Steps
+from ..data.dataset import Dataset
+from ..tree.edits import is_frozen
+from ..tree.growth import Criterion
+from ..tree.model import TreeModel
+from ..tree.split import Path, Split
+from .results import result
+from .study import Study
+
+
+@dataclass(frozen=True, eq=False)
+class Focus:
+    """One node of the tree in hand."""
+
+    model: TreeModel
+    node: int
+    path: Path
+    here: NodeRows
+    division: Division
+    """The node and the tree's own split of it."""
+    splits_below: int
+    can_grow: bool
+    is_frozen: bool
+    question: Hashable
+    """Equal while the node has the same rows and split, whatever happens elsewhere."""
+
+    @property
+    def split(self) -> Split | None:
+        return self.model.tree.split(self.node)
+
+    @property
+    def criterion(self) -> Criterion:
+        return self.here.search.growth.criterion
+
+    @property
+    def columns(self) -> list[int]:
+        """Every column: the node's own, then the others by their best split."""
+        ranked = (self.split, *(candidate.split for candidate in self.here.ranking))
+        first = (split.column for split in ranked if split)
+        return list(dict.fromkeys([*first, *range(len(self.model.schema.columns))]))
+
+    def companion(self, column: int) -> int | None:
+        """The column to draw this one against. None is the target, which shows means as steps."""
+        others = set(mapping.drawable(self.model.schema)) - {column}
+        ranked = (at for at in self.columns if at in others and self.division.classes)
+        return next(ranked, None)
+
+
+@result("Ranking the columns", Study.fit)
+def node_rows(study: Study, path: Path, criterion: Criterion) -> NodeRows:
+    here = NodeRows.at(study.fit(), path, criterion)
+    _ = here.best  # Searched now, while a page can show the progress.
+    return here
+
+
+@result("Ranking the columns", Study.model, node_rows)
+def focus(study: Study, selected: Path, criterion: Criterion) -> Focus:
+    """The selected node or, where the tree ends sooner, the last one on the way to it."""
+    model, frozen = study.model(), is_frozen(study.settings.bare_edits, study.prepared().train)
+    tree, node = model.tree, model.tree.find(selected)
+    here = node_rows(study, tree.path(node), criterion)
+    return Focus(
+        model,
+        node,
+        tree.path(node),
+        here,
+        here.divide(tree.split(node)),
+        splits_below(tree, node),
+        can_grow(tree, node, here, frozen),
+        frozen,
+        (Study.prepared.key(study), *map(tree.split, tree.lineage(node)), tree.path(node)),
+    )
+
+
+@result("Trying every cut", node_rows)
+def trial(
+    study: Study, path: Path, criterion: Criterion, column: int
+) -> trying.NumberTrial | trying.CategoryTrial:
+    return trying.trial(node_rows(study, path, criterion), column)
+
+
+@result("Sampling rows", node_rows)
+def points(study: Study, path: Path, criterion: Criterion) -> Dataset:
+    """Those of a node's rows that a picture shows."""
+    here = node_rows(study, path, criterion)
+    return mapping.points_of(here.train, here.rows.ids.astype(int), mapping.MOST_MOVING_POINTS)
+
+
+@result(None, Study.model)
+def steps(study: Study) -> Steps:
+    return Steps(study.model().tree)
+
+
+@result(None, steps)
+def grown(study: Study, step: int) -> TreeModel:
+    """The tree in hand after so many splits."""
+    return replace(study.model(), tree=steps(study).tree_at(step))
+
+
+@result("Sampling rows", Study.prepared)
+def backdrop(study: Study) -> mapping.Backdrop:
+    return mapping.Backdrop.of(study.prepared().train)
+
+
+@result(None, grown, backdrop)
+def regions(study: Study, step: int, columns: tuple[int, ...]) -> mapping.Regions:
+    return mapping.regions(grown(study, step), backdrop(study), columns)

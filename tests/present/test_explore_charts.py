@@ -1,0 +1,97 @@
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+
+from core.analysis.splits.calculator import calculate
+from core.data.schema import Column
+from core.present.explore.arithmetic import Impurity
+from core.present.explore.curve import BOTTOM, LABEL, LEFT, RIGHT, TOP, curve_svg
+from core.present.explore.regions import axis_over, regions_figure
+from core.present.explore.trial import levels_figure, threshold_figure
+from core.present.style import class_colour, translucent
+from core.study import link, splits
+
+
+def curve(labels, groups=""):
+    division = replace(calculate(labels, groups)[0], classes=("N", "<b>&"))
+    return ElementTree.fromstring(curve_svg(division, 1, Impurity("entropy")))
+
+
+def tried(example, column, threshold):
+    study = link.from_params({"example": example})
+    focus, found = splits.focus(study, (), "gini"), splits.trial(study, (), "gini", column)
+    division = focus.here.divide(found.cut(focus.here, [threshold], "best"), found.sums)
+    points, up = splits.points(study, (), "gini"), focus.companion(column)
+    shown = Impurity.at(focus.here)
+    return study.rows("training"), threshold_figure(found, [threshold], division, points, up, shown)
+
+
+def test_the_node_and_its_branches_lie_at_their_share_and_entropy():
+    picture = curve("NNYYYNYN", "NNN | YY | YYN")
+    dots = picture.findall("{*}circle")
+    shares = [(float(dot.get("cx")) - LEFT) / (RIGHT - LEFT) for dot in dots]
+    entropies = [(BOTTOM - float(dot.get("cy"))) / (BOTTOM - TOP) for dot in dots]
+    assert shares == pytest.approx([0, 1, 2 / 3, 1 / 2], abs=1e-3)
+    assert entropies == pytest.approx([0, 0, 0.9183, 1], abs=1e-3)
+    assert "Share of <b>&" in [text.text for text in picture.findall("{*}text")]
+
+
+@pytest.mark.parametrize("pure", [0, 1])
+def test_a_pure_nodes_label_is_clear_of_the_axis_and_the_edge(pure):
+    division, _ = calculate("NY", "N | Y")
+    alone = replace(division, parent=division.children[pure], children=())
+    picture = ElementTree.fromstring(curve_svg(alone, 1, Impurity("gini")))
+    (label,) = (text for text in picture.findall("{*}text") if text.text == "This node")
+    assert LEFT + LABEL <= float(label.get("x")) <= float(picture.get("viewBox").split()[2]) - LABEL
+
+
+def test_the_gain_the_regions_and_the_histogram_follow_a_tried_threshold():
+    train, figure = tried("iris", 0, 4.75)
+    traces = {trace.name: trace for trace in figure.data}
+    # 50 setosa, 44 versicolor and 1 virginica against 6 versicolor and 49 virginica.
+    gain = 2 / 3 - (95 - (50**2 + 44**2 + 1) / 95 + 55 - (6**2 + 49**2) / 55) / 150
+    assert (*traces["Yours"].x, *traces["Yours"].y) == pytest.approx((4.75, gain))
+    assert np.interp(4.75, traces["Gain"].x, traces["Gain"].y) == pytest.approx(gain)
+    low, high, line = figure.layout.shapes
+    assert low.x1 == high.x0 == line.x0 == 4.75
+    assert high.fillcolor == translucent(class_colour(2), 0.3 * (49 / 55))
+    assert [label.text for label in figure.layout.annotations] == ["53% setosa", "89% virginica"]
+    for k, dots in enumerate(trace for trace in figure.data if trace.yaxis == "y2"):
+        assert np.array_equal(np.column_stack([dots.x, dots.y]), train.X[train.y == k])
+        bars = traces[train.schema.target.classes[k]]
+        centre = np.average(bars.x[1:-1], weights=bars.y[1:-1])
+        assert centre == pytest.approx(train.X[train.y == k, 0].mean(), abs=0.1)
+
+
+def test_a_regression_trial_draws_each_branchs_mean():
+    train, figure = tried("quadratic", 0, 0.3)
+    low = train.X[:, 0] <= 0.3
+    means = [shape.y0 for shape in figure.layout.shapes[:2]]
+    assert means == pytest.approx([train.y[low].mean(), train.y[~low].mean()])
+
+
+def test_levels_are_drawn_by_branch_with_their_classes():
+    golf = link.from_params({"example": "golf"})
+    found = splits.trial(golf, (), "entropy", 0)
+    figure = levels_figure(found, found.best, golf.model().schema, weighted=False)
+    rows = {bar.name: dict(zip(bar.hovertext, bar.y, strict=True)) for bar in figure.data}
+    assert rows == {
+        "No": {"Overcast": 0, "Rainy": 3, "Sunny": 2},
+        "Yes": {"Overcast": 4, "Rainy": 2, "Sunny": 3},
+    }
+
+
+def test_regions_have_the_first_column_across():
+    iris = link.from_params({"example": "iris"})
+    cells, *_ = regions_figure(
+        iris.model(), splits.backdrop(iris), splits.regions(iris, 2, (0, 1))
+    ).data
+    assert (cells.x[1], cells.y[1]) == (2.45, 1.75)
+    assert np.array(cells.z).tolist() == [[0, 1], [0, 2]]
+
+
+def test_an_axis_of_times_is_labelled_with_times():
+    axis = axis_over(Column(name="at", kind="time"), 8.5 * 3_600, 17 * 3_600)
+    assert axis["ticktext"] == ["09:00", "12:00", "15:00"]

@@ -1,0 +1,15 @@
+from core.analysis.splits.editing import Request
+from core.study import editing, splits
+
+AT_ROOT = ((), "entropy")
+
+SAMPLES = {
+    splits.node_rows: lambda study: [AT_ROOT],
+    splits.focus: lambda study: [((1,), "gini")],
+    splits.trial: lambda study: [(*AT_ROOT, 0)],
+    splits.points: lambda study: [AT_ROOT],
+    splits.grown: lambda study: [(1,)],
+    splits.regions: lambda study: [(1, (0,))],
+    editing.draft: lambda study: [(Request("leaf"),), (Request("round"),)],
+    editing.price: lambda study: [(len(study.settings.edits) - 1,)] * bool(study.settings.edits),
+}
