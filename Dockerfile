@@ -11,11 +11,12 @@ ENV TREELENS_PUBLIC=1 \
 COPY requirements.txt /src/
 RUN pip install --no-cache-dir -r /src/requirements.txt
 COPY . /src
-RUN pip install --no-cache-dir "/src[images]" && useradd --create-home --uid 10001 treelens
+RUN pip install --no-cache-dir /src && useradd --create-home --uid 10001 treelens
 
 USER 10001
 WORKDIR /home/treelens
-RUN python -c "import treelens, core.opening; core.opening.warm_up()"
+RUN printf 'x,y\n1,a\n2,b\n3,a\n4,b\n5,a\n6,b\n' > /tmp/t.csv \
+    && treelens fit /tmp/t.csv --target y && treelens fit /tmp/t.csv --target x --task regression
 
 EXPOSE 8501
 HEALTHCHECK --start-period=30s CMD python -c "import os, urllib.request as web; \

@@ -7,8 +7,10 @@ python3 run.py test [ARGUMENTS]   the tests, with any arguments for pytest
 from __future__ import annotations
 
 import os
+import signal
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
@@ -42,7 +44,11 @@ def install(wanted: list[str]) -> None:
     if not set(wanted) <= set(INSTALLED.read_text(encoding="utf-8").splitlines()):
         pip = (PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check")
         title = "Installing the libraries. This happens once, and takes a minute or two."
-        step(title, "Check the network, then run this again.", *pip, *wanted)
+        advice = (
+            "If pip could not connect, check the network and run this again. If it found no "
+            "version, or tried to compile one, see the platforms in docs/hosting.md."
+        )
+        step(title, advice, *pip, "--prefer-binary", *wanted)
         INSTALLED.write_text("\n".join(wanted), encoding="utf-8")
 
 
@@ -50,13 +56,18 @@ def become(*arguments: str | Path) -> None:
     """Hand over to the environment's Python, so that signals and the exit status are its own."""
     command = [str(part) for part in (PYTHON, *arguments)]
     if os.name == "nt":  # There, exec would give the prompt back while the command still runs.
-        sys.exit(subprocess.call(command))
+        child = subprocess.Popen(command)
+        # Ctrl+C reaches the child too, which then stops in its own way.
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        sys.exit(child.wait())
     os.execv(PYTHON, command)
 
 
 def main(arguments: list[str]) -> None:
-    if sys.version_info < (3, 11):  # noqa: UP036
-        sys.exit(f"Treelens needs Python 3.11 or newer, and this is {sys.version.split()[0]}.")
+    if not (3, 11) <= sys.version_info < (3, 15):
+        sys.exit(f"Treelens needs Python 3.11 to 3.14, and this is {sys.version.split()[0]}.")
+    if sysconfig.get_platform() == "win-arm64":
+        sys.exit("Some of the libraries are not made for Windows on ARM. Use the x64 Python there.")
     testing = arguments[:1] == ["test"]
     install(requirements(testing=testing))
     if testing:

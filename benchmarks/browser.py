@@ -10,6 +10,7 @@ import urllib.request
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from playwright.sync_api import Browser, Page, sync_playwright
@@ -43,15 +44,16 @@ def serving(
     port = free_port()
     url = f"http://127.0.0.1:{port}{base}"
     arguments = [part.replace("{port}", str(port)) for part in command]
-    process = subprocess.Popen(
-        arguments, cwd=cwd, env={**os.environ, **env}, stdout=subprocess.DEVNULL
-    )
+    kept = TemporaryDirectory()  # Not among the user's own recent work.
+    variables = {"TREELENS_WORK": kept.name, **os.environ, **env}
+    process = subprocess.Popen(arguments, cwd=cwd, env=variables, stdout=subprocess.DEVNULL)
     try:
         wait_until_healthy(url)
         yield Server(url, process.pid)
     finally:
         process.kill()
         process.wait()
+        kept.cleanup()
 
 
 def wait_until_healthy(url: str) -> None:

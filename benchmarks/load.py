@@ -28,7 +28,7 @@ from benchmarks.floor_page import FLOOR
 from benchmarks.visitor import Visitor, visiting
 from core.runtime.limits import MB, PUBLIC
 
-PAGES = ("", "inspect", "explore", "train", "compare", "predict", "share")
+PAGES = ("", "data", "segments", "inspect", "explore", "train", "compare", "predict", "share")
 EXAMPLES = ("heart", "penguins", "drug", "balance")
 PAUSE_SECONDS = (2, 8)
 ACTIONS = 12
@@ -159,10 +159,11 @@ def main(seconds: int, visitors: int) -> None:
         floor = crowd(server, [on_the_floor] * visitors, seconds, ("",))
 
     least = describe("Floor page", floor.every_response())
-    totals = {"all but the SVMs' fits": ours.every_response(FITTING), "all": ours.every_response()}
-    for kind, times in (ours.responses | totals).items():
+    for kind, times in (
+        ours.responses | {"all but those fits": ours.every_response(FITTING)}
+    ).items():
         ratio = describe(f"Treelens, {kind}", times) / least
-        print(f"    {ratio:.1f}x the floor page's 95th percentile (the target is 3x)")
+        print(f"    {ratio:.1f}x the floor page's 95th percentile")
     peaks = [max(part) // MB for part in np.array_split(ours.memory, 5)]
     print(f"Peak memory in each fifth of the run: {', '.join(map(str, peaks))} MB")
     faults = ours.faults + floor.faults
