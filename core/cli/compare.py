@@ -1,16 +1,14 @@
-"""`treelens compare`: the Compare page's contest, as text or JSON."""
+"""`treelens compare`: the Compare page's findings, as text or JSON."""
 
 import json
-from collections.abc import Callable, Hashable
-from typing import Any, TypeVar, get_args
+import math
+from typing import Any, get_args
 
 import click
 
 from ..settings.contest import Contest, Kernel, Loss, Rival, Scaling
 from ..study.study import Study
 from .options import data_notes, study_options
-
-T = TypeVar("T")
 
 _DEFAULT = Contest()
 
@@ -43,38 +41,38 @@ def _choice(flag: str, values: Any, text: str) -> Any:
 @click.option("--fold-scores", is_flag=True, help="Also score each model on each fold.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def compare(study: Study, rivals: str, fold_scores: bool, as_json: bool, **contest: Any) -> None:
-    """Compare the tree with SVMs, a random forest and a baseline."""
-    # Imported here so that `treelens --help` does not wait for scikit-learn.
-    from ..analysis.comparison.comparison import Comparison
-    from ..analysis.comparison.entry import FoldScores
-    from ..present.compare import contest_table
+    """Compare the tree with SVMs, a forest, boosting, a linear model and a baseline."""
+    # Imported here so that `treelens --help` does not wait for them.
+    from ..analysis.comparison.evaluation import Failure
+    from ..present import compare as words
     from ..present.scores import LABELS, spell
-
-    def directly(label: str, slot: str, key: Hashable, function: Callable[[], T]) -> T:
-        return function()
+    from ..study import comparison
 
     chosen = Contest(rivals=tuple(rivals.replace(",", " ").split()), **contest)
     study = study.with_settings(study.settings.replace(contest=chosen))
-    comparison = Comparison(study, directly)
-    results = comparison.results()
-    folds = {e.name: comparison.fold_scores(e) for e in results.entries} if fold_scores else {}
-    target, notes = results.arena.train.schema.target.name, data_notes(study)
+    found = comparison.compare(study)
+    metric, folds = found.metric, comparison.shared_folds(study)
+    validated = {
+        one.name: comparison.cross_validation(study, one.model, folds)
+        for one in (found.models if fold_scores else ())
+    }
+    target, notes = found.judged.schema.target.name, data_notes(study)
     if as_json:
-        report: dict[str, Any] = results.as_json() | {"target": target, "notes": notes}
-        for model in report["models"] if fold_scores else ():
-            scores = folds[model["name"]]
-            model["fold_scores"] = scores.values if isinstance(scores, FoldScores) else None
+        report: dict[str, Any] = words.as_json(found) | {"target": target, "notes": notes}
+        for model, one in zip(report["models"], validated.values(), strict=False):
+            values = () if isinstance(one, Failure) else one.scores[metric]
+            model["fold_scores"] = [None if math.isnan(v) else v for v in values] or None
         click.echo(json.dumps(report, indent=2, ensure_ascii=False))
         return
-    summary, measure = results.summary(), results.arena.measure
-    lines = [summary.verdict, *summary.details, "", f"Predicting {target}, on {summary.basis}:"]
-    lines += [contest_table(results).set_index("Figure").rename_axis(None).to_string(), ""]
-    lines += [f"{model.name}: {note}" for model in summary.models for note in model.notes]
-    for name, scores in folds.items():
-        if isinstance(scores, FoldScores):
-            spelled = " ".join(spell(measure, value) for value in scores.values)
-            lines.append(f"{name}, {LABELS[measure]} by fold: {spelled}")
+    lines = [*words.every_verdict(found), "", f"Predicting {target}, on {words.basis(found)}:"]
+    lines += [words.comparison_table(found).set_index("Figure").rename_axis(None).to_string(), ""]
+    lines += [f"{one.name}: {note}" for one in found.models for note in words.notes(one, found)]
+    lines += [f"{name}: {reason}" for name, reason in found.failures.items()]
+    for name, one in validated.items():
+        if isinstance(one, Failure):
+            lines.append(f"{name}: {one.reason}")
         else:
-            lines.append(f"{name}: {scores.reason}")
+            spelled = " ".join(spell(metric, value) for value in one.scores[metric])
+            lines.append(f"{name}, {LABELS[metric]} by fold: {spelled}")
     lines += [f"Note: {note}" for note in notes]
     click.echo("\n".join(lines).rstrip())

@@ -1,4 +1,4 @@
-"""The settings of the contest."""
+"""Which models the tree is compared with, and how they are set."""
 
 from typing import Literal
 
@@ -6,14 +6,17 @@ from pydantic import Field
 
 from ..types import Frozen
 
-Rival = Literal["linear_svm", "kernel_svm", "forest", "sklearn_tree", "snap_tree", "snap_svm"]
+Rival = Literal[
+    "linear_svm", "kernel_svm", "forest", "boosting", "linear_model", "sklearn_tree", "snap_tree",
+    "snap_svm",
+]  # fmt: skip
 Kernel = Literal["rbf", "poly"]
 Loss = Literal["squared_hinge", "hinge"]
 Scaling = Literal["standard", "standard_l1", "none"]
 
 
 class Contest(Frozen):
-    rivals: tuple[Rival, ...] = ("linear_svm", "kernel_svm", "forest")
+    rivals: tuple[Rival, ...] = ("linear_svm", "kernel_svm", "forest", "boosting", "linear_model")
     """The tree and the baseline always take part."""
     C: float = Field(1.0, ge=1e-6, le=1e6)
     kernel: Kernel = "rbf"

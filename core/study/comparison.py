@@ -1,16 +1,256 @@
-"""The tree set against other models."""
+"""The tree set against the study's other trees, and against other kinds of model.
 
-from ..analysis.comparison.comparison import Comparison
+Most results here take a `Model`, which holds all the settings that shape that model and no others.
+So a change refits only what it touches.
+"""
+
+import logging
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from typing import Any, TypeVar, get_args
+
+import numpy as np
+
+from ..analysis.comparison import paired, refitting
+from ..analysis.comparison.evaluation import (
+    Compared,
+    Comparison,
+    CrossValidation,
+    Evaluation,
+    Failure,
+    Folds,
+    Model,
+    Tuning,
+    cross_validate,
+    cross_validate_tree,
+    evaluate_fitted,
+)
+from ..analysis.comparison.models import Learner, fit_baseline, fitted_tree, refit_tree
+from ..analysis.comparison.paired import Difference, Disagreement, Moves
+from ..analysis.comparison.refitting import Boundary, LearningCurve, Plane
+from ..analysis.comparison.rivals import QUICK_FIRST, RivalSettings, fit_rival
 from ..analysis.comparison.summary import ComparisonSummary
-from .results import result
+from ..data.dataset import Dataset
+from ..errors import UserError
+from ..present import compare as words
+from ..settings import Settings
+from ..settings.contest import Rival
+from ..tree.objective import Metric
+from .results import Result, result
 from .study import Study
+
+T = TypeVar("T")
+
+QUICK_CELLS = 20_000
+"""On a smaller table the models end so soon that standings in between would only flicker."""
+QUICK_SECONDS = 0.7
+_SHAPING_NO_TREE = {"alternatives", "contest", "sharing", "title", "notes"}
+
+
+def _slot(model: Model) -> str:
+    if isinstance(model, Settings):
+        return f"tree {model.name}"
+    return model.kind if model else "baseline"
+
+
+def _doing(verb: str) -> Callable[..., str]:
+    return lambda model, *_: f"{verb} {words.working_name(model)}"
+
+
+@result("Dealing the folds", Study.fit)
+def shared_folds(study: Study) -> Folds:
+    return Folds.of(study.fit().resampling)
+
+
+@result("Choosing the rows", Study.prepared)
+def judged(study: Study, folds: Folds) -> Dataset:
+    """The test rows or, where there are none, those that the folds hold out."""
+    if len(test := study.rows("test")):
+        return test
+    if not len(folds.resampling):
+        raise UserError("There are too few rows to test or cross-validate on. Add more rows.")
+    return study.rows("training").take(folds.held_out())
+
+
+@result(_doing("Tuning"), Study.prepared, each=_slot)
+def tuning(study: Study, rival: RivalSettings, folds: Folds, metric: Metric) -> Tuning | Failure:
+    return _attempt(partial(refitting.tune, rival, study.rows("training"), folds, metric))
+
+
+@result(_doing("Fitting"), Study.prepared, each=_slot, shared=True)
+def evaluation(study: Study, model: Model, folds: Folds) -> Evaluation | Failure:
+    train, rows = study.rows("training"), judged(study, folds)
+
+    def validate() -> CrossValidation:
+        return _required(cross_validation(study, model, folds))
+
+    def run() -> Evaluation:
+        every = np.arange(len(train))
+        if isinstance(model, Settings):
+            own = study.with_settings(model)
+            fit = own.fit()
+            chosen = model.prune and not model.leaves and isinstance(model.alpha, str)
+            alpha = float(fit.path.alphas[own.step]) if chosen and fit.validation else None
+            fitted = fitted_tree(own.model(), every, alpha=alpha)
+        else:
+            fitted = _learner(study, model)(train, every)
+        return evaluate_fitted(fitted, train, rows, None if len(study.rows("test")) else validate)
+
+    return _attempt(run)
+
+
+@result(_doing("Cross-validating"), Study.prepared, each=_slot, shared=True)
+def cross_validation(study: Study, model: Model, folds: Folds) -> CrossValidation | Failure:
+    def run() -> CrossValidation:
+        if isinstance(model, Settings):
+            return cross_validate_tree(study.with_settings(model).fit(), model, folds)
+        threads = model.threads if model else 1
+        return cross_validate(_learner(study, model), study.rows("training"), folds, threads)
+
+    return _attempt(run)
+
+
+@result("Comparing", Study.prepared, each=_slot)
+def difference(
+    study: Study, other: Model, tree: Settings, folds: Folds, metric: Metric
+) -> Difference:
+    ours, theirs = (_required(evaluation(study, m, folds)).predictions for m in (tree, other))
+    return paired.difference(metric, judged(study, folds), ours, theirs)
+
+
+@result("Comparing the rows", Study.prepared)
+def disagreement(study: Study, other: Model, tree: Model, folds: Folds) -> Disagreement:
+    ours, theirs = (_required(evaluation(study, m, folds)).predictions for m in (tree, other))
+    return Disagreement.of(judged(study, folds), ours.predicted, theirs.predicted)
+
+
+@result("Following the rows", Study.prepared)
+def moves(study: Study, other: Model, tree: Model) -> Moves:
+    assert isinstance(other, Settings)
+    assert isinstance(tree, Settings)
+    first, second = (study.with_settings(model).model() for model in (tree, other))
+    return Moves.of(first, second, [study.rows(side) for side in study.sides])
+
+
+@result(_doing("Refitting"), Study.prepared, each=_slot)
+def learning_curve(
+    study: Study, model: Model, folds: Folds, metric: Metric
+) -> LearningCurve | Failure:
+    rows, seed = (study.rows("training"), study.rows("test")), study.settings.preparation.seed
+    learn = _learner(study, model)
+    return _attempt(partial(refitting.learning_curve, learn, *rows, folds, metric, seed))
+
+
+@result("Sampling the rows", Study.prepared)
+def plane(study: Study, columns: tuple[int, ...]) -> Plane:
+    return Plane.of(study.rows("training"), columns, study.settings.preparation.seed)
+
+
+@result(_doing("Refitting"), Study.prepared, each=_slot, shared=True)
+def boundary(study: Study, model: Model, columns: tuple[int, ...]) -> Boundary | Failure:
+    return _attempt(partial(Boundary.of, _learner(study, model), plane(study, columns)))
+
+
+@result("Timing your tree", Study.fit)
+def growing_seconds(study: Study) -> float | None:
+    """Growing and pruning it once more, without the cross-validation that chose its size."""
+    fit = study.fit()
+    return refit_tree(fit, study.settings, fit.train, np.arange(len(fit.train))).facts.seconds
+
+
+def stages(study: Study) -> Iterator[Comparison]:
+    """The standings before each long wait, the quick models first, and then the final ones."""
+    settings, objective, start = study.settings, study.model().objective, time.monotonic()
+    folds, tree = shared_folds(study), tree_settings(settings)
+    rows, own = judged(study, folds), _required(evaluation(study, tree, folds))
+    # Test rows of one class have no ROC-AUC, and those of one value no R².
+    usable = (objective.headline, *objective.metrics)
+    metric = next(one for one in usable if getattr(own.scores, one) is not None)
+
+    others = [name for name in settings.trees if name != settings.name]
+    trees = {words.quoted(name): tree_settings(settings.switched(name)) for name in others}
+    rivals = {
+        kind: words.rival_name(kind, rows.schema.target)
+        for kind in get_args(Rival)
+        if kind in settings.contest.rivals
+    }
+    shown = [words.TREE, *trees, *rivals.values(), words.BASELINE]
+    waiting: dict[str, Model] = {words.BASELINE: None}
+    waiting |= {rivals[k]: RivalSettings.of(k, settings) for k in QUICK_FIRST if k in rivals}
+    waiting |= trees
+    ended = {words.TREE: Compared(words.TREE, "tree", tree, own)}
+    failures: dict[str, str] = {}
+    large = study.rows("training").X.size > QUICK_CELLS
+
+    def standings() -> Comparison:
+        models = tuple(ended[name] for name in shown if name in ended)
+        pending = tuple(name for name in shown if name in waiting)
+        return Comparison(rows, not len(study.rows("test")), metric, models, {**failures}, pending)
+
+    def before(step: Result[..., Any], *arguments: object) -> Iterator[Comparison]:
+        slow = large or step is tuning or time.monotonic() - start > QUICK_SECONDS
+        if slow and words.BASELINE in ended and not step.ready(study, *arguments):
+            yield standings()
+
+    for name, model in list(waiting.items()):
+        tuned = None
+        if isinstance(model, RivalSettings) and model.contest.tune:
+            yield from before(tuning, model, folds, metric)
+            tuned = tuning(study, model, folds, metric)
+            model = tuned.best if isinstance(tuned, Tuning) else model
+        yield from before(evaluation, model, folds)
+        if isinstance(found := evaluation(study, model, folds), Failure):
+            failures[name] = found.reason
+        else:
+            kind = "alternative" if name in trees else _slot(model)
+            lead = difference(study, model, tree, folds, metric)
+            ended[name] = Compared(name, kind, model, found, lead, tuned)
+        del waiting[name]
+    # Last, as it is the one figure that nothing else waits for.
+    yield from before(growing_seconds)
+    timed = replace(own, facts=replace(own.facts, seconds=growing_seconds(study)))
+    ended[words.TREE] = replace(ended[words.TREE], evaluation=timed)
+    yield replace(standings(), finished=True)
+
+
+def compare(study: Study) -> Comparison:
+    *_, last = stages(study)
+    return last
 
 
 @result("Comparing", Study.model, "contest")
 def summary(study: Study) -> ComparisonSummary:
-    """The finished comparison. Once it is stored, the report and the project include it."""
-    return (
-        Comparison(study, lambda label, slot, key, function: study.memo.get(slot, key, function))
-        .results()
-        .summary()
-    )
+    """The tree against the rivals. Once it is stored, the report and the project include it."""
+    return words.summary(compare(study.with_settings(study.settings.replace(alternatives=()))))
+
+
+def tree_settings(settings: Settings) -> Settings:
+    """The tree in hand as a `Model`."""
+    defaults = {name: Settings.model_fields[name].default for name in _SHAPING_NO_TREE}
+    return settings.model_copy(update=defaults)
+
+
+def _learner(study: Study, model: Model) -> Learner:
+    if isinstance(model, Settings):
+        return partial(refit_tree, study.with_settings(model).fit(), model)
+    return partial(fit_rival, model) if model else fit_baseline
+
+
+def _attempt(run: Callable[[], T]) -> T | Failure:
+    """A failure is a result too, so that it is not tried again and stops no other model."""
+    try:
+        return run()
+    except UserError as error:
+        return Failure(str(error))
+    except Exception as error:
+        logging.getLogger(__name__).debug("A model failed", exc_info=True)
+        cause = str(error).partition("\n")[0][:200] or type(error).__name__
+        return Failure(f"It could not be fitted on these rows: {cause}")
+
+
+def _required(found: T | Failure) -> T:
+    if isinstance(found, Failure):
+        raise UserError(found.reason)
+    return found

@@ -3,7 +3,8 @@ import json
 import pytest
 
 from core.data.source import Source
-from core.settings import Settings
+from core.settings import Settings, TreeSettings
+from core.study import comparison
 from core.study.study import Study
 
 QUICK = {"folds": "3", "contest.rivals": '["linear_svm","kernel_svm"]'}
@@ -28,18 +29,24 @@ def test_it_opens_on_a_verdict_and_keeps_it_for_the_report(open_page):
         "Linear SVM",
         "Kernel SVM",
         "Random forest",
+        "Gradient boosting",
+        "Logistic regression",
         "Baseline",
     ]
-    _, summary = page.session_state["comparison"]
+    study = page.session_state["workspace"].study
+    assert comparison.summary.ready(study)
+    summary = comparison.summary(study)
     shown = [alert.value.replace("\\", "") for alert in (*page.warning, *page.info, *page.success)]
-    assert shown == [summary.verdict]
+    assert [one.replace("Your", "This").replace("your", "this") for one in shown] == [
+        summary.verdict
+    ]
     assert (
         table(page).loc["Accuracy", "Linear SVM"] == f"{summary.models[1].metrics['Accuracy']:.1%}"
     )
 
 
 def test_a_tab_that_has_to_wait_does_not_draw_the_standings_twice(open_page, monkeypatch):
-    monkeypatch.setattr("pages.widgets.compare.standings.QUICK_CELLS", 0)
+    monkeypatch.setattr("core.study.comparison.QUICK_CELLS", 0)
     page = open_page("compare", example="heart", **QUICK)
     open_tab(page, "Folds")
     assert [heading.value for heading in page.subheader] == ["Scores and costs"]
@@ -75,7 +82,7 @@ def test_the_fraud_recipe_is_set_from_this_page_alone(open_page, shared_data):
         (page.checkbox, "growth.class_weight", True),
         (page.number_input, "growth.max_depth", 4),
         (page.number_input, "growth.min_samples_leaf", 1),
-        (page.checkbox, "alpha", False),
+        (page.checkbox, "prune", False),
         (page.selectbox, "contest.scaling", "standard_l1"),
         (page.selectbox, "contest.loss", "hinge"),
         (page.checkbox, "contest.intercept", False),
@@ -97,3 +104,29 @@ def test_names_stay_text_in_the_figures(open_page):
         assert "&lt;i&gt;x" in drawn
         assert "<i>" not in drawn
         assert "<b>hi" not in drawn
+
+
+def test_the_size_stays_when_prune_is_unticked_and_ticked(open_page):
+    page = open_page("compare", example="heart", leaves="3", **QUICK)
+    sizes = []
+    for prune in (False, True):
+        page.session_state["compare:settings"] = True
+        page.run().checkbox(key="setting:prune").set_value(prune)
+        sizes.append(table(page.run()).loc["Size", "Your tree"])
+    assert sizes[0] != sizes[1] == "3 leaves"
+
+
+def test_the_measure_is_changed_for_the_whole_study(open_page):
+    page = open_page("compare", example="heart", **QUICK)
+    page.selectbox(key="setting:metric").set_value("roc_auc").run()
+    assert table(page).index[0] == "ROC-AUC"
+    assert page.session_state["workspace"].study.model().objective.headline == "roc_auc"
+
+
+def test_another_tree_gets_a_column_and_its_rows_are_followed(open_page):
+    study = open_page("compare", example="heart", **QUICK).session_state["workspace"].study
+    page = open_page("compare", study.set({"alternatives": [TreeSettings(name="<b>", leaves=2)]}))
+    assert table(page).loc["Size", "“<b>”"] == "2 leaves"
+    tab = open_tab(page, "Rows that move")
+    assert tab.dataframe[0].value["In “<b>”"].nunique() == 2
+    assert "<b>" not in json.dumps(json.loads(page.get("plotly_chart")[0].proto.spec))

@@ -1,101 +1,227 @@
-"""The figure that decides the contest, and a paired interval for the difference in it.
+"""Two models on the same rows: the difference in their scores, and the rows on which they differ.
 
-Each figure is a mean of per-row credits, so two models can be compared row by row, and the luck
-of which rows were drawn cancels out. For ROC-AUC the credits are placements, as in DeLong's test.
+To first order, a score's error is a sum of one term a row: that row's influence. Subtracting two
+models' influences row by row cancels the luck of which rows were drawn. Summing the rest within
+groups gives independent terms, whose spread is the standard error. For ROC-AUC on plain rows this
+is DeLong's variance, and for MAE that of the paired t-test.
 """
 
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
 from ...data.dataset import Dataset
-from ...tree.objective import is_imbalanced
+from ...tree.model import TreeModel
+from ...tree.objective import Metric
 from ...types import Floats, Frozen, Ints
 from ..intervals import Interval
-from .learner import Answers
+from .models import Predictions, fitted_tree
 
-Measure = Literal["accuracy", "balanced_accuracy", "roc_auc", "rmse"]
-
+ERRORS = ("rmse", "mae")
+"""The metrics of which less is better."""
 ROUNDING = 1e-12
-FEWEST_ROWS = 8
+FEWEST_UNITS = 8
 FEWEST_OF_A_CLASS = 4
-"""For ROC-AUC, whose variance cannot be estimated from fewer."""
+"""For ROC-AUC of two classes, whose variance cannot be estimated from fewer."""
 
 
 class Difference(Frozen):
-    """How far the first model is ahead of the second: positive is better, for RMSE too."""
+    """How far the first model is ahead of the second: positive is better, for errors too."""
 
+    metric: Metric
+    first: float
+    second: float
     lead: float
     interval: Interval | None
     """95%. None where the rows are too few for one."""
 
-
-def choose_measure(train: Dataset, judged: Dataset) -> Measure:
-    """Accuracy, unless always naming the commonest class would score well on it."""
-    if not train.n_classes:
-        return "rmse"
-    if not is_imbalanced(np.bincount(train.y.astype(np.intp))):
-        return "accuracy"
-    return "roc_auc" if train.n_classes == 2 and np.ptp(judged.y) else "balanced_accuracy"
+    @property
+    def outcome(self) -> Literal["better", "worse", "too close to call"]:
+        low, high = self.interval or (0, 0)
+        return "better" if low > 0 else "worse" if high < 0 else "too close to call"
 
 
-def row_credits(measure: Measure, y: Floats, answers: Answers) -> Floats:
-    """A hit or a miss, a squared error, or the share of the other class that a row outranks."""
-    if measure == "rmse":
-        return (y - answers.predicted) ** 2
-    if measure != "roc_auc":
-        return (y == answers.predicted).astype(np.float64)
-    assert answers.scores is not None
-    if np.ptp(y) == 0:
-        return np.full(len(y), np.nan)
-    credits = np.empty(len(y))
-    for own, sign in ((y == 1, 1), (y == 0, -1)):
-        mine, others = sign * answers.scores[own], np.sort(sign * answers.scores[~own])
-        below, up_to = np.searchsorted(others, mine), np.searchsorted(others, mine, "right")
-        credits[own] = (below + up_to) / (2 * len(others))
-    return credits
-
-
-def figure_of(measure: Measure, y: Floats, credits: Floats) -> float:
-    strata = _strata(measure, y)
-    rows = np.bincount(strata)
-    mean = float(np.mean(np.bincount(strata, credits)[rows > 0] / rows[rows > 0]))
-    return mean**0.5 if measure == "rmse" else mean
-
-
-def paired_difference(
-    measure: Measure, y: Floats, first: Floats, second: Floats, groups: Ints | None = None
+def tree_difference(
+    first: TreeModel, second: TreeModel, rows: Dataset, metric: Metric | None = None
 ) -> Difference:
-    """From two models' credits on the same rows. Copies of a row, as `groups` says, count once."""
+    """Two trees on rows that neither learned from, by default in the first's headline metric."""
+    every = np.arange(len(rows))
+    ours, theirs = (fitted_tree(model, every).predict(rows, every) for model in (first, second))
+    return difference(metric or first.objective.headline, rows, ours, theirs)
+
+
+def score(metric: Metric, y: Floats, found: Predictions, weights: Floats | None = None) -> float:
+    """NaN where the rows cannot give it, such as ROC-AUC on one class."""
+    return _influences(metric, y, found, np.ones(len(y)) if weights is None else weights)[0]
+
+
+def difference(
+    metric: Metric, rows: Dataset, first: Predictions, second: Predictions
+) -> Difference:
     from scipy.special import stdtrit
 
-    ours, theirs = figure_of(measure, y, first), figure_of(measure, y, second)
-    lead = theirs - ours if measure == "rmse" else ours - theirs
-    strata, gaps = _strata(measure, y), first - second
-    if measure == "rmse" and np.abs(first**0.5 - second**0.5).max() <= ROUNDING * np.abs(y).max():
-        lead, gaps = 0.0, np.zeros(len(y))
-    units = np.arange(len(y)) if groups is None else np.unique(groups, return_inverse=True)[1]
-    variances, sizes = [], []
-    for stratum in np.flatnonzero(np.bincount(strata)):
-        inside = strata == stratum
-        rows = np.bincount(units[inside])
-        sums = np.bincount(units[inside], gaps[inside] - gaps[inside].mean())
-        size = int(np.count_nonzero(rows))
-        # As in Agresti and Min's interval, one more disagreement keeps a few lucky hits, or
-        # none at all, from looking certain.
-        doubt = 1 / size**2 if measure in ("accuracy", "balanced_accuracy") else 0.0
-        variances.append(sums @ sums / rows.sum() ** 2 * size / max(size - 1, 1) + doubt)
-        sizes.append(size)
-    freedom = min(sizes) - 1 if measure == "roc_auc" else sum(sizes) - len(sizes)
-    if sum(sizes) < FEWEST_ROWS or freedom < FEWEST_OF_A_CLASS - 1:
-        return Difference(lead=lead, interval=None)
-    # The difference of two RMSEs is that of their squares over their sum.
-    divisors = {"balanced_accuracy": len(sizes), "rmse": (ours + theirs) or 1.0}
-    half = stdtrit(freedom, 0.975) * sum(variances) ** 0.5 / divisors.get(measure, 1)
-    bound = np.inf if measure == "rmse" else 1.0
-    return Difference(lead=lead, interval=(max(lead - half, -bound), min(lead + half, bound)))
+    y, weights = rows.y, np.ones(len(rows)) if rows.weights is None else rows.weights
+    close = np.abs(first.predicted - second.predicted).max() <= ROUNDING * np.abs(y).max()
+    second = first if close and not rows.n_classes else second
+    (ours, our_terms), (theirs, their_terms) = (
+        _influences(metric, y, found, weights) for found in (first, second)
+    )
+    lead = theirs - ours if metric in ERRORS else ours - theirs
+    found = Difference(metric=metric, first=ours, second=theirs, lead=lead, interval=None)
+
+    # A cell is one group's rows of one stratum: of one class, where the classes count alike.
+    by_class = metric in ("balanced_accuracy", "roc_auc")
+    strata = np.unique(y, return_inverse=True)[1] if by_class else np.zeros(len(y), np.intp)
+    count = int(strata.max()) + 1
+    cells, cell = np.unique(rows.units * count + strata, return_inverse=True)
+    unit, stratum = np.divmod(cells, count)
+    share = np.bincount(cell, weights) / np.bincount(strata, weights)[stratum]
+    sizes = np.bincount(stratum)
+    thin = metric == "roc_auc" and count == 2 and sizes.min() < FEWEST_OF_A_CLASS
+    if rows.n_units < FEWEST_UNITS or thin or np.isnan(lead):
+        return found
+
+    # A heavy cell pulls the score towards itself, which hides some of its error (Bell and
+    # McCaffrey). With equal cells this is the usual n / (n - 1).
+    hidden = np.sqrt(np.maximum(1 - share, ROUNDING))
+    terms = np.bincount(unit, np.bincount(cell, our_terms - their_terms) / hidden)
+    # Hits vary at least as one disagreement in each stratum would make them, so that rows on
+    # which the models happen to agree do not look certain.
+    doubt = np.bincount(stratum, share**2) / count
+    variance = max(terms @ terms, doubt @ doubt if metric.endswith("accuracy") else 0.0)
+    if not variance:
+        return found.replace(interval=(lead, lead))
+    # Satterthwaite's degrees of freedom: few, where a few groups make up most of the variance.
+    unsteadiness = ((terms**2 / variance) ** 2).sum() - 1 / len(terms)
+    freedom = min(len(terms) - 1, 2 / max(unsteadiness, ROUNDING))
+    half = stdtrit(freedom, 0.975) * variance**0.5
+    bound = 1.0 if rows.n_classes else np.inf
+    return found.replace(interval=(max(lead - half, -bound), min(lead + half, bound)))
 
 
-def _strata(measure: Measure, y: Floats) -> Ints:
-    by_class = measure in ("balanced_accuracy", "roc_auc")
-    return y.astype(np.intp) if by_class else np.zeros(len(y), np.intp)
+def _influences(
+    metric: Metric, y: Floats, found: Predictions, weights: Floats
+) -> tuple[float, Floats]:
+    """The score, and each row's part in its error."""
+    undefined = np.nan, np.zeros(len(y))
+    if metric == "roc_auc":
+        assert found.scores is not None
+        if len(classes := np.unique(y).astype(np.intp)) < 2:
+            return undefined
+        if found.scores.ndim == 1:
+            return _area(y == 1, found.scores, weights)
+        total, terms = 0.0, np.zeros(len(y))
+        for k in classes:
+            area, own = _area(y == k, found.scores[:, k], weights)
+            total, terms = total + area, terms + own
+        return total / len(classes), terms / len(classes)
+    if metric == "accuracy":
+        return _mean(y == found.predicted, weights)
+    if metric == "balanced_accuracy":
+        classes = np.unique(y, return_inverse=True)[1]
+        hits, totals = y == found.predicted, np.bincount(classes, weights)
+        recalls = np.bincount(classes, weights * hits) / totals
+        terms = weights * (hits - recalls[classes]) / totals[classes]
+        return float(recalls.mean()), terms / len(totals)
+    if metric == "mae":
+        return _mean(np.abs(y - found.predicted), weights)
+    mse, terms = _mean((y - found.predicted) ** 2, weights)
+    if metric == "rmse":
+        return mse**0.5, terms / (2 * mse**0.5 or 1.0)
+    if not np.ptp(y):
+        return undefined
+    variance, its_terms = _mean((y - np.average(y, weights=weights)) ** 2, weights)
+    return 1 - mse / variance, (mse / variance * its_terms - terms) / variance
+
+
+def _mean(values: np.ndarray, weights: Floats) -> tuple[float, Floats]:
+    mean = float(np.average(values, weights=weights))
+    return mean, weights * (values - mean) / weights.sum()
+
+
+def _area(belongs: np.ndarray, scores: Floats, weights: Floats) -> tuple[float, Floats]:
+    """ROC-AUC is the mean, over either class, of the share of the other that a row outranks."""
+    rank, terms = np.unique(scores, return_inverse=True)[1], np.empty(len(scores))
+    for own in (belongs, ~belongs):
+        others = np.bincount(rank, weights * ~own)
+        below = (others.cumsum() - others / 2) / others.sum()
+        outranked = below[rank[own]] if own is belongs else 1 - below[rank[own]]
+        area, terms[own] = _mean(outranked, weights[own])
+    return area, terms
+
+
+@dataclass(frozen=True, eq=False)
+class Disagreement:
+    rows: Ints
+    """Where the predictions differ. For regression, the widest gaps come first."""
+    first_wins: int
+    second_wins: int
+    """Rows that the second model gets right or, for regression, gets closer to."""
+
+    @staticmethod
+    def of(judged: Dataset, first: Floats, second: Floats) -> "Disagreement":
+        rows, y = np.flatnonzero(first != second), judged.y
+        if judged.n_classes:
+            ours, theirs = 1.0 * (first != y), 1.0 * (second != y)
+            rows = rows[np.argsort(judged.row_ids[rows])]
+        else:
+            ours, theirs = np.abs(first - y), np.abs(second - y)
+            rows = rows[np.argsort(-np.abs(first - second)[rows], kind="stable")]
+        return Disagreement(rows, int((ours < theirs).sum()), int((theirs < ours).sum()))
+
+
+@dataclass(frozen=True, eq=False)
+class Moves:
+    """How two trees' segments overlap. A flow is the rows that share a leaf in both trees.
+
+    Flows that move come first, and then the largest.
+    """
+
+    first: TreeModel
+    second: TreeModel
+    leaves: Ints
+    """Flows × 2: the leaf in each tree."""
+    rows: Ints
+    rate: Floats | None
+    """Each flow's weighted mean, or share of the positive class. None for more classes."""
+    moved: np.ndarray
+    """Whether a flow is less than the whole of either of its segments."""
+    row_ids: Ints
+    flow: Ints
+    """The flow of each of `row_ids`."""
+
+    @staticmethod
+    def of(first: TreeModel, second: TreeModel, parts: list[Dataset]) -> "Moves":
+        width, target = len(second.tree), first.schema.target
+        reached = [
+            first.tree.apply(part.X).astype(np.int64) * width + second.tree.apply(part.X)
+            for part in parts
+        ]
+        pairs, flow, rows = np.unique(
+            np.concatenate(reached), return_inverse=True, return_counts=True
+        )
+        leaves = np.column_stack(np.divmod(pairs, width))
+        moved = np.any([np.bincount(side)[side] > 1 for side in leaves.T], axis=0)
+        order = np.lexsort((-rows, ~moved))
+        flow, rate = np.argsort(order)[flow], None
+        if not target.classes or target.positive is not None:
+            y = np.concatenate([part.y for part in parts])
+            weights = np.concatenate(
+                [np.ones(len(part)) if part.weights is None else part.weights for part in parts]
+            )
+            values = y == target.positive if target.classes else y
+            rate = np.bincount(flow, weights * values) / np.bincount(flow, weights)
+        row_ids = np.concatenate([part.row_ids for part in parts])
+        by_row = np.argsort(row_ids)
+        flows = leaves[order], rows[order], rate, moved[order]
+        return Moves(first, second, *flows, row_ids[by_row], flow[by_row])
+
+    @property
+    def changed(self) -> np.ndarray:
+        """Whether the two trees give a flow different answers."""
+        ours, theirs = (
+            self.first.outcomes[self.leaves[:, 0]],
+            self.second.outcomes[self.leaves[:, 1]],
+        )
+        return ~np.isclose(ours, theirs, rtol=ROUNDING, atol=0)

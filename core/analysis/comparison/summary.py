@@ -1,4 +1,4 @@
-"""The outcome of a contest in a few aggregates, for the report and the project file."""
+"""A comparison in a few aggregates, as the report shows it and the project file keeps it."""
 
 from pydantic import Field
 

@@ -1,82 +1,194 @@
-"""Linear SVMs from scikit-learn and Snap ML, each bounded in the work of one call.
+"""Support vector machines: linear, by Newton's method, and with a kernel.
 
-A call into a solver cannot be interrupted, so its rows and its iterations are limited by its
-estimated cost. No limit depends on the clock: the same table gives the same model anywhere.
+With a squared loss, the linear SVM minimises what scikit-learn's `LinearSVC` and `LinearSVR` do:
+
+    |w|² / 2 + C Σ weight × (distance of x·w from the row's free range)²
+
+The free range is beyond the margin for a class, and the tube for a number. Only rows outside it
+enter the gradient and the Hessian, so a step is one pass over the rows, and a few steps suffice
+(Keerthi and DeCoste, 2005). Every other solver is a library's, and cannot be interrupted, so its
+rows and iterations are limited by its estimated cost. No limit depends on the clock.
 """
 
 import warnings
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.svm import LinearSVC, LinearSVR
 
-from ...errors import UserError
 from ...runtime.limits import is_public
-from ...runtime.threads import CORES, parallel_map
-from ...wording import count
-from .learner import Fitted, Problem
-from .recipe import Recipe
-from .snap import load_snapml
-
-# Convergence is read from the fitted model, because catching warnings is not thread-safe.
-warnings.filterwarnings("ignore", category=ConvergenceWarning, module=r"sklearn\.svm")
+from ...runtime.threads import checkpoint, parallel_map
+from ...settings.contest import Contest
+from ...types import Floats
+from .inputs import in_chunks
+from .models import Facts
 
 EPSILON = 0.1
 """Regression errors within this many standard deviations of the target cost nothing."""
-PART_CELLS = 4_000_000
-WIDEST_IN_PARTS = 100
+NEWTON_WIDTH = 400
+"""A step costs the square of the inputs, so beyond this liblinear's conjugate gradients win."""
+NEWTON_STEPS = 100
+WARM_ROWS = 50_000
+WARM_STRIDE = 13
+LANDMARKS = 300
+EXACT_KERNEL_WORK = 2e9
+APPROXIMATE_KERNEL_CELLS = 4_500_000
+CACHED_CELLS = 400_000
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """Rows that are ready for a solver."""
+
+    X: Floats
+    y: Floats
+    weights: Floats | None
+    n_classes: int
+    seed: int = 0
+    sampled: bool = False
+    n_numbers: int = 0
+    """How many inputs come before the categories'."""
+
+    @property
+    def passes(self) -> int:
+        return passes(self.n_classes)
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    decide: Any
+    """From inputs to numbers, decision values, or a column for each class that was seen."""
+    facts: Facts
+    coefficients: Floats | None = None
+    support: Any = None
+    """An exact kernel SVM's support vectors. It gives a column for each pair of classes."""
+    width: int = 1
+    """The room that scoring one row takes, in inputs. It decides how many go in one call."""
 
 
 def passes(n_classes: int) -> int:
-    """How many one-against-the-rest problems a linear solver works through."""
+    """How many one-against-the-rest problems a solver works through."""
     return n_classes if n_classes > 2 else 1
+
+
+def fit_quietly(estimator: Any, problem: Problem) -> Any:
+    """Callers read from the estimator whether it converged, and report that themselves."""
+    from sklearn.exceptions import ConvergenceWarning
+
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        return estimator.fit(problem.X, problem.y, sample_weight=problem.weights)
 
 
 def linear_rows(width: int, n_classes: int) -> int:
     cells = 10_000_000 if is_public() else 80_000_000
-    # Wide tables need more steps of conjugate gradients, as well as longer ones.
     return max(1_000, int(cells / (width * max(1, width / 50) ** 0.5 * passes(n_classes))))
 
 
-def fit_linear(recipe: Recipe, problem: Problem) -> Fitted:
-    # Averaging is sound only where each part has far more rows than inputs.
-    divisible = recipe.contest.loss == "squared_hinge" and problem.X.shape[1] <= WIDEST_IN_PARTS
-    parts = -(-problem.X.size // PART_CELLS) if divisible else 1
-    solved = _solve_in_parts(recipe, problem, parts) if parts > 1 else [_solve(recipe, problem)]
-    svm = solved[0]
-    notes: tuple[str, ...] = ()
-    if parts > 1:
-        svm.coef_ = np.mean([part.coef_ for part in solved], axis=0)
-        svm.intercept_ = np.mean([part.intercept_ for part in solved], axis=0)
-        notes = (f"Its rows were solved in {parts} parts, and the parts' weights averaged.",)
-    converged = all(part.n_iter_ < part.max_iter for part in solved)
-    return Fitted(svm, count(svm.coef_.size, "weight"), converged, notes, has_margins=True)
+def fit_linear(contest: Contest, problem: Problem) -> Solution:
+    newton = contest.loss == "squared_hinge" and problem.X.shape[1] <= NEWTON_WIDTH
+    table, converged = (_by_newton if newton else _by_liblinear)(contest, problem)
+    facts = Facts({"weight": table[:, :-1].size}, converged=converged)
+    return Solution(partial(_weighted_sum, table), facts, table)
 
 
-def _solve_in_parts(recipe: Recipe, problem: Problem, parts: int) -> list[Any]:
-    """liblinear uses one core and cannot be stopped, so a very large problem is dealt out.
-
-    Each part holds all the rows of rare classes and its share of the others, weighted up to
-    stand for the whole. The average of the solutions is within a hair of the whole's solution.
-    """
-    rows = len(problem.y)
-    labels = problem.y.astype(np.intp) if problem.n_classes else np.zeros(rows, np.intp)
-    rare = (np.bincount(labels) < rows / parts / 10 / max(problem.n_classes - 1, 1))[labels]
-    dealt = np.random.default_rng(recipe.seed).integers(parts, size=rows, dtype=np.int16)
-    weights = np.where(rare, 1.0, parts) * (1.0 if problem.weights is None else problem.weights)
-
-    def solve(part: int) -> Any:
-        own = np.flatnonzero(rare | (dealt == part))
-        X = problem.X.take(own, axis=0)
-        return _solve(recipe, Problem(X, problem.y[own], weights[own], problem.n_classes))
-
-    return parallel_map(solve, range(parts))
+def _weighted_sum(table: Floats, X: Floats) -> Floats:
+    """The table has a row for each problem: its coefficients, then its intercept."""
+    sums = X @ table[:, :-1].T + table[:, -1]
+    return sums[:, 0] if len(table) == 1 else sums
 
 
-def _solve(recipe: Recipe, problem: Problem) -> Any:
-    contest, work = recipe.contest, problem.X.size * passes(problem.n_classes)
-    dual = contest.loss == "hinge"
+def _by_newton(contest: Contest, problem: Problem) -> tuple[Floats, bool]:
+    y, classes = problem.y, np.unique(problem.y) if problem.n_classes else [None]
+    weights = np.ones(len(y)) if problem.weights is None else problem.weights
+
+    def solve(own: float | None) -> tuple[Floats, bool]:
+        if own is None:
+            low, high = y - EPSILON, y + EPSILON
+        else:
+            low, high = np.where(y == own, 1.0, -np.inf), np.where(y == own, np.inf, -1.0)
+        return _SquaredLoss(problem.X, low, high, contest.C * weights, contest.intercept).solve()
+
+    solved = parallel_map(solve, classes[1:] if len(classes) == 2 else classes)
+    return np.array([w for w, _ in solved]), all(converged for _, converged in solved)
+
+
+@dataclass(frozen=True, eq=False)
+class _SquaredLoss:
+    """The objective above. The last weight is the intercept, penalised as liblinear's is."""
+
+    X: Floats
+    low: Floats
+    high: Floats
+    price: Floats
+    intercept: bool
+
+    def solve(self) -> tuple[Floats, bool]:
+        w = np.zeros(self.X.shape[1] + 1)
+        if len(self.X) > WARM_ROWS:  # The answer on a few rows leaves few steps to take on all.
+            X, low, high, price = (
+                a[::WARM_STRIDE] for a in (self.X, self.low, self.high, self.price)
+            )
+            w, _ = _SquaredLoss(X.copy(), low, high, price * WARM_STRIDE, self.intercept).solve()
+        value, gradient, hessian = self._at(w)
+        for _ in range(NEWTON_STEPS):
+            # Unscaled inputs can differ by so much that the identity is lost in rounding.
+            scale = hessian.diagonal() ** -0.5
+            balanced = hessian * np.outer(scale, scale) + 1e-13 * np.eye(len(w))
+            step = -scale * np.linalg.solve(balanced, scale * gradient)
+            promised = -gradient @ step
+            if promised <= 1e-9 * value:
+                return w + step, True
+            reached = self._at(w + step)
+            if reached[0] > value - 0.01 * promised:
+                step *= self._best_length(w, step)
+                reached = self._at(w + step)
+            w, (value, gradient, hessian) = w + step, reached
+        return w, False
+
+    def _at(self, w: Floats) -> tuple[float, Floats, Floats]:
+        """The objective, its gradient and its Hessian."""
+
+        def moments(part: slice) -> Floats:
+            excess = self._excess(self._values(w, part), part)
+            outside = np.flatnonzero(excess)
+            root = np.sqrt(self.price[part][outside])
+            rows = np.empty((len(outside), len(w) + 1))
+            rows[:, :-2] = self.X[part].take(outside, axis=0)
+            rows[:, -2], rows[:, -1] = self.intercept, excess[outside]
+            rows *= root[:, None]
+            return rows.T @ rows
+
+        # Rows in long runs where they are wide, as each run gives a matrix of their width squared.
+        total: Any = sum(in_chunks(moments, len(self.X), min(len(w), 64)))
+        hessian = np.eye(len(w)) + 2 * total[:-1, :-1]
+        return float(w @ w / 2 + total[-1, -1]), w + 2 * total[-1, :-1], hessian
+
+    def _best_length(self, w: Floats, step: Floats) -> float:
+        """The line search, for a full step that overshot: where the objective stops falling."""
+        from scipy.optimize import brentq
+
+        every = slice(None)
+        start, change = self._values(w, every), self._values(step, every)
+
+        def slope(length: float) -> float:
+            checkpoint()
+            excess = self._excess(start + length * change, every)
+            return float((w + length * step) @ step + 2 * (self.price * excess) @ change)
+
+        return brentq(slope, 0, 1, xtol=1e-14, rtol=1e-6) if slope(0) < 0 < slope(1) else 1.0
+
+    def _values(self, w: Floats, part: slice) -> Floats:
+        return self.X[part] @ w[:-1].astype(self.X.dtype) + w[-1]
+
+    def _excess(self, values: Floats, part: slice) -> Floats:
+        return values - values.clip(self.low[part], self.high[part])
+
+
+def _by_liblinear(contest: Contest, problem: Problem) -> tuple[Floats, bool]:
+    from sklearn.svm import LinearSVC, LinearSVR
+
+    work, dual = problem.X.size * problem.passes, contest.loss == "hinge"
     # The hinge loss has only a dual solver, whose steps are many and cheap.
     steps = np.clip(1e9 / work, 20, 100_000) if dual else np.clip(5e8 / work, 20, 1_000)
     shared = {
@@ -84,34 +196,91 @@ def _solve(recipe: Recipe, problem: Problem) -> Any:
         "dual": dual,
         "fit_intercept": contest.intercept,
         "max_iter": int(steps),
-        "random_state": recipe.seed,
+        "random_state": problem.seed,
     }
     if problem.n_classes:
-        # liblinear multiplies the primal tolerance by the rarer class's share, which on
-        # imbalanced rows buys digits that change no prediction. This undoes that.
-        counts = np.bincount(problem.y.astype(np.intp))
-        tolerance = 1e-4 if dual else max(1e-4, 2e-5 * len(problem.y) / counts[counts > 0].min())
-        svm = LinearSVC(loss=contest.loss, tol=min(tolerance, 1e-2), **shared)
+        svm = LinearSVC(loss=contest.loss, **shared)
     else:
         loss = "epsilon_insensitive" if dual else "squared_epsilon_insensitive"
         svm = LinearSVR(loss=loss, epsilon=EPSILON, **shared)
-    return svm.fit(problem.X, problem.y, sample_weight=problem.weights)
+    table = np.atleast_2d(fit_quietly(svm, problem).coef_)
+    intercepts = np.broadcast_to(svm.intercept_, len(table))
+    return np.column_stack([table, intercepts]), bool(svm.n_iter_ < svm.max_iter)
 
 
-def fit_snap_svm(recipe: Recipe, problem: Problem) -> Fitted:
-    contest = recipe.contest
-    if contest.C > 10_000:
-        raise UserError("Snap ML's SVM is unreliable with a C above 10,000. Lower it.")
-    svm = load_snapml().SupportVectorMachine(
-        loss=contest.loss,
-        regularizer=1 / contest.C,
-        fit_intercept=contest.intercept,
-        class_weight="balanced" if contest.balanced else None,
-        max_iter=int(np.clip(2e8 / problem.X.size / passes(problem.n_classes), 100, 10_000)),
-        n_jobs=min(CORES, 2),
-        random_state=recipe.seed,
-    )
-    svm.fit(problem.X, problem.y)
-    converged = bool(np.max(svm.n_iter_) < svm.max_iter)
-    size = count(np.size(svm.coef_), "weight")
-    return Fitted(svm, size, converged, has_margins=True)
+def kernel_rows(rows: int, width: int, n_classes: int) -> int:
+    if _is_exact(rows, width):
+        return rows
+    return max(3_000, APPROXIMATE_KERNEL_CELLS // (max(LANDMARKS, width) * passes(n_classes)))
+
+
+def _is_exact(rows: int, width: int) -> bool:
+    return rows**2 * (width + 30) <= EXACT_KERNEL_WORK
+
+
+def fit_kernel(contest: Contest, problem: Problem, gamma_times: float = 1.0) -> Solution:
+    """Without a gamma of the user's, it is so many times what scikit-learn calls "scale"."""
+    usual = float(1 / (problem.X.shape[1] * spread)) if (spread := problem.X.var()) > 0 else 1.0
+    gamma = contest.gamma or gamma_times * usual
+    # With scikit-learn's constant of 0, a polynomial has only terms of its highest degree.
+    kernel = {"kernel": contest.kernel, "gamma": gamma, "degree": contest.degree, "coef0": 1.0}
+    exact = not problem.sampled and _is_exact(*problem.X.shape)
+    solution = (_by_libsvm if exact else _by_nystroem)(contest, problem, kernel)
+    return replace(solution, facts=replace(solution.facts, gamma=gamma, usual_gamma=usual))
+
+
+def _by_libsvm(contest: Contest, problem: Problem, kernel: dict[str, Any]) -> Solution:
+    from sklearn.svm import SVC, SVR
+
+    steps = int(min(3e8 / len(problem.y) / max(problem.n_classes - 1, 1), 500_000))
+    shared = kernel | {"C": contest.C, "max_iter": steps, "cache_size": 100}
+    svm = SVC(**shared) if problem.n_classes else SVR(epsilon=EPSILON, **shared)
+    vectors = len(fit_quietly(svm, problem).support_)
+    step = 1 + CACHED_CELLS // max(1, vectors)
+
+    def decide(X: Floats) -> Floats:
+        parts = (X[at : at + step] for at in range(0, len(X), step))
+        return np.concatenate([_expansion(svm, kernel, part) for part in parts])
+
+    facts = Facts({"support vector": vectors}, converged=bool(svm.fit_status_ == 0))
+    width = max(vectors // 10, problem.n_classes**2)
+    return Solution(decide, facts, support=svm.support_, width=width)
+
+
+def _expansion(svm: Any, kernel: dict[str, Any], X: Floats) -> Floats:
+    """libsvm's decision values as matrix products, which is several times sooner than its own."""
+    weights = svm.dual_coef_
+    if not len(svm.support_):  # Every row lay inside the tube.
+        return np.full(len(X), svm.intercept_[0])
+    near = _similarity(X, svm.support_vectors_, **kernel)
+    if len(weights) == 1:
+        return near @ weights[0] + svm.intercept_[0]
+    # Each class's support vectors are adjacent, with a weight against every other class.
+    ends = np.cumsum(svm.n_support_)[:-1]
+    pairs = zip(np.hsplit(near, ends), np.hsplit(weights, ends), strict=True)
+    pulls = np.stack([own @ against.T for own, against in pairs], axis=1)
+    first, second = np.triu_indices(len(svm.n_support_), 1)
+    return pulls[:, first, second - 1] + pulls[:, second, first] + svm.intercept_
+
+
+def _by_nystroem(contest: Contest, problem: Problem, kernel: dict[str, Any]) -> Solution:
+    from sklearn.kernel_approximation import Nystroem
+
+    landmarks = min(LANDMARKS, len(problem.y))
+    mapping = Nystroem(**kernel, n_components=landmarks, random_state=problem.seed)
+    mapped = replace(problem, X=mapping.fit_transform(problem.X))
+    table, converged = _by_newton(Contest(C=contest.C), mapped)
+    # Folding the map's matrix into the weights spares every prediction a matrix product.
+    table[:, :-1] = table[:, :-1] @ mapping.normalization_
+
+    def decide(X: Floats) -> Floats:
+        return _weighted_sum(table, _similarity(X, mapping.components_, **kernel))
+
+    facts = Facts({"landmark": landmarks}, converged=converged)
+    return Solution(decide, facts, width=landmarks // 4)
+
+
+def _similarity(X: Floats, others: Floats, kernel: str, **shape: Any) -> Floats:
+    from sklearn.metrics import pairwise_kernels
+
+    return pairwise_kernels(X, others, kernel, filter_params=True, **shape)

@@ -1,11 +1,13 @@
-"""Who takes part, and how the SVMs are set."""
+"""Which models take part, what they are judged by, and how the SVMs are set."""
 
-from typing import Any
+from typing import Any, get_args
 
 import streamlit as st
 
-from core.analysis.comparison.recipe import NAMES, is_balanced, obstacle
-from core.settings.contest import Contest
+from core.analysis.comparison.rivals import is_balanced, obstacle
+from core.present.compare import rival_name
+from core.present.scores import LABELS
+from core.settings.contest import Contest, Rival
 from pages.widgets import state
 
 KERNELS = {"rbf": "RBF", "poly": "Polynomial"}
@@ -14,18 +16,30 @@ SCALINGS = {"standard": "Standard", "standard_l1": "Standard, then unit L1 rows"
 
 
 def controls() -> None:
-    settings, task = state.study().settings, state.prepared().schema.target.task
-    contest = settings.contest
-    offered = [rival for rival in NAMES if rival in contest.rivals or not obstacle(rival, task)]
+    settings, train, objective = (
+        state.study().settings,
+        state.prepared().train,
+        state.model().objective,
+    )
+    contest, classes = settings.contest, bool(train.n_classes)
+    offered = [one for one in get_args(Rival) if one in contest.rivals or not obstacle(one, train)]
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         st.pills(
             "Rivals",
             offered,
             selection_mode="multi",
             wrap=True,
-            format_func=NAMES.__getitem__,
+            format_func=lambda kind: rival_name(kind, train.schema.target),
             help="Each gets the tree's training rows, test rows and folds.",
             **state.bound("contest.rivals", list, tuple),
+        )
+        st.selectbox(
+            "Judge by",
+            objective.metrics,
+            format_func=LABELS.__getitem__,
+            width=200,
+            help="The headline measure, which Train and the report use too.",
+            **state.bound("metric", lambda _: objective.headline),
         )
         st.toggle(
             "Tune the SVMs",
@@ -36,9 +50,9 @@ def controls() -> None:
     folded = st.expander("Settings", key="compare:settings", on_change="rerun")
     if folded.open:
         with folded:
-            _svm_settings(contest, task == "classification", is_balanced(settings))
+            _svm_settings(contest, classes, is_balanced(settings))
             st.caption("Your tree and its rows. These change on every page.")
-            _tree_settings(task == "classification")
+            _tree_settings(classes)
 
 
 def _svm_settings(contest: Contest, classes: bool, balanced: bool) -> None:
@@ -122,7 +136,11 @@ def _tree_settings(classes: bool) -> None:
         st.number_input("Seed", 0, 2**32 - 1, **state.bound("preparation.seed"))
     with columns:
         _leave_out()
-        st.checkbox("Prune", **state.bound("prune"))
+        st.checkbox(
+            "Prune",
+            help="Ticking it again brings back the size that you chose.",
+            **state.bound("prune"),
+        )
         if classes:
             weight = state.bound("growth.class_weight", bool, lambda on: "balanced" if on else None)
             st.checkbox("Balanced weights for your tree", **weight)

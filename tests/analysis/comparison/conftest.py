@@ -2,39 +2,19 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from core.analysis.comparison.comparison import Comparison
 from core.data.source import Source
 from core.settings import Settings
 from core.study.study import Study
 
 
 @pytest.fixture
-def workspace_of():
-    """A workspace on a frame whose last column is the target."""
+def study_of():
+    """A study on a frame whose last column is the target."""
 
     def make(frame, changes=None):
         source = Source.from_bytes("table.parquet", frame.to_parquet())
         usual = {"preparation.target": frame.columns[-1], "folds": 3}
         return Study(source, Settings().set(usual | (changes or {})))
-
-    return make
-
-
-@pytest.fixture
-def contest():
-    """A comparison that remembers as the page does, and lists the steps that really ran."""
-
-    def make(workspace, changes=None):
-        workspace, ran = workspace.with_settings(workspace.settings.set(changes or {})), []
-
-        def compute(label, slot, key, function):
-            if not workspace.memo.has(slot, key):
-                ran.append(slot)
-            return workspace.memo.get(slot, key, function)
-
-        comparison = Comparison(workspace, compute)
-        comparison.ran = ran
-        return comparison
 
     return make
 

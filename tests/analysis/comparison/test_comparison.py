@@ -1,26 +1,25 @@
 import itertools
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn import metrics
-from sklearn.model_selection import (
-    GridSearchCV,
-    cross_val_predict,
-    cross_val_score,
-)
+from sklearn.model_selection import GridSearchCV, cross_val_predict, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
-from core.analysis.comparison import rivals, tuning
-from core.analysis.comparison.guide import guide
-from core.analysis.metrics import evaluate_model
+from core.analysis.comparison import refitting, rivals
+from core.analysis.comparison.paired import Difference
 from core.data.source import Source
 from core.errors import UserError
-from core.present.scores import spell
+from core.present import compare as words
 from core.runtime.threads import observer
+from core.settings import TreeSettings
+from core.study import comparison
+from core.study.comparison import compare, shared_folds
 from core.study.study import Study
 
 LINEAR = {"contest.rivals": ["linear_svm"]}
@@ -31,7 +30,15 @@ def linear_oracle():
     return make_pipeline(StandardScaler(), LinearSVC())
 
 
-def test_the_fraud_recipe_gives_its_figures(shared_data, contest):
+def scores(found, kind):
+    return found.find(kind).evaluation.scores
+
+
+def notes(found, kind):
+    return words.notes(found.find(kind), found)
+
+
+def test_the_fraud_recipe_gives_its_figures(shared_data):
     recipe = {
         "preparation.target": "Class",
         "preparation.used": {"Time": False},
@@ -41,150 +48,186 @@ def test_the_fraud_recipe_gives_its_figures(shared_data, contest):
         "growth.min_samples_leaf": 1,
         "growth.class_weight": "balanced",
         "alpha": 0,
+        "folds": 2,
         "contest.rivals": ["linear_svm", "sklearn_tree"],
         "contest.scaling": "standard_l1",
         "contest.loss": "hinge",
         "contest.intercept": False,
     }
-    workspace = Study(Source.from_path(shared_data / "creditcard_small.csv"))
-    results = contest(workspace, recipe).results()
-    svm = results.find("linear_svm")
-    assert svm.converged
+    found = compare(Study(Source.from_path(shared_data / "creditcard_small.csv")).set(recipe))
+    svm = found.find("linear_svm").evaluation
+    assert svm.facts.converged
     assert svm.scores.roc_auc == pytest.approx(0.985, abs=0.001)
     # Published: 0.135 and 0.947, with a scale that saw the test rows. These are scikit-learn's
     # figures with it fitted on the training rows, and its tree's on the unscaled rows.
-    assert svm.margins.loss == pytest.approx(0.133, abs=0.001)
-    assert results.find("sklearn_tree").scores.roc_auc == pytest.approx(0.941, abs=0.001)
-    assert results.tree.scores.roc_auc == pytest.approx(0.919, abs=0.001)
+    assert svm.hinge_loss == pytest.approx(0.133, abs=0.001)
+    assert scores(found, "sklearn_tree").roc_auc == pytest.approx(0.941, abs=0.001)
+    assert scores(found, "tree").roc_auc == pytest.approx(0.919, abs=0.001)
 
 
-def test_the_tree_is_the_train_pages(workspace_of, simulated, contest):
-    workspace = workspace_of(simulated(), LINEAR | {"cutoff": 0.8})
-    tree = contest(workspace).results().tree
-    expected = evaluate_model(workspace.model(), workspace.prepared().test)
-    assert tree.scores.figures == pytest.approx(expected.figures)
-    assert tree.tuned
-    assert tree.fit_seconds > 0
+def test_the_tree_keeps_its_cutoff_and_the_rows_their_weights(study_of, simulated):
+    frame = simulated()
+    frame.insert(0, "w", np.arange(240) % 7 + 0.5)
+    study = study_of(frame, LINEAR | {"cutoff": 0.8, "preparation.weight": "w"})
+    found, test = compare(study), study.rows("test")
+    predicted = study.model().predict(test.X)
+    expected = metrics.accuracy_score(test.y, predicted, sample_weight=test.weights)
+    assert expected != metrics.accuracy_score(test.y, predicted)
+    assert found.find("linear_svm").difference.first == pytest.approx(expected)
+    assert "weighted" in words.basis_in_words(found, "")
+    assert found.tree.tuned
+    assert found.tree.evaluation.facts.seconds > 0
 
 
-def test_scaling_matters_to_the_svm_and_not_to_the_tree(workspace_of, simulated, contest):
-    workspace = workspace_of(simulated(), SVMS)
-    scaled, raw = (
-        contest(workspace, {"contest.scaling": s}).results() for s in ("standard", "none")
-    )
-    assert raw.tree.scores == scaled.tree.scores
-    assert (
-        raw.find("kernel_svm").scores.accuracy
-        < 0.65
-        < 0.8
-        < scaled.find("kernel_svm").scores.accuracy
-    )
+def test_the_headline_metric_is_the_studys(study_of, simulated):
+    frame = simulated()
+    frame["target"] = np.where(frame["a"] + frame["b"] > 1, "yes", "no")
+    study = study_of(frame, LINEAR)
+    assert compare(study).metric == study.model().objective.headline == "roc_auc"
+    found = compare(study.set({"metric": "balanced_accuracy"}))
+    svm = found.find("linear_svm")
+    assert svm.difference.second == pytest.approx(svm.evaluation.scores.balanced_accuracy)
+    assert words.comparison_table(found)["Figure"][0] == "Balanced accuracy"
 
 
-def test_a_change_refits_only_what_it_touches(workspace_of, simulated, contest):
-    workspace = workspace_of(simulated())
+def test_scaling_matters_to_the_svm_and_not_to_the_tree(study_of, simulated):
+    study = study_of(simulated(), SVMS)
+    scaled, raw = (compare(study.set({"contest.scaling": s})) for s in ("standard", "none"))
+    assert scores(raw, "tree") == scores(scaled, "tree")
+    assert scores(raw, "kernel_svm").accuracy < 0.65 < 0.8 < scores(scaled, "kernel_svm").accuracy
+
+
+def test_a_change_refits_only_what_it_touches(study_of, simulated):
+    ran = []
+
+    def wait(label, slot, key, function):
+        ran.append(slot)
+        return function()
+
+    study = replace(study_of(simulated(), SVMS), wait=wait)
 
     def refitted(changes):
-        comparison = contest(workspace, changes)
-        comparison.results()
-        return {slot.removeprefix("entry:") for slot in comparison.ran if slot.startswith("entry:")}
+        ran.clear()
+        compare(study.set(changes))
+        return {slot.partition(":")[2] for slot in ran if slot.startswith("comparison.evaluation")}
 
-    assert len(refitted({})) == 5
-    assert refitted({"alpha": 0.02}) == refitted({"growth.max_depth": 2}) == {"tree"}
+    assert len(refitted({})) == 4
+    for changes in ({"alpha": 0.02}, {"growth.max_depth": 2}, {"metric": "roc_auc"}):
+        assert refitted(changes) == {"tree Tree 1"}
     assert refitted({"contest.C": 3}) == {"linear_svm", "kernel_svm"}
     assert refitted({"contest.gamma": 3}) == {"kernel_svm"}
-    assert refitted({"contest.degree": 5}) == set()
+    assert refitted({"contest.degree": 5, "notes": "New"}) == set()
 
 
-def test_results_arrive_one_by_one_and_outlive_a_failure(
-    workspace_of, simulated, contest, monkeypatch
-):
+def test_models_arrive_quickest_first_and_outlive_a_failure(study_of, simulated, monkeypatch):
     def broken(*_):
         raise MemoryError
 
-    monkeypatch.setitem(rivals.FITTERS, "kernel_svm", broken)
-    stages = list(contest(workspace_of(simulated())).progress())
-    assert [len(stage.pending) for stage in stages[:4]] == [3, 2, 1, 0]
-    last = stages[-1]
-    assert [entry.kind for entry in last.entries] == ["tree", "linear_svm", "forest", "baseline"]
-    assert [failure.name for failure in last.failures] == ["Kernel SVM"]
-    assert "MemoryError" in last.summary().models[-1].notes[0]
+    monkeypatch.setitem(rivals.SOLVERS, "kernel_svm", broken)
+    monkeypatch.setattr(comparison, "QUICK_CELLS", 0)
+    study = study_of(simulated(), {"contest.rivals": ["forest", "kernel_svm", "linear_model"]})
+    *waits, last = comparison.stages(study)
+    assert [stage.pending for stage in waits[1:3]] == [
+        ("Kernel SVM", "Random forest"),
+        ("Random forest",),
+    ]
+    assert words.verdicts(waits[0])[0][1].startswith(
+        "So far: Your tree is better than the baseline"
+    )
+    assert [one.kind for one in last.models] == ["tree", "forest", "linear_model", "baseline"]
+    assert "MemoryError" in last.failures["Kernel SVM"]
+    assert len(list(comparison.stages(study))) == 1
 
 
-def test_a_fit_that_does_not_converge_says_so(workspace_of, simulated, contest):
+@pytest.mark.filterwarnings("error")
+def test_a_fit_that_does_not_converge_says_so_once(study_of, simulated):
     hard = LINEAR | {"contest.scaling": "none", "contest.loss": "hinge"}
-    svm = contest(workspace_of(simulated(rows=60), hard)).results().find("linear_svm")
-    assert not svm.converged
-    assert "Did not converge" in svm.notes[0]
+    assert "Did not converge" in notes(compare(study_of(simulated(rows=60), hard)), "linear_svm")[0]
 
 
-def test_folds_are_the_trees(workspace_of, simulated, contest):
-    workspace = workspace_of(simulated(), LINEAR)
-    comparison, fit = contest(workspace), workspace.fit()
-    results = comparison.results()
+def test_folds_are_the_trees(study_of, simulated):
+    study = study_of(simulated(), LINEAR)
+    fit = study.fit()
+    tree, svm = (
+        comparison.cross_validation(study, one.model, shared_folds(study)).scores["accuracy"]
+        for one in compare(study).learned
+    )
     expected = cross_val_score(linear_oracle(), fit.train.X, fit.train.y, cv=list(fit.resampling))
-    assert comparison.fold_scores(results.entries[1]).values == pytest.approx(expected)
-    tree = np.mean(comparison.fold_scores(results.tree).values)
-    assert tree == pytest.approx(fit.validation.accuracy[fit.best])
+    assert svm == pytest.approx(expected)
+    assert np.mean(tree) == pytest.approx(fit.validation.accuracy[fit.best])
 
 
-def test_without_test_rows_held_out_folds_are_judged(workspace_of, simulated, contest):
-    workspace = workspace_of(simulated(3), LINEAR | {"preparation.test_size": 0})
-    results, fit = contest(workspace).results(), workspace.fit()
+def test_without_test_rows_held_out_folds_are_judged(study_of, simulated):
+    study = study_of(simulated(3), LINEAR | {"preparation.test_size": 0})
+    found, fit = compare(study), study.fit()
     expected = cross_val_predict(linear_oracle(), fit.train.X, fit.train.y, cv=list(fit.resampling))
-    assert results.entries[1].predicted.tolist() == expected.tolist()
-    assert results.summary().basis == "240 cross-validated rows"
-    assert results.as_json()["models"][1]["test"] is None
+    predicted = found.models[1].evaluation.predictions.predicted
+    assert predicted.tolist() == expected[found.judged.row_ids].tolist()
+    assert words.basis(found) == "240 cross-validated rows"
+    assert words.as_json(found)["models"][1]["test"] is None
+
+
+def test_forward_folds_judge_only_rows_that_they_held_out(study_of, simulated):
+    frame = simulated()
+    frame.insert(0, "day", pd.date_range("2020", periods=240))
+    changes = {"preparation.test_size": 0, "preparation.time": "day", "contest.tune": True}
+    found = compare(study_of(frame, LINEAR | changes))
+    assert not found.failures
+    assert 0 < found.judged.row_ids.min() == 240 - len(found.judged)
+    assert found.find("linear_svm").tuned
+    assert scores(found, "tree").accuracy > 0.65
 
 
 @pytest.mark.parametrize("classes", [2, 3])
-def test_hinge_loss_and_weights_are_scikit_learns(workspace_of, simulated, contest, classes):
-    results = contest(
-        workspace_of(
-            simulated(classes), LINEAR | ({"preparation.positive": "c00"} if classes == 2 else {})
-        )
-    ).results()
-    train, test, svm = results.arena.train, results.arena.test, results.entries[1]
+def test_hinge_loss_and_weights_are_scikit_learns(study_of, simulated, classes):
+    study = study_of(
+        simulated(classes), LINEAR | {"preparation.positive": "c00"} if classes == 2 else LINEAR
+    )
+    train, test, svm = (
+        study.rows("training"),
+        study.rows("test"),
+        compare(study).models[1].evaluation,
+    )
     oracle = linear_oracle().fit(train.X, train.y)
     loss = metrics.hinge_loss(test.y, oracle.decision_function(test.X))
-    assert svm.margins.loss == pytest.approx(loss, abs=1e-3)
-    assert svm.margins.counts.sum() == len(test)
+    assert svm.hinge_loss == pytest.approx(loss, abs=1e-3)
     if classes == 2:
-        assert list(dict(svm.weights).values()) == pytest.approx(-oracle[-1].coef_[0], abs=1e-3)
+        assert list(svm.facts.coefficients.values()) == pytest.approx(
+            -oracle[-1].coef_[0], abs=1e-3
+        )
 
 
-def test_tuning_picks_what_a_grid_search_picks(workspace_of, simulated, contest):
-    workspace = workspace_of(simulated(3), LINEAR | {"contest.tune": True})
-    svm, fit = contest(workspace).results().entries[1], workspace.fit()
-    search = GridSearchCV(linear_oracle(), {"linearsvc__C": tuning.CS}, cv=list(fit.resampling))
-    search.fit(fit.train.X, fit.train.y)
-    assert svm.tuned
-    assert f"C = {search.best_params_['linearsvc__C']:g}, the best of 6 settings" in svm.notes[0]
-    assert svm.predicted.tolist() == search.predict(workspace.prepared().test.X).tolist()
+def test_tuning_picks_what_a_grid_search_picks(study_of, simulated):
+    study = study_of(simulated(3), LINEAR | {"contest.tune": True})
+    found, fit = compare(study), study.fit()
+    search = GridSearchCV(linear_oracle(), {"linearsvc__C": refitting.CS}, cv=list(fit.resampling))
+    best = search.fit(fit.train.X, fit.train.y).best_params_["linearsvc__C"]
+    assert f"C = {best:g}, the best of 6 settings" in notes(found, "linear_svm")[0]
+    predicted = found.models[1].evaluation.predictions.predicted
+    assert predicted.tolist() == search.predict(study.rows("test").X).tolist()
 
 
-def test_tuning_stops_at_its_budget(workspace_of, simulated, contest, monkeypatch):
+def test_tuning_stops_at_its_budget(study_of, simulated, monkeypatch):
     ticks = itertools.count()
-    monkeypatch.setattr(tuning, "monotonic", lambda: next(ticks))
-    changes = {"contest.rivals": ["kernel_svm"], "contest.tune": True, "contest.tune_seconds": 60}
-    workspace = workspace_of(simulated(), changes)
+    monkeypatch.setattr(refitting, "monotonic", lambda: next(ticks))
+    changes = {"contest.rivals": ["kernel_svm"], "contest.tune": True, "contest.tune_seconds": 13}
+    study = study_of(simulated(), changes)
     assert (
-        "of 16 settings that fitted in 60 seconds"
-        in contest(workspace).results().entries[1].notes[0]
+        "the 4 of 16 settings that fitted in 13 seconds" in notes(compare(study), "kernel_svm")[0]
     )
-    hurried = contest(workspace, {"contest.tune_seconds": 1}).results().entries[1]
-    assert not hurried.tuned
-    assert hurried.notes[0].startswith("Not tuned.")
+    hurried = compare(study.set({"contest.tune_seconds": 1}))
+    assert not hurried.models[1].tuned
+    assert notes(hurried, "kernel_svm")[0].startswith("Not tuned.")
 
 
-def test_cancelling_is_no_failure(workspace_of, simulated, contest):
+def test_cancelling_reaches_the_search_and_is_no_failure(study_of, simulated):
     class Stop(BaseException):
         pass
 
     def stop(_):
         raise Stop
 
-    stages = contest(workspace_of(simulated(), LINEAR | {"contest.tune": True})).progress()
+    stages = comparison.stages(study_of(simulated(), LINEAR | {"contest.tune": True}))
     next(stages)
     token = observer.set(stop)
     with pytest.raises(Stop):
@@ -192,30 +235,64 @@ def test_cancelling_is_no_failure(workspace_of, simulated, contest):
     observer.reset(token)
 
 
-def test_disagreements_are_the_tables_own_rows(workspace_of, simulated, contest):
+def test_disagreements_are_the_tables_own_rows(study_of, simulated):
     frame = simulated().rename(columns={"noise": "Actual"})
-    workspace = workspace_of(frame, LINEAR)
-    comparison = contest(workspace)
-    pair = comparison.results().entries[:2]
-    found = comparison.disagreement(*pair)
-    table = found.table(workspace.table(), comparison.arena.judged, pair, whole=True)
-    preview = found.table(workspace.table(), comparison.arena.judged, pair, whole=False)
+    study = study_of(frame, LINEAR)
+    found = compare(study)
+    tree, svm = found.learned
+    apart = comparison.disagreement(study, svm.model, tree.model, shared_folds(study))
+    table, preview = (
+        words.disagreement_rows(apart, found, svm, study.table(), whole=whole) for whole in (1, 0)
+    )
     assert preview.to_csv() == table.head(100).to_csv()
-    assert len(table) == (pair[0].predicted != pair[1].predicted).sum() > 0
+    differ = tree.evaluation.predictions.predicted != svm.evaluation.predictions.predicted
+    assert len(table) == differ.sum() > 0
     assert (table["Your tree"] != table["Linear SVM"]).all()
     assert table["Actual"].tolist() == frame["target"][table["Row"] - 1].tolist()
     assert table["Actual (column)"].tolist() == frame["Actual"][table["Row"] - 1].tolist()
-    assert found.tree_wins == (table["Your tree"] == table["Actual"]).sum()
+    assert apart.first_wins == (table["Your tree"] == table["Actual"]).sum()
 
 
-def test_a_boundary_is_the_model_refitted_on_two_columns(workspace_of, simulated, contest):
-    comparison = contest(workspace_of(simulated(), LINEAR))
-    svm, plane, train = (
-        comparison.results().entries[1],
-        comparison.plane((2, 0)),
-        comparison.arena.train,
+def test_other_trees_stand_beside_the_one_in_hand(study_of, simulated):
+    stump = TreeSettings(name="Baseline", leaves=1)
+    study = study_of(simulated(), LINEAR)
+    alone, study = comparison.summary(study), study.set({"alternatives": [stump]})
+    found = compare(study)
+    assert [one.name for one in found.models] == [
+        "Your tree",
+        "“Baseline”",
+        "Linear SVM",
+        "Baseline",
+    ]
+    assert found.alternatives[0].difference.second == 0.5
+    assert words.verdicts(found)[1][1].startswith("Your tree is better than “Baseline”, by")
+    assert comparison.summary.ready(study)
+    assert comparison.summary(study) is alone
+    switched = compare(study.switched("Baseline")).alternatives[0]
+    assert switched.difference.lead == -found.alternatives[0].difference.lead
+
+
+def test_rows_move_where_one_tree_splits_further(study_of):
+    x = np.repeat([0.5, 1.5, 2.5], [50, 30, 10])
+    frame = pd.DataFrame({"x": x, "z": np.arange(90) / 7, "y": np.where(x == 1.5, "yes", "no")})
+    study = study_of(frame, {"leaves": 2, "preparation.positive": "yes"})
+    trees = [comparison.tree_settings(one.settings) for one in (study.set({"leaves": 3}), study)]
+    moves = comparison.moves(study, *trees)
+    assert words.moves_in_words(moves, "B") == (
+        "Of all 90 rows, B regroups 40 (44.4%). The other 50 are in segments that the two trees "
+        "share. The answer changes for 10 rows."
     )
-    boundary = comparison.boundary(svm, plane)
+    listed = words.moves_table(moves, "B")[["Rows", "Rate", "Answer"]]
+    assert listed.to_numpy().tolist() == [[30, "100%", "yes"], [10, "0%", "yes → no"]]
+    rows = words.moved_rows(moves, "B", study.table(), 1, whole=True)
+    assert rows["Row"].tolist() == list(range(81, 91))
+    assert set(zip(rows["Your tree"], rows["B"], rows["x"], strict=True)) == {("yes", "no", 2.5)}
+
+
+def test_a_boundary_is_the_model_refitted_on_two_columns(study_of, simulated):
+    study = study_of(simulated(), LINEAR)
+    plane, train = comparison.plane(study, (2, 0)), study.rows("training")
+    boundary = comparison.boundary(study, compare(study).models[1].model, (2, 0))
     oracle = linear_oracle().fit(train.X[:, [2, 0]], train.y)
     corner = [[plane.axes[0][0], plane.axes[1][-1]]]
     assert boundary.margins[-1, 0] == pytest.approx(oracle.decision_function(corner)[0], abs=1e-3)
@@ -223,43 +300,84 @@ def test_a_boundary_is_the_model_refitted_on_two_columns(workspace_of, simulated
     assert boundary.support.tolist() == np.flatnonzero(margins <= 1.001).tolist()
 
 
-def test_a_learning_curve_ends_at_the_tables_figure(workspace_of, simulated, contest):
-    comparison = contest(workspace_of(simulated(0), LINEAR))
-    for entry in comparison.results().entries[:2]:
-        curve = comparison.learning_curve(entry)
-        assert curve.rows[0] < curve.rows[-1] == 168
-        assert curve.scores[0] > curve.scores[-1] == pytest.approx(entry.scores.rmse)
-
-
-def test_the_guide_cites_the_table(workspace_of, simulated, contest):
-    results = contest(workspace_of(simulated(), LINEAR)).results()
-    points, svm = {point.topic: point.here for point in guide(results, False)}, results.entries[1]
-    assert (
-        f"{spell('accuracy', svm.scores.accuracy)} for the linear SVM"
-        in points["Shape of the boundary"]
+@pytest.mark.parametrize("changes", [{"contest.tune": True}, {"contest.gamma": 0.01}])
+def test_a_gamma_for_many_inputs_does_not_straighten_a_curve_on_one(study_of, changes):
+    frame = pd.DataFrame(np.random.default_rng(0).uniform(-1, 1, (120, 80))).add_prefix("x")
+    study = study_of(
+        frame.assign(y=np.sin(5 * frame["x0"])), {"contest.rivals": ["kernel_svm"]} | changes
     )
-    assert "3 weights for the linear SVM" in points["Interpretability"]
-    assert len(points) == 5
+    svm = compare(study).models[1]
+    curve = comparison.boundary(study, refitting.for_few_columns(svm), (0,)).predicted
+    assert np.corrcoef(curve, np.sin(5 * comparison.plane(study, (0,)).axes[0]))[0, 1] > 0.85
+
+
+def test_a_learning_curve_ends_at_the_tables_figure(study_of, simulated, monkeypatch):
+    study = study_of(simulated(0), LINEAR)
+    for one in compare(study).learned:
+        curve = comparison.learning_curve(study, one.model, shared_folds(study), "rmse")
+        assert curve.rows[0] < curve.rows[-1] == 168
+        assert curve.scores[0] > curve.scores[-1] == pytest.approx(one.evaluation.scores.rmse)
+    monkeypatch.setattr(rivals, "linear_rows", lambda *_: 50)
+    cut_short = comparison.learning_curve(study, one.model, shared_folds(study), "mae")
+    assert cut_short.rows == (10, 18, 31, 50)
+
+
+def test_the_guide_cites_the_table(study_of, simulated):
+    found = compare(study_of(simulated(), LINEAR))
+    here = {topic: here for topic, _, here in words.differences(found, False)}
+    accuracy = scores(found, "linear_svm").accuracy
+    assert f"{accuracy:.1%} for the linear SVM" in here["Shape of the boundary"]
+    assert "3 weights for the linear SVM" in here["Interpretability"]
+
+
+def gap(lead, half):
+    ends = (lead - half, lead + half)
+    return Difference(metric="accuracy", first=0.8, second=0.8 - lead, lead=lead, interval=ends)
+
+
+def test_the_verdict_says_which_way_and_by_how_much():
+    assert words.verdict(gap(-0.05, 0.02), "Random forest") == (
+        "Your tree is worse than the random forest, by 5.0 points in accuracy: "
+        "80.0% against 85.0% (95% interval 3.0 to 7.0 points)."
+    )
+    assert "3.0 points behind to 5.0 points ahead" in words.verdict(gap(0.01, 0.04), "Linear SVM")
+
+
+def test_a_clear_loss_leads_before_a_larger_unclear_one(study_of, simulated):
+    found = compare(study_of(simulated(), SVMS))
+
+    def leader(*gaps):
+        others = [replace(m, difference=g) for m, g in zip(found.models[1:], gaps, strict=True)]
+        return replace(found, models=(found.tree, *others)).strongest_rival.kind
+
+    assert leader(gap(-0.09, 0.1), gap(-0.04, 0.01), gap(0.2, 0.1)) == "kernel_svm"
+    assert leader(gap(-0.09, 0.1), gap(0.04, 0.01), gap(0.2, 0.1)) == "linear_svm"
+    assert leader(gap(-0.09, 0.01), gap(0.04, 0.01), gap(-0.05, 0.01)) == "baseline"
 
 
 @pytest.mark.parametrize("test_size", [0, 0.3])
 @pytest.mark.parametrize("name", ["class_of_one", "class_weights", "infinite"])
-def test_tiny_tables_fail_no_model(cases, workspace_of, contest, name, test_size):
-    workspace = workspace_of(
-        pd.read_csv(cases / f"{name}.csv"), SVMS | {"preparation.test_size": test_size}
+def test_tiny_tables_fail_no_model(cases, study_of, monkeypatch, name, test_size):
+    monkeypatch.setattr(rivals, "FOREST_TREES", 10)
+    monkeypatch.setattr(rivals, "BOOSTED_TREES", 5)
+    found = compare(
+        study_of(pd.read_csv(cases / f"{name}.csv"), {"preparation.test_size": test_size})
     )
-    results = contest(workspace).results()
-    assert not results.failures
-    assert len(json.loads(json.dumps(results.as_json(), allow_nan=False))["models"]) == 4
+    assert not found.failures
+    assert len(json.loads(json.dumps(words.as_json(found), allow_nan=False))["models"]) == 7
 
 
-def test_too_few_rows_are_refused_plainly(workspace_of, contest):
+def test_too_few_rows_are_refused_plainly(study_of):
     frame = pd.DataFrame({"x": [0.5, 2.5, 1.5], "y": ["a", "b", "a"]})
     with pytest.raises(UserError, match="too few rows"):
-        contest(workspace_of(frame, {"preparation.test_size": 0}))
+        compare(study_of(frame, {"preparation.test_size": 0}))
 
 
-def test_snap_ml_stays_off_a_public_server(workspace_of, simulated, contest, monkeypatch):
+def test_a_public_server_refuses_snap_ml_and_what_it_has_no_room_for(
+    study_of, simulated, monkeypatch
+):
     monkeypatch.setenv("TREELENS_PUBLIC", "1")
-    results = contest(workspace_of(simulated(), {"contest.rivals": ["snap_svm"]})).results()
-    assert "public server" in results.failures[0].reason
+    monkeypatch.setattr(rivals, "MB", 10**9)
+    found = compare(study_of(simulated(), {"contest.rivals": ["snap_svm", "linear_svm"]}))
+    assert "public server" in found.failures["Snap ML SVM"]
+    assert "MB of memory" in found.failures["Linear SVM"]

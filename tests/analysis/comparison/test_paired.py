@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -5,91 +7,127 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn import metrics
 
-from core.analysis.comparison.learner import Answers
-from core.analysis.comparison.paired import Difference, figure_of, paired_difference, row_credits
-from core.analysis.comparison.verdict import Duel, headline
+from core.analysis.comparison.models import Predictions
+from core.analysis.comparison.paired import difference, score, tree_difference
+from core.data.dataset import Dataset
+from core.data.schema import Column, Schema, Target
+
+CLASS_METRICS = ("accuracy", "balanced_accuracy", "roc_auc")
+LABEL = Column(name="y", kind="number")
+NUMBERS = Schema(columns=(), target=Target(column=LABEL, task="regression"))
+CLASSES = Schema(columns=(), target=Target(column=LABEL, task="classification", classes=("a", "b")))
 
 
-@given(st.lists(st.tuples(st.booleans(), st.integers(-3, 3)), max_size=40))
-def test_credits_add_up_to_scikit_learns_figures(rows):
-    y, scores = np.array([(0, 0), (1, 0), *rows], float).T
-    answers = Answers((scores > 0).astype(float), scores)
-    expected = {
-        "accuracy": metrics.accuracy_score(y, answers.predicted),
-        "balanced_accuracy": metrics.balanced_accuracy_score(y, answers.predicted),
-        "roc_auc": metrics.roc_auc_score(y, scores),
-        "rmse": metrics.root_mean_squared_error(y, answers.predicted),
+def rows(y, schema=CLASSES, **roles):
+    return Dataset(schema, np.empty((len(y), 0)), y, np.arange(len(y)), **roles)
+
+
+def by_hits(first, second, **roles):
+    y = np.ones(len(first))
+    return difference("accuracy", rows(y, **roles), Predictions(first), Predictions(second))
+
+
+@given(st.lists(st.tuples(st.booleans(), st.integers(-3, 3), st.integers(1, 9)), max_size=40))
+def test_weighted_scores_are_scikit_learns(cells):
+    y, scores, weights = np.array([(0, 0, 1), (1, 0, 1), *cells], float).T
+    found = Predictions(1.0 * (scores > 0), scores)
+    oracles = {
+        "accuracy": metrics.accuracy_score,
+        "balanced_accuracy": metrics.balanced_accuracy_score,
+        "roc_auc": metrics.roc_auc_score,
+        "r2": metrics.r2_score,
+        "rmse": metrics.root_mean_squared_error,
+        "mae": metrics.mean_absolute_error,
     }
-    for measure, value in expected.items():
-        assert figure_of(measure, y, row_credits(measure, y, answers)) == pytest.approx(value)
+    for metric, oracle in oracles.items():
+        expected = oracle(
+            y, scores if metric == "roc_auc" else found.predicted, sample_weight=weights
+        )
+        assert score(metric, y, found, weights) == pytest.approx(expected)
+
+
+def test_the_area_of_many_classes_is_the_mean_of_each_against_the_rest():
+    y, scores = np.arange(60.0) % 3, np.random.default_rng(0).dirichlet([1, 1, 1], 60)
+    expected = metrics.roc_auc_score(y, scores, multi_class="ovr")
+    assert score("roc_auc", y, Predictions(y, scores)) == pytest.approx(expected)
 
 
 def test_the_roc_interval_has_delongs_variance():
     random = np.random.default_rng(1)
-    y = np.repeat([1.0, 0.0], [30, 70])
-    scores = [(y + random.normal(0, spread, 100)).round(1) for spread in (0.7, 1.2)]
-    wins = [(np.sign(s[:30, None] - s[None, 30:]) + 1) / 2 for s in scores]
+    y = np.repeat([1.0, 0.0], [300, 700])
+    scores = [(y + random.normal(0, spread, 1_000)).round(1) for spread in (0.7, 1.2)]
+    wins = [(np.sign(s[:300, None] - s[None, 300:]) + 1) / 2 for s in scores]
     gap = wins[0] - wins[1]
-    error = np.sqrt(gap.mean(axis=1).var(ddof=1) / 30 + gap.mean(axis=0).var(ddof=1) / 70)
-    found = paired_difference(
-        "roc_auc", y, *(row_credits("roc_auc", y, Answers(y, s)) for s in scores)
-    )
-    assert found.interval == pytest.approx(stats.t.interval(0.95, 29, gap.mean(), error))
+    error = np.sqrt(gap.mean(axis=1).var(ddof=1) / 300 + gap.mean(axis=0).var(ddof=1) / 700)
+    low, high = difference("roc_auc", rows(y), *(Predictions(y, s) for s in scores)).interval
+    assert (low + high) / 2 == pytest.approx(gap.mean())
+    assert (high - low) / 2 == pytest.approx(1.96 * error, rel=0.005)
 
 
-def test_the_rmse_interval_is_the_paired_t_interval_of_squared_errors():
-    first, second = np.random.default_rng(2).normal(0, [[1.0], [1.5]], (2, 50)) ** 2
-    found = paired_difference("rmse", np.ones(50), first, second)
-    squared = np.array(stats.ttest_rel(second, first).confidence_interval())
+def test_the_mae_interval_is_the_paired_t_interval():
+    first, second = np.random.default_rng(2).uniform(0, [[1.0], [1.5]], (2, 50))
+    found = difference("mae", rows(np.zeros(50), NUMBERS), Predictions(first), Predictions(second))
     assert found.lead > 0
-    assert found.interval == pytest.approx(squared / (first.mean() ** 0.5 + second.mean() ** 0.5))
+    assert found.interval == pytest.approx(stats.ttest_rel(second, first).confidence_interval())
 
 
-@pytest.mark.parametrize("rows", [12, 30, 300])
-def test_equally_good_models_are_rarely_told_apart(rows):
-    hits = np.random.default_rng(rows).random((600, 2, rows)) < 0.8
-    ends = np.array(
-        [paired_difference("accuracy", np.zeros(rows), *pair).interval for pair in hits * 1.0]
-    )
-    assert np.mean((ends[:, 0] > 0) | (ends[:, 1] < 0)) < 0.065
+def simulate(random, metric, units, size, weighted):
+    """Simulated groups of rows that are much alike, and two models of which one is better."""
+    group = np.repeat(np.arange(units), random.integers(1, 2 * size, units))
+    shared, own = random.normal(size=(4, units))[:, group], random.normal(size=(4, len(group)))
+    signal, noise, *errors = 0.9 * shared + 0.44 * own
+    roles = {"groups": group if size > 1 else None}
+    roles["weights"] = random.lognormal(0, 0.8, units)[group] if weighted else None
+    guesses = signal + 0.4 * errors[0], signal + 0.8 * errors[1]
+    if metric not in CLASS_METRICS:
+        return rows(signal + 0.5 * noise, NUMBERS, **roles), *map(Predictions, guesses)
+    y = 1.0 * (signal + 0.5 * noise > 0.6)
+    return rows(y, **roles), *(Predictions(1.0 * (guess > 0.6), guess) for guess in guesses)
+
+
+@pytest.mark.parametrize(("size", "weighted"), [(1, False), (4, True)])
+@pytest.mark.parametrize("metric", [*CLASS_METRICS, "r2", "rmse", "mae"])
+def test_intervals_cover_the_true_lead(metric, size, weighted):
+    random = np.random.default_rng(0)
+    truth = difference(metric, *simulate(random, metric, 100_000, 1, False)).lead
+    samples = [simulate(random, metric, 100, size, weighted) for _ in range(400)]
+
+    def coverage(samples):
+        low, high = np.array([difference(metric, *one).interval for one in samples]).T
+        return np.mean((low <= truth) & (truth <= high))
+
+    assert 0.915 < coverage(samples) < 0.985  # 95%, give or take three standard errors
+    if size > 1:
+        assert coverage([(replace(data, groups=None), *two) for data, *two in samples[:200]]) < 0.88
+
+
+@pytest.mark.parametrize("size", [12, 30])
+def test_equally_good_models_are_rarely_told_apart_on_few_rows(size):
+    hits = 1.0 * (np.random.default_rng(size).random((400, 2, size)) < 0.8)
+    assert np.mean([by_hits(*pair).outcome != "too close to call" for pair in hits]) < 0.065
 
 
 def test_copies_of_a_row_add_no_certainty():
     first, second = (np.random.default_rng(3).random((2, 60)) < 0.7) * 1.0
-    once = paired_difference("accuracy", np.zeros(60), first, second)
-    copied = [np.tile(array, 10) for array in (np.zeros(60), first, second, np.arange(60))]
-    assert paired_difference("accuracy", *copied).interval == pytest.approx(once.interval)
+    copied = by_hits(np.tile(first, 10), np.tile(second, 10), groups=np.tile(np.arange(60), 10))
+    assert copied.interval == pytest.approx(by_hits(first, second).interval)
 
 
 def test_a_few_lucky_rows_decide_nothing():
-    assert paired_difference("accuracy", np.zeros(5), np.ones(5), np.zeros(5)).interval is None
-    low, _ = paired_difference(
-        "accuracy", np.zeros(90), np.ones(90), 1.0 * (np.arange(90) > 3)
-    ).interval
-    assert low < 0
+    assert by_hits(np.ones(5), np.zeros(5)).interval is None
+    assert by_hits(np.ones(90), 1.0 * (np.arange(90) > 3)).outcome == "too close to call"
 
 
 def test_rounding_is_no_difference():
-    errors = np.linspace(1, 2, 30)
-    assert paired_difference("rmse", errors, errors**2, (errors + 1e-15) ** 2).interval == (0, 0)
+    y = np.linspace(1, 2, 30)
+    found = difference("rmse", rows(y, NUMBERS), Predictions(y / 2), Predictions(y / 2 + 1e-15))
+    assert found.interval == (0, 0)
 
 
-def duel(name, lead, half, kind="forest"):
-    gap = Difference(lead=lead, interval=(lead - half, lead + half))
-    return Duel(name, kind, "accuracy", 0.8, 0.8 - lead, gap)
-
-
-def test_the_verdict_says_which_way_and_by_how_much():
-    assert duel("Random forest", -0.05, 0.02).sentence == (
-        "Your tree is worse than the random forest, by 5.0 points in accuracy: "
-        "80.0% against 85.0% (95% interval 3.0 to 7.0 points)."
-    )
-    assert duel("Linear SVM", 0.05, 0.02).outcome == "better"
-    assert "3.0 points behind to 5.0 points ahead" in duel("Linear SVM", 0.01, 0.04).sentence
-
-
-def test_the_headline_is_a_clear_loss_before_a_larger_unclear_one():
-    duels = [duel("A", -0.09, 0.1), duel("B", -0.04, 0.01), duel("C", 0.2, 0.1, "baseline")]
-    assert headline(duels).rival == "B"
-    assert headline(duels[::2]).rival == "A"
-    assert headline(duels[2:]).rival == "C"
+def test_two_trees_differ_in_the_headline_metric(study_of, simulated):
+    study = study_of(simulated(0, rows=600), {"metric": "mae"})
+    grown, stump, test = study.model(), study.set({"leaves": 2}).model(), study.rows("test")
+    ours, theirs = (metrics.mean_absolute_error(test.y, m.predict(test.X)) for m in (grown, stump))
+    found = tree_difference(grown, stump, test)
+    assert (found.lead, found.outcome) == (pytest.approx(theirs - ours), "better")
+    assert tree_difference(stump, grown, test).outcome == "worse"

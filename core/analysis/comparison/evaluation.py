@@ -1,0 +1,266 @@
+"""Judging a model on the rows and folds that all models share, and the standings that follow."""
+
+import time
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from ...data.dataset import Dataset
+from ...data.resampling import Resampling
+from ...errors import UserError
+from ...runtime.jobs import reserving
+from ...runtime.threads import checkpoint, parallel_map
+from ...settings import Settings
+from ...tree.objective import Metric, Objective
+from ...types import Floats, Ints
+from ..fitting import Fit
+from ..intervals import row_worth
+from ..metrics import evaluate
+from ..sampling import stratified_sample
+from ..scores import Scores
+from .models import Facts, Fitted, Learner, Predictions
+from .paired import Difference, score
+from .rivals import RivalSettings, sample_weights
+from .svm import EPSILON
+
+TRAINING_ROWS = 5_000
+SIDE_BY_SIDE_CELLS = 10_000_000
+"""Folds of a larger table are fitted one at a time, to spare memory."""
+BINS_A_UNIT = 10
+REACH = 4
+"""Margins further out than this are counted in the outermost bins."""
+
+Model = Settings | RivalSettings | None
+"""All that shapes a model, given its rows: a tree's settings, a rival's, or None for the
+baseline."""
+
+
+@dataclass(frozen=True)
+class Folds:
+    """The tree's folds. Equal ones are equal, so that growing another tree refits no rival."""
+
+    resampling: Resampling = field(compare=False)
+    digest: tuple[int, ...]
+
+    @staticmethod
+    def of(resampling: Resampling) -> "Folds":
+        return Folds(resampling, tuple(zlib.crc32(fold.held_out.tobytes()) for fold in resampling))
+
+    def needed(self) -> Resampling:
+        if not len(self.resampling):
+            raise UserError("There are too few training rows to cross-validate. Add more rows.")
+        return self.resampling
+
+    def held_out(self) -> Ints:
+        """Fold by fold. Where folds run forward, the earliest rows are not among them."""
+        return np.concatenate([fold.held_out for fold in self.needed()])
+
+
+@dataclass(frozen=True, eq=False)
+class CrossValidation:
+    predictions: Predictions
+    """For `Folds.held_out`, each row's from the model that did not see it."""
+    scores: dict[Metric, tuple[float, ...]]
+    """In each fold. NaN where a fold lacks a class that the metric needs."""
+    converged: bool
+
+    @staticmethod
+    def of(
+        train: Dataset, folds: Folds, parts: list[Predictions], converged: bool = True
+    ) -> "CrossValidation":
+        held = [fold.held_out for fold in folds.needed()]
+        scores = {
+            metric: tuple(
+                score(metric, train.y[rows], part, sample_weights(train, rows, rows))
+                for rows, part in zip(held, parts, strict=True)
+            )
+            for metric in Objective.on(train).metrics
+        }
+        return CrossValidation(Predictions.join(parts), scores, converged)
+
+
+def cross_validate(learn: Learner, train: Dataset, folds: Folds, threads: int) -> CrossValidation:
+    resampling = folds.needed()
+
+    def run(fold: int) -> tuple[Predictions, bool]:
+        checkpoint(fold / len(resampling))
+        learned, held_out = resampling[fold]
+        fitted = learn(train, learned)
+        return fitted.predict(train, held_out), fitted.facts.converged
+
+    together = threads > 1 and train.X.size <= SIDE_BY_SIDE_CELLS
+    parts = list((parallel_map if together else map)(run, range(len(resampling))))
+    return CrossValidation.of(train, folds, [p for p, _ in parts], all(ok for _, ok in parts))
+
+
+def cross_validate_tree(fit: Fit, settings: Settings, folds: Folds) -> CrossValidation:
+    """From the trees that were grown to choose its size."""
+    held = [fold.held_out for fold in folds.needed()]
+    values, decide = fit.held_out(fit.step(settings)), fit.model(settings).objective.decide
+    parts = [Predictions.of_tree(values[rows], decide(values[rows])) for rows in held]
+    return CrossValidation.of(fit.train, folds, parts)
+
+
+def hinge(margins: Floats, regression: bool) -> Floats:
+    """For regression, its counterpart: the part of an error that lies outside the tube."""
+    return np.maximum(0.0, np.abs(margins) - EPSILON if regression else 1 - margins)
+
+
+@dataclass(frozen=True, eq=False)
+class Margins:
+    """Where rows fall against an SVM's margin."""
+
+    regression: bool
+    loss: float
+    wrong: int
+    """Rows on the wrong side of the boundary. None are, for regression."""
+    free: int
+    """Rows that cost nothing."""
+    edges: Floats
+    counts: Ints
+
+    @staticmethod
+    def of(margins: Floats, judged: Dataset) -> "Margins":
+        regression = not judged.n_classes
+        losses = hinge(margins, regression)
+        edges = np.linspace(-REACH, REACH, 2 * REACH * BINS_A_UNIT + 1)
+        return Margins(
+            regression,
+            float(np.average(losses, weights=judged.weights)),
+            0 if regression else int((margins < 0).sum()),
+            int((losses == 0).sum()),
+            edges,
+            np.histogram(np.clip(margins, -REACH, REACH), edges)[0],
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    scores: Scores
+    predictions: Predictions
+    facts: Facts
+    predict_seconds: float
+    training: dict[Metric, float]
+    """The scores on up to `TRAINING_ROWS` of the rows that the model learned from."""
+    margins: Margins | None
+
+    @property
+    def hinge_loss(self) -> float | None:
+        return self.margins.loss if self.margins and not self.margins.regression else None
+
+
+def evaluate_fitted(
+    fitted: Fitted,
+    train: Dataset,
+    judged: Dataset,
+    validate: Callable[[], CrossValidation] | None = None,
+) -> Evaluation:
+    """Without test rows, `judged` are the folds' held-out rows, and `validate` predicts them."""
+    checkpoint(0.1 if validate else 0.7)
+    facts, validated = fitted.facts, validate() if validate else None
+    with reserving(len(judged) * (40 * judged.n_classes + 100)):
+        start = time.perf_counter()
+        found = fitted.predict(judged, np.arange(len(judged)))
+        seconds = time.perf_counter() - start
+        if validated:
+            found = validated.predictions
+            facts = replace(facts, converged=facts.converged and validated.converged)
+        checkpoint(0.9)
+        scores = evaluate(
+            judged.schema.target,
+            judged.y,
+            found.predicted,
+            found.scores,
+            row_worth(judged.groups),
+        )
+    seen = stratified_sample(train, fitted.rows, TRAINING_ROWS, seed=0)
+    recalled, weights = (
+        fitted.predict(train, seen),
+        sample_weights(train, seen, np.arange(len(train))),
+    )
+    training = {m: score(m, train.y[seen], recalled, weights) for m in Objective.on(train).metrics}
+    margins = None if found.margins is None else Margins.of(found.margins, judged)
+    return Evaluation(scores, replace(found, margins=None), facts, seconds, training, margins)
+
+
+@dataclass(frozen=True)
+class Tuning:
+    best: RivalSettings
+    tried: int
+    candidates: int
+    seconds: float
+    """The budget."""
+    rows: int
+
+
+@dataclass(frozen=True)
+class Failure:
+    reason: str
+
+
+@dataclass(frozen=True, eq=False)
+class Compared:
+    """One model in the standings."""
+
+    name: str
+    kind: str
+    """`tree` for the one in hand, `alternative` for another of the study's, a `Rival`, or
+    `baseline`."""
+    model: Model
+    evaluation: Evaluation
+    difference: Difference | None = None
+    """The lead of the tree in hand over it."""
+    tuning: Tuning | Failure | None = None
+
+    @property
+    def tuned(self) -> bool:
+        return self.evaluation.facts.alpha is not None or isinstance(self.tuning, Tuning)
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    judged: Dataset
+    cross_validated: bool
+    """Whether, for want of test rows, the judged rows are those that the folds held out."""
+    metric: Metric
+    models: tuple[Compared, ...]
+    """The tree in hand first, then the other trees, the rivals, and the baseline."""
+    failures: dict[str, str] = field(default_factory=dict)
+    """Why each model that is left out failed, by its name."""
+    pending: tuple[str, ...] = ()
+    """The names of the models that have not ended yet."""
+    finished: bool = False
+
+    @property
+    def tree(self) -> Compared:
+        return self.models[0]
+
+    @property
+    def alternatives(self) -> list[Compared]:
+        return [one for one in self.models if one.kind == "alternative"]
+
+    @property
+    def learned(self) -> tuple[Compared, ...]:
+        """All but the baseline."""
+        return self.models[:-1]
+
+    def find(self, kind: str) -> Compared | None:
+        return next((one for one in self.models if one.kind == kind), None)
+
+    @property
+    def strongest_rival(self) -> Compared:
+        """The baseline, if there is no rival or if even guessing beats the tree."""
+        *rivals, baseline = (one for one in self.models[1:] if one.kind != "alternative")
+        return baseline if not rivals or _beats_tree(baseline) else strongest(rivals)
+
+
+def strongest(others: list[Compared]) -> Compared:
+    """The best model that clearly beats the tree or, if none does, the best of all."""
+    winners = [one for one in others if _beats_tree(one)]
+    return min(winners or others, key=lambda one: one.difference.lead if one.difference else 0)
+
+
+def _beats_tree(other: Compared) -> bool:
+    return other.difference is not None and other.difference.outcome == "worse"

@@ -1,0 +1,131 @@
+"""What any fitted model gives the comparison, and the two that need no library: the user's tree
+and the baseline."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ...data.dataset import Dataset
+from ...settings import Settings
+from ...tree.model import TreeModel
+from ...tree.pruning import prune
+from ...types import Floats, Ints
+from ..fitting import Fit, Grower, fit_tree
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    predicted: Floats
+    """Encoded like `Dataset.y`."""
+    scores: Floats | None = None
+    """What ranks the rows: for two classes one value that rises with the second, else one each."""
+    margins: Floats | None = None
+    """SVMs: how far each row is on its own class's side or, for regression, its scaled error."""
+
+    def take(self, rows: Ints) -> "Predictions":
+        arrays = (self.scores, self.margins)
+        return Predictions(self.predicted[rows], *(None if a is None else a[rows] for a in arrays))
+
+    @staticmethod
+    def join(parts: list["Predictions"]) -> "Predictions":
+        def joined(name: str) -> Any:
+            arrays = [getattr(part, name) for part in parts]
+            return None if any(a is None for a in arrays) else np.concatenate(arrays)
+
+        return Predictions(joined("predicted"), joined("scores"), joined("margins"))
+
+    @staticmethod
+    def of_tree(values: Floats, predicted: Floats) -> "Predictions":
+        """From the values of the leaves that the rows reach."""
+        return Predictions(predicted, {1: None, 2: values[:, -1]}.get(values.shape[1], values))
+
+
+@dataclass(frozen=True)
+class Facts:
+    """How a fit went. A field that does not apply to the model keeps its default."""
+
+    size: dict[str, int]
+    """How many of each part there are, such as `{"leaf": 9}`."""
+    seconds: float | None = None
+    rows: int = 0
+    offered: int = 0
+    """It learned from `rows` of the `offered`."""
+    converged: bool = True
+    alpha: float | None = None
+    """A tree's, if cross-validation chose it."""
+    cutoff: float | None = None
+    by_money: bool = False
+    """Whether a tree decides each leaf by what its rows are worth."""
+    gamma: float | None = None
+    usual_gamma: float | None = None
+    drawn: int | None = None
+    """The rows of each tree of a forest, where that is not all of them."""
+    most_leaves: int | None = None
+    pooled: dict[str, int] = field(default_factory=dict)
+    """The columns whose rarer levels share an input, each with the levels that do not."""
+    coefficients: dict[str, float] = field(default_factory=dict)
+    """A linear SVM's, towards the positive class. With more classes, their root mean square."""
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    predict: Callable[[Dataset, Ints], Predictions]
+    rows: Ints
+    """The rows that it learned from."""
+    facts: Facts
+    support: Ints | None = None
+    """An exact kernel SVM's support vectors, as positions in `rows`."""
+
+
+Learner = Callable[[Dataset, Ints], Fitted]
+"""Fits a model on some rows of a dataset, and reads no others."""
+
+
+def fit_baseline(data: Dataset, rows: Ints) -> Fitted:
+    start, y = time.perf_counter(), data.y[rows]
+    weights = None if data.weights is None else data.weights[rows]
+    if data.n_classes:
+        guess = float(np.bincount(y.astype(np.intp), weights).argmax())
+    else:
+        guess = float(np.average(y, weights=weights))
+    shape = () if data.n_classes == 2 else (data.n_classes,)
+
+    def predict(data: Dataset, rows: Ints) -> Predictions:
+        ties = np.broadcast_to(0.0, (len(rows), *shape)) if data.n_classes else None
+        return Predictions(np.full(len(rows), guess), ties)
+
+    facts = Facts({"answer": 1}, time.perf_counter() - start, len(rows), len(rows))
+    return Fitted(predict, rows, facts)
+
+
+def fitted_tree(model: TreeModel, rows: Ints, **more: Any) -> Fitted:
+    """`more` are those of its `Facts` that a model does not hold."""
+    by_money = model.worth is not None and bool(model.schema.target.classes)
+    more |= {"rows": len(rows), "offered": len(rows), "cutoff": model.cutoff, "by_money": by_money}
+    facts = Facts({"leaf": model.tree.n_leaves}, **more)
+    return Fitted(partial(_tree_predictions, model), rows, facts)
+
+
+def refit_tree(fit: Fit, settings: Settings, data: Dataset, rows: Ints) -> Fitted:
+    """A new tree with the same settings, and the same alpha unless the columns differ."""
+    start = time.perf_counter()
+    if data is fit.train:
+        grown = Grower(_part(data, rows), settings).grow()
+        model = TreeModel(data.schema, prune(grown, float(fit.path.alphas[fit.step(settings)])))
+        model = model.deciding(settings.cutoff, settings.costs)
+    else:
+        model = fit_tree(_part(data, rows), settings.replace(edits=())).model(settings)
+    return fitted_tree(model, rows, seconds=time.perf_counter() - start)
+
+
+def _tree_predictions(model: TreeModel, data: Dataset, rows: Ints) -> Predictions:
+    leaves = model.tree.apply(_part(data, rows).X)
+    return Predictions.of_tree(model.tree.value[leaves], model.outcomes[leaves])
+
+
+def _part(data: Dataset, rows: Ints) -> Dataset:
+    return data if np.array_equal(rows, np.arange(len(data))) else data.take(rows)
