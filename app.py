@@ -15,6 +15,7 @@ PAGES = {
     "inspect": ":material/search:",
     "explore": ":material/account_tree:",
     "train": ":material/content_cut:",
+    "segments": ":material/pie_chart:",
     "compare": ":material/compare_arrows:",
     "predict": ":material/online_prediction:",
     "share": ":material/ios_share:",

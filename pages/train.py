@@ -5,40 +5,32 @@ from typing import Literal
 
 import streamlit as st
 
-from core.analysis.verdict import Finding, verdict
+from core.analysis.verdict import Conclusion
+from core.present.pruning import broken_in_words, verdict_in_words
+from core.study import scores
+from core.study.study import Study
 from core.wording import count
 from pages.widgets import layout, state, text
 from pages.widgets.heading import heading
-from pages.widgets.train import size
-from pages.widgets.train.columns import columns
-from pages.widgets.train.controls import controls
-from pages.widgets.train.current import Current
+from pages.widgets.train import controls, size, stability
 from pages.widgets.train.cutoff import cutoff
-from pages.widgets.train.leaves import leaves
-from pages.widgets.train.scores import scores
-from pages.widgets.train.stability import stability
+from pages.widgets.train.scores import scoring, within
 from pages.widgets.tree_view import tree_view
 
-TONES: dict[Finding, Literal["info", "success", "warning"]] = {
-    "good": "success",
-    "overfits": "warning",
-    "underfits": "warning",
-    "guessing": "warning",
-    "unchecked": "info",
-}
-SECTIONS: dict[str, Callable[[Current], None]] = {
+TONES: dict[Conclusion, Literal["info", "success"]] = {"good": "success", "unchecked": "info"}
+SECTIONS: dict[str, Callable[[Study], None]] = {
     "Tree": size.drawing,
-    "Size": size.size,
-    "Scores": scores,
+    "Scores": scoring,
     "Cut-off": cutoff,
-    "Leaves": leaves,
-    "Columns": columns,
-    "Stability": stability,
+    "Subgroups": within,
+    "Columns": stability.columns,
+    "Stability": stability.stability,
+    "Size": size.size,
 }
 
 
-def saved_tree() -> None:
-    model = state.model()
+def saved_tree(study: Study) -> None:
+    model = study.model()
     text.alert(
         f"This is the project's saved tree, with {count(model.tree.n_leaves, 'leaf')}. Pruning "
         "it again, scoring it and resampling need its table: load it on the Data page."
@@ -46,27 +38,29 @@ def saved_tree() -> None:
     tree_view(model, key="train.saved")
 
 
-def train() -> None:
+def train(study: Study) -> None:
     # Whatever comes and goes has a container, so that the slider keeps its place and its focus.
     with st.container():
-        now = Current.get()
-        found = verdict(now.fit, now.step, now.model.cutoff)
-        text.alert(found.text, TONES[found.finding])
-        for note in now.fit.notes:
+        verdict, model, fit = scores.verdict(study), study.model(), study.fit()
+        words = verdict_in_words(verdict, model.cutoff is not None or model.worth is not None)
+        text.alert(words, TONES.get(verdict.conclusion, "warning"))
+        if broken := scores.broken(study):
+            text.alert(broken_in_words(broken), "warning")
+    panel, evidence = st.columns([3, 7], gap="small")
+    with panel:
+        controls.panel(study)
+        for note in fit.notes:
             text.caption(note)
-        if len(now.settings.edits) > len(now.fit.voided):
+        if len(study.settings.edits) > len(fit.voided):
             st.caption(
                 "Pruning keeps your edits by hand. You made them with all training rows in view, "
                 "so cross-validation may flatter them."
             )
-    controls(now)
-    two_classes = now.model.schema.target.positive is not None
-    sections = {name: draw for name, draw in SECTIONS.items() if two_classes or name != "Cut-off"}
-    layout.tabs(sections, now, key="train.tab")
+    with evidence:
+        two_classes = model.schema.target.positive is not None
+        shown = {name: draw for name, draw in SECTIONS.items() if two_classes or name != "Cut-off"}
+        layout.tabs(shown, study, key="train.tab")
 
 
 heading("Train")
-if state.study().source is None:
-    saved_tree()
-else:
-    train()
+(train if state.study().source else saved_tree)(state.study())

@@ -8,30 +8,29 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..data.dataset import Dataset
-from ..present.conditions import question
 from ..settings import Settings
 from ..tree.pruning import PruningPath
+from ..tree.split import Split
 from ..tree.tree import Tree
 from ..types import Ints
 from .fitting import Fit, fit_tree
 from .sampling import sample
-from .validation import Validation, validate
+from .validation import Validation, cross_validate
 
 MOST_ROWS = 200_000
 MOST_CELLS = 6_000_000
 DEEPEST = 20
-NAMES = {"gini": "Gini", "entropy": "Entropy"}
 
 
 @dataclass(frozen=True, eq=False)
 class Trial:
     """What one criterion makes of the rows, without a limit on depth or edits by hand."""
 
-    name: str
+    criterion: str
     rows: int
     depths: Ints
     by_depth: Validation
-    first_question: str
+    first_split: Split | None
     leaves: int
     """This and what follows are of the best subtree by cost-complexity pruning."""
     depth: int
@@ -40,20 +39,29 @@ class Trial:
     loss: float
     loss_se: float
 
+    @property
+    def best_depth(self) -> int:
+        """Without pruning. Of equals, the least."""
+        loss = self.by_depth.loss
+        return int(self.depths[np.flatnonzero(loss <= loss.min() + 1e-12 * loss.max())[-1]])
+
+    def is_level_with(self, better: "Trial") -> bool:
+        return self.loss <= better.loss + better.loss_se
+
 
 def try_criteria(train: Dataset, settings: Settings) -> list[Trial]:
     """Gini and entropy, or squared error alone. Empty where the rows are too few."""
     rows = sample(train, MOST_ROWS, MOST_CELLS, settings.preparation.seed)
     trials = []
-    for criterion, name in (NAMES if train.n_classes else {"gini": "Squared error"}).items():
+    for criterion in ("gini", "entropy") if train.n_classes else ("gini",):
         free = {"growth.criterion": criterion, "growth.max_depth": DEEPEST, "edits": ()}
         fit = fit_tree(rows, settings.set(free))
         if scores := fit.validation:
-            trials.append(_trial(name, fit, scores))
+            trials.append(_trial(fit, scores))
     return trials
 
 
-def _trial(name: str, fit: Fit, scores: Validation) -> Trial:
+def _trial(fit: Fit, scores: Validation) -> Trial:
     deepest, best, root = int(fit.full.depth.max()), fit.best, fit.full.split(0)
 
     def by_level(tree: Tree) -> PruningPath:
@@ -62,11 +70,11 @@ def _trial(name: str, fit: Fit, scores: Validation) -> Trial:
     levels = by_level(fit.full)
     folds = [replace(fold, path=by_level(fold.path.tree)) for fold in fit.folds]
     return Trial(
-        name=name,
+        criterion=fit.full.criterion,
         rows=len(fit.train),
         depths=levels.depth,
-        by_depth=validate(levels, folds, fit.train.y, fit.search.class_weights(), fit.train.groups),
-        first_question=question(root, fit.train.schema) if root else "none",
+        by_depth=cross_validate(levels, folds, fit.train, fit.search.row_weights()),
+        first_split=root,
         leaves=int(fit.path.leaves[best]),
         depth=int(fit.path.depth[best]),
         accuracy=float(scores.accuracy[best]),
@@ -74,19 +82,3 @@ def _trial(name: str, fit: Fit, scores: Validation) -> Trial:
         loss=float(scores.loss[best]),
         loss_se=float(scores.loss_se[best]),
     )
-
-
-def compare_in_words(trials: list[Trial]) -> str:
-    better, *others = sorted(trials, key=lambda trial: trial.loss)
-    loss = better.by_depth.loss
-    depth = better.depths[np.flatnonzero(loss <= loss.min() + 1e-12 * loss.max())[-1]]
-    peak = (
-        f"Without pruning, depth {depth} does best." if depth else "No depth beats a single leaf."
-    )
-    if not others:
-        return peak
-    if others[0].loss <= better.loss + better.loss_se:
-        return (
-            f"Gini and entropy are within one standard error of each other: either will do. {peak}"
-        )
-    return f"{better.name} does better here, by more than one standard error. {peak}"

@@ -8,8 +8,9 @@ from ..data.dataset import Dataset
 from ..runtime.threads import checkpoint
 from ..tree.model import TreeModel
 from ..types import Frozen
-from .metrics import evaluate_tally
+from .sampling import without_columns
 from .tally import Tally
+from .verdict import figures_of, lead_over
 
 SHUFFLES = 5
 MOST_ROWS = 100_000
@@ -38,19 +39,19 @@ def impurity_importance(model: TreeModel) -> tuple[Importance, ...]:
 
 
 def permutation_importance(model: TreeModel, dataset: Dataset, seed: int = 0) -> Shuffled:
-    """How far the score falls when each column that the tree uses is shuffled among the rows."""
+    """How much the headline worsens when each column that the tree uses is shuffled."""
     tree, random = model.tree, np.random.default_rng(seed)
     used = tree.asked
     count = min(len(dataset), MOST_ROWS, MOST_CELLS // max(len(used), 1))
     rows = np.sort(random.choice(len(dataset), count, replace=False))
-    sample = replace(dataset, X=dataset.X.T[np.ix_(used, rows)].T, y=dataset.y[rows])
-    figure = {0: "r2", 2: "roc_auc"}.get(dataset.n_classes, "balanced_accuracy")
+    sample = replace(without_columns(dataset).take(rows), X=dataset.X.T[np.ix_(used, rows)].T)
+    figure = model.objective.headline
 
-    def score() -> float | None:
+    def score() -> float:
         tally = Tally.of(tree, sample, model.narrowed.tree.apply(sample.X))
-        return evaluate_tally(model, tally, ranked=figure == "roc_auc").figures[figure]
+        return figures_of(model.objective, tally)[0]
 
-    if (intact := score()) is None:
+    if not np.isfinite(intact := score()):
         return Shuffled(figure=figure, rows=count, columns=())
     found = []
     for position, column in enumerate(used):
@@ -58,7 +59,7 @@ def permutation_importance(model: TreeModel, dataset: Dataset, seed: int = 0) ->
         original, falls = sample.X[:, position].copy(), []
         for _ in range(SHUFFLES):
             sample.X[:, position] = random.permutation(original)
-            falls.append(intact - (score() or 0.0))
+            falls.append(lead_over(figure, intact, score()))
         sample.X[:, position] = original
         name = model.schema.names[column]
         found.append(Importance(column=name, value=np.mean(falls), spread=np.std(falls, ddof=1)))

@@ -1,7 +1,8 @@
-"""Computing `Scores`, from predictions or from a tree's tally."""
+"""Computing `Scores` and their intervals, from any model's predictions or from a tree's tally."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,33 +10,36 @@ import numpy as np
 from ..data.dataset import Dataset
 from ..data.schema import Target
 from ..tree.model import TreeModel
-from ..types import Floats
-from .intervals import interval_of_average, mean_interval, share_interval, wilson
+from ..types import Floats, Ints
+from .intervals import Design, Interval, Share, margin
 from .ranking import Ranking, curves
 from .scores import ClassScores, Scores
 from .tally import Tally
 
+Figure = tuple[float, Interval]
+
 
 def evaluate(
-    target: Target, y: Floats, predicted: Floats, scores: Floats | None = None, worth: float = 1.0
+    target: Target,
+    y: Floats,
+    predicted: Floats,
+    scores: Floats | None = None,
+    worth: float = 1.0,
+    *,
+    weights: Floats | None = None,
+    groups: Ints | None = None,
 ) -> Scores:
     """Score any model's predictions, which are encoded like `y`.
 
     `scores` ranks the rows, and need not be probabilities. It is rows × classes or, as
     scikit-learn gives it for two classes, one value a row that rises with the second class.
-    `worth` is the rows' `row_worth`.
     """
-    if not (width := len(target.classes)):
-        size = np.abs(y - predicted)
-        sums = np.array([len(y), 0, size.sum(), size @ size, (size**4).sum()])
-        return _score_numbers(sums, float(y.var()) if len(y) else 0.0, worth)
-    cells = np.bincount((y * width + predicted).astype(np.int64), minlength=width**2)
-    if scores is None:
-        return _score_classes(target, cells.reshape(width, width), None, worth)
-    table = np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
-    return _score_classes(
-        target, cells.reshape(width, width), lambda k: Ranking.of(y == k, table[:, k]), worth
-    )
+    design, weighted = Design.of(len(y), weights, groups), weights is not None
+    if not target.classes:
+        return _numbers_by_row(design, y, predicted, weighted)
+    if scores is not None and scores.ndim == 1:
+        scores = np.column_stack([-scores, scores])
+    return _classes(target, design, y, predicted, scores, np.arange(len(y)), weighted)
 
 
 def evaluate_model(model: TreeModel, dataset: Dataset) -> Scores:
@@ -43,120 +47,161 @@ def evaluate_model(model: TreeModel, dataset: Dataset) -> Scores:
 
 
 def evaluate_tally(model: TreeModel, tally: Tally, *, ranked: bool = True) -> Scores:
-    """Score a tree from its leaves alone, at a cost that does not grow with the rows.
-
-    Without `ranked`, the curves and their areas are left out, which is several times quicker.
-    """
-    leaves = model.tree.leaves
-    sums, shares = tally.sums[leaves], model.tree.value[leaves] if ranked else None
-    return _score_groups(model.schema.target, tally, sums, model.outcomes[leaves], shares)
+    """Score a tree from its leaves. Without `ranked`, the curves and their areas are left out."""
+    tree, data = model.tree, tally.dataset
+    leaves, width = tree.leaves, data.n_classes
+    if not width and tally.is_plain:
+        return _numbers_by_leaf(tally.sums[leaves], model.outcomes[leaves])
+    if not width:
+        predicted = model.outcomes[tally.reached()]
+        return evaluate(
+            model.schema.target, data.y, predicted, weights=data.weights, groups=data.groups
+        )
+    if tally.is_plain:
+        design = Design.counted(tally.sums[leaves].ravel())
+    else:
+        cells = (np.cumsum(tree.is_leaf) - 1)[tally.reached()] * width + data.y.astype(np.int64)
+        design = Design.of(len(data), data.weights, data.groups).pooled(cells, len(leaves) * width)
+    nodes, y = np.repeat(leaves, width), np.tile(np.arange(width), len(leaves))
+    shares, weighted = tree.value if ranked else None, data.weights is not None
+    return _classes(model.schema.target, design, y, model.outcomes[nodes], shares, nodes, weighted)
 
 
 def evaluate_baseline(model: TreeModel, tally: Tally) -> Scores:
     """Score always answering with the training rows' commonest class, or their mean."""
-    counts = model.tree.counts[:1].astype(np.float64)
-    commonest = counts.argmax(axis=1).astype(np.float64) if counts.size else np.zeros(1)
-    return _score_groups(model.schema.target, tally, tally.sums[:1], commonest, counts)
+    root = model.tree.collapse(np.arange(len(model.tree)) == 0)
+    root = replace(root, value=root.rates)
+    whole = replace(tally, tree=root, rows=tally.rows[:1], sums=tally.sums[:1])
+    stand_ins = np.zeros(len(model.tree if tally.stand_ins is None else tally.stand_ins), np.int64)
+    return evaluate_tally(TreeModel(model.schema, root), replace(whole, stand_ins=stand_ins))
 
 
-def _score_groups(
-    target: Target, tally: Tally, sums: Floats, outcomes: Floats, shares: Floats | None
-) -> Scores:
-    if not target.classes:
-        rows, error, _, squared, _ = tally.sums[0] / max(tally.sums[0, 0], 1)
-        variance = squared - error**2
-        variance = variance if variance > 1e-12 * squared else 0.0
-        return _score_numbers(sums.sum(axis=0), variance, tally.worth)
-    confusion = np.zeros((sums.shape[1],) * 2)
-    np.add.at(confusion.T, outcomes.astype(np.int64), sums)
-    if shares is None:
-        return _score_classes(target, confusion.astype(np.int64), None, tally.worth)
-    belongs, rows = np.repeat([True, False], len(sums)), sums.sum(axis=1)
-
-    def rank(k: int) -> Ranking:
-        weights = np.append(sums[:, k], rows - sums[:, k])
-        return Ranking.of(belongs, np.tile(shares[:, k], 2), weights)
-
-    return _score_classes(target, confusion.astype(np.int64), rank, tally.worth)
-
-
-def _score_numbers(sums: Floats, variance: float, worth: float) -> Scores:
-    """From the sums that a `Tally` keeps, and the variance of the actual values."""
-    if not (rows := int(sums[0])):
+def _numbers_by_row(design: Design, y: Floats, predicted: Floats, weighted: bool) -> Scores:
+    if not len(y):
         return Scores(rows=0)
-    _, _, mae, mse, fourth = sums / rows
-    spreads = [mse - mae**2, fourth - mse**2]
-    low, high = np.maximum(mean_interval([mae, mse], spreads, rows * worth), 0)
-    figures = {"mae": mae, "rmse": math.sqrt(mse)}
-    intervals = {"mae": (low[0], high[0]), "rmse": (math.sqrt(low[1]), math.sqrt(high[1]))}
-    if variance > 0:
-        figures["r2"] = 1 - mse / variance
-        intervals["r2"] = (1 - high[1] / variance, 1 - low[1] / variance)
-    return _defined(figures, intervals, rows=rows)
+    share = design.weight / design.weight.sum()
+    size, spread = np.abs(y - predicted), (y - y[0] - share @ (y - y[0])) ** 2
+    mae, mse, variance = share @ size, share @ size**2, share @ spread
+    with np.errstate(invalid="ignore", divide="ignore"):
+        influences = size / mae - 1, size**2 / mse - 1, size**2 / mse - spread / variance
+        variances = [design.variance(one / design.weight.sum()) for one in influences]
+    return _numbers(len(y), design.units(), mae, mse, variance, variances, weighted)
 
 
-def _score_classes(
-    target: Target, confusion: Any, rank: Callable[[int], Ranking] | None, worth: float
+def _numbers_by_leaf(sums: Floats, means: Floats) -> Scores:
+    """The same from a tally's sums. A row lies `error + shift` from the mean of all."""
+    if not (rows := sums[:, 0].sum()):
+        return Scores(rows=0)
+    share, first, size, second, third, fourth = (sums / rows).T
+    shift = means - means[0]
+    shift -= share @ shift + first.sum()
+    mae, mse = size.sum(), second.sum()
+    variance = mse + 2 * shift @ first + shift**2 @ share
+    variance = variance if variance > 1e-12 * mse else 0.0
+    with np.errstate(invalid="ignore", divide="ignore"):
+        a, b, c = 1 / mse - 1 / np.float64(variance), -2 * shift / variance, -(shift**2) / variance
+        ratio = a**2 * fourth + 2 * a * b * third + (b**2 + 2 * a * c) * second
+        ratio += 2 * b * c * first + c**2 * share
+        variances = np.array([mse / mae**2 - 1, fourth.sum() / mse**2 - 1, ratio.sum()]) / rows
+    return _numbers(round(rows), rows, mae, mse, variance, variances, False)
+
+
+def _numbers(
+    rows: int, units: float, mae: float, mse: float, variance: float, variances: Any, weighted: bool
 ) -> Scores:
-    actual, called, hits = confusion.sum(axis=1), confusion.sum(axis=0), confusion.diagonal()
-    rows, present, positive = int(actual.sum()), np.flatnonzero(actual), target.positive
-    facts = {"rows": rows, "classes": target.classes, "positive": positive}
-    if not rows:
-        return Scores(**facts, confusion=confusion.tolist())
-    with np.errstate(invalid="ignore"):
-        precision, recall, f1 = hits / called, hits / actual, 2 * hits / (actual + called)
-    judged = present if positive is None else np.array([positive])
-    rankings = {k: rank(k) for k in judged.tolist()} if rank and len(present) > 1 else {}
-    areas = {k: ranking.roc_auc for k, ranking in rankings.items()}
+    """`variances` are those of the logarithms of the MAE, the MSE and the share unexplained."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        reach = np.exp(np.outer(margin(np.nan_to_num(variances), units), [-1, 1]))
+        figures = {"mae": (mae, mae * reach[0]), "rmse": (mse**0.5, (mse * reach[1]) ** 0.5)}
+        if variance > 0:
+            figures["r2"] = (1 - mse / variance, 1 - mse / variance * reach[2, ::-1])
+    return _defined(figures, rows=rows, weighted=weighted)
 
-    def ends(part: Any, whole: Any) -> tuple[Floats, Floats]:
-        return wilson(part * worth, whole * worth)
 
-    figures = {"accuracy": hits.sum() / rows, "balanced_accuracy": recall[present].mean()}
-    intervals = {
-        "accuracy": share_interval(figures["accuracy"], rows * worth),
-        "balanced_accuracy": interval_of_average(
-            recall[present], *ends(hits[present], actual[present])
-        ),
+def _classes(
+    target: Target,
+    design: Design,
+    y: Any,
+    predicted: Floats,
+    scores: Floats | None,
+    scored_as: Ints,
+    weighted: bool,
+) -> Scores:
+    """`y` and `predicted` are those of the design's cells, and `scored_as` their rows of scores."""
+    width, positive = len(target.classes), target.positive
+    table = design.pooled((y * width + predicted).astype(np.int64), width**2)
+    confusion = table.rows.reshape(width, width).round().astype(np.int64)
+    facts = {"rows": int(confusion.sum()), "weighted": weighted, "confusion": confusion.tolist()}
+    facts |= {"classes": target.classes, "positive": positive}
+    if not facts["rows"]:
+        return Scores(**facts)
+    actual, called = np.divmod(np.arange(width**2), width)
+    right, present = actual == called, np.flatnonzero(confusion.sum(axis=1)).tolist()
+    recall = [table.share(right, actual == k) for k in range(width)]
+    precision = [table.share(right, called == k) for k in range(width)]
+    overlap = [table.share(right, (actual == k) | (called == k)) for k in range(width)]
+    judged = present if positive is None else [positive]
+    figures = {
+        "accuracy": _average(table, [table.share(right, actual >= 0)]),
+        "balanced_accuracy": _average(table, [recall[k] for k in present]),
+        "precision": _average(table, [precision[k] for k in judged]),
+        "recall": _average(table, [recall[k] for k in judged]),
+        "f1": _average(table, [overlap[k] for k in judged], as_f1=True),
     }
-
-    def average(name: str, values: Any, low: Any, high: Any) -> None:
-        figures[name] = np.mean(values)
-        intervals[name] = interval_of_average(np.array(values), np.array(low), np.array(high))
-
-    # Among many classes, one that is never predicted counts as zero, as in scikit-learn.
-    fill = np.nan_to_num if positive is None else np.asarray
-    average("precision", *(fill(a[judged]) for a in (precision, *ends(hits, called))))
-    average("recall", *(a[judged] for a in (recall, *ends(hits, actual))))
-    # F1 is 2J / (1 + J), where J = TP / (TP + FP + FN) is a plain share.
-    overlap = ends(hits, actual + called - hits)
-    average("f1", f1[judged], *((2 * end / (1 + end))[judged] for end in overlap))
-    if ranked := list(rankings.values()):
-        average(
-            "roc_auc",
-            list(areas.values()),
-            *np.array([r.roc_auc_interval(worth) for r in ranked]).T,
+    areas: dict[int, Share] = {}
+    if scores is not None and len(present) > 1:
+        ranked = {k: Ranking.of(y == k, scores[scored_as, k], design.weight) for k in judged}
+        areas, rankings = {k: one.roc_auc(design) for k, one in ranked.items()}, [*ranked.values()]
+        figures["roc_auc"] = _average(design, list(areas.values()))
+        if all(np.ptp(scores[scored_as, k]) == 0 for k in judged):
+            figures["roc_auc"] = 0.5, (0.5, 0.5)
+        figures["average_precision"] = _average(
+            design, [one.average_precision(design) for one in rankings]
         )
-        means = np.array([ranking.average_precision for ranking in ranked])
-        average("average_precision", means, *ends(means * actual[judged], actual[judged]))
-        facts["roc"], facts["precision_recall"] = curves(ranked)
+        facts["ks"] = float(np.mean([one.ks for one in rankings]))
+        facts["roc"], facts["precision_recall"] = curves(rankings)
     per_class = [
         ClassScores(
             name=name,
-            rows=actual[k],
-            precision=_number(precision[k]),
-            recall=_number(recall[k]),
-            f1=_number(f1[k]),
-            roc_auc=areas.get(k if positive is None else positive),
+            rows=confusion[k].sum(),
+            share=table.weight @ (actual == k) / table.weight.sum(),
+            precision=_number(precision[k].value),
+            recall=_number(recall[k].value),
+            f1=_number(_f1(overlap[k].value)),
+            roc_auc=one.value if (one := areas.get(k if positive is None else positive)) else None,
         )
         for k, name in enumerate(target.classes)
     ]
-    return _defined(figures, intervals, **facts, confusion=confusion.tolist(), per_class=per_class)
+    return _defined(figures, **facts, per_class=per_class)
 
 
-def _defined(figures: dict[str, Any], intervals: dict[str, Any], **facts: Any) -> Scores:
-    finite = {name: ends for name, ends in intervals.items() if np.isfinite(ends).all()}
-    return Scores(**facts, **{name: _number(v) for name, v in figures.items()}, intervals=finite)
+def _average(design: Design, shares: Sequence[Share], as_f1: bool = False) -> Figure:
+    """The classes' own intervals combined (MOVER), and widened as far as they move together.
+
+    Among several classes, one that is never predicted counts as zero, as in scikit-learn.
+    """
+    found = np.array([(one.value, *design.interval(one)) for one in shares])
+    slopes = 2 / (1 + found[:, 0]) ** 2 if as_f1 else np.ones(len(shares))
+    found = _f1(found) if as_f1 else found
+    if len(shares) == 1:
+        return found[0, 0], (found[0, 1], found[0, 2])
+    influences = [s * one.influence for s, one in zip(np.nan_to_num(slopes), shares, strict=True)]
+    apart = sum(map(design.variance, influences))
+    together = math.sqrt(design.variance(np.sum(influences, axis=0)) / apart) if apart else 1.0
+    values, low, high = np.nan_to_num(found).T
+    below, above = (together * math.hypot(*gap) / len(gap) for gap in (values - low, high - values))
+    return values.mean(), (max(0.0, values.mean() - below), min(1.0, values.mean() + above))
+
+
+def _f1(overlap: Any) -> Any:
+    """F1 from `TP / (TP + FP + FN)`, which is a plain share."""
+    return 2 * overlap / (1 + overlap)
+
+
+def _defined(figures: dict[str, Any], **facts: Any) -> Scores:
+    finite = {name: tuple(ends) for name, (_, ends) in figures.items() if np.isfinite(ends).all()}
+    values = {name: _number(value) for name, (value, _) in figures.items()}
+    return Scores(**facts, **values, intervals=finite)
 
 
 def _number(value: float) -> float | None:

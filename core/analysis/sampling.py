@@ -1,5 +1,7 @@
 """Drawing rows at random: fewer of them to save time, or with repeats to see what would change."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..data.dataset import Dataset
@@ -15,6 +17,11 @@ def sample(dataset: Dataset, most_rows: int, most_cells: int, seed: int) -> Data
     if len(dataset) <= rows:
         return dataset
     return dataset.take(np.sort(np.random.default_rng(seed).choice(len(dataset), rows, False)))
+
+
+def without_columns(dataset: Dataset) -> Dataset:
+    """Its targets, weights and groups, which are cheap to take rows of."""
+    return replace(dataset, X=dataset.X[:, :0])
 
 
 def stratified_sample(

@@ -2,16 +2,33 @@
 
 from typing import Any
 
+import numpy as np
 from pydantic import Field
 
-from ..types import Frozen
+from ..types import Floats, Frozen
 from .intervals import Interval
-from .ranking import Curve
 
 CLASS_FIGURES = (
     "accuracy", "balanced_accuracy", "precision", "recall", "f1", "roc_auc", "average_precision",
+    "ks",
 )  # fmt: skip
 NUMBER_FIGURES = ("rmse", "mae", "r2")
+LOWER_IS_BETTER = ("rmse", "mae")
+CURVE_POINTS = 200
+
+
+class Curve(Frozen):
+    x: tuple[float, ...]
+    y: tuple[float, ...]
+
+    @staticmethod
+    def thinned(x: Floats, y: Floats) -> "Curve":
+        """At most `CURVE_POINTS` of the points, evenly spaced along the curve."""
+        if len(x) > CURVE_POINTS:
+            along = np.append(0, np.cumsum(np.hypot(np.diff(x), np.diff(y))))
+            kept = np.unique(np.searchsorted(along, np.linspace(0, along[-1], CURVE_POINTS)))
+            x, y = x[kept], y[kept]
+        return Curve(x=x.round(6).tolist(), y=y.round(6).tolist())
 
 
 class ClassScores(Frozen):
@@ -21,6 +38,8 @@ class ClassScores(Frozen):
     recall: float | None
     f1: float | None
     roc_auc: float | None
+    share: float | None = None
+    """Of all the rows, by their weights."""
 
 
 class Scores(Frozen):
@@ -31,6 +50,8 @@ class Scores(Frozen):
     """
 
     rows: int
+    weighted: bool = False
+    """Whether the rows have weights of their own. All but the counts of rows follow them."""
     classes: tuple[str, ...] = ()
     positive: int | None = None
     confusion: tuple[tuple[int, ...], ...] = ()
@@ -42,6 +63,7 @@ class Scores(Frozen):
     f1: float | None = None
     roc_auc: float | None = None
     average_precision: float | None = None
+    ks: float | None = None
     per_class: tuple[ClassScores, ...] = ()
     roc: Curve | None = None
     precision_recall: Curve | None = None
@@ -56,6 +78,15 @@ class Scores(Frozen):
         names = CLASS_FIGURES if self.classes else NUMBER_FIGURES
         return {name: getattr(self, name) for name in names}
 
+    @property
+    def shares(self) -> list[float]:
+        """Each class's share of the rows."""
+        if self.weighted:
+            return [one.share or 0.0 for one in self.per_class]
+        return [sum(row) / max(self.rows, 1) for row in self.confusion]
+
     def as_json(self) -> dict[str, Any]:
-        listed = {"rows", "intervals"} | ({"classes", "confusion"} if self.classes else set())
+        listed = {"rows", "weighted", "intervals"} | (
+            {"classes", "confusion"} if self.classes else set()
+        )
         return self.figures | self.model_dump(mode="json", include=listed)

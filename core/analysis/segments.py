@@ -1,141 +1,290 @@
-"""Each leaf as a rule, with what the training rows promised and what the test rows gave."""
+"""Each leaf as a segment: its rate, its lift, what it earns, and whether other rows bear it out.
 
-from typing import Literal
+All of it follows from a model and `LeafSums`, so a saved project needs no rows for it.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from pydantic import FiniteFloat, NonNegativeInt, model_validator
 
-from ..present.conditions import rule
+from ..data.dataset import Dataset
+from ..data.schema import Target
+from ..data.table import Table
 from ..tree.model import TreeModel
-from ..tree.split import Path
-from ..types import Bools, Floats, Frozen
-from .cutoff import class_weights
-from .intervals import mean_interval, wilson
+from ..tree.objective import Objective
+from ..tree.tree import Tree
+from ..types import Bools, Floats, Frozen, Ints
+from .intervals import CONFIDENCE, effective_rows, margin, wilson
+from .scores import Curve
 from .tally import Tally
 
-Flag = Literal["fails", "weaker", "untested", "holds"]
-Order = Literal["largest", "flagged", "highest", "lowest"]
+Status = Literal["holds", "higher", "lower", "too few"]
+Order = Literal["interesting", "highest", "lowest", "largest", "changed", "profit"]
 
+STATUSES: tuple[Status, ...] = ("holds", "higher", "lower", "too few")
 ENOUGH_ROWS = 5
-FLAGS: dict[Flag, str] = {
-    "fails": "Fails",
-    "weaker": "Weaker",
-    "untested": "Too few rows",
-    "holds": "Holds",
-}
-Rates = tuple[Floats, Floats, Floats]
-"""A rate for each leaf, then the two ends of its interval."""
 
 
-class Leaf(Frozen):
-    path: Path
-    rule: str
-    prediction: str
-    rows: int
-    rate: float
-    lift: float | None
-    """The training rate over that of all training rows."""
-    test_rows: int
-    test_rate: float | None
-    low: float | None
-    high: float | None
-    flag: Flag
+class LeafSums(Frozen):
+    """What some rows show in each of a tree's leaves, in the order of `Tree.leaves`."""
 
+    rows: tuple[NonNegativeInt, ...]
+    weight: tuple[FiniteFloat, ...]
+    rate: tuple[FiniteFloat, ...]
+    """The share of the leaf's subject class, or the mean. Zero where there are no rows."""
+    variance: tuple[FiniteFloat, ...]
+    """That of the rate itself."""
+    units: tuple[FiniteFloat, ...]
+    """How many equal, independent groups the rows are worth."""
+    worth: tuple[FiniteFloat, ...] | None = None
+    """As `TreeModel.worth`, on these rows."""
 
-class LeafTable(Frozen):
-    measure: str
-    """What a rate is, in words. Rates are of real rows, never weighted."""
-    leaves: tuple[Leaf, ...]
-    total: int
-    """The tree's leaves, of which `leaves` may list only some."""
-    flags: dict[Flag, int]
-    """How many of all the leaves have each flag."""
+    @model_validator(mode="after")
+    def _lengths_agree(self) -> Self:
+        if len({len(figures) for _, figures in self if figures is not None}) > 1:
+            raise ValueError("each leaf needs all of its figures")
+        return self
 
+    @staticmethod
+    def of(model: TreeModel, data: Dataset, values: Floats | None = None) -> "LeafSums":
+        """`values` are the rows' own in the column that the model's costs name."""
+        return LeafSums.of_tally(model, Tally.of(model.tree, data), values)
 
-def leaf_table(
-    model: TreeModel, test: Tally | None = None, most: int = 200, order: Order = "largest"
-) -> LeafTable:
-    """The first `most` leaves in that order. `test` is `Tally.of(model.tree, test_rows)`."""
-    tree, target = model.tree, model.schema.target
-    nodes = tree.leaves
-    sums = test.sums[nodes] if test else np.zeros((len(nodes), len(target.classes) or 5))
-    tested = test.rows[nodes] if test else np.zeros(len(nodes))
-    worth = test.worth if test else 1.0
-    judge = _judge_shares if target.classes else _judge_means
-    with np.errstate(invalid="ignore", divide="ignore"):
-        rate, lift, (test_rate, low, high), fails, weaker = judge(model, sums, worth)
-    flags = np.select([np.round(tested * worth) < ENOUGH_ROWS, fails, weaker], [2, 0, 1], 3)
-    first = {"largest": 0 * rate, "flagged": flags, "highest": -rate, "lowest": rate}[order]
-    listed = [
-        Leaf(
-            path=tree.path(nodes[i]),
-            rule=rule(tree, nodes[i], model.schema, most=6),
-            prediction=model.label(nodes[i]),
-            rows=tree.rows[nodes[i]],
-            rate=rate[i],
-            lift=_known(lift[i]),
-            test_rows=tested[i],
-            test_rate=_known(test_rate[i]),
-            low=_known(low[i]),
-            high=_known(high[i]),
-            flag=list(FLAGS)[flags[i]],
+    @staticmethod
+    def of_tally(model: TreeModel, tally: Tally, values: Floats | None = None) -> "LeafSums":
+        tree, data, reached = model.tree, tally.dataset, tally.reached()
+        hits = model.objective.hits(data.y, model.objective.subjects(tree.rates)[reached])
+        return LeafSums.of_rows(
+            (np.cumsum(tree.is_leaf) - 1)[reached], tree.n_leaves, hits, data, values
         )
-        for i in np.lexsort((-tree.rows[nodes], first))[:most]
-    ]
-    if not target.classes:
-        measure = f"the mean of {target.name}"
-    elif target.positive is None:
-        measure = "the share of the leaf's own class"
-    else:
-        measure = f"the share of “{target.classes[target.positive]}”"
-    counted = dict(zip(FLAGS, np.bincount(flags, minlength=len(FLAGS)).tolist(), strict=True))
-    return LeafTable(measure=measure, leaves=listed, total=len(nodes), flags=counted)
+
+    @staticmethod
+    def of_rows(
+        leaf: Ints, size: int, hits: Floats, data: Dataset, values: Floats | None = None
+    ) -> "LeafSums":
+        """For rows in any `size` sets, of which `leaf` gives each row's."""
+        weights = np.ones(len(data)) if data.weights is None else data.weights
+        weight = np.bincount(leaf, weights, size)
+        share = weights / weight[leaf]
+        rate = np.bincount(leaf, weights * hits, size) / np.where(weight > 0, weight, 1)
+        worth = None if values is None else np.bincount(leaf, share * hits * values, size).tolist()
+        pull, owner = share * (hits - rate[leaf]), leaf
+        if data.groups is not None:
+            pair, pairs = pd.factorize(data.groups.astype(np.int64) * size + leaf)
+            pull, share, owner = np.bincount(pair, pull), np.bincount(pair, share), pairs % size
+        crowding = np.bincount(owner, share**2, size)
+        return LeafSums(
+            rows=np.bincount(leaf, minlength=size).tolist(),
+            weight=weight.tolist(),
+            rate=rate.tolist(),
+            variance=np.nan_to_num(np.bincount(owner, pull**2, size)).tolist(),
+            units=(1 / np.where(crowding > 0, crowding, np.inf)).round(6).tolist(),
+            worth=worth,
+        )
+
+    @staticmethod
+    def counted(rows: ArrayLike, rate: ArrayLike, spread: ArrayLike | None = None) -> "LeafSums":
+        """Of independent rows that count alike. For means, `spread` is the rows' variance."""
+        rows, rate = np.asarray(rows, np.int64), np.nan_to_num(np.asarray(rate, np.float64))
+        spread = rate * (1 - rate) if spread is None else np.nan_to_num(spread)
+        variance, counts = np.nan_to_num(spread / np.maximum(rows, 1)), rows.tolist()
+        return LeafSums(
+            rows=counts, weight=counts, rate=rate.tolist(), variance=variance.tolist(), units=counts
+        )
+
+    @staticmethod
+    def of_tree(model: TreeModel) -> "LeafSums":
+        """The training rows as the tree itself recalls them, which is without their groups."""
+        tree, leaves = model.tree, model.tree.leaves
+        spread = None if model.schema.target.classes else tree.impurity[leaves]
+        sums = LeafSums.counted(tree.rows[leaves], model.objective.rate(tree.rates[leaves]), spread)
+        return sums.replace(weight=tree.amounts[leaves].tolist())
 
 
-def _judge_shares(
-    model: TreeModel, counts: Floats, worth: float
-) -> tuple[Floats, Floats, Rates, Bools, Bools]:
-    tree, positive = model.tree, model.schema.target.positive
-    nodes, each = tree.leaves, np.arange(tree.n_leaves)
-    called = model.outcomes[nodes].astype(np.int64)
-    shown = called if positive is None else np.full(len(nodes), positive)
+class Rates(NamedTuple):
+    """Rates with their intervals. All are NaN where there are no rows."""
 
-    def shares(table: np.ndarray) -> Rates:
-        hits, rows = table[each, shown], table.sum(axis=1)
-        return (hits / rows, *wilson(hits * worth, rows * worth))
+    rate: Floats
+    low: Floats
+    high: Floats
 
-    train, test = shares(tree.counts[nodes]), shares(counts)
-    weighted = counts * class_weights(tree)
-    if model.cutoff is None or positive is None:
-        fails = weighted[each, called] < weighted.max(axis=1) * (1 - 1e-9)
-    else:
-        caught = weighted[:, positive] / weighted.sum(axis=1) >= model.cutoff
-        fails = caught != (called == positive)
-    weaker = np.where(called == shown, _clearly_above(train, test), _clearly_above(test, train))
-    return train[0], train[0] / (tree.counts[0, shown] / tree.rows[0]), test, fails, weaker
+    @staticmethod
+    def of(sums: LeafSums, objective: Objective, confidence: float = CONFIDENCE) -> "Rates":
+        rate = np.where(np.array(sums.rows) > 0, sums.rate, np.nan)
+        if objective.measure == "mean":
+            half = margin(sums.variance, sums.units, confidence)
+            return Rates(rate, rate - half, rate + half)
+        rows = effective_rows(rate, sums.variance, sums.units)
+        return Rates(rate, *wilson(rate * rows, rows, confidence))
 
-
-def _judge_means(
-    model: TreeModel, sums: Floats, worth: float
-) -> tuple[Floats, Floats, Rates, Bools, Bools]:
-    tree = model.tree
-    nodes, overall = tree.leaves, tree.value[0, 0]
-    mean, tested = tree.value[nodes, 0], sums[:, 0]
-    shift = sums[:, 1] / tested
-    # A leaf of one row has no interval of its own, so it is taken at its word.
-    ends = mean_interval(mean, tree.impurity[nodes], tree.rows[nodes] * worth)
-    train = (mean, np.fmin(ends[0], mean), np.fmax(ends[1], mean))
-    variance = sums[:, 3] / tested - shift**2
-    test = (mean + shift, *mean_interval(mean + shift, variance, tested * worth))
-    moved = ~np.isclose(test[0], mean, rtol=1e-9, atol=0)
-    weaker = moved & (_clearly_above(train, test) | _clearly_above(test, train))
-    fails = weaker & (np.abs(test[0] - overall) < np.abs(shift))
-    return mean, mean / (overall if mean.min() >= 0 else np.nan), test, fails, weaker
+    def clearly_above(self, other: "Rates") -> Bools:
+        """Whether Newcombe's interval for the difference lies above zero."""
+        # A mean of one row has no interval of its own, so it is taken at its word.
+        reach = np.hypot(*np.nan_to_num([self.rate - self.low, other.high - other.rate]))
+        return self.rate - other.rate > reach + 1e-9 * np.abs(other.rate)
 
 
-def _clearly_above(one: Rates, other: Rates) -> Bools:
-    """Whether Newcombe's 95% interval for the difference lies above zero."""
-    return one[0] - other[0] > np.hypot(one[0] - one[1], other[2] - other[0])
+class Profit(NamedTuple):
+    """What acting on the model's choice of segments earns on one set of rows."""
+
+    each: Floats
+    """For every segment, whether or not it is chosen."""
+    chosen: float
+    everyone: float
+    acted_rows: int
+    rows: int
 
 
-def _known(value: float) -> float | None:
-    return float(value) if np.isfinite(value) else None
+@dataclass(frozen=True, eq=False)
+class Segments:
+    """Every array has an entry for each of `model.tree.leaves`."""
+
+    model: TreeModel
+    training: LeafSums
+    test: LeafSums | None = None
+    """Of the test rows, or of new ones."""
+    confidence: float = CONFIDENCE
+
+    def __len__(self) -> int:
+        return len(self.nodes)
+
+    @property
+    def nodes(self) -> Ints:
+        return self.model.tree.leaves
+
+    @cached_property
+    def trained(self) -> Rates:
+        return Rates.of(self.training, self.model.objective, self.confidence)
+
+    @cached_property
+    def tested(self) -> Rates:
+        return Rates.of(self._test, self.model.objective, self.confidence)
+
+    @cached_property
+    def rows(self) -> Ints:
+        return np.array(self.training.rows)
+
+    @cached_property
+    def test_rows(self) -> Ints:
+        return np.array(self._test.rows)
+
+    @cached_property
+    def share(self) -> Floats:
+        """Of all the training rows, by their weights."""
+        return np.array(self.training.weight) / sum(self.training.weight)
+
+    @cached_property
+    def total(self) -> Floats:
+        """The training rows' hits, or the sum of their targets."""
+        return self.trained.rate * self.training.weight
+
+    @cached_property
+    def subjects(self) -> Ints:
+        """The class that each rate is about."""
+        return self.model.objective.subjects(self.model.tree.rates[self.nodes])
+
+    @cached_property
+    def overall(self) -> Floats:
+        """The same rate among all the training rows."""
+        return self.model.objective.prior[self.subjects]
+
+    @cached_property
+    def lift(self) -> Floats:
+        """NaN where some means are negative, as ratios then mean nothing."""
+        usable = (self.overall > 0) & (self.trained.rate.min() >= 0)
+        return self.trained.rate / np.where(usable, self.overall, np.nan)
+
+    @property
+    def captured(self) -> Floats:
+        """Each segment's share of all the training rows' hits, or of their total."""
+        return np.minimum(self.lift * self.share, 1.0)
+
+    @cached_property
+    def status(self) -> Ints:
+        """Positions in `STATUSES`. A rate holds unless it has moved by more than chance."""
+        few = np.round(self._test.units) < ENOUGH_ROWS
+        moved = [self.tested.clearly_above(self.trained), self.trained.clearly_above(self.tested)]
+        return np.select([few, *moved], [3, 1, 2], 0)
+
+    @property
+    def statuses(self) -> dict[Status, int]:
+        return dict(zip(STATUSES, np.bincount(self.status, minlength=4).tolist(), strict=True))
+
+    def ranked(self, order: Order = "interesting") -> Ints:
+        """Positions in that order. The most interesting have the highest rates that are also sure.
+
+        Rates of different classes cannot be ranked, so there it is the most hits beyond chance.
+        """
+        rate = self.trained.rate
+        if order == "profit" and (profit := self.profit("training")):
+            first = profit.each
+        elif order in ("highest", "lowest"):
+            first = rate if order == "highest" else -rate
+        elif order == "largest":
+            first = self.share
+        elif order == "changed":
+            first = np.array([0.0, 2.0, 2.0, 1.0])[self.status]
+        elif self.model.objective.has_one_scale:
+            first = np.nan_to_num(self.trained.low, nan=-np.inf)
+        else:
+            first = self.share * (rate - self.overall)
+        return np.lexsort((self.model.numbers[self.nodes], -self.share, -first))
+
+    def gains(self, side: Literal["training", "test"]) -> Curve | None:
+        """The share of hits against the share of rows, from the highest training rate down."""
+        sums = self.training if side == "training" else self._test
+        hits = np.array(sums.rate) * sums.weight
+        if not self.model.objective.has_one_scale or np.isnan(self.lift).any() or hits.sum() <= 0:
+            return None
+        rank = np.unique(-self.trained.rate, return_inverse=True)[1]
+        x, y = (np.append(0, np.bincount(rank, part).cumsum()) for part in (sums.weight, hits))
+        return Curve.thinned(x / x[-1], y / y[-1])
+
+    def profit(self, side: Literal["training", "test"]) -> Profit | None:
+        """None without costs, or without the sums that they need."""
+        model, sums = self.model, self.training if side == "training" else self.test
+        if sums is None or model.costs is None or model.acts is None:
+            return None
+        worth = None
+        if model.worth is not None:
+            if side == "test" and sums.worth is None:
+                return None
+            worth = model.worth[self.nodes] if side == "training" else np.array(sums.worth)
+        each = model.margins(np.array(sums.rate), worth) * sums.weight
+        acts, rows = model.acts[self.nodes], np.array(sums.rows)
+        return Profit(each, each[acts].sum(), each.sum(), int(rows[acts].sum()), int(rows.sum()))
+
+    @cached_property
+    def _test(self) -> LeafSums:
+        return self.test or LeafSums.counted(np.zeros(len(self)), np.zeros(len(self)))
+
+
+def hit_values(cells: pd.Series, train: Dataset) -> Floats:
+    """A number column for every row of the table. A gap is the mean of the training hits."""
+    values = cells.to_numpy(np.float64, na_value=np.nan)
+    known = values[train.row_ids[train.y == train.schema.target.positive]]
+    known = known[np.isfinite(known)]
+    return np.where(np.isfinite(values), values, known.mean() if len(known) else 0.0)
+
+
+def value_columns(table: Table, target: Target) -> list[str]:
+    """Those that can give the value of a hit."""
+    numbers = [column.name for column in table.columns if column.kind == "number"]
+    return numbers if target.positive is not None else []
+
+
+def node_worth(tree: Tree, train: Dataset, table: Table, column: str) -> Floats | None:
+    """`TreeModel.worth`, or None if that column cannot give it."""
+    if column not in value_columns(table, train.schema.target):
+        return None
+    weights = np.ones(len(train)) if train.weights is None else train.weights
+    values = hit_values(table.frame[column], train)[train.row_ids]
+    takings = (train.y == train.schema.target.positive) * values * weights
+    reached = tree.apply(train.X)
+    taken, weight = (np.bincount(reached, part, len(tree)) for part in (takings, weights))
+    return tree.subtree_sums(taken) / np.maximum(tree.subtree_sums(weight), np.finfo(float).tiny)

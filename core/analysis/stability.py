@@ -1,6 +1,6 @@
 """What would change with a slightly different table: the splits, and the predictions.
 
-Each resample draws the training rows with replacement, with copies of a row kept together.
+Each resample draws the training rows with replacement, with the rows of a group kept together.
 """
 
 import math
@@ -13,14 +13,13 @@ from typing import TypeVar
 import numpy as np
 
 from ..data.dataset import Dataset
-from ..present.conditions import question, rule
 from ..runtime.threads import checkpoint, parallel_map
 from ..settings import Settings
 from ..tree.grower import best_first, grow
 from ..tree.model import TreeModel
 from ..tree.pruning import prune
 from ..tree.search import Search
-from ..tree.split import Path, Split
+from ..tree.split import Split
 from ..types import Floats, Ints
 from .fitting import Grower
 from .sampling import bootstrap, sample
@@ -40,9 +39,7 @@ NO_SPLIT = -1
 class Votes:
     """Which column wins among the resampled rows that reach one node of the user's tree."""
 
-    path: Path
-    where: str
-    question: str
+    node: int
     split: Split
     wins: dict[int, float]
     """The share of resamples that each column, or NO_SPLIT, won: largest first."""
@@ -52,6 +49,10 @@ class Votes:
     @property
     def share(self) -> float:
         return self.wins.get(self.split.column, 0.0)
+
+    @property
+    def is_firm(self) -> bool:
+        return self.share >= FIRM
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ class PredictionStability:
 
 def split_stability(model: TreeModel, train: Dataset, settings: Settings) -> SplitStability:
     """Votes at the tree's most important splits, from the root down."""
-    tree, schema, seed = model.tree, model.schema, settings.preparation.seed
+    tree, seed = model.tree, settings.preparation.seed
     data = sample(train, VOTE_ROWS, VOTE_CELLS, seed)
     resamples = 200 if data.X.size <= SMALL_CELLS else 40
     stumps = Search.of(data, settings.growth).using(
@@ -107,9 +108,7 @@ def split_stability(model: TreeModel, train: Dataset, settings: Settings) -> Spl
         cuts = [split.threshold for split in splits if split and split.column == own.column]
         votes.append(
             Votes(
-                path=tree.path(node),
-                where=rule(tree, node, schema, most=3),
-                question=question(own, schema),
+                node=int(node),
                 split=own,
                 wins={column: times / resamples for column, times in won.most_common()},
                 thresholds=() if own.branches else tuple(sorted(filter(math.isfinite, cuts))),
@@ -153,31 +152,13 @@ def prediction_stability(
 
 def variation(values: Floats, model: TreeModel) -> Variation:
     """`values` is refits × rows × class shares, or × 1 for regression."""
-    target, refits = model.schema.target, len(values)
+    refits = len(values)
     variance = values.var(axis=0, ddof=1)
-    if not target.classes:
+    if not model.schema.target.classes:
         return Variation(None, math.sqrt(variance.mean()))
-    called = values.argmax(axis=2)
-    if model.cutoff is not None and target.positive is not None:
-        called = values[:, :, target.positive] >= model.cutoff
+    called = np.array([model.objective.decide(one) for one in values])
     differing = (called[:, None] != called[None]).mean() * refits / (refits - 1)
     return Variation(float(differing), math.sqrt(variance.sum(axis=1).mean() / 2))
-
-
-def root_in_words(root: Votes, names: list[str]) -> str:
-    name, share = names[root.split.column], f"{root.share:.0%}"
-    if root.share >= FIRM:
-        return f"The first column is firm: {name} wins the first split in {share} of resamples."
-    rivals = [
-        f"{names[column]} in {wins:.0%}"
-        for column, wins in root.wins.items()
-        if column not in (root.split.column, NO_SPLIT)
-    ]
-    return (
-        f"The first question could easily have been another: {name} wins it in {share} of "
-        f"resamples{''.join(f', {rival}' for rival in rivals[:2])}. Do not read {name} as the one "
-        "thing that matters most."
-    )
 
 
 def _on_resamples(

@@ -1,150 +1,247 @@
-"""Whether a subtree is the right size, in words. Only cross-validation speaks: no test rows."""
+"""The headline measure at every size of a tree, and the verdict on one size.
 
-from typing import Literal
+Each measure is a function of sums over leaves. So the folds' held-out rows are tallied once, a
+size is a choice of leaves, and leaving one fold out of the sums gives a standard error.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
 
 import numpy as np
 
-from ..present.scores import spell
-from ..tree.objective import is_imbalanced
-from ..types import Bools, Frozen
-from ..wording import count
+from ..runtime.threads import checkpoint
+from ..tree.objective import Metric, Objective
+from ..tree.pruning import SAME_ALPHA, PruningPath
+from ..types import Bools, Floats, Ints
 from .fitting import Fit
-from .validation import Validation
+from .intervals import critical
+from .scores import LOWER_IS_BETTER
+from .tally import Tally, node_sums
+from .validation import typical_alphas
 
-Finding = Literal["good", "overfits", "underfits", "guessing", "unchecked"]
+Conclusion = Literal["suspect", "guessing", "falls", "overfits", "underfits", "unchecked", "good"]
 
+SMALLEST, SPREAD = 40, 60
 NEARLY_PERFECT = 0.01
-"""As a share of the error of guessing."""
+"""As a share of the loss of guessing."""
+KEPT_ON_TEST = 0.5
+"""The least part of its lead over guessing that a good tree keeps on the test rows."""
 
 
-class Verdict(Frozen):
-    finding: Finding
-    headline: str
-    evidence: str
+@dataclass(frozen=True, eq=False)
+class Sizes:
+    """One measure at some steps of a pruning path, before any cut-off."""
+
+    metric: Metric
+    steps: Ints
+    held_out: Floats
+    error: Floats
+    """The standard error of `held_out`."""
+    trained: Floats
+    guess: float
+    """What guessing scores in cross-validation."""
+    lead_error: Floats
+    """The standard error of the lead over that."""
+    folds: int
 
     @property
-    def text(self) -> str:
-        return f"{self.headline} {self.evidence}"
+    def beats_guessing(self) -> Bools:
+        lead = lead_over(self.metric, self.held_out, self.guess)
+        return lead > critical(self.folds - 1) * self.lead_error + 1e-12 * abs(self.guess)
 
 
-def accuracy_name(fit: Fit) -> str:
-    """The figure that `Validation.accuracy` holds, by its name in `Scores`."""
-    if not fit.train.n_classes:
-        return "r2"
-    return "balanced_accuracy" if fit.search.growth.class_weight else "accuracy"
+@dataclass(frozen=True)
+class Verdict:
+    conclusion: Conclusion
+    leaves: int
+    best: int
+    simplest: int
+    """The leaves of this tree, of the best, and of the simplest that is nearly as good."""
+    metric: Metric
+    held_out: float | None = None
+    trained: float | None = None
+    guess: float | None = None
+    beats_guessing: bool = False
+    tested: tuple[float, float] | None = None
+    """What the tree and guessing score on the test rows."""
+    suspects: tuple[str, ...] = ()
+    nearly_perfect: bool = False
 
 
-def verdict(fit: Fit, step: int, cutoff: float | None = None) -> Verdict:
-    """`cutoff` changes no finding, but the words say that the figures come before it."""
-    size, best, simplest = (
-        count(fit.path.leaves[one], "leaf") for one in (step, fit.best, fit.one_se)
-    )
-    if (scores := fit.validation) is None:
-        return Verdict(
-            finding="unchecked",
-            headline=f"This tree has {size}, and there are too few rows to check it.",
-            evidence="Read it as a description of these rows, not as a prediction for others.",
-        )
+class Folds:
+    """The sums of each fold's held-out rows at each node of its tree, and of the training rows."""
 
-    def conclude(finding: Finding, headline: str) -> Verdict:
-        evidence = _evidence(fit, scores, step, cutoff is not None and fit.train.n_classes == 2)
-        if scores.loss[step] < NEARLY_PERFECT * _guessing(fit)[0]:
-            evidence += " That is nearly perfect, so check that no column gives the answer away."
-        return Verdict(finding=finding, headline=headline, evidence=evidence)
-
-    worse = scores.loss[step] > scores.loss[fit.best] + scores.loss_se[fit.best] + _noise(scores)
-    beats = _beats_guessing(fit, scores)
-    useful = beats[step]
-    if not useful and not beats[fit.best]:
-        others = "" if beats.any() else " No other size clearly beats a guess either."
-        overfits = " overfits and" if worse and step < fit.best else ""
-        return conclude(
-            "guessing",
-            f"With {size}, this tree{overfits} is no better than guessing, as far as "
-            f"cross-validation can tell.{others}",
-        )
-    if worse or not useful:
-        guessing = "" if useful else " and is no better than guessing"
-        if step < fit.best:
-            return conclude(
-                "overfits", f"With {size}, this tree overfits{guessing}: cut to {best}."
+    def __init__(self, fit: Fit, training: Tally) -> None:
+        train, self.fit, self.training = fit.train, fit, training
+        self.sums = [
+            node_sums(
+                fold.path.tree,
+                fold.leaves,
+                train.y[fold.held_out],
+                None if train.weights is None else train.weights[fold.held_out],
             )
-        return conclude("underfits", f"With {size}, this tree is too simple{guessing}: try {best}.")
-    if step != fit.best:
-        close = (
-            f"With {size}, this tree is within one standard error of the best, which has {best}."
+            for fold in fit.folds
+        ]
+
+    def sizes(self, objective: Objective, steps: Sequence[int]) -> Sizes:
+        fit, metric, ascending = self.fit, objective.headline, np.sort(steps)
+        alphas, parts, guesses = typical_alphas(fit.path)[ascending], [], []
+        for fold, sums in zip(fit.folds, self.sums, strict=True):
+            checkpoint(len(parts) / len(fit.folds))
+            parts.append(_along(objective, fold.path, sums, alphas))
+            guesses.append([_parts(objective, fold.path.tree.rates[:1], sums[:1], sums[0])])
+        own = _along(objective, fit.path, self.training.sums, fit.path.alphas[ascending])
+        held_out, guessed = (_jackknifed(metric, np.array(one)) for one in (parts, guesses))
+        return Sizes(
+            metric=metric,
+            steps=ascending,
+            held_out=held_out[0],
+            error=_standard_error(held_out[1:]),
+            trained=_figure(metric, own),
+            guess=float(guessed[0, 0]),
+            lead_error=_standard_error(held_out[1:] - guessed[1:]),
+            folds=len(parts),
         )
-        return conclude("good", close)
-    also = "" if fit.one_se == step else f" One with {simplest} is simpler and nearly as good."
-    return conclude("good", f"Keep this tree: {size} is the size that does best.{also}")
 
 
-def _noise(scores: Validation) -> float:
-    return 1e-12 * float(scores.loss.max())
+def figures_of(objective: Objective, tally: Tally) -> tuple[float, float]:
+    """The headline measure of a tally's tree before any cut-off, and of guessing. May be NaN."""
+    tree, leaves, root = tally.tree, tally.tree.leaves, tally.sums[0].copy()
+    if objective.headline == "r2":  # As in `Scores`, against these rows' own mean.
+        root[3] -= root[1] ** 2 / root[0]
+    own = _parts(objective, tree.value[leaves], tally.sums[leaves], root)
+    guessed = _parts(objective, tree.rates[:1], tally.sums[:1], root)
+    return float(_figure(objective.headline, own)), float(_figure(objective.headline, guessed))
 
 
-def _guessing(fit: Fit) -> tuple[float, float]:
-    """The loss and the accuracy of the root alone, in the terms of `Validation`."""
-    if not fit.train.n_classes:
-        return float(fit.full.impurity[0]), 0.0
-    shares = fit.full.value[0]
-    return float(1 - shares @ shares) / 2, float(shares.max())
+def lead_over(metric: str, figure: Any, other: float) -> Any:
+    return other - figure if metric in LOWER_IS_BETTER else figure - other
 
 
-def _beats_guessing(fit: Fit, scores: Validation) -> Bools:
-    """By over one standard error, in either score: overconfident shares may still be right."""
-    loss, accuracy = _guessing(fit)
-    by_loss = scores.loss + scores.loss_se < loss - _noise(scores)
-    by_accuracy = scores.accuracy - scores.accuracy_se > accuracy + 1e-12
-    return (fit.path.leaves > 1) & (by_loss | by_accuracy)
-
-
-def _evidence(fit: Fit, scores: Validation, step: int, has_cutoff: bool) -> str:
-    name, (loss, accuracy) = accuracy_name(fit), _guessing(fit)
-    if name == "accuracy" and is_imbalanced(fit.full.counts[0]):
-        return (
-            "Accuracy flatters a tree where a class is rare, so see the error (Brier score): "
-            f"{scores.loss[step]:.3g} in cross-validation and {scores.train_loss[step]:.3g} on "
-            f"its training rows, against {loss:.3g} for guessing."
-        )
-    label = {"r2": "R²", "accuracy": "Accuracy"}.get(name, "Accuracy with classes weighted equally")
-    held_out, trained, guessed = (
-        spell(name, value)
-        for value in (scores.accuracy[step], scores.train_accuracy[step], accuracy)
+def judge(
+    fit: Fit,
+    objective: Objective,
+    step: int,
+    sizes: Sizes | None,
+    test: Tally | None = None,
+    suspects: Sequence[str] = (),
+) -> Verdict:
+    """`sizes` holds the step and the best. `test` is the pruned tree's, and can only warn."""
+    metric, scores = objective.headline, fit.validation
+    leaves, best, simplest = fit.path.leaves[[step, fit.best, fit.one_se]].tolist()
+    if sizes is None or scores is None:
+        conclusion: Conclusion = "suspect" if suspects else "unchecked"
+        return Verdict(conclusion, leaves, best, simplest, metric, suspects=tuple(suspects))
+    at, at_best = np.searchsorted(sizes.steps, [step, fit.best])
+    beats = sizes.beats_guessing & (fit.path.leaves[sizes.steps] > 1)
+    tested, falls = None, False
+    if test is not None:
+        tested = figures_of(objective, test)
+        promised = lead_over(metric, float(sizes.held_out[at]), sizes.guess)
+        falls = lead_over(metric, *tested) < KEPT_ON_TEST * promised
+    if suspects:
+        conclusion = "suspect"
+    elif not beats[at] and not beats[at_best]:
+        conclusion = "guessing"
+    elif not beats[at] or not _is_near_best(fit, step):
+        conclusion = "overfits" if step < fit.best else "underfits"
+    else:
+        conclusion = "falls" if falls else "good"
+    root = fit.full.value[0]
+    root_loss = (1 - root @ root) / 2 if fit.train.n_classes else fit.full.impurity[0]
+    return Verdict(
+        conclusion,
+        leaves,
+        best,
+        simplest,
+        metric,
+        held_out=float(sizes.held_out[at]),
+        trained=float(sizes.trained[at]),
+        guess=sizes.guess,
+        beats_guessing=bool(beats[at]),
+        tested=tested,
+        suspects=tuple(suspects),
+        nearly_perfect=bool(scores.loss[step] < NEARLY_PERFECT * root_loss),
     )
-    return (
-        f"{label}{', before your cut-off,' * has_cutoff} is {held_out} in cross-validation and "
-        f"{trained} on its training rows, against {guessed} for guessing."
-    )
 
 
-SMALLEST = 40
-SPREAD = 60
-
-
-def stops(fit: Fit, current: int) -> list[int]:
+def stops(fit: Fit) -> list[int]:
     """Steps from the smallest tree up: all the small ones, then ever wider apart.
 
-    The best, the simplest within one standard error and the current step are always there.
+    The best, and the simplest within one standard error of it, are always there.
     """
     count = len(fit.path.alphas)
     ranks = np.arange(1, count + 1)
     if count > SMALLEST + SPREAD:
         ranks = np.append(ranks[:SMALLEST], np.geomspace(SMALLEST, count, SPREAD).round())
-    steps = {count - int(rank) for rank in ranks} | {fit.best, fit.one_se, current}
-    return sorted(steps, reverse=True)
+    return sorted({count - int(rank) for rank in ranks} | {fit.best, fit.one_se}, reverse=True)
 
 
-def short_alpha(fit: Fit, step: int) -> float:
+def short_alpha(path: PruningPath, step: int) -> float:
     """The shortest decimal, of three digits or more, that is at or just above a step's alpha.
 
     Rounding to the nearest could fall below it, and typing that would give the previous tree.
     """
-    alpha = float(fit.path.alphas[step])
+    alpha = float(path.alphas[step])
     for digits in range(2, 16):
         near = float(f"{alpha:.{digits}e}")
         unit = 10.0 ** (np.floor(np.log10(alpha or 1)) - digits)
         for short in (near, float(f"{near + unit:.{digits}e}")):
-            if fit.path.step(short) == step:
+            if path.step(short) == step:
                 return short
     return alpha
+
+
+def _is_near_best(fit: Fit, step: int) -> bool:
+    assert fit.validation
+    loss, error = fit.validation.loss, fit.validation.loss_se[fit.best]
+    return bool(loss[step] <= loss[fit.best] + error + 1e-12 * loss.max())
+
+
+def _along(objective: Objective, path: PruningPath, sums: Floats, alphas: Floats) -> Floats:
+    """`_parts` at each of some ascending alphas. Nodes that are gone are not looked at again."""
+    tree, alive, found = path.tree, np.arange(len(path.tree)), []
+    gone = np.append(np.inf, path.collapse_alpha[tree.parent[1:]])
+    for alpha in alphas * (1 + SAME_ALPHA):
+        alive = alive[gone[alive] > alpha]
+        leaves = alive[path.collapse_alpha[alive] <= alpha]
+        found.append(_parts(objective, tree.value[leaves], sums[leaves], sums[0]))
+    return np.array(found)
+
+
+def _parts(objective: Objective, values: Floats, sums: Floats, root: Floats) -> Floats:
+    """Numerators, and below them their denominators, which can be added up over folds."""
+    metric = objective.headline
+    if not objective.target.classes:
+        loss = sums[:, 2 if metric == "mae" else 3].sum()
+        # A fold's own mean would flatter guessing, so R² is against its tree's root.
+        return np.array([[loss], [root[3] if metric == "r2" else root[0]]])
+    if metric != "roc_auc":
+        called = values.argmax(axis=1)
+        return np.array([np.bincount(called, sums[np.arange(len(sums)), called], len(root)), root])
+    positive, weight, pairs = objective.target.positive, sums.sum(axis=1), []
+    for k in range(len(root)) if positive is None else [positive]:
+        rank = np.unique(values[:, k], return_inverse=True)[1]
+        members, others = np.bincount(rank, sums[:, k]), np.bincount(rank, weight - sums[:, k])
+        pairs.append((members @ (others.cumsum() - others / 2), members.sum() * others.sum()))
+    return np.array(pairs).T
+
+
+def _figure(metric: Metric, parts: Floats) -> Floats:
+    top, bottom = parts[..., 0, :], parts[..., 1, :]
+    with np.errstate(invalid="ignore", divide="ignore"):
+        if metric in ("balanced_accuracy", "roc_auc"):
+            return np.where(bottom > 0, top / bottom, 0).sum(axis=-1) / (bottom > 0).sum(axis=-1)
+        ratio = top.sum(axis=-1) / bottom.sum(axis=-1)
+    return np.sqrt(ratio) if metric == "rmse" else 1 - ratio if metric == "r2" else ratio
+
+
+def _jackknifed(metric: Metric, parts: Floats) -> Floats:
+    """The figure over all folds, and below it the figure without each."""
+    total = parts.sum(axis=0)
+    return _figure(metric, np.concatenate([total[None], np.maximum(total - parts, 0)]))
+
+
+def _standard_error(without_each: Floats) -> Floats:
+    return np.sqrt((len(without_each) - 1) * without_each.var(axis=0))

@@ -6,13 +6,18 @@ from typing import Any
 
 import click
 
-from ..analysis.metrics import evaluate_model
 from ..present.conditions import rule
+from ..present.pruning import broken_in_words, verdict_in_words
 from ..present.scores import LABELS, spell
-from ..study import project
+from ..present.segments import checks_in_words, gains_in_words, profit_in_words, segment_records
+from ..runtime.files import check_output, write_whole
+from ..study import project, scores, segments
 from ..study.saving import to_project
 from ..study.study import Study
+from ..wording import exact
 from .options import data_notes, study_options
+
+LEVELS_PRINTED = 8
 
 
 @click.command()
@@ -21,51 +26,64 @@ from .options import data_notes, study_options
 @click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 def fit(study: Study, out: Path | None, as_json: bool) -> None:
     """Grow a tree on FILE, prune it by cross-validation, and score it on test rows."""
-    if out and out.exists() and out.samefile(click.get_current_context().params["file"]):
-        raise click.UsageError("--out would overwrite the table. Give another name.")
-    result = _summary(study)
     if out:
-        out.write_text(project.dumps(to_project(study)), encoding="utf-8")
-    click.echo(json.dumps(result, indent=2, ensure_ascii=False) if as_json else _in_words(result))
+        given = click.get_current_context().params
+        check_output(out, filter(None, [given["file"], given["test_file"]]))
+    shown = (
+        json.dumps(_summary(study), indent=2, ensure_ascii=False) if as_json else _in_words(study)
+    )
+    if out:
+        write_whole(out, project.dumps(to_project(study)).encode())
+    click.echo(shown)
 
 
 def _summary(study: Study) -> dict[str, Any]:
-    prepared, fitted, model = study.prepared(), study.fit(), study.model()
-    tree, alpha = model.tree, study.settings.alpha
+    model, verdict = study.model(), scores.verdict(study)
+    tree, records = model.tree, segment_records(segments.table(study))
+    by_number = {record["id"]: record for record in records}
+    in_order = (by_number[model.numbers[leaf]] for leaf in sorted(tree.leaves, key=tree.path))
     return {
         "target": model.schema.target.name,
         "task": model.schema.target.task,
         "leaves": tree.n_leaves,
         "depth": int(tree.depth.max()),
-        "alpha": float(
-            fitted.path.alphas[fitted.step(study.settings)]
-            if isinstance(alpha, str) or study.settings.leaves
-            else alpha
-        ),
-        "train": evaluate_model(model, prepared.train).as_json(),
-        "test": evaluate_model(model, prepared.test).as_json() if len(prepared.test) else None,
-        "rules": [
-            {
-                "rule": rule(tree, leaf, model.schema),
-                "prediction": model.label(leaf),
-                "rows": int(tree.rows[leaf]),
-            }
-            for leaf in sorted(tree.leaves, key=tree.path)
-        ],
-        "notes": [*data_notes(study), *fitted.notes],
+        "alpha": scores.alpha(study),
+        "headline": verdict.metric,
+        "conclusion": verdict.conclusion,
+        "verdict": verdict_in_words(verdict, model.cutoff is not None),
+        "train": scores.on(study, "training").as_json(),
+        "test": scores.on(study, "test").as_json() if "test" in study.sides else None,
+        "rules": [{name: one[name] for name in ("rule", "prediction", "rows")} for one in in_order],
+        "segments": records,
+        "notes": _notes(study),
     }
 
 
-def _in_words(result: dict[str, Any]) -> str:
+def _in_words(study: Study) -> str:
+    model, table = study.model(), segments.table(study)
+    tree = model.tree
     lines = [
-        f"Predicting {result['target']}: leaves {result['leaves']:,}, depth {result['depth']}, "
-        f"alpha {result['alpha']:.4g}",
+        f"Predicting {model.schema.target.name}: leaves {tree.n_leaves:,}, depth "
+        f"{tree.depth.max()}, alpha {exact(scores.alpha(study))}",
+        verdict_in_words(scores.verdict(study), model.cutoff is not None),
         "",
-        *(f"{r['rule']} → {r['prediction']} (rows: {r['rows']:,})" for r in result["rules"]),
+        *(
+            f"{rule(tree, leaf, model.schema, LEVELS_PRINTED)} → {model.label(leaf)} "
+            f"(rows: {tree.rows[leaf]:,}; segment {model.numbers[leaf]})"
+            for leaf in sorted(tree.leaves, key=tree.path)
+        ),
         "",
     ]
-    for part, title in (("train", "Training"), ("test", "Test")):
-        if scores := result[part]:
-            figures = [f"{LABELS[n]} {spell(n, scores[n])}" for n in LABELS if n in scores]
-            lines.append(f"{title} ({scores['rows']:,} rows): {', '.join(figures)}")
-    return "\n".join([*lines, *(f"Note: {note}" for note in result["notes"])])
+    for side in study.sides:
+        found = scores.on(study, side)
+        figures = ", ".join(f"{LABELS[n]} {spell(n, value)}" for n, value in found.figures.items())
+        lines.append(
+            f"{side.title()} ({found.rows:,} rows{', weighted' * found.weighted}): {figures}"
+        )
+    lines += filter(None, [gains_in_words(table), checks_in_words(table), profit_in_words(table)])
+    return "\n".join([*lines, *(f"Note: {note}" for note in _notes(study))])
+
+
+def _notes(study: Study) -> list[str]:
+    broken = scores.broken(study)
+    return [*data_notes(study), *study.fit().notes, *([broken_in_words(broken)] if broken else [])]

@@ -1,28 +1,70 @@
-"""What a cut-off does, in words."""
+"""The decision rule, in words and as a figure."""
 
+import numpy as np
+import plotly.graph_objects as go
+
+from ..analysis.ranking import TradeOff
 from ..analysis.scores import Scores
-from ..wording import count
+from ..tree.model import TreeModel
+from ..wording import percent, rounded
+from .score_charts import SHARES
+from .scores import catches_in_words
+from .style import HIGHLIGHT, PALETTE, figure, guide_line
+
+MOST_CUTOFFS = 300
 
 
 def in_words(scores: Scores) -> str:
-    """What a two-class model does to the positive class, in one sentence."""
-    if (positive := scores.positive) is None:
-        raise ValueError("A cut-off needs exactly two classes.")
-    name, actual = f"“{scores.classes[positive]}”", sum(scores.confusion[positive])
-    caught, alarms = (scores.confusion[k][positive] for k in (positive, 1 - positive))
-    raised = count(alarms, "false alarm") if alarms else "no false alarms"
-    if not actual:
-        return f"There is no {name} row to catch; it raises {raised}."
-    if not caught:
-        return f"Catches none of the {actual:,} {name} rows, and raises {raised}."
-    catches = f"Catches {caught:,} of {actual:,} {name} rows ({caught / actual:.0%})"
-    if not alarms:
-        return f"{catches}, with no false alarms."
-    if alarms >= caught:
-        each = _short(alarms / caught)
-        return f"{catches}, with {each} false alarm{'' if each == '1' else 's'} for each."
-    return f"{catches}, with one false alarm for every {_short(caught / alarms)} caught."
+    return catches_in_words(scores).replace("It catches", "Catches", 1)
 
 
-def _short(ratio: float) -> str:
-    return f"{ratio:,.0f}" if ratio >= 10 else f"{ratio:.1f}".removesuffix(".0")
+def decision_in_words(model: TreeModel) -> str:
+    """How a leaf gets its answer. Empty where there is no choice to tell of."""
+    target, costs = model.schema.target, model.costs
+    if target.positive is None:
+        if costs is None:
+            return ""
+        least = rounded(costs.false_alarm / costs.times)
+        return f"A segment is worth acting on if its mean {target.name} is at least {least}."
+    name = f"“{target.classes[target.positive]}”"
+    if costs and costs.column:
+        times = f"{rounded(costs.times)} × " * (costs.times != 1)
+        return (
+            f"A segment is called {name} if its hits, each worth {times}{costs.column}, bring in "
+            f"at least {rounded(costs.false_alarm)} for each of its training rows."
+        )
+    if model.cutoff is None:
+        return ""
+    share = f"{'class-weighted ' * model.tree.is_class_weighted}share"
+    return f"A segment is called {name} if its {share} of that is at least {percent(model.cutoff)}."
+
+
+def cutoff_figure(choices: TradeOff, cutoff: float | None) -> go.Figure:
+    """Recall and precision on the training rows at every cut-off, with the chosen one marked."""
+    count = len(choices.cutoffs)
+    shown = np.linspace(0, count - 1, min(count, MOST_CUTOFFS)).round().astype(int)
+    x = np.concatenate([[1], choices.cutoffs[shown], [0]])
+    # Above the highest share nothing is caught, and precision is undefined.
+    traces = [
+        {"x": x, "y": np.concatenate([[start], values[shown], values[-1:]]), "name": name}
+        | {"mode": "lines", "line": {"shape": "hv", "color": colour}}
+        for name, start, values, colour in (
+            ("Share caught (recall)", 0, choices.ranking.recall[1:], PALETTE[0]),
+            (
+                "Alarms that are right (precision)",
+                np.nan,
+                choices.ranking.precision[1:],
+                PALETTE[1],
+            ),
+        )
+    ]
+    return figure(
+        traces,
+        x="Cut-off",
+        y="On training rows",
+        height=280,
+        hovermode="x unified",
+        shapes=[] if cutoff is None else [guide_line("x", cutoff, HIGHLIGHT)],
+        xaxis={"range": [0, 1], "hoverformat": ".3f"},
+        yaxis=SHARES,
+    )

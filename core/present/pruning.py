@@ -1,4 +1,4 @@
-"""The pruning path as figures and a table, and scores against depth."""
+"""The verdict on a tree's size, the pruning path as figures and a table, and scores by depth."""
 
 from typing import Any
 
@@ -8,16 +8,21 @@ import plotly.graph_objects as go
 
 from ..analysis.depths import Trial
 from ..analysis.fitting import Fit
+from ..analysis.scores import LOWER_IS_BETTER
 from ..analysis.validation import Validation
-from ..analysis.verdict import accuracy_name
+from ..analysis.verdict import Sizes, Verdict, short_alpha
+from ..data.schema import Schema
 from ..types import Floats, Ints
-from .scores import LABELS
+from ..wording import count, exact, listing, rounded
+from .conditions import question
+from .scores import LABELS, SHARE_FIGURES, in_sentence, spell
 from .style import ACCENT, HIGHLIGHT, NEUTRAL, PALETTE, figure, guide_line, translucent
 
+CRITERIA = {"gini": "Gini", "entropy": "Entropy", "squared_error": "Squared error"}
 ROUND_SIZES = [digit * 10**power for power in range(7) for digit in (1, 2, 5)]
 KEY = {
-    "text": f"<span style='color:{ACCENT}'>━</span> Cross-validated   "
-    f"<span style='color:{NEUTRAL}'>╍</span> Training   "
+    "text": f"<span style='color:{ACCENT}'>━</span> Cross-validated  "
+    f"<span style='color:{NEUTRAL}'>╍</span> Training  "
     f"<span style='color:{HIGHLIGHT}'>┃</span>Yours",
     **{
         "xref": "paper",
@@ -30,54 +35,123 @@ KEY = {
 }
 
 
+def verdict_in_words(verdict: Verdict, has_rule: bool = False) -> str:
+    """The conclusion, then its figures. With `has_rule`, they say that they precede a cut-off."""
+    size, best = count(verdict.leaves, "leaf"), count(verdict.best, "leaf")
+    guessing = "" if verdict.beats_guessing else " and is no better than guessing"
+    metric, one = verdict.metric, len(verdict.suspects) == 1
+    tested = [spell(metric, value) for value in verdict.tested or (None, None)]
+    lead = {
+        "suspect": f"Check {listing(verdict.suspects or ['it'], 3)} first: the tree leans on "
+        f"{'it, and it' if one else 'them, and they'} may give the answer away. See Inspect.",
+        "unchecked": f"This tree has {size}, and there are too few rows to check it. Read it as a "
+        "description of these rows, not as a prediction for others.",
+        "guessing": f"With {size}, this tree is no better than guessing, as far as "
+        "cross-validation can tell.",
+        "overfits": f"With {size}, this tree overfits{guessing}: cut to {best}.",
+        "underfits": f"With {size}, this tree is too simple{guessing}: try {best}.",
+        "falls": f"This tree does much worse on the test rows: {in_sentence(metric)} is "
+        f"{tested[0]} there, against {tested[1]} for guessing.",
+        "good": f"Keep this tree: {size} is the size that does best."
+        if verdict.leaves == verdict.best
+        else f"With {size}, this tree is about as good as the best, which has {best}.",
+    }[verdict.conclusion]
+    if verdict.held_out is None:
+        return lead
+    before = ", before your cut-off," * (has_rule and metric in SHARE_FIGURES)
+    doubt = " That is nearly perfect, so check that no column gives the answer away."
+    return (
+        f"{lead} {LABELS[metric]}{before} is {spell(metric, verdict.held_out)} in "
+        f"cross-validation and {spell(metric, verdict.trained)} in training, against "
+        f"{spell(metric, verdict.guess)} for guessing."
+        + doubt
+        * (verdict.nearly_perfect and not verdict.suspects)
+    )
+
+
+def broken_in_words(columns: list[str]) -> str:
+    return (
+        f"Your edits break the monotone effect of {listing(columns)}: the answer can now move "
+        "against it. Undo the edit on Explore, or drop the effect under Settings."
+    )
+
+
+def stop_labels(fit: Fit, steps: list[int]) -> dict[int, str]:
+    path = fit.path
+    return {
+        step: f"{count(path.leaves[step], 'leaf')} · α {exact(short_alpha(path, step))}"
+        for step in steps
+    }
+
+
 def score_names(fit: Fit) -> dict[str, str]:
     """The two scores of a `Validation`, as they are labelled for this task."""
     loss = "Brier score" if fit.train.n_classes else "Squared error"
-    weighted = "Weighted " if accuracy_name(fit) == "balanced_accuracy" else ""
-    return {"loss": weighted + loss, "accuracy": LABELS[accuracy_name(fit)]}
+    weighted = "Weighted " * bool(fit.train.n_classes and fit.search.growth.class_weight)
+    return {"accuracy": LABELS[_accuracy_name(fit)], "loss": weighted + loss}
 
 
-def size_figure(fit: Fit, scores: Validation, steps: list[int], step: int, score: str) -> go.Figure:
-    """Training and cross-validated `score` against leaves, at `steps`, with `step` marked."""
-    leaves, held_out = fit.path.leaves, getattr(scores, score)
-    traces = _lines(leaves, scores, steps, score, "Cross-validated", "Training", ACCENT, NEUTRAL)
-    traces.append(_marks(fit, held_out))
-    shapes = [guide_line("x", leaves[step], HIGHLIGHT)]
-    if score == "loss":
-        shapes.append(
-            guide_line("y", held_out[fit.best] + scores.loss_se[fit.best], NEUTRAL, "dot")
-        )
+def _accuracy_name(fit: Fit) -> str:
+    if not fit.train.n_classes:
+        return "r2"
+    return "balanced_accuracy" if fit.search.growth.class_weight else "accuracy"
+
+
+def headline_figure(fit: Fit, sizes: Sizes, step: int) -> go.Figure:
+    """The headline measure against leaves, with `step` marked. It is small, to go by the slider."""
+    leaves = fit.path.leaves[sizes.steps]
+    marked = sizes.held_out[np.searchsorted(sizes.steps, [fit.one_se, fit.best])]
+    traces = _lines(leaves, sizes.held_out, sizes.error, sizes.trained)
+    numbers = ".1~%" if sizes.metric in SHARE_FIGURES else ".4~r"
+    ticks = ".3~s" if sizes.metric in LOWER_IS_BETTER and sizes.guess > 1_000 else numbers
+    axis = {"tickformat": ticks, "hoverformat": numbers, "zeroline": False}
+    return _by_leaves(fit, step, [*traces, _marks(fit, marked)], [], 240, "", axis)
+
+
+def loss_figure(fit: Fit, scores: Validation, steps: list[int], step: int) -> go.Figure:
+    """The loss that chooses the size, with a line at one standard error above the best."""
+    traces = _lines(fit.path.leaves[steps], *_at(scores, "loss", steps))
+    traces.append(_marks(fit, scores.loss[[fit.one_se, fit.best]]))
+    near = guide_line("y", scores.loss[fit.best] + scores.loss_se[fit.best], NEUTRAL, "dot")
+    title = f"{score_names(fit)['loss']} (lower is better)"
+    return _by_leaves(fit, step, traces, [near], 360, title, _score_axis(fit, "loss"))
+
+
+def _by_leaves(
+    fit: Fit, step: int, traces: list[Any], shapes: list[Any], height: int, y: str, yaxis: Any
+) -> go.Figure:
+    leaves = fit.path.leaves
     axis: dict[str, Any] = {"dtick": 1 + int(leaves[0] > 10), "zeroline": False}
     if leaves[0] > 20:
-        axis = {"type": "log", "tickvals": ROUND_SIZES[:: 1 if leaves[0] < 500 else 3]}
+        axis = {"type": "log", "tickvals": ROUND_SIZES[:: 1 if leaves[0] < 200 else 3]}
     # A legend or an automatic margin makes Plotly lay the chart out again on every slider step.
     return figure(
         traces,
         x="Leaves",
-        y=score_names(fit)[score] + " (lower is better)" * (score == "loss"),
-        height=360,
-        shapes=shapes,
+        y=y,
+        height=height,
+        shapes=[guide_line("x", leaves[step], HIGHLIGHT), *shapes],
         hovermode="x unified",
         showlegend=False,
-        annotations=[KEY],
-        margin={"l": 62, "r": 36, "t": 30, "b": 44},
+        annotations=[KEY | {"xshift": 0 if y else -44}],
+        margin={"l": 62 if y else 44, "r": 14, "t": 26, "b": 44},
         steady=True,
         xaxis=axis,
-        yaxis=_score_axis(fit, score),
+        yaxis=yaxis,
     )
 
 
 def _marks(fit: Fit, held_out: Floats) -> dict[str, Any]:
     """The simplest subtree within one standard error, and the best."""
-    steps, colours = [fit.one_se, fit.best], [PALETTE[3], PALETTE[2]]
+    colours = [PALETTE[3], PALETTE[2]]
     return {
-        "x": fit.path.leaves[steps],
-        "y": held_out[steps],
+        "x": fit.path.leaves[[fit.one_se, fit.best]],
+        "y": held_out,
         "mode": "markers+text",
         "text": ["Simplest", "Best"],
-        "textposition": ["top right", "bottom right"],
+        "textposition": ["top center", "bottom center"],
         "textfont": {"color": colours, "weight": 600},
-        "marker": {"symbol": ["diamond", "star"], "size": 13, "color": colours, "opacity": 1},
+        "marker": {"symbol": ["diamond", "star"], "size": 12, "color": colours, "opacity": 1},
         "hoverinfo": "skip",
         "cliponaxis": False,
     }
@@ -89,15 +163,15 @@ def alpha_figure(fit: Fit, steps: list[int], step: int) -> go.Figure:
     # Zero has no place on a log axis, so the unpruned tree stands just left of the first cut.
     place = np.maximum(path.alphas, path.alphas[1] / 2 if len(path.alphas) > 1 else 1e-3)
     panels = {"Total impurity": path.impurity, "Leaves": path.leaves, "Depth": path.depth}
-    traces = []
+    listed, traces = [exact(short_alpha(path, one)) for one in ascending], []
     axes: dict[str, Any] = {}
     for position, (name, values) in enumerate(panels.items()):
         number, top = position + 1 if position else "", 1 - position * 0.35
         line = {"shape": "hv", "color": ACCENT}
         traces.append(
             {"x": place[ascending], "y": values[ascending], "yaxis": f"y{number}", "line": line}
-            | {"customdata": path.alphas[ascending], "mode": "lines+markers", "marker": {"size": 4}}
-            | {"hovertemplate": f"{name} %{{y:.4~g}} from alpha %{{customdata:.4g}}<extra></extra>"}
+            | {"customdata": listed, "mode": "lines+markers", "marker": {"size": 4}}
+            | {"hovertemplate": f"{name} %{{y:.4~r}} from alpha %{{customdata}}<extra></extra>"}
         )
         axes[f"yaxis{number}"] = {
             "title": {"text": name},
@@ -117,9 +191,18 @@ def alpha_figure(fit: Fit, steps: list[int], step: int) -> go.Figure:
 
 
 def path_table(fit: Fit) -> pd.DataFrame:
-    """Every subtree, smallest first. A score is cross-validated unless it says training."""
+    """Every subtree, smallest first. A score is cross-validated unless it says training.
+
+    Alphas are text, so that a grid cannot round one down to the tree before.
+    """
     path, marks = fit.path, np.full(len(fit.path.alphas), "", object)
-    table = {"Leaves": path.leaves, "Alpha": path.alphas, "Depth": path.depth, "Choice": marks}
+    alphas = [exact(short_alpha(path, step)) for step in range(len(marks))]
+    table: dict[str, Any] = {
+        "Leaves": path.leaves,
+        "Alpha": alphas,
+        "Depth": path.depth,
+        "Choice": marks,
+    }
     table["Total impurity"] = path.impurity
     if scores := fit.validation:
         marks[fit.one_se], marks[fit.best] = "Simplest", "Best"
@@ -130,12 +213,43 @@ def path_table(fit: Fit) -> pd.DataFrame:
     return pd.DataFrame(table)[::-1]
 
 
+def criteria_in_words(trials: list[Trial]) -> str:
+    better, *others = sorted(trials, key=lambda trial: trial.loss)
+    depth = better.best_depth
+    peak = (
+        f"Without pruning, depth {depth} does best." if depth else "No depth beats a single leaf."
+    )
+    if not others:
+        return peak
+    if others[0].is_level_with(better):
+        return (
+            f"Gini and entropy are within one standard error of each other: either will do. {peak}"
+        )
+    name = CRITERIA[better.criterion]
+    return f"{name} does better here, by more than one standard error. {peak}"
+
+
+def criteria_table(fit: Fit, trials: list[Trial], schema: Schema) -> pd.DataFrame:
+    """Each criterion's best pruned tree."""
+    names, kind = score_names(fit), _accuracy_name(fit)
+
+    def column(trial: Trial) -> dict[str, str]:
+        return {
+            "First question": question(trial.first_split, schema) if trial.first_split else "none",
+            "Leaves": f"{trial.leaves:,}",
+            "Depth": str(trial.depth),
+            names["accuracy"]: f"{spell(kind, trial.accuracy)} ± {spell(kind, trial.accuracy_se)}",
+            names["loss"]: f"{rounded(trial.loss)} ± {rounded(trial.loss_se, 2)}",
+        }
+
+    return pd.DataFrame({CRITERIA[trial.criterion]: column(trial) for trial in trials})
+
+
 def depth_figure(fit: Fit, trials: list[Trial], score: str) -> go.Figure:
     traces = []
     for trial, colour in zip(trials, PALETTE, strict=False):
-        steps = list(range(len(trial.depths)))[::-1]
-        names = f"{trial.name}, cross-validated", f"{trial.name}, training"
-        traces += _lines(trial.depths, trial.by_depth, steps, score, *names, colour, colour)
+        scores = _at(trial.by_depth, score, slice(None))
+        traces += _lines(trial.depths, *scores, CRITERIA[trial.criterion], colour)
     return figure(
         traces,
         x="Depth",
@@ -146,25 +260,24 @@ def depth_figure(fit: Fit, trials: list[Trial], score: str) -> go.Figure:
     )
 
 
+def _at(scores: Validation, score: str, steps: Any) -> tuple[Floats, Floats, Floats]:
+    y, se, trained = (getattr(scores, n)[steps] for n in (score, f"{score}_se", f"train_{score}"))
+    return y, se, trained
+
+
 def _lines(
-    sizes: Ints,
-    scores: Validation,
-    steps: list[int],
-    score: str,
-    held_out_name: str,
-    training_name: str,
-    held_out_colour: str,
-    training_colour: str,
+    x: Ints, y: Floats, se: Floats, trained: Floats, name: str = "", colour: str = ACCENT
 ) -> list[dict[str, Any]]:
     """A band of one standard error, the cross-validated line and the training line."""
-    x = sizes[steps]
-    y, se, trained = (getattr(scores, n)[steps] for n in (score, f"{score}_se", f"train_{score}"))
+    names = [
+        f"{name}, {kind}" if name else kind.capitalize() for kind in ("cross-validated", "training")
+    ]
     return [
-        _band(x, y - se, y + se, held_out_colour),
-        {"x": x, "y": y, "name": held_out_name, "line": {"color": held_out_colour}}
+        _band(x, y - se, y + se, colour),
+        {"x": x, "y": y, "name": names[0], "line": {"color": colour}}
         | {"mode": "lines+markers" if len(x) <= 30 else "lines", "marker": {"size": 5}},
-        {"x": x, "y": trained, "name": training_name, "mode": "lines"}
-        | {"line": {"color": training_colour, "dash": "dash", "width": 1.5}},
+        {"x": x, "y": trained, "name": names[1], "mode": "lines"}
+        | {"line": {"color": colour if name else NEUTRAL, "dash": "dash", "width": 1.5}},
     ]
 
 
@@ -177,4 +290,4 @@ def _band(x: Ints, low: Floats, high: Floats, colour: str) -> dict[str, Any]:
 def _score_axis(fit: Fit, score: str) -> dict[str, Any]:
     if score == "accuracy" and fit.train.n_classes:
         return {"tickformat": ".1~%", "hoverformat": ".1%", "zeroline": False}
-    return {"hoverformat": ".4~g", "zeroline": False}
+    return {"hoverformat": ".4~r", "zeroline": False}

@@ -1,33 +1,33 @@
 """Scores as figures and tables. Most take several named `Scores`, to show them side by side."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from ..analysis.importance import Importance
 from ..analysis.scores import Scores
 from ..tree.objective import is_imbalanced
-from .scores import LABELS, spell
-from .style import ACCENT, NEUTRAL, class_colour, figure, plain
+from ..types import Floats
+from .bars import MOST_BARS, named_bars
+from .scores import LABELS, MEANINGS, spell, spell_range
+from .style import ACCENT, NEUTRAL, class_colour, figure, plain, translucent
 
 MOST_WRITTEN_CLASSES = 12
 CHANCE = {"color": NEUTRAL, "dash": "dot", "width": 1}
 SHARES = {"range": [-0.02, 1.02], "tickformat": ".0%", "zeroline": False}
-RARE_FIRST = ("recall", "precision", "f1", "average_precision", "balanced_accuracy", "roc_auc")
-MEANINGS = {
-    "accuracy": "Rows that get the right class",
-    "balanced_accuracy": "Accuracy if all classes were equally common",
-    "precision": "Of the rows called a class, those that are",
-    "recall": "Of a class's rows, those that are caught",
-    "f1": "Precision and recall in one figure",
-    "roc_auc": "Ranking: 0.5 is chance, 1 is perfect",
-    "average_precision": "Area under the precision-recall curve",
-    "rmse": "Typical error, with large ones counting more",
-    "mae": "Average size of the error",
-    "r2": "Variation explained: 0 is none, 1 is all",
-}
+DOTS = {"color": translucent(ACCENT, 0.45), "size": 6}
+RARE_FIRST = (
+    "recall",
+    "precision",
+    "f1",
+    "average_precision",
+    "balanced_accuracy",
+    "roc_auc",
+    "ks",
+)
 
 
 def roc_figure(models: Mapping[str, Scores]) -> go.Figure:
@@ -47,8 +47,8 @@ def precision_recall_figure(models: Mapping[str, Scores]) -> go.Figure:
     hover = "Catches %{x:.1%} with a precision of %{y:.1%}"
     traces = _curves(models, "precision_recall", "average_precision", hover, shape="vh")
     if drawn := [scores for scores in models.values() if scores.precision_recall]:
-        rows, positive = np.sum(drawn[0].confusion, axis=1), drawn[0].positive
-        rate = 1 / np.count_nonzero(rows) if positive is None else rows[positive] / rows.sum()
+        shares, positive = drawn[0].shares, drawn[0].positive
+        rate = 1 / np.count_nonzero(shares) if positive is None else shares[positive]
         traces.append(_chance(rate, rate))
     return figure(
         traces, x="Share caught (recall)", y="Precision", xaxis=SHARES, yaxis=SHARES, height=340
@@ -79,21 +79,64 @@ def confusion_figure(name: str, scores: Scores) -> go.Figure:
     )
 
 
-def score_table(models: Mapping[str, Scores], with_interval: str | None = None) -> pd.DataFrame:
+def predicted_figure(actual: Floats, predicted: Floats, name: str) -> go.Figure:
+    ends = [min(actual.min(), predicted.min()), max(actual.max(), predicted.max())]
+    hover = "Predicted %{x:,.5~g}, actual %{y:,.5~g}<extra></extra>"
+    traces = [
+        {"x": predicted, "y": actual, "mode": "markers", "marker": DOTS, "hovertemplate": hover},
+        {"x": ends, "y": ends, "mode": "lines", "line": CHANCE, "hoverinfo": "skip"},
+    ]
+    return figure(traces, x="Predicted", y=f"Actual {name}", showlegend=False)
+
+
+def residual_figure(actual: Floats, predicted: Floats) -> go.Figure:
+    """Residuals against the prediction, beside their histogram."""
+    residual, hover = actual - predicted, "Predicted %{x:,.5~g}, off by %{y:,.4~g}<extra></extra>"
+    traces = [
+        {"x": predicted, "y": residual, "mode": "markers", "marker": DOTS, "hovertemplate": hover},
+        {"type": "histogram", "y": residual, "xaxis": "x2", "marker": {"color": ACCENT}}
+        | {"nbinsy": 40, "hovertemplate": "%{x} rows<extra></extra>"},
+    ]
+    return figure(
+        traces,
+        x="Predicted",
+        y="Residual (actual − predicted)",
+        showlegend=False,
+        xaxis={"domain": [0, 0.82]},
+        xaxis2={"domain": [0.85, 1], "visible": False},
+    )
+
+
+def importance_figure(
+    columns: Sequence[Importance],
+    title: str = "Share of the impurity removed",
+    numbers: str = ".0%",
+) -> go.Figure:
+    """Bars for the leading columns. `numbers` is the d3 format of their values."""
+    shown = columns[:MOST_BARS]
+    names, values = [one.column for one in shown], [one.value for one in shown]
+    return named_bars(names, values, title, numbers=numbers, spreads=[one.spread for one in shown])
+
+
+def score_table(
+    models: Mapping[str, Scores], with_interval: str | None = None, headline: str | None = None
+) -> pd.DataFrame:
     """Spelled figures, a column a model. Imbalanced classes lead with the figures that suit them.
 
     The model named in `with_interval` is followed by its 95% intervals.
     """
     first = next(iter(models.values()))
     names = list(first.figures)
-    if is_imbalanced(map(sum, first.confusion)):
+    if is_imbalanced(first.shares):
         names = [*RARE_FIRST, "accuracy"]
+    names.sort(key=lambda name: name != headline)
     table = {"Figure": [LABELS[name] for name in names]}
     for title, scores in models.items():
         table[title] = [spell(name, scores.figures[name]) for name in names]
         if title == with_interval:
-            ends = [[spell(name, end) for end in scores.intervals.get(name, ())] for name in names]
-            table["95% interval"] = [" to ".join(pair) or "–" for pair in ends]
+            table["95% interval"] = [
+                spell_range(name, scores.intervals.get(name)) for name in names
+            ]
     return pd.DataFrame(table | {"Meaning": [MEANINGS[name] for name in names]})
 
 

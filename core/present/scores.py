@@ -1,67 +1,10 @@
-"""The sentence that each kind of evidence opens with."""
+"""The measures' names and formats, and the sentences that scores open with."""
 
-import math
 from collections.abc import Sequence
 
 from ..analysis.importance import Importance
 from ..analysis.scores import Scores
-from ..analysis.segments import LeafTable
-from ..tree.objective import is_imbalanced
-from ..wording import count, listing, rounded
-from .cutoff import in_words
-
-
-def scores_in_words(scores: Scores, baseline: Scores, side: str) -> str:
-    """`side` names the rows: training or test."""
-    rows = count(scores.rows, f"{side} row")
-
-    def figure(name: str) -> str:
-        ends = " to ".join(spell(name, end) for end in scores.intervals.get(name, ()))
-        return spell(name, scores.figures[name]) + f" ({ends})" * bool(ends)
-
-    if not scores.classes:
-        return (
-            f"On {rows}, the tree is off by {figure('mae')} on average. Always answering with "
-            f"the mean is off by {spell('mae', baseline.mae)}."
-        )
-    guess = f"Always answering with the commonest class gets {spell('accuracy', baseline.accuracy)}"
-    if not is_imbalanced(map(sum, scores.confusion)):
-        return f"On {rows}, the tree gets {figure('accuracy')} right. {guess}."
-    if scores.positive is not None:
-        return f"On {rows}: {in_words(scores)} {guess} right, so accuracy says little here."
-    return (
-        f"On {rows}, the tree catches {figure('balanced_accuracy')} of a class on average. "
-        f"{guess} right, as the classes are uneven."
-    )
-
-
-def leaves_in_brief(table: LeafTable, tested: bool) -> str:
-    leaves = count(table.total, "leaf")
-    if not tested:
-        return f"The tree has {leaves}, and there are no test rows to check them on."
-    verbs = {
-        "holds": ("holds", "hold"),
-        "weaker": ("is weaker", "are weaker"),
-        "fails": ("fails", "fail"),
-        "untested": ("has too few rows to tell", "have too few rows to tell"),
-    }
-    parts = [
-        f"{number:,} {verbs[flag][number > 1]}"
-        for flag, number in sorted(table.flags.items(), key=lambda pair: list(verbs).index(pair[0]))
-        if number
-    ]
-    return f"The tree has {leaves}. On the test rows, {listing(parts)}."
-
-
-def importance_in_words(by_impurity: Sequence[Importance], offered: int) -> str:
-    if not by_impurity:
-        return "A single leaf uses no column."
-    first = by_impurity[0]
-    return (
-        f"The tree uses {len(by_impurity):,} of {count(offered, 'column')}. It leans most on "
-        f"{first.column}, which does {first.value:.0%} of the work."
-    )
-
+from ..wording import DASH, count, fixed, percent, ratio, rounded
 
 LABELS = {
     "accuracy": "Accuracy",
@@ -71,18 +14,98 @@ LABELS = {
     "f1": "F1",
     "roc_auc": "ROC-AUC",
     "average_precision": "Average precision",
+    "ks": "KS",
     "rmse": "RMSE",
     "mae": "MAE",
     "r2": "R²",
 }
+MEANINGS = {
+    "accuracy": "Rows that get the right class",
+    "balanced_accuracy": "Accuracy if all classes were equally common",
+    "precision": "Of the rows called a class, those that are",
+    "recall": "Of a class's rows, those that are caught",
+    "f1": "Precision and recall in one figure",
+    "roc_auc": "Ranking: 0.5 is chance, 1 is perfect",
+    "average_precision": "Area under the precision-recall curve",
+    "ks": "Widest gap between the classes' scores: 0 to 1",
+    "rmse": "Typical error, with large ones counting more",
+    "mae": "Average size of the error",
+    "r2": "Variation explained: 0 is none, 1 is all",
+}
+SHARE_FIGURES = ("accuracy", "balanced_accuracy", "precision", "recall", "rate")
 
 
 def spell(name: str, value: float | None) -> str:
-    """A figure as people read it: shares as percentages, areas to three places."""
-    if value is None or math.isnan(value):
-        return "–"
-    if name in ("accuracy", "balanced_accuracy", "precision", "recall"):
-        return f"{value:.2%}" if 0.99 < value < 1 or 0 < value < 0.01 else f"{value:.1%}"
-    if name in ("rmse", "mae"):
-        return rounded(value)
-    return f"{round(value, 3) + 0.0:.3f}"
+    """A figure as people read it: shares as percentages, areas to three places.
+
+    `name` is one of the `LABELS`, or an objective's `measure`.
+    """
+    if name in SHARE_FIGURES:
+        return percent(value, 1)
+    return rounded(value) if name in ("rmse", "mae", "mean") else fixed(value)
+
+
+def spell_range(name: str, ends: Sequence[float] | None) -> str:
+    spelled = [spell(name, end) for end in ends or ()]
+    return DASH if not spelled or DASH in spelled else " to ".join(spelled)
+
+
+def scores_in_words(scores: Scores, baseline: Scores, side: str, headline: str) -> str:
+    """The headline beside guessing, and what that means. `side` is training or test."""
+    rows = count(scores.rows, f"{'weighted ' * scores.weighted}{side} row")
+    if scores.figures[headline] is None:
+        return f"{LABELS[headline]} is undefined on {rows}, as they all have the same target."
+    ends = scores.intervals.get(headline)
+    lead = (
+        f"On {rows}, the tree's {in_sentence(headline)} is "
+        f"{spell(headline, scores.figures[headline])}"
+        f"{f' ({spell_range(headline, ends)})' if ends else ''}, "
+        f"against {spell(headline, baseline.figures[headline])} for guessing."
+    )
+    if scores.positive is not None:
+        return f"{lead} {catches_in_words(scores)}"
+    if scores.classes or headline == "mae":
+        return lead
+    return f"{lead} It is off by {spell('mae', scores.mae)} on average."
+
+
+def in_sentence(name: str) -> str:
+    """A measure's name where it does not begin the sentence."""
+    label = LABELS[name]
+    return label.lower() if label[1:].islower() else label
+
+
+def catches_in_words(scores: Scores) -> str:
+    """What a two-class model does to the positive class, in real rows."""
+    positive = scores.positive
+    assert positive is not None
+    name, actual = f"“{scores.classes[positive]}”", sum(scores.confusion[positive])
+    caught, alarms = (scores.confusion[k][positive] for k in (positive, 1 - positive))
+    raised = count(alarms, "false alarm") if alarms else "no false alarms"
+    if not actual:
+        return f"There is no {name} row to catch; it raises {raised}."
+    if not caught:
+        return f"It catches none of the {actual:,} {name} rows, and raises {raised}."
+    catches = f"It catches {caught:,} of {actual:,} {name} rows"
+    if scores.weighted:
+        return (
+            f"{catches}, and raises {raised}. By weight it catches {percent(scores.recall, 0)}, "
+            f"and {percent(scores.precision, 0)} of its alarms are right."
+        )
+    catches += f" ({percent(caught / actual, 0)})"
+    if not alarms:
+        return f"{catches}, with no false alarms."
+    if alarms >= caught:
+        each = ratio(alarms / caught)
+        return f"{catches}, with {each} false alarm{'' if each == '1' else 's'} for each."
+    return f"{catches}, with one false alarm for every {ratio(caught / alarms)} caught."
+
+
+def importance_in_words(by_impurity: Sequence[Importance], offered: int) -> str:
+    if not by_impurity:
+        return "A single leaf uses no column."
+    first = by_impurity[0]
+    return (
+        f"The tree uses {len(by_impurity):,} of {count(offered, 'column')}. It leans most on "
+        f"{first.column}, which does {percent(first.value, 0)} of the work."
+    )

@@ -4,30 +4,61 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from ..analysis.stability import NO_SPLIT, SplitStability, Votes
+from ..analysis.stability import NO_SPLIT, SplitStability, Variation, Votes
 from ..data.schema import Column, Schema
+from ..tree.model import TreeModel
+from ..wording import percent, points, rounded
 from .bars import named_bars
+from .conditions import question, rule
 from .style import ACCENT, HIGHLIGHT, NEUTRAL, figure, guide_line
 
 MOST_RIVALS = 8
 
 
-def votes_table(stability: SplitStability, schema: Schema) -> pd.DataFrame:
-    rows = []
+def root_in_words(root: Votes, schema: Schema) -> str:
+    name, share = _name(root.split.column, schema), percent(root.share, 0)
+    if root.is_firm:
+        return f"The first column is firm: {name} wins the first split in {share} of resamples."
+    rivals = [
+        f", {_name(column, schema)} in {percent(wins, 0)}"
+        for column, wins in root.wins.items()
+        if column not in (root.split.column, NO_SPLIT)
+    ]
+    return (
+        f"The first question could easily have been another: {name} wins it in {share} of "
+        f"resamples{''.join(rivals[:2])}. Do not read {name} as the one thing that matters most."
+    )
+
+
+def variation_in_words(varies: Variation) -> tuple[str, str]:
+    """A figure, and the words that follow it."""
+    if varies.disagreement is None:
+        moves = "is how far a row's prediction typically moves between refits."
+        return f"± {rounded(varies.spread)}", moves
+    return percent(varies.disagreement), (
+        "of rows change class from one refit to another. A row's predicted share typically moves "
+        f"by ± {points(varies.spread)}."
+    )
+
+
+def votes_table(stability: SplitStability, model: TreeModel) -> pd.DataFrame:
+    rows, schema = [], model.schema
     for votes in stability.nodes:
         own = votes.split.column
         rivals = (
-            f"{_name(c, schema)} ({share:.0%})" for c, share in votes.wins.items() if c != own
+            f"{_name(c, schema)} ({percent(share, 0)})"
+            for c, share in votes.wins.items()
+            if c != own
         )
         ends = np.quantile(votes.thresholds or 0, [0.05, 0.95], method="nearest")
         spelled = dict.fromkeys(map(schema.columns[own].spell, ends)) if votes.thresholds else {}
         rows.append(
             {
-                "Question": votes.question,
+                "Question": question(votes.split, schema),
                 "Its column wins": votes.share,
                 "Main rival": next(rivals, ""),
                 "Threshold, 9 times in 10": " to ".join(spelled),
-                "Asked of": votes.where,
+                "Asked of": rule(model.tree, votes.node, schema, most=3),
             }
         )
     return pd.DataFrame(rows)

@@ -10,6 +10,7 @@ from ..data.options import ReadOptions
 from ..data.preparation import Preparation
 from ..tree.edits import Edit
 from ..tree.growth import Growth
+from ..tree.model import SegmentName
 from ..tree.objective import Costs, Metric
 from ..types import Frozen
 from .contest import Contest
@@ -36,6 +37,7 @@ class TreeSettings(Frozen):
     cutoff: float | None = Field(None, ge=0, le=1)
     costs: Costs | None = None
     """Where they are given, the cut-off follows from them."""
+    segment_names: tuple[SegmentName, ...] = ()
 
     @property
     def bare_edits(self) -> tuple[Edit, ...]:

@@ -11,8 +11,10 @@ from contextlib import suppress
 from pathlib import Path, PurePath
 from typing import Any, Final, Literal, Self
 
-from pydantic import ValidationError, model_validator
+import numpy as np
+from pydantic import FiniteFloat, ValidationError, model_validator
 
+from ..analysis.segments import LeafSums
 from ..analysis.typical import Typical
 from ..data.schema import Column, Schema, Target
 from ..data.source import Source
@@ -68,6 +70,10 @@ class SavedModel(Frozen):
     typical: dict[str, Typical]
     tree: SavedTree
     evidence: Evidence
+    sums: dict[Literal["training", "test"], LeafSums] = {}
+    """What the segments are made from. Version 1 kept none."""
+    worth: tuple[FiniteFloat, ...] | None = None
+    """See `TreeModel.worth`."""
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
@@ -83,11 +89,16 @@ class SavedModel(Frozen):
         leaves = sum(node.split is None for node in self.tree.nodes)
         if not _is_about(self.evidence, schema.target, leaves):
             raise ValueError("the test results are not those of this tree")
+        if any(len(sums.rows) != leaves for sums in self.sums.values()) or (
+            self.worth is not None and len(self.worth) != len(self.tree.nodes)
+        ):
+            raise ValueError("the segments are not those of this tree")
         return self
 
     def restore(self, settings: Settings) -> TreeModel:
         model = TreeModel(self.encoding, self.tree.restore(), metric=settings.metric)
-        return model.deciding(settings.cutoff, settings.costs)
+        worth = None if self.worth is None else np.array(self.worth)
+        return model.deciding(settings.cutoff, settings.costs, worth).named(settings.segment_names)
 
 
 class Project(SavedModel):

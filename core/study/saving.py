@@ -7,7 +7,7 @@ from ..errors import UserError
 from ..export.report.evidence import Evidence, gather
 from ..export.saved_tree import SavedTree
 from ..settings import Settings
-from . import comparison
+from . import comparison, segments
 from .project import Project, SavedModel
 from .results import result
 from .study import Study
@@ -24,6 +24,8 @@ def saved_model(study: Study) -> SavedModel:
         typical=study.typical(),
         tree=SavedTree.of(model.narrowed.tree),
         evidence=gather(study.prepared(), study.fit(), model),
+        sums={side: segments.sums(study, side) for side in study.sides},
+        worth=None if model.worth is None else model.worth.tolist(),
     )
 
 

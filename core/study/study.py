@@ -11,6 +11,8 @@ from typing import Literal
 from pydantic_core import to_json
 
 from ..analysis.fitting import Fit, fit_tree
+from ..analysis.segments import node_worth
+from ..analysis.tally import same_nodes
 from ..analysis.typical import Typical, typical_values
 from ..data.dataset import Dataset
 from ..data.formulas import with_derived
@@ -22,6 +24,7 @@ from ..reading.joining import read_tables
 from ..runtime.memo import Memo
 from ..settings import Changes, Settings
 from ..tree.model import TreeModel
+from ..types import Floats
 from .project import Project, SavedData, SavedModel
 from .results import Wait, directly, result
 
@@ -85,11 +88,20 @@ class Study:
     def fit(self) -> Fit:
         return fit_tree(self.prepared().train, self.settings)
 
-    @result(None, fit, "prune", "alpha", "leaves", "cutoff", "costs", "metric")
+    @result("Valuing the hits", fit)
+    def worth(self, column: str) -> Floats | None:
+        """`TreeModel.worth` in the unpruned tree, or None if that column cannot give it."""
+        return node_worth(self.fit().full, self.prepared().train, self.table(), column)
+
+    @result(None, fit, "prune", "alpha", "leaves", "cutoff", "costs", "metric", "segment_names")
     def model(self) -> TreeModel:
         """The tree in hand, as every page has it: edited, pruned, and with its cut-off."""
-        saved = self.saved_model
-        return saved.restore(self.settings) if saved else self.fit().model(self.settings)
+        if saved := self.saved_model:
+            return saved.restore(self.settings)
+        model, costs = self.fit().model(self.settings), self.settings.costs
+        if costs and costs.column and (worth := self.worth(costs.column)) is not None:
+            model = model.deciding(None, costs, worth[same_nodes(model.tree, self.fit().full)])
+        return model.named(self.settings.segment_names)
 
     @result("Summarising the columns", model)
     def typical(self) -> dict[str, Typical]:

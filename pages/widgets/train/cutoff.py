@@ -1,87 +1,79 @@
-"""Choosing how sure a leaf must be before it raises an alarm."""
+"""The one decision rule, as a cut-off, as the costs of errors, and as money."""
 
-import math
+from functools import partial
+from typing import Any
 
 import streamlit as st
 
-from core.analysis.cutoff import TradeOff, cutoff_for_costs, implied_cost
-from core.analysis.metrics import evaluate_tally
-from core.present.cutoff import in_words
-from core.present.evaluation_detail import cutoff_figure
-from pages.widgets import charts, state, text
-from pages.widgets.train.current import Current
+from core.analysis.ranking import TradeOff
+from core.present.cutoff import cutoff_figure, decision_in_words
+from core.present.scores import catches_in_words
+from core.study import scores, segments
+from core.study.study import Study
+from core.wording import percent
+from pages.widgets import charts, sliders, state, text
 
 EVEN = 0.5
+AMOUNT: dict[str, Any] = {"value": None, "step": 1.0, "format": "%.12g"}
+"""A box has no limits of its own, or a refused number would stay in it."""
 
 
-def cutoff(now: Current) -> None:
-    model, positive = now.model, now.model.schema.target.positive
-    if positive is None:
-        return
+def cutoff(study: Study) -> None:
+    model = study.model()
+    positive = model.schema.target.positive
+    assert positive is not None
     with st.container():
-        tallies = {side: now.tally(side) for side in reversed(now.sides)}
-    for side, tally in tallies.items():
-        words = in_words(evaluate_tally(model, tally, ranked=False))
-        (text.say if side == now.sides[-1] else text.caption)(f"On {side.lower()} rows: {words}")
-
+        for side in reversed(study.sides):
+            words = (
+                f"**{side.title()} rows.** {text.literal(catches_in_words(scores.on(study, side)))}"
+            )
+            (st.markdown if side == study.sides[-1] else st.caption)(words)
+    choices, by_column = TradeOff.of(model.tree, positive), model.worth is not None
     line = EVEN if model.cutoff is None else model.cutoff
-    choices = TradeOff.of(model, positive)
-    settings, chart = st.columns([2, 3], gap="medium")
-    with settings:
-        name = text.literal(f"“{model.schema.target.classes[positive]}”")
-        st.slider(
-            f"Call a leaf {name} from a {'weighted ' * model.tree.is_weighted}share of",
-            0.0,
-            1.0,
-            step=0.01,
-            format="%.3g",
-            help="A lower cut-off catches more, and raises more false alarms.",
-            **state.tied("train.cutoff", line, _set),
+    with st.container():
+        if by_column:
+            text.alert(f"{decision_in_words(model)} Anything that you set here replaces that.")
+    name = text.literal(f"“{model.schema.target.classes[positive]}”")
+    sliders.slider(
+        f"Call a leaf {name} from a {'weighted ' * model.tree.is_class_weighted}share of",
+        {stop: percent(stop) for stop in sorted({*(n / 100 for n in range(101)), line})},
+        line,
+        lambda to: state.change({"cutoff": to}),
+        key="train.cutoff",
+        help="A lower cut-off catches more, and raises more false alarms.",
+    )
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
+        costs = None if by_column else segments.costs_in_force(study)
+        for error, label in (("miss", "Cost of a miss"), ("false_alarm", "Cost of a false alarm")):
+            st.number_input(
+                label,
+                help="In any unit. The two costs set the cut-off that makes the errors cheapest.",
+                width=175,
+                **AMOUNT,
+                **state.following(
+                    f"train.{error}", costs and getattr(costs, error), partial(_cost, error)
+                ),
+            )
+        st.button(
+            "Best F1",
+            help="The cut-off with the highest F1 on the training rows.",
+            on_click=state.change,
+            args=({"cutoff": choices.best_f1()}, "Set the cut-off"),
         )
-        _costs(now, positive, line)
-        with st.container(horizontal=True, gap="xsmall"):
-            st.button(
-                "Best F1",
-                help="The cut-off with the highest F1 on the training rows.",
-                on_click=_set,
-                args=(choices.best_f1(),),
-            )
-            st.button(
-                "No cut-off",
-                help="The class with the larger share wins.",
-                disabled=model.cutoff is None,
-                on_click=_set,
-                args=(None,),
-            )
-    with chart:
-        drawn = cutoff_figure(choices, line)
-        charts.show(drawn, key="train.trade", alt="Recall and precision against the cut-off")
+        st.button(
+            "No cut-off",
+            help="The class with the larger share wins.",
+            disabled=model.cutoff is None and not by_column,
+            on_click=state.change,
+            args=({"cutoff": None}, "Remove the cut-off"),
+        )
+    drawn = cutoff_figure(choices, None if by_column else line)
+    charts.show(drawn, key="train.trade", alt="Recall and precision against the cut-off")
     st.caption(
-        "The cut-off relabels the leaves on every page, and in predictions and exports. Costs and "
-        "the suggestion use training rows only. Tuning it by the test figures would flatter them."
+        "The cut-off relabels the leaves on every page, and in predictions and exports. The money "
+        "on Segments is the same setting. Tuning it by the test figures would flatter them."
     )
 
 
-def _set(line: float | None) -> None:
-    state.change({"cutoff": line})
-
-
-def _costs(now: Current, positive: int, line: float) -> None:
-    """Only the costs' ratio is saved, as the cut-off, so the cost of a miss follows the slider."""
-    tree, alarm = now.model.tree, st.session_state.get("train.alarm_cost", 1.0)
-    ratio = implied_cost(tree, positive, line)
-    miss = float(f"{ratio * alarm:.4g}") if 0 < ratio < math.inf else None
-
-    def apply(miss: float | None, alarm: float) -> None:
-        if not miss or not alarm:
-            state.notify("Give both errors a cost above zero.")
-            return
-        st.session_state["train.alarm_cost"] = alarm
-        _set(cutoff_for_costs(tree, positive, miss, alarm))
-
-    left, right = st.columns(2)
-    tooltip = "In any unit. The two costs set the cut-off that makes the errors cheapest."
-    missed = state.following("train.miss", miss, lambda cost: apply(cost, alarm))
-    alarmed = state.following("train.alarm", alarm, lambda cost: apply(miss, cost))
-    left.number_input("Cost of a miss", 0.0, step=1.0, format="%g", help=tooltip, **missed)
-    right.number_input("Cost of a false alarm", 0.0, step=1.0, format="%g", **alarmed)
+def _cost(error: str, cost: float | None) -> None:
+    state.change(lambda study: segments.with_error_cost(study, error, cost), "Change a cost")

@@ -1,100 +1,133 @@
-"""How well the tree does, on training rows beside test rows."""
+"""How well the tree does, on training rows beside test rows, and within parts of those."""
 
 import streamlit as st
 
-from core.analysis.metrics import evaluate_baseline
 from core.analysis.scores import Scores
-from core.present import score_charts as evaluation
-from core.present.evaluation_detail import predicted_figure, residual_figure
+from core.present import score_charts, subgroups
 from core.present.scores import scores_in_words
-from pages.widgets import charts, layout, text
-from pages.widgets.train.current import Current
+from core.study import scores
+from core.study.study import Study
+from pages.widgets import charts, layout, state, text
 
 NO_TEST_ROWS = (
     "There are no test rows, so these figures flatter the tree. Hold some out on the Data page."
 )
 
 
-def scores(now: Current) -> None:
-    judge = now.sides[-1]
+def scoring(study: Study) -> None:
+    judge, headline = study.sides[-1], study.model().objective.headline
     with st.container():
-        found: dict[str, Scores] = {side: now.scores(side) for side in now.sides}
-    baseline = evaluate_baseline(now.model, now.tally(judge))
-    text.say(scores_in_words(found[judge], baseline, judge.lower()))
-    if judge != "Test":
+        found, baseline = _found(study), scores.baseline(study, judge)
+    text.say(scores_in_words(found[judge.title()], baseline, judge, headline))
+    if judge != "test":
         st.info(NO_TEST_ROWS)
     guess = "commonest class" if baseline.classes else "mean"
     tooltips = {
-        "95% interval": f"Where the {judge.lower()} figure could lie with other rows like these.",
-        "Guessing": f"The training rows' {guess} as the answer for all {judge.lower()} rows.",
+        "95% interval": f"Where the {judge} figure could lie with other rows like these.",
+        "Guessing": f"The training rows' {guess} as the answer for all {judge} rows.",
     }
     st.dataframe(
-        evaluation.score_table({**found, "Guessing": baseline}, judge),
+        score_charts.score_table({**found, "Guessing": baseline}, judge.title(), headline),
         hide_index=True,
         column_config={name: st.column_config.Column(help=tip) for name, tip in tooltips.items()},
     )
+    details = {"Errors": _errors}
     if baseline.classes:
-        _classes(found)
-    else:
-        _numbers(now)
+        details = {"Confusion": _confusion, "Curves": _curves, "Each class": _each_class}
+        about = "average the classes, each against the rest"
+        if baseline.positive is not None:
+            about = f"are for “{baseline.classes[baseline.positive]}”"
+        text.caption(f"Precision, recall, F1, KS and the curves {about}.")
+    layout.tabs(details | {"Calibration": _calibration}, study, key="train.detail")
 
 
-def _classes(found: dict[str, Scores]) -> None:
-    first = found["Training"]
-    if first.positive is None:
-        st.caption(
-            "Precision, recall, F1 and the curves average the classes, each against the rest."
-        )
-    else:
-        text.caption(
-            f"Precision, recall, F1 and the curves are for “{first.classes[first.positive]}”."
-        )
-    details = {
-        "Confusion matrix": _confusion,
-        "ROC and precision-recall": _curves,
-        "Each class": _each_class,
-    }
-    layout.tabs(details, found, key="train.detail")
+def within(study: Study) -> None:
+    model, side, table = study.model(), study.sides[-1], study.table()
+    others = [column for column in table.columns if column.name != model.schema.target.name]
+    first = next((c for c in others if c.kind == "category"), others[0])
+    name = st.selectbox(
+        "Score the tree within the values of",
+        [column.name for column in others],
+        others.index(first),
+        key=state.own_key("train.within"),
+        persist_state="session",
+        help="Any column of the table, also one that the tree does not use.",
+    )
+    with st.container():
+        found, whole = scores.within(study, name), scores.on(study, side)
+    names = subgroups.subgroup_names(found, scores.column_of(study, name), model.schema.target)
+    metric = model.objective.headline
+    text.say(subgroups.subgroups_in_words(found, names, whole, metric))
+    drawn = subgroups.subgroup_figure(found, names, whole, metric)
+    charts.show(drawn, key="train.subgroups", alt="The score in each subgroup, with its interval")
+    st.dataframe(subgroups.subgroup_table(found, names, metric), hide_index=True)
+    st.caption(
+        f"On the {side} rows. The dotted line is all of them. ROC-AUC and R² are naturally lower "
+        "within a column that the tree asks about, as its rows are more alike."
+    )
 
 
-def _confusion(found: dict[str, Scores]) -> None:
+def _found(study: Study) -> dict[str, Scores]:
+    return {side.title(): scores.on(study, side) for side in study.sides}
+
+
+def _confusion(study: Study) -> None:
+    found = _found(study)
     for column, (side, one) in zip(st.columns(len(found)), found.items(), strict=True):
         with column:
-            drawn = evaluation.confusion_figure(side, one)
+            drawn = score_charts.confusion_figure(side, one)
             charts.show(drawn, key=f"train.confusion.{side}", alt="Actual against predicted")
-    st.caption("Each cell gives its rows, and their share of the actual class.")
+    st.caption("Each cell gives its real rows, and their share of the actual class.")
 
 
-def _curves(found: dict[str, Scores]) -> None:
+def _curves(study: Study) -> None:
     left, right = st.columns(2)
     with left:
         st.markdown("**ROC curve**, with its area")
-        charts.show(evaluation.roc_figure(found), key="train.roc", alt="ROC curves")
+        charts.show(score_charts.roc_figure(_found(study)), key="train.roc", alt="ROC curves")
     with right:
         st.markdown("**Precision and recall**, with average precision")
-        drawn = evaluation.precision_recall_figure(found)
+        drawn = score_charts.precision_recall_figure(_found(study))
         charts.show(drawn, key="train.precision", alt="Precision-recall curves")
+    st.caption("KS is the greatest distance, straight up, from the diagonal to the ROC curve.")
 
 
-def _each_class(found: dict[str, Scores]) -> None:
-    table = evaluation.class_table(found)
+def _each_class(study: Study) -> None:
+    table = score_charts.class_table(_found(study))
     places = st.column_config.NumberColumn(format="%.3f")
     numbers = dict.fromkeys(table.select_dtypes(float).columns, places)
     st.dataframe(table, hide_index=True, column_config=numbers, placeholder="–")
 
 
-def _numbers(now: Current) -> None:
-    side = st.segmented_control("Rows", now.sides, default=now.sides[-1], required=True)
-    routed = now.routed(side)
-    actual, predicted = routed.points(now.step)
+def _calibration(study: Study) -> None:
+    model = study.model()
+    with st.container():
+        found = scores.calibration(study)
+    text.say(subgroups.calibration_in_words(found, model, study.sides[-1]))
+    drawn = subgroups.calibration_figure(found, model.objective.measure)
+    charts.show(drawn, key="train.calibration", alt="Real against predicted rates")
+    st.caption(
+        "Each dot is a leaf, or leaves with like predictions, with a 95% interval. The dots of a "
+        "well calibrated tree lie on the diagonal."
+    )
+
+
+def _errors(study: Study) -> None:
+    sides = study.sides
+    side = st.segmented_control(
+        "Rows", sides, default=sides[-1], required=True, format_func=str.title
+    )
+    actual, predicted = scores.points(study, side)
     left, right = st.columns(2)
     with left:
-        drawn = predicted_figure(actual, predicted, now.model.schema.target.name)
+        drawn = score_charts.predicted_figure(actual, predicted, study.model().schema.target.name)
         charts.show(drawn, key="train.predicted", alt="Actual against predicted values")
     with right:
-        charts.show(residual_figure(actual, predicted), key="train.residuals", alt="Residuals")
-    total = len(routed.dataset)
-    sampled = f" The charts show a random {len(actual):,} of {total:,} rows." * (
-        len(actual) < total
+        drawn = score_charts.residual_figure(actual, predicted)
+        charts.show(drawn, key="train.residuals", alt="Residuals")
+    total = len(study.rows(side))
+    sampled = f" The charts show a random {len(actual):,} of {total:,} rows."
+    st.caption(
+        "A tree predicts one value for each leaf, so the dots stand in columns."
+        + sampled * (len(actual) < total)
     )
-    st.caption(f"A tree predicts one value for each leaf, so the dots stand in columns.{sampled}")

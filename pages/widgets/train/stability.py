@@ -1,48 +1,75 @@
-"""Would a slightly different table give the same tree?"""
+"""Which columns the tree leans on, and whether a slightly different table would give the same."""
 
 import streamlit as st
 
-from core.analysis import stability as resampling
-from core.analysis.validation import typical_alphas
-from core.present.scores import spell
-from core.present.stability import threshold_figure, votes_table, wins_figure
-from pages.widgets import charts, text
-from pages.widgets.train.current import Current
+from core.analysis.importance import SHUFFLES, impurity_importance
+from core.analysis.stability import FOREST_TREES, REFITS
+from core.present import stability as shown
+from core.present.bars import MOST_BARS
+from core.present.score_charts import importance_figure
+from core.present.scores import LABELS, importance_in_words
+from core.study import scores
+from core.study.study import Study
+from pages.widgets import charts, state, text
 
-ASKED = "train.resampled"
+
+def columns(study: Study) -> None:
+    model, side = study.model(), study.sides[-1]
+    by_impurity = impurity_importance(model)
+    text.say(importance_in_words(by_impurity, len(model.schema.columns)))
+    if not by_impurity:
+        return
+    left, right = st.columns(2, gap="medium")
+    with left:
+        st.markdown("**By impurity**")
+        drawn = importance_figure(by_impurity)
+        charts.show(drawn, key="train.impurity", alt="Columns by the impurity that they remove")
+        st.caption("What each column's splits did for the training rows, luck included.")
+    with right:
+        st.markdown("**By permutation**")
+        with st.container():
+            shuffled = scores.shuffled(study)
+        if not shuffled.columns:
+            st.info(f"The {side} rows all have the same target, so shuffling can show nothing.")
+            return
+        drawn = importance_figure(
+            shuffled.columns, f"{LABELS[shuffled.figure]} worsens by", ",.3~f"
+        )
+        charts.show(drawn, key="train.shuffled", alt="Columns by the score lost when shuffled")
+        sampled = "a random " * (shuffled.rows < len(study.rows(side)))
+        st.caption(
+            f"What is lost when a column is shuffled among {sampled}{shuffled.rows:,} {side} rows: "
+            f"the mean and standard deviation of {SHUFFLES} shuffles."
+        )
+    leading = f"The charts show the leading {MOST_BARS}. " * (len(by_impurity) > MOST_BARS)
+    st.caption(
+        f"{leading}Neither shows cause, and of two columns that say the same, one may get all the "
+        "credit."
+    )
 
 
-def stability(now: Current) -> None:
-    if now.model.tree.n_leaves == 1:
+def stability(study: Study) -> None:
+    if study.model().tree.n_leaves == 1:
         st.info("A single leaf has no split to check. Give the tree more leaves first.")
-    elif st.session_state.get(ASKED) == now.key:
-        _splits(now)
-        _predictions(now)
+    elif state.view().get("resampled") == study.settings or scores.refits.ready(study):
+        _splits(study)
+        _predictions(study)
     else:
         st.markdown(
             "**Would slightly different rows give the same tree?** Often not. Resampling draws "
             "the training rows again at random, many times, and counts how often each question "
             "is asked again."
         )
-        st.button(
-            "Refit on resamples",
-            type="primary",
-            on_click=st.session_state.update,
-            args=({ASKED: now.key},),
-        )
+        asked = {"resampled": study.settings}
+        st.button("Refit on resamples", type="primary", on_click=state.view().update, args=(asked,))
 
 
-def _splits(now: Current) -> None:
-    schema, train = now.model.schema, now.fit.train
+def _splits(study: Study) -> None:
+    model = study.model()
     with st.container():
-        found = now.compute(
-            "Searching each split again on resamples",
-            "votes",
-            lambda: resampling.split_stability(now.model, train, now.settings),
-        )
+        found = scores.split_votes(study)
     root = found.nodes[0]
-    firm = root.share >= resampling.FIRM
-    text.alert(resampling.root_in_words(root, schema.names), "success" if firm else "warning")
+    text.alert(shown.root_in_words(root, model.schema), "success" if root.is_firm else "warning")
     share = st.column_config.ProgressColumn(
         format="percent",
         step=0.01,
@@ -51,58 +78,49 @@ def _splits(now: Current) -> None:
         help="Among the resampled rows that reach this node of your tree.",
     )
     event = st.dataframe(
-        votes_table(found, schema),
+        shown.votes_table(found, model),
         height=min(38 + 35 * len(found.nodes), 250),
         hide_index=True,
         column_config={"Its column wins": share},
         on_select="rerun",
         selection_mode="single-row-required",
     )
-    splits = len(now.model.tree) - now.model.tree.n_leaves
+    splits = len(model.tree) - model.tree.n_leaves
     some = f" Of {splits:,} splits, the {len(found.nodes)} that matter most are listed."
     st.caption(
-        f"From {found.resamples} resamples{_of_sample(found.rows, len(train))}. Tick a question to "
+        f"From {found.resamples} resamples{_of_sample(found.rows, study)}. Tick a question to "
         f"see it below.{some * (splits > len(found.nodes))}"
     )
     votes = found.nodes[next(iter(event["selection"]["rows"]), 0)]
     left, right = st.columns(2, gap="medium")
     with left:
-        charts.show(wins_figure(votes, schema), key="train.wins", alt="How often each column wins")
+        drawn = shown.wins_figure(votes, model.schema)
+        charts.show(drawn, key="train.wins", alt="How often each column wins")
     if votes.thresholds:
         with right:
-            drawn = threshold_figure(votes, schema.columns[votes.split.column])
+            drawn = shown.threshold_figure(votes, model.schema.columns[votes.split.column])
             charts.show(drawn, key="train.thresholds", alt="Where the threshold falls")
 
 
-def _predictions(now: Current) -> None:
-    train, judge = now.fit.train, now.sides[-1].lower()
-    probes = now.prepared.test if judge == "test" else train
-    alpha = float(typical_alphas(now.fit.path)[now.step])
+def _predictions(study: Study) -> None:
+    side = study.sides[-1]
     st.subheader("How much predictions vary")
     with st.container():
-        found = now.compute(
-            "Refitting the tree and a random forest",
-            "refits",
-            lambda: resampling.prediction_stability(now.model, alpha, train, probes, now.settings),
-        )
+        found = scores.refits(study)
     pairs = (("Your tree", found.tree), ("A random forest", found.forest))
     for column, (name, varies) in zip(st.columns(2), pairs, strict=True):
+        figure, words = shown.variation_in_words(varies)
         with column.container(border=True):
-            if varies.disagreement is None:
-                st.metric(name, f"± {spell('rmse', varies.spread)}")
-                st.caption("is how far a row's prediction typically moves between refits.")
-            else:
-                st.metric(name, f"{varies.disagreement:.1%}")
-                st.caption(
-                    "of rows change class from one refit to another. A row's predicted share "
-                    f"typically moves by ± {100 * varies.spread:.1f} points."
-                )
+            st.metric(name, figure)
+            st.caption(words)
+    sampled = "a random " * (found.probes < len(study.rows(side)))
     st.caption(
-        f"Each was refitted on {resampling.REFITS} resamples{_of_sample(found.rows, len(train))}, "
-        f"and tried on {'a random ' * (found.probes < len(probes))}{found.probes:,} {judge} rows. "
-        f"The forest averages {resampling.FOREST_TREES} trees, so it cannot be read as one."
+        f"Each was refitted on {REFITS} resamples{_of_sample(found.rows, study)}, and tried on "
+        f"{sampled}{found.probes:,} {side} rows. The forest averages {FOREST_TREES} trees, so it "
+        "cannot be read as one."
     )
 
 
-def _of_sample(rows: int, total: int) -> str:
+def _of_sample(rows: int, study: Study) -> str:
+    total = len(study.rows("training"))
     return f" of a random {rows:,} training rows (all {total:,} would vary less)" * (rows < total)

@@ -1,0 +1,100 @@
+"""How a tree does within parts of the rows: by a column's values, and by what it predicted."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from ..data.schema import Column
+from ..runtime.threads import checkpoint
+from ..tree.conditions import Condition
+from ..tree.model import TreeModel
+from ..types import Bools, Floats, Ints
+from .metrics import evaluate_tally
+from .sampling import without_columns
+from .scores import Scores
+from .segments import ENOUGH_ROWS, LeafSums, Rates
+from .tally import Tally
+from .verdict import lead_over
+
+MOST_LEVELS, BANDS, BINS = 12, 5, 10
+ENOUGH_TO_SCORE = 20
+
+
+@dataclass(frozen=True)
+class Subgroup:
+    value: str | Condition | None
+    """A value as it is spelled, a band or the gaps, or None for all the other values."""
+    scores: Scores
+
+    def lags(self, whole: Scores, metric: str) -> bool:
+        """Whether its whole interval is worse than the figure of all the rows."""
+        ends, overall = self.scores.intervals.get(metric), whole.figures[metric]
+        if not ends or overall is None or self.scores.rows < ENOUGH_TO_SCORE:
+            return False
+        return all(lead_over(metric, end, overall) < 0 for end in ends)
+
+
+def subgroups(model: TreeModel, tally: Tally, column: Column, cells: pd.Series) -> list[Subgroup]:
+    """`cells` are that column's for the tally's rows. The tree need not use it."""
+    data, reached, found = without_columns(tally.dataset), tally.reached(), []
+    parts = [*_parts(column, cells), (Condition(0, True, above=np.inf), cells.isna().to_numpy())]
+    for done, (value, inside) in enumerate(parts):
+        checkpoint(done / len(parts))
+        if len(rows := np.flatnonzero(inside)):
+            part = Tally.of(model.tree, data.take(rows), reached[rows])
+            found.append(Subgroup(value, evaluate_tally(model, part)))
+    return found
+
+
+def _parts(column: Column, cells: pd.Series) -> list[tuple[str | Condition | None, Bools]]:
+    if not column.continuous:
+        codes, levels = pd.factorize(cells, sort=True)
+        rows = np.bincount(codes[codes >= 0], minlength=len(levels))
+        shown = np.sort(np.argsort(-rows, kind="stable")[:MOST_LEVELS])
+        others = (codes >= 0) & ~np.isin(codes, shown)
+        return [*((str(levels[code]), codes == code) for code in shown), (None, others)]
+    values = column.encode(cells)
+    known = values[~np.isnan(values)]
+    if len(distinct := np.unique(known)) <= MOST_LEVELS:
+        return [(column.spell(value), values == value) for value in distinct]
+    cuts = np.unique(np.quantile(known, np.arange(1, BANDS) / BANDS, method="lower"))
+    cuts = cuts[np.isfinite(cuts)]
+    band = np.where(np.isnan(values), -1, np.searchsorted(cuts, values))
+    ends = pairwise([None, *cuts.tolist(), None])
+    return [(Condition(0, False, *pair), band == at) for at, pair in enumerate(ends)]
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """What the tree said and what happened, for leaves pooled by what it said."""
+
+    predicted: Floats
+    actual: Rates
+    rows: Ints
+    gap: float
+    """The mean distance between the two, over the rows."""
+    off: Bools
+    """Where what it said lies outside the interval of what happened."""
+
+    @staticmethod
+    def of(model: TreeModel, tally: Tally) -> "Calibration":
+        tree, objective, data = model.tree, model.objective, tally.dataset
+        leaves = tree.leaves[tally.rows[tree.leaves] > 0]
+        said, weight = objective.rate(tree.value[leaves]), tally.weight[leaves]
+        levels, level = np.unique(said, return_inverse=True)
+        if len(levels) > BINS:
+            share = np.bincount(level, weight) / weight.sum()
+            tenth = ((share.cumsum() - share / 2) * BINS).astype(np.int64)
+            level = np.unique(tenth, return_inverse=True)[1][level]
+        place, reached = np.zeros(len(tree), np.int64), tally.reached()
+        place[leaves] = level
+        hits = objective.hits(data.y, objective.subjects(tree.value)[reached])
+        sums = LeafSums.of_rows(place[reached], int(level.max()) + 1, hits, data)
+        predicted = np.bincount(level, said * weight) / sums.weight
+        actual = Rates.of(sums, objective)
+        gap = float(np.average(np.abs(predicted - actual.rate), weights=sums.weight))
+        outside = ~np.isclose(predicted, np.clip(predicted, actual.low, actual.high), atol=0)
+        off = outside & (np.array(sums.units) >= ENOUGH_ROWS)
+        return Calibration(predicted, actual, np.array(sums.rows), gap, off)

@@ -1,0 +1,145 @@
+"""Segments as a table in HTML, in which rules wrap, so that a dozen can be read on one screen."""
+
+from collections.abc import Callable
+from html import escape
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..analysis.segments import ENOUGH_ROWS, Segments, Status
+from ..types import Ints
+from ..wording import DASH, compact, percent, ratio
+from .scores import spell, spell_range
+from .segments import fairest, segment_records, subject_of
+from .style import ACCENT, HIGHLIGHT, NEUTRAL, PALETTE, translucent
+
+Record = dict[str, Any]
+
+LEVELS_SHOWN = 4
+GOOD = PALETTE[2]
+CHECKS: dict[Status, tuple[str, str]] = {
+    "holds": ("✓ Holds", GOOD),
+    "higher": ("▲ Higher", PALETTE[1]),
+    "lower": ("▼ Lower", HIGHLIGHT),
+    "too few": ("Too few", NEUTRAL),
+}
+STYLE = f"""<style>
+.segments {{ max-height: 33rem; overflow: auto }}
+.segments table {{ width: 100%; border-collapse: collapse; font-size: .8125rem; line-height: 1.2 }}
+.segments :is(th, td) {{
+  padding: .2rem .4rem; text-align: right; white-space: nowrap; height: 1.9rem;
+  border-bottom: 1px solid {translucent(NEUTRAL, 0.3)}; font-variant-numeric: tabular-nums
+}}
+.segments thead th {{ position: sticky; top: 0; background: Canvas; cursor: help }}
+.segments tr > :nth-child(2) {{ text-align: left; white-space: normal; overflow-wrap: anywhere;
+  width: 100%; min-width: 13rem }}
+.segments span {{ display: inline-block; padding: .15rem .35rem; border-radius: .25rem }}
+</style>"""
+
+
+class _Column(NamedTuple):
+    title: str
+    meaning: str
+    cell: Callable[[Record], str]
+    """Gives HTML."""
+
+
+def segment_html(segments: Segments, positions: Ints, *, money: bool = False) -> str:
+    columns = [
+        _Column("No.", "It stays the same when the tree is pruned.", lambda r: f"<b>{r['id']}</b>"),
+        _Column("Segment", "Your name for it, and its rule.", _described),
+        _Column("Rows", "Training rows.", lambda r: f"{r['rows']:,}"),
+        *(_money(segments) if money else _rates(segments)),
+    ]
+    head = "".join(
+        f'<th scope="col" title="{escape(one.meaning)}">{escape(one.title)}</th>' for one in columns
+    )
+    body = "".join(
+        f"<tr>{''.join(f'<td>{one.cell(record)}</td>' for one in columns)}</tr>"
+        for record in segment_records(segments, positions, LEVELS_SHOWN)
+    )
+    return (
+        '<div class="segments" role="region" aria-label="Segments" tabindex="0">'
+        f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>"
+    )
+
+
+def _described(record: Record) -> str:
+    name = f"<b>{escape(record['name'])}:</b> " if record["name"] else ""
+    return name + escape(record["rule"])
+
+
+def _rates(segments: Segments) -> list[_Column]:
+    model, measure = segments.model, segments.model.objective.measure
+    least, most = min(0.0, segments.trained.rate.min()), segments.trained.rate.max()
+
+    def bar(record: Record) -> str:
+        filled = 100 * (record[measure] - least) / ((most - least) or 1.0)
+        shade = f"{translucent(ACCENT, 0.35)} {filled:.0f}%, {translucent(NEUTRAL, 0.1)} 0"
+        style = f"min-width: 4.5rem; background: linear-gradient(to right, {shade})"
+        return f'<span style="{style}">{spell(measure, record[measure])}</span>'
+
+    def check(record: Record) -> str:
+        return _badge(*CHECKS[record["status"]])
+
+    subject, columns = subject_of(model), []
+    if not model.objective.has_one_scale:
+        columns.append(_Column("Class", "Its commonest class.", lambda r: escape(r["class"])))
+    what = f"The share of {subject}" if measure == "rate" else "The mean"
+    columns.append(_Column(measure.title(), f"{what}, among its training rows.", bar))
+    if measure == "mean":
+        columns.append(_Column("Total", "Of its training rows.", lambda r: compact(r["total"])))
+    if not np.isnan(segments.lift).all():
+        columns += [
+            _Column(
+                "Lift", f"Its {measure} over the overall one.", lambda r: f"{ratio(r['lift'])}×"
+            ),
+            _Column(
+                "Captures", f"Its share of all {subject}.", lambda r: percent(r["captured"], 1)
+            ),
+        ]
+    if fairest(segments) == "test":
+        columns += [
+            _Column(
+                f"Test {measure}",
+                "On rows that the tree never saw.",
+                lambda r: spell(measure, r["test_rate"]),
+            ),
+            _Column(
+                "95% interval",
+                f"Where the test {measure} could lie with other rows like these.",
+                lambda r: spell_range(measure, (r["test_low"], r["test_high"])),
+            ),
+            _Column(
+                "Check",
+                f"Whether the test {measure} differs from the training {measure} by more than "
+                f"chance. It takes {ENOUGH_ROWS} test rows to tell.",
+                check,
+            ),
+        ]
+    return columns
+
+
+def _money(segments: Segments) -> list[_Column]:
+    columns = [
+        _Column(
+            "Decision",
+            "Made on the training rows alone.",
+            lambda r: _badge("✓ Act", GOOD) if r["act"] else _badge("Leave", NEUTRAL),
+        ),
+        _Column("Profit", "Of acting on its training rows.", lambda r: compact(r["profit"])),
+    ]
+    if segments.profit("test"):
+        columns += [
+            _Column("Test rows", "Rows that the tree never saw.", lambda r: f"{r['test_rows']:,}"),
+            _Column(
+                "Test profit",
+                "Of acting on its test rows.",
+                lambda r: compact(r["test_profit"]) if r["test_rows"] else DASH,
+            ),
+        ]
+    return columns
+
+
+def _badge(words: str, colour: str) -> str:
+    return f'<span style="background: {translucent(colour, 0.22)}">{words}</span>'

@@ -1,0 +1,118 @@
+"""Calibration, and scores within a column's subgroups, as sentences, figures and a table."""
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from ..analysis.scores import Scores
+from ..analysis.subgroups import ENOUGH_TO_SCORE, Calibration, Subgroup
+from ..data.schema import Column, Schema, Target
+from ..tree.model import TreeModel
+from ..wording import count, listing, points, rounded
+from .bars import named_axis
+from .conditions import describe
+from .score_charts import CHANCE
+from .scores import LABELS, SHARE_FIGURES, in_sentence, spell, spell_range
+from .style import ACCENT, HIGHLIGHT, NEUTRAL, figure, guide_line, plain
+
+
+def calibration_in_words(found: Calibration, model: TreeModel, side: str) -> str:
+    measure = model.objective.measure
+    gap = points(found.gap) if measure == "rate" else rounded(found.gap)
+    off, bins = int(found.off.sum()), count(len(found.rows), "dot")
+    chance = f"{off} of {bins} {'is' if off == 1 else 'are'} further off than chance explains."
+    weighted = " Balancing the classes shifts the predicted shares on purpose."
+    return (
+        f"On the {side} rows, the predicted {measure}s are {gap} from the real ones on average. "
+        f"{chance if off else 'No dot is further off than chance explains.'}"
+        f"{weighted * model.tree.is_class_weighted}"
+    )
+
+
+def calibration_figure(found: Calibration, measure: str) -> go.Figure:
+    (rate, low, high), numbers = found.actual, ".1~%" if measure == "rate" else ",.4~r"
+    ends = [min(found.predicted.min(), rate.min()), max(found.predicted.max(), rate.max())]
+    dots = {
+        "x": found.predicted,
+        "y": rate,
+        "mode": "markers",
+        "marker": {"size": 9, "color": np.where(found.off, HIGHLIGHT, ACCENT).tolist()},
+        "error_y": {"array": high - rate, "arrayminus": rate - low, "color": NEUTRAL, "width": 0},
+        "customdata": found.rows,
+        "hovertemplate": "Predicted %{x}, really %{y}, in %{customdata:,} rows<extra></extra>",
+    }
+    axis = {"tickformat": numbers, "zeroline": False}
+    return figure(
+        [dots, {"x": ends, "y": ends, "mode": "lines", "line": CHANCE, "hoverinfo": "skip"}],
+        x=f"Predicted {measure}",
+        y=f"Real {measure}",
+        showlegend=False,
+        xaxis=axis,
+        yaxis=axis,
+    )
+
+
+def subgroup_names(found: list[Subgroup], column: Column, target: Target) -> list[str]:
+    schema = Schema(columns=(column,), target=target)
+
+    def name(one: Subgroup) -> str:
+        if one.value is None or isinstance(one.value, str):
+            return "all other values" if one.value is None else one.value
+        return describe(one.value, schema, named=False)
+
+    return [name(one) for one in found]
+
+
+def subgroups_in_words(found: list[Subgroup], names: list[str], whole: Scores, metric: str) -> str:
+    lagging = [
+        f"“{name}” ({spell(metric, one.scores.figures[metric])})"
+        for name, one in zip(names, found, strict=True)
+        if one.lags(whole, metric)
+    ]
+    overall = f"the overall {in_sentence(metric)} of {spell(metric, whole.figures[metric])}"
+    if lagging:
+        return f"The tree does clearly worse than {overall} for {listing(lagging, 3)}."
+    return f"No subgroup of {ENOUGH_TO_SCORE} rows or more does clearly worse than {overall}."
+
+
+def subgroup_figure(
+    found: list[Subgroup], names: list[str], whole: Scores, metric: str
+) -> go.Figure:
+    """Each subgroup's figure with its interval, against a line at that of all the rows."""
+    values = np.array([one.scores.figures[metric] for one in found], float)
+    low, high = np.array([one.scores.intervals.get(metric, (np.nan,) * 2) for one in found]).T
+    colours = [HIGHLIGHT if one.lags(whole, metric) else ACCENT for one in found]
+    dots = {
+        "x": values,
+        "y": list(range(len(found))),
+        "mode": "markers",
+        "marker": {"size": 9, "color": colours},
+        "error_x": {"array": high - values, "arrayminus": values - low, "color": NEUTRAL},
+        "hovertext": [plain(name) for name in names],
+        "hovertemplate": "%{hovertext}: %{x}<extra></extra>",
+    }
+    overall = whole.figures[metric]
+    return figure(
+        [dots],
+        x=LABELS[metric],
+        height=100 + 26 * len(found),
+        shapes=[] if overall is None else [guide_line("x", overall, NEUTRAL, "dot")],
+        xaxis={"tickformat": ".1~%" if metric in SHARE_FIGURES else ",.3~r", "zeroline": False},
+        yaxis=named_axis(names),
+    )
+
+
+def subgroup_table(found: list[Subgroup], names: list[str], metric: str) -> pd.DataFrame:
+    rows = []
+    for name, one in zip(names, (one.scores for one in found), strict=True):
+        row = {
+            "Subgroup": name,
+            "Rows": one.rows,
+            LABELS[metric]: spell(metric, one.figures[metric]),
+        }
+        row["95% interval"] = spell_range(metric, one.intervals.get(metric))
+        if one.positive is not None:
+            row["Rate"] = spell("rate", one.shares[one.positive])
+        more = ("recall", "precision", "accuracy") if one.classes else ("mae", "rmse", "r2")
+        rows.append(row | {LABELS[other]: spell(other, one.figures[other]) for other in more})
+    return pd.DataFrame(rows)

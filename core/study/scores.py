@@ -1,0 +1,165 @@
+"""How the tree in hand does: its scores, the verdict on its size, and how stable it is."""
+
+import numpy as np
+import pandas as pd
+
+from ..analysis import depths, stability
+from ..analysis.importance import Shuffled, permutation_importance
+from ..analysis.metrics import evaluate_baseline, evaluate_tally
+from ..analysis.scores import Scores
+from ..analysis.subgroups import Calibration, Subgroup, subgroups
+from ..analysis.tally import Tally
+from ..analysis.validation import typical_alphas
+from ..analysis.verdict import Folds, Sizes, Verdict, judge, short_alpha, stops
+from ..data.schema import Column
+from ..present.pruning import path_table, stop_labels
+from ..settings import Changes
+from ..tree.growth import Growth
+from ..tree.model import TreeModel
+from ..tree.monotone import broken_effects
+from ..types import Floats
+from .results import result
+from .study import Side, Study
+
+POINTS = 1_000
+OUR_DEFAULTS: Changes = {
+    "growth": Growth(), "alpha": "best", "prune": True, "cutoff": None, "costs": None,
+}  # fmt: skip
+SKLEARN_DEFAULTS: Changes = {
+    **OUR_DEFAULTS,
+    "growth": Growth(categories="one_hot", level_penalty=False, min_samples_leaf=1),
+    "alpha": 0.0,
+}
+
+
+@result(lambda side: f"Sending the {side} rows through the tree", Study.fit, each=str)
+def routed(study: Study, side: Side) -> Tally:
+    """In the unpruned tree."""
+    return Tally.of(study.fit().full, study.rows(side))
+
+
+@result(None, Study.model, routed, each=str)
+def tally(study: Study, side: Side) -> Tally:
+    return routed(study, side).pruned(study.model().tree)
+
+
+@result("Scoring", tally, each=str)
+def on(study: Study, side: Side) -> Scores:
+    return evaluate_tally(study.model(), tally(study, side))
+
+
+@result("Scoring", tally, each=str)
+def baseline(study: Study, side: Side) -> Scores:
+    """Guessing on the same rows."""
+    return evaluate_baseline(study.model(), tally(study, side))
+
+
+@result(None, Study.fit, "cutoff", "costs", "metric", "segment_names")
+def unpruned(study: Study) -> TreeModel:
+    """The whole grown tree, deciding as the tree in hand does."""
+    fit, settings = study.fit(), study.settings
+    column = settings.costs and settings.costs.column
+    whole = TreeModel(fit.train.schema, fit.full, metric=settings.metric)
+    whole = whole.deciding(settings.cutoff, settings.costs, study.worth(column) if column else None)
+    return whole.named(settings.segment_names)
+
+
+@result("Tallying the folds", Study.fit, routed)
+def folds(study: Study) -> Folds:
+    return Folds(study.fit(), routed(study, "training"))
+
+
+@result("Scoring every size", folds, "metric")
+def sizes(study: Study) -> Sizes | None:
+    """The headline measure at the slider's stops. None where nothing was cross-validated."""
+    fit = study.fit()
+    objective = TreeModel(fit.train.schema, fit.full, metric=study.settings.metric).objective
+    return folds(study).sizes(objective, stops(fit)) if fit.folds else None
+
+
+@result(None, sizes, Study.model, tally)
+def verdict(study: Study) -> Verdict:
+    fit, model, step, scored = study.fit(), study.model(), study.step, sizes(study)
+    if scored and step not in scored.steps:
+        scored = folds(study).sizes(model.objective, [step, fit.best])
+    test = tally(study, "test") if "test" in study.sides else None
+    return judge(fit, model.objective, step, scored, test)
+
+
+@result(None, Study.model)
+def broken(study: Study) -> list[str]:
+    """The columns whose monotone effect the user's edits have broken."""
+    model, settings = study.model(), study.settings
+    return broken_effects(model.tree, model.schema, settings.growth) if settings.bare_edits else []
+
+
+@result(None, Study.fit)
+def slider_stops(study: Study) -> dict[int, str]:
+    return stop_labels(study.fit(), stops(study.fit()))
+
+
+@result("Listing the subtrees", Study.fit)
+def subtrees(study: Study) -> pd.DataFrame:
+    return path_table(study.fit())
+
+
+def sized(study: Study, step: int) -> Changes:
+    """The change that gives a step of the pruning path, or the nearest that there is."""
+    leaves = study.fit().path.leaves
+    return {"leaves": int(leaves[np.clip(step, 0, len(leaves) - 1)]), "prune": True}
+
+
+def alpha(study: Study) -> float:
+    """One that gives the tree in hand: as it was typed, or else as it is listed."""
+    settings = study.settings
+    if settings.prune and not settings.leaves and not isinstance(settings.alpha, str):
+        return settings.alpha
+    return short_alpha(study.fit().path, study.step)
+
+
+@result(None, tally, each=str)
+def points(study: Study, side: Side) -> tuple[Floats, Floats]:
+    """The actual and the predicted values of all the rows, or of `POINTS` drawn at random."""
+    y = study.rows(side).y
+    rows = np.random.default_rng(0).choice(len(y), min(len(y), POINTS), replace=False)
+    return y[rows], study.model().outcomes[tally(study, side).reached(rows)]
+
+
+@result("Checking the predicted rates", tally)
+def calibration(study: Study) -> Calibration:
+    return Calibration.of(study.model(), tally(study, study.sides[-1]))
+
+
+def column_of(study: Study, name: str) -> Column:
+    return next(column for column in study.table().columns if column.name == name)
+
+
+@result("Scoring each subgroup", tally, Study.table)
+def within(study: Study, name: str) -> list[Subgroup]:
+    """The scores in each subgroup of any of the table's columns."""
+    table, rows = study.table(), tally(study, study.sides[-1])
+    cells = table.frame[name].take(rows.dataset.row_ids)
+    return subgroups(study.model(), rows, column_of(study, name), cells)
+
+
+@result("Shuffling each column", Study.model)
+def shuffled(study: Study) -> Shuffled:
+    rows = study.rows(study.sides[-1])
+    return permutation_importance(study.model(), rows, study.settings.preparation.seed)
+
+
+@result("Cross-validating every depth", Study.prepared, "growth", "folds")
+def criteria(study: Study) -> list[depths.Trial]:
+    return depths.try_criteria(study.prepared().train, study.settings)
+
+
+@result("Searching each split again on resamples", Study.model)
+def split_votes(study: Study) -> stability.SplitStability:
+    return stability.split_stability(study.model(), study.rows("training"), study.settings)
+
+
+@result("Refitting the tree and a random forest", Study.model)
+def refits(study: Study) -> stability.PredictionStability:
+    train, probes = study.rows("training"), study.rows(study.sides[-1])
+    typical = float(typical_alphas(study.fit().path)[study.step])
+    return stability.prediction_stability(study.model(), typical, train, probes, study.settings)

@@ -1,0 +1,141 @@
+"""The segments of the tree in hand, their rows, and the changes that name them and value them."""
+
+import numpy as np
+import pandas as pd
+
+from ..analysis.segments import LeafSums, Order, Segments, hit_values
+from ..errors import UserError
+from ..present.pruning import verdict_in_words
+from ..present.segment_table import segment_html
+from ..settings import Changes
+from ..tree.model import LONGEST_NAME
+from ..tree.objective import Classification, Costs
+from ..tree.split import Path
+from ..types import Ints
+from . import scores
+from .results import result
+from .study import Side, Study
+
+MOST_LISTED = 100
+MOST_COST = 1e15
+DOUBTS = ("suspect", "guessing", "falls")
+
+
+@result("Summing up the segments", scores.tally, Study.table, each=str)
+def sums(study: Study, side: Side) -> LeafSums:
+    model, values = study.model(), None
+    if model.costs and model.costs.column:
+        cells = study.table().frame[model.costs.column]
+        values = hit_values(cells, study.rows("training"))[study.rows(side).row_ids]
+    return LeafSums.of_tally(model, scores.tally(study, side), values)
+
+
+@result(None, Study.model, sums)
+def table(study: Study) -> Segments:
+    """From the rows or, in a project without its table, from the sums that it keeps."""
+    model, saved = study.model(), study.saved_model
+    found = saved.sums if saved else {side: sums(study, side) for side in study.sides}
+    return Segments(model, found.get("training") or LeafSums.of_tree(model), found.get("test"))
+
+
+@result(None, table, each=str)
+def listed(study: Study, order: Order) -> tuple[Ints, str]:
+    """The positions of the first segments in an order, and their table as HTML."""
+    segments = table(study)
+    positions = segments.ranked(order)[:MOST_LISTED]
+    return positions, segment_html(segments, positions, money=order == "profit")
+
+
+@result("Conclusion the rows", scores.tally)
+def members(study: Study, leaf: int) -> Ints:
+    """The table's rows in one segment, from both sides."""
+    tallies = [scores.tally(study, side) for side in study.sides]
+    return np.sort(np.concatenate([one.dataset.row_ids[one.reached() == leaf] for one in tallies]))
+
+
+@result("Conclusion the rows", scores.tally)
+def mistakes(study: Study, leaf: int) -> Ints:
+    """The test rows that a leaf gets wrong. For regression, the furthest off come first."""
+    tally = scores.tally(study, study.sides[-1])
+    data, rows = tally.dataset, np.flatnonzero(tally.reached() == leaf)
+    size = np.abs(data.y[rows] - study.model().outcomes[leaf])
+    rows, size = rows[size > 0], size[size > 0]
+    return data.row_ids[rows if data.n_classes else rows[np.argsort(-size, kind="stable")]]
+
+
+def rows_of(study: Study, paths: list[Path] | None) -> pd.DataFrame:
+    """Every row of the table that some segments' rules take in, with all of its columns.
+
+    Rows that took no part, such as those with no target yet, are among them. With no `paths`,
+    the segments are those to act on.
+    """
+    model, whole = study.model().narrowed, study.table()
+    leaves = [model.tree.find(path) for path in paths or ()]
+    if paths is None and model.acts is not None:
+        leaves = model.tree.leaves[model.acts[model.tree.leaves]].tolist()
+    reached = model.tree.apply(model.schema.encode(whole.frame))
+    rows = np.flatnonzero(np.isin(reached, leaves))
+    used = np.full(len(reached), "not used", object)
+    for side in study.sides:
+        used[study.rows(side).row_ids] = side
+    names = np.full(len(model.tree), "", object)
+    names[leaves] = [model.name(leaf) for leaf in leaves]
+    frame = pd.DataFrame({c.name: c.shown(whole.frame[c.name].take(rows)) for c in whole.columns})
+    added = {
+        "segment": model.numbers[reached[rows]],
+        "segment_name": names[reached[rows]],
+        "used_for": used[rows],
+    }
+    for name, values in added.items():
+        while name in frame:
+            name = f"tree_{name}"
+        frame[name] = values
+    return frame
+
+
+def doubt(study: Study) -> str:
+    """The verdict on the tree, where it is that its segments cannot be trusted."""
+    if study.source and (verdict := scores.verdict(study)).conclusion in DOUBTS:
+        return verdict_in_words(verdict, study.model().cutoff is not None)
+    return ""
+
+
+def naming(study: Study, path: Path, name: str) -> Changes:
+    """The change that names a segment."""
+    model = study.model()
+    if len(name) > LONGEST_NAME:
+        raise UserError(f"A name can have {LONGEST_NAME} letters. Give a shorter one.")
+    if model.tree.path(node := model.tree.find(path)) != path:
+        raise UserError("That segment is no longer in the tree. Select another.")
+    return {"segment_names": model.naming(node, name)}
+
+
+def costs_in_force(study: Study) -> Costs | None:
+    """The costs that were given or, for two classes, some that would give the same cut-off."""
+    model = study.model()
+    if model.costs or not isinstance(model.objective, Classification):
+        return model.costs
+    miss = float(f"{model.objective.implied_miss(model.tree.value[0]):.4g}")
+    return Costs(miss=miss) if 0 < miss <= MOST_COST else None
+
+
+def with_error_cost(study: Study, error: str, cost: float | None) -> Changes:
+    """The change that sets the cost of a `miss` or a `false_alarm`, and keeps the other."""
+    costs = costs_in_force(study) or Costs()
+    return {"costs": costs.replace(**{error: _amount(cost)}, column=None)}
+
+
+def with_money(
+    study: Study, hit: float | None, action: float | None, column: str | None
+) -> Changes:
+    """The change that sets the cost of acting, and the value of a hit or its multiple."""
+    hit, action = _amount(hit), _amount(action)
+    if column is None and study.model().schema.target.classes:
+        return {"costs": Costs.of_money(hit, action)}
+    return {"costs": Costs(false_alarm=action, column=column, times=hit)}
+
+
+def _amount(given: float | None) -> float:
+    if given is None or not 0 < given <= MOST_COST:
+        raise UserError("Costs and values must be above zero, and at most a thousand trillion.")
+    return given

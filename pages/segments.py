@@ -1,0 +1,237 @@
+"""Segments: which groups of rows are worth acting on, what are they worth, and will they hold?"""
+
+from functools import partial
+
+import numpy as np
+import streamlit as st
+
+from core.analysis.segments import Order, Segments, value_columns
+from core.export.spreadsheet import to_csv
+from core.present import segments as shown
+from core.present.conditions import rule
+from core.present.cutoff import decision_in_words
+from core.present.segment_table import STYLE
+from core.study import segments
+from core.study.study import Study
+from core.tree.model import LONGEST_NAME
+from core.tree.split import Path
+from core.types import Ints
+from pages.widgets import charts, downloads, grids, layout, state, text
+from pages.widgets.heading import heading
+from pages.widgets.train.cutoff import AMOUNT
+
+ORDERS: dict[Order, str] = {
+    "interesting": "Most interesting first",
+    "highest": "Highest first",
+    "lowest": "Lowest first",
+    "largest": "Largest first",
+    "changed": "Those that do not hold first",
+}
+TWO_CLASSES = "need two classes, or a number. Group the target into two classes on the Data page."
+MONEY = ("segments.hit", "segments.action", "segments.column")
+
+
+def listing(study: Study, found: Segments) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        order = st.selectbox(
+            "Order",
+            ORDERS,
+            format_func=ORDERS.__getitem__,
+            key="segments.order",
+            persist_state="session",
+            label_visibility="collapsed",
+            width=240,
+        )
+        weighted = " Rows are real rows; all else is weighted." * found.model.tree.is_row_weighted
+        st.caption(shown.checks_in_words(found) + weighted, width="stretch")
+        grids.download("This table", lambda: shown.segment_frame(found), "segments.csv")
+    positions = table(study, found, order)
+    one_segment(study, found, positions)
+
+
+def table(study: Study, found: Segments, order: Order) -> Ints:
+    positions, html = segments.listed(study, order)
+    st.html(html)
+    if len(positions) < len(found):
+        st.caption(f"The first {len(positions)} of {len(found):,}. The download has them all.")
+    return positions
+
+
+def one_segment(study: Study, found: Segments, positions: Ints) -> None:
+    """The one that is selected, here or in the drawing, or else the first."""
+    model, tree = found.model, found.model.tree
+    leaf = tree.find(state.selected())
+    leaf = leaf if tree.is_leaf[leaf] else int(found.nodes[positions[0]])
+    offered = {model.title(node): node for node in [*found.nodes[positions].tolist(), leaf]}
+    with st.container(border=True):
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            st.selectbox(
+                "Look at",
+                offered,
+                **state.tied(
+                    "segments.one",
+                    model.title(leaf),
+                    lambda title: state.select(tree.path(offered[title])),
+                ),
+            )
+            st.text_input(
+                "Its name",
+                max_chars=LONGEST_NAME,
+                placeholder="Give it one",
+                help="It appears on the tree, in scored files, in SQL and in the report. It "
+                "belongs to this rule, and goes when the rule changes.",
+                **state.tied(
+                    state.own_key(f"segments.name.{tree.path(leaf)}"),
+                    model.name(leaf),
+                    partial(rename, tree.path(leaf)),
+                ),
+            )
+            if study.source:
+                download_rows(
+                    "All its rows", [tree.path(leaf)], f"segment_{model.numbers[leaf]}.csv"
+                )
+        st.markdown(f"**{text.literal(rule(tree, leaf, model.schema, 20))}**")
+        text.say(shown.segment_in_words(found, int(np.searchsorted(found.nodes, leaf))))
+        if study.source:
+            rows(study, leaf)
+
+
+def rename(path: Path, name: str) -> None:
+    state.select(path)
+    state.change(lambda study: segments.naming(study, path, name), "Name a segment")
+
+
+def download_rows(label: str, paths: list[Path] | None, name: str) -> None:
+    downloads.button(
+        label,
+        lambda study: to_csv(segments.rows_of(study, paths)),
+        name,
+        "text/csv",
+        help="Training and test rows, and any that took no part, with every column of the table.",
+    )
+
+
+def rows(study: Study, leaf: int) -> None:
+    side, target = study.sides[-1], study.model().schema.target
+    wrong = f"{side.title()} rows that it gets wrong" if target.classes else "Its largest errors"
+    view = st.pills("Show", ["Its rows", wrong], key="segments.rows", label_visibility="collapsed")
+    if view:
+        found = (segments.mistakes if view == wrong else segments.members)(study, leaf)
+        if len(found):
+            grids.show_rows(study.table(), found, first=[target.name])
+        else:
+            st.caption(f"It gets no {side} row wrong.")
+
+
+def gains(study: Study, found: Segments) -> None:
+    if not found.model.objective.has_one_scale:
+        st.info(f"Gains {TWO_CLASSES}")
+    elif not found.gains("training"):
+        st.info("Some segments have a negative mean, so shares of the total would mean nothing.")
+    else:
+        charts.show(shown.gains_figure(found), key="segments.gains", alt="Cumulative gains")
+        st.caption(
+            "Segments are taken in the order of their training rates, from the highest. Between "
+            "two dots, a part of a segment is taken at random."
+        )
+
+
+def money(study: Study, found: Segments) -> None:
+    model = found.model
+    if not model.objective.has_one_scale:
+        st.info(f"Profits {TWO_CLASSES}")
+        return
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        money_boxes(study)
+    if not (profit := found.profit(shown.fairest(found))):
+        lost = study.settings.costs and study.settings.costs.column
+        text.alert(
+            f"{lost} is no longer a number column of the table. Choose another."
+            if lost
+            else "Say what a hit is worth and what it costs to act on a row, in any one currency. "
+            "You then get each segment's profit, and the best set to act on.",
+            "warning" if lost else "info",
+        )
+        return
+    text.alert(shown.profit_in_words(found), "success" if profit.chosen > 0 else "warning")
+    charts.show(shown.profit_figure(found, profit), key="segments.profit", alt="Profit by segment")
+    table(study, found, "profit")
+    follows = " Predictions and exports follow it." * bool(model.schema.target.classes)
+    gaps = " A gap in that column counts as the hits' mean." * (model.worth is not None)
+    text.caption(f"{decision_in_words(model)}{gaps} That uses training rows alone.{follows}")
+    with st.container(horizontal=True):
+        if study.source:
+            download_rows("The rows to act on", None, "rows_to_act_on.csv")
+        st.button(
+            "Remove the money", on_click=state.change, args=({"costs": None}, "Remove the money")
+        )
+
+
+def money_boxes(study: Study) -> None:
+    """Until the boxes make a rule together, what is typed in them waits."""
+    model = study.model()
+    target, costs = model.schema.target, model.costs
+    draft = state.view().get("money", {}) if costs is None else {}
+    column = costs.column if costs else draft.get("column")
+    hit = costs and (costs.times if column else model.objective.hit_value(costs))
+
+    def enter(_: object) -> None:
+        hit, action, column = (st.session_state.get(key) for key in MONEY)
+        if costs and column != costs.column:  # A value and a multiple are not alike.
+            hit = 1.0 if column else costs.false_alarm + costs.miss
+        elif column and hit is None:
+            hit = 1.0
+        if costs or (hit is not None and action is not None):
+            state.change(lambda now: segments.with_money(now, hit, action, column), "Set the money")
+        else:
+            state.view()["money"] = {"hit": hit, "action": action, "column": column}
+
+    if target.positive is not None:
+        offered = value_columns(study.table(), target) if study.source else filter(None, [column])
+        st.selectbox(
+            "A hit is worth",
+            [None, *offered],
+            format_func=lambda name: "A fixed amount" if name is None else f"A multiple of {name}",
+            placeholder="A fixed amount",
+            help=text.literal(
+                f"A hit is a row that you act on, and that is “{target.classes[target.positive]}”."
+            ),
+            **state.tied(MONEY[2], column, enter),
+        )
+    label = (
+        "Times that column"
+        if column
+        else "Value of a hit"
+        if target.classes
+        else "Value of one unit"
+    )
+    st.number_input(
+        label,
+        help="What you gain from it, before the cost of acting. If acting works one time in "
+        "four, give a quarter of the value.",
+        **AMOUNT,
+        **state.tied(MONEY[0], hit or draft.get("hit"), enter),
+    )
+    st.number_input(
+        "Cost of acting",
+        help="For each row that you act on, whatever comes of it.",
+        **AMOUNT,
+        **state.tied(MONEY[1], costs.false_alarm if costs else draft.get("action"), enter),
+    )
+
+
+def page(study: Study) -> None:
+    with st.container():
+        found = segments.table(study)
+        words = " ".join(filter(None, [shown.gains_in_words(found), shown.leader_in_words(found)]))
+        if doubt := segments.doubt(study):
+            text.alert(doubt, "warning")
+        text.say(words)
+    st.html(STYLE)
+    layout.tabs(
+        {"Segments": listing, "Gains": gains, "Money": money}, study, found, key="segments.tab"
+    )
+
+
+heading("Segments")
+page(state.study())
