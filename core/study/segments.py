@@ -66,15 +66,15 @@ def mistakes(study: Study, leaf: int) -> Ints:
 def rows_of(study: Study, paths: list[Path] | None) -> pd.DataFrame:
     """Every row of the table that some segments' rules take in, with all of its columns.
 
-    Rows that took no part, such as those with no target yet, are among them. With no `paths`,
-    the segments are those to act on.
+    Rows that took no part, such as those with no target yet, are among them, unless the filter
+    leaves them out. With no `paths`, the segments are those to act on.
     """
     model, whole = study.model().narrowed, study.table()
     leaves = [model.tree.find(path) for path in paths or ()]
     if paths is None and model.acts is not None:
         leaves = model.tree.leaves[model.acts[model.tree.leaves]].tolist()
     reached = model.tree.apply(model.schema.encode(whole.frame))
-    rows = np.flatnonzero(np.isin(reached, leaves))
+    rows = np.flatnonzero(np.isin(reached, leaves) & model.schema.covers(whole.frame))
     used = np.full(len(reached), "not used", object)
     for side in study.sides:
         used[study.rows(side).row_ids] = side

@@ -37,7 +37,7 @@ def test_the_cleveland_recipe(shared_data):
     file = shared_data / "processed.cleveland.data"
     result = fit(file, f"{recipe} --alpha 0.014")
     assert (result["leaves"], result["test"]["confusion"]) == (9, [[34, 8], [6, 27]])
-    assert result["rules"][0]["rule"].startswith("column_12 ≤ 0.5")
+    assert result["rules"][0]["rule"].startswith("column_12 is 0")
     for alpha in (0.13046, 0.03935, 0.03680, 0.02103):
         below, above = (fit(file, f"{recipe} --alpha {alpha + d}") for d in (-1e-5, 1e-5))
         assert below["leaves"] > above["leaves"]
@@ -58,7 +58,11 @@ def test_the_balance_recipe(shared_data, criterion, accuracy):
     [
         (
             "class_order",
-            {"weight_g ≤ 33": "small", "33 < weight_g ≤ 73": "medium", "weight_g > 73": "large"},
+            {
+                "weight_g up to 33": "small",
+                "weight_g is 34 to 73": "medium",
+                "weight_g is 74 or more": "large",
+            },
         ),
         ("on_the_threshold", {"ph ≤ 6.3": "keep", "ph > 6.3": "reject"}),
         ("missing_predicts", {"income is not missing": "approve", "income is missing": "refer"}),
@@ -105,11 +109,11 @@ def test_the_table_is_never_overwritten(tmp_path):
     table = tmp_path / "table.csv"
     table.write_text("x,y\n1,a\n2,b\n3,a\n4,b\n")
     result = CliRunner().invoke(main, ["fit", str(table), "--out", str(table)])
-    assert "overwrite" in result.stderr
+    assert "would be lost" in result.stderr
     assert table.read_text().startswith("x,y")
 
 
 def test_rules_are_printed_as_utf_8_whatever_the_code_page(cases):
     arguments = ["fit", str(cases / "class_order.csv"), *WHOLE.split()]
     result = CliRunner(charset="cp1252").invoke(main, arguments)
-    assert "weight_g ≤ 33".encode() in result.stdout_bytes
+    assert "→ small".encode() in result.stdout_bytes

@@ -4,11 +4,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.metrics import f1_score
 
-from core.analysis.cutoff import TradeOff, cutoff_for_costs, implied_cost
+from core.analysis.ranking import TradeOff
 from core.analysis.scores import Scores
-from core.present.cutoff import in_words
+from core.present.scores import catches_in_words
 from core.settings import Settings
-from core.tree.model import TreeModel
+from core.tree.objective import Costs
 
 
 def every_choice(model, X):
@@ -25,12 +25,11 @@ def test_costs_give_the_cheapest_errors_on_real_rows(simulated, fitted, miss, we
     def cost(called):
         return miss * (train.y > called).sum() + 2 * (train.y < called).sum()
 
-    cutoff = cutoff_for_costs(model.tree, 1, miss, 2)
-    cheapest = min(map(cost, every_choice(model, train.X)))
-    assert cost(TreeModel(model.schema, model.tree, cutoff).predict(train.X)) == pytest.approx(
-        cheapest
+    model = model.deciding(None, Costs(miss=miss, false_alarm=2))
+    assert cost(model.predict(train.X)) == pytest.approx(
+        min(map(cost, every_choice(model, train.X)))
     )
-    assert implied_cost(model.tree, 1, cutoff) == pytest.approx(miss / 2)
+    assert model.objective.implied_miss(model.tree.value[0]) == pytest.approx(miss / 2)
 
 
 @pytest.mark.parametrize("weight", [None, "balanced"])
@@ -40,7 +39,7 @@ def test_the_suggestion_has_the_highest_f1(simulated, fitted, weight):
     best = max(
         f1_score(train.y, called) for called in every_choice(fit.model(Settings(alpha=0)), train.X)
     )
-    cutoff = TradeOff.of(fit.model(Settings(alpha=0)), 1).best_f1()
+    cutoff = TradeOff.of(fit.model(Settings(alpha=0)).tree, 1).best_f1()
     assert f1_score(
         train.y, fit.model(Settings(alpha=0, cutoff=cutoff)).predict(train.X)
     ) == pytest.approx(best)
@@ -49,12 +48,16 @@ def test_the_suggestion_has_the_highest_f1(simulated, fitted, weight):
 @pytest.mark.parametrize(
     ("caught", "alarms", "words"),
     [
-        (81, 243, "Catches 81 of 100 “fraud” rows (81%), with 3 false alarms for each."),
-        (80, 20, "Catches 80 of 100 “fraud” rows (80%), with one false alarm for every 4 caught."),
-        (0, 1, "Catches none of the 100 “fraud” rows, and raises 1 false alarm."),
+        (81, 243, "It catches 81 of 100 “fraud” rows (81%), with 3 false alarms for each."),
+        (
+            80,
+            20,
+            "It catches 80 of 100 “fraud” rows (80%), with one false alarm for every 4 caught.",
+        ),
+        (0, 1, "It catches none of the 100 “fraud” rows, and raises 1 false alarm."),
     ],
 )
 def test_in_peoples_terms(caught, alarms, words):
     confusion = [[caught, 100 - caught], [alarms, 900 - alarms]]
     scores = Scores(rows=1_000, classes=("fraud", "ok"), positive=0, confusion=confusion)
-    assert in_words(scores) == words
+    assert catches_in_words(scores) == words
