@@ -132,7 +132,3 @@ def margin(variance: ArrayLike, units: ArrayLike, confidence: float = CONFIDENCE
     units = np.asarray(units, np.float64)
     freedom = np.where(units > 1 + 1e-9, units - 1, np.nan)
     return critical(freedom, confidence) * np.sqrt(np.maximum(variance, 0) * units / freedom)
-
-
-def row_worth(groups: Ints | None) -> float:
-    return 1.0

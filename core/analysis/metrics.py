@@ -24,7 +24,6 @@ def evaluate(
     y: Floats,
     predicted: Floats,
     scores: Floats | None = None,
-    worth: float = 1.0,
     *,
     weights: Floats | None = None,
     groups: Ints | None = None,

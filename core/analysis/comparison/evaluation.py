@@ -16,7 +16,6 @@ from ...settings import Settings
 from ...tree.objective import Metric, Objective
 from ...types import Floats, Ints
 from ..fitting import Fit
-from ..intervals import row_worth
 from ..metrics import evaluate
 from ..sampling import stratified_sample
 from ..scores import Scores
@@ -173,7 +172,8 @@ def evaluate_fitted(
             judged.y,
             found.predicted,
             found.scores,
-            row_worth(judged.groups),
+            weights=judged.weights,
+            groups=judged.groups,
         )
     seen = stratified_sample(train, fitted.rows, TRAINING_ROWS, seed=0)
     recalled, weights = (

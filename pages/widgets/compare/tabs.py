@@ -12,8 +12,12 @@ from core.analysis.comparison.rivals import is_balanced
 from core.analysis.importance import impurity_importance
 from core.present import compare as words
 from core.present import compare_charts as figures
-from core.present.evaluation_detail import importance_figure
-from core.present.score_charts import confusion_figure, precision_recall_figure, roc_figure
+from core.present.score_charts import (
+    confusion_figure,
+    importance_figure,
+    precision_recall_figure,
+    roc_figure,
+)
 from core.study import comparison
 from core.wording import listing
 from pages.widgets import charts, grids, state, text
