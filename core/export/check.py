@@ -5,6 +5,7 @@ checked along with their branches.
 """
 
 import math
+import re
 import sqlite3
 from collections.abc import Callable
 from contextlib import closing
@@ -14,7 +15,6 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ..analysis.applying import answers
 from ..data.options import ReadOptions
 from ..data.source import Source
 from ..reading import scoring
@@ -22,6 +22,7 @@ from ..reading.cells import Spellings
 from ..runtime.threads import checkpoint
 from ..tree.model import TreeModel
 from ..wording import listing
+from .plan import predictions
 from .python import to_python
 from .sql import to_sql
 
@@ -70,7 +71,8 @@ def check_exports(
     frame, size = scoring.type_columns(grid, model.schema, options)[0], len(grid)
     total = table_rows if every > 1 else size
     leaves = model.tree.apply(model.schema.encode(frame))
-    expected = list(map(answers(model).__getitem__, leaves))
+    by_node, covered = predictions(model), model.schema.covers(frame)
+    expected = [by_node[leaf] if kept else None for leaf, kept in zip(leaves, covered, strict=True)]
     positions = scoring.locate(grid, model.schema)
     columns = [_cells(grid.columns[positions[column.name]]) for column in model.schema.inputs]
     rows = list(zip(*columns, strict=True)) or [()] * size
@@ -108,16 +110,27 @@ def _cells(column: pa.ChunkedArray) -> list[Any]:
 
 
 def run_sqlite(query: str, names: list[str], rows: Rows) -> list[Any]:
-    """The query's `prediction` for each row, held in a table whose columns keep any type."""
+    """The query's prediction for each row, as the Python gives it. The columns keep any type."""
     columns = ", ".join('"' + name.replace('"', '""') + '"' for name in names) or "unread"
     with closing(sqlite3.connect(":memory:")) as database:
         database.execute(f"CREATE TABLE data ({columns})")
-        places = ", ".join("?" * len(names)) or "NULL"
-        database.executemany(f"INSERT INTO data VALUES ({places})", rows)
+        marks = ", ".join("?" * len(names)) or "NULL"
+        database.executemany(f"INSERT INTO data VALUES ({marks})", rows)
         cursor = database.execute(query)
-        found = [column[0] for column in cursor.description]
-        last = max(n for n, name in enumerate(found) if name.replace("tl_", "") == "prediction")
-        return [row[last] for row in cursor]
+        first = max(
+            n
+            for n, (name, *_) in enumerate(cursor.description)
+            if re.fullmatch("(tl_)*segment", name)
+        )
+        places = {
+            named[1]: place
+            for place, (name, *_) in enumerate(cursor.description)
+            if place >= first and (named := re.fullmatch("(?:tl_)*prediction_?(.*)", name))
+        }
+        if "" in places:
+            return [row[places[""]] for row in cursor]
+        found = [{target: row[place] for target, place in places.items()} for row in cursor]
+        return [None if None in row.values() else row for row in found]
 
 
 def run_python(code: str, names: list[str], rows: Rows) -> list[Any]:

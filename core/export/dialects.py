@@ -37,6 +37,8 @@ class Dialect:
     iso: str
     """From ISO text to a moment in UTC, or else NULL."""
     add_seconds: str
+    epoch: str
+    """From a moment to seconds since 1970."""
     type_of: str = "TYPEOF({0})"
     any_number: str = ""
     """From a stored number or from bare digits, where one cast does both."""
@@ -65,8 +67,11 @@ class Dialect:
         if "\n" in literal:
             character = "CHAR(10)" if self.name == "sqlite" else "CHR(10)"
             return "(" + literal.replace("\n", f"' || {character} || '") + ")"
-        # Spark would put a variable's value in the place of ${name}, even inside quotes.
-        return literal.replace("${", r"$\u007B") if self.name == "spark" else literal
+        return self.unsubstituted(literal)
+
+    def unsubstituted(self, code: str) -> str:
+        """Spark would put a variable's value in the place of `${name}`, even inside quotes."""
+        return code.replace("${", r"$\u007B") if self.name == "spark" else code
 
     def strings(self, texts: list[str]) -> str:
         return f"({', '.join(map(self.string, texts))})"
@@ -115,6 +120,7 @@ _SQLITE = Dialect(
     "CASE WHEN DATE(SUBSTR({0}, 1, 10), '+0 days') = SUBSTR({0}, 1, 10) "
     f"THEN STRFTIME({SQLITE_MOMENT}, {{0}}) END",
     f"STRFTIME({SQLITE_MOMENT}, {{0}}, PRINTF('%f seconds', {{1}}))",
+    "ROUND((JULIANDAY({0}) - 2440587.5) * 86400, 3)",
     # Text compares equal to its cast only if all of it is a number.
     to_number="CASE WHEN {0} = CAST({0} AS REAL) THEN CAST({0} AS REAL) END",
     joined_day="PRINTF('%04d-%02d-%02d', {0}, {1}, {2})",
@@ -133,6 +139,7 @@ _DUCKDB = Dialect(
     "WHEN REGEXP_MATCHES({0}, ':.*[-+]') THEN MAKE_TIMESTAMP(EPOCH_US(TRY_CAST({0} AS TIMESTAMPTZ)))\n"
     "ELSE TRY_CAST({0} AS TIMESTAMP) END",
     "{0} + TO_MICROSECONDS(CAST(({1}) * 1e6 AS BIGINT))",
+    "EPOCH({0})",
     any_number="NULLIF(TRY_CAST({0} AS DOUBLE), 'NaN')",
     stored_duration="WHEN {type} = 'INTERVAL' THEN EPOCH(TRY_CAST({text} AS INTERVAL))",
     to_number="NULLIF(TRY_CAST({0} AS DOUBLE), 'NaN')",
@@ -154,6 +161,7 @@ _POSTGRES = Dialect(
     "WHEN {0} ~ ':.*[-+]' THEN CAST({0} AS TIMESTAMPTZ) AT TIME ZONE 'UTC'\n"
     "ELSE CAST({0} AS TIMESTAMP) END",
     "{0} + ({1}) * INTERVAL '1 second'",
+    "CAST(EXTRACT(EPOCH FROM {0}) AS DOUBLE PRECISION)",
     type_of="CAST(PG_TYPEOF({0}) AS TEXT)",
     stored_duration="WHEN {type} = 'interval' THEN EXTRACT(EPOCH FROM CAST({text} AS INTERVAL))",
     to_number="CASE WHEN {0} ~* '^[-+]?(([0-9]+[.]?[0-9]*|[.][0-9]+)(e[-+]?[0-9]+)?|inf|infinity)$' "
@@ -176,6 +184,7 @@ _BIGQUERY = Dialect(
     ),
     f"CASE WHEN REGEXP_CONTAINS({{0}}, {_ISO}) THEN SAFE_CAST({{0}} AS TIMESTAMP) END",
     "TIMESTAMP_ADD({0}, INTERVAL CAST(({1}) * 1e6 AS INT64) MICROSECOND)",
+    "(UNIX_MICROS({0}) / 1e6)",
     to_number="SAFE_CAST(NULLIF(LOWER({0}), 'nan') AS FLOAT64)",
     joined_day="FORMAT('%t-%t-%t', {0}, {1}, {2})",
     to_day="SAFE_CAST({0} AS TIMESTAMP)",
@@ -196,6 +205,7 @@ _SNOWFLAKE = Dialect(
     "THEN CAST(CONVERT_TIMEZONE('UTC', TRY_CAST({0} AS TIMESTAMP_TZ)) AS TIMESTAMP_NTZ)\n"
     "ELSE TRY_CAST({0} AS TIMESTAMP_NTZ) END",
     "DATEADD(MICROSECOND, ROUND(({1}) * 1e6), {0})",
+    "(CAST(DATE_PART(EPOCH_MICROSECOND, {0}) AS DOUBLE) / 1e6)",
     type_of="SYSTEM$TYPEOF({0})",
     to_number="NULLIF(TRY_CAST({0} AS DOUBLE), 'NaN')",
     to_day="TRY_TO_TIMESTAMP_NTZ({0}, 'YYYY-MM-DD')",
@@ -213,6 +223,7 @@ _SPARK = Dialect(
     "TO_UTC_TIMESTAMP(TRY_CAST({0} AS TIMESTAMP), CURRENT_TIMEZONE()) AS TIMESTAMP_NTZ)\n"
     "ELSE TRY_CAST({0} AS TIMESTAMP_NTZ) END",
     "{0} + MAKE_DT_INTERVAL(0, 0, 0, {1})",
+    "CAST(CAST({0} - TIMESTAMP_NTZ '1970-01-01' AS DECIMAL(18, 6)) AS DOUBLE)",
     any_number="NANVL(TRY_CAST({0} AS DOUBLE), NULL)",
     stored_duration="WHEN {type} LIKE 'interval%' "
     "THEN CAST(TRY_CAST({text} AS INTERVAL DAY TO SECOND) AS DECIMAL(18, 6))",

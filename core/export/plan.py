@@ -12,8 +12,9 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from ..analysis.applying import answers
 from ..data.schema import EPOCH, Column, Written, moment_of
 from ..reading import dates, numbers
 from ..reading.labels import Matcher
@@ -59,6 +60,14 @@ def compared_levels(condition: Condition, column: Column) -> list[str]:
     return [
         name for code, name in enumerate(column.levels) if (code in passing) != condition.unseen
     ]
+
+
+def predictions(model: TreeModel) -> list[Any]:
+    """What each node predicts: with several targets, as a dict by their names."""
+    found = {each.schema.target.name: answers(each) for each in model.each_target}
+    if len(found) == 1:
+        return answers(model)
+    return [dict(zip(found, values, strict=True)) for values in zip(*found.values(), strict=True)]
 
 
 def written_of(column: Column) -> Written:

@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from ..analysis.applying import answers
-from ..data.schema import Column
+from ..data import formulas
+from ..data.schema import Column, Formula
 from ..reading import clocks, dates
 from ..tree.conditions import Condition
 from ..tree.model import TreeModel
@@ -20,16 +20,37 @@ from . import plan, python_cells
 from .plan import Case, cases, compared_levels
 
 INDENT = "    "
-RESERVED = {*keyword.kwlist, "row", "float", "str", "dict", "datetime", "re"}
+RESERVED = {
+    *keyword.kwlist,
+    "row",
+    "float",
+    "str",
+    "dict",
+    "datetime",
+    "re",
+    "abs",
+    "math",
+    "operator",
+}
 TITLE = '"""A decision tree, exported by Treelens."""'
 IMPORTS = ("import re", "from datetime import datetime, timedelta", "from typing import Any")
 HEAD = '''def predict(row):
-    """The prediction for one row: a dict by column name, in which None is missing."""'''
+    """The prediction for one row: a dict by column name, in which None is missing."""
+    return _leaf(row)[0]
+
+
+def segment(row):
+    """The number of the row's segment, and its name or None."""
+    return _leaf(row)[1:]
+
+
+def _leaf(row):'''
 TIDY = r"""    # A CSV file's header can come with spaces, or with a byte order mark.
     row = {str(name).strip("\ufeff \t"): row[name] for name in row.keys()} | dict(row)"""
 READERS: dict[str, tuple[Callable[..., Any], ...]] = {
     "number": (python_cells._number, python_cells._text),
     "category": (python_cells._label,),
+    "text": (python_cells._label,),
     "date": (python_cells._date, python_cells._seconds, python_cells._text),
     "time": (python_cells._time, python_cells._seconds, python_cells._text),
     "duration": (python_cells._duration, python_cells._text),
@@ -38,10 +59,10 @@ READERS: dict[str, tuple[Callable[..., Any], ...]] = {
 
 
 def to_python(model: TreeModel) -> str:
-    """A module that defines `predict(row)`."""
-    model = model.narrowed
-    columns = model.schema.inputs
-    names = plan.variable_names(columns, "", RESERVED)
+    """A module that defines `predict(row)` and `segment(row)`."""
+    schema = model.narrowed.schema
+    columns, computed = schema.inputs, [column for column in schema.columns if column.formula]
+    names = plan.variable_names((*columns, *computed), "", RESERVED)
     reads, constants = [], []
     for column in columns:
         name, spellings = names[column.name], _spellings(column)
@@ -52,12 +73,31 @@ def to_python(model: TreeModel) -> str:
             f"{INDENT}{key!r}: {_literal(value)},\n" for key, value in spellings.items()
         )
         constants += [f"{constant} = {{\n{lines}}}"] * bool(spellings)
-    choices = _Writer(model, names, answers(model)).block(cases(model), INDENT)
+    if schema.where:
+        covered = _formula(schema.where, names, condition=True)
+        reads.append(f"{INDENT}if not {covered}:\n{INDENT * 2}return None, None, None")
+    reads += [
+        f"{INDENT}{names[c.name]} = {_formula(c.formula, names)}" for c in computed if c.formula
+    ]
+    choices = _Writer(model, names, plan.predictions(model)).block(cases(model), INDENT)
     body = [HEAD, *([TIDY, *reads, ""] if reads else []), *choices]
     used = dict.fromkeys(function for column in columns for function in READERS[column.kind])
     readers = [inspect.getsource(function).strip() for function in used]
-    opening = "\n".join([TITLE, "", *(IMPORTS if columns else ())])
+    imports = [*IMPORTS] if columns else []
+    if computed or schema.where:
+        readers += [formulas.PYTHON_HELPERS.strip(), inspect.getsource(python_cells._epoch).strip()]
+        imports[:0] = [f"import {module}" for module in formulas.PYTHON_IMPORTS]
+    opening = "\n".join([TITLE, "", *imports])
     return "\n\n\n".join([opening.strip(), "\n".join(body), *readers, *constants]) + "\n"
+
+
+def _formula(formula: Formula, names: dict[str, str], condition: bool = False) -> str:
+    def cell(column: Column) -> str:
+        if column.formula:
+            return _formula(column.formula, names)
+        return f"_epoch({names[column.name]})" if column.kind == "date" else names[column.name]
+
+    return formulas.to_python(formula, cell, condition)
 
 
 @dataclass(frozen=True)
@@ -77,7 +117,8 @@ class _Writer:
                 yield from self.block(then, inner)
             else:
                 rows = count(int(self.model.tree.rows[then]), "training row")
-                yield f"{inner}return {self.answers[then]!r}  # {rows}"
+                segment = f"{self.model.numbers[then]}, {self.model.name(then) or None!r}"
+                yield f"{inner}return {self.answers[then]!r}, {segment}  # {rows}"
 
     def test(self, condition: Condition) -> str:
         column = self.model.schema.columns[condition.column]
@@ -136,6 +177,6 @@ def _literal(value: Any) -> str:
 
 
 def _bound(value: float, column: Column) -> str:
-    if column.kind == "date":
+    if column.kind == "date" and not column.formula:
         return repr(plan.last_moment(value)).removeprefix("datetime.")
     return _literal(float(value)).removesuffix(".0")

@@ -105,3 +105,8 @@ def _duration(cell: Any, patterns: Any, missing: Any = ()) -> Any:
             seconds = sum(sizes[unit] * float(n) for unit, n in found.groupdict("0").items())
             return round(-seconds if text.startswith("-") else seconds, 6)
     return None
+
+
+def _epoch(moment: Any) -> Any:
+    """A date as seconds since 1970, which is how formulas take it."""
+    return moment and (moment - datetime(1970, 1, 1)).total_seconds()

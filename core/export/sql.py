@@ -37,14 +37,20 @@ Outputs = Mapping[str, tuple[TreeModel, ByNode]]
 
 
 def to_sql(model: TreeModel, dialect: str = "sqlite") -> str:
-    """Every row of the table `data`, with `prediction` and, for two classes, `probability`."""
-    return select(model.narrowed.schema, predictions(model), dialect)
+    """Every row of the table `data`, with its segment, its prediction and its probability."""
+    return select(model.narrowed.schema, outputs_of(model), dialect)
 
 
-def predictions(model: TreeModel) -> Outputs:
-    outputs = {"prediction": (model, answers(model))}
-    if (positive := model.schema.target.positive) is not None:
-        outputs["probability"] = model, model.tree.value[:, positive].tolist()
+def outputs_of(model: TreeModel) -> Outputs:
+    outputs: dict[str, tuple[TreeModel, ByNode]] = {"segment": (model, model.numbers.tolist())}
+    if any(names := [model.name(node) or None for node in range(len(model.tree))]):
+        outputs["segment_name"] = model, names
+    for each in model.each_target:
+        target = each.schema.target
+        ending = f"_{target.name}" * (len(model.each_target) > 1)
+        outputs[f"prediction{ending}"] = each, answers(each)
+        if target.positive is not None:
+            outputs[f"probability{ending}"] = each, each.tree.value[:, target.positive].tolist()
     return outputs
 
 
@@ -54,21 +60,32 @@ def select(schema: Schema, outputs: Outputs, dialect: str, table: str = "data") 
     `table` is SQL: a name, or a query in brackets.
     """
     # This brings in sqlglot, which a page should not wait for until it is asked for SQL.
-    from .sql_cells import read_rows
+    from .dialects import is_plain
+    from .sql_cells import formula_sql, read_rows
 
     syntax, taken = _syntax(dialect), _taken(schema)
-    added = {name: _free(name, taken) for name in outputs}
+    added = {
+        name: _free(syntax.stored_name(name) if dialect == "bigquery" else name, taken)
+        for name in outputs
+    }
     columns = {column.name: column for column in (*schema.inputs, *schema.columns)}
     names = variable_names(columns.values(), "tl_", taken | set(added.values()))
+    rows = read_rows(schema, names, syntax, table if table == "data" else f"{table} AS data")
+    if computed := [
+        f"{formula_sql(column.formula, names, syntax)} AS {names[column.name]}"
+        for column in schema.columns
+        if column.formula
+    ]:
+        listed = ",\n  ".join(["cells.*", *computed])
+        rows = f"(SELECT\n  {listed}\nFROM {rows} AS cells{syntax.fence})"
     selected = []
     for name, (model, values) in outputs.items():
         choice = "\n".join(_Writer(model, values, names, syntax).choice(cases(model), "  "))
-        alias = (
-            added[name] if name.isidentifier() and name.isascii() else syntax.quoted(added[name])
-        )
-        selected.append(f"{choice} AS {alias}")
-    source = table if table == "data" else f"{table} AS data"
-    rows = read_rows(schema, names, syntax, source)
+        if schema.where:
+            covered = formula_sql(schema.where, names, syntax, condition=True)
+            choice = f"  CASE WHEN {covered} THEN\n{choice}\n  END"
+        plain = is_plain(name) and name.islower()
+        selected.append(f"{choice} AS {added[name] if plain else syntax.quoted(added[name])}")
     return ",\n".join(["SELECT\n  cells.*", *selected]) + f"\nFROM {rows} AS cells\n"
 
 
@@ -77,8 +94,8 @@ def sql_notes(model: TreeModel, dialect: str) -> list[str]:
     syntax, schema = _syntax(dialect), model.narrowed.schema
     notes = [
         f"The table has a column named {name}, so the tree's is {_free(name, _taken(schema))}."
-        for name in predictions(model)
-        if name in _taken(schema)
+        for name in outputs_of(model)
+        if name.lower() in _taken(schema)
     ]
     names = [column.name_in_file for column in schema.inputs]
     if changed := [stored for name in names if (stored := syntax.stored_name(name)) != name]:
@@ -171,12 +188,12 @@ class _Writer:
             if levels := compared_levels(condition, column):
                 passes = f"{name} {'NOT ' * condition.unseen}IN {self.syntax.strings(levels)}"
         elif condition.above is not None:
-            passes = f"{name} > {self.bound(condition.above, column.kind)}"
+            passes = f"{name} > {self.bound(condition.above, column)}"
         elif condition.up_to is not None:
-            passes = f"{name} <= {self.bound(condition.up_to, column.kind)}"
+            passes = f"{name} <= {self.bound(condition.up_to, column)}"
         return f"{passes} OR {name} IS NULL" if condition.missing else passes
 
-    def bound(self, value: float, kind: str) -> str:
-        return (
-            self.syntax.moment(last_moment(value)) if kind == "date" else self.syntax.number(value)
-        )
+    def bound(self, value: float, column: Column) -> str:
+        if column.kind == "date" and not column.formula:
+            return self.syntax.moment(last_moment(value))
+        return self.syntax.number(value)

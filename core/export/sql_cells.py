@@ -4,7 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 
-from ..data.schema import DAY, HOUR, MINUTE, Column, DayForm, Schema
+from sqlglot import exp
+
+from ..data import formulas
+from ..data.schema import DAY, HOUR, MINUTE, Column, DayForm, Formula, Schema
 from ..reading import clocks, dates
 from ..reading.cells import NARROW
 from .dialects import Dialect, is_plain
@@ -44,6 +47,22 @@ def read_rows(schema: Schema, names: dict[str, str], sql: Dialect, source: str) 
         "-- A name with capitals is found as it is, or else in lower case. These fill in for the other.\n"
         f"  (SELECT {', '.join(stand_ins)}) AS absent,\nLATERAL (\n{_indented(rows + sql.fence)}\n)"
     )
+
+
+def formula_sql(
+    formula: Formula, names: dict[str, str], sql: Dialect, condition: bool = False
+) -> str:
+    """A computed column or a filter, over the columns of `read_rows`. A date comes as seconds."""
+
+    def cell(column: Column) -> exp.Expression:
+        if column.formula:
+            return formulas.to_sql(column.formula, cell)
+        name = names[column.name]
+        if column.kind == "date":
+            return exp.Var(this=sql.epoch.format(name))
+        return exp.cast(name, "double") if column.continuous else exp.column(name)
+
+    return sql.unsubstituted(formulas.to_sql(formula, cell, condition).sql(sql.name))
 
 
 def _read_cell(column: Column, dialect: Dialect) -> str:

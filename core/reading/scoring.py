@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from ..data.formulas import evaluate
 from ..data.options import ColumnOptions, ReadOptions
 from ..data.schema import DAY, HOUR, Column, DecimalMark, Schema
 from ..data.source import Source
@@ -35,11 +36,21 @@ class MismatchError(UserError):
         """Each such column's name, with what was found, its likely cause and the remedy."""
 
 
+def _targets(schema: Schema) -> tuple[Column, ...]:
+    return tuple(target.column for target in schema.targets or (schema.target,))
+
+
+def _wanted(schema: Schema) -> tuple[Column, ...]:
+    """The file's columns that the model needs, and then those that give its targets."""
+    with_targets = schema.model_copy(update={"columns": (*schema.inputs, *_targets(schema))})
+    return with_targets.inputs
+
+
 def load(
     source: Source, schema: Schema, options: ReadOptions, every: int = 1, sheet: str | None = None
 ) -> Grid:
     """With `every`, an even sample of about one row in that many."""
-    columns = (*schema.inputs, schema.target.column)
+    columns = _wanted(schema)
     names = frozenset(name.casefold() for c in columns for name in (c.name, c.header) if name)
     levels = frozenset(level for c in columns for level in c.levels)
     chosen = options.replace(sheet=sheet) if sheet else options
@@ -63,18 +74,24 @@ def type_columns(
 ) -> tuple[pd.DataFrame, list[str], dict[str, str]]:
     """The model's columns and its target, the notes on them, and those unlike training."""
     positions, decimal = locate(grid, schema), kinds.usual_decimal(grid)
+    needed = {column.name for column in schema.inputs}
 
     def read(column: Column) -> tuple[pd.Series, list[str], str | None]:
         reader = ColumnReader(column.name, grid.columns[positions[column.name]], grid, options)
         values = _read_as(reader, column, decimal)
-        is_target = column is schema.target.column
-        return values, reader.notes, None if is_target else _mismatch(reader, column, values)
+        checked = column.name in needed and column.kind != "text"
+        return values, reader.notes, _mismatch(reader, column, values) if checked else None
 
-    columns = [c for c in (*schema.inputs, schema.target.column) if c.name in positions]
+    columns = [c for c in _wanted(schema) if c.name in positions]
     found = dict(zip((c.name for c in columns), parallel_map(read, columns), strict=True))
-    frame = {name: values for name, (values, _, _) in found.items()}
+    typed = {name: values for name, (values, _, _) in found.items()}
+    frame = pd.DataFrame(typed, index=pd.RangeIndex(len(grid)), copy=False)
+    for target in _targets(schema):
+        sources = schema.model_copy(update={"columns": (target,), "where": None}).inputs
+        if target.formula and all(source.name in typed for source in sources):
+            frame[target.name] = evaluate(target.formula, frame)
     return (
-        pd.DataFrame(frame, index=pd.RangeIndex(len(grid)), copy=False),
+        frame,
         [note for _, notes, _ in found.values() for note in notes],
         {name: problem for name, (_, _, problem) in found.items() if problem},
     )
@@ -82,7 +99,7 @@ def type_columns(
 
 def locate(grid: Grid, schema: Schema) -> dict[str, int]:
     """Where each of the model's columns is in the file. One that is absent is left out."""
-    columns = (*schema.inputs, schema.target.column)
+    columns = _wanted(schema)
     if grid.header is None:
         return _by_place(grid, schema)
     names = column_names(grid.header, len(grid.columns))
@@ -99,16 +116,18 @@ def locate(grid: Grid, schema: Schema) -> dict[str, int]:
 
 def _by_place(grid: Grid, schema: Schema) -> dict[str, int]:
     """With no header, it must have the training file's columns, with or without the target."""
-    target = schema.target.column
-    places = {column.name: column.place[0] for column in (*schema.inputs, target) if column.place}
-    position, width = target.place or (0, 0)
+    placed = {column.name: column.place for column in _wanted(schema) if column.place}
+    places = {name: position for name, (position, _) in placed.items()}
+    width = max((width for _, width in placed.values()), default=0)
+    targets = {places[target.name] for target in _targets(schema) if target.name in places}
     found = len(grid.columns)
     if found == width + 1 and grid.is_blank(width):
         found = width
     if found == width:
         return places
-    if found == width - 1:
-        return {name: n - (n > position) for name, n in places.items() if n != position}
+    if found == width - len(targets):
+        kept = {name: n for name, n in places.items() if n not in targets}
+        return {name: n - sum(target < n for target in targets) for name, n in kept.items()}
     raise UserError(
         f"The file has no header and {found} columns, unlike the training table. "
         "Add a header that names the columns."
@@ -211,9 +230,10 @@ def _off_by(factor: float, column: Column) -> str:
         2: "percentages in one file and shares in the other, or another unit",
         3: "another decimal mark, or another unit",
     }.get(round(math.log10(times)), "another unit")
+    about = rounded(float(f"{times:.0e}"))
     here, there = (rounded(column.sizes[1] * scale, 2) for scale in (factor, 1))
     return (
-        f"{column.name} is about {rounded(times, 1)} times {'larger' if factor > 1 else 'smaller'} "
+        f"{column.name} is about {about} times {'larger' if factor > 1 else 'smaller'} "
         f"than in training: typically {here} here, and {column.with_unit(there)} there. "
         f"The likely cause is {cause}. Convert the column."
     )

@@ -211,7 +211,7 @@ def of_every_kind():
 @pytest.mark.parametrize("dialect", DIALECTS)
 def test_every_dialect_parses_as_one_select_with_the_text_intact(of_every_kind, dialect):
     (query,) = sqlglot.parse(to_sql(of_every_kind, dialect), dialect)
-    assert query.named_selects == ["*", "prediction", "probability"]
+    assert query.named_selects == ["*", "segment", "prediction", "probability"]
     quoted = "a _b_" if dialect == "bigquery" else 'a "b"'
     names = {"it's", quoted, "DAY" if dialect == "snowflake" else "day"}
     assert names <= {c.name for c in query.find_all(sqlglot.exp.Column)}
@@ -234,3 +234,37 @@ def test_an_absent_column_is_an_error_and_not_a_gap():
         run_python(to_python(model), ["z"], [[1]])
     with pytest.raises(UserError, match="Choose from sqlite"):
         to_sql(model, "oracle")
+
+
+def test_computed_columns_and_the_row_filter(run):
+    names, sizes = ["debt", "income", "day", "plan"], [(d, i) for d in (1, 5, 9) for i in (2, 8, 0)]
+    rows, right = [], []
+    for debt, income in sizes:
+        for day, plan in (("13/01/2024", "${a}"), ("25/12/2024", "${a}"), ("13/01/2024", "old")):
+            rows.append([f"{debt} EUR", str(income), day, plan])
+            risky = "unknown" if not income else "high" if debt > income else "low"
+            right.append(None if plan == "old" else f"{risky} in {day[3:5]}")
+    derived = {"ratio": "debt / income", "double": "ratio * 2", "next": "day + 1"}
+    model, _ = grown(
+        source_of(
+            [*names, "y"], [[*row, y or "other"] for row, y in zip(rows, right, strict=True)]
+        ),
+        **{
+            "preparation.target": "y",
+            "preparation.derived": derived,
+            "preparation.where": "plan <> 'old'",
+            "preparation.used": dict.fromkeys([*names, "ratio"], False),
+        },
+    )
+    assert model.narrowed.schema.names == ["double", "next"]
+    assert run(model, names, rows) == right
+
+
+def test_each_row_gets_its_segments_number_and_name():
+    model = balanced([1.0])
+    model = model.named(model.naming(2, "It's high"))
+    database, module = sqlite3.connect(":memory:"), {}
+    database.executescript("CREATE TABLE data (x); INSERT INTO data VALUES (1), (2)")
+    found = database.execute(f"SELECT segment, segment_name FROM ({to_sql(model)})").fetchall()
+    exec(to_python(model), module)
+    assert found == [module["segment"]({"x": x}) for x in (1, 2)] == [(2, None), (3, "It's high")]

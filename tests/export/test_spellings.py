@@ -186,7 +186,7 @@ def test_no_name_is_given_twice():
     database = sqlite3.connect(":memory:")
     database.executescript(f"CREATE TABLE data ({', '.join(names)})")
     found = [column[0] for column in database.execute(to_sql(model)).description]
-    assert found == [*names, "tl_x_2", "tl_prediction", "probability"]
+    assert found == [*names, "tl_x_2", "segment", "tl_prediction", "probability"]
     assert "the tree's is tl_prediction" in sql_notes(model, "sqlite")[0]
     assert run_sqlite(to_sql(model), names, [[7, "old", 1, "b"]]) == ["b"]
 

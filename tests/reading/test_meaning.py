@@ -229,4 +229,4 @@ def test_no_pattern_is_stalled_by_repetitive_text(read_cells, pieces, ending):
         assert plan.LabelSteps.of(column).missing
         for kind, (read, *_) in python.READERS.items():
             found = read(cell, **python._spellings(Column(name="x", kind=kind)))
-            assert found == (cell.strip() if kind == "category" else None)
+            assert found == (cell.strip() if kind in ("category", "text") else None)
