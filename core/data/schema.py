@@ -267,7 +267,7 @@ class Schema(Frozen):
         matrix = np.empty((len(frame), len(self.columns)), order="F")
         for position, column in enumerate(self.columns):
             if column.formula and column.name not in frame.columns:
-                from ..analysis.metrics import evaluate
+                from .formulas import evaluate
 
                 matrix[:, position] = column.encode(evaluate(column.formula, frame))
             else:

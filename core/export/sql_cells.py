@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from sqlglot import exp
 
 from ..data import formulas
-from ..data.schema import DAY, HOUR, MINUTE, Column, DayForm, Formula, Schema
+from ..data.schema import DAY, HOUR, MINUTE, ClockForm, Column, DayForm, Formula, Schema
 from ..reading import clocks, dates
 from ..reading.cells import NARROW
 from .dialects import Dialect, is_plain
@@ -318,7 +318,7 @@ class _Cell:
         raw, forms = self.unmarked(), self.written.clocks
         text = self.let("t", f"LOWER({raw})")
         first, second = self.before(text, ":"), self.after(text, 1)
-        sizes = {
+        sizes: dict[ClockForm, str] = {
             "h:m:s": f"{self.before(text, 'd')} * {DAY} + {first} * {HOUR}\n"
             f"+ {second} * {MINUTE} + {self.after(text, 2)}",
             "h:m": f"{first} * {HOUR} + {second} * {MINUTE}",
@@ -337,9 +337,8 @@ class _Cell:
         ]
         return _to_microseconds([*self.stored([self.sql.stored_duration], raw), *arms])
 
-    def is_duration(self, text: str, form: str) -> str:
-        patterns: dict[str, str] = {**clocks.DURATIONS}
-        return f"{self.matches(text, patterns[form])} AND {self.matches(text, '.*[0-9].*')}"
+    def is_duration(self, text: str, form: ClockForm) -> str:
+        return f"{self.matches(text, clocks.DURATIONS[form])} AND {self.matches(text, '.*[0-9].*')}"
 
     def unit_letters(self, text: str) -> str:
         return text
@@ -411,7 +410,7 @@ class _Sqlite(_Cell):
         starts = ("[0-9]", "[01][0-9]", "2[0-3]")
         return " OR ".join(f"{text} GLOB '{start}:[0-5][0-9]*'" for start in starts)
 
-    def is_duration(self, text: str, form: str) -> str:
+    def is_duration(self, text: str, form: ClockForm) -> str:
         if form == "words":
             return f"{text} GLOB '*[0-9]*[wdhms]*' AND {text} NOT GLOB '*[:/]*'"
         return f"{text} GLOB '*[0-9]:[0-5][0-9]{':[0-5][0-9]' * (form == 'h:m:s')}*'"

@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
@@ -49,7 +50,8 @@ class Spellings:
     @classmethod
     def of(cls, cells: pa.ChunkedArray) -> "Spellings":
         parts = cells.flatten() if pa.types.is_struct(cells.type) else [cells]
-        codes, distinct, size = np.full(len(cells), -1, np.int32), [], 0
+        codes: Ints = np.full(len(cells), -1, np.int32)
+        distinct, size = [], 0
         for part in parts:
             found, positions = _distinct(part)
             codes = np.where(positions < 0, codes, positions + size) if size else positions
@@ -174,6 +176,12 @@ def _spell_durations(cells: Cells) -> Cells:
     sign = pc.if_else(pc.less(micro, 0), "-", "")
     rest = pc.if_else(rest.is_valid(), pc.utf8_slice_codeunits(as_text(rest), 2), None)
     return pc.binary_join_element_wise(sign, hours.cast(pa.string()), rest, "")
+
+
+def as_categorical(labels: pa.Array, codes: Ints) -> pd.Categorical:
+    """The rows, without a copy of its label in each. Labels may repeat, and -1 is a gap."""
+    positions, distinct = pd.Index(pd.array(labels, "str")).factorize()
+    return pd.Categorical.from_codes(np.append(positions, -1)[codes], distinct)
 
 
 def is_text(cells: Cells) -> bool:

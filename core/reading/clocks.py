@@ -120,7 +120,7 @@ def parse_durations(text: pa.Array, short: ClockForm | None = None) -> Clocks:
         parts = Parts(text, DURATIONS[form])
         units = [unit for unit in LENGTHS if f"<{unit}>" in DURATIONS[form]]
         if (fit := np.any([parts.has(unit) for unit in units], axis=0)).any():
-            seconds[fit] = sum(LENGTHS[unit] * parts.number(unit) for unit in units)[fit]
+            seconds[fit] = sum(LENGTHS[unit] * parts.number(unit)[fit] for unit in units)
             forms.append(form)
     seconds[seconds > _LONGEST] = np.nan
     return Clocks(np.where(matches(text, "-.*"), -seconds, seconds), tuple(forms))

@@ -16,7 +16,7 @@ from ..data.stored import from_frame, plain
 from ..errors import UserError
 from ..types import Floats, Ints
 from ..wording import listing
-from .cells import Cells, as_text, is_text, stored_kind, stored_values
+from .cells import Cells, as_categorical, as_text, is_text, stored_kind, stored_values
 from .columns import NOUNS
 
 _FROM_TEXT = {"number": pa.float64(), "date": pa.timestamp("us")}
@@ -91,8 +91,7 @@ def _typed(cells: pa.ChunkedArray, column: Column) -> Any:
     """The values as `Column.encode` takes them."""
     if not column.continuous:
         distinct, codes = _distinct(cells)
-        positions, labels = pd.factorize(pd.array(as_text(distinct), "str"))
-        return pd.Categorical.from_codes(np.append(positions, -1)[codes], pd.Index(labels))
+        return as_categorical(as_text(distinct), codes)
     if pa.types.is_dictionary(cells.type):
         cells = cells.cast(cells.type.value_type)
     if cells.null_count == len(cells):

@@ -15,7 +15,7 @@ from ..errors import UserError
 from ..runtime.threads import parallel_map
 from ..wording import listing
 from . import advice, kinds, scoring
-from .cells import Spellings, as_text, shorten
+from .cells import Spellings, as_categorical, as_text, shorten
 from .columns import ColumnReader, Typed
 from .grid import Grid
 from .header import column_names
@@ -106,9 +106,8 @@ def read_for_scoring(
 def _as_written(cells: pa.ChunkedArray) -> Any:
     if not pa.types.is_dictionary(cells.type):
         return pd.array(as_text(cells), "str")
-    spellings = Spellings.of(cells)  # A long label is not copied into every row.
-    positions, labels = pd.factorize(pd.array(spellings.raw, "str"))
-    return pd.Categorical.from_codes(positions[spellings.codes], pd.Index(labels))
+    spellings = Spellings.of(cells)
+    return as_categorical(spellings.raw, spellings.codes)
 
 
 def _check_names(grid: Grid, names: list[str], options: ReadOptions) -> None:
