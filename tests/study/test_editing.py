@@ -90,6 +90,8 @@ def test_an_edit_changes_nothing_outside_its_node(seed, size, growth, actions):
             continue
         assert outside(changed, path) == outside(study, path)
         assert not editing.lapses(changed)
+        if growth in GROWTHS[::4]:  # The rest of the tree is still free to follow the settings.
+            assert not any(edit.rest for edit in changed.settings.edits)
         expected = {"leaf": None, "split": cut, "move": cut, "freeze": own}
         assert nodes(changed)[path] == expected.get(action, nodes(changed)[path])
         study = changed

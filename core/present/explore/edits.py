@@ -93,8 +93,8 @@ def price_in_words(price: Price, edit: Edit, impurity: Impurity, model: TreeMode
         gain = impurity.spell(price.gain, unit=True) if price.gain else "nothing"
         said = [f"It gains {gain}, where the best split gains {impurity.spell(price.best_gain)}."]
     if model.schema.target.classes:
-        verb = "gets" if price.changed == 1 else "get"
-        said.append(f"{count(price.changed, 'training row')} {verb} another class.")
+        rows = count(price.changed, "training row") if price.changed else "no training row"
+        said.append(f"It gives {rows} another class.")
     if price.score is None:
         said.append("There are too few rows to cross-validate it.")
     elif not model.schema.target.classes:

@@ -170,5 +170,6 @@ def levels_figure(trial: CategoryTrial, split: Split, schema: Schema, weighted: 
         annotations=sides,
         yaxis={"range": [0, 1.2 * trial.bars.sum(axis=1).max()]},
         barmode="stack",
-        xaxis={"tickvals": place, "ticktext": labels, "showticklabels": len(labels) <= MOST_LABELS},
+        xaxis={"tickvals": place, "ticktext": labels, "showticklabels": len(labels) <= MOST_LABELS}
+        | {"tickangle": -30 * (sum(map(len, labels)) > 30), "ticklabeloverflow": "allow"},
     )
