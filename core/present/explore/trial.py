@@ -79,7 +79,12 @@ def threshold_figure(
         "mode": "markers",
     }
     tried |= {"marker": {"color": HIGHLIGHT, "size": 10}, "showlegend": False, "hoverinfo": "skip"}
-    side = axis_of(upright, 7) | {"domain": [0.23, 0.7], "showgrid": False, "nticks": 5}
+    side = axis_of(upright, 7)
+    if upright.kind in ("time", "duration") and np.isfinite(heights).any():
+        side = axis_over(upright, np.nanmin(heights) - 1, np.nanmax(heights) + 1)
+    elif upright.kind == "date":
+        side["tickformat"] = "%b %y"
+    side |= {"domain": [0.23, 0.7], "showgrid": False, "nticks": 5}
     return figure(
         [*bars, *_dots(across, heights, points), curve, *[tried] * is_cut],
         x=column.name,

@@ -12,11 +12,12 @@ from core.study import editing
 from core.study.splits import Focus
 from core.study.study import Study
 from core.tree.edits import Edit
-from core.wording import count, listing
+from core.wording import count
 from pages.widgets import layout, state, text
 from pages.widgets.explore import sections
 
 TAB_KEY, EDITS_TAB = "explore.tab", "Edits"
+MOST_LISTED = 20
 Plan = Callable[[Study], tuple[Draft, Callable[[Study], Changes]]]
 """Gives what a change would lose, and the way to make it."""
 
@@ -69,7 +70,7 @@ def question() -> None:
 
     @st.dialog("This would discard", on_dismiss=lambda: view.pop("waiting", None))
     def dialog(label: str, draft: Draft, revision: Callable[[Study], Changes]) -> None:
-        st.markdown("\n".join(f"- {text.literal(w)}" for w in words.losses(draft, state.model())))
+        _bullets(words.losses(draft, state.model()))
         with st.container(horizontal=True):
             go, cancel = st.button("Discard and go on", type="primary"), st.button("Cancel")
         if (go or cancel) and view.pop("waiting", None) and go:
@@ -127,6 +128,11 @@ def void_notice() -> None:
     with layout.explaining():
         if broken := editing.broken_effects(study):
             text.alert(words.broken_in_words(broken), "warning")
+
+
+def _bullets(items: list[str]) -> None:
+    more = [f"and {len(items) - MOST_LISTED:,} more"] * (len(items) > MOST_LISTED)
+    st.markdown("\n".join(f"- {text.literal(item)}" for item in (*items[:MOST_LISTED], *more)))
 
 
 def _undo_lapses() -> None:
@@ -210,6 +216,6 @@ def _rounding(focus: Focus) -> None:
             st.caption("There is no threshold here that a rounder one could replace.")
             return
         edit = editing.draft(study, request).edits[-1]
-        text.say(f"{listing(words.moves(edit, focus.model), 12)}.")
+        _bullets(words.moves(edit, focus.model))
         text.say(words.price_in_words(price, edit, sections.own_impurity(focus), focus.model))
         st.button("Round", type="primary", on_click=ask, args=("Round thresholds", lambda: request))

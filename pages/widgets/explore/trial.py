@@ -23,7 +23,7 @@ from core.study import splits
 from core.study.splits import Focus
 from core.tree.split import Split
 from core.wording import count
-from pages.widgets import charts, layout, state, text
+from pages.widgets import charts, layout, sliders, state, text
 from pages.widgets.explore import sections, steering
 
 Cut = Callable[[], Split | Bands]
@@ -137,10 +137,13 @@ def _number(
     if len(found.thresholds) > 1 and len(thresholds) == 1:
         nearest = float(found.thresholds[np.abs(found.thresholds - thresholds[0]).argmin()])
         labels = {stop: found.spell([stop]) for stop in found.thresholds.tolist()}
-        st.select_slider(
+        sliders.slider(
             "Move the threshold",
+            labels,
+            nearest,
+            lambda to: move([to]),
+            key="explore.try.slider",
             label_visibility="collapsed",
-            **state.stepped("explore.try.slider", labels, nearest, lambda to: move([to])),
         )
     if found.gaps.any():
         st.segmented_control(
