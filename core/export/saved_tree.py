@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field, FiniteFloat
 
-from ..data.schema import Column, Schema
+from ..data.schema import Column, Schema, Target
 from ..tree.kernels.routing import Splits
 from ..tree.split import ABSENT, Split
 from ..tree.tree import Stop, Tree
@@ -60,10 +60,41 @@ class SavedNode(Frozen):
     observed: tuple[FiniteFloat, ...] | None = None
 
 
+class SavedView(Frozen):
+    """One of several targets: its figures, with an entry for each node."""
+
+    counts: tuple[tuple[Count, ...], ...]
+    value: tuple[tuple[FiniteFloat, ...], ...]
+    impurity: tuple[FiniteFloat, ...]
+    observed: tuple[tuple[FiniteFloat, ...], ...] | None
+    importance: FiniteFloat
+
+    @staticmethod
+    def of(view: View, importance: float) -> "SavedView":
+        lists = {name: None if a is None else a.tolist() for name, a in view._asdict().items()}
+        return SavedView.model_validate(lists | {"importance": importance})
+
+    def restore(self) -> View:
+        observed = None if self.observed is None else np.array(self.observed)
+        return View(
+            np.array(self.counts, np.int64), np.array(self.value), np.array(self.impurity), observed
+        )
+
+    def suits(self, target: Target, n_nodes: int) -> bool:
+        view, width = self.restore(), len(target.classes)
+        shapes = {array.shape for array in (view.value, view.observed) if array is not None}
+        return (shapes, view.counts.shape, len(view.impurity)) == (
+            {(n_nodes, width or 1)},
+            (n_nodes, width),
+            n_nodes,
+        )
+
+
 class SavedTree(Frozen):
     criterion: Literal["gini", "entropy", "squared_error"]
     nodes: tuple[SavedNode, ...] = Field(min_length=1)
     """Level by level from the root, so each split's children are the next nodes not yet placed."""
+    views: tuple[SavedView, ...] = ()
 
     @staticmethod
     def of(tree: Tree) -> "SavedTree":
@@ -75,7 +106,10 @@ class SavedTree(Frozen):
         nodes = [
             dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)
         ]
-        return SavedTree.model_validate({"criterion": tree.criterion, "nodes": nodes})
+        views = list(map(SavedView.of, tree.views, tree.importance))
+        return SavedTree.model_validate(
+            {"criterion": tree.criterion, "nodes": nodes, "views": views}
+        )
 
     def restore(self) -> Tree:
         splits = Splits.of([node.split.restore() if node.split else None for node in self.nodes])
@@ -85,6 +119,8 @@ class SavedTree(Frozen):
             for name, dtype in _STATISTICS.items()
             if getattr(self.nodes[0], name) is not None
         }
+        arrays["views"] = tuple(view.restore() for view in self.views)
+        arrays["importance"] = tuple(view.importance for view in self.views)
         return Tree(self.criterion, splits, parent, **arrays)
 
     def shape(self) -> list[tuple[object, ...]]:
@@ -93,6 +129,9 @@ class SavedTree(Frozen):
 
     def check(self, schema: Schema) -> None:
         """Raise ValueError unless the nodes form one whole tree on these columns."""
+        pairs = zip(self.views, schema.targets, strict=True)
+        if not all(view.suits(target, len(self.nodes)) for view, target in pairs):
+            raise ValueError("the figures of a target do not suit it")
         placed = 1
         for number, node in enumerate(self.nodes):
             if number >= placed:

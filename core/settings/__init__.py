@@ -21,7 +21,12 @@ Changes = Mapping[str, Any]
 """New values, by the settings' dotted names."""
 
 MOST_TREES = 12
-_DISPLACES = {"alpha": "leaves", "cutoff": "costs", "costs": "cutoff"}
+_DISPLACES = {
+    "alpha": ["leaves"],
+    "cutoff": ["costs"],
+    "costs": ["cutoff"],
+    "in_view": ["cutoff", "costs"],
+}
 
 
 class TreeSettings(Frozen):
@@ -34,6 +39,8 @@ class TreeSettings(Frozen):
     alpha: Alpha = "best"
     leaves: int | None = Field(None, ge=1)
     """Prune to at most this many, whatever alpha that takes."""
+    in_view: int = Field(0, ge=0)
+    """Which of several targets the pages, the cut-off and the costs are about."""
     cutoff: float | None = Field(None, ge=0, le=1)
     costs: Costs | None = None
     """Where they are given, the cut-off follows from them."""
@@ -84,8 +91,8 @@ class Settings(TreeSettings):
         return reduce(getattr, name.split("."), self)
 
     def set(self, changes: Changes) -> Self:
-        """A validated copy. Of two ways to say one thing, the one that is set clears the other."""
-        tree = self.model_dump() | {_DISPLACES[n]: None for n in changes if n in _DISPLACES}
+        """A validated copy. A setting clears those that would contradict it."""
+        tree = self.model_dump() | {other: None for n in changes for other in _DISPLACES.get(n, ())}
         for name, value in changes.items():
             *groups, field = name.split(".")
             place = reduce(dict.__getitem__, groups, tree)

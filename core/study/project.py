@@ -78,7 +78,7 @@ class SavedModel(Frozen):
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
         schema = self.encoding
-        if not _is_sound(schema.target):
+        if not all(map(_is_sound, (schema.target, *schema.targets))):
             raise ValueError("the target's classes do not suit its task")
         if sorted(self.typical) != sorted(schema.names):
             raise ValueError("each column must be listed once, with its typical values")

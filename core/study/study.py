@@ -53,6 +53,10 @@ class Study:
         """With another of its trees in hand."""
         return self.with_settings(self.settings.switched(name))
 
+    def viewing(self, target: int) -> "Study":
+        """With another of its targets in view. It needs the table."""
+        return self if target == self.in_view else self.set({"in_view": target})
+
     @property
     def data(self) -> SavedData:
         """The table that the trees were made from, whether or not it is loaded."""
@@ -81,12 +85,26 @@ class Study:
         return with_derived(self.as_read(), self.settings.preparation.derived)
 
     @result("Preparing the rows", table, "preparation", shared=True)
-    def prepared(self) -> Prepared:
+    def _prepared(self) -> Prepared:
         return prepare(self.table(), self.settings.preparation)
 
-    @result("Growing and cross-validating", prepared, "growth", "folds", "bare_edits", shared=True)
+    @result("Growing and cross-validating", _prepared, "growth", "folds", "bare_edits", shared=True)
+    def _fit(self) -> Fit:
+        return fit_tree(self._prepared().train, self.settings)
+
+    @result(None, _prepared, "in_view")
+    def prepared(self) -> Prepared:
+        """Of several targets, this and all that follows is about the one in view."""
+        return self._prepared().viewing(self.in_view) if self.in_view else self._prepared()
+
+    @result(None, _fit, "in_view")
     def fit(self) -> Fit:
-        return fit_tree(self.prepared().train, self.settings)
+        return self._fit().viewing(self.in_view) if self.in_view else self._fit()
+
+    @property
+    def in_view(self) -> int:
+        chosen = self.settings.in_view
+        return chosen if chosen and chosen < len(self._prepared().schema.targets) else 0
 
     @result("Valuing the hits", fit)
     def worth(self, column: str) -> Floats | None:

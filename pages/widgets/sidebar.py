@@ -16,6 +16,7 @@ def sidebar() -> None:
         f"**{text.literal(study.data.name)}**{'' if study.source else ', without its rows'}"
     )
     _trees()
+    _targets()
     with st.container(horizontal=True, gap="xsmall"):
         saving.history_buttons("sidebar")
     saving.save_project_button("saving.sidebar")
@@ -53,6 +54,18 @@ def _trees() -> None:
                 disabled=not study.settings.alternatives,
                 on_click=partial(_delete, name),
             )
+
+
+def _targets() -> None:
+    study = state.study()
+    if study.source and (targets := study.prepared().schema.targets):
+        st.selectbox(
+            "Target in view",
+            range(len(targets)),
+            format_func=lambda at: targets[at].name,
+            help="One tree predicts them all. Views that need one target are about this one.",
+            **state.bound("in_view", lambda _: study.in_view),
+        )
 
 
 def _switch(name: str) -> None:

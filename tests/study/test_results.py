@@ -36,6 +36,8 @@ CHANGES = {
     "prune": False,
     "alpha": 0.0,
     "leaves": 2,
+    "in_view": 1,
+    "segment_names": [{"path": (), "rule": "", "name": "All"}],
     "cutoff": 0.2,
     "costs": {"miss": 9},
     "reading": {"markers": ["3"]},
