@@ -148,8 +148,10 @@ def basis_in_words(comparison: Comparison, name: str) -> str:
     return " ".join(parts)
 
 
-def size(facts: Facts) -> str:
-    return ", ".join(count(number, part) for part, number in facts.size.items()) or "not reported"
+def size(facts: Facts, brief: bool = False) -> str:
+    """`100 trees, 8,947 leaves` or, `brief` for a narrow cell, `8,947 leaves`."""
+    parts = [count(n, part.split()[-1] if brief else part) for part, n in facts.size.items()]
+    return ", ".join(parts[-1:] if brief else parts) or "not reported"
 
 
 def notes(one: Compared, comparison: Comparison) -> list[str]:
@@ -216,7 +218,7 @@ def comparison_table(comparison: Comparison) -> pd.DataFrame:
     rows |= {
         "Time to fit": [seconds(one.facts.seconds) for one in found],
         "Time to predict": [seconds(one.predict_seconds) for one in found],
-        "Size": [size(one.facts) for one in found],
+        "Size": [size(one.facts, brief=True) for one in found],
         "Tuned": ["yes" if one.tuned else "no" for one in comparison.learned] + [DASH],
     }
     if not all(one.facts.converged for one in found):

@@ -94,7 +94,8 @@ def moves_figure(moves: Moves) -> go.Figure:
         place = np.full(len(rows), len(largest))
         place[largest] = np.arange(len(largest))
         ends.append(len(labels) + place[leaves])
-        labels += [*(plain(model.title(leaf), 30) for leaf in largest), "Smaller segments"]
+        labels += [f"{plain(model.title(n), 28)} · {plain(model.label(n), 14)}" for n in largest]
+        labels.append("Smaller segments")
         rules += [plain(rule(model.tree, leaf, model.schema, most=3), 90) for leaf in largest]
         rules.append("Smaller segments")
     classes = bool(moves.first.schema.target.classes)

@@ -178,6 +178,7 @@ def stages(study: Study) -> Iterator[Comparison]:
     }
     shown = [words.TREE, *trees, *rivals.values(), words.BASELINE]
     waiting: dict[str, Model] = {words.BASELINE: None}
+    waiting |= {name: m for name, m in trees.items() if Study.fit.ready(study.with_settings(m))}
     waiting |= {rivals[k]: RivalSettings.of(k, settings) for k in QUICK_FIRST if k in rivals}
     waiting |= trees
     ended = {words.TREE: Compared(words.TREE, "tree", tree, own)}

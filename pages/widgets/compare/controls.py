@@ -6,9 +6,9 @@ import streamlit as st
 
 from core.analysis.comparison.rivals import is_balanced, obstacle
 from core.present.compare import rival_name
-from core.present.scores import LABELS
 from core.settings.contest import Contest, Rival
 from pages.widgets import state
+from pages.widgets.train.controls import measure_choice
 
 KERNELS = {"rbf": "RBF", "poly": "Polynomial"}
 LOSSES = {"squared_hinge": "Squared hinge", "hinge": "Hinge"}
@@ -16,11 +16,7 @@ SCALINGS = {"standard": "Standard", "standard_l1": "Standard, then unit L1 rows"
 
 
 def controls() -> None:
-    settings, train, objective = (
-        state.study().settings,
-        state.prepared().train,
-        state.model().objective,
-    )
+    settings, train = state.study().settings, state.prepared().train
     contest, classes = settings.contest, bool(train.n_classes)
     offered = [one for one in get_args(Rival) if one in contest.rivals or not obstacle(one, train)]
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
@@ -33,14 +29,7 @@ def controls() -> None:
             help="Each gets the tree's training rows, test rows and folds.",
             **state.bound("contest.rivals", list, tuple),
         )
-        st.selectbox(
-            "Judge by",
-            objective.metrics,
-            format_func=LABELS.__getitem__,
-            width=200,
-            help="The headline measure, which Train and the report use too.",
-            **state.bound("metric", lambda _: objective.headline),
-        )
+        measure_choice(state.study())
         st.toggle(
             "Tune the SVMs",
             help="Choose C and gamma by cross-validation on the training rows, as the tree's "

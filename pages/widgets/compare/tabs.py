@@ -49,7 +49,9 @@ def moves(found: Comparison) -> None:
     picked = st.dataframe(listed, hide_index=True, on_select="rerun", selection_mode="single-row")
     flow = next(iter(picked["selection"]["rows"]), None)
     if flow is None:
-        st.caption(f"The {len(listed):,} largest moves. Tick one to see its rows.")
+        st.caption(
+            f"The largest moves come first, up to {words.MOST_FLOWS}. Tick one to see its rows."
+        )
     else:
         shown = words.moved_rows(flows, other.name, table, flow, whole=False)
         st.dataframe(shown, hide_index=True, placeholder="")

@@ -73,6 +73,8 @@ def test_bands_run_from_your_segments_to_the_other_trees(study_of, simulated):
     sankey = charts.moves_figure(comparison.moves(study, *trees)).data[0]
     X, model = np.vstack([study.rows(side).X for side in study.sides]), study.model()
     leaving = pd.Series(sankey.link.value).groupby(np.array(sankey.node.label)[sankey.link.source])
-    expected = pd.Series(map(model.title, model.tree.apply(X))).value_counts()
+    expected = pd.Series(
+        f"{model.title(n)} · {model.label(n)}" for n in model.tree.apply(X)
+    ).value_counts()
     assert leaving.sum().to_dict() == expected.to_dict()
     assert len(set(sankey.link.target)) == charts.MOST_SEGMENTS + 1

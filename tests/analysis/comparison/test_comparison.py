@@ -74,6 +74,7 @@ def test_the_tree_keeps_its_cutoff_and_the_rows_their_weights(study_of, simulate
     expected = metrics.accuracy_score(test.y, predicted, sample_weight=test.weights)
     assert expected != metrics.accuracy_score(test.y, predicted)
     assert found.find("linear_svm").difference.first == pytest.approx(expected)
+    assert scores(found, "tree").accuracy == pytest.approx(expected)
     assert "weighted" in words.basis_in_words(found, "")
     assert found.tree.tuned
     assert found.tree.evaluation.facts.seconds > 0
