@@ -12,6 +12,7 @@ class TreeView {
   chosen = new Map();
   elements = new Map();
   items = new Map();
+  watched = new Set();
   sought = "";
 
   /** `notify({ selected, opened, sought })` tells of a selection, or of a wish for more nodes. */
@@ -69,11 +70,18 @@ class TreeView {
     });
     this.overview.onclick = ({ target }) => target.dataset.goesTo && this.activate({ card: this.cards.get(target.dataset.goesTo) });
     this.viewport.onscroll = () => this.paintOverview();
-    this.observer = new ResizeObserver(() =>
-      requestAnimationFrame(() => this.drawing && JSON.stringify(this.size()) !== this.drawnAt && this.draw(this.selected)),
-    );
+    this.observer = new ResizeObserver(() => requestAnimationFrame(() => this.resized()));
     this.observer.observe(this.frame);
     document.fonts.ready.then(() => Object.assign(this, { pen: null }).draw(this.selected));
+  }
+
+  resized() {
+    if (this.frame.isConnected) {
+      if (this.drawing && JSON.stringify(this.size()) !== this.drawnAt) this.draw(this.selected);
+      return;
+    }
+    // The page outlives the view, and must not keep it alive.
+    for (const at of this.watched) if (at !== this.frame && this.watched.delete(at)) this.observer.unobserve(at);
   }
 
   get isFullScreen() {
@@ -89,7 +97,7 @@ class TreeView {
     for (let at = this.frame; at; at = at.parentElement ?? at.getRootNode().host) {
       top += at.scrollTop;
       // Whatever moves the frame, or resizes the window, resizes one of these.
-      this.observer.observe(at);
+      if (!this.watched.has(at) && this.watched.add(at)) this.observer.observe(at);
     }
     return { width, height: Math.round(innerHeight - (top < 0.55 * innerHeight ? top + 10 : 90)) };
   }
@@ -107,7 +115,9 @@ class TreeView {
     this.selected = drawing.selected;
     if (newlySelected) this.openPath(newlySelected);
     if (newlyLit) for (const id of lineage(newlyLit)) if (!this.chosen.get(id)) this.chosen.delete(id);
-    if (this.sought && !this.found().length !== !this.hadFound) this.showFound(0);
+    if (newlySelected || !this.sought) this.foundId = null;
+    // The answer to a search may bring larger splits than those that were at hand.
+    if (this.foundId !== null && this.found()[this.foundAt]?.id !== this.foundId) this.showFound(0);
     else this.draw(newlyLit || this.selected, Boolean(newlyLit || newlySelected));
   }
 
@@ -146,7 +156,7 @@ class TreeView {
     this.drawnAt = JSON.stringify(size);
     this.paintNodes();
     // The root is selected until the user chooses a node, and then a lit leaf has more to tell.
-    this.paintCaption((this.selected !== "r" && this.selected) || drawing.lit || this.selected);
+    this.paintCaption(this.foundId || (this.selected !== "r" && this.selected) || drawing.lit || this.selected);
     camera.show(this.tree);
     if (before && this.items.has(anchor)) camera.hold(this.items.get(anchor), before);
     if (reveal) camera.reveal(this.items.get(anchor));
@@ -178,7 +188,9 @@ class TreeView {
     for (const [id, item] of items) {
       const { card, children, depth, x, y } = item;
       const node = (item.element = this.elements.get(id) ?? drawn(["g", { role: "treeitem", "data-id": id }]));
-      const marks = [card.kind, lit.has(id) ? "lit" : lit.size && "unlit", card.asks === this.sought && "found"];
+      // A card shows its question, and a row its condition.
+      const named = this.tree.layout === "down" ? card.asks : card.column;
+      const marks = [card.kind, lit.has(id) ? "lit" : lit.size && "unlit", named === this.sought && "found"];
       this.elements.set(id, node);
       fill(node, [["title", {}, described(card)], ...item.shapes]);
       setAttributes(node, {
@@ -227,11 +239,10 @@ class TreeView {
 
   showFound(at) {
     const found = this.found();
-    Object.assign(this, { foundAt: at % found.length || 0, hadFound: found.length > 0 });
-    const id = found[this.foundAt]?.id;
-    if (id) this.openPath(id);
-    this.draw(id ?? this.selected);
-    if (id) this.paintCaption(id);
+    this.foundAt = at % found.length || 0;
+    this.foundId = found[this.foundAt]?.id;
+    if (this.foundId) this.openPath(this.foundId);
+    this.draw(this.foundId ?? this.selected);
   }
 
   /** Show so many branches of each of these cards, and ask for any that have not been sent. */
@@ -271,7 +282,7 @@ class TreeView {
       this.setOpen([parent], shown + BRANCHES_AT_A_TIME, `${parent.id}.${shown - 1}`);
       return this.focus(this.items.get(`${parent.id}.${shown - 1}`));
     }
-    this.selected = card.id;
+    Object.assign(this, { selected: card.id, foundId: null });
     this.openPath(card.id);
     this.draw(card.id);
     this.tell(card.id);
