@@ -68,7 +68,8 @@ def test_a_rare_class_stands_out_where_it_is_far_above_its_overall_rate():
 
 def test_test_figures_are_those_of_the_test_rows(churn):
     model = churn.model()
-    test = Tally(model.tree, np.array([[9.0, 3], [8, 0], [1, 3], [0, 0]]))
+    # Eight rows of plan a that stay; of plan b, three that leave and one that stays.
+    test = Tally.of(model.tree, churn.prepared().train.take(np.array([*range(8), 40, 41, 42, 60])))
     hidden = np.array([False, True, False, False])
     cards = cards_by_id(Cards(model, test=test, withheld_tests=hidden))
     shown = [texts(card, "test", "test_rows") for card in cards.values()]

@@ -125,10 +125,6 @@ class Cards:
         tree = self.model.tree
         return tree.subtree_sums(np.column_stack([self.is_leaf & self.is_kept, tree.is_leaf]))
 
-    @cached_property
-    def _test_rows(self) -> Floats:
-        return np.zeros(0) if self.test is None else self.test.rows
-
     def card(self, node: int, identifier: str) -> Card:
         if node not in self._cards:
             card = self._cards[node] = Card(identifier, "split")
@@ -242,7 +238,7 @@ class Cards:
     def _add_test(self, card: Card, node: int, test: Tally) -> str:
         """Returns the same in words."""
         sums, by_class = test.sums[node], bool(self.model.schema.target.classes)
-        rows = round(self._test_rows[node])
+        rows = int(test.rows[node])
         figures = card.figures
         figures |= dict.fromkeys(("test", "test_rows", "test_size"), Figure(DASH))
         if self.withheld_tests is not None and self.withheld_tests[node]:
