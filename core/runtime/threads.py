@@ -22,7 +22,7 @@ CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os
 
 observer: ContextVar[Observer | None] = ContextVar("observer", default=None)
 on_idle: ContextVar[Callable[[], None] | None] = ContextVar("on_idle", default=None)
-_inside_pool: ContextVar[bool] = ContextVar("inside_pool", default=False)
+_share: ContextVar[int | None] = ContextVar("share", default=None)
 _pool = ThreadPoolExecutor(CORES, thread_name_prefix="treelens-kernel")
 
 
@@ -48,8 +48,8 @@ def holding(lock: RLock) -> Iterator[None]:
 
 
 def available_threads() -> int:
-    """How many parts are worth making: one where the caller is already one of several."""
-    return 1 if _inside_pool.get() else CORES
+    """How many parts are worth making: the cores, or the caller's share if it is one of several."""
+    return _share.get() or CORES
 
 
 def parallel_map(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
@@ -59,12 +59,13 @@ def parallel_map(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
     line behind another visitor's computation.
     """
     todo = deque(enumerate(items))
-    if len(todo) < 2 or available_threads() == 1:
+    workers = min(available_threads(), len(todo))
+    if workers < 2:
         return [function(item) for _, item in todo]
     results: dict[int, R] = {}
 
     def work() -> None:
-        _inside_pool.set(True)
+        _share.set(available_threads() // workers)
         try:
             while True:
                 try:
@@ -76,7 +77,7 @@ def parallel_map(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
         finally:
             todo.clear()
 
-    others = [_pool.submit(copy_context().run, work) for _ in range(min(CORES, len(todo)) - 1)]
+    others = [_pool.submit(copy_context().run, work) for _ in range(workers - 1)]
     try:
         copy_context().run(work)
     finally:

@@ -15,7 +15,7 @@ from .kernels.counts import Counts
 from .kernels.criteria import COUNT, WEIGHT
 from .kernels.found import Found
 from .kernels.nodes import Nodes, Rows, compacted, partition, summarise
-from .kernels.routing import Splits, branches_taken
+from .kernels.routing import Splits
 from .monotone import children_bounds, clipped
 from .search import Level, Search
 from .split import Path, Split
@@ -107,14 +107,17 @@ class _Grower:
             views = search.views(self.rows, nodes)
             level = search.level(self.rows, nodes, views)
             stop = self._reasons_to_stop(level.nodes, depth)
-            pinned = {
-                node: pins[path]
-                for path, node in paths.items()
-                if path in pins and self._fills_branches(pins[path].split, nodes, node)
-            }
-            stop[list(pinned)] = Stop.BY_HAND
-            searched = stop == Stop.NOT_A_LEAF
-            wanted = searched | (stop == Stop.BY_HAND)
+            pinned = self._holding(
+                {n: pins[path] for path, n in paths.items() if path in pins}, nodes, spare
+            )
+            stop[list(pinned)] = [
+                Stop.BY_HAND if pin.by_hand else Stop.FIXED for pin in pinned.values()
+            ]
+            wanted = searched = stop == Stop.NOT_A_LEAF
+            if pinned:
+                wanted = searched | np.isin(
+                    np.arange(len(stop)), [n for n in pinned if pinned[n].split]
+                )
             counts = counts.descend(search.bins, self.rows, nodes, n_children, wanted)
             parts = self._search(level, np.flatnonzero(searched), counts)
             column, gain = np.full(len(stop), -1), np.zeros(len(stop))
@@ -140,8 +143,9 @@ class _Grower:
             if not splits.n_children.any():
                 return
 
+            first_child = splits.linked().first_child - 1
             paths = {
-                (*path, branch): int(splits.n_children[:node].sum()) + branch
+                (*path, branch): int(first_child[node]) + branch
                 for path, node in paths.items()
                 if node in pinned
                 for branch in range(splits.n_children[node])
@@ -187,12 +191,14 @@ class _Grower:
         stop[nodes.impurity <= 0] = Stop.PURE
         return stop
 
-    def _fills_branches(self, split: Split | None, nodes: Nodes, node: int) -> bool:
-        if split is None:
-            return True
-        ids = self.rows.ids[nodes.start[node] : nodes.end[node]]
-        taken = branches_taken(split, self.search.bins.values[split.column, ids])
-        return bool(np.bincount(taken, minlength=split.n_branches).all())
+    def _holding(self, pins: dict[int, Pin], nodes: Nodes, spare: Rows) -> dict[int, Pin]:
+        """The pins of a level that leave no branch empty."""
+        if not pins:
+            return pins
+        splits = Splits.of([pins[n].split if n in pins else None for n in range(len(nodes.start))])
+        start, end = partition(self.search.bins.values, self.rows, nodes, splits, spare)
+        broken = set(np.repeat(np.arange(len(nodes.start)), splits.n_children)[start == end])
+        return {node: pin for node, pin in pins.items() if node not in broken}
 
     def _search(self, level: Level, which: Ints, counts: Counts) -> list[tuple[Found, Ints]]:
         search, n_columns = self.search, len(self.search.bins.values)

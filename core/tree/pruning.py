@@ -5,14 +5,13 @@ adds. Cutting weakest links one after another gives each node the alpha from whi
 and after that any pruning is a look-up.
 """
 
-import heapq
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from ..types import Bools, Floats, Ints
-from .kernels.jit import kernel
+from .kernels.jit import helper, in_place
 from .kernels.routing import accumulate_down
 from .tree import Tree
 
@@ -33,7 +32,11 @@ class PruningPath:
         saved = tree.subtree_sums(tree.risk_drop)
         added = tree.subtree_sums(np.maximum(tree.splits.n_children - 1, 0))
         noise = 1e-14 * float(tree.risk[0])
-        alphas = _weakest_links(tree.parent, saved, added, tree.pinned, noise)
+        alphas = np.where(tree.is_leaf, 0.0, np.inf)
+        strengths = saved / np.maximum(added, 1)
+        links = np.flatnonzero(~tree.is_leaf & ~tree.pinned)
+        heap = links[np.argsort(strengths[links], kind="stable")]
+        _weakest_links(tree.parent, saved, added, strengths, heap, noise, alphas)
         return PruningPath(tree, alphas)
 
     @cached_property
@@ -97,31 +100,36 @@ def prune(tree: Tree, alpha: float) -> Tree:
     return path.subtree(path.step(alpha))
 
 
-@kernel
+@in_place
 def _weakest_links(
-    parent: Ints, saved: Floats, added: Floats, pinned: Bools, noise: float
-) -> Floats:
-    """`saved` and `added` are each subtree's drop in impurity and its leaves less one."""
-    alphas = np.full(len(parent), np.inf)
-    waiting = [(0.0, 0)]
-    waiting.pop()
-    for node in range(len(parent)):
-        if added[node] == 0:
-            alphas[node] = 0.0
-        elif not pinned[node]:
-            heapq.heappush(waiting, (saved[node] / added[node], node))
-    alpha = 0.0
+    parent: Ints,
+    saved: Floats,
+    added: Floats,
+    queued: Floats,
+    heap: Ints,
+    noise: float,
+    alphas: Floats,
+) -> None:
+    """`saved` and `added` are each subtree's drop in impurity and its leaves less one.
+
+    `heap` holds the splits that may be cut, by the strength at which each was `queued`.
+    """
+    alpha, waiting = 0.0, len(heap)
     while waiting:
-        queued, node = heapq.heappop(waiting)
+        node = heap[0]
         above = parent[node]
         while above >= 0 and alphas[above] == np.inf:
             above = parent[above]
-        if above >= 0:
-            continue
         # Cuts below a node only ever strengthen it, so a stale entry can wait until it is drawn.
         strength = saved[node] / added[node]
-        if strength > queued:
-            heapq.heappush(waiting, (strength, node))
+        if above < 0 and strength > queued[node]:
+            queued[node] = strength
+            _sink(heap[:waiting], queued)
+            continue
+        waiting -= 1
+        heap[0] = heap[waiting]
+        _sink(heap[:waiting], queued)
+        if above >= 0:
             continue
         if strength > alpha * (1 + SAME_ALPHA) + noise:
             alpha = strength
@@ -133,4 +141,15 @@ def _weakest_links(
             above = parent[above]
     for node in range(1, len(parent)):
         alphas[node] = min(alphas[node], alphas[parent[node]])
-    return alphas
+
+
+@helper
+def _sink(heap: Ints, keys: Floats) -> None:
+    """Move a heap's top down to its place. `heapq` would take a second to compile."""
+    at, child = 0, 1
+    while child < len(heap):
+        child += child + 1 < len(heap) and keys[heap[child + 1]] < keys[heap[child]]
+        if keys[heap[at]] <= keys[heap[child]]:
+            return
+        heap[at], heap[child] = heap[child], heap[at]
+        at, child = child, 2 * child + 1

@@ -28,6 +28,7 @@ class Stop(IntEnum):
     MAX_LEAVES = 6
     PRUNED = 7
     BY_HAND = 8
+    FIXED = 9
 
 
 class View(NamedTuple):

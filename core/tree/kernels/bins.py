@@ -15,7 +15,7 @@ from ...data.schema import Column
 from ...errors import UserError
 from ...runtime.threads import parallel_map
 from ...types import Bools, Floats, Ints
-from .jit import helper, kernel
+from .jit import helper, in_place
 
 MISSING = 0
 N_BINS = 256
@@ -87,7 +87,7 @@ def _by_column(X: NDArray[Any]) -> Floats:
     return values
 
 
-@kernel
+@in_place
 def _bin(bins: Bins, first: int, samples: Floats) -> None:
     for column in range(first, first + len(samples)):
         values, codes = bins.values[column], bins.codes[column]

@@ -7,9 +7,11 @@ each class's share in turn, and the best allowed prefix is taken.
 
 Levels that have an order are only ever cut between neighbours.
 
-Each function reads the histogram of the `n` codes in `scratch.order`, leaves each code's branch
-in `scratch.branch`, and returns the gain.
+Each function reads the histogram of the `n` codes in `levels.order`, leaves each code's branch
+in `levels.branch`, and returns the gain.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,7 +23,6 @@ from .scratch import (
     MULTIWAY,
     Parent,
     Rules,
-    Scratch,
     add,
     clear,
     copy,
@@ -33,18 +34,28 @@ from .scratch import (
 EXHAUSTIVE_LEVELS = 12
 
 
+class Levels(NamedTuple):
+    """The part of a `Scratch` that categories use. A call copies every array that it is passed."""
+
+    histogram: Floats
+    tallies: Floats
+    order: Ints
+    keys: Floats
+    branch: Ints
+
+
 @helper
-def best_subset(n: int, parent: Parent, rules: Rules, scratch: Scratch, to_beat: float) -> float:
-    histogram, order, keys, total = scratch.histogram, scratch.order, scratch.keys, parent.total
+def best_subset(n: int, parent: Parent, rules: Rules, levels: Levels, to_beat: float) -> float:
+    histogram, order, keys, total = levels.histogram, levels.order, levels.keys, parent.total
     regression = rules.criterion == SQUARED_ERROR
     n_classes = 0
     for slot in range(SLOTS, len(total)):
         n_classes += total[slot] > 0
     sortable = rules.n_targets == 1 and (regression or n_classes <= 2)
     if not sortable and n <= EXHAUSTIVE_LEVELS:
-        return _every_subset(n, parent, rules, scratch)
+        return _every_subset(n, parent, rules, levels)
     best = ideal = -np.inf
-    left = scratch.tallies[0]
+    left = levels.tallies[0]
     for slot in range(SLOTS, len(total), 1 + regression):
         if total[slot] == 0 and not regression:
             continue
@@ -61,18 +72,18 @@ def best_subset(n: int, parent: Parent, rules: Rules, scratch: Scratch, to_beat:
             if found > best + parent.tolerance and is_allowed(left, total, rules):
                 best, size = found, k + 1
         for k in range(n if size else 0):
-            scratch.branch[order[k]] = k >= size
+            levels.branch[order[k]] = k >= size
         if sortable:
             break
     if sortable and n <= EXHAUSTIVE_LEVELS and ideal > max(best, to_beat) + parent.tolerance:
-        return _every_subset(n, parent, rules, scratch)
+        return _every_subset(n, parent, rules, levels)
     return best
 
 
 @helper
-def _every_subset(n: int, parent: Parent, rules: Rules, scratch: Scratch) -> float:
+def _every_subset(n: int, parent: Parent, rules: Rules, levels: Levels) -> float:
     """In Gray-code order, so that one level changes sides at each step."""
-    left = scratch.tallies[0]
+    left = levels.tallies[0]
     clear(left)
     best, best_members, members = -np.inf, 0, 0
     for step in range(1, 1 << (n - 1)):
@@ -80,64 +91,64 @@ def _every_subset(n: int, parent: Parent, rules: Rules, scratch: Scratch) -> flo
         while not step >> k & 1:
             k += 1
         members ^= 1 << k
-        add(scratch.histogram[scratch.order[k]], left, 1.0 if members >> k & 1 else -1.0)
+        add(levels.histogram[levels.order[k]], left, 1.0 if members >> k & 1 else -1.0)
         if is_allowed(left, parent.total, rules):
             found = gain(rules.criterion, left, parent.total)
             if found > best + parent.tolerance:
                 best, best_members = found, members
     for k in range(n):
-        scratch.branch[scratch.order[k]] = 1 - (best_members >> k & 1)
+        levels.branch[levels.order[k]] = 1 - (best_members >> k & 1)
     return best
 
 
 @helper
-def best_single(n: int, parent: Parent, rules: Rules, scratch: Scratch) -> float:
+def best_single(n: int, parent: Parent, rules: Rules, levels: Levels) -> float:
     """One level against the rest, as one-hot columns would have it."""
-    left, gaps = scratch.tallies[0], scratch.histogram[MISSING]
+    left, gaps = levels.tallies[0], levels.histogram[MISSING]
     best, chosen, gaps_join = -np.inf, -1, 0
     for k in range(n):
-        code = scratch.order[k]
-        copy(scratch.histogram[code], left)
+        code = levels.order[k]
+        copy(levels.histogram[code], left)
         for joined in range(2 if code != MISSING and gaps[COUNT] else 1):
             add(gaps, left, float(joined))
             found = gain(rules.criterion, left, parent.total)
             if found > best + parent.tolerance and is_allowed(left, parent.total, rules):
                 best, chosen, gaps_join = found, code, joined
     for k in range(n):
-        code = scratch.order[k]
-        scratch.branch[code] = not (code == chosen or (code == MISSING and gaps_join))
+        code = levels.order[k]
+        levels.branch[code] = not (code == chosen or (code == MISSING and gaps_join))
     return best
 
 
 @helper
-def random_subset(n: int, parent: Parent, rules: Rules, scratch: Scratch, draw: float) -> float:
+def random_subset(n: int, parent: Parent, rules: Rules, levels: Levels, draw: float) -> float:
     state = np.int64(draw * 2**31)
     for k in range(n):
         state = (state * 48_271 + 1) % (2**31 - 1)
-        scratch.keys[scratch.order[k]] = state
-    _sort(scratch.order[:n], scratch.keys)
-    left, size = scratch.tallies[0], 1 + int(draw * (n - 1))
+        levels.keys[levels.order[k]] = state
+    _sort(levels.order[:n], levels.keys)
+    left, size = levels.tallies[0], 1 + int(draw * (n - 1))
     clear(left)
     for k in range(n):
-        scratch.branch[scratch.order[k]] = k >= size
-        add(scratch.histogram[scratch.order[k]], left, 1.0 if k < size else 0.0)
+        levels.branch[levels.order[k]] = k >= size
+        add(levels.histogram[levels.order[k]], left, 1.0 if k < size else 0.0)
     allowed = is_allowed(left, parent.total, rules)
     return gain(rules.criterion, left, parent.total) if allowed else -np.inf
 
 
 @helper
-def branch_each(n: int, parent: Parent, rules: Rules, scratch: Scratch) -> float:
+def branch_each(n: int, parent: Parent, rules: Rules, levels: Levels) -> float:
     """A branch for each level.
 
     Levels too small for a leaf share one, or if that is still too small, join the smallest other.
     """
-    histogram, branch = scratch.histogram, scratch.branch
-    pooled, joined = scratch.tallies[0], scratch.tallies[1]
+    histogram, branch = levels.histogram, levels.branch
+    pooled, joined = levels.tallies[0], levels.tallies[1]
     clear(pooled)
     n_branches, smallest, found = 0, -1, 0.0
     for step in range(n):
         # Missing values, whose code comes first, get the last branch.
-        code = scratch.order[(step + (scratch.order[0] == MISSING)) % n]
+        code = levels.order[(step + (levels.order[0] == MISSING)) % n]
         if not fills_a_leaf(histogram[code], rules):
             add(histogram[code], pooled)
             branch[code] = -1
@@ -157,22 +168,22 @@ def branch_each(n: int, parent: Parent, rules: Rules, scratch: Scratch) -> float
         add(pooled, joined)
         found += branch_gain(rules.criterion, joined, parent.total)
     for k in range(n):
-        if branch[scratch.order[k]] < 0:
-            branch[scratch.order[k]] = shared
+        if branch[levels.order[k]] < 0:
+            branch[levels.order[k]] = shared
     return found if n_branches > 1 else -np.inf
 
 
 @helper
-def best_cut(n: int, parent: Parent, rules: Rules, scratch: Scratch, draw: float) -> float:
+def best_cut(n: int, parent: Parent, rules: Rules, levels: Levels, draw: float) -> float:
     """The lower levels against the higher, with missing values on their better side."""
-    order, gaps = scratch.order, scratch.histogram[MISSING]
-    lower, left = scratch.tallies[0], scratch.tallies[1]
+    order, gaps = levels.order, levels.histogram[MISSING]
+    lower, left = levels.tallies[0], levels.tallies[1]
     first = np.int64(order[0] == MISSING)
     drawn = first + int(draw * (n - first - 1))
     best, last, gaps_join = -np.inf, 0, 0
     clear(lower)
     for k in range(first, n):
-        add(scratch.histogram[order[k]], lower)
+        add(levels.histogram[order[k]], lower)
         copy(lower, left)
         for joined in range(0 if rules.random and k != drawn else 1 + first):
             add(gaps, left, float(joined))
@@ -181,22 +192,22 @@ def best_cut(n: int, parent: Parent, rules: Rules, scratch: Scratch, draw: float
                 if found > best + parent.tolerance:
                     best, last, gaps_join = found, k, joined
     for k in range(n):
-        scratch.branch[order[k]] = k > last if k >= first else not gaps_join
+        levels.branch[order[k]] = k > last if k >= first else not gaps_join
     return best
 
 
 @helper
-def branch_in_order(n: int, parent: Parent, rules: Rules, scratch: Scratch) -> float:
+def branch_in_order(n: int, parent: Parent, rules: Rules, levels: Levels) -> float:
     """A branch for each level, and last for missing values. One too small joins its neighbour."""
-    taken, branch = scratch.tallies[0], scratch.tallies[1]
+    taken, branch = levels.tallies[0], levels.tallies[1]
     clear(taken)
     clear(branch)
     n_branches, found = 0, 0.0
     for step in range(n):
-        code = scratch.order[(step + (scratch.order[0] == MISSING)) % n]
-        add(scratch.histogram[code], branch)
-        add(scratch.histogram[code], taken)
-        scratch.branch[code] = n_branches
+        code = levels.order[(step + (levels.order[0] == MISSING)) % n]
+        add(levels.histogram[code], branch)
+        add(levels.histogram[code], taken)
+        levels.branch[code] = n_branches
         closes = fills_a_leaf(branch, rules) and is_allowed(taken, parent.total, rules)
         if closes or step == n - 1:
             found += branch_gain(rules.criterion, branch, parent.total)
@@ -206,19 +217,19 @@ def branch_in_order(n: int, parent: Parent, rules: Rules, scratch: Scratch) -> f
 
 
 @helper
-def put_short_side_first(n: int, scratch: Scratch) -> None:
+def put_short_side_first(n: int, levels: Levels) -> None:
     """Of two branches, make the first the one with fewer levels, unless it has only gaps."""
-    levels = second = 0
-    first_level = len(scratch.branch)
+    present = second = 0
+    first_level = len(levels.branch)
     for k in range(n):
-        code = scratch.order[k]
+        code = levels.order[k]
         if code != MISSING:
-            levels, second = levels + 1, second + scratch.branch[code]
+            present, second = present + 1, second + levels.branch[code]
             first_level = min(first_level, code)
-    tied = 2 * second == levels and scratch.branch[first_level] == 1
-    if second == levels or 0 < 2 * second < levels or tied:
+    tied = 2 * second == present and levels.branch[first_level] == 1
+    if second == present or 0 < 2 * second < present or tied:
         for k in range(n):
-            scratch.branch[scratch.order[k]] ^= 1
+            levels.branch[levels.order[k]] ^= 1
 
 
 @inline
@@ -267,20 +278,20 @@ def level_penalty(n: int, parent: Parent, rules: Rules) -> float:
 
 
 @helper
-def _rare_levels_differ(n: int, parent: Parent, rules: Rules, scratch: Scratch) -> bool:
+def _rare_levels_differ(n: int, parent: Parent, rules: Rules, levels: Levels) -> bool:
     """Whether the levels too small for a leaf differ among themselves by more than chance.
 
     It is Pearson's chi-squared test, or its twin for means, at three standard deviations.
     """
-    histogram, rare = scratch.histogram, scratch.tallies[0]
+    histogram, rare = levels.histogram, levels.tallies[0]
     criterion = SQUARED_ERROR if rules.criterion == SQUARED_ERROR else GINI
     clear(rare)
     n_rare, between = 0, 0.0
-    for code in scratch.order[:n]:
+    for code in levels.order[:n]:
         if _is_rare(code, histogram, rules):
             add(histogram[code], rare)
             n_rare += 1
-    for code in scratch.order[:n]:
+    for code in levels.order[:n]:
         if _is_rare(code, histogram, rules):
             between += branch_gain(criterion, histogram[code], rare)
     impurity = parent.impurity
@@ -297,14 +308,14 @@ def _is_rare(code: int, histogram: Floats, rules: Rules) -> bool:
 
 
 @helper
-def pool_rare_levels(n: int, parent: Parent, rules: Rules, scratch: Scratch) -> tuple[int, int]:
+def pool_rare_levels(n: int, parent: Parent, rules: Rules, levels: Levels) -> tuple[int, int]:
     """Merge the levels that are too small for a leaf into the first of them, unless they differ.
 
     Their codes move behind the others. Gives how many codes remain, and the pool's or -1.
     """
-    histogram, order = scratch.histogram, scratch.order
+    histogram, order = levels.histogram, levels.order
     kept, pool = 0, -1
-    if n <= FREE_LEVELS or _rare_levels_differ(n, parent, rules, scratch):
+    if n <= FREE_LEVELS or _rare_levels_differ(n, parent, rules, levels):
         return n, pool
     for k in range(n):
         code = order[k]

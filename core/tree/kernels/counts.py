@@ -14,7 +14,7 @@ from ...runtime.threads import available_threads, parallel_map
 from ...types import Bools, Floats, Ints
 from .bins import Bins
 from .criteria import COUNT, SLOTS, WEIGHT
-from .jit import helper, inline, kernel
+from .jit import helper, in_place, inline
 from .nodes import Nodes, Rows
 
 CELLS_A_COUNT = 8
@@ -60,14 +60,16 @@ class Counts(NamedTuple):
         place = np.where(large, np.cumsum(large) - 1, -1)
         below = self._replace(place=place, table=np.zeros((large.sum(), width), np.int32))
         parts = np.array_split(np.arange(n_columns), min(available_threads(), n_columns))
-        parallel_map(
-            lambda part: _fill(bins, rows, nodes, n_children, self, below, part[0], part[-1] + 1),
-            parts,
-        )
+
+        def fill(part: Ints) -> None:
+            labels = np.empty(ROWS_A_BLOCK, np.uint32)
+            _fill(bins, rows, nodes, n_children, self, below, part[0], part[-1] + 1, labels)
+
+        parallel_map(fill, parts)
         return below
 
 
-@kernel
+@in_place
 def _weighs_by_class(rows: Rows, weight: Floats) -> bool:
     """Whether all rows of a class weigh the same, which is then left in `weight`."""
     for row in range(len(rows.y)):
@@ -79,7 +81,7 @@ def _weighs_by_class(rows: Rows, weight: Floats) -> bool:
     return True
 
 
-@kernel
+@in_place
 def _fill(
     bins: Bins,
     rows: Rows,
@@ -89,9 +91,9 @@ def _fill(
     below: Counts,
     first: int,
     last: int,
+    labels: NDArray[np.uint32],
 ) -> None:
     """The columns from `first` to before `last`, at every large node."""
-    labels = np.empty(ROWS_A_BLOCK, np.uint32)
     low, high, end = below.start[first], below.start[last], 0
     for parent in range(len(n_children)):
         heir, end = end, end + n_children[parent]

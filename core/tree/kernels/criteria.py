@@ -32,7 +32,7 @@ def add_row(tallies: Floats, at: int, y: float, weight: float, mean: float) -> N
     """Add one row to a tally. `mean` is NaN for classes."""
     tallies[at, COUNT] += 1.0
     tallies[at, WEIGHT] += weight
-    add_target(tallies, at, y, weight, mean, np.int64(0))
+    add_target(tallies, at, y, weight, mean, 0)
 
 
 @inline
@@ -153,6 +153,12 @@ def gain_bound(criterion: int, left: Floats, run: Floats, total: Floats, reach: 
 
 
 @inline
+def _most_residual(left: Floats, run: Floats, shares: Floats, slot: int) -> float:
+    surplus = left[slot] + left[slot + 1] - (shares[slot] + shares[slot + 1]) * left[WEIGHT]
+    return max(surplus + run[slot], -surplus - run[slot + 1])
+
+
+@inline
 def is_hopeless(criterion: int, left: Floats, run: Floats, shares: Floats, needed: float) -> bool:
     """A looser `gain_bound` with no logarithm and hardly a division, which dismisses most runs.
 
@@ -163,9 +169,9 @@ def is_hopeless(criterion: int, left: Floats, run: Floats, shares: Floats, neede
     weight, joined, all_weight = left[WEIGHT], run[WEIGHT], shares[WEIGHT]
     squares = 0.0
     if criterion == SQUARED_ERROR:
-        for slot in range(SLOTS, len(shares), 2):
-            surplus = left[slot] + left[slot + 1] - (shares[slot] + shares[slot + 1]) * weight
-            squares += max(surplus + run[slot], -surplus - run[slot + 1]) ** 2
+        squares = _most_residual(left, run, shares, SLOTS) ** 2
+        for slot in range(SLOTS + 2, len(shares), 2):
+            squares += _most_residual(left, run, shares, slot) ** 2
     else:
         for slot in range(SLOTS, len(shares)):
             share = shares[slot]

@@ -5,8 +5,6 @@ The usual search pays nothing for them, as their rows are tallied by a loop of t
 
 from typing import NamedTuple
 
-import numpy as np
-
 from ...types import Floats, Ints
 from .criteria import COUNT, WEIGHT, add_target
 from .jit import helper, inline
@@ -51,7 +49,7 @@ def tally_in_full(
     for code in range(n_bins):
         scratch.held[code] = 0
     for k in range(len(positions)):
-        row, code = positions[k], np.uint64(scratch.bits[k])
+        row, code = positions[k], scratch.bits[k]
         row_id, weight = rows.ids[row], rows.weight[row]
         scratch.held[code] += 1
         histogram[code, COUNT] += size_of(extras, row_id)

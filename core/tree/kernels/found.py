@@ -8,7 +8,7 @@ from ...types import Floats, Ints
 from ..split import ABSENT
 from .bins import MISSING, Bins
 from .extras import Extras, size_of
-from .jit import helper, kernel
+from .jit import helper, in_place, kernel
 from .nodes import Nodes, Rows
 from .routing import Splits
 
@@ -36,7 +36,7 @@ class Found(NamedTuple):
         return Found(column, score, gain, penalty, cut, missing, unseen, n_codes, routes)
 
 
-@kernel
+@in_place
 def write_splits(
     bins: Bins,
     rows: Rows,

@@ -1,16 +1,94 @@
-"""All that we use of numba's private parts: its cache on disk, and two bit instructions."""
+"""All that we use of numba's private parts: its cache, its libraries, and two bit instructions."""
 
+import gc
 import pickle
 import zlib
 from contextlib import suppress
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
-from numba.core import caching
+from numba.core import caching, codegen, compiler, types
 from numba.cpython.unsafe import numbers
 
 leading_zeros: Any = numbers.leading_zeros
 trailing_zeros: Any = numbers.trailing_zeros
+
+
+class _KernelLibrary(codegen.JITCodeLibrary):
+    """Optimised once, when all its helpers are linked in. numba would do it three times."""
+
+    def add_ir_module(self, ir_module: Any) -> None:
+        for function in ir_module.functions:
+            if function.name.startswith("_ZN7cpython"):  # It only unpacks Python's arguments.
+                function.attributes.update(("noinline", "optnone"))
+        super().add_ir_module(ir_module)
+
+    def _optimize_functions(self, ll_module: Any) -> None:
+        ll_module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        for function in self._final_module.functions:  # So unused arguments can be dropped.
+            if function.linkage.name == "linkonce_odr" and "noinline" in str(
+                list(function.attributes)
+            ):
+                function.linkage = "internal"
+        passes, builder = self._codegen._module_pass_manager()
+        passes.run(self._final_module, builder)
+
+
+class _HelperLibrary(codegen.JITCodeLibrary):
+    """Only ever linked into others. numba would make machine code of it, and of all it calls.
+
+    Unless it asks to be inlined it never is, as loops lose their registers in a huge function.
+    """
+
+    def add_ir_module(self, ir_module: Any) -> None:
+        for function in ir_module.functions:
+            if not function.is_declaration and "alwaysinline" not in function.attributes:
+                function.attributes.add("noinline")
+        super().add_ir_module(ir_module)
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+    def get_pointer_to_function(self, name: str) -> int:
+        self._ensure_finalized()
+        return 0
+
+    @property
+    def codegen(self) -> Any:
+        return SimpleNamespace(set_env=lambda name, env: None)
+
+
+class KernelCompiler(compiler.Compiler):
+    library: Any = _KernelLibrary
+
+    def compile_extra(self, func: Any) -> Any:
+        self.state.library = self.library(self.state.targetctx.codegen(), func.__qualname__)
+        self.state.library.enable_object_caching()
+        collecting = gc.isenabled()
+        gc.disable()  # A compiler makes millions of objects, and would have them swept many times.
+        try:
+            return super().compile_extra(func)
+        finally:
+            if collecting:
+                gc.enable()
+
+
+class HelperCompiler(KernelCompiler):
+    library = _HelperLibrary
+
+
+def ignore_literals(dispatcher: Any) -> None:
+    """Compile a helper once for its types. numba would do it again for each constant argument."""
+    template = dispatcher.get_call_template
+    dispatcher.get_call_template = lambda args, kws: template(
+        tuple(map(types.unliteral, args)), kws
+    )
 
 
 def cache_on_disk(dispatcher: Any) -> None:

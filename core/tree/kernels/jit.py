@@ -9,22 +9,47 @@ from typing import Any, TypeVar, cast
 from numba import njit
 from numba.core import event
 
-from .internals import cache_on_disk
+from .internals import HelperCompiler, KernelCompiler, cache_on_disk, ignore_literals
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 _FOLDER = Path(__file__).parent
 SOURCES = (*sorted(_FOLDER.glob("*.py")), _FOLDER.parent / "split.py")
 """All that a kernel may take its helpers, types and constants from, besides its own file."""
-_OUTER: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-_INNER: dict[str, Any] = {**_OUTER, "_nrt": False, "no_cpython_wrapper": True}
+_ALWAYS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def kernel(function: F) -> F:
     """Compile a function that Python calls."""
+    return _cached(function)
+
+
+def in_place(function: F) -> F:
+    """A kernel that allocates and returns no array. It counts no references, so it is smaller."""
+    return _cached(function, _nrt=False)
+
+
+def helper(function: F) -> F:
+    """Compile a function that only kernels call, and that allocates nothing."""
+    return _linked(function)
+
+
+def inline(function: F) -> F:
+    """A helper small and hot enough to be copied into its callers."""
+    return _linked(function, forceinline=True)
+
+
+def _linked(function: F, **options: bool) -> F:
+    options |= {"_nrt": False, "no_cpython_wrapper": True}
+    dispatcher = njit(function, pipeline_class=HelperCompiler, **_ALWAYS, **options)
+    ignore_literals(dispatcher)
+    return cast(F, dispatcher)
+
+
+def _cached(function: F, **options: bool) -> F:
     # numba checks only the kernel's own file for changes, though it calls into the others.
     function.__qualname__ += f"_{_digest(*SOURCES, Path(function.__code__.co_filename))}"
-    dispatcher = njit(function, **_OUTER)
+    dispatcher = njit(function, pipeline_class=KernelCompiler, **_ALWAYS, **options)
     cache_on_disk(dispatcher)
     return cast(F, dispatcher)
 
@@ -33,19 +58,6 @@ def kernel(function: F) -> F:
 def _digest(*files: Path) -> str:
     # The cache records a module's name, which is `core…` in a clone and `treelens.core…` installed.
     return f"{zlib.crc32(b''.join([__name__.encode(), *map(Path.read_bytes, files)])):08x}"
-
-
-def helper(function: F) -> F:
-    """Compile a function that only kernels call, and that allocates nothing.
-
-    Without reference counting, passing it an array costs no atomic operations.
-    """
-    return cast(F, njit(function, **_INNER))
-
-
-def inline(function: F) -> F:
-    """A helper small and hot enough to be copied into its callers."""
-    return cast(F, njit(function, forceinline=True, **_INNER))
 
 
 class _Compilations(event.Listener):

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from ...types import Floats, Ints
 from .criteria import COUNT, SLOTS, WEIGHT, add_row, class_impurity
-from .jit import kernel
+from .jit import in_place
 from .routing import Splits, branch_of
 
 
@@ -63,7 +63,7 @@ def summarise(rows: Rows, start: Ints, end: Ints, criterion: str, n_classes: int
     return nodes
 
 
-@kernel
+@in_place
 def _summarise(rows: Rows, nodes: Nodes) -> None:
     for node in range(len(nodes.start)):
         y = rows.y[nodes.start[node] : nodes.end[node]]
@@ -117,7 +117,7 @@ def partition(
     return start, end
 
 
-@kernel
+@in_place
 def _partition(
     values: Floats,
     rows: Rows,

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from ...runtime.threads import available_threads, parallel_map
 from ...types import Bools, Floats, Ints
 from ..split import ABSENT, Split
-from .jit import inline, kernel
+from .jit import in_place, inline, kernel
 
 ROWS_WORTH_A_THREAD = 20_000
 
@@ -98,7 +98,7 @@ def branch_of(splits: Splits, node: int, value: float) -> int:
     return splits.unseen[node]
 
 
-@kernel
+@in_place
 def _descend(splits: Splits, X: NDArray[Any], start: int, end: int, leaves: Ints) -> None:
     # A block of rows goes down together, so that their memory reads overlap.
     for first in range(start, end, 32):

@@ -5,22 +5,22 @@ import numpy as np
 from ...types import Floats, Ints
 from . import categories
 from .bins import MISSING, Bins
-from .categories import level_penalty, pool_rare_levels
+from .categories import Levels, level_penalty, pool_rare_levels
 from .counts import Counts, fill_histogram
 from .criteria import COUNT, WEIGHT, add_row, split_information
 from .extras import Extras, is_plain, tally_in_full
 from .found import Found
-from .jit import helper, inline, kernel
+from .jit import helper, in_place, inline
 from .nodes import Nodes, Rows
 from .scratch import MULTIWAY, ONE_HOT, SUBSET, Parent, Rules, Scratch, clear
-from .thresholds import best_threshold, random_threshold
+from .thresholds import best_threshold, draw_cut
 
 CACHED_CODES = 300_000
 TIE = 1e-10
 """Gains within this share of the node's impurity are tied."""
 
 
-@kernel
+@in_place
 def scan(
     bins: Bins,
     rows: Rows,
@@ -39,6 +39,7 @@ def scan(
     `draws` is empty, or has a random number for each of those nodes and every column, with
     NaN for a column to pass over.
     """
+    levels = Levels(scratch.histogram, scratch.tallies, scratch.order, scratch.keys, scratch.branch)
     # A few columns at a time go through all the nodes, so that their codes stay in the cache.
     block = max(4, CACHED_CODES // bins.codes.shape[1])
     for turn in range(len(which) * -(-len(columns) // block)):
@@ -71,12 +72,13 @@ def scan(
             if needs_bins and not fill_histogram(counts, node, column, scratch.histogram):
                 _tally(bins.codes[column], bins.n_bins[column], rows, extras, parent, scratch)
             if bins.n_levels[column]:
-                _category(bins, column, parent, rules, scratch, draw, found, node)
+                n_bins, ordered = bins.n_bins[column], bins.ordered[column]
+                _category(column, n_bins, ordered, parent, rules, levels, draw, found, node)
             else:
                 _number(bins, column, rows, extras, parent, rules, scratch, draw, found, node)
 
 
-@inline
+@helper
 def _tally(
     codes: Ints, n_bins: int, rows: Rows, extras: Extras, parent: Parent, scratch: Scratch
 ) -> None:
@@ -105,10 +107,9 @@ def _number(
     node: int,
 ) -> None:
     if rules.random:
-        best = random_threshold(bins.values[column], rows, extras, parent, rules, scratch, draw)
-    else:
-        to_beat = -np.inf if rules.by_ratio else found.score[node]
-        best = best_threshold(bins, column, rows, extras, parent, rules, scratch, to_beat)
+        draw_cut(bins.values[column], rows, extras, parent, scratch, draw)
+    to_beat = -np.inf if rules.by_ratio else found.score[node]
+    best = best_threshold(bins, column, rows, extras, parent, rules, scratch, to_beat)
     score, weight = best.gain, parent.total[WEIGHT]
     if rules.by_ratio and score > -np.inf:
         left, right = best.left_weight, weight - best.left_weight
@@ -120,101 +121,101 @@ def _number(
 
 @helper
 def _category(
-    bins: Bins,
     column: int,
+    n_bins: int,
+    ordered: bool,
     parent: Parent,
     rules: Rules,
-    scratch: Scratch,
+    levels: Levels,
     draw: float,
     found: Found,
     node: int,
 ) -> None:
-    histogram, order = scratch.histogram, scratch.order
+    histogram, order = levels.histogram, levels.order
     n = 0
-    for code in range(bins.n_bins[column]):
+    for code in range(n_bins):
         order[n] = code
         n += histogram[code, COUNT] > 0
-    ordered = bins.ordered[column]
     is_cut = ordered and (rules.categories != MULTIWAY or parent.direction != 0)
     penalised = rules.level_penalty and not (rules.categories == ONE_HOT or rules.random or is_cut)
     n_codes, pool = n, -1
     if penalised and not ordered:
-        n, pool = pool_rare_levels(n, parent, rules, scratch)
+        n, pool = pool_rare_levels(n, parent, rules, levels)
     penalty = level_penalty(n, parent, rules) if penalised else 0.0
     if n < 2:
         gain = -np.inf
     elif is_cut:
-        gain = categories.best_cut(n, parent, rules, scratch, draw)
+        gain = categories.best_cut(n, parent, rules, levels, draw)
     elif ordered:
-        gain = categories.branch_in_order(n, parent, rules, scratch)
+        gain = categories.branch_in_order(n, parent, rules, levels)
     elif rules.categories == MULTIWAY:
-        gain = categories.branch_each(n, parent, rules, scratch)
+        gain = categories.branch_each(n, parent, rules, levels)
     elif rules.categories == ONE_HOT:
-        gain = categories.best_single(n, parent, rules, scratch)
+        gain = categories.best_single(n, parent, rules, levels)
     elif rules.random:
-        gain = categories.random_subset(n, parent, rules, scratch, draw)
+        gain = categories.random_subset(n, parent, rules, levels, draw)
     else:
         to_beat = -np.inf if rules.by_ratio else found.score[node] + penalty
-        gain = categories.best_subset(n, parent, rules, scratch, to_beat)
+        gain = categories.best_subset(n, parent, rules, levels, to_beat)
     score = gain - penalty
     if rules.by_ratio and gain > -np.inf:
-        sizes, information = _branch_sizes(n, scratch, WEIGHT, MISSING), 0.0
+        sizes, information = _branch_sizes(n, levels, WEIGHT, MISSING), 0.0
         for branch in range(sizes):
-            information += split_information(scratch.keys[branch], parent.total[WEIGHT])
+            information += split_information(levels.keys[branch], parent.total[WEIGHT])
         score /= information
     if score > found.score[node] + parent.tolerance:
         found.column[node], found.score[node] = column, score
         found.gain[node], found.penalty[node] = gain, penalty
         for k in range(n, n_codes):
-            scratch.branch[order[k]] = scratch.branch[pool]
-        _keep_routes(n_codes, pool, ordered, parent, rules, scratch, found, node)
+            levels.branch[order[k]] = levels.branch[pool]
+        _keep_routes(n_codes, pool, ordered, parent, rules, levels, found, node)
     for k in range(n):
         clear(histogram[order[k]])
 
 
 @helper
-def _branch_sizes(n: int, scratch: Scratch, slot: int, from_code: int) -> int:
-    """Sum one slot by branch into `scratch.keys`, and give the number of branches."""
+def _branch_sizes(n: int, levels: Levels, slot: int, from_code: int) -> int:
+    """Sum one slot by branch into `levels.keys`, and give the number of branches."""
     for k in range(n):
-        scratch.keys[k] = 0.0
+        levels.keys[k] = 0.0
     n_branches = 0
     for k in range(n):
-        code = scratch.order[k]
-        n_branches = max(n_branches, scratch.branch[code] + 1)
+        code = levels.order[k]
+        n_branches = max(n_branches, levels.branch[code] + 1)
         if code >= from_code:
-            scratch.keys[scratch.branch[code]] += scratch.histogram[code, slot]
+            levels.keys[levels.branch[code]] += levels.histogram[code, slot]
     return n_branches
 
 
-@helper
+@inline
 def _keep_routes(
     n: int,
     pool: int,
     ordered: bool,
     parent: Parent,
     rules: Rules,
-    scratch: Scratch,
+    levels: Levels,
     found: Found,
     node: int,
 ) -> None:
-    gaps_alone = rules.categories == ONE_HOT and scratch.order[0] == MISSING
+    gaps_alone = rules.categories == ONE_HOT and levels.order[0] == MISSING
     for k in range(1, n):
-        gaps_alone &= scratch.branch[scratch.order[k]] == 1
+        gaps_alone &= levels.branch[levels.order[k]] == 1
     if (rules.categories == SUBSET or gaps_alone) and not ordered:
-        categories.put_short_side_first(n, scratch)
+        categories.put_short_side_first(n, levels)
     largest = 0
-    for branch in range(_branch_sizes(n, scratch, COUNT, MISSING + 1)):
-        if scratch.keys[branch] > scratch.keys[largest]:
+    for branch in range(_branch_sizes(n, levels, COUNT, MISSING + 1)):
+        if levels.keys[branch] > levels.keys[largest]:
             largest = branch
-    has_gaps = scratch.histogram[MISSING, COUNT] > 0
-    found.unseen[node] = scratch.branch[pool] if pool >= 0 else largest
-    if rules.categories == ONE_HOT and scratch.keys[1] and not ordered:
+    has_gaps = levels.histogram[MISSING, COUNT] > 0
+    found.unseen[node] = levels.branch[pool] if pool >= 0 else largest
+    if rules.categories == ONE_HOT and levels.keys[1] and not ordered:
         found.unseen[node] = 1
-    found.missing[node] = scratch.branch[MISSING] if has_gaps else found.unseen[node]
+    found.missing[node] = levels.branch[MISSING] if has_gaps else found.unseen[node]
     found.n_codes[node] = n
     for k in range(n):
-        code = scratch.order[k]
+        code = levels.order[k]
         found.routes[parent.start + k, 0], found.routes[parent.start + k, 1] = (
             code,
-            scratch.branch[code],
+            levels.branch[code],
         )

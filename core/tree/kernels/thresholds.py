@@ -5,8 +5,6 @@ better cut inside it only if `gain_bound` says so. The rows of those few bins ar
 more finely, and so on until no bin is left that could win. Missing values are tried on each side.
 """
 
-from typing import Any
-
 import numpy as np
 
 from ...types import Bools, Floats, Ints
@@ -19,13 +17,10 @@ from .nodes import Rows
 from .scratch import Best, Parent, Rules, Scratch, add, clear, copy, is_allowed, is_monotone, move
 
 BIN, FIRST, SIZE, BUFFER = range(4)
-LEFT, GAPS, BOTH = range(3)
-
-# numba compiles a function anew for each literal that it is called with.
-_plain: Any = np.int64
+LEFT, BOTH, GAPS = range(3)
 
 
-@inline
+@helper
 def best_threshold(
     bins: Bins,
     column: int,
@@ -37,49 +32,50 @@ def best_threshold(
     to_beat: float,
 ) -> Best:
     """Search the column whose histogram is in `scratch`. Exact if it gains `to_beat` or more."""
-    runs, cursor = scratch.runs, scratch.order
+    runs, cursor, plain = scratch.runs, scratch.order, is_plain(extras)
     move(scratch.histogram[MISSING], scratch.tallies[GAPS])
     clear(scratch.tallies[LEFT])
     n_bins, codes = bins.n_bins[column], bins.codes[column]
     edges, mixed = bins.edges[column], bins.mixed[column]
-    few = parent.end - parent.start < N_BINS
+    few = parent.end - parent.start < N_BINS and not rules.random
     for word in range(N_BINS // 64):
         scratch.occupied[word] = 0 if few else -1
     for row in range(parent.start, parent.end if few else 0):
         _occupy(scratch.occupied, codes[rows.ids[row]])
-    best, waiting = Best(-np.inf, np.inf, -1, 0.0), _plain(0)
-    best, waiting = _walk(edges, mixed, n_bins, waiting, best, to_beat, parent, rules, scratch)
-    if waiting:
-        _make_room(scratch, n_bins, 0, waiting, 0, 0)
-        for row in range(np.uint64(parent.start), np.uint64(parent.end)):
-            code = codes[rows.ids[row]]
-            if cursor[code] >= 0:
-                scratch.positions[0, cursor[code]] = row
-                cursor[code] += 1
-    while waiting:
-        waiting -= 1
-        if scratch.run_bound[waiting] < max(best.gain, to_beat) - parent.tolerance:
-            continue
-        first, buffer = runs[waiting, FIRST], runs[waiting, BUFFER]
-        positions = scratch.positions[buffer, first : first + runs[waiting, SIZE]]
-        plain = is_plain(extras)
-        n_bins = _bin_again(bins.values[column], rows, positions, parent.mean, plain, scratch)
-        if n_bins == 0:
-            continue
-        if not plain:
-            tally_in_full(rows, positions, n_bins, extras, parent, scratch)
-        copy(scratch.run_left[waiting], scratch.tallies[LEFT])
+    if rules.random:
+        edges, mixed, n_bins = scratch.keys, scratch.mixed, 2
+    best, waiting = Best(-np.inf, np.inf, -1, 0.0), 0
+    first, buffer, positions = 0, 1, scratch.positions[1, :0]  # At first, all the node's rows.
+    while n_bins:
         older = waiting
-        best, waiting = _walk(
-            scratch.keys, scratch.mixed, n_bins, older, best, to_beat, parent, rules, scratch
-        )
+        best, waiting = _walk(edges, mixed, n_bins, older, best, to_beat, parent, rules, scratch)
         if waiting > older:
             _make_room(scratch, n_bins, older, waiting, first, 1 - buffer)
-            for k in range(len(positions)):
-                code = scratch.bits[k]
+            placed = scratch.positions[1 - buffer]
+            for row in range(
+                np.uint64(parent.start), np.uint64(0 if len(positions) else parent.end)
+            ):
+                code = codes[rows.ids[row]]
                 if cursor[code] >= 0:
-                    scratch.positions[1 - buffer, cursor[code]] = positions[k]
+                    placed[cursor[code]] = row
                     cursor[code] += 1
+            for k in range(len(positions)):
+                finer = scratch.bits[k]
+                if cursor[finer] >= 0:
+                    placed[cursor[finer]] = positions[k]
+                    cursor[finer] += 1
+        edges, mixed, n_bins = scratch.keys, scratch.mixed, 0
+        while waiting and not n_bins:
+            waiting -= 1
+            if scratch.run_bound[waiting] >= max(best.gain, to_beat) - parent.tolerance:
+                first, buffer = runs[waiting, FIRST], runs[waiting, BUFFER]
+                positions = scratch.positions[buffer, first : first + runs[waiting, SIZE]]
+                n_bins = _bin_again(
+                    bins.values[column], rows, positions, parent.mean, plain, scratch
+                )
+                copy(scratch.run_left[waiting], scratch.tallies[LEFT])
+        if n_bins and not plain:
+            tally_in_full(rows, positions, n_bins, extras, parent, scratch)
     return best
 
 
@@ -118,9 +114,9 @@ def _walk(
             or (has_gaps and not is_hopeless(criterion, both, run, parent.shares, needed))
         )
         if promising and run[COUNT] > 1 and mixed[code]:
-            bound = _bound(left, run, parent, rules)
-            if has_gaps:
-                bound = max(bound, _bound(both, run, parent, rules))
+            bound = -np.inf
+            for side in range(1 + has_gaps):
+                bound = max(bound, _bound(scratch.tallies[side], run, parent, rules))
             if bound >= needed:
                 held = scratch.held[code] if rules.counted else np.int64(run[COUNT])
                 scratch.runs[waiting, BIN], scratch.runs[waiting, SIZE] = code, held
@@ -130,12 +126,9 @@ def _walk(
         add(run, left)
         if has_gaps:
             add(run, both)
-        if promising:
-            best = _try(
-                best, left, edges[code], 1 if has_gaps else -1, parent, rules, scratch.trace
-            )
-        if promising and has_gaps:
-            best = _try(best, both, edges[code], 0, parent, rules, scratch.trace)
+        for side in range(promising * (1 + has_gaps)):
+            tally, missing = scratch.tallies[side], 1 - side if has_gaps else -1
+            best = _try(best, tally, edges[code], missing, parent, rules, scratch.trace)
         clear(run)
     kept = older
     for index in range(older, waiting):
@@ -215,13 +208,13 @@ def _bin_again(
         return 0
     width = min(7, 65 - leading_zeros(len(positions)))
     shift = np.uint64(max(0, 64 - np.int64(leading_zeros(high - low)) - width))
-    n_bins = _plain((high - low) >> shift) + 2
+    n_bins = np.int64((high - low) >> shift) + 2
     for word in range(N_BINS // 64):
         scratch.occupied[word] = 0
     for code in range(n_bins):
         tops[code], scratch.mixed[code] = -np.inf, shift > 0
     for k in range(len(positions)):
-        code = _plain((_ordered(bits[k]) - low) >> shift) + 1
+        code = np.int64((_ordered(bits[k]) - low) >> shift) + 1
         if plain:
             add_row(scratch.histogram, code, rows.y[positions[k]], rows.weight[positions[k]], mean)
         tops[code] = max(tops[code], values[k])
@@ -231,16 +224,10 @@ def _bin_again(
 
 
 @helper
-def random_threshold(
-    values: Floats,
-    rows: Rows,
-    extras: Extras,
-    parent: Parent,
-    rules: Rules,
-    scratch: Scratch,
-    draw: float,
-) -> Best:
-    """One cut, uniform between the node's extremes, with missing values on their better side."""
+def draw_cut(
+    values: Floats, rows: Rows, extras: Extras, parent: Parent, scratch: Scratch, draw: float
+) -> None:
+    """Leave in `scratch` one bin to search, whose edge is uniform between the node's extremes."""
     low, high = np.inf, -np.inf
     for row in range(parent.start, parent.end):
         if np.isfinite(values[rows.ids[row]]):
@@ -250,11 +237,6 @@ def random_threshold(
     for k in range(len(positions)):
         positions[k], value = parent.start + k, values[rows.ids[parent.start + k]]
         scratch.bits[k] = MISSING if np.isnan(value) else 1 + (value > cut)
-    tally_in_full(rows, positions, _plain(3), extras, parent, scratch)
-    move(scratch.histogram[MISSING], scratch.tallies[GAPS])
-    clear(scratch.tallies[LEFT])
+    tally_in_full(rows, positions, 3, extras, parent, scratch)
     clear(scratch.histogram[2])
-    scratch.keys[1], scratch.mixed[1], scratch.occupied[0] = cut, False, 1 << 1
-    best, n_bins, waiting = Best(-np.inf, np.inf, -1, 0.0), _plain(2), _plain(0)
-    edges, mixed = scratch.keys, scratch.mixed
-    return _walk(edges, mixed, n_bins, waiting, best, -np.inf, parent, rules, scratch)[0]
+    scratch.keys[1], scratch.mixed[1] = cut, False
