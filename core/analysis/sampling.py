@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..data.dataset import Dataset
-from ..types import Floats, Ints
+from ..types import Ints
 
 RARE_SHARE = 0.2
 """The part of a sample that is shared equally among the classes, so that rare ones are kept."""
@@ -42,21 +42,6 @@ def stratified_sample(
     starts = np.cumsum(counts) - counts
     parts = [by_class[start : start + quota] for start, quota in zip(starts, quotas, strict=True)]
     return np.sort(np.concatenate(parts))
-
-
-def row_weights(data: Dataset, rows: Ints, balanced: bool, among: Ints) -> Floats | None:
-    """Weights with a mean of 1, or None where all would be 1.
-
-    They give each class an equal share if `balanced`, and otherwise the share that it has
-    `among` the rows from which these were sampled.
-    """
-    if not data.n_classes or (not balanced and len(rows) == len(among)):
-        return None
-    labels = data.y[rows].astype(np.intp)
-    counts = np.bincount(labels)
-    wanted = np.sign(counts) if balanced else np.bincount(data.y[among].astype(np.intp))
-    weights = (wanted / np.maximum(counts, 1))[labels]
-    return weights / weights.mean()
 
 
 def bootstrap(unit_of: Ints, random: np.random.Generator) -> Ints:

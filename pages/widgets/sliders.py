@@ -1,4 +1,4 @@
-"""Sliders that show a value of the study, and change it."""
+"""Sliders that show a value of the study and change it, and the boxes that follow them."""
 
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
@@ -19,4 +19,22 @@ def slider(
     key: str,
     **options: Any,
 ) -> None:
-    st.select_slider(label, **state.stepped(key, stops, value, on_change), **options)
+    """Over labelled values. The browser knows a stop by its label alone."""
+    values = {name: stop for stop, name in stops.items()}
+    tie = state.tied(key, stops[value], lambda name: on_change(values[name]))
+    st.select_slider(label, list(values), **tie, **options)
+
+
+def following(key: str, value: object, on_change: Callable[[Any], None]) -> dict[str, Any]:
+    """Like `state.tied`, for a box that shows what a slider also sets.
+
+    While a key is held, the browser is a few steps behind, and each step reports the box as it
+    still shows it. Streamlit takes that old value for typing, which would pull the slider back.
+    So each value gets a box of its own, and a box that reports its own value has not been typed in.
+    """
+
+    def enter(entered: Any) -> None:
+        if entered != value:
+            on_change(entered)
+
+    return state.tied(f"{key}.{value}", value, enter)

@@ -1,26 +1,51 @@
+import csv
+
 from playwright.sync_api import expect
 
 from benchmarks.browser import settle
+from core.study import link, segments
+
+MANY_LEAVES = "/train?example=heart&growth.min_samples_leaf=1&leaves=1"
 
 
-def test_pruning_by_keyboard_then_reading_a_leafs_mistakes(visit):
-    page = visit(
-        "/train?example=heart&preparation.seed=0&growth.min_samples_leaf=5&alpha=0.9", height=1400
-    )
-    expect(page.get_by_text("With 1 leaf")).to_be_visible()
-    page.get_by_role("slider").first.press("ArrowRight")
-    expect(page.get_by_text("2 leaves · α").first).to_be_visible()
+def hold(page, name, steps):
+    """How far the slider moves while its key repeats, at about the pace of a rerun."""
+    slider = page.get_by_role("slider", name=name)
+    slider.focus()
+    start = int(slider.input_value())
+    for _ in range(steps):
+        page.keyboard.down("ArrowRight")
+        page.wait_for_timeout(60)
+    page.keyboard.up("ArrowRight")
     settle(page)
-    page.get_by_role("tab", name="Leaves").click()
-    expect(page.get_by_text("The tree has 2 leaves")).to_be_visible()
+    return int(slider.input_value()) - start
+
+
+def test_a_held_key_takes_every_step_and_the_tree_is_in_sight_with_its_curve(visit):
+    page = visit(MANY_LEAVES, width=1280, height=800)
+    assert hold(page, "Size after pruning", 10) == 10
+    tenth = link.from_params({"growth.min_samples_leaf": "1"}).fit().path.leaves[::-1][10]
+    expect(page.get_by_test_id("stAlert").first).to_contain_text(f"{tenth} leaves")
+    tree, curve = (page.locator(f".st-key-train-{key}").bounding_box() for key in ("tree", "curve"))
+    assert tree["y"] < 280
+    assert curve["y"] + curve["height"] <= 800
+    assert tree["width"] * tree["height"] > 4 * curve["width"] * curve["height"]
+
+    page.get_by_role("tab", name="Cut-off").click()
     settle(page)
-    page.get_by_test_id("stDataFrame").click(position={"x": 100, "y": 52})
-    expect(page.get_by_text("test rows wrong")).to_be_visible()
+    assert hold(page, "Call a leaf", 25) == 25
+    expect(page.get_by_role("spinbutton", name="Cost of a miss")).to_have_value("0.3333")
 
 
-def test_the_slider_stays_on_the_unpruned_tree_when_that_is_grown_again(visit):
-    page = visit(
-        "/train?example=heart&preparation.seed=0&growth.min_samples_leaf=5&alpha=0&growth.max_depth=1"
-    )
-    page.get_by_role("slider").nth(1).press("ArrowRight")
-    expect(page.get_by_test_id("stSliderThumbValue").first).to_have_text("4 leaves · α 0")
+def test_a_name_typed_without_enter_is_in_the_segments_download(visit):
+    page = visit("/segments?example=heart")
+    page.get_by_role("textbox", name="Its name").fill("At risk")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="All its rows").click()
+    with open(download.value.path(), encoding="utf-8-sig") as file:
+        rows = list(csv.DictReader(file))
+    found = segments.table(link.from_params({}))
+    first = found.ranked()[0]
+    assert len(rows) == found.rows[first] + found.test_rows[first]
+    assert {row["segment_name"] for row in rows} == {"At risk"}
+    expect(page.get_by_role("row").nth(1)).to_contain_text("At risk:")

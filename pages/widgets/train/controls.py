@@ -10,6 +10,7 @@ from core.present.pruning import headline_figure, stop_labels
 from core.present.scores import LABELS, MEANINGS
 from core.study import scores
 from core.study.study import Study
+from core.tree.edits import is_frozen
 from core.wording import count
 from pages.widgets import charts, sliders, state
 from pages.widgets.options import CATEGORIES, CATEGORY_MEANINGS, CRITERIA
@@ -56,7 +57,11 @@ def measure_choice(study: Study) -> None:
 def _slider(study: Study) -> None:
     fit, step, labels = study.fit(), study.step, scores.slider_stops(study)
     if len(labels) == 1:
-        st.caption(f"Nothing to prune: the tree has {count(fit.path.leaves[0], 'leaf')}.")
+        size = count(fit.path.leaves[0], "leaf")
+        if is_frozen(study.settings.edits, fit.train):
+            st.info(f"The tree is frozen at {size}. Unfreeze it on Explore to prune or regrow it.")
+        else:
+            st.caption(f"Nothing to prune: the tree has {size}.")
         return
     if step not in labels:
         labels = stop_labels(fit, sorted({*stops(fit), step}, reverse=True))
@@ -139,7 +144,7 @@ def _number(
             state.notify(f"{label} takes a number {limit}.")
 
     theirs = {"alpha": "ccp_alpha", "folds": "cv"}.get(name, name.removeprefix("growth."))
-    tie: Callable[..., dict[str, Any]] = state.following if name == "alpha" else state.tied
+    tie: Callable[..., dict[str, Any]] = sliders.following if name == "alpha" else state.tied
     value = scores.alpha(study) if name == "alpha" else study.settings.get(name)
     st.number_input(
         _named(label, theirs),

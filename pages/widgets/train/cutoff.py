@@ -50,7 +50,7 @@ def cutoff(study: Study) -> None:
                 help="In any unit. The two costs set the cut-off that makes the errors cheapest.",
                 width=175,
                 **AMOUNT,
-                **state.following(
+                **sliders.following(
                     f"train.{error}", costs and getattr(costs, error), partial(_cost, error)
                 ),
             )
