@@ -136,7 +136,7 @@ class Column(Frozen):
             encoded = np.array([*codes, np.nan])[found.codes.to_numpy()]
         elif self.kind == "date":
             since = pd.to_datetime(values).to_numpy("datetime64[us]") - np.datetime64(EPOCH)
-            encoded = np.minimum(since / np.timedelta64(1, "s"), _LAST_SECOND)
+            encoded = np.clip(since / np.timedelta64(1, "s"), _FIRST_SECOND, _LAST_SECOND)
         elif values.dtype.kind == "m":
             encoded = values.to_numpy("timedelta64[us]") / np.timedelta64(1, "s")
         else:

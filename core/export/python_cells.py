@@ -27,7 +27,7 @@ def _number(
     text = digits = _text(cell) if isinstance(cell, str) else ""
     for unit in units:
         digits = digits.replace(unit, "")
-    if group and group in digits and len(digits.partition(group)[2]) < 3:
+    if "_" in digits or (group and group in digits and len(digits.partition(group)[2]) < 3):
         return None
     for old in changes:
         digits = digits.replace(old, changes[old])
@@ -88,7 +88,7 @@ def _date(
 def _time(cell: Any, pattern: str, missing: Any = ()) -> Any:
     """Seconds since midnight, from a time or text, or None if it is neither."""
     text = re.sub(r"^([0-9]{1,2}) ?([ap]\.?m)", r"\1:00\2", _text(cell, missing).lower())
-    found = re.fullmatch(pattern, text if ":" in text else text.replace(".", ":"))
+    found = re.fullmatch(pattern, text.replace(".", ":") if text.count(".") == 2 and ":" not in text else text)
     return round(_seconds(found), 6) if found else None
 
 

@@ -413,7 +413,8 @@ class _Sqlite(_Cell):
     def is_duration(self, text: str, form: ClockForm) -> str:
         if form == "words":
             return f"{text} GLOB '*[0-9]*[wdhms]*' AND {text} NOT GLOB '*[:/]*'"
-        return f"{text} GLOB '*[0-9]:[0-5][0-9]{':[0-5][0-9]' * (form == 'h:m:s')}*'"
+        clock = "*[0-9]:[0-5][0-9]" + ":[0-5][0-9]" * (form == "h:m:s")
+        return f"{text} GLOB '{clock}*' AND {text} NOT GLOB '?*[-+/mtz]*'"
 
     def unit_letters(self, text: str) -> str:
         """With no `d` or `s` left but those of days and seconds."""

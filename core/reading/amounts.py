@@ -63,7 +63,9 @@ class Amounts:
         values = np.where(
             spellings.holds("number"), spellings.stored.get("number", 0), parsed.values
         )
-        if reader.trained:  # A column of 0 and 1 may come back as booleans.
+        trained = reader.trained
+        # A column of 0 and 1 may come back as booleans.
+        if trained and trained.least == 0 and trained.sizes in (None, (1, 1, 1)):
             for truth, words in zip((1, 0), TRUTHS, strict=True):
                 values[matches(pc.utf8_lower(text), "|".join(words[:4]))] = truth
         return cls(reader, decimal, replace(parsed, values=values))
