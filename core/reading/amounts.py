@@ -31,14 +31,16 @@ def read_plain(reader: ColumnReader, decimal: DecimalMark | None) -> Typed | Non
     if not is_text(cells):
         return None
     missing = pa.array(markers_for(reader.name, reader.options, dashes=True), cells.type)
-    first = cells[:50]
-    if numbers.parse_plain(first.filter(pc.invert(pc.is_in(first, missing))), decimal) is None:
+    first = cells[:SAMPLE]
+    filled = first.filter(pc.invert(pc.is_in(first, missing)))
+    if numbers.parse_plain(filled[:50], decimal) is None:
         return None
-    gaps, seen = pc.is_in(cells, missing), []
-    if pc.any(gaps).as_py():
+    values, seen = numbers.parse_plain(cells, decimal) if len(filled) == SAMPLE else None, []
+    if values is None:
+        gaps = pc.is_in(cells, missing)
         seen, cells = cells.filter(gaps).unique().to_pylist(), pc.if_else(gaps, None, cells)
-    if (values := numbers.parse_plain(cells, decimal)) is None:
-        return None
+        if (values := numbers.parse_plain(cells, decimal)) is None:
+            return None
     twins = _lookalikes(cells[: 10 * SAMPLE], values[: 10 * SAMPLE])
     return _typed(reader, values, tuple(seen), decimal or ".", Written(), lookalikes=twins)
 

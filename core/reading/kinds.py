@@ -100,7 +100,8 @@ def read_values(
     if kind:
         return attempt(kind).read()
     order: tuple[Kind, ...] = ("date", *clock_kinds(reader), "number")
-    attempts = {tried: attempt(tried) for tried in order if _some(reader, tried)}
+    likely = _likely(reader)
+    attempts = {tried: attempt(tried) for tried in order if tried in likely}
     if not reader.spellings.rows(~reader.value_gaps):
         attempts = {"number": attempt("number")}
     for tried in sorted(attempts, key=lambda tried: -reader.spellings.rows(attempts[tried].fit)):
@@ -149,12 +150,13 @@ def _plainly_text(reader: ColumnReader) -> str | None:
     return advice.about_text(reader.name, sample, size, size) if len(sample) == size else None
 
 
-def _some(reader: ColumnReader, kind: Kind) -> bool:
-    """Whether enough of a few spellings, from all over the column, fit to try them all."""
+def _likely(reader: ColumnReader) -> set[Kind]:
+    """The kinds that enough of a few spellings, from all over the column, fit to try them all."""
     text = reader.spellings.narrow.filter(~reader.value_gaps)
-    sample = text[:: len(text) // SAMPLE + 1].to_pylist()
-    fitting = sum(map(_LOOKS[kind], sample))
-    return kind in reader.spellings.stored or fitting >= max(1, len(sample) / 4)
+    sample = text[:: len(text) // 60 + 1].to_pylist()
+    enough = max(1, len(sample) / 4)
+    fitting = {kind for kind, looks in _LOOKS.items() if sum(map(looks, sample)) >= enough}
+    return fitting | reader.spellings.stored.keys()
 
 
 def _mostly(reader: ColumnReader, fits: Bools, kind: Kind) -> bool:

@@ -112,7 +112,7 @@ def _gather(batches: Iterable[Any], schema: Any, budget: Budget) -> Parsed:
     import pyarrow as pa
     import pyarrow.compute as pc
 
-    kept, rows = [], 0
+    kept, small, rows = [], [], 0
     for batch in batches:
         budget.shape(rows := rows + len(batch), len(schema))
         budget.checkpoint()
@@ -124,8 +124,11 @@ def _gather(batches: Iterable[Any], schema: Any, budget: Budget) -> Parsed:
                 budget.spend(pc.sum(lengths, min_count=0).as_py())
             else:
                 budget.spend(column.nbytes)
-        kept.append(batch)
-    return {"table": pa.Table.from_batches(kept, schema)}
+        small.append(batch)
+        if sum(map(len, small)) >= 8_192:  # Each batch comes with its own copy of a dictionary.
+            kept += pa.Table.from_batches(small).combine_chunks().to_batches()
+            small = []
+    return {"table": pa.Table.from_batches(kept + small, schema)}
 
 
 def _statistical(function: str) -> Callable[[IO[bytes], Budget, str | None], Parsed]:

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Sequence
+from functools import cache
 from itertools import pairwise
 
 from .labels import fold
@@ -78,6 +79,7 @@ def _ranked(words: dict[str, str], rank_of: Callable[[str], float | None]) -> li
     return sorted(ranks, key=ranks.__getitem__) if len(set(ranks.values())) == len(ranks) else []
 
 
+@cache
 def _ladder(rungs: str) -> Callable[[str], float | None]:
     ranks = {word: n for n, rung in enumerate(rungs.split("|")) for word in rung.split(",")}
     return lambda word: ranks.get(_OR_MORE.sub("", word.replace("-", " ")))
@@ -96,10 +98,11 @@ def _opinion(label: str) -> float | None:
 def _numbered(label: str) -> float | None:
     """A rating such as `1 - Poor`, or the `2` beside it."""
     number, _, words = label.replace("=", "-").replace(" (", "-").partition("-")
+    if not re.fullmatch("[0-9]{1,2}", number.strip()):
+        return None
     words = words.strip(" )")
     named = _opinion(words) is not None or any(_ladder(r)(words) is not None for r in _LADDERS)
-    fits = re.fullmatch("[0-9]{1,2}", number.strip()) and (named or not words)
-    return float(number) if fits else None
+    return float(number) if named or not words else None
 
 
 def _bands(words: dict[str, str]) -> list[str]:

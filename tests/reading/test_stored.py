@@ -245,6 +245,14 @@ def test_long_labels_in_a_parquet_dictionary_are_refused(store_schema):
 
 
 @pytest.mark.usefixtures("public")
+def test_many_levels_in_many_columns_are_within_the_public_limits():
+    levels = [f"level {n}" for n in range(4_900)]
+    labels = pa.DictionaryArray.from_arrays([n % 4_900 for n in range(100_000)], levels)
+    grid = grid_of(as_parquet(pa.table({f"c{n}": labels for n in range(20)})))
+    assert grid.columns[-1][99_999].as_py() == "level 1999"
+
+
+@pytest.mark.usefixtures("public")
 def test_a_long_shared_string_is_refused():
     with pytest.raises(UserError, match="unpacks to more"):
         grid_of(as_workbook(Data={"label": ["a" * 30_000] * 2_000}))
