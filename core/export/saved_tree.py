@@ -12,7 +12,7 @@ from pydantic import Field, FiniteFloat
 from ..data.schema import Column, Schema, Target
 from ..tree.kernels.routing import Splits
 from ..tree.split import ABSENT, Split
-from ..tree.tree import Stop, Tree
+from ..tree.tree import Stop, Tree, View
 from ..types import Frozen
 
 Count = Annotated[int, Field(ge=0, lt=2**53)]
