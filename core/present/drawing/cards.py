@@ -43,7 +43,7 @@ class Card:
     merged: str = ""
     """All that the way here says of that column: one part of the node's rule."""
     figures: dict[str, Figure] = field(default_factory=dict)
-    """By the names that a `View` lists. Empty where they are withheld."""
+    """By the names that a `FigureSet` lists. Empty where they are withheld."""
     summary: str = ""
     """The figures in sentences, for the caption and for screen readers."""
     size: str = ""

@@ -27,7 +27,7 @@ MOST_FOUND = 20
 _FIELDS = [field.name for field in fields(Card)]
 
 
-class View(NamedTuple):
+class FigureSet(NamedTuple):
     """One choice of what nodes show."""
 
     name: str
@@ -37,25 +37,25 @@ class View(NamedTuple):
     """The figures in a row, each with its heading."""
 
 
-def views(cards: Cards) -> dict[Shows, View]:
+def views(cards: Cards) -> dict[Shows, FigureSet]:
     """What this tree's nodes can show."""
     scale, by_class = cards.scale, bool(cards.model.schema.target.classes)
     title = "Mean" if not by_class else "Rate" if scale.has_centre else "Largest class"
     line, column = {"lead": scale.name * scale.has_centre}, {"lead": scale.name}
     share, counts = {"share": "of rows"}, {"counts" if by_class else "size": ""}
     each = {name: one.target.name for name, one in cards.scales.items()}
-    rate = View(title, line | share, column | {"share": "share of rows"})
-    offered: dict[Shows, View] = {
-        "rate": View("All targets", each | share, each | {"share": "share"}) if each else rate,
-        "counts": View("Counts", line | counts, column | dict.fromkeys(counts, "rows")),
+    rate = FigureSet(title, line | share, column | {"share": "share of rows"})
+    offered: dict[Shows, FigureSet] = {
+        "rate": FigureSet("All targets", each | share, each | {"share": "share"}) if each else rate,
+        "counts": FigureSet("Counts", line | counts, column | dict.fromkeys(counts, "rows")),
     }
     if cards.impurities:
         impurity = {"impurity": cards.impurity_name}
-        offered["impurity"] = View("Impurity", impurity | counts, impurity | {"rows": "rows"})
+        offered["impurity"] = FigureSet("Impurity", impurity | counts, impurity | {"rows": "rows"})
     if cards.test is not None:
         both = {"lead": "training", "test": "test"}
         rows = both | {"test_rows": "test rows"}
-        offered["test"] = View("Training and test", both | {"test_size": ""}, rows)
+        offered["test"] = FigureSet("Training and test", both | {"test_size": ""}, rows)
     return offered
 
 
