@@ -54,5 +54,6 @@ def test_a_lesson_on_golf_and_iris(visit, server):
     for name in ("Train", "Predict", "Explore"):
         click(page, "link", name)
         expect(nodes.first).to_contain_text(OWN_SPLIT)
-    click(page, "button", "Undo")
+    click(page, "tab", "Edits")
+    click(page, "button", "Remove")
     expect(nodes.first).to_contain_text("petal_length ≤ 2.45")
