@@ -174,6 +174,6 @@ def _why_stopped(tree: Tree, node: int, here: NodeRows, growth: Growth) -> str:
         Stop.MAX_LEAVES: f"the tree may have only {growth.max_leaf_nodes} leaves",
         Stop.PRUNED: "pruning found that its splits gain too little for the leaves that they add",
         Stop.BY_HAND: "you made it one",
+        Stop.FIXED: "this part of the tree is fixed, and does not grow by itself",
     }
-    reason = reasons.get(Stop(tree.stop[node]), "it was one when this part of the tree was fixed")
-    return f"This is a leaf because {reason}."
+    return f"This is a leaf because {reasons[Stop(tree.stop[node])]}."
