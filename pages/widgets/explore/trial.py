@@ -120,7 +120,7 @@ def _number(
             "Threshold",
             max_chars=200,
             help="Values up to it take the first branch. Part several by semicolons, for bands.",
-            **state.following("explore.try.typed", shown, read),
+            **sliders.following("explore.try.typed", shown, read),
         )
         if found.described.continuous:
             st.selectbox(
