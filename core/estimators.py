@@ -18,7 +18,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import assert_all_finite, check_is_fitted, validate_data
 
 from .data.schema import Column
-from .reading.frames import describe_frame, encode_frame
+from .reading.frames import describe_frame, encode_frame, is_frame
 from .tree.grower import grow
 from .tree.growth import Growth
 from .tree.kernels.bins import bin_table
@@ -65,12 +65,12 @@ class _Tree(MultiOutputMixin, BaseEstimator):
         self.level_penalty = level_penalty
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Grow a tree on an array, or on a DataFrame that may hold categories, dates and gaps.
+        """Grow a tree on an array, or on a pandas, polars or Arrow table of mixed kinds.
 
         A two-dimensional `y` gives one tree for all of its columns.
         """
         validate_data(self, X, y, skip_check_array=True)
-        self.columns_ = describe_frame(X) if isinstance(X, pd.DataFrame) else None
+        self.columns_ = describe_frame(X) if is_frame(X) else None
         matrix = self._encode(X)
         self.n_features_in_ = matrix.shape[1]
         y = np.asarray(y)
@@ -108,7 +108,7 @@ class _Tree(MultiOutputMixin, BaseEstimator):
     def apply(self, X: Any) -> Ints:
         """The index in `tree_` of the leaf that each row reaches."""
         check_is_fitted(self)
-        matrix = None if isinstance(X, pd.DataFrame) else self._encode(X)
+        matrix = None if is_frame(X) else self._encode(X)
         validate_data(self, X if matrix is None else matrix, reset=False, skip_check_array=True)
         return self.tree_.apply(self._encode(X) if matrix is None else matrix)
 
@@ -180,8 +180,8 @@ class _Tree(MultiOutputMixin, BaseEstimator):
 
     def _encode(self, X: Any) -> NDArray[Any]:
         columns = self.columns_
-        if columns and any(column.kind != "number" for column in columns):
-            X = encode_frame(pd.DataFrame(X), columns)
+        if columns and (is_frame(X) or any(column.kind != "number" for column in columns)):
+            X = encode_frame(X, columns)
         types = [np.float64, np.float32]
         return check_array(X, dtype=types, ensure_all_finite=False, estimator=self, input_name="X")
 

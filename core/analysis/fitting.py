@@ -8,8 +8,9 @@ import numpy as np
 
 from ..data.dataset import Dataset
 from ..data.resampling import Resampling
+from ..runtime.jobs import reserving
 from ..runtime.limits import limits
-from ..runtime.threads import checkpoint, parallel_map
+from ..runtime.threads import available_threads, checkpoint, parallel_map
 from ..settings import Settings, TreeSettings
 from ..tree.edits import pins_for
 from ..tree.grower import grow
@@ -22,6 +23,23 @@ from .validation import FoldTree, Validation, cross_validate, joint_loss, typica
 
 SMALL_TABLE_ROWS = 50
 """With fewer training rows, cross-validation is too noisy to rule out every split."""
+USUAL_FOLDS = 10
+FEWER_FOLDS = ((500_000, 2), (150_000, 3), (50_000, 5))
+"""From so many rows, so many folds choose the size as well as ten do."""
+ROWS_A_RARE_ROW = 250
+"""A table counts as no larger than this many rows for each row of its smallest class."""
+ROWS_A_BLOCK = 16_384
+
+
+def folds_wanted(train: Dataset, settings: Settings) -> int:
+    """The user's number of folds, or else one that suits the table."""
+    if settings.folds:
+        return settings.folds
+    rows = train.n_units
+    for view in map(train.viewing, range(len(train.targets) or 1) if train.n_classes else ()):
+        by_class = np.bincount(view.y.astype(np.intp))
+        rows = min(rows, ROWS_A_RARE_ROW * int(by_class[by_class > 0].min()))
+    return next((folds for least, folds in FEWER_FOLDS if rows >= least), USUAL_FOLDS)
 
 
 class Grower:
@@ -31,7 +49,8 @@ class Grower:
         self.search = Search.of(train, settings.growth)
         self.pins, self.voided = pins_for(train, settings.edits)
         self._seed = settings.preparation.seed
-        self._most_bytes = (limits().visitor_bytes or np.inf) / 2 / (settings.folds + 1)
+        self.folds = folds_wanted(train, settings)
+        self._most_bytes = (limits().visitor_bytes or np.inf) / 2 / (self.folds + 1)
 
     def grow(self, rows: Ints | None = None) -> Tree:
         return grow(self.search, self.search.rows(rows), self.pins, self._seed, self._most_bytes)
@@ -133,18 +152,11 @@ class Fit:
 
 
 def fit_tree(train: Dataset, settings: Settings) -> Fit:
-    grower = Grower(train, settings)
-    resampling = Resampling.of(train, settings.folds, settings.preparation.seed)
-    finished = count(1)
-
-    def fit_fold(fold: int) -> FoldTree:
-        learned, held_out = resampling[fold]
-        tree = grower.grow(learned)
-        checkpoint(next(finished) / len(resampling))
-        return FoldTree(PruningPath.of(tree), held_out, tree.apply(train.take(held_out).X))
-
-    path = PruningPath.of(grower.grow())
-    folds = parallel_map(fit_fold, range(len(resampling)))
+    with reserving(2 * train.X.size + 100 * len(train) * available_threads()):
+        grower = Grower(train, settings)
+        resampling = Resampling.of(train, grower.folds, settings.preparation.seed)
+        are_small = resampling.forward or (not settings.folds and grower.folds < USUAL_FOLDS)
+        path, folds = _grow_all(grower, train, resampling, are_small)
     fit = Fit(train, grower.search, path, folds, resampling, (), None, grower.voided)
     if not folds:
         return fit
@@ -155,3 +167,29 @@ def fit_tree(train: Dataset, settings: Settings) -> Fit:
     if train.targets:
         loss = joint_loss(path, folds, train, weights)
     return replace(fit, validations=scores, loss=loss)
+
+
+def _grow_all(
+    grower: Grower, train: Dataset, resampling: Resampling, are_small: bool
+) -> tuple[PruningPath, list[FoldTree]]:
+    """The main tree and the folds' trees, side by side.
+
+    What chance gains is a fixed amount, so it is a larger share of fewer rows. Where the folds
+    `are_small` beside the table, their alphas are scaled to the table's size to make up for that.
+    """
+    finished = count(1)
+
+    def grow_one(fold: int) -> FoldTree:
+        learned, held_out = resampling[fold] if fold >= 0 else (None, np.empty(0, np.intp))
+        path = PruningPath.of(grower.grow(learned))
+        if are_small and learned is not None:
+            path = PruningPath(path.tree, path.collapse_alpha * (len(learned) / len(train)))
+        leaves = np.empty(len(held_out), np.int64)
+        for first in range(0, len(held_out), ROWS_A_BLOCK):
+            block = slice(first, first + ROWS_A_BLOCK)
+            leaves[block] = path.tree.apply(train.X.T.take(held_out[block], axis=1).T)
+        checkpoint(next(finished) / (len(resampling) + 1))
+        return FoldTree(path, held_out, leaves)
+
+    main, *folds = parallel_map(grow_one, range(-1, len(resampling)))
+    return main.path, folds

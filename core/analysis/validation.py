@@ -47,13 +47,6 @@ def typical_alphas(path: PruningPath) -> Floats:
     return np.append(np.sqrt(path.alphas[:-1]) * np.sqrt(path.alphas[1:]), np.finfo(float).max / 2)
 
 
-def validate(
-    path: PruningPath, folds: list[FoldTree], y: Floats, class_weights: Floats, groups: Ints | None
-) -> Validation:
-    weights = class_weights[y.astype(np.intp)] if len(class_weights) else np.ones(len(y))
-    return cross_validate(path, folds, Dataset(None, y, y, y, groups), weights)  # type: ignore
-
-
 def cross_validate(
     path: PruningPath, folds: list[FoldTree], train: Dataset, weights: Floats
 ) -> Validation:

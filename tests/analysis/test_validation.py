@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from core.analysis.fitting import Grower, fit_tree
+from core.analysis.fitting import Grower, fit_tree, folds_wanted
 from core.analysis.validation import typical_alphas
 from core.data.resampling import Resampling
 from core.settings import Settings
@@ -36,7 +36,7 @@ def test_forward_folds_score_only_the_rows_that_they_hold_out(n_classes, growth,
     trees = [Grower(data, settings).grow(np.flatnonzero(block < fold)) for fold in range(3)]
     assert list(fit.answered) == list(block >= 0)
     for step, alpha in enumerate(typical_alphas(fit.path)):
-        pruned = [prune(tree, alpha) for tree in trees]
+        pruned = [prune(tree, min(alpha, 1e9) * 4 / (k + 1)) for k, tree in enumerate(trees)]
         values = np.vstack([t.value[t.apply(data.X[block == k])] for k, t in enumerate(pruned)])
         np.testing.assert_allclose(fit.held_out(step)[100:], values)
         assert np.isnan(fit.held_out(step)[:100]).all()
@@ -45,6 +45,22 @@ def test_forward_folds_score_only_the_rows_that_they_hold_out(n_classes, growth,
         tree = fit.path.subtree(step)
         expected = np.average(losses(tree.value[tree.apply(data.X)], data), weights=weights)
         assert fit.validation.train_loss[step] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("rows", "rare", "asked", "folds"),
+    [
+        (49_000, 20_000, None, 10),
+        (60_000, 20_000, None, 5),
+        (600_000, 2_500, None, 2),
+        (600_000, 700, None, 3),
+        (600_000, 100, None, 10),
+        (600_000, 2_500, 10, 10),
+    ],
+)
+def test_only_tables_with_much_evidence_get_fewer_folds(rows, rare, asked, folds):
+    data = replace(dataset(2, 10), y=(np.arange(rows) < rare) * 1.0)
+    assert folds_wanted(data, SETTINGS.model_copy(update={"folds": asked})) == folds
 
 
 def test_standard_errors_count_groups():

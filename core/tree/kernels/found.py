@@ -88,12 +88,6 @@ def _join_nearest(branches: Ints) -> None:
             below = level
 
 
-def tidy_threshold(wanted: float, low: float, high: float, is_date: bool) -> float:
-    return float(
-        tidy_midpoints(np.array([low]), np.array([high]), np.ones(int(is_date)) * 86_400)[0]
-    )
-
-
 @kernel
 def tidy_midpoints(lows: Floats, highs: Floats, steps: Floats) -> Floats:
     """The threshold that the search gives between each pair of a column's neighbouring values."""
