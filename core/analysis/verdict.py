@@ -26,7 +26,7 @@ SMALLEST, SPREAD = 40, 60
 NEARLY_PERFECT = 0.01
 """As a share of the loss of guessing."""
 KEPT_ON_TEST = 0.5
-"""The least part of its lead over guessing that a good tree keeps on the test rows."""
+"""The least part of its lead over guessing that a good tree keeps on the test rows, chance aside."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,7 +139,9 @@ def judge(
     if test is not None:
         tested = figures_of(objective, test)
         promised = lead_over(metric, float(sizes.held_out[at]), sizes.guess)
-        falls = lead_over(metric, *tested) < KEPT_ON_TEST * promised
+        kept = lead_over(metric, *tested)
+        chance = critical() * sizes.lead_error[at] * (1 + len(fit.train) / test.rows[0]) ** 0.5
+        falls = kept <= 0 or kept < min(KEPT_ON_TEST * promised, promised - chance)
     if suspects:
         conclusion = "suspect"
     elif not beats[at] and not beats[at_best]:

@@ -46,14 +46,14 @@ def listed(study: Study, order: Order) -> tuple[Ints, str]:
     return positions, segment_html(segments, positions, money=order == "profit")
 
 
-@result("Conclusion the rows", scores.tally)
+@result("Finding the rows", scores.tally)
 def members(study: Study, leaf: int) -> Ints:
     """The table's rows in one segment, from both sides."""
     tallies = [scores.tally(study, side) for side in study.sides]
     return np.sort(np.concatenate([one.dataset.row_ids[one.reached() == leaf] for one in tallies]))
 
 
-@result("Conclusion the rows", scores.tally)
+@result("Finding the rows", scores.tally)
 def mistakes(study: Study, leaf: int) -> Ints:
     """The test rows that a leaf gets wrong. For regression, the furthest off come first."""
     tally = scores.tally(study, study.sides[-1])

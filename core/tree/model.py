@@ -61,6 +61,18 @@ class TreeModel:
             cutoff = None if costs.column else objective.cheapest_cutoff(costs, self.tree.value[0])
         return replace(self, cutoff=cutoff, costs=costs, worth=worth)
 
+    def viewing(self, target: int) -> "TreeModel":
+        """With another of several targets in view. The decision rule stays with its own target."""
+        targets = self.schema.targets
+        if not targets or targets[target].name == self.schema.target.name:
+            return self
+        schema = self.schema.model_copy(update={"target": targets[target]})
+        return TreeModel(schema, self.tree.viewing(target), metric=self.metric, names=self.names)
+
+    @cached_property
+    def each_target(self) -> tuple["TreeModel", ...]:
+        return tuple(map(self.viewing, range(len(self.schema.targets) or 1)))
+
     @cached_property
     def outcomes(self) -> Floats:
         """What each node predicts, encoded like `Dataset.y`."""
