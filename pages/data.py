@@ -4,16 +4,41 @@ from pathlib import Path
 
 import streamlit as st
 
+from core.data.examples import EXAMPLES
+from core.present import inspect_words as words
+from core.wording import count, listing
 from pages.widgets import layout, state, text
-from pages.widgets.data import arrival, columns, loading, preparing, reading, summary, target
+from pages.widgets.data import columns, loading, reading, rows, target
 from pages.widgets.tree_view import tree_view
 
 PAGES = Path(__file__).parent
 
 
+def introduce() -> None:
+    source = state.study().source
+    schema = state.prepared().schema if source else state.model().schema
+    aims = [
+        f"**{text.literal(each.name)}** ({text.literal(words.answers(each))})"
+        for each in schema.targets or [schema.target]
+    ]
+    if source is None:
+        st.markdown(
+            f"This saved tree predicts {listing(aims)}. Its project holds no rows: upload the "
+            "table that it was made from to restore every page."
+        )
+        return
+    size = words.rows_in_use(state.table(), state.prepared())
+    st.markdown(
+        f"**{text.literal(source.name)}** has {size}. "
+        f"The tree predicts {listing(aims)} from {count(len(schema.columns), 'column')}."
+    )
+    if example := EXAMPLES.get(source.example or ""):
+        text.caption(f"{example.teaches} Source: {example.credit}")
+
+
 def tree() -> None:
     model = state.model()
-    text.say(summary.tree_sentence(model))
+    text.say(words.tree_in_brief(model))
     tree_view(model, key="data.tree", height=440)
 
 
@@ -28,7 +53,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
             icon_position="right",
         )
 with st.container():
-    summary.introduce()
+    introduce()
 
 upload, example, aim = st.columns([2, 1, 1])
 with upload:
@@ -40,7 +65,7 @@ if has_table:
         target.target_control()
 loading.public_notice()
 with st.container():
-    arrival.settle()
+    loading.second_chance()
 
 if not has_table:
     tree_view(state.model(), key="data.tree", height=440)
@@ -55,7 +80,8 @@ sections = {
     "Table": reading.section,
     "Columns": columns.section,
     "Target": target.section,
-    "Preparing": preparing.section,
+    "Rows": rows.section,
+    "Preparing": rows.preparing,
 }
 layout.tabs_apart(sections, key="data.tab")
 

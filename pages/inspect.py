@@ -4,17 +4,17 @@ import streamlit as st
 
 from pages.widgets import layout
 from pages.widgets.heading import heading
-from pages.widgets.inspect import balance, columns, findings, gaps
+from pages.widgets.inspect import findings, sections
 
 heading("Inspect")
 with st.container():
     findings.section()
 
-sections = {
-    "Target": balance.section,
-    "Missing values": gaps.section,
-    "Best columns": columns.ranking,
-    "One column": columns.one_column,
-    "Pairs": columns.pairs,
+tabs = {
+    "Target": sections.balance,
+    "Missing values": sections.missing,
+    "Best columns": sections.ranking,
+    "One column": sections.one_column,
+    "Pairs": sections.pairs,
 }
-layout.tabs_apart(sections, key="inspect.tab")
+layout.tabs_apart(tabs, key="inspect.tab")

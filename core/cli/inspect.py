@@ -7,24 +7,15 @@ from typing import Any
 import click
 import pandas as pd
 
-from ..analysis.inspection.findings import examine
-from ..analysis.inspection.overview import summarise_columns
 from ..data.preparation import Preparation
-from ..data.prepare import Prepared
+from ..data.roles import given_roles
 from ..errors import UserError
+from ..present.inspect_words import baseline, column_list
+from ..study import inspection
 from ..study.study import Study
 from ..wording import count
 from .options import study_options
 from .reading import with_flags
-
-REMEDIES = {
-    "leak": "name the column after --ignore.",
-    "copies": "do without --no-group-copies.",
-    "tiny_classes": "group the classes with --positive-labels, or train on all with --test-size 0.",
-    "imbalance": "pass --class-weight balanced.",
-    "gaps": "pass --missing keep.",
-    "codes": "name the columns after --category.",
-}
 
 
 @click.command()
@@ -41,43 +32,46 @@ def inspect(study: Study, as_json: bool) -> None:
         if preparation != Preparation():
             raise
         notes.append(str(error))  # the columns are worth listing even with nothing to predict
+        roles = given_roles(table, preparation, ())
     else:
-        report |= _examine(study, prepared)
+        report |= _examine(study)
         notes += prepared.notes
+        roles = prepared.roles
         if preparation.target is None:
             notes.append(f"The target {report['target']} is a guess. Pass --target to choose one.")
-    columns = summarise_columns(table, preparation, report["target"])
-    report |= {"columns": [asdict(column) for column in columns], "notes": notes}
+    columns = column_list(table, roles, inspection.missing_cells(study), study.settings.growth)
+    columns["used"] = columns["role"].isin(["predictor", "target"])
+    listed = columns[["name", "kind", "missing", "used", "role", "reason"]].to_dict("records")
+    report |= {"columns": listed, "notes": notes}
     if as_json:
         report["notes"] += [f"{found['title']}. {found['detail']}" for found in report["findings"]]
     click.echo(json.dumps(report, indent=2) if as_json else _as_text(table.name, report))
 
 
-def _examine(study: Study, prepared: Prepared) -> dict[str, Any]:
-    found, target = examine(study.table(), prepared, study.settings), prepared.schema.target
+def _examine(study: Study) -> dict[str, Any]:
+    findings, in_use = inspection.findings(study), inspection.in_use(study)
     return {
-        "target": target.name,
-        "task": target.task,
-        "classes": dict(zip(target.classes, found.outcome.class_rows.tolist(), strict=False)),
-        "baseline": found.outcome.baseline,
-        "headline": found.headline,
-        "findings": [asdict(finding) for finding in found.findings],
-        "ranking": [{"name": ranked.name, "share": ranked.share} for ranked in found.ranking],
+        "target": in_use.target.name,
+        "task": in_use.target.task,
+        "classes": dict(zip(in_use.target.classes, in_use.class_rows.tolist(), strict=False)),
+        "baseline": baseline(in_use),
+        "headline": findings.headline,
+        "coverage": findings.coverage,
+        "findings": [asdict(finding) for finding in findings.found],
+        "ranking": [{"name": best.name, "share": best.share} for best in inspection.ranking(study)],
     }
 
 
 def _as_text(name: str, report: dict[str, Any]) -> str:
-    columns = pd.DataFrame(report["columns"])
-    columns["used"] = columns["used"].map({True: "yes", False: "no"})
-    columns.loc[columns["name"] == report["target"], "used"] = "target"
+    columns = pd.DataFrame(report["columns"])[["name", "kind", "missing", "role"]]
     size = f"{name}: {count(report['rows'], 'row')}, {count(len(columns), 'column')}."
-    parts = [size, columns.drop(columns="reason").to_string(index=False)]
+    parts = [size, columns.to_string(index=False)]
     if report["target"] is not None:
         parts += [report["baseline"], report["headline"]]
     for finding in report["findings"]:
         lines = [f"{finding['title']} ({finding['level']})", finding["detail"]]
         if finding["level"] != "handled":
-            lines.append(f"Remedy: {REMEDIES[finding['kind']]}")
+            lines += [f"Remedy: {remedy['command']}" for remedy in finding["remedies"][:1]]
         parts.append("\n  ".join(lines))
-    parts.append("\n".join(f"- {note}" for note in report["notes"]))
-    return "\n\n".join(parts)
+    parts += [report.get("coverage", ""), "\n".join(f"- {note}" for note in report["notes"])]
+    return "\n\n".join(filter(None, parts))

@@ -234,7 +234,7 @@ def _describe(name: str, formula: Formula, values: pd.Series) -> Column:
     if values.dtype.kind == "M":
         column = column.replace(kind="date")
         return column.replace(timed=bool((column.encode(values) % DAY > 0).any()))
-    return column
+    return column.replace(whole=bool((values.dropna() % 1 == 0).all()))
 
 
 def _work_out(term: Term, frame: pd.DataFrame) -> tuple[Floats, list[str]]:

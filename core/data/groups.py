@@ -110,7 +110,7 @@ def find_grouping(
             name for name in open_to if roles[name] != "unused" or name not in table.unused
         ]
         lookalikes = _lookalikes(table, described, target, originals)
-        repeating = lookalikes and lookalikes.identifier
+        repeating = lookalikes.identifier if lookalikes else None
     if preparation.auto_group and not is_given:
         if repeating:
             # One that the user has made a predictor stays one.
@@ -126,9 +126,7 @@ def find_grouping(
     if keys := [frame[name] for name in ((column,) if column else by)]:
         nameless = np.logical_and.reduce([key.isna().to_numpy()[rows] for key in keys])
         first = np.where(nameless, every if first is None else first, first_equal(keys, rows))
-    return Grouping(
-        rows, first, column, by, is_given, copies, repeating or None, lookalikes, tabulated
-    )
+    return Grouping(rows, first, column, by, is_given, copies, repeating, lookalikes, tabulated)
 
 
 def _is_tabulated(table: Table, predictors: Sequence[str], target: str, rows: Ints) -> bool:
@@ -190,7 +188,7 @@ def _lookalikes(table: Table, names: Sequence[str], target: str, rows: Ints) -> 
     if key is None or (agree := agreement(key)) is None:
         return None
     beyond_chance = (agree - chance) / np.maximum(1 - chance, 1e-12)
-    steady = np.flatnonzero(beyond_chance[:-1] >= STEADY)
+    steady = np.flatnonzero(beyond_chance[:-1] >= STEADY).tolist()
     if len(steady) < FEWEST_COLUMNS:
         return None
     together, every = [columns[at] for at in steady], np.arange(len(rows))

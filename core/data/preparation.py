@@ -15,6 +15,8 @@ SINGLE_ROLES: tuple[Role, ...] = ("group", "time", "partition", "weight")
 class Preparation(Frozen):
     target: str | None = None
     """None lets Treelens guess."""
+    more_targets: tuple[str, ...] = ()
+    """Others that the same tree predicts. They share its task, but not the choices below."""
     task: Task | None = None
     positive: str | None = None
     positive_above: float | None = None

@@ -1,6 +1,6 @@
 """From a table to training and test rows. Levels and imputed values come from training rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -21,7 +21,7 @@ from .resampling import Sides, as_given, at_random, by_time
 from .roles import given_roles, sides_of, times_of, to_true_rate, weights_of
 from .schema import Column, Schema, Target
 from .table import Table
-from .target import describe_target, target_name, unwanted_targets
+from .target import describe_targets, target_name, unwanted_targets
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,14 +39,20 @@ class Prepared:
     """The notes that tell of something that the user did not ask for."""
     dropped: int = 0
     """Rows that were left out only for a gap in a predictor."""
+    has_own_test_rows: bool = False
+    """Whether a partition or a second file gives them."""
 
     @cached_property
     def rows(self) -> Ints:
         """Those of the table that are in use, on either side."""
         return np.sort(np.concatenate([self.train.row_ids, self.test.row_ids]))
 
-    def named(self, role: Role) -> list[str]:
-        return [name for name, its_role in self.roles.items() if its_role == role]
+    def viewing(self, target: int) -> "Prepared":
+        """The same rows, with another of several targets in view."""
+        train = self.train.viewing(target)
+        if train is self.train:
+            return self
+        return replace(self, schema=train.schema, train=train, test=self.test.viewing(target))
 
 
 class _Rows:
@@ -69,17 +75,24 @@ def prepare(table: Table, preparation: Preparation) -> Prepared:
     in_use = _Rows(len(table.frame))
     where = None
     if preparation.where.strip():
-        unknown = (target_name(table, preparation), preparation.partition, preparation.weight)
+        unknown = (
+            target_name(table, preparation),
+            *preparation.more_targets,
+            preparation.partition,
+            preparation.weight,
+        )
         meets, where = row_filter(table, preparation.where, [*filter(None, unknown)])
         condition = " ".join(preparation.where.split())
         in_use.leave(~meets, f"outside {condition}", "Filtered out", unasked=False)
     unwanted, reason = unwanted_targets(table, preparation)
     in_use.leave(unwanted, reason, unasked=False)
-    target = describe_target(table, preparation, in_use.kept)
-    roles = given_roles(table, preparation, target.name)
-    y = target.encode(table.frame[target.name])
-    lack = "a missing or infinite" if np.isinf(y).any() else "no"
-    in_use.leave(~np.isfinite(y), f"with {lack} {target.name}")
+    targets = describe_targets(table, preparation, in_use.kept)
+    roles = given_roles(table, preparation, [target.name for target in targets])
+    ys = [target.encode(table.frame[target.name]) for target in targets]
+    for target, y in zip(targets, ys, strict=True):
+        lack = "a missing or infinite" if np.isinf(y).any() else "no"
+        in_use.leave(~np.isfinite(y), f"with {lack} {target.name}")
+    target, y = targets[0], ys[0]
     order, weights, given = _by_role(table, preparation, in_use)
 
     rows = np.flatnonzero(in_use.kept)
@@ -97,7 +110,8 @@ def prepare(table: Table, preparation: Preparation) -> Prepared:
         gaps = table.frame[[column.name for column in features]].isna().any(axis=1).to_numpy()
         dropped = in_use.leave(gaps, "with a missing value", "Dropped", unasked=False)
         rows = np.flatnonzero(in_use.kept)
-    _check_varies(y[rows], "rows that remain", target, in_use)
+    for each, values in zip(targets, ys, strict=True):
+        _check_varies(values[rows], "rows that remain", each, in_use)
 
     groups = grouping.among(rows)
     if given is not None:
@@ -126,6 +140,12 @@ def prepare(table: Table, preparation: Preparation) -> Prepared:
         Dataset(schema, X, y[ids], ids, _part(groups, side), _part(weights, ids), _part(order, ids))
         for X, side, ids in zip(matrices, chosen, row_ids, strict=True)
     )
+    if targets[1:]:
+        schema, matrix = schema.replace(targets=targets), np.column_stack(ys)
+        train, test = (
+            replace(side, schema=schema, targets=targets, ys=matrix[side.row_ids])
+            for side in (train, test)
+        )
     notes = [
         *say.unused_notes(table, roles),
         *in_use.notes,
@@ -135,7 +155,9 @@ def prepare(table: Table, preparation: Preparation) -> Prepared:
     ]
     warnings = tuple(note.text for note in notes if note.unasked)
     texts = tuple(note.text for note in notes)
-    return Prepared(schema, train, test, roles, grouping, texts, warnings, dropped)
+    return Prepared(
+        schema, train, test, roles, grouping, texts, warnings, dropped, given is not None
+    )
 
 
 def _by_role(table: Table, preparation: Preparation, in_use: _Rows) -> list[Floats | None]:

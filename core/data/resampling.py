@@ -71,7 +71,7 @@ def as_given(is_test: Bools, groups: Ints | None) -> Sides:
 
 
 def _periods(order: Floats, shares: Floats) -> Ints:
-    """Each row's period, from 0. They end at the changes of time nearest to these shares of rows."""
+    """Each row's period, from 0. They end at the changes of time nearest these shares."""
     times, rows = np.unique(order, return_counts=True)
     ends = np.cumsum(rows)[:-1]
     wanted = np.floor(shares * len(order) + 1e-9) if len(ends) else ()

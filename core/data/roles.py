@@ -1,5 +1,7 @@
 """What each column is for, and the times, sides and weights that columns give to rows."""
 
+from collections.abc import Collection
+
 import numpy as np
 import pandas as pd
 
@@ -20,7 +22,9 @@ _YES, _NO = frozenset({"1", "true", "yes", "y", "t"}), frozenset({"0", "false", 
 HEAVIEST = 1e15
 
 
-def given_roles(table: Table, preparation: Preparation, target: str | None) -> dict[str, Role]:
+def given_roles(
+    table: Table, preparation: Preparation, targets: Collection[str]
+) -> dict[str, Role]:
     """Every column's role by the settings, or else by the reader's advice, in the table's order."""
     for name in {*preparation.used, *preparation.group_by} - set(table.frame.columns):
         find_column(table, name)
@@ -30,9 +34,8 @@ def given_roles(table: Table, preparation: Preparation, target: str | None) -> d
         else "unused"
         for c in table.columns
     }
-    if target is not None:
-        roles[target] = "target"
-        roles |= {c.name: "unused" for c in table.columns if target in uses(c.formula)}
+    roles |= {c.name: "unused" for c in table.columns if uses(c.formula).intersection(targets)}
+    roles |= dict.fromkeys(targets, "target")
     for role in SINGLE_ROLES:
         if (name := getattr(preparation, role)) is not None:
             if (other := roles[find_column(table, name).name]) not in ("predictor", "unused"):

@@ -32,7 +32,8 @@ def target_name(table: Table, preparation: Preparation) -> str:
     """The user's choice, an obviously named column, or else the last that can be predicted."""
     if preparation.target is not None:
         return preparation.target
-    taken = {*(getattr(preparation, role) for role in SINGLE_ROLES), *preparation.derived}
+    taken = {getattr(preparation, role) for role in SINGLE_ROLES}
+    taken.update(preparation.derived, preparation.more_targets)
     usable = [
         column
         for column in table.columns
@@ -84,7 +85,7 @@ def find_column(table: Table, name: str) -> Column:
 
 
 def unwanted_targets(table: Table, preparation: Preparation) -> tuple[Bools, str]:
-    """The rows that the settings set aside for their target's value, and which they are in words."""
+    """The rows that the settings set aside for their target's value, and the reason in words."""
     column = find_column(table, target_name(table, preparation))
     unwanted, reasons = np.zeros(len(table.frame), dtype=bool), []
     low, high, labels = preparation.target_min, preparation.target_max, preparation.drop_labels
@@ -108,19 +109,35 @@ def _speller(column: Column) -> Callable[[Any], str]:
     return column.spell if column.kind == "number" else str
 
 
-def describe_target(table: Table, preparation: Preparation, in_use: Bools | None = None) -> Target:
-    """The target that the settings ask for, with whatever they leave open guessed."""
+def describe_targets(table: Table, preparation: Preparation, in_use: Bools) -> tuple[Target, ...]:
+    """The targets that the settings ask for, with whatever they leave open guessed."""
+    first = _describe(table, preparation, in_use)
+    more = [name for name in dict.fromkeys(preparation.more_targets) if name != first.name]
+    others = [Preparation(target=name, task=preparation.task) for name in more]
+    targets = (first, *(_describe(table, other, in_use) for other in others))
+    numbers = [target.name for target in targets if not target.classes]
+    if not 0 < len(numbers) < len(targets):
+        return targets
+    if first.above is None and not first.chosen and all(t.column.kind == "number" for t in targets):
+        return describe_targets(table, preparation.replace(task="regression"), in_use)
+    raise UserError(
+        f"One tree cannot predict both numbers ({listing(numbers)}) and classes "
+        f"({listing([t.name for t in targets if t.classes])}). Choose targets of one sort."
+    )
+
+
+def _describe(table: Table, preparation: Preparation, in_use: Bools) -> Target:
     column = find_column(table, target_name(table, preparation))
     if column.continuous and column.kind != "number":
         raise UserError(
             f"{column.name} holds {column.kind}s. Choose a number or a category to predict."
         )
     values = table.frame[column.name]
-    counts = (values if in_use is None or in_use.all() else values[in_use]).value_counts(sort=False)
+    counts = (values if in_use.all() else values[in_use]).value_counts(sort=False)
     counts = counts[counts > 0]
     if len(counts) < 2:
         amount = "only one value" if len(counts) else "no values"
-        amount += "" if in_use is None or in_use.all() else " in the rows that are kept"
+        amount += "" if in_use.all() else " in the rows that are kept"
         raise UserError(
             f"{column.name} has {amount}, so there is nothing to predict. Choose another target."
         )

@@ -36,7 +36,7 @@ def read_tables(source: Source, options: ReadOptions) -> Table:
             f"The two files are over the limit of {most.rows:,} rows and {most.cells:,} cells. "
             "Load fewer rows."
         )
-    if absent := [name for name in table.frame if name not in test]:
+    if absent := [column.name for column in table.columns if column.name not in test]:
         notes.append(f"It lacks {listing(absent)}, so the test rows have gaps there.")
     joined = [_join(column, table.frame[column.name], test, notes) for column in table.columns]
     return replace(

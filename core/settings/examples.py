@@ -40,6 +40,11 @@ _CHANGES: dict[str, dict[str, Any]] = {
         "growth.class_weight": "balanced",
         "growth.max_depth": 4,
     },
+    "homes": {
+        "preparation.target": "heating_kwh",
+        "preparation.more_targets": ["cooling_kwh"],
+        "growth.max_depth": 3,
+    },
     "penguins": {"preparation.target": "species"},
 }
 

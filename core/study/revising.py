@@ -1,11 +1,12 @@
-"""Changes to how a table is read or what is predicted, with the other settings kept in step.
+"""Changes to a table's columns or to what is predicted, with the other settings kept in step.
 
 Settings name columns and labels. A change that renames or removes some must not strand the rest.
 """
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from itertools import zip_longest
 from typing import Any
 
@@ -13,94 +14,249 @@ import numpy as np
 
 from ..data.dataset import Dataset
 from ..data.options import ReadOptions
+from ..data.preparation import SINGLE_ROLES, Preparation, Role
 from ..data.schema import Kind
 from ..data.table import Table
+from ..data.target import find_column
 from ..errors import UserError
-from ..settings import Settings
+from ..settings import Settings, TreeSettings
+from ..tree.monotone import directions_of
 from .study import Study
 
-LAYOUT = ("sheet", "encoding", "separator", "header", "skip_rows")
+LAYOUT = ("sheet", "encoding", "separator", "header", "skip_rows", "header_rows")
 """The reading options that can change which columns there are."""
+DIRECTIONS = ("increasing", "decreasing")
+_ABOUT_THE_TARGET = (
+    "more_targets", "task", "positive", "positive_above", "positive_labels", "true_rate",
+    "drop_labels", "target_min", "target_max",
+)  # fmt: skip
 
 
-def retarget(name: str | None) -> dict[str, Any]:
-    """The changes that choose a target, and forget all that described the one before."""
-    return {
-        "preparation.target": name,
-        "preparation.task": None,
-        "preparation.positive": None,
-        "preparation.positive_above": None,
-        "preparation.positive_labels": (),
-        "alpha": "best",  # An alpha is in the units of one target's impurity.
-        "cutoff": None,
+def with_names(settings: Settings, names: Mapping[str, str]) -> Settings:
+    """Every setting that names a column, in every tree, under the new names.
+
+    `names` goes from old to new. Whatever is said of a column that it lacks is forgotten, and so
+    are the expressions that use one. An edit stays, and says for itself that it no longer applies.
+    """
+    before, names, derived = settings.preparation, dict(names), {}
+    for name, text in before.derived.items():
+        if name in names and (expression := _expression(text, names)):
+            derived[names[name]] = expression
+        else:
+            names.pop(name, None)
+
+    def listed(old: Sequence[str]) -> list[str]:
+        return [names[name] for name in old if name in names]
+
+    def keyed(old: Mapping[str, Any]) -> dict[str, Any]:
+        return {names[name]: value for name, value in old.items() if name in names}
+
+    def in_tree(tree: TreeSettings) -> dict[str, Any]:
+        costs = tree.costs
+        if costs and costs.column:
+            costs = costs.replace(column=names[costs.column]) if costs.column in names else None
+        return {
+            "costs": costs,
+            "edits": [edit.renamed(lambda name: names.get(name, name)) for edit in tree.edits],
+            "growth": tree.growth.replace(
+                **{d: listed(getattr(tree.growth, d)) for d in DIRECTIONS}
+            ),
+        }
+
+    preparation = before.replace(
+        **{role: names.get(getattr(before, role)) for role in ("target", *SINGLE_ROLES)},
+        more_targets=listed(before.more_targets),
+        group_by=listed(before.group_by),
+        used=keyed(before.used),
+        derived=derived,
+        where=_expression(before.where, names),
+    )
+    reading = settings.reading.replace(columns=keyed(settings.reading.columns))
+    revised = _in_every_tree(settings, in_tree).replace(preparation=preparation, reading=reading)
+    return retarget(revised, None) if before.target and before.target not in names else revised
+
+
+def _expression(text: str, names: Mapping[str, str]) -> str:
+    if text:
+        from ..data.expressions import renamed
+
+        with suppress(UserError):
+            return renamed(text, names)
+    return ""
+
+
+def _in_every_tree(
+    settings: Settings, changes: Callable[[TreeSettings], dict[str, Any]]
+) -> Settings:
+    others = [tree.replace(**changes(tree)) for tree in settings.alternatives]
+    return settings.replace(**changes(settings), alternatives=others)
+
+
+def _without_effect(settings: Settings, on: Callable[[str], bool]) -> Settings:
+    def in_tree(tree: TreeSettings) -> dict[str, Any]:
+        kept = {d: [name for name in getattr(tree.growth, d) if not on(name)] for d in DIRECTIONS}
+        return {"growth": tree.growth.replace(**kept)}
+
+    return _in_every_tree(settings, in_tree)
+
+
+def _without_role(preparation: Preparation, name: str | None) -> Preparation:
+    held = {role: None for role in SINGLE_ROLES if getattr(preparation, role) == name}
+    others = [other for other in preparation.more_targets if other != name]
+    return preparation.replace(**held, more_targets=others)
+
+
+def retarget(settings: Settings, name: str | None) -> Settings:
+    """With this target alone, and nothing that described the one before."""
+    blank = {field: getattr(Preparation(), field) for field in _ABOUT_THE_TARGET}
+    preparation = _without_role(settings.preparation, name).replace(target=name, **blank)
+    return _without_effect(_for_new_answers(settings), lambda _: True).replace(
+        preparation=preparation
+    )
+
+
+def _for_new_answers(settings: Settings) -> Settings:
+    """An alpha is in the units of one impurity, and a cut-off or a cost is about one class."""
+    fresh: dict[str, Any] = {"alpha": "best", "leaves": None, "cutoff": None, "costs": None}
+    return _in_every_tree(settings, lambda _: fresh | {"segment_names": (), "in_view": 0})
+
+
+def redefine(study: Study, **choices: Any) -> Settings:
+    """The same targets, predicted another way: as another task, or in other classes."""
+    before = study.settings.preparation
+    settings = retarget(study.settings, _first_target(study))
+    kept = {
+        n: getattr(before, n) for n in ("more_targets", "drop_labels", "target_min", "target_max")
     }
+    return settings.replace(preparation=settings.preparation.replace(**kept, **choices))
+
+
+def _first_target(study: Study) -> str:
+    schema = study.prepared().schema
+    return (*schema.targets, schema.target)[0].name
 
 
 def reread(
     settings: Settings, reading: ReadOptions, read: Callable[[ReadOptions], Table]
 ) -> Settings:
     """The settings under other reading options, less those about columns that are then gone."""
-    if all(getattr(reading, name) == getattr(settings.reading, name) for name in LAYOUT):
+    before = settings.reading
+    if all(getattr(reading, name) == getattr(before, name) for name in LAYOUT):
         return settings.replace(reading=reading)
-    if reading.sheet != settings.reading.sheet and settings.reading.sheet:
-        reading = reading.replace(names=(), header=None, skip_rows=None)
+    if reading.sheet != before.sheet and before.sheet:
+        reading = reading.replace(names=(), header=None, skip_rows=None, header_rows=None)
+    elif reading.header_rows == before.header_rows:
+        reading = reading.replace(header_rows=None)
     bare = read(reading.replace(names=(), columns={})).frame.columns
     given = reading.names if len(reading.names) <= len(bare) else ()
-    names = {*filter(None, given), *(n for i, n in enumerate(bare) if not any(given[i : i + 1]))}
-    columns = {name: options for name, options in reading.columns.items() if name in names}
-    used = {name: on for name, on in settings.preparation.used.items() if name in names}
-    changes = {"reading": reading.replace(names=given, columns=columns), "preparation.used": used}
-    if settings.preparation.target not in names:
-        changes |= retarget(None)
-    return settings.set(changes)
+    names = [*(new or own for own, new in zip_longest(bare, given)), *settings.preparation.derived]
+    return with_names(settings.replace(reading=reading.replace(names=given)), {n: n for n in names})
 
 
-def retype(settings: Settings, target: str, name: str, kind: Kind) -> Settings:
-    """One column read as another kind. The target is fixed, so that no new guess moves it."""
-    changes = retarget(target) if name == target else {"preparation.target": target}
-    return settings.set(changes | {"reading": settings.reading.with_column(name, kind=kind)})
-
-
-def rename(settings: Settings, table: Table, target: str, names: dict[str, str]) -> Settings:
-    """Columns renamed, from old name to new, wherever the settings mention them."""
-
-    def new(name: str) -> str:
-        return names.get(name, "").strip() or name
-
-    renamed = [new(column.name) for column in table.columns]
-    name, times = Counter(renamed).most_common(1)[0]
+def rename(study: Study, wanted: Mapping[str, str]) -> Settings:
+    """`wanted` goes from old name to new. The target is fixed, so that no new guess moves it."""
+    names = {c.name: wanted.get(c.name, "").strip() or c.name for c in study.table().columns}
+    name, times = Counter(names.values()).most_common(1)[0]
     if times > 1:
         raise UserError(f"{times} columns would be named {name}. Give each its own name.")
-    before = zip_longest(table.frame.columns, settings.reading.names, fillvalue="")
-    return settings.set(
-        {
-            "reading.names": [new(old) if new(old) != old else given for old, given in before],
-            "reading.columns": {new(k): v for k, v in settings.reading.columns.items()},
-            "preparation.target": new(target),
-            "preparation.used": {new(k): v for k, v in settings.preparation.used.items()},
-            "edits": [edit.renamed(new) for edit in settings.edits],
-            "alternatives": [
-                tree.replace(edits=[edit.renamed(new) for edit in tree.edits])
-                for tree in settings.alternatives
-            ],
-        }
+    before = zip_longest(study.as_read().frame.columns, study.settings.reading.names, fillvalue="")
+    given = [names[old] if names[old] != old else earlier for old, earlier in before]
+    changes = {"reading.names": given, "preparation.target": _first_target(study)}
+    return with_names(study.settings.set(changes), names)
+
+
+def paste_names(study: Study, text: str) -> Settings:
+    """From a list of names, one for each of the file's columns from the left."""
+    separated, columns = re.split(r"[\n\t,;]", text.strip()), study.as_read().frame.columns
+    parts = separated if len(separated) > 1 else text.split()
+    names = [name for part in parts if (name := part.strip(" \r'\"[]"))]
+    if len(names) != len(columns):
+        raise UserError(
+            f"That is not {len(columns):,} names but {len(names):,}. Give one for each "
+            "column, separated by commas or on lines of their own."
+        )
+    return rename(study, dict(zip(columns, names, strict=True)))
+
+
+def retype(study: Study, name: str, kind: Kind, order: Sequence[str] | None = None) -> Settings:
+    """One column read as another kind or, with an `order`, as a scale. An empty one is none."""
+    if find_column(study.table(), name).formula:
+        raise UserError(f"{name} is computed, so its expression decides its kind. Change that.")
+    settings, target = study.settings, _first_target(study)
+    if name == target:
+        others = {"preparation.more_targets": settings.preparation.more_targets}
+        settings = retarget(settings, target).set(others)
+    if kind in ("category", "text") and not order:
+        settings = _without_effect(settings, name.__eq__)
+    reading = settings.reading.with_column(name, kind=kind, order=order)
+    return settings.set({"preparation.target": target, "reading": reading})
+
+
+def set_role(study: Study, name: str, role: Role) -> Settings:
+    """A second column with the role of target is predicted together with the first."""
+    settings, roles, first = study.settings, study.prepared().roles, _first_target(study)
+    if roles[name] == role:
+        return settings
+    if "target" in (role, roles[name]):
+        targets = [t for t in (first, *settings.preparation.more_targets) if t != name]
+        targets += [name] * (role == "target")
+        if not targets:
+            raise UserError(f"{name} is the target. Choose another before giving it a new role.")
+        settings = (
+            _for_new_answers(settings) if targets[0] == first else retarget(settings, targets[0])
+        )
+        settings = settings.set(
+            {"preparation.target": targets[0], "preparation.more_targets": targets[1:]}
+        )
+    changes: dict[str, Any] = {}
+    if role == "target":
+        changes["more_targets"] = settings.preparation.more_targets
+    elif role in SINGLE_ROLES:
+        changes[role] = name
+    else:
+        changes["used"] = settings.preparation.used | {name: role == "predictor"}
+    if roles[name] == "group" and role in ("predictor", "unused"):
+        changes["auto_group"] = False  # Or it would be found again.
+    return settings.replace(
+        preparation=_without_role(settings.preparation, name).replace(**changes)
     )
 
 
-def pasted_names(text: str, table: Table) -> dict[str, str]:
-    """A list of names, one for each column from the left, as a map from old name to new."""
-    separated = re.split(r"[\n\t,;]", text.strip())
-    parts = separated if len(separated) > 1 else text.split()
-    names = [name for part in parts if (name := part.strip(" \r'\"[]"))]
-    if len(names) != len(table.columns):
-        raise UserError(
-            f"That is not {len(table.columns):,} names but {len(names):,}. Give one for each "
-            "column, separated by commas or on lines of their own."
-        )
-    return dict(zip(table.frame.columns, names, strict=True))
+def set_effect(study: Study, name: str, direction: str) -> Settings:
+    """`direction` is one of `DIRECTIONS`, or empty for none. It holds for the tree in hand."""
+    growth, schema = study.settings.growth, study.prepared().schema
+    if direction and name not in schema.names:
+        raise UserError(f"{name} is not a predictor, so it has no effect. Make it one first.")
+    lists = {
+        d: [n for n in getattr(growth, d) if n != name] + [name] * (d == direction)
+        for d in DIRECTIONS
+    }
+    directions_of(growth := growth.replace(**lists), schema)
+    return study.settings.replace(growth=growth)
 
 
-def remark(options: ReadOptions, name: str, before: list[str], after: list[str]) -> ReadOptions:
+def derive(study: Study, name: str, expression: str) -> Settings:
+    """With a computed column added, or given a new expression."""
+    if not (name.strip() and expression.strip()):
+        raise UserError("A computed column needs a name and an expression. Fill in both.")
+    derived = study.settings.preparation.derived | {name.strip(): expression.strip()}
+    return study.settings.set({"preparation.derived": derived})
+
+
+def underive(study: Study, name: str) -> Settings:
+    """Without a computed column, which nothing else may be using."""
+    before = study.settings.preparation
+    revised = with_names(study.settings, {n: n for n in study.table().frame.columns if n != name})
+    users = [other for other in before.derived if other not in (name, *revised.preparation.derived)]
+    users += ["The row filter"] * (before.where.strip() != revised.preparation.where.strip())
+    if users:
+        raise UserError(f"{users[0]} uses {name}. Change or remove that first.")
+    return revised
+
+
+def with_markers(
+    options: ReadOptions, name: str, before: list[str], after: list[str]
+) -> ReadOptions:
     """The options once a column's list of missing markers has been edited."""
     own = options.column(name)
     added = [marker for marker in after if marker not in before]
@@ -113,18 +269,18 @@ def remark(options: ReadOptions, name: str, before: list[str], after: list[str])
 
 
 def two_classes(train: Dataset) -> dict[str, Any]:
-    """A first way to group the target into two classes, for the user to adjust.
+    """A first way to group the target into two classes, as `redefine` takes it.
 
     Numbered classes, such as grades 0 to 4, are cut above the lowest; amounts near their median.
     """
     target = train.schema.target
     if target.column.kind != "number":
-        return {"preparation.positive_labels": [target.classes[target.positive or 0]]}
+        return {"positive_labels": [target.classes[target.positive or 0]]}
     if target.classes:
-        return {"preparation.positive_above": float(target.classes[0])}
+        return {"positive_above": float(target.classes[0])}
     median = np.quantile(train.y, 0.5, method="lower")
     cut = median if median < train.y.max() else train.y.min()
-    return {"preparation.positive_above": float(cut)}
+    return {"positive_above": float(cut)}
 
 
 def keep_size(study: Study, settings: Settings) -> Settings:
@@ -139,7 +295,7 @@ def keep_size(study: Study, settings: Settings) -> Settings:
 
 
 def with_wording(settings: Settings, latest: Settings) -> Settings:
-    """The settings with the latest title, notes, reasons and limits on what is shared.
+    """The settings with the latest title, notes, names, reasons and limits on what is shared.
 
     These change no tree, and undoing a change to one must not lose them.
     """
@@ -147,6 +303,7 @@ def with_wording(settings: Settings, latest: Settings) -> Settings:
     pairs = zip(settings.bare_edits, settings.edits, strict=True)
     return settings.replace(
         edits=[reasons.get(bare.key, edit) for bare, edit in pairs],
+        segment_names=latest.trees.get(settings.name, settings).segment_names,
         title=latest.title,
         notes=latest.notes,
         sharing=latest.sharing,

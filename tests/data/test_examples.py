@@ -19,6 +19,7 @@ FACTS = {
     "balance": (625, 5, 0, [49, 288, 288]),
     "quadratic": (200, 2, 0, None),
     "fraud": (284_807, 30, 0, [492, 284_315]),
+    "homes": (600, 6, 0, None),
     "penguins": (344, 8, 19, [68, 124, 152]),
 }
 
@@ -38,7 +39,7 @@ def test_the_table(name):
     assert classes is None or sorted(target.value_counts()) == classes
 
 
-@pytest.mark.parametrize("name", ["drug", "fraud", "quadratic"])
+@pytest.mark.parametrize("name", ["drug", "fraud", "homes", "quadratic"])
 def test_simulations_say_so_and_are_seeded(name):
     example = EXAMPLES[name]
     assert "simulated" in example.title

@@ -211,3 +211,20 @@ def test_impossible_roles_get_a_plain_message(choices, message):
     frame = plain(20, town=["Ayr", "Ely"] * 10, n=range(-1, 19), part=["train", "test"] * 10)
     with pytest.raises(UserError, match=message):
         prepared(frame, **choices)
+
+
+def test_several_targets_share_their_rows():
+    frame = plain(6, z=["u", "v", None, "w", "u", "v"]).assign(y=[*"ababab"])
+    result = prepared(frame, target="y", more_targets=["z"], test_size=0)
+    assert result.train.ys.tolist() == [[0, 0], [1, 1], [1, 2], [0, 0], [1, 1]]
+    other = result.viewing(1)
+    assert (other.schema.target.name, other.train.y.tolist()) == ("z", [0, 1, 2, 0, 1])
+    assert other.schema.names == ["x"]
+
+
+def test_several_targets_are_all_numbers_or_all_classes():
+    frame = plain(20, z=[1, 2] * 10)
+    targets = prepared(frame, target="z", more_targets=["x"]).schema.targets
+    assert [target.task for target in targets] == ["regression"] * 2
+    with pytest.raises(UserError, match=r"numbers \(x\) and classes \(y\)"):
+        prepared(frame, target="y", more_targets=["x"])

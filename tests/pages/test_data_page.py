@@ -1,7 +1,10 @@
+import pandas as pd
 import pytest
 
+from core.data.options import ReadOptions
 from core.data.source import Source
 from core.settings import Settings
+from core.study.project import dumps
 from core.study.saving import to_project, without_table
 from core.study.study import Study
 
@@ -22,8 +25,15 @@ def widget(widgets, label):
 
 def on_tab(app, name, page="data"):
     app.session_state[f"{page}.tab"] = name
+    app.session_state["columns._cells"] = app.session_state["columns._computed"] = True
     app.run()
     assert not app.exception, app.exception[0].stack_trace
+
+
+def press(app, label, tab):
+    widget(app.button, label).click()
+    on_tab(app, tab)
+    on_tab(app, tab)
 
 
 def loaded(app):
@@ -60,11 +70,15 @@ def test_another_target_gets_a_file_in(open_page):
     assert loaded(app).prepared().schema.target.classes == ("big", "small")
 
 
-def test_an_encoding_gets_a_file_in(open_page):
+def test_the_encoding_can_be_overruled(open_page):
     app = open_page("data")
     upload(app, ("色泽,好瓜\n" + "青绿,是\n浅白,否\n" * 4).encode("gbk"))
-    answer = widget(app.selectbox, "Your answer")
-    answer.set_value(next(label for label in answer.options if "GBK" in label)).run()
+    on_tab(app, "Table")
+    widget(app.selectbox, "Encoding").set_value("cp1251")
+    on_tab(app, "Table")
+    assert loaded(app).prepared().schema.target.name != "好瓜"
+    widget(app.selectbox, "Encoding").set_value("gb18030")
+    on_tab(app, "Table")
     assert loaded(app).prepared().schema.target.name == "好瓜"
 
 
@@ -132,7 +146,7 @@ def test_a_public_server_states_its_limits(open_page, monkeypatch):
 def test_every_tab_draws(open_page, cases, case):
     workspace = Study(Source.from_path(cases / f"{case}.csv"))
     app = open_page("data", workspace)
-    for name in ("Table", "Columns", "Target", "Preparing"):
+    for name in ("Table", "Columns", "Target", "Preparing", "Rows"):
         on_tab(app, name)
     assert widget(app.slider, "Test share").value == 30
     app = open_page("inspect", workspace)
@@ -147,3 +161,59 @@ def test_a_remedy_is_one_click_and_can_be_undone(open_page, cases):
     assert loaded(app).settings.growth.class_weight == "balanced"
     widget(app.button, "Undo").click().run()
     assert loaded(app).settings.growth.class_weight is None
+
+
+def test_pasted_names_stay_with_their_table(open_page):
+    app = open_page("data", Study(Source.from_bytes("loans.csv", LOANS)))
+    on_tab(app, "Columns")
+    widget(app.text_area, "3 names").set_value("pay, place, overdue")
+    press(app, "Use these names", "Columns")
+    assert loaded(app).prepared().schema.target.name == "overdue"
+    app.session_state["workspace"].kept = True
+    upload(app, LOANS.replace(b"town", b"city"))
+    on_tab(app, "Columns")
+    assert widget(app.text_area, "3 names").value == ""
+
+
+def test_a_sheet_keeps_its_own_settings_and_passes_none_on(open_page, tmp_path):
+    frame = pd.DataFrame({"code": [1, 2, 3] * 20, "y": ["a", "b", "a"] * 20})
+    with pd.ExcelWriter(file := tmp_path / "book.xlsx") as book:
+        frame.to_excel(book, sheet_name="One", index=False)
+        frame[:30].to_excel(book, sheet_name="Two", index=False)
+    settings = Settings(alpha=0.9, reading=ReadOptions().with_column("code", kind="category"))
+    app = open_page("data", Study(Source.from_path(file), settings))
+    for sheet, kind, alpha in (("Two", "number", "best"), ("One", "category", 0.9)):
+        on_tab(app, "Table")
+        widget(app.selectbox, "Sheet").set_value(sheet)
+        on_tab(app, "Table")
+        assert (loaded(app).table().columns[0].kind, loaded(app).settings.alpha) == (kind, alpha)
+
+
+def test_a_refused_filter_stays_in_its_box_and_is_not_in_force(open_page):
+    app = open_page("data", Study(Source.from_bytes("loans.csv", LOANS)))
+    on_tab(app, "Rows")
+    widget(app.text_input, "Use only").set_value("incme > 3")
+    press(app, "Apply the filter", "Rows")
+    assert widget(app.text_input, "Use only").value == "incme > 3"
+    assert any("No filter" in each.value for each in app.caption)
+    widget(app.text_input, "Use only").set_value("income > 3")
+    press(app, "Apply the filter", "Rows")
+    assert any("20 rows, of which 17 are in use" in each.value for each in app.markdown)
+
+
+def test_a_second_file_gives_the_test_rows_until_it_is_removed(open_page):
+    app = open_page("data", Study(Source.from_bytes("loans.csv", LOANS)))
+    on_tab(app, "Rows")
+    second = ("later.csv", b"income,town,late\n1,AA,yes.\n30,BB,no.\n", "text/csv")
+    widget(app.file_uploader, "Or test on").set_value(second)
+    on_tab(app, "Rows")
+    assert loaded(app).prepared().test.y.tolist() == [1, 0]
+    press(app, "Remove the test file", "Rows")
+    assert len(loaded(app).prepared().test) == 6
+
+
+def test_a_project_given_to_the_uploader_opens_as_a_project(open_page):
+    original = Study(Source.from_bytes("loans.csv", LOANS), Settings(title="Late loans"))
+    app = open_page("data")
+    upload(app, dumps(to_project(original)).encode(), "loans.json")
+    assert (loaded(app).source, loaded(app).settings.title) == (None, "Late loans")

@@ -1,15 +1,19 @@
-"""Missing values: where they are, which go together, and whether they predict the target."""
+"""Missing values: where they are, whether they predict the target, and what treating them costs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
+from ...data.dataset import Dataset
+from ...data.prepare import Prepared, prepare
 from ...data.table import Table
 from ...runtime.threads import checkpoint
+from ...settings import Settings
+from ...tree.objective import Metric, Objective
 from ...types import Bools, Floats, Ints
-from ...wording import count, listing, percent, rounded
-from .outcome import Outcome
+from ..fitting import fit_tree
+from ..sampling import sample
+from .summaries import RowsInUse
 
 SIGNIFICANCE = 0.01
 """For the whole table: it is divided among the columns that have gaps."""
@@ -18,6 +22,7 @@ LEAST_EFFECT = 0.2
 PATTERN_COLUMNS = 16
 PATTERNS = 10
 BANDS = 100
+TRIED_ROWS, TRIED_CELLS = 20_000, 600_000
 
 
 @dataclass(frozen=True)
@@ -32,41 +37,22 @@ class Effect:
     size: float
     telling: bool
 
-    def spell(self, value: float) -> str:
-        return rounded(value) if self.label is None else percent(value)
-
-    def sentence(self, target: str) -> str:
-        what = (
-            f"{target} averages {self.spell(self.missing)}"
-            if self.label is None
-            else f"{target} is “{self.label}” in {self.spell(self.missing)} of rows"
-        )
-        return f"Where {self.column} is missing, {what}; elsewhere, {self.spell(self.present)}."
-
 
 @dataclass(frozen=True, eq=False)
 class Gaps:
+    """Those of the predictors, in the rows in use."""
+
     n_rows: int
     cells: dict[str, int]
     """The missing cells of each column that has any, most first."""
     rows: Ints
-    """The rows with a gap in any column."""
+    """The table's rows that have one."""
     effects: tuple[Effect, ...]
     """Largest first."""
 
     @property
     def telling(self) -> list[Effect]:
         return [effect for effect in self.effects if effect.telling]
-
-    @property
-    def summary(self) -> str:
-        if not self.cells:
-            return "No value is missing."
-        return (
-            f"{count(sum(self.cells.values()), 'value')} missing from "
-            f"{listing(list(self.cells), 3)}, in {len(self.rows):,} of {self.n_rows:,} rows "
-            f"({percent(len(self.rows) / self.n_rows)})."
-        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,44 +63,58 @@ class Pattern:
     """The commonest combinations × columns: true where missing."""
     rows: Ints
     """How many rows have each combination."""
-    band_starts: Ints
+    band_edges: Ints
     bands: Floats
     """Columns × bands of consecutive rows: the share that is missing."""
 
 
-def find_gaps(table: Table, outcome: Outcome) -> Gaps:
-    gappy = [column.name for column in table.columns if column.has_gaps]
-    touched = np.zeros(len(table.frame), dtype=bool)
+@dataclass(frozen=True)
+class Treatments:
+    metric: Metric
+    scores: dict[str, float]
+    """By the value of `Preparation.missing`. One that leaves too few rows is absent."""
+    rows: int
+    sampled: bool
+
+
+def find_gaps(table: Table, prepared: Prepared, in_use: RowsInUse) -> Gaps:
+    gappy = _gappy(table, prepared)
+    touched = np.zeros(len(in_use), dtype=bool)
     cells, effects = {}, []
     for done, name in enumerate(gappy):
         checkpoint(done / len(gappy))
-        missing = table.frame[name].isna().to_numpy()
-        touched |= missing
-        cells[name] = int(missing.sum())
-        if effect := _effect(name, missing[outcome.known], outcome, SIGNIFICANCE / len(gappy)):
+        missing = in_use.column(table, name).isna().to_numpy()
+        if missing.any():
+            touched |= missing
+            cells[name] = int(missing.sum())
+        if effect := _effect(name, missing, in_use, SIGNIFICANCE / len(gappy)):
             effects.append(effect)
     return Gaps(
-        len(touched),
+        len(in_use),
         dict(sorted(cells.items(), key=lambda item: -item[1])),
-        np.flatnonzero(touched),
+        in_use.rows[touched],
         tuple(sorted(effects, key=lambda effect: (not effect.telling, -effect.size))),
     )
 
 
-def _effect(name: str, missing: Bools, outcome: Outcome, level: float) -> Effect | None:
+def _gappy(table: Table, prepared: Prepared) -> list[str]:
+    return [c.name for c in table.columns if c.has_gaps and prepared.roles[c.name] == "predictor"]
+
+
+def _effect(name: str, missing: Bools, in_use: RowsInUse, level: float) -> Effect | None:
     """Fisher's exact test on the class that differs most, or a t-test on the means."""
     n, n_missing = len(missing), int(missing.sum())
     if n_missing in (0, n):
         return None
     from scipy import stats
 
-    classes, label = outcome.target.classes, None
+    classes, label = in_use.target.classes, None
     correlating = np.sqrt(n_missing * (n - n_missing)) / n
     if classes:
-        totals = outcome.class_rows
-        among = np.bincount(outcome.codes[missing], minlength=len(classes))
+        totals = in_use.class_rows
+        among = np.bincount(in_use.codes[missing], minlength=len(classes))
         shares = among / n_missing, (totals - among) / (n - n_missing)
-        shown = outcome.target.positive
+        shown = in_use.target.positive
         if shown is None:
             shown = int(np.abs(shares[0] - shares[1]).argmax())
             level /= len(classes)
@@ -123,8 +123,8 @@ def _effect(name: str, missing: Bools, outcome: Outcome, level: float) -> Effect
         hits = [among[shown], totals[shown] - among[shown]]
         p_value = stats.fisher_exact([hits, [n_missing - hits[0], n - n_missing - hits[1]]]).pvalue
     else:
-        means = outcome.y[missing].mean(), outcome.y[~missing].mean()
-        spread = outcome.y.std()
+        means = in_use.y[missing].mean(), in_use.y[~missing].mean()
+        spread = in_use.y.std()
         r = min(abs(means[0] - means[1]) / spread * correlating, 1 - 1e-12)
         p_value = 2 * stats.t.sf(r * np.sqrt((n - 2) / (1 - r * r)), n - 2)
     effect = abs(means[0] - means[1]) / spread
@@ -132,21 +132,82 @@ def _effect(name: str, missing: Bools, outcome: Outcome, level: float) -> Effect
     return Effect(name, label, float(means[0]), float(means[1]), effect * correlating, telling)
 
 
-def gap_pattern(table: Table, gaps: Gaps) -> Pattern:
+def gap_pattern(table: Table, gaps: Gaps, in_use: RowsInUse) -> Pattern:
     names = list(gaps.cells)[:PATTERN_COLUMNS]
-    starts = np.unique(np.arange(BANDS) * gaps.n_rows // BANDS)
-    sizes = np.diff(starts, append=gaps.n_rows)
-    bits = np.zeros(gaps.n_rows, np.int32)
+    starts = np.unique(np.arange(BANDS) * len(in_use) // BANDS)
+    sizes = np.diff(starts, append=len(in_use))
+    bits = np.zeros(len(in_use), np.int32)
     bands = []
     for position, name in enumerate(names):
-        missing = table.frame[name].isna().to_numpy().astype(np.int32)
+        missing = in_use.column(table, name).isna().to_numpy().astype(np.int32)
         bits |= missing << position
         bands.append(np.add.reduceat(missing, starts) / sizes)
     rows = np.bincount(bits)
     commonest = np.argsort(-rows, kind="stable")[: min(PATTERNS, np.count_nonzero(rows))]
     combinations = (commonest[:, None] >> np.arange(len(names))) & 1 == 1
-    return Pattern(names, combinations, rows[commonest], starts, np.array(bands))
+    edges = np.append(in_use.rows[starts], in_use.rows[-1] + 1)
+    return Pattern(names, combinations, rows[commonest], edges, np.array(bands))
 
 
-def rows_with_gaps(table: Table, gaps: Gaps, column: str | None = None) -> Ints:
-    return gaps.rows if column is None else np.flatnonzero(pd.isna(table.frame[column]))
+def rows_with_gaps(table: Table, gaps: Gaps, column: str | None) -> Ints:
+    if column is None:
+        return gaps.rows
+    return gaps.rows[table.frame[column].isna().to_numpy()[gaps.rows]]
+
+
+def try_treatments(table: Table, prepared: Prepared, settings: Settings) -> Treatments | None:
+    """The cross-validated score when gaps are kept, dropped or imputed. None if there are none.
+
+    All three are scored on the same training rows, gaps and all: a tree that dropped its incomplete
+    rows will still meet such rows in use.
+    """
+    if not _gappy(table, prepared):
+        return None
+    preparation, train = settings.preparation, prepared.train
+    if preparation.missing != "keep":
+        train = prepare(table, preparation.replace(missing="keep")).train.viewing(train.in_view)
+        train = train.take(np.flatnonzero(~np.isin(train.row_ids, prepared.test.row_ids)))
+    kept = sample(train, TRIED_ROWS, TRIED_CELLS, preparation.seed)
+    complete = np.isnan(kept.X).sum(axis=1) == 0
+    if complete.all():
+        return None
+    metric = next(m for m in Objective.on(kept).metrics if m != "roc_auc")
+    everyone, unedited = np.ones_like(complete), settings.replace(edits=())
+    ways = {
+        "keep": (kept, everyone),
+        "drop": (kept, complete),
+        "impute": (_imputed(kept), everyone),
+    }
+    found = {way: _score(*given, unedited, metric) for way, given in ways.items()}
+    scores = {way: score for way, score in found.items() if score is not None}
+    return Treatments(metric, scores, len(kept), len(kept) < len(train)) if scores else None
+
+
+def _imputed(data: Dataset) -> Dataset:
+    X = data.X.copy(order="F")
+    for column, values in zip(data.schema.columns, X.T, strict=True):
+        if len(known := values[np.isfinite(values)]):
+            usual = (
+                np.median(known) if column.continuous else np.bincount(known.astype(int)).argmax()
+            )
+            values[np.isnan(values)] = usual
+    return replace(data, X=X)
+
+
+def _score(data: Dataset, learned: Bools, settings: Settings, metric: Metric) -> float | None:
+    """Rows that are learned from are predicted by their fold's tree, and the rest by the tree."""
+    from sklearn import metrics
+
+    if len(np.unique(data.y[learned])) < 2:
+        return None
+    fit = fit_tree(data.take(np.flatnonzero(learned)), settings)
+    if fit.validation is None:
+        return None
+    tree = fit.path.subtree(fit.best)
+    values = tree.value[tree.apply(data.X)]
+    values[learned] = fit.held_out(fit.best)
+    scored = ~np.isnan(values[:, 0])
+    weights = None if data.weights is None else data.weights[scored]
+    predicted = Objective.on(data).decide(values[scored])
+    score = getattr(metrics, f"{metric}_score")
+    return float(score(data.y[scored], predicted, sample_weight=weights))

@@ -48,6 +48,25 @@ def drug() -> pd.DataFrame:
     )
 
 
+def homes() -> pd.DataFrame:
+    """Simulated yearly energy use. Insulation drives the heating, and sunlight the cooling."""
+    random, n = np.random.default_rng(0), 600
+    area, glazing = random.integers(50, 200, n), random.integers(10, 41, n)
+    insulated, south = random.random((2, n)) < 0.5
+    heating = area * np.where(insulated, 45, 110) + random.normal(0, 500, n)
+    cooling = 400 + glazing * np.where(south, 70, 20) + random.normal(0, 100, n)
+    return pd.DataFrame(
+        {
+            "floor_area": area,
+            "insulated": np.where(insulated, "yes", "no"),
+            "faces": np.where(south, "south", "north"),
+            "glazing_percent": glazing,
+            "heating_kwh": heating.round(),
+            "cooling_kwh": cooling.round(),
+        }
+    )
+
+
 def fraud() -> pd.DataFrame:
     """Simulated card payments: 28 heavy-tailed signals, an amount, and a few frauds."""
     random = np.random.default_rng(0)

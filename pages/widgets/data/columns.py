@@ -1,90 +1,98 @@
-"""The editable table of columns, pasted names, and missing markers and spellings."""
+"""The editable table of columns, computed columns, pasted names, and how cells are read."""
 
-from collections.abc import Callable
+from functools import partial
 from typing import Any, get_args
 
 import pandas as pd
 import streamlit as st
 
-from core.analysis.inspection.overview import summarise_columns
-from core.data.schema import Kind
+from core.data.schema import Column, Kind
 from core.data.target import find_column
-from core.errors import UserError
-from core.settings import Settings
-from core.study.revising import pasted_names, remark, rename, retype
-from pages.widgets import state, work
+from core.present.inspect_words import EFFECTS, ROLES
+from core.study import inspection, revising
+from pages.widgets import state, text
 from pages.widgets.data import reading
-from pages.widgets.data.assumptions import DAY_FIRST
 
 EDITS = "columns.edits"
 MERGING = {"Merge words, keep short codes apart": None, "Merge all": True, "Keep all apart": False}
+MOST_ORDERED = 100
+_EDITS: dict[str, Any] = {
+    "kind": revising.retype,
+    "role": revising.set_role,
+    "effect": lambda study, name, effect: revising.set_effect(study, name, EFFECTS[effect]),
+    "name": lambda study, name, new: revising.rename(study, {name: new}),
+}
 
 
 def section() -> None:
     with st.expander("Paste column names", expanded=state.table().columns[0].name == "column_1"):
         _paste()
     _editor()
-    with st.expander("Missing markers and spellings"):
-        _every_column()
-        _one_column()
+    for label, part in (
+        ("Computed columns", _computed),
+        ("Order, missing markers and spellings", _cells),
+    ):
+        opened = st.expander(label, key=f"columns.{part.__name__}", on_change="rerun")
+        if opened.open:
+            with opened:
+                part()
 
 
-def _revise(revision: Callable[[], Settings]) -> None:
-    try:
-        revised = revision()
-    except UserError as error:
-        state.notify(str(error))
-    else:
-        state.change(dict(revised))
+def expression_help() -> str:
+    from core.data.expressions import FUNCTIONS
+
+    return (
+        "SQL, with a label in 'single quotes' and a name with spaces in \"double quotes\". It may "
+        "use `+ - * / %`, comparisons, AND, OR, NOT, IN, BETWEEN, IS NULL, CASE, and "
+        f"{', '.join(FUNCTIONS)}."
+    )
 
 
 def _editor() -> None:
-    study, table, target = state.study(), state.table(), state.prepared().schema.target.name
-    summaries = work.compute(
-        "Counting gaps",
-        "columns",
-        study.prepared_key,
-        lambda: summarise_columns(table, study.settings.preparation, target),
-    )
-    frame = pd.DataFrame(summaries)[["used", "name", "kind", "missing", "reason"]]
-    frame.loc[frame["name"] == target, "reason"] = "The target"
+    frame = inspection.columns(state.study())
     key = _editor_key(frame)
 
-    def edited() -> Settings:
-        settings, names = study.settings, {}
-        for row, cells in _unapplied(key, frame).items():
-            name = table.columns[row].name
-            if "used" in cells and name == target:
-                raise UserError(f"{name} is the target. Choose another before leaving it out.")
-            if "used" in cells:
-                used = settings.preparation.used | {name: bool(cells["used"])}
-                settings = settings.set({"preparation.used": used})
-            if cells.get("kind"):
-                settings = retype(settings, target, name, cells["kind"])
-            if cells.get("name"):
-                names[name] = cells["name"]
-        return rename(settings, table, target, names) if names else settings
+    def request(edit: Any, name: str, value: str, label: str) -> None:
+        state.change(lambda study: edit(study, name, value), label)
 
-    st.caption("Tick the columns to use. Double-click a name or a kind to change it.")
+    def edited() -> None:
+        for row, cells in _unapplied(key, frame).items():
+            name = frame["name"][row]
+            for field, edit in _EDITS.items():
+                if value := cells.get(field):
+                    request(edit, name, value, f"Change the {field} of {name}")
+
+    def choice(label: str, options: Any, help: str) -> Any:
+        return st.column_config.SelectboxColumn(
+            label, options=list(options), required=True, help=help, width=110
+        )
+
+    st.caption("Double-click a role, a name, a kind or an effect to change it.")
     st.data_editor(
         frame,
         key=key,
-        on_change=_revise,
-        args=(edited,),
+        on_change=edited,
         hide_index=True,
         height=min(560, 38 + 35 * len(frame)),
-        disabled=["missing", "reason"],
+        column_order=["name", "role", "kind", "effect", "missing", "note"],
+        disabled=["missing", "note"],
         column_config={
-            "used": st.column_config.CheckboxColumn("Used", width=72, pinned=True),
-            "name": st.column_config.TextColumn("Name", required=True),
-            "kind": st.column_config.SelectboxColumn(
+            "name": st.column_config.TextColumn("Name", required=True, pinned=True, width=160),
+            "role": choice("Role", ROLES, "  \n".join(f"**{r}**: {m}" for r, m in ROLES.items())),
+            "kind": choice(
                 "Kind",
-                options=get_args(Kind),
-                required=True,
-                help="Numbers and dates are cut at a threshold; categories are split into groups.",
+                get_args(Kind),
+                "Numbers, dates, times of day and durations are cut at a threshold, and categories "
+                "are split into groups. A spreadsheet's day numbers, such as 45510, can be dates.",
             ),
-            "missing": st.column_config.NumberColumn("Missing", format="localized"),
-            "reason": st.column_config.TextColumn("Note", width="large"),
+            "effect": choice(
+                "Effect",
+                EFFECTS,
+                "Whether a larger value may only raise, or only lower, the predicted number or the "
+                "chance of the positive class.",
+            ),
+            "missing": st.column_config.NumberColumn("Missing", format="localized", width=80),
+            "note": st.column_config.TextColumn("Note", width="large"),
         },
     )
 
@@ -92,9 +100,9 @@ def _editor() -> None:
 def _editor_key(frame: pd.DataFrame) -> str:
     """The editor keeps its place, and starts anew only if it shows an edit that does not hold."""
     turn = st.session_state.setdefault(EDITS, 0)
-    if any(_unapplied(f"{EDITS}.{turn}", frame).values()):
+    if any(_unapplied(state.own_key(f"{EDITS}.{turn}"), frame).values()):
         turn = st.session_state[EDITS] = turn + 1
-    return f"{EDITS}.{turn}"
+    return state.own_key(f"{EDITS}.{turn}")
 
 
 def _unapplied(key: str, frame: pd.DataFrame) -> dict[int, dict[str, Any]]:
@@ -104,26 +112,77 @@ def _unapplied(key: str, frame: pd.DataFrame) -> dict[int, dict[str, Any]]:
     }
 
 
-def _every_column() -> None:
-    options = state.study().settings.reading
-    st.multiselect(
-        "Also missing, in every column",
-        options.markers,
-        accept_new_options=True,
-        placeholder="Type one, such as -999",
-        help="Blank, ?, NA, N/A, null and the like already count as missing.",
-        **state.tied(
-            "reading.markers",
-            list(options.markers),
-            lambda markers: reading.apply(options.replace(markers=markers)),
-        ),
-    )
+def _paste() -> None:
+    key = state.own_key("columns.names")
+
+    def use() -> None:
+        state.change(partial(revising.paste_names, text=st.session_state[key]), "Paste names")
+
+    with st.form("columns.paste", border=False):
+        st.text_area(
+            f"{len(state.study().as_read().columns):,} names, from the left",
+            key=key,
+            placeholder="Separated by commas, or one on each line",
+        )
+        st.form_submit_button("Use these names", on_click=use)
 
 
-def _one_column() -> None:
-    table, options = state.table(), state.study().settings.reading
-    name = st.selectbox("Or in one column", [column.name for column in table.columns])
-    column, own = find_column(table, name), options.column(name)
+def _computed() -> None:
+    derived = state.study().settings.preparation.derived
+    for name, expression in derived.items():
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown(f"**{text.literal(name)}** = {text.literal(expression)}")
+            removal = (partial(revising.underive, name=name), f"Remove {name}")
+            st.button("Remove", key=f"computed.{name}", on_click=state.change, args=removal)
+    # New keys empty the boxes, so what was refused stays in them to be mended.
+    keys = [state.own_key(f"computed.{box}.{hash(tuple(derived.items()))}") for box in "ne"]
+
+    def add() -> None:
+        name, expression = (st.session_state[key] for key in keys)
+        state.change(partial(revising.derive, name=name, expression=expression), f"Compute {name}")
+
+    with st.form("columns.computed", border=False):
+        left, right = st.columns([1, 3])
+        left.text_input("Name", key=keys[0], placeholder="debt_ratio", max_chars=100)
+        right.text_input(
+            "Expression", key=keys[1], placeholder="debt / income", help=expression_help()
+        )
+        st.form_submit_button("Add the column", on_click=add)
+    st.caption("It is part of the model: scoring and exports compute it from the file's columns.")
+
+
+def _cells() -> None:
+    table, options = state.study().as_read(), state.study().settings.reading
+
+    def set_markers(option: str, chosen: list[str]) -> None:
+        reading.apply(options.replace(**{option: chosen}))
+
+    one, every = st.columns(2, gap="medium")
+    with one:
+        names = [column.name for column in table.columns]
+        name = st.selectbox("In one column", names, key=state.own_key("columns.one"))
+        _one_column(find_column(table, name))
+    for option, label, example, help in (
+        ("markers", "Also missing", "-999", "Blank, ?, NA, N/A, null and the like already are."),
+        ("keep_markers", "Never missing", "NA", "For a real value, such as NA for Namibia."),
+    ):
+        every.multiselect(
+            f"{label}, in every column",
+            getattr(options, option),
+            accept_new_options=True,
+            placeholder=f"Type one, such as {example}",
+            help=help,
+            **state.tied(
+                f"reading.{option}",
+                list(getattr(options, option)),
+                partial(set_markers, option),
+            ),
+        )
+
+
+def _one_column(column: Column) -> None:
+    options, name = state.study().settings.reading, column.name
+    own = options.column(name)
 
     def tied(option: str, choices: dict[str, bool | None], value: bool | None) -> dict[str, Any]:
         return state.tied(
@@ -142,10 +201,12 @@ def _one_column() -> None:
         **state.tied(
             "column.markers",
             markers,
-            lambda chosen: reading.apply(remark(options, name, markers, chosen)),
+            lambda chosen: reading.apply(revising.with_markers(options, name, markers, chosen)),
         ),
     )
     if column.kind == "category":
+        if len(column.levels) <= MOST_ORDERED:
+            _order(column)
         st.radio(
             "Labels that differ only in case",
             list(MERGING),
@@ -153,22 +214,26 @@ def _one_column() -> None:
             **tied("merge_case", MERGING, own.merge_case),
         )
     if column.day_first is not None:
-        orders: dict[str, bool | None] = {label: order for order, label in DAY_FIRST.items()}
+        orders: dict[str, bool | None] = {v: order for order, v in reading.DAY_FIRST.items()}
         st.radio("Dates", list(orders), **tied("day_first", orders, column.day_first))
 
 
-def _paste() -> None:
-    settings, table = state.study().settings, state.table()
-    target = state.prepared().schema.target.name
+def _order(column: Column) -> None:
+    current = column.levels if column.ordered else ()
+    key = state.own_key(f"column.order.{hash((column.name, current))}")
 
-    def renamed() -> Settings:
-        names = pasted_names(st.session_state[state.own_key("columns.names")], table)
-        return rename(settings, table, target, names)
+    def use() -> None:
+        order = st.session_state[key]
+        revision = partial(revising.retype, name=column.name, kind="category", order=order)
+        state.change(revision, f"Order {column.name}")
 
-    with st.form("columns.paste", border=False):
-        st.text_area(
-            f"{len(table.columns):,} names, from the left",
-            key=state.own_key("columns.names"),
-            placeholder="Separated by commas, or one on each line",
+    with st.form("columns.order", border=False):
+        st.multiselect(
+            "Order, from low to high",
+            column.levels,
+            current,
+            key=key,
+            placeholder="No order. Pick the lowest label first",
+            help="Cuts keep the order of a scale. Pick every label, or none for no order.",
         )
-        st.form_submit_button("Use these names", on_click=_revise, args=(renamed,))
+        st.form_submit_button("Use this order", on_click=use)

@@ -1,37 +1,62 @@
-"""The ways to bring in a table: an upload, an example, or a saved project."""
+"""The ways to bring in a table or a project, and to get in a table that was refused."""
+
+from collections.abc import Callable
 
 import streamlit as st
 
 from core.data.examples import EXAMPLES
+from core.data.options import AmbiguousFileError, ReadOptions
 from core.data.source import Source
 from core.errors import UserError
+from core.present.inspect_words import public_limits, too_large
 from core.runtime.limits import MB, is_public, limits
 from core.settings.examples import example_settings
+from core.study.project import loads
+from core.study.revising import retarget
 from core.study.study import Study
-from pages.widgets import saving, state
+from pages.widgets import saving, state, text
+from pages.widgets.data import reading
 
 UPLOADS = "data.uploads"
+FORMATS = (
+    "CSV or other text, Excel, OpenDocument, Parquet, Arrow, SPSS, Stata, SAS, ARFF, JSON Lines or "
+    "SQLite, also compressed. A saved project opens as a project."
+)
+# The browser turns an oversized file away without telling the server, so only it can show why.
+_REFUSED = """<style>
+[class*=st-key-uploader]:not(:has([data-testid=stFileUploader] [role=alert]))
+  > :has([data-testid=stAlert]) { display: none }
+</style>"""
 
 
-def upload_control() -> None:
+def uploader(label: str, name: str, take: Callable[[Source], None], help: str) -> None:
     # A new key empties the uploader, which frees its copy and lets the same file be sent again.
-    key = f"data.upload.{st.session_state.setdefault(UPLOADS, 0)}"
+    key = f"{name}.{st.session_state.setdefault(UPLOADS, 0)}"
 
     def receive() -> None:
         if upload := st.session_state[key]:
             st.session_state[UPLOADS] += 1
             try:
-                state.changing().open(Study(Source.from_bytes(upload.name, upload.getvalue())))
+                take(Source.from_bytes(upload.name, upload.getvalue()))
             except UserError as error:
                 state.notify(str(error))
 
-    st.file_uploader(
-        "Upload your own table",
-        key=key,
-        on_change=receive,
-        help="CSV or other text, also gzipped or zipped; Excel, OpenDocument or Parquet.",
-        max_upload_size=limits().file_bytes // MB if is_public() else None,
-    )
+    with st.container(key=f"uploader-{name}"):
+        most = limits().file_bytes // MB if is_public() else None
+        st.file_uploader(label, key=key, on_change=receive, help=help, max_upload_size=most)
+        if is_public():
+            st.html(_REFUSED)
+            st.warning(too_large())
+
+
+def upload_control() -> None:
+    def take(source: Source) -> None:
+        if source.is_project:
+            state.changing().open_project(loads(source.open().read()))
+        else:
+            state.changing().open(Study(source))
+
+    uploader("Upload your own table", "data.upload", take, FORMATS)
 
 
 def example_control() -> None:
@@ -52,17 +77,42 @@ def example_control() -> None:
 
 def public_notice() -> None:
     if is_public():
-        most = limits()
-        st.caption(
-            f"This is a shared server. It takes up to {most.file_bytes // MB} MB "
-            f"({most.unpacked_bytes // MB} MB unpacked), {most.rows:,} rows, {most.columns} "
-            f"columns, {most.cells:,} cells and {most.classes} classes. It gives a computation "
-            f"{most.job_seconds:g} seconds, and your results {(most.visitor_bytes or 0) // MB} MB. "
-            "An upload is kept in memory only, is seen by no other visitor, and is gone "
-            f"{most.away_seconds:g} seconds after you leave."
-        )
+        st.caption(public_limits())
 
 
 def project_control() -> None:
     with st.expander("Open a saved project", icon=":material/folder_open:"):
         saving.open_project_control()
+
+
+def second_chance() -> None:
+    """A table that could not be read or prepared, with the answers that could still get it in."""
+    refusal = state.workspace().refusal
+    if not (refusal and (tried := refusal.tried)):
+        return
+
+    def retry(options: ReadOptions) -> None:
+        state.changing().retry(options)
+
+    def aim(target: str) -> None:
+        state.changing().retry(changes=dict(retarget(tried.settings, target)))
+
+    problem, table, options = refusal.error, refusal.table, tried.settings.reading
+    with st.container(border=True, key=None if refusal.is_new else "problem-reading"):
+        if isinstance(problem, AmbiguousFileError):
+            text.say(f"{tried.data.name} needs an answer before it can be loaded.")
+            reading.ask(problem.question, options, retry, "arrival")
+        else:
+            text.alert(refusal.message, "error")
+        if table is not None and len(table.columns) > 1:
+            st.selectbox(
+                "Predict another column",
+                [column.name for column in table.columns],
+                index=None,
+                **state.tied("arrival.target", None, aim),
+            )
+        with st.expander("Change how it is read"):
+            reading.controls(options, table, retry, "arrival")
+        st.button("Cancel", on_click=state.workspace().dismiss)
+    if refusal.is_new:
+        st.stop()  # What follows is about the loaded table, and would pass for this one.

@@ -1,53 +1,72 @@
 """Choosing the target, the task and the positive class, and grouping a target into two classes."""
 
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
 from core.data.schema import Target
-from core.study.revising import retarget, two_classes
-from pages.widgets import state
-from pages.widgets.inspect import balance
+from core.study.revising import redefine, retarget, two_classes
+from core.study.study import Study
+from pages.widgets import state, text
+from pages.widgets.inspect import sections
 
 TASKS = {
     "classification": "Classification",
     "two": "Two classes: one group against the rest",
     "regression": "Regression",
 }
+EVERY_ROW = {
+    "preparation.drop_labels": (),
+    "preparation.target_min": None,
+    "preparation.target_max": None,
+}
+
+
+def _first() -> Target:
+    return state.prepared().viewing(0).schema.target
 
 
 def target_control() -> None:
-    name = state.prepared().schema.target.name
+    def choose(name: str) -> None:
+        state.change(lambda study: retarget(study.settings, name), f"Predict {name}")
+
+    name = _first().name
     with st.container(gap="xsmall"):
         st.selectbox(
             "Column to predict",
             [column.name for column in state.table().columns],
-            help="The target. The tree learns to tell it from the other columns.",
-            **state.tied("data.target", name, lambda other: state.change(retarget(other))),
+            help="The target. To predict several at once, give them that role on the Columns tab.",
+            **state.tied("data.target", name, choose),
         )
         if state.study().settings.preparation.target is None:
             with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
                 st.badge("A guess. Is it right?", color="orange")
-                confirm = ({"preparation.target": name},)
+                confirm = ({"preparation.target": name}, f"Predict {name}")
                 st.button("Yes", on_click=state.change, args=confirm)
 
 
 def section() -> None:
-    prepared = state.prepared()
+    target, settings = _first(), state.study().settings
     controls, picture = st.columns([2, 3], gap="medium")
     with controls:
-        _task(prepared.schema.target)
-        _positive(prepared.schema.target)
+        if state.prepared().schema.targets:
+            text.caption(f"The targets share one task. The other choices are about {target.name}.")
+        _task(target)
+        _positive(target)
+        if target.positive is not None:
+            _true_rate()
+        if any(settings.get(name) != blank for name, blank in EVERY_ROW.items()):
+            label = "Bring back the rows that were set aside"
+            st.button(label, on_click=state.change, args=(EVERY_ROW, label))
     with picture:
-        balance.section()
+        sections.balance()
 
 
 def _task(target: Target) -> None:
-    train = state.prepared().train
-
-    def choose(task: str) -> None:
-        chosen = two_classes(train) if task == "two" else {"preparation.task": task}
-        state.change(retarget(target.name) | chosen)
+    def as_task(study: Study, task: str) -> Any:
+        train = study.prepared().viewing(0).train
+        return redefine(study, **(two_classes(train) if task == "two" else {"task": task}))
 
     grouped = target.above is not None or bool(target.chosen)
     suits = {
@@ -60,7 +79,11 @@ def _task(target: Target) -> None:
         [task for task in TASKS if suits[task]],
         format_func=TASKS.__getitem__,
         help="Classification predicts a label, and regression a number.",
-        **state.tied("target.task", "two" if grouped else target.task, choose),
+        **state.tied(
+            "target.task",
+            "two" if grouped else target.task,
+            lambda task: state.change(partial(as_task, task=task), "Change the task"),
+        ),
     )
 
 
@@ -68,7 +91,7 @@ def _positive(target: Target) -> None:
     def tied(name: str, value: object) -> dict[str, Any]:
         def choose(chosen: Any) -> None:
             if chosen not in (None, []):
-                state.change(retarget(target.name) | {f"preparation.{name}": chosen})
+                state.change(partial(redefine, **{name: chosen}), "Change the positive class")
 
         return state.tied(f"target.{name}", value, choose)
 
@@ -76,29 +99,32 @@ def _positive(target: Target) -> None:
         st.number_input(
             "Positive if above", step=1.0, format="%g", **tied("positive_above", target.above)
         )
-    if target.chosen:
-        st.multiselect(
-            "Positive labels", _labels(target), **tied("positive_labels", list(target.chosen))
-        )
-    elif target.above is None and target.positive is not None:
+    elif target.chosen:
+        labels = target.column.levels or target.chosen  # A number column has no list of levels.
+        st.multiselect("Positive labels", labels, **tied("positive_labels", list(target.chosen)))
+    elif target.positive is not None:
         st.selectbox(
             "Positive class",
             target.classes,
             help="The class to catch. Precision, recall and the cut-off are about this one.",
-            **state.tied(
-                "target.positive",
-                target.classes[target.positive],
-                lambda label: state.change(
-                    {
-                        "preparation.target": target.name,
-                        "preparation.positive": label,
-                        "cutoff": None,
-                    }
-                ),
-            ),
+            **tied("positive", target.classes[target.positive]),
         )
 
 
-def _labels(target: Target) -> tuple[str, ...]:
-    """A number column has no list of levels, and offers only those that were chosen."""
-    return target.column.levels or target.chosen
+def _true_rate() -> None:
+    st.number_input(
+        "True rate of the positive class, in %",
+        min_value=0.0001,
+        max_value=99.9999,
+        value=None,
+        step=1.0,
+        format="%g",
+        placeholder="As in the table",
+        help="For a table in which one class was oversampled. Rows are weighted to match it, so "
+        "that rates and scores are those of the population.",
+        **state.bound(
+            "preparation.true_rate",
+            lambda share: share and min(max(round(100 * share, 10), 0.0001), 99.9999),
+            lambda typed: typed and typed / 100,
+        ),
+    )

@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from core.analysis.inspection.findings import Finding, Remedy
+from core.present.findings import Finding, Remedy
+from core.study import inspection
 from pages.widgets import state, text
-from pages.widgets.inspect import results
 
 BADGES = {
     "problem": ":red-badge[:material/error: Problem]",
@@ -12,34 +12,40 @@ BADGES = {
     "handled": ":green-badge[:material/check: Handled]",
 }
 BUTTONS = 3
+DONE = "inspect.done"
+# A remedy can put another button under the pointer before the second half of a double-click.
+_SETTLING = """<style>
+@keyframes settling { from, to { pointer-events: none } }
+[class*=st-key-remedy] { animation: settling .6s }
+</style>"""
 
 
 def section() -> None:
-    examination = results.examination()
-    text.say(examination.headline)
-    _offer_undo()
-    for position, finding in enumerate(examination.findings):
+    findings, workspace = inspection.findings(state.study()), state.workspace()
+    turn = f"remedy.{workspace.turn}.{len(workspace.past)}"
+    st.html(_SETTLING)
+    text.say(findings.headline)
+    with st.container():
+        _offer_undo(turn)
+    for finding in findings.found:
         with st.container(border=True, gap="xsmall"):
             st.markdown(f"{BADGES[finding.level]} **{text.literal(finding.title)}**")
             text.say(finding.detail)
-            _remedies(finding, f"remedy.{position}")
+            _remedies(finding, f"{turn}.{finding.title}")
+    text.caption(findings.coverage)
 
 
 def _remedies(finding: Finding, key: str) -> None:
-    def button(at: int) -> None:
-        remedy = finding.remedies[at]
-        st.button(
-            text.literal(remedy.label),
-            key=f"{key}.{at}",
-            type="primary" if at == 0 and finding.level == "problem" else "secondary",
-            on_click=_apply,
-            args=(remedy,),
-        )
-
     many = len(finding.remedies) > BUTTONS
     with st.container(horizontal=True):
-        for at in range(1 if many else len(finding.remedies)):
-            button(at)
+        for at, remedy in enumerate(finding.remedies[: 1 if many else None]):
+            st.button(
+                text.literal(remedy.label),
+                key=f"{key}.{remedy.label}",
+                type="primary" if at == 0 and finding.level == "problem" else "secondary",
+                on_click=_apply,
+                args=(remedy,),
+            )
         if many:
             others = {remedy.label: remedy for remedy in finding.remedies[1:]}
             st.selectbox(
@@ -54,15 +60,20 @@ def _remedies(finding: Finding, key: str) -> None:
 
 
 def _apply(remedy: Remedy) -> None:
+    state.view()[DONE] = remedy.label
     state.change(remedy.changes, remedy.label)
 
 
-def _offer_undo() -> None:
+def _offer_undo(key: str) -> None:
     """A remedy can remove its own finding, so the way back is kept apart."""
     past = state.workspace().past
-    if past and past[-1].label:
+    if past and past[-1].label == state.view().get(DONE):
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.markdown(
-                f":green[:material/check:] Done: {text.literal(past[-1].label)}", width="content"
+            done = text.literal(past[-1].label)
+            st.markdown(f":green[:material/check:] Done: {done}", width="content")
+            st.button(
+                "Undo",
+                f"{key}.undo",
+                icon=":material/undo:",
+                on_click=lambda: state.changing().undo(),
             )
-            st.button("Undo", icon=":material/undo:", on_click=lambda: state.changing().undo())

@@ -1,0 +1,128 @@
+"""The stored results about the table itself, for the Data and Inspect pages."""
+
+import numpy as np
+import pandas as pd
+
+from ..analysis.inspection import checks
+from ..analysis.inspection import gaps as missing
+from ..analysis.inspection.summaries import ColumnSummary, RowsInUse, summarise
+from ..analysis.sampling import stratified_sample
+from ..data.dataset import Dataset
+from ..data.schema import Column
+from ..data.target import find_column
+from ..present.findings import Examination, Findings
+from ..present.inspect_words import column_list
+from ..types import Ints
+from .results import result
+from .study import Study
+
+SCATTER_ROWS = 1_000
+
+
+@result("Counting the target", Study.prepared, shared=True)
+def in_use(study: Study) -> RowsInUse:
+    return RowsInUse.of(study.prepared())
+
+
+@result("Counting gaps", Study.table, shared=True)
+def missing_cells(study: Study) -> dict[str, int]:
+    """In all of the table's rows."""
+    table = study.table()
+    return {c.name: int(table.frame[c.name].isna().sum()) for c in table.columns if c.has_gaps}
+
+
+@result(None, Study.prepared, missing_cells, "growth.increasing", "growth.decreasing")
+def columns(study: Study) -> pd.DataFrame:
+    roles = study.prepared().roles
+    return column_list(study.table(), roles, missing_cells(study), study.settings.growth)
+
+
+@result("Summarising", in_use)
+def summary(study: Study, name: str) -> ColumnSummary:
+    return summarise(study.table(), find_column(study.table(), name), in_use(study))
+
+
+@result("Counting gaps", in_use, shared=True)
+def gaps(study: Study) -> missing.Gaps:
+    return missing.find_gaps(study.table(), study.prepared(), in_use(study))
+
+
+@result("Finding patterns", gaps)
+def gap_pattern(study: Study) -> missing.Pattern:
+    return missing.gap_pattern(study.table(), gaps(study), in_use(study))
+
+
+@result("Finding the rows", gaps)
+def gap_rows(study: Study, name: str | None) -> Ints:
+    return missing.rows_with_gaps(study.table(), gaps(study), name)
+
+
+@result("Trying each way", Study.prepared, "growth", "folds", shared=True)
+def treatments(study: Study) -> missing.Treatments | None:
+    return missing.try_treatments(study.table(), study.prepared(), study.settings)
+
+
+@result("Ranking the columns", Study.prepared, "growth", shared=True)
+def ranking(study: Study) -> list[checks.BestSplit]:
+    return checks.rank_columns(study.prepared().train, study.settings.growth)
+
+
+@result("Sampling", Study.prepared)
+def scatter_sample(study: Study) -> Dataset:
+    """Rows few enough to draw, in random order. A rare class keeps enough of its own to be seen."""
+    train = study.prepared().train
+    rows = stratified_sample(train, np.arange(len(train)), SCATTER_ROWS, seed=0)
+    return train.take(np.random.default_rng(0).permutation(rows))
+
+
+@result("Looking for giveaway columns", Study.prepared, shared=True)
+def leaks(study: Study) -> list[checks.Leak] | None:
+    return checks.find_leaks(study.prepared().train)
+
+
+@result("Examining the values", in_use, shared=True)
+def sentinels(study: Study) -> list[checks.Sentinel]:
+    return checks.find_sentinels(study.table(), study.prepared(), in_use(study))
+
+
+@result("Examining the table", gaps, leaks, sentinels, "growth.class_weight", shared=True)
+def findings(study: Study) -> Findings:
+    table, prepared, settings = study.table(), study.prepared(), study.settings
+
+    def may_be_coded(column: Column) -> bool:
+        is_open = settings.reading.column(column.name).kind is None and not column.formula
+        return (
+            is_open
+            and column.kind == "number"
+            and bool(column.lookalikes or checks.looks_coded(column, table.frame[column.name]))
+        )
+
+    return Examination(
+        settings,
+        prepared,
+        in_use(study),
+        gaps(study),
+        leaks(study),
+        sentinels(study),
+        checks.find_extremes(in_use(study)),
+        list(filter(may_be_coded, prepared.schema.columns)),
+        checks.suggest_roles(table, prepared, settings.preparation),
+    ).in_words()
+
+
+@result(None, leaks, sentinels, Study.model)
+def suspects(study: Study) -> tuple[str, ...]:
+    """The columns that the tree in hand asks about, and that may make its scores false.
+
+    One gives the target away, shares the target's sentinel, or lets the tree recognise cases
+    that are on both sides of the split.
+    """
+    prepared = study.prepared()
+    grouping, found = prepared.grouping, {leak.column for leak in leaks(study) or ()}
+    for sentinel in sentinels(study):
+        found.update(sentinel.cells if prepared.schema.target.name in sentinel.cells else ())
+    if not (grouping.column or grouping.by):
+        found.update(filter(None, [grouping.repeating]))
+        alike = grouping.lookalikes
+        found.update(alike.columns if alike and alike.same_target else ())
+    return tuple(name for name in study.model().narrowed.schema.names if name in found)

@@ -1,0 +1,133 @@
+"""Inspect's tabs: the target, the gaps, and the columns ranked, alone and in pairs."""
+
+import pandas as pd
+import streamlit as st
+
+from core.analysis.inspection.gaps import PATTERN_COLUMNS, Gaps
+from core.present import inspect_charts as draw
+from core.present import inspect_words as words
+from core.study import inspection
+from core.tree.objective import is_imbalanced
+from pages.widgets import charts, grids, state, text
+
+PAIRED = 4
+
+
+def balance() -> None:
+    in_use = inspection.in_use(state.study())
+    text.say(words.baseline(in_use))
+    if in_use.target.classes:
+        charts.show(draw.class_balance(in_use), alt="The rows of each class")
+    else:
+        summary = inspection.summary(state.study(), in_use.target.name)
+        charts.show(draw.distribution(summary, in_use.target), alt="The target's distribution")
+        text.caption(" · ".join(map(" ".join, words.figures(summary).items())))
+
+
+def missing() -> None:
+    gaps = inspection.gaps(state.study())
+    text.say(words.gaps_in_brief(gaps))
+    if not gaps.cells:
+        st.caption("If a value such as -999 means missing, say so on the Data page's Columns tab.")
+        return
+    views = {"By column": _by_column, "Pattern": _pattern, "Rows": _rows, "Effect": _effects}
+    view = st.segmented_control(
+        "View", list(views), default="By column", required=True, label_visibility="collapsed"
+    )
+    views[view](gaps)
+
+
+def _by_column(gaps: Gaps) -> None:
+    charts.show(draw.gaps_by_column(gaps), alt="Missing values in each column")
+    if len(gaps.cells) > draw.MOST_COLUMNS:
+        st.caption(f"The {draw.MOST_COLUMNS} with the most gaps. The Data page lists every column.")
+
+
+def _pattern(gaps: Gaps) -> None:
+    pattern = inspection.gap_pattern(state.study())
+    together, along = st.columns(2, gap="medium")
+    with together:
+        st.caption("Which gaps come together: the commonest combinations.")
+        charts.show(draw.gap_combinations(pattern), alt="Combinations of missing values")
+    with along:
+        st.caption("Where they fall in the file: stronger means more gaps.")
+        charts.show(draw.gaps_along_rows(pattern), alt="Missing values along the rows")
+    if len(gaps.cells) > PATTERN_COLUMNS:
+        st.caption(f"Only the {PATTERN_COLUMNS} columns with the most gaps are shown.")
+
+
+def _rows(gaps: Gaps) -> None:
+    name = st.selectbox("Rows with a gap in", list(gaps.cells), None, placeholder="Any column")
+    rows = inspection.gap_rows(state.study(), name)
+    grids.show_rows(state.table(), rows, [name] if name else list(gaps.cells))
+    grids.download_rows(state.table(), rows, "missing.csv")
+
+
+def _effects(gaps: Gaps) -> None:
+    sentence, effects = words.gap_effects(gaps, state.prepared().schema.target.name)
+    text.say(sentence)
+    if len(effects):
+        st.dataframe(effects, hide_index=True)
+
+
+def ranking() -> None:
+    study, train = state.study(), state.prepared().train
+    ranked = inspection.ranking(study)
+    text.say(words.best_column(ranked, train.schema))
+    charts.show(draw.ranking_bars(ranked), alt="Columns ranked by their best split")
+    st.caption(
+        words.ranking_basis(train, study.settings.growth),
+        help="Impurity is how mixed the target is: Gini or entropy, or the variance of a number.",
+    )
+    listed = st.expander("Every column's best split", key="inspect.splits", on_change="rerun")
+    if listed.open:
+        listed.dataframe(
+            words.ranking_table(ranked, train.schema),
+            hide_index=True,
+            column_config={"Removes": st.column_config.NumberColumn(format="percent")},
+        )
+
+
+def one_column() -> None:
+    study = state.study()
+    ranked = [best.name for best in inspection.ranking(study)]
+    names = list(dict.fromkeys([*ranked, *(column.name for column in study.table().columns)]))
+    in_use = inspection.in_use(study)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        name = st.selectbox("Column", names, width=320)
+        within_class = bool(in_use.target.classes) and st.toggle(
+            "Scale each class to 100%",
+            is_imbalanced(in_use.class_rows),
+            help="Makes a rare class as visible as a common one.",
+        )
+    summary = inspection.summary(study, name)
+    picture, figures = st.columns([2, 1], gap="medium")
+    with picture:
+        figure = draw.distribution(summary, in_use.target, within_class=within_class)
+        charts.show(figure, key="inspect.distribution", alt="The column's distribution")
+        if outliers := summary.distribution.outliers:
+            st.caption(f"The outermost bars include the {outliers:,} that lie beyond the axis.")
+    figures.html(words.figures_html(summary))
+    listed = "Its values" if len(summary.values) == summary.unique else "Its commonest values"
+    values = st.expander(listed, key="inspect.values", on_change="rerun")
+    if values.open:
+        counts = pd.DataFrame(words.value_counts(summary), columns=["Value", "Rows"])
+        values.dataframe(counts, hide_index=True)
+
+
+def pairs() -> None:
+    study, train = state.study(), state.prepared().train
+    names = [best.name for best in inspection.ranking(study)]
+    if len(names) < 2:
+        st.markdown("Only one column is in use, so there are no pairs to draw.")
+        return
+    chosen = st.multiselect(
+        "Columns, starting with the best few", names, names[:PAIRED], max_selections=PAIRED + 1
+    )
+    if len(chosen) < 2:
+        st.markdown("Choose at least two columns.")
+        return
+    sample = inspection.scatter_sample(study)
+    positions = [train.schema.names.index(name) for name in chosen]
+    charts.show(draw.scatter_matrix(sample, positions), alt="Scatter matrix")
+    st.caption(words.scatter_basis(sample, train))
