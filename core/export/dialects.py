@@ -133,10 +133,12 @@ _DUCKDB = Dialect(
     "DOUBLE",
     r"TRIM(CAST({0} AS VARCHAR), E' \t\n\r' || CHR(160))",
     (
-        "WHEN LEFT({type}, 4) NOT IN ('VARC', 'ENUM') THEN NULLIF(TRY_CAST({cell} AS DOUBLE), 'NaN')",
+        "WHEN LEFT({type}, 4) NOT IN ('VARC', 'ENUM') "
+        "THEN NULLIF(TRY_CAST({cell} AS DOUBLE), 'NaN')",
     ),
     f"CASE WHEN NOT REGEXP_MATCHES({{0}}, {_ISO}) THEN NULL\n"
-    "WHEN REGEXP_MATCHES({0}, ':.*[-+]') THEN MAKE_TIMESTAMP(EPOCH_US(TRY_CAST({0} AS TIMESTAMPTZ)))\n"
+    "WHEN REGEXP_MATCHES({0}, ':.*[-+]') "
+    "THEN MAKE_TIMESTAMP(EPOCH_US(TRY_CAST({0} AS TIMESTAMPTZ)))\n"
     "ELSE TRY_CAST({0} AS TIMESTAMP) END",
     "{0} + TO_MICROSECONDS(CAST(({1}) * 1e6 AS BIGINT))",
     "EPOCH({0})",
@@ -164,7 +166,8 @@ _POSTGRES = Dialect(
     "CAST(EXTRACT(EPOCH FROM {0}) AS DOUBLE PRECISION)",
     type_of="CAST(PG_TYPEOF({0}) AS TEXT)",
     stored_duration="WHEN {type} = 'interval' THEN EXTRACT(EPOCH FROM CAST({text} AS INTERVAL))",
-    to_number="CASE WHEN {0} ~* '^[-+]?(([0-9]+[.]?[0-9]*|[.][0-9]+)(e[-+]?[0-9]+)?|inf|infinity)$' "
+    to_number="CASE WHEN {0} ~* "
+    "'^[-+]?(([0-9]+[.]?[0-9]*|[.][0-9]+)(e[-+]?[0-9]+)?|inf|infinity)$' "
     "THEN CAST({0} AS DOUBLE PRECISION) END",
     to_day=f"CAST({_POSTGRES_DAY} #>> '{{{{}}}}' AS TIMESTAMP)",
     matches="{0} ~ {1}",

@@ -55,7 +55,7 @@ def outputs_of(model: TreeModel) -> Outputs:
 
 
 def select(schema: Schema, outputs: Outputs, dialect: str, table: str = "data") -> str:
-    """Every row of a table, with the `outputs`. `schema` has each column that their trees ask about.
+    """Every row of a table, with the `outputs`. `schema` has the columns that they need.
 
     `table` is SQL: a name, or a query in brackets.
     """

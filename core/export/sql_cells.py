@@ -44,7 +44,7 @@ def read_rows(schema: Schema, names: dict[str, str], sql: Dialect, source: str) 
     ]
     rows += "\nWHERE CAST(" + _case([*errors, "ELSE 'true'"]) + " AS BOOLEAN)"
     return (
-        "-- A name with capitals is found as it is, or else in lower case. These fill in for the other.\n"
+        "-- A name is found as it is, or else in lower case. These stand in for the other.\n"
         f"  (SELECT {', '.join(stand_ins)}) AS absent,\nLATERAL (\n{_indented(rows + sql.fence)}\n)"
     )
 

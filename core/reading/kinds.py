@@ -176,6 +176,7 @@ def _mostly(reader: ColumnReader, fits: Bools, kind: Kind) -> bool:
         )
     if not mostly:
         reader.notes.append(
-            f"{reader.name} is not read as {_PLURALS[kind]}, as it also has {reader.describe(strays)}."
+            f"{reader.name} is not read as {_PLURALS[kind]}, "
+            f"as it also has {reader.describe(strays)}."
         )
     return mostly

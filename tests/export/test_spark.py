@@ -7,8 +7,8 @@ import pytest
 from core.export.sql import to_sql
 from tests.export.test_agreement import (  # noqa: F401
     test_a_messy_table_as_text,
-    test_dates_as_the_file_spells_them_and_typed,
     test_computed_columns_and_the_row_filter,
+    test_dates_as_the_file_spells_them_and_typed,
     test_each_engine_reads_every_bit_of_a_threshold,
     test_typed_numbers_booleans_and_codes,
 )

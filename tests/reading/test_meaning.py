@@ -210,7 +210,7 @@ def test_a_typed_value_that_does_not_fit_is_explained():
     assert np.isnan(parse_value(Column(name="x", kind="time"), " "))
     with pytest.raises(UserError, match="Write it as in “17:30”"):
         parse_value(Column(name="x", kind="time"), "25:00")
-    with pytest.raises(UserError, match="12.5 kg"):
+    with pytest.raises(UserError, match=r"12\.5 kg"):
         parse_value(Column(name="x", kind="number", unit="kg"), "5 EUR")
 
 
