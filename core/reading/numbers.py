@@ -190,6 +190,8 @@ def parse_plain(cells: pa.ChunkedArray, decimal: DecimalMark | None) -> Floats |
         return None
     if np.fmax.reduce(values, initial=0) >= EXACT or np.fmin.reduce(values, initial=0) <= -EXACT:
         return None
+    if (np.modf(values[:200])[0] > 0).any():  # Only whole numbers can be codes.
+        return values
     padded = pc.and_(pc.starts_with(cells, "0"), pc.greater(pc.binary_length(cells), 1))
     if not pc.any(padded).as_py():
         return values
