@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from .estimators import TreeClassifier, TreeRegressor
 
+__version__ = "0.2.0"
 __all__ = ["TreeClassifier", "TreeRegressor"]
 
 
