@@ -118,7 +118,7 @@ def test_the_size_stays_when_prune_is_unticked_and_ticked(open_page):
 
 def test_the_measure_is_changed_for_the_whole_study(open_page):
     page = open_page("compare", example="heart", **QUICK)
-    page.selectbox(key="setting:metric").set_value("roc_auc").run()
+    page.selectbox(key="headline").set_value("roc_auc").run()
     assert table(page).index[0] == "ROC-AUC"
     assert page.session_state["workspace"].study.model().objective.headline == "roc_auc"
 

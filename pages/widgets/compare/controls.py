@@ -29,7 +29,8 @@ def controls() -> None:
             help="Each gets the tree's training rows, test rows and folds.",
             **state.bound("contest.rivals", list, tuple),
         )
-        measure_choice(state.study())
+        with st.container(width=200):
+            measure_choice(state.study())
         st.toggle(
             "Tune the SVMs",
             help="Choose C and gamma by cross-validation on the training rows, as the tree's "
