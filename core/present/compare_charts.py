@@ -188,6 +188,7 @@ def learning_figures(
 
     log = {"type": "log", "dtick": "D2", "tickformat": ",~r"}
     shared: dict[str, Any] = {"x": "Training rows", "xaxis": log | {"tickformat": "~s"}}
+    shared["height"] = 400
     return (
         figure(lines("scores"), y=LABELS[metric], yaxis=_score_axis(metric), **shared),
         figure(lines("seconds"), y="Seconds to fit", yaxis=log, **shared),

@@ -139,14 +139,16 @@ class LearningCurve:
 def learning_curve(
     learn: Learner, train: Dataset, test: Dataset, folds: Folds, metric: Metric, seed: int
 ) -> LearningCurve:
-    """Every model gets the same growing samples. Without test rows, the last fold stands in."""
+    """Every model gets the same growing samples. Without test rows, the last folds stand in."""
     from sklearn.model_selection import learning_curve as curve_of
 
     offered: Ints = np.arange(len(train))
     held: Ints = np.arange(len(test))
     judged = test
     if not len(test):
-        judged, (offered, held) = train, folds.needed()[len(folds.needed()) - 1]
+        last = list(folds.needed())[-max(1, len(folds.needed()) // 3) :]
+        judged, held = train, np.concatenate([fold.held_out for fold in last])
+        offered = np.setdiff1d(last[0].train, held)
     scored = stratified_sample(judged, held, CURVE_JUDGED, seed)
     weights = sample_weights(judged, scored, held)
     largest = min(len(offered), CURVE_ROWS)

@@ -16,6 +16,7 @@ from core.analysis.comparison.paired import Difference
 from core.data.source import Source
 from core.errors import UserError
 from core.present import compare as words
+from core.present import compare_details as details
 from core.runtime.threads import observer
 from core.settings import TreeSettings
 from core.study import comparison
@@ -243,7 +244,7 @@ def test_disagreements_are_the_tables_own_rows(study_of, simulated):
     tree, svm = found.learned
     apart = comparison.disagreement(study, svm.model, tree.model, shared_folds(study))
     table, preview = (
-        words.disagreement_rows(apart, found, svm, study.table(), whole=whole) for whole in (1, 0)
+        details.disagreement_rows(apart, found, svm, study.table(), whole=whole) for whole in (1, 0)
     )
     assert preview.to_csv() == table.head(100).to_csv()
     differ = tree.evaluation.predictions.predicted != svm.evaluation.predictions.predicted
@@ -279,13 +280,13 @@ def test_rows_move_where_one_tree_splits_further(study_of):
     study = study_of(frame, {"leaves": 2, "preparation.positive": "yes"})
     trees = [comparison.tree_settings(one.settings) for one in (study.set({"leaves": 3}), study)]
     moves = comparison.moves(study, *trees)
-    assert words.moves_in_words(moves, "B") == (
+    assert details.moves_in_words(moves, "B") == (
         "Of all 90 rows, B regroups 40 (44.4%). The other 50 are in segments that the two trees "
         "share. The answer changes for 10 rows."
     )
-    listed = words.moves_table(moves, "B")[["Rows", "Rate", "Answer"]]
+    listed = details.moves_table(moves, "B")[["Rows", "Rate", "Answer"]]
     assert listed.to_numpy().tolist() == [[30, "100%", "yes"], [10, "0%", "yes → no"]]
-    rows = words.moved_rows(moves, "B", study.table(), 1, whole=True)
+    rows = details.moved_rows(moves, "B", study.table(), 1, whole=True)
     assert rows["Row"].tolist() == list(range(81, 91))
     assert set(zip(rows["Your tree"], rows["B"], rows["x"], strict=True)) == {("yes", "no", 2.5)}
 
@@ -325,7 +326,7 @@ def test_a_learning_curve_ends_at_the_tables_figure(study_of, simulated, monkeyp
 
 def test_the_guide_cites_the_table(study_of, simulated):
     found = compare(study_of(simulated(), LINEAR))
-    here = {topic: here for topic, _, here in words.differences(found, False)}
+    here = {topic: here for topic, _, here in details.differences(found, False)}
     accuracy = scores(found, "linear_svm").accuracy
     assert f"{accuracy:.1%} for the linear SVM" in here["Shape of the boundary"]
     assert "3 weights for the linear SVM" in here["Interpretability"]
