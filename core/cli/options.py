@@ -78,7 +78,7 @@ _SETTINGS: dict[str, tuple[Any, str]] = {
     "--use": (_names, "Use these after all."),
     "--increasing": (_names, "Predictions may only rise with these."),
     "--decreasing": (_names, "Predictions may only fall with these."),
-    "--folds": (int, "Folds of cross-validation."),
+    "--folds": (int, "Folds of cross-validation. Ten, or fewer on a large table."),
     "--alpha": (_alpha, "Pruning: a number, best or 1se."),
     "--leaves": (int, "Prune to at most this many leaves."),
     "--metric": (click.Choice(get_args(Metric)), "The headline measure."),

@@ -57,7 +57,8 @@ class Settings(TreeSettings):
 
     reading: ReadOptions = ReadOptions()
     preparation: Preparation = Preparation()
-    folds: int = Field(10, ge=2, le=20)
+    folds: int | None = Field(None, ge=2, le=20)
+    """None suits them to the table: ten, or fewer on a large one."""
     metric: Metric | None = None
     """The headline measure. None suits it to the table."""
     alternatives: tuple[TreeSettings, ...] = Field((), max_length=MOST_TREES - 1)

@@ -189,6 +189,7 @@ def _from_version_1(fields: dict[str, Any]) -> dict[str, Any]:
     """Version 1 looked for no groups, and knew no scales, units or times among its categories."""
     with suppress(KeyError, TypeError, AttributeError):  # Validation names what is damaged.
         settings = fields["settings"]
+        settings.setdefault("folds", 10)
         settings["preparation"]["auto_group"] = False
         for column in fields["encoding"]["columns"]:
             if column["kind"] == "category":

@@ -14,7 +14,7 @@ from core.tree.kernels.jit import is_compiling
 T = TypeVar("T")
 
 QUIET_SECONDS = 0.4
-COMPILING = "Compiling the tree engine. This happens once, and takes about half a minute."
+COMPILING = "Compiling the tree engine. This happens once, and takes up to half a minute."
 
 
 def compute(label: str, slot: str, key: Hashable, function: Callable[[], T]) -> T:
