@@ -62,13 +62,9 @@ def compared_levels(condition: Condition, column: Column) -> list[str]:
     ]
 
 
-def each_target(model: TreeModel) -> list[TreeModel]:
-    return [model]
-
-
 def predictions(model: TreeModel) -> list[Any]:
     """What each node predicts: with several targets, as a dict by their names."""
-    found = {each.schema.target.name: answers(each) for each in each_target(model)}
+    found = {each.schema.target.name: answers(each) for each in model.each_target}
     if len(found) == 1:
         return answers(model)
     return [dict(zip(found, values, strict=True)) for values in zip(*found.values(), strict=True)]

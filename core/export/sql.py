@@ -16,7 +16,7 @@ from ..errors import UserError
 from ..tree.conditions import Condition
 from ..tree.model import TreeModel
 from ..wording import listing
-from .plan import Case, cases, compared_levels, each_target, last_moment, variable_names
+from .plan import Case, cases, compared_levels, last_moment, variable_names
 
 if TYPE_CHECKING:
     from .dialects import Dialect
@@ -45,9 +45,9 @@ def outputs_of(model: TreeModel) -> Outputs:
     outputs: dict[str, tuple[TreeModel, ByNode]] = {"segment": (model, model.numbers.tolist())}
     if any(names := [model.name(node) or None for node in range(len(model.tree))]):
         outputs["segment_name"] = model, names
-    for each in each_target(model):
+    for each in model.each_target:
         target = each.schema.target
-        ending = f"_{target.name}" * (len(each_target(model)) > 1)
+        ending = f"_{target.name}" * (len(model.each_target) > 1)
         outputs[f"prediction{ending}"] = each, answers(each)
         if target.positive is not None:
             outputs[f"probability{ending}"] = each, each.tree.value[:, target.positive].tolist()

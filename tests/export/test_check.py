@@ -83,3 +83,14 @@ def test_the_python_takes_rows_as_csv_readers_give_them():
     exec(to_python(workspace.model()), module)
     assert list(map(module["predict"], csv.DictReader(io.StringIO(text)))) == list(frame["kind"])
     assert list(frame.apply(module["predict"], axis=1)) == list(frame["kind"])
+
+
+def test_each_of_several_targets_has_its_column():
+    rows = [f"{n},{'ab'[n > 4]},{'cd'[n > 7]}" for n in range(10)] * 2
+    source = Source.from_bytes("two.csv", "\n".join(["x,First,next one", *rows]).encode())
+    targets = {"preparation.target": "First", "preparation.more_targets": ["next one"]}
+    study = Study(source, Settings().set(WHOLE | targets))
+    model, right = study.model(), [{"First": "b", "next one": "c"}]
+    assert check.run_sqlite(to_sql(model), ["x"], [[6]]) == right
+    assert check.run_python(to_python(model), ["x"], [[6]]) == right
+    assert checked(study).sql.sentence == checked(study).python.sentence == "20 of 20 match"
