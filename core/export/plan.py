@@ -17,8 +17,8 @@ from typing import Any, NamedTuple
 from ..analysis.applying import answers
 from ..data.schema import EPOCH, Column, Written, moment_of
 from ..reading import dates, numbers
+from ..reading.cells import MARKERS
 from ..reading.labels import Matcher
-from ..reading.markers import MARKERS
 from ..tree.conditions import Condition, branch_condition
 from ..tree.model import TreeModel
 

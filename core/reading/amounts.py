@@ -12,10 +12,19 @@ from ..data.schema import DecimalMark, Written
 from ..types import Bools, Floats
 from ..wording import listing
 from . import numbers
-from .cells import EXACT, flags, is_text, matches, shorten, stored_kind, stored_values
+from .cells import (
+    EXACT,
+    MARKERS,
+    flags,
+    is_text,
+    markers_for,
+    matches,
+    shorten,
+    stored_kind,
+    stored_values,
+)
 from .columns import COMMON, ColumnReader, Typed
 from .labels import TRUTHS
-from .markers import MARKERS, markers_for
 
 SAMPLE = 200
 _LARGEST_SHARE = 2

@@ -1,4 +1,4 @@
-"""A column as its distinct cells, so that each is examined once.
+"""A column as its distinct cells, so that each is examined once, and those that mean a gap.
 
 A cell is text, or a value that the file stores with its type. A stored value also has a spelling,
 for notes and labels, but its value never comes from that.
@@ -15,6 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from ..data.options import ReadOptions
 from ..data.schema import Kind
 from ..types import Bools, Floats, Ints
 
@@ -34,6 +35,16 @@ MISSING: dict[Kind, Any] = {
 NARROW = dict(zip("０１２３４５６７８９．，－：／％　", "0123456789.,-:/% ", strict=True))
 """Full-width characters, as East Asian keyboards give them."""
 
+MARKERS = frozenset(
+    {"", "?", "NA", "na", "N/A", "n/a", "N/a", "N.A.", "n.a.", "<NA>", "\\N"}
+    | {"NaN", "nan", "NAN", "NaT", "null", "Null", "NULL", "(null)"}
+    | {"#N/A", "#NA", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"}
+)
+"""Matched with their case, as Na is sodium and Nan a name."""
+
+DASHES = frozenset({"-", "--", "---", "–", "—", ".", ".."})
+"""Missing among numbers and dates only: among labels, `-` may be the opposite of `+`."""
+_WITH_DASHES = MARKERS | DASHES
 _TEXT_TYPES = {pa.string().id, pa.large_string().id}
 
 
@@ -182,6 +193,20 @@ def as_categorical(labels: pa.Array, codes: Ints) -> pd.Categorical:
     """The rows, without a copy of its label in each. Labels may repeat, and -1 is a gap."""
     positions, distinct = pd.Index(pd.array(labels, "str")).factorize()
     return pd.Categorical.from_codes(np.append(positions, -1)[codes], distinct)
+
+
+def added_markers(name: str, options: ReadOptions) -> set[str]:
+    return {marker.strip() for marker in (*options.markers, *options.column(name).add_markers)}
+
+
+def markers_for(name: str, options: ReadOptions, dashes: bool = False) -> frozenset[str]:
+    """What is said of one column counts before what is said of all."""
+    defaults = _WITH_DASHES if dashes else MARKERS
+    if not (options.markers or options.keep_markers or name in options.columns):
+        return defaults
+    defaults -= set(map(str.strip, options.keep_markers))
+    removed = {marker.strip() for marker in options.column(name).remove_markers}
+    return (defaults | added_markers(name, options)) - removed | {""}
 
 
 def is_text(cells: Cells) -> bool:

@@ -16,9 +16,18 @@ from ..errors import UserError
 from ..types import Bools
 from ..wording import listing
 from . import labels
-from .cells import MISSING, Spellings, Values, as_text, matches, shorten
+from .cells import (
+    MARKERS,
+    MISSING,
+    Spellings,
+    Values,
+    added_markers,
+    as_text,
+    markers_for,
+    matches,
+    shorten,
+)
 from .grid import Grid
-from .markers import MARKERS, added_markers, markers_for
 from .scales import scale_of
 
 COMMON = 5

@@ -15,11 +15,11 @@ from ..data.options import SEPARATORS, ReadOptions
 from ..errors import UserError
 from ..runtime.threads import checkpoint
 from ..wording import count
+from .cells import MARKERS
 from .encoding import decoded
 from .grid import Grid, assemble, preview
 from .header import Record, column_names
 from .layout import HEAD_ROWS, Expected, Layout, find_layout
-from .markers import MARKERS
 from .numbers import is_number
 from .rows import Lines, RowParser, Rows
 from .unpacking import BLOCK, check_shape, check_unpacked

@@ -7,9 +7,9 @@ from itertools import groupby, islice, pairwise, zip_longest
 from typing import NamedTuple
 
 from ..data.options import Question
+from .cells import DASHES, MARKERS
 from .clocks import is_clock
 from .dates import is_date
-from .markers import DASHES, MARKERS
 from .numbers import is_number, is_quantity
 
 _COLUMNS = 60

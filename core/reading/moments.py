@@ -10,9 +10,8 @@ from ..data.options import AmbiguousFileError, Question
 from ..data.schema import ClockForm, DayForm, Kind, Written
 from ..types import Bools
 from . import clocks, dates
-from .cells import Values, matches, shorten, stored_kind, stored_values
+from .cells import MARKERS, Values, markers_for, matches, shorten, stored_kind, stored_values
 from .columns import ColumnReader, Typed
-from .markers import MARKERS, markers_for
 
 UNSETTLED = "dates that could be day or month first: say which"
 _LENGTH = re.compile("duration|elapsed|length|spent|taken|wait|runtime|pace", re.IGNORECASE)

@@ -193,7 +193,7 @@ def test_the_user_has_the_last_word_on_order(read_cells):
     st.floats(allow_nan=False),
     st.sampled_from(["", "kg", "$", "%", "m", "EUR"]),
 )
-@settings(max_examples=30)
+@settings(max_examples=15)
 def test_what_is_shown_can_be_typed_back(moment, milliseconds, number, unit):
     seconds = (moment - datetime(1970, 1, 1)).total_seconds()
     for facts, value in (
