@@ -17,6 +17,12 @@ from pages.widgets.train.cutoff import cutoff
 from pages.widgets.train.scores import scoring, within
 from pages.widgets.tree_view import tree_view
 
+# What lies above the tree is kept low, so that twenty leaves fit a laptop's window.
+COMPACT = """<style>
+.st-key-verdict { margin: -.5rem 0 -.4rem }
+.st-key-verdict [data-testid=stAlertContainer] { padding: .4rem .75rem }
+.st-key-train-tab > div > [role=tabpanel] { padding-top: .5rem }
+</style>"""
 TONES: dict[Conclusion, Literal["info", "success"]] = {"good": "success", "unchecked": "info"}
 SECTIONS: dict[str, Callable[[Study], None]] = {
     "Tree": size.drawing,
@@ -39,8 +45,9 @@ def saved_tree(study: Study) -> None:
 
 
 def train(study: Study) -> None:
+    st.html(COMPACT)
     # Whatever comes and goes has a container, so that the slider keeps its place and its focus.
-    with st.container():
+    with st.container(key="verdict", gap="xsmall"):
         verdict, model, fit = scores.verdict(study), study.model(), study.fit()
         words = verdict_in_words(verdict, model.cutoff is not None or model.worth is not None)
         text.alert(words, TONES.get(verdict.conclusion, "warning"))

@@ -4,6 +4,7 @@ Each measure is a function of sums over leaves. So the folds' held-out rows are 
 size is a choice of leaves, and leaving one fold out of the sums gives a standard error.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -23,6 +24,7 @@ from .validation import typical_alphas
 Conclusion = Literal["suspect", "guessing", "falls", "overfits", "underfits", "unchecked", "good"]
 
 SMALLEST, SPREAD = 40, 60
+PARTS = 10
 NEARLY_PERFECT = 0.01
 """As a share of the loss of guessing."""
 KEPT_ON_TEST = 0.5
@@ -43,12 +45,12 @@ class Sizes:
     """What guessing scores in cross-validation."""
     lead_error: Floats
     """The standard error of the lead over that."""
-    folds: int
+    parts: int
 
     @property
     def beats_guessing(self) -> Bools:
         lead = lead_over(self.metric, self.held_out, self.guess)
-        return lead > critical(self.folds - 1) * self.lead_error + 1e-12 * abs(self.guess)
+        return lead > critical(self.parts - 1) * self.lead_error + 1e-12 * abs(self.guess)
 
 
 @dataclass(frozen=True)
@@ -70,27 +72,33 @@ class Verdict:
 
 
 class Folds:
-    """The sums of each fold's held-out rows at each node of its tree, and of the training rows."""
+    """The sums of each fold's held-out rows at each node of its tree, and of the training rows.
+
+    A few folds would give a poor standard error, so their rows are dealt into `PARTS` in all.
+    """
 
     def __init__(self, fit: Fit, training: Tally) -> None:
-        train, self.fit, self.training = fit.train, fit, training
-        self.sums = [
-            node_sums(
-                fold.path.tree,
-                fold.leaves,
-                train.y[fold.held_out],
-                None if train.weights is None else train.weights[fold.held_out],
-            )
-            for fold in fit.folds
-        ]
+        train, pieces = fit.train, math.ceil(PARTS / len(fit.folds))
+        self.fit, self.training = fit, training
+        self.parts: list[tuple[PruningPath, Floats]] = []
+        for fold in fit.folds:
+            piece = train.units[fold.held_out] % pieces
+            for inside in (piece == one for one in np.unique(piece)):
+                rows = fold.held_out[inside]
+                weights = None if train.weights is None else train.weights[rows]
+                sums = node_sums(fold.path.tree, fold.leaves[inside], train.y[rows], weights)
+                self.parts.append((fold.path, sums))
 
     def sizes(self, objective: Objective, steps: Sequence[int]) -> Sizes:
         fit, metric, ascending = self.fit, objective.headline, np.sort(steps)
-        alphas, parts, guesses = typical_alphas(fit.path)[ascending], [], []
-        for fold, sums in zip(fit.folds, self.sums, strict=True):
-            checkpoint(len(parts) / len(fit.folds))
-            parts.append(_along(objective, fold.path, sums, alphas))
-            guesses.append([_parts(objective, fold.path.tree.rates[:1], sums[:1], sums[0])])
+        alphas = typical_alphas(fit.path)[ascending]
+        parts: list[Floats] = []
+        for path, sums in self.parts:
+            checkpoint(len(parts) / len(self.parts))
+            parts.append(_along(objective, path, sums, alphas))
+        guesses = [
+            [_terms(objective, path.tree.rates[:1], sums[:1], sums[0])] for path, sums in self.parts
+        ]
         own = _along(objective, fit.path, self.training.sums, fit.path.alphas[ascending])
         held_out, guessed = (_jackknifed(metric, np.array(one)) for one in (parts, guesses))
         return Sizes(
@@ -101,7 +109,7 @@ class Folds:
             trained=_figure(metric, own),
             guess=float(guessed[0, 0]),
             lead_error=_standard_error(held_out[1:] - guessed[1:]),
-            folds=len(parts),
+            parts=len(parts),
         )
 
 
@@ -110,8 +118,8 @@ def figures_of(objective: Objective, tally: Tally) -> tuple[float, float]:
     tree, leaves, root = tally.tree, tally.tree.leaves, tally.sums[0].copy()
     if objective.headline == "r2":  # As in `Scores`, against these rows' own mean.
         root[3] -= root[1] ** 2 / root[0]
-    own = _parts(objective, tree.value[leaves], tally.sums[leaves], root)
-    guessed = _parts(objective, tree.rates[:1], tally.sums[:1], root)
+    own = _terms(objective, tree.value[leaves], tally.sums[leaves], root)
+    guessed = _terms(objective, tree.rates[:1], tally.sums[:1], root)
     return float(_figure(objective.headline, own)), float(_figure(objective.headline, guessed))
 
 
@@ -196,23 +204,23 @@ def short_alpha(path: PruningPath, step: int) -> float:
 
 
 def _is_near_best(fit: Fit, step: int) -> bool:
-    assert fit.validation
-    loss, error = fit.validation.loss, fit.validation.loss_se[fit.best]
-    return bool(loss[step] <= loss[fit.best] + error + 1e-12 * loss.max())
+    assert fit.loss
+    loss, error = fit.loss
+    return bool(loss[step] <= loss[fit.best] + error[fit.best] + 1e-12 * loss.max())
 
 
 def _along(objective: Objective, path: PruningPath, sums: Floats, alphas: Floats) -> Floats:
-    """`_parts` at each of some ascending alphas. Nodes that are gone are not looked at again."""
+    """`_terms` at each of some ascending alphas. Nodes that are gone are not looked at again."""
     tree, alive, found = path.tree, np.arange(len(path.tree)), []
     gone = np.append(np.inf, path.collapse_alpha[tree.parent[1:]])
     for alpha in alphas * (1 + SAME_ALPHA):
         alive = alive[gone[alive] > alpha]
         leaves = alive[path.collapse_alpha[alive] <= alpha]
-        found.append(_parts(objective, tree.value[leaves], sums[leaves], sums[0]))
+        found.append(_terms(objective, tree.value[leaves], sums[leaves], sums[0]))
     return np.array(found)
 
 
-def _parts(objective: Objective, values: Floats, sums: Floats, root: Floats) -> Floats:
+def _terms(objective: Objective, values: Floats, sums: Floats, root: Floats) -> Floats:
     """Numerators, and below them their denominators, which can be added up over folds."""
     metric = objective.headline
     if not objective.target.classes:

@@ -42,6 +42,7 @@ def _summary(study: Study) -> dict[str, Any]:
     tree, records = model.tree, segment_records(segments.table(study))
     by_number = {record["id"]: record for record in records}
     in_order = (by_number[model.numbers[leaf]] for leaf in sorted(tree.leaves, key=tree.path))
+    several = [{"target": n, **_scored(one)} for n, one in scores.of_each_target(study).items()]
     return {
         "target": model.schema.target.name,
         "task": model.schema.target.task,
@@ -51,35 +52,40 @@ def _summary(study: Study) -> dict[str, Any]:
         "headline": verdict.metric,
         "conclusion": verdict.conclusion,
         "verdict": verdict_in_words(verdict, model.cutoff is not None),
-        "train": scores.on(study, "training").as_json(),
-        "test": scores.on(study, "test").as_json() if "test" in study.sides else None,
+        **_scored(study),
+        **({"targets": several} if several else {}),
         "rules": [{name: one[name] for name in ("rule", "prediction", "rows")} for one in in_order],
         "segments": records,
         "notes": _notes(study),
     }
 
 
+def _scored(study: Study) -> dict[str, Any]:
+    test = scores.on(study, "test").as_json() if "test" in study.sides else None
+    return {"train": scores.on(study, "training").as_json(), "test": test}
+
+
 def _in_words(study: Study) -> str:
     model, table = study.model(), segments.table(study)
-    tree = model.tree
+    tree, targets = model.tree, scores.of_each_target(study)
     lines = [
-        f"Predicting {model.schema.target.name}: leaves {tree.n_leaves:,}, depth "
+        f"Predicting {', '.join(targets) or model.schema.target.name}: leaves {tree.n_leaves:,}, depth "
         f"{tree.depth.max()}, alpha {exact(scores.alpha(study))}",
         verdict_in_words(scores.verdict(study), model.cutoff is not None),
         "",
         *(
-            f"{rule(tree, leaf, model.schema, LEVELS_PRINTED)} → {model.label(leaf)} "
+            f"{rule(tree, leaf, model.schema, LEVELS_PRINTED)} → {', '.join(one.label(leaf) for one in model.each_target)} "
             f"(rows: {tree.rows[leaf]:,}; segment {model.numbers[leaf]})"
             for leaf in sorted(tree.leaves, key=tree.path)
         ),
         "",
     ]
-    for side in study.sides:
-        found = scores.on(study, side)
-        figures = ", ".join(f"{LABELS[n]} {spell(n, value)}" for n, value in found.figures.items())
-        lines.append(
-            f"{side.title()} ({found.rows:,} rows{', weighted' * found.weighted}): {figures}"
-        )
+    for name, one in (targets or {"": study}).items():
+        for side in study.sides:
+            found = scores.on(one, side)
+            title = f"{name}, {side}" if name else side.title()
+            figures = ", ".join(f"{LABELS[n]} {spell(n, v)}" for n, v in found.figures.items())
+            lines.append(f"{title} ({found.rows:,} rows{', weighted' * found.weighted}): {figures}")
     lines += filter(None, [gains_in_words(table), checks_in_words(table), profit_in_words(table)])
     return "\n".join([*lines, *(f"Note: {note}" for note in _notes(study))])
 

@@ -140,6 +140,20 @@ def score_table(
     return pd.DataFrame(table | {"Meaning": [MEANINGS[name] for name in names]})
 
 
+def target_table(targets: Mapping[str, tuple[str, Scores, Scores]], side: str) -> pd.DataFrame:
+    """A row for each of several targets, from its headline measure, its scores and guessing's."""
+    return pd.DataFrame(
+        {
+            "Target": name,
+            "Measure": LABELS[metric],
+            side.title(): spell(metric, scores.figures[metric]),
+            "95% interval": spell_range(metric, scores.intervals.get(metric)),
+            "Guessing": spell(metric, guessing.figures[metric]),
+        }
+        for name, (metric, scores, guessing) in targets.items()
+    )
+
+
 def class_table(models: Mapping[str, Scores]) -> pd.DataFrame:
     """A row for each class and model, with shares left as numbers so that they sort."""
     rows = [

@@ -13,11 +13,13 @@ from ..analysis.validation import typical_alphas
 from ..analysis.verdict import Folds, Sizes, Verdict, judge, short_alpha, stops
 from ..data.schema import Column
 from ..present.pruning import path_table, stop_labels
+from ..present.score_charts import target_table
 from ..settings import Changes
 from ..tree.growth import Growth
 from ..tree.model import TreeModel
 from ..tree.monotone import broken_effects
 from ..types import Floats
+from .inspection import suspects
 from .results import result
 from .study import Side, Study
 
@@ -77,13 +79,37 @@ def sizes(study: Study) -> Sizes | None:
     return folds(study).sizes(objective, stops(fit)) if fit.folds else None
 
 
-@result(None, sizes, Study.model, tally)
+@result(None, Study.model, tally, suspects)
 def verdict(study: Study) -> Verdict:
-    fit, model, step, scored = study.fit(), study.model(), study.step, sizes(study)
-    if scored and step not in scored.steps:
+    fit, model, step, scored = study.fit(), study.model(), study.step, None
+    if sizes.ready(study):
+        scored = sizes(study)
+    if fit.folds and not (scored and step in scored.steps):
         scored = folds(study).sizes(model.objective, [step, fit.best])
     test = tally(study, "test") if "test" in study.sides else None
-    return judge(fit, model.objective, step, scored, test)
+    return judge(fit, model.objective, step, scored, test, suspects(study))
+
+
+def of_each_target(study: Study) -> dict[str, Study]:
+    """The study with each of several targets in view, by the target's name. Empty for one.
+
+    The decision rule stays with the target that is in view now.
+    """
+    plain = study.set({"cutoff": None})
+    return {
+        target.name: study if k == study.in_view else plain.viewing(k)
+        for k, target in enumerate(study.model().schema.targets)
+    }
+
+
+@result("Scoring each target", Study.model)
+def by_target(study: Study) -> pd.DataFrame:
+    side = study.sides[-1]
+    found = {
+        name: (one.model().objective.headline, on(one, side), baseline(one, side))
+        for name, one in of_each_target(study).items()
+    }
+    return target_table(found, side)
 
 
 @result(None, Study.model)

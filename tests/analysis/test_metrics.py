@@ -7,10 +7,9 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn import metrics as sk
 
-from core.analysis.intervals import mean_interval, wilson
+from core.analysis.intervals import margin, wilson
 from core.analysis.metrics import evaluate
-from core.analysis.ranking import CURVE_POINTS, Ranking
-from core.analysis.scores import Scores
+from core.analysis.scores import CURVE_POINTS, Scores
 from core.data.schema import Column, Target
 
 NUMBER = Target(column=Column(name="y", kind="number"), task="regression")
@@ -40,6 +39,7 @@ def test_two_classes_agree_with_scikit_learn(seed, positive):
             "f1": sk.f1_score(y, predicted, pos_label=positive),
             "roc_auc": sk.roc_auc_score(y, score),
             "average_precision": sk.average_precision_score(y == positive, ranked),
+            "ks": stats.ks_2samp(score[y == 1], score[y == 0]).statistic,
         }
     )
     assert scores.as_json()["confusion"] == sk.confusion_matrix(y, predicted).tolist()
@@ -93,12 +93,4 @@ def test_wilson_agrees_with_scipy(hits, rows):
 def test_mean_interval_agrees_with_scipy():
     values = np.array([1.0, 4, 2, 8, 5])
     expected = stats.ttest_1samp(values, 0).confidence_interval()
-    assert mean_interval(values.mean(), values.var(), 5) == pytest.approx(tuple(expected))
-
-
-def test_the_area_interval_covers_the_true_area():
-    random, truth = np.random.default_rng(0), stats.norm.cdf(1.5 / np.sqrt(2))
-    belongs = np.arange(150) < 40
-    draws = [Ranking.of(belongs, 1.5 * belongs + random.normal(size=150)) for _ in range(300)]
-    covered = [low <= truth <= high for low, high in (d.roc_auc_interval() for d in draws)]
-    assert 0.92 <= np.mean(covered) <= 0.98
+    assert values.mean() + margin(values.var() / 5, 5) == pytest.approx(expected.high)

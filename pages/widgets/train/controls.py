@@ -203,6 +203,7 @@ def _limits(study: Study) -> None:
         "tree grown on the others.",
         2,
         20,
+        placeholder=f"Automatic: {len(study.fit().folds)}",
     )
 
 

@@ -18,6 +18,9 @@ def scoring(study: Study) -> None:
     judge, headline = study.sides[-1], study.model().objective.headline
     with st.container():
         found, baseline = _found(study), scores.baseline(study, judge)
+        if study.model().schema.targets:
+            st.dataframe(scores.by_target(study), hide_index=True)
+            text.caption(f"All that follows is about {study.model().schema.target.name}.")
     text.say(scores_in_words(found[judge.title()], baseline, judge, headline))
     if judge != "test":
         st.info(NO_TEST_ROWS)

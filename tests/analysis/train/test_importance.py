@@ -14,7 +14,7 @@ def test_both_kinds_agree_with_scikit_learn(simulated, fitted, n_classes, scorin
     train, test = simulated(n_classes), simulated(n_classes, seed=1, rows=4_000)
     limits = {"max_depth": 3, "min_samples_leaf": 25}
     model, before = (
-        fitted(train, criterion="gini", **limits).model(Settings(alpha=0)),
+        fitted(train, criterion="gini", **limits).model(Settings(alpha=0, metric=scoring)),
         test.X.copy(),
     )
     kind = DecisionTreeClassifier if n_classes else DecisionTreeRegressor

@@ -3,6 +3,7 @@ import pytest
 
 from core.analysis import stability
 from core.analysis.sampling import bootstrap, sample
+from core.present.stability import root_in_words
 from core.settings import Settings
 from core.study import link
 
@@ -30,7 +31,7 @@ def test_votes_are_taken_among_the_rows_of_each_node(rows_of, fitted):
     for votes, truth in zip(found.nodes, (0.5, 0.7, 0.3), strict=True):
         assert len(set(votes.thresholds)) > 1
         assert votes.thresholds == pytest.approx([truth] * found.resamples, abs=0.03)
-    assert "is firm" in stability.root_in_words(found.nodes[0], train.schema.names)
+    assert "is firm" in root_in_words(found.nodes[0], train.schema)
 
 
 def test_no_column_owns_the_root_of_the_heart_data():
@@ -39,7 +40,7 @@ def test_no_column_owns_the_root_of_the_heart_data():
     (root,) = stability.split_stability(model, heart.prepared().train, heart.settings).nodes
     assert max(root.wins.values()) < 0.6
     assert root.thresholds == ()
-    assert "could easily have been another" in stability.root_in_words(root, model.schema.names)
+    assert "could easily have been another" in root_in_words(root, model.schema)
 
 
 def test_variation_by_hand(rows_of, fitted):
