@@ -110,9 +110,7 @@ def test_regions_keep_their_axes_through_another_tab_and_a_renaming(open_page):
     page.selectbox(key="explore.Across").select(0)
     run(page, "Regions")
     run(page, "Why")
-    page.session_state["workspace"].change(
-        lambda study: rename(study.settings, study.table(), "diagnosis", {"age": "years"})
-    )
+    page.session_state["workspace"].change(lambda study: rename(study, {"age": "years"}))
     run(page, "Regions")
     across = page.selectbox(key="explore.Across")
     assert across.value == 0

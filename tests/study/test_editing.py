@@ -248,7 +248,7 @@ def test_the_price_of_stopping_at_the_root_is_the_whole_gain_and_skill(heart):
 
 def test_an_edit_is_told_under_a_columns_new_name(heart):
     study = by_age(by_age(heart, ()), (), 50.0, "move")
-    names = revising.rename(study.settings, study.table(), "diagnosis", {"age": "years"})
+    names = revising.rename(study, {"age": "years"})
     renamed = study.with_settings(names)
     told = describe_edit(names.edits[1], renamed.model())
     assert told == "Move “years up to 55” to “years up to 50”, at the root"

@@ -106,6 +106,8 @@ def price_in_words(price: Price, edit: Edit, impurity: Impurity, model: TreeMode
         change = f"goes from {percent(old, 1)} to {percent(new, 1)}"
         change += f", {'up' if new > old else 'down'} {points(new - old)}"
         said.append(f"{name} {change if old != new else f'stays at {percent(old, 1)}'}.")
+    if model.schema.targets:
+        said.append(f"The score is that of {model.schema.target.name}.")
     return " ".join(said)
 
 
