@@ -135,7 +135,7 @@ def test_undoing_a_change_of_target_gives_the_same_leaves(heart):
     workspace.change(lambda study: editing.carry_out(study, Request("split", (1,), Split(AGE, 55))))
     workspace.settle()
     before = nodes(workspace.study)
-    workspace.change(revising.retarget("sex"))
+    workspace.change(lambda study: revising.retarget(study.settings, "sex"))
     workspace.change({"growth.max_depth": 2})
     workspace.undo(lambda study: not editing.lapses(study))
     workspace.settle()
