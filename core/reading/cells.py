@@ -192,7 +192,7 @@ def _spell_durations(cells: Cells) -> Cells:
 def as_categorical(labels: pa.Array, codes: Ints) -> pd.Categorical:
     """The rows, without a copy of its label in each. Labels may repeat, and -1 is a gap."""
     positions, distinct = pd.Index(pd.array(labels, "str")).factorize()
-    return pd.Categorical.from_codes(np.append(positions, -1)[codes], distinct)
+    return pd.Categorical.from_codes(np.append(positions, -1)[codes], pd.Index(distinct))
 
 
 def added_markers(name: str, options: ReadOptions) -> set[str]:
