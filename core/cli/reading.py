@@ -15,6 +15,13 @@ _PLAIN = (
     *("sheet", "encoding", "separator", "decimal", "header", "skip_rows", "header_rows"),
     *("keep_totals", "fill_merged", "day_first", "missing_marker", "keep_marker"),
 )
+_ANSWERS = {
+    "merge_case": "They can be merged on the dashboard's Data page.",
+    "day_first": "Pass --day-first or --month-first.",
+    "header": "Pass --header or --no-header.",
+    "kind": "Pass --category COL or --number COL.",
+    "remove_markers": "Pass --keep-marker NA.",
+}
 _OPTIONS = (
     click.option("--sheet", help="A workbook's sheet, a database's table, or a file in a zip."),
     click.option("--encoding", help="The text encoding, such as utf-8, cp1251 or gbk."),
@@ -88,12 +95,8 @@ def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
 def with_flags(question: Question) -> str:
     """One of the reader's questions, with the flags that answer it."""
-    if question.option == "merge_case":
-        return f"{question.text} They can be merged on the dashboard's Data page."
-    if question.option == "day_first":
-        return f"{question.text} Pass --day-first or --month-first."
-    if question.option == "header":
-        return f"{question.text} Pass --header or --no-header."
+    if question.option in _ANSWERS:
+        return f"{question.text} {_ANSWERS[question.option]}"
     # An encoding's label ends in a word of the file, as it would read.
     values = ", ".join(
         f"{value} ({label.partition(': ')[2]})" if question.option == "encoding" else repr(value)

@@ -1,7 +1,7 @@
 """One visitor's workspace, and widgets that are tied to it."""
 
-from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from collections.abc import Callable
+from typing import Any
 
 import streamlit as st
 from starlette.responses import Response
@@ -18,8 +18,6 @@ from core.tree.model import TreeModel
 from core.tree.split import Path
 from pages.widgets import layout, text, work
 from pages.widgets.gateway import KEY_COOKIE, SETTINGS_COOKIE, Delivery, with_cookie
-
-T = TypeVar("T")
 
 REMEMBERED_SECONDS = 30 * 86_400
 
@@ -105,27 +103,6 @@ def tied(key: str, value: object, on_change: Callable[[Any], None]) -> dict[str,
     if key not in st.session_state or st.session_state[key] != value:
         st.session_state[key] = value
     return {"key": key, "on_change": lambda: on_change(st.session_state[key])}
-
-
-def stepped(
-    key: str, labels: Mapping[T, str], value: T, on_change: Callable[[T], None]
-) -> dict[str, Any]:
-    """Like `tied`, for a select slider over labelled values, with its options.
-
-    The browser knows a stop by its label alone, so it is told whenever that changes.
-    """
-    values = {label: stop for stop, label in labels.items()}
-    tie = tied(key, labels[value], lambda label: on_change(values[label]))
-    return {"options": list(values), **tie}
-
-
-def following(key: str, value: object, on_change: Callable[[Any], None]) -> dict[str, Any]:
-    """Like `tied`, for a box that shows what a slider also sets.
-
-    Each value gets a new widget. An old one could otherwise send back the value that it had a
-    moment ago, as if typed, and pull a fast-moving slider back.
-    """
-    return tied(f"{key}.{value}", value, on_change)
 
 
 def begin(*, linked: bool) -> None:
