@@ -1,25 +1,88 @@
 """Share: how do I hand this tree to someone else?"""
 
+from typing import Literal
 from urllib.parse import urlencode
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
+from core.export.formats import FORMATS
+from core.export.sql import DIALECTS, sql_notes
+from core.present import report as words
 from core.present.drawing.cards import Cards
 from core.present.drawing.scene import views
-from core.study import link
-from core.wording import count
-from pages.widgets import layout, saving, state, text
-from pages.widgets.share import code
-from pages.widgets.share.files import Files
-from pages.widgets.share.report import report
+from core.study import link, sharing
+from core.study.study import Study
+from core.wording import count, file_size, listing
+from pages.widgets import downloads, layout, saving, state, text
 
 SHOWS_EVERY_GROUP = "Unlike the report, this shows every group, however small."
-LARGEST_PREVIEW = 64
+PREVIEW_LEAVES, PREVIEW_BYTES, PREVIEW_LINES, PREVIEW_LETTERS = 64, 2_000_000, 400, 8_000
 
 
-def picture(files: Files) -> None:
+def button(name: str, label: str, kind: Literal["primary", "secondary"] = "secondary") -> None:
+    downloads.button(
+        label,
+        lambda study: sharing.exported(study, name),
+        sharing.file_name(state.study(), name),
+        FORMATS[name].mime,
+        key=f"share.{name}",
+        type=kind,
+    )
+
+
+def preview(study: Study, name: str, language: str | None) -> None:
+    whole = sharing.exported(study, name).decode()
+    shown = "".join(whole[:PREVIEW_LETTERS].splitlines(keepends=True)[:PREVIEW_LINES])
+    if shown != whole:
+        st.caption("This is only the start. The download has all of it.")
+    height: int | Literal["content"] = 460 if shown.count("\n") > 20 else "content"
+    st.code(shown, language, wrap_lines=language is None, height=height)
+
+
+def report(study: Study) -> None:
+    given, content = sharing.handover(study), sharing.exported(study, "html")
+    left, right = st.columns(2, gap="medium")
+    with left:
+        st.markdown(
+            "**For people who know no statistics.** The report opens in any browser, offline, and "
+            "prints to PDF. The workbook has the same segments, gains and scores for Excel."
+        )
+        with st.container(horizontal=True):
+            button("html", "Download the report", "primary")
+            button("xlsx", "Excel workbook")
+        text.caption(f"Neither holds any rows. {words.what_is_withheld(given.shown)}")
+    with right:
+        st.text_input("Title", placeholder=words.default_title(given.model), **state.bound("title"))
+        first = "What should the reader know first?"
+        st.text_area("Notes", placeholder=first, height=68, **state.bound("notes"))
+    with left:
+        st.number_input(
+            "Smallest group shown",
+            min_value=1,
+            width=200,
+            help="Figures about fewer rows than this could point at particular people, so they "
+            "are left out. For public data or teaching, set 1 to show every figure.",
+            **state.bound("sharing.smallest_group"),
+        )
+    if sharing.lost_comparison(study):
+        st.warning(
+            "The report leaves out your comparison, as the tree or its settings have changed "
+            "since. Run the Compare page again to include it."
+        )
+    elif study.source and not given.evidence.comparison:
+        st.caption("To include a comparison with other methods, run the Compare page first.")
+    with st.container(border=True, gap="xsmall"):
+        if len(content) > PREVIEW_BYTES:
+            st.caption(f"At {file_size(len(content))}, this report is too large to preview here.")
+        else:
+            st.caption(f"Preview of the report ({file_size(len(content))})")
+            st.iframe(content.decode(), height=720, alt="The report")
+
+
+def picture(study: Study) -> None:
     st.markdown("**For slides and documents.** SVG stays sharp at any size; DOT is for Graphviz.")
-    offered = views(Cards(files.handover.model))
+    offered = views(Cards(study.model()))
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         st.segmented_control(
             "Nodes show",
@@ -35,34 +98,70 @@ def picture(files: Files) -> None:
             **state.bound("sharing.slide"),
         )
     with st.container(horizontal=True):
-        files.button("svg", "SVG", "primary")
-        files.button("png", "PNG")
-        files.button("pdf", "PDF")
-        files.button("dot", "DOT")
-    text.caption(SHOWS_EVERY_GROUP)
-    if (
-        files.handover.model.tree.n_leaves > LARGEST_PREVIEW
-        and not state.study().settings.sharing.slide
-    ):
+        button("svg", "SVG", "primary")
+        for name in ("png", "pdf", "dot"):
+            button(name, name.upper())
+    st.caption(SHOWS_EVERY_GROUP)
+    if study.model().tree.n_leaves > PREVIEW_LEAVES and not study.settings.sharing.slide:
         st.caption("This tree is too large to preview whole. Turn on “Fit a slide”, or prune it.")
     else:
-        st.image(files.content("svg").decode())
+        st.image(sharing.exported(study, "svg").decode())
 
 
-def rules(files: Files) -> None:
-    st.markdown("**One rule for each leaf.** Every row fits exactly one of them.")
+def rules(study: Study) -> None:
+    st.markdown("**One rule for each segment.** Every row fits exactly one of them.")
     with st.container(horizontal=True):
-        files.button("rules", "Text", "primary")
-        files.button("csv", "CSV, with counts")
+        button("rules", "Text", "primary")
+        button("csv", "CSV, with counts")
     st.caption(SHOWS_EVERY_GROUP)
-    files.preview("rules", None)
+    preview(study, "rules", None)
 
 
-def keep(_: Files) -> None:
-    study = state.study()
+def sql(study: Study) -> None:
     st.markdown(
-        "**A project file** keeps your settings, edits and tree, and no rows. Alone, it is enough "
-        "to view, predict and export. With its table, it restores every page."
+        "**Score a table where it lives:** one `SELECT` that adds the prediction and the segment "
+        "to a table named `data`."
+    )
+    verdict, dialect = st.container(), study.settings.sharing.dialect
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        chosen = state.bound("sharing.dialect")
+        st.selectbox("Database", DIALECTS, format_func=DIALECTS.__getitem__, width=200, **chosen)
+        button("sql", "Download the SQL", "primary")
+    for note in sql_notes(study.model(), dialect):
+        text.alert(note)
+    code(study, "sql", verdict)
+    if dialect != "sqlite" and study.source:
+        verdict.caption(f"The check ran the SQLite version. It did not run in {DIALECTS[dialect]}.")
+
+
+def python(study: Study) -> None:
+    st.markdown(
+        "**A function with no dependencies:** `predict(row)` takes a dict, in which `None` is "
+        "missing."
+    )
+    verdict = st.container()
+    button("python", "Download the Python", "primary")
+    code(study, "python", verdict)
+
+
+def code(study: Study, name: str, verdict: DeltaGenerator) -> None:
+    """The check takes longest, so it fills its place above the code last."""
+    if names := [column.name_in_file for column in study.model().narrowed.schema.inputs]:
+        text.caption(f"It looks for these names: {listing(names, 12)}.")
+    preview(study, name, name)
+    with verdict:
+        if study.source is None:
+            st.info("Not checked: this project has no rows. Add its table on the Data page.")
+            return
+        check = getattr(sharing.self_check(study), name)
+        sentence = f"{check.name}, run on your rows beside the tree: {check.sentence}"
+        text.alert(sentence, "success" if check.passed else "error")
+
+
+def keep(study: Study) -> None:
+    st.markdown(
+        "**A project file** keeps your settings, edits and trees, and no rows. Alone, it is enough "
+        "to view, predict, check and export. With its table, it restores every page."
     )
     saving.save_project_button("share.save")
     if link.carries(study):
@@ -83,16 +182,15 @@ SECTIONS = {
     "Report": report,
     "Picture": picture,
     "Rules": rules,
-    "SQL": code.sql,
-    "Python": code.python,
+    "SQL": sql,
+    "Python": python,
     "Project and link": keep,
 }
 
 st.title("Share")
-files = Files.current()
-model = files.handover.model
+model = state.model()
 text.say(
-    f"Your tree predicts {model.schema.target.name} with {count(model.tree.n_leaves, 'rule')}. "
-    "Hand it over as a report for people, as a picture, or as code for a machine."
+    f"Your tree predicts {model.schema.target.name} with {count(model.tree.n_leaves, 'segment')}. "
+    "Hand it over as a report or a workbook for people, as a picture, or as code for a machine."
 )
-layout.tabs(SECTIONS, files, key="share.tab")
+layout.tabs(SECTIONS, state.study(), key="share.tab")

@@ -11,11 +11,11 @@ import psycopg
 import pyarrow as pa
 import pytest
 
-from core.analysis.applying import score_file
 from core.data.schema import Column, Schema, Target
 from core.data.source import Source
 from core.export.check import run_python, run_sqlite
 from core.export.python import to_python
+from core.export.scored import score_file
 from core.export.sql import to_sql
 from core.settings import Settings
 from core.study.study import Study

@@ -7,9 +7,8 @@ import numpy as np
 import pandas as pd
 
 from core.data.source import Source
-from core.export.formats import FORMATS, Handover
-from core.export.report.evidence import gather
 from core.settings import Settings
+from core.study import sharing
 from core.study.study import Study
 
 WHOLE = {"preparation.test_size": 0, "growth.min_samples_leaf": 1, "alpha": 0, "folds": 2}
@@ -17,7 +16,7 @@ AWKWARD = ["</script><b>", 'say "hi"', "back\\slash \\N", "R&D &amp; co", "å¥½ç“
 
 
 def grown(table, **changes):
-    """A workspace whose tree, unless changed, is unpruned and predicts the last column."""
+    """A study whose tree, unless changed, is unpruned and predicts the last column."""
     frame = table if isinstance(table, pd.DataFrame) else pd.read_csv(table)
     source = Source.from_bytes("table.csv", frame.to_csv(index=False).encode())
     changes = {name.replace("__", "."): value for name, value in changes.items()}
@@ -25,10 +24,32 @@ def grown(table, **changes):
     return Study(source, Settings().set(WHOLE | target | changes))
 
 
-def exported(workspace, name="html", comparison=None, **choices):
-    model = workspace.model()
-    evidence = gather(workspace.prepared(), workspace.fit(), model, comparison)
-    return FORMATS[name].content(Handover(model, workspace.settings, evidence, **choices))
+def exported(study, name="html", least=None, **choices):
+    choices |= {"smallest_group": least} if least else {}
+    return sharing.exported(study.set({f"sharing.{k}": v for k, v in choices.items()}), name)
+
+
+def as_file(frame, name="new.csv"):
+    return Source.from_bytes(name, frame.to_csv(index=False).encode())
+
+
+def churn(random, rows, each=1, rates=(0.7, 0.35, 0.1), monthly=0.5):
+    """Simulated customers in three true segments, with `each` equal outcomes a customer."""
+    n = rows // each
+    tenure, plan = random.integers(1, 73, n), random.random(n) < monthly
+    rate = np.select([plan & (tenure <= 24), plan], rates[:2], rates[2])
+    frame = pd.DataFrame(
+        {
+            "customer_id": [f"c{number}" for number in range(n)],
+            "tenure": tenure,
+            "plan": np.where(plan, "monthly", "yearly"),
+            "age": random.integers(18, 80, n),
+            "churn": np.where(random.random(n) < rate, "yes", "no"),
+        }
+    )
+    frame = frame.loc[frame.index.repeat(each)].reset_index(drop=True)
+    frame.insert(4, "calls", random.integers(0, 50, len(frame)))
+    return frame
 
 
 def embedded(html):

@@ -1,155 +1,113 @@
-"""Applying a tree to a new table: every row comes back in its place, with the answer beside it."""
+"""Applying a tree to a new table: where each row lands, and what was odd about the rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
 from ..data.dataset import Dataset
-from ..data.options import ReadOptions
 from ..data.schema import UNSEEN, Column
-from ..data.source import Source
-from ..present.conditions import rule
-from ..present.scores import LABELS, spell
-from ..reading.reader import read_for_scoring
+from ..data.table import ScoringTable
+from ..errors import UserError
 from ..tree.model import TreeModel
 from ..types import Bools, Floats, Ints
-from ..wording import count, listing
-from .metrics import evaluate_model
-from .scores import Scores
-
-LEVELS_IN_A_RULE = 20
-"""A rule is repeated on every row, so a longer list of categories is cut short."""
-
-FLATTERING = "These rows include those that the tree learned from, so the score flatters it."
 
 
 @dataclass(frozen=True, eq=False)
-class Scored:
-    frame: pd.DataFrame
-    """The file's own cells, then `prediction`, `probability_<class>` and `rule`."""
-    scores: Scores | None
-    """On the rows whose target the tree could have predicted, if there are any."""
-    notes: tuple[str, ...]
+class Surprise:
+    """Rows with a kind of value that training never saw, and that rules do not mention."""
 
-    @property
-    def summary(self) -> str:
-        done, scores = f"Predicted {count(len(self.frame), 'row')}.", self.scores
-        if scores is None:
-            return done
-        names = ("accuracy", "balanced_accuracy", "roc_auc") if scores.classes else ("rmse", "r2")
-        figures = [
-            f"{LABELS[name]} {spell(name, scores.figures[name])}"
-            for name in names
-            if scores.figures[name] is not None
-        ]
-        which = "all" if scores.rows == len(self.frame) else f"{scores.rows:,}"
-        return f"{done} Scored on {which} of them: {', '.join(figures)}."
+    column: str
+    kind: Literal["unseen", "missing"]
+    rows: Bools
+
+
+@dataclass(frozen=True, eq=False)
+class Applied:
+    """Every array has an entry for each row of the table."""
+
+    model: TreeModel
+    table: ScoringTable
+    X: Floats
+    leaves: Ints
+    covered: Bools
+    """The rows that meet the model's row filter. The others get no prediction."""
+
+    @staticmethod
+    def of(model: TreeModel, table: ScoringTable) -> "Applied":
+        X = model.schema.encode(table.frame)
+        return Applied(model, table, X, model.tree.apply(X), model.schema.covers(table.frame))
+
+    @cached_property
+    def surprises(self) -> list[Surprise]:
+        found = []
+        for column, encoded in zip(self.model.schema.columns, self.X.T, strict=True):
+            if not column.continuous:
+                found.append(Surprise(column.name, "unseen", self.covered & (encoded == UNSEEN)))
+            if not column.has_gaps:
+                cells = self.table.frame.get(column.name)
+                gaps = np.isnan(encoded) if cells is None else cells.isna().to_numpy()
+                found.append(Surprise(column.name, "missing", self.covered & gaps))
+        return [one for one in found if one.rows.any()]
+
+    @cached_property
+    def y(self) -> Floats | None:
+        """None if the table has no target."""
+        target = self.model.schema.target
+        cells = self._own_or_computed(target.column)
+        return None if cells is None else target.encode(cells)
+
+    @cached_property
+    def strange(self) -> Bools:
+        """The rows whose label the tree does not know."""
+        has_labels = self.y is not None and bool(self.model.schema.target.classes)
+        return self.covered & has_labels & (self.y == UNSEEN)
+
+    @cached_property
+    def labelled(self) -> Bools:
+        """The rows that the tree can be scored on."""
+        return self.covered & ~self.strange & (self.y is not None and np.isfinite(self.y))
+
+    def weights(self, column: Column | None) -> Floats | None:
+        """None if the table has no such column. A row without a usable weight has 0."""
+        if column is None or (cells := self._own_or_computed(column)) is None:
+            return None
+        found = column.encode(cells)
+        return np.where(np.isfinite(found) & (found > 0), found, 0.0)
+
+    def groups(self, names: Sequence[str]) -> Ints | None:
+        """Equal for rows that agree in these columns. None unless the table has them all."""
+        cells, found = self.table.cells, {str(name).casefold(): name for name in self.table.cells}
+        own = [found.get(name.casefold()) for name in names]
+        if not own or None in own:
+            return None
+        group = cells.groupby(own, sort=False, dropna=False).ngroup().to_numpy()
+        nameless = (cells[own].fillna("") == "").all(axis=1).to_numpy()
+        return np.where(nameless, len(group) + np.arange(len(group)), group)
+
+    def dataset(
+        self, rows: Bools, weights: Floats | None = None, groups: Ints | None = None
+    ) -> Dataset:
+        """Some of the rows. Its `y` is usable only where they are all `labelled`."""
+        y = np.zeros(len(rows)) if self.y is None else self.y
+        whole = Dataset(self.model.schema, self.X, y, np.arange(len(y)), groups, weights)
+        return whole if rows.all() else whole.take(np.flatnonzero(rows))
+
+    def _own_or_computed(self, column: Column) -> pd.Series | None:
+        if column.name in self.table.frame or column.formula is None:
+            return self.table.frame.get(column.name)
+        from ..data.formulas import evaluate
+
+        try:
+            return evaluate(column.formula, self.table.frame)
+        except UserError:  # The table lacks what it is computed from.
+            return None
 
 
 def answers(model: TreeModel) -> list[Any]:
     """What each node predicts, as exports give it: a class's name, or a number in full."""
     classes = model.schema.target.classes
     return [classes[int(outcome)] if classes else outcome for outcome in model.outcomes.tolist()]
-
-
-def score_file(model: TreeModel, source: Source, options: ReadOptions) -> Scored:
-    model = model.narrowed
-    table = read_for_scoring(source, model.schema, options)
-    X = model.schema.encode(table.frame)
-    leaves = model.tree.apply(X)
-    notes = list(table.notes)
-
-    surprises = {}
-    for column, encoded in zip(model.schema.columns, X.T, strict=True):
-        for what, rows, note in _surprises(column, table.frame[column.name], encoded):
-            surprises[f"{column.name} is {what}"] = rows
-            notes.append(note)
-
-    added = {"prediction": _spread(answers(model), leaves)}
-    for position, name in enumerate(model.schema.target.classes):
-        added[f"probability_{name}"] = _spread(model.tree.value[:, position], leaves)
-    added["rule"] = _rules(model, leaves, surprises)
-    renamed = {name: _free_name(name, table.cells) for name in added if name in table.cells}
-    notes += [f"The file's own column {old} is now {new}." for old, new in renamed.items()]
-    frame = pd.concat(
-        [table.cells.rename(columns=renamed), pd.DataFrame(added, index=table.cells.index)], axis=1
-    )
-
-    scores = None
-    if model.schema.target.name in table.frame:
-        scores, target_notes = _judge(model, X, table.frame[model.schema.target.name])
-        notes += target_notes
-    return Scored(frame, scores, tuple(notes))
-
-
-def _surprises(column: Column, values: pd.Series, encoded: Floats) -> list[tuple[str, Bools, str]]:
-    """The rows with a kind of value that training never saw, and that rules do not mention."""
-    found = []
-    if column.kind == "category" and (new := encoded == UNSEEN).any():
-        note = (
-            f"{column.name} has an unseen category in {count(int(new.sum()), 'row')}: "
-            f"{_tally(values[new])}. Those rows take the branch for unseen values."
-        )
-        found.append(("an unseen category", new, note))
-    if not column.has_gaps and (gaps := values.isna().to_numpy()).any():
-        note = (
-            f"{column.name} is missing in {count(int(gaps.sum()), 'row')}, and never was in "
-            "training. Those rows still get a prediction."
-        )
-        found.append(("missing", gaps, note))
-    return found
-
-
-def _rules(model: TreeModel, leaves: Ints, surprises: dict[str, Bools]) -> pd.Categorical:
-    """Each row's rule, with a remark where the row meets it only by a default route."""
-    reached = np.bincount(leaves, minlength=len(model.tree)) > 0
-    texts = [
-        rule(model.tree, node, model.schema, LEVELS_IN_A_RULE) if used else ""
-        for node, used in enumerate(reached)
-    ]
-    codes = leaves.copy()
-    for remark, rows in surprises.items():
-        distinct, inverse = np.unique(codes[rows], return_inverse=True)
-        codes[rows] = len(texts) + inverse
-        texts += [f"{texts[code]} [{remark}]" for code in distinct]
-    return _spread(texts, codes)
-
-
-def _spread(values: Any, positions: Ints) -> pd.Categorical:
-    """`values[positions]`, with each distinct value held, and later spelled, only once."""
-    codes, distinct = pd.factorize(pd.Series(values))
-    return pd.Categorical.from_codes(codes[positions], distinct, validate=False)
-
-
-def _free_name(name: str, frame: pd.DataFrame) -> str:
-    while name in frame:
-        name += "_before"
-    return name
-
-
-def _judge(model: TreeModel, X: Floats, labels: pd.Series) -> tuple[Scores | None, list[str]]:
-    target = model.schema.target
-    y = target.encode(labels)
-    strange = (y == UNSEEN) & bool(target.classes)
-    usable = np.isfinite(y) & ~strange
-    notes = []
-    if strange.any():
-        expected = target.column.levels or target.classes
-        notes.append(
-            f"{target.name} has labels that do not match the tree's, in "
-            f"{count(int(strange.sum()), 'row')}: {_tally(labels[strange])}. The tree knows "
-            f"{listing([f'“{label}”' for label in expected])}. Those rows are not scored."
-        )
-    if gaps := int((~np.isfinite(y)).sum()):
-        notes.append(f"Not scored: {count(gaps, 'row')} with no {target.name}.")
-    if not usable.any():
-        return None, notes
-    rows = Dataset(model.schema, X, y, np.arange(len(y)))
-    return evaluate_model(model, rows if usable.all() else rows.take(rows.row_ids[usable])), notes
-
-
-def _tally(values: pd.Series) -> str:
-    found = values.value_counts()
-    return listing([f"“{label}” ({rows:,})" for label, rows in found[found > 0].items()])

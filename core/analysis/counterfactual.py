@@ -1,35 +1,40 @@
-"""The smallest change to a case that gives another prediction.
+"""One case, and the smallest change to it that gives another prediction.
+
+A case is one encoded value a column, before any imputing, so NaN always means unknown.
 
 A change is smaller if it alters fewer columns. Among those that alter as many, it is smaller if
 its moves add up to less: a number or a date moves by standard deviations, and any other move (to
-another category, or between known and unknown) counts as one. Going down the tree can only add to
-that distance, so a best-first search meets the nearest leaf first, and the answer is exact.
+another category, or between known and unknown) counts as one. A value is made unknown only for a
+leaf that takes no known one. Going down the tree adds to that distance, so a best-first search
+meets the nearest leaf first.
 """
 
 import heapq
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 
 import numpy as np
+import pandas as pd
 
 from ..data.schema import UNSEEN
-from ..present.conditions import describe
 from ..tree.conditions import Condition, branch_condition
 from ..tree.model import TreeModel
 from ..types import Bools, Floats
-from .explanation import leaf_of
 from .typical import Typical
 
 
 @dataclass(frozen=True)
 class Move:
-    column: int
-    words: str
-    """What would have to hold: "age ≤ 55 (now 63)"."""
+    condition: Condition
+    """What would have to hold."""
     value: float
     """A value that does it, as near as the column's precision allows."""
+
+    @property
+    def column(self) -> int:
+        return self.condition.column
 
 
 @dataclass(frozen=True)
@@ -39,19 +44,37 @@ class Change:
     size: float
 
 
+def case_of(model: TreeModel, frame: pd.DataFrame, row: int) -> Floats:
+    """One of a table's rows as a case."""
+    columns = (column.model_copy(update={"fill": None}) for column in model.schema.columns)
+    return np.array([c.encode(frame[c.name].iloc[row : row + 1])[0] for c in columns], np.float64)
+
+
+def leaf_of(model: TreeModel, case: Floats) -> int:
+    fills = [np.nan if column.fill is None else column.fill for column in model.schema.columns]
+    return int(model.tree.apply(np.where(np.isnan(case), fills, case).reshape(1, -1))[0])
+
+
 def smallest_changes(
-    model: TreeModel, case: Floats, typical: Mapping[str, Typical]
+    model: TreeModel, case: Floats, typical: Mapping[str, Typical], fixed: Collection[str] = ()
 ) -> list[Change]:
-    """The nearest other class or, for regression, the nearest higher and lower predictions."""
+    """The nearest other class or, for regression, the nearest higher and lower predictions.
+
+    The columns named in `fixed` keep their values.
+    """
     now = model.outcomes[leaf_of(model, case)]
     goals = [model.outcomes > now, model.outcomes < now]
     if model.schema.target.classes:
         goals = [goals[0] | goals[1]]
-    return [change for goal in goals if (change := nearest(model, case, typical, goal))]
+    return [change for goal in goals if (change := nearest(model, case, typical, goal, fixed))]
 
 
 def nearest(
-    model: TreeModel, case: Floats, typical: Mapping[str, Typical], wanted: Bools
+    model: TreeModel,
+    case: Floats,
+    typical: Mapping[str, Typical],
+    wanted: Bools,
+    fixed: Collection[str],
 ) -> Change | None:
     """The least change that leads to a wanted leaf, or None if no case could reach one."""
     tree, columns = model.tree, model.schema.columns
@@ -62,12 +85,14 @@ def nearest(
         split = tree.split(node)
         if split is None:
             unmet = _unmet(held, case)
-            moves = (_move(model, c, case, typical[columns[c.column].name]) for c in unmet)
+            moves = (_move(c, case, typical[columns[c.column].name]) for c in unmet)
             return Change(node, tuple(moves), size)
         for child in filter(worth_visiting.__getitem__, tree.children(node)):
             condition = branch_condition(split, tree.branch(child), model.schema)
             condition &= held.get(split.column, condition)
             if condition.only_missing and not condition.missing:
+                continue
+            if columns[split.column].name in fixed and not _passes(condition, case[split.column]):
                 continue
             holds = held | {split.column: condition}
             unmet = _unmet(holds, case)
@@ -98,7 +123,7 @@ def _size(condition: Condition, case: Floats, typical: Typical) -> float:
     return min(0.0 if value == bound else abs(value - bound) for bound in bounds) / typical.spread
 
 
-def _move(model: TreeModel, condition: Condition, case: Floats, typical: Typical) -> Move:
+def _move(condition: Condition, case: Floats, typical: Typical) -> Move:
     now = float(case[condition.column])
     if condition.only_missing:
         value = math.nan
@@ -107,9 +132,7 @@ def _move(model: TreeModel, condition: Condition, case: Floats, typical: Typical
         value = typical.value if usual else min(condition.levels, default=UNSEEN)
     else:
         value = _inside(condition, typical.value if math.isnan(now) else now, typical.step)
-    was = "unknown" if math.isnan(now) else model.schema.columns[condition.column].spell(now)
-    words = describe(condition, model.schema, most=4, gaps=None)
-    return Move(condition.column, f"{words} (now {was})", float(value))
+    return Move(condition, float(value))
 
 
 def _inside(condition: Condition, start: float, step: float) -> float:

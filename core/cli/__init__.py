@@ -13,7 +13,7 @@ from pydantic import ValidationError
 
 from ..errors import UserError
 
-COMMANDS = ("serve", "inspect", "fit", "compare", "predict", "export")
+COMMANDS = ("serve", "inspect", "fit", "compare", "predict", "check", "export")
 
 
 class _Commands(click.Group):

@@ -6,33 +6,38 @@ from pathlib import Path
 
 import click
 
-from ..analysis.applying import FLATTERING, score_file
 from ..data.options import ReadOptions
 from ..data.source import Source
-from ..export.spreadsheet import csv_blocks
-from ..study.project import loads
+from ..export.spreadsheet import csv_blocks, to_csv
+from ..runtime.files import write_whole
+from ..study.predicting import score
+from .projects import FILE, check_out, force_option, offering_force, opened, tree_option
 from .reading import reading_options
-
-FILE = click.Path(dir_okay=False, path_type=Path)
 
 
 @click.command()
 @click.argument("project", type=FILE)
 @click.argument("file", type=FILE)
+@tree_option
+@force_option
+@click.option("--out", type=FILE, help="Write to this file, not to standard output.")
 @reading_options
-def predict(project: Path, file: Path, reading: ReadOptions) -> None:
-    """Write FILE as CSV, with each row's prediction, probabilities and rule added.
+def predict(
+    project: Path, file: Path, tree: str | None, force: bool, out: Path | None, reading: ReadOptions
+) -> None:
+    """Write FILE as CSV, with each row's prediction, probabilities, rule and segment added.
 
     Notes on the file, and the score if it has the target, go to standard error.
     """
-    saved = loads(project.read_bytes())
-    options = saved.settings.reading.replace(**reading.model_dump(exclude_defaults=True))
-    source = Source.from_path(file)
-    scored = score_file(saved.model(), source, options)
+    study = opened(project, tree)
+    check_out(out, study, project, file)
+    with offering_force():
+        scored = score(study, Source.from_path(file), reading, force=force)
     for note in (*scored.notes, scored.summary):
         click.echo(note, err=True)
-    if scored.scores and source.digest == saved.data.digest:
-        click.echo(FLATTERING, err=True)
+    if out:
+        write_whole(out, to_csv(scored.frame))
+        return
     try:
         sys.stdout.buffer.writelines(csv_blocks(scored.frame))
         sys.stdout.buffer.flush()

@@ -2,10 +2,12 @@
 
 import pandas as pd
 
-from ..analysis.applying import answers
 from ..present.conditions import rule
+from ..present.cutoff import decision_in_words
+from ..present.predicting import scope
 from ..tree.model import TreeModel
-from ..wording import count
+from ..wording import count, percent
+from .scored import answer_columns, segment_columns, suffix
 from .spreadsheet import to_csv
 
 SCOPE = (
@@ -15,26 +17,30 @@ SCOPE = (
 
 
 def rules_csv(model: TreeModel) -> bytes:
-    tree, rules, outcomes = model.tree, _rules(model), answers(model)
-    leaves, classes = list(rules), list(enumerate(model.schema.target.classes))
-    columns = {
-        "rule": list(rules.values()),
-        "prediction": [outcomes[leaf] for leaf in leaves],
-        "rows": tree.rows[leaves],
-        **{f"rows_{name}": tree.counts[leaves, position] for position, name in classes},
-        **{f"probability_{name}": tree.value[leaves, position] for position, name in classes},
+    rules, answers = _rules(model), answer_columns(model)
+    counts = {
+        f"rows{suffix(model, one)}_{name}": one.tree.counts[:, position]
+        for one in model.each_target
+        for position, name in enumerate(one.schema.target.classes)
     }
-    return to_csv(pd.DataFrame(columns))
+    by_node = {name: values for name, values in answers.items() if name.startswith("prediction")}
+    by_node |= {"rows": model.tree.rows, **counts, **answers, **segment_columns(model)}
+    frame = pd.DataFrame(by_node).take(list(rules))
+    frame.insert(0, "rule", list(rules.values()))
+    return to_csv(frame)
 
 
 def rules_text(model: TreeModel) -> str:
-    name = model.schema.target.name
     rules = [
-        f"Rule {number}\n  IF {conditions}\n  THEN {name} = {model.label(leaf)}  "
-        f"({_evidence(model, leaf)})\n"
+        f"Rule {number} ({model.title(leaf)})\n  IF {conditions}\n"
+        + "".join(
+            f"  THEN {one.schema.target.name} = {one.label(leaf)}  ({_evidence(one, leaf)})\n"
+            for one in model.each_target
+        )
         for number, (leaf, conditions) in enumerate(_rules(model).items(), 1)
     ]
-    return "\n".join([*rules, *_cutoff(model), SCOPE])
+    remarks = [f"{words}\n" for words in (scope(model), decision_in_words(model)) if words]
+    return "\n".join([*rules, *remarks, SCOPE])
 
 
 def _rules(model: TreeModel) -> dict[int, str]:
@@ -47,14 +53,6 @@ def _evidence(model: TreeModel, leaf: int) -> str:
     tree, outcome = model.tree, int(model.outcomes[leaf])
     rows = count(int(tree.rows[leaf]), "training row")
     if not model.schema.target.classes:
-        return f"the mean of {rows}"
-    share = f"{tree.value[leaf, outcome]:.1%}{' weighted' * tree.is_weighted}"
+        return f"the {'weighted ' * tree.is_row_weighted}mean of {rows}"
+    share = f"{percent(tree.value[leaf, outcome], 1)}{' weighted' * tree.is_weighted}"
     return f"{tree.counts[leaf, outcome]:,} of {rows}; {share}"
-
-
-def _cutoff(model: TreeModel) -> list[str]:
-    target = model.schema.target
-    if model.cutoff is None or target.positive is None:
-        return []
-    positive = target.classes[target.positive]
-    return [f"A rule answers {positive} where its share of that is at least {model.cutoff:.1%}.\n"]

@@ -4,18 +4,12 @@ import numpy as np
 import plotly.graph_objects as go
 
 from ..analysis.ranking import TradeOff
-from ..analysis.scores import Scores
 from ..tree.model import TreeModel
 from ..wording import percent, rounded
 from .score_charts import SHARES
-from .scores import catches_in_words
 from .style import HIGHLIGHT, PALETTE, figure, guide_line
 
 MOST_CUTOFFS = 300
-
-
-def in_words(scores: Scores) -> str:
-    return catches_in_words(scores).replace("It catches", "Catches", 1)
 
 
 def decision_in_words(model: TreeModel) -> str:

@@ -6,12 +6,16 @@ from pydantic import Field
 
 from ..types import Frozen
 
+Shows = Literal["rate", "counts", "impurity"]
+
 
 class Sharing(Frozen):
     smallest_group: int = Field(5, ge=1)
-    """The report withholds figures about fewer rows than this."""
+    """The report and the workbook withhold figures about fewer rows than this."""
     dialect: str = "sqlite"
-    shows: Literal["rate", "counts", "impurity"] = "rate"
+    shows: Shows = "rate"
     """What a picture's nodes show."""
     slide: bool = False
     """Whether a picture folds its smallest branches, to keep its type large."""
+    unchangeable: tuple[str, ...] = ()
+    """The columns that the smallest change to a case must leave alone."""

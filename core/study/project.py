@@ -14,12 +14,12 @@ from typing import Any, Final, Literal, Self
 import numpy as np
 from pydantic import FiniteFloat, ValidationError, model_validator
 
+from ..analysis.evidence import Evidence
 from ..analysis.segments import LeafSums
 from ..analysis.typical import Typical
 from ..data.schema import Column, Schema, Target
 from ..data.source import Source
 from ..errors import UserError
-from ..export.report.evidence import Evidence
 from ..export.saved_tree import SavedTree, can_hold
 from ..settings import Settings
 from ..tree.model import TreeModel
@@ -148,8 +148,8 @@ def _is_about(evidence: Evidence, target: Target, leaves: int) -> bool:
         None not in headlines
         and (test.classes, test.positive) == (target.classes, target.positive)
         and [len(row) for row in test.confusion] == [width] * width
-        and len(evidence.leaf_tests) == leaves
-        and sum(rows for rows, _ in evidence.leaf_tests) == test.rows
+        and len(evidence.leaf_tests) in (0, leaves)
+        and (not evidence.leaf_tests or sum(n for n, _ in evidence.leaf_tests) == test.rows)
     )
 
 

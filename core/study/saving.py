@@ -1,13 +1,14 @@
 """From a study to a project, and back."""
 
 from ..analysis.comparison.summary import ComparisonSummary
+from ..analysis.evidence import Evidence
 from ..data.examples import EXAMPLES
 from ..data.source import Source
 from ..errors import UserError
-from ..export.report.evidence import Evidence, gather
 from ..export.saved_tree import SavedTree
 from ..settings import Settings
 from . import comparison, segments
+from .evidence import gathered
 from .project import Project, SavedModel
 from .results import result
 from .study import Study
@@ -23,7 +24,7 @@ def saved_model(study: Study) -> SavedModel:
         encoding=model.narrowed.schema,
         typical=study.typical(),
         tree=SavedTree.of(model.narrowed.tree),
-        evidence=gather(study.prepared(), study.fit(), model),
+        evidence=gathered(study),
         sums={side: segments.sums(study, side) for side in study.sides},
         worth=None if model.worth is None else model.worth.tolist(),
     )

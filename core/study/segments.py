@@ -35,7 +35,8 @@ def table(study: Study) -> Segments:
     """From the rows or, in a project without its table, from the sums that it keeps."""
     model, saved = study.model(), study.saved_model
     found = saved.sums if saved else {side: sums(study, side) for side in study.sides}
-    return Segments(model, found.get("training") or LeafSums.of_tree(model), found.get("test"))
+    test = found.get("test") or (saved.evidence.leaf_sums(model) if saved else None)
+    return Segments(model, found.get("training") or LeafSums.of_tree(model), test)
 
 
 @result(None, table, each=str)

@@ -3,13 +3,15 @@ import pandas as pd
 import pytest
 from sklearn.tree import DecisionTreeRegressor
 
-from core.analysis.applying import score_file
 from core.data.options import ReadOptions
 from core.data.source import Source
 from core.errors import UserError
+from core.export.scored import score_file
 from core.settings import Settings
-from core.study import link
+from core.study import link, predicting
+from core.study.saving import to_project, without_table
 from core.study.study import Study
+from tests.handovers import as_file, exported, grown
 
 
 @pytest.fixture(scope="module")
@@ -25,11 +27,11 @@ def test_order_and_extra_columns_do_not_matter_and_cells_come_back_as_they_were(
     scored = score(
         golf, "id;Windy;Humidity;Outlook\n007;False;High; Rainy\n1.50;True;High;Overcast\n"
     )
-    assert scored.frame.astype(object).to_numpy().tolist() == [
+    assert scored.frame.drop(columns="segment").astype(object).to_numpy().tolist() == [
         ["007", "False", "High", " Rainy", "No", 1, 0, "Outlook is Rainy and Humidity is High"],
         ["1.50", "True", "High", "Overcast", "Yes", 0, 1, "Outlook is Overcast"],
     ]
-    assert list(scored.frame)[4:] == ["prediction", "probability_No", "probability_Yes", "rule"]
+    assert list(scored.frame)[4:-1] == ["prediction", "probability_No", "probability_Yes", "rule"]
     assert (scored.scores, scored.summary) == (None, "Predicted 2 rows.")
 
 
@@ -85,3 +87,45 @@ def test_the_adult_test_file_names_its_full_stops(shared_data):
     assert (len(scored.frame), scored.scores) == (16_281, None)
     assert any("“<=50K.” (12,435)" in note for note in scored.notes)
     assert not pd.isna(scored.frame["prediction"]).any()
+
+
+def test_segments_come_with_their_names_and_leave_the_file_s_own_alone():
+    study = link.from_params({"example": "golf"})
+    model = study.model()
+    overcast = next(leaf for leaf in model.tree.leaves if model.tree.rows[leaf] == 4)
+    named = model.named(model.naming(overcast, "Grey days"))
+    frame = score(
+        named, "Outlook,Humidity,Windy,segment\nOvercast,High,True,a\nRainy,High,True,b\n"
+    ).frame
+    assert frame["segment"].tolist() == ["a", "b"]
+    assert frame["tree_segment"][0] == model.numbers[overcast] != frame["tree_segment"][1]
+    assert frame["segment_name"].astype(object).fillna("").tolist() == ["Grey days", ""]
+
+
+def test_a_project_computes_its_columns_and_leaves_filtered_rows_unanswered():
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.integers(1, 99, (200, 2)), columns=["debt", "pay"])
+    frame["land"] = random.choice(["here", "abroad"], 200)
+    frame["late"] = np.where(frame["debt"] > frame["pay"], "yes", "no")
+    study = grown(
+        frame,
+        preparation__derived={"load": "debt / pay"},
+        preparation__where="land = 'here'",
+    )
+    new = pd.DataFrame({"debt": [9, 9, 2], "pay": [2, 2, 9], "land": ["here", "abroad", "here"]})
+    scored = predicting.score(without_table(to_project(study)), as_file(new.assign(late="yes")))
+    assert scored.frame["prediction"].astype(object).fillna("").tolist() == ["yes", "", "no"]
+    assert scored.frame["rule"][1] == "[outside the row filter]"
+    assert (scored.scores.rows, scored.scores.accuracy) == (2, 0.5)
+    assert "No prediction is given for 1 other row." in scored.notes[-1]
+
+
+def test_each_of_several_targets_gets_its_columns():
+    frame = pd.DataFrame({"x": [1, 2, 3, 4] * 5, "a": [*"nnyy"] * 5, "b": [*"pqqq"] * 5})
+    study = grown(frame, preparation__target="a", preparation__more_targets=["b"])
+    alone = without_table(to_project(study))
+    scored = predicting.score(alone, as_file(frame[["x"]].assign(id=0))).frame
+    assert scored["prediction_a"].tolist() == frame["a"].tolist()
+    assert scored["prediction_b"].tolist() == frame["b"].tolist()
+    assert scored["probability_b_p"].tolist() == [1, 0, 0, 0] * 5
+    assert b"prediction_a,prediction_b,rows," in exported(alone, "csv")

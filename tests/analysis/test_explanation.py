@@ -7,14 +7,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.analysis.counterfactual import smallest_changes
-from core.analysis.explanation import leaf_of, reasons, support
+from core.analysis.counterfactual import leaf_of, smallest_changes
 from core.analysis.typical import Typical
 from core.data.schema import UNSEEN
 from core.data.source import Source
+from core.present.predicting import change_in_words, reasons, support
 from core.settings import Settings
 from core.study import link
-from core.study.saving import typical_of
 from core.study.study import Study
 
 WHOLE = {"preparation.test_size": 0, "growth.min_samples_leaf": 1, "alpha": 0, "folds": 2}
@@ -41,8 +40,10 @@ def test_iris_is_explained_with_the_textbook_counts():
     assert "Of 54 training rows like this case, 49 (90.7%)" in support(model, leaf_of(model, case))
 
     # 0.45 cm of width is 0.59 standard deviations; 2.05 cm of length is 1.17.
-    (change,) = smallest_changes(model, case, typical_of(workspace))
-    assert [(m.words, m.value) for m in change.moves] == [("petal_width > 1.75 (now 1.3)", 1.8)]
+    (change,) = smallest_changes(model, case, workspace.typical())
+    assert [move.value for move in change.moves] == [1.8]
+    said = change_in_words(model, case, change)
+    assert said == "If petal_width > 1.75 (now 1.3), it would be virginica."
     assert change.size == pytest.approx(0.45 / 0.7597, abs=1e-3)
 
 
@@ -78,11 +79,8 @@ def test_nothing_alters_a_tree_of_one_leaf():
 
 def test_regression_offers_the_nearest_rise_and_fall():
     workspace = grown(pd.DataFrame({"x": [1, 1, 4, 4, 9, 9], "y": [0.5, 0.5, 2.5, 2.5, 7.5, 7.5]}))
-    changes = smallest_changes(workspace.model(), np.array([4.0]), typical_of(workspace))
-    assert [(c.moves[0].words, c.moves[0].value) for c in changes] == [
-        ("x > 6.5 (now 4)", 7),
-        ("x ≤ 2.5 (now 4)", 2),
-    ]
+    changes = smallest_changes(workspace.model(), np.array([4.0]), workspace.typical())
+    assert [change.moves[0].value for change in changes] == [7, 2]
 
 
 @settings(max_examples=25)
@@ -109,9 +107,14 @@ def test_no_case_on_a_fine_grid_is_nearer(seed, missing, data):
     fills = [np.nan if c.fill is None else c.fill for c in model.schema.columns]
     outcome = model.outcomes[leaf_of(model, case)]
     other = model.predict(np.where(np.isnan(grid), fills, grid)) != outcome
+    reached = model.tree.apply(np.where(np.isnan(grid), fills, grid))
+    for blank, was in zip(np.isnan(grid).T, case, strict=True):
+        other &= np.isnan(was) | ~blank | ~np.isin(reached, reached[~blank])
+    fixed = data.draw(st.sampled_from([(), ("a",), ("c",), ("b", "c")]))
+    other &= ~differs[:, ["abc".index(name) for name in fixed]].any(axis=1)
     nearest = min(zip(differs[other].sum(1), sizes[other].sum(1), strict=True), default=None)
 
-    changes = smallest_changes(model, case, typical)
+    changes = smallest_changes(model, case, typical, fixed)
     assert len(changes) == (nearest is not None)
     for change in changes:
         assert len(change.moves) == nearest[0]

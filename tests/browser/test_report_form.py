@@ -29,6 +29,8 @@ def typed(column, value):
         return ""
     if column.kind == "number":
         return repr(float(value))
+    if column.kind in ("time", "duration"):
+        return column.spell(value)
     moment = pd.Timestamp(value, unit="s")
     return moment.isoformat() if column.timed else str(moment.date())
 
@@ -46,7 +48,7 @@ def hard_cases(workspace, random, count):
         elif column.kind == "number":
             options = [cut, np.nextafter(cut, np.inf), np.nextafter(cut, -np.inf)]
         else:
-            unit = 1 if column.timed else 86_400
+            unit = 86_400 if column.kind == "date" and not column.timed else 1
             options = [cut // unit * unit, cut // unit * unit + unit]
         case[split.column] = random.choice([*options, np.nan])
     return cases
@@ -63,9 +65,21 @@ def test_the_form_gives_the_engine_s_answer_and_makes_no_request(new_page, tmp_p
         (3, {"growth__categories": "multiway", "growth__level_penalty": False}),
         (2, {"growth__categories": "one_hot", "preparation__missing": "impute", "cutoff": 0.3}),
         (0, {}),
+        (2, {}),
     ]
     for seed, (classes, changes) in enumerate(variants):
-        workspace = grown(mixed_table(seed, classes=classes), growth__min_samples_leaf=5, **changes)
+        table = mixed_table(seed, classes=classes)
+        if seed == 4:
+            since = table["moment"] - pd.Timestamp("1969-12-20")
+            table["day"] = (
+                since.dt.total_seconds()
+                .sample(frac=1, random_state=0)
+                .map("{:.0f} s".format, "ignore")
+                .to_numpy()
+            )
+            table["day"] = "1 h " + table["day"]
+            table["moment"] = table["moment"].dt.strftime("%H:%M:%S")
+        workspace = grown(table, growth__min_samples_leaf=5, **changes)
         model, file = workspace.model(), tmp_path / f"{seed}.html"
         columns = model.schema.columns
         assert len(set(model.tree.splits.column[~model.tree.is_leaf])) == len(columns) == 4
@@ -80,5 +94,6 @@ def test_the_form_gives_the_engine_s_answer_and_makes_no_request(new_page, tmp_p
         leaves = model.tree.apply(np.where(np.isnan(cases), fills, cases))
         assert answers == [[model.label(leaf), card_id(model.tree.path(leaf))] for leaf in leaves]
         assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    assert {"time", "duration"} < {column.kind for column in columns}
     assert problems == []
     assert len(requests) == len(variants)

@@ -56,7 +56,7 @@ def test_a_tree_is_handed_over_and_read_on_a_phone(visit, new_page, tmp_path):
     phone = new_page(width=390, height=700, offline=True)
     phone.goto(report.as_uri())
     expect(phone.locator("header")).to_contain_text("Ask the club first.")
-    expect(phone.locator("#rules")).to_contain_text("right for 4 of 4 rows")
+    expect(phone.locator("#segments")).to_contain_text("In training: 4 rows")
     expect(phone.locator("#answer")).to_have_text("Start with Outlook, the tree's first question.")
     phone.get_by_role("link", name="Try a case").click()
     phone.locator("select[name=Outlook]").select_option(label="Rainy")

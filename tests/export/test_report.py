@@ -1,18 +1,22 @@
 import html
 import re
+from datetime import date
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn.metrics import roc_auc_score
 
 from core.analysis.comparison.summary import ComparisonSummary, ModelSummary
-from core.export.report.evidence import gather
-from core.export.report.privacy import withheld_nodes, withheld_tests, without_rare_names
-from core.study import link
+from core.analysis.disclosure import TOGETHER, withheld_nodes, withheld_tests, without_rare_names
+from core.study import link, sharing
+from core.study.project import loads
+from core.study.saving import without_table
 from core.tree.edits import Edit, NamedSplit
-from tests.handovers import embedded, exported, grown, mixed_table
+from tests.handovers import churn, embedded, exported, grown, mixed_table
 
 
 def prose(report):
@@ -22,7 +26,7 @@ def prose(report):
 
 def test_the_heart_report_is_small_and_gives_the_true_test_result():
     workspace = link.from_params({"example": "heart"})
-    report, test = exported(workspace, example="heart"), workspace.prepared().test
+    report, test = exported(workspace), workspace.prepared().test
     right = np.mean(workspace.model().predict(test.X) == test.y)
     assert len(report) < 150_000
     told = re.search(r"On 91 rows that it had never seen, it was right ([\d.]+)%", prose(report))
@@ -31,20 +35,76 @@ def test_the_heart_report_is_small_and_gives_the_true_test_result():
     assert "default-src 'none'" in report.decode()
 
 
-@pytest.mark.parametrize("classes", [3, 0])
-def test_each_leaf_s_test_figures_are_those_of_its_rows(classes):
-    workspace = grown(
-        mixed_table(1, classes=classes), preparation__test_size=0.5, growth__max_depth=2
+REAL = {"preparation__test_size": 0.3, "growth__min_samples_leaf": None, "alpha": "best"}
+
+
+def test_two_classes_lead_with_segments_and_gains_and_end_with_the_record():
+    study = grown(churn(np.random.default_rng(0), 2000), **REAL, leaves=3)
+    model, test = study.model(), study.rows("test")
+    best = max(model.tree.leaves, key=lambda leaf: model.tree.rates[leaf, 1])
+    study = study.set({"segment_names": model.naming(best, "New monthly")})
+    text = prose(exported(study))
+    places = [
+        text.index(part)
+        for part in ("The segments", "The top 20%", "The tree Start", "Record Date")
+    ]
+    assert places[1] < places[0] < places[2] < places[3]
+    assert f"Segment {model.numbers[best]}: New monthly stands out" in text
+    inside = model.tree.apply(test.X) == best
+    assert f"In the test: {test.y[inside].mean():.1%} in {inside.sum()} rows" in text
+    assert f"ROC-AUC was {roc_auc_score(test.y, model.probabilities(test.X)[:, 1]):.3f}" in text
+    for fact in (
+        date.today(),
+        study.source.digest,
+        "table.csv",
+        "Target churn",
+        "at most 3 leaves",
+    ):
+        assert str(fact) in text[places[3] :]
+
+    # Each row counts its segment's mean, which is what a random order within segments gives.
+    rates = pd.DataFrame({"by": model.probabilities(test.X)[:, 1], "y": test.y})
+    hits = rates.groupby("by")["y"].transform("mean")[
+        rates["by"].sort_values(ascending=False).index
+    ]
+    top = hits[: len(test) // 5].sum() / test.y.sum()
+    assert f"The top 20% of the test rows hold {top:.0%}" in text
+
+
+def test_a_tree_of_noise_is_not_recommended_and_its_groups_and_weights_are_told():
+    frame = churn(np.random.default_rng(0), 1500, each=5, rates=(0.5, 0.5, 0.5))
+    text = prose(exported(grown(frame, **REAL | {"leaves": 6}, preparation__weight="age")))
+    assert "not been shown to be better than guessing" in text
+    assert "stands out" not in text
+    assert "Rows with the same customer_id were kept together" in text
+    assert "weighted by age" in text
+
+
+def test_a_version_1_project_gives_its_report_with_its_test_figures():
+    project = loads((Path(__file__).parent.parent / "projects" / "version_1.json").read_bytes())
+    study, (_, (alarms, _)) = without_table(project), project.evidence.test.confusion
+    segments = sharing.handover(study).segments
+    late = np.array(segments.test.rate) * segments.test.rows
+    assert late.sum() == pytest.approx(sum(project.evidence.test.confusion[0]))
+    assert (segments.test.rows - late)[study.model().acts[segments.nodes]].sum() == pytest.approx(
+        alarms
     )
-    model, test = workspace.model(), workspace.prepared().test
-    evidence = gather(workspace.prepared(), workspace.fit(), model)
-    for leaf, (rows, found) in zip(model.tree.leaves, evidence.leaf_tests, strict=True):
-        y = test.y[model.tree.apply(test.X) == leaf]
-        assert rows == len(y)
-        if rows:
-            assert found == pytest.approx(
-                (y == model.outcomes[leaf]).sum() if classes else y.mean()
-            )
+    assert "In the test: " in prose(exported(study))
+
+
+@settings(max_examples=10)
+@given(st.integers(0, 10_000), st.integers(2, 12))
+def test_the_gains_tell_nothing_that_the_segments_do_not(seed, least):
+    table = mixed_table(seed, rows=200, classes=2).iloc[:, [0, 1, -1]]
+    study = grown(
+        table, preparation__test_size=0.4, growth__max_depth=4, sharing__smallest_group=least
+    )
+    shown = sharing.handover(study).shown
+    if gains := shown.gains:
+        own = gains.steps[gains.steps != TOGETHER]
+        assert not (shown.hidden | shown.hidden_tests)[own].any()
+        assert not any(0 < rows < least for rows in gains.rows)
+        assert gains.rows.sum() == len(study.rows("test"))
 
 
 def test_the_author_s_words_and_the_comparison_are_shown_as_text():
@@ -55,16 +115,15 @@ def test_the_author_s_words_and_the_comparison_are_shown_as_text():
     frame = pd.DataFrame({"x": np.arange(20) % 10, "y": list("aaabbbbbbb") * 2})
     workspace = grown(frame, title="<script>1</script>", notes="a & b", edits=[edit.model_dump()])
     rival = ModelSummary(name="<SVM>", metrics={"Accuracy": 0.875})
-    report = exported(
-        workspace, comparison=ComparisonSummary(verdict="Your tree is close.", models=[rival])
-    )
+    summary = ComparisonSummary(verdict="This tree is close.", models=[rival])
+    report = sharing.written(workspace, "html", summary)
     assert report.count(b"<script") == 2
     for words in (
         "<script>1</script> a & b",
-        "the author chose the question “x up to 4?” Reason: <i>law</i>",
+        "x up to 4",
+        "Reason: <i>law</i>",
         "This tree is close.",
         "<SVM> 87.5%",
-        "It has not been tested",
     ):
         assert words in prose(report)
 
@@ -154,4 +213,5 @@ def test_a_class_predicted_for_few_test_rows_keeps_the_confusion_table_out():
 def test_a_tiny_table_with_infinite_values_is_exported(cases, name, changes):
     content = exported(grown(cases / "infinite.csv", **changes), name)
     assert re.search(rb"\b[58] rows", content)
+    content = content.partition(b'<script type="module">')[0]
     assert not re.search(rb"\bnan\b", content, re.IGNORECASE)

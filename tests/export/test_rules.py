@@ -20,6 +20,10 @@ def test_conditions_on_one_column_are_merged():
         ["age is 41 to 55", "b", 2],
         ["age is 56 or more", "c", 2],
     ]
+    assert (
+        table["segment"].tolist()
+        == model.numbers[sorted(model.tree.leaves, key=model.tree.path)].tolist()
+    )
     assert "IF age is 41 to 55\n  THEN band = b  (2 of 2 training rows; 100.0%)" in rules_text(
         model
     )
@@ -41,4 +45,4 @@ def test_regression_rules_give_the_means():
 def test_the_cut_off_changes_the_answers_and_is_stated():
     text = rules_text(link.from_params({"example": "heart", "cutoff": "0"}).model())
     assert "= no disease" not in text
-    assert "at least 0.0%" in text
+    assert "at least 0%" in text

@@ -12,7 +12,7 @@ def open_tab(test, name):
 
 def test_the_exports_check_themselves_and_an_example_has_a_link(open_page):
     test = open_page("share", example="heart")
-    assert any("holds no rows" in caption.value for caption in test.caption)
+    assert any("Neither holds any rows" in caption.value for caption in test.caption)
     for tab, code in (("SQL", "SELECT"), ("Python", "def predict(row)")):
         assert "303 of 303 match" in open_tab(test, tab).success[0].value
         assert code in test.code[0].value
@@ -30,14 +30,15 @@ def test_a_project_without_its_table_exports_but_claims_no_check(open_page, case
     test = open_page("share", without_table(to_project(grown(cases / "class_order.csv"))))
     test.text_input(key="setting:title").set_value("Sizes").run()
     assert "<h1>Sizes</h1>" in test.get("iframe")[0].proto.srcdoc
-    assert open_tab(test, "Picture").get("download_button")
+    assert open_tab(test, "Picture").button(key="share.png")
     assert "Not checked" in open_tab(test, "SQL").info[0].value
     assert not test.success
 
 
 def test_a_comparison_that_drops_out_of_the_report_is_announced(open_page, cases):
     workspace = grown(cases / "class_order.csv")
-    project = to_project(workspace, ComparisonSummary(verdict="A made-up verdict."))
+    project, summary = to_project(workspace), ComparisonSummary(verdict="A made-up verdict.")
+    project = project.replace(evidence=project.evidence.replace(comparison=summary))
     reopened = from_project(project, workspace.source)
     test = open_page("share", reopened)
     assert "A made-up verdict." in test.get("iframe")[0].proto.srcdoc
@@ -50,5 +51,8 @@ def test_a_comparison_that_drops_out_of_the_report_is_announced(open_page, cases
 def test_the_smallest_group_stays_with_its_table(open_page, cases):
     test = open_page("share", grown(cases / "class_order.csv"))
     test.number_input[0].set_value(1).run()
-    test.session_state["workspace"] = grown(cases / "class_weights.csv")
+    workspace = test.session_state["workspace"]
+    assert to_project(workspace.study).settings.sharing.smallest_group == 1
+    workspace.downloaded(workspace.study)
+    workspace.open(grown(cases / "class_weights.csv"))
     assert test.run().number_input[0].value == 5

@@ -11,12 +11,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.analysis.applying import score_file
 from core.data.options import ReadOptions
 from core.data.schema import Column
 from core.data.source import Source
 from core.errors import UserError
 from core.export import plan, python
+from core.export.scored import score_file
 from core.reading import clocks, dates, labels, numbers
 from core.reading.reader import read_table
 from core.reading.scales import scale_of

@@ -39,10 +39,14 @@ def _field(position: int, column: Column, cuts: set[float], nameless: int) -> di
         hint = f"Compared with values from {column.spell(finite[0])} to {column.spell(finite[-1])}."
     else:
         hint = f"Compared with {listing([column.spell(cut) for cut in finite])}." if finite else ""
-    kinds = {"number": "number", "date": "datetime-local" if column.timed else "date"}
+    if column.kind == "duration":
+        hint = f"Such as 1 h 30 min, or 1:30. {hint}"
+    kinds = {"number": "number", "time": "time", "duration": "text"}
+    kinds["date"] = "datetime-local" if column.timed else "date"
     return {
         "column": position,
         "name": column.name,
+        "unit": column.unit,
         "type": kinds.get(column.kind, "select"),
         "levels": column.levels[: len(column.levels) - nameless],
         "markers": column.markers if column.kind == "number" else (),

@@ -1,58 +1,58 @@
-"""The report as one HTML file, with its script and styles inside it."""
+"""The report as one HTML file, with its script, styles and charts inside it."""
 
 import base64
 import hashlib
+from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from ...present import drawing
-from ...present.drawing.cards import Cards
+from ...analysis.disclosure import TOGETHER, Disclosure, Gains
+from ...analysis.evidence import Size
+from ...analysis.scores import LOWER_IS_BETTER
+from ...present import drawing, report
+from ...present.drawing.cards import Cards, card_id
 from ...present.drawing.scene import height_for, whole_scene
 from ...present.scores import LABELS, spell
-from ...settings import Settings
-from ...tree.model import TreeModel
+from ...present.segments import TOP_SHARE, subject_of
 from ...wording import percent
-from . import words
-from .chart import size_chart
-from .evidence import Evidence
+from ..handover import Handover
 from .form import form_data
-from .privacy import SMALLEST_GROUP, withheld_nodes, without_rare_names
-from .rules import report_rules, shows_confusion
 
 FOLDER = Path(__file__).parent
 MOST_CLASSES_IN_A_MATRIX = 4
+MOST_SEGMENTS, UNFOLDED = 100, 6
+MOST_POINTS = 300
 
 
-def default_title(model: TreeModel) -> str:
-    return f"What predicts {model.schema.target.name}?"
+@dataclass(frozen=True)
+class Chart:
+    """Positions are percentages from the top left, so that text keeps its size on any screen."""
+
+    points: list[tuple[float, float]]
+    marked: tuple[float, float]
+    mark: str
+    x_ticks: list[tuple[float, str]]
+    y_ticks: list[tuple[float, str]]
+    diagonal: bool = False
 
 
-def to_html(
-    model: TreeModel,
-    settings: Settings,
-    evidence: Evidence,
-    *,
-    least: int = SMALLEST_GROUP,
-    credit: str = "",
-) -> str:
-    """`least` is the fewest rows whose figures are shown. With 1, nothing is withheld."""
-    rare = evidence.rare_levels if least > 1 else {}
-    model = without_rare_names(model.narrowed, rare)
-    tree, classes = model.tree, model.schema.target.classes
-    withheld = withheld_nodes(tree, least)
-    cards = Cards(model, withheld=withheld, impurities=False)
+def to_html(given: Handover) -> str:
+    shown, settings, pruning = given.shown, given.settings, given.evidence.pruning
+    model, tree, target = shown.model, shown.model.tree, shown.model.schema.target
+    cards = Cards(model, withheld=shown.hidden_nodes, impurities=False)
+    nodes = shown.segments.nodes[shown.order[:MOST_SEGMENTS]].tolist()
+    segments = [
+        (report.segment_card(shown, node, record), cards.card(node, card_id(tree.path(node))))
+        for node, record in zip(nodes, report.shown_records(shown, MOST_SEGMENTS), strict=True)
+    ]
     data = {
         "drawing": whole_scene(cards, height=height_for(tree)),
-        **form_data(model, {name: len(levels) for name, levels in rare.items()}),
+        **form_data(model, {name: len(levels) for name, levels in shown.rare.items()}),
     }
-    test, baseline, pruning = evidence.test, evidence.baseline, evidence.pruning
-    too_few_tests = test is not None and test.rows < least
-    by_class = shows_confusion(evidence, least)
-    results = []
-    if test and baseline and not too_few_tests:
-        results = words.how_well(model, test, baseline, by_class)
+    size_metric = (pruning and pruning.metric) or ("accuracy" if target.classes else "rmse")
     script = drawing.script() + (FOLDER / "report.js").read_text(encoding="utf-8")
 
     environment = Environment(
@@ -63,37 +63,96 @@ def to_html(
         lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
-    environment.filters.update(percent=percent, grouped="{:,}".format)
+    environment.filters.update(grouped="{:,}".format)
     return environment.get_template("report.html.jinja").render(
-        title=settings.title.strip() or default_title(model),
+        title=report.title(model, settings),
         notes=settings.notes.strip(),
-        target=model.schema.target,
-        summary=words.what_it_does(model),
-        results=results,
-        test=test,
-        baseline=baseline,
-        certainty=words.how_sure(test) if test else "",
-        by_class=by_class,
-        figure=words.headline_figure(model, by_class),
-        weighted=tree.is_weighted,
-        matrix=by_class and len(classes) <= MOST_CLASSES_IN_A_MATRIX,
-        rules=report_rules(cards, evidence, least),
+        target=target,
+        summary=report.summary(shown),
+        causes=report.CAUSES,
+        segments=segments,
+        segments_lead=target.positive is not None,
+        unfolded=UNFOLDED,
+        gains=shown.gains and gains_chart(shown.gains),
+        gains_words=report.gains_in_words(shown),
+        pooled=shown.gains and TOGETHER in shown.gains.steps,
+        subject=subject_of(model),
+        test=shown.tested and shown.tested[0],
+        certainty=report.how_sure(shown),
+        figure=next(iter(shown.figures), None),
+        bars=_bars(shown),
+        by_class=shown.by_class,
+        matrix=shown.by_class and len(target.classes) <= MOST_CLASSES_IN_A_MATRIX,
         leaves=tree.n_leaves,
-        size=pruning and words.why_this_size(model, pruning, settings),
-        chart=pruning
-        and size_chart(pruning.curve, tree.n_leaves, "accuracy" if classes else "rmse"),
-        comparison=None if too_few_tests else evidence.comparison,
-        edits=words.edits_made(model, settings.edits),
-        preparation=[*evidence.notes, *words.method(model, settings)],
-        credit=credit,
-        least=least,
-        hides_figures=withheld.any(),
-        hides_names=any(rare.values()),
+        size=pruning and report.why_this_size(model, pruning, settings),
+        size_metric=size_metric,
+        chart=pruning and size_chart(pruning.curve, tree.n_leaves, size_metric),
+        comparison=(shown.tested or not given.evidence.test) and given.evidence.comparison,
+        preparation=given.preparation,
+        record=given.record,
+        edits=given.edits,
+        privacy=report.privacy(shown),
+        least=shown.least,
+        hides_figures=shown.hidden.any(),
         spell=spell,
+        labels=LABELS,
         figure_names={label: name for name, label in LABELS.items()},
-        meanings=words.MEANINGS,
+        meanings=report.MEANINGS,
         data=data,
         style=Markup(drawing.stylesheet() + (FOLDER / "report.css").read_text(encoding="utf-8")),
         script=Markup(script),
         script_digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
+
+
+def _bars(shown: Disclosure) -> list[tuple[str, float, str]]:
+    """The tree and guessing: each one's name, width and figure."""
+    if not shown.tested:
+        return []
+    name = shown.figures[0]
+    values = [scores.figures[name] or 0.0 for scores in shown.tested]
+    whole = (max(values) or 1) if name in LOWER_IS_BETTER else 1
+    return [
+        (who, round(100 * max(value, 0) / whole, 1), spell(name, value))
+        for who, value in zip(("The tree", "Guessing"), values, strict=True)
+    ]
+
+
+def gains_chart(gains: Gains) -> Chart:
+    def at(share: float, captured: float) -> tuple[float, float]:
+        return round(100 * float(share), 2), round(100 - 100 * float(captured), 2)
+
+    held, ticks = gains.captured_by(TOP_SHARE), np.linspace(0, 1, 6)
+    kept = np.unique(np.linspace(0, len(gains.share) - 1, MOST_POINTS).round().astype(int))
+    return Chart(
+        points=[at(0, 0), *map(at, gains.share[kept], gains.captured[kept])],
+        marked=at(TOP_SHARE, held),
+        mark=percent(held, 0),
+        x_ticks=[(at(tick, 0)[0], percent(tick, 0)) for tick in ticks],
+        y_ticks=[(at(0, tick)[1], percent(tick, 0)) for tick in ticks],
+        diagonal=True,
+    )
+
+
+def size_chart(curve: tuple[Size, ...], chosen: int, figure: str) -> Chart | None:
+    if len(curve) < 2:
+        return None
+    leaves, scores = np.array([(size.leaves, size.score) for size in curve]).T
+    low, high = scores.min(), scores.max()
+
+    def x(size: float) -> float:
+        return round(float(np.interp(np.log(size), np.log(leaves[[0, -1]]), [0, 100])), 2)
+
+    def y(score: float) -> float:
+        return round(float(np.interp(score, [low, high], [100, 0])), 2)
+
+    round_sizes = np.outer(10 ** np.arange(8), [1, 2, 5]).ravel()
+    sizes = round_sizes[(leaves[0] <= round_sizes) & (round_sizes <= leaves[-1])]
+    sizes = sizes if len(sizes) <= 7 else sizes[::3]
+    return Chart(
+        points=[(x(size), y(score)) for size, score in zip(leaves, scores, strict=True)],
+        marked=(x(chosen), y(np.interp(np.log(chosen), np.log(leaves), scores))),
+        mark="this tree",
+        x_ticks=[(x(size), f"{size:,.0f}") for size in sizes],
+        y_ticks=[(y(at), spell(figure, at)) for at in np.unique(np.linspace(low, high, 3))],
     )

@@ -2,6 +2,7 @@
 
 const UNSEEN = -1;
 const MOST_FIELDS = 16; // With more, only those on the case's path are shown.
+const UNITS = [[/^d(ays?)?$/, 86400], [/^h(ours?|rs?)?$/, 3600], [/^m(in(ute)?s?)?$/, 60], [/^s(ec(ond)?s?)?$/, 1]];
 const { drawing, fields, tests } = JSON.parse(document.getElementById("report-data").textContent);
 const form = document.getElementById("form");
 const panel = document.getElementById("answer");
@@ -35,15 +36,31 @@ function route(values) {
 function control({ type, levels }) {
   if (type !== "select") {
     const step = type === "date" ? "1" : "any";
-    return Object.assign(element("input"), { type, step, placeholder: "unknown" });
+    const max = { date: "9999-12-31", "datetime-local": "9999-12-31T23:59:59" }[type] ?? "";
+    return Object.assign(element("input"), { type, step, max, placeholder: "unknown" });
   }
   const options = levels.map((level, position) => new Option(level, position));
   return element("select", "", new Option("unknown", ""), ...options, new Option("something else", UNSEEN));
 }
 
-/** A field's value as the engine encodes it, with null for a missing one. */
-function encoded({ type, markers, input: { value } }) {
-  if (value === "") return null;
+/** Seconds in "1 d 6 h 15 min" or "30:15:00". NaN for anything else. */
+function seconds(text) {
+  const sign = text.startsWith("-") ? -1 : 1;
+  const parts = text.toLowerCase().match(/\d+(?:\.\d+)?|[a-z]+|[^\s-]/g) ?? [];
+  const isClock = parts[1] === ":";
+  let total = parts.length > 1 ? 0 : NaN;
+  for (let at = 0; at < parts.length; at += 2) {
+    const unit = isClock ? (parts[at + 1] ?? ":") === ":" && "hms"[at / 2] : parts[at + 1];
+    total += Number(parts[at]) * (UNITS.find(([name]) => name.test(unit))?.[1] ?? NaN);
+  }
+  return sign * total;
+}
+
+/** A field's value as the engine encodes it: null for a missing one, NaN for an unreadable one. */
+function encoded({ type, markers, input: { value, validity } }) {
+  if (validity.badInput) return NaN;
+  if (value.trim() === "") return null;
+  if (type === "time" || type === "text") return seconds(value.trim());
   if (type.startsWith("date")) return Date.parse(type === "date" ? value : `${value}Z`) / 1000;
   const isMarker = markers.some((marker) => marker.trim() && Number(marker) === Number(value));
   return isMarker ? null : Number(value);
@@ -61,14 +78,15 @@ function reason(card, values) {
 function support(path) {
   const leaf = path.at(-1);
   const known = path.findLast((card) => card.figures);
-  if (known === leaf) return [`This rule rests on ${leaf.size}.`, leaf.summary, leaf.note].join(" ");
+  const segment = `Segment ${leaf.label.filter(Boolean).join(": ")}`;
+  if (known === leaf) return [`This is ${segment}.`, leaf.summary, leaf.note].join(" ");
   const wider = known ? ` The wider group around it has ${known.size}. ${known.summary}` : "";
-  return `This rule's figures are withheld, to protect a very small group.${wider}`;
+  return `This is ${segment}. Its figures are withheld, to protect a very small group.${wider}`;
 }
 
 function answer(touched) {
   brief.textContent = "";
-  const unreadable = fields.find(({ input }) => input.validity.badInput);
+  const unreadable = fields.find((field) => Number.isNaN(encoded(field)));
   if (unreadable) {
     panel.replaceChildren(element("p", "", `Complete or clear ${unreadable.name} to see the answer.`));
     return null;
@@ -101,7 +119,7 @@ function answer(touched) {
 
 for (const field of fields) {
   field.input = Object.assign(control(field), { name: field.name });
-  form.append(element("label", "", element("span", "", field.name), field.input, element("small", "", field.hint)));
+  form.append(element("label", "", element("span", "", field.unit ? `${field.name} (${field.unit})` : field.name), field.input, element("small", "", field.hint)));
 }
 form.onsubmit = (event) => event.preventDefault();
 form.oninput = ({ target }) => {

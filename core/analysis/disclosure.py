@@ -1,0 +1,193 @@
+"""What a report or a workbook withholds, so that it never describes a few particular rows.
+
+Hiding a small group is not enough: its figures are its parent's less its siblings'. So others are
+hidden with it, until whatever subtraction gives describes at least `least` rows together.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from ..tree.kernels.routing import Splits
+from ..tree.model import TreeModel
+from ..tree.objective import Metric
+from ..tree.tree import Tree
+from ..types import Bools, Floats, Ints
+from .evidence import Evidence
+from .scores import Scores
+from .segments import Segments
+
+TOGETHER = -1
+"""In the gains, the one step that stands for all the segments with a withheld figure."""
+
+
+class Gains(NamedTuple):
+    """A step for each segment, from the highest training rate down."""
+
+    side: Literal["training", "test"]
+    steps: Ints
+    """Positions among the segments, or `TOGETHER`."""
+    rows: Ints
+    share: Floats
+    captured: Floats
+    """These two are running totals."""
+
+    def captured_by(self, share: float) -> float:
+        return float(np.interp(share, [0, *self.share], [0, *self.captured]))
+
+
+@dataclass(frozen=True, eq=False)
+class Disclosure:
+    """A tree's figures, and which of them may be shown."""
+
+    segments: Segments
+    evidence: Evidence
+    least: int
+    """The fewest rows whose figures are shown. With 1, nothing is withheld."""
+    rare: Mapping[str, tuple[int, ...]]
+
+    @staticmethod
+    def of(segments: Segments, evidence: Evidence, least: int) -> "Disclosure":
+        rare = evidence.rare_levels if least > 1 else {}
+        model = without_rare_names(segments.model.narrowed, rare)
+        return Disclosure(replace(segments, model=model), evidence, least, rare)
+
+    @property
+    def model(self) -> TreeModel:
+        return self.segments.model
+
+    @cached_property
+    def hidden_nodes(self) -> Bools:
+        return withheld_nodes(self.model.tree, self.least)
+
+    @cached_property
+    def hidden(self) -> Bools:
+        """The segments whose training figures are withheld."""
+        return self.hidden_nodes[self.segments.nodes]
+
+    @cached_property
+    def hidden_tests(self) -> Bools:
+        rows, called = self.segments.test_rows, self.model.outcomes[self.segments.nodes]
+        groups = (called * self.by_class).astype(np.int64)
+        hidden = withheld_tests(rows, groups, self.least)
+        return hidden & (np.bincount(groups, rows * hidden) > 0)[groups]
+
+    @property
+    def tested(self) -> tuple[Scores, Scores] | None:
+        """The tree and guessing on the test rows, if those are enough to tell of."""
+        test, baseline = self.evidence.test, self.evidence.baseline
+        return (test, baseline) if test and baseline and test.rows >= self.least else None
+
+    @cached_property
+    def by_class(self) -> bool:
+        """Whether the test rows can be counted by predicted class, with no small group."""
+        if not self.tested or not (confusion := self.tested[0].confusion):
+            return False
+        return not any(0 < rows < self.least for rows in np.sum(confusion, axis=0))
+
+    @cached_property
+    def figures(self) -> list[str]:
+        """The test scores that may be shown, the headline first.
+
+        Beside accuracy, any other score of classes could give a withheld class's figures away.
+        """
+        if not self.tested:
+            return []
+        known = [name for name, value in self.tested[0].figures.items() if value is not None]
+        if self.model.schema.target.classes and not self.by_class:
+            return ["accuracy"]
+        headline: Metric = self.model.objective.headline
+        return sorted(known, key=lambda name: name != headline)
+
+    @cached_property
+    def order(self) -> Ints:
+        """The most interesting first. Withheld ones follow by number, which tells nothing new."""
+        ranked, numbers = self.segments.ranked(), self.model.numbers[self.segments.nodes]
+        by_number = np.argsort(numbers)
+        return np.append(ranked[~self.hidden[ranked]], by_number[self.hidden[by_number]])
+
+    @cached_property
+    def gains(self) -> Gains | None:
+        """From the segments that are shown and the totals alone, so no step tells anything new."""
+        segments = self.segments
+        side: Literal["training", "test"] = "test" if self.tested and segments.test else "training"
+        sums = segments.test if side == "test" else segments.training
+        pooled = self.hidden | (self.hidden_tests & (side == "test"))
+        if sums is None or len(segments) == 1 or pooled.all() or not segments.gains(side):
+            return None
+        steps, step = np.unique(np.where(pooled, TOGETHER, np.arange(len(pooled))), False, True)
+        rate = np.bincount(step, segments.total) / np.bincount(step, segments.training.weight)
+        order = np.argsort(-rate.round(12), kind="stable")
+        rows, weight, hits = (
+            np.bincount(step, part)[order]
+            for part in (sums.rows, sums.weight, np.multiply(sums.rate, sums.weight))
+        )
+        totals = (part.cumsum() / part.sum() for part in (weight, hits))
+        return Gains(side, steps[order], rows.astype(np.int64), *totals)
+
+    @property
+    def shows_profit(self) -> bool:
+        """It adds up the segments that are acted on, which must not single out a withheld one."""
+        if self.evidence.test:
+            return self.by_class or not self.hidden_tests.any()
+        return not self.hidden.any()
+
+
+def withheld_nodes(tree: Tree, least: int) -> Bools:
+    """The nodes whose training figures are not shown."""
+    hidden = tree.rows < least
+    # Children come after their parents, so going backwards settles each subtree first.
+    for node in np.unique(tree.parent[1:][hidden[1:]])[::-1]:
+        children = tree.children(node)
+        if hidden[node] or sum(tree.rows[child] for child in children if hidden[child]) >= least:
+            continue
+        # A hidden split would be the sum of its branches, so the hiding goes on down to a leaf,
+        # or to a split that already hides enough rows.
+        while children:
+            child = min((c for c in children if not hidden[c]), key=tree.rows.__getitem__)
+            hidden[child] = True
+            children = tree.children(child)
+            if hidden[children].any():
+                break
+    return hidden
+
+
+def withheld_tests(rows: Ints, groups: Ints, least: int) -> Bools:
+    """The leaves whose test figures are not shown, where each group's total is."""
+    hidden = rows < least
+    for group in np.unique(groups):
+        members = np.flatnonzero(groups == group)
+        others = members[~hidden[members]]
+        if len(others) and 0 < rows[members[hidden[members]]].sum() < least:
+            hidden[others[rows[others].argmin()]] = True
+    return hidden
+
+
+def without_rare_names(model: TreeModel, rare: Mapping[str, tuple[int, ...]]) -> TreeModel:
+    """The same tree, with each rare level nameless and moved to the end of its column's levels."""
+    columns, orders = list(model.schema.columns), {}
+    for position, column in enumerate(columns):
+        if nameless := set(rare.get(column.name, ())):
+            order = orders[position] = sorted(range(len(column.levels)), key=nameless.__contains__)
+            named = [column.levels[level] for level in order if level not in nameless]
+            blanks = [f"(rare category {n + 1})" for n in range(len(order) - len(named))]
+            fill = None if column.fill is None else order.index(int(column.fill))
+            columns[position] = column.replace(
+                levels=(*named, *blanks), aliases={}, fill=fill, ordered=False
+            )
+    if not orders:
+        return model
+    splits = [model.tree.split(node) for node in range(len(model.tree))]
+    for node, split in enumerate(splits):
+        if split and split.column in orders:
+            branches = tuple(split.branches[level] for level in orders[split.column])
+            splits[node] = replace(split, branches=branches)
+    schema = model.schema.model_copy(update={"columns": tuple(columns)})
+    masked = replace(model, schema=schema, tree=replace(model.tree, splits=Splits.of(splits)))
+    # A name belongs to a rule's wording, which has just changed.
+    for leaf in filter(model.name, model.tree.leaves):
+        masked = masked.named(masked.naming(leaf, model.name(leaf)))
+    return masked

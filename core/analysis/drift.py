@@ -1,0 +1,375 @@
+"""Whether a tree still holds on new rows.
+
+Both sides are aggregates by leaf and by bin: a `Population`, which a project keeps, and what is
+`Observed` now. A change counts only if it is both beyond chance and large enough to matter.
+The tests share one allowance for false alarms, of about one in twenty.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from pydantic import Field, FiniteFloat, NonNegativeFloat, NonNegativeInt, model_validator
+
+from ..data.dataset import Dataset
+from ..data.schema import Column
+from ..tree.model import TreeModel
+from ..types import Floats, Frozen, Ints
+from .intervals import Design
+from .metrics import evaluate_baseline, evaluate_tally
+from .scores import LOWER_IS_BETTER, Scores
+from .segments import ENOUGH_ROWS, LeafSums, Rates, Segments
+from .tally import Tally
+from .verdict import lead_over
+
+BINS, MOST_LEVELS, ROWS_A_BIN = 10, 20, 20
+NOTABLE_PSI, LARGE_PSI = 0.1, 0.25
+SHIFT_RISK, LEVEL_RISK, SEGMENT_RISK = 0.01, 0.01, 0.03
+"""The chance of a false alarm in each test. That of the score follows from its 95% intervals."""
+SMALLEST_MOVE = 0.05
+"""Of a rate or a mean, in standard deviations of the target."""
+SMALLEST_FALL = 0.01
+OPTIMISM = 2.0
+"""Standard errors by which a training rate may be off because the tree was chosen for it."""
+FEW_UNITS = 30
+
+
+class Bins(Frozen):
+    """A column's training rows: up to each edge or in each level, then the rest, then the gaps."""
+
+    edges: tuple[FiniteFloat, ...] = ()
+    levels: tuple[NonNegativeInt, ...] = ()
+    shares: tuple[NonNegativeFloat, ...]
+
+    @model_validator(mode="after")
+    def _one_share_each(self) -> "Bins":
+        if len(self.shares) != len(self.edges) + len(self.levels) + 2:
+            raise ValueError("each bin needs one share")
+        return self
+
+    @staticmethod
+    def of(column: Column, values: Floats, weights: Floats | None) -> "Bins":
+        known = values[:: len(values) // 200_000 + 1]
+        distinct, rows = np.unique(known[np.isfinite(known)], return_counts=True)
+        edges, levels = distinct[:0], distinct[:0]
+        if not column.continuous:
+            levels = np.sort(distinct[np.argsort(-rows, kind="stable")[:MOST_LEVELS]])
+        elif len(distinct) <= (wanted := int(np.clip(rows.sum() // ROWS_A_BIN, 2, BINS))):
+            edges = distinct[:-1]
+        else:
+            at = np.searchsorted(rows.cumsum(), rows.sum() * np.arange(1, wanted) / wanted)
+            edges = distinct[np.unique(np.minimum(at, len(distinct) - 2))]
+        empty = [0.0] * (len(edges) + len(levels) + 2)
+        bins = Bins(edges=edges.tolist(), levels=levels.astype(int).tolist(), shares=empty)
+        return bins.replace(shares=bins.shares_of(values, weights).tolist())
+
+    def shares_of(self, values: Floats, weights: Floats | None) -> Floats:
+        size, place = len(self.shares), np.searchsorted(self.edges or self.levels, values)
+        if self.levels:
+            place[~np.isin(values, self.levels)] = size - 2
+        found = np.bincount(np.where(np.isnan(values), size - 1, place), weights, size)
+        return found / found.sum()
+
+
+class Population(Frozen):
+    """The training rows, as far as new ones are measured against them."""
+
+    units: FiniteFloat = Field(gt=0)
+    """How many equal, independent groups they are worth."""
+    bins: dict[str, Bins] = {}
+    """For each column that the tree asks about."""
+    weight: Column | None = None
+    groups: tuple[str, ...] = ()
+    """The file's names for the columns that tell which rows belong together."""
+    rows_a_group: FiniteFloat = Field(1.0, ge=1)
+
+    @staticmethod
+    def of(
+        model: TreeModel, train: Dataset, weight: Column | None, groups: tuple[str, ...]
+    ) -> "Population":
+        columns = [(model.schema.columns[at], train.X[:, at]) for at in model.tree.asked]
+        return Population(
+            units=_units(train),
+            bins={c.name: Bins.of(c, values, train.weights) for c, values in columns},
+            weight=weight,
+            groups=groups,
+            rows_a_group=len(train) / train.n_units,
+        )
+
+
+class Results(NamedTuple):
+    """How the tree does on the new rows that have a target."""
+
+    units: float
+    sums: LeafSums
+    scores: Scores
+    baseline: Scores
+
+
+@dataclass(frozen=True, eq=False)
+class Observed:
+    """All that a check needs to know of the new rows."""
+
+    units: float
+    rows: Ints
+    shares: Floats
+    """These two are by leaf. Shares follow the rows' weights."""
+    bins: dict[str, Floats]
+    results: Results | None = None
+    crowding: float = 1.0
+    """How many rows may belong together, where the table does not say which do."""
+
+    @staticmethod
+    def of(
+        model: TreeModel, then: Population, rows: Dataset, labelled: Dataset | None
+    ) -> "Observed":
+        tree, columns = model.tree, dict(zip(model.schema.names, rows.X.T, strict=True))
+        reached, results = tree.apply(rows.X), None
+        weight = np.bincount(reached, rows.weights, len(tree))[tree.leaves]
+        if labelled:
+            tally = Tally.of(tree, labelled)
+            scores = evaluate_tally(model, tally), evaluate_baseline(model, tally)
+            results = Results(_units(labelled), LeafSums.of_tally(model, tally), *scores)
+        return Observed(
+            _units(rows),
+            np.bincount(reached, minlength=len(tree))[tree.leaves],
+            weight / weight.sum(),
+            {
+                name: then.bins[name].shares_of(values, rows.weights)
+                for name, values in columns.items()
+                if name in then.bins
+            },
+            results,
+            then.rows_a_group if rows.groups is None else 1.0,
+        )
+
+
+class Shift(NamedTuple):
+    """How far rows have moved between some bins."""
+
+    psi: float
+    chance: float
+    """That of so large a difference between two samples of one population."""
+
+    @staticmethod
+    def between(then: Floats, now: Floats, then_units: float, now_units: float) -> "Shift":
+        from scipy.special import chdtrc
+
+        # An empty bin would make the index infinite, so it counts as half a row.
+        old = np.where(then > 0, then, np.minimum(0.5 / then_units, now))
+        new = np.where(now > 0, now, np.minimum(0.5 / now_units, then))
+        psi = float((new - old)[old > 0] @ np.log(new[old > 0] / old[old > 0]))
+
+        # Pearson's test needs a few rows in each bin, so small ones are joined.
+        both = (then * then_units + now * now_units) / (then_units + now_units)
+        joined, last, filled = np.zeros(len(both), np.intp), 0, 0.0
+        for at in np.argsort(both, kind="stable"):
+            joined[at] = last
+            filled += both[at] * min(then_units, now_units)
+            if filled >= ENOUGH_ROWS:
+                last, filled = last + 1, 0.0
+        joined = np.minimum(joined, max(last - 1, 0))
+        gap, share = np.bincount(joined, now - then), np.bincount(joined, both)
+        statistic = (gap**2 / share).sum() / (1 / then_units + 1 / now_units)
+        return Shift(psi, float(chdtrc(len(gap) - 1, statistic)) if len(gap) > 1 else 1.0)
+
+    @property
+    def counts(self) -> bool:
+        return self.psi >= NOTABLE_PSI and self.chance < SHIFT_RISK
+
+
+@dataclass(frozen=True, eq=False)
+class Drift:
+    then: Segments
+    population: Population
+    test: Scores | None
+    guess: Scores | None
+    """The tree and guessing on the original test rows, if there were any."""
+    now: Observed
+
+    @property
+    def model(self) -> TreeModel:
+        return self.then.model
+
+    @property
+    def holds(self) -> bool:
+        changes = (self.moved, self.level, self.score_fell, self.lost_to_guessing)
+        return not any(changes) and not self.shift.counts
+
+    @property
+    def is_thin(self) -> bool:
+        """Whether the rows are so few that only a very large change could show."""
+        return (self.now.results or self.now).units / self.now.crowding < FEW_UNITS
+
+    @cached_property
+    def shift(self) -> Shift:
+        """Between the segments."""
+        return self._shift(self.then.share, self.now.shares)
+
+    @cached_property
+    def columns(self) -> dict[str, Shift]:
+        """The largest shift first."""
+        bins = self.population.bins
+        found = {n: self._shift(np.array(bins[n].shares), now) for n, now in self.now.bins.items()}
+        return dict(sorted(found.items(), key=lambda pair: -pair[1].psi))
+
+    @cached_property
+    def segments(self) -> Segments:
+        """With the new rows in place of the test rows."""
+        if not self.now.results:
+            return replace(self.then, test=None)
+        sums, times = self.now.results.sums, self.now.crowding
+        variance, units = np.multiply(sums.variance, times), np.divide(sums.units, times)
+        units = np.maximum(units, np.minimum(sums.units, 1))
+        return replace(self.then, test=sums.replace(variance=[*variance], units=[*units]))
+
+    @property
+    def status(self) -> Ints:
+        """Positions in `STATUSES`."""
+        return self._judged[0]
+
+    @property
+    def was(self) -> Floats:
+        """The rate that each segment was judged against."""
+        return self._judged[1]
+
+    @cached_property
+    def moved(self) -> list[int]:
+        """The segments whose rate has changed, those that miss by most in all first."""
+        miss = np.nan_to_num(np.abs(self.segments.tested.rate - self.was)) * self.now.shares
+        return [int(at) for at in np.argsort(-miss, kind="stable") if self.status[at] in (1, 2)]
+
+    @cached_property
+    def level(self) -> tuple[float, float] | None:
+        """The rate expected over all the new rows and the one found, if they clearly differ."""
+        results, objective = self.now.results, self.model.objective
+        if not results or not objective.has_one_scale:
+            return None
+        both = np.average([self.then.trained.rate, results.sums.rate], 1, results.sums.weight)
+        units = np.ceil([self.population.units, results.units / self.now.crowding])
+        spread = None if results.scores.classes else max(self._sd, results.baseline.rmse or 0) ** 2
+        rates = Rates.of(LeafSums.counted(units, both, spread), objective, 1 - LEVEL_RISK)
+        flipped = Rates(*np.fliplr(rates))
+        return (both[0], both[1]) if self._above(rates, flipped).any() else None
+
+    @cached_property
+    def score_fell(self) -> bool:
+        metric, now = self.model.objective.headline, self._score_now
+        if now is None or not self.test or metric not in self.test.intervals:
+            return False
+        then = _as_rates(self.test, metric)
+        least = SMALLEST_FALL * (abs(then.rate) if metric in LOWER_IS_BETTER else 1)
+        return bool(then.clearly_above(now) and then.rate - now.rate > least)
+
+    @cached_property
+    def lost_to_guessing(self) -> bool:
+        """Whether the tree is now clearly worse than guessing, and was not known to be."""
+        metric, results = self.model.objective.headline, self.now.results
+        if self._score_now is None or not results or self.was_guessing:
+            return False
+        return bool(self._score_now.high < _as_rates(results.baseline, metric).rate)
+
+    @property
+    def was_guessing(self) -> bool:
+        """Whether the tree was no better than guessing on its own test rows."""
+        lead = _lead(self.model.objective.headline, self.test, self.guess)
+        return lead is not None and lead <= 0
+
+    @property
+    def is_unproven(self) -> bool:
+        """Whether the tree clearly beats guessing on neither the test rows nor the new ones."""
+        metric, results = self.model.objective.headline, self.now.results
+        if self._score_now is None or not results:
+            return False
+        pairs = [(self._score_now, _as_rates(results.baseline, metric))]
+        if self.test and self.guess:
+            pairs.append((_as_rates(self.test, metric), _as_rates(self.guess, metric)))
+        return not any(own.clearly_above(guess) for own, guess in pairs)
+
+    @property
+    def behind(self) -> list[str]:
+        """The measures on which the tree does not beat guessing now, by chance or not."""
+        if not (results := self.now.results):
+            return []
+        names = [self.model.objective.headline]
+        if (_lead("accuracy", self.test, self.guess) or 0) > 0 or not self.test:
+            names.append("accuracy")
+        leads = {name: _lead(name, results.scores, results.baseline) for name in names}
+        return [name for name, lead in leads.items() if lead is not None and lead <= 0]
+
+    @cached_property
+    def _judged(self) -> tuple[Ints, Floats]:
+        """The test rows are the fair reference. Training rows are more, but flatter the tree.
+
+        So a rate has also moved if it is much further from its training rate, unless the test rows
+        had already gone that way.
+        """
+        from scipy.special import ndtr, ndtri
+
+        then, sums = self.then, self.segments.test
+        if sums is None:
+            return np.full(len(then), 3), then.trained.rate
+        enough = np.round(sums.units) >= ENOUGH_ROWS
+        risk = SEGMENT_RISK / max(1, enough.sum())
+        now = self._rates(sums, risk)
+        trained = self._rates(then.training, 2 * ndtr(ndtri(risk / 2) - OPTIMISM))
+        up, down = self._above(now, trained), self._above(trained, now)
+        was = then.trained.rate
+        if then.test:
+            tested, known = self._rates(then.test, risk), then.status != 3
+            up &= ~known | (then.status != 1) & (now.rate > tested.rate)
+            down &= ~known | (then.status != 2) & (now.rate < tested.rate)
+            was = np.where(known & ~up & ~down, tested.rate, was)
+            up |= known & self._above(now, tested)
+            down |= known & self._above(tested, now)
+        return np.select([~enough, up, down], [3, 1, 2], 0), was
+
+    def _rates(self, sums: LeafSums, risk: float) -> Rates:
+        if self.model.objective.measure == "mean":
+            # A few rows of a skewed target mostly miss its tail, and seem surer than they are.
+            spread = self.model.tree.impurity[self.then.nodes] / np.maximum(sums.units, 1)
+            sums = sums.replace(variance=np.maximum(sums.variance, spread).tolist())
+        return Rates.of(sums, self.model.objective, 1 - risk)
+
+    def _above(self, one: Rates, other: Rates) -> np.ndarray:
+        return one.clearly_above(other) & (one.rate - other.rate > SMALLEST_MOVE * self._sd)
+
+    def _shift(self, then: Floats, now: Floats) -> Shift:
+        units = max(1.0, self.now.units / self.now.crowding)
+        return Shift.between(then, now, self.population.units, units)
+
+    @cached_property
+    def _sd(self) -> float:
+        if not self.model.schema.target.classes:
+            return float(np.sqrt(max(self.model.tree.impurity[0], 0)))
+        share = self.model.objective.prior.max()
+        return float(np.sqrt(share * (1 - share)))
+
+    @cached_property
+    def _score_now(self) -> Rates | None:
+        metric, results = self.model.objective.headline, self.now.results
+        if not results or metric not in results.scores.intervals:
+            return None
+        if results.units / self.now.crowding < ENOUGH_ROWS:
+            return None
+        found = np.array(_as_rates(results.scores, metric))
+        return Rates(*(found[0] + (found - found[0]) * np.sqrt(self.now.crowding)))
+
+
+def _as_rates(scores: Scores, metric: str) -> Rates:
+    """A figure and its interval, turned so that higher is better."""
+    sign = -1 if metric in LOWER_IS_BETTER else 1
+    ends = np.sort(sign * np.array(scores.intervals.get(metric, (np.nan, np.nan))))
+    return Rates(sign * np.array(scores.figures[metric], np.float64), *ends)
+
+
+def _lead(metric: str, scores: Scores | None, guess: Scores | None) -> float | None:
+    own, other = (one and one.figures.get(metric) for one in (scores, guess))
+    return None if own is None or other is None else lead_over(metric, own, other)
+
+
+def _units(rows: Dataset) -> float:
+    if rows.weights is None and rows.groups is None:
+        return float(len(rows))
+    return Design.of(len(rows), rows.weights, rows.groups).units()

@@ -1,0 +1,79 @@
+"""What is known of a tree besides the tree itself. It is all aggregates, so a project keeps it."""
+
+import numpy as np
+from pydantic import Field
+
+from ..data.prepare import Prepared
+from ..tree.model import TreeModel
+from ..tree.objective import Metric
+from ..types import Frozen
+from .comparison.summary import ComparisonSummary
+from .drift import Population
+from .scores import Scores
+from .segments import LeafSums
+
+RARE_BELOW = 3
+"""A category that only one or two rows have can point at them, as a name does."""
+
+
+class Size(Frozen):
+    """One subtree on the pruning path."""
+
+    leaves: int = Field(ge=1)
+    score: float
+    """Cross-validated."""
+
+
+class Pruning(Frozen):
+    curve: tuple[Size, ...]
+    """Smallest tree first. Empty where there were too few rows to cross-validate."""
+    grown: int
+    """The leaves of the unpruned tree."""
+    best: int
+    """The leaves of the subtree with the lowest cross-validated loss."""
+    metric: Metric | None = None
+    """That of the curve. In version 1 it is unnamed, and is accuracy or the RMSE."""
+    beats_guessing: bool | None = None
+    """Whether this size does so in cross-validation."""
+
+
+class Evidence(Frozen):
+    test: Scores | None = None
+    baseline: Scores | None = None
+    """Always giving the commonest class, or the mean, on the test rows."""
+    leaf_tests: tuple[tuple[int, float], ...] = ()
+    """Version 1 only: each leaf's test rows, and how many it gets right or else their mean."""
+    pruning: Pruning | None = None
+    notes: tuple[str, ...] = ()
+    rare_levels: dict[str, tuple[int, ...]] = Field(default_factory=dict)
+    """For each column that the tree asks about, the positions of its rare levels."""
+    comparison: ComparisonSummary | None = None
+    population: Population | None = None
+    roles: dict[str, tuple[str, ...]] = Field(default_factory=dict)
+    """The names of the columns that have each role."""
+    sheet: str | None = None
+    """Of a file that has several."""
+
+    def leaf_sums(self, model: TreeModel) -> LeafSums | None:
+        """The test rows as far as `leaf_tests` tells, which is all that version 1 kept."""
+        if not self.leaf_tests:
+            return None
+        tree, (rows, found) = model.tree, np.array(self.leaf_tests).T
+        if not model.schema.target.classes:
+            return LeafSums.counted(rows, found, tree.impurity[tree.leaves])
+        about_answer = (model.objective.subjects(tree.rates) == model.outcomes)[tree.leaves]
+        if not model.objective.has_one_scale and not about_answer.all():
+            return None
+        hits = np.where(about_answer, found, rows - found)
+        return LeafSums.counted(rows, hits / np.maximum(rows, 1))
+
+
+def rare_levels(prepared: Prepared, model: TreeModel) -> dict[str, tuple[int, ...]]:
+    rare = {}
+    for position in model.tree.asked:
+        column = model.schema.columns[position]
+        if column.levels:
+            codes = np.append(prepared.train.X[:, position], prepared.test.X[:, position])
+            rows = np.bincount(codes[codes >= 0].astype(np.int64), minlength=len(column.levels))
+            rare[column.name] = tuple(np.flatnonzero(rows < RARE_BELOW).tolist())
+    return rare

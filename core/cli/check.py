@@ -1,0 +1,56 @@
+"""`treelens check`: whether a saved project's tree still holds on new rows."""
+
+import json
+import sys
+from pathlib import Path
+
+import click
+import pandas as pd
+
+from ..data.options import ReadOptions
+from ..data.source import Source
+from ..study import predicting
+from .projects import FILE, force_option, offering_force, opened, tree_option
+from .reading import reading_options
+
+
+@click.command()
+@click.argument("project", type=FILE)
+@click.argument("file", type=FILE)
+@tree_option
+@force_option
+@click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+@click.option("--strict", is_flag=True, help="Exit with status 1 if the tree does not hold.")
+@reading_options
+def check(
+    project: Path,
+    file: Path,
+    tree: str | None,
+    force: bool,
+    as_json: bool,
+    strict: bool,
+    reading: ReadOptions,
+) -> None:
+    """Say whether PROJECT's tree still holds on the rows of FILE.
+
+    It sets each segment's share and rate, and the scores, beside the original ones. Without the
+    target in FILE, it shows only how the rows have shifted.
+    """
+    study = opened(project, tree)
+    with offering_force():
+        checked = predicting.check(study, Source.from_path(file), reading, force=force)
+    if as_json:
+        click.echo(json.dumps(checked.as_json(), indent=2, ensure_ascii=False))
+    else:
+        tables = (checked.score_table, checked.segment_table, checked.column_table)
+        parts = [checked.verdict, *(_aligned(table) for table in tables if table is not None)]
+        notes = "\n".join(f"Note: {note}" for note in checked.notes)
+        click.echo("\n\n".join(filter(None, [*parts, notes])))
+    if strict and not checked.drift.holds:
+        sys.exit(1)
+
+
+def _aligned(table: pd.DataFrame) -> str:
+    lines = [list(table.columns), *table.astype(str).to_numpy().tolist()]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)

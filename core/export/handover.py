@@ -1,0 +1,47 @@
+"""A tree with all that any format tells of it."""
+
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+
+from ..analysis.disclosure import Disclosure
+from ..analysis.evidence import Evidence
+from ..analysis.segments import Segments
+from ..data.examples import EXAMPLES
+from ..present import report
+from ..present.explore.edits import edits_made
+from ..settings import Settings
+from ..tree.model import TreeModel
+
+
+@dataclass(frozen=True, eq=False)
+class Handover:
+    segments: Segments
+    settings: Settings
+    evidence: Evidence
+    table: str
+    digest: str
+    example: str | None = None
+
+    @property
+    def model(self) -> TreeModel:
+        return self.segments.model
+
+    @cached_property
+    def shown(self) -> Disclosure:
+        """What the report and the workbook may tell. The rest of this class keeps to it."""
+        return Disclosure.of(self.segments, self.evidence, self.settings.sharing.smallest_group)
+
+    @property
+    def preparation(self) -> list[str]:
+        credit = EXAMPLES[self.example].credit if self.example in EXAMPLES else ""
+        notes = [*self.evidence.notes, *report.method(self.shown.model, self.settings)]
+        return notes + [f"Source: {credit}"] * bool(credit)
+
+    @property
+    def record(self) -> list[tuple[str, str | date]]:
+        return report.record(self.shown, self.settings, self.table, self.digest)
+
+    @property
+    def edits(self) -> list[tuple[str, str]]:
+        return edits_made(self.shown.model, self.settings.edits)

@@ -1,0 +1,217 @@
+"""The tree as an Excel workbook of real numbers. It withholds what the report does."""
+
+import datetime as dt
+import io
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from ..analysis.disclosure import TOGETHER, Disclosure
+from ..present import report
+from ..present.scores import LABELS, MEANINGS, SHARE_FIGURES
+from ..present.segments import subject_of
+from ..present.style import ACCENT, NEUTRAL
+from ..wording import places_for
+from .handover import Handover
+
+WHOLE, SHARE, TIMES, AREA, DAY = "#,##0", "0.0%", "0.00", "0.000", "yyyy-mm-dd"
+WITHHELD = "withheld"
+
+
+class _Number(NamedTuple):
+    value: Any
+    form: str
+
+
+class _Sheet:
+    """Writes row after row. Each cell is given its type, so no text can become a formula."""
+
+    def __init__(self, book: Any, name: str, widths: Sequence[int]) -> None:
+        self.book, self.sheet, self.row = book, book.add_worksheet(name), 0
+        self._styles: dict[str, Any] = {}
+        self.sheet.set_landscape()
+        self.sheet.fit_to_pages(1, 0)
+        for column, width in enumerate(widths):
+            self.sheet.set_column(column, column, width)
+
+    def heading(self, *names: str) -> None:
+        self.add(*names, bold=True, bottom=1, bg_color="#E8F1F8")
+
+    def add(self, *cells: Any, **style: Any) -> None:
+        for column, cell in enumerate(cells):
+            value, form = cell if isinstance(cell, _Number) else (cell, "General")
+            if isinstance(value, str):
+                # XlsxWriter takes text between these tags for XML of its own.
+                text = value + " " * (value.startswith("<r>") and value.endswith("</r>"))
+                self.sheet.write_string(self.row, column, text, self._style(style, text_wrap=True))
+            elif isinstance(value, dt.date):
+                dated = self._style(style, num_format=DAY, align="left")
+                self.sheet.write_datetime(self.row, column, value, dated)
+            elif value is not None and math.isfinite(value):
+                self.sheet.write_number(
+                    self.row, column, value, self._style(style, num_format=form)
+                )
+        self.row += 1
+
+    def _style(self, style: dict[str, Any], **more: Any) -> Any:
+        if (key := repr(wanted := {"valign": "top", **style, **more})) not in self._styles:
+            self._styles[key] = self.book.add_format(wanted)
+        return self._styles[key]
+
+
+def to_workbook(given: Handover) -> bytes:
+    from xlsxwriter import Workbook
+
+    with Workbook(file := io.BytesIO(), {"in_memory": True}) as book:
+        book.set_properties({"created": dt.datetime.combine(dt.date.today(), dt.time())})
+        _summary(book, given)
+        _segments(book, given.shown)
+        _gains(book, given.shown)
+        _scores(book, given.shown)
+        _record(book, given)
+    return file.getvalue()
+
+
+def _summary(book: Any, given: Handover) -> None:
+    shown, sheet = given.shown, _Sheet(book, "Summary", [120])
+    sheet.sheet.hide_gridlines(2)
+    sheet.add(report.title(shown.model, given.settings), bold=True, font_size=16)
+    notes = given.settings.notes.strip()
+    for words in filter(
+        None, [notes, *report.summary(shown), report.CAUSES, report.privacy(shown)]
+    ):
+        sheet.add()
+        sheet.add(words)
+
+
+def _segments(book: Any, shown: Disclosure) -> None:
+    model, segments, records = shown.model, shown.segments, report.shown_records(shown)
+    measure = model.objective.measure
+    rate = SHARE if measure == "rate" else _amounts(segments.trained.rate[~shown.hidden])
+    columns = {"id": ("Segment", "0"), "name": ("Name", ""), "rule": ("Rule", "")}
+    if model.schema.target.classes:
+        columns |= {"prediction": ("Prediction", ""), "class": ("Rate is of", "")}
+    columns |= {
+        "rows": ("Training rows", WHOLE),
+        "share": ("Share of rows", SHARE),
+        measure: (measure.title(), rate),
+        "lift": ("Lift", TIMES),
+        "captured": ("Captures", SHARE),
+    }
+    if measure == "mean":
+        columns["total"] = ("Total", _amounts(segments.total[~shown.hidden]))
+    if tested := shown.tested and segments.test:
+        columns |= {
+            "test_rows": ("Test rows", WHOLE),
+            "test_rate": (f"Test {measure}", rate),
+            "test_low": ("95% from", rate),
+            "test_high": ("95% to", rate),
+            "status": ("Check", ""),
+        }
+    if "act" in records[0]:
+        columns |= {"act": ("Act", ""), "profit": ("Training profit", "#,##0.00")}
+        columns |= {"test_profit": ("Test profit", "#,##0.00")} if tested else {}
+        for record in records:
+            record["act"] = "yes" if record["act"] else "no"
+    for one in model.each_target:
+        if (name := one.schema.target.name) != model.schema.target.name:
+            rates, key = one.objective.rate(one.tree.rates), f"target {name}"
+            subjects, classes = one.objective.subjects(one.tree.rates), one.schema.target.classes
+            columns |= {f"class {name}": (f"{name}: rate is of", "")} if classes else {}
+            columns[key] = (f"{name}: {measure}", SHARE if classes else _amounts(rates[:1]))
+            for at, record in zip(shown.order, records, strict=True):
+                if not shown.hidden[at]:
+                    node = segments.nodes[at]
+                    record |= {
+                        key: rates[node],
+                        f"class {name}": classes and classes[subjects[node]],
+                    }
+
+    sheet = _Sheet(book, "Segments", [10, 20, 60, *[13] * (len(columns) - 3)])
+    sheet.heading(*(label for label, _ in columns.values()))
+    for record in records:
+        sheet.add(*(_Number(record.get(key, WITHHELD), form) for key, (_, form) in columns.items()))
+    sheet.sheet.freeze_panes(1, 1)
+    sheet.sheet.autofilter(0, 0, len(records), len(columns) - 1)
+
+
+def _gains(book: Any, shown: Disclosure) -> None:
+    sheet, gains = _Sheet(book, "Gains", [26, 13, 18, 18, 13]), shown.gains
+    if gains is None:
+        sheet.sheet.set_column(0, 0, 120)
+        sheet.add(
+            "There are no gains to show. They need two classes or a target that is not negative, "
+            "and segments whose figures are not withheld."
+        )
+        return
+    numbers = shown.model.numbers[shown.segments.nodes]
+    sheet.heading(
+        "Segment, best first",
+        f"{gains.side.title()} rows",
+        "Share of rows so far",
+        f"Share of the {subject_of(shown.model)} so far",
+        "Lift so far",
+    )
+    sheet.add(None, None, _Number(0, SHARE), _Number(0, SHARE))
+    for step, rows, share, held in zip(*gains[1:], strict=True):
+        sheet.add(
+            "those withheld, together" if step == TOGETHER else numbers[step],
+            _Number(rows, WHOLE),
+            _Number(share, SHARE),
+            _Number(held, SHARE),
+            _Number(held / share if share else None, TIMES),
+            align="right",
+        )
+    chart = book.add_chart({"type": "scatter", "subtype": "straight"})
+    across, up = (["Gains", 1, column, sheet.row - 1, column] for column in (2, 3))
+    for name, values, colour in (("The tree", up, ACCENT), ("At random", across, NEUTRAL)):
+        line = {"color": colour}
+        chart.add_series({"name": name, "categories": across, "values": values, "line": line})
+    axis = {"min": 0, "max": 1, "num_format": "0%"}
+    chart.set_x_axis(axis | {"name": "Share of rows, best segments first"})
+    chart.set_y_axis(axis | {"name": "Share captured"})
+    chart.set_legend({"position": "bottom"})
+    sheet.sheet.insert_chart(1, 6, chart, {"x_scale": 1.2, "y_scale": 1.4})
+
+
+def _scores(book: Any, shown: Disclosure) -> None:
+    sheet = _Sheet(book, "Scores", [26, 13, 13, 13, 13, 48])
+    if not shown.tested:
+        sheet.sheet.set_column(0, 0, 120)
+        sheet.add("There are no test rows, or too few, to score the tree on.")
+        return
+    test, baseline = shown.tested
+    rows = f"On {'weighted ' * test.weighted}test rows"
+    sheet.heading(rows, "The tree", "95% from", "95% to", "Guessing", "Meaning")
+    for name in shown.figures:
+        values = [
+            test.figures[name],
+            *test.intervals.get(name, (None, None)),
+            baseline.figures[name],
+        ]
+        form = SHARE if name in SHARE_FIGURES else AREA
+        form = _amounts([test.rmse or 0]) if name in ("rmse", "mae") else form
+        sheet.add(LABELS[name], *(_Number(value, form) for value in values), MEANINGS[name])
+    sheet.add("Test rows", _Number(test.rows, WHOLE))
+    if shown.by_class:
+        sheet.add()
+        sheet.heading("Test rows", *(f"Said {name}" for name in test.classes))
+        for name, counts in zip(test.classes, test.confusion, strict=True):
+            sheet.add(f"Was {name}", *(_Number(rows, WHOLE) for rows in counts))
+
+
+def _record(book: Any, given: Handover) -> None:
+    sheet = _Sheet(book, "Record", [26, 110])
+    sheet.heading("Item", "Value")
+    edits = [f"{edit} Reason: {why}" if why else edit for edit, why in given.edits]
+    for line in (
+        *given.record,
+        *(("Change by hand", edit) for edit in edits),
+        *(("Preparation", note) for note in given.preparation),
+    ):
+        sheet.add(*line)
+
+
+def _amounts(values: Iterable[float]) -> str:
+    """A format that gives the largest of some numbers four digits."""
+    return f"{WHOLE}.{'0' * min(places_for(values), 20)}".rstrip(".")

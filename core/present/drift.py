@@ -1,0 +1,264 @@
+"""A check on new rows: its verdict, its tables and its chart."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from ..analysis.drift import LARGE_PSI, NOTABLE_PSI, Bins, Drift, Shift
+from ..analysis.segments import STATUSES
+from ..data.schema import Column
+from ..types import Ints
+from ..wording import count, fixed, listing, percent
+from .conditions import rule
+from .scores import LABELS, in_sentence, spell
+from .segment_table import CHECKS, LEVELS_SHOWN
+from .segments import segment_records
+from .style import ACCENT, HIGHLIGHT, NEUTRAL, figure, plain
+
+MOST_NAMED, MOST_DRAWN, MOST_LISTED = 2, 20, 100
+PSI = (
+    "The population stability index (PSI) measures how far the rows' shares have moved since "
+    f"training. Below {NOTABLE_PSI} is little, and above {LARGE_PSI} a lot. A small file has a "
+    "high index by chance alone, so it counts only if it is also beyond chance."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Checked:
+    drift: Drift
+    notes: tuple[str, ...] = ()
+    learned_from: bool = False
+    """Whether the rows are the tree's own table, and so prove nothing."""
+
+    @property
+    def tone(self) -> Literal["success", "info", "warning", "error"]:
+        drift = self.drift
+        if not drift.holds:
+            return "error"
+        if drift.behind or drift.is_unproven or drift.is_thin or self.learned_from:
+            return "warning"
+        return "success" if drift.now.results else "info"
+
+    @property
+    def headline(self) -> str:
+        own = "These are the rows that the tree was made from, so they cannot show if it holds."
+        return own if self.learned_from else _headline(self.drift)
+
+    @property
+    def detail(self) -> str:
+        return " ".join([*_rates(self.drift), *_scores(self.drift), _shift(self.drift)])
+
+    @property
+    def verdict(self) -> str:
+        return f"{self.headline} {self.detail}"
+
+    @cached_property
+    def order(self) -> Ints:
+        """The segments that have moved, and then the most interesting."""
+        moved, ranked = np.array(self.drift.moved, np.intp), self.drift.then.ranked()
+        return np.append(moved, ranked[~np.isin(ranked, moved)])
+
+    def as_json(self) -> dict[str, Any]:
+        drift, results = self.drift, self.drift.now.results
+        then = drift.then.tested.rate
+        records = [
+            record
+            | {
+                "test_rows": int(drift.now.rows[at]),
+                "test_share": float(drift.now.shares[at]),
+                "labelled_rows": record["test_rows"],
+                "original_test_rate": None if np.isnan(then[at]) else float(then[at]),
+                "status": STATUSES[drift.status[at]],
+            }
+            for at, record in zip(
+                self.order, segment_records(drift.segments, self.order), strict=True
+            )
+        ]
+        return {
+            "target": drift.model.schema.target.name,
+            "holds": drift.holds,
+            "verdict": self.verdict,
+            "rows": int(drift.now.rows.sum()),
+            "psi": drift.shift.psi,
+            "psi_by_column": {name: shift.psi for name, shift in drift.columns.items()},
+            "metric": drift.model.objective.headline,
+            "test": results.scores.as_json() if results else None,
+            "baseline": results.baseline.as_json() if results else None,
+            "original_test": drift.test and drift.test.as_json(),
+            "segments": records,
+            "notes": list(self.notes),
+        }
+
+    @cached_property
+    def segment_table(self) -> pd.DataFrame:
+        drift, at = self.drift, self.order[:MOST_LISTED]
+        model, nodes, measure = drift.model, drift.then.nodes[at], drift.model.objective.measure
+        rules = [rule(model.tree, node, model.schema, LEVELS_SHOWN) for node in nodes]
+        table: dict[str, Any] = {"No.": model.numbers[nodes]}
+        if drift.now.results:
+            table["Check"] = [CHECKS[STATUSES[status]][0] for status in drift.status[at]]
+            if not model.objective.has_one_scale:
+                table["Class"] = [model.schema.target.classes[k] for k in drift.then.subjects[at]]
+            rates = {f"Training {measure}": drift.then.trained}
+            rates |= {f"Test {measure}": drift.then.tested} if drift.then.test else {}
+            rates[f"{measure.title()} now"] = drift.segments.tested
+            table |= {name: [spell(measure, r) for r in of.rate[at]] for name, of in rates.items()}
+        table["Share then"] = [percent(share, 1) for share in drift.then.share[at]]
+        table["Share now"] = [percent(share, 1) for share in drift.now.shares[at]]
+        table["Rows now"] = drift.now.rows[at]
+        table["Segment"] = [
+            ": ".join(filter(None, [model.name(node), words]))
+            for node, words in zip(nodes, rules, strict=True)
+        ]
+        return pd.DataFrame(table)
+
+    @cached_property
+    def column_table(self) -> pd.DataFrame:
+        """The index between the segments, and then that of each column."""
+        drift = self.drift
+        columns = {column.name: column for column in drift.model.schema.columns}
+        rows = [("(between segments)", drift.shift, "")] + [
+            (name, shift, _mover(columns[name], drift.population.bins[name], drift.now.bins[name]))
+            for name, shift in drift.columns.items()
+        ]
+        return pd.DataFrame(
+            [(name, fixed(shift.psi), _size(shift), mover) for name, shift, mover in rows],
+            columns=["Column", "PSI", "Shift", "Largest change"],
+        )
+
+    @cached_property
+    def score_table(self) -> pd.DataFrame | None:
+        drift, results = self.drift, self.drift.now.results
+        if results is None:
+            return None
+        sides = {"Now": results.scores, "Guessing now": results.baseline}
+        if drift.test and drift.guess:
+            sides |= {"Original test": drift.test, "Guessing then": drift.guess}
+        names = dict.fromkeys([drift.model.objective.headline, *drift.model.objective.metrics])
+        return pd.DataFrame(
+            {"Measure": [LABELS[name] for name in names]}
+            | {side: [spell(n, of.figures[n]) for n in names] for side, of in sides.items()}
+        )
+
+    def figure(self, what: str) -> go.Figure:
+        """A pair of bars for each segment's `rate` or `share`, then and now."""
+        drift, at = self.drift, self.order[:MOST_DRAWN]
+        model, nodes = drift.model, drift.then.nodes[at]
+        name = model.objective.measure if what == "rate" else "share of the rows"
+        then, now = drift.then.share, drift.now.shares
+        moved = np.zeros(len(at), bool)
+        if what == "rate":
+            then, now, moved = drift.was, drift.segments.tested.rate, np.isin(at, drift.moved)
+        numbers = ",.4~r" if name == "mean" else ".1~%"
+        titles = np.array([plain(model.title(node)) for node in nodes])
+        traces = [
+            {"type": "bar", "name": label, "x": np.flatnonzero(shown), "y": values[at][shown]}
+            | {"marker": {"color": colour}, "offset": offset, "width": 0.38}
+            | {"hovertext": titles[shown], "hovertemplate": f"%{{hovertext}}: %{{y:{numbers}}}"}
+            for label, values, shown, colour, offset in (
+                ("Then", then, moved | ~moved, NEUTRAL, -0.38),
+                ("Now", now, ~moved, ACCENT, 0),
+                ("Now, changed", now, moved, HIGHLIGHT, 0),
+            )
+            if shown.any()
+        ]
+        ticks = {"tickvals": np.arange(len(at)), "ticktext": model.numbers[nodes].astype(str)}
+        return figure(
+            traces,
+            x="Segment",
+            y=name.capitalize(),
+            height=260,
+            barmode="overlay",
+            xaxis=ticks | {"showgrid": False},
+            yaxis={"tickformat": numbers},
+        )
+
+
+def _headline(drift: Drift) -> str:
+    rows, target = count(int(drift.now.rows.sum()), "new row"), drift.model.schema.target.name
+    if not drift.now.results:
+        unlike = "unlike" if drift.shift.counts else "like"
+        if drift.is_thin and drift.holds:
+            return f"With only {rows}, it is too early to tell if they differ from training."
+        return (
+            f"The {rows} fall into the segments {unlike} the training rows. Without a usable "
+            f"{target}, the predictions themselves cannot be checked."
+        )
+    if drift.moved or drift.level or drift.score_fell or drift.lost_to_guessing:
+        return f"The tree for {target} no longer holds on these {rows}."
+    if drift.shift.counts:
+        return f"These {rows} are unlike the training rows, though no rate has clearly changed."
+    if drift.is_thin:
+        return f"Nothing has clearly changed, but with only {rows} it is too early to tell."
+    if drift.behind or drift.is_unproven:
+        return f"No change is clear on these {rows}, but the tree does not clearly beat guessing."
+    return f"The tree for {target} still holds on these {rows}."
+
+
+def _rates(drift: Drift) -> list[str]:
+    model, measure, said = drift.model, drift.model.objective.measure, []
+    for at in drift.moved[:MOST_NAMED]:
+        was, now = drift.was[at], drift.segments.tested.rate[at]
+        node, verb = drift.then.nodes[at], "rose" if now > was else "fell"
+        name = f" ({model.name(node)})" * bool(model.name(node))
+        said.append(
+            f"In segment {model.numbers[node]}{name}, the {measure} {verb} from "
+            f"{spell(measure, was)} to {spell(measure, now)}."
+        )
+    if others := len(drift.moved) - len(said):
+        said.append(f"It also changed in {count(others, 'other segment')}.")
+    if drift.level and not said:
+        expected, found = (spell(measure, rate) for rate in drift.level)
+        said.append(f"The overall {measure} is {found}, where the tree expects {expected}.")
+    return said
+
+
+def _scores(drift: Drift) -> list[str]:
+    if not (results := drift.now.results):
+        return []
+    said = []
+    for name in dict.fromkeys([drift.model.objective.headline, *drift.behind]):
+        if (now := results.scores.figures[name]) is not None:
+            then = drift.test and f"{spell(name, drift.test.figures[name])} on the test rows and "
+            guess = spell(name, results.baseline.figures[name])
+            said.append(
+                f"Its {in_sentence(name)} is {spell(name, now)}, against {then or ''}{guess} "
+                "for guessing."
+            )
+    return said
+
+
+def _shift(drift: Drift) -> str:
+    index = f"PSI {fixed(drift.shift.psi, 2)}"
+    moved = listing([n for n, shift in drift.columns.items() if shift.counts] or [""], 3)
+    if drift.shift.counts:
+        cause = f", with a shift in {moved}" * bool(moved)
+        return f"The rows have moved between segments ({index}){cause}."
+    steady = "are steady" if drift.shift.psi < NOTABLE_PSI else "differ no more than chance allows"
+    return (
+        f"The segments' shares {steady} ({index}){f', despite a shift in {moved}' * bool(moved)}."
+    )
+
+
+def _size(shift: Shift) -> str:
+    if not shift.counts:
+        return "Little" if shift.psi < NOTABLE_PSI else "Within chance"
+    return "▲ Large" if shift.psi > LARGE_PSI else "▲ Moderate"
+
+
+def _mover(column: Column, bins: Bins, now: np.ndarray) -> str:
+    """The bin whose share has changed most."""
+    edges = [column.spell(edge) for edge in bins.edges]
+    if edges:
+        inner = (f"over {low}, up to {high}" for low, high in pairwise(edges))
+        names = [f"up to {edges[0]}", *inner, f"over {edges[-1]}"]
+    else:
+        known = dict(enumerate(column.levels))
+        names = [*(known.get(k, "") for k in bins.levels), "other" if bins.levels else "any value"]
+    at = int(np.abs(now - bins.shares).argmax())
+    return f"{[*names, 'missing'][at]}: {percent(bins.shares[at], 0)} → {percent(now[at], 0)}"

@@ -1,0 +1,357 @@
+"""The sentences of the report and the workbook, for a reader who knows no statistics."""
+
+import datetime as dt
+from typing import Any, NamedTuple
+
+from ..analysis.disclosure import Disclosure
+from ..analysis.evidence import Pruning
+from ..analysis.importance import impurity_importance
+from ..analysis.verdict import lead_over
+from ..runtime.version import VERSION
+from ..settings import Settings
+from ..tree.conditions import path_conditions
+from ..tree.model import TreeModel
+from ..wording import count, exact, listing, percent, ratio
+from .conditions import describe
+from .cutoff import decision_in_words
+from .predicting import scope
+from .scores import LABELS, catches_in_words, in_sentence, spell, spell_range
+from .segments import TOP_SHARE, leader_in_words, profit_in_words, segment_records, subject_of
+
+MEANINGS = {
+    "accuracy": "the share of rows predicted right",
+    "balanced_accuracy": "the share predicted right if every class were as common",
+    "roc_auc": "how well the classes are told apart: 0.5 is a coin toss, and 1 is perfect",
+    "average_precision": "how well the rarer class is found without false alarms: 1 is perfect",
+    "rmse": "the typical error, with large misses counting extra",
+    "mae": "the average error",
+    "r2": "the share of the variation that is explained: 1 is perfect",
+}
+CAUSES = "A tree shows what goes together in the data. It does not show what causes what."
+LEVELS_NAMED, COLUMNS_NAMED = 12, 40
+_TRAINING_FIELDS = ("class", "rows", "share", "rate", "mean", "lift", "captured", "total", "profit")
+_ROLES = {
+    "target": "Target",
+    "predictor": "Predictors",
+    "group": "Groups",
+    "time": "Time order",
+    "partition": "Training or test",
+    "weight": "Row weights",
+    "unused": "Not used",
+}
+_STATUSES = {
+    "holds": "It holds.",
+    "higher": "That is clearly higher.",
+    "lower": "That is clearly lower.",
+    "too few": "That is too few to tell.",
+}
+
+
+class Summary(NamedTuple):
+    """Any part may be empty."""
+
+    warning: str
+    findings: str
+    results: str
+    about: str
+
+
+class SegmentCard(NamedTuple):
+    title: str
+    conditions: list[str]
+    figure: str
+    training: str
+    test: str
+
+
+def title(model: TreeModel, settings: Settings) -> str:
+    return settings.title.strip() or default_title(model)
+
+
+def default_title(model: TreeModel) -> str:
+    return f"What predicts {model.schema.target.name}?"
+
+
+def summary(shown: Disclosure) -> Summary:
+    model, warning = shown.model, _warning(shown)
+    findings = []
+    if model.schema.target.positive is not None and not _is_guessing(shown):
+        leader = shown.segments.ranked()[0]
+        findings = [leader_in_words(shown.segments)] * int(not shown.hidden[leader])
+        findings.append(gains_in_words(shown))
+    if shown.shows_profit:
+        findings.append(profit_in_words(shown.segments))
+    about = [what_it_does(model), scope(model), *_design(shown)]
+    return Summary(
+        warning, *(" ".join(filter(None, p)) for p in (findings, _results(shown), about))
+    )
+
+
+def what_it_does(model: TreeModel) -> str:
+    tree, name = model.tree, model.schema.target.name
+    learned = f"It was learned from {count(int(tree.rows[0]), 'row')}"
+    if tree.n_leaves == 1:
+        return f"This decision tree asks no question, and predicts one {name} for all. {learned}."
+    leading = [entry.column for entry in impurity_importance(model)[:3]]
+    return (
+        f"This decision tree predicts {name} by sorting cases into {tree.n_leaves:,} segments, "
+        f"asking at most {count(int(tree.depth.max()), 'question')} about a case. "
+        f"{learned}, and relies most on {listing(leading)}."
+    )
+
+
+def gains_in_words(shown: Disclosure) -> str:
+    if not (gains := shown.gains):
+        return ""
+    return (
+        f"The top {percent(TOP_SHARE)} of the {gains.side} rows hold "
+        f"{percent(gains.captured_by(TOP_SHARE), 0)} of the {subject_of(shown.model)}."
+    )
+
+
+def _is_guessing(shown: Disclosure) -> bool:
+    """Whether nothing shows the tree to be better than guessing, where something could have."""
+    pruning = shown.evidence.pruning
+    in_trials = pruning.beats_guessing if pruning else None
+    if shown.model.tree.n_leaves == 1 or not shown.tested:
+        return shown.model.tree.n_leaves == 1 or in_trials is False
+    lead, least = _leads(shown)
+    return lead <= 0 or (least <= 0 and in_trials is False)
+
+
+def _leads(shown: Disclosure) -> tuple[float, float]:
+    """The lead over guessing on the headline measure, and the least within its interval."""
+    test, baseline = shown.evidence.test, shown.evidence.baseline
+    assert test
+    assert baseline
+    name = shown.model.objective.headline
+    name = shown.figures[0] if test.figures[name] is None else name
+    guess, own = baseline.figures[name] or 0.0, test.figures[name]
+    ends = test.intervals.get(name, (own,))
+    return lead_over(name, own, guess), min(lead_over(name, end, guess) for end in ends)
+
+
+def _warning(shown: Disclosure) -> str:
+    if _is_guessing(shown):
+        return "This tree has not been shown to be better than guessing. Do not act on it."
+    if shown.tested:
+        lucky = _leads(shown)[1] <= 0
+        return "The test rows are so few that the tree's lead over guessing could be luck." * lucky
+    if shown.evidence.test:
+        return "Too few rows were set aside to say how well it does on new cases."
+    return (
+        "It has not been tested on rows that it had never seen, so it may do worse on new cases "
+        "than the figures suggest."
+    )
+
+
+def _results(shown: Disclosure) -> list[str]:
+    if not shown.tested:
+        return []
+    (test, baseline), name = shown.tested, shown.figures[0]
+    own, guess = (spell(name, scores.figures[name]) for scores in shown.tested)
+    unseen = f"On {count(test.rows, 'row')} that it had never seen"
+    if name == "accuracy":
+        commonest = test.classes[int(shown.model.objective.baseline)]
+        said = [
+            f"{unseen}, it was right {own} of the time. Always answering “{commonest}” would be "
+            f"right {guess} of the time."
+        ]
+    else:
+        said = [
+            f"{unseen}, its {in_sentence(name)} was {own}, against {guess} for guessing. "
+            f"That is {MEANINGS[name]}."
+        ]
+    if test.positive is not None and shown.by_class:
+        said.append(catches_in_words(test))
+    elif not test.classes and name != "mae":
+        said.append(
+            f"Its predictions were off by {spell('mae', test.mae)} on average, and always guessing "
+            f"the average would be off by {spell('mae', baseline.mae)}."
+        )
+    return said
+
+
+def _design(shown: Disclosure) -> list[str]:
+    """What a reader must know of the weights and the test rows, to read the figures rightly."""
+    roles, population, said = shown.evidence.roles, shown.evidence.population, []
+    if shown.model.tree.is_row_weighted:
+        how = f"by {roles['weight'][0]}" if roles.get("weight") else "to match the true rate"
+        said.append(f"Rates, shares and scores are weighted {how}; counts of rows are not.")
+    if population and population.rows_a_group > 1:
+        who = f"with the same {listing(population.groups)}" if population.groups else "that repeat"
+        said.append(f"Rows {who} were kept together, and are not counted as independent.")
+    if shown.tested and roles.get("time") and not roles.get("partition"):
+        said.append(f"It was tested on the latest rows by {roles['time'][0]}.")
+    return said
+
+
+def how_sure(shown: Disclosure) -> str:
+    if not shown.tested or (name := shown.figures[0]) not in shown.tested[0].intervals:
+        return ""
+    return (
+        f"Other rows would give a somewhat different result. On new cases like these, its "
+        f"{in_sentence(name)} is likely to be {spell_range(name, shown.tested[0].intervals[name])} "
+        "(a 95% interval)."
+    )
+
+
+def shown_records(shown: Disclosure, most: int | None = None) -> list[dict[str, Any]]:
+    """The first segments as `segment_records` gives them, less the fields that are withheld."""
+    order = shown.order[:most]
+    records = segment_records(shown.segments, order)
+    has_tests = bool(shown.tested and shown.segments.test)
+    for at, record in zip(order, records, strict=True):
+        gone = []
+        if shown.hidden[at]:
+            gone += [*_TRAINING_FIELDS, "status"]
+            gone += ["prediction"] * (not shown.model.schema.target.classes)
+        # Of several classes, a test rate is about the one that leads in training.
+        if (
+            not has_tests
+            or shown.hidden_tests[at]
+            or ("class" in gone and not shown.model.objective.has_one_scale)
+        ):
+            gone += [*(name for name in record if name.startswith("test_")), "status"]
+        for name in gone:
+            record.pop(name, None)
+    return records
+
+
+def segment_card(shown: Disclosure, node: int, record: dict[str, Any]) -> SegmentCard:
+    model, measure = shown.model, shown.model.objective.measure
+    figure, training, test = (
+        "",
+        "withheld.",
+        "withheld." * bool(shown.tested and shown.segments.test),
+    )
+    if "rows" in record:
+        rate = spell(measure, record[measure])
+        figure = f"{rate} {record['class']}" if "class" in record else f"Mean {rate}"
+        training = f"{count(record['rows'], 'row')} ({percent(record['share'])} of all)"
+        if record["lift"] is not None:
+            training += f", at {ratio(record['lift'])} times the overall {measure}"
+        if record["captured"] is not None and model.schema.target.positive is not None:
+            training += f", with {percent(record['captured'])} of the {subject_of(model)}"
+        training += "."
+    if "test_rows" in record:
+        rate, rows = spell(measure, record["test_rate"]), record["test_rows"]
+        status = _STATUSES.get(record.get("status", ""), "")
+        test = f"{rate} in {count(rows, 'row')}. {status}" if rows else "no rows."
+    conditions = path_conditions(model.tree, node, model.schema)
+    words = [describe(one, model.schema, most=LEVELS_NAMED) for one in conditions]
+    return SegmentCard(model.title(node), words, figure, training, test)
+
+
+def what_is_withheld(shown: Disclosure) -> str:
+    """For the author, in a sentence."""
+    if shown.least <= 1:
+        return "It shows every group, however small, and names every category."
+    words = f"Figures about fewer than {shown.least} rows are withheld"
+    if hidden := int(shown.hidden.sum()):
+        words += f", which hides the training figures of {hidden:,} of its "
+        words += count(len(shown.hidden), "segment")
+    names = sum(map(len, shown.rare.values()))
+    return f"{words}." + f" Rare categories go unnamed: {names:,}." * bool(names)
+
+
+def privacy(shown: Disclosure) -> str:
+    """For the reader."""
+    words = "This file holds figures about groups, and no rows. "
+    if shown.least <= 1:
+        return words + "The author chose to show every group, however small."
+    words += (
+        f"Figures about fewer than {shown.least} rows are withheld, along with enough of their "
+        "neighbours' that they cannot be worked out."
+    )
+    unnamed = " Categories that only one or two rows have are not named."
+    return words + unnamed * any(shown.rare.values())
+
+
+def why_this_size(model: TreeModel, pruning: Pruning, settings: Settings) -> str:
+    leaves = model.tree.n_leaves
+    grown = f"The tree was grown to {count(pruning.grown, 'segment')}"
+    kept = "and all were kept" if leaves == pruning.grown else f"then pruned back to {leaves:,}"
+    if not pruning.curve:
+        why = "There were too few rows to try out other sizes."
+    elif leaves == pruning.best:
+        why = "That size gave the best forecasts in the trials."
+    elif settings.alpha == "1se":
+        why = "That is the smallest size that did about as well as the best in the trials."
+    else:
+        best = count(pruning.best, "segment")
+        why = f"The author chose that size; {best} gave the best forecasts in the trials."
+    return f"{grown}, {kept}. {why}"
+
+
+def method(model: TreeModel, settings: Settings) -> list[str]:
+    """The settings that a reader should know of, beyond the notes on the data."""
+    target, growth, notes = model.schema.target, settings.growth, []
+    if target.above is not None:
+        limit = target.column.spell(target.above)
+        notes.append(f"{target.name} was divided in two: above {limit}, and the rest.")
+    elif target.chosen:
+        notes.append(f"{target.name} was divided in two: {listing(target.chosen)}, and the rest.")
+    if any(column.has_gaps and column.fill is None for column in model.schema.columns):
+        notes.append("Rows with missing values were kept; each question has a branch for them.")
+    if growth.max_depth:
+        notes.append(f"The tree was allowed at most {count(growth.max_depth, 'question')} a case.")
+    if model.tree.is_class_weighted:
+        notes.append(
+            "Rows were weighted so that every class counts equally. A share that is marked "
+            "“weighted” is therefore not the chance of that outcome."
+        )
+    return [*notes, *filter(None, [decision_in_words(model)])]
+
+
+def record(
+    shown: Disclosure, settings: Settings, table: str, digest: str
+) -> list[tuple[str, str | dt.date]]:
+    """All that it takes to make the same tree again from the same table, but the edits."""
+    evidence, preparation, model = shown.evidence, settings.preparation, shown.model
+    roles = evidence.roles or {"target": (model.schema.target.name,)}
+    growth = {
+        name: listing(value, COLUMNS_NAMED) if isinstance(value, tuple) else value
+        for name, value in settings.growth
+        if value not in (None, ())
+    }
+    testing = {n: getattr(preparation, n) for n in ("test_size", "stratify", "seed", "true_rate")}
+    lines: dict[str, str | dt.date] = {
+        "Date": dt.date.today(),
+        "Table": table + f", sheet {evidence.sheet}" * bool(evidence.sheet),
+        "SHA-256 of the table": digest,
+        "Made with": f"Treelens {VERSION}",
+        "Tree": settings.name,
+        **{label: listing(roles[r], COLUMNS_NAMED) for r, label in _ROLES.items() if roles.get(r)},
+        "Row filter": preparation.where,
+        "Computed columns": "; ".join(f"{n} = {sql}" for n, sql in preparation.derived.items()),
+        "Rows": _settings(testing | {"missing": preparation.missing, "folds": settings.folds}),
+        "Growth": _settings(growth),
+        "Pruning": _pruning(settings),
+        "Cut-off": "" if model.cutoff is None else exact(model.cutoff),
+        "Costs": _settings(model.costs.model_dump(exclude_defaults=True)) if model.costs else "",
+        "Headline measure": LABELS[model.objective.headline],
+        "Smallest group shown": f"{shown.least:,}",
+    }
+    return [(label, value) for label, value in lines.items() if value]
+
+
+def _pruning(settings: Settings) -> str:
+    if not settings.prune:
+        return "none"
+    if settings.leaves:
+        return f"to at most {count(settings.leaves, 'leaf')}"
+    if isinstance(settings.alpha, str):
+        simplest = "the simplest size within one standard error of " * (settings.alpha == "1se")
+        return f"{simplest}the best size in cross-validation"
+    return f"alpha {exact(settings.alpha)}"
+
+
+def _settings(values: dict[str, Any]) -> str:
+    def spelled(value: Any) -> str:
+        if isinstance(value, bool):
+            return "yes" if value else "no"
+        return exact(value) if isinstance(value, float) else str(value)
+
+    given = {name: value for name, value in values.items() if value is not None}
+    return "; ".join(f"{name.replace('_', ' ')}: {spelled(value)}" for name, value in given.items())

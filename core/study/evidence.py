@@ -1,0 +1,57 @@
+"""Gathering from the rows what a report and a later check need to know without them."""
+
+import numpy as np
+
+from ..analysis.drift import Population
+from ..analysis.evidence import Evidence, Pruning, Size, rare_levels
+from . import scores
+from .results import result
+from .study import Study
+
+
+@result("Gathering the evidence", Study.model, scores.on, scores.baseline, scores.verdict)
+def gathered(study: Study) -> Evidence:
+    prepared, model, table = study.prepared(), study.model(), study.table()
+    roles: dict[str, list[str]] = {}
+    for name, role in prepared.roles.items():
+        roles.setdefault(role, []).append(name)
+    found = Evidence(
+        pruning=_pruning(study),
+        notes=(*prepared.notes, *study.fit().notes),
+        rare_levels=rare_levels(prepared, model),
+        population=_population(study),
+        roles=roles,
+        sheet=table.assumed.sheet if table.sheets[1:] else None,
+    )
+    if "test" not in study.sides:
+        return found
+    no_curves = {"roc": None, "precision_recall": None}
+    return found.replace(
+        test=scores.on(study, "test").replace(**no_curves),
+        baseline=scores.baseline(study, "test").replace(**no_curves, per_class=(), confusion=()),
+    )
+
+
+def _pruning(study: Study) -> Pruning:
+    fit, sizes = study.fit(), scores.sizes(study)
+    leaves = fit.path.leaves
+    found = Pruning(curve=(), grown=leaves[0], best=leaves[fit.best])
+    if sizes is None:
+        return found
+    points = zip(leaves[sizes.steps][::-1], sizes.held_out[::-1], strict=True)
+    return found.replace(
+        curve=[Size(leaves=size, score=score) for size, score in points if np.isfinite(score)],
+        metric=sizes.metric,
+        beats_guessing=scores.verdict(study).beats_guessing,
+    )
+
+
+def _population(study: Study) -> Population:
+    prepared, columns = study.prepared(), {c.name: c for c in study.table().columns}
+    grouping = prepared.grouping
+    groups = [grouping.column] if grouping.column else grouping.by
+    # New weights may be on any scale.
+    name = study.settings.preparation.weight
+    weight = columns[name].replace(sizes=None) if name else None
+    in_file = tuple(columns[name].name_in_file for name in groups)
+    return Population.of(study.model(), prepared.train, weight, in_file)

@@ -1,0 +1,190 @@
+"""One case: its form, its prediction, the reasons, and what would change it."""
+
+import math
+import random
+from collections.abc import Callable
+from html import escape
+from typing import Any
+
+import streamlit as st
+
+from core.analysis.counterfactual import leaf_of
+from core.analysis.typical import Typical
+from core.data.schema import UNSEEN, Column
+from core.errors import UserError
+from core.present import predicting as words
+from core.reading.scoring import parse_value
+from core.study import predicting
+from core.study.predicting import Draft
+from core.tree.model import TreeModel
+from core.types import Floats
+from core.wording import count
+from pages.widgets import grids, state, text
+from pages.widgets.tree_view import tree_view
+
+UNKNOWN = "unknown"
+FIELD_WIDTH = 220
+DISTANCE = (
+    "Found by searching every leaf. The change to the fewest columns wins. Among those, the "
+    "shortest wins: numbers, dates and times move in standard deviations of the training rows, and "
+    "any other move counts as one. It shows how the tree behaves, not what causes what."
+)
+
+
+def show() -> None:
+    study = state.study()
+    model, case = study.model().narrowed, _draft().case(study)
+    leaf = leaf_of(model, case)
+    with st.container(border=True):
+        for one in model.each_target:
+            answer = f"Predicted {one.schema.target.name}: {one.label(leaf)}"
+            st.subheader(text.literal(answer), anchor=False)
+        text.say(f"{model.title(leaf)}. {words.support(model, leaf)} {words.scope(model)}")
+        if model.schema.target.classes:
+            st.html(words.shares_bar(model, leaf))
+
+    fields, explanation = st.columns(2, gap="medium")
+    with fields:
+        _form(model, case)
+    with explanation:
+        _why(model, case)
+        _smallest_change(model, case)
+
+    st.markdown("#### Its path through the tree")
+    tree_view(study.model(), key="predict.tree", height=440, lit=leaf)
+    if study.source:
+        _rows_behind(model, leaf)
+
+
+def _draft() -> Draft:
+    if "predict.draft" not in state.view():
+        state.view()["predict.draft"] = Draft.first(state.study())
+    return state.view()["predict.draft"]
+
+
+def _restart(row: int | None, blank: bool = False) -> None:
+    state.view()["predict.draft"] = Draft(row, blank)
+
+
+def _alter(values: dict[str, float]) -> None:
+    _draft().alter(state.study(), values)
+
+
+def _form(model: TreeModel, case: Floats) -> None:
+    study, columns = state.study(), model.schema.columns
+    st.markdown("#### The case")
+    _starting_point()
+    shown = predicting.fields(study, case)
+    with st.container(horizontal=True):
+        for at in shown:
+            _field(columns[at], float(case[at]), study.typical()[columns[at].name])
+    if shown:
+        scope = "These are the only columns that the tree asks about."
+        if len(shown) < len(columns):
+            scope = (
+                f"The tree asks about {len(columns):,} columns. These are the ones on this case's "
+                "path; others appear when it comes to them."
+            )
+        st.caption(f"{scope} Clear a field to leave it unknown.")
+
+
+def _starting_point() -> None:
+    draft, study = _draft(), state.study()
+    rows = len(study.table().frame) if study.source else 0
+    row = draft.row if draft.row is not None and draft.row < rows else None
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        if rows:
+            tie = state.tied(
+                state.own_key("predict.row"),
+                None if row is None else row + 1,
+                lambda number: _restart(number and number - 1),
+            )
+            st.number_input("Start from row", 1, rows, None, placeholder="none", width=180, **tie)
+            st.button("Random", on_click=lambda: _restart(random.randrange(rows)))
+        else:
+            st.button("Typical values", on_click=_restart, args=(None,))
+        st.button("Clear", on_click=_restart, args=(None, True), help="Make every field unknown.")
+    if row is not None:
+        changed = " You have changed it since." * bool(draft.changes)
+        text.caption(words.about_row(study.prepared(), row) + changed)
+    elif not draft.blank:
+        st.caption("Started from the training rows' medians and commonest categories.")
+
+
+def _field(column: Column, value: float, typical: Typical) -> None:
+    label, known = text.literal(column.name), not math.isnan(value)
+
+    def tie(shown: object, encode: Callable[[Any], float]) -> dict[str, Any]:
+        def enter(entry: Any) -> None:
+            try:
+                _alter({column.name: math.nan if entry is None else encode(entry)})
+            except UserError as error:
+                state.notify(str(error))
+
+        key = state.own_key(f"predict.field:{column.kind}:{column.name}")
+        return {"width": FIELD_WIDTH, "placeholder": UNKNOWN} | state.tied(key, shown, enter)
+
+    if not column.continuous:
+        st.selectbox(
+            label,
+            [*range(len(column.levels)), int(UNSEEN)],
+            None,
+            lambda code: "(a new category)" if code == UNSEEN else column.levels[code],
+            **tie(int(value) if known else None, float),
+        )
+    elif column.kind == "number" and not column.unit and not math.isinf(value):
+        step = max(typical.step, 10.0 ** math.floor(math.log10(typical.spread) - 1))
+        tied = tie(value if known else None, float)
+        st.number_input(label, value=None, step=step, format="%g", **tied)
+    else:
+        st.text_input(
+            label,
+            help=text.literal(f"Write it as in {column.spell(typical.value)}."),
+            **tie(column.spell(value) if known else "", lambda typed: parse_value(column, typed)),
+        )
+
+
+def _why(model: TreeModel, case: Floats) -> None:
+    st.markdown("#### Why")
+    # As HTML, which is drawn much sooner than a long list in Markdown.
+    steps = "".join(
+        f"<li><b>{escape(reason.fact)}.</b><br>{escape(reason.effect)}.</li>"
+        for reason in words.reasons(model, case)
+    )
+    listed = f'<ol style="padding-left:1.5em;overflow-wrap:anywhere">{steps}</ol>'
+    st.html(listed if steps else "The tree is a single leaf, so it asks nothing.")
+
+
+def _smallest_change(model: TreeModel, case: Floats) -> None:
+    st.markdown("#### The smallest change that would alter it", help=DISTANCE)
+    names, chosen = model.schema.names, state.study().settings.sharing.unchangeable
+    fixed = [name for name in chosen if name in names]
+    changes = predicting.changes(state.study(), case)
+    if not changes and fixed:
+        st.markdown("None would, without changing a column that cannot change.")
+    elif not changes:
+        st.markdown("None would: this tree gives every case the same answer.")
+    for number, change in enumerate(changes):
+        values = {names[move.column]: move.value for move in change.moves}
+        with st.container(horizontal=True, vertical_alignment="center"):
+            text.say(words.change_in_words(model, case, change))
+            st.button("Try it", key=f"predict.try{number}", on_click=_alter, args=(values,))
+    if names:
+        others = [name for name in chosen if name not in names]
+        st.multiselect(
+            "Columns that cannot change",
+            names,
+            placeholder="None",
+            help="Such as age. The search leaves these as they are.",
+            **state.bound("sharing.unchangeable", lambda _: fixed, lambda new: [*others, *new]),
+        )
+
+
+def _rows_behind(model: TreeModel, leaf: int) -> None:
+    title = f"The {count(int(model.tree.rows[leaf]), 'training row')} behind it"
+    section = st.expander(title, key="predict.rows", on_change="rerun")
+    if section.open:
+        table, rows = state.table(), predicting.rows_behind(state.study(), leaf)
+        with section:
+            grids.show_rows(table, rows, first=[model.schema.target.name])
+            grids.download_rows(table, rows, "rows.csv")

@@ -1,0 +1,177 @@
+"""A file of new rows: handed back with the answers added, or used to check the tree."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from pathlib import PurePath
+from typing import TypeVar
+
+import streamlit as st
+
+from core.data.options import AmbiguousFileError, ReadOptions
+from core.data.source import Source
+from core.errors import UserError
+from core.export.spreadsheet import to_csv
+from core.present.drift import MOST_LISTED, PSI, Checked
+from core.present.score_charts import confusion_figure
+from core.reading.scoring import MismatchError
+from core.study import predicting
+from core.study.study import Study
+from core.wording import listing
+from pages.widgets import charts, downloads, state, text
+
+T = TypeVar("T")
+
+ROWS_SHOWN = 100
+KEPT = "predict.file"
+
+
+@dataclass(frozen=True)
+class _File:
+    """An uploader forgets its file on a page switch. This lasts until the table is replaced."""
+
+    source: Source
+    reading: ReadOptions = field(default_factory=ReadOptions)
+    accepted: frozenset[str] = frozenset()
+    """The columns that are to be used though they are unlike training."""
+
+    def given_to(self, function: Callable[..., T], study: Study) -> T:
+        try:
+            return function(study, self.source, self.reading)
+        except MismatchError as error:
+            if error.problems.keys() - self.accepted:
+                raise
+        return function(study, self.source, self.reading, force=True)
+
+
+def score() -> None:
+    study = state.study()
+    text.say(
+        f"Give a file with {_needed()}, in any order. It comes back whole, with each row's "
+        "prediction, rule and segment added."
+    )
+    _uploader("A file to score")
+    if study.source:
+        st.button("Score the loaded table", on_click=_keep, args=(_File(study.source),))
+    if not (file := state.view().get(KEPT)) or not (scored := _attempt(file, predicting.score)):
+        return
+    text.alert(f"{file.source.name}: {scored.summary}")
+    _notes(scored.notes)
+    downloads.button(
+        "Download with predictions",
+        lambda now: to_csv(file.given_to(predicting.score, now).frame),
+        f"{PurePath(file.source.name).stem}_scored.csv",
+        "text/csv",
+        type="primary",
+    )
+    st.dataframe(scored.first_rows(ROWS_SHOWN), hide_index=True, placeholder="–")
+    shown = f"The first {ROWS_SHOWN} rows. " * (len(scored.frame) > ROWS_SHOWN)
+    st.caption(
+        f"{shown}In the download, the added columns come last. The tab “Next month” says whether "
+        "the tree still holds on this file."
+    )
+
+
+def check() -> None:
+    file, answer = state.view().get(KEPT), st.container()
+    if not file:
+        text.say(
+            f"Does the tree still hold? Give a newer file with {_needed()}. With "
+            f"{state.model().schema.target.name} too, each segment's rate and the scores are set "
+            "beside the original ones. Without it, you still see how the rows have shifted."
+        )
+    _uploader("Another file of new rows" if file else "A file of new rows")
+    with answer:
+        if file and (checked := _attempt(file, predicting.check)):
+            _findings(checked, file.source.name)
+
+
+def _findings(checked: Checked, name: str) -> None:
+    drift = checked.drift
+    getattr(st, checked.tone)(
+        f"**{text.literal(checked.headline)}** {text.literal(checked.detail)}"
+    )
+    _notes(checked.notes)
+    shown = ("rate", "share") if drift.now.results else ("share",)
+    for place, what in zip(st.columns(len(shown)), shown, strict=True):
+        with place:
+            charts.show(checked.figure(what), alt=f"Each segment's {what}, then and now")
+    st.markdown(
+        "#### Segments",
+        help="A rate is higher or lower only if it has moved by more than chance would, allowing "
+        "for the number of segments. It is judged mainly against the original test rows, as "
+        "training rates flatter a tree.",
+    )
+    st.dataframe(checked.segment_table, hide_index=True)
+    first = f" These are the first {MOST_LISTED} segments." * (len(drift.then) > MOST_LISTED)
+    text.caption(f"The new rows are those of {name}.{first}")
+    st.markdown("#### Shift", help=PSI)
+    st.dataframe(checked.column_table, hide_index=True)
+    if results := drift.now.results:
+        st.markdown(
+            "#### Scores", help="Guessing always gives training's commonest class, or mean."
+        )
+        st.dataframe(checked.score_table, hide_index=True)
+        if results.scores.classes:
+            with st.container(width=520):
+                charts.show(confusion_figure("Now", results.scores), alt="Actual against predicted")
+
+
+def _needed() -> str:
+    names = [column.name for column in state.model().narrowed.schema.inputs]
+    return listing(names, 12) if names else "any columns"
+
+
+def _keep(file: _File) -> None:
+    state.view()[KEPT] = file
+
+
+def _uploader(label: str) -> None:
+    """A fresh key empties it after each file, so it never shows another than the one in use."""
+    key = state.own_key(f"predict.upload{state.view().setdefault('predict.uploads', 0)}")
+
+    def receive() -> None:
+        if upload := st.session_state[key]:
+            state.view()["predict.uploads"] += 1
+            state.view().pop(KEPT, None)
+            try:
+                _keep(_File(Source.from_bytes(upload.name, upload.getvalue())))
+            except UserError as error:
+                state.notify(str(error))
+
+    st.file_uploader(label, key=key, on_change=receive)
+
+
+def _attempt(file: _File, function: Callable[..., T]) -> T | None:
+    """The result or else, on the page, what stands in its way."""
+    sheets, usual = predicting.sheets(state.study(), file.source)
+    if len(sheets) > 1:
+        tie = state.tied(
+            state.own_key("predict.sheet"),
+            file.reading.sheet or usual,
+            lambda sheet: _keep(_File(file.source, ReadOptions(sheet=sheet))),
+        )
+        st.selectbox("Sheet", sheets, width=300, **tie)
+    try:
+        return file.given_to(function, state.study())
+    except AmbiguousFileError as error:
+        question = error.question
+        if label := st.selectbox(text.literal(question.text), list(question.choices), None):
+            _keep(replace(file, reading=question.answer(file.reading, label)))
+            st.rerun()
+    except MismatchError as error:
+        lines = [f"{file.source.name} was not scored.", *error.problems.values()]
+        st.error("\n\n".join(map(text.literal, lines)))
+        st.button(
+            "Score anyway",
+            help="Predictions that rest on such a column are likely to be wrong.",
+            on_click=_keep,
+            args=(replace(file, accepted=frozenset(error.problems)),),
+        )
+    except UserError as error:
+        text.alert(f"{file.source.name} was not scored. {error}", "error")
+    return None
+
+
+def _notes(notes: tuple[str, ...]) -> None:
+    if notes:
+        st.warning("\n\n".join(map(text.literal, notes)))

@@ -1,0 +1,61 @@
+import io
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+from openpyxl import load_workbook
+from sklearn.metrics import roc_auc_score
+
+from tests.handovers import churn, exported, grown, mixed_table
+
+
+def sheets(study, **choices):
+    return pd.read_excel(io.BytesIO(exported(study, "xlsx", **choices)), None, engine="openpyxl")
+
+
+def test_the_figures_are_real_numbers_and_those_of_the_rows():
+    study = grown(churn(np.random.default_rng(0), 1000), preparation__test_size=0.3, leaves=3)
+    model, test, book = study.model(), study.rows("test"), sheets(study)
+    assert list(book) == ["Summary", "Segments", "Gains", "Scores", "Record"]
+    hits = pd.Series(test.y).groupby(model.numbers[model.tree.apply(test.X)])
+    segments, gains = book["Segments"].set_index("Segment"), book["Gains"][1:]
+    assert segments["Test rate"].to_dict() == pytest.approx(hits.mean().to_dict())
+    best_first = segments["Rate"].sort_values(ascending=False).index
+    assert gains.iloc[:, 3].tolist() == pytest.approx(
+        [*hits.sum()[best_first].cumsum() / test.y.sum()]
+    )
+    area = roc_auc_score(test.y, model.probabilities(test.X)[:, 1])
+    assert book["Scores"].iloc[0, :2].tolist() == ["ROC-AUC", pytest.approx(area)]
+    cells = load_workbook(io.BytesIO(exported(study, "xlsx")))
+    assert (cells["Segments"]["H2"].number_format, cells["Record"]["B2"].is_date) == ("0.0%", True)
+
+
+@pytest.mark.parametrize("text", ["=1+1", "{=1+1}", "@SUM(A1)", "http://a.example", "<r><t></r>"])
+def test_users_text_stays_text(text):
+    frame = pd.DataFrame({f"{text} x": [1, 2] * 10, "y": [text, "b"] * 10})
+    content = exported(grown(frame, title=text, notes=text, name=text), "xlsx")
+    files = zipfile.ZipFile(io.BytesIO(content))
+    pages = [files.read(name) for name in files.namelist() if "worksheets/sheet" in name]
+    assert not any(
+        b"<f" in page.replace(b"<filter", b"") or b"<hyperlink" in page for page in pages
+    )
+    assert load_workbook(io.BytesIO(content))["Summary"]["A1"].value.strip() == text
+
+
+def test_a_small_group_is_withheld_as_in_the_report():
+    pay = pd.DataFrame({"x": [1] * 20 + [2] * 20 + [3], "pay": [100] * 20 + [777] * 20 + [98765]})
+    study = grown(pay, preparation__task="regression")
+    assert sheets(study)["Segments"]["Mean"].tolist().count("withheld") == 2
+    assert not any("98765" in sheet.to_csv().replace(",", "") for sheet in sheets(study).values())
+    assert 98765 in sheets(study, least=1)["Segments"]["Mean"].tolist()
+
+
+@pytest.mark.parametrize("classes", [0, 2, 3])
+@pytest.mark.parametrize(
+    "changes", [{"leaves": 1}, {"preparation__test_size": 0.3, "costs": {"miss": 3}}]
+)
+def test_every_kind_of_tree_lists_all_its_segments(classes, changes):
+    study = grown(mixed_table(0, 120, classes), growth__min_samples_leaf=4, **changes)
+    assert len(sheets(study)["Segments"]) == study.model().tree.n_leaves
+    assert b"</html>" in exported(study)
