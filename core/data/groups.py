@@ -103,14 +103,14 @@ def find_grouping(
     tabulated = bool(preparation.weight and predictors) and _is_tabulated(
         table, predictors, target, seen
     )
-    if not (is_given or repeating or tabulated):
+    if not (is_given or tabulated or (repeating and preparation.auto_group)):
         # Copies would make all of the columns repeat together.
         originals = seen if copy_of is None else np.intersect1d(seen, rows[copy_of == every])
         described = [
             name for name in open_to if roles[name] != "unused" or name not in table.unused
         ]
         lookalikes = _lookalikes(table, described, target, originals)
-        repeating = lookalikes.identifier if lookalikes else None
+        repeating = repeating or (lookalikes.identifier if lookalikes else None)
     if preparation.auto_group and not is_given:
         if repeating:
             # One that the user has made a predictor stays one.

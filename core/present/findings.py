@@ -7,7 +7,7 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
-from ..analysis.inspection.checks import LEAST_ROWS, Extremes, Leak, Sentinel
+from ..analysis.inspection.checks import JUDGED_TARGETS, LEAST_ROWS, Extremes, Leak, Sentinel
 from ..analysis.inspection.gaps import Gaps
 from ..analysis.inspection.summaries import RowsInUse
 from ..data.copies import MIN_DISTINCT
@@ -109,7 +109,7 @@ class Examination:
             "copied rows": self._copies(),
             "numbers that mean missing": self._sentinels(),
             "columns meant for another role": self._roles(),
-            "gaps": self._gaps(),
+            "gaps in predictors": self._gaps(),
             "codes read as numbers": self._codes(),
         }
         if self.in_use.target.classes:
@@ -123,7 +123,8 @@ class Examination:
             and f"{LEAST_ROWS} independent training rows and two predictors",
             "repeated customers or cases": rows < 2 * FEWEST_GROUPS and f"{2 * FEWEST_GROUPS} rows",
             "copied rows": rows < MIN_DISTINCT and f"{MIN_DISTINCT} rows",
-            "extreme targets": len(self.in_use) < 20 and "20 rows",
+            "extreme targets": (len(self.in_use) < JUDGED_TARGETS and f"{JUDGED_TARGETS} rows")
+            or (self.extremes and "a target that is free of marks for a missing value"),
         }
         quiet = [what for what, each in found.items() if not each]
         skipped = {what: need for what in quiet if (need := needs.get(what))}

@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from benchmarks.browser import settle
+from benchmarks.browser import TREELENS, serving, settle
 
 expect.set_options(timeout=30_000)
 
@@ -9,7 +9,7 @@ NAMES = "width, depth, noise, grade"
 
 
 def test_a_headerless_upload_is_named_and_trimmed_in_the_editor(visit):
-    page = visit("/", height=1400)
+    page = visit("/data", height=1400)
     file = {"name": "parts.data", "mimeType": "text/plain", "buffer": HEADERLESS.encode()}
     page.locator("input[type=file]").first.set_input_files(file)
     expect(page.get_by_text("has 60 rows")).to_be_visible()
@@ -18,20 +18,27 @@ def test_a_headerless_upload_is_named_and_trimmed_in_the_editor(visit):
     page.get_by_role("button", name="Use these names").click()
     expect(page.get_by_text("predicts grade")).to_be_visible()
 
-    def tick(row):
+    def open_cell(x, row):
         settle(page)
-        page.get_by_test_id("stDataFrame").click(position={"x": 36, "y": 53 + 35 * row}, delay=100)
-        settle(page)
+        grid = page.get_by_test_id("stDataFrame")
+        for at in (
+            {"x": 700, "y": 53},
+            {"x": x, "y": 53 + 35 * row},
+        ):  # A selected cell would open.
+            grid.click(position=at, delay=80)
+            page.wait_for_timeout(200)
+        page.keyboard.press("Enter")
 
-    tick(2)
-    expect(page.get_by_text("from 2 columns")).to_be_visible()
-    tick(3)
-    expect(page.get_by_text("grade is the target")).to_be_visible()
-    tick(2)
-    expect(page.get_by_text("from 3 columns")).to_be_visible()
+    for row, role, outcome in (
+        (2, "unused", "from 2 columns"),
+        (3, "unused", "grade is the target"),
+        (2, "predictor", "from 3 columns"),
+    ):
+        open_cell(230, row)
+        page.get_by_role("option", name=role).click()
+        expect(page.get_by_text(outcome)).to_be_visible()
 
-    grid = page.get_by_test_id("stDataFrame").bounding_box()
-    page.mouse.dblclick(grid["x"] + 120, grid["y"] + 53 + 35 * 3, delay=80)
+    open_cell(80, 3)
     page.locator(".gdg-input").fill("<b>mark</b>")
     page.wait_for_timeout(300)
     page.keyboard.press("Enter")
@@ -39,7 +46,7 @@ def test_a_headerless_upload_is_named_and_trimmed_in_the_editor(visit):
 
 
 def test_a_refusal_far_down_a_phones_page_is_in_sight_until_the_next_step(visit):
-    page = visit("/?example=heart", width=390, height=700)
+    page = visit("/data?example=heart", width=390, height=700)
     page.get_by_role("tab", name="Columns").click()
     page.get_by_text("Paste column names").click()
     page.get_by_role("textbox", name="14 names").fill("a,b")
@@ -51,3 +58,37 @@ def test_a_refusal_far_down_a_phones_page_is_in_sight_until_the_next_step(visit)
     expect(refusal).to_be_in_viewport(ratio=1)
     page.get_by_role("tab", name="Tree").dispatch_event("click")
     expect(refusal).to_be_hidden()
+
+
+def test_a_double_click_applies_one_remedy(visit):
+    page = visit("/inspect?example=heart")
+    box = page.get_by_role("button", name="Fill them in").bounding_box()
+    page.wait_for_timeout(700)
+    # The second click is made at the worst moment: just as other buttons have taken the place.
+    page.evaluate(
+        """() => { window.reached = new Promise(done => new MutationObserver(() => {
+            const next = [...document.querySelectorAll('[class*=st-key-remedy] button')];
+            if (next.some(button => button.innerText === 'Keep the gaps'))
+                done(next.filter(button => {
+                    const {x, y} = button.getBoundingClientRect();
+                    return button.contains(document.elementFromPoint(x + 10, y + 10));
+                }).length);
+        }).observe(document.body, {childList: true, subtree: true})) }"""
+    )
+    page.mouse.dblclick(box["x"] + 10, box["y"] + 10, delay=40)
+    assert page.evaluate("window.reached") == 0
+    expect(page.get_by_text("Done: Fill them in")).to_be_visible()
+    page.get_by_test_id("stMain").get_by_role("button", name="Undo").click()
+    expect(page.get_by_text("They are kept")).to_be_visible()
+
+
+def test_a_public_server_says_why_it_turns_a_large_file_away(new_page, tmp_path):
+    (file := tmp_path / "large.csv").write_bytes(b"1,2\n" * 6_300_000)
+    with serving(*TREELENS, env={"TREELENS_PUBLIC": "1"}) as server:
+        page = new_page()
+        page.goto(server.url)
+        sentence = page.get_by_text("That file was not loaded")
+        sentence.wait_for(state="attached")
+        expect(sentence).to_be_hidden()
+        page.locator("input[type=file]").first.set_input_files(file)
+        expect(sentence).to_be_visible()

@@ -31,6 +31,7 @@ MOST_ROWS, MOST_CELLS = 50_000, 5_000_000
 LEAKING = {"classification": 0.85, "regression": 0.95}
 """The skill from which a column is suspect. Honest measurements often correlate closely."""
 
+JUDGED_TARGETS = 20
 FAR = 10
 """An extreme target is this many times as far from the median as 95% of the others are."""
 _SENTINEL = re.compile(r"-[1-9]0*|-?9{2,}(?:\.9+|[78])?|-9\.9+|-?(?:7{3,}|8{3,})")
@@ -170,7 +171,7 @@ def _stands_apart(end: float, values: Floats) -> bool:
 def find_extremes(in_use: RowsInUse) -> Extremes | None:
     """A few targets so far out that they make up most of the error, and would decide the tree."""
     y = in_use.y
-    if in_use.target.classes or len(y) < 20:
+    if in_use.target.classes or len(y) < JUDGED_TARGETS:
         return None
     distance = np.abs(y - np.median(y))
     is_far = distance > FAR * np.quantile(distance[distance > 0], 0.95, method="lower")

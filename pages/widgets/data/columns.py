@@ -77,7 +77,7 @@ def _editor() -> None:
         column_order=["name", "role", "kind", "effect", "missing", "note"],
         disabled=["missing", "note"],
         column_config={
-            "name": st.column_config.TextColumn("Name", required=True, pinned=True, width=160),
+            "name": st.column_config.TextColumn("Name", required=True, width=160),
             "role": choice("Role", ROLES, "  \n".join(f"**{r}**: {m}" for r, m in ROLES.items())),
             "kind": choice(
                 "Kind",

@@ -24,8 +24,8 @@ FORMATS = (
 )
 # The browser turns an oversized file away without telling the server, so only it can show why.
 _REFUSED = """<style>
-[class*=st-key-uploader]:not(:has([data-testid=stFileUploader] [role=alert]))
-  > :has([data-testid=stAlert]) { display: none }
+[class*=st-key-uploader]:not(:has([role=alert])) > :has(.refused) { display: none }
+.refused { margin: 0; padding: .75rem 1rem; border-radius: .5rem; background: #f443 }
 </style>"""
 
 
@@ -45,8 +45,7 @@ def uploader(label: str, name: str, take: Callable[[Source], None], help: str) -
         most = limits().file_bytes // MB if is_public() else None
         st.file_uploader(label, key=key, on_change=receive, help=help, max_upload_size=most)
         if is_public():
-            st.html(_REFUSED)
-            st.warning(too_large())
+            st.html(f'{_REFUSED}<p class="refused">{too_large()}</p>')
 
 
 def upload_control() -> None:

@@ -51,7 +51,7 @@ def notices() -> None:
 
 def section() -> None:
     table, options = state.table(), state.study().settings.reading
-    preview, assumed = st.columns([3, 1], gap="medium")
+    preview, assumed = st.columns([5, 2], gap="medium")
     with preview:
         show_rows(table, range(len(table.frame)))
         if table.preview:
