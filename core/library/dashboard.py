@@ -1,0 +1,91 @@
+"""Starting the dashboard on a study, from Python."""
+
+import socket
+import subprocess
+import sys
+import time
+import weakref
+import webbrowser
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Self
+
+from ..data.source import Source
+from ..errors import UserError
+from ..runtime.files import write_whole
+from ..runtime.limits import PUBLIC_VARIABLE, is_public
+from ..study.project import dumps
+from ..study.saving import to_project
+from ..study.study import Study
+
+LAUNCHER = Path(__file__).parents[2] / "launch.py"
+LOOPBACK = "127.0.0.1"
+
+_running: set["Dashboard"] = set()
+
+
+class Dashboard:
+    """A server on loopback. It runs until it is closed, or this Python ends."""
+
+    def __init__(self, study: Study, *, browser: bool) -> None:
+        if is_public():
+            raise UserError(f"A public server would show this to all. Unset {PUBLIC_VARIABLE}.")
+        with socket.create_server((LOOPBACK, 0)) as free:
+            port = free.getsockname()[1]
+        self.url = f"http://{LOOPBACK}:{port}"
+        folder = TemporaryDirectory(prefix="treelens-")
+        project = Path(folder.name, "project.json")
+        write_whole(project, dumps(to_project(study)).encode())
+        files = (
+            [] if not study.source or study.source.example else study.source.parts or [study.source]
+        )
+        paths = [_path(file, Path(folder.name, str(at))) for at, file in enumerate(files)]
+        command = [sys.executable, LAUNCHER, "serve", *paths[:1], "--project", project]
+        command += [f"--test-file={path}" for path in paths[1:]]
+        command += [f"--port={port}", "--no-browser"]
+        process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL)
+        self._stop = weakref.finalize(self, _stop, process, folder)
+        _running.add(self)
+        while not _answers(port):
+            if process.poll() is not None:
+                self.close()
+                raise UserError("The dashboard did not start. Its own message is above.")
+            time.sleep(0.1)
+        if browser:
+            webbrowser.open(self.url)
+
+    def close(self) -> None:
+        _running.discard(self)
+        self._stop()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"Treelens is at {self.url}"
+
+    def _repr_html_(self) -> str:
+        return f'Treelens is at <a href="{self.url}" target="_blank">{self.url}</a>'
+
+
+def _path(source: Source, folder: Path) -> Path:
+    if isinstance(source.content, Path):
+        return source.content
+    folder.mkdir()
+    with source.open() as file:
+        write_whole(path := folder / Path(source.name).name, file.read())
+    return path
+
+
+def _answers(port: int) -> bool:
+    with socket.socket() as caller:
+        return caller.connect_ex((LOOPBACK, port)) == 0
+
+
+def _stop(process: "subprocess.Popen[bytes]", folder: "TemporaryDirectory[str]") -> None:
+    process.terminate()
+    process.wait()
+    folder.cleanup()

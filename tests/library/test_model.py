@@ -1,0 +1,124 @@
+import json
+import pickle
+import sqlite3
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from click.testing import CliRunner
+from sklearn.datasets import load_iris
+
+import core
+from core import TreeClassifier, TreeRegressor, UserError
+from core.cli.fit import fit as fit_command
+
+ROOT = Path(__file__).parents[2]
+PENGUINS = ROOT / "core" / "data" / "examples" / "penguins.csv"
+
+
+@pytest.fixture(scope="module")
+def loans():
+    """Simulated: a loan is late exactly where it is small and rented."""
+    draw = np.random.default_rng(0)
+    frame = pd.DataFrame(
+        {"size": draw.integers(1, 100, 200), "home": draw.choice(["rents", "owns"], 200)}
+    )
+    return frame.assign(late=((frame["size"] < 50) & (frame["home"] == "rents")).astype(int))
+
+
+@pytest.fixture(scope="module")
+def model(loans):
+    return core.fit(loans, "late", folds=3)
+
+
+def test_it_is_the_command_lines_tree():
+    printed = CliRunner().invoke(
+        fit_command, [str(PENGUINS), "--target=sex", "--max-depth=3", "--json"]
+    )
+    segments = core.fit(pd.read_csv(PENGUINS), "sex", max_depth=3).segments()
+    fields = ["id", "rule", "rows", "test_rows", "status"]
+    assert segments[fields].equals(pd.DataFrame(json.loads(printed.stdout)["segments"])[fields])
+
+
+@pytest.mark.parametrize("convert", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_it_answers_in_order_and_in_the_targets_own_type(model, convert):
+    new = convert({"home": ["rents", "owns", "rents"], "size": [10, 10, 90]})
+    assert model.predict(new).tolist() == [1, 0, 0]
+    assert (model.classes_.tolist(), model.predict_proba(new)[:, 1].tolist()) == ([0, 1], [1, 0, 0])
+
+
+def test_a_row_outside_the_filter_keeps_its_place(loans):
+    filtered = core.fit(loans, "late", where="size < 80", folds=3)
+    new = pd.DataFrame({"home": "rents", "size": [90, 10, 70]})
+    assert filtered.predict(new).tolist() == [None, 1, 0]
+
+
+def test_it_is_the_same_once_saved_or_pickled(model, loans, tmp_path):
+    model.save(tmp_path / "loans.json")
+    for again in (core.load(tmp_path / "loans.json"), pickle.loads(pickle.dumps(model))):
+        assert (str(again), again.predict(loans).tolist()) == (str(model), loans["late"].tolist())
+        assert again.check(loans)["holds"]
+    assert len(core.load(tmp_path / "loans.json", loans).study.table().frame) == 200
+
+
+def test_its_sql_gives_its_answers(model, loans):
+    with sqlite3.connect(":memory:") as database:
+        loans.to_sql("data", database, index=False)
+        scored = pd.read_sql(model.export("sql"), database)
+    assert scored["prediction"].astype(int).tolist() == loans["late"].tolist()
+
+
+def test_several_targets_each_get_a_column(loans):
+    both = core.fit(
+        loans.assign(big=loans["size"] > 70), ["late", "big"], folds=3, min_samples_leaf=1
+    )
+    new = pd.DataFrame({"home": "rents", "size": [10, 90]})
+    assert both.predict(new).tolist() == [[1, False], [0, True]]
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"max_dept": 2}, "Did you mean max_depth"),
+        ({"max_depth": 0}, "Bad value for growth.max_depth"),
+    ],
+)
+def test_a_bad_setting_is_named(loans, settings, message):
+    with pytest.raises(UserError, match=message):
+        core.fit(loans, "late", **settings)
+
+
+def test_an_output_never_replaces_its_table(loans, tmp_path):
+    loans.to_csv(table := tmp_path / "loans.csv", index=False)
+    with pytest.raises(UserError, match="would be lost"):
+        core.fit(table, "late", folds=2).export("csv", table)
+
+
+@pytest.mark.parametrize("as_frame", [True, False])
+@pytest.mark.parametrize("kind", [TreeClassifier, TreeRegressor])
+def test_an_estimators_model_predicts_as_it_does(kind, as_frame):
+    X, y = load_iris(return_X_y=True, as_frame=as_frame)
+    estimator = kind(max_depth=3).fit(X, y)
+    assert np.array_equal(estimator.model_.predict(X), estimator.predict(X))
+    assert ("petal" if as_frame else "x2") in estimator.model_.export("python")
+    assert not hasattr(kind(), "model_")
+
+
+def test_importing_it_changes_nothing_of_the_users(tmp_path):
+    (tmp_path / "treelens").symlink_to(ROOT)
+    (tmp_path / "core.py").write_text("MINE = True")
+    script = """
+import importlib.util, sys
+path = list(sys.path)
+import treelens, treelens.core, core
+from treelens import Model, TreeClassifier, UserError, from_sklearn
+assert core.MINE and sys.path == path and UserError is treelens.core.errors.UserError
+assert not any(map(importlib.util.find_spec, ["app", "run", "pages"]))
+assert "streamlit" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
