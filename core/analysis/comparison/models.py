@@ -113,7 +113,7 @@ def fitted_tree(model: TreeModel, rows: Ints, **more: Any) -> Fitted:
 def refit_tree(fit: Fit, settings: Settings, data: Dataset, rows: Ints) -> Fitted:
     """A new tree with the same settings, and the same alpha unless the columns differ."""
     start = time.perf_counter()
-    if data is fit.train:
+    if data.schema.names == fit.train.schema.names:
         grown = Grower(_part(data, rows), settings).grow()
         model = TreeModel(data.schema, prune(grown, float(fit.path.alphas[fit.step(settings)])))
         model = model.deciding(settings.cutoff, settings.costs)

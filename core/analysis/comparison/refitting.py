@@ -1,5 +1,6 @@
 """What is learned by fitting a model again: at other settings, on fewer rows, on fewer columns."""
 
+import warnings
 from collections.abc import Callable
 from contextvars import copy_context
 from dataclasses import dataclass, replace
@@ -108,7 +109,8 @@ def tune(rival: RivalSettings, train: Dataset, folds: Folds, metric: Metric) -> 
         refit=False,
         error_score="raise",
     )
-    with parallel_config(backend="threading"):
+    # The library swaps the warning filters in each of its threads, and may not put them back.
+    with parallel_config(backend="threading"), warnings.catch_warnings():
         search.fit(np.arange(len(data))[:, None])
     tried = len(search.cv_results_["params"])
     return Tuning(candidates[search.best_index_], tried, len(candidates), budget, len(rows))

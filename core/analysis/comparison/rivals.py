@@ -48,6 +48,7 @@ FOREST_TREE_WORK = 60_000
 FOREST_TREE_VALUES = 50_000
 """The leaves of one tree times the classes, which is what a forest's memory grows with."""
 BOOSTED_TREES = 600
+BOOSTING_BINS = 255
 NEVER = -1e30
 """The score of a class that a model never saw."""
 UNSEEN_MARGIN = -1.0
@@ -91,8 +92,13 @@ class RivalSettings(Frozen):
 
     @property
     def threads(self) -> int:
-        """How many may be fitted at once. liblinear's dual solver has one random generator."""
-        return 1 if self.contest.loss == "hinge" or self.kind.startswith("snap") else CORES
+        """How many may be fitted at once.
+
+        liblinear's dual solver has one random generator for the process. The others that go one
+        at a time have threads of their own, or spend their time in Python.
+        """
+        alone = self.kind in ("forest", "boosting", "snap_tree", "snap_svm")
+        return 1 if alone or self.contest.loss == "hinge" else CORES
 
 
 def is_balanced(settings: Settings) -> bool:
@@ -229,10 +235,16 @@ def _forest(rival: RivalSettings, problem: Problem) -> Solution:
     for trees in range(FOREST_BATCH, FOREST_TREES + 1, FOREST_BATCH):
         checkpoint()
         forest.set_params(n_estimators=trees).fit(X, problem.y, sample_weight=problem.weights)
-    forest.set_params(n_jobs=1)  # Runs of rows are scored side by side instead.
+
+    def decide(X: Floats) -> Floats:
+        """Tree by tree, as the forest's own way is not safe on several threads at once."""
+        single = X.astype(np.float32)
+        votes: Any = sum(_output(tree)(single, check_input=False) for tree in forest.estimators_)
+        return votes / FOREST_TREES
+
     size = {"tree": FOREST_TREES, "leaf": int(sum(t.get_n_leaves() for t in forest.estimators_))}
     facts = Facts(size, drawn=drawn if drawn < rows else None, most_leaves=forest.max_leaf_nodes)
-    return Solution(_output(forest), facts)
+    return Solution(decide, facts)
 
 
 def _boosting(rival: RivalSettings, problem: Problem) -> Solution:
@@ -253,12 +265,26 @@ def _boosting(rival: RivalSettings, problem: Problem) -> Solution:
         early_stopping=False,
         random_state=rival.seed,
     )
+    # These are the library's own bins. With row weights it takes ten times the fit to find them.
+    percents = np.linspace(0, 100, BOOSTING_BINS + 1)[1:-1]
+    edges = {
+        at: np.percentile(values, percents, method="averaged_inverted_cdf")
+        for at, values in enumerate(problem.X.T[: problem.n_numbers])
+        if len(np.unique(values)) > BOOSTING_BINS
+    }
+
+    def binned(X: Floats) -> Floats:
+        X = X.copy()
+        for at, cuts in edges.items():
+            X[:, at] = np.searchsorted(cuts, X[:, at])
+        return X
+
     with _one_thread():
-        fit_quietly(model, problem)
+        fit_quietly(model, replace(problem, X=binned(problem.X)))
 
     def decide(X: Floats) -> Floats:
         with _one_thread():
-            return _output(model)(X)
+            return _output(model)(binned(X))
 
     return Solution(decide, Facts({"tree": rounds * model.n_trees_per_iteration_}))
 

@@ -324,6 +324,18 @@ def test_a_learning_curve_ends_at_the_tables_figure(study_of, simulated, monkeyp
     assert cut_short.rows == (10, 18, 31, 50)
 
 
+def test_of_several_targets_the_one_in_view_is_compared(study_of, simulated):
+    frame = simulated(0)
+    frame.insert(0, "second", frame["a"] - frame["b"])
+    changes = {"preparation.more_targets": ["second"], "leaves": 3, "metric": "mae"}
+    study = study_of(frame, LINEAR | changes).viewing(1)
+    found = compare(study)
+    assert "predict second" in words.basis_in_words(found, "")
+    assert scores(found, "linear_svm").r2 > 0.95
+    curve = comparison.learning_curve(study, found.tree.model, shared_folds(study), "mae")
+    assert curve.scores[-1] == pytest.approx(scores(found, "tree").mae)
+
+
 def test_the_guide_cites_the_table(study_of, simulated):
     found = compare(study_of(simulated(), LINEAR))
     here = {topic: here for topic, _, here in details.differences(found, False)}

@@ -222,15 +222,15 @@ def test_row_weights_reach_the_rivals(study_of, simulated, kind, classes, oracle
 
 
 def test_boosting_is_scikit_learns_with_categories_as_categories(study_of, simulated):
-    frame = simulated(3)
+    frame = simulated(3, rows=600)
     frame["b"] = pd.cut(frame["b"], 5, labels=list("daceb")).astype(str)
     _, answers, train, test = fitted(study_of(frame), "boosting")
     oracle = HistGradientBoostingClassifier(
-        max_leaf_nodes=6, min_samples_leaf=8, l2_regularization=1, categorical_features=[1]
+        max_leaf_nodes=6, l2_regularization=1, categorical_features=[1]
     )
     with rivals._one_thread():
         expected = oracle.fit(train.X, train.y).predict_proba(test.X)
-    assert np.abs(answers.scores - expected).mean() < 0.01
+    assert answers.scores == pytest.approx(expected, abs=1e-6)
 
 
 def test_inputs_are_those_of_scikit_learns_pipeline():
