@@ -30,7 +30,7 @@ def to_script(model: TreeModel, settings: Settings, refit: Refit | None, files: 
     arguments = _arguments(model, settings.growth, refit, bool(reasons))
     if reasons:
         imports = [f"from treelens import Tree{kind}"]
-        said = f"scikit-learn's trees have no {listing(reasons, joiner='or')}, so this uses Treelens's."
+        said = f"scikit-learn has no {listing(reasons, joiner='or')}, so this uses Treelens's tree."
     else:
         imports = [f"from sklearn.tree import DecisionTree{kind}"]
         said = "Where two splits gain the same, scikit-learn picks one at random, and may differ."
@@ -96,7 +96,7 @@ def _rows(
         options |= preparation.model_dump(mode="json", exclude_defaults=True)
         options["target"] = [one.name for one in model.schema.targets] or target.name
         options.pop("more_targets", None)
-        options |= {"test_file": name for name in files[1:]}
+        options |= {"test_file": files[1]} if files[1:] else {}
         comment = "# Treelens reads the file and holds back the test rows, as it did for the tree."
         call = _call("treelens.training_rows", files[:1], options)
         return [comment, f"X, y, weights = {call}"], ["import treelens"]

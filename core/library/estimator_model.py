@@ -74,7 +74,7 @@ def model_of(
 
 
 def from_sklearn(fitted: Any, X: Any = None, y: Any = None) -> Model:
-    """A fitted tree of scikit-learn's, or a pipeline that ends in one. With rows, every page works."""
+    """A fitted scikit-learn tree, or a pipeline that ends in one. With rows, every page works."""
     if isinstance(fitted, str | bytes | PathLike):
         raise UserError("Give the fitted object itself. Treelens never opens a pickle.")
     if hasattr(type(fitted), "model_"):

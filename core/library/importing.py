@@ -111,8 +111,8 @@ def _parts(fitted: Any) -> tuple[Pipeline | None, Any]:
         estimator = estimator[-1]
     if not isinstance(estimator, BaseDecisionTree):
         raise UserError(
-            f"{type(estimator).__name__} is not one of scikit-learn's decision trees. Give a fitted "
-            "DecisionTreeClassifier or DecisionTreeRegressor, or a pipeline that ends in one."
+            f"{type(estimator).__name__} is not one of scikit-learn's decision trees. Give a "
+            "fitted DecisionTreeClassifier or DecisionTreeRegressor, or a pipeline that ends in one."
         )
     if not hasattr(estimator, "tree_"):
         raise UserError(f"This {type(estimator).__name__} is not fitted. Call its fit first.")
