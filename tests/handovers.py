@@ -33,25 +33,6 @@ def as_file(frame, name="new.csv"):
     return Source.from_bytes(name, frame.to_csv(index=False).encode())
 
 
-def churn(random, rows, each=1, rates=(0.7, 0.35, 0.1), monthly=0.5):
-    """Simulated customers in three true segments, with `each` equal outcomes a customer."""
-    n = rows // each
-    tenure, plan = random.integers(1, 73, n), random.random(n) < monthly
-    rate = np.select([plan & (tenure <= 24), plan], rates[:2], rates[2])
-    frame = pd.DataFrame(
-        {
-            "customer_id": [f"c{number}" for number in range(n)],
-            "tenure": tenure,
-            "plan": np.where(plan, "monthly", "yearly"),
-            "age": random.integers(18, 80, n),
-            "churn": np.where(random.random(n) < rate, "yes", "no"),
-        }
-    )
-    frame = frame.loc[frame.index.repeat(each)].reset_index(drop=True)
-    frame.insert(4, "calls", random.integers(0, 50, len(frame)))
-    return frame
-
-
 def embedded(html):
     return json.loads(re.search(rb'id="report-data">(.*?)</script>', html, re.DOTALL)[1])
 

@@ -161,12 +161,14 @@ class Shift(NamedTuple):
         new = np.where(now > 0, now, np.minimum(0.5 / now_units, then))
         psi = float((new - old)[old > 0] @ np.log(new[old > 0] / old[old > 0]))
 
-        # Pearson's test needs a few rows in each bin, so small ones are joined.
+        # Pearson's test needs a few rows in each bin, so small neighbours are joined. To choose
+        # them by their new rows would find shifts in noise, unless those rows are many.
         both = (then * then_units + now * now_units) / (then_units + now_units)
+        expected, found = np.array([then, now]) * min(then_units, now_units)
         joined, last, filled = np.zeros(len(both), np.intp), 0, 0.0
-        for at in np.argsort(both, kind="stable"):
+        for at, rows in enumerate(np.where(found >= 3 * ENOUGH_ROWS, found, expected)):
             joined[at] = last
-            filled += both[at] * min(then_units, now_units)
+            filled += rows
             if filled >= ENOUGH_ROWS:
                 last, filled = last + 1, 0.0
         joined = np.minimum(joined, max(last - 1, 0))

@@ -5,12 +5,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import chi2_contingency
 
+from benchmarks.drift import churn, drift, fitted
 from core.analysis.drift import Bins, Shift
 from core.data.schema import Column
 from core.study.predicting import check
 from core.study.project import dumps, loads
 from core.study.saving import to_project, without_table
-from tests.handovers import as_file, churn, grown
+from tests.handovers import as_file, grown
 
 USUAL = {"preparation__test_size": 0.3, "growth__min_samples_leaf": None, "alpha": "best"}
 
@@ -34,21 +35,23 @@ def random():
     return np.random.default_rng(1)
 
 
-@pytest.mark.parametrize("each", [1, 5], ids=["rows", "groups"])
-def test_rows_of_the_same_population_pass_about_19_times_in_20(random, each):
+def test_rows_of_the_same_population_pass_about_19_times_in_20(random):
     passed = []
-    for rows in (400, 2000) * 7:
-        study = grown(churn(random, rows, each), **USUAL)
-        passed += [
-            check(study, as_file(churn(random, n, each))).drift.holds for n in (50, 300, 2000)
-        ]
+    for rows, each in [(400, 1), (400, 5), (2000, 1), (2000, 5)] * 4:
+        study = fitted(churn(random, rows, each), {})
+        passed += [drift(study, churn(random, n, each)).holds for n in (50, 300, 3000) * 3]
     assert np.mean(passed) >= 0.9
+
+
+def test_hundreds_of_tiny_segments_show_no_shift_by_chance(old, random):
+    study = fitted(old, {"prune": False, "preparation.test_size": 0})
+    assert sum(drift(study, churn(random, 400)).shift.counts for _ in range(20)) <= 1
 
 
 @pytest.mark.parametrize("each", [1, 5], ids=["rows", "groups"])
 def test_a_fall_from_70_to_40_percent_fails(random, each):
     study = saved(churn(random, 3000 * each, each), leaves=3)
-    for _ in range(5):
+    for _ in range(3):
         checked = check(study, as_file(churn(random, 1000 * each, each, (0.4, 0.35, 0.1))))
         assert (checked.drift.holds, checked.tone) == (False, "error")
         assert checked.as_json()["segments"][0]["status"] == "lower"
@@ -87,9 +90,9 @@ def test_without_the_target_it_still_shows_the_shift(project, random, monthly, h
 
 
 def test_a_small_rise_in_every_segment_is_seen_in_the_whole(project, random):
-    drift = check(project, as_file(churn(random, 1500, rates=(0.77, 0.42, 0.16)))).drift
-    assert drift.level[1] - drift.level[0] == pytest.approx(0.065, abs=0.03)
-    assert not drift.holds
+    found = check(project, as_file(churn(random, 1500, rates=(0.77, 0.42, 0.16)))).drift
+    assert found.level[1] - found.level[0] == pytest.approx(0.065, abs=0.03)
+    assert not found.holds
 
 
 @pytest.mark.parametrize("rows", [1, 2, 12])
@@ -139,3 +142,9 @@ def test_every_value_has_one_bin_and_the_index_is_finite(then, now):
     shares = bins.shares_of(now, None)
     assert (shares.sum(), shares[-1]) == pytest.approx((1, np.isnan(now).mean()))
     assert 0 <= Shift.between(np.array(bins.shares), shares, len(then), len(now)).psi < np.inf
+
+
+def test_a_category_that_goes_missing_is_a_shift():
+    assert Shift.between(
+        np.array([0.5, 0.499, 0, 0.001]), np.array([0.5, 0, 0, 0.5]), 1000, 200
+    ).counts

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
+from benchmarks.drift import churn
 from core.cli import main
-from tests.handovers import churn
 
 PROJECT = Path(__file__).parent.parent / "projects" / "version_1.json"
 LOANS = PROJECT.with_name("loans.csv")

@@ -10,13 +10,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 
+from benchmarks.drift import churn
 from core.analysis.comparison.summary import ComparisonSummary, ModelSummary
 from core.analysis.disclosure import TOGETHER, withheld_nodes, withheld_tests, without_rare_names
 from core.study import link, sharing
 from core.study.project import loads
 from core.study.saving import without_table
 from core.tree.edits import Edit, NamedSplit
-from tests.handovers import churn, embedded, exported, grown, mixed_table
+from tests.handovers import embedded, exported, grown, mixed_table
 
 
 def prose(report):

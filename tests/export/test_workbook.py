@@ -7,7 +7,8 @@ import pytest
 from openpyxl import load_workbook
 from sklearn.metrics import roc_auc_score
 
-from tests.handovers import churn, exported, grown, mixed_table
+from benchmarks.drift import churn
+from tests.handovers import exported, grown, mixed_table
 
 
 def sheets(study, **choices):

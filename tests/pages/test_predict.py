@@ -4,12 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from benchmarks.drift import churn
 from core.data.source import Source
 from core.settings import Settings
 from core.study.project import loads
 from core.study.saving import from_project
 from core.study.study import Study
-from tests.handovers import as_file, churn, grown
+from tests.handovers import as_file, grown
 
 PROJECT = Path(__file__).parent.parent / "projects" / "version_1.json"
 
