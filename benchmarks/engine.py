@@ -20,6 +20,7 @@ from benchmarks import rpart, tables
 from benchmarks.harness import race, report, seconds
 from core import TreeClassifier, TreeRegressor
 from core.analysis.fitting import fit_tree
+from core.data.resampling import Resampling
 from core.data.source import Source
 from core.runtime.threads import CORES
 from core.settings import Settings
@@ -78,10 +79,12 @@ def pruning_table(title: str, source: Source) -> None:
         "preparation.test_size": 0,
         "growth.min_samples_leaf": 7,
         "growth.level_penalty": False,
+        "folds": 10,
     }
     settings = Settings().set(changes)
     train = Study(source, settings).prepared().train
-    theirs = rpart.fit(train, train.take(np.arange(10)), rpart.FOR_SPEED).seconds
+    folds = Resampling.of(train, 10, 0).block
+    theirs = rpart.fit(train, train.take(np.arange(10)), rpart.FOR_SPEED, folds).seconds
     ours = seconds(lambda: fit_tree(train, settings))
     report(f"Full tree and 10-fold pruning table, {title}", ours, {"rpart": theirs})
 

@@ -30,6 +30,13 @@ def fraud_frame(rows: int) -> pd.DataFrame:
     return _frame(X).assign(target=y)
 
 
+def noisy_frame(rows: int) -> pd.DataFrame:
+    """20 normal columns, whose class is the sign of `x0 * x1 + x2` plus as much noise."""
+    random = np.random.default_rng(0)
+    X = random.normal(size=(rows, 20))
+    return _frame(X).assign(target=1 * (X[:, 0] * X[:, 1] + X[:, 2] + random.normal(size=rows) > 0))
+
+
 def signal(X: Floats, noise: float, seed: int = 0) -> Floats:
     """A smooth function of the first five columns, with an interaction, plus normal noise."""
     exact = 2 * np.sin(X[:, 0]) + X[:, 1] * (X[:, 2] > 0) + np.abs(X[:, 3]) + 0.5 * X[:, 4]
