@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from sklearn.base import clone
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
@@ -170,6 +171,15 @@ def test_a_frame_with_categories_dates_and_gaps():
     assert list(model.predict(frame.iloc[[1]])) == ["b"]
     with pytest.raises(ValueError, match="feature names"):
         model.predict(frame[["day", "colour", "size"]])
+
+
+def test_an_arrow_table_and_an_ordered_category_keep_their_meaning():
+    size = pd.Categorical(list("SMLSML"), list("SML"), ordered=True)
+    frame, y = pd.DataFrame({"size": size, "shop": list("aaaaab")}), [1, 0, 1, 1, 0, 1]
+    for rows in (frame, pa.table(frame)):
+        model = TreeClassifier().fit(rows, y)
+        assert list(model.predict(rows)) == y
+        assert model.tree_.split(0).branches == (0, 1, 1)
 
 
 def test_an_unseen_category_follows_the_most_rows():

@@ -36,7 +36,9 @@ def folds_wanted(train: Dataset, settings: Settings) -> int:
     if settings.folds:
         return settings.folds
     rows = train.n_units
-    for view in map(train.viewing, range(len(train.targets) or 1) if train.n_classes else ()):
+    for view in map(
+        train.viewing, range(len(train.schema.targets) or 1) if train.n_classes else ()
+    ):
         by_class = np.bincount(view.y.astype(np.intp))
         rows = min(rows, ROWS_A_RARE_ROW * int(by_class[by_class > 0].min()))
     return next((folds for least, folds in FEWER_FOLDS if rows >= least), USUAL_FOLDS)
@@ -161,10 +163,10 @@ def fit_tree(train: Dataset, settings: Settings) -> Fit:
     if not folds:
         return fit
     weights = grower.search.row_weights()
-    views = map(fit.viewing, range(len(train.targets) or 1))
+    views = map(fit.viewing, range(len(train.schema.targets) or 1))
     scores = tuple(cross_validate(view.path, view.folds, view.train, weights) for view in views)
     loss = scores[0].loss, scores[0].loss_se
-    if train.targets:
+    if train.schema.targets:
         loss = joint_loss(path, folds, train, weights)
     return replace(fit, validations=scores, loss=loss)
 

@@ -87,7 +87,7 @@ def joint_loss(
     path: PruningPath, folds: list[FoldTree], train: Dataset, weights: Floats
 ) -> tuple[Floats, Floats]:
     """The mean loss of several targets, each by its importance, and its standard error."""
-    scales = np.sqrt(np.array(path.tree.importance) / len(train.targets))
+    scales = np.sqrt(np.array(path.tree.importance) / len(train.schema.targets))
     scales /= np.sqrt(2) if train.n_classes else 1.0
     views = [train.viewing(target) for target in range(len(scales))]
 

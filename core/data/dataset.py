@@ -31,10 +31,7 @@ class Dataset:
     """Each row's time, where later rows must never be used to predict earlier ones."""
     targets: tuple[Target, ...] = ()
     ys: Floats | None = None
-    """Where one tree predicts several targets: all of them, and their values as rows × targets.
-
-    `schema.target` and `y` are then those of the one in view.
-    """
+    """Where one tree predicts several targets: rows × `schema.targets`. `y` is the one in view."""
 
     def __len__(self) -> int:
         return len(self.y)
@@ -92,14 +89,14 @@ class Dataset:
     @property
     def in_view(self) -> int:
         """The position of `schema.target` among several."""
-        names = [target.name for target in self.targets]
+        names = [target.name for target in self.schema.targets]
         return names.index(self.schema.target.name) if names else 0
 
     def viewing(self, target: int) -> "Dataset":
         """The same rows with another of the targets in view. X is not copied."""
         if self.ys is None or target == self.in_view:
             return self
-        schema = self.schema.model_copy(update={"target": self.targets[target]})
+        schema = self.schema.model_copy(update={"target": self.schema.targets[target]})
         return replace(self, schema=schema, y=np.ascontiguousarray(self.ys[:, target]))
 
     def take(self, rows: Ints) -> "Dataset":

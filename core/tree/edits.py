@@ -321,7 +321,9 @@ def place(edit: Edit, train: Dataset) -> Placed:
 
 
 def _is_for(edit: Edit, train: Dataset) -> bool:
-    return any(edit.target == target.name for target in (train.schema.target, *train.targets))
+    return any(
+        edit.target == target.name for target in (train.schema.target, *train.schema.targets)
+    )
 
 
 def _overlaid(earlier: Pins, edit: Edit, train: Dataset) -> Pins:

@@ -28,7 +28,7 @@ class Targets:
         """None for one target. Numbers count equally, whatever their units."""
         if data.ys is None:
             return None
-        n_classes = tuple(len(target.classes) for target in data.targets)
+        n_classes = tuple(len(target.classes) for target in data.schema.targets)
         importance = np.ones(len(n_classes))
         if not data.n_classes:
             centred = data.ys - data.ys[0]  # So that a constant has no variance at all.

@@ -30,6 +30,7 @@ def dataset(n_classes, rows, seed=0, n_targets=1):
         )
         for k in range(n_targets)
     )
-    several = {"targets": targets, "ys": ys} if n_targets > 1 else {}
-    schema = Schema(columns=COLUMNS, target=targets[0])
-    return Dataset(schema, np.asfortranarray(X), ys[:, 0].copy(), np.arange(rows), **several)
+    several = n_targets > 1
+    schema = Schema(columns=COLUMNS, target=targets[0], targets=targets if several else ())
+    X, y = np.asfortranarray(X), ys[:, 0].copy()
+    return Dataset(schema, X, y, np.arange(rows), ys=ys if several else None)

@@ -166,7 +166,7 @@ class NodeRows:
         ]
         if not targets:
             return each[0]
-        named = zip(self.train.targets, targets.importance / len(each), each, strict=True)
+        named = zip(self.train.schema.targets, targets.importance / len(each), each, strict=True)
         parts = {target.name: float(share * own.gain) for target, share, own in named}
         return replace(each[targets.in_view], by_target=parts)
 
