@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from ...types import Floats, Ints
 from .criteria import COUNT, SLOTS, WEIGHT, add_row, class_impurity
-from .jit import in_place
+from .jit import in_place, inline
 from .routing import Splits, branch_of
 
 
@@ -68,22 +68,23 @@ def _summarise(rows: Rows, nodes: Nodes) -> None:
     for node in range(len(nodes.start)):
         y = rows.y[nodes.start[node] : nodes.end[node]]
         weight = rows.weight[nodes.start[node] : nodes.end[node]]
-        all_weight = squares = 0.0
+        counts, slots = nodes.counts[node], nodes.total[node, SLOTS:]
+        # Summed from the first value, so that a constant node's mean is exactly that value.
+        all_weight = squares = shift = 0.0
         for row in range(len(y)):
-            all_weight += weight[row]
-            squares += weight[row] ** 2
+            own = weight[row]
+            all_weight, squares = all_weight + own, squares + own**2
+            if len(counts):
+                label = np.uint64(np.int64(y[row]))
+                counts[label] += 1
+                slots[label] += own
+            else:
+                shift += own * (y[row] - y[0])
         nodes.typical_weight[node] = squares / all_weight
-        if nodes.counts.shape[1]:
+        if len(counts):
             nodes.mean[node] = np.nan
-            for row in range(len(y)):
-                nodes.counts[node, int(y[row])] += 1
-                nodes.total[node, SLOTS + int(y[row])] += weight[row]
             nodes.total[node, COUNT], nodes.total[node, WEIGHT] = len(y), all_weight
             continue
-        # Summed from the first value, so that a constant node's mean is exactly that value.
-        shift = 0.0
-        for row in range(len(y)):
-            shift += weight[row] * (y[row] - y[0])
         mean = y[0] + shift / all_weight
         error = reach = 0.0
         for row in range(len(y)):
@@ -135,19 +136,34 @@ def _partition(
             continue
         column, cursor = values[splits.column[node]], end[first:]
         span = range(np.uint64(nodes.start[node]), np.uint64(nodes.end[node]))
-        missing = 0
+        missing = second = 0
         for row in span:
             value = column[rows.ids[row]]
-            branches[row] = branch_of(splits, node, value)
-            cursor[branches[row]] += 1
-            missing += np.isnan(value)
+            branch = branch_of(splits, node, value)
+            branches[row], second, missing = branch, second + branch, missing + np.isnan(value)
         if missing:
             gaps[first + splits.missing[node]] = missing
         position = nodes.start[node]
+        if splits.n_children[node] == 2:  # Two cursors can stay in registers.
+            middle = nodes.end[node] - second
+            start[first], end[first] = position, middle
+            start[first + 1], end[first + 1] = middle, nodes.end[node]
+            for row in span:
+                branch = int(branches[row] > 0)
+                _move(rows, row, into, np.uint64(middle if branch else position))
+                position, middle = position + 1 - branch, middle + branch
+            first += 2
+            continue
+        for row in span:
+            cursor[branches[row]] += 1
         for child in range(first, first + splits.n_children[node]):
             start[child], end[child], position = position, position, position + end[child]
         for row in span:
-            to = np.uint64(cursor[branches[row]])
+            _move(rows, row, into, np.uint64(cursor[branches[row]]))
             cursor[branches[row]] += 1
-            into.ids[to], into.y[to], into.weight[to] = rows.ids[row], rows.y[row], rows.weight[row]
         first += splits.n_children[node]
+
+
+@inline
+def _move(rows: Rows, row: int, into: Rows, to: np.uint64) -> None:
+    into.ids[to], into.y[to], into.weight[to] = rows.ids[row], rows.y[row], rows.weight[row]
