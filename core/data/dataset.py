@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..types import Floats, Ints
 from .copies import are_copies
-from .schema import Schema, Target
+from .schema import Schema
 
 MOST_REPEATS = 100
 """Whole weights that average more than this, on rows of which some are equal, are a survey's."""
@@ -29,7 +29,6 @@ class Dataset:
     """How much each row counts, above zero. None where all count alike."""
     order: Floats | None = None
     """Each row's time, where later rows must never be used to predict earlier ones."""
-    targets: tuple[Target, ...] = ()
     ys: Floats | None = None
     """Where one tree predicts several targets: rows × `schema.targets`. `y` is the one in view."""
 

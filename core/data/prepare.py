@@ -143,8 +143,7 @@ def prepare(table: Table, preparation: Preparation) -> Prepared:
     if targets[1:]:
         schema, matrix = schema.replace(targets=targets), np.column_stack(ys)
         train, test = (
-            replace(side, schema=schema, targets=targets, ys=matrix[side.row_ids])
-            for side in (train, test)
+            replace(side, schema=schema, ys=matrix[side.row_ids]) for side in (train, test)
         )
     notes = [
         *say.unused_notes(table, roles),

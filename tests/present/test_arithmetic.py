@@ -191,7 +191,11 @@ def test_each_target_has_its_part_of_the_gain():
     ys = np.column_stack([train.y, np.where(train.X[:, 1] > 1, other, 0)])
     second = target.replace(column=target.column.replace(name="other"))
     here = NodeRows.at(
-        fit_tree(replace(train, targets=(target, second), ys=ys), study.settings), ()
+        fit_tree(
+            replace(train, schema=train.schema.replace(targets=(target, second)), ys=ys),
+            study.settings,
+        ),
+        (),
     )
     found = trial(here, 1)
     division = here.divide(found.best, found.sums)
