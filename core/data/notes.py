@@ -98,7 +98,8 @@ def split_notes(
     forward = [Note(f"Folds run forward by {preparation.time}.")] if preparation.time else []
     if len(test) == 0:
         unasked = own or preparation.test_size > 0
-        few = "different times" if preparation.time and not own else "rows"
+        units = "rows" if train.groups is None else "groups"
+        few = "different times" if preparation.time and not own else units
         start = f"There are too few {few} to test on, so all" if unasked else "All"
         return [Note(f"{start} {len(train):,} rows are used for training.", unasked), *forward]
     if own:

@@ -72,7 +72,10 @@ def with_names(settings: Settings, names: Mapping[str, str]) -> Settings:
         where=_expression(before.where, names),
     )
     reading = settings.reading.replace(columns=keyed(settings.reading.columns))
-    revised = _in_every_tree(settings, in_tree).replace(preparation=preparation, reading=reading)
+    sharing = settings.sharing.replace(unchangeable=listed(settings.sharing.unchangeable))
+    revised = _in_every_tree(settings, in_tree).replace(
+        preparation=preparation, reading=reading, sharing=sharing
+    )
     return retarget(revised, None) if before.target and before.target not in names else revised
 
 

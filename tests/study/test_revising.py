@@ -60,7 +60,14 @@ def everything():
     reading = ReadOptions().with_column("old_a", add_markers=["6"])
     other = TreeSettings(name="Other", **tree)
     return Study(
-        WIDE, Settings(reading=reading, preparation=preparation, alternatives=[other], **tree)
+        WIDE,
+        Settings(
+            reading=reading,
+            preparation=preparation,
+            alternatives=[other],
+            sharing={"unchangeable": ["old_a"]},
+            **tree,
+        ),
     )
 
 
