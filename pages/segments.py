@@ -12,6 +12,7 @@ from core.present.conditions import rule
 from core.present.cutoff import decision_in_words
 from core.present.segment_table import STYLE
 from core.study import segments
+from core.study.segments import Money
 from core.study.study import Study
 from core.tree.model import LONGEST_NAME
 from core.tree.split import Path
@@ -28,6 +29,7 @@ ORDERS: dict[Order, str] = {
     "changed": "Those that do not hold first",
 }
 TWO_CLASSES = "need two classes, or a number. Group the target into two classes on the Data page."
+ON_A_SCREEN = 12
 MONEY = ("segments.hit", "segments.action", "segments.column")
 
 
@@ -54,6 +56,8 @@ def table(study: Study, found: Segments, order: Order) -> Ints:
     st.html(html)
     if len(positions) < len(found):
         st.caption(f"The first {len(positions)} of {len(found):,}. The download has them all.")
+    elif len(found) > ON_A_SCREEN:
+        st.caption(f"Scroll the table for all {len(found)}.")
     return positions
 
 
@@ -169,22 +173,15 @@ def money(study: Study, found: Segments) -> None:
 
 def money_boxes(study: Study) -> None:
     """Until the boxes make a rule together, what is typed in them waits."""
-    model = study.model()
-    target, costs = model.schema.target, model.costs
-    draft = state.view().get("money", {}) if costs is None else {}
-    column = costs.column if costs else draft.get("column")
-    hit = costs and (costs.times if column else model.objective.hit_value(costs))
+    target = study.model().schema.target
+    money = Money.of(study.model()) or state.view().get("money", Money())
+    column = money.column
 
     def enter(_: object) -> None:
-        hit, action, column = (st.session_state.get(key) for key in MONEY)
-        if costs and column != costs.column:  # A value and a multiple are not alike.
-            hit = 1.0 if column else costs.false_alarm + costs.miss
-        elif column and hit is None:
-            hit = 1.0
-        if costs or (hit is not None and action is not None):
-            state.change(lambda now: segments.with_money(now, hit, action, column), "Set the money")
-        else:
-            state.view()["money"] = {"hit": hit, "action": action, "column": column}
+        entered = Money(*map(st.session_state.get, MONEY)).after(money)
+        if None in (entered.hit, entered.action):
+            state.view()["money"] = entered
+        state.change(lambda now: segments.with_money(now, entered), "Set the money")
 
     if target.positive is not None:
         offered = value_columns(study.table(), target) if study.source else filter(None, [column])
@@ -210,13 +207,13 @@ def money_boxes(study: Study) -> None:
         help="What you gain from it, before the cost of acting. If acting works one time in "
         "four, give a quarter of the value.",
         **AMOUNT,
-        **state.tied(MONEY[0], hit or draft.get("hit"), enter),
+        **state.tied(MONEY[0], money.hit, enter),
     )
     st.number_input(
         "Cost of acting",
         help="For each row that you act on, whatever comes of it.",
         **AMOUNT,
-        **state.tied(MONEY[1], costs.false_alarm if costs else draft.get("action"), enter),
+        **state.tied(MONEY[1], money.action, enter),
     )
 
 

@@ -22,8 +22,7 @@ CRITERIA = {"gini": "Gini", "entropy": "Entropy", "squared_error": "Squared erro
 ROUND_SIZES = [digit * 10**power for power in range(7) for digit in (1, 2, 5)]
 KEY = {
     "text": f"<span style='color:{ACCENT}'>━</span> Cross-validated  "
-    f"<span style='color:{NEUTRAL}'>╍</span> Training  "
-    f"<span style='color:{HIGHLIGHT}'>┃</span>Yours",
+    f"<span style='color:{NEUTRAL}'>╍</span> Training",
     **{
         "xref": "paper",
         "x": 0,
@@ -52,7 +51,7 @@ def verdict_in_words(verdict: Verdict, has_rule: bool = False) -> str:
         "underfits": f"With {size}, this tree is too simple{guessing}: try {best}.",
         "falls": f"This tree does much worse on the test rows: {in_sentence(metric)} is "
         f"{tested[0]} there, against {tested[1]} for guessing.",
-        "good": f"Keep this tree: {size} is the size that does best."
+        "good": f"Keep this tree: {size} is the size with the least error."
         if verdict.leaves == verdict.best
         else f"With {size}, this tree is about as good as the best, which has {best}.",
     }[verdict.conclusion]
@@ -121,7 +120,7 @@ def _by_leaves(
     fit: Fit, step: int, traces: list[Any], shapes: list[Any], height: int, y: str, yaxis: Any
 ) -> go.Figure:
     leaves = fit.path.leaves
-    axis: dict[str, Any] = {"dtick": 1 + int(leaves[0] > 10), "zeroline": False}
+    axis: dict[str, Any] = {"dtick": 1 + int(leaves[0]) // 6, "zeroline": False}
     if leaves[0] > 20:
         axis = {"type": "log", "tickvals": ROUND_SIZES[:: 1 if leaves[0] < 200 else 3]}
     # A legend or an automatic margin makes Plotly lay the chart out again on every slider step.
@@ -136,7 +135,7 @@ def _by_leaves(
         annotations=[KEY | {"xshift": 0 if y else -44}],
         margin={"l": 62 if y else 44, "r": 14, "t": 26, "b": 44},
         steady=True,
-        xaxis=axis,
+        xaxis=axis | {"tickangle": 0},
         yaxis=yaxis,
     )
 

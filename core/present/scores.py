@@ -21,14 +21,14 @@ LABELS = {
 }
 MEANINGS = {
     "accuracy": "Rows that get the right class",
-    "balanced_accuracy": "Accuracy if all classes were equally common",
+    "balanced_accuracy": "Accuracy with classes equally common",
     "precision": "Of the rows called a class, those that are",
     "recall": "Of a class's rows, those that are caught",
     "f1": "Precision and recall in one figure",
     "roc_auc": "Ranking: 0.5 is chance, 1 is perfect",
     "average_precision": "Area under the precision-recall curve",
-    "ks": "Widest gap between the classes' scores: 0 to 1",
-    "rmse": "Typical error, with large ones counting more",
+    "ks": "Separation of the classes: 0 to 1",
+    "rmse": "Typical error; large ones count more",
     "mae": "Average size of the error",
     "r2": "Variation explained: 0 is none, 1 is all",
 }

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..analysis.segments import ENOUGH_ROWS, Segments, Status
 from ..types import Ints
-from ..wording import DASH, compact, percent, ratio
+from ..wording import DASH, compact, fixed, percent
 from .scores import spell, spell_range
 from .segments import fairest, segment_records, subject_of
 from .style import ACCENT, HIGHLIGHT, NEUTRAL, PALETTE, translucent
@@ -24,7 +24,7 @@ CHECKS: dict[Status, tuple[str, str]] = {
     "too few": ("Too few", NEUTRAL),
 }
 STYLE = f"""<style>
-.segments {{ max-height: 33rem; overflow: auto }}
+.segments {{ max-height: 33rem; overflow: auto; container-type: inline-size }}
 .segments table {{ width: 100%; border-collapse: collapse; font-size: .8125rem; line-height: 1.2 }}
 .segments :is(th, td) {{
   padding: .2rem .4rem; text-align: right; white-space: nowrap; height: 1.9rem;
@@ -34,6 +34,14 @@ STYLE = f"""<style>
 .segments tr > :nth-child(2) {{ text-align: left; white-space: normal; overflow-wrap: anywhere;
   width: 100%; min-width: 13rem }}
 .segments span {{ display: inline-block; padding: .15rem .35rem; border-radius: .25rem }}
+@container (width < 44rem) {{
+  .segments thead {{ display: none }}
+  .segments tr {{ display: flex; flex-wrap: wrap; align-items: baseline; padding: .3rem 0;
+    border-bottom: 1px solid {translucent(NEUTRAL, 0.3)} }}
+  .segments td {{ height: auto; border: 0 }}
+  .segments tr > :nth-child(2) {{ width: calc(100% - 3.5rem) }}
+  .segments td:nth-child(n + 3)::before {{ content: attr(data-title) " "; opacity: .75 }}
+}}
 </style>"""
 
 
@@ -54,10 +62,12 @@ def segment_html(segments: Segments, positions: Ints, *, money: bool = False) ->
     head = "".join(
         f'<th scope="col" title="{escape(one.meaning)}">{escape(one.title)}</th>' for one in columns
     )
-    body = "".join(
-        f"<tr>{''.join(f'<td>{one.cell(record)}</td>' for one in columns)}</tr>"
-        for record in segment_records(segments, positions, LEVELS_SHOWN)
-    )
+
+    def row(record: Record) -> str:
+        cells = (f'<td data-title="{one.title}">{one.cell(record)}</td>' for one in columns)
+        return f"<tr>{''.join(cells)}</tr>"
+
+    body = "".join(map(row, segment_records(segments, positions, LEVELS_SHOWN)))
     return (
         '<div class="segments" role="region" aria-label="Segments" tabindex="0">'
         f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>"
@@ -79,6 +89,11 @@ def _rates(segments: Segments) -> list[_Column]:
         style = f"min-width: 4.5rem; background: linear-gradient(to right, {shade})"
         return f'<span style="{style}">{spell(measure, record[measure])}</span>'
 
+    def interval(record: Record) -> str:
+        if measure == "mean" and record["status"] == "too few":  # It would span all that there is.
+            return DASH
+        return spell_range(measure, (record["test_low"], record["test_high"]))
+
     def check(record: Record) -> str:
         return _badge(*CHECKS[record["status"]])
 
@@ -92,7 +107,7 @@ def _rates(segments: Segments) -> list[_Column]:
     if not np.isnan(segments.lift).all():
         columns += [
             _Column(
-                "Lift", f"Its {measure} over the overall one.", lambda r: f"{ratio(r['lift'])}×"
+                "Lift", f"Its {measure} over the overall one.", lambda r: f"{fixed(r['lift'], 2)}×"
             ),
             _Column(
                 "Captures", f"Its share of all {subject}.", lambda r: percent(r["captured"], 1)
@@ -108,7 +123,7 @@ def _rates(segments: Segments) -> list[_Column]:
             _Column(
                 "95% interval",
                 f"Where the test {measure} could lie with other rows like these.",
-                lambda r: spell_range(measure, (r["test_low"], r["test_high"])),
+                interval,
             ),
             _Column(
                 "Check",

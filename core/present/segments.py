@@ -17,7 +17,7 @@ from .style import ACCENT, NEUTRAL, PALETTE, figure, plain
 
 Side = Literal["training", "test"]
 
-TOP_SHARE = 0.2
+TOP_SHARES = (0.01, 0.05, 0.2)
 MOST_PROFIT_BARS = 30
 
 
@@ -41,10 +41,11 @@ def leader_in_words(segments: Segments) -> str:
             "The tree is a single leaf, so all rows are one segment. Give it more leaves on Train."
         )
     at, classes = segments.ranked()[0], model.schema.target.classes
-    rate = spell(measure, segments.trained.rate[at])
+    node, rate = segments.nodes[at], spell(measure, segments.trained.rate[at])
+    name = model.name(node)
     has = f"is {rate} “{classes[segments.subjects[at]]}”" if classes else f"has a mean of {rate}"
     return (
-        f"{model.title(segments.nodes[at])} stands out: it {has}, against "
+        f"Segment {model.numbers[node]}{name and f', “{name}”,'} stands out: it {has}, against "
         f"{spell(measure, segments.overall[at])} overall, and holds "
         f"{percent(segments.share[at])} of the rows."
     )
@@ -55,9 +56,12 @@ def gains_in_words(segments: Segments) -> str:
     side = fairest(segments)
     if len(segments) == 1 or not (curve := segments.gains(side)):
         return ""
-    held = float(np.interp(TOP_SHARE, curve.x, curve.y))
+    # A rare class is looked for among fewer rows.
+    least = 4 * segments.overall[0] if segments.model.schema.target.classes else 1.0
+    top = next((share for share in TOP_SHARES if share >= least), TOP_SHARES[-1])
+    held = float(np.interp(top, curve.x, curve.y))
     return (
-        f"The top {percent(TOP_SHARE)} of the {side} rows hold {percent(held, 0)} of the "
+        f"The top {percent(top)} of the {side} rows hold {percent(held, 0)} of the "
         f"{subject_of(segments.model)}."
     )
 
@@ -88,7 +92,7 @@ def profit_in_words(segments: Segments) -> str:
         return f"Act on no segment: none earns its cost. On the {side} rows: {everyone}"
     flatters = " There are no test rows, so this flatters the choice." * (side == "training")
     return (
-        f"Act on segment{'s' * (len(chosen) > 1)} {listing(chosen, 8)}. That is "
+        f"Act on segment{'s' * (len(chosen) > 1)} {listing(chosen, 12)}. That is "
         f"{profit.acted_rows:,} of {count(profit.rows, f'{side} row')}, and "
         f"{_earns(profit.chosen)}{' by weight' * model.tree.is_row_weighted}. {everyone}{flatters}"
     )
@@ -202,7 +206,7 @@ def profit_figure(segments: Segments, profit: Profit) -> go.Figure:
     ]
     return figure(
         traces,
-        x="Segment",
+        x="Segment" if len(shown) == len(segments) else f"The first {len(shown)} segments",
         y=f"Profit on {fairest(segments)} rows",
         height=260,
         showlegend=True,

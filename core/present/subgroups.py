@@ -107,7 +107,7 @@ def subgroup_table(found: list[Subgroup], names: list[str], metric: str) -> pd.D
     for name, one in zip(names, (one.scores for one in found), strict=True):
         row = {
             "Subgroup": name,
-            "Rows": one.rows,
+            "Rows": f"{one.rows:,}",
             LABELS[metric]: spell(metric, one.figures[metric]),
         }
         row["95% interval"] = spell_range(metric, one.intervals.get(metric))

@@ -1,5 +1,7 @@
 """The segments of the tree in hand, their rows, and the changes that name them and value them."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
@@ -8,7 +10,7 @@ from ..errors import UserError
 from ..present.pruning import verdict_in_words
 from ..present.segment_table import segment_html
 from ..settings import Changes
-from ..tree.model import LONGEST_NAME
+from ..tree.model import LONGEST_NAME, TreeModel
 from ..tree.objective import Classification, Costs
 from ..tree.split import Path
 from ..types import Ints
@@ -126,14 +128,36 @@ def with_error_cost(study: Study, error: str, cost: float | None) -> Changes:
     return {"costs": costs.replace(**{error: _amount(cost)}, column=None)}
 
 
-def with_money(
-    study: Study, hit: float | None, action: float | None, column: str | None
-) -> Changes:
-    """The change that sets the cost of acting, and the value of a hit or its multiple."""
-    hit, action = _amount(hit), _amount(action)
-    if column is None and study.model().schema.target.classes:
+class Money(NamedTuple):
+    """The costs as the Segments page asks for them. What has not been given yet is None."""
+
+    hit: float | None = None
+    """The value of a hit, or its multiple of the column. In regression, the value of one unit."""
+    action: float | None = None
+    column: str | None = None
+
+    @staticmethod
+    def of(model: TreeModel) -> "Money | None":
+        if not (costs := model.costs):
+            return None
+        hit = costs.times if costs.column else model.objective.hit_value(costs)
+        return Money(hit, costs.false_alarm, costs.column)
+
+    def after(self, before: "Money") -> "Money":
+        """An amount and a multiple are not alike, so a change between them starts the hit anew."""
+        if bool(self.column) == bool(before.column):
+            return self
+        return self._replace(hit=1.0 if self.column else None)
+
+
+def with_money(study: Study, money: Money) -> Changes:
+    """The change that makes it the decision rule. Until it is whole, it makes none."""
+    if money.hit is None or money.action is None:
+        return {"costs": None} if study.settings.costs else {}
+    hit, action = _amount(money.hit), _amount(money.action)
+    if money.column is None and study.model().schema.target.classes:
         return {"costs": Costs.of_money(hit, action)}
-    return {"costs": Costs(false_alarm=action, column=column, times=hit)}
+    return {"costs": Costs(false_alarm=action, column=money.column, times=hit)}
 
 
 def _amount(given: float | None) -> float:

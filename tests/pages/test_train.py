@@ -44,7 +44,7 @@ def leaves(page):
 
 
 def in_settings(page):
-    return on_tab(page, True, "train.more")
+    return on_tab(page, "Settings", "train.panel")
 
 
 def visit_every_view(page):
@@ -66,7 +66,9 @@ def test_every_tab_answers_with_the_studys_numbers(open_page, example):
     if test.n_classes:
         on_tab(page, "Scores")
         table = page.dataframe[0].value.set_index("Figure")
-        assert table.loc["Accuracy", "Test"] == f"{accuracy_score(test.y, model.predict(test.X)):.1%}"
+        assert (
+            table.loc["Accuracy", "Test"] == f"{accuracy_score(test.y, model.predict(test.X)):.1%}"
+        )
     assert f"The tree uses {len(model.tree.asked)} of" in on_tab(page, "Columns")
     visit_every_view(page)
 

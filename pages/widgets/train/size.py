@@ -7,9 +7,10 @@ from core.analysis.verdict import stops
 from core.present import pruning
 from core.study import scores
 from core.study.study import Study
+from core.wording import places_for
 from pages.widgets import charts, grids, state, text
 from pages.widgets.options import CRITERIA
-from pages.widgets.train.controls import ALPHA
+from pages.widgets.train.settings import ALPHA
 from pages.widgets.tree_view import tree_view
 
 
@@ -60,8 +61,10 @@ def _by_alpha(study: Study) -> None:
     drawn = pruning.alpha_figure(study.fit(), stops(study.fit()), study.step)
     charts.show(drawn, key="train.alphas", alt="Impurity, leaves and depth against alpha")
     table = scores.subtrees(study)
-    digits = st.column_config.NumberColumn(format="localized")
-    numbers = dict.fromkeys(table.select_dtypes(float).columns, digits)
+    numbers = {
+        str(name): st.column_config.NumberColumn(format=f"%,.{places_for(values)}f")
+        for name, values in table.select_dtypes(float).items()
+    }
     st.dataframe(table, hide_index=True, column_config=numbers)
     with st.container(horizontal=True, vertical_alignment="center"):
         grids.download("Download as CSV", lambda: table, "pruning_path.csv")

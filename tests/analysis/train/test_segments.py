@@ -12,6 +12,7 @@ from core.present.segments import gains_figure, gains_in_words, profit_figure, s
 from core.settings import Settings
 from core.study import project, scores, segments
 from core.study.saving import to_project, without_table
+from core.study.segments import Money
 from core.study.study import Study
 
 
@@ -125,7 +126,7 @@ def test_money_picks_the_best_set_on_training_rows_and_predictions_follow(
 ):
     frame, study = customers
     study = study.set({"growth.class_weight": weight})
-    study = study.set(segments.with_money(study, hit, action, column))
+    study = study.set(segments.with_money(study, Money(hit, action, column)))
     model, found = study.model(), segments.table(study)
     gain = ((frame.churn == "yes") * hit * (frame[column] if column else 1) - action).to_numpy()
     train, test = study.rows("training"), study.rows("test")
@@ -158,11 +159,11 @@ def test_money_picks_the_best_set_on_training_rows_and_predictions_follow(
 
 def test_money_and_the_cutoff_are_one_rule(customers):
     _, study = customers
-    study = study.set(segments.with_money(study, 100, 20, None))
+    study = study.set(segments.with_money(study, Money(100, 20)))
     assert (study.model().cutoff, study.settings.costs.miss) == (0.2, 80)
     assert segments.table(study.set({"cutoff": 0.5})).profit("test") is None
     with pytest.raises(UserError, match="worth more"):
-        segments.with_money(study, 10, 20, None)
+        segments.with_money(study, Money(10, 20))
 
 
 def test_a_download_has_every_row_of_the_rule_with_its_identifier(customers):
