@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from ..analysis.typical import Typical
 from ..data.schema import Column
 from ..data.source import Source
+from ..data.stored import from_frame
 from ..errors import UserError
 from ..export.saved_tree import SavedTree
 from ..reading.frames import encode_frame, is_frame
@@ -69,7 +70,7 @@ def model_of(
     tree: Tree, columns: Sequence[Column], names: Sequence[str], classes: Sequence[NDArray[Any]]
 ) -> Model:
     """For our own estimators. `classes` has an entry for each target, or none for regression."""
-    each = classes or [None] * (len(tree.views) or 1)
+    each: Sequence[Any] = classes or [None] * (len(tree.views) or 1)
     return EstimatorModel(TreeModel(schema_of(columns, names, each), tree), classes)
 
 
@@ -96,12 +97,12 @@ def target_names(y: Any) -> list[str]:
 
 def _in_pandas(X: Any, names: Sequence[str] | None) -> pd.DataFrame:
     if is_frame(X):
-        frame = X if isinstance(X, pd.DataFrame) else pd.DataFrame.from_arrow(X)
+        frame = X if isinstance(X, pd.DataFrame) else from_frame(X).to_pandas()
     else:
         frame = pd.DataFrame(X.toarray() if hasattr(X, "toarray") else X).infer_objects()
     if not all(isinstance(name, str) for name in frame.columns):
         numbered = [f"x{at}" for at in range(frame.shape[1])]
-        frame = frame.set_axis(numbered if names is None else names, axis=1)
+        frame = frame.set_axis(numbered if names is None else list(names), axis=1)
     return frame.reset_index(drop=True)
 
 

@@ -112,7 +112,7 @@ def _parts(fitted: Any) -> tuple[Pipeline | None, Any]:
     if not isinstance(estimator, BaseDecisionTree):
         raise UserError(
             f"{type(estimator).__name__} is not one of scikit-learn's decision trees. Give a "
-            "fitted DecisionTreeClassifier or DecisionTreeRegressor, or a pipeline that ends in one."
+            "DecisionTreeClassifier or DecisionTreeRegressor, or a pipeline that ends in one."
         )
     if not hasattr(estimator, "tree_"):
         raise UserError(f"This {type(estimator).__name__} is not fitted. Call its fit first.")
@@ -297,7 +297,7 @@ class _Probe:
         given = frame.set_axis(self.names, axis=1) if named else frame.to_numpy()
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # Of unknown categories, which is what is being asked.
-            outputs = given if self.steps is None else self.steps.transform(given)
+            outputs: Any = given if self.steps is None else self.steps.transform(given)
         return np.asarray(outputs.toarray() if issparse(outputs) else outputs, np.float64)
 
     @property
@@ -350,8 +350,8 @@ def _tree(estimator: Any, order: Ints, splits: Splits, targets: Sequence[Target]
     if not (is_exact or np.array_equal(weight, rows)):
         views = [view._replace(observed=view.value) for view in views]
         tree = replace(tree, row_weight=weight)
-    several = {"views": tuple(views), "importance": (1.0,) * len(views)} if views[1:] else {}
-    return replace(tree, **views[0]._asdict(), **several)
+    several = tuple(views) if views[1:] else ()
+    return replace(tree, **views[0]._asdict(), views=several, importance=(1.0,) * len(several))
 
 
 def _counts(tree: Tree, shares: Floats) -> tuple[Ints, bool]:

@@ -93,7 +93,7 @@ class Settings(TreeSettings):
 
     def set(self, changes: Changes) -> Self:
         """A validated copy. A setting clears those that would contradict it."""
-        tree = self.model_dump() | {other: None for n in changes for other in _DISPLACES.get(n, ())}
+        tree: Any = self.model_dump() | {other: None for n in changes for other in _DISPLACES.get(n, ())}
         for name, value in changes.items():
             *groups, field = name.split(".")
             place = reduce(dict.__getitem__, groups, tree)

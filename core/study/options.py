@@ -53,9 +53,9 @@ def settings_from(options: Mapping[str, Any]) -> Settings:
     if given.get("no_group") and given.get("group"):
         raise UserError("A group column contradicts no-group. Give one of the two.")
 
-    target, *more = _listed(given.pop("target", ())) or [None]
-    changes: dict[str, Any] = {"preparation.target": target}
-    changes |= {"preparation.more_targets": more} if more else {}
+    changes: dict[str, Any] = {}
+    if targets := _listed(given.pop("target", ())):
+        changes = {"preparation.target": targets[0], "preparation.more_targets": targets[1:]}
     changes["preparation.used"] = {
         name: on
         for on in (True, False)

@@ -19,6 +19,7 @@ from ..data.formulas import with_derived
 from ..data.prepare import Prepared, prepare
 from ..data.source import Source
 from ..data.table import Table
+from ..data.target import find_column
 from ..errors import UserError
 from ..reading.joining import read_tables
 from ..runtime.memo import Memo
@@ -90,6 +91,9 @@ class Study:
 
     @result("Growing and cross-validating", _prepared, "growth", "folds", "bare_edits", shared=True)
     def _fit(self) -> Fit:
+        growth = self.settings.growth
+        for name in (*growth.increasing, *growth.decreasing):
+            find_column(self.table(), name)
         return fit_tree(self._prepared().train, self.settings)
 
     @result(None, _prepared, "in_view")
@@ -155,16 +159,3 @@ class Study:
     @cached_property
     def _spellings(self) -> dict[str, bytes]:
         return {}
-
-    # The keys below go when the last page has moved to `result`.
-    @property
-    def prepared_key(self) -> Hashable:
-        return Study.prepared.key(self)
-
-    @property
-    def fit_key(self) -> Hashable:
-        return Study.fit.key(self)
-
-    @property
-    def model_key(self) -> Hashable:
-        return Study.model.key(self)

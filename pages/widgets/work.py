@@ -1,4 +1,4 @@
-"""Running heavy work for a page: remembered, with progress, and dropped when superseded."""
+"""Running heavy work for a page: with progress, and dropped when superseded."""
 
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
@@ -7,7 +7,6 @@ import streamlit as st
 
 from core.errors import OverLimit
 from core.runtime.jobs import Cancelled, Job
-from core.runtime.memo import Memo
 from core.runtime.threads import observer
 from core.tree.kernels.jit import is_compiling
 
@@ -17,25 +16,8 @@ QUIET_SECONDS = 0.4
 COMPILING = "Compiling the tree engine. This happens once, and takes up to half a minute."
 
 
-def compute(label: str, slot: str, key: Hashable, function: Callable[[], T]) -> T:
-    """The result of `function`, which must not call Streamlit, for this visitor.
-
-    `slot` names the kind of result and `key` is all that it depends on. A request with
-    another key for the same slot cancels this one. `label` is shown while it takes long.
-    """
-    memo = _memo()
-    if memo.has(slot, key):
-        return memo.get(slot, key, function)
-    return run(label, slot, key, lambda: memo.get(slot, key, function))
-
-
-def ready(slot: str, key: Hashable) -> bool:
-    """Whether `compute` would answer at once."""
-    return _memo().has(slot, key)
-
-
 def run(label: str, slot: str, key: Hashable, function: Callable[[], T]) -> T:
-    """Like `compute`, but the result is not remembered."""
+    """The result of `function`, which must not call Streamlit. It is a study's `Wait`."""
     if observer.get():  # Already within a job.
         return function()
     jobs: dict[str, Job[Any]] = st.session_state.setdefault("jobs", {})
@@ -59,7 +41,3 @@ def run(label: str, slot: str, key: Hashable, function: Callable[[], T]) -> T:
     if isinstance(failure, Cancelled):  # A run that was superseded stops on entering again.
         return run(label, slot, key, function)
     return job.future.result()
-
-
-def _memo() -> Memo:
-    return st.session_state["workspace"].study.memo

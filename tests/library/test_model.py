@@ -85,6 +85,7 @@ def test_several_targets_each_get_a_column(loans):
     ("settings", "message"),
     [
         ({"max_dept": 2}, "Did you mean max_depth"),
+        ({"increasing": "sise"}, "no column named sise"),
         ({"max_depth": 0}, "Bad value for growth.max_depth"),
     ],
 )

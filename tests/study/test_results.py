@@ -69,7 +69,9 @@ def study():
     frame = pd.DataFrame({"debt": debt.round(2), "years": years, "home": home, "late": late})
     frame.loc[::15, "debt"] = np.nan
     first = {"preparation.target": "late", "folds": 3, "contest.rivals": ["linear_svm"]}
-    return Study(Source.from_bytes("loans.csv", frame.to_csv(index=False).encode()), Settings().set(first))
+    return Study(
+        Source.from_bytes("loans.csv", frame.to_csv(index=False).encode()), Settings().set(first)
+    )
 
 
 def plain(value, depth=0):
@@ -105,7 +107,9 @@ def test_every_setting_and_every_result_takes_part():
     assert not [s.name for s in STORED if s.takes_arguments and s not in SAMPLES]
 
 
-@pytest.mark.parametrize(("name", "value"), [*CHANGES.items(), *FINER.items()], ids=[*CHANGES, *FINER])
+@pytest.mark.parametrize(
+    ("name", "value"), [*CHANGES.items(), *FINER.items()], ids=[*CHANGES, *FINER]
+)
 def test_no_result_is_stale(study, name, value):
     changed = study.set({name: value})
     assert changed.settings != study.settings
