@@ -17,7 +17,7 @@ from .style import ACCENT, NEUTRAL, PALETTE, figure, plain
 
 Side = Literal["training", "test"]
 
-TOP_SHARES = (0.01, 0.05, 0.2)
+TOP_SHARE = 0.2
 MOST_PROFIT_BARS = 30
 
 
@@ -51,14 +51,18 @@ def leader_in_words(segments: Segments) -> str:
     )
 
 
+def top_share(segments: Segments) -> float:
+    """The share of rows whose gain is quoted. A rare class is looked for among fewer."""
+    least = 4 * segments.overall[0] if segments.model.schema.target.classes else 1.0
+    return next((share for share in (0.01, 0.05) if share >= least), TOP_SHARE)
+
+
 def gains_in_words(segments: Segments) -> str:
     """Empty where there are no gains to tell of."""
     side = fairest(segments)
     if len(segments) == 1 or not (curve := segments.gains(side)):
         return ""
-    # A rare class is looked for among fewer rows.
-    least = 4 * segments.overall[0] if segments.model.schema.target.classes else 1.0
-    top = next((share for share in TOP_SHARES if share >= least), TOP_SHARES[-1])
+    top = top_share(segments)
     held = float(np.interp(top, curve.x, curve.y))
     return (
         f"The top {percent(top)} of the {side} rows hold {percent(held, 0)} of the "
