@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Mapping
+from copy import deepcopy
 from dataclasses import replace
 from numbers import Integral, Real
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
@@ -17,7 +18,7 @@ from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import assert_all_finite, check_is_fitted, validate_data
 
-from .data.schema import Column
+from .data.schema import Column, Written
 from .reading.frames import describe_frame, encode_frame, is_frame
 from .tree.grower import grow
 from .tree.growth import Growth
@@ -26,6 +27,9 @@ from .tree.pruning import PruningPath, prune
 from .tree.search import Search
 from .tree.targets import Targets
 from .types import Floats, Ints
+
+if TYPE_CHECKING:
+    from .library.model import Model
 
 
 class _Tree(MultiOutputMixin, BaseEstimator):
@@ -73,6 +77,7 @@ class _Tree(MultiOutputMixin, BaseEstimator):
         self.columns_ = describe_frame(X) if is_frame(X) else None
         matrix = self._encode(X)
         self.n_features_in_ = matrix.shape[1]
+        self._y_header = deepcopy(y.head(0)) if hasattr(y, "head") else None  # Names, no rows.
         y = np.asarray(y)
         if y.ndim not in (1, 2) or not y.size:
             raise ValueError(f"y must have one column or several, not the shape {y.shape}.")
@@ -141,6 +146,20 @@ class _Tree(MultiOutputMixin, BaseEstimator):
         """Each column's share of the impurity that the tree removes."""
         check_is_fitted(self)
         return self.tree_.importances(self.n_features_in_)
+
+    @property
+    def model_(self) -> "Model":
+        """The fitted tree as a model that draws, explains, exports and saves itself."""
+        from .library.estimator_model import model_of, target_names
+
+        check_is_fitted(self)
+        columns = self.columns_ or [
+            Column(name=f"x{k}", kind="number", written=Written())
+            for k in range(self.n_features_in_)
+        ]
+        classes = getattr(self, "classes_", [])
+        each = classes if isinstance(classes, list) else [classes]
+        return model_of(self.tree_, columns, target_names(self._y_header), each)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "tree_")

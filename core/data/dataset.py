@@ -11,7 +11,7 @@ from .copies import are_copies
 from .schema import Schema
 
 MOST_REPEATS = 100
-"""Whole weights that average more than this, on rows of which some are equal, are a survey's."""
+"""Whole weights that average more than this, are a survey's, unless the table is one of counts."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,10 +55,13 @@ class Dataset:
     @cached_property
     def sizes(self) -> Floats | None:
         """The weights, if they count repeats of each row. Other weights leave a row one row."""
-        if self.weights is None or (self.weights % 1).any():
+        if self.weights is None or (self.weights % 1).any() or self.weights.sum() > 2**53:
             return None
-        is_survey = self.weights.mean() > MOST_REPEATS and len(self._distinct()[0]) < len(self)
-        return None if is_survey else self.weights
+        if self.weights.mean() <= MOST_REPEATS:
+            return self.weights
+        # A table of counts lists each cell once, and its cells are coarse enough to be shared.
+        is_of_counts = len(self._distinct()[0]) == len(self) and self._n_copied is None
+        return self.weights if is_of_counts else None
 
     @cached_property
     def size(self) -> int:
@@ -70,12 +73,15 @@ class Dataset:
         """The `size` less the copies. Rows that are equal by chance are no copies."""
         if self.groups is not None:
             return len(self) if self.n_units == len(self) else len(self._distinct(self.groups)[0])
-        if self.size == len(self):
-            return len(self)
+        return (self.size > len(self) and self._n_copied) or self.size
+
+    @cached_property
+    def _n_copied(self) -> int | None:
+        """The different rows, if repeating each by its weight would make copies of them."""
         first, same = self._distinct()
-        repeats = np.bincount(same, self.sizes).astype(np.int64)
+        repeats = np.bincount(same, self.weights).astype(np.int64)
         columns = [pd.Series(values, copy=False) for values in (*self.X.T, self.y)]
-        return len(first) if are_copies(columns, first, repeats) else self.size
+        return len(first) if are_copies(columns, first, repeats) else None
 
     def _distinct(self, *also: Ints) -> tuple[Ints, Ints]:
         """The first of each set of equal rows, and each row's set."""

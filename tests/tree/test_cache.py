@@ -1,5 +1,6 @@
-"""The cache of compiled kernels. These fail if the private parts of numba that it uses change."""
+"""Compiling and caching. These fail if the private parts of numba that we use change."""
 
+import gc
 import importlib.util
 import inspect
 import pkgutil
@@ -70,6 +71,19 @@ def test_a_change_to_a_shared_source_compiles_anew(is_compiled_anew, tmp_path, m
     assert [is_compiled_anew(), is_compiled_anew()] == [True, False]
     shared.write_text("ABSENT = -2")
     assert is_compiled_anew()
+
+
+def test_a_helper_is_compiled_once_and_only_into_its_kernel():
+    @jit.helper
+    def double(value):
+        return 2 * value
+
+    total = numba.njit(lambda: double(1) + double(2), pipeline_class=jit.KernelCompiler)
+    assert total() == 6
+    (compiled,) = double.overloads.values()
+    assert not compiled.library._compiled
+    assert "noinline" in compiled.library.get_llvm_str()
+    assert gc.isenabled()
 
 
 def test_kernels_take_nothing_from_a_file_that_the_digest_misses():

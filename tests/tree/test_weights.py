@@ -53,11 +53,12 @@ def test_a_table_of_counts_gets_the_default_leaf_size_of_its_rows():
     weighted = grown(replace(data, weights=times * 1.0))
     assert_same(weighted, grown(data.take(np.repeat(np.arange(len(data)), times))))
     assert 10 <= weighted.amounts.min() < 15
+    assert replace(data, weights=times * 1_000.0 + 1).sizes is not None
 
 
 @pytest.mark.parametrize("n_classes", [0, 2])
 def test_the_scale_of_survey_weights_changes_nothing(n_classes):
-    data = dataset(n_classes, 500).take(np.arange(502) % 500)
+    data = dataset(n_classes, 500)
     weights = np.random.default_rng(0).integers(1_000, 9_000, len(data)) * 1.0
     whole, *others = (grown(replace(data, weights=weights * k)) for k in (1, 1e-13, np.pi))
     assert whole.rows.min() == 10

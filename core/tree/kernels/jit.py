@@ -39,14 +39,14 @@ def inline(function: F) -> F:
     return _linked(function, forceinline=True)
 
 
-def _linked(function: F, **options: bool) -> F:
+def _linked(function: F, **options: Any) -> F:
     options |= {"_nrt": False, "no_cpython_wrapper": True}
     dispatcher = njit(function, pipeline_class=HelperCompiler, **_ALWAYS, **options)
     ignore_literals(dispatcher)
     return cast(F, dispatcher)
 
 
-def _cached(function: F, **options: bool) -> F:
+def _cached(function: F, **options: Any) -> F:
     # numba checks only the kernel's own file for changes, though it calls into the others.
     function.__qualname__ += f"_{_digest(*SOURCES, Path(function.__code__.co_filename))}"
     dispatcher = njit(function, pipeline_class=KernelCompiler, **_ALWAYS, **options)

@@ -208,13 +208,13 @@ def _bin_again(
         return 0
     width = min(7, 65 - leading_zeros(len(positions)))
     shift = np.uint64(max(0, 64 - np.int64(leading_zeros(high - low)) - width))
-    n_bins = np.int64((high - low) >> shift) + 2
+    n_bins = int(np.int64((high - low) >> shift)) + 2
     for word in range(N_BINS // 64):
         scratch.occupied[word] = 0
     for code in range(n_bins):
         tops[code], scratch.mixed[code] = -np.inf, shift > 0
     for k in range(len(positions)):
-        code = np.int64((_ordered(bits[k]) - low) >> shift) + 1
+        code = int(np.int64((_ordered(bits[k]) - low) >> shift)) + 1
         if plain:
             add_row(scratch.histogram, code, rows.y[positions[k]], rows.weight[positions[k]], mean)
         tops[code] = max(tops[code], values[k])
