@@ -140,7 +140,9 @@ def python(study: Study) -> None:
         "missing."
     )
     verdict = st.container()
-    button("python", "Download the Python", "primary")
+    with st.container(horizontal=True):
+        button("python", "Download the Python", "primary")
+        button("sklearn", "A script that grows this tree again")
     code(study, "python", verdict)
 
 

@@ -9,6 +9,7 @@ from ..tree.objective import Metric
 from ..types import Frozen
 from .comparison.summary import ComparisonSummary
 from .drift import Population
+from .refit import Refit
 from .scores import Scores
 from .segments import LeafSums
 
@@ -49,6 +50,7 @@ class Evidence(Frozen):
     """For each column that the tree asks about, the positions of its rare levels."""
     comparison: ComparisonSummary | None = None
     population: Population | None = None
+    refit: Refit | None = None
     roles: dict[str, tuple[str, ...]] = Field(default_factory=dict)
     """The names of the columns that have each role."""
     sheet: str | None = None

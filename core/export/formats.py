@@ -12,6 +12,7 @@ from .images import to_image
 from .python import to_python
 from .report.page import to_html
 from .rules import rules_csv, rules_text
+from .script import to_script
 from .sql import to_sql
 from .workbook import to_workbook
 
@@ -28,6 +29,10 @@ class Format:
     def content(self, handover: Handover) -> bytes:
         written = self.write(handover)
         return written if isinstance(written, bytes) else written.encode()
+
+
+def _script(given: Handover) -> str:
+    return to_script(given.model, given.settings, given.evidence.refit, given.files)
 
 
 def _svg(given: Handover) -> str:
@@ -49,8 +54,10 @@ FORMATS = {
         ".sql", "application/sql", lambda given: to_sql(given.model, given.settings.sharing.dialect)
     ),
     "python": Format(".py", "text/x-python", lambda given: to_python(given.model)),
+    "sklearn": Format(".py", "text/x-python", _script),
     "dot": Format(".dot", "text/vnd.graphviz", lambda given: to_dot(given.model)),
     "svg": Format(".svg", "image/svg+xml", _svg),
     "png": Format(".png", "image/png", lambda given: _image(given, "png"), False),
     "pdf": Format(".pdf", "application/pdf", lambda given: _image(given, "pdf"), False),
 }
+"""Of those with one suffix, the first is the one that a file's name suggests."""

@@ -19,7 +19,8 @@ class Handover:
     segments: Segments
     settings: Settings
     evidence: Evidence
-    table: str
+    files: list[str]
+    """The names of the table and of any file of test rows."""
     digest: str
     example: str | None = None
 
@@ -40,7 +41,7 @@ class Handover:
 
     @property
     def record(self) -> list[tuple[str, str | date]]:
-        return report.record(self.shown, self.settings, self.table, self.digest)
+        return report.record(self.shown, self.settings, " and ".join(self.files), self.digest)
 
     @property
     def edits(self) -> list[tuple[str, str]]:

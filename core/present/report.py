@@ -40,7 +40,7 @@ _ROLES = {
     "unused": "Not used",
 }
 _STATUSES = {
-    "holds": "It holds.",
+    "holds": "That differs no more than chance allows.",
     "higher": "That is clearly higher.",
     "lower": "That is clearly lower.",
     "too few": "That is too few to tell.",

@@ -4,6 +4,7 @@ import numpy as np
 
 from ..analysis.drift import Population
 from ..analysis.evidence import Evidence, Pruning, Size, rare_levels
+from ..analysis.refit import Refit
 from . import scores
 from .results import result
 from .study import Study
@@ -20,6 +21,7 @@ def gathered(study: Study) -> Evidence:
         notes=(*prepared.notes, *study.fit().notes),
         rare_levels=rare_levels(prepared, model),
         population=_population(study),
+        refit=Refit.of(table, prepared, study.fit(), study.settings),
         roles=roles,
         sheet=table.assumed.sheet if table.sheets[1:] else None,
     )

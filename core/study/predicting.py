@@ -90,6 +90,11 @@ def rows_behind(study: Study, leaf: int) -> Ints:
     return tally.dataset.row_ids[tally.reached() == leaf]
 
 
+def needed(study: Study) -> list[str]:
+    """The columns that a file must have."""
+    return [column.name for column in study.model().narrowed.schema.inputs]
+
+
 def score(
     study: Study, source: Source, reading: ReadOptions | None = None, *, force: bool = False
 ) -> Scored:

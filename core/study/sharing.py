@@ -12,7 +12,13 @@ from .results import result
 from .study import Study
 
 _SHAPING = tuple(name for name in Settings.model_fields if name not in ("alternatives", "contest"))
-_NAMES = {"html": "report", "xlsx": "segments", "rules": "rules", "csv": "rules"}
+_NAMES = {
+    "html": "report",
+    "xlsx": "segments",
+    "rules": "rules",
+    "csv": "rules",
+    "sklearn": "refit",
+}
 
 
 def handover(study: Study) -> Handover:
@@ -52,6 +58,7 @@ def self_check(study: Study) -> Checks:
 def _handover(study: Study, comparison: ComparisonSummary | None) -> Handover:
     evidence, data = saving.saved_model(study).evidence, study.data
     evidence = evidence.model_copy(update={"comparison": comparison})
+    files = [file.name for file in data.parts or [data]]
     return Handover(
-        segments.table(study), study.settings, evidence, data.name, data.digest, data.example
+        segments.table(study), study.settings, evidence, files, data.digest, data.example
     )

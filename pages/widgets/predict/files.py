@@ -32,15 +32,11 @@ class _File:
     source: Source
     reading: ReadOptions = field(default_factory=ReadOptions)
     accepted: frozenset[str] = frozenset()
-    """The columns that are to be used though they are unlike training."""
+    """The columns that the tree needed when the user chose to go on. Another one can stop it."""
 
     def given_to(self, function: Callable[..., T], study: Study) -> T:
-        try:
-            return function(study, self.source, self.reading)
-        except MismatchError as error:
-            if error.problems.keys() - self.accepted:
-                raise
-        return function(study, self.source, self.reading, force=True)
+        force = self.accepted.issuperset(predicting.needed(study))
+        return function(study, self.source, self.reading, force=force)
 
 
 def score() -> None:
@@ -72,20 +68,21 @@ def score() -> None:
 
 
 def check() -> None:
-    file, answer = state.view().get(KEPT), st.container()
-    if not file:
-        text.say(
-            f"Does the tree still hold? Give a newer file with {_needed()}. With "
-            f"{state.model().schema.target.name} too, each segment's rate and the scores are set "
-            "beside the original ones. Without it, you still see how the rows have shifted."
-        )
-    _uploader("Another file of new rows" if file else "A file of new rows")
-    with answer:
-        if file and (checked := _attempt(file, predicting.check)):
-            _findings(checked, file.source.name)
+    if file := state.view().get(KEPT):
+        with st.expander(text.literal(f"The new rows: {file.source.name}")):
+            _uploader("Another file of new rows")
+        if checked := _attempt(file, predicting.check):
+            _findings(checked)
+        return
+    text.say(
+        f"Does the tree still hold? Give a newer file with {_needed()}. With "
+        f"{state.model().schema.target.name} too, each segment's rate and the scores are set "
+        "beside the original ones. Without it, you still see how the rows have shifted."
+    )
+    _uploader("A file of new rows")
 
 
-def _findings(checked: Checked, name: str) -> None:
+def _findings(checked: Checked) -> None:
     drift = checked.drift
     getattr(st, checked.tone)(
         f"**{text.literal(checked.headline)}** {text.literal(checked.detail)}"
@@ -102,8 +99,8 @@ def _findings(checked: Checked, name: str) -> None:
         "training rates flatter a tree.",
     )
     st.dataframe(checked.segment_table, hide_index=True)
-    first = f" These are the first {MOST_LISTED} segments." * (len(drift.then) > MOST_LISTED)
-    text.caption(f"The new rows are those of {name}.{first}")
+    if len(drift.then) > MOST_LISTED:
+        st.caption(f"The first {MOST_LISTED} segments, with those that changed at the top.")
     st.markdown("#### Shift", help=PSI)
     st.dataframe(checked.column_table, hide_index=True)
     if results := drift.now.results:
@@ -117,7 +114,7 @@ def _findings(checked: Checked, name: str) -> None:
 
 
 def _needed() -> str:
-    names = [column.name for column in state.model().narrowed.schema.inputs]
+    names = predicting.needed(state.study())
     return listing(names, 12) if names else "any columns"
 
 
@@ -165,7 +162,7 @@ def _attempt(file: _File, function: Callable[..., T]) -> T | None:
             "Score anyway",
             help="Predictions that rest on such a column are likely to be wrong.",
             on_click=_keep,
-            args=(replace(file, accepted=frozenset(error.problems)),),
+            args=(replace(file, accepted=frozenset(predicting.needed(state.study()))),),
         )
     except UserError as error:
         text.alert(f"{file.source.name} was not scored. {error}", "error")
