@@ -260,7 +260,13 @@ class Drift:
         metric, now = self.model.objective.headline, self._score_now
         if now is None or not self.test or metric not in self.test.intervals:
             return False
+        # Test rows that missed a skewed target's tail seem surer than the new rows show them to be.
+        assert self.now.results
+        rows = self.now.results.units / self.now.crowding * self.population.rows_a_group
         then = _as_rates(self.test, metric)
+        if rows > self.test.rows:
+            reach = (now.rate - now.low) * np.sqrt(rows / self.test.rows)
+            then = then._replace(low=np.minimum(then.low, then.rate - reach))
         least = SMALLEST_FALL * (abs(then.rate) if metric in LOWER_IS_BETTER else 1)
         return bool(then.clearly_above(now) and then.rate - now.rate > least)
 
