@@ -124,7 +124,7 @@ def _leads(shown: Disclosure) -> tuple[float, float]:
     test, baseline = shown.evidence.test, shown.evidence.baseline
     assert test
     assert baseline
-    name = shown.model.objective.headline
+    name: str = shown.model.objective.headline
     name = shown.figures[0] if test.figures[name] is None else name
     guess, own = baseline.figures[name] or 0.0, test.figures[name]
     ends = test.intervals.get(name, (own,))
