@@ -22,6 +22,7 @@ from .data.schema import Column, Written
 from .reading.frames import describe_frame, encode_frame, is_frame
 from .tree.grower import grow
 from .tree.growth import Growth
+from .tree.harder import grow_harder
 from .tree.kernels.bins import bin_table
 from .tree.pruning import PruningPath, prune
 from .tree.search import Search
@@ -52,6 +53,7 @@ class _Tree(MultiOutputMixin, BaseEstimator):
         monotonic_cst: Any = None,
         categories: str = "subset",
         level_penalty: bool = False,
+        search: str = "greedy",
     ) -> None:
         self.criterion = criterion
         self.splitter = splitter
@@ -67,6 +69,7 @@ class _Tree(MultiOutputMixin, BaseEstimator):
         self.monotonic_cst = monotonic_cst
         self.categories = categories
         self.level_penalty = level_penalty
+        self.search = search
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Grow a tree on an array, or on a pandas, polars or Arrow table of mixed kinds.
@@ -106,8 +109,11 @@ class _Tree(MultiOutputMixin, BaseEstimator):
         else:
             raise ValueError("Sample weights must contain at least one non-zero number.")
         seed = check_random_state(self.random_state).randint(2**31 - 1)
-        tree = grow(search, rows, seed=seed)
+        is_harder = self.search == "harder"
+        tree = grow(search, deepcopy(rows) if is_harder else rows, seed=seed)
         self.tree_ = prune(tree, self.ccp_alpha) if self.ccp_alpha else tree
+        if is_harder and (size := self.tree_.n_leaves) > 1:
+            self.tree_ = grow_harder(search.using(max_leaf_nodes=size), rows, seed=seed)
         return self
 
     def apply(self, X: Any) -> Ints:
@@ -238,6 +244,7 @@ class TreeClassifier(ClassifierMixin, _Tree):
     - `monotonic_cst` can also be a dict by column name, and applies to ordered categories too.
     - `categories` is how a category splits: by `"subset"`, `"one_hot"` or `"multiway"`.
     - `level_penalty` ranks a column of many levels by the gain that it should keep on new rows.
+    - `search="harder"` looks for a better tree of the size that the other parameters give.
     """
 
     _criteria = {name: name for name in ("gini", "entropy", "gain_ratio")} | {"log_loss": "entropy"}
@@ -260,6 +267,7 @@ class TreeClassifier(ClassifierMixin, _Tree):
         monotonic_cst: Any = None,
         categories: str = "subset",
         level_penalty: bool = False,
+        search: str = "greedy",
     ) -> None:
         super().__init__(
             criterion=criterion,
@@ -276,6 +284,7 @@ class TreeClassifier(ClassifierMixin, _Tree):
             monotonic_cst=monotonic_cst,
             categories=categories,
             level_penalty=level_penalty,
+            search=search,
         )
         self.class_weight = class_weight
 

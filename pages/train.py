@@ -10,7 +10,7 @@ from core.present.pruning import broken_in_words, verdict_in_words
 from core.study import scores
 from core.study.study import Study
 from core.wording import count
-from pages.widgets import layout, state, text
+from pages.widgets import harder, layout, state, text
 from pages.widgets.heading import heading
 from pages.widgets.train import controls, size, stability
 from pages.widgets.train.cutoff import cutoff
@@ -53,6 +53,7 @@ def train(study: Study) -> None:
         text.alert(words, TONES.get(verdict.conclusion, "warning"))
         if broken := scores.broken(study):
             text.alert(broken_in_words(broken), "warning")
+        harder.outcome(study)
     panel, evidence = st.columns([3, 7], gap="small")
     with panel:
         controls.panel(study)

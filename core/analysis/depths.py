@@ -55,7 +55,7 @@ def try_criteria(train: Dataset, settings: Settings) -> list[Trial]:
     trials = []
     for criterion in ("gini", "entropy") if train.n_classes else ("gini",):
         free = {"growth.criterion": criterion, "growth.max_depth": DEEPEST, "edits": ()}
-        fit = fit_tree(rows, settings.set(free))
+        fit = fit_tree(rows, settings.greedy.set(free))
         if scores := fit.validation:
             trials.append(_trial(fit, scores))
     return trials

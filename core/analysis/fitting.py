@@ -14,6 +14,7 @@ from ..runtime.threads import available_threads, checkpoint, parallel_map
 from ..settings import Settings, TreeSettings
 from ..tree.edits import pins_for
 from ..tree.grower import grow
+from ..tree.harder import grow_harder
 from ..tree.model import TreeModel
 from ..tree.pruning import PruningPath
 from ..tree.search import Search
@@ -50,12 +51,14 @@ class Grower:
     def __init__(self, train: Dataset, settings: Settings) -> None:
         self.search = Search.of(train, settings.growth)
         self.pins, self.voided = pins_for(train, settings.edits)
-        self._seed = settings.preparation.seed
+        self._seed, self._groups = settings.preparation.seed, train.groups
         self.folds = folds_wanted(train, settings)
         self._most_bytes = (limits().visitor_bytes or np.inf) / 2 / (self.folds + 1)
 
     def grow(self, rows: Ints | None = None) -> Tree:
-        return grow(self.search, self.search.rows(rows), self.pins, self._seed, self._most_bytes)
+        given = self.search, self.search.rows(rows), self.pins, self._seed, self._most_bytes
+        is_harder = self.search.growth.search == "harder"
+        return grow_harder(*given, self._groups) if is_harder else grow(*given)
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,7 +125,7 @@ class Fit:
         if not settings.prune:
             return 0
         if settings.leaves:
-            return min(int((self.path.leaves > settings.leaves).sum()), len(self.path.alphas) - 1)
+            return self.path.within(settings.leaves)
         if isinstance(settings.alpha, str):
             return self.best if settings.alpha == "best" else self.one_se
         return self.path.step(settings.alpha)

@@ -11,6 +11,7 @@ from ..data.options import ReadOptions
 from ..data.schema import Task
 from ..data.source import Source
 from ..settings import Settings
+from ..study.harder import as_asked
 from ..study.options import FIELDS, settings_from
 from ..study.study import Study
 from ..tree.growth import Criterion
@@ -73,6 +74,7 @@ _SETTINGS: dict[str, tuple[Any, str]] = {
     "--min-impurity-decrease": (float, "Least weighted gain."),
     "--max-features": (int, "Columns drawn at random for each split."),
     "--splitter": (click.Choice(["best", "random"]), "How cuts are chosen."),
+    "--search": (click.Choice(["greedy", "harder"]), "Harder finds a better tree of that size."),
     "--class-weight": (click.Choice(["balanced"]), "Equal class weights."),
     "--ignore": (_names, "Leave these out."),
     "--use": (_names, "Use these after all."),
@@ -104,7 +106,7 @@ def study_options(command: Command) -> Command:
         }
         settings = settings_from(chosen | {"derive": dict(given.pop("derive"))})
         source = Source.from_path(file).with_test(test_file and Source.from_path(test_file))
-        command(study=Study(source, settings.replace(reading=reading)), **given)
+        command(study=as_asked(Study(source, settings.replace(reading=reading))), **given)
 
     options: list[Callable[[Command], Command]] = [
         click.argument("file", type=click.Path(dir_okay=False, path_type=Path)),

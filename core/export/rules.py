@@ -6,7 +6,7 @@ from ..present.conditions import rule
 from ..present.cutoff import decision_in_words
 from ..present.predicting import scope
 from ..tree.model import TreeModel
-from ..wording import count, percent
+from ..wording import count, percent, rounded
 from .scored import answer_columns, segment_columns, suffix
 from .spreadsheet import to_csv
 
@@ -53,6 +53,7 @@ def _evidence(model: TreeModel, leaf: int) -> str:
     tree, outcome = model.tree, int(model.outcomes[leaf])
     rows = count(int(tree.rows[leaf]), "training row")
     if not model.schema.target.classes:
-        return f"the {'weighted ' * tree.is_row_weighted}mean of {rows}"
+        mean = f"the {'weighted ' * tree.is_row_weighted}mean of {rows}"
+        return f"an estimate; {mean} is {rounded(tree.rates[leaf, 0])}" if tree.smoothed else mean
     share = f"{percent(tree.value[leaf, outcome], 1)}{' weighted' * tree.is_weighted}"
-    return f"{tree.counts[leaf, outcome]:,} of {rows}; {share}"
+    return f"{tree.counts[leaf, outcome]:,} of {rows}; {'estimated ' * tree.smoothed}{share}"

@@ -95,6 +95,7 @@ class SavedTree(Frozen):
     nodes: tuple[SavedNode, ...] = Field(min_length=1)
     """Level by level from the root, so each split's children are the next nodes not yet placed."""
     views: tuple[SavedView, ...] = ()
+    smoothed: bool = False
 
     @staticmethod
     def of(tree: Tree) -> "SavedTree":
@@ -108,7 +109,7 @@ class SavedTree(Frozen):
         ]
         views = list(map(SavedView.of, tree.views, tree.importance))
         return SavedTree.model_validate(
-            {"criterion": tree.criterion, "nodes": nodes, "views": views}
+            {"criterion": tree.criterion, "nodes": nodes, "views": views, "smoothed": tree.smoothed}
         )
 
     def restore(self) -> Tree:
@@ -121,7 +122,7 @@ class SavedTree(Frozen):
         }
         arrays["views"] = tuple(view.restore() for view in self.views)
         arrays["importance"] = tuple(view.importance for view in self.views)
-        return Tree(self.criterion, splits, parent, **arrays)
+        return Tree(self.criterion, splits, parent, smoothed=self.smoothed, **arrays)
 
     def shape(self) -> list[tuple[object, ...]]:
         """The splits and counts, which are exact where sums of floats may differ by machine."""

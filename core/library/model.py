@@ -18,6 +18,7 @@ from ..reading.frames import is_frame
 from ..runtime.files import check_output, write_whole
 from ..settings.sharing import Sharing
 from ..study import predicting, scores, segments, sharing
+from ..study.harder import as_asked
 from ..study.options import settings_from
 from ..study.project import dumps, first_fault, loads
 from ..study.saving import from_project, gives_saved_tree, to_project, without_table
@@ -256,4 +257,4 @@ def _unpickled(content: str) -> Model:
 
 def _study(table: Any, target: Any, test_file: Any, settings: dict[str, Any]) -> Study:
     source = source_of(table).with_test(None if test_file is None else source_of(test_file))
-    return Study(source, _validated(settings_from, {"target": target, **settings}))
+    return as_asked(Study(source, _validated(settings_from, {"target": target, **settings})))

@@ -18,6 +18,7 @@ from ..types import Floats
 from ..wording import count, listing, percent, rounded
 from .conditions import describe
 from .cutoff import decision_in_words
+from .harder import estimate_in_words
 from .scores import LABELS, spell
 from .style import class_colour
 
@@ -44,15 +45,18 @@ def support(model: TreeModel, leaf: int) -> str:
     if not target.classes:
         spread = np.sqrt(max(tree.impurity[leaf], 0))
         mean = "weighted mean" if tree.is_row_weighted else "mean"
-        words = f"That is the {mean} of {like}, whose standard deviation is {rounded(spread)}."
+        start = "That is an estimate from" if tree.smoothed else f"That is the {mean} of"
+        words = f"{start} {like}, whose standard deviation is {rounded(spread)}."
     else:
         outcome = int(model.outcomes[leaf])
         agree = int(tree.counts[leaf, outcome])
         words = f"Of {like}, {agree:,} ({percent(agree / rows)}) are labelled {model.label(leaf)}."
-        if tree.is_weighted:
+        if tree.is_weighted and not tree.smoothed:
             words += f" Weighted{' by class' * (not tree.is_row_weighted)}, that is "
             words += f"{percent(tree.value[leaf, outcome])}."
         words = f"{words} {decision_in_words(model)}".strip()
+    if tree.smoothed:
+        words += f" {estimate_in_words(model, leaf)}"
     return words + (" With so few rows, it is uncertain." if rows < FEW_ROWS else "")
 
 
@@ -96,6 +100,7 @@ def _effect(model: TreeModel, node: int, leaf: int) -> str:
     else:
         what, (before, after) = "the mean", model.outcomes[[parent, node]]
         start, end = model.label(parent), model.label(node)
+    what = what.replace("the ", "the estimated ", tree.smoothed)
     move = f"{'rises' if after > before else 'falls'} from {start} to {end}"
     rows = count(int(tree.rows[node]), "row")
     return f"Among these {rows}, {what} {f'stays at {end}' if start == end else move}"

@@ -14,6 +14,7 @@ from ..tree.model import TreeModel
 from ..wording import count, exact, listing, percent, ratio
 from .conditions import describe
 from .cutoff import decision_in_words
+from .harder import METHOD, WHY_SMOOTHED
 from .predicting import scope
 from .scores import LABELS, catches_in_words, in_sentence, spell, spell_range
 from .segments import TOP_SHARE, leader_in_words, profit_in_words, segment_records, subject_of
@@ -296,6 +297,8 @@ def method(model: TreeModel, settings: Settings) -> list[str]:
         notes.append("Rows with missing values were kept; each question has a branch for them.")
     if growth.max_depth:
         notes.append(f"The tree was allowed at most {count(growth.max_depth, 'question')} a case.")
+    if model.tree.smoothed:
+        notes.append(f"{METHOD} {WHY_SMOOTHED}")
     if model.tree.is_class_weighted:
         notes.append(
             "Rows were weighted so that every class counts equally. A share that is marked "

@@ -87,13 +87,22 @@ class Settings(TreeSettings):
         others = self.trees
         return self.replace(**dict(others.pop(name)), alternatives=tuple(others.values()))
 
+    @property
+    def greedy(self) -> Self:
+        """Without the harder search, and without the size that it was to search at."""
+        if self.growth.search == "greedy":
+            return self
+        return self.replace(growth=self.growth.replace(search="greedy", max_leaf_nodes=None))
+
     def get(self, name: str) -> Any:
         """The setting with a dotted name, such as `growth.max_depth`."""
         return reduce(getattr, name.split("."), self)
 
     def set(self, changes: Changes) -> Self:
         """A validated copy. A setting clears those that would contradict it."""
-        tree: Any = self.model_dump() | {other: None for n in changes for other in _DISPLACES.get(n, ())}
+        tree: Any = self.model_dump() | {
+            other: None for n in changes for other in _DISPLACES.get(n, ())
+        }
         for name, value in changes.items():
             *groups, field = name.split(".")
             place = reduce(dict.__getitem__, groups, tree)

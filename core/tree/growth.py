@@ -26,6 +26,8 @@ class Growth(Frozen):
     min_impurity_decrease: float = Field(0.0, ge=0, allow_inf_nan=False)
     max_features: int | None = Field(None, ge=1)
     splitter: Literal["best", "random"] = "best"
+    search: Literal["greedy", "harder"] = "greedy"
+    """Harder looks for the best tree of `max_leaf_nodes` leaves, and not each node's best split."""
     class_weight: Literal["balanced"] | None = None
     increasing: tuple[str, ...] = ()
     decreasing: tuple[str, ...] = ()

@@ -66,6 +66,10 @@ class PruningPath:
         """The step that is in force at an alpha."""
         return int(np.searchsorted(self.alphas, alpha * (1 + SAME_ALPHA), side="right")) - 1
 
+    def within(self, leaves: int) -> int:
+        """The step of the largest subtree that has at most so many leaves, or else the last."""
+        return min(int((self.leaves > leaves).sum()), len(self.alphas) - 1)
+
     def cut(self, step: int) -> Bools:
         """The nodes that have no children at a step."""
         return self.collapse_alpha <= self.alphas[step]

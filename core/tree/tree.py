@@ -67,7 +67,9 @@ class Tree:
     bounds: Floats | None = None
     """With monotone effects: nodes × 2, between which the first column of `value` was kept."""
     unbounded: Floats | None = None
-    """With monotone effects: `value` as it was before that."""
+    """`value` as it was before that, and before smoothing."""
+    smoothed: bool = False
+    """Whether `value` is an estimate that draws on more than each node's own rows."""
     views: tuple[View, ...] = ()
     importance: tuple[float, ...] = ()
     """With several targets: the figures of each, and what its impurity is multiplied by."""

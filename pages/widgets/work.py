@@ -16,6 +16,12 @@ QUIET_SECONDS = 0.4
 COMPILING = "Compiling the tree engine. This happens once, and takes up to half a minute."
 
 
+def cancel() -> None:
+    """Stop the visitor's running jobs. One that is asked for again starts afresh."""
+    for job in st.session_state.get("jobs", {}).values():
+        job.cancel()
+
+
 def run(label: str, slot: str, key: Hashable, function: Callable[[], T]) -> T:
     """The result of `function`, which must not call Streamlit. It is a study's `Wait`."""
     if observer.get():  # Already within a job.

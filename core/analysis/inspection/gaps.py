@@ -200,7 +200,7 @@ def _score(data: Dataset, learned: Bools, settings: Settings, metric: Metric) ->
 
     if len(np.unique(data.y[learned])) < 2:
         return None
-    fit = fit_tree(data.take(np.flatnonzero(learned)), settings)
+    fit = fit_tree(data.take(np.flatnonzero(learned)), settings.greedy)
     if fit.validation is None:
         return None
     tree = fit.path.subtree(fit.best)

@@ -15,6 +15,7 @@ from ...tree.tree import Stop, Tree
 from ...types import Bools, Floats
 from ...wording import DASH, compact, count, fixed, percent, ratio
 from ..conditions import describe, question
+from ..harder import estimate, estimate_in_words
 from ..style import NEUTRAL, class_colour
 from .scale import Figure, Scale, class_name
 
@@ -217,6 +218,10 @@ class Cards:
             details[0] += f": {', '.join(self._class_counts(node, CLASSES_NAMED))}"
             if card.kind == "leaf":
                 card.hint, card.note = self._why_smaller_class_wins(node)
+        if tree.smoothed and card.kind == "leaf":
+            card.note = f"{card.note} {estimate_in_words(self.model, node)}".strip()
+            if self.model.schema.target.classes and not card.hint:
+                card.hint = f"(est. {estimate(self.model, node)})"
         if scale.has_centre:
             details.insert(
                 0, f"The {'weighted ' * tree.is_row_weighted}{scale.name} is {figures['lead'].text}"
@@ -277,6 +282,8 @@ class Cards:
             )
         if shares[winner] <= shares[rival]:
             return "by its value", f"{name} has fewer rows here, but is the answer that pays best."
+        if tree.smoothed:
+            return "by its estimate", f"{name} has fewer rows here, but the higher estimate."
         if not (tree.is_weighted and counts[winner]):
             return "to keep the order", f"{name} has fewer rows here, but keeps an effect monotone."
         times = ratio((shares[winner] / counts[winner]) / (shares[rival] / counts[rival]))

@@ -58,6 +58,12 @@ def explain(tree: Tree, node: int, here: NodeRows, impurity: Impurity, growth: G
         return f"You split this node by hand, on {asked}. Left to the search, {contest}"
     if tree.pinned[node]:
         return f"{contest} The tree keeps {asked}, which an edit holds in place."
+    if growth.search == "harder":
+        gain = impurity.spell(here.divide(split).joint_gain, unit=True)
+        return (
+            f"The tree asks {asked}, which gains {gain}. It was searched harder, so its splits "
+            f"were chosen for how well they work together. By gain alone, {contest}"
+        )
     if impurity.criterion not in ("variance", growth.criterion):
         grown = criterion_name(growth.criterion)
         return f"{contest} The tree was grown by {grown}, which chose {asked}."

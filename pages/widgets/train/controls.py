@@ -9,7 +9,7 @@ from core.study import scores
 from core.study.study import Study
 from core.tree.edits import is_frozen
 from core.wording import count
-from pages.widgets import charts, layout, sliders, state
+from pages.widgets import charts, harder, layout, sliders, state
 from pages.widgets.train.settings import ALPHA, settings
 
 
@@ -20,6 +20,9 @@ def panel(study: Study) -> None:
             _shortcuts(study)
         with st.container(horizontal=True, gap="xsmall"):
             _steps(study)
+            wanted = harder.button(study)
+        with st.container(gap="xsmall"):
+            (harder.search if wanted else harder.readable)(study)
         layout.tabs({"Score by size": _curve, "Settings": settings}, study, key="train.panel")
 
 

@@ -1,0 +1,76 @@
+"""What searching harder gained over the greedy tree, and what a readable size costs."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..data.dataset import Dataset
+from ..settings import Settings
+from ..tree.objective import Metric
+from ..types import Floats
+from .comparison.models import Predictions
+from .comparison.paired import Difference, difference
+from .fitting import Fit
+
+READABLE_LEAVES = 20
+UNREADABLE_LEAVES = 50
+"""From this best size, a readable one is offered."""
+
+
+@dataclass(frozen=True)
+class Gain:
+    """The harder tree against the greedy one, on rows that neither learned from."""
+
+    leaves: tuple[int, int]
+    rows: int
+    on_test: bool
+    """Otherwise on the rows that the folds held out."""
+    is_brier: bool
+    loss: Difference
+    """In the mean of the rows' squared errors, which is what the search lowers."""
+    headline: Difference
+
+
+@dataclass(frozen=True)
+class Readable:
+    """A size that can be read, against the best. The figures are cross-validated."""
+
+    step: int
+    leaves: tuple[int, int]
+    metric: Metric
+    figures: tuple[float, float]
+
+
+def gain_of(
+    fits: tuple[Fit, Fit], settings: tuple[Settings, Settings], test: Dataset
+) -> Gain | None:
+    """The harder tree comes first. None where there are neither test rows nor folds."""
+    models = [fit.model(own) for fit, own in zip(fits, settings, strict=True)]
+    if len(rows := test):
+        values = [model.tree.value[model.tree.apply(test.X)] for model in models]
+    elif len(answered := np.flatnonzero(fits[0].answered)):
+        rows, pairs = fits[0].train.take(answered), zip(fits, settings, strict=True)
+        values = [fit.held_out(fit.step(own))[answered] for fit, own in pairs]
+    else:
+        return None
+    objective = models[0].objective
+    answers = [Predictions.of_tree(own, objective.plain.decide(own)) for own in values]
+    losses = [Predictions(objective.losses(own, rows.y)) for own in values]
+    # A mean loss is the mean distance of the rows' losses from zero.
+    zeros = replace(rows, y=np.zeros(len(rows)), weights=_weights(fits[0], rows))
+    return Gain(
+        leaves=(models[0].tree.n_leaves, models[1].tree.n_leaves),
+        rows=len(rows),
+        on_test=rows is test,
+        is_brier=objective.loss == "brier",
+        loss=difference("mae", zeros, *losses),
+        headline=difference(objective.headline, rows, *answers),
+    )
+
+
+def _weights(fit: Fit, rows: Dataset) -> Floats | None:
+    """As the trees weighed their own rows."""
+    if not rows.n_classes:
+        return rows.weights
+    by_class = fit.search.class_weights()[rows.y.astype(np.intp)]
+    return by_class if rows.weights is None else by_class * rows.weights

@@ -1,0 +1,77 @@
+"""The sentences on a tree that was searched harder, and on a readable size."""
+
+from ..analysis.harder import Gain, Readable
+from ..tree.harder import BORROWED_ROWS
+from ..tree.model import TreeModel
+from ..wording import count, percent, rounded, signed
+from .scores import LABELS, in_sentence, spell
+
+WHY_SMOOTHED = (
+    "Few rows can mislead, so each estimate blends its own rows with a boosted model's answer, "
+    f"which counts as {BORROWED_ROWS} more rows."
+)
+METHOD = (
+    "This tree was searched harder: its splits were chosen together, to follow a boosted model of "
+    "the training rows, and not one at a time by their gain."
+)
+
+
+def gain_in_words(gain: Gain) -> str:
+    """The change in the loss with its interval, and then that in the headline measure."""
+    loss, (own, other) = gain.loss, gain.leaves
+    greedy = "the greedy tree" + (" of its size" if own == other else f" of {count(other, 'leaf')}")
+    rows = count(gain.rows, "test row" if gain.on_test else "cross-validated row")
+    name = "Brier score" if gain.is_brier else "squared error"
+    if not loss.lead:
+        return f"Searching harder changed nothing: on {rows}, it errs as much as {greedy}."
+    opening = {
+        "better": "Searching harder found a better tree",
+        "worse": "Searching harder found a worse tree, so keep the greedy one",
+        "too close to call": "Searching harder made no clear difference",
+    }[loss.outcome]
+    if not loss.second:
+        return f"{opening}: on {rows}, its {name} is {rounded(loss.first)}, and {greedy} has 0."
+    change = f"{percent(abs(loss.lead) / loss.second, 0)} {'lower' if loss.lead > 0 else 'higher'}"
+    ends = [signed(percent(-end / loss.second, 0)) for end in reversed(loss.interval or ())]
+    sentence = (
+        f"{opening}: on {rows}, its {name} is {change} than that of {greedy}{_interval(ends)}."
+    )
+    headline, metric = gain.headline, gain.headline.metric
+    sign = -1 if metric in ("rmse", "mae") else 1
+    ends = [signed(spell(metric, sign * end)) for end in (headline.interval or ())[::sign]]
+    return (
+        f"{sentence} {LABELS[metric]} is {spell(metric, headline.first)} against "
+        f"{spell(metric, headline.second)}{_interval(ends)}."
+    )
+
+
+def _interval(ends: list[str]) -> str:
+    return f" (95% interval of the change: {' to '.join(ends)})" if ends else ""
+
+
+def estimate(model: TreeModel, node: int) -> str:
+    """What a smoothed tree predicts at a node, for the class that its `rate` is about."""
+    objective, value = model.objective, model.tree.value[node]
+    return spell(objective.measure, value[objective.subjects(model.tree.rates[[node]])[0]])
+
+
+def estimate_in_words(model: TreeModel, node: int) -> str:
+    """A smoothed tree's estimate beside what the node's rows show, and why they differ."""
+    objective, tree = model.objective, model.tree
+    subject = int(objective.subjects(tree.rates[[node]])[0])
+    classes, own = model.schema.target.classes, tree.rates[node, subject]
+    what = f"share of {classes[subject]}" if classes else "mean"
+    return (
+        f"The estimated {'class-weighted ' * tree.is_class_weighted}{what} is "
+        f"{estimate(model, node)}, where the training rows show {spell(objective.measure, own)}. "
+        f"{WHY_SMOOTHED}"
+    )
+
+
+def readable_in_words(readable: Readable) -> str:
+    (small, best), metric = readable.leaves, readable.metric
+    own, other = (spell(metric, figure) for figure in readable.figures)
+    return (
+        f"{count(best, 'leaf')} are too many to read. With {small}, the cross-validated "
+        f"{in_sentence(metric)} is {own} instead of {other}."
+    )

@@ -1,0 +1,77 @@
+"""Adding a tree that was searched harder, and setting it against the greedy tree of its size."""
+
+from itertools import count
+
+from ..analysis.harder import READABLE_LEAVES, UNREADABLE_LEAVES, Gain, Readable, gain_of
+from ..settings import Settings
+from ..tree.edits import is_frozen
+from ..tree.harder import MOST_LEAVES
+from . import scores, trees
+from .results import result
+from .study import Study
+
+
+def is_harder(study: Study) -> bool:
+    return study.settings.growth.search == "harder"
+
+
+def obstacle(study: Study) -> str | None:
+    """Why searching harder would give nothing new, if it would not."""
+    if is_frozen(study.settings.edits, study.prepared().train):
+        return "The tree is frozen. Unfreeze it on Explore first."
+    if study.model().tree.n_leaves < 2:
+        return "A tree of one leaf has no split to choose. Make it larger first."
+    if is_harder(study) and not study.step:
+        return "This tree has been searched harder. Prune it to search again at a smaller size."
+    return None
+
+
+def searched(study: Study) -> Settings:
+    """With a harder tree of the present size in hand, and the present tree as an alternative."""
+    settings, size = study.settings, min(study.model().tree.n_leaves, MOST_LEAVES)
+    if is_harder(study) and not study.step:
+        return settings
+    wanted = settings.set(
+        {"growth.search": "harder", "growth.max_leaf_nodes": max(size, 2), "alpha": "best"}
+        | {"prune": size < 2, "leaves": 1 if size < 2 else None}
+    )
+    for name, tree in settings.trees.items():
+        if tree.replace(name=settings.name) == wanted.trees[settings.name]:
+            return settings.switched(name)
+    stem = f"Harder, {size} {'leaf' if size == 1 else 'leaves'}"
+    names = (f"{stem} ({number})" if number > 1 else stem for number in count(1))
+    name = next(name for name in names if name not in settings.trees)
+    return wanted.replace(name=name, alternatives=trees.copied(settings).alternatives)
+
+
+def as_asked(study: Study) -> Study:
+    """For options that ask to search harder: the size is that of their greedy tree."""
+    if not is_harder(study):
+        return study
+    return study.with_settings(searched(study.set({"growth.search": "greedy"})))
+
+
+def gain(study: Study) -> Gain | None:
+    """None for a greedy tree."""
+    return _gain(study) if is_harder(study) else None
+
+
+@result("Comparing with the greedy tree", Study.model)
+def _gain(study: Study) -> Gain | None:
+    size = study.model().tree.n_leaves
+    size = size if study.step else max(size, study.settings.growth.max_leaf_nodes or 0)
+    greedy = study.with_settings(study.settings.greedy.set({"prune": True, "leaves": size}))
+    fits, settings = (study.fit(), greedy.fit()), (study.settings, greedy.settings)
+    return gain_of(fits, settings, study.rows("test"))
+
+
+@result(None, scores.sizes)
+def readable(study: Study) -> Readable | None:
+    """None where the best size is readable itself, or the user's edits hold more leaves."""
+    fit, sizes = study.fit(), scores.sizes(study)
+    steps = [fit.path.within(READABLE_LEAVES), fit.best]
+    small, best = fit.path.leaves[steps].tolist()
+    if sizes is None or best < UNREADABLE_LEAVES or not 1 < small <= READABLE_LEAVES:
+        return None
+    own, other = sizes.held_out[sizes.steps.searchsorted(steps)].tolist()
+    return Readable(steps[0], (small, best), sizes.metric, (own, other))

@@ -1,0 +1,158 @@
+"""Searching harder, for a tree of the greedy tree's size that errs less on new rows.
+
+A `teacher` answers for real and made-up rows, which makes a `lesson`. `lookahead` finds a `sketch`
+that fits those answers. The engine then grows the sketch's splits on the real rows, so the result
+is a plain tree whose counts are real.
+"""
+
+from collections.abc import Iterator, Mapping
+from copy import deepcopy
+from dataclasses import replace
+
+import numpy as np
+
+from ...types import Floats, Ints
+from ..grower import Pin, grow
+from ..kernels.nodes import Rows
+from ..monotone import clipped
+from ..pruning import PruningPath
+from ..search import Search
+from ..split import Path, Split
+from ..tree import Stop, Tree
+from .lesson import Lesson
+from .lookahead import Site, best_sketches
+from .sketch import Limits, Sketch, Sketcher
+
+MOST_LEAVES, DEEPEST = 1_000, 40
+FEWEST_UNITS = 20
+"""A teacher learns nothing from fewer rows, or groups."""
+BORROWED_ROWS = 20
+"""In a node's estimate, the teacher's answer counts as so many rows."""
+
+
+def grow_harder(
+    search: Search,
+    rows: Rows,
+    pins: Mapping[Path, Pin] = {},
+    seed: int = 0,
+    most_bytes: float = np.inf,
+    groups: Ints | None = None,
+) -> Tree:
+    """A tree of at most `max_leaf_nodes` leaves, or the greedy one where that cannot be bettered.
+
+    It learns from `rows` alone. `groups` has an entry for each row of the search.
+    """
+    size = min(search.growth.max_leaf_nodes or MOST_LEAVES, MOST_LEAVES)
+    search = search.using(max_leaf_nodes=None)
+
+    def grown(pins: Mapping[Path, Pin]) -> Tree:
+        return grow(search, deepcopy(rows), pins, seed, most_bytes)
+
+    pruning = PruningPath.of(grown(pins))
+    size = min(size, pruning.tree.n_leaves)
+    greedy = pruning.tree.collapse(pruning.cut(pruning.within(size)), Stop.MAX_LEAVES)
+    units = len(np.unique(rows.ids if groups is None else groups[rows.ids]))
+    is_perfect = not greedy.risk[greedy.leaves].any()
+    top = grown(_closed(pins))
+    # In a fold, a split of the user's may have lost a branch's rows, and so its place.
+    pins = {
+        p: pin
+        for p, pin in pins.items()
+        if top.path(n := top.find(p)) == p and top.split(n) == pin.split
+    }
+    held = {path for path, pin in pins.items() if not pin.split}
+    free = [leaf for leaf in top.leaves.tolist() if top.path(leaf) not in held]
+    if is_perfect or units < FEWEST_UNITS or size <= top.n_leaves or not free:
+        return greedy
+
+    lesson = Lesson.of(search, rows, greedy, groups, np.random.default_rng(seed))
+    found = dict(_found(lesson, top, free, size - top.n_leaves + len(free)))
+    tree = grown(_closed({**pins, **{path: Pin(split) for path, split in found.items()}}))
+    paths = map(tree.path, range(len(tree)))
+    is_found, is_held = np.array([(path in found, path in held) for path in paths]).T
+    reason = np.where(tree.impurity > 0, Stop.MAX_LEAVES, Stop.PURE)
+    tree = replace(
+        tree,
+        pinned=tree.pinned & ~is_found,
+        stop=np.where(~tree.is_leaf | is_held, tree.stop, reason),
+    )
+    light = tree.parent[1:][tree.weight[1:] < search.min_weight]
+    tree = tree.collapse(np.isin(np.arange(len(tree)), light), Stop.NO_SPLIT)
+    if len(lesson.ids) < len(rows.ids) and _error(greedy) < _error(tree):
+        return greedy  # What the greedy tree learned from all the rows was worth more.
+    return tree if search.targets else _smoothed(tree, lesson)
+
+
+def _closed(pins: Mapping[Path, Pin]) -> dict[Path, Pin]:
+    """With a leaf wherever they leave the tree free."""
+    ends = [
+        (*path, branch)
+        for path, (split, _) in pins.items()
+        for branch in range(split.n_branches if split else 0)
+    ]
+    return dict.fromkeys([(), *ends], Pin(None)) | dict(pins)
+
+
+def _error(tree: Tree) -> float:
+    return float(tree.risk[tree.leaves].sum())
+
+
+def _found(lesson: Lesson, top: Tree, free: list[int], size: int) -> Iterator[tuple[Path, Split]]:
+    """The splits below the `free` leaves of the user's own, which come to `size` leaves."""
+    search, codes, reached = lesson.search, lesson.pool.codes, lesson.reached(top)
+    growth, least = search.growth, float(search.rules.min_leaf)
+    one_hot, fewest = growth.categories == "one_hot", max(2 * least, growth.min_samples_split)
+    limits = Limits(growth.max_depth or DEEPEST, least, float(fewest), one_hot)
+    sites = {
+        top.path(leaf): Site(rows, limits._replace(depth=limits.depth - int(top.depth[leaf])))
+        for leaf in free
+        if len(rows := np.flatnonzero(reached == leaf))
+    }
+    sketcher = Sketcher(lesson.pool, 8 * size + 64)
+    sketches = best_sketches(sketcher, list(sites.values()), size - len(free) + len(sites))
+    waiting: list[tuple[Path, Sketch, Ints]] = [
+        (path, sketch, rows[rows < len(lesson.ids)])
+        for (path, (rows, _)), sketch in zip(sites.items(), sketches, strict=True)
+    ]
+    for path, sketch, rows in waiting:
+        if sketch.n_leaves > 1:
+            coding, parts = lesson.codings[sketch.column[0]], sketch.divide(codes, rows)
+            left, right = (search.bins.values[coding.column, lesson.ids[part]] for part in parts)
+            yield path, coding.split(sketch.side[0], left, right, one_hot)
+            waiting += zip([(*path, 0), (*path, 1)], sketch.children(), parts, strict=True)
+
+
+def _smoothed(tree: Tree, lesson: Lesson) -> Tree:
+    """With each node's value drawn towards the teacher's, the more so the fewer rows it has."""
+    search, expected = lesson.search, lesson.expected(tree)
+    own = tree.value if tree.unbounded is None else tree.unbounded
+    if search.n_classes == 2:
+        expected = np.column_stack([expected, 1 - expected])
+    elif search.n_classes:
+        expected = expected / expected.sum(axis=1, keepdims=True)
+    rows = (tree.rows if search.sizes is None else tree.amounts) / search.copies
+    pull = np.where(tree.parent < 0, 0.0, BORROWED_ROWS / (BORROWED_ROWS + rows))
+    value = own + pull[:, None] * np.nan_to_num(expected - own)
+    value = value.clip(0, 1) if search.n_classes else value
+    tree = replace(tree, value=value, observed=tree.rates, unbounded=own, smoothed=True)
+    if search.directions is None:
+        return tree
+    bounds = _bounds(tree, search.directions, own[:, 0])
+    return replace(tree, value=clipped(value, bounds), bounds=bounds)
+
+
+def _bounds(tree: Tree, directions: Ints, own: Floats) -> Floats:
+    """As in `monotone`, but estimates that are out of order meet in the middle.
+
+    Only a user's split whose `own` levels are against its direction adds no bounds.
+    """
+    bounds = np.full((len(tree), 2), (-np.inf, np.inf))
+    for node in np.flatnonzero(~tree.is_leaf).tolist():
+        children, direction = list(tree.children(node)), directions[tree.splits.column[node]]
+        bounds[children] = bounds[node]
+        if direction and len(children) == 2:
+            lower, upper = children[::direction]
+            if own[lower] <= own[upper] or not tree.pinned[node]:
+                middle = np.clip(tree.value[children, 0].mean(), *bounds[node])
+                bounds[lower, 1] = bounds[upper, 0] = middle
+    return bounds

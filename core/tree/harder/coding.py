@@ -1,0 +1,74 @@
+"""From a table's values to the bins of a sketch, and from a sketch's splits back to real ones."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...types import Floats, Ints
+from ..kernels.bins import Bins
+from ..kernels.found import tidy_midpoints
+from ..split import ABSENT, Split
+from ..tree import Tree
+from .sketch import BINS, MISSING, RARE, Codes
+
+GREEDY_CUTS = 30
+MANY_LEVELS, FEW_ROWS = 12, 10
+"""Of more levels than that, those with fewer rows than this go together."""
+
+
+@dataclass(frozen=True, eq=False)
+class Coding:
+    """One column's bins."""
+
+    column: int
+    cuts: Floats | None
+    """Those of a number or a scale."""
+    levels: Codes
+    """The bin of each level, if it has levels."""
+
+    @staticmethod
+    def of(bins: Bins, column: int, rows: Ints, greedy: Tree) -> "Coding":
+        values, n_levels = bins.values[column, rows], int(bins.n_levels[column])
+        values = values[~np.isnan(values)]
+        if n_levels and not bins.ordered[column]:
+            sizes = np.bincount(values[values >= 0].astype(np.intp), minlength=n_levels)
+            common = np.argsort(-sizes, kind="stable")[: RARE - 1]
+            common = common[(sizes[common] >= FEW_ROWS) | (n_levels <= MANY_LEVELS)]
+            levels = np.full(n_levels, RARE, np.uint8)
+            levels[np.sort(common)] = 1 + np.arange(len(common))
+            return Coding(column, None, levels)
+        distinct, sizes = np.unique(values, return_counts=True)
+        after = np.arange(len(distinct) - 1)
+        if len(after) > BINS - 2:
+            # Even shares would miss a cut far out in a tail, which the greedy tree has found.
+            own = np.flatnonzero((greedy.splits.column == column) & (not n_levels))
+            own = own[np.argsort(-greedy.risk_drop[own], kind="stable")[:GREEDY_CUTS]]
+            found = np.searchsorted(distinct, greedy.splits.threshold[own], side="right") - 1
+            shares = np.linspace(0, len(values), BINS - len(own))[1:-1]
+            after = np.intersect1d(after, [*found, *np.searchsorted(np.cumsum(sizes), shares)])
+        cuts = tidy_midpoints(distinct[after], distinct[after + 1], bins.steps[column])
+        return Coding(column, cuts, 1 + np.searchsorted(cuts, np.arange(n_levels)).astype(np.uint8))
+
+    def encode(self, values: Floats) -> Codes:
+        if self.cuts is None or len(self.levels):
+            codes = self.levels[np.nan_to_num(values).astype(np.intp)]
+        else:
+            codes = 1 + np.searchsorted(self.cuts, values).astype(np.uint8)
+        return np.where(np.isnan(values), np.uint8(MISSING), codes)
+
+    def split(self, side: Codes, left: Floats, right: Floats, one_hot: bool) -> Split:
+        """`left` and `right` are the values of the real rows that it sends to each side."""
+        values = np.append(left, right)
+        gaps, larger = np.isnan(values), int(len(left) <= len(right))
+        if self.cuts is not None and not len(self.levels):
+            last = BINS - 2 - int(side[1:].sum())
+            threshold = np.inf if np.isnan(right).all() else float(self.cuts[last])
+            return Split(
+                self.column, threshold, missing=int(side[MISSING]) if gaps.any() else larger
+            )
+        branches = side[self.levels].astype(np.int64)
+        unseen = 1 if one_hot and self.cuts is None else larger
+        if self.cuts is None:
+            branches[~np.isin(np.arange(len(branches)), values)] = ABSENT
+        missing = int(side[MISSING]) if gaps.any() else unseen
+        return Split(self.column, branches=tuple(branches.tolist()), missing=missing, unseen=unseen)

@@ -1,0 +1,64 @@
+"""Train's "Search harder" button with its outcome, and the offer of a readable size."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from core.errors import UserError
+from core.present.harder import gain_in_words, readable_in_words
+from core.study import harder, scores
+from core.study.study import Study
+from core.wording import count
+from pages.widgets import state, text, work
+
+WHAT = (
+    "Looks for a tree of this size that errs less, by choosing its splits together instead of one "
+    "at a time. It takes a few seconds. The result is added as another tree, and this one is kept."
+)
+
+
+def button(study: Study) -> bool:
+    obstacle = harder.obstacle(study)
+    return st.button(
+        "Search harder",
+        key="train.harder",
+        help=obstacle or WHAT,
+        disabled=bool(obstacle),
+        width="stretch",
+    )
+
+
+def search(study: Study) -> None:
+    """Nothing changes until the search is over, so that leaving it cancels it."""
+    st.button("Cancel the search", key="train.cancel", on_click=work.cancel, width="stretch")
+    try:
+        found = study.with_settings(harder.searched(study))
+        replace(found, wait=lambda _, *job: study.wait("Searching harder", *job)).fit()
+    except UserError as refusal:
+        state.notify(str(refusal))
+    else:
+        state.change(harder.searched, "Search harder")
+    st.rerun()
+
+
+def outcome(study: Study) -> None:
+    if gain := harder.gain(study):
+        tone = gain.loss.outcome
+        text.alert(
+            gain_in_words(gain),
+            "success" if tone == "better" else "warning" if tone == "worse" else "info",
+        )
+
+
+def readable(study: Study) -> None:
+    if offer := harder.readable(study):
+        st.button(
+            f"Readable: {count(offer.leaves[0], 'leaf')}",
+            key="train.readable",
+            help="The largest subtree that can be read at a glance.",
+            type="primary" if offer.step == study.step else "secondary",
+            on_click=state.change,
+            args=(scores.sized(study, offer.step), "Prune to a readable size"),
+            width="stretch",
+        )
+        text.caption(readable_in_words(offer))

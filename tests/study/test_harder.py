@@ -1,0 +1,111 @@
+"""Searching harder as users meet it: a named tree, its comparison, and its exports."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+from scipy.stats import ttest_rel
+
+import core
+from core.cli.fit import fit
+from core.data.source import Source
+from core.export.check import run_python
+from core.export.python import to_python
+from core.export.rules import rules_text
+from core.present.drawing.cards import Cards
+from core.present.harder import gain_in_words
+from core.study import harder, project, scores
+from core.study.saving import to_project, without_table
+from core.study.study import Study
+from core.tree.edits import frozen_as
+from core.wording import rounded
+
+
+def simulated(rows, seed=0):
+    draw = np.random.default_rng(seed)
+    frame = pd.DataFrame(draw.normal(size=(rows, 3)).round(2), columns=[*"abc"])
+    signal = 2.0 * ((frame.a > 0) ^ (frame.b > 0)) + 0.5 * frame.c
+    return frame.assign(y=(signal + draw.normal(0, 0.5, rows)).round(3))
+
+
+def study_of(frame, **changes):
+    source = Source.from_bytes("simulated.csv", frame.to_csv(index=False).encode())
+    return Study(source).set({"preparation.target": "y", "folds": 2, **changes})
+
+
+@pytest.fixture(scope="module")
+def greedy():
+    return study_of(simulated(400), leaves=12)
+
+
+@pytest.fixture(scope="module")
+def found(greedy):
+    return greedy.with_settings(harder.searched(greedy))
+
+
+def test_it_is_added_beside_the_greedy_tree_once(greedy, found):
+    size = greedy.model().tree.n_leaves
+    assert list(found.settings.trees) == [f"Harder, {size} leaves", "Tree 1"]
+    assert found.model().tree.n_leaves == size
+    assert found.settings.trees["Tree 1"] == greedy.settings.trees["Tree 1"]
+    assert harder.searched(found) == harder.searched(found.switched("Tree 1")) == found.settings
+    assert harder.obstacle(found)
+    assert "frozen" in harder.obstacle(greedy.set(frozen_as(greedy.model())))
+    assert not harder.obstacle(greedy)
+
+
+def test_the_difference_is_the_paired_one_on_the_test_rows(greedy, found):
+    test, gain = found.rows("test"), harder.gain(found)
+    ours, theirs = ((one.model().predict(test.X) - test.y) ** 2 for one in (found, greedy))
+    assert (gain.loss.first, gain.loss.second) == pytest.approx((ours.mean(), theirs.mean()))
+    assert gain.loss.interval == pytest.approx(ttest_rel(theirs, ours).confidence_interval(), 0.05)
+    assert f"{1 - ours.mean() / theirs.mean():.0%} lower" in gain_in_words(gain)
+    assert harder.gain(greedy) is None
+
+
+def test_cross_validation_finds_nothing_in_noise():
+    noise = simulated(200).assign(y=np.random.default_rng(1).normal(size=200))
+    study = study_of(noise, leaves=12, **{"preparation.test_size": 0, "folds": 3})
+    study = study.with_settings(harder.searched(study))
+    assert study.fit().validation.accuracy[0] < 0 < study.fit().validation.train_accuracy[0]
+    assert "200 cross-validated rows" in gain_in_words(harder.gain(study))
+
+
+def test_a_project_without_its_table_predicts_and_explains_the_same(found):
+    model = without_table(project.loads(project.dumps(to_project(found)))).model()
+    X, tree = found.rows("test").X, model.tree
+    exported = run_python(to_python(model), [*"abc"], X.tolist())
+    assert exported == pytest.approx(found.model().predict(X))
+    leaf = int(tree.leaves[0])
+    train = found.rows("training")
+    mean = train.y[found.model().tree.apply(train.X) == leaf].mean()
+    assert tree.value[leaf, 0] != pytest.approx(mean)
+    note = Cards(model).card(leaf, "n." + ".".join(map(str, tree.path(leaf)))).note
+    assert (
+        f"is {rounded(tree.value[leaf, 0])}, where the training rows show {rounded(mean)}" in note
+    )
+    assert f"training rows is {rounded(mean)}" in rules_text(model)
+
+
+def test_the_command_and_python_give_the_buttons_tree(found, tmp_path):
+    (path := tmp_path / "simulated.csv").write_text(simulated(400).to_csv(index=False))
+    options = "--target y --folds 2 --leaves 12 --search harder --json"
+    printed = json.loads(CliRunner().invoke(fit, [str(path), *options.split()]).stdout)
+    assert printed["test"] == scores.on(found, "test").as_json()
+    assert gain_in_words(harder.gain(found)) in printed["notes"]
+    model, X = core.fit(path, "y", folds=2, leaves=12, search="harder"), found.rows("test").X
+    said = model.predict(pd.DataFrame(X, columns=[*"abc"]))
+    assert list(said) == pytest.approx(found.model().predict(X))
+
+
+def test_a_readable_size_is_offered_only_beside_a_large_best(greedy):
+    frame = simulated(3000)
+    study = study_of(frame.assign(y=frame.a + frame.b + frame.c))
+    offer, fitted = harder.readable(study), study.fit()
+    assert offer.leaves[0] <= 20 < 50 <= offer.leaves[1] == study.model().tree.n_leaves
+    assert offer.figures == pytest.approx(
+        fitted.validation.accuracy[[offer.step, fitted.best]], 0.01
+    )
+    assert harder.readable(greedy) is None
