@@ -52,7 +52,7 @@ def classes(cuts: list[float], normal: Normal) -> tuple[Target, Floats, Floats, 
     y, seen = np.digitize(signal + 0.7 * normal(), cuts), (2 * signal).round() / 2
     middles = np.arange(len(cuts) + 1) + cuts[0] - 0.5
     scores = seen if len(cuts) == 1 else -np.abs(seen[:, None] - middles)
-    return target_of(len(middles)), y * 1.0, np.digitize(seen, cuts) * 1.0, scores
+    return target_of(len(middles)), y.astype(float), np.digitize(seen, cuts).astype(float), scores
 
 
 MODELS: dict[str, Model] = {

@@ -78,7 +78,7 @@ class Design:
         """The share that some cells have of others."""
         if not (total := self.weight @ whole):
             return Share(np.nan, np.zeros(len(whole)), 0.0)
-        value = min(1.0, self.weight @ (part & whole) / total)
+        value = min(1.0, float(self.weight @ (part & whole) / total))
         return Share(value, whole * (part - value) / total, self.units(whole))
 
     def interval(self, share: "Share") -> Interval:

@@ -76,12 +76,13 @@ class LeafSums(Frozen):
         pull, owner = share * (hits - rate[leaf]), leaf
         if data.groups is not None:
             pair, pairs = pd.factorize(data.groups.astype(np.int64) * size + leaf)
-            pull, share, owner = np.bincount(pair, pull), np.bincount(pair, share), pairs % size
+            pull, share = (np.bincount(pair, part).astype(np.float64) for part in (pull, share))
+            owner = pairs % size
         crowding = np.bincount(owner, share**2, size)
         return LeafSums(
             rows=np.bincount(leaf, minlength=size).tolist(),
             weight=weight.tolist(),
-            rate=rate.tolist(),
+            rate=np.nan_to_num(rate).tolist(),
             variance=np.nan_to_num(np.bincount(owner, pull**2, size)).tolist(),
             units=(1 / np.where(crowding > 0, crowding, np.inf)).round(6).tolist(),
             worth=worth,

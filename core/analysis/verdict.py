@@ -28,7 +28,7 @@ PARTS = 10
 NEARLY_PERFECT = 0.01
 """As a share of the loss of guessing."""
 KEPT_ON_TEST = 0.5
-"""The least part of its lead over guessing that a good tree keeps on the test rows, chance aside."""
+"""How much of its lead over guessing a good tree keeps on the test rows, chance aside."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -69,16 +69,18 @@ def _scored(study: Study) -> dict[str, Any]:
 def _in_words(study: Study) -> str:
     model, table = study.model(), segments.table(study)
     tree, targets = model.tree, scores.of_each_target(study)
+
+    def leaf_line(leaf: int) -> str:
+        answers = ", ".join(one.label(leaf) for one in model.each_target)
+        size = f"rows: {tree.rows[leaf]:,}; segment {model.numbers[leaf]}"
+        return f"{rule(tree, leaf, model.schema, LEVELS_PRINTED)} → {answers} ({size})"
+
     lines = [
-        f"Predicting {', '.join(targets) or model.schema.target.name}: leaves {tree.n_leaves:,}, depth "
-        f"{tree.depth.max()}, alpha {exact(scores.alpha(study))}",
+        f"Predicting {', '.join(targets) or model.schema.target.name}: leaves {tree.n_leaves:,}, "
+        f"depth {tree.depth.max()}, alpha {exact(scores.alpha(study))}",
         verdict_in_words(scores.verdict(study), model.cutoff is not None),
         "",
-        *(
-            f"{rule(tree, leaf, model.schema, LEVELS_PRINTED)} → {', '.join(one.label(leaf) for one in model.each_target)} "
-            f"(rows: {tree.rows[leaf]:,}; segment {model.numbers[leaf]})"
-            for leaf in sorted(tree.leaves, key=tree.path)
-        ),
+        *map(leaf_line, sorted(tree.leaves, key=tree.path)),
         "",
     ]
     for name, one in (targets or {"": study}).items():

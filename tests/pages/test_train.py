@@ -190,3 +190,12 @@ def test_money_and_a_name_reach_the_model_also_without_the_table(open_page):
     number(page, "Cost of acting").set_value(200.0)
     assert "A hit must be worth more" in on_tab(page, "Money", "segments.tab")
     assert number(page, "Cost of acting").value == 20
+
+
+def test_train_says_when_an_edit_breaks_a_monotone_effect(open_page):
+    study = link.from_params({}).set({"growth.decreasing": ["major_vessels"]})
+    assert "monotone" not in words(open_page("train", study))
+    column = study.prepared().schema.names.index("major_vessels")
+    edit = Edit.of((), Split(column, 0.5), study.prepared().schema)
+    edited = open_page("train", study.set({"edits": [edit]}))
+    assert "break the monotone effect of major_vessels" in words(edited)

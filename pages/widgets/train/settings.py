@@ -71,7 +71,7 @@ def _number(
 def _limits(study: Study) -> None:
     train = study.fit().train
     automatic = study.settings.growth.replace(min_samples_leaf=None)
-    exact = {"step": 0.001, "format": "%.15g"}
+    exact: dict[str, Any] = {"step": 0.001, "format": "%.15g"}
     _number("Alpha", "alpha", ALPHA, 0, **exact)
     _number(
         "Depth limit",
