@@ -101,7 +101,6 @@ def one_segment(study: Study, found: Segments, positions: Ints) -> None:
 
 
 def rename(path: Path, name: str) -> None:
-    state.select(path)
     state.change(lambda study: segments.naming(study, path, name), "Name a segment")
 
 

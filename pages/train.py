@@ -6,7 +6,7 @@ from typing import Literal
 import streamlit as st
 
 from core.analysis.verdict import Conclusion
-from core.present.pruning import broken_in_words, verdict_in_words
+from core.present.pruning import verdict_in_words
 from core.study import scores
 from core.study.study import Study
 from core.wording import count
@@ -51,8 +51,6 @@ def train(study: Study) -> None:
         verdict, model, fit = scores.verdict(study), study.model(), study.fit()
         words = verdict_in_words(verdict, model.cutoff is not None or model.worth is not None)
         text.alert(words, TONES.get(verdict.conclusion, "warning"))
-        if broken := scores.broken(study):
-            text.alert(broken_in_words(broken), "warning")
         harder.outcome(study)
     panel, evidence = st.columns([3, 7], gap="small")
     with panel:

@@ -8,7 +8,7 @@ import click
 
 from ..present.conditions import rule
 from ..present.harder import WHY_SMOOTHED, gain_in_words, readable_in_words
-from ..present.pruning import broken_in_words, verdict_in_words
+from ..present.pruning import verdict_in_words
 from ..present.scores import LABELS, spell
 from ..present.segments import checks_in_words, gains_in_words, profit_in_words, segment_records
 from ..runtime.files import check_output, write_whole
@@ -94,12 +94,10 @@ def _in_words(study: Study) -> str:
 
 
 def _notes(study: Study) -> list[str]:
-    broken = scores.broken(study)
     gain, readable = harder.gain(study), harder.readable(study)
     return [
         *data_notes(study),
         *study.fit().notes,
-        *([broken_in_words(broken)] if broken else []),
         *([gain_in_words(gain)] if gain else []),
         *([WHY_SMOOTHED] if study.model().tree.smoothed else []),
         *([readable_in_words(readable)] if readable and study.step < readable.step else []),

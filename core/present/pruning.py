@@ -51,7 +51,7 @@ def verdict_in_words(verdict: Verdict, has_rule: bool = False) -> str:
         "underfits": f"With {size}, this tree is too simple{guessing}: try {best}.",
         "falls": f"This tree does much worse on the test rows: {in_sentence(metric)} is "
         f"{tested[0]} there, against {tested[1]} for guessing.",
-        "good": f"Keep this tree: {size} is the size with the least error."
+        "good": f"Keep this tree: {size} give the least error."
         if verdict.leaves == verdict.best
         else f"With {size}, this tree is about as good as the best, which has {best}.",
     }[verdict.conclusion]
@@ -65,13 +65,6 @@ def verdict_in_words(verdict: Verdict, has_rule: bool = False) -> str:
         f"{spell(metric, verdict.guess)} for guessing."
         + doubt
         * (verdict.nearly_perfect and not verdict.suspects)
-    )
-
-
-def broken_in_words(columns: list[str]) -> str:
-    return (
-        f"Your edits break the monotone effect of {listing(columns)}: the answer can now move "
-        "against it. Undo the edit on Explore, or drop the effect under Settings."
     )
 
 

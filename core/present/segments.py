@@ -37,9 +37,7 @@ def leader_in_words(segments: Segments) -> str:
     """The most interesting segment."""
     model, measure = segments.model, segments.model.objective.measure
     if len(segments) == 1:
-        return (
-            "The tree is a single leaf, so all rows are one segment. Give it more leaves on Train."
-        )
+        return "The tree is a single leaf, so all rows are one segment."
     at, classes = segments.ranked()[0], model.schema.target.classes
     node, rate = segments.nodes[at], spell(measure, segments.trained.rate[at])
     name = model.name(node)
@@ -152,7 +150,9 @@ def segment_in_words(segments: Segments, at: int) -> str:
     """One segment's figures, on training and on test rows."""
     measure, tested = segments.model.objective.measure, segments.tested
     lift = (
-        "" if np.isnan(segments.lift[at]) else f", {ratio(segments.lift[at])} times the overall one"
+        ""
+        if np.isnan(segments.lift[at]) or len(segments) == 1
+        else f", {ratio(segments.lift[at])} times the overall one"
     )
     weighted = "weighted " * segments.model.tree.is_row_weighted
     words = (

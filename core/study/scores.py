@@ -17,7 +17,6 @@ from ..present.score_charts import target_table
 from ..settings import Changes
 from ..tree.growth import Growth
 from ..tree.model import TreeModel
-from ..tree.monotone import broken_effects
 from ..types import Floats
 from .inspection import suspects
 from .results import result
@@ -110,13 +109,6 @@ def by_target(study: Study) -> pd.DataFrame:
         for name, one in of_each_target(study).items()
     }
     return target_table(found, side)
-
-
-@result(None, Study.model)
-def broken(study: Study) -> list[str]:
-    """The columns whose monotone effect the user's edits have broken."""
-    model, settings = study.model(), study.settings
-    return broken_effects(model.tree, model.schema, settings.growth) if settings.bare_edits else []
 
 
 @result(None, Study.fit)

@@ -49,7 +49,7 @@ class Costs(Frozen):
         if hit <= action:
             raise UserError(
                 "A hit must be worth more than it costs to act, or no row could be worth acting "
-                "on. Raise the value of a hit first."
+                "on. Raise the value, or lower the cost, first."
             )
         return Costs(miss=float(f"{hit - action:.12g}"), false_alarm=action)
 

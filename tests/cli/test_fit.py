@@ -117,3 +117,27 @@ def test_rules_are_printed_as_utf_8_whatever_the_code_page(cases):
     arguments = ["fit", str(cases / "class_order.csv"), *WHOLE.split()]
     result = CliRunner(charset="cp1252").invoke(main, arguments)
     assert "→ small".encode() in result.stdout_bytes
+
+
+def test_long_lists_of_levels_are_shortened_on_screen_and_whole_in_json(tmp_path):
+    file = tmp_path / "levels.csv"
+    file.write_text("level,y\n" + "".join(f"L{n % 400},{n % 2}\n" for n in range(4_000)))
+    flags = f"--target y --use level --no-group --no-group-copies --no-level-penalty {WHOLE}"
+    printed = CliRunner().invoke(main, ["fit", str(file), *flags.split()]).stdout
+    assert "others" in printed
+    assert len(printed) < 2_000
+    result = fit(file, flags)
+    assert [one["rule"].count("L") for one in result["segments"]] == [200, 200]
+    assert [(one["rate"], one["captured"]) for one in result["segments"]] == [(1, 1), (0, 0)]
+
+
+def test_each_of_several_targets_is_scored(tmp_path):
+    file = tmp_path / "two.csv"
+    file.write_text(
+        "x,a,b\n" + "".join(f"{n % 50},{n % 50 // 25},{n % 4 // 3}\n" for n in range(200))
+    )
+    result = fit(file, "--target a --target b --test-size 0 --max-depth 1 --alpha 0")
+    assert {one["target"]: one["train"]["accuracy"] for one in result["targets"]} == {
+        "a": 1,
+        "b": 0.75,
+    }

@@ -6,10 +6,11 @@ from sklearn.tree import DecisionTreeClassifier
 
 from core.data.source import Source
 from core.settings import Settings
-from core.study import link, scores
+from core.study import editing, link, scores
 from core.study.saving import to_project, without_table
 from core.study.study import Study
 from core.tree.objective import Costs
+from core.tree.split import Split
 from core.tree.tree import Tree
 
 TABS = ("Scores", "Subgroups", "Columns", "Stability", "Size")
@@ -196,6 +197,6 @@ def test_train_says_when_an_edit_breaks_a_monotone_effect(open_page):
     study = link.from_params({}).set({"growth.decreasing": ["major_vessels"]})
     assert "monotone" not in words(open_page("train", study))
     column = study.prepared().schema.names.index("major_vessels")
-    edit = Edit.of((), Split(column, 0.5), study.prepared().schema)
-    edited = open_page("train", study.set({"edits": [edit]}))
+    changes = editing.carry_out(study, editing.Request("split", (), Split(column, 0.5)))
+    edited = open_page("train", study.set(changes))
     assert "break the monotone effect of major_vessels" in words(edited)
