@@ -20,10 +20,12 @@ IRIS = SITE / "treelens/core/data/examples/iris.csv"
 AS_A_LIBRARY = """
 from sklearn.datasets import load_iris
 from sklearn.model_selection import cross_val_score
+import treelens
 from treelens.core import TreeClassifier
 
 scores = cross_val_score(TreeClassifier(max_depth=3), *load_iris(return_X_y=True), n_jobs=2)
 assert scores.mean() > 0.9
+assert "setosa" in str(treelens.load("tree.json"))
 """
 
 
@@ -34,7 +36,11 @@ def check_files():
     assert tops == {"treelens", f"treelens-{package.version}.dist-info"}, tops
     strays = [f for f in files if {"tests", "benchmarks"} & set(f.parts) or f.suffix == ".nbc"]
     assert not strays, strays
-    for needed in ("core/data/examples/CREDITS.md", ".streamlit/config.toml"):
+    for needed in (
+        "core/data/examples/CREDITS.md",
+        "docs/guide/README.md",
+        ".streamlit/config.toml",
+    ):
         assert (SITE / "treelens" / needed).is_file(), needed
 
 
@@ -57,10 +63,19 @@ def check_pages(folder):
         serving(TREELENS, "--no-browser", "--port", "{port}", cwd=folder) as server,
         visiting(server.url) as visitor,
     ):
-        for page in ("", "inspect", "explore", "train", "compare", "predict", "share"):
+        for page in (
+            "data",
+            "inspect",
+            "explore",
+            "train",
+            "segments",
+            "compare",
+            "predict",
+            "share",
+        ):
             visitor.open(page)
             titles = [element.heading.body for element in visitor.elements]
-            assert (page or "data").title() in titles, page
+            assert page.title() in titles, page
             assert not visitor.errors, (page, visitor.errors)
 
 

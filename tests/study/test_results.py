@@ -21,7 +21,7 @@ from core.study.study import Study
 
 for module in pkgutil.iter_modules(core.study.__path__):
     importlib.import_module(f"core.study.{module.name}")
-STORED = list(RESULTS)
+STORED = [stored for stored in RESULTS if "seconds" not in stored.name]
 SAMPLES = {
     stored: arguments
     for file in sorted(Path(__file__).parent.glob("samples_*.py"))
@@ -74,7 +74,7 @@ def study():
     )
 
 
-def plain(value, depth=0):
+def plain(value):
     """A result as nested lists, without its functions and timings."""
     if isinstance(value, np.ndarray | pd.DataFrame | pd.Series):
         return repr(np.asarray(value).tolist())
@@ -85,9 +85,9 @@ def plain(value, depth=0):
     elif hasattr(value, "_asdict"):
         value = value._asdict()
     if isinstance(value, dict):
-        return [(str(k), plain(v, depth + 1)) for k, v in value.items() if "seconds" not in str(k)]
+        return [(str(k), plain(v)) for k, v in value.items() if "seconds" not in str(k)]
     if isinstance(value, list | tuple):
-        return [plain(part, depth + 1) for part in value]
+        return [plain(part) for part in value]
     return repr(value) if isinstance(value, str | bytes | int | float | np.generic | None) else None
 
 
