@@ -50,7 +50,7 @@ def test_two_classes_lead_with_segments_and_gains_and_end_with_the_record():
         for part in ("The segments", "The top 20%", "The tree Start", "Record Date")
     ]
     assert places[1] < places[0] < places[2] < places[3]
-    assert f"Segment {model.numbers[best]}: New monthly stands out" in text
+    assert f"Segment {model.numbers[best]}, “New monthly”, stands out" in text
     inside = model.tree.apply(test.X) == best
     assert f"In the test: {test.y[inside].mean():.1%} in {inside.sum()} rows" in text
     assert f"ROC-AUC was {roc_auc_score(test.y, model.probabilities(test.X)[:, 1]):.3f}" in text
