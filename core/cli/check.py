@@ -9,14 +9,16 @@ import pandas as pd
 
 from ..data.options import ReadOptions
 from ..data.source import Source
-from ..study import predicting
+from ..remote.naming import named
+from ..study import counting, predicting
 from .projects import FILE, force_option, offering_force, opened, tree_option
 from .reading import reading_options
+from .tables import refuse_reading_options, table_options
 
 
 @click.command()
 @click.argument("project", type=FILE)
-@click.argument("file", type=FILE)
+@table_options
 @tree_option
 @force_option
 @click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
@@ -24,7 +26,9 @@ from .reading import reading_options
 @reading_options
 def check(
     project: Path,
-    file: Path,
+    file: Path | None,
+    database: str | None,
+    query: str | None,
     tree: str | None,
     force: bool,
     as_json: bool,
@@ -38,12 +42,16 @@ def check(
     """
     study = opened(project, tree)
     with offering_force():
-        checked = predicting.check(study, Source.from_path(file), reading, force=force)
+        if isinstance(table := named(file, database, query), Source):
+            checked = predicting.check(study, table, reading, force=force)
+        else:
+            refuse_reading_options(reading)
+            checked = counting.check(study, table, force=force)
     if as_json:
         click.echo(json.dumps(checked.as_json(), indent=2, ensure_ascii=False))
     else:
         tables = (checked.score_table, checked.segment_table, checked.column_table)
-        parts = [checked.verdict, *(_aligned(table) for table in tables if table is not None)]
+        parts = [checked.verdict, *(_aligned(one) for one in tables if one is not None)]
         notes = "\n".join(f"Note: {note}" for note in checked.notes)
         click.echo("\n\n".join(filter(None, [*parts, notes])))
     if strict and not checked.drift.holds:

@@ -7,12 +7,13 @@ from typing import Any
 import click
 
 from ..present.conditions import rule
+from ..present.counted import FROM_SAMPLE
 from ..present.harder import WHY_SMOOTHED, gain_in_words, readable_in_words
 from ..present.pruning import verdict_in_words
 from ..present.scores import LABELS, spell
 from ..present.segments import checks_in_words, gains_in_words, profit_in_words, segment_records
 from ..runtime.files import check_output, write_whole
-from ..study import harder, project, scores, segments
+from ..study import counting, harder, project, scores, segments
 from ..study.saving import to_project
 from ..study.study import Study
 from ..wording import exact
@@ -44,6 +45,9 @@ def _summary(study: Study) -> dict[str, Any]:
     by_number = {record["id"]: record for record in records}
     in_order = (by_number[model.numbers[leaf]] for leaf in sorted(tree.leaves, key=tree.path))
     several = [{"target": n, **_scored(one)} for n, one in scores.of_each_target(study).items()]
+    whole, sample = counting.all_rows(study), study.data.sample
+    for record in whole.records() if whole else ():
+        by_number[record["id"]] |= record
     return {
         "target": model.schema.target.name,
         "task": model.schema.target.task,
@@ -55,6 +59,7 @@ def _summary(study: Study) -> dict[str, Any]:
         "verdict": verdict_in_words(verdict, model.cutoff is not None),
         **_scored(study),
         **({"targets": several} if several else {}),
+        **({"sample_rows": sample.rows, "all": whole and whole.as_json()} if sample else {}),
         "rules": [{name: one[name] for name in ("rule", "prediction", "rows")} for one in in_order],
         "segments": records,
         "notes": _notes(study),
@@ -69,13 +74,16 @@ def _scored(study: Study) -> dict[str, Any]:
 def _in_words(study: Study) -> str:
     model, table = study.model(), segments.table(study)
     tree, targets = model.tree, scores.of_each_target(study)
+    whole, sample = counting.all_rows(study), study.data.sample
 
     def leaf_line(leaf: int) -> str:
         answers = ", ".join(one.label(leaf) for one in model.each_target)
         size = f"rows: {tree.rows[leaf]:,}; segment {model.numbers[leaf]}"
+        size += f"; {whole.of_leaf(leaf)}" if whole else ""
         return f"{rule(tree, leaf, model.schema, LEVELS_PRINTED)} → {answers} ({size})"
 
     lines = [
+        *([f"{sample.note} {FROM_SAMPLE}"] if sample else []),
         f"Predicting {', '.join(targets) or model.schema.target.name}: leaves {tree.n_leaves:,}, "
         f"depth {tree.depth.max()}, alpha {exact(scores.alpha(study))}",
         verdict_in_words(scores.verdict(study), model.cutoff is not None),
@@ -89,6 +97,7 @@ def _in_words(study: Study) -> str:
             title = f"{name}, {side}" if name else side.title()
             figures = ", ".join(f"{LABELS[n]} {spell(n, v)}" for n, v in found.figures.items())
             lines.append(f"{title} ({found.rows:,} rows{', weighted' * found.weighted}): {figures}")
+    lines += [whole.scores] if whole else []
     lines += filter(None, [gains_in_words(table), checks_in_words(table), profit_in_words(table)])
     return "\n".join([*lines, *(f"Note: {note}" for note in _notes(study))])
 

@@ -9,14 +9,16 @@ import click
 
 from ..data.options import ReadOptions
 from ..data.schema import Task
-from ..data.source import Source
+from ..remote.naming import named
 from ..settings import Settings
+from ..study.counting import to_learn_from, whole
 from ..study.harder import as_asked
 from ..study.options import FIELDS, settings_from
 from ..study.study import Study
 from ..tree.growth import Criterion
 from ..tree.objective import Metric
 from .reading import listed, reading_options, with_flags
+from .tables import sample_option, table_options
 
 Command = Callable[..., None]
 
@@ -100,16 +102,20 @@ def study_options(command: Command) -> Command:
     """Give a command FILE and the settings, which it receives as one `study`."""
 
     @wraps(command)
-    def run(file: Path, test_file: Path | None, reading: ReadOptions, **given: Any) -> None:
+    def run(test_file: Path | None, sample: int | None, reading: ReadOptions, **given: Any) -> None:
         chosen = {
             name: given.pop(name) for name in map(_parameter, ("--target", *_SETTINGS, *_SWITCHES))
         }
         settings = settings_from(chosen | {"derive": dict(given.pop("derive"))})
-        source = Source.from_path(file).with_test(test_file and Source.from_path(test_file))
-        command(study=as_asked(Study(source, settings.replace(reading=reading))), **given)
+        settings = settings.replace(reading=reading)
+        table = named(*map(given.pop, ("file", "database", "query")))
+        test = whole(named(test_file)) if test_file else None
+        source = to_learn_from(table, settings, sample).with_test(test)
+        command(study=as_asked(Study(source, settings)), **given)
 
     options: list[Callable[[Command], Command]] = [
-        click.argument("file", type=click.Path(dir_okay=False, path_type=Path)),
+        table_options,
+        sample_option,
         click.option(
             "--target", multiple=True, metavar="COL", help="The column to predict. May be repeated."
         ),
@@ -127,7 +133,7 @@ def study_options(command: Command) -> Command:
         ),
         click.option(
             "--test-file",
-            type=click.Path(dir_okay=False, path_type=Path),
+            type=click.Path(path_type=Path),
             help="A second file, whose rows are the test rows.",
         ),
         reading_options,

@@ -9,37 +9,57 @@ import click
 from ..data.options import ReadOptions
 from ..data.source import Source
 from ..export.spreadsheet import csv_blocks, to_csv
+from ..present.counted import BY_SEGMENT
+from ..remote.naming import named
 from ..runtime.files import write_whole
+from ..study import counting
 from ..study.predicting import score
 from .projects import FILE, check_out, force_option, offering_force, opened, tree_option
 from .reading import reading_options
+from .tables import refuse_reading_options, table_options
 
 
 @click.command()
 @click.argument("project", type=FILE)
-@click.argument("file", type=FILE)
+@table_options
 @tree_option
 @force_option
 @click.option("--out", type=FILE, help="Write to this file, not to standard output.")
 @reading_options
 def predict(
-    project: Path, file: Path, tree: str | None, force: bool, out: Path | None, reading: ReadOptions
+    project: Path,
+    file: Path | None,
+    database: str | None,
+    query: str | None,
+    tree: str | None,
+    force: bool,
+    out: Path | None,
+    reading: ReadOptions,
 ) -> None:
     """Write FILE as CSV, with each row's prediction, probabilities, rule and segment added.
 
-    Notes on the file, and the score if it has the target, go to standard error.
+    Notes on the file, and the score if it has the target, go to standard error. A table that is
+    too large to bring here is scored in its engine, and gives a line for each segment.
     """
     study = opened(project, tree)
-    check_out(out, study, project, file)
+    check_out(out, study, project, *filter(None, [file]))
+    table = named(file, database, query)
     with offering_force():
-        scored = score(study, Source.from_path(file), reading, force=force)
-    for note in (*scored.notes, scored.summary):
+        if source := counting.if_it_fits(table):
+            scored = score(study, source, reading, force=force)
+            frame, notes = scored.frame, [*scored.notes, scored.summary]
+        else:
+            assert not isinstance(table, Source)
+            refuse_reading_options(reading)
+            frame, notes = counting.score(study, table, force=force)
+            notes.append(BY_SEGMENT)
+    for note in notes:
         click.echo(note, err=True)
     if out:
-        write_whole(out, to_csv(scored.frame))
+        write_whole(out, to_csv(frame))
         return
     try:
-        sys.stdout.buffer.writelines(csv_blocks(scored.frame))
+        sys.stdout.buffer.writelines(csv_blocks(frame))
         sys.stdout.buffer.flush()
     except BrokenPipeError:  # As under `head`. Python would flush again at exit, and complain.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -10,6 +10,7 @@ import click
 from ..data.options import ReadOptions
 from ..runtime.limits import PUBLIC_VARIABLE, is_public
 from .reading import reading_options
+from .tables import sample_option, table_options
 
 APP = Path(__file__).parents[2] / "app.py"
 LOOPBACK = "127.0.0.1"
@@ -17,7 +18,8 @@ FILE = click.Path(dir_okay=False, path_type=Path)
 
 
 @click.command()
-@click.argument("file", required=False, type=FILE)
+@table_options
+@sample_option
 @click.option("--port", type=click.IntRange(1, 65535), help="By default the first free from 8501.")
 @click.option("--public", is_flag=True, help="Lower the limits, for visitors you do not know.")
 @click.option("--address", default=LOOPBACK, show_default=True, help="Where to listen.")
@@ -29,6 +31,9 @@ FILE = click.Path(dir_okay=False, path_type=Path)
 @reading_options
 def serve(
     file: Path | None,
+    database: str | None,
+    query: str | None,
+    sample: int | None,
     port: int | None,
     public: bool,
     address: str,
@@ -42,14 +47,14 @@ def serve(
     """Open the dashboard, on FILE if one is given."""
     if public:
         os.environ[PUBLIC_VARIABLE] = "1"
-    if file or project:
+    if file or project or database or query:
         if is_public():
             raise click.UsageError("A public server would show FILE to every visitor. Omit one.")
-        _start_on(file, test_file, project, reading, target)
+        _start_on((file, database, query), sample, test_file, project, reading, target)
         if address == LOOPBACK and not base_path:
             # Or a web site that points its own name at this machine could open the table.
             os.environ.setdefault("STREAMLIT_SERVER_ALLOWED_HOSTS", f"localhost {LOOPBACK}")
-    elif target or test_file or reading != ReadOptions():
+    elif target or sample or test_file or reading != ReadOptions():
         raise click.UsageError("--target and the reading options need a FILE.")
     options = {
         "server.address": address,
@@ -64,7 +69,8 @@ def serve(
 
 
 def _start_on(
-    file: Path | None,
+    given: tuple[Path | None, str | None, str | None],
+    sample: int | None,
     test_file: Path | None,
     project: Path | None,
     reading: ReadOptions,
@@ -72,19 +78,26 @@ def _start_on(
 ) -> None:
     """Read the table now, so that a problem with it is one line here and not an empty page."""
     from ..data.source import Source
+    from ..remote.naming import named
     from ..settings import Settings
+    from ..study import counting
     from ..study.project import loads
     from ..study.saving import from_project
     from ..study.study import Study
     from ..study.visit import start_on
 
-    source = file and Source.from_path(file).with_test(test_file and Source.from_path(test_file))
-    if source and source.is_project and not project:
-        source, project = None, file
+    table = named(*given) if any(given) else None
+    test = counting.whole(named(test_file)) if test_file else None
+    if isinstance(table, Source) and table.is_project and not project:
+        table, project = None, given[0]
     if project:
-        study = from_project(loads(project.read_bytes()), source)
+        saved = loads(project.read_bytes())
+        source = counting.as_saved(table, saved).with_test(test) if table else None
+        study = from_project(saved, source)
     else:
-        study = Study(source, Settings(reading=reading).set({"preparation.target": target}))
+        assert table
+        settings = Settings(reading=reading).set({"preparation.target": target})
+        study = Study(counting.to_learn_from(table, settings, sample).with_test(test), settings)
     if study.source:
         click.echo(f"Reading {study.source.name}")
         study.prepared()

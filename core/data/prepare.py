@@ -94,6 +94,8 @@ def prepare(table: Table, preparation: Preparation) -> Prepared:
         in_use.leave(~np.isfinite(y), f"with {lack} {target.name}")
     target, y = targets[0], ys[0]
     order, weights, given = _by_role(table, preparation, in_use)
+    if table.drawn and (back := table.drawn.weights(len(y))) is not None:
+        weights = back if weights is None else weights * back
 
     rows = np.flatnonzero(in_use.kept)
     grouping = find_grouping(table, roles, preparation, rows, given)
@@ -146,6 +148,7 @@ def prepare(table: Table, preparation: Preparation) -> Prepared:
             replace(side, schema=schema, ys=matrix[side.row_ids]) for side in (train, test)
         )
     notes = [
+        *([Note(table.drawn.sample.note)] if table.drawn else []),
         *say.unused_notes(table, roles),
         *in_use.notes,
         *say.group_notes(grouping, train, test, preparation),

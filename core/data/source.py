@@ -12,8 +12,9 @@ import pandas as pd
 import pyarrow as pa
 
 from ..errors import UserError
-from ..runtime.limits import MB, limits
+from ..runtime.limits import MB, is_public, limits
 from . import stored
+from .sample import Drawn
 
 _PROJECT = re.compile(rb'"format"\s*+:\s*+"treelens-project"')
 
@@ -28,11 +29,15 @@ class Source:
     """Which built-in example this is, if any."""
     parts: "tuple[Source, Source] | None" = field(default=None, repr=False, compare=False)
     """The table's own file and a second that holds its test rows, where there is one."""
+    drawn: Drawn | None = field(default=None, repr=False, compare=False)
+    """Where the rows are a sample of a larger table."""
+    remote: Any = field(default=None, repr=False, compare=False)
+    """That table, in the process that was given it. It is never saved."""
 
     @classmethod
     def from_bytes(cls, name: str, data: bytes) -> Self:
         _check_size(name, len(data))
-        return cls(name, hashlib.sha256(data).hexdigest(), data)
+        return cls(name, hashlib.sha256(data).hexdigest(), data, drawn=_drawn(io.BytesIO(data)))
 
     @classmethod
     def from_path(cls, path: str | Path) -> Self:
@@ -44,15 +49,19 @@ class Source:
                     return cls.from_bytes(path.name, file.read(limits().file_bytes + 1))
                 _check_size(path.name, path.stat().st_size)
                 digest = hashlib.file_digest(file, "sha256").hexdigest()
+                drawn = _drawn(file)
         except OSError as error:
             raise UserError(f"Cannot open {path}: {error.strerror}. Check the path.") from error
-        return cls(path.name, digest, path.absolute())
+        return cls(path.name, digest, path.absolute(), drawn=drawn)
 
     @classmethod
-    def from_frame(cls, frame: Any, name: str = "table") -> Self:
+    def from_frame(cls, frame: Any, name: str = "table", drawn: Drawn | None = None) -> Self:
         """A pandas, polars or Arrow frame as it is now, held as the bytes of an Arrow file."""
         table, file = stored.from_frame(frame).unify_dictionaries(), io.BytesIO()
-        with pa.ipc.new_file(file, table.schema.remove_metadata()) as writer:
+        schema = table.schema.remove_metadata()
+        with pa.ipc.new_file(
+            file, schema.with_metadata(drawn.metadata) if drawn else schema
+        ) as writer:
             writer.write_table(table)
         return cls.from_bytes(name, file.getvalue())
 
@@ -85,6 +94,12 @@ class Source:
             return self.content.open("rb")
         assert isinstance(self.content, bytes)
         return io.BytesIO(self.content)
+
+
+def _drawn(file: BinaryIO) -> Drawn | None:
+    """A public server parses no stranger's file in its own process."""
+    file.seek(0)
+    return None if is_public() else Drawn.of(file)
 
 
 def _check_size(name: str, size: int) -> None:

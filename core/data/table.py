@@ -7,6 +7,7 @@ import pandas as pd
 
 from ..types import Ints
 from .options import Format, Question, ReadOptions
+from .sample import Drawn
 from .schema import Column
 
 
@@ -31,6 +32,8 @@ class Table:
     """The first lines as they are in the file, title rows included."""
     test_rows: int = 0
     """How many of the last rows came from a second file, to be tested on."""
+    drawn: Drawn | None = None
+    """Where the rows are a sample of a larger table."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -54,14 +54,11 @@ def outputs_of(model: TreeModel) -> Outputs:
     return outputs
 
 
-def select(schema: Schema, outputs: Outputs, dialect: str, table: str = "data") -> str:
-    """Every row of a table, with the `outputs`. `schema` has the columns that they need.
-
-    `table` is SQL: a name, or a query in brackets.
-    """
+def select(schema: Schema, outputs: Outputs, dialect: str) -> str:
+    """Every row of `data`, with the `outputs`. `schema` has the columns that they need."""
     # This brings in sqlglot, which a page should not wait for until it is asked for SQL.
     from .dialects import is_plain
-    from .sql_cells import formula_sql, read_rows
+    from .sql_cells import formula_sql
 
     syntax, taken = _syntax(dialect), _taken(schema)
     added = {
@@ -70,7 +67,33 @@ def select(schema: Schema, outputs: Outputs, dialect: str, table: str = "data") 
     }
     columns = {column.name: column for column in (*schema.inputs, *schema.columns)}
     names = variable_names(columns.values(), "tl_", taken | set(added.values()))
-    rows = read_rows(schema, names, syntax, table if table == "data" else f"{table} AS data")
+    rows = rows_sql(schema, names, syntax, "data")
+    selected = []
+    for name, (model, values) in outputs.items():
+        choice = choice_sql(model, values, names, syntax)
+        if schema.where:
+            covered = formula_sql(schema.where, names, syntax, condition=True)
+            choice = f"  CASE WHEN {covered} THEN\n{choice}\n  END"
+        plain = is_plain(name) and name.islower()
+        selected.append(f"{choice} AS {added[name] if plain else syntax.quoted(added[name])}")
+    return ",\n".join(["SELECT\n  cells.*", *selected]) + f"\nFROM {rows} AS cells\n"
+
+
+def rows_sql(
+    schema: Schema,
+    names: dict[str, str],
+    syntax: Dialect,
+    source: str,
+    stored: Mapping[str, str] | None = None,
+) -> str:
+    """The rows of `source`, with each column read or computed under its entry in `names`.
+
+    `stored` gives the table's own names for the columns, where they are not the file's.
+    """
+    from .sql_cells import formula_sql, read_rows
+
+    inputs = [c.replace(header=stored[c.name]) if stored else c for c in schema.inputs]
+    rows = read_rows(inputs, names, syntax, source)
     if computed := [
         f"{formula_sql(column.formula, names, syntax)} AS {names[column.name]}"
         for column in schema.columns
@@ -78,15 +101,12 @@ def select(schema: Schema, outputs: Outputs, dialect: str, table: str = "data") 
     ]:
         listed = ",\n  ".join(["cells.*", *computed])
         rows = f"(SELECT\n  {listed}\nFROM {rows} AS cells{syntax.fence})"
-    selected = []
-    for name, (model, values) in outputs.items():
-        choice = "\n".join(_Writer(model, values, names, syntax).choice(cases(model), "  "))
-        if schema.where:
-            covered = formula_sql(schema.where, names, syntax, condition=True)
-            choice = f"  CASE WHEN {covered} THEN\n{choice}\n  END"
-        plain = is_plain(name) and name.islower()
-        selected.append(f"{choice} AS {added[name] if plain else syntax.quoted(added[name])}")
-    return ",\n".join(["SELECT\n  cells.*", *selected]) + f"\nFROM {rows} AS cells\n"
+    return rows
+
+
+def choice_sql(model: TreeModel, values: ByNode, names: dict[str, str], syntax: Dialect) -> str:
+    """The value of the leaf that one of those rows reaches."""
+    return "\n".join(_Writer(model, values, names, syntax).choice(cases(model), "  "))
 
 
 def sql_notes(model: TreeModel, dialect: str) -> list[str]:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from sqlglot import exp
 
 from ..data import formulas
-from ..data.schema import DAY, HOUR, MINUTE, ClockForm, Column, DayForm, Formula, Schema
+from ..data.schema import DAY, HOUR, MINUTE, ClockForm, Column, DayForm, Formula
 from ..reading import clocks, dates
 from ..reading.cells import NARROW
 from .dialects import Dialect, is_plain
@@ -23,16 +23,16 @@ _NO_DIGITS = "'abcdefghijklmnopqrstuvwxyz-/., 年月日'"
 _AMOUNT = "([0-9]+[.]?[0-9]*)"
 
 
-def read_rows(schema: Schema, names: dict[str, str], sql: Dialect, source: str) -> str:
+def read_rows(inputs: list[Column], names: dict[str, str], sql: Dialect, source: str) -> str:
     """The rows of `source`, which is named `data`, with each column as the tree reads it."""
-    if not schema.inputs:
+    if not inputs:
         return f"(SELECT * FROM {source})"
-    read = [f"{_read_cell(column, sql)} AS {names[column.name]}" for column in schema.inputs]
+    read = [f"{_read_cell(column, sql)} AS {names[column.name]}" for column in inputs]
     rows = (
         "-- Each column as the tree reads it, whether it is stored typed or as text.\n"
         "SELECT\n" + _indented(",\n".join(["*", *read])) + f"\nFROM {source}"
     )
-    capitalised = [c.name_in_file for c in schema.inputs if _has_two_names(c.name_in_file, sql)]
+    capitalised = [c.name_in_file for c in inputs if _has_two_names(c.name_in_file, sql)]
     if not capitalised:
         return f"(\n{_indented(rows + sql.fence)}\n)"
     pairs = {name: (sql.quoted(name), sql.quoted(name.lower())) for name in capitalised}
@@ -302,8 +302,8 @@ class _Cell:
     def time(self) -> str:
         text = self.let("t", f"LOWER({self.unmarked()})")
         colons = {
+            "h.m.s": {f".{digit}": f":{digit}" for digit in range(6)},  # 5.30 pm
             "am/pm": {" ": "", "a": ":00a", "p": ":00p"},  # 5 pm
-            "h.m.s": {".": ":"},
         }
         for form, changes in colons.items():
             if form in self.written.clocks:

@@ -14,10 +14,10 @@ from ..data.schema import Target
 from ..data.source import Source
 from ..errors import UserError
 from ..export.formats import FORMATS
-from ..reading.frames import is_frame
+from ..remote.naming import named
 from ..runtime.files import check_output, write_whole
 from ..settings.sharing import Sharing
-from ..study import predicting, scores, segments, sharing
+from ..study import counting, predicting, scores, segments, sharing
 from ..study.harder import as_asked
 from ..study.options import settings_from
 from ..study.project import dumps, first_fault, loads
@@ -94,14 +94,41 @@ class Model:
         return predicting.score(self.study, source_of(table), force=force).frame
 
     def segments(self) -> pd.DataFrame:
-        """The leaves with their rules and rates, the most interesting first."""
+        """The leaves with their rules and rates, the most interesting first.
+
+        Where the tree was grown on a sample, the columns named `all_…` are of all the rows.
+        """
         from ..present.segments import segment_frame
 
-        return segment_frame(segments.table(self.study))
+        found, whole = segment_frame(segments.table(self.study)), counting.all_rows(self.study)
+        return found.merge(pd.DataFrame(whole.records()), "left", "id") if whole else found
 
-    def check(self, table: Any, *, force: bool = False) -> dict[str, Any]:
+    def check(
+        self,
+        table: Any = None,
+        *,
+        database: str | None = None,
+        query: str | None = None,
+        force: bool = False,
+    ) -> dict[str, Any]:
         """Whether the tree still holds on new rows, as `treelens check --json` gives it."""
-        return predicting.check(self.study, source_of(table), force=force).as_json()
+        found = named(table, database, query)
+        if isinstance(found, Source):
+            return predicting.check(self.study, found, force=force).as_json()
+        return counting.check(self.study, found, force=force).as_json()
+
+    def count(
+        self,
+        table: Any = None,
+        *,
+        database: str | None = None,
+        query: str | None = None,
+        force: bool = False,
+    ) -> pd.DataFrame:
+        """Score a table in its engine: each segment's prediction, rows and actual rate or mean."""
+        if isinstance(found := named(table, database, query), Source):
+            raise UserError("count is for a database, a folder or a relation. Here, use explain.")
+        return counting.score(self.study, found, force=force)[0]
 
     def export(
         self, format: str = "rules", path: File | None = None, **choices: Any
@@ -175,11 +202,19 @@ class Model:
 
 
 def fit(
-    table: Any, target: str | Sequence[str] | None = None, *, test_file: Any = None, **settings: Any
+    table: Any = None,
+    target: str | Sequence[str] | None = None,
+    *,
+    test_file: Any = None,
+    **settings: Any,
 ) -> Model:
-    """The dashboard's tree for a frame or a file. Settings have the command line's names."""
+    """The dashboard's tree for a frame, a file, a folder, or a DuckDB or Spark table.
+
+    Settings have the command line's names. `database` and `query` take the place of `table`.
+    """
     study = _study(table, target, test_file, settings)
     study.model()
+    counting.counted(study)
     return Model(study)
 
 
@@ -203,7 +238,14 @@ def training_rows(
     return X, y if train.schema.targets else y.iloc[:, 0], train.weights
 
 
-def load(path: File, table: Any = None, *, tree: str | None = None) -> Model:
+def load(
+    path: File,
+    table: Any = None,
+    *,
+    tree: str | None = None,
+    database: str | None = None,
+    query: str | None = None,
+) -> Model:
     """A saved project: the tree that was in hand, or the one named. Its table is optional."""
     try:
         project = loads(Path(path).read_bytes())
@@ -213,7 +255,9 @@ def load(path: File, table: Any = None, *, tree: str | None = None) -> Model:
         raise UserError(
             f"The project has no tree named {tree}. It has {', '.join(project.models)}."
         )
-    study = without_table(project) if table is None else from_project(project, source_of(table))
+    study = without_table(project)
+    if table is not None or database or query:
+        study = from_project(project, counting.as_saved(named(table, database, query), project))
     study = study.switched(tree) if tree else study
     if study.source and not gives_saved_tree(study):
         raise UserError("That table no longer gives the saved tree. Load the project without it.")
@@ -221,13 +265,7 @@ def load(path: File, table: Any = None, *, tree: str | None = None) -> Model:
 
 
 def source_of(table: Any) -> Source:
-    if isinstance(table, str | PathLike):
-        return Source.from_path(Path(table))
-    if not is_frame(table):
-        raise UserError(
-            f"Give a frame with named columns, or a path, and not a {type(table).__name__}."
-        )
-    return Source.from_frame(table)
+    return counting.whole(named(table))
 
 
 def _typed_classes(target: Target) -> NDArray[Any]:
@@ -256,5 +294,8 @@ def _unpickled(content: str) -> Model:
 
 
 def _study(table: Any, target: Any, test_file: Any, settings: dict[str, Any]) -> Study:
-    source = source_of(table).with_test(None if test_file is None else source_of(test_file))
-    return as_asked(Study(source, _validated(settings_from, {"target": target, **settings})))
+    database, query, sample = (settings.pop(name, None) for name in ("database", "query", "sample"))
+    chosen = _validated(settings_from, {"target": target, **settings})
+    source = counting.to_learn_from(named(table, database, query), chosen, sample)
+    test = None if test_file is None else source_of(test_file)
+    return as_asked(Study(source.with_test(test), chosen))

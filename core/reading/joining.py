@@ -16,7 +16,7 @@ from .reader import read_for_scoring, read_table
 
 def read_tables(source: Source, options: ReadOptions) -> Table:
     """The second file is read as a file to score is, so its spellings match the first's."""
-    table = read_table(source.alone, options)
+    table = replace(read_table(source.alone, options), drawn=source.drawn)
     if source.test is None:
         return table
     *others, last = table.columns

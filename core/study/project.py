@@ -14,9 +14,11 @@ from typing import Any, Final, Literal, Self
 import numpy as np
 from pydantic import FiniteFloat, ValidationError, model_validator
 
+from ..analysis.counted import Counted
 from ..analysis.evidence import Evidence
 from ..analysis.segments import LeafSums
 from ..analysis.typical import Typical
+from ..data.sample import Sample
 from ..data.schema import Column, Schema, Target
 from ..data.source import Source
 from ..errors import UserError
@@ -37,12 +39,19 @@ class SavedData(Frozen):
     example: str | None = None
     parts: tuple["SavedData", ...] = ()
     """The table's own file and that of its test rows, where those have one."""
+    sample: Sample | None = None
+    """Where the rows were drawn from a larger table: how, and how many."""
 
     @staticmethod
     def of(source: Source) -> "SavedData":
         parts = tuple(map(SavedData.of, source.parts or ()))
+        sample = source.drawn.sample if source.drawn else None
         return SavedData(
-            name=source.name, digest=source.digest, example=source.example, parts=parts
+            name=source.name,
+            digest=source.digest,
+            example=source.example,
+            parts=parts,
+            sample=sample,
         )
 
     def names(self, path: Path) -> bool:
@@ -74,6 +83,8 @@ class SavedModel(Frozen):
     """What the segments are made from. Version 1 kept none."""
     worth: tuple[FiniteFloat, ...] | None = None
     """See `TreeModel.worth`."""
+    counted: Counted | None = None
+    """The tree on all the rows, where it was grown on a sample and then counted."""
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
@@ -89,7 +100,11 @@ class SavedModel(Frozen):
         leaves = sum(node.split is None for node in self.tree.nodes)
         if not _is_about(self.evidence, schema.target, leaves):
             raise ValueError("the test results are not those of this tree")
-        if any(len(sums.rows) != leaves for sums in self.sums.values()) or (
+        by_leaf = [
+            *self.sums.values(),
+            *([self.counted, self.counted.sums] if self.counted else []),
+        ]
+        if any(len(sums.rows) != leaves for sums in by_leaf) or (
             self.worth is not None and len(self.worth) != len(self.tree.nodes)
         ):
             raise ValueError("the segments are not those of this tree")

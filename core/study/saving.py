@@ -7,7 +7,7 @@ from ..data.source import Source
 from ..errors import UserError
 from ..export.saved_tree import SavedTree
 from ..settings import Settings
-from . import comparison, segments
+from . import comparison, counting, segments
 from .evidence import gathered
 from .project import Project, SavedModel
 from .results import result
@@ -39,7 +39,8 @@ def evidence(study: Study) -> Evidence:
 def to_project(study: Study) -> Project:
     """The work as it stands: every tree, and all that shapes its outputs."""
     models = {
-        name: dict(saved_model(tree)) | {"evidence": evidence(tree)}
+        name: dict(saved_model(tree))
+        | {"evidence": evidence(tree), "counted": counting.known(tree)}
         for name in study.settings.trees
         for tree in [study.switched(name)]
     }

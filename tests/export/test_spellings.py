@@ -194,7 +194,7 @@ def test_no_name_is_given_twice():
 def test_other_outputs_and_another_table():
     model = balanced([1.0])
     outputs = {"leaf": (model, range(3)), "its name": (model, [None, "low", None])}
-    query = select(model.schema, outputs, "sqlite", "(SELECT 0 AS x UNION SELECT 5)")
+    query = "WITH data AS (SELECT 0 AS x UNION SELECT 5) " + select(model.schema, outputs, "sqlite")
     rows = sqlite3.connect(":memory:").execute(query).fetchall()
     assert rows == [(0, 0, 1, "low"), (5, 5, 2, None)]
 

@@ -1,0 +1,42 @@
+"""FILE, or what may take its place: a folder of Parquet files, or a query on a database."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ..data.options import ReadOptions
+
+_OPTIONS = (
+    click.argument("file", required=False, type=click.Path(path_type=Path)),
+    click.option(
+        "--database",
+        metavar="URL",
+        help="In place of FILE: postgresql://user@host/name or duckdb:///file.duckdb. "
+        "By default, $TREELENS_DATABASE.",
+    ),
+    click.option("--query", metavar="SQL", help="The SELECT that gives the database's table."),
+)
+
+sample_option = click.option(
+    "--sample",
+    type=int,
+    metavar="ROWS",
+    help="Grow on about so many rows of a database or a folder. By default, all if they fit.",
+)
+
+
+def table_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add `file`, `database` and `query`, which are the arguments of `naming.named`."""
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command
+
+
+def refuse_reading_options(reading: ReadOptions) -> None:
+    if reading != ReadOptions():
+        raise click.UsageError(
+            "The engine reads its table as the tree's own was read. Drop the reading options, and "
+            "convert the columns in the query."
+        )

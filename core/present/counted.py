@@ -1,0 +1,168 @@
+"""Which figures come from a sample and which from all the rows, and the tables of the latter."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..analysis.counted import Counted, Oddities, Totals
+from ..analysis.drift import Population
+from ..analysis.segments import Segments
+from ..data.sample import Sample
+from ..tree.model import TreeModel
+from ..wording import DASH, count, percent
+from .conditions import rule
+from .scores import LABELS, in_sentence, spell
+from .segment_table import LEVELS_SHOWN
+
+MOST_LISTED = 200
+FROM_SAMPLE = "Figures are the sample's, unless they say “all rows”."
+BY_SEGMENT = (
+    "The table is too large to bring here, so each line is a segment. For each row's prediction, "
+    "run the SQL of treelens export where the table is."
+)
+UNCOUNTED = (
+    "This tree has not been counted on all the rows, and their table is not open here. To count "
+    "it, start the dashboard on that table: treelens serve FOLDER, or with --database and --query."
+)
+
+
+def sample_in_words(sample: Sample) -> str:
+    weighted = ", weighted back" * sample.is_weighted
+    return (
+        f"From a sample: {sample.rows:,} of {sample.all_rows:,} rows{weighted}. "
+        "Only the tab “All rows”, on Train and Segments, counts them all."
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class AllRows:
+    """The tree's segments in the sample, beside what the engine counted."""
+
+    sampled: Segments
+    counted: Counted
+
+    @property
+    def model(self) -> TreeModel:
+        return self.sampled.model
+
+    @cached_property
+    def whole(self) -> Segments:
+        """With all the rows in the place of the training rows."""
+        return Segments(self.model, self.counted.sums)
+
+    @property
+    def summary(self) -> str:
+        scores, metric = self.counted.scores, self.model.objective.headline
+        rows, target = sum(self.counted.rows), self.model.schema.target.name
+        which = f"the {scores.rows:,} with a usable {target}" if scores.rows < rows else "them"
+        within = " within the filter" * bool(self.model.schema.where)
+        return (
+            f"Counted on all {count(rows, 'row')}{within}, the sample's among them. On {which}, "
+            f"the tree's {'weighted ' * scores.weighted}{in_sentence(metric)} is "
+            f"{spell(metric, scores.figures[metric])}."
+        )
+
+    def of_leaf(self, leaf: int) -> str:
+        at, measure = int(np.searchsorted(self.sampled.nodes, leaf)), self.model.objective.measure
+        rate = spell(measure, self.whole.trained.rate[at])
+        return f"all rows: {self.counted.rows[at]:,}, {measure} {rate}"
+
+    @property
+    def scores(self) -> str:
+        found = self.counted.scores
+        figures = ", ".join(f"{LABELS[n]} {spell(n, v)}" for n, v in found.figures.items())
+        return f"All rows ({found.rows:,}{', weighted' * found.weighted}): {figures}"
+
+    def records(self) -> list[dict[str, Any]]:
+        """Every segment, the most interesting first."""
+        model, rates, rows = self.model, self.whole.trained.rate, self.counted.rows
+        return [
+            {
+                "id": int(model.numbers[self.sampled.nodes[at]]),
+                "all_rows": rows[at],
+                f"all_{model.objective.measure}": None if np.isnan(rates[at]) else float(rates[at]),
+            }
+            for at in self.sampled.ranked()
+        ]
+
+    def as_json(self) -> dict[str, Any]:
+        model, rows = self.model, self.counted.node_rows(self.model)
+        return {
+            "rows": int(rows[0]),
+            "scores": self.counted.scores.as_json(),
+            "nodes": [
+                {"id": int(model.numbers[node]), "path": model.tree.path(node), "rows": int(size)}
+                for node, size in enumerate(rows)
+            ],
+        }
+
+    def nodes(self) -> pd.DataFrame:
+        """Every node with its whole rule, as numbers."""
+        model, tree = self.model, self.model.tree
+        return pd.DataFrame(
+            {
+                "id": model.numbers,
+                "is_leaf": tree.is_leaf,
+                "all_rows": self.counted.node_rows(model),
+                f"all_{model.objective.measure}": self.counted.node_rates(model),
+                "sample_training_rows": tree.rows,
+                "rule": [rule(tree, node, model.schema) for node in range(len(tree))],
+            }
+        )
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        model, at = self.model, self.sampled.ranked()[:MOST_LISTED]
+        nodes, measure = self.sampled.nodes[at], model.objective.measure
+        rows = np.array(self.counted.rows)
+        table: dict[str, Any] = {"No.": model.numbers[nodes]}
+        if not model.objective.has_one_scale:
+            table["Class"] = [model.schema.target.classes[k] for k in self.sampled.subjects[at]]
+        table["All rows"] = [f"{size:,}" for size in rows[at]]
+        table["Share"] = [percent(size / rows.sum(), 1) for size in rows[at]]
+        for title, segments in (("all rows", self.whole), ("sample", self.sampled)):
+            rates = segments.trained.rate[at]
+            table[f"{measure.title()}, {title}"] = [spell(measure, rate) for rate in rates]
+        table["Segment"] = [
+            ": ".join(
+                filter(None, [model.name(n), rule(model.tree, n, model.schema, LEVELS_SHOWN)])
+            )
+            or DASH
+            for n in nodes
+        ]
+        return pd.DataFrame(table)
+
+
+def answer_notes(
+    totals: Totals, odd: Oddities, then: Population
+) -> tuple[list[str], dict[str, str]]:
+    """What was unlike training, and by their names the columns that mostly were."""
+    model, notes, problems = totals.model, [], {}
+    for column in model.schema.inputs:
+        filled, unknown = odd.columns.get(column.name, (0, 0))
+        what = (
+            "a value that cannot be read"
+            if column.continuous
+            else "a label that the tree never saw"
+        )
+        said = f"{column.name} has {what} in {unknown:,} of {count(filled, 'row')}."
+        if unknown > max(1, filled / 2):
+            problems[column.name] = f"{said} It is probably coded another way. Recode it."
+        notes += [problems.get(column.name, said)] * bool(unknown)
+    if odd.outside:
+        causes = ["outside the tree's filter"] * bool(model.schema.where)
+        causes += ["with no weight above zero"] * totals.is_weighted
+        notes.append(f"Left out: {count(odd.outside, 'row')} {' or '.join(causes)}.")
+    if then.weight and not totals.is_weighted:
+        notes.append(f"There is no {then.weight.name}, so the rows count alike, unlike before.")
+    target, unscored = model.schema.target.name, int(totals.rows.sum() - totals.labelled[0].sum())
+    if odd.strange:
+        notes.append(
+            f"Not scored: {count(odd.strange, 'row')} with a {target} unknown to the tree."
+        )
+    if odd.has_target and (gaps := unscored - odd.strange):
+        notes.append(f"Not scored: {count(gaps, 'row')} with no {target}.")
+    return notes, problems

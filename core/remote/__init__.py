@@ -1,0 +1,1 @@
+"""Tables that stay where they are: their engine draws the sample and does the counting."""

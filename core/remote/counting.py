@@ -1,0 +1,236 @@
+"""One aggregate query that sends every row of a table down a tree, inside the table's engine.
+
+The rows are read and routed by the same SQL that the export gives. What comes back is a line for
+each leaf and class, and for a check one for each bin of each column.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ..analysis.counted import Oddities, Totals
+from ..analysis.drift import Bins, Population
+from ..data.options import ReadOptions
+from ..data.preparation import Preparation
+from ..data.schema import Column, Schema
+from ..errors import UserError
+from ..export.dialects import SYNTAX
+from ..export.sql import choice_sql, rows_sql
+from ..export.sql_cells import formula_sql
+from ..reading.cells import MARKERS
+from ..reading.grid import Grid
+from ..reading.scoring import locate
+from ..tree.model import TreeModel
+from ..types import Floats
+from ..wording import listing
+from .engines import Remote
+
+OUTSIDE = -1
+"""In place of a leaf, for a row that the tree's filter leaves out, or that weighs nothing."""
+_POWERS = ("{0}", "ABS({0})", "{0} * {0}", "{0} * {0} * {0}", "{0} * {0} * {0} * {0}")
+
+
+@dataclass(frozen=True, eq=False)
+class Answer:
+    totals: Totals
+    oddities: Oddities
+    bins: dict[str, Floats]
+    groups: int | None
+    """How many the rows come in, where the table tells."""
+
+
+def count_in(
+    remote: Remote,
+    model: TreeModel,
+    then: Population,
+    *,
+    shifts: bool = False,
+    kept: Preparation | None = None,
+) -> Answer:
+    """With `shifts`, also what a check needs. `kept` sets aside the targets that it did before."""
+    query = _Query(remote, model.narrowed, then, shifts, kept or Preparation())
+    return query.answer(remote.fetch(query.sql()).to_pandas())
+
+
+class _Query:
+    def __init__(
+        self, remote: Remote, model: TreeModel, then: Population, shifts: bool, kept: Preparation
+    ) -> None:
+        self.remote, self.model, self.kept = remote, model, kept
+        self.syntax, schema = SYNTAX[remote.dialect], model.schema
+        extras = tuple(filter(None, [schema.target.column, then.weight]))
+        wanted = schema.model_copy(update={"columns": (*schema.columns, *extras)})
+        self.cells = {name: remote.columns[at] for name, at in _locate(remote, wanted).items()}
+        if absent := [c.name_in_file for c in schema.inputs if c.name not in self.cells]:
+            raise UserError(
+                f"There is no column named {listing(absent)} in {remote.name}. Add or rename it."
+            )
+        self.target, self.weight = (
+            column
+            if column and all(c.name in self.cells for c in _inputs(schema, column))
+            else None
+            for column in (schema.target.column, then.weight)
+        )
+        columns = {c.name: c for c in (*schema.columns, self.target, self.weight) if c}
+        self.schema = schema.model_copy(update={"columns": tuple(columns.values())})
+        read = dict.fromkeys([*(c.name for c in self.schema.inputs), *columns])
+        self.names = {name: f"v{at}" for at, name in enumerate(read)}
+        self.binned = [(c, then.bins[c.name]) for c in schema.columns if c.name in then.bins]
+        self.binned = self.binned * shifts
+        self.watched = schema.inputs * shifts
+        own = dict(zip(map(str.casefold, remote.schema.names), remote.columns, strict=True))
+        keys = [own.get(name.casefold(), "") for name in then.groups] * shifts
+        self.keys = keys if all(keys) else []
+
+    @property
+    def is_regression(self) -> bool:
+        return self.target is not None and not self.model.schema.target.classes
+
+    def sql(self) -> str:
+        model, syntax, names, tree = self.model, self.syntax, self.names, self.model.tree
+        places = (np.cumsum(tree.is_leaf) - 1).tolist()
+        leaf, inside = choice_sql(model, places, names, syntax), []
+        weight = f"CAST({names[self.weight.name]} AS {syntax.double})" if self.weight else "1"
+        if self.weight:
+            inside.append(f"{weight} > 0 AND {weight} < {syntax.number(np.inf)}")
+        if model.schema.where:
+            inside.append(f"({formula_sql(model.schema.where, names, syntax, condition=True)})")
+        if inside:
+            leaf = f"CASE WHEN {' AND '.join(inside)} THEN\n{leaf}\nELSE {OUTSIDE} END"
+        values = {"leaf": leaf, "w": weight, "y": self._y()}
+        sums = {"n": "COUNT(*)"} | ({"w": "SUM(w)", "ww": "SUM(w * w)"} if self.weight else {})
+        label = "y"
+        if self.is_regression:
+            values["mean"] = choice_sql(model, model.outcomes.tolist(), names, syntax)
+            label = "CASE WHEN y IS NOT NULL THEN 0 END"
+            for side, mean in enumerate(("mean", syntax.number(float(tree.rates[0, 0])))):
+                for at, power in enumerate(_POWERS):
+                    sums[f"e{side}{at}"] = f"SUM(w * {power.format(f'(y - {mean})')})"
+        values |= {f"b{at}": self._bin(*pair) for at, pair in enumerate(self.binned)}
+        for at, column in enumerate(self.watched):
+            values[f"o{at}"] = self._oddness(column)
+            sums |= {f"filled{at}": f"COUNT(o{at})", f"odd{at}": f"SUM(o{at})"}
+        if self.keys:
+            known = " OR ".join(f"{key} IS NOT NULL" for key in self.keys)
+            values["unit"] = f"CASE WHEN {known} THEN {self.remote.hashed(self.keys)} END"
+            sums["units"] = "COUNT(DISTINCT unit) + COUNT(*) - COUNT(unit)"
+
+        cells = {name: cell for name, cell in self.cells.items() if name in names}
+        rows = rows_sql(self.schema, names, syntax, f"{self.remote.table} AS data", cells)
+        routed = f"(SELECT\n{_listed(values)}\nFROM {rows} AS cells{syntax.fence})"
+        bins = [f"b{at}" for at in range(len(self.binned))]
+        keyed = f"(SELECT *, {label} AS label, leaf >= 0 AS inside FROM {routed} AS routed)"
+        keys, groups = ["leaf", "label"], "leaf, label"
+        if others := [f"(inside, {name})" for name in bins] + ["(inside)"] * bool(self.keys):
+            keys, groups = (
+                [*keys, "inside", *bins],
+                f"GROUPING SETS (({groups}), {', '.join(others)})",
+            )
+        return (
+            f"SELECT {', '.join(keys)},\n{_listed(sums)}\nFROM {keyed} AS keyed GROUP BY {groups}"
+        )
+
+    def answer(self, found: pd.DataFrame) -> Answer:
+        tree, target = self.model.tree, self.model.schema.target
+        # Sums of whole numbers come as decimals.
+        found = found.astype({name: float for name in found if name not in ("label", "inside")})
+        found = found if self.weight else found.assign(w=found["n"], ww=found["n"])
+        lines = found[found["leaf"] >= 0]
+        leaf, y = lines["leaf"].to_numpy(np.intp), self._classes(lines["label"])
+        sizes, known = lines[["n", "w", "ww"]].to_numpy(), y >= 0
+        labelled = np.zeros((3, tree.n_leaves, max(1, len(target.classes))))
+        np.add.at(labelled, (slice(None), leaf[known], y[known].astype(np.intp)), sizes[known].T)
+        errors = None
+        if self.is_regression:
+            errors = np.zeros((2, tree.n_leaves, 6))
+            for side in range(2):
+                names = ["w", *(f"e{side}{at}" for at in range(len(_POWERS)))]
+                errors[side, leaf[known]] = lines[names].to_numpy()[known]
+        rows, weight, squares = (np.bincount(leaf, part, tree.n_leaves) for part in sizes.T)
+        totals = Totals(
+            self.model,
+            rows.astype(np.int64),
+            weight,
+            squares.sum(),
+            labelled,
+            errors,
+            bool(self.weight),
+        )
+
+        others = found[found["inside"].eq(True)] if "inside" in found else found[:0]
+        bins = {}
+        for at, (column, then) in enumerate(self.binned):
+            own = others.dropna(subset=f"b{at}")
+            shares = np.bincount(own[f"b{at}"].astype(np.intp), own["w"], len(then.shares))
+            bins[column.name] = shares / (shares.sum() or 1.0)
+        odd = {
+            column.name: (int(lines[f"filled{at}"].sum()), int(lines[f"odd{at}"].sum()))
+            for at, column in enumerate(self.watched)
+        }
+        outside, strange = found["n"][found["leaf"] == OUTSIDE].sum(), sizes[y < 0, 0].sum()
+        oddities = Oddities(int(outside), int(strange), self.target is not None, odd)
+        groups = int(others["units"].max()) if self.keys and len(others) else None
+        return Answer(totals, oddities, bins, groups)
+
+    def _y(self) -> str:
+        target, syntax = self.model.schema.target, self.syntax
+        if self.target is None:
+            return "CAST(NULL AS INTEGER)"
+        y = self.names[target.name]
+        if not self.target.continuous:
+            return y
+        y, kept = f"CAST({y} AS {syntax.double})", self.kept
+        tests = [f"{y} IS NOT NULL" if target.classes else f"ABS({y}) < {syntax.number(np.inf)}"]
+        for sign, limit in ((">=", kept.target_min), ("<=", kept.target_max)):
+            tests += [] if limit is None else [f"{y} {sign} {syntax.number(limit)}"]
+        dropped = pd.to_numeric(pd.Series(kept.drop_labels, dtype=object), errors="coerce")
+        tests += [f"{y} <> {syntax.number(float(label))}" for label in dropped.dropna()]
+        if target.above is not None:
+            y = f"CASE WHEN {y} > {syntax.number(target.above)} THEN 1 ELSE 0 END"
+        return f"CASE WHEN {' AND '.join(tests)} THEN {y} END"
+
+    def _classes(self, labels: pd.Series) -> Floats:
+        """As `Target.encode` gives them. In regression, every row with a target is of class 0."""
+        target = self.model.schema.target
+        if self.target is None or self.is_regression or target.above is not None:
+            return labels.to_numpy(np.float64, na_value=np.nan)
+        return target.encode(labels)
+
+    def _bin(self, column: Column, bins: Bins) -> str:
+        """As `Bins.shares_of` places a value."""
+        value, syntax, rest = self.names[column.name], self.syntax, len(bins.shares) - 2
+        if column.kind == "date" and not column.formula:
+            value = syntax.epoch.format(value)
+        gap = np.array([np.nan if column.fill is None else column.fill])
+        tests = [f"{value} <= {syntax.number(edge)}" for edge in bins.edges]
+        tests += [f"{value} = {syntax.string(column.levels[level])}" for level in bins.levels]
+        arms = " ".join(f"WHEN {test} THEN {at}" for at, test in enumerate(tests))
+        of_gaps = bins.shares_of(gap, None).argmax()
+        return f"CASE WHEN {value} IS NULL THEN {of_gaps} {arms} ELSE {rest} END"
+
+    def _oddness(self, column: Column) -> str:
+        """NULL for a gap, 1 for an unseen label or an unreadable value, and otherwise 0."""
+        value, syntax = self.names[column.name], self.syntax
+        if column.kind == "category" and column.levels:
+            known = f"{value} IN {syntax.strings(list(column.levels))}"
+            return f"CASE WHEN {known} THEN 0 WHEN {value} IS NOT NULL THEN 1 END"
+        text = f"LOWER(TRIM(CAST({self.cells[column.name]} AS {self.remote.text})))"
+        gaps = sorted({marker.strip().lower() for marker in (*MARKERS, *column.markers, "nan", "")})
+        is_filled = f"{text} NOT IN {syntax.strings(gaps)}"
+        return f"CASE WHEN {value} IS NOT NULL THEN 0 WHEN {is_filled} THEN 1 END"
+
+
+def _locate(remote: Remote, schema: Schema) -> dict[str, int]:
+    """Columns are found by name, as in a file."""
+    empty = remote.schema.empty_table()
+    return locate(Grid("generated", empty.column_names, empty.columns, ReadOptions()), schema)
+
+
+def _inputs(schema: Schema, column: Column) -> Sequence[Column]:
+    return schema.model_copy(update={"columns": (column,), "where": None}).inputs
+
+
+def _listed(values: dict[str, str]) -> str:
+    return ",\n".join(f"{value} AS {name}" for name, value in values.items())

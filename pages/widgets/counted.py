@@ -1,0 +1,31 @@
+"""For a sample of a larger table: the line that says so, and the tree on all the rows."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from core.present.counted import MOST_LISTED, UNCOUNTED, sample_in_words
+from core.study import counting
+from core.study.study import Study
+from pages.widgets import grids, text
+
+
+def tab(study: Study) -> dict[str, Callable[..., None]]:
+    """The engine counts only once it is opened, as that reads the whole table."""
+    return {"All rows": _all_rows} if study.data.sample else {}
+
+
+def sample_line(study: Study) -> None:
+    if sample := study.data.sample:
+        st.caption(text.literal(sample_in_words(sample)), help=text.literal(sample.note))
+
+
+def _all_rows(study: Study, *_: object) -> None:
+    if not (found := counting.all_rows(study)):
+        text.alert(UNCOUNTED)
+        return
+    text.say(found.summary)
+    st.dataframe(found.table, hide_index=True)
+    if len(found.sampled) > MOST_LISTED:
+        st.caption(f"The first {MOST_LISTED} segments of {len(found.sampled):,}.")
+    grids.download("Every node", found.nodes, "all_rows.csv")
