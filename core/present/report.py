@@ -17,7 +17,7 @@ from .cutoff import decision_in_words
 from .harder import METHOD, WHY_SMOOTHED
 from .predicting import scope
 from .scores import LABELS, catches_in_words, in_sentence, spell, spell_range
-from .segments import TOP_SHARE, leader_in_words, profit_in_words, segment_records, subject_of
+from .segments import leader_in_words, profit_in_words, segment_records, subject_of, top_share
 
 MEANINGS = {
     "accuracy": "the share of rows predicted right",
@@ -104,9 +104,10 @@ def what_it_does(model: TreeModel) -> str:
 def gains_in_words(shown: Disclosure) -> str:
     if not (gains := shown.gains):
         return ""
+    top = top_share(shown.segments)
     return (
-        f"The top {percent(TOP_SHARE)} of the {gains.side} rows hold "
-        f"{percent(gains.captured_by(TOP_SHARE), 0)} of the {subject_of(shown.model)}."
+        f"The top {percent(top)} of the {gains.side} rows hold "
+        f"{percent(gains.captured_by(top), 0)} of the {subject_of(shown.model)}."
     )
 
 

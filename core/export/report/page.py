@@ -16,7 +16,7 @@ from ...present import drawing, report
 from ...present.drawing.cards import Cards, card_id
 from ...present.drawing.scene import height_for, whole_scene
 from ...present.scores import LABELS, spell
-from ...present.segments import TOP_SHARE, subject_of
+from ...present.segments import subject_of, top_share
 from ...wording import percent
 from ..handover import Handover
 from .form import form_data
@@ -73,7 +73,7 @@ def to_html(given: Handover) -> str:
         segments=segments,
         segments_lead=target.positive is not None,
         unfolded=UNFOLDED,
-        gains=shown.gains and gains_chart(shown.gains),
+        gains=shown.gains and gains_chart(shown.gains, top_share(shown.segments)),
         gains_words=report.gains_in_words(shown),
         pooled=shown.gains and TOGETHER in shown.gains.steps,
         subject=subject_of(model),
@@ -118,15 +118,15 @@ def _bars(shown: Disclosure) -> list[tuple[str, float, str]]:
     ]
 
 
-def gains_chart(gains: Gains) -> Chart:
+def gains_chart(gains: Gains, top: float) -> Chart:
     def at(share: float, captured: float) -> tuple[float, float]:
         return round(100 * float(share), 2), round(100 - 100 * float(captured), 2)
 
-    held, ticks = gains.captured_by(TOP_SHARE), np.linspace(0, 1, 6)
+    held, ticks = gains.captured_by(top), np.linspace(0, 1, 6)
     kept = np.unique(np.linspace(0, len(gains.share) - 1, MOST_POINTS).round().astype(int))
     return Chart(
         points=[at(0, 0), *map(at, gains.share[kept], gains.captured[kept])],
-        marked=at(TOP_SHARE, held),
+        marked=at(top, held),
         mark=percent(held, 0),
         x_ticks=[(at(tick, 0)[0], percent(tick, 0)) for tick in ticks],
         y_ticks=[(at(0, tick)[1], percent(tick, 0)) for tick in ticks],
