@@ -31,6 +31,10 @@ class Format:
         return written if isinstance(written, bytes) else written.encode()
 
 
+def _rules(given: Handover) -> str:
+    return "\n\n".join(filter(None, [given.sampling, rules_text(given.model)]))
+
+
 def _script(given: Handover) -> str:
     return to_script(given.model, given.settings, given.evidence.refit, given.files)
 
@@ -48,7 +52,7 @@ def _image(given: Handover, kind: Literal["png", "pdf"]) -> bytes:
 FORMATS = {
     "html": Format(".html", "text/html", to_html),
     "xlsx": Format(".xlsx", XLSX, to_workbook, False),
-    "rules": Format(".txt", "text/plain", lambda given: rules_text(given.model)),
+    "rules": Format(".txt", "text/plain", _rules),
     "csv": Format(".csv", "text/csv", lambda given: rules_csv(given.model)),
     "sql": Format(
         ".sql", "application/sql", lambda given: to_sql(given.model, given.settings.sharing.dialect)

@@ -23,6 +23,8 @@ class Handover:
     """The names of the table and of any file of test rows."""
     digest: str
     example: str | None = None
+    sampling: str = ""
+    """What to say if the rows were a sample of a larger table."""
 
     @property
     def model(self) -> TreeModel:
@@ -32,6 +34,11 @@ class Handover:
     def shown(self) -> Disclosure:
         """What the report and the workbook may tell. The rest of this class keeps to it."""
         return Disclosure.of(self.segments, self.evidence, self.settings.sharing.smallest_group)
+
+    @property
+    def summary(self) -> report.Summary:
+        found = report.summary(self.shown)
+        return found._replace(about=f"{found.about} {self.sampling}".strip())
 
     @property
     def preparation(self) -> list[str]:

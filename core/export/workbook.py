@@ -77,9 +77,7 @@ def _summary(book: Any, given: Handover) -> None:
     sheet.sheet.hide_gridlines(2)
     sheet.add(report.title(shown.model, given.settings), bold=True, font_size=16)
     notes = given.settings.notes.strip()
-    for words in filter(
-        None, [notes, *report.summary(shown), report.CAUSES, report.privacy(shown)]
-    ):
+    for words in filter(None, [notes, *given.summary, report.CAUSES, report.privacy(shown)]):
         sheet.add()
         sheet.add(words)
 

@@ -59,6 +59,7 @@ def _handover(study: Study, comparison: ComparisonSummary | None) -> Handover:
     evidence, data = saving.saved_model(study).evidence, study.data
     evidence = evidence.model_copy(update={"comparison": comparison})
     files = [file.name for file in data.parts or [data]]
+    sampling = data.sample.note if data.sample else ""
     return Handover(
-        segments.table(study), study.settings, evidence, files, data.digest, data.example
+        segments.table(study), study.settings, evidence, files, data.digest, data.example, sampling
     )

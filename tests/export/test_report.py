@@ -1,5 +1,6 @@
 import html
 import re
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from sklearn.metrics import roc_auc_score
 from benchmarks.drift import churn
 from core.analysis.comparison.summary import ComparisonSummary, ModelSummary
 from core.analysis.disclosure import TOGETHER, withheld_nodes, withheld_tests, without_rare_names
+from core.export.formats import FORMATS
 from core.study import link, sharing
 from core.study.project import loads
 from core.study.saving import without_table
@@ -216,3 +218,10 @@ def test_a_tiny_table_with_infinite_values_is_exported(cases, name, changes):
     assert re.search(rb"\b[58] rows", content)
     content = content.partition(b'<script type="module">')[0]
     assert not re.search(rb"\bnan\b", content, re.IGNORECASE)
+
+
+def test_a_sample_is_told_of_before_the_figures():
+    given = sharing.handover(link.from_params({"example": "golf"}))
+    given = replace(given, sampling="These rows are a sample.")
+    assert FORMATS["rules"].content(given).startswith(b"These rows are a sample.")
+    assert b"These rows are a sample." in FORMATS["html"].content(given).partition(b"</header>")[0]

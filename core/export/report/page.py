@@ -68,7 +68,7 @@ def to_html(given: Handover) -> str:
         title=report.title(model, settings),
         notes=settings.notes.strip(),
         target=target,
-        summary=report.summary(shown),
+        summary=given.summary,
         causes=report.CAUSES,
         segments=segments,
         segments_lead=target.positive is not None,
