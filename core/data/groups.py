@@ -14,17 +14,26 @@ import pandas as pd
 from ..types import Floats, Ints
 from .copies import are_copies, find_copies, first_equal
 from .preparation import Preparation, Role
+from .schema import words_of
 from .table import Table
 
-_SUBJECTS = (
-    "customer|cust|client|patient|subject|participant|respondent|person|user|member|employee"
-    "|student|household|account|borrower|policy|donor|visitor|player|animal|device"
+_PEOPLE = (
+    "customer|cust|client|patient|subject|subj|participant|respondent|person|user|member|employee"
+    "|student|borrower|donor|visitor|player"
 )
-_KEYS = "id|uuid|guid|key|no|nr|num|number|code|ref"
+_SUBJECTS = f"{_PEOPLE}|household|account|acct|policy|animal|device|kunden?|patienten|cliente"
+_KEYS = "id|uuid|guid|key|no|nr|num|number|nummer|code|ref"
+_PERSONAL = f"(?:{_PEOPLE}) ?name|(?:.* )?e ?mail(?: address)?|mrn|ssn|msisdn|usubjid|seqn|[cpu]id"
+_FIXTURES = (
+    "store|shop|branch|outlet|site|region|area|zone|district|city|county|state|country|location"
+    "|department|dept|product|item|brand|category|type|class|model|campaign|channel|source"
+)
+"""New rows come from the same stores and products, so knowing one is an honest predictor."""
 _NAMES = (
     # The pattern of a name, and the fewest values and most rows to a value of an identifier.
     (re.compile(rf"(?:.* )?(?:{_SUBJECTS}) ?(?:{_KEYS})|id (?:{_SUBJECTS})"), 10, np.inf),
-    (re.compile(rf"id|uuid|guid|{_SUBJECTS}"), 15, 200),
+    (re.compile(rf"id|uuid|guid|{_SUBJECTS}|{_PERSONAL}"), 15, 200),
+    (re.compile(rf"(?:.* )?(?:{_FIXTURES}) id|id (?:{_FIXTURES})"), 50, 5),
     (re.compile(r".* (?:id|uuid|guid)|id .*"), 50, 50),
 )
 
@@ -137,11 +146,6 @@ def _is_tabulated(table: Table, predictors: Sequence[str], target: str, rows: In
         and (first_equal([*columns, table.frame[target]], rows) == every).all()
         and table.frame[target].nunique() <= MOST_TABULATED
     )
-
-
-def words_of(name: str) -> list[str]:
-    """`customerID` and `Customer_id` are both `customer`, `id`."""
-    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[:200]).lower())
 
 
 def _identifiers(table: Table, names: Sequence[str], rows: Ints) -> dict[str, bool]:

@@ -9,9 +9,8 @@ from ..errors import UserError
 from ..types import Bools, Floats, Ints
 from ..wording import listing, rounded
 from .formulas import uses
-from .groups import words_of
 from .preparation import SINGLE_ROLES, Preparation, Role
-from .schema import Column
+from .schema import Column, words_of
 from .table import Table
 from .target import find_column
 

@@ -22,7 +22,7 @@ Task = Literal["classification", "regression"]
 DecimalMark = Literal[".", ","]
 DayForm = Literal[
     "Y m d", "d m Y", "m d Y", "d m y", "m d y", "d b Y", "d b y", "b d Y", "b d y", "Y b d",
-    "b Y", "Y m", "m Y", "Ymd", "Y", "serial",
+    "b Y", "b y", "Y m", "m Y", "Ymd", "Y", "serial",
 ]  # fmt: skip
 """The order of a date's parts, in the letters of `strftime`, or a spreadsheet's day number."""
 ClockForm = Literal["h:m:s", "h:m", "m:s", "h.m.s", "words", "am/pm", "offset"]
@@ -36,6 +36,11 @@ EPOCH = datetime(1970, 1, 1)
 _FIRST_SECOND, _LAST_SECOND = -62_135_596_800, 253_402_300_799.999
 _CLOCK_STEPS = (HOUR, 30 * MINUTE, 15 * MINUTE, 5 * MINUTE, MINUTE, 1)
 _STEPS = {"date": (DAY, HOUR, MINUTE, 1), "time": _CLOCK_STEPS, "duration": (DAY, *_CLOCK_STEPS)}
+
+
+def words_of(name: str) -> list[str]:
+    """`customerID` and `Customer_id` are both `customer`, `id`."""
+    return re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[:200]).lower())
 
 
 class Written(Frozen):
@@ -72,6 +77,8 @@ class Column(Frozen):
     levels: tuple[str, ...] = ()
     ordered: bool = False
     """Whether the levels are a scale, from low to high, which every cut must keep."""
+    off_scale: tuple[str, ...] = ()
+    """Labels that follow a scale's last step and are no part of it, such as `Don't know`."""
     aliases: dict[str, str] = {}
     """Other spellings in the file, each with the level that it was merged into."""
     markers: tuple[str, ...] = ()

@@ -88,9 +88,8 @@ def _date(
 def _time(cell: Any, pattern: str, missing: Any = ()) -> Any:
     """Seconds since midnight, from a time or text, or None if it is neither."""
     text = re.sub(r"^([0-9]{1,2}) ?([ap]\.?m)", r"\1:00\2", _text(cell, missing).lower())
-    found = re.fullmatch(
-        pattern, text.replace(".", ":") if text.count(".") == 2 and ":" not in text else text
-    )
+    dotted = re.fullmatch(r"[0-9]+\.[0-9]{2}(?:\.[0-9]{2}| ?[ap]\.?m\.?)", text)
+    found = re.fullmatch(pattern, re.sub(r"\.(?=[0-9])", ":", text) if dotted else text)
     return round(_seconds(found), 6) if found else None
 
 

@@ -108,11 +108,12 @@ def _levels(condition: Condition, column: Column, most: int | None, bars_gaps: b
         return "not missing"
     if not levels:
         return "an unseen category"
-    if column.ordered and 1 < len(levels) == levels[-1] - levels[0] + 1:
+    steps = len(column.levels) - sum(label in column.levels for label in column.off_scale)
+    if column.ordered and levels[-1] < steps and 1 < len(levels) == levels[-1] - levels[0] + 1:
         low, high = (_name(column.levels[levels[end]]) for end in (0, -1))
         if levels[0] == 0:
             return f"{high} or lower"
-        return f"{low} or higher" if levels[-1] > others[-1] else f"{low} to {high}"
+        return f"{low} or higher" if levels[-1] == steps - 1 else f"{low} to {high}"
     negated = condition.unseen and len(levels) > 2 and len(others) < len(levels)
     listed = others if negated else levels
     shown = listed if most is None or len(listed) <= most + 1 else listed[:most]

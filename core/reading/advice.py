@@ -11,6 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ..data.schema import words_of
 from ..runtime.limits import limits
 from ..types import Floats
 
@@ -75,8 +76,7 @@ def _distinct_needed(name: str, rows: int) -> float:
     A plain `id` is one even where rows were copied, `shop id` may be a category, and `index` may
     be a measurement.
     """
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)  # PassengerId
-    words = " ".join(re.findall(r"[^\W_]+|#", spaced.lower()))
+    words = " ".join(words_of(name))
     most = max(3, rows // 2 + 1)
     if _ROW_NAME.fullmatch(words):
         return min(most, 50)

@@ -14,12 +14,14 @@ from ..wording import listing
 from . import numbers
 from .cells import (
     EXACT,
+    LETTERED,
     MARKERS,
     flags,
     is_text,
     markers_for,
     matches,
     shorten,
+    speaks_of,
     stored_kind,
     stored_values,
 )
@@ -27,6 +29,9 @@ from .columns import COMMON, ColumnReader, Typed
 from .labels import TRUTHS
 
 SAMPLE = 200
+_CODES = "(?:code|id|sku|no|seat|block|model|part|plan|product|room|flat|gate|route|class)$"
+_POINTED = "[-(]?(?:US[$]|[$£¥￥₹]|Rs[.]?) ?[0-9]+,[0-9]{3}.*"
+"""In these currencies, a comma before three digits separates thousands."""
 _LARGEST_SHARE = 2
 """Numbers up to this, beside percentages, are taken for shares: 0.8 is 80%."""
 
@@ -69,6 +74,8 @@ class Amounts:
         text, spellings = reader.to_parse("number"), reader.spellings
         point, comma = (spellings.rows(matches(text, numbers.PATTERNS[m])) for m in (".", ","))
         own: DecimalMark | None = usual if point == comma else "." if point > comma else ","
+        if own is None and matches(text, _POINTED).any():
+            own = "."
         decimal = reader.options.decimal or own
         parsed = numbers.examine(text, decimal or ".")
         values = np.where(
@@ -98,9 +105,16 @@ class Amounts:
             return True
         units = numbers.tally(parsed.unit, reader.spellings.counts)
         kinds = 1 if numbers.unit_sizes(units) else len(set(map(numbers.unit_key, units)))
-        if units and (kinds > 3 or self.fit.sum() < 3 * kinds):
+        if units and (kinds > 3 or self.fit.sum() < 3 * kinds or self._are_lettered(set(units))):
             return True
         return self._are_codes()
+
+    def _are_lettered(self, units: set[str]) -> bool:
+        """Whether they are such as `401K` and `403B`, whose letters only look like units."""
+        text = self.reader.spellings.narrow.filter(self.fit)
+        if speaks_of(self.reader.name, _CODES):
+            return bool(matches(text, "[0-9]+ ?[A-Za-z]{0,2}").all())
+        return len(units) > 1 and units != {"K", "M"} and bool(matches(text, LETTERED).all())
 
     def _are_codes(self) -> bool:
         """Whether the digits would lose something as numbers: leading zeros, or last places."""
@@ -244,12 +258,12 @@ def _typed(
         written=written,
         whole=whole,
         least=least if least in (0, 1) else None,
-        sizes=_sizes(values),
+        sizes=typical_sizes(values),
         **facts,
     )
 
 
-def _sizes(values: Floats) -> tuple[float, ...] | None:
+def typical_sizes(values: Floats) -> tuple[float, ...] | None:
     """Too few rows have none, as theirs could be told from them."""
     sizes = np.abs(values[:: len(values) // 2_000 + 1])
     sizes = sizes[(sizes > 1e-300) & (sizes < 1e300)]

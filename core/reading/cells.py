@@ -4,6 +4,7 @@ A cell is text, or a value that the file stores with its type. A stored value al
 for notes and labels, but its value never comes from that.
 """
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,7 +17,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ..data.options import ReadOptions
-from ..data.schema import Kind
+from ..data.schema import Kind, words_of
 from ..types import Bools, Floats, Ints
 
 Cells: TypeAlias = pa.Array | pa.ChunkedArray
@@ -35,6 +36,9 @@ MISSING: dict[Kind, Any] = {
 NARROW = dict(zip("０１２３４５６７８９．，－：／％　", "0123456789.,-:/% ", strict=True))
 """Full-width characters, as East Asian keyboards give them."""
 
+LETTERED = "[0-9]+ ?[A-Z]"
+"""Such as seat `12 D` or plan `401K`."""
+
 MARKERS = frozenset(
     {"", "?", "NA", "na", "N/A", "n/a", "N/a", "N.A.", "n.a.", "<NA>", "\\N"}
     | {"NaN", "nan", "NAN", "NaT", "null", "Null", "NULL", "(null)"}
@@ -42,7 +46,7 @@ MARKERS = frozenset(
 )
 """Matched with their case, as Na is sodium and Nan a name."""
 
-DASHES = frozenset({"-", "--", "---", "–", "—", ".", ".."})
+DASHES = frozenset({"-", "--", "---", "–", "—", ".", "..", "0000-00-00", "0000-00-00 00:00:00"})
 """Missing among numbers and dates only: among labels, `-` may be the opposite of `+`."""
 _WITH_DASHES = MARKERS | DASHES
 _TEXT_TYPES = {pa.string().id, pa.large_string().id}
@@ -238,6 +242,11 @@ class Parts:
     def number(self, name: str) -> Floats:
         """Zero where the group is blank."""
         return np.asarray(pc.utf8_lpad(self[name], 1, "0").cast(pa.float64()))
+
+
+def speaks_of(name: str, words: str) -> bool:
+    """Whether a column's name has whole words that fit a pattern, however it joins them."""
+    return bool(re.search(rf"\b(?:{words})\b", " ".join(words_of(name))))
 
 
 def shorten(text: str) -> str:

@@ -25,12 +25,12 @@ _SECOND = "[0-5][0-9](?:[.][0-9]+)?"
 CLOCK = (
     f"(?P<hour>[01]?[0-9]|2[0-3]):(?P<minute>[0-5][0-9])(?::(?P<second>{_SECOND}))?"
     "(?:[ \u00a0\u202f]?(?P<half>[ap])[.]?m[.]?)?"
-    f" ?(?:z|utc|gmt|(?P<zone>{'|'.join(ZONES)}))?"
+    f" ?(?:z|utc|gmt|uhr|(?P<zone>{'|'.join(ZONES)}))?"
     "(?: ?(?P<sign>[-+])(?P<hours>[01]?[0-9]):?(?P<minutes>[0-5][0-9])?)?"
 )
 WHOLE_HOUR = "^([0-9]{1,2}) ?([ap][.]?m)"
 """The start of `5 pm`, which is read as `5:00pm`."""
-DOTTED = "[0-9]{1,2}[.][0-5][0-9][.][0-5][0-9]"
+DOTTED = "[0-9]{1,2}[.][0-5][0-9](?:[.][0-5][0-9]| ?[ap][.]?m[.]?)"
 
 _AMOUNT = "[0-9]+(?:[.][0-9]+)?"
 LENGTHS = {"w": 7 * DAY, "d": DAY, "h": HOUR, "m": MINUTE, "s": 1}
@@ -106,7 +106,7 @@ def clocks_of(parts: Parts) -> Clocks:
 def parse_times(text: pa.Array) -> Clocks:
     """By the clock on the wall: with no date, a zone's offset is not applied."""
     dotted = matches(text, DOTTED)
-    text = pc.if_else(dotted, pc.replace_substring(text, ".", ":"), text)
+    text = pc.if_else(dotted, pc.replace_substring_regex(text, "[.]([0-9])", r":\1"), text)
     found = clocks_of(Parts(pc.replace_substring_regex(text, WHOLE_HOUR, r"\1:00\2"), CLOCK))
     dots: tuple[ClockForm, ...] = ("h.m.s",) if dotted.any() else ()
     return Clocks(found.seconds, (*found.forms, *dots))

@@ -28,7 +28,7 @@ from .cells import (
     shorten,
 )
 from .grid import Grid
-from .scales import scale_of
+from .scales import is_no_answer, scale_of
 
 COMMON = 5
 """A spelling in this many rows is the file's own habit, and no one's private detail."""
@@ -123,14 +123,15 @@ class ColumnReader:
         merging = labels.merge(rows_of, self.own.merge_case)
         self._tell_of(merging)
         levels = [merging.level_of[raw] for raw in spelled]
-        scale = self._scale(list(dict.fromkeys(levels)))
-        values = self.categorical(levels, known, scale)
+        scale, others = self._scale(list(dict.fromkeys(levels)))
+        values = self.categorical(levels, known, scale + others)
         return self.typed(
             values,
             tuple(self.spellings.list(~known)),
             kind="category",
             levels=tuple(values.categories),
             ordered=bool(scale),
+            off_scale=tuple(others),
             aliases={raw: level for raw, level in sorted(merging.level_of.items()) if raw != level},
             has_gaps=not known.all(),
         )
@@ -145,12 +146,15 @@ class ColumnReader:
         return pd.Categorical.from_codes(codes.take(self.spellings.codes), order, validate=False)
 
     def _namibia(self) -> Bools:
-        """`NA` among two-letter codes is one of them, if the column marks its gaps otherwise."""
+        """`NA` is a code beside `EMEA`, and among two-letter codes if gaps are marked otherwise."""
         found = self.spellings.among(["NA"]) & self.gaps
-        codes = self.spellings.text.filter(~self.gaps)
-        if not found.any() or len(codes) < 2 or not matches(codes, "[A-Z]{2}").all():
+        if not found.any() or "NA" in added_markers(self.name, self.options):
             return found & False
-        if "NA" in added_markers(self.name, self.options):
+        codes = self.spellings.text.filter(~self.gaps)
+        if matches(codes, "EMEA|APAC|LATAM|EU").any():
+            self.notes.append(f"“NA” in {self.name} is read as a region like the others.")
+            return found
+        if len(codes) < 2 or not matches(codes, "[A-Z]{2}").all():
             return found & False
         if (self.gaps & ~found).any():
             self.notes.append(
@@ -179,21 +183,31 @@ class ColumnReader:
             pair = f"{shorten(dotted[0])} and {shorten(dotted[0] + '.')}"
             self.notes.append(f"{self.name} has labels that differ only by a full stop: {pair}.")
 
-    def _scale(self, levels: list[str]) -> list[str]:
-        """The levels from low to high, as the user, the file or their words say. Empty if none."""
+    def _scale(self, levels: list[str]) -> tuple[list[str], list[str]]:
+        """The levels from low to high, as the user, the file or their words say. Empty if none.
+
+        Then those that follow the scale and are no steps of it, such as `Don't know`.
+        """
         if self.own.order is not None:
-            return self._given_scale(levels, self.own.order)
+            return self._given_scale(levels, self.own.order), []
         stated = pa.types.is_dictionary(self.cells.type) and self.cells.type.ordered
         scale, others = (levels, []) if stated else scale_of(levels)
-        if others:
+        if self.own.kind and not stated and all(map(str.isdigit, scale)):
+            return [], []  # The user has said that they are codes.
+        named = ", ".join(map(shorten, others))
+        if not all(map(is_no_answer, others)):
             self.notes.append(
-                f"{self.name} would be a scale without {listing(list(map(shorten, others)))}. "
+                f"{self.name} would be a scale without {named}. "
                 "Mark that as missing, or set the order, for cuts to keep the scale's order."
             )
-        elif scale:
+            return [], []
+        if scale:
             steps = " < ".join(scale if len(scale) <= 7 else [*scale[:3], "…", *scale[-2:]])
-            self.notes.append(f"{self.name} is read as a scale, so cuts keep its order: {steps}.")
-        return [] if others else scale
+            self.notes.append(
+                f"{self.name} is read as a scale, so cuts keep its order: {steps}."
+                + f" After its last step: {named}." * bool(others)
+            )
+        return scale, others
 
     def _given_scale(self, levels: list[str], order: tuple[str, ...]) -> list[str]:
         matcher = labels.Matcher.of(Column(name=self.name, kind="category", levels=tuple(levels)))

@@ -14,14 +14,14 @@ import pyarrow.compute as pc
 
 from ..data.schema import DAY, DayForm, Written
 from ..types import Bools, Floats
-from .cells import LONGEST_VALUE, MISSING, Parts, Values, matches
+from .cells import LONGEST_VALUE, MISSING, Parts, Values, matches, speaks_of
 from .clocks import CLOCK, clocks_of, microseconds
 
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 SERIAL_OF_1970 = 25_569
 """The day number that a spreadsheet gives to 1970-01-01."""
 
-MONTH_NAME = f"(?:{'|'.join(MONTHS)})[a-z]*[.]?"
+MONTH_NAME = f"(?:{'|'.join(MONTHS)})(?:r?uary|ch|il|e|y|ust|t|t?ember|ober)?[.]?"
 _N, _YY, _YEAR, _NEAR = "[0-9]{1,2}", "[0-9]{2}", "[0-9]{4}", "[12][0-9]{3}"
 _DAY = f"{_N}(?:st|nd|rd|th|[.])?"
 _LONG = f"{_N}[-/.] ?{_N}[-/.] ?{_YEAR}"
@@ -38,6 +38,7 @@ FORMS: dict[DayForm, str] = {
     "b d y": f"{MONTH_NAME}[-/ ]{_DAY}[-/, ]+{_YY}",
     "Y b d": f"{_YEAR}[-/ ]{MONTH_NAME}[-/ ]{_DAY}",
     "b Y": f"{MONTH_NAME}[-/, ]+{_NEAR}",
+    "b y": f"{MONTH_NAME}-{_YY}",
     "Y m": f"{_NEAR}[-/](?:0[1-9]|1[0-2])",
     "m Y": f"{_N}/{_NEAR}",
     "Ymd": "[0-9]{8}",
@@ -50,8 +51,8 @@ WEEKDAY = "(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 BEFORE_CLOCK = "(?:t|,? +| at )"
 
 _ORDERED: dict[bool, tuple[DayForm, ...]] = {True: ("d m Y", "d m y"), False: ("m d Y", "m d y")}
-_PAST = re.compile(r"birth|born|(?<![a-z])dob(?![a-z])|geb|naiss|nac|nasc", re.IGNORECASE)
-_FUTURE = re.compile("expir|matur|due|until|end|retire", re.IGNORECASE)
+_PAST = r"\w*(?:birth|geburt|naiss|nacim|nascim)\w*|born|dob|d o b|bday|brth\w*|geb|nac|nasc"
+_FUTURE = r"(?:expir|matur|retire)\w*|due(?:date)?|until|end(?:s|ing|date)?"
 
 
 def pattern(forms: tuple[DayForm, ...]) -> str:
@@ -101,6 +102,12 @@ class Readings:
         """Whether the day is first, if the dates themselves tell."""
         lead = np.isnat(self.month_first.moments).sum() - np.isnat(self.day_first.moments).sum()
         return bool(lead > 0) if lead else self.dotted or None
+
+
+def are_day_numbers(values: Floats) -> bool:
+    """Whether a spreadsheet would show them as dates, the latest of them from 1982 to 2064."""
+    known = values[~np.isnan(values)]
+    return bool(len(known)) and bool(known.min() > 3_000 and 30_000 <= known.max() <= 60_000)
 
 
 def is_date(text: str) -> bool:
@@ -186,16 +193,16 @@ def _last_year(name: str, years: Floats) -> int:
     Then they start after the longest stretch of years that the column lacks.
     """
     now, usual = date.today().year, Written().last_year
-    past = bool(_PAST.search(name))
+    past = speaks_of(name, _PAST)
     if not len(years):
         return now if past else usual
     gaps = np.diff(years, prepend=years[-1] - 100)
     start = int(years[gaps.argmax()]) if gaps.max() > 1 else 50
     torn = ((years >= 40) & (years < 50)).any() and ((years >= 50) & (years < 60)).any()
+    if not past and torn and start < 50 and speaks_of(name, _FUTURE):
+        return 2099
     if not past and not (torn and start < 50 and len(years) >= 5):
         return usual
-    if not past and _FUTURE.search(name):
-        return 2099
     return min(now, 1999 + start) if years[-1] > now % 100 else now
 
 

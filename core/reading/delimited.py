@@ -144,9 +144,17 @@ def _separator(head: list[str], options: ReadOptions, expected: Expected | None)
     lines = [line for line in head if line.strip()]
     lines = [line for line in lines if not line.startswith("#")] or lines
     candidates = dict.fromkeys(["\t", ";", "|", given or ",", *SEPARATORS])
-    fits = {sign: _fit(list(islice(_sample(lines, sign), 100))) for sign in candidates}
+    samples = {sign: list(islice(_sample(lines, sign), 100)) for sign in candidates}
+    even = [sign for sign, records in samples.items() if _is_even(records)]
+    # Spaces stand inside cells too often to outweigh a sign that splits every line alike.
+    fits = {s: _fit(records) for s, records in samples.items() if s != " " or s in even or not even}
     best = max(fits, key=fits.__getitem__)
     return best if fits[best] > 0 else ","
+
+
+def _is_even(records: list[Record]) -> bool:
+    widths = {len(record.cells) for record in records}
+    return len(widths) == 1 and widths != {1}
 
 
 def _fit(records: list[Record]) -> float:

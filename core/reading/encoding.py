@@ -17,8 +17,11 @@ from .unpacking import BLOCK, NOT_A_TABLE, blocks
 
 _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
 _CANDIDATES = (*_UNICODE, *(name for name in ENCODINGS if name != "mac-roman"))
-_CONFIDENT = 0.08
-"""Below this, chardet takes a lone ° for Chinese or é for Czech, and Western is far likelier."""
+_LATIN_LEAD, _OTHER_LEAD = 0.03, 0.08
+"""By how much chardet must prefer an encoding to Western, which is by far the commonest.
+
+With less, it takes a lone é for Czech, or a ° for Chinese.
+"""
 _WINDOW = 1 << 16
 _UTF_16 = re.compile(rb"\xff\xfe|\xfe\xff|\0?(?:[^\0]\0){3}")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
@@ -90,12 +93,15 @@ def _detect(sample: bytes) -> str | None:
         return "utf-8"
     import chardet
 
-    found = chardet.detect(sample, include_encodings=_CANDIDATES, compat_names=False)
-    if found["encoding"] is None:
+    found = chardet.detect_all(
+        sample, ignore_threshold=True, include_encodings=_CANDIDATES, compat_names=False
+    )
+    if (best := found[0]["encoding"]) is None:
         raise UserError(NOT_A_TABLE)
-    if found["confidence"] >= _CONFIDENT:
-        encoding = _codec(found["encoding"])
-        return {"utf-8-sig": "utf-8", "big5hkscs": "big5"}.get(encoding, encoding)
+    western = sum(guess["confidence"] for guess in found if guess["encoding"] == "cp1252")
+    needed = _LATIN_LEAD if best in ("cp1250", "cp1254") else _OTHER_LEAD
+    if best == "cp1252" or found[0]["confidence"] - western >= needed:
+        return {"utf-8-sig": "utf-8", "big5hkscs": "big5"}.get(_codec(best), _codec(best))
     return None if re.search(rb"[\x80-\xff]{3}", sample) else "cp1252"
 
 

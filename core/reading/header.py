@@ -10,12 +10,17 @@ from ..data.options import Question
 from .cells import DASHES, MARKERS
 from .clocks import is_clock
 from .dates import is_date
+from .labels import NO_ANSWER, fold
 from .numbers import is_number, is_quantity
 
 _COLUMNS = 60
 GAPS = MARKERS | DASHES
 _MEASURED = re.compile(r"[<>≤≥~=± ]*+[-+]?[.,]?\d")
 _MOST_HEADER_ROWS = 5
+_DESCRIBES = re.compile(r"[cdst]|continuous|discrete|string|.*[ ?:{].*", re.DOTALL)
+"""A question or a description, or one of Orange's types."""
+_SURVEY = ("Response", "Open-Ended Response")
+"""What a survey's second row has under a question that stands alone."""
 
 
 class Record(NamedTuple):
@@ -104,19 +109,31 @@ def count_further_rows(below: list[Record]) -> int:
 
 def _is_heading(cells: list[str], profile: Profile, follows: bool) -> bool:
     """Whether a row has words where the others have numbers, or labels that no other row has."""
-    worded = novel = usual = 0
+    worded = novel = usual = described = 0
     for cell, seen, fits in zip(cells, profile.columns, profile.tests, strict=False):
         numeric = fits is not None
         if cell in GAPS or not seen:
             continue
+        if cell in _SURVEY and cell not in seen and len(seen) > 1 and not all(cells):
+            return True
         if fits and (fits(cell) or cell in seen or _MEASURED.match(cell)):
+            return False
+        if (fits and NO_ANSWER.fullmatch(fold(cell))) or _is_numbered_like(cell, seen):
             return False
         worded += numeric
         usual += cell in seen
-        novel += not numeric and cell not in seen and (follows or 5 * len(seen) <= seen.total())
-    enough = worded or novel >= (1 if follows else 3)
+        if not numeric and cell not in seen and (follows or 5 * len(seen) <= seen.total()):
+            novel += 1
+            described += bool(_DESCRIBES.fullmatch(cell))
+    enough = worded or novel >= (1 if follows else 3 if described > novel / 2 else 5)
     # A survey's second row names the options of a question, which are also its answers.
     return bool(enough) and worded + novel > 3 * usual
+
+
+def _is_numbered_like(cell: str, seen: Counter[str]) -> bool:
+    """Whether it differs only in its digits from the cells below, as `S1` does from `S27`."""
+    own, *others = (re.sub("[0-9]+", "0", text) for text in (cell, *islice(seen, 10)))
+    return "0" in own and 2 * others.count(own) > len(others)
 
 
 def merge_names(rows: list[list[str]]) -> list[str]:

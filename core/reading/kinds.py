@@ -13,7 +13,7 @@ from ..data.schema import DecimalMark, Kind
 from ..types import Bools
 from . import advice, clocks, dates, numbers
 from .amounts import SAMPLE, Amounts, read_plain
-from .cells import NARROW, is_text, shorten
+from .cells import NARROW, is_text, shorten, speaks_of
 from .columns import ColumnReader, Typed
 from .grid import Grid
 from .moments import Dates, Times, clock_kinds, read_stored
@@ -88,7 +88,9 @@ def read_values(
     if kind in (None, "number"):
         decimal = reader.options.decimal or _own_decimal(reader.cells) or decimal
         if typed := read_plain(reader, decimal):
-            return typed
+            if kind or not _are_day_numbers(reader.name, typed):
+                return typed
+            kind = "date"
 
     def attempt(tried: Kind) -> Amounts | Dates | Times:
         if tried == "number":
@@ -108,6 +110,12 @@ def read_values(
         if not attempts[tried].are_labels():
             return attempts[tried].read() if _mostly(reader, attempts[tried].fit, tried) else None
     return None
+
+
+def _are_day_numbers(name: str, typed: Typed) -> bool:
+    """Whether a column that is named as a date lost its format on the way from a spreadsheet."""
+    named = speaks_of(name, "^(?:date|datum|fecha)|(?<!to )(?:date|dob|\\w*datum)$")
+    return named and typed.column.decimal == "." and dates.are_day_numbers(typed.values)
 
 
 def _is_coded(reader: ColumnReader) -> bool:

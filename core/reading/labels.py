@@ -13,6 +13,14 @@ from ..data.schema import Column
 
 TRUTHS = (("true", "t", "yes", "y", "1", "1.0"), ("false", "f", "no", "n", "0", "0.0"))
 _SHORT_WORDS = frozenset({"no", "ok", "on", "up", "ja", "si", "sí"})
+NO_ANSWER = re.compile(
+    "(?:i )?(?:don'?t|do not) know|dk|unsure|unknown|undisclosed|refused|declined|missing|absent"
+    "|no (?:opinion|answer|response|data)|(?:prefer|rather) not.*|can'?t say|other|pending|tb[acd]"
+    "|not (?:sure|applicable|stated|known|available|specified|recorded|detected|tested|rated)"
+    "|n[./]?d[.]?|bdl|lod|loq"
+)
+"""What people write, once folded, where they have no value to give."""
+_TYPESET = str.maketrans("‘’“”‐–—−", "''\"\"----")
 _Key = TypeVar("_Key")
 _DECIMAL = re.compile(r"[-+]?[0-9]+(?:\.[0-9]*)?")
 
@@ -116,8 +124,8 @@ def _trim(spelling: str) -> str:
 
 
 def _shape(label: str) -> str:
-    """Equal for labels that look alike, such as with a no-break space or in full-width letters."""
-    return " ".join(unicodedata.normalize("NFKC", label).split())
+    """Equal for labels that look alike, such as with curly quotes or in full-width letters."""
+    return " ".join(unicodedata.normalize("NFKC", label).translate(_TYPESET).split())
 
 
 def fold(label: str) -> str:

@@ -30,8 +30,13 @@ _IS_CERTAIN = re.compile(rf"(?:^|\s)(?:{_CERTAIN}):?$", re.IGNORECASE)
 _IS_SUM = re.compile(
     rf"(?:^|\s)(?:{_CERTAIN}|{_SUM}):?$|^(?:{_CERTAIN}|{_SUM})(?: for |:)", re.IGNORECASE
 )
-_IS_BARE = re.compile(rf"(?:{_SUM}|{_MEAN}):?", re.IGNORECASE)
+_IS_STATISTIC = re.compile(
+    rf"(?:{_SUM}|{_MEAN}|median|count|n|min(?:imum)?|max(?:imum)?|sd|std?[. ]*(?:dev[.]?)?"
+    r"|standard deviation|variance):?",
+    re.IGNORECASE,
+)
 _LABEL_COLUMNS = 4
+_MOST_BY_HAND = 20_000
 _COLUMNS = 30
 """How many columns, from the left, are evidence about a row."""
 _FOOTER_ROWS = 10
@@ -59,10 +64,13 @@ def trim_rows(grid: Grid, options: ReadOptions) -> None:
     stop, start = len(grid), ""
     while stop > max(2, len(grid) - _FOOTER_ROWS) and (text := _footer(grid, stop - 1)):
         stop, start = stop - 1, text
-    totals, label = _totals(grid, stop)
+    totals, label = _totals(grid, stop, _labelled_as_totals(grid, stop))
     foot = np.arange(len(grid)) >= stop
-    grid.drop_rows(totals, "as totals of other rows" + f", from {shorten(label)}" * bool(label))
+    grid.drop_rows(totals, f"as totals of other rows, from {shorten(label)}")
     grid.drop_rows(foot[~totals], f"below the table, from {shorten(start)}")
+    for most in (_MOST_BY_HAND, 1):  # Other rows may be blank there because a value is missing.
+        totals = _totals(grid, len(grid), _unlabelled(grid, most))[0]
+        grid.drop_rows(totals, "as totals of other rows")
     if len(grid) < before:
         grid.assumed = grid.assumed.replace(keep_totals=False)
 
@@ -80,28 +88,50 @@ def _footer(grid: Grid, row: int) -> str | None:
     column, text = grid.columns[filled[0]], cells[filled[0]]
     if not has_text(column) or is_value(text) or text in GAPS:
         return None
-    named = _IS_BARE.fullmatch(text) or _IS_CERTAIN.search(text)
-    if filled != [0] and not (
-        named and all(is_value(cells[n]) or cells[n] in GAPS for n in filled[1:])
-    ):
+    figures = all(is_value(cells[n]) or cells[n] in GAPS for n in filled[1:])
+    if filled != [0] and not (figures and _names_a_summary(grid, row, filled[0])):
         return None
     is_unique = pc.sum(pc.equal(pc.utf8_trim_whitespace(_text(column)), text)).as_py() == 1
     return text if is_unique else None
 
 
-def _totals(grid: Grid, stop: int) -> tuple[Bools, str]:
-    """The totals and subtotals above a row, and the label of the first."""
-    labels = _labelled_as_totals(grid, stop)
-    if not _cells(grid, stop - 1)[0]:  # The last row may be a total with no label.
-        labels.setdefault(stop - 1, "")
+def _names_a_summary(grid: Grid, row: int, position: int) -> bool:
+    """Max may be a person and Total a company, so such a word needs something to bear it out."""
+    above, text, *below = as_text(grid.columns[position][row - 1 : row + 2]).to_pylist()
+    if _IS_CERTAIN.search(text := text.strip()) or re.fullmatch(f"(?i:{_MEAN}):?", text):
+        return True
+    if not _IS_STATISTIC.fullmatch(text):
+        return False
+    if any(_IS_STATISTIC.fullmatch(other.strip()) for other in (above, *below)):
+        return True
+    if not _IS_SUM.search(text):
+        return False
+    for column in grid.columns[:_COLUMNS]:
+        if (values := _figures(column[: row + 1])) is not None and not (
+            np.fmin.reduce(values[:-1]) <= values[-1] <= np.fmax.reduce(values[:-1])
+        ):
+            return True
+    return not all(_cells(grid, row))
+
+
+def _unlabelled(grid: Grid, most: int) -> dict[int, str]:
+    """The rows that start with a blank cell. Of more than `most` rows, only the last counts."""
+    start = 0 if len(grid) <= most else len(grid) - 1
+    rows = start + np.flatnonzero(_blank(grid.columns[0][start:]))
+    return dict.fromkeys(rows.tolist(), "")
+
+
+def _totals(grid: Grid, stop: int, labels: dict[int, str]) -> tuple[Bools, str]:
+    """Which of some rows above `stop` are totals or subtotals, and the label of the first."""
     totals = np.zeros(len(grid), bool)
     if not labels:
         return totals, ""
     rows = np.array(sorted(labels))
-    figures = [f for c in grid.columns[:_COLUMNS] if (f := _figures(c[:stop])) is not None]
-    agreeing, filled = _add_up(figures, rows, stop)
+    figures = [_figures(column[:stop]) for column in grid.columns[:_COLUMNS]]
+    agreeing, filled = _add_up([values for values in figures if values is not None], rows, stop)
     adds_up = agreeing >= np.maximum(filled / 3, [1 if labels[row] else 2 for row in rows])
-    bare = _lack_labels(grid, rows, stop)
+    worded = [c[:stop] for c, values in zip(grid.columns, figures, strict=False) if values is None]
+    bare = _lack_labels(worded, rows)
 
     # A label that many rows share is judged by most of them, so that chance decides nothing.
     places = defaultdict(list)
@@ -181,17 +211,22 @@ def _add_up(figures: list[Floats], rows: Ints, stop: int) -> tuple[Ints, Ints]:
         # Each printed figure may be rounded, and so may the total.
         whole = (values[counted] % 1 == 0).all()
         sums += telling & np.isclose(total, own, rtol=1e-9 if whole else 1e-3, atol=0)
-        means += telling & (own % 1 != 0) & np.isclose(total / np.maximum(n, 1), own, 1e-3, 0)
+        # Where values hardly vary, as latitudes do, every row is near the mean.
+        near = np.minimum(np.abs(own) / 1_000, np.std(values[counted]) / 100 if n.any() else 0)
+        means += telling & (own % 1 != 0) & (np.abs(total / np.maximum(n, 1) - own) < near)
         filled += ~np.isnan(own)
     # A mean is easily hit by chance, so it counts only beside a sum or other means.
     return np.where((sums > 0) | (means > 1), sums + means, 0).max(axis=0), filled
 
 
-def _lack_labels(grid: Grid, rows: Ints, stop: int) -> Bools:
+def _lack_labels(columns: list[pa.ChunkedArray], rows: Ints) -> Bools:
     """Whether each row is blank in a column that every other row fills."""
-    blanks = []
-    for column in grid.columns[:_COLUMNS]:
-        blank = flags(pc.equal(column, "").fill_null(True) if is_text(column) else column.is_null())
-        if blank[:stop].sum() == blank[rows].sum():
-            blanks.append(blank[rows])
-    return np.any(blanks, axis=0) if blanks else np.zeros(len(rows), bool)
+    lacking = np.zeros(len(rows), bool)
+    for blank in map(_blank, columns):
+        if blank.sum() == blank[rows].sum():
+            lacking |= blank[rows]
+    return lacking
+
+
+def _blank(column: pa.ChunkedArray) -> Bools:
+    return flags(pc.equal(column, "").fill_null(True) if is_text(column) else column.is_null())

@@ -1,20 +1,33 @@
 """Reading a column as dates, as times of day or as durations."""
 
-import re
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..data.options import AmbiguousFileError, Question
 from ..data.schema import ClockForm, DayForm, Kind, Written
 from ..types import Bools
 from . import clocks, dates
-from .cells import MARKERS, Values, markers_for, matches, shorten, stored_kind, stored_values
+from .amounts import typical_sizes
+from .cells import (
+    LETTERED,
+    MARKERS,
+    Values,
+    markers_for,
+    matches,
+    shorten,
+    speaks_of,
+    stored_kind,
+    stored_values,
+)
 from .columns import ColumnReader, Typed
 
 UNSETTLED = "dates that could be day or month first: say which"
-_LENGTH = re.compile("duration|elapsed|length|spent|taken|wait|runtime|pace", re.IGNORECASE)
+_MINUTES = "mm? ss|min sec|song|track|lap|pace"
+_LENGTH = rf"\w*(?:duration|elapsed|length|spent|taken|wait|runtime)\w*|(?<!h )(?:{_MINUTES})$"
+_PAIRS = "scores?|ratio|odds|titers?|titres?|dilution|aspect|verse"
 
 
 def read_stored(reader: ColumnReader, kind: Kind | None) -> Typed | None:
@@ -43,7 +56,9 @@ class Dates:
         numeric: tuple[DayForm, ...] = ()
         if trained:
             written = trained.written or Written()
-            numeric = tuple(f for f in dates.NUMERIC if f in ("Ymd", *written.days))
+            digits = text.filter(matches(text, dates.FORMS["serial"])).cast(pa.float64())
+            serial = ["serial"] * dates.are_day_numbers(np.asarray(digits))
+            numeric = tuple(f for f in dates.NUMERIC if f in ("Ymd", *serial, *written.days))
         elif settled or "date" in reader.spellings.stored:
             digits = text.filter(matches(text, dates.FORMS["serial"]))
             years = matches(digits, "(?:1[5-9]|2[01])[0-9]{2}").all()
@@ -137,11 +152,7 @@ class Times:
         if kind == "time":
             parsed = clocks.parse_times(text)
         else:
-            written = (reader.trained and reader.trained.written) or Written()
-            shorts: tuple[ClockForm, ...] = ("h:m", "m:s")
-            parsed = clocks.parse_durations(
-                text, next((f for f in shorts if f in written.clocks), None)
-            )
+            parsed = clocks.parse_durations(text, _short_form(reader, text))
         values = parsed.values
         for stored in ("time", "duration"):
             if stored in spellings.stored:
@@ -156,8 +167,16 @@ class Times:
         return ~np.isnat(self.values)
 
     def are_labels(self) -> bool:
-        text = pc.utf8_lower(self.reader.to_parse())
-        return self.parsed.forms == ("words",) and clocks.has_one_unit(text)
+        """Such as the score `21:15`, the seat `12D`, or `5 min`, which is a number."""
+        reader, text = self.reader, self.reader.to_parse()
+        if self.parsed.forms == ("words",):
+            lettered = matches(text.filter(self.fit), LETTERED).all()
+            return bool(lettered) or clocks.has_one_unit(pc.utf8_lower(text))
+        pairs = matches(text, "[0-9]+:[0-9]+")
+        if reader.spellings.stored or (self.fit & ~pairs).any():
+            return False
+        beyond = reader.spellings.rows(pairs & ~matches(text, clocks.DURATIONS["h:m"]))
+        return beyond > max(2, len(reader.cells) / 50) or speaks_of(reader.name, f"(?:{_PAIRS})$")
 
     def read(self) -> Typed:
         reader, forms = self.reader, self.parsed.forms
@@ -171,9 +190,23 @@ class Times:
         return _typed(reader, values, markers, self.kind, written)
 
 
+def _short_form(reader: ColumnReader, text: pa.Array) -> ClockForm | None:
+    """What 12:30 is: as in training, or as fits the sizes there, or as the name says."""
+    if not (trained := reader.trained):
+        minutes = speaks_of(reader.name, _MINUTES) and not speaks_of(reader.name, "hh? mm")
+        return "m:s" if minutes else None
+    for form in (trained.written or Written()).clocks:
+        if form in ("h:m", "m:s"):
+            return form
+    seconds = clocks.parse_durations(text.filter(matches(text, clocks.DURATIONS["m:s"])), "m:s")
+    if trained.sizes is None or not seconds.forms:
+        return None
+    return "m:s" if np.median(np.abs(seconds.seconds)) > trained.sizes[1] / np.sqrt(60) else "h:m"
+
+
 def clock_kinds(reader: ColumnReader) -> tuple[Kind, Kind]:
     """With the likelier first, for cells such as 01:25:00 that could be either."""
-    lengths = "duration" in reader.spellings.stored or _LENGTH.search(reader.name)
+    lengths = "duration" in reader.spellings.stored or speaks_of(reader.name, _LENGTH)
     return ("duration", "time") if lengths else ("time", "duration")
 
 
@@ -193,5 +226,6 @@ def _typed(
         has_gaps=len(known) < len(values),
         timed=kind == "date" and bool((known != known.astype("datetime64[D]")).any()),
         day_first=day_first,
+        sizes=typical_sizes(known / np.timedelta64(1, "s")) if kind == "duration" else None,
         written=written,
     )

@@ -19,7 +19,7 @@ ZERO_LED = "0[0-9]+"
 CURRENCIES = (
     *("US$", "CA$", "AU$", "NZ$", "HK$", "A$", "C$", "R$", "S$", *"$€£¥￥₹₩₽₺₪₫₱฿₦₴"),
     *("USD", "EUR", "GBP", "CHF", "JPY", "CNY", "INR", "CAD", "AUD", "SEK", "NOK", "DKK"),
-    *("PLN", "BRL", "kr", "zł", "Kč", "%"),
+    *("PLN", "BRL", "Rs.", "Rs", "kr.", "kr", "zł", "Kč", "%"),
 )
 """With the percent sign, these never make a label of a number."""
 SPACES = " \u00a0\u202f\u2009"
@@ -36,6 +36,7 @@ _FAMILIES: tuple[dict[str, float], ...] = (
     {"b": 1, "kb": 1e3, "mb": 1e6, "gb": 1e9, "tb": 1e12},
     {"hz": 1, "khz": 1e3, "mhz": 1e6, "ghz": 1e9},
     {"w": 1, "kw": 1e3},
+    {"₹": 1, "rs": 1, "inr": 1},
     {"ms": 1, "s": 1e3, "sec": 1e3, "min": 6e4, "h": 3.6e6, "hr": 3.6e6, "day": 8.64e7},
     {"month": 1, "mo": 1, "year": 12, "yr": 12},
     {"€": 1, "eur": 1},
@@ -48,9 +49,9 @@ _JOINED = {"°", "°c", "°f", "mph", "kph", "km/h", "hp", "bhp", "kwh", "mah", 
 """With those of the families, the units that are known when no space sets them off."""
 
 _SPACE = f"[{SPACES}]"
-_CURRENCY = "|".join(name.replace("$", "[$]") for name in CURRENCIES)
+_CURRENCY = "|".join(re.sub("[$.]", r"[\g<0>]", name) for name in CURRENCIES)
 _LETTERS = "A-Za-zµμ°À-ÖØ-öø-ÿА-я一-鿿"
-_UNIT = f"[{_LETTERS}/][{_LETTERS}/²³]{{0,11}}(?:[ .][a-z]{{1,2}})?[23.]?"
+_UNIT = f"[{_LETTERS}/][{_LETTERS}/²³]{{0,11}}(?:(?:[.]? |[.])[a-z]{{1,2}})?[23.]?"
 
 
 def _pattern(decimal: str, group: str) -> str:
@@ -221,7 +222,7 @@ def tally(names: pa.Array, counts: Ints) -> dict[str, int]:
 
 def unit_key(unit: str) -> str:
     """Equal for `Lb`, `lbs` and `lb.`"""
-    key = unit.lower().removesuffix(".")
+    key = unit.casefold().replace(".", "")
     return key.removesuffix("s") if len(key) > 2 else key
 
 
@@ -243,4 +244,5 @@ def multiples(units: Iterable[str]) -> dict[str, float] | None:
 
 def _is_known(unit: str) -> bool:
     key = unit_key(unit)
-    return key in _JOINED or not key.isascii() or any(key in family for family in _FAMILIES)
+    listed = key in _JOINED or any(key in family for family in _FAMILIES)
+    return listed or not key.isascii() or (key.startswith("/") and len(key) > 2)  # $10/hr

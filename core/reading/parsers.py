@@ -16,12 +16,17 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
+from datetime import date, datetime, timedelta
 from importlib import import_module
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
 Parsed = dict[str, Any]
+
+_CLOCK_FORMAT = re.compile("(?:[DM]?TIME|HHMM|MMSS)[0-9.]*$")
+_STATA_PERIODS = {"%tm": 1, "%tq": 3, "%th": 6}
+"""The months in each of the periods that Stata counts from 1960."""
 
 
 class RefusedError(Exception):
@@ -131,6 +136,21 @@ def _gather(batches: Iterable[Any], schema: Any, budget: Budget) -> Parsed:
     return {"table": pa.Table.from_batches(kept + small, schema)}
 
 
+def _as_clocks(seconds: Iterable[Any]) -> list[Any]:
+    """Times of day if they all fit into a day, and otherwise durations."""
+    spans = [None if n is None or n != n else timedelta(seconds=float(n)) for n in seconds]
+    if any(span is not None and span.days for span in spans):
+        return spans
+    return [None if span is None else (datetime.min + span).time() for span in spans]
+
+
+def _period_start(number: Any, months: int) -> date | None:
+    if number is None or number != number:
+        return None
+    years, month = divmod(int(number) * months, 12)
+    return date(1960 + years, month + 1, 1)
+
+
 def _statistical(function: str) -> Callable[[IO[bytes], Budget, str | None], Parsed]:
     def parse(file: IO[bytes], budget: Budget, _: str | None) -> Parsed:
         import pyreadstat
@@ -140,6 +160,16 @@ def _statistical(function: str) -> Callable[[IO[bytes], Budget, str | None], Par
         budget.shape(about.number_rows or 0, about.number_columns)
         file.seek(0)
         data, about = read(file, output_format="dict")  # Declared missing values come as gaps.
+        formats = {name: form or "" for name, form in about.original_variable_types.items()}
+        if clocked := [name for name, form in formats.items() if _CLOCK_FORMAT.match(form)]:
+            file.seek(0)  # The library's times of day would wrap round at 24 hours.
+            raw = read(
+                file, output_format="dict", usecols=clocked, disable_datetime_conversion=True
+            )
+            data |= {name: _as_clocks(seconds) for name, seconds in raw[0].items()}
+        for name, form in formats.items():
+            if months := _STATA_PERIODS.get(form[:3]):
+                data[name] = [_period_start(number, months) for number in data[name]]
         columns = [
             [None if cell != cell else cell for cell in data.pop(name)]
             for name in about.column_names
@@ -174,7 +204,7 @@ def arff(file: IO[bytes], budget: Budget, _: str | None) -> Parsed:
             number += 1
             if found := declared.match(line):
                 line = line[: found.start(1)] + types[found[1].lower()]
-            yield line.replace("\t", " ")
+            yield line.replace("\t", " ").rstrip().removesuffix(",")
 
     try:
         parsed = liac.load(lines(), return_type=liac.DENSE_GEN)

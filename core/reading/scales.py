@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import pairwise
 
-from .labels import fold
+from .labels import NO_ANSWER, fold
 
 Rank = tuple[float, float]
 
@@ -21,6 +21,7 @@ _LADDERS = (
     "|high|very high,vhigh|critical,urgent,extreme",
     "none,no,absent|minimal|mild,slight,minor|moderate|moderately severe|severe,major|very severe"
     "|critical,extreme",
+    "vl|l|m|h|vh",
     "xxs|xs|s|m|l|xl|xxl,2xl|xxxl,3xl",
     "tiny,micro,very small,extra small|small|medium,med,mid|large,big|very large,extra large|huge",
     "not at all|slightly,a little|somewhat|moderately|quite,quite a bit|very,very much,a lot"
@@ -52,6 +53,10 @@ _MIDDLE = ("neither ", "neutral", "undecided", "indifferent")
 
 _OR_MORE = re.compile(" (?:&|and|or) (?:above|more|higher|below|less|lower)$")
 _AMOUNT = re.compile(r"(?:(?<![0-9a-z] )(?<![0-9a-z])(-))?([0-9][0-9,]*(?:[.][0-9]+)?)([km]\b)?")
+_PERIOD = re.compile(r"(?<![a-z])(min|hour|hr|day|week|month|year|yr)(?:ute)?s?\b")
+_MINUTES = {"min": 1, "hour": 60, "hr": 60, "day": 1_440, "week": 10_080, "month": 43_800} | {
+    "year": 525_600, "yr": 525_600,
+}  # fmt: skip
 _BELOW = re.compile(r"[<≤]|\b(?:under|below|less|fewer|up to|younger|lt)\b")
 _ABOVE = re.compile(r"[>≥+]|\b(?:over|above|more|older|plus|and up|gt)\b")
 _BETWEEN = re.compile(r"[0-9][^0-9]{0,8}(?:[-–—~<]|to|and|, )[^0-9]{0,8}[0-9]")
@@ -68,10 +73,17 @@ def scale_of(levels: Sequence[str]) -> tuple[list[str], list[str]]:
         for rank_of in (_opinion, *map(_ladder, _LADDERS), _numbered):
             best = max(best, _ranked(words, rank_of), key=len)
         best = max(best, _bands(words), key=len)
-    if all(map(str.isdigit, best)):  # Numbers that were made a category are codes.
-        best = []
-    others = [level for level in levels if level not in best]
-    return (best, others) if len(best) >= 3 and len(others) <= len(best) / 3 else ([], [])
+    others = sorted(set(levels) - set(best))
+    if all(map(str.isdigit, best)) and not (others and all(map(is_no_answer, others))):
+        return [], []  # Numbers that were made a category are codes.
+    strange = sum(not is_no_answer(level) for level in others)
+    return (best, others) if len(best) >= 3 and strange <= len(best) / 3 else ([], [])
+
+
+def is_no_answer(label: str) -> bool:
+    """Such as `Don't know / Refused`."""
+    parts = fold(label[:200].replace("_", " ")).split("/")
+    return any(NO_ANSWER.fullmatch(part.strip()) for part in (fold(label[:200]), *parts))
 
 
 def _ranked(words: dict[str, str], rank_of: Callable[[str], float | None]) -> list[str]:
@@ -107,7 +119,8 @@ def _numbered(label: str) -> float | None:
 
 def _bands(words: dict[str, str]) -> list[str]:
     """Ranges and single numbers that do not overlap, at least one of them a range."""
-    spans = {level: span for level, word in words.items() if (span := _span(word))}
+    timed = len({unit for word in words.values() for unit in _PERIOD.findall(word)}) > 1
+    spans = {level: span for level, word in words.items() if (span := _span(word, timed))}
     order = sorted(spans, key=spans.__getitem__)
     apart = all(spans[a] != spans[b] and spans[a][1] <= spans[b][0] for a, b in pairwise(order))
     ranges = sum(low < high for low, high in spans.values())
@@ -119,11 +132,18 @@ def _is_bare(label: str) -> bool:
     return bool(re.fullmatch("[0-9.]+(?: [a-z]+)?", label))
 
 
-def _span(label: str) -> Rank | None:
-    ends = [
-        float(sign + digits.replace(",", "")) * {"k": 1e3, "m": 1e6, "": 1}[multiple]
-        for sign, digits, multiple in _AMOUNT.findall(label)
-    ]
+def _span(label: str, timed: bool) -> Rank | None:
+    """With `timed`, in minutes, so that `6-11 months` comes before `1-2 years`."""
+    ends: list[float] = []
+    multiple = 1.0
+    for found in reversed(list(_AMOUNT.finditer(label))):
+        sign, digits, letter = found.groups("")
+        period = _PERIOD.search(label, found.end()) if timed else None
+        value = float(sign + digits.replace(",", "")) * (_MINUTES[period[1]] if period else 1)
+        # In 25-50k, the k is meant for both ends.
+        if letter or (ends and value * multiple >= ends[0]):
+            multiple = {"k": 1e3, "m": 1e6, "": 1}[letter]
+        ends.insert(0, value * multiple)
     if len(ends) == 2:
         return (ends[0], ends[1]) if ends[0] < ends[1] and _BETWEEN.search(label) else None
     if len(ends) != 1:

@@ -195,7 +195,7 @@ def _mismatch(reader: ColumnReader, column: Column, values: pd.Series) -> str | 
             f"{name} is in {listing(list(reader.foreign))}, and the tree learned it in "
             f"{column.unit}. Convert it to that unit."
         )
-    if column.kind == "number" and (factor := _factor(values.to_numpy(), column)):
+    if column.sizes and (factor := _factor(column.replace(fill=None).encode(values), column)):
         return _off_by(factor, column)
     return None
 
@@ -231,10 +231,12 @@ def _off_by(factor: float, column: Column) -> str:
         3: "another decimal mark, or another unit",
     }.get(round(math.log10(times)), "another unit")
     about = rounded(float(f"{times:.0e}"))
-    here, there = (rounded(column.sizes[1] * scale, 2) for scale in (factor, 1))
+    here, there = (column.spell(float(f"{column.sizes[1] * by:.2g}")) for by in (factor, 1))
+    if column.kind == "duration":
+        cause = "minutes and seconds taken for hours and minutes, or the reverse"
     return (
         f"{column.name} is about {about} times {'larger' if factor > 1 else 'smaller'} "
-        f"than in training: typically {here} here, and {column.with_unit(there)} there. "
+        f"than in training: typically {here} here, and {there} there. "
         f"The likely cause is {cause}. Convert the column."
     )
 

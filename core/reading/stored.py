@@ -89,6 +89,8 @@ def _labelled(
                 f"{listing(pairs, 4)}. If one stands for no answer, add it as a missing marker."
             )
         return from_cells(cells)
+    # A rating often has labels for only its ends and its middle.
+    ordered |= len(codes - known) >= 2 and {min(codes), max(codes)} <= known
     level_of = {code: labels.get(code) or spell(code) for code in sorted(codes)}
     places = {level: place for place, level in enumerate(dict.fromkeys(level_of.values()))}
     place_of = {code: places[level] for code, level in level_of.items()}

@@ -8,12 +8,11 @@ import numpy as np
 import pandas as pd
 
 from ...data.dataset import Dataset
-from ...data.groups import words_of
 from ...data.preparation import Preparation, Role
 from ...data.prepare import Prepared
 from ...data.resampling import Resampling
 from ...data.roles import partition_meanings
-from ...data.schema import Column, Schema
+from ...data.schema import Column, Schema, words_of
 from ...data.table import Table
 from ...runtime.threads import checkpoint
 from ...tree.grower import grow
