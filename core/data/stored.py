@@ -138,8 +138,8 @@ def plain(column: pa.ChunkedArray, field: pa.Field) -> pa.ChunkedArray:
         return pa.chunked_array(
             [pa.DictionaryArray.from_arrays(whole.indices, levels, ordered=kind.ordered)]
         )
-    if types.is_timestamp(kind):
-        return column.cast(pa.timestamp("us", kind.tz), safe=kind.unit != "ns")
+    if types.is_timestamp(kind) or types.is_date(kind):
+        return _within_the_calendar(column)
     if types.is_float16(kind):
         return column.cast(pa.float32())
     stored = (types.is_integer, types.is_floating, types.is_decimal, types.is_boolean)
@@ -151,6 +151,18 @@ def plain(column: pa.ChunkedArray, field: pa.Field) -> pa.ChunkedArray:
         return column if types.is_string(kind) else column.cast(pa.large_string())
     except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
         return from_cells([None if cell is None else str(cell) for cell in column.to_pylist()])
+
+
+def _within_the_calendar(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """In microseconds. What a database writes for `infinity` becomes the year 9999, or 1."""
+    if pa.types.is_date(column.type):
+        column = column.cast(pa.date64()).cast(pa.int64()).cast(pa.timestamp("ms"))
+    kind = column.type
+    if kind.unit != "ns":
+        ends = pa.array([datetime.min, datetime.max.replace(microsecond=0)], kind).cast(pa.int64())
+        ticks = pc.max_element_wise(column.cast(pa.int64()), ends[0], skip_nulls=False)
+        column = pc.min_element_wise(ticks, ends[1], skip_nulls=False).cast(kind)
+    return column.cast(pa.timestamp("us", kind.tz), safe=False)
 
 
 def _unviewed(kind: pa.DataType) -> pa.DataType:

@@ -24,6 +24,7 @@ _LOOKS: dict[Kind, Callable[[str], bool]] = {
     "duration": clocks.is_clock,
     "number": numbers.is_quantity,
 }
+_DATED = r"^(?:date|datum|fecha)|(?<!to )(?:date|dob|\w*datum)$"
 _PLURALS = {"number": "numbers", "date": "dates", "time": "times", "duration": "durations"}
 _NARROW = str.maketrans(NARROW)
 
@@ -114,8 +115,10 @@ def read_values(
 
 def _are_day_numbers(name: str, typed: Typed) -> bool:
     """Whether a column that is named as a date lost its format on the way from a spreadsheet."""
-    named = speaks_of(name, "^(?:date|datum|fecha)|(?<!to )(?:date|dob|\\w*datum)$")
-    return named and typed.column.decimal == "." and dates.are_day_numbers(typed.values)
+    sizes = typed.column.sizes
+    if typed.column.decimal == "," or (sizes and sizes[0] < 3_000):
+        return False
+    return speaks_of(name, _DATED) and dates.are_day_numbers(typed.values)
 
 
 def _is_coded(reader: ColumnReader) -> bool:

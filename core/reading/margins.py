@@ -154,8 +154,11 @@ def _labelled_as_totals(grid: Grid, stop: int) -> dict[int, str]:
     labels: dict[int, str] = {}
     for column in filter(has_text, grid.columns[:_LABEL_COLUMNS]):
         text = _text(column[:stop])
-        # Labels are matched once each. Among identifiers, finding the distinct ones saves nothing.
-        distinct = text.unique() if len(text[:2000].unique()) < 1900 else text
+        # Labels are matched once each. Among identifiers, it is quicker to pass over codes.
+        if len(text[:2000].unique()) < 1900:
+            distinct = text.unique()
+        else:
+            distinct = text.filter(pc.equal(pc.ascii_is_alnum(text), pc.ascii_is_alpha(text)))
         found = distinct.filter(
             pc.match_substring_regex(distinct, _NAMES_A_TOTAL, ignore_case=True)
         )

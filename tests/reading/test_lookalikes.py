@@ -6,11 +6,14 @@ from datetime import date, datetime, time, timedelta
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyreadstat
 import pytest
 
 import core
+from core.data.source import Source
 from core.export.check import run_python, run_sqlite
+from core.reading.reader import read_table
 from core.reading.scales import scale_of
 from core.reading.scoring import MismatchError
 
@@ -174,6 +177,14 @@ def test_times_periods_and_ratings_of_statistical_files(read, values, tmp_path):
     months = pd.DataFrame(dict.fromkeys("mq", pd.to_datetime(["2024-04-01", "1959-10-01"])))
     months.to_stata(path, convert_dates={"m": "tm", "q": "tq"}, write_index=False)
     assert values(read(path.read_bytes()).frame) == values(months)
+
+
+def test_infinite_dates_are_the_ends_of_the_calendar(values):
+    days = pa.array([2**31 - 1, 0, None, 1 - 2**31], pa.date32())
+    moments = pa.array([2**62, 0, None, -(2**62)], pa.timestamp("ms", "UTC"))
+    found = values(read_table(Source.from_frame(pa.table({"a": days, "b": moments}))).frame)
+    ends = [datetime(9999, 12, 31, 23, 59, 59), datetime(1970, 1, 1), None, datetime(1, 1, 1)]
+    assert found == {"a": ends, "b": ends}
 
 
 def test_an_arff_row_may_end_in_a_comma(read):

@@ -115,7 +115,7 @@ PERCENTS = [f"{n}%" for n in range(5, 95)]
         (KILOS, [50_000, 61_000, 75_000], "about 900 times larger.*another unit"),
         (KILOS, [50_000], "times larger"),
         (PERCENTS, [0.05, 0.3, 0.8], "percentages in one file and shares in the other"),
-        (["2024-01-01", "2024-01-02"], [45510, 45511], "cannot be read as a date"),
+        (["2024-01-01", "2024-01-02"], [3, 12], "cannot be read as a date"),
     ],
 )
 def test_a_column_unlike_training_stops_the_scoring(against, trained, cells, cause):
