@@ -28,6 +28,8 @@ FEWEST_UNITS = 20
 """A teacher learns nothing from fewer rows, or groups."""
 BORROWED_ROWS = 20
 """In a node's estimate, the teacher's answer counts as so many rows."""
+FARTHEST = 1.0
+"""But it moves the estimate by at most so many standard errors."""
 
 
 def grow_harder(
@@ -132,7 +134,14 @@ def _smoothed(tree: Tree, lesson: Lesson) -> Tree:
         expected = expected / expected.sum(axis=1, keepdims=True)
     rows = (tree.rows if search.sizes is None else tree.amounts) / search.copies
     pull = np.where(tree.parent < 0, 0.0, BORROWED_ROWS / (BORROWED_ROWS + rows))
-    value = own + pull[:, None] * np.nan_to_num(expected - own)
+    moves = pull[:, None] * np.nan_to_num(expected - own)
+    # The teacher can be far out, as on made-up rows that straddle a cliff.
+    spread = 1 - (own**2).sum(axis=1) if search.n_classes else tree.impurity
+    usual = np.average(spread[tree.leaves], weights=tree.weight[tree.leaves])
+    farthest = FARTHEST * np.sqrt(np.maximum(spread, usual).clip(0) / rows)
+    distance = np.linalg.norm(moves, axis=1)
+    shorter = np.divide(farthest, distance, out=np.ones(len(tree)), where=distance > farthest)
+    value = own + moves * shorter[:, None]
     value = value.clip(0, 1) if search.n_classes else value
     tree = replace(tree, value=value, observed=tree.rates, unbounded=own, smoothed=True)
     if search.directions is None:

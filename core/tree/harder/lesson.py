@@ -14,8 +14,9 @@ from .teacher import made_up, taught
 
 MOST_ROWS, MOST_CELLS, MOST_COLUMNS = 50_000, 1_000_000, 80
 FEWEST_SAMPLED = 3_000
-MADE_UP, MADE_UP_WEIGHT = 10_000, 2.0
-"""So many rows are made up. Together they weigh this many times as much as as many real ones."""
+MADE_UP = 10_000
+MADE_UP_WEIGHT, HALVING_ROWS = 3.0, 1_000
+"""Together, made-up rows weigh so many times the real ones: less, the more real ones there are."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +45,7 @@ class Lesson:
         codings = [Coding.of(search.bins, column, ids, greedy) for column in columns]
         codes = np.column_stack([c.encode(search.bins.values[c.column, ids]) for c in codings])
         parents, cells = made_up(codes, min(MADE_UP, room, 50 * len(ids)), random)
-        lighter = MADE_UP_WEIGHT * min(1, len(ids) / len(parents))
+        lighter = MADE_UP_WEIGHT * len(ids) / len(parents) / (1 + len(ids) / HALVING_ROWS)
         sizes = np.ones(len(ids)) if search.sizes is None else search.sizes[ids]
         tally = np.zeros((len(ids) + len(parents), SUMS + width))
         tally[: len(ids), :SUMS] = np.column_stack([sizes, weights])
