@@ -121,3 +121,19 @@ def postgres():
         pytest.skip("no PostgreSQL; TREELENS_TEST_POSTGRES gives the DSN of one")
     with psycopg.connect(address, options="-c jit=off") as database:
         yield database
+
+
+@pytest.fixture(scope="module")
+def spark(tmp_path_factory):
+    """Real Spark, in local mode on loopback."""
+    session = pytest.importorskip("pyspark.sql", reason="pyspark is not installed").SparkSession
+    settings = {
+        "spark.driver.host": "127.0.0.1",
+        "spark.driver.bindAddress": "127.0.0.1",
+        "spark.ui.enabled": "false",
+        "spark.sql.shuffle.partitions": "3",
+        "spark.sql.session.timeZone": "America/New_York",
+        "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
+    }
+    with session.builder.master("local[1]").config(map=settings).getOrCreate() as running:
+        yield running

@@ -97,7 +97,7 @@ def _in_words(study: Study) -> str:
             title = f"{name}, {side}" if name else side.title()
             figures = ", ".join(f"{LABELS[n]} {spell(n, v)}" for n, v in found.figures.items())
             lines.append(f"{title} ({found.rows:,} rows{', weighted' * found.weighted}): {figures}")
-    lines += [whole.scores] if whole else []
+    lines += filter(None, [whole.scores, whole.doubt] if whole else [])
     lines += filter(None, [gains_in_words(table), checks_in_words(table), profit_in_words(table)])
     return "\n".join([*lines, *(f"Note: {note}" for note in _notes(study))])
 

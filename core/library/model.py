@@ -1,6 +1,7 @@
 """The fitted tree as programs see it. It stands on the same study as the pages and the commands."""
 
 from collections.abc import Callable, Sequence
+from html import escape
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -60,6 +61,7 @@ class Model:
             *(q.text for q in table.questions),
             *study.prepared().notes,
             *study.fit().notes,
+            *([whole.doubt] if (whole := counting.all_rows(study)) and whole.doubt else []),
         ]
 
     def predict(self, table: Any, *, force: bool = False) -> NDArray[Any]:
@@ -171,9 +173,9 @@ class Model:
 
         study = self.study
         tested = study.source and "test" in study.sides
-        return to_fragment(
-            Cards(study.model(), test=scores.tally(study, "test") if tested else None)
-        )
+        cards = Cards(study.model(), test=scores.tally(study, "test") if tested else None)
+        note = f"<p>{escape(study.data.sample.note)}</p>" if study.data.sample else ""
+        return note + to_fragment(cards)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """It is pickled as its project, without rows."""

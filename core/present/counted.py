@@ -65,6 +65,18 @@ class AllRows:
             f"{spell(metric, scores.figures[metric])}."
         )
 
+    @property
+    def doubt(self) -> str:
+        """Empty unless a segment has fewer rows in the table than in the sample of it."""
+        drawn = self.sampled.rows + self.sampled.test_rows
+        if not (short := int((np.array(self.counted.rows) < drawn).sum())):
+            return ""
+        return (
+            f"In {count(short, 'segment')}, the engine finds fewer rows than the sample has. The "
+            "table has changed since, or the engine reads a column another way, so do not rely on "
+            "the figures for all rows."
+        )
+
     def of_leaf(self, leaf: int) -> str:
         at, measure = int(np.searchsorted(self.sampled.nodes, leaf)), self.model.objective.measure
         rate = spell(measure, self.whole.trained.rate[at])
@@ -93,6 +105,7 @@ class AllRows:
         return {
             "rows": int(rows[0]),
             "scores": self.counted.scores.as_json(),
+            "doubt": self.doubt or None,
             "nodes": [
                 {"id": int(model.numbers[node]), "path": model.tree.path(node), "rows": int(size)}
                 for node, size in enumerate(rows)

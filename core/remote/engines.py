@@ -50,6 +50,10 @@ class Remote(ABC):
     @abstractmethod
     def fetch(self, sql: str) -> pa.Table: ...
 
+    def fetch_in_order(self, sql: str) -> pa.Table:
+        """For a query that depends on the order in which the table's rows are read."""
+        return self.fetch(sql)
+
     @abstractmethod
     def hashed(self, values: Sequence[str]) -> str:
         """SQL for a 64-bit hash."""
@@ -66,6 +70,14 @@ class Remote(ABC):
     @property
     def columns(self) -> list[str]:
         return [f"c{at}" for at in range(len(self.schema))]
+
+    @property
+    def cells(self) -> str:
+        """The columns to fetch. Lists and records come in the words that a count will see."""
+        return ", ".join(
+            f"CAST({name} AS {self.text}) AS {name}" if _is_opaque(kind) else name
+            for name, kind in zip(self.columns, self.schema.types, strict=True)
+        )
 
     @property
     def table(self) -> str:
@@ -137,7 +149,7 @@ class DuckDB(Remote):
                 return _watched(lambda: opened.sql(sql).to_arrow_table(), opened.interrupt)
         except duckdb.ConnectionException:
             raise UserError(
-                f"This Python has {self.name} open for writing. Close that connection, or give "
+                f"This Python has {self._file} open for writing. Close that connection, or give "
                 "connection.sql(query) as the table."
             ) from None
         except duckdb.Error as error:
@@ -227,16 +239,17 @@ class Postgres(Remote):
     def hashed(self, values: Sequence[str]) -> str:
         return f"HASHTEXTEXTENDED(CAST(ROW({', '.join(values)}) AS TEXT), 0)"
 
-    def fetch(self, sql: str) -> pa.Table:
+    def fetch_in_order(self, sql: str) -> pa.Table:
+        """Parallel workers would hand in their rows in any order."""
+        return self.fetch(sql, "SET max_parallel_workers_per_gather = 0" * self.is_steady)
+
+    def fetch(self, sql: str, settings: str = "") -> pa.Table:
         psycopg = driver("psycopg", "postgres")
         address = {"connect_timeout": 10, **self._address, "client_encoding": "utf8"}
         try:
             with psycopg.connect(**address) as opened:
                 opened.read_only = True
-                opened.execute(self._SESSION)
-                if self.is_steady and "GROUP BY" not in sql.replace(self.query, ""):
-                    # Workers would hand in their rows in any order.
-                    opened.execute("SET max_parallel_workers_per_gather = 0")
+                opened.execute(f"{self._SESSION}; {settings}")
                 return _watched(lambda: self._copied(opened, sql), opened.cancel)
         except psycopg.Error as error:
             raise self.refusal(error, self._address.get("password")) from None
@@ -309,6 +322,12 @@ class Spark(Remote):
             yield frame.sparkSession
         finally:
             frame.sparkSession.catalog.dropTempView(self._view)
+
+
+def _is_opaque(kind: pa.DataType) -> bool:
+    return (
+        pa.types.is_nested(kind) or pa.types.is_binary(kind) or kind == pa.month_day_nano_interval()
+    )
 
 
 def _quoted(text: str) -> str:

@@ -70,7 +70,9 @@ def read(remote: Remote, settings: Settings, size: int | None = None) -> Source:
 
 def read_whole(remote: Remote) -> Source:
     order = "" if remote.is_steady else f" ORDER BY {remote.hashed(remote.columns)}"
-    return _source(remote, remote.fetch(f"SELECT * FROM {remote.table} AS t{order}"))
+    return _source(
+        remote, remote.fetch_in_order(f"SELECT {remote.cells} FROM {remote.table} AS t{order}")
+    )
 
 
 def drawn(remote: Remote, draw: Draw, rows: int) -> Source:
@@ -101,8 +103,8 @@ def drawn(remote: Remote, draw: Draw, rows: int) -> Source:
     wanted[0] = max(draw.size - wanted[1:].sum(), floor, 1)
     ends = np.ceil(LOTS * np.minimum(1, wanted / np.maximum(sizes, 1))).astype(np.int64)
     end = " ".join(f"WHEN {at} THEN {end}" for at, end in enumerate(ends))
-    found = remote.fetch(
-        f"SELECT {', '.join(remote.columns)}, {stratum} AS stratum, {remote.hashed(['place'])} AS "
+    found = remote.fetch_in_order(
+        f"SELECT {remote.cells}, {stratum} AS stratum, {remote.hashed(['place'])} AS "
         f"turn FROM {table} WHERE {lot} < CASE {stratum} {end} END"
     )
     if not len(found):

@@ -24,6 +24,8 @@ def _all_rows(study: Study, *_: object) -> None:
     if not (found := counting.all_rows(study)):
         text.alert(UNCOUNTED)
         return
+    if found.doubt:
+        text.alert(found.doubt, "warning")
     text.say(found.summary)
     st.dataframe(found.table, hide_index=True)
     if len(found.sampled) > MOST_LISTED:

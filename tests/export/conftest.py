@@ -1,1 +1,1 @@
-from tests.engines import postgres, run  # noqa: F401
+from tests.engines import postgres, run, spark  # noqa: F401

@@ -19,8 +19,6 @@ from tests.export.test_spellings import (  # noqa: F401
     test_the_exports,
 )
 
-spark_sql = pytest.importorskip("pyspark.sql", reason="pyspark is not installed")
-
 TYPES = {
     **{str: "string", float: "double", int: "bigint", bool: "boolean", date: "date"},
     **{datetime: "timestamp_ntz", timedelta: "interval day to second"},
@@ -28,16 +26,7 @@ TYPES = {
 
 
 @pytest.fixture(scope="module")
-def run(tmp_path_factory):
-    settings = {
-        "spark.driver.host": "127.0.0.1",
-        "spark.driver.bindAddress": "127.0.0.1",
-        "spark.ui.enabled": "false",
-        "spark.sql.session.timeZone": "America/New_York",
-        "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
-    }
-    spark = spark_sql.SparkSession.builder.master("local[1]").config(map=settings).getOrCreate()
-
+def run(spark):
     def on_spark(model, names, rows):
         # Spark has no type for a time of day.
         rows = [[str(v) if isinstance(v, time) else v for v in row] for row in rows]
@@ -47,5 +36,4 @@ def run(tmp_path_factory):
         spark.conf.set("spark.sql.variable.substitute", "${" not in "".join(names))
         return [row[0] for row in spark.sql(to_sql(model, "spark")).select("prediction").collect()]
 
-    yield on_spark
-    spark.stop()
+    return on_spark

@@ -5,6 +5,8 @@ from itertools import count
 import duckdb
 import pytest
 
+from tests.engines import spark  # noqa: F401
+
 TYPES = {"f": "double precision", "i": "bigint", "b": "boolean", "M": "date"}
 
 

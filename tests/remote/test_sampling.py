@@ -8,6 +8,7 @@ from core.data.source import Source
 from core.library.model import fit
 from core.remote import sampling
 from core.remote.naming import named
+from core.study import counting
 from core.study.options import settings_from
 from core.study.study import Study
 
@@ -105,3 +106,33 @@ def test_the_count_leaves_out_the_targets_that_were_set_aside():
     found = fit(table, "y", sample=500, target_min=0, leaves=2).segments()
     assert found["all_rows"].tolist() == [1_000, 1_000]
     assert found["all_mean"].tolist() == pytest.approx([20.25, 7.25])
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        "(n / 10)::FLOAT",
+        "(n / 10)::DECIMAL(9, 2)",
+        "IF(n = 1, 'NaN'::DOUBLE, n)",
+        "'$' || n * 100",
+        "TIMESTAMPTZ '2024-01-01 00:00:00+02' + TO_HOURS(n)",
+        "TIME '01:00' + TO_MINUTES(7 * n)",
+        "TO_HOURS(n) + TO_DAYS(n // 9)",
+        "[' ' || n % 3, NULL]",
+        "{'a': n % 3 = 0}",
+    ],
+)
+def test_the_engine_routes_each_type_as_the_reader_does(value):
+    rows = f"SELECT {value} AS x, n % 3 = 0 AS y FROM (SELECT i % 12 AS n FROM RANGE(1200) t(i))"
+    found = fit(duckdb.connect().sql(rows), "y", sample=400, folds=2, no_group_copies=True)
+    found = found.segments()
+    assert found.groupby("all_rate")["all_rows"].sum().to_dict() == {0: 800, 1: 400}
+
+
+def test_a_count_that_contradicts_the_sample_is_doubted():
+    engine = duckdb.connect()
+    engine.execute("CREATE TABLE t AS SELECT i // 10 AS x, i < 500 AS y FROM RANGE(2000) t(i)")
+    study = fit(engine.table("t"), "y", sample=400).study
+    assert counting.all_rows(study).doubt == ""
+    engine.execute("DELETE FROM t WHERE y")
+    assert "In 1 segment," in counting.all_rows(study.set({"leaves": 2})).doubt

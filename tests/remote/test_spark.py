@@ -1,0 +1,30 @@
+"""The same path on real Spark. It takes a minute or two, and needs pyspark and Java."""
+
+import pytest
+
+from core.library.model import fit
+from tests.remote.test_engines import (  # noqa: F401
+    test_a_check_in_the_engine_equals_one_on_the_rows,
+    test_a_rare_class_is_kept_and_weighted_back_and_all_rows_are_counted,
+    test_a_table_that_fits_gives_the_frames_tree,
+    test_groups_are_drawn_whole,
+)
+
+
+@pytest.fixture
+def stored(spark, tmp_path):
+    def store(frame):
+        frame.to_parquet(path := tmp_path / "orders.parquet", coerce_timestamps="us")
+        return {"table": spark.read.parquet(str(path))}
+
+    return store
+
+
+def test_three_million_shuffled_rows_are_sampled_unasked(spark):
+    shuffled = spark.range(3_000_000).repartition(3)
+    table = shuffled.selectExpr("id % 1000", "id % 1000 IN (0, 2)").toDF("x ${y}", "y")
+    model = fit(table, "y", no_group_copies=True, folds=2)
+    assert model.study.data.sample.rows == pytest.approx(200_000, rel=0.02)
+    rows = model.segments().groupby("all_rate")["all_rows"].sum()
+    assert rows.to_dict() == {0: 2_994_000, 1: 6_000}
+    assert spark.catalog.listTables() == []
