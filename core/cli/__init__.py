@@ -11,7 +11,7 @@ from typing import Any
 import click
 from pydantic import ValidationError
 
-from ..errors import UserError
+from ..errors import UserError, without_passwords
 
 COMMANDS = ("serve", "inspect", "fit", "compare", "predict", "check", "export")
 
@@ -49,7 +49,7 @@ class _Commands(click.Group):
             message = str(error)
         except OSError as error:
             message = f"{error.filename or 'Output'}: {error.strerror}."
-        click.echo(f"Error: {' '.join(message.splitlines())}", err=True)
+        click.echo(f"Error: {without_passwords(' '.join(message.splitlines()))}", err=True)
         sys.exit(2)
 
 

@@ -31,6 +31,7 @@ def fit(study: Study, out: Path | None, as_json: bool) -> None:
     if out:
         given = click.get_current_context().params
         check_output(out, filter(None, [given["file"], given["test_file"]]))
+        check_output(out, counting.files_of(study.source))
     shown = (
         json.dumps(_summary(study), indent=2, ensure_ascii=False) if as_json else _in_words(study)
     )

@@ -42,8 +42,8 @@ def predict(
     too large to bring here is scored in its engine, and gives a line for each segment.
     """
     study = opened(project, tree)
-    check_out(out, study, project, *filter(None, [file]))
     table = named(file, database, query)
+    check_out(out, study, project, *filter(None, [file]), *counting.files_of(table))
     with offering_force():
         if source := counting.if_it_fits(table):
             scored = score(study, source, reading, force=force)

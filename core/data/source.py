@@ -32,7 +32,7 @@ class Source:
     drawn: Drawn | None = field(default=None, repr=False, compare=False)
     """Where the rows are a sample of a larger table."""
     remote: Any = field(default=None, repr=False, compare=False)
-    """That table, in the process that was given it. It is never saved."""
+    """The table in an engine that the rows came from. It is never saved."""
 
     @classmethod
     def from_bytes(cls, name: str, data: bytes) -> Self:

@@ -195,7 +195,7 @@ class Model:
 
     def _output(self, path: File) -> Path:
         output = Path(path)
-        check_output(output)
+        check_output(output, counting.files_of(self.study.source))
         if output.is_file() and self.study.data.names(output):
             raise UserError(
                 f"{output} is this model's table, and would be lost. Choose another name."

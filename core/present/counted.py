@@ -12,7 +12,7 @@ from ..analysis.drift import Population
 from ..analysis.segments import Segments
 from ..data.sample import Sample
 from ..tree.model import TreeModel
-from ..wording import DASH, count, percent
+from ..wording import count, percent
 from .conditions import rule
 from .scores import LABELS, in_sentence, spell
 from .segment_table import LEVELS_SHOWN
@@ -127,11 +127,14 @@ class AllRows:
         )
 
     @cached_property
-    def table(self) -> pd.DataFrame:
+    def html(self) -> str:
+        """For `segment_table.STYLE`, in which rules wrap."""
         model, at = self.model, self.sampled.ranked()[:MOST_LISTED]
         nodes, measure = self.sampled.nodes[at], model.objective.measure
         rows = np.array(self.counted.rows)
+        rules = ((model.name(n), rule(model.tree, n, model.schema, LEVELS_SHOWN)) for n in nodes)
         table: dict[str, Any] = {"No.": model.numbers[nodes]}
+        table["Segment"] = [": ".join(filter(None, words)) for words in rules]
         if not model.objective.has_one_scale:
             table["Class"] = [model.schema.target.classes[k] for k in self.sampled.subjects[at]]
         table["All rows"] = [f"{size:,}" for size in rows[at]]
@@ -139,14 +142,18 @@ class AllRows:
         for title, segments in (("all rows", self.whole), ("sample", self.sampled)):
             rates = segments.trained.rate[at]
             table[f"{measure.title()}, {title}"] = [spell(measure, rate) for rate in rates]
-        table["Segment"] = [
-            ": ".join(
-                filter(None, [model.name(n), rule(model.tree, n, model.schema, LEVELS_SHOWN)])
-            )
-            or DASH
-            for n in nodes
-        ]
-        return pd.DataFrame(table)
+        return (
+            '<div class="segments" role="region" aria-label="Segments on all rows" tabindex="0">'
+            f"{pd.DataFrame(table).to_html(index=False, border=0)}</div>"
+        )
+
+    @property
+    def key(self) -> str:
+        measure, listed = self.model.objective.measure, len(self.sampled)
+        return (
+            f"The sample's {measure} is that of its training rows, as on the other tabs."
+            + f" These are the first {MOST_LISTED} segments of {listed:,}." * (listed > MOST_LISTED)
+        )
 
 
 def answer_notes(

@@ -141,14 +141,15 @@ class _Query:
         leaf, y = lines["leaf"].to_numpy(np.intp), self._classes(lines["label"])
         sizes, known = lines[["n", "w", "ww"]].to_numpy(), y >= 0
         labelled = np.zeros((3, tree.n_leaves, max(1, len(target.classes))))
-        np.add.at(labelled, (slice(None), leaf[known], y[known].astype(np.intp)), sizes[known].T)
+        for cells, part in zip(labelled, sizes[known].T, strict=True):
+            np.add.at(cells, (leaf[known], y[known].astype(np.intp)), part)
         errors = None
         if self.is_regression:
             errors = np.zeros((2, tree.n_leaves, 6))
             for side in range(2):
                 names = ["w", *(f"e{side}{at}" for at in range(len(_POWERS)))]
                 errors[side, leaf[known]] = lines[names].to_numpy()[known]
-        rows, weight, squares = (np.bincount(leaf, part, tree.n_leaves) for part in sizes.T)
+        rows, weight, squares = np.array([np.bincount(leaf, n, tree.n_leaves) for n in sizes.T])
         totals = Totals(
             self.model,
             rows.astype(np.int64),

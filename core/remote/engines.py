@@ -21,7 +21,7 @@ from typing import Any, ClassVar
 import pyarrow as pa
 import pyarrow.csv
 
-from ..errors import UserError
+from ..errors import UserError, without_passwords
 from ..runtime.threads import checkpoint
 
 LOTS = 2**32
@@ -33,7 +33,6 @@ _SHUFFLES = re.compile(
     r"\b(?:join|group\s++by|distinct|union|intersect|except|over|pivot|exists|in\s*+\(\s*+select)\b",
     re.IGNORECASE,
 )
-_PASSWORD = re.compile(r"(?<=password=)(?:'[^']*+'|[^\s&]++)|(?<=://)[^\s/@]++(?=@)", re.IGNORECASE)
 
 
 class Remote(ABC):
@@ -46,6 +45,7 @@ class Remote(ABC):
     name: str
     query: str
     """What gives the rows, under their own names."""
+    files: Sequence[Path] = ()
 
     @abstractmethod
     def fetch(self, sql: str) -> pa.Table: ...
@@ -59,9 +59,9 @@ class Remote(ABC):
         """SQL for a 64-bit hash."""
 
     @property
+    @abstractmethod
     def is_steady(self) -> bool:
         """Whether the rows come in the same order each time."""
-        return not _SHUFFLES.search(self.query)
 
     @cached_property
     def schema(self) -> pa.Schema:
@@ -100,7 +100,7 @@ class Remote(ABC):
     def refusal(self, error: Exception, secret: str | None = None) -> UserError:
         """The engine's own words, less the lines that quote the query."""
         said = re.split(r"\n\s*+(?:LINE \d|JVM stacktrace)|SQLSTATE", str(error))[0]
-        said = _PASSWORD.sub("…", said.replace(secret, "…") if secret else said)
+        said = without_passwords(said.replace(secret, "…") if secret else said)
         return UserError(f"{self.title} could not read {self.name}. {' '.join(said.split())[:400]}")
 
 
@@ -132,6 +132,13 @@ class DuckDB(Remote):
 
     def __init__(self, name: str, query: str, file: Path | None = None) -> None:
         self.name, self.query, self._file = name, query, file
+        self.files = [file] if file else []
+
+    @cached_property
+    def is_steady(self) -> bool:
+        """By the plan, which also shows what a view does."""
+        plan = self.fetch(f"EXPLAIN (FORMAT json) SELECT * FROM {self.table} AS t")[1][0].as_py()
+        return not re.search('"name": "[A-Z_]*?(?:JOIN|GROUP_BY|WINDOW|PRODUCT)', plan)
 
     def hashed(self, values: Sequence[str]) -> str:
         return f"HASH(HASH({', '.join(values)}))"
@@ -177,15 +184,16 @@ class Folder(DuckDB):
         if not files:
             raise UserError(f"{folder} is a folder with no Parquet files. Name one file in it.")
         listed = ", ".join(_quoted(glob.escape(file)) for file in files)
-        self._files = f"READ_PARQUET([{listed}], union_by_name = true)"
-        super().__init__(folder.resolve().name, f"SELECT * FROM {self._files}")
+        self._scan = f"READ_PARQUET([{listed}], union_by_name = true)"
+        super().__init__(folder.resolve().name, f"SELECT * FROM {self._scan}")
+        self.files = list(map(Path, files))
 
     @property
     def placed(self) -> str:
         """Unlike a running count, this lets every core read."""
         place = "CAST(file_index AS BIGINT) * 1000000000000 + file_row_number"
         names = ", ".join([*self.columns, "place"])
-        return f"(SELECT * FROM (SELECT *, {place} FROM {self._files}) AS given({names}))"
+        return f"(SELECT * FROM (SELECT *, {place} FROM {self._scan}) AS given({names}))"
 
 
 class Relation(DuckDB):
@@ -194,10 +202,6 @@ class Relation(DuckDB):
     def __init__(self, relation: Any) -> None:
         self._relation, self._view = relation, f"treelens_{secrets.token_hex(6)}"
         super().__init__("table", f"SELECT * FROM {self._view}")
-
-    @cached_property
-    def is_steady(self) -> bool:
-        return not _SHUFFLES.search(self._relation.sql_query())
 
     def fetch(self, sql: str) -> pa.Table:
         try:
@@ -238,6 +242,11 @@ class Postgres(Remote):
 
     def hashed(self, values: Sequence[str]) -> str:
         return f"HASHTEXTEXTENDED(CAST(ROW({', '.join(values)}) AS TEXT), 0)"
+
+    @property
+    def is_steady(self) -> bool:
+        """One process keeps to one order, but the plan of a join may change from day to day."""
+        return not _SHUFFLES.search(self.query)
 
     def fetch_in_order(self, sql: str) -> pa.Table:
         """Parallel workers would hand in their rows in any order."""

@@ -21,15 +21,15 @@ _QUERY_STARTS = ("SELECT", "WITH", "FROM", "VALUES", "TABLE", "PIVOT", "UNPIVOT"
 _open: "WeakValueDictionary[str, Remote]" = WeakValueDictionary()
 
 
-def connected(sample: Source, remote: "Remote") -> Source:
+def connected(source: Source, remote: "Remote") -> Source:
     """While the result lives, a kept copy of the sample finds the table too."""
-    _open[sample.digest] = remote
-    return replace(sample, remote=remote)
+    _open[source.digest] = remote
+    return replace(source, remote=remote)
 
 
 def remote_of(source: Source) -> "Remote | None":
     """The table that a sample was drawn from, if this process was given it."""
-    return source.remote or _open.get(source.alone.digest)
+    return (source.remote or _open.get(source.alone.digest)) if source.drawn else None
 
 
 def named(

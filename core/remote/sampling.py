@@ -95,7 +95,7 @@ def drawn(remote: Remote, draw: Draw, rows: int) -> Source:
         stratum, lot = f"COALESCE(rarest, {stratum})", f"COALESCE(unit & {LOTS - 1}, {lot})"
         if tests:
             found = remote.fetch(f"SELECT {stratum}, COUNT(*) FROM {table} GROUP BY 1")
-            sizes = np.bincount(*map(np.array, found), len(sizes))
+            sizes = np.bincount(found[0].to_numpy(), found[1].to_numpy(), len(sizes))
 
     # A rare row brings its whole group, which may cost the other rows up to half of the sample.
     wanted = np.minimum(floor * sizes / np.maximum(of_class, 1), draw.size / 2 / max(1, len(tests)))
@@ -113,14 +113,13 @@ def drawn(remote: Remote, draw: Draw, rows: int) -> Source:
     present, strata, taken = np.unique(found["stratum"], return_inverse=True, return_counts=True)
     stands_for = (sizes[present] / taken).tolist()
     sample = Sample(draw=draw, rows=len(found), all_rows=rows, stands_for=stands_for)
-    source = _source(remote, found.select(remote.columns), Drawn(sample, strata.astype(np.uint8)))
-    return connected(source, remote)
+    return _source(remote, found.select(remote.columns), Drawn(sample, strata.astype(np.uint8)))
 
 
 def _source(remote: Remote, rows: pa.Table, drawn: Drawn | None = None) -> Source:
     """In one piece, as the digest must not depend on how the engine cut its answer."""
     named = rows.rename_columns(remote.schema.names).combine_chunks()
-    return Source.from_frame(named, remote.name, drawn)
+    return connected(Source.from_frame(named, remote.name, drawn), remote)
 
 
 def _columns(remote: Remote, names: Sequence[str]) -> list[str]:

@@ -3,6 +3,8 @@
 The engines are imported only where one is named, as they bring in sqlglot.
 """
 
+from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -71,6 +73,12 @@ def whole(table: "Named") -> Source:
     )
 
 
+def files_of(table: "Named | None") -> Sequence[Path]:
+    """Those of a folder or a DuckDB database, which no output may replace."""
+    remote = table.remote if isinstance(table, Source) else table
+    return remote.files if remote else ()
+
+
 def is_connected(study: Study) -> bool:
     return bool(study.source and remote_of(study.source))
 
@@ -91,7 +99,7 @@ def counted(study: Study) -> Counted | None:
 def known(study: Study) -> Counted | None:
     """The count of the tree in hand, if it has been made or was saved with this very tree."""
     if study.saved_model or not study.data.sample:
-        return study.saved_model and study.saved_model.counted
+        return study.saved_model.counted if study.saved_model else None
     if counted.ready(study):
         return counted(study)
     project, name = study.saved, study.settings.name
@@ -106,7 +114,7 @@ def known(study: Study) -> Counted | None:
 def all_rows(study: Study) -> AllRows | None:
     """None for a table that was read whole, or one that is out of reach."""
     found = counted(study) if is_connected(study) else known(study)
-    return found and AllRows(segments.table(study), found)
+    return AllRows(segments.table(study), found) if found else None
 
 
 def check(study: Study, remote: "Remote", *, force: bool = False) -> Checked:
@@ -160,7 +168,7 @@ def _is_own(study: Study, totals: Totals) -> bool:
     if not totals.results:
         return False
     then, now = (
-        np.sum([[one.rows, np.multiply(one.rate, one.weight)] for one in sums], axis=0)
+        sum(np.array([one.rows, np.multiply(one.rate, one.weight)]) for one in sums)
         for sums in (sides, [totals.results.sums])
     )
     return np.allclose(then, now, rtol=1e-9)

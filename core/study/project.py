@@ -100,11 +100,9 @@ class SavedModel(Frozen):
         leaves = sum(node.split is None for node in self.tree.nodes)
         if not _is_about(self.evidence, schema.target, leaves):
             raise ValueError("the test results are not those of this tree")
-        by_leaf = [
-            *self.sums.values(),
-            *([self.counted, self.counted.sums] if self.counted else []),
-        ]
-        if any(len(sums.rows) != leaves for sums in by_leaf) or (
+        counts = [sums.rows for sums in self.sums.values()]
+        counts += [self.counted.rows, self.counted.sums.rows] if self.counted else []
+        if any(len(rows) != leaves for rows in counts) or (
             self.worth is not None and len(self.worth) != len(self.tree.nodes)
         ):
             raise ValueError("the segments are not those of this tree")

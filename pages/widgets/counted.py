@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from core.present.counted import MOST_LISTED, UNCOUNTED, sample_in_words
+from core.present.counted import UNCOUNTED, sample_in_words
+from core.present.segment_table import STYLE
 from core.study import counting
 from core.study.study import Study
 from pages.widgets import grids, text
@@ -27,7 +28,6 @@ def _all_rows(study: Study, *_: object) -> None:
     if found.doubt:
         text.alert(found.doubt, "warning")
     text.say(found.summary)
-    st.dataframe(found.table, hide_index=True)
-    if len(found.sampled) > MOST_LISTED:
-        st.caption(f"The first {MOST_LISTED} segments of {len(found.sampled):,}.")
+    st.html(STYLE + found.html)
+    text.caption(found.key)
     grids.download("Every node", found.nodes, "all_rows.csv")

@@ -1,6 +1,7 @@
 import io
 import json
 import traceback
+from datetime import UTC, datetime
 from urllib.parse import urlsplit
 
 import duckdb
@@ -16,10 +17,12 @@ from core.remote import sampling
 from core.remote.naming import named
 from core.runtime.threads import observer
 from core.study import counting, visit
+from core.study.keeping import Shelf, Work, new_id
 from core.study.project import loads
 from core.study.saving import from_project
 from tests.remote.test_engines import ROWS, orders
 
+NUMBERS = "generate_series(1::bigint, 1000000)"
 FIT = ("--target", "fraud", "--ignore", "cost,shopper,exposure", "--folds", "3", "--no-group")
 
 
@@ -142,6 +145,23 @@ def test_a_folder_that_cannot_be_read_says_why(tmp_path):
     assert "deleted rows" in run("fit", tmp_path).stderr
 
 
+def test_no_output_replaces_the_database(shop):
+    table, project, _ = shop
+    file = project.with_name("shop.duckdb")
+    before = file.read_bytes()
+    assert run("fit", *table, "--out", file).exit_code == 2
+    assert run("predict", project, *table, "--out", file).exit_code == 2
+    with pytest.raises(UserError):
+        load(project, database=table[1], query=table[3]).save(file)
+    assert file.read_bytes() == before
+
+
+def test_an_address_in_the_wrong_place_is_not_repeated():
+    url = "postgresql://me:sesame@127.0.0.1/shop"
+    for arguments in (["check", url, "rows.csv"], ["fit", "rows.csv", url]):
+        assert "me:…@127" in run(*arguments).stderr
+
+
 def refusal(**arguments):
     with pytest.raises(UserError) as caught:
         fit(**arguments)
@@ -198,4 +218,13 @@ def test_a_query_stops_when_its_answer_is_no_longer_wanted(stored):
     observer.reset(token)
 
 
-NUMBERS = "generate_series(1::bigint, 1000000)"
+def test_kept_work_holds_the_sample_and_finds_its_open_table(shop, tmp_path, monkeypatch):
+    (_, database, _, query), project, _ = shop
+    monkeypatch.setenv("TREELENS_WORK", str(tmp_path))
+    study, shelf = load(project, database=database, query=query).study, Shelf("a browser")
+    files, saved = shelf.hold(study)
+    held = {"data": study.data, "settings": study.settings, "files": files, "project": saved}
+    resumed = shelf.study(shelf.put(Work(id=new_id(), changed=datetime.now(UTC), **held)))
+    assert sum(counting.all_rows(resumed.set({"leaves": 2})).counted.rows) == ROWS
+    kept = b"".join(file.read_bytes() for file in shelf.folder.iterdir())
+    assert (b"hush" in kept, b"shop.duckdb" in kept) == (False, False)

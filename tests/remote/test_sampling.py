@@ -26,6 +26,13 @@ def test_equal_rows_are_drawn_one_by_one(join):
     assert frame["x"].value_counts().tolist() == pytest.approx([250] * 4, rel=0.2)
 
 
+def test_a_join_is_seen_behind_a_view_and_not_in_a_name():
+    engine = duckdb.connect()
+    engine.execute("CREATE TABLE t AS SELECT i, 1 AS HASH_JOIN FROM RANGE(9) t(i)")
+    engine.execute("CREATE VIEW v AS FROM t JOIN t AS u USING (i)")
+    assert [named(engine.sql(f"FROM {name}")).is_steady for name in "tv"] == [True, False]
+
+
 def test_rows_that_come_in_any_order_give_one_table():
     query = "SELECT DISTINCT i, NULLIF(i % 7, 0) AS y FROM RANGE(3000) AS t(i) ORDER BY RANDOM()"
     for size in (500, 5_000):
