@@ -34,7 +34,7 @@ def main() -> None:
     )
     server.admit()
     # Imported here so that the server answers while the libraries are still loading.
-    from pages.widgets import downloads, lessons, sidebar, state
+    from pages.widgets import counted, downloads, lessons, sidebar, state
     from pages.widgets.explore import steering
 
     name = page.title.lower()
@@ -49,6 +49,8 @@ def main() -> None:
         with layout.explaining():
             steering.void_notice()
         lessons.show(name)
+        if name not in ("start", "guide"):
+            counted.sample_line(state.study())
     with st.sidebar:
         sidebar.sidebar()
     with layout.explaining():

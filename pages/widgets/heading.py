@@ -4,7 +4,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from pages.widgets import counted, state, text
+from pages.widgets import state, text
 
 DATA_PAGE = Path(__file__).parent.parent / "data.py"
 
@@ -22,4 +22,3 @@ def heading(title: str) -> None:
                 icon=":material/edit:",
                 icon_position="right",
             )
-    counted.sample_line(study)

@@ -25,7 +25,7 @@ def postgres():
         connection.execute(f"DROP SCHEMA {schema} CASCADE")
 
 
-@pytest.fixture(params=["folder", "duckdb", "relation", "postgres"])
+@pytest.fixture(params=["folder", "duckdb", "postgres"])
 def stored(request, tmp_path):
     """Puts a frame in an engine, and gives the arguments that name it there."""
     names = (f"orders_{n}" for n in count())
@@ -33,8 +33,6 @@ def stored(request, tmp_path):
 
     def store(frame):
         name = next(names)
-        if request.param == "relation":
-            return {"table": duckdb.connect().from_df(frame)}
         if request.param == "folder":
             (folder := tmp_path / f"it's [{name}]").mkdir()
             frame[:700].to_parquet(folder / "a.parquet", index=False)

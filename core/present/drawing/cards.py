@@ -207,7 +207,7 @@ class Cards:
     def _add_figures(self, card: Card, node: int) -> None:
         tree, scale, figures = self.model.tree, self.scale, card.figures
         rows = int(tree.rows[node])
-        share = rows / int(tree.rows[0])
+        share = float(tree.amounts[node] / tree.amounts[0])
         card.size, card.flow = count(rows, "row"), round(share, 4)
         figures["lead"] = scale.figure(scale.rates[node])
         figures["share"] = Figure(percent(share, 1 if node else 0))

@@ -154,7 +154,7 @@ def cards_of(
 def legend(cards: Cards) -> dict[str, Any]:
     tree, target, scale = cards.model.tree, cards.model.schema.target, cards.scale
     classes = [] if scale.has_centre else list(enumerate(target.classes))
-    weighted = ["rates" if target.classes else "means"] * tree.is_row_weighted
+    weighted = ["rates" if target.classes else "means", "shares"] * tree.is_row_weighted
     if tree.is_weighted:
         weighted += ["predictions"] * bool(target.classes) + [
             cards.impurity_name
