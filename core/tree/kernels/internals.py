@@ -9,6 +9,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from numba.core import caching, codegen, compiler, types
+from numba.core.runtime import rtsys
 from numba.cpython.unsafe import numbers
 
 leading_zeros: Any = numbers.leading_zeros
@@ -102,6 +103,13 @@ class _Cache(caching.FunctionCache):
         super().__init__(function)
         stamp = self._impl.locator.get_source_stamp()
         self._cache_file = _CheckedFiles(self.cache_path, self._impl.filename_base, stamp)
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        # numba would first import all that it can compile, and SciPy's linear algebra with it.
+        # Finished machine code needs only the allocator.
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
 
     def save_overload(self, sig: Any, data: Any) -> None:
         with suppress(OSError):
