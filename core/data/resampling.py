@@ -13,6 +13,7 @@ import numpy as np
 
 from ..types import Bools, Floats, Ints
 from .dataset import Dataset
+from .lots import draw_folds, draw_test_rows
 from .preparation import Preparation
 
 
@@ -43,12 +44,7 @@ def at_random(y: Floats, classify: bool, groups: Ints | None, preparation: Prepa
     if labels is not None and smaller_side < np.count_nonzero(np.bincount(labels)):
         labels = None
 
-    from sklearn.model_selection import train_test_split
-
-    _, test = train_test_split(
-        units, test_size=preparation.test_size, random_state=preparation.seed, stratify=labels
-    )
-    is_test[test] = True
+    is_test[units[draw_test_rows(len(units), n_test, preparation.seed, labels)]] = True
     is_test = is_test if groups is None else is_test[groups]
     return Sides(~is_test, is_test, labels is not None)
 
@@ -136,9 +132,7 @@ class Resampling:
 
 
 def _dealt(train: Dataset, wanted: int, seed: int) -> tuple[Resampling, str]:
-    from sklearn.model_selection import KFold, StratifiedKFold
-
-    first = np.unique(train.units, return_index=True)[1]
+    first = train.units if train.groups is None else np.unique(train.units, return_index=True)[1]
     units = "training rows" if train.groups is None else "groups of training rows"
     folds, reason = min(wanted, len(first)), f"there are only {len(first)} {units}"
     labels = train.y[first].astype(np.intp) if train.n_classes else np.zeros(len(first), np.intp)
@@ -149,11 +143,7 @@ def _dealt(train: Dataset, wanted: int, seed: int) -> tuple[Resampling, str]:
         folds = int(counts[smallest])
         reason = f"the class {train.schema.target.classes[smallest]} has only {folds} {units}"
     labels = np.where(counts[labels] < folds, counts.argmax(), labels)
-    splitter = StratifiedKFold if train.n_classes else KFold
-    block = np.empty(len(first), np.int8)
-    dealt = splitter(folds, shuffle=True, random_state=seed).split(labels, labels)
-    for fold, (_, held_out) in enumerate(dealt):
-        block[held_out] = fold
+    block = draw_folds(len(first), folds, seed, labels if train.n_classes else None)
     return Resampling(block[train.units], folds), reason
 
 
