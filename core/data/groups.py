@@ -40,6 +40,8 @@ _NAMES = (
 LOOKED_AT = (20_000, 60)
 """The rows and columns in which columns that repeat together are sought."""
 PAIRS = 1_000
+NAMELESS = (50, 20)
+"""The fewest values and most rows to a value of an identifier that its name does not show."""
 FEWEST_GROUPS = 20
 FEWEST_COLUMNS = 3
 MOST_TABULATED = 20
@@ -120,6 +122,8 @@ def find_grouping(
         ]
         lookalikes = _lookalikes(table, described, target, originals)
         repeating = repeating or (lookalikes.identifier if lookalikes else None)
+        if not repeating and not (lookalikes and lookalikes.same_target):
+            repeating = _nameless_identifier(table, described, target, originals)
     if preparation.auto_group and not is_given:
         if repeating:
             # One that the user has made a predictor stays one.
@@ -206,6 +210,29 @@ def _lookalikes(table: Table, names: Sequence[str], target: str, rows: Ints) -> 
     return Lookalikes(
         tuple(names[at] for at in steady), bool(beyond_chance[-1] >= SAME_TARGET), next(coded, None)
     )
+
+
+def _nameless_identifier(table: Table, names: Sequence[str], target: str, rows: Ints) -> str | None:
+    """Labels that each stand in a few rows, all with one answer: a tree can only memorise them."""
+    rows, (fewest, largest) = rows[: LOOKED_AT[0]], NAMELESS
+    answers = pd.factorize(table.frame[target].take(rows), use_na_sentinel=False)[0]
+    chance = np.square(np.bincount(answers) / len(rows)).sum()
+    for name in names[: LOOKED_AT[1]]:
+        values = table.frame[name]
+        if values.dtype.kind in "fmM" or re.search(
+            rf"\b(?:{_FIXTURES})\b", " ".join(words_of(name))
+        ):
+            continue
+        codes, labels = pd.factorize(values.take(rows), use_na_sentinel=False)
+        if len(labels) < max(fewest, len(rows) / largest) or not (pairs := _pairs(codes)):
+            continue
+        differing = answers[pairs[0]] != answers[pairs[1]]
+        # A rare class would differ in few pairs anyway.
+        if len(differing) * (1 - chance) >= 10 and differing.mean() <= (1 - SAME_TARGET) * (
+            1 - chance
+        ):
+            return name
+    return None
 
 
 def _pairs(key: Ints) -> tuple[Ints, Ints] | None:

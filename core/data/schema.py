@@ -119,6 +119,11 @@ class Column(Frozen):
         return self.kind not in ("category", "text")
 
     @property
+    def is_flag(self) -> bool:
+        """Whether it held only 0 and 1, so that it may come back as true and false."""
+        return self.least == 0 and self.sizes in (None, (1, 1, 1))
+
+    @property
     def steps(self) -> tuple[int, ...]:
         """What a tidy threshold is a multiple of, coarsest first. Empty for powers of ten."""
         return _STEPS.get(self.kind, ())

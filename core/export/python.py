@@ -13,6 +13,7 @@ from typing import Any
 from ..data import formulas
 from ..data.schema import Column, Formula
 from ..reading import clocks, dates
+from ..reading.labels import FLAGS
 from ..tree.conditions import Condition
 from ..tree.model import TreeModel
 from ..wording import count
@@ -151,7 +152,7 @@ def _spellings(column: Column) -> dict[str, Any]:
     """The arguments of the column's reader."""
     written, missing = plan.written_of(column), plan.marked_moments(column)
     if column.kind == "number":
-        steps = vars(plan.NumberSteps.of(column))
+        steps = vars(plan.NumberSteps.of(column)) | {"words": FLAGS if column.is_flag else {}}
         return {name: step for name, step in steps.items() if step and (name, step) != ("base", 1)}
     if column.kind == "time":
         return {"pattern": clocks.CLOCK, "missing": missing}

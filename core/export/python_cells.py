@@ -22,9 +22,12 @@ def _number(
     base: float = 1.0,
     margin: float = 0.0,
     missing: Any = (),
+    words: Any = (),
 ) -> Any:
     """A number, or None for a gap, a marker, or text that is no number."""
     text = digits = _text(cell) if isinstance(cell, str) else ""
+    if text.lower() in words:
+        return words[text.lower()]
     for unit in units:
         digits = digits.replace(unit, "")
     if "_" in digits or (group and group in digits and len(digits.partition(group)[2]) < 3):

@@ -26,7 +26,7 @@ from .cells import (
     stored_values,
 )
 from .columns import COMMON, ColumnReader, Typed
-from .labels import TRUTHS
+from .labels import FLAGS
 
 SAMPLE = 200
 _CODES = "(?:code|id|sku|no|seat|block|model|part|plan|product|room|flat|gate|route|class)$"
@@ -81,11 +81,9 @@ class Amounts:
         values = np.where(
             spellings.holds("number"), spellings.stored.get("number", 0), parsed.values
         )
-        trained = reader.trained
-        # A column of 0 and 1 may come back as booleans.
-        if trained and trained.least == 0 and trained.sizes in (None, (1, 1, 1)):
-            for truth, words in zip((1, 0), TRUTHS, strict=True):
-                values[matches(pc.utf8_lower(text), "|".join(words[:4]))] = truth
+        if reader.trained and reader.trained.is_flag:
+            for word, value in FLAGS.items():
+                values[matches(pc.utf8_lower(text), word)] = value
         return cls(reader, decimal, replace(parsed, values=values))
 
     @property

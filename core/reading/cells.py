@@ -48,7 +48,7 @@ MARKERS = frozenset(
 
 DASHES = frozenset({"-", "--", "---", "–", "—", ".", "..", "0000-00-00", "0000-00-00 00:00:00"})
 """Missing among numbers and dates only: among labels, `-` may be the opposite of `+`."""
-_WITH_DASHES = MARKERS | DASHES
+GAPS = MARKERS | DASHES
 _TEXT_TYPES = {pa.string().id, pa.large_string().id}
 
 
@@ -155,6 +155,11 @@ def stored_values(cells: Cells) -> Values:
     return np.asarray(cells.cast(pa.float64(), safe=False))
 
 
+def is_timed(moments: Values) -> bool:
+    """Whether any of some dates has a time of day."""
+    return bool(((moments != moments.astype("datetime64[D]")) & ~np.isnat(moments)).any())
+
+
 def as_text(cells: Cells) -> Cells:
     """Cells of any type as text, with gaps as blanks."""
     types, stored = pa.types, cells.type
@@ -205,7 +210,7 @@ def added_markers(name: str, options: ReadOptions) -> set[str]:
 
 def markers_for(name: str, options: ReadOptions, dashes: bool = False) -> frozenset[str]:
     """What is said of one column counts before what is said of all."""
-    defaults = _WITH_DASHES if dashes else MARKERS
+    defaults = GAPS if dashes else MARKERS
     if not (options.markers or options.keep_markers or name in options.columns):
         return defaults
     defaults -= set(map(str.strip, options.keep_markers))

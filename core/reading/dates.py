@@ -206,6 +206,14 @@ def _last_year(name: str, years: Floats) -> int:
     return min(now, 1999 + start) if years[-1] > now % 100 else now
 
 
+def last_year_beside(moments: Values, usual: int) -> int:
+    """For a new file with two-digit years: none is in the future, if these reach back that far."""
+    now, years = date.today().year, moments[:: len(moments) // 2_000 + 1].astype("datetime64[Y]")
+    years = years.astype(np.int64) + 1970
+    early, late = (years > now - 100) & (years <= usual - 100), (years > now) & (years <= usual)
+    return now if early.sum() > late.sum() else usual
+
+
 def unswapped(moments: Values) -> Values:
     """With each day as the month, and each month as the day."""
     months, days = moments.astype("datetime64[M]"), moments.astype("datetime64[D]")

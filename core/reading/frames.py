@@ -16,7 +16,7 @@ from ..data.stored import from_frame, plain
 from ..errors import UserError
 from ..types import Floats, Ints
 from ..wording import listing
-from .cells import Cells, as_categorical, as_text, is_text, stored_kind, stored_values
+from .cells import Cells, as_categorical, as_text, is_text, is_timed, stored_kind, stored_values
 from .columns import NOUNS
 
 _FROM_TEXT = {"number": pa.float64(), "date": pa.timestamp("us")}
@@ -64,11 +64,13 @@ def _as_values(cells: pa.ChunkedArray) -> pa.ChunkedArray:
 
 def _describe(name: str, cells: pa.ChunkedArray) -> Column:
     gaps = bool(cells.null_count)
+    if pa.types.is_boolean(cells.type):  # So that a file to score may spell them as words.
+        return Column(
+            name=name, kind="number", has_gaps=gaps, whole=True, least=0, written=Written()
+        )
     if kind := stored_kind(cells := _as_values(cells)):
         values = stored_values(cells)
-        known = values[~np.isnan(values)]
-        timed = kind == "date" and bool((known != known.astype("datetime64[D]")).any())
-        gaps = len(known) < len(values)
+        gaps, timed = bool(np.isnan(values).any()), kind == "date" and is_timed(values)
         return Column(name=name, kind=kind, has_gaps=gaps, timed=timed, written=Written())
     ordered = pa.types.is_dictionary(cells.type) and bool(cells.type.ordered)
     distinct, _ = _distinct(cells)

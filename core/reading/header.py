@@ -7,14 +7,14 @@ from itertools import groupby, islice, pairwise, zip_longest
 from typing import NamedTuple
 
 from ..data.options import Question
-from .cells import DASHES, MARKERS
+from .cells import GAPS, NARROW
 from .clocks import is_clock
 from .dates import is_date
 from .labels import NO_ANSWER, fold
 from .numbers import is_number, is_quantity
 
 _COLUMNS = 60
-GAPS = MARKERS | DASHES
+_NARROW = str.maketrans(NARROW)
 _MEASURED = re.compile(r"[<>≤≥~=± ]*+[-+]?[.,]?\d")
 _MOST_HEADER_ROWS = 5
 _DESCRIBES = re.compile(r"[cdst]|continuous|discrete|string|.*[ ?:{].*", re.DOTALL)
@@ -33,9 +33,10 @@ def is_value(cell: str) -> bool:
     return is_number(cell) or is_date(cell)
 
 
-def _is_measure(cell: str) -> bool:
+def is_measure(cell: str) -> bool:
     """A value, or the like of `17:00` or `12 months`, which above plain numbers would be a name."""
-    return is_value(cell) or is_quantity(cell) or is_clock(cell)
+    cell = cell.translate(_NARROW)
+    return is_quantity(cell) or is_date(cell) or is_clock(cell)
 
 
 class Profile:
@@ -53,9 +54,7 @@ class Profile:
                 del seen[gap]
         some = [list(islice(seen, 10)) for seen in self.columns]
         self.tests = [
-            next(
-                (t for t in (is_value, _is_measure) if sum(map(t, cells)) > 0.6 * len(cells)), None
-            )
+            next((t for t in (is_value, is_measure) if sum(map(t, cells)) > 0.6 * len(cells)), None)
             for cells in some
         ]
         """For each numeric column, what tells a cell that belongs in it."""

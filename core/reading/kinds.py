@@ -13,9 +13,10 @@ from ..data.schema import DecimalMark, Kind
 from ..types import Bools
 from . import advice, clocks, dates, numbers
 from .amounts import SAMPLE, Amounts, read_plain
-from .cells import NARROW, is_text, shorten, speaks_of
+from .cells import is_text, shorten, speaks_of
 from .columns import ColumnReader, Typed
 from .grid import Grid
+from .header import is_measure
 from .moments import Dates, Times, clock_kinds, read_stored
 
 _LOOKS: dict[Kind, Callable[[str], bool]] = {
@@ -26,11 +27,6 @@ _LOOKS: dict[Kind, Callable[[str], bool]] = {
 }
 _DATED = r"^(?:date|datum|fecha)|(?<!to )(?:date|dob|\w*datum)$"
 _PLURALS = {"number": "numbers", "date": "dates", "time": "times", "duration": "durations"}
-_NARROW = str.maketrans(NARROW)
-
-
-def is_value(cell: str) -> bool:
-    return any(looks(cell.translate(_NARROW)) for looks in _LOOKS.values())
 
 
 def usual_decimal(grid: Grid) -> DecimalMark | None:
@@ -153,7 +149,7 @@ def _plainly_text(reader: ColumnReader) -> str | None:
     if len(cells) < 100_000 or not is_text(cells):
         return None
     first = [cell.strip() for cell in cells[:20].drop_null().to_pylist()]
-    if len(set(first)) < 20 or any(map(is_value, first)):
+    if len(set(first)) < 20 or any(map(is_measure, first)):
         return None
     # Were each value there just twice, this many rows would hold about 50 equal pairs.
     size = 10 * math.isqrt(len(cells))

@@ -12,6 +12,8 @@ from typing import TypeVar
 from ..data.schema import Column
 
 TRUTHS = (("true", "t", "yes", "y", "1", "1.0"), ("false", "f", "no", "n", "0", "0.0"))
+FLAGS = {word: 1.0 - n for n, words in enumerate(TRUTHS) for word in words if word.isalpha()}
+"""The words that may stand for 1 and 0."""
 _SHORT_WORDS = frozenset({"no", "ok", "on", "up", "ja", "si", "sí"})
 NO_ANSWER = re.compile(
     "(?:i )?(?:don'?t|do not) know|dk|unsure|unknown|undisclosed|refused|declined|missing|absent"

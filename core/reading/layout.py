@@ -6,16 +6,8 @@ from itertools import pairwise
 
 from ..data.options import Question, ReadOptions
 from ..errors import UserError
-from .header import (
-    GAPS,
-    Profile,
-    Record,
-    count_further_rows,
-    is_value,
-    judge_header,
-    merge_names,
-    recurs,
-)
+from .cells import GAPS
+from .header import Profile, Record, count_further_rows, is_value, judge_header, merge_names, recurs
 from .numbers import is_number
 
 HEAD_ROWS = 300

@@ -16,9 +16,9 @@ from ..data.stored import MIXED
 from ..runtime.threads import checkpoint
 from ..types import Bools, Floats, Ints
 from . import numbers
-from .cells import as_text, flags, is_text, shorten
+from .cells import GAPS, as_text, flags, is_text, shorten
 from .grid import Grid, has_text
-from .header import GAPS, is_value
+from .header import is_value
 
 _SUM = "totals?|totale[ns]?|totaux|totaal|totalt|summe|sum|suma|soma|gesamt"
 _SUM += "|insgesamt|razem|итого|всего"

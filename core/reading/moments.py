@@ -15,6 +15,7 @@ from .cells import (
     LETTERED,
     MARKERS,
     Values,
+    is_timed,
     markers_for,
     matches,
     shorten,
@@ -219,12 +220,14 @@ def _typed(
     day_first: bool | None = None,
 ) -> Typed:
     known = values[~np.isnat(values)]
+    if kind == "date" and not any("y" in form for form in written.days):
+        written = written.replace(last_year=dates.last_year_beside(known, written.last_year))
     return reader.typed(
         values,
         markers,
         kind=kind,
         has_gaps=len(known) < len(values),
-        timed=kind == "date" and bool((known != known.astype("datetime64[D]")).any()),
+        timed=kind == "date" and is_timed(known),
         day_first=day_first,
         sizes=typical_sizes(known / np.timedelta64(1, "s")) if kind == "duration" else None,
         written=written,

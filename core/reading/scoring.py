@@ -24,6 +24,7 @@ from .labels import Matcher
 from .layout import Expected
 from .loading import load_grid
 
+_TOO_MANY_GAPS = 20
 _EXAMPLES = {"number": 12.5, "date": 19_797 * DAY, "time": 17.5 * HOUR, "duration": 1.5 * HOUR}
 
 
@@ -173,6 +174,16 @@ def _read_as(reader: ColumnReader, column: Column, decimal: DecimalMark | None) 
 def _mismatch(reader: ColumnReader, column: Column, values: pd.Series) -> str | None:
     """What is wrong with most of a column, with the likely cause."""
     name, filled = column.name, int(values.notna().sum())
+    if (
+        not column.has_gaps
+        and len(values) >= _TOO_MANY_GAPS
+        and not filled
+        and reader.value_gaps.all()
+    ):
+        return (
+            f"{name} is missing in all {len(values):,} rows, and in none that the tree learned "
+            "from. It was probably lost when the file was made. Fill it in."
+        )
     if not column.continuous:
         rows_of = values.value_counts()
         unseen = rows_of[~rows_of.index.isin(column.levels) & (rows_of > 0)]

@@ -249,3 +249,35 @@ def test_people_are_groups_and_stores_are_predictors(name, role):
     random = np.random.default_rng(0)
     frame = pd.DataFrame({name: np.arange(600) % 60, "y": random.choice(["a", "b"], 600)})
     assert core.fit(frame.assign(x=random.random(600)), "y").study.prepared().roles[name] == role
+
+
+@pytest.mark.parametrize(
+    ("name", "fixed", "role"),
+    [("k", True, "group"), ("k", False, "predictor"), ("city", True, "predictor")],
+)
+def test_labels_that_can_only_be_memorised_are_the_group(name, fixed, role):
+    random, owner = np.random.default_rng(0), np.arange(600) % 150
+    y = random.choice(["a", "b"], 600)
+    frame = pd.DataFrame({name: [f"K{n}" for n in owner], "y": y[owner] if fixed else y})
+    assert core.fit(frame.assign(x=random.random(600)), "y").study.prepared().roles[name] == role
+
+
+def test_a_column_that_has_lost_all_its_values_stops_the_scoring():
+    model = fitted(str)
+    assert len(model.predict(pd.DataFrame({"x": [None] * 3}))) == 3
+    with pytest.raises(MismatchError, match="missing in all 40 rows"):
+        model.predict(pd.DataFrame({"x": [None] * 40}))
+
+
+def test_two_digit_years_fall_where_the_training_dates_did():
+    model = fitted(lambda n: date(1920 + n, 3, 14))
+    new = pd.DataFrame({"x": [f"14/03/{20 + n}" for n in SIZES]})
+    assert model.predict(new).tolist() == ANSWERS
+
+
+def test_an_estimators_booleans_can_come_back_as_words():
+    X, y = pd.DataFrame({"flag": [True, False] * 5}), ["u", "v"] * 5
+    model = core.TreeClassifier().fit(X, y).model_
+    for new in (X, X.astype(str)):
+        assert model.explain(new)["prediction"].tolist() == y
+    assert run_python(model.export("python"), ["flag"], [["True"], ["false"]]) == y[:2]
