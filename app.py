@@ -39,10 +39,10 @@ def main() -> None:
 
     name = page.title.lower()
     with st.container():
-        state.begin(linked=name not in ("start", "guide"))
+        has_arrived = state.begin(linked=name not in ("start", "guide"))
         if state.visit().is_lost and name != "start":
             st.switch_page(FOLDER / "start.py")
-        if name == "start" and state.has_arrived():
+        if name == "start" and has_arrived:
             st.switch_page(FOLDER / "data.py")
         state.tell()
         downloads.deliver()

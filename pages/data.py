@@ -32,19 +32,21 @@ def introduce() -> None:
         f"**{text.literal(source.name)}** has {size}. "
         f"The tree predicts {listing(aims)} from {count(len(schema.columns), 'column')}."
     )
-    if example := EXAMPLES.get(source.example or ""):
-        text.caption(f"{example.teaches} Source: {example.credit}")
 
 
 def tree() -> None:
     model = state.model()
+    tree_view(model, key="data.tree")
     text.say(words.tree_in_brief(model))
-    tree_view(model, key="data.tree", height=440)
+    if example := EXAMPLES.get(state.study().data.example or ""):
+        text.caption(f"{example.teaches} Source: {example.credit}")
 
 
 has_table = state.study().source is not None
 with st.container(horizontal=True, vertical_alignment="center"):
-    st.title("Data")
+    st.title("Data", width="content", anchor=False)
+    with st.container(key="beside-title"):
+        introduce()
     if has_table:
         st.page_link(
             PAGES / "inspect.py",
@@ -52,10 +54,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
             icon=":material/arrow_forward:",
             icon_position="right",
         )
-with st.container():
-    introduce()
-
-upload, example, aim = st.columns([2, 1, 1])
+upload, example, aim = st.columns([5, 4, 7])
 with upload:
     loading.upload_control()
 with example:
@@ -68,7 +67,7 @@ with st.container():
     loading.second_chance()
 
 if not has_table:
-    tree_view(state.model(), key="data.tree", height=440)
+    tree_view(state.model(), key="data.tree")
     loading.project_control()
     st.stop()
 

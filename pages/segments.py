@@ -151,7 +151,7 @@ def money(study: Study, found: Segments) -> None:
         text.alert(
             f"{lost} is no longer a number column of the table. Choose another."
             if lost
-            else "Say what a hit is worth and what it costs to act on a row, in any one currency. "
+            else "Fill in the value and the cost of acting on a row, in any one currency. "
             "You then get each segment's profit, and the best set to act on.",
             "warning" if lost else "info",
         )

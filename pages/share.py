@@ -9,6 +9,7 @@ from streamlit.delta_generator import DeltaGenerator
 from core.export.formats import FORMATS
 from core.export.sql import DIALECTS, sql_notes
 from core.present import report as words
+from core.present.conditions import targets_named
 from core.present.drawing.cards import Cards
 from core.present.drawing.scene import views
 from core.study import link, sharing
@@ -192,7 +193,8 @@ SECTIONS = {
 st.title("Share")
 model = state.model()
 text.say(
-    f"Your tree predicts {model.schema.target.name} with {count(model.tree.n_leaves, 'segment')}. "
+    f"Your tree predicts {targets_named(model.schema)} with "
+    f"{count(model.tree.n_leaves, 'segment')}. "
     "Hand it over as a report or a workbook for people, as a picture, or as code for a machine."
 )
 layout.tabs(SECTIONS, state.study(), key="share.tab")

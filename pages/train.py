@@ -18,11 +18,7 @@ from pages.widgets.train.scores import scoring, within
 from pages.widgets.tree_view import tree_view
 
 # What lies above the tree is kept low, so that twenty leaves fit a laptop's window.
-COMPACT = """<style>
-.st-key-verdict { margin: -.5rem 0 -.4rem }
-.st-key-verdict [data-testid=stAlertContainer] { padding: .4rem .75rem }
-.st-key-train-tab > div > [role=tabpanel] { padding-top: .5rem }
-</style>"""
+COMPACT = "<style>.st-key-verdict { margin: -.4rem 0 }</style>"
 TONES: dict[Conclusion, Literal["info", "success"]] = {"good": "success", "unchecked": "info"}
 SECTIONS: dict[str, Callable[[Study], None]] = {
     "Tree": size.drawing,

@@ -8,6 +8,7 @@ from ..data.schema import Column, Schema
 from ..tree.conditions import Condition, branch_condition, path_conditions
 from ..tree.split import Split
 from ..tree.tree import Tree
+from ..wording import listing
 
 DAY = 86_400
 
@@ -67,6 +68,10 @@ def question(split: Split, schema: Schema, above: Sequence[Condition] = ()) -> s
     sides = [branch_condition(split, branch, schema, above) for branch in (0, 1)]
     asked = next((side for side in sides if side.only_missing), sides[0])
     return describe(asked, schema, most=3, gaps=None)
+
+
+def targets_named(schema: Schema) -> str:
+    return listing([target.name for target in schema.targets or [schema.target]])
 
 
 def _has_alternatives(part: str) -> bool:

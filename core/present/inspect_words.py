@@ -17,7 +17,7 @@ from ..runtime.limits import MB, limits
 from ..tree.growth import Growth
 from ..tree.model import TreeModel
 from ..wording import count, listing, percent, rounded
-from .conditions import question
+from .conditions import question, targets_named
 from .scores import LABELS, spell
 
 ROLES: dict[Role, str] = {
@@ -170,7 +170,7 @@ def figures_html(summary: ColumnSummary) -> str:
 
 
 def best_column(ranking: list[BestSplit], schema: Schema) -> str:
-    best, target = ranking[0], schema.target.name
+    best, target = ranking[0], targets_named(schema)
     if best.split is None or best.share == 0:
         return f"No single split on any column separates {target}."
     return (

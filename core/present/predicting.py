@@ -88,7 +88,9 @@ def _fact(model: TreeModel, node: int, case: Floats) -> str:
     if split.threshold == np.inf:
         return f"{known}, so it is not missing"
     sides = ("no later than", "after") if column.kind in ("date", "time") else ("at most", "above")
-    return f"{known}, which is {sides[model.tree.branch(node)]} {column.spell(split.threshold)}"
+    # As the rules have it, unless a fraction was typed where the table has only whole numbers.
+    limit = split.threshold // 1 if column.whole and value.is_integer() else split.threshold
+    return f"{known}, which is {sides[model.tree.branch(node)]} {column.spell(limit)}"
 
 
 def _effect(model: TreeModel, node: int, leaf: int) -> str:

@@ -141,7 +141,7 @@ def _marks(fit: Fit, held_out: Floats) -> dict[str, Any]:
         "y": held_out,
         "mode": "markers+text",
         "text": ["Simplest", "Best"],
-        "textposition": ["top center", "bottom center"],
+        "textposition": ["top left", "bottom right"],
         "textfont": {"color": colours, "weight": 600},
         "marker": {"symbol": ["diamond", "star"], "size": 12, "color": colours, "opacity": 1},
         "hoverinfo": "skip",

@@ -21,16 +21,16 @@ LABELS = {
 }
 MEANINGS = {
     "accuracy": "Rows that get the right class",
-    "balanced_accuracy": "Accuracy with classes equally common",
-    "precision": "Of the rows called a class, those that are",
-    "recall": "Of a class's rows, those that are caught",
+    "balanced_accuracy": "Accuracy if classes were even",
+    "precision": "Share of its calls that are right",
+    "recall": "Share of the class that it catches",
     "f1": "Precision and recall in one figure",
-    "roc_auc": "Ranking: 0.5 is chance, 1 is perfect",
-    "average_precision": "Area under the precision-recall curve",
+    "roc_auc": "Ranking: 0.5 is chance, 1 is best",
+    "average_precision": "Area under precision and recall",
     "ks": "Separation of the classes: 0 to 1",
     "rmse": "Typical error; large ones count more",
     "mae": "Average size of the error",
-    "r2": "Variation explained: 0 is none, 1 is all",
+    "r2": "Variation explained: 1 is all",
 }
 SHARE_FIGURES = ("accuracy", "balanced_accuracy", "precision", "recall", "rate")
 

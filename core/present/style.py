@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from ..data.schema import Column
+from ..data.schema import Column, Target
 from ..types import Floats
 
 # Okabe and Ito's palette, then Paul Tol's muted one. Both are safe for colour-blind readers.
@@ -34,6 +34,12 @@ def class_colour(position: int) -> str:
     hue = position * 0.618034 % 1
     channels = colorsys.hls_to_rgb(hue, 0.4 + 0.12 * (position % 3), 0.5)
     return "#" + "".join(f"{round(255 * channel):02X}" for channel in channels)
+
+
+def scale_colours(target: Target) -> tuple[str, str]:
+    """The colours of a low and of a high rate or mean. A high rate has its class's."""
+    high = 1 if target.positive is None else target.positive
+    return class_colour(1 - high), class_colour(high)
 
 
 def translucent(colour: str, opacity: float) -> str:

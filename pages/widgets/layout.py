@@ -15,18 +15,28 @@ LOGO = (Path(__file__).parent / "logo.svg").read_text(encoding="utf-8")
 # Streamlit's wide margins would cost the tree a fifth of a laptop's screen. The top one must
 # still clear its toolbar. A grid's own download is hidden: it holds only the rows on show, and
 # leaves cells such as =1+1 for a spreadsheet to run. A problem stays in sight, as the control
-# that was refused may be far down the page.
+# that was refused may be far down the page. Its columns stack only on a phone, which leaves them
+# too narrow beside a tablet's sidebar.
 STYLE = """<style>
 [data-testid=stMainBlockContainer] {
   padding: 3.75rem clamp(1rem, 3vw, 3rem) 4rem; max-width: 1500px
 }
-[data-testid=stMainBlockContainer] h1 { padding-top: 0 }
+[data-testid=stMainBlockContainer] h1 { padding: 0 0 .25rem }
+@media (width < 1000px) {
+  [data-testid=stColumn] { min-width: min(100%, 16rem) }
+  div:has(> .st-key-beside-title) { order: 1; min-width: 100% }
+}
 [data-testid=stElementToolbarButton]:has([aria-label="Download as CSV"]) { display: none }
 [data-testid=stMainBlockContainer] > div > div:has([class*=st-key-problem]) {
   position: sticky; top: 3.75rem; z-index: 99; background: Canvas; border-radius: .5rem;
   max-height: 70vh; overflow: auto
 }
 div:has(> [class*=st-key-unseen]) { position: absolute; width: 0; height: 0; overflow: hidden }
+[data-testid=stAlertContainer] { padding: .5rem .75rem }
+[data-testid=stFileUploaderDropzone] {
+  padding: 0; min-height: 0; height: auto; flex-flow: row; align-items: center; gap: .6rem
+}
+[role=tabpanel] { padding-top: .5rem }
 [data-testid=stCaptionContainer] { opacity: .8 }
 </style>"""
 

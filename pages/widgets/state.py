@@ -105,16 +105,16 @@ def tied(key: str, value: object, on_change: Callable[[Any], None]) -> dict[str,
     return {"key": key, "on_change": lambda: on_change(st.session_state[key])}
 
 
-def begin(*, linked: bool) -> None:
+def begin(*, linked: bool) -> bool:
     """Before each page: carry out what was requested, and keep it. A `linked` page's address then
-    names the work.
+    names the work. Says whether a table has just been brought in, or has just asked for an answer.
     """
     if "visit" not in st.session_state:
         _arrive()
     now, before = workspace(), workspace().turn
     fresh = visit().settle()
-    st.session_state["arrived"] = now.turn != before and st.session_state.pop("expected", True)
-    st.session_state.pop("expected", None)
+    is_expected = st.session_state.pop("expected", True)
+    is_waiting = bool(fresh and now.refusal and now.refusal.tried and now.refusal.is_new)
     problem = now.refusal.message if now.refusal and not now.refusal.tried else None
     if fresh and (problem or now.notice):
         st.session_state["message"] = (problem, "error") if problem else (now.notice, "info")
@@ -122,12 +122,7 @@ def begin(*, linked: bool) -> None:
         st.query_params.from_dict(visit().params)
     layout.now_current()
     _have_remembered()
-
-
-def has_arrived() -> bool:
-    """Whether a table has just been brought in, or is waiting for an answer."""
-    refusal = workspace().refusal
-    return st.session_state["arrived"] or bool(refusal and refusal.tried and refusal.is_new)
+    return is_waiting or (now.turn != before and is_expected)
 
 
 def forget(work: Work) -> None:

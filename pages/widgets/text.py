@@ -5,19 +5,22 @@ from typing import Literal
 
 import streamlit as st
 
-_PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
+# A screen reader hears a control's label as it is written, so only real markup is escaped. An
+# underscore within a word is none, and the signs of lists and headings count only at the start.
+_MARKUP = re.compile(r"[\\`*\[\]<~$|]|&(?=[#\w])|(?<![^\W_])_|_(?![^\W_])")
+_BLOCK = re.compile(r"^(?:\d+(?=[.)](?: |$))|(?=[#>+=:-]))")
 # Streamlit also rewrites arrows, emoji codes and addresses after Markdown's escapes are gone.
 _REWRITTEN = re.compile(r"<[=-]|>=|->|--|~=|:[^\s\d]|:\d+:\D|@|www\.", re.IGNORECASE)
 
 
 def literal(text: str) -> str:
     """Markdown that displays exactly this text, be it a name or a whole sentence."""
-    return " ".join(_word(word) for word in text.split())
+    return _BLOCK.sub(r"\g<0>\\", " ".join(_word(word) for word in text.split()))
 
 
 def _word(word: str) -> str:
     if not _REWRITTEN.search(word):
-        return _PUNCTUATION.sub(r"\\\g<0>", word)
+        return _MARKUP.sub(r"\\\g<0>", word)
     fence = "`" * (1 + max(map(len, re.findall("`+", word)), default=0))
     return f"{fence} {word} {fence}"
 

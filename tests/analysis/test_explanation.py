@@ -24,6 +24,15 @@ def grown(frame, **changes):
     return Study(source, Settings().set(WHOLE | changes))
 
 
+def test_a_reason_gives_a_whole_numbers_limit_as_the_rules_do():
+    model = grown(pd.DataFrame({"tenure": range(12), "y": [*"aaaaaabbbbbb"]})).model()
+    assert [reasons(model, np.array([value]))[0].fact for value in (1.0, 6.0, 5.25)] == [
+        "tenure is 1, which is at most 5",
+        "tenure is 6, which is above 5",
+        "tenure is 5.25, which is at most 5.5",
+    ]
+
+
 def test_iris_is_explained_with_the_textbook_counts():
     workspace = link.from_params({"example": "iris"})
     model, case = workspace.model(), np.array([4.5, 1.3])

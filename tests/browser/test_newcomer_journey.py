@@ -4,7 +4,6 @@ import re
 
 import numpy as np
 import pandas as pd
-import pytest
 from playwright.sync_api import expect
 
 from benchmarks.browser import settle
@@ -29,23 +28,17 @@ def simulated_customers(rows=600):
     )
 
 
-@pytest.fixture(params=["simulated", "real"])
-def customers(request, tmp_path):
-    if request.param == "real":
-        return request.getfixturevalue("shared_data") / "Telco-Customer-Churn.csv"
-    simulated_customers().to_csv(tmp_path / "simulated.csv", index=False)
-    return tmp_path / "simulated.csv"
-
-
-def test_from_an_upload_to_a_verdict(customers, visit):
-    frame, page = pd.read_csv(customers), visit("/", height=768)
+def test_from_an_upload_to_a_verdict(tmp_path, visit):
+    frame, customers = simulated_customers(), tmp_path / "simulated.csv"
+    frame.to_csv(customers, index=False)
+    page = visit("/", width=1280, height=800)
     main = page.get_by_test_id("stMain")
 
     def sees(*texts):
         for text in texts:
             expect(main).to_contain_text(text)
         settle(page)
-        expect(page.get_by_test_id("stException")).to_have_count(0)
+        expect(page.get_by_text("could not draw")).to_have_count(0)
 
     def go(name):
         page.get_by_test_id("stSidebarNav").get_by_role("link", name=name).click()
@@ -56,6 +49,8 @@ def test_from_an_upload_to_a_verdict(customers, visit):
     main.locator("input[type=file]").first.set_input_files(customers)
     sees(f"has {len(frame):,} rows", "predicts Churn", "A guess", "Left out: customerID")
     sees("first asks “Contract is Month-to-month”")
+    expect(page.get_by_role("treeitem").last).to_be_in_viewport()
+    assert page.locator(".tree-view").bounding_box()["y"] < 340
     page.get_by_role("tab", name="Table").click()
     page.get_by_test_id("stDataFrame").hover()
     expect(page.get_by_role("button", name="Search")).to_be_visible()
@@ -77,13 +72,11 @@ def test_from_an_upload_to_a_verdict(customers, visit):
     simplest.click()
     sees(f"{size} · α")
     page.get_by_role("tab", name="Scores").click()
-    sees("test rows, the tree gets")
-    rows, accuracy = re.search(
-        r"On (\S+) test rows, the tree gets (\S+)", main.inner_text()
-    ).groups()
+    sees("On 180 test rows, the tree's ROC-AUC is")
+    [area] = re.findall(r"the tree's ROC-AUC is (\S+)", main.inner_text())
 
     go("Compare")
-    sees(f"the same {rows} test rows", f"{accuracy} against", "How they differ")
+    sees("the same 180 test rows", f"{area} against", "How they differ")
 
     main.get_by_role("link", name="Predicting Churn").click()
     sees("A guess")

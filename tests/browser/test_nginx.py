@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 from contextlib import ExitStack
@@ -56,7 +57,7 @@ def test_upload_and_download_behind_a_password_a_base_path_and_two_replicas(new_
     page.get_by_test_id("stFileUploader").first.locator("input").set_input_files(file)
     expect(page.get_by_test_id("stMain")).to_contain_text("has 60 rows", timeout=120_000)
     page.get_by_role("link", name="Train").first.click()
-    expect(page).to_have_url(f"{url}/train")
+    expect(page).to_have_url(re.compile(rf"^{url}/train\?work="), timeout=60_000)
     settle(page)
     with page.expect_download() as download:
         page.get_by_role("button", name="Save project").first.click()

@@ -45,12 +45,12 @@ def test_it_listens_on_loopback_and_opens_on_the_example(serve):
 
 def test_a_file_is_read_once_with_its_options_for_every_tab(serve, table, monkeypatch):
     serve(table, "--target", "paid", "--missing-marker", "7")
+    assert opened({"example": "golf"}).source.example == "golf"
     monkeypatch.setattr(Source, "open", lambda _: pytest.fail("the file was read again"))
     for _ in range(2):
         tab = opened({})
         assert tab.prepared().schema.target.name == "paid"
         assert tab.table().frame["income"].isna().sum() == 1
-    assert opened({"example": "golf"}).source.example == "golf"
 
 
 @pytest.mark.parametrize(

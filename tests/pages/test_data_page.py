@@ -1,5 +1,6 @@
 import pandas as pd
 import pytest
+from streamlit.util import calc_hash
 
 from core.data.options import ReadOptions
 from core.data.source import Source
@@ -113,10 +114,10 @@ def test_a_target_with_one_value_is_taken_back(open_page):
 
 def test_a_guessed_target_says_so_until_it_is_confirmed(open_page):
     app = open_page("data", Study(Source.from_bytes("loans.csv", LOANS)))
-    assert any("A guess" in each.value for each in app.markdown)
-    widget(app.button, "Yes").click().run()
+    [guess] = [button for button in app.button if "A guess" in button.label]
+    guess.click().run()
     assert loaded(app).settings.preparation.target == "late"
-    assert not any("A guess" in each.value for each in app.markdown)
+    assert not any("A guess" in button.label for button in app.button)
 
 
 def test_an_alpha_in_one_targets_units_does_not_prune_anothers_tree(open_page):
@@ -217,3 +218,11 @@ def test_a_project_given_to_the_uploader_opens_as_a_project(open_page):
     app = open_page("data")
     upload(app, dumps(to_project(original)).encode(), "loans.json")
     assert (loaded(app).source, loaded(app).settings.title) == (None, "Late loans")
+
+
+def test_start_can_be_visited_while_a_refused_table_waits(open_page):
+    app = open_page("start", example="golf")
+    app.session_state["workspace"].open(Study(Source.from_bytes("empty.csv", b"a,b\n")))
+    assert "empty.csv was not loaded" in app.run().error[0].value
+    app._page_hash = calc_hash("start")
+    assert app.run().title[0].value == "Treelens"

@@ -183,7 +183,7 @@ def test_money_and_a_name_reach_the_model_also_without_the_table(open_page):
     assert any("&lt;b&gt;Look" in html.proto.body for html in page.get("html"))
     on_tab(page, "Money", "segments.tab")
     number(page, "Value of a hit").set_value(100.0)
-    assert "Say what a hit is worth" in on_tab(page, "Money", "segments.tab")
+    assert "Fill in the value" in on_tab(page, "Money", "segments.tab")
     number(page, "Cost of acting").set_value(20.0)
     assert "Act on segments" in on_tab(page, "Money", "segments.tab")
     assert current(page).model().cutoff == pytest.approx(0.2)

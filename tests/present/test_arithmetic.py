@@ -16,7 +16,7 @@ from core.analysis.splits.trial import trial
 from core.data.source import Source
 from core.errors import UserError
 from core.present.explore.arithmetic import Impurity, work_out
-from core.present.explore.story import explain
+from core.present.explore.story import explain, remaining_html
 from core.settings import Settings
 from core.study import link
 from core.study.study import Study
@@ -36,6 +36,15 @@ def sentence(workspace, path=(), measure=BITS):
     fit, tree = workspace.fit(), workspace.model().tree
     here = NodeRows.at(fit, path, measure.criterion)
     return explain(tree, tree.find(path), here, measure, fit.search.growth)
+
+
+def test_the_chart_of_what_is_left_agrees_with_the_arithmetic_to_the_last_digit():
+    golf = link.from_params({"example": "golf"})  # 0.94029 − 0.24675 = 0.69354
+    tree = golf.model().tree
+    lines = lines_of(NodeRows.at(golf.fit(), (), "entropy").divide(tree.split(0)), BITS)
+    assert (lines[-1].formula, lines[-1].result) == ("0.9403 − 0.6936", "0.2467 bits")
+    assert "<span>0.6936 of 0.9403</span>" in remaining_html(Steps(tree), 1, BITS)
+    assert "<span>0.0000 of 0.9403</span>" in remaining_html(Steps(tree), 3, BITS)
 
 
 def test_dice():

@@ -92,7 +92,8 @@ def rank_columns(train: Dataset, growth: Growth) -> list[BestSplit]:
     """Every column in use, in the order in which the engine ranks them at the root."""
     search, names = Search.of(train, growth), train.schema.names
     rows = search.rows()
-    impurity = float(search.node(rows).impurity[0])
+    root = search.level(rows, search.node(rows)).nodes  # Of all targets, as the gains are.
+    impurity = float(root.impurity[0]) / search.rules.n_targets
     found = {}
     for candidate in search.rank(rows) if impurity > 0 else ():
         name = names[candidate.split.column]

@@ -9,7 +9,7 @@ import numpy as np
 from ...data.schema import Target
 from ...types import Bools, Floats
 from ...wording import compact, percent
-from ..style import class_colour
+from ..style import class_colour, scale_colours
 
 EASING = 0.7
 """Below 1, so that one extreme leaf does not wash out the rest."""
@@ -74,7 +74,8 @@ class Scale:
             return []
         ends = [percent(end) if self.target.classes else compact(end) for end in (low, high)]
         words = [ends[0], f"{self._spell(centre)} overall", ends[1]]
-        tints = [Tint(self._colours[0], 1.0), None, Tint(self._colours[1], 1.0)]
+        below, above = scale_colours(self.target)
+        tints = [Tint(below, 1.0), None, Tint(above, 1.0)]
         return list(map(Figure, words, tints))
 
     @cached_property
@@ -85,11 +86,6 @@ class Scale:
             return 0.0, centre, 1.0
         known = values[self.shown]
         return float(known.min(initial=centre)), centre, float(known.max(initial=centre))
-
-    @cached_property
-    def _colours(self) -> tuple[str, str]:
-        high = 1 if self.target.positive is None else self.target.positive
-        return class_colour(1 - high), class_colour(high)
 
     def _spell(self, value: float) -> str:
         if self.target.classes:
@@ -108,4 +104,4 @@ class Scale:
         else:
             reach = high - centre if value > centre else centre - low
             distance = (min(1.0, abs(value - centre) / reach) if reach else 0.0) ** EASING
-        return Tint(self._colours[value > centre], round(distance, 2))
+        return Tint(scale_colours(self.target)[value > centre], round(distance, 2))

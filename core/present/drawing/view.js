@@ -3,6 +3,8 @@
 const MOST_VISIBLE = 400;
 const MOST_FOUND = 20;
 const OVERVIEW = 52;
+/** In a narrower window the page goes on below the tree, so the frame is no higher than needed. */
+const STACKED = 1000;
 /** The room that is kept for the caption. A longer one takes more, but moves no node. */
 const CAPTION = 60;
 const LAYOUT_NAMES = [["", "Best fit"], ["down", "Top down"], ["across", "Left to right"], ["list", "List"]];
@@ -149,10 +151,10 @@ class TreeView {
     const inRows = this.tree?.layout !== "down" && [...this.chosen.values()].includes(0);
     this.tree = arrange(visibleTree(families, this.opened, kept), drawing, { pen, shows, room, layout, most, inRows });
     this.items = new Map(this.tree.items.map((item) => [item.card.id, item]));
-    const shrinks = !this.isFullScreen && (drawing.height || this.tree.layout === "list");
+    const shrinks = !this.isFullScreen && (drawing.height || this.tree.layout === "list" || innerWidth < STACKED);
     const used = shrinks ? Math.min(room.height, Math.ceil(this.tree.height * camera.zoomed * this.tree.scale)) : room.height;
-    this.frame.className = `tree-view ${this.tree.layout}${this.isLarge ? " large" : ""}${hasOverview ? " mapped" : ""}`;
-    styled(this.frame, { "--height": `${used + chrome}px`, "--caption": `${CAPTION}px` });
+    this.frame.className = `tree-view ${this.tree.layout}${this.isLarge ? " large" : ""}${hasOverview ? " mapped" : ""}${shrinks ? " shrunk" : ""}`;
+    styled(this.frame, { "--height": `${used + chrome}px`, "--stage": `${used + 2 * MARGIN + 6}px`, "--caption": `${CAPTION}px` });
     this.drawnAt = JSON.stringify(size);
     this.paintNodes();
     // The root is selected until the user chooses a node, and then a lit leaf has more to tell.

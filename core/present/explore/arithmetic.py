@@ -62,6 +62,15 @@ class Impurity(NamedTuple):
     def spell(self, impurity: float, unit: bool = False) -> str:
         return number(impurity * self.scale) + self.unit * unit
 
+    def lowered(self, before: float, gain: float) -> tuple[float, float, int]:
+        """The impurity before and after a gain, as they are shown, and their decimal places.
+
+        The gain is shown elsewhere too, so it is what is left that gives way in its last digit.
+        """
+        places = _places((gain or before) * self.scale)
+        before, gain = (round(float(part) * self.scale, places) for part in (before, gain))
+        return before, before - gain, places
+
 
 class Line(NamedTuple):
     title: str
@@ -102,14 +111,12 @@ def empty_branch(here: NodeRows, cut: Split | Bands, branch: int) -> str:
 def work_out(division: Division, impurity: Impurity, names: Sequence[str]) -> list[Line]:
     """`names` are those of the node and then of its branches. Every sum adds up as it is shown."""
     parent, children, scale = division.parent, division.children, impurity.scale
-    places = _places((division.gain or parent.impurity) * scale)
+    before, after, places = impurity.lowered(parent.impurity, division.gain)
     groups = list(zip((parent, *children), names, strict=True))[: 1 + MOST_BRANCHES]
     lines = [_impurity_line(group, name, division, impurity, places) for group, name in groups]
     if not children:
         return lines
-    before, gain = (round(part * scale, places) for part in (parent.impurity, division.gain))
-    # The gain is shown elsewhere too, so it is the weighted sum that gives way in its last digit.
-    left, removed = fixed(before - gain, places), fixed(gain, places)
+    left, removed = fixed(after, places), fixed(before - after, places)
     shares = [_share(child.weight, parent.weight, division) for child in children]
     terms = [
         f"{s} × {fixed(c.impurity * scale, places)}" for s, c in zip(shares, children, strict=True)
@@ -117,7 +124,7 @@ def work_out(division: Division, impurity: Impurity, names: Sequence[str]) -> li
     products = [child.weight / parent.weight * child.impurity * scale for child in children]
     formula = _joined(terms, " + ")
     if len(terms) <= MOST_TERMS and sum(map(bool, products)) > 1:
-        formula += " = " + _sum(products, places, before - gain)
+        formula += " = " + _sum(products, places, after)
     hidden = len(children) - MOST_BRANCHES
     facts = f"with {count(hidden, 'more branch')}" if hidden > 0 else "each branch by its share"
     difference = f"{fixed(before, places)} − {left}"

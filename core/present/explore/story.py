@@ -12,7 +12,7 @@ from ...tree.kernels.scan import TIE
 from ...tree.search import Candidate
 from ...tree.split import Split
 from ...tree.tree import Stop, Tree
-from ...wording import count, listing
+from ...wording import count, fixed, listing
 from ..conditions import question
 from ..style import ACCENT, NEUTRAL
 from .arithmetic import Impurity, number, quoted
@@ -89,13 +89,18 @@ def remaining_html(steps: Steps, step: int, impurity: Impurity) -> str:
     """A bar for each step or, of many steps, for an even selection and the present one."""
     remaining, name = steps.remaining, impurity.name
     heights = remaining / (remaining[0] or 1)
+
+    def left(at: int) -> str:
+        before, after, places = impurity.lowered(remaining[0], remaining[0] - remaining[at])
+        return f"{fixed(after, places)} of {fixed(before, places)}"
+
     bars = "".join(
         f'<i class="{"now" * (at == step)}" style="height: {heights[at]:.1%}"'
-        f' title="After {count(at, "split")}: {impurity.spell(remaining[at])}"></i>'
+        f' title="After {count(at, "split")}: {left(at)}"></i>'
         for at in sorted({*range(0, steps.last, 1 + steps.last // MOST_STEPS), step, steps.last})
     )
     title = f"<b>{name[0].upper()}{name[1:]} left in the tree</b>"
-    now = f"<span>{impurity.spell(remaining[step])} of {impurity.spell(remaining[0])}</span>"
+    now = f"<span>{left(step)}</span>"
     ends = f"<span>No split</span><span>{count(steps.last, 'split')}</span>"
     chart = f'<div role="img" aria-label="The {name} left after each split">{bars}</div>'
     return (

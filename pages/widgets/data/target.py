@@ -32,7 +32,7 @@ def target_control() -> None:
         state.change(lambda study: retarget(study.settings, name), f"Predict {name}")
 
     name = _first().name
-    with st.container(gap="xsmall"):
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
         st.selectbox(
             "Column to predict",
             [column.name for column in state.table().columns],
@@ -40,10 +40,11 @@ def target_control() -> None:
             **state.tied("data.target", name, choose),
         )
         if state.study().settings.preparation.target is None:
-            with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-                st.badge("A guess. Is it right?", color="orange")
-                confirm = ({"preparation.target": name}, f"Predict {name}")
-                st.button("Yes", on_click=state.change, args=confirm)
+            st.button(
+                ":orange[A guess.] Confirm it",
+                on_click=state.change,
+                args=({"preparation.target": name}, f"Predict {name}"),
+            )
 
 
 def section() -> None:

@@ -14,16 +14,17 @@ BADGES = {
 BUTTONS = 3
 DONE = "inspect.done"
 # A remedy can put another button under the pointer before the second half of a double-click.
+# The browser may keep the old button's element, and only another name starts an animation again.
 _SETTLING = """<style>
-@keyframes settling { from, to { pointer-events: none } }
-[class*=st-key-remedy] { animation: settling .6s }
+@keyframes {turn} {{ from, to {{ pointer-events: none }} }}
+[class*=st-key-remedy] {{ animation: {turn} .6s }}
 </style>"""
 
 
 def section() -> None:
     findings, workspace = inspection.findings(state.study()), state.workspace()
-    turn = f"remedy.{workspace.turn}.{len(workspace.past)}"
-    st.html(_SETTLING)
+    turn = f"remedy-{workspace.turn}-{len(workspace.past)}"
+    st.html(_SETTLING.format(turn=turn))
     text.say(findings.headline)
     with st.container():
         _offer_undo(turn)

@@ -19,7 +19,7 @@ ALPHA = (
 
 def _named(ours: str, theirs: str) -> str:
     """With scikit-learn's name for it."""
-    return f"{ours} `{theirs}`"
+    return f"{ours} ({theirs})"
 
 
 def settings(study: Study) -> None:

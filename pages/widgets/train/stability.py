@@ -56,7 +56,7 @@ def stability(study: Study) -> None:
         _predictions(study)
     else:
         st.markdown(
-            "**Would slightly different rows give the same tree?** Often not. Resampling draws "
+            "**Would slightly different rows give the same tree?** Resampling draws "
             "the training rows again at random, many times, and counts how often each question "
             "is asked again."
         )

@@ -5,11 +5,11 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from core.present import inspect_charts as draw
 from core.present import inspect_words as words
-from core.study import inspection
+from core.study import inspection, link
 
 
 @pytest.fixture(scope="module")
@@ -118,3 +118,11 @@ def test_the_scatter_matrix_draws_a_sample_that_keeps_a_rare_class(opened):
     assert (chart.layout.xaxis.title.text, len(dots.x), dots.x.min() > 0) == ("x", 1_000, True)
     assert dots.y.tolist() == (-dots.x).tolist()
     assert sorted(dots.x[dots.marker.color == 1]) == sorted(x[x < 0.001])
+
+
+def test_with_several_targets_a_columns_share_is_of_them_all():
+    study = link.from_params({"example": "homes"})
+    train, best = study.prepared().train, inspection.ranking(study)[0]
+    scaled = train.ys / train.ys.std(axis=0)
+    stump = DecisionTreeRegressor(max_depth=1).fit(train.X, scaled)
+    assert best.share == pytest.approx(stump.score(train.X, scaled))
