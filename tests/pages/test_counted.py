@@ -9,7 +9,7 @@ def test_a_sample_says_so_and_its_tab_counts_all_the_rows(open_page):
     rows = "SELECT i // 100 AS x, i < 1000 AND i % 2 = 0 AS y FROM RANGE(20000) AS t(i)"
     study = fit(duckdb.connect().sql(rows), "y", sample=2_000, leaves=2).study
     page = open_page("segments", study)
-    assert any("of 20\\,000 rows\\, weighted back" in one.value for one in page.caption)
+    assert any("of 20,000 rows, weighted back" in one.value for one in page.caption)
     page.session_state["segments.tab"] = "All rows"
     (table,) = (one.proto.body for one in page.run().get("html") if "all rows" in one.proto.body)
     cells = re.findall("<td>([^<]*)</td>", table)

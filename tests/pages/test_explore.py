@@ -85,7 +85,7 @@ def test_a_split_by_hand_is_priced_and_moved_and_its_loss_is_named_first(open_pa
     press(page, "Move, and keep what is below", TRY)
     press(page, "Make this a leaf")
     assert [edit.action for edit in edits(page)] == ["split", "move"]
-    assert any("Your edit\\: Split on “age up to 50”" in said.value for said in page.markdown)
+    assert any("Your edit: Split on “age up to 50”" in said.value for said in page.markdown)
     press(page, "Discard and go on")
     assert [edit.action for edit in edits(page)] == ["leaf"]
 
