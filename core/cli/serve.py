@@ -4,6 +4,7 @@ import os
 import runpy
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -11,6 +12,9 @@ from ..data.options import ReadOptions
 from ..runtime.limits import PUBLIC_VARIABLE, is_public
 from .reading import reading_options
 from .tables import sample_option, table_options
+
+if TYPE_CHECKING:
+    from ..remote.engines import Remote
 
 APP = Path(__file__).parents[2] / "app.py"
 LOOPBACK = "127.0.0.1"
@@ -28,6 +32,8 @@ FILE = click.Path(dir_okay=False, path_type=Path)
 @click.option("--target", help="The column of FILE to predict.")
 @click.option("--test-file", type=FILE, help="A second file, whose rows are the test rows.")
 @click.option("--project", type=FILE, help="Open this project, with FILE as its table if given.")
+# For `Model.open`, whose files go when it is closed. Kept work then has copies of its own.
+@click.option("--copy", is_flag=True, hidden=True)
 @reading_options
 def serve(
     file: Path | None,
@@ -42,6 +48,7 @@ def serve(
     target: str | None,
     test_file: Path | None,
     project: Path | None,
+    copy: bool,
     reading: ReadOptions,
 ) -> None:
     """Open the dashboard, on FILE if one is given."""
@@ -50,7 +57,7 @@ def serve(
     if file or project or database or query:
         if is_public():
             raise click.UsageError("A public server would show FILE to every visitor. Omit one.")
-        _start_on((file, database, query), sample, test_file, project, reading, target)
+        _start_on((file, database, query), sample, test_file, project, reading, target, copy)
         if address == LOOPBACK and not base_path:
             # Or a web site that points its own name at this machine could open the table.
             os.environ.setdefault("STREAMLIT_SERVER_ALLOWED_HOSTS", f"localhost {LOOPBACK}")
@@ -75,6 +82,7 @@ def _start_on(
     project: Path | None,
     reading: ReadOptions,
     target: str | None,
+    copy: bool,
 ) -> None:
     """Read the table now, so that a problem with it is one line here and not an empty page."""
     from ..data.source import Source
@@ -86,8 +94,15 @@ def _start_on(
     from ..study.study import Study
     from ..study.visit import start_on
 
-    table = named(*given) if any(given) else None
-    test = counting.whole(named(test_file)) if test_file else None
+    def opened(path: Path | None, *query: str | None) -> "Source | Remote":
+        return (
+            Source.from_bytes(path.name, path.read_bytes())
+            if path and copy
+            else named(path, *query)
+        )
+
+    table = opened(*given) if any(given) else None
+    test = counting.whole(opened(test_file)) if test_file else None
     if isinstance(table, Source) and table.is_project and not project:
         table, project = None, given[0]
     if project:

@@ -42,6 +42,7 @@ class Dashboard:
         paths = [_path(file, Path(folder.name, str(at))) for at, file in enumerate(files)]
         command = [sys.executable, LAUNCHER, "serve", *paths[:1], "--project", project]
         command += [f"--test-file={path}" for path in paths[1:]]
+        command += ["--copy"] * any(isinstance(file.content, bytes) for file in files)
         command += [f"--port={port}", "--no-browser"]
         process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL)
         self._stop = weakref.finalize(self, _stop, process, folder)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from html import escape
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,8 @@ from ..tree.model import TreeModel
 from ..wording import count, percent
 from .conditions import rule
 from .scores import LABELS, in_sentence, spell
-from .segment_table import LEVELS_SHOWN
+from .segment_table import LEVELS_SHOWN, TableColumn, table_html
+from .segments import segment_records
 
 MOST_LISTED = 200
 FROM_SAMPLE = "Figures are the sample's, unless they say “all rows”."
@@ -128,32 +130,28 @@ class AllRows:
 
     @cached_property
     def html(self) -> str:
-        """For `segment_table.STYLE`, in which rules wrap."""
-        model, at = self.model, self.sampled.ranked()[:MOST_LISTED]
-        nodes, measure = self.sampled.nodes[at], model.objective.measure
-        rows = np.array(self.counted.rows)
-        rules = ((model.name(n), rule(model.tree, n, model.schema, LEVELS_SHOWN)) for n in nodes)
-        table: dict[str, Any] = {"No.": model.numbers[nodes]}
-        table["Segment"] = [": ".join(filter(None, words)) for words in rules]
-        if not model.objective.has_one_scale:
-            table["Class"] = [model.schema.target.classes[k] for k in self.sampled.subjects[at]]
-        table["All rows"] = [f"{size:,}" for size in rows[at]]
-        table["Share"] = [percent(size / rows.sum(), 1) for size in rows[at]]
-        for title, segments in (("all rows", self.whole), ("sample", self.sampled)):
-            rates = segments.trained.rate[at]
-            table[f"{measure.title()}, {title}"] = [spell(measure, rate) for rate in rates]
-        return (
-            '<div class="segments" role="region" aria-label="Segments on all rows" tabindex="0">'
-            f"{pd.DataFrame(table).to_html(index=False, border=0)}</div>"
-        )
-
-    @property
-    def key(self) -> str:
-        measure, listed = self.model.objective.measure, len(self.sampled)
-        return (
-            f"The sample's {measure} is that of its training rows, as on the other tabs."
-            + f" These are the first {MOST_LISTED} segments of {listed:,}." * (listed > MOST_LISTED)
-        )
+        """The first `MOST_LISTED` segments."""
+        measure, total = self.model.objective.measure, sum(self.counted.rows)
+        listed = segment_records(self.sampled, self.sampled.ranked()[:MOST_LISTED], LEVELS_SHOWN)
+        columns = [
+            TableColumn("Class", "Its commonest class.", lambda r: escape(r["class"])),
+            TableColumn(
+                "All rows", "Every row that meets its rule.", lambda r: f"{r['all_rows']:,}"
+            ),
+            TableColumn("Share", "Of all the rows.", lambda r: percent(r["all_rows"] / total, 1)),
+            TableColumn(
+                measure.title(),
+                "Among all its rows that have a target.",
+                lambda r: spell(measure, r[f"all_{measure}"]),
+            ),
+            TableColumn(
+                "In the sample",
+                f"Its {measure} on the sample's training rows.",
+                lambda r: spell(measure, r[measure]),
+            ),
+        ]
+        records = [own | whole for own, whole in zip(listed, self.records(), strict=False)]
+        return table_html(records, columns[self.model.objective.has_one_scale :])
 
 
 def answer_notes(

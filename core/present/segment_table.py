@@ -45,7 +45,7 @@ STYLE = f"""<style>
 </style>"""
 
 
-class _Column(NamedTuple):
+class TableColumn(NamedTuple):
     title: str
     meaning: str
     cell: Callable[[Record], str]
@@ -53,11 +53,18 @@ class _Column(NamedTuple):
 
 
 def segment_html(segments: Segments, positions: Ints, *, money: bool = False) -> str:
+    rows = TableColumn("Rows", "Training rows.", lambda r: f"{r['rows']:,}")
+    figures = [rows, *(_money(segments) if money else _rates(segments))]
+    return table_html(segment_records(segments, positions, LEVELS_SHOWN), figures)
+
+
+def table_html(records: list[Record], figures: list[TableColumn]) -> str:
     columns = [
-        _Column("No.", "It stays the same when the tree is pruned.", lambda r: f"<b>{r['id']}</b>"),
-        _Column("Segment", "Your name for it, and its rule.", _described),
-        _Column("Rows", "Training rows.", lambda r: f"{r['rows']:,}"),
-        *(_money(segments) if money else _rates(segments)),
+        TableColumn(
+            "No.", "It stays the same when the tree is pruned.", lambda r: f"<b>{r['id']}</b>"
+        ),
+        TableColumn("Segment", "Your name for it, and its rule.", _described),
+        *figures,
     ]
     head = "".join(
         f'<th scope="col" title="{escape(one.meaning)}">{escape(one.title)}</th>' for one in columns
@@ -67,7 +74,7 @@ def segment_html(segments: Segments, positions: Ints, *, money: bool = False) ->
         cells = (f'<td data-title="{one.title}">{one.cell(record)}</td>' for one in columns)
         return f"<tr>{''.join(cells)}</tr>"
 
-    body = "".join(map(row, segment_records(segments, positions, LEVELS_SHOWN)))
+    body = "".join(map(row, records))
     return (
         '<div class="segments" role="region" aria-label="Segments" tabindex="0">'
         f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>"
@@ -79,7 +86,7 @@ def _described(record: Record) -> str:
     return name + escape(record["rule"])
 
 
-def _rates(segments: Segments) -> list[_Column]:
+def _rates(segments: Segments) -> list[TableColumn]:
     model, measure = segments.model, segments.model.objective.measure
     target = model.schema.target
     least, most = min(0.0, segments.trained.rate.min()), segments.trained.rate.max()
@@ -103,33 +110,33 @@ def _rates(segments: Segments) -> list[_Column]:
 
     subject, columns = subject_of(model), []
     if not model.objective.has_one_scale:
-        columns.append(_Column("Class", "Its commonest class.", lambda r: escape(r["class"])))
+        columns.append(TableColumn("Class", "Its commonest class.", lambda r: escape(r["class"])))
     what = f"The share of {subject}" if measure == "rate" else "The mean"
-    columns.append(_Column(measure.title(), f"{what}, among its training rows.", bar))
+    columns.append(TableColumn(measure.title(), f"{what}, among its training rows.", bar))
     if measure == "mean":
-        columns.append(_Column("Total", "Of its training rows.", lambda r: compact(r["total"])))
+        columns.append(TableColumn("Total", "Of its training rows.", lambda r: compact(r["total"])))
     if not np.isnan(segments.lift).all():
         columns += [
-            _Column(
+            TableColumn(
                 "Lift", f"Its {measure} over the overall one.", lambda r: f"{fixed(r['lift'], 2)}×"
             ),
-            _Column(
+            TableColumn(
                 "Captures", f"Its share of all {subject}.", lambda r: percent(r["captured"], 1)
             ),
         ]
     if fairest(segments) == "test":
         columns += [
-            _Column(
+            TableColumn(
                 f"Test {measure}",
                 "On rows that the tree never saw.",
                 lambda r: spell(measure, r["test_rate"]),
             ),
-            _Column(
+            TableColumn(
                 "95% interval",
                 f"Where the test {measure} could lie with other rows like these.",
                 interval,
             ),
-            _Column(
+            TableColumn(
                 "Check",
                 f"Whether the test {measure} differs from the training {measure} by more than "
                 f"chance. It takes {ENOUGH_ROWS} test rows to tell.",
@@ -139,19 +146,21 @@ def _rates(segments: Segments) -> list[_Column]:
     return columns
 
 
-def _money(segments: Segments) -> list[_Column]:
+def _money(segments: Segments) -> list[TableColumn]:
     columns = [
-        _Column(
+        TableColumn(
             "Decision",
             "Made on the training rows alone.",
             lambda r: _badge("✓ Act", GOOD) if r["act"] else _badge("Leave", NEUTRAL),
         ),
-        _Column("Profit", "Of acting on its training rows.", lambda r: compact(r["profit"])),
+        TableColumn("Profit", "Of acting on its training rows.", lambda r: compact(r["profit"])),
     ]
     if segments.profit("test"):
         columns += [
-            _Column("Test rows", "Rows that the tree never saw.", lambda r: f"{r['test_rows']:,}"),
-            _Column(
+            TableColumn(
+                "Test rows", "Rows that the tree never saw.", lambda r: f"{r['test_rows']:,}"
+            ),
+            TableColumn(
                 "Test profit",
                 "Of acting on its test rows.",
                 lambda r: compact(r["test_profit"]) if r["test_rows"] else DASH,

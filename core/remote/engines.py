@@ -296,6 +296,11 @@ class Spark(Remote):
     dialect, title, text = "spark", "Spark", "STRING"
     place = "MONOTONICALLY_INCREASING_ID()"
 
+    _IN_UTC = (
+        "TIMESTAMP_NTZ '1970-01-01' "
+        "+ MAKE_DT_INTERVAL(0, 0, 0, CAST(UNIX_MICROS({0}) AS DECIMAL(18, 0)) / 1000000)"
+    )
+
     def __init__(self, frame: Any) -> None:
         if not hasattr(frame, "toArrow"):
             raise UserError("Treelens reads the DataFrames of pyspark 4 and later. Upgrade it.")
@@ -325,8 +330,15 @@ class Spark(Remote):
 
     @contextmanager
     def _viewed(self) -> Iterator[Any]:
+        """Spark would spell an instant by the session's clock, so each is given in UTC."""
         frame = self._frame
-        frame.toDF(*(f"c{at}" for at in range(len(frame.columns)))).createTempView(self._view)
+        cells = [
+            f"{self._IN_UTC.format(name) if kind == 'timestamp' else name} AS {name}"
+            for at, (_, kind) in enumerate(frame.dtypes)
+            for name in [f"c{at}"]
+        ]
+        numbered = frame.toDF(*(f"c{at}" for at in range(len(cells))))
+        numbered.selectExpr(*cells).createTempView(self._view)
         try:
             yield frame.sparkSession
         finally:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from core.present.counted import UNCOUNTED, sample_in_words
+from core.present.counted import MOST_LISTED, UNCOUNTED, sample_in_words
 from core.present.segment_table import STYLE
 from core.study import counting
 from core.study.study import Study
@@ -29,5 +29,6 @@ def _all_rows(study: Study, *_: object) -> None:
         text.alert(found.doubt, "warning")
     text.say(found.summary)
     st.html(STYLE + found.html)
-    text.caption(found.key)
+    if len(found.sampled) > MOST_LISTED:
+        st.caption(f"The first {MOST_LISTED} of {len(found.sampled):,}. The download has them all.")
     grids.download("Every node", found.nodes, "all_rows.csv")

@@ -77,3 +77,10 @@ def test_options_for_a_file_need_one(serve, capsys):
     with pytest.raises(SystemExit, match="2"):
         serve("--sheet", "Loans")
     assert "need a FILE" in capsys.readouterr().err
+
+
+def test_work_on_a_models_passing_file_keeps_a_copy(serve, table):
+    serve(table, "--copy")
+    content = table.read_bytes()
+    table.unlink()
+    assert opened({}).source.content == content

@@ -11,6 +11,6 @@ def test_a_sample_says_so_and_its_tab_counts_all_the_rows(open_page):
     page = open_page("segments", study)
     assert any("of 20,000 rows, weighted back" in one.value for one in page.caption)
     page.session_state["segments.tab"] = "All rows"
-    (table,) = (one.proto.body for one in page.run().get("html") if "all rows" in one.proto.body)
-    cells = re.findall("<td>([^<]*)</td>", table)
+    (table,) = (one.proto.body for one in page.run().get("html") if "All rows" in one.proto.body)
+    cells = re.findall("<td[^>]*>(.*?)</td>", table)
     assert (cells[2:5], cells[8:11]) == (["1,000", "5.0%", "50.0%"], ["19,000", "95.0%", "0.0%"])

@@ -28,3 +28,11 @@ def test_three_million_shuffled_rows_are_sampled_unasked(spark):
     rows = model.segments().groupby("all_rate")["all_rows"].sum()
     assert rows.to_dict() == {0: 2_994_000, 1: 6_000}
     assert spark.catalog.listTables() == []
+
+
+def test_instants_are_counted_in_utc_whatever_the_sessions_zone(spark):
+    table = spark.range(2_000).selectExpr(
+        "TIMESTAMP_SECONDS(1.7e9 + id % 10 * 3600) AS seen", "id % 10 < 3 AS y"
+    )
+    found = fit(table, "y", sample=500, no_group_copies=True, folds=2).segments()
+    assert found[["all_rows", "all_rate"]].to_numpy().tolist() == [[600, 1], [1_400, 0]]
