@@ -62,7 +62,7 @@ def rounded(value: float | None, digits: int = 4, beside: float = 1.0) -> str:
 def compact(value: float | None, digits: int = 3, beside: float = 1.0) -> str:
     """As `rounded`, for where room is short: `12,346`, `6.1 billion`."""
     if value is not None and 1e6 <= abs(value) < 1e15:
-        value = float(f"{value:.{digits}g}")
+        value = significant(value, digits)
         name, unit = next(pair for pair in _LARGE if abs(value) >= pair[1])
         return f"{rounded(value / unit, digits)} {name}"
     return rounded(value, digits, beside)
@@ -73,6 +73,11 @@ def exact(value: float) -> str:
     shortest = repr(float(value) + 0.0)
     is_plain = 1e-20 <= abs(value) < 1e21
     return _trimmed(f"{Decimal(shortest):f}") if is_plain else shortest.removesuffix(".0")
+
+
+def significant(value: float, digits: int = 12) -> float:
+    """The number itself, to so many digits. By default that removes only arithmetic's noise."""
+    return float(f"{value:.{digits}g}")
 
 
 def signed(shown: str) -> str:
@@ -145,11 +150,6 @@ def adding_up(parts: Sequence[float], places: int, total: float | None = None) -
     for at in by_remainder[: max(0, wanted - sum(whole))]:
         whole[at] += 1
     return [part / unit for part in whole]
-
-
-def percents(shares: Sequence[float], places: int = 1) -> list[str]:
-    """Shares of one whole, which as shown add up to it: `33.4%`, `33.3%`, `33.3%`."""
-    return [f"{fixed(part, places)}%" for part in adding_up([100 * s for s in shares], places)]
 
 
 def _trimmed(shown: str) -> str:

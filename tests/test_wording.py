@@ -49,7 +49,7 @@ from core import wording as w
         (w.ratio(123.4), "123"),
         (w.seconds(0.0354), "35 ms"),
         (w.file_size(1_500_000), "1.5 MB"),
-        (w.percents([1 / 3] * 3), ["33.4%", "33.3%", "33.3%"]),
+        (w.adding_up([100 / 3] * 3, 1), [33.4, 33.3, 33.3]),
     ],
 )
 def test_formats(shown, expected):

@@ -1,1 +1,1 @@
-"""Reading tables, and turning them into training and test rows."""
+"""Tables and their columns, and how they become training and test rows."""

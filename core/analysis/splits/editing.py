@@ -23,6 +23,7 @@ from ...tree.model import TreeModel
 from ...tree.split import Path, Split
 from ...tree.tree import Stop, Tree
 from ...types import Bools
+from ...wording import significant
 from ..fitting import Fit
 from .node import Bands, NodeRows
 from .rounding import rounded_splits
@@ -144,7 +145,7 @@ def steady_alpha(fit: Fit, settings: TreeSettings) -> float:
     step, alphas = fit.step(settings), fit.path.alphas
     low, high = alphas[step], alphas[step + 1] if step + 1 < len(alphas) else 2 * alphas[step]
     middle = float(np.sqrt(low) * np.sqrt(high))
-    short = (float(f"{middle:.{digits}g}") for digits in range(2, 17))
+    short = (significant(middle, digits) for digits in range(2, 17))
     return next((alpha for alpha in short if low < alpha < high * (1 - 1e-6)), float(low))
 
 

@@ -8,6 +8,7 @@ from ...data.dataset import Dataset
 from ...data.schema import Schema
 from ...tree.model import TreeModel
 from ...types import Floats, Ints
+from ...wording import significant
 from ..sampling import sample, stratified_sample
 from ..typical import typical_values
 
@@ -30,7 +31,7 @@ class Backdrop:
     @staticmethod
     def of(train: Dataset) -> "Backdrop":
         typical = typical_values(sample(train, 20_000, 5_000_000, seed=0), train.schema.names)
-        values = np.array([float(f"{one.value:.12g}") for one in typical.values()])
+        values = np.array([significant(one.value) for one in typical.values()])
         return Backdrop(points_of(train, np.arange(len(train))), len(train), values)
 
 

@@ -12,6 +12,7 @@ from ...tree.kernels.routing import branches_taken
 from ...tree.split import Split
 from ...tree.tree import Tree
 from ...types import Floats
+from ...wording import significant
 from .node import rows_at
 
 OF_THE_NODE, OF_THE_SMALLER_SIDE = 0.05, 0.2
@@ -69,4 +70,4 @@ def _neighbours(column: Column, threshold: float, reach: float) -> Iterator[tupl
     tens = (size * 10.0**power for power in range(top, top - 15, -1) for size in (1, 0.5))
     for step in column.steps or tens:
         low = math.floor(threshold / step)
-        yield tuple(float(f"{times * step:.15g}") for times in (low, low + 1))
+        yield tuple(significant(times * step, 15) for times in (low, low + 1))
