@@ -148,7 +148,9 @@ def at_size(study: Study, leaves: int) -> dict[str, float]:
 
 @click.command()
 @click.argument("folder", type=click.Path(exists=True, path_type=Path))
-@click.option("--tables", type=click.Choice(list(TABLES)), multiple=True, default=["first", "second"])
+@click.option(
+    "--tables", type=click.Choice(list(TABLES)), multiple=True, default=["first", "second"]
+)
 @click.option("--peers", is_flag=True, help="At 8 and 16 leaves, beside the two peers.")
 @click.option("--splits", default=3, help="How many splits of each table.")
 def main(folder: Path, tables: tuple[str, ...], peers: bool, splits: int) -> None:
@@ -167,7 +169,10 @@ def main(folder: Path, tables: tuple[str, ...], peers: bool, splits: int) -> Non
     means = pd.DataFrame(records).groupby(["size", "task", "table"]).mean()
     methods = means.columns.difference(["greedy", "leaves", "seconds"])
     means[methods] = means[methods].div(means["greedy"], axis=0)
-    print(means.to_string(float_format="{:.4g}".format), "\n\nGeometric means of the loss over the greedy tree's")
+    print(
+        means.to_string(float_format="{:.4g}".format),
+        "\n\nGeometric means of the loss over the greedy tree's",
+    )
     print(means[methods].apply(np.log).groupby(["size", "task"]).mean().apply(np.exp).round(3))
 
 

@@ -52,8 +52,9 @@ def as_asked(study: Study) -> Study:
 
 
 def gain(study: Study) -> Gain | None:
-    """None for a greedy tree."""
-    return _gain(study) if is_harder(study) else None
+    """None for a greedy tree, and where edits hold the splits that the search chose."""
+    is_held = any(edit.rest or edit.subtree for edit in study.settings.edits)
+    return _gain(study) if is_harder(study) and not is_held else None
 
 
 @result("Comparing with the greedy tree", Study.model)

@@ -9,6 +9,7 @@ from click.testing import CliRunner
 from scipy.stats import ttest_rel
 
 import core
+from core.analysis.splits.editing import Request
 from core.cli.fit import fit
 from core.data.source import Source
 from core.export.check import run_python
@@ -16,7 +17,7 @@ from core.export.python import to_python
 from core.export.rules import rules_text
 from core.present.drawing.cards import Cards
 from core.present.harder import gain_in_words
-from core.study import harder, project, scores
+from core.study import editing, harder, project, scores
 from core.study.saving import to_project, without_table
 from core.study.study import Study
 from core.tree.edits import frozen_as
@@ -60,9 +61,22 @@ def test_the_difference_is_the_paired_one_on_the_test_rows(greedy, found):
     test, gain = found.rows("test"), harder.gain(found)
     ours, theirs = ((one.model().predict(test.X) - test.y) ** 2 for one in (found, greedy))
     assert (gain.loss.first, gain.loss.second) == pytest.approx((ours.mean(), theirs.mean()))
-    assert gain.loss.interval == pytest.approx(ttest_rel(theirs, ours).confidence_interval(), 0.05)
+    student = ttest_rel(theirs, ours).confidence_interval()
+    assert np.mean(gain.loss.interval) == pytest.approx(np.mean(student))
+    # Ours has fewer degrees of freedom, as a few rows make up much of the variance.
+    assert 1 <= np.ptp(gain.loss.interval) / np.ptp(student) < 1.1
     assert f"{1 - ours.mean() / theirs.mean():.0%} lower" in gain_in_words(gain)
     assert harder.gain(greedy) is None
+
+
+@pytest.mark.parametrize("action", ["freeze", "leaf"])
+def test_an_edit_changes_no_estimate_outside_its_branch(found, action):
+    request, X = Request(action, (0,) * (action == "leaf")), found.rows("test").X
+    edited, tree = found.set(editing.carry_out(found, request)), found.model().tree
+    outside = ~tree.under(np.arange(len(tree)) == (1 if request.path else -1))[tree.apply(X)]
+    assert edited.settings.edits
+    assert outside.any()
+    assert edited.model().predict(X)[outside] == pytest.approx(found.model().predict(X)[outside])
 
 
 def test_cross_validation_finds_nothing_in_noise():

@@ -159,6 +159,12 @@ def test_weights_decide_which_rows_it_follows():
     assert [tree.split(0).column for tree in trees] == [1, 0]
 
 
+def test_an_estimator_keeps_the_least_weight_of_a_leaf():
+    data = dataset(0, 200)
+    model = TreeRegressor(min_weight_fraction_leaf=0.2, search="harder", random_state=0)
+    assert 40 <= model.fit(data.X, data.y).tree_.rows.min() < 100
+
+
 def test_a_tree_with_no_error_is_left_as_it_is():
     data = dataset(2, 200)
     tree = harder(replace(data, y=(data.X[:, 0] > 0) * 1.0), Growth(max_leaf_nodes=6))

@@ -5,7 +5,7 @@ that fits those answers. The engine then grows the sketch's splits on the real r
 is a plain tree whose counts are real.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from copy import deepcopy
 from dataclasses import replace
 
@@ -50,39 +50,40 @@ def grow_harder(
     def grown(pins: Mapping[Path, Pin]) -> Tree:
         return grow(search, deepcopy(rows), pins, seed, most_bytes)
 
-    pruning = PruningPath.of(grown(pins))
-    size = min(size, pruning.tree.n_leaves)
-    greedy = pruning.tree.collapse(pruning.cut(pruning.within(size)), Stop.MAX_LEAVES)
-    units = len(np.unique(rows.ids if groups is None else groups[rows.ids]))
-    is_perfect = not greedy.risk[greedy.leaves].any()
-    top = grown(_closed(pins))
-    # In a fold, a split of the user's may have lost a branch's rows, and so its place.
-    pins = {
-        p: pin
-        for p, pin in pins.items()
-        if top.path(n := top.find(p)) == p and top.split(n) == pin.split
-    }
-    held = {path for path, pin in pins.items() if not pin.split}
-    free = [leaf for leaf in top.leaves.tolist() if top.path(leaf) not in held]
-    if is_perfect or units < FEWEST_UNITS or size <= top.n_leaves or not free:
-        return greedy
+    def greedy_with(pins: Mapping[Path, Pin]) -> Tree:
+        pruning = PruningPath.of(grown(pins))
+        return pruning.tree.collapse(pruning.cut(pruning.within(size)), Stop.MAX_LEAVES)
 
-    lesson = Lesson.of(search, rows, greedy, groups, np.random.default_rng(seed))
-    found = dict(_found(lesson, top, free, size - top.n_leaves + len(free)))
-    tree = grown(_closed({**pins, **{path: Pin(split) for path, split in found.items()}}))
-    paths = map(tree.path, range(len(tree)))
-    is_found, is_held = np.array([(path in found, path in held) for path in paths]).T
-    reason = np.where(tree.impurity > 0, Stop.MAX_LEAVES, Stop.PURE)
-    tree = replace(
-        tree,
-        pinned=tree.pinned & ~is_found,
-        stop=np.where(~tree.is_leaf | is_held, tree.stop, reason),
-    )
-    light = tree.parent[1:][tree.weight[1:] < search.min_weight]
-    tree = tree.collapse(np.isin(np.arange(len(tree)), light), Stop.NO_SPLIT)
+    # The lesson knows nothing of edits, so that one changes no estimate outside its own branch.
+    plain = greedy_with({})
+    greedy = greedy_with(pins) if pins else plain
+    units = len(np.unique(rows.ids if groups is None else groups[rows.ids]))
+    if units < FEWEST_UNITS or not _error(plain):
+        return greedy
+    lesson = Lesson.of(search, rows, plain, groups, np.random.default_rng(seed))
+    tree = _searched(lesson, grown, pins, size)
+    if tree.weight.min() < search.min_weight:
+        return greedy  # A sketch limits a leaf's rows, and not its weight.
     if len(lesson.ids) < len(rows.ids) and _error(greedy) < _error(tree):
         return greedy  # What the greedy tree learned from all the rows was worth more.
     return tree if search.targets else _smoothed(tree, lesson)
+
+
+def _searched(
+    lesson: Lesson, grown: Callable[[Mapping[Path, Pin]], Tree], pins: Mapping[Path, Pin], size: int
+) -> Tree:
+    """The user's splits, and below them those that the search finds, on the real rows."""
+    top = grown(_closed(pins))
+    # In a fold, a split of the user's may have lost a branch's rows, and so its place.
+    standing = {top.path(node): top.split(node) for node in range(len(top))}
+    pins = {path: pin for path, pin in pins.items() if standing.get(path, False) == pin.split}
+    free = [leaf for leaf in top.leaves.tolist() if top.path(leaf) not in pins]
+    found = dict(_found(lesson, top, free, size - top.n_leaves))
+    tree = grown(_closed(pins | {path: Pin(split) for path, split in found.items()}))
+    is_own = np.array([tree.path(node) in pins for node in range(len(tree))])
+    reason = np.where(tree.impurity > 0, Stop.MAX_LEAVES, Stop.PURE)
+    stop = np.where(tree.is_leaf & ~is_own, reason, tree.stop)
+    return replace(tree, pinned=tree.pinned & is_own, stop=stop)
 
 
 def _closed(pins: Mapping[Path, Pin]) -> dict[Path, Pin]:
@@ -99,8 +100,8 @@ def _error(tree: Tree) -> float:
     return float(tree.risk[tree.leaves].sum())
 
 
-def _found(lesson: Lesson, top: Tree, free: list[int], size: int) -> Iterator[tuple[Path, Split]]:
-    """The splits below the `free` leaves of the user's own, which come to `size` leaves."""
+def _found(lesson: Lesson, top: Tree, free: list[int], most: int) -> Iterator[tuple[Path, Split]]:
+    """At most so many splits, below the `free` leaves of the user's own."""
     search, codes, reached = lesson.search, lesson.pool.codes, lesson.reached(top)
     growth, least = search.growth, float(search.rules.min_leaf)
     one_hot, fewest = growth.categories == "one_hot", max(2 * least, growth.min_samples_split)
@@ -110,15 +111,17 @@ def _found(lesson: Lesson, top: Tree, free: list[int], size: int) -> Iterator[tu
         for leaf in free
         if len(rows := np.flatnonzero(reached == leaf))
     }
-    sketcher = Sketcher(lesson.pool, 8 * size + 64)
-    sketches = best_sketches(sketcher, list(sites.values()), size - len(free) + len(sites))
+    if most < 1 or not sites:
+        return
+    sketcher = Sketcher(lesson.pool, 8 * most + 64)
+    sketches = best_sketches(sketcher, list(sites.values()), most + len(sites))
     waiting: list[tuple[Path, Sketch, Ints]] = [
         (path, sketch, rows[rows < len(lesson.ids)])
         for (path, (rows, _)), sketch in zip(sites.items(), sketches, strict=True)
     ]
-    for path, sketch, rows in waiting:
+    for path, sketch, real in waiting:
         if sketch.n_leaves > 1:
-            coding, parts = lesson.codings[sketch.column[0]], sketch.divide(codes, rows)
+            coding, parts = lesson.codings[sketch.column[0]], sketch.divide(codes, real)
             left, right = (search.bins.values[coding.column, lesson.ids[part]] for part in parts)
             yield path, coding.split(sketch.side[0], left, right, one_hot)
             waiting += zip([(*path, 0), (*path, 1)], sketch.children(), parts, strict=True)

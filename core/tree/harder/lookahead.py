@@ -120,7 +120,8 @@ def best_subtrees(sketches: Sequence[Sketch], leaves: int) -> tuple[list[Sketch]
 
 def _plan(sketch: Sketch, room: int) -> tuple[Floats, dict[int, Ints]]:
     """The best merit with 0, 1, … splits, and at each node how many of them go left."""
-    curves, plan = [], {}
+    curves: list[Floats] = []
+    plan = {}
     for node, merit in reversed(list(enumerate(sketch.merits[:, None]))):
         if sketch.column[node] != LEAF:
             both, plan[node] = _shared(curves.pop(), curves.pop(), room - 1)

@@ -37,9 +37,9 @@ def made_up(codes: Codes, count: int, random: np.random.Generator) -> tuple[Ints
 def _nearest(own: Codes, others: Codes, rivals: int, near: Ints) -> None:
     """Of so many of the `others` from `near` on, put the nearest to each of `own` in `near`."""
     for row in range(len(own)):
-        least = 2**62
+        least = np.int64(2**62)
         for other in range(near[row], near[row] + rivals):
-            distance, one, two = 0, own[row], others[other]
+            distance, one, two = np.int64(0), own[row], others[other]
             for column in range(len(one)):
                 distance += abs(np.int64(one[column]) - np.int64(two[column]))
             if 0 < distance < least:
