@@ -31,9 +31,9 @@ def _fewer_made_up_rows():
         yield
 
 
-def harder(data, growth, pins={}, ids=None):
+def harder(data, growth, pins=(), ids=None):
     search = Search.of(data, growth)
-    return grow_harder(search, search.rows(ids), pins, groups=data.groups)
+    return grow_harder(search, search.rows(ids), dict(pins), groups=data.groups)
 
 
 def sketched(seed, depth):
