@@ -114,11 +114,16 @@ class SavedModel(Frozen):
         return model.deciding(settings.cutoff, settings.costs, worth).named(settings.segment_names)
 
 
-class Project(SavedModel):
-    """The tree that was in hand, and beside it the others, as in the settings."""
+class _Header(Frozen):
+    """A base class's fields are written first, and a project is told from a table by its start."""
 
     format: Literal["treelens-project"] = FORMAT
     version: Literal[2] = VERSION
+
+
+class Project(SavedModel, _Header):
+    """The tree that was in hand, and beside it the others, as in the settings."""
+
     data: SavedData
     settings: Settings
     alternatives: dict[str, SavedModel] = {}
