@@ -26,6 +26,7 @@ from .style import (
     class_regions,
     figure,
     guide_line,
+    nth_colour,
     on_axis,
     plain,
     right_axis,
@@ -151,14 +152,14 @@ def folds_figure(folds: Mapping[str, tuple[float, ...]], metric: Metric) -> go.F
             "x": at + offsets,
             "y": values[at],
             "customdata": np.arange(count) + 1,
-            "marker": {"color": class_colour(at), "size": 8},
+            "marker": {"color": nth_colour(at), "size": 8},
             "hovertemplate": "Fold %{customdata}: %{y}",
         }
         for at, name in enumerate(names)
     ]
     means = [
         {"type": "line", "x0": at - 0.25, "x1": at + 0.25, "y0": mean, "y1": mean}
-        | {"line": {"color": class_colour(at), "width": 3}}
+        | {"line": {"color": nth_colour(at), "width": 3}}
         for at, mean in enumerate(np.ma.masked_invalid(values).mean(axis=1).tolist())
         if mean is not None
     ]
@@ -182,7 +183,7 @@ def learning_figures(
     def lines(field: str) -> list[dict[str, Any]]:
         return [
             {"type": "scatter", "mode": "lines+markers", "name": plain(name, 24)}
-            | {"x": curve.rows, "y": getattr(curve, field), "line": {"color": class_colour(at)}}
+            | {"x": curve.rows, "y": getattr(curve, field), "line": {"color": nth_colour(at)}}
             for at, (name, curve) in enumerate(curves.items())
         ]
 
@@ -247,7 +248,10 @@ def _regions(plane: Plane, boundary: Boundary) -> list[dict[str, Any]]:
     classes, columns = plane.data.n_classes, plane.data.schema.columns
     x, y = map(on_axis, columns, plane.axes)
     shared = {"x": x, "y": y, "showscale": False, "hoverinfo": "skip"}
-    fill = {"z": boundary.predicted.astype(np.uint8), **class_regions(classes, 0.25)}
+    fill = {
+        "z": boundary.predicted.astype(np.uint8),
+        **class_regions(plane.data.schema.target, 0.25),
+    }
     traces = [{"type": "heatmap", **fill, **shared}]
     if boundary.margins is not None:
         lines = [(0, 0, "solid"), (-1, 1, "dash")] if classes == 2 else [(1, 1, "dash")]
@@ -267,10 +271,11 @@ def _regions(plane: Plane, boundary: Boundary) -> list[dict[str, Any]]:
 
 def _classes(plane: Plane, x: Floats, y: Floats) -> list[dict[str, Any]]:
     """The commonest first, so that it hides no other."""
-    classes, labels = plane.data.schema.target.classes, plane.data.y
+    target, labels = plane.data.schema.target, plane.data.y
+    classes = target.classes
     rows = np.bincount(labels.astype(np.intp))
     return [
-        _dots(x[own], y[own], plain(classes[k], 20), {"color": class_colour(k), "size": 5})
+        _dots(x[own], y[own], plain(classes[k], 20), {"color": class_colour(target, k), "size": 5})
         | {"showlegend": len(classes) <= LEGEND_CLASSES, "legendrank": k + 1}
         for k in np.argsort(-rows, kind="stable").tolist()
         if (own := labels == k).any()
@@ -310,7 +315,7 @@ def hinge_figure(margins: Margins) -> go.Figure:
         "No loss": (~costly, ACCENT),
         "Outside the tube" if margins.regression else "Inside the margin": (
             costly & ~wrong,
-            class_colour(1),
+            nth_colour(1),
         ),
         "Wrong side": (wrong, HIGHLIGHT),
     }
@@ -343,4 +348,4 @@ def hinge_figure(margins: Margins) -> go.Figure:
 def weights_figure(coefficients: Mapping[str, float]) -> go.Figure:
     heaviest = sorted(coefficients.items(), key=lambda one: -abs(one[1]))[:MOST_BARS]
     names, weights = zip(*heaviest, strict=True)
-    return named_bars(names, weights, "Weight", numbers=".3~r", colour=class_colour(1), longest=32)
+    return named_bars(names, weights, "Weight", numbers=".3~r", colour=nth_colour(1), longest=32)

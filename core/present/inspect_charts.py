@@ -57,7 +57,7 @@ def class_balance(in_use: RowsInUse) -> go.Figure:
         [in_use.target.classes[at] for at in order],
         shares.tolist(),
         f"{'Share' if in_use.weights is None else 'Weighted share'} of rows{part}",
-        colour=[class_colour(at) for at in order],
+        colour=[class_colour(in_use.target, at) for at in order],
         labels=[f"{rows[at]:,} ({percent(s)})" for at, s in zip(order, shares, strict=True)],
     )
 
@@ -71,7 +71,7 @@ def distribution(
     """
     found, column = summary.distribution, summary.column
     counts = found.counts.astype(np.float64)
-    series = class_series(counts, target.classes, translucent(ACCENT, 0.55))
+    series = class_series(counts, target, translucent(ACCENT, 0.55))
     if within_class:
         series = [(name, rows / (rows.sum() or 1), colour) for name, rows, colour in series]
     amount = "%{y:.1%} of the class" if within_class else "%{y:,} rows"
@@ -195,7 +195,7 @@ def scatter_matrix(sample: Dataset, positions: list[int]) -> go.Figure:
     classes = sample.schema.target.classes
     marker: dict[str, Any] = {"size": 5, "opacity": 0.7, "color": sample.y.astype(np.float32)}
     if classes:
-        colours = [class_colour(at) for at in range(len(classes))]
+        colours = [class_colour(sample.schema.target, at) for at in range(len(classes))]
         marker |= {"colorscale": colours, "cmin": 0, "cmax": len(classes) - 1}
     else:
         marker["coloraxis"] = "coloraxis"

@@ -112,9 +112,10 @@ def shares_bar(model: TreeModel, leaf: int) -> str:
     """HTML: the leaf's probabilities as one bar, with the largest few named under it."""
     shares, classes = model.tree.value[leaf], model.schema.target.classes
     order = [int(k) for k in np.argsort(-shares, kind="stable") if shares[k] > 0]
-    bar = "".join(f'<i style="flex:{shares[k]:f};background:{class_colour(k)}"></i>' for k in order)
+    colours = {k: class_colour(model.schema.target, k) for k in order}
+    bar = "".join(f'<i style="flex:{shares[k]:f};background:{colours[k]}"></i>' for k in order)
     names = "".join(
-        f'<span><b style="color:{class_colour(k)}">■</b> '
+        f'<span><b style="color:{colours[k]}">■</b> '
         f"{escape(classes[k])} {percent(shares[k])}</span>"
         for k in order[:CLASSES_NAMED]
     )

@@ -13,7 +13,7 @@ from ..tree.objective import is_imbalanced
 from ..types import Floats
 from .bars import MOST_BARS, named_bars
 from .scores import LABELS, MEANINGS, spell, spell_range
-from .style import ACCENT, NEUTRAL, class_colour, figure, plain, translucent
+from .style import ACCENT, NEUTRAL, figure, nth_colour, plain, translucent
 
 MOST_WRITTEN_CLASSES = 12
 CHANCE = {"color": NEUTRAL, "dash": "dot", "width": 1}
@@ -175,7 +175,7 @@ def _curves(
             "x": curve.x,
             "y": curve.y,
             "name": f"{plain(name)} ({spell(area, getattr(scores, area))})",
-            "line": {"color": class_colour(position), "shape": shape},
+            "line": {"color": nth_colour(position), "shape": shape},
             "hovertemplate": hover,
         }
         for position, (name, scores) in enumerate(models.items())

@@ -11,7 +11,7 @@ from ..types import Ints
 from ..wording import DASH, compact, fixed, percent
 from .scores import spell, spell_range
 from .segments import fairest, segment_records, subject_of
-from .style import HIGHLIGHT, NEUTRAL, PALETTE, class_colour, scale_colours, translucent
+from .style import HIGH, HIGHLIGHT, NEUTRAL, PALETTE, class_colour, translucent
 
 Record = dict[str, Any]
 
@@ -92,9 +92,9 @@ def _rates(segments: Segments) -> list[TableColumn]:
     least, most = min(0.0, segments.trained.rate.min()), segments.trained.rate.max()
 
     def bar(record: Record) -> str:
-        colour = scale_colours(target)[1]
+        colour = HIGH
         if not model.objective.has_one_scale:
-            colour = class_colour(target.classes.index(record["class"]))
+            colour = class_colour(target, target.classes.index(record["class"]))
         filled = 100 * (record[measure] - least) / ((most - least) or 1.0)
         shade = f"{translucent(colour, 0.4)} {filled:.0f}%, {translucent(NEUTRAL, 0.1)} 0"
         style = f"min-width: 4.5rem; background: linear-gradient(to right, {shade})"

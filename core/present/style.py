@@ -19,6 +19,8 @@ PALETTE = (
     *("#882255", "#44AA99", "#999933", "#AA4499", "#6E5BC6"),
 )
 ACCENT = PALETTE[0]
+LOW, HIGH = PALETTE[:2]
+"""The ends of a scale of rates or means."""
 HIGHLIGHT = PALETTE[5]
 NEUTRAL = "#8A919B"
 """Reads on both light and dark backgrounds."""
@@ -27,8 +29,7 @@ MOST_SERIES = 8
 LEGEND_CLASSES = 12
 
 
-def class_colour(position: int) -> str:
-    """The colour of the class at this position in `Target.classes`, on every page."""
+def nth_colour(position: int) -> str:
     if position < len(PALETTE):
         return PALETTE[position]
     hue = position * 0.618034 % 1
@@ -36,10 +37,11 @@ def class_colour(position: int) -> str:
     return "#" + "".join(f"{round(255 * channel):02X}" for channel in channels)
 
 
-def scale_colours(target: Target) -> tuple[str, str]:
-    """The colours of a low and of a high rate or mean. A high rate has its class's."""
-    high = 1 if target.positive is None else target.positive
-    return class_colour(1 - high), class_colour(high)
+def class_colour(target: Target, position: int) -> str:
+    """The colour of one of `Target.classes`, on every page. A positive class's is always `HIGH`."""
+    if target.positive is None:
+        return nth_colour(position)
+    return HIGH if position == target.positive else LOW
 
 
 def translucent(colour: str, opacity: float) -> str:
@@ -100,18 +102,18 @@ def figure(
 
 
 def class_series(
-    amounts: Floats, classes: Sequence[str], alone: str = ACCENT
+    amounts: Floats, target: Target, alone: str = ACCENT
 ) -> list[tuple[str, Floats, str]]:
     """The name, column of `amounts` and colour of the largest classes, then of all the rest.
 
     Regression has one series, in the colour `alone`.
     """
-    if not classes:
+    if not (classes := target.classes):
         return [("Rows", amounts[:, 0], alone)]
     totals = amounts.sum(axis=0)
     most = min(MOST_SERIES, np.count_nonzero(totals))
     shown = np.sort(np.argsort(-totals, kind="stable")[:most])
-    series = [(plain(classes[k], 24), amounts[:, k], class_colour(k)) for k in shown]
+    series = [(plain(classes[k], 24), amounts[:, k], class_colour(target, k)) for k in shown]
     rest = np.delete(amounts, shown, axis=1).sum(axis=1)
     return [*series, ("Other classes", rest, NEUTRAL)] if rest.any() else series
 
@@ -139,10 +141,11 @@ def scattered(column: Column, values: Floats, *, coarse: bool = False) -> Floats
     return (values + random.uniform(-JITTER, JITTER, len(values))).round(2)
 
 
-def class_regions(n_classes: int, opacity: float) -> dict[str, Any]:
+def class_regions(target: Target, opacity: float) -> dict[str, Any]:
     """What makes a heatmap of class positions show each in its colour."""
+    n_classes = len(target.classes)
     bands = [
-        ((position + end) / n_classes, translucent(class_colour(position), opacity))
+        ((position + end) / n_classes, translucent(class_colour(target, position), opacity))
         for position in range(n_classes)
         for end in (0, 1)
     ]

@@ -34,7 +34,8 @@ STYLE = """<style>
 div:has(> [class*=st-key-unseen]) { position: absolute; width: 0; height: 0; overflow: hidden }
 [data-testid=stAlertContainer] { padding: .5rem .75rem }
 [data-testid=stFileUploaderDropzone] {
-  padding: 0; min-height: 0; height: auto; flex-flow: row; align-items: center; gap: .6rem
+  padding: 0; min-height: 0; height: auto; gap: .6rem;
+  flex-flow: row !important; align-items: center !important
 }
 [role=tabpanel] { padding-top: .5rem }
 [data-testid=stCaptionContainer] { opacity: .8 }

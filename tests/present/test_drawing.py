@@ -10,7 +10,7 @@ from core.data.schema import Column, Target
 from core.present.drawing.cards import Cards, card_id, path_of
 from core.present.drawing.scale import Scale
 from core.present.drawing.scene import scene, whole_scene
-from core.present.style import class_colour
+from core.present.style import HIGH, LOW
 from core.tree.tree import View
 from tests.handovers import grown
 
@@ -51,7 +51,7 @@ def test_nodes_lead_with_the_positive_rate_on_a_scale_centred_on_the_whole(churn
     ]
     # Every leaf predicts No, but the colours tell them apart.
     root, a, b, c = (card["figures"]["lead"].tint for card in cards.values())
-    no, yes = map(class_colour, range(2))
+    no, yes = LOW, HIGH
     assert (a.colour, b.colour, c.colour) == (no, yes, yes)
     assert root.strength == 0 < b.strength < c.strength < a.strength == 1
     assert [mark.text for mark in scene(Cards(model))["scale"]] == ["0%", "25.0% overall", "100%"]
@@ -110,7 +110,7 @@ def test_a_weighted_leaf_shows_real_counts_and_why_the_smaller_class_wins(cases)
     leaf = cards_by_id(Cards(model))["r.1"]
     assert [leaf["title"], *texts(leaf, "lead", "counts")] == ["fraud", "40.0%", "2 fraud · 3 ok"]
     assert "weighs 9 times as much as a row of ok" in leaf["note"]  # 18 ok rows to 2 frauds
-    assert leaf["colour"] == class_colour(model.schema.target.classes.index("fraud"))
+    assert leaf["colour"] == HIGH
 
 
 def test_a_cut_off_is_named_where_it_makes_the_smaller_class_win(cases):

@@ -10,7 +10,7 @@ from core.present.explore.arithmetic import Impurity
 from core.present.explore.curve import BOTTOM, LABEL, LEFT, RIGHT, TOP, curve_svg
 from core.present.explore.regions import axis_over, regions_figure
 from core.present.explore.trial import levels_figure, threshold_figure
-from core.present.style import class_colour, translucent
+from core.present.style import nth_colour, translucent
 from core.study import link, splits
 
 
@@ -56,7 +56,7 @@ def test_the_gain_the_regions_and_the_histogram_follow_a_tried_threshold():
     assert np.interp(4.75, traces["Gain"].x, traces["Gain"].y) == pytest.approx(gain)
     low, high, line = figure.layout.shapes
     assert low.x1 == high.x0 == line.x0 == 4.75
-    assert high.fillcolor == translucent(class_colour(2), 0.3 * (49 / 55))
+    assert high.fillcolor == translucent(nth_colour(2), 0.3 * (49 / 55))
     assert [label.text for label in figure.layout.annotations] == ["53% setosa", "89% virginica"]
     for k, dots in enumerate(trace for trace in figure.data if trace.yaxis == "y2"):
         assert np.array_equal(np.column_stack([dots.x, dots.y]), train.X[train.y == k])

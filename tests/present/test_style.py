@@ -3,7 +3,7 @@ import re
 import pytest
 
 from core.present.segment_table import segment_html
-from core.present.style import plain
+from core.present.style import class_colour, plain
 from core.study import link, segments
 
 
@@ -21,8 +21,10 @@ def test_a_label_is_cut_by_the_room_that_it_takes(text, shown):
     assert plain(text, 8) == shown
 
 
-@pytest.mark.parametrize(("example", "colour"), [("golf", "230,159,0"), ("heart", "0,114,178")])
-def test_a_segments_bar_has_the_colour_of_the_positive_class(example, colour):
+@pytest.mark.parametrize("example", ["golf", "heart"], ids=["second class", "first class"])
+def test_the_positive_class_and_its_segments_bars_are_orange(example):
     found = segments.table(link.from_params({"example": example}))
+    target = found.model.schema.target
+    assert class_colour(target, target.positive) == "#E69F00"
     bars = re.findall(r"to right, rgba\((\d+,\d+,\d+)", segment_html(found, found.ranked()))
-    assert set(bars) == {colour}
+    assert set(bars) == {"230,159,0"}

@@ -157,7 +157,7 @@ class Cards:
         card.by_hand = bool(model.tree.stop[node] == Stop.BY_HAND)
         card.pruned = 0 if model.tree.is_leaf[node] else int(self._leaves_below[node, 1])
         if model.schema.target.classes:
-            card.colour = class_colour(int(model.outcomes[node]))
+            card.colour = class_colour(model.schema.target, int(model.outcomes[node]))
         elif self._is_withheld(node):
             card.title = "withheld"  # The prediction is the rows' mean, so it is a figure too.
         elif tint := self.scale.figure(self.scale.rates[node]).tint:

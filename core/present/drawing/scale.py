@@ -9,7 +9,7 @@ import numpy as np
 from ...data.schema import Target
 from ...types import Bools, Floats
 from ...wording import compact, percent
-from ..style import class_colour, scale_colours
+from ..style import HIGH, LOW, class_colour
 
 EASING = 0.7
 """Below 1, so that one extreme leaf does not wash out the rest."""
@@ -65,7 +65,7 @@ class Scale:
         largest = int(rates.argmax())
         share = float(rates[largest])
         text = f"{percent(share, 0)} {class_name(self.target.classes[largest])}"
-        return Figure(text, Tint(class_colour(largest), round(share**2, 2)))
+        return Figure(text, Tint(class_colour(self.target, largest), round(share**2, 2)))
 
     def marks(self) -> list[Figure]:
         """For a legend: the low end, the centre and the high end, if there is a range."""
@@ -74,8 +74,7 @@ class Scale:
             return []
         ends = [percent(end) if self.target.classes else compact(end) for end in (low, high)]
         words = [ends[0], f"{self._spell(centre)} overall", ends[1]]
-        below, above = scale_colours(self.target)
-        tints = [Tint(below, 1.0), None, Tint(above, 1.0)]
+        tints = [Tint(LOW, 1.0), None, Tint(HIGH, 1.0)]
         return list(map(Figure, words, tints))
 
     @cached_property
@@ -104,4 +103,4 @@ class Scale:
         else:
             reach = high - centre if value > centre else centre - low
             distance = (min(1.0, abs(value - centre) / reach) if reach else 0.0) ** EASING
-        return Tint(scale_colours(self.target)[value > centre], round(distance, 2))
+        return Tint(HIGH if value > centre else LOW, round(distance, 2))

@@ -166,7 +166,7 @@ def legend(cards: Cards) -> dict[str, Any]:
         "target": target.name,
         "legend": f"{target.name}: {scale.name}",
         "scale": scale.marks(),
-        "classes": [Figure(name, Tint(class_colour(k), 1.0)) for k, name in classes],
+        "classes": [Figure(name, Tint(class_colour(target, k), 1.0)) for k, name in classes],
         "key": key.strip(),
     }
 

@@ -106,8 +106,8 @@ def axis_over(column: Column, low: float, high: float) -> dict[str, Any]:
 
 
 def _colours(model: TreeModel, y: Floats) -> dict[str, Any]:
-    if classes := model.schema.target.classes:
-        return class_regions(len(classes), 0.3)
+    if model.schema.target.classes:
+        return class_regions(model.schema.target, 0.3)
     bar = {"title": {"text": plain(model.schema.target.name, 16)}}
     scale = {"colorscale": SEQUENTIAL, "zmin": y.min(), "zmax": y.max()}
     return {**scale, "colorbar": bar, "opacity": 0.55}
@@ -137,7 +137,7 @@ def _dots(model: TreeModel, across: Floats, up: Floats, y: Floats) -> list[go.Sc
             y=up[y == k],
             mode="markers",
             name=plain(name, 24),
-            marker=style | {"color": class_colour(k), "symbol": k % 5},
+            marker=style | {"color": class_colour(model.schema.target, k), "symbol": k % 5},
             showlegend=len(classes) <= LEGEND_CLASSES,
         )
         for k, name in enumerate(classes)

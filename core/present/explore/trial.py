@@ -9,11 +9,10 @@ import plotly.graph_objects as go
 from ...analysis.splits.node import Division
 from ...analysis.splits.trial import GAPS, CategoryTrial, NumberTrial
 from ...data.dataset import Dataset
-from ...data.schema import Column, Schema
+from ...data.schema import Column, Schema, Target
 from ...tree.split import Split
 from ...wording import percent
 from ..style import (
-    ACCENT,
     HIGHLIGHT,
     NEUTRAL,
     axis_of,
@@ -45,9 +44,9 @@ def threshold_figure(
 
     The regions lie under some `points` of the node, against the column `up` or else the target.
     """
-    column, classes = trial.described, division.classes
+    column, target = trial.described, points.schema.target
     edges, cuts = on_axis(column, trial.edges), on_axis(column, thresholds).tolist()
-    bars = histogram(column, trial.edges, class_series(trial.bars, classes), "%{y:,.4~r}")
+    bars = histogram(column, trial.edges, class_series(trial.bars, target), "%{y:,.4~r}")
     if column.levels:
         names = [plain(level) for level in column.levels]
         bars = [bar | {"hovertext": [names[0], *names, names[-1]]} for bar in bars]
@@ -62,14 +61,14 @@ def threshold_figure(
         "hovertemplate": "Gain %{y:,.4~r}<extra></extra>",
     }
     cuts = [cut + 0.5 for cut in cuts] if column.levels else cuts
-    target = points.schema.target
+    classes = target.classes
     upright = Column(name=target.name, kind="category" if classes else "number", levels=classes)
     upright = upright if up is None else points.schema.columns[up]
     across = scattered(column, points.X[:, trial.column])
     heights = scattered(upright, points.y if up is None else points.X[:, up])
     borders = np.clip([edges[0], *cuts, edges[-1]], edges[0], edges[-1])
     is_cut = bool(cuts) and not division.empty
-    shapes, labels = _regions(division, borders) if is_cut else ([], [])
+    shapes, labels = _regions(division, target, borders) if is_cut else ([], [])
     gained = division.joint_gain * impurity.scale
     tried = {
         "name": "Yours",
@@ -103,7 +102,7 @@ def threshold_figure(
     )
 
 
-def _regions(division: Division, borders: Any) -> tuple[list[Any], list[Any]]:
+def _regions(division: Division, target: Target, borders: Any) -> tuple[list[Any], list[Any]]:
     """Each branch in the colour of its largest class, or with a line at its mean, and its label."""
     shapes, labels = [], []
     for child, (low, high) in zip(division.children, pairwise(borders), strict=True):
@@ -114,7 +113,8 @@ def _regions(division: Division, borders: Any) -> tuple[list[Any], list[Any]]:
             continue
         largest = int(child.class_weights.argmax())
         share = child.class_weights[largest] / child.weight
-        fill = {"fillcolor": translucent(class_colour(largest), 0.3 * share), "line": {"width": 0}}
+        colour = translucent(class_colour(target, largest), 0.3 * share)
+        fill = {"fillcolor": colour, "line": {"width": 0}}
         shapes.append(span | fill | {"yref": "y2 domain", "y0": 0, "y1": 1.14, "layer": "below"})
         if (room := (high - low) / (borders[-1] - borders[0])) > 0.1:
             name = f" {plain(division.classes[largest], 10)}" * bool(room > 0.3)
@@ -129,7 +129,7 @@ def _dots(across: Any, heights: Any, points: Dataset) -> list[dict[str, Any]]:
     return [
         shared
         | {"x": across[labels == k], "y": heights[labels == k]}
-        | {"marker": {"color": class_colour(k) if points.n_classes else ACCENT, "size": 5}}
+        | {"marker": {"color": class_colour(points.schema.target, k), "size": 5}}
         for k in np.unique(labels).tolist()
     ]
 
@@ -166,7 +166,7 @@ def levels_figure(trial: CategoryTrial, split: Split, schema: Schema, weighted: 
     return figure(
         [
             bar | {"y": rows, "name": name, "marker": {"color": colour}}
-            for name, rows, colour in class_series(trial.bars[order], schema.target.classes)
+            for name, rows, colour in class_series(trial.bars[order], schema.target)
         ],
         x=column.name,
         y="Weighted rows" if weighted else "Rows",
