@@ -1,5 +1,7 @@
 """What is known of a tree besides the tree itself. It is all aggregates, so a project keeps it."""
 
+from typing import Literal
+
 import numpy as np
 from pydantic import Field
 
@@ -11,7 +13,7 @@ from .comparison.summary import ComparisonSummary
 from .drift import Population
 from .refit import Refit
 from .scores import Scores
-from .segments import LeafSums
+from .segments import LeafSums, Segments
 
 RARE_BELOW = 3
 """A category that only one or two rows have can point at them, as a name does."""
@@ -55,6 +57,15 @@ class Evidence(Frozen):
     """The names of the columns that have each role."""
     sheet: str | None = None
     """Of a file that has several."""
+    others: dict[str, "OtherTarget"] = Field(default_factory=dict)
+    """Of several targets, those that are not in view."""
+
+    def of_others(self, model: TreeModel) -> list[tuple[Segments, "Evidence"]]:
+        return [
+            (Segments(one, other.sums["training"], other.sums.get("test")), other.evidence)
+            for one in model.each_target
+            if (other := self.others.get(one.schema.target.name)) and "training" in other.sums
+        ]
 
     def leaf_sums(self, model: TreeModel) -> LeafSums | None:
         """The test rows as far as `leaf_tests` tells, which is all that version 1 kept."""
@@ -68,6 +79,12 @@ class Evidence(Frozen):
             return None
         hits = np.where(about_answer, found, rows - found)
         return LeafSums.counted(rows, hits / np.maximum(rows, 1))
+
+
+class OtherTarget(Frozen):
+    evidence: Evidence
+    """Only its test scores: the rest is the same for every target."""
+    sums: dict[Literal["training", "test"], LeafSums]
 
 
 def rare_levels(prepared: Prepared, model: TreeModel) -> dict[str, tuple[int, ...]]:

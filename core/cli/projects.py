@@ -8,11 +8,9 @@ import click
 
 from ..errors import UserError
 from ..reading.scoring import MismatchError
-from ..runtime.files import check_output
 from ..study.project import loads
 from ..study.saving import without_table
 from ..study.study import Study
-from ..wording import listing
 
 FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -25,21 +23,12 @@ force_option = click.option(
 
 
 def opened(project: Path, tree: str | None) -> Study:
-    study = without_table(loads(project.read_bytes()))
-    if tree is not None and tree not in study.settings.trees:
-        names = listing(list(study.settings.trees), 12)
-        raise UserError(f"{project} has no tree named {tree}. It has {names}.")
-    return study if tree is None else study.switched(tree)
+    return without_table(loads(project.read_bytes()), tree)
 
 
 def check_out(out: Path | None, study: Study, *inputs: Path) -> None:
-    """Refuse an output that cannot be written, or that is an input or the project's table."""
     if out:
-        check_output(out, inputs)
-        if out.is_file() and study.data.names(out):
-            raise UserError(
-                f"{out} is this project's table, and would be lost. Choose another name."
-            )
+        study.data.check_output(out, *inputs)
 
 
 @contextmanager

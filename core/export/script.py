@@ -38,6 +38,10 @@ def to_script(model: TreeModel, settings: Settings, refit: Refit | None, files: 
     if refit.categories and not reasons:
         rows += [f"X = pd.get_dummies(X, columns={list(refit.categories)!r})"]
         needed += ["import pandas as pd"]
+    if model.schema.targets and not model.schema.target.classes:
+        scales = [float(importance) ** 0.5 for importance in model.tree.importance]
+        rows += ["# So that the targets count equally. Divide predictions by these to undo it."]
+        rows += [f"scales = {scales!r}", "y = y * scales"]
     weights = ", sample_weight=weights" * model.tree.is_row_weighted
     notes = [
         f"Grows the tree of {count(model.tree.n_leaves, 'leaf')} again.",
@@ -63,7 +67,7 @@ def _without_a_twin(model: TreeModel, growth: Growth, refit: Refit) -> list[str]
     lacking = {
         "splits into groups of categories": not by_one_hot,
         "gain ratio": growth.criterion == "gain_ratio" and model.schema.target.classes,
-        "harder search": getattr(growth, "search", "greedy") == "harder",
+        "harder search": growth.search == "harder",
         "monotone effects by column name": growth.increasing or growth.decreasing,
     }
     return [reason for reason, applies in lacking.items() if applies]
@@ -122,10 +126,10 @@ def _left_out(model: TreeModel, settings: Settings) -> list[str]:
     differences = {
         "your edits by hand": settings.edits,
         "the cut-off": model.cutoff is not None or model.costs,
-        "the same random draws": growth.splitter == "random" or growth.max_features,
+        "the same random draws": growth.splitter == "random"
+        or growth.max_features
+        or growth.search == "harder",
         "a leaf size counted in weights": model.tree.is_row_weighted,
-        "the equal scaling of the targets": model.schema.targets
-        and not model.schema.target.classes,
     }
     left = [what for what, applies in differences.items() if applies]
     advice = "For the very tree, give its project file to treelens.load."

@@ -2,12 +2,14 @@
 
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from os import PathLike
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.sparse import issparse
 
 from ..analysis.typical import Typical
 from ..data.schema import Column
@@ -24,7 +26,7 @@ from ..study.study import Study
 from ..tree.edits import frozen_as
 from ..tree.model import TreeModel
 from ..tree.tree import Tree
-from ..types import Ints
+from ..types import Floats, Ints
 from .importing import schema_of, translate
 from .model import Model
 
@@ -33,18 +35,22 @@ class EstimatorModel(Model):
     """One that stands for an estimator: it takes frames and arrays exactly as that does."""
 
     def __init__(
-        self, model: TreeModel, classes: Sequence[NDArray[Any]], rows: Study | None = None
+        self,
+        model: TreeModel,
+        classes: Sequence[NDArray[Any]],
+        study: Study,
+        rows: Study | None = None,
     ) -> None:
-        super().__init__(without_table(_project_of(model)))
-        self._model, self._own_classes, self._rows = model, list(classes), rows
-        if rows and _agrees(rows, model):
-            self.study = rows
-        elif rows:
-            warnings.warn(
-                "These are not the rows and weights that the tree was fitted on. The model "
-                "predicts as before, while open() shows the same splits with these rows' rates.",
-                stacklevel=3,
-            )
+        """`rows` is for the dashboard, where the rows do not give the tree's own figures."""
+        super().__init__(study)
+        self._exact, self._own_classes, self._rows = model, list(classes), rows
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickled, (self._exact, self._own_classes, Model(self.study))
+
+    @property
+    def _model(self) -> TreeModel:
+        return self._exact
 
     @property
     def _shown(self) -> Study:
@@ -54,16 +60,21 @@ class EstimatorModel(Model):
     def _classes(self) -> list[NDArray[Any]]:
         return self._own_classes or [np.empty(0)] * len(self._model.each_target)
 
+    def _named(self, table: Any) -> Any:
+        if isinstance(table, np.ndarray | list | pd.DataFrame) or issparse(table):
+            return _in_pandas(table, self._model.schema.names)
+        return table
+
     def _leaves(self, table: Any, force: bool) -> tuple[Ints, NDArray[np.bool_]]:
-        if isinstance(table, str | PathLike):
+        if not is_frame(table := self._named(table)):
             return super()._leaves(table, force)
-        model = self._model.narrowed if is_frame(table) and self._has_names(table) else self._model
+        model = self._model.narrowed
         leaves = model.tree.apply(encode_frame(table, model.schema.columns))
         return leaves, np.ones(len(leaves), bool)
 
-    def _has_names(self, frame: Any) -> bool:
-        names = getattr(frame, "column_names", None) or frame.columns
-        return set(self._model.narrowed.schema.names) <= set(map(str, names))
+
+def _unpickled(model: TreeModel, classes: Sequence[NDArray[Any]], saved: Model) -> Model:
+    return EstimatorModel(model, classes, saved.study)
 
 
 def model_of(
@@ -71,7 +82,8 @@ def model_of(
 ) -> Model:
     """For our own estimators. `classes` has an entry for each target, or none for regression."""
     each: Sequence[Any] = classes or [None] * (len(tree.views) or 1)
-    return EstimatorModel(TreeModel(schema_of(columns, names, each), tree), classes)
+    model = TreeModel(schema_of(columns, names, each), tree)
+    return EstimatorModel(model, classes, _without_rows(_trimmed(model)))
 
 
 def from_sklearn(fitted: Any, X: Any = None, y: Any = None) -> Model:
@@ -84,9 +96,18 @@ def from_sklearn(fitted: Any, X: Any = None, y: Any = None) -> Model:
     model, estimator = translate(fitted, frame, target_names(y))
     classes = getattr(estimator, "classes_", [])
     classes = [classes] if isinstance(classes, np.ndarray) else classes
-    if frame is None or y is None:
-        return EstimatorModel(model, classes)
-    return EstimatorModel(model, classes, _with_rows(model, frame, y, estimator))
+    trimmed = _trimmed(model)
+    rows = None if frame is None or y is None else _with_rows(trimmed, frame, y, estimator)
+    if rows and _agrees(rows.model(), model):
+        return EstimatorModel(model, classes, rows)
+    if rows:
+        warnings.warn(
+            "These rows do not give the tree's own figures, as it was fitted on other rows, or "
+            "with weights or constraints. The model predicts as before, while open() shows the "
+            "same splits with these rows' rates.",
+            stacklevel=2,
+        )
+    return EstimatorModel(model, classes, _without_rows(trimmed), rows)
 
 
 def target_names(y: Any) -> list[str]:
@@ -101,8 +122,12 @@ def _in_pandas(X: Any, names: Sequence[str] | None) -> pd.DataFrame:
     else:
         frame = pd.DataFrame(X.toarray() if hasattr(X, "toarray") else X).infer_objects()
     if not all(isinstance(name, str) for name in frame.columns):
-        numbered = [f"x{at}" for at in range(frame.shape[1])]
-        frame = frame.set_axis(numbered if names is None else list(names), axis=1)
+        names = [f"x{at}" for at in range(frame.shape[1])] if names is None else list(names)
+        if set(names) <= set(map(str, frame.columns)):
+            names = list(map(str, frame.columns))
+        if len(names) != frame.shape[1]:
+            raise UserError(f"X has {frame.shape[1]} columns, and the tree expects {len(names)}.")
+        frame = frame.set_axis(names, axis=1)
     return frame.reset_index(drop=True)
 
 
@@ -115,15 +140,19 @@ def _with_rows(model: TreeModel, frame: pd.DataFrame, y: Any, estimator: Any) ->
     for target, (_, values) in zip(targets, ys.items(), strict=True):
         table[target.name] = values
     exact = [column for column in model.schema.columns if column.name in table]
+    table = table.astype({column.name: np.float64 for column in exact if column.continuous})
+    labels = [column for column in (*exact, *(t.column for t in targets)) if not column.continuous]
     settings = settings_from(
         {
             "target": [target.name for target in targets],
             "task": targets[0].task,
-            "positive": targets[0].classes[1] if len(targets[0].classes) == 2 else None,
+            "positive": targets[0].classes[1].strip() if len(targets[0].classes) == 2 else None,
             "use": [column.name for column in exact],
             "number": [column.name for column in exact if column.continuous],
             "order": {column.name: () for column in exact if not column.continuous},
-            "keep_marker": [level for column in exact for level in column.levels if len(level) < 9],
+            "keep_marker": [
+                level for column in labels for level in column.levels if len(level) < 9
+            ],
             "criterion": model.tree.criterion.replace("squared_error", "gini"),
             "class_weight": "balanced"
             if getattr(estimator, "class_weight", 0) == "balanced"
@@ -134,27 +163,48 @@ def _with_rows(model: TreeModel, frame: pd.DataFrame, y: Any, estimator: Any) ->
             "one_hot": True,
         }
     )
+    for column in labels:
+        reading = settings.reading.with_column(column.name, kind="category", merge_case=False)
+        settings = settings.replace(reading=reading)
     return Study(Source.from_frame(table), settings.set(frozen_as(model)))
 
 
-def _agrees(rows: Study, model: TreeModel) -> bool:
-    grown, own = rows.model().tree, model.tree
-    return (
-        np.array_equal(grown.rows, own.rows)
-        and grown.value.shape == own.value.shape
-        and np.allclose(grown.value, own.value, 1e-9, 1e-12)
+def _agrees(grown: TreeModel, own: TreeModel) -> bool:
+    def values(model: TreeModel) -> Floats:
+        classes = [label.strip() for label in model.schema.target.classes]
+        return model.tree.value[:, np.argsort(classes or [""])]
+
+    return np.array_equal(grown.tree.rows, own.tree.rows) and all(
+        one.shape == other.shape and np.allclose(one, other, 1e-9, 1e-12)
+        for one, other in zip(*(map(values, m.each_target) for m in (grown, own)), strict=True)
     )
 
 
-def _project_of(model: TreeModel) -> Project:
-    """For a tree that comes without rows. Its forms start from its own thresholds."""
+def _trimmed(model: TreeModel) -> TreeModel:
+    """For the reader and the exports, which ignore spaces around a label as estimators do not."""
+    columns = []
+    for at, column in enumerate(model.schema.columns):
+        levels = tuple(level.strip() for level in column.levels)
+        are_distinct = len(set(levels)) == len(levels)
+        columns.append(column.replace(levels=levels) if are_distinct else column)
+        if not are_distinct and at in model.tree.asked:
+            warnings.warn(
+                f"{column.name} has labels that differ only in the spaces around them. Only "
+                "predict and predict_proba tell those apart: trim them, and fit again.",
+                stacklevel=3,
+            )
+    return replace(model, schema=model.schema.model_copy(update={"columns": tuple(columns)}))
+
+
+def _without_rows(model: TreeModel) -> Study:
+    """Its forms start from the tree's own thresholds."""
     model = model.narrowed
     splits, typical = model.tree.splits, {}
     for at, column in enumerate(model.schema.columns):
         cuts = splits.threshold[(splits.column == at) & np.isfinite(splits.threshold)]
         middle = float(f"{np.median(cuts):.3g}") if len(cuts) and column.kind == "number" else 0.0
         typical[column.name] = Typical(value=middle, step=1e-3 if column.kind == "number" else 1)
-    return Project(
+    project = Project(
         data=SavedData(name="An estimator's rows", digest=""),
         settings=Settings().set({"preparation.target": model.schema.target.name}),
         encoding=model.schema,
@@ -162,3 +212,4 @@ def _project_of(model: TreeModel) -> Project:
         tree=SavedTree.of(model.tree),
         evidence={},
     )
+    return without_table(project)

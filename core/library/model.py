@@ -16,7 +16,7 @@ from ..data.source import Source
 from ..errors import UserError
 from ..export.formats import FORMATS
 from ..remote.naming import named
-from ..runtime.files import check_output, write_whole
+from ..runtime.files import write_whole
 from ..settings.sharing import Sharing
 from ..study import counting, predicting, scores, segments, sharing
 from ..study.harder import as_asked
@@ -24,6 +24,8 @@ from ..study.options import settings_from
 from ..study.project import dumps, first_fault, loads
 from ..study.saving import from_project, gives_saved_tree, to_project, without_table
 from ..study.study import Study
+from ..tree.edits import frozen_as
+from ..tree.model import TreeModel
 from ..types import Floats, Ints
 
 if TYPE_CHECKING:
@@ -73,7 +75,7 @@ class Model:
         leaves, covered = self._leaves(table, force)
         answers = [
             classes[model.outcomes.astype(np.intp)] if len(classes) else model.outcomes
-            for model, classes in zip(self.study.model().each_target, self._classes, strict=True)
+            for model, classes in zip(self._model.each_target, self._classes, strict=True)
         ]
         found = np.column_stack([answer[leaves] for answer in answers])
         if not covered.all():
@@ -83,7 +85,7 @@ class Model:
 
     def predict_proba(self, table: Any, *, force: bool = False) -> Floats | list[Floats]:
         """Rows × `classes_`. With several targets, one such array for each."""
-        models = self.study.model().each_target
+        models = self._model.each_target
         if not models[0].schema.target.classes:
             raise UserError("This tree predicts a number, so it has no probabilities. Use predict.")
         leaves, covered = self._leaves(table, force)
@@ -93,7 +95,7 @@ class Model:
 
     def explain(self, table: Any, *, force: bool = False) -> pd.DataFrame:
         """The table's cells, with each row's prediction, probabilities, rule and segment."""
-        return predicting.score(self.study, source_of(table), force=force).frame
+        return predicting.score(self.study, source_of(self._named(table)), force=force).frame
 
     def segments(self) -> pd.DataFrame:
         """The leaves with their rules and rates, the most interesting first.
@@ -114,7 +116,7 @@ class Model:
         force: bool = False,
     ) -> dict[str, Any]:
         """Whether the tree still holds on new rows, as `treelens check --json` gives it."""
-        found = named(table, database, query)
+        found = named(self._named(table), database, query)
         if isinstance(found, Source):
             return predicting.check(self.study, found, force=force).as_json()
         return counting.check(self.study, found, force=force).as_json()
@@ -182,6 +184,14 @@ class Model:
         return _unpickled, (dumps(to_project(self.study)),)
 
     @property
+    def _model(self) -> TreeModel:
+        return self.study.model()
+
+    def _named(self, table: Any) -> Any:
+        """A table as the reader takes it."""
+        return table
+
+    @property
     def _shown(self) -> Study:
         return self.study
 
@@ -194,13 +204,8 @@ class Model:
         return applied.leaves, applied.covered
 
     def _output(self, path: File) -> Path:
-        output = Path(path)
-        check_output(output, counting.files_of(self.study.source))
-        if output.is_file() and self.study.data.names(output):
-            raise UserError(
-                f"{output} is this model's table, and would be lost. Choose another name."
-            )
-        return output
+        self.study.data.check_output(Path(path), *counting.files_of(self.study.source))
+        return Path(path)
 
 
 def fit(
@@ -237,6 +242,7 @@ def training_rows(
         classes = _typed_classes(view.schema.target)
         ys[view.schema.target.name] = classes[view.y.astype(np.intp)] if len(classes) else view.y
     y = pd.DataFrame(ys)
+    y = y.astype(str) if y.dtypes.nunique() > 1 else y  # Estimators want labels of one type.
     return X, y if train.schema.targets else y.iloc[:, 0], train.weights
 
 
@@ -245,6 +251,7 @@ def load(
     table: Any = None,
     *,
     tree: str | None = None,
+    test_file: Any = None,
     database: str | None = None,
     query: str | None = None,
 ) -> Model:
@@ -253,17 +260,17 @@ def load(
         project = loads(Path(path).read_bytes())
     except OSError as error:
         raise UserError(f"Cannot open {path}: {error.strerror}. Check the path.") from error
-    if tree not in (None, *project.models):
-        raise UserError(
-            f"The project has no tree named {tree}. It has {', '.join(project.models)}."
-        )
-    study = without_table(project)
-    if table is not None or database or query:
-        study = from_project(project, counting.as_saved(named(table, database, query), project))
-    study = study.switched(tree) if tree else study
-    if study.source and not gives_saved_tree(study):
+    alone = without_table(project, tree)
+    if table is None and not (database or query):
+        return Model(alone)
+    source = counting.as_saved(named(table, database, query), project)
+    source = source.with_test(None if test_file is None else source_of(test_file))
+    study = from_project(project, source).with_settings(alone.settings)
+    # Another release may read the table better, and so grow another tree.
+    frozen = study.set(frozen_as(alone.model(), alone.settings.edits))
+    if not (found := next(filter(gives_saved_tree, (study, frozen)), None)):
         raise UserError("That table no longer gives the saved tree. Load the project without it.")
-    return Model(study)
+    return Model(found)
 
 
 def source_of(table: Any) -> Source:

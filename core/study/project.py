@@ -23,6 +23,7 @@ from ..data.schema import Column, Schema, Target
 from ..data.source import Source
 from ..errors import UserError
 from ..export.saved_tree import SavedTree, can_hold
+from ..runtime.files import check_output
 from ..settings import Settings
 from ..tree.model import TreeModel
 from ..types import Frozen
@@ -54,7 +55,15 @@ class SavedData(Frozen):
             sample=sample,
         )
 
-    def names(self, path: Path) -> bool:
+    def check_output(self, out: Path, *inputs: Path) -> None:
+        """Refuse an output that cannot be written, or that is an input or this table."""
+        check_output(out, inputs)
+        if out.is_file() and self._names(out):
+            raise UserError(
+                f"{out} is this project's table, and would be lost. Choose another name."
+            )
+
+    def _names(self, path: Path) -> bool:
         """Whether a file is this table, by its name or else its content."""
         files = self.parts or (self,)
         if path.name in (part.name for part in files):
@@ -102,6 +111,11 @@ class SavedModel(Frozen):
             raise ValueError("the test results are not those of this tree")
         counts = [sums.rows for sums in self.sums.values()]
         counts += [self.counted.rows, self.counted.sums.rows] if self.counted else []
+        targets = {target.name: target for target in schema.targets}
+        for name, other in self.evidence.others.items():
+            if name not in targets or not _is_about(other.evidence, targets[name], leaves):
+                raise ValueError("the test results are not those of its targets")
+            counts += [sums.rows for sums in other.sums.values()]
         if any(len(rows) != leaves for rows in counts) or (
             self.worth is not None and len(self.worth) != len(self.tree.nodes)
         ):
@@ -204,11 +218,17 @@ def loads(content: str | bytes) -> Project:
 
 
 def _from_version_1(fields: dict[str, Any]) -> dict[str, Any]:
-    """Version 1 looked for no groups, and knew no scales, units or times among its categories."""
+    """Version 1 took one row of names, and every other for data. It looked for no groups, and knew
+    no scales, units or times among its categories.
+    """
     with suppress(KeyError, TypeError, AttributeError):  # Validation names what is damaged.
         settings = fields["settings"]
         settings.setdefault("folds", 10)
         settings["preparation"]["auto_group"] = False
+        settings["reading"].update(keep_totals=True, fill_merged=False)
+        target = fields["encoding"]["target"]["column"]
+        if not re.fullmatch("column_[0-9]+", target.get("header") or target["name"]):
+            settings["reading"]["header_rows"] = 1
         for column in fields["encoding"]["columns"]:
             if column["kind"] == "category":
                 options = settings["reading"]["columns"].setdefault(column["name"], {})

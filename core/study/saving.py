@@ -6,7 +6,8 @@ from ..data.examples import EXAMPLES
 from ..data.source import Source
 from ..errors import UserError
 from ..export.saved_tree import SavedTree
-from ..settings import Settings
+from ..settings import MOST_TREES, Settings
+from ..wording import listing
 from . import comparison, counting, segments
 from .evidence import gathered
 from .project import Project, SavedModel
@@ -58,15 +59,26 @@ def from_project(project: Project, source: Source | None = None) -> Study:
         example = EXAMPLES[project.data.example].source()
         source = example if example.digest == project.data.digest else None
     if source and source.digest != project.data.digest:
+        table, *tests = project.data.parts or (project.data,)
+        if source.alone.digest != table.digest:
+            raise UserError(
+                f"{source.name} is not the table that this project was made from. "
+                f"Choose the original {table.name}, unchanged."
+            )
         raise UserError(
-            f"{source.name} is not the table that this project was made from. "
-            f"Choose the original {project.data.name}, unchanged."
+            f"This project took its test rows from {tests[0].name}. Give that as the test file."
+            if tests
+            else "This project had no file of test rows. Leave that out."
         )
     return Study(source, project.settings, project)
 
 
-def without_table(project: Project) -> Study:
-    return Study(None, project.settings, project)
+def without_table(project: Project, tree: str | None = None) -> Study:
+    """On the tree of that name, or else the one that was in hand."""
+    if tree not in (None, *project.models):
+        names = listing(list(project.settings.trees), MOST_TREES)
+        raise UserError(f"The project has no tree named {tree}. It has {names}.")
+    return Study(None, project.settings.switched(tree) if tree else project.settings, project)
 
 
 def gives_saved_tree(study: Study) -> bool:

@@ -21,6 +21,12 @@ CASES = {
         "DecisionTreeRegressor",
         "pd.read_csv",
     ),
+    "several numbers": (
+        {"target": ["loss", "cost"], "ignore": ["home", "late"]},
+        "DecisionTreeRegressor",
+        "training_rows",
+    ),
+    "words and codes": ({"target": ["late", "code"]}, " TreeClassifier", "training_rows"),
     "subsets": ({"class_weight": "balanced"}, " TreeClassifier", "pd.read_csv"),
     "monotone": ({"increasing": "debt", "positive": "no"}, " TreeClassifier", "pd.read_csv"),
     "filtered": (
@@ -41,7 +47,9 @@ def test_the_script_grows_the_same_tree(case, tmp_path, monkeypatch):
         table["debt"] + table.iloc[:, 1] ** 2 + table["home"].isin([*"ab"]) + draw.normal(size=600)
     )
     table["late"] = np.where(loss > 1.5, "yes", "no")
-    table = table.assign(loss=loss.round(3)) if case == "regression" else table
+    cost = (1e4 * (table["debt"] + draw.normal(size=600))).round()
+    more = {"loss": loss.round(3), "cost": cost, "code": (cost > 0) * 1}
+    table = table.assign(**{n: more[n] for n in np.ravel(settings.get("target", [])) if n in more})
     monkeypatch.chdir(tmp_path)
     monkeypatch.setitem(sys.modules, "treelens", core)
     table.to_csv("loans.csv", index=False)

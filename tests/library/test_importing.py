@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -145,3 +147,37 @@ def test_what_cannot_be_translated_is_refused_by_name(fitted, named):
 def test_it_opens_no_pickle():
     with pytest.raises(UserError, match="never opens a pickle"):
         from_sklearn("model.pkl")
+
+
+@pytest.mark.parametrize("alpha", [0.01, 99], ids=["tree", "one leaf"])
+@pytest.mark.parametrize("form", [np.asarray, pd.DataFrame], ids=["array", "frame"])
+def test_every_member_takes_the_rows_as_the_estimator_does(form, alpha):
+    X, _, risk = loans(0)
+    X = form(X[NUMBERS])
+    fitted = DecisionTreeRegressor(ccp_alpha=alpha, random_state=0).fit(X, risk)
+    model, expected = from_sklearn(fitted, X, risk), fitted.predict(X).tolist()
+    assert model.predict(X).tolist() == expected
+    assert pickle.loads(pickle.dumps(model)).predict(X).tolist() == expected
+    assert model.explain(X)["prediction"].tolist() == pytest.approx(expected)
+    assert model.check(X)["rows"] == len(X)
+
+
+@pytest.mark.parametrize("labels", [("9", "10"), ("NA", "None"), (" <=50K", " >50K")])
+def test_its_rows_are_taken_whatever_their_labels_look_like(labels):
+    X = pd.DataFrame(
+        {"grade": [" A", " B", " Cat", " cat"] * 20, "flag": [True] * 8 + [False] * 72}
+    )
+    y = np.where(X.grade.isin([" A", " cat"]) ^ X.flag, *labels)
+    steps = make_column_transformer((OneHotEncoder(), ["grade"]), remainder="passthrough")
+    model = from_sklearn(make_pipeline(steps, DecisionTreeClassifier()).fit(X, y), X, y)
+    assert model.study.source, "its rows should give the very same tree"
+    assert model.predict(X).tolist() == y.tolist()
+    exec(model.export("python"), module := {})
+    assert list(map(module["predict"], X.to_dict("records"))) == list(map(str.strip, y))
+
+
+def test_labels_that_exports_cannot_tell_apart_are_named():
+    X = pd.DataFrame({"grade": ["a", "a "] * 5})
+    fitted = make_pipeline(OneHotEncoder(), DecisionTreeClassifier()).fit(X, [0, 1] * 5)
+    with pytest.warns(UserWarning, match="grade has labels that differ only in the spaces"):
+        assert from_sklearn(fitted).predict(X).tolist() == [0, 1] * 5

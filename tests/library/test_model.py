@@ -123,3 +123,19 @@ assert not any(map(importlib.util.find_spec, ["app", "run", "pages"]))
 assert "streamlit" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
+
+
+def test_a_project_with_a_test_file_is_loaded_with_it(loans, tmp_path):
+    train, test, path = loans[:150], loans[150:], tmp_path / "loans.json"
+    core.fit(train, "late", test_file=test, folds=3).save(path)
+    assert core.load(path, train, test_file=test).segments()["test_rows"].sum() == 50
+    with pytest.raises(UserError, match="Give that as the test file"):
+        core.load(path, train)
+
+
+def test_a_project_whose_settings_now_grow_another_tree_keeps_its_own(model, loans, tmp_path):
+    model.save(path := tmp_path / "loans.json")
+    project = json.loads(path.read_text())
+    project["settings"]["growth"]["max_depth"] = 1
+    path.write_text(json.dumps(project))
+    assert core.load(path, loans).predict(loans).tolist() == loans["late"].tolist()
