@@ -17,9 +17,10 @@ from ..tree.objective import Metric
 from ..tree.tree import Tree
 from ..types import Bools, Floats, Ints
 from .evidence import Evidence
-from .scores import Scores
+from .scores import LOWER_IS_BETTER, NUMBER_FIGURES, Scores
 from .segments import Segments
 
+BY_SEGMENT = ("roc_auc", "average_precision", "ks", *NUMBER_FIGURES)
 TOGETHER = -1
 """In the gains, the one step that stands for all the segments with a withheld figure."""
 
@@ -101,6 +102,21 @@ class Disclosure:
             return ["accuracy"]
         headline: Metric = self.model.objective.headline
         return sorted(known, key=lambda name: name != headline)
+
+    def digits(self, figure: str) -> int | None:
+        """How many digits of a test score may be shown, if not all.
+
+        A score that sums over the segments is an equation for the withheld ones. So it loses the
+        digits that one row moves. The others follow from the counts by predicted class.
+        """
+        if not self.tested or figure not in BY_SEGMENT or not self.hidden_tests.any():
+            return None
+        return int(np.clip(np.log10(self.tested[0].rows), 2, 3))
+
+    def coarse(self, figure: str, value: float | None) -> float | None:
+        if value is None or not (digits := self.digits(figure)):
+            return value
+        return float(f"{value:.{digits}{'g' if figure in LOWER_IS_BETTER else 'f'}}")
 
     @cached_property
     def order(self) -> Ints:

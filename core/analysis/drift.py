@@ -189,6 +189,8 @@ class Drift:
     guess: Scores | None
     """The tree and guessing on the original test rows, if there were any."""
     now: Observed
+    targets: int = 1
+    """How many are checked, and so share the allowance for false alarms."""
 
     @property
     def model(self) -> TreeModel:
@@ -251,7 +253,9 @@ class Drift:
         both = np.average([self.then.trained.rate, results.sums.rate], 1, results.sums.weight)
         units = np.ceil([self.population.units, results.units / self.now.crowding])
         spread = None if results.scores.classes else max(self._sd, results.baseline.rmse or 0) ** 2
-        rates = Rates.of(LeafSums.counted(units, both, spread), objective, 1 - LEVEL_RISK)
+        rates = Rates.of(
+            LeafSums.counted(units, both, spread), objective, 1 - LEVEL_RISK / self.targets
+        )
         flipped = Rates(*np.fliplr(rates))
         return (both[0], both[1]) if self._above(rates, flipped).any() else None
 
@@ -319,7 +323,7 @@ class Drift:
         if sums is None:
             return np.full(len(then), 3), then.trained.rate
         enough = np.round(sums.units) >= ENOUGH_ROWS
-        risk = SEGMENT_RISK / max(1, enough.sum())
+        risk = SEGMENT_RISK / self.targets / max(1, enough.sum())
         now = self._rates(sums, risk)
         trained = self._rates(then.training, 2 * ndtr(ndtri(risk / 2) - OPTIMISM))
         up, down = self._above(now, trained), self._above(trained, now)

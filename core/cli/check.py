@@ -54,7 +54,7 @@ def check(
         parts = [checked.verdict, *(_aligned(one) for one in tables if one is not None)]
         notes = "\n".join(f"Note: {note}" for note in checked.notes)
         click.echo("\n\n".join(filter(None, [*parts, notes])))
-    if strict and not checked.drift.holds:
+    if strict and not checked.holds:
         sys.exit(1)
 
 

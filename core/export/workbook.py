@@ -14,7 +14,7 @@ from ..present.style import ACCENT, NEUTRAL
 from ..wording import places_for
 from .handover import Handover
 
-WHOLE, SHARE, TIMES, AREA, DAY = "#,##0", "0.0%", "0.00", "0.000", "yyyy-mm-dd"
+WHOLE, SHARE, TIMES, DAY = "#,##0", "0.0%", "0.00", "yyyy-mm-dd"
 WITHHELD = "withheld"
 
 
@@ -187,9 +187,10 @@ def _scores(book: Any, shown: Disclosure) -> None:
             *test.intervals.get(name, (None, None)),
             baseline.figures[name],
         ]
-        form = SHARE if name in SHARE_FIGURES else AREA
-        form = _amounts([test.rmse or 0]) if name in ("rmse", "mae") else form
-        sheet.add(LABELS[name], *(_Number(value, form) for value in values), MEANINGS[name])
+        form = SHARE if name in SHARE_FIGURES else f"0.{'0' * (shown.digits(name) or 3)}"
+        form = _amounts([test.rmse or 0], shown.digits(name)) if name in ("rmse", "mae") else form
+        numbers = (_Number(shown.coarse(name, value), form) for value in values)
+        sheet.add(LABELS[name], *numbers, MEANINGS[name])
     sheet.add("Test rows", _Number(test.rows, WHOLE))
     if shown.by_class:
         sheet.add()
@@ -210,6 +211,6 @@ def _record(book: Any, given: Handover) -> None:
         sheet.add(*line)
 
 
-def _amounts(values: Iterable[float]) -> str:
-    """A format that gives the largest of some numbers four digits."""
-    return f"{WHOLE}.{'0' * min(places_for(values), 20)}".rstrip(".")
+def _amounts(values: Iterable[float], digits: int | None = None) -> str:
+    """A format that gives the largest of some numbers four digits, or so many."""
+    return f"{WHOLE}.{'0' * min(places_for(values, digits or 4), 20)}".rstrip(".")

@@ -34,10 +34,22 @@ class Checked:
     notes: tuple[str, ...] = ()
     learned_from: bool = False
     """Whether the rows are the tree's own table, and so prove nothing."""
+    others: tuple[Drift, ...] = ()
+    """Of several targets, those that are not in view. The tables and the chart leave them out."""
+
+    @property
+    def holds(self) -> bool:
+        return self._leading.holds
+
+    @property
+    def _leading(self) -> Drift:
+        """The target that the verdict opens with: one that fails, if any does."""
+        each = sorted((self.drift, *self.others), key=lambda one: not one.now.results)
+        return next((one for one in each if not one.holds), each[0])
 
     @property
     def tone(self) -> Literal["success", "info", "warning", "error"]:
-        drift = self.drift
+        drift = self._leading
         if not drift.holds:
             return "error"
         if drift.behind or drift.is_unproven or drift.is_thin or self.learned_from:
@@ -47,11 +59,20 @@ class Checked:
     @property
     def headline(self) -> str:
         own = "These are the rows that the tree was made from, so they cannot show if it holds."
-        return own if self.learned_from else _headline(self.drift)
+        return own if self.learned_from else _headline(self._leading)
 
     @property
     def detail(self) -> str:
-        return " ".join([*_rates(self.drift), *_scores(self.drift), _shift(self.drift)])
+        first = self._leading
+        said = [*_rates(first), *_scores(first), _shift(first)]
+        checked = {_name(one): one for one in (self.drift, *self.others) if one.now.results}
+        for name in (target.name for target in first.model.schema.targets):
+            if name not in checked and name != _name(first):
+                said.append(f"{name} was not checked.")
+            elif (one := checked.get(name)) and one is not first:
+                said += [f"For {name}, {'no change is clear' if one.holds else 'it fails too'}."]
+                said += [*_rates(one), *_scores(one)]
+        return " ".join(said)
 
     @property
     def verdict(self) -> str:
@@ -79,9 +100,11 @@ class Checked:
                 self.order, segment_records(drift.segments, self.order), strict=True
             )
         ]
+        several = [Checked(one).as_json() for one in (drift, *self.others)] if self.others else []
+        own = ("target", "holds", "metric", "test", "baseline", "original_test", "segments")
         return {
-            "target": drift.model.schema.target.name,
-            "holds": drift.holds,
+            "target": _name(drift),
+            "holds": self.holds,
             "verdict": self.verdict,
             "rows": int(drift.now.rows.sum()),
             "psi": drift.shift.psi,
@@ -91,6 +114,7 @@ class Checked:
             "baseline": results.baseline.as_json() if results else None,
             "original_test": drift.test and drift.test.as_json(),
             "segments": records,
+            **({"targets": [{n: one[n] for n in own} for one in several]} if several else {}),
             "notes": list(self.notes),
         }
 
@@ -179,8 +203,12 @@ class Checked:
         )
 
 
+def _name(drift: Drift) -> str:
+    return drift.model.schema.target.name
+
+
 def _headline(drift: Drift) -> str:
-    rows, target = count(int(drift.now.rows.sum()), "new row"), drift.model.schema.target.name
+    rows, target = count(int(drift.now.rows.sum()), "new row"), _name(drift)
     if not drift.now.results:
         unlike = "unlike" if drift.shift.counts else "like"
         if drift.is_thin and drift.holds:

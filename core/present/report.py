@@ -6,17 +6,18 @@ from typing import Any, NamedTuple
 from ..analysis.disclosure import Disclosure
 from ..analysis.evidence import Pruning
 from ..analysis.importance import impurity_importance
+from ..analysis.scores import LOWER_IS_BETTER
 from ..analysis.verdict import lead_over
 from ..runtime.version import VERSION
 from ..settings import Settings
 from ..tree.conditions import path_conditions
 from ..tree.model import TreeModel
-from ..wording import count, exact, listing, percent, ratio
+from ..wording import count, exact, fixed, listing, percent, ratio
 from .conditions import describe
 from .cutoff import decision_in_words
 from .harder import METHOD, WHY_SMOOTHED
 from .predicting import scope
-from .scores import LABELS, catches_in_words, in_sentence, spell, spell_range
+from .scores import LABELS, catches_in_words, in_sentence, spell
 from .segments import leader_in_words, profit_in_words, segment_records, subject_of, top_share
 
 MEANINGS = {
@@ -82,10 +83,12 @@ def summary(shown: Disclosure) -> Summary:
         findings.append(gains_in_words(shown))
     if shown.shows_profit:
         findings.append(profit_in_words(shown.segments))
+    results = _results(shown)
+    for segments, evidence in shown.evidence.of_others(model):
+        other = Disclosure(segments, evidence, shown.least, shown.rare)
+        results += _of_another_target(other)
     about = [what_it_does(model), scope(model), *_design(shown)]
-    return Summary(
-        warning, *(" ".join(filter(None, p)) for p in (findings, _results(shown), about))
-    )
+    return Summary(warning, *(" ".join(filter(None, p)) for p in (findings, results, about)))
 
 
 def what_it_does(model: TreeModel) -> str:
@@ -109,6 +112,12 @@ def gains_in_words(shown: Disclosure) -> str:
         f"The top {percent(top)} of the {gains.side} rows hold "
         f"{percent(gains.captured_by(top), 0)} of the {subject_of(shown.model)}."
     )
+
+
+def score(shown: Disclosure, name: str, value: float | None) -> str:
+    """A test score, to as many digits as may be shown."""
+    digits, value = shown.digits(name), shown.coarse(name, value)
+    return fixed(value, digits) if digits and name not in LOWER_IS_BETTER else spell(name, value)
 
 
 def _is_guessing(shown: Disclosure) -> bool:
@@ -151,7 +160,7 @@ def _results(shown: Disclosure) -> list[str]:
     if not shown.tested:
         return []
     (test, baseline), name = shown.tested, shown.figures[0]
-    own, guess = (spell(name, scores.figures[name]) for scores in shown.tested)
+    own, guess = (score(shown, name, scores.figures[name]) for scores in shown.tested)
     unseen = f"On {count(test.rows, 'row')} that it had never seen"
     if name == "accuracy":
         commonest = test.classes[int(shown.model.objective.baseline)]
@@ -168,10 +177,23 @@ def _results(shown: Disclosure) -> list[str]:
         said.append(catches_in_words(test))
     elif not test.classes and name != "mae":
         said.append(
-            f"Its predictions were off by {spell('mae', test.mae)} on average, and always guessing "
-            f"the average would be off by {spell('mae', baseline.mae)}."
+            f"Its predictions were off by {score(shown, 'mae', test.mae)} on average, and always guessing "
+            f"the average would be off by {score(shown, 'mae', baseline.mae)}."
         )
     return said
+
+
+def _of_another_target(shown: Disclosure) -> list[str]:
+    target = shown.model.schema.target.name
+    if not shown.tested:
+        return [f"It also predicts {target}."]
+    name = shown.figures[0]
+    own, guess = (score(shown, name, scores.figures[name]) for scores in shown.tested)
+    doubt = ", which is no clear lead" * bool(_leads(shown)[1] <= 0)
+    return [
+        f"It also predicts {target}: there its {in_sentence(name)} was {own}, against {guess} "
+        f"for guessing{doubt}."
+    ]
 
 
 def _design(shown: Disclosure) -> list[str]:
@@ -191,10 +213,10 @@ def _design(shown: Disclosure) -> list[str]:
 def how_sure(shown: Disclosure) -> str:
     if not shown.tested or (name := shown.figures[0]) not in shown.tested[0].intervals:
         return ""
+    low, high = (score(shown, name, end) for end in shown.tested[0].intervals[name])
     return (
         f"Other rows would give a somewhat different result. On new cases like these, its "
-        f"{in_sentence(name)} is likely to be {spell_range(name, shown.tested[0].intervals[name])} "
-        "(a 95% interval)."
+        f"{in_sentence(name)} is likely to be {low} to {high} (a 95% interval)."
     )
 
 
@@ -264,8 +286,9 @@ def privacy(shown: Disclosure) -> str:
         return words + "The author chose to show every group, however small."
     words += (
         f"Figures about fewer than {shown.least} rows are withheld, along with enough of their "
-        "neighbours' that they cannot be worked out."
+        "neighbours' that no subtraction gives them."
     )
+    words += " Test scores are rounded for the same reason." * bool(shown.digits("rmse"))
     unnamed = " Categories that only one or two rows have are not named."
     return words + unnamed * any(shown.rare.values())
 

@@ -3,9 +3,9 @@
 import numpy as np
 
 from ..analysis.drift import Population
-from ..analysis.evidence import Evidence, Pruning, Size, rare_levels
+from ..analysis.evidence import Evidence, OtherTarget, Pruning, Size, rare_levels
 from ..analysis.refit import Refit
-from . import scores
+from . import scores, segments
 from .results import result
 from .study import Study
 
@@ -16,7 +16,12 @@ def gathered(study: Study) -> Evidence:
     roles: dict[str, list[str]] = {}
     for name, role in prepared.roles.items():
         roles.setdefault(role, []).append(name)
-    found = Evidence(
+    others = {
+        name: OtherTarget(evidence=_tested(one), sums={s: segments.sums(one, s) for s in one.sides})
+        for name, one in scores.of_each_target(study).items()
+        if one is not study
+    }
+    return _tested(study).replace(
         pruning=_pruning(study),
         notes=(*prepared.notes, *study.fit().notes),
         rare_levels=rare_levels(prepared, model),
@@ -24,11 +29,15 @@ def gathered(study: Study) -> Evidence:
         refit=Refit.of(table, prepared, study.fit(), study.settings),
         roles=roles,
         sheet=table.assumed.sheet if table.sheets[1:] else None,
+        others=others,
     )
+
+
+def _tested(study: Study) -> Evidence:
     if "test" not in study.sides:
-        return found
+        return Evidence()
     no_curves = {"roc": None, "precision_recall": None}
-    return found.replace(
+    return Evidence(
         test=scores.on(study, "test").replace(**no_curves),
         baseline=scores.baseline(study, "test").replace(**no_curves, per_class=(), confusion=()),
     )

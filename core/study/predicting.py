@@ -5,7 +5,8 @@ All of it works from a project alone, except starting a case from one of the tab
 
 import math
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import starmap
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,8 @@ import pandas as pd
 from ..analysis.applying import Applied
 from ..analysis.counterfactual import Change, case_of, leaf_of, smallest_changes
 from ..analysis.drift import Drift, Observed, Population
+from ..analysis.evidence import Evidence
+from ..analysis.segments import Segments
 from ..data.options import ReadOptions
 from ..data.schema import Column
 from ..data.source import Source
@@ -23,7 +26,7 @@ from ..present.predicting import file_notes, scope
 from ..reading import scoring
 from ..reading.reader import read_for_scoring
 from ..types import Floats, Ints
-from ..wording import count, listing
+from ..wording import count, listing, percent
 from . import saving, scores, segments
 from .results import result
 from .study import Study
@@ -152,15 +155,27 @@ def checked(study: Study, source: Source, reading: ReadOptions, force: bool) -> 
     if not evidence.population:
         notes.append("For a shift by column, open this older project with its table and save it.")
 
-    labelled = used & applied.labelled
-    now = Observed.of(
-        model,
-        then,
-        applied.dataset(used, weights, groups),
-        applied.dataset(labelled, weights, groups) if labelled.any() else None,
-    )
-    drift = Drift(segments.table(study), then, evidence.test, evidence.baseline, now)
-    return Checked(drift, tuple(notes), _is_own(study, source, reading))
+    true_rate = study.settings.preparation.true_rate
+    if true_rate is not None and applied.labelled.any():
+        notes.append(
+            f"The tree's rates are weighted to a true rate of {percent(true_rate)}, and the new "
+            "rows are not. Check it on rows that were not oversampled."
+        )
+
+    def drift(table: Segments, known: Evidence) -> Drift:
+        own = replace(applied, model=table.model.narrowed)
+        labelled = used & own.labelled
+        now = Observed.of(
+            own.model,
+            then,
+            own.dataset(used, weights, groups),
+            own.dataset(labelled, weights, groups) if labelled.any() else None,
+        )
+        return Drift(table, then, known.test, known.baseline, now, 1 + len(evidence.others))
+
+    others = tuple(starmap(drift, evidence.of_others(study.model())))
+    in_view = drift(segments.table(study), evidence)
+    return Checked(in_view, tuple(notes), _is_own(study, source, reading), others)
 
 
 @result("Looking for sheets", Study.model)

@@ -148,3 +148,21 @@ def test_a_category_that_goes_missing_is_a_shift():
     assert Shift.between(
         np.array([0.5, 0.499, 0, 0.001]), np.array([0.5, 0, 0, 0.5]), 1000, 200
     ).counts
+
+
+def test_every_target_is_checked(random):
+    def with_late(frame, flipped=False):
+        late = ((frame["age"] > 50) != flipped) ^ (random.random(len(frame)) < 0.1)
+        return frame.assign(late=np.where(late, "late", "paid"))
+
+    targets = {"preparation.target": "churn", "preparation.more_targets": ["late"]}
+    project = without_table(
+        loads(dumps(to_project(fitted(with_late(churn(random, 900)), targets))))
+    )
+    new = churn(random, 400)
+    broken = check(project, as_file(with_late(new, flipped=True)))
+    assert [one["holds"] for one in broken.as_json()["targets"]] == [True, False]
+    assert (broken.as_json()["holds"], broken.tone) == (False, "error")
+    assert broken.headline.startswith("The tree for late no longer holds")
+    assert check(project, as_file(with_late(new))).holds
+    assert "late was not checked" in check(project, as_file(new)).verdict

@@ -60,3 +60,34 @@ def test_every_kind_of_tree_lists_all_its_segments(classes, changes):
     study = grown(mixed_table(0, 120, classes), growth__min_samples_leaf=4, **changes)
     assert len(sheets(study)["Segments"]) == study.model().tree.n_leaves
     assert b"</html>" in exported(study)
+
+
+def test_the_summary_scores_every_target():
+    frame = churn(np.random.default_rng(0), 400).assign(old=lambda rows: rows["age"] > 49)
+    several = {"preparation.target": "churn", "preparation.more_targets": ["old"]}
+    study = grown(frame, preparation__test_size=0.3, metric="accuracy", leaves=4, **several)
+    assert "also predicts old: there its accuracy was 100.0%" in sheets(study)["Summary"].to_csv()
+
+
+def test_the_scores_digits_do_not_give_a_withheld_test_row():
+    """The errors of the tree and of guessing differ by a sum over the segments' test means."""
+    random = np.random.default_rng(3)
+    kind = [*"a" * 300, *"b" * 21, *"c" * 26]
+    frame = pd.DataFrame(
+        {"kind": kind, "part": ["test"] * 150 + ["train"] * 170 + ["test"] * 7 + ["train"] * 20}
+    )
+    frame["pay"] = (
+        frame["kind"].map({"a": 500, "b": 700, "c": 900}) + random.normal(0, 300, 347)
+    ).round(2)
+    study = grown(frame, preparation__partition="part")
+    scores = {row[0]: row for row in sheets(study)["Scores"].to_numpy()}
+    tree, guess = (scores["RMSE"][at] ** 2 for at in (1, 4))
+
+    train, test = (frame[frame["part"] == part] for part in ("train", "test"))
+    overall, shift = train["pay"].mean(), train.groupby("kind")["pay"].mean() - train["pay"].mean()
+    rows, sums = test.groupby("kind").size(), (test["pay"] - overall).groupby(test["kind"]).sum()
+    both = sums["b"] + sums["c"]
+    known = len(test) * (guess - tree) + rows @ shift**2 - 2 * shift["a"] * sums["a"]
+    found = overall + (known / 2 - shift["c"] * both) / (shift["b"] - shift["c"])
+    assert rows["b"] == 1
+    assert abs(found - frame["pay"][320]) > 100, "within a third of the rows' spread"

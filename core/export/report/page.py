@@ -3,6 +3,7 @@
 import base64
 import hashlib
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -94,7 +95,7 @@ def to_html(given: Handover) -> str:
         privacy=report.privacy(shown),
         least=shown.least,
         hides_figures=shown.hidden.any(),
-        spell=spell,
+        spell=partial(report.score, shown),
         labels=LABELS,
         figure_names={label: name for name, label in LABELS.items()},
         meanings=report.MEANINGS,
@@ -110,10 +111,10 @@ def _bars(shown: Disclosure) -> list[tuple[str, float, str]]:
     if not shown.tested:
         return []
     name = shown.figures[0]
-    values = [scores.figures[name] or 0.0 for scores in shown.tested]
+    values = [shown.coarse(name, scores.figures[name]) or 0.0 for scores in shown.tested]
     whole = (max(values) or 1) if name in LOWER_IS_BETTER else 1
     return [
-        (who, round(100 * max(value, 0) / whole, 1), spell(name, value))
+        (who, round(100 * max(value, 0) / whole, 1), report.score(shown, name, value))
         for who, value in zip(("The tree", "Guessing"), values, strict=True)
     ]
 
