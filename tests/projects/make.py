@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from core.analysis.comparison.summary import ComparisonSummary, ModelSummary
 from core.data.source import Source
 from core.settings import Settings
+from core.study import comparison
 from core.study.project import VERSION, dumps
 from core.study.saving import to_project
 from core.study.study import Study
@@ -50,7 +50,6 @@ if __name__ == "__main__":
         route=(),
         split=NamedSplit(column="income", kind="number", threshold=45, missing=1),
         target="outcome",
-        summary="Split on income ≤ 45",
         reason="The lending policy draws its line here.",
     )
     settings = Settings().set(
@@ -63,10 +62,14 @@ if __name__ == "__main__":
             "edits": [edit],
             "cutoff": 0.4,
             "title": "Simulated loans",
+            "preparation.derived": {"thousands": "income / 1000"},
+            "alternatives": [{"name": "Plain", "leaves": 3, "costs": {"miss": 4}}],
+            "contest.rivals": ["linear_svm"],
+            "sharing.smallest_group": 10,
         }
     )
-    rival = ModelSummary(name="Made-up rival", metrics={"Accuracy": 0.5})
-    comparison = ComparisonSummary(verdict="A made-up verdict, for the format.", models=(rival,))
-    project = to_project(Study(Source.from_path(table), settings), comparison)
+    study = Study(Source.from_path(table), settings)
+    comparison.summary(study)
+    project = to_project(study)
     with (FOLDER / f"version_{VERSION}.json").open("x", encoding="utf-8") as file:
         file.write(dumps(project))
