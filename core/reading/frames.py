@@ -37,7 +37,7 @@ def encode_frame(frame: Any, columns: Sequence[Column]) -> Floats:
     named = is_frame(frame) and not isinstance(getattr(frame, "columns", 0), pd.RangeIndex)
     found = _columns(frame if is_frame(frame) else pd.DataFrame(frame))
     wanted = [column.name for column in columns]
-    numbered = wanted == list(map(str, range(len(wanted))))
+    numbered = bool(wanted) and wanted == list(map(str, range(len(wanted))))
     if named and not numbered and wanted != [name for name, _ in found]:
         by_name = dict(found)
         if absent := [name for name in wanted if name not in by_name]:

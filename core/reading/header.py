@@ -39,7 +39,7 @@ def is_measure(cell: str) -> bool:
     return is_quantity(cell) or is_date(cell) or is_clock(cell)
 
 
-class Profile:
+class ColumnContents:
     """What the columns hold in some rows, to judge another row by."""
 
     def __init__(self, rows: list[Record], header: list[str]) -> None:
@@ -79,13 +79,13 @@ def recurs(row: Record, below: list[Record]) -> bool:
     return any(a and a == b for _, cells in below for a, b in zip(row.cells, cells, strict=False))
 
 
-def judge_header(first: list[str], profile: Profile) -> tuple[bool, Question | None]:
-    names, values = profile.votes(first)
-    if not any(profile.columns):
+def judge_header(first: list[str], contents: ColumnContents) -> tuple[bool, Question | None]:
+    names, values = contents.votes(first)
+    if not any(contents.columns):
         return not any(map(is_value, first)), None
     unsure = min(names, values) >= max(1, max(names, values) / 3)
-    if _is_scale(first, profile):
-        names, values = profile.votes(["" if is_number(cell) else cell for cell in first])
+    if _is_scale(first, contents):
+        names, values = contents.votes(["" if is_number(cell) else cell for cell in first])
         unsure = not names
     question = None
     if unsure:
@@ -101,15 +101,15 @@ def count_further_rows(below: list[Record]) -> int:
     for taken in range(max(0, most)):
         rest = [row for row in below[most:] if row.cells != below[taken].cells]
         rare = 10 * (len(below) - most - len(rest)) <= len(below)
-        if not rare or not _is_heading(below[taken].cells, Profile(rest, []), taken > 0):
+        if not rare or not _is_heading(below[taken].cells, ColumnContents(rest, []), taken > 0):
             return taken
     return max(0, most)
 
 
-def _is_heading(cells: list[str], profile: Profile, follows: bool) -> bool:
+def _is_heading(cells: list[str], contents: ColumnContents, follows: bool) -> bool:
     """Whether a row has words where the others have numbers, or labels that no other row has."""
     worded = novel = usual = described = 0
-    for cell, seen, fits in zip(cells, profile.columns, profile.tests, strict=False):
+    for cell, seen, fits in zip(cells, contents.columns, contents.tests, strict=False):
         numeric = fits is not None
         if cell in GAPS or not seen:
             continue
@@ -165,9 +165,9 @@ def merge_names(rows: list[list[str]]) -> list[str]:
     return titles
 
 
-def _is_scale(cells: list[str], profile: Profile) -> bool:
+def _is_scale(cells: list[str], contents: ColumnContents) -> bool:
     """Whether a row's numbers are names: 0, 1, 2, or years or wavelengths unlike those below."""
-    pairs = [(c, seen) for c, seen in zip(cells, profile.columns, strict=False) if is_number(c)]
+    pairs = [(c, seen) for c, seen in zip(cells, contents.columns, strict=False) if is_number(c)]
     try:
         numbers = [float(cell) for cell, _ in pairs]
         below = [[float(cell) for cell in seen if is_number(cell)] for _, seen in pairs]

@@ -7,7 +7,16 @@ from itertools import pairwise
 from ..data.options import Question, ReadOptions
 from ..errors import UserError
 from .cells import GAPS
-from .header import Profile, Record, count_further_rows, is_value, judge_header, merge_names, recurs
+from .header import (
+    ColumnContents,
+    Record,
+    column_names,
+    count_further_rows,
+    is_value,
+    judge_header,
+    merge_names,
+    recurs,
+)
 from .numbers import is_number
 
 HEAD_ROWS = 300
@@ -84,7 +93,7 @@ def find_layout(head: list[Record], options: ReadOptions, expected: Expected | N
         height, has_header = options.header_rows, has_header is not False
     if has_header is None:
         first = rows[start + height - 1].cells
-        has_header, question = judge_header(first, Profile(rows[start + height :], first))
+        has_header, question = judge_header(first, ColumnContents(rows[start + height :], first))
     if not has_header:
         line, width = rows[start].line, _usual_width(rows[start + 1 :] or rows[start:])
         return Layout(rows[:start], line - 1, None, line, width, question)
@@ -95,7 +104,8 @@ def find_layout(head: list[Record], options: ReadOptions, expected: Expected | N
     cells = [row.cells for row in heading]
     names = merge_names(cells)
     if expected:
-        names = max(names, cells[0], key=expected.found_in)
+        # The model may know a column that has no name in the first row as `column_6`.
+        names = max(names, cells[0], key=lambda row: expected.found_in(column_names(row, len(row))))
     body = next((line for line, _ in head if line > heading[-1].line), head[-1].line + 1)
     header = _align(names, below, _usual_width(below or heading), options.separator in (" ", "\t"))
     skip_rows = heading[0].line - 1
@@ -141,10 +151,10 @@ def _start(rows: list[Record], blank: set[int]) -> int:
         return _extent(cells) <= extent / 2 or (len(filled) == 1 and extent > 2)
 
     start = next((n for n in range(len(rows)) if not is_title(n)), 0)
-    profile = Profile(rows[len(rows) // 2 :], rows[start].cells)
+    contents = ColumnContents(rows[len(rows) // 2 :], rows[start].cells)
     # A title as wide as the table shows by the clear header that follows it, set apart.
     for n, (above, row) in enumerate(pairwise(rows[start : len(rows) // 2 + 1]), start + 1):
-        names, values = profile.votes(above.cells)
+        names, values = contents.votes(above.cells)
         if values > names and len(above.cells) == width and _extent(above.cells) >= extent:
             break
         apart = (
@@ -153,7 +163,7 @@ def _start(rows: list[Record], blank: set[int]) -> int:
             or above.cells[0].startswith("#")
             or (not all(above.cells[1:]) and all(row.cells))  # Headings over groups of columns.
         )
-        names, values = profile.votes(row.cells)
+        names, values = contents.votes(row.cells)
         clear = names >= 1 and not values and _extent(row.cells) >= extent
         if apart and clear and row.cells != rows[start].cells and not recurs(row, rows[n + 1 :]):
             return n

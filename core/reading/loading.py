@@ -59,7 +59,7 @@ def _load(source: Source, options: ReadOptions, expected: Expected | None) -> Gr
     if source.is_project:
         raise UserError(
             f"{source.name} is a saved Treelens project, not a table. Give the table here. "
-            "The dashboard opens a project, and so do the commands predict and export."
+            "The dashboard opens a project, and so do the commands predict, check and export."
         )
     with unpack(source, options.sheet) as file:
         inner = options.replace(sheet=None) if file.members else options

@@ -11,8 +11,12 @@ import pyreadstat
 import pytest
 
 import core
+from core.data.options import ReadOptions
 from core.data.source import Source
 from core.export.check import run_python, run_sqlite
+from core.reading.frames import encode_frame
+from core.reading.layout import Expected
+from core.reading.loading import load_grid
 from core.reading.reader import read_table
 from core.reading.scales import scale_of
 from core.reading.scoring import MismatchError
@@ -281,3 +285,16 @@ def test_an_estimators_booleans_can_come_back_as_words():
     for new in (X, X.astype(str)):
         assert model.explain(new)["prediction"].tolist() == y
     assert run_python(model.export("python"), ["flag"], [["True"], ["false"]]) == y[:2]
+
+
+def test_a_model_that_took_one_row_of_a_longer_header_finds_its_columns():
+    rows = [[n, n % 3, n % 5] for n in range(20)]
+    source = Source.from_bytes(
+        "new", text_of([["id", "Rank", ""], ["", "Tea", "Milk"], *rows]).encode()
+    )
+    expected = Expected(frozenset({"id", "rank", "column_3"}), frozenset())
+    assert load_grid(source, ReadOptions(), expected).header == ["id", "Rank", ""]
+
+
+def test_a_model_that_asks_about_no_column_takes_any_frame():
+    assert encode_frame(pd.DataFrame({"a": [1, 2]}), []).shape == (2, 0)
