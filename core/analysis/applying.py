@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..data.dataset import Dataset
+from ..data.preparation import Preparation
 from ..data.schema import UNSEEN, Column
 from ..data.table import ScoringTable
 from ..errors import UserError
@@ -77,6 +78,23 @@ class Applied:
             return None
         found = column.encode(cells)
         return np.where(np.isfinite(found) & (found > 0), found, 0.0)
+
+    def set_aside(self, preparation: Preparation) -> Bools:
+        """The rows that training would have left out for their target's value."""
+        column = self.model.each_target[0].schema.target.column
+        found = np.zeros(len(self.X), bool)
+        if (cells := self._own_or_computed(column)) is None:
+            return found
+        for limit, beyond in (
+            (preparation.target_min, np.less),
+            (preparation.target_max, np.greater),
+        ):
+            if limit is not None:
+                found |= beyond(column.encode(cells), limit)
+        if labels := preparation.drop_labels:
+            spell = column.spell if column.continuous else str
+            found |= cells.isin([one for one in cells.unique() if spell(one) in labels]).to_numpy()
+        return found
 
     def groups(self, names: Sequence[str]) -> Ints | None:
         """Equal for rows that agree in these columns. None unless the table has them all."""

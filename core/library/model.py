@@ -95,7 +95,8 @@ class Model:
 
     def explain(self, table: Any, *, force: bool = False) -> pd.DataFrame:
         """The table's cells, with each row's prediction, probabilities, rule and segment."""
-        return predicting.score(self.study, source_of(self._named(table)), force=force).frame
+        found = predicting.score(self.study, source_of(self._named(table)), force=force).frame
+        return found.set_axis(table.index) if isinstance(table, pd.DataFrame) else found
 
     def segments(self) -> pd.DataFrame:
         """The leaves with their rules and rates, the most interesting first.
@@ -303,6 +304,8 @@ def _unpickled(content: str) -> Model:
 
 
 def _study(table: Any, target: Any, test_file: Any, settings: dict[str, Any]) -> Study:
+    if isinstance(target, pd.Series | pd.DataFrame | np.ndarray):
+        raise UserError("Give the target as a column's name, and keep that column in the table.")
     database, query, sample = (settings.pop(name, None) for name in ("database", "query", "sample"))
     chosen = _validated(settings_from, {"target": target, **settings})
     source = counting.to_learn_from(named(table, database, query), chosen, sample)

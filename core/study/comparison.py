@@ -169,8 +169,11 @@ def stages(study: Study) -> Iterator[Comparison]:
     usable = (objective.headline, *objective.metrics)
     metric = next(one for one in usable if getattr(own.scores, one) is not None)
 
-    others = [name for name in settings.trees if name != settings.name]
-    trees = {words.quoted(name): tree_settings(settings.switched(name)) for name in others}
+    others = [study.switched(name) for name in settings.trees if name != settings.name]
+    trees = {
+        words.quoted(one.settings.name): tree_settings(one.viewing(study.in_view).settings)
+        for one in others
+    }
     rivals = {
         kind: words.rival_name(kind, rows.schema.target)
         for kind in get_args(Rival)

@@ -54,6 +54,8 @@ def settings_from(options: Mapping[str, Any]) -> Settings:
         raise UserError("A group column contradicts no-group. Give one of the two.")
 
     changes: dict[str, Any] = {}
+    if "positive" in given:
+        given["positive"] = str(given["positive"])
     if targets := _listed(given.pop("target", ())):
         changes = {"preparation.target": targets[0], "preparation.more_targets": targets[1:]}
     changes["preparation.used"] = {

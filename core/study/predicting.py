@@ -135,9 +135,13 @@ def checked(study: Study, source: Source, reading: ReadOptions, force: bool) -> 
     then = evidence.population or Population(units=int(model.tree.rows[0]))
     applied = _apply(study, source, reading, force, then.weight)
     weights, groups = applied.weights(then.weight), applied.groups(then.groups)
+    aside = applied.covered & applied.set_aside(study.settings.preparation)
     notes = file_notes(applied)
+    if aside.any():
+        name = model.each_target[0].schema.target.name
+        notes.append(f"Left out, as in training: {count(aside.sum(), 'row')}, for their {name}.")
 
-    if not (used := applied.covered).any():
+    if not (used := applied.covered & ~aside).any():
         raise UserError(f"{source.name} has no row to check. {scope(model)}".strip())
     if then.weight and weights is None:
         notes.append(f"The file has no {then.weight.name}, so its rows count alike, unlike before.")

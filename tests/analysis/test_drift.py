@@ -166,3 +166,15 @@ def test_every_target_is_checked(random):
     assert broken.headline.startswith("The tree for late no longer holds")
     assert check(project, as_file(with_late(new))).holds
     assert "late was not checked" in check(project, as_file(new)).verdict
+
+
+@pytest.mark.parametrize("changes", [{"target_min": 0}, {"drop_labels": ["-200"]}])
+def test_rows_that_training_set_aside_for_their_target_are_not_checked(random, changes):
+    def readings(rows):
+        frame = churn(random, rows).drop(columns="churn")
+        level = (frame["tenure"] + random.normal(20, 3, rows)).round(1)
+        return frame.assign(level=np.where(np.arange(rows) % 10, level, -200))
+
+    study = fitted(readings(600), {f"preparation.{name}": v for name, v in changes.items()})
+    found = check(study, as_file(readings(300))).as_json()
+    assert (found["rows"], found["test"]["r2"] > 0.9) == (270, True)

@@ -139,3 +139,14 @@ def test_a_project_whose_settings_now_grow_another_tree_keeps_its_own(model, loa
     project["settings"]["growth"]["max_depth"] = 1
     path.write_text(json.dumps(project))
     assert core.load(path, loans).predict(loans).tolist() == loans["late"].tolist()
+
+
+def test_an_explanation_keeps_the_frames_index(model, loans):
+    some = loans.sort_values("size")[::7]
+    assert (model.explain(some)["prediction"].astype(int) == some["late"]).all()
+
+
+@pytest.mark.parametrize("positive", [0, False])
+def test_the_positive_class_is_given_in_its_own_type(loans, positive):
+    found = core.fit(loans.astype({"late": type(positive)}), "late", positive=positive, folds=3)
+    assert set(found.segments()["class"]) == {str(positive)}

@@ -395,3 +395,12 @@ def test_a_public_server_refuses_snap_ml_and_what_it_has_no_room_for(
     found = compare(study_of(simulated(), {"contest.rivals": ["snap_svm", "linear_svm"]}))
     assert "public server" in found.failures["Snap ML SVM"]
     assert "MB of memory" in found.failures["Linear SVM"]
+
+
+def test_another_tree_is_judged_on_the_target_in_view(study_of):
+    x = np.arange(90.0)
+    frame = pd.DataFrame({"x": x % 30 + 0.5, "big": 1000 * (x % 30), "y": x % 30 + x / 90})
+    targets = {"preparation.target": "y", "preparation.more_targets": ["big"]}
+    study = study_of(frame, LINEAR | targets)
+    twin = study.settings.trees[study.settings.name].replace(name="Twin", in_view=1)
+    assert compare(study.set({"alternatives": [twin]})).alternatives[0].difference.lead == 0
