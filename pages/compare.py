@@ -1,7 +1,5 @@
 """The Compare page: what do I give up by choosing a model that I can explain?"""
 
-from typing import Literal
-
 import streamlit as st
 
 from core.analysis.comparison.evaluation import Comparison
@@ -13,11 +11,6 @@ from pages.widgets.compare.controls import controls
 from pages.widgets.compare.tabs import sections
 from pages.widgets.heading import heading
 
-TONES: dict[str, Literal["success", "warning", "info"]] = {
-    "better": "success",
-    "worse": "warning",
-    "too close to call": "info",
-}
 PAIRED = (
     "The models are compared row by row on the same rows, so the luck of the draw cancels out. "
     "A line is a 95% interval: where it crosses zero, the rows cannot tell the two apart. To set "
@@ -32,7 +25,7 @@ FIGURES = (
 
 def show_verdict(found: Comparison, key: str) -> None:
     for outcome, sentence in words.verdicts(found):
-        text.alert(sentence, TONES[outcome])
+        text.alert(sentence, words.TONES[outcome])
     for name, reason in found.failures.items():
         text.alert(f"{name} is left out. {reason}", "error")
     charts.show(verdict_figure(found), key=key, alt=" ".join(words.every_verdict(found)))

@@ -1,17 +1,10 @@
 """The standings in words and tables: for the page, the command line, the report and the project."""
 
-from typing import Any
+from typing import Any, Literal
 
 import pandas as pd
 
-from ..analysis.comparison.evaluation import (
-    Compared,
-    Comparison,
-    Failure,
-    Model,
-    Tuning,
-    strongest,
-)
+from ..analysis.comparison.evaluation import Compared, Comparison, Failure, Model, Tuning, strongest
 from ..analysis.comparison.models import Facts
 from ..analysis.comparison.paired import Difference
 from ..analysis.comparison.summary import ComparisonSummary, ModelSummary
@@ -25,6 +18,12 @@ from .scores import LABELS, spell
 TREE = "Your tree"
 THIS_TREE = "This tree"
 BASELINE = "Baseline"
+TONES: dict[str, Literal["success", "warning", "info"]] = {
+    "better": "success",
+    "worse": "warning",
+    "too close to call": "info",
+}
+"""For each `Difference.outcome`."""
 _RIVALS: dict[Rival, str] = {
     "linear_svm": "Linear SVM",
     "kernel_svm": "Kernel SVM",

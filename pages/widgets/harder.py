@@ -5,6 +5,7 @@ from dataclasses import replace
 import streamlit as st
 
 from core.errors import UserError
+from core.present.compare import TONES
 from core.present.harder import gain_in_words, readable_in_words
 from core.study import harder, scores
 from core.study.study import Study
@@ -43,11 +44,7 @@ def search(study: Study) -> None:
 
 def outcome(study: Study) -> None:
     if gain := harder.gain(study):
-        tone = gain.loss.outcome
-        text.alert(
-            gain_in_words(gain),
-            "success" if tone == "better" else "warning" if tone == "worse" else "info",
-        )
+        text.alert(gain_in_words(gain), TONES[gain.loss.outcome])
 
 
 def readable(study: Study) -> None:

@@ -2,11 +2,12 @@
 
 import streamlit as st
 
-from core.errors import UserError
+from core.data.source import Source
 from core.study.project import dumps, loads
 from core.study.saving import to_project
 from core.study.workspace import Workspace
 from pages.widgets import downloads, state, text
+from pages.widgets.uploads import uploader
 
 
 def history_buttons(key: str) -> None:
@@ -34,18 +35,11 @@ def save_project_button(key: str = "saving.save") -> bool:
 
 
 def open_project_control() -> None:
-    """An uploader for a project file. A fresh key empties it after each, ready for the next."""
-    key = f"saving.open{st.session_state.setdefault('saving.turn', 0)}"
+    uploader("Open a saved project", "saving.open", open_project, type="json")
 
-    def receive() -> None:
-        if upload := st.session_state[key]:
-            st.session_state["saving.turn"] += 1
-            try:
-                state.changing().open_project(loads(upload.getvalue()))
-            except UserError as error:
-                state.changing().refuse(error)
 
-    st.file_uploader("Open a saved project", "json", key=key, on_change=receive)
+def open_project(source: Source) -> None:
+    state.changing().open_project(loads(source.open().read()))
 
 
 def ask_if_offered() -> None:

@@ -6,7 +6,6 @@ from typing import Any
 import streamlit as st
 from starlette.responses import Response
 
-from core.analysis.fitting import Fit
 from core.data.prepare import Prepared
 from core.data.table import Table
 from core.errors import UserError
@@ -40,10 +39,6 @@ def table() -> Table:
 
 def prepared() -> Prepared:
     return study().prepared()
-
-
-def fit() -> Fit:
-    return study().fit()
 
 
 def model() -> TreeModel:
@@ -103,6 +98,12 @@ def tied(key: str, value: object, on_change: Callable[[Any], None]) -> dict[str,
     if key not in st.session_state or st.session_state[key] != value:
         st.session_state[key] = value
     return {"key": key, "on_change": lambda: on_change(st.session_state[key])}
+
+
+def remembered(key: str, value: object) -> dict[str, Any]:
+    """Arguments for a widget that shows `value`, and puts what is entered in the view."""
+    kept = view()
+    return tied(key, value, lambda entered: kept.update({key: entered}))
 
 
 def begin(*, linked: bool) -> bool:

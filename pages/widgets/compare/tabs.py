@@ -211,8 +211,7 @@ def _remembered(label: str, options: list[str], key: str) -> str:
     """A choice that outlasts a visit to another tab or page."""
     key = f"compare:choice:{key}"
     chosen = last if (last := state.view().get(key)) in options else options[0]
-    tie = state.tied(key, chosen, lambda value: state.view().update({key: value}))
-    st.selectbox(label, options, width=260, **tie)
+    st.selectbox(label, options, width=260, **state.remembered(key, chosen))
     return chosen
 
 

@@ -1,61 +1,33 @@
 """The ways to bring in a table or a project, and to get in a table that was refused."""
 
-from collections.abc import Callable
-
 import streamlit as st
 
 from core.data.examples import EXAMPLES
 from core.data.options import AmbiguousFileError, ReadOptions
 from core.data.source import Source
-from core.errors import UserError
-from core.present.inspect_words import public_limits, too_large
-from core.runtime.limits import MB, is_public, limits
+from core.present.inspect_words import public_limits
+from core.runtime.limits import is_public
 from core.settings.examples import example_settings
-from core.study.project import loads
 from core.study.revising import retarget
 from core.study.study import Study
 from pages.widgets import saving, state, text
 from pages.widgets.data import reading
+from pages.widgets.uploads import uploader
 
-UPLOADS = "data.uploads"
 FORMATS = (
     "CSV or other text, Excel, OpenDocument, Parquet, Arrow, SPSS, Stata, SAS, ARFF, JSON Lines or "
     "SQLite, also compressed. A saved project opens as a project."
 )
-# The browser turns an oversized file away without telling the server, so only it can show why.
-_REFUSED = """<style>
-[class*=st-key-uploader]:not(:has([role=alert])) > :has(.refused) { display: none }
-.refused { margin: 0; padding: .75rem 1rem; border-radius: .5rem; background: #f443 }
-</style>"""
-
-
-def uploader(label: str, name: str, take: Callable[[Source], None], help: str) -> None:
-    # A new key empties the uploader, which frees its copy and lets the same file be sent again.
-    key = f"{name}.{st.session_state.setdefault(UPLOADS, 0)}"
-
-    def receive() -> None:
-        if upload := st.session_state[key]:
-            st.session_state[UPLOADS] += 1
-            try:
-                take(Source.from_bytes(upload.name, upload.getvalue()))
-            except UserError as error:
-                state.notify(str(error))
-
-    with st.container(key=f"uploader-{name}"):
-        most = limits().file_bytes // MB if is_public() else None
-        st.file_uploader(label, key=key, on_change=receive, help=help, max_upload_size=most)
-        if is_public():
-            st.html(f'{_REFUSED}<p class="refused">{too_large()}</p>')
 
 
 def upload_control() -> None:
     def take(source: Source) -> None:
         if source.is_project:
-            state.changing().open_project(loads(source.open().read()))
+            saving.open_project(source)
         else:
             state.changing().open(Study(source))
 
-    uploader("Upload your own table", "data.upload", take, FORMATS)
+    uploader("Upload your own table", "data.upload", take, help=FORMATS)
 
 
 def example_control() -> None:

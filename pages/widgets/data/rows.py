@@ -5,9 +5,9 @@ import streamlit as st
 from core.present.inspect_words import missing_costs, treatments_tried
 from core.study import inspection
 from pages.widgets import state, text
-from pages.widgets.data import loading
 from pages.widgets.data.columns import expression_help
 from pages.widgets.options import CATEGORIES, CATEGORY_MEANINGS
+from pages.widgets.uploads import uploader
 
 MISSING = {"keep": "Keep them", "drop": "Drop their rows", "impute": "Impute them"}
 
@@ -92,12 +92,12 @@ def _test_file() -> None:
         text.say(f"The test rows are those of {source.test.name}.")
         st.button("Remove the test file", on_click=lambda: state.changing().test_on(None))
         return
-    loading.uploader(
+    uploader(
         "Or test on a second file",
         "data.test",
         lambda test: state.changing().test_on(test),
-        "A file with the same columns. The tree then learns from all of the first file, and every "
-        "page scores it on this one.",
+        help="A file with the same columns. The tree then learns from all of the first file, and "
+        "every page scores it on this one.",
     )
     st.caption(
         "To test on the latest rows, or on those that a column marks, give that column the role "

@@ -1,7 +1,5 @@
 """Stepping through the growth, and the tabs that only show: why, regions, rows and calculator."""
 
-from typing import Any
-
 import streamlit as st
 
 from core.analysis.splits.calculator import calculate
@@ -27,22 +25,16 @@ CRITERION_HELP = (
 )
 
 
-def remembered(name: str, value: object) -> dict[str, Any]:
-    """Arguments for a widget that shows `value`, and puts what is entered in the view."""
-    view = state.view()
-    return state.tied(f"explore.{name}", value, lambda entered: view.update({name: entered}))
-
-
 def criterion() -> Criterion:
     """The one that was picked since the tree was last grown by another, or else the tree's own."""
     view, own = state.view(), state.study().settings.growth.criterion
     if view.get("grown_by") != own:
-        view.update(grown_by=own, criterion=own)
-    return view["criterion"]
+        view.update({"grown_by": own, "explore.criterion": own})
+    return view["explore.criterion"]
 
 
 def impurity(focus: Focus) -> Impurity:
-    return Impurity.at(focus.here, state.view().get("base", "2"))
+    return Impurity.at(focus.here, state.view().get("explore.base", "2"))
 
 
 def own_impurity(focus: Focus) -> Impurity:
@@ -195,7 +187,7 @@ def _criterion_controls(shown: Impurity) -> None:
             required=True,
             size="small",
             help=CRITERION_HELP,
-            **remembered("criterion", shown.criterion),
+            **state.remembered("explore.criterion", shown.criterion),
         )
         if shown.is_entropy:
             _base_control(shown)
@@ -218,7 +210,7 @@ def _base_control(shown: Impurity) -> None:
         required=True,
         size="small",
         help="The logarithm's base changes only the unit, never the winner.",
-        **remembered("base", shown.base),
+        **state.remembered("explore.base", shown.base),
     )
 
 

@@ -209,7 +209,7 @@ def _rounding(focus: Focus) -> None:
             size="small",
             help="Each goes to the roundest value that sends at most 5% of its node's rows the "
             "other way. The splits below it stay. All leaves your own thresholds alone.",
-            **sections.remembered("scope", state.view().get("scope", "All")),
+            **state.remembered("explore.scope", state.view().get("explore.scope", "All")),
         )
         request = Request("round") if scope == "All" else Request("round", focus.path, alone=True)
         if not (price := editing.price_ahead(study, request)):

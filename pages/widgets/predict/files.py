@@ -18,6 +18,7 @@ from core.study import predicting
 from core.study.study import Study
 from core.wording import listing
 from pages.widgets import charts, downloads, state, text
+from pages.widgets.uploads import uploader
 
 T = TypeVar("T")
 
@@ -123,19 +124,7 @@ def _keep(file: _File) -> None:
 
 
 def _uploader(label: str) -> None:
-    """A fresh key empties it after each file, so it never shows another than the one in use."""
-    key = state.own_key(f"predict.upload{state.view().setdefault('predict.uploads', 0)}")
-
-    def receive() -> None:
-        if upload := st.session_state[key]:
-            state.view()["predict.uploads"] += 1
-            state.view().pop(KEPT, None)
-            try:
-                _keep(_File(Source.from_bytes(upload.name, upload.getvalue())))
-            except UserError as error:
-                state.notify(str(error))
-
-    st.file_uploader(label, key=key, on_change=receive)
+    uploader(label, "predict.upload", lambda source: _keep(_File(source)))
 
 
 def _attempt(file: _File, function: Callable[..., T]) -> T | None:

@@ -1,0 +1,39 @@
+"""The one way to take a file from the user."""
+
+from collections.abc import Callable
+from typing import Any
+
+import streamlit as st
+
+from core.data.source import Source
+from core.errors import UserError
+from core.present.inspect_words import too_large
+from core.runtime.limits import MB, is_public, limits
+from pages.widgets import state
+
+UPLOADS = "uploads.turn"
+# The browser turns an oversized file away without telling the server, so only it can show why.
+_REFUSED = """<style>
+[class*=st-key-uploader]:not(:has([role=alert])) > :has(.refused) { display: none }
+.refused { margin: 0; padding: .75rem 1rem; border-radius: .5rem; background: #f443 }
+</style>"""
+
+
+def uploader(label: str, name: str, take: Callable[[Source], None], **options: Any) -> None:
+    """Hands each file to `take`, and shows a `UserError` of that as a refusal."""
+    # A new key empties the uploader, which frees its copy and lets the same file be sent again.
+    key = f"{name}.{st.session_state.setdefault(UPLOADS, 0)}"
+
+    def receive() -> None:
+        if upload := st.session_state[key]:
+            st.session_state[UPLOADS] += 1
+            try:
+                take(Source.from_bytes(upload.name, upload.getvalue()))
+            except UserError as error:
+                state.notify(str(error))
+
+    with st.container(key=f"uploader-{name}"):
+        most = limits().file_bytes // MB if is_public() else None
+        st.file_uploader(label, key=key, on_change=receive, max_upload_size=most, **options)
+        if is_public():
+            st.html(f'{_REFUSED}<p class="refused">{too_large()}</p>')
