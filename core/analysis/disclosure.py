@@ -7,7 +7,7 @@ hidden with it, until whatever subtraction gives describes at least `least` rows
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from ..tree.tree import Tree
 from ..types import Bools, Floats, Ints
 from .evidence import Evidence
 from .scores import LOWER_IS_BETTER, NUMBER_FIGURES, Scores
-from .segments import Segments
+from .segments import Segments, Side
 
 BY_SEGMENT = ("roc_auc", "average_precision", "ks", *NUMBER_FIGURES)
 TOGETHER = -1
@@ -28,7 +28,7 @@ TOGETHER = -1
 class Gains(NamedTuple):
     """A step for each segment, from the highest training rate down."""
 
-    side: Literal["training", "test"]
+    side: Side
     steps: Ints
     """Positions among the segments, or `TOGETHER`."""
     rows: Ints
@@ -129,7 +129,7 @@ class Disclosure:
     def gains(self) -> Gains | None:
         """From the segments that are shown and the totals alone, so no step tells anything new."""
         segments = self.segments
-        side: Literal["training", "test"] = "test" if self.tested and segments.test else "training"
+        side: Side = "test" if self.tested and segments.test else "training"
         sums = segments.test if side == "test" else segments.training
         pooled = self.hidden | (self.hidden_tests & (side == "test"))
         if sums is None or len(segments) == 1 or pooled.all() or not segments.gains(side):

@@ -37,9 +37,7 @@ def folds_wanted(train: Dataset, settings: Settings) -> int:
     if settings.folds:
         return settings.folds
     rows = train.n_units
-    for view in map(
-        train.viewing, range(len(train.schema.targets) or 1) if train.n_classes else ()
-    ):
+    for view in train.each_target if train.n_classes else ():
         by_class = np.bincount(view.y.astype(np.intp))
         rows = min(rows, ROWS_A_RARE_ROW * int(by_class[by_class > 0].min()))
     return next((folds for least, folds in FEWER_FOLDS if rows >= least), USUAL_FOLDS)

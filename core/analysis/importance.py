@@ -8,9 +8,10 @@ from ..data.dataset import Dataset
 from ..runtime.threads import checkpoint
 from ..tree.model import TreeModel
 from ..types import Frozen
-from .sampling import without_columns
+from .sampling import random_rows, without_columns
+from .scores import lead_over
 from .tally import Tally
-from .verdict import figures_of, lead_over
+from .verdict import figures_of
 
 SHUFFLES = 5
 MOST_ROWS = 100_000
@@ -42,8 +43,7 @@ def permutation_importance(model: TreeModel, dataset: Dataset, seed: int = 0) ->
     """How much the headline worsens when each column that the tree uses is shuffled."""
     tree, random = model.tree, np.random.default_rng(seed)
     used = tree.asked
-    count = min(len(dataset), MOST_ROWS, MOST_CELLS // max(len(used), 1))
-    rows = np.sort(random.choice(len(dataset), count, replace=False))
+    rows = random_rows(len(dataset), min(MOST_ROWS, MOST_CELLS // max(len(used), 1)), random)
     sample = replace(without_columns(dataset).take(rows), X=dataset.X.T[np.ix_(used, rows)].T)
     figure = model.objective.headline
 
@@ -52,7 +52,7 @@ def permutation_importance(model: TreeModel, dataset: Dataset, seed: int = 0) ->
         return figures_of(model.objective, tally)[0]
 
     if not np.isfinite(intact := score()):
-        return Shuffled(figure=figure, rows=count, columns=())
+        return Shuffled(figure=figure, rows=len(rows), columns=())
     found = []
     for position, column in enumerate(used):
         checkpoint(position / len(used))
@@ -63,7 +63,7 @@ def permutation_importance(model: TreeModel, dataset: Dataset, seed: int = 0) ->
         sample.X[:, position] = original
         name = model.schema.names[column]
         found.append(Importance(column=name, value=np.mean(falls), spread=np.std(falls, ddof=1)))
-    return Shuffled(figure=figure, rows=count, columns=_ranked(found))
+    return Shuffled(figure=figure, rows=len(rows), columns=_ranked(found))
 
 
 def _ranked(found: list[Importance]) -> tuple[Importance, ...]:

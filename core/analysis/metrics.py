@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from ..data.dataset import Dataset
 from ..data.schema import Target
 from ..tree.model import TreeModel
 from ..types import Floats, Ints
@@ -16,7 +15,7 @@ from .ranking import Ranking, curves
 from .scores import ClassScores, Scores
 from .tally import Tally
 
-Figure = tuple[float, Interval]
+Estimate = tuple[float, Interval]
 
 
 def evaluate(
@@ -41,12 +40,8 @@ def evaluate(
     return _classes(target, design, y, predicted, scores, np.arange(len(y)), weighted)
 
 
-def evaluate_model(model: TreeModel, dataset: Dataset) -> Scores:
-    return evaluate_tally(model, Tally.of(model.tree, dataset))
-
-
-def evaluate_tally(model: TreeModel, tally: Tally, *, ranked: bool = True) -> Scores:
-    """Score a tree from its leaves. Without `ranked`, the curves and their areas are left out."""
+def evaluate_tally(model: TreeModel, tally: Tally) -> Scores:
+    """Score a tree from its leaves."""
     tree, data = model.tree, tally.dataset
     leaves, width = tree.leaves, data.n_classes
     if not width and tally.is_plain:
@@ -59,11 +54,11 @@ def evaluate_tally(model: TreeModel, tally: Tally, *, ranked: bool = True) -> Sc
     if tally.is_plain:
         design = Design.counted(tally.sums[leaves].ravel())
     else:
-        cells = (np.cumsum(tree.is_leaf) - 1)[tally.reached()] * width + data.y.astype(np.int64)
+        cells = tree.leaf_position[tally.reached()] * width + data.y.astype(np.int64)
         design = Design.of(len(data), data.weights, data.groups).pooled(cells, len(leaves) * width)
     nodes, y = np.repeat(leaves, width), np.tile(np.arange(width), len(leaves))
-    shares, weighted = tree.value if ranked else None, data.weights is not None
-    return _classes(model.schema.target, design, y, model.outcomes[nodes], shares, nodes, weighted)
+    called, weighted = model.outcomes[nodes], data.weights is not None
+    return _classes(model.schema.target, design, y, called, tree.value, nodes, weighted)
 
 
 def evaluate_baseline(model: TreeModel, tally: Tally) -> Scores:
@@ -174,7 +169,7 @@ def _classes(
     return _defined(figures, **facts, per_class=per_class)
 
 
-def _average(design: Design, shares: Sequence[Share], as_f1: bool = False) -> Figure:
+def _average(design: Design, shares: Sequence[Share], as_f1: bool = False) -> Estimate:
     """The classes' own intervals combined (MOVER), and widened as far as they move together.
 
     Among several classes, one that is never predicted counts as zero, as in scikit-learn.

@@ -9,6 +9,7 @@ from ..data.schema import Column, Written
 from ..data.table import Table
 from ..settings import Settings
 from ..types import Frozen
+from ..wording import significant
 from .fitting import Fit
 
 _FOR_PANDAS = {"target", "task", "positive", "used", "auto_group", "test_size", "seed", "stratify"}
@@ -33,7 +34,7 @@ class Refit(Frozen):
         categories = [column for column in prepared.schema.columns if not column.continuous]
         alphas = np.append(fit.path.alphas, 2 * fit.path.alphas[-1])[fit.step(settings) :]
         low, high = alphas[:2]
-        middles = (float(f"{(low + high) / 2:.{digits}g}") for digits in range(2, 18))
+        middles = (significant((low + high) / 2, digits) for digits in range(2, 18))
         return Refit(
             predictors=prepared.schema.names,
             categories=[column.name for column in categories],

@@ -16,7 +16,12 @@ def sample(dataset: Dataset, most_rows: int, most_cells: int, seed: int) -> Data
     rows = min(most_rows, most_cells // dataset.X.shape[1])
     if len(dataset) <= rows:
         return dataset
-    return dataset.take(np.sort(np.random.default_rng(seed).choice(len(dataset), rows, False)))
+    return dataset.take(random_rows(len(dataset), rows, seed))
+
+
+def random_rows(n_rows: int, most: int, seed: int | np.random.Generator) -> Ints:
+    """The positions of at most so many different rows, ascending."""
+    return np.sort(np.random.default_rng(seed).choice(n_rows, min(n_rows, most), replace=False))
 
 
 def without_columns(dataset: Dataset) -> Dataset:

@@ -17,6 +17,11 @@ LOWER_IS_BETTER = ("rmse", "mae")
 CURVE_POINTS = 200
 
 
+def lead_over(metric: str, figure: Any, other: float) -> Any:
+    """How much better a figure is than another: positive is better, for errors too."""
+    return other - figure if metric in LOWER_IS_BETTER else figure - other
+
+
 class Curve(Frozen):
     x: tuple[float, ...]
     y: tuple[float, ...]

@@ -23,10 +23,12 @@ from .intervals import CONFIDENCE, effective_rows, margin, wilson
 from .scores import Curve
 from .tally import Tally
 
+Side = Literal["training", "test"]
 Status = Literal["holds", "higher", "lower", "too few"]
 Order = Literal["interesting", "highest", "lowest", "largest", "changed", "profit"]
 
 STATUSES: tuple[Status, ...] = ("holds", "higher", "lower", "too few")
+HOLDS, HIGHER, LOWER, TOO_FEW = range(len(STATUSES))
 ENOUGH_ROWS = 5
 
 
@@ -59,16 +61,14 @@ class LeafSums(Frozen):
     def of_tally(model: TreeModel, tally: Tally, values: Floats | None = None) -> "LeafSums":
         tree, data, reached = model.tree, tally.dataset, tally.reached()
         hits = model.objective.hits(data.y, model.objective.subjects(tree.rates)[reached])
-        return LeafSums.of_rows(
-            (np.cumsum(tree.is_leaf) - 1)[reached], tree.n_leaves, hits, data, values
-        )
+        return LeafSums.of_rows(tree.leaf_position[reached], tree.n_leaves, hits, data, values)
 
     @staticmethod
     def of_rows(
         leaf: Ints, size: int, hits: Floats, data: Dataset, values: Floats | None = None
     ) -> "LeafSums":
         """For rows in any `size` sets, of which `leaf` gives each row's."""
-        weights = np.ones(len(data)) if data.weights is None else data.weights
+        weights = data.row_weights
         weight = np.bincount(leaf, weights, size)
         share = weights / weight[leaf]
         rate = np.bincount(leaf, weights * hits, size) / np.where(weight > 0, weight, 1)
@@ -210,7 +210,7 @@ class Segments:
         """Positions in `STATUSES`. A rate holds unless it has moved by more than chance."""
         few = np.round(self._test.units) < ENOUGH_ROWS
         moved = [self.tested.clearly_above(self.trained), self.trained.clearly_above(self.tested)]
-        return np.select([few, *moved], [3, 1, 2], 0)
+        return np.select([few, *moved], [TOO_FEW, HIGHER, LOWER], HOLDS)
 
     @property
     def statuses(self) -> dict[Status, int]:
@@ -236,7 +236,7 @@ class Segments:
             first = self.share * (rate - self.overall)
         return np.lexsort((self.model.numbers[self.nodes], -self.share, -first))
 
-    def gains(self, side: Literal["training", "test"]) -> Curve | None:
+    def gains(self, side: Side) -> Curve | None:
         """The share of hits against the share of rows, from the highest training rate down."""
         sums = self.training if side == "training" else self._test
         hits = np.array(sums.rate) * sums.weight
@@ -246,7 +246,7 @@ class Segments:
         x, y = (np.append(0, np.bincount(rank, part).cumsum()) for part in (sums.weight, hits))
         return Curve.thinned(x / x[-1], y / y[-1])
 
-    def profit(self, side: Literal["training", "test"]) -> Profit | None:
+    def profit(self, side: Side) -> Profit | None:
         """None without costs, or without the sums that they need."""
         model, sums = self.model, self.training if side == "training" else self.test
         if sums is None or model.costs is None or model.acts is None:
@@ -283,7 +283,7 @@ def node_worth(tree: Tree, train: Dataset, table: Table, column: str) -> Floats 
     """`TreeModel.worth`, or None if that column cannot give it."""
     if column not in value_columns(table, train.schema.target):
         return None
-    weights = np.ones(len(train)) if train.weights is None else train.weights
+    weights = train.row_weights
     values = hit_values(table.frame[column], train)[train.row_ids]
     takings = (train.y == train.schema.target.positive) * values * weights
     reached = tree.apply(train.X)

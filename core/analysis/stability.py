@@ -91,7 +91,7 @@ def split_stability(model: TreeModel, train: Dataset, settings: Settings) -> Spl
         splitter="best",
     )
     nodes, reached = np.sort(best_first(tree)[:MOST_SPLITS]), tree.apply(data.X)
-    members = [tree.under(np.arange(len(tree)) == node)[reached] for node in nodes]
+    members = [tree.below(node)[reached] for node in nodes]
 
     def winners(rows: Ints, _: np.random.Generator) -> list[Split | None]:
         weights = stumps.rows(rows).weight

@@ -89,7 +89,7 @@ def joint_loss(
     """The mean loss of several targets, each by its importance, and its standard error."""
     scales = np.sqrt(np.array(path.tree.importance) / len(train.schema.targets))
     scales /= np.sqrt(2) if train.n_classes else 1.0
-    views = [train.viewing(target) for target in range(len(scales))]
+    views = train.each_target
 
     def amounts(fold: FoldTree) -> Floats:
         tree, rows = fold.path.tree, fold.held_out

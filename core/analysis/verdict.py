@@ -7,7 +7,7 @@ size is a choice of leaves, and leaving one fold out of the sums gives a standar
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from ..tree.pruning import SAME_ALPHA, PruningPath
 from ..types import Bools, Floats, Ints
 from .fitting import Fit
 from .intervals import critical
-from .scores import LOWER_IS_BETTER
+from .scores import lead_over
 from .tally import Tally, node_sums
 from .validation import typical_alphas
 
@@ -71,7 +71,7 @@ class Verdict:
     nearly_perfect: bool = False
 
 
-class Folds:
+class FoldSums:
     """The sums of each fold's held-out rows at each node of its tree, and of the training rows.
 
     A few folds would give a poor standard error, so their rows are dealt into `PARTS` in all.
@@ -121,10 +121,6 @@ def figures_of(objective: Objective, tally: Tally) -> tuple[float, float]:
     own = _terms(objective, tree.value[leaves], tally.sums[leaves], root)
     guessed = _terms(objective, tree.rates[:1], tally.sums[:1], root)
     return float(_figure(objective.headline, own)), float(_figure(objective.headline, guessed))
-
-
-def lead_over(metric: str, figure: Any, other: float) -> Any:
-    return other - figure if metric in LOWER_IS_BETTER else figure - other
 
 
 def judge(
@@ -212,9 +208,8 @@ def _is_near_best(fit: Fit, step: int) -> bool:
 def _along(objective: Objective, path: PruningPath, sums: Floats, alphas: Floats) -> Floats:
     """`_terms` at each of some ascending alphas. Nodes that are gone are not looked at again."""
     tree, alive, found = path.tree, np.arange(len(path.tree)), []
-    gone = np.append(np.inf, path.collapse_alpha[tree.parent[1:]])
     for alpha in alphas * (1 + SAME_ALPHA):
-        alive = alive[gone[alive] > alpha]
+        alive = alive[path.vanishing_alpha[alive] > alpha]
         leaves = alive[path.collapse_alpha[alive] <= alpha]
         found.append(_terms(objective, tree.value[leaves], sums[leaves], sums[0]))
     return np.array(found)

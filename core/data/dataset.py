@@ -40,6 +40,11 @@ class Dataset:
         """Zero for regression."""
         return len(self.schema.target.classes)
 
+    @property
+    def row_weights(self) -> Floats:
+        """The `weights`, or else a one for each row."""
+        return np.ones(len(self)) if self.weights is None else self.weights
+
     @cached_property
     def n_units(self) -> int:
         """The rows, with those of each group counted as one."""
@@ -103,6 +108,11 @@ class Dataset:
             return self
         schema = self.schema.model_copy(update={"target": self.schema.targets[target]})
         return replace(self, schema=schema, y=np.ascontiguousarray(self.ys[:, target]))
+
+    @property
+    def each_target(self) -> list["Dataset"]:
+        """The same rows with each target in view, in order."""
+        return [self.viewing(target) for target in range(len(self.schema.targets) or 1)]
 
     def take(self, rows: Ints) -> "Dataset":
         by_row = {

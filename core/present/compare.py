@@ -4,16 +4,22 @@ from typing import Any, Literal
 
 import pandas as pd
 
-from ..analysis.comparison.evaluation import Compared, Comparison, Failure, Model, Tuning, strongest
+from ..analysis.comparison.evaluation import (
+    Compared,
+    Comparison,
+    Failure,
+    ModelSettings,
+    Tuning,
+    strongest,
+)
 from ..analysis.comparison.models import Facts
 from ..analysis.comparison.paired import Difference
 from ..analysis.comparison.summary import ComparisonSummary, ModelSummary
 from ..data.schema import Target
 from ..settings import Settings
 from ..settings.contest import Rival
-from ..tree.objective import Metric
 from ..wording import DASH, count, listing, points, rounded, seconds
-from .scores import LABELS, spell
+from .scores import LABELS, in_sentence, spell
 
 TREE = "Your tree"
 THIS_TREE = "This tree"
@@ -48,14 +54,14 @@ def quoted(name: str) -> str:
     return f"“{name}”"
 
 
-def working_name(model: Model) -> str:
+def working_name(model: ModelSettings) -> str:
     """For a progress bar."""
     if isinstance(model, Settings):
         return "a tree"
-    return in_sentence(_RIVALS[model.kind] if model else BASELINE)
+    return model_in_sentence(_RIVALS[model.kind] if model else BASELINE)
 
 
-def in_sentence(name: str) -> str:
+def model_in_sentence(name: str) -> str:
     """A model's name with its article."""
     if name.startswith("“"):
         return name
@@ -63,14 +69,9 @@ def in_sentence(name: str) -> str:
     return lowered if name == TREE or name.endswith(("ing", "ion")) else f"the {lowered}"
 
 
-def metric_name(metric: Metric) -> str:
-    label = LABELS[metric]
-    return label if label.isupper() else label.lower()
-
-
 def verdict(gap: Difference, other: str, tree: str = TREE) -> str:
     """The first model of a difference against the second, by their names."""
-    rival, metric = in_sentence(other), gap.metric
+    rival, metric = model_in_sentence(other), gap.metric
     scores = f"{spell(metric, gap.first)} against {spell(metric, gap.second)}"
 
     def size(value: float, unit: bool = True) -> str:
@@ -83,9 +84,9 @@ def verdict(gap: Difference, other: str, tree: str = TREE) -> str:
         near, far = sorted(map(abs, gap.interval))
         return (
             f"{tree} is {gap.outcome} than {rival}, by {size(gap.lead)} in "
-            f"{metric_name(metric)}: {scores} (95% interval {size(near, False)} to {size(far)})."
+            f"{in_sentence(metric)}: {scores} (95% interval {size(near, False)} to {size(far)})."
         )
-    start = f"Too close to call between {tree.lower()} and {rival}: {metric_name(metric)} {scores}."
+    start = f"Too close to call between {tree.lower()} and {rival}: {in_sentence(metric)} {scores}."
     if gap.interval is None:
         return f"{start} These rows are too few to tell."
     low, high = gap.interval

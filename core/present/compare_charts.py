@@ -7,15 +7,15 @@ import numpy as np
 import plotly.graph_objects as go
 
 from ..analysis.comparison.evaluation import Comparison, Margins, hinge
-from ..analysis.comparison.paired import ERRORS, Moves
+from ..analysis.comparison.paired import Moves
 from ..analysis.comparison.refitting import Boundary, LearningCurve, Plane, spacing
+from ..analysis.scores import LOWER_IS_BETTER
 from ..data.schema import Column
 from ..tree.objective import Metric
 from ..types import Floats
 from .bars import MOST_BARS, named_axis, named_bars
-from .compare import metric_name
 from .conditions import rule
-from .scores import LABELS
+from .scores import LABELS, in_sentence
 from .style import (
     ACCENT,
     HIGHLIGHT,
@@ -75,7 +75,7 @@ def verdict_figure(comparison: Comparison) -> go.Figure:
         traces.append({"type": "scatter", "x": [0] * len(pending), "y": pending, **words, **quiet})
     return figure(
         traces,
-        x=f"Your tree's lead in {metric_name(comparison.metric)}{' (points)' * (scale > 1)}",
+        x=f"Your tree's lead in {in_sentence(comparison.metric)}{' (points)' * (scale > 1)}",
         yaxis=named_axis([f"vs {name}" for name in names]),
         xaxis={"zeroline": False},
         shapes=[guide_line("x", 0, NEUTRAL, "dot")],
@@ -197,7 +197,9 @@ def learning_figures(
 
 
 def _score_axis(metric: Metric) -> dict[str, Any]:
-    shown = ",.4~r" if metric in ERRORS else ".1~%" if metric.endswith("accuracy") else ".3~f"
+    shown = (
+        ",.4~r" if metric in LOWER_IS_BETTER else ".1~%" if metric.endswith("accuracy") else ".3~f"
+    )
     return {"tickformat": shown, "zeroline": False}
 
 

@@ -5,12 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..analysis.comparison.evaluation import (
-    TRAINING_ROWS,
-    Compared,
-    Comparison,
-    Margins,
-)
+from ..analysis.comparison.evaluation import TRAINING_ROWS, Compared, Comparison, Margins
 from ..analysis.comparison.models import Facts
 from ..analysis.comparison.paired import Disagreement, Moves
 from ..analysis.comparison.refitting import LearningCurve, Plane
@@ -20,15 +15,15 @@ from ..data.table import ROWS, Table, first_rows
 from ..settings import Settings
 from ..types import Ints
 from ..wording import count, listing, percent, rounded, seconds
-from .compare import TREE, basis, in_sentence, metric_name, size
+from .compare import TREE, basis, model_in_sentence, size
 from .conditions import rule
-from .scores import spell
+from .scores import in_sentence, spell
 
 MOST_FLOWS = 200
 
 
 def disagreement_in_words(found: Disagreement, comparison: Comparison, other: Compared) -> str:
-    name, rows = in_sentence(other.name), len(comparison.judged)
+    name, rows = model_in_sentence(other.name), len(comparison.judged)
     if not len(found.rows):
         return f"Your tree and {name} agree on all {rows:,} rows."
     if not comparison.judged.n_classes:
@@ -102,7 +97,7 @@ def moves_table(moves: Moves, other: str) -> pd.DataFrame:
     answers = zip(map(moves.first.label, ours), map(moves.second.label, theirs), strict=True)
     table["Answer"] = [old if old == new else f"{old} → {new}" for old, new in answers]
     for title, model, leaves in ((TREE, moves.first, ours), (other, moves.second, theirs)):
-        table[f"Rule in {in_sentence(title)}"] = [
+        table[f"Rule in {model_in_sentence(title)}"] = [
             rule(model.tree, leaf, model.schema, most=4) for leaf in leaves
         ]
     return pd.DataFrame(table)
@@ -117,7 +112,7 @@ def moved_rows(
     for side, (title, model) in enumerate(((TREE, moves.first), (other, moves.second))):
         leaves, classes = moves.leaves[moves.flow[rows], side], model.schema.target.classes
         answers = model.outcomes[leaves]
-        front[f"Segment in {in_sentence(title)}"] = model.numbers[leaves]
+        front[f"Segment in {model_in_sentence(title)}"] = model.numbers[leaves]
         front[title] = np.array(classes)[answers.astype(int)] if classes else answers
     return _with_cells(front, table, moves.row_ids[rows], whole)
 
@@ -191,11 +186,11 @@ def differences(comparison: Comparison, balanced: bool) -> list[tuple[str, str, 
     """
     models = [comparison.tree, *(one for one in comparison.models if one.kind.endswith("_svm"))]
     found, metric = [one.evaluation for one in models], comparison.metric
-    classes, figure = comparison.judged.n_classes, metric_name(metric)
+    classes, figure = comparison.judged.n_classes, in_sentence(metric)
 
     def each(values: list[str]) -> str:
         pairs = zip(values, models, strict=True)
-        return listing([f"{value} for {in_sentence(one.name)}" for value, one in pairs])
+        return listing([f"{value} for {model_in_sentence(one.name)}" for value, one in pairs])
 
     figures = [spell(metric, one.scores.figures[metric]) for one in found]
     drops = [

@@ -1,6 +1,7 @@
 """The sentences on a tree that was searched harder, and on a readable size."""
 
 from ..analysis.harder import Gain, Readable
+from ..analysis.scores import LOWER_IS_BETTER
 from ..tree.harder import BORROWED_ROWS
 from ..tree.model import TreeModel
 from ..wording import count, percent, rounded, signed
@@ -37,7 +38,7 @@ def gain_in_words(gain: Gain) -> str:
         f"{opening}: on {rows}, its {name} is {change} than that of {greedy}{_interval(ends)}."
     )
     headline, metric = gain.headline, gain.headline.metric
-    sign = -1 if metric in ("rmse", "mae") else 1
+    sign = -1 if metric in LOWER_IS_BETTER else 1
     ends = [signed(spell(metric, sign * end)) for end in (headline.interval or ())[::sign]]
     return (
         f"{sentence} {LABELS[metric]} is {spell(metric, headline.first)} against "

@@ -1,21 +1,19 @@
 """Segments as sentences, records and a table, and their gains and profit as figures."""
 
 from collections.abc import Iterable
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from ..analysis.segments import STATUSES, Profit, Segments
+from ..analysis.segments import STATUSES, Profit, Segments, Side
 from ..tree.model import TreeModel
 from ..wording import compact, count, listing, percent, ratio
 from .conditions import rule
 from .score_charts import CHANCE, SHARES
 from .scores import spell
 from .style import ACCENT, NEUTRAL, PALETTE, figure, plain
-
-Side = Literal["training", "test"]
 
 TOP_SHARE = 0.2
 MOST_PROFIT_BARS = 30

@@ -1,6 +1,6 @@
 """The tree set against the study's other trees, and against other kinds of model.
 
-Most results here take a `Model`, which holds all the settings that shape that model and no others.
+Most results here take `ModelSettings`: all the settings that shape that model, and no others.
 So a change refits only what it touches.
 """
 
@@ -21,7 +21,7 @@ from ..analysis.comparison.evaluation import (
     Evaluation,
     Failure,
     Folds,
-    Model,
+    ModelSettings,
     Tuning,
     cross_validate,
     cross_validate_tree,
@@ -49,7 +49,7 @@ QUICK_SECONDS = 0.7
 _SHAPING_NO_TREE = {"alternatives", "contest", "sharing", "title", "notes"}
 
 
-def _slot(model: Model) -> str:
+def _slot(model: ModelSettings) -> str:
     if isinstance(model, Settings):
         return f"tree {model.name}"
     return model.kind if model else "baseline"
@@ -80,7 +80,7 @@ def tuning(study: Study, rival: RivalSettings, folds: Folds, metric: Metric) -> 
 
 
 @result(_doing("Fitting"), Study.prepared, each=_slot, shared=True)
-def evaluation(study: Study, model: Model, folds: Folds) -> Evaluation | Failure:
+def evaluation(study: Study, model: ModelSettings, folds: Folds) -> Evaluation | Failure:
     train, rows = study.rows("training"), judged(study, folds)
 
     def validate() -> CrossValidation:
@@ -102,7 +102,7 @@ def evaluation(study: Study, model: Model, folds: Folds) -> Evaluation | Failure
 
 
 @result(_doing("Cross-validating"), Study.prepared, each=_slot, shared=True)
-def cross_validation(study: Study, model: Model, folds: Folds) -> CrossValidation | Failure:
+def cross_validation(study: Study, model: ModelSettings, folds: Folds) -> CrossValidation | Failure:
     def run() -> CrossValidation:
         if isinstance(model, Settings):
             return cross_validate_tree(study.with_settings(model).fit(), model, folds)
@@ -114,20 +114,22 @@ def cross_validation(study: Study, model: Model, folds: Folds) -> CrossValidatio
 
 @result("Comparing", Study.prepared, each=_slot)
 def difference(
-    study: Study, other: Model, tree: Settings, folds: Folds, metric: Metric
+    study: Study, other: ModelSettings, tree: Settings, folds: Folds, metric: Metric
 ) -> Difference:
     ours, theirs = (_required(evaluation(study, m, folds)).predictions for m in (tree, other))
     return paired.difference(metric, judged(study, folds), ours, theirs)
 
 
 @result("Comparing the rows", Study.prepared)
-def disagreement(study: Study, other: Model, tree: Model, folds: Folds) -> Disagreement:
+def disagreement(
+    study: Study, other: ModelSettings, tree: ModelSettings, folds: Folds
+) -> Disagreement:
     ours, theirs = (_required(evaluation(study, m, folds)).predictions for m in (tree, other))
     return Disagreement.of(judged(study, folds), ours.predicted, theirs.predicted)
 
 
 @result("Following the rows", Study.prepared)
-def moves(study: Study, other: Model, tree: Model) -> Moves:
+def moves(study: Study, other: ModelSettings, tree: ModelSettings) -> Moves:
     assert isinstance(other, Settings)
     assert isinstance(tree, Settings)
     first, second = (study.with_settings(model).model() for model in (tree, other))
@@ -136,7 +138,7 @@ def moves(study: Study, other: Model, tree: Model) -> Moves:
 
 @result(_doing("Refitting"), Study.prepared, each=_slot)
 def learning_curve(
-    study: Study, model: Model, folds: Folds, metric: Metric
+    study: Study, model: ModelSettings, folds: Folds, metric: Metric
 ) -> LearningCurve | Failure:
     rows, seed = (study.rows("training"), study.rows("test")), study.settings.preparation.seed
     learn = _learner(study, model)
@@ -149,7 +151,7 @@ def plane(study: Study, columns: tuple[int, ...]) -> Plane:
 
 
 @result(_doing("Refitting"), Study.prepared, each=_slot, shared=True)
-def boundary(study: Study, model: Model, columns: tuple[int, ...]) -> Boundary | Failure:
+def boundary(study: Study, model: ModelSettings, columns: tuple[int, ...]) -> Boundary | Failure:
     return _attempt(partial(Boundary.of, _learner(study, model), plane(study, columns)))
 
 
@@ -180,7 +182,7 @@ def stages(study: Study) -> Iterator[Comparison]:
         if kind in settings.contest.rivals
     }
     shown = [words.TREE, *trees, *rivals.values(), words.BASELINE]
-    waiting: dict[str, Model] = {words.BASELINE: None}
+    waiting: dict[str, ModelSettings] = {words.BASELINE: None}
     waiting |= {name: m for name, m in trees.items() if Study.fit.ready(study.with_settings(m))}
     waiting |= {rivals[k]: RivalSettings.of(k, settings) for k in QUICK_FIRST if k in rivals}
     waiting |= trees
@@ -231,12 +233,12 @@ def summary(study: Study) -> ComparisonSummary:
 
 
 def tree_settings(settings: Settings) -> Settings:
-    """The tree in hand as a `Model`."""
+    """The tree in hand as `ModelSettings`."""
     defaults = {name: Settings.model_fields[name].default for name in _SHAPING_NO_TREE}
     return settings.model_copy(update=defaults)
 
 
-def _learner(study: Study, model: Model) -> Learner:
+def _learner(study: Study, model: ModelSettings) -> Learner:
     if isinstance(model, Settings):
         return partial(refit_tree, study.with_settings(model).fit(), model)
     return partial(fit_rival, model) if model else fit_baseline

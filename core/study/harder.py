@@ -6,6 +6,7 @@ from ..analysis.harder import READABLE_LEAVES, UNREADABLE_LEAVES, Gain, Readable
 from ..settings import Settings
 from ..tree.edits import is_frozen
 from ..tree.harder import MOST_LEAVES
+from ..wording import plural
 from . import scores, trees
 from .results import result
 from .study import Study
@@ -38,7 +39,7 @@ def searched(study: Study) -> Settings:
     for name, tree in settings.trees.items():
         if tree.replace(name=settings.name) == wanted.trees[settings.name]:
             return settings.switched(name)
-    stem = f"Harder, {size} {'leaf' if size == 1 else 'leaves'}"
+    stem = f"Harder, {size} {plural('leaf', size)}"
     names = (f"{stem} ({number})" if number > 1 else stem for number in count(1))
     name = next(name for name in names if name not in settings.trees)
     return wanted.replace(name=name, alternatives=trees.copied(settings).alternatives)

@@ -6,12 +6,14 @@ import pandas as pd
 from ..analysis import depths, stability
 from ..analysis.importance import Shuffled, permutation_importance
 from ..analysis.metrics import evaluate_baseline, evaluate_tally
+from ..analysis.sampling import random_rows
 from ..analysis.scores import Scores
+from ..analysis.segments import Side
 from ..analysis.subgroups import Calibration, Subgroup, subgroups
 from ..analysis.tally import Tally
 from ..analysis.validation import typical_alphas
-from ..analysis.verdict import Folds, Sizes, Verdict, judge, short_alpha, stops
-from ..data.schema import Column
+from ..analysis.verdict import FoldSums, Sizes, Verdict, judge, short_alpha, stops
+from ..data.target import find_column
 from ..present.pruning import path_table, stop_labels
 from ..present.score_charts import target_table
 from ..settings import Changes
@@ -20,7 +22,7 @@ from ..tree.model import TreeModel
 from ..types import Floats
 from .inspection import suspects
 from .results import result
-from .study import Side, Study
+from .study import Study
 
 POINTS = 1_000
 OUR_DEFAULTS: Changes = {
@@ -66,8 +68,8 @@ def unpruned(study: Study) -> TreeModel:
 
 
 @result("Tallying the folds", Study.fit, routed)
-def folds(study: Study) -> Folds:
-    return Folds(study.fit(), routed(study, "training"))
+def folds(study: Study) -> FoldSums:
+    return FoldSums(study.fit(), routed(study, "training"))
 
 
 @result("Scoring every size", folds, "metric")
@@ -139,7 +141,7 @@ def alpha(study: Study) -> float:
 def points(study: Study, side: Side) -> tuple[Floats, Floats]:
     """The actual and the predicted values of all the rows, or of `POINTS` drawn at random."""
     y = study.rows(side).y
-    rows = np.random.default_rng(0).choice(len(y), min(len(y), POINTS), replace=False)
+    rows = random_rows(len(y), POINTS, 0)
     return y[rows], study.model().outcomes[tally(study, side).reached(rows)]
 
 
@@ -148,16 +150,12 @@ def calibration(study: Study) -> Calibration:
     return Calibration.of(study.model(), tally(study, study.sides[-1]))
 
 
-def column_of(study: Study, name: str) -> Column:
-    return next(column for column in study.table().columns if column.name == name)
-
-
 @result("Scoring each subgroup", tally, Study.table)
 def within(study: Study, name: str) -> list[Subgroup]:
     """The scores in each subgroup of any of the table's columns."""
     table, rows = study.table(), tally(study, study.sides[-1])
     cells = table.frame[name].take(rows.dataset.row_ids)
-    return subgroups(study.model(), rows, column_of(study, name), cells)
+    return subgroups(study.model(), rows, find_column(table, name), cells)
 
 
 @result("Shuffling each column", Study.model)

@@ -5,21 +5,22 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..analysis.segments import LeafSums, Order, Segments, hit_values
+from ..analysis.segments import LeafSums, Order, Segments, Side, hit_values
 from ..errors import UserError
 from ..present.pruning import verdict_in_words
 from ..present.segment_table import segment_html
 from ..settings import Changes
 from ..tree.model import LONGEST_NAME, TreeModel
-from ..tree.objective import Classification, Costs
+from ..tree.objective import MOST_COST, Classification, Costs
 from ..tree.split import Path
 from ..types import Ints
+from ..wording import significant
 from . import scores
 from .results import result
-from .study import Side, Study
+from .study import Study
 
 MOST_LISTED = 100
-MOST_COST = 1e15
+
 DOUBTS = ("suspect", "guessing", "falls")
 
 
@@ -118,7 +119,7 @@ def costs_in_force(study: Study) -> Costs | None:
     model = study.model()
     if model.costs or not isinstance(model.objective, Classification):
         return model.costs
-    miss = float(f"{model.objective.implied_miss(model.tree.value[0]):.4g}")
+    miss = significant(model.objective.implied_miss(model.tree.value[0]), 4)
     return Costs(miss=miss) if 0 < miss <= MOST_COST else None
 
 

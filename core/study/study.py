@@ -6,12 +6,11 @@ The stages that every result builds on are here. The other results are beside th
 from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal
 
 from pydantic_core import to_json
 
 from ..analysis.fitting import Fit, fit_tree
-from ..analysis.segments import node_worth
+from ..analysis.segments import Side, node_worth
 from ..analysis.tally import same_nodes
 from ..analysis.typical import Typical, typical_values
 from ..data.dataset import Dataset
@@ -28,8 +27,6 @@ from ..tree.model import TreeModel
 from ..types import Floats
 from .project import Project, SavedData, SavedModel
 from .results import Wait, directly, result
-
-Side = Literal["training", "test"]
 
 
 @dataclass(frozen=True, eq=False)

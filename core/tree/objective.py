@@ -15,9 +15,11 @@ from ..data.dataset import Dataset
 from ..data.schema import Target
 from ..errors import UserError
 from ..types import Floats, Frozen, Ints
+from ..wording import significant
 
 Metric = Literal["accuracy", "balanced_accuracy", "roc_auc", "r2", "rmse", "mae"]
-Cost = Annotated[float, Field(gt=0, le=1e15)]
+MOST_COST = 1e15
+Cost = Annotated[float, Field(gt=0, le=MOST_COST)]
 
 RARE = 0.2
 """Classes are imbalanced where the smallest has less than this times the rows of the largest."""
@@ -42,7 +44,7 @@ class Costs(Frozen):
     @property
     def hit(self) -> float:
         """The fixed value of a hit."""
-        return float(f"{self.miss + self.false_alarm:.12g}")
+        return significant(self.miss + self.false_alarm)
 
     @staticmethod
     def of_money(hit: float, action: float) -> "Costs":
@@ -51,7 +53,7 @@ class Costs(Frozen):
                 "A hit must be worth more than it costs to act, or no row could be worth acting "
                 "on. Raise the value, or lower the cost, first."
             )
-        return Costs(miss=float(f"{hit - action:.12g}"), false_alarm=action)
+        return Costs(miss=significant(hit - action), false_alarm=action)
 
 
 @dataclass(frozen=True, eq=False)
@@ -173,7 +175,7 @@ class Classification(Objective):
         Costs are about real rows. Class weights multiply every node's odds by one factor.
         """
         odds = costs.false_alarm / costs.miss * self._odds_factor(weighted)
-        return float(f"{odds / (1 + odds):.12g}")
+        return significant(odds / (1 + odds))
 
     def implied_miss(self, weighted: Floats) -> float:
         """How many false alarms one miss must be worth for the cut-off to be the cheapest."""

@@ -54,7 +54,7 @@ class PruningPath:
 
     @cached_property
     def depth(self) -> Ints:
-        last_step = np.searchsorted(self.alphas, self._vanishing_alpha) - 1
+        last_step = np.searchsorted(self.alphas, self.vanishing_alpha) - 1
         deepest = np.zeros(len(self.alphas) + 1, np.int64)
         np.maximum.at(deepest, last_step + 1, self.tree.depth)
         return np.maximum.accumulate(deepest[:0:-1])[::-1]
@@ -89,13 +89,14 @@ class PruningPath:
         """The sum of the leaves' amounts at each step, or at each of some ascending alphas."""
         alphas = self.alphas if alphas is None else alphas * (1 + SAME_ALPHA)
         begins = np.searchsorted(alphas, self.collapse_alpha)
-        ends = np.searchsorted(alphas, self._vanishing_alpha)
+        ends = np.searchsorted(alphas, self.vanishing_alpha)
         amounts = np.where(begins < ends, amounts, 0.0)
         size = len(alphas) + 1
         return np.cumsum(np.bincount(begins, amounts, size) - np.bincount(ends, amounts, size))[:-1]
 
     @cached_property
-    def _vanishing_alpha(self) -> Floats:
+    def vanishing_alpha(self) -> Floats:
+        """For each node, the least alpha at which it is gone."""
         return np.append(np.inf, self.collapse_alpha[self.tree.parent[1:]])
 
 

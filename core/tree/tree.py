@@ -89,6 +89,11 @@ class Tree:
     def n_leaves(self) -> int:
         return len(self.leaves)
 
+    @property
+    def leaf_position(self) -> Ints:
+        """For each node that is a leaf, its position in `leaves`."""
+        return np.cumsum(self.is_leaf) - 1
+
     @cached_property
     def asked(self) -> Ints:
         """The columns that have a split, ascending."""
@@ -128,28 +133,20 @@ class Tree:
 
         With several targets it is their mean impurity, whichever is in view.
         """
-        return self._risks.sum(axis=0)
+        pairs = zip(self.importance, self.views, strict=True)
+        impurities = [times * view.impurity / len(self.views) for times, view in pairs]
+        return (np.array(impurities or [self.impurity]) * self.weight / self.weight[0]).sum(axis=0)
+
+    @property
+    def risk_left(self) -> float:
+        """The impurity that remains in the leaves: R(T)."""
+        return float(self.risk[self.leaves].sum())
 
     @cached_property
     def risk_drop(self) -> Floats:
         """How much each split lowers the tree's total impurity. Zero at leaves."""
-        return self._drop(self.risk)
-
-    @cached_property
-    def gain_parts(self) -> Floats:
-        """Nodes × targets: each target's part of the gain of the node's split. They sum to it."""
-        drops = np.column_stack([self._drop(risk) for risk in self._risks])
-        return drops * (self.weight[0] / self.weight)[:, None]
-
-    @property
-    def _risks(self) -> Floats:
-        pairs = zip(self.importance, self.views, strict=True)
-        impurities = [times * view.impurity / len(self.views) for times, view in pairs]
-        return np.array(impurities or [self.impurity]) * self.weight / self.weight[0]
-
-    def _drop(self, risk: Floats) -> Floats:
-        below = np.bincount(self.parent[1:], risk[1:], len(self))
-        return np.where(self.is_leaf, 0.0, np.maximum(risk - below, 0.0))
+        below = np.bincount(self.parent[1:], self.risk[1:], len(self))
+        return np.where(self.is_leaf, 0.0, np.maximum(self.risk - below, 0.0))
 
     def viewing(self, target: int) -> "Tree":
         """The same tree with the figures of another of its targets. Nothing is copied."""
@@ -207,6 +204,10 @@ class Tree:
     def under(self, marked: Bools) -> Bools:
         """Which nodes lie strictly below a marked node."""
         return routing.accumulate_down(self.parent, marked.astype(np.float64)) > marked
+
+    def below(self, node: int) -> Bools:
+        """Which nodes lie strictly below this one."""
+        return self.under(np.arange(len(self)) == node)
 
     def collapse(self, cut: Bools, reason: Stop = Stop.PRUNED) -> "Tree":
         """The tree with each marked node made a leaf."""

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from core.analysis.fitting import Grower, fit_tree, folds_wanted
+from core.analysis.splits.node import NodeRows
 from core.analysis.validation import typical_alphas
 from core.data.resampling import Resampling
 from core.settings import Settings
@@ -95,5 +96,6 @@ def test_number_targets_count_equally_whatever_their_units():
     np.testing.assert_allclose(fit.full.viewing(1).value, tree.viewing(1).value * 1e6)
     first = tree.under(np.arange(len(tree)) == 1)[tree.apply(data.X)]
     left = sum(side.mean() * data.ys[side].var(axis=0) for side in (first, ~first))
-    assert fit.full.gain_parts[0] == pytest.approx((1 - left / data.ys.var(axis=0)) / 2)
-    assert fit.search.rank()[0].gain == pytest.approx(fit.full.gain_parts[0].sum())
+    parts = list(NodeRows.at(fit, ()).divide(fit.full.split(0)).by_target.values())
+    assert parts == pytest.approx((1 - left / data.ys.var(axis=0)) / 2)
+    assert fit.search.rank()[0].gain == pytest.approx(sum(parts))

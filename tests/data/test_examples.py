@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from core.analysis.metrics import evaluate_model
 from core.data.examples import EXAMPLES
 from core.reading.reader import read_table
 from core.settings.examples import example_settings
+from core.study import scores
 from core.study.study import Study
 
 FACTS = {
@@ -67,7 +67,7 @@ def test_the_parabola_is_fitted_by_four_steps():
 
 def test_the_drug_rule_is_recovered():
     workspace = opened("drug")
-    assert evaluate_model(workspace.model(), workspace.prepared().test).as_json()["accuracy"] > 0.95
+    assert scores.on(workspace, "test").as_json()["accuracy"] > 0.95
 
 
 def test_frauds_stand_out_but_not_all_of_them():

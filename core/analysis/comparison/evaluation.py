@@ -31,7 +31,7 @@ BINS_A_UNIT = 10
 REACH = 4
 """Margins further out than this are counted in the outermost bins."""
 
-Model = Settings | RivalSettings | None
+ModelSettings = Settings | RivalSettings | None
 """All that shapes a model, given its rows: a tree's settings, a rival's, or None for the
 baseline."""
 
@@ -208,7 +208,7 @@ class Compared:
     kind: str
     """`tree` for the one in hand, `alternative` for another of the study's, a `Rival`, or
     `baseline`."""
-    model: Model
+    model: ModelSettings
     evaluation: Evaluation
     difference: Difference | None = None
     """The lead of the tree in hand over it."""

@@ -16,6 +16,7 @@ from ...data.schema import Schema
 from ...runtime.threads import checkpoint, parallel_map
 from ...settings.contest import Scaling
 from ...types import Floats, Ints
+from ..sampling import random_rows
 
 T = TypeVar("T")
 
@@ -132,7 +133,7 @@ class Inputs:
         """Learn from these rows alone: from a fixed sample, where they are very many."""
         columns = data.schema.columns
         if len(rows) > (enough := max(5_000, FITTING_CELLS // len(columns))):
-            rows = np.sort(np.random.default_rng(0).choice(rows, enough, replace=False))
+            rows = np.sort(rows[random_rows(len(rows), enough, 0)])
         block = np.take(data.X.T, rows, axis=1).astype(np.float64, copy=False)
         continuous = np.flatnonzero([column.continuous for column in columns])
         limit = np.clip(MOST_LEVEL_INPUTS // max(len(columns) - len(continuous), 1), 4, MOST_LEVELS)

@@ -12,9 +12,11 @@ import numpy as np
 from ...data.dataset import Dataset
 from ...settings import Settings
 from ...tree.model import TreeModel
+from ...tree.objective import Objective
 from ...tree.pruning import prune
 from ...types import Floats, Ints
 from ..fitting import Fit, Grower, fit_tree
+from ..sampling import without_columns
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,12 +88,8 @@ Learner = Callable[[Dataset, Ints], Fitted]
 
 
 def fit_baseline(data: Dataset, rows: Ints) -> Fitted:
-    start, y = time.perf_counter(), data.y[rows]
-    weights = None if data.weights is None else data.weights[rows]
-    if data.n_classes:
-        guess = float(np.bincount(y.astype(np.intp), weights).argmax())
-    else:
-        guess = float(np.average(y, weights=weights))
+    start = time.perf_counter()
+    guess = Objective.on(without_columns(data).take(rows)).baseline
     shape = () if data.n_classes == 2 else (data.n_classes,)
 
     def predict(data: Dataset, rows: Ints) -> Predictions:

@@ -15,11 +15,10 @@ from ...data.dataset import Dataset
 from ...tree.model import TreeModel
 from ...tree.objective import Metric
 from ...types import Floats, Frozen, Ints
-from ..intervals import Interval
-from .models import Predictions, fitted_tree
+from ..intervals import Interval, critical
+from ..scores import lead_over
+from .models import Predictions
 
-ERRORS = ("rmse", "mae")
-"""The metrics of which less is better."""
 ROUNDING = 1e-12
 FEWEST_UNITS = 8
 FEWEST_OF_A_CLASS = 4
@@ -42,15 +41,6 @@ class Difference(Frozen):
         return "better" if low > 0 else "worse" if high < 0 else "too close to call"
 
 
-def tree_difference(
-    first: TreeModel, second: TreeModel, rows: Dataset, metric: Metric | None = None
-) -> Difference:
-    """Two trees on rows that neither learned from, by default in the first's headline metric."""
-    every = np.arange(len(rows))
-    ours, theirs = (fitted_tree(model, every).predict(rows, every) for model in (first, second))
-    return difference(metric or first.objective.headline, rows, ours, theirs)
-
-
 def score(metric: Metric, y: Floats, found: Predictions, weights: Floats | None = None) -> float:
     """NaN where the rows cannot give it, such as ROC-AUC on one class."""
     return _influences(metric, y, found, np.ones(len(y)) if weights is None else weights)[0]
@@ -59,15 +49,13 @@ def score(metric: Metric, y: Floats, found: Predictions, weights: Floats | None 
 def difference(
     metric: Metric, rows: Dataset, first: Predictions, second: Predictions
 ) -> Difference:
-    from scipy.special import stdtrit
-
-    y, weights = rows.y, np.ones(len(rows)) if rows.weights is None else rows.weights
+    y, weights = rows.y, rows.row_weights
     close = np.abs(first.predicted - second.predicted).max() <= ROUNDING * np.abs(y).max()
     second = first if close and not rows.n_classes else second
     (ours, our_terms), (theirs, their_terms) = (
         _influences(metric, y, found, weights) for found in (first, second)
     )
-    lead = theirs - ours if metric in ERRORS else ours - theirs
+    lead = lead_over(metric, ours, theirs)
     found = Difference(metric=metric, first=ours, second=theirs, lead=lead, interval=None)
 
     # A cell is one group's rows of one stratum: of one class, where the classes count alike.
@@ -95,7 +83,7 @@ def difference(
     # Satterthwaite's degrees of freedom: few, where a few groups make up most of the variance.
     unsteadiness = ((terms**2 / variance) ** 2).sum() - 1 / len(terms)
     freedom = min(len(terms) - 1, 2 / max(unsteadiness, ROUNDING))
-    half = stdtrit(freedom, 0.975) * variance**0.5
+    half = float(critical(freedom)) * variance**0.5
     bound = 1.0 if rows.n_classes else np.inf
     return found.replace(interval=(max(lead - half, -bound), min(lead + half, bound)))
 
@@ -193,7 +181,7 @@ class Moves:
 
     @staticmethod
     def of(first: TreeModel, second: TreeModel, parts: list[Dataset]) -> "Moves":
-        width, target = len(second.tree), first.schema.target
+        width = len(second.tree)
         reached = [
             first.tree.apply(part.X).astype(np.int64) * width + second.tree.apply(part.X)
             for part in parts
@@ -205,13 +193,11 @@ class Moves:
         moved = np.any([np.bincount(side)[side] > 1 for side in leaves.T], axis=0)
         order = np.lexsort((-rows, ~moved))
         flow, rate = np.argsort(order)[flow], None
-        if not target.classes or target.positive is not None:
+        if first.objective.has_one_scale:
             y = np.concatenate([part.y for part in parts])
-            weights = np.concatenate(
-                [np.ones(len(part)) if part.weights is None else part.weights for part in parts]
-            )
-            values = y == target.positive if target.classes else y
-            rate = np.bincount(flow, weights * values) / np.bincount(flow, weights)
+            weights = np.concatenate([part.row_weights for part in parts])
+            hits = first.objective.hits(y, first.objective.subjects(first.tree.rates[:1]))
+            rate = np.bincount(flow, weights * hits) / np.bincount(flow, weights)
         row_ids = np.concatenate([part.row_ids for part in parts])
         by_row = np.argsort(row_ids)
         flows = leaves[order], rows[order], rate, moved[order]

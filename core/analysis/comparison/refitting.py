@@ -21,9 +21,10 @@ from ...tree.objective import Metric
 from ...types import Floats, Ints
 from ..importance import impurity_importance
 from ..sampling import stratified_sample
-from .evaluation import Compared, Folds, Model, Tuning
+from ..scores import lead_over
+from .evaluation import Compared, Folds, ModelSettings, Tuning
 from .models import Facts, Fitted, Learner
-from .paired import ERRORS, score
+from .paired import score
 from .rivals import RivalSettings, fit_rival, sample_weights
 from .svm import EPSILON
 
@@ -89,7 +90,7 @@ def tune(rival: RivalSettings, train: Dataset, folds: Folds, metric: Metric) -> 
         weights = sample_weights(data, rows, rows)
         value = score(metric, data.y[rows], fitted.predict(data, rows), weights)
         # A fold that cannot be scored counts alike for every candidate.
-        return float(np.nan_to_num(-value if metric in ERRORS else value))
+        return float(np.nan_to_num(lead_over(metric, value, 0.0)))
 
     class WithinBudget(GridSearchCV):
         def _run_search(self, evaluate_candidates: Callable[..., Any]) -> None:
@@ -259,7 +260,7 @@ def drawable_columns(model: TreeModel, svm_weights: dict[str, float]) -> dict[st
     return {columns[at].name: at for at in sorted(fitting, key=rank)}
 
 
-def for_few_columns(compared: Compared) -> Model:
+def for_few_columns(compared: Compared) -> ModelSettings:
     """A gamma is a reach across all the inputs, and on one or two would give a straight line.
 
     One that the user gave keeps its ratio to the usual gamma. One that was tuned on all the

@@ -22,7 +22,6 @@ from ...tree.edits import (
 from ...tree.model import TreeModel
 from ...tree.split import Path, Split
 from ...tree.tree import Stop, Tree
-from ...types import Bools
 from ...wording import significant
 from ..fitting import Fit
 from .node import Bands, NodeRows
@@ -85,7 +84,7 @@ class Price(NamedTuple):
         return Price(
             gain,
             here.best.gain if here.best else gain,
-            (_impurity_left(old.tree), _impurity_left(new.tree)),
+            (old.tree.risk_left, new.tree.risk_left),
             (scores[0], scores[1]) if scores else None,
             int((old.predict(X) != new.predict(X)).sum()) if after.train.n_classes else 0,
         )
@@ -110,7 +109,7 @@ def can_grow(tree: Tree, node: int, here: NodeRows, frozen: bool) -> bool:
     if tree.is_leaf[node]:
         return here.best is not None
     return not frozen and bool(
-        (_below(tree, node) & (tree.pinned | (tree.stop >= Stop.BY_HAND))).any()
+        (tree.below(node) & (tree.pinned | (tree.stop >= Stop.BY_HAND))).any()
     )
 
 
@@ -123,7 +122,7 @@ def can_move(tree: Tree, node: int, cut: Split | Bands) -> bool:
 
 
 def splits_below(tree: Tree, node: int) -> int:
-    return int((_below(tree, node) & ~tree.is_leaf).sum())
+    return int((tree.below(node) & ~tree.is_leaf).sum())
 
 
 def without(edits: Edits, unwanted: Edit) -> Draft:
@@ -182,7 +181,7 @@ def _replacing(fit: Fit, model: TreeModel, edits: Edits, request: Request) -> Dr
     if same == gone == list(edits[-1:]) != [] and request.action != "grow":
         return Draft(edits)
     reasons = (old.reason for old in gone if (old.path, old.top) == (edit.path, edit.top))
-    lost = _below(tree, node) | ((np.arange(len(tree)) == node) & (cut is None))
+    lost = tree.below(node) | ((np.arange(len(tree)) == node) & (cut is None))
     fixed = np.flatnonzero(lost & tree.pinned & ~tree.is_leaf).tolist()
     named = {split.key for old in gone if (split := old.top)}
     splits = (NamedSplit.of(tree.splits.at(at), schema) for at in fixed)
@@ -205,7 +204,7 @@ def _keeping(fit: Fit, model: TreeModel, edits: Edits, request: Request) -> Draf
     if not changed:
         return Draft(edits)
     # A subtree lists its nodes in the order that the tree does.
-    position = np.cumsum(_below(tree, node))
+    position = np.cumsum(tree.below(node))
     now = {int(position[at]): NamedSplit.of(split, schema) for at, split in changed.items()}
     was = {int(position[at]): NamedSplit.of(tree.splits.at(at), schema) for at in changed}
     subtree = Subtree.of(tree, schema, node).with_splits(now)
@@ -239,18 +238,10 @@ def _bands_of(subtree: Subtree, column: int) -> Bands:
     return Bands(column, tuple(sorted(subtree.thresholds)), sum(split.missing for split in splits))
 
 
-def _impurity_left(tree: Tree) -> float:
-    return float(tree.risk[tree.leaves].sum())
-
-
 def _edit(action: Action, model: TreeModel, node: int, **content: object) -> Edit:
     tree, schema = model.tree, model.schema
     where = {"path": tree.path(node), "route": route_to(tree, node, schema)}
     return Edit.model_validate({"action": action, "target": schema.target.name, **where, **content})
-
-
-def _below(tree: Tree, node: int) -> Bools:
-    return tree.under(np.arange(len(tree)) == node)
 
 
 def _builds_on(later: Edit, earlier: Edit) -> bool:

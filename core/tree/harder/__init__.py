@@ -64,7 +64,7 @@ def grow_harder(
     tree = _searched(lesson, grown, pins, size)
     if tree.weight.min() < search.min_weight:
         return greedy  # A sketch limits a leaf's rows, and not its weight.
-    if len(lesson.ids) < len(rows.ids) and _error(greedy) < _error(tree):
+    if len(lesson.ids) < len(rows.ids) and greedy.risk_left < tree.risk_left:
         return greedy  # What the greedy tree learned from all the rows was worth more.
     return tree if search.targets else _smoothed(tree, lesson)
 
@@ -94,10 +94,6 @@ def _closed(pins: Mapping[Path, Pin]) -> dict[Path, Pin]:
         for branch in range(split.n_branches if split else 0)
     ]
     return dict.fromkeys([(), *ends], Pin(None)) | dict(pins)
-
-
-def _error(tree: Tree) -> float:
-    return float(tree.risk[tree.leaves].sum())
 
 
 def _found(lesson: Lesson, top: Tree, free: list[int], most: int) -> Iterator[tuple[Path, Split]]:

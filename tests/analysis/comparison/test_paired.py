@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn import metrics
 
-from core.analysis.comparison.models import Predictions
-from core.analysis.comparison.paired import difference, score, tree_difference
+from core.analysis.comparison.models import Predictions, fitted_tree
+from core.analysis.comparison.paired import difference, score
 from core.data.dataset import Dataset
 from core.data.schema import Column, Schema, Target
 
@@ -131,3 +131,9 @@ def test_two_trees_differ_in_the_headline_metric(study_of, simulated):
     found = tree_difference(grown, stump, test)
     assert (found.lead, found.outcome) == (pytest.approx(theirs - ours), "better")
     assert tree_difference(stump, grown, test).outcome == "worse"
+
+
+def tree_difference(first, second, rows):
+    every = np.arange(len(rows))
+    ours, theirs = (fitted_tree(model, every).predict(rows, every) for model in (first, second))
+    return difference(first.objective.headline, rows, ours, theirs)

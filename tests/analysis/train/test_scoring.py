@@ -8,7 +8,7 @@ from sklearn import metrics as sk
 from sklearn.calibration import calibration_curve
 
 from benchmarks.intervals import DESIGNS, MODELS, coverage
-from core.analysis.metrics import evaluate, evaluate_baseline, evaluate_model, evaluate_tally
+from core.analysis.metrics import evaluate, evaluate_baseline, evaluate_tally
 from core.analysis.segments import LeafSums, Rates
 from core.analysis.subgroups import Calibration, subgroups
 from core.analysis.tally import Tally
@@ -46,7 +46,7 @@ def test_every_subtree_scores_as_if_the_rows_were_sent_again(simulated, fitted, 
 def test_weighted_figures_agree_with_scikit_learn(simulated, fitted):
     test = surveyed(simulated(2, seed=1))
     model, weights = fitted(simulated(2)).model(Settings()), {"sample_weight": test.weights}
-    found, called = evaluate_model(model, test), model.predict(test.X)
+    found, called = evaluate_tally(model, Tally.of(model.tree, test)), model.predict(test.X)
     shares = model.probabilities(test.X)[:, 1]
     alarms, caught, _ = sk.roc_curve(test.y, shares, **weights)
     assert found.figures == pytest.approx(
@@ -64,7 +64,7 @@ def test_weighted_figures_agree_with_scikit_learn(simulated, fitted):
     assert np.array_equal(found.confusion, sk.confusion_matrix(test.y, called))
     test, model = surveyed(simulated(0, seed=1)), fitted(simulated(0)).model(Settings())
     expected = sk.r2_score(test.y, model.predict(test.X), **weights)
-    assert evaluate_model(model, test).r2 == pytest.approx(expected)
+    assert evaluate_tally(model, Tally.of(model.tree, test)).r2 == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("n_classes", [0, 2, 3])
@@ -73,7 +73,7 @@ def test_copying_the_rows_ten_times_narrows_no_interval(simulated, fitted, n_cla
     model = fitted(rows, max_depth=2, min_samples_leaf=10).model(Settings(alpha=0.0))
     originals = np.tile(np.arange(len(rows)), 10)
     both = rows, replace(rows.take(originals), groups=originals)
-    before, after = (evaluate_model(model, one).intervals for one in both)
+    before, after = (evaluate_tally(model, Tally.of(model.tree, one)).intervals for one in both)
     assert before.keys() == after.keys()
     np.testing.assert_allclose(list(after.values()), list(before.values()))
     np.testing.assert_allclose(
