@@ -18,10 +18,13 @@ _LARGE = (("trillion", 1e12), ("billion", 1e9), ("million", 1e6))
 
 def count(number: int, noun: str) -> str:
     """`1 leaf`, `1,200 test rows`, `3 categories`."""
-    return f"{number:,} {noun if number == 1 else plural(noun)}"
+    return f"{number:,} {plural(noun, number)}"
 
 
-def plural(noun: str) -> str:
+def plural(noun: str, number: int) -> str:
+    """The noun as it is for so many."""
+    if number == 1:
+        return noun
     if noun.endswith("leaf"):
         return f"{noun[:-1]}ves"
     if noun.endswith("y") and noun[-2:-1] not in "aeiou":

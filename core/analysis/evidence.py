@@ -67,6 +67,10 @@ class Evidence(Frozen):
             if (other := self.others.get(one.schema.target.name)) and "training" in other.sums
         ]
 
+    def trained_on(self, model: TreeModel) -> Population:
+        """The `population` or, where an older project kept none, only its size."""
+        return self.population or Population(units=int(model.tree.rows[0]))
+
     def leaf_sums(self, model: TreeModel) -> LeafSums | None:
         """The test rows as far as `leaf_tests` tells, which is all that version 1 kept."""
         if not self.leaf_tests:

@@ -11,9 +11,9 @@ from ..data.options import ReadOptions
 from ..data.source import Source
 from ..remote.naming import named
 from ..study import counting, predicting
-from .projects import FILE, force_option, offering_force, opened, tree_option
+from .projects import force_option, offering_force, opened, tree_option
 from .reading import reading_options
-from .tables import refuse_reading_options, table_options
+from .tables import FILE, refuse_reading_options, table_options
 
 
 @click.command()

@@ -13,7 +13,8 @@ from ..export.sql import DIALECTS, sql_notes
 from ..runtime.files import write_whole
 from ..settings.sharing import Shows
 from ..study.sharing import exported
-from .projects import FILE, check_out, opened, tree_option
+from .projects import check_out, opened, tree_option
+from .tables import FILE
 
 
 @click.command()

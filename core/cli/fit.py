@@ -10,7 +10,7 @@ from ..present.conditions import rule
 from ..present.counted import FROM_SAMPLE
 from ..present.harder import WHY_SMOOTHED, gain_in_words, readable_in_words
 from ..present.pruning import verdict_in_words
-from ..present.scores import LABELS, spell
+from ..present.scores import every_figure
 from ..present.segments import checks_in_words, gains_in_words, profit_in_words, segment_records
 from ..runtime.files import check_output, write_whole
 from ..study import counting, harder, project, scores, segments
@@ -96,7 +96,7 @@ def _in_words(study: Study) -> str:
         for side in study.sides:
             found = scores.on(one, side)
             title = f"{name}, {side}" if name else side.title()
-            figures = ", ".join(f"{LABELS[n]} {spell(n, v)}" for n, v in found.figures.items())
+            figures = every_figure(found)
             lines.append(f"{title} ({found.rows:,} rows{', weighted' * found.weighted}): {figures}")
     lines += filter(None, [whole.scores, whole.doubt] if whole else [])
     lines += filter(None, [gains_in_words(table), checks_in_words(table), profit_in_words(table)])

@@ -14,9 +14,9 @@ from ..remote.naming import named
 from ..runtime.files import write_whole
 from ..study import counting
 from ..study.predicting import score
-from .projects import FILE, check_out, force_option, offering_force, opened, tree_option
+from .projects import check_out, force_option, offering_force, opened, tree_option
 from .reading import reading_options
-from .tables import refuse_reading_options, table_options
+from .tables import FILE, refuse_reading_options, table_options
 
 
 @click.command()

@@ -12,8 +12,6 @@ from ..study.project import loads
 from ..study.saving import without_table
 from ..study.study import Study
 
-FILE = click.Path(dir_okay=False, path_type=Path)
-
 tree_option = click.option(
     "--tree", metavar="NAME", help="Which of the project's trees. By default, the one in hand."
 )

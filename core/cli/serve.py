@@ -11,14 +11,13 @@ import click
 from ..data.options import ReadOptions
 from ..runtime.limits import PUBLIC_VARIABLE, is_public
 from .reading import reading_options
-from .tables import sample_option, table_options
+from .tables import FILE, sample_option, table_options
 
 if TYPE_CHECKING:
     from ..remote.engines import Remote
 
 APP = Path(__file__).parents[2] / "app.py"
 LOOPBACK = "127.0.0.1"
-FILE = click.Path(dir_okay=False, path_type=Path)
 
 
 @click.command()

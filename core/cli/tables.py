@@ -8,6 +8,7 @@ import click
 
 from ..data.options import ReadOptions
 
+FILE = click.Path(dir_okay=False, path_type=Path)
 _OPTIONS = (
     click.argument("file", required=False, type=click.Path(path_type=Path)),
     click.option(

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from ..analysis.disclosure import TOGETHER, Disclosure
+from ..analysis.scores import LOWER_IS_BETTER
 from ..present import report
 from ..present.scores import LABELS, MEANINGS, SHARE_FIGURES
 from ..present.segments import subject_of
@@ -188,7 +189,7 @@ def _scores(book: Any, shown: Disclosure) -> None:
             baseline.figures[name],
         ]
         form = SHARE if name in SHARE_FIGURES else f"0.{'0' * (shown.digits(name) or 3)}"
-        form = _amounts([test.rmse or 0], shown.digits(name)) if name in ("rmse", "mae") else form
+        form = _amounts([test.rmse or 0], shown.digits(name)) if name in LOWER_IS_BETTER else form
         numbers = (_Number(shown.coarse(name, value), form) for value in values)
         sheet.add(LABELS[name], *numbers, MEANINGS[name])
     sheet.add("Test rows", _Number(test.rows, WHOLE))

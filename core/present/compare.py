@@ -19,7 +19,7 @@ from ..data.schema import Target
 from ..settings import Settings
 from ..settings.contest import Rival
 from ..wording import DASH, count, listing, points, rounded, seconds
-from .scores import LABELS, in_sentence, spell
+from .scores import LABELS, SHARE_FIGURES, in_sentence, spell
 
 TREE = "Your tree"
 THIS_TREE = "This tree"
@@ -75,7 +75,7 @@ def verdict(gap: Difference, other: str, tree: str = TREE) -> str:
     scores = f"{spell(metric, gap.first)} against {spell(metric, gap.second)}"
 
     def size(value: float, unit: bool = True) -> str:
-        if metric.endswith("accuracy"):
+        if metric in SHARE_FIGURES:
             return points(value, unit)
         tiny = metric in ("roc_auc", "r2") and abs(value) < 0.001
         return rounded(abs(value), 1) if tiny else spell(metric, abs(value))

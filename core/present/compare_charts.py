@@ -9,13 +9,12 @@ import plotly.graph_objects as go
 from ..analysis.comparison.evaluation import Comparison, Margins, hinge
 from ..analysis.comparison.paired import Moves
 from ..analysis.comparison.refitting import Boundary, LearningCurve, Plane, spacing
-from ..analysis.scores import LOWER_IS_BETTER
 from ..data.schema import Column
 from ..tree.objective import Metric
 from ..types import Floats
 from .bars import MOST_BARS, named_axis, named_bars
 from .conditions import rule
-from .scores import LABELS, in_sentence
+from .scores import LABELS, SHARE_FIGURES, axis_format, in_sentence
 from .style import (
     ACCENT,
     HIGHLIGHT,
@@ -49,7 +48,7 @@ def verdict_figure(comparison: Comparison) -> go.Figure:
     gaps = {one.name: one.difference for one in comparison.models if one.difference}
     *ended, baseline = gaps
     names = [*ended, *comparison.pending, baseline]
-    scale = 100 if comparison.metric.endswith("accuracy") else 1
+    scale = 100 if comparison.metric in SHARE_FIGURES else 1
     traces: list[dict[str, Any]] = []
     for outcome, (label, colour) in OUTCOMES.items():
         if not (chosen := {name: gap for name, gap in gaps.items() if gap.outcome == outcome}):
@@ -197,9 +196,7 @@ def learning_figures(
 
 
 def _score_axis(metric: Metric) -> dict[str, Any]:
-    shown = (
-        ",.4~r" if metric in LOWER_IS_BETTER else ".1~%" if metric.endswith("accuracy") else ".3~f"
-    )
+    shown = ".3~f" if metric in ("roc_auc", "r2") else axis_format(metric)
     return {"tickformat": shown, "zeroline": False}
 
 

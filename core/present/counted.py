@@ -15,7 +15,7 @@ from ..data.sample import Sample
 from ..tree.model import TreeModel
 from ..wording import count, percent
 from .conditions import rule
-from .scores import LABELS, in_sentence, spell
+from .scores import every_figure, in_sentence, spell
 from .segment_table import LEVELS_SHOWN, TableColumn, table_html
 from .segments import segment_records
 
@@ -87,7 +87,7 @@ class AllRows:
     @property
     def scores(self) -> str:
         found = self.counted.scores
-        figures = ", ".join(f"{LABELS[n]} {spell(n, v)}" for n, v in found.figures.items())
+        figures = every_figure(found)
         return f"All rows ({found.rows:,}{', weighted' * found.weighted}): {figures}"
 
     def records(self) -> list[dict[str, Any]]:

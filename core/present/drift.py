@@ -14,9 +14,8 @@ from ..analysis.segments import STATUSES
 from ..data.schema import Column
 from ..types import Ints
 from ..wording import count, fixed, listing, percent
-from .conditions import rule
-from .scores import LABELS, in_sentence, spell
-from .segment_table import CHECKS, LEVELS_SHOWN
+from .scores import LABELS, axis_format, in_sentence, spell
+from .segment_table import CHECKS, named_rule
 from .segments import segment_records
 from .style import ACCENT, HIGHLIGHT, NEUTRAL, figure, plain
 
@@ -122,7 +121,6 @@ class Checked:
     def segment_table(self) -> pd.DataFrame:
         drift, at = self.drift, self.order[:MOST_LISTED]
         model, nodes, measure = drift.model, drift.then.nodes[at], drift.model.objective.measure
-        rules = [rule(model.tree, node, model.schema, LEVELS_SHOWN) for node in nodes]
         table: dict[str, Any] = {"No.": model.numbers[nodes]}
         if drift.now.results:
             table["Check"] = [CHECKS[STATUSES[status]][0] for status in drift.status[at]]
@@ -135,10 +133,7 @@ class Checked:
         table["Share then"] = [percent(share, 1) for share in drift.then.share[at]]
         table["Share now"] = [percent(share, 1) for share in drift.now.shares[at]]
         table["Rows now"] = drift.now.rows[at]
-        table["Segment"] = [
-            ": ".join(filter(None, [model.name(node), words]))
-            for node, words in zip(nodes, rules, strict=True)
-        ]
+        table["Segment"] = [named_rule(model, node) for node in nodes]
         return pd.DataFrame(table)
 
     @cached_property
@@ -178,7 +173,7 @@ class Checked:
         moved = np.zeros(len(at), bool)
         if what == "rate":
             then, now, moved = drift.was, drift.segments.tested.rate, np.isin(at, drift.moved)
-        numbers = ",.4~r" if name == "mean" else ".1~%"
+        numbers = axis_format(model.objective.measure if what == "rate" else "rate")
         titles = np.array([plain(model.title(node)) for node in nodes])
         traces = [
             {"type": "bar", "name": label, "x": np.flatnonzero(shown), "y": values[at][shown]}

@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 from ..analysis.disclosure import Disclosure
 from ..analysis.evidence import Pruning
 from ..analysis.importance import impurity_importance
-from ..analysis.scores import LOWER_IS_BETTER
-from ..analysis.verdict import lead_over
+from ..analysis.scores import LOWER_IS_BETTER, lead_over
 from ..runtime.version import VERSION
 from ..settings import Settings
 from ..tree.conditions import path_conditions
@@ -18,7 +17,14 @@ from .cutoff import decision_in_words
 from .harder import METHOD, WHY_SMOOTHED
 from .predicting import scope
 from .scores import LABELS, catches_in_words, in_sentence, spell
-from .segments import leader_in_words, profit_in_words, segment_records, subject_of, top_share
+from .segments import (
+    leader_in_words,
+    profit_in_words,
+    segment_records,
+    subject_of,
+    top_in_words,
+    top_share,
+)
 
 MEANINGS = {
     "accuracy": "the share of rows predicted right",
@@ -107,11 +113,7 @@ def what_it_does(model: TreeModel) -> str:
 def gains_in_words(shown: Disclosure) -> str:
     if not (gains := shown.gains):
         return ""
-    top = top_share(shown.segments)
-    return (
-        f"The top {percent(top)} of the {gains.side} rows hold "
-        f"{percent(gains.captured_by(top), 0)} of the {subject_of(shown.model)}."
-    )
+    return top_in_words(shown.segments, gains.side, gains.captured_by(top_share(shown.segments)))
 
 
 def score(shown: Disclosure, name: str, value: float | None) -> str:
@@ -177,8 +179,8 @@ def _results(shown: Disclosure) -> list[str]:
         said.append(catches_in_words(test))
     elif not test.classes and name != "mae":
         said.append(
-            f"Its predictions were off by {score(shown, 'mae', test.mae)} on average, and always guessing "
-            f"the average would be off by {score(shown, 'mae', baseline.mae)}."
+            f"Its predictions were off by {score(shown, 'mae', test.mae)} on average, and always "
+            f"guessing the average would be off by {score(shown, 'mae', baseline.mae)}."
         )
     return said
 

@@ -45,6 +45,16 @@ def spell(name: str, value: float | None) -> str:
     return rounded(value) if name in ("rmse", "mae", "mean") else fixed(value)
 
 
+def axis_format(name: str, digits: int = 4) -> str:
+    """The d3 format of a figure on a chart, with so many digits unless it is a share."""
+    return ".1~%" if name in SHARE_FIGURES else f",.{digits}~r"
+
+
+def every_figure(scores: Scores) -> str:
+    """`Accuracy 81.3%, Balanced accuracy 80.9%, …`"""
+    return ", ".join(f"{LABELS[n]} {spell(n, value)}" for n, value in scores.figures.items())
+
+
 def spell_range(name: str, ends: Sequence[float] | None) -> str:
     spelled = [spell(name, end) for end in ends or ()]
     return DASH if not spelled or DASH in spelled else " to ".join(spelled)

@@ -7,8 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..analysis.segments import ENOUGH_ROWS, Segments, Status
+from ..tree.model import TreeModel
 from ..types import Ints
 from ..wording import DASH, compact, fixed, percent
+from .conditions import rule
 from .scores import spell, spell_range
 from .segments import fairest, segment_records, subject_of
 from .style import HIGH, HIGHLIGHT, NEUTRAL, PALETTE, class_colour, translucent
@@ -79,6 +81,12 @@ def table_html(records: list[Record], figures: list[TableColumn]) -> str:
         '<div class="segments" role="region" aria-label="Segments" tabindex="0">'
         f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>"
     )
+
+
+def named_rule(model: TreeModel, node: int) -> str:
+    """A segment's name, if it has one, and its rule, as plain text."""
+    words = rule(model.tree, node, model.schema, LEVELS_SHOWN)
+    return ": ".join(filter(None, [model.name(node), words]))
 
 
 def _described(record: Record) -> str:

@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 
 from ..analysis.segments import STATUSES, Profit, Segments, Side
 from ..tree.model import TreeModel
-from ..wording import compact, count, listing, percent, ratio
+from ..wording import compact, count, listing, percent, plural, ratio
 from .conditions import rule
 from .score_charts import CHANCE, SHARES
 from .scores import spell
@@ -58,11 +58,14 @@ def gains_in_words(segments: Segments) -> str:
     side = fairest(segments)
     if len(segments) == 1 or not (curve := segments.gains(side)):
         return ""
-    top = top_share(segments)
-    held = float(np.interp(top, curve.x, curve.y))
+    return top_in_words(segments, side, float(np.interp(top_share(segments), curve.x, curve.y)))
+
+
+def top_in_words(segments: Segments, side: Side, held: float) -> str:
+    """`held` is the share that the `top_share` of one side's rows captures."""
     return (
-        f"The top {percent(top)} of the {side} rows hold {percent(held, 0)} of the "
-        f"{subject_of(segments.model)}."
+        f"The top {percent(top_share(segments))} of the {side} rows hold {percent(held, 0)} of "
+        f"the {subject_of(segments.model)}."
     )
 
 
@@ -92,7 +95,7 @@ def profit_in_words(segments: Segments) -> str:
         return f"Act on no segment: none earns its cost. On the {side} rows: {everyone}"
     flatters = " There are no test rows, so this flatters the choice." * (side == "training")
     return (
-        f"Act on segment{'s' * (len(chosen) > 1)} {listing(chosen, 12)}. That is "
+        f"Act on {plural('segment', len(chosen))} {listing(chosen, 12)}. That is "
         f"{profit.acted_rows:,} of {count(profit.rows, f'{side} row')}, and "
         f"{_earns(profit.chosen)}{' by weight' * model.tree.is_row_weighted}. {everyone}{flatters}"
     )

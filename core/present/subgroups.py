@@ -12,7 +12,7 @@ from ..wording import count, listing, points, rounded
 from .bars import named_axis
 from .conditions import describe
 from .score_charts import CHANCE
-from .scores import LABELS, SHARE_FIGURES, in_sentence, spell, spell_range
+from .scores import LABELS, axis_format, in_sentence, spell, spell_range
 from .style import ACCENT, HIGHLIGHT, NEUTRAL, figure, guide_line, plain
 
 
@@ -30,7 +30,7 @@ def calibration_in_words(found: Calibration, model: TreeModel, side: str) -> str
 
 
 def calibration_figure(found: Calibration, measure: str) -> go.Figure:
-    (rate, low, high), numbers = found.actual, ".1~%" if measure == "rate" else ",.4~r"
+    (rate, low, high), numbers = found.actual, axis_format(measure)
     ends = [min(found.predicted.min(), rate.min()), max(found.predicted.max(), rate.max())]
     dots = {
         "x": found.predicted,
@@ -97,7 +97,7 @@ def subgroup_figure(
         x=LABELS[metric],
         height=100 + 26 * len(found),
         shapes=[] if overall is None else [guide_line("x", overall, NEUTRAL, "dot")],
-        xaxis={"tickformat": ".1~%" if metric in SHARE_FIGURES else ",.3~r", "zeroline": False},
+        xaxis={"tickformat": axis_format(metric, 3), "zeroline": False},
         yaxis=named_axis(names),
     )
 

@@ -90,7 +90,7 @@ class _Query:
 
     def sql(self) -> str:
         model, syntax, names, tree = self.model, self.syntax, self.names, self.model.tree
-        places = (np.cumsum(tree.is_leaf) - 1).tolist()
+        places = tree.leaf_position.tolist()
         leaf, inside = choice_sql(model, places, names, syntax), []
         weight = f"CAST({names[self.weight.name]} AS {syntax.double})" if self.weight else "1"
         if self.weight:

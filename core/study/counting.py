@@ -13,6 +13,7 @@ import pandas as pd
 from ..analysis.counted import Counted, Totals
 from ..analysis.drift import Drift, Observed, Population
 from ..data.source import Source
+from ..data.target import find_column
 from ..errors import UserError
 from ..export.saved_tree import SavedTree
 from ..export.scored import answer_columns, segment_columns
@@ -91,7 +92,7 @@ def counted(study: Study) -> Counted | None:
     from ..remote.counting import count_in
 
     preparation = study.settings.preparation
-    weight = next((c for c in study.table().columns if c.name == preparation.weight), None)
+    weight = find_column(study.table(), preparation.weight) if preparation.weight else None
     answer = count_in(remote, study.model(), Population(units=1, weight=weight), kept=preparation)
     return answer.totals.counted
 
@@ -120,7 +121,7 @@ def all_rows(study: Study) -> AllRows | None:
 def check(study: Study, remote: "Remote", *, force: bool = False) -> Checked:
     """As `predicting.check`, from one aggregate query."""
     evidence = study.saved_model.evidence if study.saved_model else gathered(study)
-    then = evidence.population or Population(units=int(study.model().tree.rows[0]))
+    then = evidence.trained_on(study.model())
     answer, notes = _answer(study, remote, then, force)
     totals = answer.totals
     crowding = totals.rows.sum() / answer.groups if answer.groups else then.rows_a_group

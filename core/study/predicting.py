@@ -13,7 +13,7 @@ import pandas as pd
 
 from ..analysis.applying import Applied
 from ..analysis.counterfactual import Change, case_of, leaf_of, smallest_changes
-from ..analysis.drift import Drift, Observed, Population
+from ..analysis.drift import Drift, Observed
 from ..analysis.evidence import Evidence
 from ..analysis.segments import Segments
 from ..data.options import ReadOptions
@@ -36,7 +36,7 @@ MOST_FIELDS = 16
 
 
 @dataclass
-class Draft:
+class CaseDraft:
     """A case being filled in. Values are kept by name, so that they outlive a change of tree."""
 
     row: int | None = None
@@ -46,8 +46,8 @@ class Draft:
     """By the column's name and kind. A category is given by its label, as codes can change."""
 
     @staticmethod
-    def first(study: Study) -> "Draft":
-        return Draft(int(study.rows(study.sides[-1]).row_ids[0]) if study.source else None)
+    def first(study: Study) -> "CaseDraft":
+        return CaseDraft(int(study.rows(study.sides[-1]).row_ids[0]) if study.source else None)
 
     def alter(self, study: Study, values: dict[str, float]) -> None:
         for column in study.model().narrowed.schema.columns:
@@ -107,11 +107,9 @@ def score(
     return scored(study, source, reading or ReadOptions(), force)
 
 
-def applied(
-    study: Study, source: Source, reading: ReadOptions | None = None, *, force: bool = False
-) -> Applied:
-    """Only each row's leaf, with no text added and nothing stored. The arguments are `score`'s."""
-    return _apply(study, source, reading or ReadOptions(), force)
+def applied(study: Study, source: Source, *, force: bool = False) -> Applied:
+    """Only each row's leaf, with no text added and nothing stored."""
+    return _apply(study, source, ReadOptions(), force)
 
 
 def check(
@@ -132,7 +130,7 @@ def scored(study: Study, source: Source, reading: ReadOptions, force: bool) -> S
 @result("Checking the tree on the file", saving.saved_model, segments.table)
 def checked(study: Study, source: Source, reading: ReadOptions, force: bool) -> Checked:
     model, evidence = study.model().narrowed, saving.saved_model(study).evidence
-    then = evidence.population or Population(units=int(model.tree.rows[0]))
+    then = evidence.trained_on(model)
     applied = _apply(study, source, reading, force, then.weight)
     weights, groups = applied.weights(then.weight), applied.groups(then.groups)
     aside = applied.covered & applied.set_aside(study.settings.preparation)

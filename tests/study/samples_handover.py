@@ -9,7 +9,7 @@ def own_file(study):
 
 
 SAMPLES = {
-    predicting.changes: lambda study: [(predicting.Draft().case(study),)],
+    predicting.changes: lambda study: [(predicting.CaseDraft().case(study),)],
     predicting.rows_behind: lambda study: [(int(study.model().tree.leaves[0]),)],
     predicting.scored: own_file,
     predicting.checked: own_file,

@@ -16,6 +16,7 @@ from ...analysis.scores import LOWER_IS_BETTER
 from ...present import drawing, report
 from ...present.drawing.cards import Cards, card_id
 from ...present.drawing.scene import height_for, whole_scene
+from ...present.pruning import ROUND_SIZES
 from ...present.scores import LABELS, spell
 from ...present.segments import subject_of, top_share
 from ...wording import percent
@@ -147,13 +148,12 @@ def size_chart(curve: tuple[Size, ...], chosen: int, figure: str) -> Chart | Non
     def y(score: float) -> float:
         return round(float(np.interp(score, [low, high], [100, 0])), 2)
 
-    round_sizes = np.outer(10 ** np.arange(8), [1, 2, 5]).ravel()
-    sizes = round_sizes[(leaves[0] <= round_sizes) & (round_sizes <= leaves[-1])]
+    sizes = [size for size in ROUND_SIZES if leaves[0] <= size <= leaves[-1]]
     sizes = sizes if len(sizes) <= 7 else sizes[::3]
     return Chart(
         points=[(x(size), y(score)) for size, score in zip(leaves, scores, strict=True)],
         marked=(x(chosen), y(np.interp(np.log(chosen), np.log(leaves), scores))),
         mark="this tree",
-        x_ticks=[(x(size), f"{size:,.0f}") for size in sizes],
+        x_ticks=[(x(size), f"{size:,}") for size in sizes],
         y_ticks=[(y(at), spell(figure, at)) for at in np.unique(np.linspace(low, high, 3))],
     )

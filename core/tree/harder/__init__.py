@@ -58,7 +58,7 @@ def grow_harder(
     plain = greedy_with({})
     greedy = greedy_with(pins) if pins else plain
     units = len(np.unique(rows.ids if groups is None else groups[rows.ids]))
-    if units < FEWEST_UNITS or not _error(plain):
+    if units < FEWEST_UNITS or not plain.risk_left:
         return greedy
     lesson = Lesson.of(search, rows, plain, groups, np.random.default_rng(seed))
     tree = _searched(lesson, grown, pins, size)

@@ -15,7 +15,7 @@ from core.errors import UserError
 from core.present import predicting as words
 from core.reading.scoring import parse_value
 from core.study import predicting
-from core.study.predicting import Draft
+from core.study.predicting import CaseDraft
 from core.tree.model import TreeModel
 from core.types import Floats
 from core.wording import count
@@ -56,14 +56,14 @@ def show() -> None:
         _rows_behind(model, leaf)
 
 
-def _draft() -> Draft:
+def _draft() -> CaseDraft:
     if "predict.draft" not in state.view():
-        state.view()["predict.draft"] = Draft.first(state.study())
+        state.view()["predict.draft"] = CaseDraft.first(state.study())
     return state.view()["predict.draft"]
 
 
 def _restart(row: int | None, blank: bool = False) -> None:
-    state.view()["predict.draft"] = Draft(row, blank)
+    state.view()["predict.draft"] = CaseDraft(row, blank)
 
 
 def _alter(values: dict[str, float]) -> None:

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from core.analysis.scores import Scores
+from core.data.target import find_column
 from core.present import score_charts, subgroups
 from core.present.scores import scores_in_words
 from core.study import scores
@@ -58,7 +59,7 @@ def within(study: Study) -> None:
     )
     with st.container():
         found, whole = scores.within(study, name), scores.on(study, side)
-    names = subgroups.subgroup_names(found, scores.column_of(study, name), model.schema.target)
+    names = subgroups.subgroup_names(found, find_column(table, name), model.schema.target)
     metric = model.objective.headline
     text.say(subgroups.subgroups_in_words(found, names, whole, metric))
     drawn = subgroups.subgroup_figure(found, names, whole, metric)

@@ -6,7 +6,7 @@ from sklearn import metrics as sk
 
 from core.analysis.fitting import fit_tree
 from core.analysis.tally import Tally
-from core.analysis.verdict import Folds, judge, short_alpha, stops
+from core.analysis.verdict import FoldSums, judge, short_alpha, stops
 from core.data.source import Source
 from core.present.pruning import headline_figure, loss_figure, verdict_in_words
 from core.settings import Settings
@@ -16,7 +16,7 @@ from core.study.study import Study
 
 def sizes_of(fit, steps, metric=None):
     objective = fit.model(Settings(metric=metric)).objective
-    return Folds(fit, Tally.of(fit.full, fit.train)).sizes(objective, sorted({*steps, fit.best}))
+    return FoldSums(fit, Tally.of(fit.full, fit.train)).sizes(objective, sorted({*steps, fit.best}))
 
 
 def judged(fit, step, test=None, **more):
