@@ -144,9 +144,33 @@ class Disclosure:
         totals = (part.cumsum() / part.sum() for part in (weight, hits))
         return Gains(side, steps[order], rows.astype(np.int64), *totals)
 
+    @cached_property
+    def _valued(self) -> dict[str, Ints]:
+        """On each side, each segment's hits whose own values are summed in its profit."""
+        sides = {"training": self.segments.training, "test": self.segments.test}
+        return {
+            side: np.ceil(np.multiply(sums.rate, sums.rows).round(6)).astype(np.int64)
+            if sums and self.model.worth is not None
+            else np.zeros(len(self.segments), np.int64)
+            for side, sums in sides.items()
+        }
+
+    @cached_property
+    def hidden_profits(self) -> dict[str, Bools]:
+        """On each side. With a single hit, a segment's profit would give that row's value."""
+        called = self.model.outcomes[self.segments.nodes]
+        return {
+            side: withheld_tests(hits, called, self.least) & (hits > 0)
+            for side, hits in self._valued.items()
+        }
+
     @property
     def shows_profit(self) -> bool:
         """It adds up the segments that are acted on, which must not single out a withheld one."""
+        hits = self._valued["test" if self.evidence.test else "training"]
+        called = self.model.outcomes[self.segments.nodes]
+        if any(0 < hits[called == answer].sum() < self.least for answer in (0, 1)):
+            return False
         if self.evidence.test:
             return self.by_class or not self.hidden_tests.any()
         return not self.hidden.any()

@@ -48,6 +48,8 @@ class Evidence(Frozen):
     """Version 1 only: each leaf's test rows, and how many it gets right or else their mean."""
     pruning: Pruning | None = None
     notes: tuple[str, ...] = ()
+    suspects: tuple[str, ...] = ()
+    """The columns that the tree asks about, and that seem to give the answer away."""
     rare_levels: dict[str, tuple[int, ...]] = Field(default_factory=dict)
     """For each column that the tree asks about, the positions of its rare levels."""
     comparison: ComparisonSummary | None = None

@@ -38,6 +38,7 @@ MEANINGS = {
 CAUSES = "A tree shows what goes together in the data. It does not show what causes what."
 LEVELS_NAMED, COLUMNS_NAMED = 12, 40
 _TRAINING_FIELDS = ("class", "rows", "share", "rate", "mean", "lift", "captured", "total", "profit")
+_PROFITS = {"profit": "training", "test_profit": "test"}
 _ROLES = {
     "target": "Target",
     "predictor": "Predictors",
@@ -145,6 +146,11 @@ def _leads(shown: Disclosure) -> tuple[float, float]:
 
 
 def _warning(shown: Disclosure) -> str:
+    if suspects := shown.evidence.suspects:
+        return (
+            f"This tree leans on {listing(suspects)}, which may give the answer away. Its results "
+            "count only if that is known before the outcome."
+        )
     if _is_guessing(shown):
         return "This tree has not been shown to be better than guessing. Do not act on it."
     if shown.tested:
@@ -239,6 +245,7 @@ def shown_records(shown: Disclosure, most: int | None = None) -> list[dict[str, 
             or ("class" in gone and not shown.model.objective.has_one_scale)
         ):
             gone += [*(name for name in record if name.startswith("test_")), "status"]
+        gone += [name for name, side in _PROFITS.items() if shown.hidden_profits[side][at]]
         for name in gone:
             record.pop(name, None)
     return records

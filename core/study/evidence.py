@@ -24,6 +24,7 @@ def gathered(study: Study) -> Evidence:
     return _tested(study).replace(
         pruning=_pruning(study),
         notes=(*prepared.notes, *study.fit().notes),
+        suspects=scores.verdict(study).suspects,
         rare_levels=rare_levels(prepared, model),
         population=_population(study),
         refit=Refit.of(table, prepared, study.fit(), study.settings),

@@ -91,3 +91,22 @@ def test_the_scores_digits_do_not_give_a_withheld_test_row():
     found = overall + (known / 2 - shift["c"] * both) / (shift["b"] - shift["c"])
     assert rows["b"] == 1
     assert abs(found - frame["pay"][320]) > 100, "within a third of the rows' spread"
+
+
+def test_a_profit_does_not_give_the_value_of_a_single_hit():
+    hits = [1] * 1 + [0] * 29 + [1] * 7 + [0] * 23 + [1] * 25 + [0] * 5
+    frame = pd.DataFrame(
+        {"kind": np.repeat([*"abc"], 30), "worth": np.arange(90) % 7 + 10.5, "hit": hits}
+    )
+    costs = {"column": "worth", "false_alarm": 5}
+    study = grown(frame, costs=costs, preparation__used={"worth": False})
+    profits = sheets(study)["Segments"].set_index("Rule")["Training profit"]
+    expected = frame["worth"][60:85].sum() - 5 * 30
+    assert profits.sort_index().tolist() == ["withheld", "withheld", pytest.approx(expected)]
+
+
+def test_a_tree_that_leans_on_a_giveaway_column_says_so_first():
+    frame = churn(np.random.default_rng(0), 600)
+    frame.insert(0, "refund", np.where(frame["churn"] == "yes", "paid out", "none"))
+    first = sheets(grown(frame, preparation__test_size=0.3))["Summary"].dropna().iloc[0, 0]
+    assert first.startswith("This tree leans on refund, which may give the answer away.")

@@ -119,7 +119,7 @@ def test_other_rows_do_not_change_its_predictions():
     X, y, _ = loans(0)
     fitted = DecisionTreeClassifier(max_depth=4).fit(X[NUMBERS], y == "late", sample_weight=X.age)
     other, labels, _ = loans(1)
-    with pytest.warns(UserWarning, match="not the rows"):
+    with pytest.warns(UserWarning, match="do not give the tree"):
         model = from_sklearn(fitted, other[NUMBERS], labels == "late")
     assert model.predict(X).tolist() == fitted.predict(X[NUMBERS]).tolist()
 
