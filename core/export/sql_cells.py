@@ -10,6 +10,7 @@ from ..data import formulas
 from ..data.schema import DAY, HOUR, MINUTE, ClockForm, Column, DayForm, Formula
 from ..reading import clocks, dates
 from ..reading.cells import NARROW
+from ..reading.labels import FLAGS
 from .dialects import Dialect, is_plain
 from .plan import LabelSteps, NumberSteps, marked_moments, written_of
 
@@ -153,6 +154,10 @@ class _Cell:
         else:
             text = self.text()
             value = _case([*self.stored(sql.stored_numbers, text), self._spelled(text, steps)])
+        if self.column.is_flag:
+            word = f"LOWER({sql.trimmed.format(self.cell)})"
+            arms = [f"WHEN {sql.string(said)} THEN {number:.0f}" for said, number in FLAGS.items()]
+            value = f"COALESCE({value}, CASE {word} {' '.join(arms)} END)"
         for marked in steps.missing:
             value = f"NULLIF({value}, {sql.number(marked)})"
         return value

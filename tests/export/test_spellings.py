@@ -232,3 +232,8 @@ def test_postgres_names_a_column_that_is_absent_in_either_case(postgres):
     query = to_sql(balanced([1.0], Column(name="Age", kind="number")), "postgres")
     with pytest.raises(psycopg.Error, match="There is no column Age"), postgres.transaction():
         postgres.execute(f"WITH data AS (SELECT 1 AS other) {query}")
+
+
+def test_a_flag_may_come_back_as_words(run):
+    model, _ = grown(source_of(["flag", "y"], [[n % 2, "ab"[n % 2]] for n in range(20)]))
+    assert run(model, ["flag"], [["True"], [" no"], ["1"], ["F"], ["yes"]]) == list("babab")
