@@ -101,9 +101,13 @@ class _Query:
             leaf = f"CASE WHEN {' AND '.join(inside)} THEN\n{leaf}\nELSE {OUTSIDE} END"
         values = {"leaf": leaf, "w": weight, "y": self._y()}
         sums = {"n": "COUNT(*)"} | ({"w": "SUM(w)", "ww": "SUM(w * w)"} if self.weight else {})
-        label = "y"
+        label, means = "y", ""
         if self.is_regression:
-            values["mean"] = choice_sql(model, model.outcomes.tolist(), names, syntax)
+            means = ", ".join(
+                f"({at}, CAST({syntax.number(mean)} AS {syntax.double}))"
+                for at, mean in enumerate(model.outcomes[tree.leaves].tolist())
+            )
+            means = f" LEFT JOIN (VALUES {means}) AS means(of_leaf, mean) ON leaf = of_leaf"
             label = "CASE WHEN y IS NOT NULL THEN 0 END"
             for side, mean in enumerate(("mean", syntax.number(float(tree.rates[0, 0])))):
                 for at, power in enumerate(_POWERS):
@@ -121,7 +125,7 @@ class _Query:
         rows = rows_sql(self.schema, names, syntax, f"{self.remote.table} AS data", cells)
         routed = f"(SELECT\n{_listed(values)}\nFROM {rows} AS cells{syntax.fence})"
         bins = [f"b{at}" for at in range(len(self.binned))]
-        keyed = f"(SELECT *, {label} AS label, leaf >= 0 AS inside FROM {routed} AS routed)"
+        keyed = f"(SELECT *, {label} AS label, leaf >= 0 AS inside FROM {routed} AS routed{means})"
         keys, groups = ["leaf", "label"], "leaf, label"
         if others := [f"(inside, {name})" for name in bins] + ["(inside)"] * bool(self.keys):
             keys, groups = (
