@@ -45,7 +45,7 @@ def train(study: Study) -> None:
     # Whatever comes and goes has a container, so that the slider keeps its place and its focus.
     with st.container(key="verdict", gap="xsmall"):
         verdict, model, fit = scores.verdict(study), study.model(), study.fit()
-        words = verdict_in_words(verdict, model.cutoff is not None or model.worth is not None)
+        words = verdict_in_words(verdict, model.has_rule)
         text.alert(words, TONES.get(verdict.conclusion, "warning"))
         harder.outcome(study)
     panel, evidence = st.columns([3, 7], gap="small")

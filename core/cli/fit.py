@@ -57,7 +57,7 @@ def _summary(study: Study) -> dict[str, Any]:
         "alpha": scores.alpha(study),
         "headline": verdict.metric,
         "conclusion": verdict.conclusion,
-        "verdict": verdict_in_words(verdict, model.cutoff is not None),
+        "verdict": verdict_in_words(verdict, model.has_rule),
         **_scored(study),
         **({"targets": several} if several else {}),
         **({"sample_rows": sample.rows, "all": whole and whole.as_json()} if sample else {}),
@@ -87,7 +87,7 @@ def _in_words(study: Study) -> str:
         *([f"{sample.note} {FROM_SAMPLE}"] if sample else []),
         f"Predicting {', '.join(targets) or model.schema.target.name}: leaves {tree.n_leaves:,}, "
         f"depth {tree.depth.max()}, alpha {exact(scores.alpha(study))}",
-        verdict_in_words(scores.verdict(study), model.cutoff is not None),
+        verdict_in_words(scores.verdict(study), model.has_rule),
         "",
         *map(leaf_line, sorted(tree.leaves, key=tree.path)),
         "",

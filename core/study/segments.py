@@ -100,7 +100,7 @@ def rows_of(study: Study, paths: list[Path] | None) -> pd.DataFrame:
 def doubt(study: Study) -> str:
     """The verdict on the tree, where it is that its segments cannot be trusted."""
     if study.source and (verdict := scores.verdict(study)).conclusion in DOUBTS:
-        return verdict_in_words(verdict, study.model().cutoff is not None)
+        return verdict_in_words(verdict, study.model().has_rule)
     return ""
 
 

@@ -88,6 +88,11 @@ class TreeModel:
             return self.outcomes == positive
         return self._pays if self.costs else None
 
+    @property
+    def has_rule(self) -> bool:
+        """Whether a cut-off or money decides the answers, and not the larger share."""
+        return self.cutoff is not None or self.worth is not None
+
     def margins(self, rates: Floats, worth: Floats | None) -> Floats:
         """The profit of acting on one row, where rows have these rates and this `worth`."""
         assert self.costs

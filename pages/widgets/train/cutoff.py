@@ -63,7 +63,7 @@ def cutoff(study: Study) -> None:
         st.button(
             "No cut-off",
             help="The class with the larger share wins.",
-            disabled=model.cutoff is None and not by_column,
+            disabled=not model.has_rule,
             on_click=state.change,
             args=({"cutoff": None}, "Remove the cut-off"),
         )

@@ -157,6 +157,16 @@ def test_money_picks_the_best_set_on_training_rows_and_predictions_follow(
     ] == model.outcomes[model.tree.leaves].tolist()
 
 
+def test_a_doubt_says_that_its_figures_precede_money_by_a_column(customers):
+    frame, study = customers
+    noise = frame.assign(churn=np.random.default_rng(0).permutation(frame.churn.to_numpy()))
+    study = Study(Source.from_frame(noise), study.settings.replace(metric="accuracy"))
+    assert "no better than guessing" in segments.doubt(study)
+    assert "cut-off" not in segments.doubt(study)
+    study = study.set(segments.with_money(study, Money(2, 25, "fee")))
+    assert "before your cut-off" in segments.doubt(study)
+
+
 def test_money_and_the_cutoff_are_one_rule(customers):
     _, study = customers
     study = study.set(segments.with_money(study, Money(100, 20)))
