@@ -51,13 +51,19 @@ ROWS = 100
 COLUMNS = 100
 
 
-def first_rows(table: Table, rows: Ints | range, first: Sequence[str] = ()) -> pd.DataFrame:
-    """Numbered from 1 as in the table, with the columns named in `first` at the left."""
-    names = list(dict.fromkeys([*first, *table.frame.columns]))[:COLUMNS]
-    shown = table.frame[names].take(rows[:ROWS])
+def rows_as_shown(table: Table, rows: Ints | range, names: Sequence[str] = ()) -> pd.DataFrame:
+    """For a grid or a download: those columns or else all, each in its own form."""
+    shown = (table.frame[list(names)] if names else table.frame).take(rows)
     for column in table.columns:
         if column.name in shown:
             shown[column.name] = column.shown(shown[column.name])
+    return shown
+
+
+def first_rows(table: Table, rows: Ints | range, first: Sequence[str] = ()) -> pd.DataFrame:
+    """Numbered from 1 as in the table, with the columns named in `first` at the left."""
+    names = list(dict.fromkeys([*first, *table.frame.columns]))[:COLUMNS]
+    shown = rows_as_shown(table, rows[:ROWS], names)
     # As categoricals they would send every level to the browser, shown or not.
     labels = [c.name for c in table.columns if c.kind == "category" and c.name in shown]
     shown = shown.astype(dict.fromkeys(labels, "str")) if labels else shown

@@ -11,7 +11,7 @@ from ..analysis.comparison.paired import Disagreement, Moves
 from ..analysis.comparison.refitting import LearningCurve, Plane
 from ..analysis.comparison.svm import EPSILON
 from ..data.schema import Target
-from ..data.table import ROWS, Table, first_rows
+from ..data.table import ROWS, Table, first_rows, rows_as_shown
 from ..settings import Settings
 from ..types import Ints
 from ..wording import count, listing, percent, rounded, seconds
@@ -52,7 +52,7 @@ def disagreement_rows(
 
 
 def _with_cells(front: dict[str, Any], table: Table, row_ids: Ints, whole: bool) -> pd.DataFrame:
-    cells = table.frame.take(row_ids) if whole else first_rows(table, row_ids)
+    cells = (rows_as_shown if whole else first_rows)(table, row_ids)
     known = pd.DataFrame({"Row": row_ids + 1} | front)
     renamed = cells.rename(columns={name: f"{name} (column)" for name in known})
     return known.join(renamed.reset_index(drop=True))

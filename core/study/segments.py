@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..analysis.segments import LeafSums, Order, Segments, Side, hit_values
+from ..data.table import rows_as_shown
 from ..errors import UserError
 from ..present.pruning import verdict_in_words
 from ..present.segment_table import segment_html
@@ -84,7 +85,7 @@ def rows_of(study: Study, paths: list[Path] | None) -> pd.DataFrame:
         used[study.rows(side).row_ids] = side
     names = np.full(len(model.tree), "", object)
     names[leaves] = [model.name(leaf) for leaf in leaves]
-    frame = pd.DataFrame({c.name: c.shown(whole.frame[c.name].take(rows)) for c in whole.columns})
+    frame = rows_as_shown(whole, rows)
     added = {
         "segment": model.numbers[reached[rows]],
         "segment_name": names[reached[rows]],

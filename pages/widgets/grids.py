@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import pandas as pd
 import streamlit as st
 
-from core.data.table import COLUMNS, Table, first_rows
+from core.data.table import COLUMNS, Table, first_rows, rows_as_shown
 from core.export.spreadsheet import to_csv
 from core.types import Ints
 from core.wording import count
@@ -36,14 +36,9 @@ def extent(shown: int, rows: int, columns: int) -> str:
 
 
 def download_rows(table: Table, rows: Ints, name: str) -> None:
-    download("Download these rows", lambda: table.frame.take(rows), name)
+    download("Download these rows", lambda: rows_as_shown(table, rows), name)
 
 
-def download(
-    label: str, frame: Callable[[], pd.DataFrame], name: str, *, primary: bool = False
-) -> None:
+def download(label: str, frame: Callable[[], pd.DataFrame], name: str) -> None:
     """A CSV file, which is written only on a click."""
-    kind = "primary" if primary else "secondary"
-    downloads.button(
-        label, lambda _: to_csv(frame()), name, "text/csv", key=f"{name}.get", type=kind
-    )
+    downloads.button(label, lambda _: to_csv(frame()), name, "text/csv", key=f"{name}.get")

@@ -237,6 +237,21 @@ def test_cancelling_reaches_the_search_and_is_no_failure(study_of, simulated):
     observer.reset(token)
 
 
+def test_a_download_spells_times_and_limits_as_the_preview_does(study_of, simulated):
+    frame = simulated()
+    frame.insert(0, "at", [f"{8 + row % 12}:30" for row in range(len(frame))])
+    frame.insert(0, "dose", [str(row % 20) if row % 3 else ">20" for row in range(len(frame))])
+    study = study_of(frame, LINEAR)
+    found = compare(study)
+    tree, svm = found.learned
+    apart = comparison.disagreement(study, svm.model, tree.model, shared_folds(study))
+    table = details.disagreement_rows(apart, found, svm, study.table(), whole=True)
+    own = frame.take(table["Row"] - 1)
+    assert table["at"].tolist() == own["at"].str.zfill(5).tolist()
+    assert table["dose"].tolist() == own["dose"].tolist()
+    assert ">20" in own["dose"].tolist()
+
+
 def test_disagreements_are_the_tables_own_rows(study_of, simulated):
     frame = simulated().rename(columns={"noise": "Actual"})
     study = study_of(frame, LINEAR)
