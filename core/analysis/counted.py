@@ -39,6 +39,8 @@ class Counted(Frozen):
 class Oddities(NamedTuple):
     outside: int
     """Rows that the tree's filter leaves out, or that weigh nothing."""
+    aside: int
+    """Rows whose target is one that training set aside."""
     strange: int
     """Rows with a label that the tree does not know."""
     has_target: bool

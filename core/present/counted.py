@@ -174,6 +174,9 @@ def answer_notes(
         causes = ["outside the tree's filter"] * bool(model.schema.where)
         causes += ["with no weight above zero"] * totals.is_weighted
         notes.append(f"Left out: {count(odd.outside, 'row')} {' or '.join(causes)}.")
+    if odd.aside:
+        name = model.schema.target.name
+        notes.append(f"Left out, as in training: {count(odd.aside, 'row')}, for their {name}.")
     if then.weight and not totals.is_weighted:
         notes.append(f"There is no {then.weight.name}, so the rows count alike, unlike before.")
     target, unscored = model.schema.target.name, int(totals.rows.sum() - totals.labelled[0].sum())

@@ -29,6 +29,8 @@ from .engines import Remote
 
 OUTSIDE = -1
 """In place of a leaf, for a row that the tree's filter leaves out, or that weighs nothing."""
+ASIDE = -2
+"""And for one that a check leaves out for its target, as training did."""
 _POWERS = ("{0}", "ABS({0})", "{0} * {0}", "{0} * {0} * {0}", "{0} * {0} * {0} * {0}")
 
 
@@ -58,7 +60,7 @@ class _Query:
     def __init__(
         self, remote: Remote, model: TreeModel, then: Population, shifts: bool, kept: Preparation
     ) -> None:
-        self.remote, self.model, self.kept = remote, model, kept
+        self.remote, self.model, self.kept, self.shifts = remote, model, kept, shifts
         self.syntax, schema = SYNTAX[remote.dialect], model.schema
         extras = tuple(filter(None, [schema.target.column, then.weight]))
         wanted = schema.model_copy(update={"columns": (*schema.columns, *extras)})
@@ -97,6 +99,8 @@ class _Query:
             inside.append(f"{weight} > 0 AND {weight} < {syntax.number(np.inf)}")
         if model.schema.where:
             inside.append(f"({formula_sql(model.schema.where, names, syntax, condition=True)})")
+        if self.shifts and (aside := self._aside()):
+            leaf = f"CASE WHEN {aside} THEN {ASIDE} ELSE\n{leaf}\nEND"
         if inside:
             leaf = f"CASE WHEN {' AND '.join(inside)} THEN\n{leaf}\nELSE {OUTSIDE} END"
         values = {"leaf": leaf, "w": weight, "y": self._y()}
@@ -174,27 +178,38 @@ class _Query:
             column.name: (int(lines[f"filled{at}"].sum()), int(lines[f"odd{at}"].sum()))
             for at, column in enumerate(self.watched)
         }
-        outside, strange = found["n"][found["leaf"] == OUTSIDE].sum(), sizes[y < 0, 0].sum()
-        oddities = Oddities(int(outside), int(strange), self.target is not None, odd)
+        outside, aside = (int(found["n"][found["leaf"] == at].sum()) for at in (OUTSIDE, ASIDE))
+        strange = int(sizes[y < 0, 0].sum())
+        oddities = Oddities(outside, aside, strange, self.target is not None, odd)
         groups = int(others["units"].max()) if self.keys and len(others) else None
         return Answer(totals, oddities, bins, groups)
+
+    def _aside(self) -> str:
+        """The test of `Applied.set_aside`, or nothing. It is about the first of several targets."""
+        column, syntax, kept = self.target, self.syntax, self.kept
+        if column is None or column.name != self.model.each_target[0].schema.target.name:
+            return ""
+        y = self.names[column.name]
+        if not column.continuous:
+            return f"{y} IN {syntax.strings(list(kept.drop_labels))}" if kept.drop_labels else ""
+        dropped = pd.to_numeric(pd.Series(kept.drop_labels, dtype=object), errors="coerce").dropna()
+        limits = [("<", kept.target_min), (">", kept.target_max), *(("=", n) for n in dropped)]
+        return " OR ".join(
+            f"{y} {sign} {syntax.number(float(n))}" for sign, n in limits if n is not None
+        )
 
     def _y(self) -> str:
         target, syntax = self.model.schema.target, self.syntax
         if self.target is None:
             return "CAST(NULL AS INTEGER)"
         y = self.names[target.name]
-        if not self.target.continuous:
-            return y
-        y, kept = f"CAST({y} AS {syntax.double})", self.kept
-        tests = [f"{y} IS NOT NULL" if target.classes else f"ABS({y}) < {syntax.number(np.inf)}"]
-        for sign, limit in ((">=", kept.target_min), ("<=", kept.target_max)):
-            tests += [] if limit is None else [f"{y} {sign} {syntax.number(limit)}"]
-        dropped = pd.to_numeric(pd.Series(kept.drop_labels, dtype=object), errors="coerce")
-        tests += [f"{y} <> {syntax.number(float(label))}" for label in dropped.dropna()]
+        if self.target.continuous:
+            y = f"CAST({y} AS {syntax.double})"
         if target.above is not None:
-            y = f"CASE WHEN {y} > {syntax.number(target.above)} THEN 1 ELSE 0 END"
-        return f"CASE WHEN {' AND '.join(tests)} THEN {y} END"
+            y = f"CAST({y} > {syntax.number(target.above)} AS INTEGER)"
+        elif not target.classes:
+            y = f"CASE WHEN ABS({y}) < {syntax.number(np.inf)} THEN {y} END"
+        return f"CASE WHEN {aside} THEN NULL ELSE {y} END" if (aside := self._aside()) else y
 
     def _classes(self, labels: pd.Series) -> Floats:
         """As `Target.encode` gives them. In regression, every row with a target is of class 0."""

@@ -12,6 +12,7 @@ import pandas as pd
 
 from ..analysis.counted import Counted, Totals
 from ..analysis.drift import Drift, Observed, Population
+from ..data.preparation import Preparation
 from ..data.source import Source
 from ..data.target import find_column
 from ..errors import UserError
@@ -122,7 +123,7 @@ def check(study: Study, remote: "Remote", *, force: bool = False) -> Checked:
     """As `predicting.check`, from one aggregate query."""
     evidence = study.saved_model.evidence if study.saved_model else gathered(study)
     then = evidence.trained_on(study.model())
-    answer, notes = _answer(study, remote, then, force)
+    answer, notes = _answer(study, remote, then, force, study.settings.preparation)
     totals = answer.totals
     crowding = totals.rows.sum() / answer.groups if answer.groups else then.rows_a_group
     shares = totals.weight / totals.weight.sum()
@@ -148,12 +149,12 @@ def score(study: Study, remote: "Remote", *, force: bool = False) -> tuple[pd.Da
 
 
 def _answer(
-    study: Study, remote: "Remote", then: Population, force: bool
+    study: Study, remote: "Remote", then: Population, force: bool, kept: Preparation | None = None
 ) -> tuple["Answer", list[str]]:
     from ..reading.scoring import MismatchError
     from ..remote.counting import count_in
 
-    answer = count_in(remote, study.model(), then, shifts=True)
+    answer = count_in(remote, study.model(), then, shifts=True, kept=kept)
     if not answer.totals.rows.sum():
         raise UserError(f"There is no row to use in {remote.name}. {scope(study.model())}".strip())
     notes, problems = answer_notes(answer.totals, answer.oddities, then)

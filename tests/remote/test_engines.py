@@ -78,7 +78,7 @@ def test_groups_are_drawn_whole(stored):
 
 CHECKED = {
     "classes": ("fraud", {}),
-    "numbers": ("cost", {"missing": "impute"}),
+    "numbers": ("cost", {"missing": "impute", "target_min": 9.5, "target_max": 40}),
     "weights and a filter": ("cost", {"weight": "exposure", "where": "day > '2024-02-01'"}),
     "a cut target": (
         "cost",

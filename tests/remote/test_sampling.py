@@ -143,3 +143,11 @@ def test_a_count_that_contradicts_the_sample_is_doubted():
     assert counting.all_rows(study).doubt == ""
     engine.execute("DELETE FROM t WHERE y")
     assert "In 1 segment," in counting.all_rows(study.set({"leaves": 2})).doubt
+
+
+def test_a_check_leaves_out_the_labels_that_training_did():
+    query = "SELECT i // 100 AS x, IF(i % 5 = 0, 'void', IF(i < 1000, 'a', 'b')) AS y"
+    table = duckdb.connect().sql(f"{query} FROM RANGE(2000) AS t(i)")
+    checked = fit(table, "y", sample=500, drop_labels="void", leaves=2).check(table)
+    assert checked["rows"] == 1_600
+    assert "Left out, as in training: 400 rows, for their y." in checked["notes"]
