@@ -160,7 +160,7 @@ class Disclosure:
         """On each side. With a single hit, a segment's profit would give that row's value."""
         called = self.model.outcomes[self.segments.nodes]
         return {
-            side: withheld_tests(hits, called, self.least) & (hits > 0)
+            side: withheld_tests(hits, (called > 0).astype(np.int64), self.least) & (hits > 0)
             for side, hits in self._valued.items()
         }
 

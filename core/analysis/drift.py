@@ -18,10 +18,9 @@ from ..tree.model import TreeModel
 from ..types import Floats, Frozen, Ints
 from .intervals import Design
 from .metrics import evaluate_baseline, evaluate_tally
-from .scores import LOWER_IS_BETTER, Scores
-from .segments import ENOUGH_ROWS, LeafSums, Rates, Segments
+from .scores import LOWER_IS_BETTER, Scores, lead_over
+from .segments import ENOUGH_ROWS, HIGHER, HOLDS, LOWER, TOO_FEW, LeafSums, Rates, Segments
 from .tally import Tally
-from .verdict import lead_over
 
 BINS, MOST_LEVELS, ROWS_A_BIN = 10, 20, 20
 NOTABLE_PSI, LARGE_PSI = 0.1, 0.25
@@ -242,7 +241,9 @@ class Drift:
     def moved(self) -> list[int]:
         """The segments whose rate has changed, those that miss by most in all first."""
         miss = np.nan_to_num(np.abs(self.segments.tested.rate - self.was)) * self.now.shares
-        return [int(at) for at in np.argsort(-miss, kind="stable") if self.status[at] in (1, 2)]
+        return [
+            int(at) for at in np.argsort(-miss, kind="stable") if self.status[at] in (HIGHER, LOWER)
+        ]
 
     @cached_property
     def level(self) -> tuple[float, float] | None:
@@ -321,7 +322,7 @@ class Drift:
 
         then, sums = self.then, self.segments.test
         if sums is None:
-            return np.full(len(then), 3), then.trained.rate
+            return np.full(len(then), TOO_FEW), then.trained.rate
         enough = np.round(sums.units) >= ENOUGH_ROWS
         risk = SEGMENT_RISK / self.targets / max(1, enough.sum())
         now = self._rates(sums, risk)
@@ -329,13 +330,13 @@ class Drift:
         up, down = self._above(now, trained), self._above(trained, now)
         was = then.trained.rate
         if then.test:
-            tested, known = self._rates(then.test, risk), then.status != 3
-            up &= ~known | (then.status != 1) & (now.rate > tested.rate)
-            down &= ~known | (then.status != 2) & (now.rate < tested.rate)
+            tested, known = self._rates(then.test, risk), then.status != TOO_FEW
+            up &= ~known | (then.status != HIGHER) & (now.rate > tested.rate)
+            down &= ~known | (then.status != LOWER) & (now.rate < tested.rate)
             was = np.where(known & ~up & ~down, tested.rate, was)
             up |= known & self._above(now, tested)
             down |= known & self._above(tested, now)
-        return np.select([~enough, up, down], [3, 1, 2], 0), was
+        return np.select([~enough, up, down], [TOO_FEW, HIGHER, LOWER], HOLDS), was
 
     def _rates(self, sums: LeafSums, risk: float) -> Rates:
         if self.model.objective.measure == "mean":

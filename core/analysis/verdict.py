@@ -69,6 +69,9 @@ class Verdict:
     """What the tree and guessing score on the test rows."""
     suspects: tuple[str, ...] = ()
     nearly_perfect: bool = False
+    ranks: bool = False
+    """Whether a tree that only equals guessing on this measure beats it on ROC-AUC."""
+    frozen: bool = False
 
 
 class FoldSums:

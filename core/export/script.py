@@ -103,6 +103,7 @@ def _rows(
         options |= {"test_file": files[1]} if files[1:] else {}
         comment = "# Treelens reads the file and holds back the test rows, as it did for the tree."
         call = _call("treelens.training_rows", files[:1], options)
+        comment += "" if "." in files[0] else f"\n# Put your own frame in place of {files[0]!r}."
         return [comment, f"X, y, weights = {call}"], ["import treelens"]
     reading = {
         **refit.read_csv,

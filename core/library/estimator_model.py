@@ -81,8 +81,8 @@ def model_of(
     tree: Tree, columns: Sequence[Column], names: Sequence[str], classes: Sequence[NDArray[Any]]
 ) -> Model:
     """For our own estimators. `classes` has an entry for each target, or none for regression."""
-    each: Sequence[Any] = classes or [None] * (len(tree.views) or 1)
-    model = TreeModel(schema_of(columns, names, each), tree)
+    none: list[NDArray[Any] | None] = [None] * (len(tree.views) or 1)
+    model = TreeModel(schema_of(columns, names, classes or none), tree)
     return EstimatorModel(model, classes, _without_rows(_trimmed(model)))
 
 

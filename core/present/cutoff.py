@@ -59,6 +59,6 @@ def cutoff_figure(choices: TradeOff, cutoff: float | None) -> go.Figure:
         height=280,
         hovermode="x unified",
         shapes=[] if cutoff is None else [guide_line("x", cutoff, HIGHLIGHT)],
-        xaxis={"range": [0, 1], "hoverformat": ".3f"},
+        xaxis={"range": [0, 1], "tickformat": ".0%", "hoverformat": ".1%"},
         yaxis=SHARES,
     )

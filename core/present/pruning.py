@@ -55,9 +55,21 @@ def verdict_in_words(verdict: Verdict, has_rule: bool = False) -> str:
         if verdict.leaves == verdict.best
         else f"With {size}, this tree is about as good as the best, which has {best}.",
     }[verdict.conclusion]
+    if verdict.ranks:
+        lead = (
+            f"With {size}, this tree is no better than guessing by {in_sentence(metric)}, but its "
+            "segments' rates do differ. To find segments, make ROC-AUC the headline measure."
+        )
     if verdict.held_out is None:
         return lead
     before = ", before your cut-off," * (has_rule and metric in SHARE_FIGURES)
+    if verdict.frozen and verdict.conclusion == "good":
+        return f"This tree is frozen at {size}. Its splits have seen all the training rows, so " + (
+            f"judge it by the test rows: {in_sentence(metric)}{before} is {tested[0]} there, "
+            f"against {tested[1]} for guessing."
+            if verdict.tested
+            else "only new rows can judge it."
+        )
     doubt = " That is nearly perfect, so check that no column gives the answer away."
     return (
         f"{lead} {LABELS[metric]}{before} is {spell(metric, verdict.held_out)} in "

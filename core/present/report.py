@@ -12,7 +12,7 @@ from ..settings import Settings
 from ..tree.conditions import path_conditions
 from ..tree.model import TreeModel
 from ..wording import count, exact, fixed, listing, percent, ratio
-from .conditions import describe
+from .conditions import describe, targets_named
 from .cutoff import decision_in_words
 from .harder import METHOD, WHY_SMOOTHED
 from .predicting import scope
@@ -78,7 +78,7 @@ def title(model: TreeModel, settings: Settings) -> str:
 
 
 def default_title(model: TreeModel) -> str:
-    return f"What predicts {model.schema.target.name}?"
+    return f"What predicts {targets_named(model.schema)}?"
 
 
 def summary(shown: Disclosure) -> Summary:

@@ -1,5 +1,7 @@
 """How the tree in hand does: its scores, the verdict on its size, and how stable it is."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -17,6 +19,7 @@ from ..data.target import find_column
 from ..present.pruning import path_table, stop_labels
 from ..present.score_charts import target_table
 from ..settings import Changes
+from ..tree.edits import is_frozen
 from ..tree.growth import Growth
 from ..tree.model import TreeModel
 from ..types import Floats
@@ -88,7 +91,11 @@ def verdict(study: Study) -> Verdict:
     if fit.folds and not (scored and step in scored.steps):
         scored = folds(study).sizes(model.objective, [step, fit.best])
     test = tally(study, "test") if "test" in study.sides else None
-    return judge(fit, model.objective, step, scored, test, suspects(study))
+    found, ranks = judge(fit, model.objective, step, scored, test, suspects(study)), False
+    if found.conclusion == "guessing" and found.leaves > 1 and fit.train.n_classes:
+        by_rank = folds(study).sizes(replace(model.objective, chosen="roc_auc"), [step])
+        ranks = bool(by_rank.beats_guessing[0])
+    return replace(found, ranks=ranks, frozen=is_frozen(study.settings.edits, fit.train))
 
 
 def of_each_target(study: Study) -> dict[str, Study]:

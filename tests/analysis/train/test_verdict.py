@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn import metrics as sk
 
@@ -12,6 +13,7 @@ from core.present.pruning import headline_figure, loss_figure, verdict_in_words
 from core.settings import Settings
 from core.study import scores
 from core.study.study import Study
+from core.tree.edits import frozen_as
 
 
 def sizes_of(fit, steps, metric=None):
@@ -125,3 +127,24 @@ def test_a_nearly_perfect_tree_is_doubted(rows_of, simulated, fitted):
     giveaway, ordinary = fitted(rows_of([0, 1] * 50, [0, 1] * 50, 2)), fitted(simulated(2))
     assert "gives the answer away" in verdict_in_words(judged(giveaway, giveaway.best))
     assert not judged(ordinary, ordinary.best).nearly_perfect
+
+
+def two_segments(rates, rows=3_000):
+    """Simulated."""
+    side = np.arange(rows) % 2
+    hit = np.random.default_rng(0).random(rows) < np.array(rates)[side]
+    source = Source.from_frame(pd.DataFrame({"side": side, "hit": hit}))
+    return Study(source, Settings(folds=2).set({"preparation.target": "hit"}))
+
+
+def test_real_segments_that_all_give_one_answer_are_not_dismissed():
+    verdict = scores.verdict(two_segments([0.38, 0.47]))
+    assert (verdict.metric, verdict.conclusion) == ("accuracy", "guessing")
+    assert "rates do differ" in verdict_in_words(verdict)
+
+
+def test_a_frozen_tree_is_judged_by_the_test_rows():
+    study = two_segments([0.2, 0.8])
+    words = verdict_in_words(scores.verdict(study.set(frozen_as(study.model()))))
+    assert f"accuracy is {scores.on(study, 'test').accuracy:.1%} there" in words
+    assert "cross-validation" not in words
