@@ -109,7 +109,10 @@ def each(names: tuple[str, ...]) -> None:
             treelens("predict", project, file),
             {"pandas and scikit-learn": timed("-c", SCORE, file, model)},
         )
-        print(f"{name}, export html: {treelens('export', project, '--format', 'html'):.3g} s")
+        print(f"{name}, check: {treelens('check', project, file):.3g} s")
+        for kind in ("html", "xlsx"):
+            took = treelens("export", project, "--out", file.with_suffix(f".{kind}"))
+            print(f"{name}, export {kind}: {took:.3g} s")
         print(f"{name}, compare: {treelens('compare', *table, *settings):.3g} s", flush=True)
 
 

@@ -65,7 +65,7 @@ def pruning(visitor: Visitor, chance: random.Random) -> Iterator[Action]:
             slider = visitor.widgets("slider", "Size after pruning")[0]
             stop = {"data": [chance.choice(slider.options)]}
             yield "move the slider", partial(visitor.enter, slider, string_array_value=stop)
-        page = chance.choice(("inspect", "explore", "predict", "share"))
+        page = chance.choice(("inspect", "explore", "segments", "predict", "share"))
         yield "open a page", partial(visitor.open, page)
 
 

@@ -1,19 +1,21 @@
 """Each page's first view and main control in Chromium, as ratios to the floor page.
 
-    python -m benchmarks.pages [CASE...]
+    python -m benchmarks.pages [--turns 11] [CASE...]
 
 The case `start` is the warm start, and `fraud` the example. The others are those of cases.py.
+A control that cannot be timed is reported, and the rest go on.
 """
 
+import sys
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import cycle, repeat
+from itertools import cycle, islice, repeat
 from pathlib import Path
 from statistics import median
 
 import click
-from playwright.sync_api import Browser, Locator, Page
+from playwright.sync_api import Browser, Error, Locator, Page
 
 from benchmarks import cases
 from benchmarks.browser import TREELENS, chromium, serving, settle
@@ -50,7 +52,7 @@ def warm_start(browser: Browser) -> None:
                 began = time.perf_counter()
         return tuple(times)
 
-    runs = [(seconds(TREELENS, TREE), seconds(FLOOR, CHARTS)) for _ in range(6)][1:]
+    runs = [(seconds(TREELENS, TREE), seconds(FLOOR, CHARTS)) for _ in range(4)][1:]
     for at, title in enumerate(("Warm start", "A visitor to a running server")):
         ours, floor = (median(run[side][at] for run in runs) for side in (0, 1))
         print(f"{title}: first tree {ours:.2f} s; floor {floor:.2f} s ({ours / floor:.2f}x)")
@@ -111,19 +113,24 @@ CONTROLS: dict[str, dict[str, Control]] = {
         "column": _choices("One column", "Column"),
     },
     "Explore": {"new node": _new_nodes, "known node": _nodes, "threshold": _threshold},
-    "Train": {"prune": lambda page: sliding(page, "Size after pruning")},
+    "Train": {
+        "prune": lambda page: sliding(page, "Size after pruning"),
+        "open a tab": _tabs("Tree", "Scores"),
+    },
+    "Segments": {"order": _choices("Segments", "Order"), "open a tab": _tabs("Segments", "Gains")},
     "Compare": {"open a tab": _tabs("Disagreements", "Weights")},
     "Predict": {"new case": lambda page: repeat(_button(page, "Random").click)},
     "Share": {"open a tab": _tabs("Report", "Rules"), "dialect": _choices("SQL", "Database")},
 }
 
 
-def every_page(floor: Page, name: str, arguments: list[str], query: str = "") -> None:
+def every_page(floor: Page, turns: int, name: str, arguments: list[str], query: str = "") -> int:
+    """Gives the number of faults."""
     assert floor.context.browser
-    floor_acts = sliding(floor, "Step")
+    floor_acts, faults = sliding(floor, "Step"), 0
     began = time.perf_counter()
     with serving(*TREELENS, *arguments) as server:
-        page = _open(floor.context.browser, server.url + query)
+        page = _open(floor.context.browser, f"{server.url}/data{query}")
         page.locator(TREE).first.wait_for(timeout=600_000)
         seconds = time.perf_counter() - began
         settle(page)
@@ -135,12 +142,19 @@ def every_page(floor: Page, name: str, arguments: list[str], query: str = "") ->
             link = page.get_by_test_id("stSidebarNav").get_by_role("link", name=title)
             figures = [] if title == "Data" else [f"first view {repaint(page, link.click):.2f} s"]
             for what, control in controls.items():
-                times = ratio(page, control(page), floor, floor_acts)
-                figures.append(f"{what} {times:.2f}x" if times else f"{what}: none to time")
-            assert not page.get_by_test_id("stAlertContentError").count(), f"{title} failed"
+                try:
+                    times = ratio(page, islice(control(page), turns), floor, floor_acts)
+                    figures.append(f"{what} {times:.2f}x" if times else f"{what}: none to time")
+                except Error as error:
+                    figures.append(f"{what} FAILED: {error.message.splitlines()[0]}")
+                    faults += 1
+            errors = page.get_by_test_id("stAlertContentError").all_inner_texts()
+            figures += [f"FAILED: {error}" for error in errors]
+            faults += len(errors)
             print(f"  {title}: {'; '.join(figures)}", flush=True)
         print(f"  Peak memory of the server: {_peak_bytes(server.pid) / 1e6:,.0f} MB")
         page.context.close()
+    return faults
 
 
 def _unprune(page: Page) -> None:
@@ -156,20 +170,22 @@ def _peak_bytes(pid: int) -> int:
     return int(status[status.index("VmHWM:") + 1]) * 1024
 
 
-@click.command()
+@click.command(help=__doc__)
+@click.option("--turns", default=11, type=click.IntRange(1, 99), help="Uses of each control.")
 @click.argument("names", nargs=-1, type=click.Choice(["start", "fraud", *cases.CASES]))
-def main(names: tuple[str, ...]) -> None:
-    names = names or ("start", "fraud", *cases.CASES)
+def main(turns: int, names: tuple[str, ...]) -> None:
+    names, faults = names or ("start", "fraud", *cases.CASES), 0
     with chromium() as browser, serving(*FLOOR) as server:
         if "start" in names:
             warm_start(browser)
         floor = _open(browser, server.url)
         settle(floor)
         if "fraud" in names:
-            every_page(floor, "fraud", [], "/?example=fraud")
+            faults += every_page(floor, turns, "fraud", [], "?example=fraud")
         if simulated := [name for name in names if name in cases.CASES]:
             for name, file in cases.files(simulated):
-                every_page(floor, name, [str(file), "--target", "target"])
+                faults += every_page(floor, turns, name, [str(file), "--target", "target"])
+    sys.exit(bool(faults))
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import cycle, islice
+from itertools import cycle
 from statistics import median
 
 from playwright.sync_api import Page
@@ -11,7 +11,6 @@ from benchmarks.browser import IDLE
 
 Act = Callable[[], object]
 
-TURNS = 11
 WATCH = """
 window.watch = {start: 0, end: 0, ran: false};
 const painted = () => requestAnimationFrame(() => setTimeout(() => watch.end = performance.now()));
@@ -60,5 +59,5 @@ def sliding(page: Page, label: str) -> Iterator[Act]:
 
 def ratio(page: Page, acts: Iterable[Act], floor: Page, floor_acts: Iterator[Act]) -> float | None:
     """The median repaint of a page over that of the floor, which is timed in turn with it."""
-    times = [(repaint(page, act), repaint(floor, next(floor_acts))) for act in islice(acts, TURNS)]
+    times = [(repaint(page, act), repaint(floor, next(floor_acts))) for act in acts]
     return median(t for t, _ in times) / median(t for _, t in times) if times else None
