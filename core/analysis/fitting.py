@@ -20,6 +20,7 @@ from ..tree.pruning import PruningPath
 from ..tree.search import Search
 from ..tree.tree import Tree
 from ..types import Bools, Floats, Ints
+from .compiling import compile_ahead
 from .validation import FoldTree, Validation, cross_validate, joint_loss, typical_alphas
 
 SMALL_TABLE_ROWS = 50
@@ -155,6 +156,7 @@ class Fit:
 
 
 def fit_tree(train: Dataset, settings: Settings) -> Fit:
+    compile_ahead()
     with reserving(2 * train.X.size + 100 * len(train) * available_threads()):
         grower = Grower(train, settings)
         resampling = Resampling.of(train, grower.folds, settings.preparation.seed)

@@ -13,6 +13,7 @@ import pytest
 
 from core.tree import kernels
 from core.tree.kernels import jit
+from core.tree.kernels.internals import awaits_caching
 
 SOURCE = """
 from core.tree.kernels.internals import leading_zeros, trailing_zeros
@@ -37,7 +38,10 @@ def is_compiled_anew(tmp_path, monkeypatch):
         module = importlib.util.module_from_spec(spec)
         monkeypatch.setitem(sys.modules, "bits", module)
         spec.loader.exec_module(module)
+        was_awaited = awaits_caching(module.zeros)
         assert module.zeros(np.int64(0b11000)) == 5903
+        assert not awaits_caching(module.zeros)
+        assert module.zeros.stats.cache_misses or not was_awaited
         return bool(module.zeros.stats.cache_misses)
 
     return run

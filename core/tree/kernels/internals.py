@@ -98,6 +98,12 @@ def cache_on_disk(dispatcher: Any) -> None:
         dispatcher._cache = _Cache(dispatcher.py_func)
 
 
+def awaits_caching(dispatcher: Any) -> bool:
+    """Whether a kernel has a cache on disk, and nothing in it yet."""
+    cache = dispatcher._cache
+    return isinstance(cache, _Cache) and not cache._cache_file._load_index()
+
+
 class _Cache(caching.FunctionCache):
     def __init__(self, function: Any) -> None:
         super().__init__(function)
