@@ -236,7 +236,7 @@ class Target(Frozen):
             return encoded
         if self.above is not None:
             return np.where(np.isnan(encoded), np.nan, encoded > self.above)
-        distinct, inverse = np.unique(encoded, return_inverse=True)
+        inverse, distinct = pd.factorize(encoded, use_na_sentinel=False)
         return np.array([self._class_of(value) for value in distinct])[inverse]
 
     def _class_of(self, value: float) -> float:

@@ -43,7 +43,7 @@ class ScoringTable:
     frame: pd.DataFrame
     """The model's columns, and its target if the file has it, typed as in `Table.frame`."""
     cells: pd.DataFrame
-    """Every column of the file, as text."""
+    """The file's columns as text: every one, unless only some were asked for."""
     notes: tuple[str, ...] = ()
 
 

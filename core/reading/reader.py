@@ -1,5 +1,6 @@
 """Reading a source into a typed table, to learn from or to score."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
@@ -81,10 +82,12 @@ def read_for_scoring(
     *,
     sheet: str | None = None,
     go_on: bool = False,
+    spelled: Collection[str] | None = None,
 ) -> ScoringTable:
     """`options` may be the training file's: they count only where this file leaves doubt.
 
     Raises `MismatchError` where most of a column is unlike training. With `go_on`, that is a note.
+    `spelled` names the only columns whose `cells` are wanted, as spelling numbers is slow.
     """
     options = options or ReadOptions()
     grid = scoring.load(source, schema, options, sheet=sheet)
@@ -98,7 +101,9 @@ def read_for_scoring(
         for name, position in scoring.locate(grid, schema).items():
             given[position] = name
     names = column_names(grid.header, len(grid.columns), given)
-    cells = dict(zip(names, map(_as_written, grid.columns), strict=True))
+    wanted = {name.casefold() for name in (names if spelled is None else spelled)}
+    kept = [at for at, name in enumerate(names) if name.casefold() in wanted]
+    cells = dict(parallel_map(lambda at: (names[at], _as_written(grid.columns[at])), kept))
     notes = [*problems.values(), *grid.notes, *notes]
     return ScoringTable(frame, pd.DataFrame(cells, copy=False), tuple(notes))
 

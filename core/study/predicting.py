@@ -131,7 +131,7 @@ def scored(study: Study, source: Source, reading: ReadOptions, force: bool) -> S
 def checked(study: Study, source: Source, reading: ReadOptions, force: bool) -> Checked:
     model, evidence = study.model().narrowed, saving.saved_model(study).evidence
     then = evidence.trained_on(model)
-    applied = _apply(study, source, reading, force, then.weight)
+    applied = _apply(study, source, reading, force, then.weight, then.groups)
     weights, groups = applied.weights(then.weight), applied.groups(then.groups)
     aside = applied.covered & applied.set_aside(study.settings.preparation)
     notes = file_notes(applied)
@@ -190,12 +190,19 @@ def sheets(study: Study, source: Source) -> tuple[tuple[str, ...], str | None]:
 
 
 def _apply(
-    study: Study, source: Source, reading: ReadOptions, force: bool, also: Column | None = None
+    study: Study,
+    source: Source,
+    reading: ReadOptions,
+    force: bool,
+    also: Column | None = None,
+    groups: tuple[str, ...] = (),
 ) -> Applied:
     model, options = study.model().narrowed, _options(study, reading)
     columns = (*model.schema.columns, *filter(None, [also]))
     wanted = model.schema.model_copy(update={"columns": columns})
-    table = read_for_scoring(source, wanted, options, sheet=reading.sheet, go_on=force)
+    table = read_for_scoring(
+        source, wanted, options, sheet=reading.sheet, go_on=force, spelled=groups
+    )
     return Applied.of(model, table)
 
 

@@ -36,8 +36,8 @@ ROW = {
 def score(read):
     target, *columns = read(TRAINING, **dict(OPTIONS)).columns
     schema = Schema(columns=columns, target=Target(column=target, task="classification"))
-    return lambda text, options=OPTIONS: read_for_scoring(
-        Source.from_bytes("new", text.encode()), schema, options
+    return lambda text, options=OPTIONS, **choices: read_for_scoring(
+        Source.from_bytes("new", text.encode()), schema, options, **choices
     )
 
 
@@ -61,6 +61,14 @@ def test_a_file_with_no_header_is_matched_by_position(score, values):
     assert list(table.cells.columns) == ["late", *ROW]
     with pytest.raises(UserError, match="no header and 2 columns"):
         score("1,Lyon\n2,Paris\n")
+
+
+@pytest.mark.parametrize(("spelled", "cells"), [((), {}), (("ID", "absent"), {"Id": ["007"]})])
+def test_only_the_cells_that_are_wanted_are_spelled(score, values, spelled, cells):
+    text = "Id;grade;city;gene;day;price\n007;1;Lyon;AA;03/04/2024;1,25\n"
+    table = score(text, spelled=spelled)
+    assert table.cells.to_dict("list") == cells
+    assert values(table.frame) == ROW
 
 
 def test_no_row_is_lost_and_cells_stay_as_written(score, values):
