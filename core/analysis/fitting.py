@@ -12,10 +12,10 @@ from ..runtime.jobs import reserving
 from ..runtime.limits import limits
 from ..runtime.threads import available_threads, checkpoint, parallel_map
 from ..settings import Settings, TreeSettings
-from ..tree.edits import pins_for
 from ..tree.grower import grow
 from ..tree.harder import grow_harder
 from ..tree.model import TreeModel
+from ..tree.placing import pins_for
 from ..tree.pruning import PruningPath
 from ..tree.search import Search
 from ..tree.tree import Tree

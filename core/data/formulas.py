@@ -19,7 +19,7 @@ from ..runtime.limits import limits
 from ..runtime.threads import checkpoint
 from ..types import Bools, Floats
 from ..wording import listing
-from .schema import DAY, Column, Formula
+from .schema import DAY, SECONDS_OF_YEAR_1, SECONDS_OF_YEAR_10000, Column, Formula
 from .table import Table
 
 if TYPE_CHECKING:
@@ -145,7 +145,8 @@ def evaluate(formula: Formula, frame: pd.DataFrame) -> pd.Series:
         found = found.remove_unused_categories()
         return pd.Series(found.reorder_categories(sorted(found.categories)), frame.index)
     if term.type == "date":
-        within = np.where((values > -62_135_596_800) & (values < 253_402_300_800), values, np.nan)
+        is_date = (values > SECONDS_OF_YEAR_1) & (values < SECONDS_OF_YEAR_10000)
+        within = np.where(is_date, values, np.nan)
         return pd.Series((within * 1e6).round().astype("datetime64[us]"), frame.index)
     return pd.Series(values, frame.index)
 

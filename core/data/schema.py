@@ -15,7 +15,7 @@ from pydantic import Field, FiniteFloat
 
 from ..errors import UserError
 from ..types import Bools, Floats, Frozen
-from ..wording import exact
+from ..wording import exact, significant
 
 Kind = Literal["number", "category", "date", "time", "duration", "text"]
 Task = Literal["classification", "regression"]
@@ -33,7 +33,8 @@ UNSEEN = -1.0
 
 MINUTE, HOUR, DAY = 60, 3_600, 86_400
 EPOCH = datetime(1970, 1, 1)
-_FIRST_SECOND, _LAST_SECOND = -62_135_596_800, 253_402_300_799.999
+SECONDS_OF_YEAR_1, SECONDS_OF_YEAR_10000 = -62_135_596_800, 253_402_300_800
+_LAST_SECOND = SECONDS_OF_YEAR_10000 - 0.001
 _CLOCK_STEPS = (HOUR, 30 * MINUTE, 15 * MINUTE, 5 * MINUTE, MINUTE, 1)
 _STEPS = {"date": (DAY, HOUR, MINUTE, 1), "time": _CLOCK_STEPS, "duration": (DAY, *_CLOCK_STEPS)}
 
@@ -148,7 +149,7 @@ class Column(Frozen):
             encoded = np.array([*codes, np.nan])[found.codes.to_numpy()]
         elif self.kind == "date":
             since = pd.to_datetime(values).to_numpy("datetime64[us]") - np.datetime64(EPOCH)
-            encoded = np.clip(since / np.timedelta64(1, "s"), _FIRST_SECOND, _LAST_SECOND)
+            encoded = np.clip(since / np.timedelta64(1, "s"), SECONDS_OF_YEAR_1, _LAST_SECOND)
         elif values.dtype.kind == "m":
             encoded = values.to_numpy("timedelta64[us]") / np.timedelta64(1, "s")
         else:
@@ -190,7 +191,7 @@ class Column(Frozen):
             if last not in (1, 9):
                 return self.spell(value)
             sign, limit = (">", value - margin) if last == 1 else ("<", value + margin)
-            return sign + self.spell(float(f"{limit:.14g}"))
+            return sign + self.spell(significant(limit, 14))
 
         words = np.array([*map(spell, distinct.tolist()), None], object)
         return pd.Series(words[codes], values.index, "str", values.name)
@@ -198,7 +199,7 @@ class Column(Frozen):
 
 def moment_of(seconds: float) -> datetime:
     """An encoded date, to the microsecond, and within the years 1 to 9999."""
-    return EPOCH + timedelta(seconds=min(max(float(seconds), _FIRST_SECOND), _LAST_SECOND))
+    return EPOCH + timedelta(seconds=min(max(float(seconds), SECONDS_OF_YEAR_1), _LAST_SECOND))
 
 
 def _spell_duration(seconds: float) -> str:
@@ -268,6 +269,15 @@ class Schema(Frozen):
                 found.setdefault(column.name, column)
         return tuple(found.values())
 
+    def inputs_of(self, *columns: Column) -> tuple[Column, ...]:
+        """The file's columns that give these, which may be computed."""
+        return self.model_copy(update={"columns": columns, "where": None}).inputs
+
+    @property
+    def each_target(self) -> tuple[Target, ...]:
+        """In order, be there one or several."""
+        return self.targets or (self.target,)
+
     @property
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
@@ -287,9 +297,8 @@ class Schema(Frozen):
         return matrix
 
     def _needed(self, frame: pd.DataFrame) -> list[str]:
-        absent = tuple(column for column in self.columns if column.name not in frame.columns)
-        uncomputed = self.model_copy(update={"columns": absent, "where": None})
-        return [column.name for column in uncomputed.inputs]
+        absent = (column for column in self.columns if column.name not in frame.columns)
+        return [column.name for column in self.inputs_of(*absent)]
 
     def covers(self, frame: pd.DataFrame) -> Bools:
         """The rows that the model is about."""

@@ -10,6 +10,7 @@ from ..analysis.segments import Segments
 from ..data.examples import EXAMPLES
 from ..present import report
 from ..present.explore.edits import edits_made
+from ..present.record import method, record_of
 from ..settings import Settings
 from ..tree.model import TreeModel
 
@@ -43,12 +44,12 @@ class Handover:
     @property
     def preparation(self) -> list[str]:
         credit = EXAMPLES[self.example].credit if self.example in EXAMPLES else ""
-        notes = [*self.evidence.notes, *report.method(self.shown.model, self.settings)]
+        notes = [*self.evidence.notes, *method(self.shown.model, self.settings)]
         return notes + [f"Source: {credit}"] * bool(credit)
 
     @property
     def record(self) -> list[tuple[str, str | date]]:
-        return report.record(self.shown, self.settings, " and ".join(self.files), self.digest)
+        return record_of(self.shown, self.settings, " and ".join(self.files), self.digest)
 
     @property
     def edits(self) -> list[tuple[str, str]]:

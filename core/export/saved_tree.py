@@ -9,14 +9,13 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field, FiniteFloat
 
-from ..data.schema import Column, Schema, Target
+from ..data.schema import SECONDS_OF_YEAR_1, SECONDS_OF_YEAR_10000, Column, Schema, Target
 from ..tree.kernels.routing import Splits
 from ..tree.split import ABSENT, Split
 from ..tree.tree import Stop, Tree, View
 from ..types import Frozen
 
 Count = Annotated[int, Field(ge=0, lt=2**53)]
-SECONDS_OF_YEAR_1, SECONDS_OF_YEAR_10000 = -62_135_596_800, 253_402_300_800
 
 
 class SavedSplit(Frozen):

@@ -30,7 +30,8 @@ from ..analysis.comparison.evaluation import (
 from ..analysis.comparison.models import Learner, fit_baseline, fitted_tree, refit_tree
 from ..analysis.comparison.paired import Difference, Disagreement, Moves
 from ..analysis.comparison.refitting import Boundary, LearningCurve, Plane
-from ..analysis.comparison.rivals import QUICK_FIRST, RivalSettings, fit_rival
+from ..analysis.comparison.rival_settings import QUICK_FIRST, RivalSettings
+from ..analysis.comparison.rivals import fit_rival
 from ..analysis.comparison.summary import ComparisonSummary
 from ..data.dataset import Dataset
 from ..errors import UserError

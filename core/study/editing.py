@@ -10,7 +10,8 @@ from ..analysis.splits import editing
 from ..analysis.splits.editing import Draft, Edits, Price, Request
 from ..settings import Changes
 from ..tree import monotone
-from ..tree.edits import Edit, NamedSplit, Subtree, is_frozen, pins_for, place
+from ..tree.edits import Edit, NamedSplit, Subtree, is_frozen
+from ..tree.placing import pins_for, place
 from .results import result
 from .study import Study
 

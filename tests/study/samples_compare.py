@@ -1,6 +1,6 @@
 """Arguments for the Compare page's stored results."""
 
-from core.analysis.comparison.rivals import RivalSettings
+from core.analysis.comparison.rival_settings import RivalSettings
 from core.study import comparison as results
 
 

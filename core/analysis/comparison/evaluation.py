@@ -21,7 +21,8 @@ from ..sampling import stratified_sample
 from ..scores import Scores
 from .models import Facts, Fitted, Learner, Predictions
 from .paired import Difference, score
-from .rivals import RivalSettings, sample_weights
+from .rival_settings import RivalSettings
+from .rivals import sample_weights
 from .svm import EPSILON
 
 TRAINING_ROWS = 5_000

@@ -25,7 +25,8 @@ from ..scores import lead_over
 from .evaluation import Compared, Folds, ModelSettings, Tuning
 from .models import Facts, Fitted, Learner
 from .paired import score
-from .rivals import RivalSettings, fit_rival, sample_weights
+from .rival_settings import RivalSettings
+from .rivals import fit_rival, sample_weights
 from .svm import EPSILON
 
 CS = (1.0, 0.1, 10.0, 0.01, 100.0, 0.001)

@@ -16,10 +16,10 @@ from ...tree.edits import (
     frozen_as,
     is_frozen,
     is_within,
-    place,
     route_to,
 )
 from ...tree.model import TreeModel
+from ...tree.placing import place
 from ...tree.split import Path, Split
 from ...tree.tree import Stop, Tree
 from ...wording import significant

@@ -8,7 +8,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from core.analysis.comparison.evaluation import Compared, Comparison, Failure
 from core.analysis.comparison.refitting import MOST_LEVELS, drawable_columns, for_few_columns
-from core.analysis.comparison.rivals import is_balanced
+from core.analysis.comparison.rival_settings import is_balanced
 from core.analysis.importance import impurity_importance
 from core.present import compare_charts as figures
 from core.present import compare_details as words

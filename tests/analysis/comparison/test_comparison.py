@@ -11,7 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
-from core.analysis.comparison import refitting, rivals
+from core.analysis.comparison import refitting, rivals, solvers
 from core.analysis.comparison.paired import Difference
 from core.data.source import Source
 from core.errors import UserError
@@ -387,8 +387,8 @@ def test_a_clear_loss_leads_before_a_larger_unclear_one(study_of, simulated):
 @pytest.mark.parametrize("test_size", [0, 0.3])
 @pytest.mark.parametrize("name", ["class_of_one", "class_weights", "infinite"])
 def test_tiny_tables_fail_no_model(cases, study_of, monkeypatch, name, test_size):
-    monkeypatch.setattr(rivals, "FOREST_TREES", 10)
-    monkeypatch.setattr(rivals, "BOOSTED_TREES", 5)
+    monkeypatch.setattr(solvers, "FOREST_TREES", 10)
+    monkeypatch.setattr(solvers, "BOOSTED_TREES", 5)
     found = compare(
         study_of(pd.read_csv(cases / f"{name}.csv"), {"preparation.test_size": test_size})
     )

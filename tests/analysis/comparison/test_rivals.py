@@ -18,9 +18,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import Normalizer, StandardScaler
 from sklearn.svm import SVC, SVR, LinearSVC, LinearSVR
 
-from core.analysis.comparison import rivals, svm
+from core.analysis.comparison import rivals, solvers, svm
 from core.analysis.comparison.inputs import Inputs
-from core.analysis.comparison.rivals import RivalSettings, fit_rival, sample_weights
+from core.analysis.comparison.rival_settings import RivalSettings
+from core.analysis.comparison.rivals import fit_rival, sample_weights
 from core.analysis.sampling import stratified_sample
 from core.data.dataset import Dataset
 from core.data.schema import Column, Schema, Target
@@ -228,7 +229,7 @@ def test_boosting_is_scikit_learns_with_categories_as_categories(study_of, simul
     oracle = HistGradientBoostingClassifier(
         max_leaf_nodes=6, l2_regularization=1, categorical_features=[1]
     )
-    with rivals._one_thread():
+    with solvers._one_thread():
         expected = oracle.fit(train.X, train.y).predict_proba(test.X)
     assert answers.scores == pytest.approx(expected, abs=1e-6)
 

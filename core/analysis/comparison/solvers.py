@@ -1,0 +1,196 @@
+"""How each rival is fitted on rows that are ready for it. The SVMs have a module of their own."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import cache
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from ...errors import UserError
+from ...runtime.threads import CORES, available_threads, checkpoint
+from ...settings.contest import Rival
+from ...types import Floats
+from .models import Facts
+from .rival_settings import RivalSettings
+from .svm import Problem, Solution, fit_kernel, fit_linear, fit_quietly
+
+FOREST_TREES = 100
+FOREST_BATCH = 10
+FOREST_TREE_WORK = 60_000
+"""The rows that one tree of the forest draws, times the inputs that it tries at a split."""
+FOREST_TREE_VALUES = 50_000
+"""The leaves of one tree times the classes, which is what a forest's memory grows with."""
+BOOSTED_TREES = 600
+BOOSTING_BINS = 255
+
+
+def _linear_model(rival: RivalSettings, problem: Problem) -> Solution:
+    """With scikit-learn's usual light penalty, without which one-hot inputs have no one answer."""
+    from sklearn.linear_model import LogisticRegression, Ridge
+
+    if not problem.n_classes:
+        model = fit_quietly(Ridge(), problem)
+        return Solution(model.predict, Facts({"weight": model.coef_.size}))
+    steps = int(np.clip(5e9 / problem.X.size / problem.passes, 100, 1_000))
+    with _one_thread():
+        model = fit_quietly(LogisticRegression(max_iter=steps), problem)
+    facts = Facts({"weight": model.coef_.size}, converged=bool(model.n_iter_.max() < steps))
+    scores = model.predict_proba if len(model.classes_) > 2 else model.decision_function
+    return Solution(scores, facts)
+
+
+def _forest(rival: RivalSettings, problem: Problem) -> Solution:
+    from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+
+    (rows, width), classes = problem.X.shape, problem.n_classes
+    # Breiman's choices, except that a third of a few inputs is too few for regression.
+    tried = int(width**0.5 if classes else min(width, np.clip(width / 3, 10, 30)))
+    drawn = min(rows, int(np.clip(FOREST_TREE_WORK / tried / max(1, classes / 15), 2_000, 15_000)))
+    leaves = FOREST_TREE_VALUES // max(classes, 1)
+    forest = (RandomForestClassifier if classes else RandomForestRegressor)(
+        max_features=tried,
+        max_samples=drawn,
+        max_leaf_nodes=leaves if leaves < drawn / 2 else None,
+        n_jobs=available_threads() if drawn > 2_000 else 1,
+        random_state=rival.seed,
+        warm_start=True,
+    )
+    X = np.asfortranarray(problem.X, dtype=np.float32)
+    for trees in range(FOREST_BATCH, FOREST_TREES + 1, FOREST_BATCH):
+        checkpoint()
+        forest.set_params(n_estimators=trees).fit(X, problem.y, sample_weight=problem.weights)
+
+    def decide(X: Floats) -> Floats:
+        """Tree by tree, as the forest's own way is not safe on several threads at once."""
+        single = X.astype(np.float32)
+        votes: Any = sum(_output(tree)(single, check_input=False) for tree in forest.estimators_)
+        return votes / FOREST_TREES
+
+    size = {"tree": FOREST_TREES, "leaf": int(sum(t.get_n_leaves() for t in forest.estimators_))}
+    facts = Facts(size, drawn=drawn if drawn < rows else None, most_leaves=forest.max_leaf_nodes)
+    return Solution(decide, facts)
+
+
+def _boosting(rival: RivalSettings, problem: Problem) -> Solution:
+    """Many classes, which need a tree each in every round, get fewer and longer steps."""
+    from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+
+    rows, width = problem.X.shape
+    rounds = int(np.clip(BOOSTED_TREES / problem.passes / max(1, width / 200), 5, 100))
+    model = (
+        HistGradientBoostingClassifier if problem.n_classes else HistGradientBoostingRegressor
+    )(
+        max_iter=rounds,
+        learning_rate=min(0.3, 10 / rounds),
+        max_leaf_nodes=int(np.clip(rows // 200, 6, 31)),
+        min_samples_leaf=int(np.clip(rows // 20, 1, 20)),
+        l2_regularization=1.0,
+        categorical_features=np.arange(width) >= problem.n_numbers,
+        early_stopping=False,
+        random_state=rival.seed,
+    )
+    # These are the library's own bins. With row weights it takes ten times the fit to find them.
+    percents = np.linspace(0, 100, BOOSTING_BINS + 1)[1:-1]
+    edges = {
+        at: np.percentile(values, percents, method="averaged_inverted_cdf")
+        for at, values in enumerate(problem.X.T[: problem.n_numbers])
+        if len(np.unique(values)) > BOOSTING_BINS
+    }
+
+    def binned(X: Floats) -> Floats:
+        X = X.copy()
+        for at, cuts in edges.items():
+            X[:, at] = np.searchsorted(cuts, X[:, at])
+        return X
+
+    with _one_thread():
+        fit_quietly(model, replace(problem, X=binned(problem.X)))
+
+    def decide(X: Floats) -> Floats:
+        with _one_thread():
+            return _output(model)(binned(X))
+
+    return Solution(decide, Facts({"tree": rounds * model.n_trees_per_iteration_}))
+
+
+def _one_thread() -> Any:
+    """OpenMP's threads spin while they wait, which on a busy machine costs many times the work."""
+    return _openmp().limit(limits=1)
+
+
+@cache
+def _openmp() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="openmp")
+
+
+def _sklearn_tree(rival: RivalSettings, problem: Problem) -> Solution:
+    from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+    growth = rival.growth
+    shape = growth.model_dump(include={"max_depth", "min_samples_split", "max_leaf_nodes"})
+    shape |= {"min_samples_leaf": growth.leaf_size(len(problem.y)), "random_state": rival.seed}
+    if problem.n_classes:
+        criterion = "gini" if growth.criterion == "gini" else "entropy"
+        tree = DecisionTreeClassifier(criterion=criterion, **shape)
+    else:
+        tree = DecisionTreeRegressor(**shape)
+    return Solution(_output(fit_quietly(tree, problem)), Facts({"leaf": int(tree.get_n_leaves())}))
+
+
+def _snap_tree(rival: RivalSettings, problem: Problem) -> Solution:
+    snapml = _snapml()
+    tree = (snapml.DecisionTreeClassifier if problem.n_classes else snapml.DecisionTreeRegressor)(
+        max_depth=rival.growth.max_depth,
+        min_samples_leaf=rival.growth.leaf_size(len(problem.y)),
+        random_state=rival.seed,
+        n_jobs=min(CORES, 2),
+    )
+    fit_quietly(tree, problem)
+    return Solution(_output(tree), Facts({}))
+
+
+def _snap_svm(rival: RivalSettings, problem: Problem) -> Solution:
+    contest = rival.contest
+    if contest.C > 10_000:
+        raise UserError("Snap ML's SVM is unreliable with a C above 10,000. Lower it.")
+    svm = _snapml().SupportVectorMachine(
+        loss=contest.loss,
+        regularizer=1 / contest.C,
+        fit_intercept=contest.intercept,
+        class_weight="balanced" if contest.balanced else None,
+        max_iter=int(np.clip(2e8 / problem.X.size / problem.passes, 100, 10_000)),
+        n_jobs=min(CORES, 2),
+        random_state=rival.seed,
+    )
+    svm.fit(problem.X, problem.y)
+    converged = bool(np.max(svm.n_iter_) < svm.max_iter)
+    return Solution(
+        svm.decision_function, Facts({"weight": np.size(svm.coef_)}, converged=converged)
+    )
+
+
+def _snapml() -> Any:
+    """Loaded on a thread of its own, as it makes that thread round tiny floats to zero."""
+    with ThreadPoolExecutor(1) as aside:
+        return aside.submit(import_module, "snapml").result()
+
+
+def _output(estimator: Any) -> Any:
+    return getattr(estimator, "predict_proba", estimator.predict)
+
+
+SOLVERS: dict[Rival, Callable[[RivalSettings, Problem], Solution]] = {
+    "linear_svm": lambda rival, problem: fit_linear(rival.contest, problem),
+    "kernel_svm": lambda rival, problem: fit_kernel(rival.contest, problem, rival.gamma_times),
+    "linear_model": _linear_model,
+    "forest": _forest,
+    "boosting": _boosting,
+    "sklearn_tree": _sklearn_tree,
+    "snap_tree": _snap_tree,
+    "snap_svm": _snap_svm,
+}

@@ -1,0 +1,99 @@
+"""The record that ends the report and the workbook: how the tree was made."""
+
+import datetime as dt
+from typing import Any
+
+from ..analysis.disclosure import Disclosure
+from ..runtime.version import VERSION
+from ..settings import Settings
+from ..tree.model import TreeModel
+from ..wording import count, exact, listing
+from .cutoff import decision_in_words
+from .harder import METHOD, WHY_SMOOTHED
+from .scores import LABELS
+
+COLUMNS_NAMED = 40
+_ROLES = {
+    "target": "Target",
+    "predictor": "Predictors",
+    "group": "Groups",
+    "time": "Time order",
+    "partition": "Training or test",
+    "weight": "Row weights",
+    "unused": "Not used",
+}
+
+
+def method(model: TreeModel, settings: Settings) -> list[str]:
+    """The settings that a reader should know of, beyond the notes on the data."""
+    target, growth, notes = model.schema.target, settings.growth, []
+    if target.above is not None:
+        limit = target.column.spell(target.above)
+        notes.append(f"{target.name} was divided in two: above {limit}, and the rest.")
+    elif target.chosen:
+        notes.append(f"{target.name} was divided in two: {listing(target.chosen)}, and the rest.")
+    if any(column.has_gaps and column.fill is None for column in model.schema.columns):
+        notes.append("Rows with missing values were kept; each question has a branch for them.")
+    if growth.max_depth:
+        notes.append(f"The tree was allowed at most {count(growth.max_depth, 'question')} a case.")
+    if model.tree.smoothed:
+        notes.append(f"{METHOD} {WHY_SMOOTHED}")
+    if model.tree.is_class_weighted:
+        notes.append(
+            "Rows were weighted so that every class counts equally. A share that is marked "
+            "“weighted” is therefore not the chance of that outcome."
+        )
+    return [*notes, *filter(None, [decision_in_words(model)])]
+
+
+def record_of(
+    shown: Disclosure, settings: Settings, table: str, digest: str
+) -> list[tuple[str, str | dt.date]]:
+    """All that it takes to make the same tree again from the same table, but the edits."""
+    evidence, preparation, model = shown.evidence, settings.preparation, shown.model
+    roles = evidence.roles or {"target": (model.schema.target.name,)}
+    growth = {
+        name: listing(value, COLUMNS_NAMED) if isinstance(value, tuple) else value
+        for name, value in settings.growth
+        if value not in (None, ())
+    }
+    testing = {n: getattr(preparation, n) for n in ("test_size", "stratify", "seed", "true_rate")}
+    lines: dict[str, str | dt.date] = {
+        "Date": dt.date.today(),
+        "Table": table + f", sheet {evidence.sheet}" * bool(evidence.sheet),
+        "SHA-256 of the table": digest,
+        "Made with": f"Treelens {VERSION}",
+        "Tree": settings.name,
+        **{label: listing(roles[r], COLUMNS_NAMED) for r, label in _ROLES.items() if roles.get(r)},
+        "Row filter": preparation.where,
+        "Computed columns": "; ".join(f"{n} = {sql}" for n, sql in preparation.derived.items()),
+        "Rows": _settings(testing | {"missing": preparation.missing, "folds": settings.folds}),
+        "Growth": _settings(growth),
+        "Pruning": _pruning(settings),
+        "Cut-off": "" if model.cutoff is None else exact(model.cutoff),
+        "Costs": _settings(model.costs.model_dump(exclude_defaults=True)) if model.costs else "",
+        "Headline measure": LABELS[model.objective.headline],
+        "Smallest group shown": f"{shown.least:,}",
+    }
+    return [(label, value) for label, value in lines.items() if value]
+
+
+def _pruning(settings: Settings) -> str:
+    if not settings.prune:
+        return "none"
+    if settings.leaves:
+        return f"to at most {count(settings.leaves, 'leaf')}"
+    if isinstance(settings.alpha, str):
+        simplest = "the simplest size within one standard error of " * (settings.alpha == "1se")
+        return f"{simplest}the best size in cross-validation"
+    return f"alpha {exact(settings.alpha)}"
+
+
+def _settings(values: dict[str, Any]) -> str:
+    def spelled(value: Any) -> str:
+        if isinstance(value, bool):
+            return "yes" if value else "no"
+        return exact(value) if isinstance(value, float) else str(value)
+
+    given = {name: value for name, value in values.items() if value is not None}
+    return "; ".join(f"{name.replace('_', ' ')}: {spelled(value)}" for name, value in given.items())
