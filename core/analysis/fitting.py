@@ -166,7 +166,7 @@ def fit_tree(train: Dataset, settings: Settings) -> Fit:
     if not folds:
         return fit
     weights = grower.search.row_weights()
-    views = map(fit.viewing, range(len(train.schema.targets) or 1))
+    views = map(fit.viewing, range(len(train.schema.each_target)))
     scores = tuple(cross_validate(view.path, view.folds, view.train, weights) for view in views)
     loss = scores[0].loss, scores[0].loss_se
     if train.schema.targets:

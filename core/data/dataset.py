@@ -112,7 +112,7 @@ class Dataset:
     @property
     def each_target(self) -> list["Dataset"]:
         """The same rows with each target in view, in order."""
-        return [self.viewing(target) for target in range(len(self.schema.targets) or 1)]
+        return [self.viewing(target) for target in range(len(self.schema.each_target))]
 
     def take(self, rows: Ints) -> "Dataset":
         by_row = {

@@ -39,9 +39,7 @@ def unused_notes(table: Table, roles: dict[str, Role]) -> list[Note]:
     ]
 
 
-def group_notes(
-    grouping: Grouping, train: Dataset, test: Dataset, preparation: Preparation
-) -> list[Note]:
+def group_notes(grouping: Grouping, train: Dataset, test: Dataset) -> list[Note]:
     notes, shared = [], shared_groups(train, test)
     where = "fold" if shared else "split and fold"
     groups = count(train.n_units + test.n_units - shared, "group")

@@ -55,7 +55,7 @@ class Prepared:
         return replace(self, schema=train.schema, train=train, test=self.test.viewing(target))
 
 
-class _Rows:
+class _RowsKept:
     """The rows still in use, with a note on each reason for leaving some out."""
 
     def __init__(self, size: int) -> None:
@@ -72,7 +72,7 @@ class _Rows:
 def prepare(table: Table, preparation: Preparation) -> Prepared:
     if len(table.columns) == 1:
         raise UserError("Only one column was found, and a tree needs two. Check the separator.")
-    in_use = _Rows(len(table.frame))
+    in_use = _RowsKept(len(table.frame))
     where = None
     if preparation.where.strip():
         unknown = (
@@ -151,7 +151,7 @@ def prepare(table: Table, preparation: Preparation) -> Prepared:
         *([Note(table.drawn.sample.note)] if table.drawn else []),
         *say.unused_notes(table, roles),
         *in_use.notes,
-        *say.group_notes(grouping, train, test, preparation),
+        *say.group_notes(grouping, train, test),
         *say.treatment_notes(train, preparation),
         *say.split_notes(table, train, test, sides.stratified, preparation),
     ]
@@ -162,7 +162,7 @@ def prepare(table: Table, preparation: Preparation) -> Prepared:
     )
 
 
-def _by_role(table: Table, preparation: Preparation, in_use: _Rows) -> list[Floats | None]:
+def _by_role(table: Table, preparation: Preparation, in_use: _RowsKept) -> list[Floats | None]:
     """Each row's time, weight and side, where there are such. A row that lacks one is left out."""
     found: list[Floats | None] = []
     for name, read, lack in (
@@ -183,7 +183,7 @@ def _by_role(table: Table, preparation: Preparation, in_use: _Rows) -> list[Floa
     return found
 
 
-def _check_varies(y: Floats, which: str, target: Target, in_use: _Rows) -> None:
+def _check_varies(y: Floats, which: str, target: Target, in_use: _RowsKept) -> None:
     if len(y) == 0 or y.min() == y.max():
         causes = " ".join(note.text for note in in_use.notes)
         advice = "Keep more rows" if causes else "Choose other test rows, or another target"

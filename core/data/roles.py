@@ -12,7 +12,7 @@ from .formulas import uses
 from .preparation import SINGLE_ROLES, Preparation, Role
 from .schema import Column, words_of
 from .table import Table
-from .target import find_column
+from .target import find_column, speller
 
 _TRAINING = frozenset({"train", "training", "trn"})
 _TEST = frozenset({"test", "testing", "tst", "holdout", "hold out", "held out"})
@@ -80,8 +80,7 @@ def sides_of(table: Table, name: str, in_use: Bools) -> Floats:
 
 def _labels(column: Column, values: pd.Series) -> tuple[Ints, list[str]]:
     codes, found = pd.factorize(values)
-    spell = column.spell if column.kind == "number" else str
-    return codes, [spell(value) for value in found[:100]]
+    return codes, list(map(speller(column), found[:100]))
 
 
 def partition_meanings(name: str, labels: list[str]) -> list[bool] | None:

@@ -97,7 +97,7 @@ def unwanted_targets(table: Table, preparation: Preparation) -> tuple[Bools, str
             reasons.append(f"{word} {column.spell(limit)}")
     if labels:
         codes, found = pd.factorize(table.frame[column.name])
-        spelled = list(map(_speller(column), found))
+        spelled = list(map(speller(column), found))
         if unknown := [label for label in labels if label not in spelled]:
             raise UserError(f"{column.name} has no label {unknown[0]}. Choose among its labels.")
         unwanted |= np.isin(codes, [spelled.index(label) for label in labels])
@@ -105,7 +105,8 @@ def unwanted_targets(table: Table, preparation: Preparation) -> tuple[Bools, str
     return unwanted, f"where {column.name} is {' or '.join(reasons)}"
 
 
-def _speller(column: Column) -> Callable[[Any], str]:
+def speller(column: Column) -> Callable[[Any], str]:
+    """What gives the label of one of the column's typed values."""
     return column.spell if column.kind == "number" else str
 
 
@@ -189,7 +190,7 @@ def _guess_task(column: Column, counts: pd.Series) -> Task:
 
 def _rows_by_label(column: Column, counts: pd.Series) -> dict[str, int]:
     """In scikit-learn's order, on which its stratified split depends: numbers by size."""
-    rows_of = dict(zip(map(_speller(column), counts.index), counts.tolist(), strict=True))
+    rows_of = dict(zip(map(speller(column), counts.index), counts.tolist(), strict=True))
     labels = sorted(rows_of)
     if pd.to_numeric(pd.Series(labels), errors="coerce").notna().all():
         labels.sort(key=float)

@@ -29,7 +29,7 @@ from .sql import to_sql
 MOST_ROWS, MOST_CELLS = 50_000, 500_000
 """A table with more rows, or cells in the tree's columns, is checked on a sample of its rows."""
 
-Rows = list[tuple[Any, ...]]
+CellRows = list[tuple[Any, ...]]
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,9 @@ def check_exports(
     columns = [_cells(grid.columns[positions[column.name]]) for column in model.schema.inputs]
     rows = list(zip(*columns, strict=True)) or [()] * size
 
-    def compare(name: str, code: str, run: Callable[[str, list[str], Rows], list[Any]]) -> Check:
+    def compare(
+        name: str, code: str, run: Callable[[str, list[str], CellRows], list[Any]]
+    ) -> Check:
         checkpoint()
         try:
             found = run(code, names, rows)
@@ -109,7 +111,7 @@ def _cells(column: pa.ChunkedArray) -> list[Any]:
     return cells[spellings.codes].tolist()
 
 
-def run_sqlite(query: str, names: list[str], rows: Rows) -> list[Any]:
+def run_sqlite(query: str, names: list[str], rows: CellRows) -> list[Any]:
     """The query's prediction for each row, as the Python gives it. The columns keep any type."""
     columns = ", ".join('"' + name.replace('"', '""') + '"' for name in names) or "unread"
     with closing(sqlite3.connect(":memory:")) as database:
@@ -133,7 +135,7 @@ def run_sqlite(query: str, names: list[str], rows: Rows) -> list[Any]:
         return [None if None in row.values() else row for row in found]
 
 
-def run_python(code: str, names: list[str], rows: Rows) -> list[Any]:
+def run_python(code: str, names: list[str], rows: CellRows) -> list[Any]:
     module: dict[str, Any] = {}
     exec(code, module)
     return [module["predict"](dict(zip(names, row, strict=True))) for row in rows]

@@ -13,7 +13,7 @@ from ..analysis.tally import Tally
 from ..data.options import ReadOptions
 from ..data.source import Source
 from ..present.conditions import rule
-from ..present.predicting import FLATTERING, REMARKS, file_notes, file_summary
+from ..present.predicting import FLATTERING, SURPRISES, file_notes, file_summary
 from ..reading.reader import read_for_scoring
 from ..tree.model import TreeModel
 from ..types import Ints
@@ -97,7 +97,7 @@ def segment_columns(model: TreeModel) -> dict[str, Any]:
 
 
 def _rules(applied: Applied) -> pd.Categorical:
-    """Each row's rule, with a remark where the row meets it only by a default route."""
+    """Each row's rule, with a note where the row meets it only by a default route."""
     model = applied.model
     reached = np.bincount(applied.leaves, minlength=len(model.tree)) > 0
     texts = [
@@ -109,7 +109,7 @@ def _rules(applied: Applied) -> pd.Categorical:
     for odd in applied.surprises:
         distinct, inverse = np.unique(codes[odd.rows], return_inverse=True)
         codes[odd.rows] = len(texts) + inverse
-        texts += [f"{texts[code]} [{odd.column} is {REMARKS[odd.kind]}]" for code in distinct]
+        texts += [f"{texts[code]} [{odd.column} is {SURPRISES[odd.kind]}]" for code in distinct]
     return _spread(texts, codes)
 
 

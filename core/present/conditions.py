@@ -4,13 +4,11 @@ import math
 import re
 from collections.abc import Sequence
 
-from ..data.schema import Column, Schema
+from ..data.schema import DAY, Column, Schema
 from ..tree.conditions import Condition, branch_condition, path_conditions
 from ..tree.split import Split
 from ..tree.tree import Tree
 from ..wording import listing
-
-DAY = 86_400
 
 _LIKE_OUR_WORDS = re.compile(r", | (?:or|nor|and|to) |^(?:not |neither |missing$)", re.IGNORECASE)
 _ONE_RANGE = (" or more", " or later", " or higher", " or lower")
@@ -71,7 +69,7 @@ def question(split: Split, schema: Schema, above: Sequence[Condition] = ()) -> s
 
 
 def targets_named(schema: Schema) -> str:
-    return listing([target.name for target in schema.targets or [schema.target]])
+    return listing([target.name for target in schema.each_target])
 
 
 def _has_alternatives(part: str) -> bool:

@@ -22,7 +22,7 @@ from ..tree.objective import is_imbalanced
 from ..wording import count, exact, listing, percent
 from .inspect_words import about, gap_effect, gaps_in_brief
 
-Level = Literal["problem", "check", "handled"]
+Urgency = Literal["problem", "check", "handled"]
 TINY_CLASS = 10
 
 
@@ -38,7 +38,7 @@ class Remedy:
 @dataclass(frozen=True)
 class Finding:
     kind: str
-    level: Level
+    level: Urgency
     """A problem spoils the scores. Where it is handled, the remedies are only alternatives."""
     title: str
     detail: str
@@ -95,7 +95,7 @@ class Examination:
     @property
     def _first_target(self) -> dict[str, Any]:
         """A change that fixes it, so that no new guess moves it."""
-        return {"preparation.target": (*self.prepared.schema.targets, self.in_use.target)[0].name}
+        return {"preparation.target": self.prepared.schema.each_target[0].name}
 
     def _setting_aside(self, changes: dict[str, Any], command: str) -> tuple[Remedy, ...]:
         """Of several targets, only the first has such settings."""
@@ -130,7 +130,7 @@ class Examination:
         skipped = {what: need for what in quiet if (need := needs.get(what))}
         listed = (finding for each in found.values() for finding in each)
         return Findings(
-            tuple(sorted(listed, key=lambda finding: get_args(Level).index(finding.level))),
+            tuple(sorted(listed, key=lambda finding: get_args(Urgency).index(finding.level))),
             tuple(what for what in quiet if what not in skipped),
             skipped,
         )
@@ -200,7 +200,7 @@ class Examination:
         if not grouping.copies:
             return
         risk = "A copy in the test rows is an answer already seen, so the scores are too high."
-        level: Level = "handled"
+        level: Urgency = "handled"
         effect = "Each stays with its original in every split and fold, so the scores stay honest."
         remedies: tuple[Remedy, ...] = ()
         if train.groups is None:

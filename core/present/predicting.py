@@ -26,7 +26,7 @@ FEW_ROWS = 20
 """A leaf with fewer training rows than this is thin evidence."""
 CLASSES_NAMED = 6
 FLATTERING = "These rows include those that the tree learned from, so the score flatters it."
-REMARKS = {"unseen": "an unseen category", "missing": "missing"}
+SURPRISES = {"unseen": "an unseen category", "missing": "missing"}
 
 
 @dataclass(frozen=True)

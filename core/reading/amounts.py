@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from ..data.options import AmbiguousFileError, Question
 from ..data.schema import DecimalMark, Written
 from ..types import Bools, Floats
-from ..wording import listing
+from ..wording import listing, significant
 from . import numbers
 from .cells import (
     EXACT,
@@ -268,7 +268,7 @@ def typical_sizes(values: Floats) -> tuple[float, ...] | None:
     if len(sizes) < 2 * COMMON:
         return None
     places = [len(sizes) * share // 20 for share in (1, 10, 19)]
-    return tuple(float(f"{size:.0e}") for size in np.sort(sizes)[places].tolist())
+    return tuple(significant(size, 1) for size in np.sort(sizes)[places].tolist())
 
 
 def _lookalikes(cells: pa.ChunkedArray, values: Floats) -> tuple[str, ...]:

@@ -21,7 +21,7 @@ from .grid import Grid, assemble, preview
 from .header import Record, column_names
 from .layout import HEAD_ROWS, Expected, Layout, find_layout
 from .numbers import is_number
-from .rows import Lines, RowParser, Rows
+from .rows import Lines, ParsedRows, RowParser
 from .unpacking import BLOCK, check_shape, check_unpacked
 
 _SPARE_LINES = 100
@@ -54,7 +54,7 @@ def _read(text: IO[str], options: ReadOptions, expected: Expected | None) -> Gri
     layout = find_layout(first, options, expected)
     check_shape(lines.count - len(lines.blank) - layout.body - _SPARE_LINES, layout.width)
 
-    def read(parser: RowParser) -> Rows:
+    def read(parser: RowParser) -> ParsedRows:
         blocks = _whole_lines(_from_line(text, layout.body))
         return parser.read(_tidy(block, separator) for block in blocks)
 
@@ -73,7 +73,7 @@ def _read(text: IO[str], options: ReadOptions, expected: Expected | None) -> Gri
     return grid
 
 
-def _note_ragged(grid: Grid, rows: Rows, layout: Layout) -> None:
+def _note_ragged(grid: Grid, rows: ParsedRows, layout: Layout) -> None:
     if rows.joined:
         grid.notes.append(
             f"A quoted cell runs on over the next lines from {grid.name_lines(rows.joined)}. "

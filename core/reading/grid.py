@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from ..data.options import Format, Question, ReadOptions
 from ..data.stored import MIXED
 from ..types import Bools, Ints
-from ..wording import listing
+from ..wording import listing, plural
 from .cells import as_text, flags, is_text, shorten
 from .header import Record, is_value
 from .layout import Layout
@@ -49,7 +49,7 @@ class Grid:
     def name_lines(self, lines: Ints | list[int]) -> str:
         unit = "line" if self.format == "text" else "row"
         shown = [str(line) for line in lines[:5]] + [f"{len(lines) - 5:,} more"] * (len(lines) > 5)
-        return f"{unit}{'s' * (len(lines) > 1)} {listing(shown, 6)}"
+        return f"{plural(unit, len(lines))} {listing(shown, 6)}"
 
     def rows_equal_to(self, cells: list[str]) -> Bools:
         equal = np.ones(len(self), bool)

@@ -34,7 +34,7 @@ class Lines:
 
 
 @dataclass(frozen=True)
-class Rows:
+class ParsedRows:
     columns: list[pa.ChunkedArray]
     lines: Ints
     """Where each row starts."""
@@ -63,7 +63,7 @@ class RowParser:
     def _sign(self) -> str:
         return self.separator if self.separator.isascii() else _STAND_IN
 
-    def read(self, text: Iterator[str]) -> Rows:
+    def read(self, text: Iterator[str]) -> ParsedRows:
         """The rows in some blocks of whole lines."""
         ragged: list[csv.InvalidRow] = []
         heights: list[Ints] = [np.empty(0, np.int64)]
@@ -105,7 +105,7 @@ class RowParser:
                 for c in columns
             ]
         one_line_each = end - self.first_line == seen + len(ragged)
-        return Rows(
+        return ParsedRows(
             columns, lines, short, long, [] if one_line_each else self._joined(columns, lines)
         )
 

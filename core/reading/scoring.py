@@ -14,7 +14,7 @@ from ..data.source import Source
 from ..errors import UserError
 from ..runtime.threads import parallel_map
 from ..types import Floats
-from ..wording import count, listing, rounded
+from ..wording import count, listing, rounded, significant
 from . import kinds
 from .cells import shorten
 from .columns import NOUNS, ColumnReader
@@ -38,7 +38,7 @@ class MismatchError(UserError):
 
 
 def _targets(schema: Schema) -> tuple[Column, ...]:
-    return tuple(target.column for target in schema.targets or (schema.target,))
+    return tuple(target.column for target in schema.each_target)
 
 
 def _wanted(schema: Schema) -> tuple[Column, ...]:
@@ -88,7 +88,7 @@ def type_columns(
     typed = {name: values for name, (values, _, _) in found.items()}
     frame = pd.DataFrame(typed, index=pd.RangeIndex(len(grid)), copy=False)
     for target in _targets(schema):
-        sources = schema.model_copy(update={"columns": (target,), "where": None}).inputs
+        sources = schema.inputs_of(target)
         if target.formula and all(source.name in typed for source in sources):
             frame[target.name] = evaluate(target.formula, frame)
     return (
@@ -241,8 +241,8 @@ def _off_by(factor: float, column: Column) -> str:
         2: "percentages in one file and shares in the other, or another unit",
         3: "another decimal mark, or another unit",
     }.get(round(math.log10(times)), "another unit")
-    about = rounded(float(f"{times:.0e}"))
-    here, there = (column.spell(float(f"{column.sizes[1] * by:.2g}")) for by in (factor, 1))
+    about = rounded(significant(times, 1))
+    here, there = (column.spell(significant(column.sizes[1] * by, 2)) for by in (factor, 1))
     if column.kind == "duration":
         cause = "minutes and seconds taken for hours and minutes, or the reverse"
     return (

@@ -135,8 +135,7 @@ def redefine(study: Study, **choices: Any) -> Settings:
 
 
 def _first_target(study: Study) -> str:
-    schema = study.prepared().schema
-    return (*schema.targets, schema.target)[0].name
+    return study.prepared().schema.each_target[0].name
 
 
 def reread(

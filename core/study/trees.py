@@ -6,12 +6,12 @@ from ..errors import UserError
 from ..settings import MOST_TREES, Settings
 
 
-def copied(settings: Settings, stem: str = "Tree") -> Settings:
+def copied(settings: Settings) -> Settings:
     """With a copy of the tree in hand, under the first free name, in hand."""
     trees = settings.trees
     if len(trees) >= MOST_TREES:
         raise UserError(f"A table can have {MOST_TREES} trees. Delete one first.")
-    name = next(name for number in count(1) if (name := f"{stem} {number}") not in trees)
+    name = next(name for number in count(1) if (name := f"Tree {number}") not in trees)
     return settings.replace(name=name, alternatives=tuple(trees.values()))
 
 

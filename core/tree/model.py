@@ -71,7 +71,7 @@ class TreeModel:
 
     @cached_property
     def each_target(self) -> tuple["TreeModel", ...]:
-        return tuple(map(self.viewing, range(len(self.schema.targets) or 1)))
+        return tuple(map(self.viewing, range(len(self.schema.each_target))))
 
     @cached_property
     def outcomes(self) -> Floats:

@@ -8,7 +8,7 @@ import streamlit as st
 from core.data.table import COLUMNS, Table, first_rows, rows_as_shown
 from core.export.spreadsheet import to_csv
 from core.types import Ints
-from core.wording import count
+from core.wording import DASH, count
 from pages.widgets import downloads
 
 MEASURED = 16
@@ -24,7 +24,7 @@ def show_rows(table: Table, rows: Ints | range, first: Sequence[str] = ()) -> No
         for name in shown.columns[MEASURED:]
     }
     dates = {name: st.column_config.DateColumn() for name in days}
-    st.dataframe(shown, placeholder="–", column_config=sizes | dates)
+    st.dataframe(shown, placeholder=DASH, column_config=sizes | dates)
     st.caption(f"{extent(len(shown), len(rows), len(table.columns))} A dash is a missing value.")
 
 

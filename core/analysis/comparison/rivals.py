@@ -18,15 +18,9 @@ from ...types import Floats, Ints
 from ..sampling import RARE_SHARE, stratified_sample
 from .inputs import Inputs, in_chunks
 from .models import Fitted, Predictions, fit_baseline
-from .rival_settings import RivalSettings
+from .rival_settings import RivalSettings, obstacle
 from .solvers import SOLVERS
-from .svm import (
-    Problem,
-    Solution,
-    kernel_rows,
-    linear_rows,
-    passes,
-)
+from .svm import Problem, Solution, kernel_rows, linear_rows, passes
 
 NEVER = -1e30
 """The score of a class that a model never saw."""

@@ -11,6 +11,8 @@ from ...runtime.threads import checkpoint
 from ...settings import Settings
 from ...tree.objective import Metric, Objective
 from ...types import Bools, Floats, Ints
+from ..comparison.models import Predictions
+from ..comparison.paired import score
 from ..fitting import fit_tree
 from ..sampling import sample
 from .summaries import RowsInUse
@@ -179,7 +181,7 @@ def try_treatments(table: Table, prepared: Prepared, settings: Settings) -> Trea
         "impute": (_imputed(kept), everyone),
     }
     found = {way: _score(*given, unedited, metric) for way, given in ways.items()}
-    scores = {way: score for way, score in found.items() if score is not None}
+    scores = {way: figure for way, figure in found.items() if figure is not None}
     return Treatments(metric, scores, len(kept), len(kept) < len(train)) if scores else None
 
 
@@ -196,8 +198,6 @@ def _imputed(data: Dataset) -> Dataset:
 
 def _score(data: Dataset, learned: Bools, settings: Settings, metric: Metric) -> float | None:
     """Rows that are learned from are predicted by their fold's tree, and the rest by the tree."""
-    from sklearn import metrics
-
     if len(np.unique(data.y[learned])) < 2:
         return None
     fit = fit_tree(data.take(np.flatnonzero(learned)), settings.greedy)
@@ -207,7 +207,5 @@ def _score(data: Dataset, learned: Bools, settings: Settings, metric: Metric) ->
     values = tree.value[tree.apply(data.X)]
     values[learned] = fit.held_out(fit.best)
     scored = ~np.isnan(values[:, 0])
-    weights = None if data.weights is None else data.weights[scored]
-    predicted = Objective.on(data).decide(values[scored])
-    score = getattr(metrics, f"{metric}_score")
-    return float(score(data.y[scored], predicted, sample_weight=weights))
+    predicted = Predictions(Objective.on(data).decide(values[scored]))
+    return score(metric, data.y[scored], predicted, data.row_weights[scored])

@@ -19,8 +19,6 @@ from ..harder import estimate, estimate_in_words
 from ..style import NEUTRAL, class_colour
 from .scale import Figure, Scale, class_name
 
-Kind = Literal["split", "leaf", "unsplit"]
-
 CLASSES_NAMED = 6
 LEVELS_IN_A_BOX = 2
 LEVELS_IN_A_RULE = 12
@@ -31,7 +29,7 @@ IMPURITIES = {"gini": "Gini", "squared_error": "variance"}
 @dataclass(slots=True)
 class Card:
     id: str
-    kind: Kind
+    kind: Literal["split", "leaf", "unsplit"]
     title: str = ""
     """The question, or a leaf's prediction."""
     asks: str = ""

@@ -1,1 +1,1 @@
-"""The figures of the Explore page."""
+"""The sentences and figures of the Explore page."""

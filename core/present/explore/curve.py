@@ -11,6 +11,7 @@ import numpy as np
 
 from ...analysis.splits.node import Division
 from ...tree.kernels.criteria import class_impurity
+from ...wording import percent, rounded
 from ..style import ACCENT, HIGHLIGHT, NEUTRAL
 from .arithmetic import Impurity
 
@@ -39,8 +40,8 @@ def curve_svg(division: Division, positive: int, impurity: Impurity) -> str:
     parts = [
         _line([(LEFT, TOP), (LEFT, BOTTOM), (RIGHT, BOTTOM)], NEUTRAL, 0.5),
         _line(list(map(place, shares, curve)), NEUTRAL, 2),
-        *(_text(place(share, 0)[0], BOTTOM + 18, f"{share:.0%}") for share in (0, 0.5, 1)),
-        _text(LEFT - 24, TOP + 4, f"{curve.max() * impurity.scale:.3g}"),
+        *(_text(place(share, 0)[0], BOTTOM + 18, percent(share)) for share in (0, 0.5, 1)),
+        _text(LEFT - 24, TOP + 4, rounded(curve.max() * impurity.scale, 3)),
         _text(LEFT - 24, BOTTOM, "0"),
         _text((LEFT + RIGHT) / 2, BOTTOM + 36, f"{share_of} {division.classes[positive][:30]}"),
         f'<g transform="rotate(-90)">{_text(-110, 30, upright)}</g>',

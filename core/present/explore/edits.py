@@ -11,7 +11,7 @@ from ...tree.conditions import path_conditions
 from ...tree.edits import Edit, NamedSplit
 from ...tree.model import TreeModel
 from ...tree.tree import Stop
-from ...wording import count, listing, percent, points
+from ...wording import count, listing, percent, plural, points
 from ..conditions import question, rule
 from .arithmetic import Impurity, number
 
@@ -78,7 +78,7 @@ def cut_short_in_words(edit: Edit, lost: Sequence[NamedSplit]) -> str:
 
 
 def broken_in_words(columns: Sequence[str]) -> str:
-    effects = "effects" if len(columns) > 1 else "effect"
+    effects = plural("effect", len(columns))
     return (
         f"Your edits break the monotone {effects} of {listing(columns)}: somewhere in the tree, a "
         "higher value now moves the prediction the wrong way."
@@ -155,7 +155,7 @@ def _asked(split: NamedSplit, model: TreeModel | None) -> str:
 def _splits(splits: Sequence[NamedSplit], model: TreeModel) -> str:
     asked = [_asked(split, model) for split in splits[:MOST_NAMED]]
     asked += [""] * (len(splits) - len(asked))
-    return f"The split{'s' * (len(splits) > 1)} on {listing(asked, MOST_NAMED)}"
+    return f"The {plural('split', len(splits))} on {listing(asked, MOST_NAMED)}"
 
 
 def _column_at(model: TreeModel, node: int) -> str | None:

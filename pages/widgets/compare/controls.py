@@ -4,8 +4,7 @@ from typing import Any, get_args
 
 import streamlit as st
 
-from core.analysis.comparison.rival_settings import is_balanced
-from core.analysis.comparison.rivals import obstacle
+from core.analysis.comparison.rival_settings import is_balanced, obstacle
 from core.present.compare import rival_name
 from core.settings.contest import Contest, Rival
 from pages.widgets import state

@@ -16,7 +16,7 @@ from core.present.score_charts import confusion_figure
 from core.reading.scoring import MismatchError
 from core.study import predicting
 from core.study.study import Study
-from core.wording import listing
+from core.wording import DASH, listing
 from pages.widgets import charts, downloads, state, text
 from pages.widgets.uploads import uploader
 
@@ -60,7 +60,7 @@ def score() -> None:
         "text/csv",
         type="primary",
     )
-    st.dataframe(scored.first_rows(ROWS_SHOWN), hide_index=True, placeholder="–")
+    st.dataframe(scored.first_rows(ROWS_SHOWN), hide_index=True, placeholder=DASH)
     shown = f"The first {ROWS_SHOWN} rows. " * (len(scored.frame) > ROWS_SHOWN)
     st.caption(
         f"{shown}In the download, the added columns come last. The tab “Next month” says whether "
