@@ -38,7 +38,7 @@ def main() -> None:
     from pages.widgets.explore import steering
 
     name = page.title.lower()
-    with st.container():
+    with st.container(key="notices"):
         has_arrived = state.begin(linked=name not in ("start", "guide"))
         if state.visit().is_lost and name != "start":
             st.switch_page(FOLDER / "start.py")

@@ -75,4 +75,4 @@ with st.container(horizontal=True, vertical_alignment="center"):
     st.page_link(PAGES / "data.py", label="Go on with this table", icon=":material/arrow_forward:")
 if study.source:
     text.say(visiting.rows_at_the_root(len(study.table().frame), study.prepared()))
-tree_view(study.model(), key="start.tree", height=440)
+tree_view(study.model(), key="start.tree", height=500)

@@ -16,7 +16,7 @@ LOGO = (Path(__file__).parent / "logo.svg").read_text(encoding="utf-8")
 # still clear its toolbar. A grid's own download is hidden: it holds only the rows on show, and
 # leaves cells such as =1+1 for a spreadsheet to run. A problem stays in sight, as the control
 # that was refused may be far down the page. Its columns stack only on a phone, which leaves them
-# too narrow beside a tablet's sidebar.
+# too narrow beside a tablet's sidebar. A finished progress bar or download takes no room.
 STYLE = """<style>
 [data-testid=stMainBlockContainer] {
   padding: 3.75rem clamp(1rem, 3vw, 3rem) 4rem; max-width: 1500px
@@ -32,6 +32,9 @@ STYLE = """<style>
   max-height: 70vh; overflow: auto
 }
 div:has(> [class*=st-key-unseen]) { position: absolute; width: 0; height: 0; overflow: hidden }
+div:has(> .st-key-notices):not(
+  :has(.stElementContainer:not([class*=st-key-unseen] *) > :not(.stEmpty))
+) { position: absolute }
 [data-testid=stAlertContainer] { padding: .5rem .75rem }
 [data-testid=stFileUploaderDropzone] {
   padding: 0; min-height: 0; height: auto; gap: .6rem;

@@ -77,10 +77,13 @@ def test_a_download_is_refused_to_another_browser(visit, new_page):
         route.continue_()
 
     page.route("**/*delivery=*", let_the_stranger_try_first)
+    place = page.locator("h1").first.bounding_box()
     with page.expect_download() as download:
         page.get_by_role("button", name="Save project").first.click()
     assert (statuses, download.value.failure()) == ([404], None)
     assert page.request.get(download.value.url).status == 404
+    settle(page)
+    assert page.locator("h1").first.bounding_box() == place
 
 
 def test_no_page_makes_an_outside_request(new_page, server):
