@@ -99,10 +99,24 @@ def translate(
     splits = probe.splits(order)
     classes = getattr(estimator, "classes_", [None] * estimator.n_outputs_)
     classes = [classes] if isinstance(classes, np.ndarray) else classes
-    schema = schema_of(probe.columns, names, classes)
+    columns = [
+        _as_flag(column, rows) if _is_cut_as_a_flag(splits, at) else column
+        for at, column in enumerate(probe.columns)
+    ]
+    schema = schema_of(columns, names, classes)
     return TreeModel(
         schema, _tree(estimator, order, splits, schema.targets or [schema.target])
     ), estimator
+
+
+def _is_cut_as_a_flag(splits: Splits, column: int) -> bool:
+    return bool(np.isclose(splits.threshold[splits.column == column], 0.5, 0, 1e-4).any())
+
+
+def _as_flag(column: Column, rows: pd.DataFrame | None) -> Column:
+    """So that it is read from booleans too, which scikit-learn takes for 0 and 1."""
+    cells = None if rows is None else rows.get(column.name)
+    return column.replace(least=0, whole=cells is not None and cells.dtype.kind == "b")
 
 
 def _parts(fitted: Any) -> tuple[Pipeline | None, Any]:

@@ -17,7 +17,7 @@ from sklearn.preprocessing import (
 )
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from core import UserError, from_sklearn
+from core import UserError, from_sklearn, load
 
 NUMBERS, LABELS = ["income", "age"], ["home", "grade"]
 
@@ -181,3 +181,13 @@ def test_labels_that_exports_cannot_tell_apart_are_named():
     fitted = make_pipeline(OneHotEncoder(), DecisionTreeClassifier()).fit(X, [0, 1] * 5)
     with pytest.warns(UserWarning, match="grade has labels that differ only in the spaces"):
         assert from_sklearn(fitted).predict(X).tolist() == [0, 1] * 5
+
+
+def test_dummy_columns_are_read_from_a_file_by_the_saved_model(tmp_path):
+    X, y, _ = loans(0)
+    X = pd.get_dummies(X[["home", "age"]])
+    fitted = DecisionTreeClassifier(max_depth=3, random_state=0).fit(X, y)
+    from_sklearn(fitted).save(tmp_path / "tree.json")
+    X.to_csv(tmp_path / "new.csv", index=False)
+    for table in (X, tmp_path / "new.csv"):
+        assert load(tmp_path / "tree.json").predict(table).tolist() == fitted.predict(X).tolist()

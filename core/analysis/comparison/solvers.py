@@ -1,5 +1,6 @@
 """How each rival is fitted on rows that are ready for it. The SVMs have a module of their own."""
 
+import warnings
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -61,7 +62,9 @@ def _forest(rival: RivalSettings, problem: Problem) -> Solution:
     X = np.asfortranarray(problem.X, dtype=np.float32)
     for trees in range(FOREST_BATCH, FOREST_TREES + 1, FOREST_BATCH):
         checkpoint()
-        forest.set_params(n_estimators=trees).fit(X, problem.y, sample_weight=problem.weights)
+        # The library swaps the warning filters in each of its threads, and may not put them back.
+        with warnings.catch_warnings():
+            forest.set_params(n_estimators=trees).fit(X, problem.y, sample_weight=problem.weights)
 
     def decide(X: Floats) -> Floats:
         """Tree by tree, as the forest's own way is not safe on several threads at once."""
