@@ -4,7 +4,6 @@ The rows are read and routed by the same SQL that the export gives. What comes b
 each leaf and class, and for a check one for each bin of each column.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -71,7 +70,7 @@ class _Query:
             )
         self.target, self.weight = (
             column
-            if column and all(c.name in self.cells for c in _inputs(schema, column))
+            if column and all(c.name in self.cells for c in schema.inputs_of(column))
             else None
             for column in (schema.target.column, then.weight)
         )
@@ -246,10 +245,6 @@ def _locate(remote: Remote, schema: Schema) -> dict[str, int]:
     """Columns are found by name, as in a file."""
     empty = remote.schema.empty_table()
     return locate(Grid("generated", empty.column_names, empty.columns, ReadOptions()), schema)
-
-
-def _inputs(schema: Schema, column: Column) -> Sequence[Column]:
-    return schema.model_copy(update={"columns": (column,), "where": None}).inputs
 
 
 def _listed(values: dict[str, str]) -> str:
