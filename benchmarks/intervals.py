@@ -24,7 +24,7 @@ Model = Callable[[Normal], tuple[Target, Floats, Floats, Floats | None]]
 """Makes a target, its values, predictions and scores from draws of one normal number a row."""
 
 
-class Rows(NamedTuple):
+class Sampling(NamedTuple):
     size: int
     group_size: int = 1
     alike: float = 0.0
@@ -62,17 +62,17 @@ MODELS: dict[str, Model] = {
     "three classes": partial(classes, [-0.3, 0.7]),
 }
 DESIGNS = {
-    "300 rows": Rows(300),
-    "100 groups of 6 like rows": Rows(600, 6, 0.8),
-    "30 groups of 30 unlike rows": Rows(900, 30, 0.05),
-    "survey weights": Rows(600, weights="survey"),
-    "oversampled": Rows(1_500, weights="oversampled"),
-    "groups and weights": Rows(900, 6, 0.8, "survey"),
+    "300 rows": Sampling(300),
+    "100 groups of 6 like rows": Sampling(600, 6, 0.8),
+    "30 groups of 30 unlike rows": Sampling(900, 30, 0.05),
+    "survey weights": Sampling(600, weights="survey"),
+    "oversampled": Sampling(1_500, weights="oversampled"),
+    "groups and weights": Sampling(900, 6, 0.8, "survey"),
 }
 
 
 def estimates(
-    model: Model, rows: Rows, random: np.random.Generator
+    model: Model, rows: Sampling, random: np.random.Generator
 ) -> dict[str, tuple[float, float, float]]:
     """Each figure with its interval, and the rate or mean of the rows predicted highest."""
     group = np.arange(rows.size) // rows.group_size
@@ -101,9 +101,9 @@ def estimates(
     return figures | {"segment": (rate, low, high)}
 
 
-def coverage(model: Model, rows: Rows, draws: int, seed: int = 0) -> dict[str, float]:
+def coverage(model: Model, rows: Sampling, draws: int, seed: int = 0) -> dict[str, float]:
     random, covered = np.random.default_rng(seed), defaultdict(list)
-    truth = estimates(model, Rows(300_000), random)
+    truth = estimates(model, Sampling(300_000), random)
     for _ in range(draws):
         for name, (_, low, high) in estimates(model, rows, random).items():
             covered[name].append(low <= truth[name][0] <= high)
