@@ -4,21 +4,25 @@ At each node some other splits are tried. Each is finished greedily and pruned a
 and the best finished subtree stays. The price only steers: the size is cut exactly afterwards.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from ...runtime.threads import checkpoint
 from ...types import Floats, Ints
-from .sketch import LEAF, SORTING, SUMS, WEIGHT, Limits, Sketch, Sketcher
+from .sketch import BINS, LEAF, SORTING, SUMS, WEIGHT, Limits, Sketch, Sketcher
 
-PASSES = 2
 COLUMNS_TRIED, SORTINGS_TRIED = 4, 2
-HOPELESS = 0.25
-"""Greedy growth ends at a split that gains less than this part of a leaf's price."""
+OTHER_CUTS = (0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8)
+SMALL = 24
+"""A tree of up to so many leaves is quick to finish, so more is tried."""
 NOISE = 1e-8
 """A gain of this share of all the error is none."""
+
+
+Move = Callable[[Sketcher, Sketch, Ints, Limits], Iterator[Sketch]]
+"""Gives sketches to try in place of a node's."""
 
 
 class Site(NamedTuple):
@@ -33,6 +37,11 @@ def best_sketches(sketcher: Sketcher, sites: Sequence[Site], leaves: int) -> lis
     tally = sketcher.pool.tally
     error = float((tally[:, SUMS:] ** 2 / tally[:, [WEIGHT]]).sum())
     noise = NOISE * error
+    # Greedy growth ends at a split that gains less than the `hopeless` part of a leaf's price.
+    moves: list[Move] = [_other_splits, _resorted]
+    passes, hopeless = 2, 0.25
+    if leaves <= SMALL:
+        moves, passes, hopeless = [_other_splits, _other_cuts, _resorted], 3, 0.1
 
     def sized(starts: Sequence[Sketch], least: float) -> tuple[list[Sketch], float]:
         while True:
@@ -46,12 +55,12 @@ def best_sketches(sketcher: Sketcher, sites: Sequence[Site], leaves: int) -> lis
             least /= 4
 
     latest, price = sized([sketcher.leaf] * len(sites), error / leaves / 20)
-    latest, price = sized(latest, HOPELESS * price)
+    latest, price = sized(latest, hopeless * price)
     results = [latest]
-    for _ in range(PASSES):
-        least = max(HOPELESS * price, noise)
+    for _ in range(passes):
+        least = max(hopeless * price, noise)
         improved = [
-            _improved(sketcher, sketch, rows, limits._replace(price=price, least_gain=least))
+            _improved(sketcher, sketch, rows, limits._replace(price=price, least_gain=least), moves)
             for sketch, (rows, limits) in zip(latest, sites, strict=True)
         ]
         latest, price = sized(improved, least)
@@ -59,12 +68,14 @@ def best_sketches(sketcher: Sketcher, sites: Sequence[Site], leaves: int) -> lis
     return max(results, key=lambda sketches: sum(map(Sketch.merit, sketches)))
 
 
-def _improved(sketcher: Sketcher, sketch: Sketch, rows: Ints, limits: Limits) -> Sketch:
+def _improved(
+    sketcher: Sketcher, sketch: Sketch, rows: Ints, limits: Limits, moves: list[Move]
+) -> Sketch:
     checkpoint()
     if sketch.n_leaves == 1:
         return sketch
-    for moves in (_other_splits, _resorted):
-        starts = moves(sketcher, sketch, rows, limits)
+    for move in moves:
+        starts = move(sketcher, sketch, rows, limits)
         tried = [sketcher.complete(start, rows, limits) for start in starts]
         sketch = max([sketch, *tried], key=lambda one: one.merit(limits.price))
         if sketch.n_leaves == 1:
@@ -75,7 +86,7 @@ def _improved(sketcher: Sketcher, sketch: Sketch, rows: Ints, limits: Limits) ->
         middle = float(sum(child.means[0, 0] for child in children) / 2)
         below = [below[0]._replace(high=middle), below[0]._replace(low=middle)][::direction]
     parts = zip(children, sketch.divide(sketcher.pool.codes, rows), below, strict=True)
-    return sketch.over(*(_improved(sketcher, *part) for part in parts))
+    return sketch.over(*(_improved(sketcher, *part, moves) for part in parts))
 
 
 def _other_splits(
@@ -84,6 +95,18 @@ def _other_splits(
     """The best columns' splits, and then each child's split, with the whole subtree below it."""
     yield from sketcher.stumps(rows, limits, COLUMNS_TRIED)
     yield from (child.over(sketch, sketch) for child in sketch.children() if child.n_leaves > 1)
+
+
+def _other_cuts(sketcher: Sketcher, sketch: Sketch, rows: Ints, limits: Limits) -> Iterator[Sketch]:
+    """The best cut for two leaves is seldom the best for three or five."""
+    pool, column = sketcher.pool, sketch.column[0]
+    if sketch.n_leaves < 3 or not pool.ordered[column]:
+        return
+    shares = np.bincount(pool.codes[rows, column], minlength=BINS).cumsum() / len(rows)
+    for last in np.unique(shares.searchsorted(OTHER_CUTS)):
+        stump = sketch.over(sketcher.leaf, sketcher.leaf)
+        stump.side[0, 1:] = np.arange(1, BINS) > max(last, 1)
+        yield stump
 
 
 def _resorted(sketcher: Sketcher, sketch: Sketch, rows: Ints, limits: Limits) -> Iterator[Sketch]:
