@@ -54,19 +54,20 @@ def grow_harder(
         pruning = PruningPath.of(grown(pins))
         return pruning.tree.collapse(pruning.cut(pruning.within(size)), Stop.MAX_LEAVES)
 
-    # The lesson knows nothing of edits, so that one changes no estimate outside its own branch.
+    # Estimates draw on the unedited trees, so that an edit changes none outside its own branch.
     plain = greedy_with({})
     greedy = greedy_with(pins) if pins else plain
     units = len(np.unique(rows.ids if groups is None else groups[rows.ids]))
     if units < FEWEST_UNITS or not plain.risk_left:
         return greedy
     lesson = Lesson.of(search, rows, plain, groups, np.random.default_rng(seed))
-    tree = _searched(lesson, grown, pins, size)
+    unedited = _searched(lesson, grown, {}, size)
+    tree = _searched(lesson, grown, pins, size) if pins else unedited
     if tree.weight.min() < search.min_weight:
         return greedy  # A sketch limits a leaf's rows, and not its weight.
     if len(lesson.ids) < len(rows.ids) and greedy.risk_left < tree.risk_left:
         return greedy  # What the greedy tree learned from all the rows was worth more.
-    return tree if search.targets else _smoothed(tree, lesson)
+    return tree if search.targets else _smoothed(tree, lesson, unedited)
 
 
 def _searched(
@@ -123,10 +124,10 @@ def _found(lesson: Lesson, top: Tree, free: list[int], most: int) -> Iterator[tu
             waiting += zip([(*path, 0), (*path, 1)], sketch.children(), parts, strict=True)
 
 
-def _smoothed(tree: Tree, lesson: Lesson) -> Tree:
+def _smoothed(tree: Tree, lesson: Lesson, unedited: Tree) -> Tree:
     """With each node's value drawn towards the teacher's, the more so the fewer rows it has."""
     search, expected = lesson.search, lesson.expected(tree)
-    own = tree.value if tree.unbounded is None else tree.unbounded
+    own = _own(tree)
     if search.n_classes == 2:
         expected = np.column_stack([expected, 1 - expected])
     elif search.n_classes:
@@ -135,9 +136,8 @@ def _smoothed(tree: Tree, lesson: Lesson) -> Tree:
     pull = np.where(tree.parent < 0, 0.0, BORROWED_ROWS / (BORROWED_ROWS + rows))
     moves = pull[:, None] * np.nan_to_num(expected - own)
     # The teacher can be far out, as on made-up rows that straddle a cliff.
-    spread = 1 - (own**2).sum(axis=1) if search.n_classes else tree.impurity
-    usual = np.average(spread[tree.leaves], weights=tree.weight[tree.leaves])
-    farthest = FARTHEST * np.sqrt(np.maximum(spread, usual).clip(0) / rows)
+    usual = np.average(_spread(unedited), weights=unedited.weight * unedited.is_leaf)
+    farthest = FARTHEST * np.sqrt(np.maximum(_spread(tree), usual).clip(0) / rows)
     distance = np.linalg.norm(moves, axis=1)
     shorter = np.divide(farthest, distance, out=np.ones(len(tree)), where=distance > farthest)
     value = own + moves * shorter[:, None]
@@ -147,6 +147,15 @@ def _smoothed(tree: Tree, lesson: Lesson) -> Tree:
         return tree
     bounds = _bounds(tree, search.directions, own[:, 0])
     return replace(tree, value=clipped(value, bounds), bounds=bounds)
+
+
+def _own(tree: Tree) -> Floats:
+    return tree.value if tree.unbounded is None else tree.unbounded
+
+
+def _spread(tree: Tree) -> Floats:
+    """The variance of each node's rows."""
+    return 1 - (_own(tree) ** 2).sum(axis=1) if tree.counts.shape[1] else tree.impurity
 
 
 def _bounds(tree: Tree, directions: Ints, own: Floats) -> Floats:
