@@ -38,7 +38,7 @@ def compile_ahead() -> None:
 
 def use_all_but_the_search() -> None:
     """Grow, prune and apply a stump whose split is given."""
-    y = np.arange(1_000) % 2.0
+    y = np.resize(np.array([0, 1], np.float64), 1_000)
     first, second, label = (Column(name=name, kind="number") for name in "abc")
     target = Target(column=label, task="classification", classes=("0", "1"))
     schema = Schema(columns=(first, second), target=target)
