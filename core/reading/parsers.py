@@ -42,6 +42,8 @@ class Budget:
     cells: int
     size: int
     checkpoint: Callable[[], object] = lambda: None
+    threads: bool = False
+    """Whether a library may use them. Their stacks would count against a cap on memory."""
     spent: int = 0
 
     def shape(self, rows: int, columns: int) -> None:
@@ -102,7 +104,8 @@ def parquet(file: IO[bytes], budget: Budget, _: str | None) -> Parsed:
     width = len(reader.schema_arrow)
     budget.shape(reader.metadata.num_rows, width)
     step = max(256, min(budget.rows // 400, 1_000_000 // max(1, width)))
-    return _gather(reader.iter_batches(step, use_threads=False), reader.schema_arrow, budget)
+    batches = reader.iter_batches(step, use_threads=budget.threads)
+    return _gather(batches, reader.schema_arrow, budget)
 
 
 def arrow(file: IO[bytes], budget: Budget, _: str | None) -> Parsed:

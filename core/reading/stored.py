@@ -128,7 +128,8 @@ def parse(format: Format, stream: IO[bytes], chosen: str | None) -> Parsed:
     if format in ("parquet", "arrow") and not is_public():
         if not isinstance(stream, io.BufferedReader | io.BytesIO):  # It must be quick to seek in.
             stream = io.BytesIO(b"".join(blocks(stream)))
-        parsed = parsers.parse(format, stream, chosen, Budget(**bounds, checkpoint=checkpoint))
+        budget = Budget(**bounds, checkpoint=checkpoint, threads=True)
+        parsed = parsers.parse(format, stream, chosen, budget)
     else:
         memory = min(8_000 * MB, 100 * MB + 100 * most.cells)
         parsed = _run([format, chosen, bounds, memory], b"".join(blocks(stream)))
