@@ -58,8 +58,7 @@ class Verdict:
     conclusion: Conclusion
     leaves: int
     best: int
-    simplest: int
-    """The leaves of this tree, of the best, and of the simplest that is nearly as good."""
+    """The leaves of this tree, and of the best."""
     metric: Metric
     held_out: float | None = None
     trained: float | None = None
@@ -136,10 +135,10 @@ def judge(
 ) -> Verdict:
     """`sizes` holds the step and the best. `test` is the pruned tree's, and can only warn."""
     metric, scores = objective.headline, fit.validation
-    leaves, best, simplest = fit.path.leaves[[step, fit.best, fit.one_se]].tolist()
+    leaves, best = fit.path.leaves[[step, fit.best]].tolist()
     if sizes is None or scores is None:
         conclusion: Conclusion = "suspect" if suspects else "unchecked"
-        return Verdict(conclusion, leaves, best, simplest, metric, suspects=tuple(suspects))
+        return Verdict(conclusion, leaves, best, metric, suspects=tuple(suspects))
     at, at_best = np.searchsorted(sizes.steps, [step, fit.best])
     beats = sizes.beats_guessing & (fit.path.leaves[sizes.steps] > 1)
     tested, falls = None, False
@@ -163,7 +162,6 @@ def judge(
         conclusion,
         leaves,
         best,
-        simplest,
         metric,
         held_out=float(sizes.held_out[at]),
         trained=float(sizes.trained[at]),
