@@ -11,7 +11,7 @@ from ..errors import UserError
 from ..export.formats import FORMATS
 from ..export.sql import DIALECTS, sql_notes
 from ..runtime.files import write_whole
-from ..settings.sharing import Shows
+from ..settings.sharing import PictureShows
 from ..study.sharing import exported
 from .projects import check_out, opened, tree_option
 from .tables import FILE
@@ -34,7 +34,9 @@ from .tables import FILE
     help="For html and xlsx: withhold figures about fewer rows than this. 1 withholds nothing. "
     "At first 5.",
 )
-@click.option("--shows", type=click.Choice(get_args(Shows)), help="What a picture's nodes show.")
+@click.option(
+    "--shows", type=click.Choice(get_args(PictureShows)), help="What a picture's nodes show."
+)
 @click.option("--slide/--no-slide", default=None, help="Fold a picture to fit a slide.")
 @click.option("--out", type=FILE, help="Write to this file, not to standard output.")
 def export(

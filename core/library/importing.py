@@ -104,9 +104,7 @@ def translate(
         for at, column in enumerate(probe.columns)
     ]
     schema = schema_of(columns, names, classes)
-    return TreeModel(
-        schema, _tree(estimator, order, splits, schema.targets or [schema.target])
-    ), estimator
+    return TreeModel(schema, _tree(estimator, order, splits, schema.each_target)), estimator
 
 
 def _is_cut_as_a_flag(splits: Splits, column: int) -> bool:

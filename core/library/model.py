@@ -239,7 +239,7 @@ def training_rows(
                 codes, pd.Index(column.levels), column.ordered
             )
     ys = {}
-    for view in map(train.viewing, range(len(train.schema.targets) or 1)):
+    for view in train.each_target:
         classes = _typed_classes(view.schema.target)
         ys[view.schema.target.name] = classes[view.y.astype(np.intp)] if len(classes) else view.y
     y = pd.DataFrame(ys)

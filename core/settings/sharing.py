@@ -6,14 +6,14 @@ from pydantic import Field
 
 from ..types import Frozen
 
-Shows = Literal["rate", "counts", "impurity"]
+PictureShows = Literal["rate", "counts", "impurity"]
 
 
 class Sharing(Frozen):
     smallest_group: int = Field(5, ge=1)
     """The report and the workbook withhold figures about fewer rows than this."""
     dialect: str = "sqlite"
-    shows: Shows = "rate"
+    shows: PictureShows = "rate"
     """What a picture's nodes show."""
     slide: bool = False
     """Whether a picture folds its smallest branches, to keep its type large."""
