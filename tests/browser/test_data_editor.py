@@ -87,8 +87,9 @@ def test_a_public_server_says_why_it_turns_a_large_file_away(new_page, tmp_path)
     with serving(*TREELENS, env={"TREELENS_PUBLIC": "1"}) as server:
         page = new_page()
         page.goto(server.url)
-        sentence = page.get_by_text("That file was not loaded")
-        sentence.wait_for(state="attached")
-        expect(sentence).to_be_hidden()
+        sentences = page.get_by_text("That file was not loaded")  # For a table, and a project.
+        expect(sentences).to_have_count(2, timeout=60_000)
+        expect(sentences.first).to_be_hidden()
         page.locator("input[type=file]").first.set_input_files(file)
-        expect(sentence).to_be_visible()
+        expect(sentences.first).to_be_visible()
+        expect(sentences.last).to_be_hidden()
