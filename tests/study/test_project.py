@@ -52,6 +52,14 @@ def test_a_version_1_file_opens_whole():
     assert {at for at in before if again.get(at, "gone") != before[at]} <= reworded
 
 
+def test_a_version_2_file_opens_whole_and_regrows_its_tree():
+    saved = (FOLDER / "version_2.json").read_text("utf-8")
+    project = loads(saved)
+    assert places(json.loads(saved)).items() <= places(json.loads(dumps(project))).items()
+    assert [tree.name for tree in project.settings.alternatives] == ["Plain"]
+    assert gives_saved_tree(from_project(project, LOANS))
+
+
 def test_alone_it_predicts_as_its_rules_say():
     project = loads(SAVED)
     model = from_project(project).model()
