@@ -90,7 +90,7 @@ class Sketch(NamedTuple):
     def over(self, left: "Sketch", right: "Sketch") -> "Sketch":
         """Its first split, with other subtrees."""
         parts = zip(self, left, right, strict=True)
-        joined = Sketch._make(np.concatenate([own[:1], *below]) for own, *below in parts)
+        joined = Sketch._make(np.concatenate([own[:1], low, high]) for own, low, high in parts)
         joined.size[0] = len(joined.size)
         return joined
 
