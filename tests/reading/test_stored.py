@@ -117,8 +117,9 @@ def test_frames_of_each_library():
     columns = {"n": [1, None], "word": ["a", None], "day": [date(1, 1, 1), date(2024, 1, 2)]}
     enum = polars.Enum(["b", "a"])
     frames = [pa.table(columns), polars.DataFrame(columns, schema_overrides={"word": enum})]
+    at_midnight = columns | {"day": [datetime(1, 1, 1), datetime(2024, 1, 2)]}
     for frame in (*frames, polars.DataFrame(columns)):
-        assert cells(load_grid(Source.from_frame(frame), ReadOptions())) == columns
+        assert cells(load_grid(Source.from_frame(frame), ReadOptions())) == at_midnight
 
 
 def test_a_pandas_frame_keeps_every_row_and_type():
