@@ -3,9 +3,9 @@
 import math
 from collections.abc import Mapping
 from copy import deepcopy
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from numbers import Integral, Real
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self, get_args
 
 import numpy as np
 import pandas as pd
@@ -20,8 +20,9 @@ from sklearn.utils.validation import assert_all_finite, check_is_fitted, validat
 
 from .data.schema import Column, Written
 from .reading.frames import describe_frame, encode_frame, is_frame
+from .settings import bad_value
 from .tree.grower import grow
-from .tree.growth import Growth
+from .tree.growth import Criterion, Growth
 from .tree.harder import grow_harder
 from .tree.kernels.bins import bin_table
 from .tree.pruning import PruningPath, prune
@@ -33,43 +34,25 @@ if TYPE_CHECKING:
     from .library.model import Model
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class _Tree(MultiOutputMixin, BaseEstimator):
-    _criteria: dict[str, str]
+    _criteria: ClassVar[dict[str, str]]
 
-    def __init__(
-        self,
-        *,
-        criterion: str = "squared_error",
-        splitter: str = "best",
-        max_depth: int | None = None,
-        min_samples_split: float = 2,
-        min_samples_leaf: float = 1,
-        min_weight_fraction_leaf: float = 0.0,
-        max_features: float | str | None = None,
-        random_state: Any = None,
-        max_leaf_nodes: int | None = None,
-        min_impurity_decrease: float = 0.0,
-        ccp_alpha: float = 0.0,
-        monotonic_cst: Any = None,
-        categories: str = "subset",
-        level_penalty: bool = False,
-        search: str = "greedy",
-    ) -> None:
-        self.criterion = criterion
-        self.splitter = splitter
-        self.max_depth = max_depth
-        self.min_samples_split = min_samples_split
-        self.min_samples_leaf = min_samples_leaf
-        self.min_weight_fraction_leaf = min_weight_fraction_leaf
-        self.max_features = max_features
-        self.random_state = random_state
-        self.max_leaf_nodes = max_leaf_nodes
-        self.min_impurity_decrease = min_impurity_decrease
-        self.ccp_alpha = ccp_alpha
-        self.monotonic_cst = monotonic_cst
-        self.categories = categories
-        self.level_penalty = level_penalty
-        self.search = search
+    criterion: str = "squared_error"
+    splitter: str = "best"
+    max_depth: int | None = None
+    min_samples_split: float = 2
+    min_samples_leaf: float = 1
+    min_weight_fraction_leaf: float = 0.0
+    max_features: float | str | None = None
+    random_state: Any = None
+    max_leaf_nodes: int | None = None
+    min_impurity_decrease: float = 0.0
+    ccp_alpha: float = 0.0
+    monotonic_cst: Any = None
+    categories: str = "subset"
+    level_penalty: bool = False
+    search: str = "greedy"
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Grow a tree on an array, or on a pandas, polars or Arrow table of mixed kinds.
@@ -231,10 +214,10 @@ class _Tree(MultiOutputMixin, BaseEstimator):
         try:
             return Growth(**parameters)
         except ValidationError as error:
-            problem = error.errors()[0]
-            raise ValueError(f"Bad value for {problem['loc'][0]}: {problem['msg']}.") from None
+            raise bad_value(error) from None
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class TreeClassifier(ClassifierMixin, _Tree):
     """An exact classification tree.
 
@@ -247,46 +230,10 @@ class TreeClassifier(ClassifierMixin, _Tree):
     - `search="harder"` looks for a better tree of the size that the other parameters give.
     """
 
-    _criteria = {name: name for name in ("gini", "entropy", "gain_ratio")} | {"log_loss": "entropy"}
+    _criteria = {name: name for name in get_args(Criterion)} | {"log_loss": "entropy"}
 
-    def __init__(
-        self,
-        *,
-        criterion: str = "gini",
-        splitter: str = "best",
-        max_depth: int | None = None,
-        min_samples_split: float = 2,
-        min_samples_leaf: float = 1,
-        min_weight_fraction_leaf: float = 0.0,
-        max_features: float | str | None = None,
-        random_state: Any = None,
-        max_leaf_nodes: int | None = None,
-        min_impurity_decrease: float = 0.0,
-        class_weight: dict[Any, float] | list[dict[Any, float]] | str | None = None,
-        ccp_alpha: float = 0.0,
-        monotonic_cst: Any = None,
-        categories: str = "subset",
-        level_penalty: bool = False,
-        search: str = "greedy",
-    ) -> None:
-        super().__init__(
-            criterion=criterion,
-            splitter=splitter,
-            max_depth=max_depth,
-            min_samples_split=min_samples_split,
-            min_samples_leaf=min_samples_leaf,
-            min_weight_fraction_leaf=min_weight_fraction_leaf,
-            max_features=max_features,
-            random_state=random_state,
-            max_leaf_nodes=max_leaf_nodes,
-            min_impurity_decrease=min_impurity_decrease,
-            ccp_alpha=ccp_alpha,
-            monotonic_cst=monotonic_cst,
-            categories=categories,
-            level_penalty=level_penalty,
-            search=search,
-        )
-        self.class_weight = class_weight
+    criterion: str = "gini"
+    class_weight: dict[Any, float] | list[dict[Any, float]] | str | None = None
 
     def predict(self, X: Any) -> NDArray[Any]:
         leaves = self.apply(X)

@@ -42,9 +42,9 @@ class _Commands(click.Group):
         except click.ClickException as error:
             message = error.format_message()
         except ValidationError as error:
-            problem = error.errors()[0]
-            names = [part for part in problem["loc"] if str(part).isidentifier()] or ["a setting"]
-            message = f"Bad value for {str(names[-1]).replace('_', '-')}: {problem['msg']}."
+            from ..settings import bad_value
+
+            message = str(bad_value(error, "-"))
         except UserError as error:
             message = str(error)
         except OSError as error:

@@ -17,11 +17,12 @@ from ..errors import UserError
 from ..export.formats import FORMATS
 from ..remote.naming import named
 from ..runtime.files import write_whole
+from ..settings import bad_value
 from ..settings.sharing import Sharing
 from ..study import counting, predicting, scores, segments, sharing
 from ..study.harder import as_asked
 from ..study.options import settings_from
-from ..study.project import dumps, first_fault, loads
+from ..study.project import dumps, loads
 from ..study.saving import from_project, gives_saved_tree, to_project, without_table
 from ..study.study import Study
 from ..tree.edits import frozen_as
@@ -296,7 +297,7 @@ def _validated(make: Callable[[Any], Any], given: Any) -> Any:
     try:
         return make(given)
     except ValidationError as error:
-        raise UserError(f"Bad value for {first_fault(error)}.") from None
+        raise bad_value(error) from None
 
 
 def _unpickled(content: str) -> Model:

@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from functools import reduce
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, ValidationError, model_validator
 
 from ..data.options import ReadOptions
 from ..data.preparation import Preparation
+from ..errors import UserError
 from ..tree.edits import Edit
 from ..tree.growth import Growth
 from ..tree.model import SegmentName
@@ -108,3 +109,11 @@ class Settings(TreeSettings):
             place = reduce(dict.__getitem__, groups, tree)
             place[field] = value.model_dump() if isinstance(value, Frozen) else value
         return self.model_validate(tree)
+
+
+def bad_value(error: ValidationError, joiner: str = "_") -> UserError:
+    """It names the setting as the user gave it, with `joiner` between its words."""
+    fault = error.errors()[0]
+    names = [str(part) for part in fault["loc"] if str(part).isidentifier()] or ["a setting"]
+    cause = fault["msg"].removeprefix("Value error, ")
+    return UserError(f"Bad value for {names[-1].replace('_', joiner)}: {cause}.")

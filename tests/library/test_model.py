@@ -86,7 +86,8 @@ def test_several_targets_each_get_a_column(loans):
     [
         ({"max_dept": 2}, "Did you mean max_depth"),
         ({"increasing": "sise"}, "no column named sise"),
-        ({"max_depth": 0}, "Bad value for growth.max_depth"),
+        ({"max_depth": 0}, "Bad value for max_depth:"),
+        ({"alpha": -1}, "Bad value for alpha:"),
     ],
 )
 def test_a_bad_setting_is_named(loans, settings, message):
