@@ -18,9 +18,7 @@ from ..study.study import Study
 from ..tree.growth import Criterion
 from ..tree.objective import Metric
 from .reading import listed, reading_options, with_flags
-from .tables import sample_option, table_options
-
-Command = Callable[..., None]
+from .tables import Command, sample_option, table_options, with_options
 
 
 def _names(text: str) -> list[str]:
@@ -138,10 +136,7 @@ def study_options(command: Command) -> Command:
         ),
         reading_options,
     ]
-    decorated: Command = run
-    for option in reversed(options):
-        decorated = option(decorated)
-    return decorated
+    return with_options(run, options)
 
 
 def data_notes(study: Study) -> list[str]:

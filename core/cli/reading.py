@@ -1,7 +1,7 @@
 """The flags that overrule how a file is read."""
 
 import csv
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import wraps
 from typing import Any
 
@@ -10,6 +10,7 @@ import click
 from ..data.options import SEPARATORS, AmbiguousFileError, Question
 from ..errors import UserError
 from ..study.options import KINDS, settings_from
+from .tables import Command, with_options
 
 _PLAIN = (
     *("sheet", "encoding", "separator", "decimal", "header", "skip_rows", "header_rows"),
@@ -74,7 +75,7 @@ _OPTIONS = (
 )
 
 
-def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
+def reading_options(command: Command) -> Command:
     """Add the flags to a command, which gets them as one argument, `reading`."""
 
     @wraps(command)
@@ -88,9 +89,7 @@ def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
         except AmbiguousFileError as error:
             raise UserError(with_flags(error.question)) from error
 
-    for option in reversed(_OPTIONS):
-        with_reading = option(with_reading)
-    return with_reading
+    return with_options(with_reading, _OPTIONS)
 
 
 def with_flags(question: Question) -> str:

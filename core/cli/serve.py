@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from ..data.options import ReadOptions
-from ..runtime.limits import PUBLIC_VARIABLE, is_public
+from ..runtime.limits import LOOPBACK, PUBLIC_VARIABLE, is_public
 from .reading import reading_options
 from .tables import FILE, sample_option, table_options
 
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from ..remote.engines import Remote
 
 APP = Path(__file__).parents[2] / "app.py"
-LOOPBACK = "127.0.0.1"
 
 
 @click.command()

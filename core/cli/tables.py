@@ -1,6 +1,6 @@
 """FILE, or what may take its place: a folder of Parquet files, or a query on a database."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +8,7 @@ import click
 
 from ..data.options import ReadOptions
 
+Command = Callable[..., Any]
 FILE = click.Path(dir_okay=False, path_type=Path)
 _OPTIONS = (
     click.argument("file", required=False, type=click.Path(path_type=Path)),
@@ -28,11 +29,16 @@ sample_option = click.option(
 )
 
 
-def table_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Add `file`, `database` and `query`, which are the arguments of `naming.named`."""
-    for option in reversed(_OPTIONS):
+def with_options(command: Command, options: Sequence[Callable[[Command], Command]]) -> Command:
+    """As if they stood above it as decorators, in this order."""
+    for option in reversed(options):
         command = option(command)
     return command
+
+
+def table_options(command: Command) -> Command:
+    """Add `file`, `database` and `query`, which are the arguments of `naming.named`."""
+    return with_options(command, _OPTIONS)
 
 
 def refuse_reading_options(reading: ReadOptions) -> None:

@@ -62,9 +62,14 @@ def first_equal(columns: list[pd.Series], rows: Ints) -> Ints:
             alive, alive_rows, digest = alive[shared], alive_rows[shared], digest[shared]
             if len(alive) == 0:
                 return first
-    _, leaders, group = np.unique(digest, return_index=True, return_inverse=True)
-    first[alive] = alive[leaders][group]
+    first[alive] = alive[first_with(digest)]
     return first
+
+
+def first_with(keys: Ints) -> Ints:
+    """For each key, the position at which it first stands."""
+    _, leaders, group = np.unique(keys, return_index=True, return_inverse=True)
+    return leaders[group]
 
 
 def are_copies(

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..types import Floats, Ints
-from .copies import are_copies
+from .copies import are_copies, first_equal
 from .schema import Schema
 
 MOST_REPEATS = 100
@@ -65,7 +65,7 @@ class Dataset:
         if self.weights.mean() <= MOST_REPEATS:
             return self.weights
         # A table of counts lists each cell once, and its cells are coarse enough to be shared.
-        is_of_counts = len(self._distinct()[0]) == len(self) and self._n_copied is None
+        is_of_counts = len(pd.unique(self._first_equal())) == len(self) and self._n_copied is None
         return self.weights if is_of_counts else None
 
     @cached_property
@@ -77,24 +77,22 @@ class Dataset:
     def n_originals(self) -> int:
         """The `size` less the copies. Rows that are equal by chance are no copies."""
         if self.groups is not None:
-            return len(self) if self.n_units == len(self) else len(self._distinct(self.groups)[0])
+            alone = self.n_units == len(self)
+            return len(self) if alone else len(pd.unique(self._first_equal(self.groups)))
         return (self.size > len(self) and self._n_copied) or self.size
 
     @cached_property
     def _n_copied(self) -> int | None:
         """The different rows, if repeating each by its weight would make copies of them."""
-        first, same = self._distinct()
-        repeats = np.bincount(same, self.weights).astype(np.int64)
-        columns = [pd.Series(values, copy=False) for values in (*self.X.T, self.y)]
-        return len(first) if are_copies(columns, first, repeats) else None
+        repeats = np.bincount(self._first_equal(), self.weights).astype(np.int64)
+        distinct = np.flatnonzero(repeats)
+        return len(distinct) if are_copies(self._columns(), distinct, repeats[distinct]) else None
 
-    def _distinct(self, *also: Ints) -> tuple[Ints, Ints]:
-        """The first of each set of equal rows, and each row's set."""
-        digest = np.zeros(len(self), np.uint64)
-        for values in (*also, self.y, *self.X.T):
-            digest = digest * np.uint64(0x9E3779B97F4A7C15) + pd.util.hash_array(values)
-        same = pd.factorize(digest)[0]
-        return np.unique(same, return_index=True)[1], same
+    def _columns(self, *also: Ints) -> list[pd.Series]:
+        return [pd.Series(values, copy=False) for values in (*also, *self.X.T, self.y)]
+
+    def _first_equal(self, *also: Ints) -> Ints:
+        return first_equal(self._columns(*also), np.arange(len(self)))
 
     @property
     def in_view(self) -> int:

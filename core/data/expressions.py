@@ -18,7 +18,7 @@ from sqlglot import exp
 from sqlglot.tokens import Token, TokenType
 
 from ..errors import UserError
-from ..wording import listing
+from ..wording import exact, listing
 from .schema import DAY, EPOCH, HOUR, Column
 
 Type = Literal["number", "date", "label", "condition", "missing"]
@@ -92,7 +92,7 @@ def renamed(text: str, names: Mapping[str, str]) -> str:
 def quoted(name: str) -> str:
     """A column's name as an expression must spell it."""
     plain = name.isascii() and name.isidentifier() and name.upper() not in _GRAMMAR
-    return name if plain else '"' + name.replace('"', '""') + '"'
+    return name if plain else exp.to_identifier(name, quoted=True).sql()
 
 
 def conjuncts(text: str) -> list[str]:
@@ -287,7 +287,7 @@ def _read_as(term: Term, other: Term) -> Term:
     if written is None or other.operation == "value":
         return term
     if other.type == "label" and column:
-        label = repr(written).removesuffix(".0") if isinstance(written, float) else written
+        label = exact(written) if isinstance(written, float) else written
         alike = (level for level in column.levels if level.casefold() == label.casefold())
         known = label if label in column.levels else column.aliases.get(label) or next(alike, label)
         return Term("value", "label", value=known)

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ..types import Floats, Ints
-from .copies import are_copies, find_copies, first_equal
+from .copies import are_copies, find_copies, first_equal, first_with
 from .preparation import Preparation, Role
 from .schema import words_of
 from .table import Table
@@ -86,9 +86,7 @@ class Grouping:
         """`first`, for some of the rows."""
         if self.first is None or len(rows) == len(self.rows):
             return self.first
-        kept = self.first[np.searchsorted(self.rows, rows)]
-        _, leaders, group = np.unique(kept, return_index=True, return_inverse=True)
-        return leaders[group]
+        return first_with(self.first[np.searchsorted(self.rows, rows)])
 
 
 def find_grouping(

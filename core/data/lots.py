@@ -19,9 +19,7 @@ def draw_test_rows(n_rows: int, n_test: int, seed: int, labels: Ints | None = No
     sizes = np.bincount(labels)
     sizes = sizes[sizes > 0]
     trained = _quotas(sizes, n_rows - n_test, random)
-    _quotas(
-        sizes - trained, n_test, random
-    )  # They are all the rest, but may use up random numbers.
+    _quotas(sizes - trained, n_test, random)  # All the rest, but it may use up random numbers.
     classes = np.split(np.argsort(labels, kind="stable"), np.cumsum(sizes)[:-1])
     return np.concatenate(
         [random.permutation(rows)[n:] for rows, n in zip(classes, trained, strict=True)]

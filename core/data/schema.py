@@ -269,6 +269,9 @@ class Schema(Frozen):
                 found.setdefault(column.name, column)
         return tuple(found.values())
 
+    def with_columns(self, *columns: Column) -> "Schema":
+        return self.model_copy(update={"columns": columns})
+
     def inputs_of(self, *columns: Column) -> tuple[Column, ...]:
         """The file's columns that give these, which may be computed."""
         return self.model_copy(update={"columns": columns, "where": None}).inputs

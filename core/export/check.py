@@ -113,7 +113,9 @@ def _cells(column: pa.ChunkedArray) -> list[Any]:
 
 def run_sqlite(query: str, names: list[str], rows: CellRows) -> list[Any]:
     """The query's prediction for each row, as the Python gives it. The columns keep any type."""
-    columns = ", ".join('"' + name.replace('"', '""') + '"' for name in names) or "unread"
+    from .dialects import SYNTAX
+
+    columns = ", ".join(map(SYNTAX["sqlite"].quoted, names)) or "unread"
     with closing(sqlite3.connect(":memory:")) as database:
         database.execute(f"CREATE TABLE data ({columns})")
         marks = ", ".join("?" * len(names)) or "NULL"

@@ -70,6 +70,11 @@ def predictions(model: TreeModel) -> list[Any]:
     return [dict(zip(found, values, strict=True)) for values in zip(*found.values(), strict=True)]
 
 
+def suffix(model: TreeModel, view: TreeModel) -> str:
+    """What tells the columns of one of several targets from the others'."""
+    return f"_{view.schema.target.name}" * (len(model.each_target) > 1)
+
+
 def written_of(column: Column) -> Written:
     """Every common spelling, for a column whose own were not recorded."""
     if column.written:

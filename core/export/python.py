@@ -4,10 +4,10 @@ Users' text enters the code only through `repr`, and never in a comment or a nam
 """
 
 import inspect
-import keyword
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from keyword import kwlist
 from typing import Any
 
 from ..data import formulas
@@ -21,18 +21,7 @@ from . import plan, python_cells
 from .plan import Case, cases, compared_levels
 
 INDENT = "    "
-RESERVED = {
-    *keyword.kwlist,
-    "row",
-    "float",
-    "str",
-    "dict",
-    "datetime",
-    "re",
-    "abs",
-    "math",
-    "operator",
-}
+RESERVED = {"row", "float", "str", "dict", "datetime", "re", "abs", "math", "operator", *kwlist}
 TITLE = '"""A decision tree, exported by Treelens."""'
 IMPORTS = ("import re", "from datetime import datetime, timedelta", "from typing import Any")
 HEAD = '''def predict(row):

@@ -7,7 +7,8 @@ from ..present.cutoff import decision_in_words
 from ..present.predicting import scope
 from ..tree.model import TreeModel
 from ..wording import count, percent, rounded
-from .scored import answer_columns, segment_columns, suffix
+from .plan import suffix
+from .scored import answer_columns, segment_columns
 from .spreadsheet import to_csv
 
 SCOPE = (

@@ -17,6 +17,7 @@ from ..present.predicting import FLATTERING, SURPRISES, file_notes, file_summary
 from ..reading.reader import read_for_scoring
 from ..tree.model import TreeModel
 from ..types import Ints
+from .plan import suffix
 
 LEVELS_IN_A_RULE = 20
 """A rule is repeated on every row, so a longer list of categories is cut short."""
@@ -83,10 +84,6 @@ def answer_columns(model: TreeModel) -> dict[str, Any]:
         for position, name in enumerate(target.classes):
             columns[f"probability{which}_{name}"] = one.tree.value[:, position]
     return columns
-
-
-def suffix(model: TreeModel, view: TreeModel) -> str:
-    return f"_{view.schema.target.name}" * (len(model.each_target) > 1)
 
 
 def segment_columns(model: TreeModel) -> dict[str, Any]:

@@ -16,7 +16,7 @@ from ..errors import UserError
 from ..tree.conditions import Condition
 from ..tree.model import TreeModel
 from ..wording import listing
-from .plan import Case, cases, compared_levels, last_moment, variable_names
+from .plan import Case, cases, compared_levels, last_moment, suffix, variable_names
 
 if TYPE_CHECKING:
     from .dialects import Dialect
@@ -46,8 +46,7 @@ def outputs_of(model: TreeModel) -> Outputs:
     if any(names := [model.name(node) or None for node in range(len(model.tree))]):
         outputs["segment_name"] = model, names
     for each in model.each_target:
-        target = each.schema.target
-        ending = f"_{target.name}" * (len(model.each_target) > 1)
+        target, ending = each.schema.target, suffix(model, each)
         outputs[f"prediction{ending}"] = each, answers(each)
         if target.positive is not None:
             outputs[f"probability{ending}"] = each, each.tree.value[:, target.positive].tolist()

@@ -13,13 +13,12 @@ from typing import Self
 from ..data.source import Source
 from ..errors import UserError
 from ..runtime.files import write_whole
-from ..runtime.limits import PUBLIC_VARIABLE, is_public
+from ..runtime.limits import LOOPBACK, PUBLIC_VARIABLE, is_public
 from ..study.project import dumps
 from ..study.saving import to_project
 from ..study.study import Study
 
 LAUNCHER = Path(__file__).parents[2] / "launch.py"
-LOOPBACK = "127.0.0.1"
 
 _running: set["Dashboard"] = set()
 

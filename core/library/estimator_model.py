@@ -27,6 +27,7 @@ from ..tree.edits import frozen_as
 from ..tree.model import TreeModel
 from ..tree.tree import Tree
 from ..types import Floats, Ints
+from ..wording import significant
 from .importing import schema_of, translate
 from .model import Model
 
@@ -193,7 +194,7 @@ def _trimmed(model: TreeModel) -> TreeModel:
                 "predict and predict_proba tell those apart: trim them, and fit again.",
                 stacklevel=3,
             )
-    return replace(model, schema=model.schema.model_copy(update={"columns": tuple(columns)}))
+    return replace(model, schema=model.schema.with_columns(*columns))
 
 
 def _without_rows(model: TreeModel) -> Study:
@@ -202,7 +203,7 @@ def _without_rows(model: TreeModel) -> Study:
     splits, typical = model.tree.splits, {}
     for at, column in enumerate(model.schema.columns):
         cuts = splits.threshold[(splits.column == at) & np.isfinite(splits.threshold)]
-        middle = float(f"{np.median(cuts):.3g}") if len(cuts) and column.kind == "number" else 0.0
+        middle = significant(np.median(cuts), 3) if len(cuts) and column.kind == "number" else 0.0
         typical[column.name] = Typical(value=middle, step=1e-3 if column.kind == "number" else 1)
     project = Project(
         data=SavedData(name="An estimator's rows", digest=""),

@@ -15,7 +15,6 @@ from . import numbers
 from .cells import (
     EXACT,
     LETTERED,
-    MARKERS,
     flags,
     is_text,
     markers_for,
@@ -233,8 +232,7 @@ def _typed(
     written: Written,
     **facts: Any,
 ) -> Typed:
-    added = markers_for(reader.name, reader.options) - MARKERS
-    for value in numbers.marked_values(added, decimal).values():
+    for value in numbers.marked_values(reader.extra_markers, decimal).values():
         values = np.where(values == value, np.nan, values)
     if len(infinite := np.flatnonzero(np.isinf(values))):
         reader.notes.append(

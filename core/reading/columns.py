@@ -62,6 +62,11 @@ class ColumnReader:
     def own(self) -> ColumnOptions:
         return self.options.column(self.name)
 
+    @property
+    def extra_markers(self) -> frozenset[str]:
+        """Those beyond the usual ones."""
+        return markers_for(self.name, self.options) - MARKERS
+
     @cached_property
     def spellings(self) -> Spellings:
         return Spellings.of(self.cells)
@@ -101,10 +106,8 @@ class ColumnReader:
         return np.where(gaps, MISSING[kind], values)[spellings.codes], markers
 
     def typed(self, values: Any, markers: tuple[str, ...], **facts: Any) -> Typed:
-        added = markers_for(self.name, self.options) - MARKERS
-        return Typed(
-            Column(name=self.name, markers=tuple(sorted({*markers, *added})), **facts), values
-        )
+        markers = tuple(sorted({*markers, *self.extra_markers}))
+        return Typed(Column(name=self.name, markers=markers, **facts), values)
 
     def as_text(self) -> Typed:
         cells = as_text(self.cells)

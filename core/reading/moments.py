@@ -13,10 +13,8 @@ from . import clocks, dates
 from .amounts import typical_sizes
 from .cells import (
     LETTERED,
-    MARKERS,
     Values,
     is_timed,
-    markers_for,
     matches,
     shorten,
     speaks_of,
@@ -34,8 +32,7 @@ _PAIRS = "scores?|ratio|odds|titers?|titres?|dilution|aspect|verse"
 def read_stored(reader: ColumnReader, kind: Kind | None) -> Typed | None:
     """A column of one stored type, without finding distinct values."""
     stored = stored_kind(reader.cells)
-    marked = markers_for(reader.name, reader.options) - MARKERS
-    if stored in (None, "number") or kind not in (None, stored) or marked:
+    if stored in (None, "number") or kind not in (None, stored) or reader.extra_markers:
         return None
     return _typed(reader, stored_values(reader.cells), (), stored, Written())
 

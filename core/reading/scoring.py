@@ -43,8 +43,7 @@ def _targets(schema: Schema) -> tuple[Column, ...]:
 
 def _wanted(schema: Schema) -> tuple[Column, ...]:
     """The file's columns that the model needs, and then those that give its targets."""
-    with_targets = schema.model_copy(update={"columns": (*schema.inputs, *_targets(schema))})
-    return with_targets.inputs
+    return schema.with_columns(*schema.inputs, *_targets(schema)).inputs
 
 
 def load(

@@ -61,8 +61,9 @@ class _Query:
     ) -> None:
         self.remote, self.model, self.kept, self.shifts = remote, model, kept, shifts
         self.syntax, schema = SYNTAX[remote.dialect], model.schema
-        extras = tuple(filter(None, [schema.target.column, then.weight]))
-        wanted = schema.model_copy(update={"columns": (*schema.columns, *extras)})
+        wanted = schema.with_columns(
+            *schema.columns, schema.target.column, *filter(None, [then.weight])
+        )
         self.cells = {name: remote.columns[at] for name, at in _locate(remote, wanted).items()}
         if absent := [c.name_in_file for c in schema.inputs if c.name not in self.cells]:
             raise UserError(
@@ -75,7 +76,7 @@ class _Query:
             for column in (schema.target.column, then.weight)
         )
         columns = {c.name: c for c in (*schema.columns, self.target, self.weight) if c}
-        self.schema = schema.model_copy(update={"columns": tuple(columns.values())})
+        self.schema = schema.with_columns(*columns.values())
         read = dict.fromkeys([*(c.name for c in self.schema.inputs), *columns])
         self.names = {name: f"v{at}" for at, name in enumerate(read)}
         self.binned = [(c, then.bins[c.name]) for c in schema.columns if c.name in then.bins]

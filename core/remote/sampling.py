@@ -130,10 +130,8 @@ def _columns(remote: Remote, names: Sequence[str]) -> list[str]:
 
 def _holds_classes(remote: Remote, name: str, is_told: bool) -> bool:
     """Judged by the first rows, to spare the engine a count of each of a million amounts."""
-    (column,), kind = (
-        _columns(remote, [name]),
-        remote.schema.field(remote.schema.names.index(name)).type,
-    )
+    (column,) = _columns(remote, [name])
+    kind = remote.schema.types[remote.schema.names.index(name)]
     if pa.types.is_nested(kind) or pa.types.is_temporal(kind):
         return False
     is_number = pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)

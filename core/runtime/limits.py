@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from ..errors import OverLimit
 
 PUBLIC_VARIABLE = "TREELENS_PUBLIC"
+LOOPBACK = "127.0.0.1"
 MB = 1_000_000
 
 
