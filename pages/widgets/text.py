@@ -7,10 +7,13 @@ import streamlit as st
 
 # A screen reader hears a control's label as it is written, so only real markup is escaped. An
 # underscore within a word is none, and the signs of lists and headings count only at the start.
-_MARKUP = re.compile(r"[\\`*\[\]<~$|]|&(?=[#\w])|(?<![^\W_])_|_(?![^\W_])")
+_MARKUP = re.compile(r"[\\`*\[\]~$|]|<(?=[A-Za-z/!?])|&(?=[#\w])|(?<![^\W_])_|_(?![^\W_])")
 _BLOCK = re.compile(r"^(?:\d+(?=[.)](?: |$))|(?=[#>+=:-]))")
-# Streamlit also rewrites arrows, emoji codes and addresses after Markdown's escapes are gone.
-_REWRITTEN = re.compile(r"<[=-]|>=|->|--|~=|:[^\s\d]|:\d+:\D|@|www\.", re.IGNORECASE)
+# Streamlit also rewrites emoji codes, addresses and arrows after Markdown's escapes are gone. An
+# arrow counts only as a word of its own, and to Streamlit the ":30" of "10:30" is another word.
+_REWRITTEN = re.compile(
+    r":[^\s\d]|:\d+:\D|@|www\.|(?:^|:\d+)(?:<->|<-|->|--|[<>~]=)(?:$|:)", re.IGNORECASE
+)
 
 
 def literal(text: str) -> str:

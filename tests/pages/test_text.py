@@ -19,6 +19,8 @@ def test_text_is_shown_as_it_is_written(text):
     assert unescape(inner) == " ".join(text.split())
 
 
-@pytest.mark.parametrize("name", ["chest_pain", "Sepal.Length", "Cost (€), 2024-25", "R & D, in %"])
+@pytest.mark.parametrize(
+    "name", ["chest_pain", "Sepal.Length", "Cost (€), 2024-25", "R & D, in %", "<=50K", "age < 5"]
+)
 def test_a_screen_reader_hears_an_ordinary_name_without_backslashes(name):
     assert literal(name) == name
