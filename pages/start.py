@@ -8,7 +8,7 @@ from core.present import visiting
 from core.runtime.limits import is_public
 from core.study import keeping, link
 from core.wording import file_size
-from pages.widgets import lessons, saving, state, text
+from pages.widgets import saving, state, text
 from pages.widgets.data import loading
 from pages.widgets.tree_view import tree_view
 
@@ -65,7 +65,7 @@ with learn:
     st.subheader("A short lesson", anchor=False)
     for lesson in visiting.LESSONS:
         if st.button(lesson.title, width="stretch"):
-            lessons.begin(lesson)
+            visit.lesson = lesson.example
             state.changing().open(link.from_params({"example": lesson.example}))
             st.switch_page(PAGES / f"{lesson.page}.py")
     st.page_link(PAGES / "guide.py", label="Read the guide", icon=":material/menu_book:")

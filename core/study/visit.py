@@ -55,6 +55,8 @@ class Visit:
         """Whether the address named work that is no longer here."""
         self.is_directed = link.is_link(params) or "work" in params or _own is not None
         """Whether the visitor came for a particular table."""
+        self.lesson = params.get("lesson")
+        """The example whose lesson is under way."""
         self._work: Work | None = None
         self._kept: tuple[int, str, Settings] | None = None
         self.workspace = Workspace(link.from_params({}), wait, self._recall)
@@ -79,7 +81,10 @@ class Visit:
     def params(self) -> dict[str, str]:
         """The address's query: a link where that tells all, and otherwise the work's name."""
         study = self.workspace.study
-        return link.to_params(study) | ({} if link.carries(study) else {"work": self.id})
+        params = link.to_params(study) | ({} if link.carries(study) else {"work": self.id})
+        if self.lesson and self.lesson == study.data.example:
+            params["lesson"] = self.lesson
+        return params
 
     @property
     def keeping(self) -> Keeping:

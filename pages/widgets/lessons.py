@@ -2,23 +2,20 @@
 
 import streamlit as st
 
-from core.present.visiting import Lesson
+from core.present.visiting import LESSONS
 from pages.widgets import state
-
-KEY = "lesson"
-
-
-def begin(lesson: Lesson) -> None:
-    st.session_state[KEY] = lesson
 
 
 def show(page: str) -> None:
-    lesson: Lesson | None = st.session_state.get(KEY)
-    if not lesson or (lesson.page, lesson.example) != (page, state.study().data.example):
+    example = state.study().data.example
+    lesson = next((one for one in LESSONS if (one.page, one.example) == (page, example)), None)
+    if not lesson or state.visit().lesson != example:
         return
     with st.container(border=True, horizontal=True, vertical_alignment="center", wrap=False):
         steps = " ".join(f"**{number}.** {step}" for number, step in enumerate(lesson.steps, 1))
         st.markdown(steps)
-        st.button(
-            "End the lesson", type="tertiary", on_click=st.session_state.pop, args=(KEY, None)
-        )
+        st.button("End the lesson", type="tertiary", on_click=_end)
+
+
+def _end() -> None:
+    state.visit().lesson = None

@@ -57,3 +57,18 @@ def test_a_lesson_on_golf_and_iris(visit, server):
     click(page, "tab", "Edits")
     click(page, "button", "Remove")
     expect(nodes.first).to_contain_text("petal_length ≤ 2.45")
+
+
+def test_a_lesson_outlasts_a_reload_until_it_is_ended(visit):
+    page = visit("/?example=iris")
+    click(page, "link", "Start")
+    click(page, "button", "Entropy, on 14 days of golf")
+    step = page.get_by_text("Entropy measures how mixed")
+    expect(step).to_be_visible()
+    page.reload()
+    expect(step).to_be_visible()
+    click(page, "button", "End the lesson")
+    expect(step).to_have_count(0)
+    page.reload()
+    settle(page)
+    expect(step).to_have_count(0)
