@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 from scipy.sparse import issparse
 from sklearn import preprocessing
@@ -23,6 +24,7 @@ from sklearn.tree import BaseDecisionTree
 
 from ..data.schema import Column, Schema, Target, Written
 from ..errors import UserError
+from ..reading.cells import as_text
 from ..tree.kernels.routing import Splits
 from ..tree.model import TreeModel
 from ..tree.split import Split
@@ -388,4 +390,4 @@ def _counts(tree: Tree, shares: Floats) -> tuple[Ints, bool]:
 def _label(value: Any) -> str:
     """A category as the reader spells it."""
     is_float = isinstance(value, float | np.floating)
-    return repr(float(value)).removesuffix(".0") if is_float else str(value)
+    return as_text(pa.array([value]))[0].as_py() if is_float else str(value)

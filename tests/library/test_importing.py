@@ -191,3 +191,12 @@ def test_dummy_columns_are_read_from_a_file_by_the_saved_model(tmp_path):
     X.to_csv(tmp_path / "new.csv", index=False)
     for table in (X, tmp_path / "new.csv"):
         assert load(tmp_path / "tree.json").predict(table).tolist() == fitted.predict(X).tolist()
+
+
+@pytest.mark.parametrize("levels", [np.float32([0.1, 0.2, 0.3]), np.array([2e-7, 1e-5, 1e16])])
+def test_floats_that_are_encoded_as_categories_keep_their_branches(levels):
+    X, y = pd.DataFrame({"dose": np.tile(levels, 20)}), np.tile([0, 1, 2], 20)
+    fitted = make_pipeline(OneHotEncoder(), DecisionTreeClassifier()).fit(X, y)
+    for model in (from_sklearn(fitted), from_sklearn(fitted, X, y)):
+        assert model.predict(X).tolist() == y.tolist()
+        assert model.explain(X)["prediction"].astype(int).tolist() == y.tolist()
