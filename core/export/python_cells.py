@@ -100,13 +100,13 @@ def _duration(cell: Any, patterns: Any, missing: Any = ()) -> Any:
     """Seconds, from a timedelta or text, or None if it is neither."""
     if isinstance(cell, timedelta):
         return cell.total_seconds()
-    text, sizes = (
-        _text(cell, missing).lower(),
-        {"w": 604800, "d": 86400, "h": 3600, "m": 60, "s": 1},
-    )
+    text = _text(cell, missing).lower()
+    sizes = {"w": 604800, "d": 86400, "h": 3600, "m": 60, "s": 1}
     for pattern in patterns:
         if (found := re.fullmatch(pattern, text)) and any(found.groups()):
             seconds = sum(sizes[unit] * float(n) for unit, n in found.groupdict("0").items())
+            if text.startswith("-") and ":" in text and "day" in text:  # The minus is the days'.
+                return round(seconds - 2 * sizes["d"] * float(found["d"]), 6)
             return round(-seconds if text.startswith("-") else seconds, 6)
     return None
 

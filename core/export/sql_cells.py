@@ -323,9 +323,11 @@ class _Cell:
         raw, forms = self.unmarked(), self.written.clocks
         text = self.let("t", f"LOWER({raw})")
         first, second = self.before(text, ":"), self.after(text, 1)
+        # After negative days, the clock counts forward.
+        forward = f"CASE WHEN {text} LIKE '-%day%' THEN -1 ELSE 1 END"
         sizes: dict[ClockForm, str] = {
-            "h:m:s": f"{self.before(text, 'd')} * {DAY} + {first} * {HOUR}\n"
-            f"+ {second} * {MINUTE} + {self.after(text, 2)}",
+            "h:m:s": f"{self.before(text, 'd')} * {DAY} + {forward} * ({first} * {HOUR}\n"
+            f"+ {second} * {MINUTE} + {self.after(text, 2)})",
             "h:m": f"{first} * {HOUR} + {second} * {MINUTE}",
             "m:s": f"{first} * {MINUTE} + {second}",
         }
@@ -419,7 +421,8 @@ class _Sqlite(_Cell):
         if form == "words":
             return f"{text} GLOB '*[0-9]*[wdhms]*' AND {text} NOT GLOB '*[:/]*'"
         clock = "*[0-9]:[0-5][0-9]" + ":[0-5][0-9]" * (form == "h:m:s")
-        return f"{text} GLOB '{clock}*' AND {text} NOT GLOB '?*[-+/mtz]*'"
+        unsigned = f"CASE WHEN {text} LIKE '%day%' THEN REPLACE({text}, ' +', ' ') ELSE {text} END"
+        return f"{text} GLOB '{clock}*' AND {unsigned} NOT GLOB '?*[-+/mtz]*'"
 
     def unit_letters(self, text: str) -> str:
         """With no `d` or `s` left but those of days and seconds."""

@@ -46,12 +46,15 @@ _WORDS = "".join(
     for unit, ending in _ENDINGS.items()
 )
 DURATIONS: dict[ClockForm, str] = {
-    "h:m:s": f"-?(?:(?P<d>[0-9]+) days?,? )?(?P<h>[0-9]+):(?P<m>[0-5][0-9]):(?P<s>{_SECOND})",
+    "h:m:s": f"-?(?:(?P<d>[0-9]+) days?,? [+]?)?(?P<h>[0-9]+):(?P<m>[0-5][0-9]):(?P<s>{_SECOND})",
     "h:m": "-?(?P<h>[0-9]+):(?P<m>[0-5][0-9])",
     "m:s": f"-?(?P<m>[0-9]+):(?P<s>{_SECOND})",
     "words": f"-?(?:pt?)?{_WORDS}",
 }
-"""The groups are named as in `LENGTHS`, and at least one must be there."""
+"""The groups are named as in `LENGTHS`, and at least one must be there.
+
+A minus before days and a clock is only the days': `-1 day, 23:00:00` is an hour below zero.
+"""
 
 _ANY = [
     re.compile(pattern) for pattern in (CLOCK, DOTTED, f"{WHOLE_HOUR}[.]?", *DURATIONS.values())
@@ -116,14 +119,18 @@ def parse_durations(text: pa.Array, short: ClockForm | None = None) -> Clocks:
     """`short` says what 25:30 is. By default, minutes if other cells show hours or fractions."""
     finer = matches(text, f"{DURATIONS['h:m:s']}|.*:[0-9]+[.][0-9]+").any()
     seconds, forms = np.full(len(text), np.nan), []
+    negative = matches(text, "-.*")
     for form in ("h:m:s", short or ("m:s" if finer else "h:m"), "words"):
         parts = Parts(text, DURATIONS[form])
         units = [unit for unit in LENGTHS if f"<{unit}>" in DURATIONS[form]]
         if (fit := np.any([parts.has(unit) for unit in units], axis=0)).any():
             seconds[fit] = sum(LENGTHS[unit] * parts.number(unit)[fit] for unit in units)
             forms.append(form)
-    seconds[seconds > _LONGEST] = np.nan
-    return Clocks(np.where(matches(text, "-.*"), -seconds, seconds), tuple(forms))
+            if form == "h:m:s":
+                back = parts.has("d") & negative
+                seconds[back] = 2 * DAY * parts.number("d")[back] - seconds[back]
+    seconds[np.abs(seconds) > _LONGEST] = np.nan
+    return Clocks(np.where(negative, -seconds, seconds), tuple(forms))
 
 
 def has_one_unit(text: pa.Array) -> bool:

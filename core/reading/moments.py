@@ -13,6 +13,7 @@ from . import clocks, dates
 from .amounts import typical_sizes
 from .cells import (
     LETTERED,
+    Parts,
     Values,
     is_timed,
     matches,
@@ -27,6 +28,9 @@ UNSETTLED = "dates that could be day or month first: say which"
 _MINUTES = "mm? ss|min sec|song|track|lap|pace"
 _LENGTH = rf"\w*(?:duration|elapsed|length|spent|taken|wait|runtime)\w*|(?<!h )(?:{_MINUTES})$"
 _PAIRS = "scores?|ratio|odds|titers?|titres?|dilution|aspect|verse"
+_SPAN = "(?P<start>[0-9]+):[0-9]+ ?-(?P<end>[0-9]+):[0-9]+"
+_MONTHS = "-?p[^t]*m.*"
+"""In ISO 8601, `P1M` is a month, which has no fixed length. A minute is `PT1M`."""
 
 
 def read_stored(reader: ColumnReader, kind: Kind | None) -> Typed | None:
@@ -169,12 +173,20 @@ class Times:
         reader, text = self.reader, self.reader.to_parse()
         if self.parsed.forms == ("words",):
             lettered = matches(text.filter(self.fit), LETTERED).all()
-            return bool(lettered) or clocks.has_one_unit(pc.utf8_lower(text))
+            lower = pc.utf8_lower(text)
+            return bool(lettered or matches(lower, _MONTHS).any()) or clocks.has_one_unit(lower)
+        if "offset" in self.parsed.forms and self._are_spans(text):
+            return True
         pairs = matches(text, "[0-9]+:[0-9]+")
         if reader.spellings.stored or (self.fit & ~pairs).any():
             return False
         beyond = reader.spellings.rows(pairs & ~matches(text, clocks.DURATIONS["h:m"]))
         return beyond > max(2, len(reader.cells) / 50) or speaks_of(reader.name, f"(?:{_PAIRS})$")
+
+    def _are_spans(self, text: pa.Array) -> bool:
+        """Whether they are such as the shift `08:00-16:00`, whose end only looks like a zone."""
+        ends = Parts(text.filter(self.fit), _SPAN)
+        return bool(ends.fit.all() and (ends.number("start") <= ends.number("end")).mean() > 0.5)
 
     def read(self) -> Typed:
         reader, forms = self.reader, self.parsed.forms
