@@ -26,6 +26,7 @@ DayForm = Literal[
 ]  # fmt: skip
 """The order of a date's parts, in the letters of `strftime`, or a spreadsheet's day number."""
 ClockForm = Literal["h:m:s", "h:m", "m:s", "h.m.s", "words", "am/pm", "offset"]
+Stored = str | int | float
 Size = Annotated[FiniteFloat, Field(gt=0)]
 
 UNSEEN = -1.0
@@ -42,6 +43,10 @@ _STEPS = {"date": (DAY, HOUR, MINUTE, 1), "time": _CLOCK_STEPS, "duration": (DAY
 def words_of(name: str) -> list[str]:
     """`customerID` and `Customer_id` are both `customer`, `id`."""
     return re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[:200]).lower())
+
+
+def are_truths(labels: tuple[str, ...]) -> bool:
+    return set(map(str.lower, labels)) == {"true", "false"}
 
 
 class Written(Frozen):
@@ -225,10 +230,23 @@ class Target(Frozen):
     """If set, class 1 is the values above this, and class 0 the rest."""
     chosen: tuple[str, ...] = ()
     """If set, class 1 is these levels, and class 0 the rest."""
+    stored: dict[str, Stored] = {}
+    """What a frame held for each class, where its label suggests another type, as `"9"` does."""
 
     @property
     def name(self) -> str:
         return self.column.name
+
+    @property
+    def typed_classes(self) -> np.ndarray:
+        """The labels in the type that the table had them in."""
+        if self.stored:
+            return pd.Series([self.stored.get(label, label) for label in self.classes]).to_numpy()
+        labels = pd.Series(self.classes, dtype=object)
+        if self.column.kind == "number" and self.above is None and not self.chosen:
+            numbers = pd.to_numeric(labels, errors="coerce")
+            return (labels if numbers.isna().any() else numbers).to_numpy()
+        return (labels.str.lower() == "true" if are_truths(self.classes) else labels).to_numpy()
 
     def encode(self, values: pd.Series) -> Floats:
         """Class positions or numbers, with NaN where missing and UNSEEN for an unknown label."""

@@ -8,7 +8,7 @@ import pandas as pd
 from ..types import Ints
 from .options import Format, Question, ReadOptions
 from .sample import Drawn
-from .schema import Column
+from .schema import Column, Stored
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +34,8 @@ class Table:
     """How many of the last rows came from a second file, to be tested on."""
     drawn: Drawn | None = None
     """Where the rows are a sample of a larger table."""
+    stored: dict[str, dict[str, Stored]] = field(default_factory=dict)
+    """For each column that needs it, what `Target.stored` is if that column is predicted."""
 
 
 @dataclass(frozen=True, eq=False)

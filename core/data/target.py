@@ -163,11 +163,13 @@ def _describe(table: Table, preparation: Preparation, in_use: Bools) -> Target:
         column = column.replace(kind="category", levels=tuple(rows_of))
     if preparation.positive_labels:
         return _group_in_two(column, list(rows_of), preparation.positive_labels)
+    stored = table.stored.get(column.name, {})
     return Target(
         column=column,
         task="classification",
         classes=tuple(rows_of),
         positive=_positive_class(column, rows_of, preparation.positive),
+        stored={label: cell for label, cell in stored.items() if label in rows_of},
     )
 
 

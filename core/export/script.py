@@ -83,8 +83,9 @@ def _arguments(model: TreeModel, growth: Growth, refit: Refit, is_ours: bool) ->
     if is_ours:
         given |= growth.model_dump(include={"categories", "search"}, exclude_defaults=True)
         given["level_penalty"] = growth.level_penalty
-    # An estimator's effects are on the second class, and the settings' on the positive one.
-    sign = -1 if model.schema.target.positive == 0 else 1
+    # An estimator's effects are on the class that sorts last, the settings' on the positive one.
+    target = model.schema.target
+    sign = 1 if target.positive is None or target.positive == target.typed_classes.argmax() else -1
     effects = dict.fromkeys(growth.increasing, sign) | dict.fromkeys(growth.decreasing, -sign)
     effects = {name: way for name, way in effects.items() if name in refit.predictors}
     return given | ({"monotonic_cst": effects} if effects else {})

@@ -11,7 +11,6 @@ import pandas as pd
 from numpy.typing import NDArray
 from pydantic import ValidationError
 
-from ..data.schema import Target
 from ..data.source import Source
 from ..errors import UserError
 from ..export.formats import FORMATS
@@ -199,7 +198,7 @@ class Model:
 
     @property
     def _classes(self) -> list[NDArray[Any]]:
-        return [_typed_classes(model.schema.target) for model in self.study.model().each_target]
+        return [model.schema.target.typed_classes for model in self.study.model().each_target]
 
     def _leaves(self, table: Any, force: bool) -> tuple[Ints, NDArray[np.bool_]]:
         applied = predicting.applied(self.study, source_of(table), force=force)
@@ -241,7 +240,7 @@ def training_rows(
             )
     ys = {}
     for view in train.each_target:
-        classes = _typed_classes(view.schema.target)
+        classes = view.schema.target.typed_classes
         ys[view.schema.target.name] = classes[view.y.astype(np.intp)] if len(classes) else view.y
     y = pd.DataFrame(ys)
     y = y.astype(str) if y.dtypes.nunique() > 1 else y  # Estimators want labels of one type.
@@ -277,16 +276,6 @@ def load(
 
 def source_of(table: Any) -> Source:
     return counting.whole(named(table))
-
-
-def _typed_classes(target: Target) -> NDArray[Any]:
-    """The labels in the type that the table had them in."""
-    labels = pd.Series(target.classes, dtype=object)
-    if target.column.kind == "number" and target.above is None and not target.chosen:
-        numbers = pd.to_numeric(labels, errors="coerce")
-        return (labels if numbers.isna().any() else numbers).to_numpy()
-    truths = labels.str.lower() if len(labels) else labels
-    return (truths == "true" if set(truths) == {"true", "false"} else labels).to_numpy()
 
 
 def _one_or_all(each: list[Any]) -> Any:

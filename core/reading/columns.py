@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..data.options import ColumnOptions, Question, ReadOptions
-from ..data.schema import Column, Kind
+from ..data.schema import Column, Kind, Stored
 from ..errors import UserError
 from ..types import Bools
 from ..wording import listing
@@ -41,6 +41,7 @@ class Typed:
     values: Any
     """One a row, of the type that `Table.frame` has for the kind."""
     unused: str | None = None
+    stored: dict[str, Stored] = field(default_factory=dict)
 
 
 @dataclass

@@ -9,10 +9,12 @@ import pandas as pd
 import pyarrow as pa
 
 from ..data.options import ReadOptions
-from ..data.schema import Schema
+from ..data.schema import Schema, Stored, are_truths
 from ..data.source import Source
 from ..data.table import ScoringTable, Table
+from ..data.target import speller
 from ..errors import UserError
+from ..runtime.limits import limits
 from ..runtime.threads import parallel_map
 from ..wording import listing
 from . import advice, kinds, scoring
@@ -72,6 +74,7 @@ def read_table(source: Source, options: ReadOptions | None = None) -> Table:
         ),
         grid.sheets,
         grid.preview,
+        stored={typed.column.name: typed.stored for typed, _ in results if typed.stored},
     )
 
 
@@ -163,4 +166,26 @@ def _finish(
             "taken": taken,
         }
     )
-    return Typed(column, typed.values, unused)
+    return Typed(column, typed.values, unused, _stored(typed, reader))
+
+
+def _stored(typed: Typed, reader: ColumnReader) -> dict[str, Stored]:
+    """A frame's own value for each of a few labels, where they were read as another type."""
+    column, cells = typed.column, reader.cells
+    if reader.grid.format not in ("arrow", "parquet") or reader.own.kind:
+        return {}
+    held = cells.type.value_type if pa.types.is_dictionary(cells.type) else cells.type
+    if held in (pa.string(), pa.large_string()):
+        retyped = column.kind == "number" or are_truths(column.levels)
+    else:
+        is_number = pa.types.is_integer(held) or pa.types.is_floating(held)
+        retyped = is_number and column.kind == "category"
+    if not retyped:
+        return {}
+    first = pd.Series(typed.values).drop_duplicates().dropna()
+    if len(first) > limits().classes:
+        return {}
+    return {
+        speller(column)(value): cells[row].as_py()
+        for row, value in zip(first.index, first, strict=True)
+    }

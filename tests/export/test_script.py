@@ -29,6 +29,17 @@ CASES = {
     "words and codes": ({"target": ["late", "code"]}, " TreeClassifier", "training_rows"),
     "subsets": ({"class_weight": "balanced"}, " TreeClassifier", "pd.read_csv"),
     "monotone": ({"increasing": "debt", "positive": "no"}, " TreeClassifier", "pd.read_csv"),
+    "monotone in a group of labels": (
+        {
+            "target": "home",
+            "positive_labels": ["a", "b"],
+            "increasing": "late",
+            "order": {"late": ["no", "yes"]},
+            "leaves": 4,
+        },
+        " TreeClassifier",
+        "training_rows",
+    ),
     "filtered": (
         {"where": "debt > -1", "ignore": ["home"]},
         "DecisionTreeClassifier",

@@ -52,6 +52,33 @@ def test_it_answers_in_order_and_in_the_targets_own_type(model, convert):
     assert (model.classes_.tolist(), model.predict_proba(new)[:, 1].tolist()) == ([0, 1], [1, 0, 0])
 
 
+@pytest.mark.parametrize(
+    "labels",
+    [
+        pd.Series(["9", "10"]),
+        pd.Series(["-1", "+1"]),
+        pd.Series(["0.0", "1.50"]),
+        pd.Series(["false", "true"]),
+        pd.Series([9, 10], dtype="category"),
+        pd.Series([2**60, 2**60 + 1]),
+    ],
+)
+def test_its_classes_are_the_frames_own_values(loans, labels, tmp_path):
+    frame = loans.assign(late=labels.array.take(loans["late"]))
+    model = core.fit(frame, "late", folds=3)
+    model.save(tmp_path / "loans.json")
+    for one in (model, core.load(tmp_path / "loans.json")):
+        assert one.predict(frame).tolist() == frame["late"].tolist()
+        assert one.classes_.tolist() == labels.tolist()
+    assert set(core.training_rows(frame, "late")[1]) == set(labels)
+
+
+def test_digits_are_numbers_in_a_text_file_or_where_the_user_says_so(loans, tmp_path):
+    loans.to_csv(path := tmp_path / "loans.csv", index=False)
+    assert core.fit(path, "late", folds=2).classes_.tolist() == [0, 1]
+    assert core.fit(loans.astype(str), "late", number="late", folds=2).classes_.tolist() == [0, 1]
+
+
 def test_a_row_outside_the_filter_keeps_its_place(loans):
     filtered = core.fit(loans, "late", where="size < 80", folds=3)
     new = pd.DataFrame({"home": "rents", "size": [90, 10, 70]})
