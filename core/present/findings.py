@@ -401,7 +401,7 @@ class Examination:
                 "check",
                 "Numbers that may be codes",
                 f"A few whole numbers recur in {listing(names, 8)}. If they stand for categories, "
-                "a cut such as “≤ 2.5” means nothing. Counts and ratings are right as they are.",
+                "a cut such as “up to 2” means nothing. Counts and ratings are right as they are.",
                 (as_categories(names), *each),
             )
 
