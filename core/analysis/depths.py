@@ -62,7 +62,7 @@ def try_criteria(train: Dataset, settings: Settings) -> list[Trial]:
 
 
 def _trial(fit: Fit, scores: Validation) -> Trial:
-    deepest, best, root = int(fit.full.depth.max()), fit.best, fit.full.split(0)
+    deepest, best = int(fit.full.depth.max()), fit.best
 
     def by_level(tree: Tree) -> PruningPath:
         return PruningPath(tree, np.where(tree.is_leaf, 0.0, np.maximum(deepest - tree.depth, 0)))
@@ -74,7 +74,7 @@ def _trial(fit: Fit, scores: Validation) -> Trial:
         rows=len(fit.train),
         depths=levels.depth,
         by_depth=cross_validate(levels, folds, fit.train, fit.search.row_weights()),
-        first_split=root,
+        first_split=fit.full.split(0),
         leaves=int(fit.path.leaves[best]),
         depth=int(fit.path.depth[best]),
         accuracy=float(scores.accuracy[best]),

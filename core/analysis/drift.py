@@ -129,7 +129,7 @@ class Observed:
         if labelled:
             tally = Tally.of(tree, labelled)
             scores = evaluate_tally(model, tally), evaluate_baseline(model, tally)
-            results = Results(_units(labelled), LeafSums.of_tally(model, tally), *scores)
+            results = Results(_units(labelled), LeafSums.of(model, tally), *scores)
         return Observed(
             _units(rows),
             np.bincount(reached, minlength=len(tree))[tree.leaves],

@@ -12,7 +12,7 @@ from ..tree.model import TreeModel
 from ..types import Floats, Ints
 from .intervals import Design, Interval, Share, margin
 from .ranking import Ranking, curves
-from .scores import ClassScores, Scores
+from .scores import ClassScores, Scores, if_finite
 from .tally import Tally
 
 Estimate = tuple[float, Interval]
@@ -159,9 +159,9 @@ def _classes(
             name=name,
             rows=confusion[k].sum(),
             share=table.weight @ (actual == k) / table.weight.sum(),
-            precision=_number(precision[k].value),
-            recall=_number(recall[k].value),
-            f1=_number(_f1(overlap[k].value)),
+            precision=if_finite(precision[k].value),
+            recall=if_finite(recall[k].value),
+            f1=if_finite(_f1(overlap[k].value)),
             roc_auc=one.value if (one := areas.get(k if positive is None else positive)) else None,
         )
         for k, name in enumerate(target.classes)
@@ -194,9 +194,5 @@ def _f1(overlap: Any) -> Any:
 
 def _defined(figures: dict[str, Any], **facts: Any) -> Scores:
     finite = {name: tuple(ends) for name, (_, ends) in figures.items() if np.isfinite(ends).all()}
-    values = {name: _number(value) for name, (value, _) in figures.items()}
+    values = {name: if_finite(value) for name, (value, _) in figures.items()}
     return Scores(**facts, **values, intervals=finite)
-
-
-def _number(value: float) -> float | None:
-    return float(value) if math.isfinite(value) else None

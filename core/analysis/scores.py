@@ -1,5 +1,6 @@
 """How well a model does on some rows, as aggregates that can be saved without those rows."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,11 @@ CURVE_POINTS = 200
 def lead_over(metric: str, figure: Any, other: float) -> Any:
     """How much better a figure is than another: positive is better, for errors too."""
     return other - figure if metric in LOWER_IS_BETTER else figure - other
+
+
+def if_finite(value: float) -> float | None:
+    """A figure as it is saved or exported, where one that does not exist is None."""
+    return float(value) if math.isfinite(value) else None
 
 
 class Curve(Frozen):

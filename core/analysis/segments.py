@@ -53,12 +53,8 @@ class LeafSums(Frozen):
         return self
 
     @staticmethod
-    def of(model: TreeModel, data: Dataset, values: Floats | None = None) -> "LeafSums":
+    def of(model: TreeModel, tally: Tally, values: Floats | None = None) -> "LeafSums":
         """`values` are the rows' own in the column that the model's costs name."""
-        return LeafSums.of_tally(model, Tally.of(model.tree, data), values)
-
-    @staticmethod
-    def of_tally(model: TreeModel, tally: Tally, values: Floats | None = None) -> "LeafSums":
         tree, data, reached = model.tree, tally.dataset, tally.reached()
         hits = model.objective.hits(data.y, model.objective.subjects(tree.rates)[reached])
         return LeafSums.of_rows(tree.leaf_position[reached], tree.n_leaves, hits, data, values)

@@ -13,10 +13,9 @@ from ..tree.model import TreeModel
 from ..types import Bools, Floats, Ints
 from .metrics import evaluate_tally
 from .sampling import without_columns
-from .scores import Scores
+from .scores import Scores, lead_over
 from .segments import ENOUGH_ROWS, LeafSums, Rates
 from .tally import Tally
-from .verdict import lead_over
 
 MOST_LEVELS, BANDS, BINS = 12, 5, 10
 ENOUGH_TO_SCORE = 20

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from html import escape
 from typing import Any
 
 import numpy as np
@@ -10,13 +9,14 @@ import pandas as pd
 
 from ..analysis.counted import Counted, Oddities, Totals
 from ..analysis.drift import Population
+from ..analysis.scores import if_finite
 from ..analysis.segments import Segments
 from ..data.sample import Sample
 from ..tree.model import TreeModel
 from ..wording import count, percent
 from .conditions import rule
 from .scores import every_figure, in_sentence, spell
-from .segment_table import LEVELS_SHOWN, TableColumn, table_html
+from .segment_table import CLASS_COLUMN, LEVELS_SHOWN, TableColumn, table_html
 from .segments import segment_records
 
 MOST_LISTED = 200
@@ -87,8 +87,7 @@ class AllRows:
     @property
     def scores(self) -> str:
         found = self.counted.scores
-        figures = every_figure(found)
-        return f"All rows ({found.rows:,}{', weighted' * found.weighted}): {figures}"
+        return f"All rows ({found.rows:,}{', weighted' * found.weighted}): {every_figure(found)}"
 
     def records(self) -> list[dict[str, Any]]:
         """Every segment, the most interesting first."""
@@ -97,7 +96,7 @@ class AllRows:
             {
                 "id": int(model.numbers[self.sampled.nodes[at]]),
                 "all_rows": rows[at],
-                f"all_{model.objective.measure}": None if np.isnan(rates[at]) else float(rates[at]),
+                f"all_{model.objective.measure}": if_finite(rates[at]),
             }
             for at in self.sampled.ranked()
         ]
@@ -134,7 +133,7 @@ class AllRows:
         measure, total = self.model.objective.measure, sum(self.counted.rows)
         listed = segment_records(self.sampled, self.sampled.ranked()[:MOST_LISTED], LEVELS_SHOWN)
         columns = [
-            TableColumn("Class", "Its commonest class.", lambda r: escape(r["class"])),
+            CLASS_COLUMN,
             TableColumn(
                 "All rows", "Every row that meets its rule.", lambda r: f"{r['all_rows']:,}"
             ),

@@ -10,6 +10,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from ..analysis.drift import LARGE_PSI, NOTABLE_PSI, Bins, Drift, Shift
+from ..analysis.scores import if_finite
 from ..analysis.segments import STATUSES
 from ..data.schema import Column
 from ..types import Ints
@@ -92,7 +93,7 @@ class Checked:
                 "test_rows": int(drift.now.rows[at]),
                 "test_share": float(drift.now.shares[at]),
                 "labelled_rows": record["test_rows"],
-                "original_test_rate": None if np.isnan(then[at]) else float(then[at]),
+                "original_test_rate": if_finite(then[at]),
                 "status": STATUSES[drift.status[at]],
             }
             for at, record in zip(

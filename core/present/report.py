@@ -240,11 +240,8 @@ def shown_records(shown: Disclosure, most: int | None = None) -> list[dict[str, 
 
 def segment_card(shown: Disclosure, node: int, record: dict[str, Any]) -> SegmentCard:
     model, measure = shown.model, shown.model.objective.measure
-    figure, training, test = (
-        "",
-        "withheld.",
-        "withheld." * bool(shown.tested and shown.segments.test),
-    )
+    figure, training = "", "withheld."
+    test = "withheld." * bool(shown.tested and shown.segments.test)
     if "rows" in record:
         rate = spell(measure, record[measure])
         figure = f"{rate} {record['class']}" if "class" in record else f"Mean {rate}"

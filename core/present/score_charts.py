@@ -16,7 +16,6 @@ from .scores import LABELS, MEANINGS, spell, spell_range
 from .style import ACCENT, NEUTRAL, figure, nth_colour, plain, translucent
 
 MOST_WRITTEN_CLASSES = 12
-CHANCE = {"color": NEUTRAL, "dash": "dot", "width": 1}
 SHARES = {"range": [-0.02, 1.02], "tickformat": ".0%", "zeroline": False}
 DOTS = {"color": translucent(ACCENT, 0.45), "size": 6}
 RARE_FIRST = (
@@ -30,11 +29,17 @@ RARE_FIRST = (
 )
 
 
+def chance_line(x: Sequence[float], y: Sequence[float], name: str | None = None) -> dict[str, Any]:
+    """The dotted line that a figure's other traces are read against."""
+    line = {"color": NEUTRAL, "dash": "dot", "width": 1}
+    return {"x": x, "y": y, "mode": "lines", "line": line, "name": name, "hoverinfo": "skip"}
+
+
 def roc_figure(models: Mapping[str, Scores]) -> go.Figure:
     """Models without a curve are left out, here and in `precision_recall_figure`."""
     traces = _curves(models, "roc", "roc_auc", "Catches %{y:.1%} at %{x:.1%} false alarms")
     return figure(
-        [*traces, _chance(0, 1)],
+        [*traces, chance_line([0, 1], [0, 1], "Guessing")],
         x="False-alarm rate",
         y="Share caught (recall)",
         xaxis=SHARES,
@@ -49,7 +54,7 @@ def precision_recall_figure(models: Mapping[str, Scores]) -> go.Figure:
     if drawn := [scores for scores in models.values() if scores.precision_recall]:
         shares, positive = drawn[0].shares, drawn[0].positive
         rate = 1 / np.count_nonzero(shares) if positive is None else shares[positive]
-        traces.append(_chance(rate, rate))
+        traces.append(chance_line([0, 1], [rate, rate], "Guessing"))
     return figure(
         traces, x="Share caught (recall)", y="Precision", xaxis=SHARES, yaxis=SHARES, height=340
     )
@@ -84,7 +89,7 @@ def predicted_figure(actual: Floats, predicted: Floats, name: str) -> go.Figure:
     hover = "Predicted %{x:,.5~g}, actual %{y:,.5~g}<extra></extra>"
     traces = [
         {"x": predicted, "y": actual, "mode": "markers", "marker": DOTS, "hovertemplate": hover},
-        {"x": ends, "y": ends, "mode": "lines", "line": CHANCE, "hoverinfo": "skip"},
+        chance_line(ends, ends),
     ]
     return figure(traces, x="Predicted", y=f"Actual {name}", showlegend=False)
 
@@ -181,11 +186,6 @@ def _curves(
         for position, (name, scores) in enumerate(models.items())
         if (curve := getattr(scores, kind))
     ]
-
-
-def _chance(start: float, end: float) -> dict[str, Any]:
-    line = {"x": [0, 1], "y": [start, end], "line": CHANCE, "hoverinfo": "skip"}
-    return {"type": "scatter", "mode": "lines", "name": "Guessing", **line}
 
 
 def _matrix(scores: Scores, written: bool) -> dict[str, Any]:

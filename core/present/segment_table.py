@@ -54,6 +54,9 @@ class TableColumn(NamedTuple):
     """Gives HTML."""
 
 
+CLASS_COLUMN = TableColumn("Class", "Its commonest class.", lambda r: escape(r["class"]))
+
+
 def segment_html(segments: Segments, positions: Ints, *, money: bool = False) -> str:
     rows = TableColumn("Rows", "Training rows.", lambda r: f"{r['rows']:,}")
     figures = [rows, *(_money(segments) if money else _rates(segments))]
@@ -116,9 +119,7 @@ def _rates(segments: Segments) -> list[TableColumn]:
     def check(record: Record) -> str:
         return _badge(*CHECKS[record["status"]])
 
-    subject, columns = subject_of(model), []
-    if not model.objective.has_one_scale:
-        columns.append(TableColumn("Class", "Its commonest class.", lambda r: escape(r["class"])))
+    subject, columns = subject_of(model), [] if model.objective.has_one_scale else [CLASS_COLUMN]
     what = f"The share of {subject}" if measure == "rate" else "The mean"
     columns.append(TableColumn(measure.title(), f"{what}, among its training rows.", bar))
     if measure == "mean":

@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from ..analysis.scores import if_finite
 from ..analysis.segments import STATUSES, Profit, Segments, Side
 from ..tree.model import TreeModel
 from ..wording import compact, count, listing, percent, plural, ratio
 from .conditions import rule
-from .score_charts import CHANCE, SHARES
+from .score_charts import SHARES, chance_line
 from .scores import spell
 from .style import ACCENT, NEUTRAL, PALETTE, figure, plain
 
@@ -122,21 +123,21 @@ def segment_records(
             **({"class": classes[segments.subjects[at]]} if classes else {}),
             "prediction": model.label(node),
             "rows": int(segments.rows[at]),
-            "share": _known(segments.share[at]),
-            measure: _known(segments.trained.rate[at]),
-            "lift": _known(segments.lift[at]),
-            "captured": _known(captured[at]),
-            **({} if classes else {"total": _known(segments.total[at])}),
+            "share": if_finite(segments.share[at]),
+            measure: if_finite(segments.trained.rate[at]),
+            "lift": if_finite(segments.lift[at]),
+            "captured": if_finite(captured[at]),
+            **({} if classes else {"total": if_finite(segments.total[at])}),
             "test_rows": int(segments.test_rows[at]),
-            "test_rate": _known(tested.rate[at]),
-            **({} if classes else {"test_mean": _known(tested.rate[at])}),
-            "test_low": _known(tested.low[at]),
-            "test_high": _known(tested.high[at]),
+            "test_rate": if_finite(tested.rate[at]),
+            **({} if classes else {"test_mean": if_finite(tested.rate[at])}),
+            "test_low": if_finite(tested.low[at]),
+            "test_high": if_finite(tested.high[at]),
             "status": STATUSES[segments.status[at]],
         }
         if model.costs and model.acts is not None:
             found["act"] = bool(model.acts[node])
-            found |= {name: one and _known(one.each[at]) for name, one in profits.items()}
+            found |= {name: one and if_finite(one.each[at]) for name, one in profits.items()}
         return found
 
     return [record(at) for at in (segments.ranked() if positions is None else positions)]
@@ -184,9 +185,8 @@ def gains_figure(segments: Segments) -> go.Figure:
                 {"x": curve.x, "y": curve.y, "name": f"{side.title()} rows", "line": line}
                 | {"mode": "lines+markers" if dotted else "lines", "hovertemplate": hover}
             )
-    chance = {"x": [0, 1], "y": [0, 1], "mode": "lines", "line": CHANCE, "hoverinfo": "skip"}
     return figure(
-        [*traces, chance | {"name": "At random"}],
+        [*traces, chance_line([0, 1], [0, 1], "At random")],
         x="Share of rows, best segments first",
         y=f"Share of the {subject_of(segments.model)}",
         height=380,
@@ -218,7 +218,3 @@ def profit_figure(segments: Segments, profit: Profit) -> go.Figure:
         barmode="overlay",
         xaxis={"tickvals": places, "ticktext": model.numbers[nodes].astype(str), "showgrid": False},
     )
-
-
-def _known(value: float) -> float | None:
-    return float(value) if np.isfinite(value) else None

@@ -27,6 +27,7 @@ NEUTRAL = "#8A919B"
 SEQUENTIAL = "Viridis"
 MOST_SERIES = 8
 LEGEND_CLASSES = 12
+JITTER = 0.3
 
 
 def nth_colour(position: int) -> str:
@@ -116,9 +117,6 @@ def class_series(
     series = [(plain(classes[k], 24), amounts[:, k], class_colour(target, k)) for k in shown]
     rest = np.delete(amounts, shown, axis=1).sum(axis=1)
     return [*series, ("Other classes", rest, NEUTRAL)] if rest.any() else series
-
-
-JITTER = 0.3
 
 
 def on_axis(column: Column, values: Any) -> Any:

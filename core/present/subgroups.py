@@ -11,7 +11,7 @@ from ..tree.model import TreeModel
 from ..wording import count, listing, points, rounded
 from .bars import named_axis
 from .conditions import describe
-from .score_charts import CHANCE
+from .score_charts import chance_line
 from .scores import LABELS, axis_format, in_sentence, spell, spell_range
 from .style import ACCENT, HIGHLIGHT, NEUTRAL, figure, guide_line, plain
 
@@ -43,7 +43,7 @@ def calibration_figure(found: Calibration, measure: str) -> go.Figure:
     }
     axis = {"tickformat": numbers, "zeroline": False}
     return figure(
-        [dots, {"x": ends, "y": ends, "mode": "lines", "line": CHANCE, "hoverinfo": "skip"}],
+        [dots, chance_line(ends, ends)],
         x=f"Predicted {measure}",
         y=f"Real {measure}",
         showlegend=False,

@@ -100,8 +100,10 @@ def counted(study: Study) -> Counted | None:
 
 def known(study: Study) -> Counted | None:
     """The count of the tree in hand, if it has been made or was saved with this very tree."""
-    if study.saved_model or not study.data.sample:
-        return study.saved_model.counted if study.saved_model else None
+    if study.saved_model:
+        return study.saved_model.counted
+    if not study.data.sample:
+        return None
     if counted.ready(study):
         return counted(study)
     project, name = study.saved, study.settings.name

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 
-from ..data.source import Source
 from ..errors import UserError
 from ..tree.edits import frozen_as
 from .project import Project
@@ -73,13 +72,12 @@ def _restored(study: Study) -> Offer:
 
 
 def _mismatch(project: Project, other: Study, choices: dict[str, Study]) -> Offer:
-    source: Source | None = other.source
-    assert source
+    assert other.source
     settings = project.settings.set({"preparation.target": project.encoding.target.name})
     if can_prepare(regrown := replace(other, settings=settings, saved=None)):
         choices = {**choices, "Grow a new tree with the project's settings": regrown}
     return Offer(
         choices,
-        f"This is a different table: {source.name} does not have the same content as the "
-        f"{project.data.name} that the project was made from.",
+        f"This is a different table: {other.source.name} does not have the same content as "
+        f"the {project.data.name} that the project was made from.",
     )

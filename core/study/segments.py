@@ -31,7 +31,7 @@ def sums(study: Study, side: Side) -> LeafSums:
     if model.costs and model.costs.column:
         cells = study.table().frame[model.costs.column]
         values = hit_values(cells, study.rows("training"))[study.rows(side).row_ids]
-    return LeafSums.of_tally(model, scores.tally(study, side), values)
+    return LeafSums.of(model, scores.tally(study, side), values)
 
 
 @result(None, Study.model, sums)

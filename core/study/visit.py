@@ -66,9 +66,8 @@ class Visit:
         """Carry out the workspace's requests and keep the outcome. Says if there were any."""
         settled, workspace = self.workspace.settle(), self.workspace
         self.is_lost &= not (settled and workspace.refusal is None)
-        if self._kept != (
-            now := (workspace.turn, workspace.study.data.digest, workspace.study.settings)
-        ):
+        now = (workspace.turn, workspace.study.data.digest, workspace.study.settings)
+        if self._kept != now:
             if self._kept is None or self._kept[0] != workspace.turn:
                 self._identify()
             self._keep()

@@ -319,9 +319,8 @@ class Workspace:
 
         def commit() -> None:
             take()
-            self.past += [
-                Step(Settings(), "Bring the last settings back", self.study.source)
-            ] * offer.recalled
+            if offer.recalled:
+                self.past = [Step(Settings(), "Bring the last settings back", self.study.source)]
 
         return commit
 

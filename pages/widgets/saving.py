@@ -20,7 +20,7 @@ def history_buttons(key: str) -> None:
         st.button(name, key=f"{key}.{name}", help=what or None, disabled=not steps, on_click=go)
 
 
-def save_project_button(key: str = "saving.save") -> bool:
+def save_project_button(key: str) -> bool:
     """Give each button on a page its own key."""
     return downloads.button(
         "Save project",

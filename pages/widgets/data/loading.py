@@ -7,7 +7,7 @@ from core.data.options import AmbiguousFileError, ReadOptions
 from core.data.source import Source
 from core.present.inspect_words import public_limits
 from core.runtime.limits import is_public
-from core.settings.examples import example_settings
+from core.study import link
 from core.study.revising import retarget
 from core.study.study import Study
 from pages.widgets import saving, state, text
@@ -33,7 +33,7 @@ def upload_control() -> None:
 def example_control() -> None:
     def choose(name: str | None) -> None:
         if name:
-            state.changing().open(Study(EXAMPLES[name].source(), example_settings(name)))
+            state.changing().open(link.from_params({"example": name}))
 
     source = state.study().source
     st.selectbox(

@@ -73,11 +73,12 @@ def test_copying_the_rows_ten_times_narrows_no_interval(simulated, fitted, n_cla
     model = fitted(rows, max_depth=2, min_samples_leaf=10).model(Settings(alpha=0.0))
     originals = np.tile(np.arange(len(rows)), 10)
     both = rows, replace(rows.take(originals), groups=originals)
-    before, after = (evaluate_tally(model, Tally.of(model.tree, one)).intervals for one in both)
+    tallies = [Tally.of(model.tree, one) for one in both]
+    before, after = (evaluate_tally(model, one).intervals for one in tallies)
     assert before.keys() == after.keys()
     np.testing.assert_allclose(list(after.values()), list(before.values()))
     np.testing.assert_allclose(
-        *(Rates.of(LeafSums.of(model, one), model.objective) for one in both)
+        *(Rates.of(LeafSums.of(model, one), model.objective) for one in tallies)
     )
 
 
