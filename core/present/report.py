@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from ..analysis.disclosure import Disclosure
+from ..analysis.disclosure import TOGETHER, Disclosure
 from ..analysis.evidence import Pruning
 from ..analysis.importance import impurity_importance
 from ..analysis.scores import LOWER_IS_BETTER, lead_over
@@ -75,6 +75,8 @@ def summary(shown: Disclosure) -> Summary:
         leader = shown.segments.ranked()[0]
         findings = [leader_in_words(shown.segments)] * int(not shown.hidden[leader])
         findings.append(gains_in_words(shown))
+        if shown.gains and TOGETHER in shown.gains.steps:
+            findings.append("That is rough, as segments with a withheld figure count as one.")
     if shown.shows_profit:
         findings.append(profit_in_words(shown.segments))
     results = _results(shown)

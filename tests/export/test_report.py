@@ -110,6 +110,14 @@ def test_the_gains_tell_nothing_that_the_segments_do_not(seed, least):
         assert gains.rows.sum() == len(study.rows("test"))
 
 
+@pytest.mark.parametrize("least", [1, 40])
+def test_the_summary_says_when_withholding_makes_its_gain_rough(least):
+    table = churn(np.random.default_rng(0), 1000)
+    given = sharing.handover(grown(table, **REAL, leaves=8, sharing__smallest_group=least))
+    assert "The top 20%" in given.summary.findings
+    assert ("That is rough" in given.summary.findings) == (least > 1)
+
+
 def test_the_author_s_words_and_the_comparison_are_shown_as_text():
     split = NamedSplit(column="x", kind="number", threshold=4.5)
     edit = Edit(
