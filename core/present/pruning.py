@@ -1,5 +1,6 @@
 """The verdict on a tree's size, the pruning path as figures and a table, and scores by depth."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from ..data.schema import Schema
 from ..types import Floats, Ints
 from ..wording import count, exact, listing, rounded
 from .conditions import question
+from .overlay import Mark, share
 from .scores import LABELS, SHARE_FIGURES, in_sentence, spell
 from .style import ACCENT, HIGHLIGHT, NEUTRAL, PALETTE, figure, guide_line, translucent
 
@@ -101,15 +103,22 @@ def _accuracy_name(fit: Fit) -> str:
     return "balanced_accuracy" if fit.search.growth.class_weight else "accuracy"
 
 
-def headline_figure(fit: Fit, sizes: Sizes, step: int) -> go.Figure:
-    """The headline measure against leaves, with `step` marked. It is small, to go by the slider."""
+def headline_figure(fit: Fit, sizes: Sizes) -> go.Figure:
+    """The headline measure against leaves. It is small, to go by the slider."""
     leaves = fit.path.leaves[sizes.steps]
     marked = sizes.held_out[np.searchsorted(sizes.steps, [fit.one_se, fit.best])]
     traces = _lines(leaves, sizes.held_out, sizes.error, sizes.trained)
     numbers = ".1~%" if sizes.metric in SHARE_FIGURES else ".4~r"
     ticks = ".3~s" if sizes.metric in LOWER_IS_BETTER and sizes.guess > 1_000 else numbers
     axis = {"tickformat": ticks, "hoverformat": numbers, "zeroline": False}
-    return _by_leaves(fit, step, [*traces, _marks(fit, marked)], [], 240, "", axis)
+    return _by_leaves(fit, [*traces, _marks(fit, marked)], [], 240, "", axis)
+
+
+def size_marks(fit: Fit, step: int) -> list[Mark]:
+    """The line over `headline_figure` at one size."""
+    axis, leaves = _leaves_axis(fit), float(fit.path.leaves[step])
+    place = share(math.log10(leaves) if axis["type"] == "log" else leaves, axis["range"])
+    return [Mark("line", (place, place))]
 
 
 def loss_figure(fit: Fit, scores: Validation, steps: list[int], step: int) -> go.Figure:
@@ -118,29 +127,37 @@ def loss_figure(fit: Fit, scores: Validation, steps: list[int], step: int) -> go
     traces.append(_marks(fit, scores.loss[[fit.one_se, fit.best]]))
     near = guide_line("y", scores.loss[fit.best] + scores.loss_se[fit.best], NEUTRAL, "dot")
     title = f"{score_names(fit)['loss']} (lower is better)"
-    return _by_leaves(fit, step, traces, [near], 360, title, _score_axis(fit, "loss"))
+    yours = guide_line("x", fit.path.leaves[step], HIGHLIGHT)
+    return _by_leaves(fit, traces, [yours, near], 360, title, _score_axis(fit, "loss"))
+
+
+def _leaves_axis(fit: Fit) -> dict[str, Any]:
+    most = int(fit.path.leaves[0])
+    ends = np.array([fit.path.leaves[-1], most], np.float64)
+    axis: dict[str, Any] = {"type": "linear", "dtick": 1 + most // 6, "zeroline": False}
+    if most > 20:
+        axis = {"type": "log", "tickvals": ROUND_SIZES[:: 1 if most < 200 else 3]}
+        ends = np.log10(ends)
+    room = (ends[1] - ends[0]) / 20 or 1
+    return axis | {"range": [ends[0] - room, ends[1] + room], "tickangle": 0}
 
 
 def _by_leaves(
-    fit: Fit, step: int, traces: list[Any], shapes: list[Any], height: int, y: str, yaxis: Any
+    fit: Fit, traces: list[Any], shapes: list[Any], height: int, y: str, yaxis: Any
 ) -> go.Figure:
-    leaves = fit.path.leaves
-    axis: dict[str, Any] = {"dtick": 1 + int(leaves[0]) // 6, "zeroline": False}
-    if leaves[0] > 20:
-        axis = {"type": "log", "tickvals": ROUND_SIZES[:: 1 if leaves[0] < 200 else 3]}
     # A legend or an automatic margin makes Plotly lay the chart out again on every slider step.
     return figure(
         traces,
         x="Leaves",
         y=y,
         height=height,
-        shapes=[guide_line("x", leaves[step], HIGHLIGHT), *shapes],
+        shapes=shapes,
         hovermode="x unified",
         showlegend=False,
         annotations=[KEY | {"xshift": 0 if y else -44}],
-        margin={"l": 62 if y else 44, "r": 14, "t": 26, "b": 44},
+        margin={"l": 62 if y else 44, "r": 14, "t": 26, "b": 44, "autoexpand": False},
         steady=True,
-        xaxis=axis | {"tickangle": 0},
+        xaxis=_leaves_axis(fit),
         yaxis=yaxis,
     )
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import plotly.graph_objects as go
 
 from ..analysis import depths, stability
 from ..analysis.importance import Shuffled, permutation_importance
@@ -16,7 +17,8 @@ from ..analysis.tally import Tally
 from ..analysis.validation import typical_alphas
 from ..analysis.verdict import FoldSums, Sizes, Verdict, judge, short_alpha, stops
 from ..data.target import find_column
-from ..present.pruning import path_table, stop_labels
+from ..present.overlay import stops_html
+from ..present.pruning import headline_figure, path_table, size_marks, stop_labels
 from ..present.score_charts import target_table
 from ..settings import Changes
 from ..tree.edits import is_frozen
@@ -120,9 +122,28 @@ def by_target(study: Study) -> pd.DataFrame:
     return target_table(found, side)
 
 
-@result(None, Study.fit)
+@result(None, sizes)
+def curve(study: Study) -> go.Figure | None:
+    scored = sizes(study)
+    return headline_figure(study.fit(), scored) if scored else None
+
+
 def slider_stops(study: Study) -> dict[int, str]:
+    """The pruning slider's steps, among them the present one, with their labels."""
+    usual, step = _usual_stops(study), study.step
+    return (
+        usual if step in usual else stop_labels(study.fit(), sorted({*usual, step}, reverse=True))
+    )
+
+
+@result(None, Study.fit)
+def _usual_stops(study: Study) -> dict[int, str]:
     return stop_labels(study.fit(), stops(study.fit()))
+
+
+@result(None, Study.fit)
+def stop_marks(study: Study, steps: tuple[int, ...]) -> str:
+    return stops_html([size_marks(study.fit(), step) for step in steps])
 
 
 @result("Listing the subtrees", Study.fit)

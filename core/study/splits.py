@@ -9,6 +9,9 @@ from ..analysis.splits.editing import can_grow, splits_below
 from ..analysis.splits.node import Division, NodeRows
 from ..analysis.splits.steps import Steps
 from ..data.dataset import Dataset
+from ..present.explore.arithmetic import Base, Impurity
+from ..present.explore.trial import ThresholdChart
+from ..present.overlay import stops_html
 from ..tree.edits import is_frozen
 from ..tree.growth import Criterion
 from ..tree.model import TreeModel
@@ -93,6 +96,28 @@ def points(study: Study, path: Path, criterion: Criterion) -> Dataset:
     """Those of a node's rows that a picture shows."""
     here = node_rows(study, path, criterion)
     return mapping.points_of(here.train, here.rows.ids.astype(int), mapping.MOST_MOVING_POINTS)
+
+
+@result(None, focus, trial, points)
+def chart(
+    study: Study, path: Path, criterion: Criterion, column: int, base: Base
+) -> ThresholdChart:
+    at, found = focus(study, path, criterion), trial(study, path, criterion, column)
+    assert isinstance(found, trying.NumberTrial)
+    shown = points(study, path, criterion), at.companion(column)
+    return ThresholdChart.of(found, *shown, Impurity.at(at.here, base), at.division)
+
+
+@result(None, chart)
+def stops(
+    study: Study, path: Path, criterion: Criterion, column: int, base: Base, gaps: trying.GapsGo
+) -> str:
+    """The chart's marks at each stop of its slider."""
+    drawn = chart(study, path, criterion, column, base)
+    if gaps == "alone" or len(drawn.trial.thresholds) < 2:
+        return stops_html([])
+    divisions = drawn.trial.sweep(node_rows(study, path, criterion), gaps)
+    return stops_html(list(map(drawn.marks, drawn.trial.thresholds[:, None], divisions)))
 
 
 @result(None, Study.model)

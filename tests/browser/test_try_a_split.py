@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from benchmarks.browser import settle
@@ -30,3 +31,54 @@ def test_what_is_typed_without_enter_is_used_and_outlasts_undo(visit):
     expect(reason).to_have_count(0)
     click("button", "Redo")
     expect(reason).to_have_value("Screening changes at 61")
+
+
+MARKS = """() => {
+    const shown = (kind) => [...document.querySelectorAll(`.marks .${kind}`)];
+    const words = (mark) => getComputedStyle(mark, '::after').content.slice(1, -1);
+    const plot = document.querySelector('.st-key-marked .nsewdrag').getBoundingClientRect();
+    return {
+        place: (shown('line')[0].getBoundingClientRect().left - plot.left) / plot.width,
+        texts: [...shown('area'), ...shown('note')].map(words),
+    };
+}"""
+
+
+def hold_slider(page, by):
+    thumb = page.get_by_test_id("stSliderThumbValue").first.locator("..").bounding_box()
+    x, y = thumb["x"] + thumb["width"] / 2, thumb["y"] + thumb["height"] / 2
+    page.mouse.move(x, y)
+    page.mouse.down()
+    page.mouse.move(x + by, y, steps=5)
+
+
+def test_the_line_the_regions_and_the_gain_follow_the_drag_before_it_ends(visit):
+    page = visit("/explore?example=iris")
+    page.get_by_role("tab", name="Try a split").click()
+    settle(page)
+    page.locator(".st-key-marked .nsewdrag").first.wait_for(state="attached")
+    before = page.evaluate(MARKS)
+    hold_slider(page, 150)
+    held = page.evaluate(MARKS)
+    expect(page.get_by_role("textbox", name="Threshold")).to_have_value("2.45")
+    assert held["texts"] != before["texts"]
+
+    threshold = float(page.get_by_role("slider").get_attribute("aria-valuetext"))
+    axis = "document.querySelector('.st-key-marked .js-plotly-plot').layout.xaxis.range"
+    low, high = page.evaluate(axis)
+    assert low + held["place"] * (high - low) == pytest.approx(threshold, abs=0.03)
+    page.mouse.up()
+    expect(page.get_by_text(f"Your split gains {held['texts'][-1][5:]}")).to_be_visible()
+    assert page.evaluate(MARKS) == held
+
+
+def test_the_line_on_the_pruning_curve_follows_the_drag(visit):
+    page = visit("/train?example=heart")
+    page.locator(".st-key-marked .nsewdrag").first.wait_for(state="attached")
+    before = page.evaluate(MARKS)
+    hold_slider(page, -80)
+    held = page.evaluate(MARKS)
+    assert held["place"] < before["place"]
+    page.mouse.up()
+    settle(page)
+    assert page.evaluate(MARKS) == held

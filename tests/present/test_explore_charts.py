@@ -9,7 +9,7 @@ from core.data.schema import Column
 from core.present.explore.arithmetic import Impurity
 from core.present.explore.curve import BOTTOM, LABEL, LEFT, RIGHT, TOP, curve_svg
 from core.present.explore.regions import axis_over, regions_figure
-from core.present.explore.trial import levels_figure, threshold_figure
+from core.present.explore.trial import GAINS, ROWS, levels_figure
 from core.present.style import nth_colour, translucent
 from core.study import link, splits
 
@@ -23,9 +23,12 @@ def tried(example, column, threshold):
     study = link.from_params({"example": example})
     focus, found = splits.focus(study, (), "gini"), splits.trial(study, (), "gini", column)
     division = focus.here.divide(found.cut(focus.here, [threshold], "best"), found.sums)
-    points, up = splits.points(study, (), "gini"), focus.companion(column)
-    shown = Impurity.at(focus.here)
-    return study.rows("training"), threshold_figure(found, [threshold], division, points, up, shown)
+    chart = splits.chart(study, (), "gini", column, "2")
+    return study.rows("training"), chart.figure, chart.marks([threshold], division)
+
+
+def value_at(axis, place, panel=(0, 1)):
+    return np.interp(place, panel, axis.range)
 
 
 def test_the_node_and_its_branches_lie_at_their_share_and_entropy():
@@ -48,16 +51,17 @@ def test_a_pure_nodes_label_is_clear_of_the_axis_and_the_edge(pure):
 
 
 def test_the_gain_the_regions_and_the_histogram_follow_a_tried_threshold():
-    train, figure = tried("iris", 0, 4.75)
+    train, figure, (line, low, high, dot, note) = tried("iris", 0, 4.75)
     traces = {trace.name: trace for trace in figure.data}
     # 50 setosa, 44 versicolor and 1 virginica against 6 versicolor and 49 virginica.
     gain = 2 / 3 - (95 - (50**2 + 44**2 + 1) / 95 + 55 - (6**2 + 49**2) / 55) / 150
-    assert (*traces["Yours"].x, *traces["Yours"].y) == pytest.approx((4.75, gain))
+    assert value_at(figure.layout.xaxis, dot.across[0]) == pytest.approx(4.75)
+    assert value_at(figure.layout.yaxis3, dot.up[0], GAINS) == pytest.approx(gain)
     assert np.interp(4.75, traces["Gain"].x, traces["Gain"].y) == pytest.approx(gain)
-    low, high, line = figure.layout.shapes
-    assert low.x1 == high.x0 == line.x0 == 4.75
-    assert high.fillcolor == translucent(nth_colour(2), 0.3 * (49 / 55))
-    assert [label.text for label in figure.layout.annotations] == ["53% setosa", "89% virginica"]
+    assert note.text == f"Gain {gain:.4f}"
+    assert low.across[1] == high.across[0] == line.across[0] == dot.across[0]
+    assert high.colour.startswith(translucent(nth_colour(2), 0)[:-2])
+    assert [low.text, high.text] == ["53% setosa", "89% virginica"]
     for k, dots in enumerate(trace for trace in figure.data if trace.yaxis == "y2"):
         assert np.array_equal(np.column_stack([dots.x, dots.y]), train.X[train.y == k])
         bars = traces[train.schema.target.classes[k]]
@@ -66,9 +70,9 @@ def test_the_gain_the_regions_and_the_histogram_follow_a_tried_threshold():
 
 
 def test_a_regression_trial_draws_each_branchs_mean():
-    train, figure = tried("quadratic", 0, 0.3)
+    train, figure, marks = tried("quadratic", 0, 0.3)
     low = train.X[:, 0] <= 0.3
-    means = [shape.y0 for shape in figure.layout.shapes[:2]]
+    means = [value_at(figure.layout.yaxis2, mark.up[0], ROWS) for mark in marks[1:3]]
     assert means == pytest.approx([train.y[low].mean(), train.y[~low].mean()])
 
 

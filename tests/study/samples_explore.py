@@ -7,6 +7,8 @@ SAMPLES = {
     splits.node_rows: lambda study: [AT_ROOT],
     splits.focus: lambda study: [((1,), "gini")],
     splits.trial: lambda study: [(*AT_ROOT, 0)],
+    splits.chart: lambda study: [(*AT_ROOT, 0, "2")],
+    splits.stops: lambda study: [(*AT_ROOT, 0, "2", "best")],
     splits.points: lambda study: [AT_ROOT],
     splits.grown: lambda study: [(1,)],
     splits.regions: lambda study: [(1, (0,))],

@@ -18,6 +18,7 @@ BY_SIDE = (scores.routed, scores.tally, scores.on, scores.baseline, scores.point
 SAMPLES = dict.fromkeys(BY_SIDE, sides) | {
     Study.worth: first_column,
     scores.within: first_column,
+    scores.stop_marks: lambda study: [((0,),)],
     segments.listed: lambda study: [("interesting",)],
     segments.members: first_leaf,
     segments.mistakes: first_leaf,

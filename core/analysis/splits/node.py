@@ -1,9 +1,10 @@
 """The training rows at one node, what the search makes of them, and the sums of any division."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -151,24 +152,40 @@ class NodeRows:
 
     def divide(self, cut: Split | Bands | None, sums: Sums | None = None) -> Division:
         """The node and a cut's branches. `sums` along its column give the same result sooner."""
-        views, taken = self._branch_sums(cut, sums) if cut else (self._whole, np.empty(0, int))
-        filled = np.unique(taken).tolist()
+        if cut is None:
+            return self._divisions(self._whole, np.zeros((1, 1), np.intp), 0)[0]
+        views, taken = self._branch_sums(cut, sums)
+        return self._divisions(views, taken[None], cut.n_branches)[0]
+
+    def divide_each(self, cuts: Sequence[Split | Bands], sums: Sums) -> list[Division]:
+        """For two-way cuts that all fall between the parts of `sums`."""
+        taken = np.array([branch_of(cut, sums.lowest) for cut in cuts])
+        return self._divisions(sums.views, taken, 2)
+
+    def _divisions(self, views: Sequence[Nodes], taken: Ints, n_branches: int) -> list[Division]:
+        """`taken` is cuts × parts: the branch of each part."""
         criterion, targets = self.search.criterion, self.search.targets
-        each = [
-            Division(
-                self.schema.target.classes,
-                _merged(whole, np.array([True]), criterion),
-                tuple(_merged(parts, taken == branch, criterion) for branch in filled),
-                tuple(sorted(set(range(cut.n_branches if cut else 0)).difference(filled))),
-                self.is_weighted,
-            )
-            for whole, parts in zip(self._whole, views, strict=True)
-        ]
-        if not targets:
-            return each[0]
-        named = zip(self.train.schema.targets, targets.importance / len(each), each, strict=True)
-        parts = {target.name: float(share * own.gain) for target, share, own in named}
-        return replace(each[targets.in_view], by_target=parts)
+        members = taken[:, None] == np.arange(n_branches)[:, None]
+        is_filled = members.any(axis=2)
+
+        def seen(whole: Nodes, parts: Nodes) -> Iterator[Division]:
+            (parent,) = _merged(whole, np.array([[True]]), criterion)
+            groups = iter(_merged(parts, members[is_filled], criterion))
+            for filled in is_filled.tolist():
+                children = tuple(islice(groups, sum(filled)))
+                empty = tuple(branch for branch, has_rows in enumerate(filled) if not has_rows)
+                yield Division(
+                    self.schema.target.classes, parent, children, empty, self.is_weighted
+                )
+
+        def joined(*each: Division) -> Division:
+            if not targets:
+                return each[0]
+            named = zip(self.schema.targets, targets.importance / len(each), each, strict=True)
+            parts = {target.name: float(share * own.gain) for target, share, own in named}
+            return replace(each[targets.in_view], by_target=parts)
+
+        return list(map(joined, *map(seen, self._whole, views)))
 
     def _branch_sums(self, cut: Split | Bands, sums: Sums | None) -> tuple[Sequence[Nodes], Ints]:
         """Sums that cover all the rows, and each one's branch. Only a part that is cut is read."""
@@ -203,16 +220,20 @@ def rows_at(tree: Tree, node: int, data: Dataset) -> Ints:
     return ids
 
 
-def _merged(sums: Nodes, members: Bools, criterion: str) -> Group:
-    """Some sums as one group. For regression, by the law of total variance."""
-    total, counts = sums.total[members], sums.counts[members].sum(axis=0, dtype=np.float64)
-    weights, means = total[:, WEIGHT], sums.mean[members]
-    class_weights = total[:, SLOTS : SLOTS + len(counts)].sum(axis=0)
+def _merged(sums: Nodes, members: Bools, criterion: str) -> list[Group]:
+    """Each row of `members` picks one group's sums. A variance is by the law of total variance."""
+    n_classes, picked = sums.counts.shape[1], members.astype(np.float64)
+    counts, class_weights = picked @ sums.counts, picked @ sums.total[:, SLOTS : SLOTS + n_classes]
+    shares = picked * sums.total[:, WEIGHT]
+    weights = shares.sum(axis=1)
+    shares /= weights[:, None]
     # Summed from the first mean, so that a constant group's variance is exactly zero.
-    mean = means[0] + np.average(means - means[0], weights=weights)
-    if len(counts):
-        impurity = class_impurity(criterion, class_weights)
+    first = sums.mean[members.argmax(axis=1), None]
+    means = first + (shares * (sums.mean - first)).sum(axis=1, keepdims=True)
+    if n_classes:
+        impurities = class_impurity(criterion, class_weights)
     else:
-        impurity = np.average(sums.impurity[members] + (means - mean) ** 2, weights=weights)
-    rows = int((sums.end - sums.start)[members].sum())
-    return Group(rows, float(weights.sum()), float(impurity), counts, class_weights, float(mean))
+        impurities = (shares * (sums.impurity + (sums.mean - means) ** 2)).sum(axis=1)
+    rows = members @ (sums.end - sums.start)
+    figures = rows.tolist(), weights.tolist(), impurities.tolist()
+    return list(map(Group, *figures, counts, class_weights, means[:, 0].tolist()))

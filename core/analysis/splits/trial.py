@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Literal
 
 import numpy as np
@@ -16,7 +17,7 @@ from ...tree.kernels.nodes import Rows
 from ...tree.search import Search
 from ...tree.split import ABSENT, Split
 from ...types import Floats, Ints
-from .node import Bands, NodeRows, Sums
+from .node import Bands, Division, NodeRows, Sums
 from .rounding import round_threshold
 
 BARS = 40
@@ -85,20 +86,24 @@ class NumberTrial:
         return sorted({round_threshold(self.described, values, t) for t in self.thresholds[cuts]})
 
     def cut(self, here: NodeRows, thresholds: Sequence[float], gaps_go: GapsGo) -> Split | Bands:
-        """With no gaps here, later ones go with the most rows, as they do in growth."""
+        ways = self._ways(thresholds, gaps_go)
+        return max(ways, key=lambda way: _merit(way, here.divide(way, self.sums)))
+
+    def sweep(self, here: NodeRows, gaps_go: GapsGo) -> list[Division]:
+        """What `cut` divides the node into, at each of `thresholds`."""
+        ways = [self._ways([threshold], gaps_go) for threshold in self.thresholds.tolist()]
+        every = list(chain.from_iterable(ways))
+        divided = dict(zip(every, here.divide_each(every, self.sums), strict=True))
+        return [divided[max(own, key=lambda way: _merit(way, divided[way]))] for own in ways]
+
+    def _ways(self, thresholds: Sequence[float], gaps_go: GapsGo) -> list[Split | Bands]:
+        """The cuts that gaps could go by, with the winner of a tie first."""
         if gaps_go == "alone":
-            return self._cut([math.inf], 1)
+            return [self._cut([math.inf], 1)]
         ways = [self._cut(thresholds, branch) for branch in range(len(thresholds) + 1)]
         if gaps_go != "best":
-            return ways[0 if gaps_go == "first" else -1]
-
-        def merit(way: Split | Bands) -> tuple[int, float, int]:
-            division = here.divide(way, self.sums)
-            if division.empty:
-                return 0, 0.0, 0
-            return 1, division.joint_gain, division.children[way.missing].rows
-
-        return max(ways if self.described.levels else reversed(ways), key=merit)
+            return [ways[0 if gaps_go == "first" else -1]]
+        return ways if self.described.levels else ways[::-1]
 
     def _cut(self, thresholds: Sequence[float], missing: int) -> Split | Bands:
         if len(thresholds) > 1:
@@ -108,6 +113,13 @@ class NumberTrial:
         branches = tuple(int(at > thresholds[0]) for at in range(len(self.described.levels)))
         above = self.sums.sizes[self.sums.lowest > thresholds[0]].sum()
         return Split(self.column, 0.0, branches, missing, int(2 * above > self.sums.sizes.sum()))
+
+
+def _merit(cut: Split | Bands, division: Division) -> tuple[int, float, int]:
+    """With no gaps here, later ones go with the most rows, as they do in growth."""
+    if division.empty:
+        return 0, 0.0, 0
+    return 1, division.joint_gain, division.children[cut.missing].rows
 
 
 @dataclass(frozen=True, eq=False)

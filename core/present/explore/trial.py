@@ -1,131 +1,163 @@
 """Figures of one column at a node: the gain of each cut, its regions, and the values by class."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
 
-from ...analysis.splits.node import Division
+from ...analysis.splits.node import Division, Group
 from ...analysis.splits.trial import GAPS, CategoryTrial, NumberTrial
 from ...data.dataset import Dataset
-from ...data.schema import Column, Schema, Target
+from ...data.schema import Column, Kind, Schema
 from ...tree.split import Split
-from ...wording import percent
+from ...types import Floats
+from ..drawing.scale import Scale, class_name
+from ..overlay import Mark, share
 from ..style import (
-    HIGHLIGHT,
     NEUTRAL,
     axis_of,
     class_colour,
     class_series,
     figure,
-    guide_line,
     histogram,
     on_axis,
     plain,
     scattered,
+    shortened,
     translucent,
 )
 from .arithmetic import Impurity
 from .regions import axis_over
 
 MOST_LABELS = 24
+CLEAR = "rgba(0,0,0,0)"
+"""So that the regions show from beneath the points."""
+HISTOGRAM, ROWS, GAINS = (0, 0.19), (0.23, 0.7), (0.79, 1)
+"""Where each panel lies, from the foot of the plot."""
+_LEGEND = "display: flex; flex-wrap: wrap; gap: 0 1em; margin-left: 76px; font-size: 12px"
 
 
-def threshold_figure(
-    trial: NumberTrial,
-    thresholds: list[float],
-    division: Division,
-    points: Dataset,
-    up: int | None,
-    impurity: Impurity,
-) -> go.Figure:
-    """Three panels on one axis: the gain of every cut, the regions of this one, and a histogram.
+@dataclass(frozen=True, eq=False)
+class ThresholdChart:
+    """Three panels on one axis: the gain of every cut, some of the node's rows, and a histogram.
 
-    The regions lie under some `points` of the node, against the column `up` or else the target.
+    A tried cut is not part of the figure: its `marks` lie over it.
     """
-    column, target = trial.described, points.schema.target
-    edges, cuts = on_axis(column, trial.edges), on_axis(column, thresholds).tolist()
-    bars = histogram(column, trial.edges, class_series(trial.bars, target), "%{y:,.4~r}")
-    if column.levels:
-        names = [plain(level) for level in column.levels]
-        bars = [bar | {"hovertext": [names[0], *names, names[-1]]} for bar in bars]
-    curve = {
-        "name": "Gain",
-        "x": on_axis(column, trial.thresholds) + 0.5 * bool(column.levels),
-        "y": trial.gains * impurity.scale,
-        "yaxis": "y3",
-        "mode": "lines+markers" if len(trial.gains) < 30 else "lines",
-        "line": {"color": NEUTRAL},
-        "showlegend": False,
-        "hovertemplate": "Gain %{y:,.4~r}<extra></extra>",
-    }
-    cuts = [cut + 0.5 for cut in cuts] if column.levels else cuts
-    classes = target.classes
-    upright = Column(name=target.name, kind="category" if classes else "number", levels=classes)
-    upright = upright if up is None else points.schema.columns[up]
-    across = scattered(column, points.X[:, trial.column])
-    heights = scattered(upright, points.y if up is None else points.X[:, up])
-    borders = np.clip([edges[0], *cuts, edges[-1]], edges[0], edges[-1])
-    is_cut = bool(cuts) and not division.empty
-    shapes, labels = _regions(division, target, borders) if is_cut else ([], [])
-    gained = division.joint_gain * impurity.scale
-    tried = {
-        "name": "Yours",
-        "x": cuts,
-        "y": [gained] * len(cuts),
-        "yaxis": "y3",
-        "mode": "markers",
-    }
-    tried |= {"marker": {"color": HIGHLIGHT, "size": 10}, "showlegend": False, "hoverinfo": "skip"}
-    side = axis_of(upright, 7)
-    if upright.kind in ("time", "duration") and np.isfinite(heights).any():
-        side = axis_over(upright, np.nanmin(heights) - 1, np.nanmax(heights) + 1)
-    elif upright.kind == "date":
-        side["tickformat"] = "%b %y"
-    side |= {"domain": [0.23, 0.7], "showgrid": False, "nticks": 5}
-    return figure(
-        [*bars, *_dots(across, heights, points), curve, *[tried] * is_cut],
-        x=column.name,
-        y="Weight" if division.is_weighted else "Rows",
-        height=350,
-        steady=True,
-        showlegend=bool(classes),
-        margin={"t": 26, "b": 46, "r": 8},
-        legend={"traceorder": "normal"},
-        xaxis=axis_over(column, edges[0], edges[-1]),
-        yaxis={"domain": [0, 0.19], "nticks": 3},
-        yaxis2=side | {"title": {"text": plain(upright.name, 22)}},
-        yaxis3={"domain": [0.77, 1], "title": {"text": "Gain"}, "rangemode": "tozero", "nticks": 3},
-        shapes=[*shapes, *(guide_line("x", cut, HIGHLIGHT) for cut in cuts)],
-        annotations=labels,
-    )
+
+    figure: go.Figure
+    trial: NumberTrial
+    scale: Scale
+    impurity: Impurity
+
+    @staticmethod
+    def of(
+        trial: NumberTrial, points: Dataset, up: int | None, impurity: Impurity, whole: Division
+    ) -> "ThresholdChart":
+        """The `points` are drawn against the column `up`, or else the target."""
+        column, target, gains = trial.described, points.schema.target, trial.gains * impurity.scale
+        bars = histogram(column, trial.edges, class_series(trial.bars, target), "%{y:,.4~r}")
+        if column.levels:
+            names = [plain(level) for level in column.levels]
+            bars = [bar | {"hovertext": [names[0], *names, names[-1]]} for bar in bars]
+        curve = {
+            "name": "Gain",
+            "x": _places(column, trial.thresholds),
+            "y": gains,
+            "yaxis": "y3",
+            "mode": "lines+markers" if len(gains) < 30 else "lines",
+            "line": {"color": NEUTRAL},
+            "hovertemplate": "Gain %{y:,.4~r}<extra></extra>",
+        }
+        kind: Kind = "category" if target.classes else "number"
+        upright = Column(name=target.name, kind=kind, levels=target.classes)
+        upright = upright if up is None else points.schema.columns[up]
+        across = scattered(column, points.X[:, trial.column])
+        heights = scattered(upright, points.y if up is None else points.X[:, up])
+        side = axis_of(upright, 8)
+        if np.isfinite(heights).any():
+            low, high = np.nanmin(heights), np.nanmax(heights)
+            room = (high - low) / 16 or 1
+            side = axis_over(upright, low - room, high + room) | side
+        if upright.kind == "date":
+            side["tickformat"] = "%b %y"
+        side |= {"domain": ROWS, "showgrid": False, "nticks": 5}
+        top = 1.15 * gains.max(initial=0) or 1
+        drawn = figure(
+            [*bars, *_dots(across, heights, points), curve],
+            x=column.name,
+            y="Weight" if whole.is_weighted else "Rows",
+            height=340,
+            steady=True,
+            showlegend=False,
+            margin={"l": 76, "t": 16, "b": 46, "r": 8, "autoexpand": False},
+            plot_bgcolor=CLEAR,
+            paper_bgcolor=CLEAR,
+            xaxis=axis_over(column, *on_axis(column, trial.edges[[0, -1]])),
+            yaxis={"domain": HISTOGRAM, "nticks": 3},
+            yaxis2=side | {"title": {"text": plain(upright.name, 22)}},
+            yaxis3={"domain": GAINS, "title": {"text": "Gain"}, "range": [0, top], "nticks": 3},
+        )
+        rates = whole.parent.class_weights[None] / whole.parent.weight
+        return ThresholdChart(drawn, trial, Scale(target, rates, np.array([True])), impurity)
+
+    def marks(self, thresholds: Sequence[float], division: Division) -> list[Mark]:
+        """Each branch's region, each cut's line, and the gain. A branch with no rows has none."""
+        across, up, gains = self._ranges
+        cuts = [share(cut, across) for cut in _places(self.trial.described, thresholds).tolist()]
+        lines = [Mark("line", (cut, cut)) for cut in cuts]
+        if division.empty or not cuts:
+            return lines
+        branches = zip(division.children, pairwise([0.0, *cuts, 1.0]), strict=True)
+        height = share(division.joint_gain * self.impurity.scale, gains, GAINS)
+        gain = f"Gain {self.impurity.spell(division.joint_gain, unit=True)}"
+        middle = min(max(cuts[0], 0.2), 0.8)
+        return [
+            *lines,
+            *(self._region(child, span, up) for child, span in branches),
+            *(Mark("dot", (cut, cut), (height, height)) for cut in cuts),
+            Mark("note", (middle, middle), (1, 1), text=gain),
+        ]
+
+    @property
+    def legend(self) -> str:
+        """As HTML: Plotly's own would move the plot from under the marks when it wraps."""
+        target = self.scale.target
+        series = class_series(self.trial.bars, target) if target.classes else []
+        keys = (f'<span><b style="color: {hue}">■</b> {name}</span>' for name, _, hue in series)
+        return f'<div style="{_LEGEND}">{"".join(keys)}</div>'
+
+    @cached_property
+    def _ranges(self) -> list[Any]:
+        return [self.figure.layout[axis].range for axis in ("xaxis", "yaxis2", "yaxis3")]
+
+    def _region(self, child: Group, span: tuple[float, float], up: Sequence[float]) -> Mark:
+        """With the figure and the colour that its node would have, or as a line at its mean."""
+        if not self.scale.target.classes:
+            level = share(child.mean, up, ROWS)
+            return Mark("line", span, (level, level))
+        (text, tint), room = (
+            self.scale.figure(child.class_weights / child.weight),
+            span[1] - span[0],
+        )
+        assert tint
+        if (positive := self.scale.target.positive) is not None and room > 0.3:
+            text += f" {class_name(self.scale.target.classes[positive])}"
+        colour = translucent(tint.colour, round(0.08 + 0.3 * tint.strength, 2))
+        return Mark("area", span, (ROWS[0], 0.76), colour, shortened(text, 18) * (room > 0.12))
 
 
-def _regions(division: Division, target: Target, borders: Any) -> tuple[list[Any], list[Any]]:
-    """Each branch in the colour of its largest class, or with a line at its mean, and its label."""
-    shapes, labels = [], []
-    for child, (low, high) in zip(division.children, pairwise(borders), strict=True):
-        span = {"x0": low, "x1": high}
-        if not division.classes:
-            level = {"yref": "y2", "y0": child.mean, "y1": child.mean}
-            shapes.append(span | level | {"type": "line", "line": {"color": HIGHLIGHT, "width": 3}})
-            continue
-        largest = int(child.class_weights.argmax())
-        share = child.class_weights[largest] / child.weight
-        colour = translucent(class_colour(target, largest), 0.3 * share)
-        fill = {"fillcolor": colour, "line": {"width": 0}}
-        shapes.append(span | fill | {"yref": "y2 domain", "y0": 0, "y1": 1.14, "layer": "below"})
-        if (room := (high - low) / (borders[-1] - borders[0])) > 0.1:
-            name = f" {plain(division.classes[largest], 10)}" * bool(room > 0.3)
-            place = {"x": low / 2 + high / 2, "y": 1, "yref": "y2 domain", "yanchor": "bottom"}
-            labels.append(place | {"text": percent(share, 0) + name, "showarrow": False})
-    return shapes, labels
+def _places(column: Column, thresholds: Any) -> Floats:
+    """A scale is cut between two of its levels."""
+    return on_axis(column, thresholds) + 0.5 * bool(column.levels)
 
 
 def _dots(across: Any, heights: Any, points: Dataset) -> list[dict[str, Any]]:
     labels = points.y.astype(int) if points.n_classes else np.zeros(len(points), int)
-    shared = {"mode": "markers", "yaxis": "y2", "showlegend": False, "hoverinfo": "skip"}
+    shared = {"mode": "markers", "yaxis": "y2", "hoverinfo": "skip"}
     return [
         shared
         | {"x": across[labels == k], "y": heights[labels == k]}

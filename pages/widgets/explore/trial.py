@@ -18,7 +18,8 @@ from core.errors import UserError
 from core.present.explore.arithmetic import empty_branch
 from core.present.explore.regions import sample_note
 from core.present.explore.story import trial_verdict
-from core.present.explore.trial import gaps_label, level_name, levels_figure, threshold_figure
+from core.present.explore.trial import gaps_label, level_name, levels_figure
+from core.present.overlay import FOLLOWING
 from core.study import splits
 from core.study.splits import Focus
 from core.tree.split import Split
@@ -49,7 +50,7 @@ def try_a_split(focus: Focus) -> None:
         **_drafted(at_node, "column", order[0]),
     )
     draft = at_node.setdefault(column, {})
-    with st.container(gap="xsmall"):
+    with st.container(key=FOLLOWING, gap="xsmall"):
         found = splits.trial(state.study(), focus.path, focus.criterion, column)
         if found.best is None:
             text.alert(
@@ -133,14 +134,13 @@ def _number(
                     lambda n_bands: move(found.even_bands(here, n_bands)),
                 ),
             )
-    chart = st.container()
+    place, stop = st.container(gap=None), None
     if len(found.thresholds) > 1 and len(thresholds) == 1:
-        nearest = float(found.thresholds[np.abs(found.thresholds - thresholds[0]).argmin()])
-        labels = {stop: found.spell([stop]) for stop in found.thresholds.tolist()}
+        stop = int(np.abs(found.thresholds - thresholds[0]).argmin())
         sliders.slider(
             "Move the threshold",
-            labels,
-            nearest,
+            {at: found.spell([at]) for at in found.thresholds.tolist()},
+            float(found.thresholds[stop]),
             lambda to: move([to]),
             key="explore.try.slider",
             label_visibility="collapsed",
@@ -156,19 +156,20 @@ def _number(
             "against all rows that have a value.",
             **_drafted(draft, "gaps", found.gaps_of(start)),
         )
-    cut = found.cut(here, thresholds, draft.get("gaps", "best"))
-    points = splits.points(study, focus.path, focus.criterion)
-    figure = threshold_figure(
-        found,
-        [] if draft.get("gaps") == "alone" else thresholds,
-        here.divide(cut, found.sums),
-        points,
-        focus.companion(found.column),
-        sections.impurity(focus),
-    )
-    with chart:
-        alt = "The gain of each threshold, the regions of yours, and the histogram"
-        charts.show(figure, key="explore.gains", alt=alt)
+    gaps, asked = draft.get("gaps", "best"), (study, focus.path, focus.criterion)
+    cut, points = found.cut(here, thresholds, gaps), splits.points(*asked)
+    base = sections.impurity(focus).base
+    chart = splits.chart(*asked, found.column, base)
+    with place:
+        st.html(chart.legend)
+        charts.marked(
+            chart.figure,
+            chart.marks([] if gaps == "alone" else thresholds, here.divide(cut, found.sums)),
+            stop,
+            splits.stops(*asked, found.column, base, gaps),
+            key="explore.gains",
+            alt="The gain of each threshold, the regions of yours, and the histogram",
+        )
     return latest, cut, sample_note(points, focus.division.parent.rows)
 
 

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from core.analysis.verdict import stops
-from core.present.pruning import headline_figure, stop_labels
+from core.present.overlay import FOLLOWING
+from core.present.pruning import size_marks
 from core.present.scores import LABELS, MEANINGS
 from core.study import scores
 from core.study.study import Study
@@ -14,7 +14,7 @@ from pages.widgets.train.settings import ALPHA, settings
 
 
 def panel(study: Study) -> None:
-    with st.container(gap="xsmall"):
+    with st.container(key=FOLLOWING, gap="xsmall"):
         _slider(study)
         with st.container(horizontal=True, gap="xsmall"):
             _shortcuts(study)
@@ -29,9 +29,16 @@ def panel(study: Study) -> None:
 def _curve(study: Study) -> None:
     measure_choice(study)
     with st.container():
-        if sizes := scores.sizes(study):
-            drawn = headline_figure(study.fit(), sizes, study.step)
-            charts.show(drawn, key="train.curve", alt="The score against the number of leaves")
+        if curve := scores.curve(study):
+            steps = tuple(scores.slider_stops(study))
+            charts.marked(
+                curve,
+                size_marks(study.fit(), study.step),
+                steps.index(study.step),
+                scores.stop_marks(study, steps),
+                key="train.curve",
+                alt="The score against the number of leaves",
+            )
             st.caption(
                 "The upright line is your tree.",
                 help="Best is the size with the least squared error, which the Size tab shows. "
@@ -65,8 +72,6 @@ def _slider(study: Study) -> None:
         else:
             st.caption(f"Nothing to prune: the tree has {size}.")
         return
-    if step not in labels:
-        labels = stop_labels(fit, sorted({*stops(fit), step}, reverse=True))
     sliders.slider(
         "Size after pruning",
         labels,

@@ -29,6 +29,21 @@ def test_the_slider_has_every_midpoint_and_the_curve_has_its_gain(here, name):
     assert found.cut(here, [found.thresholds[np.argmax(gains)]], "best") == found.best
 
 
+@pytest.mark.parametrize("gaps_go", ["best", "first", "last"])
+def test_a_sweep_has_the_counts_and_the_gain_of_every_stop(here, gaps_go):
+    column = here.schema.names.index("major_vessels")
+    found, values, y = trial(here, column), here.values(column), here.rows.y
+
+    def gain(low):
+        return 2 * (y.var() - low.mean() * y[low].var() - (~low).mean() * y[~low].var())
+
+    for cut, division in zip(found.thresholds, found.sweep(here, gaps_go), strict=True):
+        ways = {"first": ~(values > cut), "last": values <= cut}
+        low = ways.get(gaps_go, max(ways.values(), key=gain))
+        assert [child.counts[1] for child in division.children] == [y[low].sum(), y[~low].sum()]
+        assert division.gain == pytest.approx(gain(low))
+
+
 def test_missing_values_take_the_branch_that_is_chosen(here):
     column = here.schema.names.index("major_vessels")
     found, values = trial(here, column), here.values(column)

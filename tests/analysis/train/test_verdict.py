@@ -9,7 +9,7 @@ from core.analysis.fitting import fit_tree
 from core.analysis.tally import Tally
 from core.analysis.verdict import FoldSums, judge, short_alpha, stops
 from core.data.source import Source
-from core.present.pruning import headline_figure, loss_figure, verdict_in_words
+from core.present.pruning import headline_figure, loss_figure, size_marks, verdict_in_words
 from core.settings import Settings
 from core.study import scores
 from core.study.study import Study
@@ -84,7 +84,7 @@ def test_the_curve_is_the_score_of_the_held_out_answers(
     train = replace(train, weights=np.random.default_rng(0).lognormal(size=len(train)))
     fit, weights = fitted(train), {"sample_weight": train.weights}
     steps, decide = sorted(stops(fit)), fit.model(Settings()).objective.decide
-    chart = headline_figure(fit, sizes_of(fit, steps, metric), fit.best)
+    chart = headline_figure(fit, sizes_of(fit, steps, metric))
     _, held_out, trained, _ = chart.data
     assert list(held_out.x) == fit.path.leaves[steps].tolist()
     expected = [oracle(train.y, decide(fit.held_out(step)), **weights) for step in steps]
@@ -93,7 +93,9 @@ def test_the_curve_is_the_score_of_the_held_out_answers(
     assert list(trained.y) == pytest.approx(
         [oracle(train.y, m.predict(train.X), **weights) for m in models]
     )
-    assert chart.layout.shapes[0].x0 == fit.path.leaves[fit.best]
+    (line,), axis = size_marks(fit, fit.best), chart.layout.xaxis
+    place = np.interp(line.across[0], (0, 1), axis.range)
+    assert (10**place if axis.type == "log" else place) == pytest.approx(fit.path.leaves[fit.best])
 
 
 def test_the_area_is_that_of_each_fold_by_its_pairs(simulated):
