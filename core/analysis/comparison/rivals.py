@@ -19,7 +19,7 @@ from ..sampling import RARE_SHARE, stratified_sample
 from .inputs import Inputs, in_chunks
 from .models import Fitted, Predictions, fit_baseline
 from .rival_settings import RivalSettings, obstacle
-from .solvers import SOLVERS
+from .solvers import SOLVERS, load
 from .svm import Problem, Solution, kernel_rows, linear_rows, passes
 
 NEVER = -1e30
@@ -35,6 +35,7 @@ def fit_rival(rival: RivalSettings, data: Dataset, rows: Ints) -> Fitted:
     if data.n_classes and np.ptp(data.y[rows]) == 0:
         # A fold can lack a tiny class. The libraries refuse what has only one answer.
         return fit_baseline(data, rows)
+    load(rival.kind)
     start, balanced = time.perf_counter(), bool(rival.contest.balanced)
     inputs = Inputs.fit(data, rows, rival.contest.scaling, one_hot=rival.kind != "boosting")
     # Snap ML's SVM takes no row weights, with which to undo a sample that favours rare classes.

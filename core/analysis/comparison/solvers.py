@@ -28,6 +28,14 @@ BOOSTED_TREES = 600
 BOOSTING_BINS = 255
 
 
+def load(kind: Rival) -> None:
+    """Import what a solver calls. That is slow, so it is put off, but it is no part of a fit."""
+    for name in ("sklearn.ensemble", "sklearn.kernel_approximation"):
+        import_module(name)
+    if kind.startswith("snap"):
+        _snapml()
+
+
 def _linear_model(rival: RivalSettings, problem: Problem) -> Solution:
     """With scikit-learn's usual light penalty, without which one-hot inputs have no one answer."""
     from sklearn.linear_model import LogisticRegression, Ridge
