@@ -225,7 +225,7 @@ def without_rare_names(model: TreeModel, rare: Mapping[str, tuple[int, ...]]) ->
         if split and split.column in orders:
             branches = tuple(split.branches[level] for level in orders[split.column])
             splits[node] = replace(split, branches=branches)
-    schema = model.schema.model_copy(update={"columns": tuple(columns)})
+    schema = model.schema.with_columns(*columns)
     masked = replace(model, schema=schema, tree=replace(model.tree, splits=Splits.of(splits)))
     # A name belongs to a rule's wording, which has just changed.
     for leaf in filter(model.name, model.tree.leaves):

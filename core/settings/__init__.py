@@ -46,6 +46,8 @@ class TreeSettings(Frozen):
     costs: Costs | None = None
     """Where they are given, the cut-off follows from them."""
     segment_names: tuple[SegmentName, ...] = ()
+    numbering: tuple[int, ...] = ()
+    """The segment numbers that edits have held in their places. See `TreeModel.numbering`."""
 
     @property
     def bare_edits(self) -> tuple[Edit, ...]:

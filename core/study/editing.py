@@ -12,10 +12,14 @@ from ..settings import Changes
 from ..tree import monotone
 from ..tree.edits import Edit, NamedSplit, Subtree, is_frozen
 from ..tree.placing import pins_for, place
+from . import scores
 from .results import result
 from .study import Study
 
 _SIZE = ("prune", "alpha", "leaves")
+RESERVED = 63
+"""Branches that are pruned away keep numbers up to this one through an edit. Were all of theirs
+kept, the edit's new nodes would have very long ones."""
 
 
 @result("Preparing the edit", Study.model, "edits")
@@ -26,25 +30,26 @@ def draft(study: Study, request: Request) -> Draft:
 def carry_out(study: Study, request: Request) -> Changes:
     """The changes that make an edit, whatever it discards."""
     changes = _drafted(study, request)
-    if not changes or not request.path:
+    if not changes:
         return changes
     model, path = study.model(), request.path
-    if editing.outside(study.set(changes).model(), path) != editing.outside(model, path):
+    if path and editing.outside(study.set(changes).model(), path) != editing.outside(model, path):
         # Branches share a limit on leaves, and a random search's draws.
         *earlier, edit = changes["edits"]
         changes["edits"] = (*earlier, edit.replace(rest=Subtree.of(model.tree, model.schema)))
-    return changes
+    return changes | {"numbering": _numbering(study)}
 
 
 def take_back(study: Study, kept: Edits) -> Changes:
-    """Keep only some edits. With none left, a size that they held is chosen as before again."""
-    bare = study.set({"edits": kept})
+    """Keep only some edits. With none left, the size and numbers that they held are let go."""
+    changes = {"edits": kept, "numbering": _numbering(study) if kept else ()}
+    bare = study.set(changes)
     if not kept and isinstance(bare.settings.alpha, float) and bare.settings.alpha:
         for rule in ("best", "1se"):
             chosen = bare.settings.replace(alpha=rule)
             if editing.steady_alpha(bare.fit(), chosen) == bare.settings.alpha:
-                return {"edits": kept, "alpha": rule}
-    return {"edits": kept}
+                return changes | {"alpha": rule}
+    return changes
 
 
 def with_reason(study: Study, edit: Edit, reason: str) -> Changes:
@@ -136,6 +141,11 @@ def accept_lapses(study: Study) -> Changes:
             if at not in void
         ]
     }
+
+
+def _numbering(study: Study) -> tuple[int, ...]:
+    """Numbers follow the order of pruning, which an edit changes all over the tree."""
+    return scores.unpruned(study).numbering_up_to(max(RESERVED, study.model().numbers.max()))
 
 
 def _drafted(study: Study, request: Request) -> dict[str, Any]:

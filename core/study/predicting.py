@@ -198,8 +198,7 @@ def _apply(
     groups: tuple[str, ...] = (),
 ) -> Applied:
     model, options = study.model().narrowed, _options(study, reading)
-    columns = (*model.schema.columns, *filter(None, [also]))
-    wanted = model.schema.model_copy(update={"columns": columns})
+    wanted = model.schema.with_columns(*model.schema.columns, *filter(None, [also]))
     table = read_for_scoring(
         source, wanted, options, sheet=reading.sheet, go_on=force, spelled=groups
     )

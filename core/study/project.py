@@ -125,7 +125,8 @@ class SavedModel(Frozen):
     def restore(self, settings: Settings) -> TreeModel:
         model = TreeModel(self.encoding, self.tree.restore(), metric=settings.metric)
         worth = None if self.worth is None else np.array(self.worth)
-        return model.deciding(settings.cutoff, settings.costs, worth).named(settings.segment_names)
+        model = model.deciding(settings.cutoff, settings.costs, worth)
+        return model.named(settings.segment_names).numbered(settings.numbering)
 
 
 class _Header(Frozen):

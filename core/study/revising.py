@@ -121,7 +121,8 @@ def retarget(settings: Settings, name: str | None) -> Settings:
 def _for_new_answers(settings: Settings) -> Settings:
     """An alpha is in the units of one impurity, and a cut-off or a cost is about one class."""
     fresh: dict[str, Any] = {"alpha": "best", "leaves": None, "cutoff": None, "costs": None}
-    return _in_every_tree(settings, lambda _: fresh | {"segment_names": (), "in_view": 0})
+    fresh |= {"segment_names": (), "numbering": (), "in_view": 0}
+    return _in_every_tree(settings, lambda _: fresh)
 
 
 def redefine(study: Study, **choices: Any) -> Settings:

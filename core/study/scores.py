@@ -27,7 +27,7 @@ from ..tree.model import TreeModel
 from ..types import Floats
 from .inspection import suspects
 from .results import result
-from .study import Study
+from .study import LABELS, Study
 
 POINTS = 1_000
 OUR_DEFAULTS: Changes = {
@@ -62,14 +62,14 @@ def baseline(study: Study, side: Side) -> Scores:
     return evaluate_baseline(study.model(), tally(study, side))
 
 
-@result(None, Study.fit, "cutoff", "costs", "metric", "segment_names")
+@result(None, Study.fit, "cutoff", "costs", "metric", *LABELS)
 def unpruned(study: Study) -> TreeModel:
     """The whole grown tree, deciding as the tree in hand does."""
     fit, settings = study.fit(), study.settings
     column = settings.costs and settings.costs.column
     whole = TreeModel(fit.train.schema, fit.full, metric=settings.metric)
     whole = whole.deciding(settings.cutoff, settings.costs, study.worth(column) if column else None)
-    return whole.named(settings.segment_names)
+    return whole.named(settings.segment_names).numbered(settings.numbering)
 
 
 @result("Tallying the folds", Study.fit, routed)

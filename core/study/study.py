@@ -28,6 +28,8 @@ from ..types import Floats
 from .project import Project, SavedData, SavedModel
 from .results import Wait, directly, result
 
+LABELS = ("segment_names", "numbering")
+
 
 @dataclass(frozen=True, eq=False)
 class Study:
@@ -112,7 +114,7 @@ class Study:
         """`TreeModel.worth` in the unpruned tree, or None if that column cannot give it."""
         return node_worth(self.fit().full, self.prepared().train, self.table(), column)
 
-    @result(None, fit, "prune", "alpha", "leaves", "cutoff", "costs", "metric", "segment_names")
+    @result(None, fit, "prune", "alpha", "leaves", "cutoff", "costs", "metric", *LABELS)
     def model(self) -> TreeModel:
         """The tree in hand, as every page has it: edited, pruned, and with its cut-off."""
         if saved := self.saved_model:
@@ -120,7 +122,7 @@ class Study:
         model, costs = self.fit().model(self.settings), self.settings.costs
         if costs and costs.column and (worth := self.worth(costs.column)) is not None:
             model = model.deciding(None, costs, worth[same_nodes(model.tree, self.fit().full)])
-        return model.named(self.settings.segment_names)
+        return model.named(self.settings.segment_names).numbered(self.settings.numbering)
 
     @result("Summarising the columns", model)
     def typical(self) -> dict[str, Typical]:

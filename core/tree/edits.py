@@ -253,9 +253,8 @@ def frozen_as(model: TreeModel, edits: Sequence[Edit] = ()) -> dict[str, Any]:
     those of the training rows. `edits` that went into it stay listed, with their reasons.
     """
     subtree, target = Subtree.of(model.tree, model.schema), model.schema.target.name
-    return {
-        "edits": (*edits, Edit(action="freeze", path=(), route=(), subtree=subtree, target=target))
-    }
+    freeze = Edit(action="freeze", path=(), route=(), subtree=subtree, target=target)
+    return {"edits": (*edits, freeze), "numbering": model.numbering_up_to(model.numbers.max())}
 
 
 def is_frozen(edits: Sequence[Edit], train: Dataset) -> bool:

@@ -1,6 +1,7 @@
 """A tree with all that is needed to predict from a table's own values, and to name its segments."""
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -39,6 +40,8 @@ class TreeModel:
     """Where the costs name a column: for each node, the mean over its training rows of that column
     where the row is a hit, and zero where it is not."""
     names: tuple[SegmentName, ...] = ()
+    numbering: tuple[int, ...] = ()
+    """The segment numbers that are spoken for: from 2 on, the number of each one's parent."""
 
     @cached_property
     def objective(self) -> Objective:
@@ -67,7 +70,8 @@ class TreeModel:
         if not targets or targets[target].name == self.schema.target.name:
             return self
         schema = self.schema.model_copy(update={"target": targets[target]})
-        return TreeModel(schema, self.tree.viewing(target), metric=self.metric, names=self.names)
+        plain = TreeModel(schema, self.tree.viewing(target), metric=self.metric)
+        return plain.named(self.names).numbered(self.numbering)
 
     @cached_property
     def each_target(self) -> tuple["TreeModel", ...]:
@@ -106,13 +110,28 @@ class TreeModel:
 
     @cached_property
     def numbers(self) -> Ints:
-        """Each node's segment number: the order in which nodes return as pruning is undone.
+        """Each node's segment number: the one that the `numbering` has for its path, if any.
 
-        So pruning changes no number, and none is as high as twice the leaves.
+        The others follow in the order in which they return as pruning is undone. So pruning
+        changes no number, and a small tree has small numbers.
         """
-        parent = self.tree.parent[1:]
-        strength = PruningPath.of(self.tree).collapse_alpha[parent]
-        return np.append(1, 2 + np.argsort(np.argsort(-strength, kind="stable")))
+        branches = defaultdict(list)
+        for number, parent in enumerate(self.numbering, 2):
+            branches[parent].append(number)
+        numbers, known = np.zeros(len(self.tree), np.int64), [(0, 1)]
+        for node, number in known:
+            numbers[node] = number
+            known.extend(zip(self.tree.children(node), branches[number], strict=False))
+        order = np.argsort(-PruningPath.of(self.tree).vanishing_alpha, kind="stable")
+        others = order[numbers[order] == 0]
+        numbers[others] = len(self.numbering) + 2 + np.arange(len(others))
+        return numbers
+
+    def numbering_up_to(self, last: int) -> tuple[int, ...]:
+        """The `numbering` that holds this tree's numbers in their places, as far as the `last`."""
+        new = np.flatnonzero((self.numbers > len(self.numbering) + 1) & (self.numbers <= last))
+        parents = self.tree.parent[new[np.argsort(self.numbers[new])]]
+        return (*self.numbering, *self.numbers[parents].tolist())
 
     def name(self, node: int) -> str:
         """The name that the user gave a node's rule, or an empty one."""
@@ -130,6 +149,9 @@ class TreeModel:
 
     def named(self, names: Sequence[SegmentName]) -> "TreeModel":
         return replace(self, names=tuple(names))
+
+    def numbered(self, numbering: tuple[int, ...]) -> "TreeModel":
+        return replace(self, numbering=numbering)
 
     @cached_property
     def _names(self) -> dict[int, str]:
@@ -151,8 +173,7 @@ class TreeModel:
     @cached_property
     def narrowed(self) -> "TreeModel":
         """With only the columns that the tree asks about, which is all that predicting needs."""
-        columns = tuple(self.schema.columns[column] for column in self.tree.asked)
-        schema = self.schema.model_copy(update={"columns": columns})
+        schema = self.schema.with_columns(*(self.schema.columns[at] for at in self.tree.asked))
         return replace(self, schema=schema, tree=self.tree.narrowed())
 
     def label(self, node: int) -> str:

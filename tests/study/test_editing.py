@@ -16,8 +16,10 @@ from core.errors import UserError
 from core.present.explore.edits import describe_edit, edits_made, losses
 from core.settings import Settings
 from core.study import editing, link, revising, splits
+from core.study.saving import to_project, without_table
 from core.study.study import Study
 from core.study.workspace import Workspace
+from core.tree.edits import frozen_as
 from core.tree.split import Split
 
 AGE = 0
@@ -34,6 +36,11 @@ def by_age(study, path, age=55.0, action="split"):
 def nodes(study):
     tree = study.model().tree
     return {tree.path(node): tree.split(node) for node in range(len(tree))}
+
+
+def numbers(study):
+    model = study.model()
+    return {model.tree.path(node): number for node, number in enumerate(model.numbers)}
 
 
 def outside(study, top):
@@ -89,6 +96,7 @@ def test_an_edit_changes_nothing_outside_its_node(seed, size, growth, actions):
         except UserError:
             continue
         assert outside(changed, path) == outside(study, path)
+        assert numbers(changed).items() >= {(at, numbers(study)[at]) for at in outside(study, path)}
         assert not editing.lapses(changed)
         if growth in GROWTHS[::4]:  # The rest of the tree is still free to follow the settings.
             assert not any(edit.rest for edit in changed.settings.edits)
@@ -177,6 +185,29 @@ def test_removing_a_split_names_the_edits_in_its_branches_and_no_others(heart):
     assert without(edits, left)[:2] == ((right,), (below,))
     assert without(edits, below)[:2] == ((left, right), ())
     assert study.set(editing.take_back(study, ())).settings == heart.settings
+
+
+@pytest.mark.parametrize(
+    "asked", [("leaf", (0,)), ("leaf", (1,)), ("split", (1, 1), Split(AGE, 55.0)), ("freeze",)]
+)
+def test_numbers_outlast_an_edit_pruning_and_saving(heart, asked):
+    known, study = numbers(heart.set({"leaves": 20})), edited(heart, *asked)
+    for leaves in (20, 8, 3):
+        pruned = study.set({"leaves": leaves})
+        found = numbers(pruned)
+        assert all(known.setdefault(path, number) == number for path, number in found.items())
+        assert len(set(found.values())) == len(found)
+        assert max(found.values()) < 100
+        assert numbers(without_table(to_project(pruned))) == found
+        assert numbers(link.from_params(link.to_params(pruned))) == found
+
+
+def test_numbers_outlast_removing_an_edit_and_freezing_a_saved_tree(heart):
+    study = by_age(by_age(heart.set({"prune": False}), (0,)), (1,))
+    fewer = study.set(editing.take_back(study, study.settings.edits[1:]))
+    assert {item for item in numbers(study).items() if item[0][:1] == (1,)} < numbers(fewer).items()
+    deep = heart.set({"leaves": 12})
+    assert numbers(heart.set(frozen_as(deep.model()))) == numbers(deep)
 
 
 def test_a_frozen_tree_is_edited_a_split_at_a_time(heart):

@@ -38,6 +38,7 @@ CHANGES = {
     "leaves": 2,
     "in_view": 1,
     "segment_names": [{"path": (), "rule": "", "name": "All"}],
+    "numbering": [1, 1, 3, 3, 2, 2, 4, 4],
     "cutoff": 0.2,
     "costs": {"miss": 9},
     "reading": {"markers": ["3"]},
