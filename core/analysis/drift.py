@@ -10,19 +10,16 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from pydantic import Field, FiniteFloat, NonNegativeFloat, NonNegativeInt, model_validator
 
 from ..data.dataset import Dataset
-from ..data.schema import Column
 from ..tree.model import TreeModel
-from ..types import Floats, Frozen, Ints
-from .intervals import Design
+from ..types import Floats, Ints
 from .metrics import evaluate_baseline, evaluate_tally
+from .population import Population, units_of
 from .scores import LOWER_IS_BETTER, Scores, lead_over
 from .segments import ENOUGH_ROWS, HIGHER, HOLDS, LOWER, TOO_FEW, LeafSums, Rates, Segments
 from .tally import Tally
 
-BINS, MOST_LEVELS, ROWS_A_BIN = 10, 20, 20
 NOTABLE_PSI, LARGE_PSI = 0.1, 0.25
 SHIFT_RISK, LEVEL_RISK, SEGMENT_RISK = 0.01, 0.01, 0.03
 """The chance of a false alarm in each test. That of the score follows from its 95% intervals."""
@@ -32,69 +29,6 @@ SMALLEST_FALL = 0.01
 OPTIMISM = 2.0
 """Standard errors by which a training rate may be off because the tree was chosen for it."""
 FEW_UNITS = 30
-
-
-class Bins(Frozen):
-    """A column's training rows: up to each edge or in each level, then the rest, then the gaps."""
-
-    edges: tuple[FiniteFloat, ...] = ()
-    levels: tuple[NonNegativeInt, ...] = ()
-    shares: tuple[NonNegativeFloat, ...]
-
-    @model_validator(mode="after")
-    def _one_share_each(self) -> "Bins":
-        if len(self.shares) != len(self.edges) + len(self.levels) + 2:
-            raise ValueError("each bin needs one share")
-        return self
-
-    @staticmethod
-    def of(column: Column, values: Floats, weights: Floats | None) -> "Bins":
-        known = values[:: len(values) // 200_000 + 1]
-        distinct, rows = np.unique(known[np.isfinite(known)], return_counts=True)
-        edges, levels = distinct[:0], distinct[:0]
-        if not column.continuous:
-            levels = np.sort(distinct[np.argsort(-rows, kind="stable")[:MOST_LEVELS]])
-        elif len(distinct) <= (wanted := int(np.clip(rows.sum() // ROWS_A_BIN, 2, BINS))):
-            edges = distinct[:-1]
-        else:
-            at = np.searchsorted(rows.cumsum(), rows.sum() * np.arange(1, wanted) / wanted)
-            edges = distinct[np.unique(np.minimum(at, len(distinct) - 2))]
-        empty = [0.0] * (len(edges) + len(levels) + 2)
-        bins = Bins(edges=edges.tolist(), levels=levels.astype(int).tolist(), shares=empty)
-        return bins.replace(shares=bins.shares_of(values, weights).tolist())
-
-    def shares_of(self, values: Floats, weights: Floats | None) -> Floats:
-        size, place = len(self.shares), np.searchsorted(self.edges or self.levels, values)
-        if self.levels:
-            place[~np.isin(values, self.levels)] = size - 2
-        found = np.bincount(np.where(np.isnan(values), size - 1, place), weights, size)
-        return found / found.sum()
-
-
-class Population(Frozen):
-    """The training rows, as far as new ones are measured against them."""
-
-    units: FiniteFloat = Field(gt=0)
-    """How many equal, independent groups they are worth."""
-    bins: dict[str, Bins] = {}
-    """For each column that the tree asks about."""
-    weight: Column | None = None
-    groups: tuple[str, ...] = ()
-    """The file's names for the columns that tell which rows belong together."""
-    rows_a_group: FiniteFloat = Field(1.0, ge=1)
-
-    @staticmethod
-    def of(
-        model: TreeModel, train: Dataset, weight: Column | None, groups: tuple[str, ...]
-    ) -> "Population":
-        columns = [(model.schema.columns[at], train.X[:, at]) for at in model.tree.asked]
-        return Population(
-            units=_units(train),
-            bins={c.name: Bins.of(c, values, train.weights) for c, values in columns},
-            weight=weight,
-            groups=groups,
-            rows_a_group=len(train) / train.n_units,
-        )
 
 
 class Results(NamedTuple):
@@ -129,9 +63,9 @@ class Observed:
         if labelled:
             tally = Tally.of(tree, labelled)
             scores = evaluate_tally(model, tally), evaluate_baseline(model, tally)
-            results = Results(_units(labelled), LeafSums.of(model, tally), *scores)
+            results = Results(units_of(labelled), LeafSums.of(model, tally), *scores)
         return Observed(
-            _units(rows),
+            units_of(rows),
             np.bincount(reached, minlength=len(tree))[tree.leaves],
             weight / weight.sum(),
             {
@@ -382,7 +316,3 @@ def _lead(metric: str, scores: Scores | None, guess: Scores | None) -> float | N
     return None if own is None or other is None else lead_over(metric, own, other)
 
 
-def _units(rows: Dataset) -> float:
-    if rows.weights is None and rows.groups is None:
-        return float(len(rows))
-    return Design.of(len(rows), rows.weights, rows.groups).units()

@@ -10,7 +10,7 @@ from ..tree.model import TreeModel
 from ..tree.objective import Metric
 from ..types import Frozen
 from .comparison.summary import ComparisonSummary
-from .drift import Population
+from .population import Population
 from .refit import Refit
 from .scores import Scores
 from .segments import LeafSums, Segments

@@ -230,7 +230,9 @@ def _encode(
     series = [table.frame[column.name] for column in features]
 
     def fill_in(position: int) -> Column:
-        column = _learn(features[position], series[position], sides[0], impute)
+        column = _learn(features[position], series[position], sides[0])
+        if impute:
+            column = column.replace(fill=column.fill_from(column.encode(series[position])[sides[0]]))
         encoded = column.encode(series[position])
         for matrix, rows in zip(matrices, sides, strict=True):
             np.take(encoded, rows, out=matrix[:, position], mode="clip")  # "raise" would buffer
@@ -239,14 +241,10 @@ def _encode(
     return parallel_map(fill_in, range(len(features))), matrices
 
 
-def _learn(column: Column, values: pd.Series, training: Ints, impute: bool) -> Column:
-    """The column with the levels, and the value to impute, that the training rows give it."""
+def _learn(column: Column, values: pd.Series, training: Ints) -> Column:
+    """The column with the levels that the training rows give it."""
     if column.continuous:
-        if not impute:
-            return column
-        known = column.encode(values)[training]
-        known = known[np.isfinite(known)]
-        return column.replace(fill=float(np.median(known))) if len(known) else column
+        return column
     rows_of = values.take(training).value_counts(sort=False)
     rows_of = rows_of[rows_of > 0]
     if len(rows_of) > limits().levels:
@@ -260,5 +258,4 @@ def _learn(column: Column, values: pd.Series, training: Ints, impute: bool) -> C
         kind="category",
         levels=levels,
         aliases={alias: level for alias, level in column.aliases.items() if level in seen},
-        fill=float(rows_of.argmax()) if impute and levels else None,
     )

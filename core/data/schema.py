@@ -161,6 +161,13 @@ class Column(Frozen):
             encoded = values.to_numpy(dtype=np.float64, na_value=np.nan)
         return encoded if self.fill is None else np.where(np.isnan(encoded), self.fill, encoded)
 
+    def fill_from(self, encoded: Floats) -> float | None:
+        """The value to impute: the median or the commonest level, if any value is known."""
+        if not len(known := encoded[np.isfinite(encoded)]):
+            return None
+        usual = np.median(known) if self.continuous else np.bincount(known.astype(int)).argmax()
+        return float(usual)
+
     def spell(self, value: float) -> str:
         """One encoded value in the column's own words, exactly."""
         if np.isnan(value):

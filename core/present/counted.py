@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..analysis.counted import Counted, Oddities, Totals
-from ..analysis.drift import Population
+from ..analysis.population import Population
 from ..analysis.scores import if_finite
 from ..analysis.segments import Segments
 from ..data.sample import Sample

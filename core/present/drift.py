@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from ..analysis.drift import LARGE_PSI, NOTABLE_PSI, Bins, Drift, Shift
+from ..analysis.drift import LARGE_PSI, NOTABLE_PSI, Drift, Shift
+from ..analysis.population import Bins
 from ..analysis.scores import if_finite
 from ..analysis.segments import STATUSES
 from ..data.schema import Column

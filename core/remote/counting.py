@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ..analysis.counted import Oddities, Totals
-from ..analysis.drift import Bins, Population
+from ..analysis.population import Bins, Population
 from ..data.options import ReadOptions
 from ..data.preparation import Preparation
 from ..data.schema import Column, Schema

@@ -115,7 +115,18 @@ class Settings(TreeSettings):
 
 def bad_value(error: ValidationError, joiner: str = "_") -> UserError:
     """It names the setting as the user gave it, with `joiner` between its words."""
-    fault = error.errors()[0]
-    names = [str(part) for part in fault["loc"] if str(part).isidentifier()] or ["a setting"]
-    cause = fault["msg"].removeprefix("Value error, ")
+    place, cause = _fault(error)
+    if not (names := list(filter(str.isidentifier, place))):
+        return UserError(f"{cause[0].upper()}{cause[1:]}.")
     return UserError(f"Bad value for {names[-1].replace('_', joiner)}: {cause}.")
+
+
+def first_fault(error: ValidationError) -> str:
+    """Where in a file or a link a value is wrong and how, on one line."""
+    place, cause = _fault(error)
+    return " ".join(f"{'.'.join(place)[:80]}: {cause[:160]}".removeprefix(": ").split())
+
+
+def _fault(error: ValidationError) -> tuple[list[str], str]:
+    fault = error.errors()[0]
+    return list(map(str, fault["loc"])), fault["msg"].removeprefix("Value error, ")

@@ -11,7 +11,8 @@ import numpy as np
 import pandas as pd
 
 from ..analysis.counted import Counted, Totals
-from ..analysis.drift import Drift, Observed, Population
+from ..analysis.drift import Drift, Observed
+from ..analysis.population import Population
 from ..data.preparation import Preparation
 from ..data.source import Source
 from ..data.target import find_column

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..analysis.drift import Population
 from ..analysis.evidence import Evidence, OtherTarget, Pruning, Size, rare_levels
+from ..analysis.population import Population
 from ..analysis.refit import Refit
 from . import scores, segments
 from .results import result

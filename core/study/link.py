@@ -14,10 +14,9 @@ from pydantic import ValidationError
 
 from ..data.examples import DEFAULT_EXAMPLE, EXAMPLES
 from ..errors import UserError
-from ..settings import Settings
+from ..settings import Settings, first_fault
 from ..settings.examples import example_settings
 from ..types import Frozen
-from .project import first_fault
 from .study import Study
 
 LONGEST_QUERY = 7_000

@@ -24,7 +24,7 @@ from ..data.source import Source
 from ..errors import UserError
 from ..export.saved_tree import SavedTree, can_hold
 from ..runtime.files import check_output
-from ..settings import Settings
+from ..settings import Settings, first_fault
 from ..tree.model import TreeModel
 from ..types import Frozen
 
@@ -237,9 +237,3 @@ def _from_version_1(fields: dict[str, Any]) -> dict[str, Any]:
     return fields | {"version": 2}
 
 
-def first_fault(error: ValidationError) -> str:
-    """Where a value is wrong and how, on one line."""
-    fault = error.errors()[0]
-    place = ".".join(map(str, fault["loc"]))[:80]
-    cause = fault["msg"].removeprefix("Value error, ")[:160]
-    return " ".join(f"{place}: {cause}".removeprefix(": ").split())

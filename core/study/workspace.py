@@ -19,7 +19,7 @@ from ..data.source import Source
 from ..data.table import Table
 from ..errors import OverLimit, UserError
 from ..runtime.limits import is_public
-from ..settings import Changes, Settings
+from ..settings import Changes, Settings, bad_value
 from ..settings.examples import example_settings
 from . import revising
 from .opening import Offer, can_prepare, offer_project, offer_table
@@ -184,8 +184,7 @@ class Workspace:
             except UserError as error:
                 commit = self._refused(Refusal(error))
             except ValidationError as error:
-                problem = error.errors()[0]["msg"].removeprefix("Value error, ")
-                commit = self._refused(Refusal(UserError(f"{problem[0].upper()}{problem[1:]}.")))
+                commit = self._refused(Refusal(bad_value(error)))
             except Exception:
                 self._finish(request, lambda: None)  # Or every later page would fail with it.
                 raise

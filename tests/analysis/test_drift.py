@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 from scipy.stats import chi2_contingency
 
 from benchmarks.drift import churn, drift, fitted
-from core.analysis.drift import Bins, Shift
+from core.analysis.drift import Shift
+from core.analysis.population import Bins
 from core.data.schema import Column
 from core.study.predicting import check
 from core.study.project import dumps, loads

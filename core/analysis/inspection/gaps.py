@@ -188,11 +188,8 @@ def try_treatments(table: Table, prepared: Prepared, settings: Settings) -> Trea
 def _imputed(data: Dataset) -> Dataset:
     X = data.X.copy(order="F")
     for column, values in zip(data.schema.columns, X.T, strict=True):
-        if len(known := values[np.isfinite(values)]):
-            usual = (
-                np.median(known) if column.continuous else np.bincount(known.astype(int)).argmax()
-            )
-            values[np.isnan(values)] = usual
+        if (fill := column.fill_from(values)) is not None:
+            values[np.isnan(values)] = fill
     return replace(data, X=X)
 
 
