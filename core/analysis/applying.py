@@ -1,7 +1,7 @@
 """Applying a tree to a new table: where each row lands, and what was odd about the rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -15,6 +15,9 @@ from ..data.table import ScoringTable
 from ..errors import UserError
 from ..tree.model import TreeModel
 from ..types import Bools, Floats, Ints
+from .metrics import evaluate_baseline, evaluate_tally
+from .scores import Scores
+from .tally import Tally
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +44,19 @@ class Applied:
     def of(model: TreeModel, table: ScoringTable) -> "Applied":
         X = model.schema.encode(table.frame)
         return Applied(model, table, X, model.tree.apply(X), model.schema.covers(table.frame))
+
+    @cached_property
+    def each_target(self) -> tuple["Applied", ...]:
+        models = self.model.each_target
+        return tuple(self if one is self.model else replace(self, model=one) for one in models)
+
+    @cached_property
+    def scores(self) -> tuple[Scores, Scores] | None:
+        """The tree's and guessing's, on the `labelled` rows if there are any."""
+        if not (rows := self.labelled).any():
+            return None
+        tally = Tally.of(self.model.tree, self.dataset(rows), self.leaves[rows])
+        return evaluate_tally(self.model, tally), evaluate_baseline(self.model, tally)
 
     @cached_property
     def surprises(self) -> list[Surprise]:

@@ -314,5 +314,3 @@ def _as_rates(scores: Scores, metric: str) -> Rates:
 def _lead(metric: str, scores: Scores | None, guess: Scores | None) -> float | None:
     own, other = (one.figures.get(metric) if one else None for one in (scores, guess))
     return None if own is None or other is None else lead_over(metric, own, other)
-
-

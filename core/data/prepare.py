@@ -232,7 +232,8 @@ def _encode(
     def fill_in(position: int) -> Column:
         column = _learn(features[position], series[position], sides[0])
         if impute:
-            column = column.replace(fill=column.fill_from(column.encode(series[position])[sides[0]]))
+            learned = column.encode(series[position])[sides[0]]
+            column = column.replace(fill=column.fill_from(learned))
         encoded = column.encode(series[position])
         for matrix, rows in zip(matrices, sides, strict=True):
             np.take(encoded, rows, out=matrix[:, position], mode="clip")  # "raise" would buffer

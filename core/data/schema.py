@@ -15,7 +15,7 @@ from pydantic import Field, FiniteFloat
 
 from ..errors import UserError
 from ..types import Bools, Floats, Frozen
-from ..wording import exact, significant
+from ..wording import exact, rounded, significant
 
 Kind = Literal["number", "category", "date", "time", "duration", "text"]
 Task = Literal["classification", "regression"]
@@ -183,6 +183,13 @@ class Column(Frozen):
         if self.kind == "time":
             return moment_of(value).time().isoformat("auto" if value % MINUTE else "minutes")
         return str(moment_of(value) if self.timed or value % DAY else moment_of(value).date())
+
+    def about(self, value: float, digits: int = 4) -> str:
+        """A computed value, such as a median, in the column's own form."""
+        if self.kind == "number":
+            return self.with_unit(rounded(value, digits, beside=0))
+        is_day = self.kind == "date" and not self.timed
+        return self.spell(value - value % DAY if is_day else round(value))
 
     def with_unit(self, digits: str) -> str:
         """A formatted number with the column's unit: `50.3 kg`, `12%` or `-$3`."""

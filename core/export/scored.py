@@ -7,13 +7,10 @@ import numpy as np
 import pandas as pd
 
 from ..analysis.applying import Applied, answers
-from ..analysis.metrics import evaluate_baseline, evaluate_tally
-from ..analysis.scores import Scores
-from ..analysis.tally import Tally
 from ..data.options import ReadOptions
 from ..data.source import Source
 from ..present.conditions import rule
-from ..present.predicting import FLATTERING, SURPRISES, file_notes, file_summary
+from ..present.predicting import SURPRISES, file_notes, file_summary
 from ..reading.reader import read_for_scoring
 from ..tree.model import TreeModel
 from ..types import Ints
@@ -30,8 +27,6 @@ class Scored:
     frame: pd.DataFrame
     """The file's own cells, and then the columns named in `added`."""
     added: tuple[str, ...]
-    scores: Scores | None
-    """On the rows whose target the tree could have predicted, if there are any."""
     notes: tuple[str, ...]
     summary: str
 
@@ -66,13 +61,7 @@ def score_file(
         notes += [f"The file has a column {name}, so the tree's is {free}."] * (free != name)
     frame = pd.concat([cells.rename(columns=renamed), pd.DataFrame(added, cells.index)], axis=1)
 
-    scores = baseline = None
-    if applied.labelled.any():
-        tally = Tally.of(model.tree, applied.dataset(applied.labelled), leaves[applied.labelled])
-        scores, baseline = evaluate_tally(model, tally), evaluate_baseline(model, tally)
-    summary = file_summary(applied, scores, baseline)
-    summary += f" {FLATTERING}" * bool(scores and learned_from)
-    return Scored(applied, frame, tuple(added), scores, tuple(notes), summary)
+    return Scored(applied, frame, tuple(added), tuple(notes), file_summary(applied, learned_from))
 
 
 def answer_columns(model: TreeModel) -> dict[str, Any]:

@@ -20,7 +20,7 @@ from ..data.schema import Column
 from ..settings import Settings
 from ..tree.objective import is_imbalanced
 from ..wording import count, exact, listing, percent
-from .inspect_words import about, gap_effect, gaps_in_brief
+from .inspect_words import gap_effect, gaps_in_brief
 
 Urgency = Literal["problem", "check", "handled"]
 TINY_CLASS = 10
@@ -246,7 +246,7 @@ class Examination:
         if found.values.max() > found.most:
             limits["max"] = found.most
         named = [
-            f"{about(column, value)} in row {row + 1:,}"
+            f"{column.about(value)} in row {row + 1:,}"
             for value, row in zip(found.values[:4], found.rows, strict=False)
         ]
         more = len(found.rows) - len(named)
@@ -255,8 +255,8 @@ class Examination:
             "problem",
             f"{count(len(found.rows), 'extreme value')} of {self.target}",
             f"{self.target} is {listing([*named, *[f'far out in {more:,} more'] * bool(more)])}, "
-            f"while the rest lie between {about(column, found.least)} and "
-            f"{about(column, found.most)}. So few rows cause {percent(found.share)} of the squared "
+            f"while the rest lie between {column.about(found.least)} and "
+            f"{column.about(found.most)}. So few rows cause {percent(found.share)} of the squared "
             "error, and would decide the tree. If they are real, a tree without them is about "
             "ordinary cases only.",
             self._setting_aside(

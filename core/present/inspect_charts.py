@@ -14,7 +14,7 @@ from ..data.schema import Column, Target
 from ..types import Floats
 from ..wording import count, percent
 from .bars import MOST_BARS, named_axis, named_bars
-from .inspect_words import about, value_counts
+from .inspect_words import value_counts
 from .style import (
     ACCENT,
     HIGHLIGHT,
@@ -80,7 +80,7 @@ def distribution(
         x: Any = np.arange(len(labels))
         ticks = {"tickvals": x, "ticktext": [plain(label, 16) for label in labels]}
         if found.edges is not None:
-            starts = [about(column, edge, 2) for edge in found.edges[::5]]
+            starts = [column.about(edge, 2) for edge in found.edges[::5]]
             ticks = {"tickvals": 5 * np.arange(len(starts)) - 0.5, "ticktext": starts}
         layout: dict[str, Any] = {"xaxis": ticks | {"zeroline": False}}
         bar = {"type": "bar", "x": x, "hovertext": [plain(label) for label in labels]}
@@ -124,7 +124,7 @@ def _bar_labels(summary: ColumnSummary) -> list[str]:
     assert found.edges is not None
     if column.kind in ("number", "date") and np.abs(found.edges).max() < LARGEST_AXIS:
         return []
-    return [f"{about(column, low)} to {about(column, high)}" for low, high in pairwise(found.edges)]
+    return [f"{column.about(low)} to {column.about(high)}" for low, high in pairwise(found.edges)]
 
 
 def gaps_by_column(gaps: Gaps) -> go.Figure:

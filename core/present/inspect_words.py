@@ -11,7 +11,7 @@ from ..data.dataset import Dataset
 from ..data.notes import why_unused
 from ..data.preparation import Role
 from ..data.prepare import Prepared
-from ..data.schema import DAY, Column, Schema, Target
+from ..data.schema import Column, Schema, Target
 from ..data.table import Table
 from ..runtime.limits import MB, limits
 from ..tree.growth import Growth
@@ -38,15 +38,6 @@ _FIGURES = """<style>
 .figures th { font-weight: 400; text-align: left }
 .figures td { font-weight: 600; text-align: right; overflow-wrap: anywhere }
 </style>"""
-
-
-def about(column: Column, value: float, digits: int = 4) -> str:
-    """A computed value, such as a median, in the column's own form."""
-    if column.kind == "number":
-        return column.with_unit(rounded(value, digits, beside=0))
-    return column.spell(
-        value - value % DAY if column.kind == "date" and not column.timed else round(value)
-    )
 
 
 def answers(target: Target) -> str:
@@ -123,7 +114,7 @@ def baseline(in_use: RowsInUse) -> str:
     """The score of guessing without a tree."""
     target, weighted = in_use.target, "" if in_use.weights is None else "weighted "
     if not target.classes:
-        mean, spread = (about(target.column, value) for value in in_use.mean_and_spread)
+        mean, spread = (target.column.about(value) for value in in_use.mean_and_spread)
         return (
             f"Always guessing the {weighted}mean {target.name}, {mean}, has a typical error (RMSE) "
             f"of {spread}. A tree has to beat that."
@@ -157,7 +148,7 @@ def figures(summary: ColumnSummary) -> dict[str, str]:
     else:
         numbers = dict(zip(_QUARTILES, spread.quartiles, strict=True))
         numbers |= {"Mean": spread.mean, "Standard deviation": spread.deviation}
-    return found | {name: about(column, value) for name, value in numbers.items()}
+    return found | {name: column.about(value) for name, value in numbers.items()}
 
 
 def figures_html(summary: ColumnSummary) -> str:

@@ -160,9 +160,13 @@ def file_notes(applied: Applied) -> list[str]:
         notes.append(
             f"{scope(applied.model)} No prediction is given for {count(outside, 'other row')}."
         )
+    return notes + [note for one in applied.each_target for note in _unscored(one)]
+
+
+def _unscored(applied: Applied) -> list[str]:
     if applied.y is None:
-        return notes
-    target = applied.model.schema.target
+        return []
+    target, notes = applied.model.schema.target, []
     if strange := int(applied.strange.sum()):
         known = listing([f"“{label}”" for label in target.column.levels or target.classes])
         notes.append(
@@ -175,11 +179,15 @@ def file_notes(applied: Applied) -> list[str]:
     return notes
 
 
-def file_summary(applied: Applied, scores: Scores | None, baseline: Scores | None) -> str:
+def file_summary(applied: Applied, learned_from: bool) -> str:
+    """With a score for each target that the file has."""
+    scored = [_scored(one, *one.scores) for one in applied.each_target if one.scores]
+    caveat = [FLATTERING] * bool(scored and learned_from)
+    return " ".join([f"Predicted {count(applied.covered.sum(), 'row')}.", *scored, *caveat])
+
+
+def _scored(applied: Applied, scores: Scores, baseline: Scores) -> str:
     rows, model = int(applied.covered.sum()), applied.model
-    done = f"Predicted {count(rows, 'row')}."
-    if scores is None or baseline is None:
-        return done
     names = dict.fromkeys([model.objective.headline, "accuracy" if scores.classes else "rmse"])
     figures = [
         f"{LABELS[name]} {spell(name, scores.figures[name])} "
@@ -190,7 +198,7 @@ def file_summary(applied: Applied, scores: Scores | None, baseline: Scores | Non
     which = "all" if scores.rows == rows else f"{scores.rows:,}"
     about = f", for {model.schema.target.name}" * (len(model.each_target) > 1)
     alike = ", each counting alike" * model.tree.is_row_weighted
-    return f"{done} Scored on {which} of them{about}{alike}: {', '.join(figures)}."
+    return f"Scored on {which} of them{about}{alike}: {', '.join(figures)}."
 
 
 def _surprise(applied: Applied, surprise: Surprise) -> str:

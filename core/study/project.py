@@ -235,5 +235,3 @@ def _from_version_1(fields: dict[str, Any]) -> dict[str, Any]:
                 options = settings["reading"]["columns"].setdefault(column["name"], {})
                 options.update(kind="category", order=[])
     return fields | {"version": 2}
-
-

@@ -32,7 +32,7 @@ def test_order_and_extra_columns_do_not_matter_and_cells_come_back_as_they_were(
         ["1.50", "True", "High", "Overcast", "Yes", 0, 1, "Outlook is Overcast"],
     ]
     assert list(scored.frame)[4:-1] == ["prediction", "probability_No", "probability_Yes", "rule"]
-    assert (scored.scores, scored.summary) == (None, "Predicted 2 rows.")
+    assert (scored.applied.scores, scored.summary) == (None, "Predicted 2 rows.")
 
 
 def test_no_row_is_lost_however_little_it_holds(golf):
@@ -61,7 +61,8 @@ def test_unseen_categories_and_new_gaps_are_counted_and_marked(golf):
 def test_labels_that_do_not_match_are_named_and_left_out_of_the_score(golf):
     rows = [f"Overcast,High,True,{label}" for label in ("Yes", "Yes", "Yes", "No", "Yes.", "")]
     scored = score(golf, "\n".join(["Outlook,Humidity,Windy,Play", *rows]))
-    assert (len(scored.frame), scored.scores.rows, scored.scores.accuracy) == (6, 4, 0.75)
+    scores, _ = scored.applied.scores
+    assert (len(scored.frame), scores.rows, scores.accuracy) == (6, 4, 0.75)
     assert "“Yes.” (1)" in scored.notes[0]
     assert scored.notes[1] == "Not scored: 1 row with no Play."
 
@@ -77,14 +78,14 @@ def test_regression_gives_scikit_learns_predictions():
     theirs = DecisionTreeRegressor(max_depth=2).fit(frame[["x"]], frame["y"])
     scored = score(workspace.model(), frame.to_csv(index=False))
     assert np.allclose(scored.frame["prediction"].astype(float), theirs.predict(frame[["x"]]))
-    assert scored.scores.r2 == pytest.approx(theirs.score(frame[["x"]], frame["y"]))
+    assert scored.applied.scores[0].r2 == pytest.approx(theirs.score(frame[["x"]], frame["y"]))
 
 
 def test_the_adult_test_file_names_its_full_stops(shared_data):
     settings = Settings().set({"growth.max_depth": 2, "folds": 2})
     model = Study(Source.from_path(shared_data / "adult.data"), settings).model()
     scored = score_file(model, Source.from_path(shared_data / "adult.test"), ReadOptions())
-    assert (len(scored.frame), scored.scores) == (16_281, None)
+    assert (len(scored.frame), scored.applied.scores) == (16_281, None)
     assert any("“<=50K.” (12,435)" in note for note in scored.notes)
     assert not pd.isna(scored.frame["prediction"]).any()
 
@@ -116,7 +117,7 @@ def test_a_project_computes_its_columns_and_leaves_filtered_rows_unanswered():
     scored = predicting.score(without_table(to_project(study)), as_file(new.assign(late="yes")))
     assert scored.frame["prediction"].astype(object).fillna("").tolist() == ["yes", "", "no"]
     assert scored.frame["rule"][1] == "[outside the row filter]"
-    assert (scored.scores.rows, scored.scores.accuracy) == (2, 0.5)
+    assert (scored.applied.scores[0].rows, scored.applied.scores[0].accuracy) == (2, 0.5)
     assert "No prediction is given for 1 other row." in scored.notes[-1]
 
 
@@ -129,3 +130,16 @@ def test_each_of_several_targets_gets_its_columns():
     assert scored["prediction_b"].tolist() == frame["b"].tolist()
     assert scored["probability_b_p"].tolist() == [1, 0, 0, 0] * 5
     assert b"prediction_a,prediction_b,rows," in exported(alone, "csv")
+
+
+def test_each_of_several_targets_is_scored_on_the_rows_that_have_it():
+    study = link.from_params({"example": "homes"})
+    first, second = (target.name for target in study.model().schema.targets)
+    frame = study.table().frame.head(40).copy()
+    frame.loc[:4, second] = np.nan
+    scored = score(study.model(), frame.to_csv(index=False))
+    assert f"all of them, for {first}: " in scored.summary
+    assert f"35 of them, for {second}: " in scored.summary
+    assert f"Not scored: 5 rows with no {second}." in scored.notes
+    alone = score(study.model(), frame.drop(columns=first).to_csv(index=False))
+    assert alone.summary.count("Scored on") == 1

@@ -121,7 +121,7 @@ PERCENTS = [f"{n}%" for n in range(5, 95)]
         (KILOS, ["yes", "no"], "cannot be read as a number"),
         (KILOS, ["$50", "$60"], r"is in \$, and the tree learned it in kg"),
         (KILOS, [50_000, 61_000, 75_000], "about 900 times larger.*another unit"),
-        (KILOS, [50_000], "times larger"),
+        (KILOS, [50_000], "times larger.* 50,000 kg here"),
         (PERCENTS, [0.05, 0.3, 0.8], "percentages in one file and shares in the other"),
         (["2024-01-01", "2024-01-02"], [3, 12], "cannot be read as a date"),
     ],
