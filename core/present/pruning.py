@@ -42,6 +42,9 @@ def verdict_in_words(verdict: Verdict, has_rule: bool = False) -> str:
     guessing = "" if verdict.beats_guessing else " and is no better than guessing"
     metric, one = verdict.metric, len(verdict.suspects) == 1
     tested = [spell(metric, value) for value in verdict.tested or (None, None)]
+    # Best goes by the loss, which the headline measure need not follow.
+    is_number = metric in ("r2", "rmse", "mae")
+    merit = "give the least squared error" if is_number else "predict probabilities best"
     lead = {
         "suspect": f"Check {listing(verdict.suspects or ['it'], 3)} first: the tree leans on "
         f"{'it, and it' if one else 'them, and they'} may give the answer away. See Inspect.",
@@ -53,7 +56,7 @@ def verdict_in_words(verdict: Verdict, has_rule: bool = False) -> str:
         "underfits": f"With {size}, this tree is too simple{guessing}: try {best}.",
         "falls": f"This tree does much worse on the test rows: {in_sentence(metric)} is "
         f"{tested[0]} there, against {tested[1]} for guessing.",
-        "good": f"Keep this tree: {size} give the least error."
+        "good": f"Keep this tree: {size} {merit}."
         if verdict.leaves == verdict.best
         else f"With {size}, this tree is about as good as the best, which has {best}.",
     }[verdict.conclusion]

@@ -41,8 +41,9 @@ def _curve(study: Study) -> None:
             )
             st.caption(
                 "The upright line is your tree.",
-                help="Best is the size with the least squared error, which the Size tab shows. "
-                "That is steadier than this measure, whose peak may lie a little to one side. "
+                help="Best is the size whose probabilities, or means, have the least squared "
+                "error, which the Size tab shows. That is steadier than this measure, whose peak "
+                "may lie a little to one side. "
                 "The band is one standard error.",
             )
 
@@ -86,7 +87,7 @@ def _shortcuts(study: Study) -> None:
     fit, step = study.fit(), study.step
     if fit.folds:
         for rule, name, marked, tooltip in (
-            ("best", "Best", fit.best, "The size with the lowest error in cross-validation."),
+            ("best", "Best", fit.best, "The least squared error in cross-validation."),
             ("1se", "Simplest", fit.one_se, "The smallest within one standard error of the best."),
         ):
             st.button(

@@ -40,6 +40,8 @@ def test_too_large_right_and_too_small(simulated, fitted, n_classes):
         "underfits",
     ]
     assert f"cut to {fit.path.leaves[fit.best]} leaves" in verdict_in_words(found[0])
+    merit = "predict probabilities best" if n_classes else "give the least squared error"
+    assert f"leaves {merit}." in verdict_in_words(found[1])
     assert "no better than guessing" in verdict_in_words(found[-1])
 
 
