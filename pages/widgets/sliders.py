@@ -23,6 +23,7 @@ def slider(
     values = {name: stop for stop, name in stops.items()}
     tie = state.tied(key, stops[value], lambda name: on_change(values[name]))
     st.select_slider(label, list(values), **tie, **options)
+    st.space("xxsmall")  # The labels of its ends hang below its own box.
 
 
 def following(key: str, value: object, on_change: Callable[[Any], None]) -> dict[str, Any]:

@@ -50,6 +50,13 @@ def show(new_page):
     return draw
 
 
+def test_a_large_trees_toolbar_leaves_its_legend_whole(show):
+    draw = np.random.default_rng(0).normal(2e5, 5e4, (200, 2))
+    model = grown(pd.DataFrame(draw, columns=["area", "y"])).model()
+    data = scene(Cards(model)) | {"legend": "Rented Bike Count: mean"}
+    expect(show(data, 680).locator(".legend text").first).to_have_text(data["legend"])
+
+
 def test_twenty_leaves_are_whole_in_the_window_whatever_their_shape(show):
     steps = np.arange(20)
     chain = pd.DataFrame({"a_rather_long_name": steps, "y": steps % 2})

@@ -12,6 +12,7 @@ from core.present.explore.regions import axis_over, regions_figure
 from core.present.explore.trial import GAINS, ROWS, levels_figure
 from core.present.style import nth_colour, translucent
 from core.study import link, splits
+from core.tree.kernels.criteria import class_impurity
 
 
 def curve(labels, groups=""):
@@ -41,13 +42,23 @@ def test_the_node_and_its_branches_lie_at_their_share_and_entropy():
     assert "Share of <b>&" in [text.text for text in picture.findall("{*}text")]
 
 
-@pytest.mark.parametrize("pure", [0, 1])
-def test_a_pure_nodes_label_is_clear_of_the_axis_and_the_edge(pure):
-    division, _ = calculate("NY", "N | Y")
-    alone = replace(division, parent=division.children[pure], children=())
-    picture = ElementTree.fromstring(curve_svg(alone, 1, Impurity("gini")))
-    (label,) = (text for text in picture.findall("{*}text") if text.text == "This node")
-    assert LEFT + LABEL <= float(label.get("x")) <= float(picture.get("viewBox").split()[2]) - LABEL
+@pytest.mark.parametrize("criterion", ["gini", "entropy"])
+def test_the_nodes_label_is_clear_of_the_curve_the_axes_and_the_edge(criterion):
+    for hits in range(101):
+        division, _ = calculate("N" * 100 + "Y" * 100, f"{'N' * (100 - hits)}{'Y' * hits} | "
+                                f"{'N' * hits}{'Y' * (100 - hits)}")  # fmt: skip
+        node = division.children[0]
+        height = class_impurity(criterion, np.array([[hits, 100.0 - hits]]))[0]
+        alone = replace(division, parent=replace(node, impurity=height), children=())
+        picture = ElementTree.fromstring(curve_svg(alone, 1, Impurity(criterion)))
+        (label,) = (text for text in picture.findall("{*}text") if text.text == "This node")
+        x, y = float(label.get("x")), float(label.get("y"))
+        assert LEFT + LABEL <= x <= RIGHT
+        assert y < BOTTOM
+        points = picture.findall("{*}polyline")[1].get("points").split()
+        line = np.array([point.split(",") for point in points], float)
+        passing = np.interp([x - 27, x, x + 27], *line.T)
+        assert (passing > y).all() or (passing < y - 10).all(), hits
 
 
 def test_the_gain_the_regions_and_the_histogram_follow_a_tried_threshold():

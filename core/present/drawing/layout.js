@@ -113,7 +113,7 @@ function across(items, style, room, mustFit) {
   const pitch = Math.max(TIGHT, Math.min(ROOMY, even));
   const free = room.width - style.stub;
   const lines = pitch >= DOUBLE ? 2 : 1;
-  const needs = (item) => ({ depth: item.depth, least: style.fixed(item) + 64, broken: style.natural(item, lines), whole: style.natural(item, 1) });
+  const needs = (item) => ({ depth: item.depth, least: style.fixed(item) + 64, broken: style.natural(item, lines), whole: style.natural(item) });
   const [left, right] = [splits.map(needs), ends.map(needs)];
   if (mustFit && largest(left, (need) => CLEAR * need.depth + need.whole + GAP) + largest(right, (need) => need.broken) > free) return null;
   const { indent, column, endWidth } = divide(free, left, right);

@@ -199,9 +199,7 @@ class RowStyle {
       return { name, heading, isPill, width: Math.min(isPill ? 130 : 190, widest) + (isPill ? 10 : 6) };
     });
     this.stub = largest(items, ({ card }) => (card.pruned ? pen.width(grouped(card.pruned)) + 16 : 0));
-    const tail = (item) => Math.min(150, pen.width(this.tailOf(item), { bold: true })) + 12 * isFolded(item);
     this.number = largest(items, ({ card }) => (card.label ? pen.width(`#${card.label[0]}`) + PAD : 0));
-    this.tail = largest(items, (item) => tail(item) + (item.card.label ? this.number : 0)) + PAD;
   }
 
   /** An open split has room for its coloured figures, or for two. */
@@ -217,6 +215,12 @@ class RowStyle {
     return answer || "";
   }
 
+  /** The width of a loose end's tail and number, with the margin after them. */
+  tail(item) {
+    const words = Math.min(150, this.pen.width(this.tailOf(item), { bold: true }));
+    return words + 12 * isFolded(item) + (item.card.label ? this.number : 0) + (isFolded(item) ? 2 : PAD);
+  }
+
   textOf({ card }) {
     if (card.kind === "more") return card.title;
     // A condition names more levels than its edge does, which a row has no room for.
@@ -227,14 +231,16 @@ class RowStyle {
 
   /** The width of all but the condition. */
   fixed(item) {
-    return sum(this.columnsOf(item).map(({ width }) => width + 2)) + PAD + (item.children.length ? 2 : this.tail + PAD + 3);
+    return sum(this.columnsOf(item).map(({ width }) => width + 2)) + PAD + (item.children.length ? 2 : this.tail(item) + PAD);
   }
 
-  natural(item, lines) {
+  /** The width at which nothing is cut: with the condition shortened to so many `lines`, or else whole. */
+  natural(item, lines = 0) {
     const { card } = item;
     const whole = this.pen.width(this.textOf(item));
-    const broken = Math.max(this.pen.width(subjectOf(card)), this.pen.width(card.edge), card.edge && !card.by_hand ? 0 : whole);
-    return this.fixed(item) + Math.min(340, lines > 1 ? Math.min(whole, broken) : whole);
+    const parts = lines > 1 ? [subjectOf(card), card.edge] : [`${card.column}: ${card.edge}`];
+    const broken = lines && card.edge && !card.by_hand ? largest(parts, (part) => this.pen.width(part)) : whole;
+    return this.fixed(item) + Math.min(340, whole, broken);
   }
 
   /** Where a condition is too long, its column's name gives way before its values do. */
@@ -281,7 +287,7 @@ class RowStyle {
     }
     const style = { anchor: "end", ...(card.kind === "leaf" ? { bold: true } : { faint: true, italic: true }) };
     const number = card.label ? this.number : 0;
-    const tail = [pen.text(pen.clip(this.tailOf(item), this.tail - number - PAD, style), width - number - PAD, middle, style)];
+    const tail = [pen.text(pen.clip(this.tailOf(item), this.tail(item) - number - PAD, style), width - number - PAD, middle, style)];
     if (card.label) tail.push(pen.text(`#${card.label[0]}`, width - PAD, middle, { anchor: "end", faint: true }));
     if (!card.pruned) return tail;
     const stub = { d: `M${tenths(width + 1)} ${middle}h11`, stroke: pen.faint, "stroke-dasharray": "2 2" };

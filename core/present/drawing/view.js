@@ -175,6 +175,8 @@ class TreeView {
     this.next.hidden = !sought || !this.isLarge;
     if (sought) this.next.textContent = `${this.foundAt + 1} of ${grouped(drawing.columns.find(([name]) => name === sought)[1])} ›`;
     this.key.textContent = drawing.key;
+    // A large tree is folded to fit anyway, so it can spare the legend a line of its own.
+    this.legend.style.flexBasis = this.isLarge ? `${Math.ceil(legendOf(drawing, this.pen, this.frame.clientWidth).width) + 10}px` : "";
     fill(this.legend, legendOf(drawing, this.pen, this.legend.clientWidth).shapes);
     setAttributes(this.legend, { "aria-label": [drawing.legend, ...[...drawing.scale, ...drawing.classes].map(([text]) => text)].join(", ") });
   }

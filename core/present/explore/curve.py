@@ -54,10 +54,10 @@ def curve_svg(division: Division, positive: int, impurity: Impurity) -> str:
             _text(chord[0] - 18 * outwards, chord[1] + 16, "Gain"),
         ]
         parts += [_dot(*branch, ACCENT) for branch in branches]
-    parts += [
-        _dot(*node, HIGHLIGHT),
-        _text(np.clip(node[0] + 30 * outwards, LEFT + LABEL, RIGHT), node[1] - 11, "This node"),
-    ]
+    label = node[0] + 30 * outwards, node[1] - 11
+    if not LEFT + LABEL <= label[0] <= RIGHT:  # With no room outside the curve, it goes inside.
+        label = node[0] - (LABEL + 14) * outwards, min(node[1] + 4, BOTTOM - 6)
+    parts += [_dot(*node, HIGHLIGHT), _text(*label, "This node")]
     font = f'font-family="sans-serif" font-size="12" text-anchor="middle" fill="{NEUTRAL}"'
     frame = 'xmlns="http://www.w3.org/2000/svg" viewBox="0 0 440 232"'
     return f"<svg {frame} {font}>{''.join(parts)}</svg>"

@@ -28,11 +28,12 @@ _REMAINING = f"""<style>
 .remaining .now ~ i {{ background: {NEUTRAL}55 }}
 </style>"""
 _RANKING = f"""<style>
-.ranking {{ width: 100%; table-layout: fixed; font-size: .875rem; line-height: 1.5 }}
+.ranking {{ width: 100%; font-size: .875rem; line-height: 1.5 }}
 .ranking th {{ text-align: left; font-weight: 600 }}
-.ranking td {{ overflow: hidden; text-overflow: ellipsis; white-space: nowrap; padding-right: 8px }}
-.ranking :is(td, th):last-child {{ text-align: right; padding: 0; width: 5rem }}
-.ranking th:first-child {{ width: 52% }}
+.ranking :is(td, th) {{ white-space: nowrap; padding-right: 8px }}
+.ranking td:first-child {{ width: 60%; max-width: 0; overflow: hidden; text-overflow: ellipsis }}
+.ranking td:nth-child(2) {{ width: 40% }}
+.ranking :is(td, th):last-child {{ text-align: right; padding: 0 }}
 .ranking i {{ display: block; height: .7rem; border-radius: 2px; background: {NEUTRAL} }}
 .ranking tr:first-child i {{ background: {ACCENT} }}
 </style>"""

@@ -221,6 +221,6 @@ def _all_columns(here: NodeRows, shown: Impurity) -> None:
     elif n_columns == len(here.ranking) <= story.MOST_RANKED:
         return
     label = f"All {n_columns:,} columns"
-    details = st.expander(label, key="explore.every", on_change="rerun", type="compact")
+    details = st.expander(label, key="explore.every", on_change="rerun")
     if details.open:
         details.dataframe(story.ranking_table(here, shown), hide_index=True)
