@@ -30,6 +30,7 @@ STYLE = f"""
 .marks .area {{ justify-content: safe center; overflow: hidden; z-index: -1 }}
 .marks .note {{ justify-content: center; align-items: end; font-weight: 600 }}
 .marks i::after {{ content: var(--text) }}
+.marks .area::after {{ overflow: hidden; text-overflow: ellipsis }}
 """
 
 

@@ -44,7 +44,7 @@ def show(new_page):
             f"<script>{drawing.script()}</script>"
             f"<body style='margin: 0; padding-top: 200px; width: {width}px'>"
         )
-        page.evaluate("(data) => new TreeView(document.body).show(data)", data)
+        page.evaluate("(data) => (window.view = new TreeView(document.body)).show(data)", data)
         return page.locator(".tree-view")
 
     return draw
@@ -55,6 +55,18 @@ def test_a_large_trees_toolbar_leaves_its_legend_whole(show):
     model = grown(pd.DataFrame(draw, columns=["area", "y"])).model()
     data = scene(Cards(model)) | {"legend": "Rented Bike Count: mean"}
     expect(show(data, 680).locator(".legend text").first).to_have_text(data["legend"])
+
+
+def test_a_search_ends_when_the_tree_is_too_small_to_offer_one(show):
+    study = grown(pd.DataFrame(np.random.default_rng(0).normal(size=(200, 2)), columns=[*"xy"]))
+    pruned = study.set({"prune": True, "leaves": 20})
+    large, small = (scene(Cards(one.model())) for one in (study, pruned))
+    view = show(large, 950)
+    view.get_by_role("combobox", name="Find a column").select_option("x")
+    assert view.locator(".found").count()
+    view.page.evaluate("(data) => view.show(data)", small | {"subject": large["subject"]})
+    assert view.locator(".node").count() > 3
+    expect(view.locator(".found")).to_have_count(0)
 
 
 def test_twenty_leaves_are_whole_in_the_window_whatever_their_shape(show):

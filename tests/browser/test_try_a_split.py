@@ -1,7 +1,12 @@
+import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
 from benchmarks.browser import settle
+from core.present.explore.arithmetic import Impurity
+from core.present.explore.story import ranking_html
+from core.study import splits
+from tests.handovers import grown
 
 
 def test_what_is_typed_without_enter_is_used_and_outlasts_undo(visit):
@@ -70,6 +75,23 @@ def test_the_line_the_regions_and_the_gain_follow_the_drag_before_it_ends(visit)
     page.mouse.up()
     expect(page.get_by_text(f"Your split gains {held['texts'][-1][5:]}")).to_be_visible()
     assert page.evaluate(MARKS) == held
+
+
+def test_the_threshold_is_out_of_use_while_gaps_go_alone(visit):
+    page = visit("/explore?example=penguins")
+    page.get_by_role("tab", name="Try a split").click()
+    page.get_by_role("radio", name="Alone").click()
+    expect(page.get_by_role("slider")).to_be_disabled()
+    expect(page.get_by_role("textbox", name="Threshold")).to_be_disabled()
+
+
+def test_a_gain_of_billions_is_ranked_whole(new_page):
+    study = grown(pd.DataFrame({"x": range(40), "y": range(0, 400_000, 10_000)}))
+    here = splits.focus(study, (), "gini").here
+    page = new_page(width=380)
+    page.set_content(ranking_html(here, Impurity.at(here)))
+    gain = page.get_by_role("cell", name="10,000,000,000")
+    assert gain.evaluate("(cell) => cell.scrollWidth <= cell.clientWidth")
 
 
 def test_the_line_on_the_pruning_curve_follows_the_drag(visit):

@@ -79,7 +79,7 @@ class TreeView {
 
   resized() {
     if (this.frame.isConnected) {
-      if (this.drawing && JSON.stringify(this.size()) !== this.drawnAt) this.draw(this.selected);
+      if (this.drawing && JSON.stringify(this.size()) !== this.drawnAt) this.draw(this.foundId ?? this.selected);
       return;
     }
     // The page outlives the view, and must not keep it alive.
@@ -111,7 +111,9 @@ class TreeView {
     this.drawing = drawing;
     this.cards = new Map(drawing.cards.map((card) => [card.id, card]));
     this.families = familiesOf(drawing.cards);
-    if (!drawing.columns.some(([name]) => name === this.sought)) this.sought = "";
+    this.isLarge = drawing.cards[0].leaves > WHOLE;
+    // Only a large tree has the menu that ends a search.
+    if (!this.isLarge || !drawing.columns.some(([name]) => name === this.sought)) this.sought = "";
     const newlyLit = drawing.lit !== last?.lit && drawing.lit;
     const newlySelected = (!last || drawing.selected !== this.selected) && drawing.selected;
     this.selected = drawing.selected;
@@ -135,7 +137,6 @@ class TreeView {
     const shows = this.shows in drawing.views ? this.shows : drawing.shows;
     const leaves = drawing.cards[0].leaves ?? 1;
     this.pen ??= penFor(this.frame);
-    this.isLarge = leaves > WHOLE;
     this.paintHeader(shows);
     const chrome = this.header.offsetHeight + CAPTION + 2 * MARGIN + 8;
     const least = this.isFullScreen ? 0 : Math.max(drawing.height ? 0 : 300, HEADINGS + TIGHT * Math.min(leaves, WHOLE));
@@ -172,7 +173,7 @@ class TreeView {
     setOptions(this.showsMenu, Object.entries(drawing.views).map(([key, { name }]) => [key, name]), shows);
     setOptions(this.layoutMenu, LAYOUT_NAMES, this.layout ?? "");
     this.frame.classList.toggle("large", this.isLarge);
-    this.next.hidden = !sought || !this.isLarge;
+    this.next.hidden = !sought;
     if (sought) this.next.textContent = `${this.foundAt + 1} of ${grouped(drawing.columns.find(([name]) => name === sought)[1])} ›`;
     this.key.textContent = drawing.key;
     // A large tree is folded to fit anyway, so it can spare the legend a line of its own.
@@ -247,6 +248,9 @@ class TreeView {
     this.foundId = found[this.foundAt]?.id;
     if (this.foundId) this.openPath(this.foundId);
     this.draw(this.foundId ?? this.selected);
+    // In rows, it is the branches that name the column.
+    this.camera.reveal(this.items.get(this.foundId)?.children[0]);
+    this.camera.reveal(this.items.get(this.foundId));
   }
 
   /** Show so many branches of each of these cards, and ask for any that have not been sent. */

@@ -15,6 +15,7 @@ from ...tree.growth import Criterion
 from ...tree.split import Split
 from ...wording import adding_up, count, fixed, places_for
 from ..conditions import describe, question
+from ..drawing.scale import class_name
 from ..style import ACCENT
 
 Base = Literal["2", "e", "10"]
@@ -188,7 +189,7 @@ def _impurity_line(
         mean = f"{'weighted ' * division.is_weighted}mean {number(group.mean)}"
         return Line(name, f"{rows}, {mean}", formula, result)
     present = group.counts.nonzero()[0]
-    counts = [f"{group.counts[k]:,.0f} × {division.classes[k]}" for k in present]
+    counts = [f"{group.counts[k]:,.0f} × {class_name(division.classes[k])}" for k in present]
     if division.is_weighted:
         parts = adding_up((group.class_weights[present] / group.weight).tolist(), 4)
         shares = [fixed(part, 4) for part in parts]

@@ -87,8 +87,8 @@ def broken_in_words(columns: Sequence[str]) -> str:
 
 def price_in_words(price: Price, edit: Edit, impurity: Impurity, model: TreeModel) -> str:
     if edit.action == "round":
-        before, after = map(impurity.spell, price.impurity)
-        said = [f"The {impurity.name} left in the tree goes from {before} to {after}."]
+        left = _change(*map(impurity.spell, price.impurity))
+        said = [f"The {impurity.name} left in the tree {left}."]
     else:
         gain = impurity.spell(price.gain, unit=True) if price.gain else "nothing"
         said = [f"It gains {gain}, where the best split gains {impurity.spell(price.best_gain)}."]
@@ -98,17 +98,19 @@ def price_in_words(price: Price, edit: Edit, impurity: Impurity, model: TreeMode
     if price.score is None:
         said.append("There are too few rows to cross-validate it.")
     elif not model.schema.target.classes:
-        before, after = map(number, price.score)
-        said.append(f"Cross-validated R² goes from {before} to {after}.")
+        said.append(f"Cross-validated R² {_change(*map(number, price.score))}.")
     else:
         old, new = (round(score, 3) for score in price.score)
         name = f"Cross-validated {'weighted ' * model.tree.is_weighted}accuracy"
-        change = f"goes from {percent(old, 1)} to {percent(new, 1)}"
-        change += f", {'up' if new > old else 'down'} {points(new - old)}"
-        said.append(f"{name} {change if old != new else f'stays at {percent(old, 1)}'}.")
+        by = f", {'up' if new > old else 'down'} {points(new - old)}" * (old != new)
+        said.append(f"{name} {_change(percent(old, 1), percent(new, 1))}{by}.")
     if model.schema.targets:
         said.append(f"The score is that of {model.schema.target.name}.")
     return " ".join(said)
+
+
+def _change(before: str, after: str) -> str:
+    return f"stays at {before}" if before == after else f"goes from {before} to {after}"
 
 
 def _action(edit: Edit, model: TreeModel | None, node: int | None) -> str:

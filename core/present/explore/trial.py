@@ -83,7 +83,7 @@ class ThresholdChart:
             room = (high - low) / 16 or 1
             side = axis_over(upright, low - room, high + room) | side
         if upright.kind == "date":
-            side["tickformat"] = "%b %y"
+            side["tickformat"] = "%b ’%y"
         side |= {"domain": ROWS, "showgrid": False, "nticks": 5}
         top = 1.15 * gains.max(initial=0) or 1
         drawn = figure(
@@ -167,7 +167,8 @@ def _dots(across: Any, heights: Any, points: Dataset) -> list[dict[str, Any]]:
 
 
 def gaps_label(trial: NumberTrial, classes: tuple[str, ...]) -> str:
-    counts = [f"{n:,} × {name}" for n, name in zip(trial.gaps, classes, strict=False) if n]
+    pairs = zip(trial.gaps, classes, strict=False)
+    counts = [f"{n:,} × {class_name(name)}" for n, name in pairs if n]
     among = f" ({', '.join(counts)})" if 0 < len(counts) <= 3 else ""
     return f"Rows with no value: {trial.gaps.sum():,}{among}"
 

@@ -216,6 +216,6 @@ def _rounding(focus: Focus) -> None:
             st.caption("There is no threshold here that a rounder one could replace.")
             return
         edit = editing.draft(study, request).edits[-1]
-        _bullets(words.moves(edit, focus.model))
         text.say(words.price_in_words(price, edit, sections.own_impurity(focus), focus.model))
         st.button("Round", type="primary", on_click=ask, args=("Round thresholds", lambda: request))
+        _bullets(words.moves(edit, focus.model))

@@ -42,7 +42,8 @@ GAPS_GO: dict[GapsGo, str] = {
 def try_a_split(focus: Focus) -> None:
     here, schema, own = focus.here, focus.model.schema, focus.split
     at_node = state.view().setdefault("drafts", {}).setdefault(focus.question, {})
-    choices = st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall")
+    following = st.container(key=FOLLOWING, gap="xsmall")
+    choices = following.container(horizontal=True, vertical_alignment="bottom", gap="xsmall")
     column = choices.selectbox(
         "Column",
         order := focus.columns,
@@ -50,7 +51,7 @@ def try_a_split(focus: Focus) -> None:
         **_drafted(at_node, "column", order[0]),
     )
     draft = at_node.setdefault(column, {})
-    with st.container(key=FOLLOWING, gap="xsmall"):
+    with following:
         found = splits.trial(state.study(), focus.path, focus.criterion, column)
         if found.best is None:
             text.alert(
@@ -100,6 +101,8 @@ def _number(
 ) -> tuple[Cut, Split | Bands, list[str]]:
     here, study = focus.here, state.study()
     thresholds = draft.setdefault("thresholds", [found.threshold_of(start)])
+    gaps = draft.setdefault("gaps", found.gaps_of(start) if found.gaps.any() else "best")
+    is_idle = gaps == "alone"
 
     def move(to: list[float]) -> None:
         draft.update(thresholds=to, problem=None)
@@ -113,13 +116,14 @@ def _number(
     def latest() -> Split | Bands:
         if problem := draft.get("problem"):
             raise UserError(problem)
-        return found.cut(here, draft["thresholds"], draft.get("gaps", "best"))
+        return found.cut(here, draft["thresholds"], draft["gaps"])
 
     with choices:
         shown = draft["typed"] if draft.get("problem") else found.spell(thresholds)
         st.text_input(
             "Threshold",
             max_chars=200,
+            disabled=is_idle,
             help="Values up to it take the first branch. Part several by semicolons, for bands.",
             **sliders.following("explore.try.typed", shown, read),
         )
@@ -128,6 +132,7 @@ def _number(
                 "Bands",
                 range(2, MOST_BANDS + 1),
                 width=72,
+                disabled=is_idle,
                 **state.tied(
                     "explore.try.bands",
                     len(thresholds) + 1,
@@ -144,6 +149,7 @@ def _number(
             lambda to: move([to]),
             key="explore.try.slider",
             label_visibility="collapsed",
+            disabled=is_idle,
         )
     if found.gaps.any():
         st.segmented_control(
@@ -154,9 +160,9 @@ def _number(
             size="small",
             help="With the branch where they gain most, the lowest or the highest, or alone "
             "against all rows that have a value.",
-            **_drafted(draft, "gaps", found.gaps_of(start)),
+            **_drafted(draft, "gaps", gaps),
         )
-    gaps, asked = draft.get("gaps", "best"), (study, focus.path, focus.criterion)
+    asked = study, focus.path, focus.criterion
     cut, points = found.cut(here, thresholds, gaps), splits.points(*asked)
     base = sections.impurity(focus).base
     chart = splits.chart(*asked, found.column, base)
@@ -164,7 +170,7 @@ def _number(
         st.html(chart.legend)
         charts.marked(
             chart.figure,
-            chart.marks([] if gaps == "alone" else thresholds, here.divide(cut, found.sums)),
+            chart.marks([] if is_idle else thresholds, here.divide(cut, found.sums)),
             stop,
             splits.stops(*asked, found.column, base, gaps),
             key="explore.gains",

@@ -85,7 +85,7 @@ def _slider(study: Study) -> None:
 
 def _shortcuts(study: Study) -> None:
     fit, step = study.fit(), study.step
-    if fit.folds:
+    if fit.folds and len(fit.path.alphas) > 1:
         for rule, name, marked, tooltip in (
             ("best", "Best", fit.best, "The least squared error in cross-validation."),
             ("1se", "Simplest", fit.one_se, "The smallest within one standard error of the best."),
