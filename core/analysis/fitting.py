@@ -1,5 +1,6 @@
 """From training rows and settings to a tree, its pruning path and their cross-validation."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count
@@ -30,6 +31,8 @@ FEWER_FOLDS = ((500_000, 2), (150_000, 3), (50_000, 5))
 """From so many rows, so many folds choose the size as well as ten do."""
 ROWS_A_RARE_ROW = 250
 """A table counts as no larger than this many rows for each row of its smallest class."""
+HARDER_FOLDS, HARDER_ROWS = 3, 2_000
+"""The harder search is slow, so it runs on only enough folds to hold out so many rows."""
 ROWS_A_BLOCK = 16_384
 
 
@@ -42,6 +45,15 @@ def folds_wanted(train: Dataset, settings: Settings) -> int:
         by_class = np.bincount(view.y.astype(np.intp))
         rows = min(rows, ROWS_A_RARE_ROW * int(by_class[by_class > 0].min()))
     return next((folds for least, folds in FEWER_FOLDS if rows >= least), USUAL_FOLDS)
+
+
+def folds_grown(resampling: Resampling, settings: Settings) -> range:
+    """All or, for the harder search, the last few, unless the user has chosen their number."""
+    every = range(len(resampling))
+    if settings.folds or settings.growth.search == "greedy" or not every:
+        return every
+    needed = math.ceil(HARDER_ROWS * len(every) / np.count_nonzero(resampling.block >= 0))
+    return every[-max(needed, HARDER_FOLDS) :]
 
 
 class Grower:
@@ -76,7 +88,13 @@ class Fit:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        return (self.resampling.note,) if self.resampling.note else ()
+        notes = [self.resampling.note]
+        if len(self.folds) < len(self.resampling):
+            notes.append(
+                f"To save time, the harder search ran on {len(self.folds)} of the "
+                f"{len(self.resampling)} folds, which hold out {self.answered.sum():,} rows."
+            )
+        return tuple(filter(None, notes))
 
     @property
     def validation(self) -> Validation | None:
@@ -136,7 +154,7 @@ class Fit:
 
     @cached_property
     def answered(self) -> Bools:
-        """Which training rows a fold held out. Forward folds never hold out the earliest."""
+        """Which training rows a grown fold held out. Forward folds never hold out the earliest."""
         answered = np.zeros(len(self.train), np.bool_)
         for fold in self.folds:
             answered[fold.held_out] = True
@@ -161,7 +179,8 @@ def fit_tree(train: Dataset, settings: Settings) -> Fit:
         grower = Grower(train, settings)
         resampling = Resampling.of(train, grower.folds, settings.preparation.seed)
         are_small = resampling.forward or (not settings.folds and grower.folds < USUAL_FOLDS)
-        path, folds = _grow_all(grower, train, resampling, are_small)
+        grown = folds_grown(resampling, settings)
+        path, folds = _grow_all(grower, train, resampling, grown, are_small)
     fit = Fit(train, grower.search, path, folds, resampling, (), None, grower.voided)
     if not folds:
         return fit
@@ -175,7 +194,7 @@ def fit_tree(train: Dataset, settings: Settings) -> Fit:
 
 
 def _grow_all(
-    grower: Grower, train: Dataset, resampling: Resampling, are_small: bool
+    grower: Grower, train: Dataset, resampling: Resampling, grown: range, are_small: bool
 ) -> tuple[PruningPath, list[FoldTree]]:
     """The main tree and the folds' trees, side by side.
 
@@ -193,8 +212,8 @@ def _grow_all(
         for first in range(0, len(held_out), ROWS_A_BLOCK):
             block = slice(first, first + ROWS_A_BLOCK)
             leaves[block] = path.tree.apply(train.X.T.take(held_out[block], axis=1).T)
-        checkpoint(next(finished) / (len(resampling) + 1))
+        checkpoint(next(finished) / (len(grown) + 1))
         return FoldTree(path, held_out, leaves)
 
-    main, *folds = parallel_map(grow_one, range(-1, len(resampling)))
+    main, *folds = parallel_map(grow_one, [-1, *grown])
     return main.path, folds

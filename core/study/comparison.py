@@ -36,6 +36,7 @@ from ..analysis.comparison.summary import ComparisonSummary
 from ..data.dataset import Dataset
 from ..errors import UserError
 from ..present import compare as words
+from ..runtime.threads import CORES
 from ..settings import Settings
 from ..settings.contest import Rival
 from ..tree.objective import Metric
@@ -106,8 +107,10 @@ def evaluation(study: Study, model: ModelSettings, folds: Folds) -> Evaluation |
 def cross_validation(study: Study, model: ModelSettings, folds: Folds) -> CrossValidation | Failure:
     def run() -> CrossValidation:
         if isinstance(model, Settings):
-            return cross_validate_tree(study.with_settings(model).fit(), model, folds)
-        threads = model.threads if model else 1
+            fit = study.with_settings(model).fit()
+            if fit.answered[folds.held_out()].all():
+                return cross_validate_tree(fit, model, folds)
+        threads = model.threads if isinstance(model, RivalSettings) else CORES
         return cross_validate(_learner(study, model), study.rows("training"), folds, threads)
 
     return _attempt(run)

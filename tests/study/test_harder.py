@@ -9,6 +9,7 @@ from click.testing import CliRunner
 from scipy.stats import ttest_rel
 
 import core
+from core.analysis import fitting
 from core.analysis.splits.editing import Request
 from core.cli.fit import fit
 from core.data.source import Source
@@ -17,7 +18,7 @@ from core.export.python import to_python
 from core.export.rules import rules_text
 from core.present.drawing.cards import Cards
 from core.present.harder import gain_in_words
-from core.study import editing, harder, project, scores
+from core.study import comparison, editing, harder, project, scores
 from core.study.saving import to_project, without_table
 from core.study.study import Study
 from core.tree.edits import frozen_as
@@ -85,6 +86,20 @@ def test_cross_validation_finds_nothing_in_noise():
     study = study.with_settings(harder.searched(study))
     assert study.fit().validation.accuracy[0] < 0 < study.fit().validation.train_accuracy[0]
     assert "200 cross-validated rows" in gain_in_words(harder.gain(study))
+
+
+def test_on_a_larger_table_it_runs_on_few_folds_and_compare_fills_in_the_rest(monkeypatch):
+    monkeypatch.setattr(fitting, "HARDER_ROWS", 100)
+    changes = {"preparation.test_size": 0, "folds": None, "contest.rivals": []}
+    greedy = study_of(simulated(300), leaves=4, **changes)
+    found = greedy.with_settings(harder.searched(greedy))
+    for own, usual in zip(found.fit().folds, greedy.fit().folds[-4:], strict=True):
+        assert np.array_equal(own.held_out, usual.held_out)
+    assert "4 of the 10 folds, which hold out 120 rows" in found.fit().notes[0]
+    assert harder.gain(found).rows == 120
+    answers = comparison.compare(found).models[0].evaluation.predictions.predicted
+    assert np.isfinite(answers).sum() == 300
+    assert len(found.set({"folds": 5}).fit().folds) == 5
 
 
 def test_a_project_without_its_table_predicts_and_explains_the_same(found):

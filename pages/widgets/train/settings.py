@@ -116,7 +116,7 @@ def _limits(study: Study) -> None:
         "tree grown on the others.",
         2,
         20,
-        placeholder=f"Automatic: {len(study.fit().folds)}",
+        placeholder=f"Automatic: {len(study.fit().resampling)}",
     )
 
 
