@@ -16,6 +16,7 @@ from core.tree.growth import Growth
 from core.tree.harder import grow_harder, lesson
 from core.tree.harder.lookahead import best_subtrees
 from core.tree.harder.sketch import LEAF, Limits, Pool, Sketcher
+from core.tree.harder.teacher import made_up
 from core.tree.pruning import PruningPath
 from core.tree.search import Search
 from core.tree.split import Split
@@ -129,6 +130,30 @@ def test_every_pruning_keeps_the_monotone_effects(seed, n_classes):
     path = PruningPath.of(tree)
     assert tree.smoothed
     assert not any(broken_on_a_grid(path.subtree(step)) for step in range(len(path.alphas)))
+
+
+def test_made_up_rows_keep_columns_together_and_gaps_apart():
+    random = np.random.default_rng(0)
+    first = random.integers(1, 120, 400)
+    codes = np.column_stack([first, first, first * (np.arange(400) % 2)]).astype(np.uint8)
+    parents, cells = made_up(codes, np.ones(3, bool), 4000, random)
+    made = np.take_along_axis(codes, cells, axis=0)
+    assert np.corrcoef(made[:, 0], made[:, 1])[0, 1] > 0.97
+    assert (made[:, 0] != codes[parents, 0]).mean() > 0.5
+    assert (made[:, 2] == 0).mean() == pytest.approx(0.5, abs=0.05)
+
+
+@pytest.mark.parametrize("odd", [np.inf, 1e300, np.nan])
+def test_it_follows_a_slope_beside_a_column_of_extreme_values(odd):
+    random = np.random.default_rng(0)
+    X = random.normal(size=(2300, 3))
+    y = X[:, 0] + X[:, 1] + random.normal(size=2300)
+    X[::3, 2] = odd
+    greedy, found = (
+        TreeRegressor(max_leaf_nodes=16, search=search, random_state=0).fit(X[:300], y[:300])
+        for search in ("greedy", "harder")
+    )
+    assert found.score(X[300:], y[300:]) > greedy.score(X[300:], y[300:]) + 0.02
 
 
 def test_it_searches_only_below_the_users_splits():

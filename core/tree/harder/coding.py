@@ -12,6 +12,7 @@ from ..tree import Tree
 from .sketch import BINS, MISSING, RARE, Codes
 
 GREEDY_CUTS = 30
+TAIL = 0.005
 MANY_LEVELS, FEW_ROWS = 12, 10
 """Of more levels than that, those with fewer rows than this go together."""
 
@@ -55,6 +56,16 @@ class Coding:
         else:
             codes = 1 + np.searchsorted(self.cuts, values).astype(np.uint8)
         return np.where(np.isnan(values), np.uint8(MISSING), codes)
+
+    def numbers(self, values: Floats) -> Floats:
+        """Each bin's standardised mean. It is 0 for gaps, and for levels that have no order."""
+        known = values[np.isfinite(values)]
+        if not len(known) or (self.cuts is None and len(self.levels) > 2):
+            return np.zeros(BINS)
+        tamed = known.clip(*np.quantile(known, [TAIL, 1 - TAIL], method="nearest"))
+        tamed /= np.abs(tamed).max() or 1.0
+        codes, standard = self.encode(known), (tamed - tamed.mean()) / max(tamed.std(), 1e-12)
+        return np.bincount(codes, standard, BINS) / np.bincount(codes, minlength=BINS).clip(1)
 
     def split(self, side: Codes, left: Floats, right: Floats, one_hot: bool) -> Split:
         """`left` and `right` are the values of the real rows that it sends to each side."""

@@ -17,6 +17,8 @@ FEWEST_SAMPLED = 3_000
 MADE_UP = 10_000
 MADE_UP_WEIGHT, HALVING_ROWS = 3.0, 1_000
 """Together, made-up rows weigh so many times the real ones: less, the more real ones there are."""
+OWN_PART, OWN_ROWS = 0.2, 30_000
+"""A real row keeps this part of its own answer, and half of the rest where there are so many."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,24 +45,26 @@ class Lesson:
         room = int(np.clip(room, FEWEST_SAMPLED, MOST_ROWS))
         ids, weights = _sampled(search, rows, room, random)
         codings = [Coding.of(search.bins, column, ids, greedy) for column in columns]
-        codes = np.column_stack([c.encode(search.bins.values[c.column, ids]) for c in codings])
-        parents, cells = made_up(codes, min(MADE_UP, room, 50 * len(ids)), random)
+        values = [search.bins.values[column, ids] for column in columns]
+        codes = np.column_stack(list(map(Coding.encode, codings, values)))
+        ordered = np.array([coding.cuts is not None for coding in codings])
+        parents, cells = made_up(codes, ordered, min(MADE_UP, room, 50 * len(ids)), random)
         lighter = MADE_UP_WEIGHT * len(ids) / len(parents) / (1 + len(ids) / HALVING_ROWS)
         sizes = np.ones(len(ids)) if search.sizes is None else search.sizes[ids]
         tally = np.zeros((len(ids) + len(parents), SUMS + width))
         tally[: len(ids), :SUMS] = np.column_stack([sizes, weights])
         tally[len(ids) :, WEIGHT] = lighter * weights[parents]
-        pool = Pool(
-            np.vstack([codes, np.take_along_axis(codes, cells, axis=0)]),
-            tally,
-            np.array([coding.cuts is not None for coding in codings]),
-            np.zeros(len(columns), np.int64),
-        )
+        codes = np.vstack([codes, np.take_along_axis(codes, cells, axis=0)])
+        pool = Pool(codes, tally, ordered, np.zeros(len(columns), np.int64))
+        by_bin = np.column_stack(list(map(Coding.numbers, codings, values)))
         # Centred and scaled, so that sums of squares neither overflow nor cancel.
         answers = answers_of(search, ids)
         centre, scale = answers.mean(axis=0), float(np.ptp(answers, axis=0).max()) or 1.0
         units = np.unique(ids if groups is None else groups[ids], return_inverse=True)[1]
-        said = taught(pool, (answers - centre) / scale, units, random)
+        answers = (answers - centre) / scale
+        said = taught(pool, np.take_along_axis(by_bin, codes, axis=0), answers, units, random)
+        own = OWN_PART + (1 - OWN_PART) * len(ids) / (len(ids) + OWN_ROWS)
+        said[: len(ids)] += own * (answers - said[: len(ids)])
         tally[:, SUMS:] = said * tally[:, [WEIGHT]]
         if search.directions is not None:
             pool = pool._replace(directions=search.directions[columns])
