@@ -4,6 +4,7 @@ from dataclasses import replace
 from itertools import product
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -154,6 +155,19 @@ def test_it_follows_a_slope_beside_a_column_of_extreme_values(odd):
         for search in ("greedy", "harder")
     )
     assert found.score(X[300:], y[300:]) > greedy.score(X[300:], y[300:]) + 0.02
+
+
+def test_it_does_not_fit_noise_with_a_column_of_many_levels():
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": random.normal(size=1500), "state": random.integers(50, size=1500)})
+    frame["state"] = frame["state"].astype(str).astype("category")
+    y = random.random(1500) < np.where(frame["x"] > 0, 0.8, 0.2)
+    greedy, found = (
+        TreeClassifier(max_leaf_nodes=4, min_samples_leaf=10, level_penalty=True, search=search)
+        for search in ("greedy", "harder")
+    )
+    assert greedy.fit(frame, y).feature_importances_[1] == 0
+    assert found.set_params(random_state=0).fit(frame, y).feature_importances_[1] == 0
 
 
 def test_it_searches_only_below_the_users_splits():

@@ -8,7 +8,7 @@ from ...types import Floats, Ints
 from ..kernels.nodes import Rows
 from ..search import Search
 from ..tree import Tree
-from .coding import Coding
+from .coding import MANY_LEVELS, Coding
 from .sketch import SUMS, WEIGHT, Pool
 from .teacher import made_up, taught
 
@@ -101,13 +101,17 @@ def answers_of(search: Search, ids: Ints) -> Floats:
 
 
 def _columns(search: Search, rows: Rows, greedy: Tree) -> list[int]:
-    """All or, of very many, those that the greedy tree uses most, and then the best at the root."""
-    n_columns = len(search.bins.values)
-    if n_columns <= MOST_COLUMNS:
-        return list(range(n_columns))
+    """All or, of very many, those that the greedy tree uses most, and then the best at the root.
+
+    Many levels can be parted to fit any noise, so such a column must have served the greedy tree.
+    """
+    bins, n_columns = search.bins, len(search.bins.values)
     used = np.argsort(-greedy.importances(n_columns), kind="stable")[: len(greedy.asked)].tolist()
-    ranked = [candidate.split.column for candidate in search.rank(rows)]
-    return sorted(list(dict.fromkeys([*used, *ranked]))[:MOST_COLUMNS])
+    others = list(range(n_columns))
+    if n_columns > MOST_COLUMNS:
+        others = [candidate.split.column for candidate in search.rank(rows)]
+    safe = [at for at in others if bins.ordered[at] or bins.n_levels[at] <= MANY_LEVELS]
+    return sorted(list(dict.fromkeys([*used, *safe]))[:MOST_COLUMNS] or others)
 
 
 def _sampled(
