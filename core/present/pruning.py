@@ -9,6 +9,7 @@ import plotly.graph_objects as go
 
 from ..analysis.depths import Trial
 from ..analysis.fitting import Fit
+from ..analysis.harder import READABLE_LEAVES, UNREADABLE_LEAVES
 from ..analysis.scores import LOWER_IS_BETTER
 from ..analysis.validation import Validation
 from ..analysis.verdict import Sizes, Verdict, short_alpha
@@ -60,6 +61,9 @@ def verdict_in_words(verdict: Verdict, has_rule: bool = False) -> str:
         if verdict.leaves == verdict.best
         else f"With {size}, this tree is about as good as the best, which has {best}.",
     }[verdict.conclusion]
+    is_readable = verdict.leaves <= READABLE_LEAVES and verdict.best >= UNREADABLE_LEAVES
+    if verdict.conclusion == "underfits" and verdict.beats_guessing and is_readable:
+        lead = f"With {size}, this tree can be read, but it errs more than the best, of {best}."
     if verdict.ranks:
         lead = (
             f"With {size}, this tree is no better than guessing by {in_sentence(metric)}, but its "

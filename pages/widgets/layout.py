@@ -17,6 +17,7 @@ LOGO = (Path(__file__).parent / "logo.svg").read_text(encoding="utf-8")
 # leaves cells such as =1+1 for a spreadsheet to run. A problem stays in sight, as the control
 # that was refused may be far down the page. Its columns stack only on a phone, which leaves them
 # too narrow beside a tablet's sidebar. A finished progress bar or download takes no room.
+# The dark theme's blue, which suits text, is too light to lie under a button's white label.
 STYLE = """<style>
 [data-testid=stMainBlockContainer] {
   padding: 3.75rem clamp(1rem, 3vw, 3rem) 4rem; max-width: 1500px
@@ -40,6 +41,7 @@ div:has(> .st-key-notices):not(
   padding: 0; min-height: 0; height: auto; gap: .6rem;
   flex-flow: row !important; align-items: center !important
 }
+[data-testid^=stBaseButton-primary]:enabled { background: #0072B2; border-color: #0072B2 }
 [role=tabpanel] { padding-top: .5rem }
 [data-testid=stCaptionContainer] { opacity: .8 }
 </style>"""

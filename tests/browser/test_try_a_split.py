@@ -50,7 +50,9 @@ MARKS = """() => {
 
 
 def hold_slider(page, by):
-    thumb = page.get_by_test_id("stSliderThumbValue").first.locator("..").bounding_box()
+    handle = page.get_by_test_id("stSliderThumbValue").first.locator("..")
+    handle.hover()  # This waits until it has stopped moving.
+    thumb = handle.bounding_box()
     x, y = thumb["x"] + thumb["width"] / 2, thumb["y"] + thumb["height"] / 2
     page.mouse.move(x, y)
     page.mouse.down()

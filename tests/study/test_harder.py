@@ -18,6 +18,7 @@ from core.export.python import to_python
 from core.export.rules import rules_text
 from core.present.drawing.cards import Cards
 from core.present.harder import gain_in_words
+from core.present.pruning import verdict_in_words
 from core.study import comparison, editing, harder, project, scores
 from core.study.saving import to_project, without_table
 from core.study.study import Study
@@ -138,3 +139,5 @@ def test_a_readable_size_is_offered_only_beside_a_large_best(greedy):
         fitted.validation.accuracy[[offer.step, fitted.best]], 0.01
     )
     assert harder.readable(greedy) is None
+    small = study.set(scores.sized(study, offer.step))
+    assert "can be read, but it errs more" in verdict_in_words(scores.verdict(small))
