@@ -61,7 +61,7 @@ def train(study: Study) -> None:
     with evidence:
         two_classes = model.schema.target.positive is not None
         shown = {name: draw for name, draw in SECTIONS.items() if two_classes or name != "Cut-off"}
-        layout.tabs(shown | counted.tab(study), study, key="train.tab")
+        layout.tabs_apart(shown | counted.tab(study), study, key="train.tab")
 
 
 heading("Train")
