@@ -4,7 +4,8 @@ A sketch lists each node before its left subtree, and that before its right one.
 slice, and can be tried at any other place. Its merit is the squared error that its leaves remove.
 """
 
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -89,7 +90,7 @@ class Sketch(NamedTuple):
 
     def over(self, left: "Sketch", right: "Sketch") -> "Sketch":
         """Its first split, with other subtrees."""
-        parts = zip(self, left, right, strict=True)
+        parts: Iterable[Any] = zip(self, left, right, strict=True)
         joined = Sketch._make(np.concatenate([own[:1], low, high]) for own, low, high in parts)
         joined.size[0] = len(joined.size)
         return joined
