@@ -170,6 +170,36 @@ def test_it_does_not_fit_noise_with_a_column_of_many_levels():
     assert found.set_params(random_state=0).fit(frame, y).feature_importances_[1] == 0
 
 
+def shops(n_shops):
+    """Twelve months of each shop, which has a level of its own. Eight in twelve are learned."""
+    random = np.random.default_rng(0)
+    shop, month = np.divmod(np.arange(12 * n_shops), 12)
+    frame = pd.DataFrame({"shop": pd.Categorical(shop.astype(str)), "month": month})
+    y = random.normal(size=n_shops)[shop] + month / 6 + random.normal(0, 0.2, len(shop))
+    return frame, y, random.permutation(len(y)) % 3 > 0
+
+
+@pytest.mark.parametrize("n_shops", [100, 300])
+def test_it_beats_the_greedy_tree_on_many_small_levels_that_matter(n_shops, monkeypatch):
+    monkeypatch.setattr(lesson, "MADE_UP", 10_000)
+    frame, y, learned = shops(n_shops)
+    greedy, found = (
+        TreeRegressor(max_leaf_nodes=50, min_samples_leaf=10, search=search, random_state=0)
+        .fit(frame[learned], y[learned])
+        .score(frame[~learned], y[~learned])
+        for search in ("greedy", "harder")
+    )
+    assert found > greedy
+
+
+def test_one_against_the_rest_holds_for_more_levels_than_bins():
+    frame, y, _ = shops(300)
+    found = TreeRegressor(max_leaf_nodes=12, categories="one_hot", search="harder", random_state=0)
+    tree = found.fit(frame, y).tree_
+    on_shop = [tree.split(node) for node in np.flatnonzero(tree.splits.column == 0)]
+    assert {split.branches.count(0) for split in on_shop} == {1}
+
+
 def test_it_searches_only_below_the_users_splits():
     three_ways = Split(2, branches=(0, 1, 2) * 3 + (0, 1))
     pins = {(): Pin(three_ways, True), (1,): Pin(None, True), (2,): Pin(Split(1, 0.5))}

@@ -113,14 +113,15 @@ def _found(lesson: Lesson, top: Tree, free: list[int], most: int) -> Iterator[tu
     sketcher = Sketcher(lesson.pool, 8 * most + 64)
     sketches = best_sketches(sketcher, list(sites.values()), most + len(sites))
     waiting: list[tuple[Path, Sketch, Ints]] = [
-        (path, sketch, rows[rows < len(lesson.ids)])
+        (path, sketch, rows)
         for (path, (rows, _)), sketch in zip(sites.items(), sketches, strict=True)
     ]
-    for path, sketch, real in waiting:
+    for path, sketch, rows in waiting:
         if sketch.n_leaves > 1:
-            coding, parts = lesson.codings[sketch.column[0]], sketch.divide(codes, real)
-            left, right = (search.bins.values[coding.column, lesson.ids[part]] for part in parts)
-            yield path, coding.split(sketch.side[0], left, right, one_hot)
+            at, parts = sketch.column[0], sketch.divide(codes, rows)
+            coding, real = lesson.codings[at], (part[part < len(lesson.ids)] for part in parts)
+            left, right = (search.bins.values[coding.column, lesson.ids[own]] for own in real)
+            yield path, coding.split(sketch.side[0], codes[rows, at], left, right, one_hot)
             waiting += zip([(*path, 0), (*path, 1)], sketch.children(), parts, strict=True)
 
 

@@ -5,16 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...types import Floats, Ints
-from ..kernels.bins import Bins
 from ..kernels.found import tidy_midpoints
+from ..search import Search
 from ..split import ABSENT, Split
 from ..tree import Tree
 from .sketch import BINS, MISSING, RARE, Codes
 
 GREEDY_CUTS = 30
 TAIL = 0.005
-MANY_LEVELS, FEW_ROWS = 12, 10
-"""Of more levels than that, those with fewer rows than this go together."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,16 +26,16 @@ class Coding:
     """The bin of each level, if it has levels."""
 
     @staticmethod
-    def of(bins: Bins, column: int, rows: Ints, greedy: Tree) -> "Coding":
+    def of(search: Search, column: int, rows: Ints, answers: Floats, greedy: Tree) -> "Coding":
+        """`answers` are those of the `rows`, less their mean."""
+        bins, one_hot = search.bins, search.growth.categories == "one_hot"
         values, n_levels = bins.values[column, rows], int(bins.n_levels[column])
-        values = values[~np.isnan(values)]
         if n_levels and not bins.ordered[column]:
-            sizes = np.bincount(values[values >= 0].astype(np.intp), minlength=n_levels)
-            common = np.argsort(-sizes, kind="stable")[: RARE - 1]
-            common = common[(sizes[common] >= FEW_ROWS) | (n_levels <= MANY_LEVELS)]
-            levels = np.full(n_levels, RARE, np.uint8)
-            levels[np.sort(common)] = 1 + np.arange(len(common))
+            known, levels = values >= 0, np.full(n_levels, RARE, np.uint8)
+            present, level = np.unique(values[known].astype(np.intp), return_inverse=True)
+            levels[present] = 1 + _level_bins(level, answers[known], one_hot)
             return Coding(column, None, levels)
+        values = values[~np.isnan(values)]
         distinct, sizes = np.unique(values, return_counts=True)
         after = np.arange(len(distinct) - 1)
         if len(after) > BINS - 2:
@@ -67,10 +65,12 @@ class Coding:
         codes, standard = self.encode(known), (tamed - tamed.mean()) / max(tamed.std(), 1e-12)
         return np.bincount(codes, standard, BINS) / np.bincount(codes, minlength=BINS).clip(1)
 
-    def split(self, side: Codes, left: Floats, right: Floats, one_hot: bool) -> Split:
-        """`left` and `right` are the values of the real rows that it sends to each side."""
-        values = np.append(left, right)
-        gaps, larger = np.isnan(values), int(len(left) <= len(right))
+    def split(self, side: Codes, met: Codes, left: Floats, right: Floats, one_hot: bool) -> Split:
+        """`left` and `right` are the values of the real rows that it sends to each side.
+
+        `met` are the bins of the made-up rows there too, which tell where further levels belong.
+        """
+        gaps, larger = np.isnan(np.append(left, right)), int(len(left) <= len(right))
         if self.cuts is not None and not len(self.levels):
             last = BINS - 2 - int(side[1:].sum())
             threshold = np.inf if np.isnan(right).all() else float(self.cuts[last])
@@ -80,6 +80,23 @@ class Coding:
         branches = side[self.levels].astype(np.int64)
         unseen = 1 if one_hot and self.cuts is None else larger
         if self.cuts is None:
-            branches[~np.isin(np.arange(len(branches)), values)] = ABSENT
+            branches[~np.isin(self.levels, met)] = ABSENT
         missing = int(side[MISSING]) if gaps.any() else unseen
         return Split(self.column, branches=tuple(branches.tolist()), missing=missing, unseen=unseen)
+
+
+def _level_bins(level: Ints, answers: Floats, one_hot: bool) -> Ints:
+    """From each row's level to each level's bin, both from 0.
+
+    Where the bins are too few, levels with like answers share one. If a split must be of one level
+    against the rest, the commonest keep their own instead.
+    """
+    sizes, room = np.bincount(level), RARE - 1
+    if len(sizes) <= room:
+        return np.arange(len(sizes))
+    if one_hot:
+        return np.minimum(np.argsort(np.argsort(-sizes, kind="stable")), room)
+    sums = np.column_stack([np.bincount(level, answer) for answer in answers.T])
+    means = sums / (sizes[:, None] + 1)  # One row alone says little of its level.
+    widest = np.linalg.eigh(sums.T @ means).eigenvectors[:, -1]
+    return np.argsort(np.argsort(means @ widest, kind="stable")) * room // len(sizes)

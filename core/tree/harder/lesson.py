@@ -8,12 +8,13 @@ from ...types import Floats, Ints
 from ..kernels.nodes import Rows
 from ..search import Search
 from ..tree import Tree
-from .coding import MANY_LEVELS, Coding
+from .coding import Coding
 from .sketch import SUMS, WEIGHT, Pool
 from .teacher import made_up, taught
 
 MOST_ROWS, MOST_CELLS, MOST_COLUMNS = 50_000, 1_000_000, 80
 FEWEST_SAMPLED = 3_000
+MANY_LEVELS = 12
 MADE_UP = 10_000
 MADE_UP_WEIGHT, HALVING_ROWS = 3.0, 1_000
 """Together, made-up rows weigh so many times the real ones: less, the more real ones there are."""
@@ -44,7 +45,11 @@ class Lesson:
         room = MOST_CELLS * (SUMS + 1) // (len(columns) * (SUMS + width))
         room = int(np.clip(room, FEWEST_SAMPLED, MOST_ROWS))
         ids, weights = _sampled(search, rows, room, random)
-        codings = [Coding.of(search.bins, column, ids, greedy) for column in columns]
+        # Centred and scaled, so that sums of squares neither overflow nor cancel.
+        answers = answers_of(search, ids)
+        centre, scale = answers.mean(axis=0), float(np.ptp(answers, axis=0).max()) or 1.0
+        answers = (answers - centre) / scale
+        codings = [Coding.of(search, column, ids, answers, greedy) for column in columns]
         values = [search.bins.values[column, ids] for column in columns]
         codes = np.column_stack(list(map(Coding.encode, codings, values)))
         ordered = np.array([coding.cuts is not None for coding in codings])
@@ -57,11 +62,7 @@ class Lesson:
         codes = np.vstack([codes, np.take_along_axis(codes, cells, axis=0)])
         pool = Pool(codes, tally, ordered, np.zeros(len(columns), np.int64))
         by_bin = np.column_stack(list(map(Coding.numbers, codings, values)))
-        # Centred and scaled, so that sums of squares neither overflow nor cancel.
-        answers = answers_of(search, ids)
-        centre, scale = answers.mean(axis=0), float(np.ptp(answers, axis=0).max()) or 1.0
         units = np.unique(ids if groups is None else groups[ids], return_inverse=True)[1]
-        answers = (answers - centre) / scale
         said = taught(pool, np.take_along_axis(by_bin, codes, axis=0), answers, units, random)
         own = OWN_PART + (1 - OWN_PART) * len(ids) / (len(ids) + OWN_ROWS)
         said[: len(ids)] += own * (answers - said[: len(ids)])
