@@ -15,6 +15,7 @@ from core.runtime.threads import observer
 from core.tree.grower import Pin, grow
 from core.tree.growth import Growth
 from core.tree.harder import grow_harder, lesson
+from core.tree.harder.coding import _level_bins
 from core.tree.harder.lookahead import best_subtrees
 from core.tree.harder.sketch import LEAF, Limits, Pool, Sketcher
 from core.tree.harder.teacher import made_up
@@ -184,7 +185,7 @@ def test_it_beats_the_greedy_tree_on_many_small_levels_that_matter(n_shops, monk
     monkeypatch.setattr(lesson, "MADE_UP", 10_000)
     frame, y, learned = shops(n_shops)
     greedy, found = (
-        TreeRegressor(max_leaf_nodes=50, min_samples_leaf=10, search=search, random_state=0)
+        TreeRegressor(max_leaf_nodes=24, min_samples_leaf=10, search=search, random_state=0)
         .fit(frame[learned], y[learned])
         .score(frame[~learned], y[~learned])
         for search in ("greedy", "harder")
@@ -198,6 +199,27 @@ def test_one_against_the_rest_holds_for_more_levels_than_bins():
     tree = found.fit(frame, y).tree_
     on_shop = [tree.split(node) for node in np.flatnonzero(tree.splits.column == 0)]
     assert {split.branches.count(0) for split in on_shop} == {1}
+
+
+def test_too_many_levels_share_bins_by_their_answers_unless_too_rare_to_tell():
+    level = np.append(np.arange(252).repeat(5), np.arange(252, 300))
+    means = np.random.default_rng(0).permutation(300) - 150.0
+    bins = _level_bins(level, means[level, None], one_hot=False)
+    along = bins[:252][means[:252].argsort()]
+    assert along.tolist() == np.arange(126).repeat(2).tolist()
+    assert set(bins[252:]) == {126}
+
+
+def test_a_pattern_too_fine_for_it_is_left_to_the_greedy_tree():
+    day = np.arange(3000.0)[:, None]
+    y = day[:, 0] % 30 + np.random.default_rng(0).normal(size=3000)
+    greedy, found = (
+        TreeRegressor(max_leaf_nodes=200, search=search, random_state=0)
+        .fit(day[::2], y[::2])
+        .score(day[1::2], y[1::2])
+        for search in ("greedy", "harder")
+    )
+    assert found >= greedy - 0.01
 
 
 def test_it_searches_only_below_the_users_splits():

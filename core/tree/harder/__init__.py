@@ -26,6 +26,9 @@ from .sketch import Limits, Sketch, Sketcher
 MOST_LEAVES, DEEPEST = 1_000, 40
 FEWEST_UNITS = 20
 """A teacher learns nothing from fewer rows, or groups."""
+LOOSER_FIT = 1.15
+"""A tree that follows less noise errs more on its own rows. Beyond so many times the greedy tree's
+error, it has missed something real: too fine for the teacher or the bins. On a sample, any is."""
 BORROWED_ROWS = 20
 """In a node's estimate, the teacher's answer counts as so many rows."""
 FARTHEST = 1.0
@@ -65,8 +68,9 @@ def grow_harder(
     tree = _searched(lesson, grown, pins, size) if pins else unedited
     if tree.weight.min() < search.min_weight:
         return greedy  # A sketch limits a leaf's rows, and not its weight.
-    if len(lesson.ids) < len(rows.ids) and greedy.risk_left < tree.risk_left:
-        return greedy  # What the greedy tree learned from all the rows was worth more.
+    is_sampled = len(lesson.ids) < len(rows.ids)
+    if tree.risk_left > greedy.risk_left * (1 if is_sampled else LOOSER_FIT):
+        return greedy
     return tree if search.targets else _smoothed(tree, lesson, unedited)
 
 

@@ -13,6 +13,7 @@ from .sketch import BINS, MISSING, RARE, Codes
 
 GREEDY_CUTS = 30
 TAIL = 0.005
+FEW_ROWS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,8 +89,9 @@ class Coding:
 def _level_bins(level: Ints, answers: Floats, one_hot: bool) -> Ints:
     """From each row's level to each level's bin, both from 0.
 
-    Where the bins are too few, levels with like answers share one. If a split must be of one level
-    against the rest, the commonest keep their own instead.
+    Where the bins are too few, levels with like answers share one, and the last is for those with
+    too few rows to tell. If a split must be of one level against the rest, the commonest keep their
+    own instead.
     """
     sizes, room = np.bincount(level), RARE - 1
     if len(sizes) <= room:
@@ -97,6 +99,9 @@ def _level_bins(level: Ints, answers: Floats, one_hot: bool) -> Ints:
     if one_hot:
         return np.minimum(np.argsort(np.argsort(-sizes, kind="stable")), room)
     sums = np.column_stack([np.bincount(level, answer) for answer in answers.T])
-    means = sums / (sizes[:, None] + 1)  # One row alone says little of its level.
+    means = sums / (sizes[:, None] + 1)
     widest = np.linalg.eigh(sums.T @ means).eigenvectors[:, -1]
-    return np.argsort(np.argsort(means @ widest, kind="stable")) * room // len(sizes)
+    ranked = np.argsort(means @ widest, kind="stable")
+    ranked, bins = ranked[sizes[ranked] >= FEW_ROWS], np.full(len(sizes), room)
+    bins[ranked] = np.arange(len(ranked)) * room // max(len(ranked), room)
+    return bins

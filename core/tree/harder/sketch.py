@@ -16,7 +16,7 @@ from ..kernels.jit import helper, in_place, inline
 Codes = NDArray[np.uint8]
 
 BINS, MISSING, RARE = 128, 0, 127
-"""A category's last bin holds the levels that have no rows, or that are too rare to be tried."""
+"""A category's rare levels share its last bin."""
 COUNT, WEIGHT, SUMS = 0, 1, 2
 LEAF = -1
 BEST, RANDOM, SORTING = 0, 1, 2
