@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
+from ..analysis.comparison.boundaries import Boundary, Plane, spacing
 from ..analysis.comparison.evaluation import Comparison, Margins, hinge
 from ..analysis.comparison.paired import Moves
-from ..analysis.comparison.refitting import Boundary, LearningCurve, Plane, spacing
+from ..analysis.comparison.refitting import LearningCurve
 from ..data.schema import Column
 from ..tree.objective import Metric
 from ..types import Floats

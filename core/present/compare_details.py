@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..analysis.comparison.boundaries import Plane
 from ..analysis.comparison.evaluation import TRAINING_ROWS, Compared, Comparison, Margins
 from ..analysis.comparison.models import Facts
 from ..analysis.comparison.paired import Disagreement, Moves
-from ..analysis.comparison.refitting import LearningCurve, Plane
+from ..analysis.comparison.refitting import LearningCurve
 from ..analysis.comparison.svm import EPSILON
 from ..data.schema import Target
 from ..data.table import ROWS, Table, first_rows, rows_as_shown

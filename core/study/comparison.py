@@ -14,6 +14,7 @@ from typing import Any, TypeVar, get_args
 import numpy as np
 
 from ..analysis.comparison import paired, refitting
+from ..analysis.comparison.boundaries import Boundary, Plane
 from ..analysis.comparison.evaluation import (
     Compared,
     Comparison,
@@ -29,7 +30,7 @@ from ..analysis.comparison.evaluation import (
 )
 from ..analysis.comparison.models import Learner, fit_baseline, fitted_tree, refit_tree
 from ..analysis.comparison.paired import Difference, Disagreement, Moves
-from ..analysis.comparison.refitting import Boundary, LearningCurve, Plane
+from ..analysis.comparison.refitting import LearningCurve
 from ..analysis.comparison.rival_settings import QUICK_FIRST, RivalSettings
 from ..analysis.comparison.rivals import fit_rival
 from ..analysis.comparison.summary import ComparisonSummary

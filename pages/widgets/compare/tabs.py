@@ -6,8 +6,8 @@ from typing import TypeVar
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from core.analysis.comparison.boundaries import MOST_LEVELS, drawable_columns, for_few_columns
 from core.analysis.comparison.evaluation import Compared, Comparison, Failure
-from core.analysis.comparison.refitting import MOST_LEVELS, drawable_columns, for_few_columns
 from core.analysis.comparison.rival_settings import is_balanced
 from core.analysis.importance import impurity_importance
 from core.present import compare_charts as figures

@@ -11,7 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
-from core.analysis.comparison import refitting, rivals, solvers
+from core.analysis.comparison import boundaries, refitting, rivals, solvers
 from core.analysis.comparison.paired import Difference
 from core.data.source import Source
 from core.errors import UserError
@@ -324,7 +324,7 @@ def test_a_gamma_for_many_inputs_does_not_straighten_a_curve_on_one(study_of, ch
         frame.assign(y=np.sin(5 * frame["x0"])), {"contest.rivals": ["kernel_svm"]} | changes
     )
     svm = compare(study).models[1]
-    curve = comparison.boundary(study, refitting.for_few_columns(svm), (0,)).predicted
+    curve = comparison.boundary(study, boundaries.for_few_columns(svm), (0,)).predicted
     assert np.corrcoef(curve, np.sin(5 * comparison.plane(study, (0,)).axes[0]))[0, 1] > 0.85
 
 
