@@ -120,12 +120,12 @@ def _found(lesson: Lesson, top: Tree, free: list[int], most: int) -> Iterator[tu
         (path, sketch, rows)
         for (path, (rows, _)), sketch in zip(sites.items(), sketches, strict=True)
     ]
-    for path, sketch, rows in waiting:
+    for path, sketch, here in waiting:
         if sketch.n_leaves > 1:
-            at, parts = sketch.column[0], sketch.divide(codes, rows)
+            at, parts = sketch.column[0], sketch.divide(codes, here)
             coding, real = lesson.codings[at], (part[part < len(lesson.ids)] for part in parts)
             left, right = (search.bins.values[coding.column, lesson.ids[own]] for own in real)
-            yield path, coding.split(sketch.side[0], codes[rows, at], left, right, one_hot)
+            yield path, coding.split(sketch.side[0], codes[here, at], left, right, one_hot)
             waiting += zip([(*path, 0), (*path, 1)], sketch.children(), parts, strict=True)
 
 
