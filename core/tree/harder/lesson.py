@@ -16,7 +16,7 @@ MOST_ROWS, MOST_CELLS, MOST_COLUMNS = 50_000, 1_000_000, 80
 FEWEST_SAMPLED = 3_000
 MANY_LEVELS = 12
 MADE_UP = 10_000
-MADE_UP_WEIGHT, HALVING_ROWS = 3.0, 1_000
+MADE_UP_WEIGHT, HALVING_ROWS = 1.5, 1_000
 """Together, made-up rows weigh so many times the real ones: less, the more real ones there are."""
 OWN_PART, OWN_ROWS = 0.2, 30_000
 """A real row keeps this part of its own answer, and half of the rest where there are so many."""
