@@ -19,7 +19,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import assert_all_finite, check_is_fitted, validate_data
 
 from .data.schema import Column, Written
-from .reading.frames import describe_frame, encode_frame, is_frame
+from .reading.frames import encode_frame, is_frame, learn_frame
 from .settings import bad_value
 from .tree.grower import grow
 from .tree.growth import Criterion, Growth
@@ -60,8 +60,8 @@ class _Tree(MultiOutputMixin, BaseEstimator):
         A two-dimensional `y` gives one tree for all of its columns.
         """
         validate_data(self, X, y, skip_check_array=True)
-        self.columns_ = describe_frame(X) if is_frame(X) else None
-        matrix = self._encode(X)
+        self.columns_, X = learn_frame(X) if is_frame(X) else (None, X)
+        matrix = self._checked(X)
         self.n_features_in_ = matrix.shape[1]
         self._y_header = deepcopy(y.head(0)) if hasattr(y, "head") else None  # Names, no rows.
         y = np.asarray(y)
@@ -190,6 +190,9 @@ class _Tree(MultiOutputMixin, BaseEstimator):
         columns = self.columns_
         if columns and (is_frame(X) or any(column.kind != "number" for column in columns)):
             X = encode_frame(X, columns)
+        return self._checked(X)
+
+    def _checked(self, X: Any) -> NDArray[Any]:
         types = [np.float64, np.float32]
         return check_array(X, dtype=types, ensure_all_finite=False, estimator=self, input_name="X")
 

@@ -91,11 +91,15 @@ def narrowed(column: pa.ChunkedArray) -> pa.ChunkedArray:
     return column if len(used) > 1 else used[0] if used else pc.struct_field(column, "text")
 
 
-def from_frame(frame: Any) -> pa.Table:
-    """A pandas or polars frame, or anything else that offers its columns to Arrow."""
+def from_frame(frame: Any, keep_nan: bool = False) -> pa.Table:
+    """A pandas or polars frame, or anything else that offers its columns to Arrow.
+
+    Making nulls of pandas' NaNs takes a slow pass, which `keep_nan` spares.
+    """
     if isinstance(frame, pd.DataFrame):
         names = [" ".join(map(str, n)) if isinstance(n, tuple) else str(n) for n in frame.columns]
-        return pa.Table.from_arrays([_from_series(values) for _, values in frame.items()], names)
+        arrays = [_from_series(values, keep_nan) for _, values in frame.items()]
+        return pa.Table.from_arrays(arrays, names)
     if not hasattr(frame, "__arrow_c_stream__"):
         raise UserError(
             f"A {type(frame).__name__} is no table. Pass a pandas, polars or Arrow frame."
@@ -103,8 +107,10 @@ def from_frame(frame: Any) -> pa.Table:
     return pa.table(frame)
 
 
-def _from_series(values: pd.Series) -> pa.Array | pa.ChunkedArray:
+def _from_series(values: pd.Series, keep_nan: bool = False) -> pa.Array | pa.ChunkedArray:
     dtype = values.dtype
+    if keep_nan and dtype in (np.float64, np.float32):
+        return pa.array(np.ascontiguousarray(values.to_numpy()))
     if isinstance(dtype, pd.CategoricalDtype):
         levels = from_frame(pd.DataFrame({"levels": dtype.categories}))[0]
         if levels.type == MIXED:

@@ -19,6 +19,7 @@ from ..wording import listing
 from .cells import Cells, as_categorical, as_text, is_text, is_timed, stored_kind, stored_values
 from .columns import NOUNS
 
+_Found = list[tuple[str, pa.ChunkedArray]]
 _FROM_TEXT = {"number": pa.float64(), "date": pa.timestamp("us")}
 
 
@@ -28,8 +29,11 @@ def is_frame(table: Any) -> bool:
     return isinstance(table, pd.DataFrame) or (named and hasattr(table, "__arrow_c_stream__"))
 
 
-def describe_frame(frame: Any) -> list[Column]:
-    return [_describe(name, cells) for name, cells in _columns(frame)]
+def learn_frame(frame: Any) -> tuple[list[Column], Floats]:
+    """Its columns, and its rows × columns matrix."""
+    found = _columns(frame)
+    columns = [_describe(name, cells) for name, cells in found]
+    return columns, _encoded(found, columns, frame)
 
 
 def encode_frame(frame: Any, columns: Sequence[Column]) -> Floats:
@@ -45,14 +49,18 @@ def encode_frame(frame: Any, columns: Sequence[Column]) -> Floats:
         found = [(name, by_name[name]) for name in wanted]
     if len(found) != len(columns):
         raise UserError(f"X has {len(found)} features, but the model is expecting {len(columns)}.")
+    return _encoded(found, columns, frame)
+
+
+def _encoded(found: _Found, columns: Sequence[Column], frame: Any) -> Floats:
     matrix = np.empty((len(found[0][1]) if found else len(frame), len(columns)), order="F")
     for position, (column, (_, cells)) in enumerate(zip(columns, found, strict=True)):
         matrix[:, position] = column.encode(pd.Series(_typed(cells, column), copy=False))
     return matrix
 
 
-def _columns(frame: Any) -> list[tuple[str, pa.ChunkedArray]]:
-    table = from_frame(frame)
+def _columns(frame: Any) -> _Found:
+    table = from_frame(frame, keep_nan=True)
     return list(zip(table.column_names, map(plain, table.columns, table.schema), strict=True))
 
 
@@ -96,7 +104,7 @@ def _typed(cells: pa.ChunkedArray, column: Column) -> Any:
         return as_categorical(as_text(distinct), codes)
     if pa.types.is_dictionary(cells.type):
         cells = cells.cast(cells.type.value_type)
-    if cells.null_count == len(cells):
+    if stored_kind(cells) != column.kind and np.all(cells.is_null(nan_is_null=True)):
         return np.full(len(cells), np.nan)
     advice = f"{column.name} held a {NOUNS[column.kind]} in training. Convert it to that type."
     try:

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pytest
 
 from core.errors import UserError
-from core.reading.frames import describe_frame, encode_frame
+from core.reading.frames import encode_frame, learn_frame
 
 CELLS = {
     "price": [Decimal("11.377"), Decimal("0.100"), None],
@@ -29,7 +29,7 @@ ENCODED = [
 
 @pytest.mark.parametrize("library", [pd.DataFrame, pl.DataFrame, pa.table])
 def test_kinds_and_values_in_any_order_of_columns(library):
-    columns = describe_frame(library(CELLS))
+    columns, _ = learn_frame(library(CELLS))
     assert [c.kind for c in columns] == ["number", "date", "date", "duration", "number", "category"]
     assert columns[-1].levels == ("", " 1", "NA")
     backwards = library(dict(reversed(CELLS.items())))
@@ -37,7 +37,7 @@ def test_kinds_and_values_in_any_order_of_columns(library):
 
 
 def test_a_gap_does_not_hide_an_integer_category():
-    columns = describe_frame(pd.DataFrame({"shop": pd.Categorical([10, 2, 10])}))
+    columns, _ = learn_frame(pd.DataFrame({"shop": pd.Categorical([10, 2, 10])}))
     encoded = encode_frame(pd.DataFrame({"shop": [2, None, 10, 7]}), columns)
     np.testing.assert_array_equal(encoded.ravel(), [0, np.nan, 1, -1])
 
@@ -46,15 +46,21 @@ def test_order_and_periods():
     sizes = ["small", "medium", "large"]
     months = pd.period_range("1970-01", periods=3, freq="M")
     frame = pd.DataFrame({"size": pd.Categorical(sizes, sizes, ordered=True), "month": months})
-    columns = describe_frame(frame)
+    columns, _ = learn_frame(frame)
     assert encode_frame(frame, columns).tolist() == [[0, 0], [1, 31 * 86_400], [2, 59 * 86_400]]
-    (listed,) = describe_frame(pl.DataFrame({"size": pl.Series(sizes, dtype=pl.Enum(sizes))}))
+    (listed,), _ = learn_frame(pl.DataFrame({"size": pl.Series(sizes, dtype=pl.Enum(sizes))}))
     assert (listed.levels, listed.ordered) == (columns[0].levels, True) == (tuple(sizes), True)
 
 
 def test_a_column_that_is_absent_or_of_another_type_is_named():
-    columns = describe_frame(pd.DataFrame({"day": [date(2024, 1, 1)]}))
+    columns, _ = learn_frame(pd.DataFrame({"day": [date(2024, 1, 1)]}))
     with pytest.raises(UserError, match="no column named day"):
         encode_frame(pd.DataFrame({"other": [1]}), columns)
     with pytest.raises(UserError, match="day held a date"):
         encode_frame(pd.DataFrame({"day": [45510]}), columns)
+
+
+@pytest.mark.parametrize("library", [pd.DataFrame, pl.DataFrame])
+def test_a_column_of_nans_is_missing_whatever_it_held_in_training(library):
+    columns, _ = learn_frame(library(CELLS))
+    assert np.isnan(encode_frame(library(dict.fromkeys(CELLS, (np.nan,) * 2)), columns)).all()
