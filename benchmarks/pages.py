@@ -105,6 +105,13 @@ def _threshold(page: Page) -> Iterator[Act]:
     return sliding(page, "Move the threshold")
 
 
+def _cutoff(page: Page) -> Iterator[Act]:
+    if not _tab(page, "Cut-off").count():
+        return iter(())
+    repaint(page, _tab(page, "Cut-off").click)
+    return sliding(page, "Call a leaf")
+
+
 # Controls that refit nothing. Opening a tab is timed too, though it builds new charts.
 CONTROLS: dict[str, dict[str, Control]] = {
     "Data": {"select a node": _nodes, "open a tab": _tabs("Tree", "Table")},
@@ -116,6 +123,7 @@ CONTROLS: dict[str, dict[str, Control]] = {
     "Train": {
         "prune": lambda page: sliding(page, "Size after pruning"),
         "open a tab": _tabs("Tree", "Scores"),
+        "cut-off": _cutoff,
     },
     "Segments": {"order": _choices("Segments", "Order"), "open a tab": _tabs("Segments", "Gains")},
     "Compare": {"open a tab": _tabs("Disagreements", "Weights")},
