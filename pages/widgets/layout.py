@@ -55,6 +55,16 @@ def frame() -> None:
     st.html(STYLE)
 
 
+def settling(key: str, turn: str) -> None:
+    """Make the widgets whose keys start with `key` deaf to clicks just after the `turn` changes.
+
+    A click can put another button under the pointer before the second half of a double-click.
+    The browser may keep the old button's element, and only another name starts an animation again.
+    """
+    deaf = f"@keyframes {turn} {{ from, to {{ pointer-events: none }} }}"
+    st.html(f"<style>{deaf} [class*=st-key-{key}] {{ animation: {turn} .6s }}</style>")
+
+
 @contextmanager
 def explaining() -> Iterator[None]:
     """Show a user's error in place of the rest of the block."""

@@ -106,3 +106,15 @@ def test_the_line_on_the_pruning_curve_follows_the_drag(visit):
     page.mouse.up()
     settle(page)
     assert page.evaluate(MARKS) == held
+
+
+def test_the_second_half_of_a_double_click_does_not_unfreeze(visit):
+    page = visit("/explore?example=heart")
+    page.get_by_role("button", name="Freeze").click()
+    reaches = """() => {
+        const button = document.querySelector('.st-key-freezing-off button');
+        return button && getComputedStyle(button).pointerEvents;
+    }"""
+    assert page.wait_for_function(reaches).json_value() == "none"
+    page.get_by_role("button", name="Unfreeze").click()
+    expect(page.get_by_role("button", name="Unfreeze")).to_have_count(0)

@@ -53,11 +53,15 @@ def buttons(focus: Focus) -> None:
             st.button(
                 label, disabled=not enabled, on_click=ask, args=(label, request), help=meaning
             )
+        layout.settling("freezing", f"frozen-{focus.is_frozen}")
         if focus.is_frozen:
-            st.button("Unfreeze", icon=":material/lock_open:", on_click=_unfreeze)
+            st.button(
+                "Unfreeze", key="freezing.off", icon=":material/lock_open:", on_click=_unfreeze
+            )
         else:
             st.button(
                 "Freeze",
+                key="freezing.on",
                 icon=":material/lock:",
                 on_click=partial(ask, "Freeze the tree", partial(Request, "freeze")),
                 help="Keeps every split as it is, so that no later setting regrows or prunes it.",

@@ -4,7 +4,7 @@ import streamlit as st
 
 from core.present.findings import Finding, Remedy
 from core.study import inspection
-from pages.widgets import state, text
+from pages.widgets import layout, state, text
 
 BADGES = {
     "problem": ":red-badge[:material/error: Problem]",
@@ -13,18 +13,12 @@ BADGES = {
 }
 BUTTONS = 3
 DONE = "inspect.done"
-# A remedy can put another button under the pointer before the second half of a double-click.
-# The browser may keep the old button's element, and only another name starts an animation again.
-_SETTLING = """<style>
-@keyframes {turn} {{ from, to {{ pointer-events: none }} }}
-[class*=st-key-remedy] {{ animation: {turn} .6s }}
-</style>"""
 
 
 def section() -> None:
     findings, workspace = inspection.findings(state.study()), state.workspace()
     turn = f"remedy-{workspace.turn}-{len(workspace.past)}"
-    st.html(_SETTLING.format(turn=turn))
+    layout.settling("remedy", turn)
     text.say(findings.headline)
     with st.container():
         _offer_undo(turn)
