@@ -6,11 +6,12 @@ from typing import Literal
 import streamlit as st
 
 from core.analysis.verdict import Conclusion
+from core.present.overlay import FOLLOWING
 from core.present.pruning import verdict_in_words
 from core.study import scores
 from core.study.study import Study
 from core.wording import count
-from pages.widgets import counted, harder, layout, state, text
+from pages.widgets import counted, layout, state, text
 from pages.widgets.heading import heading
 from pages.widgets.train import controls, size, stability
 from pages.widgets.train.cutoff import cutoff
@@ -18,7 +19,18 @@ from pages.widgets.train.scores import scoring, within
 from pages.widgets.tree_view import tree_view
 
 # What lies above the tree is kept low, so that twenty leaves fit a laptop's window.
-COMPACT = "<style>.st-key-verdict { margin: -.4rem 0 }</style>"
+# Where the columns stack, the panel is dissolved, so that the tree can come before the curve.
+COMPACT = f"""<style>
+.st-key-verdict {{ margin: -.4rem 0 }}
+@media (width < 1000px) {{
+  .stColumn:has(.st-key-{FOLLOWING}), .stColumn div:has(.st-key-{FOLLOWING}), .st-key-{FOLLOWING} {{
+    display: contents
+  }}
+  .st-key-{FOLLOWING} > div {{ min-width: 100% }}
+  .st-key-{FOLLOWING} > :last-child {{ order: 1 }}
+  .stHorizontalBlock:has(.st-key-{FOLLOWING}) {{ row-gap: .5rem }}
+}}
+</style>"""
 TONES: dict[Conclusion, Literal["info", "success"]] = {"good": "success", "unchecked": "info"}
 SECTIONS: dict[str, Callable[[Study], None]] = {
     "Tree": size.drawing,
@@ -47,7 +59,6 @@ def train(study: Study) -> None:
         verdict, model, fit = scores.verdict(study), study.model(), study.fit()
         words = verdict_in_words(verdict, model.has_rule)
         text.alert(words, TONES.get(verdict.conclusion, "warning"))
-        harder.outcome(study)
     panel, evidence = st.columns([3, 7], gap="small")
     with panel:
         controls.panel(study)
@@ -61,7 +72,7 @@ def train(study: Study) -> None:
     with evidence:
         two_classes = model.schema.target.positive is not None
         shown = {name: draw for name, draw in SECTIONS.items() if two_classes or name != "Cut-off"}
-        layout.tabs_apart(shown | counted.tab(study), study, key="train.tab")
+        layout.tabs(shown | counted.tab(study), study, key="train.tab")
 
 
 heading("Train")

@@ -43,11 +43,9 @@ def search(study: Study) -> None:
 
 
 def outcome(study: Study) -> None:
+    """What the search gained, if this tree is its result, and any more readable size."""
     if gain := harder.gain(study):
         text.alert(gain_in_words(gain), TONES[gain.loss.outcome])
-
-
-def readable(study: Study) -> None:
     if offer := harder.readable(study):
         st.button(
             f"Readable: {count(offer.leaves[0], 'leaf')}",

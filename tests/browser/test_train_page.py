@@ -37,6 +37,13 @@ def test_a_held_key_takes_every_step_and_the_tree_is_in_sight_with_its_curve(vis
     expect(page.get_by_role("spinbutton", name="Cost of a miss")).to_have_value("0.3333")
 
 
+def test_on_a_tablet_the_tree_comes_before_the_curve(visit):
+    page = visit("/train?example=heart", width=820, height=1000)
+    tree, curve = (page.locator(f".st-key-train-{key}").bounding_box() for key in ("tree", "curve"))
+    assert page.get_by_role("slider").bounding_box()["y"] < tree["y"] < 500 < curve["y"]
+    assert curve["width"] > 0.9 * tree["width"]
+
+
 def test_a_name_typed_without_enter_is_in_the_segments_download(visit):
     page = visit("/segments?example=heart")
     page.get_by_role("textbox", name="Its name").fill("At risk")

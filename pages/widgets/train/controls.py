@@ -22,7 +22,7 @@ def panel(study: Study) -> None:
             _steps(study)
             wanted = harder.button(study)
         with st.container(gap="xsmall"):
-            (harder.search if wanted else harder.readable)(study)
+            (harder.search if wanted else harder.outcome)(study)
         layout.tabs({"Score by size": _curve, "Settings": settings}, study, key="train.panel")
 
 
@@ -70,6 +70,8 @@ def _slider(study: Study) -> None:
         size = count(fit.path.leaves[0], "leaf")
         if is_frozen(study.settings.edits, fit.train):
             st.info(f"The tree is frozen at {size}. Unfreeze it on Explore to prune or regrow it.")
+        elif fit.full.pinned.any():
+            st.info(f"Your edits fix all {size}. Remove them on Explore to prune the tree.")
         else:
             st.caption(f"Nothing to prune: the tree has {size}.")
         return
