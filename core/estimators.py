@@ -60,6 +60,7 @@ class _Tree(MultiOutputMixin, BaseEstimator):
         A two-dimensional `y` gives one tree for all of its columns.
         """
         validate_data(self, X, y, skip_check_array=True)
+        self.columns_: list[Column] | None
         self.columns_, X = learn_frame(X) if is_frame(X) else (None, X)
         matrix = self._checked(X)
         self.n_features_in_ = matrix.shape[1]

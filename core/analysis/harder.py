@@ -29,6 +29,8 @@ class Gain:
     loss: Difference
     """In the mean of the rows' squared errors, which is what the search lowers."""
     headline: Difference
+    has_rule: bool
+    """Whether there is a cut-off, which the `headline` leaves aside."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,7 @@ def gain_of(
         is_brier=objective.loss == "brier",
         loss=difference("mae", zeros, *losses),
         headline=difference(objective.headline, rows, *answers),
+        has_rule=models[0].has_rule,
     )
 
 

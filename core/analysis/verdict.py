@@ -70,7 +70,8 @@ class Verdict:
     nearly_perfect: bool = False
     ranks: bool = False
     """Whether a tree that only equals guessing on this measure beats it on ROC-AUC."""
-    frozen: bool = False
+    is_fixed: bool = False
+    """Whether edits hold all of its splits, so that the folds had none of their own to choose."""
 
 
 class FoldSums:

@@ -5,7 +5,7 @@ from ..analysis.scores import LOWER_IS_BETTER
 from ..tree.harder import BORROWED_ROWS
 from ..tree.model import TreeModel
 from ..wording import count, percent, rounded, signed
-from .scores import LABELS, in_sentence, spell
+from .scores import LABELS, before_the_cutoff, in_sentence, spell
 
 WHY_SMOOTHED = (
     "Few rows can mislead, so each estimate blends its own rows with a boosted model's answer, "
@@ -40,8 +40,9 @@ def gain_in_words(gain: Gain) -> str:
     headline, metric = gain.headline, gain.headline.metric
     sign = -1 if metric in LOWER_IS_BETTER else 1
     ends = [signed(spell(metric, sign * end)) for end in (headline.interval or ())[::sign]]
+    measure = LABELS[metric] + before_the_cutoff(metric, gain.has_rule)
     return (
-        f"{sentence} {LABELS[metric]} is {spell(metric, headline.first)} against "
+        f"{sentence} {measure} is {spell(metric, headline.first)} against "
         f"{spell(metric, headline.second)}{_interval(ends)}."
     )
 
@@ -57,15 +58,14 @@ def estimate(model: TreeModel, node: int) -> str:
 
 
 def estimate_in_words(model: TreeModel, node: int) -> str:
-    """A smoothed tree's estimate beside what the node's rows show, and why they differ."""
+    """A smoothed tree's estimate beside what the node's rows show."""
     objective, tree = model.objective, model.tree
     subject = int(objective.subjects(tree.rates[[node]])[0])
     classes, own = model.schema.target.classes, tree.rates[node, subject]
     what = f"share of {classes[subject]}" if classes else "mean"
     return (
         f"The estimated {'class-weighted ' * tree.is_class_weighted}{what} is "
-        f"{estimate(model, node)}, where the training rows show {spell(objective.measure, own)}. "
-        f"{WHY_SMOOTHED}"
+        f"{estimate(model, node)}, where the training rows show {spell(objective.measure, own)}."
     )
 
 

@@ -18,7 +18,7 @@ from ..types import Floats
 from ..wording import count, listing, percent, rounded
 from .conditions import describe
 from .cutoff import decision_in_words
-from .harder import estimate_in_words
+from .harder import WHY_SMOOTHED, estimate_in_words
 from .scores import LABELS, spell
 from .style import class_colour
 
@@ -56,7 +56,7 @@ def support(model: TreeModel, leaf: int) -> str:
             words += f"{percent(tree.value[leaf, outcome])}."
         words = f"{words} {decision_in_words(model)}".strip()
     if tree.smoothed:
-        words += f" {estimate_in_words(model, leaf)}"
+        words += f" {estimate_in_words(model, leaf)} {WHY_SMOOTHED}"
     return words + (" With so few rows, it is uncertain." if rows < FEW_ROWS else "")
 
 

@@ -18,7 +18,7 @@ from ..types import Floats, Ints
 from ..wording import count, exact, listing, rounded
 from .conditions import question
 from .overlay import Mark, share
-from .scores import LABELS, SHARE_FIGURES, in_sentence, spell
+from .scores import LABELS, SHARE_FIGURES, before_the_cutoff, in_sentence, spell
 from .style import ACCENT, HIGHLIGHT, NEUTRAL, PALETTE, figure, guide_line, translucent
 
 CRITERIA = {"gini": "Gini", "entropy": "Entropy", "squared_error": "Squared error"}
@@ -71,9 +71,9 @@ def verdict_in_words(verdict: Verdict, has_rule: bool = False) -> str:
         )
     if verdict.held_out is None:
         return lead
-    before = ", before your cut-off," * (has_rule and metric in SHARE_FIGURES)
-    if verdict.frozen and verdict.conclusion == "good":
-        return f"This tree is frozen at {size}. Its splits have seen all the training rows, so " + (
+    before = before_the_cutoff(metric, has_rule)
+    if verdict.is_fixed and verdict.conclusion == "good":
+        return f"This tree is fixed at {size}. Its splits have seen all the training rows, so " + (
             f"judge it by the test rows: {in_sentence(metric)}{before} is {tested[0]} there, "
             f"against {tested[1]} for guessing."
             if verdict.tested
@@ -172,12 +172,14 @@ def _by_leaves(
 def _marks(fit: Fit, held_out: Floats) -> dict[str, Any]:
     """The simplest subtree within one standard error, and the best."""
     colours = [PALETTE[3], PALETTE[2]]
+    simplest, best = (size_marks(fit, step)[0].across[0] for step in (fit.one_se, fit.best))
+    sides = "right" if simplest < 0.2 else "left", "left" if best > 0.85 else "right"
     return {
         "x": fit.path.leaves[[fit.one_se, fit.best]],
         "y": held_out,
         "mode": "markers+text",
         "text": ["Simplest", "Best"],
-        "textposition": ["top left", "bottom right"],
+        "textposition": [f"top {sides[0]}", f"bottom {sides[1]}"],
         "textfont": {"color": colours, "weight": 600},
         "marker": {"symbol": ["diamond", "star"], "size": 12, "color": colours, "opacity": 1},
         "hoverinfo": "skip",

@@ -79,6 +79,11 @@ def scores_in_words(scores: Scores, baseline: Scores, side: str, headline: str) 
     return f"{lead} It is off by {spell('mae', scores.mae)} on average."
 
 
+def before_the_cutoff(name: str, has_rule: bool) -> str:
+    """What follows a measure's name, where its figure is not that of the user's decision rule."""
+    return ", before your cut-off," * (has_rule and name in SHARE_FIGURES)
+
+
 def in_sentence(name: str) -> str:
     """A measure's name where it does not begin the sentence."""
     label = LABELS[name]

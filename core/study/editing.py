@@ -69,7 +69,7 @@ def price_ahead(study: Study, request: Request) -> Price | None:
     return price(study.set(changes), len(changes["edits"]) - 1) if changes else None
 
 
-@result("Cross-validating the edit", Study.prepared, *Study.fit.reads, *_SIZE, each=str)
+@result("Cross-validating the edit", Study.prepared, *Study.fit.reads, *_SIZE, "metric", each=str)
 def price(study: Study, position: int) -> Price:
     """That of the last edit. Its `position` keeps each edit's price stored beside the others'.
 

@@ -21,7 +21,6 @@ from ..present.overlay import stops_html
 from ..present.pruning import headline_figure, path_table, size_marks, stop_labels
 from ..present.score_charts import target_table
 from ..settings import Changes
-from ..tree.edits import is_frozen
 from ..tree.growth import Growth
 from ..tree.model import TreeModel
 from ..types import Floats
@@ -97,7 +96,8 @@ def verdict(study: Study) -> Verdict:
     if found.conclusion == "guessing" and found.leaves > 1 and fit.train.n_classes:
         by_rank = folds(study).sizes(replace(model.objective, chosen="roc_auc"), [step])
         ranks = bool(by_rank.beats_guessing[0])
-    return replace(found, ranks=ranks, frozen=is_frozen(study.settings.edits, fit.train))
+    pinned = model.tree.pinned[~model.tree.is_leaf]
+    return replace(found, ranks=ranks, is_fixed=bool(pinned.any() and pinned.all()))
 
 
 def of_each_target(study: Study) -> dict[str, Study]:

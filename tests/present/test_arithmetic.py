@@ -213,3 +213,13 @@ def test_each_target_has_its_part_of_the_gain():
     assert division.by_target == pytest.approx({"species": alone[0], "other": alone[1]})
     together = gain_of(DecisionTreeClassifier(max_depth=1).fit(train.X[:, 1:], ys))
     assert lines_of(division, Impurity("gini"))[-1].result == f"{together:.4f}"
+
+
+def test_a_variance_follows_from_the_digits_shown():
+    draw = np.random.default_rng(0)
+    table = "x,y\n" + "".join(f"{x % 9},{y:.3f}\n" for x, y in enumerate(draw.normal(0, 12, 700)))
+    study = Study(Source.from_bytes("simulated.csv", table.encode()))
+    here = NodeRows.at(study.set({"preparation.target": "y"}).fit(), ())
+    (line,) = lines_of(here.divide(None), Impurity("variance"))
+    squares, rows = line.formula.replace(",", "").split(" = ")[-1].split(" / ")
+    assert f"{float(squares) / int(rows):.4f}" == line.result

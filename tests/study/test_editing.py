@@ -15,7 +15,7 @@ from core.data.source import Source
 from core.errors import UserError
 from core.present.explore.edits import describe_edit, edits_made, losses
 from core.settings import Settings
-from core.study import editing, link, revising, splits
+from core.study import editing, link, revising, scores, splits
 from core.study.saving import to_project, without_table
 from core.study.study import Study
 from core.study.workspace import Workspace
@@ -275,6 +275,12 @@ def test_the_price_of_stopping_at_the_root_is_the_whole_gain_and_skill(heart):
     best = heart.fit().validation.accuracy[heart.fit().best]
     assert price.score == pytest.approx((best, max(train.y.mean(), 1 - train.y.mean())))
     assert price.changed == (heart.model().predict(train.X) != round(train.y.mean())).sum()
+
+
+def test_a_price_is_in_the_headline_measure_and_starts_from_the_verdicts(heart):
+    by_rank = heart.set({"metric": "roc_auc"})
+    price = editing.price_of(edited(by_rank, "leaf"), 0)
+    assert price.score == pytest.approx((scores.verdict(by_rank).held_out, 0.5))
 
 
 def test_an_edit_is_told_under_a_columns_new_name(heart):

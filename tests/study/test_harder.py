@@ -141,3 +141,19 @@ def test_a_readable_size_is_offered_only_beside_a_large_best(greedy):
     assert harder.readable(greedy) is None
     small = study.set(scores.sized(study, offer.step))
     assert "can be read, but it errs more" in verdict_in_words(scores.verdict(small))
+
+
+def test_once_an_edit_fixes_its_splits_the_test_rows_judge_it(found):
+    held = frozen_as(found.model())["edits"][0].subtree
+    leaf = editing.carry_out(found, Request("leaf", found.model().tree.path(3)))["edits"][0]
+    edited = found.set({"edits": [leaf.replace(rest=held)]})
+    words = verdict_in_words(scores.verdict(edited))
+    assert f"R² is {scores.on(edited, 'test').figures['r2']:.3f} there" in words
+    assert "cross-validation" not in words
+
+
+def test_its_comparison_says_that_it_leaves_a_cutoff_aside():
+    frame = simulated(400)
+    study = study_of(frame.assign(y=frame.y > 1), leaves=6, metric="accuracy", cutoff=0.1)
+    gain = harder.gain(study.with_settings(harder.searched(study)))
+    assert "Accuracy, before your cut-off, is" in gain_in_words(gain)

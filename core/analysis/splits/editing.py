@@ -24,6 +24,8 @@ from ...tree.split import Path, Split
 from ...tree.tree import Stop, Tree
 from ...wording import significant
 from ..fitting import Fit
+from ..tally import Tally
+from ..verdict import FoldSums
 from .node import Bands, NodeRows
 from .rounding import rounded_splits
 
@@ -63,7 +65,7 @@ class Price(NamedTuple):
     impurity: tuple[float, float]
     """What is left in the leaves."""
     score: tuple[float, float] | None
-    """Cross-validated accuracy or R². None with too few rows."""
+    """The headline measure in cross-validation, before any cut-off. None with too few rows."""
     changed: int
     """Training rows that are given another class."""
 
@@ -76,9 +78,11 @@ class Price(NamedTuple):
         gain = here.divide(cut).joint_gain
         old, new = (fit.model(settings) for fit in (before, after))
         scores = [
-            float(fit.validation.accuracy[fit.step(settings)])
+            FoldSums(fit, Tally.of(fit.full, fit.train))
+            .sizes(new.objective, [fit.step(settings)])
+            .held_out.item()
             for fit in (before, after)
-            if fit.validation
+            if fit.folds
         ]
         X = after.train.X
         return Price(

@@ -160,7 +160,7 @@ def legend(cards: Cards) -> dict[str, Any]:
             cards.impurity_name
         ] * cards.impurities
     key = f"Counts are real rows; {listing(weighted)} are weighted." if weighted else ""
-    key += " Predictions are estimates, steadied by a boosted model." * tree.smoothed
+    key += " Few rows can mislead, so a boosted model steadies each prediction." * tree.smoothed
     key += " Each target has a colour scale of its own." * bool(cards.scales)
     return {
         "target": target.name,

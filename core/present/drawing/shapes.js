@@ -226,7 +226,7 @@ class RowStyle {
     // A condition names more levels than its edge does, which a row has no room for.
     const short = card.condition?.length > card.column?.length + card.edge?.length + " is ".length;
     const condition = short ? `${subjectOf(card)} ${card.edge}` : (card.condition ?? "All rows");
-    return card.by_hand ? `${condition} (${card.kind === "leaf" ? "stopped" : "split"} by hand)` : condition;
+    return card.by_hand ? `${condition}, then ${card.kind === "leaf" ? "stopped" : "split"} by hand` : condition;
   }
 
   /** The width of all but the condition. */

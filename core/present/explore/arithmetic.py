@@ -181,9 +181,11 @@ def _impurity_line(
     result = fixed(group.impurity * impurity.scale, places) + impurity.unit
     rows, title = count(group.rows, "row"), impurity.name[0].upper() + impurity.name[1:]
     if not division.classes:
-        squares = number(group.impurity * group.weight)
+        # With as many decimals as their quotient has, or it would not follow from them.
+        parts = [group.impurity * group.weight, group.weight]
+        squares, weight = (fixed(part, max(places, _places(part))) for part in parts)
         if division.is_weighted:
-            formula = f"{title} = Σw(y − mean)² / Σw = {squares} / {number(group.weight)}"
+            formula = f"{title} = Σw(y − mean)² / Σw = {squares} / {weight}"
         else:
             formula = f"{title} = Σ(y − mean)² / n = {squares} / {group.rows:,}"
         mean = f"{'weighted ' * division.is_weighted}mean {number(group.mean)}"

@@ -11,9 +11,10 @@ from ...tree.conditions import path_conditions
 from ...tree.edits import Edit, NamedSplit
 from ...tree.model import TreeModel
 from ...tree.tree import Stop
-from ...wording import count, listing, percent, plural, points
+from ...wording import count, listing, plural
 from ..conditions import question, rule
-from .arithmetic import Impurity, number
+from ..scores import before_the_cutoff, in_sentence, spell
+from .arithmetic import Impurity
 
 SEEN_ALL = (
     "Splits that are made or kept by hand have seen all training rows, so cross-validation may "
@@ -97,13 +98,15 @@ def price_in_words(price: Price, edit: Edit, impurity: Impurity, model: TreeMode
         said.append(f"It gives {rows} another class.")
     if price.score is None:
         said.append("There are too few rows to cross-validate it.")
-    elif not model.schema.target.classes:
-        said.append(f"Cross-validated R² {_change(*map(number, price.score))}.")
     else:
-        old, new = (round(score, 3) for score in price.score)
-        name = f"Cross-validated {'weighted ' * model.tree.is_weighted}accuracy"
-        by = f", {'up' if new > old else 'down'} {points(new - old)}" * (old != new)
-        said.append(f"{name} {_change(percent(old, 1), percent(new, 1))}{by}.")
+        metric = model.objective.headline
+        # Holding splits moves the score by itself, so it need not start from the one on Train.
+        held = "With the splits that it keeps fixed, the" if edit.path or edit.was else "The"
+        scores = (spell(metric, score) for score in price.score)
+        name = f"{in_sentence(metric)}{before_the_cutoff(metric, model.has_rule)}"
+        said.append(f"{held} cross-validated {name} {_change(*scores)}.")
+    if edit.rest:
+        said.append("It fixes the other branches too, as they would otherwise have changed.")
     if model.schema.targets:
         said.append(f"The score is that of {model.schema.target.name}.")
     return " ".join(said)
