@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.tree import DecisionTreeRegressor
 
+from core.data.schema import Column
 from core.estimators import TreeClassifier, TreeRegressor
 from core.runtime.threads import observer
 from core.tree.grower import Pin, grow
@@ -19,6 +20,7 @@ from core.tree.harder.coding import _level_bins
 from core.tree.harder.lookahead import best_subtrees
 from core.tree.harder.sketch import LEAF, Limits, Pool, Sketcher
 from core.tree.harder.teacher import made_up
+from core.tree.kernels.bins import bin_table
 from core.tree.pruning import PruningPath
 from core.tree.search import Search
 from core.tree.split import Split
@@ -288,3 +290,16 @@ def test_it_can_be_cancelled_at_any_stage():
     calls.pop()
     with pytest.raises(IndexError):
         run(stop_at_the_last)
+
+
+def test_an_edit_does_not_decide_whether_the_greedy_tree_is_kept():
+    day = np.arange(0.0, 3000.0, 2)[:, None]
+    y = day[:, 0] % 30 + np.random.default_rng(0).normal(size=len(day))
+    bins = bin_table(day, [Column(name="day", kind="number")])
+    search = Search(bins, y, 0, Growth(max_leaf_nodes=200, min_samples_leaf=1))
+    kept = grow_harder(search, search.rows())
+    frozen = grow_harder(
+        search, search.rows(), {kept.path(node): Pin(kept.split(node)) for node in range(len(kept))}
+    )
+    assert not kept.smoothed
+    assert frozen.value == pytest.approx(kept.value)

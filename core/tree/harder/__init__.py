@@ -65,12 +65,12 @@ def grow_harder(
         return greedy
     lesson = Lesson.of(search, rows, plain, groups, np.random.default_rng(seed))
     unedited = _searched(lesson, grown, {}, size)
+    is_sampled = len(lesson.ids) < len(rows.ids)
+    if unedited.risk_left > plain.risk_left * (1 if is_sampled else LOOSER_FIT):
+        return greedy
     tree = _searched(lesson, grown, pins, size) if pins else unedited
     if tree.weight.min() < search.min_weight:
         return greedy  # A sketch limits a leaf's rows, and not its weight.
-    is_sampled = len(lesson.ids) < len(rows.ids)
-    if tree.risk_left > greedy.risk_left * (1 if is_sampled else LOOSER_FIT):
-        return greedy
     return tree if search.targets else _smoothed(tree, lesson, unedited)
 
 
