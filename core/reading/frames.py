@@ -87,9 +87,12 @@ def _describe(name: str, cells: pa.ChunkedArray) -> Column:
     return Column(name=name, kind="category", levels=levels, ordered=ordered, has_gaps=gaps)
 
 
+def _nans_as_nulls(cells: Cells) -> Cells:
+    return pc.if_else(pc.is_nan(cells), None, cells) if pa.types.is_floating(cells.type) else cells
+
+
 def _distinct(cells: Cells) -> tuple[pa.Array, Ints]:
-    if pa.types.is_floating(cells.type):
-        cells = pc.if_else(pc.is_nan(cells), None, cells)
+    cells = _nans_as_nulls(cells)
     if not pa.types.is_dictionary(cells.type):
         # The text of the number 3 is the same whether it is stored as 3 or as 3.0.
         cells = pc.dictionary_encode(pc.if_else(cells.is_valid(), as_text(cells), None))
@@ -104,7 +107,9 @@ def _typed(cells: pa.ChunkedArray, column: Column) -> Any:
         return as_categorical(as_text(distinct), codes)
     if pa.types.is_dictionary(cells.type):
         cells = cells.cast(cells.type.value_type)
-    if stored_kind(cells) != column.kind and np.all(cells.is_null(nan_is_null=True)):
+    if column.kind != "number":
+        cells = _nans_as_nulls(cells)
+    if cells.null_count == len(cells):
         return np.full(len(cells), np.nan)
     advice = f"{column.name} held a {NOUNS[column.kind]} in training. Convert it to that type."
     try:
