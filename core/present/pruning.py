@@ -123,9 +123,14 @@ def headline_figure(fit: Fit, sizes: Sizes) -> go.Figure:
 
 def size_marks(fit: Fit, step: int) -> list[Mark]:
     """The line over `headline_figure` at one size."""
-    axis, leaves = _leaves_axis(fit), float(fit.path.leaves[step])
-    place = share(math.log10(leaves) if axis["type"] == "log" else leaves, axis["range"])
+    place = _across(fit, step)
     return [Mark("line", (place, place))]
+
+
+def _across(fit: Fit, step: int) -> float:
+    """How far along the axis of leaves a size lies, from 0 to 1."""
+    axis, leaves = _leaves_axis(fit), float(fit.path.leaves[step])
+    return share(math.log10(leaves) if axis["type"] == "log" else leaves, axis["range"])
 
 
 def loss_figure(fit: Fit, scores: Validation, steps: list[int], step: int) -> go.Figure:
@@ -172,14 +177,14 @@ def _by_leaves(
 def _marks(fit: Fit, held_out: Floats) -> dict[str, Any]:
     """The simplest subtree within one standard error, and the best."""
     colours = [PALETTE[3], PALETTE[2]]
-    simplest, best = (size_marks(fit, step)[0].across[0] for step in (fit.one_se, fit.best))
-    sides = "right" if simplest < 0.2 else "left", "left" if best > 0.85 else "right"
+    simplest = "top right" if _across(fit, fit.one_se) < 0.2 else "top left"
+    best = "bottom left" if _across(fit, fit.best) > 0.85 else "bottom right"
     return {
         "x": fit.path.leaves[[fit.one_se, fit.best]],
         "y": held_out,
         "mode": "markers+text",
         "text": ["Simplest", "Best"],
-        "textposition": [f"top {sides[0]}", f"bottom {sides[1]}"],
+        "textposition": [simplest, best],
         "textfont": {"color": colours, "weight": 600},
         "marker": {"symbol": ["diamond", "star"], "size": 12, "color": colours, "opacity": 1},
         "hoverinfo": "skip",
