@@ -65,8 +65,18 @@ def test_test_rows_and_suspects_take_the_green_away(simulated, fitted):
     assert verdict_in_words(judged(fit, fit.best, suspects=["x0"])).startswith("Check x0 first")
 
 
-def test_coin_tosses_of_repeated_customers_are_guessing(shared_data):
-    study = Study(Source.from_path(shared_data.parent / "cases" / "repeated_customers.csv"))
+def test_coin_tosses_of_repeated_customers_are_guessing():
+    random = np.random.default_rng(0)
+    customers = pd.DataFrame(
+        {
+            "customer_id": np.arange(200),
+            "income": random.normal(50_000, 9_000, 200).round(),
+            "late": random.choice(["yes", "no"], 200),
+        }
+    )
+    visits = customers.loc[customers.index.repeat(10)].assign(amount=random.random(2_000))
+    study = Study(Source.from_bytes("visits.csv", visits.to_csv(index=False).encode()))
+    study = study.set({"preparation.target": "late"})
     assert scores.verdict(study).conclusion == "guessing"
 
 
