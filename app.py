@@ -34,7 +34,7 @@ def main() -> None:
     )
     server.admit()
     # Imported here so that the server answers while the libraries are still loading.
-    from pages.widgets import counted, downloads, lessons, sidebar, state
+    from pages.widgets import downloads, full_table, lessons, sidebar, state
     from pages.widgets.explore import steering
 
     name = page.title.lower()
@@ -50,7 +50,7 @@ def main() -> None:
             steering.void_notice()
         lessons.show(name)
         if name not in ("start", "guide"):
-            counted.sample_line(state.study())
+            full_table.sample_line(state.study())
     with st.sidebar:
         sidebar.sidebar()
     with layout.explaining():

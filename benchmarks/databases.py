@@ -61,17 +61,17 @@ def scan(folder: Path) -> tuple[float, float]:
 
 
 def counted_tree(folder: Path) -> tuple[dict[str, tuple[float, float]], str]:
-    from core.remote.naming import named
-    from core.study import counting
+    from core.remote.connect import named
+    from core.study import full_table
     from core.study.link import warm_up
     from core.study.options import settings_from
     from core.study.study import Study
 
     warm_up()
     settings = settings_from({"target": "fraud"})
-    source, *drawing = timed(lambda: counting.to_learn_from(named(folder), settings))
+    source, *drawing = timed(lambda: full_table.to_learn_from(named(folder), settings))
     model, *growing = timed((study := Study(source, settings)).model)
-    counted, *counting_ = timed(lambda: counting.counted(study))
+    counted, *counting_ = timed(lambda: full_table.counted(study))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (
         1 if sys.platform == "darwin" else 1024
     )

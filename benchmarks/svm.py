@@ -15,7 +15,7 @@ from snapml import SupportVectorMachine
 
 from benchmarks.harness import report, seconds
 from benchmarks.tables import FRAUD_TRAINING_ROWS, fraud_frame, fraud_shaped
-from core.analysis.comparison.inputs import Inputs
+from core.analysis.comparison.preprocessing import Inputs
 from core.analysis.comparison.rival_settings import RivalSettings
 from core.analysis.comparison.rivals import fit_rival, sample_weights
 from core.analysis.comparison.svm import Problem, fit_linear

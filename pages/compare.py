@@ -3,8 +3,8 @@
 import streamlit as st
 
 from core.analysis.comparison.evaluation import Comparison
-from core.present import compare as words
-from core.present.compare_charts import verdict_figure
+from core.present.comparison import standings as words
+from core.present.comparison.charts import verdict_figure
 from core.study import comparison
 from pages.widgets import charts, layout, state, text
 from pages.widgets.compare.controls import controls

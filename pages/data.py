@@ -5,7 +5,7 @@ from pathlib import Path
 import streamlit as st
 
 from core.data.examples import EXAMPLES
-from core.present import inspect_words as words
+from core.present.inspection import sentences as words
 from core.wording import count, listing
 from pages.widgets import layout, state, text
 from pages.widgets.data import columns, loading, reading, rows, target

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from core.present.explore.story import explain
+from core.present.splits.explanation import explain
 from core.study import splits
 from pages.widgets import layout, state, text
 from pages.widgets.explore import sections, steering

@@ -17,7 +17,7 @@ from core.study.study import Study
 from core.tree.model import LONGEST_NAME
 from core.tree.split import Path
 from core.types import Ints
-from pages.widgets import charts, counted, downloads, grids, layout, state, text
+from pages.widgets import charts, downloads, full_table, grids, layout, state, text
 from pages.widgets.heading import heading
 from pages.widgets.train.cutoff import AMOUNT
 
@@ -225,7 +225,7 @@ def page(study: Study) -> None:
         text.say(words)
     st.html(STYLE)
     layout.tabs(
-        {"Segments": listing, "Gains": gains, "Money": money} | counted.tab(study),
+        {"Segments": listing, "Gains": gains, "Money": money} | full_table.tab(study),
         study,
         found,
         key="segments.tab",

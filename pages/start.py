@@ -4,9 +4,9 @@ from pathlib import Path
 
 import streamlit as st
 
-from core.present import visiting
+from core.present import start_page
 from core.runtime.limits import is_public
-from core.study import keeping, link
+from core.study import autosave, link
 from core.wording import file_size
 from pages.widgets import saving, state, text
 from pages.widgets.data import loading
@@ -16,7 +16,7 @@ PAGES = Path(__file__).parent
 LISTED = 3
 
 
-def recent(works: list[keeping.Work]) -> None:
+def recent(works: list[autosave.Work]) -> None:
     for work in works:
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):
             if st.button(text.literal(work.data.name), key=f"start.{work.id}", width="stretch"):
@@ -30,7 +30,7 @@ def recent(works: list[keeping.Work]) -> None:
                 on_click=state.forget,
                 args=(work,),
             )
-        text.caption(visiting.about_work(work.settings, work.changed))
+        text.caption(start_page.about_work(work.settings, work.changed))
 
 
 def carry_on() -> None:
@@ -43,16 +43,16 @@ def carry_on() -> None:
     saving.open_project_control()
     if visit.shelf:
         text.caption(
-            f"Your work is kept in {keeping.work_folder()}: the latest {keeping.MOST_WORKS} "
-            f"pieces, up to {file_size(keeping.MOST_BYTES)}."
+            f"Your work is kept in {autosave.work_folder()}: the latest {autosave.MOST_WORKS} "
+            f"pieces, up to {file_size(autosave.MOST_BYTES)}."
         )
 
 
 visit, study = state.visit(), state.study()
 st.title("Treelens")
-st.markdown(visiting.WHAT_IT_IS)
+st.markdown(start_page.WHAT_IT_IS)
 if visit.is_lost:
-    text.alert(visiting.lost_work(is_public(), bool(visit.remembered)), "warning")
+    text.alert(start_page.lost_work(is_public(), bool(visit.remembered)), "warning")
 own, kept, learn = st.columns(3, gap="small", border=True)
 with own:
     st.subheader("Your own table", anchor=False)
@@ -63,7 +63,7 @@ with kept:
     carry_on()
 with learn:
     st.subheader("A short lesson", anchor=False)
-    for lesson in visiting.LESSONS:
+    for lesson in start_page.LESSONS:
         if st.button(lesson.title, width="stretch"):
             visit.lesson = lesson.example
             state.changing().open(link.from_params({"example": lesson.example}))
@@ -74,5 +74,5 @@ with st.container(horizontal=True, vertical_alignment="center"):
     st.subheader(text.literal(study.data.name), anchor=False, width="content")
     st.page_link(PAGES / "data.py", label="Go on with this table", icon=":material/arrow_forward:")
 if study.source:
-    text.say(visiting.rows_at_the_root(len(study.table().frame), study.prepared()))
+    text.say(start_page.rows_at_the_root(len(study.table().frame), study.prepared()))
 tree_view(study.model(), key="start.tree", height=500)

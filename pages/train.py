@@ -11,7 +11,7 @@ from core.present.pruning import verdict_in_words
 from core.study import scores
 from core.study.study import Study
 from core.wording import count
-from pages.widgets import counted, layout, state, text
+from pages.widgets import full_table, layout, state, text
 from pages.widgets.heading import heading
 from pages.widgets.train import controls, size, stability
 from pages.widgets.train.cutoff import cutoff
@@ -72,7 +72,7 @@ def train(study: Study) -> None:
     with evidence:
         two_classes = model.schema.target.positive is not None
         shown = {name: draw for name, draw in SECTIONS.items() if two_classes or name != "Cut-off"}
-        layout.tabs(shown | counted.tab(study), study, key="train.tab")
+        layout.tabs(shown | full_table.tab(study), study, key="train.tab")
 
 
 heading("Train")

@@ -13,9 +13,9 @@ import pytest
 
 from core.data.schema import Column, Schema, Target
 from core.data.source import Source
-from core.export.check import run_python, run_sqlite
 from core.export.python import to_python
-from core.export.scored import score_file
+from core.export.scored_file import score_file
+from core.export.self_check import run_python, run_sqlite
 from core.export.sql import to_sql
 from core.settings import Settings
 from core.study.study import Study

@@ -22,7 +22,7 @@ from ..data.schema import UNSEEN
 from ..tree.conditions import Condition, branch_condition
 from ..tree.model import TreeModel
 from ..types import Bools, Floats
-from .typical import Typical
+from .typical_values import Typical
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from ..tree.objective import Metric
 from ..types import Frozen
 from .comparison.summary import ComparisonSummary
 from .population import Population
-from .refit import Refit
+from .reproduction import Refit
 from .scores import Scores
 from .segments import LeafSums, Segments
 

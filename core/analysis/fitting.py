@@ -13,16 +13,16 @@ from ..runtime.jobs import reserving
 from ..runtime.limits import limits
 from ..runtime.threads import available_threads, checkpoint, parallel_map
 from ..settings import Settings, TreeSettings
+from ..tree.apply_edits import pins_for
 from ..tree.grower import grow
 from ..tree.harder import grow_harder
 from ..tree.model import TreeModel
-from ..tree.placing import pins_for
 from ..tree.pruning import PruningPath
 from ..tree.search import Search
 from ..tree.tree import Tree
 from ..types import Bools, Floats, Ints
-from .compiling import compile_ahead
-from .validation import FoldTree, Validation, cross_validate, joint_loss, typical_alphas
+from .cross_validation import FoldTree, Validation, cross_validate, joint_loss, typical_alphas
+from .precompile import compile_ahead
 
 SMALL_TABLE_ROWS = 50
 """With fewer training rows, cross-validation is too noisy to rule out every split."""

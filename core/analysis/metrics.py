@@ -11,7 +11,7 @@ from ..data.schema import Target
 from ..tree.model import TreeModel
 from ..types import Floats, Ints
 from .intervals import Design, Interval, Share, margin
-from .ranking import Ranking, curves
+from .roc import Ranking, curves
 from .scores import ClassScores, Scores, if_finite
 from .tally import Tally
 

@@ -15,11 +15,11 @@ from ..runtime.threads import checkpoint
 from ..tree.objective import Metric, Objective
 from ..tree.pruning import SAME_ALPHA, PruningPath
 from ..types import Bools, Floats, Ints
+from .cross_validation import typical_alphas
 from .fitting import Fit
 from .intervals import critical
 from .scores import lead_over
 from .tally import Tally, node_sums
-from .validation import typical_alphas
 
 Conclusion = Literal["suspect", "guessing", "falls", "overfits", "underfits", "unchecked", "good"]
 

@@ -7,10 +7,10 @@ from pathlib import Path
 import click
 import pandas as pd
 
-from ..data.options import ReadOptions
+from ..data.read_options import ReadOptions
 from ..data.source import Source
-from ..remote.naming import named
-from ..study import counting, predicting
+from ..remote.connect import named
+from ..study import full_table, predict
 from .projects import force_option, offering_force, opened, tree_option
 from .reading import reading_options
 from .tables import FILE, refuse_reading_options, table_options
@@ -43,10 +43,10 @@ def check(
     study = opened(project, tree)
     with offering_force():
         if isinstance(table := named(file, database, query), Source):
-            checked = predicting.check(study, table, reading, force=force)
+            checked = predict.check(study, table, reading, force=force)
         else:
             refuse_reading_options(reading)
-            checked = counting.check(study, table, force=force)
+            checked = full_table.check(study, table, force=force)
     if as_json:
         click.echo(json.dumps(checked.as_json(), indent=2, ensure_ascii=False))
     else:

@@ -6,7 +6,7 @@ from typing import Any, get_args
 
 import click
 
-from ..settings.contest import Contest, Kernel, Loss, Rival, Scaling
+from ..settings.comparison import Contest, Kernel, Loss, Rival, Scaling
 from ..study.study import Study
 from .options import data_notes, study_options
 
@@ -44,7 +44,7 @@ def compare(study: Study, rivals: str, fold_scores: bool, as_json: bool, **conte
     """Compare the tree with SVMs, a forest, boosting, a linear model and a baseline."""
     # Imported here so that `treelens --help` does not wait for them.
     from ..analysis.comparison.evaluation import Failure
-    from ..present import compare as words
+    from ..present.comparison import standings as words
     from ..present.scores import LABELS, spell
     from ..study import comparison
 

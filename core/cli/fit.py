@@ -7,13 +7,13 @@ from typing import Any
 import click
 
 from ..present.conditions import rule
-from ..present.counted import FROM_SAMPLE
+from ..present.full_table import FROM_SAMPLE
 from ..present.harder import WHY_SMOOTHED, gain_in_words, readable_in_words
 from ..present.pruning import verdict_in_words
 from ..present.scores import every_figure
 from ..present.segments import checks_in_words, gains_in_words, profit_in_words, segment_records
 from ..runtime.files import check_output, write_whole
-from ..study import counting, harder, project, scores, segments
+from ..study import full_table, harder, project, scores, segments
 from ..study.saving import to_project
 from ..study.study import Study
 from ..wording import exact
@@ -31,7 +31,7 @@ def fit(study: Study, out: Path | None, as_json: bool) -> None:
     if out:
         given = click.get_current_context().params
         check_output(out, filter(None, [given["file"], given["test_file"]]))
-        check_output(out, counting.files_of(study.source))
+        check_output(out, full_table.files_of(study.source))
     shown = (
         json.dumps(_summary(study), indent=2, ensure_ascii=False) if as_json else _in_words(study)
     )
@@ -46,7 +46,7 @@ def _summary(study: Study) -> dict[str, Any]:
     by_number = {record["id"]: record for record in records}
     in_order = (by_number[model.numbers[leaf]] for leaf in sorted(tree.leaves, key=tree.path))
     several = [{"target": n, **_scored(one)} for n, one in scores.of_each_target(study).items()]
-    whole, sample = counting.all_rows(study), study.data.sample
+    whole, sample = full_table.all_rows(study), study.data.sample
     for record in whole.records() if whole else ():
         by_number[record["id"]] |= record
     return {
@@ -75,7 +75,7 @@ def _scored(study: Study) -> dict[str, Any]:
 def _in_words(study: Study) -> str:
     model, table = study.model(), segments.table(study)
     tree, targets = model.tree, scores.of_each_target(study)
-    whole, sample = counting.all_rows(study), study.data.sample
+    whole, sample = full_table.all_rows(study), study.data.sample
 
     def leaf_line(leaf: int) -> str:
         answers = ", ".join(one.label(leaf) for one in model.each_target)

@@ -10,7 +10,7 @@ import pandas as pd
 from ..data.preparation import Preparation
 from ..data.roles import given_roles
 from ..errors import UserError
-from ..present.inspect_words import baseline, column_list
+from ..present.inspection.sentences import baseline, column_list
 from ..study import inspection
 from ..study.study import Study
 from ..wording import count

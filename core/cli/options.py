@@ -7,11 +7,11 @@ from typing import Any, get_args
 
 import click
 
-from ..data.options import ReadOptions
+from ..data.read_options import ReadOptions
 from ..data.schema import Task
-from ..remote.naming import named
+from ..remote.connect import named
 from ..settings import Settings
-from ..study.counting import to_learn_from, whole
+from ..study.full_table import to_learn_from, whole
 from ..study.harder import as_asked
 from ..study.options import FIELDS, settings_from
 from ..study.study import Study

@@ -6,14 +6,14 @@ from pathlib import Path
 
 import click
 
-from ..data.options import ReadOptions
+from ..data.read_options import ReadOptions
 from ..data.source import Source
 from ..export.spreadsheet import csv_blocks, to_csv
-from ..present.counted import BY_SEGMENT
-from ..remote.naming import named
+from ..present.full_table import BY_SEGMENT
+from ..remote.connect import named
 from ..runtime.files import write_whole
-from ..study import counting
-from ..study.predicting import score
+from ..study import full_table
+from ..study.predict import score
 from .projects import check_out, force_option, offering_force, opened, tree_option
 from .reading import reading_options
 from .tables import FILE, refuse_reading_options, table_options
@@ -43,15 +43,15 @@ def predict(
     """
     study = opened(project, tree)
     table = named(file, database, query)
-    check_out(out, study, project, *filter(None, [file]), *counting.files_of(table))
+    check_out(out, study, project, *filter(None, [file]), *full_table.files_of(table))
     with offering_force():
-        if source := counting.if_it_fits(table):
+        if source := full_table.if_it_fits(table):
             scored = score(study, source, reading, force=force)
             frame, notes = scored.frame, [*scored.notes, scored.summary]
         else:
             assert not isinstance(table, Source)
             refuse_reading_options(reading)
-            frame, notes = counting.score(study, table, force=force)
+            frame, notes = full_table.score(study, table, force=force)
             notes.append(BY_SEGMENT)
     for note in notes:
         click.echo(note, err=True)

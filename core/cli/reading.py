@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from ..data.options import SEPARATORS, AmbiguousFileError, Question
+from ..data.read_options import SEPARATORS, AmbiguousFileError, Question
 from ..errors import UserError
 from ..study.options import KINDS, settings_from
 from .tables import Command, with_options

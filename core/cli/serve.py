@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ..data.options import ReadOptions
+from ..data.read_options import ReadOptions
 from ..runtime.limits import LOOPBACK, PUBLIC_VARIABLE, is_public
 from .reading import reading_options
 from .tables import FILE, sample_option, table_options
@@ -84,9 +84,9 @@ def _start_on(
 ) -> None:
     """Read the table now, so that a problem with it is one line here and not an empty page."""
     from ..data.source import Source
-    from ..remote.naming import named
+    from ..remote.connect import named
     from ..settings import Settings
-    from ..study import counting
+    from ..study import full_table
     from ..study.project import loads
     from ..study.saving import from_project
     from ..study.study import Study
@@ -100,17 +100,17 @@ def _start_on(
         )
 
     table = opened(*given) if any(given) else None
-    test = counting.whole(opened(test_file)) if test_file else None
+    test = full_table.whole(opened(test_file)) if test_file else None
     if isinstance(table, Source) and table.is_project and not project:
         table, project = None, given[0]
     if project:
         saved = loads(project.read_bytes())
-        source = counting.as_saved(table, saved).with_test(test) if table else None
+        source = full_table.as_saved(table, saved).with_test(test) if table else None
         study = from_project(saved, source)
     else:
         assert table
         settings = Settings(reading=reading).set({"preparation.target": target})
-        study = Study(counting.to_learn_from(table, settings, sample).with_test(test), settings)
+        study = Study(full_table.to_learn_from(table, settings, sample).with_test(test), settings)
     if study.source:
         click.echo(f"Reading {study.source.name}")
         study.prepared()

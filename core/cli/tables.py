@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from ..data.options import ReadOptions
+from ..data.read_options import ReadOptions
 
 Command = Callable[..., Any]
 FILE = click.Path(dir_okay=False, path_type=Path)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..types import Floats, Ints
-from .copies import are_copies, first_equal
+from .duplicates import are_copies, first_equal
 from .schema import Schema
 
 MOST_REPEATS = 100

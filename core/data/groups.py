@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ..types import Floats, Ints
-from .copies import are_copies, find_copies, first_equal, first_with
+from .duplicates import are_copies, find_copies, first_equal, first_with
 from .preparation import Preparation, Role
 from .schema import words_of
 from .table import Table

@@ -13,8 +13,8 @@ import numpy as np
 
 from ..types import Bools, Floats, Ints
 from .dataset import Dataset
-from .lots import draw_folds, draw_test_rows
 from .preparation import Preparation
+from .splitters import draw_folds, draw_test_rows
 
 
 class Sides(NamedTuple):

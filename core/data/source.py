@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from ..errors import UserError
 from ..runtime.limits import MB, is_public, limits
-from . import stored
+from . import arrow_columns
 from .sample import Drawn
 
 _PROJECT = re.compile(rb'"format"\s*+:\s*+"treelens-project"')
@@ -57,7 +57,7 @@ class Source:
     @classmethod
     def from_frame(cls, frame: Any, name: str = "table", drawn: Drawn | None = None) -> Self:
         """A pandas, polars or Arrow frame as it is now, held as the bytes of an Arrow file."""
-        table, file = stored.from_frame(frame).unify_dictionaries(), io.BytesIO()
+        table, file = arrow_columns.from_frame(frame).unify_dictionaries(), io.BytesIO()
         schema = table.schema.remove_metadata()
         with pa.ipc.new_file(
             file, schema.with_metadata(drawn.metadata) if drawn else schema

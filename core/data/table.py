@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from ..types import Ints
-from .options import Format, Question, ReadOptions
+from .read_options import Format, Question, ReadOptions
 from .sample import Drawn
 from .schema import Column, Stored
 

@@ -9,8 +9,8 @@ from ..analysis.evidence import Evidence
 from ..analysis.segments import Segments
 from ..data.examples import EXAMPLES
 from ..present import report
-from ..present.explore.edits import edits_made
 from ..present.record import method, record_of
+from ..present.splits.edits import edits_made
 from ..settings import Settings
 from ..tree.model import TreeModel
 

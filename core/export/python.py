@@ -12,13 +12,13 @@ from typing import Any
 
 from ..data import formulas
 from ..data.schema import Column, Formula
-from ..reading import clocks, dates
+from ..reading import dates, times
 from ..reading.labels import FLAGS
 from ..tree.conditions import Condition
 from ..tree.model import TreeModel
 from ..wording import count
-from . import plan, python_cells
-from .plan import Case, cases, compared_levels
+from . import python_cells, scoring_plan
+from .scoring_plan import Case, cases, compared_levels
 
 INDENT = "    "
 RESERVED = {"row", "float", "str", "dict", "datetime", "re", "abs", "math", "operator", *kwlist}
@@ -52,7 +52,7 @@ def to_python(model: TreeModel) -> str:
     """A module that defines `predict(row)` and `segment(row)`."""
     schema = model.narrowed.schema
     columns, computed = schema.inputs, [column for column in schema.columns if column.formula]
-    names = plan.variable_names((*columns, *computed), "", RESERVED)
+    names = scoring_plan.variable_names((*columns, *computed), "", RESERVED)
     reads, constants = [], []
     for column in columns:
         name, spellings = names[column.name], _spellings(column)
@@ -69,7 +69,7 @@ def to_python(model: TreeModel) -> str:
     reads += [
         f"{INDENT}{names[c.name]} = {_formula(c.formula, names)}" for c in computed if c.formula
     ]
-    choices = _Writer(model, names, plan.predictions(model)).block(cases(model), INDENT)
+    choices = _Writer(model, names, scoring_plan.predictions(model)).block(cases(model), INDENT)
     body = [HEAD, *([TIDY, *reads, ""] if reads else []), *choices]
     used = dict.fromkeys(function for column in columns for function in READERS[column.kind])
     readers = [inspect.getsource(function).strip() for function in used]
@@ -139,23 +139,25 @@ def _cell(column: Column) -> str:
 
 def _spellings(column: Column) -> dict[str, Any]:
     """The arguments of the column's reader."""
-    written, missing = plan.written_of(column), plan.marked_moments(column)
+    written, missing = scoring_plan.written_of(column), scoring_plan.marked_moments(column)
     if column.kind == "number":
-        steps = vars(plan.NumberSteps.of(column)) | {"words": FLAGS if column.is_flag else {}}
+        steps = vars(scoring_plan.NumberSteps.of(column)) | {
+            "words": FLAGS if column.is_flag else {}
+        }
         return {name: step for name, step in steps.items() if step and (name, step) != ("base", 1)}
     if column.kind == "time":
-        return {"pattern": clocks.CLOCK, "missing": missing}
+        return {"pattern": times.CLOCK, "missing": missing}
     if column.kind == "duration":
-        forms = [form for form in clocks.DURATIONS if form in ("h:m:s", *written.clocks)]
-        return {"patterns": [clocks.DURATIONS[form] for form in forms], "missing": missing}
+        forms = [form for form in times.DURATIONS if form in ("h:m:s", *written.clocks)]
+        return {"patterns": [times.DURATIONS[form] for form in forms], "missing": missing}
     if column.kind != "date":
-        return vars(plan.LabelSteps.of(column))
+        return vars(scoring_plan.LabelSteps.of(column))
     days = tuple(dict.fromkeys(("Y m d", *written.days)))  # A stored date is that, as text.
     return {
         "pattern": dates.pattern(days),
         "forms": {form: dates.FORMS[form] for form in days},
         "last_year": written.last_year,
-        "zones": clocks.ZONES,
+        "zones": times.ZONES,
         "missing": missing,
     }
 
@@ -168,5 +170,5 @@ def _literal(value: Any) -> str:
 
 def _bound(value: float, column: Column) -> str:
     if column.kind == "date" and not column.formula:
-        return repr(plan.last_moment(value)).removeprefix("datetime.")
+        return repr(scoring_plan.last_moment(value)).removeprefix("datetime.")
     return _literal(float(value)).removesuffix(".0")

@@ -4,11 +4,11 @@ import pandas as pd
 
 from ..present.conditions import rule
 from ..present.cutoff import decision_in_words
-from ..present.predicting import scope
+from ..present.predict import scope
 from ..tree.model import TreeModel
 from ..wording import count, percent, rounded
-from .plan import suffix
-from .scored import answer_columns, segment_columns
+from .scored_file import answer_columns, segment_columns
+from .scoring_plan import suffix
 from .spreadsheet import to_csv
 
 SCOPE = (

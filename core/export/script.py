@@ -3,7 +3,7 @@
 import textwrap
 from typing import Any
 
-from ..analysis.refit import Refit
+from ..analysis.reproduction import Refit
 from ..errors import UserError
 from ..settings import Settings
 from ..tree.growth import Growth

@@ -10,13 +10,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from ..analysis.applying import answers
+from ..analysis.predict import answers
 from ..data.schema import Column, Schema
 from ..errors import UserError
 from ..tree.conditions import Condition
 from ..tree.model import TreeModel
 from ..wording import listing
-from .plan import Case, cases, compared_levels, last_moment, suffix, variable_names
+from .scoring_plan import Case, cases, compared_levels, last_moment, suffix, variable_names
 
 if TYPE_CHECKING:
     from .dialects import Dialect

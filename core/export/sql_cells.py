@@ -8,11 +8,11 @@ from sqlglot import exp
 
 from ..data import formulas
 from ..data.schema import DAY, HOUR, MINUTE, ClockForm, Column, DayForm, Formula
-from ..reading import clocks, dates
+from ..reading import dates, times
 from ..reading.cells import NARROW
 from ..reading.labels import FLAGS
 from .dialects import Dialect, is_plain
-from .plan import LabelSteps, NumberSteps, marked_moments, written_of
+from .scoring_plan import LabelSteps, NumberSteps, marked_moments, written_of
 
 ABSENT = "tid"
 """The PostgreSQL type of a stand-in for a column that the table lacks. No real column has it."""
@@ -291,9 +291,9 @@ class _Cell:
     def zone(self, text: str) -> str:
         """What takes the seconds of `clock` to UTC."""
         ahead = [
-            f"WHEN {text} LIKE '%:%{zone}' THEN {round(clocks.ZONES[zone] * HOUR)}"
+            f"WHEN {text} LIKE '%:%{zone}' THEN {round(times.ZONES[zone] * HOUR)}"
             for zone in sorted(self.written.zones, key=len, reverse=True)
-            if zone in clocks.ZONES
+            if zone in times.ZONES
         ]
         if "offset" in self.written.clocks:
             digits = self.let("ahead", f"REPLACE({self.offset(text)}, ':', '')")
@@ -334,7 +334,7 @@ class _Cell:
         if "words" in forms:
             short = self.unit_letters(text)
             sizes["words"] = "\n+ ".join(
-                f"{self.before(short, unit)} * {size}" for unit, size in clocks.LENGTHS.items()
+                f"{self.before(short, unit)} * {size}" for unit, size in times.LENGTHS.items()
             )
         sign = f"CASE WHEN {text} LIKE '-%' THEN -1 ELSE 1 END"
         arms = [
@@ -345,7 +345,7 @@ class _Cell:
         return _to_microseconds([*self.stored([self.sql.stored_duration], raw), *arms])
 
     def is_duration(self, text: str, form: ClockForm) -> str:
-        return f"{self.matches(text, clocks.DURATIONS[form])} AND {self.matches(text, '.*[0-9].*')}"
+        return f"{self.matches(text, times.DURATIONS[form])} AND {self.matches(text, '.*[0-9].*')}"
 
     def unit_letters(self, text: str) -> str:
         return text

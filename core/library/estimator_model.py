@@ -11,10 +11,10 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import issparse
 
-from ..analysis.typical import Typical
+from ..analysis.typical_values import Typical
+from ..data.arrow_columns import from_frame
 from ..data.schema import Column
 from ..data.source import Source
-from ..data.stored import from_frame
 from ..errors import UserError
 from ..export.saved_tree import SavedTree
 from ..reading.frames import encode_frame, is_frame
@@ -28,8 +28,8 @@ from ..tree.model import TreeModel
 from ..tree.tree import Tree
 from ..types import Floats, Ints
 from ..wording import significant
-from .importing import schema_of, translate
 from .model import Model
+from .sklearn_import import schema_of, translate
 
 
 class EstimatorModel(Model):

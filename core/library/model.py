@@ -14,11 +14,12 @@ from pydantic import ValidationError
 from ..data.source import Source
 from ..errors import UserError
 from ..export.formats import FORMATS
-from ..remote.naming import named
+from ..remote.connect import named
 from ..runtime.files import write_whole
 from ..settings import bad_value
 from ..settings.sharing import Sharing
-from ..study import counting, predicting, scores, segments, sharing
+from ..study import full_table, scores, segments, sharing
+from ..study import predict as predicting
 from ..study.harder import as_asked
 from ..study.options import settings_from
 from ..study.project import dumps, loads
@@ -63,7 +64,7 @@ class Model:
             *(q.text for q in table.questions),
             *study.prepared().notes,
             *study.fit().notes,
-            *([whole.doubt] if (whole := counting.all_rows(study)) and whole.doubt else []),
+            *([whole.doubt] if (whole := full_table.all_rows(study)) and whole.doubt else []),
         ]
 
     def predict(self, table: Any, *, force: bool = False) -> NDArray[Any]:
@@ -105,7 +106,7 @@ class Model:
         """
         from ..present.segments import segment_frame
 
-        found, whole = segment_frame(segments.table(self.study)), counting.all_rows(self.study)
+        found, whole = segment_frame(segments.table(self.study)), full_table.all_rows(self.study)
         return found.merge(pd.DataFrame(whole.records()), "left", "id") if whole else found
 
     def check(
@@ -120,7 +121,7 @@ class Model:
         found = named(self._named(table), database, query)
         if isinstance(found, Source):
             return predicting.check(self.study, found, force=force).as_json()
-        return counting.check(self.study, found, force=force).as_json()
+        return full_table.check(self.study, found, force=force).as_json()
 
     def count(
         self,
@@ -133,7 +134,7 @@ class Model:
         """Score a table in its engine: each segment's prediction, rows and actual rate or mean."""
         if isinstance(found := named(table, database, query), Source):
             raise UserError("count is for a database, a folder or a relation. Here, use explain.")
-        return counting.score(self.study, found, force=force)[0]
+        return full_table.score(self.study, found, force=force)[0]
 
     def export(
         self, format: str = "rules", path: File | None = None, **choices: Any
@@ -205,7 +206,7 @@ class Model:
         return applied.leaves, applied.covered
 
     def _output(self, path: File) -> Path:
-        self.study.data.check_output(Path(path), *counting.files_of(self.study.source))
+        self.study.data.check_output(Path(path), *full_table.files_of(self.study.source))
         return Path(path)
 
 
@@ -222,7 +223,7 @@ def fit(
     """
     study = _study(table, target, test_file, settings)
     study.model()
-    counting.counted(study)
+    full_table.counted(study)
     return Model(study)
 
 
@@ -264,7 +265,7 @@ def load(
     alone = without_table(project, tree)
     if table is None and not (database or query):
         return Model(alone)
-    source = counting.as_saved(named(table, database, query), project)
+    source = full_table.as_saved(named(table, database, query), project)
     source = source.with_test(None if test_file is None else source_of(test_file))
     study = from_project(project, source).with_settings(alone.settings)
     # Another release may read the table better, and so grow another tree.
@@ -275,7 +276,7 @@ def load(
 
 
 def source_of(table: Any) -> Source:
-    return counting.whole(named(table))
+    return full_table.whole(named(table))
 
 
 def _one_or_all(each: list[Any]) -> Any:
@@ -298,6 +299,6 @@ def _study(table: Any, target: Any, test_file: Any, settings: dict[str, Any]) ->
         raise UserError("Give the target as a column's name, and keep that column in the table.")
     database, query, sample = (settings.pop(name, None) for name in ("database", "query", "sample"))
     chosen = _validated(settings_from, {"target": target, **settings})
-    source = counting.to_learn_from(named(table, database, query), chosen, sample)
+    source = full_table.to_learn_from(named(table, database, query), chosen, sample)
     test = None if test_file is None else source_of(test_file)
     return as_asked(Study(source.with_test(test), chosen))

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from ..analysis.depths import Trial
+from ..analysis.cross_validation import Validation
+from ..analysis.depth_curves import Trial
 from ..analysis.fitting import Fit
 from ..analysis.harder import READABLE_LEAVES, UNREADABLE_LEAVES
 from ..analysis.scores import LOWER_IS_BETTER
-from ..analysis.validation import Validation
 from ..analysis.verdict import Sizes, Verdict, short_alpha
 from ..data.schema import Schema
 from ..types import Floats, Ints

@@ -11,7 +11,7 @@ from ..tree.conditions import path_conditions
 from ..tree.model import TreeModel
 from ..wording import count, fixed, listing, percent, ratio
 from .conditions import describe, targets_named
-from .predicting import scope
+from .predict import scope
 from .scores import catches_in_words, in_sentence, spell
 from .segments import (
     leader_in_words,

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..data.options import AmbiguousFileError, Question
+from ..data.read_options import AmbiguousFileError, Question
 from ..data.schema import DecimalMark, Written
 from ..types import Bools, Floats
 from ..wording import listing, significant

@@ -16,7 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from ..data.options import ReadOptions
+from ..data.read_options import ReadOptions
 from ..data.schema import Kind, words_of
 from ..types import Bools, Floats, Ints
 

@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..data.options import ColumnOptions, Question, ReadOptions
+from ..data.read_options import ColumnOptions, Question, ReadOptions
 from ..data.schema import Column, Kind, Stored
 from ..errors import UserError
 from ..types import Bools
@@ -28,7 +28,7 @@ from .cells import (
     shorten,
 )
 from .grid import Grid
-from .scales import is_no_answer, scale_of
+from .ordinal import is_no_answer, scale_of
 
 COMMON = 5
 """A spelling in this many rows is the file's own habit, and no one's private detail."""

@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from ..data.schema import DAY, DayForm, Written
 from ..types import Bools, Floats
 from .cells import LONGEST_VALUE, MISSING, Parts, Values, matches, speaks_of
-from .clocks import CLOCK, clocks_of, microseconds
+from .times import CLOCK, clocks_of, microseconds
 
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 SERIAL_OF_1970 = 25_569

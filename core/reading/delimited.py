@@ -11,7 +11,7 @@ from typing import IO
 import numpy as np
 import pyarrow as pa
 
-from ..data.options import SEPARATORS, ReadOptions
+from ..data.read_options import SEPARATORS, ReadOptions
 from ..errors import UserError
 from ..runtime.threads import checkpoint
 from ..wording import count

@@ -10,7 +10,7 @@ from typing import IO
 
 import numpy as np
 
-from ..data.options import ENCODINGS, AmbiguousFileError, Question
+from ..data.read_options import ENCODINGS, AmbiguousFileError, Question
 from ..errors import UserError
 from .cells import shorten
 from .unpacking import BLOCK, NOT_A_TABLE, blocks

@@ -11,8 +11,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ..data.arrow_columns import from_frame, plain
 from ..data.schema import Column, Written
-from ..data.stored import from_frame, plain
 from ..errors import UserError
 from ..types import Floats, Ints
 from ..wording import listing

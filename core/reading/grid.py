@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..data.options import Format, Question, ReadOptions
-from ..data.stored import MIXED
+from ..data.arrow_columns import MIXED
+from ..data.read_options import Format, Question, ReadOptions
 from ..types import Bools, Ints
 from ..wording import listing, plural
 from .cells import as_text, flags, is_text, shorten

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from itertools import groupby, islice, pairwise, zip_longest
 from typing import NamedTuple
 
-from ..data.options import Question
+from ..data.read_options import Question
 from .cells import GAPS, NARROW
-from .clocks import is_clock
 from .dates import is_date
 from .labels import NO_ANSWER, fold
 from .numbers import is_number, is_quantity
+from .times import is_clock
 
 _COLUMNS = 60
 _NARROW = str.maketrans(NARROW)

@@ -8,21 +8,21 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..data.options import Question
+from ..data.read_options import Question
 from ..data.schema import DecimalMark, Kind
 from ..types import Bools
-from . import advice, clocks, dates, numbers
+from . import dates, numbers, times, unused_columns
 from .amounts import SAMPLE, Amounts, read_plain
 from .cells import is_text, shorten, speaks_of
 from .columns import ColumnReader, Typed
+from .datetimes import Dates, Times, clock_kinds, read_stored
 from .grid import Grid
 from .header import is_measure
-from .moments import Dates, Times, clock_kinds, read_stored
 
 _LOOKS: dict[Kind, Callable[[str], bool]] = {
     "date": dates.is_date,
-    "time": clocks.is_clock,
-    "duration": clocks.is_clock,
+    "time": times.is_clock,
+    "duration": times.is_clock,
     "number": numbers.is_quantity,
 }
 _DATED = r"^(?:date|datum|fecha)|(?<!to )(?:date|dob|\w*datum)$"
@@ -66,13 +66,17 @@ def read_column(reader: ColumnReader, decimal: DecimalMark | None, day_first: bo
         return typed
     spellings = reader.spellings
     labels = spellings.text.filter(~reader.gaps)
-    reason = advice.about_text(reader.name, labels, spellings.rows(~reader.gaps), len(reader.cells))
-    if kind is None and reason not in (None, advice.CONSTANT, advice.EMPTY):
+    reason = unused_columns.about_text(
+        reader.name, labels, spellings.rows(~reader.gaps), len(reader.cells)
+    )
+    if kind is None and reason not in (None, unused_columns.CONSTANT, unused_columns.EMPTY):
         reader.notes.clear()  # Why an identifier is no number is of no interest.
         return replace(reader.as_text(), unused=reason)
     typed = reader.as_category()
     if len(typed.column.levels) <= 1 and not (typed.column.levels and typed.column.has_gaps):
-        return replace(typed, unused=advice.CONSTANT if typed.column.levels else advice.EMPTY)
+        return replace(
+            typed, unused=unused_columns.CONSTANT if typed.column.levels else unused_columns.EMPTY
+        )
     return typed
 
 
@@ -154,7 +158,9 @@ def _plainly_text(reader: ColumnReader) -> str | None:
     # Were each value there just twice, this many rows would hold about 50 equal pairs.
     size = 10 * math.isqrt(len(cells))
     sample = cells.take(np.random.default_rng(0).choice(len(cells), size, replace=False)).unique()
-    return advice.about_text(reader.name, sample, size, size) if len(sample) == size else None
+    return (
+        unused_columns.about_text(reader.name, sample, size, size) if len(sample) == size else None
+    )
 
 
 def _likely(reader: ColumnReader) -> set[Kind]:

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from ..data.options import Question, ReadOptions
+from ..data.read_options import Question, ReadOptions
 from ..errors import UserError
 from .cells import GAPS
 from .header import (

@@ -7,15 +7,15 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from ..data.options import FORMATS, ReadOptions
+from ..data.arrow_columns import narrowed
+from ..data.read_options import FORMATS, ReadOptions
 from ..data.source import Source
-from ..data.stored import narrowed
 from ..errors import UserError
 from .delimited import read_delimited
 from .grid import Grid
 from .layout import Expected
-from .margins import trim_columns, trim_rows
-from .stored import frame_grid, read_stored
+from .totals import trim_columns, trim_rows
+from .typed_formats import frame_grid, read_stored
 from .unpacking import check_shape, unpack
 from .workbook import read_workbook
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ..data.options import ReadOptions
+from ..data.read_options import ReadOptions
 from ..data.schema import Schema, Stored, are_truths
 from ..data.source import Source
 from ..data.table import ScoringTable, Table
@@ -17,13 +17,13 @@ from ..errors import UserError
 from ..runtime.limits import limits
 from ..runtime.threads import parallel_map
 from ..wording import listing
-from . import advice, kinds, scoring
+from . import kinds, scoring, unused_columns
 from .cells import Spellings, as_categorical, as_text, shorten
 from .columns import ColumnReader, Typed
+from .datetimes import UNSETTLED
 from .grid import Grid
 from .header import column_names
 from .loading import load_grid
-from .moments import UNSETTLED
 
 _NOTHING = pa.chunked_array([], pa.string())
 _EXPORTED = ("prediction", "probability", "segment", "tl_")
@@ -147,18 +147,18 @@ def _finish(
     column, width = typed.column, len(reader.grid.columns)
     unused = typed.unused
     if column.kind == "number":
-        unused = advice.about_numbers(column.name, typed.values)
+        unused = unused_columns.about_numbers(column.name, typed.values)
         if (
             not unused
             and width > 2
             and len(typed.values) >= 10
-            and advice.counts_rows(typed.values)
+            and unused_columns.counts_rows(typed.values)
         ):
             reader.notes.append(
                 f"{column.name} goes up by one in each row. If it only numbers them, leave it out."
             )
     elif column.continuous and not column.has_gaps and np.ptp(typed.values) == np.timedelta64(0):
-        unused = advice.CONSTANT
+        unused = unused_columns.CONSTANT
     column = column.model_copy(
         update={
             "place": (position, width),

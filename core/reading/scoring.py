@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from ..data.formulas import evaluate
-from ..data.options import ColumnOptions, ReadOptions
+from ..data.read_options import ColumnOptions, ReadOptions
 from ..data.schema import DAY, HOUR, Column, DecimalMark, Schema
 from ..data.source import Source
 from ..errors import UserError

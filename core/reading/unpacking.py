@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import IO, Any
 
-from ..data.options import AmbiguousFileError, Format, Question
+from ..data.read_options import AmbiguousFileError, Format, Question
 from ..data.source import Source
 from ..errors import UserError
 from ..runtime.limits import MB, limits

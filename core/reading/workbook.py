@@ -5,15 +5,15 @@ from typing import IO, Any
 
 import numpy as np
 
-from ..data.options import AmbiguousFileError, Question, ReadOptions
-from ..data.stored import from_cells
+from ..data.arrow_columns import from_cells
+from ..data.read_options import AmbiguousFileError, Question, ReadOptions
 from ..errors import UserError
 from ..runtime.threads import checkpoint
 from ..wording import count
 from .grid import Grid, assemble, preview, spell
 from .header import Record
 from .layout import HEAD_ROWS, Expected, find_layout
-from .stored import parse
+from .typed_formats import parse
 from .unpacking import NOT_A_TABLE, blocks, check_shape, check_unpacked, open_zip
 
 Sheet = dict[str, Any]

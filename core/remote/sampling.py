@@ -19,8 +19,8 @@ from ..reading.reader import read_table
 from ..runtime.limits import limits
 from ..settings import Settings
 from ..wording import listing
+from .connect import connected
 from .engines import LOTS, Remote
-from .naming import connected
 
 WHOLE_ROWS, WHOLE_CELLS = 2_000_000, 50_000_000
 """A table within both fits."""

@@ -6,15 +6,15 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, ValidationError, model_validator
 
-from ..data.options import ReadOptions
 from ..data.preparation import Preparation
+from ..data.read_options import ReadOptions
 from ..errors import UserError
 from ..tree.edits import Edit
 from ..tree.growth import Growth
 from ..tree.model import SegmentName
 from ..tree.objective import Costs, Metric
 from ..types import Frozen
-from .contest import Contest
+from .comparison import Contest
 from .sharing import Sharing
 
 Alpha = Annotated[float, Field(ge=0, allow_inf_nan=False)] | Literal["best", "1se"]

@@ -13,7 +13,8 @@ from typing import Any, TypeVar, get_args
 
 import numpy as np
 
-from ..analysis.comparison import paired, refitting
+from ..analysis.comparison import paired
+from ..analysis.comparison import tuning as refitting
 from ..analysis.comparison.boundaries import Boundary, Plane
 from ..analysis.comparison.evaluation import (
     Compared,
@@ -30,16 +31,16 @@ from ..analysis.comparison.evaluation import (
 )
 from ..analysis.comparison.models import Learner, fit_baseline, fitted_tree, refit_tree
 from ..analysis.comparison.paired import Difference, Disagreement, Moves
-from ..analysis.comparison.refitting import LearningCurve
 from ..analysis.comparison.rival_settings import QUICK_FIRST, RivalSettings
 from ..analysis.comparison.rivals import fit_rival
 from ..analysis.comparison.summary import ComparisonSummary
+from ..analysis.comparison.tuning import LearningCurve
 from ..data.dataset import Dataset
 from ..errors import UserError
-from ..present import compare as words
+from ..present.comparison import standings as words
 from ..runtime.threads import CORES
 from ..settings import Settings
-from ..settings.contest import Rival
+from ..settings.comparison import Rival
 from ..tree.objective import Metric
 from .results import Result, result
 from .study import Study

@@ -10,8 +10,8 @@ from ..analysis.splits import editing
 from ..analysis.splits.editing import Draft, Edits, Price, Request
 from ..settings import Changes
 from ..tree import monotone
+from ..tree.apply_edits import pins_for, place
 from ..tree.edits import Edit, NamedSplit, Subtree, is_frozen
-from ..tree.placing import pins_for, place
 from . import scores
 from .results import result
 from .study import Study

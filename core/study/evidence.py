@@ -4,7 +4,7 @@ import numpy as np
 
 from ..analysis.evidence import Evidence, OtherTarget, Pruning, Size, rare_levels
 from ..analysis.population import Population
-from ..analysis.refit import Refit
+from ..analysis.reproduction import Refit
 from . import scores, segments
 from .results import result
 from .study import Study

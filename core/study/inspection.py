@@ -3,15 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from ..analysis.inspection import checks
-from ..analysis.inspection import gaps as missing
+from ..analysis.inspection import checks, missing
 from ..analysis.inspection.summaries import ColumnSummary, RowsInUse, summarise
 from ..analysis.sampling import stratified_sample
 from ..data.dataset import Dataset
 from ..data.schema import Column
 from ..data.target import find_column
-from ..present.findings import Examination, Findings
-from ..present.inspect_words import column_list
+from ..present.inspection.findings import Examination, Findings
+from ..present.inspection.sentences import column_list
 from ..types import Ints
 from .results import result
 from .study import Study

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from typing import Any
 
-from ..data.options import SEPARATORS, ReadOptions
 from ..data.preparation import Preparation
+from ..data.read_options import SEPARATORS, ReadOptions
 from ..data.schema import Kind
 from ..errors import UserError
 from ..settings import Settings

@@ -14,10 +14,10 @@ from typing import Any, Final, Literal, Self
 import numpy as np
 from pydantic import FiniteFloat, ValidationError, model_validator
 
-from ..analysis.counted import Counted
 from ..analysis.evidence import Evidence
+from ..analysis.full_table import Counted
 from ..analysis.segments import LeafSums
-from ..analysis.typical import Typical
+from ..analysis.typical_values import Typical
 from ..data.sample import Sample
 from ..data.schema import Column, Schema, Target
 from ..data.source import Source

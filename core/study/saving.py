@@ -8,7 +8,7 @@ from ..errors import UserError
 from ..export.saved_tree import SavedTree
 from ..settings import MOST_TREES, Settings
 from ..wording import listing
-from . import comparison, counting, segments
+from . import comparison, full_table, segments
 from .evidence import gathered
 from .project import Project, SavedModel
 from .results import result
@@ -41,7 +41,7 @@ def to_project(study: Study) -> Project:
     """The work as it stands: every tree, and all that shapes its outputs."""
     models = {
         name: dict(saved_model(tree))
-        | {"evidence": evidence(tree), "counted": counting.known(tree)}
+        | {"evidence": evidence(tree), "counted": full_table.known(tree)}
         for name in study.settings.trees
         for tree in [study.switched(name)]
     }

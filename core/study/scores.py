@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from ..analysis import depths, stability
+from ..analysis import depth_curves, stability
+from ..analysis.cross_validation import typical_alphas
 from ..analysis.importance import Shuffled, permutation_importance
 from ..analysis.metrics import evaluate_baseline, evaluate_tally
 from ..analysis.sampling import random_rows
@@ -14,7 +15,6 @@ from ..analysis.scores import Scores
 from ..analysis.segments import Side
 from ..analysis.subgroups import Calibration, Subgroup, subgroups
 from ..analysis.tally import Tally
-from ..analysis.validation import typical_alphas
 from ..analysis.verdict import FoldSums, Sizes, Verdict, judge, short_alpha, stops
 from ..data.target import find_column
 from ..present.overlay import stops_html
@@ -193,8 +193,8 @@ def shuffled(study: Study) -> Shuffled:
 
 
 @result("Cross-validating every depth", Study.prepared, "growth", "folds")
-def criteria(study: Study) -> list[depths.Trial]:
-    return depths.try_criteria(study.prepared().train, study.settings)
+def criteria(study: Study) -> list[depth_curves.Trial]:
+    return depth_curves.try_criteria(study.prepared().train, study.settings)
 
 
 @result("Searching each split again on resamples", Study.model)

@@ -3,9 +3,9 @@
 from datetime import date
 
 from ..analysis.comparison.summary import ComparisonSummary
-from ..export.check import Checks, check_exports
 from ..export.formats import FORMATS
 from ..export.handover import Handover
+from ..export.self_check import Checks, check_exports
 from ..settings import Settings
 from . import saving, segments
 from .results import result

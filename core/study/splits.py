@@ -9,9 +9,9 @@ from ..analysis.splits.editing import can_grow, splits_below
 from ..analysis.splits.node import Division, NodeRows
 from ..analysis.splits.steps import Steps
 from ..data.dataset import Dataset
-from ..present.explore.arithmetic import Base, Impurity
-from ..present.explore.trial import ThresholdChart
 from ..present.overlay import stops_html
+from ..present.splits.arithmetic import Base, Impurity
+from ..present.splits.trial import ThresholdChart
 from ..tree.edits import is_frozen
 from ..tree.growth import Criterion
 from ..tree.model import TreeModel

@@ -12,7 +12,7 @@ from pydantic_core import to_json
 from ..analysis.fitting import Fit, fit_tree
 from ..analysis.segments import Side, node_worth
 from ..analysis.tally import same_nodes
-from ..analysis.typical import Typical, typical_values
+from ..analysis.typical_values import Typical, typical_values
 from ..data.dataset import Dataset
 from ..data.formulas import with_derived
 from ..data.prepare import Prepared, prepare
@@ -20,7 +20,7 @@ from ..data.source import Source
 from ..data.table import Table
 from ..data.target import find_column
 from ..errors import UserError
-from ..reading.joining import read_tables
+from ..reading.test_file import read_tables
 from ..runtime.memo import Memo
 from ..settings import Changes, Settings
 from ..tree.model import TreeModel

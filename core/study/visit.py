@@ -19,7 +19,7 @@ from ..errors import UserError
 from ..runtime.limits import is_public, limits
 from ..settings import Settings
 from . import link
-from .keeping import Shelf, Work, new_id
+from .autosave import Shelf, Work, new_id
 from .results import Wait
 from .study import Study
 from .workspace import Workspace

@@ -14,14 +14,14 @@ from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
-from ..data.options import ReadOptions
+from ..data.read_options import ReadOptions
 from ..data.source import Source
 from ..data.table import Table
 from ..errors import OverLimit, UserError
 from ..runtime.limits import is_public
 from ..settings import Changes, Settings, bad_value
 from ..settings.examples import example_settings
-from . import revising
+from . import update_settings
 from .opening import Offer, can_prepare, offer_project, offer_table
 from .project import Project
 from .results import Wait, directly
@@ -237,12 +237,12 @@ class Workspace:
     def _change(self, revision: Revision, label: str, names: frozenset[str]) -> Commit:
         revised = revision(self.study) if callable(revision) else revision
         settings = revised if isinstance(revised, Settings) else self.study.settings.set(revised)
-        study = _checked(self.study.with_settings(revising.keep_size(self.study, settings)))
+        study = _checked(self.study.with_settings(update_settings.keep_size(self.study, settings)))
         return partial(self._advance, study, label, frozenset() if label else names)
 
     def _advance(self, study: Study, label: str, names: frozenset[str] = frozenset()) -> None:
         before, self.study = self.study, study
-        reworded = revising.with_wording(before.settings, study.settings)
+        reworded = update_settings.with_wording(before.settings, study.settings)
         if (reworded, before.source) == (study.settings, study.source):
             return
         if not (names and names == self._sliding):  # One drag of a slider is one step.
@@ -258,7 +258,7 @@ class Workspace:
             settings, label, table = left.pop()
             passed.append(Step(study.settings, label, study.source))
             study = replace(
-                study, source=table, settings=revising.with_wording(settings, study.settings)
+                study, source=table, settings=update_settings.with_wording(settings, study.settings)
             )
         _checked(study)
 
@@ -354,7 +354,7 @@ def _read(study: Study, reading: ReadOptions, is_new: bool) -> Study | Refusal:
     tried = study.set({"reading": reading})
     try:
         tried = study.with_settings(
-            revising.reread(
+            update_settings.reread(
                 study.settings, reading, lambda way: study.set({"reading": way}).as_read()
             )
         )

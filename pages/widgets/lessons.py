@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from core.present.visiting import LESSONS
+from core.present.start_page import LESSONS
 from pages.widgets import state
 
 

@@ -4,9 +4,9 @@ from functools import partial
 
 import streamlit as st
 
-from core.present.visiting import KEEPING
+from core.present.start_page import KEEPING
 from core.study import trees
-from core.study.keeping import work_folder
+from core.study.autosave import work_folder
 from pages.widgets import saving, state, text
 
 

@@ -9,7 +9,7 @@ from starlette.responses import Response
 from core.data.prepare import Prepared
 from core.data.table import Table
 from core.errors import UserError
-from core.study.keeping import Work
+from core.study.autosave import Work
 from core.study.study import Study
 from core.study.visit import Visit
 from core.study.workspace import Revision, Workspace

@@ -7,7 +7,7 @@ import streamlit as st
 
 from core.data.source import Source
 from core.errors import UserError
-from core.present.inspect_words import too_large
+from core.present.inspection.sentences import too_large
 from core.runtime.limits import MB, is_public, limits
 from pages.widgets import state
 

@@ -9,7 +9,7 @@ from benchmarks.drift import churn, drift, fitted
 from core.analysis.drift import Shift
 from core.analysis.population import Bins
 from core.data.schema import Column
-from core.study.predicting import check
+from core.study.predict import check
 from core.study.project import dumps, loads
 from core.study.saving import to_project, without_table
 from tests.handovers import as_file, grown

@@ -8,10 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.analysis.counterfactual import leaf_of, smallest_changes
-from core.analysis.typical import Typical
+from core.analysis.typical_values import Typical
 from core.data.schema import UNSEEN
 from core.data.source import Source
-from core.present.predicting import change_in_words, reasons, support
+from core.present.predict import change_in_words, reasons, support
 from core.settings import Settings
 from core.study import link
 from core.study.study import Study

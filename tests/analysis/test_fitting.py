@@ -7,7 +7,7 @@ from sklearn.tree import DecisionTreeRegressor
 from sklearn.utils.class_weight import compute_sample_weight
 
 from core import TreeClassifier, TreeRegressor
-from core.analysis.validation import typical_alphas
+from core.analysis.cross_validation import typical_alphas
 from core.data.resampling import Resampling
 from core.data.source import Source
 from core.present.conditions import question

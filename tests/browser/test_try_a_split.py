@@ -3,8 +3,8 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.browser import settle
-from core.present.explore.arithmetic import Impurity
-from core.present.explore.story import ranking_html
+from core.present.splits.arithmetic import Impurity
+from core.present.splits.explanation import ranking_html
 from core.study import splits
 from tests.handovers import grown
 

@@ -12,11 +12,11 @@ import sqlglot
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.analysis.applying import answers
+from core.analysis.predict import answers
 from core.data.source import Source
 from core.errors import UserError
-from core.export.check import run_python, run_sqlite
 from core.export.python import to_python
+from core.export.self_check import run_python, run_sqlite
 from core.export.sql import DIALECTS, to_sql
 from core.tree.split import Split
 from tests.engines import balanced, engine, grown, ladder, source_of

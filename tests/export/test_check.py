@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from core.data.source import Source
-from core.export import check
+from core.export import self_check
 from core.export.python import to_python
 from core.export.sql import to_sql
 from core.settings import Settings
@@ -18,7 +18,7 @@ from tests.handovers import WHOLE
 
 def checked(workspace):
     options, rows = workspace.settings.reading, len(workspace.table().frame)
-    return check.check_exports(workspace.model(), workspace.source, options, rows)
+    return self_check.check_exports(workspace.model(), workspace.source, options, rows)
 
 
 @pytest.fixture(scope="module")
@@ -32,8 +32,8 @@ def test_the_heart_example_matches_on_every_row(heart):
 
 
 def test_a_wrong_or_broken_export_is_caught(heart, monkeypatch):
-    monkeypatch.setattr(check, "to_python", lambda model: "def predict(row): return 'disease'")
-    monkeypatch.setattr(check, "to_sql", lambda model: "SELECT nonsense FROM data")
+    monkeypatch.setattr(self_check, "to_python", lambda model: "def predict(row): return 'disease'")
+    monkeypatch.setattr(self_check, "to_sql", lambda model: "SELECT nonsense FROM data")
     checks, model = checked(heart), heart.model()
     outcomes = model.predict(model.schema.encode(heart.table().frame))
     assert checks.python.matching == (outcomes == model.schema.target.positive).sum() < 303
@@ -46,13 +46,13 @@ def test_it_runs_on_the_files_own_spellings(monkeypatch):
     source = Source.from_bytes("prices.csv", "\n".join(["price,band", *rows]).encode())
     study = Study(source, Settings().set(WHOLE))
     assert checked(study).sql.sentence == checked(study).python.sentence == "11 of 11 match"
-    monkeypatch.setattr(check, "to_sql", lambda model: to_sql(model).replace("EUR", "USD"))
+    monkeypatch.setattr(self_check, "to_sql", lambda model: to_sql(model).replace("EUR", "USD"))
     assert not checked(study).sql.passed
     assert "EUR”" in checked(study).sql.sentence
 
 
 def test_a_sample_says_so(heart, monkeypatch):
-    monkeypatch.setattr(check, "MOST_ROWS", 50)
+    monkeypatch.setattr(self_check, "MOST_ROWS", 50)
     assert (
         checked(heart).sql.sentence == "44 of 44 match, in an even sample of the table's 303 rows"
     )
@@ -91,6 +91,6 @@ def test_each_of_several_targets_has_its_column():
     targets = {"preparation.target": "First", "preparation.more_targets": ["next one"]}
     study = Study(source, Settings().set(WHOLE | targets))
     model, right = study.model(), [{"First": "b", "next one": "c"}]
-    assert check.run_sqlite(to_sql(model), ["x"], [[6]]) == right
-    assert check.run_python(to_python(model), ["x"], [[6]]) == right
+    assert self_check.run_sqlite(to_sql(model), ["x"], [[6]]) == right
+    assert self_check.run_python(to_python(model), ["x"], [[6]]) == right
     assert checked(study).sql.sentence == checked(study).python.sentence == "20 of 20 match"

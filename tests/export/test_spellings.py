@@ -9,10 +9,10 @@ import psycopg
 import pytest
 import sqlglot
 
-from core.data.options import ReadOptions
+from core.data.read_options import ReadOptions
 from core.data.schema import Column
-from core.export.check import run_python, run_sqlite
 from core.export.python import to_python
+from core.export.self_check import run_python, run_sqlite
 from core.export.sql import DIALECTS, select, sql_notes, to_sql
 from core.reading.reader import read_table
 from core.reading.scoring import parse_value

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 from streamlit.util import calc_hash
 
-from core.data.options import ReadOptions
+from core.data.read_options import ReadOptions
 from core.data.source import Source
 from core.settings import Settings
 from core.study.project import dumps

@@ -3,8 +3,8 @@ import pytest
 from core.data.source import Source
 from core.settings import Settings
 from core.study import link
-from core.study.revising import rename
 from core.study.study import Study
+from core.study.update_settings import rename
 
 TRY = "Try a split"
 TABS = ["Why", TRY, "Edits", "Regions", "Rows", "Calculator"]

@@ -15,8 +15,8 @@ from core.analysis.splits.steps import Steps
 from core.analysis.splits.trial import trial
 from core.data.source import Source
 from core.errors import UserError
-from core.present.explore.arithmetic import Impurity, work_out
-from core.present.explore.story import explain, remaining_html
+from core.present.splits.arithmetic import Impurity, work_out
+from core.present.splits.explanation import explain, remaining_html
 from core.settings import Settings
 from core.study import link
 from core.study.study import Study

@@ -6,10 +6,10 @@ import pytest
 
 from core.analysis.splits.calculator import calculate
 from core.data.schema import Column
-from core.present.explore.arithmetic import Impurity
-from core.present.explore.curve import BOTTOM, LABEL, LEFT, RIGHT, TOP, curve_svg
-from core.present.explore.regions import axis_over, regions_figure
-from core.present.explore.trial import GAINS, ROWS, levels_figure
+from core.present.splits.arithmetic import Impurity
+from core.present.splits.impurity_curve import BOTTOM, LABEL, LEFT, RIGHT, TOP, curve_svg
+from core.present.splits.regions import axis_over, regions_figure
+from core.present.splits.trial import GAINS, ROWS, levels_figure
 from core.present.style import nth_colour, translucent
 from core.study import link, splits
 from core.tree.kernels.criteria import class_impurity

@@ -3,7 +3,7 @@ import pytest
 from sklearn import metrics as sk
 
 from core.analysis.importance import impurity_importance
-from core.analysis.ranking import TradeOff
+from core.analysis.roc import TradeOff
 from core.present import score_charts
 from core.present.cutoff import cutoff_figure
 from core.present.pruning import alpha_figure, path_table

@@ -1,6 +1,6 @@
 import pytest
 
-from core.data.options import ReadOptions
+from core.data.read_options import ReadOptions
 from core.data.source import Source
 from core.reading.reader import read_table
 

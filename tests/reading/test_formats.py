@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 import xlwt
 
-from core.data.options import AmbiguousFileError, ReadOptions
+from core.data.read_options import AmbiguousFileError, ReadOptions
 from core.data.source import Source
 from core.errors import UserError
 from core.reading.layout import Expected

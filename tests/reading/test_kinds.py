@@ -5,7 +5,7 @@ import math
 import pandas as pd
 import pytest
 
-from core.data.options import AmbiguousFileError
+from core.data.read_options import AmbiguousFileError
 from core.data.source import Source
 from core.reading.reader import read_table
 

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.data.options import AmbiguousFileError, ReadOptions
+from core.data.read_options import AmbiguousFileError, ReadOptions
 from core.data.source import Source
 from core.errors import UserError
 from core.reading import delimited

@@ -11,14 +11,14 @@ import pyreadstat
 import pytest
 
 import core
-from core.data.options import ReadOptions
+from core.data.read_options import ReadOptions
 from core.data.source import Source
-from core.export.check import run_python, run_sqlite
+from core.export.self_check import run_python, run_sqlite
 from core.reading.frames import encode_frame
 from core.reading.layout import Expected
 from core.reading.loading import load_grid
+from core.reading.ordinal import scale_of
 from core.reading.reader import read_table
-from core.reading.scales import scale_of
 from core.reading.scoring import MismatchError
 
 

@@ -11,15 +11,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.data.options import ReadOptions
+from core.data.read_options import ReadOptions
 from core.data.schema import Column
 from core.data.source import Source
 from core.errors import UserError
-from core.export import plan, python
-from core.export.scored import score_file
-from core.reading import clocks, dates, labels, numbers
+from core.export import python, scoring_plan
+from core.export.scored_file import score_file
+from core.reading import dates, labels, numbers, times
+from core.reading.ordinal import scale_of
 from core.reading.reader import read_table
-from core.reading.scales import scale_of
 from core.reading.scoring import parse_value
 from core.settings import Settings
 from core.study.study import Study
@@ -223,10 +223,10 @@ def test_no_pattern_is_stalled_by_repetitive_text(read_cells, pieces, ending):
     """A pattern that backtracks would not finish on these, however long the test were given."""
     for repeats in (35, 20_000):
         cell = "".join(pieces) * repeats + ending + " please select"
-        for test in (numbers.is_quantity, dates.is_date, clocks.is_clock, labels.is_word):
+        for test in (numbers.is_quantity, dates.is_date, times.is_clock, labels.is_word):
             assert test(cell) in (True, False)
         column = read_cells([cell, cell.upper(), "other"] * 2, header=True)[0].columns[0]
-        assert plan.LabelSteps.of(column).missing
+        assert scoring_plan.LabelSteps.of(column).missing
         for kind, (read, *_) in python.READERS.items():
             found = read(cell, **python._spellings(Column(name="x", kind=kind)))
             assert found == (cell.strip() if kind in ("category", "text") else None)

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.data.options import ReadOptions
+from core.data.read_options import ReadOptions
 from core.data.source import Source
 from core.reading.layout import Expected
 from core.reading.loading import load_grid

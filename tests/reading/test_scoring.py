@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from core.data.options import ReadOptions
+from core.data.read_options import ReadOptions
 from core.data.schema import Schema, Target
 from core.data.source import Source
 from core.errors import UserError

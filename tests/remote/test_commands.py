@@ -14,10 +14,10 @@ from core.data.source import Source
 from core.errors import UserError
 from core.library.model import fit, load
 from core.remote import sampling
-from core.remote.naming import named
+from core.remote.connect import named
 from core.runtime.threads import observer
-from core.study import counting, visit
-from core.study.keeping import Shelf, Work, new_id
+from core.study import full_table, visit
+from core.study.autosave import Shelf, Work, new_id
 from core.study.project import loads
 from core.study.saving import from_project
 from tests.remote.test_engines import ROWS, orders
@@ -66,10 +66,10 @@ def test_a_project_keeps_its_count_and_draws_its_sample_again(shop):
 def test_a_saved_count_is_not_shown_for_another_tree(shop, monkeypatch):
     (_, database, _, query), project, _ = shop
     sample = load(project, database=database, query=query).study.source
-    monkeypatch.setattr("core.remote.naming._open", {})
+    monkeypatch.setattr("core.remote.connect._open", {})
     study = from_project(loads(project.read_text()), Source.from_bytes("copy", sample.content))
-    assert sum(counting.all_rows(study).counted.rows) == ROWS
-    assert counting.all_rows(study.set({"leaves": 2})) is None
+    assert sum(full_table.all_rows(study).counted.rows) == ROWS
+    assert full_table.all_rows(study.set({"leaves": 2})) is None
 
 
 def test_inspect_compare_and_check_take_a_query(shop):
@@ -116,7 +116,7 @@ def test_serve_opens_on_a_query_but_not_in_public(shop, monkeypatch):
     monkeypatch.setattr(visit, "_own", None)
     assert run("serve", *table[2:], "--project", project).exit_code == 0
     assert visit._own.data.sample.rows == said["sample_rows"]
-    assert counting.is_connected(visit._own)
+    assert full_table.is_connected(visit._own)
     assert "every visitor" in run("serve", *table, "--public").stderr
 
 
@@ -225,6 +225,6 @@ def test_kept_work_holds_the_sample_and_finds_its_open_table(shop, tmp_path, mon
     files, saved = shelf.hold(study)
     held = {"data": study.data, "settings": study.settings, "files": files, "project": saved}
     resumed = shelf.study(shelf.put(Work(id=new_id(), changed=datetime.now(UTC), **held)))
-    assert sum(counting.all_rows(resumed.set({"leaves": 2})).counted.rows) == ROWS
+    assert sum(full_table.all_rows(resumed.set({"leaves": 2})).counted.rows) == ROWS
     kept = b"".join(file.read_bytes() for file in shelf.folder.iterdir())
     assert (b"hush" in kept, b"shop.duckdb" in kept) == (False, False)

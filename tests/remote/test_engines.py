@@ -6,7 +6,7 @@ import pytest
 from sklearn import metrics
 
 from core.library.model import fit
-from core.study import counting
+from core.study import full_table
 
 ROWS, SAMPLE = 8_000, 1_500
 
@@ -64,7 +64,7 @@ def test_a_rare_class_is_kept_and_weighted_back_and_all_rows_are_counted(stored)
     assert found["all_rows"].tolist() == by_segment.size().tolist()
     assert found["all_rate"].tolist() == pytest.approx(by_segment.mean().tolist())
     area = metrics.roc_auc_score(frame["fraud"], model.predict_proba(frame)[:, 1])
-    assert counting.counted(study).scores.roc_auc == pytest.approx(area)
+    assert full_table.counted(study).scores.roc_auc == pytest.approx(area)
 
 
 def test_groups_are_drawn_whole(stored):

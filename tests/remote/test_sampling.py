@@ -7,8 +7,8 @@ import pytest
 from core.data.source import Source
 from core.library.model import fit
 from core.remote import sampling
-from core.remote.naming import named
-from core.study import counting
+from core.remote.connect import named
+from core.study import full_table
 from core.study.options import settings_from
 from core.study.study import Study
 
@@ -140,9 +140,9 @@ def test_a_count_that_contradicts_the_sample_is_doubted():
     engine = duckdb.connect()
     engine.execute("CREATE TABLE t AS SELECT i // 10 AS x, i < 500 AS y FROM RANGE(2000) t(i)")
     study = fit(engine.table("t"), "y", sample=400).study
-    assert counting.all_rows(study).doubt == ""
+    assert full_table.all_rows(study).doubt == ""
     engine.execute("DELETE FROM t WHERE y")
-    assert "In 1 segment," in counting.all_rows(study.set({"leaves": 2})).doubt
+    assert "In 1 segment," in full_table.all_rows(study.set({"leaves": 2})).doubt
 
 
 def test_a_check_leaves_out_the_labels_that_training_did():

@@ -1,7 +1,7 @@
 """Arguments for the stored results of the Predict and Share pages."""
 
-from core.data.options import ReadOptions
-from core.study import predicting, sharing
+from core.data.read_options import ReadOptions
+from core.study import predict, sharing
 
 
 def own_file(study):
@@ -9,10 +9,10 @@ def own_file(study):
 
 
 SAMPLES = {
-    predicting.changes: lambda study: [(predicting.CaseDraft().case(study),)],
-    predicting.rows_behind: lambda study: [(int(study.model().tree.leaves[0]),)],
-    predicting.scored: own_file,
-    predicting.checked: own_file,
-    predicting.sheets: lambda study: [(study.source,)],
+    predict.changes: lambda study: [(predict.CaseDraft().case(study),)],
+    predict.rows_behind: lambda study: [(int(study.model().tree.leaves[0]),)],
+    predict.scored: own_file,
+    predict.checked: own_file,
+    predict.sheets: lambda study: [(study.source,)],
     sharing.written: lambda study: [("html", None), ("sql", None)],
 }

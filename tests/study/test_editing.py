@@ -13,9 +13,9 @@ from core.analysis.splits.rounding import round_threshold
 from core.data.schema import Column
 from core.data.source import Source
 from core.errors import UserError
-from core.present.explore.edits import describe_edit, edits_made, losses
+from core.present.splits.edits import describe_edit, edits_made, losses
 from core.settings import Settings
-from core.study import editing, link, revising, scores, splits
+from core.study import editing, link, scores, splits, update_settings
 from core.study.saving import to_project, without_table
 from core.study.study import Study
 from core.study.workspace import Workspace
@@ -143,7 +143,7 @@ def test_undoing_a_change_of_target_gives_the_same_leaves(heart):
     workspace.change(lambda study: editing.carry_out(study, Request("split", (1,), Split(AGE, 55))))
     workspace.settle()
     before = nodes(workspace.study)
-    workspace.change(lambda study: revising.retarget(study.settings, "sex"))
+    workspace.change(lambda study: update_settings.retarget(study.settings, "sex"))
     workspace.change({"growth.max_depth": 2})
     workspace.undo(lambda study: not editing.lapses(study))
     workspace.settle()
@@ -285,7 +285,7 @@ def test_a_price_is_in_the_headline_measure_and_starts_from_the_verdicts(heart):
 
 def test_an_edit_is_told_under_a_columns_new_name(heart):
     study = by_age(by_age(heart, ()), (), 50.0, "move")
-    names = revising.rename(study, {"age": "years"})
+    names = update_settings.rename(study, {"age": "years"})
     renamed = study.with_settings(names)
     told = describe_edit(names.edits[1], renamed.model())
     assert told == "Move “years up to 55” to “years up to 50”, at the root"

@@ -13,9 +13,9 @@ from core.analysis import fitting
 from core.analysis.splits.editing import Request
 from core.cli.fit import fit
 from core.data.source import Source
-from core.export.check import run_python
 from core.export.python import to_python
 from core.export.rules import rules_text
+from core.export.self_check import run_python
 from core.present.drawing.cards import Cards
 from core.present.harder import gain_in_words
 from core.present.pruning import verdict_in_words

@@ -16,9 +16,9 @@ from core.data.source import Source
 from core.errors import UserError
 from core.export.python import to_python
 from core.export.rules import rules_text
-from core.export.scored import score_file
+from core.export.scored_file import score_file
 from core.export.sql import to_sql
-from core.present.predicting import reasons
+from core.present.predict import reasons
 from core.study import link
 from core.study.project import dumps, loads
 from core.study.saving import from_project, gives_saved_tree, to_project

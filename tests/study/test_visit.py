@@ -7,7 +7,7 @@ import pytest
 
 from core.data.source import Source
 from core.runtime import limits
-from core.study import keeping, visit
+from core.study import autosave, visit
 from core.study.results import directly
 from core.study.study import Study
 from core.study.visit import Visit
@@ -22,7 +22,7 @@ def table(name):
 
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
-    monkeypatch.setenv(keeping.FOLDER_VARIABLE, str(tmp_path / "work"))
+    monkeypatch.setenv(autosave.FOLDER_VARIABLE, str(tmp_path / "work"))
     monkeypatch.setattr(visit, "_visits", type(visit._visits)())
     return tmp_path / "work"
 
@@ -103,7 +103,7 @@ def test_a_file_on_disk_is_kept_by_its_path_and_a_change_to_it_is_told(tmp_path,
 
 
 def test_the_oldest_work_goes_past_the_limit(monkeypatch):
-    monkeypatch.setattr(keeping, "MOST_WORKS", 2)
+    monkeypatch.setattr(autosave, "MOST_WORKS", 2)
     opened = tab()
     for name in ("first", "second", "third"):
         working_on(table(name), opened)

@@ -15,11 +15,11 @@ from core.estimators import TreeClassifier, TreeRegressor
 from core.runtime.threads import observer
 from core.tree.grower import Pin, grow
 from core.tree.growth import Growth
-from core.tree.harder import grow_harder, lesson
-from core.tree.harder.coding import _level_bins
+from core.tree.harder import grow_harder, synthetic_rows
+from core.tree.harder.binned_tree import LEAF, Limits, Pool, Sketcher
+from core.tree.harder.binning import _level_bins
+from core.tree.harder.distillation import made_up
 from core.tree.harder.lookahead import best_subtrees
-from core.tree.harder.sketch import LEAF, Limits, Pool, Sketcher
-from core.tree.harder.teacher import made_up
 from core.tree.kernels.bins import bin_table
 from core.tree.pruning import PruningPath
 from core.tree.search import Search
@@ -32,7 +32,7 @@ from tests.tree.test_monotone import EFFECTS, broken_on_a_grid
 @pytest.fixture(scope="module", autouse=True)
 def _fewer_made_up_rows():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(lesson, "MADE_UP", 1_500)
+        patch.setattr(synthetic_rows, "MADE_UP", 1_500)
         yield
 
 
@@ -184,7 +184,7 @@ def shops(n_shops):
 
 @pytest.mark.parametrize("n_shops", [100, 300])
 def test_it_beats_the_greedy_tree_on_many_small_levels_that_matter(n_shops, monkeypatch):
-    monkeypatch.setattr(lesson, "MADE_UP", 10_000)
+    monkeypatch.setattr(synthetic_rows, "MADE_UP", 10_000)
     frame, y, learned = shops(n_shops)
     greedy, found = (
         TreeRegressor(max_leaf_nodes=24, min_samples_leaf=10, search=search, random_state=0)
@@ -265,7 +265,7 @@ def test_a_tree_with_no_error_is_left_as_it_is():
 
 
 def test_on_a_sample_it_fits_all_the_rows_no_worse_than_the_greedy_tree(monkeypatch):
-    monkeypatch.setattr(lesson, "MOST_ROWS", 100)
+    monkeypatch.setattr(synthetic_rows, "MOST_ROWS", 100)
     data = dataset(0, 2000)
     tree = harder(data, Growth(max_leaf_nodes=30))
     path = PruningPath.of(grow(Search.of(data, Growth())))

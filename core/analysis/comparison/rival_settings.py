@@ -6,7 +6,7 @@ from ...data.dataset import Dataset
 from ...runtime.limits import is_public
 from ...runtime.threads import CORES
 from ...settings import Settings
-from ...settings.contest import Contest, Rival
+from ...settings.comparison import Contest, Rival
 from ...tree.growth import Growth
 from ...types import Frozen
 

@@ -13,11 +13,11 @@ from ...errors import UserError
 from ...runtime.jobs import reserving
 from ...runtime.limits import MB
 from ...runtime.threads import checkpoint
-from ...settings.contest import Rival
+from ...settings.comparison import Rival
 from ...types import Floats, Ints
 from ..sampling import RARE_SHARE, stratified_sample
-from .inputs import Inputs, in_chunks
 from .models import Fitted, Predictions, fit_baseline
+from .preprocessing import Inputs, in_chunks
 from .rival_settings import RivalSettings, obstacle
 from .solvers import SOLVERS, load
 from .svm import Problem, Solution, kernel_rows, linear_rows, passes

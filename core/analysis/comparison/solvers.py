@@ -12,7 +12,7 @@ import numpy as np
 
 from ...errors import UserError
 from ...runtime.threads import CORES, available_threads, checkpoint
-from ...settings.contest import Rival
+from ...settings.comparison import Rival
 from ...types import Floats
 from .models import Facts
 from .rival_settings import RivalSettings

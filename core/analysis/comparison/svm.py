@@ -19,10 +19,10 @@ import numpy as np
 
 from ...runtime.limits import is_public
 from ...runtime.threads import checkpoint, parallel_map
-from ...settings.contest import Contest
+from ...settings.comparison import Contest
 from ...types import Floats
-from .inputs import in_chunks
 from .models import Facts
+from .preprocessing import in_chunks
 
 EPSILON = 0.1
 """Regression errors within this many standard deviations of the target cost nothing."""

@@ -8,6 +8,7 @@ import numpy as np
 from ...data.schema import Schema
 from ...errors import UserError
 from ...settings import Settings, TreeSettings
+from ...tree.apply_edits import place
 from ...tree.edits import (
     Action,
     Edit,
@@ -19,7 +20,6 @@ from ...tree.edits import (
     route_to,
 )
 from ...tree.model import TreeModel
-from ...tree.placing import place
 from ...tree.split import Path, Split
 from ...tree.tree import Stop, Tree
 from ...wording import significant

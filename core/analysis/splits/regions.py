@@ -10,7 +10,7 @@ from ...tree.model import TreeModel
 from ...types import Floats, Ints
 from ...wording import significant
 from ..sampling import sample, stratified_sample
-from ..typical import typical_values
+from ..typical_values import typical_values
 
 MOST_POINTS = 1_500
 MOST_MOVING_POINTS = 400

@@ -19,9 +19,9 @@ from ..pruning import PruningPath
 from ..search import Search
 from ..split import Path, Split
 from ..tree import Stop, Tree
-from .lesson import Lesson
+from .binned_tree import Limits, Sketch, Sketcher
 from .lookahead import Site, best_sketches
-from .sketch import Limits, Sketch, Sketcher
+from .synthetic_rows import Lesson
 
 MOST_LEAVES, DEEPEST = 1_000, 40
 FEWEST_UNITS = 20

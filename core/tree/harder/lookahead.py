@@ -11,7 +11,7 @@ import numpy as np
 
 from ...runtime.threads import checkpoint
 from ...types import Floats, Ints
-from .sketch import BINS, LEAF, SORTING, SUMS, WEIGHT, Limits, Sketch, Sketcher
+from .binned_tree import BINS, LEAF, SORTING, SUMS, WEIGHT, Limits, Sketch, Sketcher
 
 COLUMNS_TRIED, SORTINGS_TRIED = 4, 2
 OTHER_CUTS = (0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8)

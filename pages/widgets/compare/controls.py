@@ -5,8 +5,8 @@ from typing import Any, get_args
 import streamlit as st
 
 from core.analysis.comparison.rival_settings import is_balanced, obstacle
-from core.present.compare import rival_name
-from core.settings.contest import Contest, Rival
+from core.present.comparison.standings import rival_name
+from core.settings.comparison import Contest, Rival
 from pages.widgets import state
 from pages.widgets.train.controls import measure_choice
 

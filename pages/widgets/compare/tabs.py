@@ -10,8 +10,8 @@ from core.analysis.comparison.boundaries import MOST_LEVELS, drawable_columns, f
 from core.analysis.comparison.evaluation import Compared, Comparison, Failure
 from core.analysis.comparison.rival_settings import is_balanced
 from core.analysis.importance import impurity_importance
-from core.present import compare_charts as figures
-from core.present import compare_details as words
+from core.present.comparison import charts as figures
+from core.present.comparison import details as words
 from core.present.score_charts import (
     confusion_figure,
     importance_figure,

@@ -8,8 +8,8 @@ import streamlit as st
 
 from core.data.schema import Column, Kind
 from core.data.target import find_column
-from core.present.inspect_words import EFFECTS, ROLES
-from core.study import inspection, revising
+from core.present.inspection.sentences import EFFECTS, ROLES
+from core.study import inspection, update_settings
 from pages.widgets import state, text
 from pages.widgets.data import reading
 
@@ -17,10 +17,10 @@ EDITS = "columns.edits"
 MERGING = {"Merge words, keep short codes apart": None, "Merge all": True, "Keep all apart": False}
 MOST_ORDERED = 100
 _EDITS: dict[str, Any] = {
-    "kind": revising.retype,
-    "role": revising.set_role,
-    "effect": lambda study, name, effect: revising.set_effect(study, name, EFFECTS[effect]),
-    "name": lambda study, name, new: revising.rename(study, {name: new}),
+    "kind": update_settings.retype,
+    "role": update_settings.set_role,
+    "effect": lambda study, name, effect: update_settings.set_effect(study, name, EFFECTS[effect]),
+    "name": lambda study, name, new: update_settings.rename(study, {name: new}),
 }
 
 
@@ -116,7 +116,9 @@ def _paste() -> None:
     key = state.own_key("columns.names")
 
     def use() -> None:
-        state.change(partial(revising.paste_names, text=st.session_state[key]), "Paste names")
+        state.change(
+            partial(update_settings.paste_names, text=st.session_state[key]), "Paste names"
+        )
 
     with st.form("columns.paste", border=False):
         st.text_area(
@@ -132,14 +134,16 @@ def _computed() -> None:
     for name, expression in derived.items():
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(f"**{text.literal(name)}** = {text.literal(expression)}")
-            removal = (partial(revising.underive, name=name), f"Remove {name}")
+            removal = (partial(update_settings.underive, name=name), f"Remove {name}")
             st.button("Remove", key=f"computed.{name}", on_click=state.change, args=removal)
     # New keys empty the boxes, so what was refused stays in them to be mended.
     keys = [state.own_key(f"computed.{box}.{hash(tuple(derived.items()))}") for box in "ne"]
 
     def add() -> None:
         name, expression = (st.session_state[key] for key in keys)
-        state.change(partial(revising.derive, name=name, expression=expression), f"Compute {name}")
+        state.change(
+            partial(update_settings.derive, name=name, expression=expression), f"Compute {name}"
+        )
 
     with st.form("columns.computed", border=False):
         left, right = st.columns([1, 3])
@@ -201,7 +205,9 @@ def _one_column(column: Column) -> None:
         **state.tied(
             "column.markers",
             markers,
-            lambda chosen: reading.apply(revising.with_markers(options, name, markers, chosen)),
+            lambda chosen: reading.apply(
+                update_settings.with_markers(options, name, markers, chosen)
+            ),
         ),
     )
     if column.kind == "category":
@@ -224,7 +230,7 @@ def _order(column: Column) -> None:
 
     def use() -> None:
         order = st.session_state[key]
-        revision = partial(revising.retype, name=column.name, kind="category", order=order)
+        revision = partial(update_settings.retype, name=column.name, kind="category", order=order)
         state.change(revision, f"Order {column.name}")
 
     with st.form("columns.order", border=False):

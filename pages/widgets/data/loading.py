@@ -3,13 +3,13 @@
 import streamlit as st
 
 from core.data.examples import EXAMPLES
-from core.data.options import AmbiguousFileError, ReadOptions
+from core.data.read_options import AmbiguousFileError, ReadOptions
 from core.data.source import Source
-from core.present.inspect_words import public_limits
+from core.present.inspection.sentences import public_limits
 from core.runtime.limits import is_public
 from core.study import link
-from core.study.revising import retarget
 from core.study.study import Study
+from core.study.update_settings import retarget
 from pages.widgets import saving, state, text
 from pages.widgets.data import reading
 from pages.widgets.uploads import uploader

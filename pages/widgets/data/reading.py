@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from core.data.options import ENCODINGS, SEPARATORS, Question, ReadOptions
+from core.data.read_options import ENCODINGS, SEPARATORS, Question, ReadOptions
 from core.data.table import Table
 from core.wording import count
 from pages.widgets import state, text

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from core.present.inspect_words import missing_costs, treatments_tried
+from core.present.inspection.sentences import missing_costs, treatments_tried
 from core.study import inspection
 from pages.widgets import state, text
 from pages.widgets.data.columns import expression_help

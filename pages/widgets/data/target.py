@@ -6,8 +6,8 @@ from typing import Any
 import streamlit as st
 
 from core.data.schema import Target
-from core.study.revising import redefine, retarget, two_classes
 from core.study.study import Study
+from core.study.update_settings import redefine, retarget, two_classes
 from pages.widgets import state, text
 from pages.widgets.inspect import sections
 

@@ -6,10 +6,10 @@ from core.analysis.splits.calculator import calculate
 from core.analysis.splits.node import Bands, Division, NodeRows
 from core.analysis.splits.regions import suggested
 from core.errors import UserError
-from core.present.explore import story
-from core.present.explore.arithmetic import LOGARITHMS, Impurity, branch_names, working_html
-from core.present.explore.curve import curve_html
-from core.present.explore.regions import regions_figure, regions_notes
+from core.present.splits import explanation
+from core.present.splits.arithmetic import LOGARITHMS, Impurity, branch_names, working_html
+from core.present.splits.impurity_curve import curve_html
+from core.present.splits.regions import regions_figure, regions_notes
 from core.study import splits
 from core.study.splits import Focus
 from core.tree.growth import Criterion
@@ -92,7 +92,7 @@ def why(focus: Focus) -> None:
     with st.container():
         _criterion_controls(shown)
         if focus.here.ranking and focus.here.best:
-            st.html(story.ranking_html(focus.here, shown))
+            st.html(explanation.ranking_html(focus.here, shown))
             _all_columns(focus.here, shown)
         working(focus.here, focus.split, focus.division, shown)
     _impurity_left(focus)
@@ -169,7 +169,7 @@ def calculator(focus: Focus) -> None:
 
 
 def _impurity_left(focus: Focus) -> None:
-    st.html(story.remaining_html(splits.steps(state.study()), step(), own_impurity(focus)))
+    st.html(explanation.remaining_html(splits.steps(state.study()), step(), own_impurity(focus)))
 
 
 def _criterion_controls(shown: Impurity) -> None:
@@ -192,7 +192,7 @@ def _criterion_controls(shown: Impurity) -> None:
         if shown.is_entropy:
             _base_control(shown)
     if shown.criterion != state.study().settings.growth.criterion:
-        label = f"Grow the tree by {story.criterion_name(shown.criterion)}"
+        label = f"Grow the tree by {explanation.criterion_name(shown.criterion)}"
         st.button(
             label,
             on_click=state.change,
@@ -216,11 +216,11 @@ def _base_control(shown: Impurity) -> None:
 
 def _all_columns(here: NodeRows, shown: Impurity) -> None:
     n_columns = len(here.schema.columns)
-    if any(candidate.penalty for candidate in here.ranking[: story.MOST_RANKED]):
+    if any(candidate.penalty for candidate in here.ranking[: explanation.MOST_RANKED]):
         st.caption("A column of many levels is ranked by the gain that should hold on new rows.")
-    elif n_columns == len(here.ranking) <= story.MOST_RANKED:
+    elif n_columns == len(here.ranking) <= explanation.MOST_RANKED:
         return
     label = f"All {n_columns:,} columns"
     details = st.expander(label, key="explore.every", on_change="rerun")
     if details.open:
-        details.dataframe(story.ranking_table(here, shown), hide_index=True)
+        details.dataframe(explanation.ranking_table(here, shown), hide_index=True)

@@ -6,7 +6,7 @@ from functools import partial
 import streamlit as st
 
 from core.analysis.splits.editing import Draft, Request, without
-from core.present.explore import edits as words
+from core.present.splits import edits as words
 from core.settings import Changes
 from core.study import editing
 from core.study.splits import Focus

@@ -15,11 +15,11 @@ from core.analysis.splits.editing import Request, can_move
 from core.analysis.splits.node import Bands
 from core.analysis.splits.trial import GAPS, MOST_BANDS, CategoryTrial, GapsGo, NumberTrial
 from core.errors import UserError
-from core.present.explore.arithmetic import empty_branch
-from core.present.explore.regions import sample_note
-from core.present.explore.story import trial_verdict
-from core.present.explore.trial import gaps_label, level_name, levels_figure
 from core.present.overlay import FOLLOWING
+from core.present.splits.arithmetic import empty_branch
+from core.present.splits.explanation import trial_verdict
+from core.present.splits.regions import sample_note
+from core.present.splits.trial import gaps_label, level_name, levels_figure
 from core.study import splits
 from core.study.splits import Focus
 from core.tree.split import Split

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from core.present.findings import Finding, Remedy
+from core.present.inspection.findings import Finding, Remedy
 from core.study import inspection
 from pages.widgets import layout, state, text
 

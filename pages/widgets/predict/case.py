@@ -9,13 +9,13 @@ from typing import Any
 import streamlit as st
 
 from core.analysis.counterfactual import leaf_of
-from core.analysis.typical import Typical
+from core.analysis.typical_values import Typical
 from core.data.schema import UNSEEN, Column
 from core.errors import UserError
-from core.present import predicting as words
+from core.present import predict as words
 from core.reading.scoring import parse_value
-from core.study import predicting
-from core.study.predicting import CaseDraft
+from core.study import predict
+from core.study.predict import CaseDraft
 from core.tree.model import TreeModel
 from core.types import Floats
 from core.wording import count
@@ -74,7 +74,7 @@ def _form(model: TreeModel, case: Floats) -> None:
     study, columns = state.study(), model.schema.columns
     st.markdown("#### The case")
     _starting_point()
-    shown = predicting.fields(study, case)
+    shown = predict.fields(study, case)
     with st.container(horizontal=True):
         for at in shown:
             _field(columns[at], float(case[at]), study.typical()[columns[at].name])
@@ -159,7 +159,7 @@ def _smallest_change(model: TreeModel, case: Floats) -> None:
     st.markdown("#### The smallest change that would alter it", help=DISTANCE)
     names, chosen = model.schema.names, state.study().settings.sharing.unchangeable
     fixed = [name for name in chosen if name in names]
-    changes = predicting.changes(state.study(), case)
+    changes = predict.changes(state.study(), case)
     if not changes and fixed:
         st.markdown("None would, without changing a column that cannot change.")
     elif not changes:
@@ -184,7 +184,7 @@ def _rows_behind(model: TreeModel, leaf: int) -> None:
     title = f"The {count(int(model.tree.rows[leaf]), 'training row')} behind it"
     section = st.expander(title, key="predict.rows", on_change="rerun")
     if section.open:
-        table, rows = state.table(), predicting.rows_behind(state.study(), leaf)
+        table, rows = state.table(), predict.rows_behind(state.study(), leaf)
         with section:
             grids.show_rows(table, rows, first=[model.schema.target.name])
             grids.download_rows(table, rows, "rows.csv")

@@ -7,14 +7,14 @@ from typing import TypeVar
 
 import streamlit as st
 
-from core.data.options import AmbiguousFileError, ReadOptions
+from core.data.read_options import AmbiguousFileError, ReadOptions
 from core.data.source import Source
 from core.errors import UserError
 from core.export.spreadsheet import to_csv
 from core.present.drift import MOST_LISTED, PSI, Checked
 from core.present.score_charts import confusion_figure
 from core.reading.scoring import MismatchError
-from core.study import predicting
+from core.study import predict
 from core.study.study import Study
 from core.wording import DASH, listing
 from pages.widgets import charts, downloads, state, text
@@ -36,7 +36,7 @@ class _File:
     """The columns that the tree needed when the user chose to go on. Another one can stop it."""
 
     def given_to(self, function: Callable[..., T], study: Study) -> T:
-        force = self.accepted.issuperset(predicting.needed(study))
+        force = self.accepted.issuperset(predict.needed(study))
         return function(study, self.source, self.reading, force=force)
 
 
@@ -49,13 +49,13 @@ def score() -> None:
     _uploader("A file to score")
     if study.source:
         st.button("Score the loaded table", on_click=_keep, args=(_File(study.source),))
-    if not (file := state.view().get(KEPT)) or not (scored := _attempt(file, predicting.score)):
+    if not (file := state.view().get(KEPT)) or not (scored := _attempt(file, predict.score)):
         return
     text.alert(f"{file.source.name}: {scored.summary}")
     _notes(scored.notes)
     downloads.button(
         "Download with predictions",
-        lambda now: to_csv(file.given_to(predicting.score, now).frame),
+        lambda now: to_csv(file.given_to(predict.score, now).frame),
         f"{PurePath(file.source.name).stem}_scored.csv",
         "text/csv",
         type="primary",
@@ -72,7 +72,7 @@ def check() -> None:
     if file := state.view().get(KEPT):
         with st.expander(text.literal(f"The new rows: {file.source.name}")):
             _uploader("Another file of new rows")
-        if checked := _attempt(file, predicting.check):
+        if checked := _attempt(file, predict.check):
             _findings(checked)
         return
     text.say(
@@ -115,7 +115,7 @@ def _findings(checked: Checked) -> None:
 
 
 def _needed() -> str:
-    names = predicting.needed(state.study())
+    names = predict.needed(state.study())
     return listing(names, 12) if names else "any columns"
 
 
@@ -129,7 +129,7 @@ def _uploader(label: str) -> None:
 
 def _attempt(file: _File, function: Callable[..., T]) -> T | None:
     """The result or else, on the page, what stands in its way."""
-    sheets, usual = predicting.sheets(state.study(), file.source)
+    sheets, usual = predict.sheets(state.study(), file.source)
     if len(sheets) > 1:
         tie = state.tied(
             state.own_key("predict.sheet"),
@@ -151,7 +151,7 @@ def _attempt(file: _File, function: Callable[..., T]) -> T | None:
             "Score anyway",
             help="Predictions that rest on such a column are likely to be wrong.",
             on_click=_keep,
-            args=(replace(file, accepted=frozenset(predicting.needed(state.study()))),),
+            args=(replace(file, accepted=frozenset(predict.needed(state.study()))),),
         )
     except UserError as error:
         text.alert(f"{file.source.name} was not scored. {error}", "error")

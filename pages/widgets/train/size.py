@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from core.analysis.depths import DEEPEST
+from core.analysis.depth_curves import DEEPEST
 from core.analysis.verdict import stops
 from core.present import pruning
 from core.study import scores

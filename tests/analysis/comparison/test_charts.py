@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from core.analysis.comparison.refitting import LearningCurve
-from core.present import compare_charts as charts
+from core.analysis.comparison.tuning import LearningCurve
+from core.present.comparison import charts
 from core.study import comparison
 
 LINEAR = {"contest.rivals": ["linear_svm"]}

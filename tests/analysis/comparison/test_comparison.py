@@ -11,12 +11,12 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
-from core.analysis.comparison import boundaries, refitting, rivals, solvers
+from core.analysis.comparison import boundaries, rivals, solvers, tuning
 from core.analysis.comparison.paired import Difference
 from core.data.source import Source
 from core.errors import UserError
-from core.present import compare as words
-from core.present import compare_details as details
+from core.present.comparison import details
+from core.present.comparison import standings as words
 from core.runtime.threads import observer
 from core.settings import TreeSettings
 from core.study import comparison
@@ -202,7 +202,7 @@ def test_hinge_loss_and_weights_are_scikit_learns(study_of, simulated, classes):
 def test_tuning_picks_what_a_grid_search_picks(study_of, simulated):
     study = study_of(simulated(3), LINEAR | {"contest.tune": True})
     found, fit = compare(study), study.fit()
-    search = GridSearchCV(linear_oracle(), {"linearsvc__C": refitting.CS}, cv=list(fit.resampling))
+    search = GridSearchCV(linear_oracle(), {"linearsvc__C": tuning.CS}, cv=list(fit.resampling))
     best = search.fit(fit.train.X, fit.train.y).best_params_["linearsvc__C"]
     assert f"C = {best:g}, the best of 6 settings" in notes(found, "linear_svm")[0]
     predicted = found.models[1].evaluation.predictions.predicted
@@ -211,7 +211,7 @@ def test_tuning_picks_what_a_grid_search_picks(study_of, simulated):
 
 def test_tuning_stops_at_its_budget(study_of, simulated, monkeypatch):
     ticks = itertools.count()
-    monkeypatch.setattr(refitting, "monotonic", lambda: next(ticks))
+    monkeypatch.setattr(tuning, "monotonic", lambda: next(ticks))
     changes = {"contest.rivals": ["kernel_svm"], "contest.tune": True, "contest.tune_seconds": 13}
     study = study_of(simulated(), changes)
     assert (

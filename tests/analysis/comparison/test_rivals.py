@@ -19,7 +19,7 @@ from sklearn.preprocessing import Normalizer, StandardScaler
 from sklearn.svm import SVC, SVR, LinearSVC, LinearSVR
 
 from core.analysis.comparison import rivals, solvers, svm
-from core.analysis.comparison.inputs import Inputs
+from core.analysis.comparison.preprocessing import Inputs
 from core.analysis.comparison.rival_settings import RivalSettings
 from core.analysis.comparison.rivals import fit_rival, sample_weights
 from core.analysis.sampling import stratified_sample
@@ -27,7 +27,7 @@ from core.data.dataset import Dataset
 from core.data.schema import Column, Schema, Target
 from core.runtime.threads import observer
 from core.settings import Settings
-from core.settings.contest import Contest
+from core.settings.comparison import Contest
 
 
 def fitted(study, rival):

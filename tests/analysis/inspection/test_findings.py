@@ -11,8 +11,8 @@ from core.data.examples import EXAMPLES
 from core.data.source import Source
 from core.settings.examples import example_settings
 from core.study import inspection
-from core.study.revising import retarget
 from core.study.study import Study
+from core.study.update_settings import retarget
 
 ROWS = 400
 RANDOM = np.random.default_rng(0)

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from core.present import inspect_charts as draw
-from core.present import inspect_words as words
+from core.present.inspection import charts as draw
+from core.present.inspection import sentences as words
 from core.study import inspection, link
 
 

@@ -4,8 +4,8 @@ from pydantic import ValidationError
 
 from core.settings import Settings
 from core.study import link
+from core.tree.apply_edits import place
 from core.tree.edits import Subtree, frozen_as
-from core.tree.placing import place
 
 
 def shape(study):

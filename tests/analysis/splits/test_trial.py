@@ -6,7 +6,7 @@ from core.analysis.splits.regions import Backdrop, regions
 from core.analysis.splits.trial import GAPS, trial
 from core.data.source import Source
 from core.errors import UserError
-from core.present.explore.arithmetic import empty_branch
+from core.present.splits.arithmetic import empty_branch
 from core.settings import Settings
 from core.study import link
 from core.study.study import Study

@@ -3,7 +3,7 @@ import pytest
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.tree import DecisionTreeClassifier
 
-from core.analysis.depths import try_criteria
+from core.analysis.depth_curves import try_criteria
 from core.data.resampling import Resampling
 from core.settings import Settings
 

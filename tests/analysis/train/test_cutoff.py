@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.metrics import f1_score
 
-from core.analysis.ranking import TradeOff
+from core.analysis.roc import TradeOff
 from core.analysis.scores import Scores
 from core.present.scores import catches_in_words
 from core.settings import Settings

@@ -1,0 +1,1 @@
+"""The sentences, tables and figures of the Compare page."""

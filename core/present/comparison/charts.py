@@ -1,0 +1,351 @@
+"""The figures of a comparison."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from ...analysis.comparison.boundaries import Boundary, Plane, spacing
+from ...analysis.comparison.evaluation import Comparison, Margins, hinge
+from ...analysis.comparison.paired import Moves
+from ...analysis.comparison.tuning import LearningCurve
+from ...data.schema import Column
+from ...tree.objective import Metric
+from ...types import Floats
+from ..bars import MOST_BARS, named_axis, named_bars
+from ..conditions import rule
+from ..scores import LABELS, SHARE_FIGURES, axis_format, in_sentence
+from ..style import (
+    ACCENT,
+    HIGHLIGHT,
+    LEGEND_CLASSES,
+    NEUTRAL,
+    axis_of,
+    class_colour,
+    class_regions,
+    figure,
+    guide_line,
+    nth_colour,
+    on_axis,
+    plain,
+    right_axis,
+    scattered,
+    translucent,
+)
+
+OUTCOMES = {
+    "better": ("Your tree is better", ACCENT),
+    "worse": ("Your tree is worse", HIGHLIGHT),
+    "too close to call": ("Too close to call", NEUTRAL),
+}
+MOST_SEGMENTS = 12
+DISC = 0.36
+"""The radius of the largest disc of equal rows, in gaps between neighbouring values."""
+
+
+def verdict_figure(comparison: Comparison) -> go.Figure:
+    """The tree's lead over each model with its interval. One that crosses zero decides nothing."""
+    gaps = {one.name: one.difference for one in comparison.models if one.difference}
+    *ended, baseline = gaps
+    names = [*ended, *comparison.pending, baseline]
+    scale = 100 if comparison.metric in SHARE_FIGURES else 1
+    traces: list[dict[str, Any]] = []
+    for outcome, (label, colour) in OUTCOMES.items():
+        if not (chosen := {name: gap for name, gap in gaps.items() if gap.outcome == outcome}):
+            continue
+        leads = scale * np.array([gap.lead for gap in chosen.values()])
+        ends = scale * np.array([gap.interval or (np.nan,) * 2 for gap in chosen.values()])
+        whiskers = {"array": ends[:, 1] - leads, "arrayminus": leads - ends[:, 0]}
+        traces.append(
+            {
+                "type": "scatter",
+                "mode": "markers",
+                "name": label,
+                "x": leads,
+                "y": [names.index(name) for name in chosen],
+                "marker": {"color": colour, "size": 11},
+                "error_x": {**whiskers, "color": colour, "thickness": 2.5, "width": 0},
+                "hovertemplate": "%{x:+.3~r}<extra></extra>",
+            }
+        )
+    if pending := [names.index(name) for name in comparison.pending]:
+        words = {"mode": "text", "text": " still to come", "textposition": "middle right"}
+        quiet = {"showlegend": False, "hoverinfo": "skip", "textfont": {"color": NEUTRAL}}
+        traces.append({"type": "scatter", "x": [0] * len(pending), "y": pending, **words, **quiet})
+    return figure(
+        traces,
+        x=f"Your tree's lead in {in_sentence(comparison.metric)}{' (points)' * (scale > 1)}",
+        yaxis=named_axis([f"vs {name}" for name in names]),
+        xaxis={"zeroline": False},
+        shapes=[guide_line("x", 0, NEUTRAL, "dot")],
+        showlegend=True,
+        height=110 + 26 * len(names),
+    )
+
+
+def moves_figure(moves: Moves) -> go.Figure:
+    """Your tree's segments at the left and the other's at the right. Grey bands do not move."""
+    labels: list[str] = []
+    rules: list[str] = []
+    ends = []
+    for model, leaves in zip((moves.first, moves.second), moves.leaves.T, strict=True):
+        rows = np.bincount(leaves, moves.rows)
+        largest = np.argsort(-rows, kind="stable")[: min(MOST_SEGMENTS, np.count_nonzero(rows))]
+        place = np.full(len(rows), len(largest))
+        place[largest] = np.arange(len(largest))
+        ends.append(len(labels) + place[leaves])
+        labels += [f"{plain(model.title(n), 28)} · {plain(model.label(n), 14)}" for n in largest]
+        labels.append("Smaller segments")
+        rules += [plain(rule(model.tree, leaf, model.schema, most=3), 90) for leaf in largest]
+        rules.append("Smaller segments")
+    classes = bool(moves.first.schema.target.classes)
+    kinds = np.where(moves.changed & classes, 2, moves.moved)
+    bands, band = np.unique(np.column_stack([*ends, kinds]), axis=0, return_inverse=True)
+    colours = [translucent(NEUTRAL, 0.25), translucent(ACCENT, 0.4), translucent(HIGHLIGHT, 0.6)]
+    sankey = {
+        "type": "sankey",
+        "arrangement": "fixed",
+        "valueformat": ",",
+        "valuesuffix": " rows",
+        "textfont": {"shadow": "none"},
+        "node": {
+            "label": labels,
+            "customdata": rules,
+            "hovertemplate": "%{customdata}",
+            "color": NEUTRAL,
+            "thickness": 10,
+            "pad": 14,
+            "line": {"width": 0},
+        },
+        "link": {
+            "source": bands[:, 0],
+            "target": bands[:, 1],
+            "value": np.bincount(band.ravel(), moves.rows),
+            "color": [colours[kind] for kind in bands[:, 2]],
+            "hovertemplate": "%{source.label} → %{target.label}",
+        },
+    }
+    most = max(len(np.unique(side)) for side in ends)
+    return figure([sankey], height=140 + 28 * most, margin={"t": 8, "b": 16})
+
+
+def folds_figure(folds: Mapping[str, tuple[float, ...]], metric: Metric) -> go.Figure:
+    """A faint line joins the models' scores on each fold, as the folds are shared."""
+    names, values = list(folds), np.array(list(folds.values()))
+    count = values.shape[1]
+    offsets = np.linspace(-0.12, 0.12, count)
+    gaps = np.full((count, 1), np.nan)
+    threads = {
+        "type": "scatter",
+        "mode": "lines",
+        "x": np.hstack([np.arange(len(names)) + offsets[:, None], gaps]).ravel(),
+        "y": np.hstack([values.T, gaps]).ravel(),
+        "line": {"color": translucent(NEUTRAL, 0.3), "width": 1},
+        "hoverinfo": "skip",
+    }
+    dots = [
+        {
+            "type": "scatter",
+            "mode": "markers",
+            "name": plain(name),
+            "x": at + offsets,
+            "y": values[at],
+            "customdata": np.arange(count) + 1,
+            "marker": {"color": nth_colour(at), "size": 8},
+            "hovertemplate": "Fold %{customdata}: %{y}",
+        }
+        for at, name in enumerate(names)
+    ]
+    means = [
+        {"type": "line", "x0": at - 0.25, "x1": at + 0.25, "y0": mean, "y1": mean}
+        | {"line": {"color": nth_colour(at), "width": 3}}
+        for at, mean in enumerate(np.ma.masked_invalid(values).mean(axis=1).tolist())
+        if mean is not None
+    ]
+    wrapped = ["<br>".join(plain(name, 24).rsplit(" ", 1)) for name in names]
+    ticks = {"tickvals": list(range(len(names))), "ticktext": wrapped, "zeroline": False}
+    return figure(
+        [threads, *dots],
+        y=LABELS[metric],
+        xaxis=ticks | {"showgrid": False, "range": [-0.5, len(names) - 0.5]},
+        yaxis=_score_axis(metric),
+        shapes=means,
+        showlegend=False,
+    )
+
+
+def learning_figures(
+    curves: Mapping[str, LearningCurve], metric: Metric
+) -> tuple[go.Figure, go.Figure]:
+    """The score, and the time to fit."""
+
+    def lines(field: str) -> list[dict[str, Any]]:
+        return [
+            {"type": "scatter", "mode": "lines+markers", "name": plain(name, 24)}
+            | {"x": curve.rows, "y": getattr(curve, field), "line": {"color": nth_colour(at)}}
+            for at, (name, curve) in enumerate(curves.items())
+        ]
+
+    log = {"type": "log", "dtick": "D2", "tickformat": ",~r"}
+    shared: dict[str, Any] = {"x": "Training rows", "xaxis": log | {"tickformat": "~s"}}
+    shared["height"] = 400
+    return (
+        figure(lines("scores"), y=LABELS[metric], yaxis=_score_axis(metric), **shared),
+        figure(lines("seconds"), y="Seconds to fit", yaxis=log, **shared),
+    )
+
+
+def _score_axis(metric: Metric) -> dict[str, Any]:
+    shown = ".3~f" if metric in ("roc_auc", "r2") else axis_format(metric)
+    return {"tickformat": shown, "zeroline": False}
+
+
+def boundary_figure(plane: Plane, boundary: Boundary) -> go.Figure:
+    schema, data = plane.data.schema, plane.data
+    if data.n_classes:
+        x, y = _spread(plane)
+        traces = [*_regions(plane, boundary), *_classes(plane, x, y)]
+        y_title, y_axis = schema.names[1], _axis(schema.columns[1], plane.axes[1])
+    else:
+        x = scattered(schema.columns[0], data.X[:, 0])
+        y, y_title, y_axis = data.y, schema.target.name, {"zeroline": False}
+        rows = _dots(x, y, "Rows", {"color": translucent(ACCENT, 0.6), "size": 5})
+        traces = [rows, *_curve(plane, boundary)]
+    if boundary.support is not None:
+        ring = {"symbol": "circle-open", "size": 10, "color": translucent(NEUTRAL, 0.7)}
+        rings = _dots(x[boundary.support], y[boundary.support], "Support vectors", ring)
+        # Beneath the rows, whose colours a crowd of rings would hide.
+        traces.insert(0, rings | {"legendrank": 1001})
+    return figure(
+        traces,
+        x=schema.names[0],
+        y=y_title,
+        xaxis=_axis(schema.columns[0], plane.axes[0]),
+        yaxis=y_axis,
+        height=340,
+    )
+
+
+def _spread(plane: Plane) -> list[Floats]:
+    """Where the rows go. Equal ones form a disc, in which each class has its own wedge."""
+    data = plane.data
+    _, spot, sizes = np.unique(data.X, axis=0, return_inverse=True, return_counts=True)
+    gaps = [1 if c.levels else spacing(data.X[:, at]) for at, c in enumerate(data.schema.columns)]
+    places = data.X.copy()
+    for crowded in np.flatnonzero(sizes > 1):
+        rows = np.flatnonzero(spot.ravel() == crowded)
+        seeds = np.arange(len(rows))  # As in a sunflower's head, which they fill evenly.
+        angles = seeds * np.pi * (3 - 5**0.5) % (2 * np.pi)
+        reach = DISC * max(0.6, (len(rows) / sizes.max()) ** 0.5)
+        radii = reach * np.sqrt((seeds + 1) / len(rows))
+        offsets = radii[:, None] * np.column_stack([np.sin(angles), np.cos(angles)])
+        places[rows[np.argsort(data.y[rows])]] += offsets[np.argsort(angles)] * gaps
+    return list(map(on_axis, data.schema.columns, places.T))
+
+
+def _regions(plane: Plane, boundary: Boundary) -> list[dict[str, Any]]:
+    classes, columns = plane.data.n_classes, plane.data.schema.columns
+    x, y = map(on_axis, columns, plane.axes)
+    shared = {"x": x, "y": y, "showscale": False, "hoverinfo": "skip"}
+    fill = {
+        "z": boundary.predicted.astype(np.uint8),
+        **class_regions(plane.data.schema.target, 0.25),
+    }
+    traces = [{"type": "heatmap", **fill, **shared}]
+    if boundary.margins is not None:
+        lines = [(0, 0, "solid"), (-1, 1, "dash")] if classes == 2 else [(1, 1, "dash")]
+        for start, end, dash in lines:
+            traces.append(
+                {
+                    "type": "contour",
+                    "z": boundary.margins.astype(np.float32),
+                    "contours": {"coloring": "none", "start": start, "end": end, "size": 2},
+                    "line": {"color": NEUTRAL, "width": 2, "dash": dash},
+                    "showlegend": False,
+                    **shared,
+                }
+            )
+    return traces
+
+
+def _classes(plane: Plane, x: Floats, y: Floats) -> list[dict[str, Any]]:
+    """The commonest first, so that it hides no other."""
+    target, labels = plane.data.schema.target, plane.data.y
+    classes = target.classes
+    rows = np.bincount(labels.astype(np.intp))
+    return [
+        _dots(x[own], y[own], plain(classes[k], 20), {"color": class_colour(target, k), "size": 5})
+        | {"showlegend": len(classes) <= LEGEND_CLASSES, "legendrank": k + 1}
+        for k in np.argsort(-rows, kind="stable").tolist()
+        if (own := labels == k).any()
+    ]
+
+
+def _curve(plane: Plane, boundary: Boundary) -> list[dict[str, Any]]:
+    column = plane.data.schema.columns[0]
+    shape = "linear" if column.continuous else "hvh"
+
+    def line(name: str, shift: float, style: dict[str, Any]) -> dict[str, Any]:
+        points = {"x": on_axis(column, plane.axes[0]), "y": boundary.predicted + shift}
+        look = {"line": {"color": HIGHLIGHT, "shape": shape, **style}, "showlegend": shift >= 0}
+        return {"type": "scatter", "mode": "lines", "name": name, **points, **look}
+
+    shifts = (-boundary.tube, boundary.tube) if boundary.tube else ()
+    tube = [line("Tube", shift, {"width": 1, "dash": "dash"}) for shift in shifts]
+    return [line("Fitted", 0, {"width": 3}), *tube]
+
+
+def _dots(x: Floats, y: Floats, name: str, marker: dict[str, Any]) -> dict[str, Any]:
+    points = {"x": x, "y": y, "marker": marker, "hoverinfo": "name"}
+    return {"type": "scatter", "mode": "markers", "name": name, **points}
+
+
+def _axis(column: Column, values: Floats) -> dict[str, Any]:
+    ends = [-0.5, len(values) - 0.5] if column.levels else on_axis(column, values[[0, -1]]).tolist()
+    return axis_of(column) | {"showgrid": False, "range": ends}
+
+
+def hinge_figure(margins: Margins) -> go.Figure:
+    """The loss as a line, over the number of rows at each margin."""
+    centres = (margins.edges[1:] + margins.edges[:-1]) / 2
+    costly = hinge(centres, margins.regression) > 0
+    wrong = (centres < 0) & (not margins.regression)
+    zones = {
+        "No loss": (~costly, ACCENT),
+        "Outside the tube" if margins.regression else "Inside the margin": (
+            costly & ~wrong,
+            nth_colour(1),
+        ),
+        "Wrong side": (wrong, HIGHLIGHT),
+    }
+    traces: list[dict[str, Any]] = [
+        {
+            "type": "bar",
+            "name": name,
+            "x": centres[inside],
+            "y": margins.counts[inside],
+            "width": 0.9 * (centres[1] - centres[0]),
+            "marker": {"color": colour},
+            "hovertemplate": "%{y:,} rows near %{x:.2f}<extra></extra>",
+        }
+        for name, (inside, colour) in zones.items()
+        if inside.any()
+    ]
+    along = np.linspace(margins.edges[0], margins.edges[-1], 81)
+    curve = {"x": along, "y": hinge(along, margins.regression), "yaxis": "y2", "hoverinfo": "skip"}
+    line = {"name": "Loss", "line": {"color": NEUTRAL, "width": 3}}
+    return figure(
+        [*traces, {"type": "scatter", "mode": "lines", **curve, **line}],
+        x="Error, in standard deviations" if margins.regression else "Margin",
+        y="Rows",
+        xaxis={"zeroline": False},
+        barmode="overlay",
+        **right_axis("Loss of one row", rangemode="tozero"),
+    )
+
+
+def weights_figure(coefficients: Mapping[str, float]) -> go.Figure:
+    heaviest = sorted(coefficients.items(), key=lambda one: -abs(one[1]))[:MOST_BARS]
+    names, weights = zip(*heaviest, strict=True)
+    return named_bars(names, weights, "Weight", numbers=".3~r", colour=nth_colour(1), longest=32)

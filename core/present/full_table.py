@@ -1,0 +1,188 @@
+"""Which figures come from a sample and which from all the rows, and the tables of the latter."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..analysis.full_table import Counted, Oddities, Totals
+from ..analysis.population import Population
+from ..analysis.scores import if_finite
+from ..analysis.segments import Segments
+from ..data.sample import Sample
+from ..tree.model import TreeModel
+from ..wording import count, percent
+from .conditions import rule
+from .scores import every_figure, in_sentence, spell
+from .segment_table import CLASS_COLUMN, LEVELS_SHOWN, TableColumn, table_html
+from .segments import segment_records
+
+MOST_LISTED = 200
+FROM_SAMPLE = "Figures are the sample's, unless they say “all rows”."
+BY_SEGMENT = (
+    "The table is too large to bring here, so each line is a segment. For each row's prediction, "
+    "run the SQL of treelens export where the table is."
+)
+UNCOUNTED = (
+    "This tree has not been counted on all the rows, and their table is not open here. To count "
+    "it, start the dashboard on that table: treelens serve FOLDER, or with --database and --query."
+)
+
+
+def sample_in_words(sample: Sample) -> str:
+    weighted = ", weighted back" * sample.is_weighted
+    return (
+        f"From a sample: {sample.rows:,} of {sample.all_rows:,} rows{weighted}. "
+        "Only the tab “All rows”, on Train and Segments, counts them all."
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class AllRows:
+    """The tree's segments in the sample, beside what the engine counted."""
+
+    sampled: Segments
+    counted: Counted
+
+    @property
+    def model(self) -> TreeModel:
+        return self.sampled.model
+
+    @cached_property
+    def whole(self) -> Segments:
+        """With all the rows in the place of the training rows."""
+        return Segments(self.model, self.counted.sums)
+
+    @property
+    def summary(self) -> str:
+        scores, metric = self.counted.scores, self.model.objective.headline
+        rows, target = sum(self.counted.rows), self.model.schema.target.name
+        which = f"the {scores.rows:,} with a usable {target}" if scores.rows < rows else "them"
+        within = " within the filter" * bool(self.model.schema.where)
+        return (
+            f"Counted on all {count(rows, 'row')}{within}, the sample's among them. On {which}, "
+            f"the tree's {'weighted ' * scores.weighted}{in_sentence(metric)} is "
+            f"{spell(metric, scores.figures[metric])}."
+        )
+
+    @property
+    def doubt(self) -> str:
+        """Empty unless a segment has fewer rows in the table than in the sample of it."""
+        drawn = self.sampled.rows + self.sampled.test_rows
+        if not (short := int((np.array(self.counted.rows) < drawn).sum())):
+            return ""
+        return (
+            f"In {count(short, 'segment')}, the engine finds fewer rows than the sample has. The "
+            "table has changed since, or the engine reads a column another way, so do not rely on "
+            "the figures for all rows."
+        )
+
+    def of_leaf(self, leaf: int) -> str:
+        at, measure = int(np.searchsorted(self.sampled.nodes, leaf)), self.model.objective.measure
+        rate = spell(measure, self.whole.trained.rate[at])
+        return f"all rows: {self.counted.rows[at]:,}, {measure} {rate}"
+
+    @property
+    def scores(self) -> str:
+        found = self.counted.scores
+        return f"All rows ({found.rows:,}{', weighted' * found.weighted}): {every_figure(found)}"
+
+    def records(self) -> list[dict[str, Any]]:
+        """Every segment, the most interesting first."""
+        model, rates, rows = self.model, self.whole.trained.rate, self.counted.rows
+        return [
+            {
+                "id": int(model.numbers[self.sampled.nodes[at]]),
+                "all_rows": rows[at],
+                f"all_{model.objective.measure}": if_finite(rates[at]),
+            }
+            for at in self.sampled.ranked()
+        ]
+
+    def as_json(self) -> dict[str, Any]:
+        model, rows = self.model, self.counted.node_rows(self.model)
+        return {
+            "rows": int(rows[0]),
+            "scores": self.counted.scores.as_json(),
+            "doubt": self.doubt or None,
+            "nodes": [
+                {"id": int(model.numbers[node]), "path": model.tree.path(node), "rows": int(size)}
+                for node, size in enumerate(rows)
+            ],
+        }
+
+    def nodes(self) -> pd.DataFrame:
+        """Every node with its whole rule, as numbers."""
+        model, tree = self.model, self.model.tree
+        return pd.DataFrame(
+            {
+                "id": model.numbers,
+                "is_leaf": tree.is_leaf,
+                "all_rows": self.counted.node_rows(model),
+                f"all_{model.objective.measure}": self.counted.node_rates(model),
+                "sample_training_rows": tree.rows,
+                "rule": [rule(tree, node, model.schema) for node in range(len(tree))],
+            }
+        )
+
+    @cached_property
+    def html(self) -> str:
+        """The first `MOST_LISTED` segments."""
+        measure, total = self.model.objective.measure, sum(self.counted.rows)
+        listed = segment_records(self.sampled, self.sampled.ranked()[:MOST_LISTED], LEVELS_SHOWN)
+        columns = [
+            CLASS_COLUMN,
+            TableColumn(
+                "All rows", "Every row that meets its rule.", lambda r: f"{r['all_rows']:,}"
+            ),
+            TableColumn("Share", "Of all the rows.", lambda r: percent(r["all_rows"] / total, 1)),
+            TableColumn(
+                measure.title(),
+                "Among all its rows that have a target.",
+                lambda r: spell(measure, r[f"all_{measure}"]),
+            ),
+            TableColumn(
+                "In the sample",
+                f"Its {measure} on the sample's training rows.",
+                lambda r: spell(measure, r[measure]),
+            ),
+        ]
+        records = [own | whole for own, whole in zip(listed, self.records(), strict=False)]
+        return table_html(records, columns[self.model.objective.has_one_scale :])
+
+
+def answer_notes(
+    totals: Totals, odd: Oddities, then: Population
+) -> tuple[list[str], dict[str, str]]:
+    """What was unlike training, and by their names the columns that mostly were."""
+    model, notes, problems = totals.model, [], {}
+    for column in model.schema.inputs:
+        filled, unknown = odd.columns.get(column.name, (0, 0))
+        what = (
+            "a value that cannot be read"
+            if column.continuous
+            else "a label that the tree never saw"
+        )
+        said = f"{column.name} has {what} in {unknown:,} of {count(filled, 'row')}."
+        if unknown > max(1, filled / 2):
+            problems[column.name] = f"{said} It is probably coded another way. Recode it."
+        notes += [problems.get(column.name, said)] * bool(unknown)
+    if odd.outside:
+        causes = ["outside the tree's filter"] * bool(model.schema.where)
+        causes += ["with no weight above zero"] * totals.is_weighted
+        notes.append(f"Left out: {count(odd.outside, 'row')} {' or '.join(causes)}.")
+    if odd.aside:
+        name = model.schema.target.name
+        notes.append(f"Left out, as in training: {count(odd.aside, 'row')}, for their {name}.")
+    if then.weight and not totals.is_weighted:
+        notes.append(f"There is no {then.weight.name}, so the rows count alike, unlike before.")
+    target, unscored = model.schema.target.name, int(totals.rows.sum() - totals.labelled[0].sum())
+    if odd.strange:
+        notes.append(
+            f"Not scored: {count(odd.strange, 'row')} with a {target} unknown to the tree."
+        )
+    if odd.has_target and (gaps := unscored - odd.strange):
+        notes.append(f"Not scored: {count(gaps, 'row')} with no {target}.")
+    return notes, problems

@@ -1,0 +1,414 @@
+"""A table's troubles in plain words, each with the settings and the flags that remedy it."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, get_args
+
+import numpy as np
+
+from ...analysis.inspection.checks import JUDGED_TARGETS, LEAST_ROWS, Extremes, Leak, Sentinel
+from ...analysis.inspection.missing import Gaps
+from ...analysis.inspection.summaries import RowsInUse
+from ...data.duplicates import MIN_DISTINCT
+from ...data.groups import FEWEST_GROUPS
+from ...data.notes import shared_groups
+from ...data.preparation import Role
+from ...data.prepare import Prepared
+from ...data.read_options import ReadOptions
+from ...data.schema import Column
+from ...settings import Settings
+from ...tree.objective import is_imbalanced
+from ...wording import count, exact, listing, percent
+from .sentences import gap_effect, gaps_in_brief
+
+Urgency = Literal["problem", "check", "handled"]
+TINY_CLASS = 10
+
+
+@dataclass(frozen=True)
+class Remedy:
+    label: str
+    changes: dict[str, Any]
+    """For `Settings.set`."""
+    command: str
+    """How to do the same on the command line."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    kind: str
+    level: Urgency
+    """A problem spoils the scores. Where it is handled, the remedies are only alternatives."""
+    title: str
+    detail: str
+    remedies: tuple[Remedy, ...]
+
+
+@dataclass(frozen=True)
+class Findings:
+    found: tuple[Finding, ...]
+    """The most pressing first."""
+    passed: tuple[str, ...]
+    """What was looked for and not found."""
+    skipped: dict[str, str]
+    """What could not be looked for, each with what that takes."""
+
+    @property
+    def headline(self) -> str:
+        if pressing := sum(finding.level != "handled" for finding in self.found):
+            return f"{count(pressing, 'thing')} to look at before you trust the tree."
+        scope = " in the checks that could be made" * bool(self.skipped)
+        if self.found:
+            return f"Nothing needs your attention{scope}: the settings handle all that was found."
+        return f"No trouble found{scope}."
+
+    @property
+    def coverage(self) -> str:
+        sentences = (
+            [f"Looked for and not found: {listing(self.passed, 20)}."] if self.passed else []
+        )
+        sentences += [
+            f"Not checked: {what}, which takes {need}." for what, need in self.skipped.items()
+        ]
+        return " ".join(sentences)
+
+
+@dataclass(frozen=True, eq=False)
+class Examination:
+    """All that the checks found, with the settings under which they did."""
+
+    settings: Settings
+    prepared: Prepared
+    in_use: RowsInUse
+    gaps: Gaps
+    leaks: list[Leak] | None
+    sentinels: list[Sentinel]
+    extremes: Extremes | None
+    coded: list[Column]
+    roles: dict[Role, str]
+
+    @property
+    def target(self) -> str:
+        return self.in_use.target.name
+
+    @property
+    def _first_target(self) -> dict[str, Any]:
+        """A change that fixes it, so that no new guess moves it."""
+        return {"preparation.target": self.prepared.schema.each_target[0].name}
+
+    def _setting_aside(self, changes: dict[str, Any], command: str) -> tuple[Remedy, ...]:
+        """Of several targets, only the first has such settings."""
+        remedy = Remedy("Set these rows aside", changes | self._first_target, command)
+        return () if self.prepared.train.in_view else (remedy,)
+
+    def in_words(self) -> Findings:
+        checks = {
+            "giveaway columns": self._leaks(),
+            "repeated customers or cases": self._groups(),
+            "copied rows": self._copies(),
+            "numbers that mean missing": self._sentinels(),
+            "columns meant for another role": self._roles(),
+            "gaps in predictors": self._gaps(),
+            "codes read as numbers": self._codes(),
+        }
+        if self.in_use.target.classes:
+            checks |= {"tiny classes": self._tiny_classes(), "imbalance": self._imbalance()}
+        else:
+            checks["extreme targets"] = self._extremes()
+        found = {what: list(each) for what, each in checks.items()}
+        rows = len(self.prepared.grouping.rows)
+        needs = {
+            "giveaway columns": self.leaks is None
+            and f"{LEAST_ROWS} independent training rows and two predictors",
+            "repeated customers or cases": rows < 2 * FEWEST_GROUPS and f"{2 * FEWEST_GROUPS} rows",
+            "copied rows": rows < MIN_DISTINCT and f"{MIN_DISTINCT} rows",
+            "extreme targets": (len(self.in_use) < JUDGED_TARGETS and f"{JUDGED_TARGETS} rows")
+            or (self.extremes and "a target that is free of marks for a missing value"),
+        }
+        quiet = [what for what, each in found.items() if not each]
+        skipped = {what: need for what in quiet if (need := needs.get(what))}
+        listed = (finding for each in found.values() for finding in each)
+        return Findings(
+            tuple(sorted(listed, key=lambda finding: get_args(Urgency).index(finding.level))),
+            tuple(what for what in quiet if what not in skipped),
+            skipped,
+        )
+
+    def _using(self, name: str, used: bool, label: str) -> Remedy:
+        changes = {"preparation.used": self.settings.preparation.used | {name: used}}
+        return Remedy(label, changes, _pass("--use" if used else "--ignore", _joined([name])))
+
+    def _rereading(self, label: str, reading: ReadOptions, command: str) -> Remedy:
+        return Remedy(label, {"reading": reading.model_dump()} | self._first_target, command)
+
+    def _leaks(self) -> Iterator[Finding]:
+        for leak in self.leaks or ():
+            yield Finding(
+                "leak",
+                "problem",
+                f"{leak.column} gives {self.target} away",
+                f"On its own it removes {percent(leak.skill)} of the error of guessing, in a "
+                f"cross-validation on {leak.rows:,} training rows. If it is known only once "
+                f"{self.target} is, the scores are false.",
+                (self._using(leak.column, False, f"Leave {leak.column} out"),),
+            )
+
+    def _groups(self) -> Iterator[Finding]:
+        grouping, train, test = self.prepared.grouping, self.prepared.train, self.prepared.test
+        key = (grouping.column,) if grouping.column else grouping.by
+        seen: tuple[str, ...] = (grouping.repeating,) if grouping.repeating else ()
+        seen = key or seen or (grouping.lookalikes.columns if grouping.lookalikes else ())
+        if not seen:
+            return
+        same = f"the same {listing(seen)}"
+        title = f"{listing(seen, 3)} {'repeat together' if seen[1:] else 'repeats'}"
+        together = Remedy(
+            "Keep such rows together",
+            {"preparation.group_by": seen} if seen[1:] else {"preparation.group": seen[0]},
+            _pass("--group-by", _joined(seen)) if seen[1:] else _pass("--group", seen[0]),
+        )
+        risk = "A tree can recognise them instead of learning, and then its scores are too high."
+        if not key:
+            sure = grouping.repeating or (grouping.lookalikes and grouping.lookalikes.same_target)
+            detail = (
+                f"Rows with {same} seem to be about one customer or thing, and fall on both sides "
+                f"of the test split. {risk}"
+            )
+            yield Finding("groups", "problem" if sure else "check", title, detail, (together,))
+        elif shared := shared_groups(train, test):
+            detail = f"Your test rows share {count(shared, 'group')} with the training rows. {risk}"
+            apart = Remedy("Leave those out of training", together.changes, together.command)
+            yield Finding("groups", "problem", title, detail, (apart,))
+        else:
+            changes = {
+                "preparation.group": None,
+                "preparation.group_by": (),
+                "preparation.auto_group": False,
+            }
+            yield Finding(
+                "groups",
+                "handled",
+                title,
+                f"Rows with {same} stay on one side of every split and fold, so the scores are "
+                f"those of new cases. There are {count(train.n_units + test.n_units, 'group')}.",
+                (Remedy("Split row by row", changes, "pass --no-group, and name no group"),),
+            )
+
+    def _copies(self) -> Iterator[Finding]:
+        grouping, train = self.prepared.grouping, self.prepared.train
+        if not grouping.copies:
+            return
+        risk = "A copy in the test rows is an answer already seen, so the scores are too high."
+        level: Urgency = "handled"
+        effect = "Each stays with its original in every split and fold, so the scores stay honest."
+        remedies: tuple[Remedy, ...] = ()
+        if train.groups is None:
+            level, effect = "problem", risk
+            changes = {"preparation.group_copies": True}
+            remedies = (Remedy("Keep copies together", changes, "do without --no-group-copies"),)
+        elif not (grouping.column or grouping.by):
+            changes = {"preparation.group_copies": False}
+            remedies = (Remedy("Treat them as separate rows", changes, "pass --no-group-copies"),)
+            if shared := shared_groups(train, self.prepared.test):
+                level, remedies = "check", ()
+                effect = f"Your test rows share {shared:,} with the training rows. {risk}"
+        detail = f"They equal other rows in every column, which chance does not explain. {effect}"
+        yield Finding("copies", level, count(grouping.copies, "copied row"), detail, remedies)
+
+    def _sentinels(self) -> Iterator[Finding]:
+        for sentinel in self.sentinels:
+            marker, names = exact(sentinel.value), list(sentinel.cells)
+            reading = self.settings.reading
+            for name in names:
+                markers = (*reading.column(name).add_markers, marker)
+                reading = reading.with_column(name, add_markers=markers)
+            flags = [f"--missing-marker={marker}"]
+            if sentinel.elsewhere:
+                flags = [f"--missing-in={name}={marker}" for name in names]
+            yield Finding(
+                "sentinel",
+                "problem" if self.target in names else "check",
+                f"{marker} may mean missing",
+                f"It stands apart from the other values in {listing(names)}, and fills "
+                f"{count(sum(sentinel.cells.values()), 'cell')}. If it marks a missing value, the "
+                "tree takes it for a measurement, which distorts its averages and its scores.",
+                (self._rereading(f"Read {marker} as missing", reading, _pass(*flags)),),
+            )
+
+    def _extremes(self) -> Iterator[Finding]:
+        found, column = self.extremes, self.in_use.target.column
+        if found is None or any(self.target in sentinel.cells for sentinel in self.sentinels):
+            return
+        limits = {}
+        if found.values.min() < found.least:
+            limits["min"] = found.least
+        if found.values.max() > found.most:
+            limits["max"] = found.most
+        named = [
+            f"{column.about(value)} in row {row + 1:,}"
+            for value, row in zip(found.values[:4], found.rows, strict=False)
+        ]
+        more = len(found.rows) - len(named)
+        yield Finding(
+            "extremes",
+            "problem",
+            f"{count(len(found.rows), 'extreme value')} of {self.target}",
+            f"{self.target} is {listing([*named, *[f'far out in {more:,} more'] * bool(more)])}, "
+            f"while the rest lie between {column.about(found.least)} and "
+            f"{column.about(found.most)}. So few rows cause {percent(found.share)} of the squared "
+            "error, and would decide the tree. If they are real, a tree without them is about "
+            "ordinary cases only.",
+            self._setting_aside(
+                {f"preparation.target_{end}": limit for end, limit in limits.items()},
+                _pass(*(f"--target-{end}={exact(limit)}" for end, limit in limits.items())),
+            ),
+        )
+
+    def _roles(self) -> Iterator[Finding]:
+        reasons = {
+            "partition": (
+                "marks test rows",
+                "Use its test rows",
+                "As the partition, it gives every page your own test rows.",
+            ),
+            "weight": (
+                "may be a weight",
+                "Weight rows by it",
+                "If it says how many cases a row stands for, rates are wrong without it.",
+            ),
+            "time": (
+                "may be the rows' time",
+                "Test on the latest rows",
+                "If the tree is to predict later rows, a random split flatters it, as it learns "
+                "from the future.",
+            ),
+        }
+        for role, name in self.roles.items():
+            title, label, why = reasons[role]
+            use = Remedy(label, {f"preparation.{role}": name}, _pass(f"--{role}", name))
+            keep = self._using(name, True, f"Keep {name} as a predictor")
+            yield Finding(
+                role, "check", f"{name} {title}", f"It is a predictor now. {why}", (use, keep)
+            )
+
+    def _tiny_classes(self) -> Iterator[Finding]:
+        target, rows = self.in_use.target, self.in_use.class_rows
+        preparation = self.settings.preparation
+        tiny = np.flatnonzero((rows < TINY_CLASS) & (rows * 3 <= rows.max()))
+        if len(tiny) == 0:
+            return
+        remedies: list[Remedy] = []
+        if len(rows) - len(tiny) >= 2:
+            labels = [*preparation.drop_labels, *(target.classes[at] for at in tiny)]
+            changes = {"preparation.drop_labels": labels}
+            remedies += self._setting_aside(changes, _pass(f"--drop-labels={_joined(labels)}"))
+        if preparation.test_size and not self.prepared.has_own_test_rows:
+            all_rows = {"preparation.test_size": 0}
+            remedies.append(Remedy("Train on all rows", all_rows, "pass --test-size 0"))
+        yield Finding(
+            "tiny_classes",
+            "check",
+            "A tiny class" if len(tiny) == 1 else f"{len(tiny)} tiny classes",
+            listing([f"“{target.classes[at]}” has {count(rows[at], 'row')}" for at in tiny])
+            + ": too few to learn well, or to test.",
+            tuple(remedies),
+        )
+
+    def _imbalance(self) -> Iterator[Finding]:
+        shares = self.in_use.class_shares
+        if not is_imbalanced(shares):
+            return
+        rarest, balanced = int(shares.argmin()), self.settings.growth.class_weight == "balanced"
+        rows = "rows" if self.in_use.weights is None else "weighted rows"
+        yield Finding(
+            "imbalance",
+            "handled" if balanced else "check",
+            "The classes are imbalanced",
+            f"“{self.in_use.target.classes[rarest]}” is {percent(shares[rarest])} of the {rows}. "
+            f"Always guessing the majority scores {percent(shares.max())}, so accuracy says "
+            "little. "
+            + (
+                "The classes are weighted equally."
+                if balanced
+                else "A tree may neglect a rare class."
+            ),
+            (
+                Remedy(
+                    "Remove the weights", {"growth.class_weight": None}, "do without --class-weight"
+                )
+                if balanced
+                else Remedy(
+                    "Weight the classes equally",
+                    {"growth.class_weight": "balanced"},
+                    "pass --class-weight balanced",
+                ),
+            ),
+        )
+
+    def _gaps(self) -> Iterator[Finding]:
+        gaps, dropped, current = self.gaps, self.prepared.dropped, self.settings.preparation.missing
+        ways = {"keep": "Keep the gaps", "impute": "Fill them in", "drop": "Drop those rows"}
+        remedies = tuple(
+            Remedy(label, {"preparation.missing": way}, f"pass --missing {way}")
+            for way, label in ways.items()
+            if way != current and (way != "drop" or len(gaps.rows) < gaps.n_rows)
+        )
+        if dropped:
+            share = dropped / (dropped + gaps.n_rows)
+            detail = f"That is {percent(share)} of the rows, and leaves {gaps.n_rows:,}."
+            title = f"{count(dropped, 'row')} dropped for a missing value"
+            yield Finding("gaps", "check" if share > 0.1 else "handled", title, detail, remedies)
+        elif gaps.cells:
+            sentences = [
+                gaps_in_brief(gaps),
+                *(gap_effect(effect, self.target) for effect in gaps.telling[:1]),
+                "They are kept: each split learns which way they go."
+                if current == "keep"
+                else "They are filled in from the training rows.",
+            ]
+            yield Finding(
+                "gaps",
+                "check" if gaps.telling and current != "keep" else "handled",
+                f"Missing values predict {self.target}"
+                if gaps.telling
+                else "Some values are missing",
+                " ".join(sentences),
+                remedies,
+            )
+
+    def _codes(self) -> Iterator[Finding]:
+        def as_categories(names: list[str]) -> Remedy:
+            reading = self.settings.reading
+            for name in names:
+                reading = reading.with_column(name, kind="category")
+            label = "Read all as categories" if names[1:] else f"Read {names[0]} as a category"
+            return self._rereading(label, reading, _pass("--category", _joined(names)))
+
+        for column in (column for column in self.coded if column.lookalikes):
+            yield Finding(
+                "codes",
+                "check",
+                f"{column.name} may hold codes",
+                f"It has both {listing(column.lookalikes)}, which as numbers are one value. As a "
+                "category, it keeps each cell as it is written.",
+                (as_categories([column.name]),),
+            )
+        if names := [column.name for column in self.coded if not column.lookalikes]:
+            each = [as_categories([name]) for name in names[:20]] if names[1:] else []
+            yield Finding(
+                "codes",
+                "check",
+                "Numbers that may be codes",
+                f"A few whole numbers recur in {listing(names, 8)}. If they stand for categories, "
+                "a cut such as “up to 2” means nothing. Counts and ratings are right as they are.",
+                (as_categories(names), *each),
+            )
+
+
+def _pass(*arguments: str) -> str:
+    return f"pass {shlex.join(arguments)}"
+
+
+def _joined(names: Sequence[str]) -> str:
+    return ",".join('"' + n.replace('"', '""') + '"' if {",", '"'} & set(n) else n for n in names)

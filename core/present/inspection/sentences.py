@@ -1,0 +1,263 @@
+"""The sentences and small tables of the Data and Inspect pages, apart from the findings."""
+
+from html import escape
+
+import pandas as pd
+
+from ...analysis.inspection.checks import BestSplit
+from ...analysis.inspection.missing import Effect, Gaps, Treatments
+from ...analysis.inspection.summaries import ColumnSummary, RowsInUse
+from ...data.dataset import Dataset
+from ...data.notes import why_unused
+from ...data.preparation import Role
+from ...data.prepare import Prepared
+from ...data.schema import Column, Schema, Target
+from ...data.table import Table
+from ...runtime.limits import MB, limits
+from ...tree.growth import Growth
+from ...tree.model import TreeModel
+from ...wording import count, listing, percent, rounded
+from ..conditions import question, targets_named
+from ..scores import LABELS, spell
+
+ROLES: dict[Role, str] = {
+    "predictor": "The tree may ask about it.",
+    "target": "What the tree predicts.",
+    "group": "Rows with the same value are never parted by the test split or a fold.",
+    "time": "The latest rows are the test rows, and folds run forward.",
+    "partition": "Says which rows are for training and which for testing.",
+    "weight": "How much each row counts.",
+    "unused": "Left out.",
+}
+EFFECTS = {"any": "", "only raises": "increasing", "only lowers": "decreasing"}
+"""A column's effect on the prediction, with the field of `Growth` that lists such columns."""
+_QUARTILES = ("Minimum", "Lower quartile", "Median", "Upper quartile", "Maximum")
+_FIGURES = """<style>
+.figures { width: 100%; font-size: .875rem }
+.figures :is(th, td) { padding: .4rem 0; border-bottom: 1px solid #8884 }
+.figures th { font-weight: 400; text-align: left }
+.figures td { font-weight: 600; text-align: right; overflow-wrap: anywhere }
+</style>"""
+
+
+def answers(target: Target) -> str:
+    if not target.classes:
+        return "a number"
+    if len(target.classes) > 4:
+        return f"{len(target.classes)} classes"
+    return listing([f"“{label}”" for label in target.classes], joiner="or")
+
+
+def rows_in_use(table: Table, prepared: Prepared) -> str:
+    used, total = len(prepared.train) + len(prepared.test), len(table.frame)
+    second = f" with the {table.test_rows:,} of its test file" * bool(table.test_rows)
+    return count(total, "row") + second + f", of which {used:,} are in use" * (used < total)
+
+
+def tree_in_brief(model: TreeModel) -> str:
+    leaves = model.tree.n_leaves
+    if leaves == 1:
+        return f"The tree is a single leaf: it answers {model.label(0)} for every row."
+    first = question(model.tree.splits.at(0), model.schema)
+    return (
+        f"The tree has {leaves:,} leaves, and first asks “{first}”. Click a node to see its rule."
+    )
+
+
+def public_limits() -> str:
+    most = limits()
+    return (
+        f"This is a shared server. It takes up to {most.file_bytes // MB} MB "
+        f"({most.unpacked_bytes // MB} MB unpacked), {most.rows:,} rows, {most.columns} "
+        f"columns, {most.cells:,} cells and {most.classes} classes. It gives a computation "
+        f"{most.job_seconds:g} seconds, and your results {(most.visitor_bytes or 0) // MB} MB. "
+        "An upload is kept in memory only, is seen by no other visitor, and is gone "
+        f"{most.away_seconds:g} seconds after you leave."
+    )
+
+
+def too_large() -> str:
+    return (
+        f"That file was not loaded. This server takes files of up to {limits().file_bytes // MB} "
+        "MB: zip it, keep fewer rows, or run Treelens on your own machine."
+    )
+
+
+def column_list(
+    table: Table, roles: dict[str, Role], missing: dict[str, int], growth: Growth
+) -> pd.DataFrame:
+    """A row for each column. `reason` says why it starts unused, and `note` what else to know."""
+    effects = {name: said for said, field in EFFECTS.items() for name in getattr(growth, field, ())}
+
+    def describe(column: Column) -> dict[str, object]:
+        role, reason = roles[column.name], why_unused(table, column, roles) or ""
+        remarks = [
+            ROLES[role] if role not in ("predictor", "unused") else reason[:1].upper() + reason[1:],
+            f"= {column.formula.sql}" if column.formula else "",
+            " < ".join(column.levels[:12]) if column.ordered else "",
+            f"In {column.unit}" if column.unit else "",
+        ]
+        return {
+            "name": column.name,
+            "role": role,
+            "kind": column.kind,
+            "effect": effects.get(column.name, "any"),
+            "missing": missing.get(column.name, 0),
+            "reason": reason,
+            "note": "  ".join(filter(None, remarks)),
+        }
+
+    return pd.DataFrame([describe(column) for column in table.columns])
+
+
+def baseline(in_use: RowsInUse) -> str:
+    """The score of guessing without a tree."""
+    target, weighted = in_use.target, "" if in_use.weights is None else "weighted "
+    if not target.classes:
+        mean, spread = (target.column.about(value) for value in in_use.mean_and_spread)
+        return (
+            f"Always guessing the {weighted}mean {target.name}, {mean}, has a typical error (RMSE) "
+            f"of {spread}. A tree has to beat that."
+        )
+    largest = int(in_use.class_shares.argmax())
+    return (
+        f"Always guessing “{target.classes[largest]}” is right for "
+        f"{percent(in_use.class_shares[largest])} of the {weighted}rows. A tree has to beat that."
+    )
+
+
+def value_counts(summary: ColumnSummary) -> list[tuple[str, int]]:
+    labels = (v if isinstance(v, str) else summary.column.spell(v) for v in summary.values)
+    return list(zip(labels, summary.counts, strict=True))
+
+
+def figures(summary: ColumnSummary) -> dict[str, str]:
+    column, spread, missing = summary.column, summary.spread, summary.missing
+    found = {
+        "Unique values": f"{summary.unique:,}",
+        "Missing": f"{missing:,} ({percent(missing / summary.n_rows)})" if missing else "0",
+    }
+    if summary.infinite:
+        found["Infinite"] = f"{summary.infinite:,}"
+    if spread is None:
+        for label, rows in value_counts(summary)[:1]:
+            found["Commonest"] = f"{label} ({percent(rows / summary.n_rows)})"
+        return found
+    if column.kind in ("date", "time"):
+        numbers = dict(zip(("Earliest", "Median", "Latest"), spread.quartiles[::2], strict=True))
+    else:
+        numbers = dict(zip(_QUARTILES, spread.quartiles, strict=True))
+        numbers |= {"Mean": spread.mean, "Standard deviation": spread.deviation}
+    return found | {name: column.about(value) for name, value in numbers.items()}
+
+
+def figures_html(summary: ColumnSummary) -> str:
+    """As HTML, which is drawn much sooner than a grid."""
+    rows = "".join(
+        f'<tr><th scope="row">{name}</th><td>{escape(value)}</td></tr>'
+        for name, value in figures(summary).items()
+    )
+    return f'{_FIGURES}<table class="figures">{rows}</table>'
+
+
+def best_column(ranking: list[BestSplit], schema: Schema) -> str:
+    best, target = ranking[0], targets_named(schema)
+    if best.split is None or best.share == 0:
+        return f"No single split on any column separates {target}."
+    return (
+        f"{best.name} separates {target} best on its own: “{question(best.split, schema)}” removes "
+        f"{percent(best.share)} of the impurity."
+    )
+
+
+def ranking_table(ranking: list[BestSplit], schema: Schema) -> pd.DataFrame:
+    rows = [(b.name, b.share, question(b.split, schema) if b.split else "") for b in ranking]
+    return pd.DataFrame(rows, columns=["Column", "Removes", "Best split"])
+
+
+def ranking_basis(train: Dataset, growth: Growth) -> str:
+    weighted = train.weights is not None or bool(train.n_classes and growth.class_weight)
+    return (
+        f"On the {len(train):,} training rows{', weighted' * weighted}. They are ranked as the "
+        "tree ranks them, which may mark down a category of many levels. A column that is weak "
+        "alone may still help deeper in the tree."
+    )
+
+
+def scatter_basis(sample: Dataset, train: Dataset) -> str:
+    sampled = len(sample) < len(train)
+    drawn = f"A sample of {len(sample):,} of the" if sampled else "All"
+    favoured = ", favouring rare classes" * bool(sampled and train.n_classes)
+    return (
+        f"{drawn} {len(train):,} training rows{favoured}. "
+        "Categories and codes are spread out a little; missing values are not drawn."
+    )
+
+
+def gaps_in_brief(gaps: Gaps) -> str:
+    if not gaps.cells:
+        return f"No predictor has a gap in the {count(gaps.n_rows, 'row')} in use."
+    return (
+        f"{count(sum(gaps.cells.values()), 'value')} missing from "
+        f"{listing(list(gaps.cells), 3)}, in {len(gaps.rows):,} of {gaps.n_rows:,} rows "
+        f"({percent(len(gaps.rows) / gaps.n_rows)})."
+    )
+
+
+def gap_effect(effect: Effect, target: str) -> str:
+    missing, present = _sides(effect)
+    what = (
+        f"averages {missing}"
+        if effect.label is None
+        else f"is “{effect.label}” in {missing} of rows"
+    )
+    return f"Where {effect.column} is missing, {target} {what}; elsewhere, {present}."
+
+
+def gap_effects(gaps: Gaps, target: str) -> tuple[str, pd.DataFrame]:
+    """Whether being missing predicts the target: in a sentence, and for each column."""
+    rows = [
+        (
+            effect.column,
+            "yes" if effect.telling else "not clearly",
+            f"mean {target}" if effect.label is None else f"share of “{effect.label}”",
+            *_sides(effect),
+            gaps.cells[effect.column],
+        )
+        for effect in gaps.effects
+    ]
+    names = ["Column", "Predicts", "Compared", "Where missing", "Where present", "Gaps"]
+    sentence = f"No column's gaps tell more about {target} than chance would."
+    if gaps.telling:
+        sentence = f"Being missing predicts {target}. {gap_effect(gaps.telling[0], target)}"
+    return sentence, pd.DataFrame(rows, columns=names)
+
+
+def _sides(effect: Effect) -> tuple[str, str]:
+    shown = rounded if effect.label is None else percent
+    return shown(effect.missing), shown(effect.present)
+
+
+def missing_costs(gaps: Gaps, dropped: int) -> dict[str, str]:
+    """A sentence for each value of `Preparation.missing`."""
+    lost, rows = dropped or len(gaps.rows), gaps.n_rows + dropped
+    if not lost:
+        return {
+            "keep": "No column in use has a gap, so this costs nothing.",
+            "drop": "No row would be lost.",
+            "impute": "No cell would be filled, but gaps in new rows would be.",
+        }
+    return {
+        "keep": f"Loses nothing: all {rows:,} rows stay, and each split learns where gaps go.",
+        "drop": f"Loses {lost:,} of {rows:,} rows ({percent(lost / rows)}).",
+        "impute": f"Makes up values in {count(lost, 'row')} from the training rows' median or "
+        "commonest category, and hides from the tree that they were missing.",
+    }
+
+
+def treatments_tried(found: Treatments) -> str:
+    ways = [f"{spell(found.metric, score)} if you {way}" for way, score in found.scores.items()]
+    return (
+        f"{LABELS[found.metric]} is {listing(ways)}, cross-validated on "
+        f"{'a sample of ' * found.sampled}{found.rows:,} training rows."
+    )

@@ -1,0 +1,222 @@
+"""Why one case gets its prediction, and what there is to say of a scored file."""
+
+from dataclasses import dataclass
+from html import escape
+
+import numpy as np
+import pandas as pd
+
+from ..analysis.counterfactual import Change, leaf_of
+from ..analysis.predict import Applied, Surprise
+from ..analysis.scores import Scores
+from ..data.prepare import Prepared
+from ..data.schema import UNSEEN
+from ..tree.conditions import branch_condition
+from ..tree.model import TreeModel
+from ..tree.split import ABSENT
+from ..types import Floats
+from ..wording import count, listing, percent, rounded
+from .conditions import describe
+from .cutoff import decision_in_words
+from .harder import WHY_SMOOTHED, estimate_in_words
+from .scores import LABELS, spell
+from .style import class_colour
+
+FEW_ROWS = 20
+"""A leaf with fewer training rows than this is thin evidence."""
+CLASSES_NAMED = 6
+FLATTERING = "These rows include those that the tree learned from, so the score flatters it."
+SURPRISES = {"unseen": "an unseen category", "missing": "missing"}
+
+
+@dataclass(frozen=True)
+class Reason:
+    fact: str
+    """What the case showed at one split: "age is 63, which is above 55"."""
+    effect: str
+    """How the training rows that agree so far differ from those before."""
+
+
+def support(model: TreeModel, leaf: int) -> str:
+    """The training rows behind a prediction, and why the largest class may not be the answer."""
+    tree, target = model.tree, model.schema.target
+    rows = int(tree.rows[leaf])
+    like = f"{count(rows, 'training row')} like this case"
+    if not target.classes:
+        spread = np.sqrt(max(tree.impurity[leaf], 0))
+        mean = "weighted mean" if tree.is_row_weighted else "mean"
+        start = "That is an estimate from" if tree.smoothed else f"That is the {mean} of"
+        words = f"{start} {like}, whose standard deviation is {rounded(spread)}."
+    else:
+        outcome = int(model.outcomes[leaf])
+        agree = int(tree.counts[leaf, outcome])
+        words = f"Of {like}, {agree:,} ({percent(agree / rows)}) are labelled {model.label(leaf)}."
+        if tree.is_weighted and not tree.smoothed:
+            words += f" Weighted{' by class' * (not tree.is_row_weighted)}, that is "
+            words += f"{percent(tree.value[leaf, outcome])}."
+        words = f"{words} {decision_in_words(model)}".strip()
+    if tree.smoothed:
+        words += f" {estimate_in_words(model, leaf)} {WHY_SMOOTHED}"
+    return words + (" With so few rows, it is uncertain." if rows < FEW_ROWS else "")
+
+
+def reasons(model: TreeModel, case: Floats) -> list[Reason]:
+    """One for each split on the way from the root. A tree of one leaf has none."""
+    nodes = model.tree.lineage(leaf_of(model, case))
+    return [Reason(_fact(model, node, case), _effect(model, node, nodes[-1])) for node in nodes[1:]]
+
+
+def _fact(model: TreeModel, node: int, case: Floats) -> str:
+    split = model.tree.splits.at(int(model.tree.parent[node]))
+    column, value = model.schema.columns[split.column], float(case[split.column])
+    condition = branch_condition(split, model.tree.branch(node), model.schema)
+    group = describe(condition, model.schema, most=4, gaps=None)
+    subject = f"{column.name} is"
+    if np.isnan(value) and column.fill is not None:
+        subject, value = f"{subject} unknown, so it is taken as", column.fill
+    if np.isnan(value):
+        way = "" if condition.only_missing else f", and goes with the rows where {group}"
+        return f"{subject} unknown{way}"
+    if value == UNSEEN and column.kind == "category":
+        return f"{subject} a new category, and goes with the rows where {group}"
+    known = f"{subject} {column.spell(value)}"
+    if condition.levels is not None:
+        if split.branches[int(value)] == ABSENT:
+            return f"{known}, which no training row had at this step, so it takes the default way"
+        others = [column.levels[level] for level in sorted(condition.levels - {int(value)})]
+        return f"{known}, grouped with {listing(others, 3)}" if others else known
+    if split.threshold == np.inf:
+        return f"{known}, so it is not missing"
+    sides = ("no later than", "after") if column.kind in ("date", "time") else ("at most", "above")
+    # As the rules have it, unless a fraction was typed where the table has only whole numbers.
+    limit = split.threshold // 1 if column.whole and value.is_integer() else split.threshold
+    return f"{known}, which is {sides[model.tree.branch(node)]} {column.spell(limit)}"
+
+
+def _effect(model: TreeModel, node: int, leaf: int) -> str:
+    tree, parent = model.tree, int(model.tree.parent[node])
+    if model.schema.target.classes:
+        what = f"the {'weighted ' * tree.is_weighted}share of {model.label(leaf)}"
+        before, after = tree.value[[parent, node], int(model.outcomes[leaf])]
+        start, end = percent(before), percent(after)
+    else:
+        what, (before, after) = "the mean", model.outcomes[[parent, node]]
+        start, end = model.label(parent), model.label(node)
+    what = what.replace("the ", "the estimated ", tree.smoothed)
+    move = f"{'rises' if after > before else 'falls'} from {start} to {end}"
+    rows = count(int(tree.rows[node]), "row")
+    return f"Among these {rows}, {what} {f'stays at {end}' if start == end else move}"
+
+
+def shares_bar(model: TreeModel, leaf: int) -> str:
+    """HTML: the leaf's probabilities as one bar, with the largest few named under it."""
+    shares, classes = model.tree.value[leaf], model.schema.target.classes
+    order = [int(k) for k in np.argsort(-shares, kind="stable") if shares[k] > 0]
+    colours = {k: class_colour(model.schema.target, k) for k in order}
+    bar = "".join(f'<i style="flex:{shares[k]:f};background:{colours[k]}"></i>' for k in order)
+    names = "".join(
+        f'<span><b style="color:{colours[k]}">■</b> '
+        f"{escape(classes[k])} {percent(shares[k])}</span>"
+        for k in order[:CLASSES_NAMED]
+    )
+    names += "<span>(weighted)</span>" * model.tree.is_weighted
+    return (
+        f'<div style="display:flex;height:12px;border-radius:6px;overflow:hidden">{bar}</div>'
+        f'<div style="display:flex;flex-wrap:wrap;gap:0 1.2em;font-size:.875em">{names}</div>'
+    )
+
+
+def change_in_words(model: TreeModel, case: Floats, change: Change) -> str:
+    moves = []
+    for move in change.moves:
+        now = float(case[move.column])
+        was = "unknown" if np.isnan(now) else model.schema.columns[move.column].spell(now)
+        moves.append(f"{describe(move.condition, model.schema, most=4, gaps=None)} (now {was})")
+    return f"If {' and '.join(moves)}, it would be {model.label(change.leaf)}."
+
+
+def about_row(prepared: Prepared, row: int) -> str:
+    """What part one of the table's rows played, and its real target."""
+    target = prepared.schema.target
+    for rows, side in ((prepared.test, "a test row"), (prepared.train, "a training row")):
+        place = np.searchsorted(rows.row_ids, row)
+        if place < len(rows) and rows.row_ids[place] == row:
+            y = rows.y[place]
+            actual = target.classes[int(y)] if target.classes else target.column.spell(y)
+            return f"Row {row + 1:,} is {side}. Its real {target.name} is {actual}."
+    return f"Row {row + 1:,} was set aside, for neither training nor testing."
+
+
+def scope(model: TreeModel) -> str:
+    """Empty unless the tree is about only some rows."""
+    where = model.schema.where
+    return f"The tree is about rows where {' '.join(where.sql.split())}." if where else ""
+
+
+def file_notes(applied: Applied) -> list[str]:
+    """What the reader assumed, and which rows are unlike training or cannot be scored."""
+    notes = [*applied.table.notes, *(_surprise(applied, one) for one in applied.surprises)]
+    if outside := int((~applied.covered).sum()):
+        notes.append(
+            f"{scope(applied.model)} No prediction is given for {count(outside, 'other row')}."
+        )
+    return notes + [note for one in applied.each_target for note in _unscored(one)]
+
+
+def _unscored(applied: Applied) -> list[str]:
+    if applied.y is None:
+        return []
+    target, notes = applied.model.schema.target, []
+    if strange := int(applied.strange.sum()):
+        known = listing([f"“{label}”" for label in target.column.levels or target.classes])
+        notes.append(
+            f"{target.name} has labels that do not match the tree's, in {count(strange, 'row')}"
+            f"{_tally(applied, target.name, applied.strange)}. The tree knows {known}. "
+            "Those rows are not scored."
+        )
+    if gaps := int((applied.covered & ~applied.labelled).sum()) - strange:
+        notes.append(f"Not scored: {count(gaps, 'row')} with no {target.name}.")
+    return notes
+
+
+def file_summary(applied: Applied, learned_from: bool) -> str:
+    """With a score for each target that the file has."""
+    scored = [_scored(one, *one.scores) for one in applied.each_target if one.scores]
+    caveat = [FLATTERING] * bool(scored and learned_from)
+    return " ".join([f"Predicted {count(applied.covered.sum(), 'row')}.", *scored, *caveat])
+
+
+def _scored(applied: Applied, scores: Scores, baseline: Scores) -> str:
+    rows, model = int(applied.covered.sum()), applied.model
+    names = dict.fromkeys([model.objective.headline, "accuracy" if scores.classes else "rmse"])
+    figures = [
+        f"{LABELS[name]} {spell(name, scores.figures[name])} "
+        f"(guessing: {spell(name, baseline.figures[name])})"
+        for name in names
+        if scores.figures[name] is not None
+    ]
+    which = "all" if scores.rows == rows else f"{scores.rows:,}"
+    about = f", for {model.schema.target.name}" * (len(model.each_target) > 1)
+    alike = ", each counting alike" * model.tree.is_row_weighted
+    return f"Scored on {which} of them{about}{alike}: {', '.join(figures)}."
+
+
+def _surprise(applied: Applied, surprise: Surprise) -> str:
+    name, rows = surprise.column, count(int(surprise.rows.sum()), "row")
+    if surprise.kind == "missing":
+        return (
+            f"{name} is missing in {rows}, and never was in training. "
+            "Those rows still get a prediction."
+        )
+    return (
+        f"{name} has an unseen category in {rows}{_tally(applied, name, surprise.rows)}. "
+        "Those rows take the branch for unseen values."
+    )
+
+
+def _tally(applied: Applied, name: str, rows: np.ndarray) -> str:
+    """The commonest values of some rows. Empty for a column that was computed."""
+    if name not in applied.table.frame:
+        return ""
+    found: pd.Series = applied.table.frame[name][rows].value_counts()
+    return ": " + listing([f"“{label}” ({n:,})" for label, n in found[found > 0].items()])

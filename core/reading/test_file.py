@@ -1,0 +1,67 @@
+"""A table with the rows of a second file beneath its own, to be tested on."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from ..data.read_options import ReadOptions
+from ..data.schema import Column, Schema, Target
+from ..data.source import Source
+from ..data.table import Table
+from ..errors import UserError
+from ..runtime.limits import limits
+from ..wording import listing
+from .reader import read_for_scoring, read_table
+
+
+def read_tables(source: Source, options: ReadOptions) -> Table:
+    """The second file is read as a file to score is, so its spellings match the first's."""
+    table = replace(read_table(source.alone, options), drawn=source.drawn)
+    if source.test is None:
+        return table
+    *others, last = table.columns
+    schema = Schema(columns=tuple(others), target=Target(column=last, task="regression"))
+    try:
+        second = read_for_scoring(source.test, schema, options, go_on=True)
+    except UserError as error:
+        raise UserError(f"{source.test.name} cannot be read as test rows. {error}") from None
+    test, notes = second.frame, list(second.notes)
+    if len(test.columns) < 2:
+        raise UserError(
+            f"{source.test.name} does not have the columns of {table.name}. Give both one header."
+        )
+    rows, most = len(table.frame) + len(test), limits()
+    if rows > most.rows or rows * len(table.columns) > most.cells:
+        raise UserError(
+            f"The two files are over the limit of {most.rows:,} rows and {most.cells:,} cells. "
+            "Load fewer rows."
+        )
+    if absent := [column.name for column in table.columns if column.name not in test]:
+        notes.append(f"It lacks {listing(absent)}, so the test rows have gaps there.")
+    joined = [_join(column, table.frame[column.name], test, notes) for column in table.columns]
+    return replace(
+        table,
+        frame=pd.DataFrame({column.name: values for column, values in joined}, copy=False),
+        columns=tuple(column for column, _ in joined),
+        notes=(*table.notes, *(f"In {source.test.name}: {note}" for note in notes)),
+        test_rows=len(test),
+    )
+
+
+def _join(
+    column: Column, own: pd.Series, test: pd.DataFrame, notes: list[str]
+) -> tuple[Column, pd.Series]:
+    added = test.get(column.name, own.iloc[:0].reindex(test.index))
+    if column.kind == "category":
+        added, known = added.astype("str"), set(column.levels)
+        new = [label for label in added.dropna().unique() if label not in known]
+        if stopped := {
+            label: label[:-1] for label in new if label[-1:] == "." and label[:-1] in known
+        }:
+            notes.append(f"The labels of {column.name} end in a full stop, which is ignored.")
+            added = added.replace(stopped)
+        levels = (*column.levels, *(label for label in new if label not in stopped))
+        own = own.cat.set_categories(pd.Index(levels, dtype="str"))
+        column = column.replace(levels=levels)
+    values = pd.concat([own, added.astype(own.dtype)], ignore_index=True)
+    return column.replace(has_gaps=column.has_gaps or bool(added.isna().any())), values

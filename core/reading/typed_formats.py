@@ -1,0 +1,179 @@
+"""Formats that store their values' types: frames, Parquet, SPSS, Stata, SAS, ARFF, JSON, SQLite."""
+
+import io
+import json
+import os
+import pickle
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor, wait
+from typing import IO, Any, NoReturn
+
+import pyarrow as pa
+
+from ..data.arrow_columns import from_cells, from_frame, plain
+from ..data.read_options import FORMATS, AmbiguousFileError, Format, Question, ReadOptions
+from ..errors import UserError
+from ..runtime.limits import MB, is_public, limits
+from ..runtime.threads import checkpoint
+from ..wording import listing
+from . import parsers
+from .cells import as_text, shorten
+from .encoding import decoded
+from .grid import PREVIEW_LINES, Grid, preview, spell
+from .layout import Expected
+from .parsers import Budget, Parsed
+from .unpacking import blocks, check_shape, check_unpacked
+
+_LEAN = {
+    "OPENBLAS_NUM_THREADS": "1",
+    "MALLOC_ARENA_MAX": "1",
+    "ARROW_DEFAULT_MEMORY_POOL": "system",
+}
+"""Without these, libraries reserve memory that they never use, and it counts against the cap."""
+
+
+def frame_grid(frame: Any) -> Grid:
+    """A pandas, polars or Arrow frame, with every row and column."""
+    return _from_table("generated", from_frame(frame), ReadOptions())
+
+
+def read_stored(
+    format: Format, stream: IO[bytes], options: ReadOptions, expected: Expected | None
+) -> Grid:
+    notes: list[str] = []
+    if format in ("arff", "json"):
+        with decoded(stream, options.encoding, expected is not None) as text:
+            stream = io.BytesIO(text.lines.read().encode())
+        options, notes = options.replace(encoding=text.encoding), text.notes
+    parsed = parse(format, stream, options.sheet)
+    if expected and len(parsed.get("tables", ())) == 1 and "columns" not in parsed:
+        parsed = parse(format, stream, None)  # The name was that of the training file's table.
+    if "table" in parsed:
+        return _from_table(format, parsed["table"], options)
+
+    tables = tuple(parsed.get("tables", ()))
+    if "columns" not in parsed:
+        if not tables:
+            raise UserError("The database has no tables. Load one that holds a table.")
+        trouble = f"no table named {options.sheet}" if options.sheet else "only views"
+        question = f"The database has {trouble}. Which one should be read?"
+        raise AmbiguousFileError(Question(question, "sheet", {name: name for name in tables}))
+    if len(tables) > 1 and not options.sheet:
+        notes.append(f"Read the table {parsed['chosen']}, one of {len(tables)}.")
+    columns = []
+    for name in parsed["names"]:
+        checkpoint()
+        cells, labels = parsed["columns"].pop(0), parsed.get("labels", {}).get(name)
+        ordered = name in parsed.get("ordered", ())
+        columns.append(
+            _labelled(name, cells, labels, ordered, notes) if labels else from_cells(cells)
+        )
+    grid = _grid(format, parsed["names"], columns, options.replace(sheet=parsed.get("chosen")))
+    grid.notes, grid.sheets = notes, tables
+    return grid
+
+
+def _labelled(
+    name: str, cells: list[Any], labels: dict[Any, str], ordered: bool, notes: list[str]
+) -> pa.ChunkedArray:
+    """Codes as their labels, in the codes' order. Numbers that are mostly bare stay numbers."""
+    codes = set(cells) - {None, ""}
+    known = codes & labels.keys()
+    if 2 * len(known) <= len(codes) and not any(isinstance(code, str) for code in codes):
+        if known:
+            pairs = [f"{spell(code)} is {shorten(labels[code])}" for code in sorted(known)]
+            notes.append(
+                f"{name} is read as numbers, as few of its values have a label: "
+                f"{listing(pairs, 4)}. If one stands for no answer, add it as a missing marker."
+            )
+        return from_cells(cells)
+    # A rating often has labels for only its ends and its middle.
+    ordered |= len(codes - known) >= 2 and {min(codes), max(codes)} <= known
+    level_of = {code: labels.get(code) or spell(code) for code in sorted(codes)}
+    places = {level: place for place, level in enumerate(dict.fromkeys(level_of.values()))}
+    place_of = {code: places[level] for code, level in level_of.items()}
+    indices = pa.array(list(map(place_of.get, cells)), pa.int32())
+    levels = pa.array(list(places), pa.string())
+    return pa.chunked_array([pa.DictionaryArray.from_arrays(indices, levels, ordered=ordered)])
+
+
+def _from_table(format: Format, table: pa.Table, options: ReadOptions) -> Grid:
+    columns = list(map(plain, table.columns, table.schema))
+    return _grid(format, table.column_names, columns, options)
+
+
+def _grid(
+    format: Format, names: list[str], columns: list[pa.ChunkedArray], options: ReadOptions
+) -> Grid:
+    shown = [
+        [name, *as_text(cells[:PREVIEW_LINES]).to_pylist()]
+        for name, cells in zip(names[:50], columns, strict=False)
+    ]
+    lines = preview(map("\t".join, zip(*shown, strict=True)))
+    return Grid(format, names, columns, options, preview=lines)
+
+
+def parse(format: Format, stream: IO[bytes], chosen: str | None) -> Parsed:
+    """What the format's library makes of a file, within the limits."""
+    most = limits()
+    bounds: dict[str, Any] = {
+        "rows": most.rows,
+        "columns": most.columns,
+        "cells": most.cells,
+        "size": most.unpacked_bytes,
+    }
+    # One's own columnar files may be very large, and are spared the copy through a pipe.
+    if format in ("parquet", "arrow") and not is_public():
+        if not isinstance(stream, io.BufferedReader | io.BytesIO):  # It must be quick to seek in.
+            stream = io.BytesIO(b"".join(blocks(stream)))
+        budget = Budget(**bounds, checkpoint=checkpoint, threads=True)
+        parsed = parsers.parse(format, stream, chosen, budget)
+    else:
+        memory = min(8_000 * MB, 100 * MB + 100 * most.cells)
+        parsed = _run([format, chosen, bounds, memory], b"".join(blocks(stream)))
+    if "refused" in parsed:
+        _refuse(format, *parsed["refused"])
+    return parsed
+
+
+def _run(request: list[Any], data: bytes) -> Parsed:
+    # -P keeps this folder off the path, where numbers.py would hide the standard library's.
+    command = [sys.executable, "-P", parsers.__file__, json.dumps(request)]
+    deadline = time.monotonic() + (limits().job_seconds or float("inf")) / 3
+    pipe, quiet = subprocess.PIPE, subprocess.DEVNULL
+    with (
+        subprocess.Popen(command, -1, None, pipe, pipe, quiet, env=os.environ | _LEAN) as child,
+        ThreadPoolExecutor(1) as waiter,
+    ):
+        answer = waiter.submit(child.communicate, data)
+        try:
+            while not wait([answer], timeout=0.2).done:
+                checkpoint()
+                if time.monotonic() > deadline:
+                    return {"refused": ("slow",)}
+        finally:
+            child.kill()
+    return {"refused": ("damaged",)} if child.returncode else pickle.loads(answer.result()[0])
+
+
+def _refuse(format: Format, reason: str, *figures: Any) -> NoReturn:
+    file = FORMATS[format]
+    if reason == "shape":
+        check_shape(*figures)
+    elif reason == "size":
+        check_unpacked(*figures)
+    elif reason == "password":
+        raise UserError(f"The {file} has a password. Save a copy without one.")
+    elif reason == "slow":
+        raise UserError(f"The {file} takes too long to read. Save the table as CSV, and load that.")
+    elif reason == "document":
+        raise UserError(
+            "The JSON file is one nested document. Save its table with one object for each row."
+        )
+    elif reason == "line":
+        rule = "be a whole object" if format == "json" else "fit the attributes that are declared"
+        raise UserError(f"The {file} has a fault on line {figures[0]}. Each row must {rule}.")
+    advice = "Delete stray cells far from the table, or save" if format == "spreadsheet" else "Save"
+    raise UserError(f"The {file} is damaged, or too large to open. {advice} the table as CSV.")

@@ -1,0 +1,313 @@
+"""Changes to a table's columns or to what is predicted, with the other settings kept in step.
+
+Settings name columns and labels. A change that renames or removes some must not strand the rest.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from itertools import zip_longest
+from typing import Any
+
+import numpy as np
+
+from ..data.dataset import Dataset
+from ..data.preparation import SINGLE_ROLES, Preparation, Role
+from ..data.read_options import ReadOptions
+from ..data.schema import Kind
+from ..data.table import Table
+from ..data.target import find_column
+from ..errors import UserError
+from ..settings import Settings, TreeSettings
+from ..tree.monotone import directions_of
+from .study import Study
+
+LAYOUT = ("sheet", "encoding", "separator", "header", "skip_rows", "header_rows")
+"""The reading options that can change which columns there are."""
+DIRECTIONS = ("increasing", "decreasing")
+_ABOUT_THE_TARGET = (
+    "more_targets", "task", "positive", "positive_above", "positive_labels", "true_rate",
+    "drop_labels", "target_min", "target_max",
+)  # fmt: skip
+
+
+def with_names(settings: Settings, names: Mapping[str, str]) -> Settings:
+    """Every setting that names a column, in every tree, under the new names.
+
+    `names` goes from old to new. Whatever is said of a column that it lacks is forgotten, and so
+    are the expressions that use one. An edit stays, and says for itself that it no longer applies.
+    """
+    before, names, derived = settings.preparation, dict(names), {}
+    for name, text in before.derived.items():
+        if name in names and (expression := _expression(text, names)):
+            derived[names[name]] = expression
+        else:
+            names.pop(name, None)
+
+    def listed(old: Sequence[str]) -> list[str]:
+        return [names[name] for name in old if name in names]
+
+    def keyed(old: Mapping[str, Any]) -> dict[str, Any]:
+        return {names[name]: value for name, value in old.items() if name in names}
+
+    def in_tree(tree: TreeSettings) -> dict[str, Any]:
+        costs = tree.costs
+        if costs and costs.column:
+            costs = costs.replace(column=names[costs.column]) if costs.column in names else None
+        return {
+            "costs": costs,
+            "edits": [edit.renamed(lambda name: names.get(name, name)) for edit in tree.edits],
+            "growth": tree.growth.replace(
+                **{d: listed(getattr(tree.growth, d)) for d in DIRECTIONS}
+            ),
+        }
+
+    preparation = before.replace(
+        **{role: names.get(getattr(before, role)) for role in ("target", *SINGLE_ROLES)},
+        more_targets=listed(before.more_targets),
+        group_by=listed(before.group_by),
+        used=keyed(before.used),
+        derived=derived,
+        where=_expression(before.where, names),
+    )
+    reading = settings.reading.replace(columns=keyed(settings.reading.columns))
+    sharing = settings.sharing.replace(unchangeable=listed(settings.sharing.unchangeable))
+    revised = _in_every_tree(settings, in_tree).replace(
+        preparation=preparation, reading=reading, sharing=sharing
+    )
+    return retarget(revised, None) if before.target and before.target not in names else revised
+
+
+def _expression(text: str, names: Mapping[str, str]) -> str:
+    if text:
+        from ..data.expressions import renamed
+
+        with suppress(UserError):
+            return renamed(text, names)
+    return ""
+
+
+def _in_every_tree(
+    settings: Settings, changes: Callable[[TreeSettings], dict[str, Any]]
+) -> Settings:
+    others = [tree.replace(**changes(tree)) for tree in settings.alternatives]
+    return settings.replace(**changes(settings), alternatives=others)
+
+
+def _without_effect(settings: Settings, on: Callable[[str], bool]) -> Settings:
+    def in_tree(tree: TreeSettings) -> dict[str, Any]:
+        kept = {d: [name for name in getattr(tree.growth, d) if not on(name)] for d in DIRECTIONS}
+        return {"growth": tree.growth.replace(**kept)}
+
+    return _in_every_tree(settings, in_tree)
+
+
+def _without_role(preparation: Preparation, name: str | None) -> Preparation:
+    held = {role: None for role in SINGLE_ROLES if getattr(preparation, role) == name}
+    others = [other for other in preparation.more_targets if other != name]
+    return preparation.replace(**held, more_targets=others)
+
+
+def retarget(settings: Settings, name: str | None) -> Settings:
+    """With this target alone, and nothing that described the one before."""
+    blank = {field: getattr(Preparation(), field) for field in _ABOUT_THE_TARGET}
+    preparation = _without_role(settings.preparation, name).replace(target=name, **blank)
+    return _without_effect(_for_new_answers(settings), lambda _: True).replace(
+        preparation=preparation
+    )
+
+
+def _for_new_answers(settings: Settings) -> Settings:
+    """An alpha is in the units of one impurity, and a cut-off or a cost is about one class."""
+    fresh: dict[str, Any] = {"alpha": "best", "leaves": None, "cutoff": None, "costs": None}
+    fresh |= {"segment_names": (), "numbering": (), "in_view": 0}
+    return _in_every_tree(settings, lambda _: fresh)
+
+
+def redefine(study: Study, **choices: Any) -> Settings:
+    """The same targets, predicted another way: as another task, or in other classes."""
+    before = study.settings.preparation
+    settings = retarget(study.settings, _first_target(study))
+    kept = {
+        n: getattr(before, n) for n in ("more_targets", "drop_labels", "target_min", "target_max")
+    }
+    return settings.replace(preparation=settings.preparation.replace(**kept, **choices))
+
+
+def _first_target(study: Study) -> str:
+    return study.prepared().schema.each_target[0].name
+
+
+def reread(
+    settings: Settings, reading: ReadOptions, read: Callable[[ReadOptions], Table]
+) -> Settings:
+    """The settings under other reading options, less those about columns that are then gone."""
+    before = settings.reading
+    if all(getattr(reading, name) == getattr(before, name) for name in LAYOUT):
+        return settings.replace(reading=reading)
+    if reading.sheet != before.sheet and before.sheet:
+        reading = reading.replace(names=(), header=None, skip_rows=None, header_rows=None)
+    elif reading.header_rows == before.header_rows:
+        reading = reading.replace(header_rows=None)
+    bare = read(reading.replace(names=(), columns={})).frame.columns
+    given = reading.names if len(reading.names) <= len(bare) else ()
+    names = [*(new or own for own, new in zip_longest(bare, given)), *settings.preparation.derived]
+    return with_names(settings.replace(reading=reading.replace(names=given)), {n: n for n in names})
+
+
+def rename(study: Study, wanted: Mapping[str, str]) -> Settings:
+    """`wanted` goes from old name to new. The target is fixed, so that no new guess moves it."""
+    names = {c.name: wanted.get(c.name, "").strip() or c.name for c in study.table().columns}
+    name, times = Counter(names.values()).most_common(1)[0]
+    if times > 1:
+        raise UserError(f"{times} columns would be named {name}. Give each its own name.")
+    before = zip_longest(study.as_read().frame.columns, study.settings.reading.names, fillvalue="")
+    given = [names[old] if names[old] != old else earlier for old, earlier in before]
+    changes = {"reading.names": given, "preparation.target": _first_target(study)}
+    return with_names(study.settings.set(changes), names)
+
+
+def paste_names(study: Study, text: str) -> Settings:
+    """From a list of names, one for each of the file's columns from the left."""
+    separated, columns = re.split(r"[\n\t,;]", text.strip()), study.as_read().frame.columns
+    parts = separated if len(separated) > 1 else text.split()
+    names = [name for part in parts if (name := part.strip(" \r'\"[]"))]
+    if len(names) != len(columns):
+        raise UserError(
+            f"That is not {len(columns):,} names but {len(names):,}. Give one for each "
+            "column, separated by commas or on lines of their own."
+        )
+    return rename(study, dict(zip(columns, names, strict=True)))
+
+
+def retype(study: Study, name: str, kind: Kind, order: Sequence[str] | None = None) -> Settings:
+    """One column read as another kind or, with an `order`, as a scale. An empty one is none."""
+    if find_column(study.table(), name).formula:
+        raise UserError(f"{name} is computed, so its expression decides its kind. Change that.")
+    settings, target = study.settings, _first_target(study)
+    if name == target:
+        others = {"preparation.more_targets": settings.preparation.more_targets}
+        settings = retarget(settings, target).set(others)
+    if kind in ("category", "text") and not order:
+        settings = _without_effect(settings, name.__eq__)
+    reading = settings.reading.with_column(name, kind=kind, order=order)
+    return settings.set({"preparation.target": target, "reading": reading})
+
+
+def set_role(study: Study, name: str, role: Role) -> Settings:
+    """A second column with the role of target is predicted together with the first."""
+    settings, roles, first = study.settings, study.prepared().roles, _first_target(study)
+    if roles[name] == role:
+        return settings
+    if "target" in (role, roles[name]):
+        targets = [t for t in (first, *settings.preparation.more_targets) if t != name]
+        targets += [name] * (role == "target")
+        if not targets:
+            raise UserError(f"{name} is the target. Choose another before giving it a new role.")
+        settings = (
+            _for_new_answers(settings) if targets[0] == first else retarget(settings, targets[0])
+        )
+        settings = settings.set(
+            {"preparation.target": targets[0], "preparation.more_targets": targets[1:]}
+        )
+    changes: dict[str, Any] = {}
+    if role == "target":
+        changes["more_targets"] = settings.preparation.more_targets
+    elif role in SINGLE_ROLES:
+        changes[role] = name
+    else:
+        changes["used"] = settings.preparation.used | {name: role == "predictor"}
+    if roles[name] == "group" and role in ("predictor", "unused"):
+        changes["auto_group"] = False  # Or it would be found again.
+    return settings.replace(
+        preparation=_without_role(settings.preparation, name).replace(**changes)
+    )
+
+
+def set_effect(study: Study, name: str, direction: str) -> Settings:
+    """`direction` is one of `DIRECTIONS`, or empty for none. It holds for the tree in hand."""
+    growth, schema = study.settings.growth, study.prepared().schema
+    if direction and name not in schema.names:
+        raise UserError(f"{name} is not a predictor, so it has no effect. Make it one first.")
+    lists = {
+        d: [n for n in getattr(growth, d) if n != name] + [name] * (d == direction)
+        for d in DIRECTIONS
+    }
+    directions_of(growth := growth.replace(**lists), schema)
+    return study.settings.replace(growth=growth)
+
+
+def derive(study: Study, name: str, expression: str) -> Settings:
+    """With a computed column added, or given a new expression."""
+    if not (name.strip() and expression.strip()):
+        raise UserError("A computed column needs a name and an expression. Fill in both.")
+    derived = study.settings.preparation.derived | {name.strip(): expression.strip()}
+    return study.settings.set({"preparation.derived": derived})
+
+
+def underive(study: Study, name: str) -> Settings:
+    """Without a computed column, which nothing else may be using."""
+    before = study.settings.preparation
+    revised = with_names(study.settings, {n: n for n in study.table().frame.columns if n != name})
+    users = [other for other in before.derived if other not in (name, *revised.preparation.derived)]
+    users += ["The row filter"] * (before.where.strip() != revised.preparation.where.strip())
+    if users:
+        raise UserError(f"{users[0]} uses {name}. Change or remove that first.")
+    return revised
+
+
+def with_markers(
+    options: ReadOptions, name: str, before: list[str], after: list[str]
+) -> ReadOptions:
+    """The options once a column's list of missing markers has been edited."""
+    own = options.column(name)
+    added = [marker for marker in after if marker not in before]
+    removed = [marker for marker in before if marker not in after]
+    return options.with_column(
+        name,
+        add_markers=[m for m in (*own.add_markers, *added) if m not in removed],
+        remove_markers=[m for m in (*own.remove_markers, *removed) if m not in added],
+    )
+
+
+def two_classes(train: Dataset) -> dict[str, Any]:
+    """A first way to group the target into two classes, as `redefine` takes it.
+
+    Numbered classes, such as grades 0 to 4, are cut above the lowest; amounts near their median.
+    """
+    target = train.schema.target
+    if target.column.kind != "number":
+        return {"positive_labels": [target.classes[target.positive or 0]]}
+    if target.classes:
+        return {"positive_above": float(target.classes[0])}
+    median = np.quantile(train.y, 0.5, method="lower")
+    cut = median if median < train.y.max() else train.y.min()
+    return {"positive_above": float(cut)}
+
+
+def keep_size(study: Study, settings: Settings) -> Settings:
+    """An alpha is in the units of one impurity. Under another, the tree keeps its size instead."""
+    before = study.settings
+    units = [(one.growth.criterion, one.growth.class_weight) for one in (before, settings)]
+    typed = isinstance(before.alpha, float) and before.alpha > 0 and not settings.leaves
+    same = (before.name, before.alpha) == (settings.name, settings.alpha)
+    if typed and same and before.prune and units[0] != units[1]:
+        return settings.replace(alpha="best", leaves=study.model().tree.n_leaves)
+    return settings
+
+
+def with_wording(settings: Settings, latest: Settings) -> Settings:
+    """The settings with the latest title, notes, names, reasons and limits on what is shared.
+
+    These change no tree, and undoing a change to one must not lose them.
+    """
+    reasons = dict(zip((e.key for e in latest.bare_edits), latest.edits, strict=True))
+    pairs = zip(settings.bare_edits, settings.edits, strict=True)
+    return settings.replace(
+        edits=[reasons.get(bare.key, edit) for bare, edit in pairs],
+        segment_names=latest.trees.get(settings.name, settings).segment_names,
+        title=latest.title,
+        notes=latest.notes,
+        sharing=latest.sharing,
+    )

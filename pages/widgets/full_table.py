@@ -1,0 +1,34 @@
+"""For a sample of a larger table: the line that says so, and the tree on all the rows."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from core.present.full_table import MOST_LISTED, UNCOUNTED, sample_in_words
+from core.present.segment_table import STYLE
+from core.study import full_table
+from core.study.study import Study
+from pages.widgets import grids, text
+
+
+def tab(study: Study) -> dict[str, Callable[..., None]]:
+    """The engine counts only once it is opened, as that reads the whole table."""
+    return {"All rows": _all_rows} if study.data.sample else {}
+
+
+def sample_line(study: Study) -> None:
+    if sample := study.data.sample:
+        st.caption(text.literal(sample_in_words(sample)), help=text.literal(sample.note))
+
+
+def _all_rows(study: Study, *_: object) -> None:
+    if not (found := full_table.all_rows(study)):
+        text.alert(UNCOUNTED)
+        return
+    if found.doubt:
+        text.alert(found.doubt, "warning")
+    text.say(found.summary)
+    st.html(STYLE + found.html)
+    if len(found.sampled) > MOST_LISTED:
+        st.caption(f"The first {MOST_LISTED} of {len(found.sampled):,}. The download has them all.")
+    grids.download("Every node", found.nodes, "all_rows.csv")
