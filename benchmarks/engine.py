@@ -20,8 +20,8 @@ from benchmarks import rpart, tables
 from benchmarks.harness import race, report, seconds
 from core import TreeClassifier, TreeRegressor
 from core.analysis.fitting import fit_tree
-from core.data.resampling import Resampling
 from core.data.source import Source
+from core.prepare.resampling import Resampling
 from core.runtime.threads import CORES
 from core.settings import Settings
 from core.study.study import Study

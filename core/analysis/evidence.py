@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from ..data.prepare import Prepared
+from ..prepare.prepare import Prepared
 from ..tree.model import TreeModel
 from ..tree.objective import Metric
 from ..types import Frozen

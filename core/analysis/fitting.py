@@ -8,7 +8,7 @@ from itertools import count
 import numpy as np
 
 from ..data.dataset import Dataset
-from ..data.resampling import Resampling
+from ..prepare.resampling import Resampling
 from ..runtime.jobs import reserving
 from ..runtime.limits import limits
 from ..runtime.threads import available_threads, checkpoint, parallel_map

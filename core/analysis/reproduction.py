@@ -3,10 +3,10 @@
 import numpy as np
 
 from ..data.preparation import Preparation
-from ..data.prepare import Prepared
 from ..data.read_options import ReadOptions
 from ..data.schema import Column, Written
 from ..data.table import Table
+from ..prepare.prepare import Prepared
 from ..settings import Settings
 from ..types import Frozen
 from ..wording import significant

@@ -8,8 +8,8 @@ import click
 import pandas as pd
 
 from ..data.preparation import Preparation
-from ..data.roles import given_roles
 from ..errors import UserError
+from ..prepare.roles import given_roles
 from ..present.inspection.sentences import baseline, column_list
 from ..study import inspection
 from ..study.study import Study

@@ -1,1 +1,1 @@
-"""Tables and their columns, and how they become training and test rows."""
+"""The types of tables, columns and encoded rows, and the settings that make them."""

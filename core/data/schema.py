@@ -7,7 +7,7 @@ coding is a rule of the split search, so it adds no columns here.
 
 import re
 from datetime import datetime, timedelta
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -183,6 +183,10 @@ class Column(Frozen):
         if self.kind == "time":
             return moment_of(value).time().isoformat("auto" if value % MINUTE else "minutes")
         return str(moment_of(value) if self.timed or value % DAY else moment_of(value).date())
+
+    def label_of(self, value: Any) -> str:
+        """One typed value, as the reader gives it, as the label of a class."""
+        return self.spell(value) if self.kind == "number" else str(value)
 
     def about(self, value: float, digits: int = 4) -> str:
         """A computed value, such as a median, in the column's own form."""

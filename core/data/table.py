@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
+from ..errors import UserError
 from ..types import Ints
+from ..wording import listing
 from .read_options import Format, Question, ReadOptions
 from .sample import Drawn
 from .schema import Column, Stored
@@ -36,6 +38,14 @@ class Table:
     """Where the rows are a sample of a larger table."""
     stored: dict[str, dict[str, Stored]] = field(default_factory=dict)
     """For each column that needs it, what `Target.stored` is if that column is predicted."""
+
+    def find_column(self, name: str) -> Column:
+        """The column of that name. Raises a `UserError` that lists the columns if there is none."""
+        for column in self.columns:
+            if column.name == name:
+                return column
+        names = listing([column.name for column in self.columns], 12)
+        raise UserError(f"The table has no column named {name}. Choose from {names}.")
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,8 +9,8 @@ import pandas as pd
 from ..analysis.counterfactual import Change, leaf_of
 from ..analysis.predict import Applied, Surprise
 from ..analysis.scores import Scores
-from ..data.prepare import Prepared
 from ..data.schema import UNSEEN
+from ..prepare.prepare import Prepared
 from ..tree.conditions import branch_condition
 from ..tree.model import TreeModel
 from ..tree.split import ABSENT

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from ..data.prepare import Prepared
+from ..prepare.prepare import Prepared
 from ..runtime.limits import limits
 from ..settings import Settings
 from ..wording import count

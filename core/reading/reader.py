@@ -12,7 +12,6 @@ from ..data.read_options import ReadOptions
 from ..data.schema import Schema, Stored, are_truths
 from ..data.source import Source
 from ..data.table import ScoringTable, Table
-from ..data.target import speller
 from ..errors import UserError
 from ..runtime.limits import limits
 from ..runtime.threads import parallel_map
@@ -186,6 +185,6 @@ def _stored(typed: Typed, reader: ColumnReader) -> dict[str, Stored]:
     if len(first) > limits().classes:
         return {}
     return {
-        speller(column)(value): cells[row].as_py()
+        column.label_of(value): cells[row].as_py()
         for row, value in zip(first.index, first, strict=True)
     }

@@ -11,9 +11,9 @@ import pyarrow as pa
 
 from ..data.sample import Draw, Drawn, Sample
 from ..data.source import Source
-from ..data.target import FEW_VALUES, target_name
 from ..errors import UserError
 from ..export.dialects import SYNTAX
+from ..prepare.target import FEW_VALUES, target_name
 from ..reading.header import column_names
 from ..reading.reader import read_table
 from ..runtime.limits import limits

@@ -15,7 +15,6 @@ from ..analysis.full_table import Counted, Totals
 from ..analysis.population import Population
 from ..data.preparation import Preparation
 from ..data.source import Source
-from ..data.target import find_column
 from ..errors import UserError
 from ..export.saved_tree import SavedTree
 from ..export.scored_file import answer_columns, segment_columns
@@ -94,7 +93,7 @@ def counted(study: Study) -> Counted | None:
     from ..remote.aggregation import count_in
 
     preparation = study.settings.preparation
-    weight = find_column(study.table(), preparation.weight) if preparation.weight else None
+    weight = study.table().find_column(preparation.weight) if preparation.weight else None
     answer = count_in(remote, study.model(), Population(units=1, weight=weight), kept=preparation)
     return answer.totals.counted
 

@@ -8,7 +8,6 @@ from ..analysis.inspection.summaries import ColumnSummary, RowsInUse, summarise
 from ..analysis.sampling import stratified_sample
 from ..data.dataset import Dataset
 from ..data.schema import Column
-from ..data.target import find_column
 from ..present.inspection.findings import Examination, Findings
 from ..present.inspection.sentences import column_list
 from ..types import Ints
@@ -38,7 +37,7 @@ def columns(study: Study) -> pd.DataFrame:
 
 @result("Summarising", in_use)
 def summary(study: Study, name: str) -> ColumnSummary:
-    return summarise(study.table(), find_column(study.table(), name), in_use(study))
+    return summarise(study.table(), study.table().find_column(name), in_use(study))
 
 
 @result("Counting gaps", in_use, shared=True)

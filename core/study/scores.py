@@ -16,7 +16,6 @@ from ..analysis.segments import Side
 from ..analysis.subgroups import Calibration, Subgroup, subgroups
 from ..analysis.tally import Tally
 from ..analysis.verdict import FoldSums, Sizes, Verdict, judge, short_alpha, stops
-from ..data.target import find_column
 from ..present.overlay import stops_html
 from ..present.pruning import headline_figure, path_table, size_marks, stop_labels
 from ..present.score_charts import target_table
@@ -183,7 +182,7 @@ def within(study: Study, name: str) -> list[Subgroup]:
     """The scores in each subgroup of any of the table's columns."""
     table, rows = study.table(), tally(study, study.sides[-1])
     cells = table.frame[name].take(rows.dataset.row_ids)
-    return subgroups(study.model(), rows, find_column(table, name), cells)
+    return subgroups(study.model(), rows, table.find_column(name), cells)
 
 
 @result("Shuffling each column", Study.model)

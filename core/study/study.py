@@ -15,11 +15,10 @@ from ..analysis.tally import same_nodes
 from ..analysis.typical_values import Typical, typical_values
 from ..data.dataset import Dataset
 from ..data.formulas import with_derived
-from ..data.prepare import Prepared, prepare
 from ..data.source import Source
 from ..data.table import Table
-from ..data.target import find_column
 from ..errors import UserError
+from ..prepare.prepare import Prepared, prepare
 from ..reading.test_file import read_tables
 from ..runtime.memo import Memo
 from ..settings import Changes, Settings
@@ -92,7 +91,7 @@ class Study:
     def _fit(self) -> Fit:
         growth = self.settings.growth
         for name in (*growth.increasing, *growth.decreasing):
-            find_column(self.table(), name)
+            self.table().find_column(name)
         return fit_tree(self._prepared().train, self.settings)
 
     @result(None, _prepared, "in_view")

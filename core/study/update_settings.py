@@ -17,7 +17,6 @@ from ..data.preparation import SINGLE_ROLES, Preparation, Role
 from ..data.read_options import ReadOptions
 from ..data.schema import Kind
 from ..data.table import Table
-from ..data.target import find_column
 from ..errors import UserError
 from ..settings import Settings, TreeSettings
 from ..tree.monotone import directions_of
@@ -183,7 +182,7 @@ def paste_names(study: Study, text: str) -> Settings:
 
 def retype(study: Study, name: str, kind: Kind, order: Sequence[str] | None = None) -> Settings:
     """One column read as another kind or, with an `order`, as a scale. An empty one is none."""
-    if find_column(study.table(), name).formula:
+    if study.table().find_column(name).formula:
         raise UserError(f"{name} is computed, so its expression decides its kind. Change that.")
     settings, target = study.settings, _first_target(study)
     if name == target:

@@ -6,9 +6,9 @@ from typing import Any
 import streamlit as st
 from starlette.responses import Response
 
-from core.data.prepare import Prepared
 from core.data.table import Table
 from core.errors import UserError
+from core.prepare.prepare import Prepared
 from core.study.autosave import Work
 from core.study.study import Study
 from core.study.visit import Visit

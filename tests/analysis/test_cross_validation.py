@@ -8,7 +8,7 @@ import pytest
 from core.analysis.cross_validation import typical_alphas
 from core.analysis.fitting import Grower, fit_tree, folds_wanted
 from core.analysis.splits.node import NodeRows
-from core.data.resampling import Resampling
+from core.prepare.resampling import Resampling
 from core.settings import Settings
 from core.tree.pruning import prune
 from tests.tree.tables import dataset

@@ -8,8 +8,8 @@ from sklearn.utils.class_weight import compute_sample_weight
 
 from core import TreeClassifier, TreeRegressor
 from core.analysis.cross_validation import typical_alphas
-from core.data.resampling import Resampling
 from core.data.source import Source
+from core.prepare.resampling import Resampling
 from core.present.conditions import question
 from core.settings import Settings
 from core.study import link

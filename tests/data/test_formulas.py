@@ -14,9 +14,9 @@ from core.data import formulas
 from core.data.expressions import conjuncts, renamed
 from core.data.formulas import with_derived
 from core.data.preparation import Preparation
-from core.data.prepare import prepare
 from core.data.source import Source
 from core.errors import UserError
+from core.prepare.prepare import prepare
 from core.reading.reader import read_table
 
 RANDOM = np.random.default_rng(0)

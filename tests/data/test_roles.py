@@ -6,11 +6,11 @@ from hypothesis import strategies as st
 from sklearn.model_selection import TimeSeriesSplit
 
 from core.data.preparation import Preparation
-from core.data.prepare import prepare
 from core.data.read_options import ReadOptions
-from core.data.resampling import Resampling
 from core.data.source import Source
 from core.errors import UserError
+from core.prepare.prepare import prepare
+from core.prepare.resampling import Resampling
 from core.reading.test_file import read_tables
 from core.settings import Settings
 from core.study.study import Study

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from sklearn.model_selection import KFold, StratifiedKFold, train_test_split
 
-from core.data.splitters import draw_folds, draw_test_rows
+from core.prepare.splitters import draw_folds, draw_test_rows
 
 
 def tables(count):

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ...data.dataset import Dataset
-from ...data.resampling import Resampling
 from ...errors import UserError
+from ...prepare.resampling import Resampling
 from ...runtime.jobs import reserving
 from ...runtime.threads import checkpoint, parallel_map
 from ...settings import Settings

@@ -9,11 +9,11 @@ import pandas as pd
 
 from ...data.dataset import Dataset
 from ...data.preparation import Preparation, Role
-from ...data.prepare import Prepared
-from ...data.resampling import Resampling
-from ...data.roles import partition_meanings
 from ...data.schema import Column, Schema, words_of
 from ...data.table import Table
+from ...prepare.prepare import Prepared
+from ...prepare.resampling import Resampling
+from ...prepare.roles import partition_meanings
 from ...runtime.threads import checkpoint
 from ...tree.grower import grow
 from ...tree.growth import Growth

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...data.dataset import Dataset
-from ...data.prepare import Prepared, prepare
 from ...data.table import Table
+from ...prepare.prepare import Prepared, prepare
 from ...runtime.threads import checkpoint
 from ...settings import Settings
 from ...tree.objective import Metric, Objective

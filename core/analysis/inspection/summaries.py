@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from ...data.prepare import Prepared
 from ...data.schema import DAY, Column, Target
 from ...data.table import Table
+from ...prepare.prepare import Prepared
 from ...types import Floats, Ints
 
 BARS = 20

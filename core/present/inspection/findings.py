@@ -11,12 +11,12 @@ from ...analysis.inspection.checks import JUDGED_TARGETS, LEAST_ROWS, Extremes, 
 from ...analysis.inspection.missing import Gaps
 from ...analysis.inspection.summaries import RowsInUse
 from ...data.duplicates import MIN_DISTINCT
-from ...data.groups import FEWEST_GROUPS
-from ...data.notes import shared_groups
 from ...data.preparation import Role
-from ...data.prepare import Prepared
 from ...data.read_options import ReadOptions
 from ...data.schema import Column
+from ...prepare.groups import FEWEST_GROUPS
+from ...prepare.notes import shared_groups
+from ...prepare.prepare import Prepared
 from ...settings import Settings
 from ...tree.objective import is_imbalanced
 from ...wording import count, exact, listing, percent

@@ -8,11 +8,11 @@ from ...analysis.inspection.checks import BestSplit
 from ...analysis.inspection.missing import Effect, Gaps, Treatments
 from ...analysis.inspection.summaries import ColumnSummary, RowsInUse
 from ...data.dataset import Dataset
-from ...data.notes import why_unused
 from ...data.preparation import Role
-from ...data.prepare import Prepared
 from ...data.schema import Column, Schema, Target
 from ...data.table import Table
+from ...prepare.notes import why_unused
+from ...prepare.prepare import Prepared
 from ...runtime.limits import MB, limits
 from ...tree.growth import Growth
 from ...tree.model import TreeModel

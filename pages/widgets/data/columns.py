@@ -7,7 +7,6 @@ import pandas as pd
 import streamlit as st
 
 from core.data.schema import Column, Kind
-from core.data.target import find_column
 from core.present.inspection.sentences import EFFECTS, ROLES
 from core.study import inspection, update_settings
 from pages.widgets import state, text
@@ -165,7 +164,7 @@ def _cells() -> None:
     with one:
         names = [column.name for column in table.columns]
         name = st.selectbox("In one column", names, key=state.own_key("columns.one"))
-        _one_column(find_column(table, name))
+        _one_column(table.find_column(name))
     for option, label, example, help in (
         ("markers", "Also missing", "-999", "Blank, ?, NA, N/A, null and the like already are."),
         ("keep_markers", "Never missing", "NA", "For a real value, such as NA for Namibia."),

@@ -3,7 +3,6 @@
 import streamlit as st
 
 from core.analysis.scores import Scores
-from core.data.target import find_column
 from core.present import score_charts, subgroups
 from core.present.scores import scores_in_words
 from core.study import scores
@@ -59,7 +58,7 @@ def within(study: Study) -> None:
     )
     with st.container():
         found, whole = scores.within(study, name), scores.on(study, side)
-    names = subgroups.subgroup_names(found, find_column(table, name), model.schema.target)
+    names = subgroups.subgroup_names(found, table.find_column(name), model.schema.target)
     metric = model.objective.headline
     text.say(subgroups.subgroups_in_words(found, names, whole, metric))
     drawn = subgroups.subgroup_figure(found, names, whole, metric)

@@ -4,7 +4,7 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.tree import DecisionTreeClassifier
 
 from core.analysis.depth_curves import try_criteria
-from core.data.resampling import Resampling
+from core.prepare.resampling import Resampling
 from core.settings import Settings
 
 

@@ -6,14 +6,13 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from ..data.dataset import Dataset
+from ..data.formulas import uses
+from ..data.preparation import Preparation, Role
+from ..data.schema import Column
+from ..data.table import Table
 from ..wording import count, listing, percent
-from .dataset import Dataset
-from .formulas import uses
 from .groups import Grouping
-from .preparation import Preparation, Role
-from .schema import Column
-from .table import Table
-from .target import find_column
 
 
 class Note(NamedTuple):
@@ -103,7 +102,7 @@ def split_notes(
     if own:
         way = f"as {preparation.partition} says" if preparation.partition else "from a second file"
     elif preparation.time and test.order is not None:
-        start = find_column(table, preparation.time).spell(test.order.min())
+        start = table.find_column(preparation.time).spell(test.order.min())
         way = f"the latest by {preparation.time} (from {start})"
     else:
         way = f"drawn at random{' within each class' * stratified} (seed {preparation.seed})"

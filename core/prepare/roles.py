@@ -5,14 +5,13 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
+from ..data.formulas import uses
+from ..data.preparation import SINGLE_ROLES, Preparation, Role
+from ..data.schema import Column, words_of
+from ..data.table import Table
 from ..errors import UserError
 from ..types import Bools, Floats, Ints
 from ..wording import listing, rounded
-from .formulas import uses
-from .preparation import SINGLE_ROLES, Preparation, Role
-from .schema import Column, words_of
-from .table import Table
-from .target import find_column, speller
 
 _TRAINING = frozenset({"train", "training", "trn"})
 _TEST = frozenset({"test", "testing", "tst", "holdout", "hold out", "held out"})
@@ -26,7 +25,7 @@ def given_roles(
 ) -> dict[str, Role]:
     """Every column's role by the settings, or else by the reader's advice, in the table's order."""
     for name in {*preparation.used, *preparation.group_by} - set(table.frame.columns):
-        find_column(table, name)
+        table.find_column(name)
     roles: dict[str, Role] = {
         c.name: "predictor"
         if preparation.used.get(c.name, c.name not in table.unused)
@@ -37,14 +36,14 @@ def given_roles(
     roles |= dict.fromkeys(targets, "target")
     for role in SINGLE_ROLES:
         if (name := getattr(preparation, role)) is not None:
-            if (other := roles[find_column(table, name).name]) not in ("predictor", "unused"):
+            if (other := roles[table.find_column(name).name]) not in ("predictor", "unused"):
                 raise UserError(f"{name} cannot be both the {other} and the {role}. Choose one.")
             roles[name] = role
     return roles
 
 
 def times_of(table: Table, name: str, in_use: Bools) -> Floats:
-    column = find_column(table, name)
+    column = table.find_column(name)
     if not (column.continuous or column.ordered):
         raise UserError(
             f"{name} holds labels, so it cannot say which rows are the latest. Choose a date or a "
@@ -55,7 +54,7 @@ def times_of(table: Table, name: str, in_use: Bools) -> Floats:
 
 def weights_of(table: Table, name: str, in_use: Bools) -> Floats:
     """NaN for a row that counts for nothing."""
-    column = find_column(table, name)
+    column = table.find_column(name)
     if column.kind not in ("number", "duration"):
         raise UserError(f"Weights must be numbers, and {name} is a {column.kind} column.")
     weights = column.encode(table.frame[name])
@@ -69,7 +68,7 @@ def weights_of(table: Table, name: str, in_use: Bools) -> Floats:
 
 def sides_of(table: Table, name: str, in_use: Bools) -> Floats:
     """1 for a test row, 0 for a training row, and NaN where the column does not say."""
-    column, values = find_column(table, name), table.frame[name].where(in_use)
+    column, values = table.find_column(name), table.frame[name].where(in_use)
     codes, labels = _labels(column, values)
     meanings = partition_meanings(name, labels)
     if meanings is None:
@@ -80,7 +79,7 @@ def sides_of(table: Table, name: str, in_use: Bools) -> Floats:
 
 def _labels(column: Column, values: pd.Series) -> tuple[Ints, list[str]]:
     codes, found = pd.factorize(values)
-    return codes, list(map(speller(column), found[:100]))
+    return codes, list(map(column.label_of, found[:100]))
 
 
 def partition_meanings(name: str, labels: list[str]) -> list[bool] | None:

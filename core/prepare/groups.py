@@ -11,11 +11,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from ..data.duplicates import are_copies, find_copies, first_equal, first_with
+from ..data.preparation import Preparation, Role
+from ..data.schema import words_of
+from ..data.table import Table
 from ..types import Floats, Ints
-from .duplicates import are_copies, find_copies, first_equal, first_with
-from .preparation import Preparation, Role
-from .schema import words_of
-from .table import Table
 
 _PEOPLE = (
     "customer|cust|client|patient|subject|subj|participant|respondent|person|user|member|employee"

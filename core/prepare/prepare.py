@@ -6,21 +6,21 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from ..data.dataset import Dataset
+from ..data.formulas import row_filter
+from ..data.preparation import Preparation, Role
+from ..data.schema import Column, Schema, Target
+from ..data.table import Table
 from ..errors import UserError
 from ..runtime.limits import limits
 from ..runtime.threads import parallel_map
 from ..types import Bools, Floats, Ints
 from ..wording import count, listing
 from . import notes as say
-from .dataset import Dataset
-from .formulas import row_filter
 from .groups import Grouping, find_grouping
 from .notes import Note
-from .preparation import Preparation, Role
 from .resampling import Sides, as_given, at_random, by_time
 from .roles import given_roles, sides_of, times_of, to_true_rate, weights_of
-from .schema import Column, Schema, Target
-from .table import Table
 from .target import describe_targets, target_name, unwanted_targets
 
 

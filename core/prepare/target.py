@@ -1,19 +1,17 @@
 """Which column to predict, and how: the task, the classes and the positive one."""
 
 import re
-from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from ..data.preparation import SINGLE_ROLES, Preparation
+from ..data.schema import Column, Target, Task
+from ..data.table import Table
 from ..errors import UserError
 from ..runtime.limits import limits
 from ..types import Bools
 from ..wording import listing
-from .preparation import SINGLE_ROLES, Preparation
-from .schema import Column, Target, Task
-from .table import Table
 
 FEW_VALUES = 10
 """Whole numbers with at most this many values are taken for class codes."""
@@ -76,17 +74,9 @@ def _leads_with_target(table: Table, first: Column, last: Column) -> bool:
     return (others_are_numbers and values > 2) or (len(first.levels) == 2 and values > 5)
 
 
-def find_column(table: Table, name: str) -> Column:
-    for column in table.columns:
-        if column.name == name:
-            return column
-    names = listing([column.name for column in table.columns], 12)
-    raise UserError(f"The table has no column named {name}. Choose from {names}.")
-
-
 def unwanted_targets(table: Table, preparation: Preparation) -> tuple[Bools, str]:
     """The rows that the settings set aside for their target's value, and the reason in words."""
-    column = find_column(table, target_name(table, preparation))
+    column = table.find_column(target_name(table, preparation))
     unwanted, reasons = np.zeros(len(table.frame), dtype=bool), []
     low, high, labels = preparation.target_min, preparation.target_max, preparation.drop_labels
     if (low, high) != (None, None) and not column.continuous:
@@ -97,17 +87,12 @@ def unwanted_targets(table: Table, preparation: Preparation) -> tuple[Bools, str
             reasons.append(f"{word} {column.spell(limit)}")
     if labels:
         codes, found = pd.factorize(table.frame[column.name])
-        spelled = list(map(speller(column), found))
+        spelled = list(map(column.label_of, found))
         if unknown := [label for label in labels if label not in spelled]:
             raise UserError(f"{column.name} has no label {unknown[0]}. Choose among its labels.")
         unwanted |= np.isin(codes, [spelled.index(label) for label in labels])
         reasons.append(listing([f"“{label}”" for label in labels], joiner="or"))
     return unwanted, f"where {column.name} is {' or '.join(reasons)}"
-
-
-def speller(column: Column) -> Callable[[Any], str]:
-    """What gives the label of one of the column's typed values."""
-    return column.spell if column.kind == "number" else str
 
 
 def describe_targets(table: Table, preparation: Preparation, in_use: Bools) -> tuple[Target, ...]:
@@ -128,7 +113,7 @@ def describe_targets(table: Table, preparation: Preparation, in_use: Bools) -> t
 
 
 def _describe(table: Table, preparation: Preparation, in_use: Bools) -> Target:
-    column = find_column(table, target_name(table, preparation))
+    column = table.find_column(target_name(table, preparation))
     if column.continuous and column.kind != "number":
         raise UserError(
             f"{column.name} holds {column.kind}s. Choose a number or a category to predict."
@@ -192,7 +177,7 @@ def _guess_task(column: Column, counts: pd.Series) -> Task:
 
 def _rows_by_label(column: Column, counts: pd.Series) -> dict[str, int]:
     """In scikit-learn's order, on which its stratified split depends: numbers by size."""
-    rows_of = dict(zip(map(speller(column), counts.index), counts.tolist(), strict=True))
+    rows_of = dict(zip(map(column.label_of, counts.index), counts.tolist(), strict=True))
     labels = sorted(rows_of)
     if pd.to_numeric(pd.Series(labels), errors="coerce").notna().all():
         labels.sort(key=float)
