@@ -126,7 +126,7 @@ CONTROLS: dict[str, dict[str, Control]] = {
         "cut-off": _cutoff,
     },
     "Segments": {"order": _choices("Segments", "Order"), "open a tab": _tabs("Segments", "Gains")},
-    "Compare": {"open a tab": _tabs("Disagreements", "Weights")},
+    "Compare": {"open a tab": _tabs("Scores", "Disagreements")},
     "Predict": {"new case": lambda page: repeat(_button(page, "Random").click)},
     "Share": {"open a tab": _tabs("Report", "Rules"), "dialect": _choices("SQL", "Database")},
 }

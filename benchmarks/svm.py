@@ -59,7 +59,9 @@ def linear_svm() -> None:
     title = f"Linear SVM, {len(train):,} × 29"
     report(f"{title}, with its scaling", seconds(lambda: fit_rival(rival, train, rows)), peers)
     report(f"{title}, solver alone", seconds(lambda: fit_linear(rival.contest, problem)), peers)
-    gap = np.abs(list(fitted.facts.coefficients.values()) - liblinear.coef_[0]).max()
+    coefficients = fit_linear(rival.contest, problem).coefficients
+    assert coefficients is not None
+    gap = np.abs(coefficients[0, :-1] - liblinear.coef_[0]).max()
     print(f"Largest difference from LinearSVC's weights: {gap:.1e}")
     ours = roc_auc_score(test.y, fitted.predict(test, test.row_ids).scores)
     unseen = inputs.matrix(test.X, test.row_ids)

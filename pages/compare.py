@@ -6,20 +6,15 @@ from core.analysis.comparison.evaluation import Comparison
 from core.present.comparison import standings as words
 from core.present.comparison.charts import verdict_figure
 from core.study import comparison
-from pages.widgets import charts, layout, state, text
+from pages.widgets import charts, state, text
 from pages.widgets.compare.controls import controls
-from pages.widgets.compare.tabs import sections
+from pages.widgets.compare.tabs import score_table, show_tabs
 from pages.widgets.heading import heading
 
 PAIRED = (
     "The models are compared row by row on the same rows, so the luck of the draw cancels out. "
     "A line is a 95% interval: where it crosses zero, the rows cannot tell the two apart. To set "
     "another tree of yours beside this one, copy the tree in the sidebar and change it."
-)
-FIGURES = (
-    "The figures are the Train page's. Hinge loss is what an SVM minimises: 0 for a row beyond "
-    "the margin, 1 on the boundary, and more on the wrong side. The times include imputing and "
-    "scaling, and leave out tuning."
 )
 
 
@@ -30,23 +25,6 @@ def show_verdict(found: Comparison, key: str) -> None:
         text.alert(f"{name} is left out. {reason}", "error")
     charts.show(verdict_figure(found), key=key, alt=" ".join(words.every_verdict(found)))
     st.caption(text.literal(words.basis_in_words(found, study.settings.name)), help=PAIRED)
-
-
-def show_table(found: Comparison) -> None:
-    st.subheader("Scores and costs", help=FIGURES, anchor=False)
-    st.dataframe(
-        words.comparison_table(found),
-        hide_index=True,
-        height="content",
-        row_height=30,
-        column_config={"Figure": st.column_config.TextColumn("", pinned=True)},
-    )
-    notes = [
-        f"**{text.literal(one.name)}.** {text.literal(' '.join(said))}"
-        for one in found.models
-        if (said := words.notes(one, found))
-    ]
-    st.caption("  \n".join(notes))
 
 
 heading("Compare")
@@ -64,8 +42,11 @@ with progress:
             above, below = above.empty(), below.empty()
         with above.container():
             show_verdict(found, "compare:verdict" if found.finished else f"compare:verdict:{stage}")
-        with below.container():
-            show_table(found)
+        if not found.finished:
+            with below.container():
+                score_table(found)
+        elif stage:
+            below.empty()  # The table moves into its tab.
     comparison.summary(study)
 
-layout.tabs_apart(sections(found), found, key="compare:tab")
+show_tabs(found)

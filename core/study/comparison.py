@@ -14,7 +14,6 @@ from typing import Any, TypeVar, get_args
 import numpy as np
 
 from ..analysis.comparison import paired
-from ..analysis.comparison import tuning as refitting
 from ..analysis.comparison.boundaries import Boundary, Plane
 from ..analysis.comparison.evaluation import (
     Compared,
@@ -34,7 +33,7 @@ from ..analysis.comparison.paired import Difference, Disagreement, Moves
 from ..analysis.comparison.rival_settings import QUICK_FIRST, RivalSettings
 from ..analysis.comparison.rivals import fit_rival
 from ..analysis.comparison.summary import ComparisonSummary
-from ..analysis.comparison.tuning import LearningCurve
+from ..analysis.comparison.tuning import tune
 from ..data.dataset import Dataset
 from ..errors import UserError
 from ..present.comparison import standings as words
@@ -80,7 +79,7 @@ def judged(study: Study, folds: Folds) -> Dataset:
 
 @result(_doing("Tuning"), Study.prepared, each=_slot)
 def tuning(study: Study, rival: RivalSettings, folds: Folds, metric: Metric) -> Tuning | Failure:
-    return _attempt(partial(refitting.tune, rival, study.rows("training"), folds, metric))
+    return _attempt(partial(tune, rival, study.rows("training"), folds, metric))
 
 
 @result(_doing("Fitting"), Study.prepared, each=_slot, shared=True)
@@ -100,7 +99,7 @@ def evaluation(study: Study, model: ModelSettings, folds: Folds) -> Evaluation |
             fitted = fitted_tree(own.model(), every, alpha=alpha)
         else:
             fitted = _learner(study, model)(train, every)
-        return evaluate_fitted(fitted, train, rows, None if len(study.rows("test")) else validate)
+        return evaluate_fitted(fitted, rows, None if len(study.rows("test")) else validate)
 
     return _attempt(run)
 
@@ -140,15 +139,6 @@ def moves(study: Study, other: ModelSettings, tree: ModelSettings) -> Moves:
     assert isinstance(tree, Settings)
     first, second = (study.with_settings(model).model() for model in (tree, other))
     return Moves.of(first, second, [study.rows(side) for side in study.sides])
-
-
-@result(_doing("Refitting"), Study.prepared, each=_slot)
-def learning_curve(
-    study: Study, model: ModelSettings, folds: Folds, metric: Metric
-) -> LearningCurve | Failure:
-    rows, seed = (study.rows("training"), study.rows("test")), study.settings.preparation.seed
-    learn = _learner(study, model)
-    return _attempt(partial(refitting.learning_curve, learn, *rows, folds, metric, seed))
 
 
 @result("Sampling the rows", Study.prepared)

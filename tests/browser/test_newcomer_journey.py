@@ -76,7 +76,7 @@ def test_from_an_upload_to_a_verdict(tmp_path, visit):
     [area] = re.findall(r"the tree's ROC-AUC is (\S+)", main.inner_text())
 
     go("Compare")
-    sees("the same 180 test rows", f"{area} against", "How they differ")
+    sees("the same 180 test rows", f"{area} against", "Disagreements")
 
     main.get_by_role("link", name="Predicting Churn").click()
     sees("A guess")

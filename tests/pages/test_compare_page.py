@@ -48,18 +48,20 @@ def test_it_opens_on_a_verdict_and_keeps_it_for_the_report(open_page):
 def test_a_tab_that_has_to_wait_does_not_draw_the_standings_twice(open_page, monkeypatch):
     monkeypatch.setattr("core.study.comparison.QUICK_CELLS", 0)
     page = open_page("compare", example="heart", **QUICK)
-    open_tab(page, "Folds")
     assert [heading.value for heading in page.subheader] == ["Scores and costs"]
+    open_tab(page, "Boundaries")
+    assert not page.subheader
 
 
 @pytest.mark.parametrize("example", ["golf", "penguins", "quadratic"])
 def test_every_tab_has_something_to_show(open_page, example):
     page = open_page("compare", example=example, **QUICK)
-    for name in [tab.label for tab in page.tabs]:
-        page.session_state["compare:learning"] = True
-        tab = open_tab(page, name)
-        words_only = name in ("Disagreements", "How they differ")
-        assert tab.markdown if words_only else tab.get("plotly_chart"), name
+    assert [tab.label for tab in page.tabs] == ["Scores", "Boundaries", "Disagreements"]
+    page.session_state["compare:open:confusion"] = page.session_state["compare:open:margins"] = True
+    # The margins, and for classes two kinds of curve and three confusion matrices.
+    assert len(open_tab(page, "Scores").get("plotly_chart")) == (1 if example == "quadratic" else 6)
+    assert len(open_tab(page, "Boundaries").get("plotly_chart")) == 3
+    assert "rows" in open_tab(page, "Disagreements").markdown[0].value
 
 
 def test_one_click_tunes_the_svms(open_page):
@@ -98,12 +100,11 @@ def test_names_stay_text_in_the_figures(open_page):
     source = Source.from_bytes("t.csv", f"<i>x</i>,%{{y}},kind\n{rows}".encode())
     changes = {"preparation.target": "kind", "folds": 2, "contest.rivals": ["linear_svm"]}
     page = open_page("compare", Study(source, Settings().set(changes)))
-    for name in ("Boundaries", "Weights"):
-        charts = open_tab(page, name).get("plotly_chart")
-        drawn = json.dumps([json.loads(chart.proto.spec) for chart in charts])
-        assert "&lt;i&gt;x" in drawn
-        assert "<i>" not in drawn
-        assert "<b>hi" not in drawn
+    charts = open_tab(page, "Boundaries").get("plotly_chart")
+    drawn = json.dumps([json.loads(chart.proto.spec) for chart in charts])
+    assert "&lt;i&gt;x" in drawn
+    assert "<i>" not in drawn
+    assert "<b>hi" not in drawn
 
 
 def test_the_size_stays_when_prune_is_unticked_and_ticked(open_page):
@@ -127,6 +128,6 @@ def test_another_tree_gets_a_column_and_its_rows_are_followed(open_page):
     study = open_page("compare", example="heart", **QUICK).session_state["workspace"].study
     page = open_page("compare", study.set({"alternatives": [TreeSettings(name="<b>", leaves=2)]}))
     assert table(page).loc["Size", "“<b>”"] == "2 leaves"
-    tab = open_tab(page, "Rows that move")
-    assert tab.dataframe[0].value["In “<b>”"].nunique() == 2
+    tab = open_tab(page, "Disagreements")
+    assert tab.dataframe[-1].value["In “<b>”"].nunique() == 2
     assert "<b>" not in json.dumps(json.loads(page.get("plotly_chart")[0].proto.spec))

@@ -29,7 +29,6 @@ SAMPLES = {
     results.difference: lambda s: [(svm(s), tree(s), folds(s), metric(s))],
     results.disagreement: lambda s: [(svm(s), tree(s), folds(s))],
     results.moves: lambda s: [(stump(s), tree(s))],
-    results.learning_curve: lambda s: [(svm(s), folds(s), metric(s))],
     results.plane: lambda s: [((0, 1),)],
     results.boundary: lambda s: [(svm(s), (0, 1))],
 }

@@ -1,7 +1,12 @@
 """The tree set against other models, on the same rows.
 
-`models` says what any fitted model gives, and `rivals` fits the other ones, as their
-`rival_settings` say, on `inputs`, with the `solvers` and `svm`.
-`evaluation` scores them, and `paired` sets two against each other. `refitting` fits them again at
-other settings or sizes, and `boundaries` on two columns.
+| Module | Job |
+|---|---|
+| `models` | What any fitted model gives; the tree and the baseline in that form |
+| `rival_settings`, `rivals` | What shapes each other model, and fitting it on a table's rows |
+| `preprocessing` | Imputing, scaling and one-hot coding for those models |
+| `solvers`, `svm` | Fitting each kind of model on a numeric matrix |
+| `evaluation`, `paired` | One model's scores, and the difference between two on the same rows |
+| `tuning`, `boundaries` | The grid search, and refitting on one or two columns for a picture |
+| `summary` | The figures that the report and the project file keep |
 """

@@ -69,15 +69,14 @@ def _axis(column: Column, values: Floats, steps: int) -> Floats:
     return np.linspace(low - pad, high + pad, steps)
 
 
-def drawable_columns(model: TreeModel, svm_weights: dict[str, float]) -> dict[str, int]:
-    """Columns that fit on an axis: numbers first, by the tree's liking and then by the SVM's."""
+def drawable_columns(model: TreeModel) -> dict[str, int]:
+    """The name and position of each column that fits on an axis: numbers first, by importance."""
     shares = {one.column: one.value for one in impurity_importance(model)}
     columns = model.schema.columns
     fitting = [at for at, column in enumerate(columns) if len(column.levels) <= MOST_LEVELS]
 
-    def rank(at: int) -> tuple[bool, float, float]:
-        name = columns[at].name
-        return not columns[at].continuous, -shares.get(name, 0), -abs(svm_weights.get(name, 0))
+    def rank(at: int) -> tuple[bool, float]:
+        return not columns[at].continuous, -shares.get(columns[at].name, 0)
 
     return {columns[at].name: at for at in sorted(fitting, key=rank)}
 

@@ -17,7 +17,6 @@ from ...tree.objective import Metric, Objective
 from ...types import Floats, Ints
 from ..fitting import Fit
 from ..metrics import evaluate
-from ..sampling import stratified_sample
 from ..scores import Scores
 from .models import Facts, Fitted, Learner, Predictions
 from .paired import Difference, score
@@ -25,7 +24,6 @@ from .rival_settings import RivalSettings
 from .rivals import sample_weights
 from .svm import EPSILON
 
-TRAINING_ROWS = 5_000
 SIDE_BY_SIDE_CELLS = 10_000_000
 """Folds of a larger table are fitted one at a time, to spare memory."""
 BINS_A_UNIT = 10
@@ -142,8 +140,6 @@ class Evaluation:
     predictions: Predictions
     facts: Facts
     predict_seconds: float
-    training: dict[Metric, float]
-    """The scores on up to `TRAINING_ROWS` of the rows that the model learned from."""
     margins: Margins | None
 
     @property
@@ -153,7 +149,6 @@ class Evaluation:
 
 def evaluate_fitted(
     fitted: Fitted,
-    train: Dataset,
     judged: Dataset,
     validate: Callable[[], CrossValidation] | None = None,
 ) -> Evaluation:
@@ -176,14 +171,8 @@ def evaluate_fitted(
             weights=judged.weights,
             groups=judged.groups,
         )
-    seen = stratified_sample(train, fitted.rows, TRAINING_ROWS, seed=0)
-    recalled, weights = (
-        fitted.predict(train, seen),
-        sample_weights(train, seen, np.arange(len(train))),
-    )
-    training = {m: score(m, train.y[seen], recalled, weights) for m in Objective.on(train).metrics}
     margins = None if found.margins is None else Margins.of(found.margins, judged)
-    return Evaluation(scores, replace(found, margins=None), facts, seconds, training, margins)
+    return Evaluation(scores, replace(found, margins=None), facts, seconds, margins)
 
 
 @dataclass(frozen=True)

@@ -69,8 +69,6 @@ class Facts:
     most_leaves: int | None = None
     pooled: dict[str, int] = field(default_factory=dict)
     """The columns whose rarer levels share an input, each with the levels that do not."""
-    coefficients: dict[str, float] = field(default_factory=dict)
-    """A linear SVM's, towards the positive class. With more classes, their root mean square."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -185,15 +185,3 @@ class Inputs:
             length = np.abs(zeros).sum(axis=1, keepdims=True)
             np.divide(zeros, length, out=zeros, where=length > 0)
         return zeros
-
-    def names(self) -> list[str]:
-        """What each one-hot or continuous input stands for."""
-        columns = self.schema.columns
-        names = [columns[at].name for at in self.continuous]
-        names += [f"{names[at]} is missing" for at in self.numbers.gappy]
-        for one in self.categories:
-            column = columns[one.column]
-            levels = (*column.levels, "missing", "unseen")
-            names += [f"{column.name} = {levels[code]}" for code in one.kept]
-            names += [f"{column.name}: rarer levels"] * one.pooled
-        return names

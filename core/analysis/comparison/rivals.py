@@ -63,7 +63,6 @@ def fit_rival(rival: RivalSettings, data: Dataset, rows: Ints) -> Fitted:
         rows=len(used),
         offered=len(rows),
         pooled={data.schema.names[c.column]: len(c.kept) for c in inputs.categories if c.pooled},
-        coefficients=_named(inputs, solution.coefficients),
     )
     seen = np.flatnonzero(np.bincount(y.astype(np.intp))) if data.n_classes else used[:0]
     predictor = _Predictor(inputs, solution, rival.kind.endswith("_svm"), seen, centre, spread)
@@ -97,14 +96,6 @@ def _most_rows(kind: Rival, rows: int, width: int, n_classes: int) -> int:
     if kind in ("linear_model", "boosting"):
         cells //= min(passes(n_classes), 6)
     return max(2_000, min(cells // width, 100_000))
-
-
-def _named(inputs: Inputs, table: Floats | None) -> dict[str, float]:
-    if table is None:
-        return {}
-    weights = table[0, :-1] if len(table) == 1 else np.sqrt((table[:, :-1] ** 2).mean(axis=0))
-    sign = -1 if inputs.schema.target.positive == 0 else 1
-    return dict(zip(inputs.names(), (sign * weights).tolist(), strict=True))
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,5 @@
 """The figures of a comparison."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -9,13 +8,11 @@ import plotly.graph_objects as go
 from ...analysis.comparison.boundaries import Boundary, Plane, spacing
 from ...analysis.comparison.evaluation import Comparison, Margins, hinge
 from ...analysis.comparison.paired import Moves
-from ...analysis.comparison.tuning import LearningCurve
 from ...data.schema import Column
-from ...tree.objective import Metric
 from ...types import Floats
-from ..bars import MOST_BARS, named_axis, named_bars
+from ..bars import named_axis
 from ..conditions import rule
-from ..scores import LABELS, SHARE_FIGURES, axis_format, in_sentence
+from ..scores import SHARE_FIGURES, in_sentence
 from ..style import (
     ACCENT,
     HIGHLIGHT,
@@ -128,77 +125,6 @@ def moves_figure(moves: Moves) -> go.Figure:
     }
     most = max(len(np.unique(side)) for side in ends)
     return figure([sankey], height=140 + 28 * most, margin={"t": 8, "b": 16})
-
-
-def folds_figure(folds: Mapping[str, tuple[float, ...]], metric: Metric) -> go.Figure:
-    """A faint line joins the models' scores on each fold, as the folds are shared."""
-    names, values = list(folds), np.array(list(folds.values()))
-    count = values.shape[1]
-    offsets = np.linspace(-0.12, 0.12, count)
-    gaps = np.full((count, 1), np.nan)
-    threads = {
-        "type": "scatter",
-        "mode": "lines",
-        "x": np.hstack([np.arange(len(names)) + offsets[:, None], gaps]).ravel(),
-        "y": np.hstack([values.T, gaps]).ravel(),
-        "line": {"color": translucent(NEUTRAL, 0.3), "width": 1},
-        "hoverinfo": "skip",
-    }
-    dots = [
-        {
-            "type": "scatter",
-            "mode": "markers",
-            "name": plain(name),
-            "x": at + offsets,
-            "y": values[at],
-            "customdata": np.arange(count) + 1,
-            "marker": {"color": nth_colour(at), "size": 8},
-            "hovertemplate": "Fold %{customdata}: %{y}",
-        }
-        for at, name in enumerate(names)
-    ]
-    means = [
-        {"type": "line", "x0": at - 0.25, "x1": at + 0.25, "y0": mean, "y1": mean}
-        | {"line": {"color": nth_colour(at), "width": 3}}
-        for at, mean in enumerate(np.ma.masked_invalid(values).mean(axis=1).tolist())
-        if mean is not None
-    ]
-    wrapped = ["<br>".join(plain(name, 24).rsplit(" ", 1)) for name in names]
-    ticks = {"tickvals": list(range(len(names))), "ticktext": wrapped, "zeroline": False}
-    return figure(
-        [threads, *dots],
-        y=LABELS[metric],
-        xaxis=ticks | {"showgrid": False, "range": [-0.5, len(names) - 0.5]},
-        yaxis=_score_axis(metric),
-        shapes=means,
-        showlegend=False,
-    )
-
-
-def learning_figures(
-    curves: Mapping[str, LearningCurve], metric: Metric
-) -> tuple[go.Figure, go.Figure]:
-    """The score, and the time to fit."""
-
-    def lines(field: str) -> list[dict[str, Any]]:
-        return [
-            {"type": "scatter", "mode": "lines+markers", "name": plain(name, 24)}
-            | {"x": curve.rows, "y": getattr(curve, field), "line": {"color": nth_colour(at)}}
-            for at, (name, curve) in enumerate(curves.items())
-        ]
-
-    log = {"type": "log", "dtick": "D2", "tickformat": ",~r"}
-    shared: dict[str, Any] = {"x": "Training rows", "xaxis": log | {"tickformat": "~s"}}
-    shared["height"] = 400
-    return (
-        figure(lines("scores"), y=LABELS[metric], yaxis=_score_axis(metric), **shared),
-        figure(lines("seconds"), y="Seconds to fit", yaxis=log, **shared),
-    )
-
-
-def _score_axis(metric: Metric) -> dict[str, Any]:
-    shown = ".3~f" if metric in ("roc_auc", "r2") else axis_format(metric)
-    return {"tickformat": shown, "zeroline": False}
 
 
 def boundary_figure(plane: Plane, boundary: Boundary) -> go.Figure:
@@ -343,9 +269,3 @@ def hinge_figure(margins: Margins) -> go.Figure:
         barmode="overlay",
         **right_axis("Loss of one row", rangemode="tozero"),
     )
-
-
-def weights_figure(coefficients: Mapping[str, float]) -> go.Figure:
-    heaviest = sorted(coefficients.items(), key=lambda one: -abs(one[1]))[:MOST_BARS]
-    names, weights = zip(*heaviest, strict=True)
-    return named_bars(names, weights, "Weight", numbers=".3~r", colour=nth_colour(1), longest=32)

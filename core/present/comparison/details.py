@@ -1,4 +1,4 @@
-"""A closer look at a comparison, in words and tables: where the models differ, and how."""
+"""Words and tables for a comparison's disagreements, margins and boundaries."""
 
 from typing import Any
 
@@ -6,18 +6,14 @@ import numpy as np
 import pandas as pd
 
 from ...analysis.comparison.boundaries import Plane
-from ...analysis.comparison.evaluation import TRAINING_ROWS, Compared, Comparison, Margins
+from ...analysis.comparison.evaluation import Compared, Comparison, Margins
 from ...analysis.comparison.models import Facts
 from ...analysis.comparison.paired import Disagreement, Moves
 from ...analysis.comparison.svm import EPSILON
-from ...analysis.comparison.tuning import LearningCurve
-from ...data.schema import Target
 from ...data.table import ROWS, Table, first_rows, rows_as_shown
-from ...settings import Settings
 from ...types import Ints
-from ...wording import count, listing, percent, rounded, seconds
+from ...wording import count, listing, percent, rounded
 from ..conditions import rule
-from ..scores import in_sentence, spell
 from .standings import TREE, basis, model_in_sentence, size
 
 MOST_FLOWS = 200
@@ -140,15 +136,6 @@ def margins_caption(comparison: Comparison) -> str:
     return f"{meaning}The bars count the {basis(comparison)}; the outermost take in all beyond."
 
 
-def weights_caption(target: Target, settings: Settings) -> str:
-    towards = target.classes[target.positive or 0] if target.classes else f"a higher {target.name}"
-    meaning = f"A positive weight pushes towards {towards}."
-    if len(target.classes) > 2:
-        meaning = "Each class has its own weights; a bar is their root mean square."
-    unscaled = " Without scaling, weights are in different units and cannot be compared."
-    return meaning + unscaled * (settings.contest.scaling == "none")
-
-
 def plane_in_words(plane: Plane) -> str:
     data = plane.data
     rows = f"the {plane.complete_rows:,} training rows that have values there"
@@ -167,78 +154,5 @@ def plane_in_words(plane: Plane) -> str:
     return " ".join([*said, "Rings mark the support vectors: the rows that hold an SVM in place."])
 
 
-def learning_caption(curve: LearningCurve, comparison: Comparison) -> str:
-    rows = "training rows that were set aside" if comparison.cross_validated else "test rows"
-    sample = "a sample of " * (curve.judged < curve.held_out)
-    return (
-        f"Scored on {sample}{curve.judged:,} {rows}. A line ends early where its model starts to "
-        "take a sample."
-    )
-
-
 def refitted_title(facts: Facts) -> str:
     return size(facts) + (f", gamma {rounded(facts.gamma, 2)}" if facts.gamma else "")
-
-
-def differences(comparison: Comparison, balanced: bool) -> list[tuple[str, str, str]]:
-    """How a tree and an SVM differ: each topic, what holds in general, and what holds here.
-
-    `balanced` says whether the SVMs weigh every class alike.
-    """
-    models = [comparison.tree, *(one for one in comparison.models if one.kind.endswith("_svm"))]
-    found, metric = [one.evaluation for one in models], comparison.metric
-    classes, figure = comparison.judged.n_classes, in_sentence(metric)
-
-    def each(values: list[str]) -> str:
-        pairs = zip(values, models, strict=True)
-        return listing([f"{value} for {model_in_sentence(one.name)}" for value, one in pairs])
-
-    figures = [spell(metric, one.scores.figures[metric]) for one in found]
-    drops = [
-        f"{spell(metric, one.training[metric])} to {unseen}"
-        for one, unseen in zip(found, figures, strict=True)
-    ]
-    costs = [f"{seconds(one.facts.seconds)} + {seconds(one.predict_seconds)}" for one in found]
-    seen = "training"
-    if found[0].facts.rows > TRAINING_ROWS:
-        seen = f"a sample of up to {TRAINING_ROWS:,} training rows"
-    topics = [
-        (
-            "Shape of the boundary" if classes else "Shape of the fit",
-            "A tree cuts one column at a time, so it makes boxes and steps. A linear SVM draws "
-            "one slanted line through all columns, and a kernel bends that line into a curve.",
-            f"Here, {figure} is {each(figures)}.",
-        ),
-        (
-            "Interpretability",
-            "A tree's answer is a short chain of questions in the table's own units. A linear "
-            "SVM's is a weighted sum of scaled inputs. A kernel SVM's has no short account.",
-            f"Here, there is this much to read: {each([size(one.facts) for one in found])}.",
-        ),
-        (
-            "Overfitting",
-            "A tree overfits by growing, and pruning holds it back. An SVM is held back by its "
-            "margin: a lower C or gamma gives a smoother model.",
-            f"From {seen} to unseen rows, {figure} goes from {each(drops)}.",
-        ),
-        (
-            "Cost",
-            "A tree needs no scaling or imputing. A linear SVM needs both, and its time grows "
-            "with the rows. An exact kernel SVM's time grows with their square or faster.",
-            f"Here, fitting + predicting takes {each(costs)}.",
-        ),
-    ]
-    if classes:
-        per_class = found[0].scores.per_class
-        at = int(np.argmin([one.rows or np.inf for one in per_class]))
-        recalls = [spell("recall", one.scores.per_class[at].recall) for one in found]
-        imbalance = (
-            "Imbalance",
-            "Both favour the common class unless the classes are weighted. A tree's leaves give "
-            "shares, to which a cut-off applies; an SVM gives distances, not probabilities.",
-            f"The rarest class, {per_class[at].name}, has {per_class[at].rows:,} of the "
-            f"{basis(comparison)}. The share caught is {each(recalls)}. The SVMs' weights are "
-            f"{'balanced' if balanced else 'not balanced'}.",
-        )
-        topics.insert(3, imbalance)
-    return topics

@@ -1,4 +1,4 @@
-"""The tabs that look closer at the models: their answers, and how they come by them."""
+"""The Compare page's tabs: Scores, Boundaries and Disagreements."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
@@ -6,39 +6,77 @@ from typing import TypeVar
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from core.analysis.comparison.boundaries import MOST_LEVELS, drawable_columns, for_few_columns
+from core.analysis.comparison.boundaries import (
+    MOST_LEVELS,
+    Boundary,
+    drawable_columns,
+    for_few_columns,
+)
 from core.analysis.comparison.evaluation import Compared, Comparison, Failure
-from core.analysis.comparison.rival_settings import is_balanced
-from core.analysis.importance import impurity_importance
 from core.present.comparison import charts as figures
 from core.present.comparison import details as words
+from core.present.comparison import standings
 from core.present.score_charts import (
     confusion_figure,
-    importance_figure,
     precision_recall_figure,
     roc_figure,
 )
 from core.study import comparison
 from core.wording import listing
-from pages.widgets import charts, grids, state, text
+from pages.widgets import charts, grids, layout, state, text
 
 T = TypeVar("T")
 
+FIGURES = (
+    "The figures are the Train page's. Hinge loss is what an SVM minimises: 0 for a row beyond "
+    "the margin, 1 on the boundary, and more on the wrong side. The times include imputing and "
+    "scaling, and leave out tuning."
+)
 
-def sections(found: Comparison) -> dict[str, Callable[[Comparison], None]]:
-    trees = {"Rows that move": moves} if found.alternatives else {}
-    shared = {"Folds": folds, "Disagreements": disagreements}
+
+def show_tabs(found: Comparison) -> None:
+    sections = {"Scores": scores, "Boundaries": boundaries, "Disagreements": disagreements}
+    layout.tabs_apart(sections, found, key="compare:tab")
+
+
+def scores(found: Comparison) -> None:
+    score_table(found)
+    if found.tree.evaluation.scores.roc is not None:
+        _curves(found)
     if found.judged.n_classes:
-        own = {"Curves": curves, "Confusion": confusion, **shared}
-        own |= {"Boundaries": boundaries, "Hinge loss": margins}
-    else:
-        own = {"Fitted curves": boundaries, **shared, "SVM loss": margins}
-    last = {"Weights": weights, "Training size": learning, "How they differ": differences}
-    return {**trees, **own, **last}
+        _expander("Confusion matrices", "confusion", _confusion, found)
+    if any(one.evaluation.margins for one in found.models):
+        _expander("The SVMs' margins and loss", "margins", _margins, found)
 
 
-def moves(found: Comparison) -> None:
-    other, table = _choose("Your tree against", found.alternatives, "moves"), state.table()
+def score_table(found: Comparison) -> None:
+    st.subheader("Scores and costs", help=FIGURES, anchor=False)
+    st.dataframe(
+        standings.comparison_table(found),
+        hide_index=True,
+        height="content",
+        row_height=30,
+        column_config={"Figure": st.column_config.TextColumn("", pinned=True)},
+    )
+    notes = [
+        f"**{text.literal(one.name)}.** {text.literal(' '.join(said))}"
+        for one in found.models
+        if (said := standings.notes(one, found))
+    ]
+    st.caption("  \n".join(notes))
+
+
+def _expander(label: str, key: str, draw: Callable[[Comparison], None], found: Comparison) -> None:
+    """A section that is drawn only while it is open."""
+    section = st.expander(label, key=f"compare:open:{key}", on_change="rerun")
+    if section.open:
+        with section:
+            draw(found)
+
+
+def _moves(found: Comparison, other: Compared) -> None:
+    st.subheader("Rows that move", anchor=False)
+    table = state.table()
     flows = comparison.moves(state.study(), other.model, found.tree.model)
     text.say(words.moves_in_words(flows, other.name))
     charts.show(figures.moves_figure(flows), key="compare:moves")
@@ -63,23 +101,22 @@ def moves(found: Comparison) -> None:
     )
 
 
-def curves(found: Comparison) -> None:
-    scores = {one.name: one.evaluation.scores for one in found.learned}
-    if found.tree.evaluation.scores.roc is None:
-        st.info("These rows hold only one class, so there are no curves to draw.")
-        return
-    averaged = " Each is the average over the classes." * (found.judged.n_classes > 2)
-    st.caption(f"How well each model ranks the rows, whatever the cut-off.{averaged}")
+def _curves(found: Comparison) -> None:
+    by_model = {one.name: one.evaluation.scores for one in found.learned}
+    caption = "How well each model ranks the rows, whatever the cut-off."
+    if found.judged.n_classes > 2:
+        caption += " Each curve is the average over the classes."
+    st.caption(caption)
     left, right = st.columns(2)
     with left:
         st.markdown("**ROC**", help="Higher and further left is better. The area is in brackets.")
-        charts.show(roc_figure(scores), key="compare:roc")
+        charts.show(roc_figure(by_model), key="compare:roc")
     with right:
         st.markdown("**Precision and recall**", help="The one to trust where a class is rare.")
-        charts.show(precision_recall_figure(scores), key="compare:precision")
+        charts.show(precision_recall_figure(by_model), key="compare:precision")
 
 
-def confusion(found: Comparison) -> None:
+def _confusion(found: Comparison) -> None:
     st.caption("Each cell counts rows, and gives their share of the actual class.")
     for place, one in _in_pairs(found.learned):
         with place:
@@ -87,26 +124,17 @@ def confusion(found: Comparison) -> None:
             charts.show(figure, key=f"compare:confusion:{one.name}")
 
 
-def folds(found: Comparison) -> None:
-    st.caption(
-        "Each model is refitted on the tree's own folds of the training rows. A dot is a fold, a "
-        "faint line follows one fold across the models, and a bar is the mean. A tuned model "
-        "was chosen on these folds, which flatters it slightly."
-    )
-    study = state.study()
-    dealt = comparison.shared_folds(study)
-    if runs := _each(
-        lambda one: comparison.cross_validation(study, one.model, dealt), found.models
-    ):
-        scores = {name: run.scores[found.metric] for name, run in runs.items()}
-        charts.show(figures.folds_figure(scores, found.metric), key="compare:folds")
-        _unconverged([name for name, run in runs.items() if not run.converged])
-
-
 def disagreements(found: Comparison) -> None:
-    other, study = _choose("Your tree against", found.models[1:], "other"), state.study()
-    dealt, table = comparison.shared_folds(study), study.table()
-    apart = comparison.disagreement(study, other.model, found.tree.model, dealt)
+    other = _choose("Your tree against", found.models[1:], "other")
+    _disagreeing_rows(found, other)
+    if other in found.alternatives:
+        _moves(found, other)
+
+
+def _disagreeing_rows(found: Comparison, other: Compared) -> None:
+    study = state.study()
+    folds, table = comparison.shared_folds(study), study.table()
+    apart = comparison.disagreement(study, other.model, found.tree.model, folds)
     text.say(words.disagreement_in_words(apart, found, other))
     if not len(apart.rows):
         return
@@ -121,9 +149,9 @@ def disagreements(found: Comparison) -> None:
 
 
 def boundaries(found: Comparison) -> None:
-    study, svm = state.study(), found.find("linear_svm")
+    study = state.study()
     axes = ("Across", "Up") if found.judged.n_classes else ("Column",)
-    offered = drawable_columns(study.model(), svm.evaluation.facts.coefficients if svm else {})
+    offered = drawable_columns(study.model())
     if len(offered) < len(axes):
         needed = "two columns" if len(axes) == 2 else "a column"
         st.info(f"This picture needs {needed} of numbers, or of up to {MOST_LEVELS} categories.")
@@ -136,70 +164,33 @@ def boundaries(found: Comparison) -> None:
     columns = tuple(offered[name] for name in chosen)
     plane = comparison.plane(study, columns)
     text.caption(words.plane_in_words(plane))
-    drawn = _each(
-        lambda one: comparison.boundary(study, for_few_columns(one), columns), found.learned
-    )
+    drawn: dict[str, Boundary] = {}
+    failed: dict[str, list[str]] = {}
+    with st.container():
+        for one in found.learned:
+            refitted = comparison.boundary(study, for_few_columns(one), columns)
+            if isinstance(refitted, Failure):
+                failed.setdefault(refitted.reason, []).append(one.name)
+            else:
+                drawn[one.name] = refitted
+        for reason, names in failed.items():
+            text.alert(f"{listing(names)}: {reason}", "warning")
     for place, (name, boundary) in _in_pairs(list(drawn.items())):
         with place:
             st.markdown(
                 f"**{text.literal(name)}**, refitted · {words.refitted_title(boundary.facts)}"
             )
             charts.show(figures.boundary_figure(plane, boundary), key=f"compare:boundary:{name}")
-    _unconverged([name for name, boundary in drawn.items() if not boundary.facts.converged])
+    if unconverged := [name for name, boundary in drawn.items() if not boundary.facts.converged]:
+        text.caption(f"Did not converge: {listing(unconverged)}.")
 
 
-def margins(found: Comparison) -> None:
-    if not (svms := [one for one in found.models if one.evaluation.margins]):
-        st.info("Add the linear SVM to the rivals to see its margins.")
-    elif shown := _choose("Model", svms, "margins").evaluation.margins:
+def _margins(found: Comparison) -> None:
+    svms = [one for one in found.models if one.evaluation.margins]
+    if shown := _choose("Model", svms, "margins").evaluation.margins:
         text.say(words.margins_in_words(shown))
         charts.show(figures.hinge_figure(shown), key="compare:hinge")
         st.caption(words.margins_caption(found))
-
-
-def weights(found: Comparison) -> None:
-    left, right = st.columns(2, gap="medium")
-    with left:
-        st.markdown("**Your tree's importances**")
-        if importances := impurity_importance(state.model()):
-            charts.show(importance_figure(importances), key="compare:importance")
-        else:
-            st.info("The tree is a single leaf, so it uses no column.")
-    with right:
-        st.markdown("**The linear SVM's largest weights**")
-        if (svm := found.find("linear_svm")) and svm.evaluation.facts.coefficients:
-            drawn = figures.weights_figure(svm.evaluation.facts.coefficients)
-            charts.show(drawn, key="compare:weights")
-            text.caption(words.weights_caption(found.judged.schema.target, state.study().settings))
-        else:
-            st.info("Add the linear SVM to the rivals to see its weights.")
-
-
-def learning(found: Comparison) -> None:
-    st.caption(
-        "Would more rows help, and what would they cost? Each model is refitted on growing "
-        "samples of the training rows, with its alpha or C held as it is."
-    )
-    if not st.toggle("Refit at each size", key="compare:learning"):
-        return
-    study, metric = state.study(), found.metric
-    dealt = comparison.shared_folds(study)
-    runs = _each(
-        lambda one: comparison.learning_curve(study, one.model, dealt, metric), found.learned
-    )
-    if not runs:
-        return
-    drawn = figures.learning_figures(runs, metric)
-    for place, figure, key in zip(st.columns(2), drawn, ("score", "time"), strict=True):
-        with place:
-            charts.show(figure, key=f"compare:learning:{key}")
-    st.caption(words.learning_caption(next(iter(runs.values())), found))
-    _unconverged([name for name, run in runs.items() if not run.converged])
-
-
-def differences(found: Comparison) -> None:
-    for topic, general, here in words.differences(found, is_balanced(state.study().settings)):
-        st.markdown(f"**{topic}.** {general}  \n:gray[{text.literal(here)}]")
 
 
 def _choose(label: str, models: Sequence[Compared], key: str) -> Compared:
@@ -215,27 +206,7 @@ def _remembered(label: str, options: list[str], key: str) -> str:
     return chosen
 
 
-def _each(step: Callable[[Compared], T | Failure], models: Sequence[Compared]) -> dict[str, T]:
-    """A step's result for each model that survives it. The others say why they did not."""
-    results: dict[str, T] = {}
-    failed: dict[str, list[str]] = {}
-    with st.container():
-        for one in models:
-            if isinstance(result := step(one), Failure):
-                failed.setdefault(result.reason, []).append(one.name)
-            else:
-                results[one.name] = result
-        for reason, names in failed.items():
-            text.alert(f"{listing(names)}: {reason}", "warning")
-    return results
-
-
 def _in_pairs(items: Sequence[T]) -> Iterator[tuple[DeltaGenerator, T]]:
     """Each item with its place in a grid of two columns, which a phone stacks in order."""
     for start in range(0, len(items), 2):
         yield from zip(st.columns(2), items[start:], strict=False)
-
-
-def _unconverged(names: list[str]) -> None:
-    if names:
-        text.caption(f"Did not always converge: {listing(names)}.")

@@ -2,7 +2,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from core.analysis.comparison.tuning import LearningCurve
 from core.present.comparison import charts
 from core.study import comparison
 
@@ -30,15 +29,6 @@ def test_each_lead_stands_beside_its_model_with_its_interval(study_of, simulated
     assert drawn["vs Baseline"][3] == "Your tree is better"
 
 
-def test_folds_and_learning_curves_keep_each_models_own_values():
-    figure = charts.folds_figure({"A": (0.5, np.nan, 0.7), "B": (0.1, 0.2, 0.3)}, "roc_auc")
-    assert list(by_name(figure)["B"].y) == [0.1, 0.2, 0.3]
-    assert [shape.y0 for shape in figure.layout.shapes] == pytest.approx([0.6, 0.2])
-    curves = {"A": LearningCurve((10, 20), (0.5, 0.6), (1.0, 3.0), True, 9, 9)}
-    scores, seconds = (one.data[0] for one in charts.learning_figures(curves, "r2"))
-    assert (scores.x, scores.y, seconds.y) == ((10, 20), (0.5, 0.6), (1.0, 3.0))
-
-
 def test_rows_that_overlap_show_their_mix(study_of):
     random = np.random.default_rng(0)
     frame = pd.DataFrame(random.integers(1, 6, (400, 4)), columns=list("abcd"))
@@ -56,14 +46,12 @@ def test_rows_that_overlap_show_their_mix(study_of):
     assert (regions[0, -1], regions[-1, 0]) == (0, 1)  # A heavy a tilts left, and b right.
 
 
-def test_margins_and_weights_are_the_svms(study_of, simulated):
+def test_margins_are_the_svms(study_of, simulated):
     svm = comparison.compare(study_of(simulated(), LINEAR)).models[1].evaluation
     zones = by_name(charts.hinge_figure(svm.margins))
     assert sum(zones["Wrong side"].y) == round(72 * (1 - svm.scores.accuracy))
     assert sum(zones["No loss"].y) == svm.margins.free
     assert np.interp([-1, 0, 2], zones["Loss"].x, zones["Loss"].y) == pytest.approx([2, 1, 0])
-    bars = charts.weights_figure({"small": 0.1, "large": -2.0}).data[0]
-    assert list(zip(bars.hovertext, bars.x, strict=True)) == [("large", -2.0), ("small", 0.1)]
 
 
 def test_bands_run_from_your_segments_to_the_other_trees(study_of, simulated):

@@ -181,7 +181,7 @@ def test_forward_folds_judge_only_rows_that_they_held_out(study_of, simulated):
 
 
 @pytest.mark.parametrize("classes", [2, 3])
-def test_hinge_loss_and_weights_are_scikit_learns(study_of, simulated, classes):
+def test_hinge_loss_is_scikit_learns(study_of, simulated, classes):
     study = study_of(
         simulated(classes), LINEAR | {"preparation.positive": "c00"} if classes == 2 else LINEAR
     )
@@ -193,10 +193,6 @@ def test_hinge_loss_and_weights_are_scikit_learns(study_of, simulated, classes):
     oracle = linear_oracle().fit(train.X, train.y)
     loss = metrics.hinge_loss(test.y, oracle.decision_function(test.X))
     assert svm.hinge_loss == pytest.approx(loss, abs=1e-3)
-    if classes == 2:
-        assert list(svm.facts.coefficients.values()) == pytest.approx(
-            -oracle[-1].coef_[0], abs=1e-3
-        )
 
 
 def test_tuning_picks_what_a_grid_search_picks(study_of, simulated):
@@ -328,17 +324,6 @@ def test_a_gamma_for_many_inputs_does_not_straighten_a_curve_on_one(study_of, ch
     assert np.corrcoef(curve, np.sin(5 * comparison.plane(study, (0,)).axes[0]))[0, 1] > 0.85
 
 
-def test_a_learning_curve_ends_at_the_tables_figure(study_of, simulated, monkeypatch):
-    study = study_of(simulated(0), LINEAR)
-    for one in compare(study).learned:
-        curve = comparison.learning_curve(study, one.model, shared_folds(study), "rmse")
-        assert curve.rows[0] < curve.rows[-1] == 168
-        assert curve.scores[0] > curve.scores[-1] == pytest.approx(one.evaluation.scores.rmse)
-    monkeypatch.setattr(rivals, "linear_rows", lambda *_: 50)
-    cut_short = comparison.learning_curve(study, one.model, shared_folds(study), "mae")
-    assert cut_short.rows == (10, 18, 31, 50)
-
-
 def test_of_several_targets_the_one_in_view_is_compared(study_of, simulated):
     frame = simulated(0)
     frame.insert(0, "second", frame["a"] - frame["b"])
@@ -347,16 +332,10 @@ def test_of_several_targets_the_one_in_view_is_compared(study_of, simulated):
     found = compare(study)
     assert "predict second" in words.basis_in_words(found, "")
     assert scores(found, "linear_svm").r2 > 0.95
-    curve = comparison.learning_curve(study, found.tree.model, shared_folds(study), "mae")
-    assert curve.scores[-1] == pytest.approx(scores(found, "tree").mae)
-
-
-def test_the_guide_cites_the_table(study_of, simulated):
-    found = compare(study_of(simulated(), LINEAR))
-    here = {topic: here for topic, _, here in details.differences(found, False)}
-    accuracy = scores(found, "linear_svm").accuracy
-    assert f"{accuracy:.1%} for the linear SVM" in here["Shape of the boundary"]
-    assert "3 weights for the linear SVM" in here["Interpretability"]
+    test = study.rows("test")
+    assert scores(found, "tree").mae == pytest.approx(
+        metrics.mean_absolute_error(frame["second"][test.row_ids], study.model().predict(test.X))
+    )
 
 
 def gap(lead, half):

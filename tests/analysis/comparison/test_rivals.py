@@ -79,8 +79,8 @@ def test_rows_outside_the_fold_teach_nothing(study_of, simulated):
     train, rows = study.prepared().train, np.arange(100)
     spoiled = replace(train, X=np.vstack([train.X[:100], 1e6 + train.X[100:]]))
     rival = RivalSettings.of("linear_svm", study.settings)
-    first, second = (fit_rival(rival, data, rows).facts.coefficients for data in (spoiled, train))
-    assert first == second
+    first, second = (fit_rival(rival, data, rows).predict(train, rows) for data in (spoiled, train))
+    assert first.scores.tolist() == second.scores.tolist()
 
 
 @pytest.mark.parametrize("rival", [*Contest().rivals, "sklearn_tree"])
@@ -101,19 +101,20 @@ def dataset(columns, X, y, classes=2):
     return Dataset(Schema(columns=columns, target=target), X, y, np.arange(len(y)))
 
 
-def test_inputs_are_named_and_rare_levels_pooled():
+def test_missing_values_get_an_input_and_rare_levels_share_one():
     shop = Column(name="shop", kind="category", levels=tuple(f"s{n}" for n in range(5_000)))
     codes = np.append(np.arange(5_000.0), [4_000, 4_000, np.nan, np.nan])
     size = np.append(np.ones(5_003), np.nan)
     data = dataset((shop, Column(name="size", kind="number")), np.column_stack([codes, size]), size)
     inputs = Inputs.fit(data, data.row_ids, "none")
-    names = np.array(inputs.names())
+    commonest = [f"shop = s{level}" for level in (*range(97), 4_000)]
+    names = np.array(["size", "size is missing", *commonest, "shop = missing", "shop: rarer"])
     unusual = np.array([[4_000, 1], [np.nan, np.nan], [-1, 1]])
     assert len(names) == inputs.width == 102
     assert [names[row > 0].tolist() for row in inputs.of(unusual, np.arange(3))] == [
         ["size", "shop = s4000"],
         ["size", "size is missing", "shop = missing"],
-        ["size", "shop: rarer levels"],
+        ["size", "shop: rarer"],
     ]
 
 
