@@ -1,0 +1,77 @@
+"""Projects and kept work that an earlier release wrote open whole. See tests/projects/README.md."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from core.data.source import Source
+from core.library.model import load
+from core.study import autosave
+from core.study.project import dumps, loads
+from core.study.results import directly
+from core.study.saving import from_project, gives_saved_tree
+from core.study.visit import Visit
+from tests.study.test_project import places
+
+FOLDER = Path(__file__).parent.parent / "projects" / "version_2"
+EXPECTED = json.loads((FOLDER / "expected.json").read_bytes())
+KEY = "a" * 43
+
+
+@pytest.fixture
+def kept_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv(autosave.FOLDER_VARIABLE, str(tmp_path))
+    return shutil.copytree(FOLDER / "kept", autosave.Shelf(KEY).folder)
+
+
+def lost_values(before, after):
+    """The values in one JSON text that the other lacks, or has changed."""
+    kept = places(json.loads(after))
+    return {at: was for at, was in places(json.loads(before)).items() if kept.get(at, ...) != was}
+
+
+def assert_has_leaves(model, expected):
+    tree = model.tree
+    found = [[model.title(leaf), tree.rows[leaf], model.label(leaf)] for leaf in tree.leaves]
+    assert found == [leaf[:3] for leaf in expected]
+    np.testing.assert_allclose(tree.value[tree.leaves], [leaf[3:] for leaf in expected], atol=1e-7)
+
+
+@pytest.mark.parametrize("name", EXPECTED["kept"])
+def test_kept_work_opens_with_all_its_settings_and_trees(name, kept_folder):
+    expected = EXPECTED["kept"][name]
+    path = kept_folder / f"{expected['id']}.json"
+    before = path.read_bytes()
+    visit = Visit({"work": expected["id"]}, directly, KEY)
+    visit.settle()
+    workspace = visit.workspace
+    assert (workspace.refusal, workspace.notice, visit.id) == (None, None, expected["id"])
+    assert list(workspace.study.settings.trees) == list(expected["trees"])
+    for tree, leaves in expected["trees"].items():
+        assert_has_leaves(workspace.study.switched(tree).model(), leaves)
+    # Opening it has written it again.
+    assert lost_values(before, path.read_bytes()).keys() == {("changed",)}
+
+
+@pytest.mark.parametrize("name", EXPECTED["projects"])
+def test_a_project_loses_no_value_and_predicts_as_it_did(name):
+    path, expected = FOLDER / f"{name}.json", EXPECTED["projects"][name]
+    assert lost_values(path.read_bytes(), dumps(loads(path.read_bytes()))).keys() <= {("version",)}
+    rows = pd.read_csv(FOLDER / "members.csv", keep_default_na=False, nrows=len(expected))
+    model = load(path)
+    predict = model.predict if name == "weighted_regression" else model.predict_proba
+    found = predict(rows, force=True)
+    found = np.hstack(found) if name == "two_targets" else found
+    np.testing.assert_allclose(found, expected, atol=1e-7)
+
+
+@pytest.mark.parametrize("name", EXPECTED["projects"])
+def test_a_project_grows_its_trees_again_from_its_table(name):
+    project = loads((FOLDER / f"{name}.json").read_bytes())
+    content = (FOLDER / "kept" / project.data.digest).read_bytes()
+    study = from_project(project, Source.from_bytes(project.data.name, content))
+    assert all(gives_saved_tree(study.switched(tree)) for tree in project.settings.trees)
