@@ -15,7 +15,7 @@ from snapml import SupportVectorMachine
 
 from benchmarks.harness import report, seconds
 from benchmarks.tables import FRAUD_TRAINING_ROWS, fraud_frame, fraud_shaped
-from core.analysis.comparison.preprocessing import Inputs
+from core.analysis.comparison.preprocessing import Preprocessor
 from core.analysis.comparison.rival_settings import RivalSettings
 from core.analysis.comparison.rivals import fit_rival, sample_weights
 from core.analysis.comparison.svm import Problem, fit_linear
@@ -46,7 +46,7 @@ def linear_svm() -> None:
     rival, rows = RivalSettings.of("linear_svm", SETTINGS), train.row_ids
     fitted = fit_rival(rival, train, rows)
     assert len(fitted.rows) == len(train), "the SVM must learn from every row"
-    inputs = Inputs.fit(train, rows, "standard")
+    inputs = Preprocessor.fit(train, rows, "standard")
     scaled = inputs.matrix(train.X, rows)
     problem = Problem(scaled, train.y, sample_weights(train, rows, rows, balanced=True), 2)
     snap = SupportVectorMachine(class_weight="balanced", n_jobs=2, random_state=0)

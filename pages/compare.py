@@ -37,7 +37,7 @@ controls()
 progress, below = st.container(), st.container()
 with progress:
     for stage, found in enumerate(comparison.stages(study)):
-        # An empty place blanks the last standings, so it is made only where one is redrawn.
+        # A placeholder blanks what was on show, so it is used only if partial results come.
         if not stage and not found.finished:
             above, below = above.empty(), below.empty()
         with above.container():

@@ -16,7 +16,7 @@ import numpy as np
 from ..analysis.comparison import paired
 from ..analysis.comparison.boundaries import Boundary, Plane
 from ..analysis.comparison.evaluation import (
-    Compared,
+    ComparedModel,
     Comparison,
     CrossValidation,
     Evaluation,
@@ -30,7 +30,7 @@ from ..analysis.comparison.evaluation import (
 )
 from ..analysis.comparison.models import Learner, fit_baseline, fitted_tree, refit_tree
 from ..analysis.comparison.paired import Difference, Disagreement, Moves
-from ..analysis.comparison.rival_settings import QUICK_FIRST, RivalSettings
+from ..analysis.comparison.rival_settings import FASTEST_FIRST, RivalSettings
 from ..analysis.comparison.rivals import fit_rival
 from ..analysis.comparison.summary import ComparisonSummary
 from ..analysis.comparison.tuning import tune
@@ -47,9 +47,9 @@ from .study import Study
 T = TypeVar("T")
 
 QUICK_CELLS = 20_000
-"""On a smaller table the models end so soon that standings in between would only flicker."""
+"""On a smaller table the models fit so quickly that partial results would only flicker."""
 QUICK_SECONDS = 0.7
-_SHAPING_NO_TREE = {"alternatives", "contest", "sharing", "title", "notes"}
+_NOT_TREE_SETTINGS = {"alternatives", "contest", "sharing", "title", "notes"}
 
 
 def _slot(model: ModelSettings) -> str:
@@ -58,17 +58,17 @@ def _slot(model: ModelSettings) -> str:
     return model.kind if model else "baseline"
 
 
-def _doing(verb: str) -> Callable[..., str]:
+def _progress_label(verb: str) -> Callable[..., str]:
     return lambda model, *_: f"{verb} {words.working_name(model)}"
 
 
-@result("Dealing the folds", Study.fit)
+@result("Making the folds", Study.fit)
 def shared_folds(study: Study) -> Folds:
     return Folds.of(study.fit().resampling)
 
 
 @result("Choosing the rows", Study.prepared)
-def judged(study: Study, folds: Folds) -> Dataset:
+def scored_rows(study: Study, folds: Folds) -> Dataset:
     """The test rows or, where there are none, those that the folds hold out."""
     if len(test := study.rows("test")):
         return test
@@ -77,14 +77,14 @@ def judged(study: Study, folds: Folds) -> Dataset:
     return study.rows("training").take(folds.held_out())
 
 
-@result(_doing("Tuning"), Study.prepared, each=_slot)
+@result(_progress_label("Tuning"), Study.prepared, each=_slot)
 def tuning(study: Study, rival: RivalSettings, folds: Folds, metric: Metric) -> Tuning | Failure:
     return _attempt(partial(tune, rival, study.rows("training"), folds, metric))
 
 
-@result(_doing("Fitting"), Study.prepared, each=_slot, shared=True)
+@result(_progress_label("Fitting"), Study.prepared, each=_slot, shared=True)
 def evaluation(study: Study, model: ModelSettings, folds: Folds) -> Evaluation | Failure:
-    train, rows = study.rows("training"), judged(study, folds)
+    train, rows = study.rows("training"), scored_rows(study, folds)
 
     def validate() -> CrossValidation:
         return _required(cross_validation(study, model, folds))
@@ -104,7 +104,7 @@ def evaluation(study: Study, model: ModelSettings, folds: Folds) -> Evaluation |
     return _attempt(run)
 
 
-@result(_doing("Cross-validating"), Study.prepared, each=_slot, shared=True)
+@result(_progress_label("Cross-validating"), Study.prepared, each=_slot, shared=True)
 def cross_validation(study: Study, model: ModelSettings, folds: Folds) -> CrossValidation | Failure:
     def run() -> CrossValidation:
         if isinstance(model, Settings):
@@ -122,7 +122,7 @@ def difference(
     study: Study, other: ModelSettings, tree: Settings, folds: Folds, metric: Metric
 ) -> Difference:
     ours, theirs = (_required(evaluation(study, m, folds)).predictions for m in (tree, other))
-    return paired.difference(metric, judged(study, folds), ours, theirs)
+    return paired.difference(metric, scored_rows(study, folds), ours, theirs)
 
 
 @result("Comparing the rows", Study.prepared)
@@ -130,7 +130,7 @@ def disagreement(
     study: Study, other: ModelSettings, tree: ModelSettings, folds: Folds
 ) -> Disagreement:
     ours, theirs = (_required(evaluation(study, m, folds)).predictions for m in (tree, other))
-    return Disagreement.of(judged(study, folds), ours.predicted, theirs.predicted)
+    return Disagreement.of(scored_rows(study, folds), ours.predicted, theirs.predicted)
 
 
 @result("Following the rows", Study.prepared)
@@ -146,7 +146,7 @@ def plane(study: Study, columns: tuple[int, ...]) -> Plane:
     return Plane.of(study.rows("training"), columns, study.settings.preparation.seed)
 
 
-@result(_doing("Refitting"), Study.prepared, each=_slot, shared=True)
+@result(_progress_label("Refitting"), Study.prepared, each=_slot, shared=True)
 def boundary(study: Study, model: ModelSettings, columns: tuple[int, ...]) -> Boundary | Failure:
     return _attempt(partial(Boundary.of, _learner(study, model), plane(study, columns)))
 
@@ -155,14 +155,17 @@ def boundary(study: Study, model: ModelSettings, columns: tuple[int, ...]) -> Bo
 def growing_seconds(study: Study) -> float | None:
     """Growing and pruning it once more, without the cross-validation that chose its size."""
     fit = study.fit()
-    return refit_tree(fit, study.settings, fit.train, np.arange(len(fit.train))).facts.seconds
+    return refit_tree(fit, study.settings, fit.train, np.arange(len(fit.train))).info.seconds
 
 
 def stages(study: Study) -> Iterator[Comparison]:
-    """The standings before each long wait, the quick models first, and then the final ones."""
+    """Yield the comparison so far before each slow fit, and last the finished one.
+
+    The fastest models are fitted first.
+    """
     settings, objective, start = study.settings, study.model().objective, time.monotonic()
     folds, tree = shared_folds(study), tree_settings(settings)
-    rows, own = judged(study, folds), _required(evaluation(study, tree, folds))
+    rows, own = scored_rows(study, folds), _required(evaluation(study, tree, folds))
     # Test rows of one class have no ROC-AUC, and those of one value no R².
     usable = (objective.headline, *objective.metrics)
     metric = next(one for one in usable if getattr(own.scores, one) is not None)
@@ -180,21 +183,21 @@ def stages(study: Study) -> Iterator[Comparison]:
     shown = [words.TREE, *trees, *rivals.values(), words.BASELINE]
     waiting: dict[str, ModelSettings] = {words.BASELINE: None}
     waiting |= {name: m for name, m in trees.items() if Study.fit.ready(study.with_settings(m))}
-    waiting |= {rivals[k]: RivalSettings.of(k, settings) for k in QUICK_FIRST if k in rivals}
+    waiting |= {rivals[k]: RivalSettings.of(k, settings) for k in FASTEST_FIRST if k in rivals}
     waiting |= trees
-    ended = {words.TREE: Compared(words.TREE, "tree", tree, own)}
+    finished = {words.TREE: ComparedModel(words.TREE, "tree", tree, own)}
     failures: dict[str, str] = {}
     large = study.rows("training").X.size > QUICK_CELLS
 
-    def standings() -> Comparison:
-        models = tuple(ended[name] for name in shown if name in ended)
+    def so_far() -> Comparison:
+        models = tuple(finished[name] for name in shown if name in finished)
         pending = tuple(name for name in shown if name in waiting)
         return Comparison(rows, not len(study.rows("test")), metric, models, {**failures}, pending)
 
     def before(step: Result[..., Any], *arguments: object) -> Iterator[Comparison]:
         slow = large or step is tuning or time.monotonic() - start > QUICK_SECONDS
-        if slow and words.BASELINE in ended and not step.ready(study, *arguments):
-            yield standings()
+        if slow and words.BASELINE in finished and not step.ready(study, *arguments):
+            yield so_far()
 
     for name, model in list(waiting.items()):
         tuned = None
@@ -208,16 +211,17 @@ def stages(study: Study) -> Iterator[Comparison]:
         else:
             kind = "alternative" if name in trees else _slot(model)
             lead = difference(study, model, tree, folds, metric)
-            ended[name] = Compared(name, kind, model, found, lead, tuned)
+            finished[name] = ComparedModel(name, kind, model, found, lead, tuned)
         del waiting[name]
     # Last, as it is the one figure that nothing else waits for.
     yield from before(growing_seconds)
-    timed = replace(own, facts=replace(own.facts, seconds=growing_seconds(study)))
-    ended[words.TREE] = replace(ended[words.TREE], evaluation=timed)
-    yield replace(standings(), finished=True)
+    timed = replace(own, info=replace(own.info, seconds=growing_seconds(study)))
+    finished[words.TREE] = replace(finished[words.TREE], evaluation=timed)
+    yield replace(so_far(), finished=True)
 
 
 def compare(study: Study) -> Comparison:
+    """The active tree against the study's other trees, the chosen rivals and the baseline."""
     *_, last = stages(study)
     return last
 
@@ -229,8 +233,8 @@ def summary(study: Study) -> ComparisonSummary:
 
 
 def tree_settings(settings: Settings) -> Settings:
-    """The tree in hand as `ModelSettings`."""
-    defaults = {name: Settings.model_fields[name].default for name in _SHAPING_NO_TREE}
+    """The active tree as `ModelSettings`."""
+    defaults = {name: Settings.model_fields[name].default for name in _NOT_TREE_SETTINGS}
     return settings.model_copy(update=defaults)
 
 
@@ -241,7 +245,7 @@ def _learner(study: Study, model: ModelSettings) -> Learner:
 
 
 def _attempt(run: Callable[[], T]) -> T | Failure:
-    """A failure is a result too, so that it is not tried again and stops no other model."""
+    """Return an error as a `Failure`, which is stored like any result and stops no other model."""
     try:
         return run()
     except UserError as error:

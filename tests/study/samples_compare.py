@@ -22,7 +22,7 @@ def metric(study):
 
 folds = results.shared_folds
 SAMPLES = {
-    results.judged: lambda s: [(folds(s),)],
+    results.scored_rows: lambda s: [(folds(s),)],
     results.tuning: lambda s: [(svm(s), folds(s), metric(s))],
     results.evaluation: lambda s: [(tree(s), folds(s)), (svm(s), folds(s))],
     results.cross_validation: lambda s: [(tree(s), folds(s)), (svm(s), folds(s))],

@@ -1,4 +1,4 @@
-"""Where a model changes its answer, when it is fitted again on one column or two."""
+"""Decision boundaries and fitted curves, from models refitted on one or two columns."""
 
 from dataclasses import dataclass, replace
 
@@ -11,8 +11,8 @@ from ...tree.model import TreeModel
 from ...types import Floats, Ints
 from ..importance import impurity_importance
 from ..sampling import stratified_sample
-from .evaluation import Compared, ModelSettings
-from .models import Facts, Fitted, Learner
+from .evaluation import ComparedModel, ModelSettings
+from .models import FitInfo, FittedModel, Learner
 from .rival_settings import RivalSettings
 from .svm import EPSILON
 
@@ -52,9 +52,9 @@ class Plane:
 
 
 def spacing(values: Floats) -> float:
-    """The usual gap between neighbouring values."""
-    gaps = np.diff(np.unique(values))
-    return float(np.median(gaps)) if len(gaps) else 1.0
+    """The median distance between neighbouring values."""
+    steps = np.diff(np.unique(values))
+    return float(np.median(steps)) if len(steps) else 1.0
 
 
 def _axis(column: Column, values: Floats, steps: int) -> Floats:
@@ -81,22 +81,22 @@ def drawable_columns(model: TreeModel) -> dict[str, int]:
     return {columns[at].name: at for at in sorted(fitting, key=rank)}
 
 
-def for_few_columns(compared: Compared) -> ModelSettings:
-    """A gamma is a reach across all the inputs, and on one or two would give a straight line.
+def for_few_columns(compared: ComparedModel) -> ModelSettings:
+    """The settings with which to refit a model on one or two columns.
 
-    One that the user gave keeps its ratio to the usual gamma. One that was tuned on all the
-    columns says nothing about these, and gives way to the usual one.
+    A gamma that suits all the inputs would give a straight line on so few. So a gamma that the
+    user set keeps its ratio to the default, and a tuned one is replaced by the default.
     """
-    model, facts = compared.model, compared.evaluation.facts
-    if not isinstance(model, RivalSettings) or not facts.usual_gamma:
+    model, info = compared.model, compared.evaluation.info
+    if not isinstance(model, RivalSettings) or not info.default_gamma:
         return model
-    times = model.contest.gamma / facts.usual_gamma if model.contest.gamma else 1.0
-    return model.replace(contest=model.contest.replace(gamma=None), gamma_times=times)
+    factor = model.contest.gamma / info.default_gamma if model.contest.gamma else 1.0
+    return model.replace(contest=model.contest.replace(gamma=None), gamma_factor=factor)
 
 
 @dataclass(frozen=True, eq=False)
 class Boundary:
-    facts: Facts
+    info: FitInfo
     predicted: Floats
     """Second axis × first axis, or a curve along the only one."""
     margins: Floats | None = None
@@ -111,7 +111,7 @@ class Boundary:
         data, grid = plane.data, plane.grid()
         fitted = learn(data, np.arange(len(data)))
         found, shape = fitted.predict(grid, grid.row_ids), [len(axis) for axis in plane.axes[::-1]]
-        boundary = Boundary(fitted.facts, found.predicted.reshape(shape))
+        boundary = Boundary(fitted.info, found.predicted.reshape(shape))
         if found.margins is None:
             return boundary
         if fitted.support is not None:
@@ -129,7 +129,7 @@ class Boundary:
         return replace(boundary, margins=_margins(fitted, replace(grid, y=sides)).reshape(shape))
 
 
-def _margins(fitted: Fitted, data: Dataset) -> Floats:
+def _margins(fitted: FittedModel, data: Dataset) -> Floats:
     """Each row's narrowest margin over all the two-class problems that it takes part in."""
     found = fitted.predict(data, np.arange(len(data)))
     if data.n_classes > 2 and fitted.support is None and found.scores is not None:

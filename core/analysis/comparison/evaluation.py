@@ -1,4 +1,4 @@
-"""Judging a model on the rows and folds that all models share, and the standings that follow."""
+"""Scoring a model on the rows and folds that all models share, and ranking the models."""
 
 import time
 import zlib
@@ -18,16 +18,16 @@ from ...types import Floats, Ints
 from ..fitting import Fit
 from ..metrics import evaluate
 from ..scores import Scores
-from .models import Facts, Fitted, Learner, Predictions
+from .models import FitInfo, FittedModel, Learner, Predictions
 from .paired import Difference, score
 from .rival_settings import RivalSettings
 from .rivals import sample_weights
 from .svm import EPSILON
 
-SIDE_BY_SIDE_CELLS = 10_000_000
+PARALLEL_CELLS = 10_000_000
 """Folds of a larger table are fitted one at a time, to spare memory."""
-BINS_A_UNIT = 10
-REACH = 4
+BINS_PER_UNIT = 10
+MAX_MARGIN = 4
 """Margins further out than this are counted in the outermost bins."""
 
 ModelSettings = Settings | RivalSettings | None
@@ -37,7 +37,7 @@ baseline."""
 
 @dataclass(frozen=True)
 class Folds:
-    """The tree's folds. Equal ones are equal, so that growing another tree refits no rival."""
+    """The tree's folds, compared by content, so that growing another tree refits no rival."""
 
     resampling: Resampling = field(compare=False)
     digest: tuple[int, ...]
@@ -46,14 +46,15 @@ class Folds:
     def of(resampling: Resampling) -> "Folds":
         return Folds(resampling, tuple(zlib.crc32(fold.held_out.tobytes()) for fold in resampling))
 
-    def needed(self) -> Resampling:
+    def required(self) -> Resampling:
+        """The folds, or a `UserError` if there are none."""
         if not len(self.resampling):
             raise UserError("There are too few training rows to cross-validate. Add more rows.")
         return self.resampling
 
     def held_out(self) -> Ints:
-        """Fold by fold. Where folds run forward, the earliest rows are not among them."""
-        return np.concatenate([fold.held_out for fold in self.needed()])
+        """The held-out rows of each fold in turn. Folds in time order omit the earliest rows."""
+        return np.concatenate([fold.held_out for fold in self.required()])
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +69,7 @@ class CrossValidation:
     def of(
         train: Dataset, folds: Folds, parts: list[Predictions], converged: bool = True
     ) -> "CrossValidation":
-        held = [fold.held_out for fold in folds.needed()]
+        held = [fold.held_out for fold in folds.required()]
         scores = {
             metric: tuple(
                 score(metric, train.y[rows], part, sample_weights(train, rows, rows))
@@ -80,29 +81,30 @@ class CrossValidation:
 
 
 def cross_validate(learn: Learner, train: Dataset, folds: Folds, threads: int) -> CrossValidation:
-    resampling = folds.needed()
+    """Fit a model on each fold's training rows, and predict the rows that the fold holds out."""
+    resampling = folds.required()
 
     def run(fold: int) -> tuple[Predictions, bool]:
         checkpoint(fold / len(resampling))
         learned, held_out = resampling[fold]
         fitted = learn(train, learned)
-        return fitted.predict(train, held_out), fitted.facts.converged
+        return fitted.predict(train, held_out), fitted.info.converged
 
-    together = threads > 1 and train.X.size <= SIDE_BY_SIDE_CELLS
+    together = threads > 1 and train.X.size <= PARALLEL_CELLS
     parts = list((parallel_map if together else map)(run, range(len(resampling))))
     return CrossValidation.of(train, folds, [p for p, _ in parts], all(ok for _, ok in parts))
 
 
 def cross_validate_tree(fit: Fit, settings: Settings, folds: Folds) -> CrossValidation:
-    """From the trees that were grown to choose its size."""
-    held = [fold.held_out for fold in folds.needed()]
+    """A tree's cross-validation, from the fold trees that were grown to choose its size."""
+    held = [fold.held_out for fold in folds.required()]
     values, decide = fit.held_out(fit.step(settings)), fit.model(settings).objective.decide
     parts = [Predictions.of_tree(values[rows], decide(values[rows])) for rows in held]
     return CrossValidation.of(fit.train, folds, parts)
 
 
 def hinge(margins: Floats, regression: bool) -> Floats:
-    """For regression, its counterpart: the part of an error that lies outside the tube."""
+    """Each margin's hinge loss or, for regression, its epsilon-insensitive loss."""
     return np.maximum(0.0, np.abs(margins) - EPSILON if regression else 1 - margins)
 
 
@@ -114,23 +116,23 @@ class Margins:
     loss: float
     wrong: int
     """Rows on the wrong side of the boundary. None are, for regression."""
-    free: int
-    """Rows that cost nothing."""
+    no_loss: int
+    """Rows beyond the margin or, for regression, inside the tube."""
     edges: Floats
     counts: Ints
 
     @staticmethod
-    def of(margins: Floats, judged: Dataset) -> "Margins":
-        regression = not judged.n_classes
+    def of(margins: Floats, scored: Dataset) -> "Margins":
+        regression = not scored.n_classes
         losses = hinge(margins, regression)
-        edges = np.linspace(-REACH, REACH, 2 * REACH * BINS_A_UNIT + 1)
+        edges = np.linspace(-MAX_MARGIN, MAX_MARGIN, 2 * MAX_MARGIN * BINS_PER_UNIT + 1)
         return Margins(
             regression,
-            float(np.average(losses, weights=judged.weights)),
+            float(np.average(losses, weights=scored.weights)),
             0 if regression else int((margins < 0).sum()),
             int((losses == 0).sum()),
             edges,
-            np.histogram(np.clip(margins, -REACH, REACH), edges)[0],
+            np.histogram(np.clip(margins, -MAX_MARGIN, MAX_MARGIN), edges)[0],
         )
 
 
@@ -138,7 +140,7 @@ class Margins:
 class Evaluation:
     scores: Scores
     predictions: Predictions
-    facts: Facts
+    info: FitInfo
     predict_seconds: float
     margins: Margins | None
 
@@ -148,31 +150,34 @@ class Evaluation:
 
 
 def evaluate_fitted(
-    fitted: Fitted,
-    judged: Dataset,
+    fitted: FittedModel,
+    scored: Dataset,
     validate: Callable[[], CrossValidation] | None = None,
 ) -> Evaluation:
-    """Without test rows, `judged` are the folds' held-out rows, and `validate` predicts them."""
+    """Score a fitted model on the `scored` rows, and time its predictions.
+
+    Without test rows, those are the folds' held-out rows, and `validate` predicts them.
+    """
     checkpoint(0.1 if validate else 0.7)
-    facts, validated = fitted.facts, validate() if validate else None
-    with reserving(len(judged) * (40 * judged.n_classes + 100)):
+    info, validated = fitted.info, validate() if validate else None
+    with reserving(len(scored) * (40 * scored.n_classes + 100)):
         start = time.perf_counter()
-        found = fitted.predict(judged, np.arange(len(judged)))
+        found = fitted.predict(scored, np.arange(len(scored)))
         seconds = time.perf_counter() - start
         if validated:
             found = validated.predictions
-            facts = replace(facts, converged=facts.converged and validated.converged)
+            info = replace(info, converged=info.converged and validated.converged)
         checkpoint(0.9)
         scores = evaluate(
-            judged.schema.target,
-            judged.y,
+            scored.schema.target,
+            scored.y,
             found.predicted,
             found.scores,
-            weights=judged.weights,
-            groups=judged.groups,
+            weights=scored.weights,
+            groups=scored.groups,
         )
-    margins = None if found.margins is None else Margins.of(found.margins, judged)
-    return Evaluation(scores, replace(found, margins=None), facts, seconds, margins)
+    margins = None if found.margins is None else Margins.of(found.margins, scored)
+    return Evaluation(scores, replace(found, margins=None), info, seconds, margins)
 
 
 @dataclass(frozen=True)
@@ -191,66 +196,66 @@ class Failure:
 
 
 @dataclass(frozen=True, eq=False)
-class Compared:
-    """One model in the standings."""
+class ComparedModel:
+    """One model of a comparison, with its scores."""
 
     name: str
     kind: str
-    """`tree` for the one in hand, `alternative` for another of the study's, a `Rival`, or
+    """`tree` for the active tree, `alternative` for another of the study's, a `Rival`, or
     `baseline`."""
     model: ModelSettings
     evaluation: Evaluation
     difference: Difference | None = None
-    """The lead of the tree in hand over it."""
+    """The lead of the active tree over it."""
     tuning: Tuning | Failure | None = None
 
     @property
     def tuned(self) -> bool:
-        return self.evaluation.facts.alpha is not None or isinstance(self.tuning, Tuning)
+        return self.evaluation.info.alpha is not None or isinstance(self.tuning, Tuning)
 
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
     judged: Dataset
     cross_validated: bool
-    """Whether, for want of test rows, the judged rows are those that the folds held out."""
+    """Whether, for want of test rows, the scored rows are those that the folds held out."""
     metric: Metric
-    models: tuple[Compared, ...]
-    """The tree in hand first, then the other trees, the rivals, and the baseline."""
+    models: tuple[ComparedModel, ...]
+    """The active tree first, then the other trees, the rivals, and the baseline."""
     failures: dict[str, str] = field(default_factory=dict)
     """Why each model that is left out failed, by its name."""
     pending: tuple[str, ...] = ()
-    """The names of the models that have not ended yet."""
+    """The names of the models that are still being fitted."""
     finished: bool = False
 
     @property
-    def tree(self) -> Compared:
+    def tree(self) -> ComparedModel:
         return self.models[0]
 
     @property
-    def alternatives(self) -> list[Compared]:
+    def alternatives(self) -> list[ComparedModel]:
         return [one for one in self.models if one.kind == "alternative"]
 
     @property
-    def learned(self) -> tuple[Compared, ...]:
+    def without_baseline(self) -> tuple[ComparedModel, ...]:
         """All but the baseline."""
         return self.models[:-1]
 
-    def find(self, kind: str) -> Compared | None:
+    def find(self, kind: str) -> ComparedModel | None:
         return next((one for one in self.models if one.kind == kind), None)
 
     @property
-    def strongest_rival(self) -> Compared:
+    def strongest_rival(self) -> ComparedModel:
         """The baseline, if there is no rival or if even guessing beats the tree."""
         *rivals, baseline = (one for one in self.models[1:] if one.kind != "alternative")
         return baseline if not rivals or _beats_tree(baseline) else strongest(rivals)
 
 
-def strongest(others: list[Compared]) -> Compared:
+def strongest(others: list[ComparedModel]) -> ComparedModel:
     """The best model that clearly beats the tree or, if none does, the best of all."""
     winners = [one for one in others if _beats_tree(one)]
     return min(winners or others, key=lambda one: one.difference.lead if one.difference else 0)
 
 
-def _beats_tree(other: Compared) -> bool:
+def _beats_tree(other: ComparedModel) -> bool:
     return other.difference is not None and other.difference.outcome == "worse"

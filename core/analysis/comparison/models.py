@@ -1,5 +1,4 @@
-"""What any fitted model gives the comparison, and the two that need no library: the user's tree
-and the baseline."""
+"""The form that every fitted model takes in a comparison; the tree and the baseline in it."""
 
 import time
 from collections.abc import Callable
@@ -24,7 +23,7 @@ class Predictions:
     predicted: Floats
     """Encoded like `Dataset.y`."""
     scores: Floats | None = None
-    """What ranks the rows: for two classes one value that rises with the second, else one each."""
+    """Decision values: for two classes one that rises with the second, else one for each class."""
     margins: Floats | None = None
     """SVMs: how far each row is on its own class's side or, for regression, its scaled error."""
 
@@ -47,45 +46,47 @@ class Predictions:
 
 
 @dataclass(frozen=True)
-class Facts:
+class FitInfo:
     """How a fit went. A field that does not apply to the model keeps its default."""
 
     size: dict[str, int]
     """How many of each part there are, such as `{"leaf": 9}`."""
     seconds: float | None = None
     rows: int = 0
-    offered: int = 0
-    """It learned from `rows` of the `offered`."""
+    available_rows: int = 0
+    """It was fitted on `rows` of these, which is fewer where it took a sample."""
     converged: bool = True
     alpha: float | None = None
     """A tree's, if cross-validation chose it."""
     cutoff: float | None = None
-    by_money: bool = False
+    decides_by_value: bool = False
     """Whether a tree decides each leaf by what its rows are worth."""
     gamma: float | None = None
-    usual_gamma: float | None = None
-    drawn: int | None = None
+    default_gamma: float | None = None
+    """What scikit-learn's "scale" comes to on these inputs."""
+    bootstrap_rows: int | None = None
     """The rows of each tree of a forest, where that is not all of them."""
-    most_leaves: int | None = None
+    max_leaves: int | None = None
     pooled: dict[str, int] = field(default_factory=dict)
     """The columns whose rarer levels share an input, each with the levels that do not."""
 
 
 @dataclass(frozen=True, eq=False)
-class Fitted:
+class FittedModel:
     predict: Callable[[Dataset, Ints], Predictions]
     rows: Ints
     """The rows that it learned from."""
-    facts: Facts
+    info: FitInfo
     support: Ints | None = None
     """An exact kernel SVM's support vectors, as positions in `rows`."""
 
 
-Learner = Callable[[Dataset, Ints], Fitted]
+Learner = Callable[[Dataset, Ints], FittedModel]
 """Fits a model on some rows of a dataset, and reads no others."""
 
 
-def fit_baseline(data: Dataset, rows: Ints) -> Fitted:
+def fit_baseline(data: Dataset, rows: Ints) -> FittedModel:
+    """The model that gives every row the best constant answer for `rows`."""
     start = time.perf_counter()
     guess = Objective.on(without_columns(data).take(rows)).baseline
     shape = () if data.n_classes == 2 else (data.n_classes,)
@@ -94,34 +95,42 @@ def fit_baseline(data: Dataset, rows: Ints) -> Fitted:
         ties = np.broadcast_to(0.0, (len(rows), *shape)) if data.n_classes else None
         return Predictions(np.full(len(rows), guess), ties)
 
-    facts = Facts({"answer": 1}, time.perf_counter() - start, len(rows), len(rows))
-    return Fitted(predict, rows, facts)
+    info = FitInfo({"answer": 1}, time.perf_counter() - start, len(rows), len(rows))
+    return FittedModel(predict, rows, info)
 
 
-def fitted_tree(model: TreeModel, rows: Ints, **more: Any) -> Fitted:
-    """`more` are those of its `Facts` that a model does not hold."""
-    by_money = model.worth is not None and bool(model.schema.target.classes)
-    more |= {"rows": len(rows), "offered": len(rows), "cutoff": model.cutoff, "by_money": by_money}
-    facts = Facts({"leaf": model.tree.n_leaves}, **more)
-    return Fitted(partial(_tree_predictions, model), rows, facts)
+def fitted_tree(
+    model: TreeModel, rows: Ints, seconds: float | None = None, alpha: float | None = None
+) -> FittedModel:
+    """Wrap a tree that was grown on `rows`. `seconds` and `alpha` go into its `FitInfo`."""
+    info = FitInfo(
+        {"leaf": model.tree.n_leaves},
+        seconds=seconds,
+        rows=len(rows),
+        available_rows=len(rows),
+        alpha=alpha,
+        cutoff=model.cutoff,
+        decides_by_value=model.worth is not None and bool(model.schema.target.classes),
+    )
+    return FittedModel(partial(_tree_predictions, model), rows, info)
 
 
-def refit_tree(fit: Fit, settings: Settings, data: Dataset, rows: Ints) -> Fitted:
+def refit_tree(fit: Fit, settings: Settings, data: Dataset, rows: Ints) -> FittedModel:
     """A new tree with the same settings, and the same alpha unless the columns differ."""
     start = time.perf_counter()
     if data.schema.names == fit.train.schema.names:
-        grown = Grower(_part(data, rows), settings).grow()
+        grown = Grower(_subset(data, rows), settings).grow()
         model = TreeModel(data.schema, prune(grown, float(fit.path.alphas[fit.step(settings)])))
         model = model.deciding(settings.cutoff, settings.costs)
     else:
-        model = fit_tree(_part(data, rows), settings.replace(edits=())).model(settings)
+        model = fit_tree(_subset(data, rows), settings.replace(edits=())).model(settings)
     return fitted_tree(model, rows, seconds=time.perf_counter() - start)
 
 
 def _tree_predictions(model: TreeModel, data: Dataset, rows: Ints) -> Predictions:
-    leaves = model.tree.apply(_part(data, rows).X)
+    leaves = model.tree.apply(_subset(data, rows).X)
     return Predictions.of_tree(model.tree.value[leaves], model.outcomes[leaves])
 
 
-def _part(data: Dataset, rows: Ints) -> Dataset:
+def _subset(data: Dataset, rows: Ints) -> Dataset:
     return data if np.array_equal(rows, np.arange(len(data))) else data.take(rows)

@@ -20,8 +20,8 @@ from ..scores import lead_over
 from .models import Predictions
 
 ROUNDING = 1e-12
-FEWEST_UNITS = 8
-FEWEST_OF_A_CLASS = 4
+MIN_GROUPS = 8
+MIN_PER_CLASS = 4
 """For ROC-AUC of two classes, whose variance cannot be estimated from fewer."""
 
 
@@ -49,6 +49,7 @@ def score(metric: Metric, y: Floats, found: Predictions, weights: Floats | None 
 def difference(
     metric: Metric, rows: Dataset, first: Predictions, second: Predictions
 ) -> Difference:
+    """The first model's lead over the second in `metric` on `rows`, with a paired interval."""
     y, weights = rows.y, rows.row_weights
     close = np.abs(first.predicted - second.predicted).max() <= ROUNDING * np.abs(y).max()
     second = first if close and not rows.n_classes else second
@@ -66,42 +67,44 @@ def difference(
     unit, stratum = np.divmod(cells, count)
     share = np.bincount(cell, weights) / np.bincount(strata, weights)[stratum]
     sizes = np.bincount(stratum)
-    thin = metric == "roc_auc" and count == 2 and sizes.min() < FEWEST_OF_A_CLASS
-    if rows.n_units < FEWEST_UNITS or thin or np.isnan(lead):
+    too_few = metric == "roc_auc" and count == 2 and sizes.min() < MIN_PER_CLASS
+    if rows.n_units < MIN_GROUPS or too_few or np.isnan(lead):
         return found
 
-    # A heavy cell pulls the score towards itself, which hides some of its error (Bell and
-    # McCaffrey). With equal cells this is the usual n / (n - 1).
-    hidden = np.sqrt(np.maximum(1 - share, ROUNDING))
-    terms = np.bincount(unit, np.bincount(cell, our_terms - their_terms) / hidden)
-    # Hits vary at least as one disagreement in each stratum would make them, so that rows on
-    # which the models happen to agree do not look certain.
-    doubt = np.bincount(stratum, share**2) / count
-    variance = max(terms @ terms, doubt @ doubt if metric.endswith("accuracy") else 0.0)
+    # Bell and McCaffrey's correction: a heavy cell pulls the score towards itself, so its
+    # residual understates its error. With equal cells this is the usual n / (n - 1).
+    leverage_correction = np.sqrt(np.maximum(1 - share, ROUNDING))
+    terms = np.bincount(unit, np.bincount(cell, our_terms - their_terms) / leverage_correction)
+    # An accuracy's variance is at least that of one disagreement in each stratum. Otherwise two
+    # models that happen to agree on every row would get an interval of no width.
+    one_disagreement = np.bincount(stratum, share**2) / count
+    variance = max(
+        terms @ terms, one_disagreement @ one_disagreement if metric.endswith("accuracy") else 0.0
+    )
     if not variance:
         return found.replace(interval=(lead, lead))
     # Satterthwaite's degrees of freedom: few, where a few groups make up most of the variance.
-    unsteadiness = ((terms**2 / variance) ** 2).sum() - 1 / len(terms)
-    freedom = min(len(terms) - 1, 2 / max(unsteadiness, ROUNDING))
-    half = float(critical(freedom)) * variance**0.5
+    concentration = ((terms**2 / variance) ** 2).sum() - 1 / len(terms)
+    df = min(len(terms) - 1, 2 / max(concentration, ROUNDING))
+    half_width = float(critical(df)) * variance**0.5
     bound = 1.0 if rows.n_classes else np.inf
-    return found.replace(interval=(max(lead - half, -bound), min(lead + half, bound)))
+    return found.replace(interval=(max(lead - half_width, -bound), min(lead + half_width, bound)))
 
 
 def _influences(
     metric: Metric, y: Floats, found: Predictions, weights: Floats
 ) -> tuple[float, Floats]:
-    """The score, and each row's part in its error."""
+    """The score, and each row's influence on it."""
     undefined = np.nan, np.zeros(len(y))
     if metric == "roc_auc":
         assert found.scores is not None
         if len(classes := np.unique(y).astype(np.intp)) < 2:
             return undefined
         if found.scores.ndim == 1:
-            return _area(y == 1, found.scores, weights)
+            return _roc_auc(y == 1, found.scores, weights)
         total, terms = 0.0, np.zeros(len(y))
         for k in classes:
-            area, own = _area(y == k, found.scores[:, k], weights)
+            area, own = _roc_auc(y == k, found.scores[:, k], weights)
             total, terms = total + area, terms + own
         return total / len(classes), terms / len(classes)
     if metric == "accuracy":
@@ -128,7 +131,7 @@ def _mean(values: np.ndarray, weights: Floats) -> tuple[float, Floats]:
     return mean, weights * (values - mean) / weights.sum()
 
 
-def _area(belongs: np.ndarray, scores: Floats, weights: Floats) -> tuple[float, Floats]:
+def _roc_auc(belongs: np.ndarray, scores: Floats, weights: Floats) -> tuple[float, Floats]:
     """ROC-AUC is the mean, over either class, of the share of the other that a row outranks."""
     rank, terms = np.unique(scores, return_inverse=True)[1], np.empty(len(scores))
     for own in (belongs, ~belongs):
@@ -142,17 +145,17 @@ def _area(belongs: np.ndarray, scores: Floats, weights: Floats) -> tuple[float, 
 @dataclass(frozen=True, eq=False)
 class Disagreement:
     rows: Ints
-    """Where the predictions differ. For regression, the widest gaps come first."""
+    """Where the predictions differ. For regression, the largest differences come first."""
     first_wins: int
     second_wins: int
     """Rows that the second model gets right or, for regression, gets closer to."""
 
     @staticmethod
-    def of(judged: Dataset, first: Floats, second: Floats) -> "Disagreement":
-        rows, y = np.flatnonzero(first != second), judged.y
-        if judged.n_classes:
+    def of(scored: Dataset, first: Floats, second: Floats) -> "Disagreement":
+        rows, y = np.flatnonzero(first != second), scored.y
+        if scored.n_classes:
             ours, theirs = 1.0 * (first != y), 1.0 * (second != y)
-            rows = rows[np.argsort(judged.row_ids[rows])]
+            rows = rows[np.argsort(scored.row_ids[rows])]
         else:
             ours, theirs = np.abs(first - y), np.abs(second - y)
             rows = rows[np.argsort(-np.abs(first - second)[rows], kind="stable")]

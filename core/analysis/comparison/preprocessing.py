@@ -42,22 +42,22 @@ def in_chunks(work: Callable[[slice], T], rows: int, width: int) -> list[T]:
 
 
 @dataclass(frozen=True, eq=False)
-class _Numbers:
+class _NumericColumns:
     """What is learned about the continuous columns. Blocks are columns × rows."""
 
     low: Floats
     high: Floats
     """The finite extremes, which stand in for ±infinity."""
     unit: Floats
-    """What brings huge values within range."""
+    """A divisor that brings huge values within `LARGEST`."""
     median: Floats
-    gappy: Ints
+    with_missing: Ints
     """The columns that get a second input, which says whether the value is missing."""
     centre: Any = 0.0
     factor: Any = 1.0
 
     @staticmethod
-    def of(block: Floats, scaled: bool) -> "_Numbers":
+    def of(block: Floats, scaled: bool) -> "_NumericColumns":
         low, high, median = np.zeros((3, len(block), 1))
         unit = np.ones((len(block), 1))
         for at, values in enumerate(block):
@@ -67,7 +67,9 @@ class _Numbers:
                     # By the median, so that one outlier is clipped and does not flatten the rest.
                     unit[at] = max(1.0, np.median(np.abs(finite) / 1e9))
                 median[at] = np.median(finite / (2 * unit[at])) * 2
-        numbers = _Numbers(low, high, unit, median, np.flatnonzero(np.isnan(block).any(axis=1)))
+        numbers = _NumericColumns(
+            low, high, unit, median, np.flatnonzero(np.isnan(block).any(axis=1))
+        )
         if not scaled:
             return numbers
         inputs = numbers.inputs(block.copy())
@@ -78,18 +80,18 @@ class _Numbers:
     def inputs(self, block: Floats) -> Floats:
         """Overwrites the block."""
         ordinary = block.min(initial=0) >= -LARGEST and block.max(initial=0) <= LARGEST
-        if not ordinary or len(self.gappy) or (self.unit > 1).any():
+        if not ordinary or len(self.with_missing) or (self.unit > 1).any():
             missing = np.isnan(block)
             block = np.where(np.isinf(block), np.where(block > 0, self.high, self.low), block)
             block = np.where(missing, self.median, block / self.unit).clip(-LARGEST, LARGEST)
-            block = np.vstack([block, missing[self.gappy]])
+            block = np.vstack([block, missing[self.with_missing]])
         block -= self.centre
         block *= self.factor
         return block
 
 
 @dataclass(frozen=True, eq=False)
-class _Levels:
+class _CategoryColumn:
     """What is learned about a category column. Its commonest levels get an input each."""
 
     column: int
@@ -100,14 +102,14 @@ class _Levels:
     """Whether there is one more input, which all other levels share."""
 
     @staticmethod
-    def of(column: int, values: Floats, n_levels: int, limit: int) -> "_Levels":
+    def of(column: int, values: Floats, n_levels: int, limit: int) -> "_CategoryColumn":
         counts = np.bincount(_codes(values, n_levels), minlength=n_levels + 2)
         kept = np.flatnonzero(counts)
         if pooled := len(kept) > limit:
             kept = np.sort(np.argsort(-counts, kind="stable")[: limit - 1])
         places = np.full(len(counts), len(kept) if pooled else -1)
         places[kept] = np.arange(len(kept))
-        return _Levels(column, places, kept, pooled)
+        return _CategoryColumn(column, places, kept, pooled)
 
     def place(self, values: Floats) -> Ints:
         return self.places[_codes(values, len(self.places) - 2)]
@@ -119,17 +121,19 @@ def _codes(values: Floats, n_levels: int) -> Ints:
 
 
 @dataclass(frozen=True, eq=False)
-class Inputs:
+class Preprocessor:
+    """Imputes, scales and one-hot codes a table's columns, giving a model's inputs."""
+
     schema: Schema
     continuous: Ints
-    numbers: _Numbers
-    categories: tuple[_Levels, ...]
-    unit_rows: bool
+    numbers: _NumericColumns
+    categories: tuple[_CategoryColumn, ...]
+    l1_normalised: bool
     one_hot: bool
-    """Otherwise a category is one input that holds its level's number, for a model that knows."""
+    """If False, a category is one input of level numbers, as gradient boosting takes it."""
 
     @staticmethod
-    def fit(data: Dataset, rows: Ints, scaling: Scaling, one_hot: bool = True) -> "Inputs":
+    def fit(data: Dataset, rows: Ints, scaling: Scaling, one_hot: bool = True) -> "Preprocessor":
         """Learn from these rows alone: from a fixed sample, where they are very many."""
         columns = data.schema.columns
         if len(rows) > (enough := max(5_000, FITTING_CELLS // len(columns))):
@@ -138,18 +142,18 @@ class Inputs:
         continuous = np.flatnonzero([column.continuous for column in columns])
         limit = np.clip(MOST_LEVEL_INPUTS // max(len(columns) - len(continuous), 1), 4, MOST_LEVELS)
         categories = tuple(
-            _Levels.of(at, block[at], len(column.levels), int(limit))
+            _CategoryColumn.of(at, block[at], len(column.levels), int(limit))
             for at, column in enumerate(columns)
             if not column.continuous
         )
-        numbers = _Numbers.of(block[continuous], scaling != "none")
-        unit_rows = scaling == "standard_l1"
-        return Inputs(data.schema, continuous, numbers, categories, unit_rows, one_hot)
+        numbers = _NumericColumns.of(block[continuous], scaling != "none")
+        l1_normalised = scaling == "standard_l1"
+        return Preprocessor(data.schema, continuous, numbers, categories, l1_normalised, one_hot)
 
     @property
     def n_numbers(self) -> int:
         """The inputs that come before the categories'."""
-        return len(self.continuous) + len(self.numbers.gappy)
+        return len(self.continuous) + len(self.numbers.with_missing)
 
     @property
     def width(self) -> int:
@@ -181,7 +185,7 @@ class Inputs:
             else:
                 zeros[:, start] = np.where(place < 0, np.nan, place)
                 start += 1
-        if self.unit_rows:
+        if self.l1_normalised:
             length = np.abs(zeros).sum(axis=1, keepdims=True)
             np.divide(zeros, length, out=zeros, where=length > 0)
         return zeros

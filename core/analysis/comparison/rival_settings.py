@@ -10,12 +10,12 @@ from ...settings.comparison import Contest, Rival
 from ...tree.growth import Growth
 from ...types import Frozen
 
-QUICK_FIRST: tuple[Rival, ...] = (
+FASTEST_FIRST: tuple[Rival, ...] = (
     "linear_svm", "linear_model", "snap_tree", "snap_svm", "kernel_svm", "sklearn_tree", "boosting",
     "forest",
 )  # fmt: skip
 _TREE = {"criterion", "max_depth", "min_samples_leaf", "min_samples_split", "max_leaf_nodes"}
-_READS: dict[Rival, set[str]] = {
+_SETTINGS_USED: dict[Rival, set[str]] = {
     "linear_svm": {"C", "loss", "intercept", "scaling", "tune", "tune_seconds"},
     "kernel_svm": {"C", "kernel", "gamma", "degree", "scaling", "tune", "tune_seconds"},
     "linear_model": {"scaling"},
@@ -28,19 +28,22 @@ _READS: dict[Rival, set[str]] = {
 
 
 class RivalSettings(Frozen):
-    """What a rival does not read stays at its default, so that changing it refits nothing."""
+    """All that shapes one rival.
+
+    A setting that it does not use stays at its default, so that changing it refits nothing.
+    """
 
     kind: Rival
     contest: Contest = Contest()
     growth: Growth = Growth()
     seed: int = 0
-    gamma_times: float = 1.0
-    """Where no gamma is given: its ratio to the usual one for the inputs at hand."""
+    gamma_factor: float = 1.0
+    """Where no gamma is given: its ratio to the default for the inputs at hand."""
 
     @staticmethod
     def of(kind: Rival, settings: Settings) -> "RivalSettings":
         contest = settings.contest
-        reads = _READS[kind] - ({"degree"} if contest.kernel == "rbf" else set())
+        reads = _SETTINGS_USED[kind] - ({"degree"} if contest.kernel == "rbf" else set())
         reads -= {"C", "gamma"} if contest.tune and "tune" in reads else {"tune_seconds"}
         chosen = contest.model_dump(include=reads) | {"balanced": is_balanced(settings)}
         return RivalSettings(
@@ -67,7 +70,7 @@ def is_balanced(settings: Settings) -> bool:
     return settings.growth.class_weight == "balanced" if chosen is None else chosen
 
 
-def obstacle(kind: Rival, data: Dataset) -> str | None:
+def why_unavailable(kind: Rival, data: Dataset) -> str | None:
     """Why a rival cannot take part here, if it cannot."""
     if not kind.startswith("snap"):
         return None

@@ -1,6 +1,6 @@
 """Fitting a model that the tree is set against, and reading its answers as the table's target.
 
-Each is bounded in the work of one call into a library, and takes a sample of a larger table.
+A library's fit cannot be cancelled, so each rival has a limit on its rows, and samples beyond it.
 """
 
 import time
@@ -16,57 +16,65 @@ from ...runtime.threads import checkpoint
 from ...settings.comparison import Rival
 from ...types import Floats, Ints
 from ..sampling import RARE_SHARE, stratified_sample
-from .models import Fitted, Predictions, fit_baseline
-from .preprocessing import Inputs, in_chunks
-from .rival_settings import RivalSettings, obstacle
+from .models import FittedModel, Predictions, fit_baseline
+from .preprocessing import Preprocessor, in_chunks
+from .rival_settings import RivalSettings, why_unavailable
 from .solvers import SOLVERS, load
-from .svm import Problem, Solution, kernel_rows, linear_rows, passes
+from .svm import Problem, Solution, kernel_rows, linear_rows, n_subproblems
 
-NEVER = -1e30
+UNSEEN_SCORE = -1e30
 """The score of a class that a model never saw."""
 UNSEEN_MARGIN = -1.0
 """Such a row has no margin, and is counted as a clear error."""
 
 
-def fit_rival(rival: RivalSettings, data: Dataset, rows: Ints) -> Fitted:
-    """The time includes that of making the inputs."""
-    if reason := obstacle(rival.kind, data):
+def fit_rival(rival: RivalSettings, data: Dataset, rows: Ints) -> FittedModel:
+    """Fit a rival on `rows` of `data`, or on a sample of them. Its time includes preprocessing."""
+    if reason := why_unavailable(rival.kind, data):
         raise UserError(reason)
     if data.n_classes and np.ptp(data.y[rows]) == 0:
-        # A fold can lack a tiny class. The libraries refuse what has only one answer.
+        # A fold can lack a tiny class. The libraries refuse a target with only one class.
         return fit_baseline(data, rows)
     load(rival.kind)
     start, balanced = time.perf_counter(), bool(rival.contest.balanced)
-    inputs = Inputs.fit(data, rows, rival.contest.scaling, one_hot=rival.kind != "boosting")
+    preprocessor = Preprocessor.fit(
+        data, rows, rival.contest.scaling, one_hot=rival.kind != "boosting"
+    )
     # Snap ML's SVM takes no row weights, with which to undo a sample that favours rare classes.
     rare_share = 0.0 if rival.kind == "snap_svm" and not balanced else RARE_SHARE
-    most = _most_rows(rival.kind, len(rows), inputs.width, data.n_classes)
+    most = _max_rows(rival.kind, len(rows), preprocessor.width, data.n_classes)
     used = stratified_sample(data, rows, most, rival.seed, rare_share)
     y, weights = data.y[used], sample_weights(data, used, rows, balanced)
     centre, spread = (0.0, 1.0) if data.n_classes else (float(y.mean()), float(y.std()) or 1.0)
     # The inputs, a solver's own copy of them, a few values a row and class, and the model.
-    with reserving(len(used) * (24 * inputs.width + 48 * passes(data.n_classes)) + 100 * MB):
+    with reserving(
+        len(used) * (24 * preprocessor.width + 48 * n_subproblems(data.n_classes)) + 100 * MB
+    ):
         problem = Problem(
-            inputs.matrix(data.X, used),
+            preprocessor.matrix(data.X, used),
             (y - centre) / spread,
             weights,
             data.n_classes,
             rival.seed,
             sampled=len(used) < len(rows),
-            n_numbers=inputs.n_numbers,
+            n_numbers=preprocessor.n_numbers,
         )
         checkpoint()
         solution = SOLVERS[rival.kind](rival, problem)
-    facts = replace(
-        solution.facts,
+    info = replace(
+        solution.info,
         seconds=time.perf_counter() - start,
         rows=len(used),
-        offered=len(rows),
-        pooled={data.schema.names[c.column]: len(c.kept) for c in inputs.categories if c.pooled},
+        available_rows=len(rows),
+        pooled={
+            data.schema.names[c.column]: len(c.kept) for c in preprocessor.categories if c.pooled
+        },
     )
     seen = np.flatnonzero(np.bincount(y.astype(np.intp))) if data.n_classes else used[:0]
-    predictor = _Predictor(inputs, solution, rival.kind.endswith("_svm"), seen, centre, spread)
-    return Fitted(predictor.predict, used, facts, solution.support)
+    predictor = _Predictor(
+        preprocessor, solution, rival.kind.endswith("_svm"), seen, centre, spread
+    )
+    return FittedModel(predictor.predict, used, info, solution.support)
 
 
 def sample_weights(data: Dataset, rows: Ints, among: Ints, balanced: bool = False) -> Floats | None:
@@ -86,7 +94,7 @@ def sample_weights(data: Dataset, rows: Ints, among: Ints, balanced: bool = Fals
     return None if own is None else own / own.mean()
 
 
-def _most_rows(kind: Rival, rows: int, width: int, n_classes: int) -> int:
+def _max_rows(kind: Rival, rows: int, width: int, n_classes: int) -> int:
     if kind == "linear_svm":
         return linear_rows(width, n_classes)
     if kind == "kernel_svm":
@@ -94,7 +102,7 @@ def _most_rows(kind: Rival, rows: int, width: int, n_classes: int) -> int:
     # Snap ML holds the GIL, so a longer call would pause the whole app.
     cells = 5_000_000 if kind in ("forest", "linear_model") else 2_000_000
     if kind in ("linear_model", "boosting"):
-        cells //= min(passes(n_classes), 6)
+        cells //= min(n_subproblems(n_classes), 6)
     return max(2_000, min(cells // width, 100_000))
 
 
@@ -102,7 +110,7 @@ def _most_rows(kind: Rival, rows: int, width: int, n_classes: int) -> int:
 class _Predictor:
     """Turns a solver's raw output into predictions of the table's own target."""
 
-    inputs: Inputs
+    preprocessor: Preprocessor
     solution: Solution
     has_margins: bool
     classes_seen: Ints
@@ -114,13 +122,13 @@ class _Predictor:
         read = {0: self._numbers, 2: self._two_classes}.get(data.n_classes, self._classes)
 
         def run(part: slice) -> Predictions:
-            raw = self.solution.decide(self.inputs.of(data.X, rows[part]))
+            raw = self.solution.decide(self.preprocessor.of(data.X, rows[part]))
             if not np.isfinite(raw).all():
                 raise UserError("Its numbers overflowed. Scale the inputs, or lower gamma.")
             found = read(raw, data.y[rows[part]])
             return found if self.has_margins else replace(found, margins=None)
 
-        width = max(self.inputs.width, self.solution.width)
+        width = max(self.preprocessor.width, self.solution.width)
         return Predictions.join(in_chunks(run, len(rows), width))
 
     def _numbers(self, raw: Floats, y: Floats) -> Predictions:
@@ -136,18 +144,20 @@ class _Predictor:
         seen = self.classes_seen
         own = seen == y[:, None]
         if self.solution.support is not None and len(seen) > 2:
-            known, leads = _from_pairs(raw, len(seen))
+            known, leads = _one_vs_one_votes(raw, len(seen))
             margins = leads.sum(axis=1, where=own)
         else:
             known = np.column_stack([-raw, raw]) if raw.ndim == 1 else raw
-            margins = known.sum(axis=1, where=own) - known.max(axis=1, where=~own, initial=NEVER)
-        scores = np.full((len(y), len(self.inputs.schema.target.classes)), NEVER)
+            margins = known.sum(axis=1, where=own) - known.max(
+                axis=1, where=~own, initial=UNSEEN_SCORE
+            )
+        scores = np.full((len(y), len(self.preprocessor.schema.target.classes)), UNSEEN_SCORE)
         scores[:, seen] = known
         predicted = scores.argmax(axis=1).astype(np.float64)
         return Predictions(predicted, scores, np.where(own.any(axis=1), margins, UNSEEN_MARGIN))
 
 
-def _from_pairs(pairs: Floats, classes: int) -> tuple[Floats, Floats]:
+def _one_vs_one_votes(pairs: Floats, classes: int) -> tuple[Floats, Floats]:
     """Each class's votes, with ties broken as scikit-learn does, and its narrowest lead."""
     first, second = np.triu_indices(classes, 1)
     leads = np.zeros((len(pairs), classes, classes))

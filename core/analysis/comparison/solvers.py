@@ -14,7 +14,7 @@ from ...errors import UserError
 from ...runtime.threads import CORES, available_threads, checkpoint
 from ...settings.comparison import Rival
 from ...types import Floats
-from .models import Facts
+from .models import FitInfo
 from .rival_settings import RivalSettings
 from .svm import Problem, Solution, fit_kernel, fit_linear, fit_quietly
 
@@ -42,13 +42,13 @@ def _linear_model(rival: RivalSettings, problem: Problem) -> Solution:
 
     if not problem.n_classes:
         model = fit_quietly(Ridge(), problem)
-        return Solution(model.predict, Facts({"weight": model.coef_.size}))
-    steps = int(np.clip(5e9 / problem.X.size / problem.passes, 100, 1_000))
+        return Solution(model.predict, FitInfo({"weight": model.coef_.size}))
+    steps = int(np.clip(5e9 / problem.X.size / problem.n_subproblems, 100, 1_000))
     with _one_thread():
         model = fit_quietly(LogisticRegression(max_iter=steps), problem)
-    facts = Facts({"weight": model.coef_.size}, converged=bool(model.n_iter_.max() < steps))
+    info = FitInfo({"weight": model.coef_.size}, converged=bool(model.n_iter_.max() < steps))
     scores = model.predict_proba if len(model.classes_) > 2 else model.decision_function
-    return Solution(scores, facts)
+    return Solution(scores, info)
 
 
 def _forest(rival: RivalSettings, problem: Problem) -> Solution:
@@ -56,14 +56,16 @@ def _forest(rival: RivalSettings, problem: Problem) -> Solution:
 
     (rows, width), classes = problem.X.shape, problem.n_classes
     # Breiman's choices, except that a third of a few inputs is too few for regression.
-    tried = int(width**0.5 if classes else min(width, np.clip(width / 3, 10, 30)))
-    drawn = min(rows, int(np.clip(FOREST_TREE_WORK / tried / max(1, classes / 15), 2_000, 15_000)))
+    max_features = int(width**0.5 if classes else min(width, np.clip(width / 3, 10, 30)))
+    bootstrap_rows = min(
+        rows, int(np.clip(FOREST_TREE_WORK / max_features / max(1, classes / 15), 2_000, 15_000))
+    )
     leaves = FOREST_TREE_VALUES // max(classes, 1)
     forest = (RandomForestClassifier if classes else RandomForestRegressor)(
-        max_features=tried,
-        max_samples=drawn,
-        max_leaf_nodes=leaves if leaves < drawn / 2 else None,
-        n_jobs=available_threads() if drawn > 2_000 else 1,
+        max_features=max_features,
+        max_samples=bootstrap_rows,
+        max_leaf_nodes=leaves if leaves < bootstrap_rows / 2 else None,
+        n_jobs=available_threads() if bootstrap_rows > 2_000 else 1,
         random_state=rival.seed,
         warm_start=True,
     )
@@ -81,8 +83,12 @@ def _forest(rival: RivalSettings, problem: Problem) -> Solution:
         return votes / FOREST_TREES
 
     size = {"tree": FOREST_TREES, "leaf": int(sum(t.get_n_leaves() for t in forest.estimators_))}
-    facts = Facts(size, drawn=drawn if drawn < rows else None, most_leaves=forest.max_leaf_nodes)
-    return Solution(decide, facts)
+    info = FitInfo(
+        size,
+        bootstrap_rows=bootstrap_rows if bootstrap_rows < rows else None,
+        max_leaves=forest.max_leaf_nodes,
+    )
+    return Solution(decide, info)
 
 
 def _boosting(rival: RivalSettings, problem: Problem) -> Solution:
@@ -90,7 +96,7 @@ def _boosting(rival: RivalSettings, problem: Problem) -> Solution:
     from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
     rows, width = problem.X.shape
-    rounds = int(np.clip(BOOSTED_TREES / problem.passes / max(1, width / 200), 5, 100))
+    rounds = int(np.clip(BOOSTED_TREES / problem.n_subproblems / max(1, width / 200), 5, 100))
     model = (
         HistGradientBoostingClassifier if problem.n_classes else HistGradientBoostingRegressor
     )(
@@ -124,7 +130,7 @@ def _boosting(rival: RivalSettings, problem: Problem) -> Solution:
         with _one_thread():
             return _output(model)(binned(X))
 
-    return Solution(decide, Facts({"tree": rounds * model.n_trees_per_iteration_}))
+    return Solution(decide, FitInfo({"tree": rounds * model.n_trees_per_iteration_}))
 
 
 def _one_thread() -> Any:
@@ -150,7 +156,9 @@ def _sklearn_tree(rival: RivalSettings, problem: Problem) -> Solution:
         tree = DecisionTreeClassifier(criterion=criterion, **shape)
     else:
         tree = DecisionTreeRegressor(**shape)
-    return Solution(_output(fit_quietly(tree, problem)), Facts({"leaf": int(tree.get_n_leaves())}))
+    return Solution(
+        _output(fit_quietly(tree, problem)), FitInfo({"leaf": int(tree.get_n_leaves())})
+    )
 
 
 def _snap_tree(rival: RivalSettings, problem: Problem) -> Solution:
@@ -162,7 +170,7 @@ def _snap_tree(rival: RivalSettings, problem: Problem) -> Solution:
         n_jobs=min(CORES, 2),
     )
     fit_quietly(tree, problem)
-    return Solution(_output(tree), Facts({}))
+    return Solution(_output(tree), FitInfo({}))
 
 
 def _snap_svm(rival: RivalSettings, problem: Problem) -> Solution:
@@ -174,14 +182,14 @@ def _snap_svm(rival: RivalSettings, problem: Problem) -> Solution:
         regularizer=1 / contest.C,
         fit_intercept=contest.intercept,
         class_weight="balanced" if contest.balanced else None,
-        max_iter=int(np.clip(2e8 / problem.X.size / problem.passes, 100, 10_000)),
+        max_iter=int(np.clip(2e8 / problem.X.size / problem.n_subproblems, 100, 10_000)),
         n_jobs=min(CORES, 2),
         random_state=rival.seed,
     )
     svm.fit(problem.X, problem.y)
     converged = bool(np.max(svm.n_iter_) < svm.max_iter)
     return Solution(
-        svm.decision_function, Facts({"weight": np.size(svm.coef_)}, converged=converged)
+        svm.decision_function, FitInfo({"weight": np.size(svm.coef_)}, converged=converged)
     )
 
 
@@ -197,7 +205,7 @@ def _output(estimator: Any) -> Any:
 
 SOLVERS: dict[Rival, Callable[[RivalSettings, Problem], Solution]] = {
     "linear_svm": lambda rival, problem: fit_linear(rival.contest, problem),
-    "kernel_svm": lambda rival, problem: fit_kernel(rival.contest, problem, rival.gamma_times),
+    "kernel_svm": lambda rival, problem: fit_kernel(rival.contest, problem, rival.gamma_factor),
     "linear_model": _linear_model,
     "forest": _forest,
     "boosting": _boosting,

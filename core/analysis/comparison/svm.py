@@ -21,7 +21,7 @@ from ...runtime.limits import is_public
 from ...runtime.threads import checkpoint, parallel_map
 from ...settings.comparison import Contest
 from ...types import Floats
-from .models import Facts
+from .models import FitInfo
 from .preprocessing import in_chunks
 
 EPSILON = 0.1
@@ -39,7 +39,7 @@ CACHED_CELLS = 400_000
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """Rows that are ready for a solver."""
+    """The preprocessed inputs, target and weights that a solver is given."""
 
     X: Floats
     y: Floats
@@ -51,23 +51,23 @@ class Problem:
     """How many inputs come before the categories'."""
 
     @property
-    def passes(self) -> int:
-        return passes(self.n_classes)
+    def n_subproblems(self) -> int:
+        return n_subproblems(self.n_classes)
 
 
 @dataclass(frozen=True, eq=False)
 class Solution:
     decide: Any
     """From inputs to numbers, decision values, or a column for each class that was seen."""
-    facts: Facts
+    info: FitInfo
     coefficients: Floats | None = None
     support: Any = None
     """An exact kernel SVM's support vectors. It gives a column for each pair of classes."""
     width: int = 1
-    """The room that scoring one row takes, in inputs. It decides how many go in one call."""
+    """The memory that scoring one row takes, counted in inputs. It sets the size of a batch."""
 
 
-def passes(n_classes: int) -> int:
+def n_subproblems(n_classes: int) -> int:
     """How many one-against-the-rest problems a solver works through."""
     return n_classes if n_classes > 2 else 1
 
@@ -81,15 +81,17 @@ def fit_quietly(estimator: Any, problem: Problem) -> Any:
 
 
 def linear_rows(width: int, n_classes: int) -> int:
+    """The most rows of `width` inputs on which a linear SVM is fitted."""
     cells = 10_000_000 if is_public() else 80_000_000
-    return max(1_000, int(cells / (width * max(1, width / 50) ** 0.5 * passes(n_classes))))
+    return max(1_000, int(cells / (width * max(1, width / 50) ** 0.5 * n_subproblems(n_classes))))
 
 
 def fit_linear(contest: Contest, problem: Problem) -> Solution:
+    """Fit a linear SVM, by Newton's method where that applies and otherwise by liblinear."""
     newton = contest.loss == "squared_hinge" and problem.X.shape[1] <= NEWTON_WIDTH
     table, converged = (_by_newton if newton else _by_liblinear)(contest, problem)
-    facts = Facts({"weight": table[:, :-1].size}, converged=converged)
-    return Solution(partial(_weighted_sum, table), facts, table)
+    info = FitInfo({"weight": table[:, :-1].size}, converged=converged)
+    return Solution(partial(_weighted_sum, table), info, table)
 
 
 def _weighted_sum(table: Floats, X: Floats) -> Floats:
@@ -120,28 +122,28 @@ class _SquaredLoss:
     X: Floats
     low: Floats
     high: Floats
-    price: Floats
+    cost: Floats
     intercept: bool
 
     def solve(self) -> tuple[Floats, bool]:
         w = np.zeros(self.X.shape[1] + 1)
         if len(self.X) > WARM_ROWS:  # The answer on a few rows leaves few steps to take on all.
-            X, low, high, price = (
-                a[::WARM_STRIDE] for a in (self.X, self.low, self.high, self.price)
+            X, low, high, cost = (
+                a[::WARM_STRIDE] for a in (self.X, self.low, self.high, self.cost)
             )
-            w, _ = _SquaredLoss(X.copy(), low, high, price * WARM_STRIDE, self.intercept).solve()
+            w, _ = _SquaredLoss(X.copy(), low, high, cost * WARM_STRIDE, self.intercept).solve()
         value, gradient, hessian = self._at(w)
         for _ in range(NEWTON_STEPS):
             # Unscaled inputs can differ by so much that the identity is lost in rounding.
             scale = hessian.diagonal() ** -0.5
-            balanced = hessian * np.outer(scale, scale) + 1e-13 * np.eye(len(w))
-            step = -scale * np.linalg.solve(balanced, scale * gradient)
-            promised = -gradient @ step
-            if promised <= 1e-9 * value:
+            equilibrated = hessian * np.outer(scale, scale) + 1e-13 * np.eye(len(w))
+            step = -scale * np.linalg.solve(equilibrated, scale * gradient)
+            expected_decrease = -gradient @ step
+            if expected_decrease <= 1e-9 * value:
                 return w + step, True
             reached = self._at(w + step)
-            if reached[0] > value - 0.01 * promised:
-                step *= self._best_length(w, step)
+            if reached[0] > value - 0.01 * expected_decrease:
+                step *= self._line_search(w, step)
                 reached = self._at(w + step)
             w, (value, gradient, hessian) = w + step, reached
         return w, False
@@ -152,19 +154,19 @@ class _SquaredLoss:
         def moments(part: slice) -> Floats:
             excess = self._excess(self._values(w, part), part)
             outside = np.flatnonzero(excess)
-            root = np.sqrt(self.price[part][outside])
+            root = np.sqrt(self.cost[part][outside])
             rows = np.empty((len(outside), len(w) + 1))
             rows[:, :-2] = self.X[part].take(outside, axis=0)
             rows[:, -2], rows[:, -1] = self.intercept, excess[outside]
             rows *= root[:, None]
             return rows.T @ rows
 
-        # Rows in long runs where they are wide, as each run gives a matrix of their width squared.
+        # Each chunk gives a width × width matrix, so wide rows must not make the chunks short.
         total: Any = sum(in_chunks(moments, len(self.X), min(len(w), 64)))
         hessian = np.eye(len(w)) + 2 * total[:-1, :-1]
         return float(w @ w / 2 + total[-1, -1]), w + 2 * total[-1, :-1], hessian
 
-    def _best_length(self, w: Floats, step: Floats) -> float:
+    def _line_search(self, w: Floats, step: Floats) -> float:
         """The line search, for a full step that overshot: where the objective stops falling."""
         from scipy.optimize import brentq
 
@@ -174,7 +176,7 @@ class _SquaredLoss:
         def slope(length: float) -> float:
             checkpoint()
             excess = self._excess(start + length * change, every)
-            return float((w + length * step) @ step + 2 * (self.price * excess) @ change)
+            return float((w + length * step) @ step + 2 * (self.cost * excess) @ change)
 
         return brentq(slope, 0, 1, xtol=1e-14, rtol=1e-6) if slope(0) < 0 < slope(1) else 1.0
 
@@ -188,7 +190,7 @@ class _SquaredLoss:
 def _by_liblinear(contest: Contest, problem: Problem) -> tuple[Floats, bool]:
     from sklearn.svm import LinearSVC, LinearSVR
 
-    work, dual = problem.X.size * problem.passes, contest.loss == "hinge"
+    work, dual = problem.X.size * problem.n_subproblems, contest.loss == "hinge"
     # The hinge loss has only a dual solver, whose steps are many and cheap.
     steps = np.clip(1e9 / work, 20, 100_000) if dual else np.clip(5e8 / work, 20, 1_000)
     shared = {
@@ -209,24 +211,30 @@ def _by_liblinear(contest: Contest, problem: Problem) -> tuple[Floats, bool]:
 
 
 def kernel_rows(rows: int, width: int, n_classes: int) -> int:
+    """The most rows of `width` inputs on which a kernel SVM is fitted, given so many `rows`."""
     if _is_exact(rows, width):
         return rows
-    return max(3_000, APPROXIMATE_KERNEL_CELLS // (max(LANDMARKS, width) * passes(n_classes)))
+    return max(
+        3_000, APPROXIMATE_KERNEL_CELLS // (max(LANDMARKS, width) * n_subproblems(n_classes))
+    )
 
 
 def _is_exact(rows: int, width: int) -> bool:
     return rows**2 * (width + 30) <= EXACT_KERNEL_WORK
 
 
-def fit_kernel(contest: Contest, problem: Problem, gamma_times: float = 1.0) -> Solution:
-    """Without a gamma of the user's, it is so many times what scikit-learn calls "scale"."""
-    usual = float(1 / (problem.X.shape[1] * spread)) if (spread := problem.X.var()) > 0 else 1.0
-    gamma = contest.gamma or gamma_times * usual
+def fit_kernel(contest: Contest, problem: Problem, gamma_factor: float = 1.0) -> Solution:
+    """Fit a kernel SVM. Unless gamma is set, it is `gamma_factor` times scikit-learn's "scale".
+
+    A large problem gets Nyström's approximation.
+    """
+    default = float(1 / (problem.X.shape[1] * spread)) if (spread := problem.X.var()) > 0 else 1.0
+    gamma = contest.gamma or gamma_factor * default
     # With scikit-learn's constant of 0, a polynomial has only terms of its highest degree.
     kernel = {"kernel": contest.kernel, "gamma": gamma, "degree": contest.degree, "coef0": 1.0}
     exact = not problem.sampled and _is_exact(*problem.X.shape)
     solution = (_by_libsvm if exact else _by_nystroem)(contest, problem, kernel)
-    return replace(solution, facts=replace(solution.facts, gamma=gamma, usual_gamma=usual))
+    return replace(solution, info=replace(solution.info, gamma=gamma, default_gamma=default))
 
 
 def _by_libsvm(contest: Contest, problem: Problem, kernel: dict[str, Any]) -> Solution:
@@ -240,27 +248,27 @@ def _by_libsvm(contest: Contest, problem: Problem, kernel: dict[str, Any]) -> So
 
     def decide(X: Floats) -> Floats:
         parts = (X[at : at + step] for at in range(0, len(X), step))
-        return np.concatenate([_expansion(svm, kernel, part) for part in parts])
+        return np.concatenate([_decision_values(svm, kernel, part) for part in parts])
 
-    facts = Facts({"support vector": vectors}, converged=bool(svm.fit_status_ == 0))
+    info = FitInfo({"support vector": vectors}, converged=bool(svm.fit_status_ == 0))
     width = max(vectors // 10, problem.n_classes**2)
-    return Solution(decide, facts, support=svm.support_, width=width)
+    return Solution(decide, info, support=svm.support_, width=width)
 
 
-def _expansion(svm: Any, kernel: dict[str, Any], X: Floats) -> Floats:
-    """libsvm's decision values as matrix products, which is several times sooner than its own."""
+def _decision_values(svm: Any, kernel: dict[str, Any], X: Floats) -> Floats:
+    """libsvm's decision values as matrix products, which is several times faster than libsvm."""
     weights = svm.dual_coef_
     if not len(svm.support_):  # Every row lay inside the tube.
         return np.full(len(X), svm.intercept_[0])
-    near = _similarity(X, svm.support_vectors_, **kernel)
+    similarity = _kernel_matrix(X, svm.support_vectors_, **kernel)
     if len(weights) == 1:
-        return near @ weights[0] + svm.intercept_[0]
+        return similarity @ weights[0] + svm.intercept_[0]
     # Each class's support vectors are adjacent, with a weight against every other class.
     ends = np.cumsum(svm.n_support_)[:-1]
-    pairs = zip(np.hsplit(near, ends), np.hsplit(weights, ends), strict=True)
-    pulls = np.stack([own @ against.T for own, against in pairs], axis=1)
+    pairs = zip(np.hsplit(similarity, ends), np.hsplit(weights, ends), strict=True)
+    sums = np.stack([own @ against.T for own, against in pairs], axis=1)
     first, second = np.triu_indices(len(svm.n_support_), 1)
-    return pulls[:, first, second - 1] + pulls[:, second, first] + svm.intercept_
+    return sums[:, first, second - 1] + sums[:, second, first] + svm.intercept_
 
 
 def _by_nystroem(contest: Contest, problem: Problem, kernel: dict[str, Any]) -> Solution:
@@ -274,13 +282,13 @@ def _by_nystroem(contest: Contest, problem: Problem, kernel: dict[str, Any]) -> 
     table[:, :-1] = table[:, :-1] @ mapping.normalization_
 
     def decide(X: Floats) -> Floats:
-        return _weighted_sum(table, _similarity(X, mapping.components_, **kernel))
+        return _weighted_sum(table, _kernel_matrix(X, mapping.components_, **kernel))
 
-    facts = Facts({"landmark": landmarks}, converged=converged)
-    return Solution(decide, facts, width=landmarks // 4)
+    info = FitInfo({"landmark": landmarks}, converged=converged)
+    return Solution(decide, info, width=landmarks // 4)
 
 
-def _similarity(X: Floats, others: Floats, kernel: str, **shape: Any) -> Floats:
+def _kernel_matrix(X: Floats, others: Floats, kernel: str, **shape: Any) -> Floats:
     from sklearn.metrics import pairwise_kernels
 
     return pairwise_kernels(X, others, kernel, filter_params=True, **shape)

@@ -23,7 +23,7 @@ from .rivals import fit_rival, sample_weights
 
 CS = (1.0, 0.1, 10.0, 0.01, 100.0, 0.001)
 KERNEL_CS = (1.0, 10.0, 0.1, 100.0)
-GAMMA_TIMES = (1.0, 0.2, 5.0, 0.04)
+GAMMA_FACTORS = (1.0, 0.2, 5.0, 0.04)
 TUNING_ROWS = {"linear_svm": 30_000, "kernel_svm": 2_000}
 TUNING_CELLS = 1_000_000
 
@@ -37,7 +37,7 @@ def tune(rival: RivalSettings, train: Dataset, folds: Folds, metric: Metric) -> 
     most = min(TUNING_ROWS[rival.kind], TUNING_CELLS // train.X.shape[1])
     rows = stratified_sample(train, every, most, rival.seed)
     data = replace(train.take(rows), weights=sample_weights(train, rows, every))
-    splits = [[np.flatnonzero(np.isin(rows, side)) for side in fold] for fold in folds.needed()]
+    splits = [[np.flatnonzero(np.isin(rows, side)) for side in fold] for fold in folds.required()]
     splits = [split for split in splits if all(map(len, split))]
     budget = min(rival.contest.tune_seconds, (limits().job_seconds or np.inf) / 2)
     start = monotonic()
@@ -70,7 +70,7 @@ def _candidates(rival: RivalSettings) -> list[RivalSettings]:
     """The grid, with the values nearest to the defaults first."""
     grid = [(C, 1.0) for C in CS]
     if rival.kind == "kernel_svm":
-        steps = sorted(product(range(len(KERNEL_CS)), range(len(GAMMA_TIMES))), key=sum)
-        grid = [(KERNEL_CS[c], GAMMA_TIMES[g]) for c, g in steps]
+        steps = sorted(product(range(len(KERNEL_CS)), range(len(GAMMA_FACTORS))), key=sum)
+        grid = [(KERNEL_CS[c], GAMMA_FACTORS[g]) for c, g in steps]
     fixed = rival.contest.replace(tune=False, tune_seconds=Contest().tune_seconds)
-    return [rival.replace(contest=fixed.replace(C=C), gamma_times=times) for C, times in grid]
+    return [rival.replace(contest=fixed.replace(C=C), gamma_factor=factor) for C, factor in grid]

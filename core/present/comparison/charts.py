@@ -43,16 +43,25 @@ DISC = 0.36
 
 def verdict_figure(comparison: Comparison) -> go.Figure:
     """The tree's lead over each model with its interval. One that crosses zero decides nothing."""
-    gaps = {one.name: one.difference for one in comparison.models if one.difference}
-    *ended, baseline = gaps
+    differences = {one.name: one.difference for one in comparison.models if one.difference}
+    *ended, baseline = differences
     names = [*ended, *comparison.pending, baseline]
     scale = 100 if comparison.metric in SHARE_FIGURES else 1
+    title = f"Your tree's lead in {in_sentence(comparison.metric)}"
     traces: list[dict[str, Any]] = []
     for outcome, (label, colour) in OUTCOMES.items():
-        if not (chosen := {name: gap for name, gap in gaps.items() if gap.outcome == outcome}):
+        if not (
+            chosen := {
+                name: difference
+                for name, difference in differences.items()
+                if difference.outcome == outcome
+            }
+        ):
             continue
-        leads = scale * np.array([gap.lead for gap in chosen.values()])
-        ends = scale * np.array([gap.interval or (np.nan,) * 2 for gap in chosen.values()])
+        leads = scale * np.array([difference.lead for difference in chosen.values()])
+        ends = scale * np.array(
+            [difference.interval or (np.nan,) * 2 for difference in chosen.values()]
+        )
         whiskers = {"array": ends[:, 1] - leads, "arrayminus": leads - ends[:, 0]}
         traces.append(
             {
@@ -72,7 +81,7 @@ def verdict_figure(comparison: Comparison) -> go.Figure:
         traces.append({"type": "scatter", "x": [0] * len(pending), "y": pending, **words, **quiet})
     return figure(
         traces,
-        x=f"Your tree's lead in {in_sentence(comparison.metric)}{' (points)' * (scale > 1)}",
+        x=f"{title} (points)" if scale > 1 else title,
         yaxis=named_axis([f"vs {name}" for name in names]),
         xaxis={"zeroline": False},
         shapes=[guide_line("x", 0, NEUTRAL, "dot")],
@@ -130,7 +139,7 @@ def moves_figure(moves: Moves) -> go.Figure:
 def boundary_figure(plane: Plane, boundary: Boundary) -> go.Figure:
     schema, data = plane.data.schema, plane.data
     if data.n_classes:
-        x, y = _spread(plane)
+        x, y = _jittered(plane)
         traces = [*_regions(plane, boundary), *_classes(plane, x, y)]
         y_title, y_axis = schema.names[1], _axis(schema.columns[1], plane.axes[1])
     else:
@@ -153,8 +162,8 @@ def boundary_figure(plane: Plane, boundary: Boundary) -> go.Figure:
     )
 
 
-def _spread(plane: Plane) -> list[Floats]:
-    """Where the rows go. Equal ones form a disc, in which each class has its own wedge."""
+def _jittered(plane: Plane) -> list[Floats]:
+    """Each row's x and y. Rows with equal values form a disc, with a wedge for each class."""
     data = plane.data
     _, spot, sizes = np.unique(data.X, axis=0, return_inverse=True, return_counts=True)
     gaps = [1 if c.levels else spacing(data.X[:, at]) for at, c in enumerate(data.schema.columns)]

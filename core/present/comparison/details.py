@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from ...analysis.comparison.boundaries import Plane
-from ...analysis.comparison.evaluation import Compared, Comparison, Margins
-from ...analysis.comparison.models import Facts
+from ...analysis.comparison.evaluation import ComparedModel, Comparison, Margins
+from ...analysis.comparison.models import FitInfo
 from ...analysis.comparison.paired import Disagreement, Moves
 from ...analysis.comparison.svm import EPSILON
 from ...data.table import ROWS, Table, first_rows, rows_as_shown
@@ -19,33 +19,34 @@ from .standings import TREE, basis, model_in_sentence, size
 MOST_FLOWS = 200
 
 
-def disagreement_in_words(found: Disagreement, comparison: Comparison, other: Compared) -> str:
+def disagreement_in_words(found: Disagreement, comparison: Comparison, other: ComparedModel) -> str:
     name, rows = model_in_sentence(other.name), len(comparison.judged)
     if not len(found.rows):
         return f"Your tree and {name} agree on all {rows:,} rows."
     if not comparison.judged.n_classes:
         return (
             f"Of {rows:,} rows, your tree is closer on {found.first_wins:,} and {name} on "
-            f"{found.second_wins:,}. The widest gaps between them come first."
+            f"{found.second_wins:,}. The largest differences come first."
         )
     neither = len(found.rows) - found.first_wins - found.second_wins
-    return (
+    said = (
         f"They disagree on {len(found.rows):,} of {rows:,} rows. Your tree is right on "
         f"{found.first_wins:,} of those, and {name} on {found.second_wins:,}."
-    ) + f" Both are wrong on {neither:,}." * bool(neither)
+    )
+    return f"{said} Both are wrong on {neither:,}." if neither else said
 
 
 def disagreement_rows(
-    found: Disagreement, comparison: Comparison, other: Compared, table: Table, *, whole: bool
+    found: Disagreement, comparison: Comparison, other: ComparedModel, table: Table, *, whole: bool
 ) -> pd.DataFrame:
     """The rows with their answers, then their own cells. Unless `whole`, only a preview."""
-    judged, rows = comparison.judged, found.rows if whole else found.rows[:ROWS]
-    answers: dict[str, Any] = {"Actual": judged.y[rows]}
+    scored, rows = comparison.judged, found.rows if whole else found.rows[:ROWS]
+    answers: dict[str, Any] = {"Actual": scored.y[rows]}
     for one in (comparison.tree, other):
         answers[one.name] = one.evaluation.predictions.predicted[rows]
-    if classes := judged.schema.target.classes:
+    if classes := scored.schema.target.classes:
         answers = {name: np.array(classes)[codes.astype(int)] for name, codes in answers.items()}
-    return _with_cells(answers, table, judged.row_ids[rows], whole)
+    return _with_cells(answers, table, scored.row_ids[rows], whole)
 
 
 def _with_cells(front: dict[str, Any], table: Table, row_ids: Ints, whole: bool) -> pd.DataFrame:
@@ -72,7 +73,7 @@ def moves_in_words(moves: Moves, other: str) -> str:
 
 
 def moves_caption(moves: Moves, other: str) -> str:
-    changed = ", and orange ones get another answer" * bool(moves.first.schema.target.classes)
+    changed = ", and orange ones get another answer" if moves.first.schema.target.classes else ""
     return (
         f"Your tree's segments are at the left, and those of {other} at the right. Grey bands stay "
         f"together, blue ones are regrouped{changed}. Training and test rows are both counted."
@@ -118,13 +119,13 @@ def margins_in_words(margins: Margins) -> str:
     rows, loss = int(margins.counts.sum()), rounded(margins.loss, 3)
     if margins.regression:
         return (
-            f"{margins.free:,} of {rows:,} rows lie inside the tube of ±{EPSILON} standard "
+            f"{margins.no_loss:,} of {rows:,} rows lie inside the tube of ±{EPSILON} standard "
             f"deviations and cost nothing. The mean loss is {loss}."
         )
     return (
-        f"Of {rows:,} rows, {margins.free:,} lie beyond the margin and cost nothing, "
-        f"{rows - margins.free - margins.wrong:,} are right but inside it, and {margins.wrong:,} "
-        f"are on the wrong side. The mean hinge loss is {loss}."
+        f"Of {rows:,} rows, {margins.no_loss:,} lie beyond the margin and cost nothing, "
+        f"{rows - margins.no_loss - margins.wrong:,} are right but inside it, and "
+        f"{margins.wrong:,} are on the wrong side. The mean hinge loss is {loss}."
     )
 
 
@@ -140,9 +141,9 @@ def plane_in_words(plane: Plane) -> str:
     data = plane.data
     rows = f"the {plane.complete_rows:,} training rows that have values there"
     if len(data) < plane.complete_rows:
-        rows = f"a sample of {len(data):,} of {rows}" + ", with rare classes favoured" * bool(
-            data.n_classes
-        )
+        rows = f"a sample of {len(data):,} of {rows}"
+        if data.n_classes:
+            rows += ", with rare classes favoured"
     said = [
         f"Each model is refitted on {listing(data.schema.names)} alone, so these are not the "
         f"models scored above. They use {rows}."
@@ -154,5 +155,5 @@ def plane_in_words(plane: Plane) -> str:
     return " ".join([*said, "Rings mark the support vectors: the rows that hold an SVM in place."])
 
 
-def refitted_title(facts: Facts) -> str:
-    return size(facts) + (f", gamma {rounded(facts.gamma, 2)}" if facts.gamma else "")
+def refitted_title(info: FitInfo) -> str:
+    return size(info) + (f", gamma {rounded(info.gamma, 2)}" if info.gamma else "")

@@ -1,18 +1,18 @@
-"""The standings in words and tables: for the page, the command line, the report and the project."""
+"""A comparison in words and tables, for the page, the command line, the report and the project."""
 
 from typing import Any, Literal
 
 import pandas as pd
 
 from ...analysis.comparison.evaluation import (
-    Compared,
+    ComparedModel,
     Comparison,
     Failure,
     ModelSettings,
     Tuning,
     strongest,
 )
-from ...analysis.comparison.models import Facts
+from ...analysis.comparison.models import FitInfo
 from ...analysis.comparison.paired import Difference
 from ...analysis.comparison.summary import ComparisonSummary, ModelSummary
 from ...data.schema import Target
@@ -55,7 +55,7 @@ def quoted(name: str) -> str:
 
 
 def working_name(model: ModelSettings) -> str:
-    """For a progress bar."""
+    """What a progress bar calls a model."""
     if isinstance(model, Settings):
         return "a tree"
     return model_in_sentence(_RIVALS[model.kind] if model else BASELINE)
@@ -69,10 +69,10 @@ def model_in_sentence(name: str) -> str:
     return lowered if name == TREE or name.endswith(("ing", "ion")) else f"the {lowered}"
 
 
-def verdict(gap: Difference, other: str, tree: str = TREE) -> str:
+def verdict(difference: Difference, other: str, tree: str = TREE) -> str:
     """The first model of a difference against the second, by their names."""
-    rival, metric = model_in_sentence(other), gap.metric
-    scores = f"{spell(metric, gap.first)} against {spell(metric, gap.second)}"
+    rival, metric = model_in_sentence(other), difference.metric
+    scores = f"{spell(metric, difference.first)} against {spell(metric, difference.second)}"
 
     def size(value: float, unit: bool = True) -> str:
         if metric in SHARE_FIGURES:
@@ -80,16 +80,16 @@ def verdict(gap: Difference, other: str, tree: str = TREE) -> str:
         tiny = metric in ("roc_auc", "r2") and abs(value) < 0.001
         return rounded(abs(value), 1) if tiny else spell(metric, abs(value))
 
-    if gap.interval and gap.outcome != "too close to call":
-        near, far = sorted(map(abs, gap.interval))
+    if difference.interval and difference.outcome != "too close to call":
+        near, far = sorted(map(abs, difference.interval))
         return (
-            f"{tree} is {gap.outcome} than {rival}, by {size(gap.lead)} in "
+            f"{tree} is {difference.outcome} than {rival}, by {size(difference.lead)} in "
             f"{in_sentence(metric)}: {scores} (95% interval {size(near, False)} to {size(far)})."
         )
     start = f"Too close to call between {tree.lower()} and {rival}: {in_sentence(metric)} {scores}."
-    if gap.interval is None:
+    if difference.interval is None:
         return f"{start} These rows are too few to tell."
-    low, high = gap.interval
+    low, high = difference.interval
     if low == high:
         return f"{start} They do equally well on every row."
     return (
@@ -112,7 +112,7 @@ def verdicts(comparison: Comparison) -> list[tuple[str, str]]:
 
 
 def every_verdict(comparison: Comparison, tree: str = TREE) -> list[str]:
-    """That against the strongest rival first."""
+    """A sentence for the tree against each other model, the strongest rival first."""
     leading = comparison.strongest_rival
     others = sorted(comparison.models, key=lambda one: one is not leading)
     return [verdict(one.difference, one.name, tree) for one in others if one.difference]
@@ -124,7 +124,7 @@ def basis(comparison: Comparison) -> str:
 
 
 def basis_in_words(comparison: Comparison, name: str) -> str:
-    """`name` is that of the tree in hand."""
+    """Sentences on the rows that the models are scored on. `name` is the active tree's."""
     parts = [f"Your tree is {quoted(name)}."] if comparison.alternatives else []
     target = comparison.judged.schema.target.name
     parts.append(f"All models predict {target}, and are judged on the same {basis(comparison)}.")
@@ -139,63 +139,65 @@ def basis_in_words(comparison: Comparison, name: str) -> str:
     return " ".join(parts)
 
 
-def size(facts: Facts, brief: bool = False) -> str:
+def size(info: FitInfo, brief: bool = False) -> str:
     """`100 trees, 8,947 leaves` or, `brief` for a narrow cell, `8,947 leaves`."""
-    parts = [count(n, part.split()[-1] if brief else part) for part, n in facts.size.items()]
+    parts = [count(n, part.split()[-1] if brief else part) for part, n in info.size.items()]
     return ", ".join(parts[-1:] if brief else parts) or "not reported"
 
 
-def notes(one: Compared, comparison: Comparison) -> list[str]:
+def notes(one: ComparedModel, comparison: Comparison) -> list[str]:
     """All that qualifies a model's figures."""
-    facts, classes = one.evaluation.facts, comparison.judged.n_classes
-    said = [_tuning_note(one.tuning, facts)] if one.tuning else []
-    if facts.alpha is not None:
-        said.append(f"Tuned by cross-validation: alpha = {rounded(facts.alpha, 3)}.")
-    if facts.cutoff is not None:
-        said.append(f"Uses a cut-off of {rounded(facts.cutoff, 3)}; the rivals do not.")
-    if facts.by_money:
+    info, classes = one.evaluation.info, comparison.judged.n_classes
+    said = [_tuning_note(one.tuning, info)] if one.tuning else []
+    if info.alpha is not None:
+        said.append(f"Tuned by cross-validation: alpha = {rounded(info.alpha, 3)}.")
+    if info.cutoff is not None:
+        said.append(f"Uses a cut-off of {rounded(info.cutoff, 3)}; the rivals do not.")
+    if info.decides_by_value:
         said.append("On test rows it decides by what a hit is worth; the rivals do not.")
-    if not facts.converged:
-        advice = "Scale the inputs" + ", or lower C" * one.kind.endswith("_svm")
+    if not info.converged:
+        advice = "Scale the inputs, or lower C" if one.kind.endswith("_svm") else "Scale the inputs"
         said.append(f"Did not converge within its limit of steps. {advice}.")
-    if "landmark" in facts.size:
+    if "landmark" in info.size:
         said.append(
-            f"Uses a kernel approximation (Nyström, {size(facts)}, squared loss), as the exact "
+            f"Uses a kernel approximation (Nyström, {size(info)}, squared loss), as the exact "
             "kernel would take too long on this many rows."
         )
-    if facts.drawn:
-        said.append(f"Each tree draws {count(facts.drawn, 'row')}.")
-    if facts.most_leaves:
-        said.append(f"Each tree has at most {count(facts.most_leaves, 'leaf')}.")
+    if info.bootstrap_rows:
+        said.append(f"Each tree draws {count(info.bootstrap_rows, 'row')}.")
+    if info.max_leaves:
+        said.append(f"Each tree has at most {count(info.max_leaves, 'leaf')}.")
     if one.kind in ("sklearn_tree", "snap_tree"):
         said.append(
             "Grown on the SVMs' inputs with the tree's depth and leaf size, and not pruned."
         )
-    if facts.rows < facts.offered:
+    if info.rows < info.available_rows:
         said.append(
-            f"Fitted on a {'stratified' if classes else 'random'} sample of {facts.rows:,} of the "
-            f"{facts.offered:,} training rows."
+            f"Fitted on a {'stratified' if classes else 'random'} sample of {info.rows:,} of the "
+            f"{info.available_rows:,} training rows."
         )
-    if facts.pooled:
-        kept, columns = max(facts.pooled.values()), listing(list(facts.pooled))
+    if info.pooled:
+        kept, columns = max(info.pooled.values()), listing(list(info.pooled))
         said.append(f"Beyond the {kept} commonest, levels of {columns} are pooled.")
-    if "answer" in facts.size:
+    if "answer" in info.size:
         said.append(f"Always answers {'the commonest class' if classes else 'the mean'}.")
     return said
 
 
-def _tuning_note(tuning: Tuning | Failure, facts: Facts) -> str:
+def _tuning_note(tuning: Tuning | Failure, info: FitInfo) -> str:
     if isinstance(tuning, Failure):
         return f"Not tuned. {tuning.reason}"
     chosen = f"C = {rounded(tuning.best.contest.C)}"
-    chosen += f", gamma = {rounded(facts.gamma, 3)}" if facts.gamma else ""
+    chosen += f", gamma = {rounded(info.gamma, 3)}" if info.gamma else ""
     tried = f"{tuning.tried} settings"
     if tuning.tried < tuning.candidates:
         tried = (
             f"the {tuning.tried} of {tuning.candidates} settings that fitted in "
             f"{rounded(tuning.seconds)} seconds"
         )
-    sample = f" on a sample of {tuning.rows:,} training rows" * (tuning.rows < facts.offered)
+    sample = ""
+    if tuning.rows < info.available_rows:
+        sample = f" on a sample of {tuning.rows:,} training rows"
     return f"Tuned by cross-validation{sample}: {chosen}, the best of {tried}."
 
 
@@ -208,27 +210,27 @@ def comparison_table(comparison: Comparison) -> pd.DataFrame:
     if any(one.hinge_loss is not None for one in found):
         rows["Hinge loss"] = [rounded(one.hinge_loss, 3) for one in found]
     rows |= {
-        "Time to fit": [seconds(one.facts.seconds) for one in found],
+        "Time to fit": [seconds(one.info.seconds) for one in found],
         "Time to predict": [seconds(one.predict_seconds) for one in found],
-        "Size": [size(one.facts, brief=True) for one in found],
-        "Tuned": ["yes" if one.tuned else "no" for one in comparison.learned] + [DASH],
+        "Size": [size(one.info, brief=True) for one in found],
+        "Tuned": ["yes" if one.tuned else "no" for one in comparison.without_baseline] + [DASH],
     }
-    if not all(one.facts.converged for one in found):
-        rows["Converged"] = ["yes" if one.facts.converged else "NO" for one in found]
+    if not all(one.info.converged for one in found):
+        rows["Converged"] = ["yes" if one.info.converged else "NO" for one in found]
     cells = [[label, *values] for label, values in rows.items()]
     return pd.DataFrame(cells, columns=["Figure", *(one.name for one in models)])
 
 
 def summary(comparison: Comparison) -> ComparisonSummary:
-    """For a reader who is not the tree's author."""
+    """The figures for the report and the project, worded for a reader other than the author."""
     figures = comparison.tree.evaluation.scores.figures
     names = dict.fromkeys([comparison.metric, *(name for name in figures if name in _SUMMARISED)])
     models = [
         ModelSummary(
             name=THIS_TREE if one is comparison.tree else one.name,
             metrics={LABELS[name]: one.evaluation.scores.figures[name] for name in names},
-            fit_seconds=one.evaluation.facts.seconds,
-            size=size(one.evaluation.facts),
+            fit_seconds=one.evaluation.info.seconds,
+            size=size(one.evaluation.info),
             tuned=one.tuned,
             notes=notes(one, comparison),
         )
@@ -242,27 +244,31 @@ def summary(comparison: Comparison) -> ComparisonSummary:
 
 
 def as_json(comparison: Comparison) -> dict[str, Any]:
-    """`test` is null without test rows, and `cross_validated` then holds the figures."""
-    judged = "cross_validated" if comparison.cross_validated else "test"
+    """The fields of `compare --json`. Without test rows, `cross_validated` replaces `test`."""
+    scored = "cross_validated" if comparison.cross_validated else "test"
     models = [
         {
             "name": one.name,
             "kind": one.kind,
             "test": None,
-            judged: found.scores.as_json(),
+            scored: found.scores.as_json(),
             "hinge_loss": found.hinge_loss,
-            "fit_seconds": found.facts.seconds,
+            "fit_seconds": found.info.seconds,
             "predict_seconds": found.predict_seconds,
-            "size": size(found.facts),
-            "fitted_rows": found.facts.rows,
+            "size": size(found.info),
+            "fitted_rows": found.info.rows,
             "tuned": one.tuned,
-            "converged": found.facts.converged,
+            "converged": found.info.converged,
             "notes": notes(one, comparison),
-            "tree_against_it": gap
-            and {"outcome": gap.outcome, "lead": gap.lead, "interval": gap.interval},
+            "tree_against_it": difference
+            and {
+                "outcome": difference.outcome,
+                "lead": difference.lead,
+                "interval": difference.interval,
+            },
         }
         for one in comparison.models
-        for found, gap in [(one.evaluation, one.difference)]
+        for found, difference in [(one.evaluation, one.difference)]
     ]
     return {
         "verdict": every_verdict(comparison)[0],

@@ -4,7 +4,7 @@ from typing import Any, get_args
 
 import streamlit as st
 
-from core.analysis.comparison.rival_settings import is_balanced, obstacle
+from core.analysis.comparison.rival_settings import is_balanced, why_unavailable
 from core.present.comparison.standings import rival_name
 from core.settings.comparison import Contest, Rival
 from pages.widgets import state
@@ -18,7 +18,9 @@ SCALINGS = {"standard": "Standard", "standard_l1": "Standard, then unit L1 rows"
 def controls() -> None:
     settings, train = state.study().settings, state.prepared().train
     contest, classes = settings.contest, bool(train.n_classes)
-    offered = [one for one in get_args(Rival) if one in contest.rivals or not obstacle(one, train)]
+    offered = [
+        one for one in get_args(Rival) if one in contest.rivals or not why_unavailable(one, train)
+    ]
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         st.pills(
             "Rivals",

@@ -12,7 +12,7 @@ from core.analysis.comparison.boundaries import (
     drawable_columns,
     for_few_columns,
 )
-from core.analysis.comparison.evaluation import Compared, Comparison, Failure
+from core.analysis.comparison.evaluation import ComparedModel, Comparison, Failure
 from core.present.comparison import charts as figures
 from core.present.comparison import details as words
 from core.present.comparison import standings
@@ -74,7 +74,7 @@ def _expander(label: str, key: str, draw: Callable[[Comparison], None], found: C
             draw(found)
 
 
-def _moves(found: Comparison, other: Compared) -> None:
+def _moves(found: Comparison, other: ComparedModel) -> None:
     st.subheader("Rows that move", anchor=False)
     table = state.table()
     flows = comparison.moves(state.study(), other.model, found.tree.model)
@@ -102,7 +102,7 @@ def _moves(found: Comparison, other: Compared) -> None:
 
 
 def _curves(found: Comparison) -> None:
-    by_model = {one.name: one.evaluation.scores for one in found.learned}
+    by_model = {one.name: one.evaluation.scores for one in found.without_baseline}
     caption = "How well each model ranks the rows, whatever the cut-off."
     if found.judged.n_classes > 2:
         caption += " Each curve is the average over the classes."
@@ -118,7 +118,7 @@ def _curves(found: Comparison) -> None:
 
 def _confusion(found: Comparison) -> None:
     st.caption("Each cell counts rows, and gives their share of the actual class.")
-    for place, one in _in_pairs(found.learned):
+    for place, one in _in_pairs(found.without_baseline):
         with place:
             figure = confusion_figure(one.name, one.evaluation.scores)
             charts.show(figure, key=f"compare:confusion:{one.name}")
@@ -131,7 +131,7 @@ def disagreements(found: Comparison) -> None:
         _moves(found, other)
 
 
-def _disagreeing_rows(found: Comparison, other: Compared) -> None:
+def _disagreeing_rows(found: Comparison, other: ComparedModel) -> None:
     study = state.study()
     folds, table = comparison.shared_folds(study), study.table()
     apart = comparison.disagreement(study, other.model, found.tree.model, folds)
@@ -167,7 +167,7 @@ def boundaries(found: Comparison) -> None:
     drawn: dict[str, Boundary] = {}
     failed: dict[str, list[str]] = {}
     with st.container():
-        for one in found.learned:
+        for one in found.without_baseline:
             refitted = comparison.boundary(study, for_few_columns(one), columns)
             if isinstance(refitted, Failure):
                 failed.setdefault(refitted.reason, []).append(one.name)
@@ -178,10 +178,10 @@ def boundaries(found: Comparison) -> None:
     for place, (name, boundary) in _in_pairs(list(drawn.items())):
         with place:
             st.markdown(
-                f"**{text.literal(name)}**, refitted · {words.refitted_title(boundary.facts)}"
+                f"**{text.literal(name)}**, refitted · {words.refitted_title(boundary.info)}"
             )
             charts.show(figures.boundary_figure(plane, boundary), key=f"compare:boundary:{name}")
-    if unconverged := [name for name, boundary in drawn.items() if not boundary.facts.converged]:
+    if unconverged := [name for name, boundary in drawn.items() if not boundary.info.converged]:
         text.caption(f"Did not converge: {listing(unconverged)}.")
 
 
@@ -193,7 +193,7 @@ def _margins(found: Comparison) -> None:
         st.caption(words.margins_caption(found))
 
 
-def _choose(label: str, models: Sequence[Compared], key: str) -> Compared:
+def _choose(label: str, models: Sequence[ComparedModel], key: str) -> ComparedModel:
     by_name = {one.name: one for one in models}
     return by_name[_remembered(label, list(by_name), key)]
 

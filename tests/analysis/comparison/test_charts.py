@@ -50,7 +50,7 @@ def test_margins_are_the_svms(study_of, simulated):
     svm = comparison.compare(study_of(simulated(), LINEAR)).models[1].evaluation
     zones = by_name(charts.hinge_figure(svm.margins))
     assert sum(zones["Wrong side"].y) == round(72 * (1 - svm.scores.accuracy))
-    assert sum(zones["No loss"].y) == svm.margins.free
+    assert sum(zones["No loss"].y) == svm.margins.no_loss
     assert np.interp([-1, 0, 2], zones["Loss"].x, zones["Loss"].y) == pytest.approx([2, 1, 0])
 
 

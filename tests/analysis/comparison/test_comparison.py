@@ -57,7 +57,7 @@ def test_the_fraud_recipe_gives_its_figures(shared_data):
     }
     found = compare(Study(Source.from_path(shared_data / "creditcard_small.csv")).set(recipe))
     svm = found.find("linear_svm").evaluation
-    assert svm.facts.converged
+    assert svm.info.converged
     assert svm.scores.roc_auc == pytest.approx(0.985, abs=0.001)
     # Published: 0.135 and 0.947, with a scale that saw the test rows. These are scikit-learn's
     # figures with it fitted on the training rows, and its tree's on the unscaled rows.
@@ -78,7 +78,7 @@ def test_the_tree_keeps_its_cutoff_and_the_rows_their_weights(study_of, simulate
     assert scores(found, "tree").accuracy == pytest.approx(expected)
     assert "weighted" in words.basis_in_words(found, "")
     assert found.tree.tuned
-    assert found.tree.evaluation.facts.seconds > 0
+    assert found.tree.evaluation.info.seconds > 0
 
 
 def test_the_headline_metric_is_the_studys(study_of, simulated):
@@ -152,7 +152,7 @@ def test_folds_are_the_trees(study_of, simulated):
     fit = study.fit()
     tree, svm = (
         comparison.cross_validation(study, one.model, shared_folds(study)).scores["accuracy"]
-        for one in compare(study).learned
+        for one in compare(study).without_baseline
     )
     expected = cross_val_score(linear_oracle(), fit.train.X, fit.train.y, cv=list(fit.resampling))
     assert svm == pytest.approx(expected)
@@ -239,7 +239,7 @@ def test_a_download_spells_times_and_limits_as_the_preview_does(study_of, simula
     frame.insert(0, "dose", [str(row % 20) if row % 3 else ">20" for row in range(len(frame))])
     study = study_of(frame, LINEAR)
     found = compare(study)
-    tree, svm = found.learned
+    tree, svm = found.without_baseline
     apart = comparison.disagreement(study, svm.model, tree.model, shared_folds(study))
     table = details.disagreement_rows(apart, found, svm, study.table(), whole=True)
     own = frame.take(table["Row"] - 1)
@@ -252,7 +252,7 @@ def test_disagreements_are_the_tables_own_rows(study_of, simulated):
     frame = simulated().rename(columns={"noise": "Actual"})
     study = study_of(frame, LINEAR)
     found = compare(study)
-    tree, svm = found.learned
+    tree, svm = found.without_baseline
     apart = comparison.disagreement(study, svm.model, tree.model, shared_folds(study))
     table, preview = (
         details.disagreement_rows(apart, found, svm, study.table(), whole=whole) for whole in (1, 0)
@@ -338,17 +338,19 @@ def test_of_several_targets_the_one_in_view_is_compared(study_of, simulated):
     )
 
 
-def gap(lead, half):
+def difference_of(lead, half):
     ends = (lead - half, lead + half)
     return Difference(metric="accuracy", first=0.8, second=0.8 - lead, lead=lead, interval=ends)
 
 
 def test_the_verdict_says_which_way_and_by_how_much():
-    assert words.verdict(gap(-0.05, 0.02), "Random forest") == (
+    assert words.verdict(difference_of(-0.05, 0.02), "Random forest") == (
         "Your tree is worse than the random forest, by 5.0 points in accuracy: "
         "80.0% against 85.0% (95% interval 3.0 to 7.0 points)."
     )
-    assert "3.0 points behind to 5.0 points ahead" in words.verdict(gap(0.01, 0.04), "Linear SVM")
+    assert "3.0 points behind to 5.0 points ahead" in words.verdict(
+        difference_of(0.01, 0.04), "Linear SVM"
+    )
 
 
 def test_a_clear_loss_leads_before_a_larger_unclear_one(study_of, simulated):
@@ -358,9 +360,18 @@ def test_a_clear_loss_leads_before_a_larger_unclear_one(study_of, simulated):
         others = [replace(m, difference=g) for m, g in zip(found.models[1:], gaps, strict=True)]
         return replace(found, models=(found.tree, *others)).strongest_rival.kind
 
-    assert leader(gap(-0.09, 0.1), gap(-0.04, 0.01), gap(0.2, 0.1)) == "kernel_svm"
-    assert leader(gap(-0.09, 0.1), gap(0.04, 0.01), gap(0.2, 0.1)) == "linear_svm"
-    assert leader(gap(-0.09, 0.01), gap(0.04, 0.01), gap(-0.05, 0.01)) == "baseline"
+    assert (
+        leader(difference_of(-0.09, 0.1), difference_of(-0.04, 0.01), difference_of(0.2, 0.1))
+        == "kernel_svm"
+    )
+    assert (
+        leader(difference_of(-0.09, 0.1), difference_of(0.04, 0.01), difference_of(0.2, 0.1))
+        == "linear_svm"
+    )
+    assert (
+        leader(difference_of(-0.09, 0.01), difference_of(0.04, 0.01), difference_of(-0.05, 0.01))
+        == "baseline"
+    )
 
 
 @pytest.mark.parametrize("test_size", [0, 0.3])

@@ -19,7 +19,7 @@ from sklearn.preprocessing import Normalizer, StandardScaler
 from sklearn.svm import SVC, SVR, LinearSVC, LinearSVR
 
 from core.analysis.comparison import rivals, solvers, svm
-from core.analysis.comparison.preprocessing import Inputs
+from core.analysis.comparison.preprocessing import Preprocessor
 from core.analysis.comparison.rival_settings import RivalSettings
 from core.analysis.comparison.rivals import fit_rival, sample_weights
 from core.analysis.sampling import stratified_sample
@@ -106,7 +106,7 @@ def test_missing_values_get_an_input_and_rare_levels_share_one():
     codes = np.append(np.arange(5_000.0), [4_000, 4_000, np.nan, np.nan])
     size = np.append(np.ones(5_003), np.nan)
     data = dataset((shop, Column(name="size", kind="number")), np.column_stack([codes, size]), size)
-    inputs = Inputs.fit(data, data.row_ids, "none")
+    inputs = Preprocessor.fit(data, data.row_ids, "none")
     commonest = [f"shop = s{level}" for level in (*range(97), 4_000)]
     names = np.array(["size", "size is missing", *commonest, "shop = missing", "shop: rarer"])
     unusual = np.array([[4_000, 1], [np.nan, np.nan], [-1, 1]])
@@ -140,10 +140,10 @@ def test_a_large_table_gets_the_approximation(study_of, simulated, monkeypatch):
     mapping = Nystroem(gamma=0.5, n_components=40, random_state=0)
     oracle = make_pipeline(StandardScaler(), mapping, LinearSVC()).fit(train.X, train.y)
     assert answers.scores == pytest.approx(oracle.decision_function(test.X), abs=0.01)
-    assert model.facts.size == {"landmark": 40}
+    assert model.info.size == {"landmark": 40}
     monkeypatch.setattr(rivals, "kernel_rows", lambda *_: 100)
     model, *_ = fitted(study, "kernel_svm")
-    assert model.facts.rows <= 100 < model.facts.offered == 168
+    assert model.info.rows <= 100 < model.info.available_rows == 168
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
@@ -163,7 +163,7 @@ def test_newton_steps_end_where_liblinear_does(seed, classes, C, intercept):
         y, oracle = 1.0 * (y.argsort().argsort() * classes // 60), LinearSVC(**shared)
     oracle.fit(X, y, sample_weight=weights)
     found = svm.fit_linear(Contest(C=C, intercept=intercept), svm.Problem(X, y, weights, classes))
-    assert found.facts.converged
+    assert found.info.converged
     expected = getattr(oracle, "decision_function", oracle.predict)(X)
     assert found.decide(X) == pytest.approx(expected, rel=1e-3, abs=1e-3)
 
@@ -176,10 +176,10 @@ def test_the_line_search_ends_a_cycle_of_full_steps(monkeypatch):
             svm.Problem(X, 1.0 * (X[:, 0] > 0), None, 2)
             for X in np.random.default_rng(0).standard_cauchy((60, 30, 5))
         ]
-        return sum(not svm.fit_linear(Contest(C=1e4), one).facts.converged for one in problems)
+        return sum(not svm.fit_linear(Contest(C=1e4), one).info.converged for one in problems)
 
     assert failures() == 0
-    monkeypatch.setattr(svm._SquaredLoss, "_best_length", lambda *_: 1.0)
+    monkeypatch.setattr(svm._SquaredLoss, "_line_search", lambda *_: 1.0)
     assert failures() > 0
 
 
@@ -241,7 +241,7 @@ def test_inputs_are_those_of_scikit_learns_pipeline():
     data = dataset([Column(name=name, kind="number") for name in "abc"], X, np.zeros(50))
     steps = SimpleImputer(strategy="median", add_indicator=True), StandardScaler(), Normalizer("l1")
     expected = make_pipeline(*steps).fit(X[:30]).transform(X)
-    inputs = Inputs.fit(data, np.arange(30), "standard_l1")
+    inputs = Preprocessor.fit(data, np.arange(30), "standard_l1")
     assert inputs.matrix(X, data.row_ids) == pytest.approx(expected)
 
 

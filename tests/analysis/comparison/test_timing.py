@@ -16,7 +16,7 @@ study = link.from_params({"example": "iris"})
 train = study.rows("training")
 for kind in ("linear_model", "kernel_svm", "sklearn_tree", "boosting", "forest"):
     rows = train.row_ids.argsort()
-    print(rivals.fit_rival(RivalSettings.of(kind, study.settings), train, rows).facts.seconds)
+    print(rivals.fit_rival(RivalSettings.of(kind, study.settings), train, rows).info.seconds)
 """
 
 
