@@ -40,7 +40,7 @@ def main() -> None:
     name = page.title.lower()
     with st.container(key="notices"):
         has_arrived = state.begin(linked=name not in ("start", "guide"))
-        if state.visit().is_lost and name != "start":
+        if state.visit().is_work_missing and name != "start":
             st.switch_page(FOLDER / "start.py")
         if name == "start" and has_arrived:
             st.switch_page(FOLDER / "data.py")

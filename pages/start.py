@@ -13,10 +13,10 @@ from pages.widgets.data import loading
 from pages.widgets.tree_view import tree_view
 
 PAGES = Path(__file__).parent
-LISTED = 3
+N_LISTED = 3
 
 
-def recent(works: list[autosave.Work]) -> None:
+def recent(works: list[autosave.KeptWork]) -> None:
     for work in works:
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):
             if st.button(text.literal(work.data.name), key=f"start.{work.id}", width="stretch"):
@@ -30,37 +30,50 @@ def recent(works: list[autosave.Work]) -> None:
                 on_click=state.forget,
                 args=(work,),
             )
-        text.caption(start_page.about_work(work.settings, work.changed))
+        text.caption(start_page.work_caption(work.settings, work.changed))
 
 
-def carry_on() -> None:
-    if visit.shelf:
-        works = visit.shelf.recent()
-        recent(works[:LISTED])
-        if works[LISTED:]:
-            with st.expander(f"{len(works) - LISTED} more"):
-                recent(works[LISTED:])
+def unreadable_work() -> None:
+    for work in visit.unreadable:
+        text.alert(start_page.unreadable_work_message(work.path, work.problem), "warning")
+        st.button(
+            "Delete that file",
+            key=f"start.forget.{work.id}",
+            help="Delete it for good, with the kept copy of its table.",
+            on_click=state.forget,
+            args=(work,),
+        )
+
+
+def recent_work_and_projects() -> None:
+    if visit.store:
+        works = visit.store.recent()
+        recent(works[:N_LISTED])
+        if works[N_LISTED:]:
+            with st.expander(f"{len(works) - N_LISTED} more"):
+                recent(works[N_LISTED:])
     saving.open_project_control()
-    if visit.shelf:
+    if visit.store:
         text.caption(
-            f"Your work is kept in {autosave.work_folder()}: the latest {autosave.MOST_WORKS} "
-            f"pieces, up to {file_size(autosave.MOST_BYTES)}."
+            f"Your work is kept in {autosave.work_folder()}: the latest {autosave.MAX_WORKS} "
+            f"pieces, up to {file_size(autosave.MAX_BYTES)}."
         )
 
 
 visit, study = state.visit(), state.study()
 st.title("Treelens")
-st.markdown(start_page.WHAT_IT_IS)
-if visit.is_lost:
-    text.alert(start_page.lost_work(is_public(), bool(visit.remembered)), "warning")
+st.markdown(start_page.INTRODUCTION)
+if visit.is_work_missing and not visit.is_work_unreadable:
+    text.alert(start_page.missing_work_message(is_public(), bool(visit.settings_cookie)), "warning")
+unreadable_work()
 own, kept, learn = st.columns(3, gap="small", border=True)
 with own:
     st.subheader("Your own table", anchor=False)
     loading.upload_control()
     loading.public_notice()
 with kept:
-    st.subheader("Recent work or a project" if visit.shelf else "A project", anchor=False)
-    carry_on()
+    st.subheader("Recent work or a project" if visit.store else "A project", anchor=False)
+    recent_work_and_projects()
 with learn:
     st.subheader("A short lesson", anchor=False)
     for lesson in start_page.LESSONS:
@@ -74,5 +87,5 @@ with st.container(horizontal=True, vertical_alignment="center"):
     st.subheader(text.literal(study.data.name), anchor=False, width="content")
     st.page_link(PAGES / "data.py", label="Go on with this table", icon=":material/arrow_forward:")
 if study.source:
-    text.say(start_page.rows_at_the_root(len(study.table().frame), study.prepared()))
+    text.say(start_page.root_rows_note(len(study.table().frame), study.prepared()))
 tree_view(study.model(), key="start.tree", height=500)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import NamedTuple
 
 from ..prepare.prepare import Prepared
@@ -9,7 +10,7 @@ from ..runtime.limits import limits
 from ..settings import Settings
 from ..wording import count
 
-WHAT_IT_IS = (
+INTRODUCTION = (
     "Treelens grows a decision tree on your table, shows why it chose each split, and lets you "
     "steer it, test it and hand it over."
 )
@@ -55,7 +56,7 @@ LESSONS = (
     ),
 )
 
-KEEPING = {
+STORAGE_CAPTIONS = {
     "untouched": "An example. Its address is a link to it.",
     "disk": "Every change is kept on this computer.",
     "failed": "The latest change could not be kept. Save the project.",
@@ -65,37 +66,54 @@ KEEPING = {
 }
 
 
-def rows_at_the_root(rows: int, prepared: Prepared) -> str:
+def root_rows_note(rows: int, prepared: Prepared) -> str:
     """Why the tree's first node holds fewer rows than the table."""
     train, test = len(prepared.train), len(prepared.test)
     if train == rows:
         return f"The tree learns from all {count(rows, 'row')}."
-    held = f" It never sees the {count(test, 'test row')}, which judge it afterwards." * bool(test)
-    aside = f" Set aside: {count(rows - train - test, 'row')}." * (rows > train + test)
-    root = f"Of the table's {rows:,} rows, the tree's root holds the {train:,} that it learns from."
-    return root + held + aside
+    note = f"Of the table's {rows:,} rows, the tree's root holds the {train:,} that it learns from."
+    if test:
+        note += f" It never sees the {count(test, 'test row')}, which judge it afterwards."
+    if rows > train + test:
+        note += f" Set aside: {count(rows - train - test, 'row')}."
+    return note
 
 
-def lost_work(public: bool, remembers: bool) -> str:
+def missing_work_message(public: bool, has_settings_cookie: bool) -> str:
+    """Why the work that an address names is not here, and how to get it back."""
     if not public:
         return "This address names work that was forgotten, or that another browser keeps."
     way_back = (
         "Upload the same file again, and this browser gives its settings and edits back."
-        if remembers
+        if has_settings_cookie
         else "Upload it again, or open a saved project."
     )
     seconds = f"{limits().away_seconds:g}"
     return f"This server drops an upload {seconds} seconds after its visitor leaves. {way_back}"
 
 
-def about_work(settings: Settings, changed: datetime) -> str:
+def unreadable_work_message(path: Path, problem: str) -> str:
+    """What is wrong with a file of kept work, and where it is."""
+    return (
+        f"A piece of kept work could not be opened. {problem} It is set aside, unchanged, at {path}"
+    )
+
+
+def unreadable_work_notice(n_files: int) -> str:
+    """The sidebar's line about files of kept work that are set aside."""
+    return f"{count(n_files, 'piece')} of kept work could not be opened. The Start page says why."
+
+
+def work_caption(settings: Settings, changed: datetime) -> str:
+    """A line about kept work: its target, its trees and edits, and its age."""
     minutes = int((datetime.now(UTC) - changed).total_seconds() // 60)
     spans = ((minutes // 1_440, "day"), (minutes // 60, "hour"), (minutes, "minute"))
     age = next((f"{count(*span)} ago" for span in spans if span[0] > 0), "just now")
-    parts = [
-        settings.preparation.target and f"predicts {settings.preparation.target}",
-        settings.alternatives and count(len(settings.trees), "tree"),
-        settings.edits and count(len(settings.edits), "edit"),
-        age,
-    ]
-    return " · ".join(str(part) for part in parts if part)
+    parts = []
+    if settings.preparation.target:
+        parts.append(f"predicts {settings.preparation.target}")
+    if settings.alternatives:
+        parts.append(count(len(settings.trees), "tree"))
+    if settings.edits:
+        parts.append(count(len(settings.edits), "edit"))
+    return " · ".join([*parts, age])

@@ -1,42 +1,51 @@
 """Work kept on disk as it is made, for one browser.
 
 Each browser has a folder, named after its key's digest. In it, a piece of work is one small JSON
-file, beside the uploads and the projects that such files name.
+file, beside copies of the uploads and the projects that such files name. A file that cannot be read
+is set aside: it is reported, and it stays as it is, with its copies, until the user forgets it.
 """
 
 import hashlib
+import json
 import os
 import re
 import secrets
-from contextlib import suppress
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Literal
 
 from platformdirs import user_data_path
-from pydantic import Field, ValidationError
+from pydantic import AwareDatetime, Field, ValidationError
 
 from ..data.examples import EXAMPLES
 from ..data.source import Source
 from ..errors import UserError
 from ..runtime.files import write_whole
 from ..runtime.limits import MB
-from ..settings import Settings
+from ..settings import Settings, first_fault
 from ..types import Frozen
+from .migrations import FORMAT_VERSION, WORK_FORMAT, NewerVersionError, migrate
 from .project import SavedData, dumps, loads
 from .study import Study
 
 FOLDER_VARIABLE = "TREELENS_WORK"
-MOST_BYTES = 5_000 * MB
-MOST_WORKS = 50
-"""Past either limit, the work that was changed longest ago goes."""
+MAX_BYTES = 5_000 * MB
+MAX_WORKS = 50
+"""Past either limit, the work that was changed longest ago is deleted."""
 WORK_ID = re.compile(r"[0-9a-f]{12}")
+DIGEST = re.compile(r"[0-9a-f]{64}")
+_UNVERSIONED = {"format": WORK_FORMAT, "version": 2}
+"""What a file without these fields is: they were added during version 2."""
 
 
 def work_folder() -> Path:
+    """The folder that holds every browser's own."""
     return Path(os.environ.get(FOLDER_VARIABLE) or user_data_path("treelens", False) / "work")
 
 
 def new_id() -> str:
+    """A random id for a piece of work."""
     return secrets.token_hex(6)
 
 
@@ -44,64 +53,98 @@ class KeptFile(Frozen):
     """How to find a table again: as an example, at its own path, or else as a kept copy."""
 
     name: str
-    digest: str = Field(pattern="^[0-9a-f]{64}$")
+    digest: str = Field(pattern=f"^{DIGEST.pattern}$")
     example: str | None = None
     path: Path | None = None
 
 
-class Work(Frozen):
+class KeptWork(Frozen):
+    """One piece of work, as its file holds it."""
+
+    format: Literal["treelens-work"] = WORK_FORMAT
+    version: Literal[2] = FORMAT_VERSION
     id: str = Field(pattern=f"^{WORK_ID.pattern}$")
-    changed: datetime
+    changed: AwareDatetime
     data: SavedData
     settings: Settings
     sheets: dict[str, Settings] = {}
+    """The settings of the workbook's other sheets."""
     files: tuple[KeptFile, ...] = ()
     """The table, then any file of test rows. Empty for a project that stands alone."""
-    project: str | None = Field(None, pattern="^[0-9a-f]{64}$")
+    project: str | None = Field(None, pattern=f"^{DIGEST.pattern}$")
     """The digest of the project that it was opened from."""
 
     @property
     def copies(self) -> set[str]:
-        own = {file.digest for file in self.files if not (file.example or file.path)}
-        return own | ({self.project} if self.project else set())
+        """The names of the copied tables and projects that it needs."""
+        names = {file.digest for file in self.files if not (file.example or file.path)}
+        if self.project:
+            names.add(self.project)
+        return names
 
 
-class Shelf:
+@dataclass(frozen=True)
+class UnreadableWork:
+    """A file of kept work that is damaged, or from a later release."""
+
+    path: Path
+    problem: str
+    """What is wrong and what to do, in sentences."""
+    copies: frozenset[str] = frozenset()
+    """Every digest in the file, as any of them may name a copy that it needs."""
+
+    @property
+    def id(self) -> str:
+        return self.path.stem
+
+
+class WorkStore:
+    """The kept work of the browser that holds `key`."""
+
     def __init__(self, key: str) -> None:
         self.folder = work_folder() / hashlib.sha256(key.encode()).hexdigest()[:32]
 
-    def recent(self) -> list[Work]:
-        """The latest first."""
-        return _works(self.folder)
+    def recent(self) -> list[KeptWork]:
+        """The work that can be read, latest first."""
+        works = [work for work in _read_all(self.folder) if isinstance(work, KeptWork)]
+        return sorted(works, key=lambda work: work.changed, reverse=True)
 
-    def find(self, work_id: str) -> Work | None:
+    def unreadable(self) -> list[UnreadableWork]:
+        """The files that are set aside."""
+        return [work for work in _read_all(self.folder) if isinstance(work, UnreadableWork)]
+
+    def find(self, work_id: str) -> KeptWork | UnreadableWork | None:
+        """The work with this id, or None if there is no such file."""
         return _read(self.folder / f"{work_id}.json") if WORK_ID.fullmatch(work_id) else None
 
-    def hold(self, study: Study) -> tuple[tuple[KeptFile, ...], str | None]:
-        """Keep what a study is made from, and give a `Work`'s `files` and `project`."""
-        files = tuple(
-            map(self._hold_file, study.source.parts or [study.source] if study.source else [])
-        )
+    def copy_inputs(self, study: Study) -> tuple[tuple[KeptFile, ...], str | None]:
+        """Copy a study's uploads and project here. Returns a `KeptWork`'s `files` and `project`."""
+        files: tuple[KeptFile, ...] = ()
+        if study.source:
+            files = tuple(self._copy_table(part) for part in study.source.parts or [study.source])
         if study.saved is None:
             return files, None
         content = dumps(study.saved).encode()
-        self._copy(digest := hashlib.sha256(content).hexdigest(), content)
+        digest = hashlib.sha256(content).hexdigest()
+        self._write_copy(digest, content)
         return files, digest
 
-    def has(self, work: Work) -> bool:
-        """Whether the copies that it names are still there."""
+    def has_copies(self, work: KeptWork) -> bool:
+        """Whether the copies that it needs are still there."""
         return all((self.folder / name).exists() for name in work.copies)
 
-    def put(self, work: Work) -> Work:
+    def save(self, work: KeptWork) -> KeptWork:
+        """Write the work's file. Returns the work with the time of this change."""
         work = work.model_copy(update={"changed": datetime.now(UTC)})
-        is_new = not (path := self.folder / f"{work.id}.json").exists()
+        path = self.folder / f"{work.id}.json"
+        is_new = not path.exists()
         self._write(path, work.model_dump_json().encode())
         if is_new:
-            _make_room()
+            _enforce_limits()
         return work
 
-    def study(self, work: Work) -> Study:
-        """A file that has changed on disk since then gives its present rows."""
+    def study(self, work: KeptWork) -> Study:
+        """The work as a study. A table that has changed on disk since gives its present rows."""
         try:
             saved = loads((self.folder / work.project).read_bytes()) if work.project else None
             own, test, *_ = *map(self._source, work.files), None, None
@@ -113,12 +156,13 @@ class Shelf:
         changed = source and source.digest != work.data.digest
         return Study(source, work.settings, None if changed else saved)
 
-    def forget(self, work: Work) -> None:
-        _remove(self.folder, work)
+    def forget(self, work: KeptWork | UnreadableWork) -> None:
+        """Delete the work's file, and the copies that no other work needs."""
+        _delete(self.folder, work)
 
-    def _hold_file(self, source: Source) -> KeptFile:
+    def _copy_table(self, source: Source) -> KeptFile:
         if isinstance(source.content, bytes):
-            self._copy(source.digest, source.content)
+            self._write_copy(source.digest, source.content)
         path = source.content if isinstance(source.content, Path) and not source.example else None
         return KeptFile(name=source.name, digest=source.digest, example=source.example, path=path)
 
@@ -129,7 +173,7 @@ class Shelf:
             return Source.from_path(file.path)
         return Source.from_bytes(file.name, (self.folder / file.digest).read_bytes())
 
-    def _copy(self, digest: str, content: bytes) -> None:
+    def _write_copy(self, digest: str, content: bytes) -> None:
         if not (self.folder / digest).exists():
             self._write(self.folder / digest, content)
 
@@ -142,32 +186,58 @@ class Shelf:
         write_whole(path, content, private=True)
 
 
-def _read(path: Path) -> Work | None:
-    with suppress(OSError, ValidationError):
-        return Work.model_validate_json(path.read_bytes())
-    return None
+def _read(path: Path) -> KeptWork | UnreadableWork | None:
+    try:
+        content = path.read_bytes()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        return UnreadableWork(path, f"It cannot be read: {error.strerror}. Check the file.")
+    try:
+        return _parse(content, path.stem)
+    except NewerVersionError as error:
+        problem = f"It was kept by a newer Treelens ({error}). Upgrade Treelens to open it."
+    except (ValueError, RecursionError) as error:
+        fault = first_fault(error) if isinstance(error, ValidationError) else "not a JSON object"
+        problem = f"It is damaged ({fault}). Mend the file, or open a saved project."
+    return UnreadableWork(path, problem, frozenset(DIGEST.findall(content.decode("latin-1"))))
 
 
-def _works(folder: Path) -> list[Work]:
-    found = filter(None, map(_read, folder.glob("*.json")))
-    return sorted(found, key=lambda work: work.changed, reverse=True)
+def _parse(content: bytes, work_id: str) -> KeptWork:
+    """The file's name gives the id, so that a renamed file is never taken for another."""
+    fields = json.loads(content)
+    if not isinstance(fields, dict):
+        raise ValueError("not a JSON object")
+    fields = _UNVERSIONED | fields | {"id": work_id}
+    migrate(fields)
+    return KeptWork.model_validate(fields)
 
 
-def _remove(folder: Path, work: Work) -> None:
+def _read_all(folder: Path) -> list[KeptWork | UnreadableWork]:
+    return [work for path in sorted(folder.glob("*.json")) if (work := _read(path))]
+
+
+def _delete(folder: Path, work: KeptWork | UnreadableWork) -> None:
     (folder / f"{work.id}.json").unlink(missing_ok=True)
-    for name in work.copies.difference(*(other.copies for other in _works(folder))):
+    still_needed = {name for other in _read_all(folder) for name in other.copies}
+    for name in work.copies - still_needed:
         (folder / name).unlink(missing_ok=True)
 
 
-def _make_room() -> None:
-    """The limits hold for all browsers together. The newest work always stays."""
-    works = [(folder, work) for folder in work_folder().iterdir() for work in _works(folder)]
+def _enforce_limits() -> None:
+    """The limits hold for all browsers together. The newest work and unreadable files stay."""
+    works = [
+        (folder, work)
+        for folder in work_folder().iterdir()
+        for work in _read_all(folder)
+        if isinstance(work, KeptWork)
+    ]
     works.sort(key=lambda pair: pair[1].changed, reverse=True)
-    held: set[Path] = set()
-    for place, (folder, work) in enumerate(works):
-        files = held | {folder / name for name in (f"{work.id}.json", *work.copies)}
+    kept_files: set[Path] = set()
+    for position, (folder, work) in enumerate(works):
+        files = kept_files | {folder / name for name in (f"{work.id}.json", *work.copies)}
         size = sum(file.stat().st_size for file in files if file.exists())
-        if place and (place >= MOST_WORKS or size > MOST_BYTES):
-            _remove(folder, work)
+        if position > 0 and (position >= MAX_WORKS or size > MAX_BYTES):
+            _delete(folder, work)
         else:
-            held = files
+            kept_files = files

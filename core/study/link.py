@@ -19,16 +19,17 @@ from ..settings.examples import example_settings
 from ..types import Frozen
 from .study import Study
 
-LONGEST_QUERY = 7_000
+MAX_QUERY_LENGTH = 7_000
 """Proxies commonly refuse a request line of more than 8 kB."""
 
 
 def is_link(params: Mapping[str, str]) -> bool:
+    """Whether query parameters name an example or a setting."""
     return any(name.split(".")[0] in ("example", *Settings.model_fields) for name in params)
 
 
 def to_params(study: Study) -> dict[str, str]:
-    """Empty for a table that is no example, as a link cannot carry it."""
+    """A study's query parameters: none unless it is an example, and no settings if too long."""
     params = _all_params(study)
     return params if _fits(params) else {"example": params["example"]}
 
@@ -45,7 +46,7 @@ def from_params(params: Mapping[str, str]) -> Study:
     if name not in EXAMPLES:
         raise UserError(f"This link names an unknown example. Choose from {', '.join(EXAMPLES)}.")
     settings = example_settings(name)
-    known = dict(_flattened(settings))
+    known = dict(_flatten(settings))
     ours = {key: text for key, text in params.items() if key.split(".")[0] in Settings.model_fields}
     if not ours.keys() <= known.keys():
         raise UserError("This link has a setting that Treelens does not know. Ask for a new link.")
@@ -62,25 +63,27 @@ def _all_params(study: Study) -> dict[str, str]:
     name = study.source and study.source.example
     if not name:
         return {}
-    start = dict(_flattened(example_settings(name)))
-    changed = {k: _spell(value) for k, value in _flattened(study.settings) if value != start[k]}
+    defaults = dict(_flatten(example_settings(name)))
+    changed = {
+        key: _format(value) for key, value in _flatten(study.settings) if value != defaults[key]
+    }
     return {"example": name, **changed}
 
 
 def _fits(params: dict[str, str]) -> bool:
-    return len(urlencode(params)) <= LONGEST_QUERY
+    return len(urlencode(params)) <= MAX_QUERY_LENGTH
 
 
-def _flattened(group: Frozen, prefix: str = "") -> Iterator[tuple[str, Any]]:
+def _flatten(group: Frozen, prefix: str = "") -> Iterator[tuple[str, Any]]:
     """Each setting's dotted name, with its value as JSON holds it."""
     for name, value in json.loads(group.key).items():
         if isinstance(type(group).model_fields[name].default, Frozen):
-            yield from _flattened(getattr(group, name), f"{prefix}{name}.")
+            yield from _flatten(getattr(group, name), f"{prefix}{name}.")
         else:
             yield prefix + name, value
 
 
-def _spell(value: Any) -> str:
+def _format(value: Any) -> str:
     if isinstance(value, str) and value and _parse(value) == value:
         return value
     return json.dumps(value, separators=(",", ":"), ensure_ascii=False)

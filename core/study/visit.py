@@ -19,115 +19,132 @@ from ..errors import UserError
 from ..runtime.limits import is_public, limits
 from ..settings import Settings
 from . import link
-from .autosave import Shelf, Work, new_id
+from .autosave import KeptWork, UnreadableWork, WorkStore, new_id
 from .results import Wait
 from .study import Study
 from .workspace import Workspace
 
-KEY = re.compile(r"[\w-]{43}")
-LONGEST_COOKIE = 3_600
+BROWSER_KEY = re.compile(r"[\w-]{43}")
+MAX_COOKIE_BYTES = 3_600
 """Browsers take 4,096 bytes with the name, and proxies about that for all the headers."""
 
-Keeping = Literal["untouched", "disk", "failed", "browser", "visit", "nowhere"]
+Storage = Literal["untouched", "disk", "failed", "browser", "visit", "nowhere"]
 
 _visits: WeakValueDictionary[tuple[str, str], "Visit"] = WeakValueDictionary()
-_own: Study | None = None
+_start_study: Study | None = None
 
 
 def start_on(study: Study) -> None:
     """Have every new tab open on this table. They share its results, so it is read only once."""
-    global _own
-    _own = study
+    global _start_study
+    _start_study = study
 
 
 class Visit:
+    """A tab's workspace, opened from its address's query `params` and the browser's two cookies."""
+
     def __init__(
-        self, params: Mapping[str, str], wait: Wait, key: str = "", remembered: str = ""
+        self, params: Mapping[str, str], wait: Wait, key: str = "", settings_cookie: str = ""
     ) -> None:
-        self.key = key if KEY.fullmatch(key) else None
-        self.shelf = Shelf(self.key) if self.key and not is_public() else None
+        self.key = key if BROWSER_KEY.fullmatch(key) else None
+        self.store = WorkStore(self.key) if self.key and not is_public() else None
         self.id = new_id()
-        self.failure: UserError | None = None
+        self.save_error: UserError | None = None
         """Why the latest change could not be kept."""
-        self.remembered = remembered
+        self.settings_cookie = settings_cookie
         """What the browser should hold: the settings of its latest tables, newest first."""
-        self.is_lost = False
-        """Whether the address named work that is no longer here."""
-        self.is_directed = link.is_link(params) or "work" in params or _own is not None
+        self.unreadable = self.store.unreadable() if self.store else []
+        """The kept files that are set aside, which the visitor is told of."""
+        self.is_work_missing = False
+        """Whether the address named work that is no longer here, or that cannot be read."""
+        self._requested_id = params.get("work", "")
+        self.has_destination = link.is_link(params) or "work" in params or _start_study is not None
         """Whether the visitor came for a particular table."""
         self.lesson = params.get("lesson")
         """The example whose lesson is under way."""
-        self._work: Work | None = None
-        self._kept: tuple[int, str, Settings] | None = None
-        self.workspace = Workspace(link.from_params({}), wait, self._recall)
-        self._arrive(params)
+        self._work: KeptWork | None = None
+        self._autosaved: tuple[int, str, Settings] | None = None
+        self.workspace = Workspace(link.from_params({}), wait, self._last_settings)
+        self._open_requested(params)
 
     def settle(self) -> bool:
         """Carry out the workspace's requests and keep the outcome. Says if there were any."""
-        settled, workspace = self.workspace.settle(), self.workspace
-        self.is_lost &= not (settled and workspace.refusal is None)
+        workspace = self.workspace
+        settled = workspace.settle()
+        if settled and workspace.refusal is None:
+            self.is_work_missing = False
         now = (workspace.turn, workspace.study.data.digest, workspace.study.settings)
-        if self._kept != now:
-            if self._kept is None or self._kept[0] != workspace.turn:
-                self._identify()
-            self._keep()
-            self._kept = now
+        if self._autosaved != now:
+            if self._autosaved is None or self._autosaved[0] != workspace.turn:
+                self._choose_id()
+            self._autosave()
+            self._autosaved = now
         if self.key:
             _visits[self.key, self.id] = self
         return settled
 
     @property
     def params(self) -> dict[str, str]:
-        """The address's query: a link where that tells all, and otherwise the work's name."""
+        """The address's query: a link if one can reproduce the work, and otherwise its id."""
         study = self.workspace.study
-        params = link.to_params(study) | ({} if link.carries(study) else {"work": self.id})
+        params = link.to_params(study)
+        if not link.carries(study):
+            params["work"] = self.id
         if self.lesson and self.lesson == study.data.example:
             params["lesson"] = self.lesson
         return params
 
     @property
-    def keeping(self) -> Keeping:
+    def is_work_unreadable(self) -> bool:
+        """Whether the work that is missing is among the files that are set aside."""
+        return self.is_work_missing and any(w.id == self._requested_id for w in self.unreadable)
+
+    @property
+    def storage(self) -> Storage:
+        """Where the work in hand is kept."""
         study = self.workspace.study
         if self.workspace.is_untouched:
             return "untouched"
-        if self.shelf:
+        if self.store:
             return "disk" if self.workspace.kept else "failed"
         if not self.key:
             return "nowhere"
-        return "browser" if study.source and self._recall(study.source) else "visit"
+        return "browser" if study.source and self._last_settings(study.source) else "visit"
 
-    def resume(self, work: Work) -> None:
-        assert self.shelf
-        self.workspace.resume(partial(self.shelf.study, work), work.sheets, work.data.digest)
+    def resume(self, work: KeptWork) -> None:
+        """Request that a piece of kept work be opened."""
+        assert self.store
+        self.workspace.resume(partial(self.store.study, work), work.sheets, work.data.digest)
 
-    def forget(self, work: Work) -> None:
-        assert self.shelf
-        self.shelf.forget(work)
+    def forget(self, work: KeptWork | UnreadableWork) -> None:
+        """Delete kept work. If it is the work in hand, the default example takes its place."""
+        assert self.store
+        self.store.forget(work)
+        self.unreadable = self.store.unreadable()
         if work.id == self.id:
             self.workspace.resume(lambda: link.from_params({}))
 
-    def _arrive(self, params: Mapping[str, str]) -> None:
-        named = params.get("work", "")
-        if earlier := _visits.get((self.key or "", named)):
+    def _open_requested(self, params: Mapping[str, str]) -> None:
+        if earlier := _visits.get((self.key or "", self._requested_id)):
             self.workspace.carry_on(earlier.workspace)
-            self.id, self._work, self._kept = earlier.id, earlier._work, earlier._kept
-        elif work := self.shelf and self.shelf.find(named):
+            self.id, self._work, self._autosaved = earlier.id, earlier._work, earlier._autosaved
+        elif self.store and isinstance(work := self.store.find(self._requested_id), KeptWork):
             self.resume(work)
-        elif named:
-            self.is_lost = True
-        elif _own and not is_public() and "example" not in params:
-            self.workspace.open(_own)
-        elif self.shelf and not link.is_link(params) and (recent := self.shelf.recent()):
+        elif self._requested_id:
+            self.is_work_missing = True
+        elif _start_study and not is_public() and "example" not in params:
+            self.workspace.open(_start_study)
+        elif self.store and not link.is_link(params) and (recent := self.store.recent()):
             self.resume(recent[0])
         else:
             self.workspace.resume(lambda: link.from_params(params))
 
-    def _identify(self) -> None:
-        """Work that is already kept, as it stands, goes on under its own name."""
+    def _choose_id(self) -> None:
+        """Work that is already kept, as it stands, goes on under its own id."""
         study, before = self.workspace.study, self._work
         same = (
             work
-            for work in (self.shelf.recent() if self.shelf else ())
+            for work in (self.store.recent() if self.store else ())
             if (work.data, work.settings, bool(work.files))
             == (study.data, study.settings, bool(study.source))
         )
@@ -136,30 +153,36 @@ class Visit:
         _visits.pop((self.key or "", self.id), None)
         self.id = self._work.id if self._work else new_id()
 
-    def _keep(self) -> None:
+    def _autosave(self) -> None:
         workspace, study = self.workspace, self.workspace.study
-        self.failure = None
-        if self.shelf is None:
+        self.save_error = None
+        if self.store is None:
             if study.source and not link.carries(study):
-                self.remembered = _remembering(self.remembered, study.source, study.settings)
+                self.settings_cookie = _cookie_with(
+                    self.settings_cookie, study.source, study.settings
+                )
         elif self._work or not workspace.is_untouched:
             try:
-                self._work = self._put(self.shelf, study)
+                self._work = self._save(self.store, study)
             except UserError as error:
-                self.failure = error.with_traceback(None)
-            workspace.kept = self.failure is None
+                self.save_error = error.with_traceback(None)
+            workspace.kept = self.save_error is None
 
-    def _put(self, shelf: Shelf, study: Study) -> Work:
+    def _save(self, store: WorkStore, study: Study) -> KeptWork:
         work = self._work
-        if work and (there := shelf.find(work.id)) and there.changed != work.changed:
+        on_disk = store.find(self.id)
+        if isinstance(on_disk, UnreadableWork):
+            self.id = new_id()
+            self.unreadable = store.unreadable()
+        elif work and on_disk and on_disk.changed != work.changed:
             self.id = new_id()  # Another tab has gone on from it. Both are kept.
-        if work and work.data == study.data and shelf.has(work):
+        if work and work.data == study.data and store.has_copies(work):
             files, project = work.files, work.project
         else:
-            hold = partial(shelf.hold, study)
-            files, project = study.wait("Keeping the table", "keeping", study.identity, hold)
-        return shelf.put(
-            Work(
+            copy = partial(store.copy_inputs, study)
+            files, project = study.wait("Keeping the table", "autosave", study.identity, copy)
+        return store.save(
+            KeptWork(
                 id=self.id,
                 changed=datetime.now(UTC),
                 data=study.data,
@@ -170,30 +193,32 @@ class Visit:
             )
         )
 
-    def _recall(self, source: Source) -> Settings | None:
+    def _last_settings(self, source: Source) -> Settings | None:
         """The settings that this browser last had for a table."""
-        if self.shelf:
-            same = (work for work in self.shelf.recent() if work.data.digest == source.digest)
+        if self.store:
+            same = (work for work in self.store.recent() if work.data.digest == source.digest)
             return next((work.settings for work in same if work.files), None)
-        return _unpacked(self.remembered, source)
+        return _settings_in_cookie(self.settings_cookie, source)
 
 
-def _remembering(cookie: str, source: Source, settings: Settings) -> str:
+def _cookie_with(cookie: str, source: Source, settings: Settings) -> str:
     """A cookie with these settings first, then as many earlier tables' as there is room for."""
     packed = zlib.compress(settings.model_dump_json(exclude_defaults=True).encode(), 9)
-    own = _label(source) + base64.urlsafe_b64encode(packed).decode().rstrip("=")
-    entries = [own, *(e for e in cookie.split(".") if e and not e.startswith(_label(source)))]
-    entries = entries[len(own) > LONGEST_COOKIE :]
-    while len(".".join(entries)) > LONGEST_COOKIE:
+    prefix = _cookie_prefix(source)
+    new_entry = prefix + base64.urlsafe_b64encode(packed).decode().rstrip("=")
+    entries = [entry for entry in cookie.split(".") if entry and not entry.startswith(prefix)]
+    if len(new_entry) <= MAX_COOKIE_BYTES:
+        entries.insert(0, new_entry)
+    while len(".".join(entries)) > MAX_COOKIE_BYTES:
         entries.pop()
     return ".".join(entries)
 
 
-def _unpacked(cookie: str, source: Source) -> Settings | None:
+def _settings_in_cookie(cookie: str, source: Source) -> Settings | None:
     for entry in cookie.split("."):
-        if entry.startswith(_label(source)):
+        if entry.startswith(_cookie_prefix(source)):
             try:
-                packed = base64.urlsafe_b64decode(entry.removeprefix(_label(source)) + "==")
+                packed = base64.urlsafe_b64decode(entry.removeprefix(_cookie_prefix(source)) + "==")
                 text = zlib.decompressobj().decompress(packed, limits().file_bytes // 100)
                 return Settings.model_validate_json(text)
             except (ValueError, zlib.error):
@@ -201,5 +226,5 @@ def _unpacked(cookie: str, source: Source) -> Settings | None:
     return None
 
 
-def _label(source: Source) -> str:
+def _cookie_prefix(source: Source) -> str:
     return source.digest[:16]

@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from core.present.start_page import KEEPING
+from core.present.start_page import STORAGE_CAPTIONS, unreadable_work_notice
 from core.study import trees
 from core.study.autosave import work_folder
 from pages.widgets import saving, state, text
@@ -20,11 +20,13 @@ def sidebar() -> None:
     with st.container(horizontal=True, gap="xsmall"):
         saving.history_buttons("sidebar")
     saving.save_project_button("saving.sidebar")
-    if visit.failure:
-        text.alert(f"{KEEPING['failed']} {visit.failure}", "error")
+    if visit.save_error:
+        text.alert(f"{STORAGE_CAPTIONS['failed']} {visit.save_error}", "error")
     else:
-        where = text.literal(f"In {work_folder()}") if visit.keeping == "disk" else None
-        st.caption(KEEPING[visit.keeping], help=where)
+        where = text.literal(f"In {work_folder()}") if visit.storage == "disk" else None
+        st.caption(STORAGE_CAPTIONS[visit.storage], help=where)
+    if visit.unreadable:
+        text.alert(unreadable_work_notice(len(visit.unreadable)), "warning")
     saving.ask_if_offered()
 
 

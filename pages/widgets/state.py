@@ -9,7 +9,7 @@ from starlette.responses import Response
 from core.data.table import Table
 from core.errors import UserError
 from core.prepare.prepare import Prepared
-from core.study.autosave import Work
+from core.study.autosave import KeptWork, UnreadableWork
 from core.study.study import Study
 from core.study.visit import Visit
 from core.study.workspace import Revision, Workspace
@@ -126,7 +126,7 @@ def begin(*, linked: bool) -> bool:
     return is_waiting or (now.turn != before and is_expected)
 
 
-def forget(work: Work) -> None:
+def forget(work: KeptWork | UnreadableWork) -> None:
     visit().forget(work)
     st.session_state["expected"] = False
 
@@ -143,12 +143,12 @@ def _arrive() -> None:
     key, remembered = (str(st.context.cookies.get(n, "")) for n in (KEY_COOKIE, SETTINGS_COOKIE))
     new = Visit(st.query_params.to_dict(), work.run, key, remembered)
     new.workspace = st.session_state.setdefault("workspace", new.workspace)
-    st.session_state.update(visit=new, remembered=remembered, expected=new.is_directed)
+    st.session_state.update(visit=new, remembered=remembered, expected=new.has_destination)
 
 
 def _have_remembered() -> None:
     """Have the browser hold the settings, which it can be told to only in answer to a request."""
-    if (wanted := visit().remembered) != st.session_state["remembered"]:
+    if (wanted := visit().settings_cookie) != st.session_state["remembered"]:
         answer = with_cookie(Response(status_code=204), SETTINGS_COOKIE, wanted, REMEMBERED_SECONDS)
         st.session_state.update(remembered=wanted, reminder=Delivery(visit().key, answer))
     if (reminder := st.session_state.get("reminder")) and not reminder.arrived.is_set():

@@ -17,7 +17,7 @@ from core.remote import sampling
 from core.remote.connect import named
 from core.runtime.threads import observer
 from core.study import full_table, visit
-from core.study.autosave import Shelf, Work, new_id
+from core.study.autosave import KeptWork, WorkStore, new_id
 from core.study.project import loads
 from core.study.saving import from_project
 from tests.remote.test_engines import ROWS, orders
@@ -113,10 +113,10 @@ def test_serve_opens_on_a_query_but_not_in_public(shop, monkeypatch):
     monkeypatch.setattr(serve.runpy, "run_module", lambda *_, **__: None)
     monkeypatch.setattr(serve.sys, "argv", [])
     monkeypatch.setattr(serve.os, "environ", {**serve.os.environ, "TREELENS_DATABASE": table[1]})
-    monkeypatch.setattr(visit, "_own", None)
+    monkeypatch.setattr(visit, "_start_study", None)
     assert run("serve", *table[2:], "--project", project).exit_code == 0
-    assert visit._own.data.sample.rows == said["sample_rows"]
-    assert full_table.is_connected(visit._own)
+    assert visit._start_study.data.sample.rows == said["sample_rows"]
+    assert full_table.is_connected(visit._start_study)
     assert "every visitor" in run("serve", *table, "--public").stderr
 
 
@@ -221,10 +221,10 @@ def test_a_query_stops_when_its_answer_is_no_longer_wanted(stored):
 def test_kept_work_holds_the_sample_and_finds_its_open_table(shop, tmp_path, monkeypatch):
     (_, database, _, query), project, _ = shop
     monkeypatch.setenv("TREELENS_WORK", str(tmp_path))
-    study, shelf = load(project, database=database, query=query).study, Shelf("a browser")
-    files, saved = shelf.hold(study)
+    study, store = load(project, database=database, query=query).study, WorkStore("a browser")
+    files, saved = store.copy_inputs(study)
     held = {"data": study.data, "settings": study.settings, "files": files, "project": saved}
-    resumed = shelf.study(shelf.put(Work(id=new_id(), changed=datetime.now(UTC), **held)))
+    resumed = store.study(store.save(KeptWork(id=new_id(), changed=datetime.now(UTC), **held)))
     assert sum(full_table.all_rows(resumed.set({"leaves": 2})).counted.rows) == ROWS
-    kept = b"".join(file.read_bytes() for file in shelf.folder.iterdir())
+    kept = b"".join(file.read_bytes() for file in store.folder.iterdir())
     assert (b"hush" in kept, b"shop.duckdb" in kept) == (False, False)

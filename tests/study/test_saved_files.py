@@ -25,7 +25,7 @@ KEY = "a" * 43
 @pytest.fixture
 def kept_folder(tmp_path, monkeypatch):
     monkeypatch.setenv(autosave.FOLDER_VARIABLE, str(tmp_path))
-    return shutil.copytree(FOLDER / "kept", autosave.Shelf(KEY).folder)
+    return shutil.copytree(FOLDER / "kept", autosave.WorkStore(KEY).folder)
 
 
 def lost_values(before, after):

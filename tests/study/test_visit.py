@@ -1,4 +1,5 @@
 import gc
+import json
 import os
 import secrets
 import stat
@@ -7,7 +8,7 @@ import pytest
 
 from core.data.source import Source
 from core.runtime import limits
-from core.study import autosave, visit
+from core.study import autosave, migrations, visit
 from core.study.results import directly
 from core.study.study import Study
 from core.study.visit import Visit
@@ -27,8 +28,8 @@ def folder(tmp_path, monkeypatch):
     return tmp_path / "work"
 
 
-def tab(params=None, key=KEY, remembered=""):
-    opened = Visit(params or {}, directly, key, remembered)
+def tab(params=None, key=KEY, settings_cookie=""):
+    opened = Visit(params or {}, directly, key, settings_cookie)
     opened.settle()
     return opened
 
@@ -54,14 +55,14 @@ def test_a_reload_keeps_the_history_and_a_restart_the_work():
         back = tab(params)
         assert back.workspace.study.settings.leaves == 2
         assert back.workspace.study.table().frame.columns[0] == "north_size"
-        assert (back.params, back.keeping) == (first.params, "disk")
+        assert (back.params, back.storage) == (first.params, "disk")
 
 
 @pytest.mark.parametrize("key", [STRANGER, "", "../" * 14 + "a"])
 def test_another_browser_finds_nothing(key):
     first = working_on(table("north"))
     stranger = tab(first.params, key)
-    assert (stranger.is_lost, stranger.workspace.study.source.example) == (True, "heart")
+    assert (stranger.is_work_missing, stranger.workspace.study.source.example) == (True, "heart")
     assert tab({}, key).workspace.study.source.example == "heart"
 
 
@@ -85,7 +86,7 @@ def test_the_files_are_private_and_forgetting_removes_them(folder):
     opened = working_on(table("north"))
     modes = [stat.S_IMODE(path.stat().st_mode) for path in (folder, *sorted(folder.rglob("*")))]
     assert modes == [0o700, 0o700, 0o600, 0o600]
-    opened.forget(*opened.shelf.recent())
+    opened.forget(*opened.store.recent())
     opened.settle()
     assert not [path for path in folder.rglob("*") if path.is_file()]
 
@@ -103,18 +104,79 @@ def test_a_file_on_disk_is_kept_by_its_path_and_a_change_to_it_is_told(tmp_path,
 
 
 def test_the_oldest_work_goes_past_the_limit(monkeypatch):
-    monkeypatch.setattr(autosave, "MOST_WORKS", 2)
+    monkeypatch.setattr(autosave, "MAX_WORKS", 2)
     opened = tab()
     for name in ("first", "second", "third"):
         working_on(table(name), opened)
-    assert [work.data.name for work in opened.shelf.recent()] == ["third.csv", "second.csv"]
-    assert len(list(opened.shelf.folder.iterdir())) == 4
+    assert [work.data.name for work in opened.store.recent()] == ["third.csv", "second.csv"]
+    assert len(list(opened.store.folder.iterdir())) == 4
+
+
+def edited(**changes):
+    return lambda content: json.dumps(json.loads(content) | changes).encode()
+
+
+SPOILERS = {
+    "cut short": (lambda content: content[:-40], "damaged (not a JSON object)"),
+    "a list": (lambda content: b"[" + content + b"]", "damaged (not a JSON object)"),
+    "not text": (lambda content: b"\x80" + content, "damaged (not a JSON object)"),
+    "a bad setting": (edited(settings={"leaves": 0}), "damaged (settings.leaves"),
+    "a bad version": (edited(version="two"), "damaged (version"),
+    "no time zone": (edited(changed="2020-01-01T00:00:00"), "damaged (changed"),
+    "newer": (edited(version=migrations.FORMAT_VERSION + 1), "newer Treelens"),
+}
+
+
+def spoil(opened, spoiler):
+    path = opened.store.folder / f"{opened.id}.json"
+    path.write_bytes(spoiler(path.read_bytes()))
+    return path, path.read_bytes()
+
+
+@pytest.mark.parametrize(("spoiler", "problem"), SPOILERS.values(), ids=SPOILERS)
+def test_unreadable_work_is_reported_and_stays_with_its_table(spoiler, problem, monkeypatch):
+    first = working_on(table("north"), leaves=2)
+    path, content = spoil(first, spoiler)
+    restart()
+    assert tab(first.params).is_work_unreadable
+    later = tab()
+    (unreadable,) = later.unreadable
+    assert unreadable.path == path
+    assert problem in unreadable.problem
+
+    # Other work on the same table comes, and is pushed out by the limit.
+    monkeypatch.setattr(autosave, "MAX_WORKS", 1)
+    working_on(table("north"), later)
+    working_on(table("south"), later)
+    copy = path.with_name(table("north").digest)
+    assert (path.read_bytes(), copy.exists()) == (content, True)
+    later.forget(unreadable)
+    assert (later.unreadable, path.exists(), copy.exists()) == ([], False, False)
+
+
+def test_an_open_tab_does_not_overwrite_what_a_newer_release_has_kept():
+    opened = working_on(table("north"), leaves=2)
+    path, content = spoil(opened, SPOILERS["newer"][0])
+    opened.workspace.change({"leaves": 3})
+    opened.settle()
+    assert path.read_bytes() == content
+    assert [work.path for work in opened.unreadable] == [path]
+    assert [work.settings.leaves for work in opened.store.recent()] == [3]
+
+
+def test_older_work_is_migrated_in_every_sheet():
+    opened = working_on(table("north"))
+    old = {"preparation": {}, "reading": {}}
+    spoil(opened, edited(version=1, settings=old, sheets={"Other": old}))
+    (work,) = opened.store.recent()
+    assert work.version == migrations.FORMAT_VERSION
+    assert (work.settings.folds, work.sheets["Other"].folds) == (10, 10)
 
 
 def test_work_that_cannot_be_kept_says_so_and_is_not_replaced_unasked(folder):
     folder.write_text("a file, where the folder should be")
     opened = working_on(table("north"))
-    assert (opened.keeping, "Cannot make" in str(opened.failure)) == ("failed", True)
+    assert (opened.storage, "Cannot make" in str(opened.save_error)) == ("failed", True)
     opened.workspace.open(Study(table("south")))
     opened.settle()
     assert (opened.workspace.study.data.name, bool(opened.workspace.offer)) == ("north.csv", True)
@@ -125,12 +187,12 @@ def test_a_public_server_writes_nothing_and_the_browser_gives_the_settings_back(
 ):
     monkeypatch.setenv(limits.PUBLIC_VARIABLE, "1")
     first = working_on(table("north"), leaves=2)
-    params, cookie = first.params, first.remembered
+    params, cookie = first.params, first.settings_cookie
     assert tab(params).workspace.study.settings.leaves == 2
     del first
     gc.collect()
-    later = tab(params, remembered=cookie)
-    assert later.is_lost
+    later = tab(params, settings_cookie=cookie)
+    assert later.is_work_missing
     assert working_on(table("north"), later).workspace.study.settings.leaves == 2
     later.workspace.undo()
     later.settle()
@@ -140,7 +202,10 @@ def test_a_public_server_writes_nothing_and_the_browser_gives_the_settings_back(
 
 def test_settings_too_long_for_the_browser_are_not_claimed_to_be_there(monkeypatch):
     monkeypatch.setenv(limits.PUBLIC_VARIABLE, "1")
-    assert working_on(table("north"), notes="Short").keeping == "browser"
-    assert working_on(table("north"), notes=secrets.token_hex(5_000)).keeping == "visit"
+    assert working_on(table("north"), notes="Short").storage == "browser"
+    assert working_on(table("north"), notes=secrets.token_hex(5_000)).storage == "visit"
     damaged = table("north").digest[:16] + "not-packed"
-    assert working_on(table("north"), tab(remembered=damaged)).workspace.study.settings.notes == ""
+    assert (
+        working_on(table("north"), tab(settings_cookie=damaged)).workspace.study.settings.notes
+        == ""
+    )
