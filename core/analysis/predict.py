@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..data.dataset import Dataset
+from ..data.formulas import add_computed_columns, covered_rows, evaluate
 from ..data.preparation import Preparation
 from ..data.schema import UNSEEN, Column
 from ..data.table import ScoringTable
@@ -42,8 +43,10 @@ class Applied:
 
     @staticmethod
     def of(model: TreeModel, table: ScoringTable) -> "Applied":
-        X = model.schema.encode(table.frame)
-        return Applied(model, table, X, model.tree.apply(X), model.schema.covers(table.frame))
+        X = model.schema.encode(add_computed_columns(table.frame, model.schema))
+        return Applied(
+            model, table, X, model.tree.apply(X), covered_rows(table.frame, model.schema)
+        )
 
     @cached_property
     def each_target(self) -> tuple["Applied", ...]:
@@ -133,8 +136,6 @@ class Applied:
     def _own_or_computed(self, column: Column) -> pd.Series | None:
         if column.name in self.table.frame or column.formula is None:
             return self.table.frame.get(column.name)
-        from ..data.formulas import evaluate
-
         try:
             return evaluate(column.formula, self.table.frame)
         except UserError:  # The table lacks what it is computed from.

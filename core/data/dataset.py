@@ -10,12 +10,14 @@ from ..types import Floats, Ints
 from .duplicates import are_copies, first_equal
 from .schema import Schema
 
-MOST_REPEATS = 100
-"""Whole weights that average more than this, are a survey's, unless the table is one of counts."""
+MAX_MEAN_FREQUENCY = 100
+"""Whole weights with a larger mean are taken for sampling weights, except in a frequency table."""
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
+    """The encoded predictors and response of some rows, such as the training rows."""
+
     schema: Schema
     X: Floats
     """Rows × columns, stored column by column, as `Schema.encode` gives it."""
@@ -24,7 +26,7 @@ class Dataset:
     row_ids: Ints
     """Where each row is in the table's frame."""
     groups: Ints | None = None
-    """Equal for rows that must share a side and a fold: one customer's, or copies. Not negative."""
+    """A code from 0 up, shared by rows that are never split apart: one customer's, or copies."""
     weights: Floats | None = None
     """How much each row counts, above zero. None where all count alike."""
     order: Floats | None = None
@@ -37,7 +39,7 @@ class Dataset:
 
     @property
     def n_classes(self) -> int:
-        """Zero for regression."""
+        """The number of classes, which is zero for regression."""
         return len(self.schema.target.classes)
 
     @property
@@ -47,52 +49,58 @@ class Dataset:
 
     @cached_property
     def n_units(self) -> int:
-        """The rows, with those of each group counted as one."""
+        """The number of sampling units: groups, or else rows."""
         return len(self) if self.groups is None else len(pd.unique(self.groups))
 
     @cached_property
     def units(self) -> Ints:
-        """Each row's group, or else the row itself, numbered from 0."""
+        """Each row's sampling unit, numbered from 0: its group, or else the row itself."""
         if self.groups is None:
             return np.arange(len(self))
         return np.unique(self.groups, return_inverse=True)[1]
 
     @cached_property
     def sizes(self) -> Floats | None:
-        """The weights, if they count repeats of each row. Other weights leave a row one row."""
+        """The weights if they are frequency weights, which count repeats of a row, or else None."""
         if self.weights is None or (self.weights % 1).any() or self.weights.sum() > 2**53:
             return None
-        if self.weights.mean() <= MOST_REPEATS:
+        if self.weights.mean() <= MAX_MEAN_FREQUENCY or self._is_frequency_table():
             return self.weights
-        # A table of counts lists each cell once, and its cells are coarse enough to be shared.
-        is_of_counts = len(pd.unique(self._first_equal())) == len(self) and self._n_copied is None
-        return self.weights if is_of_counts else None
+        return None
 
     @cached_property
     def size(self) -> int:
-        """The rows that these stand for."""
+        """The number of observations: the sum of the frequency weights, or else the rows."""
         return len(self) if self.sizes is None else int(self.sizes.sum())
 
     @cached_property
     def n_originals(self) -> int:
-        """The `size` less the copies. Rows that are equal by chance are no copies."""
+        """The `size` without the copies of other rows. Rows equal by chance are not copies."""
         if self.groups is not None:
-            alone = self.n_units == len(self)
-            return len(self) if alone else len(pd.unique(self._first_equal(self.groups)))
-        return (self.size > len(self) and self._n_copied) or self.size
+            return len(self) if self.n_units == len(self) else self._count_distinct(self.groups)
+        if self.size > len(self) and self._weights_make_copies:
+            return self._count_distinct()
+        return self.size
+
+    def _is_frequency_table(self) -> bool:
+        """Whether each row is listed once, and is coarse enough for many cases to share it."""
+        return self._count_distinct() == len(self) and not self._weights_make_copies
 
     @cached_property
-    def _n_copied(self) -> int | None:
-        """The different rows, if repeating each by its weight would make copies of them."""
-        repeats = np.bincount(self._first_equal(), self.weights).astype(np.int64)
+    def _weights_make_copies(self) -> bool:
+        """Whether repeating each row by its weight gives more repeats than chance explains."""
+        columns = self._columns()
+        first = first_equal(columns, np.arange(len(self)))
+        repeats = np.bincount(first, self.weights).astype(np.int64)
         distinct = np.flatnonzero(repeats)
-        return len(distinct) if are_copies(self._columns(), distinct, repeats[distinct]) else None
+        return are_copies(columns, distinct, repeats[distinct])
 
-    def _columns(self, *also: Ints) -> list[pd.Series]:
-        return [pd.Series(values, copy=False) for values in (*also, *self.X.T, self.y)]
+    def _count_distinct(self, *extra_columns: Ints) -> int:
+        """The number of rows that differ in a predictor, the target or an extra column."""
+        return len(pd.unique(first_equal(self._columns(*extra_columns), np.arange(len(self)))))
 
-    def _first_equal(self, *also: Ints) -> Ints:
-        return first_equal(self._columns(*also), np.arange(len(self)))
+    def _columns(self, *extra_columns: Ints) -> list[pd.Series]:
+        return [pd.Series(values, copy=False) for values in (*extra_columns, *self.X.T, self.y)]
 
     @property
     def in_view(self) -> int:
@@ -113,6 +121,7 @@ class Dataset:
         return [self.viewing(target) for target in range(len(self.schema.each_target))]
 
     def take(self, rows: Ints) -> "Dataset":
+        """Return the rows at these positions. X stays stored column by column."""
         by_row = {
             name: values[rows]
             for name in ("y", "ys", "row_ids", "groups", "weights", "order")

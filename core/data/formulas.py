@@ -19,7 +19,7 @@ from ..runtime.limits import limits
 from ..runtime.threads import checkpoint
 from ..types import Bools, Floats
 from ..wording import listing
-from .schema import DAY, SECONDS_OF_YEAR_1, SECONDS_OF_YEAR_10000, Column, Formula
+from .schema import DAY, SECONDS_OF_YEAR_1, SECONDS_OF_YEAR_10000, Column, Formula, Schema
 from .table import Table
 
 if TYPE_CHECKING:
@@ -111,6 +111,23 @@ def with_derived(table: Table, derived: Mapping[str, str]) -> Table:
             columns[name] = _describe(name, formula, values[name])
     frame = pd.concat([table.frame, pd.DataFrame(values)], axis=1)
     return replace(table, frame=frame, columns=tuple(columns.values()))
+
+
+def add_computed_columns(frame: pd.DataFrame, schema: Schema) -> pd.DataFrame:
+    """Return a frame of new rows with those of the schema's computed predictors that it lacks."""
+    computed = {
+        column.name: evaluate(column.formula, frame)
+        for column in schema.columns
+        if column.formula and column.name not in frame.columns
+    }
+    return pd.concat([frame, pd.DataFrame(computed)], axis=1) if computed else frame
+
+
+def covered_rows(frame: pd.DataFrame, schema: Schema) -> Bools:
+    """Return which rows of a frame meet the schema's row filter: all, if it has none."""
+    if schema.where is None:
+        return np.ones(len(frame), bool)
+    return holds(schema.where, frame)
 
 
 def row_filter(table: Table, text: str, unknown: Collection[str]) -> tuple[Bools, Formula | None]:

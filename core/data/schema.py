@@ -41,11 +41,12 @@ _STEPS = {"date": (DAY, HOUR, MINUTE, 1), "time": _CLOCK_STEPS, "duration": (DAY
 
 
 def words_of(name: str) -> list[str]:
-    """`customerID` and `Customer_id` are both `customer`, `id`."""
+    """Split a name into lower-case words: `customerID` and `Customer_id` give `customer`, `id`."""
     return re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[:200]).lower())
 
 
 def are_truths(labels: tuple[str, ...]) -> bool:
+    """Whether the labels are true and false, in any case."""
     return set(map(str.lower, labels)) == {"true", "false"}
 
 
@@ -72,12 +73,16 @@ class Written(Frozen):
 
 
 class Formula(Frozen):
+    """The SQL expression of a computed column or of the row filter."""
+
     sql: str = Field(max_length=2_000)
     inputs: tuple["Column", ...]
     """The columns that it names. A computed one has a formula of its own."""
 
 
 class Column(Frozen):
+    """A column's type, how the file wrote it, and how its values are encoded."""
+
     name: str
     kind: Kind
     levels: tuple[str, ...] = ()
@@ -90,6 +95,7 @@ class Column(Frozen):
     markers: tuple[str, ...] = ()
     """Spellings that mean a missing value in this column, such as `?` or `-999`."""
     has_gaps: bool = False
+    """Whether any value is missing."""
     timed: bool = False
     """Whether a date column holds times of day."""
     day_first: bool | None = None
@@ -105,7 +111,7 @@ class Column(Frozen):
     written: Written | None = None
     """None where that was not recorded, so that any common spelling must be expected."""
     sizes: tuple[Size, Size, Size] | None = None
-    """A small, a middling and a large value, without sign and to one digit, to check new files."""
+    """A small, a typical and a large magnitude, to one digit, to check new files against."""
     lookalikes: tuple[str, ...] = ()
     """Two common spellings of one number, such as 345.1 and 345.10: a sign that they are codes."""
     header: str | None = None
@@ -117,7 +123,7 @@ class Column(Frozen):
     formula: Formula | None = None
     """How it is computed. None for a column of the file."""
     fill: float | None = None
-    """The encoded value that stands in for a missing one, where gaps are imputed."""
+    """The encoded value that replaces a missing one, if missing values are imputed."""
 
     @property
     def continuous(self) -> bool:
@@ -141,7 +147,7 @@ class Column(Frozen):
         return self.name if nameless else str(self.header)
 
     def encode(self, values: pd.Series) -> Floats:
-        """Typed values, as the reader gives them, as numbers."""
+        """Return the reader's typed values as numbers, with missing ones as NaN or imputed."""
         if not self.continuous:
             found = values.astype("category").cat
             if len(values) < len(found.categories):
@@ -161,15 +167,17 @@ class Column(Frozen):
             encoded = values.to_numpy(dtype=np.float64, na_value=np.nan)
         return encoded if self.fill is None else np.where(np.isnan(encoded), self.fill, encoded)
 
-    def fill_from(self, encoded: Floats) -> float | None:
-        """The value to impute: the median or the commonest level, if any value is known."""
-        if not len(known := encoded[np.isfinite(encoded)]):
+    def imputed_value(self, encoded: Floats) -> float | None:
+        """Return the median or the mode of encoded values, or None if all are missing."""
+        known = encoded[np.isfinite(encoded)]
+        if len(known) == 0:
             return None
-        usual = np.median(known) if self.continuous else np.bincount(known.astype(int)).argmax()
-        return float(usual)
+        if self.continuous:
+            return float(np.median(known))
+        return float(np.bincount(known.astype(int)).argmax())
 
     def spell(self, value: float) -> str:
-        """One encoded value in the column's own words, exactly."""
+        """Format one encoded value exactly: as a label, a date, or a number with its unit."""
         if np.isnan(value):
             return "missing"
         if not self.continuous:
@@ -181,15 +189,15 @@ class Column(Frozen):
         if self.kind == "duration":
             return _spell_duration(value)
         if self.kind == "time":
-            return moment_of(value).time().isoformat("auto" if value % MINUTE else "minutes")
-        return str(moment_of(value) if self.timed or value % DAY else moment_of(value).date())
+            return datetime_of(value).time().isoformat("auto" if value % MINUTE else "minutes")
+        return str(datetime_of(value) if self.timed or value % DAY else datetime_of(value).date())
 
     def label_of(self, value: Any) -> str:
         """One typed value, as the reader gives it, as the label of a class."""
         return self.spell(value) if self.kind == "number" else str(value)
 
     def about(self, value: float, digits: int = 4) -> str:
-        """A computed value, such as a median, in the column's own form."""
+        """Format an encoded statistic, such as a median, rounded to suit the column."""
         if self.kind == "number":
             return self.with_unit(rounded(value, digits, beside=0))
         is_day = self.kind == "date" and not self.timed
@@ -198,8 +206,11 @@ class Column(Frozen):
     def with_unit(self, digits: str) -> str:
         """A formatted number with the column's unit: `50.3 kg`, `12%` or `-$3`."""
         if self.unit.endswith(tuple("$€£¥￥₹₩₱")):
-            return "-" * digits.startswith("-") + self.unit + digits.removeprefix("-")
-        return digits + " " * (self.unit not in ("", "%", "°")) + self.unit
+            sign = "-" if digits.startswith("-") else ""
+            return sign + self.unit + digits.removeprefix("-")
+        if self.unit in ("", "%", "°"):
+            return digits + self.unit
+        return f"{digits} {self.unit}"
 
     def shown(self, values: pd.Series) -> pd.Series:
         """Typed values for a grid or a download: as text where their type would lose their form."""
@@ -209,35 +220,44 @@ class Column(Frozen):
         codes, distinct = pd.factorize(self.model_copy(update={"fill": None}).encode(values))
 
         def spell(value: float) -> str:
-            # Only a limit has a digit as fine as the margin.
-            last = round(value / margin) % 10 if margin and abs(value) < margin * 1e14 else 0
-            if last not in (1, 9):
+            # `>10` was read as 10 plus the margin, and `<10` as 10 less it. No other value has a
+            # digit as fine as the margin.
+            has_margin_digit = margin and abs(value) < margin * 1e14
+            last_digit = round(value / margin) % 10 if has_margin_digit else 0
+            if last_digit not in (1, 9):
                 return self.spell(value)
-            sign, limit = (">", value - margin) if last == 1 else ("<", value + margin)
+            sign, limit = (">", value - margin) if last_digit == 1 else ("<", value + margin)
             return sign + self.spell(significant(limit, 14))
 
         words = np.array([*map(spell, distinct.tolist()), None], object)
         return pd.Series(words[codes], values.index, "str", values.name)
 
 
-def moment_of(seconds: float) -> datetime:
+def datetime_of(seconds: float) -> datetime:
     """An encoded date, to the microsecond, and within the years 1 to 9999."""
     return EPOCH + timedelta(seconds=min(max(float(seconds), SECONDS_OF_YEAR_1), _LAST_SECOND))
 
 
 def _spell_duration(seconds: float) -> str:
     """In hours up to three days, as `30 h 15 min` is easier to compare than `1 d 6 h 15 min`."""
-    left, parts = round(abs(float(seconds)) * 1e6), []
-    days = {"d": DAY} if abs(seconds) >= 3 * DAY else {}
-    for unit, size in (days | {"h": HOUR, "min": MINUTE}).items():
-        number, left = divmod(left, size * 10**6)
-        parts += [f"{number} {unit}"] * bool(number)
-    if left or not parts:
-        parts.append(f"{left / 1e6:f}".rstrip("0").removesuffix(".") + " s")
-    return "-" * int(seconds < 0) + " ".join(parts)
+    units = {"h": HOUR, "min": MINUTE}
+    if abs(seconds) >= 3 * DAY:
+        units = {"d": DAY, **units}
+    microseconds = round(abs(float(seconds)) * 1e6)
+    parts = []
+    for unit, size in units.items():
+        number, microseconds = divmod(microseconds, size * 10**6)
+        if number:
+            parts.append(f"{number} {unit}")
+    if microseconds or not parts:
+        parts.append(f"{microseconds / 1e6:f}".rstrip("0").removesuffix(".") + " s")
+    sign = "-" if seconds < 0 else ""
+    return sign + " ".join(parts)
 
 
 class Target(Frozen):
+    """A column to predict, and its classes if it has any."""
+
     column: Column
     """The column as it is in the table, before any grouping into two classes."""
     task: Task
@@ -286,6 +306,8 @@ class Target(Frozen):
 
 
 class Schema(Frozen):
+    """The predictors and targets of a model."""
+
     columns: tuple[Column, ...]
     """The columns that the tree may split on, in the table's order."""
     target: Target
@@ -298,7 +320,10 @@ class Schema(Frozen):
     def inputs(self) -> tuple[Column, ...]:
         """The file's columns that are needed: to split on, to compute others, or to filter rows."""
         found: dict[str, Column] = {}
-        for column in (queue := [*self.columns, *(self.where.inputs if self.where else ())]):
+        queue = list(self.columns)
+        if self.where:
+            queue += self.where.inputs
+        for column in queue:
             if column.formula:
                 queue += column.formula.inputs
             else:
@@ -306,15 +331,16 @@ class Schema(Frozen):
         return tuple(found.values())
 
     def with_columns(self, *columns: Column) -> "Schema":
+        """Return the same schema with these predictors."""
         return self.model_copy(update={"columns": columns})
 
     def inputs_of(self, *columns: Column) -> tuple[Column, ...]:
-        """The file's columns that give these, which may be computed."""
+        """The file's columns that are needed for these columns, which may be computed."""
         return self.model_copy(update={"columns": columns, "where": None}).inputs
 
     @property
     def each_target(self) -> tuple[Target, ...]:
-        """In order, be there one or several."""
+        """All the targets in order, whether there is one or several."""
         return self.targets or (self.target,)
 
     @property
@@ -322,27 +348,19 @@ class Schema(Frozen):
         return [column.name for column in self.columns]
 
     def encode(self, frame: pd.DataFrame) -> Floats:
-        """A rows × columns matrix, stored column by column. Other columns are ignored."""
-        if absent := [name for name in self._needed(frame) if name not in frame.columns]:
+        """Return a frame's predictors as a rows × columns matrix, stored column by column.
+
+        The frame must hold the computed ones too, which `formulas.add_computed_columns` gives.
+        """
+        if absent := [name for name in self.names if name not in frame.columns]:
             raise UserError(f"The table has no column named {', '.join(absent)}. Add or rename it.")
         matrix = np.empty((len(frame), len(self.columns)), order="F")
         for position, column in enumerate(self.columns):
-            if column.formula and column.name not in frame.columns:
-                from .formulas import evaluate
-
-                matrix[:, position] = column.encode(evaluate(column.formula, frame))
-            else:
-                matrix[:, position] = column.encode(frame[column.name])
+            matrix[:, position] = column.encode(frame[column.name])
         return matrix
-
-    def _needed(self, frame: pd.DataFrame) -> list[str]:
-        absent = (column for column in self.columns if column.name not in frame.columns)
-        return [column.name for column in self.inputs_of(*absent)]
 
     def covers(self, frame: pd.DataFrame) -> Bools:
         """The rows that the model is about."""
-        if self.where is None:
-            return np.ones(len(frame), bool)
-        from .formulas import holds
+        from .formulas import covered_rows
 
-        return holds(self.where, frame)
+        return covered_rows(frame, self)

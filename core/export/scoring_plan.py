@@ -15,7 +15,7 @@ from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from ..analysis.predict import answers
-from ..data.schema import EPOCH, Column, Written, moment_of
+from ..data.schema import EPOCH, Column, Written, datetime_of
 from ..reading import dates, numbers
 from ..reading.cells import MARKERS
 from ..reading.labels import Matcher
@@ -167,7 +167,7 @@ def marked_moments(column: Column) -> list[str]:
 
 def last_moment(seconds: float) -> datetime:
     """The last microsecond that is not after a date's threshold."""
-    moment = moment_of(seconds)
+    moment = datetime_of(seconds)
     return moment - timedelta(microseconds=(moment - EPOCH).total_seconds() > seconds)
 
 

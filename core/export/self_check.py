@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from ..data.formulas import add_computed_columns, covered_rows
 from ..data.read_options import ReadOptions
 from ..data.source import Source
 from ..reading import scoring
@@ -70,8 +71,8 @@ def check_exports(
     grid = scoring.load(source, model.schema, options, every)
     frame, size = scoring.type_columns(grid, model.schema, options)[0], len(grid)
     total = table_rows if every > 1 else size
-    leaves = model.tree.apply(model.schema.encode(frame))
-    by_node, covered = predictions(model), model.schema.covers(frame)
+    leaves = model.tree.apply(model.schema.encode(add_computed_columns(frame, model.schema)))
+    by_node, covered = predictions(model), covered_rows(frame, model.schema)
     expected = [by_node[leaf] if kept else None for leaf, kept in zip(leaves, covered, strict=True)]
     positions = scoring.locate(grid, model.schema)
     columns = [_cells(grid.columns[positions[column.name]]) for column in model.schema.inputs]

@@ -1,50 +1,51 @@
-"""From a table to training and test rows. Levels and imputed values come from training rows."""
+"""From a table to training and test rows."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
 from ..data.dataset import Dataset
 from ..data.formulas import row_filter
 from ..data.preparation import Preparation, Role
-from ..data.schema import Column, Schema, Target
+from ..data.schema import Column, Formula, Schema, Target
 from ..data.table import Table
 from ..errors import UserError
-from ..runtime.limits import limits
-from ..runtime.threads import parallel_map
-from ..types import Bools, Floats, Ints
-from ..wording import count, listing
-from . import notes as say
+from ..types import Floats, Ints
+from ..wording import listing
+from . import notes
+from .exclusions import Exclusions
 from .groups import Grouping, find_grouping
-from .notes import Note
-from .resampling import Sides, as_given, at_random, by_time
-from .roles import given_roles, sides_of, times_of, to_true_rate, weights_of
-from .target import describe_targets, target_name, unwanted_targets
+from .predictors import encode_predictors
+from .resampling import TrainTestSplit, given_split, random_split, time_split
+from .response import Response, read_response, reweight_to_true_rate
+from .roles import given_roles, read_partition, read_times
+from .target import describe_targets, rows_excluded_by_target, target_name
 
 
 @dataclass(frozen=True, eq=False)
 class Prepared:
+    """A table's training and test rows, and how they were made."""
+
     schema: Schema
     train: Dataset
     test: Dataset
     """May be empty. Both keep the table's order of rows."""
     roles: dict[str, Role]
-    """Of every column in the table."""
+    """The role of every column in the table."""
     grouping: Grouping
     notes: tuple[str, ...]
     """How the data was prepared. They quote no cell of an unused column."""
     warnings: tuple[str, ...] = ()
     """The notes that tell of something that the user did not ask for."""
     dropped: int = 0
-    """Rows that were left out only for a gap in a predictor."""
+    """How many rows were left out only for a missing value in a predictor."""
     has_own_test_rows: bool = False
-    """Whether a partition or a second file gives them."""
+    """Whether a partition column or a second file gives the test rows."""
 
     @cached_property
     def rows(self) -> Ints:
-        """Those of the table that are in use, on either side."""
+        """The positions in the table of the training and test rows together."""
         return np.sort(np.concatenate([self.train.row_ids, self.test.row_ids]))
 
     def viewing(self, target: int) -> "Prepared":
@@ -55,208 +56,215 @@ class Prepared:
         return replace(self, schema=train.schema, train=train, test=self.test.viewing(target))
 
 
-class _RowsKept:
-    """The rows still in use, with a note on each reason for leaving some out."""
-
-    def __init__(self, size: int) -> None:
-        self.kept = np.ones(size, dtype=bool)
-        self.notes: list[Note] = []
-
-    def leave(self, out: Bools, reason: str, verb: str = "Set aside", unasked: bool = True) -> int:
-        if lost := int(np.count_nonzero(out & self.kept)):
-            self.kept &= ~out
-            self.notes.append(Note(f"{verb}: {count(lost, 'row')} {reason}.", unasked))
-        return lost
-
-
 def prepare(table: Table, preparation: Preparation) -> Prepared:
+    """Return the table's encoded training and test rows, as the settings ask for them.
+
+    Raises a `UserError` if the settings do not fit the table, or leave nothing to learn from.
+    """
     if len(table.columns) == 1:
         raise UserError("Only one column was found, and a tree needs two. Check the separator.")
-    in_use = _RowsKept(len(table.frame))
+    exclusions = Exclusions(len(table.frame))
+    where = _filter_rows(table, preparation, exclusions)
+
+    targets = describe_targets(table, preparation, exclusions.kept)
+    roles = given_roles(table, preparation, [target.name for target in targets])
+    times = _times(table, preparation, exclusions)
+    response = read_response(table, preparation, targets, exclusions)
+    partition = _partition(table, preparation, exclusions)
+
+    grouping = find_grouping(table, roles, preparation, exclusions.kept_rows, partition)
+    if grouping.column:
+        roles[grouping.column] = "group"
+    predictors = _predictors(table, roles, response.target)
+    n_dropped = _drop_incomplete_rows(table, predictors, preparation, exclusions)
+
+    split = _split_rows(response, grouping, times, partition, preparation, exclusions)
+    if table.test_rows:
+        _check_test_file(response, split)
+    if preparation.true_rate:
+        response = reweight_to_true_rate(response, split.training_rows, preparation.true_rate)
+    train, test = _datasets(table, predictors, response, split, times, where, preparation)
+
+    all_notes = [
+        *notes.sample_notes(table),
+        *notes.unused_notes(table, roles),
+        *exclusions.notes,
+        *notes.group_notes(grouping, train, test),
+        *notes.imputation_notes(train.schema),
+        *notes.weight_notes(response.target, preparation),
+        *notes.split_notes(table, train, test, split.stratified, preparation),
+    ]
+    return Prepared(
+        schema=train.schema,
+        train=train,
+        test=test,
+        roles=roles,
+        grouping=grouping,
+        notes=tuple(note.text for note in all_notes),
+        warnings=tuple(note.text for note in all_notes if note.is_warning),
+        dropped=n_dropped,
+        has_own_test_rows=partition is not None,
+    )
+
+
+def _filter_rows(table: Table, preparation: Preparation, exclusions: Exclusions) -> Formula | None:
+    """Apply the row filter and the limits on the target. Returns the filter for new rows."""
     where = None
     if preparation.where.strip():
-        unknown = (
+        absent_from_new_rows = (
             target_name(table, preparation),
             *preparation.more_targets,
             preparation.partition,
             preparation.weight,
         )
-        meets, where = row_filter(table, preparation.where, [*filter(None, unknown)])
+        names = [name for name in absent_from_new_rows if name]
+        matches, where = row_filter(table, preparation.where, names)
         condition = " ".join(preparation.where.split())
-        in_use.leave(~meets, f"outside {condition}", "Filtered out", unasked=False)
-    unwanted, reason = unwanted_targets(table, preparation)
-    in_use.leave(unwanted, reason, unasked=False)
-    targets = describe_targets(table, preparation, in_use.kept)
-    roles = given_roles(table, preparation, [target.name for target in targets])
-    ys = [target.encode(table.frame[target.name]) for target in targets]
-    for target, y in zip(targets, ys, strict=True):
-        lack = "a missing or infinite" if np.isinf(y).any() else "no"
-        in_use.leave(~np.isfinite(y), f"with {lack} {target.name}")
-    target, y = targets[0], ys[0]
-    order, weights, given = _by_role(table, preparation, in_use)
-    if table.drawn and (back := table.drawn.weights(len(y))) is not None:
-        weights = back if weights is None else weights * back
+        exclusions.exclude(~matches, f"outside {condition}", "Filtered out", is_warning=False)
+    excluded, reason = rows_excluded_by_target(table, preparation)
+    exclusions.exclude(excluded, reason, is_warning=False)
+    return where
 
-    rows = np.flatnonzero(in_use.kept)
-    grouping = find_grouping(table, roles, preparation, rows, given)
-    if grouping.column:
-        roles[grouping.column] = "group"
-    features = [column for column in table.columns if roles[column.name] == "predictor"]
-    if not features:
+
+def _times(table: Table, preparation: Preparation, exclusions: Exclusions) -> Floats | None:
+    """Each row's time, if a column has that role. Rows that lack one are excluded."""
+    if preparation.time is None:
+        return None
+    times = read_times(table, preparation.time)
+    exclusions.exclude(~np.isfinite(times), f"with no {preparation.time}")
+    return times
+
+
+def _partition(table: Table, preparation: Preparation, exclusions: Exclusions) -> Floats | None:
+    """1 for a test row and 0 for a training row, if a column or a second file says which."""
+    if table.test_rows and preparation.partition:
+        raise UserError(
+            f"The test rows can come from {preparation.partition} or from a second file, "
+            "not from both. Remove one."
+        )
+    if table.test_rows:
+        return np.repeat([0.0, 1.0], [len(table.frame) - table.test_rows, table.test_rows])
+    if preparation.partition is None:
+        return None
+    partition = read_partition(table, preparation.partition, exclusions.kept)
+    exclusions.exclude(np.isnan(partition), f"with no {preparation.partition}")
+    return partition
+
+
+def _predictors(table: Table, roles: dict[str, Role], target: Target) -> list[Column]:
+    predictors = [column for column in table.columns if roles[column.name] == "predictor"]
+    if not predictors:
         raise UserError(
             f"No column is in use to predict {target.name} from. "
             "Use another column, or choose another target."
         )
-    dropped = 0
-    if preparation.missing == "drop":
-        gaps = table.frame[[column.name for column in features]].isna().any(axis=1).to_numpy()
-        dropped = in_use.leave(gaps, "with a missing value", "Dropped", unasked=False)
-        rows = np.flatnonzero(in_use.kept)
-    for each, values in zip(targets, ys, strict=True):
-        _check_varies(values[rows], "rows that remain", each, in_use)
+    return predictors
+
+
+def _drop_incomplete_rows(
+    table: Table, predictors: list[Column], preparation: Preparation, exclusions: Exclusions
+) -> int:
+    """Exclude the rows that lack a predictor, if the settings say so. Returns how many."""
+    if preparation.missing != "drop":
+        return 0
+    incomplete = table.frame[[column.name for column in predictors]].isna().any(axis=1).to_numpy()
+    return exclusions.exclude(incomplete, "with a missing value", "Dropped", is_warning=False)
+
+
+def _split_rows(
+    response: Response,
+    grouping: Grouping,
+    times: Floats | None,
+    partition: Floats | None,
+    preparation: Preparation,
+    exclusions: Exclusions,
+) -> TrainTestSplit:
+    """Split the kept rows: as the user's partition says, or else by time, or else at random."""
+    rows = exclusions.kept_rows
+    for target, y in zip(response.targets, response.values, strict=True):
+        _check_target_varies(target, y[rows], "rows that remain", exclusions)
 
     groups = grouping.among(rows)
-    if given is not None:
-        sides = as_given(given[rows] == 1, groups if grouping.is_given else None)
-    elif order is not None:
-        sides = by_time(order[rows], groups, preparation)
+    if partition is not None:
+        split = given_split(rows, groups, partition[rows] == 1, separate_groups=grouping.is_given)
+    elif times is not None:
+        split = time_split(rows, groups, times[rows], preparation)
     else:
-        sides = at_random(y[rows], bool(target.classes), groups, preparation)
-    astray = np.zeros_like(in_use.kept)
-    astray[rows] = ~(sides.train | sides.test)
-    in_use.leave(astray, "that would put their group on both sides of the split")
-    if given is not None or order is not None or preparation.true_rate:
-        _check_varies(y[rows[sides.train]], "training rows", target, in_use)
-    if table.test_rows:
-        _check_labels_match(y[rows], sides, target)
-    if preparation.true_rate:
-        weights = _at_true_rate(weights, y, rows, sides, target, preparation.true_rate)
+        classes = response.y[rows] if response.target.classes else None
+        split = random_split(rows, groups, classes, preparation)
 
-    chosen = [sides.train, sides.test]
-    row_ids: list[Ints] = [rows[side] for side in chosen]
-    columns, matrices = _encode(table, features, row_ids, preparation.missing == "impute")
-    if preparation.missing == "drop":
-        columns = [column.replace(has_gaps=False) for column in columns]
-    schema = Schema(columns=tuple(columns), target=target, where=where)
-    train, test = (
-        Dataset(schema, X, y[ids], ids, _part(groups, side), _part(weights, ids), _part(order, ids))
-        for X, side, ids in zip(matrices, chosen, row_ids, strict=True)
-    )
-    if targets[1:]:
-        schema, matrix = schema.replace(targets=targets), np.column_stack(ys)
-        train, test = (
-            replace(side, schema=schema, ys=matrix[side.row_ids]) for side in (train, test)
-        )
-    notes = [
-        *([Note(table.drawn.sample.note)] if table.drawn else []),
-        *say.unused_notes(table, roles),
-        *in_use.notes,
-        *say.group_notes(grouping, train, test),
-        *say.treatment_notes(train, preparation),
-        *say.split_notes(table, train, test, sides.stratified, preparation),
-    ]
-    warnings = tuple(note.text for note in notes if note.unasked)
-    texts = tuple(note.text for note in notes)
-    return Prepared(
-        schema, train, test, roles, grouping, texts, warnings, dropped, given is not None
-    )
+    in_neither_set = np.ones_like(exclusions.kept)
+    in_neither_set[split.training_rows] = False
+    in_neither_set[split.test_rows] = False
+    exclusions.exclude(in_neither_set, "that would put their group on both sides of the split")
+    if partition is not None or times is not None or preparation.true_rate:
+        y_train = response.y[split.training_rows]
+        _check_target_varies(response.target, y_train, "training rows", exclusions)
+    return split
 
 
-def _by_role(table: Table, preparation: Preparation, in_use: _RowsKept) -> list[Floats | None]:
-    """Each row's time, weight and side, where there are such. A row that lacks one is left out."""
-    found: list[Floats | None] = []
-    for name, read, lack in (
-        (preparation.time, times_of, "no"),
-        (preparation.weight, weights_of, "a missing or zero"),
-        (preparation.partition, sides_of, "no"),
-    ):
-        found.append(values := None if name is None else read(table, name, in_use.kept))
-        if values is not None:
-            in_use.leave(~np.isfinite(values), f"with {lack} {name}")
-    if table.test_rows:
-        if preparation.partition:
-            raise UserError(
-                f"The test rows can come from {preparation.partition} or from a second file, "
-                "not from both. Remove one."
-            )
-        found[-1] = np.repeat([0.0, 1.0], [len(table.frame) - table.test_rows, table.test_rows])
-    return found
+def _check_target_varies(
+    target: Target, y: Floats, which_rows: str, exclusions: Exclusions
+) -> None:
+    if len(y) > 0 and y.min() != y.max():
+        return
+    problem = f"The {which_rows} hold no two values of {target.name}."
+    causes = [note.text for note in exclusions.notes]
+    advice = "Keep more rows." if causes else "Choose other test rows, or another target."
+    raise UserError(" ".join([problem, *causes, advice]))
 
 
-def _check_varies(y: Floats, which: str, target: Target, in_use: _RowsKept) -> None:
-    if len(y) == 0 or y.min() == y.max():
-        causes = " ".join(note.text for note in in_use.notes)
-        advice = "Keep more rows" if causes else "Choose other test rows, or another target"
-        raise UserError(
-            " ".join(f"The {which} hold no two values of {target.name}. {causes} {advice}.".split())
-        )
-
-
-def _check_labels_match(y: Floats, sides: Sides, target: Target) -> None:
-    if not sides.test.any():
+def _check_test_file(response: Response, split: TrainTestSplit) -> None:
+    """Refuse a test file that has no rows left, or whose classes are mostly not the table's."""
+    target = response.target
+    y_train, y_test = response.y[split.training_rows], response.y[split.test_rows]
+    if len(y_test) == 0:
         raise UserError(f"No row of the test file is left with a {target.name}. Check that file.")
-    if target.classes and np.isin(y[sides.test], y[sides.train]).mean() < 0.5:
-        own, other = (
-            listing([f"“{target.classes[int(code)]}”" for code in np.unique(y[side])])
-            for side in (sides.train, sides.test)
-        )
+
+    def labels(y: Floats) -> str:
+        return listing([f"“{target.classes[int(code)]}”" for code in np.unique(y)])
+
+    if target.classes and np.isin(y_test, y_train).mean() < 0.5:
         raise UserError(
-            f"The test file spells {target.name} as {other}, and the table as {own}. "
-            "Spell them alike."
+            f"The test file spells {target.name} as {labels(y_test)}, and the table as "
+            f"{labels(y_train)}. Spell them alike."
         )
 
 
-def _at_true_rate(
-    weights: Floats | None, y: Floats, rows: Ints, sides: Sides, target: Target, rate: float
-) -> Floats:
-    if target.positive is None:
-        raise UserError(
-            f"A true rate needs two classes, and {target.name} has "
-            f"{listing(target.classes) if target.classes else 'numbers'}. Leave it unset."
+def _datasets(
+    table: Table,
+    predictors: list[Column],
+    response: Response,
+    split: TrainTestSplit,
+    times: Floats | None,
+    where: Formula | None,
+    preparation: Preparation,
+) -> tuple[Dataset, Dataset]:
+    """Encode the training rows and the test rows, under one schema."""
+    encoded = encode_predictors(
+        table, predictors, split.training_rows, split.test_rows, preparation
+    )
+    has_several_targets = len(response.targets) > 1
+    schema = Schema(
+        columns=encoded.columns,
+        target=response.target,
+        targets=response.targets if has_several_targets else (),
+        where=where,
+    )
+
+    def dataset(X: Floats, rows: Ints, groups: Ints | None) -> Dataset:
+        return Dataset(
+            schema=schema,
+            X=X,
+            y=response.y[rows],
+            row_ids=rows,
+            groups=groups,
+            weights=None if response.weights is None else response.weights[rows],
+            order=None if times is None else times[rows],
+            ys=np.column_stack([y[rows] for y in response.values]) if has_several_targets else None,
         )
-    weights = np.ones(len(y)) if weights is None else weights
-    return to_true_rate(weights, y == target.positive, rows[sides.train], rate)
 
-
-def _part(values: np.ndarray | None, rows: Ints | Bools) -> np.ndarray | None:
-    return None if values is None else values[rows]
-
-
-def _encode(
-    table: Table, features: list[Column], sides: list[Ints], impute: bool
-) -> tuple[list[Column], list[Floats]]:
-    """Each column goes straight into the training and test matrices, to spare a third copy."""
-    matrices = [np.empty((len(rows), len(features)), order="F") for rows in sides]
-    series = [table.frame[column.name] for column in features]
-
-    def fill_in(position: int) -> Column:
-        column = _learn(features[position], series[position], sides[0])
-        if impute:
-            learned = column.encode(series[position])[sides[0]]
-            column = column.replace(fill=column.fill_from(learned))
-        encoded = column.encode(series[position])
-        for matrix, rows in zip(matrices, sides, strict=True):
-            np.take(encoded, rows, out=matrix[:, position], mode="clip")  # "raise" would buffer
-        return column
-
-    return parallel_map(fill_in, range(len(features))), matrices
-
-
-def _learn(column: Column, values: pd.Series, training: Ints) -> Column:
-    """The column with the levels that the training rows give it."""
-    if column.continuous:
-        return column
-    rows_of = values.take(training).value_counts(sort=False)
-    rows_of = rows_of[rows_of > 0]
-    if len(rows_of) > limits().levels:
-        raise UserError(
-            f"{column.name} has {len(rows_of):,} categories, and the limit is "
-            f"{limits().levels:,}. Leave it unused."
-        )
-    levels = tuple(map(str, rows_of.index))
-    seen = set(levels)
-    return column.replace(
-        kind="category",
-        levels=levels,
-        aliases={alias: level for alias, level in column.aliases.items() if level in seen},
+    return (
+        dataset(encoded.train, split.training_rows, split.training_groups),
+        dataset(encoded.test, split.test_rows, split.test_groups),
     )

@@ -1,7 +1,7 @@
 """Which rows are held out: the test rows, and the folds that every model shares.
 
-The units that are dealt out are groups, or else single rows. So a table that was copied ten times
-gets the very split that it had before. Rows with a time are cut by it, never between equal times.
+The sampling unit is the group, or else the single row. So a table that was copied ten times gets
+the same split that it had before. Rows with a time are cut by it, never between equal times.
 """
 
 import math
@@ -17,62 +17,100 @@ from ..types import Bools, Floats, Ints
 from .splitters import draw_folds, draw_test_rows
 
 
-class Sides(NamedTuple):
-    """A row may be on neither, where it would put its group on both."""
+class TrainTestSplit(NamedTuple):
+    """The positions in the table of the training rows and the test rows, and each row's group.
 
-    train: Bools
-    test: Bools
-    stratified: bool = False
+    A row is in neither set if it was left out to keep its group from being in both.
+    """
+
+    training_rows: Ints
+    test_rows: Ints
+    training_groups: Ints | None
+    test_groups: Ints | None
+    stratified: bool
 
 
-def at_random(y: Floats, classify: bool, groups: Ints | None, preparation: Preparation) -> Sides:
-    """`groups` holds the position of each group's first row, whose class stands for the group's."""
-    is_test = np.zeros(len(y), dtype=bool)
-    units = np.arange(len(y))
+def random_split(
+    rows: Ints, groups: Ints | None, classes: Floats | None, preparation: Preparation
+) -> TrainTestSplit:
+    """Split `rows` at random, stratified by their `classes` if there are any and it is possible.
+
+    `groups` gives each row the position among `rows` of its group's first row. A group is
+    stratified by the class of that row.
+    """
+    units = np.arange(len(rows))
     if groups is not None:
         units = units[groups == units]
-    labels = None
-    if classify and preparation.stratify:
-        labels = y[units].astype(np.int16)
-        divisible = np.bincount(labels)[labels] > 1  # a class of one row stays in training
-        units, labels = units[divisible], labels[divisible]
+    strata = None
+    if classes is not None and preparation.stratify:
+        strata = classes[units].astype(np.int16)
+        can_be_split = np.bincount(strata)[strata] > 1  # A class of one row stays in training.
+        units, strata = units[can_be_split], strata[can_be_split]
 
+    is_test = np.zeros(len(rows), dtype=bool)
     n_test = math.ceil(preparation.test_size * len(units))
-    smaller_side = min(n_test, len(units) - n_test)
-    if smaller_side == 0:
-        return Sides(~is_test, is_test)
-    if labels is not None and smaller_side < np.count_nonzero(np.bincount(labels)):
-        labels = None
+    n_in_smaller_set = min(n_test, len(units) - n_test)
+    if n_in_smaller_set == 0:
+        return _split(rows, groups, ~is_test, is_test)
+    if strata is not None and n_in_smaller_set < np.count_nonzero(np.bincount(strata)):
+        strata = None
 
-    is_test[units[draw_test_rows(len(units), n_test, preparation.seed, labels)]] = True
-    is_test = is_test if groups is None else is_test[groups]
-    return Sides(~is_test, is_test, labels is not None)
+    is_test[units[draw_test_rows(len(units), n_test, preparation.seed, strata)]] = True
+    if groups is not None:
+        is_test = is_test[groups]
+    return _split(rows, groups, ~is_test, is_test, stratified=strata is not None)
 
 
-def by_time(order: Floats, groups: Ints | None, preparation: Preparation) -> Sides:
-    """The latest rows test. A group that spans the cut keeps the rows of one side, by lot."""
-    share = preparation.test_size
-    late = _periods(order, np.array([1 - share] if share else [])) > 0
+def time_split(
+    rows: Ints, groups: Ints | None, times: Floats, preparation: Preparation
+) -> TrainTestSplit:
+    """Split `rows` by their `times`, with the latest as the test rows.
+
+    A group that spans the cut is assigned at random to one set, and loses its rows in the other.
+    """
+    test_size = preparation.test_size
+    is_late = _periods(times, np.array([1 - test_size] if test_size else [])) > 0
     if groups is None:
-        return Sides(~late, late)
-    spanning = np.intersect1d(groups[late], groups[~late])
-    drawn = np.random.default_rng(preparation.seed).permutation(spanning)
-    tested, trained = np.split(drawn, [min(math.ceil(share * len(drawn)), max(len(drawn) - 1, 0))])
-    return Sides(~late & ~np.isin(groups, tested), late & ~np.isin(groups, trained))
+        return _split(rows, groups, ~is_late, is_late)
+    spanning = np.intersect1d(groups[is_late], groups[~is_late])
+    shuffled = np.random.default_rng(preparation.seed).permutation(spanning)
+    n_tested = min(math.ceil(test_size * len(shuffled)), max(len(shuffled) - 1, 0))
+    is_training = ~is_late & ~np.isin(groups, shuffled[:n_tested])
+    is_test = is_late & ~np.isin(groups, shuffled[n_tested:])
+    return _split(rows, groups, is_training, is_test)
 
 
-def as_given(is_test: Bools, groups: Ints | None) -> Sides:
-    """The user's test rows all stay, so a group that has one gives up its training rows."""
-    return Sides(~(is_test if groups is None else np.isin(groups, groups[is_test])), is_test)
+def given_split(
+    rows: Ints, groups: Ints | None, is_test: Bools, separate_groups: bool
+) -> TrainTestSplit:
+    """Split `rows` as the user's partition says. All of the user's test rows are kept.
+
+    With `separate_groups`, a group that has a test row loses its training rows.
+    """
+    if groups is not None and separate_groups:
+        return _split(rows, groups, ~np.isin(groups, groups[is_test]), is_test)
+    return _split(rows, groups, ~is_test, is_test)
 
 
-def _periods(order: Floats, shares: Floats) -> Ints:
-    """Each row's period, from 0. They end at the changes of time nearest these shares."""
-    times, rows = np.unique(order, return_counts=True)
-    ends = np.cumsum(rows)[:-1]
-    wanted = np.floor(shares * len(order) + 1e-9) if len(ends) else ()
-    cuts = np.unique([np.abs(ends - end).argmin() for end in wanted]).astype(np.intp)
-    return np.searchsorted(times[cuts], order)
+def _split(
+    rows: Ints, groups: Ints | None, is_training: Bools, is_test: Bools, stratified: bool = False
+) -> TrainTestSplit:
+    return TrainTestSplit(
+        training_rows=rows[is_training],
+        test_rows=rows[is_test],
+        training_groups=None if groups is None else groups[is_training],
+        test_groups=None if groups is None else groups[is_test],
+        stratified=stratified,
+    )
+
+
+def _periods(times: Floats, quantiles: Floats) -> Ints:
+    """Each row's period, from 0. Periods end at the changes of time nearest these quantiles."""
+    distinct, counts = np.unique(times, return_counts=True)
+    possible_ends = np.cumsum(counts)[:-1]
+    wanted_ends = np.floor(quantiles * len(times) + 1e-9) if len(possible_ends) else ()
+    cuts = np.unique([np.abs(possible_ends - end).argmin() for end in wanted_ends]).astype(np.intp)
+    return np.searchsorted(distinct[cuts], times)
 
 
 class Fold(NamedTuple):

@@ -1,4 +1,4 @@
-"""What each column is for, and the times, sides and weights that columns give to rows."""
+"""The role of each column, and reading the columns that give rows a time, a weight or a side."""
 
 from collections.abc import Collection
 
@@ -7,42 +7,50 @@ import pandas as pd
 
 from ..data.formulas import uses
 from ..data.preparation import SINGLE_ROLES, Preparation, Role
-from ..data.schema import Column, words_of
+from ..data.schema import words_of
 from ..data.table import Table
 from ..errors import UserError
-from ..types import Bools, Floats, Ints
+from ..types import Bools, Floats
 from ..wording import listing, rounded
 
 _TRAINING = frozenset({"train", "training", "trn"})
 _TEST = frozenset({"test", "testing", "tst", "holdout", "hold out", "held out"})
 _VALIDATION = frozenset({"validation", "validate", "valid", "val", "dev"})
-_YES, _NO = frozenset({"1", "true", "yes", "y", "t"}), frozenset({"0", "false", "no", "n", "f"})
-HEAVIEST = 1e15
+_YES = frozenset({"1", "true", "yes", "y", "t"})
+_NO = frozenset({"0", "false", "no", "n", "f"})
+MAX_WEIGHT = 1e15
 
 
 def given_roles(
     table: Table, preparation: Preparation, targets: Collection[str]
 ) -> dict[str, Role]:
-    """Every column's role by the settings, or else by the reader's advice, in the table's order."""
-    for name in {*preparation.used, *preparation.group_by} - set(table.frame.columns):
-        table.find_column(name)
-    roles: dict[str, Role] = {
-        c.name: "predictor"
-        if preparation.used.get(c.name, c.name not in table.unused)
-        else "unused"
-        for c in table.columns
-    }
-    roles |= {c.name: "unused" for c in table.columns if uses(c.formula).intersection(targets)}
-    roles |= dict.fromkeys(targets, "target")
+    """Return every column's role, in the table's order, given the names of the targets.
+
+    The settings decide. Where they are silent, the reader's advice does.
+    """
+    for name in (*preparation.used, *preparation.group_by):
+        if name not in table.frame.columns:
+            table.find_column(name)  # Raises the error that lists the columns.
+    roles: dict[str, Role] = {}
+    for column in table.columns:
+        is_used = preparation.used.get(column.name, column.name not in table.unused)
+        leaks_target = not uses(column.formula).isdisjoint(targets)
+        roles[column.name] = "predictor" if is_used and not leaks_target else "unused"
+    for name in targets:
+        roles[name] = "target"
     for role in SINGLE_ROLES:
-        if (name := getattr(preparation, role)) is not None:
-            if (other := roles[table.find_column(name).name]) not in ("predictor", "unused"):
-                raise UserError(f"{name} cannot be both the {other} and the {role}. Choose one.")
-            roles[name] = role
+        name = getattr(preparation, role)
+        if name is None:
+            continue
+        earlier_role = roles[table.find_column(name).name]
+        if earlier_role not in ("predictor", "unused"):
+            raise UserError(f"{name} cannot be both the {earlier_role} and the {role}. Choose one.")
+        roles[name] = role
     return roles
 
 
-def times_of(table: Table, name: str, in_use: Bools) -> Floats:
+def read_times(table: Table, name: str) -> Floats:
+    """Return the named column as numbers that order the rows in time, with NaN where missing."""
     column = table.find_column(name)
     if not (column.continuous or column.ordered):
         raise UserError(
@@ -52,53 +60,51 @@ def times_of(table: Table, name: str, in_use: Bools) -> Floats:
     return column.encode(table.frame[name])
 
 
-def weights_of(table: Table, name: str, in_use: Bools) -> Floats:
-    """NaN for a row that counts for nothing."""
+def read_weights(table: Table, name: str, kept: Bools) -> Floats:
+    """Return the named column as weights, with NaN where a weight is missing or zero.
+
+    A negative or huge weight is refused if it is in one of the `kept` rows.
+    """
     column = table.find_column(name)
     if column.kind not in ("number", "duration"):
         raise UserError(f"Weights must be numbers, and {name} is a {column.kind} column.")
     weights = column.encode(table.frame[name])
-    if len(bad := np.flatnonzero(in_use & ((weights < 0) | (weights > HEAVIEST)))):
+    invalid = np.flatnonzero(kept & ((weights < 0) | (weights > MAX_WEIGHT)))
+    if len(invalid):
+        row = invalid[0]
         raise UserError(
-            f"{name} is {rounded(weights[bad[0]])} in row {bad[0] + 1:,}. A weight must be from 0 "
-            f"to {rounded(HEAVIEST)}. Correct it, or filter such rows out."
+            f"{name} is {rounded(weights[row])} in row {row + 1:,}. A weight must be from 0 "
+            f"to {rounded(MAX_WEIGHT)}. Correct it, or filter such rows out."
         )
     return np.where(weights > 0, weights, np.nan)
 
 
-def sides_of(table: Table, name: str, in_use: Bools) -> Floats:
-    """1 for a test row, 0 for a training row, and NaN where the column does not say."""
-    column, values = table.find_column(name), table.frame[name].where(in_use)
-    codes, labels = _labels(column, values)
-    meanings = partition_meanings(name, labels)
-    if meanings is None:
-        shown = listing([f"“{label}”" for label in labels], 4) if labels else "nothing"
-        raise UserError(f"A partition must hold “train” and “test”, and {name} holds {shown}.")
-    return np.array([*meanings, np.nan], np.float64)[codes]
-
-
-def _labels(column: Column, values: pd.Series) -> tuple[Ints, list[str]]:
-    codes, found = pd.factorize(values)
-    return codes, list(map(column.label_of, found[:100]))
+def read_partition(table: Table, name: str, kept: Bools) -> Floats:
+    """Return 1 for a test row, 0 for a training row, and NaN for one missing or not `kept`."""
+    column = table.find_column(name)
+    codes, values = pd.factorize(table.frame[name].where(kept))
+    labels = [column.label_of(value) for value in values[:100]]
+    is_test = partition_meanings(name, labels)
+    if is_test is None:
+        found = listing([f"“{label}”" for label in labels], 4) if labels else "nothing"
+        raise UserError(f"A partition must hold “train” and “test”, and {name} holds {found}.")
+    return np.array([*is_test, np.nan], np.float64)[codes]  # A missing value has the code -1.
 
 
 def partition_meanings(name: str, labels: list[str]) -> list[bool] | None:
-    """Whether each label marks test rows, or None if these are not a partition's labels.
+    """Return whether each of a column's labels marks test rows, or None if it is no partition.
 
-    Beside test rows, validation rows are for training, as the folds do their job. A column named
-    like `is_test` or `train` may hold yes and no.
+    If there are test rows, validation rows are used for training, as cross-validation does their
+    job. A column named like `is_test` or `train` may hold yes and no.
     """
-    said = [" ".join(words_of(label)) for label in labels]
-    words = set(words_of(name)) - {"is", "in", "set", "row", "flag"}
-    testing = _TEST if _TEST.intersection(said) else _VALIDATION
-    known = _TRAINING | _TEST | _VALIDATION
-    if len(words) == 1 and words <= known and set(said) <= _YES | _NO:
-        testing, known = _NO if words <= _TRAINING else _YES, _YES | _NO
-    meanings = [label in testing for label in said]
-    return meanings if set(said) <= known and len(set(meanings)) == 2 else None
-
-
-def to_true_rate(weights: Floats, positive: Bools, training: Ints, rate: float) -> Floats:
-    """Weights under which the training rows have this rate, and the same total as before."""
-    share = np.average(positive[training], weights=weights[training])
-    return weights * np.where(positive, rate / share, (1 - rate) / (1 - share))
+    normalised = [" ".join(words_of(label)) for label in labels]
+    name_words = set(words_of(name)) - {"is", "in", "set", "row", "flag"}
+    set_names = _TRAINING | _TEST | _VALIDATION
+    if len(name_words) == 1 and name_words <= set_names and set(normalised) <= _YES | _NO:
+        test_labels = _NO if name_words <= _TRAINING else _YES
+    elif set(normalised) <= set_names:
+        test_labels = _TEST if _TEST.intersection(normalised) else _VALIDATION
+    else:
+        return None
+    is_test = [label in test_labels for label in normalised]
+    return is_test if any(is_test) and not all(is_test) else None

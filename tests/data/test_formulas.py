@@ -159,8 +159,9 @@ def test_a_model_computes_and_filters_new_rows_but_never_by_their_target():
     assert result.train.row_ids.tolist() == kept.index.tolist()
     assert result.schema.names == ["a", "b", "town", "seen", "twice"]
     new = TABLE.frame.drop(columns="y")
-    assert result.schema.covers(new).tolist() == FRAME.b.between(0.5, 2).tolist()
-    np.testing.assert_array_equal(result.schema.encode(new)[kept.index, -1], 2 * kept.a / kept.b)
+    assert formulas.covered_rows(new, result.schema).tolist() == FRAME.b.between(0.5, 2).tolist()
+    encoded = result.schema.encode(formulas.add_computed_columns(new, result.schema))
+    np.testing.assert_array_equal(encoded[kept.index, -1], 2 * kept.a / kept.b)
 
 
 def test_a_condition_is_parted_only_where_every_part_must_hold():

@@ -188,7 +188,7 @@ def try_treatments(table: Table, prepared: Prepared, settings: Settings) -> Trea
 def _imputed(data: Dataset) -> Dataset:
     X = data.X.copy(order="F")
     for column, values in zip(data.schema.columns, X.T, strict=True):
-        if (fill := column.fill_from(values)) is not None:
+        if (fill := column.imputed_value(values)) is not None:
             values[np.isnan(values)] = fill
     return replace(data, X=X)
 

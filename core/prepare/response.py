@@ -1,0 +1,74 @@
+"""What a tree is grown on: the targets' values and the weight of every row of a table."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..data.preparation import Preparation
+from ..data.schema import Target
+from ..data.table import Table
+from ..errors import UserError
+from ..types import Floats, Ints
+from ..wording import listing
+from .exclusions import Exclusions
+from .roles import read_weights
+
+
+@dataclass(frozen=True, eq=False)
+class Response:
+    """Each array covers the whole table, and is meaningful only in the rows that are kept."""
+
+    targets: tuple[Target, ...]
+    values: tuple[Floats, ...]
+    """For each target, the rows' class positions or numbers."""
+    weights: Floats | None
+    """None where all rows count alike."""
+
+    @property
+    def target(self) -> Target:
+        """The first target, by which the split is stratified."""
+        return self.targets[0]
+
+    @property
+    def y(self) -> Floats:
+        """The values of the first target."""
+        return self.values[0]
+
+
+def read_response(
+    table: Table, preparation: Preparation, targets: tuple[Target, ...], exclusions: Exclusions
+) -> Response:
+    """Return the response of all rows, and exclude those that lack a target's value or a weight."""
+    values = tuple(target.encode(table.frame[target.name]) for target in targets)
+    for target, y in zip(targets, values, strict=True):
+        lacking = "a missing or infinite" if np.isinf(y).any() else "no"
+        exclusions.exclude(~np.isfinite(y), f"with {lacking} {target.name}")
+    return Response(targets, values, _weights(table, preparation, exclusions))
+
+
+def _weights(table: Table, preparation: Preparation, exclusions: Exclusions) -> Floats | None:
+    """The weight column, times the sampling weights where the table is a stratified sample."""
+    sampling_weights = table.drawn.weights(len(table.frame)) if table.drawn else None
+    if preparation.weight is None:
+        return sampling_weights
+    weights = read_weights(table, preparation.weight, exclusions.kept)
+    exclusions.exclude(np.isnan(weights), f"with a missing or zero {preparation.weight}")
+    return weights if sampling_weights is None else weights * sampling_weights
+
+
+def reweight_to_true_rate(response: Response, training_rows: Ints, rate: float) -> Response:
+    """Return the response weighted so that the positive class has this rate in the training rows.
+
+    The total weight of the training rows does not change.
+    """
+    target = response.target
+    if target.positive is None:
+        raise UserError(
+            f"A true rate needs two classes, and {target.name} has "
+            f"{listing(target.classes) if target.classes else 'numbers'}. Leave it unset."
+        )
+    weights = np.ones(len(response.y)) if response.weights is None else response.weights
+    is_positive = response.y == target.positive
+    observed = np.average(is_positive[training_rows], weights=weights[training_rows])
+    factors = np.where(is_positive, rate / observed, (1 - rate) / (1 - observed))
+    return replace(response, weights=weights * factors)
