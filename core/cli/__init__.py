@@ -44,7 +44,7 @@ class _Commands(click.Group):
         except ValidationError as error:
             from ..settings import bad_value
 
-            message = str(bad_value(error, "-"))
+            message = str(bad_value(error))
         except UserError as error:
             message = str(error)
         except OSError as error:

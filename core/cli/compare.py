@@ -2,45 +2,19 @@
 
 import json
 import math
-from typing import Any, get_args
+from typing import Any
 
 import click
 
-from ..settings.comparison import Contest, Kernel, Loss, Rival, Scaling
 from ..study.study import Study
-from .options import data_notes, study_options
-
-_DEFAULT = Contest()
-
-
-def _choice(flag: str, values: Any, text: str) -> Any:
-    default = getattr(_DEFAULT, flag.removeprefix("--"))
-    kind = click.Choice(get_args(values))
-    return click.option(flag, type=kind, default=default, show_default=True, help=text)
+from .options import data_notes, study_options_with
 
 
 @click.command()
-@study_options
-@click.option(
-    "--rivals",
-    default=",".join(_DEFAULT.rivals),
-    metavar="A,B",
-    show_default=True,
-    help=f"Any of {', '.join(get_args(Rival))}.",
-)
-@click.option("--C", "-C", "C", default=_DEFAULT.C, show_default=True, help="Price of an error.")
-@_choice("--kernel", Kernel, "For the kernel SVM.")
-@click.option("--gamma", type=float, help="The kernel's reach. Suits the data if not given.")
-@click.option("--degree", default=_DEFAULT.degree, show_default=True, help="For --kernel poly.")
-@_choice("--loss", Loss, "For the linear SVM.")
-@click.option("--intercept/--no-intercept", default=True, help="For the linear SVM.")
-@click.option("--balanced/--no-balanced", default=None, help="As the tree if not given.")
-@_choice("--scaling", Scaling, "Of the SVMs' inputs.")
-@click.option("--tune", is_flag=True, help="Choose C and gamma by cross-validation.")
-@click.option("--tune-seconds", default=_DEFAULT.tune_seconds, show_default=True, help="Per SVM.")
+@study_options_with("contest")
 @click.option("--fold-scores", is_flag=True, help="Also score each model on each fold.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-def compare(study: Study, rivals: str, fold_scores: bool, as_json: bool, **contest: Any) -> None:
+def compare(study: Study, fold_scores: bool, as_json: bool) -> None:
     """Compare the tree with SVMs, a forest, boosting, a linear model and a baseline."""
     # Imported here so that `treelens --help` does not wait for them.
     from ..analysis.comparison.evaluation import Failure
@@ -48,8 +22,6 @@ def compare(study: Study, rivals: str, fold_scores: bool, as_json: bool, **conte
     from ..present.scores import LABELS, spell
     from ..study import comparison
 
-    chosen = Contest(rivals=tuple(rivals.replace(",", " ").split()), **contest)
-    study = study.with_settings(study.settings.replace(contest=chosen))
     found = comparison.compare(study)
     metric, folds = found.metric, comparison.shared_folds(study)
     validated = {

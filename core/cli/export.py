@@ -3,18 +3,20 @@
 import codecs
 import sys
 from pathlib import Path
-from typing import Any, get_args
 
 import click
 
 from ..errors import UserError
 from ..export.formats import FORMATS
-from ..export.sql import DIALECTS, sql_notes
+from ..export.sql import sql_notes
 from ..runtime.files import write_whole
-from ..settings.sharing import PictureShows
+from ..study.options import options_in, settings_from
 from ..study.sharing import exported
+from .flags import flag, given_values, setting_flags
 from .projects import check_out, opened, tree_option
 from .tables import FILE
+
+_SHARING_OPTIONS = options_in("sharing")
 
 
 @click.command()
@@ -27,21 +29,9 @@ from .tables import FILE
     "By default, what the ending of --out suggests, or else rules.",
 )
 @tree_option
-@click.option("--dialect", type=click.Choice(list(DIALECTS)), help="For sql. At first sqlite.")
-@click.option(
-    "--smallest-group",
-    type=click.IntRange(min=1),
-    help="For html and xlsx: withhold figures about fewer rows than this. 1 withholds nothing. "
-    "At first 5.",
-)
-@click.option(
-    "--shows", type=click.Choice(get_args(PictureShows)), help="What a picture's nodes show."
-)
-@click.option("--slide/--no-slide", default=None, help="Fold a picture to fit a slide.")
+@setting_flags(_SHARING_OPTIONS, show_defaults=False)
 @click.option("--out", type=FILE, help="Write to this file, not to standard output.")
-def export(
-    project: Path, name: str | None, tree: str | None, out: Path | None, **choices: Any
-) -> None:
+def export(project: Path, name: str | None, tree: str | None, out: Path | None) -> None:
     """Write PROJECT's tree as rules, code, a picture, a workbook or a report.
 
     It needs no table. An option that is not given is as it was saved in the project.
@@ -52,8 +42,10 @@ def export(
         raise UserError(f"A terminal cannot show {name.upper()}. Add --out tree.{name}.")
     study = opened(project, tree)
     check_out(out, study, project)
-    given = {f"sharing.{key}": value for key, value in choices.items() if value is not None}
-    study = study.set(given)
+    given = given_values(_SHARING_OPTIONS)
+    study = study.with_settings(
+        settings_from(given, _SHARING_OPTIONS, base=study.settings, spell=flag)
+    )
     content = exported(study, name)
     for note in sql_notes(study.model(), study.settings.sharing.dialect) if name == "sql" else ():
         click.echo(note, err=True)

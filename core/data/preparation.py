@@ -2,54 +2,150 @@
 
 from typing import Literal
 
-from pydantic import Field, FiniteFloat
+from pydantic import FiniteFloat
 
+from ..declaration import Switch, column_setting, setting
 from ..types import Frozen
 from .schema import Task
 
 Role = Literal["predictor", "target", "group", "time", "partition", "weight", "unused"]
 SINGLE_ROLES: tuple[Role, ...] = ("group", "time", "partition", "weight")
 """Each is held by at most one column, which the field of the same name gives."""
+_TWO_CLASSES = {"task": ("classification", None)}
 
 
 class Preparation(Frozen):
-    target: str | None = None
-    """None lets Treelens guess."""
+    target: str | None = column_setting(
+        "Column to predict", "The column to predict. Guessed if not given.", rest="more_targets"
+    )
     more_targets: tuple[str, ...] = ()
     """Others that the same tree predicts. They share its task, but not the choices below."""
-    task: Task | None = None
-    positive: str | None = None
-    positive_above: float | None = None
-    positive_labels: tuple[str, ...] = ()
-    drop_labels: tuple[str, ...] = ()
-    """Rows whose target has one of these labels are set aside."""
-    target_min: FiniteFloat | None = None
-    target_max: FiniteFloat | None = None
-    """Rows whose target lies beyond these are set aside."""
+    task: Task | None = setting(
+        None, "Task", "What sort of thing to predict. Guessed if not given."
+    )
+    positive: str | None = setting(
+        None,
+        "Positive class",
+        "Which of two classes to catch. Precision, recall and the cut-off are about this one.",
+        metavar="LABEL",
+        convert=str,
+        overruled_by=("positive_above", "positive_labels"),
+    )
+    positive_above: float | None = setting(
+        None,
+        "Positive if above",
+        "Predict whether the target is above this number.",
+        needs=_TWO_CLASSES,
+        step=1.0,
+    )
+    positive_labels: tuple[str, ...] = setting(
+        (),
+        "Positive labels",
+        "Predict these labels against the rest.",
+        overruled_by=("positive_above",),
+        needs=_TWO_CLASSES,
+    )
+    drop_labels: tuple[str, ...] = setting(
+        (), "Labels set aside", "Set aside the rows whose target has one of these labels."
+    )
+    target_min: FiniteFloat | None = setting(
+        None, "Smallest target", "Set aside the rows with a smaller target."
+    )
+    target_max: FiniteFloat | None = setting(
+        None, "Largest target", "Set aside the rows with a larger target."
+    )
 
-    used: dict[str, bool] = {}
-    """Columns switched on or off by the user. The others follow the reader's advice."""
-    group: str | None = None
-    """Rows with one value here share a side of the split, and a fold."""
-    group_by: tuple[str, ...] = ()
-    """Where no column names the groups: predictors whose values, together, tell them."""
-    auto_group: bool = True
-    """Whether to look for groups where none are given."""
-    group_copies: bool = True
-    time: str | None = None
-    """The latest rows are the test rows, and folds run forward."""
-    partition: str | None = None
-    """The column that says `train` or `test`."""
-    weight: str | None = None
-    true_rate: float | None = Field(None, gt=0, lt=1)
-    """The positive class's share outside an oversampled table. Rows are weighted to match it."""
+    used: dict[str, bool] = setting(
+        {},
+        "Columns in use",
+        "Columns that are switched on or off. The others follow the reader's advice.",
+        switches={
+            "ignore": Switch(False, "Leave these columns out."),
+            "use": Switch(True, "Use these columns, which would be left out."),
+        },
+    )
+    group: str | None = column_setting(
+        "Group", "Rows with one value in this column share a side of the split, and a fold."
+    )
+    group_by: tuple[str, ...] = setting(
+        (),
+        "Group by",
+        "Keep rows together that are equal in these predictors, where no column names the groups.",
+        overruled_by=("group",),
+    )
+    auto_group: bool = setting(
+        True,
+        "Look for groups",
+        "Where an identifier repeats, keep its rows on one side. Otherwise a tree can score well "
+        "by recognising a customer.",
+        off="no_group",
+        overruled_by=("group", "group_by"),
+    )
+    group_copies: bool = setting(
+        True,
+        "Keep copied rows together",
+        "A copy in the test rows is an answer that the tree has already seen, so keep copies on "
+        "one side. Rows that repeat by chance in a coarse table are not copies.",
+    )
+    time: str | None = column_setting(
+        "Time", "Test on the rows that are latest in this column, and run the folds forward."
+    )
+    partition: str | None = column_setting(
+        "Partition", "The column that says train or test.", overruled_by=("test_file",)
+    )
+    weight: str | None = column_setting("Weight", "The column that says how much each row counts.")
+    true_rate: float | None = setting(
+        None,
+        "True rate of the positive class",
+        "For a table in which one class was oversampled. Rows are weighted to match the positive "
+        "class's true share, so that rates and scores are those of the population.",
+        gt=0,
+        lt=1,
+        metavar="SHARE",
+        placeholder="As in the table",
+    )
 
-    where: str = ""
-    """A condition in SQL. Only the rows that meet it are used."""
-    derived: dict[str, str] = {}
-    """Computed columns, each with its SQL expression. One may use those before it."""
+    where: str = setting(
+        "",
+        "Use only the rows where",
+        "Use only the rows that meet this SQL condition.",
+        metavar="EXPR",
+    )
+    derived: dict[str, str] = setting(
+        {},
+        "Computed columns",
+        "A column computed by a SQL expression, which may use those before it.",
+        option="derive",
+        metavar="NAME=EXPR",
+    )
 
-    missing: Literal["keep", "drop", "impute"] = "keep"
-    test_size: float = Field(0.3, ge=0, le=0.9)
-    seed: int = Field(0, ge=0, lt=2**32)
-    stratify: bool = True
+    missing: Literal["keep", "drop", "impute"] = setting(
+        "keep",
+        "Missing values",
+        "What to do with a row that has a missing value in a predictor.",
+        choices={"keep": "Keep them", "drop": "Drop their rows", "impute": "Impute them"},
+    )
+    test_size: float = setting(
+        0.3,
+        "Test share",
+        "The share of rows held back to score the tree. Nothing is learned from them.",
+        ge=0,
+        le=0.9,
+        metavar="SHARE",
+        overruled_by=("partition", "test_file"),
+        step=0.05,
+    )
+    seed: int = setting(
+        0,
+        "Seed",
+        "Decides every random draw. The same seed draws the same test rows as scikit-learn's "
+        "train_test_split.",
+        ge=0,
+        le=2**32 - 1,
+    )
+    stratify: bool = setting(
+        True,
+        "Stratify by class",
+        "Give each class the same share of the training and the test rows.",
+        overruled_by=("time", "partition", "test_file"),
+    )

@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
-from pydantic import Field
-
+from ..declaration import Switch, setting
 from ..errors import UserError
 from ..types import Frozen
 from .schema import DecimalMark, Kind
@@ -49,42 +48,139 @@ FORMATS: dict[Format, str] = {
     "generated": "frame",
 }
 """What a message calls a file of each format."""
+DATE_ORDERS = {True: "Day first (31/12/2024)", False: "Month first (12/31/2024)"}
+
+
+def _separator(name: Any) -> Any:
+    """The separator that a name such as `tab` stands for. Any other value stands for itself."""
+    signs = {word: sign for sign, word in SEPARATORS.items()} | {"\\t": "\t"}
+    return signs.get(name, name) if isinstance(name, str) else name
 
 
 class ColumnOptions(Frozen):
-    kind: Kind | None = None
-    add_markers: tuple[str, ...] = ()
-    """More spellings that mean a missing value, such as `-999`."""
+    kind: Kind | None = setting(
+        None,
+        "Kind",
+        "What a column's cells are read as.",
+        switches={
+            "number": Switch("number", "Read these columns as numbers."),
+            "category": Switch("category", "Read these columns as categories."),
+            "date": Switch("date", "Read these columns as dates."),
+            "time_of_day": Switch("time", "Read these columns as times of day."),
+            "duration": Switch("duration", "Read these columns as durations."),
+        },
+    )
+    add_markers: tuple[str, ...] = setting(
+        (),
+        "Missing markers",
+        "A spelling of a missing value in one column.",
+        option="missing_in",
+        metavar="COL=TEXT",
+        items="repeated",
+    )
     remove_markers: tuple[str, ...] = ()
     """Spellings that are real values here, such as `NA` for "has none"."""
     merge_case: bool | None = None
     """Whether labels that differ only in case are one. None merges words but not short codes."""
     day_first: bool | None = None
-    order: tuple[str, ...] | None = None
-    """A category's levels from low to high. None takes the suggested order, and () none."""
+    order: tuple[str, ...] | None = setting(
+        None,
+        "Order",
+        "A category's levels from low to high. With no levels, it is left unordered.",
+        metavar="COL=low,mid,high",
+        implies={"kind": "category"},
+    )
+    """None takes the suggested order."""
 
 
 class ReadOptions(Frozen):
-    sheet: str | None = None
-    encoding: str | None = None
-    separator: str | None = None
-    decimal: DecimalMark | None = None
-    header: bool | None = None
-    skip_rows: int | None = Field(None, ge=0, le=10**9)
-    """Lines of the file, or rows of the sheet, that come before the table."""
-    header_rows: int | None = Field(None, ge=1, le=20)
-    """How many rows the header takes, with any group titles, units or descriptions."""
-    keep_totals: bool | None = None
-    """Whether rows of totals, and remarks under the table, are kept as rows. None skips them."""
-    fill_merged: bool | None = None
-    """Whether a merged cell gives its value to each row that it covers. None does."""
-    names: tuple[str, ...] = ()
-    """New column names, from the left. A blank one, or one past the end, keeps the file's."""
-    day_first: bool | None = None
-    markers: tuple[str, ...] = ()
-    """More spellings that mean a missing value in every column."""
-    keep_markers: tuple[str, ...] = ()
-    """Spellings that are real values in every column, such as `NA` for Namibia."""
+    sheet: str | None = setting(
+        None, "Sheet", "A workbook's sheet, a database's table, or a file in a zip."
+    )
+    encoding: str | None = setting(
+        None,
+        "Encoding",
+        "The text encoding, such as utf-8, cp1251 or gbk.",
+        choices=ENCODINGS,
+        other_values=True,
+    )
+    separator: str | None = setting(
+        None,
+        "Separator",
+        f"What stands between cells: one character, or {', '.join(SEPARATORS.values())}.",
+        choices={sign: name.capitalize() for sign, name in SEPARATORS.items()},
+        other_values=True,
+        convert=_separator,
+    )
+    decimal: DecimalMark | None = setting(
+        None,
+        "Decimal mark",
+        "The mark before a number's decimals.",
+        choices={".": "Point (1,234.5)", ",": "Comma (1.234,5)"},
+    )
+    header: bool | None = setting(
+        None,
+        "First row",
+        "Whether the first row holds the columns' names.",
+        choices={True: "Column names", False: "Data"},
+    )
+    skip_rows: int | None = setting(
+        None,
+        "Lines before the table",
+        "Lines of the file, or rows of the sheet, to skip, such as titles and comments.",
+        ge=0,
+        le=10**9,
+    )
+    header_rows: int | None = setting(
+        None,
+        "Rows in the header",
+        "How many rows the header takes, with any group titles, units or questions.",
+        ge=1,
+        le=20,
+        needs={"header": (True, None)},
+    )
+    keep_totals: bool | None = setting(
+        None,
+        "Totals and remarks",
+        "Whether rows of totals, and remarks under the table, are kept as rows.",
+        choices={False: "Skipped", True: "Kept as rows"},
+        off="skip_totals",
+    )
+    """None skips them."""
+    fill_merged: bool | None = setting(
+        None,
+        "Merged cells",
+        "Whether a merged cell gives its value to each row that it covers.",
+        choices={True: "Fill every row they cover", False: "First row only"},
+    )
+    """None fills them."""
+    names: tuple[str, ...] = setting(
+        (),
+        "Column names",
+        "New column names, from the left. A blank one keeps the file's.",
+        items="positions",
+    )
+    day_first: bool | None = setting(
+        None,
+        "Dates",
+        "Whether 01/02/2024 has the day first, or the month.",
+        choices=DATE_ORDERS,
+        off="month_first",
+    )
+    markers: tuple[str, ...] = setting(
+        (),
+        "Missing markers",
+        "Another spelling of a missing value in every column, such as -999.",
+        option="missing_marker",
+        items="repeated",
+    )
+    keep_markers: tuple[str, ...] = setting(
+        (),
+        "Real values",
+        "A spelling that is a real value in every column, such as NA for Namibia.",
+        option="keep_marker",
+        items="repeated",
+    )
     columns: dict[str, ColumnOptions] = {}
     """By each column's name in the table, after renaming."""
 

@@ -8,6 +8,7 @@ from pydantic import Field, ValidationError, model_validator
 
 from ..data.preparation import Preparation
 from ..data.read_options import ReadOptions
+from ..declaration import setting
 from ..errors import UserError
 from ..tree.edits import Edit
 from ..tree.growth import Growth
@@ -37,14 +38,35 @@ class TreeSettings(Frozen):
     growth: Growth = Growth()
     edits: tuple[Edit, ...] = ()
     prune: bool = True
-    alpha: Alpha = "best"
-    leaves: int | None = Field(None, ge=1)
-    """Prune to at most this many, whatever alpha that takes."""
+    alpha: Alpha = setting(
+        "best",
+        "Alpha",
+        "Alpha is the price of a leaf: a branch is cut unless it lowers the tree's total impurity "
+        "by more than alpha for each leaf that it adds.",
+        metavar="ALPHA",
+        overruled_by=("leaves",),
+        step=0.001,
+        sklearn="ccp_alpha",
+    )
+    leaves: int | None = setting(
+        None, "Leaves", "Prune to at most this many leaves, whatever alpha that takes.", ge=1
+    )
     in_view: int = Field(0, ge=0)
     """Which of several targets the pages, the cut-off and the costs are about."""
-    cutoff: float | None = Field(None, ge=0, le=1)
-    costs: Costs | None = None
-    """Where they are given, the cut-off follows from them."""
+    cutoff: float | None = setting(
+        None,
+        "Cut-off",
+        "The probability from which a row is called positive.",
+        ge=0,
+        le=1,
+        overruled_by=("costs",),
+    )
+    costs: Costs | None = setting(
+        None,
+        "Costs",
+        'What errors cost, as in {"miss": 80, "false_alarm": 20}. The cut-off follows from them.',
+        python_only=True,
+    )
     segment_names: tuple[SegmentName, ...] = ()
     numbering: tuple[int, ...] = ()
     """The segment numbers that edits have held in their places. See `TreeModel.numbering`."""
@@ -60,15 +82,31 @@ class Settings(TreeSettings):
 
     reading: ReadOptions = ReadOptions()
     preparation: Preparation = Preparation()
-    folds: int | None = Field(None, ge=2, le=20)
-    """None suits them to the table: ten, or fewer on a large one."""
-    metric: Metric | None = None
-    """The headline measure. None suits it to the table."""
+    folds: int | None = setting(
+        None,
+        "Folds",
+        "Cross-validation deals the training rows into this many parts, and scores each with a "
+        "tree grown on the others. Ten, or fewer on a large table, unless you choose.",
+        ge=2,
+        le=20,
+        placeholder="Automatic",
+        sklearn="cv",
+    )
+    metric: Metric | None = setting(
+        None, "Headline measure", "The figure that Train, Compare and the report lead with."
+    )
+    """None suits it to the table."""
     alternatives: tuple[TreeSettings, ...] = Field((), max_length=MOST_TREES - 1)
     contest: Contest = Contest()
     sharing: Sharing = Sharing()
-    title: str = ""
-    notes: str = ""
+    title: str = setting("", "Title", "The report's title.", python_only=True)
+    notes: str = setting(
+        "",
+        "Notes",
+        "What the report's reader should know first.",
+        python_only=True,
+        placeholder="What should the reader know first?",
+    )
 
     @model_validator(mode="after")
     def _names_differ(self) -> Self:
@@ -113,12 +151,12 @@ class Settings(TreeSettings):
         return self.model_validate(tree)
 
 
-def bad_value(error: ValidationError, joiner: str = "_") -> UserError:
-    """It names the setting as the user gave it, with `joiner` between its words."""
+def bad_value(error: ValidationError) -> UserError:
+    """The first fault as a user's error, which names the field."""
     place, cause = _fault(error)
     if not (names := list(filter(str.isidentifier, place))):
         return UserError(f"{cause[0].upper()}{cause[1:]}.")
-    return UserError(f"Bad value for {names[-1].replace('_', joiner)}: {cause}.")
+    return UserError(f"Bad value for {names[-1]}: {cause}.")
 
 
 def first_fault(error: ValidationError) -> str:

@@ -2,8 +2,7 @@
 
 from typing import Literal
 
-from pydantic import Field
-
+from ..declaration import setting
 from ..types import Frozen
 
 Rival = Literal[
@@ -14,21 +13,93 @@ Kernel = Literal["rbf", "poly"]
 Loss = Literal["squared_hinge", "hinge"]
 Scaling = Literal["standard", "standard_l1", "none"]
 
+_LINEAR_SVMS = ("linear_svm", "snap_svm")
+_TUNED_SVMS = ("linear_svm", "kernel_svm")
+
 
 class Contest(Frozen):
-    rivals: tuple[Rival, ...] = ("linear_svm", "kernel_svm", "forest", "boosting", "linear_model")
+    rivals: tuple[Rival, ...] = setting(
+        ("linear_svm", "kernel_svm", "forest", "boosting", "linear_model"),
+        "Rivals",
+        "The models to set against the tree. Each gets its training rows, test rows and folds.",
+    )
     """The tree and the baseline always take part."""
-    C: float = Field(1.0, ge=1e-6, le=1e6)
-    kernel: Kernel = "rbf"
-    gamma: float | None = Field(None, ge=1e-9, le=1e6)
+    C: float = setting(
+        1.0,
+        "C",
+        "The price of a row inside the margin. Lower is smoother; higher fits closer.",
+        ge=1e-6,
+        le=1e6,
+        short_flag="-C",
+        overruled_by=("tune",),
+        needs={"rivals": ("kernel_svm", *_LINEAR_SVMS)},
+        step=0.5,
+    )
+    kernel: Kernel = setting(
+        "rbf",
+        "Kernel",
+        "RBF draws smooth islands, and a polynomial curves.",
+        choices={"rbf": "RBF", "poly": "Polynomial"},
+        needs={"rivals": ("kernel_svm",)},
+    )
+    gamma: float | None = setting(
+        None,
+        "Gamma",
+        "How short one row's reach is in the kernel SVM. Higher makes a more winding boundary.",
+        ge=1e-9,
+        le=1e6,
+        overruled_by=("tune",),
+        needs={"rivals": ("kernel_svm",)},
+        placeholder="To suit the data",
+        step=0.05,
+    )
     """None is scikit-learn's "scale": one over the inputs' count times their variance."""
-    degree: int = Field(3, ge=2, le=6)
-    loss: Loss = "squared_hinge"
-    intercept: bool = True
-    balanced: bool | None = None
-    """Whether the rivals weigh every class alike. None does as the tree does."""
-    scaling: Scaling = "standard"
-    tune: bool = False
-    """Choose C and gamma by cross-validation, in place of the values above."""
-    tune_seconds: float = Field(20.0, ge=1, le=600)
-    """The time that the search may take for each SVM."""
+    degree: int = setting(
+        3, "Degree", "The polynomial kernel's degree.", ge=2, le=6, needs={"kernel": ("poly",)}
+    )
+    loss: Loss = setting(
+        "squared_hinge",
+        "Linear SVM's loss",
+        "Hinge is the linear SVM's classic loss. Squared hinge punishes large errors more, and is "
+        "far quicker to solve. For regression they are the plain and the squared error beyond the "
+        "tube.",
+        needs={"rivals": _LINEAR_SVMS},
+    )
+    intercept: bool = setting(
+        True,
+        "Intercept",
+        "Without an intercept, the linear SVM's boundary passes through the origin.",
+        needs={"rivals": _LINEAR_SVMS},
+    )
+    balanced: bool | None = setting(
+        None,
+        "Balanced weights for the rivals",
+        "Whether the rivals weigh every class alike. Until you choose, they do as your tree does.",
+    )
+    scaling: Scaling = setting(
+        "standard",
+        "Scaling",
+        "An SVM measures distances, so a column in large units drowns the rest. Your tree only "
+        "compares values within a column, and never needs scaling.",
+        choices={
+            "standard": "Standard",
+            "standard_l1": "Standard, then unit L1 rows",
+            "none": "None",
+        },
+    )
+    tune: bool = setting(
+        False,
+        "Tune the SVMs",
+        "Choose C and gamma by cross-validation on the training rows, as the tree's alpha is "
+        "chosen.",
+        needs={"rivals": _TUNED_SVMS},
+    )
+    tune_seconds: float = setting(
+        20.0,
+        "Seconds to tune each SVM",
+        "The time that tuning may take for each SVM.",
+        ge=1,
+        le=600,
+        needs={"tune": (True,)},
+        step=5.0,
+    )

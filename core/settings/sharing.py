@@ -2,20 +2,38 @@
 
 from typing import Literal
 
-from pydantic import Field
-
+from ..declaration import setting
 from ..types import Frozen
 
 PictureShows = Literal["rate", "counts", "impurity"]
+DIALECTS = {
+    "sqlite": "SQLite",
+    "duckdb": "DuckDB",
+    "postgres": "PostgreSQL",
+    "bigquery": "BigQuery",
+    "snowflake": "Snowflake",
+    "spark": "Spark",
+}
 
 
 class Sharing(Frozen):
-    smallest_group: int = Field(5, ge=1)
-    """The report and the workbook withhold figures about fewer rows than this."""
-    dialect: str = "sqlite"
-    shows: PictureShows = "rate"
-    """What a picture's nodes show."""
-    slide: bool = False
-    """Whether a picture folds its smallest branches, to keep its type large."""
+    smallest_group: int = setting(
+        5,
+        "Smallest group shown",
+        "Figures about fewer rows than this could point at particular people, so the report and "
+        "the workbook leave them out. For public data or teaching, set 1 to show every figure.",
+        ge=1,
+    )
+    dialect: str = setting(
+        "sqlite", "Database", "The database that the SQL is written for.", choices=DIALECTS
+    )
+    shows: PictureShows = setting(
+        "rate", "Nodes show", "The figures on each node of the SVG, PNG and PDF. DOT has them all."
+    )
+    slide: bool = setting(
+        False,
+        "Fit a slide",
+        "Keep the picture 16:9 and its type large, by folding the smallest branches.",
+    )
     unchangeable: tuple[str, ...] = ()
     """The columns that the smallest change to a case must leave alone."""

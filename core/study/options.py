@@ -1,92 +1,175 @@
 """Settings by their flat names, as the command line and `treelens.fit` give them.
 
-Most are a field's own name, such as `max_depth` for `growth.max_depth`. The others are here.
+Most options have a field's own name, such as `max_depth` for `growth.max_depth`. A setting's
+declaration gives any others.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any
 
-from ..data.preparation import Preparation
-from ..data.read_options import SEPARATORS, ReadOptions
-from ..data.schema import Kind
+from pydantic import ValidationError
+
+from ..declaration import Switch
 from ..errors import UserError
 from ..settings import Settings
-from ..tree.growth import Growth
+from ..settings.catalog import EACH_COLUMN, SETTINGS, Setting
+from ..settings.relevance import overruling, unmet_need
+from ..wording import listing
 
-SWITCHES: dict[str, tuple[str, Any]] = {
-    "no_stratify": ("preparation.stratify", False),
-    "no_group": ("preparation.auto_group", False),
-    "no_group_copies": ("preparation.group_copies", False),
-    "one_hot": ("growth.categories", "one_hot"),
-    "multiway": ("growth.categories", "multiway"),
-    "no_level_penalty": ("growth.level_penalty", False),
-}
-KINDS: dict[str, Kind] = {
-    "number": "number",
-    "category": "category",
-    "date": "date",
-    "time_of_day": "time",
-    "duration": "duration",
-}
-FIELDS = {
-    **{name: name for name in ("folds", "alpha", "leaves", "cutoff", "costs", "metric")},
-    **{name: name for name in ("title", "notes")},
-    **{name: f"reading.{name}" for name in ReadOptions.model_fields},
-    **{name: f"preparation.{name}" for name in Preparation.model_fields},
-    **{name: f"growth.{name}" for name in Growth.model_fields},
-    "derive": "preparation.derived",
-    "missing_marker": "reading.markers",
-    "keep_marker": "reading.keep_markers",
-}
-_OTHERS = ("ignore", "use", "order", "missing_in")
-_SEPARATORS = {name: sign for sign, name in SEPARATORS.items()} | {"\\t": "\t"}
+Path = tuple[str, ...]
+Spell = Callable[[str], str]
+"""From an option's name to the way that the user types it."""
 
 
-def settings_from(options: Mapping[str, Any]) -> Settings:
-    """An option that is None keeps its default. Where a list is wanted, one name will do."""
-    given = {name: value for name, value in options.items() if value is not None}
-    known, defaults = [*FIELDS, *SWITCHES, *KINDS, *_OTHERS], Settings()
-    for name in given.keys() - set(known):
-        hint = "".join(f" Did you mean {near}?" for near in get_close_matches(name, known, 1))
-        raise UserError(f"There is no setting named {name}.{hint}")
-    if given.get("no_group") and given.get("group"):
-        raise UserError("A group column contradicts no-group. Give one of the two.")
+@dataclass(frozen=True)
+class Option:
+    name: str
+    setting: Setting
+    switch: Switch | None = None
+    """Of a setting that each column has, a switch takes the columns that get its value."""
 
-    changes: dict[str, Any] = {}
-    if "positive" in given:
-        given["positive"] = str(given["positive"])
-    if targets := _listed(given.pop("target", ())):
-        changes = {"preparation.target": targets[0], "preparation.more_targets": targets[1:]}
-    changes["preparation.used"] = {
-        name: on
-        for on in (True, False)
-        for name in _listed(given.get("use" if on else "ignore", ()))
+    @property
+    def help(self) -> str:
+        return self.switch.help if self.switch else self.setting.help
+
+    def assignments(self, given: Any) -> Iterator[tuple[Path, Any]]:
+        """The places in `Settings` that this value of the option sets, each with its value."""
+        setting = self.setting
+        if setting.is_per_column:
+            for column, value in self._by_column(given):
+                path = tuple(column if step == EACH_COLUMN else step for step in setting.path)
+                yield from self._assigned(path, value)
+        elif not self.switch:
+            yield from self._assigned(setting.path, given)
+        elif given:
+            yield from self._assigned(setting.path, self.switch.value)
+
+    def _by_column(self, given: Any) -> Iterable[tuple[str, Any]]:
+        if self.switch:
+            return [(column, self.switch.value) for column in _listed(given)]
+        if not isinstance(given, Mapping):
+            raise UserError(f"{self.name} takes a dict, with the columns' names as its keys.")
+        return given.items()
+
+    def _assigned(self, path: Path, value: Any) -> Iterator[tuple[Path, Any]]:
+        setting, group = self.setting, path[:-1]
+        if setting.rest:
+            value, *rest = _listed(value) or [None]
+            yield (*group, setting.rest), rest
+        if setting.convert:
+            value = setting.convert(value)
+        yield path, _listed(value) if setting.is_list else value
+        for name, implied in setting.implies.items():
+            yield (*group, name), implied
+
+
+def options_of(setting: Setting) -> list[Option]:
+    """The options that set a setting: its own first, and then its switches."""
+    name, switches = setting.option or setting.field, dict(setting.switches)
+    if setting.value_type is bool and not switches:
+        switches[setting.off or f"no_{name}"] = Switch(False, f"The same as {name}=False.")
+    own = [] if setting.is_per_column and switches else [Option(name, setting)]
+    return [*own, *(Option(other, setting, switch) for other, switch in switches.items())]
+
+
+def options_in(*groups: str) -> dict[str, Option]:
+    """The options of some fields of `Settings`, by name. The group "" is its plain fields."""
+    return {
+        option.name: option
+        for group in groups
+        for setting in SETTINGS.values()
+        if group == (setting.path[0] if setting.path[1:] else "")
+        for option in options_of(setting)
     }
+
+
+TREE_GROUPS = ("preparation", "growth", "")
+FIT_OPTIONS = options_in(*TREE_GROUPS, "reading")
+"""The keywords of `treelens.fit`."""
+
+
+def settings_from(
+    given: Mapping[str, Any],
+    options: Mapping[str, Option] = FIT_OPTIONS,
+    *,
+    base: Settings | None = None,
+    inputs: Collection[str] = (),
+    spell: Spell = str,
+) -> Settings:
+    """The settings `base`, or else the defaults, with the `given` values of some `options`.
+
+    A value of None is not given. Where a list is wanted, one name will do. `inputs` names what
+    else was given that can overrule a setting, such as `test_file`. A `UserError` tells of an
+    unknown option, a bad value, two options that conflict, or one that would have no effect.
+    """
+    given = {name: value for name, value in given.items() if value is not None}
+    for name in given.keys() - options.keys():
+        hint = "".join(f" Did you mean {near}?" for near in get_close_matches(name, options, 1))
+        raise UserError(f"There is no setting named {name}.{hint}")
+
+    values: dict[Path, Any] = {}
+    set_by: dict[Path, Option] = {}
     for name, value in given.items():
-        if name in FIELDS:
-            is_list = isinstance(defaults.get(FIELDS[name]), tuple)
-            changes[FIELDS[name]] = _listed(value) if is_list else value
-        elif name in SWITCHES and value:
-            changes.update([SWITCHES[name]])
-    if separator := given.get("separator"):
-        changes["reading.separator"] = _SEPARATORS.get(separator, separator)
-
-    settings = defaults.set(changes)
-    reading = settings.reading
-    for option, kind in KINDS.items():
-        for name in filter(None, _listed(given.get(option, ()))):
-            reading = reading.with_column(name, kind=kind)
-    for name, markers in _pairs(given.get("missing_in", ())):
-        markers = (*reading.column(name).add_markers, *_listed(markers))
-        reading = reading.with_column(name, add_markers=markers)
-    for name, levels in _pairs(given.get("order", ())):
-        reading = reading.with_column(name, kind="category", order=_listed(levels))
-    return settings.replace(reading=reading)
+        for path, assigned in options[name].assignments(value):
+            if path in values and values[path] != assigned:
+                raise _contradiction(set_by[path], options[name], path, spell)
+            values[path], set_by[path] = assigned, options[name]
+    settings = _validated(base or Settings(), values, set_by, spell)
+    _refuse_unused(settings, set_by.values(), inputs, spell)
+    return settings
 
 
-def _pairs(value: Any) -> Iterable[tuple[str, Any]]:
-    return value.items() if isinstance(value, Mapping) else value
+def _contradiction(first: Option, second: Option, path: Path, spell: Spell) -> UserError:
+    both = f"{spell(first.name)} and {spell(second.name)}"
+    if first.setting.is_per_column:
+        column = path[first.setting.path.index(EACH_COLUMN)]
+        return UserError(f"{both} contradict each other for {column}. Name it in only one.")
+    return UserError(f"{both} contradict each other. Give only one.")
+
+
+def _validated(
+    base: Settings, values: Mapping[Path, Any], set_by: Mapping[Path, Option], spell: Spell
+) -> Settings:
+    fields = base.model_dump()
+    for path, value in values.items():
+        group = fields
+        for step in path[:-1]:
+            group = group.setdefault(step, {})
+        group[path[-1]] = value
+    try:
+        settings = base.model_validate(fields)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        option = next(one for path, one in set_by.items() if fault["loc"][: len(path)] == path)
+        raise _bad_value(option, spell, fault["msg"].removeprefix("Value error, ")) from None
+    for option in set_by.values():
+        if not option.setting.is_among_choices(settings):
+            raise _bad_value(option, spell)
+    return settings
+
+
+def _bad_value(option: Option, spell: Spell, cause: str = "") -> UserError:
+    accepted = option.setting.accepts()
+    advice = f"give {accepted}" if accepted else cause
+    return UserError(f"Bad value for {spell(option.name)}: {advice}.")
+
+
+def _refuse_unused(
+    settings: Settings, given: Collection[Option], inputs: Collection[str], spell: Spell
+) -> None:
+    """Refuse an option that, by its declaration, has no effect beside the others."""
+    typed = {option.setting.field: spell(option.name) for option in given}
+    for option in given:
+        setting, name = option.setting, spell(option.name)
+        if other := overruling(setting, settings, inputs):
+            rival = typed.get(other, spell(other))
+            raise UserError(f"{name} has no effect with {rival}. Give only one.")
+        if other := unmet_need(setting, settings):
+            words = [value for value in setting.needs[other] if isinstance(value, str)]
+            needed = f"{spell(other)} {listing(words, joiner='or')}" if words else spell(other)
+            raise UserError(f"{name} has no effect without {needed}. Give both, or neither.")
 
 
 def _listed(value: Any) -> list[str]:

@@ -2,8 +2,9 @@
 
 from typing import Literal
 
-from pydantic import Field
+from pydantic import FiniteFloat
 
+from ..declaration import Switch, setting
 from ..types import Frozen
 
 Criterion = Literal["gini", "entropy", "gain_ratio"]
@@ -13,25 +14,116 @@ Categories = Literal["subset", "one_hot", "multiway"]
 class Growth(Frozen):
     """The dashboard's defaults. A name that scikit-learn has means what it does there."""
 
-    criterion: Criterion = "gini"
-    """Regression always uses squared error."""
-    categories: Categories = "subset"
-    level_penalty: bool = True
-    """Rank a column of many levels by its gain less what chance alone would give it."""
-    max_depth: int | None = Field(None, ge=1)
-    min_samples_split: int = Field(2, ge=2)
-    min_samples_leaf: int | None = Field(None, ge=1)
-    """None suits it to the number of rows: see `leaf_size`."""
-    max_leaf_nodes: int | None = Field(None, ge=2)
-    min_impurity_decrease: float = Field(0.0, ge=0, allow_inf_nan=False)
-    max_features: int | None = Field(None, ge=1)
-    splitter: Literal["best", "random"] = "best"
-    search: Literal["greedy", "harder"] = "greedy"
-    """Harder looks for the best tree of `max_leaf_nodes` leaves, and not each node's best split."""
-    class_weight: Literal["balanced"] | None = None
-    increasing: tuple[str, ...] = ()
-    decreasing: tuple[str, ...] = ()
-    """Columns that may only raise, or only lower, the mean or the positive class's share."""
+    criterion: Criterion = setting(
+        "gini",
+        "Criterion",
+        "How mixed a node's classes are. Gain ratio is entropy's gain, discounted for splits into "
+        "many branches.",
+        sklearn="criterion",
+    )
+    categories: Categories = setting(
+        "subset",
+        "Split categories",
+        "How a split may divide a column's labels.",
+        choices={"subset": "Two groups", "one_hot": "One-hot", "multiway": "A branch each"},
+        meanings={
+            "subset": "A split sends any group of categories to each side.",
+            "one_hot": "A split asks about one category, as scikit-learn would.",
+            "multiway": "Every category gets its own branch, as in ID3.",
+        },
+        switches={
+            "one_hot": Switch("one_hot", "Split on one category against the rest."),
+            "multiway": Switch("multiway", "Give each category its own branch."),
+        },
+    )
+    level_penalty: bool = setting(
+        True,
+        "Discount many categories",
+        "A column of many categories can split well by luck. This takes off the gain that chance "
+        "alone would give it.",
+    )
+    max_depth: int | None = setting(
+        None,
+        "Depth limit",
+        "The most questions on the way to a leaf.",
+        ge=1,
+        placeholder="No limit",
+        sklearn="max_depth",
+    )
+    min_samples_split: int = setting(
+        2,
+        "Smallest split",
+        "A node with fewer rows stays a leaf.",
+        ge=2,
+        sklearn="min_samples_split",
+    )
+    min_samples_leaf: int | None = setting(
+        None,
+        "Smallest leaf",
+        "The fewest training rows that a leaf may hold: 10, or fewer on a small table, unless you "
+        "choose. Larger leaves give steadier rates.",
+        ge=1,
+        placeholder="Automatic",
+        sklearn="min_samples_leaf",
+    )
+    max_leaf_nodes: int | None = setting(
+        None,
+        "Most leaves",
+        "Grows the most useful splits first, and stops at this many leaves.",
+        ge=2,
+        placeholder="No limit",
+        sklearn="max_leaf_nodes",
+    )
+    min_impurity_decrease: FiniteFloat = setting(
+        0.0,
+        "Least gain",
+        "A split must lower the whole tree's impurity by this much.",
+        ge=0,
+        step=0.001,
+        sklearn="min_impurity_decrease",
+    )
+    max_features: int | None = setting(
+        None,
+        "Columns tried",
+        "Each node chooses among this many columns drawn at random, as in a random forest.",
+        ge=1,
+        placeholder="All",
+        sklearn="max_features",
+    )
+    splitter: Literal["best", "random"] = setting(
+        "best",
+        "Random thresholds",
+        "Tries one random split of each column instead of all of them, as Extra Trees do.",
+        sklearn="splitter",
+    )
+    search: Literal["greedy", "harder"] = setting(
+        "greedy",
+        "Search",
+        "Greedy takes each node's best split. Harder looks for a better tree of the same size.",
+    )
+    """The size that the harder search works at is `max_leaf_nodes`."""
+    class_weight: Literal["balanced"] | None = setting(
+        None,
+        "Balance the classes",
+        "Weighs the rows so that every class counts equally. Use it for a rare class.",
+        sklearn="class_weight",
+    )
+    increasing: tuple[str, ...] = setting(
+        (),
+        "May only rise with",
+        "A monotone effect: as one of these columns grows and the others stay, the prediction may "
+        "only rise or stay level.",
+        placeholder="No column",
+        sklearn="monotonic_cst",
+    )
+    decreasing: tuple[str, ...] = setting(
+        (),
+        "May only fall with",
+        "A monotone effect: as one of these columns grows and the others stay, the prediction may "
+        "only fall or stay level.",
+        placeholder="No column",
+        sklearn="monotonic_cst",
+    )
 
     def leaf_size(self, n_rows: int, n_originals: int | None = None) -> int:
         """The fewest rows that a leaf may hold. By default, copies of a row count as one."""

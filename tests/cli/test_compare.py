@@ -50,5 +50,5 @@ def test_text_opens_with_the_verdict(run):
 def test_a_bad_setting_is_one_line(run, bad):
     result = run(*bad)
     assert result.exit_code == 2
-    assert result.stderr.startswith(f"Error: Bad value for {bad[0][2:]}")
+    assert result.stderr.startswith(f"Error: Bad value for {bad[0]}: give")
     assert result.stderr.count("\n") == 1

@@ -1,0 +1,124 @@
+"""Settings by their flat names, from the command line and from Python."""
+
+import shlex
+
+import pytest
+from click.testing import CliRunner
+
+from core.cli import main
+from core.errors import UserError
+from core.settings import Settings
+from core.settings.catalog import SETTINGS
+from core.study.options import settings_from
+
+HEART = "core/data/examples/heart.csv"
+
+
+def refusal(command: str, flags: str) -> str:
+    result = CliRunner().invoke(main, [command, HEART, *shlex.split(flags)])
+    assert (result.exit_code, result.stdout, result.stderr.count("\n")) == (2, "", 1)
+    return result.stderr.removeprefix("Error: ").strip()
+
+
+@pytest.mark.parametrize(
+    ("flags", "start"),
+    [
+        ("--one-hot --multiway", "--one-hot and --multiway contradict each other."),
+        ("--use age --ignore sex,age", "--use and --ignore contradict each other for age."),
+        ("--number age --category age", "--number and --category contradict each other for age."),
+        ("--number age --order age=1,2", "--number and --order contradict each other for age."),
+        ("--leaves 3 --alpha 0.1", "--alpha has no effect with --leaves."),
+        ("--positive-above 3 --positive-labels a", "--positive-labels has no effect with --pos"),
+        ("--positive a --positive-above 3", "--positive has no effect with --positive-above."),
+        ("--task regression --positive-above 3", "--positive-above has no effect without --task c"),
+        (f"--test-size 0.2 --test-file {HEART}", "--test-size has no effect with --test-file."),
+        ("--test-size 0.3 --partition sex", "--test-size has no effect with --partition."),
+        (f"--partition sex --test-file {HEART}", "--partition has no effect with --test-file."),
+        ("--no-group --group sex", "--no-group has no effect with --group."),
+        ("--group-by age --group sex", "--group-by has no effect with --group."),
+        ("--no-stratify --time age", "--no-stratify has no effect with --time."),
+        ("--no-header --header-rows 2", "--header-rows has no effect without --header."),
+        ("--derive a=age --derive a=1", "--derive is given twice for a."),
+        ("--order low,high", "--order low,high names no column."),
+        ("--max-depth 0", "Bad value for --max-depth: give a whole number of at least 1."),
+        ("--folds many", "Bad value for --folds: give a whole number from 2 to 20."),
+        ("--true-rate 1", "Bad value for --true-rate: give a number above 0 and below 1."),
+        ("--alpha -1", "Bad value for --alpha: give a number of at least 0, best or 1se."),
+        ("--missing guess", "Bad value for --missing: give keep, drop or impute."),
+    ],
+)
+def test_fit_refuses_in_one_line_that_names_the_flags(flags, start):
+    assert refusal("fit", flags).startswith(start)
+
+
+@pytest.mark.parametrize(
+    ("flags", "start"),
+    [
+        ("--degree 2", "--degree has no effect without --kernel poly."),
+        ("--tune -C 2", "--C has no effect with --tune."),
+        ("--tune-seconds 5", "--tune-seconds has no effect without --tune."),
+        ("--rivals forest --gamma 1", "--gamma has no effect without --rivals kernel_svm."),
+    ],
+)
+def test_compare_refuses_a_setting_that_no_rival_reads(flags, start):
+    assert refusal("compare", flags).startswith(start)
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ({"one_hot": True, "multiway": True}, "one_hot and multiway contradict"),
+        ({"categories": "subset", "one_hot": True}, "categories and one_hot contradict"),
+        ({"cutoff": 0.2, "costs": {"miss": 2}}, "cutoff has no effect with costs"),
+        ({"costs": {"miss": -2}}, "Bad value for costs: "),
+        ({"missing_marker": "x", "derive": "a=1"}, "derive takes a dict"),
+    ],
+)
+def test_python_refuses_by_the_keywords(given, message):
+    with pytest.raises(UserError, match=message):
+        settings_from(given)
+
+
+def test_a_switch_that_is_off_conflicts_with_nothing():
+    given = {"one_hot": False, "multiway": True, "no_group": False, "group": "id", "alpha": None}
+    expected = {"growth.categories": "multiway", "preparation.group": "id"}
+    assert settings_from(given) == Settings().set(expected)
+
+
+def test_options_reach_the_fields_that_they_stand_for():
+    given = {
+        "target": ["a", "b"],
+        "positive": 1,
+        "ignore": "c",
+        "use": ["d"],
+        "separator": "tab",
+        "month_first": True,
+        "time_of_day": "e",
+        "order": {"f": ["low", "high"]},
+        "missing_in": {"f": -9},
+        "derive": {"g": "a + 1"},
+    }
+    ordered = {"kind": "category", "order": ["low", "high"], "add_markers": ["-9"]}
+    assert settings_from(given) == Settings.model_validate(
+        {
+            "preparation": {
+                "target": "a",
+                "more_targets": ["b"],
+                "positive": "1",
+                "used": {"c": False, "d": True},
+                "derived": {"g": "a + 1"},
+            },
+            "reading": {
+                "separator": "\t",
+                "day_first": False,
+                "columns": {"e": {"kind": "time"}, "f": ordered},
+            },
+        }
+    )
+
+
+@pytest.mark.parametrize("setting", SETTINGS.values(), ids=SETTINGS)
+def test_a_declaration_refers_only_to_what_exists(setting):
+    fields = {other.field for other in SETTINGS.values()}
+    assert {*setting.overruled_by, *setting.needs} <= fields | {"test_file"}
+    assert setting.meanings.keys() <= setting.labels().keys()
