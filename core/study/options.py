@@ -56,8 +56,9 @@ class Option:
     def _assigned(self, path: Path, value: Any) -> Iterator[tuple[Path, Any]]:
         setting, group = self.setting, path[:-1]
         if setting.rest:
-            value, *rest = _listed(value) or [None]
-            yield (*group, setting.rest), rest
+            values = _listed(value)
+            value = values[0] if values else None
+            yield (*group, setting.rest), values[1:]
         if setting.convert:
             value = setting.convert(value)
         yield path, _listed(value) if setting.is_list else value

@@ -93,7 +93,7 @@ class Growth(Frozen):
     splitter: Literal["best", "random"] = setting(
         "best",
         "Random thresholds",
-        "Tries one random split of each column instead of all of them, as Extra Trees do.",
+        "Random tries one random split of each column instead of all of them, as Extra Trees do.",
         sklearn="splitter",
     )
     search: Literal["greedy", "harder"] = setting(
