@@ -21,6 +21,7 @@ from sklearn.utils.validation import assert_all_finite, check_is_fitted, validat
 from .data.schema import Column, Written
 from .reading.frames import encode_frame, is_frame, learn_frame
 from .settings import bad_value
+from .tree.criteria import CRITERIA
 from .tree.grower import grow
 from .tree.growth import Criterion, Growth
 from .tree.harder import grow_harder
@@ -75,17 +76,22 @@ class _Tree(MultiOutputMixin, BaseEstimator):
         own = None if sample_weight is None else _checked_weights(sample_weight, len(y))
         weight = own if by_class is None else by_class * (1.0 if own is None else own)
         columns = self.columns_ or [Column(name="", kind="number")] * matrix.shape[1]
+        growth = self._growth(*matrix.shape)
+        criterion = CRITERIA[growth.criterion if n_classes[0] else "squared_error"]
         search = Search(
             bin_table(matrix, columns),
             ys[:, 0],
             n_classes[0],
-            self._growth(*matrix.shape),
+            growth,
+            criterion,
             self.min_weight_fraction_leaf * (len(y) if weight is None else weight.sum()),
             weights=own,
             directions=self._directions(columns, n_classes),
         )
         if len(n_classes) > 1:
-            search = replace(search, targets=Targets(ys, n_classes, np.ones(len(n_classes))))
+            search = replace(
+                search, targets=Targets(ys, n_classes, criterion, np.ones(len(n_classes)))
+            )
         if weight is None or weight.all():
             rows = search.rows(weight=weight)
         elif weight.any():

@@ -18,7 +18,7 @@ from ..data.schema import Column, Schema, Target
 from ..runtime.threads import CORES
 from ..tree.grower import Pin, grow
 from ..tree.growth import Growth
-from ..tree.kernels.found import Found
+from ..tree.kernels.best_splits import BestSplits
 from ..tree.kernels.internals import awaits_caching
 from ..tree.kernels.scan import scan
 from ..tree.pruning import PruningPath
@@ -47,7 +47,9 @@ def use_all_but_the_search() -> None:
 
     rows, no_nodes = search.rows(), np.empty(0, np.int64)
     level = search.level(rows, search.node(rows))
-    search.write(level, no_nodes, Found.nothing(1, len(y)), search.blank_splits(np.array([-1])))
+    search.write(
+        level, no_nodes, BestSplits.nothing(1, len(y)), search.blank_splits(np.array([-1]))
+    )
     stump = grow(search, pins={(): Pin(Split(0, 0.5))})
     Tally.of(stump, data).pruned(PruningPath.of(stump).subtree(0))
     stump.apply(np.ascontiguousarray(data.X))

@@ -11,9 +11,9 @@ import numpy as np
 from ..runtime.limits import out_of_memory
 from ..runtime.threads import checkpoint
 from ..types import Bools, Floats, Ints
-from .kernels.counts import Counts
+from .kernels.best_splits import BestSplits
+from .kernels.class_counts import ClassCounts
 from .kernels.criteria import COUNT, WEIGHT
-from .kernels.found import Found
 from .kernels.nodes import Nodes, Rows, compacted, partition, summarise
 from .kernels.routing import Splits
 from .monotone import children_bounds, clipped
@@ -99,9 +99,9 @@ class _Grower:
         least_gain *= search.rules.n_targets
         paths: dict[Path, int] = {(): 0}
         inherited, gaps, depth = np.array([np.inf]), np.array([0]), 0
-        counts, n_children = Counts.none(), np.array([1])
+        counts, n_children = ClassCounts.none(), np.array([1])
         if self._tries_everything and search.sizes is None and not search.targets:
-            counts = Counts.above_root(search.bins, self.rows, search.n_classes)
+            counts = ClassCounts.above_root(search.bins, self.rows, search.n_classes)
         while True:
             checkpoint()
             views = search.views(self.rows, nodes)
@@ -153,7 +153,7 @@ class _Grower:
             gaps, bounds = np.zeros(splits.n_children.sum(), np.int64), nodes.bounds
             start, end = partition(search.bins.values, self.rows, nodes, splits, spare, gaps)
             self.rows, spare = spare, self.rows
-            nodes = summarise(self.rows, start, end, search.criterion, search.n_classes)
+            nodes = summarise(self.rows, start, end, search.criterion.code, search.n_classes)
             if search.directions is not None:
                 nodes.bounds[:] = children_bounds(search.directions, bounds, splits, nodes)
             n_children = splits.n_children
@@ -167,7 +167,7 @@ class _Grower:
             return views
         rows, nodes = compacted(self.rows, nodes)
         rows = rows._replace(weight=search.weights[rows.ids])
-        nodes = summarise(rows, nodes.start, nodes.end, search.criterion, search.n_classes)
+        nodes = summarise(rows, nodes.start, nodes.end, search.criterion.code, search.n_classes)
         return search.views(rows, nodes)
 
     @cached_property
@@ -200,14 +200,16 @@ class _Grower:
         broken = set(np.repeat(np.arange(len(nodes.start)), splits.n_children)[start == end])
         return {node: pin for node, pin in pins.items() if node not in broken}
 
-    def _search(self, level: Level, which: Ints, counts: Counts) -> list[tuple[Found, Ints]]:
+    def _search(
+        self, level: Level, which: Ints, counts: ClassCounts
+    ) -> list[tuple[BestSplits, Ints]]:
         search, n_columns = self.search, len(self.search.bins.values)
         if self._tries_everything:
             return search.best(level, which, counts=counts) if len(which) else []
         drawn = min(n_columns, search.growth.max_features or n_columns)
         # As in scikit-learn, more columns are drawn at a node until one of them can split it.
         turn = self.random.permuted(np.tile(np.arange(n_columns), (len(which), 1)), axis=1)
-        parts: list[tuple[Found, Ints]] = []
+        parts: list[tuple[BestSplits, Ints]] = []
         while len(which) and drawn <= n_columns:
             low = drawn - 1 if parts else 0
             draws = np.where((low <= turn) & (turn < drawn), self.random.random(turn.shape), np.nan)
@@ -241,7 +243,7 @@ def _assemble(levels: list[_Grown], search: Search) -> Tree:
             by_hand[first + node] = pin.split is not None and pin.by_hand
         first += len(level.stop)
     tree = Tree(
-        criterion=search.criterion,
+        criterion=search.criterion.impurity.name,
         splits=splits,
         parent=np.append(-1, np.repeat(np.arange(first), splits.n_children)),
         rows=nodes.end - nodes.start,

@@ -55,7 +55,7 @@ def children_bounds(directions: Ints, bounds: Floats, splits: Splits, children: 
     parents = np.flatnonzero((splits.n_children == 2) & (directions[splits.column] != 0))
     first = (np.cumsum(splits.n_children) - splits.n_children)[parents]
     rising = directions[splits.column[parents]] > 0
-    lower, upper, level = first + ~rising, first + rising, children.level
+    lower, upper, level = first + ~rising, first + rising, children.first_value
     middle = np.clip(level[lower] / 2 + level[upper] / 2, *bounds[parents].T)
     in_order = level[lower] <= level[upper] + ROUNDING * np.abs(middle)
     below[lower[in_order], 1] = below[upper[in_order], 0] = middle[in_order]

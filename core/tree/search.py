@@ -11,16 +11,19 @@ from ..data.schema import Column
 from ..errors import UserError
 from ..runtime.threads import available_threads, parallel_map
 from ..types import Floats, Ints
+from .criteria import POISSON, SQUARED_ERROR, Criterion
 from .growth import Growth
+from .kernels.best_splits import BestSplits, write_splits
 from .kernels.bins import Bins, bin_table
-from .kernels.counts import Counts
-from .kernels.criteria import CODES, COUNT, SLOTS, WEIGHT
-from .kernels.extras import Extras
-from .kernels.found import Found, write_splits
+from .kernels.buffers import Buffers
+from .kernels.categories import FREE_LEVELS
+from .kernels.class_counts import ClassCounts
+from .kernels.criteria import COUNT, SLOTS, WEIGHT
 from .kernels.nodes import Nodes, Rows, compacted, summarise
+from .kernels.optional_inputs import OptionalInputs
 from .kernels.routing import Splits
+from .kernels.rules import CATEGORY_RULES, Rules
 from .kernels.scan import TIE, scan
-from .kernels.scratch import CATEGORY_RULES, Rules, Scratch
 from .monotone import directions_of
 from .split import Split
 from .targets import Targets
@@ -29,7 +32,7 @@ from .tree import Tree
 CELLS_WORTH_A_THREAD = 40_000
 MOST_TRACED = 5_000
 _NO_DRAWS = np.empty((0, 0))
-_NO_COUNTS = Counts.none()
+_NO_COUNTS = ClassCounts.none()
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,7 @@ class Level(NamedTuple):
 
     rows: Rows
     nodes: Nodes
-    extras: Extras
+    optional: OptionalInputs
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,8 +62,11 @@ class Search:
     n_classes: int
     growth: Growth
     """Its `min_samples_leaf` is set."""
+    criterion: Criterion
     min_weight: float = 0.0
     """The least weight that a leaf may hold."""
+    require_events: bool = False
+    """With the Poisson deviance: whether, as in scikit-learn, every child must have an event."""
     weights: Floats | None = None
     sizes: Floats | None = None
     """These two are the `Dataset`'s."""
@@ -80,10 +86,18 @@ class Search:
             self.directions is not None and len(self.directions) != n_columns
         ):  # Kernels check no index.
             raise ValueError("The parts of a search must describe the same rows and columns.")
+        if self.criterion.for_classes != bool(self.n_classes):
+            raise ValueError(f"The criterion {self.criterion.name} is for another kind of target.")
 
     @staticmethod
-    def of(data: Dataset, growth: Growth) -> "Search":
-        directions, targets = directions_of(growth, data.schema), Targets.of(data)
+    def of(data: Dataset, growth: Growth, criterion: str | None = None) -> "Search":
+        """The search of a dataset by the named criterion.
+
+        By default that is the one in `growth` for classes, and squared error for a number.
+        """
+        default = growth.criterion if data.n_classes else SQUARED_ERROR.name
+        chosen = Criterion.named(criterion or default)
+        directions, targets = directions_of(growth, data.schema), Targets.of(data, chosen)
         if targets and directions is not None:
             raise UserError("Monotone effects need one target. Remove them, or the other targets.")
         return Search(
@@ -91,6 +105,7 @@ class Search:
             data.y,
             data.n_classes,
             growth.replace(min_samples_leaf=growth.leaf_size(data.size, data.n_originals)),
+            chosen,
             weights=data.weights,
             sizes=data.sizes,
             copies=data.size / data.n_originals,
@@ -124,28 +139,25 @@ class Search:
         return replace(self, y=np.ascontiguousarray(y), n_classes=n_classes, targets=targets)
 
     def using(self, **changes: object) -> "Search":
-        """The same rows under other growth settings."""
-        return replace(self, growth=self.growth.replace(**changes))
-
-    @property
-    def criterion(self) -> str:
-        """The impurity that gains are measured in."""
-        if not self.n_classes:
-            return "squared_error"
-        return "gini" if self.growth.criterion == "gini" else "entropy"
+        """The same rows under other growth settings. Their `criterion` is only for classes."""
+        search = replace(self, growth=self.growth.replace(**changes))
+        if "criterion" in changes and self.criterion.for_classes:
+            return replace(search, criterion=Criterion.named(search.growth.criterion))
+        return search
 
     @cached_property
     def rules(self) -> Rules:
         return Rules(
-            criterion=CODES[self.criterion],
-            by_ratio=bool(self.n_classes) and self.growth.criterion == "gain_ratio",
+            criterion=self.criterion.code,
+            by_ratio=self.criterion.by_ratio,
             categories=CATEGORY_RULES[self.growth.categories],
             level_penalty=self.growth.level_penalty,
             min_leaf=self.growth.leaf_size(len(self.y)),
             min_weight=float(self.min_weight),
+            require_events=self.require_events and self.criterion == POISSON,
             random=self.growth.splitter == "random",
             n_targets=len(self.targets or [self.y]),
-            counted=self.sizes is not None,
+            has_frequencies=self.sizes is not None,
         )
 
     def class_weights(self, ids: Ints | None = None) -> Floats:
@@ -180,35 +192,52 @@ class Search:
     def node(self, rows: Rows) -> Nodes:
         """The one node that holds all of `rows`."""
         start, end = np.array([0]), np.array([len(rows.ids)])
-        node = summarise(rows, start, end, self.criterion, self.n_classes)
+        node = summarise(rows, start, end, self.criterion.code, self.n_classes)
         node.bounds[:] = self.bounds
         return node
 
     def views(self, rows: Rows, nodes: Nodes) -> list[Nodes]:
         """The same nodes as each target sees them."""
         if self.targets:
-            return self.targets.summarise(*compacted(rows, nodes), self.criterion)
+            return self.targets.summarise(*compacted(rows, nodes))
         return [nodes]
 
     def level(self, rows: Rows, nodes: Nodes, views: list[Nodes] | None = None) -> Level:
         """Make nodes ready to be searched. `views` spares working theirs out again."""
-        extras = self._extras
+        means = nodes.mean.reshape(-1, 1)
         if self.targets:
             joint, means = self.targets.join(views or self.views(rows, nodes))
             nodes = joint._replace(start=nodes.start, end=nodes.end)
-            extras = extras._replace(means=means)
-        typical = nodes.typical_weight
+        chance_scale = nodes.chance_scale
         if self.sizes is not None:
             own, ranges = compacted(rows, nodes)
             sizes, total = self.sizes[own.ids], nodes.total.copy()
             total[:, COUNT] = np.add.reduceat(sizes, ranges.start)
-            typical = np.add.reduceat(own.weight**2 / sizes, ranges.start) / total[:, WEIGHT]
+            chance_scale = np.add.reduceat(own.weight**2 / sizes, ranges.start) / total[:, WEIGHT]
             nodes = nodes._replace(total=total)
-        return Level(rows, nodes._replace(typical_weight=typical * self.copies), extras)
+        if self.criterion == POISSON and self._has_level_penalty:
+            chance_scale = self._dispersion(rows, nodes, means)
+        nodes = nodes._replace(chance_scale=chance_scale * self.copies)
+        return Level(rows, nodes, self._optional._replace(means=means))
+
+    @property
+    def _has_level_penalty(self) -> bool:
+        # Being missing is one more level.
+        return self.growth.level_penalty and self.bins.n_levels.max() + 1 > FREE_LEVELS
+
+    def _dispersion(self, rows: Rows, nodes: Nodes, means: Floats) -> Floats:
+        """The variance of each node's counts, over what it would be if they were Poisson."""
+        rows, nodes = compacted(rows, nodes)
+        rates = self.targets.encoded[rows.ids] if self.targets else rows.y[:, None]
+        excess = rows.weight[:, None] * (rates - np.repeat(means, nodes.end - nodes.start, axis=0))
+        squares = excess**2 if self.sizes is None else excess**2 / self.sizes[rows.ids, None]
+        expected = means * nodes.total[:, [WEIGHT]]
+        variance = np.add.reduceat(squares, nodes.start)
+        return (variance / np.where(expected > 0, expected, 1.0)).mean(axis=1)
 
     def best(
-        self, level: Level, which: Ints, draws: Floats = _NO_DRAWS, counts: Counts = _NO_COUNTS
-    ) -> list[tuple[Found, Ints]]:
+        self, level: Level, which: Ints, draws: Floats = _NO_DRAWS, counts: ClassCounts = _NO_COUNTS
+    ) -> list[tuple[BestSplits, Ints]]:
         """Search every column at the nodes `which`, in parts. Gives each and the nodes it won."""
         nodes = level.nodes
         n_columns = len(self.bins.values)
@@ -235,9 +264,9 @@ class Search:
     def blank_splits(self, column: Ints) -> Splits:
         return Splits.blank(column, np.where(column < 0, 0, self.bins.n_levels[column]))
 
-    def write(self, level: Level, which: Ints, found: Found, splits: Splits) -> None:
-        rows, nodes, extras = level
-        write_splits(self.bins, rows, extras, nodes, which, found, not self.rules.random, splits)
+    def write(self, level: Level, which: Ints, found: BestSplits, splits: Splits) -> None:
+        rows, nodes, optional = level
+        write_splits(self.bins, rows, optional, nodes, which, found, not self.rules.random, splits)
 
     def rank(self, rows: Rows | None = None) -> list[Candidate]:
         """Each column's best split of some rows, best first. One that has none is left out."""
@@ -260,9 +289,13 @@ class Search:
         The values up to a cut go left. With few distinct values every cut is there; with many,
         the bins' edges and the finer cuts around the best.
         """
-        _, node, extras = self.level(rows, self.node(rows))
-        scratch = self._scratch(len(rows.ids), MOST_TRACED)
-        found, root, columns = Found.nothing(1, len(rows.ids)), np.array([0]), np.array([column])
+        _, node, optional = self.level(rows, self.node(rows))
+        buffers = self._buffers(len(rows.ids), MOST_TRACED)
+        found, root, columns = (
+            BestSplits.nothing(1, len(rows.ids)),
+            np.array([0]),
+            np.array([column]),
+        )
         rules = self.rules._replace(random=False)
         scan(
             self.bins,
@@ -272,12 +305,12 @@ class Search:
             columns,
             _NO_DRAWS,
             _NO_COUNTS,
-            extras,
+            optional,
             rules,
-            scratch,
+            buffers,
             found,
         )
-        traced = scratch.trace[1 : 1 + int(scratch.trace[0, 0])]
+        traced = buffers.trace[1 : 1 + int(buffers.trace[0, 0])]
         if found.column[0] >= 0:
             traced = np.vstack([traced, [found.cut[0], found.gain[0]]])
         traced = traced[np.lexsort((-traced[:, 1], traced[:, 0]))]
@@ -297,7 +330,7 @@ class Search:
         )
         return Candidate(splits.at(0), gain, penalty, score)
 
-    def _assured(self, level: Level, counts: Counts, shares: list[Ints]) -> Floats:
+    def _assured(self, level: Level, counts: ClassCounts, shares: list[Ints]) -> Floats:
         """A score that each node's winner will reach: at large nodes, the best at a bin's edge.
 
         It takes no row to find, and spares most columns a look inside their bins.
@@ -317,25 +350,25 @@ class Search:
         which: Ints,
         columns: Ints,
         draws: Floats = _NO_DRAWS,
-        counts: Counts = _NO_COUNTS,
+        counts: ClassCounts = _NO_COUNTS,
         least: Floats | float = -np.inf,
-    ) -> Found:
-        (rows, nodes, extras), rules = level, self.rules
-        found = Found.nothing(len(nodes.start), len(rows.ids))
-        scratch = self._scratch(len(rows.ids))
+    ) -> BestSplits:
+        (rows, nodes, optional), rules = level, self.rules
+        found = BestSplits.nothing(len(nodes.start), len(rows.ids))
+        buffers = self._buffers(len(rows.ids))
         found.score[:] = least
-        scan(self.bins, rows, nodes, which, columns, draws, counts, extras, rules, scratch, found)
+        scan(self.bins, rows, nodes, which, columns, draws, counts, optional, rules, buffers, found)
         return found
 
-    def _scratch(self, n_rows: int, traced: int = 0) -> Scratch:
+    def _buffers(self, n_rows: int, traced: int = 0) -> Buffers:
         slots = self.targets.width if self.targets else max(self.n_classes, 2)
-        return Scratch.allocate(self._most_bins, SLOTS + slots, n_rows, traced)
+        return Buffers.allocate(self._most_bins, SLOTS + slots, n_rows, traced)
 
     @cached_property
-    def _extras(self) -> Extras:
+    def _optional(self) -> OptionalInputs:
         nothing, free = np.empty((0, 0)), np.zeros(len(self.bins.values), np.int64)
-        return Extras(
-            sizes=np.empty(0) if self.sizes is None else np.array(self.sizes, np.float64),
+        return OptionalInputs(
+            frequencies=np.empty(0) if self.sizes is None else np.array(self.sizes, np.float64),
             targets=self.targets.encoded if self.targets else nothing,
             means=nothing,
             directions=free if self.directions is None else self.directions,

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..data.dataset import Dataset
 from ..types import Floats
+from .criteria import POISSON, Criterion
 from .kernels.criteria import SLOTS
 from .kernels.nodes import Nodes, Rows, summarise
 
@@ -19,56 +20,62 @@ class Targets:
     values: Floats
     """Rows × targets, encoded like `Dataset.y`."""
     n_classes: tuple[int, ...]
+    criterion: Criterion
     importance: Floats
     """What each target's impurity is multiplied by, to be set against the others'."""
     in_view: int = 0
 
     @staticmethod
-    def of(data: Dataset) -> "Targets | None":
-        """None for one target. Numbers count equally, whatever their units."""
+    def of(data: Dataset, criterion: Criterion) -> "Targets | None":
+        """None for one target. Numbers and rates count equally, whatever their units."""
         if data.ys is None:
             return None
         n_classes = tuple(len(target.classes) for target in data.schema.targets)
         importance = np.ones(len(n_classes))
-        if not data.n_classes:
-            centred = data.ys - data.ys[0]  # So that a constant has no variance at all.
-            centred -= np.average(centred, axis=0, weights=data.weights)
-            variance = np.average(centred**2, axis=0, weights=data.weights)
-            importance /= np.where(variance > 0, variance, 1.0)
-        return Targets(data.ys, n_classes, importance, data.in_view)
+        if not criterion.for_classes:
+            first = data.ys[0]  # Summed from this, a constant's mean is exactly that constant.
+            means = first + np.average(data.ys - first, axis=0, weights=data.weights)
+            impurity = np.average(criterion.loss(data.ys, means), axis=0, weights=data.weights)
+            importance /= np.where(impurity > 0, impurity, 1.0)
+        return Targets(data.ys, n_classes, criterion, importance, data.in_view)
 
     def __len__(self) -> int:
         return len(self.n_classes)
 
     @cached_property
     def encoded(self) -> Floats:
-        """As `Extras.targets` holds them."""
+        """As `OptionalInputs.targets` holds them."""
         first_slot = np.cumsum(self._widths) - self._widths if self.n_classes[0] else 0
-        return np.ascontiguousarray(self.values * np.sqrt(self.importance) + first_slot)
+        return np.ascontiguousarray(self.values * self._scales + first_slot)
 
     @property
     def width(self) -> int:
         """How many slots a tally of all the targets has."""
         return int(self._widths.sum())
 
-    def summarise(self, rows: Rows, nodes: Nodes, criterion: str) -> list[Nodes]:
+    def summarise(self, rows: Rows, nodes: Nodes) -> list[Nodes]:
         """The same nodes, as each target sees them."""
         by_target = (rows._replace(y=y.take(rows.ids)) for y in self.values.T)
         return [
-            summarise(own, nodes.start, nodes.end, criterion, n_classes)
+            summarise(own, nodes.start, nodes.end, self.criterion.code, n_classes)
             for own, n_classes in zip(by_target, self.n_classes, strict=True)
         ]
 
     def join(self, each: list[Nodes]) -> tuple[Nodes, Floats]:
         """Nodes that tally all the targets and sum their impurities, and the targets' means."""
-        scaled = list(zip(np.sqrt(self.importance), each, strict=True))
+        scaled = list(zip(self._scales, each, strict=True))
         slots = [scale * nodes.total[:, SLOTS:] for scale, nodes in scaled]
         joint = each[0]._replace(
             total=np.hstack([each[0].total[:, :SLOTS], *slots]),
-            reach=np.max([scale * nodes.reach for scale, nodes in scaled], axis=0),
+            max_residual=np.max([scale * nodes.max_residual for scale, nodes in scaled], axis=0),
             impurity=self.importance @ np.array([nodes.impurity for nodes in each]),
         )
         return joint, np.column_stack([scale * nodes.mean for scale, nodes in scaled])
+
+    @property
+    def _scales(self) -> Floats:
+        """What each target's values are multiplied by, so that its impurity has its importance."""
+        return self.importance if self.criterion == POISSON else np.sqrt(self.importance)
 
     @property
     def _widths(self) -> Floats:

@@ -12,7 +12,7 @@ from core.present.splits.regions import axis_over, regions_figure
 from core.present.splits.trial import GAINS, ROWS, levels_figure
 from core.present.style import nth_colour, translucent
 from core.study import link, splits
-from core.tree.kernels.criteria import class_impurity
+from core.tree.criteria import Criterion
 
 
 def curve(labels, groups=""):
@@ -48,7 +48,7 @@ def test_the_nodes_label_is_clear_of_the_curve_the_axes_and_the_edge(criterion):
         division, _ = calculate("N" * 100 + "Y" * 100, f"{'N' * (100 - hits)}{'Y' * hits} | "
                                 f"{'N' * hits}{'Y' * (100 - hits)}")  # fmt: skip
         node = division.children[0]
-        height = class_impurity(criterion, np.array([[hits, 100.0 - hits]]))[0]
+        height = Criterion.named(criterion).class_impurity(np.array([[hits, 100.0 - hits]]))[0]
         alone = replace(division, parent=replace(node, impurity=height), children=())
         picture = ElementTree.fromstring(curve_svg(alone, 1, Impurity(criterion)))
         (label,) = (text for text in picture.findall("{*}text") if text.text == "This node")

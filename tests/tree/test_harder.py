@@ -13,6 +13,7 @@ from sklearn.tree import DecisionTreeRegressor
 from core.data.schema import Column
 from core.estimators import TreeClassifier, TreeRegressor
 from core.runtime.threads import observer
+from core.tree.criteria import SQUARED_ERROR
 from core.tree.grower import Pin, grow
 from core.tree.growth import Growth
 from core.tree.harder import grow_harder, synthetic_rows
@@ -296,7 +297,7 @@ def test_an_edit_does_not_decide_whether_the_greedy_tree_is_kept():
     day = np.arange(0.0, 3000.0, 2)[:, None]
     y = day[:, 0] % 30 + np.random.default_rng(0).normal(size=len(day))
     bins = bin_table(day, [Column(name="day", kind="number")])
-    search = Search(bins, y, 0, Growth(max_leaf_nodes=200, min_samples_leaf=1))
+    search = Search(bins, y, 0, Growth(max_leaf_nodes=200, min_samples_leaf=1), SQUARED_ERROR)
     kept = grow_harder(search, search.rows())
     frozen = grow_harder(
         search, search.rows(), {kept.path(node): Pin(kept.split(node)) for node in range(len(kept))}

@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.special import xlogy
 
 from core.data.schema import Column
+from core.tree.criteria import Criterion
 from core.tree.grower import grow
 from core.tree.growth import Growth
 from core.tree.kernels.bins import bin_table
@@ -18,6 +20,9 @@ from core.tree.search import Search
 def impurity(y, weight, criterion):
     if criterion == "squared_error":
         return np.average((y - np.average(y, weights=weight)) ** 2, weights=weight)
+    if criterion == "poisson":
+        mean = np.average(y, weights=weight)
+        return np.average(xlogy(y, y) - xlogy(y, mean) - y + mean, weights=weight)
     shares = np.array([weight[y == label].sum() for label in set(y)]) / weight.sum()
     return 1 - (shares**2).sum() if criterion == "gini" else -(shares * np.log2(shares)).sum()
 
@@ -55,12 +60,13 @@ def make_search(X, y, n_classes, n_levels=0, kind="number", ordered=False, **gro
         for n in np.broadcast_to(n_levels, X.shape[1])
     ]
     bins = bin_table(X, columns)
-    defaults = {"min_samples_leaf": 1, "level_penalty": False, "criterion": "gini"}
-    return Search(bins, np.array(y, float), n_classes, Growth(**defaults | growth))
+    criterion = Criterion.named(growth.pop("criterion", "gini"))
+    growth = Growth(**{"min_samples_leaf": 1, "level_penalty": False} | growth)
+    return Search(bins, np.array(y, float), n_classes, growth, criterion)
 
 
 def assert_best(search, x, weight, options):
-    y, criterion, least = search.y, search.criterion, search.growth.min_samples_leaf
+    y, criterion, least = search.y, search.criterion.name, search.growth.min_samples_leaf
     allowed = [left for left in options if least <= left.sum() <= len(y) - least]
     ranked = search.rank(search.rows(weight=weight))
     assert bool(ranked) == bool(allowed)
@@ -72,7 +78,10 @@ def assert_best(search, x, weight, options):
         assert np.bincount(taken).min() >= least
 
 
-def target(random, rows, n_classes):
+def target(random, rows, n_classes, criterion):
+    if criterion == "poisson":
+        exposure = random.uniform(0.01, 1, rows) if random.random() < 0.5 else 1.0
+        return random.poisson(random.choice([0.1, 1, 500]) * exposure, rows) / exposure
     if n_classes:
         return random.choice(n_classes, rows, p=random.dirichlet(np.ones(n_classes)))
     return random.standard_t(3, rows)
@@ -86,7 +95,9 @@ SPREADS = [
     lambda random, rows: random.exponential(size=rows) * (random.random(rows) < 0.5),
     lambda random, rows: random.choice([-np.inf, -1e308, -0.0, 0.0, 5e-324, 1e308, np.inf], rows),
 ]
-TASKS = st.sampled_from([(0, "gini"), (2, "gini"), (2, "entropy"), (4, "gini"), (4, "entropy")])
+TASKS = st.sampled_from(
+    [(0, "squared_error"), (0, "poisson"), *product([2, 4], ["gini", "entropy"])]
+)
 SEEDS = st.integers(0, 10**6)
 
 
@@ -94,7 +105,7 @@ SEEDS = st.integers(0, 10**6)
 @given(SEEDS, st.sampled_from(SPREADS), TASKS, st.sampled_from([2, 9, 60, 250]), st.integers(1, 6))
 def test_no_threshold_beats_the_one_found(seed, spread, task, rows, least):
     random = np.random.default_rng(seed)
-    x, y = spread(random, rows), target(random, rows, task[0])
+    x, y = spread(random, rows), target(random, rows, *task)
     x[random.random(rows) < random.choice([0, 0, 0.3, 0.95])] = np.nan
     weight = random.uniform(0.1, 3, rows) if seed % 2 else np.ones(rows)
     with pytest.MonkeyPatch.context() as patch:
@@ -107,7 +118,7 @@ def test_no_threshold_beats_the_one_found(seed, spread, task, rows, least):
 @given(SEEDS, TASKS, st.integers(1, 7), st.integers(1, 9), st.booleans())
 def test_no_category_split_beats_the_one_found(seed, task, n_levels, least, one_hot):
     random = np.random.default_rng(seed)
-    x, y = random.integers(0, n_levels, 40) * 1.0, target(random, 40, task[0])
+    x, y = random.integers(0, n_levels, 40) * 1.0, target(random, 40, *task)
     x[random.random(40) < random.choice([0, 0.2])] = np.nan
     rule, options = ("one_hot", every_single_level) if one_hot else ("subset", every_subset)
     search = make_search(
@@ -119,14 +130,14 @@ def test_no_category_split_beats_the_one_found(seed, task, n_levels, least, one_
 @given(SEEDS, TASKS, st.integers(1, 9))
 def test_a_multiway_split_has_the_gain_that_it_claims(seed, task, least):
     random = np.random.default_rng(seed)
-    x, y = random.choice([0, 0, 0, 1, 1, 1, 2, 3, np.nan], 60), target(random, 60, task[0])
+    x, y = random.choice([0, 0, 0, 1, 1, 1, 2, 3, np.nan], 60), target(random, 60, *task)
     search = make_search(
         x, y, task[0], 5, criterion=task[1], categories="multiway", min_samples_leaf=least
     )
     (found,) = search.rank()
     taken = branches_taken(found.split, x)
     assert np.bincount(taken).min() >= least
-    assert found.gain == pytest.approx(gain(taken, y, np.ones(60), search.criterion), abs=1e-9)
+    assert found.gain == pytest.approx(gain(taken, y, np.ones(60), task[1]), abs=1e-9)
     if least == 1:
         assert found.split.n_branches == len(np.unique(x))
 
@@ -142,7 +153,7 @@ def test_many_classes_and_levels_find_a_planted_subset():
 def test_the_grower_takes_the_first_of_the_ranking(seed, task):
     random = np.random.default_rng(seed)
     X = np.column_stack([random.integers(0, 4, (30, 4)), random.normal(size=30)])
-    y = target(random, 30, task[0])
+    y = target(random, 30, *task)
     search = make_search(X, y, task[0], [4, 0, 4, 0, 0], criterion=task[1], max_depth=1)
     assert grow(search).split(0) == (search.rank()[0].split if len(set(y)) > 1 else None)
 
@@ -204,7 +215,7 @@ def test_dates_and_times_are_cut_at_the_coarsest_whole_step(kind, low, high, thr
 @given(SEEDS, TASKS, st.integers(1, 9), st.integers(1, 9), st.sampled_from(["subset", "one_hot"]))
 def test_a_scale_gets_the_best_cut_that_keeps_its_order(seed, task, n_levels, least, rule):
     random = np.random.default_rng(seed)
-    x, y = random.integers(0, n_levels, 40) * 2.0, target(random, 40, task[0])
+    x, y = random.integers(0, n_levels, 40) * 2.0, target(random, 40, *task)
     x[random.random(40) < random.choice([0, 0.2])] = np.nan
     growth = {"criterion": task[1], "min_samples_leaf": least, "categories": rule}
     search = make_search(x, y, task[0], 2 * n_levels, ordered=True, **growth)

@@ -6,7 +6,7 @@ from collections import Counter
 import numpy as np
 
 from ...errors import UserError
-from ...tree.kernels.criteria import class_impurity
+from ...tree.criteria import ENTROPY
 from .node import Division, Group
 
 _SEPARATOR = re.compile(r"[,;\n\t]")
@@ -27,7 +27,7 @@ def calculate(labels: str, division: str = "") -> tuple[Division, list[str]]:
     def group(members: list[str]) -> Group:
         tally = Counter(members)
         counts = np.array([tally[label] for label in classes], np.float64)
-        impurity = float(class_impurity("entropy", counts))
+        impurity = float(ENTROPY.class_impurity(counts))
         return Group(len(members), len(members), impurity, counts, counts)
 
     groups = _groups(division, items) if division.strip() else {}

@@ -12,8 +12,8 @@ import numpy as np
 from ...data.dataset import Dataset
 from ...data.schema import Schema
 from ...tree.conditions import Condition, path_conditions
-from ...tree.growth import Criterion
-from ...tree.kernels.criteria import SLOTS, WEIGHT, class_impurity
+from ...tree.criteria import Criterion
+from ...tree.kernels.criteria import SLOTS, WEIGHT
 from ...tree.kernels.nodes import Nodes, Rows, summarise
 from ...tree.kernels.routing import branches_taken
 from ...tree.search import Candidate, Search
@@ -111,7 +111,7 @@ class NodeRows:
     is_weighted: bool
 
     @staticmethod
-    def at(fit: Fit, path: Path, criterion: Criterion | None = None) -> "NodeRows":
+    def at(fit: Fit, path: Path, criterion: str | None = None) -> "NodeRows":
         tree, node = fit.full, fit.full.find(path)
         search = fit.search.at(tree, node).using(criterion=criterion or fit.search.growth.criterion)
         ids = rows_at(tree, node, fit.train)
@@ -146,7 +146,7 @@ class NodeRows:
         start, values = end - sizes[sizes > 0], values[order]
         order = (order if among is None else among[order]).astype(np.uint32)
         rows = Rows._make(field.take(order) for field in self.rows)
-        parts = summarise(rows, start, end, self.search.criterion, self.search.n_classes)
+        parts = summarise(rows, start, end, self.search.criterion.code, self.search.n_classes)
         ends = (extreme.reduceat(values, start) for extreme in (np.minimum, np.maximum))
         return Sums(order, self.search.views(rows, parts), *ends)
 
@@ -220,8 +220,11 @@ def rows_at(tree: Tree, node: int, data: Dataset) -> Ints:
     return ids
 
 
-def _merged(sums: Nodes, members: Bools, criterion: str) -> list[Group]:
-    """Each row of `members` picks one group's sums. A variance is by the law of total variance."""
+def _merged(sums: Nodes, members: Bools, criterion: Criterion) -> list[Group]:
+    """Each row of `members` picks one group's sums.
+
+    The impurity of a number or a rate is that within the parts plus that between their means.
+    """
     n_classes, picked = sums.counts.shape[1], members.astype(np.float64)
     counts, class_weights = picked @ sums.counts, picked @ sums.total[:, SLOTS : SLOTS + n_classes]
     shares = picked * sums.total[:, WEIGHT]
@@ -231,9 +234,9 @@ def _merged(sums: Nodes, members: Bools, criterion: str) -> list[Group]:
     first = sums.mean[members.argmax(axis=1), None]
     means = first + (shares * (sums.mean - first)).sum(axis=1, keepdims=True)
     if n_classes:
-        impurities = class_impurity(criterion, class_weights)
+        impurities = criterion.class_impurity(class_weights)
     else:
-        impurities = (shares * (sums.impurity + (sums.mean - means) ** 2)).sum(axis=1)
+        impurities = (shares * (sums.impurity + criterion.loss(sums.mean, means))).sum(axis=1)
     rows = members @ (sums.end - sums.start)
     figures = rows.tolist(), weights.tolist(), impurities.tolist()
     return list(map(Group, *figures, counts, class_weights, means[:, 0].tolist()))

@@ -12,7 +12,7 @@ import numpy as np
 from ...data.schema import Column
 from ...errors import UserError
 from ...reading.scoring import parse_value
-from ...tree.kernels.found import tidy_midpoints
+from ...tree.kernels.best_splits import tidy_midpoints
 from ...tree.kernels.nodes import Rows
 from ...tree.search import Search
 from ...tree.split import ABSENT, Split

@@ -10,7 +10,7 @@ from html import escape
 import numpy as np
 
 from ...analysis.splits.node import Division
-from ...tree.kernels.criteria import class_impurity
+from ...tree.criteria import ENTROPY, GINI
 from ...wording import percent, rounded
 from ..style import ACCENT, HIGHLIGHT, NEUTRAL
 from .arithmetic import Impurity
@@ -22,9 +22,9 @@ MOST_BRANCHES = 30
 
 
 def curve_svg(division: Division, positive: int, impurity: Impurity) -> str:
-    criterion = "entropy" if impurity.is_entropy else "gini"
+    criterion = ENTROPY if impurity.is_entropy else GINI
     shares = np.linspace(0, 1, 101)
-    curve = class_impurity(criterion, np.column_stack([shares, 1 - shares]))
+    curve = criterion.class_impurity(np.column_stack([shares, 1 - shares]))
 
     def place(share: float, height: float) -> tuple[float, float]:
         return LEFT + (RIGHT - LEFT) * share, BOTTOM - (BOTTOM - TOP) * height / curve.max()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...types import Floats, Ints
-from ..kernels.found import tidy_midpoints
+from ..kernels.best_splits import tidy_midpoints
 from ..search import Search
 from ..split import ABSENT, Split
 from ..tree import Tree

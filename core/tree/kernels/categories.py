@@ -1,6 +1,6 @@
 """The best split of a category at a node. Being missing is one more level.
 
-With two classes, or in regression, the best subset is a prefix of the levels sorted by their
+With two classes, a number or a rate, the best subset is a prefix of the levels sorted by their
 mean (Breiman et al., 1984). With more classes, or where the leaf size rules that prefix out,
 every subset is tried, up to `EXHAUSTIVE_LEVELS` levels. Beyond that the levels are sorted by
 each class's share in turn, and the best allowed prefix is taken.
@@ -17,25 +17,27 @@ import numpy as np
 
 from ...types import Floats, Ints
 from .bins import MISSING
-from .criteria import BITS, COUNT, ENTROPY, GINI, SLOTS, SQUARED_ERROR, WEIGHT, branch_gain, gain
-from .jit import helper, inline
-from .scratch import (
-    MULTIWAY,
-    Parent,
-    Rules,
-    add,
-    clear,
-    copy,
-    fills_a_leaf,
-    is_allowed,
-    is_monotone,
+from .buffers import add, clear, copy
+from .criteria import (
+    BITS,
+    COUNT,
+    ENTROPY,
+    GINI,
+    POISSON,
+    SLOTS,
+    WEIGHT,
+    branch_gain,
+    gain,
+    tallies_residuals,
 )
+from .jit import helper, inline
+from .rules import MULTIWAY, Parent, Rules, can_be_leaf, is_allowed, is_large_enough, is_monotone
 
 EXHAUSTIVE_LEVELS = 12
 
 
 class Levels(NamedTuple):
-    """The part of a `Scratch` that categories use. A call copies every array that it is passed."""
+    """The part of a `Buffers` that categories use. A call copies every array that it is passed."""
 
     histogram: Floats
     tallies: Floats
@@ -47,7 +49,7 @@ class Levels(NamedTuple):
 @helper
 def best_subset(n: int, parent: Parent, rules: Rules, levels: Levels, to_beat: float) -> float:
     histogram, order, keys, total = levels.histogram, levels.order, levels.keys, parent.total
-    regression = rules.criterion == SQUARED_ERROR
+    regression = tallies_residuals(rules.criterion)
     n_classes = 0
     for slot in range(SLOTS, len(total)):
         n_classes += total[slot] > 0
@@ -56,7 +58,7 @@ def best_subset(n: int, parent: Parent, rules: Rules, levels: Levels, to_beat: f
         return _every_subset(n, parent, rules, levels)
     best = ideal = -np.inf
     left = levels.tallies[0]
-    for slot in range(SLOTS, len(total), 1 + regression):
+    for slot in range(SLOTS, len(total), 2 if regression else 1):
         if total[slot] == 0 and not regression:
             continue
         for k in range(n):
@@ -67,9 +69,9 @@ def best_subset(n: int, parent: Parent, rules: Rules, levels: Levels, to_beat: f
         size = 0
         for k in range(n - 1):
             add(histogram[order[k]], left)
-            found = gain(rules.criterion, left, total)
+            found = gain(rules.criterion, left, total, parent.means)
             ideal = max(ideal, found)
-            if found > best + parent.tolerance and is_allowed(left, total, rules):
+            if found > best + parent.tolerance and is_allowed(left, parent, rules):
                 best, size = found, k + 1
         for k in range(n if size else 0):
             levels.branch[order[k]] = k >= size
@@ -92,8 +94,8 @@ def _every_subset(n: int, parent: Parent, rules: Rules, levels: Levels) -> float
             k += 1
         members ^= 1 << k
         add(levels.histogram[levels.order[k]], left, 1.0 if members >> k & 1 else -1.0)
-        if is_allowed(left, parent.total, rules):
-            found = gain(rules.criterion, left, parent.total)
+        if is_allowed(left, parent, rules):
+            found = gain(rules.criterion, left, parent.total, parent.means)
             if found > best + parent.tolerance:
                 best, best_members = found, members
     for k in range(n):
@@ -104,19 +106,19 @@ def _every_subset(n: int, parent: Parent, rules: Rules, levels: Levels) -> float
 @helper
 def best_single(n: int, parent: Parent, rules: Rules, levels: Levels) -> float:
     """One level against the rest, as one-hot columns would have it."""
-    left, gaps = levels.tallies[0], levels.histogram[MISSING]
-    best, chosen, gaps_join = -np.inf, -1, 0
+    left, missing_rows = levels.tallies[0], levels.histogram[MISSING]
+    best, chosen, missing_joins = -np.inf, -1, 0
     for k in range(n):
         code = levels.order[k]
         copy(levels.histogram[code], left)
-        for joined in range(2 if code != MISSING and gaps[COUNT] else 1):
-            add(gaps, left, float(joined))
-            found = gain(rules.criterion, left, parent.total)
-            if found > best + parent.tolerance and is_allowed(left, parent.total, rules):
-                best, chosen, gaps_join = found, code, joined
+        for joined in range(2 if code != MISSING and missing_rows[COUNT] else 1):
+            add(missing_rows, left, float(joined))
+            found = gain(rules.criterion, left, parent.total, parent.means)
+            if found > best + parent.tolerance and is_allowed(left, parent, rules):
+                best, chosen, missing_joins = found, code, joined
     for k in range(n):
         code = levels.order[k]
-        levels.branch[code] = not (code == chosen or (code == MISSING and gaps_join))
+        levels.branch[code] = not (code == chosen or (code == MISSING and missing_joins))
     return best
 
 
@@ -132,8 +134,8 @@ def random_subset(n: int, parent: Parent, rules: Rules, levels: Levels, draw: fl
     for k in range(n):
         levels.branch[levels.order[k]] = k >= size
         add(levels.histogram[levels.order[k]], left, 1.0 if k < size else 0.0)
-    allowed = is_allowed(left, parent.total, rules)
-    return gain(rules.criterion, left, parent.total) if allowed else -np.inf
+    allowed = is_allowed(left, parent, rules)
+    return gain(rules.criterion, left, parent.total, parent.means) if allowed else -np.inf
 
 
 @helper
@@ -149,24 +151,24 @@ def branch_each(n: int, parent: Parent, rules: Rules, levels: Levels) -> float:
     for step in range(n):
         # Missing values, whose code comes first, get the last branch.
         code = levels.order[(step + (levels.order[0] == MISSING)) % n]
-        if not fills_a_leaf(histogram[code], rules):
+        if not can_be_leaf(histogram[code], parent, rules):
             add(histogram[code], pooled)
             branch[code] = -1
             continue
-        found += branch_gain(rules.criterion, histogram[code], parent.total)
+        found += branch_gain(rules.criterion, histogram[code], parent.total, parent.means)
         branch[code], n_branches = n_branches, n_branches + 1
         if smallest < 0 or histogram[code, COUNT] < histogram[smallest, COUNT]:
             smallest = code
     shared = n_branches
-    if fills_a_leaf(pooled, rules):
-        found += branch_gain(rules.criterion, pooled, parent.total)
+    if can_be_leaf(pooled, parent, rules):
+        found += branch_gain(rules.criterion, pooled, parent.total, parent.means)
         n_branches += 1
     elif pooled[COUNT] and n_branches:
         shared = branch[smallest]
         copy(histogram[smallest], joined)
-        found -= branch_gain(rules.criterion, joined, parent.total)
+        found -= branch_gain(rules.criterion, joined, parent.total, parent.means)
         add(pooled, joined)
-        found += branch_gain(rules.criterion, joined, parent.total)
+        found += branch_gain(rules.criterion, joined, parent.total, parent.means)
     for k in range(n):
         if branch[levels.order[k]] < 0:
             branch[levels.order[k]] = shared
@@ -176,23 +178,23 @@ def branch_each(n: int, parent: Parent, rules: Rules, levels: Levels) -> float:
 @helper
 def best_cut(n: int, parent: Parent, rules: Rules, levels: Levels, draw: float) -> float:
     """The lower levels against the higher, with missing values on their better side."""
-    order, gaps = levels.order, levels.histogram[MISSING]
+    order, missing_rows = levels.order, levels.histogram[MISSING]
     lower, left = levels.tallies[0], levels.tallies[1]
     first = np.int64(order[0] == MISSING)
     drawn = first + int(draw * (n - first - 1))
-    best, last, gaps_join = -np.inf, 0, 0
+    best, last, missing_joins = -np.inf, 0, 0
     clear(lower)
     for k in range(first, n):
         add(levels.histogram[order[k]], lower)
         copy(lower, left)
         for joined in range(0 if rules.random and k != drawn else 1 + first):
-            add(gaps, left, float(joined))
-            if is_allowed(left, parent.total, rules) and is_monotone(left, parent):
-                found = gain(rules.criterion, left, parent.total)
+            add(missing_rows, left, float(joined))
+            if is_allowed(left, parent, rules) and is_monotone(left, parent):
+                found = gain(rules.criterion, left, parent.total, parent.means)
                 if found > best + parent.tolerance:
-                    best, last, gaps_join = found, k, joined
+                    best, last, missing_joins = found, k, joined
     for k in range(n):
-        levels.branch[order[k]] = k > last if k >= first else not gaps_join
+        levels.branch[order[k]] = k > last if k >= first else not missing_joins
     return best
 
 
@@ -208,9 +210,9 @@ def branch_in_order(n: int, parent: Parent, rules: Rules, levels: Levels) -> flo
         add(levels.histogram[code], branch)
         add(levels.histogram[code], taken)
         levels.branch[code] = n_branches
-        closes = fills_a_leaf(branch, rules) and is_allowed(taken, parent.total, rules)
+        closes = can_be_leaf(branch, parent, rules) and is_allowed(taken, parent, rules)
         if closes or step == n - 1:
-            found += branch_gain(rules.criterion, branch, parent.total)
+            found += branch_gain(rules.criterion, branch, parent.total, parent.means)
             n_branches += 1
             clear(branch)
     return found if n_branches > 1 else -np.inf
@@ -218,7 +220,7 @@ def branch_in_order(n: int, parent: Parent, rules: Rules, levels: Levels) -> flo
 
 @helper
 def put_short_side_first(n: int, levels: Levels) -> None:
-    """Of two branches, make the first the one with fewer levels, unless it has only gaps."""
+    """Of two branches, put first the one with fewer levels, unless it has only missing values."""
     present = second = 0
     first_level = len(levels.branch)
     for k in range(n):
@@ -265,26 +267,30 @@ def level_penalty(n: int, parent: Parent, rules: Rules) -> float:
     the levels in two captures 2/π of that. As in Akaike's criterion it counts twice: chance adds
     it to the gain here, and following chance takes it from the gain on new rows.
     """
-    unit = BITS / 2 if rules.criterion == ENTROPY else parent.impurity
-    if rules.criterion == GINI:
+    if rules.criterion == ENTROPY:
+        unit = BITS / 2
+    elif rules.criterion == POISSON:
+        unit = 1 / 2
+    elif rules.criterion == GINI:
         present = 0
         for slot in range(SLOTS, len(parent.total)):
             present += parent.total[slot] > 0
-        unit /= max(1, present - rules.n_targets)
-    elif rules.criterion == SQUARED_ERROR:
-        unit /= rules.n_targets
+        unit = parent.impurity / max(1, present - rules.n_targets)
+    else:
+        unit = parent.impurity / rules.n_targets
     captured = 1.0 if rules.categories == MULTIWAY else 2 / np.pi
-    return max(0, n - FREE_LEVELS) * 2 * captured * unit * parent.typical_weight
+    return max(0, n - FREE_LEVELS) * 2 * captured * unit * parent.chance_scale
 
 
 @helper
 def _rare_levels_differ(n: int, parent: Parent, rules: Rules, levels: Levels) -> bool:
     """Whether the levels too small for a leaf differ among themselves by more than chance.
 
-    It is Pearson's chi-squared test, or its twin for means, at three standard deviations.
+    The test is at three standard deviations: Pearson's chi-squared for classes, the sum of squares
+    between levels for a number, and the deviance for a rate.
     """
     histogram, rare = levels.histogram, levels.tallies[0]
-    criterion = SQUARED_ERROR if rules.criterion == SQUARED_ERROR else GINI
+    criterion = rules.criterion if tallies_residuals(rules.criterion) else GINI
     clear(rare)
     n_rare, between = 0, 0.0
     for code in levels.order[:n]:
@@ -293,18 +299,18 @@ def _rare_levels_differ(n: int, parent: Parent, rules: Rules, levels: Levels) ->
             n_rare += 1
     for code in levels.order[:n]:
         if _is_rare(code, histogram, rules):
-            between += branch_gain(criterion, histogram[code], rare)
-    impurity = parent.impurity
+            between += branch_gain(criterion, histogram[code], rare, parent.means)
+    by_chance = rules.n_targets / 2 if criterion == POISSON else parent.impurity
     if criterion == GINI:
-        impurity = float(rules.n_targets)
+        by_chance = float(rules.n_targets)
         for slot in range(SLOTS, len(rare)):
-            impurity -= (rare[slot] / rare[WEIGHT]) ** 2
-    return between > impurity * parent.typical_weight * (n_rare + 3 * np.sqrt(2 * n_rare))
+            by_chance -= (rare[slot] / rare[WEIGHT]) ** 2
+    return between > by_chance * parent.chance_scale * (n_rare + 3 * np.sqrt(2 * n_rare))
 
 
 @inline
 def _is_rare(code: int, histogram: Floats, rules: Rules) -> bool:
-    return code != MISSING and not fills_a_leaf(histogram[code], rules)
+    return code != MISSING and not is_large_enough(histogram[code], rules)
 
 
 @helper

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...types import Floats, Ints
-from .criteria import COUNT, SLOTS, WEIGHT, add_row, class_impurity
+from .criteria import COUNT, POISSON, SLOTS, WEIGHT, add_row, class_impurity, half_deviance
 from .jit import in_place, inline
 from .routing import Splits, branch_of
 
@@ -30,16 +30,19 @@ class Nodes(NamedTuple):
     counts: Ints
     mean: Floats
     """NaN for classes."""
-    reach: Floats
+    max_residual: Floats
     """The size of the largest residual."""
     impurity: Floats
-    typical_weight: Floats
-    """The weighted mean of the rows' weights, which scales the gain that chance gives."""
+    chance_scale: Floats
+    """What the gain by chance is multiplied by: the weighted mean of the rows' weights.
+
+    For a rate, the search puts the dispersion here.
+    """
     bounds: Floats
-    """Nodes × 2: the least and greatest `level` that monotone effects allow."""
+    """Nodes × 2: the least and greatest `first_value` that monotone effects allow."""
 
     @property
-    def level(self) -> Floats:
+    def first_value(self) -> Floats:
         """The mean, or the share of the first class."""
         return self.value[:, 0]
 
@@ -50,21 +53,21 @@ class Nodes(NamedTuple):
         return self.mean[:, None]
 
 
-def summarise(rows: Rows, start: Ints, end: Ints, criterion: str, n_classes: int) -> Nodes:
+def summarise(rows: Rows, start: Ints, end: Ints, criterion: int, n_classes: int) -> Nodes:
     """The statistics of the nodes that hold those ranges of rows."""
     total = np.zeros((len(start), SLOTS + max(n_classes, 2)))
     counts = np.zeros((len(start), n_classes), np.int64)
-    mean, reach, impurity, typical = np.zeros((4, len(start)))
+    mean, max_residual, impurity, typical = np.zeros((4, len(start)))
     bounds = np.full((len(start), 2), (-np.inf, np.inf))
-    nodes = Nodes(start, end, total, counts, mean, reach, impurity, typical, bounds)
-    _summarise(rows, nodes)
+    nodes = Nodes(start, end, total, counts, mean, max_residual, impurity, typical, bounds)
+    _summarise(rows, nodes, criterion)
     if n_classes:
         nodes.impurity[:] = class_impurity(criterion, total[:, SLOTS:])
     return nodes
 
 
 @in_place
-def _summarise(rows: Rows, nodes: Nodes) -> None:
+def _summarise(rows: Rows, nodes: Nodes, criterion: int) -> None:
     for node in range(len(nodes.start)):
         y = rows.y[nodes.start[node] : nodes.end[node]]
         weight = rows.weight[nodes.start[node] : nodes.end[node]]
@@ -80,22 +83,28 @@ def _summarise(rows: Rows, nodes: Nodes) -> None:
                 slots[label] += own
             else:
                 shift += own * (y[row] - y[0])
-        nodes.typical_weight[node] = squares / all_weight
+        nodes.chance_scale[node] = squares / all_weight
         if len(counts):
             nodes.mean[node] = np.nan
             nodes.total[node, COUNT], nodes.total[node, WEIGHT] = len(y), all_weight
             continue
         mean = y[0] + shift / all_weight
-        error = reach = 0.0
+        error = max_residual = 0.0
         for row in range(len(y)):
             add_row(nodes.total, node, y[row], weight[row], mean)
-            error += weight[row] * (y[row] - mean) ** 2
-            reach = max(reach, abs(y[row] - mean))
-        nodes.mean[node], nodes.reach[node], nodes.impurity[node] = mean, reach, error / all_weight
+            residual = y[row] - mean
+            loss = half_deviance(residual, mean) if criterion == POISSON else residual**2
+            error += weight[row] * loss
+            max_residual = max(max_residual, abs(residual))
+        nodes.mean[node], nodes.max_residual[node], nodes.impurity[node] = (
+            mean,
+            max_residual,
+            error / all_weight,
+        )
 
 
 def compacted(rows: Rows, nodes: Nodes) -> tuple[Rows, Nodes]:
-    """Without the rows of earlier leaves, whose places between the nodes hold rubbish."""
+    """Without the rows of earlier leaves, whose places between the nodes hold stale values."""
     lengths = nodes.end - nodes.start
     end = np.cumsum(lengths)
     if end[-1] < len(rows.ids):
@@ -105,16 +114,21 @@ def compacted(rows: Rows, nodes: Nodes) -> tuple[Rows, Nodes]:
 
 
 def partition(
-    values: Floats, rows: Rows, nodes: Nodes, splits: Splits, into: Rows, gaps: Ints | None = None
+    values: Floats,
+    rows: Rows,
+    nodes: Nodes,
+    splits: Splits,
+    into: Rows,
+    n_missing: Ints | None = None,
 ) -> tuple[Ints, Ints]:
     """Move each split node's rows into its children's ranges of `into`, and give those ranges.
 
-    `gaps` gets each child's rows that have no value in the column of its parent's split.
+    `n_missing` gets each child's rows that have no value in the column of its parent's split.
     """
     start, end, unwanted = np.zeros((3, splits.n_children.sum()), np.int64)
     branches = np.empty(len(rows.ids), np.uint16)
-    gaps = unwanted if gaps is None else gaps
-    _partition(values, rows, nodes, splits, into, branches, start, end, gaps)
+    n_missing = unwanted if n_missing is None else n_missing
+    _partition(values, rows, nodes, splits, into, branches, start, end, n_missing)
     return start, end
 
 
@@ -128,7 +142,7 @@ def _partition(
     branches: NDArray[np.uint16],
     start: Ints,
     end: Ints,
-    gaps: Ints,
+    n_missing: Ints,
 ) -> None:
     first = 0
     for node in range(len(nodes.start)):
@@ -142,7 +156,7 @@ def _partition(
             branch = branch_of(splits, node, value)
             branches[row], second, missing = branch, second + branch, missing + np.isnan(value)
         if missing:
-            gaps[first + splits.missing[node]] = missing
+            n_missing[first + splits.missing[node]] = missing
         position = nodes.start[node]
         if splits.n_children[node] == 2:  # Two cursors can stay in registers.
             middle = nodes.end[node] - second

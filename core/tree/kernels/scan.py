@@ -4,15 +4,16 @@ import numpy as np
 
 from ...types import Floats, Ints
 from . import categories
+from .best_splits import BestSplits
 from .bins import MISSING, Bins
+from .buffers import Buffers, clear
 from .categories import Levels, level_penalty, pool_rare_levels
-from .counts import Counts, fill_histogram
+from .class_counts import ClassCounts, fill_histogram
 from .criteria import COUNT, WEIGHT, add_row, split_information
-from .extras import Extras, is_plain, tally_in_full
-from .found import Found
 from .jit import helper, in_place, inline
 from .nodes import Nodes, Rows
-from .scratch import MULTIWAY, ONE_HOT, SUBSET, Parent, Rules, Scratch, clear
+from .optional_inputs import OptionalInputs, has_simple_rows, tally_in_full
+from .rules import MULTIWAY, ONE_HOT, SUBSET, Parent, Rules
 from .thresholds import best_threshold, draw_cut
 
 CACHED_CODES = 300_000
@@ -28,24 +29,24 @@ def scan(
     which: Ints,
     columns: Ints,
     draws: Floats,
-    counts: Counts,
-    extras: Extras,
+    counts: ClassCounts,
+    optional: OptionalInputs,
     rules: Rules,
-    scratch: Scratch,
-    found: Found,
+    buffers: Buffers,
+    winners: BestSplits,
 ) -> None:
     """Search ascending `columns` at the nodes `which`.
 
     `draws` is empty, or has a random number for each of those nodes and every column, with
     NaN for a column to pass over.
     """
-    levels = Levels(scratch.histogram, scratch.tallies, scratch.order, scratch.keys, scratch.branch)
+    levels = Levels(buffers.histogram, buffers.tallies, buffers.order, buffers.keys, buffers.branch)
     # A few columns at a time go through all the nodes, so that their codes stay in the cache.
     block = max(4, CACHED_CODES // bins.codes.shape[1])
     for turn in range(len(which) * -(-len(columns) // block)):
         first, index = turn // len(which) * block, turn % len(which)
         node = which[index]
-        shares = scratch.tallies[3]
+        shares = buffers.tallies[3]
         for slot in range(len(shares)):
             shares[slot] = nodes.total[node, slot] / nodes.total[node, WEIGHT]
         shares[WEIGHT] = nodes.total[node, WEIGHT]
@@ -54,43 +55,42 @@ def scan(
             if np.isnan(draw):
                 continue
             parent = Parent(
-                node,
                 nodes.start[node],
                 nodes.end[node],
                 nodes.total[node],
                 shares,
-                nodes.mean[node],
-                nodes.reach[node],
+                optional.means[node],
+                nodes.max_residual[node],
                 nodes.impurity[node],
-                nodes.typical_weight[node],
+                nodes.chance_scale[node],
                 TIE * nodes.impurity[node] * nodes.total[node, WEIGHT],
-                extras.directions[column],
+                optional.directions[column],
                 nodes.bounds[node, 0],
                 nodes.bounds[node, 1],
             )
             needs_bins = bins.n_levels[column] or not rules.random
-            if needs_bins and not fill_histogram(counts, node, column, scratch.histogram):
-                _tally(bins.codes[column], bins.n_bins[column], rows, extras, parent, scratch)
+            if needs_bins and not fill_histogram(counts, node, column, buffers.histogram):
+                _tally(bins.codes[column], bins.n_bins[column], rows, optional, parent, buffers)
             if bins.n_levels[column]:
                 n_bins, ordered = bins.n_bins[column], bins.ordered[column]
-                _category(column, n_bins, ordered, parent, rules, levels, draw, found, node)
+                _category(column, n_bins, ordered, parent, rules, levels, draw, winners, node)
             else:
-                _number(bins, column, rows, extras, parent, rules, scratch, draw, found, node)
+                _number(bins, column, rows, optional, parent, rules, buffers, draw, winners, node)
 
 
 @helper
 def _tally(
-    codes: Ints, n_bins: int, rows: Rows, extras: Extras, parent: Parent, scratch: Scratch
+    codes: Ints, n_bins: int, rows: Rows, optional: OptionalInputs, parent: Parent, buffers: Buffers
 ) -> None:
-    ids, y, weight, mean = rows.ids, rows.y, rows.weight, parent.mean
-    if is_plain(extras):
+    ids, y, weight, mean = rows.ids, rows.y, rows.weight, parent.means[0]
+    if has_simple_rows(optional):
         for row in range(np.uint64(parent.start), np.uint64(parent.end)):
-            add_row(scratch.histogram, codes[ids[row]], y[row], weight[row], mean)
+            add_row(buffers.histogram, codes[ids[row]], y[row], weight[row], mean)
         return
-    positions = scratch.positions[0, : parent.end - parent.start]
+    positions = buffers.positions[0, : parent.end - parent.start]
     for k in range(len(positions)):
-        positions[k], scratch.bits[k] = parent.start + k, codes[ids[parent.start + k]]
-    tally_in_full(rows, positions, n_bins, extras, parent, scratch)
+        positions[k], buffers.bits[k] = parent.start + k, codes[ids[parent.start + k]]
+    tally_in_full(rows, positions, n_bins, optional, parent, buffers)
 
 
 @inline
@@ -98,25 +98,29 @@ def _number(
     bins: Bins,
     column: int,
     rows: Rows,
-    extras: Extras,
+    optional: OptionalInputs,
     parent: Parent,
     rules: Rules,
-    scratch: Scratch,
+    buffers: Buffers,
     draw: float,
-    found: Found,
+    winners: BestSplits,
     node: int,
 ) -> None:
     if rules.random:
-        draw_cut(bins.values[column], rows, extras, parent, scratch, draw)
-    to_beat = -np.inf if rules.by_ratio else found.score[node]
-    best = best_threshold(bins, column, rows, extras, parent, rules, scratch, to_beat)
+        draw_cut(bins.values[column], rows, optional, parent, buffers, draw)
+    to_beat = -np.inf if rules.by_ratio else winners.score[node]
+    best = best_threshold(bins, column, rows, optional, parent, rules, buffers, to_beat)
     score, weight = best.gain, parent.total[WEIGHT]
     if rules.by_ratio and score > -np.inf:
         left, right = best.left_weight, weight - best.left_weight
         score /= split_information(left, weight) + split_information(right, weight)
-    if score > found.score[node] + parent.tolerance:
-        found.column[node], found.score[node], found.gain[node] = column, score, best.gain
-        found.cut[node], found.missing[node], found.penalty[node] = best.cut, best.missing, 0.0
+    if score > winners.score[node] + parent.tolerance:
+        winners.column[node], winners.score[node], winners.gain[node] = column, score, best.gain
+        winners.cut[node], winners.missing[node], winners.penalty[node] = (
+            best.cut,
+            best.missing,
+            0.0,
+        )
 
 
 @helper
@@ -128,7 +132,7 @@ def _category(
     rules: Rules,
     levels: Levels,
     draw: float,
-    found: Found,
+    winners: BestSplits,
     node: int,
 ) -> None:
     histogram, order = levels.histogram, levels.order
@@ -155,7 +159,7 @@ def _category(
     elif rules.random:
         gain = categories.random_subset(n, parent, rules, levels, draw)
     else:
-        to_beat = -np.inf if rules.by_ratio else found.score[node] + penalty
+        to_beat = -np.inf if rules.by_ratio else winners.score[node] + penalty
         gain = categories.best_subset(n, parent, rules, levels, to_beat)
     score = gain - penalty
     if rules.by_ratio and gain > -np.inf:
@@ -163,12 +167,12 @@ def _category(
         for branch in range(sizes):
             information += split_information(levels.keys[branch], parent.total[WEIGHT])
         score /= information
-    if score > found.score[node] + parent.tolerance:
-        found.column[node], found.score[node] = column, score
-        found.gain[node], found.penalty[node] = gain, penalty
+    if score > winners.score[node] + parent.tolerance:
+        winners.column[node], winners.score[node] = column, score
+        winners.gain[node], winners.penalty[node] = gain, penalty
         for k in range(n, n_codes):
             levels.branch[order[k]] = levels.branch[pool]
-        _keep_routes(n_codes, pool, ordered, parent, rules, levels, found, node)
+        _keep_routes(n_codes, pool, ordered, parent, rules, levels, winners, node)
     for k in range(n):
         clear(histogram[order[k]])
 
@@ -195,27 +199,27 @@ def _keep_routes(
     parent: Parent,
     rules: Rules,
     levels: Levels,
-    found: Found,
+    winners: BestSplits,
     node: int,
 ) -> None:
-    gaps_alone = rules.categories == ONE_HOT and levels.order[0] == MISSING
+    missing_alone = rules.categories == ONE_HOT and levels.order[0] == MISSING
     for k in range(1, n):
-        gaps_alone &= levels.branch[levels.order[k]] == 1
-    if (rules.categories == SUBSET or gaps_alone) and not ordered:
+        missing_alone &= levels.branch[levels.order[k]] == 1
+    if (rules.categories == SUBSET or missing_alone) and not ordered:
         categories.put_short_side_first(n, levels)
     largest = 0
     for branch in range(_branch_sizes(n, levels, COUNT, MISSING + 1)):
         if levels.keys[branch] > levels.keys[largest]:
             largest = branch
-    has_gaps = levels.histogram[MISSING, COUNT] > 0
-    found.unseen[node] = levels.branch[pool] if pool >= 0 else largest
+    has_missing = levels.histogram[MISSING, COUNT] > 0
+    winners.unseen[node] = levels.branch[pool] if pool >= 0 else largest
     if rules.categories == ONE_HOT and levels.keys[1] and not ordered:
-        found.unseen[node] = 1
-    found.missing[node] = levels.branch[MISSING] if has_gaps else found.unseen[node]
-    found.n_codes[node] = n
+        winners.unseen[node] = 1
+    winners.missing[node] = levels.branch[MISSING] if has_missing else winners.unseen[node]
+    winners.n_codes[node] = n
     for k in range(n):
         code = levels.order[k]
-        found.routes[parent.start + k, 0], found.routes[parent.start + k, 1] = (
+        winners.routes[parent.start + k, 0], winners.routes[parent.start + k, 1] = (
             code,
             levels.branch[code],
         )

@@ -5,19 +5,34 @@ better cut inside it only if `gain_bound` says so. The rows of those few bins ar
 more finely, and so on until no bin is left that could win. Missing values are tried on each side.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ...types import Bools, Floats, Ints
 from .bins import MISSING, N_BINS, Bins
-from .criteria import COUNT, WEIGHT, add_row, gain, gain_bound, is_hopeless
-from .extras import Extras, is_plain, tally_in_full
+from .buffers import Buffers, add, clear, copy, move
+from .criteria import COUNT, WEIGHT, add_row, cannot_beat_best, gain, gain_bound
 from .internals import leading_zeros, trailing_zeros
 from .jit import helper, inline
 from .nodes import Rows
-from .scratch import Best, Parent, Rules, Scratch, add, clear, copy, is_allowed, is_monotone, move
+from .optional_inputs import OptionalInputs, has_simple_rows, tally_in_full
+from .rules import Parent, Rules, is_allowed, is_monotone
 
 BIN, FIRST, SIZE, BUFFER = range(4)
-LEFT, BOTH, GAPS = range(3)
+LEFT, BOTH, MISSING_ROWS = range(3)
+"""Rows of `Buffers.tallies`: the values up to the cut, those and the missing, and the missing."""
+
+
+class BestCut(NamedTuple):
+    """A number's best split. The gain is -inf where it has none."""
+
+    gain: float
+    cut: float
+    """The values up to this go left."""
+    missing: int
+    """The branch of missing values, or -1 if the node has none."""
+    left_weight: float
 
 
 @helper
@@ -25,33 +40,33 @@ def best_threshold(
     bins: Bins,
     column: int,
     rows: Rows,
-    extras: Extras,
+    optional: OptionalInputs,
     parent: Parent,
     rules: Rules,
-    scratch: Scratch,
+    buffers: Buffers,
     to_beat: float,
-) -> Best:
-    """Search the column whose histogram is in `scratch`. Exact if it gains `to_beat` or more."""
-    runs, cursor, plain = scratch.runs, scratch.order, is_plain(extras)
-    move(scratch.histogram[MISSING], scratch.tallies[GAPS])
-    clear(scratch.tallies[LEFT])
+) -> BestCut:
+    """Search the column whose histogram is in `buffers`. Exact if it gains `to_beat` or more."""
+    runs, cursor, simple = buffers.runs, buffers.order, has_simple_rows(optional)
+    move(buffers.histogram[MISSING], buffers.tallies[MISSING_ROWS])
+    clear(buffers.tallies[LEFT])
     n_bins, codes = bins.n_bins[column], bins.codes[column]
     edges, mixed = bins.edges[column], bins.mixed[column]
     few = parent.end - parent.start < N_BINS and not rules.random
     for word in range(N_BINS // 64):
-        scratch.occupied[word] = 0 if few else -1
+        buffers.occupied[word] = 0 if few else -1
     for row in range(parent.start, parent.end if few else 0):
-        _occupy(scratch.occupied, codes[rows.ids[row]])
+        _occupy(buffers.occupied, codes[rows.ids[row]])
     if rules.random:
-        edges, mixed, n_bins = scratch.keys, scratch.mixed, 2
-    best, waiting = Best(-np.inf, np.inf, -1, 0.0), 0
-    first, buffer, positions = 0, 1, scratch.positions[1, :0]  # At first, all the node's rows.
+        edges, mixed, n_bins = buffers.keys, buffers.mixed, 2
+    best, waiting = BestCut(-np.inf, np.inf, -1, 0.0), 0
+    first, buffer, positions = 0, 1, buffers.positions[1, :0]  # At first, all the node's rows.
     while n_bins:
         older = waiting
-        best, waiting = _walk(edges, mixed, n_bins, older, best, to_beat, parent, rules, scratch)
+        best, waiting = _walk(edges, mixed, n_bins, older, best, to_beat, parent, rules, buffers)
         if waiting > older:
-            _make_room(scratch, n_bins, older, waiting, first, 1 - buffer)
-            placed = scratch.positions[1 - buffer]
+            _make_room(buffers, n_bins, older, waiting, first, 1 - buffer)
+            placed = buffers.positions[1 - buffer]
             for row in range(
                 np.uint64(parent.start), np.uint64(0 if len(positions) else parent.end)
             ):
@@ -60,22 +75,22 @@ def best_threshold(
                     placed[cursor[code]] = row
                     cursor[code] += 1
             for k in range(len(positions)):
-                finer = scratch.bits[k]
+                finer = buffers.bits[k]
                 if cursor[finer] >= 0:
                     placed[cursor[finer]] = positions[k]
                     cursor[finer] += 1
-        edges, mixed, n_bins = scratch.keys, scratch.mixed, 0
+        edges, mixed, n_bins = buffers.keys, buffers.mixed, 0
         while waiting and not n_bins:
             waiting -= 1
-            if scratch.run_bound[waiting] >= max(best.gain, to_beat) - parent.tolerance:
+            if buffers.run_bound[waiting] >= max(best.gain, to_beat) - parent.tolerance:
                 first, buffer = runs[waiting, FIRST], runs[waiting, BUFFER]
-                positions = scratch.positions[buffer, first : first + runs[waiting, SIZE]]
+                positions = buffers.positions[buffer, first : first + runs[waiting, SIZE]]
                 n_bins = _bin_again(
-                    bins.values[column], rows, positions, parent.mean, plain, scratch
+                    bins.values[column], rows, positions, parent.means[0], simple, buffers
                 )
-                copy(scratch.run_left[waiting], scratch.tallies[LEFT])
-        if n_bins and not plain:
-            tally_in_full(rows, positions, n_bins, extras, parent, scratch)
+                copy(buffers.run_left[waiting], buffers.tallies[LEFT])
+        if n_bins and not simple:
+            tally_in_full(rows, positions, n_bins, optional, parent, buffers)
     return best
 
 
@@ -85,57 +100,64 @@ def _walk(
     mixed: Bools,
     n_bins: int,
     waiting: int,
-    best: Best,
+    best: BestCut,
     to_beat: float,
     parent: Parent,
     rules: Rules,
-    scratch: Scratch,
-) -> tuple[Best, int]:
+    buffers: Buffers,
+) -> tuple[BestCut, int]:
     """Try the cut at each bin's edge, and add to the waiting runs each bin that could hide more."""
-    left, gaps, both = scratch.tallies[LEFT], scratch.tallies[GAPS], scratch.tallies[BOTH]
-    has_gaps, older = gaps[COUNT] > 0, waiting
+    left, missing_rows, both = (
+        buffers.tallies[LEFT],
+        buffers.tallies[MISSING_ROWS],
+        buffers.tallies[BOTH],
+    )
+    has_missing, older = missing_rows[COUNT] > 0, waiting
     copy(left, both)
-    add(gaps, both)
-    criterion, tracing = rules.criterion, len(scratch.trace) > 1
+    add(missing_rows, both)
+    criterion, tracing = rules.criterion, len(buffers.trace) > 1
+    shares, means, n_sides = parent.shares, parent.means, 2 if has_missing else 1
     word, bits = -1, 0
     while bits or (word + 1) * 64 < n_bins:
         if not bits:
             word += 1
-            bits = scratch.occupied[word]
+            bits = buffers.occupied[word]
             continue
         code, bits = word * 64 + trailing_zeros(bits), bits & (bits - 1)
-        run = scratch.histogram[code]
+        run = buffers.histogram[code]
         if run[COUNT] == 0:
             continue
         needed = max(best.gain, to_beat, 0.0) - parent.tolerance
         promising = (
             tracing
-            or not is_hopeless(criterion, left, run, parent.shares, needed)
-            or (has_gaps and not is_hopeless(criterion, both, run, parent.shares, needed))
+            or not cannot_beat_best(criterion, left, run, shares, means, needed)
+            or (has_missing and not cannot_beat_best(criterion, both, run, shares, means, needed))
         )
         if promising and run[COUNT] > 1 and mixed[code]:
             bound = -np.inf
-            for side in range(1 + has_gaps):
-                bound = max(bound, _bound(scratch.tallies[side], run, parent, rules))
+            for side in range(n_sides):
+                bound = max(bound, _bound(buffers.tallies[side], run, parent, rules))
             if bound >= needed:
-                held = scratch.held[code] if rules.counted else np.int64(run[COUNT])
-                scratch.runs[waiting, BIN], scratch.runs[waiting, SIZE] = code, held
-                scratch.run_bound[waiting] = bound
-                copy(left, scratch.run_left[waiting])
+                rows_in_bin = (
+                    buffers.rows_in_bin[code] if rules.has_frequencies else np.int64(run[COUNT])
+                )
+                buffers.runs[waiting, BIN], buffers.runs[waiting, SIZE] = code, rows_in_bin
+                buffers.run_bound[waiting] = bound
+                copy(left, buffers.run_left[waiting])
                 waiting += 1
         add(run, left)
-        if has_gaps:
+        if has_missing:
             add(run, both)
-        for side in range(promising * (1 + has_gaps)):
-            tally, missing = scratch.tallies[side], 1 - side if has_gaps else -1
-            best = _try(best, tally, edges[code], missing, parent, rules, scratch.trace)
+        for side in range(n_sides if promising else 0):
+            tally, missing = buffers.tallies[side], 1 - side if has_missing else -1
+            best = _try(best, tally, edges[code], missing, parent, rules, buffers.trace)
         clear(run)
     kept = older
     for index in range(older, waiting):
-        if scratch.run_bound[index] >= best.gain - parent.tolerance:
-            copy(scratch.runs[index], scratch.runs[kept])
-            copy(scratch.run_left[index], scratch.run_left[kept])
-            scratch.run_bound[kept] = scratch.run_bound[index]
+        if buffers.run_bound[index] >= best.gain - parent.tolerance:
+            copy(buffers.runs[index], buffers.runs[kept])
+            copy(buffers.run_left[index], buffers.run_left[kept])
+            buffers.run_bound[kept] = buffers.run_bound[index]
             kept += 1
     return best, kept
 
@@ -150,37 +172,43 @@ def _bound(left: Floats, run: Floats, parent: Parent, rules: Rules) -> float:
     most_left, most_right = left[COUNT] + run[COUNT] - 1, parent.total[COUNT] - left[COUNT] - 1
     if min(most_left, most_right) < rules.min_leaf:
         return -np.inf
-    return gain_bound(rules.criterion, left, run, parent.total, parent.reach)
+    return gain_bound(rules.criterion, left, run, parent.total, parent.means, parent.max_residual)
 
 
 @inline
 def _try(
-    best: Best, left: Floats, cut: float, missing: int, parent: Parent, rules: Rules, trace: Floats
-) -> Best:
-    if not (is_allowed(left, parent.total, rules) and is_monotone(left, parent)):
+    best: BestCut,
+    left: Floats,
+    cut: float,
+    missing: int,
+    parent: Parent,
+    rules: Rules,
+    trace: Floats,
+) -> BestCut:
+    if not (is_allowed(left, parent, rules) and is_monotone(left, parent)):
         return best
-    found = gain(rules.criterion, left, parent.total)
+    found = gain(rules.criterion, left, parent.total, parent.means)
     if len(trace) > 1 and trace[0, 0] < len(trace) - 1:
         trace[0, 0] += 1
         trace[int(trace[0, 0]), 0], trace[int(trace[0, 0]), 1] = cut, found
     if found >= best.gain - parent.tolerance and (
         found > best.gain + parent.tolerance or cut < best.cut
     ):
-        return Best(found, cut, missing, left[WEIGHT])
+        return BestCut(found, cut, missing, left[WEIGHT])
     return best
 
 
 @inline
 def _make_room(
-    scratch: Scratch, n_bins: int, older: int, waiting: int, first: int, buffer: int
+    buffers: Buffers, n_bins: int, older: int, waiting: int, first: int, buffer: int
 ) -> None:
     """Give each new run its place among the positions, and point its bin's cursor there."""
     for code in range(n_bins):
-        scratch.order[code] = -1
+        buffers.order[code] = -1
     for index in range(older, waiting):
-        scratch.runs[index, FIRST], scratch.runs[index, BUFFER] = first, buffer
-        scratch.order[scratch.runs[index, BIN]] = first
-        first += scratch.runs[index, SIZE]
+        buffers.runs[index, FIRST], buffers.runs[index, BUFFER] = first, buffer
+        buffers.order[buffers.runs[index, BIN]] = first
+        first += buffers.runs[index, SIZE]
 
 
 @inline
@@ -191,14 +219,14 @@ def _ordered(bits: int) -> np.uint64:
 
 @helper
 def _bin_again(
-    column: Floats, rows: Rows, positions: Ints, mean: float, plain: bool, scratch: Scratch
+    column: Floats, rows: Rows, positions: Ints, mean: float, simple: bool, buffers: Buffers
 ) -> int:
     """Tally some rows by the leading bits in which their values differ; 0 if they are all equal.
 
-    Leaves each row's code in `scratch.bits` and each bin's largest value in `scratch.keys`.
-    Rows that are not `plain` are left for the caller to tally.
+    Leaves each row's code in `buffers.bits` and each bin's largest value in `buffers.keys`.
+    Rows that are not `simple` are left for the caller to tally.
     """
-    values, bits, tops = scratch.values, scratch.bits, scratch.keys
+    values, bits, tops = buffers.values, buffers.bits, buffers.keys
     low, high = np.uint64(2**64 - 1), np.uint64(0)
     for k in range(len(positions)):
         values[k] = column[rows.ids[positions[k]]] + 0.0  # Adding zero makes -0.0 plain 0.0.
@@ -210,33 +238,38 @@ def _bin_again(
     shift = np.uint64(max(0, 64 - np.int64(leading_zeros(high - low)) - width))
     n_bins = int(np.int64((high - low) >> shift)) + 2
     for word in range(N_BINS // 64):
-        scratch.occupied[word] = 0
+        buffers.occupied[word] = 0
     for code in range(n_bins):
-        tops[code], scratch.mixed[code] = -np.inf, shift > 0
+        tops[code], buffers.mixed[code] = -np.inf, shift > 0
     for k in range(len(positions)):
         code = int(np.int64((_ordered(bits[k]) - low) >> shift)) + 1
-        if plain:
-            add_row(scratch.histogram, code, rows.y[positions[k]], rows.weight[positions[k]], mean)
+        if simple:
+            add_row(buffers.histogram, code, rows.y[positions[k]], rows.weight[positions[k]], mean)
         tops[code] = max(tops[code], values[k])
         bits[k] = code
-        _occupy(scratch.occupied, code)
+        _occupy(buffers.occupied, code)
     return n_bins
 
 
 @helper
 def draw_cut(
-    values: Floats, rows: Rows, extras: Extras, parent: Parent, scratch: Scratch, draw: float
+    values: Floats,
+    rows: Rows,
+    optional: OptionalInputs,
+    parent: Parent,
+    buffers: Buffers,
+    draw: float,
 ) -> None:
-    """Leave in `scratch` one bin to search, whose edge is uniform between the node's extremes."""
+    """Leave in `buffers` one bin to search, whose edge is uniform between the node's extremes."""
     low, high = np.inf, -np.inf
     for row in range(parent.start, parent.end):
         if np.isfinite(values[rows.ids[row]]):
             low, high = min(low, values[rows.ids[row]]), max(high, values[rows.ids[row]])
     cut = min(high, max(low, low * (1 - draw) + high * draw)) if low <= high else 0.0
-    positions = scratch.positions[0, : parent.end - parent.start]
+    positions = buffers.positions[0, : parent.end - parent.start]
     for k in range(len(positions)):
         positions[k], value = parent.start + k, values[rows.ids[parent.start + k]]
-        scratch.bits[k] = MISSING if np.isnan(value) else 1 + (value > cut)
-    tally_in_full(rows, positions, 3, extras, parent, scratch)
-    clear(scratch.histogram[2])
-    scratch.keys[1], scratch.mixed[1] = cut, False
+        buffers.bits[k] = MISSING if np.isnan(value) else 1 + (value > cut)
+    tally_in_full(rows, positions, 3, optional, parent, buffers)
+    clear(buffers.histogram[2])
+    buffers.keys[1], buffers.mixed[1] = cut, False

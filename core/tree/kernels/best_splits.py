@@ -1,4 +1,4 @@
-"""What a search finds at each node, and the split that it becomes."""
+"""The best split that the search has found at each node, and the `Splits` that they become."""
 
 from typing import NamedTuple
 
@@ -7,13 +7,13 @@ import numpy as np
 from ...types import Floats, Ints
 from ..split import ABSENT
 from .bins import MISSING, Bins
-from .extras import Extras, size_of
 from .jit import helper, in_place, kernel
 from .nodes import Nodes, Rows
+from .optional_inputs import OptionalInputs, frequency_of
 from .routing import Splits
 
 
-class Found(NamedTuple):
+class BestSplits(NamedTuple):
     """The best split so far at each node. Scores and gains are multiplied by its weight."""
 
     column: Ints
@@ -29,50 +29,50 @@ class Found(NamedTuple):
     """Categories: each (code, branch), stored from where the node's rows start."""
 
     @staticmethod
-    def nothing(n_nodes: int, n_rows: int) -> "Found":
+    def nothing(n_nodes: int, n_rows: int) -> "BestSplits":
         column, missing, unseen, n_codes = np.full((4, n_nodes), -1, np.int64)
         score, gain, penalty, cut = np.full((4, n_nodes), -np.inf)
         routes = np.empty((n_rows, 2), np.uint16)
-        return Found(column, score, gain, penalty, cut, missing, unseen, n_codes, routes)
+        return BestSplits(column, score, gain, penalty, cut, missing, unseen, n_codes, routes)
 
 
 @in_place
 def write_splits(
     bins: Bins,
     rows: Rows,
-    extras: Extras,
+    optional: OptionalInputs,
     nodes: Nodes,
     which: Ints,
-    found: Found,
+    winners: BestSplits,
     midway: bool,
     splits: Splits,
 ) -> None:
     """Turn what was found at the nodes `which` into their splits."""
     for node in which:
-        column, start, end = found.column[node], nodes.start[node], nodes.end[node]
-        splits.n_children[node], splits.missing[node] = 2, found.missing[node]
+        column, start, end = winners.column[node], nodes.start[node], nodes.end[node]
+        splits.n_children[node], splits.missing[node] = 2, winners.missing[node]
         if bins.n_levels[column]:
-            splits.unseen[node] = found.unseen[node]
-            for k in range(start, start + found.n_codes[node]):
-                code, branch = np.int64(found.routes[k, 0]), np.int64(found.routes[k, 1])
+            splits.unseen[node] = winners.unseen[node]
+            for k in range(start, start + winners.n_codes[node]):
+                code, branch = np.int64(winners.routes[k, 0]), np.int64(winners.routes[k, 1])
                 splits.n_children[node] = max(splits.n_children[node], branch + 1)
                 if code != MISSING:
                     splits.table[splits.table_start[node] + code - 1] = branch
             if bins.ordered[column]:
                 _join_nearest(splits.table[splits.table_start[node] :][: bins.n_levels[column]])
             continue
-        values, cut = bins.values[column], found.cut[node]
+        values, cut = bins.values[column], winners.cut[node]
         low, high, n_left, n_right = -np.inf, np.inf, 0.0, 0.0
         for row in range(np.uint64(start), np.uint64(end)):
             value = values[rows.ids[row]]
             below, above = value <= cut, value > cut
             low, high = max(low, value if below else -np.inf), min(high, value if above else np.inf)
-            size = size_of(extras, rows.ids[row])
+            size = frequency_of(optional, rows.ids[row])
             n_left, n_right = n_left + size * below, n_right + size * above
         wanted = low / 2 + high / 2 if midway else cut
         tidy = _tidy(wanted, low, high, bins.steps[column])
         splits.threshold[node] = tidy + 0.0 if n_right else np.inf
-        if found.missing[node] < 0:
+        if winners.missing[node] < 0:
             splits.missing[node] = n_left <= n_right
 
 

@@ -22,7 +22,7 @@ CELLS_A_COUNT = 8
 ROWS_A_BLOCK = 8_192
 
 
-class Counts(NamedTuple):
+class ClassCounts(NamedTuple):
     place: Ints
     """Each node's row of the table, or -1. Empty if no node has one."""
     table: NDArray[np.int32]
@@ -32,31 +32,31 @@ class Counts(NamedTuple):
     """Of one row of each class."""
 
     @staticmethod
-    def none() -> "Counts":
+    def none() -> "ClassCounts":
         nothing = np.empty(0, np.int64)
-        return Counts(nothing, np.empty((0, 0), np.int32), nothing, np.empty(0))
+        return ClassCounts(nothing, np.empty((0, 0), np.int32), nothing, np.empty(0))
 
     @staticmethod
-    def above_root(bins: Bins, rows: Rows, n_classes: int) -> "Counts":
+    def above_root(bins: Bins, rows: Rows, n_classes: int) -> "ClassCounts":
         """What to descend from. It stays `none` where counts cannot help."""
         start = np.append(0, np.cumsum(bins.n_bins * n_classes))
         if not n_classes or len(rows.ids) * len(bins.codes) < CELLS_A_COUNT * start[-1]:
-            return Counts.none()
+            return ClassCounts.none()
         weight = np.zeros(n_classes)
         if not _weighs_by_class(rows, weight):
-            return Counts.none()
-        return Counts(np.array([-1]), np.empty((0, start[-1]), np.int32), start, weight)
+            return ClassCounts.none()
+        return ClassCounts(np.array([-1]), np.empty((0, start[-1]), np.int32), start, weight)
 
     def descend(
         self, bins: Bins, rows: Rows, nodes: Nodes, n_children: Ints, wanted: Bools
-    ) -> "Counts":
+    ) -> "ClassCounts":
         """Those of the next level, whose `nodes` are the children of this one's."""
         if not len(self.place):
             return self
         n_columns, width = len(bins.codes), self.table.shape[1]
         large = wanted & ((nodes.end - nodes.start) * n_columns >= CELLS_A_COUNT * width)
         if not large.any():
-            return Counts.none()
+            return ClassCounts.none()
         place = np.where(large, np.cumsum(large) - 1, -1)
         below = self._replace(place=place, table=np.zeros((large.sum(), width), np.int32))
         parts = np.array_split(np.arange(n_columns), min(available_threads(), n_columns))
@@ -87,8 +87,8 @@ def _fill(
     rows: Rows,
     nodes: Nodes,
     n_children: Ints,
-    above: Counts,
-    below: Counts,
+    above: ClassCounts,
+    below: ClassCounts,
     first: int,
     last: int,
     labels: NDArray[np.uint32],
@@ -96,24 +96,24 @@ def _fill(
     """The columns from `first` to before `last`, at every large node."""
     low, high, end = below.start[first], below.start[last], 0
     for parent in range(len(n_children)):
-        heir, end = end, end + n_children[parent]
-        children = range(heir, end)
+        largest, end = end, end + n_children[parent]
+        children = range(largest, end)
         for child in children:
-            if nodes.total[child, COUNT] > nodes.total[heir, COUNT]:
-                heir = child
-        inherits = n_children[parent] and above.place[parent] >= 0 and below.place[heir] >= 0
+            if nodes.total[child, COUNT] > nodes.total[largest, COUNT]:
+                largest = child
+        inherits = n_children[parent] and above.place[parent] >= 0 and below.place[largest] >= 0
         for child in children:
-            if below.place[child] >= 0 and not (inherits and child == heir):
+            if below.place[child] >= 0 and not (inherits and child == largest):
                 _count(bins, rows, nodes, child, below, child, 1, first, last, labels)
         if not inherits:
             continue
-        own = below.table[below.place[heir]]
+        own = below.table[below.place[largest]]
         for at in range(low, high):
             own[at] = above.table[above.place[parent], at]
         for child in children:
             if below.place[child] < 0:
-                _count(bins, rows, nodes, child, below, heir, -1, first, last, labels)
-            elif child != heir:
+                _count(bins, rows, nodes, child, below, largest, -1, first, last, labels)
+            elif child != largest:
                 for at in range(low, high):
                     own[at] -= below.table[below.place[child], at]
 
@@ -124,7 +124,7 @@ def _count(
     rows: Rows,
     nodes: Nodes,
     node: int,
-    counts: Counts,
+    counts: ClassCounts,
     into: int,
     step: int,
     first: int,
@@ -145,7 +145,7 @@ def _count(
 
 
 @inline
-def fill_histogram(counts: Counts, node: int, column: int, histogram: Floats) -> bool:
+def fill_histogram(counts: ClassCounts, node: int, column: int, histogram: Floats) -> bool:
     """Tally a column at a node from its counts, if it has any."""
     if not len(counts.place) or counts.place[node] < 0:
         return False

@@ -1,0 +1,93 @@
+"""The working memory of one thread's search, and arithmetic on tallies."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...types import Bools, Floats, Ints
+from .bins import N_BINS
+from .jit import inline
+
+# Each round of refinement leaves at most 128 runs waiting, and settles 7 of a value's 64 bits.
+MOST_RUNS = N_BINS + 128 * 16
+
+
+class Buffers(NamedTuple):
+    histogram: Floats
+    """Bins × tally. Every search leaves it zero again."""
+    tallies: Floats
+    """Room for a few tallies."""
+    order: Ints
+    keys: Floats
+    branch: Ints
+    rows_in_bin: Ints
+    """`order`, `keys`, `branch` and `rows_in_bin` have an entry for each bin."""
+    mixed: Bools
+    occupied: Ints
+    """A bit for each of a number's bins, set unless the bin is known to be empty."""
+    runs: Ints
+    """Runs of rows still to refine: bin, first position, number of rows, and row of `positions`."""
+    run_bound: Floats
+    run_left: Floats
+    positions: Ints
+    values: Floats
+    bits: Ints
+    """The memory of `values`, as integers."""
+    trace: Floats
+    """Row 0 counts the later rows, each a cut and its gain. With one row, nothing is traced."""
+
+    @staticmethod
+    def allocate(n_bins: int, width: int, n_rows: int, traced: int = 0) -> "Buffers":
+        n_bins = max(n_bins, N_BINS)
+        values = np.empty(n_rows)
+        return Buffers(
+            histogram=np.zeros((n_bins, width)),
+            tallies=np.empty((4, width)),
+            order=np.empty(n_bins, np.int64),
+            keys=np.empty(n_bins),
+            branch=np.empty(n_bins, np.int64),
+            rows_in_bin=np.empty(n_bins, np.int64),
+            mixed=np.empty(N_BINS, np.bool_),
+            occupied=np.empty(N_BINS // 64, np.int64),
+            runs=np.empty((MOST_RUNS, 4), np.int64),
+            run_bound=np.empty(MOST_RUNS),
+            run_left=np.empty((MOST_RUNS, width)),
+            positions=np.empty((2, n_rows), np.uint32),
+            values=values,
+            bits=values.view(np.int64),
+            trace=np.zeros((1 + traced, 2)),
+        )
+
+
+SHORTEST = 4
+"""Every tally has this many entries, and most no more. A loop of known length is unrolled."""
+
+
+@inline
+def clear(tally: Floats) -> None:
+    for slot in range(SHORTEST):
+        tally[slot] = 0.0
+    for slot in range(SHORTEST, len(tally)):
+        tally[slot] = 0.0
+
+
+@inline
+def copy(source: Floats, to: Floats) -> None:
+    for slot in range(SHORTEST):
+        to[slot] = source[slot]
+    for slot in range(SHORTEST, len(source)):
+        to[slot] = source[slot]
+
+
+@inline
+def move(source: Floats, to: Floats) -> None:
+    copy(source, to)
+    clear(source)
+
+
+@inline
+def add(source: Floats, to: Floats, times: float = 1.0) -> None:
+    for slot in range(SHORTEST):
+        to[slot] += times * source[slot]
+    for slot in range(SHORTEST, len(source)):
+        to[slot] += times * source[slot]
