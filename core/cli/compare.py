@@ -28,7 +28,7 @@ def compare(study: Study, fold_scores: bool, as_json: bool) -> None:
         one.name: comparison.cross_validation(study, one.model, folds)
         for one in (found.models if fold_scores else ())
     }
-    target, notes = found.judged.schema.target.name, data_notes(study)
+    target, notes = found.scored.schema.target.name, data_notes(study)
     if as_json:
         report: dict[str, Any] = words.as_json(found) | {"target": target, "notes": notes}
         for model, one in zip(report["models"], validated.values(), strict=False):

@@ -15,7 +15,7 @@ from ..tree.growth import Growth
 from ..tree.model import SegmentName
 from ..tree.objective import Costs, Metric
 from ..types import Frozen
-from .comparison import Contest
+from .comparison import ComparisonSettings
 from .sharing import Sharing
 
 Alpha = Annotated[float, Field(ge=0, allow_inf_nan=False)] | Literal["best", "1se"]
@@ -97,7 +97,8 @@ class Settings(TreeSettings):
     )
     """None suits it to the table."""
     alternatives: tuple[TreeSettings, ...] = Field((), max_length=MOST_TREES - 1)
-    contest: Contest = Contest()
+    contest: ComparisonSettings = ComparisonSettings()
+    """The Compare page's settings. Projects and links save them under this name."""
     sharing: Sharing = Sharing()
     title: str = setting("", "Title", "The report's title.", python_only=True)
     notes: str = setting(

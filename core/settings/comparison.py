@@ -17,7 +17,7 @@ _LINEAR_SVMS = ("linear_svm", "snap_svm")
 _TUNED_SVMS = ("linear_svm", "kernel_svm")
 
 
-class Contest(Frozen):
+class ComparisonSettings(Frozen):
     rivals: tuple[Rival, ...] = setting(
         ("linear_svm", "kernel_svm", "forest", "boosting", "linear_model"),
         "Rivals",

@@ -216,7 +216,7 @@ class ComparedModel:
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    judged: Dataset
+    scored: Dataset
     cross_validated: bool
     """Whether, for want of test rows, the scored rows are those that the folds held out."""
     metric: Metric

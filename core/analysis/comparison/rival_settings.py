@@ -6,7 +6,7 @@ from ...data.dataset import Dataset
 from ...runtime.limits import is_public
 from ...runtime.threads import CORES
 from ...settings import Settings
-from ...settings.comparison import Contest, Rival
+from ...settings.comparison import ComparisonSettings, Rival
 from ...tree.growth import Growth
 from ...types import Frozen
 
@@ -34,7 +34,7 @@ class RivalSettings(Frozen):
     """
 
     kind: Rival
-    contest: Contest = Contest()
+    contest: ComparisonSettings = ComparisonSettings()
     growth: Growth = Growth()
     seed: int = 0
     gamma_factor: float = 1.0
@@ -48,7 +48,7 @@ class RivalSettings(Frozen):
         chosen = contest.model_dump(include=reads) | {"balanced": is_balanced(settings)}
         return RivalSettings(
             kind=kind,
-            contest=Contest(**{"scaling": "none"} | chosen),
+            contest=ComparisonSettings(**{"scaling": "none"} | chosen),
             growth=Growth(**settings.growth.model_dump(include=reads)),
             seed=settings.preparation.seed,
         )

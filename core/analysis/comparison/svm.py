@@ -19,7 +19,7 @@ import numpy as np
 
 from ...runtime.limits import is_public
 from ...runtime.threads import checkpoint, parallel_map
-from ...settings.comparison import Contest
+from ...settings.comparison import ComparisonSettings
 from ...types import Floats
 from .models import FitInfo
 from .preprocessing import in_chunks
@@ -86,10 +86,10 @@ def linear_rows(width: int, n_classes: int) -> int:
     return max(1_000, int(cells / (width * max(1, width / 50) ** 0.5 * n_subproblems(n_classes))))
 
 
-def fit_linear(contest: Contest, problem: Problem) -> Solution:
+def fit_linear(options: ComparisonSettings, problem: Problem) -> Solution:
     """Fit a linear SVM, by Newton's method where that applies and otherwise by liblinear."""
-    newton = contest.loss == "squared_hinge" and problem.X.shape[1] <= NEWTON_WIDTH
-    table, converged = (_by_newton if newton else _by_liblinear)(contest, problem)
+    newton = options.loss == "squared_hinge" and problem.X.shape[1] <= NEWTON_WIDTH
+    table, converged = (_by_newton if newton else _by_liblinear)(options, problem)
     info = FitInfo({"weight": table[:, :-1].size}, converged=converged)
     return Solution(partial(_weighted_sum, table), info, table)
 
@@ -100,7 +100,7 @@ def _weighted_sum(table: Floats, X: Floats) -> Floats:
     return sums[:, 0] if len(table) == 1 else sums
 
 
-def _by_newton(contest: Contest, problem: Problem) -> tuple[Floats, bool]:
+def _by_newton(options: ComparisonSettings, problem: Problem) -> tuple[Floats, bool]:
     y, classes = problem.y, np.unique(problem.y) if problem.n_classes else [None]
     weights = np.ones(len(y)) if problem.weights is None else problem.weights
 
@@ -109,7 +109,7 @@ def _by_newton(contest: Contest, problem: Problem) -> tuple[Floats, bool]:
             low, high = y - EPSILON, y + EPSILON
         else:
             low, high = np.where(y == own, 1.0, -np.inf), np.where(y == own, np.inf, -1.0)
-        return _SquaredLoss(problem.X, low, high, contest.C * weights, contest.intercept).solve()
+        return _SquaredLoss(problem.X, low, high, options.C * weights, options.intercept).solve()
 
     solved = parallel_map(solve, classes[1:] if len(classes) == 2 else classes)
     return np.array([w for w, _ in solved]), all(converged for _, converged in solved)
@@ -187,21 +187,21 @@ class _SquaredLoss:
         return values - values.clip(self.low[part], self.high[part])
 
 
-def _by_liblinear(contest: Contest, problem: Problem) -> tuple[Floats, bool]:
+def _by_liblinear(options: ComparisonSettings, problem: Problem) -> tuple[Floats, bool]:
     from sklearn.svm import LinearSVC, LinearSVR
 
-    work, dual = problem.X.size * problem.n_subproblems, contest.loss == "hinge"
+    work, dual = problem.X.size * problem.n_subproblems, options.loss == "hinge"
     # The hinge loss has only a dual solver, whose steps are many and cheap.
     steps = np.clip(1e9 / work, 20, 100_000) if dual else np.clip(5e8 / work, 20, 1_000)
     shared = {
-        "C": contest.C,
+        "C": options.C,
         "dual": dual,
-        "fit_intercept": contest.intercept,
+        "fit_intercept": options.intercept,
         "max_iter": int(steps),
         "random_state": problem.seed,
     }
     if problem.n_classes:
-        svm = LinearSVC(loss=contest.loss, **shared)
+        svm = LinearSVC(loss=options.loss, **shared)
     else:
         loss = "epsilon_insensitive" if dual else "squared_epsilon_insensitive"
         svm = LinearSVR(loss=loss, epsilon=EPSILON, **shared)
@@ -223,25 +223,27 @@ def _is_exact(rows: int, width: int) -> bool:
     return rows**2 * (width + 30) <= EXACT_KERNEL_WORK
 
 
-def fit_kernel(contest: Contest, problem: Problem, gamma_factor: float = 1.0) -> Solution:
+def fit_kernel(
+    options: ComparisonSettings, problem: Problem, gamma_factor: float = 1.0
+) -> Solution:
     """Fit a kernel SVM. Unless gamma is set, it is `gamma_factor` times scikit-learn's "scale".
 
     A large problem gets Nyström's approximation.
     """
     default = float(1 / (problem.X.shape[1] * spread)) if (spread := problem.X.var()) > 0 else 1.0
-    gamma = contest.gamma or gamma_factor * default
+    gamma = options.gamma or gamma_factor * default
     # With scikit-learn's constant of 0, a polynomial has only terms of its highest degree.
-    kernel = {"kernel": contest.kernel, "gamma": gamma, "degree": contest.degree, "coef0": 1.0}
+    kernel = {"kernel": options.kernel, "gamma": gamma, "degree": options.degree, "coef0": 1.0}
     exact = not problem.sampled and _is_exact(*problem.X.shape)
-    solution = (_by_libsvm if exact else _by_nystroem)(contest, problem, kernel)
+    solution = (_by_libsvm if exact else _by_nystroem)(options, problem, kernel)
     return replace(solution, info=replace(solution.info, gamma=gamma, default_gamma=default))
 
 
-def _by_libsvm(contest: Contest, problem: Problem, kernel: dict[str, Any]) -> Solution:
+def _by_libsvm(options: ComparisonSettings, problem: Problem, kernel: dict[str, Any]) -> Solution:
     from sklearn.svm import SVC, SVR
 
     steps = int(min(3e8 / len(problem.y) / max(problem.n_classes - 1, 1), 500_000))
-    shared = kernel | {"C": contest.C, "max_iter": steps, "cache_size": 100}
+    shared = kernel | {"C": options.C, "max_iter": steps, "cache_size": 100}
     svm = SVC(**shared) if problem.n_classes else SVR(epsilon=EPSILON, **shared)
     vectors = len(fit_quietly(svm, problem).support_)
     step = 1 + CACHED_CELLS // max(1, vectors)
@@ -271,13 +273,13 @@ def _decision_values(svm: Any, kernel: dict[str, Any], X: Floats) -> Floats:
     return sums[:, first, second - 1] + sums[:, second, first] + svm.intercept_
 
 
-def _by_nystroem(contest: Contest, problem: Problem, kernel: dict[str, Any]) -> Solution:
+def _by_nystroem(options: ComparisonSettings, problem: Problem, kernel: dict[str, Any]) -> Solution:
     from sklearn.kernel_approximation import Nystroem
 
     landmarks = min(LANDMARKS, len(problem.y))
     mapping = Nystroem(**kernel, n_components=landmarks, random_state=problem.seed)
     mapped = replace(problem, X=mapping.fit_transform(problem.X))
-    table, converged = _by_newton(Contest(C=contest.C), mapped)
+    table, converged = _by_newton(ComparisonSettings(C=options.C), mapped)
     # Folding the map's matrix into the weights spares every prediction a matrix product.
     table[:, :-1] = table[:, :-1] @ mapping.normalization_
 

@@ -11,7 +11,7 @@ from ...data.dataset import Dataset
 from ...errors import UserError
 from ...runtime.limits import limits
 from ...runtime.threads import checkpoint, parallel_map
-from ...settings.comparison import Contest
+from ...settings.comparison import ComparisonSettings
 from ...tree.objective import Metric
 from ...types import Ints
 from ..sampling import stratified_sample
@@ -72,5 +72,5 @@ def _candidates(rival: RivalSettings) -> list[RivalSettings]:
     if rival.kind == "kernel_svm":
         steps = sorted(product(range(len(KERNEL_CS)), range(len(GAMMA_FACTORS))), key=sum)
         grid = [(KERNEL_CS[c], GAMMA_FACTORS[g]) for c, g in steps]
-    fixed = rival.contest.replace(tune=False, tune_seconds=Contest().tune_seconds)
+    fixed = rival.contest.replace(tune=False, tune_seconds=ComparisonSettings().tune_seconds)
     return [rival.replace(contest=fixed.replace(C=C), gamma_factor=factor) for C, factor in grid]

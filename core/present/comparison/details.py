@@ -20,10 +20,10 @@ MOST_FLOWS = 200
 
 
 def disagreement_in_words(found: Disagreement, comparison: Comparison, other: ComparedModel) -> str:
-    name, rows = model_in_sentence(other.name), len(comparison.judged)
+    name, rows = model_in_sentence(other.name), len(comparison.scored)
     if not len(found.rows):
         return f"Your tree and {name} agree on all {rows:,} rows."
-    if not comparison.judged.n_classes:
+    if not comparison.scored.n_classes:
         return (
             f"Of {rows:,} rows, your tree is closer on {found.first_wins:,} and {name} on "
             f"{found.second_wins:,}. The largest differences come first."
@@ -40,7 +40,7 @@ def disagreement_rows(
     found: Disagreement, comparison: Comparison, other: ComparedModel, table: Table, *, whole: bool
 ) -> pd.DataFrame:
     """The rows with their answers, then their own cells. Unless `whole`, only a preview."""
-    scored, rows = comparison.judged, found.rows if whole else found.rows[:ROWS]
+    scored, rows = comparison.scored, found.rows if whole else found.rows[:ROWS]
     answers: dict[str, Any] = {"Actual": scored.y[rows]}
     for one in (comparison.tree, other):
         answers[one.name] = one.evaluation.predictions.predicted[rows]
@@ -131,7 +131,7 @@ def margins_in_words(margins: Margins) -> str:
 
 def margins_caption(comparison: Comparison) -> str:
     meaning = {0: "", 2: "A margin is how far a row lies on its own class's side. "}.get(
-        comparison.judged.n_classes,
+        comparison.scored.n_classes,
         "A margin is the lead of a row's own class over its closest rival. ",
     )
     return f"{meaning}The bars count the {basis(comparison)}; the outermost take in all beyond."

@@ -120,18 +120,18 @@ def every_verdict(comparison: Comparison, tree: str = TREE) -> list[str]:
 
 def basis(comparison: Comparison) -> str:
     kind = "cross-validated" if comparison.cross_validated else "test"
-    return count(len(comparison.judged), f"{kind} row")
+    return count(len(comparison.scored), f"{kind} row")
 
 
 def basis_in_words(comparison: Comparison, name: str) -> str:
     """Sentences on the rows that the models are scored on. `name` is the active tree's."""
     parts = [f"Your tree is {quoted(name)}."] if comparison.alternatives else []
-    target = comparison.judged.schema.target.name
+    target = comparison.scored.schema.target.name
     parts.append(f"All models predict {target}, and are judged on the same {basis(comparison)}.")
-    if comparison.judged.weights is not None:
+    if comparison.scored.weights is not None:
         parts.append("The scores are weighted.")
-    if comparison.judged.n_units < len(comparison.judged):
-        parts.append(f"The intervals count their {count(comparison.judged.n_units, 'group')}.")
+    if comparison.scored.n_units < len(comparison.scored):
+        parts.append(f"The intervals count their {count(comparison.scored.n_units, 'group')}.")
     if comparison.cross_validated:
         parts.append("There are no test rows, so each is predicted by a model that did not see it.")
         if any(one.tuned for one in comparison.models):
@@ -147,7 +147,7 @@ def size(info: FitInfo, brief: bool = False) -> str:
 
 def notes(one: ComparedModel, comparison: Comparison) -> list[str]:
     """All that qualifies a model's figures."""
-    info, classes = one.evaluation.info, comparison.judged.n_classes
+    info, classes = one.evaluation.info, comparison.scored.n_classes
     said = [_tuning_note(one.tuning, info)] if one.tuning else []
     if info.alpha is not None:
         said.append(f"Tuned by cross-validation: alpha = {rounded(info.alpha, 3)}.")

@@ -6,7 +6,7 @@ import streamlit as st
 
 from core.analysis.comparison.rival_settings import is_balanced, why_unavailable
 from core.present.comparison.standings import rival_name
-from core.settings.comparison import Contest, Rival
+from core.settings.comparison import ComparisonSettings, Rival
 from pages.widgets import state
 from pages.widgets.train.controls import measure_choice
 
@@ -47,7 +47,7 @@ def controls() -> None:
             _tree_settings(classes)
 
 
-def _svm_settings(contest: Contest, classes: bool, balanced: bool) -> None:
+def _svm_settings(contest: ComparisonSettings, classes: bool, balanced: bool) -> None:
     both, linear, kernel = st.columns(3, gap="medium")
     with both:
         _choose(

@@ -43,7 +43,7 @@ def scores(found: Comparison) -> None:
     score_table(found)
     if found.tree.evaluation.scores.roc is not None:
         _curves(found)
-    if found.judged.n_classes:
+    if found.scored.n_classes:
         _expander("Confusion matrices", "confusion", _confusion, found)
     if any(one.evaluation.margins for one in found.models):
         _expander("The SVMs' margins and loss", "margins", _margins, found)
@@ -104,7 +104,7 @@ def _moves(found: Comparison, other: ComparedModel) -> None:
 def _curves(found: Comparison) -> None:
     by_model = {one.name: one.evaluation.scores for one in found.without_baseline}
     caption = "How well each model ranks the rows, whatever the cut-off."
-    if found.judged.n_classes > 2:
+    if found.scored.n_classes > 2:
         caption += " Each curve is the average over the classes."
     st.caption(caption)
     left, right = st.columns(2)
@@ -150,7 +150,7 @@ def _disagreeing_rows(found: Comparison, other: ComparedModel) -> None:
 
 def boundaries(found: Comparison) -> None:
     study = state.study()
-    axes = ("Across", "Up") if found.judged.n_classes else ("Column",)
+    axes = ("Across", "Up") if found.scored.n_classes else ("Column",)
     offered = drawable_columns(study.model())
     if len(offered) < len(axes):
         needed = "two columns" if len(axes) == 2 else "a column"

@@ -164,7 +164,7 @@ def test_without_test_rows_held_out_folds_are_judged(study_of, simulated):
     found, fit = compare(study), study.fit()
     expected = cross_val_predict(linear_oracle(), fit.train.X, fit.train.y, cv=list(fit.resampling))
     predicted = found.models[1].evaluation.predictions.predicted
-    assert predicted.tolist() == expected[found.judged.row_ids].tolist()
+    assert predicted.tolist() == expected[found.scored.row_ids].tolist()
     assert words.basis(found) == "240 cross-validated rows"
     assert words.as_json(found)["models"][1]["test"] is None
 
@@ -175,7 +175,7 @@ def test_forward_folds_judge_only_rows_that_they_held_out(study_of, simulated):
     changes = {"preparation.test_size": 0, "preparation.time": "day", "contest.tune": True}
     found = compare(study_of(frame, LINEAR | changes))
     assert not found.failures
-    assert 0 < found.judged.row_ids.min() == 240 - len(found.judged)
+    assert 0 < found.scored.row_ids.min() == 240 - len(found.scored)
     assert found.find("linear_svm").tuned
     assert scores(found, "tree").accuracy > 0.65
 

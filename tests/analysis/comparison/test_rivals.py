@@ -27,7 +27,7 @@ from core.data.dataset import Dataset
 from core.data.schema import Column, Schema, Target
 from core.runtime.threads import observer
 from core.settings import Settings
-from core.settings.comparison import Contest
+from core.settings.comparison import ComparisonSettings
 
 
 def fitted(study, rival):
@@ -83,7 +83,7 @@ def test_rows_outside_the_fold_teach_nothing(study_of, simulated):
     assert first.scores.tolist() == second.scores.tolist()
 
 
-@pytest.mark.parametrize("rival", [*Contest().rivals, "sklearn_tree"])
+@pytest.mark.parametrize("rival", [*ComparisonSettings().rivals, "sklearn_tree"])
 def test_awkward_values_do_not_hide_the_signal(study_of, simulated, rival):
     frame = simulated()
     frame["a"] *= 1e300
@@ -162,7 +162,9 @@ def test_newton_steps_end_where_liblinear_does(seed, classes, C, intercept):
     if classes:
         y, oracle = 1.0 * (y.argsort().argsort() * classes // 60), LinearSVC(**shared)
     oracle.fit(X, y, sample_weight=weights)
-    found = svm.fit_linear(Contest(C=C, intercept=intercept), svm.Problem(X, y, weights, classes))
+    found = svm.fit_linear(
+        ComparisonSettings(C=C, intercept=intercept), svm.Problem(X, y, weights, classes)
+    )
     assert found.info.converged
     expected = getattr(oracle, "decision_function", oracle.predict)(X)
     assert found.decide(X) == pytest.approx(expected, rel=1e-3, abs=1e-3)
@@ -176,7 +178,9 @@ def test_the_line_search_ends_a_cycle_of_full_steps(monkeypatch):
             svm.Problem(X, 1.0 * (X[:, 0] > 0), None, 2)
             for X in np.random.default_rng(0).standard_cauchy((60, 30, 5))
         ]
-        return sum(not svm.fit_linear(Contest(C=1e4), one).info.converged for one in problems)
+        return sum(
+            not svm.fit_linear(ComparisonSettings(C=1e4), one).info.converged for one in problems
+        )
 
     assert failures() == 0
     monkeypatch.setattr(svm._SquaredLoss, "_line_search", lambda *_: 1.0)
@@ -190,14 +194,16 @@ def test_many_rows_in_single_precision_get_the_same_answer_and_can_be_cancelled(
     problem = svm.Problem(X, y, None, 2)
     oracle = LinearSVC(tol=1e-8).fit(X, y)
     expected = [*oracle.coef_[0], *oracle.intercept_]
-    assert svm.fit_linear(Contest(), problem).coefficients[0] == pytest.approx(expected, abs=1e-5)
+    assert svm.fit_linear(ComparisonSettings(), problem).coefficients[0] == pytest.approx(
+        expected, abs=1e-5
+    )
 
     def stop(_):
         raise KeyboardInterrupt
 
     token = observer.set(stop)
     with pytest.raises(KeyboardInterrupt):
-        svm.fit_linear(Contest(), problem)
+        svm.fit_linear(ComparisonSettings(), problem)
     observer.reset(token)
 
 
