@@ -18,28 +18,30 @@ DATABASE_VARIABLE = "TREELENS_DATABASE"
 """Holds the address where it should be in neither the shell's history nor the list of processes."""
 
 _QUERY_STARTS = ("SELECT", "WITH", "FROM", "VALUES", "TABLE", "PIVOT", "UNPIVOT", "(")
-_open: "WeakValueDictionary[str, Remote]" = WeakValueDictionary()
+_remote_by_digest: "WeakValueDictionary[str, Remote]" = WeakValueDictionary()
 
 
-def connected(source: Source, remote: "Remote") -> Source:
-    """While the result lives, a kept copy of the sample finds the table too."""
-    _open[source.digest] = remote
+def attach_remote(source: Source, remote: "Remote") -> Source:
+    """The source with its remote table. While it lives, a kept copy finds that table too."""
+    _remote_by_digest[source.digest] = remote
     return replace(source, remote=remote)
 
 
 def remote_of(source: Source) -> "Remote | None":
     """The table that a sample was drawn from, if this process was given it."""
-    return (source.remote or _open.get(source.alone.digest)) if source.drawn else None
+    if not source.drawn:
+        return None
+    return source.remote or _remote_by_digest.get(source.alone.digest)
 
 
 def named(
     table: Any = None, database: str | None = None, query: str | None = None
 ) -> "Source | Remote":
-    """A path or a frame, or else a query on a database. A `Remote` has not been read yet."""
+    """Open a path or a frame, or else a query on a database. A `Remote` is not yet read."""
     if database is not None or query is not None:
         if table is not None:
             raise UserError("A database and its query take the place of a file. Give one of them.")
-        return _queried(database or os.environ.get(DATABASE_VARIABLE), query)
+        return _database_query(database or os.environ.get(DATABASE_VARIABLE), query)
     if table is None:
         raise UserError("Name a file, a folder of Parquet files, or a database with its query.")
     if isinstance(table, str | os.PathLike):
@@ -64,7 +66,7 @@ def named(
     return Source.from_frame(table)
 
 
-def _queried(url: str | None, query: str | None) -> "Remote":
+def _database_query(url: str | None, query: str | None) -> "Remote":
     from .engines import DuckDB, Postgres
 
     if not url:
@@ -74,22 +76,24 @@ def _queried(url: str | None, query: str | None) -> "Remote":
     scheme, _, rest = str(url).partition(":")
     engine = scheme.partition("+")[0].lower()
     if engine in ("postgresql", "postgres") and rest.startswith("//"):
-        return Postgres(f"postgresql:{rest}", _one_select(query, "postgres"))
+        return Postgres(f"postgresql:{rest}", _single_select(query, "postgres"))
     if engine != "duckdb":
         raise UserError(
             "A database's address starts with postgresql:// or duckdb:///, as in "
             "postgresql://user@host/sales or duckdb:///sales.duckdb."
         )
     if (path := re.sub("^(?://)?/?", "", rest)) in ("", ":memory:"):
-        return DuckDB("query", _one_select(query, "duckdb"))
+        return DuckDB("query", _single_select(query, "duckdb"))
     # SQLAlchemy wants a fourth slash before a whole path. Most people leave it out.
     if not (file := next(filter(os.path.isfile, (path, f"/{path}")), None)):
         shown = "at that address" if set(path) & set("?@") else path  # It may hold a password.
         raise UserError(f"There is no DuckDB file {shown}. Check the path.")
-    return DuckDB(f"{Path(file).stem} query", _one_select(query, "duckdb"), Path(file).absolute())
+    return DuckDB(
+        f"{Path(file).stem} query", _single_select(query, "duckdb"), Path(file).absolute()
+    )
 
 
-def _one_select(query: str, dialect: str) -> str:
+def _single_select(query: str, dialect: str) -> str:
     """Without the semicolon at its end, so that it can stand in brackets."""
     from sqlglot import TokenType, tokenize
     from sqlglot.errors import TokenError

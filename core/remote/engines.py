@@ -24,31 +24,36 @@ import pyarrow.csv
 from ..errors import UserError, without_passwords
 from ..runtime.threads import checkpoint
 
-LOTS = 2**32
-"""A row's lot is a whole number below this."""
+RANDOM_KEY_RANGE = 2**32
+"""A row's random key, by which it is sampled, is a whole number below this."""
 DUCKDB_MEMORY = "1GB"
 """Past this, DuckDB works on disk."""
 
-_SHUFFLES = re.compile(
+_REORDERS_ROWS = re.compile(
     r"\b(?:join|group\s++by|distinct|union|intersect|except|over|pivot|exists|in\s*+\(\s*+select)\b",
     re.IGNORECASE,
 )
 
 
 class Remote(ABC):
+    """A table that stays in its engine. Members that give SQL give it in that `dialect`."""
+
     dialect: ClassVar[str]
     title: ClassVar[str]
+    """The engine's name, for messages."""
     text: ClassVar[str] = "VARCHAR"
-    place: ClassVar[str] = "ROW_NUMBER() OVER ()"
-    """Differs from row to row."""
+    """The SQL type for text."""
+    row_number: ClassVar[str] = "ROW_NUMBER() OVER ()"
+    """SQL for a number that differs from row to row."""
 
     name: str
     query: str
-    """What gives the rows, under their own names."""
+    """The SELECT that gives the rows, with the columns' own names."""
     files: Sequence[Path] = ()
 
     @abstractmethod
-    def fetch(self, sql: str) -> pa.Table: ...
+    def fetch(self, sql: str) -> pa.Table:
+        """Run a query, and return its rows."""
 
     def fetch_in_order(self, sql: str) -> pa.Table:
         """For a query that depends on the order in which the table's rows are read."""
@@ -56,11 +61,11 @@ class Remote(ABC):
 
     @abstractmethod
     def hashed(self, values: Sequence[str]) -> str:
-        """SQL for a 64-bit hash."""
+        """SQL for a 64-bit hash of some expressions."""
 
     @property
     @abstractmethod
-    def is_steady(self) -> bool:
+    def has_stable_order(self) -> bool:
         """Whether the rows come in the same order each time."""
 
     @cached_property
@@ -69,11 +74,12 @@ class Remote(ABC):
 
     @property
     def columns(self) -> list[str]:
+        """The names that queries use for the columns."""
         return [f"c{at}" for at in range(len(self.schema))]
 
     @property
-    def cells(self) -> str:
-        """The columns to fetch. Lists and records come in the words that a count will see."""
+    def select_list(self) -> str:
+        """The columns to fetch. Lists and records are cast to text, as they are when counting."""
         return ", ".join(
             f"CAST({name} AS {self.text}) AS {name}" if _is_opaque(kind) else name
             for name, kind in zip(self.columns, self.schema.types, strict=True)
@@ -81,30 +87,34 @@ class Remote(ABC):
 
     @property
     def table(self) -> str:
+        """SQL for the table, with those `columns`."""
         return f"(SELECT * FROM (\n{self.query}\n) AS given({', '.join(self.columns)}))"
 
     @property
-    def placed(self) -> str:
-        """The table with a column `place`, which tells its rows apart in the same way each time."""
-        place = self.place
-        if not self.is_steady:  # By its content, and by a count among the rows that equal it.
+    def table_with_row_id(self) -> str:
+        """SQL for the table with a column `row_id`, which is the same for a row each time."""
+        if self.has_stable_order:
+            row_id = self.row_number
+        else:
             content = self.hashed(self.columns)
-            place = self.hashed(
-                [content, f"ROW_NUMBER() OVER (PARTITION BY {content} ORDER BY 0+0)"]
-            )
-        return f"(SELECT *, {place} AS place FROM {self.table} AS t)"
+            copy_number = f"ROW_NUMBER() OVER (PARTITION BY {content} ORDER BY 0+0)"
+            row_id = self.hashed([content, copy_number])
+        return f"(SELECT *, {row_id} AS row_id FROM {self.table} AS t)"
 
-    def lot(self, values: Sequence[str]) -> str:
-        return f"({self.hashed(values)} & {LOTS - 1})"
+    def random_key(self, values: Sequence[str]) -> str:
+        """SQL for a number that is uniform below `RANDOM_KEY_RANGE`, and fixed by the values."""
+        return f"({self.hashed(values)} & {RANDOM_KEY_RANGE - 1})"
 
-    def refusal(self, error: Exception, secret: str | None = None) -> UserError:
+    def query_error(self, error: Exception, secret: str | None = None) -> UserError:
         """The engine's own words, less the lines that quote the query."""
-        said = re.split(r"\n\s*+(?:LINE \d|JVM stacktrace)|SQLSTATE", str(error))[0]
-        said = without_passwords(said.replace(secret, "…") if secret else said)
-        return UserError(f"{self.title} could not read {self.name}. {' '.join(said.split())[:400]}")
+        message = re.split(r"\n\s*+(?:LINE \d|JVM stacktrace)|SQLSTATE", str(error))[0]
+        message = without_passwords(message.replace(secret, "…") if secret else message)
+        message = " ".join(message.split())[:400]
+        return UserError(f"{self.title} could not read {self.name}. {message}")
 
 
-def driver(module: str, extra: str) -> Any:
+def import_driver(module: str, extra: str) -> Any:
+    """Import an optional module, or say which of the package's extras installs it."""
     try:
         return import_module(module)
     except ImportError:
@@ -113,18 +123,18 @@ def driver(module: str, extra: str) -> Any:
         ) from None
 
 
-def _watched(work: Callable[[], pa.Table], cancel: Callable[[], object]) -> pa.Table:
-    """Stops the engine too, when the answer is no longer wanted."""
+def _run_cancellable(work: Callable[[], pa.Table], cancel: Callable[[], object]) -> pa.Table:
+    """The result of `work`. If the job is cancelled, `cancel` stops the engine's query too."""
     with ThreadPoolExecutor(1) as pool:
-        answer = pool.submit(work)
+        future = pool.submit(work)
         try:
-            while not wait([answer], timeout=0.1).done:
+            while not wait([future], timeout=0.1).done:
                 checkpoint()
         finally:
-            while not answer.done():
+            while not future.done():
                 cancel()
-                wait([answer], timeout=0.2)
-    return answer.result()
+                wait([future], timeout=0.2)
+    return future.result()
 
 
 class DuckDB(Remote):
@@ -135,7 +145,7 @@ class DuckDB(Remote):
         self.files = [file] if file else []
 
     @cached_property
-    def is_steady(self) -> bool:
+    def has_stable_order(self) -> bool:
         """By the plan, which also shows what a view does."""
         plan = self.fetch(f"EXPLAIN (FORMAT json) SELECT * FROM {self.table} AS t")[1][0].as_py()
         return not re.search('"name": "[A-Z_]*?(?:JOIN|GROUP_BY|WINDOW|PRODUCT)', plan)
@@ -144,29 +154,31 @@ class DuckDB(Remote):
         return f"HASH(HASH({', '.join(values)}))"
 
     def fetch(self, sql: str) -> pa.Table:
-        duckdb = driver("duckdb", "duckdb")
+        duckdb = import_driver("duckdb", "duckdb")
         try:
             with (
                 TemporaryDirectory(prefix="treelens-") as spill,
-                duckdb.connect(self._file or ":memory:", read_only=bool(self._file)) as opened,
+                duckdb.connect(self._file or ":memory:", read_only=bool(self._file)) as connection,
             ):
-                opened.execute("SET enable_progress_bar = false")
-                opened.execute(f"SET memory_limit = '{DUCKDB_MEMORY}'")
-                opened.execute(f"SET temp_directory = {_quoted(spill)}")
-                return _watched(lambda: opened.sql(sql).to_arrow_table(), opened.interrupt)
+                connection.execute("SET enable_progress_bar = false")
+                connection.execute(f"SET memory_limit = '{DUCKDB_MEMORY}'")
+                connection.execute(f"SET temp_directory = {_quoted(spill)}")
+                return _run_cancellable(
+                    lambda: connection.sql(sql).to_arrow_table(), connection.interrupt
+                )
         except duckdb.ConnectionException:
             raise UserError(
                 f"This Python has {self._file} open for writing. Close that connection, or give "
                 "connection.sql(query) as the table."
             ) from None
         except duckdb.Error as error:
-            raise self.refusal(error) from None
+            raise self.query_error(error) from None
 
 
 class Folder(DuckDB):
     """Parquet files, in folders such as `year=2024` or not. Columns are matched by name."""
 
-    is_steady = True
+    has_stable_order = True
 
     def __init__(self, folder: Path) -> None:
         if (folder / "_delta_log").is_dir() or any(folder.glob("metadata/*.metadata.json")):
@@ -183,17 +195,17 @@ class Folder(DuckDB):
         )
         if not files:
             raise UserError(f"{folder} is a folder with no Parquet files. Name one file in it.")
-        listed = ", ".join(_quoted(glob.escape(file)) for file in files)
-        self._scan = f"READ_PARQUET([{listed}], union_by_name = true)"
+        file_list = ", ".join(_quoted(glob.escape(file)) for file in files)
+        self._scan = f"READ_PARQUET([{file_list}], union_by_name = true)"
         super().__init__(folder.resolve().name, f"SELECT * FROM {self._scan}")
         self.files = list(map(Path, files))
 
     @property
-    def placed(self) -> str:
+    def table_with_row_id(self) -> str:
         """Unlike a running count, this lets every core read."""
-        place = "CAST(file_index AS BIGINT) * 1000000000000 + file_row_number"
-        names = ", ".join([*self.columns, "place"])
-        return f"(SELECT * FROM (SELECT *, {place} FROM {self._scan}) AS given({names}))"
+        row_id = "CAST(file_index AS BIGINT) * 1000000000000 + file_row_number"
+        names = ", ".join([*self.columns, "row_id"])
+        return f"(SELECT * FROM (SELECT *, {row_id} FROM {self._scan}) AS given({names}))"
 
 
 class Relation(DuckDB):
@@ -206,8 +218,8 @@ class Relation(DuckDB):
     def fetch(self, sql: str) -> pa.Table:
         try:
             return self._relation.query(self._view, sql).to_arrow_table()
-        except driver("duckdb", "duckdb").Error as error:
-            raise self.refusal(error) from None
+        except import_driver("duckdb", "duckdb").Error as error:
+            raise self.query_error(error) from None
 
 
 class Postgres(Remote):
@@ -226,7 +238,7 @@ class Postgres(Remote):
     )
 
     def __init__(self, url: str, query: str) -> None:
-        psycopg = driver("psycopg", "postgres")
+        psycopg = import_driver("psycopg", "postgres")
         malformed = UserError(
             "Write the address as postgresql://user:password@host:port/database. In a password, "
             "write @ as %40, / as %2F, ? as %3F and % as %25."
@@ -244,26 +256,30 @@ class Postgres(Remote):
         return f"HASHTEXTEXTENDED(CAST(ROW({', '.join(values)}) AS TEXT), 0)"
 
     @property
-    def is_steady(self) -> bool:
+    def has_stable_order(self) -> bool:
         """One process keeps to one order, but the plan of a join may change from day to day."""
-        return not _SHUFFLES.search(self.query)
+        return not _REORDERS_ROWS.search(self.query)
 
     def fetch_in_order(self, sql: str) -> pa.Table:
         """Parallel workers would hand in their rows in any order."""
-        return self.fetch(sql, "SET max_parallel_workers_per_gather = 0" * self.is_steady)
+        if self.has_stable_order:
+            return self.fetch(sql, "SET max_parallel_workers_per_gather = 0")
+        return self.fetch(sql)
 
     def fetch(self, sql: str, settings: str = "") -> pa.Table:
-        psycopg = driver("psycopg", "postgres")
+        psycopg = import_driver("psycopg", "postgres")
         address = {"connect_timeout": 10, **self._address, "client_encoding": "utf8"}
         try:
-            with psycopg.connect(**address) as opened:
-                opened.read_only = True
-                opened.execute(f"{self._SESSION}; {settings}")
-                return _watched(lambda: self._copied(opened, sql), opened.cancel)
+            with psycopg.connect(**address) as connection:
+                connection.read_only = True
+                connection.execute(f"{self._SESSION}; {settings}")
+                return _run_cancellable(
+                    lambda: self._fetch_by_copy(connection, sql), connection.cancel
+                )
         except psycopg.Error as error:
-            raise self.refusal(error, self._address.get("password")) from None
+            raise self.query_error(error, self._address.get("password")) from None
 
-    def _copied(self, connection: Any, sql: str) -> pa.Table:
+    def _fetch_by_copy(self, connection: Any, sql: str) -> pa.Table:
         """COPY is many times as quick as fetching rows, and makes no Python object for a cell."""
         # The server refuses to prepare more than one statement.
         cursor = connection.execute(f"SELECT * FROM ({sql}) AS typed LIMIT 0", prepare=True)
@@ -294,7 +310,7 @@ class Postgres(Remote):
 
 class Spark(Remote):
     dialect, title, text = "spark", "Spark", "STRING"
-    place = "MONOTONICALLY_INCREASING_ID()"
+    row_number = "MONOTONICALLY_INCREASING_ID()"
 
     _IN_UTC = (
         "TIMESTAMP_NTZ '1970-01-01' "
@@ -311,7 +327,7 @@ class Spark(Remote):
         return f"XXHASH64({', '.join(values)})"
 
     @cached_property
-    def is_steady(self) -> bool:
+    def has_stable_order(self) -> bool:
         with redirect_stdout(io.StringIO()) as plan:
             self._frame.explain()
         return not re.search(r"\bExchange\b", plan.getvalue())
@@ -323,22 +339,21 @@ class Spark(Remote):
 
     def fetch(self, sql: str) -> pa.Table:
         try:
-            with self._viewed() as session:
+            with self._temporary_view() as session:
                 return session.sql(sql).toArrow()
-        except driver("pyspark.errors", "spark").PySparkException as error:
-            raise self.refusal(error) from None
+        except import_driver("pyspark.errors", "spark").PySparkException as error:
+            raise self.query_error(error) from None
 
     @contextmanager
-    def _viewed(self) -> Iterator[Any]:
-        """Spark would spell an instant by the session's clock, so each is given in UTC."""
+    def _temporary_view(self) -> Iterator[Any]:
+        """Spark would write a timestamp in the session's time zone, so each is given in UTC."""
         frame = self._frame
-        cells = [
+        types = {f"c{at}": kind for at, (_, kind) in enumerate(frame.dtypes)}
+        select_list = [
             f"{self._IN_UTC.format(name) if kind == 'timestamp' else name} AS {name}"
-            for at, (_, kind) in enumerate(frame.dtypes)
-            for name in [f"c{at}"]
+            for name, kind in types.items()
         ]
-        numbered = frame.toDF(*(f"c{at}" for at in range(len(cells))))
-        numbered.selectExpr(*cells).createTempView(self._view)
+        frame.toDF(*types).selectExpr(*select_list).createTempView(self._view)
         try:
             yield frame.sparkSession
         finally:

@@ -4,6 +4,7 @@ import os
 import secrets
 import shutil
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 
 from ..errors import UserError
@@ -25,7 +26,7 @@ def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:
 
 
 def write_whole(path: Path, content: bytes, *, private: bool = False) -> None:
-    """Write beside the file, then take its place. A `private` one is for its owner alone."""
+    """Write atomically, by renaming a temporary file. Only its owner can read a `private` file."""
     try:
         if _is_device(path):
             path.write_bytes(content)
@@ -36,17 +37,17 @@ def write_whole(path: Path, content: bytes, *, private: bool = False) -> None:
 
 
 def _replace(path: Path, content: bytes, mode: int) -> None:
-    draft = path.with_name(f".{secrets.token_hex(8)}.part")
+    temporary = path.with_name(f".{secrets.token_hex(8)}.part")
     try:
-        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+        with open(temporary, "xb", opener=partial(os.open, mode=mode)) as file:
             if path.exists():
-                shutil.copymode(path, draft)
+                shutil.copymode(path, temporary)
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(path)
+        temporary.replace(path)
     finally:
-        draft.unlink(missing_ok=True)
+        temporary.unlink(missing_ok=True)
 
 
 def _is_device(path: Path) -> bool:

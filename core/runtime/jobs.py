@@ -1,7 +1,7 @@
-"""Long computations, run off the page's thread, cancellable, and taking fair turns.
+"""Long computations, run off the page's thread, cancellable, and scheduled round-robin.
 
-A job starts at once, so quick work never waits. One that outlasts a slice must hold one of a
-few turns to pass a `checkpoint`, and goes to the back of the line after each further slice.
+A job starts at once, so quick work never waits. After each time slice, it goes to the back of the
+run queue at its next `checkpoint`, and goes on once it is among the first few.
 """
 
 import time
@@ -20,50 +20,51 @@ from .threads import CORES, observer, on_idle
 T = TypeVar("T")
 
 SLICE_SECONDS = 0.3
-UNWATCHED_SECONDS = 10.0
-"""A job that nobody has asked after for this long has lost its visitor."""
+ABANDONED_SECONDS = 10.0
+"""A job that no page has polled for this long has lost its visitor, and is cancelled."""
 
 
 class Cancelled(BaseException):
     """Ends a job from within. Like KeyboardInterrupt, it passes `except Exception`."""
 
 
-class Turns:
-    """A first-come, first-served line whose first few members may run."""
+class RunQueue:
+    """A first-come, first-served queue whose first few members may run."""
 
-    def __init__(self, at_once: int) -> None:
-        self._at_once = at_once
-        self._line: deque[object] = deque()
-        self._moved = Condition()
+    def __init__(self, max_running: int) -> None:
+        self._max_running = max_running
+        self._members: deque[object] = deque()
+        self._changed = Condition()
 
     def wait(self, member: object, check: Callable[[], None]) -> None:
-        """Go to the back of the line, and return on reaching its front."""
-        with self._moved:
+        """Go to the back, and return on reaching the front. `check` may raise to end the wait."""
+        with self._changed:
             self.leave(member)
-            self._line.append(member)
-            while self._line.index(member) >= self._at_once:
-                self._moved.wait(0.1)
+            self._members.append(member)
+            while self._members.index(member) >= self._max_running:
+                self._changed.wait(0.1)
                 check()
 
     def leave(self, member: object) -> None:
-        with self._moved:
-            if member in self._line:
-                self._line.remove(member)
-                self._moved.notify_all()
+        """Give up the member's place, if it has one."""
+        with self._changed:
+            if member in self._members:
+                self._members.remove(member)
+                self._changed.notify_all()
 
 
 # A public server keeps a core for the pages themselves.
-_TURNS = Turns(max(1, CORES - 1) if is_public() else max(2, CORES))
+_QUEUE = RunQueue(max(1, CORES - 1) if is_public() else max(2, CORES))
 
 
-class _Room:
+class _WorkingMemory:
     """The working memory that running steps have reserved."""
 
-    taken = 0
+    reserved = 0
     changed = Condition()
 
 
-_reserved: ContextVar[bool] = ContextVar("reserved", default=False)
+_has_reservation: ContextVar[bool] = ContextVar("reserved", default=False)
 
 
 @contextmanager
@@ -72,103 +73,108 @@ def reserving(n_bytes: float) -> Iterator[None]:
 
     A step within another is taken to be part of that one's estimate.
     """
-    room = limits().working_bytes
-    if room is None or _reserved.get():
+    limit = limits().working_bytes
+    if limit is None or _has_reservation.get():
         yield
         return
-    if (needed := int(n_bytes)) > room:
+    if (needed := int(n_bytes)) > limit:
         raise OverLimit(
             f"This needs about {needed // MB:,} MB of memory, and this server allows "
-            f"{room // MB:,}. Use fewer rows or columns, or run Treelens on your own machine."
+            f"{limit // MB:,}. Use fewer rows or columns, or run Treelens on your own machine."
         )
     while True:
-        with _Room.changed:
-            if _Room.changed.wait_for(lambda: _Room.taken + needed <= room, 0.05):
-                _Room.taken += needed
+        with _WorkingMemory.changed:
+            if _WorkingMemory.changed.wait_for(
+                lambda: _WorkingMemory.reserved + needed <= limit, 0.05
+            ):
+                _WorkingMemory.reserved += needed
                 break
         if idle := on_idle.get():
             idle()
-    token = _reserved.set(True)
+    token = _has_reservation.set(True)
     try:
         yield
     finally:
-        _reserved.reset(token)
-        with _Room.changed:
-            _Room.taken -= needed
-            _Room.changed.notify_all()
+        _has_reservation.reset(token)
+        with _WorkingMemory.changed:
+            _WorkingMemory.reserved -= needed
+            _WorkingMemory.changed.notify_all()
 
 
 class Job(Generic[T]):
-    def __init__(self, key: Hashable, function: Callable[[], T], turns: Turns = _TURNS) -> None:
+    """Runs `function` on a thread of its own. `key` identifies what it computes."""
+
+    def __init__(self, key: Hashable, function: Callable[[], T], queue: RunQueue = _QUEUE) -> None:
         self.key = key
-        self.done = 0.0
-        self.waiting = False
+        self.progress = 0.0
+        self.is_queued = False
         self.future: Future[T] = Future()
-        self._turns = turns
+        self._queue = queue
         self._cancelled = False
-        self._seconds = 0.0
-        self._slice_start = self._watched = time.monotonic()
+        self._run_seconds = 0.0
+        self._slice_start = self._last_polled = time.monotonic()
         self._lock = Lock()
         Thread(target=self._run, args=(function,), name="treelens-job", daemon=True).start()
 
     def cancel(self) -> None:
+        """Have the job stop at its next checkpoint."""
         self._cancelled = True
 
     @property
     def cancelled(self) -> bool:
         return self._cancelled
 
-    def finished(self, timeout: float) -> bool:
-        """Wait a little for the job, which also tells it that it is still wanted."""
-        self._watched = time.monotonic()
+    def wait(self, timeout: float) -> bool:
+        """Whether the job ends within `timeout` seconds. Asking shows that it is still wanted."""
+        self._last_polled = time.monotonic()
         try:
             self.future.exception(timeout)
         except TimeoutError:
             return False
         return True
 
-    def excuse(self) -> None:
-        """Do not count the time since the last turn began: it was not spent on the job's work."""
+    def restart_slice(self) -> None:
+        """Do not count the time since this slice began: it was not spent on the job's work."""
         self._slice_start = time.monotonic()
 
     def _run(self, function: Callable[[], T]) -> None:
         observer.set(self._checkpoint)
-        on_idle.set(self._idle)
+        on_idle.set(self._give_up_turn)
         try:
             self.future.set_result(function())
         except BaseException as error:
             self.future.set_exception(error)
         finally:
-            self._turns.leave(self)
+            self._queue.leave(self)
 
-    def _check_wanted(self) -> None:
-        if time.monotonic() - self._watched > UNWATCHED_SECONDS:
+    def _raise_if_cancelled(self) -> None:
+        if time.monotonic() - self._last_polled > ABANDONED_SECONDS:
             self.cancel()
         if self._cancelled:
             raise Cancelled
 
-    def _idle(self) -> None:
+    def _give_up_turn(self) -> None:
         with self._lock:
-            self._check_wanted()
-            self._turns.leave(self)
-            self.excuse()
+            self._raise_if_cancelled()
+            self._queue.leave(self)
+            self.restart_slice()
 
     def _checkpoint(self, done: float | None) -> None:
         if done is not None:
-            self.done = min(1.0, max(0.0, done))
+            self.progress = min(1.0, max(0.0, done))
         with self._lock:
-            self._check_wanted()
+            self._raise_if_cancelled()
             elapsed = time.monotonic() - self._slice_start
             if elapsed < SLICE_SECONDS:
                 return
-            self._seconds += elapsed
+            self._run_seconds += elapsed
             allowed = limits().job_seconds
-            if allowed is not None and self._seconds > allowed:
+            if allowed is not None and self._run_seconds > allowed:
                 raise OverLimit(
                     f"This needs more than the {allowed:g} seconds that this server allows. "
                     "Use fewer rows or a smaller tree, or run Treelens on your own machine."
                 )
-            self.waiting = True
-            self._turns.wait(self, self._check_wanted)
-            self.waiting = False
+            self.is_queued = True
+            self._queue.wait(self, self._raise_if_cancelled)
+            self.is_queued = False
             self._slice_start = time.monotonic()

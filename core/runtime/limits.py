@@ -21,13 +21,13 @@ class Limits:
     levels: int
     job_seconds: float | None
     cache_bytes: int
-    """Room for a visitor's earlier results, beyond the latest of each kind."""
+    """Memory for a visitor's earlier results, beyond the latest of each kind."""
     visitor_bytes: int | None
-    """Room for all of one visitor's results. A tree and those of its folds may take half."""
+    """Memory for all of one visitor's results. A tree and those of its folds may take half."""
     server_bytes: int | None
-    """Room for all visitors' results together."""
+    """Memory for all visitors' results together."""
     working_bytes: int | None
-    """Room for the large steps that are being computed at one time."""
+    """Memory for the large steps that are being computed at one time."""
     visitors: int | None
     away_seconds: float
     """How long a visitor's data waits for a lost connection to come back."""
@@ -68,6 +68,7 @@ PUBLIC = Limits(
 
 
 def is_public() -> bool:
+    """Whether this process is a public server."""
     return os.environ.get(PUBLIC_VARIABLE, "").lower() not in ("", "0", "false", "no")
 
 
@@ -77,8 +78,9 @@ def limits() -> Limits:
 
 
 def out_of_memory(advice: str) -> OverLimit:
-    room = (limits().visitor_bytes or 0) // MB
+    """The error for a result that exceeds a visitor's memory. `advice` is the first remedy."""
+    megabytes = (limits().visitor_bytes or 0) // MB
     return OverLimit(
-        f"This does not fit in the {room:,} MB that this server gives a visitor. {advice}, or run "
-        "Treelens on your own machine."
+        f"This does not fit in the {megabytes:,} MB that this server gives a visitor. {advice}, "
+        "or run Treelens on your own machine."
     )

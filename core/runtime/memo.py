@@ -2,11 +2,11 @@
 
 Results are grouped in slots, one for each kind. The newest of each slot is kept, up to a
 visitor's limit. Older ones stay while there is room, so that going back to a setting is instant.
-Anything here can be computed again, so a crowded server may empty whole stores: see `shed`.
+Anything here can be computed again, so a crowded server may empty whole stores.
 """
 
 import time
-from collections import OrderedDict
+from collections import Counter, OrderedDict
 from collections.abc import Callable, Hashable
 from dataclasses import is_dataclass
 from threading import Lock, RLock
@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 
 from .limits import limits, out_of_memory
-from .threads import holding
+from .threads import hold_lock
 
 T = TypeVar("T")
 
@@ -31,35 +31,39 @@ class _Entry(NamedTuple):
 
 
 class Memo:
+    """One visitor's results: `per_slot` of each kind at most, and `spare_bytes` of older ones."""
+
     def __init__(self, spare_bytes: int | None = None, per_slot: int = 16) -> None:
         self._spare_bytes = limits().cache_bytes if spare_bytes is None else spare_bytes
-        self._most_bytes = limits().visitor_bytes or np.inf
+        self._max_bytes = limits().visitor_bytes or np.inf
         self._per_slot = per_slot
         self._entries: OrderedDict[tuple[str, Hashable], _Entry] = OrderedDict()
         self._computing: WeakValueDictionary[Hashable, RLock] = WeakValueDictionary()
         self._lock = Lock()
-        self.used = time.monotonic()
-        self.held: dict[int, int] = {}
+        self.last_used = time.monotonic()
+        self.buffer_sizes: dict[int, int] = {}
         """The size of each buffer that the entries hold, by its identity."""
         with _ALL_LOCK:
             _ALL.add(self)
 
     def has(self, slot: str, key: Hashable) -> bool:
+        """Whether the result is stored."""
         return (slot, key) in self._entries
 
     def get(self, slot: str, key: Hashable, compute: Callable[[], T]) -> T:
         """The stored result, or else `compute()`. Callers that ask at once share one run."""
-        name, self.used = (slot, key), time.monotonic()
+        name = (slot, key)
+        self.last_used = time.monotonic()
         with self._lock:
             computing = self._computing.setdefault(name, RLock())
-        with holding(computing):
+        with hold_lock(computing):
             with self._lock:
                 if name in self._entries:
                     self._entries.move_to_end(name)
                     return self._entries[name].value
             value = compute()
             entry = _Entry(value, _buffers(value))
-            if sum(entry.buffers.values()) > self._most_bytes:
+            if sum(entry.buffers.values()) > self._max_bytes:
                 raise out_of_memory("Use fewer rows or columns")
             with self._lock:
                 self._entries[name] = entry
@@ -67,39 +71,45 @@ class Memo:
             return value
 
     def clear(self) -> None:
+        """Drop every result."""
         with self._lock:
             self._entries.clear()
-            self.held = {}
+            self.buffer_sizes = {}
 
     def _trim(self) -> None:
-        recent = list(reversed(self._entries))
-        newest = {name[0]: name for name in self._entries}
-        counted: dict[int, int] = {}
-        room, spare = self._most_bytes, self._spare_bytes
-        places = dict.fromkeys(newest, self._per_slot)
-        for name in sorted(recent, key=lambda name: name != newest[name[0]]):
-            buffers = self._entries[name].buffers
-            size = sum(size for buffer, size in buffers.items() if buffer not in counted)
-            earlier = size if name != newest[name[0]] else 0
-            if size > room or earlier > spare or not places[name[0]]:
-                del self._entries[name]
+        """Keep the newest entry of each slot, then older ones, latest first, while they fit."""
+        newest = set({slot: (slot, key) for slot, key in self._entries}.values())
+        latest_first = list(reversed(self._entries))
+        by_priority = sorted(latest_first, key=lambda name: name not in newest)
+        kept_sizes: dict[int, int] = {}
+        kept_in_slot: Counter[str] = Counter()
+        bytes_left, spare_bytes_left = self._max_bytes, self._spare_bytes
+        for name in by_priority:
+            slot, buffers = name[0], self._entries[name].buffers
+            size = sum(size for buffer, size in buffers.items() if buffer not in kept_sizes)
+            spare_size = 0 if name in newest else size
+            fits = size <= bytes_left and spare_size <= spare_bytes_left
+            if fits and kept_in_slot[slot] < self._per_slot:
+                bytes_left -= size
+                spare_bytes_left -= spare_size
+                kept_in_slot[slot] += 1
+                kept_sizes.update(buffers)
             else:
-                room, spare = room - size, spare - earlier
-                places[name[0]] -= 1
-                counted.update(buffers)
-        self.held = counted
+                del self._entries[name]
+        self.buffer_sizes = kept_sizes
 
 
-def shed(room: int) -> None:
-    """Empty the stores that were used longest ago, until the rest fit in `room` bytes."""
+def evict_least_recent(max_bytes: int) -> None:
+    """Empty the stores that were used longest ago, until the rest fit in `max_bytes`."""
     with _ALL_LOCK:
-        memos = sorted(_ALL, key=lambda memo: memo.used, reverse=True)
+        memos = sorted(_ALL, key=lambda memo: memo.last_used, reverse=True)
     counted: set[int] = set()
+    total = 0
     for memo in memos:
-        held = memo.held
-        room -= sum(size for buffer, size in held.items() if buffer not in counted)
-        counted.update(held)
-        if room < 0 and memo is not memos[0]:
+        sizes = memo.buffer_sizes
+        total += sum(size for buffer, size in sizes.items() if buffer not in counted)
+        counted.update(sizes)
+        if total > max_bytes and memo is not memos[0]:
             memo.clear()
 
 

@@ -21,19 +21,21 @@ Observer = Callable[[float | None], None]
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 observer: ContextVar[Observer | None] = ContextVar("observer", default=None)
+"""The running job's function that is called at each `checkpoint`."""
 on_idle: ContextVar[Callable[[], None] | None] = ContextVar("on_idle", default=None)
-_share: ContextVar[int | None] = ContextVar("share", default=None)
+"""The running job's function that is called while it waits for a lock or for memory."""
+_thread_budget: ContextVar[int | None] = ContextVar("thread_budget", default=None)
 _pool = ThreadPoolExecutor(CORES, thread_name_prefix="treelens-kernel")
 
 
 def checkpoint(done: float | None = None) -> None:
     """Report the share of the work that is done. Raises if the work is no longer wanted."""
-    if watch := observer.get():
-        watch(done)
+    if report := observer.get():
+        report(done)
 
 
 @contextmanager
-def holding(lock: RLock) -> Iterator[None]:
+def hold_lock(lock: RLock) -> Iterator[None]:
     """Hold a lock that another computation may have for long.
 
     A job that waits for it must give up its turn, which the lock's holder may be waiting for.
@@ -48,8 +50,8 @@ def holding(lock: RLock) -> Iterator[None]:
 
 
 def available_threads() -> int:
-    """How many parts are worth making: the cores, or the caller's share if it is one of several."""
-    return _share.get() or CORES
+    """The threads that the caller may use: the cores, or its share within a `parallel_map`."""
+    return _thread_budget.get() or CORES
 
 
 def parallel_map(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
@@ -58,30 +60,30 @@ def parallel_map(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
     The caller works through the items itself and free threads join in, so it never waits in
     line behind another visitor's computation.
     """
-    todo = deque(enumerate(items))
-    workers = min(available_threads(), len(todo))
+    pending = deque(enumerate(items))
+    workers = min(available_threads(), len(pending))
     if workers < 2:
-        return [function(item) for _, item in todo]
+        return [function(item) for _, item in pending]
     results: dict[int, R] = {}
 
     def work() -> None:
-        _share.set(available_threads() // workers)
+        _thread_budget.set(available_threads() // workers)
         try:
             while True:
                 try:
-                    position, item = todo.popleft()
+                    position, item = pending.popleft()
                 except IndexError:
                     return
                 checkpoint()
                 results[position] = function(item)
         finally:
-            todo.clear()
+            pending.clear()
 
-    others = [_pool.submit(copy_context().run, work) for _ in range(workers - 1)]
+    futures = [_pool.submit(copy_context().run, work) for _ in range(workers - 1)]
     try:
         copy_context().run(work)
     finally:
-        for other in others:
-            if not other.cancel():
-                other.result()
+        for future in futures:
+            if not future.cancel():
+                future.result()
     return [results[position] for position in range(len(results))]

@@ -32,28 +32,31 @@ _lock = Lock()
 
 @asynccontextmanager
 async def lifespan(_: st.App) -> AsyncIterator[None]:
+    """Set the server up, before it takes its first request."""
     # Starlette would write any upload over 1 MB to a temporary file. Zero means never.
     MultiPartParser.spool_max_size = 0
     if is_public():
-        _tighten()
+        _apply_public_options()
     Thread(target=_warm_up, name="treelens-warm-up", daemon=True).start()
-    _announce()
-    asyncio.get_running_loop().call_later(SWEEP_SECONDS, _keep_house)
+    _announce_address()
+    asyncio.get_running_loop().call_later(SWEEP_SECONDS, _clean_up_periodically)
     yield
 
 
 def admit() -> None:
     """Give this visitor a place, or end their page with a note that there is none."""
-    if (most := limits().visitors) is None:
+    if (max_visitors := limits().visitors) is None:
         return
     from pages.widgets.internals import Session
 
     session = Session.current()
     with _lock:
-        if session.id in _visitors or len(_visitors) < most:
+        if session.id in _visitors or len(_visitors) < max_visitors:
             _visitors[session.id] = session, time.monotonic()
             return
-    st.info(f"This server takes {most} visitors at a time, and is full. Try again in a minute.")
+    st.info(
+        f"This server takes {max_visitors} visitors at a time, and is full. Try again in a minute."
+    )
     st.button("Try again")
     st.stop()
 
@@ -64,10 +67,10 @@ def sweep() -> None:
 
     now, gone = time.monotonic(), []
     with _lock:
-        for session, seen in list(_visitors.values()):
+        for session, last_seen in list(_visitors.values()):
             if session.is_connected:
                 _visitors[session.id] = session, now
-            elif now - seen > limits().away_seconds:
+            elif now - last_seen > limits().away_seconds:
                 gone.append(_visitors.pop(session.id)[0])
     internals.drop_uploads(KEPT_UPLOADS)
     for session in gone:
@@ -88,7 +91,7 @@ def on_error(_: Exception) -> bool:
     return True
 
 
-def _tighten() -> None:
+def _apply_public_options() -> None:
     """Done here and not by flags, as a host may give us nothing but the environment variable."""
     from pages.widgets import internals
 
@@ -102,7 +105,7 @@ def _tighten() -> None:
     )
 
 
-def _announce() -> None:
+def _announce_address() -> None:
     """Streamlit opens no browser for an `st.App`."""
     address, port, base, certificate = (
         st.get_option(f"server.{name}")
@@ -110,7 +113,8 @@ def _announce() -> None:
     )
     host = "localhost" if address in (None, "0.0.0.0", "::") else address
     host = f"[{host}]" if ":" in host else host
-    url = f"http{'s' * bool(certificate)}://{host}:{port}/{base.strip('/')}".rstrip("/")
+    scheme = "https" if certificate else "http"
+    url = f"{scheme}://{host}:{port}/{base.strip('/')}".rstrip("/")
     print(f"Treelens is at {url}  (Ctrl+C stops it)", flush=True)
     if not st.get_option("server.headless"):
         Thread(target=webbrowser.open, args=(url,), daemon=True).start()
@@ -126,11 +130,11 @@ def _warm_up() -> None:
     gc.set_threshold(2_000)  # The command line raises it, which suits only a short process.
 
 
-def _keep_house() -> None:
-    # The next round is booked first, so that a failure in this one is logged and not the last.
-    asyncio.get_running_loop().call_later(SWEEP_SECONDS, _keep_house)
+def _clean_up_periodically() -> None:
+    # The next round is scheduled first, so that a failure in this one is logged and not the last.
+    asyncio.get_running_loop().call_later(SWEEP_SECONDS, _clean_up_periodically)
     sweep()
-    if room := limits().server_bytes:
-        from core.runtime.memo import shed
+    if max_bytes := limits().server_bytes:
+        from core.runtime.memo import evict_least_recent
 
-        shed(room)
+        evict_least_recent(max_bytes)

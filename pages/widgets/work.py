@@ -13,6 +13,7 @@ from core.tree.kernels.jit import is_compiling
 T = TypeVar("T")
 
 QUIET_SECONDS = 0.4
+"""A job shows no progress bar for this long."""
 COMPILING = "Compiling the tree engine. This happens once, and takes up to half a minute."
 
 
@@ -32,13 +33,16 @@ def run(label: str, slot: str, key: Hashable, function: Callable[[], T]) -> T:
         if job:
             job.cancel()
         job = jobs[slot] = Job(key, function)
-    if not job.finished(QUIET_SECONDS):
+    if not job.wait(QUIET_SECONDS):
         place = st.empty()
-        while not job.finished(0.2):
-            if compiling := is_compiling():
-                job.excuse()
-            text = COMPILING if compiling else label
-            place.progress(job.done, f"{text} (sharing the server)" if job.waiting else text)
+        while not job.wait(0.2):
+            text = label
+            if is_compiling():
+                job.restart_slice()
+                text = COMPILING
+            if job.is_queued:
+                text += " (sharing the server)"
+            place.progress(job.progress, text)
         place.empty()
     failure = job.future.exception()
     # One that went over a limit stays, or each rerun would spend that time again.

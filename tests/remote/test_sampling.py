@@ -30,7 +30,7 @@ def test_a_join_is_seen_behind_a_view_and_not_in_a_name():
     engine = duckdb.connect()
     engine.execute("CREATE TABLE t AS SELECT i, 1 AS HASH_JOIN FROM RANGE(9) t(i)")
     engine.execute("CREATE VIEW v AS FROM t JOIN t AS u USING (i)")
-    assert [named(engine.sql(f"FROM {name}")).is_steady for name in "tv"] == [True, False]
+    assert [named(engine.sql(f"FROM {name}")).has_stable_order for name in "tv"] == [True, False]
 
 
 def test_rows_that_come_in_any_order_give_one_table():

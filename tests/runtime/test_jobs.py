@@ -6,7 +6,7 @@ import pytest
 
 from core.errors import OverLimit
 from core.runtime import jobs, limits
-from core.runtime.jobs import Cancelled, Job, Turns, reserving
+from core.runtime.jobs import Cancelled, Job, RunQueue, reserving
 from core.runtime.limits import PUBLIC, PUBLIC_VARIABLE
 from core.runtime.memo import Memo
 from core.runtime.threads import checkpoint
@@ -19,7 +19,7 @@ def clock(monkeypatch):
     """Time passes only when a test says so."""
     clock = SimpleNamespace(now=0.0, monotonic=lambda: clock.now)
     monkeypatch.setattr(jobs, "time", clock)
-    monkeypatch.setattr(jobs, "UNWATCHED_SECONDS", 1_000)
+    monkeypatch.setattr(jobs, "ABANDONED_SECONDS", 1_000)
     return clock
 
 
@@ -36,39 +36,39 @@ def until(condition):
     pytest.fail("it never happened")
 
 
-def hold_the_turn(clock, turns, then=lambda: None):
+def hold_the_turn(clock, queue, then=lambda: None):
     """A long job that has the only turn, until its event is set."""
     has_turn, go_on = Event(), Event()
-    job = Job(0, lambda: (spend(clock), has_turn.set(), go_on.wait(PATIENCE), then()), turns)
+    job = Job(0, lambda: (spend(clock), has_turn.set(), go_on.wait(PATIENCE), then()), queue)
     assert has_turn.wait(PATIENCE)
     return job, go_on
 
 
 def test_a_job_gives_its_result_its_progress_or_its_error():
     job = Job(0, lambda: checkpoint(0.4) or "tree")
-    assert (job.future.result(PATIENCE), job.done) == ("tree", 0.4)
+    assert (job.future.result(PATIENCE), job.progress) == ("tree", 0.4)
     assert isinstance(Job(0, lambda: 1 / 0).future.exception(PATIENCE), ZeroDivisionError)
 
 
 def test_quick_work_does_not_wait_for_long_work(clock):
-    long, go_on = hold_the_turn(clock, turns := Turns(1))
-    assert Job(0, lambda: spend(clock, 0.1) or "quick", turns).future.result(PATIENCE) == "quick"
-    assert not long.finished(0)
+    long, go_on = hold_the_turn(clock, queue := RunQueue(1))
+    assert Job(0, lambda: spend(clock, 0.1) or "quick", queue).future.result(PATIENCE) == "quick"
+    assert not long.wait(0)
     go_on.set()
 
 
 def test_long_jobs_take_turns(clock):
-    turns, order = Turns(1), []
+    queue, order = RunQueue(1), []
 
     def slices(name):
         for _ in range(3):
             spend(clock)
             order.append(name)
 
-    first, go_on = hold_the_turn(clock, turns, lambda: slices("first"))
-    second = Job(0, lambda: slices("second"), turns)
-    until(lambda: len(turns._line) == 2)
-    assert second.waiting
+    first, go_on = hold_the_turn(clock, queue, lambda: slices("first"))
+    second = Job(0, lambda: slices("second"), queue)
+    until(lambda: len(queue._members) == 2)
+    assert second.is_queued
     assert not order
     go_on.set()
     first.future.result(PATIENCE), second.future.result(PATIENCE)
@@ -76,9 +76,9 @@ def test_long_jobs_take_turns(clock):
 
 
 def test_a_job_that_is_cancelled_in_line_never_goes_on(clock):
-    _, go_on = hold_the_turn(clock, turns := Turns(1))
-    job = Job(0, lambda: spend(clock), turns)
-    until(lambda: job.waiting)
+    _, go_on = hold_the_turn(clock, queue := RunQueue(1))
+    job = Job(0, lambda: spend(clock), queue)
+    until(lambda: job.is_queued)
     job.cancel()
     assert isinstance(job.future.exception(PATIENCE), Cancelled)
     go_on.set()
@@ -101,19 +101,19 @@ def test_only_a_public_server_limits_a_jobs_time(clock, monkeypatch):
 
 def test_time_in_line_does_not_count(clock, monkeypatch):
     monkeypatch.setattr(limits, "LOCAL", replace(limits.LOCAL, job_seconds=5))
-    _, go_on = hold_the_turn(clock, turns := Turns(1))
-    job = Job(0, lambda: (spend(clock), spend(clock)), turns)
-    until(lambda: job.waiting)
+    _, go_on = hold_the_turn(clock, queue := RunQueue(1))
+    job = Job(0, lambda: (spend(clock), spend(clock)), queue)
+    until(lambda: job.is_queued)
     clock.now += 100
     go_on.set()
     assert job.future.exception(PATIENCE) is None
 
 
 def test_waiting_for_anothers_result_gives_up_the_turn_that_the_other_needs(clock):
-    turns, shared = Turns(1), Memo()
-    first, go_on = hold_the_turn(clock, turns, lambda: shared.get("fit", 0, lambda: "mine"))
-    second = Job(0, lambda: shared.get("fit", 0, lambda: spend(clock) or "shared"), turns)
-    until(lambda: second.waiting)
+    queue, shared = RunQueue(1), Memo()
+    first, go_on = hold_the_turn(clock, queue, lambda: shared.get("fit", 0, lambda: "mine"))
+    second = Job(0, lambda: shared.get("fit", 0, lambda: spend(clock) or "shared"), queue)
+    until(lambda: second.is_queued)
     go_on.set()
     assert first.future.result(PATIENCE)[-1] == second.future.result(PATIENCE) == "shared"
 
@@ -128,7 +128,7 @@ def test_steps_wait_for_memory_and_one_that_could_never_fit_is_refused(monkeypat
 
     with reserving(0.6 * PUBLIC.working_bytes):
         second = Job("key", step)
-        assert not second.finished(0.2)
+        assert not second.wait(0.2)
     assert second.future.result(60) == "done"
     with pytest.raises(OverLimit, match="1,001 MB"), reserving(PUBLIC.working_bytes + 10**6):
         pass

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from core.errors import OverLimit
 from core.runtime import limits
 from core.runtime import memo as module
-from core.runtime.memo import Memo, shed
+from core.runtime.memo import Memo, evict_least_recent
 from core.runtime.threads import on_idle
 
 
@@ -55,7 +55,7 @@ def test_an_array_that_results_share_counts_once():
     for key in range(3):
         memo.get("fit", key, lambda: Result([{"view": rows[5:]}]))
     assert kept(memo) == [0, 1, 2]
-    assert sum(memo.held.values()) == 1_000
+    assert sum(memo.buffer_sizes.values()) == 1_000
 
 
 @given(st.lists(st.tuples(st.sampled_from("abc"), st.integers(0, 5)), max_size=40))
@@ -92,12 +92,12 @@ def test_a_crowded_server_empties_the_stores_used_longest_ago(monkeypatch):
     memos, example = [Memo() for _ in range(4)], block(5_000)
     for used, memo in zip((3, 1, 4, 2), memos, strict=True):
         memo.get("fit", 0, lambda: [example, block()])
-        memo.used = used
-    shed(9_000)
+        memo.last_used = used
+    evict_least_recent(9_000)
     assert [kept(memo) for memo in memos] == [[0]] * 4
-    shed(7_500)
+    evict_least_recent(7_500)
     assert [kept(memo) for memo in memos] == [[0], [], [0], []]
-    shed(0)
+    evict_least_recent(0)
     assert [kept(memo) for memo in memos] == [[], [], [0], []]
 
 
@@ -110,4 +110,4 @@ def test_on_a_public_server_even_the_latest_results_must_fit_a_visitors_room(mon
     assert [store.has(slot, 0) for slot in "abc"] == [True, False, True]
     with pytest.raises(OverLimit, match="does not fit"):
         store.get("d", 0, lambda: np.zeros(2_501, np.uint8))
-    assert sum(store.held.values()) == 2_000
+    assert sum(store.buffer_sizes.values()) == 2_000

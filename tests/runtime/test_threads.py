@@ -6,7 +6,7 @@ from core.runtime import threads
 from core.runtime.threads import (
     available_threads,
     checkpoint,
-    holding,
+    hold_lock,
     observer,
     on_idle,
     parallel_map,
@@ -53,10 +53,10 @@ def test_one_who_waits_for_a_lock_says_so_and_then_gets_it():
 
     def second():
         on_idle.set(idle.set)
-        with holding(lock):
+        with hold_lock(lock):
             order.append("second")
 
-    with holding(lock):
+    with hold_lock(lock):
         (thread := Thread(target=second)).start()
         assert idle.wait(30)
         order.append("first")
