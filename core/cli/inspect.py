@@ -26,6 +26,7 @@ def inspect(study: Study, as_json: bool) -> None:
     table, preparation = study.table(), study.settings.preparation
     notes = [*table.notes, *map(with_flags, table.questions)]
     report: dict[str, Any] = {"rows": len(table.frame), "target": None, "findings": []}
+    report["encoding"] = table.assumed.encoding
     try:
         prepared = study.prepared()
     except UserError as error:
@@ -65,6 +66,8 @@ def _examine(study: Study) -> dict[str, Any]:
 def _as_text(name: str, report: dict[str, Any]) -> str:
     columns = pd.DataFrame(report["columns"])[["name", "kind", "missing", "role"]]
     size = f"{name}: {count(report['rows'], 'row')}, {count(len(columns), 'column')}."
+    if report["encoding"]:
+        size += f" Encoding: {report['encoding']}."
     parts = [size, columns.to_string(index=False)]
     if report["target"] is not None:
         parts += [report["baseline"], report["headline"]]

@@ -16,7 +16,7 @@ from ..errors import UserError
 from ..runtime.threads import checkpoint
 from ..wording import count
 from .cells import MARKERS
-from .encoding import decoded
+from .encoding import open_text
 from .grid import Grid, assemble, preview
 from .header import Record, column_names
 from .layout import HEAD_ROWS, Expected, Layout, find_layout
@@ -36,7 +36,7 @@ _DECIMAL = re.compile(r"-?[0-9]++\.[0-9]++(?:[eE][-+]?[0-9]++)?|-?[1-9][0-9]*+|0
 
 
 def read_delimited(stream: IO[bytes], options: ReadOptions, expected: Expected | None) -> Grid:
-    with decoded(stream, options.encoding, expected is not None) as text:
+    with open_text(stream, options.encoding, expected is not None) as text:
         grid = _read(text.lines, options.replace(encoding=text.encoding), expected)
     grid.notes[:0] = text.notes
     return grid

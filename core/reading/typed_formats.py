@@ -20,7 +20,7 @@ from ..runtime.threads import checkpoint
 from ..wording import listing
 from . import parsers
 from .cells import as_text, shorten
-from .encoding import decoded
+from .encoding import open_text
 from .grid import PREVIEW_LINES, Grid, preview, spell
 from .layout import Expected
 from .parsers import Budget, Parsed
@@ -44,7 +44,7 @@ def read_stored(
 ) -> Grid:
     notes: list[str] = []
     if format in ("arff", "json"):
-        with decoded(stream, options.encoding, expected is not None) as text:
+        with open_text(stream, options.encoding, expected is not None) as text:
             stream = io.BytesIO(text.lines.read().encode())
         options, notes = options.replace(encoding=text.encoding), text.notes
     parsed = parse(format, stream, options.sheet)

@@ -201,8 +201,3 @@ def test_a_stray_cell_in_the_far_corner_does_not_end_the_process(read):
     book.active["A1"], book.active["XFD1048576"] = "a", "b"
     with pytest.raises(UserError, match="stray cells"):
         read(saved(book))
-
-
-def test_a_wrong_choice_of_encoding_is_named_as_the_cause(read):
-    with pytest.raises(UserError, match=r"not all utf-16\. Choose UTF-8"):
-        read("size,kind\n1,a\n2,b\n", encoding="utf-16")

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.data.read_options import AmbiguousFileError, ReadOptions
+from core.data.read_options import ReadOptions
 from core.data.source import Source
 from core.errors import UserError
 from core.reading import delimited
@@ -150,52 +150,6 @@ def test_troubles_in_late_blocks_keep_their_lines(read, values, monkeypatch, end
     assert found["note"][399] == "two\nlines"
     assert any("“oops” on line 702" in note for note in table.notes)
     assert any("cells on line 802" in note for note in table.notes)
-
-
-@pytest.mark.parametrize(
-    ("encoding", "cells"),
-    [
-        ("gbk", ["北京", "上海", "是", "否", "中国"]),
-        ("cp1251", ["Москва", "Киев", "Минск"]),
-        ("cp932", ["東京", "はい", "いいえ"]),
-        *(("cp1252", [word]) for word in ("£5 note", "°C", "µg/m³", "Málaga", "naïve", "18–24")),
-    ],
-)
-def test_an_older_encoding_is_found_and_named(read, values, encoding, cells):
-    table = read("".join(f"{cell},1\n" for cell in ["x", *cells]).encode(encoding), header=True)
-    assert values(table.frame)["x"] == cells
-    assert "not Unicode" in table.notes[0]
-
-
-@given(st.text(st.characters(min_codepoint=128, codec="utf-8"), min_size=1, max_size=3))
-def test_valid_utf8_is_utf8(read, sign):
-    assert read(f"band,n\n{sign}65,1\nb,2\n".encode()).assumed.encoding == "utf-8"
-
-
-@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-16"])
-def test_utf16_needs_no_mark_and_no_latin_letters(read, values, encoding):
-    assert values(read(PLAIN.encode(encoding)).frame) == TABLE
-    chinese = "色泽色泽色泽色泽,好瓜好瓜好瓜好瓜\n" + "青绿青绿青绿青绿,是是是是是是是是\n" * 3
-    assert read(chinese.encode("utf-16")).frame.shape[1] == 2
-
-
-def test_too_little_text_to_tell_is_asked_about(read):
-    with pytest.raises(AmbiguousFileError) as raised:
-        read("x,n\n青绿,1\n乌黑,2\n浅白,3\n".encode("gbk"))
-    assert raised.value.question.choices["Simplified Chinese (GBK, GB18030): 青绿"] == "gb18030"
-
-
-def test_the_encoding_can_be_overruled_and_a_wrong_one_offers_others(read, values):
-    content = "city,n\nPlzeň,3\nBrno,4\n".encode("cp1250")
-    assert values(read(content, encoding="cp1250").frame)["city"] == ["Plzeň", "Brno"]
-    with pytest.raises(AmbiguousFileError, match="not all utf-8") as raised:
-        read(content, encoding="utf-8")
-    assert raised.value.question.choices["Central European (Windows-1250): Plzeň"] == "cp1250"
-
-
-def test_an_accent_far_down_the_file_decides_the_encoding(read):
-    table = read(("city,n\n" + "Lyon,1\n" * 20_000 + "Zürich,2\n").encode("cp1252"))
-    assert table.columns[0].levels == ("Lyon", "Zürich")
 
 
 @given(

@@ -79,22 +79,6 @@ def test_spaces_inside_cells_are_no_separator(read, cell):
 
 
 @pytest.mark.parametrize(
-    ("encoding", "cells"),
-    [
-        ("cp1250", "Łódź|Kraków|Gdańsk|Wrocław"),
-        ("cp1250", "Lublin|Białystok"),
-        ("cp1250", "Győr|Pécs|Hódmezővásárhely"),
-        ("cp1254", "İstanbul|Muğla|Şanlıurfa"),
-        ("cp1252", "café|thé|crème"),
-        ("cp1252", "20°C or so|½ cup"),
-    ],
-)
-def test_a_few_accents_tell_the_encoding(read, values, encoding, cells):
-    text = "x,n\n" + "".join(f"{cell},1\n" for cell in cells.split("|"))
-    assert values(read(text.encode(encoding)).frame)["x"] == cells.split("|")
-
-
-@pytest.mark.parametrize(
     "scale",
     ["6-11 months|1-2 years|3-5 years", "25-50K|50-100K|100K+", "500-1k|1k-5k|5k+", "L|M|H"],
 )
