@@ -50,7 +50,7 @@ def main() -> None:
             steering.void_notice()
         lessons.show(name)
         if name not in ("start", "guide"):
-            full_table.sample_line(state.study())
+            full_table.sample_line(state.document())
     with st.sidebar:
         sidebar.sidebar()
     with layout.explaining():

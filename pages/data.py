@@ -5,6 +5,7 @@ from pathlib import Path
 import streamlit as st
 
 from core.data.examples import EXAMPLES
+from core.data.schema import Schema
 from core.present.inspection import sentences as words
 from core.wording import count, listing
 from pages.widgets import layout, state, text
@@ -14,23 +15,26 @@ from pages.widgets.tree_view import tree_view
 PAGES = Path(__file__).parent
 
 
+def targets_in_words(schema: Schema) -> str:
+    return listing(
+        [
+            f"**{text.literal(each.name)}** ({text.literal(words.answers(each))})"
+            for each in schema.targets or [schema.target]
+        ]
+    )
+
+
 def introduce() -> None:
-    source = state.study().source
-    schema = state.prepared().schema if source else state.model().schema
-    aims = [
-        f"**{text.literal(each.name)}** ({text.literal(words.answers(each))})"
-        for each in schema.targets or [schema.target]
-    ]
-    if source is None:
+    if not state.has_table():
         st.markdown(
-            f"This saved tree predicts {listing(aims)}. Its project holds no rows: upload the "
-            "table that it was made from to restore every page."
+            f"This saved tree predicts {targets_in_words(state.model().schema)}. Its project holds "
+            "no rows: upload the table that it was made from to restore every page."
         )
         return
-    size = words.rows_in_use(state.table(), state.prepared())
+    schema, size = state.prepared().schema, words.rows_in_use(state.table(), state.prepared())
     st.markdown(
-        f"**{text.literal(source.name)}** has {size}. "
-        f"The tree predicts {listing(aims)} from {count(len(schema.columns), 'column')}."
+        f"**{text.literal(state.study().data.name)}** has {size}. The tree predicts "
+        f"{targets_in_words(schema)} from {count(len(schema.columns), 'column')}."
     )
 
 
@@ -42,7 +46,7 @@ def tree() -> None:
         text.caption(f"{example.teaches} Source: {example.credit}")
 
 
-has_table = state.study().source is not None
+has_table = state.has_table()
 with st.container(horizontal=True, vertical_alignment="center"):
     st.title("Data", width="content", anchor=False)
     with st.container(key="beside-title"):

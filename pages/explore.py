@@ -40,7 +40,7 @@ def explore() -> None:
     steering.question()
 
 
-if state.study().source is None:
+if not state.has_table():
     st.title("Explore")
     st.info("This is the saved tree. Its arithmetic needs its table: load it on the Data page.")
     tree_view(state.model(), key="explore.saved", shows="impurity")

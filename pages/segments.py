@@ -12,6 +12,7 @@ from core.present.conditions import rule
 from core.present.cutoff import decision_in_words
 from core.present.segment_table import STYLE
 from core.study import segments
+from core.study.document import Document, require_table
 from core.study.segments import Money
 from core.study.study import Study
 from core.tree.model import LONGEST_NAME
@@ -33,7 +34,7 @@ ON_A_SCREEN = 12
 MONEY = ("segments.hit", "segments.action", "segments.column")
 
 
-def listing(study: Study, found: Segments) -> None:
+def listing(document: Document, found: Segments) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         order = st.selectbox(
             "Order",
@@ -47,12 +48,12 @@ def listing(study: Study, found: Segments) -> None:
         weighted = " Rows are real rows; all else is weighted." * found.model.tree.is_row_weighted
         st.caption(shown.checks_in_words(found) + weighted, width="stretch")
         grids.download("This table", lambda: shown.segment_frame(found), "segments.csv")
-    positions = table(study, found, order)
-    one_segment(study, found, positions)
+    positions = table(document, found, order)
+    one_segment(found, positions)
 
 
-def table(study: Study, found: Segments, order: Order) -> Ints:
-    positions, html = segments.listed(study, order)
+def table(document: Document, found: Segments, order: Order) -> Ints:
+    positions, html = segments.listed(document, order)
     st.html(html)
     if len(positions) < len(found):
         st.caption(f"The first {len(positions)} of {len(found):,}. The download has them all.")
@@ -61,7 +62,7 @@ def table(study: Study, found: Segments, order: Order) -> Ints:
     return positions
 
 
-def one_segment(study: Study, found: Segments, positions: Ints) -> None:
+def one_segment(found: Segments, positions: Ints) -> None:
     """The one that is selected, here or in the drawing, or else the first."""
     model, tree = found.model, found.model.tree
     leaf = tree.find(state.selected())
@@ -90,30 +91,30 @@ def one_segment(study: Study, found: Segments, positions: Ints) -> None:
                     partial(rename, tree.path(leaf)),
                 ),
             )
-            if study.source:
+            if state.has_table():
                 download_rows(
                     "All its rows", [tree.path(leaf)], f"segment_{model.numbers[leaf]}.csv"
                 )
         st.markdown(f"**{text.literal(rule(tree, leaf, model.schema, 20))}**")
         text.say(shown.segment_in_words(found, int(np.searchsorted(found.nodes, leaf))))
-        if study.source:
-            rows(study, leaf)
+        rows(leaf)
 
 
 def rename(path: Path, name: str) -> None:
-    state.change(lambda study: segments.naming(study, path, name), "Name a segment")
+    state.change_document(lambda document: segments.naming(document, path, name), "Name a segment")
 
 
 def download_rows(label: str, paths: list[Path] | None, name: str) -> None:
     downloads.button(
         label,
-        lambda study: to_csv(segments.rows_of(study, paths)),
+        lambda document: to_csv(segments.rows_of(require_table(document), paths)),
         name,
         "text/csv",
         help="Training and test rows, and any that took no part, with every column of the table.",
     )
 
 
+@state.with_table
 def rows(study: Study, leaf: int) -> None:
     side, target = study.sides[-1], study.model().schema.target
     wrong = f"{side.title()} rows that it gets wrong" if target.classes else "Its largest errors"
@@ -126,7 +127,7 @@ def rows(study: Study, leaf: int) -> None:
             st.caption(f"It gets no {side} row wrong.")
 
 
-def gains(study: Study, found: Segments) -> None:
+def gains(document: Document, found: Segments) -> None:
     if not found.model.objective.has_one_scale:
         st.info(f"Gains {TWO_CLASSES}")
     elif not found.gains("training"):
@@ -139,15 +140,15 @@ def gains(study: Study, found: Segments) -> None:
         )
 
 
-def money(study: Study, found: Segments) -> None:
+def money(document: Document, found: Segments) -> None:
     model = found.model
     if not model.objective.has_one_scale:
         st.info(f"Profits {TWO_CLASSES}")
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        money_boxes(study)
+        money_boxes(document)
     if not (profit := found.profit(shown.fairest(found))):
-        lost = study.settings.costs and study.settings.costs.column
+        lost = document.settings.costs and document.settings.costs.column
         text.alert(
             f"{lost} is no longer a number column of the table. Choose another."
             if lost
@@ -158,32 +159,34 @@ def money(study: Study, found: Segments) -> None:
         return
     text.alert(shown.profit_in_words(found), "success" if profit.chosen > 0 else "warning")
     charts.show(shown.profit_figure(found, profit), key="segments.profit", alt="Profit by segment")
-    table(study, found, "profit")
+    table(document, found, "profit")
     follows = " Predictions and exports follow it." * bool(model.schema.target.classes)
     gaps = " A gap in that column counts as the hits' mean." * (model.worth is not None)
     text.caption(f"{decision_in_words(model)}{gaps} That uses training rows alone.{follows}")
     with st.container(horizontal=True):
-        if study.source:
+        if state.has_table():
             download_rows("The rows to act on", None, "rows_to_act_on.csv")
         st.button(
             "Remove the money", on_click=state.change, args=({"costs": None}, "Remove the money")
         )
 
 
-def money_boxes(study: Study) -> None:
+def money_boxes(document: Document) -> None:
     """Until the boxes make a rule together, what is typed in them waits."""
-    target = study.model().schema.target
-    money = Money.of(study.model()) or state.view().get("money", Money())
+    target = document.model().schema.target
+    money = Money.of(document.model()) or state.view().get("money", Money())
     column = money.column
 
     def enter(_: object) -> None:
         entered = Money(*map(st.session_state.get, MONEY)).after(money)
         if None in (entered.hit, entered.action):
             state.view()["money"] = entered
-        state.change(lambda now: segments.with_money(now, entered), "Set the money")
+        state.change_document(lambda now: segments.with_money(now, entered), "Set the money")
 
     if target.positive is not None:
-        offered = value_columns(study.table(), target) if study.source else filter(None, [column])
+        offered = (
+            value_columns(state.table(), target) if state.has_table() else filter(None, [column])
+        )
         st.selectbox(
             "A hit is worth",
             [None, *offered],
@@ -216,21 +219,26 @@ def money_boxes(study: Study) -> None:
     )
 
 
-def page(study: Study) -> None:
+@state.with_table
+def warning(study: Study) -> None:
+    if doubt := segments.doubt(study):
+        text.alert(doubt, "warning")
+
+
+def page(document: Document) -> None:
     with st.container():
-        found = segments.table(study)
+        found = segments.table(document)
         words = " ".join(filter(None, [shown.gains_in_words(found), shown.leader_in_words(found)]))
-        if doubt := segments.doubt(study):
-            text.alert(doubt, "warning")
+        warning()
         text.say(words)
     st.html(STYLE)
     layout.tabs(
-        {"Segments": listing, "Gains": gains, "Money": money} | full_table.tab(study),
-        study,
+        {"Segments": listing, "Gains": gains, "Money": money} | full_table.tab(document),
+        document,
         found,
         key="segments.tab",
     )
 
 
 heading("Segments")
-page(state.study())
+page(state.document())

@@ -7,13 +7,15 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from core.export.formats import FORMATS
+from core.export.report_content import ReportContent
 from core.export.sql import DIALECTS, sql_notes
 from core.present import report as words
 from core.present.conditions import targets_named
 from core.present.drawing.cards import Cards
 from core.present.drawing.scene import views
 from core.study import link, sharing
-from core.study.study import Study
+from core.study.document import Document
+from core.study.saving import fitted_tree
 from core.wording import count, file_size, listing
 from pages.widgets import downloads, layout, saving, state, text
 
@@ -24,16 +26,16 @@ PREVIEW_LEAVES, PREVIEW_BYTES, PREVIEW_LINES, PREVIEW_LETTERS = 64, 2_000_000, 4
 def button(name: str, label: str, kind: Literal["primary", "secondary"] = "secondary") -> None:
     downloads.button(
         label,
-        lambda study: sharing.exported(study, name),
-        sharing.file_name(state.study(), name),
+        lambda document: sharing.exported(document, name),
+        sharing.file_name(state.document(), name),
         FORMATS[name].mime,
         key=f"share.{name}",
         type=kind,
     )
 
 
-def preview(study: Study, name: str, language: str | None) -> None:
-    whole = sharing.exported(study, name).decode()
+def preview(document: Document, name: str, language: str | None) -> None:
+    whole = sharing.exported(document, name).decode()
     shown = "".join(whole[:PREVIEW_LETTERS].splitlines(keepends=True)[:PREVIEW_LINES])
     if shown != whole:
         st.caption("This is only the start. The download has all of it.")
@@ -41,8 +43,8 @@ def preview(study: Study, name: str, language: str | None) -> None:
     st.code(shown, language, wrap_lines=language is None, height=height)
 
 
-def report(study: Study) -> None:
-    given, content = sharing.handover(study), sharing.exported(study, "html")
+def report(document: Document) -> None:
+    fitted, content = fitted_tree(document), sharing.exported(document, "html")
     left, right = st.columns(2, gap="medium")
     with left:
         st.markdown(
@@ -52,9 +54,13 @@ def report(study: Study) -> None:
         with st.container(horizontal=True):
             button("html", "Download the report", "primary")
             button("xlsx", "Excel workbook")
-        text.caption(f"Neither holds any rows. {words.what_is_withheld(given.shown)}")
+        text.caption(
+            f"Neither holds any rows. {words.what_is_withheld(ReportContent(fitted).shown)}"
+        )
     with right:
-        st.text_input("Title", placeholder=words.default_title(given.model), **state.bound("title"))
+        st.text_input(
+            "Title", placeholder=words.default_title(fitted.model), **state.bound("title")
+        )
         first = "What should the reader know first?"
         st.text_area("Notes", placeholder=first, height=68, **state.bound("notes"))
     with left:
@@ -66,12 +72,12 @@ def report(study: Study) -> None:
             "are left out. For public data or teaching, set 1 to show every figure.",
             **state.bound("sharing.smallest_group"),
         )
-    if sharing.lost_comparison(study):
+    if sharing.lost_comparison(document):
         st.warning(
             "The report leaves out your comparison, as the tree or its settings have changed "
             "since. Run the Compare page again to include it."
         )
-    elif study.source and not given.evidence.comparison:
+    elif state.has_table() and not fitted.evidence.comparison:
         st.caption("To include a comparison with other methods, run the Compare page first.")
     with st.container(border=True, gap="xsmall"):
         if len(content) > PREVIEW_BYTES:
@@ -81,9 +87,9 @@ def report(study: Study) -> None:
             st.iframe(content.decode(), height=720, alt="The report")
 
 
-def picture(study: Study) -> None:
+def picture(document: Document) -> None:
     st.markdown("**For slides and documents.** SVG stays sharp at any size; DOT is for Graphviz.")
-    offered = views(Cards(study.model()))
+    offered = views(Cards(document.model()))
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         st.segmented_control(
             "Nodes show",
@@ -103,39 +109,39 @@ def picture(study: Study) -> None:
         for name in ("png", "pdf", "dot"):
             button(name, name.upper())
     st.caption(SHOWS_EVERY_GROUP)
-    if study.model().tree.n_leaves > PREVIEW_LEAVES and not study.settings.sharing.slide:
+    if document.model().tree.n_leaves > PREVIEW_LEAVES and not document.settings.sharing.slide:
         st.caption("This tree is too large to preview whole. Turn on “Fit a slide”, or prune it.")
     else:
-        st.image(sharing.exported(study, "svg").decode())
+        st.image(sharing.exported(document, "svg").decode())
 
 
-def rules(study: Study) -> None:
+def rules(document: Document) -> None:
     st.markdown("**One rule for each segment.** Every row fits exactly one of them.")
     with st.container(horizontal=True):
         button("rules", "Text", "primary")
         button("csv", "CSV, with counts")
     st.caption(SHOWS_EVERY_GROUP)
-    preview(study, "rules", None)
+    preview(document, "rules", None)
 
 
-def sql(study: Study) -> None:
+def sql(document: Document) -> None:
     st.markdown(
         "**Score a table where it lives:** one `SELECT` that adds the prediction and the segment "
         "to a table named `data`."
     )
-    verdict, dialect = st.container(), study.settings.sharing.dialect
+    verdict, dialect = st.container(), document.settings.sharing.dialect
     with st.container(horizontal=True, vertical_alignment="bottom"):
         chosen = state.bound("sharing.dialect")
         st.selectbox("Database", DIALECTS, format_func=DIALECTS.__getitem__, width=200, **chosen)
         button("sql", "Download the SQL", "primary")
-    for note in sql_notes(study.model(), dialect):
+    for note in sql_notes(document.model(), dialect):
         text.alert(note)
-    code(study, "sql", verdict)
-    if dialect != "sqlite" and study.source:
+    code(document, "sql", verdict)
+    if dialect != "sqlite" and state.has_table():
         verdict.caption(f"The check ran the SQLite version. It did not run in {DIALECTS[dialect]}.")
 
 
-def python(study: Study) -> None:
+def python(document: Document) -> None:
     st.markdown(
         "**A function with no dependencies:** `predict(row)` takes a dict, in which `None` is "
         "missing."
@@ -144,36 +150,36 @@ def python(study: Study) -> None:
     with st.container(horizontal=True):
         button("python", "Download the Python", "primary")
         button("sklearn", "A script that grows this tree again")
-    code(study, "python", verdict)
+    code(document, "python", verdict)
 
 
-def code(study: Study, name: str, verdict: DeltaGenerator) -> None:
+def code(document: Document, name: str, verdict: DeltaGenerator) -> None:
     """The check takes longest, so it fills its place above the code last."""
-    if names := [column.name_in_file for column in study.model().narrowed.schema.inputs]:
+    if names := [column.name_in_file for column in document.model().narrowed.schema.inputs]:
         text.caption(f"It looks for these names: {listing(names, 12)}.")
-    preview(study, name, name)
+    preview(document, name, name)
     with verdict:
-        if study.source is None:
+        if not state.has_table():
             st.info("Not checked: this project has no rows. Add its table on the Data page.")
             return
-        check = getattr(sharing.self_check(study), name)
+        check = getattr(sharing.self_check(state.study()), name)
         sentence = f"{check.name}, run on your rows beside the tree: {check.sentence}"
         text.alert(sentence, "success" if check.passed else "error")
 
 
-def keep(study: Study) -> None:
+def keep(document: Document) -> None:
     st.markdown(
         "**A project file** keeps your settings, edits and trees, and no rows. Alone, it is enough "
         "to view, predict, check and export. With its table, it restores every page."
     )
     saving.save_project_button("share.save")
-    if link.carries(study):
+    if link.carries(document):
         st.markdown(
             "**A link** opens this example with your settings and edits in any browser that can "
             "reach this server."
         )
-        st.code(f"{st.context.url}?{urlencode(link.to_params(study))}", None, wrap_lines=True)
-    elif study.source and study.source.example:
+        st.code(f"{st.context.url}?{urlencode(link.to_params(document))}", None, wrap_lines=True)
+    elif document.is_example:
         st.info("Your changes are too long for a link. Send the project file or the report.")
     else:
         st.info(
@@ -197,4 +203,4 @@ text.say(
     f"{count(model.tree.n_leaves, 'segment')}. "
     "Hand it over as a report or a workbook for people, as a picture, or as code for a machine."
 )
-layout.tabs(SECTIONS, state.study(), key="share.tab")
+layout.tabs(SECTIONS, state.document(), key="share.tab")

@@ -7,6 +7,7 @@ import streamlit as st
 from core.present import start_page
 from core.runtime.limits import is_public
 from core.study import autosave, link
+from core.study.study import Study
 from core.wording import file_size
 from pages.widgets import saving, state, text
 from pages.widgets.data import loading
@@ -60,7 +61,12 @@ def recent_work_and_projects() -> None:
         )
 
 
-visit, study = state.visit(), state.study()
+@state.with_table
+def about_the_rows(study: Study) -> None:
+    text.say(start_page.root_rows_note(len(study.table().frame), study.prepared()))
+
+
+visit, document = state.visit(), state.document()
 st.title("Treelens")
 st.markdown(start_page.INTRODUCTION)
 if visit.is_work_missing and not visit.is_work_unreadable:
@@ -84,8 +90,7 @@ with learn:
     st.page_link(PAGES / "guide.py", label="Read the guide", icon=":material/menu_book:")
 
 with st.container(horizontal=True, vertical_alignment="center"):
-    st.subheader(text.literal(study.data.name), anchor=False, width="content")
+    st.subheader(text.literal(document.data.name), anchor=False, width="content")
     st.page_link(PAGES / "data.py", label="Go on with this table", icon=":material/arrow_forward:")
-if study.source:
-    text.say(start_page.root_rows_note(len(study.table().frame), study.prepared()))
-tree_view(study.model(), key="start.tree", height=500)
+about_the_rows()
+tree_view(document.model(), key="start.tree", height=500)

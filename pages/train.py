@@ -43,8 +43,8 @@ SECTIONS: dict[str, Callable[[Study], None]] = {
 }
 
 
-def saved_tree(study: Study) -> None:
-    model = study.model()
+def saved_tree() -> None:
+    model = state.model()
     text.alert(
         f"This is the project's saved tree, with {count(model.tree.n_leaves, 'leaf')}. Pruning "
         "it again, scoring it and resampling need its table: load it on the Data page."
@@ -76,4 +76,7 @@ def train(study: Study) -> None:
 
 
 heading("Train")
-(train if state.study().source else saved_tree)(state.study())
+if state.has_table():
+    train(state.study())
+else:
+    saved_tree()

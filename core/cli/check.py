@@ -10,8 +10,8 @@ import pandas as pd
 from ..data.read_options import ReadOptions
 from ..data.source import Source
 from ..remote.connect import named
-from ..study import full_table, predict
-from .projects import force_option, offering_force, opened, tree_option
+from ..scoring import engines, files
+from .projects import force_option, load_tree, offering_force, tree_option
 from .reading import reading_options
 from .tables import FILE, refuse_reading_options, table_options
 
@@ -40,13 +40,13 @@ def check(
     It sets each segment's share and rate, and the scores, beside the original ones. Without the
     target in FILE, it shows only how the rows have shifted.
     """
-    study = opened(project, tree)
+    fitted = load_tree(project, tree)
     with offering_force():
         if isinstance(table := named(file, database, query), Source):
-            checked = predict.check(study, table, reading, force=force)
+            checked = files.check(fitted, table, reading, force=force)
         else:
             refuse_reading_options(reading)
-            checked = full_table.check(study, table, force=force)
+            checked = engines.check(fitted, table, force=force)
     if as_json:
         click.echo(json.dumps(checked.as_json(), indent=2, ensure_ascii=False))
     else:

@@ -12,9 +12,9 @@ from ..export.spreadsheet import csv_blocks, to_csv
 from ..present.full_table import BY_SEGMENT
 from ..remote.connect import named
 from ..runtime.files import write_whole
+from ..scoring import engines, files
 from ..study import full_table
-from ..study.predict import score
-from .projects import check_out, force_option, offering_force, opened, tree_option
+from .projects import force_option, load_tree, offering_force, tree_option
 from .reading import reading_options
 from .tables import FILE, refuse_reading_options, table_options
 
@@ -41,17 +41,18 @@ def predict(
     Notes on the file, and the score if it has the target, go to standard error. A table that is
     too large to bring here is scored in its engine, and gives a line for each segment.
     """
-    study = opened(project, tree)
+    fitted = load_tree(project, tree)
     table = named(file, database, query)
-    check_out(out, study, project, *filter(None, [file]), *full_table.files_of(table))
+    if out:
+        fitted.data.check_output(out, project, *filter(None, [file]), *full_table.files_of(table))
     with offering_force():
         if source := full_table.if_it_fits(table):
-            scored = score(study, source, reading, force=force)
+            scored = files.score(fitted, source, reading, force=force)
             frame, notes = scored.frame, [*scored.notes, scored.summary]
         else:
             assert not isinstance(table, Source)
             refuse_reading_options(reading)
-            frame, notes = full_table.score(study, table, force=force)
+            frame, notes = engines.score(fitted, table, force=force)
             notes.append(BY_SEGMENT)
     for note in notes:
         click.echo(note, err=True)

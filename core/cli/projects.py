@@ -6,11 +6,11 @@ from pathlib import Path
 
 import click
 
+from ..analysis.fitted_tree import FittedTree
 from ..errors import UserError
 from ..reading.scoring import MismatchError
+from ..study.document import OpenProject
 from ..study.project import loads
-from ..study.saving import without_table
-from ..study.study import Study
 
 tree_option = click.option(
     "--tree", metavar="NAME", help="Which of the project's trees. By default, the one in hand."
@@ -20,13 +20,19 @@ force_option = click.option(
 )
 
 
-def opened(project: Path, tree: str | None) -> Study:
-    return without_table(loads(project.read_bytes()), tree)
+def load_tree(path: Path, tree: str | None) -> FittedTree:
+    """The project's tree of that name, or else the one that was in hand."""
+    project = loads(path.read_bytes())
+    return project.fitted_tree(project.settings_of(tree))
 
 
-def check_out(out: Path | None, study: Study, *inputs: Path) -> None:
+def opened(project: Path, tree: str | None) -> OpenProject:
+    return OpenProject.of(loads(project.read_bytes()), tree)
+
+
+def check_out(out: Path | None, document: OpenProject, *inputs: Path) -> None:
     if out:
-        study.data.check_output(out, *inputs)
+        document.data.check_output(out, *inputs)
 
 
 @contextmanager

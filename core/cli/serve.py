@@ -88,7 +88,7 @@ def _start_on(
     from ..settings import Settings
     from ..study import full_table
     from ..study.project import loads
-    from ..study.saving import from_project
+    from ..study.saving import from_project, with_table
     from ..study.study import Study
     from ..study.visit import start_on
 
@@ -106,12 +106,12 @@ def _start_on(
     if project:
         saved = loads(project.read_bytes())
         source = full_table.as_saved(table, saved).with_test(test) if table else None
-        study = from_project(saved, source)
+        study = with_table(saved, source) if source else from_project(saved)
     else:
         assert table
         settings = Settings(reading=reading).set({"preparation.target": target})
         study = Study(full_table.to_learn_from(table, settings, sample).with_test(test), settings)
-    if study.source:
+    if isinstance(study, Study):
         click.echo(f"Reading {study.source.name}")
         study.prepared()
     start_on(study)

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
+from ..analysis.fitted_tree import FittedTree
 from ..present.drawing.cards import Cards
 from ..present.drawing.picture import to_svg
 from .dot import to_dot
-from .handover import Handover
 from .images import to_image
 from .python import to_python
 from .report.page import to_html
@@ -23,45 +23,48 @@ XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 class Format:
     suffix: str
     mime: str
-    write: Callable[[Handover], str | bytes]
+    write: Callable[[FittedTree], str | bytes]
     is_text: bool = True
 
-    def content(self, handover: Handover) -> bytes:
-        written = self.write(handover)
+    def content(self, fitted: FittedTree) -> bytes:
+        written = self.write(fitted)
         return written if isinstance(written, bytes) else written.encode()
 
 
-def _rules(given: Handover) -> str:
-    return "\n\n".join(filter(None, [given.sampling, rules_text(given.model)]))
+def _rules(fitted: FittedTree) -> str:
+    rules, sample = rules_text(fitted.model), fitted.data.sample
+    return f"{sample.note}\n\n{rules}" if sample else rules
 
 
-def _script(given: Handover) -> str:
-    return to_script(given.model, given.settings, given.evidence.refit, given.files)
+def _script(fitted: FittedTree) -> str:
+    return to_script(fitted.model, fitted.settings, fitted.evidence.refit, fitted.data.file_names)
 
 
-def _svg(given: Handover) -> str:
-    chosen = given.settings.sharing
-    return to_svg(Cards(given.model), chosen.shows, slide=chosen.slide)
+def _svg(fitted: FittedTree) -> str:
+    chosen = fitted.settings.sharing
+    return to_svg(Cards(fitted.model), chosen.shows, slide=chosen.slide)
 
 
-def _image(given: Handover, kind: Literal["png", "pdf"]) -> bytes:
-    chosen = given.settings.sharing
-    return to_image(Cards(given.model), kind, chosen.shows, slide=chosen.slide)
+def _image(fitted: FittedTree, kind: Literal["png", "pdf"]) -> bytes:
+    chosen = fitted.settings.sharing
+    return to_image(Cards(fitted.model), kind, chosen.shows, slide=chosen.slide)
 
 
 FORMATS = {
     "html": Format(".html", "text/html", to_html),
     "xlsx": Format(".xlsx", XLSX, to_workbook, False),
     "rules": Format(".txt", "text/plain", _rules),
-    "csv": Format(".csv", "text/csv", lambda given: rules_csv(given.model)),
+    "csv": Format(".csv", "text/csv", lambda fitted: rules_csv(fitted.model)),
     "sql": Format(
-        ".sql", "application/sql", lambda given: to_sql(given.model, given.settings.sharing.dialect)
+        ".sql",
+        "application/sql",
+        lambda fitted: to_sql(fitted.model, fitted.settings.sharing.dialect),
     ),
-    "python": Format(".py", "text/x-python", lambda given: to_python(given.model)),
+    "python": Format(".py", "text/x-python", lambda fitted: to_python(fitted.model)),
     "sklearn": Format(".py", "text/x-python", _script),
-    "dot": Format(".dot", "text/vnd.graphviz", lambda given: to_dot(given.model)),
+    "dot": Format(".dot", "text/vnd.graphviz", lambda fitted: to_dot(fitted.model)),
     "svg": Format(".svg", "image/svg+xml", _svg),
-    "png": Format(".png", "image/png", lambda given: _image(given, "png"), False),
-    "pdf": Format(".pdf", "application/pdf", lambda given: _image(given, "pdf"), False),
+    "png": Format(".png", "image/png", lambda fitted: _image(fitted, "png"), False),
+    "pdf": Format(".pdf", "application/pdf", lambda fitted: _image(fitted, "pdf"), False),
 }
 """Of those with one suffix, the first is the one that a file's name suggests."""

@@ -7,13 +7,14 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from ..analysis.disclosure import TOGETHER, Disclosure
+from ..analysis.fitted_tree import FittedTree
 from ..analysis.scores import LOWER_IS_BETTER
 from ..present import report
 from ..present.scores import LABELS, MEANINGS, SHARE_FIGURES
 from ..present.segments import subject_of
 from ..present.style import ACCENT, NEUTRAL
 from ..wording import places_for
-from .handover import Handover
+from .report_content import ReportContent
 
 WHOLE, SHARE, TIMES, DAY = "#,##0", "0.0%", "0.00", "yyyy-mm-dd"
 WITHHELD = "withheld"
@@ -60,7 +61,8 @@ class _Sheet:
         return self._styles[key]
 
 
-def to_workbook(given: Handover) -> bytes:
+def to_workbook(fitted: FittedTree) -> bytes:
+    given = ReportContent(fitted)
     from xlsxwriter import Workbook
 
     with Workbook(file := io.BytesIO(), {"in_memory": True}) as book:
@@ -73,11 +75,11 @@ def to_workbook(given: Handover) -> bytes:
     return file.getvalue()
 
 
-def _summary(book: Any, given: Handover) -> None:
+def _summary(book: Any, given: ReportContent) -> None:
     shown, sheet = given.shown, _Sheet(book, "Summary", [120])
     sheet.sheet.hide_gridlines(2)
-    sheet.add(report.title(shown.model, given.settings), bold=True, font_size=16)
-    notes = given.settings.notes.strip()
+    sheet.add(report.title(shown.model, given.fitted.settings), bold=True, font_size=16)
+    notes = given.fitted.settings.notes.strip()
     for words in filter(None, [notes, *given.summary, report.CAUSES, report.privacy(shown)]):
         sheet.add()
         sheet.add(words)
@@ -200,7 +202,7 @@ def _scores(book: Any, shown: Disclosure) -> None:
             sheet.add(f"Was {name}", *(_Number(rows, WHOLE) for rows in counts))
 
 
-def _record(book: Any, given: Handover) -> None:
+def _record(book: Any, given: ReportContent) -> None:
     sheet = _Sheet(book, "Record", [26, 110])
     sheet.heading("Item", "Value")
     edits = [f"{edit} Reason: {why}" if why else edit for edit, why in given.edits]

@@ -1,4 +1,4 @@
-"""Starting the dashboard on a study, from Python."""
+"""Starting the dashboard on a project, from Python."""
 
 import socket
 import subprocess
@@ -14,9 +14,7 @@ from ..data.source import Source
 from ..errors import UserError
 from ..runtime.files import write_whole
 from ..runtime.limits import LOOPBACK, PUBLIC_VARIABLE, is_public
-from ..study.project import dumps
-from ..study.saving import to_project
-from ..study.study import Study
+from ..study.project import Project, dumps
 
 LAUNCHER = Path(__file__).parents[2] / "launch.py"
 
@@ -26,7 +24,8 @@ _running: set["Dashboard"] = set()
 class Dashboard:
     """A server on loopback. It runs until it is closed, or this Python ends."""
 
-    def __init__(self, study: Study, *, browser: bool) -> None:
+    def __init__(self, saved: Project, table: Source | None, *, browser: bool) -> None:
+        """Without the project's `table`, only the pages that need no rows work."""
         if is_public():
             raise UserError(f"A public server would show this to all. Unset {PUBLIC_VARIABLE}.")
         with socket.create_server((LOOPBACK, 0)) as free:
@@ -34,14 +33,13 @@ class Dashboard:
         self.url = f"http://{LOOPBACK}:{port}"
         folder = TemporaryDirectory(prefix="treelens-")
         project = Path(folder.name, "project.json")
-        write_whole(project, dumps(to_project(study)).encode())
-        files = (
-            [] if not study.source or study.source.example else study.source.parts or [study.source]
-        )
+        write_whole(project, dumps(saved).encode())
+        files = (table.parts or [table]) if table and not table.example else []
         paths = [_path(file, Path(folder.name, str(at))) for at, file in enumerate(files)]
         command = [sys.executable, LAUNCHER, "serve", *paths[:1], "--project", project]
         command += [f"--test-file={path}" for path in paths[1:]]
-        command += ["--copy"] * any(isinstance(file.content, bytes) for file in files)
+        if any(isinstance(file.content, bytes) for file in files):
+            command.append("--copy")
         command += [f"--port={port}", "--no-browser"]
         process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL)
         self._stop = weakref.finalize(self, _stop, process, folder)

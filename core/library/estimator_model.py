@@ -11,23 +11,23 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import issparse
 
+from ..analysis.fitted_tree import FittedTree
 from ..analysis.typical_values import Typical
 from ..data.arrow_columns import from_frame
+from ..data.saved_data import SavedData
 from ..data.schema import Column
 from ..data.source import Source
 from ..errors import UserError
-from ..export.saved_tree import SavedTree
 from ..reading.frames import encode_frame, is_frame
 from ..settings import Settings
 from ..study.options import settings_from
-from ..study.project import Project, SavedData
-from ..study.saving import without_table
 from ..study.study import Study
 from ..tree.edits import frozen_as
 from ..tree.model import TreeModel
 from ..tree.tree import Tree
 from ..types import Floats, Ints
 from ..wording import significant
+from .dashboard import Dashboard
 from .model import Model
 from .sklearn_import import schema_of, translate
 
@@ -39,23 +39,22 @@ class EstimatorModel(Model):
         self,
         model: TreeModel,
         classes: Sequence[NDArray[Any]],
-        study: Study,
+        origin: FittedTree | Study,
         rows: Study | None = None,
     ) -> None:
         """`rows` is for the dashboard, where the rows do not give the tree's own figures."""
-        super().__init__(study)
+        super().__init__(origin)
         self._exact, self._own_classes, self._rows = model, list(classes), rows
 
+    def open(self, *, browser: bool = True) -> Dashboard:
+        return Model(self._rows or self._origin).open(browser=browser)
+
     def __reduce__(self) -> tuple[Any, ...]:
-        return _unpickled, (self._exact, self._own_classes, Model(self.study))
+        return _unpickled, (self._exact, self._own_classes, Model(self._origin))
 
     @property
     def _model(self) -> TreeModel:
         return self._exact
-
-    @property
-    def _shown(self) -> Study:
-        return self._rows or self.study
 
     @property
     def _classes(self) -> list[NDArray[Any]]:
@@ -75,7 +74,7 @@ class EstimatorModel(Model):
 
 
 def _unpickled(model: TreeModel, classes: Sequence[NDArray[Any]], saved: Model) -> Model:
-    return EstimatorModel(model, classes, saved.study)
+    return EstimatorModel(model, classes, saved.fitted)
 
 
 def model_of(
@@ -84,7 +83,7 @@ def model_of(
     """For our own estimators. `classes` has an entry for each target, or none for regression."""
     none: list[NDArray[Any] | None] = [None] * (len(tree.views) or 1)
     model = TreeModel(schema_of(columns, names, classes or none), tree)
-    return EstimatorModel(model, classes, _without_rows(_trimmed(model)))
+    return EstimatorModel(model, classes, _fitted_tree(_trimmed(model)))
 
 
 def from_sklearn(fitted: Any, X: Any = None, y: Any = None) -> Model:
@@ -108,7 +107,7 @@ def from_sklearn(fitted: Any, X: Any = None, y: Any = None) -> Model:
             "same splits with these rows' rates.",
             stacklevel=2,
         )
-    return EstimatorModel(model, classes, _without_rows(trimmed), rows)
+    return EstimatorModel(model, classes, _fitted_tree(trimmed), rows)
 
 
 def target_names(y: Any) -> list[str]:
@@ -197,20 +196,13 @@ def _trimmed(model: TreeModel) -> TreeModel:
     return replace(model, schema=model.schema.with_columns(*columns))
 
 
-def _without_rows(model: TreeModel) -> Study:
-    """Its forms start from the tree's own thresholds."""
+def _fitted_tree(model: TreeModel) -> FittedTree:
+    """With no rows to take medians from, a column's typical value is its median threshold."""
     model = model.narrowed
     splits, typical = model.tree.splits, {}
     for at, column in enumerate(model.schema.columns):
         cuts = splits.threshold[(splits.column == at) & np.isfinite(splits.threshold)]
         middle = significant(np.median(cuts), 3) if len(cuts) and column.kind == "number" else 0.0
         typical[column.name] = Typical(value=middle, step=1e-3 if column.kind == "number" else 1)
-    project = Project(
-        data=SavedData(name="An estimator's rows", digest=""),
-        settings=Settings().set({"preparation.target": model.schema.target.name}),
-        encoding=model.schema,
-        typical=typical,
-        tree=SavedTree.of(model.tree),
-        evidence={},
-    )
-    return without_table(project)
+    settings = Settings().set({"preparation.target": model.schema.target.name})
+    return FittedTree(model, settings, SavedData(name="An estimator's rows", digest=""), typical)

@@ -1,36 +1,37 @@
-"""The fitted tree as programs see it. It stands on the same study as the pages and the commands."""
+"""The fitted tree as programs see it."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from html import escape
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from pydantic import ValidationError
 
+from ..analysis.fitted_tree import FittedTree
 from ..data.source import Source
 from ..errors import UserError
 from ..export.formats import FORMATS
+from ..present.full_table import AllRows
 from ..remote.connect import named
 from ..runtime.files import write_whole
+from ..scoring import engines, files
 from ..settings import bad_value
 from ..settings.sharing import Sharing
-from ..study import full_table, scores, segments, sharing
-from ..study import predict as predicting
+from ..study import full_table, scores, segments
 from ..study.harder import as_asked
 from ..study.options import settings_from
-from ..study.project import dumps, loads
-from ..study.saving import from_project, gives_saved_tree, to_project, without_table
+from ..study.project import Project, SavedModel, dumps, loads
+from ..study.saving import fitted_tree, gives_saved_tree, to_project, with_table
 from ..study.study import Study
 from ..tree.edits import frozen_as
 from ..tree.model import TreeModel
 from ..types import Floats, Ints
-
-if TYPE_CHECKING:
-    from .dashboard import Dashboard
+from .dashboard import Dashboard
 
 File = str | PathLike[str]
 MOST_PRINTED = 20_000
@@ -40,8 +41,18 @@ MOST_PRINTED = 20_000
 class Model:
     """Get one from `fit`, `load`, `from_sklearn`, or an estimator's `model_`."""
 
-    def __init__(self, study: Study) -> None:
-        self.study = study
+    def __init__(self, origin: FittedTree | Study, project: Project | None = None) -> None:
+        """A study gives its fitted tree when that is first needed, as the evidence takes time.
+
+        `project` is the one that a fitted tree came from. Its other trees are saved with it.
+        """
+        self._origin, self._project = origin, project
+        self.study = origin if isinstance(origin, Study) else None
+
+    @property
+    def fitted(self) -> FittedTree:
+        """The tree with its evidence and its settings, and no rows."""
+        return fitted_tree(self._origin) if isinstance(self._origin, Study) else self._origin
 
     @property
     def classes_(self) -> NDArray[Any] | list[NDArray[Any]]:
@@ -50,14 +61,13 @@ class Model:
 
     @property
     def n_leaves(self) -> int:
-        return self.study.model().tree.n_leaves
+        return self._tree_model.tree.n_leaves
 
     @property
     def notes(self) -> list[str]:
         """What was assumed in reading and preparing the table."""
-        study = self.study
-        if not study.source:
-            return list(study.saved_model.evidence.notes if study.saved_model else ())
+        if not (study := self.study):
+            return list(self.fitted.evidence.notes)
         table = study.table()
         return [
             *table.notes,
@@ -96,7 +106,7 @@ class Model:
 
     def explain(self, table: Any, *, force: bool = False) -> pd.DataFrame:
         """The table's cells, with each row's prediction, probabilities, rule and segment."""
-        found = predicting.score(self.study, source_of(self._named(table)), force=force).frame
+        found = files.score(self.fitted, source_of(self._named(table)), force=force).frame
         return found.set_axis(table.index) if isinstance(table, pd.DataFrame) else found
 
     def segments(self) -> pd.DataFrame:
@@ -106,8 +116,13 @@ class Model:
         """
         from ..present.segments import segment_frame
 
-        found, whole = segment_frame(segments.table(self.study)), full_table.all_rows(self.study)
-        return found.merge(pd.DataFrame(whole.records()), "left", "id") if whole else found
+        if self.study:
+            table, whole = segments.table(self.study), full_table.all_rows(self.study)
+        else:
+            table, counted = self.fitted.segments, self.fitted.counted
+            whole = AllRows(table, counted) if counted else None
+        frame = segment_frame(table)
+        return frame.merge(pd.DataFrame(whole.records()), "left", "id") if whole else frame
 
     def check(
         self,
@@ -120,8 +135,8 @@ class Model:
         """Whether the tree still holds on new rows, as `treelens check --json` gives it."""
         found = named(self._named(table), database, query)
         if isinstance(found, Source):
-            return predicting.check(self.study, found, force=force).as_json()
-        return full_table.check(self.study, found, force=force).as_json()
+            return files.check(self.fitted, found, force=force).as_json()
+        return engines.check(self.fitted, found, force=force).as_json()
 
     def count(
         self,
@@ -134,7 +149,7 @@ class Model:
         """Score a table in its engine: each segment's prediction, rows and actual rate or mean."""
         if isinstance(found := named(table, database, query), Source):
             raise UserError("count is for a database, a folder or a relation. Here, use explain.")
-        return full_table.score(self.study, found, force=force)[0]
+        return engines.score(self.fitted, found, force=force)[0]
 
     def export(
         self, format: str = "rules", path: File | None = None, **choices: Any
@@ -148,21 +163,21 @@ class Model:
         for name in choices.keys() - Sharing.model_fields.keys():
             raise UserError(f"{name} is none of the choices {', '.join(Sharing.model_fields)}.")
         output = self._output(path) if path else None
-        study = _validated(self.study.set, {f"sharing.{n}": value for n, value in choices.items()})
-        content = sharing.exported(study, format)
+        changes = {f"sharing.{name}": value for name, value in choices.items()}
+        settings = _validated(self._origin.settings.set, changes)
+        content = FORMATS[format].content(replace(self.fitted, settings=settings))
         if output:
             write_whole(output, content)
         return content.decode("utf-8-sig") if FORMATS[format].is_text else content
 
     def save(self, path: File) -> None:
         """Write a project file, which `load`, the dashboard and the commands open."""
-        write_whole(self._output(path), dumps(to_project(self.study)).encode())
+        write_whole(self._output(path), dumps(self._to_project()).encode())
 
-    def open(self, *, browser: bool = True) -> "Dashboard":
+    def open(self, *, browser: bool = True) -> Dashboard:
         """Start the dashboard on this model, on loopback. `close()` on the result stops it."""
-        from .dashboard import Dashboard
-
-        return Dashboard(self._shown, browser=browser)
+        table = self.study.source if self.study else None
+        return Dashboard(self._to_project(), table, browser=browser)
 
     def __repr__(self) -> str:
         rules = str(self.export("rules"))
@@ -175,38 +190,52 @@ class Model:
         from ..present.drawing.cards import Cards
         from ..present.drawing.fragment import to_fragment
 
-        study = self.study
-        tested = study.source and "test" in study.sides
-        cards = Cards(study.model(), test=scores.tally(study, "test") if tested else None)
-        note = f"<p>{escape(study.data.sample.note)}</p>" if study.data.sample else ""
+        study, sample = self.study, self._origin.data.sample
+        test = scores.tally(study, "test") if study and "test" in study.sides else None
+        cards = Cards(self._tree_model, test=test)
+        note = f"<p>{escape(sample.note)}</p>" if sample else ""
         return note + to_fragment(cards)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """It is pickled as its project, without rows."""
-        return _unpickled, (dumps(to_project(self.study)),)
+        return _unpickled, (dumps(self._to_project()),)
+
+    def _to_project(self) -> Project:
+        if self.study:
+            return to_project(self.study)
+        fitted = self.fitted
+        if self._project:
+            return Project.of(fitted.data, fitted.settings, self._project.models)
+        models = {fitted.settings.name: SavedModel.from_fitted(fitted)}
+        return Project.of(fitted.data, fitted.settings, models)
+
+    @property
+    def _tree_model(self) -> TreeModel:
+        """`fitted.model`, without waiting for the evidence."""
+        return self.study.model() if self.study else self.fitted.model
 
     @property
     def _model(self) -> TreeModel:
-        return self.study.model()
+        """The one that predicts."""
+        return self._tree_model
 
     def _named(self, table: Any) -> Any:
         """A table as the reader takes it."""
         return table
 
     @property
-    def _shown(self) -> Study:
-        return self.study
-
-    @property
     def _classes(self) -> list[NDArray[Any]]:
-        return [model.schema.target.typed_classes for model in self.study.model().each_target]
+        return [model.schema.target.typed_classes for model in self._tree_model.each_target]
 
     def _leaves(self, table: Any, force: bool) -> tuple[Ints, NDArray[np.bool_]]:
-        applied = predicting.applied(self.study, source_of(table), force=force)
+        applied = files.apply(
+            self._tree_model, source_of(table), self._origin.settings.reading, force=force
+        )
         return applied.leaves, applied.covered
 
     def _output(self, path: File) -> Path:
-        self.study.data.check_output(Path(path), *full_table.files_of(self.study.source))
+        inputs = full_table.files_of(self.study.source) if self.study else ()
+        self._origin.data.check_output(Path(path), *inputs)
         return Path(path)
 
 
@@ -262,14 +291,14 @@ def load(
         project = loads(Path(path).read_bytes())
     except OSError as error:
         raise UserError(f"Cannot open {path}: {error.strerror}. Check the path.") from error
-    alone = without_table(project, tree)
+    fitted = project.fitted_tree(project.settings_of(tree))
     if table is None and not (database or query):
-        return Model(alone)
+        return Model(fitted, project)
     source = full_table.as_saved(named(table, database, query), project)
     source = source.with_test(None if test_file is None else source_of(test_file))
-    study = from_project(project, source).with_settings(alone.settings)
+    study = with_table(project, source).with_settings(fitted.settings)
     # Another release may read the table better, and so grow another tree.
-    frozen = study.set(frozen_as(alone.model(), alone.settings.edits))
+    frozen = study.set(frozen_as(fitted.model, fitted.settings.edits))
     if not (found := next(filter(gives_saved_tree, (study, frozen)), None)):
         raise UserError("That table no longer gives the saved tree. Load the project without it.")
     return Model(found)
@@ -291,7 +320,8 @@ def _validated(make: Callable[[Any], Any], given: Any) -> Any:
 
 
 def _unpickled(content: str) -> Model:
-    return Model(without_table(loads(content)))
+    project = loads(content)
+    return Model(project.fitted_tree(project.settings), project)
 
 
 def _study(table: Any, target: Any, test_file: Any, settings: dict[str, Any]) -> Study:

@@ -19,14 +19,16 @@ from platformdirs import user_data_path
 from pydantic import AwareDatetime, Field, ValidationError
 
 from ..data.examples import EXAMPLES
+from ..data.saved_data import SavedData
 from ..data.source import Source
 from ..errors import UserError
 from ..runtime.files import write_whole
 from ..runtime.limits import MB
 from ..settings import Settings, first_fault
 from ..types import Frozen
+from .document import Document, OpenProject
 from .migrations import FORMAT_VERSION, WORK_FORMAT, NewerVersionError, migrate
-from .project import SavedData, dumps, loads
+from .project import dumps, loads
 from .study import Study
 
 FOLDER_VARIABLE = "TREELENS_WORK"
@@ -117,7 +119,7 @@ class WorkStore:
         """The work with this id, or None if there is no such file."""
         return _read(self.folder / f"{work_id}.json") if WORK_ID.fullmatch(work_id) else None
 
-    def copy_inputs(self, study: Study) -> tuple[tuple[KeptFile, ...], str | None]:
+    def copy_inputs(self, study: Document) -> tuple[tuple[KeptFile, ...], str | None]:
         """Copy a study's uploads and project here. Returns a `KeptWork`'s `files` and `project`."""
         files: tuple[KeptFile, ...] = ()
         if study.source:
@@ -143,7 +145,7 @@ class WorkStore:
             _enforce_limits()
         return work
 
-    def study(self, work: KeptWork) -> Study:
+    def study(self, work: KeptWork) -> Document:
         """The work as a study. A table that has changed on disk since gives its present rows."""
         try:
             saved = loads((self.folder / work.project).read_bytes()) if work.project else None
@@ -152,8 +154,12 @@ class WorkStore:
             raise UserError(
                 f"The kept copy of {work.data.name} is gone. Upload the file again."
             ) from error
-        source = own and own.with_test(test)
-        changed = source and source.digest != work.data.digest
+        if own is None:
+            if saved is None:
+                raise UserError(f"The kept copy of {work.data.name} is gone. Open it again.")
+            return OpenProject(saved, work.settings)
+        source = own.with_test(test)
+        changed = source.digest != work.data.digest
         return Study(source, work.settings, None if changed else saved)
 
     def forget(self, work: KeptWork | UnreadableWork) -> None:

@@ -194,7 +194,7 @@ def stages(study: Study) -> Iterator[Comparison]:
         pending = tuple(name for name in shown if name in waiting)
         return Comparison(rows, not len(study.rows("test")), metric, models, {**failures}, pending)
 
-    def before(step: Result[..., Any], *arguments: object) -> Iterator[Comparison]:
+    def before(step: Result[Study, ..., Any], *arguments: object) -> Iterator[Comparison]:
         slow = large or step is tuning or time.monotonic() - start > QUICK_SECONDS
         if slow and words.BASELINE in finished and not step.ready(study, *arguments):
             yield so_far()

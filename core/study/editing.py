@@ -105,7 +105,7 @@ class Lapses(NamedTuple):
 
 
 def lapses(study: Study) -> Lapses:
-    return _lapses(study) if study.source and study.settings.edits else Lapses({}, {})
+    return _lapses(study) if study.settings.edits else Lapses({}, {})
 
 
 @result("Checking the edits", Study.prepared, "bare_edits")
@@ -121,7 +121,7 @@ def _lapses(study: Study) -> Lapses:
 def broken_effects(study: Study) -> list[str]:
     """The columns whose monotone effect the edits break."""
     growth = study.settings.growth
-    may_break = study.source and study.settings.edits and (growth.increasing or growth.decreasing)
+    may_break = study.settings.edits and (growth.increasing or growth.decreasing)
     return _broken_effects(study) if may_break else []
 
 

@@ -5,33 +5,23 @@ The engines are imported only where one is named, as they bring in sqlglot.
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-import numpy as np
-import pandas as pd
-
-from ..analysis.drift import Drift, Observed
-from ..analysis.full_table import Counted, Totals
+from ..analysis.full_table import Counted
 from ..analysis.population import Population
-from ..data.preparation import Preparation
 from ..data.source import Source
 from ..errors import UserError
 from ..export.saved_tree import SavedTree
-from ..export.scored_file import answer_columns, segment_columns
-from ..present.conditions import rule
-from ..present.drift import Checked
-from ..present.full_table import AllRows, answer_notes
-from ..present.predict import scope
+from ..present.full_table import AllRows
 from ..remote.connect import remote_of
 from ..settings import Settings
 from . import segments
-from .evidence import gathered
+from .document import Document, OpenProject
 from .project import Project
 from .results import result
 from .study import Study
 
 if TYPE_CHECKING:
-    from ..remote.aggregation import Answer
     from ..remote.engines import Remote
 
     Named = Source | Remote
@@ -82,13 +72,13 @@ def files_of(table: "Named | None") -> Sequence[Path]:
 
 
 def is_connected(study: Study) -> bool:
-    return bool(study.source and remote_of(study.source))
+    return bool(remote_of(study.source))
 
 
 @result("Counting all the rows", Study.model)
 def counted(study: Study) -> Counted | None:
     """None unless the study is on a sample, and its table is within reach."""
-    if not (remote := study.source and remote_of(study.source)):
+    if not (remote := remote_of(study.source)):
         return None
     from ..remote.aggregation import count_in
 
@@ -100,8 +90,6 @@ def counted(study: Study) -> Counted | None:
 
 def known(study: Study) -> Counted | None:
     """The count of the tree in hand, if it has been made or was saved with this very tree."""
-    if study.saved_model:
-        return study.saved_model.counted
     if not study.data.sample:
         return None
     if counted.ready(study):
@@ -115,64 +103,10 @@ def known(study: Study) -> Counted | None:
     return saved.counted if grown else None
 
 
-def all_rows(study: Study) -> AllRows | None:
+def all_rows(document: Document) -> AllRows | None:
     """None for a table that was read whole, or one that is out of reach."""
-    found = counted(study) if is_connected(study) else known(study)
-    return AllRows(segments.table(study), found) if found else None
-
-
-def check(study: Study, remote: "Remote", *, force: bool = False) -> Checked:
-    """As `predicting.check`, from one aggregate query."""
-    evidence = study.saved_model.evidence if study.saved_model else gathered(study)
-    then = evidence.trained_on(study.model())
-    answer, notes = _answer(study, remote, then, force, study.settings.preparation)
-    totals = answer.totals
-    crowding = totals.rows.sum() / answer.groups if answer.groups else then.rows_a_group
-    shares = totals.weight / totals.weight.sum()
-    now = Observed(totals.units, totals.rows, shares, answer.bins, totals.results, float(crowding))
-    drift = Drift(segments.table(study), then, evidence.test, evidence.baseline, now)
-    return Checked(drift, tuple(notes), _is_own(study, totals))
-
-
-def score(study: Study, remote: "Remote", *, force: bool = False) -> tuple[pd.DataFrame, list[str]]:
-    """A line for each segment, with its prediction and its rows, and the notes to go with them."""
-    answer, notes = _answer(study, remote, Population(units=1), force)
-    model, totals = study.model(), answer.totals
-    leaves = model.tree.leaves
-    by_node = segment_columns(model) | answer_columns(model)
-    table: dict[str, Any] = {name: [of[leaf] for leaf in leaves] for name, of in by_node.items()}
-    table["rows"] = totals.rows
-    if found := totals.counted:
-        whole = AllRows(segments.table(study), found)
-        table[f"actual_{model.objective.measure}"] = whole.whole.trained.rate
-        notes.append(whole.scores)
-    table["rule"] = [rule(model.tree, leaf, model.schema) for leaf in leaves]
-    return pd.DataFrame(table).sort_values("segment", ignore_index=True), notes
-
-
-def _answer(
-    study: Study, remote: "Remote", then: Population, force: bool, kept: Preparation | None = None
-) -> tuple["Answer", list[str]]:
-    from ..reading.scoring import MismatchError
-    from ..remote.aggregation import count_in
-
-    answer = count_in(remote, study.model(), then, shifts=True, kept=kept)
-    if not answer.totals.rows.sum():
-        raise UserError(f"There is no row to use in {remote.name}. {scope(study.model())}".strip())
-    notes, problems = answer_notes(answer.totals, answer.oddities, then)
-    if problems and not force:
-        raise MismatchError(problems)
-    return answer, [f"{remote.title} did the counting, and sent back no rows.", *notes]
-
-
-def _is_own(study: Study, totals: Totals) -> bool:
-    """With no rows to compare, the table is known by having the same figures in every leaf."""
-    table, saved = segments.table(study), known(study)
-    sides = [saved.sums] if saved else list(filter(None, [table.training, table.test]))
-    if not totals.results:
-        return False
-    then, now = (
-        sum(np.array([one.rows, np.multiply(one.rate, one.weight)]) for one in sums)
-        for sums in (sides, [totals.results.sums])
-    )
-    return np.allclose(then, now, rtol=1e-9)
+    if isinstance(document, OpenProject):
+        found = document.fitted().counted
+    else:
+        found = counted(document) if is_connected(document) else known(document)
+    return AllRows(segments.table(document), found) if found else None

@@ -17,6 +17,7 @@ from ..errors import UserError
 from ..settings import Settings, first_fault
 from ..settings.examples import example_settings
 from ..types import Frozen
+from .document import Document
 from .study import Study
 
 MAX_QUERY_LENGTH = 7_000
@@ -28,15 +29,15 @@ def is_link(params: Mapping[str, str]) -> bool:
     return any(name.split(".")[0] in ("example", *Settings.model_fields) for name in params)
 
 
-def to_params(study: Study) -> dict[str, str]:
-    """A study's query parameters: none unless it is an example, and no settings if too long."""
-    params = _all_params(study)
+def to_params(document: Document) -> dict[str, str]:
+    """A document's query parameters: none unless it is an example, and no settings if too long."""
+    params = _all_params(document)
     return params if _fits(params) else {"example": params["example"]}
 
 
-def carries(study: Study) -> bool:
+def carries(document: Document) -> bool:
     """Whether the link reproduces this table and all of its settings."""
-    params = _all_params(study)
+    params = _all_params(document)
     return bool(params) and _fits(params)
 
 
@@ -59,13 +60,13 @@ def from_params(params: Mapping[str, str]) -> Study:
     return Study(EXAMPLES[name].source(), settings)
 
 
-def _all_params(study: Study) -> dict[str, str]:
-    name = study.source and study.source.example
+def _all_params(document: Document) -> dict[str, str]:
+    name = document.source and document.source.example
     if not name:
         return {}
     defaults = dict(_flatten(example_settings(name)))
     changed = {
-        key: _format(value) for key, value in _flatten(study.settings) if value != defaults[key]
+        key: _format(value) for key, value in _flatten(document.settings) if value != defaults[key]
     }
     return {"example": name, **changed}
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from ..errors import UserError
 from ..tree.edits import frozen_as
+from .document import Document, OpenProject
 from .project import Project
 from .saving import from_project, gives_saved_tree, to_project
 from .study import Study
@@ -11,7 +12,7 @@ from .study import Study
 
 @dataclass(frozen=True)
 class Offer:
-    choices: dict[str, Study]
+    choices: dict[str, Document]
     """What to go over to, by the label of each one's button."""
     warning: str = ""
     """Why the user has to choose."""
@@ -20,12 +21,11 @@ class Offer:
     """Whether a table came alone, and has been given the settings that it last had."""
 
 
-def offer_table(current: Study, new: Study) -> Offer:
+def offer_table(current: Document, new: Document) -> Offer:
     """A table given to a project that lacks one is taken for the project's own."""
-    if current.source or new.source is None or new.source.example:
+    if isinstance(current, Study) or isinstance(new, OpenProject) or new.is_example:
         return Offer({"Replace it": new})
     if new.source.digest == current.data.digest:
-        assert current.saved
         return _restored(replace(new, settings=current.settings, saved=current.saved))
     if current.data.parts and new.source.digest == current.data.parts[0].digest:
         return Offer(
@@ -36,14 +36,13 @@ def offer_table(current: Study, new: Study) -> Offer:
     return _mismatch(to_project(current), new, {"Start afresh on this table": new})
 
 
-def offer_project(current: Study, project: Project) -> Offer:
-    source = current.source
-    if source and source.digest == project.data.digest:
+def offer_project(current: Document, project: Project) -> Offer:
+    if isinstance(current, Study) and current.source.digest == project.data.digest:
         return _restored(replace(current, settings=project.settings, saved=project))
     opened = replace(from_project(project), wait=current.wait)
-    if source and not (source.example or project.data.example):
+    if isinstance(current, Study) and not (current.is_example or project.data.example):
         return _mismatch(project, current, {"Open it without rows": opened})
-    return _restored(opened)
+    return _restored(opened) if isinstance(opened, Study) else Offer({"Open the project": opened})
 
 
 def can_prepare(study: Study) -> bool:
@@ -57,9 +56,11 @@ def can_prepare(study: Study) -> bool:
 def _restored(study: Study) -> Offer:
     assert study.saved
     as_saved = study.with_settings(study.saved.settings)
-    if study.source is None or gives_saved_tree(as_saved):
+    if gives_saved_tree(as_saved):
         return Offer({"Open the project": study})
-    choices = {"Use the saved tree, without rows": Study(None, study.settings, study.saved)}
+    choices: dict[str, Document] = {
+        "Use the saved tree, without rows": OpenProject(study.saved, study.settings)
+    }
     if can_prepare(study):
         frozen = study.set(frozen_as(study.saved.model(), study.settings.edits))
         choices |= {"Freeze the saved tree": frozen} if gives_saved_tree(frozen) else {}
@@ -71,8 +72,7 @@ def _restored(study: Study) -> Offer:
     )
 
 
-def _mismatch(project: Project, other: Study, choices: dict[str, Study]) -> Offer:
-    assert other.source
+def _mismatch(project: Project, other: Study, choices: dict[str, Document]) -> Offer:
     settings = project.settings.set({"preparation.target": project.encoding.target.name})
     if can_prepare(regrown := replace(other, settings=settings, saved=None)):
         choices = {**choices, "Grow a new tree with the project's settings": regrown}

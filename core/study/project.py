@@ -4,80 +4,30 @@ docs/project-file.md describes the format. A field that a later release adds nee
 keeps the meaning of older files.
 """
 
-import hashlib
 import json
 import re
 from contextlib import suppress
-from pathlib import Path, PurePath
 from typing import Any, Final, Literal, Self
 
 import numpy as np
 from pydantic import FiniteFloat, ValidationError, model_validator
 
 from ..analysis.evidence import Evidence
+from ..analysis.fitted_tree import FittedTree
 from ..analysis.full_table import Counted
 from ..analysis.segments import LeafSums
 from ..analysis.typical_values import Typical
-from ..data.sample import Sample
+from ..data.saved_data import SavedData
 from ..data.schema import Column, Schema, Target
-from ..data.source import Source
 from ..errors import UserError
 from ..export.saved_tree import SavedTree, can_hold
-from ..runtime.files import check_output
-from ..settings import Settings, first_fault
+from ..settings import MOST_TREES, Settings, first_fault
 from ..tree.model import TreeModel
 from ..types import Frozen
+from ..wording import listing
 
 FORMAT: Final = "treelens-project"
 VERSION: Final = 2
-
-
-class SavedData(Frozen):
-    """What identifies the table, without any of its content."""
-
-    name: str
-    digest: str
-    example: str | None = None
-    parts: tuple["SavedData", ...] = ()
-    """The table's own file and that of its test rows, where those have one."""
-    sample: Sample | None = None
-    """Where the rows were drawn from a larger table: how, and how many."""
-
-    @staticmethod
-    def of(source: Source) -> "SavedData":
-        parts = tuple(map(SavedData.of, source.parts or ()))
-        sample = source.drawn.sample if source.drawn else None
-        return SavedData(
-            name=source.name,
-            digest=source.digest,
-            example=source.example,
-            parts=parts,
-            sample=sample,
-        )
-
-    def check_output(self, out: Path, *inputs: Path) -> None:
-        """Refuse an output that cannot be written, or that is an input or this table."""
-        check_output(out, inputs)
-        if out.is_file() and self._names(out):
-            raise UserError(
-                f"{out} is this project's table, and would be lost. Choose another name."
-            )
-
-    def _names(self, path: Path) -> bool:
-        """Whether a file is this table, by its name or else its content."""
-        files = self.parts or (self,)
-        if path.name in (part.name for part in files):
-            return True
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest() in (
-                part.digest for part in files
-            )
-
-    @property
-    def stem(self) -> str:
-        """How its downloads are named: so that Python can import the exported module."""
-        stem = re.sub(r"\W+", "_", self.example or PurePath(self.name).stem).strip("_")
-        return stem if stem.isidentifier() else f"table_{stem}"
 
 
 class SavedModel(Frozen):
@@ -122,6 +72,19 @@ class SavedModel(Frozen):
             raise ValueError("the segments are not those of this tree")
         return self
 
+    @staticmethod
+    def from_fitted(fitted: FittedTree) -> "SavedModel":
+        model = fitted.model
+        return SavedModel(
+            encoding=model.narrowed.schema,
+            typical=fitted.typical,
+            tree=SavedTree.of(model.narrowed.tree),
+            evidence=fitted.evidence,
+            sums=fitted.sums,
+            worth=None if model.worth is None else model.worth.tolist(),
+            counted=fitted.counted,
+        )
+
     def restore(self, settings: Settings) -> TreeModel:
         model = TreeModel(self.encoding, self.tree.restore(), metric=settings.metric)
         worth = None if self.worth is None else np.array(self.worth)
@@ -149,6 +112,14 @@ class Project(SavedModel, _Header):
             raise ValueError("its trees are not those that its settings name")
         return self
 
+    @staticmethod
+    def of(data: SavedData, settings: Settings, models: dict[str, SavedModel]) -> "Project":
+        """`models` has each of the trees that the settings name."""
+        others = {name: model for name, model in models.items() if name != settings.name}
+        return Project(
+            **dict(models[settings.name]), data=data, settings=settings, alternatives=others
+        )
+
     @property
     def models(self) -> dict[str, SavedModel]:
         own = SavedModel.model_construct(**{n: getattr(self, n) for n in SavedModel.model_fields})
@@ -156,6 +127,26 @@ class Project(SavedModel, _Header):
 
     def model(self) -> TreeModel:
         return self.restore(self.settings)
+
+    def settings_of(self, tree: str | None) -> Settings:
+        """The settings with the tree of that name in hand. With None, as they were saved."""
+        if tree not in (None, *self.models):
+            names = listing(list(self.settings.trees), MOST_TREES)
+            raise UserError(f"The project has no tree named {tree}. It has {names}.")
+        return self.settings.switched(tree) if tree else self.settings
+
+    def fitted_tree(self, settings: Settings) -> FittedTree:
+        """The tree that the settings name, with their cut-off, costs, names and sharing choices."""
+        saved = self.models[settings.name]
+        return FittedTree(
+            saved.restore(settings),
+            settings,
+            self.data,
+            saved.typical,
+            saved.evidence,
+            saved.sums,
+            saved.counted,
+        )
 
 
 def _is_sound(target: Target) -> bool:

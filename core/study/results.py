@@ -9,12 +9,12 @@ on. Its key follows from those and from its arguments, so no caller ever writes 
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable
 from contextvars import ContextVar
-from functools import partial, update_wrapper
+from functools import cached_property, partial, update_wrapper
 from inspect import signature
 from typing import (
-    TYPE_CHECKING,
     Any,
     Concatenate,
     Generic,
@@ -26,22 +26,22 @@ from typing import (
 )
 
 import numpy as np
+from pydantic_core import to_json
 
 from ..runtime.limits import MB
 from ..runtime.memo import Memo
+from ..settings import Changes, Settings
 from ..types import Frozen
 
-if TYPE_CHECKING:
-    from .study import Study
-
 P = ParamSpec("P")
+S = TypeVar("S", bound="Subject")
 T = TypeVar("T")
 
-RESULTS: list[Result[..., Any]] = []
+RESULTS: list[Result[Any, ..., Any]] = []
 
 _EXAMPLES = Memo(spare_bytes=300 * MB, per_slot=24)
 """Results on the examples, which all visitors share. Nothing of an upload ever goes here."""
-_computing: ContextVar[tuple[Result[..., Any], Study] | None] = ContextVar(
+_computing: ContextVar[tuple[Result[Any, ..., Any], Subject] | None] = ContextVar(
     "computing", default=None
 )
 
@@ -56,12 +56,50 @@ def directly(label: str, slot: str, key: Hashable, function: Callable[[], T]) ->
     return function()
 
 
-class Result(Generic[P, T]):
+class Subject(ABC):
+    """What results are computed on: immutable settings, with a store and a way to wait."""
+
+    settings: Settings
+    memo: Memo
+    wait: Wait
+
+    @property
+    @abstractmethod
+    def identity(self) -> Hashable:
+        """What results depend on besides the settings that they name."""
+
+    @property
+    def is_example(self) -> bool:
+        """Whether its `shared` results may serve every visitor."""
+        return False
+
+    @abstractmethod
+    def with_settings(self, settings: Settings) -> Self: ...
+
+    def set(self, changes: Changes) -> Self:
+        return self.with_settings(self.settings.set(changes))
+
+    def switched(self, name: str) -> Self:
+        """With another of its trees in hand."""
+        return self.with_settings(self.settings.switched(name))
+
+    def setting_key(self, name: str) -> bytes:
+        """A setting as bytes that are equal for equal values."""
+        if name not in self._setting_keys:
+            self._setting_keys[name] = to_json(self.settings.get(name))
+        return self._setting_keys[name]
+
+    @cached_property
+    def _setting_keys(self) -> dict[str, bytes]:
+        return {}
+
+
+class Result(Generic[S, P, T]):
     def __init__(
         self,
-        function: Callable[Concatenate[Study, P], T],
+        function: Callable[Concatenate[S, P], T],
         label: str | Callable[..., str] | None,
-        needs: tuple[str | Result[..., Any], ...],
+        needs: tuple[str | Result[Any, ..., Any], ...],
         each: Callable[..., str] | None,
         shared: bool,
     ) -> None:
@@ -77,7 +115,7 @@ class Result(Generic[P, T]):
         self._first = [n for n in needs if isinstance(n, Result) and not n.takes_arguments]
         RESULTS.append(self)
 
-    def __call__(self, study: Study, /, *arguments: P.args, **named: P.kwargs) -> T:
+    def __call__(self, study: S, /, *arguments: P.args, **named: P.kwargs) -> T:
         assert not named, "Pass a result's arguments by position, so that equal ones share a key."
         self._check_declared(study)
         slot, key = self._place(study, arguments)
@@ -89,7 +127,7 @@ class Result(Generic[P, T]):
             finally:
                 _computing.reset(token)
 
-        shared = self._shared and study.source and study.source.example
+        shared = self._shared and study.is_example
         fetch = partial(
             study.memo.get,
             slot,
@@ -99,33 +137,33 @@ class Result(Generic[P, T]):
         if study.memo.has(slot, key):
             return fetch()
         # One at a time, so that each shows its own progress and outlasts a change to a later one.
-        for earlier in self._first if study.source else ():
+        for earlier in self._first:
             earlier(study)
         if self._label is None:
             return fetch()
         label = self._label if isinstance(self._label, str) else self._label(*arguments)
         return study.wait(label, slot, key, fetch)
 
-    def ready(self, study: Study, *arguments: Any) -> bool:
+    def ready(self, study: S, *arguments: Any) -> bool:
         """Whether it is stored, so that asking for it would not wait."""
         return study.memo.has(*self._place(study, arguments))
 
-    def key(self, study: Study) -> Hashable:
+    def key(self, study: S) -> Hashable:
         """Equal for two studies on which it is sure to be the same."""
-        return (study.identity, *map(study.spelling, self.reads))
+        return (study.identity, *map(study.setting_key, self.reads))
 
     @overload
     def __get__(self, study: None, owner: type) -> Self: ...
     @overload
-    def __get__(self, study: Study, owner: type) -> Callable[P, T]: ...
-    def __get__(self, study: Study | None, owner: type) -> Any:
+    def __get__(self, study: S, owner: type) -> Callable[P, T]: ...
+    def __get__(self, study: S | None, owner: type) -> Any:
         return self if study is None else partial(self, study)
 
-    def _place(self, study: Study, arguments: tuple[Any, ...]) -> tuple[str, Hashable]:
+    def _place(self, study: S, arguments: tuple[Any, ...]) -> tuple[str, Hashable]:
         slot = f"{self.name}:{self._each(arguments[0])}" if self._each else self.name
         return slot, (self.key(study), *map(_hashable, arguments))
 
-    def _check_declared(self, study: Study) -> None:
+    def _check_declared(self, study: S) -> None:
         outer, subject = _computing.get() or (None, None)
         if outer and subject is study:
             covered = tuple(f"{name}." for name in outer.reads)
@@ -135,10 +173,10 @@ class Result(Generic[P, T]):
 
 def result(
     label: str | Callable[..., str] | None,
-    *needs: str | Result[..., Any],
+    *needs: str | Result[Any, ..., Any],
     each: Callable[..., str] | None = None,
     shared: bool = False,
-) -> Callable[[Callable[Concatenate[Study, P], T]], Result[P, T]]:
+) -> Callable[[Callable[Concatenate[S, P], T]], Result[S, P, T]]:
     """Make a function of a study a stored result.
 
     `label` is shown while it takes long, and may be a function of the arguments. None is for one

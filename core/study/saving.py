@@ -1,64 +1,69 @@
-"""From a study to a project, and back."""
+"""From a study to its fitted trees and its project, and back."""
+
+from dataclasses import replace
 
 from ..analysis.comparison.summary import ComparisonSummary
-from ..analysis.evidence import Evidence
+from ..analysis.fitted_tree import FittedTree
 from ..data.examples import EXAMPLES
 from ..data.source import Source
 from ..errors import UserError
 from ..export.saved_tree import SavedTree
-from ..settings import MOST_TREES, Settings
-from ..wording import listing
+from ..settings import Settings
 from . import comparison, full_table, segments
+from .document import Document, OpenProject
 from .evidence import gathered
 from .project import Project, SavedModel
-from .results import result
 from .study import Study
 
+FITTED_FROM = (*gathered.reads, *segments.sums.reads, *Study.typical.reads)
+"""The settings that the figures of `own_tree` depend on."""
 
-@result("Gathering the evidence", Study.model, Study.typical)
-def saved_model(study: Study) -> SavedModel:
-    """The tree in hand and its evidence, with no rows."""
-    if study.saved_model:
-        return study.saved_model
-    model = study.model()
-    return SavedModel(
-        encoding=model.narrowed.schema,
-        typical=study.typical(),
-        tree=SavedTree.of(model.narrowed.tree),
-        evidence=gathered(study),
-        sums={side: segments.sums(study, side) for side in study.sides},
-        worth=None if model.worth is None else model.worth.tolist(),
+
+def own_tree(document: Document) -> FittedTree:
+    """The tree in hand with its own evidence. Unlike `fitted_tree`, a result may use it."""
+    if isinstance(document, OpenProject):
+        return document.fitted()
+    return FittedTree(
+        document.model(),
+        document.settings,
+        document.data,
+        document.typical(),
+        gathered(document),
+        {side: segments.sums(document, side) for side in document.sides},
     )
 
 
-def evidence(study: Study) -> Evidence:
-    """With the comparison, if one was run or saved that still describes this tree."""
-    own = saved_model(study).evidence
-    return own.replace(comparison=_comparison(study)) if study.source else own
+def fitted_tree(document: Document) -> FittedTree:
+    """The tree in hand, with any comparison or full count that was made and still describes it."""
+    fitted = own_tree(document)
+    if isinstance(document, OpenProject):
+        return fitted
+    evidence = fitted.evidence.model_copy(update={"comparison": _comparison(document)})
+    return replace(fitted, evidence=evidence, counted=full_table.known(document))
 
 
-def to_project(study: Study) -> Project:
+def to_project(document: Document) -> Project:
     """The work as it stands: every tree, and all that shapes its outputs."""
-    models = {
-        name: dict(saved_model(tree))
-        | {"evidence": evidence(tree), "counted": full_table.known(tree)}
-        for name in study.settings.trees
-        for tree in [study.switched(name)]
-    }
-    return Project(
-        **models.pop(study.settings.name),
-        data=study.data,
-        settings=_without_edits_on_unused(study) if study.source else study.settings,
-        alternatives=models,
-    )
+    names = document.settings.trees
+    if isinstance(document, OpenProject):
+        models = {name: document.saved.models[name] for name in names}
+        return Project.of(document.data, document.settings, models)
+    models = {name: SavedModel.from_fitted(fitted_tree(document.switched(name))) for name in names}
+    return Project.of(document.data, _without_edits_on_unused(document), models)
 
 
-def from_project(project: Project, source: Source | None = None) -> Study:
+def from_project(project: Project) -> Document:
     """The saved work. An example finds its own table; any other stands alone until given it."""
-    if source is None and project.data.example in EXAMPLES:
+    if project.data.example in EXAMPLES:
         example = EXAMPLES[project.data.example].source()
-        source = example if example.digest == project.data.digest else None
-    if source and source.digest != project.data.digest:
+        if example.digest == project.data.digest:
+            return with_table(project, example)
+    return OpenProject.of(project)
+
+
+def with_table(project: Project, source: Source) -> Study:
+    """The saved work on the table that it was made from. Any other table is refused."""
+    if source.digest != project.data.digest:
         table, *tests = project.data.parts or (project.data,)
         if source.alone.digest != table.digest:
             raise UserError(
@@ -71,14 +76,6 @@ def from_project(project: Project, source: Source | None = None) -> Study:
             else "This project had no file of test rows. Leave that out."
         )
     return Study(source, project.settings, project)
-
-
-def without_table(project: Project, tree: str | None = None) -> Study:
-    """On the tree of that name, or else the one that was in hand."""
-    if tree not in (None, *project.models):
-        names = listing(list(project.settings.trees), MOST_TREES)
-        raise UserError(f"The project has no tree named {tree}. It has {names}.")
-    return Study(None, project.settings.switched(tree) if tree else project.settings, project)
 
 
 def gives_saved_tree(study: Study) -> bool:

@@ -17,6 +17,7 @@ from ..tree.split import Path
 from ..types import Ints
 from ..wording import significant
 from . import scores
+from .document import Document, OpenProject
 from .results import result
 from .study import Study
 
@@ -34,19 +35,19 @@ def sums(study: Study, side: Side) -> LeafSums:
     return LeafSums.of(model, scores.tally(study, side), values)
 
 
-@result(None, Study.model, sums)
-def table(study: Study) -> Segments:
-    """From the rows or, in a project without its table, from the sums that it keeps."""
-    model, saved = study.model(), study.saved_model
-    found = saved.sums if saved else {side: sums(study, side) for side in study.sides}
-    test = found.get("test") or (saved.evidence.leaf_sums(model) if saved else None)
-    return Segments(model, found.get("training") or LeafSums.of_tree(model), test)
+@result(None, *sums.reads)
+def table(document: Document) -> Segments:
+    """The segments of the tree in hand. They need none of a `FittedTree`'s other evidence."""
+    if isinstance(document, OpenProject):
+        return document.fitted().segments
+    test = sums(document, "test") if "test" in document.sides else None
+    return Segments(document.model(), sums(document, "training"), test)
 
 
 @result(None, table, each=str)
-def listed(study: Study, order: Order) -> tuple[Ints, str]:
+def listed(document: Document, order: Order) -> tuple[Ints, str]:
     """The positions of the first segments in an order, and their table as HTML."""
-    segments = table(study)
+    segments = table(document)
     positions = segments.ranked(order)[:MOST_LISTED]
     return positions, segment_html(segments, positions, money=order == "profit")
 
@@ -100,14 +101,14 @@ def rows_of(study: Study, paths: list[Path] | None) -> pd.DataFrame:
 
 def doubt(study: Study) -> str:
     """The verdict on the tree, where it is that its segments cannot be trusted."""
-    if study.source and (verdict := scores.verdict(study)).conclusion in DOUBTS:
+    if (verdict := scores.verdict(study)).conclusion in DOUBTS:
         return verdict_in_words(verdict, study.model().has_rule)
     return ""
 
 
-def naming(study: Study, path: Path, name: str) -> Changes:
+def naming(document: Document, path: Path, name: str) -> Changes:
     """The change that names a segment."""
-    model = study.model()
+    model = document.model()
     if len(name) > LONGEST_NAME:
         raise UserError(f"A name can have {LONGEST_NAME} letters. Give a shorter one.")
     if model.tree.path(node := model.tree.find(path)) != path:
@@ -152,12 +153,12 @@ class Money(NamedTuple):
         return self._replace(hit=1.0 if self.column else None)
 
 
-def with_money(study: Study, money: Money) -> Changes:
+def with_money(document: Document, money: Money) -> Changes:
     """The change that makes it the decision rule. Until it is whole, it makes none."""
     if money.hit is None or money.action is None:
-        return {"costs": None} if study.settings.costs else {}
+        return {"costs": None} if document.settings.costs else {}
     hit, action = _amount(money.hit), _amount(money.action)
-    if money.column is None and study.model().schema.target.classes:
+    if money.column is None and document.model().schema.target.classes:
         return {"costs": Costs.of_money(hit, action)}
     return {"costs": Costs(false_alarm=action, column=money.column, times=hit)}
 

@@ -1,13 +1,14 @@
 """The tree in hand as a file, in any format. It needs no table."""
 
+from dataclasses import replace
 from datetime import date
 
 from ..analysis.comparison.summary import ComparisonSummary
 from ..export.formats import FORMATS
-from ..export.handover import Handover
 from ..export.self_check import Checks, check_exports
 from ..settings import Settings
-from . import saving, segments
+from . import saving
+from .document import Document
 from .results import result
 from .study import Study
 
@@ -21,45 +22,40 @@ _NAMES = {
 }
 
 
-def handover(study: Study) -> Handover:
-    return _handover(study, saving.evidence(study).comparison)
-
-
-def exported(study: Study, name: str) -> bytes:
+def exported(document: Document, name: str) -> bytes:
     """`name` is one of the `FORMATS`. The choices are those of `settings.sharing`."""
-    return written(study, name, saving.evidence(study).comparison, study.data, date.today())
+    return written(
+        document,
+        name,
+        saving.fitted_tree(document).evidence.comparison,
+        document.data,
+        date.today(),
+    )
 
 
-def file_name(study: Study, name: str) -> str:
-    return f"{study.data.stem}_{_NAMES.get(name, 'tree')}{FORMATS[name].suffix}"
+def file_name(document: Document, name: str) -> str:
+    return f"{document.data.stem}_{_NAMES.get(name, 'tree')}{FORMATS[name].suffix}"
 
 
-def lost_comparison(study: Study) -> bool:
+def lost_comparison(document: Document) -> bool:
     """Whether the project came with a comparison that no longer describes the tree."""
-    saved = study.saved and study.saved.models.get(study.settings.name)
-    return bool(saved and saved.evidence.comparison and not saving.evidence(study).comparison)
+    saved = document.saved and document.saved.models.get(document.settings.name)
+    return bool(
+        saved and saved.evidence.comparison and not saving.fitted_tree(document).evidence.comparison
+    )
 
 
-@result("Writing the file", saving.saved_model, segments.table, *_SHAPING, each=str)
+@result("Writing the file", *saving.FITTED_FROM, *_SHAPING, each=str)
 def written(
-    study: Study, name: str, comparison: ComparisonSummary | None, *record: object
+    document: Document, name: str, comparison: ComparisonSummary | None, *record: object
 ) -> bytes:
-    """`record` is what else the file tells that is no setting."""
-    return FORMATS[name].content(_handover(study, comparison))
+    """`record` is only for the key: what else the file shows that is not a setting."""
+    fitted = saving.own_tree(document)
+    evidence = fitted.evidence.model_copy(update={"comparison": comparison})
+    return FORMATS[name].content(replace(fitted, evidence=evidence))
 
 
 @result("Running the exports on your rows", Study.model)
 def self_check(study: Study) -> Checks:
-    assert study.source
     rows = len(study.table().frame)
     return check_exports(study.model(), study.source, study.settings.reading, rows)
-
-
-def _handover(study: Study, comparison: ComparisonSummary | None) -> Handover:
-    evidence, data = saving.saved_model(study).evidence, study.data
-    evidence = evidence.model_copy(update={"comparison": comparison})
-    files = [file.name for file in data.parts or [data]]
-    sampling = data.sample.note if data.sample else ""
-    return Handover(
-        segments.table(study), study.settings, evidence, files, data.digest, data.example, sampling
-    )

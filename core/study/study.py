@@ -5,9 +5,7 @@ The stages that every result builds on are here. The other results are beside th
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-
-from pydantic_core import to_json
+from typing import Self
 
 from ..analysis.fitting import Fit, fit_tree
 from ..analysis.segments import Side, node_worth
@@ -15,68 +13,45 @@ from ..analysis.tally import same_nodes
 from ..analysis.typical_values import Typical, typical_values
 from ..data.dataset import Dataset
 from ..data.formulas import with_derived
+from ..data.saved_data import SavedData
 from ..data.source import Source
 from ..data.table import Table
-from ..errors import UserError
 from ..prepare.prepare import Prepared, prepare
 from ..reading.test_file import read_tables
 from ..runtime.memo import Memo
-from ..settings import Changes, Settings
+from ..settings import Settings
 from ..tree.model import TreeModel
 from ..types import Floats
-from .project import Project, SavedData, SavedModel
-from .results import Wait, directly, result
+from .project import Project
+from .results import Subject, Wait, directly, result
 
 LABELS = ("segment_names", "numbering")
 
 
 @dataclass(frozen=True, eq=False)
-class Study:
+class Study(Subject):
     """Immutable, so a worker thread can use one while the visitor moves on to the next."""
 
-    source: Source | None
-    """None for a project that was opened without its table."""
+    source: Source
     settings: Settings = field(default_factory=Settings)
     saved: Project | None = None
     """The project that it was opened from, as it was saved."""
     memo: Memo = field(default_factory=Memo, repr=False)
     wait: Wait = field(default=directly, repr=False)
 
-    def with_settings(self, settings: Settings) -> "Study":
+    def with_settings(self, settings: Settings) -> Self:
         return replace(self, settings=settings)
 
-    def set(self, changes: Changes) -> "Study":
-        return self.with_settings(self.settings.set(changes))
-
-    def switched(self, name: str) -> "Study":
-        """With another of its trees in hand."""
-        return self.with_settings(self.settings.switched(name))
-
     def viewing(self, target: int) -> "Study":
-        """With another of its targets in view. It needs the table."""
+        """With another of its targets in view."""
         return self if target == self.in_view else self.set({"in_view": target})
 
     @property
     def data(self) -> SavedData:
-        """The table that the trees were made from, whether or not it is loaded."""
-        if self.source:
-            return SavedData.of(self.source)
-        assert self.saved
-        return self.saved.data
-
-    @property
-    def saved_model(self) -> SavedModel | None:
-        """The tree in hand as it was saved, where there is no table to grow it from."""
-        if self.source or not self.saved:
-            return None
-        if self.settings.name not in self.saved.models:
-            raise UserError("This needs the project's table. Load it on the Data page.")
-        return self.saved.models[self.settings.name]
+        return SavedData.of(self.source)
 
     @result("Reading the table", "reading", shared=True)
     def as_read(self) -> Table:
-        if self.source is None:
-            raise UserError("This project holds no rows. Load its table on the Data page.")
         return read_tables(self.source, self.settings.reading)
 
     @result("Computing the columns", as_read, "preparation.derived", shared=True)
@@ -116,8 +91,6 @@ class Study:
     @result(None, fit, "prune", "alpha", "leaves", "cutoff", "costs", "metric", *LABELS)
     def model(self) -> TreeModel:
         """The tree in hand, as every page has it: edited, pruned, and with its cut-off."""
-        if saved := self.saved_model:
-            return saved.restore(self.settings)
         model, costs = self.fit().model(self.settings), self.settings.costs
         if costs and costs.column and (worth := self.worth(costs.column)) is not None:
             model = model.deciding(None, costs, worth[same_nodes(model.tree, self.fit().full)])
@@ -126,8 +99,6 @@ class Study:
     @result("Summarising the columns", model)
     def typical(self) -> dict[str, Typical]:
         """The usual value and the spread of each column that the tree asks about."""
-        if saved := self.saved_model:
-            return saved.typical
         return typical_values(self.prepared().train, self.model().narrowed.schema.names)
 
     @property
@@ -145,15 +116,8 @@ class Study:
 
     @property
     def identity(self) -> Hashable:
-        """What results depend on besides the settings that they name."""
-        return self.source.digest if self.source else (self.data.digest, self.settings.name)
+        return self.source.digest
 
-    def spelling(self, name: str) -> bytes:
-        """A setting as bytes that are equal for equal values."""
-        if name not in self._spellings:
-            self._spellings[name] = to_json(self.settings.get(name))
-        return self._spellings[name]
-
-    @cached_property
-    def _spellings(self) -> dict[str, bytes]:
-        return {}
+    @property
+    def is_example(self) -> bool:
+        return bool(self.source.example)

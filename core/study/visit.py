@@ -20,8 +20,8 @@ from ..runtime.limits import is_public, limits
 from ..settings import Settings
 from . import link
 from .autosave import KeptWork, UnreadableWork, WorkStore, new_id
+from .document import Document
 from .results import Wait
-from .study import Study
 from .workspace import Workspace
 
 BROWSER_KEY = re.compile(r"[\w-]{43}")
@@ -31,10 +31,10 @@ MAX_COOKIE_BYTES = 3_600
 Storage = Literal["untouched", "disk", "failed", "browser", "visit", "nowhere"]
 
 _visits: WeakValueDictionary[tuple[str, str], "Visit"] = WeakValueDictionary()
-_start_study: Study | None = None
+_start_study: Document | None = None
 
 
-def start_on(study: Study) -> None:
+def start_on(study: Document) -> None:
     """Have every new tab open on this table. They share its results, so it is read only once."""
     global _start_study
     _start_study = study
@@ -168,7 +168,7 @@ class Visit:
                 self.save_error = error.with_traceback(None)
             workspace.kept = self.save_error is None
 
-    def _save(self, store: WorkStore, study: Study) -> KeptWork:
+    def _save(self, store: WorkStore, study: Document) -> KeptWork:
         work = self._work
         on_disk = store.find(self.id)
         if isinstance(on_disk, UnreadableWork):

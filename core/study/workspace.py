@@ -22,12 +22,13 @@ from ..runtime.limits import is_public
 from ..settings import Changes, Settings, bad_value
 from ..settings.examples import example_settings
 from . import update_settings
+from .document import Document, OpenProject, require_table
 from .opening import Offer, can_prepare, offer_project, offer_table
 from .project import Project
 from .results import Wait, directly
 from .study import Study
 
-Revision = Changes | Callable[[Study], Changes | Settings]
+Revision = Changes | Callable[[Document], Changes | Settings]
 """The changes themselves, or a way to work them out from the study as it will then be."""
 Recall = Callable[[Source], Settings | None]
 """Gives the settings that a table had when it was last in hand."""
@@ -75,12 +76,12 @@ class _Request(NamedTuple):
 
 class Workspace:
     def __init__(
-        self, study: Study, wait: Wait = directly, recall: Recall = lambda _: None
+        self, study: Document, wait: Wait = directly, recall: Recall = lambda _: None
     ) -> None:
         self._wait, self._recall = wait, recall
         self._requests: deque[_Request] = deque()
         self._lock = Lock()
-        self.study = replace(study, wait=wait)
+        self.study: Document = replace(study, wait=wait)
         self.past: list[Step] = []
         self.future: list[Step] = []
         self.sheets: dict[str, Settings] = {}
@@ -106,12 +107,12 @@ class Workspace:
         """Read the table another way. Another sheet is another table, with settings of its own."""
         self._ask(_Request(partial(self._reread, reading)))
 
-    def open(self, study: Study, reading: ReadOptions | None = None) -> None:
+    def open(self, study: Document, reading: ReadOptions | None = None) -> None:
         """Go over to another table, read with other options than its own if they are given."""
         self._ask(_Request(partial(self._open, replace(study, wait=self._wait), reading)))
 
     def resume(
-        self, kept: Callable[[], Study], sheets: Mapping[str, Settings] = {}, digest: str = ""
+        self, kept: Callable[[], Document], sheets: Mapping[str, Settings] = {}, digest: str = ""
     ) -> None:
         """Go back to work as it was left, when its table had that digest."""
 
@@ -135,9 +136,9 @@ class Workspace:
         """Take the test rows from a file of their own, or with None from the table again."""
 
         def attempt() -> Commit:
-            if self.study.source is None:
-                raise UserError("This needs the project's table. Load it first.")
-            study = _checked(replace(self.study, source=self.study.source.with_test(test)))
+            study = require_table(self.study)
+            study = replace(study, source=study.source.with_test(test))
+            _checked(study)
             label = f"Test on {test.name}" if test else "Test on the table's own rows"
             return partial(self._advance, study, label)
 
@@ -161,7 +162,7 @@ class Workspace:
         if self.offer and label in self.offer.choices:
             self._ask(_Request(partial(self._choose, self.offer, label)))
 
-    def undo(self, until: Callable[[Study], bool] = lambda _: True) -> None:
+    def undo(self, until: Callable[[Document], bool] = lambda _: True) -> None:
         """Take back one change, or as many as it takes to reach a study that passes a test."""
         self._ask(_Request(lambda: self._travel(self.past, self.future, until)))
 
@@ -191,7 +192,7 @@ class Workspace:
             settled |= self._finish(request, commit)
         return settled
 
-    def downloaded(self, study: Study) -> None:
+    def downloaded(self, study: Document) -> None:
         """Note that a project file of this study has reached the user."""
         if study.identity == self.study.identity:
             self._downloaded = study.settings
@@ -237,10 +238,12 @@ class Workspace:
     def _change(self, revision: Revision, label: str, names: frozenset[str]) -> Commit:
         revised = revision(self.study) if callable(revision) else revision
         settings = revised if isinstance(revised, Settings) else self.study.settings.set(revised)
-        study = _checked(self.study.with_settings(update_settings.keep_size(self.study, settings)))
+        if isinstance(self.study, Study):
+            settings = update_settings.keep_size(self.study, settings)
+        study = _checked(self.study.with_settings(settings))
         return partial(self._advance, study, label, frozenset() if label else names)
 
-    def _advance(self, study: Study, label: str, names: frozenset[str] = frozenset()) -> None:
+    def _advance(self, study: Document, label: str, names: frozenset[str] = frozenset()) -> None:
         before, self.study = self.study, study
         reworded = update_settings.with_wording(before.settings, study.settings)
         if (reworded, before.source) == (study.settings, study.source):
@@ -251,15 +254,15 @@ class Workspace:
         self._sliding = names
 
     def _travel(
-        self, source: list[Step], sink: list[Step], until: Callable[[Study], bool]
+        self, source: list[Step], sink: list[Step], until: Callable[[Document], bool]
     ) -> Commit:
         study, left, passed = self.study, list(source), list[Step]()
         while left and not (passed and until(study)):
             settings, label, table = left.pop()
             passed.append(Step(study.settings, label, study.source))
-            study = replace(
-                study, source=table, settings=update_settings.with_wording(settings, study.settings)
-            )
+            study = study.with_settings(update_settings.with_wording(settings, study.settings))
+            if table:
+                study = replace(require_table(study), source=table)
         _checked(study)
 
         def commit() -> None:
@@ -269,7 +272,8 @@ class Workspace:
         return commit
 
     def _reread(self, reading: ReadOptions, changes: Changes = _NONE) -> Commit:
-        study, sheet = self.study, self.study.as_read().assumed.sheet
+        study = require_table(self.study)
+        sheet = study.as_read().assumed.sheet
         if sheet is None or reading.sheet in (None, sheet):
             found = _read(study.set(changes), reading, is_new=False)
             if isinstance(found, Refusal):
@@ -288,9 +292,10 @@ class Workspace:
             self._take, found, self.sheets | {sheet: study.settings.set({"reading.sheet": sheet})}
         )
 
-    def _open(self, study: Study, reading: ReadOptions | None) -> Commit:
+    def _open(self, study: Document, reading: ReadOptions | None) -> Commit:
         # A project's own table is read with the project's options.
-        if study.source and (self.study.source or study.data.digest != self.study.data.digest):
+        is_own = isinstance(self.study, OpenProject) and study.data.digest == self.study.data.digest
+        if isinstance(study, Study) and not is_own:
             if reading is None and (recalled := self._recalled(study)):
                 return self._offer(Offer({"Replace it": recalled}, recalled=True))
             found = _read(study, reading or study.settings.reading, is_new=True)
@@ -301,7 +306,7 @@ class Workspace:
 
     def _recalled(self, study: Study) -> Study | None:
         """A table that comes without settings gets those that it last had, if they still work."""
-        if not study.source or study.source.example or study.saved or study.settings != Settings():
+        if study.is_example or study.saved or study.settings != Settings():
             return None
         recalled = study.with_settings(self._recall(study.source) or study.settings)
         return recalled if recalled.settings != study.settings and can_prepare(recalled) else None
@@ -324,7 +329,7 @@ class Workspace:
         return commit
 
     def _replace(
-        self, study: Study, sheets: Mapping[str, Settings] = {}, notice: str | None = None
+        self, study: Document, sheets: Mapping[str, Settings] = {}, notice: str | None = None
     ) -> Commit:
         study = replace(study, wait=self._wait)
         try:
@@ -333,7 +338,9 @@ class Workspace:
             notice = f"{error} It starts with a tree of depth {QUICK_TREE['growth.max_depth']}."
             return partial(self._take, _checked(study.set(QUICK_TREE)), {}, notice)
 
-    def _take(self, study: Study, sheets: dict[str, Settings], notice: str | None = None) -> None:
+    def _take(
+        self, study: Document, sheets: dict[str, Settings], notice: str | None = None
+    ) -> None:
         self.study, self.sheets, self.notice = study, sheets, notice
         self.past, self.future, self.view = [], [], {}
         self._downloaded, self._sliding, self.kept = None, frozenset(), False
@@ -344,9 +351,9 @@ class Workspace:
         return partial(setattr, self, "refusal", refusal)
 
 
-def _checked(study: Study) -> Study:
+def _checked(study: Document) -> Document:
     """Only a public server refuses to grow a tree, so only there is it grown before the commit."""
-    (study.prepared if study.source and not is_public() else study.model)()
+    (study.prepared if isinstance(study, Study) and not is_public() else study.model)()
     return study
 
 

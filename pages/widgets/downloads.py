@@ -15,7 +15,7 @@ import streamlit as st
 from starlette.responses import StreamingResponse
 
 from core.errors import UserError
-from core.study.study import Study
+from core.study.document import Document
 from pages.widgets import layout, state, text, work
 from pages.widgets.gateway import Delivery
 
@@ -26,19 +26,19 @@ ASKED = "downloads.asked"
 
 @dataclass(eq=False)
 class _Download:
-    write: Callable[[Study], bytes | str]
+    write: Callable[[Document], bytes | str]
     name: str
     mime: str
-    on_arrival: Callable[[Study], None] | None
-    study: Study | None = None
+    on_arrival: Callable[[Document], None] | None
+    document: Document | None = None
     delivery: Delivery | None = None
     moved: float = field(default_factory=time.monotonic)
     """When it last made progress."""
 
     def prepare(self) -> Delivery:
-        study = self.study = self.study or state.study()
+        document = self.document = self.document or state.document()
         label = f"Writing {text.literal(self.name)}"
-        written = work.run(label, "download", self, partial(self.write, study))
+        written = work.run(label, "download", self, partial(self.write, document))
         content = written.encode() if isinstance(written, str) else written
         headers = {
             "Content-Disposition": f"attachment; filename*=utf-8''{quote(self.name, safe='')}",
@@ -56,14 +56,14 @@ class _Download:
 
 def button(
     label: str,
-    write: Callable[[Study], bytes | str],
+    write: Callable[[Document], bytes | str],
     name: str,
     mime: str,
     *,
-    on_arrival: Callable[[Study], None] | None = None,
+    on_arrival: Callable[[Document], None] | None = None,
     **options: Any,
 ) -> bool:
-    """`write` gets the study as it is after the click, and must not call Streamlit."""
+    """`write` gets the document as it is after the click, and must not call Streamlit."""
 
     def ask() -> None:
         asked = st.session_state.setdefault(ASKED, {})
@@ -102,6 +102,6 @@ def _hand_over(download: _Download) -> None:
         if time.monotonic() - download.moved > PATIENCE_SECONDS:
             raise UserError("The browser did not fetch it. Allow downloads here, and try again.")
     download.delivery = None
-    if download.on_arrival and download.study:
-        download.on_arrival(download.study)
+    if download.on_arrival and download.document:
+        download.on_arrival(download.document)
     st.toast(f"Your browser has {text.literal(download.name)}", icon=":material/check:")

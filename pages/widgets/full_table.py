@@ -7,22 +7,22 @@ import streamlit as st
 from core.present.full_table import MOST_LISTED, UNCOUNTED, sample_in_words
 from core.present.segment_table import STYLE
 from core.study import full_table
-from core.study.study import Study
+from core.study.document import Document
 from pages.widgets import grids, text
 
 
-def tab(study: Study) -> dict[str, Callable[..., None]]:
+def tab(document: Document) -> dict[str, Callable[..., None]]:
     """The engine counts only once it is opened, as that reads the whole table."""
-    return {"All rows": _all_rows} if study.data.sample else {}
+    return {"All rows": _all_rows} if document.data.sample else {}
 
 
-def sample_line(study: Study) -> None:
-    if sample := study.data.sample:
+def sample_line(document: Document) -> None:
+    if sample := document.data.sample:
         st.caption(text.literal(sample_in_words(sample)), help=text.literal(sample.note))
 
 
-def _all_rows(study: Study, *_: object) -> None:
-    if not (found := full_table.all_rows(study)):
+def _all_rows(document: Document, *_: object) -> None:
+    if not (found := full_table.all_rows(document)):
         text.alert(UNCOUNTED)
         return
     if found.doubt:

@@ -4,21 +4,21 @@ from pathlib import Path
 
 import streamlit as st
 
+from core.study.study import Study
 from pages.widgets import state, text
 
 DATA_PAGE = Path(__file__).parent.parent / "data.py"
 
 
 def heading(title: str) -> None:
-    study = state.study()
     with st.container(horizontal=True, vertical_alignment="center"):
         st.title(title)
-        if study.source:
-            name = text.literal(state.prepared().schema.target.name)
-            guess = " :orange[(a guess)]" * (study.settings.preparation.target is None)
-            st.page_link(
-                DATA_PAGE,
-                label=f"Predicting **{name}**{guess}",
-                icon=":material/edit:",
-                icon_position="right",
-            )
+        _target_link()
+
+
+@state.with_table
+def _target_link(study: Study) -> None:
+    label = f"Predicting **{text.literal(study.prepared().schema.target.name)}**"
+    if study.settings.preparation.target is None:
+        label += " :orange[(a guess)]"
+    st.page_link(DATA_PAGE, label=label, icon=":material/edit:", icon_position="right")

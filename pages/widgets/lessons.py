@@ -7,7 +7,7 @@ from pages.widgets import state
 
 
 def show(page: str) -> None:
-    example = state.study().data.example
+    example = state.document().data.example
     lesson = next((one for one in LESSONS if (one.page, one.example) == (page, example)), None)
     if not lesson or state.visit().lesson != example:
         return

@@ -24,8 +24,8 @@ def save_project_button(key: str) -> bool:
     """Give each button on a page its own key."""
     return downloads.button(
         "Save project",
-        lambda study: dumps(to_project(study)),
-        f"{state.study().data.stem}.treelens.json",
+        lambda document: dumps(to_project(document)),
+        f"{state.document().data.stem}.treelens.json",
         "application/json",
         on_arrival=state.workspace().downloaded,
         key=key,

@@ -7,15 +7,17 @@ import streamlit as st
 from core.present.start_page import STORAGE_CAPTIONS, unreadable_work_notice
 from core.study import trees
 from core.study.autosave import work_folder
+from core.study.study import Study
 from pages.widgets import saving, state, text
 
 
 def sidebar() -> None:
-    visit, study = state.visit(), state.study()
+    visit, document = state.visit(), state.document()
     st.markdown(
-        f"**{text.literal(study.data.name)}**{'' if study.source else ', without its rows'}"
+        f"**{text.literal(document.data.name)}**{'' if state.has_table() else ', without its rows'}"
     )
     _trees()
+    _tree_menu()
     _targets()
     with st.container(horizontal=True, gap="xsmall"):
         saving.history_buttons("sidebar")
@@ -31,17 +33,20 @@ def sidebar() -> None:
 
 
 def _trees() -> None:
-    study = state.study()
-    name = study.settings.name
-    if study.settings.alternatives:
+    document = state.document()
+    name = document.settings.name
+    if document.settings.alternatives:
         st.selectbox(
             "Tree",
-            list(study.settings.trees),
+            list(document.settings.trees),
             label_visibility="collapsed",
             **state.tied("sidebar.tree", name, _switch),
         )
-    if not study.source:
-        return
+
+
+@state.with_table
+def _tree_menu(study: Study) -> None:
+    name = study.settings.name
     menu = st.popover("Trees", icon=":material/forest:", key="sidebar.trees", on_change="rerun")
     if not menu.open:
         return
@@ -58,9 +63,9 @@ def _trees() -> None:
             )
 
 
-def _targets() -> None:
-    study = state.study()
-    if study.source and (targets := study.prepared().schema.targets):
+@state.with_table
+def _targets(study: Study) -> None:
+    if targets := study.prepared().schema.targets:
         st.selectbox(
             "Target in view",
             range(len(targets)),
@@ -71,7 +76,7 @@ def _targets() -> None:
 
 
 def _switch(name: str) -> None:
-    state.change(lambda study: study.settings.switched(name), f"Switch to {name}")
+    state.change_document(lambda document: document.settings.switched(name), f"Switch to {name}")
 
 
 def _rename(name: str) -> None:

@@ -1,7 +1,8 @@
 """One visitor's workspace, and widgets that are tied to it."""
 
 from collections.abc import Callable
-from typing import Any
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import streamlit as st
 from starlette.responses import Response
@@ -9,7 +10,9 @@ from starlette.responses import Response
 from core.data.table import Table
 from core.errors import UserError
 from core.prepare.prepare import Prepared
+from core.settings import Changes, Settings
 from core.study.autosave import KeptWork, UnreadableWork
+from core.study.document import Document, require_table
 from core.study.study import Study
 from core.study.visit import Visit
 from core.study.workspace import Revision, Workspace
@@ -17,6 +20,9 @@ from core.tree.model import TreeModel
 from core.tree.split import Path
 from pages.widgets import layout, text, work
 from pages.widgets.gateway import KEY_COOKIE, SETTINGS_COOKIE, Delivery, with_cookie
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 REMEMBERED_SECONDS = 30 * 86_400
 
@@ -29,8 +35,28 @@ def workspace() -> Workspace:
     return st.session_state["workspace"]
 
 
-def study() -> Study:
+def document() -> Document:
+    """What is open, for a page that works without the table too."""
     return workspace().study
+
+
+def study() -> Study:
+    """For a page that needs the table. Without one, the page ends here and asks for it."""
+    return require_table(document())
+
+
+def has_table() -> bool:
+    return isinstance(document(), Study)
+
+
+def with_table(part: Callable[Concatenate[Study, P], T]) -> Callable[P, T | None]:
+    """A part of a page that is given the study, and is left out where there is no table."""
+
+    @wraps(part)
+    def draw(*arguments: P.args, **named: P.kwargs) -> T | None:
+        return part(study(), *arguments, **named) if has_table() else None
+
+    return draw
 
 
 def table() -> Table:
@@ -42,7 +68,7 @@ def prepared() -> Prepared:
 
 
 def model() -> TreeModel:
-    return study().model()
+    return document().model()
 
 
 def changing() -> Workspace:
@@ -51,8 +77,16 @@ def changing() -> Workspace:
     return workspace()
 
 
-def change(revision: Revision, label: str = "") -> None:
+def change(revision: Changes | Callable[[Study], Changes | Settings], label: str = "") -> None:
     """Request a change, from a callback or before an `st.rerun`."""
+    if callable(revision):
+        change_document(lambda document: revision(require_table(document)), label)
+    else:
+        change_document(revision, label)
+
+
+def change_document(revision: Revision, label: str = "") -> None:
+    """As `change`, with a revision that can be worked out without the table."""
     changing().change(revision, label)
 
 
@@ -88,7 +122,7 @@ def bound(
     """Arguments that make a widget show and change a setting: `st.slider(..., **bound(name))`."""
     return tied(
         f"setting:{name}",
-        to_widget(study().settings.get(name)),
+        to_widget(document().settings.get(name)),
         lambda value: change({name: from_widget(value)}),
     )
 

@@ -9,16 +9,17 @@ from benchmarks.drift import churn, drift, fitted
 from core.analysis.drift import Shift
 from core.analysis.population import Bins
 from core.data.schema import Column
+from core.study.document import OpenProject
 from core.study.predict import check
 from core.study.project import dumps, loads
-from core.study.saving import to_project, without_table
+from core.study.saving import to_project
 from tests.handovers import as_file, grown
 
 USUAL = {"preparation__test_size": 0.3, "growth__min_samples_leaf": None, "alpha": "best"}
 
 
 def saved(frame, **changes):
-    return without_table(loads(dumps(to_project(grown(frame, **USUAL | changes)))))
+    return OpenProject.of(loads(dumps(to_project(grown(frame, **USUAL | changes)))))
 
 
 @pytest.fixture(scope="module")
@@ -157,7 +158,7 @@ def test_every_target_is_checked(random):
         return frame.assign(late=np.where(late, "late", "paid"))
 
     targets = {"preparation.target": "churn", "preparation.more_targets": ["late"]}
-    project = without_table(
+    project = OpenProject.of(
         loads(dumps(to_project(fitted(with_late(churn(random, 900)), targets))))
     )
     new = churn(random, 400)

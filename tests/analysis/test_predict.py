@@ -9,7 +9,8 @@ from core.errors import UserError
 from core.export.scored_file import score_file
 from core.settings import Settings
 from core.study import link, predict
-from core.study.saving import to_project, without_table
+from core.study.document import OpenProject
+from core.study.saving import to_project
 from core.study.study import Study
 from tests.handovers import as_file, exported, grown
 
@@ -114,7 +115,7 @@ def test_a_project_computes_its_columns_and_leaves_filtered_rows_unanswered():
         preparation__where="land = 'here'",
     )
     new = pd.DataFrame({"debt": [9, 9, 2], "pay": [2, 2, 9], "land": ["here", "abroad", "here"]})
-    scored = predict.score(without_table(to_project(study)), as_file(new.assign(late="yes")))
+    scored = predict.score(OpenProject.of(to_project(study)), as_file(new.assign(late="yes")))
     assert scored.frame["prediction"].astype(object).fillna("").tolist() == ["yes", "", "no"]
     assert scored.frame["rule"][1] == "[outside the row filter]"
     assert (scored.applied.scores[0].rows, scored.applied.scores[0].accuracy) == (2, 0.5)
@@ -124,7 +125,7 @@ def test_a_project_computes_its_columns_and_leaves_filtered_rows_unanswered():
 def test_each_of_several_targets_gets_its_columns():
     frame = pd.DataFrame({"x": [1, 2, 3, 4] * 5, "a": [*"nnyy"] * 5, "b": [*"pqqq"] * 5})
     study = grown(frame, preparation__target="a", preparation__more_targets=["b"])
-    alone = without_table(to_project(study))
+    alone = OpenProject.of(to_project(study))
     scored = predict.score(alone, as_file(frame[["x"]].assign(id=0))).frame
     assert scored["prediction_a"].tolist() == frame["a"].tolist()
     assert scored["prediction_b"].tolist() == frame["b"].tolist()

@@ -14,10 +14,13 @@ from sklearn.metrics import roc_auc_score
 from benchmarks.drift import churn
 from core.analysis.comparison.summary import ComparisonSummary, ModelSummary
 from core.analysis.disclosure import TOGETHER, withheld_nodes, withheld_tests, without_rare_names
+from core.data.sample import Draw, Sample
 from core.export.formats import FORMATS
+from core.export.report_content import ReportContent
 from core.study import link, sharing
+from core.study.document import OpenProject
 from core.study.project import loads
-from core.study.saving import without_table
+from core.study.saving import fitted_tree
 from core.tree.edits import Edit, NamedSplit
 from tests.handovers import embedded, exported, grown, mixed_table
 
@@ -85,8 +88,8 @@ def test_a_tree_of_noise_is_not_recommended_and_its_groups_and_weights_are_told(
 
 def test_a_version_1_project_gives_its_report_with_its_test_figures():
     project = loads((Path(__file__).parent.parent / "projects" / "version_1.json").read_bytes())
-    study, (_, (alarms, _)) = without_table(project), project.evidence.test.confusion
-    segments = sharing.handover(study).segments
+    study, (_, (alarms, _)) = OpenProject.of(project), project.evidence.test.confusion
+    segments = fitted_tree(study).segments
     late = np.array(segments.test.rate) * segments.test.rows
     assert late.sum() == pytest.approx(sum(project.evidence.test.confusion[0]))
     assert (segments.test.rows - late)[study.model().acts[segments.nodes]].sum() == pytest.approx(
@@ -102,7 +105,7 @@ def test_the_gains_tell_nothing_that_the_segments_do_not(seed, least):
     study = grown(
         table, preparation__test_size=0.4, growth__max_depth=4, sharing__smallest_group=least
     )
-    shown = sharing.handover(study).shown
+    shown = ReportContent(fitted_tree(study)).shown
     if gains := shown.gains:
         own = gains.steps[gains.steps != TOGETHER]
         assert not (shown.hidden | shown.hidden_tests)[own].any()
@@ -113,7 +116,9 @@ def test_the_gains_tell_nothing_that_the_segments_do_not(seed, least):
 @pytest.mark.parametrize("least", [1, 40])
 def test_the_summary_says_when_withholding_makes_its_gain_rough(least):
     table = churn(np.random.default_rng(0), 1000)
-    given = sharing.handover(grown(table, **REAL, leaves=8, sharing__smallest_group=least))
+    given = ReportContent(
+        fitted_tree(grown(table, **REAL, leaves=8, sharing__smallest_group=least))
+    )
     assert "The top 20%" in given.summary.findings
     assert ("That is rough" in given.summary.findings) == (least > 1)
 
@@ -229,7 +234,9 @@ def test_a_tiny_table_with_infinite_values_is_exported(cases, name, changes):
 
 
 def test_a_sample_is_told_of_before_the_figures():
-    given = sharing.handover(link.from_params({"example": "golf"}))
-    given = replace(given, sampling="These rows are a sample.")
-    assert FORMATS["rules"].content(given).startswith(b"These rows are a sample.")
-    assert b"These rows are a sample." in FORMATS["html"].content(given).partition(b"</header>")[0]
+    fitted = fitted_tree(link.from_params({"example": "golf"}))
+    sample = Sample(draw=Draw(size=14), rows=14, all_rows=140, stands_for=[10])
+    fitted = replace(fitted, data=fitted.data.replace(sample=sample))
+    note = b"These rows are a sample: 14 of the table"
+    assert FORMATS["rules"].content(fitted).startswith(note)
+    assert note in FORMATS["html"].content(fitted).partition(b"</header>")[0]

@@ -73,6 +73,6 @@ def test_the_script_grows_the_same_tree(case, tmp_path, monkeypatch):
     assert ("so this uses Treelens's" in " ".join(script.replace("#", "").split())) == (
         estimator[0] == " "
     )
-    leaves, tree = ran["model"].apply(ran["X"]), saved.study.model().tree
+    leaves, tree = ran["model"].apply(ran["X"]), saved.fitted.model.tree
     assert sorted(np.unique(leaves, return_counts=True)[1]) == sorted(tree.rows[tree.leaves])
     assert tree.n_leaves > 2

@@ -41,7 +41,7 @@ def loans(seed, rows=300):
 
 def on_the_edges(model, X):
     """Rows whose numbers sit on each threshold, and on the floats beside it."""
-    tree = model.study.model()
+    tree = model.fitted.model
     rows = [X]
     for node in np.flatnonzero(~tree.tree.is_leaf):
         split = tree.tree.split(node)
@@ -91,7 +91,7 @@ def test_a_pipeline_predicts_exactly_as_in_scikit_learn(steps):
     new.loc[::7, "home"] = "castle"
     assert np.array_equal(model.predict(new), fitted.predict(new))
     assert np.allclose(model.predict_proba(new[new.columns[::-1]]), fitted.predict_proba(new))
-    assert model.study.source, "its rows should give the very same tree"
+    assert model.study, "its rows should give the very same tree"
     assert "income" in str(model)
 
 
@@ -110,7 +110,7 @@ def test_class_weights_are_undone_to_give_real_counts():
     fitted = DecisionTreeClassifier(max_depth=3, class_weight={"late": 3.3, "paid": 1}).fit(
         X[NUMBERS], y
     )
-    tree = from_sklearn(fitted).study.model().tree
+    tree = from_sklearn(fitted).fitted.model.tree
     expected = pd.crosstab(fitted.apply(X[NUMBERS]), y).to_numpy().tolist()
     assert sorted(tree.counts[tree.leaves].tolist()) == sorted(expected)
 
@@ -170,7 +170,7 @@ def test_its_rows_are_taken_whatever_their_labels_look_like(labels):
     y = np.where(X.grade.isin([" A", " cat"]) ^ X.flag, *labels)
     steps = make_column_transformer((OneHotEncoder(), ["grade"]), remainder="passthrough")
     model = from_sklearn(make_pipeline(steps, DecisionTreeClassifier()).fit(X, y), X, y)
-    assert model.study.source, "its rows should give the very same tree"
+    assert model.study, "its rows should give the very same tree"
     assert model.predict(X).tolist() == y.tolist()
     exec(model.export("python"), module := {})
     assert list(map(module["predict"], X.to_dict("records"))) == list(map(str.strip, y))

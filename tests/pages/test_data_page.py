@@ -5,8 +5,9 @@ from streamlit.util import calc_hash
 from core.data.read_options import ReadOptions
 from core.data.source import Source
 from core.settings import Settings
+from core.study.document import OpenProject
 from core.study.project import dumps
-from core.study.saving import to_project, without_table
+from core.study.saving import to_project
 from core.study.study import Study
 
 LOANS = b"income,town,late\n" + b"".join(
@@ -130,7 +131,7 @@ def test_an_alpha_in_one_targets_units_does_not_prune_anothers_tree(open_page):
 def test_a_project_without_rows_takes_its_table_back(open_page):
     original = Study(Source.from_bytes("loans.csv", LOANS))
     original = original.with_settings(original.settings.set({"preparation.seed": 7}))
-    app = open_page("data", without_table(to_project(original)))
+    app = open_page("data", OpenProject.of(to_project(original)))
     assert any("holds no rows" in each.value for each in app.markdown)
     upload(app, LOANS)
     assert loaded(app).source.digest == original.source.digest

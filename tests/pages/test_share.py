@@ -1,5 +1,6 @@
 from core.analysis.comparison.summary import ComparisonSummary
-from core.study.saving import from_project, to_project, without_table
+from core.study.document import OpenProject
+from core.study.saving import to_project, with_table
 from tests.handovers import grown
 
 
@@ -27,7 +28,7 @@ def test_an_upload_is_told_that_a_link_does_not_carry_it(open_page, cases):
 
 
 def test_a_project_without_its_table_exports_but_claims_no_check(open_page, cases):
-    test = open_page("share", without_table(to_project(grown(cases / "class_order.csv"))))
+    test = open_page("share", OpenProject.of(to_project(grown(cases / "class_order.csv"))))
     test.text_input(key="setting:title").set_value("Sizes").run()
     assert "<h1>Sizes</h1>" in test.get("iframe")[0].proto.srcdoc
     assert open_tab(test, "Picture").button(key="share.png")
@@ -39,7 +40,7 @@ def test_a_comparison_that_drops_out_of_the_report_is_announced(open_page, cases
     workspace = grown(cases / "class_order.csv")
     project, summary = to_project(workspace), ComparisonSummary(verdict="A made-up verdict.")
     project = project.replace(evidence=project.evidence.replace(comparison=summary))
-    reopened = from_project(project, workspace.source)
+    reopened = with_table(project, workspace.source)
     test = open_page("share", reopened)
     assert "A made-up verdict." in test.get("iframe")[0].proto.srcdoc
     assert not test.warning

@@ -7,7 +7,8 @@ from sklearn.tree import DecisionTreeClassifier
 from core.data.source import Source
 from core.settings import Settings
 from core.study import editing, link, scores
-from core.study.saving import to_project, without_table
+from core.study.document import OpenProject
+from core.study.saving import to_project
 from core.study.study import Study
 from core.tree.objective import Costs
 from core.tree.split import Split
@@ -172,13 +173,13 @@ def test_stability_waits_to_be_asked(open_page):
 
 
 def test_a_project_without_its_table_shows_the_saved_tree(open_page):
-    page = open_page("train", without_table(to_project(link.from_params({"example": "golf"}))))
+    page = open_page("train", OpenProject.of(to_project(link.from_params({"example": "golf"}))))
     assert "saved tree, with 5 leaves" in words(page)
     assert not page.select_slider
 
 
 def test_money_and_a_name_reach_the_model_also_without_the_table(open_page):
-    page = open_page("segments", without_table(to_project(link.from_params({}))))
+    page = open_page("segments", OpenProject.of(to_project(link.from_params({}))))
     page.text_input[0].set_value("<b>Look</b> here").run()
     assert any("&lt;b&gt;Look" in html.proto.body for html in page.get("html"))
     on_tab(page, "Money", "segments.tab")

@@ -19,7 +19,7 @@ from core.runtime.threads import observer
 from core.study import full_table, visit
 from core.study.autosave import KeptWork, WorkStore, new_id
 from core.study.project import loads
-from core.study.saving import from_project
+from core.study.saving import with_table
 from tests.remote.test_engines import ROWS, orders
 
 NUMBERS = "generate_series(1::bigint, 1000000)"
@@ -67,7 +67,7 @@ def test_a_saved_count_is_not_shown_for_another_tree(shop, monkeypatch):
     (_, database, _, query), project, _ = shop
     sample = load(project, database=database, query=query).study.source
     monkeypatch.setattr("core.remote.connect._open", {})
-    study = from_project(loads(project.read_text()), Source.from_bytes("copy", sample.content))
+    study = with_table(loads(project.read_text()), Source.from_bytes("copy", sample.content))
     assert sum(full_table.all_rows(study).counted.rows) == ROWS
     assert full_table.all_rows(study.set({"leaves": 2})) is None
 

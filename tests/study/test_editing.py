@@ -16,7 +16,8 @@ from core.errors import UserError
 from core.present.splits.edits import describe_edit, edits_made, losses
 from core.settings import Settings
 from core.study import editing, link, scores, splits, update_settings
-from core.study.saving import to_project, without_table
+from core.study.document import OpenProject
+from core.study.saving import to_project
 from core.study.study import Study
 from core.study.workspace import Workspace
 from core.tree.edits import frozen_as
@@ -198,7 +199,7 @@ def test_numbers_outlast_an_edit_pruning_and_saving(heart, asked):
         assert all(known.setdefault(path, number) == number for path, number in found.items())
         assert len(set(found.values())) == len(found)
         assert max(found.values()) < 100
-        assert numbers(without_table(to_project(pruned))) == found
+        assert numbers(OpenProject.of(to_project(pruned))) == found
         assert numbers(link.from_params(link.to_params(pruned))) == found
 
 

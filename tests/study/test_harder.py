@@ -20,7 +20,8 @@ from core.present.drawing.cards import Cards
 from core.present.harder import gain_in_words
 from core.present.pruning import verdict_in_words
 from core.study import comparison, editing, harder, project, scores
-from core.study.saving import to_project, without_table
+from core.study.document import OpenProject
+from core.study.saving import to_project
 from core.study.study import Study
 from core.tree.edits import frozen_as
 from core.wording import rounded
@@ -104,7 +105,7 @@ def test_on_a_larger_table_it_runs_on_few_folds_and_compare_fills_in_the_rest(mo
 
 
 def test_a_project_without_its_table_predicts_and_explains_the_same(found):
-    model = without_table(project.loads(project.dumps(to_project(found)))).model()
+    model = OpenProject.of(project.loads(project.dumps(to_project(found)))).model()
     X, tree = found.rows("test").X, model.tree
     exported = run_python(to_python(model), [*"abc"], X.tolist())
     assert exported == pytest.approx(found.model().predict(X))

@@ -21,7 +21,7 @@ from core.export.sql import to_sql
 from core.present.predict import reasons
 from core.study import link
 from core.study.project import dumps, loads
-from core.study.saving import from_project, gives_saved_tree, to_project
+from core.study.saving import from_project, gives_saved_tree, to_project, with_table
 from core.tree.edits import Edit, NamedSplit
 
 FOLDER = Path(__file__).parent.parent / "projects"
@@ -57,7 +57,7 @@ def test_a_version_2_file_opens_whole_and_regrows_its_tree():
     project = loads(saved)
     assert places(json.loads(saved)).items() <= places(json.loads(dumps(project))).items()
     assert [tree.name for tree in project.settings.alternatives] == ["Plain"]
-    assert gives_saved_tree(from_project(project, LOANS))
+    assert gives_saved_tree(with_table(project, LOANS))
 
 
 def test_alone_it_predicts_as_its_rules_say():
@@ -73,8 +73,8 @@ def test_alone_it_predicts_as_its_rules_say():
 
 def test_with_its_table_it_gives_the_saved_tree():
     project = loads(SAVED)
-    workspace = from_project(project, LOANS)
-    assert workspace.saved_model is None
+    workspace = with_table(project, LOANS)
+    assert workspace.source is LOANS
     assert gives_saved_tree(workspace)
     assert to_project(workspace).evidence.comparison == project.evidence.comparison
     other = workspace.with_settings(workspace.settings.set({"growth.max_depth": 1}))
@@ -92,11 +92,11 @@ def test_downloads_are_named_so_that_python_can_import_them(name, stem):
 def test_a_different_table_is_noticed():
     other = Source.from_bytes("loans.csv", (FOLDER / "loans.csv").read_bytes()[:-5] + b"x\n")
     with pytest.raises(UserError, match="not the table"):
-        from_project(loads(SAVED), other)
+        with_table(loads(SAVED), other)
 
 
 def test_it_holds_no_values_of_unused_columns_even_in_a_void_edit():
-    workspace = from_project(loads(SAVED), LOANS)
+    workspace = with_table(loads(SAVED), LOANS)
     split = NamedSplit(column="branch", kind="category", branches={"Northgate": 0, "Southbank": 1})
     edit = Edit(action="split", path=(), route=(), split=split, target="outcome", summary="")
     text = dumps(to_project(workspace.with_settings(workspace.settings.replace(edits=[edit]))))
@@ -169,9 +169,9 @@ def test_whatever_opens_is_safe_to_use(place, value):
 
 def test_a_comparison_outlives_new_wording_but_not_another_tree():
     project = loads(SAVED)
-    workspace = from_project(project, LOANS)
+    workspace = with_table(project, LOANS)
     edits = [edit.replace(reason="Reworded.") for edit in project.settings.edits]
     reworded = workspace.with_settings(project.settings.replace(edits=edits))
     assert to_project(reworded).evidence.comparison == project.evidence.comparison
     altered = project.model_copy(update={"settings": project.settings.set({"growth.max_depth": 1})})
-    assert to_project(from_project(altered, LOANS)).evidence.comparison is None
+    assert to_project(with_table(altered, LOANS)).evidence.comparison is None

@@ -13,7 +13,7 @@ from core.library.model import load
 from core.study import autosave
 from core.study.project import dumps, loads
 from core.study.results import directly
-from core.study.saving import from_project, gives_saved_tree
+from core.study.saving import gives_saved_tree, with_table
 from core.study.visit import Visit
 from tests.study.test_project import places
 
@@ -73,5 +73,5 @@ def test_a_project_loses_no_value_and_predicts_as_it_did(name):
 def test_a_project_grows_its_trees_again_from_its_table(name):
     project = loads((FOLDER / f"{name}.json").read_bytes())
     content = (FOLDER / "kept" / project.data.digest).read_bytes()
-    study = from_project(project, Source.from_bytes(project.data.name, content))
+    study = with_table(project, Source.from_bytes(project.data.name, content))
     assert all(gives_saved_tree(study.switched(tree)) for tree in project.settings.trees)

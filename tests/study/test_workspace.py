@@ -12,6 +12,7 @@ from core.errors import OverLimit
 from core.runtime import limits
 from core.settings import Settings
 from core.study import link, trees
+from core.study.document import OpenProject
 from core.study.project import dumps, loads
 from core.study.saving import from_project, to_project
 from core.study.study import Study
@@ -147,7 +148,7 @@ def test_named_trees_are_copied_renamed_saved_and_deleted(heart):
     settled(heart, "change", lambda study: trees.renamed(study.settings, "Tree 1"))
     assert "Another tree is named" in heart.refusal.message
     project = loads(dumps(to_project(heart.study)))
-    for study in (heart.study, Study(None, project.settings, project)):
+    for study in (heart.study, OpenProject.of(project)):
         sizes = {n: study.switched(n).model().tree.n_leaves for n in study.settings.trees}
         assert sizes == {"Stump": 1, "Tree 1": 2}
     left = settled(heart, "change", lambda study: trees.deleted(study.settings, "Stump"))

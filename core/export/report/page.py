@@ -12,6 +12,7 @@ from markupsafe import Markup
 
 from ...analysis.disclosure import TOGETHER, Disclosure, Gains
 from ...analysis.evidence import Size
+from ...analysis.fitted_tree import FittedTree
 from ...analysis.scores import LOWER_IS_BETTER
 from ...present import drawing, report
 from ...present.drawing.cards import Cards, card_id
@@ -20,7 +21,7 @@ from ...present.pruning import ROUND_SIZES
 from ...present.scores import LABELS, spell
 from ...present.segments import subject_of, top_share
 from ...wording import percent
-from ..handover import Handover
+from ..report_content import ReportContent
 from .form import form_data
 
 FOLDER = Path(__file__).parent
@@ -41,8 +42,9 @@ class Chart:
     diagonal: bool = False
 
 
-def to_html(given: Handover) -> str:
-    shown, settings, pruning = given.shown, given.settings, given.evidence.pruning
+def to_html(fitted: FittedTree) -> str:
+    given = ReportContent(fitted)
+    shown, settings, pruning = given.shown, fitted.settings, fitted.evidence.pruning
     model, tree, target = shown.model, shown.model.tree, shown.model.schema.target
     cards = Cards(model, withheld=shown.hidden_nodes, impurities=False)
     nodes = shown.segments.nodes[shown.order[:MOST_SEGMENTS]].tolist()
@@ -89,7 +91,7 @@ def to_html(given: Handover) -> str:
         size=pruning and report.why_this_size(model, pruning, settings),
         size_metric=size_metric,
         chart=pruning and size_chart(pruning.curve, tree.n_leaves, size_metric),
-        comparison=(shown.tested or not given.evidence.test) and given.evidence.comparison,
+        comparison=(shown.tested or not fitted.evidence.test) and fitted.evidence.comparison,
         preparation=given.preparation,
         record=given.record,
         edits=given.edits,

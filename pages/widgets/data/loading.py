@@ -35,7 +35,7 @@ def example_control() -> None:
         if name:
             state.changing().open(link.from_params({"example": name}))
 
-    source = state.study().source
+    source = state.document().source
     st.selectbox(
         "Or try an example",
         list(EXAMPLES),

@@ -88,7 +88,7 @@ def _test_rows() -> None:
 
 def _test_file() -> None:
     source = state.study().source
-    if source and source.test:
+    if source.test:
         text.say(f"The test rows are those of {source.test.name}.")
         st.button("Remove the test file", on_click=lambda: state.changing().test_on(None))
         return

@@ -9,6 +9,7 @@ from core.analysis.splits.editing import Draft, Request, without
 from core.present.splits import edits as words
 from core.settings import Changes
 from core.study import editing
+from core.study.document import require_table
 from core.study.splits import Focus
 from core.study.study import Study
 from core.tree.edits import Edit
@@ -115,9 +116,9 @@ def edit_list(focus: Focus) -> None:
     st.button("Remove all edits", on_click=_remove_all)
 
 
-def void_notice() -> None:
+@state.with_table
+def void_notice(study: Study) -> None:
     """On any page: name the edits that a change has overtaken, and offer the way back."""
-    study = state.study()
     edits, lapses = study.settings.edits, editing.lapses(study)
     for position, reason in lapses.void.items():
         text.alert(words.void_in_words(edits[position], reason), "warning")
@@ -140,7 +141,7 @@ def _bullets(items: list[str]) -> None:
 
 
 def _undo_lapses() -> None:
-    state.changing().undo(lambda study: not editing.lapses(study))
+    state.changing().undo(lambda document: not editing.lapses(require_table(document)))
 
 
 def _propose(label: str, plan: Plan) -> None:

@@ -16,6 +16,7 @@ from core.present import predict as words
 from core.reading.scoring import parse_value
 from core.study import predict
 from core.study.predict import CaseDraft
+from core.study.study import Study
 from core.tree.model import TreeModel
 from core.types import Floats
 from core.wording import count
@@ -32,8 +33,8 @@ DISTANCE = (
 
 
 def show() -> None:
-    study = state.study()
-    model, case = study.model().narrowed, _draft().case(study)
+    document = state.document()
+    model, case = document.model().narrowed, _draft().case(document)
     leaf = leaf_of(model, case)
     with st.container(border=True):
         for one in model.each_target:
@@ -51,14 +52,15 @@ def show() -> None:
         _smallest_change(model, case)
 
     st.markdown("#### Its path through the tree")
-    tree_view(study.model(), key="predict.tree", height=440, lit=leaf)
-    if study.source:
-        _rows_behind(model, leaf)
+    tree_view(document.model(), key="predict.tree", height=440, lit=leaf)
+    _rows_behind(model, leaf)
 
 
 def _draft() -> CaseDraft:
     if "predict.draft" not in state.view():
-        state.view()["predict.draft"] = CaseDraft.first(state.study())
+        state.view()["predict.draft"] = (
+            CaseDraft.first(state.study()) if state.has_table() else CaseDraft()
+        )
     return state.view()["predict.draft"]
 
 
@@ -67,17 +69,17 @@ def _restart(row: int | None, blank: bool = False) -> None:
 
 
 def _alter(values: dict[str, float]) -> None:
-    _draft().alter(state.study(), values)
+    _draft().alter(state.document(), values)
 
 
 def _form(model: TreeModel, case: Floats) -> None:
-    study, columns = state.study(), model.schema.columns
+    document, columns = state.document(), model.schema.columns
     st.markdown("#### The case")
     _starting_point()
-    shown = predict.fields(study, case)
+    shown = predict.fields(document, case)
     with st.container(horizontal=True):
         for at in shown:
-            _field(columns[at], float(case[at]), study.typical()[columns[at].name])
+            _field(columns[at], float(case[at]), document.typical()[columns[at].name])
     if shown:
         scope = "These are the only columns that the tree asks about."
         if len(shown) < len(columns):
@@ -89,8 +91,8 @@ def _form(model: TreeModel, case: Floats) -> None:
 
 
 def _starting_point() -> None:
-    draft, study = _draft(), state.study()
-    rows = len(study.table().frame) if study.source else 0
+    draft = _draft()
+    rows = len(state.table().frame) if state.has_table() else 0
     row = draft.row if draft.row is not None and draft.row < rows else None
     with st.container(horizontal=True, vertical_alignment="bottom"):
         if rows:
@@ -106,7 +108,7 @@ def _starting_point() -> None:
         st.button("Clear", on_click=_restart, args=(None, True), help="Make every field unknown.")
     if row is not None:
         changed = " You have changed it since." * bool(draft.changes)
-        text.caption(words.about_row(study.prepared(), row) + changed)
+        text.caption(words.about_row(state.prepared(), row) + changed)
     elif not draft.blank:
         st.caption("Started from the training rows' medians and commonest categories.")
 
@@ -157,9 +159,9 @@ def _why(model: TreeModel, case: Floats) -> None:
 
 def _smallest_change(model: TreeModel, case: Floats) -> None:
     st.markdown("#### The smallest change that would alter it", help=DISTANCE)
-    names, chosen = model.schema.names, state.study().settings.sharing.unchangeable
+    names, chosen = model.schema.names, state.document().settings.sharing.unchangeable
     fixed = [name for name in chosen if name in names]
-    changes = predict.changes(state.study(), case)
+    changes = predict.changes(state.document(), case)
     if not changes and fixed:
         st.markdown("None would, without changing a column that cannot change.")
     elif not changes:
@@ -180,11 +182,12 @@ def _smallest_change(model: TreeModel, case: Floats) -> None:
         )
 
 
-def _rows_behind(model: TreeModel, leaf: int) -> None:
+@state.with_table
+def _rows_behind(study: Study, model: TreeModel, leaf: int) -> None:
     title = f"The {count(int(model.tree.rows[leaf]), 'training row')} behind it"
     section = st.expander(title, key="predict.rows", on_change="rerun")
     if section.open:
-        table, rows = state.table(), predict.rows_behind(state.study(), leaf)
+        table, rows = study.table(), predict.rows_behind(study, leaf)
         with section:
             grids.show_rows(table, rows, first=[model.schema.target.name])
             grids.download_rows(table, rows, "rows.csv")

@@ -15,7 +15,7 @@ from core.present.drift import MOST_LISTED, PSI, Checked
 from core.present.score_charts import confusion_figure
 from core.reading.scoring import MismatchError
 from core.study import predict
-from core.study.study import Study
+from core.study.document import Document
 from core.wording import DASH, listing
 from pages.widgets import charts, downloads, state, text
 from pages.widgets.uploads import uploader
@@ -35,20 +35,19 @@ class _File:
     accepted: frozenset[str] = frozenset()
     """The columns that the tree needed when the user chose to go on. Another one can stop it."""
 
-    def given_to(self, function: Callable[..., T], study: Study) -> T:
-        force = self.accepted.issuperset(predict.needed(study))
-        return function(study, self.source, self.reading, force=force)
+    def given_to(self, function: Callable[..., T], document: Document) -> T:
+        force = self.accepted.issuperset(predict.needed(document))
+        return function(document, self.source, self.reading, force=force)
 
 
 def score() -> None:
-    study = state.study()
     text.say(
         f"Give a file with {_needed()}, in any order. It comes back whole, with each row's "
         "prediction, rule and segment added."
     )
     _uploader("A file to score")
-    if study.source:
-        st.button("Score the loaded table", on_click=_keep, args=(_File(study.source),))
+    if state.has_table():
+        st.button("Score the loaded table", on_click=_keep, args=(_File(state.study().source),))
     if not (file := state.view().get(KEPT)) or not (scored := _attempt(file, predict.score)):
         return
     text.alert(f"{file.source.name}: {scored.summary}")
@@ -115,7 +114,7 @@ def _findings(checked: Checked) -> None:
 
 
 def _needed() -> str:
-    names = predict.needed(state.study())
+    names = predict.needed(state.document())
     return listing(names, 12) if names else "any columns"
 
 
@@ -129,7 +128,7 @@ def _uploader(label: str) -> None:
 
 def _attempt(file: _File, function: Callable[..., T]) -> T | None:
     """The result or else, on the page, what stands in its way."""
-    sheets, usual = predict.sheets(state.study(), file.source)
+    sheets, usual = predict.sheets(state.document(), file.source)
     if len(sheets) > 1:
         tie = state.tied(
             state.own_key("predict.sheet"),
@@ -138,7 +137,7 @@ def _attempt(file: _File, function: Callable[..., T]) -> T | None:
         )
         st.selectbox("Sheet", sheets, width=300, **tie)
     try:
-        return file.given_to(function, state.study())
+        return file.given_to(function, state.document())
     except AmbiguousFileError as error:
         question = error.question
         if label := st.selectbox(text.literal(question.text), list(question.choices), None):
@@ -151,7 +150,7 @@ def _attempt(file: _File, function: Callable[..., T]) -> T | None:
             "Score anyway",
             help="Predictions that rest on such a column are likely to be wrong.",
             on_click=_keep,
-            args=(replace(file, accepted=frozenset(predict.needed(state.study()))),),
+            args=(replace(file, accepted=frozenset(predict.needed(state.document()))),),
         )
     except UserError as error:
         text.alert(f"{file.source.name} was not scored. {error}", "error")

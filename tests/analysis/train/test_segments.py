@@ -12,7 +12,8 @@ from core.errors import UserError
 from core.present.segments import gains_figure, gains_in_words, profit_figure, segment_records
 from core.settings import Settings
 from core.study import project, scores, segments
-from core.study.saving import to_project, without_table
+from core.study.document import OpenProject
+from core.study.saving import to_project
 from core.study.segments import Money
 from core.study.study import Study
 
@@ -116,7 +117,7 @@ def test_a_name_belongs_to_its_rule(customers):
     named = study.set(segments.naming(study, (0,), "  Young  "))
     for changes in ({"leaves": 2}, {"cutoff": 0.3}, {"alpha": 0.0}):
         assert named.set(changes).model().name(1) == "Young"
-    assert without_table(to_project(named)).model().title(1) == "Segment 2: Young"
+    assert OpenProject.of(to_project(named)).model().title(1) == "Segment 2: Young"
     assert named.set({"preparation.used": {"age": False}}).model().name(1) == ""
     assert named.set(segments.naming(named, (0,), "")).settings.segment_names == ()
 
@@ -137,7 +138,7 @@ def test_money_picks_the_best_set_on_training_rows_and_predictions_follow(
         gain[train.row_ids][np.isin(reached, model.tree.leaves[list(chosen)])].sum()
         for chosen in product([False, True], repeat=model.tree.n_leaves)
     )
-    reopened = without_table(project.loads(project.dumps(to_project(study))))
+    reopened = OpenProject.of(project.loads(project.dumps(to_project(study))))
     for one in (study, reopened):
         acted = (
             one.model().narrowed.predict(test.X[:, model.tree.asked])

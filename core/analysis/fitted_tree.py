@@ -1,0 +1,38 @@
+"""A fitted tree that stands alone: it holds no rows, and needs none."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from ..data.saved_data import SavedData
+from ..settings import Settings
+from ..tree.model import TreeModel
+from .evidence import Evidence
+from .full_table import Counted
+from .segments import LeafSums, Segments, Side
+from .typical_values import Typical
+
+
+@dataclass(frozen=True, eq=False)
+class FittedTree:
+    """All that predicting, checking, the segments and the exports need.
+
+    A study produces one, a project holds one for each of its trees, and an estimator builds one.
+    """
+
+    model: TreeModel
+    settings: Settings
+    """How the table was read and the tree was grown, and the choices for sharing it."""
+    data: SavedData
+    typical: dict[str, Typical]
+    """The usual value and the spread of each column that the tree asks about."""
+    evidence: Evidence = field(default_factory=Evidence)
+    sums: dict[Side, LeafSums] = field(default_factory=dict)
+    """By leaf. Empty for an estimator's tree, and for one from a project of version 1."""
+    counted: Counted | None = None
+    """The tree on all the rows, where it was grown on a sample and then counted."""
+
+    @cached_property
+    def segments(self) -> Segments:
+        training = self.sums.get("training") or LeafSums.of_tree(self.model)
+        test = self.sums.get("test") or self.evidence.leaf_sums(self.model)
+        return Segments(self.model, training, test)

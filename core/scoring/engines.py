@@ -1,0 +1,88 @@
+"""A fitted tree on a table that stays in its engine, which does the counting.
+
+The engines are imported only where one is used, as they bring in sqlglot.
+"""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from ..analysis.drift import Drift, Observed
+from ..analysis.fitted_tree import FittedTree
+from ..analysis.full_table import Totals
+from ..analysis.population import Population
+from ..data.preparation import Preparation
+from ..errors import UserError
+from ..export.scored_file import answer_columns, segment_columns
+from ..present.conditions import rule
+from ..present.drift import Checked
+from ..present.full_table import AllRows, answer_notes
+from ..present.predict import scope
+from ..reading.scoring import MismatchError
+
+if TYPE_CHECKING:
+    from ..remote.aggregation import Answer
+    from ..remote.engines import Remote
+
+
+def check(fitted: FittedTree, remote: "Remote", *, force: bool = False) -> Checked:
+    """As `files.check`, from one aggregate query."""
+    evidence = fitted.evidence
+    then = evidence.trained_on(fitted.model)
+    answer, notes = _count(fitted, remote, then, force, fitted.settings.preparation)
+    totals = answer.totals
+    crowding = totals.rows.sum() / answer.groups if answer.groups else then.rows_a_group
+    shares = totals.weight / totals.weight.sum()
+    now = Observed(totals.units, totals.rows, shares, answer.bins, totals.results, float(crowding))
+    drift = Drift(fitted.segments, then, evidence.test, evidence.baseline, now)
+    return Checked(drift, tuple(notes), _is_training_table(fitted, totals))
+
+
+def score(
+    fitted: FittedTree, remote: "Remote", *, force: bool = False
+) -> tuple[pd.DataFrame, list[str]]:
+    """A line for each segment, with its prediction and its rows, and the notes to go with them."""
+    answer, notes = _count(fitted, remote, Population(units=1), force)
+    model, totals = fitted.model, answer.totals
+    leaves = model.tree.leaves
+    by_node = segment_columns(model) | answer_columns(model)
+    table: dict[str, Any] = {name: [of[leaf] for leaf in leaves] for name, of in by_node.items()}
+    table["rows"] = totals.rows
+    if found := totals.counted:
+        whole = AllRows(fitted.segments, found)
+        table[f"actual_{model.objective.measure}"] = whole.whole.trained.rate
+        notes.append(whole.scores)
+    table["rule"] = [rule(model.tree, leaf, model.schema) for leaf in leaves]
+    return pd.DataFrame(table).sort_values("segment", ignore_index=True), notes
+
+
+def _count(
+    fitted: FittedTree,
+    remote: "Remote",
+    then: Population,
+    force: bool,
+    kept: Preparation | None = None,
+) -> tuple["Answer", list[str]]:
+    from ..remote.aggregation import count_in
+
+    answer = count_in(remote, fitted.model, then, shifts=True, kept=kept)
+    if not answer.totals.rows.sum():
+        raise UserError(f"There is no row to use in {remote.name}. {scope(fitted.model)}".strip())
+    notes, problems = answer_notes(answer.totals, answer.oddities, then)
+    if problems and not force:
+        raise MismatchError(problems)
+    return answer, [f"{remote.title} did the counting, and sent back no rows.", *notes]
+
+
+def _is_training_table(fitted: FittedTree, totals: Totals) -> bool:
+    """With no rows to compare, the table is known by having the same figures in every leaf."""
+    table, saved = fitted.segments, fitted.counted
+    sides = [saved.sums] if saved else list(filter(None, [table.training, table.test]))
+    if not totals.results:
+        return False
+    then, now = (
+        sum(np.array([one.rows, np.multiply(one.rate, one.weight)]) for one in sums)
+        for sums in (sides, [totals.results.sums])
+    )
+    return np.allclose(then, now, rtol=1e-9)
