@@ -1,6 +1,6 @@
 """The requests that the browser makes beside Streamlit's own: for its key, and for a delivery.
 
-A delivery is an answer that a page has prepared, such as a file. It is given once, and only to the
+A delivery is a response that a page has prepared, such as a file. It is given once, and only to the
 browser that holds its owner's key.
 """
 
@@ -18,12 +18,12 @@ KEY_COOKIE, SETTINGS_COOKIE = "treelens_key", "treelens_settings"
 COOKIE_SECONDS = 400 * 86_400
 """The longest that browsers allow. Each visit starts it anew."""
 
-_waiting: WeakValueDictionary[str, "Delivery"] = WeakValueDictionary()
+_deliveries: WeakValueDictionary[str, "Delivery"] = WeakValueDictionary()
 
 
 @dataclass(eq=False)
 class Delivery:
-    """It can be fetched for as long as the page that made it holds it."""
+    """A prepared response. It can be fetched for as long as its page keeps a reference to it."""
 
     owner: str | None
     response: Response
@@ -34,7 +34,7 @@ class Delivery:
         self.response.headers.update(
             {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
         )
-        _waiting[self.token] = self
+        _deliveries[self.token] = self
 
     @property
     def address(self) -> str:
@@ -43,11 +43,14 @@ class Delivery:
 
 
 def with_cookie(response: Response, name: str, value: str, seconds: int) -> Response:
+    """The response, with a cookie that scripts cannot read and that lasts `seconds`."""
     response.set_cookie(name, value, seconds, httponly=True, samesite="lax")
     return response
 
 
 class Gateway:
+    """Middleware that serves deliveries, and sets the key's cookie with each HTML page."""
+
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
 
@@ -57,10 +60,10 @@ class Gateway:
         request = Request(scope)
         key = request.cookies.get(KEY_COOKIE)
         if token := request.query_params.get("delivery"):
-            delivery = _waiting.get(token)
+            delivery = _deliveries.get(token)
             if delivery is None or delivery.owner not in (None, key):
                 return await Response(status_code=404)(scope, receive, send)
-            del _waiting[token]
+            del _deliveries[token]
             await delivery.response(scope, receive, send)
             return delivery.arrived.set()
         if "text/html" not in request.headers.get("accept", ""):

@@ -11,7 +11,7 @@ from core.types import Ints
 from core.wording import DASH, count
 from pages.widgets import downloads
 
-MEASURED = 16
+AUTO_SIZED_COLUMNS = 16
 
 
 def show_rows(table: Table, rows: Ints | range, first: Sequence[str] = ()) -> None:
@@ -21,7 +21,7 @@ def show_rows(table: Table, rows: Ints | range, first: Sequence[str] = ()) -> No
     # The grid would measure every column's cells, even of those far out of sight.
     sizes = {
         name: st.column_config.Column(width=min(250, max(110, 8 * len(name))))
-        for name in shown.columns[MEASURED:]
+        for name in shown.columns[AUTO_SIZED_COLUMNS:]
     }
     dates = {name: st.column_config.DateColumn() for name in days}
     st.dataframe(shown, placeholder=DASH, column_config=sizes | dates)
@@ -29,13 +29,14 @@ def show_rows(table: Table, rows: Ints | range, first: Sequence[str] = ()) -> No
 
 
 def extent(shown: int, rows: int, columns: int) -> str:
-    """How much of some rows a preview holds."""
+    """A sentence on how many of the `rows` and `columns` a preview shows."""
     part = f"The first {shown:,} of" if shown < rows else "All"
-    wide = f", and {COLUMNS} of {columns:,} columns" * (columns > COLUMNS)
+    wide = f", and {COLUMNS} of {columns:,} columns" if columns > COLUMNS else ""
     return f"{part} {count(rows, 'row')}{wide}."
 
 
 def download_rows(table: Table, rows: Ints, name: str) -> None:
+    """A button that downloads some of the table's rows as the CSV file `name`."""
     download("Download these rows", lambda: rows_as_shown(table, rows), name)
 
 

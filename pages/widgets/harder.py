@@ -12,18 +12,19 @@ from core.study.study import Study
 from core.wording import count
 from pages.widgets import state, text, work
 
-WHAT = (
+HELP = (
     "Looks for a tree of this size that errs less, by choosing its splits together instead of one "
     "at a time. It takes a few seconds. The result is added as another tree, and this one is kept."
 )
 
 
 def button(study: Study) -> bool:
+    """Draw the button, disabled where the search does not apply. Says if it was pressed."""
     obstacle = harder.obstacle(study)
     return st.button(
         "Search harder",
         key="train.harder",
-        help=obstacle or WHAT,
+        help=obstacle or HELP,
         disabled=bool(obstacle),
         width="stretch",
     )
@@ -33,10 +34,11 @@ def search(study: Study) -> None:
     """Nothing changes until the search is over, so that leaving it cancels it."""
     st.button("Cancel the search", key="train.cancel", on_click=work.cancel, width="stretch")
     try:
-        found = study.with_settings(harder.searched(study))
-        replace(found, wait=lambda _, *job: study.wait("Searching harder", *job)).fit()
-    except UserError as refusal:
-        state.notify(str(refusal))
+        searched = study.with_settings(harder.searched(study))
+        # Every step of the fit shows the same label on its progress bar.
+        replace(searched, wait=lambda _label, *job: study.wait("Searching harder", *job)).fit()
+    except UserError as error:
+        state.notify(str(error))
     else:
         state.change(harder.searched, "Search harder")
     st.rerun()

@@ -14,6 +14,8 @@ from streamlit.runtime.state import SessionState
 
 
 class Session(NamedTuple):
+    """A Streamlit session, which can be closed from outside its own script."""
+
     id: str
     forget: Callable[[], None]
     """Drops its state. Streamlit's loop holds on to the last session that it served."""
@@ -42,7 +44,7 @@ class Session(NamedTuple):
 
 
 def drop_uploads(kept: int) -> None:
-    """All but each session's latest few, which Streamlit would keep until the session ends."""
+    """Drop all but each session's latest `kept` uploads. Streamlit would hold them to its end."""
     uploads = Runtime.instance().uploaded_file_mgr
     assert isinstance(uploads, MemoryUploadedFileManager)
     for session, files in list(uploads.file_storage.items()):

@@ -12,12 +12,15 @@ from core.errors import UserError
 from pages.widgets import text
 
 LOGO = (Path(__file__).parent / "logo.svg").read_text(encoding="utf-8")
-# Streamlit's wide margins would cost the tree a fifth of a laptop's screen. The top one must
-# still clear its toolbar. A grid's own download is hidden: it holds only the rows on show, and
-# leaves cells such as =1+1 for a spreadsheet to run. A problem stays in sight, as the control
-# that was refused may be far down the page. Its columns stack only on a phone, which leaves them
-# too narrow beside a tablet's sidebar. A finished progress bar or download takes no room.
-# The dark theme's blue, which suits text, is too light to lie under a button's white label.
+# In the order of the rules:
+# - Streamlit's wide margins would cost the tree a fifth of a laptop's screen. The top margin must
+#   still clear the toolbar.
+# - Streamlit stacks columns only on a phone, which leaves them too narrow on a tablet.
+# - A grid's own download is hidden: it holds only the rows on show, and leaves cells such as =1+1
+#   for a spreadsheet to run.
+# - An error stays in sight, as the control that caused it may be far down the page.
+# - A finished progress bar or download takes no room.
+# - The dark theme's blue, which suits text, is too light to lie under a button's white label.
 STYLE = """<style>
 [data-testid=stMainBlockContainer] {
   padding: 3.75rem clamp(1rem, 3vw, 3rem) 4rem; max-width: 1500px
@@ -50,19 +53,20 @@ STALE = "layout.stale"
 
 
 def frame() -> None:
+    """Set the page's title, logo and style sheet."""
     st.set_page_config("Treelens", LOGO, "wide", initial_sidebar_state=220)
     st.logo(LOGO, size="large")
     st.html(STYLE)
 
 
-def settling(key: str, turn: str) -> None:
-    """Make the widgets whose keys start with `key` deaf to clicks just after the `turn` changes.
+def settling(key: str, state: str) -> None:
+    """Have the widgets whose keys start with `key` ignore clicks just after `state` changes.
 
     A click can put another button under the pointer before the second half of a double-click.
     The browser may keep the old button's element, and only another name starts an animation again.
     """
-    deaf = f"@keyframes {turn} {{ from, to {{ pointer-events: none }} }}"
-    st.html(f"<style>{deaf} [class*=st-key-{key}] {{ animation: {turn} .6s }}</style>")
+    keyframes = f"@keyframes {state} {{ from, to {{ pointer-events: none }} }}"
+    st.html(f"<style>{keyframes} [class*=st-key-{key}] {{ animation: {state} .6s }}</style>")
 
 
 @contextmanager
@@ -80,6 +84,7 @@ def redraw_all() -> None:
 
 
 def now_current() -> None:
+    """Say that the whole page is being drawn, which meets any `redraw_all`."""
     st.session_state.pop(STALE, None)
 
 
@@ -87,30 +92,30 @@ def apart(section: Callable[..., None]) -> Callable[..., None]:
     """A section whose controls redraw it alone, unless one of them calls `redraw_all`."""
 
     @wraps(section)
-    def begin(*arguments: object, **named: object) -> None:
+    def fragment(*arguments: object, **keywords: object) -> None:
         calls = count()  # Each call but the first is a redrawing of the section alone.
 
         @st.fragment
         @wraps(section)
         def draw() -> None:
-            if next(calls) and st.session_state.get(STALE):
+            if next(calls) > 0 and st.session_state.get(STALE):
                 st.rerun()
             with explaining():
-                section(*arguments, **named)
+                section(*arguments, **keywords)
 
         draw()
 
-    return begin
+    return fragment
 
 
 def tabs(sections: Mapping[str, Callable[..., None]], *arguments: object, key: str) -> None:
     """Call the open tab's section with the arguments."""
-    opened = st.tabs(list(sections), key=key, on_change="rerun")
-    for section, tab in zip(sections.values(), opened, strict=True):
+    containers = st.tabs(list(sections), key=key, on_change="rerun")
+    for section, tab in zip(sections.values(), containers, strict=True):
         if tab.open:
             with tab:
                 section(*arguments)
 
 
 tabs_apart = apart(tabs)
-"""For tabs that seldom change a setting. Where one does, the page takes two turns to redraw."""
+"""For tabs that seldom change a setting. Where one does, the page takes two runs to redraw."""

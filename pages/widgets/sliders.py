@@ -19,10 +19,10 @@ def slider(
     key: str,
     **options: Any,
 ) -> None:
-    """Over labelled values. The browser knows a stop by its label alone."""
+    """A slider over `stops`, which maps each value to its label. The labels must differ."""
     values = {name: stop for stop, name in stops.items()}
-    tie = state.tied(key, stops[value], lambda name: on_change(values[name]))
-    st.select_slider(label, list(values), **tie, **options)
+    binding = state.tied(key, stops[value], lambda name: on_change(values[name]))
+    st.select_slider(label, list(values), **binding, **options)
     st.space("xxsmall")  # The labels of its ends hang below its own box.
 
 
@@ -34,8 +34,8 @@ def following(key: str, value: object, on_change: Callable[[Any], None]) -> dict
     So each value gets a box of its own, and a box that reports its own value has not been typed in.
     """
 
-    def enter(entered: Any) -> None:
+    def on_entry(entered: Any) -> None:
         if entered != value:
             on_change(entered)
 
-    return state.tied(f"{key}.{value}", value, enter)
+    return state.tied(f"{key}.{value}", value, on_entry)

@@ -29,12 +29,15 @@ def _word(word: str) -> str:
 
 
 def say(sentence: str) -> None:
+    """Show plain text as a paragraph."""
     st.markdown(literal(sentence))
 
 
 def caption(sentence: str) -> None:
+    """Show plain text as a caption."""
     st.caption(literal(sentence))
 
 
 def alert(sentence: str, kind: Literal["info", "success", "warning", "error"] = "info") -> None:
+    """Show plain text in a coloured box."""
     getattr(st, kind)(literal(sentence))
