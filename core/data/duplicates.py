@@ -20,25 +20,34 @@ import pandas as pd
 from ..types import Ints
 
 MIN_DISTINCT = 20
-"""With fewer different rows than this there is no telling, and repeats count as natural."""
+"""With fewer distinct rows than this there is no telling, and repeats are put down to chance."""
 UNLIKELY = 0.05
+"""A row is rare if chance would repeat it under this share as often as the table's rows repeat."""
 IMPOSSIBLE = 1e-9
-UNEXPLAINED_SHARE = 0.25
-UNEXPLAINED_ROWS = 3
-PROBES = 128
-POOL_CELLS = 1_500_000
+"""One repeated row is proof of copying if chance would give it fewer twins than this."""
+MIN_UNEXPLAINED_SHARE = 0.25
+MIN_UNEXPLAINED_ROWS = 3
+N_PROBES = 128
+"""How many of the repeated rows are examined."""
+MAX_POOL_CELLS = 1_500_000
+"""The size of the sample of distinct rows that they are compared with."""
+
+_HASH_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
-def find_copies(columns: list[pd.Series], rows: Ints, identified: bool = False) -> Ints | None:
-    """For each row the position of the first that equals it, or None if there are no copies.
+def find_copies(columns: list[pd.Series], rows: Ints, has_identifier: bool = False) -> Ints | None:
+    """Return for each row the position of the first that equals it, or None if none is a copy.
 
-    Chance does not repeat an identifier, so equal rows that are `identified` need no judging.
+    Chance does not repeat an identifier, so with one among the columns all equal rows are copies.
     """
     first = first_equal(columns, rows)
-    sizes = np.bincount(first, minlength=len(rows))
-    if sizes.all():
+    counts = np.bincount(first, minlength=len(rows))
+    is_first = counts > 0
+    if is_first.all():
         return None
-    return first if identified or are_copies(columns, rows[sizes > 0], sizes[sizes > 0]) else None
+    if has_identifier or are_copies(columns, rows[is_first], counts[is_first]):
+        return first
+    return None
 
 
 def _hashes(column: pd.Series, rows: Ints) -> Ints:
@@ -46,58 +55,65 @@ def _hashes(column: pd.Series, rows: Ints) -> Ints:
 
 
 def first_equal(columns: list[pd.Series], rows: Ints) -> Ints:
-    """For each row, the position of the first that equals it in these columns.
+    """Return for each of `rows` the position among them of the first that equals it.
 
-    Hashes a column at a time, and soon drops the rows that already stand alone.
+    The columns are hashed one at a time. For speed, rows that are already unique are dropped after
+    3 columns and after 12.
     """
     first = np.arange(len(rows))
-    alive, alive_rows = first.copy(), rows
+    tied, tied_rows = first.copy(), rows
     digest = np.zeros(len(rows), np.uint64)
-    for done, column in enumerate(columns, start=1):
-        digest *= np.uint64(0x9E3779B97F4A7C15)
-        digest += _hashes(column, alive_rows).view(np.uint64)
-        if done in (3, 12, len(columns)):
+    for n_hashed, column in enumerate(columns, start=1):
+        digest *= _HASH_MULTIPLIER
+        digest += _hashes(column, tied_rows).view(np.uint64)
+        if n_hashed in (3, 12, len(columns)):
             ordered = np.sort(digest)
-            shared = pd.Series(digest).isin(ordered[1:][ordered[1:] == ordered[:-1]]).to_numpy()
-            alive, alive_rows, digest = alive[shared], alive_rows[shared], digest[shared]
-            if len(alive) == 0:
+            repeated = ordered[1:][ordered[1:] == ordered[:-1]]
+            is_tied = pd.Series(digest).isin(repeated).to_numpy()
+            tied, tied_rows, digest = tied[is_tied], tied_rows[is_tied], digest[is_tied]
+            if len(tied) == 0:
                 return first
-    first[alive] = alive[first_with(digest)]
+    first[tied] = tied[first_occurrence(digest)]
     return first
 
 
-def first_with(keys: Ints) -> Ints:
-    """For each key, the position at which it first stands."""
-    _, leaders, group = np.unique(keys, return_index=True, return_inverse=True)
-    return leaders[group]
+def first_occurrence(keys: Ints) -> Ints:
+    """Return for each key the position at which it first occurs."""
+    _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
+    return first[inverse]
 
 
 def are_copies(
-    columns: list[pd.Series], distinct: Ints, sizes: Ints, near_twins: bool = True
+    columns: list[pd.Series], distinct: Ints, counts: Ints, near_twins: bool = True
 ) -> bool:
-    """Compares a sample of the repeated rows with a sample of all the different rows.
+    """Whether rows repeat more than chance explains, judged on a sample of the repeated ones.
 
-    `sizes` counts the rows that equal each. Without `near_twins`, only common values are an excuse.
+    `distinct` has one position for each different row, and `counts` how many rows equal it.
+    Without `near_twins`, only common values can explain a repeat.
     """
-    if len(distinct) < MIN_DISTINCT or sizes.max() == 1:
+    if len(distinct) < MIN_DISTINCT or counts.max() == 1:
         return False
-    repeated = distinct[sizes > 1]
+    repeated = distinct[counts > 1]
     random = np.random.default_rng(0)
-    probes = random.choice(repeated, min(len(repeated), PROBES), replace=False)
-    size = min(len(distinct), POOL_CELLS // len(columns))
-    pool = np.union1d(random.choice(distinct, size, replace=False), probes)
+    probes = random.choice(repeated, min(len(repeated), N_PROBES), replace=False)
+    pool_size = min(len(distinct), MAX_POOL_CELLS // len(columns))
+    pool = np.union1d(random.choice(distinct, pool_size, replace=False), probes)
 
     expected_twins = np.full(len(probes), float(len(distinct)))
-    matches = np.zeros((len(probes), len(pool)), np.int16)
+    n_equal_columns = np.zeros((len(probes), len(pool)), np.int16)
     for column in columns:
-        same = _hashes(column, probes)[:, None] == _hashes(column, pool)
-        expected_twins *= same.mean(axis=1)
-        matches += same
-    near = min(3, max(1, round(len(columns) / 7)))
-    alone = (matches >= len(columns) - near).sum(axis=1) == 1  # each probe matches itself
-    rare = expected_twins < UNLIKELY * len(repeated) / len(distinct)
-    unexplained = rare & (alone | (not near_twins or np.gcd.reduce(sizes) > 1))
-    convincing = (
-        unexplained.sum() >= UNEXPLAINED_ROWS or (expected_twins[unexplained] < IMPOSSIBLE).any()
+        is_equal = _hashes(column, probes)[:, None] == _hashes(column, pool)
+        expected_twins *= is_equal.mean(axis=1)
+        n_equal_columns += is_equal
+
+    unexplained = expected_twins < UNLIKELY * len(repeated) / len(distinct)
+    is_copied_whole = np.gcd.reduce(counts) > 1
+    if near_twins and not is_copied_whole:
+        max_differences = min(3, max(1, round(len(columns) / 7)))
+        n_near = (n_equal_columns >= len(columns) - max_differences).sum(axis=1)
+        unexplained &= n_near == 1  # Each probe is in the pool, and matches itself.
+    is_convincing = (
+        unexplained.sum() >= MIN_UNEXPLAINED_ROWS
+        or (expected_twins[unexplained] < IMPOSSIBLE).any()
     )
-    return bool(convincing and unexplained.mean() >= UNEXPLAINED_SHARE)
+    return bool(is_convincing and unexplained.mean() >= MIN_UNEXPLAINED_SHARE)

@@ -6,7 +6,7 @@ the same split that it had before. Rows with a time are cut by it, never between
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -120,84 +120,106 @@ class Fold(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Resampling:
-    """Pairs of training and held-out rows. Where the rows are too few to part, there are none."""
+    """The folds of a cross-validation. There are none if the rows are too few to split."""
 
     block: Ints
     """The fold that holds each row out. It is -1 where none does, as for the earliest rows."""
-    count: int
+    n_folds: int
     note: str | None = None
     """Why there are fewer folds than were wanted."""
     learns: Bools | None = None
-    """Folds × rows, where folds run forward. Otherwise each learns from all that it leaves."""
+    """Folds × rows: the training rows of forward folds. Other folds train on all other rows."""
 
     @property
     def forward(self) -> bool:
+        """Whether each fold trains only on rows that are earlier than those it holds out."""
         return self.learns is not None
 
     def __len__(self) -> int:
-        return self.count
+        return self.n_folds
 
     def __getitem__(self, fold: int) -> Fold:
-        learned = self.block != fold if self.learns is None else self.learns[fold]
-        return Fold(np.flatnonzero(learned), np.flatnonzero(self.block == fold))
+        is_training = self.block != fold if self.learns is None else self.learns[fold]
+        return Fold(np.flatnonzero(is_training), np.flatnonzero(self.block == fold))
 
     def __iter__(self) -> Iterator[Fold]:
-        return map(self.__getitem__, range(self.count))
+        return (self[fold] for fold in range(self.n_folds))
 
     def take(self, rows: Ints) -> "Resampling":
-        """The same folds among some of the rows, less any that are then empty."""
-        block, learns = self.block[rows], None if self.learns is None else self.learns[:, rows]
-        kept = [k for k in np.unique(block[block >= 0]) if learns is None or learns[k].any()]
-        renumbered = np.full(max(self.count, 1) + 1, -1, np.int8)
-        renumbered[kept] = np.arange(len(kept))
-        learns = None if learns is None else learns[kept]
-        return Resampling(renumbered[block], len(kept), learns=learns)
+        """Return the same folds among some of the rows, without any that are then empty."""
+        fold_of = self.block[rows]
+        kept = list(np.unique(fold_of[fold_of >= 0]))
+        is_training = None
+        if self.learns is not None:
+            is_training = self.learns[:, rows]
+            kept = [fold for fold in kept if is_training[fold].any()]
+            is_training = is_training[kept]
+        new_number = np.full(max(self.n_folds, 1) + 1, -1, np.int8)  # The last maps -1 to itself.
+        new_number[kept] = np.arange(len(kept))
+        return Resampling(new_number[fold_of], len(kept), learns=is_training)
 
     @staticmethod
     def of(train: Dataset, wanted: int, seed: int) -> "Resampling":
-        """The rows of a group stay together. Classes are spread evenly, unless rows have times."""
-        unit = "row" if train.groups is None else "group"
-        if train.n_units >= 4:
-            deal = _dealt if train.order is None else _forward
-            found, reason = deal(train, wanted, seed)
-            if len(found):
-                note = f"Cross-validation uses {len(found)} folds, not {wanted}, because {reason}."
-                fewer = note if len(found) < wanted else None
-                return Resampling(found.block, len(found), fewer, found.learns)
-            unit = "different time"
-        note = f"There are too few {unit}s to cross-validate."
-        return Resampling(np.zeros(len(train), np.int8), 0, note)
+        """Return up to `wanted` folds: forward if the rows have times, or else stratified.
+
+        The rows of a group stay together.
+        """
+        if train.n_units < 4:
+            return _no_folds(train, "rows" if train.groups is None else "groups")
+        if train.order is None:
+            folds, reason = _random_folds(train, wanted, seed)
+        else:
+            folds = _forward_folds(train, train.order, wanted, seed)
+            reason = "the training rows have too few different times"
+        if len(folds) == 0:
+            return _no_folds(train, "different times")
+        if len(folds) < wanted:
+            note = f"Cross-validation uses {len(folds)} folds, not {wanted}, because {reason}."
+            return replace(folds, note=note)
+        return folds
 
 
-def _dealt(train: Dataset, wanted: int, seed: int) -> tuple[Resampling, str]:
-    first = train.units if train.groups is None else np.unique(train.units, return_index=True)[1]
-    units = "training rows" if train.groups is None else "groups of training rows"
-    folds, reason = min(wanted, len(first)), f"there are only {len(first)} {units}"
-    labels = train.y[first].astype(np.intp) if train.n_classes else np.zeros(len(first), np.intp)
-    counts = np.bincount(labels)
-    # A class of one or two rows cannot be scored in any case, so it does not shrink the folds.
-    smallest = int(np.where(counts >= 3, counts, len(first)).argmin())
-    if 3 <= counts[smallest] < folds:
-        folds = int(counts[smallest])
-        reason = f"the class {train.schema.target.classes[smallest]} has only {folds} {units}"
-    labels = np.where(counts[labels] < folds, counts.argmax(), labels)
-    block = draw_folds(len(first), folds, seed, labels if train.n_classes else None)
-    return Resampling(block[train.units], folds), reason
+def _no_folds(train: Dataset, lacking: str) -> Resampling:
+    note = f"There are too few {lacking} to cross-validate."
+    return Resampling(np.zeros(len(train), np.int8), 0, note)
 
 
-def _forward(train: Dataset, wanted: int, seed: int) -> tuple[Resampling, str]:
-    """Each period but the first is held out from a fold that learns from the periods before it.
+def _random_folds(train: Dataset, wanted: int, seed: int) -> tuple[Resampling, str]:
+    """Stratified folds of the sampling units, and what limits their number."""
+    if train.groups is None:
+        first_rows, units = train.units, "training rows"
+    else:
+        first_rows, units = np.unique(train.units, return_index=True)[1], "groups of training rows"
+    n_folds, reason = min(wanted, train.n_units), f"there are only {train.n_units} {units}"
+    strata = None
+    if train.n_classes:
+        strata = train.y[first_rows].astype(np.intp)
+        counts = np.bincount(strata)
+        # A class of one or two rows cannot be scored in any case, so it does not limit the folds.
+        rarest = int(np.where(counts >= 3, counts, train.n_units).argmin())
+        if 3 <= counts[rarest] < n_folds:
+            n_folds = int(counts[rarest])
+            reason = f"the class {train.schema.target.classes[rarest]} has only {n_folds} {units}"
+        # A class too small for every fold is drawn together with the largest.
+        strata = np.where(counts[strata] < n_folds, counts.argmax(), strata)
+    fold_of_unit = draw_folds(train.n_units, n_folds, seed, strata)
+    return Resampling(fold_of_unit[train.units], n_folds), reason
 
-    A group is held out in one of its periods, by lot, and that fold learns from none of its rows.
+
+def _forward_folds(train: Dataset, times: Floats, wanted: int, seed: int) -> Resampling:
+    """Each period but the first is held out from a fold that trains on the periods before it.
+
+    A group is held out in one of its periods, chosen at random, and that fold trains on none of
+    its rows.
     """
-    assert train.order is not None
-    own = turn = _periods(train.order, np.arange(1, wanted + 1) / (wanted + 1)) - 1
+    fold_by_time = _periods(times, np.arange(1, wanted + 1) / (wanted + 1)) - 1
+    fold_by_group = fold_by_time
     if train.groups is not None:
         shuffled = np.random.default_rng(seed).permutation(len(train))
-        drawn = shuffled[np.unique(train.units[shuffled], return_index=True)[1]]
-        turn = own[drawn][train.units]
-    folds = np.arange(own.max() + 1)[:, None]
-    found = Resampling(
-        np.where(own == turn, own, -1), len(folds), None, (own < folds) & (turn != folds)
-    )
-    return found.take(np.arange(len(train))), "the training rows have too few different times"
+        one_row_per_group = shuffled[np.unique(train.units[shuffled], return_index=True)[1]]
+        fold_by_group = fold_by_time[one_row_per_group][train.units]
+    folds = np.arange(fold_by_time.max() + 1)[:, None]
+    fold_of = np.where(fold_by_time == fold_by_group, fold_by_time, -1)
+    is_training = (fold_by_time < folds) & (fold_by_group != folds)
+    with_empty_folds = Resampling(fold_of, len(folds), learns=is_training)
+    return with_empty_folds.take(np.arange(len(train)))

@@ -120,7 +120,9 @@ def suspects(study: Study) -> tuple[str, ...]:
     for sentinel in sentinels(study):
         found.update(sentinel.cells if prepared.schema.target.name in sentinel.cells else ())
     if not (grouping.column or grouping.by):
-        found.update(filter(None, [grouping.repeating]))
-        alike = grouping.lookalikes
-        found.update(alike.columns if alike and alike.same_target else ())
+        identifier, repeating = grouping.evidence.identifier, grouping.evidence.repeating_columns
+        if identifier:
+            found.add(identifier)
+        if repeating and repeating.same_target:
+            found.update(repeating.columns)
     return tuple(name for name in study.model().narrowed.schema.names if name in found)

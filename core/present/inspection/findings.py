@@ -14,9 +14,9 @@ from ...data.duplicates import MIN_DISTINCT
 from ...data.preparation import Role
 from ...data.read_options import ReadOptions
 from ...data.schema import Column
-from ...prepare.groups import FEWEST_GROUPS
 from ...prepare.notes import shared_groups
 from ...prepare.prepare import Prepared
+from ...prepare.repeats import MIN_GROUPS
 from ...settings import Settings
 from ...tree.objective import is_imbalanced
 from ...wording import count, exact, listing, percent
@@ -121,7 +121,7 @@ class Examination:
         needs = {
             "giveaway columns": self.leaks is None
             and f"{LEAST_ROWS} independent training rows and two predictors",
-            "repeated customers or cases": rows < 2 * FEWEST_GROUPS and f"{2 * FEWEST_GROUPS} rows",
+            "repeated customers or cases": rows < 2 * MIN_GROUPS and f"{2 * MIN_GROUPS} rows",
             "copied rows": rows < MIN_DISTINCT and f"{MIN_DISTINCT} rows",
             "extreme targets": (len(self.in_use) < JUDGED_TARGETS and f"{JUDGED_TARGETS} rows")
             or (self.extremes and "a target that is free of marks for a missing value"),
@@ -157,8 +157,9 @@ class Examination:
     def _groups(self) -> Iterator[Finding]:
         grouping, train, test = self.prepared.grouping, self.prepared.train, self.prepared.test
         key = (grouping.column,) if grouping.column else grouping.by
-        seen: tuple[str, ...] = (grouping.repeating,) if grouping.repeating else ()
-        seen = key or seen or (grouping.lookalikes.columns if grouping.lookalikes else ())
+        identifier, repeating = grouping.evidence.identifier, grouping.evidence.repeating_columns
+        seen: tuple[str, ...] = (identifier,) if identifier else ()
+        seen = key or seen or (repeating.columns if repeating else ())
         if not seen:
             return
         same = f"the same {listing(seen)}"
@@ -170,7 +171,7 @@ class Examination:
         )
         risk = "A tree can recognise them instead of learning, and then its scores are too high."
         if not key:
-            sure = grouping.repeating or (grouping.lookalikes and grouping.lookalikes.same_target)
+            sure = identifier or (repeating and repeating.same_target)
             detail = (
                 f"Rows with {same} seem to be about one customer or thing, and fall on both sides "
                 f"of the test split. {risk}"
