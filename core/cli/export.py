@@ -2,6 +2,7 @@
 
 import codecs
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -11,9 +12,8 @@ from ..export.formats import FORMATS
 from ..export.sql import sql_notes
 from ..runtime.files import write_whole
 from ..study.options import options_in, settings_from
-from ..study.sharing import exported
 from .flags import flag, given_values, setting_flags
-from .projects import check_out, opened, tree_option
+from .projects import load_tree, tree_option
 from .tables import FILE
 
 _SHARING_OPTIONS = options_in("sharing")
@@ -40,15 +40,15 @@ def export(project: Path, name: str | None, tree: str | None, out: Path | None) 
     name = name or by_suffix.get(out.suffix.lower() if out else "", "rules")
     if out is None and not FORMATS[name].is_text and sys.stdout.isatty():
         raise UserError(f"A terminal cannot show {name.upper()}. Add --out tree.{name}.")
-    study = opened(project, tree)
-    check_out(out, study, project)
+    fitted = load_tree(project, tree)
+    if out:
+        fitted.data.check_output(out, project)
     given = given_values(_SHARING_OPTIONS)
-    study = study.with_settings(
-        settings_from(given, _SHARING_OPTIONS, base=study.settings, spell=flag)
-    )
-    content = exported(study, name)
-    for note in sql_notes(study.model(), study.settings.sharing.dialect) if name == "sql" else ():
-        click.echo(note, err=True)
+    settings = settings_from(given, _SHARING_OPTIONS, base=fitted.settings, spell=flag)
+    content = FORMATS[name].content(replace(fitted, settings=settings))
+    if name == "sql":
+        for note in sql_notes(fitted.model, settings.sharing.dialect):
+            click.echo(note, err=True)
     if out:
         write_whole(out, content)
     else:

@@ -9,7 +9,6 @@ import click
 from ..analysis.fitted_tree import FittedTree
 from ..errors import UserError
 from ..reading.scoring import MismatchError
-from ..study.document import OpenProject
 from ..study.project import loads
 
 tree_option = click.option(
@@ -24,15 +23,6 @@ def load_tree(path: Path, tree: str | None) -> FittedTree:
     """The project's tree of that name, or else the one that was in hand."""
     project = loads(path.read_bytes())
     return project.fitted_tree(project.settings_of(tree))
-
-
-def opened(project: Path, tree: str | None) -> OpenProject:
-    return OpenProject.of(loads(project.read_bytes()), tree)
-
-
-def check_out(out: Path | None, document: OpenProject, *inputs: Path) -> None:
-    if out:
-        document.data.check_output(out, *inputs)
 
 
 @contextmanager
