@@ -69,7 +69,7 @@ def counted_tree(folder: Path) -> tuple[dict[str, tuple[float, float]], str]:
 
     warm_up()
     settings = settings_from({"target": "fraud"})
-    source, *drawing = timed(lambda: full_table.to_learn_from(named(folder), settings))
+    source, *drawing = timed(lambda: full_table.read_for_training(named(folder), settings))
     model, *growing = timed((study := Study(source, settings)).model)
     counted, *counting_ = timed(lambda: full_table.counted(study))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (

@@ -60,7 +60,7 @@ def fitted(frame: pd.DataFrame, changes: Changes) -> Study:
 
 def drift(study: Study, new: pd.DataFrame) -> Drift:
     """As `check` gives it, without the reading of a file."""
-    model, then = study.model().narrowed, evidence.gathered(study)
+    model, then = study.model().narrowed, evidence.gather_evidence(study)
     assert then.population
     schema, groups = model.schema, pd.factorize(new["customer_id"])[0]
     X, y = schema.encode(new), schema.target.encode(new[schema.target.name])

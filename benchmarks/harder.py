@@ -102,7 +102,11 @@ def ours(study: Study, leaves: int | None = None) -> list[float]:
     Given `leaves`, both have at most so many. Otherwise they have the greedy tree's best size.
     """
     study, X = study.set({"leaves": leaves}), study.rows("test").X
-    greedy, settings, start = study.model().tree, harder.searched(study), time.process_time()
+    greedy, settings, start = (
+        study.model().tree,
+        harder.with_harder_tree(study),
+        time.process_time(),
+    )
     settings = settings.set({"growth.max_leaf_nodes": leaves}) if leaves else settings
     found = Grower(study.rows("training"), settings).grow()
     found = found if greedy.n_leaves > 1 or leaves else greedy

@@ -216,10 +216,10 @@ class _Tree(MultiOutputMixin, BaseEstimator):
             "class_weight": None,
             "increasing": (),
             "decreasing": (),
-            "min_samples_split": _count(self.min_samples_split, n_rows, math.ceil, 2),
-            "min_samples_leaf": _count(self.min_samples_leaf, n_rows, math.ceil, 1),
+            "min_samples_split": _as_count(self.min_samples_split, n_rows, math.ceil, 2),
+            "min_samples_leaf": _as_count(self.min_samples_leaf, n_rows, math.ceil, 1),
             "max_features": named.get(self.max_features)
-            or _count(self.max_features, n_columns, math.floor, 1),
+            or _as_count(self.max_features, n_columns, math.floor, 1),
         }
         try:
             return Growth(**parameters)
@@ -249,7 +249,7 @@ class TreeClassifier(ClassifierMixin, _Tree):
         leaves = self.apply(X)
         classes = self.classes_ if self.n_outputs_ > 1 else [self.classes_]
         pairs = zip(classes, self._values(), strict=True)
-        return _by_row([labels[value.argmax(axis=1)] for labels, value in pairs], leaves)
+        return _at_leaves([labels[value.argmax(axis=1)] for labels, value in pairs], leaves)
 
     def predict_proba(self, X: Any) -> Any:
         """Rows × classes or, with several targets, a list of those."""
@@ -263,7 +263,7 @@ class TreeClassifier(ClassifierMixin, _Tree):
         return tags
 
     def _targets(self, y: NDArray[Any]) -> tuple[Floats, tuple[int, ...], Floats | None]:
-        codes, classes = zip(*map(_coded, y.T), strict=True)
+        codes, classes = zip(*map(_encode_labels, y.T), strict=True)
         n_classes, several = tuple(map(len, classes)), y.shape[1] > 1
         self.classes_: Any = list(classes) if several else classes[0]
         self.n_classes_ = np.array(n_classes) if several else n_classes[0]
@@ -289,15 +289,15 @@ class TreeRegressor(RegressorMixin, _Tree):
 
     def predict(self, X: Any) -> Floats:
         leaves = self.apply(X)
-        return _by_row([value[:, 0] for value in self._values()], leaves)
+        return _at_leaves([value[:, 0] for value in self._values()], leaves)
 
 
-def _by_row(answers: list[NDArray[Any]], leaves: Ints) -> NDArray[Any]:
+def _at_leaves(answers: list[NDArray[Any]], leaves: Ints) -> NDArray[Any]:
     """Each target's answer at each row's leaf: a column for each, unless there is only one."""
     return (np.column_stack(answers) if len(answers) > 1 else answers[0]).take(leaves, axis=0)
 
 
-def _coded(y: NDArray[Any]) -> tuple[Ints, NDArray[Any]]:
+def _encode_labels(y: NDArray[Any]) -> tuple[Ints, NDArray[Any]]:
     """Each label's position among the sorted classes, and those."""
     codes, found = pd.factorize(y, sort=True, use_na_sentinel=False)
     if pd.isna(found).any():
@@ -319,7 +319,7 @@ def _checked_weights(weights: Any, n_rows: int) -> Floats:
     return weights
 
 
-def _count(value: Any, whole: int, rounding: Any, least: int) -> Any:
+def _as_count(value: Any, whole: int, rounding: Any, least: int) -> Any:
     """A count that may be given as a share of a whole."""
     if isinstance(value, Real) and not isinstance(value, Integral) and 0 < float(value) <= 1:
         return max(least, rounding(value * whole))

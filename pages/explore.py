@@ -33,7 +33,7 @@ def explore() -> None:
         with heading:
             sections.step_buttons()
         steering.buttons(focus)
-        so_far = splits.grown(study, sections.step())
+        so_far = splits.tree_at_step(study, sections.step())
         tree_view(so_far, key="explore.tree", shows="impurity", finished=tree)
     with details:
         layout.tabs(SECTIONS, focus, key=steering.TAB_KEY)

@@ -101,7 +101,9 @@ def one_segment(found: Segments, positions: Ints) -> None:
 
 
 def rename(path: Path, name: str) -> None:
-    state.change_document(lambda document: segments.naming(document, path, name), "Name a segment")
+    state.change_document(
+        lambda document: segments.name_segment(document, path, name), "Name a segment"
+    )
 
 
 def download_rows(label: str, paths: list[Path] | None, name: str) -> None:
@@ -221,7 +223,7 @@ def money_boxes(document: Document) -> None:
 
 @state.with_table
 def warning(study: Study) -> None:
-    if doubt := segments.doubt(study):
+    if doubt := segments.verdict_warning(study):
         text.alert(doubt, "warning")
 
 

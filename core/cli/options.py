@@ -10,8 +10,8 @@ import click
 from ..data.read_options import ReadOptions
 from ..remote.connect import named
 from ..settings import Settings
-from ..study.full_table import to_learn_from, whole
-from ..study.harder import as_asked
+from ..study.full_table import read_for_training, whole
+from ..study.harder import resolve_harder_search
 from ..study.options import TREE_GROUPS, options_in, settings_from
 from ..study.study import Study
 from .flags import flag, given_values, setting_flags
@@ -52,8 +52,8 @@ def study_options_with(*more_groups: str) -> Callable[[Command], Command]:
             )
             table = named(file, database, query)
             test = whole(named(test_file)) if test_file else None
-            source = to_learn_from(table, settings, sample).with_test(test)
-            command(study=as_asked(Study(source, settings)), **others)
+            source = read_for_training(table, settings, sample).with_test(test)
+            command(study=resolve_harder_search(Study(source, settings)), **others)
 
         flags = setting_flags(options)
         return with_options(

@@ -105,12 +105,14 @@ def _start_on(
         table, project = None, given[0]
     if project:
         saved = loads(project.read_bytes())
-        source = full_table.as_saved(table, saved).with_test(test) if table else None
+        source = full_table.read_as_saved(table, saved).with_test(test) if table else None
         study = with_table(saved, source) if source else from_project(saved)
     else:
         assert table
         settings = Settings(reading=reading).set({"preparation.target": target})
-        study = Study(full_table.to_learn_from(table, settings, sample).with_test(test), settings)
+        study = Study(
+            full_table.read_for_training(table, settings, sample).with_test(test), settings
+        )
     if isinstance(study, Study):
         click.echo(f"Reading {study.source.name}")
         study.prepared()

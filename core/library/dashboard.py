@@ -35,7 +35,7 @@ class Dashboard:
         project = Path(folder.name, "project.json")
         write_whole(project, dumps(saved).encode())
         files = (table.parts or [table]) if table and not table.example else []
-        paths = [_path(file, Path(folder.name, str(at))) for at, file in enumerate(files)]
+        paths = [_on_disk(file, Path(folder.name, str(at))) for at, file in enumerate(files)]
         command = [sys.executable, LAUNCHER, "serve", *paths[:1], "--project", project]
         command += [f"--test-file={path}" for path in paths[1:]]
         if any(isinstance(file.content, bytes) for file in files):
@@ -44,7 +44,7 @@ class Dashboard:
         process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL)
         self._stop = weakref.finalize(self, _stop, process, folder)
         _running.add(self)
-        while not _answers(port):
+        while not _is_listening(port):
             if process.poll() is not None:
                 self.close()
                 raise UserError("The dashboard did not start. Its own message is above.")
@@ -69,7 +69,7 @@ class Dashboard:
         return f'Treelens is at <a href="{self.url}" target="_blank">{self.url}</a>'
 
 
-def _path(source: Source, folder: Path) -> Path:
+def _on_disk(source: Source, folder: Path) -> Path:
     if isinstance(source.content, Path):
         return source.content
     folder.mkdir()
@@ -78,7 +78,7 @@ def _path(source: Source, folder: Path) -> Path:
     return path
 
 
-def _answers(port: int) -> bool:
+def _is_listening(port: int) -> bool:
     with socket.socket() as caller:
         return caller.connect_ex((LOOPBACK, port)) == 0
 

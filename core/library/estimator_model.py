@@ -29,11 +29,11 @@ from ..types import Floats, Ints
 from ..wording import significant
 from .dashboard import Dashboard
 from .model import Model
-from .sklearn_import import schema_of, translate
+from .sklearn_import import import_tree, schema_of
 
 
 class EstimatorModel(Model):
-    """One that stands for an estimator: it takes frames and arrays exactly as that does."""
+    """A model that takes frames and arrays exactly as its estimator does."""
 
     def __init__(
         self,
@@ -42,7 +42,10 @@ class EstimatorModel(Model):
         origin: FittedTree | Study,
         rows: Study | None = None,
     ) -> None:
-        """`rows` is for the dashboard, where the rows do not give the tree's own figures."""
+        """`model` predicts, with the estimator's untrimmed labels and its `classes`.
+
+        `rows` is what `open` shows, when rows were given that do not reproduce the tree's figures.
+        """
         super().__init__(origin)
         self._exact, self._own_classes, self._rows = model, list(classes), rows
 
@@ -53,22 +56,22 @@ class EstimatorModel(Model):
         return _unpickled, (self._exact, self._own_classes, Model(self._origin))
 
     @property
-    def _model(self) -> TreeModel:
+    def _predictor(self) -> TreeModel:
         return self._exact
 
     @property
     def _classes(self) -> list[NDArray[Any]]:
-        return self._own_classes or [np.empty(0)] * len(self._model.each_target)
+        return self._own_classes or [np.empty(0)] * len(self._predictor.each_target)
 
-    def _named(self, table: Any) -> Any:
+    def _with_column_names(self, table: Any) -> Any:
         if isinstance(table, np.ndarray | list | pd.DataFrame) or issparse(table):
-            return _in_pandas(table, self._model.schema.names)
+            return _as_dataframe(table, self._predictor.schema.names)
         return table
 
     def _leaves(self, table: Any, force: bool) -> tuple[Ints, NDArray[np.bool_]]:
-        if not is_frame(table := self._named(table)):
+        if not is_frame(table := self._with_column_names(table)):
             return super()._leaves(table, force)
-        model = self._model.narrowed
+        model = self._predictor.narrowed
         leaves = model.tree.apply(encode_frame(table, model.schema.columns))
         return leaves, np.ones(len(leaves), bool)
 
@@ -83,7 +86,7 @@ def model_of(
     """For our own estimators. `classes` has an entry for each target, or none for regression."""
     none: list[NDArray[Any] | None] = [None] * (len(tree.views) or 1)
     model = TreeModel(schema_of(columns, names, classes or none), tree)
-    return EstimatorModel(model, classes, _fitted_tree(_trimmed(model)))
+    return EstimatorModel(model, classes, _fitted_tree(_with_trimmed_labels(model)))
 
 
 def from_sklearn(fitted: Any, X: Any = None, y: Any = None) -> Model:
@@ -92,13 +95,13 @@ def from_sklearn(fitted: Any, X: Any = None, y: Any = None) -> Model:
         raise UserError("Give the fitted object itself. Treelens never opens a pickle.")
     if hasattr(type(fitted), "model_"):
         return fitted.model_
-    frame = None if X is None else _in_pandas(X, getattr(fitted, "feature_names_in_", None))
-    model, estimator = translate(fitted, frame, target_names(y))
+    frame = None if X is None else _as_dataframe(X, getattr(fitted, "feature_names_in_", None))
+    model, estimator = import_tree(fitted, frame, target_names(y))
     classes = getattr(estimator, "classes_", [])
     classes = [classes] if isinstance(classes, np.ndarray) else classes
-    trimmed = _trimmed(model)
-    rows = None if frame is None or y is None else _with_rows(trimmed, frame, y, estimator)
-    if rows and _agrees(rows.model(), model):
+    trimmed = _with_trimmed_labels(model)
+    rows = None if frame is None or y is None else _study_of_rows(trimmed, frame, y, estimator)
+    if rows and _has_same_figures(rows.model(), model):
         return EstimatorModel(model, classes, rows)
     if rows:
         warnings.warn(
@@ -111,12 +114,12 @@ def from_sklearn(fitted: Any, X: Any = None, y: Any = None) -> Model:
 
 
 def target_names(y: Any) -> list[str]:
-    """Empty where `y` has none of its own."""
+    """The names of the columns of `y`. Empty if it has none, as for an array."""
     names = getattr(y, "columns", [getattr(y, "name", None)])
     return list(names) if all(isinstance(name, str) and name for name in names) else []
 
 
-def _in_pandas(X: Any, names: Sequence[str] | None) -> pd.DataFrame:
+def _as_dataframe(X: Any, names: Sequence[str] | None) -> pd.DataFrame:
     if is_frame(X):
         frame = X if isinstance(X, pd.DataFrame) else from_frame(X).to_pandas()
     else:
@@ -131,7 +134,7 @@ def _in_pandas(X: Any, names: Sequence[str] | None) -> pd.DataFrame:
     return frame.reset_index(drop=True)
 
 
-def _with_rows(model: TreeModel, frame: pd.DataFrame, y: Any, estimator: Any) -> Study:
+def _study_of_rows(model: TreeModel, frame: pd.DataFrame, y: Any, estimator: Any) -> Study:
     """A study of the rows, whose tree is frozen to the model's splits."""
     targets, ys = [each.schema.target for each in model.each_target], pd.DataFrame(np.asarray(y))
     if len(ys) != len(frame):
@@ -169,7 +172,7 @@ def _with_rows(model: TreeModel, frame: pd.DataFrame, y: Any, estimator: Any) ->
     return Study(Source.from_frame(table), settings.set(frozen_as(model)))
 
 
-def _agrees(grown: TreeModel, own: TreeModel) -> bool:
+def _has_same_figures(grown: TreeModel, own: TreeModel) -> bool:
     def values(model: TreeModel) -> Floats:
         classes = [label.strip() for label in model.schema.target.classes]
         return model.tree.value[:, np.argsort(classes or [""])]
@@ -180,8 +183,8 @@ def _agrees(grown: TreeModel, own: TreeModel) -> bool:
     )
 
 
-def _trimmed(model: TreeModel) -> TreeModel:
-    """For the reader and the exports, which ignore spaces around a label as estimators do not."""
+def _with_trimmed_labels(model: TreeModel) -> TreeModel:
+    """Strip the spaces around labels, as the reader and the exports do. Estimators keep them."""
     columns = []
     for at, column in enumerate(model.schema.columns):
         levels = tuple(level.strip() for level in column.levels)

@@ -23,7 +23,7 @@ from ..scoring import engines, files
 from ..settings import bad_value
 from ..settings.sharing import Sharing
 from ..study import full_table, scores, segments
-from ..study.harder import as_asked
+from ..study.harder import resolve_harder_search
 from ..study.options import settings_from
 from ..study.project import Project, SavedModel, dumps, loads
 from ..study.saving import fitted_tree, gives_saved_tree, to_project, with_table
@@ -69,13 +69,16 @@ class Model:
         if not (study := self.study):
             return list(self.fitted.evidence.notes)
         table = study.table()
-        return [
+        notes = [
             *table.notes,
             *(q.text for q in table.questions),
             *study.prepared().notes,
             *study.fit().notes,
-            *([whole.doubt] if (whole := full_table.all_rows(study)) and whole.doubt else []),
         ]
+        whole = full_table.all_rows(study)
+        if whole and whole.doubt:
+            notes.append(whole.doubt)
+        return notes
 
     def predict(self, table: Any, *, force: bool = False) -> NDArray[Any]:
         """An answer for each row, in order. With several targets, a column for each.
@@ -86,17 +89,17 @@ class Model:
         leaves, covered = self._leaves(table, force)
         answers = [
             classes[model.outcomes.astype(np.intp)] if len(classes) else model.outcomes
-            for model, classes in zip(self._model.each_target, self._classes, strict=True)
+            for model, classes in zip(self._predictor.each_target, self._classes, strict=True)
         ]
         found = np.column_stack([answer[leaves] for answer in answers])
         if not covered.all():
-            gap: Any = None if len(self._classes[0]) else np.nan
-            found = np.where(covered[:, None], found, gap)
-        return found if answers[1:] else found[:, 0]
+            no_answer: Any = None if len(self._classes[0]) else np.nan
+            found = np.where(covered[:, None], found, no_answer)
+        return found if len(answers) > 1 else found[:, 0]
 
     def predict_proba(self, table: Any, *, force: bool = False) -> Floats | list[Floats]:
         """Rows × `classes_`. With several targets, one such array for each."""
-        models = self._model.each_target
+        models = self._predictor.each_target
         if not models[0].schema.target.classes:
             raise UserError("This tree predicts a number, so it has no probabilities. Use predict.")
         leaves, covered = self._leaves(table, force)
@@ -106,7 +109,9 @@ class Model:
 
     def explain(self, table: Any, *, force: bool = False) -> pd.DataFrame:
         """The table's cells, with each row's prediction, probabilities, rule and segment."""
-        found = files.score(self.fitted, source_of(self._named(table)), force=force).frame
+        found = files.score(
+            self.fitted, source_of(self._with_column_names(table)), force=force
+        ).frame
         return found.set_axis(table.index) if isinstance(table, pd.DataFrame) else found
 
     def segments(self) -> pd.DataFrame:
@@ -133,7 +138,7 @@ class Model:
         force: bool = False,
     ) -> dict[str, Any]:
         """Whether the tree still holds on new rows, as `treelens check --json` gives it."""
-        found = named(self._named(table), database, query)
+        found = named(self._with_column_names(table), database, query)
         if isinstance(found, Source):
             return files.check(self.fitted, found, force=force).as_json()
         return engines.check(self.fitted, found, force=force).as_json()
@@ -215,12 +220,12 @@ class Model:
         return self.study.model() if self.study else self.fitted.model
 
     @property
-    def _model(self) -> TreeModel:
-        """The one that predicts."""
+    def _predictor(self) -> TreeModel:
+        """The tree that `predict` uses. An estimator's has its own spelling of the labels."""
         return self._tree_model
 
-    def _named(self, table: Any) -> Any:
-        """A table as the reader takes it."""
+    def _with_column_names(self, table: Any) -> Any:
+        """The table as it is. A subclass that takes arrays names their columns here."""
         return table
 
     @property
@@ -294,7 +299,7 @@ def load(
     fitted = project.fitted_tree(project.settings_of(tree))
     if table is None and not (database or query):
         return Model(fitted, project)
-    source = full_table.as_saved(named(table, database, query), project)
+    source = full_table.read_as_saved(named(table, database, query), project)
     source = source.with_test(None if test_file is None else source_of(test_file))
     study = with_table(project, source).with_settings(fitted.settings)
     # Another release may read the table better, and so grow another tree.
@@ -309,7 +314,7 @@ def source_of(table: Any) -> Source:
 
 
 def _one_or_all(each: list[Any]) -> Any:
-    return each if each[1:] else each[0]
+    return each if len(each) > 1 else each[0]
 
 
 def _validated(make: Callable[[Any], Any], given: Any) -> Any:
@@ -329,6 +334,6 @@ def _study(table: Any, target: Any, test_file: Any, settings: dict[str, Any]) ->
         raise UserError("Give the target as a column's name, and keep that column in the table.")
     database, query, sample = (settings.pop(name, None) for name in ("database", "query", "sample"))
     chosen = _validated(settings_from, {"target": target, **settings})
-    source = full_table.to_learn_from(named(table, database, query), chosen, sample)
+    source = full_table.read_for_training(named(table, database, query), chosen, sample)
     test = None if test_file is None else source_of(test_file)
-    return as_asked(Study(source.with_test(test), chosen))
+    return resolve_harder_search(Study(source.with_test(test), chosen))

@@ -16,7 +16,7 @@ from ..tree.kernels.routing import Splits
 from ..tree.model import TreeModel
 from ..tree.tree import Stop, Tree, View
 from ..types import Floats, Ints
-from .sklearn_pipeline import Probe, label_of
+from .sklearn_pipeline import PipelineTracer, label_of
 
 CRITERIA = {"gini": "gini", "entropy": "entropy", "log_loss": "entropy"} | dict.fromkeys(
     ("squared_error", "friedman_mse"), "squared_error"
@@ -26,13 +26,13 @@ CRITERIA = {"gini": "gini", "entropy": "entropy", "log_loss": "entropy"} | dict.
 def schema_of(
     columns: Sequence[Column], names: Sequence[str], classes: Sequence[NDArray[Any] | None]
 ) -> Schema:
-    """That of an estimator, with each target's name, if it has one, and `classes_`."""
+    """An estimator's schema. `names` may be empty, and `classes` has each target's `classes_`."""
     names = names or (
         ["target"] if len(classes) == 1 else [f"target{at}" for at in range(len(classes))]
     )
     taken = {column.name for column in columns}
     targets = tuple(
-        _target(name + "_" * (name in taken), labels)
+        _target(f"{name}_" if name in taken else name, labels)
         for name, labels in zip(names, classes, strict=True)
     )
     return Schema(columns=tuple(columns), target=targets[0], targets=targets if targets[1:] else ())
@@ -57,35 +57,35 @@ def _target(name: str, classes: NDArray[Any] | None) -> Target:
     )
 
 
-def translate(
+def import_tree(
     fitted: Any, rows: pd.DataFrame | None, names: Sequence[str]
 ) -> tuple[TreeModel, Any]:
     """The model, and the tree's own estimator. `names` are the targets', if they have any."""
-    steps, estimator = _parts(fitted)
-    probe = Probe(fitted, steps, estimator.tree_, rows)
+    steps, estimator = _split_pipeline(fitted)
+    probe = PipelineTracer(fitted, steps, estimator.tree_, rows)
     order = _level_by_level(estimator.tree_)
     splits = probe.splits(order)
     classes = getattr(estimator, "classes_", [None] * estimator.n_outputs_)
     classes = [classes] if isinstance(classes, np.ndarray) else classes
     columns = [
-        _as_flag(column, rows) if _is_cut_as_a_flag(splits, at) else column
+        _as_boolean(column, rows) if _is_cut_at_one_half(splits, at) else column
         for at, column in enumerate(probe.columns)
     ]
     schema = schema_of(columns, names, classes)
     return TreeModel(schema, _tree(estimator, order, splits, schema.each_target)), estimator
 
 
-def _is_cut_as_a_flag(splits: Splits, column: int) -> bool:
+def _is_cut_at_one_half(splits: Splits, column: int) -> bool:
     return bool(np.isclose(splits.threshold[splits.column == column], 0.5, 0, 1e-4).any())
 
 
-def _as_flag(column: Column, rows: pd.DataFrame | None) -> Column:
-    """So that it is read from booleans too, which scikit-learn takes for 0 and 1."""
+def _as_boolean(column: Column, rows: pd.DataFrame | None) -> Column:
+    """The column, marked to be read from booleans too, which scikit-learn takes for 0 and 1."""
     cells = None if rows is None else rows.get(column.name)
     return column.replace(least=0, whole=cells is not None and cells.dtype.kind == "b")
 
 
-def _parts(fitted: Any) -> tuple[Pipeline | None, Any]:
+def _split_pipeline(fitted: Any) -> tuple[Pipeline | None, Any]:
     estimator = fitted
     while isinstance(estimator, Pipeline):
         estimator = estimator[-1]
@@ -133,7 +133,7 @@ def _tree(estimator: Any, order: Ints, splits: Splits, targets: Sequence[Target]
     views, is_exact = [], True
     for at, target in enumerate(targets):
         value = np.ascontiguousarray(own.value[order, at, : len(target.classes) or 1])
-        counts, exact = _counts(tree, value) if target.classes else (tree.counts, False)
+        counts, exact = _class_counts(tree, value) if target.classes else (tree.counts, False)
         views.append(View(counts, value, tree.impurity))
         is_exact &= exact
     if not (is_exact or np.array_equal(weight, rows)):
@@ -143,7 +143,7 @@ def _tree(estimator: Any, order: Ints, splits: Splits, targets: Sequence[Target]
     return replace(tree, **views[0]._asdict(), views=several, importance=(1.0,) * len(several))
 
 
-def _counts(tree: Tree, shares: Floats) -> tuple[Ints, bool]:
+def _class_counts(tree: Tree, shares: Floats) -> tuple[Ints, bool]:
     """The rows of each class, and whether they are exact.
 
     scikit-learn keeps only weights. If those go by class, each node's rows give an equation for

@@ -34,7 +34,7 @@ SCALERS = (
     preprocessing.MaxAbsScaler,
     preprocessing.RobustScaler,
 )
-LARGEST = float(np.finfo(np.float32).max)
+LARGEST_FLOAT32 = float(np.finfo(np.float32).max)
 NEW_LABEL = "\0new"
 
 
@@ -45,7 +45,7 @@ class Feature(NamedTuple):
     levels: tuple[Any, ...] | None = None
     """The original column's categories, once an encoder has taken it."""
     scaled: bool = False
-    is_flag: bool = False
+    is_indicator: bool = False
     """Whether it only says if the value was missing."""
 
 
@@ -69,18 +69,18 @@ def _trace(step: Any, given: list[Feature]) -> list[Feature]:
     if type(step) in SCALERS:
         return [feature._replace(scaled=True) for feature in given]
     if type(step) is MissingIndicator and pd.isna(step.missing_values):
-        return [given[at]._replace(is_flag=True) for at in step.features_]
+        return [given[at]._replace(is_indicator=True) for at in step.features_]
     if type(step) is SimpleImputer and pd.isna(step.missing_values):
         kept = ~pd.isna(step.statistics_) | step.keep_empty_features
         flags = _trace(step.indicator_, given) if step.add_indicator else []
         return [*(feature for feature, keep in zip(given, kept, strict=True) if keep), *flags]
     if type(step) in (preprocessing.OneHotEncoder, preprocessing.OrdinalEncoder):
-        return _encoded(step, given)
-    sentinel = " with missing_values other than NaN" * isinstance(
-        step, SimpleImputer | MissingIndicator
-    )
+        return _trace_encoder(step, given)
+    name = type(step).__name__
+    if isinstance(step, SimpleImputer | MissingIndicator):
+        name += " with missing_values other than NaN"
     raise UserError(
-        f"The step {type(step).__name__}{sentinel} cannot be translated to the original columns. "
+        f"The step {name} cannot be translated to the original columns. "
         "Give the tree alone, with the rows as the steps before it leave them."
     )
 
@@ -94,13 +94,13 @@ def _positions(step: ColumnTransformer, chosen: Any) -> list[int]:
     return np.ravel((columns.loc if by_name else columns.iloc)[chosen]).tolist()
 
 
-def _encoded(step: Any, given: list[Feature]) -> list[Feature]:
+def _trace_encoder(step: Any, given: list[Feature]) -> list[Feature]:
     if any(feature.scaled or feature.levels for feature in given):
         raise UserError(
             f"A {type(step).__name__} after a scaler or an encoder cannot be translated."
         )
     coded = [
-        feature if feature.is_flag else feature._replace(levels=tuple(found[~pd.isna(found)]))
+        feature if feature.is_indicator else feature._replace(levels=tuple(found[~pd.isna(found)]))
         for feature, found in zip(given, step.categories_, strict=True)
     ]
     if isinstance(step, preprocessing.OrdinalEncoder):
@@ -115,8 +115,8 @@ def _encoded(step: Any, given: list[Feature]) -> list[Feature]:
 
 
 @dataclass
-class Probe:
-    """Sends made-up values of one column through the steps, and sees which way nodes send them."""
+class PipelineTracer:
+    """Sends synthetic values of a column through the steps, to see which branch each takes."""
 
     fitted: Any
     steps: Pipeline | None
@@ -131,7 +131,7 @@ class Probe:
     def levels(self) -> dict[int, tuple[Any, ...]]:
         found = {f.origin: f.levels for f in self.features if f.levels is not None}
         for feature in self.features:
-            if not feature.is_flag and feature.levels != found.get(feature.origin):
+            if not feature.is_indicator and feature.levels != found.get(feature.origin):
                 name = self.names[feature.origin]
                 raise UserError(f"{name} enters the tree in two forms, which cannot be translated.")
         return found
@@ -147,11 +147,17 @@ class Probe:
         columns = []
         for at, name in enumerate(self.names):
             levels = tuple(map(label_of, self.levels.get(at, ())))
-            gaps = self.rows is not None and name in self.rows and bool(self.rows[name].hasnans)
+            has_missing = (
+                self.rows is not None and name in self.rows and bool(self.rows[name].hasnans)
+            )
             if at in self.levels:
-                columns.append(Column(name=name, kind="category", levels=levels, has_gaps=gaps))
+                columns.append(
+                    Column(name=name, kind="category", levels=levels, has_gaps=has_missing)
+                )
             else:
-                columns.append(Column(name=name, kind="number", has_gaps=gaps, written=Written()))
+                columns.append(
+                    Column(name=name, kind="number", has_gaps=has_missing, written=Written())
+                )
         return tuple(columns)
 
     def splits(self, order: Ints) -> Splits:
@@ -160,39 +166,41 @@ class Probe:
         found: dict[int, Split] = {}
         for origin in np.unique(origins).tolist():
             nodes = inner[origins == origin]
-            ask = self._categories if origin in self.levels else self._numbers
+            ask = self._category_splits if origin in self.levels else self._number_splits
             found |= zip(nodes.tolist(), ask(origin, nodes), strict=True)
         return Splits.of([found.get(node) for node in order.tolist()])
 
-    def _categories(self, origin: int, nodes: Ints) -> list[Split]:
+    def _category_splits(self, origin: int, nodes: Ints) -> list[Split]:
         levels = self.levels[origin]
         new = NEW_LABEL if isinstance(levels[0], str) else max(levels) + 1
         outputs = self._outputs(origin, list(levels))
-        missing, unseen = (self._default(origin, nodes, value) for value in (np.nan, new))
+        missing, unseen = (self._branch_of(origin, nodes, value) for value in (np.nan, new))
         return [
             Split(
                 origin,
                 0.0,
                 tuple(self._goes_right(outputs[:, at], node).astype(int).tolist()),
-                *odd,
+                *fallbacks,
             )
-            for node, at, *odd in zip(nodes, self.tree.feature[nodes], missing, unseen, strict=True)
+            for node, at, *fallbacks in zip(
+                nodes, self.tree.feature[nodes], missing, unseen, strict=True
+            )
         ]
 
-    def _numbers(self, origin: int, nodes: Ints) -> list[Split]:
+    def _number_splits(self, origin: int, nodes: Ints) -> list[Split]:
         def goes_right(values: Floats) -> Bools:
             own = self._outputs(origin, values)[np.arange(len(nodes)), self.tree.feature[nodes]]
             return self._goes_right(own, nodes)
 
         thresholds = _largest_left(goes_right, len(nodes))
-        missing = self._default(origin, nodes, np.nan)
+        missing = self._branch_of(origin, nodes, np.nan)
         return [
-            Split(origin, float(cut), missing=gaps)
-            for cut, gaps in zip(thresholds, missing, strict=True)
+            Split(origin, float(cut), missing=branch)
+            for cut, branch in zip(thresholds, missing, strict=True)
         ]
 
-    def _default(self, origin: int, nodes: Ints, value: Any) -> list[int]:
-        """Each node's branch for a value that the steps may refuse: then the one with more rows."""
+    def _branch_of(self, origin: int, nodes: Ints, value: Any) -> list[int]:
+        """Each node's branch for a value. If the steps refuse it, the branch with more rows."""
         try:
             own = self._outputs(origin, [value])[0, self.tree.feature[nodes]]
         except (ValueError, TypeError):
@@ -210,7 +218,7 @@ class Probe:
         cells = {at: self.levels.get(at, (0.0,))[0] for at in range(len(self.names))}
         frame = pd.DataFrame(cells | {origin: pd.Series(values)})
         types = {at: object for at, levels in self.levels.items() if isinstance(levels[0], str)}
-        frame = frame.astype(types | dict.fromkeys(self._singles, np.float32))
+        frame = frame.astype(types | dict.fromkeys(self._float32_columns, np.float32))
         named = hasattr(self.fitted, "feature_names_in_")
         given = frame.set_axis(self.names, axis=1) if named else frame.to_numpy()
         with warnings.catch_warnings():
@@ -219,7 +227,7 @@ class Probe:
         return np.asarray(outputs.toarray() if issparse(outputs) else outputs, np.float64)
 
     @property
-    def _singles(self) -> list[int]:
+    def _float32_columns(self) -> list[int]:
         """The columns that are float32, in which a scaler then computes."""
         types = {} if self.rows is None else self.rows.dtypes.to_dict()
         return [at for at, name in enumerate(self.names) if types.get(name) == np.float32]
@@ -232,7 +240,7 @@ def _largest_left(goes_right: Callable[[Floats], Bools], count: int) -> Floats:
         return np.copysign(np.abs(ranks).view(np.float64), ranks)
 
     # Steps refuse what would overflow a float32, so the search stays well within one.
-    reach = np.array(LARGEST**0.75).view(np.int64)
+    reach = np.array(LARGEST_FLOAT32**0.75).view(np.int64)
     low, high = np.full(count, -reach), np.full(count, reach)
     with np.errstate(over="ignore"):
         never = ~goes_right(floats(high))

@@ -12,7 +12,7 @@ from ..runtime.memo import Memo
 from ..settings import Settings
 from ..tree.model import TreeModel
 from .project import Project
-from .results import Subject, Wait, directly
+from .results import Subject, Wait, run_directly
 from .study import Study
 
 NO_TABLE = "This project holds no rows. Load its table on the Data page."
@@ -25,7 +25,7 @@ class OpenProject(Subject):
     saved: Project
     settings: Settings
     memo: Memo = field(default_factory=Memo, repr=False)
-    wait: Wait = field(default=directly, repr=False)
+    wait: Wait = field(default=run_directly, repr=False)
     source: ClassVar[None] = None
 
     @staticmethod

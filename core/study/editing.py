@@ -17,9 +17,9 @@ from .results import result
 from .study import Study
 
 _SIZE = ("prune", "alpha", "leaves")
-RESERVED = 63
-"""Branches that are pruned away keep numbers up to this one through an edit. Were all of theirs
-kept, the edit's new nodes would have very long ones."""
+HIGHEST_RESERVED_NUMBER = 63
+"""Through an edit, pruned nodes keep their segment numbers up to this one. If they kept all of
+them, the edit's new nodes would get very large numbers."""
 
 
 @result("Preparing the edit", Study.model, "edits")
@@ -27,21 +27,21 @@ def draft(study: Study, request: Request) -> Draft:
     return editing.draft(study.fit(), study.model(), study.settings.edits, request)
 
 
-def carry_out(study: Study, request: Request) -> Changes:
-    """The changes that make an edit, whatever it discards."""
-    changes = _drafted(study, request)
+def apply_edit(study: Study, request: Request) -> Changes:
+    """The changes of settings that make an edit, even if it discards earlier edits."""
+    changes = _changes_for(study, request)
     if not changes:
         return changes
     model, path = study.model(), request.path
     if path and editing.outside(study.set(changes).model(), path) != editing.outside(model, path):
-        # Branches share a limit on leaves, and a random search's draws.
+        # A limit on leaves or a random search lets an edit change other branches, so pin those.
         *earlier, edit = changes["edits"]
         changes["edits"] = (*earlier, edit.replace(rest=Subtree.of(model.tree, model.schema)))
     return changes | {"numbering": _numbering(study)}
 
 
-def take_back(study: Study, kept: Edits) -> Changes:
-    """Keep only some edits. With none left, the size and numbers that they held are let go."""
+def keep_edits(study: Study, kept: Edits) -> Changes:
+    """The changes that keep only some edits. With none, alpha and the numbering are released."""
     changes = {"edits": kept, "numbering": _numbering(study) if kept else ()}
     bare = study.set(changes)
     if not kept and isinstance(bare.settings.alpha, float) and bare.settings.alpha:
@@ -63,18 +63,18 @@ def price_of(study: Study, position: int) -> Price:
     return price(study.with_settings(so_far), position)
 
 
-def price_ahead(study: Study, request: Request) -> Price | None:
+def preview_price(study: Study, request: Request) -> Price | None:
     """What an edit would cost. None if it would change nothing."""
-    changes = _drafted(study, request)
+    changes = _changes_for(study, request)
     return price(study.set(changes), len(changes["edits"]) - 1) if changes else None
 
 
 @result("Cross-validating the edit", Study.prepared, *Study.fit.reads, *_SIZE, "metric", each=str)
 def price(study: Study, position: int) -> Price:
-    """That of the last edit. Its `position` keeps each edit's price stored beside the others'.
+    """What the last edit costs in cross-validation. `position` only keys the stored result.
 
-    Splits that the edit holds are held on both sides of the comparison. Holding them is itself
-    flattering, since they were chosen with every fold in view, and that is not the edit's doing.
+    Splits that the edit pins are pinned both before and after it. Pinning alone raises the score,
+    as those splits were chosen on all the folds, and the edit should not get the credit.
     """
     train, settings = study.prepared().train, study.settings
     *earlier, edit = settings.bare_edits
@@ -92,8 +92,8 @@ def price(study: Study, position: int) -> Price:
     return Price.of(edit, before, after, settings)
 
 
-class Lapses(NamedTuple):
-    """Edits that the data or the settings have overtaken, by their position."""
+class StaleEdits(NamedTuple):
+    """Edits that no longer apply in full to the data and the settings, by their position."""
 
     void: dict[int, str]
     """Those with no effect, and why."""
@@ -104,18 +104,20 @@ class Lapses(NamedTuple):
         return bool(self.void or self.cut_short)
 
 
-def lapses(study: Study) -> Lapses:
-    return _lapses(study) if study.settings.edits else Lapses({}, {})
+def stale_edits(study: Study) -> StaleEdits:
+    return _stale_edits(study) if study.settings.edits else StaleEdits({}, {})
 
 
 @result("Checking the edits", Study.prepared, "bare_edits")
-def _lapses(study: Study) -> Lapses:
+def _stale_edits(study: Study) -> StaleEdits:
     train, edits = study.prepared().train, study.settings.bare_edits
     void = pins_for(train, edits)[1]
     lost = {
         at: place(e, train).left_out for at, e in enumerate(edits) if e.subtree and at not in void
     }
-    return Lapses(void, {at: gone for at, gone in lost.items() if len(gone) > edits[at].left_out})
+    return StaleEdits(
+        void, {at: gone for at, gone in lost.items() if len(gone) > edits[at].left_out}
+    )
 
 
 def broken_effects(study: Study) -> list[str]:
@@ -131,9 +133,9 @@ def _broken_effects(study: Study) -> list[str]:
     return monotone.broken_effects(model.tree, model.schema, study.settings.growth)
 
 
-def accept_lapses(study: Study) -> Changes:
+def accept_stale_edits(study: Study) -> Changes:
     """Drop the void edits, and keep the others as they now are."""
-    void, cut_short = lapses(study)
+    void, cut_short = stale_edits(study)
     return {
         "edits": [
             edit.replace(left_out=len(cut_short[at])) if at in cut_short else edit
@@ -145,10 +147,12 @@ def accept_lapses(study: Study) -> Changes:
 
 def _numbering(study: Study) -> tuple[int, ...]:
     """Numbers follow the order of pruning, which an edit changes all over the tree."""
-    return scores.unpruned(study).numbering_up_to(max(RESERVED, study.model().numbers.max()))
+    return scores.unpruned(study).numbering_up_to(
+        max(HIGHEST_RESERVED_NUMBER, study.model().numbers.max())
+    )
 
 
-def _drafted(study: Study, request: Request) -> dict[str, Any]:
+def _changes_for(study: Study, request: Request) -> dict[str, Any]:
     """The new edits, with the alpha in force in place of a rule that would choose the size anew."""
     settings, edits = study.settings, draft(study, request).edits
     if edits == settings.edits:

@@ -11,17 +11,19 @@ from .study import Study
 
 
 @result("Gathering the evidence", Study.model, scores.on, scores.baseline, scores.verdict)
-def gathered(study: Study) -> Evidence:
+def gather_evidence(study: Study) -> Evidence:
     prepared, model, table = study.prepared(), study.model(), study.table()
     roles: dict[str, list[str]] = {}
     for name, role in prepared.roles.items():
         roles.setdefault(role, []).append(name)
     others = {
-        name: OtherTarget(evidence=_tested(one), sums={s: segments.sums(one, s) for s in one.sides})
+        name: OtherTarget(
+            evidence=_test_evidence(one), sums={s: segments.sums(one, s) for s in one.sides}
+        )
         for name, one in scores.of_each_target(study).items()
         if one is not study
     }
-    return _tested(study).replace(
+    return _test_evidence(study).replace(
         pruning=_pruning(study),
         notes=(*prepared.notes, *study.fit().notes),
         suspects=scores.verdict(study).suspects,
@@ -34,7 +36,7 @@ def gathered(study: Study) -> Evidence:
     )
 
 
-def _tested(study: Study) -> Evidence:
+def _test_evidence(study: Study) -> Evidence:
     if "test" not in study.sides:
         return Evidence()
     no_curves = {"roc": None, "precision_recall": None}

@@ -27,7 +27,8 @@ if TYPE_CHECKING:
     Named = Source | Remote
 
 
-def to_learn_from(table: "Named", settings: Settings, sample: int | None = None) -> Source:
+def read_for_training(table: "Named", settings: Settings, sample: int | None = None) -> Source:
+    """The rows to grow a tree on: a file as it is, or an engine's table, sampled if large."""
     if isinstance(table, Source):
         if sample is not None:
             raise UserError("A sample is drawn from a database or a folder. A file is read whole.")
@@ -37,8 +38,8 @@ def to_learn_from(table: "Named", settings: Settings, sample: int | None = None)
     return sampling.read(table, settings, sample)
 
 
-def as_saved(table: "Named", project: Project) -> Source:
-    """Read in the way that the project's table was."""
+def read_as_saved(table: "Named", project: Project) -> Source:
+    """Read a table whole, or sample it, as the project's table was."""
     if isinstance(table, Source):
         return table
     from ..remote import sampling
@@ -47,7 +48,7 @@ def as_saved(table: "Named", project: Project) -> Source:
     return sampling.drawn(table, sample.draw, rows) if sample else sampling.read_whole(table)
 
 
-def if_it_fits(table: "Named") -> Source | None:
+def read_if_it_fits(table: "Named") -> Source | None:
     """All the rows, unless they are too many to bring here."""
     if isinstance(table, Source):
         return table
@@ -57,7 +58,7 @@ def if_it_fits(table: "Named") -> Source | None:
 
 
 def whole(table: "Named") -> Source:
-    if source := if_it_fits(table):
+    if source := read_if_it_fits(table):
         return source
     raise UserError(
         "That table is too large to bring here. Its engine can score and check it, and the "
@@ -66,7 +67,7 @@ def whole(table: "Named") -> Source:
 
 
 def files_of(table: "Named | None") -> Sequence[Path]:
-    """Those of a folder or a DuckDB database, which no output may replace."""
+    """The files of a folder or a DuckDB database, which no output may replace."""
     remote = table.remote if isinstance(table, Source) else table
     return remote.files if remote else ()
 
@@ -88,7 +89,7 @@ def counted(study: Study) -> Counted | None:
     return answer.totals.counted
 
 
-def known(study: Study) -> Counted | None:
+def stored_count(study: Study) -> Counted | None:
     """The count of the tree in hand, if it has been made or was saved with this very tree."""
     if not study.data.sample:
         return None
@@ -108,5 +109,5 @@ def all_rows(document: Document) -> AllRows | None:
     if isinstance(document, OpenProject):
         found = document.fitted().counted
     else:
-        found = counted(document) if is_connected(document) else known(document)
+        found = counted(document) if is_connected(document) else stored_count(document)
     return AllRows(segments.table(document), found) if found else None

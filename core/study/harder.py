@@ -16,7 +16,7 @@ def is_harder(study: Study) -> bool:
     return study.settings.growth.search == "harder"
 
 
-def obstacle(study: Study) -> str | None:
+def reason_not_to_search(study: Study) -> str | None:
     """Why searching harder would give nothing new, if it would not."""
     if is_frozen(study.settings.edits, study.prepared().train):
         return "The tree is frozen. Unfreeze it on Explore first."
@@ -27,7 +27,7 @@ def obstacle(study: Study) -> str | None:
     return None
 
 
-def searched(study: Study) -> Settings:
+def with_harder_tree(study: Study) -> Settings:
     """With a harder tree of the present size in hand, and the present tree as an alternative."""
     settings, size = study.settings, min(study.model().tree.n_leaves, MOST_LEAVES)
     if is_harder(study) and not study.step:
@@ -45,15 +45,15 @@ def searched(study: Study) -> Settings:
     return wanted.replace(name=name, alternatives=trees.copied(settings).alternatives)
 
 
-def as_asked(study: Study) -> Study:
-    """For options that ask to search harder: the size is that of their greedy tree."""
+def resolve_harder_search(study: Study) -> Study:
+    """If the settings ask to search harder, do so at the size that the greedy tree has."""
     if not is_harder(study):
         return study
-    return study.with_settings(searched(study.set({"growth.search": "greedy"})))
+    return study.with_settings(with_harder_tree(study.set({"growth.search": "greedy"})))
 
 
 def gain(study: Study) -> Gain | None:
-    """None for a greedy tree, and where edits hold the splits that the search chose."""
+    """The gain over the greedy tree. None for a greedy tree, or if edits pin the splits."""
     is_held = any(edit.rest or edit.subtree for edit in study.settings.edits)
     return _gain(study) if is_harder(study) and not is_held else None
 
@@ -69,7 +69,7 @@ def _gain(study: Study) -> Gain | None:
 
 @result(None, scores.sizes)
 def readable(study: Study) -> Readable | None:
-    """None where the best size is readable itself, or the user's edits hold more leaves."""
+    """A readable size to offer. None if the best is small already, or edits pin more leaves."""
     fit, sizes = study.fit(), scores.sizes(study)
     steps = [fit.path.within(READABLE_LEAVES), fit.best]
     small, best = fit.path.leaves[steps].tolist()

@@ -26,23 +26,27 @@ def offer_table(current: Document, new: Document) -> Offer:
     if isinstance(current, Study) or isinstance(new, OpenProject) or new.is_example:
         return Offer({"Replace it": new})
     if new.source.digest == current.data.digest:
-        return _restored(replace(new, settings=current.settings, saved=current.saved))
+        return _offer_restored(replace(new, settings=current.settings, saved=current.saved))
     if current.data.parts and new.source.digest == current.data.parts[0].digest:
         return Offer(
             {"Open the project": replace(new, settings=current.settings, saved=current.saved)},
             notice=f"This project took its test rows from {current.data.parts[1].name}. Give that "
             "file too, on the Data page, to get the saved tree.",
         )
-    return _mismatch(to_project(current), new, {"Start afresh on this table": new})
+    return _offer_other_table(to_project(current), new, {"Start afresh on this table": new})
 
 
 def offer_project(current: Document, project: Project) -> Offer:
     if isinstance(current, Study) and current.source.digest == project.data.digest:
-        return _restored(replace(current, settings=project.settings, saved=project))
+        return _offer_restored(replace(current, settings=project.settings, saved=project))
     opened = replace(from_project(project), wait=current.wait)
     if isinstance(current, Study) and not (current.is_example or project.data.example):
-        return _mismatch(project, current, {"Open it without rows": opened})
-    return _restored(opened) if isinstance(opened, Study) else Offer({"Open the project": opened})
+        return _offer_other_table(project, current, {"Open it without rows": opened})
+    return (
+        _offer_restored(opened)
+        if isinstance(opened, Study)
+        else Offer({"Open the project": opened})
+    )
 
 
 def can_prepare(study: Study) -> bool:
@@ -53,7 +57,7 @@ def can_prepare(study: Study) -> bool:
     return True
 
 
-def _restored(study: Study) -> Offer:
+def _offer_restored(study: Study) -> Offer:
     assert study.saved
     as_saved = study.with_settings(study.saved.settings)
     if gives_saved_tree(as_saved):
@@ -72,7 +76,7 @@ def _restored(study: Study) -> Offer:
     )
 
 
-def _mismatch(project: Project, other: Study, choices: dict[str, Document]) -> Offer:
+def _offer_other_table(project: Project, other: Study, choices: dict[str, Document]) -> Offer:
     settings = project.settings.set({"preparation.target": project.encoding.target.name})
     if can_prepare(regrown := replace(other, settings=settings, saved=None)):
         choices = {**choices, "Grow a new tree with the project's settings": regrown}

@@ -81,13 +81,13 @@ def changes(document: Document, case: Floats) -> list[Change]:
 
 
 @result("Finding the rows", scores.tally)
-def rows_behind(study: Study, leaf: int) -> Ints:
+def training_rows_of(study: Study, leaf: int) -> Ints:
     """The table's rows that a leaf learned from."""
     tally = scores.tally(study, "training")
     return tally.dataset.row_ids[tally.reached() == leaf]
 
 
-def needed(document: Document) -> list[str]:
+def required_columns(document: Document) -> list[str]:
     """The columns that a file must have."""
     return [column.name for column in document.model().narrowed.schema.inputs]
 

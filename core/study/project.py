@@ -48,7 +48,7 @@ class SavedModel(Frozen):
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
         schema = self.encoding
-        if not all(map(_is_sound, (schema.target, *schema.targets))):
+        if not all(map(_classes_suit_task, (schema.target, *schema.targets))):
             raise ValueError("the target's classes do not suit its task")
         if sorted(self.typical) != sorted(schema.names):
             raise ValueError("each column must be listed once, with its typical values")
@@ -57,13 +57,13 @@ class SavedModel(Frozen):
                 raise ValueError(f"column {number} has a value that it cannot hold")
         self.tree.check(schema)
         leaves = sum(node.split is None for node in self.tree.nodes)
-        if not _is_about(self.evidence, schema.target, leaves):
+        if not _evidence_matches(self.evidence, schema.target, leaves):
             raise ValueError("the test results are not those of this tree")
         counts = [sums.rows for sums in self.sums.values()]
         counts += [self.counted.rows, self.counted.sums.rows] if self.counted else []
         targets = {target.name: target for target in schema.targets}
         for name, other in self.evidence.others.items():
-            if name not in targets or not _is_about(other.evidence, targets[name], leaves):
+            if name not in targets or not _evidence_matches(other.evidence, targets[name], leaves):
                 raise ValueError("the test results are not those of its targets")
             counts += [sums.rows for sums in other.sums.values()]
         if any(len(rows) != leaves for rows in counts) or (
@@ -93,7 +93,7 @@ class SavedModel(Frozen):
 
 
 class _Header(Frozen):
-    """A base class's fields are written first, and a project is told from a table by its start."""
+    """A base class, so that these fields are written first: a project is recognised by them."""
 
     format: Literal["treelens-project"] = FORMAT
     version: Literal[2] = VERSION
@@ -149,7 +149,7 @@ class Project(SavedModel, _Header):
         )
 
 
-def _is_sound(target: Target) -> bool:
+def _classes_suit_task(target: Target) -> bool:
     if target.task == "regression":
         return not target.classes and target.positive is None
     if len(target.classes) == 2:
@@ -163,7 +163,7 @@ def _holds_its_values(column: Column, typical: Typical) -> bool:
     )
 
 
-def _is_about(evidence: Evidence, target: Target, leaves: int) -> bool:
+def _evidence_matches(evidence: Evidence, target: Target, leaves: int) -> bool:
     test, width = evidence.test, len(target.classes)
     if test is None:
         return not evidence.leaf_tests
@@ -210,8 +210,10 @@ def loads(content: str | bytes) -> Project:
 
 
 def _from_version_1(fields: dict[str, Any]) -> dict[str, Any]:
-    """Version 1 took one row of names, and every other for data. It looked for no groups, and knew
-    no scales, units or times among its categories.
+    """Set the options that read the table as version 1 did.
+
+    It took one header row and kept all other rows. It detected no groups, and no ordinal scales,
+    units or times.
     """
     with suppress(KeyError, TypeError, AttributeError):  # Validation names what is damaged.
         settings = fields["settings"]

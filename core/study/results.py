@@ -5,6 +5,8 @@
 
 A result names the settings that it reads, by their dotted names, and the results that it builds
 on. Its key follows from those and from its arguments, so no caller ever writes one.
+
+A result that also serves a project without its table names only settings, as `*Study.model.reads`.
 """
 
 from __future__ import annotations
@@ -52,7 +54,7 @@ class Wait(Protocol):
     def __call__(self, label: str, slot: str, key: Hashable, function: Callable[[], T]) -> T: ...
 
 
-def directly(label: str, slot: str, key: Hashable, function: Callable[[], T]) -> T:
+def run_directly(label: str, slot: str, key: Hashable, function: Callable[[], T]) -> T:
     return function()
 
 
@@ -112,13 +114,13 @@ class Result(Generic[S, P, T]):
             )
         )
         self._function, self._label, self._each, self._shared = function, label, each, shared
-        self._first = [n for n in needs if isinstance(n, Result) and not n.takes_arguments]
+        self._inputs = [n for n in needs if isinstance(n, Result) and not n.takes_arguments]
         RESULTS.append(self)
 
     def __call__(self, study: S, /, *arguments: P.args, **named: P.kwargs) -> T:
         assert not named, "Pass a result's arguments by position, so that equal ones share a key."
         self._check_declared(study)
-        slot, key = self._place(study, arguments)
+        slot, key = self._slot_and_key(study, arguments)
 
         def compute() -> T:
             token = _computing.set((self, study))
@@ -136,9 +138,9 @@ class Result(Generic[S, P, T]):
         )
         if study.memo.has(slot, key):
             return fetch()
-        # One at a time, so that each shows its own progress and outlasts a change to a later one.
-        for earlier in self._first:
-            earlier(study)
+        # Each input runs as its own job: it shows its own progress, and is not cancelled with this.
+        for needed in self._inputs:
+            needed(study)
         if self._label is None:
             return fetch()
         label = self._label if isinstance(self._label, str) else self._label(*arguments)
@@ -146,7 +148,7 @@ class Result(Generic[S, P, T]):
 
     def ready(self, study: S, *arguments: Any) -> bool:
         """Whether it is stored, so that asking for it would not wait."""
-        return study.memo.has(*self._place(study, arguments))
+        return study.memo.has(*self._slot_and_key(study, arguments))
 
     def key(self, study: S) -> Hashable:
         """Equal for two studies on which it is sure to be the same."""
@@ -159,7 +161,7 @@ class Result(Generic[S, P, T]):
     def __get__(self, study: S | None, owner: type) -> Any:
         return self if study is None else partial(self, study)
 
-    def _place(self, study: S, arguments: tuple[Any, ...]) -> tuple[str, Hashable]:
+    def _slot_and_key(self, study: S, arguments: tuple[Any, ...]) -> tuple[str, Hashable]:
         slot = f"{self.name}:{self._each(arguments[0])}" if self._each else self.name
         return slot, (self.key(study), *map(_hashable, arguments))
 

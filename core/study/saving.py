@@ -11,11 +11,11 @@ from ..export.saved_tree import SavedTree
 from ..settings import Settings
 from . import comparison, full_table, segments
 from .document import Document, OpenProject
-from .evidence import gathered
+from .evidence import gather_evidence
 from .project import Project, SavedModel
 from .study import Study
 
-FITTED_FROM = (*gathered.reads, *segments.sums.reads, *Study.typical.reads)
+FITTED_FROM = (*gather_evidence.reads, *segments.sums.reads, *Study.typical.reads)
 """The settings that the figures of `own_tree` depend on."""
 
 
@@ -28,7 +28,7 @@ def own_tree(document: Document) -> FittedTree:
         document.settings,
         document.data,
         document.typical(),
-        gathered(document),
+        gather_evidence(document),
         {side: segments.sums(document, side) for side in document.sides},
     )
 
@@ -39,7 +39,7 @@ def fitted_tree(document: Document) -> FittedTree:
     if isinstance(document, OpenProject):
         return fitted
     evidence = fitted.evidence.model_copy(update={"comparison": _comparison(document)})
-    return replace(fitted, evidence=evidence, counted=full_table.known(document))
+    return replace(fitted, evidence=evidence, counted=full_table.stored_count(document))
 
 
 def to_project(document: Document) -> Project:

@@ -23,7 +23,7 @@ from .study import Study
 
 MOST_LISTED = 100
 
-DOUBTS = ("suspect", "guessing", "falls")
+UNTRUSTED_VERDICTS = ("suspect", "guessing", "falls")
 
 
 @result("Summing up the segments", scores.tally, Study.table, each=str)
@@ -99,14 +99,14 @@ def rows_of(study: Study, paths: list[Path] | None) -> pd.DataFrame:
     return frame
 
 
-def doubt(study: Study) -> str:
-    """The verdict on the tree, where it is that its segments cannot be trusted."""
-    if (verdict := scores.verdict(study)).conclusion in DOUBTS:
+def verdict_warning(study: Study) -> str:
+    """The verdict in words if it says that the segments cannot be trusted, or else empty."""
+    if (verdict := scores.verdict(study)).conclusion in UNTRUSTED_VERDICTS:
         return verdict_in_words(verdict, study.model().has_rule)
     return ""
 
 
-def naming(document: Document, path: Path, name: str) -> Changes:
+def name_segment(document: Document, path: Path, name: str) -> Changes:
     """The change that names a segment."""
     model = document.model()
     if len(name) > LONGEST_NAME:
@@ -147,14 +147,14 @@ class Money(NamedTuple):
         return Money(hit, costs.false_alarm, costs.column)
 
     def after(self, before: "Money") -> "Money":
-        """An amount and a multiple are not alike, so a change between them starts the hit anew."""
+        """Reset the hit's value on a switch between a fixed amount and a multiple of a column."""
         if bool(self.column) == bool(before.column):
             return self
         return self._replace(hit=1.0 if self.column else None)
 
 
 def with_money(document: Document, money: Money) -> Changes:
-    """The change that makes it the decision rule. Until it is whole, it makes none."""
+    """The change that makes `money` the decision rule. With an amount missing, there is none."""
     if money.hit is None or money.action is None:
         return {"costs": None} if document.settings.costs else {}
     hit, action = _amount(money.hit), _amount(money.action)

@@ -52,7 +52,7 @@ class Focus:
         return list(dict.fromkeys([*first, *range(len(self.model.schema.columns))]))
 
     def companion(self, column: int) -> int | None:
-        """The column to draw this one against. None is the target, which shows means as steps."""
+        """The column to plot this one against. None means the target, as in regression."""
         others = set(mapping.drawable(self.model.schema)) - {column}
         ranked = (at for at in self.columns if at in others and self.division.classes)
         return next(ranked, None)
@@ -93,7 +93,7 @@ def trial(
 
 @result("Sampling rows", node_rows)
 def points(study: Study, path: Path, criterion: Criterion) -> Dataset:
-    """Those of a node's rows that a picture shows."""
+    """The sample of a node's rows that its scatter plot shows."""
     here = node_rows(study, path, criterion)
     return mapping.points_of(here.train, here.rows.ids.astype(int), mapping.MOST_MOVING_POINTS)
 
@@ -109,7 +109,7 @@ def chart(
 
 
 @result(None, chart)
-def stops(
+def slider_marks(
     study: Study, path: Path, criterion: Criterion, column: int, base: Base, gaps: trying.GapsGo
 ) -> str:
     """The chart's marks at each stop of its slider."""
@@ -126,8 +126,8 @@ def steps(study: Study) -> Steps:
 
 
 @result(None, steps)
-def grown(study: Study, step: int) -> TreeModel:
-    """The tree in hand after so many splits."""
+def tree_at_step(study: Study, step: int) -> TreeModel:
+    """The tree in hand after its first `step` splits."""
     return replace(study.model(), tree=steps(study).tree_at(step))
 
 
@@ -136,6 +136,6 @@ def backdrop(study: Study) -> mapping.Backdrop:
     return mapping.Backdrop.of(study.prepared().train)
 
 
-@result(None, grown, backdrop)
+@result(None, tree_at_step, backdrop)
 def regions(study: Study, step: int, columns: tuple[int, ...]) -> mapping.Regions:
-    return mapping.regions(grown(study, step), backdrop(study), columns)
+    return mapping.regions(tree_at_step(study, step), backdrop(study), columns)

@@ -23,7 +23,7 @@ from ..settings import Settings
 from ..tree.model import TreeModel
 from ..types import Floats
 from .project import Project
-from .results import Subject, Wait, directly, result
+from .results import Subject, Wait, result, run_directly
 
 LABELS = ("segment_names", "numbering")
 
@@ -37,7 +37,7 @@ class Study(Subject):
     saved: Project | None = None
     """The project that it was opened from, as it was saved."""
     memo: Memo = field(default_factory=Memo, repr=False)
-    wait: Wait = field(default=directly, repr=False)
+    wait: Wait = field(default=run_directly, repr=False)
 
     def with_settings(self, settings: Settings) -> Self:
         return replace(self, settings=settings)

@@ -1,6 +1,6 @@
 """Changes to a table's columns or to what is predicted, with the other settings kept in step.
 
-Settings name columns and labels. A change that renames or removes some must not strand the rest.
+Settings name columns and labels. A change that renames or removes one updates them all.
 """
 
 import re
@@ -31,15 +31,15 @@ _ABOUT_THE_TARGET = (
 )  # fmt: skip
 
 
-def with_names(settings: Settings, names: Mapping[str, str]) -> Settings:
+def with_column_names(settings: Settings, names: Mapping[str, str]) -> Settings:
     """Every setting that names a column, in every tree, under the new names.
 
-    `names` goes from old to new. Whatever is said of a column that it lacks is forgotten, and so
-    are the expressions that use one. An edit stays, and says for itself that it no longer applies.
+    `names` goes from old to new. For a column that it lacks, the settings are dropped, and so are
+    the expressions that use it. An edit on such a column is kept, and is later reported as void.
     """
     before, names, derived = settings.preparation, dict(names), {}
     for name, text in before.derived.items():
-        if name in names and (expression := _expression(text, names)):
+        if name in names and (expression := _renamed_expression(text, names)):
             derived[names[name]] = expression
         else:
             names.pop(name, None)
@@ -68,17 +68,17 @@ def with_names(settings: Settings, names: Mapping[str, str]) -> Settings:
         group_by=listed(before.group_by),
         used=keyed(before.used),
         derived=derived,
-        where=_expression(before.where, names),
+        where=_renamed_expression(before.where, names),
     )
     reading = settings.reading.replace(columns=keyed(settings.reading.columns))
     sharing = settings.sharing.replace(unchangeable=listed(settings.sharing.unchangeable))
     revised = _in_every_tree(settings, in_tree).replace(
         preparation=preparation, reading=reading, sharing=sharing
     )
-    return retarget(revised, None) if before.target and before.target not in names else revised
+    return with_target(revised, None) if before.target and before.target not in names else revised
 
 
-def _expression(text: str, names: Mapping[str, str]) -> str:
+def _renamed_expression(text: str, names: Mapping[str, str]) -> str:
     if text:
         from ..data.expressions import renamed
 
@@ -94,7 +94,7 @@ def _in_every_tree(
     return settings.replace(**changes(settings), alternatives=others)
 
 
-def _without_effect(settings: Settings, on: Callable[[str], bool]) -> Settings:
+def _without_monotone_effect(settings: Settings, on: Callable[[str], bool]) -> Settings:
     def in_tree(tree: TreeSettings) -> dict[str, Any]:
         kept = {d: [name for name in getattr(tree.growth, d) if not on(name)] for d in DIRECTIONS}
         return {"growth": tree.growth.replace(**kept)}
@@ -108,26 +108,26 @@ def _without_role(preparation: Preparation, name: str | None) -> Preparation:
     return preparation.replace(**held, more_targets=others)
 
 
-def retarget(settings: Settings, name: str | None) -> Settings:
-    """With this target alone, and nothing that described the one before."""
+def with_target(settings: Settings, name: str | None) -> Settings:
+    """The settings with `name` as the only target. Those about the old target are reset."""
     blank = {field: getattr(Preparation(), field) for field in _ABOUT_THE_TARGET}
     preparation = _without_role(settings.preparation, name).replace(target=name, **blank)
-    return _without_effect(_for_new_answers(settings), lambda _: True).replace(
+    return _without_monotone_effect(_reset_for_new_target(settings), lambda _: True).replace(
         preparation=preparation
     )
 
 
-def _for_new_answers(settings: Settings) -> Settings:
-    """An alpha is in the units of one impurity, and a cut-off or a cost is about one class."""
+def _reset_for_new_target(settings: Settings) -> Settings:
+    """Reset each tree's size, cut-off, costs and segment names, which depend on the target."""
     fresh: dict[str, Any] = {"alpha": "best", "leaves": None, "cutoff": None, "costs": None}
     fresh |= {"segment_names": (), "numbering": (), "in_view": 0}
     return _in_every_tree(settings, lambda _: fresh)
 
 
-def redefine(study: Study, **choices: Any) -> Settings:
+def redefine_target(study: Study, **choices: Any) -> Settings:
     """The same targets, predicted another way: as another task, or in other classes."""
     before = study.settings.preparation
-    settings = retarget(study.settings, _first_target(study))
+    settings = with_target(study.settings, _first_target(study))
     kept = {
         n: getattr(before, n) for n in ("more_targets", "drop_labels", "target_min", "target_max")
     }
@@ -138,10 +138,10 @@ def _first_target(study: Study) -> str:
     return study.prepared().schema.each_target[0].name
 
 
-def reread(
+def with_reading(
     settings: Settings, reading: ReadOptions, read: Callable[[ReadOptions], Table]
 ) -> Settings:
-    """The settings under other reading options, less those about columns that are then gone."""
+    """The settings with other reading options. Those about columns that vanish are dropped."""
     before = settings.reading
     if all(getattr(reading, name) == getattr(before, name) for name in LAYOUT):
         return settings.replace(reading=reading)
@@ -152,11 +152,13 @@ def reread(
     bare = read(reading.replace(names=(), columns={})).frame.columns
     given = reading.names if len(reading.names) <= len(bare) else ()
     names = [*(new or own for own, new in zip_longest(bare, given)), *settings.preparation.derived]
-    return with_names(settings.replace(reading=reading.replace(names=given)), {n: n for n in names})
+    return with_column_names(
+        settings.replace(reading=reading.replace(names=given)), {n: n for n in names}
+    )
 
 
 def rename(study: Study, wanted: Mapping[str, str]) -> Settings:
-    """`wanted` goes from old name to new. The target is fixed, so that no new guess moves it."""
+    """`wanted` goes from old name to new. A guessed target becomes a chosen one."""
     names = {c.name: wanted.get(c.name, "").strip() or c.name for c in study.table().columns}
     name, times = Counter(names.values()).most_common(1)[0]
     if times > 1:
@@ -164,7 +166,7 @@ def rename(study: Study, wanted: Mapping[str, str]) -> Settings:
     before = zip_longest(study.as_read().frame.columns, study.settings.reading.names, fillvalue="")
     given = [names[old] if names[old] != old else earlier for old, earlier in before]
     changes = {"reading.names": given, "preparation.target": _first_target(study)}
-    return with_names(study.settings.set(changes), names)
+    return with_column_names(study.settings.set(changes), names)
 
 
 def paste_names(study: Study, text: str) -> Settings:
@@ -180,16 +182,16 @@ def paste_names(study: Study, text: str) -> Settings:
     return rename(study, dict(zip(columns, names, strict=True)))
 
 
-def retype(study: Study, name: str, kind: Kind, order: Sequence[str] | None = None) -> Settings:
-    """One column read as another kind or, with an `order`, as a scale. An empty one is none."""
+def set_kind(study: Study, name: str, kind: Kind, order: Sequence[str] | None = None) -> Settings:
+    """Read a column as another kind. `order` makes it ordinal, and an empty one unordered."""
     if study.table().find_column(name).formula:
         raise UserError(f"{name} is computed, so its expression decides its kind. Change that.")
     settings, target = study.settings, _first_target(study)
     if name == target:
         others = {"preparation.more_targets": settings.preparation.more_targets}
-        settings = retarget(settings, target).set(others)
+        settings = with_target(settings, target).set(others)
     if kind in ("category", "text") and not order:
-        settings = _without_effect(settings, name.__eq__)
+        settings = _without_monotone_effect(settings, name.__eq__)
     reading = settings.reading.with_column(name, kind=kind, order=order)
     return settings.set({"preparation.target": target, "reading": reading})
 
@@ -201,11 +203,14 @@ def set_role(study: Study, name: str, role: Role) -> Settings:
         return settings
     if "target" in (role, roles[name]):
         targets = [t for t in (first, *settings.preparation.more_targets) if t != name]
-        targets += [name] * (role == "target")
+        if role == "target":
+            targets.append(name)
         if not targets:
             raise UserError(f"{name} is the target. Choose another before giving it a new role.")
         settings = (
-            _for_new_answers(settings) if targets[0] == first else retarget(settings, targets[0])
+            _reset_for_new_target(settings)
+            if targets[0] == first
+            else with_target(settings, targets[0])
         )
         settings = settings.set(
             {"preparation.target": targets[0], "preparation.more_targets": targets[1:]}
@@ -224,20 +229,19 @@ def set_role(study: Study, name: str, role: Role) -> Settings:
     )
 
 
-def set_effect(study: Study, name: str, direction: str) -> Settings:
+def set_monotone_effect(study: Study, name: str, direction: str) -> Settings:
     """`direction` is one of `DIRECTIONS`, or empty for none. It holds for the tree in hand."""
     growth, schema = study.settings.growth, study.prepared().schema
     if direction and name not in schema.names:
         raise UserError(f"{name} is not a predictor, so it has no effect. Make it one first.")
-    lists = {
-        d: [n for n in getattr(growth, d) if n != name] + [name] * (d == direction)
-        for d in DIRECTIONS
-    }
+    lists = {d: [other for other in getattr(growth, d) if other != name] for d in DIRECTIONS}
+    if direction:
+        lists[direction].append(name)
     directions_of(growth := growth.replace(**lists), schema)
     return study.settings.replace(growth=growth)
 
 
-def derive(study: Study, name: str, expression: str) -> Settings:
+def set_computed_column(study: Study, name: str, expression: str) -> Settings:
     """With a computed column added, or given a new expression."""
     if not (name.strip() and expression.strip()):
         raise UserError("A computed column needs a name and an expression. Fill in both.")
@@ -245,12 +249,15 @@ def derive(study: Study, name: str, expression: str) -> Settings:
     return study.settings.set({"preparation.derived": derived})
 
 
-def underive(study: Study, name: str) -> Settings:
+def remove_computed_column(study: Study, name: str) -> Settings:
     """Without a computed column, which nothing else may be using."""
     before = study.settings.preparation
-    revised = with_names(study.settings, {n: n for n in study.table().frame.columns if n != name})
+    revised = with_column_names(
+        study.settings, {n: n for n in study.table().frame.columns if n != name}
+    )
     users = [other for other in before.derived if other not in (name, *revised.preparation.derived)]
-    users += ["The row filter"] * (before.where.strip() != revised.preparation.where.strip())
+    if before.where.strip() != revised.preparation.where.strip():
+        users.append("The row filter")
     if users:
         raise UserError(f"{users[0]} uses {name}. Change or remove that first.")
     return revised
@@ -271,7 +278,7 @@ def with_markers(
 
 
 def two_classes(train: Dataset) -> dict[str, Any]:
-    """A first way to group the target into two classes, as `redefine` takes it.
+    """A first way to group the target into two classes, as `redefine_target` takes it.
 
     Numbered classes, such as grades 0 to 4, are cut above the lowest; amounts near their median.
     """
@@ -286,7 +293,7 @@ def two_classes(train: Dataset) -> dict[str, Any]:
 
 
 def keep_size(study: Study, settings: Settings) -> Settings:
-    """An alpha is in the units of one impurity. Under another, the tree keeps its size instead."""
+    """If the impurity changes, replace a typed alpha, whose units change, by the tree's size."""
     before = study.settings
     units = [(one.growth.criterion, one.growth.class_weight) for one in (before, settings)]
     typed = isinstance(before.alpha, float) and before.alpha > 0 and not settings.leaves
@@ -296,7 +303,7 @@ def keep_size(study: Study, settings: Settings) -> Settings:
     return settings
 
 
-def with_wording(settings: Settings, latest: Settings) -> Settings:
+def with_latest_text(settings: Settings, latest: Settings) -> Settings:
     """The settings with the latest title, notes, names, reasons and limits on what is shared.
 
     These change no tree, and undoing a change to one must not lose them.

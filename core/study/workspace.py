@@ -25,7 +25,7 @@ from . import update_settings
 from .document import Document, OpenProject, require_table
 from .opening import Offer, can_prepare, offer_project, offer_table
 from .project import Project
-from .results import Wait, directly
+from .results import Wait, run_directly
 from .study import Study
 
 Revision = Changes | Callable[[Document], Changes | Settings]
@@ -76,7 +76,7 @@ class _Request(NamedTuple):
 
 class Workspace:
     def __init__(
-        self, study: Document, wait: Wait = directly, recall: Recall = lambda _: None
+        self, study: Document, wait: Wait = run_directly, recall: Recall = lambda _: None
     ) -> None:
         self._wait, self._recall = wait, recall
         self._requests: deque[_Request] = deque()
@@ -245,7 +245,7 @@ class Workspace:
 
     def _advance(self, study: Document, label: str, names: frozenset[str] = frozenset()) -> None:
         before, self.study = self.study, study
-        reworded = update_settings.with_wording(before.settings, study.settings)
+        reworded = update_settings.with_latest_text(before.settings, study.settings)
         if (reworded, before.source) == (study.settings, study.source):
             return
         if not (names and names == self._sliding):  # One drag of a slider is one step.
@@ -260,7 +260,7 @@ class Workspace:
         while left and not (passed and until(study)):
             settings, label, table = left.pop()
             passed.append(Step(study.settings, label, study.source))
-            study = study.with_settings(update_settings.with_wording(settings, study.settings))
+            study = study.with_settings(update_settings.with_latest_text(settings, study.settings))
             if table:
                 study = replace(require_table(study), source=table)
         _checked(study)
@@ -361,7 +361,7 @@ def _read(study: Study, reading: ReadOptions, is_new: bool) -> Study | Refusal:
     tried = study.set({"reading": reading})
     try:
         tried = study.with_settings(
-            update_settings.reread(
+            update_settings.with_reading(
                 study.settings, reading, lambda way: study.set({"reading": way}).as_read()
             )
         )

@@ -20,7 +20,7 @@ HELP = (
 
 def button(study: Study) -> bool:
     """Draw the button, disabled where the search does not apply. Says if it was pressed."""
-    obstacle = harder.obstacle(study)
+    obstacle = harder.reason_not_to_search(study)
     return st.button(
         "Search harder",
         key="train.harder",
@@ -34,13 +34,13 @@ def search(study: Study) -> None:
     """Nothing changes until the search is over, so that leaving it cancels it."""
     st.button("Cancel the search", key="train.cancel", on_click=work.cancel, width="stretch")
     try:
-        searched = study.with_settings(harder.searched(study))
+        searched = study.with_settings(harder.with_harder_tree(study))
         # Every step of the fit shows the same label on its progress bar.
         replace(searched, wait=lambda _label, *job: study.wait("Searching harder", *job)).fit()
     except UserError as error:
         state.notify(str(error))
     else:
-        state.change(harder.searched, "Search harder")
+        state.change(harder.with_harder_tree, "Search harder")
     st.rerun()
 
 

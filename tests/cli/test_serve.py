@@ -7,7 +7,7 @@ import pytest
 from core import cli
 from core.data.source import Source
 from core.study import visit
-from core.study.results import directly
+from core.study.results import run_directly
 
 
 @pytest.fixture
@@ -26,7 +26,7 @@ def serve(monkeypatch):
 
 
 def opened(params):
-    tab = visit.Visit(params, directly)
+    tab = visit.Visit(params, run_directly)
     tab.settle()
     return tab.workspace.study
 

@@ -198,6 +198,6 @@ def test_train_says_when_an_edit_breaks_a_monotone_effect(open_page):
     study = link.from_params({}).set({"growth.decreasing": ["major_vessels"]})
     assert "monotone" not in words(open_page("train", study))
     column = study.prepared().schema.names.index("major_vessels")
-    changes = editing.carry_out(study, editing.Request("split", (), Split(column, 0.5)))
+    changes = editing.apply_edit(study, editing.Request("split", (), Split(column, 0.5)))
     edited = open_page("train", study.set(changes))
     assert "break the monotone effect of major_vessels" in words(edited)

@@ -10,7 +10,7 @@ def own_file(study):
 
 SAMPLES = {
     predict.changes: lambda study: [(predict.CaseDraft().case(study),)],
-    predict.rows_behind: lambda study: [(int(study.model().tree.leaves[0]),)],
+    predict.training_rows_of: lambda study: [(int(study.model().tree.leaves[0]),)],
     predict.scored: own_file,
     predict.checked: own_file,
     predict.sheets: lambda study: [(study.source,)],

@@ -27,7 +27,7 @@ AGE = 0
 
 
 def edited(study, *request, **named):
-    return study.set(editing.carry_out(study, Request(*request, **named)))
+    return study.set(editing.apply_edit(study, Request(*request, **named)))
 
 
 def by_age(study, path, age=55.0, action="split"):
@@ -98,7 +98,7 @@ def test_an_edit_changes_nothing_outside_its_node(seed, size, growth, actions):
             continue
         assert outside(changed, path) == outside(study, path)
         assert numbers(changed).items() >= {(at, numbers(study)[at]) for at in outside(study, path)}
-        assert not editing.lapses(changed)
+        assert not editing.stale_edits(changed)
         if growth in GROWTHS[::4]:  # The rest of the tree is still free to follow the settings.
             assert not any(edit.rest for edit in changed.settings.edits)
         expected = {"leaf": None, "split": cut, "move": cut, "freeze": own}
@@ -135,18 +135,20 @@ def test_an_edit_survives_regrowth_and_pruning(heart, change):
 )
 def test_a_void_edit_is_named_and_has_no_effect(heart, change, reason):
     study = by_age(heart, (), 73.5).set(change)
-    assert reason in editing.lapses(study).void[0]
+    assert reason in editing.stale_edits(study).void[0]
     assert study.fit().full.rows.tolist() == heart.set(change).fit().full.rows.tolist()
 
 
 def test_undoing_a_change_of_target_gives_the_same_leaves(heart):
     workspace = Workspace(heart.set({"alpha": "1se"}))
-    workspace.change(lambda study: editing.carry_out(study, Request("split", (1,), Split(AGE, 55))))
+    workspace.change(
+        lambda study: editing.apply_edit(study, Request("split", (1,), Split(AGE, 55)))
+    )
     workspace.settle()
     before = nodes(workspace.study)
-    workspace.change(lambda study: update_settings.retarget(study.settings, "sex"))
+    workspace.change(lambda study: update_settings.with_target(study.settings, "sex"))
     workspace.change({"growth.max_depth": 2})
-    workspace.undo(lambda study: not editing.lapses(study))
+    workspace.undo(lambda study: not editing.stale_edits(study))
     workspace.settle()
     assert nodes(workspace.study) == before
 
@@ -168,7 +170,7 @@ def test_a_move_names_the_split_that_it_empties_and_keeps_what_is_below_that(hea
     assert "“age up to 60”" in losses(draft, study.model())[0]
     moved = by_age(study, (), 60.0, "move")
     assert nodes(moved)[1,] == nodes(study)[1, 1]
-    assert not editing.lapses(moved)
+    assert not editing.stale_edits(moved)
 
 
 def test_a_leaf_names_the_edits_below_it_and_can_be_grown_again(heart):
@@ -185,7 +187,7 @@ def test_removing_a_split_names_the_edits_in_its_branches_and_no_others(heart):
     left, below, right = edits = study.settings.edits
     assert without(edits, left)[:2] == ((right,), (below,))
     assert without(edits, below)[:2] == ((left, right), ())
-    assert study.set(editing.take_back(study, ())).settings == heart.settings
+    assert study.set(editing.keep_edits(study, ())).settings == heart.settings
 
 
 @pytest.mark.parametrize(
@@ -205,7 +207,7 @@ def test_numbers_outlast_an_edit_pruning_and_saving(heart, asked):
 
 def test_numbers_outlast_removing_an_edit_and_freezing_a_saved_tree(heart):
     study = by_age(by_age(heart.set({"prune": False}), (0,)), (1,))
-    fewer = study.set(editing.take_back(study, study.settings.edits[1:]))
+    fewer = study.set(editing.keep_edits(study, study.settings.edits[1:]))
     assert {item for item in numbers(study).items() if item[0][:1] == (1,)} < numbers(fewer).items()
     deep = heart.set({"leaves": 12})
     assert numbers(heart.set(frozen_as(deep.model()))) == numbers(deep)
@@ -226,9 +228,9 @@ def test_a_frozen_tree_is_edited_a_split_at_a_time(heart):
 def test_a_frozen_tree_that_loses_a_column_says_so_until_that_is_accepted(heart):
     name = heart.model().schema.names[nodes(heart)[1,].column]
     study = edited(heart, "freeze").set({"preparation.used": {name: False}})
-    assert name in {split.column for split in editing.lapses(study).cut_short[0]}
-    accepted = study.set(editing.accept_lapses(study))
-    assert not editing.lapses(accepted)
+    assert name in {split.column for split in editing.stale_edits(study).cut_short[0]}
+    accepted = study.set(editing.accept_stale_edits(study))
+    assert not editing.stale_edits(accepted)
     assert nodes(accepted) == nodes(study)
 
 
@@ -261,7 +263,7 @@ def test_a_threshold_is_rounded_as_far_as_few_rows_cross(kind, values, threshold
 
 def test_rounding_one_or_all_keeps_the_shape_and_shows_the_price_first():
     study = link.from_params({"example": "quadratic"})
-    ahead, rounded = editing.price_ahead(study, Request("round")), edited(study, "round")
+    ahead, rounded = editing.preview_price(study, Request("round")), edited(study, "round")
     assert [split.threshold for split in nodes(rounded).values() if split] == [-0.3, -0.4, 0.3]
     train = study.rows("training")
     errors = [np.mean((one.model().predict(train.X) - train.y) ** 2) for one in (study, rounded)]

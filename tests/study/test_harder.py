@@ -46,7 +46,7 @@ def greedy():
 
 @pytest.fixture(scope="module")
 def found(greedy):
-    return greedy.with_settings(harder.searched(greedy))
+    return greedy.with_settings(harder.with_harder_tree(greedy))
 
 
 def test_it_is_added_beside_the_greedy_tree_once(greedy, found):
@@ -54,10 +54,14 @@ def test_it_is_added_beside_the_greedy_tree_once(greedy, found):
     assert list(found.settings.trees) == [f"Harder, {size} leaves", "Tree 1"]
     assert found.model().tree.n_leaves == size
     assert found.settings.trees["Tree 1"] == greedy.settings.trees["Tree 1"]
-    assert harder.searched(found) == harder.searched(found.switched("Tree 1")) == found.settings
-    assert harder.obstacle(found)
-    assert "frozen" in harder.obstacle(greedy.set(frozen_as(greedy.model())))
-    assert not harder.obstacle(greedy)
+    assert (
+        harder.with_harder_tree(found)
+        == harder.with_harder_tree(found.switched("Tree 1"))
+        == found.settings
+    )
+    assert harder.reason_not_to_search(found)
+    assert "frozen" in harder.reason_not_to_search(greedy.set(frozen_as(greedy.model())))
+    assert not harder.reason_not_to_search(greedy)
 
 
 def test_the_difference_is_the_paired_one_on_the_test_rows(greedy, found):
@@ -75,7 +79,7 @@ def test_the_difference_is_the_paired_one_on_the_test_rows(greedy, found):
 @pytest.mark.parametrize("action", ["freeze", "leaf"])
 def test_an_edit_changes_no_estimate_outside_its_branch(found, action):
     request, X = Request(action, (0,) * (action == "leaf")), found.rows("test").X
-    edited, tree = found.set(editing.carry_out(found, request)), found.model().tree
+    edited, tree = found.set(editing.apply_edit(found, request)), found.model().tree
     outside = ~tree.under(np.arange(len(tree)) == (1 if request.path else -1))[tree.apply(X)]
     assert edited.settings.edits
     assert outside.any()
@@ -85,7 +89,7 @@ def test_an_edit_changes_no_estimate_outside_its_branch(found, action):
 def test_cross_validation_finds_nothing_in_noise():
     noise = simulated(200).assign(y=np.random.default_rng(1).normal(size=200))
     study = study_of(noise, leaves=12, **{"preparation.test_size": 0, "folds": 3})
-    study = study.with_settings(harder.searched(study))
+    study = study.with_settings(harder.with_harder_tree(study))
     assert study.fit().validation.accuracy[0] < 0 < study.fit().validation.train_accuracy[0]
     assert "200 cross-validated rows" in gain_in_words(harder.gain(study))
 
@@ -94,7 +98,7 @@ def test_on_a_larger_table_it_runs_on_few_folds_and_compare_fills_in_the_rest(mo
     monkeypatch.setattr(fitting, "HARDER_ROWS", 100)
     changes = {"preparation.test_size": 0, "folds": None, "contest.rivals": []}
     greedy = study_of(simulated(300), leaves=4, **changes)
-    found = greedy.with_settings(harder.searched(greedy))
+    found = greedy.with_settings(harder.with_harder_tree(greedy))
     for own, usual in zip(found.fit().folds, greedy.fit().folds[-4:], strict=True):
         assert np.array_equal(own.held_out, usual.held_out)
     assert "4 of the 10 folds, which hold out 120 rows" in found.fit().notes[0]
@@ -146,7 +150,7 @@ def test_a_readable_size_is_offered_only_beside_a_large_best(greedy):
 
 def test_once_an_edit_fixes_its_splits_the_test_rows_judge_it(found):
     held = frozen_as(found.model())["edits"][0].subtree
-    leaf = editing.carry_out(found, Request("leaf", found.model().tree.path(3)))["edits"][0]
+    leaf = editing.apply_edit(found, Request("leaf", found.model().tree.path(3)))["edits"][0]
     edited = found.set({"edits": [leaf.replace(rest=held)]})
     words = verdict_in_words(scores.verdict(edited))
     assert f"R² is {scores.on(edited, 'test').figures['r2']:.3f} there" in words
@@ -156,5 +160,5 @@ def test_once_an_edit_fixes_its_splits_the_test_rows_judge_it(found):
 def test_its_comparison_says_that_it_leaves_a_cutoff_aside():
     frame = simulated(400)
     study = study_of(frame.assign(y=frame.y > 1), leaves=6, metric="accuracy", cutoff=0.1)
-    gain = harder.gain(study.with_settings(harder.searched(study)))
+    gain = harder.gain(study.with_settings(harder.with_harder_tree(study)))
     assert "Accuracy, before your cut-off, is" in gain_in_words(gain)

@@ -12,7 +12,7 @@ from core.data.source import Source
 from core.library.model import load
 from core.study import autosave
 from core.study.project import dumps, loads
-from core.study.results import directly
+from core.study.results import run_directly
 from core.study.saving import gives_saved_tree, with_table
 from core.study.visit import Visit
 from tests.study.test_project import places
@@ -46,7 +46,7 @@ def test_kept_work_opens_with_all_its_settings_and_trees(name, kept_folder):
     expected = EXPECTED["kept"][name]
     path = kept_folder / f"{expected['id']}.json"
     before = path.read_bytes()
-    visit = Visit({"work": expected["id"]}, directly, KEY)
+    visit = Visit({"work": expected["id"]}, run_directly, KEY)
     visit.settle()
     workspace = visit.workspace
     assert (workspace.refusal, workspace.notice, visit.id) == (None, None, expected["id"])

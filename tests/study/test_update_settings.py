@@ -93,7 +93,7 @@ def test_two_columns_can_swap_names_but_not_share_one(study):
 def test_rereading_forgets_only_the_columns_that_are_gone(everything):
     def reread(**changes):
         before = everything.settings
-        return update_settings.reread(
+        return update_settings.with_reading(
             before,
             before.reading.replace(**changes),
             lambda way: everything.set({"reading": way}).as_read(),
@@ -107,7 +107,7 @@ def test_rereading_forgets_only_the_columns_that_are_gone(everything):
 
 def test_a_new_target_gives_up_its_role_and_no_tree_keeps_the_old_ones_settings(everything):
     before = everything.settings.set({"alpha": 2.0, "preparation.target_max": 5}).switched("Other")
-    after = update_settings.retarget(before, "old_w")
+    after = update_settings.with_target(before, "old_w")
     assert (after.preparation.weight, after.preparation.target_max) == (None, None)
     assert {(t.alpha, t.growth, t.costs) for t in after.trees.values()} == {
         ("best", Growth(), None)
@@ -142,28 +142,30 @@ def test_a_group_that_was_found_can_be_given_another_role():
 def test_an_effect_needs_an_order_and_goes_with_it():
     study = Study(WIDE)
     with pytest.raises(UserError, match="no order"):
-        update_settings.set_effect(study, "old_p", "increasing")
-    study = revised(study, update_settings.retype, "old_p", "category", ["train", "test"])
-    study = revised(study, update_settings.set_effect, "old_p", "increasing")
-    study = revised(study, update_settings.set_effect, "old_p", "decreasing")
+        update_settings.set_monotone_effect(study, "old_p", "increasing")
+    study = revised(study, update_settings.set_kind, "old_p", "category", ["train", "test"])
+    study = revised(study, update_settings.set_monotone_effect, "old_p", "increasing")
+    study = revised(study, update_settings.set_monotone_effect, "old_p", "decreasing")
     assert study.settings.growth == Growth(decreasing=["old_p"])
-    assert update_settings.retype(study, "old_p", "category", []).growth == Growth()
+    assert update_settings.set_kind(study, "old_p", "category", []).growth == Growth()
 
 
 def test_a_computed_column_is_removed_only_when_nothing_uses_it(everything):
     with pytest.raises(UserError, match="old_twice uses old_ratio"):
-        update_settings.underive(everything, "old_ratio")
+        update_settings.remove_computed_column(everything, "old_ratio")
     with pytest.raises(UserError, match="filter uses old_twice"):
-        update_settings.underive(everything, "old_twice")
+        update_settings.remove_computed_column(everything, "old_twice")
     study = revised(
-        everything.set({"preparation.where": ""}), update_settings.underive, "old_twice"
+        everything.set({"preparation.where": ""}),
+        update_settings.remove_computed_column,
+        "old_twice",
     )
-    after = update_settings.underive(study, "old_ratio")
+    after = update_settings.remove_computed_column(study, "old_ratio")
     assert (after.preparation.derived, after.growth.decreasing) == ({}, ())
 
 
 def test_retyping_the_target_forgets_its_cut(study):
-    target = revised(study, update_settings.retype, "grade", "category").prepared().schema.target
+    target = revised(study, update_settings.set_kind, "grade", "category").prepared().schema.target
     assert (target.column.kind, target.classes) == ("category", ("0", "1", "2"))
 
 
@@ -198,6 +200,8 @@ def test_the_wrong_number_of_names_is_refused(study, text):
 def test_any_target_has_a_first_grouping_into_two(choices, classes):
     start = Study(SOURCE, Settings(preparation=Preparation(test_size=0, **choices)))
     grouped = revised(
-        start, update_settings.redefine, **update_settings.two_classes(start.prepared().train)
+        start,
+        update_settings.redefine_target,
+        **update_settings.two_classes(start.prepared().train),
     )
     assert grouped.prepared().schema.target.classes == classes

@@ -9,7 +9,7 @@ import pytest
 from core.data.source import Source
 from core.runtime import limits
 from core.study import autosave, migrations, visit
-from core.study.results import directly
+from core.study.results import run_directly
 from core.study.study import Study
 from core.study.visit import Visit
 
@@ -29,7 +29,7 @@ def folder(tmp_path, monkeypatch):
 
 
 def tab(params=None, key=KEY, settings_cookie=""):
-    opened = Visit(params or {}, directly, key, settings_cookie)
+    opened = Visit(params or {}, run_directly, key, settings_cookie)
     opened.settle()
     return opened
 

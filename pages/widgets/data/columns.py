@@ -16,9 +16,11 @@ EDITS = "columns.edits"
 MERGING = {"Merge words, keep short codes apart": None, "Merge all": True, "Keep all apart": False}
 MOST_ORDERED = 100
 _EDITS: dict[str, Any] = {
-    "kind": update_settings.retype,
+    "kind": update_settings.set_kind,
     "role": update_settings.set_role,
-    "effect": lambda study, name, effect: update_settings.set_effect(study, name, EFFECTS[effect]),
+    "effect": lambda study, name, effect: update_settings.set_monotone_effect(
+        study, name, EFFECTS[effect]
+    ),
     "name": lambda study, name, new: update_settings.rename(study, {name: new}),
 }
 
@@ -133,7 +135,7 @@ def _computed() -> None:
     for name, expression in derived.items():
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(f"**{text.literal(name)}** = {text.literal(expression)}")
-            removal = (partial(update_settings.underive, name=name), f"Remove {name}")
+            removal = (partial(update_settings.remove_computed_column, name=name), f"Remove {name}")
             st.button("Remove", key=f"computed.{name}", on_click=state.change, args=removal)
     # New keys empty the boxes, so what was refused stays in them to be mended.
     keys = [state.own_key(f"computed.{box}.{hash(tuple(derived.items()))}") for box in "ne"]
@@ -141,7 +143,8 @@ def _computed() -> None:
     def add() -> None:
         name, expression = (st.session_state[key] for key in keys)
         state.change(
-            partial(update_settings.derive, name=name, expression=expression), f"Compute {name}"
+            partial(update_settings.set_computed_column, name=name, expression=expression),
+            f"Compute {name}",
         )
 
     with st.form("columns.computed", border=False):
@@ -229,7 +232,7 @@ def _order(column: Column) -> None:
 
     def use() -> None:
         order = st.session_state[key]
-        revision = partial(update_settings.retype, name=column.name, kind="category", order=order)
+        revision = partial(update_settings.set_kind, name=column.name, kind="category", order=order)
         state.change(revision, f"Order {column.name}")
 
     with st.form("columns.order", border=False):

@@ -9,7 +9,7 @@ from core.present.inspection.sentences import public_limits
 from core.runtime.limits import is_public
 from core.study import link
 from core.study.study import Study
-from core.study.update_settings import retarget
+from core.study.update_settings import with_target
 from pages.widgets import saving, state, text
 from pages.widgets.data import reading
 from pages.widgets.uploads import uploader
@@ -66,7 +66,7 @@ def second_chance() -> None:
         state.changing().retry(options)
 
     def aim(target: str) -> None:
-        state.changing().retry(changes=dict(retarget(tried.settings, target)))
+        state.changing().retry(changes=dict(with_target(tried.settings, target)))
 
     problem, table, options = refusal.error, refusal.table, tried.settings.reading
     with st.container(border=True, key=None if refusal.is_new else "problem-reading"):

@@ -7,7 +7,7 @@ import streamlit as st
 
 from core.data.schema import Target
 from core.study.study import Study
-from core.study.update_settings import redefine, retarget, two_classes
+from core.study.update_settings import redefine_target, two_classes, with_target
 from pages.widgets import state, text
 from pages.widgets.inspect import sections
 
@@ -29,7 +29,7 @@ def _first() -> Target:
 
 def target_control() -> None:
     def choose(name: str) -> None:
-        state.change(lambda study: retarget(study.settings, name), f"Predict {name}")
+        state.change(lambda study: with_target(study.settings, name), f"Predict {name}")
 
     name = _first().name
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
@@ -67,7 +67,7 @@ def section() -> None:
 def _task(target: Target) -> None:
     def as_task(study: Study, task: str) -> Any:
         train = study.prepared().viewing(0).train
-        return redefine(study, **(two_classes(train) if task == "two" else {"task": task}))
+        return redefine_target(study, **(two_classes(train) if task == "two" else {"task": task}))
 
     grouped = target.above is not None or bool(target.chosen)
     suits = {
@@ -92,7 +92,9 @@ def _positive(target: Target) -> None:
     def tied(name: str, value: object) -> dict[str, Any]:
         def choose(chosen: Any) -> None:
             if chosen not in (None, []):
-                state.change(partial(redefine, **{name: chosen}), "Change the positive class")
+                state.change(
+                    partial(redefine_target, **{name: chosen}), "Change the positive class"
+                )
 
         return state.tied(f"target.{name}", value, choose)
 

@@ -28,7 +28,7 @@ def ask(label: str, request: Callable[[], Request]) -> None:
 
     def plan(study: Study) -> tuple[Draft, Callable[[Study], Changes]]:
         wanted = request()
-        return editing.draft(study, wanted), partial(editing.carry_out, request=wanted)
+        return editing.draft(study, wanted), partial(editing.apply_edit, request=wanted)
 
     _propose(label, plan)
 
@@ -90,7 +90,7 @@ def question() -> None:
 
 def edit_list(focus: Focus) -> None:
     study = state.study()
-    edits, void = study.settings.edits, editing.lapses(study).void
+    edits, void = study.settings.edits, editing.stale_edits(study).void
     _rounding(focus)
     if not edits:
         st.caption(
@@ -119,7 +119,7 @@ def edit_list(focus: Focus) -> None:
 @state.with_table
 def void_notice(study: Study) -> None:
     """On any page: name the edits that a change has overtaken, and offer the way back."""
-    edits, lapses = study.settings.edits, editing.lapses(study)
+    edits, lapses = study.settings.edits, editing.stale_edits(study)
     for position, reason in lapses.void.items():
         text.alert(words.void_in_words(edits[position], reason), "warning")
     for position, lost in lapses.cut_short.items():
@@ -129,7 +129,7 @@ def void_notice(study: Study) -> None:
             if state.workspace().past:
                 st.button("Undo that change", on_click=_undo_lapses)
             label = "Keep the tree as it is now"
-            st.button(label, on_click=state.change, args=(editing.accept_lapses, label))
+            st.button(label, on_click=state.change, args=(editing.accept_stale_edits, label))
     with layout.explaining():
         if broken := editing.broken_effects(study):
             text.alert(words.broken_in_words(broken), "warning")
@@ -141,7 +141,7 @@ def _bullets(items: list[str]) -> None:
 
 
 def _undo_lapses() -> None:
-    state.changing().undo(lambda document: not editing.lapses(require_table(document)))
+    state.changing().undo(lambda document: not editing.stale_edits(require_table(document)))
 
 
 def _propose(label: str, plan: Plan) -> None:
@@ -165,7 +165,7 @@ def _show_outcome() -> None:
 
 
 def _taking_back(draft: Draft) -> tuple[Draft, Callable[[Study], Changes]]:
-    return draft, partial(editing.take_back, kept=draft.edits)
+    return draft, partial(editing.keep_edits, kept=draft.edits)
 
 
 def _remove(edit: Edit) -> None:
@@ -178,7 +178,7 @@ def _remove_all() -> None:
 
 def _unfreeze() -> None:
     def thaw(study: Study) -> Changes:
-        return editing.take_back(
+        return editing.keep_edits(
             study, tuple(e for e in study.settings.edits if e.action != "freeze")
         )
 
@@ -217,7 +217,7 @@ def _rounding(focus: Focus) -> None:
             **state.remembered("explore.scope", state.view().get("explore.scope", "All")),
         )
         request = Request("round") if scope == "All" else Request("round", focus.path, alone=True)
-        if not (price := editing.price_ahead(study, request)):
+        if not (price := editing.preview_price(study, request)):
             st.caption("There is no threshold here that a rounder one could replace.")
             return
         edit = editing.draft(study, request).edits[-1]

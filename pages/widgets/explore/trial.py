@@ -172,7 +172,7 @@ def _number(
             chart.figure,
             chart.marks([] if is_idle else thresholds, here.divide(cut, found.sums)),
             stop,
-            splits.stops(*asked, found.column, base, gaps),
+            splits.slider_marks(*asked, found.column, base, gaps),
             key="explore.gains",
             alt="The gain of each threshold, the regions of yours, and the histogram",
         )

@@ -187,7 +187,7 @@ def _rows_behind(study: Study, model: TreeModel, leaf: int) -> None:
     title = f"The {count(int(model.tree.rows[leaf]), 'training row')} behind it"
     section = st.expander(title, key="predict.rows", on_change="rerun")
     if section.open:
-        table, rows = study.table(), predict.rows_behind(study, leaf)
+        table, rows = study.table(), predict.training_rows_of(study, leaf)
         with section:
             grids.show_rows(table, rows, first=[model.schema.target.name])
             grids.download_rows(table, rows, "rows.csv")

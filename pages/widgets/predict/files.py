@@ -36,7 +36,7 @@ class _File:
     """The columns that the tree needed when the user chose to go on. Another one can stop it."""
 
     def given_to(self, function: Callable[..., T], document: Document) -> T:
-        force = self.accepted.issuperset(predict.needed(document))
+        force = self.accepted.issuperset(predict.required_columns(document))
         return function(document, self.source, self.reading, force=force)
 
 
@@ -114,7 +114,7 @@ def _findings(checked: Checked) -> None:
 
 
 def _needed() -> str:
-    names = predict.needed(state.document())
+    names = predict.required_columns(state.document())
     return listing(names, 12) if names else "any columns"
 
 
@@ -150,7 +150,7 @@ def _attempt(file: _File, function: Callable[..., T]) -> T | None:
             "Score anyway",
             help="Predictions that rest on such a column are likely to be wrong.",
             on_click=_keep,
-            args=(replace(file, accepted=frozenset(predict.needed(state.document()))),),
+            args=(replace(file, accepted=frozenset(predict.required_columns(state.document()))),),
         )
     except UserError as error:
         text.alert(f"{file.source.name} was not scored. {error}", "error")

@@ -12,7 +12,7 @@ from core.data.source import Source
 from core.settings.examples import example_settings
 from core.study import inspection
 from core.study.study import Study
-from core.study.update_settings import retarget
+from core.study.update_settings import with_target
 
 ROWS = 400
 RANDOM = np.random.default_rng(0)
@@ -114,7 +114,7 @@ def test_rows_set_aside_for_one_target_are_back_for_another(opened):
     study = opened(TINY)
     study = study.set(pressing(study)["tiny_classes"].remedies[0].changes)
     assert len(study.prepared().rows) == ROWS - 3
-    study = study.with_settings(retarget(study.settings, "a"))
+    study = study.with_settings(with_target(study.settings, "a"))
     assert (len(study.prepared().rows), inspection.gaps(study).cells) == (ROWS, {})
 
 

@@ -114,12 +114,12 @@ def test_pruning_changes_no_number(simulated, fitted, n_classes):
 
 def test_a_name_belongs_to_its_rule(customers):
     _, study = customers
-    named = study.set(segments.naming(study, (0,), "  Young  "))
+    named = study.set(segments.name_segment(study, (0,), "  Young  "))
     for changes in ({"leaves": 2}, {"cutoff": 0.3}, {"alpha": 0.0}):
         assert named.set(changes).model().name(1) == "Young"
     assert OpenProject.of(to_project(named)).model().title(1) == "Segment 2: Young"
     assert named.set({"preparation.used": {"age": False}}).model().name(1) == ""
-    assert named.set(segments.naming(named, (0,), "")).settings.segment_names == ()
+    assert named.set(segments.name_segment(named, (0,), "")).settings.segment_names == ()
 
 
 @pytest.mark.parametrize("weight", [None, "balanced"])
@@ -164,10 +164,10 @@ def test_a_doubt_says_that_its_figures_precede_money_by_a_column(customers):
     frame, study = customers
     noise = frame.assign(churn=np.random.default_rng(0).permutation(frame.churn.to_numpy()))
     study = Study(Source.from_frame(noise), study.settings.replace(metric="accuracy"))
-    assert "no better than guessing" in segments.doubt(study)
-    assert "cut-off" not in segments.doubt(study)
+    assert "no better than guessing" in segments.verdict_warning(study)
+    assert "cut-off" not in segments.verdict_warning(study)
     study = study.set(segments.with_money(study, Money(2, 25, "fee")))
-    assert "before your cut-off" in segments.doubt(study)
+    assert "before your cut-off" in segments.verdict_warning(study)
 
 
 def test_money_and_the_cutoff_are_one_rule(customers):
