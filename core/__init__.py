@@ -30,6 +30,10 @@ _MODULES = {
 }
 
 
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]
+
+
 def __getattr__(name: str) -> Any:
     # Imported on first use, so that each command loads only what it needs.
     if name in __all__:

@@ -8,16 +8,18 @@ from streamlit.delta_generator import DeltaGenerator
 
 from core.export.formats import FORMATS
 from core.export.report_content import ReportContent
-from core.export.sql import DIALECTS, sql_notes
+from core.export.sql import sql_notes
 from core.present import report as words
 from core.present.conditions import targets_named
 from core.present.drawing.cards import Cards
 from core.present.drawing.scene import views
+from core.settings.sharing import DIALECTS
 from core.study import link, sharing
 from core.study.document import Document
 from core.study.saving import fitted_tree
 from core.wording import count, file_size, listing
 from pages.widgets import downloads, layout, saving, state, text
+from pages.widgets.setting import setting_widget
 
 SHOWS_EVERY_GROUP = "Unlike the report, this shows every group, however small."
 PREVIEW_LEAVES, PREVIEW_BYTES, PREVIEW_LINES, PREVIEW_LETTERS = 64, 2_000_000, 400, 8_000
@@ -58,20 +60,10 @@ def report(document: Document) -> None:
             f"Neither holds any rows. {words.what_is_withheld(ReportContent(fitted).shown)}"
         )
     with right:
-        st.text_input(
-            "Title", placeholder=words.default_title(fitted.model), **state.bound("title")
-        )
-        first = "What should the reader know first?"
-        st.text_area("Notes", placeholder=first, height=68, **state.bound("notes"))
+        setting_widget("title", placeholder=words.default_title(fitted.model), help=None)
+        setting_widget("notes", st.text_area, height=68, help=None)
     with left:
-        st.number_input(
-            "Smallest group shown",
-            min_value=1,
-            width=200,
-            help="Figures about fewer rows than this could point at particular people, so they "
-            "are left out. For public data or teaching, set 1 to show every figure.",
-            **state.bound("sharing.smallest_group"),
-        )
+        setting_widget("sharing.smallest_group", width=200)
     if sharing.lost_comparison(document):
         st.warning(
             "The report leaves out your comparison, as the tree or its settings have changed "
@@ -91,19 +83,14 @@ def picture(document: Document) -> None:
     st.markdown("**For slides and documents.** SVG stays sharp at any size; DOT is for Graphviz.")
     offered = views(Cards(document.model()))
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-        st.segmented_control(
-            "Nodes show",
-            list(offered),
+        setting_widget(
+            "sharing.shows",
+            st.segmented_control,
+            options=list(offered),
             format_func=lambda shows: offered[shows].name,
             required=True,
-            help="The figures on each node of the SVG, PNG and PDF. DOT has them all.",
-            **state.bound("sharing.shows"),
         )
-        st.toggle(
-            "Fit a slide",
-            help="Keep the picture 16:9 and its type large, by folding the smallest branches.",
-            **state.bound("sharing.slide"),
-        )
+        setting_widget("sharing.slide", st.toggle)
     with st.container(horizontal=True):
         button("svg", "SVG", "primary")
         for name in ("png", "pdf", "dot"):
@@ -131,8 +118,7 @@ def sql(document: Document) -> None:
     )
     verdict, dialect = st.container(), document.settings.sharing.dialect
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        chosen = state.bound("sharing.dialect")
-        st.selectbox("Database", DIALECTS, format_func=DIALECTS.__getitem__, width=200, **chosen)
+        setting_widget("sharing.dialect", width=200)
         button("sql", "Download the SQL", "primary")
     for note in sql_notes(document.model(), dialect):
         text.alert(note)

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from ..analysis.predict import answers
 from ..data.schema import Column, Schema
 from ..errors import UserError
+from ..settings.sharing import DIALECTS
 from ..tree.conditions import Condition
 from ..tree.model import TreeModel
 from ..wording import listing
@@ -20,16 +21,6 @@ from .scoring_plan import Case, cases, compared_levels, last_moment, suffix, var
 
 if TYPE_CHECKING:
     from .dialects import Dialect
-
-DIALECTS = {
-    "sqlite": "SQLite",
-    "duckdb": "DuckDB",
-    "postgres": "PostgreSQL",
-    "bigquery": "BigQuery",
-    "snowflake": "Snowflake",
-    "spark": "Spark",
-}
-"""Each dialect's name on the command line, and its title."""
 
 ByNode = Sequence[str | int | float | None]
 Outputs = Mapping[str, tuple[TreeModel, ByNode]]

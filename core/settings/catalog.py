@@ -1,6 +1,7 @@
 """Every declared setting, with its place in `Settings` and what its type says of it."""
 
-from collections.abc import Iterator, Mapping
+import operator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
@@ -80,23 +81,26 @@ class Setting(Declaration):
         values = value if self.is_list else [value]
         return all(one in words for one in values if isinstance(one, str))
 
-    def accepts(self) -> str:
-        """Its values in words: `a whole number from 2 to 20`. Empty if any text will do."""
-        numbers = {int: "a whole number", float: "a number"}
-        kinds = self.allowed_words()
+    def is_within_bounds(self, number: float) -> bool:
+        return all(getattr(operator, name)(number, end) for name, end in self.bounds.items())
+
+    def accepts(self, spell: Callable[[str], str] = str) -> str:
+        """Its values in words: `keep, drop or impute`. Empty if any text will do."""
         if self.value_type is bool:
-            kinds = ["True", "False"]
-        elif self.value_type in numbers:
-            kinds = [f"{numbers[self.value_type]} {self._range()}".strip(), *kinds]
+            return "True or False"
+        kinds = [spell(word) for word in self.allowed_words()]
+        if self.value_type in (int, float):
+            kinds.insert(0, self.numbers_accepted())
         return listing(kinds, len(kinds), "or") if kinds else ""
 
-    def _range(self) -> str:
-        ends = {name: f"{end:,.10g}" for name, end in self.bounds.items()}
+    def numbers_accepted(self) -> str:
+        """Such as `a whole number from 2 to 20`."""
+        kind = "a whole number" if self.value_type is int else "a number"
+        ends = {name: f"{self.bounds[name]:,.10g}" for name in BOUNDS if name in self.bounds}
         if ends.keys() == {"ge", "le"}:
-            return f"from {ends['ge']} to {ends['le']}"
-        return " and ".join(
-            f"{words} {ends[name]}" for name, words in BOUNDS.items() if name in ends
-        )
+            return f"{kind} from {ends['ge']} to {ends['le']}"
+        limits = " and ".join(f"{BOUNDS[name]} {end}" for name, end in ends.items())
+        return f"{kind} {limits}".strip()
 
 
 def _members(annotation: Any) -> list[Any]:

@@ -17,7 +17,8 @@ from core.data.source import Source
 from core.errors import UserError
 from core.export.python import to_python
 from core.export.self_check import run_python, run_sqlite
-from core.export.sql import DIALECTS, to_sql
+from core.export.sql import to_sql
+from core.settings.sharing import DIALECTS
 from core.tree.split import Split
 from tests.engines import balanced, engine, grown, ladder, source_of
 

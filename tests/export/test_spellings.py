@@ -13,9 +13,10 @@ from core.data.read_options import ReadOptions
 from core.data.schema import Column
 from core.export.python import to_python
 from core.export.self_check import run_python, run_sqlite
-from core.export.sql import DIALECTS, select, sql_notes, to_sql
+from core.export.sql import select, sql_notes, to_sql
 from core.reading.reader import read_table
 from core.reading.scoring import parse_value
+from core.settings.sharing import DIALECTS
 from tests.engines import balanced, grown, source_of
 
 H, M = 3_600, 60

@@ -5,28 +5,19 @@ from typing import Any
 
 import streamlit as st
 
-from core.data.read_options import ENCODINGS, SEPARATORS, Question, ReadOptions
+from core.data.read_options import DATE_ORDERS, Question, ReadOptions
 from core.data.table import Table
+from core.settings.catalog import SETTINGS
 from core.wording import count
 from pages.widgets import state, text
 from pages.widgets.grids import show_rows
+from pages.widgets.setting import Widget, control
 
 Apply = Callable[[ReadOptions], None]
 
-DAY_FIRST = {True: "Day first (31/12/2024)", False: "Month first (12/31/2024)"}
-_CHOICES: dict[str, tuple[str, dict[Any, str]]] = {
-    "encoding": ("Encoding", ENCODINGS),
-    "separator": ("Separator", {sign: name.capitalize() for sign, name in SEPARATORS.items()}),
-    "decimal": ("Decimal mark", {".": "Point (1,234.5)", ",": "Comma (1.234,5)"}),
-    "header": ("First row", {True: "Column names", False: "Data"}),
-    "day_first": ("Dates", DAY_FIRST),
-    "keep_totals": ("Totals and remarks", {False: "Skipped", True: "Kept as rows"}),
-    "fill_merged": ("Merged cells", {True: "Fill every row they cover", False: "First row only"}),
-}
-_COUNTS = {
-    "skip_rows": ("Lines before the table", 0, 10**9, "Titles and comments to skip."),
-    "header_rows": ("Rows in the header", 1, 20, "With any group titles, units or questions."),
-}
+DAY_FIRST = DATE_ORDERS
+_CHOICES = ("encoding", "separator", "decimal", "header", "day_first", "keep_totals", "fill_merged")
+_COUNTS = ("skip_rows", "header_rows")
 OPEN_QUESTIONS = 2
 OPEN_NOTES = 3
 
@@ -66,35 +57,25 @@ def controls(options: ReadOptions, table: Table | None, apply: Apply, key: str) 
     """Those that suit the file's format, or all if it could not be read."""
     assumed = table.assumed if table else options
 
-    def tied(name: str) -> dict[str, Any]:
-        return state.tied(
-            f"{key}.{name}",
+    def show(name: str, widget: Widget | None = None, **arguments: Any) -> None:
+        control(
+            SETTINGS[f"reading.{name}"],
             getattr(assumed, name),
             lambda value: apply(options.replace(**{name: value})),
+            widget,
+            key=f"{key}.{name}",
+            **arguments,
         )
 
     if table and len(table.sheets) > 1:
-        st.selectbox(
-            "Table" if table.format == "sqlite" else "Sheet", table.sheets, **tied("sheet")
-        )
-    for name, (label, choices) in _CHOICES.items():
-        value = getattr(assumed, name)
-        if table is None or value is not None:
-            labels = choices if value is None or value in choices else {value: value} | choices
-            st.selectbox(
-                label,
-                list(labels),
-                index=0 if table else None,
-                format_func=labels.__getitem__,
-                placeholder="Automatic",
-                accept_new_options=name in ("encoding", "separator"),
-                **tied(name),
-            )
-    for name, (label, least, most, help) in _COUNTS.items():
+        label = "Table" if table.format == "sqlite" else "Sheet"
+        show("sheet", st.selectbox, label=label, options=table.sheets, index=0)
+    for name in _CHOICES:
         if table is None or getattr(assumed, name) is not None:
-            st.number_input(
-                label, least, most, None, placeholder="Automatic", help=help, **tied(name)
-            )
+            show(name, placeholder="Automatic", index=0 if table else None)
+    for name in _COUNTS:
+        if table is None or getattr(assumed, name) is not None:
+            show(name, placeholder="Automatic")
 
 
 def ask(question: Question, options: ReadOptions, apply: Apply, key: str) -> None:

@@ -1,15 +1,15 @@
-"""Which rows are used and which of them test, and how gaps and categories are treated."""
+"""Which rows are used and which of them test, and how missing values and categories are treated."""
 
 import streamlit as st
 
 from core.present.inspection.sentences import missing_costs, treatments_tried
+from core.settings.catalog import SETTINGS
 from core.study import inspection
+from core.study.relevance import has_effect
 from pages.widgets import state, text
 from pages.widgets.data.columns import expression_help
-from pages.widgets.options import CATEGORIES, CATEGORY_MEANINGS
+from pages.widgets.setting import described, setting_widget
 from pages.widgets.uploads import uploader
-
-MISSING = {"keep": "Keep them", "drop": "Drop their rows", "impute": "Impute them"}
 
 
 def section() -> None:
@@ -33,7 +33,7 @@ def _filter() -> None:
 
     with st.form("rows.filter", border=False):
         st.text_input(
-            "Use only the rows where",
+            SETTINGS["preparation.where"].label,
             where,
             key=key,
             placeholder="age >= 18 AND region <> 'North'",
@@ -48,42 +48,20 @@ def _filter() -> None:
 
 
 def _test_rows() -> None:
-    prepared, preparation = state.prepared(), state.study().settings.preparation
-    if not prepared.has_own_test_rows:
+    test_size = SETTINGS["preparation.test_size"]
+    if has_effect(test_size, state.study()):
         st.slider(
-            "Test share",
+            **described(test_size.name),
             min_value=0,
-            max_value=90,
+            max_value=round(100 * test_size.bounds["le"]),
             format="%d%%",
-            help="Rows held back to score the tree. Nothing is learned from them.",
-            **state.bound("preparation.test_size", lambda s: round(100 * s), lambda p: p / 100),
+            **state.bound(test_size.name, lambda s: round(100 * s), lambda p: p / 100),
         )
-    st.number_input(
-        "Seed",
-        min_value=0,
-        max_value=2**32 - 1,
-        help="Decides every random draw. The same seed draws the same test rows as "
-        "scikit-learn's train_test_split.",
-        **state.bound("preparation.seed"),
-    )
-    if prepared.schema.target.classes and not (prepared.has_own_test_rows or preparation.time):
-        st.checkbox(
-            "Stratify by class",
-            help="Give each class the same share of the training and the test rows.",
-            **state.bound("preparation.stratify"),
-        )
-    st.checkbox(
-        "Look for groups",
-        help="Where an identifier repeats, keep its rows on one side. Otherwise a tree can score "
-        "well by recognising a customer.",
-        **state.bound("preparation.auto_group"),
-    )
-    st.checkbox(
-        "Keep copied rows together",
-        help="A copy in the test rows is an answer that the tree has already seen. "
-        "Rows that repeat by chance in a coarse table are not copies.",
-        **state.bound("preparation.group_copies"),
-    )
+    setting_widget("preparation.seed")
+    if state.prepared().schema.target.classes:
+        setting_widget("preparation.stratify")
+    setting_widget("preparation.auto_group")
+    setting_widget("preparation.group_copies")
 
 
 def _test_file() -> None:
@@ -108,27 +86,15 @@ def _test_file() -> None:
 def preparing() -> None:
     study = state.study()
     costs = missing_costs(inspection.gaps(study), study.prepared().dropped)
-    gaps, categories = st.columns(2, gap="medium")
-    categories.radio(
-        "Categories",
-        list(CATEGORIES),
-        format_func=CATEGORIES.__getitem__,
-        captions=list(CATEGORY_MEANINGS.values()),
-        help="How a split may divide a column's labels.",
-        **state.bound("growth.categories"),
-    )
-    with gaps:
-        st.radio(
-            "Missing values",
-            list(MISSING),
-            format_func=MISSING.__getitem__,
-            captions=[costs[way] for way in MISSING],
-            help="What to do with a row that has a gap in a predictor.",
-            **state.bound("preparation.missing"),
-        )
+    missing, categories = st.columns(2, gap="medium")
+    with categories:
+        setting_widget("growth.categories", st.radio, label="Categories")
+    with missing:
+        ways = SETTINGS["preparation.missing"].labels()
+        setting_widget("preparation.missing", st.radio, captions=[costs[way] for way in ways])
         if tried := inspection.treatments(study):
             st.markdown(
                 text.literal(treatments_tried(tried)),
                 help="The best pruned tree of each, without edits by hand. All are scored on the "
-                "same rows, also those with gaps. A small difference may be chance.",
+                "same rows, also those with missing values. A small difference may be chance.",
             )
