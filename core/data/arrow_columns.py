@@ -38,7 +38,7 @@ _TYPES = {
 
 
 def from_cells(cells: Sequence[Any]) -> pa.ChunkedArray:
-    """Python objects, with None for a gap, as a column of their one type, or else as `MIXED`."""
+    """Return Python objects as a column of their one type, or else `MIXED`. None is missing."""
     types = set(map(type, cells)) - {type(None)} or {str}
     try:
         if types == {int, float}:
@@ -48,13 +48,13 @@ def from_cells(cells: Sequence[Any]) -> pa.ChunkedArray:
     except (OverflowError, pa.ArrowInvalid):  # Whole numbers too long for the type.
         pass
     fields: dict[str, list[Any]] = {field.name: [None] * len(cells) for field in MIXED}
-    gaps = np.ones(len(cells), bool)
+    is_missing = np.ones(len(cells), bool)
     for row, cell in enumerate(cells):
         if cell is not None:
             name, value = _field_of(cell)
-            fields[name][row], gaps[row] = value, False
+            fields[name][row], is_missing[row] = value, False
     arrays = [pa.array(fields[field.name], field.type) for field in MIXED]
-    column = pa.StructArray.from_arrays(arrays, fields=list(MIXED), mask=pa.array(gaps))
+    column = pa.StructArray.from_arrays(arrays, fields=list(MIXED), mask=pa.array(is_missing))
     return narrowed(pa.chunked_array([column]))
 
 
@@ -84,17 +84,19 @@ def _field_of(cell: Any) -> tuple[str, Any]:
 
 
 def narrowed(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """A `MIXED` column as the one type that its cells have, if they have but one."""
+    """Return a `MIXED` column as a plain one, if all of its cells have the same type."""
     if column.type != MIXED:
         return column
     used = [part for part in column.flatten() if part.null_count < len(part)]
-    return column if len(used) > 1 else used[0] if used else pc.struct_field(column, "text")
+    if len(used) > 1:
+        return column
+    return used[0] if used else pc.struct_field(column, "text")
 
 
 def from_frame(frame: Any, keep_nan: bool = False) -> pa.Table:
-    """A pandas or polars frame, or anything else that offers its columns to Arrow.
+    """Return an Arrow table of a pandas or polars frame, or of anything with an Arrow stream.
 
-    Making nulls of pandas' NaNs takes a slow pass, which `keep_nan` spares.
+    Making nulls of pandas' NaNs takes a slow pass, which `keep_nan` skips.
     """
     if isinstance(frame, pd.DataFrame):
         names = [" ".join(map(str, n)) if isinstance(n, tuple) else str(n) for n in frame.columns]
@@ -136,7 +138,9 @@ def plain(column: pa.ChunkedArray, field: pa.Field) -> pa.ChunkedArray:
         periods = pd.PeriodIndex.from_ordinals(ordinals, freq=frequency)
         return pa.chunked_array([pa.array(periods.to_timestamp().as_unit("us"))])
     if types.is_dictionary(kind):
-        whole = column.cast(pa.dictionary(pa.int32(), _unviewed(kind.value_type), kind.ordered))
+        whole = column.cast(
+            pa.dictionary(pa.int32(), _without_string_view(kind.value_type), kind.ordered)
+        )
         whole = whole.combine_chunks()
         levels = plain(pa.chunked_array([whole.dictionary]), field).combine_chunks()
         if levels.null_count:
@@ -171,7 +175,7 @@ def _within_the_calendar(column: pa.ChunkedArray) -> pa.ChunkedArray:
     return column.cast(pa.timestamp("us", kind.tz), safe=False)
 
 
-def _unviewed(kind: pa.DataType) -> pa.DataType:
+def _without_string_view(kind: pa.DataType) -> pa.DataType:
     return pa.large_string() if pa.types.is_string_view(kind) else kind
 
 
@@ -179,7 +183,7 @@ def _period_frequency(field: pa.Field) -> str | None:
     """pandas saves a period as a count, which only its own extension type explains."""
     if getattr(field.type, "extension_name", None) == "pandas.period":
         return field.type.freq
-    about = field.metadata or {}
-    if about.get(b"ARROW:extension:name") == b"pandas.period":
-        return json.loads(about[b"ARROW:extension:metadata"])["freq"]
+    metadata = field.metadata or {}
+    if metadata.get(b"ARROW:extension:name") == b"pandas.period":
+        return json.loads(metadata[b"ARROW:extension:metadata"])["freq"]
     return None

@@ -24,16 +24,21 @@ from .schema import DAY, EPOCH, HOUR, Column
 Type = Literal["number", "date", "label", "condition", "missing"]
 Columns = Mapping[str, Column]
 
-LONGEST, MOST_WORDS, DEEPEST, LARGEST = 2_000, 400, 8, 3_000
-"""In characters, tokens, nested brackets, and operations once it is written out in full."""
-TALLEST = 60
+MAX_CHARACTERS = 2_000
+MAX_TOKENS = 400
+MAX_NESTED_BRACKETS = 8
+MAX_TERM_SIZE = 3_000
+MAX_TERM_HEIGHT = 60
+"""The last two limit an expression once its functions are written out as operations."""
 
+_NESTING = {"(": 1, "CASE": 1, ")": -1, "END": -1}
+_BRACKETS = {TokenType.L_PAREN: 1, TokenType.R_PAREN: -1}
 _GRAMMAR = {
     *("+", "-", "*", "/", "%", "(", ")", ",", "=", "==", "<>", "!=", "<", "<=", ">", ">="),
     *("AND", "OR", "NOT", "IN", "IS", "NULL", "BETWEEN", "TRUE", "FALSE"),
     *("CASE", "WHEN", "THEN", "ELSE", "END"),
 }
-_TOO_MUCH = "It is too long or too deeply nested. Write a simpler one."
+_TOO_COMPLEX = "It is too long or too deeply nested. Write a simpler one."
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,8 +51,8 @@ class Term:
     value: Any = None
 
     def __post_init__(self) -> None:
-        if self.size > LARGEST or self.height > TALLEST:
-            raise UserError(_TOO_MUCH)
+        if self.size > MAX_TERM_SIZE or self.height > MAX_TERM_HEIGHT:
+            raise UserError(_TOO_COMPLEX)
 
     @cached_property
     def size(self) -> int:
@@ -62,71 +67,75 @@ MISSING = Term("value", "missing")
 
 
 def parse(text: str, columns: Columns) -> tuple[Term, list[Column]]:
-    """The term of an expression, and the columns that it names."""
+    """Return the term of a SQL expression, and the columns that it names."""
     named: dict[str, Column] = {}
     words = []
-    for token, name in _words(text):
+    for token, name in _tokens(text):
         if name is None:
             is_text = token.token_type == TokenType.STRING
             words.append(exp.Literal.string(token.text).sql() if is_text else token.text)
         else:
-            column = named.setdefault(name := _find(name, columns), columns[name])
+            name = _resolve_name(name, columns)
+            column = named.setdefault(name, columns[name])
             words.append(f"c{list(named).index(column.name)}")
-    terms = {f"c{at}": _of_column(column) for at, column in enumerate(named.values())}
+    terms = {f"c{at}": _column_term(column) for at, column in enumerate(named.values())}
     try:
         return _build(sqlglot.parse_one(" ".join(words)), terms), list(named.values())
     except sqlglot.errors.SqlglotError:
         raise UserError("It is not a whole SQL expression. Check its signs and brackets.") from None
     except RecursionError:
-        raise UserError(_TOO_MUCH) from None
+        raise UserError(_TOO_COMPLEX) from None
 
 
 def renamed(text: str, names: Mapping[str, str]) -> str:
-    """With other names for its columns, and otherwise as it was typed. `names` has every column."""
-    for token, name in reversed(list(_words(text))):
-        if name is not None and (new := names[old := _find(name, names)]) != old:
-            text = text[: token.start - 1] + quoted(new) + text[token.end :]
+    """Return an expression with its columns renamed. `names` maps every old name to the new."""
+    for token, name in reversed(list(_tokens(text))):
+        if name is None:
+            continue
+        old = _resolve_name(name, names)
+        if names[old] != old:
+            text = text[: token.start - 1] + quoted(names[old]) + text[token.end :]
     return text
 
 
 def quoted(name: str) -> str:
-    """A column's name as an expression must spell it."""
+    """Return a column's name as an expression must have it: in quotes, if it needs them."""
     plain = name.isascii() and name.isidentifier() and name.upper() not in _GRAMMAR
     return name if plain else exp.to_identifier(name, quoted=True).sql()
 
 
 def conjuncts(text: str) -> list[str]:
     """The parts of a condition that must each hold: those between its outermost ANDs."""
-    parts, start, depth, between = [], 0, 0, False
-    for token, name in _words(text):
+    parts = []
+    start = depth = 0
+    in_between = False
+    for token, name in _tokens(text):
         word = "" if name or token.token_type == TokenType.STRING else token.text.upper()
-        depth += (word in ("(", "CASE")) - (word in (")", "END"))
+        depth += _NESTING.get(word, 0)
         if depth == 0 and word == "OR":
             return [text]
-        if depth == 0 and word == "AND" and not between:
+        if depth == 0 and word == "AND" and not in_between:
             parts.append(text[start : token.start - 1])
             start = token.end
         if depth == 0 and word in ("AND", "BETWEEN"):
-            between = word == "BETWEEN"
+            in_between = word == "BETWEEN"
     return [part.strip() for part in (*parts, text[start:])]
 
 
-def _words(text: str) -> Iterator[tuple[Token, str | None]]:
+def _tokens(text: str) -> Iterator[tuple[Token, str | None]]:
     """Each token, with the name that it gives if it is a column. Positions count from 1.
 
     Any word outside the grammar is a name, so a column called `limit` or `date` needs no quotes.
     """
-    if len(text) > LONGEST:
-        raise UserError(_TOO_MUCH)
+    if len(text) > MAX_CHARACTERS:
+        raise UserError(_TOO_COMPLEX)
     try:
         tokens = sqlglot.tokenize(f"({text}")[1:]  # At the start, SHOW would be a command.
     except sqlglot.errors.SqlglotError:
         raise UserError("A quote is not closed. Close it.") from None
-    steps = (
-        (t.token_type == TokenType.L_PAREN) - (t.token_type == TokenType.R_PAREN) for t in tokens
-    )
-    if len(tokens) > MOST_WORDS or max(accumulate(steps), default=0) > DEEPEST:
-        raise UserError(_TOO_MUCH)
+    depths = accumulate(_BRACKETS.get(token.token_type, 0) for token in tokens)
+    if len(tokens) > MAX_TOKENS or max(depths, default=0) > MAX_NESTED_BRACKETS:
+        raise UserError(_TOO_COMPLEX)
     for token, after in zip(tokens, [*(t.token_type for t in tokens[1:]), None], strict=False):
         word = token.text.upper()
         if token.token_type == TokenType.IDENTIFIER:
@@ -148,7 +157,7 @@ def _words(text: str) -> Iterator[tuple[Token, str | None]]:
             yield token, None if after == TokenType.L_PAREN else token.text
 
 
-def _find(name: str, names: Mapping[str, object]) -> str:
+def _resolve_name(name: str, names: Mapping[str, object]) -> str:
     alike = [other for other in names if other.casefold() == name.casefold()]
     if name not in names and len(alike) != 1:
         raise UserError(
@@ -158,7 +167,7 @@ def _find(name: str, names: Mapping[str, object]) -> str:
     return name if name in names else alike[0]
 
 
-def _of_column(column: Column) -> Term:
+def _column_term(column: Column) -> Term:
     if column.formula:
         return as_value(parse(column.formula.sql, {c.name: c for c in column.formula.inputs})[0])
     kind: Type = "date" if column.kind == "date" else "number" if column.continuous else "label"
@@ -166,13 +175,14 @@ def _of_column(column: Column) -> Term:
 
 
 def as_value(term: Term) -> Term:
-    """A condition as 1 or 0."""
+    """Return a condition as a term that is 1 or 0, and any other term unchanged."""
     if term.type != "condition":
         return term
     return _if(term, _number(1), _if(_not(term), _number(0)))
 
 
 def as_condition(term: Term) -> Term:
+    """Return the term, or raise a `UserError` if it is not a condition."""
     if term.type != "condition":
         raise UserError(
             f"A condition is needed where it has a {term.type}. Compare it, as in x > 0."
@@ -221,9 +231,9 @@ def _build(node: Any, columns: Mapping[str, Term]) -> Term:
                 test = _compare("=", subject_if_any[0], test) if subject_if_any else test
                 result = _if(test, then, result)
             return result
-        case exp.Binary() if node.key in _SIGNS:
-            return _SIGNS[node.key](*built("this", "expression"))
-        case exp.Func() if (name := _CALLED.get(node.key, node.sql_name())) in FUNCTIONS:
+        case exp.Binary() if node.key in _BINARY_OPERATORS:
+            return _BINARY_OPERATORS[node.key](*built("this", "expression"))
+        case exp.Func() if (name := _SQLGLOT_NAMES.get(node.key, node.sql_name())) in FUNCTIONS:
             counts, function = FUNCTIONS[name]
             parts = built(*(k for k in node.arg_types if not isinstance(node.args.get(k), bool)))
             if len(parts) not in counts:
@@ -245,10 +255,10 @@ def _number(value: Any) -> Term:
 
 def _numeric(operation: str, *parts: Term | float) -> Term:
     terms = tuple(as_value(part) if isinstance(part, Term) else _number(part) for part in parts)
-    if odd := next((term for term in terms if term.type not in ("number", "missing")), None):
-        what = odd.value.name if odd.operation == "column" else "a value"
+    if wrong := next((term for term in terms if term.type not in ("number", "missing")), None):
+        what = wrong.value.name if wrong.operation == "column" else "a value"
         raise UserError(
-            f"A number is needed, and {what} is a {odd.type}. Use another, or retype it."
+            f"A number is needed, and {what} is a {wrong.type}. Use another, or retype it."
         )
     return Term(operation, "number", terms)
 
@@ -257,12 +267,12 @@ def _retyped(term: Term, kind: Type) -> Term:
     return Term(term.operation, kind, term.parts, term.value)
 
 
-def _sum(sign: str, left: Term, right: Term) -> Term:
+def _add_or_subtract(sign: str, left: Term, right: Term) -> Term:
     """Dates differ by days, and days can be added to a date."""
     if sign == "+" and right.type == "date":
         left, right = right, left
     if sign == "-" and {left.type, right.type} in ({"date"}, {"date", "label"}):
-        dates = (_retyped(date, "number") for date in _alike(left, right))
+        dates = (_retyped(date, "number") for date in _common_type(left, right))
         return _numeric("/", _numeric("-", *dates), DAY)
     if left.type == "date":
         moved = _numeric(sign, _retyped(left, "number"), _numeric("*", right, DAY))
@@ -270,9 +280,9 @@ def _sum(sign: str, left: Term, right: Term) -> Term:
     return _numeric(sign, left, right)
 
 
-def _alike(left: Term, right: Term) -> tuple[Term, Term]:
-    """Both of one type, where a written value is read as what stands beside it."""
-    left, right = as_value(_read_as(left, right)), as_value(_read_as(right, left))
+def _common_type(left: Term, right: Term) -> tuple[Term, Term]:
+    """Both terms in one type. A literal takes the type of the other term."""
+    left, right = as_value(_cast_literal(left, right)), as_value(_cast_literal(right, left))
     if len({left.type, right.type} - {"missing"}) > 1:
         raise UserError(
             f"It mixes a {left.type} with a {right.type}. Write a label or a date in single "
@@ -281,25 +291,25 @@ def _alike(left: Term, right: Term) -> tuple[Term, Term]:
     return left, right
 
 
-def _read_as(term: Term, other: Term) -> Term:
+def _cast_literal(term: Term, other: Term) -> Term:
     column = other.value if other.operation == "column" else None
-    written = term.value if term.operation != "column" else None
-    if written is None or other.operation == "value":
+    literal = term.value if term.operation != "column" else None
+    if literal is None or other.operation == "value":
         return term
     if other.type == "label" and column:
-        label = exact(written) if isinstance(written, float) else written
+        label = exact(literal) if isinstance(literal, float) else literal
         alike = (level for level in column.levels if level.casefold() == label.casefold())
         known = label if label in column.levels else column.aliases.get(label) or next(alike, label)
         return Term("value", "label", value=known)
     try:
         if term.type == "label" and other.type == "date":
-            seconds = (datetime.fromisoformat(written) - EPOCH).total_seconds()
+            seconds = (datetime.fromisoformat(literal) - EPOCH).total_seconds()
             return Term("value", "date", value=seconds)
         if term.type == "label" and column and column.kind == "time":
-            moment = datetime.combine(EPOCH, time.fromisoformat(written.zfill(5)))
-            return _number((moment - EPOCH).total_seconds())
+            on_epoch_day = datetime.combine(EPOCH, time.fromisoformat(literal.zfill(5)))
+            return _number((on_epoch_day - EPOCH).total_seconds())
     except (ValueError, TypeError):
-        raise UserError(f"“{written}” cannot be read. Write '2024-12-31' or '17:30'.") from None
+        raise UserError(f"“{literal}” cannot be read. Write '2024-12-31' or '17:30'.") from None
     return term
 
 
@@ -307,7 +317,7 @@ def _compare(sign: str, left: Term, right: Term, spelled: str | None = None) -> 
     """`spelled` is the word of TRUE or FALSE, which a column of labels may hold."""
     if "missing" in (left.type, right.type):
         raise UserError("Nothing equals NULL. Write IS NULL or IS NOT NULL.")
-    parts = _alike(left, right)
+    parts = _common_type(left, right)
     if sign != "=" and parts[0].type == "label":
         raise UserError("Labels have no size. Compare them with =, <> or IN.")
     return Term(sign, "condition", parts, spelled)
@@ -318,20 +328,20 @@ def _not(term: Term) -> Term:
 
 
 def _joined(word: str, terms: list[Term]) -> Term:
-    """In halves, so that a long list makes a shallow term."""
+    """Join conditions with `and` or `or`, as a balanced tree so that a long list stays shallow."""
     if (half := len(terms) // 2) == 0:
         return as_condition(terms[0])
     return Term(word, "condition", (_joined(word, terms[:half]), _joined(word, terms[half:])))
 
 
 def _if(test: Term, then: Term, otherwise: Term = MISSING) -> Term:
-    then, otherwise = _alike(then, otherwise)
+    then, otherwise = _common_type(then, otherwise)
     kind = otherwise.type if then.type == "missing" else then.type
     return Term("if", kind, (as_condition(test), then, otherwise))
 
 
 def _coalesce(first: Term, second: Term) -> Term:
-    first, second = _alike(first, second)
+    first, second = _common_type(first, second)
     return Term("coalesce", second.type if first.type == "missing" else first.type, (first, second))
 
 
@@ -343,8 +353,8 @@ def _extreme(least: bool) -> Callable[..., Term]:
     return lambda *terms: reduce(of_two, terms)
 
 
-def _spelled_out(text: str, of: Type = "number", **steps: str) -> Callable[..., Term]:
-    """A function of `x` and `y`, written in simpler ones. Each step names a part on the way."""
+def _macro(text: str, of: Type = "number", **steps: str) -> Callable[..., Term]:
+    """Define a function of `x` and `y` in simpler SQL. `steps` are named intermediate values."""
 
     def function(x: Term, y: Term | None = None) -> Term:
         if of == "date" and x.type != "date" and getattr(x.value, "kind", None) != "time":
@@ -358,11 +368,11 @@ def _spelled_out(text: str, of: Type = "number", **steps: str) -> Callable[..., 
 
 
 def _guarded(operation: str, guard: str) -> Callable[..., Term]:
-    """Missing outside its domain, where databases would raise an error."""
+    """Define a function that is missing outside its domain, where databases raise an error."""
 
     def function(*parts: Term) -> Term:
         result = _numeric(operation, *parts)
-        return _if(_spelled_out(guard)(*result.parts), result)
+        return _if(_macro(guard)(*result.parts), result)
 
     return function
 
@@ -375,36 +385,36 @@ _CALENDAR = {
     "a": "FLOOR((4 * j + 3) / 1461)",
     "m": "FLOOR((5 * (j - FLOOR(1461 * a / 4)) + 2) / 153)",
 }
-_ONE, _TWO, _SOME = range(1, 2), range(2, 3), range(2, 20)
+_ONE, _TWO, _TWO_OR_MORE = range(1, 2), range(2, 3), range(2, 20)
 FUNCTIONS: dict[str, tuple[range, Callable[..., Term]]] = {
     "ABS": (_ONE, lambda x: _numeric("abs", x)),
     "FLOOR": (_ONE, lambda x: _numeric("floor", x)),
-    "CEIL": (_ONE, _spelled_out("-FLOOR(-x)")),
+    "CEIL": (_ONE, _macro("-FLOOR(-x)")),
     "ROUND": (
         range(1, 3),
-        _spelled_out("IF(x < 0, -1, 1) * FLOOR(ABS(x) * p + 0.5) / p", p="POWER(10, y)"),
+        _macro("IF(x < 0, -1, 1) * FLOOR(ABS(x) * p + 0.5) / p", p="POWER(10, y)"),
     ),
     "SQRT": (_ONE, _guarded("sqrt", "x >= 0")),
     "LN": (_ONE, _guarded("ln", "x > 0")),
     "POWER": (_TWO, _guarded("power", "x > 0 OR x = 0 AND y > 0 OR x < 0 AND y = FLOOR(y)")),
-    "LEAST": (_SOME, _extreme(least=True)),
-    "GREATEST": (_SOME, _extreme(least=False)),
-    "COALESCE": (_SOME, lambda *terms: reduce(_coalesce, terms)),
+    "LEAST": (_TWO_OR_MORE, _extreme(least=True)),
+    "GREATEST": (_TWO_OR_MORE, _extreme(least=False)),
+    "COALESCE": (_TWO_OR_MORE, lambda *terms: reduce(_coalesce, terms)),
     "NULLIF": (_TWO, lambda a, b: _if(_compare("=", a, b), MISSING, a)),
     "IF": (range(2, 4), _if),
-    "YEAR": (_ONE, _spelled_out("a + FLOOR(m / 10)", "date", **_CALENDAR)),
-    "MONTH": (_ONE, _spelled_out("m + 3 - 12 * FLOOR(m / 10)", "date", **_CALENDAR)),
-    "WEEKDAY": (_ONE, _spelled_out("d - 7 * FLOOR(d / 7) + 1", "date", d=f"FLOOR(x / {DAY}) + 3")),
-    "HOUR": (_ONE, _spelled_out(f"FLOOR(x / {HOUR}) - 24 * FLOOR(x / {DAY})", "date")),
+    "YEAR": (_ONE, _macro("a + FLOOR(m / 10)", "date", **_CALENDAR)),
+    "MONTH": (_ONE, _macro("m + 3 - 12 * FLOOR(m / 10)", "date", **_CALENDAR)),
+    "WEEKDAY": (_ONE, _macro("d - 7 * FLOOR(d / 7) + 1", "date", d=f"FLOOR(x / {DAY}) + 3")),
+    "HOUR": (_ONE, _macro(f"FLOOR(x / {HOUR}) - 24 * FLOOR(x / {DAY})", "date")),
 }
-"""Every function there is, with the numbers of values that it takes."""
-_CALLED = {"pow": "POWER"}
-_SIGNS: dict[str, Callable[[Term, Term], Term]] = {
-    "add": lambda a, b: _sum("+", a, b),
-    "sub": lambda a, b: _sum("-", a, b),
+"""Every function that a user may call, with the numbers of arguments that it takes."""
+_SQLGLOT_NAMES = {"pow": "POWER"}
+_BINARY_OPERATORS: dict[str, Callable[[Term, Term], Term]] = {
+    "add": lambda a, b: _add_or_subtract("+", a, b),
+    "sub": lambda a, b: _add_or_subtract("-", a, b),
     "mul": lambda a, b: _numeric("*", a, b),
     "div": lambda a, b: _numeric("/", a, b),
-    "mod": _spelled_out("x - y * IF(x / y < 0, -1, 1) * FLOOR(ABS(x / y))"),
+    "mod": _macro("x - y * IF(x / y < 0, -1, 1) * FLOOR(ABS(x / y))"),
     "eq": lambda a, b: _compare("=", a, b),
     "neq": lambda a, b: _not(_compare("=", a, b)),
     "lt": lambda a, b: _compare("<", a, b),

@@ -1,7 +1,9 @@
-"""Computed columns and the row filter: working them out, here and in SQL or Python exports.
+"""Computed columns and the row filter: evaluating them, here and in SQL or Python exports.
 
 The three must agree, so each operation is given for all of them in one place. As in SQL, an
 operation on a missing value gives a missing value, and so does a division by zero.
+
+`expressions` is imported only where it is used, because it loads sqlglot, which is slow to import.
 """
 
 from __future__ import annotations
@@ -25,9 +27,9 @@ from .table import Table
 if TYPE_CHECKING:
     from .expressions import Term
 
-MOST_COMPUTED = 30
-BLOCK = 16_384
-"""Rows that are worked out at a time, so that a long formula takes little memory."""
+MAX_COMPUTED_COLUMNS = 30
+BLOCK_ROWS = 16_384
+"""Rows that are evaluated at a time, so that a long formula takes little memory."""
 
 
 class _Operation(NamedTuple):
@@ -35,12 +37,18 @@ class _Operation(NamedTuple):
     """On numbers, where a label is a code, a condition is 1 or 0, and a missing value is NaN."""
     sql: str
     python: str
-    strict: bool = True
-    """Whether any missing part makes it missing. Otherwise it sees to that itself."""
+    propagates_missing: bool = True
+    """Whether a missing operand makes the result missing. If not, it handles them itself."""
 
 
-def _either(decides: int) -> Callable[[Floats, Floats], Floats]:
-    return lambda a, b: np.where((a == decides) | (b == decides), decides, (a + b) / 2)
+def _and(a: Floats, b: Floats) -> Floats:
+    """False if either is false, or else missing if either is missing."""
+    return np.where((a == 0) | (b == 0), 0, np.minimum(a, b))
+
+
+def _or(a: Floats, b: Floats) -> Floats:
+    """True if either is true, or else missing if either is missing."""
+    return np.where((a == 1) | (b == 1), 1, np.maximum(a, b))
 
 
 _OPERATIONS = {
@@ -57,17 +65,20 @@ _OPERATIONS = {
     "<": _Operation(np.less, "(:a < :b)", "operator.lt"),
     "<=": _Operation(np.less_equal, "(:a <= :b)", "operator.le"),
     "not": _Operation(np.logical_not, "(NOT :a)", "operator.not_"),
-    "and": _Operation(_either(0), "(:a AND :b)", "_either(0, {}, {})", False),
-    "or": _Operation(_either(1), "(:a OR :b)", "_either(1, {}, {})", False),
-    "is missing": _Operation(np.isnan, "(:a IS NULL)", "({} is None)", False),
+    "and": _Operation(_and, "(:a AND :b)", "_either(0, {}, {})", propagates_missing=False),
+    "or": _Operation(_or, "(:a OR :b)", "_either(1, {}, {})", propagates_missing=False),
+    "is missing": _Operation(np.isnan, "(:a IS NULL)", "({} is None)", propagates_missing=False),
     "coalesce": _Operation(
-        lambda a, b: np.where(np.isnan(a), b, a), "COALESCE(:a, :b)", "_first({}, {})", False
+        lambda a, b: np.where(np.isnan(a), b, a),
+        "COALESCE(:a, :b)",
+        "_first({}, {})",
+        propagates_missing=False,
     ),
     "if": _Operation(
         lambda a, b, c: np.where(a == 1, b, c),
         "CASE WHEN :a THEN :b ELSE :c END",
         "({1} if {0} else {2})",
-        False,
+        propagates_missing=False,
     ),
 }
 
@@ -92,23 +103,24 @@ def _first(a, b):
 
 
 def with_derived(table: Table, derived: Mapping[str, str]) -> Table:
-    """The table with computed columns after its own."""
+    """Return the table with computed columns after its own. `derived` maps names to SQL."""
     if not derived:
         return table
     size = len(table.frame) * (len(table.columns) + len(derived))
-    if len(derived) > MOST_COMPUTED or size > limits().cells:
+    if len(derived) > MAX_COMPUTED_COLUMNS or size > limits().cells:
         raise UserError(
-            f"There can be {MOST_COMPUTED} computed columns, and {limits().cells:,} cells in all. "
-            "Remove one."
+            f"There can be {MAX_COMPUTED_COLUMNS} computed columns, and {limits().cells:,} "
+            "cells in all. Remove one."
         )
-    columns, values = {column.name: column for column in table.columns}, {}
+    columns = {column.name: column for column in table.columns}
+    values = {}
     for name, text in derived.items():
         if not name.strip() or name.casefold() in map(str.casefold, columns):
             raise UserError(f"A computed column cannot be named “{name}”. Give it a new name.")
-        with _explained(f"{name} cannot be computed."):
-            formula = _formula(text, columns)
+        with _errors_prefixed(f"{name} cannot be computed."):
+            formula = _parse_formula(text, columns)
             values[name] = evaluate(formula, table.frame)
-            columns[name] = _describe(name, formula, values[name])
+            columns[name] = _computed_column(name, formula, values[name])
     frame = pd.concat([table.frame, pd.DataFrame(values)], axis=1)
     return replace(table, frame=frame, columns=tuple(columns.values()))
 
@@ -131,31 +143,31 @@ def covered_rows(frame: pd.DataFrame, schema: Schema) -> Bools:
 
 
 def row_filter(table: Table, text: str, unknown: Collection[str]) -> tuple[Bools, Formula | None]:
-    """The rows that meet a condition, and the part of it that new rows can be asked.
+    """Return the rows that meet a SQL condition, and the part of it that applies to new rows.
 
-    That leaves out whatever it says about the `unknown` columns, such as the target.
+    That part leaves out whatever is about the `unknown` columns, such as the target.
     """
     from .expressions import conjuncts
 
     columns = {column.name: column for column in table.columns}
-    with _explained("The filter cannot be used."):
-        kept = holds(_formula(text, columns), table.frame)
+    with _errors_prefixed("The filter cannot be used."):
+        kept = holds(_parse_formula(text, columns), table.frame)
         if not kept.any():
             raise UserError("No row meets it. Check its labels and limits.")
-        parts = [p for p in conjuncts(text) if not uses(_formula(p, columns)) & set(unknown)]
-        return kept, _formula("\nAND ".join(parts), columns) if parts else None
+        parts = [p for p in conjuncts(text) if not uses(_parse_formula(p, columns)) & set(unknown)]
+        return kept, _parse_formula("\nAND ".join(parts), columns) if parts else None
 
 
 def uses(formula: Formula | None) -> set[str]:
-    """The names of all the columns that it depends on, computed or not."""
+    """Return the names of all the columns that a formula depends on, computed or not."""
     inputs = formula.inputs if formula else ()
     return {name for column in inputs for name in (column.name, *uses(column.formula))}
 
 
 def evaluate(formula: Formula, frame: pd.DataFrame) -> pd.Series:
-    """Its values, typed as a table's columns are."""
+    """Return a formula's value in each row of a frame, typed as a table's columns are."""
     term = _term(formula)
-    values, labels = _work_out(term, frame)
+    values, labels = _evaluate_term(term, frame)
     if term.type == "label":
         codes = np.nan_to_num(values, nan=-1).astype(np.intp)
         found = pd.Categorical.from_codes(codes, pd.Index(labels, dtype="str"))
@@ -169,12 +181,12 @@ def evaluate(formula: Formula, frame: pd.DataFrame) -> pd.Series:
 
 
 def holds(formula: Formula, frame: pd.DataFrame) -> Bools:
-    """Which rows meet a condition. One that cannot be told, for a gap, does not."""
-    return _work_out(_term(formula, condition=True), frame)[0] == 1
+    """Return which rows meet a condition. A row does not if the result is missing."""
+    return _evaluate_term(_term(formula, condition=True), frame)[0] == 1
 
 
 def to_sql(formula: Formula, cell: Callable[[Column], Any], condition: bool = False) -> Any:
-    """A sqlglot expression. `cell` gives a file's column as a double or a label, gaps unfilled."""
+    """Return a sqlglot expression. `cell` gives a column as a double or a label, not imputed."""
     from sqlglot import exp, parse_one
 
     def write(term: Term) -> Any:
@@ -193,7 +205,7 @@ def to_sql(formula: Formula, cell: Callable[[Column], Any], condition: bool = Fa
 
 
 def to_python(formula: Formula, cell: Callable[[Column], str], condition: bool = False) -> str:
-    """An expression that needs `PYTHON_HELPERS`. `cell` gives a float, a label or None."""
+    """Return an expression that needs `PYTHON_HELPERS`. `cell` gives a float, a label or None."""
 
     def write(term: Term) -> str:
         if term.operation == "column":
@@ -201,7 +213,7 @@ def to_python(formula: Formula, cell: Callable[[Column], str], condition: bool =
         if term.operation == "value":
             return repr(term.value)
         operation, parts = _OPERATIONS[term.operation], list(map(write, term.parts))
-        if operation.strict:
+        if operation.propagates_missing:
             return f"_apply({operation.python}, {', '.join(parts)})"
         return operation.python.format(*parts)
 
@@ -209,14 +221,14 @@ def to_python(formula: Formula, cell: Callable[[Column], str], condition: bool =
 
 
 @contextmanager
-def _explained(start: str) -> Iterator[None]:
+def _errors_prefixed(start: str) -> Iterator[None]:
     try:
         yield
     except UserError as error:
         raise UserError(f"{start} {error}") from None
 
 
-def _formula(text: str, columns: Mapping[str, Column]) -> Formula:
+def _parse_formula(text: str, columns: Mapping[str, Column]) -> Formula:
     from .expressions import parse
 
     term, inputs = parse(text, columns)
@@ -225,10 +237,10 @@ def _formula(text: str, columns: Mapping[str, Column]) -> Formula:
 
 
 def _check_labels(term: Term) -> None:
-    """A label that its column does not have is a slip of the pen."""
-    sides = {part.operation: part.value for part in term.parts}
-    if term.operation == "=" and sides.keys() == {"column", "value"}:
-        column, label = sides["column"], sides["value"]
+    """Refuse a comparison with a label that its column does not have, as it is likely a typo."""
+    operands = {part.operation: part.value for part in term.parts}
+    if term.operation == "=" and operands.keys() == {"column", "value"}:
+        column, label = operands["column"], operands["value"]
         if column.levels and label not in column.levels:
             choices = listing([f"'{level}'" for level in column.levels], 8)
             raise UserError(f"{column.name} has no label '{label}'. It has {choices}.")
@@ -243,7 +255,7 @@ def _term(formula: Formula, condition: bool = False) -> Term:
     return as_condition(term) if condition else as_value(term)
 
 
-def _describe(name: str, formula: Formula, values: pd.Series) -> Column:
+def _computed_column(name: str, formula: Formula, values: pd.Series) -> Column:
     if values.isna().all():
         raise UserError("It has no value in any row. Check it.")
     column = Column(name=name, kind="number", has_gaps=bool(values.isna().any()), formula=formula)
@@ -255,8 +267,8 @@ def _describe(name: str, formula: Formula, values: pd.Series) -> Column:
     return column.replace(whole=bool((values.dropna() % 1 == 0).all()))
 
 
-def _work_out(term: Term, frame: pd.DataFrame) -> tuple[Floats, list[str]]:
-    """The values as numbers, and the labels that are coded by them."""
+def _evaluate_term(term: Term, frame: pd.DataFrame) -> tuple[Floats, list[str]]:
+    """A term's values as numbers. Labels are given as positions in the list that is returned."""
     codes: dict[str, float] = {}
     cells: dict[str, Floats] = {}
 
@@ -268,9 +280,9 @@ def _work_out(term: Term, frame: pd.DataFrame) -> tuple[Floats, list[str]]:
             raise UserError(f"The table has no column named {column.name}. Add or rename it.")
         if column.continuous:
             return column.encode(frame[column.name])
-        places, found = pd.factorize(frame[column.name])
+        inverse, found = pd.factorize(frame[column.name])
         coded = [code(column.aliases.get(label, label)) for label in map(str, found)]
-        return np.array([*coded, np.nan])[places]
+        return np.array([*coded, np.nan])[inverse]
 
     def value(term: Term, rows: slice) -> Any:
         if term.operation == "column":
@@ -281,14 +293,14 @@ def _work_out(term: Term, frame: pd.DataFrame) -> tuple[Floats, list[str]]:
             return np.float64(code(term.value) if term.type == "label" else term.value)
         operation, parts = _OPERATIONS[term.operation], [value(part, rows) for part in term.parts]
         result = np.asarray(operation.arrays(*parts), np.float64)
-        if not operation.strict:
+        if not operation.propagates_missing:
             return result
-        unknown = ~np.isfinite(result) | np.isnan(parts[0]) | np.isnan(parts[-1])
-        return np.where(unknown, np.nan, result)
+        is_missing = ~np.isfinite(result) | np.isnan(parts[0]) | np.isnan(parts[-1])
+        return np.where(is_missing, np.nan, result)
 
     values = np.empty(len(frame))
     with np.errstate(all="ignore"):
-        for start in range(0, len(frame), BLOCK):
+        for start in range(0, len(frame), BLOCK_ROWS):
             checkpoint(start / len(frame))
-            values[start : start + BLOCK] = value(term, slice(start, start + BLOCK))
+            values[start : start + BLOCK_ROWS] = value(term, slice(start, start + BLOCK_ROWS))
     return values, list(codes)

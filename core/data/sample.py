@@ -16,7 +16,7 @@ from pydantic import FiniteFloat, PositiveInt
 from ..types import Floats, Frozen
 from ..wording import listing
 
-_ABOUT, _STRATA = b"treelens.sample", b"treelens.strata"
+_SAMPLE_KEY, _STRATA_KEY = b"treelens.sample", b"treelens.strata"
 
 
 class Draw(Frozen):
@@ -36,7 +36,7 @@ class Sample(Frozen):
     rows: PositiveInt
     all_rows: PositiveInt
     stands_for: tuple[FiniteFloat, ...]
-    """For each stratum, the table's rows for each row that was drawn."""
+    """For each stratum, the sampling weight: the table's rows for each row that was drawn."""
 
     @property
     def is_weighted(self) -> bool:
@@ -44,45 +44,53 @@ class Sample(Frozen):
 
     @property
     def note(self) -> str:
-        said = f"These rows are a sample: {self.rows:,} of the table's {self.all_rows:,}."
+        text = f"These rows are a sample: {self.rows:,} of the table's {self.all_rows:,}."
         if self.is_weighted:
-            said += (
+            text += (
                 f" Rare classes of {listing(self.draw.classes)} were drawn more often, and rates "
                 "and scores are weighted back."
             )
-        return said
+        return text
 
 
 @dataclass(frozen=True, eq=False)
 class Drawn:
+    """A sample's description, together with its rows' strata."""
+
     sample: Sample
     strata: NDArray[np.uint8]
-    """Each row's."""
+    """The stratum of each row."""
 
     def weights(self, rows: int) -> Floats | None:
-        """They average 1, which is also the weight of any `rows` beyond the sample's own."""
+        """Return the sampling weights of this many rows, or None if there is only one stratum.
+
+        They average 1. Rows after the sample's own, from a test file, have a weight of 1.
+        """
         if not self.sample.is_weighted:
             return None
-        own = np.take(self.sample.stands_for, self.strata)
-        return np.append(own / own.mean(), np.ones(rows - len(own)))
+        weights = np.take(self.sample.stands_for, self.strata)
+        return np.append(weights / weights.mean(), np.ones(rows - len(weights)))
 
     @property
     def metadata(self) -> dict[bytes, bytes]:
-        return {_ABOUT: self.sample.key.encode(), _STRATA: b64encode(self.strata.tobytes())}
+        return {
+            _SAMPLE_KEY: self.sample.key.encode(),
+            _STRATA_KEY: b64encode(self.strata.tobytes()),
+        }
 
     @staticmethod
     def of(file: BinaryIO) -> "Drawn | None":
-        """None for any file but a sample's."""
+        """Read the description from a file's metadata. Returns None if it is not a sample."""
         if file.read(6) != b"ARROW1":
             return None
         try:
             reader = pa.ipc.open_file(file)
-            found = reader.schema.metadata or {}
-            sample = Sample.model_validate_json(found[_ABOUT])
-            strata = np.frombuffer(b64decode(found[_STRATA]), np.uint8)
+            metadata = reader.schema.metadata or {}
+            sample = Sample.model_validate_json(metadata[_SAMPLE_KEY])
+            strata = np.frombuffer(b64decode(metadata[_STRATA_KEY]), np.uint8)
             # Another program may have kept the metadata, and changed the rows.
             rows = sum(len(reader.get_batch(n)) for n in range(reader.num_record_batches))
         except (KeyError, ValueError, OSError, pa.ArrowException):
             return None
-        fits = len(strata) == sample.rows == rows and strata.max() < len(sample.stands_for)
-        return Drawn(sample, strata) if fits else None
+        is_intact = len(strata) == sample.rows == rows and strata.max() < len(sample.stands_for)
+        return Drawn(sample, strata) if is_intact else None

@@ -37,7 +37,12 @@ class Source:
     @classmethod
     def from_bytes(cls, name: str, data: bytes) -> Self:
         _check_size(name, len(data))
-        return cls(name, hashlib.sha256(data).hexdigest(), data, drawn=_drawn(io.BytesIO(data)))
+        return cls(
+            name,
+            hashlib.sha256(data).hexdigest(),
+            data,
+            drawn=_read_sample_metadata(io.BytesIO(data)),
+        )
 
     @classmethod
     def from_path(cls, path: str | Path) -> Self:
@@ -49,7 +54,7 @@ class Source:
                     return cls.from_bytes(path.name, file.read(limits().file_bytes + 1))
                 _check_size(path.name, path.stat().st_size)
                 digest = hashlib.file_digest(file, "sha256").hexdigest()
-                drawn = _drawn(file)
+                drawn = _read_sample_metadata(file)
         except OSError as error:
             raise UserError(f"Cannot open {path}: {error.strerror}. Check the path.") from error
         return cls(path.name, digest, path.absolute(), drawn=drawn)
@@ -67,13 +72,16 @@ class Source:
 
     @property
     def alone(self) -> "Source":
+        """The source without its test file."""
         return self.parts[0] if self.parts else self
 
     @property
     def test(self) -> "Source | None":
+        """The second file that holds the test rows, if there is one."""
         return self.parts[1] if self.parts else None
 
     def with_test(self, test: "Source | None") -> "Source":
+        """Return the source with this test file in place of any other, or with none."""
         if test is None:
             return self.alone
         digest = hashlib.sha256(f"{self.alone.digest}+{test.digest}".encode()).hexdigest()
@@ -81,7 +89,7 @@ class Source:
 
     @property
     def is_project(self) -> bool:
-        """Whether this is a saved project, and no table."""
+        """Whether this is a saved project, and not a table."""
         if callable(self.content):
             return False
         with self.open() as file:
@@ -96,14 +104,14 @@ class Source:
         return io.BytesIO(self.content)
 
 
-def _drawn(file: BinaryIO) -> Drawn | None:
-    """A public server parses no stranger's file in its own process."""
+def _read_sample_metadata(file: BinaryIO) -> Drawn | None:
+    """A sample's metadata. A public server skips it, as it parses no upload in its own process."""
     file.seek(0)
     return None if is_public() else Drawn.of(file)
 
 
 def _check_size(name: str, size: int) -> None:
-    if size > (most := limits().file_bytes):
+    if size > (limit := limits().file_bytes):
         raise UserError(
-            f"{name} is over the limit of {most // MB:,} MB. Load fewer rows or columns."
+            f"{name} is over the limit of {limit // MB:,} MB. Load fewer rows or columns."
         )

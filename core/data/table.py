@@ -15,6 +15,8 @@ from .schema import Column, Stored
 
 @dataclass(frozen=True, eq=False)
 class Table:
+    """The typed values of a file, with a description of each column."""
+
     name: str
     frame: pd.DataFrame
     """Numbers as float64, categories as categoricals of text, dates as datetime64, text as str."""
@@ -61,10 +63,11 @@ class ScoringTable:
 
 ROWS = 100
 COLUMNS = 100
+"""The most that a grid shows."""
 
 
 def rows_as_shown(table: Table, rows: Ints | range, names: Sequence[str] = ()) -> pd.DataFrame:
-    """For a grid or a download: those columns or else all, each in its own form."""
+    """Return rows formatted for a grid or a download, with the named columns or else all."""
     shown = (table.frame[list(names)] if names else table.frame).take(rows)
     for column in table.columns:
         if column.name in shown:
@@ -73,7 +76,7 @@ def rows_as_shown(table: Table, rows: Ints | range, names: Sequence[str] = ()) -
 
 
 def first_rows(table: Table, rows: Ints | range, first: Sequence[str] = ()) -> pd.DataFrame:
-    """Numbered from 1 as in the table, with the columns named in `first` at the left."""
+    """Return as many of the rows as a grid shows, numbered from 1, with `first` at the left."""
     names = list(dict.fromkeys([*first, *table.frame.columns]))[:COLUMNS]
     shown = rows_as_shown(table, rows[:ROWS], names)
     # As categoricals they would send every level to the browser, shown or not.

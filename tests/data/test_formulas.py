@@ -44,7 +44,7 @@ CELLS = pd.DataFrame(COLUMNS).astype(object).where(FRAME.notna(), None)
 
 
 def plainly(values):
-    """Numbers to nine places, labels as they are, and None for a gap."""
+    """Numbers to nine places, labels as they are, and None where missing."""
     return [None if pd.isna(v) else v if isinstance(v, str) else round(float(v), 9) for v in values]
 
 

@@ -86,6 +86,13 @@ def test_coin_tosses_are_learned_only_without_the_group(customers):
     assert accuracy(auto_group=False) > 0.75
 
 
+@pytest.mark.parametrize(("name", "group"), [("case", "case"), ("city", None)])
+def test_labels_that_determine_the_target_are_groups_unless_new_rows_share_them(name, group):
+    frame = plain(400, **{name: [f"k{row // 4}" for row in range(400)]})
+    frame["y"] = frame.y[:100].repeat(4).to_numpy()
+    assert prepared(frame, target="y").grouping.column == group
+
+
 def test_a_few_shops_are_a_category_and_no_group():
     result = prepared(plain(600, shop_id=np.arange(600) % 12, customer=["new", "old"] * 300))
     assert (result.train.groups, result.schema.names) == (None, ["x", "shop_id", "customer"])
