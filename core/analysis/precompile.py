@@ -19,11 +19,13 @@ from ..runtime.threads import CORES
 from ..tree.grower import Pin, grow
 from ..tree.growth import Growth
 from ..tree.kernels.best_splits import BestSplits
+from ..tree.kernels.class_counts import ClassCounts
 from ..tree.kernels.internals import awaits_caching
 from ..tree.kernels.scan import scan
 from ..tree.pruning import PruningPath
 from ..tree.search import Search
 from ..tree.split import Split
+from ..tree.splitters.cart import Cart
 from .tally import Tally
 
 
@@ -45,11 +47,11 @@ def use_all_but_the_search() -> None:
     data = Dataset(schema, np.array([y, y]).T, y, np.arange(len(y)))
     search = Search.of(data, Growth(max_depth=1))
 
-    rows, no_nodes = search.rows(), np.empty(0, np.int64)
-    level = search.level(rows, search.node(rows))
-    search.write(
-        level, no_nodes, BestSplits.nothing(1, len(y)), search.blank_splits(np.array([-1]))
-    )
+    cart, root = Cart(search), search.root()
+    no_nodes, no_splits = np.empty(0, np.int64), search.blank_splits(np.array([-1]))
+    cart.write(cart.inputs(root, np.array([0])), no_nodes, BestSplits.nothing(1, len(y)), no_splits)
+    counts = ClassCounts.above_root(search.bins, root.rows, search.n_classes)
+    counts.descend(search.bins, root.rows, root.nodes, root.n_siblings, np.array([0]))
     stump = grow(search, pins={(): Pin(Split(0, 0.5))})
     Tally.of(stump, data).pruned(PruningPath.of(stump).subtree(0))
     stump.apply(np.ascontiguousarray(data.X))

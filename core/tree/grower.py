@@ -4,6 +4,7 @@ import heapq
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -11,14 +12,14 @@ import numpy as np
 from ..runtime.limits import out_of_memory
 from ..runtime.threads import checkpoint
 from ..types import Bools, Floats, Ints
-from .kernels.best_splits import BestSplits
-from .kernels.class_counts import ClassCounts
 from .kernels.criteria import COUNT, WEIGHT
 from .kernels.nodes import Nodes, Rows, compacted, partition, summarise
 from .kernels.routing import Splits
 from .monotone import children_bounds, clipped
-from .search import Level, Search
+from .search import Frontier, Search
 from .split import Path, Split
+from .splitters import splitter_for
+from .splitters.base import Splitter
 from .tree import Stop, Tree, View
 
 
@@ -36,7 +37,7 @@ class _Grown(NamedTuple):
     """Its nodes, as each target sees them."""
     observed: list[Nodes]
     """The same with the rows' own weights alone. Empty if they have none."""
-    gaps: Ints
+    n_missing: Ints
     splits: Splits
     stop: Ints
     pins: dict[int, Pin]
@@ -53,7 +54,7 @@ def grow(
 
     A pinned split that would leave a branch empty is dropped, with the pins below it.
     """
-    grower = _Grower(search, search.rows() if rows is None else rows, np.random.default_rng(seed))
+    grower = _Grower(search, search.rows() if rows is None else rows, splitter_for(search, seed))
     levels = []
     for level in grower.levels(pins):
         levels.append(level)
@@ -88,58 +89,27 @@ def best_first(tree: Tree) -> Ints:
 class _Grower:
     search: Search
     rows: Rows
-    random: np.random.Generator
+    splitter: Splitter
     priorities: Floats = field(default_factory=lambda: np.empty(0))
     """With a limit on leaves: the least gain on the way to each of the best splits so far."""
 
     def levels(self, pins: Mapping[Path, Pin]) -> Iterator[_Grown]:
-        search, growth = self.search, self.search.growth
+        search = self.search
         nodes, spare = search.node(self.rows), self.rows.blank()
-        least_gain = (growth.min_impurity_decrease - np.finfo(float).eps) * nodes.total[0, WEIGHT]
-        least_gain *= search.rules.n_targets
+        least_gain = search.growth.min_impurity_decrease - np.finfo(float).eps
+        least_gain = least_gain * nodes.total[0, WEIGHT] * search.n_targets
         paths: dict[Path, int] = {(): 0}
-        inherited, gaps, depth = np.array([np.inf]), np.array([0]), 0
-        counts, n_children = ClassCounts.none(), np.array([1])
-        if self._tries_everything and search.sizes is None and not search.targets:
-            counts = ClassCounts.above_root(search.bins, self.rows, search.n_classes)
-        while True:
+        inherited, n_missing, n_siblings = np.array([np.inf]), np.array([0]), np.array([1])
+        for depth in count():
             checkpoint()
             views = search.views(self.rows, nodes)
-            level = search.level(self.rows, nodes, views)
-            stop = self._reasons_to_stop(level.nodes, depth)
-            pinned = self._holding(
-                {n: pins[path] for path, n in paths.items() if path in pins}, nodes, spare
+            frontier = search.frontier(self.rows, views, n_siblings)
+            pinned = self._applicable(
+                {node: pins[path] for path, node in paths.items() if path in pins}, nodes, spare
             )
-            stop[list(pinned)] = [
-                Stop.BY_HAND if pin.by_hand else Stop.FIXED for pin in pinned.values()
-            ]
-            wanted = searched = stop == Stop.NOT_A_LEAF
-            if pinned:
-                wanted = searched | np.isin(
-                    np.arange(len(stop)), [n for n in pinned if pinned[n].split]
-                )
-            counts = counts.descend(search.bins, self.rows, nodes, n_children, wanted)
-            parts = self._search(level, np.flatnonzero(searched), counts)
-            column, gain = np.full(len(stop), -1), np.zeros(len(stop))
-            for found, won in parts:
-                column[won], gain[won] = found.column[won], found.gain[won]
-            stop[(stop == Stop.NOT_A_LEAF) & (column < 0)] = Stop.NO_SPLIT
-            if least_gain > 0:
-                stop[(stop == Stop.NOT_A_LEAF) & (gain < least_gain)] = Stop.SMALL_GAIN
-            for node, pin in pinned.items():
-                if pin.split:
-                    stop[node], column[node], gain[node] = Stop.NOT_A_LEAF, pin.split.column, np.inf
-            priority = np.minimum(inherited, gain)
-            if growth.max_leaf_nodes:
-                stop[self._outranked(priority, stop, growth.max_leaf_nodes)] = Stop.MAX_LEAVES
-
-            splits = search.blank_splits(np.where(stop == Stop.NOT_A_LEAF, column, -1))
-            for found, won in parts:
-                search.write(level, won[stop[won] == Stop.NOT_A_LEAF], found, splits)
-            for node, pin in pinned.items():
-                if pin.split:
-                    splits.put(node, pin.split)
-            yield _Grown(views, self._observed(nodes, views), gaps, splits, stop, pinned)
+            stop = self._reasons_to_stop(frontier.nodes, depth)
+            splits, priority = self._split(frontier, stop, pinned, inherited, least_gain)
+            yield _Grown(views, self._observed(nodes, views), n_missing, splits, stop, pinned)
             if not splits.n_children.any():
                 return
 
@@ -150,14 +120,46 @@ class _Grower:
                 if node in pinned
                 for branch in range(splits.n_children[node])
             }
-            gaps, bounds = np.zeros(splits.n_children.sum(), np.int64), nodes.bounds
-            start, end = partition(search.bins.values, self.rows, nodes, splits, spare, gaps)
+            n_missing, bounds = np.zeros(splits.n_children.sum(), np.int64), nodes.bounds
+            start, end = partition(search.bins.values, self.rows, nodes, splits, spare, n_missing)
             self.rows, spare = spare, self.rows
             nodes = summarise(self.rows, start, end, search.criterion.code, search.n_classes)
             if search.directions is not None:
                 nodes.bounds[:] = children_bounds(search.directions, bounds, splits, nodes)
-            n_children = splits.n_children
-            inherited, depth = np.repeat(priority, n_children), depth + 1
+            n_siblings = splits.n_children
+            inherited = np.repeat(priority, n_siblings)
+
+    def _split(
+        self,
+        frontier: Frontier,
+        stop: Ints,
+        pinned: dict[int, Pin],
+        inherited: Floats,
+        least_gain: float,
+    ) -> tuple[Splits, Floats]:
+        """A level's splits, and each node's priority: the least gain on the way down to its split.
+
+        `stop` gets the reason of each further node that stays a leaf.
+        """
+        for node, pin in pinned.items():
+            stop[node] = Stop.BY_HAND if pin.by_hand else Stop.FIXED
+        searched = stop == Stop.NOT_A_LEAF
+        column, gain, write = self.splitter.choose(frontier, np.flatnonzero(searched))
+        if least_gain > 0:
+            stop[searched & (gain < least_gain)] = Stop.SMALL_GAIN
+        stop[searched & (column < 0)] = Stop.NO_SPLIT
+        given = {node: pin.split for node, pin in pinned.items() if pin.split}
+        for node, split in given.items():
+            stop[node], column[node], gain[node] = Stop.NOT_A_LEAF, split.column, np.inf
+        priority = np.minimum(inherited, gain)
+        if most_leaves := self.search.growth.max_leaf_nodes:
+            stop[self._outranked(priority, stop, most_leaves)] = Stop.MAX_LEAVES
+
+        splits = self.search.blank_splits(np.where(stop == Stop.NOT_A_LEAF, column, -1))
+        write(np.flatnonzero(searched & (stop == Stop.NOT_A_LEAF)), splits)
+        for node, split in given.items():
+            splits.put(node, split)
+        return splits, priority
 
     def _observed(self, nodes: Nodes, views: list[Nodes]) -> list[Nodes]:
         search = self.search
@@ -176,22 +178,17 @@ class _Grower:
         own = self.search.weights
         return own is None or not np.array_equal(self.rows.weight, own[self.rows.ids])
 
-    @property
-    def _tries_everything(self) -> bool:
-        drawn = self.search.growth.max_features or np.inf
-        return drawn >= len(self.search.bins.values) and not self.search.rules.random
-
     def _reasons_to_stop(self, nodes: Nodes, depth: int) -> Ints:
         growth = self.search.growth
         stop = np.zeros(len(nodes.start), np.int64)
-        fewest = max(growth.min_samples_split, 2 * self.search.rules.min_leaf)
+        fewest = max(growth.min_samples_split, 2 * self.search.min_leaf)
         stop[nodes.total[:, COUNT] < fewest] = Stop.TOO_FEW_ROWS
         if growth.max_depth is not None and depth >= growth.max_depth:
             stop[:] = Stop.MAX_DEPTH
         stop[nodes.impurity <= 0] = Stop.PURE
         return stop
 
-    def _holding(self, pins: dict[int, Pin], nodes: Nodes, spare: Rows) -> dict[int, Pin]:
+    def _applicable(self, pins: dict[int, Pin], nodes: Nodes, spare: Rows) -> dict[int, Pin]:
         """The pins of a level that leave no branch empty."""
         if not pins:
             return pins
@@ -199,24 +196,6 @@ class _Grower:
         start, end = partition(self.search.bins.values, self.rows, nodes, splits, spare)
         broken = set(np.repeat(np.arange(len(nodes.start)), splits.n_children)[start == end])
         return {node: pin for node, pin in pins.items() if node not in broken}
-
-    def _search(
-        self, level: Level, which: Ints, counts: ClassCounts
-    ) -> list[tuple[BestSplits, Ints]]:
-        search, n_columns = self.search, len(self.search.bins.values)
-        if self._tries_everything:
-            return search.best(level, which, counts=counts) if len(which) else []
-        drawn = min(n_columns, search.growth.max_features or n_columns)
-        # As in scikit-learn, more columns are drawn at a node until one of them can split it.
-        turn = self.random.permuted(np.tile(np.arange(n_columns), (len(which), 1)), axis=1)
-        parts: list[tuple[BestSplits, Ints]] = []
-        while len(which) and drawn <= n_columns:
-            low = drawn - 1 if parts else 0
-            draws = np.where((low <= turn) & (turn < drawn), self.random.random(turn.shape), np.nan)
-            parts += (new := search.best(level, which, draws))
-            unsplit = ~np.isin(which, np.concatenate([won for _, won in new]))
-            which, turn, drawn = which[unsplit], turn[unsplit], drawn + 1
-        return parts
 
     def _outranked(self, priority: Floats, stop: Ints, most_leaves: int) -> Bools:
         """Best-first growth takes splits by their priority, so it would never reach these."""
@@ -251,7 +230,7 @@ def _assemble(levels: list[_Grown], search: Search) -> Tree:
         stop=np.concatenate([level.stop for level in levels]),
         by_hand=by_hand,
         pinned=pinned,
-        gaps=np.concatenate([level.gaps for level in levels]),
+        gaps=np.concatenate([level.n_missing for level in levels]),
         row_weight=observed[0].total[:, WEIGHT].copy() if observed else None,
         **views[search.targets.in_view if search.targets else 0]._asdict(),
     )

@@ -1,7 +1,6 @@
-"""The one split search. The grower takes each node's winner; the explorer ranks them all."""
+"""What a tree is grown from: binned columns, the response, its weights and the rules of growth."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -9,50 +8,32 @@ import numpy as np
 from ..data.dataset import Dataset
 from ..data.schema import Column
 from ..errors import UserError
-from ..runtime.threads import available_threads, parallel_map
 from ..types import Floats, Ints
-from .criteria import POISSON, SQUARED_ERROR, Criterion
+from .criteria import SQUARED_ERROR, Criterion
 from .growth import Growth
-from .kernels.best_splits import BestSplits, write_splits
 from .kernels.bins import Bins, bin_table
-from .kernels.buffers import Buffers
-from .kernels.categories import FREE_LEVELS
-from .kernels.class_counts import ClassCounts
-from .kernels.criteria import COUNT, SLOTS, WEIGHT
+from .kernels.criteria import COUNT
 from .kernels.nodes import Nodes, Rows, compacted, summarise
-from .kernels.optional_inputs import OptionalInputs
 from .kernels.routing import Splits
-from .kernels.rules import CATEGORY_RULES, Rules
-from .kernels.scan import TIE, scan
 from .monotone import directions_of
-from .split import Split
 from .targets import Targets
 from .tree import Tree
 
-CELLS_WORTH_A_THREAD = 40_000
-MOST_TRACED = 5_000
-_NO_DRAWS = np.empty((0, 0))
-_NO_COUNTS = ClassCounts.none()
 
-
-@dataclass(frozen=True)
-class Candidate:
-    """A column's best split at a node."""
-
-    split: Split
-    gain: float
-    penalty: float
-    """The part of the gain that a category's many levels are not expected to keep on new rows."""
-    score: float
-    """What it is ranked by: the gain less the penalty, divided as gain ratio does if in use."""
-
-
-class Level(NamedTuple):
-    """Some nodes as the kernels need them: counting what rows stand for, and with every target."""
+class Frontier(NamedTuple):
+    """The nodes of one level of a tree, as a splitter sees them."""
 
     rows: Rows
     nodes: Nodes
-    optional: OptionalInputs
+    """Their tallies count what the rows stand for, and have the slots of every target."""
+    means: Floats
+    """Nodes × targets, on the scale of the tallies. NaN for classes."""
+    n_siblings: Ints
+    """How many of the nodes are the children of each node of the level above."""
+
+    def rows_at(self, node: int) -> Rows:
+        own = slice(self.nodes.start[node], self.nodes.end[node])
+        return Rows._make(field[own] for field in self.rows)
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +59,8 @@ class Search:
     """Those of the node that the search starts from."""
     targets: Targets | None = None
     """Where there are several. `y` and `n_classes` are then those of the one in view."""
+    method: str = "cart"
+    """How nodes are split: a name in `splitters.SPLITTERS`."""
 
     def __post_init__(self) -> None:
         by_row = (self.y, self.weights, self.sizes, self.targets and self.targets.values)
@@ -145,20 +128,18 @@ class Search:
             return replace(search, criterion=Criterion.named(search.growth.criterion))
         return search
 
-    @cached_property
-    def rules(self) -> Rules:
-        return Rules(
-            criterion=self.criterion.code,
-            by_ratio=self.criterion.by_ratio,
-            categories=CATEGORY_RULES[self.growth.categories],
-            level_penalty=self.growth.level_penalty,
-            min_leaf=self.growth.leaf_size(len(self.y)),
-            min_weight=float(self.min_weight),
-            require_events=self.require_events and self.criterion == POISSON,
-            random=self.growth.splitter == "random",
-            n_targets=len(self.targets or [self.y]),
-            has_frequencies=self.sizes is not None,
-        )
+    @property
+    def n_columns(self) -> int:
+        return len(self.bins.values)
+
+    @property
+    def n_targets(self) -> int:
+        return len(self.targets) if self.targets else 1
+
+    @property
+    def min_leaf(self) -> int:
+        """The fewest rows that a leaf may hold, counting what they stand for."""
+        return self.growth.leaf_size(len(self.y))
 
     def class_weights(self, ids: Ints | None = None) -> Floats:
         """What a row of each class is multiplied by, in a tree that grows from those rows."""
@@ -176,7 +157,7 @@ class Search:
         if self.weights is not None:
             weights *= self.weights[own]
         if self.growth.class_weight and self.n_classes:
-            for view in map(self.viewing, range(self.rules.n_targets)):
+            for view in map(self.viewing, range(self.n_targets)):
                 weights *= view.class_weights(ids)[view.y[own].astype(np.intp)]
         return weights
 
@@ -198,182 +179,28 @@ class Search:
 
     def views(self, rows: Rows, nodes: Nodes) -> list[Nodes]:
         """The same nodes as each target sees them."""
-        if self.targets:
-            return self.targets.summarise(*compacted(rows, nodes))
-        return [nodes]
+        if not self.targets:
+            return [nodes]
+        each = self.targets.summarise(*compacted(rows, nodes))
+        return [own._replace(start=nodes.start, end=nodes.end) for own in each]
 
-    def level(self, rows: Rows, nodes: Nodes, views: list[Nodes] | None = None) -> Level:
-        """Make nodes ready to be searched. `views` spares working theirs out again."""
-        means = nodes.mean.reshape(-1, 1)
+    def frontier(self, rows: Rows, views: list[Nodes], n_siblings: Ints) -> Frontier:
+        """The frontier of some nodes, given as each target sees them."""
+        nodes, means = views[0], views[0].mean.reshape(-1, 1)
         if self.targets:
-            joint, means = self.targets.join(views or self.views(rows, nodes))
-            nodes = joint._replace(start=nodes.start, end=nodes.end)
-        chance_scale = nodes.chance_scale
+            nodes, means = self.targets.join(views)
         if self.sizes is not None:
             own, ranges = compacted(rows, nodes)
-            sizes, total = self.sizes[own.ids], nodes.total.copy()
-            total[:, COUNT] = np.add.reduceat(sizes, ranges.start)
-            chance_scale = np.add.reduceat(own.weight**2 / sizes, ranges.start) / total[:, WEIGHT]
+            total = nodes.total.copy()
+            total[:, COUNT] = np.add.reduceat(self.sizes[own.ids], ranges.start)
             nodes = nodes._replace(total=total)
-        if self.criterion == POISSON and self._has_level_penalty:
-            chance_scale = self._dispersion(rows, nodes, means)
-        nodes = nodes._replace(chance_scale=chance_scale * self.copies)
-        return Level(rows, nodes, self._optional._replace(means=means))
+        return Frontier(rows, nodes, means, n_siblings)
 
-    @property
-    def _has_level_penalty(self) -> bool:
-        # Being missing is one more level.
-        return self.growth.level_penalty and self.bins.n_levels.max() + 1 > FREE_LEVELS
-
-    def _dispersion(self, rows: Rows, nodes: Nodes, means: Floats) -> Floats:
-        """The variance of each node's counts, over what it would be if they were Poisson."""
-        rows, nodes = compacted(rows, nodes)
-        rates = self.targets.encoded[rows.ids] if self.targets else rows.y[:, None]
-        excess = rows.weight[:, None] * (rates - np.repeat(means, nodes.end - nodes.start, axis=0))
-        squares = excess**2 if self.sizes is None else excess**2 / self.sizes[rows.ids, None]
-        expected = means * nodes.total[:, [WEIGHT]]
-        variance = np.add.reduceat(squares, nodes.start)
-        return (variance / np.where(expected > 0, expected, 1.0)).mean(axis=1)
-
-    def best(
-        self, level: Level, which: Ints, draws: Floats = _NO_DRAWS, counts: ClassCounts = _NO_COUNTS
-    ) -> list[tuple[BestSplits, Ints]]:
-        """Search every column at the nodes `which`, in parts. Gives each and the nodes it won."""
-        nodes = level.nodes
-        n_columns = len(self.bins.values)
-        sizes = nodes.end[which] - nodes.start[which]
-        work = (int(sizes.sum()) + 100 * len(which)) * n_columns
-        n_parts = max(1, min(available_threads(), n_columns, work // CELLS_WORTH_A_THREAD))
-        shares: list[Ints] = [np.arange(part, n_columns, n_parts) for part in range(n_parts)]
-        tolerance = TIE * nodes.impurity * nodes.total[:, WEIGHT]
-        least = self._assured(level, counts, shares) - 3 * tolerance
-        parts = parallel_map(
-            lambda columns: self._scan(level, which, columns, draws, counts, least), shares
-        )
-        if n_parts == 1:
-            return [(parts[0], which[parts[0].column[which] >= 0])]
-        scores = np.array([found.score[which] for found in parts])
-        columns = np.array([found.column[which] for found in parts])
-        tied = scores >= scores.max(axis=0) - tolerance[which]
-        winner = np.where(tied & (columns >= 0), columns, n_columns).argmin(axis=0)
-        return [
-            (found, which[(winner == part) & (columns[part] >= 0)])
-            for part, found in enumerate(parts)
-        ]
+    def root(self, rows: Rows | None = None) -> Frontier:
+        """The frontier of one node that holds some rows, by default all."""
+        rows = self.rows() if rows is None else rows
+        return self.frontier(rows, self.views(rows, self.node(rows)), np.array([1]))
 
     def blank_splits(self, column: Ints) -> Splits:
+        """Room for a split on each of those columns, of which -1 is none."""
         return Splits.blank(column, np.where(column < 0, 0, self.bins.n_levels[column]))
-
-    def write(self, level: Level, which: Ints, found: BestSplits, splits: Splits) -> None:
-        rows, nodes, optional = level
-        write_splits(self.bins, rows, optional, nodes, which, found, not self.rules.random, splits)
-
-    def rank(self, rows: Rows | None = None) -> list[Candidate]:
-        """Each column's best split of some rows, best first. One that has none is left out."""
-        search = self.using(splitter="best")
-        rows = self.rows() if rows is None else rows
-        level = self.level(rows, self.node(rows))
-        columns = range(len(self.bins.values))
-        results = parallel_map(lambda column: search._candidate(level, column), columns)
-        ranked = sorted(filter(None, results), key=lambda candidate: -candidate.score)
-        # As in growth, a tie goes to the earlier column.
-        scores = np.array([candidate.score for candidate in ranked])
-        tolerance = TIE * level.nodes.impurity[0] / self.rules.n_targets
-        tiers = np.cumsum(-np.diff(scores, prepend=scores[:1]) > tolerance)
-        earlier = np.array([candidate.split.column for candidate in ranked])
-        return [ranked[k] for k in np.lexsort((earlier, tiers))]
-
-    def gain_curve(self, rows: Rows, column: int) -> tuple[Floats, Floats]:
-        """The cuts of a number that the search tries, ascending, and the gain of each.
-
-        The values up to a cut go left. With few distinct values every cut is there; with many,
-        the bins' edges and the finer cuts around the best.
-        """
-        _, node, optional = self.level(rows, self.node(rows))
-        buffers = self._buffers(len(rows.ids), MOST_TRACED)
-        found, root, columns = (
-            BestSplits.nothing(1, len(rows.ids)),
-            np.array([0]),
-            np.array([column]),
-        )
-        rules = self.rules._replace(random=False)
-        scan(
-            self.bins,
-            rows,
-            node,
-            root,
-            columns,
-            _NO_DRAWS,
-            _NO_COUNTS,
-            optional,
-            rules,
-            buffers,
-            found,
-        )
-        traced = buffers.trace[1 : 1 + int(buffers.trace[0, 0])]
-        if found.column[0] >= 0:
-            traced = np.vstack([traced, [found.cut[0], found.gain[0]]])
-        traced = traced[np.lexsort((-traced[:, 1], traced[:, 0]))]
-        cuts, first = np.unique(traced[:, 0], return_index=True)
-        return cuts, traced[first, 1] / (node.total[0, WEIGHT] * rules.n_targets)
-
-    def _candidate(self, level: Level, column: int) -> Candidate | None:
-        root = np.array([0])
-        found = self._scan(level, root, np.array([column]))
-        if found.column[0] < 0:
-            return None
-        splits = self.blank_splits(found.column)
-        self.write(level, root, found, splits)
-        gain, penalty, score = (
-            float(figure[0] / (level.nodes.total[0, WEIGHT] * self.rules.n_targets))
-            for figure in (found.gain, found.penalty, found.score)
-        )
-        return Candidate(splits.at(0), gain, penalty, score)
-
-    def _assured(self, level: Level, counts: ClassCounts, shares: list[Ints]) -> Floats:
-        """A score that each node's winner will reach: at large nodes, the best at a bin's edge.
-
-        It takes no row to find, and spares most columns a look inside their bins.
-        """
-        large = np.flatnonzero(counts.place >= 0)
-        if not len(large) or self.rules.by_ratio:  # A cut that gains more can have a lower ratio.
-            return np.full(len(level.nodes.start), -np.inf)
-        rough = replace(self, bins=self.bins._replace(mixed=np.zeros_like(self.bins.mixed)))
-        parts = parallel_map(
-            lambda columns: rough._scan(level, large, columns, _NO_DRAWS, counts), shares
-        )
-        return np.max([found.score for found in parts], axis=0)
-
-    def _scan(
-        self,
-        level: Level,
-        which: Ints,
-        columns: Ints,
-        draws: Floats = _NO_DRAWS,
-        counts: ClassCounts = _NO_COUNTS,
-        least: Floats | float = -np.inf,
-    ) -> BestSplits:
-        (rows, nodes, optional), rules = level, self.rules
-        found = BestSplits.nothing(len(nodes.start), len(rows.ids))
-        buffers = self._buffers(len(rows.ids))
-        found.score[:] = least
-        scan(self.bins, rows, nodes, which, columns, draws, counts, optional, rules, buffers, found)
-        return found
-
-    def _buffers(self, n_rows: int, traced: int = 0) -> Buffers:
-        slots = self.targets.width if self.targets else max(self.n_classes, 2)
-        return Buffers.allocate(self._most_bins, SLOTS + slots, n_rows, traced)
-
-    @cached_property
-    def _optional(self) -> OptionalInputs:
-        nothing, free = np.empty((0, 0)), np.zeros(len(self.bins.values), np.int64)
-        return OptionalInputs(
-            frequencies=np.empty(0) if self.sizes is None else np.array(self.sizes, np.float64),
-            targets=self.targets.encoded if self.targets else nothing,
-            means=nothing,
-            directions=free if self.directions is None else self.directions,
-        )
-
-    @cached_property
-    def _most_bins(self) -> int:
-        return int(self.bins.n_bins.max())

@@ -11,6 +11,7 @@ from core.analysis.splits.node import NodeRows
 from core.prepare.resampling import Resampling
 from core.settings import Settings
 from core.tree.pruning import prune
+from core.tree.splitters import rank_splits
 from tests.tree.tables import dataset
 
 SETTINGS = Settings(folds=3)
@@ -98,4 +99,4 @@ def test_number_targets_count_equally_whatever_their_units():
     left = sum(side.mean() * data.ys[side].var(axis=0) for side in (first, ~first))
     parts = list(NodeRows.at(fit, ()).divide(fit.full.split(0)).by_target.values())
     assert parts == pytest.approx((1 - left / data.ys.var(axis=0)) / 2)
-    assert fit.search.rank()[0].gain == pytest.approx(sum(parts))
+    assert rank_splits(fit.search)[0].gain == pytest.approx(sum(parts))

@@ -14,6 +14,7 @@ from core.tree.monotone import broken_effects
 from core.tree.pruning import PruningPath
 from core.tree.search import Search
 from core.tree.split import Split
+from core.tree.splitters import rank_splits
 from tests.tree.tables import dataset
 
 EFFECTS = Growth(increasing=("a", "grade"), decreasing=("b",))
@@ -83,7 +84,7 @@ def test_the_ranking_at_a_node_keeps_to_its_bounds():
     reached = tree.apply(data.X)
     for node in np.flatnonzero(~tree.is_leaf):
         ids = np.flatnonzero(tree.under(np.arange(len(tree)) == node)[reached])
-        assert search.at(tree, node).rank(search.rows(ids))[0].split == tree.split(node)
+        assert rank_splits(search.at(tree, node), search.rows(ids))[0].split == tree.split(node)
 
 
 @pytest.mark.parametrize(

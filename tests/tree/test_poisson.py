@@ -17,6 +17,7 @@ from core.tree.kernels.bins import bin_table
 from core.tree.kernels.routing import branches_taken
 from core.tree.pruning import PruningPath
 from core.tree.search import Search
+from core.tree.splitters import rank_splits
 from core.tree.targets import Targets
 from tests.tree.tables import dataset
 from tests.tree.test_search import (
@@ -78,8 +79,8 @@ def test_the_best_split_of_levels_with_events_on_both_sides_is_found(seed, rate,
 def test_a_level_without_events_has_its_own_branch_unless_events_are_required(ordered):
     x, y = np.repeat([0.0, 1, 2, 3], 5), np.tile([0.0, 1, 0, 2, 1], 4) * np.repeat([1, 0, 3, 9], 5)
     search = poisson_search(x, y, 4, categories="multiway", ordered=ordered)
-    assert search.rank()[0].split.n_branches == 4
-    (found,) = replace(search, require_events=True).rank()
+    assert rank_splits(search)[0].split.n_branches == 4
+    (found,) = rank_splits(replace(search, require_events=True))
     taken = branches_taken(found.split, x)
     assert np.count_nonzero(np.bincount(taken, y)) == found.split.n_branches == 3
     assert found.gain == pytest.approx(gain(taken, y, np.ones(20), "poisson"))
@@ -111,7 +112,7 @@ def test_several_targets_count_equally_whatever_their_scale(seed, rate, scale):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("core.tree.kernels.bins.SAMPLE_ROWS", 4)
         search = Search.of(data, Growth(min_samples_leaf=1), "poisson")
-    (found,) = (each for each in search.rank() if each.split.column == 0)
+    (found,) = (each for each in rank_splits(search) if each.split.column == 0)
     expected = max(
         sum(
             gain(left, y, exposure, "poisson") / (impurity(y, exposure, "poisson") or 1) / 2
@@ -157,7 +158,7 @@ def test_the_level_penalty_is_about_twice_what_chance_gains(cluster, unit):
     x = random.integers(0, 400, 40_000)
     y, exposure = rates_and_exposures(random, np.full(len(x), 0.5))
     search = poisson_search(x, cluster * y / unit, 400, level_penalty=True)
-    (found,) = search.rank(search.rows(weight=exposure * unit))
+    (found,) = rank_splits(search, search.rows(weight=exposure * unit))
     assert found.penalty == pytest.approx(2 * found.gain, rel=0.15)
 
 
@@ -167,7 +168,7 @@ def test_rare_levels_move_together_unless_their_rates_differ(effect, n_sides):
     x = np.append(np.repeat(np.arange(200), 5), np.repeat([200, 201], 500))
     y, exposure = rates_and_exposures(random, np.where(x % 2, effect, 1) * (1 + (x == 200)))
     search = poisson_search(x, y, 202, level_penalty=True, min_samples_leaf=10)
-    (found,) = search.rank(search.rows(weight=exposure))
+    (found,) = rank_splits(search, search.rows(weight=exposure))
     assert len(set(found.split.branches[:200])) == n_sides
 
 

@@ -15,6 +15,8 @@ from core.tree.growth import Growth
 from core.tree.kernels.bins import bin_table
 from core.tree.kernels.routing import branches_taken
 from core.tree.search import Search
+from core.tree.splitters import rank_splits
+from core.tree.splitters.cart import Cart
 
 
 def impurity(y, weight, criterion):
@@ -68,7 +70,7 @@ def make_search(X, y, n_classes, n_levels=0, kind="number", ordered=False, **gro
 def assert_best(search, x, weight, options):
     y, criterion, least = search.y, search.criterion.name, search.growth.min_samples_leaf
     allowed = [left for left in options if least <= left.sum() <= len(y) - least]
-    ranked = search.rank(search.rows(weight=weight))
+    ranked = rank_splits(search, search.rows(weight=weight))
     assert bool(ranked) == bool(allowed)
     if allowed:
         expected = max(gain(left, y, weight, criterion) for left in allowed)
@@ -134,7 +136,7 @@ def test_a_multiway_split_has_the_gain_that_it_claims(seed, task, least):
     search = make_search(
         x, y, task[0], 5, criterion=task[1], categories="multiway", min_samples_leaf=least
     )
-    (found,) = search.rank()
+    (found,) = rank_splits(search)
     taken = branches_taken(found.split, x)
     assert np.bincount(taken).min() >= least
     assert found.gain == pytest.approx(gain(taken, y, np.ones(60), task[1]), abs=1e-9)
@@ -145,7 +147,7 @@ def test_a_multiway_split_has_the_gain_that_it_claims(seed, task, least):
 def test_many_classes_and_levels_find_a_planted_subset():
     x = np.tile(np.arange(30.0), 10)
     y = np.where(x % 3 == 0, 0, 1 + np.arange(300) // 30 % 2)
-    split = make_search(x, y, 3, 30).rank()[0].split
+    split = rank_splits(make_search(x, y, 3, 30))[0].split
     assert split.branches == tuple(int(level % 3 != 0) for level in range(30))
 
 
@@ -155,7 +157,7 @@ def test_the_grower_takes_the_first_of_the_ranking(seed, task):
     X = np.column_stack([random.integers(0, 4, (30, 4)), random.normal(size=30)])
     y = target(random, 30, *task)
     search = make_search(X, y, task[0], [4, 0, 4, 0, 0], criterion=task[1], max_depth=1)
-    assert grow(search).split(0) == (search.rank()[0].split if len(set(y)) > 1 else None)
+    assert grow(search).split(0) == (rank_splits(search)[0].split if len(set(y)) > 1 else None)
 
 
 def test_ties_go_to_the_earlier_column_then_the_lower_threshold():
@@ -168,7 +170,7 @@ def test_ties_go_to_the_earlier_column_then_the_lower_threshold():
 def test_gain_ratio_divides_by_the_entropy_of_the_branch_sizes():
     X = np.column_stack([np.arange(8), [0, 0, 0, 0, 1, 1, 1, 1]])
     search = make_search(X, X[:, 1], 2, [8, 2], criterion="gain_ratio", categories="multiway")
-    assert [(c.split.column, c.score) for c in search.rank()] == [
+    assert [(c.split.column, c.score) for c in rank_splits(search)] == [
         (1, pytest.approx(1)),
         (0, pytest.approx(1 / 3)),
     ]
@@ -178,7 +180,7 @@ def test_gain_ratio_divides_by_the_entropy_of_the_branch_sizes():
 def test_the_level_penalty_is_about_twice_what_chance_gains(criterion):
     random = np.random.default_rng(0)
     x, y = random.integers(0, 400, 20_000), random.integers(0, 2, 20_000)
-    (found,) = make_search(x, y, 2, 400, criterion=criterion, level_penalty=True).rank()
+    (found,) = rank_splits(make_search(x, y, 2, 400, criterion=criterion, level_penalty=True))
     assert found.penalty == pytest.approx(2 * found.gain, rel=0.15)
 
 
@@ -194,7 +196,7 @@ def test_the_level_penalty_is_about_twice_what_chance_gains(criterion):
     ],
 )
 def test_a_threshold_is_the_midpoint_written_short(low, high, threshold):
-    assert make_search([low, high], [0, 1], 2).rank()[0].split.threshold == threshold
+    assert rank_splits(make_search([low, high], [0, 1], 2))[0].split.threshold == threshold
 
 
 @pytest.mark.parametrize(
@@ -209,7 +211,9 @@ def test_a_threshold_is_the_midpoint_written_short(low, high, threshold):
     ],
 )
 def test_dates_and_times_are_cut_at_the_coarsest_whole_step(kind, low, high, threshold):
-    assert make_search([low, high], [0, 1], 2, kind=kind).rank()[0].split.threshold == threshold
+    assert (
+        rank_splits(make_search([low, high], [0, 1], 2, kind=kind))[0].split.threshold == threshold
+    )
 
 
 @given(SEEDS, TASKS, st.integers(1, 9), st.integers(1, 9), st.sampled_from(["subset", "one_hot"]))
@@ -220,13 +224,13 @@ def test_a_scale_gets_the_best_cut_that_keeps_its_order(seed, task, n_levels, le
     growth = {"criterion": task[1], "min_samples_leaf": least, "categories": rule}
     search = make_search(x, y, task[0], 2 * n_levels, ordered=True, **growth)
     assert_best(search, x, random.uniform(0.1, 3, 40), every_threshold(x))
-    for found in search.rank():
+    for found in rank_splits(search):
         assert found.split.branches[0] == 0
         assert list(found.split.branches) == sorted(found.split.branches)
 
 
 def test_a_level_absent_from_a_scale_goes_with_its_side():
-    split = make_search([1, 2, 6, 7], [0, 0, 1, 1], 2, 9, ordered=True).rank()[0].split
+    split = rank_splits(make_search([1, 2, 6, 7], [0, 0, 1, 1], 2, 9, ordered=True))[0].split
     assert split.branches == (0, 0, 0, 0, 0, 1, 1, 1, 1)
 
 
@@ -234,7 +238,7 @@ def test_a_small_level_of_a_scale_shares_a_branch_with_its_neighbour():
     x = np.repeat([0.0, 1, 2, 3, 4, np.nan], [1, 6, 6, 6, 1, 6])
     y = np.arange(26) % 3 == 0
     search = make_search(x, y, 2, 5, ordered=True, categories="multiway", min_samples_leaf=3)
-    (found,) = search.rank()
+    (found,) = rank_splits(search)
     assert found.split.branches[:4] == (0, 0, 1, 2)
     assert found.split.branches[4] >= 2
     taken = branches_taken(found.split, x)
@@ -245,6 +249,6 @@ def test_the_gain_curve_has_every_cut_of_a_small_column():
     random = np.random.default_rng(0)
     x, y = random.integers(0, 30, 200) * 1.0, random.integers(0, 3, 200)
     search = make_search(x, y, 3)
-    cuts, gains = search.gain_curve(search.rows(), 0)
+    cuts, gains = Cart(search).gain_curve(search.rows(), 0)
     assert list(cuts) == list(range(29))
     assert gains == pytest.approx([gain(x <= cut, y, np.ones(200), "gini") for cut in cuts])

@@ -20,6 +20,7 @@ from ...tree.growth import Growth
 from ...tree.objective import Objective
 from ...tree.search import Search
 from ...tree.split import Split
+from ...tree.splitters import rank_splits
 from ...types import Floats, Ints
 from ..sampling import sample
 from .summaries import RowsInUse
@@ -92,10 +93,10 @@ def rank_columns(train: Dataset, growth: Growth) -> list[BestSplit]:
     """Every column in use, in the order in which the engine ranks them at the root."""
     search, names = Search.of(train, growth), train.schema.names
     rows = search.rows()
-    root = search.level(rows, search.node(rows)).nodes  # Of all targets, as the gains are.
-    impurity = float(root.impurity[0]) / search.rules.n_targets
+    root = search.root(rows).nodes  # Of all targets, as the gains are.
+    impurity = float(root.impurity[0]) / search.n_targets
     found = {}
-    for candidate in search.rank(rows) if impurity > 0 else ():
+    for candidate in rank_splits(search, rows) if impurity > 0 else ():
         name = names[candidate.split.column]
         found[name] = BestSplit(name, candidate.gain / impurity, candidate.split)
     return [*found.values(), *(BestSplit(name, 0.0, None) for name in names if name not in found)]

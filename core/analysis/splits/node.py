@@ -16,8 +16,10 @@ from ...tree.criteria import Criterion
 from ...tree.kernels.criteria import SLOTS, WEIGHT
 from ...tree.kernels.nodes import Nodes, Rows, summarise
 from ...tree.kernels.routing import branches_taken
-from ...tree.search import Candidate, Search
+from ...tree.search import Search
 from ...tree.split import Path, Split
+from ...tree.splitters import rank_splits
+from ...tree.splitters.base import Candidate
 from ...tree.tree import Tree
 from ...types import Bools, Floats, Ints
 from ..fitting import Fit
@@ -130,12 +132,12 @@ class NodeRows:
 
     @cached_property
     def ranking(self) -> list[Candidate]:
-        return self.search.rank(self.rows)
+        return rank_splits(self.search, self.rows)
 
     @cached_property
     def best(self) -> Candidate | None:
         """The best split that gains anything, with smaller leaves than allowed if it must."""
-        ranking = self.ranking or self.search.using(min_samples_leaf=1).rank(self.rows)
+        ranking = self.ranking or rank_splits(self.search.using(min_samples_leaf=1), self.rows)
         return ranking[0] if ranking and ranking[0].gain > 0 else None
 
     def sums(self, values: Floats, part_of: Ints, among: Ints | None = None) -> Sums:

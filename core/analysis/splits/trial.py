@@ -16,6 +16,8 @@ from ...tree.kernels.best_splits import tidy_midpoints
 from ...tree.kernels.nodes import Rows
 from ...tree.search import Search
 from ...tree.split import ABSENT, Split
+from ...tree.splitters import rank_splits
+from ...tree.splitters.cart import Cart
 from ...types import Floats, Ints
 from .node import Bands, Division, NodeRows, Sums
 from .rounding import round_threshold
@@ -180,9 +182,9 @@ def trial(here: NodeRows, column: int) -> NumberTrial | CategoryTrial:
     # The search's cuts are sparse where rows are, so the bars' edges are tried as well.
     by_bar, _ = _search(here, column, line, np.where(gaps, np.nan, bar))
     by_bar = replace(by_bar, growth=search.growth)
-    last_bars, bar_gains = by_bar.gain_curve(rows, 0)
+    last_bars, bar_gains = Cart(by_bar).gain_curve(rows, 0)
     between = last_bars < len(edges) - 2
-    cuts, gains = _thinned(*search.gain_curve(rows, 0), distinct)
+    cuts, gains = _thinned(*Cart(search).gain_curve(rows, 0), distinct)
     cuts = np.append(cuts, edges[1 + last_bars[between].astype(np.intp)])
     lower, first = np.unique(np.searchsorted(distinct, cuts, side="right") - 1, return_index=True)
     inner = lower < len(distinct) - 1
@@ -212,9 +214,12 @@ def trial(here: NodeRows, column: int) -> NumberTrial | CategoryTrial:
 def _search(here: NodeRows, column: int, described: Column, values: Floats) -> tuple[Search, Rows]:
     """Binned afresh, so that a deep node's narrow range still gets a fine curve.
 
-    Cuts that would break a monotone effect are in it too, since a user may make them.
+    It is CART's whatever grew the tree, and has the cuts that would break a monotone effect,
+    since a user may make any of them.
     """
-    search = replace(here.search.of_column(here.rows, column, described, values), directions=None)
+    search = replace(
+        here.search.of_column(here.rows, column, described, values), directions=None, method="cart"
+    )
     return search, search.rows(weight=here.rows.weight)
 
 
@@ -249,7 +254,7 @@ def _category(here: NodeRows, values: Floats, column: int) -> CategoryTrial:
 
 
 def _best(search: Search, rows: Rows, column: int) -> Split | None:
-    return next((replace(found.split, column=column) for found in search.rank(rows)), None)
+    return next((replace(found.split, column=column) for found in rank_splits(search, rows)), None)
 
 
 def _classes(search: Search, rows: Rows) -> Ints:

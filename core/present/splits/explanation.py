@@ -9,8 +9,8 @@ from ...analysis.splits.node import Division, NodeRows
 from ...analysis.splits.steps import Steps
 from ...tree.growth import Growth
 from ...tree.kernels.scan import TIE
-from ...tree.search import Candidate
 from ...tree.split import Split
+from ...tree.splitters.base import Candidate
 from ...tree.tree import Stop, Tree
 from ...wording import count, fixed, listing
 from ..conditions import question

@@ -104,7 +104,7 @@ def _closed(pins: Mapping[Path, Pin]) -> dict[Path, Pin]:
 def _found(lesson: Lesson, top: Tree, free: list[int], most: int) -> Iterator[tuple[Path, Split]]:
     """At most so many splits, below the `free` leaves of the user's own."""
     search, codes, reached = lesson.search, lesson.pool.codes, lesson.reached(top)
-    growth, least = search.growth, float(search.rules.min_leaf)
+    growth, least = search.growth, float(search.min_leaf)
     one_hot, fewest = growth.categories == "one_hot", max(2 * least, growth.min_samples_split)
     limits = Limits(growth.max_depth or DEEPEST, least, float(fewest), one_hot)
     sites = {

@@ -7,6 +7,7 @@ import numpy as np
 from ...types import Floats, Ints
 from ..kernels.nodes import Rows
 from ..search import Search
+from ..splitters import rank_splits
 from ..tree import Tree
 from .binned_tree import SUMS, WEIGHT, Pool
 from .binning import Coding
@@ -91,7 +92,7 @@ class Lesson:
 def answers_of(search: Search, ids: Ints) -> Floats:
     """Rows × numbers whose squared error is the loss. Of two classes, the first one says it all."""
     parts, targets = [], search.targets
-    for view in map(search.viewing, range(search.rules.n_targets)):
+    for view in map(search.viewing, range(search.n_targets)):
         y = view.y[ids, None]
         if view.n_classes:
             y = (y == np.arange(view.n_classes if view.n_classes > 2 else 1)).astype(np.float64)
@@ -110,7 +111,7 @@ def _columns(search: Search, rows: Rows, greedy: Tree) -> list[int]:
     used = np.argsort(-greedy.importances(n_columns), kind="stable")[: len(greedy.asked)].tolist()
     others = list(range(n_columns))
     if n_columns > MOST_COLUMNS:
-        others = [candidate.split.column for candidate in search.rank(rows)]
+        others = [candidate.split.column for candidate in rank_splits(search, rows)]
     safe = [at for at in others if bins.ordered[at] or bins.n_levels[at] <= MANY_LEVELS]
     return sorted(list(dict.fromkeys([*used, *safe]))[:MOST_COLUMNS] or others)
 

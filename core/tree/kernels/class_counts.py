@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...runtime.threads import available_threads, parallel_map
-from ...types import Bools, Floats, Ints
+from ...types import Floats, Ints
 from .bins import Bins
 from .criteria import COUNT, SLOTS, WEIGHT
 from .jit import helper, in_place, inline
@@ -48,17 +48,21 @@ class ClassCounts(NamedTuple):
         return ClassCounts(np.array([-1]), np.empty((0, start[-1]), np.int32), start, weight)
 
     def descend(
-        self, bins: Bins, rows: Rows, nodes: Nodes, n_children: Ints, wanted: Bools
+        self, bins: Bins, rows: Rows, nodes: Nodes, n_children: Ints, wanted: Ints
     ) -> "ClassCounts":
-        """Those of the next level, whose `nodes` are the children of this one's."""
+        """Those of the next level, whose `nodes` are the children of this one's.
+
+        Only the large among the `wanted` nodes get any.
+        """
         if not len(self.place):
             return self
         n_columns, width = len(bins.codes), self.table.shape[1]
-        large = wanted & ((nodes.end - nodes.start) * n_columns >= CELLS_A_COUNT * width)
-        if not large.any():
-            return ClassCounts.none()
-        place = np.where(large, np.cumsum(large) - 1, -1)
-        below = self._replace(place=place, table=np.zeros((large.sum(), width), np.int32))
+        large = wanted[(nodes.end - nodes.start)[wanted] * n_columns >= CELLS_A_COUNT * width]
+        place = np.full(len(nodes.start), -1)
+        place[large] = np.arange(len(large))
+        below = self._replace(place=place, table=np.zeros((len(large), width), np.int32))
+        if not len(large):
+            return below
         parts = np.array_split(np.arange(n_columns), min(available_threads(), n_columns))
 
         def fill(part: Ints) -> None:
