@@ -19,6 +19,7 @@ from ..data.schema import EPOCH, Column, Written, datetime_of
 from ..reading import dates, numbers
 from ..reading.cells import MARKERS
 from ..reading.labels import Matcher
+from ..reading.units import CURRENCIES
 from ..tree.conditions import Condition, branch_condition
 from ..tree.model import TreeModel
 
@@ -81,7 +82,7 @@ def written_of(column: Column) -> Written:
         return column.written
     return Written(
         signs=(*"'’(−–∞", *numbers.SPACES, "#-", "inf"),
-        units=dict.fromkeys(numbers.CURRENCIES, 1.0),
+        units=dict.fromkeys(CURRENCIES, 1.0),
         days=(*dates.forms_under(bool(column.day_first)), "Ymd"),
         clocks=("h:m:s", "h:m", "words", "am/pm", "offset"),
     )
@@ -116,7 +117,7 @@ class NumberSteps:
         base = written.units.get(column.unit, 1.0)
         converts = any(size != base for size in written.units.values())
         # A currency only has the size of the unit beside it, so it is looked for last.
-        by_size = sorted(units, key=lambda unit: unit in numbers.CURRENCIES)
+        by_size = sorted(units, key=lambda unit: unit in CURRENCIES)
         return cls(
             units,
             group,

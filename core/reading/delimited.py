@@ -19,7 +19,7 @@ from .cells import MARKERS
 from .encoding import open_text
 from .grid import Grid, assemble, preview
 from .header import Record, column_names
-from .layout import HEAD_ROWS, Expected, Layout, find_layout
+from .layout import HEAD_ROWS, Layout, ModelHints, find_layout
 from .numbers import is_number
 from .rows import Lines, ParsedRows, RowParser
 from .unpacking import BLOCK, check_shape, check_unpacked
@@ -27,41 +27,42 @@ from .unpacking import BLOCK, check_shape, check_unpacked
 _SPARE_LINES = 100
 """Lines that may be titles or blank, and so are not held against a limit before reading."""
 _HEAD_CHARACTERS = 1 << 16
-_LONGEST_SAMPLED = 100_000
+_MAX_SAMPLED_LINE = 100_000
 
 _MARKUP = re.compile(r"\s*+<(?:[?]xml|!doctype|html|table)", re.IGNORECASE)
-_UNSPLIT = re.compile(r"[,;\t|]|^[-\d.]++ ++[-\d.?]++(?: |$)")
-_BETWEEN_BLANKS = re.compile(r'"(?:[^"]|"")*+"(?!\S)|\S+')
+_LEFTOVER_SEPARATOR = re.compile(r"[,;\t|]|^[-\d.]++ ++[-\d.?]++(?: |$)")
+_SPACE_SEPARATED_CELL = re.compile(r'"(?:[^"]|"")*+"(?!\S)|\S+')
 _DECIMAL = re.compile(r"-?[0-9]++\.[0-9]++(?:[eE][-+]?[0-9]++)?|-?[1-9][0-9]*+|0")
 
 
-def read_delimited(stream: IO[bytes], options: ReadOptions, expected: Expected | None) -> Grid:
-    with open_text(stream, options.encoding, expected is not None) as text:
-        grid = _read(text.lines, options.replace(encoding=text.encoding), expected)
+def read_delimited(stream: IO[bytes], options: ReadOptions, hints: ModelHints | None) -> Grid:
+    """Return the cells of a text file. `hints` is given for a file to score."""
+    with open_text(stream, options.encoding, hints is not None) as text:
+        grid = _read(text.lines, options.replace(encoding=text.encoding), hints)
     grid.notes[:0] = text.notes
     return grid
 
 
-def _read(text: IO[str], options: ReadOptions, expected: Expected | None) -> Grid:
+def _read(text: IO[str], options: ReadOptions, hints: ModelHints | None) -> Grid:
     lines = _count_lines(text)
-    skip = 0 if expected else options.skip_rows or 0
-    skipped = preview(islice(_from_line(text, 1), skip))
-    head = _from_line(text, skip + 1).readlines(_HEAD_CHARACTERS)[:HEAD_ROWS]
+    skip = 0 if hints else options.skip_rows or 0
+    skipped = preview(islice(_seek_line(text, 1), skip))
+    head = _seek_line(text, skip + 1).readlines(_HEAD_CHARACTERS)[:HEAD_ROWS]
     head += islice(text, max(0, 30 - len(head)))
-    separator = _separator(head, options, expected)
+    separator = _detect_separator(head, options, hints)
     options = options.replace(separator=separator)
-    first = list(_sample(head, separator, skip + 1))
-    layout = find_layout(first, options, expected)
+    first = list(_sample_records(head, separator, skip + 1))
+    layout = find_layout(first, options, hints)
     check_shape(lines.count - len(lines.blank) - layout.body - _SPARE_LINES, layout.width)
 
     def read(parser: RowParser) -> ParsedRows:
-        blocks = _whole_lines(_from_line(text, layout.body))
-        return parser.read(_tidy(block, separator) for block in blocks)
+        blocks = _whole_lines(_seek_line(text, layout.body))
+        return parser.read(_as_plain_csv(block, separator) for block in blocks)
 
     parser = RowParser(lines, layout.body, separator, layout.width)
-    if expected:  # With one column, a blank line is a case to score.
-        parser = replace(parser, keep_blank=layout.width == 1, every=expected.every)
-    floats, markers = (frozenset[int](), ()) if expected else _long_decimals(first, layout, options)
+    if hints:  # With one column, a blank line is a case to score.
+        parser = replace(parser, keep_blank=layout.width == 1, row_step=hints.row_step)
+    floats, markers = (frozenset[int](), ()) if hints else _float_columns(first, layout, options)
     try:
         rows = read(replace(parser, floats=floats, markers=markers))
     except pa.ArrowInvalid:  # Words turned up among the decimals, so they are text after all.
@@ -76,23 +77,23 @@ def _read(text: IO[str], options: ReadOptions, expected: Expected | None) -> Gri
 def _note_ragged(grid: Grid, rows: ParsedRows, layout: Layout) -> None:
     if rows.joined:
         grid.notes.append(
-            f"A quoted cell runs on over the next lines from {grid.name_lines(rows.joined)}. "
+            f"A quoted cell runs on over the next lines from {grid.describe_lines(rows.joined)}. "
             "If those are rows of their own, remove the stray quote."
         )
     cells = count(layout.width, "cell")
     # A header that ends in a separator has one name more than all its rows have cells.
     if rows.short and (not layout.header or layout.header[-1] or len(rows.short) < len(grid)):
         grid.notes.append(
-            f"Fewer than {cells} on {grid.name_lines(rows.short)}: "
+            f"Fewer than {cells} on {grid.describe_lines(rows.short)}: "
             "the last columns are missing there."
         )
     if rows.long:
-        found = f"More than {cells} on {grid.name_lines(rows.long)}"
+        found = f"More than {cells} on {grid.describe_lines(rows.long)}"
         if len(rows.long) > max(2, len(grid) / 20):
             raise UserError(
                 f"{found}. Check the separator, or put quotes around cells that hold it."
             )
-        grid.long = rows.long
+        grid.long_lines = rows.long
         grid.notes.append(
             f"{found}: left out, as the cells cannot be matched to columns. "
             "Put quotes around a cell that holds the separator."
@@ -100,7 +101,7 @@ def _note_ragged(grid: Grid, rows: ParsedRows, layout: Layout) -> None:
 
 
 def _count_lines(text: IO[str]) -> Lines:
-    """A quick pass, at which a file past the limits stops."""
+    """Count the lines in a quick first pass, which also refuses a file that is over the limits."""
     lines, n_blank, blank, size, quoted = 0, 0, [np.empty(0, np.int64)], 0, False
     for block in _whole_lines(text):
         checkpoint()
@@ -123,53 +124,57 @@ def _whole_lines(text: IO[str]) -> Iterator[str]:
         yield block if block.endswith("\n") else block + "\n"
 
 
-def _from_line(text: IO[str], line: int) -> IO[str]:
+def _seek_line(text: IO[str], line: int) -> IO[str]:
     text.seek(0)
     for _ in islice(text, line - 1):
         pass
     return text
 
 
-def _separator(head: list[str], options: ReadOptions, expected: Expected | None) -> str:
+def _detect_separator(head: list[str], options: ReadOptions, hints: ModelHints | None) -> str:
     """The user's, or the one that gives rows of equal width with no other left in their cells."""
     if _MARKUP.match("".join(head[:5])):
         raise UserError("The file is XML or a web page. Save its table as CSV, and load that.")
     given = options.separator
     if given is not None and (len(given) != 1 or given in '"\r\n'):
         raise UserError("The separator must be one character, and no quote. Choose another.")
-    if expected and expected.found_in(head[:1]):  # The whole line is the name of the only column.
+    if hints and hints.count_names(head[:1]):  # The whole line is the name of the only column.
         return "\t"
-    if given is not None and not expected:
+    if given is not None and not hints:
         return given
     lines = [line for line in head if line.strip()]
     lines = [line for line in lines if not line.startswith("#")] or lines
     candidates = dict.fromkeys(["\t", ";", "|", given or ",", *SEPARATORS])
-    samples = {sign: list(islice(_sample(lines, sign), 100)) for sign in candidates}
-    even = [sign for sign, records in samples.items() if _is_even(records)]
-    # Spaces stand inside cells too often to outweigh a sign that splits every line alike.
-    fits = {s: _fit(records) for s, records in samples.items() if s != " " or s in even or not even}
-    best = max(fits, key=fits.__getitem__)
-    return best if fits[best] > 0 else ","
+    samples = {
+        candidate: list(islice(_sample_records(lines, candidate), 100)) for candidate in candidates
+    }
+    even = [candidate for candidate, records in samples.items() if _has_equal_widths(records)]
+    if even and " " not in even:  # Spaces are common inside cells, so they must split evenly too.
+        del samples[" "]
+    scores = {candidate: _separator_score(records) for candidate, records in samples.items()}
+    best = max(scores, key=scores.__getitem__)
+    return best if scores[best] > 0 else ","
 
 
-def _is_even(records: list[Record]) -> bool:
+def _has_equal_widths(records: list[Record]) -> bool:
     widths = {len(record.cells) for record in records}
     return len(widths) == 1 and widths != {1}
 
 
-def _fit(records: list[Record]) -> float:
+def _separator_score(records: list[Record]) -> float:
+    """Higher where more lines split into rows of one width, with no separator left in a cell."""
     rows = [record.cells for record in records if len(record.cells) > 1]
     if len(rows) <= len(records) / 2:
         return 0.0
-    alike = Counter(map(len, rows)).most_common(1)[0][1]
+    n_modal_width = Counter(map(len, rows)).most_common(1)[0][1]
     cells = [cell.strip()[:200] for row in rows for cell in row[:30]]
-    unsplit = sum(bool(_UNSPLIT.search(cell)) and not is_number(cell) for cell in cells)
-    return (len(rows) + alike) / len(records) * (1 - 0.7 * unsplit / len(cells))
+    unsplit = sum(bool(_LEFTOVER_SEPARATOR.search(cell)) and not is_number(cell) for cell in cells)
+    return (len(rows) + n_modal_width) / len(records) * (1 - 0.7 * unsplit / len(cells))
 
 
-def _sample(lines: Iterable[str], separator: str, first: int = 1) -> Iterator[Record]:
+def _sample_records(lines: Iterable[str], separator: str, first: int = 1) -> Iterator[Record]:
     """A few lines as rows of any width, to judge the file by. Very long cells are cut short."""
-    cut = (_cut_cells(_tidy(line, separator), separator) for line in lines)
+    cut = (_truncate_cells(_as_plain_csv(line, separator), separator) for line in lines)
     reader = csv.reader(cut, delimiter=separator)
     start = first
     try:
@@ -180,18 +185,18 @@ def _sample(lines: Iterable[str], separator: str, first: int = 1) -> Iterator[Re
         return
 
 
-def _cut_cells(line: str, separator: str) -> str:
-    if len(line) < _LONGEST_SAMPLED:
+def _truncate_cells(line: str, separator: str) -> str:
+    if len(line) < _MAX_SAMPLED_LINE:
         return line
-    cells = line.split(separator, _LONGEST_SAMPLED)[:_LONGEST_SAMPLED]
+    cells = line.split(separator, _MAX_SAMPLED_LINE)[:_MAX_SAMPLED_LINE]
     return separator.join(c if len(c) < 2000 else c[:1000] + c[-1000:] for c in cells)
 
 
-def _tidy(lines: str, separator: str) -> str:
+def _as_plain_csv(lines: str, separator: str) -> str:
     """Whole lines as plain CSV: one space for a run of blanks, and no space before a quote."""
     if separator == " ":
         return "\n".join(
-            " ".join(_BETWEEN_BLANKS.findall(line) if '"' in line else line.split())
+            " ".join(_SPACE_SEPARATED_CELL.findall(line) if '"' in line else line.split())
             for line in lines.split("\n")
         )
     if '"' not in lines or not re.search(f'{re.escape(separator)} ++"', lines):
@@ -199,12 +204,12 @@ def _tidy(lines: str, separator: str) -> str:
     return re.sub(rf'(?<![^\n{re.escape(separator)}]) *+("(?:[^"]++|"")*+")', r"\1", lines)
 
 
-def _long_decimals(
+def _float_columns(
     head: list[Record], layout: Layout, options: ReadOptions
 ) -> tuple[frozenset[int], tuple[str, ...]]:
-    """Columns to parse straight into floats, which take half their text's memory, and their gaps.
+    """The columns to parse straight into floats, to save memory, and their missing markers.
 
-    Short ones stay text, as they may be codes such as 345.10, or thousands such as 1.234.
+    Numbers with few decimals stay text, as they may be codes (345.10) or thousands (1.234).
     """
     if options.decimal == "," or options.markers or options.keep_markers:
         return frozenset(), ()

@@ -1,6 +1,6 @@
 """A programmer's pandas, polars or Arrow frame as columns and numbers, going by its types alone.
 
-Strings are categories exactly as they are: none is trimmed, merged or taken for a gap.
+Strings are categories exactly as they are: none is trimmed, merged or taken as missing.
 """
 
 from collections.abc import Sequence
@@ -16,10 +16,18 @@ from ..data.schema import Column, Written
 from ..errors import UserError
 from ..types import Floats, Ints
 from ..wording import listing
-from .cells import Cells, as_categorical, as_text, is_text, is_timed, stored_kind, stored_values
+from .cells import (
+    Cells,
+    as_categorical,
+    as_text,
+    has_time_of_day,
+    is_text,
+    stored_kind,
+    stored_values,
+)
 from .columns import NOUNS
 
-_Found = list[tuple[str, pa.ChunkedArray]]
+_NamedColumns = list[tuple[str, pa.ChunkedArray]]
 _FROM_TEXT = {"number": pa.float64(), "date": pa.timestamp("us")}
 
 
@@ -30,61 +38,68 @@ def is_frame(table: Any) -> bool:
 
 
 def learn_frame(frame: Any) -> tuple[list[Column], Floats]:
-    """Its columns, and its rows × columns matrix."""
-    found = _columns(frame)
-    columns = [_describe(name, cells) for name, cells in found]
-    return columns, _encoded(found, columns, frame)
+    """Return a frame's columns as the schema describes them, and its rows × columns matrix."""
+    named_columns = _columns(frame)
+    columns = [_describe(name, cells) for name, cells in named_columns]
+    return columns, _encode_matrix(named_columns, columns, frame)
 
 
 def encode_frame(frame: Any, columns: Sequence[Column]) -> Floats:
-    """A rows × columns matrix. Columns are found by name, or by position in an array."""
-    named = is_frame(frame) and not isinstance(getattr(frame, "columns", 0), pd.RangeIndex)
-    found = _columns(frame if is_frame(frame) else pd.DataFrame(frame))
+    """Return a rows × columns matrix of `columns`, found by name, or by position in an array."""
+    has_names = is_frame(frame) and not isinstance(getattr(frame, "columns", 0), pd.RangeIndex)
+    named_columns = _columns(frame if is_frame(frame) else pd.DataFrame(frame))
     wanted = [column.name for column in columns]
-    numbered = bool(wanted) and wanted == list(map(str, range(len(wanted))))
-    if named and not numbered and wanted != [name for name, _ in found]:
-        by_name = dict(found)
+    trained_on_array = bool(wanted) and wanted == list(map(str, range(len(wanted))))
+    if has_names and not trained_on_array and wanted != [name for name, _ in named_columns]:
+        by_name = dict(named_columns)
         if absent := [name for name in wanted if name not in by_name]:
             raise UserError(f"The table has no column named {listing(absent)}. Add or rename it.")
-        found = [(name, by_name[name]) for name in wanted]
-    if len(found) != len(columns):
-        raise UserError(f"X has {len(found)} features, but the model is expecting {len(columns)}.")
-    return _encoded(found, columns, frame)
+        named_columns = [(name, by_name[name]) for name in wanted]
+    if len(named_columns) != len(columns):
+        raise UserError(
+            f"X has {len(named_columns)} features, but the model is expecting {len(columns)}."
+        )
+    return _encode_matrix(named_columns, columns, frame)
 
 
-def _encoded(found: _Found, columns: Sequence[Column], frame: Any) -> Floats:
-    matrix = np.empty((len(found[0][1]) if found else len(frame), len(columns)), order="F")
-    for position, (column, (_, cells)) in enumerate(zip(columns, found, strict=True)):
-        matrix[:, position] = column.encode(pd.Series(_typed(cells, column), copy=False))
+def _encode_matrix(named_columns: _NamedColumns, columns: Sequence[Column], frame: Any) -> Floats:
+    matrix = np.empty(
+        (len(named_columns[0][1]) if named_columns else len(frame), len(columns)), order="F"
+    )
+    for position, (column, (_, cells)) in enumerate(zip(columns, named_columns, strict=True)):
+        matrix[:, position] = column.encode(pd.Series(_values_to_encode(cells, column), copy=False))
     return matrix
 
 
-def _columns(frame: Any) -> _Found:
+def _columns(frame: Any) -> _NamedColumns:
     table = from_frame(frame, keep_nan=True)
     return list(zip(table.column_names, map(plain, table.columns, table.schema), strict=True))
 
 
-def _as_values(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+def _integers_as_floats(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     """Booleans and whole numbers of any length are numbers here."""
-    counts = pa.types.is_boolean(cells.type) or pa.types.is_integer(cells.type)
-    return cells.cast(pa.float64(), safe=False) if counts else cells
+    is_integer = pa.types.is_boolean(cells.type) or pa.types.is_integer(cells.type)
+    return cells.cast(pa.float64(), safe=False) if is_integer else cells
 
 
 def _describe(name: str, cells: pa.ChunkedArray) -> Column:
-    gaps = bool(cells.null_count)
+    has_missing = bool(cells.null_count)
     if pa.types.is_boolean(cells.type):  # So that a file to score may spell them as words.
         return Column(
-            name=name, kind="number", has_gaps=gaps, whole=True, least=0, written=Written()
+            name=name, kind="number", has_gaps=has_missing, whole=True, least=0, written=Written()
         )
-    if kind := stored_kind(cells := _as_values(cells)):
+    if kind := stored_kind(cells := _integers_as_floats(cells)):
         values = stored_values(cells)
-        gaps, timed = bool(np.isnan(values).any()), kind == "date" and is_timed(values)
-        return Column(name=name, kind=kind, has_gaps=gaps, timed=timed, written=Written())
+        has_missing, timed = (
+            bool(np.isnan(values).any()),
+            kind == "date" and has_time_of_day(values),
+        )
+        return Column(name=name, kind=kind, has_gaps=has_missing, timed=timed, written=Written())
     ordered = pa.types.is_dictionary(cells.type) and bool(cells.type.ordered)
     distinct, _ = _distinct(cells)
     distinct = distinct if ordered else distinct.take(pc.sort_indices(distinct))
     levels = tuple(dict.fromkeys(as_text(distinct).to_pylist()))
-    return Column(name=name, kind="category", levels=levels, ordered=ordered, has_gaps=gaps)
+    return Column(name=name, kind="category", levels=levels, ordered=ordered, has_gaps=has_missing)
 
 
 def _nans_as_nulls(cells: Cells) -> Cells:
@@ -96,11 +111,11 @@ def _distinct(cells: Cells) -> tuple[pa.Array, Ints]:
     if not pa.types.is_dictionary(cells.type):
         # The text of the number 3 is the same whether it is stored as 3 or as 3.0.
         cells = pc.dictionary_encode(pc.if_else(cells.is_valid(), as_text(cells), None))
-    whole = cells.combine_chunks()
-    return whole.dictionary, whole.indices.cast(pa.int32()).fill_null(-1).to_numpy()
+    array = cells.combine_chunks()
+    return array.dictionary, array.indices.cast(pa.int32()).fill_null(-1).to_numpy()
 
 
-def _typed(cells: pa.ChunkedArray, column: Column) -> Any:
+def _values_to_encode(cells: pa.ChunkedArray, column: Column) -> Any:
     """The values as `Column.encode` takes them."""
     if not column.continuous:
         distinct, codes = _distinct(cells)
@@ -113,7 +128,9 @@ def _typed(cells: pa.ChunkedArray, column: Column) -> Any:
         return np.full(len(cells), np.nan)
     advice = f"{column.name} held a {NOUNS[column.kind]} in training. Convert it to that type."
     try:
-        cells = cells.cast(_FROM_TEXT[column.kind]) if is_text(cells) else _as_values(cells)
+        cells = (
+            cells.cast(_FROM_TEXT[column.kind]) if is_text(cells) else _integers_as_floats(cells)
+        )
     except (KeyError, pa.ArrowInvalid):
         raise UserError(advice) from None
     if stored_kind(cells) != column.kind:

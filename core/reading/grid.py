@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime, time
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from ..data.arrow_columns import MIXED
 from ..data.read_options import Format, Question, ReadOptions
 from ..types import Bools, Ints
 from ..wording import listing, plural
-from .cells import as_text, flags, is_text, shorten
+from .cells import as_mask, as_text, is_text, shorten
 from .header import Record, is_value
 from .layout import Layout
 
@@ -28,13 +29,14 @@ class Grid:
     columns: list[pa.ChunkedArray]
     """Each is text, one stored type (perhaps in a dictionary), or `MIXED`. Nulls are missing."""
     assumed: ReadOptions
+    """The options that were used, whether set or detected."""
     lines: Ints | None = None
     """Each row's line in the file, or row on the sheet."""
     notes: list[str] = field(default_factory=list)
     questions: list[Question] = field(default_factory=list)
     preview: tuple[str, ...] = ()
     sheets: tuple[str, ...] = ()
-    long: list[int] = field(default_factory=list)
+    long_lines: list[int] = field(default_factory=list)
     """Lines left out for having too many cells."""
     markers: tuple[str, ...] = ()
     """What the nulls stand for in columns of text that were parsed straight into numbers."""
@@ -42,25 +44,28 @@ class Grid:
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0
 
-    def where(self, rows: Ints) -> str:
-        """Such as `line 7`, or `lines 7, 9 and 12`."""
-        return self.name_lines(rows + 1 if self.lines is None else self.lines[rows])
+    def describe_rows(self, rows: Ints) -> str:
+        """Name the rows at these positions as the file numbers them: `lines 7, 9 and 12`."""
+        return self.describe_lines(rows + 1 if self.lines is None else self.lines[rows])
 
-    def name_lines(self, lines: Ints | list[int]) -> str:
+    def describe_lines(self, lines: Ints | list[int]) -> str:
         unit = "line" if self.format == "text" else "row"
-        shown = [str(line) for line in lines[:5]] + [f"{len(lines) - 5:,} more"] * (len(lines) > 5)
+        shown = [str(line) for line in lines[:5]]
+        if len(lines) > 5:
+            shown.append(f"{len(lines) - 5:,} more")
         return f"{plural(unit, len(lines))} {listing(shown, 6)}"
 
     def rows_equal_to(self, cells: list[str]) -> Bools:
+        """Return a mask of the rows whose trimmed cells are exactly these."""
         equal = np.ones(len(self), bool)
         # Columns without text first: they rule rows out at no cost.
         pairs = sorted(zip(self.columns, cells, strict=True), key=lambda pair: has_text(pair[0]))
         for column, cell in pairs:
             if not has_text(column) and not is_value(cell):
-                equal &= flags(column.is_null()) & (not cell)
+                equal &= as_mask(column.is_null()) & (not cell)
             else:
                 left = as_text(column if equal.all() else column.filter(equal))
-                equal[equal] = flags(pc.equal(pc.utf8_trim_whitespace(left), cell))
+                equal[equal] = as_mask(pc.equal(pc.utf8_trim_whitespace(left), cell))
             if not equal.any():
                 break
         return equal
@@ -78,13 +83,14 @@ class Grid:
         self.columns = self.columns[start:stop]
         self.header = self.header and self.header[start:stop]
 
-    def drop_rows(self, unwanted: Bools, what: str) -> None:
-        if unwanted.any():
-            self.notes.append(f"Skipped {what}: {self.where(np.flatnonzero(unwanted))}.")
+    def drop_rows(self, mask: Bools, description: str) -> None:
+        """Remove the rows in `mask`, with a note that calls them by `description`."""
+        if mask.any():
+            self.notes.append(f"Skipped {description}: {self.describe_rows(np.flatnonzero(mask))}.")
             for position, column in enumerate(self.columns):
-                self.columns[position] = column.filter(~unwanted)
-            lines = np.arange(1, len(unwanted) + 1) if self.lines is None else self.lines
-            self.lines = lines[~unwanted]
+                self.columns[position] = column.filter(~mask)
+            lines = np.arange(1, len(mask) + 1) if self.lines is None else self.lines
+            self.lines = lines[~mask]
 
 
 def has_text(column: pa.ChunkedArray) -> bool:
@@ -92,7 +98,7 @@ def has_text(column: pa.ChunkedArray) -> bool:
 
 
 def spell(cell: Any) -> str:
-    """One stored cell as it would be typed, for a name or a first look."""
+    """Return one stored cell as a person would type it."""
     if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e21:
         return str(int(cell))
     if isinstance(cell, datetime) and cell.time() == time():
@@ -101,25 +107,31 @@ def spell(cell: Any) -> str:
 
 
 def assemble(
-    format: Format, layout: Layout, columns: list[pa.ChunkedArray], lines: Ints, given: ReadOptions
+    format: Format,
+    layout: Layout,
+    columns: list[pa.ChunkedArray],
+    lines: Ints,
+    options: ReadOptions,
 ) -> Grid:
     """The body of a text file or a sheet as a grid, with notes on what stood above it."""
     header, questions = layout.header, [layout.question] if layout.question else []
-    assumed = given.replace(
+    assumed = options.replace(
         header=header is not None,
         skip_rows=layout.skip_rows,
-        header_rows=None if header is None else 1 + len(layout.further),
+        header_rows=None if header is None else 1 + len(layout.extra_header_rows),
     )
     grid = Grid(format, header, columns, assumed, lines, questions=questions)
 
     def describe(rows: list[Record]) -> str:
-        where = grid.name_lines([line for line, _ in rows])
+        where = grid.describe_lines([line for line, _ in rows])
         return f"{where}, starting {shorten(' '.join(rows[0].cells))}"
 
     if layout.skipped:
         grid.notes.append(f"Skipped above the table: {describe(layout.skipped)}.")
-    if layout.further:
-        grid.notes.append(f"Read as part of the header, not as data: {describe(layout.further)}.")
+    if layout.extra_header_rows:
+        grid.notes.append(
+            f"Read as part of the header, not as data: {describe(layout.extra_header_rows)}."
+        )
     if layout.width > 1:
         for cells in layout.heading:
             padded = (cells + [""] * layout.width)[: layout.width]
@@ -128,5 +140,8 @@ def assemble(
 
 
 def preview(lines: Iterable[str]) -> tuple[str, ...]:
-    shown = [line.rstrip("\n") for line, _ in zip(lines, range(PREVIEW_LINES), strict=False)]
-    return tuple(line[:PREVIEW_WIDTH] + "…" * (len(line) > PREVIEW_WIDTH) for line in shown)
+    """Return the first few lines, cut to a width that a page can show."""
+    shown = [line.rstrip("\n") for line in islice(lines, PREVIEW_LINES)]
+    return tuple(
+        f"{line[:PREVIEW_WIDTH]}…" if len(line) > PREVIEW_WIDTH else line for line in shown
+    )

@@ -6,14 +6,14 @@ from itertools import pairwise
 
 from ..data.read_options import Question, ReadOptions
 from ..errors import UserError
-from .cells import GAPS
+from .cells import ALL_MARKERS
 from .header import (
     ColumnContents,
     Record,
     column_names,
-    count_further_rows,
+    count_extra_header_rows,
+    detect_header,
     is_value,
-    judge_header,
     merge_names,
     recurs,
 )
@@ -24,25 +24,26 @@ HEAD_ROWS = 300
 
 
 @dataclass(frozen=True)
-class Expected:
-    """What a model knows of a file that it is to score. It outweighs the options."""
+class ModelHints:
+    """What a model knows about a file that it is to score. This overrides the options."""
 
     names: frozenset[str]
     """Case-folded."""
     levels: frozenset[str]
-    every: int = 1
+    row_step: int = 1
     """Keep only one row in this many."""
 
-    def found_in(self, cells: list[str]) -> int:
+    def count_names(self, cells: list[str]) -> int:
+        """Return how many of the model's column names are among the cells."""
         return len(self.names.intersection(cell.strip().casefold() for cell in cells))
 
     def find_start(self, rows: list[Record], guess: int) -> tuple[int, bool | None]:
         """The first row of the table, and whether it is a header if the model can tell."""
-        best = max(range(len(rows)), key=lambda n: self.found_in(rows[n].cells))
+        best = max(range(len(rows)), key=lambda n: self.count_names(rows[n].cells))
         cells = rows[best].cells
         # A name such as `y` or `2` may be a value too, so alone it proves nothing.
         words = [cell for cell in cells if cell not in self.levels and not is_value(cell)]
-        if self.found_in(words) or self.found_in(cells) >= max(2, len(self.names) - 1):
+        if self.count_names(words) or self.count_names(cells) >= max(2, len(self.names) - 1):
             return best, True
         for position, (_, cells) in enumerate(rows[: guess + 1]):
             if not self.levels.isdisjoint(cells):
@@ -62,12 +63,13 @@ class Layout:
     question: Question | None = None
     heading: list[list[str]] = field(default_factory=list)
     """The cells of each row of the header."""
-    further: list[Record] = field(default_factory=list)
+    extra_header_rows: list[Record] = field(default_factory=list)
     """The header's rows after its first."""
 
 
-def find_layout(head: list[Record], options: ReadOptions, expected: Expected | None) -> Layout:
-    skip = None if expected else options.skip_rows
+def find_layout(head: list[Record], options: ReadOptions, hints: ModelHints | None) -> Layout:
+    """Find the header and the start of the data in `head`, the first rows of a file or sheet."""
+    skip = None if hints else options.skip_rows
     rows = [
         Record(line, [cell.strip() for cell in cells])
         for line, cells in head
@@ -78,43 +80,49 @@ def find_layout(head: list[Record], options: ReadOptions, expected: Expected | N
             raise UserError(f"Nothing is left after skipping {skip:,} rows. Skip fewer.")
         raise UserError("The file is empty. Load a file that holds a table.")
 
-    blank = {line for line, cells in head if not any(map(str.strip, cells))}
-    start, height = (0, 1) if skip is not None else _with_group_titles(rows, _start(rows, blank))
+    blank_lines = {line for line, cells in head if not any(map(str.strip, cells))}
+    start, n_header_rows = (
+        (0, 1) if skip is not None else _with_group_titles(rows, _find_first_row(rows, blank_lines))
+    )
     has_header, question = options.header, None
-    if expected:
-        found, has_header = expected.find_start(rows, start + height - 1)
+    if hints:
+        found, has_header = hints.find_start(rows, start + n_header_rows - 1)
         # The model's names may each be made of a group's title and a name under it.
-        whole = merge_names([row.cells for row in rows[start : start + 2]])
-        if expected.found_in(whole) > expected.found_in(rows[found].cells):
-            height, has_header = 2, True
+        merged = merge_names([row.cells for row in rows[start : start + 2]])
+        if hints.count_names(merged) > hints.count_names(rows[found].cells):
+            n_header_rows, has_header = 2, True
         else:
-            start, height = found, 1
+            start, n_header_rows = found, 1
     elif options.header_rows:
-        height, has_header = options.header_rows, has_header is not False
+        n_header_rows, has_header = options.header_rows, has_header is not False
     if has_header is None:
-        first = rows[start + height - 1].cells
-        has_header, question = judge_header(first, ColumnContents(rows[start + height :], first))
+        first = rows[start + n_header_rows - 1].cells
+        has_header, question = detect_header(
+            first, ColumnContents(rows[start + n_header_rows :], first)
+        )
     if not has_header:
-        line, width = rows[start].line, _usual_width(rows[start + 1 :] or rows[start:])
+        line, width = rows[start].line, _modal_width(rows[start + 1 :] or rows[start:])
         return Layout(rows[:start], line - 1, None, line, width, question)
 
-    if expected or not options.header_rows:
-        height += count_further_rows(rows[start + height :])
-    heading, below = rows[start : start + height], rows[start + height :]
+    if hints or not options.header_rows:
+        n_header_rows += count_extra_header_rows(rows[start + n_header_rows :])
+    heading, below = rows[start : start + n_header_rows], rows[start + n_header_rows :]
     cells = [row.cells for row in heading]
     names = merge_names(cells)
-    if expected:
+    if hints:
         # The model may know a column that has no name in the first row as `column_6`.
-        names = max(names, cells[0], key=lambda row: expected.found_in(column_names(row, len(row))))
+        names = max(names, cells[0], key=lambda row: hints.count_names(column_names(row, len(row))))
     body = next((line for line, _ in head if line > heading[-1].line), head[-1].line + 1)
-    header = _align(names, below, _usual_width(below or heading), options.separator in (" ", "\t"))
+    header = _pad_names(
+        names, below, _modal_width(below or heading), options.separator in (" ", "\t")
+    )
     skip_rows = heading[0].line - 1
     return Layout(rows[:start], skip_rows, header, body, len(header), question, cells, heading[1:])
 
 
 def _with_group_titles(rows: list[Record], start: int) -> tuple[int, int]:
     """Where the header starts, and its rows so far. Names that repeat need the titles above."""
-    names = rows[start].cells[: _extent(rows[start].cells)]
+    names = rows[start].cells[: _filled_width(rows[start].cells)]
     if start and (len(set(names)) < len(names) or not all(names[1:])):
         line, titles = rows[start - 1]
         if line == rows[start].line - 1 and any(titles[1:]) and not any(map(is_value, names)):
@@ -122,55 +130,68 @@ def _with_group_titles(rows: list[Record], start: int) -> tuple[int, int]:
     return start, 1
 
 
-def _usual_width(rows: list[Record]) -> int:
+def _modal_width(rows: list[Record]) -> int:
     widths = Counter(len(cells) for _, cells in rows)
     return max(widths, key=lambda width: (widths[width], width))
 
 
-def _extent(cells: list[str]) -> int:
-    """How far along the row its last value is."""
+def _filled_width(cells: list[str]) -> int:
+    """The number of cells up to the last that is not empty."""
     return next((len(cells) - n for n, cell in enumerate(reversed(cells)) if cell), 0)
 
 
-def _start(rows: list[Record], blank: set[int]) -> int:
+def _find_first_row(rows: list[Record], blank_lines: set[int]) -> int:
     """The first row that is no title, remark or comment."""
-    plain = [row for row in rows if not row.cells[0].startswith("#") and _extent(row.cells) > 1]
-    width = _usual_width(plain or rows)
-    extents = sorted(_extent(cells) for _, cells in plain or rows)
-    extent = extents[len(extents) // 2]
+    plain = [
+        row for row in rows if not row.cells[0].startswith("#") and _filled_width(row.cells) > 1
+    ]
+    width = _modal_width(plain or rows)
+    extents = sorted(_filled_width(cells) for _, cells in plain or rows)
+    median_width = extents[len(extents) // 2]
 
     def is_title(position: int) -> bool:
         cells = rows[position].cells
         filled = [cell for cell in cells if cell]
         if len(cells) >= width and (
             is_number(filled[0])
-            or filled[0] in GAPS
+            or filled[0] in ALL_MARKERS
             or recurs(rows[position], rows[position + 1 :])
         ):
             return False
-        return _extent(cells) <= extent / 2 or (len(filled) == 1 and extent > 2)
+        return _filled_width(cells) <= median_width / 2 or (len(filled) == 1 and median_width > 2)
 
     start = next((n for n in range(len(rows)) if not is_title(n)), 0)
     contents = ColumnContents(rows[len(rows) // 2 :], rows[start].cells)
-    # A title as wide as the table shows by the clear header that follows it, set apart.
+    # A title may be as wide as the table. Then a clear header follows, set apart from it.
     for n, (above, row) in enumerate(pairwise(rows[start : len(rows) // 2 + 1]), start + 1):
         names, values = contents.votes(above.cells)
-        if values > names and len(above.cells) == width and _extent(above.cells) >= extent:
+        if (
+            values > names
+            and len(above.cells) == width
+            and _filled_width(above.cells) >= median_width
+        ):
             break
-        apart = (
-            row.line - 1 in blank
-            or _extent(above.cells) != _extent(row.cells)
+        is_set_apart = (
+            row.line - 1 in blank_lines
+            or _filled_width(above.cells) != _filled_width(row.cells)
             or above.cells[0].startswith("#")
             or (not all(above.cells[1:]) and all(row.cells))  # Headings over groups of columns.
         )
         names, values = contents.votes(row.cells)
-        clear = names >= 1 and not values and _extent(row.cells) >= extent
-        if apart and clear and row.cells != rows[start].cells and not recurs(row, rows[n + 1 :]):
+        is_clear_header = names >= 1 and not values and _filled_width(row.cells) >= median_width
+        if (
+            is_set_apart
+            and is_clear_header
+            and row.cells != rows[start].cells
+            and not recurs(row, rows[n + 1 :])
+        ):
             return n
     return start
 
 
-def _align(names: list[str], below: list[Record], width: int, blank_separated: bool) -> list[str]:
+def _pad_names(
+    names: list[str], below: list[Record], width: int, blank_separated: bool
+) -> list[str]:
     """A name for every column. Rows with values beyond the names are too long."""
     full = [cells for _, cells in below if len(cells) == width]
     if len(names) >= width or sum(any(cells[len(names) :]) for cells in full) <= len(full) / 2:

@@ -12,41 +12,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..data.schema import DecimalMark
-from ..types import Bools, Floats, Ints
-from .cells import EXACT, LONGEST_VALUE, Parts, flags, matches
+from ..types import Bools, Floats
+from .cells import MAX_EXACT_INTEGER, MAX_VALUE_LENGTH, RegexGroups, as_mask, fullmatch
+from .units import CURRENCIES, is_known_unit
 
-ZERO_LED = "0[0-9]+"
-CURRENCIES = (
-    *("US$", "CA$", "AU$", "NZ$", "HK$", "A$", "C$", "R$", "S$", *"$€£¥￥₹₩₽₺₪₫₱฿₦₴"),
-    *("USD", "EUR", "GBP", "CHF", "JPY", "CNY", "INR", "CAD", "AUD", "SEK", "NOK", "DKK"),
-    *("PLN", "BRL", "Rs.", "Rs", "kr.", "kr", "zł", "Kč", "%"),
-)
-"""With the percent sign, these never make a label of a number."""
+LEADING_ZERO = "0[0-9]+"
 SPACES = " \u00a0\u202f\u2009"
 SIGNS = (*",.'’", *SPACES, *"(−–<>=≤≥+∞", "inf", "#-")
 """What `Written.signs` may hold. `#-` is a minus after the digits, and `+` a plus there."""
-
-_MULTIPLES = {"k": 1e3, "m": 1e6, "mn": 1e6, "b": 1e9, "bn": 1e9, "lakh": 1e5, "cr": 1e7} | {
-    "thousand": 1e3, "million": 1e6, "billion": 1e9, "crore": 1e7,
-}  # fmt: skip
-_FAMILIES: tuple[dict[str, float], ...] = (
-    {"mg": 1, "g": 1e3, "kg": 1e6, "t": 1e9, "oz": 28_349.523125, "lb": 453_592.37},
-    {"mm": 1, "cm": 10, "m": 1e3, "km": 1e6, "in": 25.4, "ft": 304.8, "mi": 1_609_344},
-    {"ml": 1, "cc": 1, "cl": 10, "dl": 100, "l": 1e3},
-    {"b": 1, "kb": 1e3, "mb": 1e6, "gb": 1e9, "tb": 1e12},
-    {"hz": 1, "khz": 1e3, "mhz": 1e6, "ghz": 1e9},
-    {"w": 1, "kw": 1e3},
-    {"₹": 1, "rs": 1, "inr": 1},
-    {"ms": 1, "s": 1e3, "sec": 1e3, "min": 6e4, "h": 3.6e6, "hr": 3.6e6, "day": 8.64e7},
-    {"month": 1, "mo": 1, "year": 12, "yr": 12},
-    {"€": 1, "eur": 1},
-    {"£": 1, "gbp": 1},
-    {"$": 1, "us$": 1, "usd": 1},
-    _MULTIPLES,
-)
-"""Units that convert into each other, with their sizes."""
-_JOINED = {"°", "°c", "°f", "mph", "kph", "km/h", "hp", "bhp", "kwh", "mah", "m²", "px", "x"}
-"""With those of the families, the units that are known when no space sets them off."""
 
 _SPACE = f"[{SPACES}]"
 _CURRENCY = "|".join(re.sub("[$.]", r"[\g<0>]", name) for name in CURRENCIES)
@@ -54,57 +27,64 @@ _LETTERS = "A-Za-zµμ°À-ÖØ-öø-ÿА-я一-鿿"
 _UNIT = f"[{_LETTERS}/][{_LETTERS}/²³]{{0,11}}(?:(?:[.]? |[.])[a-z]{{1,2}})?[23.]?"
 
 
-def _pattern(decimal: str, group: str) -> str:
-    grouped = f"[1-9][0-9]{{0,2}}(?:[{group}'’{SPACES}][0-9]{{3}})+"
-    if group == ",":
+def _pattern(decimal: str, thousands: str) -> str:
+    grouped = f"[1-9][0-9]{{0,2}}(?:[{thousands}'’{SPACES}][0-9]{{3}})+"
+    if thousands == ",":
         grouped += "|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}"  # 12,34,567, as in India
     digits = f"(?:(?:{grouped}|[0-9]+)(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)"
-    size = f"{digits}(?:[eE][-+]?[0-9]+)?"
+    unsigned = f"{digits}(?:[eE][-+]?[0-9]+)?"
     before, after, sign = f"(?:{_CURRENCY}){_SPACE}*", f"(?:{_SPACE}*(?:{_CURRENCY}))?", "[-+−–]"
     return (
-        f"(?:{sign}?(?:{before})?|{before}{sign}){size}{after}"
-        f"|(?:{before})?[(](?:{before})?{size}{after}[)]{after}"
+        f"(?:{sign}?(?:{before})?|{before}{sign}){unsigned}{after}"
+        f"|(?:{before})?[(](?:{before})?{unsigned}{after}[)]{after}"
         f"|{digits}-|{sign}?(?:[iI]nf|INF|[iI]nfinity|∞)"
     )
 
 
-_BARE: dict[DecimalMark, str] = {".": _pattern(".", ","), ",": _pattern(",", ".")}
+_NUMBER_PATTERNS: dict[DecimalMark, str] = {".": _pattern(".", ","), ",": _pattern(",", ".")}
 PATTERNS = {
     mark: f"(?P<limit>[<>]=?|[≤≥])? ?(?P<number>{bare})(?P<plus>[+])?"
     f"(?:(?P<space>{_SPACE})?(?P<unit>{_UNIT}))?"
-    for mark, bare in _BARE.items()
+    for mark, bare in _NUMBER_PATTERNS.items()
 }
-_POINT, _COMMA = (re.compile(pattern) for pattern in _BARE.values())
-_ANY_POINT, _ANY_COMMA = (re.compile(pattern) for pattern in PATTERNS.values())
-_CHOICES = re.compile("[1-9][0-9]?(?:,[1-9][0-9]?)*")
+_NUMBER_WITH_POINT, _NUMBER_WITH_COMMA = (
+    re.compile(pattern) for pattern in _NUMBER_PATTERNS.values()
+)
+_QUANTITY_WITH_POINT, _QUANTITY_WITH_COMMA = (re.compile(pattern) for pattern in PATTERNS.values())
+_MULTIPLE_CHOICE = re.compile("[1-9][0-9]?(?:,[1-9][0-9]?)*")
 
 
 def is_number(text: str) -> bool:
-    return len(text) <= LONGEST_VALUE and bool(_POINT.fullmatch(text) or _COMMA.fullmatch(text))
+    return len(text) <= MAX_VALUE_LENGTH and bool(
+        _NUMBER_WITH_POINT.fullmatch(text) or _NUMBER_WITH_COMMA.fullmatch(text)
+    )
 
 
 def is_quantity(text: str) -> bool:
     """Whether it is a number, perhaps with a unit or as a limit: `50.3 kg` or `<0.5`."""
-    found = len(text) <= LONGEST_VALUE and (
-        _ANY_POINT.fullmatch(text) or _ANY_COMMA.fullmatch(text)
+    found = len(text) <= MAX_VALUE_LENGTH and (
+        _QUANTITY_WITH_POINT.fullmatch(text) or _QUANTITY_WITH_COMMA.fullmatch(text)
     )
-    return bool(found and (not found["unit"] or found["space"] or _is_known(found["unit"])))
+    return bool(found and (not found["unit"] or found["space"] or is_known_unit(found["unit"])))
 
 
 def decimal_mark(cells: Iterable[str]) -> DecimalMark | None:
-    """The mark that a few cells of a column bear out. None if they are not numbers, or fit both."""
-    marked = [c.strip() for c in cells if len(c) <= LONGEST_VALUE and ("." in c or "," in c)][:20]
+    """Return the decimal mark of a few cells. None if they are not numbers, or fit both."""
+    with_mark = [c.strip() for c in cells if len(c) <= MAX_VALUE_LENGTH and ("." in c or "," in c)][
+        :20
+    ]
     point, comma = (
-        sum(bool(fits.fullmatch(cell)) for cell in marked) for fits in (_ANY_POINT, _ANY_COMMA)
+        sum(bool(pattern.fullmatch(cell)) for cell in with_mark)
+        for pattern in (_QUANTITY_WITH_POINT, _QUANTITY_WITH_COMMA)
     )
-    if point == comma or max(point, comma) <= len(marked) / 2:
+    if point == comma or max(point, comma) <= len(with_mark) / 2:
         return None
     return "." if point > comma else ","
 
 
-def are_choices(cells: list[str]) -> bool:
+def are_multiple_choice(cells: list[str]) -> bool:
     """Whether these are the ticked boxes of a survey question, such as `1,3`: always ascending."""
-    if not cells or not all(map(_CHOICES.fullmatch, cells)):
+    if not cells or not all(map(_MULTIPLE_CHOICE.fullmatch, cells)):
         return False
     lists = [list(map(int, cell.split(","))) for cell in set(cells)]
     several = [ticks for ticks in lists if len(ticks) > 1]
@@ -118,8 +98,8 @@ def are_choices(cells: list[str]) -> bool:
 
 
 @dataclass(frozen=True)
-class Numbers:
-    """What each spelling says, before any unit is converted."""
+class ParsedNumbers:
+    """The parts of each spelling, before any unit is converted."""
 
     values: Floats
     """NaN where it is no number."""
@@ -130,53 +110,73 @@ class Numbers:
     currency: pa.Array
     unit: pa.Array
     signs: tuple[str, ...] = ()
+    """The `SIGNS` that occur."""
     margin: float = 0.0
+    """How far beyond its limit a value such as `>10` is placed."""
 
 
 def parse(text: pa.Array, decimal: DecimalMark) -> Floats:
     """The value of each spelling, or NaN if it is no number."""
-    return examine(text, decimal).values
+    return parse_with_units(text, decimal).values
 
 
-def examine(text: pa.Array, decimal: DecimalMark) -> Numbers:
+def parse_with_units(text: pa.Array, decimal: DecimalMark) -> ParsedNumbers:
+    """Parse each spelling into its value, limit, currency and unit."""
     blank = pa.repeat("", len(text))
-    if (plain := _cast(text, decimal)) is not None:
+    if (plain := _cast_to_float(text, decimal)) is not None:
         zeros = np.zeros(len(text))
-        return Numbers(plain, zeros, zeros > 0, blank, blank)
-    parts = Parts(text, PATTERNS[decimal])
-    unit = parts["unit"]
-    known = [name for name in unit.unique().to_pylist() if not name or _is_known(name)]
-    fit = parts.fit & (parts.has("space") | flags(pc.is_in(unit, pa.array(known, unit.type))))
-    number = pc.if_else(fit, parts["number"], "")
+        return ParsedNumbers(plain, zeros, np.zeros(len(text), bool), blank, blank)
+    groups = RegexGroups(text, PATTERNS[decimal])
+    unit = groups["unit"]
+    known = [name for name in unit.unique().to_pylist() if not name or is_known_unit(name)]
+    is_valid = groups.is_valid & (
+        groups.has("space") | as_mask(pc.is_in(unit, pa.array(known, unit.type)))
+    )
+    number = pc.if_else(is_valid, groups["number"], "")
     currency = pc.struct_field(pc.extract_regex(number, f"(?P<it>{_CURRENCY})"), "it")
 
-    marked = pc.utf8_trim(pc.replace_substring_regex(number, _CURRENCY, ""), SPACES).filter(fit)
-    noise = f"^[-+−–]|-$|[()'’{',' if decimal == '.' else '.'}{SPACES}]"
-    digits = pc.replace_substring(pc.replace_substring_regex(marked, noise, ""), "∞", "inf")
+    signed = pc.utf8_trim(pc.replace_substring_regex(number, _CURRENCY, ""), SPACES).filter(
+        is_valid
+    )
+    punctuation = f"^[-+−–]|-$|[()'’{',' if decimal == '.' else '.'}{SPACES}]"
+    digits = pc.replace_substring(pc.replace_substring_regex(signed, punctuation, ""), "∞", "inf")
     values = np.full(len(text), np.nan)
-    values[fit] = np.where(matches(marked, "[-−–(].*|.*-"), -1, 1) * _cast(digits, decimal)
+    values[is_valid] = np.where(fullmatch(signed, "[-−–(].*|.*-"), -1, 1) * _cast_to_float(
+        digits, decimal
+    )
 
-    limit = pc.if_else(fit, parts["limit"], "")
-    side = matches(limit, ">") * 1.0 - matches(limit, "<")
+    limit = pc.if_else(is_valid, groups["limit"], "")
+    side = np.select([fullmatch(limit, ">"), fullmatch(limit, "<")], [1.0, -1.0])
     margin = 0.0
     if side.any():
-        places = pc.utf8_length(Parts(digits, f"[0-9]*[{decimal}](?P<it>[0-9]*).*")["it"])
-        margin = float(f"1e-{min(pc.max(places).as_py(), 10) + 1}")
-    marks = set(limit.unique().to_pylist())
-    found = {sign for sign in "<>=≤≥" if any(sign in mark for mark in marks)}
-    found |= {s for s in ",.'’(−–∞" if pc.any(pc.match_substring(marked, s)).as_py()}
-    found |= {s for s in SPACES if pc.any(pc.match_substring(text.filter(fit), s)).as_py()}
-    plus = parts.has("plus") & fit
-    others = {"#-": matches(marked, ".*-"), "+": plus}
-    found |= {sign for sign, where in others.items() if where.any()}
-    signs = tuple(sign for sign in SIGNS if sign in found and sign != decimal)
-    open_ended = plus | flags(pc.not_equal(limit, ""))
-    unit = pc.if_else(fit, unit, "")
-    return Numbers(values, side, open_ended, currency.fill_null(""), unit, signs, margin)
+        decimal_places = pc.utf8_length(
+            RegexGroups(digits, f"[0-9]*[{decimal}](?P<it>[0-9]*).*")["it"]
+        )
+        margin = float(f"1e-{min(pc.max(decimal_places).as_py(), 10) + 1}")
+    plus = groups.has("plus") & is_valid
+    signs = _signs_used(text.filter(is_valid), signed, limit, bool(plus.any()), decimal)
+    open_ended = plus | as_mask(pc.not_equal(limit, ""))
+    unit = pc.if_else(is_valid, unit, "")
+    return ParsedNumbers(values, side, open_ended, currency.fill_null(""), unit, signs, margin)
+
+
+def _signs_used(
+    cells: pa.Array, signed: pa.Array, limits: pa.Array, has_plus: bool, decimal: DecimalMark
+) -> tuple[str, ...]:
+    """Which `SIGNS` occur, given the cells, their numbers without currency, and their limits."""
+    operators = "".join(limits.unique().to_pylist())
+    found = {sign for sign in "<>=≤≥" if sign in operators}
+    found |= {sign for sign in ",.'’(−–∞" if pc.any(pc.match_substring(signed, sign)).as_py()}
+    found |= {space for space in SPACES if pc.any(pc.match_substring(cells, space)).as_py()}
+    if fullmatch(signed, ".*-").any():
+        found.add("#-")
+    if has_plus:
+        found.add("+")
+    return tuple(sign for sign in SIGNS if sign in found and sign != decimal)
 
 
 def marked_values(markers: Iterable[str], decimal: DecimalMark) -> dict[str, float]:
-    """The markers that are numbers, such as -999, which also stands for -999.0."""
+    """Return the value of each marker that is a number, so that -999 also covers -999.0."""
     return {
         marker: float(parse(pa.array([marker.strip()]), decimal_mark([marker]) or decimal)[0])
         for marker in markers
@@ -185,64 +185,31 @@ def marked_values(markers: Iterable[str], decimal: DecimalMark) -> dict[str, flo
 
 
 def parse_plain(cells: pa.ChunkedArray, decimal: DecimalMark | None) -> Floats | None:
-    """A short cut for a column of bare numbers and nulls. None if it needs a closer look."""
-    values = _cast(cells, decimal)
+    """The fast path for bare numbers and nulls. Returns None if the cells need full parsing."""
+    values = _cast_to_float(cells, decimal)
     if values is None or np.isnan(values).sum() > cells.null_count:
         return None
-    if np.fmax.reduce(values, initial=0) >= EXACT or np.fmin.reduce(values, initial=0) <= -EXACT:
+    if (
+        np.fmax.reduce(values, initial=0) >= MAX_EXACT_INTEGER
+        or np.fmin.reduce(values, initial=0) <= -MAX_EXACT_INTEGER
+    ):
         return None
     if (np.modf(values[:200])[0] > 0).any():  # Only whole numbers can be codes.
         return values
-    padded = pc.and_(pc.starts_with(cells, "0"), pc.greater(pc.binary_length(cells), 1))
-    if not pc.any(padded).as_py():
+    starts_with_zero = pc.and_(pc.starts_with(cells, "0"), pc.greater(pc.binary_length(cells), 1))
+    if not pc.any(starts_with_zero).as_py():
         return values
-    whole = flags(padded.fill_null(False)) & (values == np.floor(values))
-    return None if matches(cells.filter(whole), ZERO_LED).any() else values
+    whole = as_mask(starts_with_zero.fill_null(False)) & (values == np.floor(values))
+    return None if fullmatch(cells.filter(whole), LEADING_ZERO).any() else values
 
 
-def _cast(text: pa.Array | pa.ChunkedArray, decimal: DecimalMark | None) -> Floats | None:
+def _cast_to_float(text: pa.Array | pa.ChunkedArray, decimal: DecimalMark | None) -> Floats | None:
     try:
         for part in (text[:50], text):  # Arrow is slow to fail, so try a few first.
             if decimal != "." and pc.any(pc.match_substring(part, ".")).as_py():
                 return None
-            pointed = pc.replace_substring(part, ",", ".") if decimal == "," else part
-            values = pointed.cast(pa.float64())
+            with_point = pc.replace_substring(part, ",", ".") if decimal == "," else part
+            values = with_point.cast(pa.float64())
     except pa.ArrowInvalid:
         return None
     return np.asarray(values)
-
-
-def tally(names: pa.Array, counts: Ints) -> dict[str, int]:
-    """The rows that have each unit or currency, commonest first."""
-    encoded = pc.dictionary_encode(names)
-    rows = np.bincount(encoded.indices, counts).astype(int).tolist()
-    pairs = zip(encoded.dictionary.to_pylist(), rows, strict=True)
-    return dict(sorted((pair for pair in pairs if pair[0]), key=lambda pair: (-pair[1], pair[0])))
-
-
-def unit_key(unit: str) -> str:
-    """Equal for `Lb`, `lbs` and `lb.`"""
-    key = unit.casefold().replace(".", "")
-    return key.removesuffix("s") if len(key) > 2 else key
-
-
-def unit_sizes(units: Iterable[str]) -> dict[str, float] | None:
-    """The size of each unit, if they are all the same or convert into each other."""
-    keys = {unit: unit_key(unit) for unit in units}
-    alike = dict.fromkeys(list(keys.values())[:1], 1.0)
-    for family in (alike, *_FAMILIES):
-        if family.keys() >= set(keys.values()):
-            return {unit: family[key] for unit, key in keys.items()}
-    return None
-
-
-def multiples(units: Iterable[str]) -> dict[str, float] | None:
-    """The sizes of `k`, `M` or `lakh`, if the units are all such."""
-    sizes = {unit: _MULTIPLES.get(unit_key(unit), 0.0) for unit in units}
-    return sizes if sizes and all(sizes.values()) else None
-
-
-def _is_known(unit: str) -> bool:
-    key = unit_key(unit)
-    listed = key in _JOINED or any(key in family for family in _FAMILIES)
-    return listed or not key.isascii() or (key.startswith("/") and len(key) > 2)  # $10/hr

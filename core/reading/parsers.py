@@ -2,8 +2,8 @@
 
 A small file can make a library ask for more memory than there is, crash or never finish: a stray
 cell in a sheet's far corner, one long label used in every row, a view that recurs for ever. That
-must not happen to the server, so `stored` runs this file with a cap on its memory. The file comes
-on standard input, and the result goes to standard output, so nothing is written to disk.
+must not happen to the server, so `typed_formats` runs this file with a cap on its memory. The file
+comes on standard input, and the result goes to standard output, so nothing is written to disk.
 
 It imports nothing from the package, and each library only when it is needed, to start quickly.
 """
@@ -34,8 +34,8 @@ class RefusedError(Exception):
 
 
 @dataclass
-class Budget:
-    """The limits, held against a table while it is being read."""
+class SizeLimits:
+    """The limits on a table, checked while it is being read."""
 
     rows: int
     columns: int
@@ -44,31 +44,31 @@ class Budget:
     checkpoint: Callable[[], object] = lambda: None
     threads: bool = False
     """Whether a library may use them. Their stacks would count against a cap on memory."""
-    spent: int = 0
+    bytes_read: int = 0
 
-    def shape(self, rows: int, columns: int) -> None:
+    def check_shape(self, rows: int, columns: int) -> None:
         if rows > self.rows or columns > self.columns or rows * columns > self.cells:
             raise RefusedError("shape", rows, columns)
 
-    def spend(self, size: int) -> None:
-        self.spent += size
-        if self.spent > self.size:
-            raise RefusedError("size", self.spent)
+    def add_bytes(self, size: int) -> None:
+        self.bytes_read += size
+        if self.bytes_read > self.size:
+            raise RefusedError("size", self.bytes_read)
 
-    def text(self, cells: Iterable[Any]) -> None:
-        self.spend(sum(len(cell) for cell in cells if type(cell) in (str, bytes)))
+    def add_text(self, cells: Iterable[Any]) -> None:
+        self.add_bytes(sum(len(cell) for cell in cells if type(cell) in (str, bytes)))
 
-    def columns_of(self, rows: Iterator[Sequence[Any]], width: int) -> list[list[Any]]:
+    def read_columns(self, rows: Iterator[Sequence[Any]], width: int) -> list[list[Any]]:
         columns: list[list[Any]] = [[] for _ in range(width)]
         while batch := list(islice(rows, 200)):
-            self.shape(len(columns[0]) + len(batch), width)
+            self.check_shape(len(columns[0]) + len(batch), width)
             for column, cells in zip(columns, zip(*batch, strict=True), strict=True):
-                self.text(cells)
+                self.add_text(cells)
                 column += cells
         return columns
 
 
-def workbook(file: IO[bytes], budget: Budget, chosen: str | None) -> Parsed:
+def workbook(file: IO[bytes], size_limits: SizeLimits, chosen: str | None) -> Parsed:
     """Every sheet's name, with the cells of the chosen one, or else of all that are visible."""
     import python_calamine as calamine
 
@@ -77,61 +77,63 @@ def workbook(file: IO[bytes], budget: Budget, chosen: str | None) -> Parsed:
     except calamine.PasswordError:
         raise RefusedError("password") from None
     sheets = []
-    for facts in book.sheets_metadata:
-        if facts.typ != calamine.SheetTypeEnum.WorkSheet:
+    for metadata in book.sheets_metadata:
+        if metadata.typ != calamine.SheetTypeEnum.WorkSheet:
             continue
-        sheets.append(found := Parsed(name=facts.name))
-        visible = facts.visible == calamine.SheetVisibleEnum.Visible
-        if facts.name == chosen or (not chosen and visible):
+        sheets.append(found := Parsed(name=metadata.name))
+        visible = metadata.visible == calamine.SheetVisibleEnum.Visible
+        if metadata.name == chosen or (not chosen and visible):
             try:
-                sheet = book.get_sheet_by_name(facts.name, load_merged_cells=True)
+                sheet = book.get_sheet_by_name(metadata.name, load_merged_cells=True)
                 found["merged"] = sheet.merged_cell_ranges
             except calamine.MergedCellsNotSupported:
-                sheet = book.get_sheet_by_name(facts.name, load_merged_cells=False)
+                sheet = book.get_sheet_by_name(metadata.name, load_merged_cells=False)
                 found["merged"] = []
-            too_large = (sheet.height - 1) * sheet.width > budget.cells
+            too_large = (sheet.height - 1) * sheet.width > size_limits.cells
             rows = sheet.to_python(nrows=50 if too_large else None, empty_as_none=True)
-            budget.text(cell for row in rows for cell in row)
+            size_limits.add_text(cell for row in rows for cell in row)
             found |= {"rows": rows, "corner": sheet.start or (0, 0), "height": sheet.height}
     return {"sheets": sheets}
 
 
-def parquet(file: IO[bytes], budget: Budget, _: str | None) -> Parsed:
+def parquet(file: IO[bytes], size_limits: SizeLimits, _: str | None) -> Parsed:
     from pyarrow.parquet import ParquetFile
 
     # In nanoseconds, the old 96-bit timestamps would wrap round after the year 2262.
     reader = ParquetFile(file, pre_buffer=False, coerce_int96_timestamp_unit="us")
     width = len(reader.schema_arrow)
-    budget.shape(reader.metadata.num_rows, width)
-    step = max(256, min(budget.rows // 400, 1_000_000 // max(1, width)))
-    batches = reader.iter_batches(step, use_threads=budget.threads)
-    return _gather(batches, reader.schema_arrow, budget)
+    size_limits.check_shape(reader.metadata.num_rows, width)
+    step = max(256, min(size_limits.rows // 400, 1_000_000 // max(1, width)))
+    batches = reader.iter_batches(step, use_threads=size_limits.threads)
+    return _collect_batches(batches, reader.schema_arrow, size_limits)
 
 
-def arrow(file: IO[bytes], budget: Budget, _: str | None) -> Parsed:
+def arrow(file: IO[bytes], size_limits: SizeLimits, _: str | None) -> Parsed:
     import pyarrow as pa
 
     reader = pa.ipc.open_file(file, options=pa.ipc.IpcReadOptions(use_threads=False))
-    return _gather(map(reader.get_batch, range(reader.num_record_batches)), reader.schema, budget)
+    return _collect_batches(
+        map(reader.get_batch, range(reader.num_record_batches)), reader.schema, size_limits
+    )
 
 
-def _gather(batches: Iterable[Any], schema: Any, budget: Budget) -> Parsed:
-    """A label of a dictionary counts once for each row that has it."""
+def _collect_batches(batches: Iterable[Any], schema: Any, size_limits: SizeLimits) -> Parsed:
+    """Join record batches into a table. A dictionary's label counts once for each row with it."""
     import pyarrow as pa
     import pyarrow.compute as pc
 
     kept, small, rows = [], [], 0
     for batch in batches:
-        budget.shape(rows := rows + len(batch), len(schema))
-        budget.checkpoint()
+        size_limits.check_shape(rows := rows + len(batch), len(schema))
+        size_limits.checkpoint()
         batch.validate(full=True)
         for column in batch.columns:
             kind = getattr(column.type, "value_type", None)
             if pa.types.is_dictionary(column.type) and kind in (pa.string(), pa.large_string()):
                 lengths = pc.binary_length(column.dictionary).take(column.indices)
-                budget.spend(pc.sum(lengths, min_count=0).as_py())
+                size_limits.add_bytes(pc.sum(lengths, min_count=0).as_py())
             else:
-                budget.spend(column.nbytes)
+                size_limits.add_bytes(column.nbytes)
         small.append(batch)
         if sum(map(len, small)) >= 8_192:  # Each batch comes with its own copy of a dictionary.
             kept += pa.Table.from_batches(small).combine_chunks().to_batches()
@@ -139,12 +141,14 @@ def _gather(batches: Iterable[Any], schema: Any, budget: Budget) -> Parsed:
     return {"table": pa.Table.from_batches(kept + small, schema)}
 
 
-def _as_clocks(seconds: Iterable[Any]) -> list[Any]:
+def _as_times(seconds: Iterable[Any]) -> list[Any]:
     """Times of day if they all fit into a day, and otherwise durations."""
-    spans = [None if n is None or n != n else timedelta(seconds=float(n)) for n in seconds]
-    if any(span is not None and span.days for span in spans):
-        return spans
-    return [None if span is None else (datetime.min + span).time() for span in spans]
+    durations = [None if n is None or n != n else timedelta(seconds=float(n)) for n in seconds]
+    if any(duration is not None and duration.days for duration in durations):
+        return durations
+    return [
+        None if duration is None else (datetime.min + duration).time() for duration in durations
+    ]
 
 
 def _period_start(number: Any, months: int) -> date | None:
@@ -154,43 +158,43 @@ def _period_start(number: Any, months: int) -> date | None:
     return date(1960 + years, month + 1, 1)
 
 
-def _statistical(function: str) -> Callable[[IO[bytes], Budget, str | None], Parsed]:
-    def parse(file: IO[bytes], budget: Budget, _: str | None) -> Parsed:
+def _statistical(function: str) -> Callable[[IO[bytes], SizeLimits, str | None], Parsed]:
+    def parse(file: IO[bytes], size_limits: SizeLimits, _: str | None) -> Parsed:
         import pyreadstat
 
         read = getattr(pyreadstat, function)
-        about = read(file, metadataonly=True, output_format="dict")[1]
-        budget.shape(about.number_rows or 0, about.number_columns)
+        metadata = read(file, metadataonly=True, output_format="dict")[1]
+        size_limits.check_shape(metadata.number_rows or 0, metadata.number_columns)
         file.seek(0)
-        data, about = read(file, output_format="dict")  # Declared missing values come as gaps.
-        formats = {name: form or "" for name, form in about.original_variable_types.items()}
-        if clocked := [name for name, form in formats.items() if _CLOCK_FORMAT.match(form)]:
+        data, metadata = read(file, output_format="dict")  # Declared missing values come as None.
+        formats = {name: form or "" for name, form in metadata.original_variable_types.items()}
+        if time_columns := [name for name, form in formats.items() if _CLOCK_FORMAT.match(form)]:
             file.seek(0)  # The library's times of day would wrap round at 24 hours.
             raw = read(
-                file, output_format="dict", usecols=clocked, disable_datetime_conversion=True
+                file, output_format="dict", usecols=time_columns, disable_datetime_conversion=True
             )
-            data |= {name: _as_clocks(seconds) for name, seconds in raw[0].items()}
+            data |= {name: _as_times(seconds) for name, seconds in raw[0].items()}
         for name, form in formats.items():
             if months := _STATA_PERIODS.get(form[:3]):
                 data[name] = [_period_start(number, months) for number in data[name]]
         columns = [
             [None if cell != cell else cell for cell in data.pop(name)]
-            for name in about.column_names
+            for name in metadata.column_names
         ]
         for column in columns:
-            budget.shape(len(column), len(columns))
-            budget.text(column)
+            size_limits.check_shape(len(column), len(columns))
+            size_limits.add_text(column)
         return {
-            "names": about.column_names,
+            "names": metadata.column_names,
             "columns": columns,
-            "labels": about.variable_value_labels,
-            "ordered": [n for n, scale in about.variable_measure.items() if scale == "ordinal"],
+            "labels": metadata.variable_value_labels,
+            "ordered": [n for n, scale in metadata.variable_measure.items() if scale == "ordinal"],
         }
 
     return parse
 
 
-def arff(file: IO[bytes], budget: Budget, _: str | None) -> Parsed:
+def arff(file: IO[bytes], size_limits: SizeLimits, _: str | None) -> Parsed:
     import arff as liac
 
     # The library knows no dates, so they are passed on as they are written. It would also cut
@@ -212,7 +216,7 @@ def arff(file: IO[bytes], budget: Budget, _: str | None) -> Parsed:
     try:
         parsed = liac.load(lines(), return_type=liac.DENSE_GEN)
         names = [name for name, _ in parsed["attributes"]]
-        columns = budget.columns_of(parsed["data"], len(names))
+        columns = size_limits.read_columns(parsed["data"], len(names))
     except (liac.ArffException, ValueError):
         raise RefusedError("line", number) from None
     labels = {
@@ -223,10 +227,12 @@ def arff(file: IO[bytes], budget: Budget, _: str | None) -> Parsed:
     return {"names": names, "columns": columns, "labels": labels}
 
 
-def records(file: IO[bytes], budget: Budget, _: str | None) -> Parsed:
+def json_records(file: IO[bytes], size_limits: SizeLimits, _: str | None) -> Parsed:
     """JSON objects, one after another or in one array. Nested fields become `outer.inner`."""
     text, decoder = file.read().decode(), json.JSONDecoder()
-    gap = re.compile(r"(?:[\s,\[\]]++|(?://|#|```).*+)*+")  # With comments, and a code fence.
+    between_records = re.compile(
+        r"(?:[\s,\[\]]++|(?://|#|```).*+)*+"
+    )  # With comments, and a code fence.
     columns: dict[str, list[Any]] = {}
     rows = end = 0
 
@@ -236,11 +242,11 @@ def records(file: IO[bytes], budget: Budget, _: str | None) -> Parsed:
                 add(value, f"{prefix}{key}.")
                 continue
             column = columns.setdefault(prefix + key, [])
-            budget.shape(rows + 1, len(columns))
+            size_limits.check_shape(rows + 1, len(columns))
             cell = json.dumps(value, ensure_ascii=False) if isinstance(value, list) else value
             column[rows:] = [None] * (rows - len(column)) + [cell]
 
-    while (start := gap.match(text, end).end()) < len(text):  # type: ignore[union-attr]
+    while (start := between_records.match(text, end).end()) < len(text):  # type: ignore[union-attr]
         try:
             record, end = decoder.raw_decode(text, start)
         except json.JSONDecodeError as error:
@@ -258,7 +264,7 @@ def records(file: IO[bytes], budget: Budget, _: str | None) -> Parsed:
     return {"names": names, "columns": padded}
 
 
-def sqlite(file: IO[bytes], budget: Budget, chosen: str | None) -> Parsed:
+def sqlite(file: IO[bytes], size_limits: SizeLimits, chosen: str | None) -> Parsed:
     """The names of the tables and views, with the cells of the chosen one or of the largest."""
     import sqlite3
 
@@ -284,7 +290,7 @@ def sqlite(file: IO[bytes], budget: Budget, chosen: str | None) -> Parsed:
             return {"tables": tables}
         rows = database.execute(f"SELECT * FROM {quoted(chosen)}")
         names = [column[0] for column in rows.description]
-        columns = budget.columns_of(rows, len(names))
+        columns = size_limits.read_columns(rows, len(names))
     return {"tables": tables, "chosen": chosen, "names": names, "columns": columns}
 
 
@@ -297,27 +303,30 @@ PARSERS = {
     "sas": ("pyreadstat", _statistical("read_sas7bdat")),
     "xport": ("pyreadstat", _statistical("read_xport")),
     "arff": ("arff", arff),
-    "json": ("json", records),
+    "json": ("json", json_records),
     "sqlite": ("sqlite3", sqlite),
 }
 """Each format's library, and the function that calls it."""
 
 
-def parse(format: str, file: IO[bytes], chosen: str | None, budget: Budget) -> Parsed:
+def parse(format: str, file: IO[bytes], chosen: str | None, size_limits: SizeLimits) -> Parsed:
     try:
-        return PARSERS[format][1](file, budget, chosen)
+        return PARSERS[format][1](file, size_limits, chosen)
     except RefusedError as refusal:
         return {"refused": refusal.args}
 
 
-def _cap_memory(more: int) -> None:
-    """To what the process has now and so much more. Only Linux has such a limit."""
+def _cap_memory(extra_bytes: int) -> None:
+    """Limit this process to its present size plus `extra_bytes`. Works only on Linux."""
     with suppress(ImportError, ValueError, OSError):
         import resource
 
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        most = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize() + more
-        resource.setrlimit(resource.RLIMIT_AS, (most, most))
+        cap = (
+            int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+            + extra_bytes
+        )
+        resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
 
 
 def main(format: str, chosen: str | None, limits: dict[str, Any], memory: int) -> None:
@@ -325,7 +334,7 @@ def main(format: str, chosen: str | None, limits: dict[str, Any], memory: int) -
     _cap_memory(memory)
     pickler = pickle.Pickler(sys.stdout.buffer, protocol=5)
     pickler.fast = True  # Remembering every cell would double the memory.
-    pickler.dump(parse(format, io.BytesIO(sys.stdin.buffer.read()), chosen, Budget(**limits)))
+    pickler.dump(parse(format, io.BytesIO(sys.stdin.buffer.read()), chosen, SizeLimits(**limits)))
 
 
 if __name__ == "__main__":

@@ -18,39 +18,42 @@ from ..runtime.threads import parallel_map
 from ..wording import listing
 from . import kinds, scoring, unused_columns
 from .cells import Spellings, as_categorical, as_text, shorten
-from .columns import ColumnReader, Typed
-from .datetimes import UNSETTLED
+from .columns import ColumnReader, TypedColumn
+from .datetime_columns import AMBIGUOUS_DATES
 from .grid import Grid
 from .header import column_names
 from .loading import load_grid
 
-_NOTHING = pa.chunked_array([], pa.string())
-_EXPORTED = ("prediction", "probability", "segment", "tl_")
+_NO_CELLS = pa.chunked_array([], pa.string())
+_SQL_OUTPUT_PREFIXES = ("prediction", "probability", "segment", "tl_")
 """How the names begin that the SQL gives to its own columns."""
 
 
 def read_table(source: Source, options: ReadOptions | None = None) -> Table:
+    """Read a source into a typed table, with notes and questions on all that was assumed."""
     options = options or ReadOptions()
     grid = load_grid(source, options)
-    own_names = column_names(grid.header, len(grid.columns))
+    names_in_file = column_names(grid.header, len(grid.columns))
     names = column_names(grid.header, len(grid.columns), options.names)
     _check_names(grid, names, options)
-    decimal = options.decimal or kinds.usual_decimal(grid)
-    taken = tuple(name for name in own_names if name.lower().startswith(_EXPORTED))
+    decimal = options.decimal or kinds.file_decimal_mark(grid)
+    reserved = tuple(
+        name for name in names_in_file if name.lower().startswith(_SQL_OUTPUT_PREFIXES)
+    )
 
-    def read(position: int, day_first: bool | None = None) -> tuple[Typed, ColumnReader]:
+    def read(position: int, day_first: bool | None = None) -> tuple[TypedColumn, ColumnReader]:
         reader = ColumnReader(names[position], grid.columns[position], grid, options)
         typed = kinds.read_column(reader, decimal, day_first)
-        if typed.unused != UNSETTLED:  # Free each column's cells as soon as it is typed.
-            grid.columns[position] = _NOTHING
-        typed = _finish(typed, reader, position, own_names[position], taken)
-        return typed, replace(reader, cells=_NOTHING)
+        if typed.unused != AMBIGUOUS_DATES:  # Free each column's cells as soon as it is typed.
+            grid.columns[position] = _NO_CELLS
+        typed = _add_file_context(typed, reader, position, names_in_file[position], reserved)
+        return typed, replace(reader, cells=_NO_CELLS)
 
     results = parallel_map(read, range(len(names)))
     orders = {typed.column.day_first for typed, _ in results} - {None}
     day_first = orders.pop() if len(orders) == 1 else None
     for position, (typed, _) in enumerate(results):
-        if typed.unused == UNSETTLED and day_first is not None:
+        if typed.unused == AMBIGUOUS_DATES and day_first is not None:
             results[position] = read(position, day_first)
     pa.default_memory_pool().release_unused()
 
@@ -58,7 +61,10 @@ def read_table(source: Source, options: ReadOptions | None = None) -> Table:
     markers = sorted({m.strip() for c in columns if c.has_gaps for m in c.markers} - {""})
     if markers:
         grid.notes.append(f"Read as missing: {listing([shorten(m) for m in markers], 8)}.")
-    comma = any(column.decimal == "," for column in columns)
+    if decimal is None and any(column.decimal == "," for column in columns):
+        decimal = ","
+    elif decimal is None and grid.format == "text":
+        decimal = "."
     return Table(
         source.name,
         pd.DataFrame({typed.column.name: typed.values for typed, _ in results}, copy=False),
@@ -68,7 +74,7 @@ def read_table(source: Source, options: ReadOptions | None = None) -> Table:
         (*grid.questions, *(question for _, reader in results for question in reader.questions)),
         grid.format,
         grid.assumed.replace(
-            decimal=decimal or ("," if comma else "." if grid.format == "text" else None),
+            decimal=decimal,
             day_first=day_first if options.day_first is None else options.day_first,
         ),
         grid.sheets,
@@ -86,10 +92,11 @@ def read_for_scoring(
     go_on: bool = False,
     spelled: Collection[str] | None = None,
 ) -> ScoringTable:
-    """`options` may be the training file's: they count only where this file leaves doubt.
+    """Read a file's columns as `schema` says that the model's were read.
 
+    `options` may be the training file's: they count only where this file leaves doubt.
     Raises `MismatchError` where most of a column is unlike training. With `go_on`, that is a note.
-    `spelled` names the only columns whose `cells` are wanted, as spelling numbers is slow.
+    `spelled` names the only columns whose `cells` are wanted, as formatting numbers is slow.
     """
     options = options or ReadOptions()
     grid = scoring.load(source, schema, options, sheet=sheet)
@@ -97,15 +104,17 @@ def read_for_scoring(
     if problems and not go_on:
         raise scoring.MismatchError(problems)
 
-    given = [""] * len(grid.columns)
+    model_names = [""] * len(grid.columns)
     if grid.header is None:
         grid.notes.append("The file has no header, so its columns are matched by position.")
         for name, position in scoring.locate(grid, schema).items():
-            given[position] = name
-    names = column_names(grid.header, len(grid.columns), given)
+            model_names[position] = name
+    names = column_names(grid.header, len(grid.columns), model_names)
     wanted = {name.casefold() for name in (names if spelled is None else spelled)}
-    kept = [at for at, name in enumerate(names) if name.casefold() in wanted]
-    cells = dict(parallel_map(lambda at: (names[at], _as_written(grid.columns[at])), kept))
+    kept = [position for position, name in enumerate(names) if name.casefold() in wanted]
+    cells = dict(
+        parallel_map(lambda position: (names[position], _as_written(grid.columns[position])), kept)
+    )
     notes = [*problems.values(), *grid.notes, *notes]
     return ScoringTable(frame, pd.DataFrame(cells, copy=False), tuple(notes))
 
@@ -139,19 +148,19 @@ def _check_names(grid: Grid, names: list[str], options: ReadOptions) -> None:
         grid.notes.append("Only one column was found. If there should be more, set the separator.")
 
 
-def _finish(
-    typed: Typed, reader: ColumnReader, position: int, header: str, taken: tuple[str, ...]
-) -> Typed:
-    """With what only the file as a whole knows about a column."""
+def _add_file_context(
+    typed: TypedColumn, reader: ColumnReader, position: int, header: str, taken: tuple[str, ...]
+) -> TypedColumn:
+    """Add the column's position and header, and whether it is an identifier or a constant."""
     column, width = typed.column, len(reader.grid.columns)
     unused = typed.unused
     if column.kind == "number":
-        unused = unused_columns.about_numbers(column.name, typed.values)
+        unused = unused_columns.reason_for_numbers(column.name, typed.values)
         if (
             not unused
             and width > 2
             and len(typed.values) >= 10
-            and unused_columns.counts_rows(typed.values)
+            and unused_columns.is_row_number(typed.values)
         ):
             reader.notes.append(
                 f"{column.name} goes up by one in each row. If it only numbers them, leave it out."
@@ -165,19 +174,19 @@ def _finish(
             "taken": taken,
         }
     )
-    return Typed(column, typed.values, unused, _stored(typed, reader))
+    return TypedColumn(column, typed.values, unused, _original_values(typed, reader))
 
 
-def _stored(typed: Typed, reader: ColumnReader) -> dict[str, Stored]:
+def _original_values(typed: TypedColumn, reader: ColumnReader) -> dict[str, Stored]:
     """A frame's own value for each of a few labels, where they were read as another type."""
     column, cells = typed.column, reader.cells
-    if reader.grid.format not in ("arrow", "parquet") or reader.own.kind:
+    if reader.grid.format not in ("arrow", "parquet") or reader.column_options.kind:
         return {}
-    held = cells.type.value_type if pa.types.is_dictionary(cells.type) else cells.type
-    if held in (pa.string(), pa.large_string()):
+    dtype = cells.type.value_type if pa.types.is_dictionary(cells.type) else cells.type
+    if dtype in (pa.string(), pa.large_string()):
         retyped = column.kind == "number" or are_truths(column.levels)
     else:
-        is_number = pa.types.is_integer(held) or pa.types.is_floating(held)
+        is_number = pa.types.is_integer(dtype) or pa.types.is_floating(dtype)
         retyped = is_number and column.kind == "category"
     if not retyped:
         return {}

@@ -17,11 +17,11 @@ from pyarrow import csv
 from ..errors import UserError
 from ..runtime.threads import checkpoint
 from ..types import Ints
-from .cells import flags, is_text
+from .cells import as_mask, is_text
 from .unpacking import BLOCK
 
-_STAND_IN = "\x1f"
-"""For a separator beyond ASCII, which Arrow does not take."""
+_PLACEHOLDER = "\x1f"
+"""Replaces a separator that is not ASCII, which Arrow does not accept."""
 
 
 @dataclass(frozen=True)
@@ -53,61 +53,62 @@ class RowParser:
     separator: str
     width: int
     keep_blank: bool = False
-    every: int = 1
+    row_step: int = 1
     """Keep only one row in this many, so that a sample never needs the whole file's memory."""
     floats: frozenset[int] = frozenset()
     """Columns in which every cell but the `markers` must be a number, or Arrow raises."""
     markers: tuple[str, ...] = ()
 
     @property
-    def _sign(self) -> str:
-        return self.separator if self.separator.isascii() else _STAND_IN
+    def _ascii_separator(self) -> str:
+        return self.separator if self.separator.isascii() else _PLACEHOLDER
 
     def read(self, text: Iterator[str]) -> ParsedRows:
-        """The rows in some blocks of whole lines."""
+        """Parse blocks of whole lines into columns, keeping the line number of each row."""
         ragged: list[csv.InvalidRow] = []
-        heights: list[Ints] = [np.empty(0, np.int64)]
-        batches, kept, seen = [], list(heights), 0
+        line_counts: list[Ints] = [np.empty(0, np.int64)]
+        batches, kept, n_rows = [], list(line_counts), 0
+        blocks = (block.replace(self.separator, self._ascii_separator) for block in text)
         try:
-            for batch in self._parse((b.replace(self.separator, self._sign) for b in text), ragged):
-                checkpoint(min(1.0, seen / self.file.count))
-                heights.append(self._heights(batch))
-                batches.append(batch if self.every == 1 else batch[:: self.every])
-                kept.append(seen + np.arange(0, len(batch), self.every))
-                seen += len(batch)
+            for batch in self._parse(blocks, ragged):
+                checkpoint(min(1.0, n_rows / self.file.count))
+                line_counts.append(self._lines_per_row(batch))
+                batches.append(batch if self.row_step == 1 else batch[:: self.row_step])
+                kept.append(n_rows + np.arange(0, len(batch), self.row_step))
+                n_rows += len(batch)
         except pa.ArrowInvalid as error:
             if "straddl" not in str(error):  # Arrow's word for a row that is longer than a block.
                 raise
-            raise _unclosed(self._starts(np.concatenate(heights), ragged)[2]) from error
-        lines, ragged_lines, end = self._starts(np.concatenate(heights), ragged)
+            *_, end = self._start_lines(np.concatenate(line_counts), ragged)
+            raise _unclosed_quote(end) from error
+        lines, ragged_lines, end = self._start_lines(np.concatenate(line_counts), ragged)
         last = max([*lines[-1:], *ragged_lines[-1:]], default=0)
         if end > max(self.file.count + 1, self.first_line):  # A cell holds the last line's end.
-            raise _unclosed(last)
+            raise _unclosed_quote(last)
 
-        fitted, fitted_lines, short, long = self._fit(ragged, ragged_lines.tolist())
-        mended = list(self._parse(iter(fitted), []))
-        if sum(map(len, mended)) != len(fitted):
-            raise _unclosed(last)
-        table = pa.Table.from_batches(batches + mended, self._schema())
-        lines = np.concatenate([lines[np.concatenate(kept)], np.array(fitted_lines, np.int64)])
+        repaired, repaired_lines, short, long = self._repair_ragged(ragged, ragged_lines.tolist())
+        repaired_batches = list(self._parse(iter(repaired), []))
+        if sum(map(len, repaired_batches)) != len(repaired):
+            raise _unclosed_quote(last)
+        table = pa.Table.from_batches(batches + repaired_batches, self._schema())
+        lines = np.concatenate([lines[np.concatenate(kept)], np.array(repaired_lines, np.int64)])
         order = np.argsort(lines, kind="stable")
         if not self.keep_blank:
             order = order[~np.isin(lines[order], self.file.blank)]
-        del batches, mended
+        del batches, repaired_batches
         columns, lines = table.columns, lines[order]
         del table
-        if fitted or len(order) < len(columns[0]):
+        if repaired or len(order) < len(columns[0]):
             for position, column in enumerate(columns):  # One at a time, to spare memory.
-                columns[position] = _wide(column).take(order)
-        if self._sign != self.separator:
+                columns[position] = _as_large_text(column).take(order)
+        if self._ascii_separator != self.separator:
             columns = [
-                pc.replace_substring(c, _STAND_IN, self.separator) if is_text(c) else c
+                pc.replace_substring(c, _PLACEHOLDER, self.separator) if is_text(c) else c
                 for c in columns
             ]
-        one_line_each = end - self.first_line == seen + len(ragged)
-        return ParsedRows(
-            columns, lines, short, long, [] if one_line_each else self._joined(columns, lines)
-        )
+        one_line_each = end - self.first_line == n_rows + len(ragged)
+        joined = [] if one_line_each else self._find_joined_lines(columns, lines)
+        return ParsedRows(columns, lines, short, long, joined)
 
     def _schema(self) -> pa.Schema:
         types = (pa.float64() if n in self.floats else pa.string() for n in range(self.width))
@@ -123,12 +124,12 @@ class RowParser:
         schema = self._schema()
         # Each block costs a little for each column, so wide tables get larger ones.
         size = 2 * BLOCK * max(1, self.width // 1000)
-        with _Utf8(start, text) as file:
+        with _TextBlocksFile(start, text) as file:
             yield from csv.open_csv(
                 file,
                 csv.ReadOptions(use_threads=False, block_size=size, column_names=schema.names),
                 csv.ParseOptions(
-                    delimiter=self._sign,
+                    delimiter=self._ascii_separator,
                     newlines_in_values=self.file.quoted,
                     ignore_empty_lines=False,
                     invalid_row_handler=set_aside,
@@ -136,84 +137,89 @@ class RowParser:
                 csv.ConvertOptions(column_types=schema, null_values=self.markers, check_utf8=False),
             )
 
-    def _heights(self, batch: pa.RecordBatch) -> Ints:
+    def _lines_per_row(self, batch: pa.RecordBatch) -> Ints:
         """How many lines each row takes."""
-        heights = np.ones(len(batch), np.int64)
+        line_counts = np.ones(len(batch), np.int64)
         for column in filter(is_text, batch.columns if self.file.quoted else ()):
-            heights += pc.count_substring(column, "\n").to_numpy()
-        return heights
+            line_counts += pc.count_substring(column, "\n").to_numpy()
+        return line_counts
 
-    def _starts(self, heights: Ints, ragged: list[csv.InvalidRow]) -> tuple[Ints, Ints, int]:
+    def _start_lines(
+        self, line_counts: Ints, ragged: list[csv.InvalidRow]
+    ) -> tuple[Ints, Ints, int]:
         """The first line of each even row and of each ragged one, and the line after them all."""
-        every = np.empty(len(heights) + len(ragged), np.int64)
-        is_ragged = np.zeros(len(every), bool)
+        all_counts = np.empty(len(line_counts) + len(ragged), np.int64)
+        is_ragged = np.zeros(len(all_counts), bool)
         is_ragged[[row.number - 1 for row in ragged]] = True
-        every[is_ragged] = [row.text.count("\n") + 1 for row in ragged]
-        every[~is_ragged] = heights
-        starts = self.first_line + np.cumsum(every) - every
-        return starts[~is_ragged], starts[is_ragged], self.first_line + int(every.sum())
+        all_counts[is_ragged] = [row.text.count("\n") + 1 for row in ragged]
+        all_counts[~is_ragged] = line_counts
+        starts = self.first_line + np.cumsum(all_counts) - all_counts
+        return starts[~is_ragged], starts[is_ragged], self.first_line + int(all_counts.sum())
 
-    def _fit(
+    def _repair_ragged(
         self, ragged: list[csv.InvalidRow], lines: list[int]
     ) -> tuple[list[str], list[int], list[int], list[int]]:
         """The rows that can be made to fit, their lines, and the lines that were short or long."""
-        sign, fitted, fitted_lines, short, long = self._sign, [], [], [], []
+        separator, repaired, repaired_lines, short, long = self._ascii_separator, [], [], [], []
         for row, line in zip(ragged, lines, strict=True):
-            text = row.text.rstrip(f"{sign} \t")
-            cells = row.actual_columns - row.text.count(sign, len(text))
+            text = row.text.rstrip(f"{separator} \t")
+            cells = row.actual_columns - row.text.count(separator, len(text))
             excess = cells - self.width
-            if excess > 0 and text.endswith(f'{sign}""' * excess):
+            if excess > 0 and text.endswith(f'{separator}""' * excess):
                 text, cells = text[: -3 * excess], self.width
             if cells > self.width:
                 long.append(line)
             elif text:
-                fitted.append(text + sign * (self.width - cells) + "\n")
-                fitted_lines.append(line)
-                short += [line] * (row.actual_columns < self.width)
-        return fitted[:: self.every], fitted_lines[:: self.every], short, long
+                repaired.append(text + separator * (self.width - cells) + "\n")
+                repaired_lines.append(line)
+                if row.actual_columns < self.width:
+                    short.append(line)
+        return repaired[:: self.row_step], repaired_lines[:: self.row_step], short, long
 
-    def _joined(self, columns: list[pa.ChunkedArray], lines: Ints) -> list[int]:
-        """Refuses a cell whose further lines are plainly rows of the table."""
+    def _find_joined_lines(self, columns: list[pa.ChunkedArray], lines: Ints) -> list[int]:
+        """The lines where a quoted cell may have swallowed rows. Raises where it clearly has."""
         joined = set()
         for column in filter(is_text, columns if self.width > 1 else ()):
-            wide = pc.greater_equal(pc.count_substring(column, self.separator), self.width - 1)
-            for row in np.flatnonzero(flags(pc.and_(wide, pc.match_substring(column, "\n")))):
+            n_separators = pc.count_substring(column, self.separator)
+            is_wide = pc.greater_equal(n_separators, self.width - 1)
+            is_multiline = pc.match_substring(column, "\n")
+            for row in np.flatnonzero(as_mask(pc.and_(is_wide, is_multiline))):
                 inner = [part for part in column[row].as_py().split("\n")[1:] if part]
                 rows = sum(part.count(self.separator) == self.width - 1 for part in inner)
                 if rows >= max(2, len(inner) - 1):
-                    raise _unclosed(lines[row])
+                    raise _unclosed_quote(lines[row])
                 joined.add(int(lines[row]))
         return sorted(joined)
 
 
-def _wide(column: pa.ChunkedArray) -> pa.ChunkedArray:
+def _as_large_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """Taking rows makes one array, which as ordinary text holds no more than 2 GB."""
     return column.cast(pa.large_string()) if is_text(column) and column.nbytes > 2e9 else column
 
 
-def _unclosed(line: int) -> UserError:
+def _unclosed_quote(line: int) -> UserError:
     return UserError(
         f"A quote on line {line} is not closed, and swallows the rows after it. Close or remove it."
     )
 
 
-class _Utf8(io.RawIOBase):
+class _TextBlocksFile(io.RawIOBase):
     """Blocks of text as a file. Arrow reads ahead on its own thread, which closing stops."""
 
     def __init__(self, start: str, rest: Iterator[str]) -> None:
-        self.left, self.rest, self.turn = bytearray(start.encode()), rest, Lock()
+        self.buffer, self.rest, self.lock = bytearray(start.encode()), rest, Lock()
 
     def readable(self) -> bool:
         return True
 
     def read(self, size: int = -1) -> bytes:
-        with self.turn:
-            while len(self.left) < size and (block := next(self.rest, "")):
-                self.left += block.encode()
-            data = bytes(memoryview(self.left)[:size])
-            del self.left[:size]
+        with self.lock:
+            while len(self.buffer) < size and (block := next(self.rest, "")):
+                self.buffer += block.encode()
+            data = bytes(memoryview(self.buffer)[:size])
+            del self.buffer[:size]
             return data
 
     def close(self) -> None:
-        with self.turn:
-            self.left, self.rest = bytearray(), iter(())
+        with self.lock:
+            self.buffer, self.rest = bytearray(), iter(())

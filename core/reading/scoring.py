@@ -21,10 +21,10 @@ from .columns import NOUNS, ColumnReader
 from .grid import Grid
 from .header import column_names
 from .labels import Matcher
-from .layout import Expected
+from .layout import ModelHints
 from .loading import load_grid
 
-_TOO_MANY_GAPS = 20
+_MIN_ROWS_ALL_MISSING = 20
 _EXAMPLES = {"number": 12.5, "date": 19_797 * DAY, "time": 17.5 * HOUR, "duration": 1.5 * HOUR}
 
 
@@ -41,30 +41,34 @@ def _targets(schema: Schema) -> tuple[Column, ...]:
     return tuple(target.column for target in schema.each_target)
 
 
-def _wanted(schema: Schema) -> tuple[Column, ...]:
+def _needed_columns(schema: Schema) -> tuple[Column, ...]:
     """The file's columns that the model needs, and then those that give its targets."""
     return schema.with_columns(*schema.inputs, *_targets(schema)).inputs
 
 
 def load(
-    source: Source, schema: Schema, options: ReadOptions, every: int = 1, sheet: str | None = None
+    source: Source,
+    schema: Schema,
+    options: ReadOptions,
+    row_step: int = 1,
+    sheet: str | None = None,
 ) -> Grid:
-    """With `every`, an even sample of about one row in that many."""
-    columns = _wanted(schema)
+    """Return the cells of a file to score. With `row_step`, only about one row in that many."""
+    columns = _needed_columns(schema)
     names = frozenset(name.casefold() for c in columns for name in (c.name, c.header) if name)
     levels = frozenset(level for c in columns for level in c.levels)
     chosen = options.replace(sheet=sheet) if sheet else options
-    grid = load_grid(source, chosen, Expected(names, levels, every))
+    grid = load_grid(source, chosen, ModelHints(names, levels, row_step))
     if sheet and sheet not in grid.sheets:
         others = f"Choose from {listing(grid.sheets, 12)}" if grid.sheets else "Name none"
         raise UserError(f"{source.name} has no sheet named {sheet}. {others}.")
-    if every > 1 and grid.format != "text":  # Text is thinned as it is parsed.
-        grid.columns = [column[::every] for column in grid.columns]
-        grid.lines = None if grid.lines is None else grid.lines[::every]
-    if grid.long:
+    if row_step > 1 and grid.format != "text":  # Text is thinned as it is parsed.
+        grid.columns = [column[::row_step] for column in grid.columns]
+        grid.lines = None if grid.lines is None else grid.lines[::row_step]
+    if grid.long_lines:
         raise UserError(
-            f"Too many cells on {grid.name_lines(grid.long)}, so they cannot be matched to "
-            "columns. Put quotes around a cell that holds the separator."
+            f"Too many cells on {grid.describe_lines(grid.long_lines)}, so they cannot be "
+            "matched to columns. Put quotes around a cell that holds the separator."
         )
     return grid
 
@@ -72,8 +76,11 @@ def load(
 def type_columns(
     grid: Grid, schema: Schema, options: ReadOptions
 ) -> tuple[pd.DataFrame, list[str], dict[str, str]]:
-    """The model's columns and its target, the notes on them, and those unlike training."""
-    positions, decimal = locate(grid, schema), kinds.usual_decimal(grid)
+    """Read the model's columns and targets from a grid.
+
+    Returns their frame, the notes, and a message for each column that is unlike training.
+    """
+    positions, decimal = locate(grid, schema), kinds.file_decimal_mark(grid)
     needed = {column.name for column in schema.inputs}
 
     def read(column: Column) -> tuple[pd.Series, list[str], str | None]:
@@ -82,7 +89,7 @@ def type_columns(
         checked = column.name in needed and column.kind != "text"
         return values, reader.notes, _mismatch(reader, column, values) if checked else None
 
-    columns = [c for c in _wanted(schema) if c.name in positions]
+    columns = [c for c in _needed_columns(schema) if c.name in positions]
     found = dict(zip((c.name for c in columns), parallel_map(read, columns), strict=True))
     typed = {name: values for name, (values, _, _) in found.items()}
     frame = pd.DataFrame(typed, index=pd.RangeIndex(len(grid)), copy=False)
@@ -98,10 +105,10 @@ def type_columns(
 
 
 def locate(grid: Grid, schema: Schema) -> dict[str, int]:
-    """Where each of the model's columns is in the file. One that is absent is left out."""
-    columns = _wanted(schema)
+    """Return the position of each of the model's columns in the file, if it is there."""
+    columns = _needed_columns(schema)
     if grid.header is None:
-        return _by_place(grid, schema)
+        return _locate_by_position(grid, schema)
     names = column_names(grid.header, len(grid.columns))
     found: dict[str, int] = {}
     for fold in (str, str.casefold):
@@ -114,9 +121,9 @@ def locate(grid: Grid, schema: Schema) -> dict[str, int]:
     return found
 
 
-def _by_place(grid: Grid, schema: Schema) -> dict[str, int]:
+def _locate_by_position(grid: Grid, schema: Schema) -> dict[str, int]:
     """With no header, it must have the training file's columns, with or without the target."""
-    placed = {column.name: column.place for column in _wanted(schema) if column.place}
+    placed = {column.name: column.place for column in _needed_columns(schema) if column.place}
     places = {name: position for name, (position, _) in placed.items()}
     width = max((width for _, width in placed.values()), default=0)
     targets = {places[target.name] for target in _targets(schema) if target.name in places}
@@ -136,19 +143,21 @@ def _by_place(grid: Grid, schema: Schema) -> dict[str, int]:
 
 def _read_as(reader: ColumnReader, column: Column, decimal: DecimalMark | None) -> pd.Series:
     """On the decimal mark and the order of dates, this file's own evidence counts first."""
-    options, given = reader.options, reader.own
-    own = ColumnOptions(
-        add_markers=(*given.add_markers, *column.markers), remove_markers=column.levels
+    options, chosen = reader.options, reader.column_options
+    with_markers = ColumnOptions(
+        add_markers=(*chosen.add_markers, *column.markers), remove_markers=column.levels
     )
     reader.trained = column
     reader.options = ReadOptions(
-        markers=options.markers, keep_markers=options.keep_markers, columns={column.name: own}
+        markers=options.markers,
+        keep_markers=options.keep_markers,
+        columns={column.name: with_markers},
     )
     if not column.continuous:
-        matcher = Matcher.of(column, given.merge_case)
-        levels = list(map(matcher.level, reader.spellings.list(~reader.gaps)))
-        return pd.Series(reader.categorical(levels, ~reader.gaps), copy=False)
-    orders = (given.day_first, options.day_first, column.day_first)
+        matcher = Matcher.of(column, chosen.merge_case)
+        levels = list(map(matcher.level, reader.spellings.select(~reader.is_missing_label)))
+        return pd.Series(reader.categorical(levels, ~reader.is_missing_label), copy=False)
+    orders = (chosen.day_first, options.day_first, column.day_first)
     day_first = next((order for order in orders if order is not None), None)
     mark = decimal or options.decimal or column.decimal
 
@@ -158,59 +167,59 @@ def _read_as(reader: ColumnReader, column: Column, decimal: DecimalMark | None) 
         return typed.values
 
     values = read(reader, mark)
-    if column.kind == "number" and not decimal and _factor(values, column):
+    if column.kind == "number" and not decimal and _scale_factor(values, column):
         # 1.204 fits either mark, and then the sizes in training tell which is meant.
         other: DecimalMark = "," if mark == "." else "."
-        if not _factor(again := read(replace(reader, notes=[]), other), column):
+        if not _scale_factor(reread := read(replace(reader, notes=[]), other), column):
             reader.notes.append(
                 f"{column.name} is read with “{other}” as its decimal mark, "
                 "as only that gives values of the size seen in training."
             )
-            values = again
+            values = reread
     return pd.Series(values, copy=False)
 
 
 def _mismatch(reader: ColumnReader, column: Column, values: pd.Series) -> str | None:
     """What is wrong with most of a column, with the likely cause."""
-    name, filled = column.name, int(values.notna().sum())
+    name, n_present = column.name, int(values.notna().sum())
     if (
         not column.has_gaps
-        and len(values) >= _TOO_MANY_GAPS
-        and not filled
-        and reader.value_gaps.all()
+        and len(values) >= _MIN_ROWS_ALL_MISSING
+        and not n_present
+        and reader.is_missing_value.all()
     ):
         return (
             f"{name} is missing in all {len(values):,} rows, and in none that the tree learned "
             "from. It was probably lost when the file was made. Fill it in."
         )
     if not column.continuous:
-        rows_of = values.value_counts()
-        unseen = rows_of[~rows_of.index.isin(column.levels) & (rows_of > 0)]
-        if unseen.sum() <= max(1, filled / 2):
+        row_counts = values.value_counts()
+        unseen = row_counts[~row_counts.index.isin(column.levels) & (row_counts > 0)]
+        if unseen.sum() <= max(1, n_present / 2):
             return None
         return (
             f"{name} has labels that the tree never saw in {unseen.sum():,} of "
-            f"{count(filled, 'row')}, such as {listing(list(map(shorten, unseen.index[:3])))}. "
+            f"{count(n_present, 'row')}, such as {listing(list(map(shorten, unseen.index[:3])))}. "
             f"It knows {listing(list(map(shorten, column.levels[:50])))}. "
             "The file probably codes them another way, or this is another column. Recode it."
         )
-    if reader.unreadable is not None and reader.spellings.rows(reader.unreadable) > filled:
+    if reader.unreadable is not None and reader.spellings.count_rows(reader.unreadable) > n_present:
         return (
             f"Most of {name} cannot be read as a {NOUNS[column.kind]}: it has "
             f"{reader.describe(reader.unreadable)}. It is probably in another format, or another "
             f"column. Write it as in {shorten(column.spell(_EXAMPLES[column.kind]))}."
         )
-    if sum(reader.foreign.values()) > filled / 2:
+    if sum(reader.inconvertible_units.values()) > n_present / 2:
         return (
-            f"{name} is in {listing(list(reader.foreign))}, and the tree learned it in "
+            f"{name} is in {listing(list(reader.inconvertible_units))}, and the tree learned it in "
             f"{column.unit}. Convert it to that unit."
         )
-    if column.sizes and (factor := _factor(column.replace(fill=None).encode(values), column)):
-        return _off_by(factor, column)
+    if column.sizes and (factor := _scale_factor(column.replace(fill=None).encode(values), column)):
+        return _describe_scale_factor(factor, column)
     return None
 
 
-def _factor(values: Floats, column: Column) -> float | None:
+def _scale_factor(values: Floats, column: Column) -> float | None:
     """How many times larger than in training the values are, if most are far from those.
 
     A few rows may be unusual ones, so they must be much further out, and only too large.
@@ -219,21 +228,21 @@ def _factor(values: Floats, column: Column) -> float | None:
     sizes = sizes[np.isfinite(sizes) & (sizes > 0)]
     if column.sizes is None or not len(sizes):
         return None
-    (small, middling, large), median = column.sizes, float(np.median(sizes))
-    factor = median / middling
+    (small, typical, large), median = column.sizes, float(np.median(sizes))
+    factor = median / typical
     if len(sizes) < 3:
-        return factor if sizes.min() > 30 * large or _is_a_share(sizes, column) else None
-    beyond = not small / 3 <= median <= large * 3 and not 1 / 8 < factor < 8
-    return factor if beyond or (len(sizes) >= 20 and not 1 / 50 < factor < 50) else None
+        return factor if sizes.min() > 30 * large or _are_proportions(sizes, column) else None
+    is_far_out = not small / 3 <= median <= large * 3 and not 1 / 8 < factor < 8
+    return factor if is_far_out or (len(sizes) >= 20 and not 1 / 50 < factor < 50) else None
 
 
-def _is_a_share(sizes: Floats, column: Column) -> bool:
+def _are_proportions(sizes: Floats, column: Column) -> bool:
     """Whether 0.8 seems to stand for the 80% of training."""
     small = column.sizes[0] if column.sizes else 0
     return column.unit == "%" and sizes.max() < min(1, small / 3)
 
 
-def _off_by(factor: float, column: Column) -> str:
+def _describe_scale_factor(factor: float, column: Column) -> str:
     assert column.sizes
     times = max(factor, 1 / factor)
     cause = {
@@ -269,7 +278,7 @@ def parse_value(column: Column, text: str) -> float:
         value = float(plain.encode(_read_as(reader, plain, "." if "." in text else None))[0])
     except UserError:
         value = math.nan
-    if reader.foreign or (math.isnan(value) and not reader.value_gaps.all()):
+    if reader.inconvertible_units or (math.isnan(value) and not reader.is_missing_value.all()):
         raise UserError(
             f"{shorten(text)} is not a {NOUNS[column.kind]} that {column.name} can hold. "
             f"Write it as in {shorten(column.spell(_EXAMPLES[column.kind]))}."

@@ -15,7 +15,10 @@ from .reader import read_for_scoring, read_table
 
 
 def read_tables(source: Source, options: ReadOptions) -> Table:
-    """The second file is read as a file to score is, so its spellings match the first's."""
+    """Read a source, and append the rows of its test file, if it has one.
+
+    The test file is read as a file to score is, so its spellings match the first file's.
+    """
     table = replace(read_table(source.alone, options), drawn=source.drawn)
     if source.test is None:
         return table
@@ -30,14 +33,14 @@ def read_tables(source: Source, options: ReadOptions) -> Table:
         raise UserError(
             f"{source.test.name} does not have the columns of {table.name}. Give both one header."
         )
-    rows, most = len(table.frame) + len(test), limits()
-    if rows > most.rows or rows * len(table.columns) > most.cells:
+    rows, allowed = len(table.frame) + len(test), limits()
+    if rows > allowed.rows or rows * len(table.columns) > allowed.cells:
         raise UserError(
-            f"The two files are over the limit of {most.rows:,} rows and {most.cells:,} cells. "
-            "Load fewer rows."
+            f"The two files are over the limit of {allowed.rows:,} rows and "
+            f"{allowed.cells:,} cells. Load fewer rows."
         )
     if absent := [column.name for column in table.columns if column.name not in test]:
-        notes.append(f"It lacks {listing(absent)}, so the test rows have gaps there.")
+        notes.append(f"It lacks {listing(absent)}, so the test rows have missing values there.")
     joined = [_join(column, table.frame[column.name], test, notes) for column in table.columns]
     return replace(
         table,
@@ -49,19 +52,19 @@ def read_tables(source: Source, options: ReadOptions) -> Table:
 
 
 def _join(
-    column: Column, own: pd.Series, test: pd.DataFrame, notes: list[str]
+    column: Column, training: pd.Series, test: pd.DataFrame, notes: list[str]
 ) -> tuple[Column, pd.Series]:
-    added = test.get(column.name, own.iloc[:0].reindex(test.index))
+    added = test.get(column.name, training.iloc[:0].reindex(test.index))
     if column.kind == "category":
         added, known = added.astype("str"), set(column.levels)
         new = [label for label in added.dropna().unique() if label not in known]
-        if stopped := {
+        if without_full_stop := {
             label: label[:-1] for label in new if label[-1:] == "." and label[:-1] in known
         }:
             notes.append(f"The labels of {column.name} end in a full stop, which is ignored.")
-            added = added.replace(stopped)
-        levels = (*column.levels, *(label for label in new if label not in stopped))
-        own = own.cat.set_categories(pd.Index(levels, dtype="str"))
+            added = added.replace(without_full_stop)
+        levels = (*column.levels, *(label for label in new if label not in without_full_stop))
+        training = training.cat.set_categories(pd.Index(levels, dtype="str"))
         column = column.replace(levels=levels)
-    values = pd.concat([own, added.astype(own.dtype)], ignore_index=True)
+    values = pd.concat([training, added.astype(training.dtype)], ignore_index=True)
     return column.replace(has_gaps=column.has_gaps or bool(added.isna().any())), values

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from ..data.schema import DAY, HOUR, MINUTE, ClockForm
 from ..types import Bools, Floats
-from .cells import LONGEST_VALUE, Parts, Values, matches
+from .cells import MAX_VALUE_LENGTH, RegexGroups, Values, fullmatch
 
 ZONES = {
     "est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7,
@@ -56,19 +56,19 @@ DURATIONS: dict[ClockForm, str] = {
 A minus before days and a clock is only the days': `-1 day, 23:00:00` is an hour below zero.
 """
 
-_ANY = [
+_ANY_TIME = [
     re.compile(pattern) for pattern in (CLOCK, DOTTED, f"{WHOLE_HOUR}[.]?", *DURATIONS.values())
 ]
-_LONGEST = 1e12
+_MAX_SECONDS = 1e12
 
 
 @dataclass(frozen=True)
-class Clocks:
+class ParsedTimes:
     seconds: Floats
     """NaN where the text does not fit."""
     forms: tuple[ClockForm, ...]
     zones: tuple[str, ...] = ()
-    ahead: Floats | float = 0.0
+    utc_offset: Floats | float = 0.0
     """The seconds by which each time's zone is ahead of UTC."""
 
     @property
@@ -80,62 +80,70 @@ def microseconds(seconds: Floats) -> Values:
     return np.rint(seconds * 1e6).astype("timedelta64[us]")
 
 
-def is_clock(text: str) -> bool:
+def is_time_or_duration(text: str) -> bool:
     """Whether it is a time of day or a duration."""
-    if len(text) > LONGEST_VALUE or not any(map(str.isdigit, text)):
+    if len(text) > MAX_VALUE_LENGTH or not any(map(str.isdigit, text)):
         return False
-    return any(pattern.fullmatch(text.lower()) for pattern in _ANY)
+    return any(pattern.fullmatch(text.lower()) for pattern in _ANY_TIME)
 
 
-def clocks_of(parts: Parts) -> Clocks:
-    """From the groups of `CLOCK`. Where they are blank, it is midnight."""
-    hour, halved = parts.number("hour"), parts.has("half")
-    hour = np.where(halved, hour % 12 + 12 * matches(parts["half"], "p"), hour)
-    seconds = HOUR * hour + MINUTE * parts.number("minute") + parts.number("second")
-    ahead = HOUR * parts.number("hours") + MINUTE * parts.number("minutes")
-    ahead[matches(parts["sign"], "-")] *= -1
-    zones = tuple(sorted(set(parts["zone"].unique().to_pylist()) - {""}))
+def times_from_groups(groups: RegexGroups) -> ParsedTimes:
+    """Return the times of day in the groups of `CLOCK`. Where they are empty, it is midnight."""
+    hour, has_am_pm = groups.number("hour"), groups.has("half")
+    hour = np.where(has_am_pm, hour % 12, hour)
+    hour = np.where(fullmatch(groups["half"], "p"), hour + 12, hour)
+    seconds = HOUR * hour + MINUTE * groups.number("minute") + groups.number("second")
+    utc_offset = HOUR * groups.number("hours") + MINUTE * groups.number("minutes")
+    utc_offset[fullmatch(groups["sign"], "-")] *= -1
+    zones = tuple(sorted(set(groups["zone"].unique().to_pylist()) - {""}))
     for zone in zones:
-        ahead[matches(parts["zone"], zone)] += HOUR * ZONES[zone]
+        utc_offset[fullmatch(groups["zone"], zone)] += HOUR * ZONES[zone]
     seen: dict[ClockForm, Bools] = {
-        "h:m:s": parts.has("hour"),
-        "am/pm": halved,
-        "offset": parts.has("sign"),
+        "h:m:s": groups.has("hour"),
+        "am/pm": has_am_pm,
+        "offset": groups.has("sign"),
     }
     forms = tuple(form for form, where in seen.items() if where.any())
-    return Clocks(np.where(parts.fit, seconds, np.nan), forms, zones, ahead)
+    return ParsedTimes(np.where(groups.is_valid, seconds, np.nan), forms, zones, utc_offset)
 
 
-def parse_times(text: pa.Array) -> Clocks:
-    """By the clock on the wall: with no date, a zone's offset is not applied."""
-    dotted = matches(text, DOTTED)
+def parse_times(text: pa.Array) -> ParsedTimes:
+    """Parse times of day as local times: with no date, a zone's offset is not applied."""
+    dotted = fullmatch(text, DOTTED)
     text = pc.if_else(dotted, pc.replace_substring_regex(text, "[.]([0-9])", r":\1"), text)
-    found = clocks_of(Parts(pc.replace_substring_regex(text, WHOLE_HOUR, r"\1:00\2"), CLOCK))
+    found = times_from_groups(
+        RegexGroups(pc.replace_substring_regex(text, WHOLE_HOUR, r"\1:00\2"), CLOCK)
+    )
     dots: tuple[ClockForm, ...] = ("h.m.s",) if dotted.any() else ()
-    return Clocks(found.seconds, (*found.forms, *dots))
+    return ParsedTimes(found.seconds, (*found.forms, *dots))
 
 
-def parse_durations(text: pa.Array, short: ClockForm | None = None) -> Clocks:
-    """`short` says what 25:30 is. By default, minutes if other cells show hours or fractions."""
-    finer = matches(text, f"{DURATIONS['h:m:s']}|.*:[0-9]+[.][0-9]+").any()
+def parse_durations(text: pa.Array, short_form: ClockForm | None = None) -> ParsedTimes:
+    """Parse durations. `short_form` says whether 25:30 is `h:m` or `m:s`.
+
+    By default it is `m:s` if other cells show seconds, and otherwise `h:m`.
+    """
+    has_seconds = fullmatch(text, f"{DURATIONS['h:m:s']}|.*:[0-9]+[.][0-9]+").any()
     seconds, forms = np.full(len(text), np.nan), []
-    negative = matches(text, "-.*")
-    for form in ("h:m:s", short or ("m:s" if finer else "h:m"), "words"):
-        parts = Parts(text, DURATIONS[form])
+    negative = fullmatch(text, "-.*")
+    for form in ("h:m:s", short_form or ("m:s" if has_seconds else "h:m"), "words"):
+        groups = RegexGroups(text, DURATIONS[form])
         units = [unit for unit in LENGTHS if f"<{unit}>" in DURATIONS[form]]
-        if (fit := np.any([parts.has(unit) for unit in units], axis=0)).any():
-            seconds[fit] = sum(LENGTHS[unit] * parts.number(unit)[fit] for unit in units)
+        if (matched := np.any([groups.has(unit) for unit in units], axis=0)).any():
+            seconds[matched] = sum(LENGTHS[unit] * groups.number(unit)[matched] for unit in units)
             forms.append(form)
             if form == "h:m:s":
-                back = parts.has("d") & negative
-                seconds[back] = 2 * DAY * parts.number("d")[back] - seconds[back]
-    seconds[np.abs(seconds) > _LONGEST] = np.nan
-    return Clocks(np.where(negative, -seconds, seconds), tuple(forms))
+                negative_days = groups.has("d") & negative
+                seconds[negative_days] = (
+                    2 * DAY * groups.number("d")[negative_days] - seconds[negative_days]
+                )
+    seconds[np.abs(seconds) > _MAX_SECONDS] = np.nan
+    return ParsedTimes(np.where(negative, -seconds, seconds), tuple(forms))
 
 
 def has_one_unit(text: pa.Array) -> bool:
     """Whether they are all such as `5 min`, which is a number with a unit, or `3d`, a label."""
-    parts = Parts(text, DURATIONS["words"])
-    return sum(bool(parts.has(unit).any()) for unit in LENGTHS) == 1 and not (
-        matches(text, "-?p.*").any()
+    groups = RegexGroups(text, DURATIONS["words"])
+    return sum(bool(groups.has(unit).any()) for unit in LENGTHS) == 1 and not (
+        fullmatch(text, "-?p.*").any()
     )

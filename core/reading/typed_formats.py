@@ -22,11 +22,11 @@ from . import parsers
 from .cells import as_text, shorten
 from .encoding import open_text
 from .grid import PREVIEW_LINES, Grid, preview, spell
-from .layout import Expected
-from .parsers import Budget, Parsed
+from .layout import ModelHints
+from .parsers import Parsed, SizeLimits
 from .unpacking import blocks, check_shape, check_unpacked
 
-_LEAN = {
+_LOW_MEMORY_ENV = {
     "OPENBLAS_NUM_THREADS": "1",
     "MALLOC_ARENA_MAX": "1",
     "ARROW_DEFAULT_MEMORY_POOL": "system",
@@ -40,15 +40,16 @@ def frame_grid(frame: Any) -> Grid:
 
 
 def read_stored(
-    format: Format, stream: IO[bytes], options: ReadOptions, expected: Expected | None
+    format: Format, stream: IO[bytes], options: ReadOptions, hints: ModelHints | None
 ) -> Grid:
+    """Return the cells of a file in a typed format. `hints` is given for a file to score."""
     notes: list[str] = []
     if format in ("arff", "json"):
-        with open_text(stream, options.encoding, expected is not None) as text:
+        with open_text(stream, options.encoding, hints is not None) as text:
             stream = io.BytesIO(text.lines.read().encode())
         options, notes = options.replace(encoding=text.encoding), text.notes
     parsed = parse(format, stream, options.sheet)
-    if expected and len(parsed.get("tables", ())) == 1 and "columns" not in parsed:
+    if hints and len(parsed.get("tables", ())) == 1 and "columns" not in parsed:
         parsed = parse(format, stream, None)  # The name was that of the training file's table.
     if "table" in parsed:
         return _from_table(format, parsed["table"], options)
@@ -57,8 +58,8 @@ def read_stored(
     if "columns" not in parsed:
         if not tables:
             raise UserError("The database has no tables. Load one that holds a table.")
-        trouble = f"no table named {options.sheet}" if options.sheet else "only views"
-        question = f"The database has {trouble}. Which one should be read?"
+        problem = f"no table named {options.sheet}" if options.sheet else "only views"
+        question = f"The database has {problem}. Which one should be read?"
         raise AmbiguousFileError(Question(question, "sheet", {name: name for name in tables}))
     if len(tables) > 1 and not options.sheet:
         notes.append(f"Read the table {parsed['chosen']}, one of {len(tables)}.")
@@ -68,17 +69,19 @@ def read_stored(
         cells, labels = parsed["columns"].pop(0), parsed.get("labels", {}).get(name)
         ordered = name in parsed.get("ordered", ())
         columns.append(
-            _labelled(name, cells, labels, ordered, notes) if labels else from_cells(cells)
+            _apply_value_labels(name, cells, labels, ordered, notes)
+            if labels
+            else from_cells(cells)
         )
     grid = _grid(format, parsed["names"], columns, options.replace(sheet=parsed.get("chosen")))
     grid.notes, grid.sheets = notes, tables
     return grid
 
 
-def _labelled(
+def _apply_value_labels(
     name: str, cells: list[Any], labels: dict[Any, str], ordered: bool, notes: list[str]
 ) -> pa.ChunkedArray:
-    """Codes as their labels, in the codes' order. Numbers that are mostly bare stay numbers."""
+    """Replace codes by their labels, in the codes' order. Mostly unlabelled ones stay numbers."""
     codes = set(cells) - {None, ""}
     known = codes & labels.keys()
     if 2 * len(known) <= len(codes) and not any(isinstance(code, str) for code in codes):
@@ -92,10 +95,12 @@ def _labelled(
     # A rating often has labels for only its ends and its middle.
     ordered |= len(codes - known) >= 2 and {min(codes), max(codes)} <= known
     level_of = {code: labels.get(code) or spell(code) for code in sorted(codes)}
-    places = {level: place for place, level in enumerate(dict.fromkeys(level_of.values()))}
-    place_of = {code: places[level] for code, level in level_of.items()}
-    indices = pa.array(list(map(place_of.get, cells)), pa.int32())
-    levels = pa.array(list(places), pa.string())
+    code_of_level = {
+        level: position for position, level in enumerate(dict.fromkeys(level_of.values()))
+    }
+    new_code_of = {code: code_of_level[level] for code, level in level_of.items()}
+    indices = pa.array(list(map(new_code_of.get, cells)), pa.int32())
+    levels = pa.array(list(code_of_level), pa.string())
     return pa.chunked_array([pa.DictionaryArray.from_arrays(indices, levels, ordered=ordered)])
 
 
@@ -116,35 +121,37 @@ def _grid(
 
 
 def parse(format: Format, stream: IO[bytes], chosen: str | None) -> Parsed:
-    """What the format's library makes of a file, within the limits."""
-    most = limits()
+    """Parse a file with its format's library, within the limits. `chosen` is a sheet or table."""
+    allowed = limits()
     bounds: dict[str, Any] = {
-        "rows": most.rows,
-        "columns": most.columns,
-        "cells": most.cells,
-        "size": most.unpacked_bytes,
+        "rows": allowed.rows,
+        "columns": allowed.columns,
+        "cells": allowed.cells,
+        "size": allowed.unpacked_bytes,
     }
-    # One's own columnar files may be very large, and are spared the copy through a pipe.
+    # On a private server, columnar files may be very large, so they are parsed in this process.
     if format in ("parquet", "arrow") and not is_public():
         if not isinstance(stream, io.BufferedReader | io.BytesIO):  # It must be quick to seek in.
             stream = io.BytesIO(b"".join(blocks(stream)))
-        budget = Budget(**bounds, checkpoint=checkpoint, threads=True)
-        parsed = parsers.parse(format, stream, chosen, budget)
+        size_limits = SizeLimits(**bounds, checkpoint=checkpoint, threads=True)
+        parsed = parsers.parse(format, stream, chosen, size_limits)
     else:
-        memory = min(8_000 * MB, 100 * MB + 100 * most.cells)
-        parsed = _run([format, chosen, bounds, memory], b"".join(blocks(stream)))
+        memory = min(8_000 * MB, 100 * MB + 100 * allowed.cells)
+        parsed = _parse_in_subprocess([format, chosen, bounds, memory], b"".join(blocks(stream)))
     if "refused" in parsed:
-        _refuse(format, *parsed["refused"])
+        _raise_refusal(format, *parsed["refused"])
     return parsed
 
 
-def _run(request: list[Any], data: bytes) -> Parsed:
+def _parse_in_subprocess(request: list[Any], data: bytes) -> Parsed:
     # -P keeps this folder off the path, where numbers.py would hide the standard library's.
     command = [sys.executable, "-P", parsers.__file__, json.dumps(request)]
     deadline = time.monotonic() + (limits().job_seconds or float("inf")) / 3
     pipe, quiet = subprocess.PIPE, subprocess.DEVNULL
     with (
-        subprocess.Popen(command, -1, None, pipe, pipe, quiet, env=os.environ | _LEAN) as child,
+        subprocess.Popen(
+            command, stdin=pipe, stdout=pipe, stderr=quiet, env=os.environ | _LOW_MEMORY_ENV
+        ) as child,
         ThreadPoolExecutor(1) as waiter,
     ):
         answer = waiter.submit(child.communicate, data)
@@ -158,7 +165,7 @@ def _run(request: list[Any], data: bytes) -> Parsed:
     return {"refused": ("damaged",)} if child.returncode else pickle.loads(answer.result()[0])
 
 
-def _refuse(format: Format, reason: str, *figures: Any) -> NoReturn:
+def _raise_refusal(format: Format, reason: str, *figures: Any) -> NoReturn:
     file = FORMATS[format]
     if reason == "shape":
         check_shape(*figures)

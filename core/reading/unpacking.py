@@ -61,6 +61,7 @@ class Unpacked:
 
 @contextmanager
 def unpack(source: Source, member: str | None) -> Iterator[Unpacked]:
+    """Open a source, decompressed, and tell its format. `member` chooses a file in a zip."""
     with source.open() as file:
         head = _head(file)
         opener = next((o for magic, o in _COMPRESSORS.items() if head.startswith(magic)), None)
@@ -76,7 +77,7 @@ def unpack(source: Source, member: str | None) -> Iterator[Unpacked]:
 
 
 def blocks(stream: IO[bytes]) -> Iterator[bytes]:
-    """A stream from its start, counted against the limit, as its stated size may be false."""
+    """Yield a stream from its start, counting bytes against the limit: a stated size may lie."""
     stream.seek(0)
     while block := stream.read(BLOCK):
         check_unpacked(stream.tell())
@@ -112,7 +113,7 @@ def _is_workbook(archive: zipfile.ZipFile) -> bool:
 
 
 def _tables_in(archive: zipfile.ZipFile) -> tuple[str, ...]:
-    """The members, without folders, a Mac's hidden twins, or notes that come with a table."""
+    """The members, without folders, hidden files, or notes that come with a table."""
     names = [
         entry.filename
         for entry in archive.infolist()
@@ -134,24 +135,26 @@ def _choose(archive: zipfile.ZipFile, members: tuple[str, ...], member: str | No
 
 
 def check_unpacked(size: int) -> None:
-    if size > (most := limits().unpacked_bytes):
+    """Raise `UserError` if this many unpacked bytes are over the limit."""
+    if size > (allowed := limits().unpacked_bytes):
         raise UserError(
-            f"The file unpacks to more than the limit of {most // MB:,} MB. "
+            f"The file unpacks to more than the limit of {allowed // MB:,} MB. "
             "Load fewer rows or columns."
         )
 
 
 def check_shape(rows: int, columns: int = 1) -> None:
-    most = limits()
-    if rows > most.rows:
-        raise UserError(f"The table is over the limit of {most.rows:,} rows. Load fewer rows.")
-    if columns > most.columns:
+    """Raise `UserError` if a table of this shape is over the limits."""
+    allowed = limits()
+    if rows > allowed.rows:
+        raise UserError(f"The table is over the limit of {allowed.rows:,} rows. Load fewer rows.")
+    if columns > allowed.columns:
         raise UserError(
-            f"The table has {columns:,} columns, and the limit is {most.columns:,}. "
+            f"The table has {columns:,} columns, and the limit is {allowed.columns:,}. "
             "Load fewer columns."
         )
-    if rows * columns > most.cells:
+    if rows * columns > allowed.cells:
         raise UserError(
             f"The table has {rows:,} rows of {columns:,} columns, and the limit is "
-            f"{most.cells:,} cells. Load fewer rows or columns."
+            f"{allowed.cells:,} cells. Load fewer rows or columns."
         )

@@ -21,65 +21,73 @@ FREE_TEXT = "free text: few rows share a value"
 CONSTANT = "a constant: every row has the same value"
 EMPTY = "empty: no row has a value"
 
-_THING = (
+_ENTITIES = (
     "row|record|line|serial|sl|sr|s|obs|observation|case|sample|subject|patient|user|customer"
     "|client|member|employee|student|passenger|account|order|invoice|ticket|transaction|phone"
 )
 _ROW_NAME = re.compile(r"id|row id|row ?names?|unnamed \d+|index level \d+")
 _KEY_NAME = re.compile(
-    rf"(?:.* )?(?:id|uuid|guid)|id .*|(?:{_THING}) ?(?:id|no|nr|num|number|code)"
+    rf"(?:.* )?(?:id|uuid|guid)|id .*|(?:{_ENTITIES}) ?(?:id|no|nr|num|number|code)"
 )
-_MAYBE_NAME = re.compile(r"idx|index|row|record|serial|number|no|nr|#|(?:.* )?key|编号|序号")
+_POSSIBLE_KEY_NAME = re.compile(r"idx|index|row|record|serial|number|no|nr|#|(?:.* )?key|编号|序号")
 
 
-def about_numbers(name: str, values: Floats) -> str | None:
+def reason_for_numbers(name: str, values: Floats) -> str | None:
+    """Return why a numeric column starts unused, or None if it is used."""
     low, high = np.fmin.reduce(values), np.fmax.reduce(values)
     if np.isnan(low):
         return EMPTY
     if low == high:
         return None if np.isnan(values).any() else CONSTANT
     if name == "column_1":
-        return ROW_NUMBER if len(values) >= 10 and counts_rows(values) else None
+        return ROW_NUMBER if len(values) >= 10 and is_row_number(values) else None
     if (needed := _distinct_needed(name, len(values))) <= len(values):
         known = values[~np.isnan(values)]
         if (known == np.floor(known)).all() and len(pd.unique(known)) >= needed:
-            return ROW_NUMBER if counts_rows(values) else IDENTIFIER
+            return ROW_NUMBER if is_row_number(values) else IDENTIFIER
     return None
 
 
-def counts_rows(values: Floats) -> bool:
+def is_row_number(values: Floats) -> bool:
     ends_fit = values[0] in (0, 1) and values[-1] - values[0] == len(values) - 1
     return bool(ends_fit and (np.diff(values) == 1).all())
 
 
-def about_text(name: str, labels: pa.Array, filled: int, rows: int) -> str | None:
-    """`labels` are the distinct values of the `filled` rows that have one."""
-    distinct = len(labels)
-    if distinct <= 1:
-        return EMPTY if not distinct else CONSTANT if filled == rows else None
-    if distinct >= 8 and distinct > filled / 2:
+def reason_for_text(name: str, labels: pa.Array, n_present: int, n_rows: int) -> str | None:
+    """Return why a column of text starts unused, or None if it is used.
+
+    `labels` are its distinct values, and `n_present` counts the rows that have one.
+    """
+    n_distinct = len(labels)
+    if n_distinct == 0:
+        return EMPTY
+    if n_distinct == 1:
+        return CONSTANT if n_present == n_rows else None
+    if n_distinct >= 8 and n_distinct > n_present / 2:
         spaces = pc.mean(pc.count_substring(labels[:1000], " ")).as_py()
         if spaces >= 4:
             return FREE_TEXT
-    if distinct >= _distinct_needed(name, rows):
+    if n_distinct >= _distinct_needed(name, n_rows):
         return IDENTIFIER
-    if (distinct >= 8 and distinct >= 0.9 * rows) or (distinct >= 100 and distinct > 0.6 * rows):
+    if (n_distinct >= 8 and n_distinct >= 0.9 * n_rows) or (
+        n_distinct >= 100 and n_distinct > 0.6 * n_rows
+    ):
         return IDENTIFIER
-    if distinct > limits().levels:
+    if n_distinct > limits().levels:
         return f"more than {limits().levels:,} different values"
     return None
 
 
-def _distinct_needed(name: str, rows: int) -> float:
+def _distinct_needed(name: str, n_rows: int) -> float:
     """How many different values make a column of this name an identifier.
 
     A plain `id` is one even where rows were copied, `shop id` may be a category, and `index` may
     be a measurement.
     """
     words = " ".join(words_of(name))
-    most = max(3, rows // 2 + 1)
+    majority = max(3, n_rows // 2 + 1)
     if _ROW_NAME.fullmatch(words):
-        return min(most, 50)
+        return min(majority, 50)
     if _KEY_NAME.fullmatch(words):
-        return most
-    return max(3, rows) if _MAYBE_NAME.fullmatch(words) else np.inf
+        return majority
+    return max(3, n_rows) if _POSSIBLE_KEY_NAME.fullmatch(words) else np.inf

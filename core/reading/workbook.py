@@ -12,15 +12,16 @@ from ..runtime.threads import checkpoint
 from ..wording import count
 from .grid import Grid, assemble, preview, spell
 from .header import Record
-from .layout import HEAD_ROWS, Expected, find_layout
+from .layout import HEAD_ROWS, ModelHints, find_layout
 from .typed_formats import parse
 from .unpacking import NOT_A_TABLE, blocks, check_shape, check_unpacked, open_zip
 
 Sheet = dict[str, Any]
 
 
-def read_workbook(stream: IO[bytes], options: ReadOptions, expected: Expected | None) -> Grid:
-    sheet, names = _choose_sheet(stream, options, expected)
+def read_workbook(stream: IO[bytes], options: ReadOptions, hints: ModelHints | None) -> Grid:
+    """Return the cells of the chosen sheet, or else of the one that looks most like the table."""
+    sheet, names = _choose_sheet(stream, options, hints)
     name, rows, top = sheet["name"], sheet["rows"], sheet["corner"][0] + 1
     if not any(spell(cell).strip() for row in rows for cell in row):
         if len(names) == 1:
@@ -31,7 +32,7 @@ def read_workbook(stream: IO[bytes], options: ReadOptions, expected: Expected | 
 
     first = rows[: HEAD_ROWS + (options.skip_rows or 0)]
     head = [Record(line, list(map(spell, row))) for line, row in enumerate(first, top)]
-    layout = find_layout(head, options, expected)
+    layout = find_layout(head, options, hints)
     filled = _fill_merged(sheet, layout.body - top) if options.fill_merged is not False else []
     body = rows[layout.body - top :]
     columns = []
@@ -47,7 +48,7 @@ def read_workbook(stream: IO[bytes], options: ReadOptions, expected: Expected | 
         grid.assumed = grid.assumed.replace(fill_merged=True)
         grid.notes.append(
             f"Merged cells give their value to each row that they cover: "
-            f"{count(len(filled), 'cell')}, from {grid.name_lines([top + min(filled)])}."
+            f"{count(len(filled), 'cell')}, from {grid.describe_lines([top + min(filled)])}."
         )
     if len(names) > 1 and name != options.sheet:
         grid.notes.insert(0, f"Read the sheet {name}, one of {len(names)}.")
@@ -55,31 +56,31 @@ def read_workbook(stream: IO[bytes], options: ReadOptions, expected: Expected | 
 
 
 def _choose_sheet(
-    stream: IO[bytes], options: ReadOptions, expected: Expected | None
+    stream: IO[bytes], options: ReadOptions, hints: ModelHints | None
 ) -> tuple[Sheet, tuple[str, ...]]:
     file = io.BytesIO(b"".join(blocks(stream)))
     if file.getvalue().startswith(b"PK"):
         open_zip(file)
     sheets = parse("spreadsheet", file, options.sheet)["sheets"]
     names = tuple(sheet["name"] for sheet in sheets)
-    if expected and options.sheet not in (None, *names):  # It was the training file's.
+    if hints and options.sheet not in (None, *names):  # It was the training file's.
         sheets = parse("spreadsheet", file, None)["sheets"]
     if candidates := [sheet for sheet in sheets if "rows" in sheet]:
-        return max(candidates, key=lambda sheet: _promise(sheet, expected)), names
+        return max(candidates, key=lambda sheet: _table_score(sheet, hints)), names
     if not names:
         raise UserError(NOT_A_TABLE)
-    trouble = f"no sheet named {options.sheet}" if options.sheet else "only hidden sheets"
-    text = f"The workbook has {trouble}. Which one holds the table?"
+    problem = f"no sheet named {options.sheet}" if options.sheet else "only hidden sheets"
+    text = f"The workbook has {problem}. Which one holds the table?"
     raise AmbiguousFileError(Question(text, "sheet", {name: name for name in names}))
 
 
-def _promise(sheet: Sheet, expected: Expected | None) -> tuple[float, ...]:
+def _table_score(sheet: Sheet, hints: ModelHints | None) -> tuple[float, ...]:
     """How likely a sheet is to be the table: by the model's names if known, then by its cells."""
     head = [list(map(spell, row)) for row in sheet["rows"][:50]]
     filled = [sum(map(bool, cells)) for cells in head if any(cells)]
     # A single column, however long, is more likely prose than a table.
     size = sheet["height"] * (sum(filled) / len(filled) - 0.99) if filled else 0
-    named = max(map(expected.found_in, head), default=0) if expected else 0
+    named = max(map(hints.count_names, head), default=0) if hints else 0
     return named, size
 
 

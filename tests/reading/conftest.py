@@ -18,7 +18,7 @@ def read():
 
 @pytest.fixture(scope="session")
 def values():
-    """A frame as plain lists, with None for a gap."""
+    """A frame as plain lists, with None for a missing value."""
     return lambda frame: frame.astype(object).where(frame.notna(), None).to_dict("list")
 
 

@@ -16,7 +16,7 @@ import xlwt
 from core.data.read_options import AmbiguousFileError, ReadOptions
 from core.data.source import Source
 from core.errors import UserError
-from core.reading.layout import Expected
+from core.reading.layout import ModelHints
 from core.reading.loading import load_grid
 from core.runtime import limits
 
@@ -100,7 +100,10 @@ def test_a_chosen_sheet_is_scored_though_another_has_more_of_the_columns():
         sheet = book.create_sheet(name)
         for row in rows:
             sheet.append(row)
-    source, expected = Source.from_bytes("a", saved(book)), Expected(frozenset("xyz"), frozenset())
+    source, expected = (
+        Source.from_bytes("a", saved(book)),
+        ModelHints(frozenset("xyz"), frozenset()),
+    )
     for chosen, found in {"new": "new", None: "old", "the training file's": "old"}.items():
         assert load_grid(source, ReadOptions(sheet=chosen), expected).assumed.sheet == found
 

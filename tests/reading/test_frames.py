@@ -36,7 +36,7 @@ def test_kinds_and_values_in_any_order_of_columns(library):
     np.testing.assert_array_equal(encode_frame(backwards, columns), ENCODED)
 
 
-def test_a_gap_does_not_hide_an_integer_category():
+def test_a_missing_value_does_not_hide_an_integer_category():
     columns, _ = learn_frame(pd.DataFrame({"shop": pd.Categorical([10, 2, 10])}))
     encoded = encode_frame(pd.DataFrame({"shop": [2, None, 10, 7]}), columns)
     np.testing.assert_array_equal(encoded.ravel(), [0, np.nan, 1, -1])

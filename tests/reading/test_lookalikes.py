@@ -15,9 +15,9 @@ from core.data.read_options import ReadOptions
 from core.data.source import Source
 from core.export.self_check import run_python, run_sqlite
 from core.reading.frames import encode_frame
-from core.reading.layout import Expected
+from core.reading.layout import ModelHints
 from core.reading.loading import load_grid
-from core.reading.ordinal import scale_of
+from core.reading.ordinal import find_scale
 from core.reading.reader import read_table
 from core.reading.scoring import MismatchError
 
@@ -83,7 +83,7 @@ def test_spaces_inside_cells_are_no_separator(read, cell):
     ["6-11 months|1-2 years|3-5 years", "25-50K|50-100K|100K+", "500-1k|1k-5k|5k+", "L|M|H"],
 )
 def test_bands_in_mixed_units(scale):
-    assert scale_of(sorted(scale.split("|"))) == (scale.split("|"), [])
+    assert find_scale(sorted(scale.split("|"))) == (scale.split("|"), [])
 
 
 def test_a_scale_keeps_its_order_beside_a_label_for_no_answer():
@@ -278,7 +278,7 @@ def test_a_model_that_took_one_row_of_a_longer_header_finds_its_columns():
     source = Source.from_bytes(
         "new", text_of([["id", "Rank", ""], ["", "Tea", "Milk"], *rows]).encode()
     )
-    expected = Expected(frozenset({"id", "rank", "column_3"}), frozenset())
+    expected = ModelHints(frozenset({"id", "rank", "column_3"}), frozenset())
     assert load_grid(source, ReadOptions(), expected).header == ["id", "Rank", ""]
 
 

@@ -18,7 +18,7 @@ from core.errors import UserError
 from core.export import python, scoring_plan
 from core.export.scored_file import score_file
 from core.reading import dates, labels, numbers, times
-from core.reading.ordinal import scale_of
+from core.reading.ordinal import find_scale
 from core.reading.reader import read_table
 from core.reading.scoring import parse_value
 from core.settings import Settings
@@ -166,14 +166,14 @@ def test_stored_values_among_text(values):
 )
 def test_scales_are_put_in_order(scale):
     steps = scale.split("|")
-    assert scale_of(sorted(steps)) == (steps, [])
+    assert find_scale(sorted(steps)) == (steps, [])
 
 
 @pytest.mark.parametrize(
     "levels", ["red|green|blue", "hot|mild|cool", "1-5|3-9|10-12", "1|2|3", "S|C|Q", "A-1|B-2|C-3"]
 )
 def test_other_labels_are_no_scale(levels):
-    assert scale_of(levels.split("|")) == ([], [])
+    assert find_scale(levels.split("|")) == ([], [])
 
 
 def test_the_user_has_the_last_word_on_order(read_cells):
@@ -223,7 +223,7 @@ def test_no_pattern_is_stalled_by_repetitive_text(read_cells, pieces, ending):
     """A pattern that backtracks would not finish on these, however long the test were given."""
     for repeats in (35, 20_000):
         cell = "".join(pieces) * repeats + ending + " please select"
-        for test in (numbers.is_quantity, dates.is_date, times.is_clock, labels.is_word):
+        for test in (numbers.is_quantity, dates.is_date, times.is_time_or_duration, labels.is_word):
             assert test(cell) in (True, False)
         column = read_cells([cell, cell.upper(), "other"] * 2, header=True)[0].columns[0]
         assert scoring_plan.LabelSteps.of(column).missing

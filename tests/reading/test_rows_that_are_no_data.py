@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from core.data.read_options import ReadOptions
 from core.data.source import Source
-from core.reading.layout import Expected
+from core.reading.layout import ModelHints
 from core.reading.loading import load_grid
 
 BODY = "".join(
@@ -44,7 +44,7 @@ def test_a_header_of_several_rows(read, values, header, names):
     again = read(header + BODY, **table.assumed.model_dump(exclude_defaults=True))
     assert values(again.frame) == values(clean.frame)
 
-    expected = Expected(frozenset(names.casefold().split(",")), frozenset({"yes", "no"}))
+    expected = ModelHints(frozenset(names.casefold().split(",")), frozenset({"yes", "no"}))
     few = "".join(BODY.splitlines(keepends=True)[:2])
     for body, rows in ((BODY, 20), (few, 2)):
         grid = load_grid(
