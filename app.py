@@ -39,12 +39,12 @@ def main() -> None:
 
     name = page.title.lower()
     with st.container(key="notices"):
-        has_arrived = state.begin(linked=name not in ("start", "guide"))
+        has_new_table = state.begin_page(linked=name not in ("start", "guide"))
         if state.visit().is_work_missing and name != "start":
             st.switch_page(FOLDER / "start.py")
-        if name == "start" and has_arrived:
+        if name == "start" and has_new_table:
             st.switch_page(FOLDER / "data.py")
-        state.tell()
+        state.show_message()
         downloads.deliver()
         with layout.explaining():
             steering.void_notice()

@@ -9,7 +9,7 @@ from core.runtime.limits import is_public
 from core.study import autosave, link
 from core.study.study import Study
 from core.wording import file_size
-from pages.widgets import saving, state, text
+from pages.widgets import layout, saving, state, text
 from pages.widgets.data import loading
 from pages.widgets.tree_view import tree_view
 
@@ -35,11 +35,13 @@ def recent(works: list[autosave.KeptWork]) -> None:
 
 
 def unreadable_work() -> None:
+    if visit.unreadable:
+        layout.settling("start-delete", f"unreadable-{len(visit.unreadable)}")
     for work in visit.unreadable:
         text.alert(start_page.unreadable_work_message(work.path, work.problem), "warning")
         st.button(
             "Delete that file",
-            key=f"start.forget.{work.id}",
+            key=f"start-delete-{work.id}",
             help="Delete it for good, with the kept copy of its table.",
             on_click=state.forget,
             args=(work,),

@@ -149,18 +149,18 @@ class WorkStore:
         """The work as a study. A table that has changed on disk since gives its present rows."""
         try:
             saved = loads((self.folder / work.project).read_bytes()) if work.project else None
-            own, test, *_ = *map(self._source, work.files), None, None
+            sources = [self._source(file) for file in work.files]
         except OSError as error:
             raise UserError(
                 f"The kept copy of {work.data.name} is gone. Upload the file again."
             ) from error
-        if own is None:
+        if not sources:
             if saved is None:
                 raise UserError(f"The kept copy of {work.data.name} is gone. Open it again.")
             return OpenProject(saved, work.settings)
-        source = own.with_test(test)
-        changed = source.digest != work.data.digest
-        return Study(source, work.settings, None if changed else saved)
+        source = sources[0].with_test(sources[1]) if len(sources) > 1 else sources[0]
+        is_unchanged = source.digest == work.data.digest
+        return Study(source, work.settings, saved if is_unchanged else None)
 
     def forget(self, work: KeptWork | UnreadableWork) -> None:
         """Delete the work's file, and the copies that no other work needs."""

@@ -11,7 +11,7 @@ import zlib
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from functools import partial
-from typing import Literal
+from typing import Literal, NamedTuple
 from weakref import WeakValueDictionary
 
 from ..data.source import Source
@@ -32,6 +32,14 @@ Storage = Literal["untouched", "disk", "failed", "browser", "visit", "nowhere"]
 
 _visits: WeakValueDictionary[tuple[str, str], "Visit"] = WeakValueDictionary()
 _start_study: Document | None = None
+
+
+class _Snapshot(NamedTuple):
+    """What tells one state of the work from another."""
+
+    table_number: int
+    digest: str
+    settings: Settings
 
 
 def start_on(study: Document) -> None:
@@ -63,7 +71,7 @@ class Visit:
         self.lesson = params.get("lesson")
         """The example whose lesson is under way."""
         self._work: KeptWork | None = None
-        self._autosaved: tuple[int, str, Settings] | None = None
+        self._autosaved: _Snapshot | None = None
         self.workspace = Workspace(link.from_params({}), wait, self._last_settings)
         self._open_requested(params)
 
@@ -73,9 +81,9 @@ class Visit:
         settled = workspace.settle()
         if settled and workspace.refusal is None:
             self.is_work_missing = False
-        now = (workspace.turn, workspace.study.data.digest, workspace.study.settings)
+        now = _Snapshot(workspace.turn, workspace.study.data.digest, workspace.study.settings)
         if self._autosaved != now:
-            if self._autosaved is None or self._autosaved[0] != workspace.turn:
+            if self._autosaved is None or self._autosaved.table_number != now.table_number:
                 self._choose_id()
             self._autosave()
             self._autosaved = now

@@ -19,9 +19,9 @@ from core.study.document import Document
 from pages.widgets import layout, state, text, work
 from pages.widgets.gateway import Delivery
 
-PATIENCE_SECONDS = 20
-BYTES_A_PIECE = 1_000_000
-ASKED = "downloads.asked"
+TIMEOUT_SECONDS = 20
+CHUNK_BYTES = 1_000_000
+PENDING = "downloads.pending"
 
 
 @dataclass(eq=False)
@@ -32,8 +32,7 @@ class _Download:
     on_arrival: Callable[[Document], None] | None
     document: Document | None = None
     delivery: Delivery | None = None
-    moved: float = field(default_factory=time.monotonic)
-    """When it last made progress."""
+    last_progress: float = field(default_factory=time.monotonic)
 
     def prepare(self) -> Delivery:
         document = self.document = self.document or state.document()
@@ -44,14 +43,14 @@ class _Download:
             "Content-Disposition": f"attachment; filename*=utf-8''{quote(self.name, safe='')}",
             "Content-Length": str(len(content)),
         }
-        self.moved = time.monotonic()
-        response = StreamingResponse(self._pieces(content), 200, headers, self.mime)
+        self.last_progress = time.monotonic()
+        response = StreamingResponse(self._chunks(content), 200, headers, self.mime)
         return Delivery(state.visit().key, response)
 
-    def _pieces(self, content: bytes) -> Iterator[bytes]:
-        for start in range(0, len(content), BYTES_A_PIECE):
-            self.moved = time.monotonic()
-            yield content[start : start + BYTES_A_PIECE]
+    def _chunks(self, content: bytes) -> Iterator[bytes]:
+        for start in range(0, len(content), CHUNK_BYTES):
+            self.last_progress = time.monotonic()
+            yield content[start : start + CHUNK_BYTES]
 
 
 def button(
@@ -65,41 +64,42 @@ def button(
 ) -> bool:
     """`write` gets the document as it is after the click, and must not call Streamlit."""
 
-    def ask() -> None:
-        asked = st.session_state.setdefault(ASKED, {})
-        asked.setdefault(name, _Download(write, name, mime, on_arrival))
+    def request() -> None:
+        pending = st.session_state.setdefault(PENDING, {})
+        pending.setdefault(name, _Download(write, name, mime, on_arrival))
         layout.redraw_all()
 
-    return st.button(label, on_click=ask, **{"icon": ":material/download:", **options})
+    return st.button(label, on_click=request, **{"icon": ":material/download:", **options})
 
 
-def are_asked() -> bool:
-    return bool(st.session_state.get(ASKED))
+def are_pending() -> bool:
+    """Whether any download has been requested and not yet delivered."""
+    return bool(st.session_state.get(PENDING))
 
 
 def deliver() -> None:
     """Before each page: hand over the files that were asked for."""
-    asked: dict[str, _Download] = st.session_state.get(ASKED, {})
-    for name, download in list(asked.items()):
+    pending: dict[str, _Download] = st.session_state.get(PENDING, {})
+    for name, download in list(pending.items()):
         try:
-            _hand_over(download)
+            _send(download)
         except UserError as error:
             with st.container(key="problem-download"):
                 text.alert(f"{name} was not downloaded. {error}", "error")
         except Exception:
-            asked.pop(name, None)
+            pending.pop(name, None)
             raise
-        asked.pop(name, None)
+        pending.pop(name, None)
 
 
-def _hand_over(download: _Download) -> None:
+def _send(download: _Download) -> None:
     delivery = download.delivery = download.delivery or download.prepare()
     with st.container(key=f"unseen-{delivery.token}"):
         st.iframe(f'<meta http-equiv="refresh" content="0;url={delivery.address}">', height=1)
-        pulse = st.empty()
+        placeholder = st.empty()
     while not delivery.arrived.wait(0.2):
-        pulse.empty()  # Lets a newer run take over.
-        if time.monotonic() - download.moved > PATIENCE_SECONDS:
+        placeholder.empty()  # Lets a newer run take over.
+        if time.monotonic() - download.last_progress > TIMEOUT_SECONDS:
             raise UserError("The browser did not fetch it. Allow downloads here, and try again.")
     download.delivery = None
     if download.on_arrival and download.document:

@@ -49,7 +49,7 @@ div:has(> .st-key-notices):not(
 [data-testid=stCaptionContainer] { opacity: .8 }
 </style>"""
 
-STALE = "layout.stale"
+NEEDS_REDRAW = "layout.stale"
 
 
 def frame() -> None:
@@ -80,12 +80,12 @@ def explaining() -> Iterator[None]:
 
 def redraw_all() -> None:
     """Say that something has changed which shows outside the section that changed it."""
-    st.session_state[STALE] = True
+    st.session_state[NEEDS_REDRAW] = True
 
 
-def now_current() -> None:
+def clear_redraw() -> None:
     """Say that the whole page is being drawn, which meets any `redraw_all`."""
-    st.session_state.pop(STALE, None)
+    st.session_state.pop(NEEDS_REDRAW, None)
 
 
 def apart(section: Callable[..., None]) -> Callable[..., None]:
@@ -98,7 +98,7 @@ def apart(section: Callable[..., None]) -> Callable[..., None]:
         @st.fragment
         @wraps(section)
         def draw() -> None:
-            if next(calls) > 0 and st.session_state.get(STALE):
+            if next(calls) > 0 and st.session_state.get(NEEDS_REDRAW):
                 st.rerun()
             with explaining():
                 section(*arguments, **keywords)

@@ -7,6 +7,7 @@ from pages.widgets import state
 
 
 def show(page: str) -> None:
+    """Show the steps, if a lesson is under way and takes place on the page of this name."""
     example = state.document().data.example
     lesson = next((one for one in LESSONS if (one.page, one.example) == (page, example)), None)
     if not lesson or state.visit().lesson != example:

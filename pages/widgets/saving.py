@@ -11,13 +11,16 @@ from pages.widgets.uploads import uploader
 
 
 def history_buttons(key: str) -> None:
+    """Undo and Redo, each with the change that it would make as its help."""
     workspace = state.workspace()
-    for name, steps, go in (
+    for name, steps, on_click in (
         ("Undo", workspace.past, lambda: state.changing().undo()),
         ("Redo", workspace.future, lambda: state.changing().redo()),
     ):
-        what = text.literal(steps[-1].label) if steps else None
-        st.button(name, key=f"{key}.{name}", help=what or None, disabled=not steps, on_click=go)
+        change = text.literal(steps[-1].label) if steps else None
+        st.button(
+            name, key=f"{key}.{name}", help=change or None, disabled=not steps, on_click=on_click
+        )
 
 
 def save_project_button(key: str) -> bool:
@@ -39,10 +42,12 @@ def open_project_control() -> None:
 
 
 def open_project(source: Source) -> None:
+    """Request that an uploaded project file be opened."""
     state.changing().open_project(loads(source.open().read()))
 
 
-def ask_if_offered() -> None:
+def ask_before_replacing() -> None:
+    """Open a dialog if the workspace waits for the visitor to choose."""
     if (workspace := state.workspace()).offer:
         st.dialog("Before you go on", on_dismiss=workspace.dismiss)(_ask)(workspace)
 
@@ -54,7 +59,7 @@ def _ask(workspace: Workspace) -> None:
         text.alert(offer.warning, "warning")
     if workspace.would_lose_work(offer):
         st.markdown("This replaces work that you have not saved. To keep it, save it first.")
-        if save_project_button("saving.first") and downloads.are_asked():
+        if save_project_button("saving.first") and downloads.are_pending():
             st.rerun()
     elif workspace.is_downloaded:
         st.success("Your browser has the project file.")

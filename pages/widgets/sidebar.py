@@ -29,7 +29,7 @@ def sidebar() -> None:
         st.caption(STORAGE_CAPTIONS[visit.storage], help=where)
     if visit.unreadable:
         text.alert(unreadable_work_notice(len(visit.unreadable)), "warning")
-    saving.ask_if_offered()
+    saving.ask_before_replacing()
 
 
 def _trees() -> None:

@@ -24,7 +24,7 @@ from pages.widgets.gateway import KEY_COOKIE, SETTINGS_COOKIE, Delivery, with_co
 P = ParamSpec("P")
 T = TypeVar("T")
 
-REMEMBERED_SECONDS = 30 * 86_400
+SETTINGS_COOKIE_SECONDS = 30 * 86_400
 
 
 def visit() -> Visit:
@@ -111,6 +111,7 @@ def selected() -> Path:
 
 
 def select(path: Path) -> None:
+    """Select the node at this path, on every page."""
     view()["selected"] = tuple(path)
 
 
@@ -136,36 +137,44 @@ def tied(key: str, value: object, on_change: Callable[[Any], None]) -> dict[str,
 
 def remembered(key: str, value: object) -> dict[str, Any]:
     """Arguments for a widget that shows `value`, and puts what is entered in the view."""
-    kept = view()
-    return tied(key, value, lambda entered: kept.update({key: entered}))
+    table_view = view()
+    return tied(key, value, lambda entered: table_view.update({key: entered}))
 
 
-def begin(*, linked: bool) -> bool:
-    """Before each page: carry out what was requested, and keep it. A `linked` page's address then
-    names the work. Says whether a table has just been brought in, or has just asked for an answer.
+def begin_page(*, linked: bool) -> bool:
+    """Carry out and keep the requested changes. A `linked` page's address then names the work.
+
+    Returns whether the Data page should open: for a table that the visitor has just brought in, or
+    one that needs an answer before it can be read.
     """
     if "visit" not in st.session_state:
-        _arrive()
-    now, before = workspace(), workspace().turn
-    fresh = visit().settle()
-    is_expected = st.session_state.pop("expected", True)
-    is_waiting = bool(fresh and now.refusal and now.refusal.tried and now.refusal.is_new)
-    problem = now.refusal.message if now.refusal and not now.refusal.tried else None
-    if fresh and (problem or now.notice):
-        st.session_state["message"] = (problem, "error") if problem else (now.notice, "info")
+        _start_visit()
+    table_before = workspace().turn
+    had_requests = visit().settle()
+    follow_new_table = st.session_state.pop("follow_new_table", True)
+    refusal, notice = workspace().refusal, workspace().notice
+    needs_answer = False
+    if had_requests:
+        if refusal and refusal.tried:
+            needs_answer = refusal.is_new
+        elif refusal:
+            st.session_state["message"] = (refusal.message, "error")
+        elif notice:
+            st.session_state["message"] = (notice, "info")
     if linked and visit().params != st.query_params.to_dict():
         st.query_params.from_dict(visit().params)
-    layout.now_current()
-    _have_remembered()
-    return is_waiting or (now.turn != before and is_expected)
+    layout.clear_redraw()
+    _send_settings_cookie()
+    return needs_answer or (workspace().turn != table_before and follow_new_table)
 
 
 def forget(work: KeptWork | UnreadableWork) -> None:
+    """Delete kept work, and stay on this page."""
     visit().forget(work)
-    st.session_state["expected"] = False
+    st.session_state["follow_new_table"] = False
 
 
-def tell() -> None:
+def show_message() -> None:
     """Show the outcome of the latest request, until the visitor does something else."""
     if message := st.session_state.pop("message", None):
         with st.container(key="problem"):
@@ -173,17 +182,21 @@ def tell() -> None:
         layout.redraw_all()
 
 
-def _arrive() -> None:
-    key, remembered = (str(st.context.cookies.get(n, "")) for n in (KEY_COOKIE, SETTINGS_COOKIE))
-    new = Visit(st.query_params.to_dict(), work.run, key, remembered)
+def _start_visit() -> None:
+    key = str(st.context.cookies.get(KEY_COOKIE, ""))
+    cookie = str(st.context.cookies.get(SETTINGS_COOKIE, ""))
+    new = Visit(st.query_params.to_dict(), work.run, key, cookie)
     new.workspace = st.session_state.setdefault("workspace", new.workspace)
-    st.session_state.update(visit=new, remembered=remembered, expected=new.has_destination)
+    st.session_state.update(visit=new, sent_cookie=cookie, follow_new_table=new.has_destination)
 
 
-def _have_remembered() -> None:
-    """Have the browser hold the settings, which it can be told to only in answer to a request."""
-    if (wanted := visit().settings_cookie) != st.session_state["remembered"]:
-        answer = with_cookie(Response(status_code=204), SETTINGS_COOKIE, wanted, REMEMBERED_SECONDS)
-        st.session_state.update(remembered=wanted, reminder=Delivery(visit().key, answer))
-    if (reminder := st.session_state.get("reminder")) and not reminder.arrived.is_set():
-        st.container(key="unseen-reminder").html(f'<img alt="" src="{reminder.address}">')
+def _send_settings_cookie() -> None:
+    """Only an HTTP response can set a cookie, so a hidden image has the browser ask for one."""
+    cookie = visit().settings_cookie
+    if cookie != st.session_state["sent_cookie"]:
+        response = Response(status_code=204)
+        with_cookie(response, SETTINGS_COOKIE, cookie, SETTINGS_COOKIE_SECONDS)
+        st.session_state.update(sent_cookie=cookie, cookie_delivery=Delivery(visit().key, response))
+    delivery = st.session_state.get("cookie_delivery")
+    if delivery and not delivery.arrived.is_set():
+        st.container(key="unseen-cookie").html(f'<img alt="" src="{delivery.address}">')

@@ -50,6 +50,22 @@ def test_work_is_back_after_a_kill_for_its_own_browser_alone(new_page, server):
     expect(page.get_by_text("loans.csv")).to_have_count(0, timeout=60_000)
 
 
+def test_a_damaged_file_is_reported_until_it_is_deleted(new_page, tmp_path):
+    page = new_page()
+    with serving(*TREELENS, env={"TREELENS_WORK": str(tmp_path)}) as server:
+        page.goto(server.url)
+        upload(page)
+        (path,) = tmp_path.glob("*/*.json")
+        path.write_bytes(path.read_bytes()[:-40])
+        page.goto(f"{server.url}/train")
+        expect(page.get_by_text("1 piece of kept work could not")).to_be_visible(timeout=60_000)
+        go_to(page, "Start")
+        expect(page.get_by_text("It is damaged")).to_contain_text(path.name)
+        page.get_by_role("button", name="Delete that file").click()
+        expect(page.get_by_text("could not be opened")).to_have_count(0, timeout=60_000)
+        assert not list(path.parent.iterdir())
+
+
 def test_a_public_server_gets_the_settings_back_from_the_browser(new_page):
     page = new_page()
     with serving(*TREELENS, "--public") as first:
