@@ -68,7 +68,7 @@ if has_table:
         target.target_control()
 loading.public_notice()
 with st.container():
-    loading.second_chance()
+    loading.retry_panel()
 
 if not has_table:
     tree_view(state.model(), key="data.tree")

@@ -13,7 +13,7 @@ from typing import Any
 from ..data import formulas
 from ..data.schema import Column, Formula
 from ..reading import dates, times
-from ..reading.labels import FLAGS
+from ..reading.labels import BOOLEAN_VALUES
 from ..tree.conditions import Condition
 from ..tree.model import TreeModel
 from ..wording import count
@@ -142,7 +142,7 @@ def _spellings(column: Column) -> dict[str, Any]:
     written, missing = scoring_plan.written_of(column), scoring_plan.marked_moments(column)
     if column.kind == "number":
         steps = vars(scoring_plan.NumberSteps.of(column)) | {
-            "words": FLAGS if column.is_flag else {}
+            "words": BOOLEAN_VALUES if column.is_flag else {}
         }
         return {name: step for name, step in steps.items() if step and (name, step) != ("base", 1)}
     if column.kind == "time":

@@ -18,7 +18,7 @@ from ..analysis.predict import answers
 from ..data.schema import EPOCH, Column, Written, datetime_of
 from ..reading import dates, numbers
 from ..reading.cells import MARKERS
-from ..reading.labels import Matcher
+from ..reading.labels import LevelMatcher
 from ..reading.units import CURRENCIES
 from ..tree.conditions import Condition, branch_condition
 from ..tree.model import TreeModel
@@ -83,7 +83,7 @@ def written_of(column: Column) -> Written:
     return Written(
         signs=(*"'’(−–∞", *numbers.SPACES, "#-", "inf"),
         units=dict.fromkeys(CURRENCIES, 1.0),
-        days=(*dates.forms_under(bool(column.day_first)), "Ymd"),
+        days=(*dates.forms_for_order(bool(column.day_first)), "Ymd"),
         clocks=("h:m:s", "h:m", "words", "am/pm", "offset"),
     )
 
@@ -126,7 +126,7 @@ class NumberSteps:
             {unit: written.units[unit] for unit in by_size} if converts else {},
             base,
             written.margin,
-            sorted(set(numbers.marked_values(column.markers, column.decimal).values())),
+            sorted(set(numbers.numeric_markers(column.markers, column.decimal).values())),
         )
 
 
@@ -143,7 +143,7 @@ class LabelSteps:
 
     @classmethod
     def of(cls, column: Column) -> "LabelSteps":
-        matcher = Matcher.of(column)
+        matcher = LevelMatcher.of(column)
         aliases = {alias.strip(BLANKS): level for alias, level in column.aliases.items()}
         markers = {*MARKERS, *(marker.strip(BLANKS) for marker in column.markers)}
         caseless = {word: level for word, level in matcher.caseless.items() if word != word.upper()}

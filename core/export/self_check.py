@@ -107,7 +107,7 @@ def _cells(column: pa.ChunkedArray) -> list[Any]:
     """As a database would hold them: stored numbers as numbers, and all else as text."""
     spellings = Spellings.of(column)
     cells = np.array(spellings.raw.to_pylist(), object)
-    if (stored := spellings.holds("number")).any():
+    if (stored := spellings.is_stored_as("number")).any():
         cells[stored] = spellings.stored["number"][stored].tolist()
     return cells[spellings.codes].tolist()
 

@@ -9,8 +9,8 @@ from sqlglot import exp
 from ..data import formulas
 from ..data.schema import DAY, HOUR, MINUTE, ClockForm, Column, DayForm, Formula
 from ..reading import dates, times
-from ..reading.cells import NARROW
-from ..reading.labels import FLAGS
+from ..reading.cells import FULL_TO_HALF_WIDTH
+from ..reading.labels import BOOLEAN_VALUES
 from .dialects import Dialect, is_plain
 from .scoring_plan import LabelSteps, NumberSteps, marked_moments, written_of
 
@@ -131,7 +131,7 @@ class _Cell:
 
     def text(self) -> str:
         text = self.let("t", self.sql.trimmed.format(self.cell))
-        return self.replaced(text, NARROW) if self.written.wide else text
+        return self.replaced(text, FULL_TO_HALF_WIDTH) if self.written.wide else text
 
     def stored(self, arms: Iterable[str], text: str) -> list[str]:
         return [arm.format(cell=self.cell, type=self.type, text=text) for arm in arms if arm]
@@ -156,7 +156,10 @@ class _Cell:
             value = _case([*self.stored(sql.stored_numbers, text), self._spelled(text, steps)])
         if self.column.is_flag:
             word = f"LOWER({sql.trimmed.format(self.cell)})"
-            arms = [f"WHEN {sql.string(said)} THEN {number:.0f}" for said, number in FLAGS.items()]
+            arms = [
+                f"WHEN {sql.string(said)} THEN {number:.0f}"
+                for said, number in BOOLEAN_VALUES.items()
+            ]
             value = f"COALESCE({value}, CASE {word} {' '.join(arms)} END)"
         for marked in steps.missing:
             value = f"NULLIF({value}, {sql.number(marked)})"
@@ -334,7 +337,8 @@ class _Cell:
         if "words" in forms:
             short = self.unit_letters(text)
             sizes["words"] = "\n+ ".join(
-                f"{self.before(short, unit)} * {size}" for unit, size in times.LENGTHS.items()
+                f"{self.before(short, unit)} * {size}"
+                for unit, size in times.SECONDS_PER_UNIT.items()
             )
         sign = f"CASE WHEN {text} LIKE '-%' THEN -1 ELSE 1 END"
         arms = [

@@ -33,7 +33,9 @@ MISSING_VALUE: dict[Kind, Any] = {
     "time": np.timedelta64("NaT", "us"),
     "duration": np.timedelta64("NaT", "us"),
 }
-NARROW = dict(zip("０１２３４５６７８９．，－：／％　", "0123456789.,-:/% ", strict=True))
+FULL_TO_HALF_WIDTH = dict(
+    zip("０１２３４５６７８９．，－：／％　", "0123456789.,-:/% ", strict=True)
+)
 """Full-width characters, as East Asian keyboards give them."""
 
 LETTERED_CODE = "[0-9]+ ?[A-Z]"
@@ -105,11 +107,11 @@ class Spellings:
         """`text` with full-width digits as plain ones."""
         text = self.text
         if self.has_full_width:
-            for full, half in NARROW.items():
+            for full, half in FULL_TO_HALF_WIDTH.items():
                 text = pc.replace_substring(text, full, half)
         return text
 
-    def holds(self, kind: Kind) -> Bools:
+    def is_stored_as(self, kind: Kind) -> Bools:
         """Return a mask of the spellings whose values the file stores as this kind."""
         if kind not in self.stored:
             return np.zeros(len(self.raw), bool)

@@ -1,6 +1,5 @@
 """One column while it is read: its cells, its missing values, and the notes on them."""
 
-from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -12,7 +11,6 @@ import pyarrow.compute as pc
 
 from ..data.read_options import ColumnOptions, Question, ReadOptions
 from ..data.schema import Column, Kind, Stored
-from ..errors import UserError
 from ..types import Bools
 from ..wording import listing
 from . import labels
@@ -21,14 +19,11 @@ from .cells import (
     MISSING_VALUE,
     Spellings,
     Values,
-    added_markers,
     as_text,
-    fullmatch,
     markers_for,
     shorten,
 )
 from .grid import Grid
-from .ordinal import find_scale, is_no_answer
 
 MIN_COMMON_ROWS = 5
 """A spelling in this many rows is a convention of the file, and safe to save in a project."""
@@ -89,7 +84,7 @@ class ColumnReader:
 
     def text_to_parse(self, *stored: Kind) -> pa.Array:
         """Return each spelling, with nulls for missing values and those `stored` as these kinds."""
-        skipped = np.any([self.is_missing_value, *map(self.spellings.holds, stored)], axis=0)
+        skipped = np.any([self.is_missing_value, *map(self.spellings.is_stored_as, stored)], axis=0)
         return pc.if_else(skipped, None, self.spellings.half_width)
 
     def describe(self, mask: Bools) -> str:
@@ -121,6 +116,7 @@ class ColumnReader:
         return TypedColumn(Column(name=self.name, markers=markers, **fields), values)
 
     def read_as_text(self) -> TypedColumn:
+        """Return the column as trimmed text, which no tree uses."""
         cells = as_text(self.cells)
         text = pc.utf8_trim_whitespace(cells)
         missing = pc.is_in(text, pa.array(markers_for(self.name, self.options), text.type))
@@ -128,28 +124,6 @@ class ColumnReader:
             text = pc.if_else(missing, None, text)
         return self.build_column(
             pd.array(text, "str"), markers, kind="text", has_gaps=bool(markers)
-        )
-
-    def read_as_category(self) -> TypedColumn:
-        present = ~self.is_missing_label | self._na_as_label()
-        raw_labels = self.spellings.select(present)
-        row_counts: Counter[str] = Counter()
-        for raw, rows in zip(raw_labels, self.spellings.counts[present].tolist(), strict=True):
-            row_counts[raw] += rows
-        merged = labels.merge(row_counts, self.column_options.merge_case)
-        self._note_merged_labels(merged)
-        levels = [merged.level_of[raw] for raw in raw_labels]
-        scale, others = self._ordinal_scale(list(dict.fromkeys(levels)))
-        values = self.categorical(levels, present, scale + others)
-        return self.build_column(
-            values,
-            tuple(self.spellings.select(~present)),
-            kind="category",
-            levels=tuple(values.categories),
-            ordered=bool(scale),
-            off_scale=tuple(others),
-            aliases={raw: level for raw, level in sorted(merged.level_of.items()) if raw != level},
-            has_gaps=not present.all(),
         )
 
     def categorical(
@@ -160,82 +134,3 @@ class ColumnReader:
         codes = np.full(len(present), -1, np.min_scalar_type(-len(order) - 1))
         codes[present] = order.get_indexer(pd.Index(levels, dtype="str"))
         return pd.Categorical.from_codes(codes.take(self.spellings.codes), order, validate=False)
-
-    def _na_as_label(self) -> Bools:
-        """A mask of the spelling `NA` where it is a real label, and otherwise an empty mask.
-
-        It is North America beside `EMEA`, and Namibia among two-letter codes if missing values are
-        marked in another way.
-        """
-        is_na = self.spellings.isin(["NA"]) & self.is_missing_label
-        nowhere = np.zeros_like(is_na)
-        if not is_na.any() or "NA" in added_markers(self.name, self.options):
-            return nowhere
-        codes = self.spellings.text.filter(~self.is_missing_label)
-        if fullmatch(codes, "EMEA|APAC|LATAM|EU").any():
-            self.notes.append(f"“NA” in {self.name} is read as a region like the others.")
-            return is_na
-        if len(codes) < 2 or not fullmatch(codes, "[A-Z]{2}").all():
-            return nowhere
-        if (self.is_missing_label & ~is_na).any():
-            self.notes.append(
-                f"“NA” in {self.name} is read as a code like the others, "
-                "as the column marks its missing values in another way."
-            )
-            return is_na
-        text = f"{self.name} has “NA” among two-letter codes. It is read as missing. Is it a code?"
-        choices = {"It is a code": (*self.column_options.remove_markers, "NA")}
-        self.questions.append(Question(text, "remove_markers", choices, self.name))
-        return nowhere
-
-    def _note_merged_labels(self, merged: labels.MergedLabels) -> None:
-        if merged.groups:
-            groups = [" = ".join(f"“{raw[:80]}”" for raw in group[:4]) for group in merged.groups]
-            self.notes.append(
-                f"{self.name} has spellings that are one label: {listing(groups, 3)}."
-            )
-        if merged.kept_apart and self.column_options.merge_case is None:
-            codes = listing([shorten(code) for code in merged.kept_apart[0]])
-            text = f"{self.name} has codes that differ only in case: {codes}. Are they the same?"
-            choices = {"Keep them apart": False, "Merge them": True}
-            self.questions.append(Question(text, "merge_case", choices, self.name))
-        levels = set(merged.level_of.values())
-        if with_full_stop := sorted(level for level in levels if f"{level}." in levels):
-            pair = f"{shorten(with_full_stop[0])} and {shorten(with_full_stop[0] + '.')}"
-            self.notes.append(f"{self.name} has labels that differ only by a full stop: {pair}.")
-
-    def _ordinal_scale(self, levels: list[str]) -> tuple[list[str], list[str]]:
-        """The levels from low to high, and the levels off the scale, such as `Don't know`.
-
-        The order is the user's, the file's, or that of the words. Both are empty if there is none.
-        """
-        if self.column_options.order is not None:
-            return self._user_scale(levels, self.column_options.order), []
-        is_declared = pa.types.is_dictionary(self.cells.type) and self.cells.type.ordered
-        scale, others = (levels, []) if is_declared else find_scale(levels)
-        if self.column_options.kind and not is_declared and all(map(str.isdigit, scale)):
-            return [], []  # The user has said that they are codes.
-        named = ", ".join(map(shorten, others))
-        if not all(map(is_no_answer, others)):
-            self.notes.append(
-                f"{self.name} would be a scale without {named}. "
-                "Mark that as missing, or set the order, for cuts to keep the scale's order."
-            )
-            return [], []
-        if scale:
-            steps = " < ".join(scale if len(scale) <= 7 else [*scale[:3], "…", *scale[-2:]])
-            note = f"{self.name} is read as a scale, so cuts keep its order: {steps}."
-            self.notes.append(f"{note} After its last step: {named}." if others else note)
-        return scale, others
-
-    def _user_scale(self, levels: list[str], order: tuple[str, ...]) -> list[str]:
-        matcher = labels.Matcher.of(Column(name=self.name, kind="category", levels=tuple(levels)))
-        scale = [
-            level for level in dict.fromkeys(map(matcher.level, order)) if level in matcher.exact
-        ]
-        if order and (absent := [level for level in levels if level not in set(scale)]):
-            raise UserError(
-                f"The order of {self.name} leaves out {listing(list(map(shorten, absent[:50])))}. "
-                "List every category, from low to high, or mark the others as missing."
-            )
-        return scale

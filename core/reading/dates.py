@@ -64,13 +64,13 @@ def pattern(forms: tuple[DayForm, ...]) -> str:
     return f"{WEEKDAY}(?P<day>{days})(?:{BEFORE_CLOCK}{CLOCK})?"
 
 
-def forms_under(day_first: bool) -> tuple[DayForm, ...]:
+def forms_for_order(day_first: bool) -> tuple[DayForm, ...]:
     """Return every form that is not a bare number, for one order of day and month."""
     excluded = (*NUMERIC_FORMS, *_FORMS_BY_DAY_FIRST[not day_first])
     return tuple(form for form in FORMS if form not in excluded)
 
 
-_ANY_DATE = re.compile(pattern(forms_under(True)))
+_ANY_DATE = re.compile(pattern(forms_for_order(True)))
 
 
 @dataclass(frozen=True)
@@ -138,7 +138,7 @@ def parse(
         iso = ParsedDates(datetimes, Written(last_year=last_year or _last_year(name, np.array([]))))
         return DateInterpretations(iso, iso)
     except pa.ArrowInvalid:
-        groups = RegexGroups(text, pattern((*forms_under(True), *numeric)))
+        groups = RegexGroups(text, pattern((*forms_for_order(True), *numeric)))
     times_of_day = times_from_groups(groups)
     time = microseconds(times_of_day.seconds - times_of_day.utc_offset)
     encoded = pc.dictionary_encode(groups["day"])
@@ -147,7 +147,7 @@ def parse(
 
     def for_order(day_first: bool) -> ParsedDates:
         found, forms = np.full(len(days.text), MISSING_VALUE["date"]), []
-        for form in (*forms_under(day_first), *numeric):
+        for form in (*forms_for_order(day_first), *numeric):
             if (matched := fullmatch(days.text, FORMS[form]) & np.isnat(found)).any():
                 found[matched] = days.read(form, last_year)[matched]
                 if not np.isnat(found[matched]).all():

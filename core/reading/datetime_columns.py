@@ -79,7 +79,7 @@ class DateCandidate:
 
     @property
     def is_valid(self) -> Bools:
-        return self.interpretations.is_valid | self.reader.spellings.holds("date")
+        return self.interpretations.is_valid | self.reader.spellings.is_stored_as("date")
 
     def are_labels(self) -> bool:
         return False
@@ -111,7 +111,7 @@ class DateCandidate:
             self._note_example("as a spreadsheet's day numbers", serials, datetimes)
         if interpretations.has_time_zones:
             reader.notes.append(f"{reader.name} has time zones, so its times are given in UTC.")
-        if (stored := reader.spellings.holds("date")).any():
+        if (stored := reader.spellings.is_stored_as("date")).any():
             datetimes = np.where(stored, self._stored_dates(order_dependent, datetimes), datetimes)
         values, markers = reader.expand_to_rows(datetimes, "date")
         order = day_first if interpretations.depends_on_order.any() else None
@@ -143,7 +143,7 @@ class DateCandidate:
         One that expects the other order swaps day and month where it can, and leaves the rest text.
         """
         reader, spellings = self.reader, self.reader.spellings
-        stored, is_stored = spellings.stored["date"], spellings.holds("date")
+        stored, is_stored = spellings.stored["date"], spellings.is_stored_as("date")
         swapped = dates.swap_day_and_month(stored)
         if (
             order_dependent.sum() < 3
@@ -179,7 +179,7 @@ class TimeCandidate:
         values = parsed.values
         for stored in ("time", "duration"):
             if stored in spellings.stored:
-                values = np.where(spellings.holds(stored), spellings.stored[stored], values)
+                values = np.where(spellings.is_stored_as(stored), spellings.stored[stored], values)
         if kind == "time":
             outside = (values < np.timedelta64(0)) | (values >= np.timedelta64(1, "D"))
             values[outside] = np.timedelta64("NaT")

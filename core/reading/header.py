@@ -7,14 +7,14 @@ from itertools import groupby, islice, pairwise, zip_longest
 from typing import NamedTuple
 
 from ..data.read_options import Question
-from .cells import ALL_MARKERS, NARROW
+from .cells import ALL_MARKERS, FULL_TO_HALF_WIDTH
 from .dates import is_date
 from .labels import NO_ANSWER, fold
 from .numbers import is_number, is_quantity
 from .times import is_time_or_duration
 
 _MAX_COLUMNS = 60
-_TO_HALF_WIDTH = str.maketrans(NARROW)
+_TO_HALF_WIDTH = str.maketrans(FULL_TO_HALF_WIDTH)
 _STARTS_WITH_NUMBER = re.compile(r"[<>≤≥~=± ]*+[-+]?[.,]?\d")
 _MAX_HEADER_ROWS = 5
 _DESCRIPTION = re.compile(r"[cdst]|continuous|discrete|string|.*[ ?:{].*", re.DOTALL)

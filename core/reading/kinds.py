@@ -12,6 +12,7 @@ from ..data.read_options import Question
 from ..data.schema import DecimalMark, Kind
 from ..types import Bools
 from . import dates, numbers, times, unused_columns
+from .category_columns import read_as_category
 from .cells import is_text, name_mentions, shorten
 from .columns import ColumnReader, TypedColumn
 from .datetime_columns import DateCandidate, TimeCandidate, read_stored_datetimes, time_kinds
@@ -83,7 +84,7 @@ def read_column(
     if kind is None and reason not in (None, unused_columns.CONSTANT, unused_columns.EMPTY):
         reader.notes.clear()  # Why an identifier is no number is of no interest.
         return replace(reader.read_as_text(), unused=reason)
-    typed = reader.read_as_category()
+    typed = read_as_category(reader)
     if not typed.column.levels:
         return replace(typed, unused=unused_columns.EMPTY)
     if len(typed.column.levels) == 1 and not typed.column.has_gaps:

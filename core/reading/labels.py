@@ -12,7 +12,7 @@ from typing import TypeVar
 from ..data.schema import Column
 
 BOOLEAN_WORDS = (("true", "t", "yes", "y", "1", "1.0"), ("false", "f", "no", "n", "0", "0.0"))
-FLAGS = {
+BOOLEAN_VALUES = {
     word: value
     for value, words in zip((1.0, 0.0), BOOLEAN_WORDS, strict=True)
     for word in words
@@ -90,7 +90,7 @@ def boolean_levels(levels: Sequence[str]) -> dict[str, str]:
 
 
 @dataclass(frozen=True)
-class Matcher:
+class LevelMatcher:
     """The level that a cell of a new table stands for. The look-ups are tried in this order."""
 
     exact: dict[str, str]
@@ -99,7 +99,7 @@ class Matcher:
     numbered: dict[Decimal, str]
 
     @classmethod
-    def of(cls, column: Column, merge_case: bool | None = None) -> "Matcher":
+    def of(cls, column: Column, merge_case: bool | None = None) -> "LevelMatcher":
         known = {level: level for level in column.levels} | column.aliases
         words, numbers = defaultdict(set), defaultdict(set)
         for spelling, level in known.items():

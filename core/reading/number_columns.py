@@ -25,7 +25,7 @@ from .cells import (
     stored_values,
 )
 from .columns import MIN_COMMON_ROWS, ColumnReader, TypedColumn
-from .labels import FLAGS
+from .labels import BOOLEAN_VALUES
 from .units import Conversion, count_rows, plan_conversion, unit_key, unit_sizes
 
 SAMPLE_ROWS = 200
@@ -84,10 +84,10 @@ class NumberCandidate:
         decimal = reader.options.decimal or detected
         parsed = numbers.parse_with_units(text, decimal or ".")
         values = np.where(
-            spellings.holds("number"), spellings.stored.get("number", 0), parsed.values
+            spellings.is_stored_as("number"), spellings.stored.get("number", 0), parsed.values
         )
         if reader.trained and reader.trained.is_flag:
-            for word, value in FLAGS.items():
+            for word, value in BOOLEAN_VALUES.items():
                 values[fullmatch(pc.utf8_lower(text), word)] = value
         return cls(reader, decimal, replace(parsed, values=values))
 
@@ -144,7 +144,7 @@ class NumberCandidate:
 
     def _loses_digits(self) -> Bools:
         spellings = self.reader.spellings
-        whole = fullmatch(spellings.half_width, "[-+]?[0-9]+") & ~spellings.holds("number")
+        whole = fullmatch(spellings.half_width, "[-+]?[0-9]+") & ~spellings.is_stored_as("number")
         return whole & (np.abs(self.parsed.values) >= MAX_EXACT_INTEGER)
 
     def read(self) -> TypedColumn:
@@ -174,7 +174,7 @@ class NumberCandidate:
             margin=margin,
             wide=reader.spellings.has_full_width,
         )
-        has_text = (self.is_valid & ~reader.spellings.holds("number")).any()
+        has_text = (self.is_valid & ~reader.spellings.is_stored_as("number")).any()
         decimal = self.decimal if has_text and self.decimal else "."
         # Values that stay in several units are shown with none.
         is_mixed = conversion.inconvertible and len(set(conversion.sizes.values())) == 1
@@ -219,7 +219,7 @@ class NumberCandidate:
         """Whether the numbers without a percent sign, here or in training, are such as 0.8."""
         if trained := self.reader.trained:
             return trained.sizes is not None and trained.sizes[2] <= _MAX_PROPORTION
-        stored = self.parsed.values[bare & self.reader.spellings.holds("number")]
+        stored = self.parsed.values[bare & self.reader.spellings.is_stored_as("number")]
         return bool(len(stored)) and bool(np.abs(stored).max() <= _MAX_PROPORTION)
 
     def _ask_for_decimal_mark(self) -> None:
@@ -251,7 +251,7 @@ def _number_column(
     written: Written,
     **fields: Any,
 ) -> TypedColumn:
-    for value in numbers.marked_values(reader.extra_markers, decimal).values():
+    for value in numbers.numeric_markers(reader.extra_markers, decimal).values():
         values = np.where(values == value, np.nan, values)
     if len(infinite := np.flatnonzero(np.isinf(values))):
         reader.notes.append(

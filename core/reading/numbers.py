@@ -175,7 +175,7 @@ def _signs_used(
     return tuple(sign for sign in SIGNS if sign in found and sign != decimal)
 
 
-def marked_values(markers: Iterable[str], decimal: DecimalMark) -> dict[str, float]:
+def numeric_markers(markers: Iterable[str], decimal: DecimalMark) -> dict[str, float]:
     """Return the value of each marker that is a number, so that -999 also covers -999.0."""
     return {
         marker: float(parse(pa.array([marker.strip()]), decimal_mark([marker]) or decimal)[0])

@@ -20,7 +20,7 @@ from .cells import shorten
 from .columns import NOUNS, ColumnReader
 from .grid import Grid
 from .header import column_names
-from .labels import Matcher
+from .labels import LevelMatcher
 from .layout import ModelHints
 from .loading import load_grid
 
@@ -154,7 +154,7 @@ def _read_as(reader: ColumnReader, column: Column, decimal: DecimalMark | None) 
         columns={column.name: with_markers},
     )
     if not column.continuous:
-        matcher = Matcher.of(column, chosen.merge_case)
+        matcher = LevelMatcher.of(column, chosen.merge_case)
         levels = list(map(matcher.level, reader.spellings.select(~reader.is_missing_label)))
         return pd.Series(reader.categorical(levels, ~reader.is_missing_label), copy=False)
     orders = (chosen.day_first, options.day_first, column.day_first)
@@ -263,7 +263,7 @@ def _describe_scale_factor(factor: float, column: Column) -> str:
 def parse_value(column: Column, text: str) -> float:
     """One typed value, encoded: the inverse of `Column.spell`. A blank is missing."""
     if not column.continuous:
-        if (level := Matcher.of(column).level(text)) in column.levels:
+        if (level := LevelMatcher.of(column).level(text)) in column.levels:
             return float(column.levels.index(level))
         if not level:
             return math.nan

@@ -33,7 +33,7 @@ WHOLE_HOUR = "^([0-9]{1,2}) ?([ap][.]?m)"
 DOTTED = "[0-9]{1,2}[.][0-5][0-9](?:[.][0-5][0-9]| ?[ap][.]?m[.]?)"
 
 _AMOUNT = "[0-9]+(?:[.][0-9]+)?"
-LENGTHS = {"w": 7 * DAY, "d": DAY, "h": HOUR, "m": MINUTE, "s": 1}
+SECONDS_PER_UNIT = {"w": 7 * DAY, "d": DAY, "h": HOUR, "m": MINUTE, "s": 1}
 _ENDINGS = {
     "w": "eeks?|ks?",
     "d": "ays?",
@@ -51,7 +51,7 @@ DURATIONS: dict[ClockForm, str] = {
     "m:s": f"-?(?P<m>[0-9]+):(?P<s>{_SECOND})",
     "words": f"-?(?:pt?)?{_WORDS}",
 }
-"""The groups are named as in `LENGTHS`, and at least one must be there.
+"""The groups are named as in `SECONDS_PER_UNIT`, and at least one must be there.
 
 A minus before days and a clock is only the days': `-1 day, 23:00:00` is an hour below zero.
 """
@@ -128,9 +128,11 @@ def parse_durations(text: pa.Array, short_form: ClockForm | None = None) -> Pars
     negative = fullmatch(text, "-.*")
     for form in ("h:m:s", short_form or ("m:s" if has_seconds else "h:m"), "words"):
         groups = RegexGroups(text, DURATIONS[form])
-        units = [unit for unit in LENGTHS if f"<{unit}>" in DURATIONS[form]]
+        units = [unit for unit in SECONDS_PER_UNIT if f"<{unit}>" in DURATIONS[form]]
         if (matched := np.any([groups.has(unit) for unit in units], axis=0)).any():
-            seconds[matched] = sum(LENGTHS[unit] * groups.number(unit)[matched] for unit in units)
+            seconds[matched] = sum(
+                SECONDS_PER_UNIT[unit] * groups.number(unit)[matched] for unit in units
+            )
             forms.append(form)
             if form == "h:m:s":
                 negative_days = groups.has("d") & negative
@@ -144,6 +146,6 @@ def parse_durations(text: pa.Array, short_form: ClockForm | None = None) -> Pars
 def has_one_unit(text: pa.Array) -> bool:
     """Whether they are all such as `5 min`, which is a number with a unit, or `3d`, a label."""
     groups = RegexGroups(text, DURATIONS["words"])
-    return sum(bool(groups.has(unit).any()) for unit in LENGTHS) == 1 and not (
+    return sum(bool(groups.has(unit).any()) for unit in SECONDS_PER_UNIT) == 1 and not (
         fullmatch(text, "-?p.*").any()
     )

@@ -136,7 +136,9 @@ def _find_totals(grid: Grid, stop: int, labels: dict[int, str]) -> tuple[Bools, 
     )
     adds_up = n_matching >= np.maximum(filled / 3, [1 if labels[row] else 2 for row in rows])
     label_columns = [
-        c[:stop] for c, values in zip(grid.columns, numeric, strict=False) if values is None
+        column[:stop]
+        for column, values in zip(grid.columns, numeric, strict=False)
+        if values is None
     ]
     lacks_label = _lacks_label(label_columns, rows)
 

@@ -6,6 +6,7 @@ from typing import Any, get_args
 import pandas as pd
 import streamlit as st
 
+from core.data.read_options import DATE_ORDERS
 from core.data.schema import Column, Kind
 from core.present.inspection.sentences import EFFECTS, ROLES
 from core.study import inspection, update_settings
@@ -222,7 +223,7 @@ def _one_column(column: Column) -> None:
             **tied("merge_case", MERGING, own.merge_case),
         )
     if column.day_first is not None:
-        orders: dict[str, bool | None] = {v: order for order, v in reading.DAY_FIRST.items()}
+        orders: dict[str, bool | None] = {v: order for order, v in DATE_ORDERS.items()}
         st.radio("Dates", list(orders), **tied("day_first", orders, column.day_first))
 
 

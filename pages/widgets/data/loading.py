@@ -1,4 +1,4 @@
-"""The ways to bring in a table or a project, and to get in a table that was refused."""
+"""Controls to load a table or a project, and to retry a table that was refused."""
 
 import streamlit as st
 
@@ -21,13 +21,13 @@ FORMATS = (
 
 
 def upload_control() -> None:
-    def take(source: Source) -> None:
+    def open_source(source: Source) -> None:
         if source.is_project:
             saving.open_project(source)
         else:
             state.changing().open(Study(source))
 
-    uploader("Upload your own table", "data.upload", take, help=FORMATS)
+    uploader("Upload your own table", "data.upload", open_source, help=FORMATS)
 
 
 def example_control() -> None:
@@ -56,8 +56,8 @@ def project_control() -> None:
         saving.open_project_control()
 
 
-def second_chance() -> None:
-    """A table that could not be read or prepared, with the answers that could still get it in."""
+def retry_panel() -> None:
+    """Show why a table could not be read or prepared, with the options to try it again."""
     refusal = state.workspace().refusal
     if not (refusal and (tried := refusal.tried)):
         return
@@ -65,7 +65,7 @@ def second_chance() -> None:
     def retry(options: ReadOptions) -> None:
         state.changing().retry(options)
 
-    def aim(target: str) -> None:
+    def choose_target(target: str) -> None:
         state.changing().retry(changes=dict(with_target(tried.settings, target)))
 
     problem, table, options = refusal.error, refusal.table, tried.settings.reading
@@ -80,7 +80,7 @@ def second_chance() -> None:
                 "Predict another column",
                 [column.name for column in table.columns],
                 index=None,
-                **state.tied("arrival.target", None, aim),
+                **state.tied("arrival.target", None, choose_target),
             )
         with st.expander("Change how it is read"):
             reading.controls(options, table, retry, "arrival")

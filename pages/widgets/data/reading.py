@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from core.data.read_options import DATE_ORDERS, Question, ReadOptions
+from core.data.read_options import Question, ReadOptions
 from core.data.table import Table
 from core.settings.catalog import SETTINGS
 from core.wording import count
@@ -15,11 +15,10 @@ from pages.widgets.setting import Widget, control
 
 Apply = Callable[[ReadOptions], None]
 
-DAY_FIRST = DATE_ORDERS
 _CHOICES = ("encoding", "separator", "decimal", "header", "day_first", "keep_totals", "fill_merged")
 _COUNTS = ("skip_rows", "header_rows")
-OPEN_QUESTIONS = 2
-OPEN_NOTES = 3
+_QUESTIONS_SHOWN = 2
+_NOTES_SHOWN = 3
 
 
 def apply(options: ReadOptions) -> None:
@@ -27,20 +26,21 @@ def apply(options: ReadOptions) -> None:
 
 
 def notices() -> None:
-    """What must not go unseen, whichever tab is open."""
+    """Show the reader's questions and notes, above the tabs."""
     table, options = state.table(), state.study().settings.reading
-    for question in table.questions[:OPEN_QUESTIONS]:
+    for question in table.questions[:_QUESTIONS_SHOWN]:
         ask(question, options, apply, "question")
-    if waiting := table.questions[OPEN_QUESTIONS:]:
+    if waiting := table.questions[_QUESTIONS_SHOWN:]:
         st.caption(f"{count(len(waiting), 'more question')} will follow.")
     notes = [text.literal(note) for note in (*table.notes, *state.prepared().warnings)]
     if notes:
-        st.info("  \n".join(notes[:OPEN_NOTES]))
-    if rest := notes[OPEN_NOTES:]:
+        st.info("  \n".join(notes[:_NOTES_SHOWN]))
+    if rest := notes[_NOTES_SHOWN:]:
         st.expander(count(len(rest), "more note")).markdown("  \n".join(rest))
 
 
 def section() -> None:
+    """Show the table beside the options that it was read with."""
     table, options = state.table(), state.study().settings.reading
     preview, assumed = st.columns([5, 2], gap="medium")
     with preview:
@@ -54,7 +54,7 @@ def section() -> None:
 
 
 def controls(options: ReadOptions, table: Table | None, apply: Apply, key: str) -> None:
-    """Those that suit the file's format, or all if it could not be read."""
+    """Show the reading options that suit the file's format, or all if `table` is None."""
     assumed = table.assumed if table else options
 
     def show(name: str, widget: Widget | None = None, **arguments: Any) -> None:
@@ -79,6 +79,8 @@ def controls(options: ReadOptions, table: Table | None, apply: Apply, key: str) 
 
 
 def ask(question: Question, options: ReadOptions, apply: Apply, key: str) -> None:
+    """Show a question, and call `apply` with the options that the answer gives."""
+
     def answer(label: str) -> None:
         apply(question.answer(options, label))
 
