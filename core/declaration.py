@@ -63,6 +63,8 @@ class Declaration:
     """It has no effect where one of these differs from its default."""
     needs: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
     """It has an effect only where each of these has one of the values listed."""
+    names_predictors: bool | None = None
+    """Of a setting that names columns: whether they must be predictors, or must not be."""
 
     # On a page.
     placeholder: str = ""
@@ -81,8 +83,9 @@ def setting(default: Any, label: str, help: str, **details: Any) -> Any:
 
 
 def column_setting(label: str, help: str, **details: Any) -> Any:
-    """A setting that names one column, or none."""
-    return setting(None, label, help, metavar="COL", convert=_column_name, **details)
+    """A setting that gives one column a role other than predictor."""
+    usual = {"metavar": "COL", "convert": _column_name, "names_predictors": False}
+    return setting(None, label, help, **(usual | details))
 
 
 def _column_name(name: Any) -> Any:

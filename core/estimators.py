@@ -211,11 +211,10 @@ class _Tree(MultiOutputMixin, BaseEstimator):
         if not 0 <= self.min_weight_fraction_leaf <= 0.5:
             raise ValueError("min_weight_fraction_leaf must be from 0 to 0.5.")
         named = {"sqrt": math.isqrt(n_columns), "log2": max(1, int(math.log2(n_columns)))}
-        parameters = {name: getattr(self, name, None) for name in Growth.model_fields} | {
+        shared = [name for name in Growth.model_fields if hasattr(self, name)]
+        parameters = {name: getattr(self, name) for name in shared} | {
             "criterion": self._criteria[self.criterion],
             "class_weight": None,
-            "increasing": (),
-            "decreasing": (),
             "min_samples_split": _as_count(self.min_samples_split, n_rows, math.ceil, 2),
             "min_samples_leaf": _as_count(self.min_samples_leaf, n_rows, math.ceil, 1),
             "max_features": named.get(self.max_features)

@@ -11,12 +11,10 @@ from ..errors import UserError
 from ..export.formats import FORMATS
 from ..export.sql import sql_notes
 from ..runtime.files import write_whole
-from ..study.options import options_in, settings_from
+from ..study.export_options import EXPORT_OPTIONS, export_settings
 from .flags import flag, given_values, setting_flags
 from .projects import load_tree, tree_option
 from .tables import FILE
-
-_SHARING_OPTIONS = options_in("sharing")
 
 
 @click.command()
@@ -29,7 +27,7 @@ _SHARING_OPTIONS = options_in("sharing")
     "By default, what the ending of --out suggests, or else rules.",
 )
 @tree_option
-@setting_flags(_SHARING_OPTIONS, show_defaults=False)
+@setting_flags(EXPORT_OPTIONS, show_defaults=False)
 @click.option("--out", type=FILE, help="Write to this file, not to standard output.")
 def export(project: Path, name: str | None, tree: str | None, out: Path | None) -> None:
     """Write PROJECT's tree as rules, code, a picture, a workbook or a report.
@@ -43,8 +41,7 @@ def export(project: Path, name: str | None, tree: str | None, out: Path | None) 
     fitted = load_tree(project, tree)
     if out:
         fitted.data.check_output(out, project)
-    given = given_values(_SHARING_OPTIONS)
-    settings = settings_from(given, _SHARING_OPTIONS, base=fitted.settings, spell=flag)
+    settings = export_settings(name, given_values(EXPORT_OPTIONS), fitted.settings, flag)
     content = FORMATS[name].content(replace(fitted, settings=settings))
     if name == "sql":
         for note in sql_notes(fitted.model, settings.sharing.dialect):

@@ -8,11 +8,9 @@ from typing import Any
 import click
 
 from ..data.read_options import ReadOptions
-from ..remote.connect import named
 from ..settings import Settings
-from ..study.full_table import read_for_training, whole
-from ..study.harder import resolve_harder_search
-from ..study.options import TREE_GROUPS, options_in, settings_from
+from ..study.from_options import Tables, study_from
+from ..study.options import TREE_GROUPS, options_in
 from ..study.study import Study
 from .flags import flag, given_values, setting_flags
 from .reading import reading_options, with_flags
@@ -43,17 +41,10 @@ def study_options_with(*more_groups: str) -> Callable[[Command], Command]:
             reading: ReadOptions,
             **others: Any,
         ) -> None:
-            settings = settings_from(
-                given_values(options),
-                options,
-                base=Settings(reading=reading),
-                inputs=["test_file"] if test_file else [],
-                spell=flag,
-            )
-            table = named(file, database, query)
-            test = whole(named(test_file)) if test_file else None
-            source = read_for_training(table, settings, sample).with_test(test)
-            command(study=resolve_harder_search(Study(source, settings)), **others)
+            tables = Tables(file, database, query, sample, test_file)
+            base = Settings(reading=reading)
+            study = study_from(tables, given_values(options), options, base=base, spell=flag)
+            command(study=study, **others)
 
         flags = setting_flags(options)
         return with_options(

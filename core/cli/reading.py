@@ -37,9 +37,5 @@ def with_flags(question: Question) -> str:
     """One of the reader's questions, with the flags that answer it."""
     if question.option in _ANSWERS:
         return f"{question.text} {_ANSWERS[question.option]}"
-    # An encoding's label ends in a word of the file, as it would read.
-    values = ", ".join(
-        f"{value} ({label.partition(': ')[2]})" if question.option == "encoding" else repr(value)
-        for label, value in question.choices.items()
-    )
-    return f"{question.text} Pass --{question.option} with one of {values}."
+    values = ", ".join(map(repr, question.choices.values()))
+    return f"{question.text} Pass {flag(question.option)} with one of {values}."

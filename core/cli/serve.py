@@ -30,7 +30,7 @@ APP = Path(__file__).parents[2] / "app.py"
 @click.option("--target", help="The column of FILE to predict.")
 @click.option("--test-file", type=FILE, help="A second file, whose rows are the test rows.")
 @click.option("--project", type=FILE, help="Open this project, with FILE as its table if given.")
-# For `Model.open`, whose files go when it is closed. Kept work then has copies of its own.
+# `Model.open` deletes its temporary files on closing, so kept work must copy them, not link.
 @click.option("--copy", is_flag=True, hidden=True)
 @reading_options
 def serve(
@@ -57,7 +57,7 @@ def serve(
             raise click.UsageError("A public server would show FILE to every visitor. Omit one.")
         _start_on((file, database, query), sample, test_file, project, reading, target, copy)
         if address == LOOPBACK and not base_path:
-            # Or a web site that points its own name at this machine could open the table.
+            # Otherwise a web site could read the table by DNS rebinding.
             os.environ.setdefault("STREAMLIT_SERVER_ALLOWED_HOSTS", f"localhost {LOOPBACK}")
     elif target or sample or test_file or reading != ReadOptions():
         raise click.UsageError("--target and the reading options need a FILE.")
@@ -104,6 +104,13 @@ def _start_on(
     if isinstance(table, Source) and table.is_project and not project:
         table, project = None, given[0]
     if project:
+        if target or sample or reading != ReadOptions():
+            raise click.UsageError(
+                "--target, --sample and the reading options have no effect on a project, which "
+                "has its own. Omit them, or open FILE alone."
+            )
+        if test and not table:
+            raise click.UsageError("--test-file needs the project's table too. Give it as FILE.")
         saved = loads(project.read_bytes())
         source = full_table.read_as_saved(table, saved).with_test(test) if table else None
         study = with_table(saved, source) if source else from_project(saved)

@@ -30,18 +30,19 @@ sample_option = click.option(
 
 
 def with_options(command: Command, options: Sequence[Callable[[Command], Command]]) -> Command:
-    """As if they stood above it as decorators, in this order."""
+    """The command with these click decorators applied. Its help lists them in this order."""
     for option in reversed(options):
         command = option(command)
     return command
 
 
 def table_options(command: Command) -> Command:
-    """Add `file`, `database` and `query`, which are the arguments of `naming.named`."""
+    """Add `file`, `database` and `query`, which are the arguments of `connect.named`."""
     return with_options(command, _OPTIONS)
 
 
 def refuse_reading_options(reading: ReadOptions) -> None:
+    """For a table that is scored in its engine, where they cannot apply."""
     if reading != ReadOptions():
         raise click.UsageError(
             "The engine reads its table as the tree's own was read. Drop the reading options, and "

@@ -17,6 +17,8 @@ from .sql import to_sql
 from .workbook import to_workbook
 
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+_FOR_REPORTS = ("smallest_group",)
+_FOR_PICTURES = ("shows", "slide")
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,8 @@ class Format:
     mime: str
     write: Callable[[FittedTree], str | bytes]
     is_text: bool = True
+    choices: tuple[str, ...] = ()
+    """The fields of `Sharing` that it reads."""
 
     def content(self, fitted: FittedTree) -> bytes:
         written = self.write(fitted)
@@ -51,20 +55,23 @@ def _image(fitted: FittedTree, kind: Literal["png", "pdf"]) -> bytes:
 
 
 FORMATS = {
-    "html": Format(".html", "text/html", to_html),
-    "xlsx": Format(".xlsx", XLSX, to_workbook, False),
+    "html": Format(".html", "text/html", to_html, choices=_FOR_REPORTS),
+    "xlsx": Format(".xlsx", XLSX, to_workbook, False, _FOR_REPORTS),
     "rules": Format(".txt", "text/plain", _rules),
     "csv": Format(".csv", "text/csv", lambda fitted: rules_csv(fitted.model)),
     "sql": Format(
         ".sql",
         "application/sql",
         lambda fitted: to_sql(fitted.model, fitted.settings.sharing.dialect),
+        choices=("dialect",),
     ),
     "python": Format(".py", "text/x-python", lambda fitted: to_python(fitted.model)),
     "sklearn": Format(".py", "text/x-python", _script),
     "dot": Format(".dot", "text/vnd.graphviz", lambda fitted: to_dot(fitted.model)),
-    "svg": Format(".svg", "image/svg+xml", _svg),
-    "png": Format(".png", "image/png", lambda fitted: _image(fitted, "png"), False),
-    "pdf": Format(".pdf", "application/pdf", lambda fitted: _image(fitted, "pdf"), False),
+    "svg": Format(".svg", "image/svg+xml", _svg, choices=_FOR_PICTURES),
+    "png": Format(".png", "image/png", lambda fitted: _image(fitted, "png"), False, _FOR_PICTURES),
+    "pdf": Format(
+        ".pdf", "application/pdf", lambda fitted: _image(fitted, "pdf"), False, _FOR_PICTURES
+    ),
 }
 """Of those with one suffix, the first is the one that a file's name suggests."""

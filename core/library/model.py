@@ -1,6 +1,6 @@
 """The fitted tree as programs see it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from html import escape
 from os import PathLike
@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from pydantic import ValidationError
 
 from ..analysis.fitted_tree import FittedTree
 from ..data.source import Source
@@ -20,11 +19,9 @@ from ..present.full_table import AllRows
 from ..remote.connect import named
 from ..runtime.files import write_whole
 from ..scoring import engines, files
-from ..settings import bad_value
-from ..settings.sharing import Sharing
 from ..study import full_table, scores, segments
-from ..study.harder import resolve_harder_search
-from ..study.options import settings_from
+from ..study.export_options import export_settings
+from ..study.from_options import Tables, study_from
 from ..study.project import Project, SavedModel, dumps, loads
 from ..study.saving import fitted_tree, gives_saved_tree, to_project, with_table
 from ..study.study import Study
@@ -32,6 +29,7 @@ from ..tree.edits import frozen_as
 from ..tree.model import TreeModel
 from ..types import Floats, Ints
 from .dashboard import Dashboard
+from .keywords import lists_settings
 
 File = str | PathLike[str]
 MOST_PRINTED = 20_000
@@ -165,11 +163,8 @@ class Model:
         """
         if format not in FORMATS:
             raise UserError(f"There is no format named {format}. Choose from {', '.join(FORMATS)}.")
-        for name in choices.keys() - Sharing.model_fields.keys():
-            raise UserError(f"{name} is none of the choices {', '.join(Sharing.model_fields)}.")
+        settings = export_settings(format, choices, self._origin.settings)
         output = self._output(path) if path else None
-        changes = {f"sharing.{name}": value for name, value in choices.items()}
-        settings = _validated(self._origin.settings.set, changes)
         content = FORMATS[format].content(replace(self.fitted, settings=settings))
         if output:
             write_whole(output, content)
@@ -244,28 +239,54 @@ class Model:
         return Path(path)
 
 
+@lists_settings
 def fit(
     table: Any = None,
     target: str | Sequence[str] | None = None,
     *,
     test_file: Any = None,
+    database: str | None = None,
+    query: str | None = None,
+    sample: int | None = None,
     **settings: Any,
 ) -> Model:
-    """The dashboard's tree for a frame, a file, a folder, or a DuckDB or Spark table.
+    """Grow and prune the tree that the dashboard would, and return it as a `Model`.
 
-    Settings have the command line's names. `database` and `query` take the place of `table`.
+    Settings have the command line's names. One that is None keeps its default, and one that
+    contradicts another, or would have no effect, raises a `UserError`.
+
+    Parameters
+    ----------
+    table : a frame, a file, a folder, or a DuckDB or Spark table
+    target : a column's name, or a list of names
+        What to predict. Guessed if not given.
+    test_file : a frame or a file
+        A second table, whose rows are the test rows.
+    database, query : text
+        A database's URL and a SELECT, in place of `table`.
+    sample : a whole number
+        Grow on about so many rows of a database or a folder. By default, all if they fit.
     """
-    study = _study(table, target, test_file, settings)
+    study = _study(Tables(table, database, query, sample, test_file), target, settings)
     study.model()
     full_table.counted(study)
     return Model(study)
 
 
+@lists_settings
 def training_rows(
-    table: Any, target: str | Sequence[str] | None = None, *, test_file: Any = None, **settings: Any
+    table: Any = None,
+    target: str | Sequence[str] | None = None,
+    *,
+    test_file: Any = None,
+    database: str | None = None,
+    query: str | None = None,
+    sample: int | None = None,
+    **settings: Any,
 ) -> tuple[pd.DataFrame, pd.Series | pd.DataFrame, Floats | None]:
     """`X`, `y` and any weights of the rows that `fit` would learn from. Dates are in seconds."""
-    train = _study(table, target, test_file, settings).prepared().train
+    study = _study(Tables(table, database, query, sample, test_file), target, settings)
+    train = study.prepared().train
     X = pd.DataFrame(train.X, columns=train.schema.names)
     for column in train.schema.columns:
         if not column.continuous:
@@ -317,23 +338,12 @@ def _one_or_all(each: list[Any]) -> Any:
     return each if len(each) > 1 else each[0]
 
 
-def _validated(make: Callable[[Any], Any], given: Any) -> Any:
-    try:
-        return make(given)
-    except ValidationError as error:
-        raise bad_value(error) from None
-
-
 def _unpickled(content: str) -> Model:
     project = loads(content)
     return Model(project.fitted_tree(project.settings), project)
 
 
-def _study(table: Any, target: Any, test_file: Any, settings: dict[str, Any]) -> Study:
+def _study(tables: Tables, target: Any, settings: dict[str, Any]) -> Study:
     if isinstance(target, pd.Series | pd.DataFrame | np.ndarray):
         raise UserError("Give the target as a column's name, and keep that column in the table.")
-    database, query, sample = (settings.pop(name, None) for name in ("database", "query", "sample"))
-    chosen = _validated(settings_from, {"target": target, **settings})
-    source = full_table.read_for_training(named(table, database, query), chosen, sample)
-    test = None if test_file is None else source_of(test_file)
-    return resolve_harder_search(Study(source.with_test(test), chosen))
+    return study_from(tables, {"target": target, **settings})

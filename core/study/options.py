@@ -21,6 +21,8 @@ from ..wording import listing
 Path = tuple[str, ...]
 Spell = Callable[[str], str]
 """From an option's name to the way that the user types it."""
+_COLUMN_STEP = 2
+"""Where a column's name is in a path, such as `preparation.used.age`."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,14 @@ class Option:
             yield from self._assigned(setting.path, given)
         elif given:
             yield from self._assigned(setting.path, self.switch.value)
+
+    def presumptions(self, assignments: Mapping[Path, Any]) -> dict[Path, Any]:
+        """The values that its `assignments` rely on, but do not set."""
+        are_predictors = self.setting.names_predictors
+        if are_predictors is None:
+            return {}
+        columns = [name for value in assignments.values() if value for name in _listed(value)]
+        return {("preparation", "used", name): are_predictors for name in columns}
 
     def _by_column(self, given: Any) -> Iterable[tuple[str, Any]]:
         if self.switch:
@@ -110,24 +120,30 @@ def settings_from(
         hint = "".join(f" Did you mean {near}?" for near in get_close_matches(name, options, 1))
         raise UserError(f"There is no setting named {name}.{hint}")
 
-    values: dict[Path, Any] = {}
-    set_by: dict[Path, Option] = {}
-    for name, value in given.items():
-        for path, assigned in options[name].assignments(value):
-            if path in values and values[path] != assigned:
-                raise _contradiction(set_by[path], options[name], path, spell)
-            values[path], set_by[path] = assigned, options[name]
+    assignments = {name: dict(options[name].assignments(value)) for name, value in given.items()}
+    _refuse_contradictions(assignments, options, spell)
+    values = {path: value for own in assignments.values() for path, value in own.items()}
+    set_by = {path: options[name] for name, own in assignments.items() for path in own}
     settings = _validated(base or Settings(), values, set_by, spell)
     _refuse_unused(settings, set_by.values(), inputs, spell)
     return settings
 
 
-def _contradiction(first: Option, second: Option, path: Path, spell: Spell) -> UserError:
-    both = f"{spell(first.name)} and {spell(second.name)}"
-    if first.setting.is_per_column:
-        column = path[first.setting.path.index(EACH_COLUMN)]
-        return UserError(f"{both} contradict each other for {column}. Name it in only one.")
-    return UserError(f"{both} contradict each other. Give only one.")
+def _refuse_contradictions(
+    assignments: Mapping[str, dict[Path, Any]], options: Mapping[str, Option], spell: Spell
+) -> None:
+    """Refuse two options that want different values in one place."""
+    wanted: dict[Path, tuple[str, Any]] = {}
+    for name, own in assignments.items():
+        option = options[name]
+        for path, value in (own | option.presumptions(own)).items():
+            first, first_value = wanted.setdefault(path, (name, value))
+            if first_value == value:
+                continue
+            both = f"{spell(first)} and {spell(name)} contradict each other"
+            if path == option.setting.path:
+                raise UserError(f"{both}. Give only one.")
+            raise UserError(f"{both} for {path[_COLUMN_STEP]}. Name it in only one.")
 
 
 def _validated(

@@ -113,6 +113,7 @@ class Growth(Frozen):
         "May only rise with",
         "A monotone effect: as one of these columns grows and the others stay, the prediction may "
         "only rise or stay level.",
+        names_predictors=True,
         placeholder="No column",
         sklearn="monotonic_cst",
     )
@@ -121,6 +122,7 @@ class Growth(Frozen):
         "May only fall with",
         "A monotone effect: as one of these columns grows and the others stay, the prediction may "
         "only fall or stay level.",
+        names_predictors=True,
         placeholder="No column",
         sklearn="monotonic_cst",
     )

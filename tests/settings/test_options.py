@@ -1,10 +1,12 @@
 """Settings by their flat names, from the command line and from Python."""
 
+import inspect
 import shlex
 
 import pytest
 from click.testing import CliRunner
 
+import core
 from core.cli import main
 from core.errors import UserError
 from core.settings import Settings
@@ -25,6 +27,9 @@ def refusal(command: str, flags: str) -> str:
     [
         ("--one-hot --multiway", "--one-hot and --multiway contradict each other."),
         ("--use age --ignore sex,age", "--use and --ignore contradict each other for age."),
+        ("--use sex --group sex", "--use and --group contradict each other for sex."),
+        ("--ignore age --increasing age", "--ignore and --increasing contradict each other for a"),
+        ("--target age --decreasing age", "--target and --decreasing contradict each other for a"),
         ("--number age --category age", "--number and --category contradict each other for age."),
         ("--number age --order age=1,2", "--number and --order contradict each other for age."),
         ("--leaves 3 --alpha 0.1", "--alpha has no effect with --leaves."),
@@ -79,6 +84,35 @@ def test_python_refuses_by_the_keywords(given, message):
         settings_from(given)
 
 
+def test_python_refuses_a_test_share_beside_a_test_file():
+    with pytest.raises(UserError, match="test_size has no effect with test_file"):
+        core.fit(HEART, test_file=HEART, test_size=0.2)
+
+
+def test_an_export_refuses_a_choice_that_its_format_ignores():
+    model = core.fit(HEART, max_depth=1, folds=2)
+    with pytest.raises(UserError, match=r"smallest_group has no effect on .* csv.* html or xlsx"):
+        model.export("csv", smallest_group=20)
+    with pytest.raises(UserError, match="Bad value for dialect: give sqlite, duckdb"):
+        model.export("sql", dialect="oracle")
+
+
+@pytest.mark.parametrize("flags", [["--target", "age"], ["--skip-rows", "1"]])
+def test_serve_refuses_settings_beside_a_project(flags):
+    result = CliRunner().invoke(main, ["serve", "tests/projects/version_2.json", *flags])
+    assert result.exit_code == 2
+    assert "have no effect on a project" in result.stderr
+
+
+def test_help_and_dir_show_the_python_interface():
+    keywords = inspect.signature(core.fit).parameters
+    for name in ("max_depth", "no_group", "derive", "missing_marker", "costs", "query"):
+        assert name in keywords
+        assert f"{name} : " in core.fit.__doc__
+    assert {"fit", "load", "Model", "TreeClassifier"} <= set(dir(core))
+    assert "import_module" not in dir(core)
+
+
 def test_a_switch_that_is_off_conflicts_with_nothing():
     given = {"one_hot": False, "multiway": True, "no_group": False, "group": "id", "alpha": None}
     expected = {"growth.categories": "multiway", "preparation.group": "id"}
@@ -90,7 +124,7 @@ def test_options_reach_the_fields_that_they_stand_for():
         "target": ["a", "b"],
         "positive": 1,
         "ignore": "c",
-        "use": ["d"],
+        "use": iter(["d"]),
         "separator": "tab",
         "month_first": True,
         "time_of_day": "e",
