@@ -16,7 +16,7 @@ def serve(monkeypatch):
     monkeypatch.setattr(runpy, "run_module", lambda *_, **__: None)
     monkeypatch.setattr(sys, "argv", ["treelens"])
     monkeypatch.setattr(os, "environ", dict(os.environ))
-    monkeypatch.setattr(visit, "_own", None)
+    monkeypatch.setattr(visit, "_start_study", None)
 
     def run(*arguments):
         cli.main(["serve", *map(str, arguments)])

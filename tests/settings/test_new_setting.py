@@ -59,7 +59,7 @@ page.session_state["workspace"] = workspace = Workspace(from_params({"example": 
 assert (box.label, box.help, box.value) == ("Patience", "Levels to wait for a gain.", 3)
 assert box.set_value(6).run().number_input[0].value == 6
 assert page.number_input[0].set_value(10).run().number_input[0].value == 6
-assert workspace.refusal.message == "Patience takes a whole number from 1 to 9."
+assert str(workspace.refusal.error) == "Patience takes a whole number from 1 to 9."
 assert to_params(workspace.study)["growth.patience"] == "6"
 """
 
