@@ -36,7 +36,7 @@ def recent(works: list[autosave.KeptWork]) -> None:
 
 def unreadable_work() -> None:
     if visit.unreadable:
-        layout.settling("start-delete", f"unreadable-{len(visit.unreadable)}")
+        layout.guard_double_click("start-delete", f"unreadable-{len(visit.unreadable)}")
     for work in visit.unreadable:
         text.alert(start_page.unreadable_work_message(work.path, work.problem), "warning")
         st.button(

@@ -81,7 +81,9 @@ class Visit:
         settled = workspace.settle()
         if settled and workspace.refusal is None:
             self.is_work_missing = False
-        now = _Snapshot(workspace.turn, workspace.study.data.digest, workspace.study.settings)
+        now = _Snapshot(
+            workspace.table_number, workspace.study.data.digest, workspace.study.settings
+        )
         if self._autosaved != now:
             if self._autosaved is None or self._autosaved.table_number != now.table_number:
                 self._choose_id()
@@ -114,7 +116,7 @@ class Visit:
         if self.workspace.is_untouched:
             return "untouched"
         if self.store:
-            return "disk" if self.workspace.kept else "failed"
+            return "disk" if self.workspace.is_autosaved else "failed"
         if not self.key:
             return "nowhere"
         return "browser" if study.source and self._last_settings(study.source) else "visit"
@@ -134,7 +136,7 @@ class Visit:
 
     def _open_requested(self, params: Mapping[str, str]) -> None:
         if earlier := _visits.get((self.key or "", self._requested_id)):
-            self.workspace.carry_on(earlier.workspace)
+            self.workspace.continue_from(earlier.workspace)
             self.id, self._work, self._autosaved = earlier.id, earlier._work, earlier._autosaved
         elif self.store and isinstance(work := self.store.find(self._requested_id), KeptWork):
             self.resume(work)
@@ -174,7 +176,7 @@ class Visit:
                 self._work = self._save(self.store, study)
             except UserError as error:
                 self.save_error = error.with_traceback(None)
-            workspace.kept = self.save_error is None
+            workspace.is_autosaved = self.save_error is None
 
     def _save(self, store: WorkStore, study: Document) -> KeptWork:
         work = self._work

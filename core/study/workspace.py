@@ -30,25 +30,31 @@ from .study import Study
 
 Revision = Changes | Callable[[Document], Changes | Settings]
 """The changes themselves, or a way to work them out from the study as it will then be."""
-Recall = Callable[[Source], Settings | None]
+LastSettings = Callable[[Source], Settings | None]
 """Gives the settings that a table had when it was last in hand."""
 Commit = Callable[[], None]
 
-MOST_STEPS = 200
-_NONE: Changes = {}
-RECALLED = "Your last settings and edits for this table are back. To start afresh, press Undo."
-QUICK_TREE = {"growth.max_depth": 4, "folds": 3}
+MAX_UNDO_STEPS = 200
+_NO_CHANGES: Changes = {}
+SETTINGS_RESTORED = (
+    "Your last settings and edits for this table are back. To start afresh, press Undo."
+)
+SMALL_TREE = {"growth.max_depth": 4, "folds": 3}
 
 
-class Step(NamedTuple):
+class HistoryStep(NamedTuple):
+    """A state that Undo or Redo can go to."""
+
     settings: Settings
     label: str
-    """The change that lies between these settings and the next towards the present."""
+    """Names the change that going there would undo or redo."""
     source: Source | None
 
 
 @dataclass(frozen=True)
 class Refusal:
+    """Why a request was not carried out."""
+
     error: UserError
     tried: Study | None = None
     """A table that could not be read or prepared like this. Another reading may still work."""
@@ -71,83 +77,94 @@ class _Request(NamedTuple):
     attempt: Callable[[], Commit]
     """Does all that can fail or take long, and changes nothing."""
     names: frozenset[str] = frozenset()
-    """The settings that it gives plain values. A later request for the same ones displaces it."""
+    """The settings that it sets to fixed values. A later request for the same ones replaces it."""
 
 
 class Workspace:
+    """Holds `study` and its undo history. Long steps run through `wait`."""
+
     def __init__(
-        self, study: Document, wait: Wait = run_directly, recall: Recall = lambda _: None
+        self,
+        study: Document,
+        wait: Wait = run_directly,
+        last_settings: LastSettings = lambda _: None,
     ) -> None:
-        self._wait, self._recall = wait, recall
+        self._wait, self._last_settings = wait, last_settings
         self._requests: deque[_Request] = deque()
         self._lock = Lock()
         self.study: Document = replace(study, wait=wait)
-        self.past: list[Step] = []
-        self.future: list[Step] = []
+        self.undo_stack: list[HistoryStep] = []
+        self.redo_stack: list[HistoryStep] = []
         self.sheets: dict[str, Settings] = {}
         """The settings of the workbook's other sheets, as they were left."""
         self.view: dict[str, Any] = {}
         """What the pages remember about this table, such as the selected node."""
-        self.turn = 0
-        """Counts the tables that have been in hand."""
+        self.table_number = 0
+        """Goes up each time that another table or project is opened."""
         self.refusal: Refusal | None = None
         self.offer: Offer | None = None
         self.notice: str | None = None
-        self.kept = False
+        self.is_autosaved = False
         """Whether the work will still be there after another table has replaced it."""
-        self._downloaded: Settings | None = None
-        self._sliding: frozenset[str] = frozenset()
+        self._downloaded_settings: Settings | None = None
+        self._last_changed: frozenset[str] = frozenset()
+        """The settings of the latest unlabelled change. More changes to them join its step."""
 
     def change(self, revision: Revision, label: str = "") -> None:
-        """`label` names the change for the Undo button."""
+        """Request a change of settings. `label` names it for the Undo button."""
         names = frozenset(() if callable(revision) else revision)
-        self._ask(_Request(partial(self._change, revision, label, names), names))
+        self._enqueue(_Request(partial(self._change, revision, label, names), names))
 
     def reread(self, reading: ReadOptions) -> None:
         """Read the table another way. Another sheet is another table, with settings of its own."""
-        self._ask(_Request(partial(self._reread, reading)))
+        self._enqueue(_Request(partial(self._reread, reading)))
 
     def open(self, study: Document, reading: ReadOptions | None = None) -> None:
         """Go over to another table, read with other options than its own if they are given."""
-        self._ask(_Request(partial(self._open, replace(study, wait=self._wait), reading)))
+        self._enqueue(_Request(partial(self._open, replace(study, wait=self._wait), reading)))
 
     def resume(
-        self, kept: Callable[[], Document], sheets: Mapping[str, Settings] = {}, digest: str = ""
+        self, load: Callable[[], Document], sheets: Mapping[str, Settings] = {}, digest: str = ""
     ) -> None:
-        """Go back to work as it was left, when its table had that digest."""
+        """Open the work that `load` gives, with a notice if its table no longer has `digest`."""
 
         def attempt() -> Commit:
-            study = kept()
-            changed = f"{study.data.name} has changed since. This is the tree of its present rows."
-            return self._replace(
-                study, sheets, changed if digest not in ("", study.data.digest) else None
-            )
+            study, notice = load(), None
+            if digest and digest != study.data.digest:
+                name = study.data.name
+                notice = f"{name} has changed since. This is the tree of its present rows."
+            return self._switch_to(study, sheets, notice)
 
-        self._ask(_Request(attempt))
+        self._enqueue(_Request(attempt))
 
-    def carry_on(self, earlier: "Workspace") -> None:
+    def continue_from(self, earlier: "Workspace") -> None:
         """Take up another's work and history, as after a reload. The other is left as it is."""
-        self.study, self.turn, self.kept = earlier.study, earlier.turn, earlier.kept
-        self.past, self.future = list(earlier.past), list(earlier.future)
+        self.study, self.table_number, self.is_autosaved = (
+            earlier.study,
+            earlier.table_number,
+            earlier.is_autosaved,
+        )
+        self.undo_stack, self.redo_stack = list(earlier.undo_stack), list(earlier.redo_stack)
         self.sheets, self.view = earlier.sheets, dict(earlier.view)
-        self._downloaded = earlier._downloaded
+        self._downloaded_settings = earlier._downloaded_settings
 
-    def test_on(self, test: Source | None) -> None:
+    def set_test_file(self, test: Source | None) -> None:
         """Take the test rows from a file of their own, or with None from the table again."""
 
         def attempt() -> Commit:
             study = require_table(self.study)
             study = replace(study, source=study.source.with_test(test))
-            _checked(study)
+            _validated(study)
             label = f"Test on {test.name}" if test else "Test on the table's own rows"
-            return partial(self._advance, study, label)
+            return partial(self._commit_step, study, label)
 
-        self._ask(_Request(attempt))
+        self._enqueue(_Request(attempt))
 
     def open_project(self, project: Project) -> None:
-        self._ask(_Request(lambda: self._offer(offer_project(self.study, project))))
+        """Open a project, or make an `offer` if the user has to choose how."""
+        self._enqueue(_Request(lambda: self._offer(offer_project(self.study, project))))
 
-    def retry(self, reading: ReadOptions | None = None, changes: Changes = _NONE) -> None:
+    def retry(self, reading: ReadOptions | None = None, changes: Changes = _NO_CHANGES) -> None:
         """Try the table that was refused again, read another way or with other settings."""
         if not (self.refusal and (tried := self.refusal.tried)):
             return
@@ -155,25 +172,33 @@ class Workspace:
         if self.refusal.is_new:
             self.open(tried.set(changes), reading)
         else:
-            self._ask(_Request(partial(self._reread, reading, changes)))
+            self._enqueue(_Request(partial(self._reread, reading, changes)))
 
     def accept(self, label: str) -> None:
         """Take one of the offer's choices."""
         if self.offer and label in self.offer.choices:
-            self._ask(_Request(partial(self._choose, self.offer, label)))
+            self._enqueue(_Request(partial(self._choose, self.offer, label)))
 
     def undo(self, until: Callable[[Document], bool] = lambda _: True) -> None:
         """Take back one change, or as many as it takes to reach a study that passes a test."""
-        self._ask(_Request(lambda: self._travel(self.past, self.future, until)))
+        self._enqueue(
+            _Request(lambda: self._move_in_history(self.undo_stack, self.redo_stack, until))
+        )
 
     def redo(self) -> None:
-        self._ask(_Request(lambda: self._travel(self.future, self.past, lambda _: True)))
+        """Make the latest undone change again."""
+        self._enqueue(
+            _Request(
+                lambda: self._move_in_history(self.redo_stack, self.undo_stack, lambda _: True)
+            )
+        )
 
     def refuse(self, error: UserError) -> None:
         """Report a request that failed before it could be made."""
-        self._ask(_Request(lambda: self._refused(Refusal(error))))
+        self._enqueue(_Request(lambda: self._refused(Refusal(error))))
 
     def dismiss(self) -> None:
+        """Clear the outcome of the latest request."""
         self.refusal = self.offer = self.notice = None
 
     def settle(self) -> bool:
@@ -192,14 +217,15 @@ class Workspace:
             settled |= self._finish(request, commit)
         return settled
 
-    def downloaded(self, study: Document) -> None:
+    def mark_downloaded(self, study: Document) -> None:
         """Note that a project file of this study has reached the user."""
         if study.identity == self.study.identity:
-            self._downloaded = study.settings
+            self._downloaded_settings = study.settings
 
     @property
     def is_downloaded(self) -> bool:
-        return self.study.settings == self._downloaded
+        """Whether the work as it stands has been downloaded as a project."""
+        return self.study.settings == self._downloaded_settings
 
     @property
     def is_saved(self) -> bool:
@@ -214,13 +240,14 @@ class Workspace:
         return bool(example and self.study.settings == example_settings(example))
 
     def would_lose_work(self, offer: Offer) -> bool:
-        carried_on = all(
+        """Whether taking the offer would replace work that is kept nowhere."""
+        is_same_work = all(
             (new.data, new.settings) == (self.study.data, self.study.settings)
             for new in offer.choices.values()
         )
-        return not (carried_on or self.kept or self.is_saved or self.is_untouched)
+        return not (is_same_work or self.is_autosaved or self.is_saved or self.is_untouched)
 
-    def _ask(self, request: _Request) -> None:
+    def _enqueue(self, request: _Request) -> None:
         with self._lock:
             if request.names and self._requests and self._requests[-1].names == request.names:
                 self._requests.pop()
@@ -229,74 +256,93 @@ class Workspace:
     def _finish(self, request: _Request, commit: Commit) -> bool:
         with self._lock:
             # A superseded run of the page may have been trying the same request.
-            if is_next := bool(self._requests) and self._requests[0] is request:
-                self._requests.popleft()
-                self.dismiss()
-                commit()
-            return is_next
+            if not self._requests or self._requests[0] is not request:
+                return False
+            self._requests.popleft()
+            self.dismiss()
+            commit()
+            return True
 
     def _change(self, revision: Revision, label: str, names: frozenset[str]) -> Commit:
         revised = revision(self.study) if callable(revision) else revision
         settings = revised if isinstance(revised, Settings) else self.study.settings.set(revised)
         if isinstance(self.study, Study):
             settings = update_settings.keep_size(self.study, settings)
-        study = _checked(self.study.with_settings(settings))
-        return partial(self._advance, study, label, frozenset() if label else names)
+        study = _validated(self.study.with_settings(settings))
+        return partial(self._commit_step, study, label, frozenset() if label else names)
 
-    def _advance(self, study: Document, label: str, names: frozenset[str] = frozenset()) -> None:
+    def _commit_step(
+        self, study: Document, label: str, names: frozenset[str] = frozenset()
+    ) -> None:
         before, self.study = self.study, study
         reworded = update_settings.with_latest_text(before.settings, study.settings)
         if (reworded, before.source) == (study.settings, study.source):
             return
-        if not (names and names == self._sliding):  # One drag of a slider is one step.
-            self.past[:] = [*self.past[-MOST_STEPS:], Step(before.settings, label, before.source)]
-        self.future.clear()
-        self._sliding = names
+        continues_a_drag = bool(names) and names == self._last_changed
+        if not continues_a_drag:
+            del self.undo_stack[:-MAX_UNDO_STEPS]
+            self.undo_stack.append(HistoryStep(before.settings, label, before.source))
+        self.redo_stack.clear()
+        self._last_changed = names
 
-    def _travel(
-        self, source: list[Step], sink: list[Step], until: Callable[[Document], bool]
+    def _move_in_history(
+        self,
+        from_stack: list[HistoryStep],
+        to_stack: list[HistoryStep],
+        until: Callable[[Document], bool],
     ) -> Commit:
-        study, left, passed = self.study, list(source), list[Step]()
-        while left and not (passed and until(study)):
-            settings, label, table = left.pop()
-            passed.append(Step(study.settings, label, study.source))
+        """Undo or redo one step, and then more until the study passes the test."""
+        study, remaining = self.study, list(from_stack)
+        moved: list[HistoryStep] = []
+        while remaining:
+            settings, label, source = remaining.pop()
+            moved.append(HistoryStep(study.settings, label, study.source))
             study = study.with_settings(update_settings.with_latest_text(settings, study.settings))
-            if table:
-                study = replace(require_table(study), source=table)
-        _checked(study)
+            if source:
+                study = replace(require_table(study), source=source)
+            if not remaining or until(study):
+                break
+        _validated(study)
 
         def commit() -> None:
-            source[:], self.study, self._sliding = left, study, frozenset()
-            sink.extend(passed)
+            self.study, self._last_changed = study, frozenset()
+            from_stack[:] = remaining
+            to_stack.extend(moved)
 
         return commit
 
-    def _reread(self, reading: ReadOptions, changes: Changes = _NONE) -> Commit:
+    def _reread(self, reading: ReadOptions, changes: Changes = _NO_CHANGES) -> Commit:
         study = require_table(self.study)
         sheet = study.as_read().assumed.sheet
         if sheet is None or reading.sheet in (None, sheet):
             found = _read(study.set(changes), reading, is_new=False)
             if isinstance(found, Refusal):
                 return self._refused(found)
-            return partial(self._advance, found, "Read the table another way")
+            return partial(self._commit_step, found, "Read the table another way")
+        return self._switch_sheet(study, sheet, reading, changes)
+
+    def _switch_sheet(
+        self, study: Study, old_sheet: str, reading: ReadOptions, changes: Changes
+    ) -> Commit:
+        """The new sheet gets the settings that it was left with, unless this is a retry."""
         tried = self.refusal and self.refusal.tried
         settings = self.sheets.get(
             reading.sheet or "", Settings().set({"reading.sheet": reading.sheet})
         )
         if not (tried and tried.settings.reading.sheet == reading.sheet):
             reading = settings.reading.replace(sheet=reading.sheet)
-        found = _read(replace(study, settings=settings.set(changes), saved=None), reading, False)
+        new = replace(study, settings=settings.set(changes), saved=None)
+        found = _read(new, reading, is_new=False)
         if isinstance(found, Refusal):
             return self._refused(found)
-        return partial(
-            self._take, found, self.sheets | {sheet: study.settings.set({"reading.sheet": sheet})}
-        )
+        old_settings = study.settings.set({"reading.sheet": old_sheet})
+        return partial(self._commit_new_table, found, self.sheets | {old_sheet: old_settings})
 
     def _open(self, study: Document, reading: ReadOptions | None) -> Commit:
         # A project's own table is read with the project's options.
         is_own = isinstance(self.study, OpenProject) and study.data.digest == self.study.data.digest
         if isinstance(study, Study) and not is_own:
-            if reading is None and (recalled := self._recalled(study)):
+            if reading is None and (recalled := self._with_last_settings(study)):
                 return self._offer(Offer({"Replace it": recalled}, recalled=True))
             found = _read(study, reading or study.settings.reading, is_new=True)
             if isinstance(found, Refusal):
@@ -304,11 +350,11 @@ class Workspace:
             study = found
         return self._offer(offer_table(self.study, study))
 
-    def _recalled(self, study: Study) -> Study | None:
+    def _with_last_settings(self, study: Study) -> Study | None:
         """A table that comes without settings gets those that it last had, if they still work."""
         if study.is_example or study.saved or study.settings != Settings():
             return None
-        recalled = study.with_settings(self._recall(study.source) or study.settings)
+        recalled = study.with_settings(self._last_settings(study.source) or study.settings)
         return recalled if recalled.settings != study.settings and can_prepare(recalled) else None
 
     def _offer(self, offer: Offer) -> Commit:
@@ -317,47 +363,53 @@ class Workspace:
         return self._choose(offer, *offer.choices)
 
     def _choose(self, offer: Offer, label: str) -> Commit:
-        take = self._replace(
-            offer.choices[label], notice=RECALLED if offer.recalled else offer.notice
+        switch = self._switch_to(
+            offer.choices[label], notice=SETTINGS_RESTORED if offer.recalled else offer.notice
         )
 
         def commit() -> None:
-            take()
+            switch()
             if offer.recalled:
-                self.past = [Step(Settings(), "Bring the last settings back", self.study.source)]
+                self.undo_stack = [
+                    HistoryStep(Settings(), "Bring the last settings back", self.study.source)
+                ]
 
         return commit
 
-    def _replace(
+    def _switch_to(
         self, study: Document, sheets: Mapping[str, Settings] = {}, notice: str | None = None
     ) -> Commit:
         study = replace(study, wait=self._wait)
         try:
-            return partial(self._take, _checked(study), dict(sheets), notice)
+            return partial(self._commit_new_table, _validated(study), dict(sheets), notice)
         except OverLimit as error:
-            notice = f"{error} It starts with a tree of depth {QUICK_TREE['growth.max_depth']}."
-            return partial(self._take, _checked(study.set(QUICK_TREE)), {}, notice)
+            notice = f"{error} It starts with a tree of depth {SMALL_TREE['growth.max_depth']}."
+            return partial(self._commit_new_table, _validated(study.set(SMALL_TREE)), {}, notice)
 
-    def _take(
+    def _commit_new_table(
         self, study: Document, sheets: dict[str, Settings], notice: str | None = None
     ) -> None:
         self.study, self.sheets, self.notice = study, sheets, notice
-        self.past, self.future, self.view = [], [], {}
-        self._downloaded, self._sliding, self.kept = None, frozenset(), False
-        self.turn += 1
+        self.undo_stack, self.redo_stack, self.view = [], [], {}
+        self._downloaded_settings, self._last_changed, self.is_autosaved = None, frozenset(), False
+        self.table_number += 1
 
     def _refused(self, refusal: Refusal) -> Commit:
         refusal.error.with_traceback(None)  # Its frames would keep the table's cells alive.
         return partial(setattr, self, "refusal", refusal)
 
 
-def _checked(study: Document) -> Document:
+def _validated(study: Document) -> Document:
     """Only a public server refuses to grow a tree, so only there is it grown before the commit."""
-    (study.prepared if isinstance(study, Study) and not is_public() else study.model)()
+    if isinstance(study, Study) and not is_public():
+        study.prepared()
+    else:
+        study.model()
     return study
 
 
 def _read(study: Study, reading: ReadOptions, is_new: bool) -> Study | Refusal:
+    """The study with its table read another way, or why it cannot be read or prepared so."""
     tried = study.set({"reading": reading})
     try:
         tried = study.with_settings(

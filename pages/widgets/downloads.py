@@ -62,7 +62,11 @@ def button(
     on_arrival: Callable[[Document], None] | None = None,
     **options: Any,
 ) -> bool:
-    """`write` gets the document as it is after the click, and must not call Streamlit."""
+    """A button that downloads a file called `name`. Returns whether it was pressed.
+
+    `write` gets the document as it is after the click, and must not call Streamlit. `on_arrival`
+    gets the same document once the browser has the file. `options` are those of `st.button`.
+    """
 
     def request() -> None:
         pending = st.session_state.setdefault(PENDING, {})

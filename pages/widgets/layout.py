@@ -59,7 +59,7 @@ def frame() -> None:
     st.html(STYLE)
 
 
-def settling(key: str, state: str) -> None:
+def guard_double_click(key: str, state: str) -> None:
     """Have the widgets whose keys start with `key` ignore clicks just after `state` changes.
 
     A click can put another button under the pointer before the second half of a double-click.

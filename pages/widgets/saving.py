@@ -14,8 +14,8 @@ def history_buttons(key: str) -> None:
     """Undo and Redo, each with the change that it would make as its help."""
     workspace = state.workspace()
     for name, steps, on_click in (
-        ("Undo", workspace.past, lambda: state.changing().undo()),
-        ("Redo", workspace.future, lambda: state.changing().redo()),
+        ("Undo", workspace.undo_stack, lambda: state.changing().undo()),
+        ("Redo", workspace.redo_stack, lambda: state.changing().redo()),
     ):
         change = text.literal(steps[-1].label) if steps else None
         st.button(
@@ -30,7 +30,7 @@ def save_project_button(key: str) -> bool:
         lambda document: dumps(to_project(document)),
         f"{state.document().data.stem}.treelens.json",
         "application/json",
-        on_arrival=state.workspace().downloaded,
+        on_arrival=state.workspace().mark_downloaded,
         key=key,
         help="One small file with your settings, edits and trees, and none of the rows.",
         icon=":material/save:",

@@ -102,7 +102,7 @@ def view() -> dict[str, Any]:
 
 def own_key(key: str) -> str:
     """A key for a widget whose content belongs to the table in hand."""
-    return f"{key}@{workspace().turn}"
+    return f"{key}@{workspace().table_number}"
 
 
 def selected() -> Path:
@@ -149,7 +149,7 @@ def begin_page(*, linked: bool) -> bool:
     """
     if "visit" not in st.session_state:
         _start_visit()
-    table_before = workspace().turn
+    table_before = workspace().table_number
     had_requests = visit().settle()
     follow_new_table = st.session_state.pop("follow_new_table", True)
     refusal, notice = workspace().refusal, workspace().notice
@@ -165,7 +165,7 @@ def begin_page(*, linked: bool) -> bool:
         st.query_params.from_dict(visit().params)
     layout.clear_redraw()
     _send_settings_cookie()
-    return needs_answer or (workspace().turn != table_before and follow_new_table)
+    return needs_answer or (workspace().table_number != table_before and follow_new_table)
 
 
 def forget(work: KeptWork | UnreadableWork) -> None:

@@ -171,7 +171,7 @@ def test_pasted_names_stay_with_their_table(open_page):
     widget(app.text_area, "3 names").set_value("pay, place, overdue")
     press(app, "Use these names", "Columns")
     assert loaded(app).prepared().schema.target.name == "overdue"
-    app.session_state["workspace"].kept = True
+    app.session_state["workspace"].is_autosaved = True
     upload(app, LOANS.replace(b"town", b"city"))
     on_tab(app, "Columns")
     assert widget(app.text_area, "3 names").value == ""

@@ -54,6 +54,6 @@ def test_the_smallest_group_stays_with_its_table(open_page, cases):
     test.number_input[0].set_value(1).run()
     workspace = test.session_state["workspace"]
     assert to_project(workspace.study).settings.sharing.smallest_group == 1
-    workspace.downloaded(workspace.study)
+    workspace.mark_downloaded(workspace.study)
     workspace.open(grown(cases / "class_weights.csv"))
     assert test.run().number_input[0].value == 5

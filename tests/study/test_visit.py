@@ -49,7 +49,7 @@ def restart():
 
 def test_a_reload_keeps_the_history_and_a_restart_the_work():
     first = working_on(table("north"), leaves=2)
-    assert tab(first.params).workspace.past == first.workspace.past != []
+    assert tab(first.params).workspace.undo_stack == first.workspace.undo_stack != []
     restart()
     for params in (first.params, {}):
         back = tab(params)

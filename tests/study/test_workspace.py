@@ -58,7 +58,7 @@ def test_a_change_that_fails_leaves_everything_as_it_was(heart, changes, cause):
     before = heart.study
     assert settled(heart, "change", changes) is before
     assert cause in heart.refusal.message
-    assert not heart.past
+    assert not heart.undo_stack
 
 
 def test_a_request_sees_what_was_typed_just_before_it(heart):
@@ -77,7 +77,7 @@ def test_one_history_undoes_any_change_and_keeps_the_wording(heart):
     assert settled(heart, "undo").settings == start.replace(notes="Mine")
     assert settled(heart, "redo").settings.leaves == 4
     settled(heart, "change", {"folds": 4})
-    assert not heart.future
+    assert not heart.redo_stack
 
 
 def test_a_typed_alpha_becomes_a_size_under_another_criterion(heart):
@@ -92,7 +92,7 @@ def test_another_sheet_has_nothing_of_the_last_and_the_last_keeps_its_settings(w
     first = settled(workbook, "change", {"reading": reading, "leaves": 1}).settings
     workbook.view["selected"] = (0,)
     assert on_sheet(workbook, "Two").model().tree.n_leaves == 2
-    assert (workbook.view, workbook.past) == ({}, [])
+    assert (workbook.view, workbook.undo_stack) == ({}, [])
     assert on_sheet(workbook, "One").settings == first.set({"reading.sheet": "One"})
 
 
@@ -102,7 +102,7 @@ def test_a_table_that_fails_waits_for_an_answer(heart):
     settings = Settings().set({"preparation.target": "c"})
     assert settled(heart, "open", Study(constant, settings)) is before
     assert heart.refusal.message.startswith("t.csv was not loaded. c has only one value")
-    heart.kept = True
+    heart.is_autosaved = True
     assert settled(heart, "retry", None, {"preparation.target": "b"}).source is constant
 
 
@@ -111,7 +111,7 @@ def test_a_project_and_its_table_find_each_other_in_either_order():
     assert settled(workspace, "open_project", SAVED).source is None
     assert settled(workspace, "open", Study(LOANS)).settings == SAVED.settings
     workspace = Workspace(Study(LOANS))
-    workspace.kept = True
+    workspace.is_autosaved = True
     assert settled(workspace, "open_project", SAVED).source is LOANS
 
 
@@ -122,7 +122,7 @@ def test_notes_added_to_a_project_are_not_discarded_unasked():
     assert not workspace.is_saved
     assert settled(workspace, "open", Study(OTHER)).source is LOANS
     assert workspace.would_lose_work(workspace.offer)
-    workspace.downloaded(workspace.study)
+    workspace.mark_downloaded(workspace.study)
     assert not workspace.would_lose_work(workspace.offer)
     assert settled(workspace, "accept", "Replace it").source is OTHER
 

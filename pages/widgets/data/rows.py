@@ -68,12 +68,12 @@ def _test_file() -> None:
     source = state.study().source
     if source.test:
         text.say(f"The test rows are those of {source.test.name}.")
-        st.button("Remove the test file", on_click=lambda: state.changing().test_on(None))
+        st.button("Remove the test file", on_click=lambda: state.changing().set_test_file(None))
         return
     uploader(
         "Or test on a second file",
         "data.test",
-        lambda test: state.changing().test_on(test),
+        lambda test: state.changing().set_test_file(test),
         help="A file with the same columns. The tree then learns from all of the first file, and "
         "every page scores it on this one.",
     )

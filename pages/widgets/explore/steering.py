@@ -54,7 +54,7 @@ def buttons(focus: Focus) -> None:
             st.button(
                 label, disabled=not enabled, on_click=ask, args=(label, request), help=meaning
             )
-        layout.settling("freezing", f"frozen-{focus.is_frozen}")
+        layout.guard_double_click("freezing", f"frozen-{focus.is_frozen}")
         if focus.is_frozen:
             st.button(
                 "Unfreeze", key="freezing.off", icon=":material/lock_open:", on_click=_unfreeze
@@ -126,7 +126,7 @@ def void_notice(study: Study) -> None:
         text.alert(words.cut_short_in_words(edits[position], lost), "warning")
     if lapses:
         with st.container(horizontal=True):
-            if state.workspace().past:
+            if state.workspace().undo_stack:
                 st.button("Undo that change", on_click=_undo_lapses)
             label = "Keep the tree as it is now"
             st.button(label, on_click=state.change, args=(editing.accept_stale_edits, label))

@@ -17,8 +17,8 @@ DONE = "inspect.done"
 
 def section() -> None:
     findings, workspace = inspection.findings(state.study()), state.workspace()
-    turn = f"remedy-{workspace.turn}-{len(workspace.past)}"
-    layout.settling("remedy", turn)
+    turn = f"remedy-{workspace.table_number}-{len(workspace.undo_stack)}"
+    layout.guard_double_click("remedy", turn)
     text.say(findings.headline)
     with st.container():
         _offer_undo(turn)
@@ -61,7 +61,7 @@ def _apply(remedy: Remedy) -> None:
 
 def _offer_undo(key: str) -> None:
     """A remedy can remove its own finding, so the way back is kept apart."""
-    past = state.workspace().past
+    past = state.workspace().undo_stack
     if past and past[-1].label == state.view().get(DONE):
         with st.container(horizontal=True, vertical_alignment="center"):
             done = text.literal(past[-1].label)
