@@ -49,7 +49,7 @@ def branch_condition(
 ) -> Condition:
     """The values that take one branch of a split.
 
-    Given the conditions `above` the node, levels and gaps that never get that far are left out.
+    Given the conditions `above` the node, values that never get that far are left out.
     """
     own = own_condition(split, branch, schema)
     reaching = next((earlier for earlier in above if earlier.column == split.column), None)
@@ -63,8 +63,10 @@ def branch_condition(
 def own_condition(split: Split, branch: int, schema: Schema) -> Condition:
     """The values that take one branch of a split, whatever is asked above it."""
     fill = schema.columns[split.column].fill
-    gaps_go = split.missing if fill is None else int(branches_taken(split, np.array([fill]))[0])
-    column, missing = split.column, gaps_go == branch
+    missing_branch = (
+        split.missing if fill is None else int(branches_taken(split, np.array([fill]))[0])
+    )
+    column, missing = split.column, missing_branch == branch
     if split.branches:
         levels = frozenset(
             level

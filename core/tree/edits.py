@@ -107,8 +107,10 @@ class Subtree(Frozen):
             if split.threshold is not None:
                 thresholds.append(split.threshold)
                 split = split.model_copy(update={"threshold": 0.0})
-            nodes.append(places.setdefault(split.key, len(places)))
-            questions += [split] * (len(questions) < len(places))
+            if split.key not in places:
+                places[split.key] = len(questions)
+                questions.append(split)
+            nodes.append(places[split.key])
             waiting.extend(children)
         return Subtree(questions=tuple(questions), nodes=tuple(nodes), thresholds=tuple(thresholds))
 
@@ -134,7 +136,12 @@ class Subtree(Frozen):
     def edited(self, change: Callable[[int, NamedSplit], NamedSplit | None]) -> "Subtree":
         """With what a function makes of each split and its position. None makes it a leaf."""
         splits, children = self.splits(), self.children()
-        return Subtree.walking(0, lambda at: ((s := splits[at]) and change(at, s), children[at]))
+
+        def expand(at: int) -> tuple[NamedSplit | None, range]:
+            split = splits[at]
+            return change(at, split) if split else None, children[at]
+
+        return Subtree.walking(0, expand)
 
     def with_splits(self, splits: dict[int, NamedSplit]) -> "Subtree":
         """With others, of as many branches, at some positions."""

@@ -4,7 +4,7 @@ The method is scikit-learn's. A split on such a column must have its children in
 middle of their values then bounds everything below them, one from above and one from below. Every
 node's value is kept within its bounds, so any pruning of the tree is monotone too.
 
-Directions and bounds refer to a node's *level*: its mean, or the share of its first class.
+Directions and bounds refer to a node's *first value*: its mean, or the share of its first class.
 """
 
 from collections.abc import Iterator
@@ -50,23 +50,24 @@ def directions_of(growth: Growth, schema: Schema) -> Ints | None:
 
 
 def children_bounds(directions: Ints, bounds: Floats, splits: Splits, children: Nodes) -> Floats:
-    """The bounds of a level's children. A split made by hand against its direction adds none."""
+    """The bounds of some nodes' children. A split made by hand against its direction adds none."""
     below = np.repeat(bounds, splits.n_children, axis=0)
     parents = np.flatnonzero((splits.n_children == 2) & (directions[splits.column] != 0))
     first = (np.cumsum(splits.n_children) - splits.n_children)[parents]
     rising = directions[splits.column[parents]] > 0
-    lower, upper, level = first + ~rising, first + rising, children.first_value
-    middle = np.clip(level[lower] / 2 + level[upper] / 2, *bounds[parents].T)
-    in_order = level[lower] <= level[upper] + ROUNDING * np.abs(middle)
+    lower, upper = np.where(rising, first, first + 1), np.where(rising, first + 1, first)
+    value = children.first_value
+    middle = np.clip(value[lower] / 2 + value[upper] / 2, *bounds[parents].T)
+    in_order = value[lower] <= value[upper] + ROUNDING * np.abs(middle)
     below[lower[in_order], 1] = below[upper[in_order], 0] = middle[in_order]
     return below
 
 
 def clipped(values: Floats, bounds: Floats) -> Floats:
     """Nodes' values, moved into their bounds."""
-    level = np.clip(values[:, 0], *bounds.T)
-    moved = np.column_stack([level, 1 - level])[:, : values.shape[1]]
-    return np.where((level != values[:, 0])[:, None], moved, values)
+    value = np.clip(values[:, 0], *bounds.T)
+    moved = np.column_stack([value, 1 - value])[:, : values.shape[1]]
+    return np.where((value != values[:, 0])[:, None], moved, values)
 
 
 def broken_effects(tree: Tree, schema: Schema, growth: Growth) -> list[str]:
@@ -84,14 +85,14 @@ def broken_effects(tree: Tree, schema: Schema, growth: Growth) -> list[str]:
     ]
 
 
-def _breaks(tree: Tree, schema: Schema, column: int, level: Floats) -> bool:
-    """Whether `level` ever falls as the column rises."""
-    least, most = np.where(tree.is_leaf, level, np.inf), np.where(tree.is_leaf, level, -np.inf)
+def _breaks(tree: Tree, schema: Schema, column: int, value: Floats) -> bool:
+    """Whether `value` ever falls as the column rises."""
+    least, most = np.where(tree.is_leaf, value, np.inf), np.where(tree.is_leaf, value, -np.inf)
     for depth in range(int(tree.depth.max()), 0, -1):
         nodes = np.flatnonzero(tree.depth == depth)
         np.minimum.at(least, tree.parent[nodes], least[nodes])
         np.maximum.at(most, tree.parent[nodes], most[nodes])
-    slack = ROUNDING * np.abs(level).max()
+    slack = ROUNDING * np.abs(value).max()
 
     @cache
     def region(node: int) -> dict[int, Condition]:

@@ -11,16 +11,17 @@ from hypothesis import strategies as st
 from sklearn.tree import DecisionTreeRegressor
 
 from core.data.schema import Column
+from core.errors import UserError
 from core.estimators import TreeClassifier, TreeRegressor
 from core.runtime.threads import observer
 from core.tree.criteria import SQUARED_ERROR
 from core.tree.grower import Pin, grow
 from core.tree.growth import Growth
-from core.tree.harder import grow_harder, synthetic_rows
-from core.tree.harder.binned_tree import LEAF, Limits, Pool, Sketcher
+from core.tree.harder import distillation, grow_harder
+from core.tree.harder.binned_tree import LEAF, BinnedGrower, Limits, RowPool
 from core.tree.harder.binning import _level_bins
-from core.tree.harder.distillation import made_up
 from core.tree.harder.lookahead import best_subtrees
+from core.tree.harder.synthetic_rows import synthetic_rows
 from core.tree.kernels.bins import bin_table
 from core.tree.pruning import PruningPath
 from core.tree.search import Search
@@ -31,9 +32,9 @@ from tests.tree.test_monotone import EFFECTS, broken_on_a_grid
 
 
 @pytest.fixture(scope="module", autouse=True)
-def _fewer_made_up_rows():
+def _fewer_synthetic_rows():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(synthetic_rows, "MADE_UP", 1_500)
+        patch.setattr(distillation, "MOST_SYNTHETIC", 1_500)
         yield
 
 
@@ -42,41 +43,41 @@ def harder(data, growth, pins=(), ids=None):
     return grow_harder(search, search.rows(ids), dict(pins), groups=data.groups)
 
 
-def sketched(seed, depth):
+def random_tree(seed, depth):
     random = np.random.default_rng(seed)
     codes, y = random.integers(1, 100, (200, 3), np.uint8), random.normal(size=200)
     weights = random.uniform(0.5, 2, 200)
     tally = np.column_stack([np.ones(200), weights, weights * y])
-    sketcher = Sketcher(Pool(codes, tally, np.ones(3, bool), np.zeros(3, np.int64)), 64)
-    sketch = sketcher.complete(sketcher.leaf, np.arange(200), Limits(depth, 5.0, 10.0, False))
-    return sketch, codes, y, weights
+    grower = BinnedGrower(RowPool(codes, tally, np.ones(3, bool), np.zeros(3, np.int64)), 64)
+    tree = grower.regrow(grower.leaf, np.arange(200), Limits(depth, 5.0, 10.0, False))
+    return tree, codes, y, weights
 
 
 @settings(max_examples=20)
 @given(seed=st.integers(0, 10**6))
-def test_a_greedy_sketch_is_scikit_learns_tree(seed):
-    sketch, codes, y, weights = sketched(seed, 4)
+def test_a_greedy_binned_tree_is_scikit_learns_tree(seed):
+    tree, codes, y, weights = random_tree(seed, 4)
     theirs = DecisionTreeRegressor(max_depth=4, min_samples_leaf=5).fit(codes, y, weights)
-    ours = sketch.means[sketch.reached(codes, np.arange(200)), 0]
+    ours = tree.means[tree.apply(codes, np.arange(200)), 0]
     assert ours == pytest.approx(theirs.predict(codes))
 
 
-def prunings(sketch):
-    """The leaves and the merit of every one."""
-    found = [(1, sketch.merits[0])]
-    if sketch.column[0] != LEAF:
-        found += [(a + c, b + d) for (a, b), (c, d) in product(*map(prunings, sketch.children()))]
+def prunings(tree):
+    """The leaves and the reduction in error of every one."""
+    found = [(1, tree.reductions[0])]
+    if tree.column[0] != LEAF:
+        found += [(a + c, b + d) for (a, b), (c, d) in product(*map(prunings, tree.children()))]
     return found
 
 
 @settings(max_examples=20)
 @given(seed=st.integers(0, 10**6), leaves=st.integers(2, 18))
 def test_the_leaves_go_where_they_gain_most(seed, leaves):
-    sketches = [sketched(seed + k, 3)[0] for k in (0, 1)]
-    best = max(b + d for (a, b), (c, d) in product(*map(prunings, sketches)) if a + c <= leaves)
-    pruned, _ = best_subtrees(sketches, leaves)
+    trees = [random_tree(seed + k, 3)[0] for k in (0, 1)]
+    best = max(b + d for (a, b), (c, d) in product(*map(prunings, trees)) if a + c <= leaves)
+    pruned, _ = best_subtrees(trees, leaves)
     assert sum(one.n_leaves for one in pruned) <= leaves
-    assert sum(one.merit() for one in pruned) == pytest.approx(best)
+    assert sum(one.reduction() for one in pruned) == pytest.approx(best)
 
 
 @pytest.mark.parametrize("kind", [TreeClassifier, TreeRegressor])
@@ -137,11 +138,11 @@ def test_every_pruning_keeps_the_monotone_effects(seed, n_classes):
     assert not any(broken_on_a_grid(path.subtree(step)) for step in range(len(path.alphas)))
 
 
-def test_made_up_rows_keep_columns_together_and_gaps_apart():
+def test_synthetic_rows_keep_columns_together_and_missing_values_apart():
     random = np.random.default_rng(0)
     first = random.integers(1, 120, 400)
     codes = np.column_stack([first, first, first * (np.arange(400) % 2)]).astype(np.uint8)
-    parents, cells = made_up(codes, np.ones(3, bool), 4000, random)
+    parents, cells = synthetic_rows(codes, np.ones(3, bool), 4000, random)
     made = np.take_along_axis(codes, cells, axis=0)
     assert np.corrcoef(made[:, 0], made[:, 1])[0, 1] > 0.97
     assert (made[:, 0] != codes[parents, 0]).mean() > 0.5
@@ -185,7 +186,7 @@ def shops(n_shops):
 
 @pytest.mark.parametrize("n_shops", [100, 300])
 def test_it_beats_the_greedy_tree_on_many_small_levels_that_matter(n_shops, monkeypatch):
-    monkeypatch.setattr(synthetic_rows, "MADE_UP", 10_000)
+    monkeypatch.setattr(distillation, "MOST_SYNTHETIC", 10_000)
     frame, y, learned = shops(n_shops)
     greedy, found = (
         TreeRegressor(max_leaf_nodes=24, min_samples_leaf=10, search=search, random_state=0)
@@ -204,7 +205,7 @@ def test_one_against_the_rest_holds_for_more_levels_than_bins():
     assert {split.branches.count(0) for split in on_shop} == {1}
 
 
-def test_too_many_levels_share_bins_by_their_answers_unless_too_rare_to_tell():
+def test_too_many_levels_share_bins_by_their_responses_unless_too_rare_to_tell():
     level = np.append(np.arange(252).repeat(5), np.arange(252, 300))
     means = np.random.default_rng(0).permutation(300) - 150.0
     bins = _level_bins(level, means[level, None], one_hot=False)
@@ -259,6 +260,13 @@ def test_an_estimator_keeps_the_least_weight_of_a_leaf():
     assert 40 <= model.fit(data.X, data.y).tree_.rows.min() < 100
 
 
+def test_counts_are_refused_rather_than_searched_on_squared_error():
+    data = dataset(0, 100)
+    search = Search.of(replace(data, y=np.abs(data.y).round()), Growth(), "poisson")
+    with pytest.raises(UserError, match="does not work on the Poisson deviance"):
+        grow_harder(search, search.rows())
+
+
 def test_a_tree_with_no_error_is_left_as_it_is():
     data = dataset(2, 200)
     tree = harder(replace(data, y=(data.X[:, 0] > 0) * 1.0), Growth(max_leaf_nodes=6))
@@ -266,7 +274,7 @@ def test_a_tree_with_no_error_is_left_as_it_is():
 
 
 def test_on_a_sample_it_fits_all_the_rows_no_worse_than_the_greedy_tree(monkeypatch):
-    monkeypatch.setattr(synthetic_rows, "MOST_ROWS", 100)
+    monkeypatch.setattr(distillation, "MOST_ROWS", 100)
     data = dataset(0, 2000)
     tree = harder(data, Growth(max_leaf_nodes=30))
     path = PruningPath.of(grow(Search.of(data, Growth())))

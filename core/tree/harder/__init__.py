@@ -1,8 +1,8 @@
 """Searching harder, for a tree of the greedy tree's size that errs less on new rows.
 
-A `teacher` answers for real and made-up rows, which makes a `lesson`. `lookahead` finds a `sketch`
-that fits those answers. The engine then grows the sketch's splits on the real rows, so the result
-is a plain tree whose counts are real.
+A boosted ensemble is distilled into one tree: it predicts for real and synthetic rows, and
+`lookahead` finds a `BinnedTree` that fits those predictions. The grower then applies that tree's
+splits to the real rows, so the result is a plain tree whose counts are real.
 """
 
 from collections.abc import Callable, Iterator, Mapping
@@ -11,7 +11,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...errors import UserError
 from ...types import Floats, Ints
+from ..criteria import SQUARED_ERROR, Criterion
 from ..grower import Pin, grow
 from ..kernels.nodes import Rows
 from ..monotone import clipped
@@ -19,20 +21,28 @@ from ..pruning import PruningPath
 from ..search import Search
 from ..split import Path, Split
 from ..tree import Stop, Tree
-from .binned_tree import Limits, Sketch, Sketcher
-from .lookahead import Site, best_sketches
-from .synthetic_rows import Lesson
+from .binned_tree import BinnedGrower, BinnedTree, Limits
+from .distillation import DistilledRows
+from .lookahead import Opening, best_trees
 
 MOST_LEAVES, DEEPEST = 1_000, 40
 FEWEST_UNITS = 20
-"""A teacher learns nothing from fewer rows, or groups."""
+"""The ensemble learns nothing from fewer rows, or groups."""
 LOOSER_FIT = 1.15
 """A tree that follows less noise errs more on its own rows. Beyond so many times the greedy tree's
-error, it has missed something real: too fine for the teacher or the bins. On a sample, any is."""
+error, it has missed something real: too fine for the ensemble or the bins. If the rows were
+sampled, any increase counts."""
 BORROWED_ROWS = 20
-"""In a node's estimate, the teacher's answer counts as so many rows."""
-FARTHEST = 1.0
+"""In a node's estimate, the ensemble's prediction counts as this many rows."""
+MOST_SHIFT = 1.0
 """But it moves the estimate by at most so many standard errors."""
+
+
+def why_unavailable(criterion: Criterion) -> str:
+    """Why a tree of this criterion cannot be searched harder, or "" if it can."""
+    if criterion.for_classes or criterion == SQUARED_ERROR:
+        return ""
+    return f"The harder search does not work on the {criterion.label}, so keep the greedy tree."
 
 
 def grow_harder(
@@ -47,6 +57,8 @@ def grow_harder(
 
     It learns from `rows` alone. `groups` has an entry for each row of the search.
     """
+    if reason := why_unavailable(search.criterion):
+        raise UserError(reason)
     size = min(search.growth.max_leaf_nodes or MOST_LEAVES, MOST_LEAVES)
     search = search.using(max_leaf_nodes=None)
 
@@ -58,41 +70,44 @@ def grow_harder(
         return pruning.tree.collapse(pruning.cut(pruning.within(size)), Stop.MAX_LEAVES)
 
     # Estimates draw on the unedited trees, so that an edit changes none outside its own branch.
-    plain = greedy_with({})
-    greedy = greedy_with(pins) if pins else plain
+    unedited_greedy = greedy_with({})
+    greedy = greedy_with(pins) if pins else unedited_greedy
     units = len(np.unique(rows.ids if groups is None else groups[rows.ids]))
-    if units < FEWEST_UNITS or not plain.risk_left:
+    if units < FEWEST_UNITS or not unedited_greedy.risk_left:
         return greedy
-    lesson = Lesson.of(search, rows, plain, groups, np.random.default_rng(seed))
-    unedited = _searched(lesson, grown, {}, size)
-    is_sampled = len(lesson.ids) < len(rows.ids)
-    if unedited.risk_left > plain.risk_left * (1 if is_sampled else LOOSER_FIT):
+    distilled = DistilledRows.of(search, rows, unedited_greedy, groups, np.random.default_rng(seed))
+    unedited = _search_below(distilled, grown, {}, size)
+    is_sampled = len(distilled.ids) < len(rows.ids)
+    if unedited.risk_left > unedited_greedy.risk_left * (1 if is_sampled else LOOSER_FIT):
         return greedy
-    tree = _searched(lesson, grown, pins, size) if pins else unedited
+    tree = _search_below(distilled, grown, pins, size) if pins else unedited
     if tree.weight.min() < search.min_weight:
-        return greedy  # A sketch limits a leaf's rows, and not its weight.
-    return tree if search.targets else _smoothed(tree, lesson, unedited)
+        return greedy  # The search limits a leaf's rows, and not its weight.
+    return tree if search.targets else _smoothed(tree, distilled, unedited)
 
 
-def _searched(
-    lesson: Lesson, grown: Callable[[Mapping[Path, Pin]], Tree], pins: Mapping[Path, Pin], size: int
+def _search_below(
+    distilled: DistilledRows,
+    grown: Callable[[Mapping[Path, Pin]], Tree],
+    pins: Mapping[Path, Pin],
+    size: int,
 ) -> Tree:
     """The user's splits, and below them those that the search finds, on the real rows."""
-    top = grown(_closed(pins))
+    top = grown(_ending_in_leaves(pins))
     # In a fold, a split of the user's may have lost a branch's rows, and so its place.
     standing = {top.path(node): top.split(node) for node in range(len(top))}
     pins = {path: pin for path, pin in pins.items() if standing.get(path, False) == pin.split}
     free = [leaf for leaf in top.leaves.tolist() if top.path(leaf) not in pins]
-    found = dict(_found(lesson, top, free, size - top.n_leaves))
-    tree = grown(_closed(pins | {path: Pin(split) for path, split in found.items()}))
+    found = dict(_best_splits(distilled, top, free, size - top.n_leaves))
+    tree = grown(_ending_in_leaves(pins | {path: Pin(split) for path, split in found.items()}))
     is_own = np.array([tree.path(node) in pins for node in range(len(tree))])
     reason = np.where(tree.impurity > 0, Stop.MAX_LEAVES, Stop.PURE)
     stop = np.where(tree.is_leaf & ~is_own, reason, tree.stop)
     return replace(tree, pinned=tree.pinned & is_own, stop=stop)
 
 
-def _closed(pins: Mapping[Path, Pin]) -> dict[Path, Pin]:
-    """With a leaf wherever they leave the tree free."""
+def _ending_in_leaves(pins: Mapping[Path, Pin]) -> dict[Path, Pin]:
+    """The same, with a leaf wherever the tree would otherwise grow on."""
     ends = [
         (*path, branch)
         for path, (split, _) in pins.items()
@@ -101,50 +116,52 @@ def _closed(pins: Mapping[Path, Pin]) -> dict[Path, Pin]:
     return dict.fromkeys([(), *ends], Pin(None)) | dict(pins)
 
 
-def _found(lesson: Lesson, top: Tree, free: list[int], most: int) -> Iterator[tuple[Path, Split]]:
+def _best_splits(
+    distilled: DistilledRows, top: Tree, free: list[int], most: int
+) -> Iterator[tuple[Path, Split]]:
     """At most so many splits, below the `free` leaves of the user's own."""
-    search, codes, reached = lesson.search, lesson.pool.codes, lesson.reached(top)
+    search, codes, reached = distilled.search, distilled.pool.codes, distilled.reached(top)
     growth, least = search.growth, float(search.min_leaf)
     one_hot, fewest = growth.categories == "one_hot", max(2 * least, growth.min_samples_split)
     limits = Limits(growth.max_depth or DEEPEST, least, float(fewest), one_hot)
-    sites = {
-        top.path(leaf): Site(rows, limits._replace(depth=limits.depth - int(top.depth[leaf])))
+    openings = {
+        top.path(leaf): Opening(rows, limits._replace(depth=limits.depth - int(top.depth[leaf])))
         for leaf in free
         if len(rows := np.flatnonzero(reached == leaf))
     }
-    if most < 1 or not sites:
+    if most < 1 or not openings:
         return
-    sketcher = Sketcher(lesson.pool, 8 * most + 64)
-    sketches = best_sketches(sketcher, list(sites.values()), most + len(sites))
-    waiting: list[tuple[Path, Sketch, Ints]] = [
-        (path, sketch, rows)
-        for (path, (rows, _)), sketch in zip(sites.items(), sketches, strict=True)
+    grower = BinnedGrower(distilled.pool, 8 * most + 64)
+    trees = best_trees(grower, list(openings.values()), most + len(openings))
+    waiting: list[tuple[Path, BinnedTree, Ints]] = [
+        (path, tree, rows) for (path, (rows, _)), tree in zip(openings.items(), trees, strict=True)
     ]
-    for path, sketch, here in waiting:
-        if sketch.n_leaves > 1:
-            at, parts = sketch.column[0], sketch.divide(codes, here)
-            coding, real = lesson.codings[at], (part[part < len(lesson.ids)] for part in parts)
-            left, right = (search.bins.values[coding.column, lesson.ids[own]] for own in real)
-            yield path, coding.split(sketch.side[0], codes[here, at], left, right, one_hot)
-            waiting += zip([(*path, 0), (*path, 1)], sketch.children(), parts, strict=True)
+    for path, tree, here in waiting:
+        if tree.n_leaves > 1:
+            at, parts = tree.column[0], tree.divide(codes, here)
+            binning = distilled.binnings[at]
+            real = (part[part < len(distilled.ids)] for part in parts)
+            left, right = (search.bins.values[binning.column, distilled.ids[own]] for own in real)
+            yield path, binning.split(tree.side[0], codes[here, at], left, right, one_hot)
+            waiting += zip([(*path, 0), (*path, 1)], tree.children(), parts, strict=True)
 
 
-def _smoothed(tree: Tree, lesson: Lesson, unedited: Tree) -> Tree:
-    """With each node's value drawn towards the teacher's, the more so the fewer rows it has."""
-    search, expected = lesson.search, lesson.expected(tree)
-    own = _own(tree)
+def _smoothed(tree: Tree, distilled: DistilledRows, unedited: Tree) -> Tree:
+    """With each node's value drawn towards the ensemble's, the more so the fewer rows it has."""
+    search, expected = distilled.search, distilled.expected(tree)
+    own = _observed_value(tree)
     if search.n_classes == 2:
         expected = np.column_stack([expected, 1 - expected])
     elif search.n_classes:
         expected = expected / expected.sum(axis=1, keepdims=True)
     rows = (tree.rows if search.sizes is None else tree.amounts) / search.copies
-    pull = np.where(tree.parent < 0, 0.0, BORROWED_ROWS / (BORROWED_ROWS + rows))
-    moves = pull[:, None] * np.nan_to_num(expected - own)
-    # The teacher can be far out, as on made-up rows that straddle a cliff.
-    usual = np.average(_spread(unedited), weights=unedited.weight * unedited.is_leaf)
-    farthest = FARTHEST * np.sqrt(np.maximum(_spread(tree), usual).clip(0) / rows)
+    shrinkage = np.where(tree.parent < 0, 0.0, BORROWED_ROWS / (BORROWED_ROWS + rows))
+    moves = shrinkage[:, None] * np.nan_to_num(expected - own)
+    # The ensemble can be far out, as on synthetic rows that straddle a cliff.
+    usual = np.average(_variance(unedited), weights=np.where(unedited.is_leaf, unedited.weight, 0))
+    most_shift = MOST_SHIFT * np.sqrt(np.maximum(_variance(tree), usual).clip(0) / rows)
     distance = np.linalg.norm(moves, axis=1)
-    shorter = np.divide(farthest, distance, out=np.ones(len(tree)), where=distance > farthest)
+    shorter = np.divide(most_shift, distance, out=np.ones(len(tree)), where=distance > most_shift)
     value = own + moves * shorter[:, None]
     value = value.clip(0, 1) if search.n_classes else value
     tree = replace(tree, value=value, observed=tree.rates, unbounded=own, smoothed=True)
@@ -154,19 +171,19 @@ def _smoothed(tree: Tree, lesson: Lesson, unedited: Tree) -> Tree:
     return replace(tree, value=clipped(value, bounds), bounds=bounds)
 
 
-def _own(tree: Tree) -> Floats:
+def _observed_value(tree: Tree) -> Floats:
     return tree.value if tree.unbounded is None else tree.unbounded
 
 
-def _spread(tree: Tree) -> Floats:
+def _variance(tree: Tree) -> Floats:
     """The variance of each node's rows."""
-    return 1 - (_own(tree) ** 2).sum(axis=1) if tree.counts.shape[1] else tree.impurity
+    return 1 - (_observed_value(tree) ** 2).sum(axis=1) if tree.counts.shape[1] else tree.impurity
 
 
 def _bounds(tree: Tree, directions: Ints, own: Floats) -> Floats:
     """As in `monotone`, but estimates that are out of order meet in the middle.
 
-    Only a user's split whose `own` levels are against its direction adds no bounds.
+    Only a user's split whose `own` values are against its direction adds no bounds.
     """
     bounds = np.full((len(tree), 2), (-np.inf, np.inf))
     for node in np.flatnonzero(~tree.is_leaf).tolist():

@@ -1,7 +1,7 @@
-"""Sketches: two-way trees on binned rows, cheap enough to try thousands of them.
+"""Two-way trees on binned rows, cheap enough to try thousands of them.
 
-A sketch lists each node before its left subtree, and that before its right one. So a subtree is a
-slice, and can be tried at any other place. Its merit is the squared error that its leaves remove.
+Nodes are in preorder: each before its left subtree, and that before its right one. So a subtree is
+a slice, and can be tried at any other place. Trees are judged by their reduction in squared error.
 """
 
 from collections.abc import Iterable
@@ -23,13 +23,13 @@ BEST, RANDOM, SORTING = 0, 1, 2
 """A column's split is its best, or a random one, or the one that best sorts rows by their sign."""
 
 
-class Pool(NamedTuple):
-    """Real and made-up rows."""
+class RowPool(NamedTuple):
+    """Real and synthetic rows."""
 
     codes: Codes
     """Rows × columns."""
     tally: Floats
-    """For each row: how many real rows it is, its weight, and its answers times its weight."""
+    """For each row: how many real rows it is, its weight, and its responses times its weight."""
     ordered: Bools
     directions: Ints
 
@@ -44,15 +44,15 @@ class Limits(NamedTuple):
     one_hot: bool
     low: float = -np.inf
     high: float = np.inf
-    """The bounds of monotone effects on the first answer."""
-    price: float = 0.0
-    """Of a leaf."""
+    """The bounds of monotone effects on the first response."""
+    leaf_cost: float = 0.0
+    """What a leaf must remove to be kept, as alpha is in cost-complexity pruning."""
     least_gain: float = 0.0
     """Growth ends at a split that gains no more."""
     mode: int = BEST
 
 
-class Sketch(NamedTuple):
+class BinnedTree(NamedTuple):
     column: Ints
     size: Ints
     """The nodes of each node's subtree."""
@@ -62,9 +62,9 @@ class Sketch(NamedTuple):
     """The tallies of each node's rows."""
 
     @staticmethod
-    def blank(nodes: int, width: int) -> "Sketch":
+    def blank(nodes: int, width: int) -> "BinnedTree":
         column, size = np.full(nodes, LEAF), np.ones(nodes, np.int64)
-        return Sketch(column, size, np.zeros((nodes, BINS), np.uint8), np.zeros((nodes, width)))
+        return BinnedTree(column, size, np.zeros((nodes, BINS), np.uint8), np.zeros((nodes, width)))
 
     @property
     def n_leaves(self) -> int:
@@ -75,23 +75,24 @@ class Sketch(NamedTuple):
         return self.total[:, SUMS:] / self.total[:, [WEIGHT]]
 
     @property
-    def merits(self) -> Floats:
-        """What each node would have as a leaf."""
+    def reductions(self) -> Floats:
+        """The squared error that each node would remove as a leaf, against predicting zero."""
         return (self.total[:, SUMS:] ** 2).sum(axis=1) / self.total[:, WEIGHT]
 
-    def merit(self, price: float = 0.0) -> float:
-        return float(self.merits[self.column == LEAF].sum()) - price * self.n_leaves
+    def reduction(self, leaf_cost: float = 0.0) -> float:
+        """The squared error that the leaves remove, less a cost for each."""
+        return float(self.reductions[self.column == LEAF].sum()) - leaf_cost * self.n_leaves
 
-    def at(self, node: int) -> "Sketch":
-        return Sketch._make(field[node : node + self.size[node]] for field in self)
+    def at(self, node: int) -> "BinnedTree":
+        return BinnedTree._make(field[node : node + self.size[node]] for field in self)
 
-    def children(self) -> tuple["Sketch", "Sketch"]:
+    def children(self) -> tuple["BinnedTree", "BinnedTree"]:
         return self.at(1), self.at(1 + self.size[1])
 
-    def over(self, left: "Sketch", right: "Sketch") -> "Sketch":
+    def with_children(self, left: "BinnedTree", right: "BinnedTree") -> "BinnedTree":
         """Its first split, with other subtrees."""
         parts: Iterable[Any] = zip(self, left, right, strict=True)
-        joined = Sketch._make(np.concatenate([own[:1], low, high]) for own, low, high in parts)
+        joined = BinnedTree._make(np.concatenate([own[:1], low, high]) for own, low, high in parts)
         joined.size[0] = len(joined.size)
         return joined
 
@@ -100,15 +101,15 @@ class Sketch(NamedTuple):
         right = self.side[0].view(np.bool_)[codes[rows, self.column[0]]]
         return rows[~right], rows[right]
 
-    def reached(self, codes: Codes, rows: Ints) -> Ints:
+    def apply(self, codes: Codes, rows: Ints) -> Ints:
         leaves = np.zeros(len(rows), np.int64)
         _descend(self, codes, rows, leaves)
         return leaves
 
 
-class _Work(NamedTuple):
+class _Buffers(NamedTuple):
     histogram: Floats
-    stumps: Sketch
+    stumps: BinnedTree
     """Each column's split."""
     gains: Floats
     order: Ints
@@ -118,22 +119,20 @@ class _Work(NamedTuple):
     """Of the random draws."""
 
 
-class Sketcher:
-    """Grows sketches on a pool. It has room for one at a time, so each thread needs its own."""
+class BinnedGrower:
+    """Grows binned trees on some rows. Each thread needs its own, as it reuses its memory."""
 
-    def __init__(self, pool: Pool, most_leaves: int, seed: int = 0) -> None:
+    def __init__(self, pool: RowPool, most_leaves: int, seed: int = 0) -> None:
         self.pool = pool
         n_columns, width = pool.codes.shape[1], pool.tally.shape[1]
-        self.columns, self.leaf = np.arange(n_columns), Sketch.blank(1, width)
-        self._room = Sketch.blank(2 * most_leaves + 1, width)
-        self._waiting, self._bounds = (
-            np.zeros((most_leaves + 2, 4), np.int64),
-            np.zeros((most_leaves + 2, 2)),
-        )
-        self._merits = np.zeros(2 * most_leaves + 1)
-        self._work = _Work(
+        self.columns, self.leaf = np.arange(n_columns), BinnedTree.blank(1, width)
+        self._room = BinnedTree.blank(2 * most_leaves + 1, width)
+        self._waiting = np.zeros((most_leaves + 2, 4), np.int64)
+        self._bounds = np.zeros((most_leaves + 2, 2))
+        self._reductions = np.zeros(2 * most_leaves + 1)
+        self._buffers = _Buffers(
             np.zeros((n_columns, BINS, width)),
-            Sketch.blank(n_columns, width),
+            BinnedTree.blank(n_columns, width),
             np.zeros(n_columns),
             np.zeros(BINS + 1, np.int64),
             np.zeros(BINS),
@@ -141,28 +140,33 @@ class Sketcher:
             np.array([seed]),
         )
 
-    def complete(
-        self, start: Sketch, rows: Ints, limits: Limits, columns: Ints | None = None
-    ) -> Sketch:
-        """Keep a sketch's splits where they are allowed, grow greedily below, and prune."""
+    def regrow(
+        self, start: BinnedTree, rows: Ints, limits: Limits, columns: Ints | None = None
+    ) -> BinnedTree:
+        """Keep a tree's splits where they are allowed, grow greedily below, and prune."""
         columns = self.columns if columns is None else columns
         room, waiting = self._room, (self._waiting, self._bounds)
-        grown = _grow(self.pool, rows.copy(), columns, limits, start, room, *waiting, self._work)
-        kept = _prune(room, grown, limits.price, self._merits)
-        return Sketch._make(field[:kept].copy() for field in room)
+        grown = _grow(self.pool, rows.copy(), columns, limits, start, room, *waiting, self._buffers)
+        kept = _prune(room, grown, limits.leaf_cost, self._reductions)
+        return BinnedTree._make(field[:kept].copy() for field in room)
 
     def stumps(
         self, rows: Ints, limits: Limits, most: int, tally: Floats | None = None
-    ) -> list[Sketch]:
+    ) -> list[BinnedTree]:
         """The split of each of the best columns, best first, by the pool's tally or another."""
-        pool, work = self.pool if tally is None else self.pool._replace(tally=tally), self._work
-        _scan(pool, rows, self.columns, limits, pool.tally.take(rows, axis=0).sum(axis=0), work)
-        best = np.argsort(-work.gains, kind="stable")[:most]
-        return [work.stumps.at(at).over(self.leaf, self.leaf) for at in best if work.gains[at] > 0]
+        pool = self.pool if tally is None else self.pool._replace(tally=tally)
+        buffers = self._buffers
+        _scan(pool, rows, self.columns, limits, pool.tally.take(rows, axis=0).sum(axis=0), buffers)
+        best = np.argsort(-buffers.gains, kind="stable")[:most]
+        return [
+            buffers.stumps.at(at).with_children(self.leaf, self.leaf)
+            for at in best
+            if buffers.gains[at] > 0
+        ]
 
 
 @in_place
-def _descend(sketch: Sketch, codes: Codes, rows: Ints, leaves: Ints) -> None:
+def _descend(tree: BinnedTree, codes: Codes, rows: Ints, leaves: Ints) -> None:
     # A block of rows goes down together, and without a branch that would be mispredicted.
     for first in range(0, len(rows), 64):
         moving = True
@@ -170,34 +174,34 @@ def _descend(sketch: Sketch, codes: Codes, rows: Ints, leaves: Ints) -> None:
             moving = False
             for at in range(first, min(first + 64, len(rows))):
                 node = leaves[at]
-                if sketch.column[node] != LEAF:
-                    right = sketch.side[node, codes[rows[at], sketch.column[node]]]
-                    leaves[at], moving = node + 1 + right * sketch.size[node + 1], True
+                if tree.column[node] != LEAF:
+                    right = tree.side[node, codes[rows[at], tree.column[node]]]
+                    leaves[at], moving = node + 1 + right * tree.size[node + 1], True
 
 
 @in_place
 def _grow(
-    pool: Pool,
+    pool: RowPool,
     rows: Ints,
     columns: Ints,
     limits: Limits,
-    start: Sketch,
-    out: Sketch,
+    start: BinnedTree,
+    out: BinnedTree,
     waiting: Ints,
     bounds: Floats,
-    work: _Work,
+    buffers: _Buffers,
 ) -> int:
     """`waiting` holds each node to come: its range of rows, its depth and its node of `start`."""
     waiting[0, 0], waiting[0, 1], waiting[0, 2], waiting[0, 3] = 0, len(rows), limits.depth, 0
     bounds[0, 0], bounds[0, 1] = limits.low, limits.high
-    node, top, left = -1, 1, work.left
+    node, top, left = -1, 1, buffers.left
     while top:
         node, top = node + 1, top - 1
         first, end, depth, old = waiting[top, 0], waiting[top, 1], waiting[top, 2], waiting[top, 3]
         low, high, own, total = bounds[top, 0], bounds[top, 1], rows[first:end], out.total[node]
         least, fewest, one_hot = limits.min_leaf, limits.min_split, limits.one_hot
         here = Limits(depth, least, fewest, one_hot, low, high, 0.0, 0.0, limits.mode)
-        _add_up(pool.tally, own, total)
+        _sum_rows(pool.tally, own, total)
         out.column[node] = column = LEAF
         if depth <= 0 or total[COUNT] < limits.min_split or node + top + 3 > len(out.column):
             continue
@@ -205,18 +209,18 @@ def _grow(
         if old >= 0 and start.column[old] != LEAF:
             column, side = start.column[old], start.side[old]
             middle = _partition(pool.codes, own, column, side)
-            _add_up(pool.tally, own[:middle], left)
+            _sum_rows(pool.tally, own[:middle], left)
             if _gain(left, total, here, pool.directions[column]) < 0:
                 column = LEAF
         if column == LEAF:
-            _scan(pool, own, columns, here, total, work)
+            _scan(pool, own, columns, here, total, buffers)
             old, best = -1, limits.least_gain
             for other in columns:
-                if work.gains[other] > best:
-                    column, best = other, work.gains[other]
+                if buffers.gains[other] > best:
+                    column, best = other, buffers.gains[other]
             if column == LEAF:
                 continue
-            side = work.stumps.side[column]
+            side = buffers.stumps.side[column]
             middle = _partition(pool.codes, own, column, side)
         out.column[node] = column
         for code in range(BINS):
@@ -229,7 +233,7 @@ def _grow(
         for child in (right, right + 1):
             waiting[child, 2], bounds[child, 0], bounds[child, 1] = depth - 1, low, high
         if pool.directions[column]:
-            _add_up(pool.tally, own[:middle], left)
+            _sum_rows(pool.tally, own[:middle], left)
             rest = (total[SUMS] - left[SUMS]) / (total[WEIGHT] - left[WEIGHT])
             rising, level = int(pool.directions[column] > 0), (left[SUMS] / left[WEIGHT] + rest) / 2
             bounds[right + rising, 1] = bounds[right + 1 - rising, 0] = level
@@ -238,25 +242,25 @@ def _grow(
 
 
 @in_place
-def _prune(sketch: Sketch, nodes: int, price: float, merits: Floats) -> int:
+def _prune(tree: BinnedTree, nodes: int, leaf_cost: float, reductions: Floats) -> int:
     """Cut what is not worth its leaves, move the rest to the front, and give its length."""
-    column, size, total = sketch.column, sketch.size, sketch.total
+    column, size, total = tree.column, tree.size, tree.total
     for node in range(nodes - 1, -1, -1):
-        merits[node], size[node] = -price, 1
+        reductions[node], size[node] = -leaf_cost, 1
         for slot in range(SUMS, total.shape[1]):
-            merits[node] += total[node, slot] ** 2 / total[node, WEIGHT]
+            reductions[node] += total[node, slot] ** 2 / total[node, WEIGHT]
         if column[node] != LEAF:
             right = node + 1 + size[node + 1]
             size[node] += size[node + 1] + size[right]
-            if merits[node + 1] + merits[right] > merits[node]:
-                merits[node] = merits[node + 1] + merits[right]
+            if reductions[node + 1] + reductions[right] > reductions[node]:
+                reductions[node] = reductions[node + 1] + reductions[right]
             else:
                 column[node] = LEAF
     node = kept = 0
     while node < nodes:
         column[kept] = column[node]
         for code in range(BINS):
-            sketch.side[kept, code] = sketch.side[node, code]
+            tree.side[kept, code] = tree.side[node, code]
         for slot in range(total.shape[1]):
             total[kept, slot] = total[node, slot]
         node, kept = node + (size[node] if column[node] == LEAF else 1), kept + 1
@@ -269,10 +273,10 @@ def _prune(sketch: Sketch, nodes: int, price: float, merits: Floats) -> int:
 
 @in_place
 def _scan(
-    pool: Pool, rows: Ints, columns: Ints, limits: Limits, total: Floats, work: _Work
+    pool: RowPool, rows: Ints, columns: Ints, limits: Limits, total: Floats, buffers: _Buffers
 ) -> None:
     """Find each column's split of some rows, and its gain."""
-    histogram, order, tally, width = work.histogram, work.order, pool.tally, len(total)
+    histogram, order, tally, width = buffers.histogram, buffers.order, pool.tally, len(total)
     for row in rows:
         count, weight, first = tally[row, COUNT], tally[row, WEIGHT], tally[row, SUMS]
         for at in range(len(columns)):
@@ -285,28 +289,31 @@ def _scan(
                 for slot in range(SUMS + 1, width):
                     cell[slot] += tally[row, slot]
     for column in columns:
-        bins, side, filled = histogram[column], work.stumps.side[column], 0
+        bins, side, filled = histogram[column], buffers.stumps.side[column], 0
         for code in range(BINS):
             order[filled] = code
             filled += bins[code, WEIGHT] > 0
-        work.stumps.column[column], work.gains[column] = column, 0.0
-        direction, gaps = pool.directions[column], int(bins[MISSING, WEIGHT] > 0)
+        buffers.stumps.column[column], buffers.gains[column] = column, 0.0
+        direction, has_missing = pool.directions[column], bins[MISSING, WEIGHT] > 0
         if not pool.ordered[column]:
-            _rank_levels(bins, order[:filled], total, work)
+            _rank_levels(bins, order[:filled], total, buffers)
         order[filled] = MISSING
-        # Along a scale, gaps are tried before the lowest bin, and then after the highest.
-        for turn in range(1 + (gaps and pool.ordered[column])):
+        # Along a scale, missing values are tried before the lowest bin, and then after the highest.
+        tries_missing = has_missing and pool.ordered[column]
+        for turn in range(2 if tries_missing else 1):
             alone = limits.one_hot and not pool.ordered[column]
-            own, first = order[turn : turn + filled], int(gaps > turn and pool.ordered[column])
-            gain, cut, is_small = _best_cut(bins, own, first, total, limits, direction, alone, work)
-            if gain <= work.gains[column]:
+            own, first = order[turn : turn + filled], int(tries_missing and turn == 0)
+            gain, cut, is_small = _best_cut(
+                bins, own, first, total, limits, direction, alone, buffers
+            )
+            if gain <= buffers.gains[column]:
                 continue
-            work.gains[column] = gain
+            buffers.gains[column] = gain
             if pool.ordered[column]:
                 last = (own[cut] + own[cut + 1] - 1) // 2 if own[cut + 1] != MISSING else BINS
                 for code in range(BINS):
                     side[code] = code > last
-                side[MISSING] = turn if gaps else is_small
+                side[MISSING] = turn if has_missing else is_small
                 continue
             for code in range(BINS):
                 side[code] = is_small or alone
@@ -326,14 +333,14 @@ def _best_cut(
     limits: Limits,
     direction: int,
     alone: bool,
-    work: _Work,
+    buffers: _Buffers,
 ) -> tuple[float, int, bool]:
     """The gain, the last place of `order` that goes left, and whether that is the smaller side."""
-    left, best, cut, is_small = work.left, 0.0, 0, False
-    places = len(order) - (not alone)
+    left, best, cut, is_small = buffers.left, 0.0, 0, False
+    places = len(order) if alone else len(order) - 1
     if limits.mode == RANDOM and places > first:
-        work.state[0] = (work.state[0] * 1_103_515_245 + 12_345) % 2**31
-        first += work.state[0] * (places - first) >> 31
+        buffers.state[0] = (buffers.state[0] * 1_103_515_245 + 12_345) % 2**31
+        first += buffers.state[0] * (places - first) >> 31
         places = first + 1
     for place in range(places):
         for slot in range(len(left)):
@@ -346,8 +353,8 @@ def _best_cut(
 
 
 @helper
-def _rank_levels(bins: Floats, order: Ints, total: Floats, work: _Work) -> None:
-    """Sort a category's bins by their mean of the answer on which they differ most."""
+def _rank_levels(bins: Floats, order: Ints, total: Floats, buffers: _Buffers) -> None:
+    """Sort a category's bins by their mean of the response on which they differ most."""
     widest, chosen = -1.0, SUMS
     for slot in range(SUMS, len(total)):
         spread = -(total[slot] ** 2) / total[WEIGHT]
@@ -357,8 +364,8 @@ def _rank_levels(bins: Floats, order: Ints, total: Floats, work: _Work) -> None:
             widest, chosen = spread, slot
     for place in range(len(order)):
         code, to = order[place], place
-        work.keys[code] = bins[code, chosen] / bins[code, WEIGHT]
-        while to and work.keys[order[to - 1]] > work.keys[code]:
+        buffers.keys[code] = bins[code, chosen] / bins[code, WEIGHT]
+        while to and buffers.keys[order[to - 1]] > buffers.keys[code]:
             order[to], to = order[to - 1], to - 1
         order[to] = code
 
@@ -383,7 +390,7 @@ def _gain(left: Floats, total: Floats, limits: Limits, direction: int) -> float:
 
 
 @helper
-def _add_up(tally: Floats, rows: Ints, total: Floats) -> None:
+def _sum_rows(tally: Floats, rows: Ints, total: Floats) -> None:
     for slot in range(len(total)):
         amount = 0.0
         for row in rows:

@@ -1,4 +1,4 @@
-"""From a table's values to the bins of a sketch, and from a sketch's splits back to real ones."""
+"""From a table's values to the bins of a `BinnedTree`, and from its splits back to real ones."""
 
 from dataclasses import dataclass
 
@@ -17,7 +17,7 @@ FEW_ROWS = 3
 
 
 @dataclass(frozen=True, eq=False)
-class Coding:
+class ColumnBins:
     """One column's bins."""
 
     column: int
@@ -27,15 +27,17 @@ class Coding:
     """The bin of each level, if it has levels."""
 
     @staticmethod
-    def of(search: Search, column: int, rows: Ints, answers: Floats, greedy: Tree) -> "Coding":
-        """`answers` are those of the `rows`, less their mean."""
+    def of(
+        search: Search, column: int, rows: Ints, responses: Floats, greedy: Tree
+    ) -> "ColumnBins":
+        """`responses` are those of the `rows`, less their mean."""
         bins, one_hot = search.bins, search.growth.categories == "one_hot"
         values, n_levels = bins.values[column, rows], int(bins.n_levels[column])
         if n_levels and not bins.ordered[column]:
             known, levels = values >= 0, np.full(n_levels, RARE, np.uint8)
             present, level = np.unique(values[known].astype(np.intp), return_inverse=True)
-            levels[present] = 1 + _level_bins(level, answers[known], one_hot)
-            return Coding(column, None, levels)
+            levels[present] = 1 + _level_bins(level, responses[known], one_hot)
+            return ColumnBins(column, None, levels)
         values = values[~np.isnan(values)]
         distinct, sizes = np.unique(values, return_counts=True)
         after = np.arange(len(distinct) - 1)
@@ -47,7 +49,9 @@ class Coding:
             shares = np.linspace(0, len(values), BINS - len(own))[1:-1]
             after = np.intersect1d(after, [*found, *np.searchsorted(np.cumsum(sizes), shares)])
         cuts = tidy_midpoints(distinct[after], distinct[after + 1], bins.steps[column])
-        return Coding(column, cuts, 1 + np.searchsorted(cuts, np.arange(n_levels)).astype(np.uint8))
+        return ColumnBins(
+            column, cuts, 1 + np.searchsorted(cuts, np.arange(n_levels)).astype(np.uint8)
+        )
 
     def encode(self, values: Floats) -> Codes:
         if self.cuts is None or len(self.levels):
@@ -57,39 +61,42 @@ class Coding:
         return np.where(np.isnan(values), np.uint8(MISSING), codes)
 
     def numbers(self, values: Floats) -> Floats:
-        """Each bin's standardised mean. It is 0 for gaps, and for levels that have no order."""
+        """Each bin's standardised mean, or 0 for missing values and levels with no order."""
         known = values[np.isfinite(values)]
         if not len(known) or (self.cuts is None and len(self.levels) > 2):
             return np.zeros(BINS)
-        tamed = known.clip(*np.quantile(known, [TAIL, 1 - TAIL], method="nearest"))
-        tamed /= np.abs(tamed).max() or 1.0
-        codes, standard = self.encode(known), (tamed - tamed.mean()) / max(tamed.std(), 1e-12)
+        winsorised = known.clip(*np.quantile(known, [TAIL, 1 - TAIL], method="nearest"))
+        winsorised /= np.abs(winsorised).max() or 1.0
+        codes = self.encode(known)
+        standard = (winsorised - winsorised.mean()) / max(winsorised.std(), 1e-12)
         return np.bincount(codes, standard, BINS) / np.bincount(codes, minlength=BINS).clip(1)
 
-    def split(self, side: Codes, met: Codes, left: Floats, right: Floats, one_hot: bool) -> Split:
+    def split(
+        self, side: Codes, codes_seen: Codes, left: Floats, right: Floats, one_hot: bool
+    ) -> Split:
         """`left` and `right` are the values of the real rows that it sends to each side.
 
-        `met` are the bins of the made-up rows there too, which tell where further levels belong.
+        `codes_seen` also has the bins of the synthetic rows there, which place further levels.
         """
-        gaps, larger = np.isnan(np.append(left, right)), int(len(left) <= len(right))
+        has_missing, larger = np.isnan(np.append(left, right)).any(), int(len(left) <= len(right))
         if self.cuts is not None and not len(self.levels):
             last = BINS - 2 - int(side[1:].sum())
             threshold = np.inf if np.isnan(right).all() else float(self.cuts[last])
             return Split(
-                self.column, threshold, missing=int(side[MISSING]) if gaps.any() else larger
+                self.column, threshold, missing=int(side[MISSING]) if has_missing else larger
             )
         branches = side[self.levels].astype(np.int64)
         unseen = 1 if one_hot and self.cuts is None else larger
         if self.cuts is None:
-            branches[~np.isin(self.levels, met)] = ABSENT
-        missing = int(side[MISSING]) if gaps.any() else unseen
+            branches[~np.isin(self.levels, codes_seen)] = ABSENT
+        missing = int(side[MISSING]) if has_missing else unseen
         return Split(self.column, branches=tuple(branches.tolist()), missing=missing, unseen=unseen)
 
 
-def _level_bins(level: Ints, answers: Floats, one_hot: bool) -> Ints:
+def _level_bins(level: Ints, responses: Floats, one_hot: bool) -> Ints:
     """From each row's level to each level's bin, both from 0.
 
-    Where the bins are too few, levels with like answers share one, and the last is for those with
+    Where the bins are too few, levels with like responses share one, and the last is for those with
     too few rows to tell. If a split must be of one level against the rest, the commonest keep their
     own instead.
     """
@@ -98,7 +105,7 @@ def _level_bins(level: Ints, answers: Floats, one_hot: bool) -> Ints:
         return np.arange(len(sizes))
     if one_hot:
         return np.minimum(np.argsort(np.argsort(-sizes, kind="stable")), room)
-    sums = np.column_stack([np.bincount(level, answer) for answer in answers.T])
+    sums = np.column_stack([np.bincount(level, response) for response in responses.T])
     means = sums / (sizes[:, None] + 1)
     widest = np.linalg.eigh(sums.T @ means).eigenvectors[:, -1]
     ranked = np.argsort(means @ widest, kind="stable")

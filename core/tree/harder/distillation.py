@@ -1,126 +1,141 @@
-"""A boosted model that answers for real and made-up rows, so that a small tree has more to go on.
+"""What the harder search fits: real and synthetic rows, with a boosted ensemble's predictions."""
 
-Its answers are far less noisy than the rows' own, and made-up rows fill the gaps between real ones.
-It starts from a straight line, and boosts sketches with random cuts: they give smooth answers, and
-any number of them in one tree.
-"""
-
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
-from ...runtime.threads import checkpoint
-from ...types import Bools, Floats, Ints
-from ..kernels.jit import in_place
-from .binned_tree import COUNT, MISSING, RANDOM, SUMS, WEIGHT, Codes, Limits, Pool, Sketcher
+from ...types import Floats, Ints
+from ..kernels.nodes import Rows
+from ..search import Search
+from ..splitters import rank_splits
+from ..tree import Tree
+from .binned_tree import SUMS, WEIGHT, RowPool
+from .binning import ColumnBins
+from .boosting import ensemble_predictions
+from .synthetic_rows import synthetic_rows
 
-NEIGHBOURS, MOST_RIVALS = 12, 400
-"""A neighbour is the nearest of some rows drawn by lot: about a row's 12th nearest of all."""
-WAY, BLUR = 0.7, 0.6
-"""A made-up row lies up to so much of the way to a neighbour, and each cell strays by so much."""
-MEMBERS = 6
-"""Each leaves out its own part of the rows, which tells it when to stop."""
-ROUNDS, PATIENCE, PROGRESS = 150, 6, 0.9995
-RATE, RIDGE = 0.25, 2.0
-LINE_RATE, LINE_RIDGES = 0.6, (1, 10, 100)
-SHARE_OF_COLUMNS = 0.6
-LIMITS = Limits(depth=6, min_leaf=4.0, min_split=8.0, one_hot=False, mode=RANDOM)
+MOST_ROWS, MOST_CELLS, MOST_COLUMNS = 50_000, 1_000_000, 80
+FEWEST_SAMPLED = 3_000
+MANY_LEVELS = 12
+MOST_SYNTHETIC = 10_000
+SYNTHETIC_WEIGHT, HALVING_ROWS = 1.5, 1_000
+"""Together, synthetic rows weigh this many times the real ones, and half that at `HALVING_ROWS`."""
+OWN_PART, OWN_ROWS = 0.2, 30_000
+"""A real row keeps this part of its own response, and at `OWN_ROWS` rows half of the rest."""
 
 
-def made_up(
-    codes: Codes, ordered: Bools, count: int, random: np.random.Generator
-) -> tuple[Ints, Ints]:
-    """Each made-up row's real parent, and for each of its cells a real row that has that value.
+@dataclass(frozen=True, eq=False)
+class DistilledRows:
+    search: Search
+    ids: Ints
+    """The real rows, which are the pool's first: all, or a sample of a large table."""
+    binnings: list[ColumnBins]
+    pool: RowPool
+    cells: Ints
+    """Synthetic rows × `binnings`: the real row that gives the value."""
+    parents: Ints
+    """And the one that gives it in any other column."""
+    predicted: Floats
+    """The ensemble's prediction of `responses_of` for each row of the pool."""
 
-    A row's cells move towards a neighbour together, so that columns which go together still do.
+    @staticmethod
+    def of(
+        search: Search, rows: Rows, greedy: Tree, groups: Ints | None, random: np.random.Generator
+    ) -> "DistilledRows":
+        columns = _columns(search, rows, greedy)
+        width = responses_of(search, rows.ids[:1]).shape[1]
+        room = MOST_CELLS * (SUMS + 1) // (len(columns) * (SUMS + width))
+        room = int(np.clip(room, FEWEST_SAMPLED, MOST_ROWS))
+        ids, weights = _sampled(search, rows, room, random)
+        # Centred and scaled, so that sums of squares neither overflow nor cancel.
+        responses = responses_of(search, ids)
+        centre, scale = responses.mean(axis=0), float(np.ptp(responses, axis=0).max()) or 1.0
+        responses = (responses - centre) / scale
+        binnings = [ColumnBins.of(search, column, ids, responses, greedy) for column in columns]
+        values = [search.bins.values[column, ids] for column in columns]
+        codes = np.column_stack(list(map(ColumnBins.encode, binnings, values)))
+        ordered = np.array([binning.cuts is not None for binning in binnings])
+        parents, cells = synthetic_rows(
+            codes, ordered, min(MOST_SYNTHETIC, room, 50 * len(ids)), random
+        )
+        relative_weight = SYNTHETIC_WEIGHT * len(ids) / len(parents) / (1 + len(ids) / HALVING_ROWS)
+        sizes = np.ones(len(ids)) if search.sizes is None else search.sizes[ids]
+        tally = np.zeros((len(ids) + len(parents), SUMS + width))
+        tally[: len(ids), :SUMS] = np.column_stack([sizes, weights])
+        tally[len(ids) :, WEIGHT] = relative_weight * weights[parents]
+        codes = np.vstack([codes, np.take_along_axis(codes, cells, axis=0)])
+        pool = RowPool(codes, tally, ordered, np.zeros(len(columns), np.int64))
+        by_bin = np.column_stack(list(map(ColumnBins.numbers, binnings, values)))
+        units = np.unique(ids if groups is None else groups[ids], return_inverse=True)[1]
+        predicted = ensemble_predictions(
+            pool, np.take_along_axis(by_bin, codes, axis=0), responses, units, random
+        )
+        own = OWN_PART + (1 - OWN_PART) * len(ids) / (len(ids) + OWN_ROWS)
+        predicted[: len(ids)] += own * (responses - predicted[: len(ids)])
+        tally[:, SUMS:] = predicted * tally[:, [WEIGHT]]
+        if search.directions is not None:
+            pool = pool._replace(directions=search.directions[columns])
+        return DistilledRows(
+            search, ids, binnings, pool, ids[cells], ids[parents], predicted * scale + centre
+        )
+
+    def reached(self, tree: Tree) -> Ints:
+        """The leaf of a real tree for each row of the pool."""
+        given = {binning.column: self.cells[:, at] for at, binning in enumerate(self.binnings)}
+        X = np.empty((len(self.predicted), len(tree.asked)), order="F")
+        for at, column in enumerate(tree.asked.tolist()):
+            rows = np.append(self.ids, given.get(column, self.parents))
+            X[:, at] = self.search.bins.values[column, rows]
+        return tree.narrowed().apply(X)
+
+    def expected(self, tree: Tree) -> Floats:
+        """The ensemble's mean prediction at each node, or NaN where the pool has no row."""
+        weights = self.pool.tally[:, [WEIGHT]]
+        sums = np.zeros((len(tree), 1 + self.predicted.shape[1]))
+        np.add.at(sums, self.reached(tree), np.hstack([weights, weights * self.predicted]))
+        sums = tree.subtree_sums(sums)
+        return sums[:, 1:] / np.where(sums[:, :1] > 0, sums[:, :1], np.nan)
+
+
+def responses_of(search: Search, ids: Ints) -> Floats:
+    """Rows × numbers whose squared error is the loss. Two classes need only one."""
+    parts, targets = [], search.targets
+    for view in map(search.viewing, range(search.n_targets)):
+        y = view.y[ids, None]
+        if view.n_classes:
+            y = (y == np.arange(view.n_classes if view.n_classes > 2 else 1)).astype(np.float64)
+        if targets and view.targets:
+            y = y * np.sqrt(targets.importance[view.targets.in_view] / min(y.shape[1], 2))
+        parts.append(y)
+    return np.hstack(parts)
+
+
+def _columns(search: Search, rows: Rows, greedy: Tree) -> list[int]:
+    """All or, of very many, those that the greedy tree uses most, and then the best at the root.
+
+    Many levels can be parted to fit any noise, so such a column is kept only if the greedy tree
+    uses it.
     """
-    n_rows = len(codes)
-    parents, order = np.resize(random.permutation(n_rows), count), random.permutation(n_rows)
-    scaled = (codes * (255 / np.maximum(codes.max(axis=0), 1))).astype(np.uint8)
-    rivals = int(np.clip(n_rows // NEIGHBOURS, 1, MOST_RIVALS))
-    near = random.integers(n_rows - rivals + 1, size=count)
-    _nearest(scaled[parents], scaled[order], rivals, near)
-    own, other = codes[parents], codes[order[near]]
-    way = random.uniform(0, WAY, (count, 1)) + random.normal(0, BLUR, own.shape)
-    way = way.clip(-BLUR, 1 + BLUR)
-    cells = np.where(random.random(own.shape) < way, order[near][:, None], parents[:, None])
-    between = np.rint(own + way * (other - own.astype(np.float64))).clip(MISSING + 1)
-    for column in np.flatnonzero(ordered):
-        known = (own[:, column] != MISSING) & (other[:, column] != MISSING)
-        bins, rows = np.unique(codes[:, column], return_index=True)
-        cells[known, column] = rows.take(bins.searchsorted(between[known, column]), mode="clip")
-    return parents, cells
+    bins, n_columns = search.bins, len(search.bins.values)
+    used = np.argsort(-greedy.importances(n_columns), kind="stable")[: len(greedy.asked)].tolist()
+    others = list(range(n_columns))
+    if n_columns > MOST_COLUMNS:
+        others = [candidate.split.column for candidate in rank_splits(search, rows)]
+    safe = [at for at in others if bins.ordered[at] or bins.n_levels[at] <= MANY_LEVELS]
+    return sorted(list(dict.fromkeys([*used, *safe]))[:MOST_COLUMNS] or others)
 
 
-@in_place
-def _nearest(own: Codes, others: Codes, rivals: int, near: Ints) -> None:
-    """Of so many of the `others` from `near` on, put the nearest to each of `own` in `near`."""
-    for row in range(len(own)):
-        least = np.int64(2**62)
-        for other in range(near[row], near[row] + rivals):
-            distance, one, two = np.int64(0), own[row], others[other]
-            for column in range(len(one)):
-                distance += abs(np.int64(one[column]) - np.int64(two[column]))
-            if 0 < distance < least:
-                least, near[row] = distance, other
-
-
-def taught(
-    pool: Pool, numbers: Floats, answers: Floats, units: Ints, random: np.random.Generator
-) -> Floats:
-    """The teacher's answers for a whole pool. Its first rows are real, and have these `answers`.
-
-    `numbers` are the pool's cells on a common scale. `units` numbers the real rows' groups from 0,
-    and there are at least as many as `MEMBERS`.
-    """
-    part = random.permutation(units.max() + 1)[units] % MEMBERS
-    weights = pool.tally[: len(answers), WEIGHT]
-    said = sum(
-        _boosted(pool, _line(numbers, answers, weights, is_held), answers, is_held, random)
-        for is_held in part == np.arange(MEMBERS)[:, None]
-    )
-    return np.clip(said / MEMBERS, answers.min(axis=0), answers.max(axis=0))
-
-
-def _line(numbers: Floats, answers: Floats, weights: Floats, is_held: Bools) -> Floats:
-    """Part of the way from the mean to the ridge regression that best fits the held rows."""
-    own, real = weights * ~is_held, slice(len(answers))
-    mean = np.average(answers, axis=0, weights=own)
-    numbers = numbers - np.average(numbers[real], axis=0, weights=own)
-    weighted = numbers[real].T * own
-    gram, pull = weighted @ numbers[real], weighted @ (answers - mean)
-    tried: list[Any] = [
-        np.linalg.solve(gram + ridge * np.eye(len(gram)), pull) for ridge in LINE_RIDGES
-    ]
-
-    def loss(slopes: Floats) -> float:
-        errors = (mean + numbers[real] @ slopes - answers)[is_held]
-        return float(weights[is_held] @ (errors**2).sum(axis=1))
-
-    return mean + LINE_RATE * numbers @ min([0 * pull, *tried], key=loss)
-
-
-def _boosted(
-    pool: Pool, said: Floats, answers: Floats, is_held: Bools, random: np.random.Generator
-) -> Floats:
-    (n_rows, n_columns), n_real = pool.codes.shape, len(answers)
-    every, learned = np.arange(n_rows), np.flatnonzero(~is_held)
-    tally = np.column_stack([pool.tally[:n_real, :SUMS], answers])
-    weights = tally[:, WEIGHT].copy()
-    sketcher = Sketcher(pool._replace(tally=tally), 2**LIMITS.depth, int(random.integers(2**31)))
-    drawn = max(3, round(SHARE_OF_COLUMNS * n_columns))
-    best, least, idle = said, np.inf, 0
-    for _ in range(ROUNDS):
-        checkpoint()
-        errors = answers - said[:n_real]
-        tally[:, SUMS:] = errors * weights[:, None]
-        if (loss := (tally[:, SUMS:] * errors * is_held[:, None]).sum()) < PROGRESS * least:
-            best, least, idle = said, loss, 0
-        elif (idle := idle + 1) > PATIENCE:
-            break
-        columns = random.permutation(n_columns)[:drawn]
-        sketch = sketcher.complete(sketcher.leaf, learned, LIMITS, columns)
-        rows = sketch.total[:, [COUNT]]
-        steps = RATE * sketch.means * rows / (rows + RIDGE)
-        said = said + steps.take(sketch.reached(pool.codes, every), axis=0)
-    return best
+def _sampled(
+    search: Search, rows: Rows, room: int, random: np.random.Generator
+) -> tuple[Ints, Floats]:
+    """About `room` rows at most, and their weights. A rare class keeps all of its rows."""
+    ids, chance = rows.ids.astype(np.intp), np.ones(len(rows.ids))
+    if len(ids) > room:
+        classes = rows.y.astype(np.intp) if search.n_classes else np.zeros(len(ids), np.intp)
+        sizes = np.bincount(classes)
+        ascending = np.sort(sizes)
+        left = room - np.cumsum(ascending) + ascending
+        chance = np.minimum(1, (left / np.arange(len(sizes), 0, -1)).max() / sizes[classes])
+    kept = random.random(len(ids)) < chance
+    weights = (rows.weight / chance)[kept]
+    return ids[kept], weights / weights.mean()

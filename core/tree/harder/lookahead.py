@@ -1,7 +1,7 @@
-"""Improving a sketch from the root down, by what each split leads to and not by what it gains.
+"""Improving a tree from the root down, by what each split leads to and not by what it gains.
 
-At each node some other splits are tried. Each is finished greedily and pruned at one price a leaf,
-and the best finished subtree stays. The price only steers: the size is cut exactly afterwards.
+At each node some other splits are tried. Each is finished greedily and pruned at one cost a leaf,
+and the best finished subtree stays. The cost only steers: the size is cut exactly afterwards.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -11,7 +11,7 @@ import numpy as np
 
 from ...runtime.threads import checkpoint
 from ...types import Floats, Ints
-from .binned_tree import BINS, LEAF, SORTING, SUMS, WEIGHT, Limits, Sketch, Sketcher
+from .binned_tree import BINS, LEAF, SORTING, SUMS, WEIGHT, BinnedGrower, BinnedTree, Limits
 
 COLUMNS_TRIED, SORTINGS_TRIED = 4, 2
 OTHER_CUTS = (0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8)
@@ -21,139 +21,147 @@ NOISE = 1e-8
 """A gain of this share of all the error is none."""
 
 
-Move = Callable[[Sketcher, Sketch, Ints, Limits], Iterator[Sketch]]
-"""Gives sketches to try in place of a node's."""
+Move = Callable[[BinnedGrower, BinnedTree, Ints, Limits], Iterator[BinnedTree]]
+"""Gives trees to try in place of a node's."""
 
 
-class Site(NamedTuple):
+class Opening(NamedTuple):
     """A place where the search is free: the root, or a leaf of the user's own splits."""
 
     rows: Ints
     limits: Limits
 
 
-def best_sketches(sketcher: Sketcher, sites: Sequence[Site], leaves: int) -> list[Sketch]:
-    """A sketch for each site, with at most so many leaves in all."""
-    tally = sketcher.pool.tally
+def best_trees(grower: BinnedGrower, openings: Sequence[Opening], leaves: int) -> list[BinnedTree]:
+    """A tree for each opening, with at most so many leaves in all."""
+    tally = grower.pool.tally
     error = float((tally[:, SUMS:] ** 2 / tally[:, [WEIGHT]]).sum())
     noise = NOISE * error
-    # Greedy growth ends at a split that gains less than the `hopeless` part of a leaf's price.
-    moves: list[Move] = [_other_splits, _resorted]
-    passes, hopeless = 2, 0.25
+    # Greedy growth ends at a split that gains less than `least_share` of a leaf's cost.
+    moves: list[Move] = [_other_splits, _reassignments]
+    passes, least_share = 2, 0.25
     if leaves <= SMALL:
-        moves, passes, hopeless = [_other_splits, _other_cuts, _resorted], 3, 0.1
+        moves, passes, least_share = [_other_splits, _other_cuts, _reassignments], 3, 0.1
 
-    def sized(starts: Sequence[Sketch], least: float) -> tuple[list[Sketch], float]:
+    def regrown_to_size(
+        starts: Sequence[BinnedTree], least: float
+    ) -> tuple[list[BinnedTree], float]:
         while True:
             checkpoint()
             grown = [
-                sketcher.complete(start, rows, limits._replace(least_gain=max(least, noise)))
-                for start, (rows, limits) in zip(starts, sites, strict=True)
+                grower.regrow(start, rows, limits._replace(least_gain=max(least, noise)))
+                for start, (rows, limits) in zip(starts, openings, strict=True)
             ]
-            if sum(sketch.n_leaves for sketch in grown) > leaves or least <= noise:
+            if sum(tree.n_leaves for tree in grown) > leaves or least <= noise:
                 return best_subtrees(grown, leaves)
             least /= 4
 
-    latest, price = sized([sketcher.leaf] * len(sites), error / leaves / 20)
-    latest, price = sized(latest, hopeless * price)
+    latest, leaf_cost = regrown_to_size([grower.leaf] * len(openings), error / leaves / 20)
+    latest, leaf_cost = regrown_to_size(latest, least_share * leaf_cost)
     results = [latest]
     for _ in range(passes):
-        least = max(hopeless * price, noise)
+        least = max(least_share * leaf_cost, noise)
         improved = [
-            _improved(sketcher, sketch, rows, limits._replace(price=price, least_gain=least), moves)
-            for sketch, (rows, limits) in zip(latest, sites, strict=True)
+            _improved(
+                grower, tree, rows, limits._replace(leaf_cost=leaf_cost, least_gain=least), moves
+            )
+            for tree, (rows, limits) in zip(latest, openings, strict=True)
         ]
-        latest, price = sized(improved, least)
+        latest, leaf_cost = regrown_to_size(improved, least)
         results.append(latest)
-    return max(results, key=lambda sketches: sum(map(Sketch.merit, sketches)))
+    return max(results, key=lambda trees: sum(map(BinnedTree.reduction, trees)))
 
 
 def _improved(
-    sketcher: Sketcher, sketch: Sketch, rows: Ints, limits: Limits, moves: list[Move]
-) -> Sketch:
+    grower: BinnedGrower, tree: BinnedTree, rows: Ints, limits: Limits, moves: list[Move]
+) -> BinnedTree:
     checkpoint()
-    if sketch.n_leaves == 1:
-        return sketch
+    if tree.n_leaves == 1:
+        return tree
     for move in moves:
-        starts = move(sketcher, sketch, rows, limits)
-        tried = [sketcher.complete(start, rows, limits) for start in starts]
-        sketch = max([sketch, *tried], key=lambda one: one.merit(limits.price))
-        if sketch.n_leaves == 1:
-            return sketch
-    children = sketch.children()
+        starts = move(grower, tree, rows, limits)
+        tried = [grower.regrow(start, rows, limits) for start in starts]
+        tree = max([tree, *tried], key=lambda one: one.reduction(limits.leaf_cost))
+        if tree.n_leaves == 1:
+            return tree
+    children = tree.children()
     below = [limits._replace(depth=limits.depth - 1)] * 2
-    if direction := sketcher.pool.directions[sketch.column[0]]:
+    if direction := grower.pool.directions[tree.column[0]]:
         middle = float(sum(child.means[0, 0] for child in children) / 2)
         below = [below[0]._replace(high=middle), below[0]._replace(low=middle)][::direction]
-    parts = zip(children, sketch.divide(sketcher.pool.codes, rows), below, strict=True)
-    return sketch.over(*(_improved(sketcher, *part, moves) for part in parts))
+    parts = zip(children, tree.divide(grower.pool.codes, rows), below, strict=True)
+    return tree.with_children(*(_improved(grower, *part, moves) for part in parts))
 
 
 def _other_splits(
-    sketcher: Sketcher, sketch: Sketch, rows: Ints, limits: Limits
-) -> Iterator[Sketch]:
+    grower: BinnedGrower, tree: BinnedTree, rows: Ints, limits: Limits
+) -> Iterator[BinnedTree]:
     """The best columns' splits, and then each child's split, with the whole subtree below it."""
-    yield from sketcher.stumps(rows, limits, COLUMNS_TRIED)
-    yield from (child.over(sketch, sketch) for child in sketch.children() if child.n_leaves > 1)
+    yield from grower.stumps(rows, limits, COLUMNS_TRIED)
+    yield from (child.with_children(tree, tree) for child in tree.children() if child.n_leaves > 1)
 
 
-def _other_cuts(sketcher: Sketcher, sketch: Sketch, rows: Ints, limits: Limits) -> Iterator[Sketch]:
+def _other_cuts(
+    grower: BinnedGrower, tree: BinnedTree, rows: Ints, limits: Limits
+) -> Iterator[BinnedTree]:
     """The best cut for two leaves is seldom the best for three or five."""
-    pool, column = sketcher.pool, sketch.column[0]
-    if sketch.n_leaves < 3 or not pool.ordered[column]:
+    pool, column = grower.pool, tree.column[0]
+    if tree.n_leaves < 3 or not pool.ordered[column]:
         return
     shares = np.bincount(pool.codes[rows, column], minlength=BINS).cumsum() / len(rows)
     for last in np.unique(shares.searchsorted(OTHER_CUTS)):
-        stump = sketch.over(sketcher.leaf, sketcher.leaf)
+        stump = tree.with_children(grower.leaf, grower.leaf)
         stump.side[0, 1:] = np.arange(1, BINS) > max(last, 1)
         yield stump
 
 
-def _resorted(sketcher: Sketcher, sketch: Sketch, rows: Ints, limits: Limits) -> Iterator[Sketch]:
+def _reassignments(
+    grower: BinnedGrower, tree: BinnedTree, rows: Ints, limits: Limits
+) -> Iterator[BinnedTree]:
     """The same subtrees, under the splits that best send each row to the one that suits it."""
-    if sketch.n_leaves < 3:
+    if tree.n_leaves < 3:
         return
-    pool, children = sketcher.pool, sketch.children()
+    pool, children = grower.pool, tree.children()
     own, tally = pool.tally[rows], np.empty_like(pool.tally)
-    left, right = (child.means[child.reached(pool.codes, rows)] for child in children)
-    leaning = ((right - left) * (2 * own[:, SUMS:] - own[:, [WEIGHT]] * (left + right))).sum(axis=1)
-    own[:, SUMS:] = leaning[:, None]
+    left, right = (child.means[child.apply(pool.codes, rows)] for child in children)
+    error_saved_on_right = (right - left) * (2 * own[:, SUMS:] - own[:, [WEIGHT]] * (left + right))
+    own[:, SUMS:] = error_saved_on_right.sum(axis=1, keepdims=True)
     tally[rows] = own
-    for stump in sketcher.stumps(rows, limits._replace(mode=SORTING), SORTINGS_TRIED, tally):
+    for stump in grower.stumps(rows, limits._replace(mode=SORTING), SORTINGS_TRIED, tally):
         to_left, to_right = (tally[part, SUMS].sum() for part in stump.divide(pool.codes, rows))
-        yield stump.over(*children[:: 1 if to_left <= to_right else -1])
+        yield stump.with_children(*(children if to_left <= to_right else reversed(children)))
 
 
-def best_subtrees(sketches: Sequence[Sketch], leaves: int) -> tuple[list[Sketch], float]:
-    """The pruning of most merit that has at most so many leaves, and what a leaf is worth there."""
-    room = leaves - len(sketches) + 2
-    plans = [_plan(sketch, room) for sketch in sketches]
+def best_subtrees(trees: Sequence[BinnedTree], leaves: int) -> tuple[list[BinnedTree], float]:
+    """The best pruning of at most so many leaves, and the error that one more leaf removes."""
+    room = leaves - len(trees) + 2
+    plans = [_pruning_plan(tree, room) for tree in trees]
     curve, shares = np.zeros(1), []
     for own, _ in plans:
-        curve, share = _shared(curve, own, room)
+        curve, share = _best_allocation(curve, own, room)
         shares.append(share)
     splits = min(len(curve), room - 1) - 1
     near = curve[max(splits - 1, 0) : splits + 2]
-    price, pruned = float(np.ptp(near)) / max(len(near) - 1, 1), []
-    for sketch, (_, plan), share in reversed(list(zip(sketches, plans, shares, strict=True))):
-        pruned.append(_pruned(sketch, plan, 0, splits - share[splits]))
+    leaf_cost, pruned = float(np.ptp(near)) / max(len(near) - 1, 1), []
+    for tree, (_, plan), share in reversed(list(zip(trees, plans, shares, strict=True))):
+        pruned.append(_pruned(tree, plan, 0, splits - share[splits]))
         splits = share[splits]
-    return pruned[::-1], price
+    return pruned[::-1], leaf_cost
 
 
-def _plan(sketch: Sketch, room: int) -> tuple[Floats, dict[int, Ints]]:
-    """The best merit with 0, 1, … splits, and at each node how many of them go left."""
+def _pruning_plan(tree: BinnedTree, room: int) -> tuple[Floats, dict[int, Ints]]:
+    """The most error removed with 0, 1, … splits, and at each node how many of them go left."""
     curves: list[Floats] = []
     plan = {}
-    for node, merit in reversed(list(enumerate(sketch.merits[:, None]))):
-        if sketch.column[node] != LEAF:
-            both, plan[node] = _shared(curves.pop(), curves.pop(), room - 1)
-            merit = np.append(merit, both)
-        curves.append(merit)
+    for node, reduction in reversed(list(enumerate(tree.reductions[:, None]))):
+        if tree.column[node] != LEAF:
+            both, plan[node] = _best_allocation(curves.pop(), curves.pop(), room - 1)
+            reduction = np.append(reduction, both)
+        curves.append(reduction)
     return curves[0], plan
 
 
-def _shared(first: Floats, second: Floats, room: int) -> tuple[Floats, Ints]:
+def _best_allocation(first: Floats, second: Floats, room: int) -> tuple[Floats, Ints]:
     """The best sum for each number of splits, and the first's part of them."""
     sums = np.full((len(first), len(first) + len(second) - 1), -np.inf)
     own = np.arange(len(first))[:, None]
@@ -161,11 +169,11 @@ def _shared(first: Floats, second: Floats, room: int) -> tuple[Floats, Ints]:
     return sums[:, :room].max(axis=0), sums[:, :room].argmax(axis=0)
 
 
-def _pruned(sketch: Sketch, plan: dict[int, Ints], node: int, splits: int) -> Sketch:
+def _pruned(tree: BinnedTree, plan: dict[int, Ints], node: int, splits: int) -> BinnedTree:
     if not splits:
-        return Sketch.blank(1, 0)._replace(total=sketch.total[node : node + 1])
+        return BinnedTree.blank(1, 0)._replace(total=tree.total[node : node + 1])
     left = int(plan[node][splits - 1])
-    return sketch.at(node).over(
-        _pruned(sketch, plan, node + 1, left),
-        _pruned(sketch, plan, node + 1 + sketch.size[node + 1], splits - 1 - left),
+    return tree.at(node).with_children(
+        _pruned(tree, plan, node + 1, left),
+        _pruned(tree, plan, node + 1 + tree.size[node + 1], splits - 1 - left),
     )

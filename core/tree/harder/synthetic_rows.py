@@ -1,132 +1,51 @@
-"""What the harder search learns from: real and made-up rows in bins, with a teacher's answers."""
-
-from dataclasses import dataclass
+"""Synthetic rows, which fill the space between the training rows."""
 
 import numpy as np
 
-from ...types import Floats, Ints
-from ..kernels.nodes import Rows
-from ..search import Search
-from ..splitters import rank_splits
-from ..tree import Tree
-from .binned_tree import SUMS, WEIGHT, Pool
-from .binning import Coding
-from .distillation import made_up, taught
+from ...types import Bools, Ints
+from ..kernels.jit import in_place
+from .binned_tree import MISSING, Codes
 
-MOST_ROWS, MOST_CELLS, MOST_COLUMNS = 50_000, 1_000_000, 80
-FEWEST_SAMPLED = 3_000
-MANY_LEVELS = 12
-MADE_UP = 10_000
-MADE_UP_WEIGHT, HALVING_ROWS = 1.5, 1_000
-"""Together, made-up rows weigh so many times the real ones: less, the more real ones there are."""
-OWN_PART, OWN_ROWS = 0.2, 30_000
-"""A real row keeps this part of its own answer, and half of the rest where there are so many."""
+NEIGHBOURS, MOST_CANDIDATES = 12, 400
+"""A neighbour is the nearest of a random sample of rows: about a row's 12th nearest of all."""
+MOST_STEP, JITTER = 0.7, 0.6
+"""A synthetic row lies up to this share of the way to a neighbour, and each of its values gets
+noise with this standard deviation, in the same unit."""
 
 
-@dataclass(frozen=True, eq=False)
-class Lesson:
-    search: Search
-    ids: Ints
-    """The real rows, which are the pool's first: all, or a sample of a large table."""
-    codings: list[Coding]
-    pool: Pool
-    cells: Ints
-    """Made-up rows × `codings`: the real row that gives the value."""
-    parents: Ints
-    """And the one that gives it in any other column."""
-    said: Floats
-    """The teacher's `answers_of` each row of the pool."""
+def synthetic_rows(
+    codes: Codes, ordered: Bools, count: int, random: np.random.Generator
+) -> tuple[Ints, Ints]:
+    """Each synthetic row's real parent, and for each of its cells a real row that has that value.
 
-    @staticmethod
-    def of(
-        search: Search, rows: Rows, greedy: Tree, groups: Ints | None, random: np.random.Generator
-    ) -> "Lesson":
-        columns = _columns(search, rows, greedy)
-        width = answers_of(search, rows.ids[:1]).shape[1]
-        room = MOST_CELLS * (SUMS + 1) // (len(columns) * (SUMS + width))
-        room = int(np.clip(room, FEWEST_SAMPLED, MOST_ROWS))
-        ids, weights = _sampled(search, rows, room, random)
-        # Centred and scaled, so that sums of squares neither overflow nor cancel.
-        answers = answers_of(search, ids)
-        centre, scale = answers.mean(axis=0), float(np.ptp(answers, axis=0).max()) or 1.0
-        answers = (answers - centre) / scale
-        codings = [Coding.of(search, column, ids, answers, greedy) for column in columns]
-        values = [search.bins.values[column, ids] for column in columns]
-        codes = np.column_stack(list(map(Coding.encode, codings, values)))
-        ordered = np.array([coding.cuts is not None for coding in codings])
-        parents, cells = made_up(codes, ordered, min(MADE_UP, room, 50 * len(ids)), random)
-        lighter = MADE_UP_WEIGHT * len(ids) / len(parents) / (1 + len(ids) / HALVING_ROWS)
-        sizes = np.ones(len(ids)) if search.sizes is None else search.sizes[ids]
-        tally = np.zeros((len(ids) + len(parents), SUMS + width))
-        tally[: len(ids), :SUMS] = np.column_stack([sizes, weights])
-        tally[len(ids) :, WEIGHT] = lighter * weights[parents]
-        codes = np.vstack([codes, np.take_along_axis(codes, cells, axis=0)])
-        pool = Pool(codes, tally, ordered, np.zeros(len(columns), np.int64))
-        by_bin = np.column_stack(list(map(Coding.numbers, codings, values)))
-        units = np.unique(ids if groups is None else groups[ids], return_inverse=True)[1]
-        said = taught(pool, np.take_along_axis(by_bin, codes, axis=0), answers, units, random)
-        own = OWN_PART + (1 - OWN_PART) * len(ids) / (len(ids) + OWN_ROWS)
-        said[: len(ids)] += own * (answers - said[: len(ids)])
-        tally[:, SUMS:] = said * tally[:, [WEIGHT]]
-        if search.directions is not None:
-            pool = pool._replace(directions=search.directions[columns])
-        return Lesson(search, ids, codings, pool, ids[cells], ids[parents], said * scale + centre)
-
-    def reached(self, tree: Tree) -> Ints:
-        """The leaf of a real tree for each row of the pool."""
-        given = {coding.column: self.cells[:, at] for at, coding in enumerate(self.codings)}
-        X = np.empty((len(self.said), len(tree.asked)), order="F")
-        for at, column in enumerate(tree.asked.tolist()):
-            rows = np.append(self.ids, given.get(column, self.parents))
-            X[:, at] = self.search.bins.values[column, rows]
-        return tree.narrowed().apply(X)
-
-    def expected(self, tree: Tree) -> Floats:
-        """The teacher's mean answer at each node, or NaN where the pool has no row."""
-        weights, sums = self.pool.tally[:, [WEIGHT]], np.zeros((len(tree), 1 + self.said.shape[1]))
-        np.add.at(sums, self.reached(tree), np.hstack([weights, weights * self.said]))
-        sums = tree.subtree_sums(sums)
-        return sums[:, 1:] / np.where(sums[:, :1] > 0, sums[:, :1], np.nan)
-
-
-def answers_of(search: Search, ids: Ints) -> Floats:
-    """Rows × numbers whose squared error is the loss. Of two classes, the first one says it all."""
-    parts, targets = [], search.targets
-    for view in map(search.viewing, range(search.n_targets)):
-        y = view.y[ids, None]
-        if view.n_classes:
-            y = (y == np.arange(view.n_classes if view.n_classes > 2 else 1)).astype(np.float64)
-        if targets and view.targets:
-            y = y * np.sqrt(targets.importance[view.targets.in_view] / min(y.shape[1], 2))
-        parts.append(y)
-    return np.hstack(parts)
-
-
-def _columns(search: Search, rows: Rows, greedy: Tree) -> list[int]:
-    """All or, of very many, those that the greedy tree uses most, and then the best at the root.
-
-    Many levels can be parted to fit any noise, so such a column must have served the greedy tree.
+    A row's cells move towards a neighbour together, so that columns which go together still do.
     """
-    bins, n_columns = search.bins, len(search.bins.values)
-    used = np.argsort(-greedy.importances(n_columns), kind="stable")[: len(greedy.asked)].tolist()
-    others = list(range(n_columns))
-    if n_columns > MOST_COLUMNS:
-        others = [candidate.split.column for candidate in rank_splits(search, rows)]
-    safe = [at for at in others if bins.ordered[at] or bins.n_levels[at] <= MANY_LEVELS]
-    return sorted(list(dict.fromkeys([*used, *safe]))[:MOST_COLUMNS] or others)
+    n_rows = len(codes)
+    parents, order = np.resize(random.permutation(n_rows), count), random.permutation(n_rows)
+    scaled = (codes * (255 / np.maximum(codes.max(axis=0), 1))).astype(np.uint8)
+    n_candidates = int(np.clip(n_rows // NEIGHBOURS, 1, MOST_CANDIDATES))
+    near = random.integers(n_rows - n_candidates + 1, size=count)
+    _nearest(scaled[parents], scaled[order], n_candidates, near)
+    own, other = codes[parents], codes[order[near]]
+    step = random.uniform(0, MOST_STEP, (count, 1)) + random.normal(0, JITTER, own.shape)
+    step = step.clip(-JITTER, 1 + JITTER)
+    cells = np.where(random.random(own.shape) < step, order[near][:, None], parents[:, None])
+    between = np.rint(own + step * (other - own.astype(np.float64))).clip(MISSING + 1)
+    for column in np.flatnonzero(ordered):
+        known = (own[:, column] != MISSING) & (other[:, column] != MISSING)
+        bins, rows = np.unique(codes[:, column], return_index=True)
+        cells[known, column] = rows.take(bins.searchsorted(between[known, column]), mode="clip")
+    return parents, cells
 
 
-def _sampled(
-    search: Search, rows: Rows, room: int, random: np.random.Generator
-) -> tuple[Ints, Floats]:
-    """About `room` rows at most, and their weights. A rare class keeps all of its rows."""
-    ids, chance = rows.ids.astype(np.intp), np.ones(len(rows.ids))
-    if len(ids) > room:
-        classes = rows.y.astype(np.intp) if search.n_classes else np.zeros(len(ids), np.intp)
-        sizes = np.bincount(classes)
-        ascending = np.sort(sizes)
-        left = room - np.cumsum(ascending) + ascending
-        chance = np.minimum(1, (left / np.arange(len(sizes), 0, -1)).max() / sizes[classes])
-    kept = random.random(len(ids)) < chance
-    weights = (rows.weight / chance)[kept]
-    return ids[kept], weights / weights.mean()
+@in_place
+def _nearest(own: Codes, others: Codes, n_candidates: int, near: Ints) -> None:
+    """For each of `own`, look at the `others` from `near` on, and leave the nearest in `near`."""
+    for row in range(len(own)):
+        least = np.int64(2**62)
+        for other in range(near[row], near[row] + n_candidates):
+            distance, one, two = np.int64(0), own[row], others[other]
+            for column in range(len(one)):
+                distance += abs(np.int64(one[column]) - np.int64(two[column]))
+            if 0 < distance < least:
+                least, near[row] = distance, other

@@ -68,10 +68,11 @@ def write_splits(
             below, above = value <= cut, value > cut
             low, high = max(low, value if below else -np.inf), min(high, value if above else np.inf)
             size = frequency_of(optional, rows.ids[row])
-            n_left, n_right = n_left + size * below, n_right + size * above
+            n_left += size if below else 0.0
+            n_right += size if above else 0.0
         wanted = low / 2 + high / 2 if midway else cut
-        tidy = _tidy(wanted, low, high, bins.steps[column])
-        splits.threshold[node] = tidy + 0.0 if n_right else np.inf
+        threshold = _short_threshold(wanted, low, high, bins.steps[column])
+        splits.threshold[node] = threshold + 0.0 if n_right else np.inf
         if winners.missing[node] < 0:
             splits.missing[node] = n_left <= n_right
 
@@ -93,12 +94,12 @@ def tidy_midpoints(lows: Floats, highs: Floats, steps: Floats) -> Floats:
     """The threshold that the search gives between each pair of a column's neighbouring values."""
     thresholds = np.empty(len(lows))
     for k in range(len(lows)):
-        thresholds[k] = _tidy(lows[k] / 2 + highs[k] / 2, lows[k], highs[k], steps) + 0.0
+        thresholds[k] = _short_threshold(lows[k] / 2 + highs[k] / 2, lows[k], highs[k], steps) + 0.0
     return thresholds
 
 
 @helper
-def _tidy(wanted: float, low: float, high: float, steps: Floats) -> float:
+def _short_threshold(wanted: float, low: float, high: float, steps: Floats) -> float:
     """A threshold near `wanted` that is short to write and parts `low` from `high`."""
     if high == np.inf:
         return low if low > -np.inf else 0.0

@@ -126,6 +126,7 @@ def _choose_edges(sample: Floats, edges: Floats) -> int:
 @helper
 def _look_up(values: Floats, edges: Floats, codes: NDArray[np.uint16], mixed: Bools) -> None:
     # A binary search, a step at a time for a block of rows, so that no step waits for the last.
+    # A comparison is multiplied in, as a branch on it would be mispredicted half the time.
     for first in range(0, len(values), 512):
         block, found = values[first : first + 512], codes[first : first + 512]
         step = np.uint64(N_BINS // 2)

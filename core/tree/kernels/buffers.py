@@ -59,23 +59,23 @@ class Buffers(NamedTuple):
         )
 
 
-SHORTEST = 4
-"""Every tally has this many entries, and most no more. A loop of known length is unrolled."""
+UNROLLED = 4
+"""Every tally has this many entries, and most no more. The compiler unrolls the loop over them."""
 
 
 @inline
 def clear(tally: Floats) -> None:
-    for slot in range(SHORTEST):
+    for slot in range(UNROLLED):
         tally[slot] = 0.0
-    for slot in range(SHORTEST, len(tally)):
+    for slot in range(UNROLLED, len(tally)):
         tally[slot] = 0.0
 
 
 @inline
 def copy(source: Floats, to: Floats) -> None:
-    for slot in range(SHORTEST):
+    for slot in range(UNROLLED):
         to[slot] = source[slot]
-    for slot in range(SHORTEST, len(source)):
+    for slot in range(UNROLLED, len(source)):
         to[slot] = source[slot]
 
 
@@ -87,7 +87,7 @@ def move(source: Floats, to: Floats) -> None:
 
 @inline
 def add(source: Floats, to: Floats, times: float = 1.0) -> None:
-    for slot in range(SHORTEST):
+    for slot in range(UNROLLED):
         to[slot] += times * source[slot]
-    for slot in range(SHORTEST, len(source)):
+    for slot in range(UNROLLED, len(source)):
         to[slot] += times * source[slot]

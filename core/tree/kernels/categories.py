@@ -112,7 +112,8 @@ def best_single(n: int, parent: Parent, rules: Rules, levels: Levels) -> float:
         code = levels.order[k]
         copy(levels.histogram[code], left)
         for joined in range(2 if code != MISSING and missing_rows[COUNT] else 1):
-            add(missing_rows, left, float(joined))
+            if joined:
+                add(missing_rows, left)
             found = gain(rules.criterion, left, parent.total, parent.means)
             if found > best + parent.tolerance and is_allowed(left, parent, rules):
                 best, chosen, missing_joins = found, code, joined
@@ -133,7 +134,8 @@ def random_subset(n: int, parent: Parent, rules: Rules, levels: Levels, draw: fl
     clear(left)
     for k in range(n):
         levels.branch[levels.order[k]] = k >= size
-        add(levels.histogram[levels.order[k]], left, 1.0 if k < size else 0.0)
+        if k < size:
+            add(levels.histogram[levels.order[k]], left)
     allowed = is_allowed(left, parent, rules)
     return gain(rules.criterion, left, parent.total, parent.means) if allowed else -np.inf
 
@@ -188,7 +190,8 @@ def best_cut(n: int, parent: Parent, rules: Rules, levels: Levels, draw: float) 
         add(levels.histogram[order[k]], lower)
         copy(lower, left)
         for joined in range(0 if rules.random and k != drawn else 1 + first):
-            add(missing_rows, left, float(joined))
+            if joined:
+                add(missing_rows, left)
             if is_allowed(left, parent, rules) and is_monotone(left, parent):
                 found = gain(rules.criterion, left, parent.total, parent.means)
                 if found > best + parent.tolerance:

@@ -8,6 +8,7 @@ Gains here are multiplied by the node's weight. Each is a sum of terms, one for 
 target, and a term is convex in the left side's (slot, weight). So over a convex region it is
 largest at a corner.
 
+A *run* is the tally of the rows in one bin, any of which a cut inside the bin may send left.
 `means` is the node's mean of each target. Only the Poisson deviance depends on it.
 """
 
@@ -20,6 +21,7 @@ GINI, ENTROPY, SQUARED_ERROR, POISSON = range(4)
 """Those for classes come first."""
 COUNT, WEIGHT, SLOTS = range(3)
 BITS = 1 / np.log(2)
+"""Turns natural logarithms into those of base 2."""
 
 
 def class_impurity(criterion: int, weights: Floats) -> Floats:

@@ -96,11 +96,8 @@ def _summarise(rows: Rows, nodes: Nodes, criterion: int) -> None:
             loss = half_deviance(residual, mean) if criterion == POISSON else residual**2
             error += weight[row] * loss
             max_residual = max(max_residual, abs(residual))
-        nodes.mean[node], nodes.max_residual[node], nodes.impurity[node] = (
-            mean,
-            max_residual,
-            error / all_weight,
-        )
+        nodes.mean[node], nodes.max_residual[node] = mean, max_residual
+        nodes.impurity[node] = error / all_weight
 
 
 def compacted(rows: Rows, nodes: Nodes) -> tuple[Rows, Nodes]:

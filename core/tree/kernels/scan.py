@@ -116,11 +116,8 @@ def _number(
         score /= split_information(left, weight) + split_information(right, weight)
     if score > winners.score[node] + parent.tolerance:
         winners.column[node], winners.score[node], winners.gain[node] = column, score, best.gain
-        winners.cut[node], winners.missing[node], winners.penalty[node] = (
-            best.cut,
-            best.missing,
-            0.0,
-        )
+        winners.cut[node], winners.missing[node] = best.cut, best.missing
+        winners.penalty[node] = 0.0
 
 
 @helper
@@ -219,7 +216,5 @@ def _keep_routes(
     winners.n_codes[node] = n
     for k in range(n):
         code = levels.order[k]
-        winners.routes[parent.start + k, 0], winners.routes[parent.start + k, 1] = (
-            code,
-            levels.branch[code],
-        )
+        winners.routes[parent.start + k, 0] = code
+        winners.routes[parent.start + k, 1] = levels.branch[code]

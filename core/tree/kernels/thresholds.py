@@ -52,18 +52,21 @@ def best_threshold(
     clear(buffers.tallies[LEFT])
     n_bins, codes = bins.n_bins[column], bins.codes[column]
     edges, mixed = bins.edges[column], bins.mixed[column]
+    # With few rows, most bins are empty, and it pays to mark those that are not.
     few = parent.end - parent.start < N_BINS and not rules.random
     for word in range(N_BINS // 64):
         buffers.occupied[word] = 0 if few else -1
     for row in range(parent.start, parent.end if few else 0):
-        _occupy(buffers.occupied, codes[rows.ids[row]])
+        _mark_occupied(buffers.occupied, codes[rows.ids[row]])
     if rules.random:
         edges, mixed, n_bins = buffers.keys, buffers.mixed, 2
     best, waiting = BestCut(-np.inf, np.inf, -1, 0.0), 0
     first, buffer, positions = 0, 1, buffers.positions[1, :0]  # At first, all the node's rows.
     while n_bins:
         older = waiting
-        best, waiting = _walk(edges, mixed, n_bins, older, best, to_beat, parent, rules, buffers)
+        best, waiting = _try_bin_edges(
+            edges, mixed, n_bins, older, best, to_beat, parent, rules, buffers
+        )
         if waiting > older:
             _make_room(buffers, n_bins, older, waiting, first, 1 - buffer)
             placed = buffers.positions[1 - buffer]
@@ -95,7 +98,7 @@ def best_threshold(
 
 
 @helper
-def _walk(
+def _try_bin_edges(
     edges: Floats,
     mixed: Bools,
     n_bins: int,
@@ -107,11 +110,8 @@ def _walk(
     buffers: Buffers,
 ) -> tuple[BestCut, int]:
     """Try the cut at each bin's edge, and add to the waiting runs each bin that could hide more."""
-    left, missing_rows, both = (
-        buffers.tallies[LEFT],
-        buffers.tallies[MISSING_ROWS],
-        buffers.tallies[BOTH],
-    )
+    left, both = buffers.tallies[LEFT], buffers.tallies[BOTH]
+    missing_rows = buffers.tallies[MISSING_ROWS]
     has_missing, older = missing_rows[COUNT] > 0, waiting
     copy(left, both)
     add(missing_rows, both)
@@ -138,10 +138,8 @@ def _walk(
             for side in range(n_sides):
                 bound = max(bound, _bound(buffers.tallies[side], run, parent, rules))
             if bound >= needed:
-                rows_in_bin = (
-                    buffers.rows_in_bin[code] if rules.has_frequencies else np.int64(run[COUNT])
-                )
-                buffers.runs[waiting, BIN], buffers.runs[waiting, SIZE] = code, rows_in_bin
+                size = buffers.rows_in_bin[code] if rules.has_frequencies else np.int64(run[COUNT])
+                buffers.runs[waiting, BIN], buffers.runs[waiting, SIZE] = code, size
                 buffers.run_bound[waiting] = bound
                 copy(left, buffers.run_left[waiting])
                 waiting += 1
@@ -150,7 +148,7 @@ def _walk(
             add(run, both)
         for side in range(n_sides if promising else 0):
             tally, missing = buffers.tallies[side], 1 - side if has_missing else -1
-            best = _try(best, tally, edges[code], missing, parent, rules, buffers.trace)
+            best = _better_cut(best, tally, edges[code], missing, parent, rules, buffers.trace)
         clear(run)
     kept = older
     for index in range(older, waiting):
@@ -163,7 +161,7 @@ def _walk(
 
 
 @inline
-def _occupy(occupied: Ints, code: int) -> None:
+def _mark_occupied(occupied: Ints, code: int) -> None:
     occupied[code >> 6] |= 1 << (code & 63)
 
 
@@ -176,7 +174,7 @@ def _bound(left: Floats, run: Floats, parent: Parent, rules: Rules) -> float:
 
 
 @inline
-def _try(
+def _better_cut(
     best: BestCut,
     left: Floats,
     cut: float,
@@ -212,7 +210,7 @@ def _make_room(
 
 
 @inline
-def _ordered(bits: int) -> np.uint64:
+def _sortable(bits: int) -> np.uint64:
     """A float's bits as an integer that sorts as the float does."""
     return np.uint64(bits ^ ((bits >> 63) | np.int64(-(2**63))))
 
@@ -231,7 +229,7 @@ def _bin_again(
     for k in range(len(positions)):
         values[k] = column[rows.ids[positions[k]]] + 0.0  # Adding zero makes -0.0 plain 0.0.
     for k in range(len(positions)):
-        low, high = min(low, _ordered(bits[k])), max(high, _ordered(bits[k]))
+        low, high = min(low, _sortable(bits[k])), max(high, _sortable(bits[k]))
     if low == high:
         return 0
     width = min(7, 65 - leading_zeros(len(positions)))
@@ -242,12 +240,12 @@ def _bin_again(
     for code in range(n_bins):
         tops[code], buffers.mixed[code] = -np.inf, shift > 0
     for k in range(len(positions)):
-        code = int(np.int64((_ordered(bits[k]) - low) >> shift)) + 1
+        code = int(np.int64((_sortable(bits[k]) - low) >> shift)) + 1
         if simple:
             add_row(buffers.histogram, code, rows.y[positions[k]], rows.weight[positions[k]], mean)
         tops[code] = max(tops[code], values[k])
         bits[k] = code
-        _occupy(buffers.occupied, code)
+        _mark_occupied(buffers.occupied, code)
     return n_bins
 
 
