@@ -322,7 +322,7 @@ def load(
         return Model(fitted, project)
     source = full_table.read_as_saved(named(table, database, query), project)
     source = source.with_test(None if test_file is None else source_of(test_file))
-    study = with_table(project, source).with_settings(fitted.settings)
+    study = with_table(project, source).switched(fitted.settings.name)
     # Another release may read the table better, and so grow another tree.
     frozen = study.set(frozen_as(fitted.model, fitted.settings.edits))
     if not (found := next(filter(gives_saved_tree, (study, frozen)), None)):
