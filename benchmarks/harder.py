@@ -193,7 +193,7 @@ def main(folder: Path, peers: bool, splits: int) -> None:
     sets = {"first": () if peers else first_set(folder), "second": quality.tables(SECOND)}
     for part, name, table in ((part, *pair) for part, own in sets.items() for pair in own):
         for study in (table.set({"preparation.seed": seed}) for seed in range(splits)):
-            place = {"set": part, "task": study.model().objective.loss, "table": name}
+            place = {"set": part, "task": study.model().objective.task, "table": name}
             if peers:
                 records += [place | {"size": size} | at_size(study, size) for size in (8, 16)]
             else:

@@ -12,11 +12,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from core.analysis.metrics import evaluate
-from core.analysis.segments import LeafSums, Rates
+from core.analysis.scores import evaluate
 from core.data.dataset import Dataset
 from core.data.schema import Column, Schema, Target
-from core.tree.objective import Objective
+from core.objective import objective_of
+from core.objective.summary import LeafSums
 from core.types import Floats, Ints
 
 Normal = Callable[[], Floats]
@@ -94,9 +94,9 @@ def estimates(
     found = evaluate(target, y, predicted, scores, weights=weights, groups=groups)
 
     data = Dataset(Schema(columns=(), target=target), y[:, None], y, kept, groups, weights)
-    objective, leaf = Objective.on(data), (predicted > 0) * 1
+    objective, leaf = objective_of(data), (predicted > 0) * 1
     sums = LeafSums.of_rows(leaf, 2, objective.hits(y, np.ones_like(leaf)), data)
-    rate, low, high = np.array(Rates.of(sums, objective))[:, 1]
+    rate, low, high = np.array(objective.summarise(sums))[:, 1]
     figures = {name: (getattr(found, name), *ends) for name, ends in found.intervals.items()}
     return figures | {"segment": (rate, low, high)}
 

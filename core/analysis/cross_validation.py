@@ -10,26 +10,21 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..data.dataset import Dataset
+from ..objective import objective_for
 from ..tree.kernels.jit import kernel
 from ..tree.pruning import PruningPath
-from ..tree.tree import Tree
 from ..types import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
-class Validation:
-    """Scores for each step of a pruning path, weighted as the tree's rows are.
+class LossCurve:
+    """The cross-validated loss at each step of a pruning path, weighted as the tree's rows are."""
 
-    The loss is the Brier score (from 0 to 1, halved from its usual sum over classes) or the mean
-    squared error. For regression, R² stands in for accuracy.
-    """
-
-    train_loss: Floats
-    loss: Floats
-    loss_se: Floats
-    train_accuracy: Floats
-    accuracy: Floats
-    accuracy_se: Floats
+    mean: Floats
+    error: Floats
+    """Its standard error."""
+    root: float
+    """The loss of a single leaf, which the path does not reach where edits pin a split."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,71 +39,67 @@ class FoldTree:
 
 
 def typical_alphas(path: PruningPath) -> Floats:
+    """The alpha at which each step is judged in the folds' trees."""
     return np.append(np.sqrt(path.alphas[:-1]) * np.sqrt(path.alphas[1:]), np.finfo(float).max / 2)
 
 
 def cross_validate(
     path: PruningPath, folds: list[FoldTree], train: Dataset, weights: Floats
-) -> Validation:
-    """The scores of the target in view, on the rows that a fold held out, each with its weight."""
-    tree, y = path.tree, train.y
-    answered = np.concatenate([fold.held_out for fold in folds])
-    n_independent = _independent_rows(train, weights, answered)
-    amounts = [
-        _losses(fold.path.tree, fold.leaves, y[fold.held_out], weights[fold.held_out])
-        for fold in folds
-    ]
-    loss, squares, right = _over_steps(path, folds, amounts) / weights[answered].sum()
-    loss_se = np.sqrt(np.maximum(squares - loss**2, 0.0) / n_independent)
+) -> LossCurve:
+    """The objective's loss on the rows that the folds held out. `weights` has one for each row."""
+    objective = objective_for(train.schema.target)
 
-    share = tree.weight / tree.weight[0]
-    found = tree.value if tree.unbounded is None else tree.unbounded
-    moved = ((tree.value - found) ** 2).sum(axis=1)
-    if not tree.counts.shape[1]:
-        train_loss = path.sum_over_leaves(share * (tree.impurity + moved)).clip(0)
-        centred = y[answered] - y[answered[0]]
-        centred -= np.average(centred, weights=weights[answered])
-        variance = np.average(centred**2, weights=weights[answered]) or 1.0
-        train_r2 = 1 - train_loss / (tree.impurity[0] or 1.0)
-        r2, r2_se = 1 - loss / variance, loss_se / variance
-        return Validation(train_loss, loss, loss_se, train_r2, r2, r2_se)
-    called = found[np.arange(len(tree)), tree.value.argmax(axis=1)]
-    return Validation(
-        train_loss=path.sum_over_leaves(share * (1 - (found**2).sum(axis=1) + moved) / 2).clip(0),
-        loss=loss,
-        loss_se=loss_se,
-        train_accuracy=path.sum_over_leaves(share * called).clip(0, 1),
-        accuracy=right.clip(0, 1),
-        accuracy_se=np.sqrt(np.maximum(right * (1 - right), 0.0) / n_independent),
-    )
+    def loss_sums(fold: FoldTree) -> Floats:
+        tree, rows = fold.path.tree, fold.held_out
+        sums = objective.node_sums(tree, fold.leaves, train.y[rows], weights[rows])
+        return objective.loss_sums(tree.value, sums)
+
+    return _curve(path, folds, list(map(loss_sums, folds)), train, weights)
+
+
+def training_loss(path: PruningPath, leaves: Ints, train: Dataset, weights: Floats) -> Floats:
+    """The same loss on the training rows, which reach those `leaves` of the unpruned tree."""
+    objective, tree = objective_for(train.schema.target), path.tree
+    losses, _ = objective.loss_sums(tree.value, objective.node_sums(tree, leaves, train.y, weights))
+    return np.maximum(path.sum_over_leaves(losses), 0.0) / weights.sum()
 
 
 def joint_loss(
     path: PruningPath, folds: list[FoldTree], train: Dataset, weights: Floats
-) -> tuple[Floats, Floats]:
-    """The mean loss of several targets, each by its importance, and its standard error."""
+) -> LossCurve:
+    """The mean squared distance between the nodes' values and the rows', over several targets.
+
+    Each target counts by its importance.
+    """
     scales = np.sqrt(np.array(path.tree.importance) / len(train.schema.targets))
-    scales /= np.sqrt(2) if train.n_classes else 1.0
-    views = train.each_target
+    targets = [(objective_for(one.schema.target), one.y) for one in train.each_target]
 
-    def amounts(fold: FoldTree) -> Floats:
+    def side_by_side(values: list[Floats]) -> Floats:
+        return np.hstack([scale * own for scale, own in zip(scales, values, strict=True)])
+
+    def loss_sums(fold: FoldTree) -> Floats:
         tree, rows = fold.path.tree, fold.held_out
-        wanted = [
-            view.y[rows, None] == np.arange(view.n_classes)
-            if view.n_classes
-            else view.y[rows, None]
-            for view in views
-        ]
-        given, actual = (
-            np.hstack([scale * values for scale, values in zip(scales, side, strict=True)])
-            for side in ([view.value for view in tree.views], wanted)
-        )
-        return _distances(tree.parent, given, fold.leaves, actual, weights[rows])
+        given = side_by_side([view.value for view in tree.views])
+        actual = side_by_side([objective.as_values(y[rows]) for objective, y in targets])
+        return _squared_distances(tree.parent, given, fold.leaves, actual, weights[rows])
 
-    answered = np.concatenate([fold.held_out for fold in folds])
-    loss, squares, _ = _over_steps(path, folds, list(map(amounts, folds))) / weights[answered].sum()
-    variance = np.maximum(squares - loss**2, 0.0)
-    return loss, np.sqrt(variance / _independent_rows(train, weights, answered))
+    return _curve(path, folds, list(map(loss_sums, folds)), train, weights)
+
+
+def _curve(
+    path: PruningPath, folds: list[FoldTree], sums: list[Floats], train: Dataset, weights: Floats
+) -> LossCurve:
+    """`sums` has each fold's `Objective.loss_sums`, which are added up over each step's leaves."""
+    alphas = typical_alphas(path)
+    by_fold = [
+        [fold.path.sum_over_leaves(by_node, alphas) for by_node in own]
+        for fold, own in zip(folds, sums, strict=True)
+    ]
+    held_out = np.concatenate([fold.held_out for fold in folds])
+    mean, squares = np.maximum(np.sum(by_fold, axis=0), 0.0) / weights[held_out].sum()
+    variance = np.maximum(squares - mean**2, 0.0)
+    error = np.sqrt(variance / _independent_rows(train, weights, held_out))
+    return LossCurve(mean, error, sum(own[0, 0] for own in sums) / weights[held_out].sum())
 
 
 def _independent_rows(train: Dataset, weights: Floats, rows: Ints) -> float:
@@ -121,32 +112,12 @@ def _independent_rows(train: Dataset, weights: Floats, rows: Ints) -> float:
     return float(by_unit.sum() ** 2 / (by_unit**2).sum())
 
 
-def _over_steps(path: PruningPath, folds: list[FoldTree], amounts: list[Floats]) -> Floats:
-    """Each fold's kinds of amounts, one a node, summed over all the folds' leaves at each step."""
-    alphas = typical_alphas(path)
-    sums = [
-        [fold.path.sum_over_leaves(amount, alphas) for amount in own]
-        for fold, own in zip(folds, amounts, strict=True)
-    ]
-    return np.maximum(np.sum(sums, axis=0), 0.0)
-
-
-def _losses(tree: Tree, leaves: Ints, y: Floats, weights: Floats) -> Floats:
-    """For each node as a leaf: its held-out rows' loss, squared loss, and weight called right."""
-    if not (n_classes := tree.counts.shape[1]):
-        means = np.ascontiguousarray(tree.value)
-        return _distances(tree.parent, means, leaves, y.reshape(-1, 1), weights)
-    cells = np.bincount(leaves * n_classes + y.astype(np.intp), weights, tree.value.size)
-    weight = tree.subtree_sums(cells.reshape(-1, n_classes))
-    brier = ((tree.value**2).sum(axis=1, keepdims=True) + 1) / 2 - tree.value
-    right = weight[np.arange(len(tree)), tree.value.argmax(axis=1)]
-    return np.array([(weight * brier).sum(axis=1), (weight * brier**2).sum(axis=1), right])
-
-
 @kernel
-def _distances(parent: Ints, given: Floats, leaves: Ints, actual: Floats, weight: Floats) -> Floats:
-    """`_losses`, where a loss is the squared distance from a node's answer to a row's."""
-    sums = np.zeros((len(parent), 3))
+def _squared_distances(
+    parent: Ints, given: Floats, leaves: Ints, actual: Floats, weight: Floats
+) -> Floats:
+    """`Objective.loss_sums`, where a loss is the squared distance from a node to a row."""
+    sums = np.zeros((len(parent), 2))
     for row in range(len(leaves)):
         node = leaves[row]
         while node >= 0:

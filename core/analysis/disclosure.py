@@ -11,16 +11,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..objective import METRICS
+from ..objective.scores import Scores
 from ..tree.kernels.routing import Splits
 from ..tree.model import TreeModel
-from ..tree.objective import Metric
 from ..tree.tree import Tree
 from ..types import Bools, Floats, Ints
 from .evidence import Evidence
-from .scores import LOWER_IS_BETTER, NUMBER_FIGURES, Scores
 from .segments import Segments, Side
 
-BY_SEGMENT = ("roc_auc", "average_precision", "ks", *NUMBER_FIGURES)
 TOGETHER = -1
 """In the gains, the one step that stands for all the segments with a withheld figure."""
 
@@ -100,7 +99,7 @@ class Disclosure:
         known = [name for name, value in self.tested[0].figures.items() if value is not None]
         if self.model.schema.target.classes and not self.by_class:
             return ["accuracy"]
-        headline: Metric = self.model.objective.headline
+        headline: str = self.model.objective.headline
         return sorted(known, key=lambda name: name != headline)
 
     def digits(self, figure: str) -> int | None:
@@ -109,14 +108,14 @@ class Disclosure:
         A score that sums over the segments is an equation for the withheld ones. So it loses the
         digits that one row moves. The others follow from the counts by predicted class.
         """
-        if not self.tested or figure not in BY_SEGMENT or not self.hidden_tests.any():
+        if not self.tested or METRICS[figure].follows_cutoff or not self.hidden_tests.any():
             return None
         return int(np.clip(np.log10(self.tested[0].rows), 2, 3))
 
     def coarse(self, figure: str, value: float | None) -> float | None:
         if value is None or not (digits := self.digits(figure)):
             return value
-        return float(f"{value:.{digits}{'g' if figure in LOWER_IS_BETTER else 'f'}}")
+        return float(f"{value:.{digits}{'g' if METRICS[figure].lower_is_better else 'f'}}")
 
     @cached_property
     def order(self) -> Ints:

@@ -12,12 +12,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ..data.dataset import Dataset
+from ..objective import METRICS
+from ..objective.scores import Scores
+from ..objective.summary import LeafSums, Rates
 from ..tree.model import TreeModel
 from ..types import Floats, Ints
-from .metrics import evaluate_baseline, evaluate_tally
 from .population import Population, units_of
-from .scores import LOWER_IS_BETTER, Scores, lead_over
-from .segments import ENOUGH_ROWS, HIGHER, HOLDS, LOWER, TOO_FEW, LeafSums, Rates, Segments
+from .scores import evaluate_baseline, evaluate_tally
+from .segments import ENOUGH_ROWS, HIGHER, HOLDS, LOWER, TOO_FEW, Segments, leaf_sums
 from .tally import Tally
 
 NOTABLE_PSI, LARGE_PSI = 0.1, 0.25
@@ -63,7 +65,7 @@ class Observed:
         if labelled:
             tally = Tally.of(tree, labelled)
             scores = evaluate_tally(model, tally), evaluate_baseline(model, tally)
-            results = Results(units_of(labelled), LeafSums.of(model, tally), *scores)
+            results = Results(units_of(labelled), leaf_sums(model, tally), *scores)
         return Observed(
             units_of(rows),
             np.bincount(reached, minlength=len(tree))[tree.leaves],
@@ -187,9 +189,13 @@ class Drift:
             return None
         both = np.average([self.then.trained.rate, results.sums.rate], 1, results.sums.weight)
         units = np.ceil([self.population.units, results.units / self.now.crowding])
-        spread = None if results.scores.classes else max(self._sd, results.baseline.rmse or 0) ** 2
-        rates = Rates.of(
-            LeafSums.counted(units, both, spread), objective, 1 - LEVEL_RISK / self.targets
+        spread = (
+            None
+            if results.scores.classes
+            else max(self._sd, results.baseline.figures.get("rmse") or 0) ** 2
+        )
+        rates = objective.summarise(
+            LeafSums.counted(units, both, spread), 1 - LEVEL_RISK / self.targets
         )
         flipped = Rates(*np.fliplr(rates))
         return (both[0], both[1]) if self._above(rates, flipped).any() else None
@@ -206,7 +212,7 @@ class Drift:
         if rows > self.test.rows:
             reach = (now.rate - now.low) * np.sqrt(rows / self.test.rows)
             then = then._replace(low=np.minimum(then.low, then.rate - reach))
-        least = SMALLEST_FALL * (abs(then.rate) if metric in LOWER_IS_BETTER else 1)
+        least = SMALLEST_FALL * (abs(then.rate) if METRICS[metric].lower_is_better else 1)
         return bool(then.clearly_above(now) and then.rate - now.rate > least)
 
     @cached_property
@@ -277,7 +283,7 @@ class Drift:
             # A few rows of a skewed target mostly miss its tail, and seem surer than they are.
             spread = self.model.tree.impurity[self.then.nodes] / np.maximum(sums.units, 1)
             sums = sums.replace(variance=np.maximum(sums.variance, spread).tolist())
-        return Rates.of(sums, self.model.objective, 1 - risk)
+        return self.model.objective.summarise(sums, 1 - risk)
 
     def _above(self, one: Rates, other: Rates) -> np.ndarray:
         return one.clearly_above(other) & (one.rate - other.rate > SMALLEST_MOVE * self._sd)
@@ -306,11 +312,11 @@ class Drift:
 
 def _as_rates(scores: Scores, metric: str) -> Rates:
     """A figure and its interval, turned so that higher is better."""
-    sign = -1 if metric in LOWER_IS_BETTER else 1
+    sign = -1 if METRICS[metric].lower_is_better else 1
     ends = np.sort(sign * np.array(scores.intervals.get(metric, (np.nan, np.nan))))
     return Rates(sign * np.array(scores.figures[metric], np.float64), *ends)
 
 
 def _lead(metric: str, scores: Scores | None, guess: Scores | None) -> float | None:
     own, other = (one.figures.get(metric) if one else None for one in (scores, guess))
-    return None if own is None or other is None else lead_over(metric, own, other)
+    return None if own is None or other is None else METRICS[metric].lead(own, other)

@@ -5,15 +5,15 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
+from ..objective.scores import Scores
+from ..objective.summary import LeafSums
 from ..prepare.prepare import Prepared
 from ..tree.model import TreeModel
-from ..tree.objective import Metric
 from ..types import Frozen
 from .comparison.summary import ComparisonSummary
 from .population import Population
 from .reproduction import Refit
-from .scores import Scores
-from .segments import LeafSums, Segments
+from .segments import Segments
 
 RARE_BELOW = 3
 """A category that only one or two rows have can point at them, as a name does."""
@@ -34,7 +34,7 @@ class Pruning(Frozen):
     """The leaves of the unpruned tree."""
     best: int
     """The leaves of the subtree with the lowest cross-validated loss."""
-    metric: Metric | None = None
+    metric: str | None = None
     """That of the curve. In version 1 it is unnamed, and is accuracy or the RMSE."""
     beats_guessing: bool | None = None
     """Whether this size does so in cross-validation."""

@@ -3,12 +3,14 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from ..analysis.segments import leaf_sums_from_tree
 from ..data.saved_data import SavedData
+from ..objective.summary import LeafSums
 from ..settings import Settings
 from ..tree.model import TreeModel
 from .evidence import Evidence
 from .full_table import Counted
-from .segments import LeafSums, Segments, Side
+from .segments import Segments, Side
 from .typical_values import Typical
 
 
@@ -33,6 +35,6 @@ class FittedTree:
 
     @cached_property
     def segments(self) -> Segments:
-        training = self.sums.get("training") or LeafSums.of_tree(self.model)
+        training = self.sums.get("training") or leaf_sums_from_tree(self.model)
         test = self.sums.get("test") or self.evidence.leaf_sums(self.model)
         return Segments(self.model, training, test)

@@ -21,7 +21,7 @@ from ..tree.pruning import PruningPath
 from ..tree.search import Search
 from ..tree.tree import Tree
 from ..types import Bools, Floats, Ints
-from .cross_validation import FoldTree, Validation, cross_validate, joint_loss, typical_alphas
+from .cross_validation import FoldTree, LossCurve, cross_validate, joint_loss, typical_alphas
 from .precompile import compile_ahead
 
 SMALL_TABLE_ROWS = 50
@@ -79,10 +79,8 @@ class Fit:
     path: PruningPath
     folds: list[FoldTree]
     resampling: Resampling
-    validations: tuple[Validation, ...]
-    """One for each target, or none where the rows are too few."""
-    loss: tuple[Floats, Floats] | None
-    """What sizes are chosen by: each step's loss over all the targets, and its standard error."""
+    loss: LossCurve | None
+    """What sizes are chosen by, over all the targets. None where the rows are too few for folds."""
     voided: dict[int, str]
     """The edits that no longer apply, by their position in the settings, each with the reason."""
 
@@ -96,10 +94,12 @@ class Fit:
             )
         return tuple(filter(None, notes))
 
-    @property
-    def validation(self) -> Validation | None:
-        """That of the target in view."""
-        return self.validations[self.train.in_view] if self.validations else None
+    @cached_property
+    def target_loss(self) -> LossCurve | None:
+        """The loss of the active target alone."""
+        if not self.folds or not self.train.schema.targets:
+            return self.loss
+        return cross_validate(self.path, self.folds, self.train, self.search.row_weights())
 
     def viewing(self, target: int) -> "Fit":
         """The same trees and sizes, with another of several targets in view."""
@@ -130,7 +130,7 @@ class Fit:
     def _smallest_within(self, errors: float) -> int:
         if self.loss is None:
             return 0
-        loss, loss_se = self.loss
+        loss, loss_se = self.loss.mean, self.loss.error
         if len(self.train) < SMALL_TABLE_ROWS and len(loss) > 1 and self.path.leaves[-1] == 1:
             loss = loss[:-1]
         lowest = int(loss.argmin())
@@ -181,16 +181,11 @@ def fit_tree(train: Dataset, settings: Settings) -> Fit:
         are_small = resampling.forward or (not settings.folds and grower.folds < USUAL_FOLDS)
         grown = folds_grown(resampling, settings)
         path, folds = _grow_all(grower, train, resampling, grown, are_small)
-    fit = Fit(train, grower.search, path, folds, resampling, (), None, grower.voided)
-    if not folds:
-        return fit
-    weights = grower.search.row_weights()
-    views = map(fit.viewing, range(len(train.schema.each_target)))
-    scores = tuple(cross_validate(view.path, view.folds, view.train, weights) for view in views)
-    loss = scores[0].loss, scores[0].loss_se
-    if train.schema.targets:
-        loss = joint_loss(path, folds, train, weights)
-    return replace(fit, validations=scores, loss=loss)
+    loss = None
+    if folds:
+        validate = joint_loss if train.schema.targets else cross_validate
+        loss = validate(path, folds, train, grower.search.row_weights())
+    return Fit(train, grower.search, path, folds, resampling, loss, grower.voided)
 
 
 def _grow_all(

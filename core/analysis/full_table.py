@@ -7,12 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ..data.dataset import Dataset
+from ..objective.mean import ERROR, SQUARED_ERROR
+from ..objective.scores import Scores
+from ..objective.summary import LeafSums
 from ..tree.model import TreeModel
 from ..types import Floats, Frozen, Ints
 from .drift import Results
-from .metrics import evaluate_baseline, evaluate_tally
-from .scores import Scores
-from .segments import LeafSums
+from .scores import evaluate_baseline, evaluate_tally
 from .tally import Tally
 
 
@@ -60,7 +61,7 @@ class Totals:
     labelled: Floats
     """3 × leaves × classes: the rows, their weights, and the squares of those."""
     errors: Floats | None = None
-    """For regression, 2 × leaves × 6: as `Tally.sums`, from the leaf's mean and from the root's."""
+    """For numbers, two of `Tally.sums`, from the leaf's mean and from the root's."""
     is_weighted: bool = False
 
     @property
@@ -96,7 +97,10 @@ class Totals:
                 rate = self.labelled[1, np.arange(len(leaves)), subjects] / weight
                 spread = rate * (1 - rate)
             else:
-                shift, second = self.errors[0, :, 1] / weight, self.errors[0, :, 3] / weight
+                shift, second = (
+                    self.errors[0, :, ERROR] / weight,
+                    self.errors[0, :, SQUARED_ERROR] / weight,
+                )
                 rate, spread = model.outcomes[leaves] + shift, np.maximum(second - shift**2, 0)
             return LeafSums(
                 rows=rows.astype(np.int64).tolist(),

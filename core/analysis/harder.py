@@ -6,7 +6,6 @@ import numpy as np
 
 from ..data.dataset import Dataset
 from ..settings import Settings
-from ..tree.objective import Metric
 from ..types import Floats
 from .comparison.models import Predictions
 from .comparison.paired import Difference, difference
@@ -25,7 +24,7 @@ class Gain:
     rows: int
     on_test: bool
     """Otherwise on the rows that the folds held out."""
-    is_brier: bool
+    loss_name: str
     loss: Difference
     """In the mean of the rows' squared errors, which is what the search lowers."""
     headline: Difference
@@ -39,7 +38,7 @@ class Readable:
 
     step: int
     leaves: tuple[int, int]
-    metric: Metric
+    metric: str
     figures: tuple[float, float]
 
 
@@ -64,7 +63,7 @@ def gain_of(
         leaves=(models[0].tree.n_leaves, models[1].tree.n_leaves),
         rows=len(rows),
         on_test=rows is test,
-        is_brier=objective.loss == "brier",
+        loss_name=objective.loss_name,
         loss=difference("mae", zeros, *losses),
         headline=difference(objective.headline, rows, *answers),
         has_rule=models[0].has_rule,

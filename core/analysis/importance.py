@@ -9,9 +9,8 @@ from ..runtime.threads import checkpoint
 from ..tree.model import TreeModel
 from ..types import Frozen
 from .sampling import random_rows, without_columns
-from .scores import lead_over
+from .scores import headline_and_baseline
 from .tally import Tally
-from .verdict import figures_of
 
 SHUFFLES = 5
 MOST_ROWS = 100_000
@@ -49,7 +48,7 @@ def permutation_importance(model: TreeModel, dataset: Dataset, seed: int = 0) ->
 
     def score() -> float:
         tally = Tally.of(tree, sample, model.narrowed.tree.apply(sample.X))
-        return figures_of(model.objective, tally)[0]
+        return headline_and_baseline(model, tally)[0]
 
     if not np.isfinite(intact := score()):
         return Shuffled(figure=figure, rows=len(rows), columns=())
@@ -59,7 +58,7 @@ def permutation_importance(model: TreeModel, dataset: Dataset, seed: int = 0) ->
         original, falls = sample.X[:, position].copy(), []
         for _ in range(SHUFFLES):
             sample.X[:, position] = random.permutation(original)
-            falls.append(lead_over(figure, intact, score()))
+            falls.append(model.objective.headline_metric.lead(intact, score()))
         sample.X[:, position] = original
         name = model.schema.names[column]
         found.append(Importance(column=name, value=np.mean(falls), spread=np.std(falls, ddof=1)))

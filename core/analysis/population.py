@@ -5,9 +5,9 @@ from pydantic import Field, FiniteFloat, NonNegativeFloat, NonNegativeInt, model
 
 from ..data.dataset import Dataset
 from ..data.schema import Column
+from ..objective.intervals import Design
 from ..tree.model import TreeModel
 from ..types import Floats, Frozen
-from .intervals import Design
 
 BINS, MOST_LEVELS, ROWS_A_BIN = 10, 20, 20
 

@@ -10,14 +10,14 @@ import pandas as pd
 
 from ..data.dataset import Dataset
 from ..data.formulas import add_computed_columns, covered_rows, evaluate
-from ..data.preparation import Preparation
 from ..data.schema import UNSEEN, Column
 from ..data.table import ScoringTable
 from ..errors import UserError
+from ..objective.scores import Scores
+from ..prepare.preparation import Preparation
 from ..tree.model import TreeModel
 from ..types import Bools, Floats, Ints
-from .metrics import evaluate_baseline, evaluate_tally
-from .scores import Scores
+from .scores import evaluate_baseline, evaluate_tally
 from .tally import Tally
 
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ..data.preparation import Preparation
 from ..data.read_options import ReadOptions
 from ..data.schema import Column, Written
 from ..data.table import Table
+from ..prepare.preparation import Preparation
 from ..prepare.prepare import Prepared
 from ..settings import Settings
 from ..types import Frozen

@@ -1,103 +1,71 @@
-"""How well a model does on some rows, as aggregates that can be saved without those rows."""
+"""Scoring any model's predictions, or a tree from its tally, by the objective's metrics."""
 
-import math
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
-from pydantic import Field
 
-from ..types import Floats, Frozen
-from .intervals import Interval
-
-CLASS_FIGURES = (
-    "accuracy", "balanced_accuracy", "precision", "recall", "f1", "roc_auc", "average_precision",
-    "ks",
-)  # fmt: skip
-NUMBER_FIGURES = ("rmse", "mae", "r2")
-LOWER_IS_BETTER = ("rmse", "mae")
-CURVE_POINTS = 200
+from ..data.schema import Target
+from ..objective import objective_for
+from ..objective.intervals import Design
+from ..objective.metrics import Cells
+from ..objective.scores import Scores
+from ..tree.model import TreeModel
+from ..types import Floats, Ints
+from .tally import Tally
 
 
-def lead_over(metric: str, figure: Any, other: float) -> Any:
-    """How much better a figure is than another: positive is better, for errors too."""
-    return other - figure if metric in LOWER_IS_BETTER else figure - other
+def evaluate(
+    target: Target,
+    y: Floats,
+    predicted: Floats,
+    scores: Floats | None = None,
+    *,
+    weights: Floats | None = None,
+    groups: Ints | None = None,
+) -> Scores:
+    """Score any model's predictions, which are encoded like `y`.
 
-
-def if_finite(value: float) -> float | None:
-    """A figure as it is saved or exported, where one that does not exist is None."""
-    return float(value) if math.isfinite(value) else None
-
-
-class Curve(Frozen):
-    x: tuple[float, ...]
-    y: tuple[float, ...]
-
-    @staticmethod
-    def thinned(x: Floats, y: Floats) -> "Curve":
-        """At most `CURVE_POINTS` of the points, evenly spaced along the curve."""
-        if len(x) > CURVE_POINTS:
-            along = np.append(0, np.cumsum(np.hypot(np.diff(x), np.diff(y))))
-            kept = np.unique(np.searchsorted(along, np.linspace(0, along[-1], CURVE_POINTS)))
-            x, y = x[kept], y[kept]
-        return Curve(x=x.round(6).tolist(), y=y.round(6).tolist())
-
-
-class ClassScores(Frozen):
-    name: str
-    rows: int
-    precision: float | None
-    recall: float | None
-    f1: float | None
-    roc_auc: float | None
-    share: float | None = None
-    """Of all the rows, by their weights."""
-
-
-class Scores(Frozen):
-    """A figure is None where it is undefined or belongs to the other task.
-
-    With two classes, precision, recall, F1 and the curves are the positive class's. With more,
-    they are the plain average over the classes that occur, each against the rest.
+    `scores` ranks the rows, and need not be probabilities. It is rows × classes or, as
+    scikit-learn gives it for two classes, one value a row that rises with the second class.
     """
+    if scores is not None and scores.ndim == 1:
+        scores = np.column_stack([-scores, scores])
+    objective, design = objective_for(target), Design.of(len(y), weights, groups)
+    sample = objective.sample_of_rows(y, predicted, scores, design)
+    return objective.score(sample, weighted=weights is not None)
 
-    rows: int
-    weighted: bool = False
-    """Whether the rows have weights of their own. All but the counts of rows follow them."""
-    classes: tuple[str, ...] = ()
-    positive: int | None = None
-    confusion: tuple[tuple[int, ...], ...] = ()
-    """Rows are the actual classes, and columns the predicted ones."""
-    accuracy: float | None = None
-    balanced_accuracy: float | None = None
-    precision: float | None = None
-    recall: float | None = None
-    f1: float | None = None
-    roc_auc: float | None = None
-    average_precision: float | None = None
-    ks: float | None = None
-    per_class: tuple[ClassScores, ...] = ()
-    roc: Curve | None = None
-    precision_recall: Curve | None = None
-    rmse: float | None = None
-    mae: float | None = None
-    r2: float | None = None
-    intervals: dict[str, Interval] = Field(default_factory=dict)
-    """95% intervals, by the figure's name."""
 
-    @property
-    def figures(self) -> dict[str, float | None]:
-        names = CLASS_FIGURES if self.classes else NUMBER_FIGURES
-        return {name: getattr(self, name) for name in names}
+def evaluate_tally(model: TreeModel, tally: Tally) -> Scores:
+    """Score a tree from its leaves' sums. Only weights and groups make it read the rows again."""
+    tree, leaves, data, objective = model.tree, model.tree.leaves, tally.dataset, model.objective
+    cells = Cells(
+        tree.value[leaves], model.outcomes[leaves], tally.sums[leaves], objective.target.positive
+    )
+    if tally.is_plain:
+        return objective.score(objective.sample_of_sums(cells))
+    design = Design.of(len(data), data.weights, data.groups)
+    sample = objective.sample_of_leaves(cells, tree.leaf_position[tally.reached()], data.y, design)
+    return objective.score(sample, weighted=data.case_weights is not None)
 
-    @property
-    def shares(self) -> list[float]:
-        """Each class's share of the rows."""
-        if self.weighted:
-            return [one.share or 0.0 for one in self.per_class]
-        return [sum(row) / max(self.rows, 1) for row in self.confusion]
 
-    def as_json(self) -> dict[str, Any]:
-        listed = {"rows", "weighted", "intervals"} | (
-            {"classes", "confusion"} if self.classes else set()
-        )
-        return self.figures | self.model_dump(mode="json", include=listed)
+def evaluate_baseline(model: TreeModel, tally: Tally) -> Scores:
+    """Score always answering with the training rows' commonest class, or their mean."""
+    root = model.tree.collapse(np.arange(len(model.tree)) == 0)
+    root = replace(root, value=root.rates)
+    routed_nodes = len(model.tree if tally.pruned_leaf_of is None else tally.pruned_leaf_of)
+    whole = replace(
+        tally,
+        tree=root,
+        rows=tally.rows[:1],
+        sums=tally.sums[:1],
+        pruned_leaf_of=np.zeros(routed_nodes, np.int64),
+    )
+    return evaluate_tally(TreeModel(model.schema, root), whole)
+
+
+def headline_and_baseline(model: TreeModel, tally: Tally) -> tuple[float, float]:
+    """The headline metric of a tree before any cut-off, and that of guessing. Either may be NaN."""
+    tree, objective = tally.tree, model.objective
+    own = objective.cells(tree.value[tree.leaves], tally.sums[tree.leaves])
+    guessed = objective.cells(tree.rates[:1], tally.sums[:1])
+    return objective.headline_metric.value(own), objective.headline_metric.value(guessed)

@@ -5,22 +5,20 @@ All of it follows from a model and `LeafSums`, so a saved project needs no rows 
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, NamedTuple, Self
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
-from pydantic import FiniteFloat, NonNegativeInt, model_validator
 
 from ..data.dataset import Dataset
 from ..data.schema import Target
 from ..data.table import Table
+from ..objective.intervals import CONFIDENCE
+from ..objective.scores import Curve
+from ..objective.summary import LeafSums, Rates
 from ..tree.model import TreeModel
-from ..tree.objective import Objective
 from ..tree.tree import Tree
-from ..types import Bools, Floats, Frozen, Ints
-from .intervals import CONFIDENCE, effective_rows, margin, wilson
-from .scores import Curve
+from ..types import Floats, Ints
 from .tally import Tally
 
 Side = Literal["training", "test"]
@@ -32,98 +30,22 @@ HOLDS, HIGHER, LOWER, TOO_FEW = range(len(STATUSES))
 ENOUGH_ROWS = 5
 
 
-class LeafSums(Frozen):
-    """What some rows show in each of a tree's leaves, in the order of `Tree.leaves`."""
+def leaf_sums(model: TreeModel, tally: Tally, values: Floats | None = None) -> LeafSums:
+    """What the tallied rows show in each leaf.
 
-    rows: tuple[NonNegativeInt, ...]
-    weight: tuple[FiniteFloat, ...]
-    rate: tuple[FiniteFloat, ...]
-    """The share of the leaf's subject class, or the mean. Zero where there are no rows."""
-    variance: tuple[FiniteFloat, ...]
-    """That of the rate itself."""
-    units: tuple[FiniteFloat, ...]
-    """How many equal, independent groups the rows are worth."""
-    worth: tuple[FiniteFloat, ...] | None = None
-    """As `TreeModel.worth`, on these rows."""
-
-    @model_validator(mode="after")
-    def _lengths_agree(self) -> Self:
-        if len({len(figures) for _, figures in self if figures is not None}) > 1:
-            raise ValueError("each leaf needs all of its figures")
-        return self
-
-    @staticmethod
-    def of(model: TreeModel, tally: Tally, values: Floats | None = None) -> "LeafSums":
-        """`values` are the rows' own in the column that the model's costs name."""
-        tree, data, reached = model.tree, tally.dataset, tally.reached()
-        hits = model.objective.hits(data.y, model.objective.subjects(tree.rates)[reached])
-        return LeafSums.of_rows(tree.leaf_position[reached], tree.n_leaves, hits, data, values)
-
-    @staticmethod
-    def of_rows(
-        leaf: Ints, size: int, hits: Floats, data: Dataset, values: Floats | None = None
-    ) -> "LeafSums":
-        """For rows in any `size` sets, of which `leaf` gives each row's."""
-        weights = data.row_weights
-        weight = np.bincount(leaf, weights, size)
-        share = weights / weight[leaf]
-        rate = np.bincount(leaf, weights * hits, size) / np.where(weight > 0, weight, 1)
-        worth = None if values is None else np.bincount(leaf, share * hits * values, size).tolist()
-        pull, owner = share * (hits - rate[leaf]), leaf
-        if data.groups is not None:
-            pair, pairs = pd.factorize(data.groups.astype(np.int64) * size + leaf)
-            pull, share = (np.bincount(pair, part).astype(np.float64) for part in (pull, share))
-            owner = pairs % size
-        crowding = np.bincount(owner, share**2, size)
-        return LeafSums(
-            rows=np.bincount(leaf, minlength=size).tolist(),
-            weight=weight.tolist(),
-            rate=np.nan_to_num(rate).tolist(),
-            variance=np.nan_to_num(np.bincount(owner, pull**2, size)).tolist(),
-            units=(1 / np.where(crowding > 0, crowding, np.inf)).round(6).tolist(),
-            worth=worth,
-        )
-
-    @staticmethod
-    def counted(rows: ArrayLike, rate: ArrayLike, spread: ArrayLike | None = None) -> "LeafSums":
-        """Of independent rows that count alike. For means, `spread` is the rows' variance."""
-        rows, rate = np.asarray(rows, np.int64), np.nan_to_num(np.asarray(rate, np.float64))
-        spread = rate * (1 - rate) if spread is None else np.nan_to_num(spread)
-        variance, counts = np.nan_to_num(spread / np.maximum(rows, 1)), rows.tolist()
-        return LeafSums(
-            rows=counts, weight=counts, rate=rate.tolist(), variance=variance.tolist(), units=counts
-        )
-
-    @staticmethod
-    def of_tree(model: TreeModel) -> "LeafSums":
-        """The training rows as the tree itself recalls them, which is without their groups."""
-        tree, leaves = model.tree, model.tree.leaves
-        spread = None if model.schema.target.classes else tree.impurity[leaves]
-        sums = LeafSums.counted(tree.rows[leaves], model.objective.rate(tree.rates[leaves]), spread)
-        return sums.replace(weight=tree.amounts[leaves].tolist())
+    `values` are the rows' own in the column that the model's costs name.
+    """
+    tree, data, reached = model.tree, tally.dataset, tally.reached()
+    hits = model.objective.hits(data.y, model.objective.subjects(tree.rates)[reached])
+    return LeafSums.of_rows(tree.leaf_position[reached], tree.n_leaves, hits, data, values)
 
 
-class Rates(NamedTuple):
-    """Rates with their intervals. All are NaN where there are no rows."""
-
-    rate: Floats
-    low: Floats
-    high: Floats
-
-    @staticmethod
-    def of(sums: LeafSums, objective: Objective, confidence: float = CONFIDENCE) -> "Rates":
-        rate = np.where(np.array(sums.rows) > 0, sums.rate, np.nan)
-        if objective.measure == "mean":
-            half = margin(sums.variance, sums.units, confidence)
-            return Rates(rate, rate - half, rate + half)
-        rows = effective_rows(rate, sums.variance, sums.units)
-        return Rates(rate, *wilson(rate * rows, rows, confidence))
-
-    def clearly_above(self, other: "Rates") -> Bools:
-        """Whether Newcombe's interval for the difference lies above zero."""
-        # A mean of one row has no interval of its own, so it is taken at its word.
-        reach = np.hypot(*np.nan_to_num([self.rate - self.low, other.high - other.rate]))
-        return self.rate - other.rate > reach + 1e-9 * np.abs(other.rate)
+def leaf_sums_from_tree(model: TreeModel) -> LeafSums:
+    """The training rows as the tree itself records them, which is without their groups."""
+    tree, leaves, objective = model.tree, model.tree.leaves, model.objective
+    rows, weight, rate = tree.rows[leaves], tree.amounts[leaves], objective.rate(tree.rates[leaves])
+    spread = objective.row_variance(rate, tree.impurity[leaves], weight / rows)
+    return LeafSums.counted(rows, rate, spread).replace(weight=weight.tolist())
 
 
 class Profit(NamedTuple):
@@ -156,11 +78,11 @@ class Segments:
 
     @cached_property
     def trained(self) -> Rates:
-        return Rates.of(self.training, self.model.objective, self.confidence)
+        return self.model.objective.summarise(self.training, self.confidence)
 
     @cached_property
     def tested(self) -> Rates:
-        return Rates.of(self._test, self.model.objective, self.confidence)
+        return self.model.objective.summarise(self._test, self.confidence)
 
     @cached_property
     def rows(self) -> Ints:

@@ -7,14 +7,16 @@ import numpy as np
 import pandas as pd
 
 from ..data.schema import Column
+from ..objective import METRICS
+from ..objective.scores import Scores
+from ..objective.summary import LeafSums, Rates
 from ..runtime.threads import checkpoint
 from ..tree.conditions import Condition
 from ..tree.model import TreeModel
 from ..types import Bools, Floats, Ints
-from .metrics import evaluate_tally
 from .sampling import without_columns
-from .scores import Scores, lead_over
-from .segments import ENOUGH_ROWS, LeafSums, Rates
+from .scores import evaluate_tally
+from .segments import ENOUGH_ROWS
 from .tally import Tally
 
 MOST_LEVELS, BANDS, BINS = 12, 5, 10
@@ -32,7 +34,7 @@ class Subgroup:
         ends, overall = self.scores.intervals.get(metric), whole.figures[metric]
         if not ends or overall is None or self.scores.rows < ENOUGH_TO_SCORE:
             return False
-        return all(lead_over(metric, end, overall) < 0 for end in ends)
+        return all(METRICS[metric].lead(end, overall) < 0 for end in ends)
 
 
 def subgroups(model: TreeModel, tally: Tally, column: Column, cells: pd.Series) -> list[Subgroup]:
@@ -92,7 +94,7 @@ class Calibration:
         hits = objective.hits(data.y, objective.subjects(tree.value)[reached])
         sums = LeafSums.of_rows(place[reached], int(level.max()) + 1, hits, data)
         predicted = np.bincount(level, said * weight) / sums.weight
-        actual = Rates.of(sums, objective)
+        actual = objective.summarise(sums)
         gap = float(np.average(np.abs(predicted - actual.rate), weights=sums.weight))
         outside = ~np.isclose(predicted, np.clip(predicted, actual.low, actual.high), atol=0)
         off = outside & (np.array(sums.units) >= ENOUGH_ROWS)

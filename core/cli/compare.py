@@ -18,8 +18,9 @@ def compare(study: Study, fold_scores: bool, as_json: bool) -> None:
     """Compare the tree with SVMs, a forest, boosting, a linear model and a baseline."""
     # Imported here so that `treelens --help` does not wait for them.
     from ..analysis.comparison.evaluation import Failure
+    from ..objective import METRICS
     from ..present.comparison import standings as words
-    from ..present.scores import LABELS, spell
+    from ..present.scores import spell
     from ..study import comparison
 
     found = comparison.compare(study)
@@ -45,6 +46,6 @@ def compare(study: Study, fold_scores: bool, as_json: bool) -> None:
             lines.append(f"{name}: {one.reason}")
         else:
             spelled = " ".join(spell(metric, value) for value in one.scores[metric])
-            lines.append(f"{name}, {LABELS[metric]} by fold: {spelled}")
+            lines.append(f"{name}, {METRICS[metric].label} by fold: {spelled}")
     lines += [f"Note: {note}" for note in notes]
     click.echo("\n".join(lines).rstrip())

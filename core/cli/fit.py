@@ -55,7 +55,7 @@ def _summary(study: Study) -> dict[str, Any]:
         "leaves": tree.n_leaves,
         "depth": int(tree.depth.max()),
         "alpha": scores.alpha(study),
-        "headline": verdict.metric,
+        "headline": model.objective.headline,
         "conclusion": verdict.conclusion,
         "verdict": verdict_in_words(verdict, model.has_rule),
         **_scored(study),

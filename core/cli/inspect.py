@@ -7,8 +7,8 @@ from typing import Any
 import click
 import pandas as pd
 
-from ..data.preparation import Preparation
 from ..errors import UserError
+from ..prepare.preparation import Preparation
 from ..prepare.roles import given_roles
 from ..present.inspection.sentences import baseline, column_list
 from ..study import inspection

@@ -22,17 +22,20 @@ class Dataset:
     X: Floats
     """Rows × columns, stored column by column, as `Schema.encode` gives it."""
     y: Floats
-    """Class positions, or the numbers to predict. Never missing."""
+    """The objective's response, such as class positions, numbers or rates. Never missing."""
     row_ids: Ints
     """Where each row is in the table's frame."""
     groups: Ints | None = None
     """A code from 0 up, shared by rows that are never split apart: one customer's, or copies."""
     weights: Floats | None = None
-    """How much each row counts, above zero. None where all count alike."""
+    """How much each row counts, above zero: its case weight times its response weight. None where
+    all count alike."""
     order: Floats | None = None
     """Each row's time, where later rows must never be used to predict earlier ones."""
     ys: Floats | None = None
     """Where one tree predicts several targets: rows × `schema.targets`. `y` is the one in view."""
+    response_weights: Floats | None = None
+    """The factor of `weights` that comes with the response, such as the exposure."""
 
     def __len__(self) -> int:
         return len(self.y)
@@ -60,12 +63,30 @@ class Dataset:
         return np.unique(self.groups, return_inverse=True)[1]
 
     @cached_property
-    def sizes(self) -> Floats | None:
-        """The weights if they are frequency weights, which count repeats of a row, or else None."""
-        if self.weights is None or (self.weights % 1).any() or self.weights.sum() > 2**53:
-            return None
-        if self.weights.mean() <= MAX_MEAN_FREQUENCY or self._is_frequency_table():
+    def case_weights(self) -> Floats | None:
+        """The weights that the user gave the rows, if any."""
+        if self.weights is None or self.response_weights is None:
             return self.weights
+        own = self.weights / self.response_weights
+        if np.allclose(own, own.round(), rtol=1e-12, atol=0):  # Division can blur whole numbers.
+            own = own.round()
+        return None if (own == 1).all() else own
+
+    @cached_property
+    def weight_scale(self) -> float:
+        """The case weight of one observation: 1, or the mean of weights that count no repeats."""
+        if self.case_weights is None or self.sizes is not None:
+            return 1.0
+        return float(self.case_weights.mean())
+
+    @cached_property
+    def sizes(self) -> Floats | None:
+        """The case weights if they are frequency weights, which count repeats of a row."""
+        weights = self.case_weights
+        if weights is None or (weights % 1).any() or weights.sum() > 2**53:
+            return None
+        if not len(self) or weights.mean() <= MAX_MEAN_FREQUENCY or self._is_frequency_table():
+            return weights
         return None
 
     @cached_property
@@ -91,7 +112,7 @@ class Dataset:
         """Whether repeating each row by its weight gives more repeats than chance explains."""
         columns = self._columns()
         first = first_equal(columns, np.arange(len(self)))
-        repeats = np.bincount(first, self.weights).astype(np.int64)
+        repeats = np.bincount(first, self.case_weights).astype(np.int64)
         distinct = np.flatnonzero(repeats)
         return are_copies(columns, distinct, repeats[distinct])
 
@@ -124,7 +145,7 @@ class Dataset:
         """Return the rows at these positions. X stays stored column by column."""
         by_row = {
             name: values[rows]
-            for name in ("y", "ys", "row_ids", "groups", "weights", "order")
+            for name in ("y", "ys", "row_ids", "groups", "weights", "response_weights", "order")
             if (values := getattr(self, name)) is not None
         }
         return replace(self, X=np.take(self.X.T, rows, axis=1).T, **by_row)

@@ -18,7 +18,6 @@ from ..types import Bools, Floats, Frozen
 from ..wording import exact, rounded, significant
 
 Kind = Literal["number", "category", "date", "time", "duration", "text"]
-Task = Literal["classification", "regression"]
 DecimalMark = Literal[".", ","]
 DayForm = Literal[
     "Y m d", "d m Y", "m d Y", "d m y", "m d y", "d b Y", "d b y", "b d Y", "b d y", "Y b d",
@@ -260,7 +259,8 @@ class Target(Frozen):
 
     column: Column
     """The column as it is in the table, before any grouping into two classes."""
-    task: Task
+    task: str
+    """The name of its objective."""
     classes: tuple[str, ...] = ()
     positive: int | None = None
     """Which of two classes is the one to catch. None unless there are exactly two."""
@@ -270,6 +270,8 @@ class Target(Frozen):
     """If set, class 1 is these levels, and class 0 the rest."""
     stored: dict[str, Stored] = {}
     """What a frame held for each class, where its label suggests another type, as `"9"` does."""
+    auxiliary: dict[str, Column] = {}
+    """The other columns that the objective's response reads, by role, such as the exposure."""
 
     @property
     def name(self) -> str:
@@ -289,7 +291,7 @@ class Target(Frozen):
     def encode(self, values: pd.Series) -> Floats:
         """Class positions or numbers, with NaN where missing and UNSEEN for an unknown label."""
         encoded = self.column.encode(values)
-        if self.task == "regression":
+        if not self.classes:
             return encoded
         if self.above is not None:
             return np.where(np.isnan(encoded), np.nan, encoded > self.above)

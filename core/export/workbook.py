@@ -8,9 +8,8 @@ from typing import Any, NamedTuple
 
 from ..analysis.disclosure import TOGETHER, Disclosure
 from ..analysis.fitted_tree import FittedTree
-from ..analysis.scores import LOWER_IS_BETTER
+from ..objective import METRICS
 from ..present import report
-from ..present.scores import LABELS, MEANINGS, SHARE_FIGURES
 from ..present.segments import subject_of
 from ..present.style import ACCENT, NEUTRAL
 from ..wording import places_for
@@ -190,10 +189,16 @@ def _scores(book: Any, shown: Disclosure) -> None:
             *test.intervals.get(name, (None, None)),
             baseline.figures[name],
         ]
-        form = SHARE if name in SHARE_FIGURES else f"0.{'0' * (shown.digits(name) or 3)}"
-        form = _amounts([test.rmse or 0], shown.digits(name)) if name in LOWER_IS_BETTER else form
+        form = (
+            SHARE if METRICS[name].format == "percent" else f"0.{'0' * (shown.digits(name) or 3)}"
+        )
+        form = (
+            _amounts([test.figures[name] or 0], shown.digits(name))
+            if METRICS[name].lower_is_better
+            else form
+        )
         numbers = (_Number(shown.coarse(name, value), form) for value in values)
-        sheet.add(LABELS[name], *numbers, MEANINGS[name])
+        sheet.add(METRICS[name].label, *numbers, METRICS[name].meaning)
     sheet.add("Test rows", _Number(test.rows, WHOLE))
     if shown.by_class:
         sheet.add()

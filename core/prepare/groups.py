@@ -11,11 +11,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..data.duplicates import find_copies, first_equal, first_occurrence
-from ..data.preparation import Preparation, Role
 from ..data.table import Table
 from ..types import Floats, Ints
 from . import repeats
 from .identifier_names import Identifier, find_named_identifiers, names_a_fixed_effect
+from .preparation import Preparation, Role
 from .repeats import RepeatingColumns
 
 

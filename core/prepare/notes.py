@@ -8,11 +8,11 @@ import pandas as pd
 
 from ..data.dataset import Dataset
 from ..data.formulas import uses
-from ..data.preparation import Preparation, Role
 from ..data.schema import Column, Schema, Target
 from ..data.table import Table
 from ..wording import count, listing, percent
 from .groups import Grouping
+from .preparation import Preparation, Role
 
 
 class Note(NamedTuple):

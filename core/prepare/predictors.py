@@ -5,13 +5,13 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..data.preparation import Preparation
 from ..data.schema import Column
 from ..data.table import Table
 from ..errors import UserError
 from ..runtime.limits import limits
 from ..runtime.threads import parallel_map
 from ..types import Floats, Ints
+from .preparation import Preparation
 
 
 class EncodedPredictors(NamedTuple):

@@ -7,7 +7,6 @@ import numpy as np
 
 from ..data.dataset import Dataset
 from ..data.formulas import row_filter
-from ..data.preparation import Preparation, Role
 from ..data.schema import Column, Formula, Schema, Target
 from ..data.table import Table
 from ..errors import UserError
@@ -17,6 +16,7 @@ from . import notes
 from .exclusions import Exclusions
 from .groups import Grouping, find_grouping
 from .predictors import encode_predictors
+from .preparation import Preparation, Role
 from .resampling import TrainTestSplit, given_split, random_split, time_split
 from .response import Response, read_response, reweight_to_true_rate
 from .roles import given_roles, read_partition, read_times
@@ -116,6 +116,7 @@ def _filter_rows(table: Table, preparation: Preparation, exclusions: Exclusions)
             *preparation.more_targets,
             preparation.partition,
             preparation.weight,
+            *preparation.response_columns.values(),
         )
         names = [name for name in absent_from_new_rows if name]
         matches, where = row_filter(table, preparation.where, names)
@@ -252,6 +253,9 @@ def _datasets(
         where=where,
     )
 
+    def of_rows(values: Floats | None, rows: Ints) -> Floats | None:
+        return None if values is None else values[rows]
+
     def dataset(X: Floats, rows: Ints, groups: Ints | None) -> Dataset:
         return Dataset(
             schema=schema,
@@ -259,8 +263,9 @@ def _datasets(
             y=response.y[rows],
             row_ids=rows,
             groups=groups,
-            weights=None if response.weights is None else response.weights[rows],
-            order=None if times is None else times[rows],
+            weights=of_rows(response.weights, rows),
+            response_weights=of_rows(response.response_weights, rows),
+            order=of_rows(times, rows),
             ys=np.column_stack([y[rows] for y in response.values]) if has_several_targets else None,
         )
 

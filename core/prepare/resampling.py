@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..data.dataset import Dataset
-from ..data.preparation import Preparation
 from ..types import Bools, Floats, Ints
+from .preparation import Preparation
 from .splitters import draw_folds, draw_test_rows
 
 

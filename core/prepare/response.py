@@ -4,13 +4,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..data.preparation import Preparation
 from ..data.schema import Target
 from ..data.table import Table
 from ..errors import UserError
-from ..types import Floats, Ints
-from ..wording import listing
+from ..objective import base, objective_class
+from ..types import Bools, Floats, Ints
+from ..wording import listing, plural
 from .exclusions import Exclusions
+from .preparation import Preparation
 from .roles import read_weights
 
 
@@ -20,9 +21,11 @@ class Response:
 
     targets: tuple[Target, ...]
     values: tuple[Floats, ...]
-    """For each target, the rows' class positions or numbers."""
+    """For each target, the objective's response."""
     weights: Floats | None
     """None where all rows count alike."""
+    response_weights: Floats | None = None
+    """The factor of `weights` that the objective gives, such as the exposure."""
 
     @property
     def target(self) -> Target:
@@ -39,11 +42,40 @@ def read_response(
     table: Table, preparation: Preparation, targets: tuple[Target, ...], exclusions: Exclusions
 ) -> Response:
     """Return the response of all rows, and exclude those that lack a target's value or a weight."""
-    values = tuple(target.encode(table.frame[target.name]) for target in targets)
-    for target, y in zip(targets, values, strict=True):
+    encoded = [target.encode(table.frame[target.name]) for target in targets]
+    for target, y in zip(targets, encoded, strict=True):
         lacking = "a missing or infinite" if np.isinf(y).any() else "no"
         exclusions.exclude(~np.isfinite(y), f"with {lacking} {target.name}")
-    return Response(targets, values, _weights(table, preparation, exclusions))
+    weights = _weights(table, preparation, exclusions)
+    responses = [
+        _response_of(table, target, y, exclusions.kept)
+        for target, y in zip(targets, encoded, strict=True)
+    ]
+    own = responses[0].weights
+    if own is not None:
+        weights = own if weights is None else own * weights
+    return Response(targets, tuple(response.values for response in responses), weights, own)
+
+
+def _response_of(table: Table, target: Target, y: Floats, kept: Bools) -> base.Response:
+    """The objective's response. A kept row that fails one of its requirements is refused."""
+    objective = objective_class(target.task)
+    columns = {role: one.encode(table.frame[one.name]) for role, one in target.auxiliary.items()}
+    for requirement in objective.requirements(y, columns):
+        if len(rows := np.flatnonzero(kept & ~requirement.met)):
+            column = target.auxiliary.get(requirement.role, target.column)
+            raise UserError(
+                f"{column.name} is {requirement.fault} in {name_rows(rows)}. {requirement.rule} "
+                "Correct the table, or filter such rows out."
+            )
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return objective.response(y, columns)
+
+
+def name_rows(positions: Ints) -> str:
+    """`row 3`, or `rows 3, 8, 9, 12, 40 and 7 more`. Rows are counted from 1, below the header."""
+    numbers = [str(position + 1) for position in positions]
+    return f"{plural('row', len(numbers))} {listing(numbers)}"
 
 
 def _weights(table: Table, preparation: Preparation, exclusions: Exclusions) -> Floats | None:

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from ..data.formulas import uses
-from ..data.preparation import SINGLE_ROLES, Preparation, Role
 from ..data.schema import words_of
 from ..data.table import Table
 from ..errors import UserError
 from ..types import Bools, Floats
 from ..wording import listing, rounded
+from .preparation import SINGLE_ROLES, Preparation, Role
 
 _TRAINING = frozenset({"train", "training", "trn"})
 _TEST = frozenset({"test", "testing", "tst", "holdout", "hold out", "held out"})

@@ -5,13 +5,14 @@ import re
 import numpy as np
 import pandas as pd
 
-from ..data.preparation import SINGLE_ROLES, Preparation
-from ..data.schema import Column, Target, Task
+from ..data.schema import Column, Target
 from ..data.table import Table
 from ..errors import UserError
+from ..objective import objective_class, task_with_roles
 from ..runtime.limits import limits
 from ..types import Bools
 from ..wording import listing
+from .preparation import SINGLE_ROLES, Preparation
 
 FEW_VALUES = 10
 """Whole numbers with at most this many values are taken for class codes."""
@@ -106,6 +107,11 @@ def describe_targets(table: Table, preparation: Preparation, kept: Bools) -> tup
     """
     first = _describe(table, preparation, kept)
     more = [name for name in dict.fromkeys(preparation.more_targets) if name != first.name]
+    objective = objective_class(first.task)
+    if more and not objective.allows_several_targets:
+        raise UserError(
+            f"The task {objective.task} takes one target. Remove {listing(more)} as a target."
+        )
     others = [Preparation(target=name, task=preparation.task) for name in more]
     targets = (first, *(_describe(table, other, kept) for other in others))
     numeric = [target.name for target in targets if not target.classes]
@@ -128,12 +134,35 @@ def _describe(table: Table, preparation: Preparation, kept: Bools) -> Target:
             f"{column.name} holds {column.kind}s. Choose a number or a category to predict."
         )
     counts = _value_counts(table.frame[column.name], kept)
+    auxiliary = _auxiliary_columns(table, preparation)
+    task = preparation.task
+    if task is None:
+        task = task_with_roles(auxiliary) if auxiliary else _guess_task(column, counts)
     if preparation.positive_above is not None:
-        return _binarise_at_threshold(column, counts, preparation.positive_above)
-    task = preparation.task or _guess_task(column, counts)
-    if task == "regression" and not preparation.positive_labels:
-        return _regression_target(column, counts)
-    return _classification_target(table, column, counts, preparation)
+        target = _binarise_at_threshold(column, counts, preparation.positive_above)
+    elif objective_class(task).predicts_classes or preparation.positive_labels:
+        target = _classification_target(table, column, counts, preparation)
+    else:
+        target = _numeric_target(column, counts, task)
+    for role, other in auxiliary.items():
+        if role not in objective_class(target.task).roles:
+            raise UserError(
+                f"The task {target.task} has no use for {other.name} as the {role}. Give that "
+                f"column another role, or choose the task {task_with_roles([role])}."
+            )
+    return target.replace(auxiliary=auxiliary)
+
+
+def _auxiliary_columns(table: Table, preparation: Preparation) -> dict[str, Column]:
+    """The columns that the response reads beside the target, by role."""
+    columns = {role: table.find_column(name) for role, name in preparation.response_columns.items()}
+    for role, column in columns.items():
+        if column.kind != "number":
+            raise UserError(
+                f"The {role} must be a number, and {column.name} is a {column.kind} column. "
+                "Choose another, or compute a number from it."
+            )
+    return columns
 
 
 def _value_counts(values: pd.Series, kept: Bools) -> pd.Series:
@@ -174,18 +203,18 @@ def _classification_target(
     )
 
 
-def _regression_target(column: Column, counts: pd.Series) -> Target:
+def _numeric_target(column: Column, counts: pd.Series, task: str) -> Target:
     if column.kind != "number":
-        raise UserError(f"Regression needs numbers, and {column.name} holds labels.")
+        raise UserError(f"The task {task} needs numbers, and {column.name} holds labels.")
     magnitudes = np.abs(counts.index.to_numpy(dtype=np.float64))
     largest = magnitudes[np.isfinite(magnitudes)].max(initial=0)
     if largest > LARGEST_TARGET or 0 < largest < SMALLEST_TARGET:
         way = "large" if largest > 1 else "small"
         raise UserError(f"The values of {column.name} are too {way} to score. Change their units.")
-    return Target(column=column, task="regression")
+    return Target(column=column, task=task)
 
 
-def _guess_task(column: Column, counts: pd.Series) -> Task:
+def _guess_task(column: Column, counts: pd.Series) -> str:
     if column.kind != "number" or len(counts) == 2:
         return "classification"
     values = counts.index.to_numpy(dtype=np.float64)

@@ -3,7 +3,7 @@
 import numpy as np
 import plotly.graph_objects as go
 
-from ..analysis.roc import TradeOff
+from ..analysis.cutoff import TradeOff
 from ..tree.model import TreeModel
 from ..wording import percent, rounded
 from .score_charts import SHARES

@@ -11,12 +11,13 @@ import plotly.graph_objects as go
 
 from ..analysis.drift import LARGE_PSI, NOTABLE_PSI, Drift, Shift
 from ..analysis.population import Bins
-from ..analysis.scores import if_finite
 from ..analysis.segments import STATUSES
 from ..data.schema import Column
+from ..objective import METRICS
+from ..objective.scores import if_finite
 from ..types import Ints
 from ..wording import count, fixed, listing, percent
-from .scores import LABELS, axis_format, in_sentence, spell
+from .scores import axis_format, in_sentence, spell
 from .segment_table import CHECKS, named_rule
 from .segments import segment_records
 from .style import ACCENT, HIGHLIGHT, NEUTRAL, figure, plain
@@ -160,9 +161,11 @@ class Checked:
         sides = {"Now": results.scores, "Guessing now": results.baseline}
         if drift.test and drift.guess:
             sides |= {"Original test": drift.test, "Guessing then": drift.guess}
-        names = dict.fromkeys([drift.model.objective.headline, *drift.model.objective.metrics])
+        names = dict.fromkeys(
+            [drift.model.objective.headline, *drift.model.objective.headline_choices]
+        )
         return pd.DataFrame(
-            {"Measure": [LABELS[name] for name in names]}
+            {"Measure": [METRICS[name].label for name in names]}
             | {side: [spell(n, of.figures[n]) for n in names] for side, of in sides.items()}
         )
 

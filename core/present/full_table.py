@@ -9,9 +9,9 @@ import pandas as pd
 
 from ..analysis.full_table import Counted, Oddities, Totals
 from ..analysis.population import Population
-from ..analysis.scores import if_finite
 from ..analysis.segments import Segments
 from ..data.sample import Sample
+from ..objective.scores import if_finite
 from ..tree.model import TreeModel
 from ..wording import count, percent
 from .conditions import rule

@@ -1,11 +1,11 @@
 """The sentences on a tree that was searched harder, and on a readable size."""
 
 from ..analysis.harder import Gain, Readable
-from ..analysis.scores import LOWER_IS_BETTER
+from ..objective import METRICS
 from ..tree.harder import BORROWED_ROWS
 from ..tree.model import TreeModel
 from ..wording import count, percent, rounded, signed
-from .scores import LABELS, before_the_cutoff, in_sentence, spell
+from .scores import before_the_cutoff, in_sentence, spell
 
 WHY_SMOOTHED = (
     "Few rows can mislead, so each estimate blends its own rows with a boosted model's answer, "
@@ -22,7 +22,7 @@ def gain_in_words(gain: Gain) -> str:
     loss, (own, other) = gain.loss, gain.leaves
     greedy = "the greedy tree" + (" of its size" if own == other else f" of {count(other, 'leaf')}")
     rows = count(gain.rows, "test row" if gain.on_test else "cross-validated row")
-    name = "Brier score" if gain.is_brier else "squared error"
+    name = gain.loss_name
     if not loss.lead:
         return f"Searching harder changed nothing: on {rows}, it errs as much as {greedy}."
     opening = {
@@ -38,9 +38,9 @@ def gain_in_words(gain: Gain) -> str:
         f"{opening}: on {rows}, its {name} is {change} than that of {greedy}{_interval(ends)}."
     )
     headline, metric = gain.headline, gain.headline.metric
-    sign = -1 if metric in LOWER_IS_BETTER else 1
+    sign = -1 if METRICS[metric].lower_is_better else 1
     ends = [signed(spell(metric, sign * end)) for end in (headline.interval or ())[::sign]]
-    measure = LABELS[metric] + before_the_cutoff(metric, gain.has_rule)
+    measure = METRICS[metric].label + before_the_cutoff(metric, gain.has_rule)
     return (
         f"{sentence} {measure} is {spell(metric, headline.first)} against "
         f"{spell(metric, headline.second)}{_interval(ends)}."

@@ -8,8 +8,9 @@ import pandas as pd
 
 from ..analysis.counterfactual import Change, leaf_of
 from ..analysis.predict import Applied, Surprise
-from ..analysis.scores import Scores
 from ..data.schema import UNSEEN
+from ..objective import METRICS
+from ..objective.scores import Scores
 from ..prepare.prepare import Prepared
 from ..tree.conditions import branch_condition
 from ..tree.model import TreeModel
@@ -19,7 +20,7 @@ from ..wording import count, listing, percent, rounded
 from .conditions import describe
 from .cutoff import decision_in_words
 from .harder import WHY_SMOOTHED, estimate_in_words
-from .scores import LABELS, spell
+from .scores import spell
 from .style import class_colour
 
 FEW_ROWS = 20
@@ -190,7 +191,7 @@ def _scored(applied: Applied, scores: Scores, baseline: Scores) -> str:
     rows, model = int(applied.covered.sum()), applied.model
     names = dict.fromkeys([model.objective.headline, "accuracy" if scores.classes else "rmse"])
     figures = [
-        f"{LABELS[name]} {spell(name, scores.figures[name])} "
+        f"{METRICS[name].label} {spell(name, scores.figures[name])} "
         f"(guessing: {spell(name, baseline.figures[name])})"
         for name in names
         if scores.figures[name] is not None

@@ -7,22 +7,28 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from ..analysis.cross_validation import Validation
-from ..analysis.depth_curves import Trial
+from ..analysis.depth_curves import Curves, Trial
 from ..analysis.fitting import Fit
 from ..analysis.harder import READABLE_LEAVES, UNREADABLE_LEAVES
-from ..analysis.scores import LOWER_IS_BETTER
-from ..analysis.verdict import Sizes, Verdict, short_alpha
+from ..analysis.size_curves import ScoreCurve, short_alpha
+from ..analysis.verdict import Verdict
 from ..data.schema import Schema
+from ..objective import METRICS, objective_for
 from ..types import Floats, Ints
 from ..wording import count, exact, listing, rounded
 from .conditions import question
 from .overlay import Mark, share
-from .scores import LABELS, SHARE_FIGURES, before_the_cutoff, in_sentence, spell
+from .scores import axis_format, before_the_cutoff, in_sentence, spell
 from .style import ACCENT, HIGHLIGHT, NEUTRAL, PALETTE, figure, guide_line, translucent
 
-CRITERIA = {"gini": "Gini", "entropy": "Entropy", "squared_error": "Squared error"}
+CRITERIA = {
+    "gini": "Gini",
+    "entropy": "Entropy",
+    "squared_error": "Squared error",
+    "poisson": "Poisson deviance",
+}
 ROUND_SIZES = [digit * 10**power for power in range(7) for digit in (1, 2, 5)]
+LOSS_AXIS = {"hoverformat": ".4~r", "zeroline": False}
 KEY = {
     "text": f"<span style='color:{ACCENT}'>━</span> Cross-validated  "
     f"<span style='color:{NEUTRAL}'>╍</span> Training",
@@ -41,11 +47,8 @@ def verdict_in_words(verdict: Verdict, has_rule: bool = False) -> str:
     """The conclusion, then its figures. With `has_rule`, they say that they precede a cut-off."""
     size, best = count(verdict.leaves, "leaf"), count(verdict.best, "leaf")
     guessing = "" if verdict.beats_guessing else " and is no better than guessing"
-    metric, one = verdict.metric, len(verdict.suspects) == 1
+    metric, one = verdict.objective.headline, len(verdict.suspects) == 1
     tested = [spell(metric, value) for value in verdict.tested or (None, None)]
-    # Best goes by the loss, which the headline measure need not follow.
-    is_number = metric in ("r2", "rmse", "mae")
-    merit = "give the least squared error" if is_number else "predict probabilities best"
     lead = {
         "suspect": f"Check {listing(verdict.suspects or ['it'], 3)} first: the tree leans on "
         f"{'it, and it' if one else 'them, and they'} may give the answer away. See Inspect.",
@@ -57,7 +60,7 @@ def verdict_in_words(verdict: Verdict, has_rule: bool = False) -> str:
         "underfits": f"With {size}, this tree is too simple{guessing}: try {best}.",
         "falls": f"This tree does much worse on the test rows: {in_sentence(metric)} is "
         f"{tested[0]} there, against {tested[1]} for guessing.",
-        "good": f"Keep this tree: {size} {merit}."
+        "good": f"Keep this tree: {size} {verdict.objective.loss_goal}."
         if verdict.leaves == verdict.best
         else f"With {size}, this tree is about as good as the best, which has {best}.",
     }[verdict.conclusion]
@@ -79,14 +82,14 @@ def verdict_in_words(verdict: Verdict, has_rule: bool = False) -> str:
             if verdict.tested
             else "only new rows can judge it."
         )
-    doubt = " That is nearly perfect, so check that no column gives the answer away."
-    return (
-        f"{lead} {LABELS[metric]}{before} is {spell(metric, verdict.held_out)} in "
+    words = (
+        f"{lead} {METRICS[metric].label}{before} is {spell(metric, verdict.held_out)} in "
         f"cross-validation and {spell(metric, verdict.trained)} in training, against "
         f"{spell(metric, verdict.guess)} for guessing."
-        + doubt
-        * (verdict.nearly_perfect and not verdict.suspects)
     )
+    if verdict.nearly_perfect and not verdict.suspects:
+        words += " That is nearly perfect, so check that no column gives the answer away."
+    return words
 
 
 def stop_labels(fit: Fit, steps: list[int]) -> dict[int, str]:
@@ -97,26 +100,19 @@ def stop_labels(fit: Fit, steps: list[int]) -> dict[int, str]:
     }
 
 
-def score_names(fit: Fit) -> dict[str, str]:
-    """The two scores of a `Validation`, as they are labelled for this task."""
-    loss = "Brier score" if fit.train.n_classes else "Squared error"
-    weighted = "Weighted " * bool(fit.train.n_classes and fit.search.growth.class_weight)
-    return {"accuracy": LABELS[_accuracy_name(fit)], "loss": weighted + loss}
+def loss_name(fit: Fit) -> str:
+    """The name of the loss that chooses the size."""
+    name = objective_for(fit.train.schema.target).loss_name
+    return f"Weighted {name}" if fit.full.is_class_weighted else name[0].upper() + name[1:]
 
 
-def _accuracy_name(fit: Fit) -> str:
-    if not fit.train.n_classes:
-        return "r2"
-    return "balanced_accuracy" if fit.search.growth.class_weight else "accuracy"
-
-
-def headline_figure(fit: Fit, sizes: Sizes) -> go.Figure:
+def headline_figure(fit: Fit, sizes: ScoreCurve) -> go.Figure:
     """The headline measure against leaves. It is small, to go by the slider."""
     leaves = fit.path.leaves[sizes.steps]
     marked = sizes.held_out[np.searchsorted(sizes.steps, [fit.one_se, fit.best])]
     traces = _lines(leaves, sizes.held_out, sizes.error, sizes.trained)
-    numbers = ".1~%" if sizes.metric in SHARE_FIGURES else ".4~r"
-    ticks = ".3~s" if sizes.metric in LOWER_IS_BETTER and sizes.guess > 1_000 else numbers
+    numbers = ".1~%" if sizes.metric.format == "percent" else ".4~r"
+    ticks = ".3~s" if sizes.metric.format == "amount" and sizes.guess > 1_000 else numbers
     axis = {"tickformat": ticks, "hoverformat": numbers, "zeroline": False}
     return _by_leaves(fit, [*traces, _marks(fit, marked)], [], 240, "", axis)
 
@@ -133,14 +129,18 @@ def _across(fit: Fit, step: int) -> float:
     return share(math.log10(leaves) if axis["type"] == "log" else leaves, axis["range"])
 
 
-def loss_figure(fit: Fit, scores: Validation, steps: list[int], step: int) -> go.Figure:
+def loss_figure(fit: Fit, training_loss: Floats, steps: list[int], step: int) -> go.Figure:
     """The loss that chooses the size, with a line at one standard error above the best."""
-    traces = _lines(fit.path.leaves[steps], *_at(scores, "loss", steps))
-    traces.append(_marks(fit, scores.loss[[fit.one_se, fit.best]]))
-    near = guide_line("y", scores.loss[fit.best] + scores.loss_se[fit.best], NEUTRAL, "dot")
-    title = f"{score_names(fit)['loss']} (lower is better)"
+    loss = fit.target_loss
+    assert loss
+    traces = _lines(
+        fit.path.leaves[steps], loss.mean[steps], loss.error[steps], training_loss[steps]
+    )
+    traces.append(_marks(fit, loss.mean[[fit.one_se, fit.best]]))
+    near = guide_line("y", loss.mean[fit.best] + loss.error[fit.best], NEUTRAL, "dot")
     yours = guide_line("x", fit.path.leaves[step], HIGHLIGHT)
-    return _by_leaves(fit, traces, [yours, near], 360, title, _score_axis(fit, "loss"))
+    title = f"{loss_name(fit)} (lower is better)"
+    return _by_leaves(fit, traces, [yours, near], 360, title, LOSS_AXIS)
 
 
 def _leaves_axis(fit: Fit) -> dict[str, Any]:
@@ -225,9 +225,10 @@ def alpha_figure(fit: Fit, steps: list[int], step: int) -> go.Figure:
     )
 
 
-def path_table(fit: Fit) -> pd.DataFrame:
+def path_table(fit: Fit, headline: ScoreCurve | None, training_loss: Floats) -> pd.DataFrame:
     """Every subtree, smallest first. A score is cross-validated unless it says training.
 
+    The headline metric is given at the steps of its curve, and is missing at any others.
     Alphas are text, so that a grid cannot round one down to the tree before.
     """
     path, marks = fit.path, np.full(len(fit.path.alphas), "", object)
@@ -239,12 +240,15 @@ def path_table(fit: Fit) -> pd.DataFrame:
         "Choice": marks,
     }
     table["Total impurity"] = path.impurity
-    if scores := fit.validation:
+    if headline and (loss := fit.target_loss):
         marks[fit.one_se], marks[fit.best] = "Simplest", "Best"
-        for score, name in score_names(fit).items():
-            table[name] = getattr(scores, score)
-            table[f"{name}: SE"] = getattr(scores, f"{score}_se")
-            table[f"{name}: training"] = getattr(scores, f"train_{score}")
+        scores = np.full((3, len(marks)), np.nan)
+        scores[:, headline.steps] = headline.held_out, headline.error, headline.trained
+        for name, (held_out, error, trained) in (
+            (headline.metric.label, scores),
+            (loss_name(fit), (loss.mean, loss.error, training_loss)),
+        ):
+            table |= {name: held_out, f"{name}: SE": error, f"{name}: training": trained}
     return pd.DataFrame(table)[::-1]
 
 
@@ -266,38 +270,42 @@ def criteria_in_words(trials: list[Trial]) -> str:
 
 def criteria_table(fit: Fit, trials: list[Trial], schema: Schema) -> pd.DataFrame:
     """Each criterion's best pruned tree."""
-    names, kind = score_names(fit), _accuracy_name(fit)
+    metric = trials[0].by_depth.headline.metric
 
     def column(trial: Trial) -> dict[str, str]:
         return {
             "First question": question(trial.first_split, schema) if trial.first_split else "none",
             "Leaves": f"{trial.leaves:,}",
             "Depth": str(trial.depth),
-            names["accuracy"]: f"{spell(kind, trial.accuracy)} ± {spell(kind, trial.accuracy_se)}",
-            names["loss"]: f"{rounded(trial.loss)} ± {rounded(trial.loss_se, 2)}",
+            metric.label: f"{metric.spell(trial.score)} ± {metric.spell(trial.score_se)}",
+            loss_name(fit): f"{rounded(trial.loss)} ± {rounded(trial.loss_se, 2)}",
         }
 
     return pd.DataFrame({CRITERIA[trial.criterion]: column(trial) for trial in trials})
 
 
-def depth_figure(fit: Fit, trials: list[Trial], score: str) -> go.Figure:
-    traces = []
+def depth_figure(fit: Fit, trials: list[Trial], *, of_loss: bool) -> go.Figure:
+    """The loss or the headline metric against depth, with a line for each criterion."""
+    metric, traces = trials[0].by_depth.headline.metric, []
     for trial, colour in zip(trials, PALETTE, strict=False):
-        scores = _at(trial.by_depth, score, slice(None))
+        scores = _plotted(trial.by_depth, of_loss)
         traces += _lines(trial.depths, *scores, CRITERIA[trial.criterion], colour)
+    numbers = axis_format(metric.name)
+    metric_axis = {"tickformat": numbers, "hoverformat": numbers, "zeroline": False}
     return figure(
         traces,
         x="Depth",
-        y=score_names(fit)[score] + " (lower is better)" * (score == "loss"),
+        y=f"{loss_name(fit)} (lower is better)" if of_loss else metric.label,
         hovermode="x unified",
         xaxis={"dtick": 1 + int(max(trial.depths[0] for trial in trials) > 10), "zeroline": False},
-        yaxis=_score_axis(fit, score),
+        yaxis=LOSS_AXIS if of_loss else metric_axis,
     )
 
 
-def _at(scores: Validation, score: str, steps: Any) -> tuple[Floats, Floats, Floats]:
-    y, se, trained = (getattr(scores, n)[steps] for n in (score, f"{score}_se", f"train_{score}"))
-    return y, se, trained
+def _plotted(curves: Curves, of_loss: bool) -> tuple[Floats, Floats, Floats]:
+    if of_loss:
+        return curves.loss.mean, curves.loss.error, curves.training_loss
+    return curves.headline.held_out, curves.headline.error, curves.headline.trained
 
 
 def _lines(
@@ -320,9 +328,3 @@ def _band(x: Ints, low: Floats, high: Floats, colour: str) -> dict[str, Any]:
     outline = {"x": np.append(x, x[::-1]), "y": np.append(low, high[::-1]), "mode": "none"}
     fill = {"fill": "toself", "fillcolor": translucent(colour, 0.16)}
     return {**outline, **fill, "showlegend": False, "hoverinfo": "skip"}
-
-
-def _score_axis(fit: Fit, score: str) -> dict[str, Any]:
-    if score == "accuracy" and fit.train.n_classes:
-        return {"tickformat": ".1~%", "hoverformat": ".1%", "zeroline": False}
-    return {"hoverformat": ".4~r", "zeroline": False}

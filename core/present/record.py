@@ -4,13 +4,13 @@ import datetime as dt
 from typing import Any
 
 from ..analysis.disclosure import Disclosure
+from ..objective import METRICS
 from ..runtime.version import VERSION
 from ..settings import Settings
 from ..tree.model import TreeModel
 from ..wording import count, exact, listing
 from .cutoff import decision_in_words
 from .harder import METHOD, WHY_SMOOTHED
-from .scores import LABELS
 
 COLUMNS_NAMED = 40
 _ROLES = {
@@ -72,7 +72,7 @@ def record_of(
         "Pruning": _pruning(settings),
         "Cut-off": "" if model.cutoff is None else exact(model.cutoff),
         "Costs": _settings(model.costs.model_dump(exclude_defaults=True)) if model.costs else "",
-        "Headline measure": LABELS[model.objective.headline],
+        "Headline measure": METRICS[model.objective.headline].label,
         "Smallest group shown": f"{shown.least:,}",
     }
     return [(label, value) for label, value in lines.items() if value]

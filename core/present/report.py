@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from ..analysis.disclosure import TOGETHER, Disclosure
 from ..analysis.evidence import Pruning
 from ..analysis.importance import impurity_importance
-from ..analysis.scores import LOWER_IS_BETTER, lead_over
+from ..objective import METRICS
 from ..settings import Settings
 from ..tree.conditions import path_conditions
 from ..tree.model import TreeModel
@@ -109,7 +109,9 @@ def gains_in_words(shown: Disclosure) -> str:
 def score(shown: Disclosure, name: str, value: float | None) -> str:
     """A test score, to as many digits as may be shown."""
     digits, value = shown.digits(name), shown.coarse(name, value)
-    return fixed(value, digits) if digits and name not in LOWER_IS_BETTER else spell(name, value)
+    return (
+        fixed(value, digits) if digits and not METRICS[name].lower_is_better else spell(name, value)
+    )
 
 
 def _is_guessing(shown: Disclosure) -> bool:
@@ -131,7 +133,7 @@ def _leads(shown: Disclosure) -> tuple[float, float]:
     name = shown.figures[0] if test.figures[name] is None else name
     guess, own = baseline.figures[name] or 0.0, test.figures[name]
     ends = test.intervals.get(name, (own,))
-    return lead_over(name, own, guess), min(lead_over(name, end, guess) for end in ends)
+    return METRICS[name].lead(own, guess), min(METRICS[name].lead(end, guess) for end in ends)
 
 
 def _warning(shown: Disclosure) -> str:
@@ -173,9 +175,10 @@ def _results(shown: Disclosure) -> list[str]:
     if test.positive is not None and shown.by_class:
         said.append(catches_in_words(test))
     elif not test.classes and name != "mae":
+        own, guess = (score(shown, "mae", one.figures["mae"]) for one in (test, baseline))
         said.append(
-            f"Its predictions were off by {score(shown, 'mae', test.mae)} on average, and always "
-            f"guessing the average would be off by {score(shown, 'mae', baseline.mae)}."
+            f"Its predictions were off by {own} on average, and always "
+            f"guessing the average would be off by {guess}."
         )
     return said
 

@@ -8,11 +8,12 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from ..analysis.importance import Importance
-from ..analysis.scores import Scores
-from ..tree.objective import is_imbalanced
+from ..objective import METRICS
+from ..objective.classification import is_imbalanced
+from ..objective.scores import Scores
 from ..types import Floats
 from .bars import MOST_BARS, named_bars
-from .scores import LABELS, MEANINGS, spell, spell_range
+from .scores import spell, spell_range
 from .style import ACCENT, NEUTRAL, figure, nth_colour, plain, translucent
 
 MOST_WRITTEN_CLASSES = 12
@@ -135,14 +136,14 @@ def score_table(
     if is_imbalanced(first.shares):
         names = [*RARE_FIRST, "accuracy"]
     names.sort(key=lambda name: name != headline)
-    table = {"Figure": [LABELS[name] for name in names]}
+    table = {"Figure": [METRICS[name].label for name in names]}
     for title, scores in models.items():
         table[title] = [spell(name, scores.figures[name]) for name in names]
         if title == with_interval:
             table["95% interval"] = [
                 spell_range(name, scores.intervals.get(name)) for name in names
             ]
-    return pd.DataFrame(table | {"Meaning": [MEANINGS[name] for name in names]})
+    return pd.DataFrame(table | {"Meaning": [METRICS[name].meaning for name in names]})
 
 
 def target_table(targets: Mapping[str, tuple[str, Scores, Scores]], side: str) -> pd.DataFrame:
@@ -150,7 +151,7 @@ def target_table(targets: Mapping[str, tuple[str, Scores, Scores]], side: str) -
     return pd.DataFrame(
         {
             "Target": name,
-            "Measure": LABELS[metric],
+            "Measure": METRICS[metric].label,
             side.title(): spell(metric, scores.figures[metric]),
             "95% interval": spell_range(metric, scores.intervals.get(metric)),
             "Guessing": spell(metric, guessing.figures[metric]),
@@ -163,7 +164,10 @@ def class_table(models: Mapping[str, Scores]) -> pd.DataFrame:
     """A row for each class and model, with shares left as numbers so that they sort."""
     rows = [
         {"Class": one.name, "On": title, "Rows": one.rows}
-        | {LABELS[name]: getattr(one, name) for name in ("precision", "recall", "f1", "roc_auc")}
+        | {
+            METRICS[name].label: getattr(one, name)
+            for name in ("precision", "recall", "f1", "roc_auc")
+        }
         for same in zip(*(scores.per_class for scores in models.values()), strict=True)
         for title, one in zip(models, same, strict=True)
     ]
@@ -179,7 +183,7 @@ def _curves(
             "mode": "lines",
             "x": curve.x,
             "y": curve.y,
-            "name": f"{plain(name)} ({spell(area, getattr(scores, area))})",
+            "name": f"{plain(name)} ({spell(area, scores.figures[area])})",
             "line": {"color": nth_colour(position), "shape": shape},
             "hovertemplate": hover,
         }

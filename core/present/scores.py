@@ -3,56 +3,32 @@
 from collections.abc import Sequence
 
 from ..analysis.importance import Importance
-from ..analysis.scores import Scores
-from ..wording import DASH, count, fixed, percent, ratio, rounded
-
-LABELS = {
-    "accuracy": "Accuracy",
-    "balanced_accuracy": "Balanced accuracy",
-    "precision": "Precision",
-    "recall": "Recall",
-    "f1": "F1",
-    "roc_auc": "ROC-AUC",
-    "average_precision": "Average precision",
-    "ks": "KS",
-    "rmse": "RMSE",
-    "mae": "MAE",
-    "r2": "R²",
-}
-MEANINGS = {
-    "accuracy": "Rows that get the right class",
-    "balanced_accuracy": "Accuracy if classes were even",
-    "precision": "Share of its calls that are right",
-    "recall": "Share of the class that it catches",
-    "f1": "Precision and recall in one figure",
-    "roc_auc": "Ranking: 0.5 is chance, 1 is best",
-    "average_precision": "Area under precision and recall",
-    "ks": "Separation of the classes: 0 to 1",
-    "rmse": "Typical error; large ones count more",
-    "mae": "Average size of the error",
-    "r2": "Variation explained: 1 is all",
-}
-SHARE_FIGURES = ("accuracy", "balanced_accuracy", "precision", "recall", "rate")
+from ..objective import METRICS
+from ..objective.metrics import NumberFormat
+from ..objective.metrics import spell as spell_figure
+from ..objective.scores import Scores
+from ..wording import DASH, count, percent, ratio
 
 
 def spell(name: str, value: float | None) -> str:
-    """A figure as people read it: shares as percentages, areas to three places.
-
-    `name` is one of the `LABELS`, or an objective's `measure`.
-    """
-    if name in SHARE_FIGURES:
-        return percent(value, 1)
-    return rounded(value) if name in ("rmse", "mae", "mean") else fixed(value)
+    """A metric's figure as people read it. `name` may also be an objective's `measure`."""
+    return spell_figure(_format(name), value)
 
 
 def axis_format(name: str, digits: int = 4) -> str:
     """The d3 format of a figure on a chart, with so many digits unless it is a share."""
-    return ".1~%" if name in SHARE_FIGURES else f",.{digits}~r"
+    return ".1~%" if _format(name) == "percent" else f",.{digits}~r"
+
+
+def _format(name: str) -> NumberFormat:
+    if name in METRICS:
+        return METRICS[name].format
+    return "percent" if name == "rate" else "amount"
 
 
 def every_figure(scores: Scores) -> str:
     """`Accuracy 81.3%, Balanced accuracy 80.9%, …`"""
-    return ", ".join(f"{LABELS[n]} {spell(n, value)}" for n, value in scores.figures.items())
+    return ", ".join(f"{METRICS[n].label} {spell(n, value)}" for n, value in scores.figures.items())
 
 
 def spell_range(name: str, ends: Sequence[float] | None) -> str:
@@ -64,7 +40,9 @@ def scores_in_words(scores: Scores, baseline: Scores, side: str, headline: str) 
     """The headline beside guessing, and what that means. `side` is training or test."""
     rows = count(scores.rows, f"{'weighted ' * scores.weighted}{side} row")
     if scores.figures[headline] is None:
-        return f"{LABELS[headline]} is undefined on {rows}, as they all have the same target."
+        return (
+            f"{METRICS[headline].label} is undefined on {rows}, as they all have the same target."
+        )
     ends = scores.intervals.get(headline)
     lead = (
         f"On {rows}, the tree's {in_sentence(headline)} is "
@@ -74,20 +52,19 @@ def scores_in_words(scores: Scores, baseline: Scores, side: str, headline: str) 
     )
     if scores.positive is not None:
         return f"{lead} {catches_in_words(scores)}"
-    if scores.classes or headline == "mae":
+    if "mae" not in scores.figures or headline == "mae":
         return lead
-    return f"{lead} It is off by {spell('mae', scores.mae)} on average."
+    return f"{lead} It is off by {spell('mae', scores.figures['mae'])} on average."
 
 
 def before_the_cutoff(name: str, has_rule: bool) -> str:
     """What follows a measure's name, where its figure is not that of the user's decision rule."""
-    return ", before your cut-off," * (has_rule and name in SHARE_FIGURES)
+    return ", before your cut-off," if has_rule and METRICS[name].follows_cutoff else ""
 
 
 def in_sentence(name: str) -> str:
     """A measure's name where it does not begin the sentence."""
-    label = LABELS[name]
-    return label.lower() if label[1:].islower() else label
+    return METRICS[name].in_sentence
 
 
 def catches_in_words(scores: Scores) -> str:
@@ -103,9 +80,10 @@ def catches_in_words(scores: Scores) -> str:
         return f"It catches none of the {actual:,} {name} rows, and raises {raised}."
     catches = f"It catches {caught:,} of {actual:,} {name} rows"
     if scores.weighted:
+        recall, precision = scores.figures["recall"], scores.figures["precision"]
         return (
-            f"{catches}, and raises {raised}. By weight it catches {percent(scores.recall, 0)}, "
-            f"and {percent(scores.precision, 0)} of its alarms are right."
+            f"{catches}, and raises {raised}. By weight it catches {percent(recall, 0)}, "
+            f"and {percent(precision, 0)} of its alarms are right."
         )
     catches += f" ({percent(caught / actual, 0)})"
     if not alarms:

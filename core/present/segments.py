@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from ..analysis.scores import if_finite
 from ..analysis.segments import STATUSES, Profit, Segments, Side
+from ..objective.scores import if_finite
 from ..tree.model import TreeModel
 from ..wording import compact, count, listing, percent, plural, ratio
 from .conditions import rule

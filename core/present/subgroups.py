@@ -4,15 +4,16 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from ..analysis.scores import Scores
 from ..analysis.subgroups import ENOUGH_TO_SCORE, Calibration, Subgroup
 from ..data.schema import Column, Schema, Target
+from ..objective import METRICS
+from ..objective.scores import Scores
 from ..tree.model import TreeModel
 from ..wording import count, listing, points, rounded
 from .bars import named_axis
 from .conditions import describe
 from .score_charts import chance_line
-from .scores import LABELS, axis_format, in_sentence, spell, spell_range
+from .scores import axis_format, in_sentence, spell, spell_range
 from .style import ACCENT, HIGHLIGHT, NEUTRAL, figure, guide_line, plain
 
 
@@ -94,7 +95,7 @@ def subgroup_figure(
     overall = whole.figures[metric]
     return figure(
         [dots],
-        x=LABELS[metric],
+        x=METRICS[metric].label,
         height=100 + 26 * len(found),
         shapes=[] if overall is None else [guide_line("x", overall, NEUTRAL, "dot")],
         xaxis={"tickformat": axis_format(metric, 3), "zeroline": False},
@@ -108,11 +109,13 @@ def subgroup_table(found: list[Subgroup], names: list[str], metric: str) -> pd.D
         row = {
             "Subgroup": name,
             "Rows": f"{one.rows:,}",
-            LABELS[metric]: spell(metric, one.figures[metric]),
+            METRICS[metric].label: spell(metric, one.figures[metric]),
         }
         row["95% interval"] = spell_range(metric, one.intervals.get(metric))
         if one.positive is not None:
             row["Rate"] = spell("rate", one.shares[one.positive])
         more = ("recall", "precision", "accuracy") if one.classes else ("mae", "rmse", "r2")
-        rows.append(row | {LABELS[other]: spell(other, one.figures[other]) for other in more})
+        rows.append(
+            row | {METRICS[other].label: spell(other, one.figures[other]) for other in more}
+        )
     return pd.DataFrame(rows)

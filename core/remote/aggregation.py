@@ -11,13 +11,13 @@ import pandas as pd
 
 from ..analysis.full_table import Oddities, Totals
 from ..analysis.population import Bins, Population
-from ..data.preparation import Preparation
 from ..data.read_options import ReadOptions
 from ..data.schema import Column, Schema
 from ..errors import UserError
 from ..export.dialects import SYNTAX
 from ..export.sql import choice_sql, rows_sql
 from ..export.sql_cells import formula_sql
+from ..prepare.preparation import Preparation
 from ..reading.cells import MARKERS
 from ..reading.grid import Grid
 from ..reading.scoring import locate
@@ -30,7 +30,7 @@ OUTSIDE = -1
 """In place of a leaf, for a row that the tree's filter leaves out, or that weighs nothing."""
 ASIDE = -2
 """And for one that a check leaves out for its target, as training did."""
-_POWERS = ("{0}", "ABS({0})", "{0} * {0}", "{0} * {0} * {0}", "{0} * {0} * {0} * {0}")
+_POWERS = ("{0}", "ABS({0})", "{0} * {0}", "{0} * {0}", "{0} * {0} * {0}", "{0} * {0} * {0} * {0}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -153,7 +153,7 @@ class _Query:
             np.add.at(cells, (leaf[known], y[known].astype(np.intp)), part)
         errors = None
         if self.is_regression:
-            errors = np.zeros((2, tree.n_leaves, 6))
+            errors = np.zeros((2, tree.n_leaves, len(_POWERS) + 1))
             for side in range(2):
                 names = ["w", *(f"e{side}{at}" for at in range(len(_POWERS)))]
                 errors[side, leaf[known]] = lines[names].to_numpy()[known]

@@ -12,9 +12,9 @@ from ..analysis.drift import Drift, Observed
 from ..analysis.fitted_tree import FittedTree
 from ..analysis.full_table import Totals
 from ..analysis.population import Population
-from ..data.preparation import Preparation
 from ..errors import UserError
 from ..export.scored_file import answer_columns, segment_columns
+from ..prepare.preparation import Preparation
 from ..present.conditions import rule
 from ..present.drift import Checked
 from ..present.full_table import AllRows, answer_notes

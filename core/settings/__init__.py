@@ -4,16 +4,17 @@ from collections.abc import Mapping
 from functools import reduce
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, ValidationError, model_validator
+from pydantic import Field, ValidationError, field_validator, model_validator
 
-from ..data.preparation import Preparation
 from ..data.read_options import ReadOptions
 from ..declaration import setting
 from ..errors import UserError
+from ..objective import METRICS
+from ..objective.costs import Costs
+from ..prepare.preparation import Preparation
 from ..tree.edits import Edit
 from ..tree.growth import Growth
 from ..tree.model import SegmentName
-from ..tree.objective import Costs, Metric
 from ..types import Frozen
 from .comparison import ComparisonSettings
 from .sharing import Sharing
@@ -29,6 +30,10 @@ _DISPLACES = {
     "costs": ["cutoff"],
     "in_view": ["cutoff", "costs"],
 }
+
+
+def _headline_metrics() -> dict[str, str]:
+    return {name: metric.label for name, metric in METRICS.items() if metric.can_lead}
 
 
 class TreeSettings(Frozen):
@@ -92,8 +97,11 @@ class Settings(TreeSettings):
         placeholder="Automatic",
         sklearn="cv",
     )
-    metric: Metric | None = setting(
-        None, "Headline measure", "The figure that Train, Compare and the report lead with."
+    metric: str | None = setting(
+        None,
+        "Headline measure",
+        "The figure that Train, Compare and the report lead with.",
+        choices=_headline_metrics,
     )
     """None suits it to the table."""
     alternatives: tuple[TreeSettings, ...] = Field((), max_length=MOST_TREES - 1)
@@ -108,6 +116,13 @@ class Settings(TreeSettings):
         python_only=True,
         placeholder="What should the reader know first?",
     )
+
+    @field_validator("metric")
+    @classmethod
+    def _is_a_metric(cls, name: str | None) -> str | None:
+        if name is not None and name not in _headline_metrics():
+            raise ValueError(f"it must be one of {', '.join(_headline_metrics())}")
+        return name
 
     @model_validator(mode="after")
     def _names_differ(self) -> Self:

@@ -64,7 +64,7 @@ class KeptWork(Frozen):
     """One piece of work, as its file holds it."""
 
     format: Literal["treelens-work"] = WORK_FORMAT
-    version: Literal[2] = FORMAT_VERSION
+    version: Literal[3] = FORMAT_VERSION
     id: str = Field(pattern=f"^{WORK_ID.pattern}$")
     changed: AwareDatetime
     data: SavedData

@@ -40,7 +40,6 @@ from ..present.comparison import standings as words
 from ..runtime.threads import CORES
 from ..settings import Settings
 from ..settings.comparison import Rival
-from ..tree.objective import Metric
 from .results import Result, result
 from .study import Study
 
@@ -78,7 +77,7 @@ def scored_rows(study: Study, folds: Folds) -> Dataset:
 
 
 @result(_progress_label("Tuning"), Study.prepared, each=_slot)
-def tuning(study: Study, rival: RivalSettings, folds: Folds, metric: Metric) -> Tuning | Failure:
+def tuning(study: Study, rival: RivalSettings, folds: Folds, metric: str) -> Tuning | Failure:
     return _attempt(partial(tune, rival, study.rows("training"), folds, metric))
 
 
@@ -95,7 +94,7 @@ def evaluation(study: Study, model: ModelSettings, folds: Folds) -> Evaluation |
             own = study.with_settings(model)
             fit = own.fit()
             chosen = model.prune and not model.leaves and isinstance(model.alpha, str)
-            alpha = float(fit.path.alphas[own.step]) if chosen and fit.validation else None
+            alpha = float(fit.path.alphas[own.step]) if chosen and fit.folds else None
             fitted = fitted_tree(own.model(), every, alpha=alpha)
         else:
             fitted = _learner(study, model)(train, every)
@@ -119,7 +118,7 @@ def cross_validation(study: Study, model: ModelSettings, folds: Folds) -> CrossV
 
 @result("Comparing", Study.prepared, each=_slot)
 def difference(
-    study: Study, other: ModelSettings, tree: Settings, folds: Folds, metric: Metric
+    study: Study, other: ModelSettings, tree: Settings, folds: Folds, metric: str
 ) -> Difference:
     ours, theirs = (_required(evaluation(study, m, folds)).predictions for m in (tree, other))
     return paired.difference(metric, scored_rows(study, folds), ours, theirs)
@@ -167,7 +166,7 @@ def stages(study: Study) -> Iterator[Comparison]:
     folds, tree = shared_folds(study), tree_settings(settings)
     rows, own = scored_rows(study, folds), _required(evaluation(study, tree, folds))
     # Test rows of one class have no ROC-AUC, and those of one value no R².
-    usable = (objective.headline, *objective.metrics)
+    usable = (objective.headline, *objective.headline_choices)
     metric = next(one for one in usable if getattr(own.scores, one) is not None)
 
     others = [study.switched(name) for name in settings.trees if name != settings.name]

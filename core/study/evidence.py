@@ -55,7 +55,7 @@ def _pruning(study: Study) -> Pruning:
     points = zip(leaves[sizes.steps][::-1], sizes.held_out[::-1], strict=True)
     return found.replace(
         curve=[Size(leaves=size, score=score) for size, score in points if np.isfinite(score)],
-        metric=sizes.metric,
+        metric=sizes.metric.name,
         beats_guessing=scores.verdict(study).beats_guessing,
     )
 

@@ -76,4 +76,4 @@ def readable(study: Study) -> Readable | None:
     if sizes is None or best < UNREADABLE_LEAVES or not 1 < small <= READABLE_LEAVES:
         return None
     own, other = sizes.held_out[sizes.steps.searchsorted(steps)].tolist()
-    return Readable(steps[0], (small, best), sizes.metric, (own, other))
+    return Readable(steps[0], (small, best), sizes.metric.name, (own, other))

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, Final, NamedTuple
 
-FORMAT_VERSION: Final = 2
+FORMAT_VERSION: Final = 3
 PROJECT_FORMAT: Final = "treelens-project"
 WORK_FORMAT: Final = "treelens-work"
 
@@ -72,5 +72,27 @@ def _project_from_version_1(project: JsonObject) -> None:
             reading["columns"].setdefault(column["name"], {}).update(kind="category", order=[])
 
 
-MIGRATIONS = {1: Migration(_settings_from_version_1, _project_from_version_1)}
+def _project_from_version_2(value: Any) -> None:
+    """Version 2 listed the metrics of both its tasks in every set of scores, wherever it stood."""
+    if isinstance(value, dict):
+        if {"confusion", "classes", "accuracy", "rmse"} <= value.keys():
+            value.setdefault("ks", None)  # Version 1 had none.
+            for name in _NUMBER_METRICS if value["classes"] else _CLASS_METRICS:
+                value.pop(name, None)
+        value = list(value.values())
+    if isinstance(value, list):
+        for part in value:
+            _project_from_version_2(part)
+
+
+_CLASS_METRICS = (
+    "accuracy", "balanced_accuracy", "precision", "recall", "f1", "roc_auc", "average_precision",
+    "ks",
+)  # fmt: skip
+_NUMBER_METRICS = ("rmse", "mae", "r2")
+
+MIGRATIONS = {
+    1: Migration(_settings_from_version_1, _project_from_version_1),
+    2: Migration(lambda settings: None, _project_from_version_2),
+}
 """By the version that each starts from."""

@@ -5,9 +5,7 @@ keeps the meaning of older files.
 """
 
 import json
-import re
-from contextlib import suppress
-from typing import Any, Final, Literal, Self
+from typing import Literal, Self
 
 import numpy as np
 from pydantic import FiniteFloat, ValidationError, model_validator
@@ -15,19 +13,18 @@ from pydantic import FiniteFloat, ValidationError, model_validator
 from ..analysis.evidence import Evidence
 from ..analysis.fitted_tree import FittedTree
 from ..analysis.full_table import Counted
-from ..analysis.segments import LeafSums
 from ..analysis.typical_values import Typical
 from ..data.saved_data import SavedData
 from ..data.schema import Column, Schema, Target
 from ..errors import UserError
 from ..export.saved_tree import SavedTree, can_hold
+from ..objective import objective_class
+from ..objective.summary import LeafSums
 from ..settings import MOST_TREES, Settings, first_fault
 from ..tree.model import TreeModel
 from ..types import Frozen
 from ..wording import listing
-
-FORMAT: Final = "treelens-project"
-VERSION: Final = 2
+from .migrations import FORMAT_VERSION, PROJECT_FORMAT, NewerVersionError, migrate
 
 
 class SavedModel(Frozen):
@@ -95,8 +92,8 @@ class SavedModel(Frozen):
 class _Header(Frozen):
     """A base class, so that these fields are written first: a project is recognised by them."""
 
-    format: Literal["treelens-project"] = FORMAT
-    version: Literal[2] = VERSION
+    format: Literal["treelens-project"] = PROJECT_FORMAT
+    version: Literal[3] = FORMAT_VERSION
 
 
 class Project(SavedModel, _Header):
@@ -150,7 +147,7 @@ class Project(SavedModel, _Header):
 
 
 def _classes_suit_task(target: Target) -> bool:
-    if target.task == "regression":
+    if not objective_class(target.task).predicts_classes:
         return not target.classes and target.positive is None
     if len(target.classes) == 2:
         return len(set(target.classes)) == 2 and target.positive in (0, 1)
@@ -167,9 +164,11 @@ def _evidence_matches(evidence: Evidence, target: Target, leaves: int) -> bool:
     test, width = evidence.test, len(target.classes)
     if test is None:
         return not evidence.leaf_tests
-    headlines = [s.accuracy if width else s.rmse for s in (test, evidence.baseline) if s]
+    metrics = objective_class(target.task).metrics
+    names = {metric.name for metric in metrics}
     return (
-        None not in headlines
+        all(scores.figures.keys() == names for scores in (test, evidence.baseline) if scores)
+        and any(figure is not None for figure in test.figures.values())
         and (test.classes, test.positive) == (target.classes, target.positive)
         and [len(row) for row in test.confusion] == [width] * width
         and len(evidence.leaf_tests) in (0, leaves)
@@ -190,41 +189,18 @@ def loads(content: str | bytes) -> Project:
             "This is not a Treelens project, or it is damaged: it is not complete JSON. "
             "Choose the file that Save project gave you."
         ) from None
-    if not isinstance(fields, dict) or fields.get("format") != FORMAT:
+    if not isinstance(fields, dict) or fields.get("format") != PROJECT_FORMAT:
         raise UserError(
             "This JSON file is not a Treelens project. Choose the file that Save project gave you."
         )
-    version = fields.get("version")
-    if isinstance(version, int) and version > VERSION:
-        raise UserError(
-            f"This project was saved by a newer Treelens (format version {version}; this one "
-            f"reads up to {VERSION}). Upgrade Treelens to open it."
-        )
-    fields.setdefault("version", None)
     try:
-        return Project.model_validate(_from_version_1(fields) if version == 1 else fields)
+        migrate(fields)
+        return Project.model_validate(fields)
+    except NewerVersionError as error:
+        raise UserError(
+            f"This project was saved by a newer Treelens ({error}). Upgrade Treelens to open it."
+        ) from None
     except ValidationError as error:
         raise UserError(
             f"This project file is damaged ({first_fault(error)}). Open another copy of it."
         ) from None
-
-
-def _from_version_1(fields: dict[str, Any]) -> dict[str, Any]:
-    """Set the options that read the table as version 1 did.
-
-    It took one header row and kept all other rows. It detected no groups, and no ordinal scales,
-    units or times.
-    """
-    with suppress(KeyError, TypeError, AttributeError):  # Validation names what is damaged.
-        settings = fields["settings"]
-        settings.setdefault("folds", 10)
-        settings["preparation"]["auto_group"] = False
-        settings["reading"].update(keep_totals=True, fill_merged=False)
-        target = fields["encoding"]["target"]["column"]
-        if not re.fullmatch("column_[0-9]+", target.get("header") or target["name"]):
-            settings["reading"]["header_rows"] = 1
-        for column in fields["encoding"]["columns"]:
-            if column["kind"] == "category":
-                options = settings["reading"]["columns"].setdefault(column["name"], {})
-                options.update(kind="category", order=[])
-    return fields | {"version": 2}

@@ -7,15 +7,18 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from ..analysis import depth_curves, stability
-from ..analysis.cross_validation import typical_alphas
+from ..analysis.cross_validation import training_loss, typical_alphas
 from ..analysis.importance import Shuffled, permutation_importance
-from ..analysis.metrics import evaluate_baseline, evaluate_tally
 from ..analysis.sampling import random_rows
-from ..analysis.scores import Scores
+from ..analysis.scores import evaluate_baseline, evaluate_tally
 from ..analysis.segments import Side
+from ..analysis.size_curves import FoldSums, ScoreCurve, short_alpha, stops
 from ..analysis.subgroups import Calibration, Subgroup, subgroups
 from ..analysis.tally import Tally
-from ..analysis.verdict import FoldSums, Sizes, Verdict, judge, short_alpha, stops
+from ..analysis.verdict import Verdict, judge
+from ..objective import objective_for
+from ..objective.class_metrics import ROC_AUC
+from ..objective.scores import Scores
 from ..present.overlay import stops_html
 from ..present.pruning import headline_figure, path_table, size_marks, stop_labels
 from ..present.score_charts import target_table
@@ -72,15 +75,15 @@ def unpruned(study: Study) -> TreeModel:
 
 @result("Tallying the folds", Study.fit, routed)
 def folds(study: Study) -> FoldSums:
-    return FoldSums(study.fit(), routed(study, "training"))
+    return FoldSums.of(study.fit(), routed(study, "training"))
 
 
 @result("Scoring every size", folds, "metric")
-def sizes(study: Study) -> Sizes | None:
+def sizes(study: Study) -> ScoreCurve | None:
     """The headline measure at the slider's stops. None where nothing was cross-validated."""
     fit = study.fit()
-    objective = TreeModel(fit.train.schema, fit.full, metric=study.settings.metric).objective
-    return folds(study).sizes(objective, stops(fit)) if fit.folds else None
+    objective = objective_for(fit.train.schema.target, fit.full.rates[0], study.settings.metric)
+    return folds(study).curve(objective.headline_metric, stops(fit)) if fit.folds else None
 
 
 @result(None, Study.model, tally, suspects)
@@ -89,11 +92,11 @@ def verdict(study: Study) -> Verdict:
     if sizes.ready(study):
         scored = sizes(study)
     if fit.folds and not (scored and step in scored.steps):
-        scored = folds(study).sizes(model.objective, [step, fit.best])
+        scored = folds(study).curve(model.objective.headline_metric, [step, fit.best])
     test = tally(study, "test") if "test" in study.sides else None
-    found, ranks = judge(fit, model.objective, step, scored, test, suspects(study)), False
-    if found.conclusion == "guessing" and found.leaves > 1 and fit.train.n_classes:
-        by_rank = folds(study).sizes(replace(model.objective, chosen="roc_auc"), [step])
+    found, ranks = judge(fit, model, step, scored, test, suspects(study)), False
+    if found.conclusion == "guessing" and found.leaves > 1 and ROC_AUC in model.objective.metrics:
+        by_rank = folds(study).curve(ROC_AUC, [step])
         ranks = bool(by_rank.beats_guessing[0])
     pinned = model.tree.pinned[~model.tree.is_leaf]
     return replace(found, ranks=ranks, is_fixed=bool(pinned.any() and pinned.all()))
@@ -145,9 +148,16 @@ def stop_marks(study: Study, steps: tuple[int, ...]) -> str:
     return stops_html([size_marks(study.fit(), step) for step in steps])
 
 
-@result("Listing the subtrees", Study.fit)
+@result("Scoring the training rows", Study.fit, routed)
+def loss_in_training(study: Study) -> Floats:
+    """At every step of the pruning path."""
+    fit, leaves = study.fit(), routed(study, "training").routed
+    return training_loss(fit.path, leaves, fit.train, fit.search.row_weights())
+
+
+@result("Listing the subtrees", sizes, loss_in_training)
 def subtrees(study: Study) -> pd.DataFrame:
-    return path_table(study.fit())
+    return path_table(study.fit(), sizes(study), loss_in_training(study))
 
 
 def sized(study: Study, step: int) -> Changes:
@@ -191,7 +201,7 @@ def shuffled(study: Study) -> Shuffled:
     return permutation_importance(study.model(), rows, study.settings.preparation.seed)
 
 
-@result("Cross-validating every depth", Study.prepared, "growth", "folds")
+@result("Cross-validating every depth", Study.prepared, "growth", "folds", "metric")
 def criteria(study: Study) -> list[depth_curves.Trial]:
     return depth_curves.try_criteria(study.prepared().train, study.settings)
 

@@ -5,14 +5,15 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..analysis.segments import LeafSums, Order, Segments, Side, hit_values
+from ..analysis.segments import Order, Segments, Side, hit_values, leaf_sums
 from ..data.table import rows_as_shown
 from ..errors import UserError
+from ..objective.costs import MOST_COST, Costs
+from ..objective.summary import LeafSums
 from ..present.pruning import verdict_in_words
 from ..present.segment_table import segment_html
 from ..settings import Changes
 from ..tree.model import LONGEST_NAME, TreeModel
-from ..tree.objective import MOST_COST, Classification, Costs
 from ..tree.split import Path
 from ..types import Ints
 from ..wording import significant
@@ -32,7 +33,7 @@ def sums(study: Study, side: Side) -> LeafSums:
     if model.costs and model.costs.column:
         cells = study.table().frame[model.costs.column]
         values = hit_values(cells, study.rows("training"))[study.rows(side).row_ids]
-    return LeafSums.of(model, scores.tally(study, side), values)
+    return leaf_sums(model, scores.tally(study, side), values)
 
 
 @result(None, *sums.reads)
@@ -119,9 +120,10 @@ def name_segment(document: Document, path: Path, name: str) -> Changes:
 def costs_in_force(study: Study) -> Costs | None:
     """The costs that were given or, for two classes, some that would give the same cut-off."""
     model = study.model()
-    if model.costs or not isinstance(model.objective, Classification):
+    implied = model.objective.implied_miss(model.tree.value[0])
+    if model.costs or implied is None:
         return model.costs
-    miss = significant(model.objective.implied_miss(model.tree.value[0]), 4)
+    miss = significant(implied, 4)
     return Costs(miss=miss) if 0 < miss <= MOST_COST else None
 
 

@@ -13,11 +13,11 @@ from typing import Any
 import numpy as np
 
 from ..data.dataset import Dataset
-from ..data.preparation import SINGLE_ROLES, Preparation, Role
 from ..data.read_options import ReadOptions
 from ..data.schema import Kind
 from ..data.table import Table
 from ..errors import UserError
+from ..prepare.preparation import SINGLE_ROLES, Preparation, Role
 from ..settings import Settings, TreeSettings
 from ..tree.monotone import directions_of
 from .study import Study

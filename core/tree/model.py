@@ -10,10 +10,12 @@ import numpy as np
 from pydantic import Field
 
 from ..data.schema import Schema
+from ..objective import objective_for
+from ..objective.base import Objective
+from ..objective.costs import Costs
 from ..types import Bools, Floats, Frozen, Ints
 from ..wording import rounded
 from .conditions import path_conditions
-from .objective import Classification, Costs, Metric, Objective
 from .pruning import PruningPath
 from .split import Path
 from .tree import Tree
@@ -33,7 +35,7 @@ class TreeModel:
     schema: Schema
     tree: Tree
     cutoff: float | None = None
-    metric: Metric | None = None
+    metric: str | None = None
     """These two are for the `objective`."""
     costs: Costs | None = None
     worth: Floats | None = None
@@ -45,7 +47,7 @@ class TreeModel:
 
     @cached_property
     def objective(self) -> Objective:
-        return Objective.of(self.schema.target, self.tree.rates[0], self.metric, self.cutoff)
+        return objective_for(self.schema.target, self.tree.rates[0], self.metric, self.cutoff)
 
     def deciding(
         self, cutoff: float | None, costs: Costs | None = None, worth: Floats | None = None
@@ -58,7 +60,7 @@ class TreeModel:
         if not objective.has_one_scale or (costs and costs.column and worth is None):
             costs = None
         worth = worth if costs and costs.column else None
-        if not isinstance(objective, Classification) or not objective.has_one_scale:
+        if not objective.has_cutoff:
             cutoff = None
         elif costs:
             cutoff = None if costs.column else objective.cheapest_cutoff(costs, self.tree.value[0])

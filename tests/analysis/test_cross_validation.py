@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from core.analysis.cross_validation import typical_alphas
+from core.analysis.cross_validation import training_loss, typical_alphas
 from core.analysis.fitting import Grower, fit_tree, folds_wanted
 from core.analysis.splits.node import NodeRows
 from core.prepare.resampling import Resampling
@@ -36,6 +36,7 @@ def test_forward_folds_score_only_the_rows_that_they_hold_out(n_classes, growth,
         weights /= np.bincount(data.y.astype(int), weights)[data.y.astype(int)]
     fit, later = fit_tree(data, settings), data.take(np.arange(100, 400))
     trees = [Grower(data, settings).grow(np.flatnonzero(block < fold)) for fold in range(3)]
+    trained = training_loss(fit.path, fit.full.apply(data.X), data, weights)
     assert list(fit.answered) == list(block >= 0)
     for step, alpha in enumerate(typical_alphas(fit.path)):
         pruned = [prune(tree, min(alpha, 1e9) * 4 / (k + 1)) for k, tree in enumerate(trees)]
@@ -43,10 +44,10 @@ def test_forward_folds_score_only_the_rows_that_they_hold_out(n_classes, growth,
         np.testing.assert_allclose(fit.held_out(step)[100:], values)
         assert np.isnan(fit.held_out(step)[:100]).all()
         expected = np.average(losses(values, later), weights=weights[100:])
-        assert fit.validation.loss[step] == pytest.approx(expected)
+        assert fit.loss.mean[step] == pytest.approx(expected)
         tree = fit.path.subtree(step)
         expected = np.average(losses(tree.value[tree.apply(data.X)], data), weights=weights)
-        assert fit.validation.train_loss[step] == pytest.approx(expected)
+        assert trained[step] == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(
@@ -67,11 +68,11 @@ def test_only_tables_with_much_evidence_get_fewer_folds(rows, rare, asked, folds
 
 def test_standard_errors_count_groups():
     data, rows = dataset(0, 200), np.tile(np.arange(200), 4)
-    plain = fit_tree(data, SETTINGS).validation
-    grouped = fit_tree(replace(data.take(rows), groups=rows), SETTINGS).validation
-    weighted = fit_tree(replace(data, weights=np.full(200, 4.0)), SETTINGS).validation
-    np.testing.assert_allclose(grouped.loss_se, plain.loss_se)
-    np.testing.assert_allclose(weighted.loss_se, plain.loss_se)
+    plain = fit_tree(data, SETTINGS).loss
+    grouped = fit_tree(replace(data.take(rows), groups=rows), SETTINGS).loss
+    weighted = fit_tree(replace(data, weights=np.full(200, 4.0)), SETTINGS).loss
+    np.testing.assert_allclose(grouped.error, plain.error)
+    np.testing.assert_allclose(weighted.error, plain.error)
 
 
 @pytest.mark.parametrize("n_classes", [0, 3])
@@ -82,10 +83,13 @@ def test_several_targets_choose_one_size_by_their_mean_loss(n_classes):
     scales = [1, 1] if n_classes else 1 / data.ys.var(axis=0)
     for step in range(len(fit.path.alphas)):
         each = [losses(view.held_out(step), view.train) for view in views]
-        assert [view.validation.loss[step] for view in views] == pytest.approx(np.mean(each, 1))
+        assert [view.target_loss.mean[step] for view in views] == pytest.approx(np.mean(each, 1))
         joint = np.dot(scales, each) / 2
-        assert [part[step] for part in fit.loss] == pytest.approx([joint.mean(), joint.std() / 20])
-    assert views[0].best == views[1].best == fit.loss[0].argmin()
+        joint *= 2 if n_classes else 1  # The whole squared distance, which the Brier score halves.
+        assert [fit.loss.mean[step], fit.loss.error[step]] == pytest.approx(
+            [joint.mean(), joint.std() / 20]
+        )
+    assert views[0].best == views[1].best == fit.loss.mean.argmin()
     assert views[1].model(SETTINGS).schema.target.name == "y1"
 
 

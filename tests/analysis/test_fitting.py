@@ -8,12 +8,20 @@ from sklearn.utils.class_weight import compute_sample_weight
 
 from core import TreeClassifier, TreeRegressor
 from core.analysis.cross_validation import typical_alphas
+from core.analysis.size_curves import FoldSums
+from core.analysis.tally import Tally
 from core.data.source import Source
+from core.objective import METRICS
 from core.prepare.resampling import Resampling
 from core.present.conditions import question
 from core.settings import Settings
 from core.study import link
 from core.study.study import Study
+
+
+def curve_of(fit, metric):
+    sums = FoldSums.of(fit, Tally.of(fit.full, fit.train))
+    return sums.curve(METRICS[metric], range(len(fit.path.alphas)))
 
 
 def workspace(frame, **changes):
@@ -37,10 +45,13 @@ def test_fast_cross_validation_equals_refitting_at_every_alpha(n_classes, weight
     weight = compute_sample_weight(weights, y)
     model = TreeClassifier(class_weight=weights) if n_classes else TreeRegressor()
     assert len(fit.path.alphas) > 10
+    curve = curve_of(fit, ("balanced_accuracy" if weights else "accuracy") if n_classes else "r2")
+    folds = [fit.resampling.block == fold for fold in range(4)]
+    guessed = np.select(folds, [y[~held_out].mean() for held_out in folds])
     for step, alpha in enumerate(typical_alphas(fit.path)):
         model.set_params(min_samples_leaf=8, ccp_alpha=alpha)
         values = np.empty((len(y), n_classes or 1))
-        for held_out in (fit.resampling.block == fold for fold in range(4)):
+        for held_out in folds:
             tree = model.fit(X[~held_out], y[~held_out]).tree_
             values[held_out] = tree.value[tree.apply(X[held_out])]
         if n_classes:
@@ -48,12 +59,12 @@ def test_fast_cross_validation_equals_refitting_at_every_alpha(n_classes, weight
             right = np.average(values.argmax(axis=1) == y, weights=weight)
         else:
             losses = (values[:, 0] - y) ** 2
-            right = 1 - losses.mean() / y.var()
-        assert fit.validation.loss[step] == pytest.approx(np.average(losses, weights=weight))
-        assert fit.validation.accuracy[step] == pytest.approx(right)
+            right = 1 - losses.mean() / np.mean((y - guessed) ** 2)
+        assert fit.loss.mean[step] == pytest.approx(np.average(losses, weights=weight))
+        assert curve.held_out[step] == pytest.approx(right)
         np.testing.assert_allclose(fit.held_out(step), values)
         if weights is None:
-            assert fit.validation.loss_se[step] == pytest.approx(losses.std() / np.sqrt(len(y)))
+            assert fit.loss.error[step] == pytest.approx(losses.std() / np.sqrt(len(y)))
 
 
 def test_training_scores_are_scikit_learns():
@@ -61,13 +72,13 @@ def test_training_scores_are_scikit_learns():
     X, y = fit.train.X, fit.train.y
     for step in (0, 5, 10):
         theirs = DecisionTreeRegressor(min_samples_leaf=8, ccp_alpha=typical_alphas(fit.path)[step])
-        assert fit.validation.train_accuracy[step] == pytest.approx(theirs.fit(X, y).score(X, y))
+        assert curve_of(fit, "r2").trained[step] == pytest.approx(theirs.fit(X, y).score(X, y))
 
 
 def test_the_one_standard_error_tree_is_the_smallest_close_to_the_best():
     fit = workspace(noisy(2, rows=2_000)).fit()
-    loss = fit.validation.loss
-    limit = loss.min() + fit.validation.loss_se[loss.argmin()]
+    loss = fit.loss.mean
+    limit = loss.min() + fit.loss.error[loss.argmin()]
     assert loss[fit.best] == pytest.approx(loss.min())
     assert fit.one_se > fit.best
     assert loss[fit.one_se] <= limit < loss[fit.one_se + 1 :].min()
@@ -136,7 +147,7 @@ def test_rare_levels_are_pooled_only_where_they_do_not_differ(levels_matter):
     sizes = np.bincount(fit.train.X[:, 0].astype(int))
     taken = set(np.array(fit.full.split(0).branches)[sizes < 10])
     assert len(taken) == (2 if levels_matter else 1)
-    assert (fit.validation.accuracy[0] > 0.95) == levels_matter
+    assert (curve_of(fit, "accuracy").held_out[0] > 0.95) == levels_matter
 
 
 def test_copying_every_row_ten_times_changes_no_prediction():

@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn import metrics as sk
 
-from core.analysis.intervals import margin, wilson
-from core.analysis.metrics import evaluate
-from core.analysis.scores import CURVE_POINTS, Scores
+from core.analysis.scores import evaluate
 from core.data.schema import Column, Target
+from core.objective.intervals import margin, wilson
+from core.objective.scores import CURVE_POINTS, Scores
 
 NUMBER = Target(column=Column(name="y", kind="number"), task="regression")
 

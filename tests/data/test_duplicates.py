@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from core.data.duplicates import find_copies, first_equal
 from core.data.examples import EXAMPLES
-from core.data.preparation import Preparation
 from core.data.source import Source
+from core.prepare.preparation import Preparation
 from core.prepare.prepare import prepare
 from core.reading.reader import read_table
 

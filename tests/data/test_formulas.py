@@ -13,9 +13,9 @@ from sqlglot import exp
 from core.data import formulas
 from core.data.expressions import conjuncts, renamed
 from core.data.formulas import with_derived
-from core.data.preparation import Preparation
 from core.data.source import Source
 from core.errors import UserError
+from core.prepare.preparation import Preparation
 from core.prepare.prepare import prepare
 from core.reading.reader import read_table
 

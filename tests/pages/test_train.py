@@ -5,12 +5,12 @@ from sklearn.metrics import accuracy_score
 from sklearn.tree import DecisionTreeClassifier
 
 from core.data.source import Source
+from core.objective.costs import Costs
 from core.settings import Settings
 from core.study import editing, link, scores
 from core.study.document import OpenProject
 from core.study.saving import to_project
 from core.study.study import Study
-from core.tree.objective import Costs
 from core.tree.split import Split
 from core.tree.tree import Tree
 

@@ -5,10 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.model_selection import train_test_split
 
-from core.data.preparation import Preparation
 from core.data.schema import UNSEEN
 from core.data.source import Source
 from core.errors import UserError
+from core.prepare.preparation import Preparation
 from core.prepare.prepare import prepare
 from core.reading.reader import read_table
 

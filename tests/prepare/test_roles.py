@@ -5,10 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.model_selection import TimeSeriesSplit
 
-from core.data.preparation import Preparation
 from core.data.read_options import ReadOptions
 from core.data.source import Source
 from core.errors import UserError
+from core.prepare.preparation import Preparation
 from core.prepare.prepare import prepare
 from core.prepare.resampling import Resampling
 from core.reading.test_file import read_tables

@@ -2,12 +2,13 @@ import numpy as np
 import pytest
 from sklearn import metrics as sk
 
+from core.analysis.cutoff import TradeOff
 from core.analysis.importance import impurity_importance
-from core.analysis.roc import TradeOff
 from core.present import score_charts
 from core.present.cutoff import cutoff_figure
-from core.present.pruning import alpha_figure, path_table
+from core.present.pruning import alpha_figure
 from core.study import link, scores
+from core.study.scores import subtrees
 
 
 @pytest.fixture(scope="module")
@@ -70,7 +71,7 @@ def test_bars_stand_beside_their_own_columns(heart):
 
 
 def test_every_listed_alpha_gives_its_tree(heart):
-    table = path_table(heart.fit())
+    table = subtrees(heart)
     _, leaves, _ = alpha_figure(heart.fit(), list(range(len(table))), 0).data
     for alpha, size in [
         *zip(table.Alpha, table.Leaves, strict=True),

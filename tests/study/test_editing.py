@@ -275,7 +275,7 @@ def test_rounding_one_or_all_keeps_the_shape_and_shows_the_price_first():
 def test_the_price_of_stopping_at_the_root_is_the_whole_gain_and_skill(heart):
     price, train = editing.price_of(edited(heart, "leaf"), 0), heart.rows("training")
     assert (price.gain, price.best_gain) == (0, pytest.approx(heart.model().tree.risk_drop[0]))
-    best = heart.fit().validation.accuracy[heart.fit().best]
+    best = scores.verdict(heart).held_out
     assert price.score == pytest.approx((best, max(train.y.mean(), 1 - train.y.mean())))
     assert price.changed == (heart.model().predict(train.X) != round(train.y.mean())).sum()
 

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 from scipy.stats import ttest_rel
+from sklearn.metrics import r2_score
 
 import core
 from core.analysis import fitting
@@ -90,7 +91,7 @@ def test_cross_validation_finds_nothing_in_noise():
     noise = simulated(200).assign(y=np.random.default_rng(1).normal(size=200))
     study = study_of(noise, leaves=12, **{"preparation.test_size": 0, "folds": 3})
     study = study.with_settings(harder.with_harder_tree(study))
-    assert study.fit().validation.accuracy[0] < 0 < study.fit().validation.train_accuracy[0]
+    assert scores.sizes(study).held_out[0] < 0 < scores.sizes(study).trained[0]
     assert "200 cross-validated rows" in gain_in_words(harder.gain(study))
 
 
@@ -135,13 +136,17 @@ def test_the_command_and_python_give_the_buttons_tree(found, tmp_path):
     assert list(said) == pytest.approx(found.model().predict(X))
 
 
+def held_out_r2(fit, step):
+    return r2_score(fit.train.y, fit.held_out(step)[:, 0])
+
+
 def test_a_readable_size_is_offered_only_beside_a_large_best(greedy):
     frame = simulated(3000)
     study = study_of(frame.assign(y=frame.a + frame.b + frame.c))
     offer, fitted = harder.readable(study), study.fit()
     assert offer.leaves[0] <= 20 < 50 <= offer.leaves[1] == study.model().tree.n_leaves
     assert offer.figures == pytest.approx(
-        fitted.validation.accuracy[[offer.step, fitted.best]], 0.01
+        [held_out_r2(fitted, step) for step in (offer.step, fitted.best)], 0.01
     )
     assert harder.readable(greedy) is None
     small = study.set(scores.sized(study, offer.step))

@@ -20,6 +20,7 @@ from core.export.scored_file import score_file
 from core.export.sql import to_sql
 from core.present.predict import reasons
 from core.study import link
+from core.study.migrations import FORMAT_VERSION
 from core.study.project import dumps, loads
 from core.study.saving import from_project, gives_saved_tree, to_project, with_table
 from core.tree.edits import Edit, NamedSplit
@@ -30,7 +31,9 @@ LOANS = Source.from_path(FOLDER / "loans.csv")
 
 
 def places(value, path=()):
-    """Each value that is no container, by the keys that lead to it."""
+    """Each value that is no container, by the keys that lead to it. A null is no value."""
+    if value is None:
+        return {}
     if not isinstance(value, dict | list) or not value:
         return {path: value}
     items = value.items() if isinstance(value, dict) else enumerate(value)
@@ -47,7 +50,7 @@ def altered(path, value):
 
 def test_a_version_1_file_opens_whole():
     again = places(json.loads(dumps(loads(SAVED))))
-    before = places(json.loads(SAVED)) | {("version",): 2}
+    before = places(json.loads(SAVED)) | {("version",): FORMAT_VERSION}
     reworded = {at for at in before if at[-1] == "summary"}  # Edits are worded from the tree.
     assert {at for at in before if again.get(at, "gone") != before[at]} <= reworded
 
@@ -55,7 +58,8 @@ def test_a_version_1_file_opens_whole():
 def test_a_version_2_file_opens_whole_and_regrows_its_tree():
     saved = (FOLDER / "version_2.json").read_text("utf-8")
     project = loads(saved)
-    assert places(json.loads(saved)).items() <= places(json.loads(dumps(project))).items()
+    before = places(json.loads(saved)) | {("version",): FORMAT_VERSION}
+    assert before.items() <= places(json.loads(dumps(project))).items()
     assert [tree.name for tree in project.settings.alternatives] == ["Plain"]
     assert gives_saved_tree(with_table(project, LOANS))
 
@@ -128,7 +132,7 @@ def test_without_its_table_it_can_be_retitled_and_saved_again():
         (b"\x80\x04\x95", "not complete JSON"),
         ("[" * 100_000, "not complete JSON"),
         ("[1]", "not a Treelens project"),
-        (altered(("version",), 3), "newer Treelens"),
+        (altered(("version",), FORMAT_VERSION + 1), "newer Treelens"),
         (altered(("tree", "nodes", 0, "split", "column"), 99), "does not suit its column"),
         (altered(("tree", "nodes", 0, "split", "missing"), 2), "does not suit its column"),
         (altered(("tree", "nodes", 0, "split"), None), "has no parent"),

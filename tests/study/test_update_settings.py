@@ -3,10 +3,10 @@ import re
 
 import pytest
 
-from core.data.preparation import Preparation
 from core.data.read_options import ReadOptions
 from core.data.source import Source
 from core.errors import UserError
+from core.prepare.preparation import Preparation
 from core.settings import Settings, TreeSettings
 from core.study import update_settings
 from core.study.study import Study

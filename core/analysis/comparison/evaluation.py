@@ -9,15 +9,15 @@ import numpy as np
 
 from ...data.dataset import Dataset
 from ...errors import UserError
+from ...objective import objective_of
+from ...objective.scores import Scores
 from ...prepare.resampling import Resampling
 from ...runtime.jobs import reserving
 from ...runtime.threads import checkpoint, parallel_map
 from ...settings import Settings
-from ...tree.objective import Metric, Objective
 from ...types import Floats, Ints
 from ..fitting import Fit
-from ..metrics import evaluate
-from ..scores import Scores
+from ..scores import evaluate
 from .models import FitInfo, FittedModel, Learner, Predictions
 from .paired import Difference, score
 from .rival_settings import RivalSettings
@@ -61,7 +61,7 @@ class Folds:
 class CrossValidation:
     predictions: Predictions
     """For `Folds.held_out`, each row's from the model that did not see it."""
-    scores: dict[Metric, tuple[float, ...]]
+    scores: dict[str, tuple[float, ...]]
     """In each fold. NaN where a fold lacks a class that the metric needs."""
     converged: bool
 
@@ -75,7 +75,7 @@ class CrossValidation:
                 score(metric, train.y[rows], part, sample_weights(train, rows, rows))
                 for rows, part in zip(held, parts, strict=True)
             )
-            for metric in Objective.on(train).metrics
+            for metric in objective_of(train).headline_choices
         }
         return CrossValidation(Predictions.join(parts), scores, converged)
 
@@ -219,7 +219,7 @@ class Comparison:
     scored: Dataset
     cross_validated: bool
     """Whether, for want of test rows, the scored rows are those that the folds held out."""
-    metric: Metric
+    metric: str
     models: tuple[ComparedModel, ...]
     """The active tree first, then the other trees, the rivals, and the baseline."""
     failures: dict[str, str] = field(default_factory=dict)

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from ...data.dataset import Dataset
+from ...objective import objective_of
 from ...settings import Settings
 from ...tree.model import TreeModel
-from ...tree.objective import Objective
 from ...tree.pruning import prune
 from ...types import Floats, Ints
 from ..fitting import Fit, Grower, fit_tree
@@ -88,7 +88,7 @@ Learner = Callable[[Dataset, Ints], FittedModel]
 def fit_baseline(data: Dataset, rows: Ints) -> FittedModel:
     """The model that gives every row the best constant answer for `rows`."""
     start = time.perf_counter()
-    guess = Objective.on(without_columns(data).take(rows)).baseline
+    guess = objective_of(without_columns(data).take(rows)).baseline
     shape = () if data.n_classes == 2 else (data.n_classes,)
 
     def predict(data: Dataset, rows: Ints) -> Predictions:

@@ -12,11 +12,10 @@ from typing import Literal
 import numpy as np
 
 from ...data.dataset import Dataset
+from ...objective import METRICS
+from ...objective.intervals import Interval, critical
 from ...tree.model import TreeModel
-from ...tree.objective import Metric
 from ...types import Floats, Frozen, Ints
-from ..intervals import Interval, critical
-from ..scores import lead_over
 from .models import Predictions
 
 ROUNDING = 1e-12
@@ -28,7 +27,7 @@ MIN_PER_CLASS = 4
 class Difference(Frozen):
     """How far the first model is ahead of the second: positive is better, for errors too."""
 
-    metric: Metric
+    metric: str
     first: float
     second: float
     lead: float
@@ -41,14 +40,12 @@ class Difference(Frozen):
         return "better" if low > 0 else "worse" if high < 0 else "too close to call"
 
 
-def score(metric: Metric, y: Floats, found: Predictions, weights: Floats | None = None) -> float:
+def score(metric: str, y: Floats, found: Predictions, weights: Floats | None = None) -> float:
     """NaN where the rows cannot give it, such as ROC-AUC on one class."""
     return _influences(metric, y, found, np.ones(len(y)) if weights is None else weights)[0]
 
 
-def difference(
-    metric: Metric, rows: Dataset, first: Predictions, second: Predictions
-) -> Difference:
+def difference(metric: str, rows: Dataset, first: Predictions, second: Predictions) -> Difference:
     """The first model's lead over the second in `metric` on `rows`, with a paired interval."""
     y, weights = rows.y, rows.row_weights
     close = np.abs(first.predicted - second.predicted).max() <= ROUNDING * np.abs(y).max()
@@ -56,7 +53,7 @@ def difference(
     (ours, our_terms), (theirs, their_terms) = (
         _influences(metric, y, found, weights) for found in (first, second)
     )
-    lead = lead_over(metric, ours, theirs)
+    lead = METRICS[metric].lead(ours, theirs)
     found = Difference(metric=metric, first=ours, second=theirs, lead=lead, interval=None)
 
     # A cell is one group's rows of one stratum: of one class, where the classes count alike.
@@ -92,7 +89,7 @@ def difference(
 
 
 def _influences(
-    metric: Metric, y: Floats, found: Predictions, weights: Floats
+    metric: str, y: Floats, found: Predictions, weights: Floats
 ) -> tuple[float, Floats]:
     """The score, and each row's influence on it."""
     undefined = np.nan, np.zeros(len(y))

@@ -9,13 +9,12 @@ import numpy as np
 
 from ...data.dataset import Dataset
 from ...errors import UserError
+from ...objective import METRICS
 from ...runtime.limits import limits
 from ...runtime.threads import checkpoint, parallel_map
 from ...settings.comparison import ComparisonSettings
-from ...tree.objective import Metric
 from ...types import Ints
 from ..sampling import stratified_sample
-from ..scores import lead_over
 from .evaluation import Folds, Tuning
 from .paired import score
 from .rival_settings import RivalSettings
@@ -28,7 +27,7 @@ TUNING_ROWS = {"linear_svm": 30_000, "kernel_svm": 2_000}
 TUNING_CELLS = 1_000_000
 
 
-def tune(rival: RivalSettings, train: Dataset, folds: Folds, metric: Metric) -> Tuning:
+def tune(rival: RivalSettings, train: Dataset, folds: Folds, metric: str) -> Tuning:
     """Return the candidate with the best mean `metric` over the folds of the training rows.
 
     The default values go first and win ties, so a short time limit still gives a sound model.
@@ -53,7 +52,7 @@ def tune(rival: RivalSettings, train: Dataset, folds: Folds, metric: Metric) -> 
         weights = sample_weights(data, held_out, held_out)
         value = score(metric, data.y[held_out], predictions, weights)
         # A fold that cannot be scored counts alike for every candidate.
-        return float(np.nan_to_num(lead_over(metric, value, 0.0)))
+        return float(np.nan_to_num(METRICS[metric].lead(value, 0.0)))
 
     each = parallel_map if rival.threads > 1 else map
     for candidate in candidates:

@@ -8,16 +8,16 @@ import numpy as np
 import pandas as pd
 
 from ...data.dataset import Dataset
-from ...data.preparation import Preparation, Role
 from ...data.schema import Column, Schema, words_of
 from ...data.table import Table
+from ...objective import objective_of
+from ...prepare.preparation import Preparation, Role
 from ...prepare.prepare import Prepared
 from ...prepare.resampling import Resampling
 from ...prepare.roles import partition_meanings
 from ...runtime.threads import checkpoint
 from ...tree.grower import grow
 from ...tree.growth import Growth
-from ...tree.objective import Objective
 from ...tree.search import Search
 from ...tree.split import Split
 from ...tree.splitters import rank_splits
@@ -129,7 +129,7 @@ def find_leaks(train: Dataset) -> list[Leak] | None:
 def _relative_errors(data: Dataset, folds: Resampling) -> Floats:
     """Each row's held-out squared error, over that of a plain guess."""
     search = Search.of(data, Growth(min_samples_leaf=3, max_leaf_nodes=32 + 2 * data.n_classes))
-    objective = Objective.on(data)
+    objective = objective_of(data)
     values = np.tile(objective.prior, (len(data), 1))
     guessing = objective.losses(values, data.y).mean()
     for learned, held_out in folds:

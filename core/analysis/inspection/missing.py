@@ -6,10 +6,10 @@ import numpy as np
 
 from ...data.dataset import Dataset
 from ...data.table import Table
+from ...objective import objective_of
 from ...prepare.prepare import Prepared, prepare
 from ...runtime.threads import checkpoint
 from ...settings import Settings
-from ...tree.objective import Metric, Objective
 from ...types import Bools, Floats, Ints
 from ..comparison.models import Predictions
 from ..comparison.paired import score
@@ -72,7 +72,7 @@ class Pattern:
 
 @dataclass(frozen=True)
 class Treatments:
-    metric: Metric
+    metric: str
     scores: dict[str, float]
     """By the value of `Preparation.missing`. One that leaves too few rows is absent."""
     rows: int
@@ -173,7 +173,7 @@ def try_treatments(table: Table, prepared: Prepared, settings: Settings) -> Trea
     complete = np.isnan(kept.X).sum(axis=1) == 0
     if complete.all():
         return None
-    metric = next(m for m in Objective.on(kept).metrics if m != "roc_auc")
+    metric = next(m for m in objective_of(kept).headline_choices if m != "roc_auc")
     everyone, unedited = np.ones_like(complete), settings.replace(edits=())
     ways = {
         "keep": (kept, everyone),
@@ -193,16 +193,16 @@ def _imputed(data: Dataset) -> Dataset:
     return replace(data, X=X)
 
 
-def _score(data: Dataset, learned: Bools, settings: Settings, metric: Metric) -> float | None:
+def _score(data: Dataset, learned: Bools, settings: Settings, metric: str) -> float | None:
     """Rows that are learned from are predicted by their fold's tree, and the rest by the tree."""
     if len(np.unique(data.y[learned])) < 2:
         return None
     fit = fit_tree(data.take(np.flatnonzero(learned)), settings.greedy)
-    if fit.validation is None:
+    if not fit.folds:
         return None
     tree = fit.path.subtree(fit.best)
     values = tree.value[tree.apply(data.X)]
     values[learned] = fit.held_out(fit.best)
     scored = ~np.isnan(values[:, 0])
-    predicted = Predictions(Objective.on(data).decide(values[scored]))
+    predicted = Predictions(objective_of(data).decide(values[scored]))
     return score(metric, data.y[scored], predicted, data.row_weights[scored])

@@ -24,8 +24,8 @@ from ...tree.split import Path, Split
 from ...tree.tree import Stop, Tree
 from ...wording import significant
 from ..fitting import Fit
+from ..size_curves import FoldSums
 from ..tally import Tally
-from ..verdict import FoldSums
 from .node import Bands, NodeRows
 from .rounding import rounded_splits
 
@@ -78,8 +78,8 @@ class Price(NamedTuple):
         gain = here.divide(cut).joint_gain
         old, new = (fit.model(settings) for fit in (before, after))
         scores = [
-            FoldSums(fit, Tally.of(fit.full, fit.train))
-            .sizes(new.objective, [fit.step(settings)])
+            FoldSums.of(fit, Tally.of(fit.full, fit.train))
+            .curve(new.objective.headline_metric, [fit.step(settings)])
             .held_out.item()
             for fit in (before, after)
             if fit.folds

@@ -13,12 +13,12 @@ from markupsafe import Markup
 from ...analysis.disclosure import TOGETHER, Disclosure, Gains
 from ...analysis.evidence import Size
 from ...analysis.fitted_tree import FittedTree
-from ...analysis.scores import LOWER_IS_BETTER
+from ...objective import METRICS
 from ...present import drawing, report
 from ...present.drawing.cards import Cards, card_id
 from ...present.drawing.scene import height_for, whole_scene
 from ...present.pruning import ROUND_SIZES
-from ...present.scores import LABELS, spell
+from ...present.scores import spell
 from ...present.segments import subject_of, top_share
 from ...wording import percent
 from ..report_content import ReportContent
@@ -99,8 +99,8 @@ def to_html(fitted: FittedTree) -> str:
         least=shown.least,
         hides_figures=shown.hidden.any(),
         spell=partial(report.score, shown),
-        labels=LABELS,
-        figure_names={label: name for name, label in LABELS.items()},
+        labels={name: metric.label for name, metric in METRICS.items()},
+        figure_names={metric.label: name for name, metric in METRICS.items()},
         meanings=report.MEANINGS,
         data=data,
         style=Markup(drawing.stylesheet() + (FOLDER / "report.css").read_text(encoding="utf-8")),
@@ -115,7 +115,7 @@ def _bars(shown: Disclosure) -> list[tuple[str, float, str]]:
         return []
     name = shown.figures[0]
     values = [shown.coarse(name, scores.figures[name]) or 0.0 for scores in shown.tested]
-    whole = (max(values) or 1) if name in LOWER_IS_BETTER else 1
+    whole = (max(values) or 1) if METRICS[name].lower_is_better else 1
     return [
         (who, round(100 * max(value, 0) / whole, 1), report.score(shown, name, value))
         for who, value in zip(("The tree", "Guessing"), values, strict=True)

@@ -9,10 +9,11 @@ from ...analysis.comparison.boundaries import Boundary, Plane, spacing
 from ...analysis.comparison.evaluation import Comparison, Margins, hinge
 from ...analysis.comparison.paired import Moves
 from ...data.schema import Column
+from ...objective import METRICS
 from ...types import Floats
 from ..bars import named_axis
 from ..conditions import rule
-from ..scores import SHARE_FIGURES, in_sentence
+from ..scores import in_sentence
 from ..style import (
     ACCENT,
     HIGHLIGHT,
@@ -46,7 +47,7 @@ def verdict_figure(comparison: Comparison) -> go.Figure:
     differences = {one.name: one.difference for one in comparison.models if one.difference}
     *ended, baseline = differences
     names = [*ended, *comparison.pending, baseline]
-    scale = 100 if comparison.metric in SHARE_FIGURES else 1
+    scale = 100 if METRICS[comparison.metric].format == "percent" else 1
     title = f"Your tree's lead in {in_sentence(comparison.metric)}"
     traces: list[dict[str, Any]] = []
     for outcome, (label, colour) in OUTCOMES.items():

@@ -16,10 +16,11 @@ from ...analysis.comparison.models import FitInfo
 from ...analysis.comparison.paired import Difference
 from ...analysis.comparison.summary import ComparisonSummary, ModelSummary
 from ...data.schema import Target
+from ...objective import METRICS
 from ...settings import Settings
 from ...settings.comparison import Rival
 from ...wording import DASH, count, listing, points, rounded, seconds
-from ..scores import LABELS, SHARE_FIGURES, in_sentence, spell
+from ..scores import in_sentence, spell
 
 TREE = "Your tree"
 THIS_TREE = "This tree"
@@ -75,7 +76,7 @@ def verdict(difference: Difference, other: str, tree: str = TREE) -> str:
     scores = f"{spell(metric, difference.first)} against {spell(metric, difference.second)}"
 
     def size(value: float, unit: bool = True) -> str:
-        if metric in SHARE_FIGURES:
+        if METRICS[metric].format == "percent":
             return points(value, unit)
         tiny = metric in ("roc_auc", "r2") and abs(value) < 0.001
         return rounded(abs(value), 1) if tiny else spell(metric, abs(value))
@@ -206,7 +207,7 @@ def comparison_table(comparison: Comparison) -> pd.DataFrame:
     models = comparison.models
     found = [one.evaluation for one in models]
     names = dict.fromkeys([comparison.metric, *found[0].scores.figures])
-    rows = {LABELS[n]: [spell(n, one.scores.figures[n]) for one in found] for n in names}
+    rows = {METRICS[n].label: [spell(n, one.scores.figures[n]) for one in found] for n in names}
     if any(one.hinge_loss is not None for one in found):
         rows["Hinge loss"] = [rounded(one.hinge_loss, 3) for one in found]
     rows |= {
@@ -228,7 +229,7 @@ def summary(comparison: Comparison) -> ComparisonSummary:
     models = [
         ModelSummary(
             name=THIS_TREE if one is comparison.tree else one.name,
-            metrics={LABELS[name]: one.evaluation.scores.figures[name] for name in names},
+            metrics={METRICS[name].label: one.evaluation.scores.figures[name] for name in names},
             fit_seconds=one.evaluation.info.seconds,
             size=size(one.evaluation.info),
             tuned=one.tuned,

@@ -11,14 +11,14 @@ from ...analysis.inspection.checks import JUDGED_TARGETS, LEAST_ROWS, Extremes, 
 from ...analysis.inspection.missing import Gaps
 from ...analysis.inspection.summaries import RowsInUse
 from ...data.duplicates import MIN_DISTINCT
-from ...data.preparation import Role
 from ...data.read_options import ReadOptions
 from ...data.schema import Column
+from ...objective.classification import is_imbalanced
 from ...prepare.notes import shared_groups
+from ...prepare.preparation import Role
 from ...prepare.prepare import Prepared
 from ...prepare.repeats import MIN_GROUPS
 from ...settings import Settings
-from ...tree.objective import is_imbalanced
 from ...wording import count, exact, listing, percent
 from .sentences import gap_effect, gaps_in_brief
 

@@ -8,17 +8,18 @@ from ...analysis.inspection.checks import BestSplit
 from ...analysis.inspection.missing import Effect, Gaps, Treatments
 from ...analysis.inspection.summaries import ColumnSummary, RowsInUse
 from ...data.dataset import Dataset
-from ...data.preparation import Role
 from ...data.schema import Column, Schema, Target
 from ...data.table import Table
+from ...objective import METRICS
 from ...prepare.notes import why_unused
+from ...prepare.preparation import Role
 from ...prepare.prepare import Prepared
 from ...runtime.limits import MB, limits
 from ...tree.growth import Growth
 from ...tree.model import TreeModel
 from ...wording import count, listing, percent, rounded
 from ..conditions import question, targets_named
-from ..scores import LABELS, spell
+from ..scores import spell
 
 ROLES: dict[Role, str] = {
     "predictor": "The tree may ask about it.",
@@ -258,6 +259,6 @@ def missing_costs(gaps: Gaps, dropped: int) -> dict[str, str]:
 def treatments_tried(found: Treatments) -> str:
     ways = [f"{spell(found.metric, score)} if you {way}" for way, score in found.scores.items()]
     return (
-        f"{LABELS[found.metric]} is {listing(ways)}, cross-validated on "
+        f"{METRICS[found.metric].label} is {listing(ways)}, cross-validated on "
         f"{'a sample of ' * found.sampled}{found.rows:,} training rows."
     )

@@ -4,10 +4,10 @@ import pandas as pd
 import streamlit as st
 
 from core.analysis.inspection.missing import PATTERN_COLUMNS, Gaps
+from core.objective.classification import is_imbalanced
 from core.present.inspection import charts as draw
 from core.present.inspection import sentences as words
 from core.study import inspection
-from core.tree.objective import is_imbalanced
 from pages.widgets import charts, grids, state, text
 
 PAIRED = 4

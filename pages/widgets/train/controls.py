@@ -2,9 +2,9 @@
 
 import streamlit as st
 
+from core.objective import METRICS
 from core.present.overlay import FOLLOWING
 from core.present.pruning import size_marks
-from core.present.scores import LABELS, MEANINGS
 from core.study import scores
 from core.study.study import Study
 from core.tree.edits import is_frozen
@@ -52,10 +52,13 @@ def measure_choice(study: Study) -> None:
     objective = study.model().objective
     st.selectbox(
         "Headline measure",
-        objective.metrics,
-        format_func=LABELS.__getitem__,
+        objective.headline_choices,
+        format_func=lambda name: METRICS[name].label,
         help="The figure that Train, Compare and the report lead with.  \n"
-        + "  \n".join(f"**{LABELS[name]}.** {MEANINGS[name]}." for name in objective.metrics),
+        + "  \n".join(
+            f"**{METRICS[name].label}.** {METRICS[name].meaning}."
+            for name in objective.headline_choices
+        ),
         **state.tied(
             "headline",
             objective.headline,

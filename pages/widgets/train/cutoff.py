@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from core.analysis.roc import TradeOff
+from core.analysis.cutoff import TradeOff
 from core.present.cutoff import cutoff_figure, decision_in_words
 from core.present.scores import catches_in_words
 from core.study import scores, segments

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from core.analysis.scores import Scores
+from core.objective.scores import Scores
 from core.present import score_charts, subgroups
 from core.present.scores import scores_in_words
 from core.study import scores

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from core.analysis.depth_curves import DEEPEST
-from core.analysis.verdict import stops
+from core.analysis.size_curves import stops
 from core.present import pruning
 from core.study import scores
 from core.study.study import Study
@@ -21,7 +21,7 @@ def drawing(study: Study) -> None:
 
 
 def size(study: Study) -> None:
-    if not study.fit().validation:
+    if not study.fit().folds:
         _by_alpha(study)
         return
     views = {"By leaves": _by_leaves, "By depth and criterion": _by_depth, "By alpha": _by_alpha}
@@ -39,16 +39,9 @@ def size(study: Study) -> None:
 
 def _by_leaves(study: Study) -> None:
     fit = study.fit()
-    assert fit.validation
-    brier = (
-        " The Brier score is the mean squared error of the predicted shares: unlike accuracy, it "
-        "notices a tree that is too sure of itself."
-    )
-    st.markdown(
-        "**The best size has the lowest error in cross-validation.**"
-        + brier * bool(fit.train.n_classes)
-    )
-    drawn = pruning.loss_figure(fit, fit.validation, stops(fit), study.step)
+    meaning = study.model().objective.loss_meaning
+    st.markdown(f"**The best size has the lowest error in cross-validation.** {meaning}".strip())
+    drawn = pruning.loss_figure(fit, scores.loss_in_training(study), stops(fit), study.step)
     charts.show(drawn, key="train.size", alt="The error against the number of leaves")
     st.caption(
         f"From {len(fit.folds)} folds of the training rows; test rows choose nothing. The band is "
@@ -65,7 +58,7 @@ def _by_alpha(study: Study) -> None:
         str(name): st.column_config.NumberColumn(format=f"%,.{places_for(values)}f")
         for name, values in table.select_dtypes(float).items()
     }
-    st.dataframe(table, hide_index=True, column_config=numbers)
+    st.dataframe(table, hide_index=True, column_config=numbers, placeholder="")
     with st.container(horizontal=True, vertical_alignment="center"):
         grids.download("Download as CSV", lambda: table, "pruning_path.csv")
         st.caption("Scores are cross-validated unless they say training. SE is the standard error.")
@@ -79,21 +72,23 @@ def _by_depth(study: Study) -> None:
         st.info("There are too few rows to cross-validate, so depths cannot be compared.")
         return
     text.say(pruning.criteria_in_words(trials))
-    names = pruning.score_names(fit)
+    objective = study.model().objective
+    names = {"headline": objective.headline_metric.label, "loss": pruning.loss_name(fit)}
     score = st.segmented_control(
         "Score",
         list(names),
-        default="accuracy",
+        default="headline",
         required=True,
         format_func=names.__getitem__,
         key="train.score",
         persist_state="session",
         label_visibility="collapsed",
     )
-    charts.show(pruning.depth_figure(fit, trials, score), key="train.depths", alt="Score by depth")
+    drawn = pruning.depth_figure(fit, trials, of_loss=score == "loss")
+    charts.show(drawn, key="train.depths", alt="Score by depth")
     st.markdown("**The best pruned tree of each**" if trials[1:] else "**The best pruned tree**")
     st.dataframe(pruning.criteria_table(fit, trials, fit.train.schema))
-    if fit.train.n_classes:
+    if len(objective.criteria) > 1:
         st.segmented_control(
             "Grow my tree with",
             CRITERIA,

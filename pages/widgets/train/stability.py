@@ -4,10 +4,11 @@ import streamlit as st
 
 from core.analysis.importance import SHUFFLES, impurity_importance
 from core.analysis.stability import FOREST_TREES, REFITS
+from core.objective import METRICS
 from core.present import stability as shown
 from core.present.bars import MOST_BARS
 from core.present.score_charts import importance_figure
-from core.present.scores import LABELS, importance_in_words
+from core.present.scores import importance_in_words
 from core.study import scores
 from core.study.study import Study
 from pages.widgets import charts, state, text
@@ -33,7 +34,7 @@ def columns(study: Study) -> None:
             st.info(f"The {side} rows all have the same target, so shuffling can show nothing.")
             return
         drawn = importance_figure(
-            shuffled.columns, f"{LABELS[shuffled.figure]} worsens by", ",.3~f"
+            shuffled.columns, f"{METRICS[shuffled.figure].label} worsens by", ",.3~f"
         )
         charts.show(drawn, key="train.shuffled", alt="Columns by the score lost when shuffled")
         sampled = "a random " * (shuffled.rows < len(study.rows(side)))

@@ -21,6 +21,7 @@ from core.runtime.threads import observer
 from core.settings import TreeSettings
 from core.study import comparison
 from core.study.comparison import compare, shared_folds
+from core.study.scores import verdict
 from core.study.study import Study
 
 LINEAR = {"contest.rivals": ["linear_svm"]}
@@ -156,7 +157,7 @@ def test_folds_are_the_trees(study_of, simulated):
     )
     expected = cross_val_score(linear_oracle(), fit.train.X, fit.train.y, cv=list(fit.resampling))
     assert svm == pytest.approx(expected)
-    assert np.mean(tree) == pytest.approx(fit.validation.accuracy[fit.best])
+    assert np.mean(tree) == pytest.approx(verdict(study).held_out)
 
 
 def test_without_test_rows_held_out_folds_are_judged(study_of, simulated):

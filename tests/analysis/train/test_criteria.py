@@ -18,5 +18,5 @@ def test_score_against_depth_agrees_with_refitting_scikit_learn(simulated):
             peer = DecisionTreeClassifier(criterion=criterion, max_depth=depth, min_samples_leaf=20)
             peer.set_params(random_state=0)
             shares = cross_val_predict(peer, train.X, train.y, cv=folds, method="predict_proba")
-            (loss,) = trial.by_depth.loss[trial.depths == depth]
+            (loss,) = trial.by_depth.loss.mean[trial.depths == depth]
             assert loss == pytest.approx(np.mean((shares[:, 1] - train.y) ** 2))

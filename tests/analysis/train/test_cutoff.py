@@ -4,11 +4,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.metrics import f1_score
 
-from core.analysis.roc import TradeOff
-from core.analysis.scores import Scores
+from core.analysis.cutoff import TradeOff
+from core.objective.costs import Costs
+from core.objective.scores import Scores
 from core.present.scores import catches_in_words
 from core.settings import Settings
-from core.tree.objective import Costs
 
 
 def every_choice(model, X):

@@ -8,8 +8,8 @@ from sklearn import metrics as sk
 from sklearn.calibration import calibration_curve
 
 from benchmarks.intervals import DESIGNS, MODELS, coverage
-from core.analysis.metrics import evaluate, evaluate_baseline, evaluate_tally
-from core.analysis.segments import LeafSums, Rates
+from core.analysis.scores import evaluate, evaluate_baseline, evaluate_tally
+from core.analysis.segments import leaf_sums
 from core.analysis.subgroups import Calibration, subgroups
 from core.analysis.tally import Tally
 from core.data.schema import Column
@@ -78,7 +78,7 @@ def test_copying_the_rows_ten_times_narrows_no_interval(simulated, fitted, n_cla
     assert before.keys() == after.keys()
     np.testing.assert_allclose(list(after.values()), list(before.values()))
     np.testing.assert_allclose(
-        *(Rates.of(LeafSums.of(model, one), model.objective) for one in tallies)
+        *(model.objective.summarise(leaf_sums(model, one)) for one in tallies)
     )
 
 

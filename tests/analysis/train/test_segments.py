@@ -5,10 +5,11 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from core.analysis.segments import STATUSES, LeafSums, Segments
+from core.analysis.segments import STATUSES, Segments, leaf_sums
 from core.analysis.tally import Tally
 from core.data.source import Source
 from core.errors import UserError
+from core.objective.summary import LeafSums
 from core.present.segments import gains_figure, gains_in_words, profit_figure, segment_records
 from core.settings import Settings
 from core.study import project, scores, segments
@@ -29,7 +30,7 @@ def checked(rows_of, fitted):
     def build(train, test, n_classes=2):
         train, test = rows_of(*train, n_classes), rows_of(*test, n_classes)
         model = fitted(train, min_samples_leaf=1).model(Settings(alpha=0))
-        sums = (LeafSums.of(model, Tally.of(model.tree, rows)) for rows in (train, test))
+        sums = (leaf_sums(model, Tally.of(model.tree, rows)) for rows in (train, test))
         return Segments(model, *sums)
 
     return build

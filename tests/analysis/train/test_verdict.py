@@ -6,8 +6,9 @@ import pytest
 from sklearn import metrics as sk
 
 from core.analysis.fitting import fit_tree
+from core.analysis.size_curves import FoldSums, short_alpha, stops
 from core.analysis.tally import Tally
-from core.analysis.verdict import FoldSums, judge, short_alpha, stops
+from core.analysis.verdict import judge
 from core.data.source import Source
 from core.present.pruning import headline_figure, loss_figure, size_marks, verdict_in_words
 from core.settings import Settings
@@ -18,13 +19,15 @@ from core.tree.edits import frozen_as
 
 def sizes_of(fit, steps, metric=None):
     objective = fit.model(Settings(metric=metric)).objective
-    return FoldSums(fit, Tally.of(fit.full, fit.train)).sizes(objective, sorted({*steps, fit.best}))
+    return FoldSums.of(fit, Tally.of(fit.full, fit.train)).curve(
+        objective.headline_metric, sorted({*steps, fit.best})
+    )
 
 
 def judged(fit, step, test=None, **more):
     model = fit.model(Settings(alpha=fit.path.alphas[step]))
     tally = test and Tally.of(model.tree, test)
-    return judge(fit, model.objective, step, sizes_of(fit, [step]), tally, **more)
+    return judge(fit, model, step, sizes_of(fit, [step]), tally, **more)
 
 
 @pytest.mark.parametrize("n_classes", [0, 2, 3])
@@ -120,13 +123,13 @@ def test_the_area_is_that_of_each_fold_by_its_pairs(simulated):
     assert (found.held_out[0], found.guess) == pytest.approx(
         (np.average(areas, weights=pairs), 0.5)
     )
-    loss = loss_figure(fit, fit.validation, [fit.best], fit.best).data[1].y[0]
+    loss = loss_figure(fit, fit.loss.mean, [fit.best], fit.best).data[1].y[0]
     assert loss == pytest.approx(sk.brier_score_loss(y, shares))
 
 
 def test_too_few_rows_are_not_judged(rows_of, fitted):
     fit = fitted(rows_of([1, 2, 3], [0, 1, 1], 2))
-    assert judge(fit, fit.model(Settings()).objective, 0, None).conclusion == "unchecked"
+    assert judge(fit, fit.model(Settings()), 0, None).conclusion == "unchecked"
 
 
 def test_a_long_path_is_thinned_and_each_shown_alpha_gives_its_own_tree(simulated, fitted):
@@ -153,7 +156,7 @@ def two_segments(rates, rows=3_000):
 
 def test_real_segments_that_all_give_one_answer_are_not_dismissed():
     verdict = scores.verdict(two_segments([0.38, 0.47]))
-    assert (verdict.metric, verdict.conclusion) == ("accuracy", "guessing")
+    assert (verdict.objective.headline, verdict.conclusion) == ("accuracy", "guessing")
     assert "rates do differ" in verdict_in_words(verdict)
 
 

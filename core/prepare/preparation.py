@@ -2,14 +2,16 @@
 
 from typing import Literal
 
-from pydantic import FiniteFloat
+from pydantic import FiniteFloat, field_validator
 
 from ..declaration import Switch, column_setting, setting
+from ..objective import OBJECTIVES, objective_class
 from ..types import Frozen
-from .schema import Task
 
-Role = Literal["predictor", "target", "group", "time", "partition", "weight", "unused"]
-SINGLE_ROLES: tuple[Role, ...] = ("group", "time", "partition", "weight")
+Role = Literal["predictor", "target", "group", "time", "partition", "weight", "exposure", "unused"]
+RESPONSE_ROLES: tuple[Role, ...] = ("exposure",)
+"""Those that an objective may read beside the target."""
+SINGLE_ROLES: tuple[Role, ...] = ("group", "time", "partition", "weight", *RESPONSE_ROLES)
 """Each is held by at most one column, which the field of the same name gives."""
 _TWO_CLASSES = {"task": ("classification", None)}
 
@@ -20,8 +22,11 @@ class Preparation(Frozen):
     )
     more_targets: tuple[str, ...] = ()
     """Others that the same tree predicts. They share its task, but not the choices below."""
-    task: Task | None = setting(
-        None, "Task", "What sort of thing to predict. Guessed if not given."
+    task: str | None = setting(
+        None,
+        "Task",
+        "What sort of thing to predict. Guessed if not given.",
+        choices=lambda: {task: objective.label for task, objective in OBJECTIVES.items()},
     )
     positive: str | None = setting(
         None,
@@ -94,6 +99,11 @@ class Preparation(Frozen):
         "Partition", "The column that says train or test.", overruled_by=("test_file",)
     )
     weight: str | None = column_setting("Weight", "The column that says how much each row counts.")
+    exposure: str | None = column_setting(
+        "Exposure",
+        "The target is a count, and this column says over how much, such as years insured. The "
+        "tree then predicts the rate for one unit of it.",
+    )
     true_rate: float | None = setting(
         None,
         "True rate of the positive class",
@@ -149,3 +159,13 @@ class Preparation(Frozen):
         "Give each class the same share of the training and the test rows.",
         overruled_by=("time", "partition", "test_file"),
     )
+
+    @field_validator("task")
+    @classmethod
+    def _is_a_task(cls, task: str | None) -> str | None:
+        return task and objective_class(task).task
+
+    @property
+    def response_columns(self) -> dict[str, str]:
+        """The names of the columns that have one of the `RESPONSE_ROLES`, by role."""
+        return {role: name for role in RESPONSE_ROLES if (name := getattr(self, role)) is not None}

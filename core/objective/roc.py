@@ -5,7 +5,6 @@ from functools import cached_property
 
 import numpy as np
 
-from ..tree.tree import Tree
 from ..types import Bools, Floats, Ints
 from .intervals import Design, Share
 from .scores import CURVE_POINTS, Curve
@@ -17,19 +16,28 @@ class Ranking:
 
     caught: Floats
     alarms: Floats
-    belongs: Bools
     rank: Ints
     """Each cell's place among the distinct scores, from the highest."""
 
     @staticmethod
-    def of(belongs: Bools, score: Floats, weight: Floats) -> "Ranking":
-        """From cells of rows. Both kinds of row must have some weight."""
+    def of(score: Floats, members: Floats, others: Floats) -> "Ranking":
+        """From each cell's score, and the weights of its rows of the class and of the rest."""
         levels, rank = np.unique(-score, return_inverse=True)
         caught, alarms = (
-            np.append(0.0, np.bincount(rank, weight * kind, len(levels)).cumsum())
-            for kind in (belongs, ~belongs)
+            np.append(0.0, np.bincount(rank, weight, len(levels)).cumsum())
+            for weight in (members, others)
         )
-        return Ranking(caught, alarms, belongs, rank)
+        return Ranking(caught, alarms, rank)
+
+    @property
+    def pairs(self) -> float:
+        """The weight of all pairs of a row of the class and another row."""
+        return float(self.caught[-1] * self.alarms[-1])
+
+    @property
+    def is_constant(self) -> bool:
+        """Whether all cells have the same score."""
+        return len(self.caught) <= 2
 
     @cached_property
     def recall(self) -> Floats:
@@ -54,26 +62,33 @@ class Ranking:
     def area(self) -> float:
         return min(1.0, float(np.trapezoid(self.recall, self.alarm_rate)))
 
-    def roc_auc(self, design: Design) -> Share:
-        """A row's influence is its placement among the other kind, as in DeLong's variance."""
+    @property
+    def average_precision(self) -> float:
+        return min(1.0, float(np.diff(self.recall) @ self.precision[1:]))
+
+    def roc_auc_share(self, design: Design, cell: Ints, belongs: Bools) -> Share:
+        """The area, with influences. `cell` and `belongs` describe the entries of the design.
+
+        A row's influence is its placement among the other kind, as in DeLong's variance.
+        """
         x, y, area = self.alarm_rate, self.recall, self.area
         members = (1 - (x[1:] + x[:-1]) / 2 - area) / self.caught[-1]
         others = ((y[1:] + y[:-1]) / 2 - area) / self.alarms[-1]
-        units = min(design.units(self.belongs), design.units(~self.belongs))
-        return Share(area, self._by_cell(members, others), units)
+        units = min(design.units(belongs), design.units(~belongs))
+        return Share(
+            area, np.where(belongs, members[self.rank[cell]], others[self.rank[cell]]), units
+        )
 
-    def average_precision(self, design: Design) -> Share:
-        """A row moves the precision at its own score and at every lower one."""
+    def precision_share(self, design: Design, cell: Ints, belongs: Bools) -> Share:
+        """The same for average precision. A row moves the precision at its score and below."""
         steps, precision = np.diff(self.recall), self.precision[1:]
-        value = min(1.0, float(steps @ precision))
+        value = self.average_precision
         called = (self.caught + self.alarms)[1:]
         pull = np.divide(steps, called, out=np.zeros(len(steps)), where=called > 0)
         up, down = (np.cumsum((pull * part)[::-1])[::-1] for part in (1 - precision, precision))
         members = (precision - value) / self.caught[-1] + up
-        return Share(value, self._by_cell(members, -down), design.units(self.belongs))
-
-    def _by_cell(self, members: Floats, others: Floats) -> Floats:
-        return np.where(self.belongs, members[self.rank], others[self.rank])
+        influence = np.where(belongs, members[self.rank[cell]], -down[self.rank[cell]])
+        return Share(value, influence, design.units(belongs))
 
 
 def curves(rankings: list[Ranking]) -> tuple[Curve, Curve]:
@@ -86,29 +101,3 @@ def curves(rankings: list[Ranking]) -> tuple[Curve, Curve]:
     recall = np.mean([np.interp(grid, one.alarm_rate, one.recall) for one in rankings], axis=0)
     precision = np.mean([one.precision[np.searchsorted(one.recall, grid)] for one in rankings], 0)
     return Curve.thinned(np.append(0, grid), np.append(0, recall)), Curve.thinned(grid, precision)
-
-
-@dataclass(frozen=True, eq=False)
-class TradeOff:
-    """Each distinct cut-off that a tree allows, strictest first, on its training rows."""
-
-    cutoffs: Floats
-    """The highest cut-off that makes the choice."""
-    ranking: Ranking
-
-    @staticmethod
-    def of(tree: Tree, positive: int) -> "TradeOff":
-        leaves = tree.leaves
-        shares = tree.value[leaves, positive]
-        weight = tree.rates[leaves][:, [positive, 1 - positive]].T * tree.amounts[leaves]
-        belongs = np.repeat([True, False], len(leaves))
-        ranking = Ranking.of(belongs, np.tile(shares, 2), weight.ravel())
-        return TradeOff(np.unique(shares)[::-1], ranking)
-
-    def best_f1(self) -> float:
-        """A short cut-off that gives the highest F1."""
-        caught, alarms = self.ranking.caught[1:], self.ranking.alarms[1:]
-        best = int(np.argmax(caught / (caught + alarms + caught[-1])))
-        high, low = self.cutoffs[best], np.append(self.cutoffs, 0.0)[best + 1]
-        short = (round(float(high + low) / 2, digits) for digits in range(2, 16))
-        return next((cutoff for cutoff in short if low < cutoff < high), float(high))

@@ -127,6 +127,17 @@ def wilson(
     return np.where(k == 0, 0 * n, middle - half), np.where(k == n, 1.0, middle + half)
 
 
+def poisson_interval(
+    events: Floats, exposure: Floats, confidence: float = CONFIDENCE
+) -> tuple[Floats, Floats]:
+    """Garwood's exact interval for each rate `events / exposure`. NaN without exposure."""
+    from scipy.special import gammaincinv
+
+    tail, exposure = (1 - confidence) / 2, np.where(exposure > 0, exposure, np.nan)
+    low = np.where(events > 0, gammaincinv(events, tail), 0.0)
+    return low / exposure, gammaincinv(events + 1, 1 - tail) / exposure
+
+
 def margin(variance: ArrayLike, units: ArrayLike, confidence: float = CONFIDENCE) -> Floats:
     """Half the width of Student's interval, from a sandwich variance. NaN for a single unit."""
     units = np.asarray(units, np.float64)

@@ -1,0 +1,274 @@
+"""The interface between what is predicted and the rest of the program.
+
+An objective owns the response, the sums, the metrics and a node's summary. docs/architecture.md
+has the recipe for adding one.
+
+A node's `values` are what the engine grows: its weighted class shares, or one column with its mean.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, NamedTuple, Protocol, Self
+
+import numpy as np
+
+from ..data.dataset import Dataset
+from ..data.schema import Target
+from ..types import Floats, Ints
+from .costs import Costs
+from .intervals import CONFIDENCE, Design
+from .metrics import Cells, Metric, NumberFormat, Sample, spell
+from .scores import Scores, if_finite
+from .summary import LeafSums, Rates
+
+
+class Response(NamedTuple):
+    """What the engine grows on, for each row."""
+
+    values: Floats
+    weights: Floats | None = None
+    """These multiply the user's own weights."""
+
+
+class Requirement(NamedTuple):
+    """What every row must meet for its response to make sense."""
+
+    role: str
+    """`target`, or one of the objective's `roles`."""
+    met: Any
+    """For each row, whether it does."""
+    fault: str
+    """What is wrong with the others, such as `negative`."""
+    rule: str
+    """A sentence that says what is wanted."""
+
+
+class Nodes(Protocol):
+    """As much of a tree as an objective reads."""
+
+    @property
+    def parent(self) -> Ints: ...
+
+    @property
+    def value(self) -> Floats: ...
+
+    def subtree_sums(self, amounts: Any) -> Floats: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Objective(ABC):
+    """One kind of question, about one target."""
+
+    target: Target
+    prior: Floats
+    """The values of the training rows as one node, without class weights."""
+    chosen: str | None = None
+    """The headline metric that the user asked for. One that does not suit the task is ignored."""
+    cutoff: float | None = None
+    """Two classes: the share from which a node is positive. With None the larger share wins."""
+
+    task: ClassVar[str]
+    """As in `--task` and in saved projects."""
+    label: ClassVar[str]
+    question: ClassVar[str]
+    """What it answers, in plain words, such as `How much?`."""
+    predicts_classes: ClassVar[bool]
+    """Whether the target's values are labels. Otherwise they are numbers."""
+    roles: ClassVar[tuple[str, ...]] = ()
+    """The roles of the other columns that the response may read, such as `exposure`."""
+    criteria: ClassVar[tuple[str, ...]]
+    """The engine's criteria that suit the response, with the default first."""
+    allows_several_targets: ClassVar[bool] = False
+
+    metrics: ClassVar[tuple[Metric, ...]]
+    """In the order in which they are listed."""
+    loss_name: ClassVar[str]
+    """The loss by which cross-validation chooses the size, as it is written in a sentence."""
+    loss_goal: ClassVar[str]
+    """What the best size does, as the end of `9 leaves …`."""
+    loss_meaning: ClassVar[str] = ""
+    baseline_label: ClassVar[str]
+    """The best answer without a tree, such as `mean`."""
+
+    measure: ClassVar[str]
+    """What a node's `rate` is called, such as `rate` or `mean`."""
+    measure_format: ClassVar[NumberFormat]
+
+    # The response
+
+    @classmethod
+    def requirements(cls, y: Floats, columns: Mapping[str, Floats]) -> list[Requirement]:
+        """What the rows must meet. It takes the same arguments as `response`."""
+        return []
+
+    @classmethod
+    def response(cls, y: Floats, columns: Mapping[str, Floats]) -> Response:
+        """From the encoded target, and the encoded columns of the `roles` that are filled.
+
+        Here, in `requirements` and in `losses`, use only arithmetic, comparisons and NumPy's
+        `abs`, `log`, `exp`, `sqrt` and `where`. The same code then writes a database's query.
+        """
+        return Response(y)
+
+    @classmethod
+    def criterion(cls, wanted: str) -> str:
+        """The criterion to grow by: the user's, if it suits the response."""
+        return wanted if wanted in cls.criteria else cls.criteria[0]
+
+    @classmethod
+    @abstractmethod
+    def prior_of(cls, data: Dataset) -> Floats:
+        """The values of these rows as one node."""
+
+    def estimates(self, parent: Ints, values: Floats, weight: Floats) -> Floats | None:
+        """The values that nodes predict, or None where those are the observed `values`."""
+        return None
+
+    # The sums
+
+    @abstractmethod
+    def row_sums(self, y: Floats, predicted: Floats, weights: Floats) -> Floats:
+        """Rows × statistics: what each row adds to the sums of a node with that prediction."""
+
+    @abstractmethod
+    def node_sums(self, tree: Nodes, leaves: Ints, y: Floats, weights: Floats | None) -> Floats:
+        """Nodes × statistics: the `row_sums` of the rows that pass through each node."""
+
+    @abstractmethod
+    def weight_of(self, sums: Floats) -> Floats:
+        """What the rows of each node weigh."""
+
+    @abstractmethod
+    def losses(self, values: Floats, y: Floats) -> Floats:
+        """Each row's loss, where the rows get those values."""
+
+    @abstractmethod
+    def loss_sums(self, values: Floats, sums: Floats) -> Floats:
+        """2 × nodes: the weighted sums of the rows' losses, and of their squares."""
+
+    @abstractmethod
+    def as_values(self, y: Floats) -> Floats:
+        """Rows × values: each row as a node of its own."""
+
+    # The metrics
+
+    @property
+    @abstractmethod
+    def headline_choices(self) -> tuple[str, ...]:
+        """The metrics that can be the headline, with the one that suits the table first."""
+
+    @property
+    def headline(self) -> str:
+        """The name of the one metric that every page leads with."""
+        choices = self.headline_choices
+        return self.chosen if self.chosen in choices else choices[0]
+
+    @property
+    def headline_metric(self) -> Metric:
+        return next(metric for metric in self.metrics if metric.name == self.headline)
+
+    def cells(self, values: Floats, sums: Floats, baseline: Floats | None = None) -> Cells:
+        """Leaves with those values and sums, answering before any cut-off."""
+        return Cells(values, self.plain.decide(values), sums, self.target.positive, baseline)
+
+    def sample_of_rows(
+        self, y: Floats, predicted: Floats, values: Floats | None, design: Design
+    ) -> Sample:
+        """Any model's predictions, with an entry of the design and a cell for each row."""
+        sums = self.row_sums(y, predicted, design.weight)
+        cells = Cells(values, predicted, sums, self.target.positive)
+        return Sample(cells, design, np.arange(len(y)), y)
+
+    @abstractmethod
+    def sample_of_sums(self, cells: Cells) -> Sample:
+        """Leaves whose rows are independent and weigh one each."""
+
+    def sample_of_leaves(self, cells: Cells, leaf: Ints, y: Floats, design: Design) -> Sample:
+        """Leaves whose rows have weights or groups. `leaf`, `y` and the design are by row."""
+        return Sample(cells, design, leaf, y)
+
+    def score(self, sample: Sample, weighted: bool = False) -> Scores:
+        """Every metric with its interval. `weighted` is whether the user gave the rows weights."""
+        rows = round(sample.design.rows.sum())
+        figures: dict[str, Any] = dict.fromkeys(metric.name for metric in self.metrics)
+        intervals = {}
+        for metric in self.metrics if rows else ():
+            figures[metric.name] = if_finite(metric.value(sample.cells))
+            ends = None if figures[metric.name] is None else metric.interval(sample)
+            if ends is not None and np.isfinite(ends).all():
+                intervals[metric.name] = ends
+        details = self.score_details(sample)
+        return Scores(rows=rows, weighted=weighted, intervals=intervals, **figures, **details)
+
+    def score_details(self, sample: Sample) -> dict[str, Any]:
+        """The fields of `Scores` that are no single figure, such as a confusion matrix."""
+        return {}
+
+    # Decisions
+
+    @abstractmethod
+    def decide(self, values: Floats) -> Floats:
+        """The answer for each row of values, encoded like `Dataset.y`."""
+
+    @property
+    def plain(self) -> Self:
+        """Without the cut-off."""
+        return self if self.cutoff is None else replace(self, cutoff=None)
+
+    @property
+    def baseline(self) -> float:
+        """The best answer without a tree."""
+        return float(self.plain.decide(self.prior[None])[0])
+
+    @property
+    def has_cutoff(self) -> bool:
+        """Whether a cut-off on a share can decide the answers."""
+        return self.target.positive is not None
+
+    @abstractmethod
+    def hit_value(self, costs: Costs) -> float:
+        """What one unit of `hits` is worth, where no column says."""
+
+    def cheapest_cutoff(self, costs: Costs, weighted: Floats) -> float | None:
+        """The cut-off that makes errors cheapest, in a tree whose root has `weighted` values."""
+        return None
+
+    def implied_miss(self, weighted: Floats) -> float | None:
+        """How many false alarms one miss must be worth for the cut-off to be the cheapest."""
+        return None
+
+    # A node's summary
+
+    @property
+    def has_one_scale(self) -> bool:
+        """Whether all nodes' rates measure one thing, so that they can be ranked and added up."""
+        return True
+
+    @abstractmethod
+    def subjects(self, values: Floats) -> Ints:
+        """Which column of each row of values its `rate` is."""
+
+    def rate(self, values: Floats) -> Floats:
+        """The figure that a node leads with: its mean, or the positive or else largest share."""
+        return values[np.arange(len(values)), self.subjects(values)]
+
+    @abstractmethod
+    def hits(self, y: Floats, subjects: Ints) -> Floats:
+        """What each row adds to a rate: 1 if it has that class and else 0, or its own number."""
+
+    @abstractmethod
+    def summarise(self, sums: LeafSums, confidence: float = CONFIDENCE) -> Rates:
+        """Each leaf's rate with its interval."""
+
+    @abstractmethod
+    def row_variance(self, rate: Floats, impurity: Floats, mean_weight: Floats) -> Floats:
+        """The variance of one row's `hits` in each node, as far as the tree itself tells it."""
+
+    def totals(self, rate: Floats, weight: Floats) -> dict[str, Floats]:
+        """The amounts behind each node's rate, by their names in JSON and in tables."""
+        return {}
+
+    def spell(self, rate: float | None) -> str:
+        """A node's rate as people read it."""
+        return spell(self.measure_format, rate)

@@ -1,0 +1,35 @@
+"""How much? A node predicts the mean of a number, and is judged by squared error."""
+
+from ..types import Floats
+from .mean import ABSOLUTE_ERROR, Explained, Loss, MeanError, MeanObjective
+
+SQUARED = Loss(of=lambda y, predicted: (y - predicted) * (y - predicted), link=lambda x: 2 * x)
+
+RMSE = MeanError(
+    "rmse", "RMSE", "Typical error; large ones count more", "amount", loss=SQUARED, power=0.5
+)
+MAE = MeanError(
+    "mae", "MAE", "Average size of the error", "amount", loss=SQUARED, statistic=ABSOLUTE_ERROR
+)
+R2 = Explained("r2", "R²", "Variation explained: 1 is all", loss=SQUARED)
+
+
+class Regression(MeanObjective):
+    task = "regression"
+    label = "Regression"
+    question = "How much?"
+    criteria = ("squared_error",)
+    allows_several_targets = True
+
+    loss = SQUARED
+    metrics = (RMSE, MAE, R2)
+    loss_name = "squared error"
+    loss_goal = "give the least squared error"
+    baseline_label = "mean"
+    measure = "mean"
+
+    def row_variance(self, rate: Floats, impurity: Floats, mean_weight: Floats) -> Floats:
+        return impurity
+
+    def totals(self, rate: Floats, weight: Floats) -> dict[str, Floats]:
+        return {"total": rate * weight}

@@ -1,0 +1,89 @@
+"""What some rows show in each leaf: the sums that a project keeps, and the rates they give."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from pydantic import Field, FiniteFloat, NonNegativeInt, model_validator
+
+from ..data.dataset import Dataset
+from ..types import Bools, Floats, Frozen, Ints
+
+
+class LeafSums(Frozen):
+    """What some rows show in each of a tree's leaves, in the order of `Tree.leaves`."""
+
+    rows: tuple[NonNegativeInt, ...]
+    weight: tuple[FiniteFloat, ...]
+    rate: tuple[FiniteFloat, ...]
+    """The share of the leaf's subject class, or the mean. Zero where there are no rows."""
+    variance: tuple[FiniteFloat, ...]
+    """That of the rate itself."""
+    units: tuple[FiniteFloat, ...]
+    """How many equal, independent groups the rows are worth."""
+    worth: tuple[FiniteFloat, ...] | None = None
+    """As `TreeModel.worth`, on these rows."""
+    weight_scale: FiniteFloat = Field(1.0, gt=0)
+    """As `Dataset.weight_scale`."""
+
+    @model_validator(mode="after")
+    def _lengths_agree(self) -> Self:
+        if len({len(figures) for _, figures in self if isinstance(figures, tuple)}) > 1:
+            raise ValueError("each leaf needs all of its figures")
+        return self
+
+    @property
+    def rates(self) -> Floats:
+        """As `rate`, with NaN where there are no rows."""
+        return np.where(np.array(self.rows) > 0, self.rate, np.nan)
+
+    @staticmethod
+    def of_rows(
+        leaf: Ints, size: int, hits: Floats, data: Dataset, values: Floats | None = None
+    ) -> "LeafSums":
+        """For rows in any `size` sets, of which `leaf` gives each row's."""
+        weights = data.row_weights
+        weight = np.bincount(leaf, weights, size)
+        share = weights / weight[leaf]
+        rate = np.bincount(leaf, weights * hits, size) / np.where(weight > 0, weight, 1)
+        worth = None if values is None else np.bincount(leaf, share * hits * values, size).tolist()
+        pull, owner = share * (hits - rate[leaf]), leaf
+        if data.groups is not None:
+            pair, pairs = pd.factorize(data.groups.astype(np.int64) * size + leaf)
+            pull, share = (np.bincount(pair, part).astype(np.float64) for part in (pull, share))
+            owner = pairs % size
+        crowding = np.bincount(owner, share**2, size)
+        return LeafSums(
+            rows=np.bincount(leaf, minlength=size).tolist(),
+            weight=weight.tolist(),
+            rate=np.nan_to_num(rate).tolist(),
+            variance=np.nan_to_num(np.bincount(owner, pull**2, size)).tolist(),
+            units=(1 / np.where(crowding > 0, crowding, np.inf)).round(6).tolist(),
+            worth=worth,
+            weight_scale=data.weight_scale,
+        )
+
+    @staticmethod
+    def counted(rows: ArrayLike, rate: ArrayLike, spread: ArrayLike | None = None) -> "LeafSums":
+        """Of independent rows that count alike. For means, `spread` is the rows' variance."""
+        rows, rate = np.asarray(rows, np.int64), np.nan_to_num(np.asarray(rate, np.float64))
+        spread = rate * (1 - rate) if spread is None else np.nan_to_num(spread)
+        variance, counts = np.nan_to_num(spread / np.maximum(rows, 1)), rows.tolist()
+        return LeafSums(
+            rows=counts, weight=counts, rate=rate.tolist(), variance=variance.tolist(), units=counts
+        )
+
+
+class Rates(NamedTuple):
+    """Rates with their intervals. All are NaN where there are no rows."""
+
+    rate: Floats
+    low: Floats
+    high: Floats
+
+    def clearly_above(self, other: "Rates") -> Bools:
+        """Whether Newcombe's interval for the difference lies above zero."""
+        # A mean of one row has no interval of its own, so it is taken at its word.
+        reach = np.hypot(*np.nan_to_num([self.rate - self.low, other.high - other.rate]))
+        return self.rate - other.rate > reach + 1e-9 * np.abs(other.rate)
