@@ -68,16 +68,18 @@ def one_segment(found: Segments, positions: Ints) -> None:
     leaf = tree.find(state.selected())
     leaf = leaf if tree.is_leaf[leaf] else int(found.nodes[positions[0]])
     offered = {model.title(node): node for node in [*found.nodes[positions].tolist(), leaf]}
+
+    def select(title: str) -> None:
+        # Just after a renaming, the browser may still send the segment's old title.
+        if title in offered:
+            state.select(tree.path(offered[title]))
+
     with st.container(border=True):
         with st.container(horizontal=True, vertical_alignment="bottom"):
             st.selectbox(
                 "Look at",
                 offered,
-                **state.tied(
-                    "segments.one",
-                    model.title(leaf),
-                    lambda title: state.select(tree.path(offered[title])),
-                ),
+                **state.tied("segments.one", model.title(leaf), select),
             )
             st.text_input(
                 "Its name",
