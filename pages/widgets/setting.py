@@ -92,10 +92,13 @@ def _as_switch(
 
 def _number_arguments(setting: Setting) -> dict[str, Any]:
     """The box itself has no limits, or a refused number would stay in it."""
-    shown = {"value": None, "placeholder": setting.placeholder or None}
-    if setting.value_type is int:
-        return shown | {"step": int(setting.step or 1)}
-    return shown | {"step": setting.step or 0.01, "format": "%.15g"}
+    is_whole = setting.value_type is int
+    return {
+        "value": None,  # Otherwise an emptied box would report 0. The tie gives the value shown.
+        "placeholder": setting.placeholder or None,
+        "step": int(setting.step or 1) if is_whole else setting.step or 0.01,
+        "format": "%d" if is_whole else "%.15g",
+    }
 
 
 def _within_bounds(setting: Setting, on_change: Callable[[Any], None]) -> Callable[[Any], None]:

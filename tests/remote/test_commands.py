@@ -66,7 +66,7 @@ def test_a_project_keeps_its_count_and_draws_its_sample_again(shop):
 def test_a_saved_count_is_not_shown_for_another_tree(shop, monkeypatch):
     (_, database, _, query), project, _ = shop
     sample = load(project, database=database, query=query).study.source
-    monkeypatch.setattr("core.remote.connect._open", {})
+    monkeypatch.setattr("core.remote.connect._remote_by_digest", {})
     study = with_table(loads(project.read_text()), Source.from_bytes("copy", sample.content))
     assert sum(full_table.all_rows(study).counted.rows) == ROWS
     assert full_table.all_rows(study.set({"leaves": 2})) is None

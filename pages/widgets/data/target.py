@@ -6,10 +6,12 @@ from typing import Any
 import streamlit as st
 
 from core.data.schema import Target
+from core.settings.catalog import SETTINGS
 from core.study.study import Study
 from core.study.update_settings import redefine_target, two_classes, with_target
 from pages.widgets import state, text
 from pages.widgets.inspect import sections
+from pages.widgets.setting import described
 
 TASKS = {
     "classification": "Classification",
@@ -100,33 +102,39 @@ def _positive(target: Target) -> None:
 
     if target.above is not None:
         st.number_input(
-            "Positive if above", step=1.0, format="%g", **tied("positive_above", target.above)
+            **described("preparation.positive_above"),
+            step=1.0,
+            format="%g",
+            **tied("positive_above", target.above),
         )
     elif target.chosen:
         labels = target.column.levels or target.chosen  # A number column has no list of levels.
-        st.multiselect("Positive labels", labels, **tied("positive_labels", list(target.chosen)))
+        st.multiselect(
+            **described("preparation.positive_labels"),
+            options=labels,
+            **tied("positive_labels", list(target.chosen)),
+        )
     elif target.positive is not None:
         st.selectbox(
-            "Positive class",
-            target.classes,
-            help="The class to catch. Precision, recall and the cut-off are about this one.",
+            **described("preparation.positive"),
+            options=target.classes,
             **tied("positive", target.classes[target.positive]),
         )
 
 
 def _true_rate() -> None:
+    setting = SETTINGS["preparation.true_rate"]
     st.number_input(
-        "True rate of the positive class, in %",
+        f"{setting.label}, in %",
         min_value=0.0001,
         max_value=99.9999,
         value=None,
         step=1.0,
         format="%g",
-        placeholder="As in the table",
-        help="For a table in which one class was oversampled. Rows are weighted to match it, so "
-        "that rates and scores are those of the population.",
+        placeholder=setting.placeholder,
+        help=setting.help,
         **state.bound(
-            "preparation.true_rate",
+            setting.name,
             lambda share: share and min(max(round(100 * share, 10), 0.0001), 99.9999),
             lambda typed: typed and typed / 100,
         ),

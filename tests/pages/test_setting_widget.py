@@ -1,0 +1,32 @@
+"""Widgets that are built from the settings' declarations."""
+
+import pytest
+
+
+def keys(page) -> set[str]:
+    drawn = (*page.checkbox, *page.toggle, *page.slider, *page.number_input, *page.selectbox)
+    return {widget.key.removeprefix("setting:") for widget in drawn if widget.key}
+
+
+def compare_settings(open_page, **params):
+    page = open_page("compare", example="iris", folds="2", **params)
+    page.session_state["compare:settings"] = True
+    return page.run()
+
+
+@pytest.mark.parametrize(("kernel", "is_shown"), [("rbf", False), ("poly", True)])
+def test_a_setting_is_left_out_where_it_has_no_effect(open_page, kernel, is_shown):
+    link = {"contest.rivals": '["kernel_svm"]', "contest.kernel": kernel, "contest.degree": "2"}
+    page = compare_settings(open_page, **link)
+    assert ("contest.degree" in keys(page)) == is_shown
+    assert page.selectbox(key="setting:contest.loss").disabled
+    assert not page.selectbox(key="setting:contest.kernel").disabled
+
+
+def test_a_number_out_of_bounds_is_refused_and_leaves_its_box(open_page):
+    page = compare_settings(open_page, **{"contest.rivals": '["linear_svm"]'})
+    page.number_input(key="setting:contest.C").set_value(0.0)
+    page.session_state["compare:settings"] = True
+    page.run()
+    assert "C takes a number from" in page.error[0].value
+    assert page.number_input(key="setting:contest.C").value == 1
