@@ -83,7 +83,7 @@ def pruning_table(title: str, source: Source) -> None:
     }
     settings = Settings().set(changes)
     train = Study(source, settings).prepared().train
-    folds = Resampling.of(train, 10, 0).block
+    folds = Resampling.of(train, 10, 0).fold_of
     theirs = rpart.fit(train, train.take(np.arange(10)), rpart.FOR_SPEED, folds).seconds
     ours = seconds(lambda: fit_tree(train, settings))
     report(f"Full tree and 10-fold pruning table, {title}", ours, {"rpart": theirs})

@@ -58,7 +58,7 @@ def treelens(study: Study) -> Answer:
 
 def with_rpart(study: Study) -> Answer:
     """Its default leaf size, and the size of the lowest cross-validated error."""
-    prepared, folds = study.prepared(), study.fit().resampling.block
+    prepared, folds = study.prepared(), study.fit().resampling.fold_of
     result = rpart.fit(prepared.train, prepared.test, rpart.FOR_QUALITY, folds)
     return result.values, result.leaves
 

@@ -107,8 +107,8 @@ def _independent_rows(train: Dataset, weights: Floats, rows: Ints) -> float:
     by_unit = weights[rows]
     if train.groups is not None:
         by_unit = np.asarray(np.bincount(train.units[rows], by_unit), np.float64)
-    elif train.sizes is not None and train.n_originals == train.size:
-        return float(by_unit.sum() ** 2 / (by_unit**2 / train.sizes[rows]).sum())
+    elif train.frequency_weights is not None and train.n_originals == train.size:
+        return float(by_unit.sum() ** 2 / (by_unit**2 / train.frequency_weights[rows]).sum())
     return float(by_unit.sum() ** 2 / (by_unit**2).sum())
 
 

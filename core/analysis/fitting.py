@@ -52,7 +52,7 @@ def folds_grown(resampling: Resampling, settings: Settings) -> range:
     every = range(len(resampling))
     if settings.folds or settings.growth.search == "greedy" or not every:
         return every
-    needed = math.ceil(HARDER_ROWS * len(every) / np.count_nonzero(resampling.block >= 0))
+    needed = math.ceil(HARDER_ROWS * len(every) / np.count_nonzero(resampling.fold_of >= 0))
     return every[-max(needed, HARDER_FOLDS) :]
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..errors import UserError
 from ..prepare.preparation import Preparation
-from ..prepare.roles import given_roles
+from ..prepare.roles import assign_roles
 from ..present.inspection.sentences import baseline, column_list
 from ..study import inspection
 from ..study.study import Study
@@ -33,7 +33,7 @@ def inspect(study: Study, as_json: bool) -> None:
         if preparation != Preparation():
             raise
         notes.append(str(error))  # the columns are worth listing even with nothing to predict
-        roles = given_roles(table, preparation, ())
+        roles = assign_roles(table, preparation, ())
     else:
         report |= _examine(study)
         notes += prepared.notes

@@ -75,12 +75,12 @@ class Dataset:
     @cached_property
     def weight_scale(self) -> float:
         """The case weight of one observation: 1, or the mean of weights that count no repeats."""
-        if self.case_weights is None or self.sizes is not None:
+        if self.case_weights is None or self.frequency_weights is not None:
             return 1.0
         return float(self.case_weights.mean())
 
     @cached_property
-    def sizes(self) -> Floats | None:
+    def frequency_weights(self) -> Floats | None:
         """The case weights if they are frequency weights, which count repeats of a row."""
         weights = self.case_weights
         if weights is None or (weights % 1).any() or weights.sum() > 2**53:
@@ -92,7 +92,7 @@ class Dataset:
     @cached_property
     def size(self) -> int:
         """The number of observations: the sum of the frequency weights, or else the rows."""
-        return len(self) if self.sizes is None else int(self.sizes.sum())
+        return len(self) if self.frequency_weights is None else int(self.frequency_weights.sum())
 
     @cached_property
     def n_originals(self) -> int:

@@ -14,7 +14,7 @@ import pandas as pd
 from pydantic import Field, FiniteFloat
 
 from ..errors import UserError
-from ..types import Bools, Floats, Frozen
+from ..types import Floats, Frozen
 from ..wording import exact, rounded, significant
 
 Kind = Literal["number", "category", "date", "time", "duration", "text"]
@@ -44,7 +44,7 @@ def words_of(name: str) -> list[str]:
     return re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[:200]).lower())
 
 
-def are_truths(labels: tuple[str, ...]) -> bool:
+def are_booleans(labels: tuple[str, ...]) -> bool:
     """Whether the labels are true and false, in any case."""
     return set(map(str.lower, labels)) == {"true", "false"}
 
@@ -195,7 +195,7 @@ class Column(Frozen):
         """One typed value, as the reader gives it, as the label of a class."""
         return self.spell(value) if self.kind == "number" else str(value)
 
-    def about(self, value: float, digits: int = 4) -> str:
+    def format_rounded(self, value: float, digits: int = 4) -> str:
         """Format an encoded statistic, such as a median, rounded to suit the column."""
         if self.kind == "number":
             return self.with_unit(rounded(value, digits, beside=0))
@@ -286,7 +286,7 @@ class Target(Frozen):
         if self.column.kind == "number" and self.above is None and not self.chosen:
             numbers = pd.to_numeric(labels, errors="coerce")
             return (labels if numbers.isna().any() else numbers).to_numpy()
-        return (labels.str.lower() == "true" if are_truths(self.classes) else labels).to_numpy()
+        return (labels.str.lower() == "true" if are_booleans(self.classes) else labels).to_numpy()
 
     def encode(self, values: pd.Series) -> Floats:
         """Class positions or numbers, with NaN where missing and UNSEEN for an unknown label."""
@@ -360,9 +360,3 @@ class Schema(Frozen):
         for position, column in enumerate(self.columns):
             matrix[:, position] = column.encode(frame[column.name])
         return matrix
-
-    def covers(self, frame: pd.DataFrame) -> Bools:
-        """The rows that the model is about."""
-        from .formulas import covered_rows
-
-        return covered_rows(frame, self)

@@ -48,11 +48,6 @@ class Grouping:
     """The number of rows that are copies of an earlier row."""
     evidence: GroupEvidence
 
-    @property
-    def tabulated(self) -> bool:
-        """Whether the groups were found to be the cells of a frequency table."""
-        return self.evidence.is_frequency_table and not self.is_given and bool(self.by)
-
     def among(self, rows: Ints) -> Ints | None:
         """Return `first` for a subset of the rows, as positions within that subset."""
         if self.first is None or len(rows) == len(self.rows):

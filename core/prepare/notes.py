@@ -65,7 +65,8 @@ def group_notes(grouping: Grouping, train: Dataset, test: Dataset) -> list[Note]
             f"Rows with the same {listing(grouping.by)} stay together in every {where}: {groups}."
         )
         if not grouping.is_given:
-            cause = "cell of a table of counts" if grouping.tabulated else "customer or case"
+            are_cells = grouping.evidence.is_frequency_table
+            cause = "cell of a table of counts" if are_cells else "customer or case"
             text += f" They seem to be one {cause}."
         notes.append(Note(text, is_warning=not grouping.is_given))
     if grouping.copies:

@@ -19,7 +19,7 @@ from .predictors import encode_predictors
 from .preparation import Preparation, Role
 from .resampling import TrainTestSplit, given_split, random_split, time_split
 from .response import Response, read_response, reweight_to_true_rate
-from .roles import given_roles, read_partition, read_times
+from .roles import assign_roles, read_partition, read_times
 from .target import describe_targets, rows_excluded_by_target, target_name
 
 
@@ -67,7 +67,7 @@ def prepare(table: Table, preparation: Preparation) -> Prepared:
     where = _filter_rows(table, preparation, exclusions)
 
     targets = describe_targets(table, preparation, exclusions.kept)
-    roles = given_roles(table, preparation, [target.name for target in targets])
+    roles = assign_roles(table, preparation, [target.name for target in targets])
     times = _times(table, preparation, exclusions)
     response = read_response(table, preparation, targets, exclusions)
     partition = _partition(table, preparation, exclusions)

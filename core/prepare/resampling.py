@@ -122,41 +122,41 @@ class Fold(NamedTuple):
 class Resampling:
     """The folds of a cross-validation. There are none if the rows are too few to split."""
 
-    block: Ints
+    fold_of: Ints
     """The fold that holds each row out. It is -1 where none does, as for the earliest rows."""
     n_folds: int
     note: str | None = None
     """Why there are fewer folds than were wanted."""
-    learns: Bools | None = None
+    is_training: Bools | None = None
     """Folds × rows: the training rows of forward folds. Other folds train on all other rows."""
 
     @property
     def forward(self) -> bool:
         """Whether each fold trains only on rows that are earlier than those it holds out."""
-        return self.learns is not None
+        return self.is_training is not None
 
     def __len__(self) -> int:
         return self.n_folds
 
     def __getitem__(self, fold: int) -> Fold:
-        is_training = self.block != fold if self.learns is None else self.learns[fold]
-        return Fold(np.flatnonzero(is_training), np.flatnonzero(self.block == fold))
+        is_training = self.fold_of != fold if self.is_training is None else self.is_training[fold]
+        return Fold(np.flatnonzero(is_training), np.flatnonzero(self.fold_of == fold))
 
     def __iter__(self) -> Iterator[Fold]:
         return (self[fold] for fold in range(self.n_folds))
 
     def take(self, rows: Ints) -> "Resampling":
         """Return the same folds among some of the rows, without any that are then empty."""
-        fold_of = self.block[rows]
+        fold_of = self.fold_of[rows]
         kept = list(np.unique(fold_of[fold_of >= 0]))
         is_training = None
-        if self.learns is not None:
-            is_training = self.learns[:, rows]
+        if self.is_training is not None:
+            is_training = self.is_training[:, rows]
             kept = [fold for fold in kept if is_training[fold].any()]
             is_training = is_training[kept]
         new_number = np.full(max(self.n_folds, 1) + 1, -1, np.int8)  # The last maps -1 to itself.
         new_number[kept] = np.arange(len(kept))
-        return Resampling(new_number[fold_of], len(kept), learns=is_training)
+        return Resampling(new_number[fold_of], len(kept), is_training=is_training)
 
     @staticmethod
     def of(train: Dataset, wanted: int, seed: int) -> "Resampling":
@@ -221,5 +221,5 @@ def _forward_folds(train: Dataset, times: Floats, wanted: int, seed: int) -> Res
     folds = np.arange(fold_by_time.max() + 1)[:, None]
     fold_of = np.where(fold_by_time == fold_by_group, fold_by_time, -1)
     is_training = (fold_by_time < folds) & (fold_by_group != folds)
-    with_empty_folds = Resampling(fold_of, len(folds), learns=is_training)
+    with_empty_folds = Resampling(fold_of, len(folds), is_training=is_training)
     return with_empty_folds.take(np.arange(len(train)))

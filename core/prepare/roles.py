@@ -21,7 +21,7 @@ _NO = frozenset({"0", "false", "no", "n", "f"})
 MAX_WEIGHT = 1e15
 
 
-def given_roles(
+def assign_roles(
     table: Table, preparation: Preparation, targets: Collection[str]
 ) -> dict[str, Role]:
     """Return every column's role, in the table's order, given the names of the targets.

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from ..data.read_options import ReadOptions
-from ..data.schema import Schema, Stored, are_truths
+from ..data.schema import Schema, Stored, are_booleans
 from ..data.source import Source
 from ..data.table import ScoringTable, Table
 from ..errors import UserError
@@ -184,7 +184,7 @@ def _original_values(typed: TypedColumn, reader: ColumnReader) -> dict[str, Stor
         return {}
     dtype = cells.type.value_type if pa.types.is_dictionary(cells.type) else cells.type
     if dtype in (pa.string(), pa.large_string()):
-        retyped = column.kind == "number" or are_truths(column.levels)
+        retyped = column.kind == "number" or are_booleans(column.levels)
     else:
         is_number = pa.types.is_integer(dtype) or pa.types.is_floating(dtype)
         retyped = is_number and column.kind == "category"

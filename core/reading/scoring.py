@@ -250,7 +250,9 @@ def _describe_scale_factor(factor: float, column: Column) -> str:
         3: "another decimal mark, or another unit",
     }.get(round(math.log10(times)), "another unit")
     about = rounded(significant(times, 1))
-    here, there = (column.about(significant(column.sizes[1] * by, 2)) for by in (factor, 1))
+    here, there = (
+        column.format_rounded(significant(column.sizes[1] * by, 2)) for by in (factor, 1)
+    )
     if column.kind == "duration":
         cause = "minutes and seconds taken for hours and minutes, or the reverse"
     return (

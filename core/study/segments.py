@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..analysis.segments import Order, Segments, Side, hit_values, leaf_sums
+from ..data.formulas import covered_rows
 from ..data.table import rows_as_shown
 from ..errors import UserError
 from ..objective.costs import MOST_COST, Costs
@@ -81,7 +82,7 @@ def rows_of(study: Study, paths: list[Path] | None) -> pd.DataFrame:
     if paths is None and model.acts is not None:
         leaves = model.tree.leaves[model.acts[model.tree.leaves]].tolist()
     reached = model.tree.apply(model.schema.encode(whole.frame))
-    rows = np.flatnonzero(np.isin(reached, leaves) & model.schema.covers(whole.frame))
+    rows = np.flatnonzero(np.isin(reached, leaves) & covered_rows(whole.frame, model.schema))
     used = np.full(len(reached), "not used", object)
     for side in study.sides:
         used[study.rows(side).row_ids] = side

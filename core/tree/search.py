@@ -90,7 +90,7 @@ class Search:
             growth.replace(min_samples_leaf=growth.leaf_size(data.size, data.n_originals)),
             chosen,
             weights=data.weights,
-            sizes=data.sizes,
+            sizes=data.frequency_weights,
             copies=data.size / data.n_originals,
             directions=directions,
             targets=targets,

@@ -28,7 +28,7 @@ def losses(values, data):
 def test_forward_folds_score_only_the_rows_that_they_hold_out(n_classes, growth, monkeypatch):
     settings, block = SETTINGS.set({"growth": growth}), np.arange(400) // 100 - 1
     monkeypatch.setattr(
-        Resampling, "of", lambda *_: Resampling(block, 3, learns=block < np.arange(3)[:, None])
+        Resampling, "of", lambda *_: Resampling(block, 3, is_training=block < np.arange(3)[:, None])
     )
     data = replace(dataset(n_classes, 400), weights=np.random.default_rng(0).uniform(1, 5, 400))
     weights = data.weights.copy()

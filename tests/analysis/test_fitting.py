@@ -46,7 +46,7 @@ def test_fast_cross_validation_equals_refitting_at_every_alpha(n_classes, weight
     model = TreeClassifier(class_weight=weights) if n_classes else TreeRegressor()
     assert len(fit.path.alphas) > 10
     curve = curve_of(fit, ("balanced_accuracy" if weights else "accuracy") if n_classes else "r2")
-    folds = [fit.resampling.block == fold for fold in range(4)]
+    folds = [fit.resampling.fold_of == fold for fold in range(4)]
     guessed = np.select(folds, [y[~held_out].mean() for held_out in folds])
     for step, alpha in enumerate(typical_alphas(fit.path)):
         model.set_params(min_samples_leaf=8, ccp_alpha=alpha)
@@ -105,12 +105,12 @@ def test_folds_shrink_for_a_small_class_and_keep_copies_together():
     frame = noisy(2, rows=100).assign(y=["rare"] * 4 + ["common"] * 96)
     train = workspace(frame).prepared().train
     folds = Resampling.of(train, 10, seed=0)
-    fold_of, note = folds.block, folds.note
+    fold_of, note = folds.fold_of, folds.note
     assert sorted(fold_of[:4]) == [0, 1, 2, 3]
     assert "4 folds" in note
     assert "rare" in note
     copied = replace(train.take(np.tile(np.arange(100), 3)), groups=np.tile(np.arange(100), 3))
-    assert (Resampling.of(copied, 10, seed=0).block.reshape(3, 100) == fold_of).all()
+    assert (Resampling.of(copied, 10, seed=0).fold_of.reshape(3, 100) == fold_of).all()
 
 
 def test_the_default_tree_on_rare_frauds_is_useful():

@@ -53,7 +53,7 @@ def test_a_table_of_counts_gets_the_default_leaf_size_of_its_rows():
     weighted = grown(replace(data, weights=times * 1.0))
     assert_same(weighted, grown(data.take(np.repeat(np.arange(len(data)), times))))
     assert 10 <= weighted.amounts.min() < 15
-    assert replace(data, weights=times * 1_000.0 + 1).sizes is not None
+    assert replace(data, weights=times * 1_000.0 + 1).frequency_weights is not None
 
 
 @pytest.mark.parametrize("n_classes", [0, 2])

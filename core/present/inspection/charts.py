@@ -80,7 +80,7 @@ def distribution(
         x: Any = np.arange(len(labels))
         ticks = {"tickvals": x, "ticktext": [plain(label, 16) for label in labels]}
         if found.edges is not None:
-            starts = [column.about(edge, 2) for edge in found.edges[::5]]
+            starts = [column.format_rounded(edge, 2) for edge in found.edges[::5]]
             ticks = {"tickvals": 5 * np.arange(len(starts)) - 0.5, "ticktext": starts}
         layout: dict[str, Any] = {"xaxis": ticks | {"zeroline": False}}
         bar = {"type": "bar", "x": x, "hovertext": [plain(label) for label in labels]}
@@ -124,7 +124,10 @@ def _bar_labels(summary: ColumnSummary) -> list[str]:
     assert found.edges is not None
     if column.kind in ("number", "date") and np.abs(found.edges).max() < LARGEST_AXIS:
         return []
-    return [f"{column.about(low)} to {column.about(high)}" for low, high in pairwise(found.edges)]
+    return [
+        f"{column.format_rounded(low)} to {column.format_rounded(high)}"
+        for low, high in pairwise(found.edges)
+    ]
 
 
 def gaps_by_column(gaps: Gaps) -> go.Figure:

@@ -247,7 +247,7 @@ class Examination:
         if found.values.max() > found.most:
             limits["max"] = found.most
         named = [
-            f"{column.about(value)} in row {row + 1:,}"
+            f"{column.format_rounded(value)} in row {row + 1:,}"
             for value, row in zip(found.values[:4], found.rows, strict=False)
         ]
         more = len(found.rows) - len(named)
@@ -256,8 +256,9 @@ class Examination:
             "problem",
             f"{count(len(found.rows), 'extreme value')} of {self.target}",
             f"{self.target} is {listing([*named, *[f'far out in {more:,} more'] * bool(more)])}, "
-            f"while the rest lie between {column.about(found.least)} and "
-            f"{column.about(found.most)}. So few rows cause {percent(found.share)} of the squared "
+            f"while the rest lie between {column.format_rounded(found.least)} and "
+            f"{column.format_rounded(found.most)}. So few rows cause "
+            f"{percent(found.share)} of the squared "
             "error, and would decide the tree. If they are real, a tree without them is about "
             "ordinary cases only.",
             self._setting_aside(

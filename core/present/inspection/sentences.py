@@ -115,7 +115,7 @@ def baseline(in_use: RowsInUse) -> str:
     """The score of guessing without a tree."""
     target, weighted = in_use.target, "" if in_use.weights is None else "weighted "
     if not target.classes:
-        mean, spread = (target.column.about(value) for value in in_use.mean_and_spread)
+        mean, spread = (target.column.format_rounded(value) for value in in_use.mean_and_spread)
         return (
             f"Always guessing the {weighted}mean {target.name}, {mean}, has a typical error (RMSE) "
             f"of {spread}. A tree has to beat that."
@@ -149,7 +149,7 @@ def figures(summary: ColumnSummary) -> dict[str, str]:
     else:
         numbers = dict(zip(_QUARTILES, spread.quartiles, strict=True))
         numbers |= {"Mean": spread.mean, "Standard deviation": spread.deviation}
-    return found | {name: column.about(value) for name, value in numbers.items()}
+    return found | {name: column.format_rounded(value) for name, value in numbers.items()}
 
 
 def figures_html(summary: ColumnSummary) -> str:

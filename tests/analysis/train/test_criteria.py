@@ -11,7 +11,7 @@ from core.settings import Settings
 def test_score_against_depth_agrees_with_refitting_scikit_learn(simulated):
     train = simulated(2)
     settings = Settings(folds=4).set({"growth.min_samples_leaf": 20, "growth.max_depth": 1})
-    folds = PredefinedSplit(Resampling.of(train, 4, 0).block)
+    folds = PredefinedSplit(Resampling.of(train, 4, 0).fold_of)
     trials = try_criteria(train, settings)
     for trial, criterion in zip(trials, ("gini", "entropy"), strict=True):
         for depth in (1, 2, 3):
