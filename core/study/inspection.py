@@ -22,7 +22,7 @@ def in_use(study: Study) -> RowsInUse:
     return RowsInUse.of(study.prepared())
 
 
-@result("Counting gaps", Study.table, shared=True)
+@result("Counting missing values", Study.table, shared=True)
 def missing_cells(study: Study) -> dict[str, int]:
     """In all of the table's rows."""
     table = study.table()
@@ -40,19 +40,19 @@ def summary(study: Study, name: str) -> ColumnSummary:
     return summarise(study.table(), study.table().find_column(name), in_use(study))
 
 
-@result("Counting gaps", in_use, shared=True)
-def gaps(study: Study) -> missing.Gaps:
+@result("Counting missing values", in_use, shared=True)
+def missing_values(study: Study) -> missing.Gaps:
     return missing.find_gaps(study.table(), study.prepared(), in_use(study))
 
 
-@result("Finding patterns", gaps)
-def gap_pattern(study: Study) -> missing.Pattern:
-    return missing.gap_pattern(study.table(), gaps(study), in_use(study))
+@result("Finding patterns", missing_values)
+def missing_pattern(study: Study) -> missing.Pattern:
+    return missing.gap_pattern(study.table(), missing_values(study), in_use(study))
 
 
-@result("Finding the rows", gaps)
-def gap_rows(study: Study, name: str | None) -> Ints:
-    return missing.rows_with_gaps(study.table(), gaps(study), name)
+@result("Finding the rows", missing_values)
+def rows_with_missing(study: Study, name: str | None) -> Ints:
+    return missing.rows_with_gaps(study.table(), missing_values(study), name)
 
 
 @result("Trying each way", Study.prepared, "growth", "folds", shared=True)
@@ -83,7 +83,7 @@ def sentinels(study: Study) -> list[checks.Sentinel]:
     return checks.find_sentinels(study.table(), study.prepared(), in_use(study))
 
 
-@result("Examining the table", gaps, leaks, sentinels, "growth.class_weight", shared=True)
+@result("Examining the table", missing_values, leaks, sentinels, "growth.class_weight", shared=True)
 def findings(study: Study) -> Findings:
     table, prepared, settings = study.table(), study.prepared(), study.settings
 
@@ -99,7 +99,7 @@ def findings(study: Study) -> Findings:
         settings,
         prepared,
         in_use(study),
-        gaps(study),
+        missing_values(study),
         leaks(study),
         sentinels(study),
         checks.find_extremes(in_use(study)),

@@ -2,5 +2,5 @@ from core.study import inspection
 
 SAMPLES = {
     inspection.summary: lambda study: [(study.table().columns[0].name,)],
-    inspection.gap_rows: lambda study: [(None,)],
+    inspection.rows_with_missing: lambda study: [(None,)],
 }

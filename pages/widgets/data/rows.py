@@ -85,7 +85,7 @@ def _test_file() -> None:
 
 def preparing() -> None:
     study = state.study()
-    costs = missing_costs(inspection.gaps(study), study.prepared().dropped)
+    costs = missing_costs(inspection.missing_values(study), study.prepared().dropped)
     missing, categories = st.columns(2, gap="medium")
     with categories:
         setting_widget("growth.categories", st.radio, label="Categories")

@@ -25,7 +25,7 @@ def balance() -> None:
 
 
 def missing() -> None:
-    gaps = inspection.gaps(state.study())
+    gaps = inspection.missing_values(state.study())
     text.say(words.gaps_in_brief(gaps))
     if not gaps.cells:
         st.caption("If a value such as -999 means missing, say so on the Data page's Columns tab.")
@@ -44,7 +44,7 @@ def _by_column(gaps: Gaps) -> None:
 
 
 def _pattern(gaps: Gaps) -> None:
-    pattern = inspection.gap_pattern(state.study())
+    pattern = inspection.missing_pattern(state.study())
     together, along = st.columns(2, gap="medium")
     with together:
         st.caption("Which gaps come together: the commonest combinations.")
@@ -58,7 +58,7 @@ def _pattern(gaps: Gaps) -> None:
 
 def _rows(gaps: Gaps) -> None:
     name = st.selectbox("Rows with a gap in", list(gaps.cells), None, placeholder="Any column")
-    rows = inspection.gap_rows(state.study(), name)
+    rows = inspection.rows_with_missing(state.study(), name)
     grids.show_rows(state.table(), rows, [name] if name else list(gaps.cells))
     grids.download_rows(state.table(), rows, "missing.csv")
 

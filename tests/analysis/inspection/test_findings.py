@@ -115,7 +115,7 @@ def test_rows_set_aside_for_one_target_are_back_for_another(opened):
     study = study.set(pressing(study)["tiny_classes"].remedies[0].changes)
     assert len(study.prepared().rows) == ROWS - 3
     study = study.with_settings(with_target(study.settings, "a"))
-    assert (len(study.prepared().rows), inspection.gaps(study).cells) == (ROWS, {})
+    assert (len(study.prepared().rows), inspection.missing_values(study).cells) == (ROWS, {})
 
 
 def test_without_two_huge_targets_the_tree_finds_the_step(cases):

@@ -26,8 +26,8 @@ def test_gaps_are_those_of_the_columns_and_rows_in_use(opened):
         "y": [*"pqpqpq", None],
     }
     study = opened(frame, used={"off": False})
-    gaps, pattern = inspection.gaps(study), inspection.gap_pattern(study)
-    assert inspection.gap_rows(study, "b").tolist() == [0, 1]
+    gaps, pattern = inspection.missing_values(study), inspection.missing_pattern(study)
+    assert inspection.rows_with_missing(study, "b").tolist() == [0, 1]
     bars = draw.gaps_by_column(gaps).data[0]
     assert (bars.hovertext, bars.x) == (("a", "b"), (3 / 6, 2 / 6))
     together = draw.gap_combinations(pattern)
@@ -36,14 +36,14 @@ def test_gaps_are_those_of_the_columns_and_rows_in_use(opened):
     assert draw.gaps_along_rows(pattern).data[0].z[1].tolist() == [1, 1, 0, 0, 0, 0]
     dropping = study.set({"preparation.missing": "drop"})
     for each in (study, dropping):
-        costs = words.missing_costs(inspection.gaps(each), each.prepared().dropped)
+        costs = words.missing_costs(inspection.missing_values(each), each.prepared().dropped)
         assert "3 of 6 rows" in costs["drop"]
 
 
 def test_titanics_counts_are_those_of_the_rows_that_remain(shared_data):
     study = Study(Source.from_path(shared_data / "titanic_train.csv"))
     study = study.set({"preparation.used": {"Cabin": False}})
-    assert inspection.gaps(study).cells == {"Age": 177, "Embarked": 2}
+    assert inspection.missing_values(study).cells == {"Age": 177, "Embarked": 2}
     study = study.set({"preparation.missing": "drop"})
     assert inspection.in_use(study).class_rows.tolist() == [424, 288]
     assert "59.6%" in words.baseline(inspection.in_use(study))
@@ -57,13 +57,13 @@ def test_gaps_predict_a_number_when_scipys_t_test_says_so(opened, shift):
     missing = np.arange(100) < 30
     y = random.normal(size=100) + shift * missing
     study = opened({"x": np.where(missing, np.nan, random.random(100)), "y": y})
-    (effect,) = inspection.gaps(study).effects
+    (effect,) = inspection.missing_values(study).effects
     assert effect.missing == pytest.approx(y[missing].mean())
     assert effect.telling == (stats.ttest_ind(y[missing], y[~missing]).pvalue < 0.01)
 
 
 def test_gaps_predict_bad_loans(shared_data):
-    gaps = inspection.gaps(Study(Source.from_path(shared_data / "hmeq.csv")))
+    gaps = inspection.missing_values(Study(Source.from_path(shared_data / "hmeq.csv")))
     assert sum(gaps.cells.values()) == 5_271
     assert words.gap_effect(gaps.telling[0], "BAD") == (
         "Where DEBTINC is missing, BAD is “1” in 62% of rows; elsewhere, 8.6%."
