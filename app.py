@@ -46,14 +46,14 @@ def main() -> None:
             st.switch_page(FOLDER / "data.py")
         state.show_message()
         downloads.deliver()
-        with layout.explaining():
+        with layout.show_user_errors():
             steering.void_notice()
         lessons.show(name)
         if name not in ("start", "guide"):
             full_table.sample_line(state.document())
     with st.sidebar:
         sidebar.sidebar()
-    with layout.explaining():
+    with layout.show_user_errors():
         page.run()
 
 

@@ -86,6 +86,6 @@ sections = {
     "Rows": rows.section,
     "Preparing": rows.preparing,
 }
-layout.tabs_apart(sections, key="data.tab")
+layout.fragment_tabs(sections, key="data.tab")
 
 loading.project_control()

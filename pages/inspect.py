@@ -17,4 +17,4 @@ tabs = {
     "One column": sections.one_column,
     "Pairs": sections.pairs,
 }
-layout.tabs_apart(tabs, key="inspect.tab")
+layout.fragment_tabs(tabs, key="inspect.tab")

@@ -8,4 +8,4 @@ from pages.widgets.predict import case, files
 SECTIONS = {"One case": case.show, "Score a file": files.score, "Next month": files.check}
 
 st.title("Predict")
-layout.tabs_apart(SECTIONS, key="predict.tab")
+layout.fragment_tabs(SECTIONS, key="predict.tab")

@@ -88,7 +88,7 @@ def one_segment(found: Segments, positions: Ints) -> None:
                 help="It appears on the tree, in scored files, in SQL and in the report. It "
                 "belongs to this rule, and goes when the rule changes.",
                 **state.tied(
-                    state.own_key(f"segments.name.{tree.path(leaf)}"),
+                    state.table_key(f"segments.name.{tree.path(leaf)}"),
                     model.name(leaf),
                     partial(rename, tree.path(leaf)),
                 ),

@@ -87,7 +87,7 @@ with learn:
     for lesson in start_page.LESSONS:
         if st.button(lesson.title, width="stretch"):
             visit.lesson = lesson.example
-            state.changing().open(link.from_params({"example": lesson.example}))
+            state.workspace_for_request().open(link.from_params({"example": lesson.example}))
             st.switch_page(PAGES / f"{lesson.page}.py")
     st.page_link(PAGES / "guide.py", label="Read the guide", icon=":material/menu_book:")
 

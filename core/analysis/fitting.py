@@ -9,7 +9,7 @@ import numpy as np
 
 from ..data.dataset import Dataset
 from ..prepare.resampling import Resampling
-from ..runtime.jobs import reserving
+from ..runtime.jobs import reserve_memory
 from ..runtime.limits import limits
 from ..runtime.threads import available_threads, checkpoint, parallel_map
 from ..settings import Settings, TreeSettings
@@ -175,7 +175,7 @@ class Fit:
 
 def fit_tree(train: Dataset, settings: Settings) -> Fit:
     compile_ahead()
-    with reserving(2 * train.X.size + 100 * len(train) * available_threads()):
+    with reserve_memory(2 * train.X.size + 100 * len(train) * available_threads()):
         grower = Grower(train, settings)
         resampling = Resampling.of(train, grower.folds, settings.preparation.seed)
         are_small = resampling.forward or (not settings.folds and grower.folds < USUAL_FOLDS)

@@ -10,7 +10,7 @@ import click
 from ..errors import UserError
 from ..export.formats import FORMATS
 from ..export.sql import sql_notes
-from ..runtime.files import write_whole
+from ..runtime.files import write_atomically
 from ..study.export_options import EXPORT_OPTIONS, export_settings
 from .flags import flag, given_values, setting_flags
 from .projects import load_tree, tree_option
@@ -47,6 +47,6 @@ def export(project: Path, name: str | None, tree: str | None, out: Path | None) 
         for note in sql_notes(fitted.model, settings.sharing.dialect):
             click.echo(note, err=True)
     if out:
-        write_whole(out, content)
+        write_atomically(out, content)
     else:
         click.echo(content.removeprefix(codecs.BOM_UTF8), nl=False)

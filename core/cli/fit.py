@@ -12,7 +12,7 @@ from ..present.harder import WHY_SMOOTHED, gain_in_words, readable_in_words
 from ..present.pruning import verdict_in_words
 from ..present.scores import every_figure
 from ..present.segments import checks_in_words, gains_in_words, profit_in_words, segment_records
-from ..runtime.files import check_output, write_whole
+from ..runtime.files import check_output, write_atomically
 from ..study import full_table, harder, project, scores, segments
 from ..study.saving import to_project
 from ..study.study import Study
@@ -36,7 +36,7 @@ def fit(study: Study, out: Path | None, as_json: bool) -> None:
         json.dumps(_summary(study), indent=2, ensure_ascii=False) if as_json else _in_words(study)
     )
     if out:
-        write_whole(out, project.dumps(to_project(study)).encode())
+        write_atomically(out, project.dumps(to_project(study)).encode())
     click.echo(shown)
 
 

@@ -11,7 +11,7 @@ from ..data.source import Source
 from ..export.spreadsheet import csv_blocks, to_csv
 from ..present.full_table import BY_SEGMENT
 from ..remote.connect import named
-from ..runtime.files import write_whole
+from ..runtime.files import write_atomically
 from ..scoring import engines, files
 from ..study import full_table
 from .projects import force_option, load_tree, offering_force, tree_option
@@ -57,7 +57,7 @@ def predict(
     for note in notes:
         click.echo(note, err=True)
     if out:
-        write_whole(out, to_csv(frame))
+        write_atomically(out, to_csv(frame))
         return
     try:
         sys.stdout.buffer.writelines(csv_blocks(frame))

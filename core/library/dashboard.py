@@ -12,7 +12,7 @@ from typing import Self
 
 from ..data.source import Source
 from ..errors import UserError
-from ..runtime.files import write_whole
+from ..runtime.files import write_atomically
 from ..runtime.limits import LOOPBACK, PUBLIC_VARIABLE, is_public
 from ..study.project import Project, dumps
 
@@ -33,7 +33,7 @@ class Dashboard:
         self.url = f"http://{LOOPBACK}:{port}"
         folder = TemporaryDirectory(prefix="treelens-")
         project = Path(folder.name, "project.json")
-        write_whole(project, dumps(saved).encode())
+        write_atomically(project, dumps(saved).encode())
         files = (table.parts or [table]) if table and not table.example else []
         paths = [_on_disk(file, Path(folder.name, str(at))) for at, file in enumerate(files)]
         command = [sys.executable, LAUNCHER, "serve", *paths[:1], "--project", project]
@@ -74,7 +74,7 @@ def _on_disk(source: Source, folder: Path) -> Path:
         return source.content
     folder.mkdir()
     with source.open() as file:
-        write_whole(path := folder / Path(source.name).name, file.read())
+        write_atomically(path := folder / Path(source.name).name, file.read())
     return path
 
 

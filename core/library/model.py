@@ -17,7 +17,7 @@ from ..errors import UserError
 from ..export.formats import FORMATS
 from ..present.full_table import AllRows
 from ..remote.connect import named
-from ..runtime.files import write_whole
+from ..runtime.files import write_atomically
 from ..scoring import engines, files
 from ..study import full_table, scores, segments
 from ..study.export_options import export_settings
@@ -167,12 +167,12 @@ class Model:
         output = self._output(path) if path else None
         content = FORMATS[format].content(replace(self.fitted, settings=settings))
         if output:
-            write_whole(output, content)
+            write_atomically(output, content)
         return content.decode("utf-8-sig") if FORMATS[format].is_text else content
 
     def save(self, path: File) -> None:
         """Write a project file, which `load`, the dashboard and the commands open."""
-        write_whole(self._output(path), dumps(self._to_project()).encode())
+        write_atomically(self._output(path), dumps(self._to_project()).encode())
 
     def open(self, *, browser: bool = True) -> Dashboard:
         """Start the dashboard on this model, on loopback. `close()` on the result stops it."""

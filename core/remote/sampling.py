@@ -64,7 +64,7 @@ def read(remote: Remote, settings: Settings, size: int | None = None) -> Source:
 
     target, unstratified = preparation.target, None
     if not target:  # It is guessed from a first sample.
-        unstratified = drawn(remote, draw, rows)
+        unstratified = draw_sample(remote, draw, rows)
         target = target_name(read_table(unstratified, settings.reading), preparation)
     targets = [
         remote_name[name] for name in (target, *preparation.more_targets) if name in remote_name
@@ -77,7 +77,7 @@ def read(remote: Remote, settings: Settings, size: int | None = None) -> Source:
         draw = draw.replace(classes=classes)
     if unstratified and not draw.classes:
         return unstratified
-    return drawn(remote, draw, rows)
+    return draw_sample(remote, draw, rows)
 
 
 def read_whole(remote: Remote) -> Source:
@@ -100,7 +100,7 @@ class _Strata(NamedTuple):
     """The fewest rows to draw of a class."""
 
 
-def drawn(remote: Remote, draw: Draw, rows: int) -> Source:
+def draw_sample(remote: Remote, draw: Draw, rows: int) -> Source:
     """A stratified sample of a table that has `rows` rows. The same `draw` gives the same rows."""
     strata = _strata(remote, draw, rows)
     sizes = strata.class_rows

@@ -25,7 +25,7 @@ def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:
         raise UserError(f"Cannot write {path}: permission is denied. Choose another place.")
 
 
-def write_whole(path: Path, content: bytes, *, private: bool = False) -> None:
+def write_atomically(path: Path, content: bytes, *, private: bool = False) -> None:
     """Write atomically, by renaming a temporary file. Only its owner can read a `private` file."""
     try:
         if _is_device(path):

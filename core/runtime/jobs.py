@@ -68,7 +68,7 @@ _has_reservation: ContextVar[bool] = ContextVar("reserved", default=False)
 
 
 @contextmanager
-def reserving(n_bytes: float) -> Iterator[None]:
+def reserve_memory(n_bytes: float) -> Iterator[None]:
     """Run a step that needs about this much memory, once the server has it to spare.
 
     A step within another is taken to be part of that one's estimate.

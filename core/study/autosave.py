@@ -22,7 +22,7 @@ from ..data.examples import EXAMPLES
 from ..data.saved_data import SavedData
 from ..data.source import Source
 from ..errors import UserError
-from ..runtime.files import write_whole
+from ..runtime.files import write_atomically
 from ..runtime.limits import MB
 from ..settings import Settings, first_fault
 from ..types import Frozen
@@ -189,7 +189,7 @@ class WorkStore:
                 folder.mkdir(0o700, parents=True, exist_ok=True)
         except OSError as error:
             raise UserError(f"Cannot make {self.folder.parent}: {error.strerror}.") from error
-        write_whole(path, content, private=True)
+        write_atomically(path, content, private=True)
 
 
 def _read(path: Path) -> KeptWork | UnreadableWork | None:

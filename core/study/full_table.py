@@ -45,7 +45,7 @@ def read_as_saved(table: "Named", project: Project) -> Source:
     from ..remote import sampling
 
     rows, sample = sampling.count_rows(table), project.data.sample
-    return sampling.drawn(table, sample.draw, rows) if sample else sampling.read_whole(table)
+    return sampling.draw_sample(table, sample.draw, rows) if sample else sampling.read_whole(table)
 
 
 def read_if_it_fits(table: "Named") -> Source | None:

@@ -75,11 +75,11 @@ class Visit:
         self.workspace = Workspace(link.from_params({}), wait, self._last_settings)
         self._open_requested(params)
 
-    def settle(self) -> bool:
+    def apply_requests(self) -> bool:
         """Carry out the workspace's requests and keep the outcome. Says if there were any."""
         workspace = self.workspace
-        settled = workspace.settle()
-        if settled and workspace.refusal is None:
+        applied = workspace.apply_requests()
+        if applied and workspace.refusal is None:
             self.is_work_missing = False
         now = _Snapshot(
             workspace.table_number, workspace.study.data.digest, workspace.study.settings
@@ -91,7 +91,7 @@ class Visit:
             self._autosaved = now
         if self.key:
             _visits[self.key, self.id] = self
-        return settled
+        return applied
 
     @property
     def params(self) -> dict[str, str]:

@@ -1,7 +1,7 @@
 """The study in hand, and the one way to change it.
 
 A change is first only requested, which is instant and can be done from a widget's callback.
-`settle` then tries each request in turn. One that gives a study which can be prepared is committed,
+`apply_requests` then tries each in turn. One that gives a study which can be prepared is committed,
 and can be undone. Any other leaves everything as it was, and a `Refusal` says why.
 """
 
@@ -201,9 +201,9 @@ class Workspace:
         """Clear the outcome of the latest request."""
         self.refusal = self.offer = self.notice = None
 
-    def settle(self) -> bool:
+    def apply_requests(self) -> bool:
         """Carry out the requests, and say if there were any. It may be interrupted and resumed."""
-        settled = False
+        applied = False
         while request := next(iter(self._requests), None):
             try:
                 commit = request.attempt()
@@ -214,8 +214,8 @@ class Workspace:
             except Exception:
                 self._finish(request, lambda: None)  # Or every later page would fail with it.
                 raise
-            settled |= self._finish(request, commit)
-        return settled
+            applied |= self._finish(request, commit)
+        return applied
 
     def mark_downloaded(self, study: Document) -> None:
         """Note that a project file of this study has reached the user."""

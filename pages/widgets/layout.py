@@ -70,7 +70,7 @@ def guard_double_click(key: str, state: str) -> None:
 
 
 @contextmanager
-def explaining() -> Iterator[None]:
+def show_user_errors() -> Iterator[None]:
     """Show a user's error in place of the rest of the block."""
     try:
         yield
@@ -100,7 +100,7 @@ def apart(section: Callable[..., None]) -> Callable[..., None]:
         def draw() -> None:
             if next(calls) > 0 and st.session_state.get(NEEDS_REDRAW):
                 st.rerun()
-            with explaining():
+            with show_user_errors():
                 section(*arguments, **keywords)
 
         draw()
@@ -117,5 +117,5 @@ def tabs(sections: Mapping[str, Callable[..., None]], *arguments: object, key: s
                 section(*arguments)
 
 
-tabs_apart = apart(tabs)
+fragment_tabs = apart(tabs)
 """For tabs that seldom change a setting. Where one does, the page takes two runs to redraw."""

@@ -14,8 +14,8 @@ def history_buttons(key: str) -> None:
     """Undo and Redo, each with the change that it would make as its help."""
     workspace = state.workspace()
     for name, steps, on_click in (
-        ("Undo", workspace.undo_stack, lambda: state.changing().undo()),
-        ("Redo", workspace.redo_stack, lambda: state.changing().redo()),
+        ("Undo", workspace.undo_stack, lambda: state.workspace_for_request().undo()),
+        ("Redo", workspace.redo_stack, lambda: state.workspace_for_request().redo()),
     ):
         change = text.literal(steps[-1].label) if steps else None
         st.button(
@@ -43,7 +43,7 @@ def open_project_control() -> None:
 
 def open_project(source: Source) -> None:
     """Request that an uploaded project file be opened."""
-    state.changing().open_project(loads(source.open().read()))
+    state.workspace_for_request().open_project(loads(source.open().read()))
 
 
 def ask_before_replacing() -> None:

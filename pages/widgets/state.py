@@ -71,7 +71,7 @@ def model() -> TreeModel:
     return document().model()
 
 
-def changing() -> Workspace:
+def workspace_for_request() -> Workspace:
     """The workspace, for a request that the next run of the whole page will carry out."""
     layout.redraw_all()
     return workspace()
@@ -87,12 +87,12 @@ def change(revision: Changes | Callable[[Study], Changes | Settings], label: str
 
 def change_document(revision: Revision, label: str = "") -> None:
     """As `change`, with a revision that can be worked out without the table."""
-    changing().change(revision, label)
+    workspace_for_request().change(revision, label)
 
 
 def notify(problem: str) -> None:
     """Have the next page that is drawn open with this refusal."""
-    changing().refuse(UserError(problem))
+    workspace_for_request().refuse(UserError(problem))
 
 
 def view() -> dict[str, Any]:
@@ -100,7 +100,7 @@ def view() -> dict[str, Any]:
     return workspace().view
 
 
-def own_key(key: str) -> str:
+def table_key(key: str) -> str:
     """A key for a widget whose content belongs to the table in hand."""
     return f"{key}@{workspace().table_number}"
 
@@ -150,7 +150,7 @@ def begin_page(*, linked: bool) -> bool:
     if "visit" not in st.session_state:
         _start_visit()
     table_before = workspace().table_number
-    had_requests = visit().settle()
+    had_requests = visit().apply_requests()
     follow_new_table = st.session_state.pop("follow_new_table", True)
     refusal, notice = workspace().refusal, workspace().notice
     needs_answer = False

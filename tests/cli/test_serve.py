@@ -27,7 +27,7 @@ def serve(monkeypatch):
 
 def opened(params):
     tab = visit.Visit(params, run_directly)
-    tab.settle()
+    tab.apply_requests()
     return tab.workspace.study
 
 

@@ -12,7 +12,8 @@ import pandas as pd
 from core.data.source import Source
 from core.settings import Settings
 from core.study import comparison
-from core.study.project import VERSION, dumps
+from core.study.migrations import FORMAT_VERSION
+from core.study.project import dumps
 from core.study.saving import to_project
 from core.study.study import Study
 from core.tree.edits import Edit, NamedSplit
@@ -71,5 +72,5 @@ if __name__ == "__main__":
     study = Study(Source.from_path(table), settings)
     comparison.summary(study)
     project = to_project(study)
-    with (FOLDER / f"version_{VERSION}.json").open("x", encoding="utf-8") as file:
+    with (FOLDER / f"version_{FORMAT_VERSION}.json").open("x", encoding="utf-8") as file:
         file.write(dumps(project))

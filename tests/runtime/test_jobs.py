@@ -6,7 +6,7 @@ import pytest
 
 from core.errors import OverLimit
 from core.runtime import jobs, limits
-from core.runtime.jobs import Cancelled, Job, RunQueue, reserving
+from core.runtime.jobs import Cancelled, Job, RunQueue, reserve_memory
 from core.runtime.limits import PUBLIC, PUBLIC_VARIABLE
 from core.runtime.memo import Memo
 from core.runtime.threads import checkpoint
@@ -123,12 +123,12 @@ def test_steps_wait_for_memory_and_one_that_could_never_fit_is_refused(monkeypat
     monkeypatch.setenv(PUBLIC_VARIABLE, "1")
 
     def step():
-        with reserving(0.6 * PUBLIC.working_bytes):
+        with reserve_memory(0.6 * PUBLIC.working_bytes):
             return "done"
 
-    with reserving(0.6 * PUBLIC.working_bytes):
+    with reserve_memory(0.6 * PUBLIC.working_bytes):
         second = Job("key", step)
         assert not second.wait(0.2)
     assert second.future.result(60) == "done"
-    with pytest.raises(OverLimit, match="1,001 MB"), reserving(PUBLIC.working_bytes + 10**6):
+    with pytest.raises(OverLimit, match="1,001 MB"), reserve_memory(PUBLIC.working_bytes + 10**6):
         pass

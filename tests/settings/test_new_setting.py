@@ -51,7 +51,7 @@ page = AppTest.from_string('''
 import streamlit as st
 from pages.widgets.setting import setting_widget
 
-st.session_state["workspace"].settle()
+st.session_state["workspace"].apply_requests()
 setting_widget("growth.patience")
 ''', default_timeout=180)
 page.session_state["workspace"] = workspace = Workspace(from_params({"example": "iris"}))

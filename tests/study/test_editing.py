@@ -144,12 +144,12 @@ def test_undoing_a_change_of_target_gives_the_same_leaves(heart):
     workspace.change(
         lambda study: editing.apply_edit(study, Request("split", (1,), Split(AGE, 55)))
     )
-    workspace.settle()
+    workspace.apply_requests()
     before = nodes(workspace.study)
     workspace.change(lambda study: update_settings.with_target(study.settings, "sex"))
     workspace.change({"growth.max_depth": 2})
     workspace.undo(lambda study: not editing.stale_edits(study))
-    workspace.settle()
+    workspace.apply_requests()
     assert nodes(workspace.study) == before
 
 

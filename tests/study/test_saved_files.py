@@ -47,7 +47,7 @@ def test_kept_work_opens_with_all_its_settings_and_trees(name, kept_folder):
     path = kept_folder / f"{expected['id']}.json"
     before = path.read_bytes()
     visit = Visit({"work": expected["id"]}, run_directly, KEY)
-    visit.settle()
+    visit.apply_requests()
     workspace = visit.workspace
     assert (workspace.refusal, workspace.notice, visit.id) == (None, None, expected["id"])
     assert list(workspace.study.settings.trees) == list(expected["trees"])

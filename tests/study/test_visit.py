@@ -30,16 +30,16 @@ def folder(tmp_path, monkeypatch):
 
 def tab(params=None, key=KEY, settings_cookie=""):
     opened = Visit(params or {}, run_directly, key, settings_cookie)
-    opened.settle()
+    opened.apply_requests()
     return opened
 
 
 def working_on(source, opened=None, **changes):
     opened = opened or tab()
     opened.workspace.open(Study(source))
-    opened.settle()
+    opened.apply_requests()
     opened.workspace.change(changes)
-    opened.settle()
+    opened.apply_requests()
     return opened
 
 
@@ -71,7 +71,7 @@ def test_two_tabs_never_overwrite_each_other():
     south, twin = working_on(table("south"), leaves=3), tab(north.params)
     for opened, leaves in ((north, 4), (twin, 5)):
         opened.workspace.change({"leaves": leaves})
-        opened.settle()
+        opened.apply_requests()
     restart()
     found = [tab(one.params).workspace.study for one in (north, south, twin)]
     assert [(study.data.name, study.settings.leaves) for study in found] == [
@@ -87,7 +87,7 @@ def test_the_files_are_private_and_forgetting_removes_them(folder):
     modes = [stat.S_IMODE(path.stat().st_mode) for path in (folder, *sorted(folder.rglob("*")))]
     assert modes == [0o700, 0o700, 0o600, 0o600]
     opened.forget(*opened.store.recent())
-    opened.settle()
+    opened.apply_requests()
     assert not [path for path in folder.rglob("*") if path.is_file()]
 
 
@@ -158,7 +158,7 @@ def test_an_open_tab_does_not_overwrite_what_a_newer_release_has_kept():
     opened = working_on(table("north"), leaves=2)
     path, content = spoil(opened, SPOILERS["newer"][0])
     opened.workspace.change({"leaves": 3})
-    opened.settle()
+    opened.apply_requests()
     assert path.read_bytes() == content
     assert [work.path for work in opened.unreadable] == [path]
     assert [work.settings.leaves for work in opened.store.recent()] == [3]
@@ -178,7 +178,7 @@ def test_work_that_cannot_be_kept_says_so_and_is_not_replaced_unasked(folder):
     opened = working_on(table("north"))
     assert (opened.storage, "Cannot make" in str(opened.save_error)) == ("failed", True)
     opened.workspace.open(Study(table("south")))
-    opened.settle()
+    opened.apply_requests()
     assert (opened.workspace.study.data.name, bool(opened.workspace.offer)) == ("north.csv", True)
 
 
@@ -195,7 +195,7 @@ def test_a_public_server_writes_nothing_and_the_browser_gives_the_settings_back(
     assert later.is_work_missing
     assert working_on(table("north"), later).workspace.study.settings.leaves == 2
     later.workspace.undo()
-    later.settle()
+    later.apply_requests()
     assert later.workspace.study.settings.leaves is None
     assert not folder.exists()
 

@@ -26,7 +26,7 @@ OTHER = Source.from_bytes("loans.csv", (PROJECTS / "loans.csv").read_bytes().rep
 
 def settled(workspace, request, *arguments):
     getattr(workspace, request)(*arguments)
-    assert workspace.settle()
+    assert workspace.apply_requests()
     return workspace.study
 
 

@@ -12,7 +12,7 @@ from ...errors import UserError
 from ...objective import objective_of
 from ...objective.scores import Scores
 from ...prepare.resampling import Resampling
-from ...runtime.jobs import reserving
+from ...runtime.jobs import reserve_memory
 from ...runtime.threads import checkpoint, parallel_map
 from ...settings import Settings
 from ...types import Floats, Ints
@@ -160,7 +160,7 @@ def evaluate_fitted(
     """
     checkpoint(0.1 if validate else 0.7)
     info, validated = fitted.info, validate() if validate else None
-    with reserving(len(scored) * (40 * scored.n_classes + 100)):
+    with reserve_memory(len(scored) * (40 * scored.n_classes + 100)):
         start = time.perf_counter()
         found = fitted.predict(scored, np.arange(len(scored)))
         seconds = time.perf_counter() - start

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...data.dataset import Dataset
 from ...errors import UserError
-from ...runtime.jobs import reserving
+from ...runtime.jobs import reserve_memory
 from ...runtime.limits import MB
 from ...runtime.threads import checkpoint
 from ...settings.comparison import Rival
@@ -47,7 +47,7 @@ def fit_rival(rival: RivalSettings, data: Dataset, rows: Ints) -> FittedModel:
     y, weights = data.y[used], sample_weights(data, used, rows, balanced)
     centre, spread = (0.0, 1.0) if data.n_classes else (float(y.mean()), float(y.std()) or 1.0)
     # The inputs, a solver's own copy of them, a few values a row and class, and the model.
-    with reserving(
+    with reserve_memory(
         len(used) * (24 * preprocessor.width + 48 * n_subproblems(data.n_classes)) + 100 * MB
     ):
         problem = Problem(

@@ -36,7 +36,7 @@ FIGURES = (
 
 def show_tabs(found: Comparison) -> None:
     sections = {"Scores": scores, "Boundaries": boundaries, "Disagreements": disagreements}
-    layout.tabs_apart(sections, found, key="compare:tab")
+    layout.fragment_tabs(sections, found, key="compare:tab")
 
 
 def scores(found: Comparison) -> None:

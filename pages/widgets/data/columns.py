@@ -102,9 +102,9 @@ def _editor() -> None:
 def _editor_key(frame: pd.DataFrame) -> str:
     """The editor keeps its place, and starts anew only if it shows an edit that does not hold."""
     turn = st.session_state.setdefault(EDITS, 0)
-    if any(_unapplied(state.own_key(f"{EDITS}.{turn}"), frame).values()):
+    if any(_unapplied(state.table_key(f"{EDITS}.{turn}"), frame).values()):
         turn = st.session_state[EDITS] = turn + 1
-    return state.own_key(f"{EDITS}.{turn}")
+    return state.table_key(f"{EDITS}.{turn}")
 
 
 def _unapplied(key: str, frame: pd.DataFrame) -> dict[int, dict[str, Any]]:
@@ -115,7 +115,7 @@ def _unapplied(key: str, frame: pd.DataFrame) -> dict[int, dict[str, Any]]:
 
 
 def _paste() -> None:
-    key = state.own_key("columns.names")
+    key = state.table_key("columns.names")
 
     def use() -> None:
         state.change(
@@ -139,7 +139,7 @@ def _computed() -> None:
             removal = (partial(update_settings.remove_computed_column, name=name), f"Remove {name}")
             st.button("Remove", key=f"computed.{name}", on_click=state.change, args=removal)
     # New keys empty the boxes, so what was refused stays in them to be mended.
-    keys = [state.own_key(f"computed.{box}.{hash(tuple(derived.items()))}") for box in "ne"]
+    keys = [state.table_key(f"computed.{box}.{hash(tuple(derived.items()))}") for box in "ne"]
 
     def add() -> None:
         name, expression = (st.session_state[key] for key in keys)
@@ -167,7 +167,7 @@ def _cells() -> None:
     one, every = st.columns(2, gap="medium")
     with one:
         names = [column.name for column in table.columns]
-        name = st.selectbox("In one column", names, key=state.own_key("columns.one"))
+        name = st.selectbox("In one column", names, key=state.table_key("columns.one"))
         _one_column(table.find_column(name))
     for option, label, example, help in (
         ("markers", "Also missing", "-999", "Blank, ?, NA, N/A, null and the like already are."),
@@ -229,7 +229,7 @@ def _one_column(column: Column) -> None:
 
 def _order(column: Column) -> None:
     current = column.levels if column.ordered else ()
-    key = state.own_key(f"column.order.{hash((column.name, current))}")
+    key = state.table_key(f"column.order.{hash((column.name, current))}")
 
     def use() -> None:
         order = st.session_state[key]

@@ -25,7 +25,7 @@ def upload_control() -> None:
         if source.is_project:
             saving.open_project(source)
         else:
-            state.changing().open(Study(source))
+            state.workspace_for_request().open(Study(source))
 
     uploader("Upload your own table", "data.upload", open_source, help=FORMATS)
 
@@ -33,7 +33,7 @@ def upload_control() -> None:
 def example_control() -> None:
     def choose(name: str | None) -> None:
         if name:
-            state.changing().open(link.from_params({"example": name}))
+            state.workspace_for_request().open(link.from_params({"example": name}))
 
     source = state.document().source
     st.selectbox(
@@ -63,10 +63,10 @@ def retry_panel() -> None:
         return
 
     def retry(options: ReadOptions) -> None:
-        state.changing().retry(options)
+        state.workspace_for_request().retry(options)
 
     def choose_target(target: str) -> None:
-        state.changing().retry(changes=dict(with_target(tried.settings, target)))
+        state.workspace_for_request().retry(changes=dict(with_target(tried.settings, target)))
 
     problem, table, options = refusal.error, refusal.table, tried.settings.reading
     with st.container(border=True, key=None if refusal.is_new else "problem-reading"):

@@ -22,7 +22,7 @@ _NOTES_SHOWN = 3
 
 
 def apply(options: ReadOptions) -> None:
-    state.changing().reread(options)
+    state.workspace_for_request().reread(options)
 
 
 def notices() -> None:

@@ -26,7 +26,7 @@ def section() -> None:
 
 def _filter() -> None:
     where = state.study().settings.preparation.where
-    key = state.own_key(f"rows.where.{hash(where)}")  # One that is refused stays, to be mended.
+    key = state.table_key(f"rows.where.{hash(where)}")  # One that is refused stays, to be mended.
 
     def apply() -> None:
         state.change({"preparation.where": st.session_state[key].strip()}, "Filter the rows")
@@ -68,12 +68,15 @@ def _test_file() -> None:
     source = state.study().source
     if source.test:
         text.say(f"The test rows are those of {source.test.name}.")
-        st.button("Remove the test file", on_click=lambda: state.changing().set_test_file(None))
+        st.button(
+            "Remove the test file",
+            on_click=lambda: state.workspace_for_request().set_test_file(None),
+        )
         return
     uploader(
         "Or test on a second file",
         "data.test",
-        lambda test: state.changing().set_test_file(test),
+        lambda test: state.workspace_for_request().set_test_file(test),
         help="A file with the same columns. The tree then learns from all of the first file, and "
         "every page scores it on this one.",
     )

@@ -130,7 +130,7 @@ def void_notice(study: Study) -> None:
                 st.button("Undo that change", on_click=_undo_lapses)
             label = "Keep the tree as it is now"
             st.button(label, on_click=state.change, args=(editing.accept_stale_edits, label))
-    with layout.explaining():
+    with layout.show_user_errors():
         if broken := editing.broken_effects(study):
             text.alert(words.broken_in_words(broken), "warning")
 
@@ -141,7 +141,9 @@ def _bullets(items: list[str]) -> None:
 
 
 def _undo_lapses() -> None:
-    state.changing().undo(lambda document: not editing.stale_edits(require_table(document)))
+    state.workspace_for_request().undo(
+        lambda document: not editing.stale_edits(require_table(document))
+    )
 
 
 def _propose(label: str, plan: Plan) -> None:

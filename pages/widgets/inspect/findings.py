@@ -70,5 +70,5 @@ def _offer_undo(key: str) -> None:
                 "Undo",
                 f"{key}.undo",
                 icon=":material/undo:",
-                on_click=lambda: state.changing().undo(),
+                on_click=lambda: state.workspace_for_request().undo(),
             )

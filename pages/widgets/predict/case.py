@@ -97,7 +97,7 @@ def _starting_point() -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         if rows:
             tie = state.tied(
-                state.own_key("predict.row"),
+                state.table_key("predict.row"),
                 None if row is None else row + 1,
                 lambda number: _restart(number and number - 1),
             )
@@ -123,7 +123,7 @@ def _field(column: Column, value: float, typical: Typical) -> None:
             except UserError as error:
                 state.notify(str(error))
 
-        key = state.own_key(f"predict.field:{column.kind}:{column.name}")
+        key = state.table_key(f"predict.field:{column.kind}:{column.name}")
         return {"width": FIELD_WIDTH, "placeholder": UNKNOWN} | state.tied(key, shown, enter)
 
     if not column.continuous:

@@ -52,7 +52,7 @@ def within(study: Study) -> None:
         "Score the tree within the values of",
         [column.name for column in others],
         others.index(first),
-        key=state.own_key("train.within"),
+        key=state.table_key("train.within"),
         persist_state="session",
         help="Any column of the table, also one that the tree does not use.",
     )
