@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from numbers import Integral, Real
-from typing import TYPE_CHECKING, Any, ClassVar, Self, get_args
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -21,9 +21,9 @@ from sklearn.utils.validation import assert_all_finite, check_is_fitted, validat
 from .data.schema import Column, Written
 from .reading.frames import encode_frame, is_frame, learn_frame
 from .settings import bad_value
-from .tree.criteria import CRITERIA
+from .tree.criteria import CRITERIA, ENTROPY, POISSON, Criterion
 from .tree.grower import grow
-from .tree.growth import Criterion, Growth
+from .tree.growth import Growth
 from .tree.harder import grow_harder
 from .tree.kernels.bins import bin_table
 from .tree.pruning import PruningPath, prune
@@ -37,7 +37,7 @@ if TYPE_CHECKING:
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class _Tree(MultiOutputMixin, BaseEstimator):
-    _criteria: ClassVar[dict[str, str]]
+    _criteria: ClassVar[dict[str, Criterion]]
 
     criterion: str = "squared_error"
     splitter: str = "best"
@@ -60,6 +60,9 @@ class _Tree(MultiOutputMixin, BaseEstimator):
 
         A two-dimensional `y` gives one tree for all of its columns.
         """
+        if self.criterion not in self._criteria:
+            raise ValueError(f"criterion must be one of {list(self._criteria)}.")
+        criterion = self._criteria[self.criterion]
         validate_data(self, X, y, skip_check_array=True)
         self.columns_: list[Column] | None
         self.columns_, X = learn_frame(X) if is_frame(X) else (None, X)
@@ -76,15 +79,14 @@ class _Tree(MultiOutputMixin, BaseEstimator):
         own = None if sample_weight is None else _checked_weights(sample_weight, len(y))
         weight = own if by_class is None else by_class * (1.0 if own is None else own)
         columns = self.columns_ or [Column(name="", kind="number")] * matrix.shape[1]
-        growth = self._growth(*matrix.shape)
-        criterion = CRITERIA[growth.criterion if n_classes[0] else "squared_error"]
         search = Search(
             bin_table(matrix, columns),
             ys[:, 0],
             n_classes[0],
-            growth,
+            self._growth(*matrix.shape),
             criterion,
             self.min_weight_fraction_leaf * (len(y) if weight is None else weight.sum()),
+            require_events=True,
             weights=own,
             directions=self._directions(columns, n_classes),
         )
@@ -167,7 +169,7 @@ class _Tree(MultiOutputMixin, BaseEstimator):
 
     def _targets(self, y: NDArray[Any]) -> tuple[Floats, tuple[int, ...], Floats | None]:
         """Rows × targets as numbers, each target's number of classes, and rows' class weights."""
-        return check_array(y, dtype=np.float64, input_name="y"), (0,) * y.shape[1], None
+        raise NotImplementedError
 
     def _values(self) -> list[Floats]:
         """For each target, its value at every node."""
@@ -204,17 +206,15 @@ class _Tree(MultiOutputMixin, BaseEstimator):
         return check_array(X, dtype=types, ensure_all_finite=False, estimator=self, input_name="X")
 
     def _growth(self, n_rows: int, n_columns: int) -> Growth:
-        if self.criterion not in self._criteria:
-            raise ValueError(f"criterion must be one of {list(self._criteria)}.")
         if not (isinstance(self.ccp_alpha, Real) and float(self.ccp_alpha) >= 0):
             raise ValueError("ccp_alpha must be a number that is not negative.")
         if not 0 <= self.min_weight_fraction_leaf <= 0.5:
             raise ValueError("min_weight_fraction_leaf must be from 0 to 0.5.")
         named = {"sqrt": math.isqrt(n_columns), "log2": max(1, int(math.log2(n_columns)))}
-        shared = [name for name in Growth.model_fields if hasattr(self, name)]
+        # The search is given the criterion, and the class weights are in the rows' weights.
+        given = {"criterion", "class_weight"}
+        shared = [name for name in Growth.model_fields if hasattr(self, name) and name not in given]
         parameters = {name: getattr(self, name) for name in shared} | {
-            "criterion": self._criteria[self.criterion],
-            "class_weight": None,
             "min_samples_split": _as_count(self.min_samples_split, n_rows, math.ceil, 2),
             "min_samples_leaf": _as_count(self.min_samples_leaf, n_rows, math.ceil, 1),
             "max_features": named.get(self.max_features)
@@ -239,7 +239,8 @@ class TreeClassifier(ClassifierMixin, _Tree):
     - `search="harder"` looks for a better tree of the size that the other parameters give.
     """
 
-    _criteria = {name: name for name in get_args(Criterion)} | {"log_loss": "entropy"}
+    _criteria = {name: each for name, each in CRITERIA.items() if each.for_classes}
+    _criteria["log_loss"] = ENTROPY
 
     criterion: str = "gini"
     class_weight: dict[Any, float] | list[dict[Any, float]] | str | None = None
@@ -282,13 +283,32 @@ class TreeClassifier(ClassifierMixin, _Tree):
 
 
 class TreeRegressor(RegressorMixin, _Tree):
-    """An exact regression tree, with the parameters of `TreeClassifier` that apply to one."""
+    """An exact regression tree, with the parameters of `TreeClassifier` that apply to one.
 
-    _criteria = {"squared_error": "gini"}
+    `criterion` is `"squared_error"` or, for counts, `"poisson"`. For a rate, give each count over
+    its exposure as `y`, and the exposure as `sample_weight`.
+    """
+
+    _criteria = {name: each for name, each in CRITERIA.items() if not each.for_classes}
 
     def predict(self, X: Any) -> Floats:
         leaves = self.apply(X)
         return _at_leaves([value[:, 0] for value in self._values()], leaves)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.positive_only = self.criterion == POISSON.name
+        return tags
+
+    def _targets(self, y: NDArray[Any]) -> tuple[Floats, tuple[int, ...], Floats | None]:
+        ys = check_array(y, dtype=np.float64, input_name="y")
+        if self.criterion == POISSON.name and ys.min() < 0:  # The messages are scikit-learn's.
+            raise ValueError(
+                "Some value(s) of y are negative which is not allowed for Poisson regression."
+            )
+        if self.criterion == POISSON.name and not ys.any():
+            raise ValueError("Sum of y is not positive which is necessary for Poisson regression.")
+        return ys, (0,) * y.shape[1], None
 
 
 def _at_leaves(answers: list[NDArray[Any]], leaves: Ints) -> NDArray[Any]:

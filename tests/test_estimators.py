@@ -9,7 +9,16 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from core import TreeClassifier, TreeRegressor
 
 
-@parametrize_with_checks([TreeClassifier(), TreeRegressor()])
+def inapplicable_checks(estimator):
+    if estimator.criterion != "poisson":
+        return {}
+    return {"check_regressor_multioutput": "It gives a negative y whatever the tags say."}
+
+
+@parametrize_with_checks(
+    [TreeClassifier(), TreeRegressor(), TreeRegressor(criterion="poisson")],
+    expected_failed_checks=inapplicable_checks,
+)
 def test_scikit_learn_estimator_checks(estimator, check):
     check(estimator)
 
@@ -119,6 +128,57 @@ def test_the_tree_of_several_targets_is_scikit_learns(n_classes, parameters):
     np.testing.assert_allclose(ours.feature_importances_, theirs.feature_importances_)
     if n_classes:
         np.testing.assert_allclose(*(np.hstack(model.predict_proba(X)) for model in models))
+
+
+def claims(n_targets=1, missing=0.0):
+    """Simulated rates, most of them zero, and their exposures."""
+    X, signal, exposure = table(0, gaps=missing)
+    expected = exposure[:, None] * np.exp(signal[:, None] / [2, -3][:n_targets] - 1)
+    return X, (np.random.default_rng(0).poisson(expected) / exposure[:, None]).squeeze(), exposure
+
+
+@pytest.mark.parametrize("missing", [0.0, 0.2])
+@pytest.mark.parametrize(
+    ("n_targets", "parameters"),
+    [
+        (1, {"max_depth": 4}),
+        (1, {"min_samples_leaf": 12}),
+        (1, {"min_weight_fraction_leaf": 0.02}),
+        (1, {"max_leaf_nodes": 17}),
+        (1, {"min_impurity_decrease": 0.004}),
+        (1, {"ccp_alpha": 0.003}),
+        (1, {"monotonic_cst": [1, -1, 0, 0, 0], "min_samples_leaf": 15}),
+        (2, {"min_samples_leaf": 12}),
+    ],
+    ids=str,
+)
+def test_the_poisson_tree_is_scikit_learns(n_targets, parameters, missing):
+    X, y, exposure = claims(n_targets, missing)
+    exposure[::9] = 0
+    # One extreme row can be cut off by any of several columns, which would be a tie.
+    models = rivals(0, criterion="poisson", **{"min_samples_leaf": 5} | parameters)
+    ours, theirs = (model.fit(X, y, exposure) for model in models)
+    X = X[exposure > 0]
+    assert_same_leaves(ours, theirs, X)
+    np.testing.assert_allclose(ours.predict(X), theirs.predict(X))
+    np.testing.assert_allclose(ours.feature_importances_, theirs.feature_importances_)
+
+
+def test_the_poisson_pruning_path_is_scikit_learns():
+    models = rivals(0, criterion="poisson", min_samples_leaf=10)
+    ours, theirs = (model.cost_complexity_pruning_path(*claims()) for model in models)
+    np.testing.assert_allclose(ours.ccp_alphas, theirs.ccp_alphas, rtol=1e-6)
+    np.testing.assert_allclose(ours.impurities, theirs.impurities)
+
+
+@pytest.mark.parametrize("y", [[1, -1, 2], [0, 0, 0]], ids=["negative", "no events"])
+def test_poisson_refuses_what_scikit_learn_does_in_its_words(y):
+    messages = []
+    for model in rivals(0, criterion="poisson"):
+        with pytest.raises(ValueError, match="Poisson regression") as error:
+            model.fit([[1], [2], [3]], y)
+        messages.append(str(error.value))
+    assert messages[0] == messages[1]
 
 
 def test_decision_paths_pass_through_the_nodes_that_scikit_learns_do():

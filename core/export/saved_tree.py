@@ -90,7 +90,7 @@ class SavedView(Frozen):
 
 
 class SavedTree(Frozen):
-    criterion: Literal["gini", "entropy", "squared_error"]
+    criterion: Literal["gini", "entropy", "squared_error", "poisson"]
     nodes: tuple[SavedNode, ...] = Field(min_length=1)
     """Level by level from the root, so each split's children are the next nodes not yet placed."""
     views: tuple[SavedView, ...] = ()

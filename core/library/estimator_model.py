@@ -85,7 +85,7 @@ def model_of(
 ) -> Model:
     """For our own estimators. `classes` has an entry for each target, or none for regression."""
     none: list[NDArray[Any] | None] = [None] * (len(tree.views) or 1)
-    model = TreeModel(schema_of(columns, names, classes or none), tree)
+    model = TreeModel(schema_of(columns, names, classes or none, tree.criterion), tree)
     return EstimatorModel(model, classes, _fitted_tree(_with_trimmed_labels(model)))
 
 
@@ -156,7 +156,7 @@ def _study_of_rows(model: TreeModel, frame: pd.DataFrame, y: Any, estimator: Any
             "keep_marker": [
                 level for column in labels for level in column.levels if len(level) < 9
             ],
-            "criterion": model.tree.criterion.replace("squared_error", "gini"),
+            "criterion": model.tree.criterion if targets[0].classes else None,
             "class_weight": "balanced"
             if getattr(estimator, "class_weight", 0) == "balanced"
             else None,

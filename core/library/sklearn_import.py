@@ -12,35 +12,43 @@ from sklearn.tree import BaseDecisionTree
 
 from ..data.schema import Column, Schema, Target
 from ..errors import UserError
+from ..objective import OBJECTIVES
+from ..tree.criteria import CRITERIA
 from ..tree.kernels.routing import Splits
 from ..tree.model import TreeModel
 from ..tree.tree import Stop, Tree, View
 from ..types import Floats, Ints
 from .sklearn_pipeline import PipelineTracer, label_of
 
-CRITERIA = {"gini": "gini", "entropy": "entropy", "log_loss": "entropy"} | dict.fromkeys(
-    ("squared_error", "friedman_mse"), "squared_error"
-)
+SYNONYMS = {"log_loss": "entropy", "friedman_mse": "squared_error"}
+"""scikit-learn's other names for our criteria."""
 
 
 def schema_of(
-    columns: Sequence[Column], names: Sequence[str], classes: Sequence[NDArray[Any] | None]
+    columns: Sequence[Column],
+    names: Sequence[str],
+    classes: Sequence[NDArray[Any] | None],
+    criterion: str,
 ) -> Schema:
-    """An estimator's schema. `names` may be empty, and `classes` has each target's `classes_`."""
+    """An estimator's schema. `names` may be empty, and `classes` has each target's `classes_`.
+
+    The task is the first that grows on the estimator's criterion.
+    """
+    task = next(task for task, objective in OBJECTIVES.items() if criterion in objective.criteria)
     names = names or (
         ["target"] if len(classes) == 1 else [f"target{at}" for at in range(len(classes))]
     )
     taken = {column.name for column in columns}
     targets = tuple(
-        _target(f"{name}_" if name in taken else name, labels)
+        _target(f"{name}_" if name in taken else name, labels, task)
         for name, labels in zip(names, classes, strict=True)
     )
     return Schema(columns=tuple(columns), target=targets[0], targets=targets if targets[1:] else ())
 
 
-def _target(name: str, classes: NDArray[Any] | None) -> Target:
+def _target(name: str, classes: NDArray[Any] | None, task: str) -> Target:
     if classes is None:
-        return Target(column=Column(name=name, kind="number"), task="regression")
+        return Target(column=Column(name=name, kind="number"), task=task)
     labels = tuple(map(label_of, classes.tolist()))
     if len(labels) < 2:
         raise UserError(f"{name} has only one class, so there is no tree to show.")
@@ -51,7 +59,7 @@ def _target(name: str, classes: NDArray[Any] | None) -> Target:
     )
     return Target(
         column=Column.model_validate({"name": name, **kind}),
-        task="classification",
+        task=task,
         classes=labels,
         positive=1 if len(labels) == 2 else None,
     )
@@ -71,8 +79,12 @@ def import_tree(
         _as_boolean(column, rows) if _is_cut_at_one_half(splits, at) else column
         for at, column in enumerate(probe.columns)
     ]
-    schema = schema_of(columns, names, classes)
+    schema = schema_of(columns, names, classes, _criterion_of(estimator))
     return TreeModel(schema, _tree(estimator, order, splits, schema.each_target)), estimator
+
+
+def _criterion_of(estimator: Any) -> str:
+    return SYNONYMS.get(estimator.criterion, estimator.criterion)
 
 
 def _is_cut_at_one_half(splits: Splits, column: int) -> bool:
@@ -96,9 +108,10 @@ def _split_pipeline(fitted: Any) -> tuple[Pipeline | None, Any]:
         )
     if not hasattr(estimator, "tree_"):
         raise UserError(f"This {type(estimator).__name__} is not fitted. Call its fit first.")
-    if estimator.criterion not in CRITERIA:
+    if _criterion_of(estimator) not in CRITERIA:
         raise UserError(
-            f"The criterion {estimator.criterion} cannot be translated. Use squared_error."
+            f"The criterion {estimator.criterion} cannot be translated. "
+            "Use squared_error or poisson."
         )
     steps: list[Any] = []
     while isinstance(fitted, Pipeline):
@@ -118,7 +131,7 @@ def _tree(estimator: Any, order: Ints, splits: Splits, targets: Sequence[Target]
     own, count = estimator.tree_, len(order)
     rows, weight = own.n_node_samples[order], own.weighted_n_node_samples[order]
     tree = Tree(
-        criterion=CRITERIA[estimator.criterion],
+        criterion=_criterion_of(estimator),
         splits=splits,
         parent=np.append(-1, np.repeat(np.arange(count), splits.n_children)),
         rows=rows.astype(np.int64),

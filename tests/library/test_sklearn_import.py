@@ -17,7 +17,7 @@ from sklearn.preprocessing import (
 )
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from core import UserError, from_sklearn, load
+from core import TreeRegressor, UserError, from_sklearn, load
 
 NUMBERS, LABELS = ["income", "age"], ["home", "grade"]
 
@@ -103,6 +103,21 @@ def test_a_bare_regression_tree_keeps_its_float32_thresholds(dtype):
     model = from_sklearn(fitted)
     new = on_the_edges(model, X.set_axis(["x0", "x1"], axis=1)).to_numpy()
     assert np.array_equal(model.predict(new), fitted.predict(new))
+
+
+@pytest.mark.parametrize("kind", [DecisionTreeRegressor, TreeRegressor])
+@pytest.mark.parametrize("n_targets", [1, 2])
+def test_a_poisson_tree_becomes_a_model_of_counts(kind, n_targets, tmp_path):
+    X, _, risk = loans(0)
+    X, exposure = X[NUMBERS], X.age.to_numpy()
+    counts = np.random.default_rng(0).poisson(np.exp(risk - 2) * exposure, (n_targets, len(X)))
+    fitted = kind(criterion="poisson", max_depth=4).fit(X, (counts / exposure).T, exposure)
+    model = from_sklearn(fitted)
+    new = on_the_edges(model, X)
+    assert model.fitted.model.objective.task == "counts"
+    assert np.array_equal(model.predict(new), fitted.predict(new))
+    model.save(tmp_path / "claims.json")
+    assert np.array_equal(load(tmp_path / "claims.json").predict(new), fitted.predict(new))
 
 
 def test_class_weights_are_undone_to_give_real_counts():
