@@ -4,7 +4,7 @@ The command line's options, the keywords of `treelens.fit` and the pages' widget
 these declarations, which `settings.catalog` collects.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -22,6 +22,15 @@ class Switch:
 
     value: Any
     help: str
+
+
+@dataclass(frozen=True)
+class Need:
+    """Something that the `Objective` must have. `objective.needs` lists them."""
+
+    what: str
+    """The end of a sentence that starts `It is for`."""
+    is_met: Callable[[Any], bool]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,6 +72,9 @@ class Declaration:
     """It has no effect where one of these differs from its default."""
     needs: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
     """It has an effect only where each of these has one of the values listed."""
+    only_for: Need | None = None
+    suited: Callable[[Any], Sequence[str]] | None = None
+    """From the `Objective` to those of the choices that suit it."""
     names_predictors: bool | None = None
     """Of a setting that names columns: whether they must be predictors, or must not be."""
 

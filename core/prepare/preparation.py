@@ -6,6 +6,7 @@ from pydantic import FiniteFloat, field_validator
 
 from ..declaration import Switch, column_setting, setting
 from ..objective import OBJECTIVES, objective_class
+from ..objective.needs import CLASSES, TWO_CLASSES
 from ..types import Frozen
 
 Role = Literal["predictor", "target", "group", "time", "partition", "weight", "exposure", "unused"]
@@ -13,7 +14,7 @@ RESPONSE_ROLES: tuple[Role, ...] = ("exposure",)
 """Those that an objective may read beside the target."""
 SINGLE_ROLES: tuple[Role, ...] = ("group", "time", "partition", "weight", *RESPONSE_ROLES)
 """Each is held by at most one column, which the field of the same name gives."""
-_TWO_CLASSES = {"task": ("classification", None)}
+_IN_CLASSIFICATION = {"task": ("classification", None)}
 
 
 class Preparation(Frozen):
@@ -35,12 +36,13 @@ class Preparation(Frozen):
         metavar="LABEL",
         convert=str,
         overruled_by=("positive_above", "positive_labels"),
+        only_for=TWO_CLASSES,
     )
     positive_above: float | None = setting(
         None,
         "Positive if above",
         "Predict whether the target is above this number.",
-        needs=_TWO_CLASSES,
+        needs=_IN_CLASSIFICATION,
         step=1.0,
     )
     positive_labels: tuple[str, ...] = setting(
@@ -48,7 +50,7 @@ class Preparation(Frozen):
         "Positive labels",
         "Predict these labels against the rest.",
         overruled_by=("positive_above",),
-        needs=_TWO_CLASSES,
+        needs=_IN_CLASSIFICATION,
     )
     drop_labels: tuple[str, ...] = setting(
         (), "Labels set aside", "Set aside the rows whose target has one of these labels."
@@ -158,6 +160,7 @@ class Preparation(Frozen):
         "Stratify by class",
         "Give each class the same share of the training and the test rows.",
         overruled_by=("time", "partition", "test_file"),
+        only_for=CLASSES,
     )
 
     @field_validator("task")

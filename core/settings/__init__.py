@@ -11,6 +11,7 @@ from ..declaration import setting
 from ..errors import UserError
 from ..objective import METRICS
 from ..objective.costs import Costs
+from ..objective.needs import CUTOFF, ONE_SCALE
 from ..prepare.preparation import Preparation
 from ..tree.edits import Edit
 from ..tree.growth import Growth
@@ -65,12 +66,14 @@ class TreeSettings(Frozen):
         ge=0,
         le=1,
         overruled_by=("costs",),
+        only_for=CUTOFF,
     )
     costs: Costs | None = setting(
         None,
         "Costs",
         'What errors cost, as in {"miss": 80, "false_alarm": 20}. The cut-off follows from them.',
         python_only=True,
+        only_for=ONE_SCALE,
     )
     segment_names: tuple[SegmentName, ...] = ()
     numbering: tuple[int, ...] = ()
@@ -102,6 +105,7 @@ class Settings(TreeSettings):
         "Headline measure",
         "The figure that Train, Compare and the report lead with.",
         choices=_headline_metrics,
+        suited=lambda objective: objective.headline_choices,
     )
     """None suits it to the table."""
     alternatives: tuple[TreeSettings, ...] = Field((), max_length=MOST_TREES - 1)

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from ..declaration import setting
+from ..objective.needs import CLASSES
 from ..types import Frozen
 
 Rival = Literal[
@@ -75,6 +76,7 @@ class ComparisonSettings(Frozen):
         None,
         "Balanced weights for the rivals",
         "Whether the rivals weigh every class alike. Until you choose, they do as your tree does.",
+        only_for=CLASSES,
     )
     scaling: Scaling = setting(
         "standard",

@@ -21,7 +21,7 @@ def overruling(setting: Setting, settings: Settings, inputs: Collection[str] = (
     return None
 
 
-def unmet_need(setting: Setting, settings: Settings) -> str | None:
+def lacking(setting: Setting, settings: Settings) -> str | None:
     """The field that would need another value for a setting to have an effect, if any would."""
     for name, wanted in setting.needs.items():
         other = _BY_FIELD[name]

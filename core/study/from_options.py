@@ -3,11 +3,14 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from ..errors import UserError
 from ..remote.connect import named
 from ..settings import Settings
+from ..wording import listing
 from .full_table import read_for_training, whole
 from .harder import resolve_harder_search
-from .options import FIT_OPTIONS, Option, Spell, settings_from
+from .options import FIT_OPTIONS, Option, Spell, choose
+from .relevance import suited_choices, unmet_need
 from .study import Study
 
 
@@ -29,11 +32,33 @@ def study_from(
     base: Settings | None = None,
     spell: Spell = str,
 ) -> Study:
-    """The study of the tables. The other arguments are as for `settings_from`."""
+    """The study of the tables. The other arguments are as for `choose`."""
     has_test_file = tables.test_file is not None
     inputs = ["test_file"] if has_test_file else []
-    settings = settings_from(given, options, base=base, inputs=inputs, spell=spell)
+    settings, asked = choose(given, options, base=base, inputs=inputs, spell=spell)
     table = named(tables.table, tables.database, tables.query)
     test = whole(named(tables.test_file)) if has_test_file else None
     source = read_for_training(table, settings, tables.sample).with_test(test)
-    return resolve_harder_search(Study(source, settings))
+    study = Study(source, settings)
+    for option in asked:
+        _refuse_unsuited(option, study, spell)
+    return resolve_harder_search(study)
+
+
+def _refuse_unsuited(option: Option, study: Study, spell: Spell) -> None:
+    """Refuse an option that has no effect on what the study predicts."""
+    setting, name = option.setting, spell(option.name)
+    if need := unmet_need(setting, study):
+        raise UserError(f"{name} is for {need.what}, and {_predicted(study)}. Omit it.")
+    if setting.suited:
+        value, suited = study.settings.get(setting.name), suited_choices(setting, study)
+        if value not in suited:
+            choices = listing(suited, len(suited), "or")
+            raise UserError(f"{name} cannot be {value}, as {_predicted(study)}. Choose {choices}.")
+
+
+def _predicted(study: Study) -> str:
+    target = study.prepared().schema.target
+    if target.classes:
+        return f"{target.name} has {len(target.classes):,} classes"
+    return f"the task for {target.name} is {target.task}"

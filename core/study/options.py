@@ -7,7 +7,7 @@ declaration gives any others.
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
@@ -15,7 +15,7 @@ from ..declaration import Switch
 from ..errors import UserError
 from ..settings import Settings
 from ..settings.catalog import EACH_COLUMN, SETTINGS, Setting
-from ..settings.relevance import overruling, unmet_need
+from ..settings.relevance import lacking, overruling
 from ..wording import listing
 
 Path = tuple[str, ...]
@@ -101,14 +101,25 @@ FIT_OPTIONS = options_in(*TREE_GROUPS, "reading")
 """The keywords of `treelens.fit`."""
 
 
-def settings_from(
+class Chosen(NamedTuple):
+    settings: Settings
+    asked: list[Option]
+    """The options that asked for something."""
+
+
+def settings_from(given: Mapping[str, Any], spell: Spell = str) -> Settings:
+    """The default settings, with the `given` keywords of `treelens.fit`. See `choose`."""
+    return choose(given, FIT_OPTIONS, spell=spell).settings
+
+
+def choose(
     given: Mapping[str, Any],
-    options: Mapping[str, Option] = FIT_OPTIONS,
+    options: Mapping[str, Option],
     *,
     base: Settings | None = None,
     inputs: Collection[str] = (),
     spell: Spell = str,
-) -> Settings:
+) -> Chosen:
     """The settings `base`, or else the defaults, with the `given` values of some `options`.
 
     A value of None is not given. Where a list is wanted, one name will do. `inputs` names what
@@ -125,8 +136,14 @@ def settings_from(
     values = {path: value for own in assignments.values() for path, value in own.items()}
     set_by = {path: options[name] for name, own in assignments.items() for path in own}
     settings = _validated(base or Settings(), values, set_by, spell)
-    _refuse_unused(settings, set_by.values(), inputs, spell)
-    return settings
+    # An empty list, or a switch left off, asks for nothing that could be useless.
+    asked = [one for path, one in set_by.items() if not _is_blank(values[path], one.setting)]
+    _refuse_unused(settings, asked, inputs, spell)
+    return Chosen(settings, asked)
+
+
+def _is_blank(value: Any, setting: Setting) -> bool:
+    return value == [] or (value is False and setting.default is False)
 
 
 def _refuse_contradictions(
@@ -183,7 +200,7 @@ def _refuse_unused(
         if other := overruling(setting, settings, inputs):
             rival = typed.get(other, spell(other))
             raise UserError(f"{name} has no effect with {rival}. Give only one.")
-        if other := unmet_need(setting, settings):
+        if other := lacking(setting, settings):
             words = [value for value in setting.needs[other] if isinstance(value, str)]
             needed = f"{spell(other)} {listing(words, joiner='or')}" if words else spell(other)
             raise UserError(f"{name} has no effect without {needed}. Give both, or neither.")

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import FiniteFloat
 
 from ..declaration import Switch, setting
+from ..objective.needs import CLASSES, ONE_SCALE
 from ..types import Frozen
 
 Criterion = Literal["gini", "entropy", "gain_ratio"]
@@ -19,6 +20,8 @@ class Growth(Frozen):
         "Criterion",
         "How mixed a node's classes are. Gain ratio is entropy's gain, discounted for splits into "
         "many branches.",
+        only_for=CLASSES,
+        suited=lambda objective: objective.criteria,
         sklearn="criterion",
     )
     categories: Categories = setting(
@@ -106,6 +109,7 @@ class Growth(Frozen):
         None,
         "Balance the classes",
         "Weighs the rows so that every class counts equally. Use it for a rare class.",
+        only_for=CLASSES,
         sklearn="class_weight",
     )
     increasing: tuple[str, ...] = setting(
@@ -113,6 +117,7 @@ class Growth(Frozen):
         "May only rise with",
         "A monotone effect: as one of these columns grows and the others stay, the prediction may "
         "only rise or stay level.",
+        only_for=ONE_SCALE,
         names_predictors=True,
         placeholder="No column",
         sklearn="monotonic_cst",
@@ -122,6 +127,7 @@ class Growth(Frozen):
         "May only fall with",
         "A monotone effect: as one of these columns grows and the others stay, the prediction may "
         "only fall or stay level.",
+        only_for=ONE_SCALE,
         names_predictors=True,
         placeholder="No column",
         sklearn="monotonic_cst",

@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 from core.settings.catalog import SETTINGS, Setting
-from core.study.relevance import has_effect
+from core.study.relevance import has_effect, suited_choices
 from pages.widgets import state
 
 Widget = Callable[..., Any]
@@ -31,6 +31,9 @@ def setting_widget(
             "key": f"setting:{name}",
             "disabled": not is_used,
         }
+        if setting.suited:
+            usual["options"] = suited = suited_choices(setting, document)
+            usual["value"] = usual["value"] if usual["value"] in suited else suited[0]
         control(setting, widget=widget, **(usual | arguments))
 
 

@@ -30,3 +30,20 @@ def test_a_number_out_of_bounds_is_refused_and_leaves_its_box(open_page):
     page.run()
     assert "C takes a number from" in page.error[0].value
     assert page.number_input(key="setting:contest.C").value == 1
+
+
+def test_settings_for_classes_stay_out_of_sight_under_a_target_that_is_a_number(open_page):
+    link = {"growth.criterion": "entropy", "growth.class_weight": "balanced", "metric": "roc_auc"}
+    page = open_page("data", example="heart", folds="2", cutoff="0.3", **link)
+    workspace = page.session_state["workspace"]
+    for_classes = {"growth.criterion", "growth.class_weight"}
+
+    def train_settings() -> set[str]:
+        train = open_page("train", workspace.study)
+        train.session_state["train.panel"] = "Settings"
+        return keys(train.run())
+
+    assert for_classes <= train_settings()
+    page.selectbox(key="data.target").set_value("age").run()
+    assert (workspace.refusal, workspace.study.settings.preparation.target) == (None, "age")
+    assert train_settings() & {*for_classes, "growth.max_depth"} == {"growth.max_depth"}

@@ -2,16 +2,19 @@
 
 import inspect
 import shlex
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 
 import core
 from core.cli import main
+from core.data.source import Source
 from core.errors import UserError
 from core.settings import Settings
 from core.settings.catalog import SETTINGS
 from core.study.options import settings_from
+from core.study.study import Study
 
 HEART = "core/data/examples/heart.csv"
 
@@ -84,6 +87,38 @@ def test_python_refuses_by_the_keywords(given, message):
         settings_from(given)
 
 
+@pytest.mark.parametrize(
+    ("flags", "start"),
+    [
+        ("--target age --cutoff 0.2", "--cutoff is for two classes, and the task for age is regr"),
+        ("--target age --class-weight balanced", "--class-weight is for classes, and the task"),
+        ("--target age --criterion entropy", "--criterion is for classes"),
+        ("--target age --positive 50", "--positive is for two classes"),
+        ("--target age --no-stratify", "--no-stratify is for classes"),
+        ("--target age --task counts --criterion gini", "--criterion is for classes"),
+        ("--target age --metric roc_auc", "--metric cannot be roc_auc, as the task for age is"),
+        ("--metric rmse", "--metric cannot be rmse, as diagnosis has 2 classes. Choose accuracy,"),
+        ("--target chest_pain --cutoff 0.2", "--cutoff is for two classes, and chest_pain has 4"),
+        ("--target chest_pain --increasing age", "--increasing is for two classes or a number"),
+    ],
+)
+def test_fit_refuses_a_setting_that_is_useless_for_the_task(flags, start):
+    assert refusal("fit", flags).startswith(start)
+
+
+def test_python_refuses_costs_for_many_classes():
+    with pytest.raises(UserError, match="costs is for two classes or a number, and chest_pain"):
+        core.fit(HEART, "chest_pain", costs={"miss": 5})
+
+
+def test_a_project_with_leftover_settings_opens_with_its_table(tmp_path):
+    leftover = {"cutoff": 0.2, "metric": "roc_auc", "growth.criterion": "entropy", "alpha": 0.5}
+    plain = core.fit(HEART, "age", leaves=3, folds=2)
+    settings = settings_from({"target": "age", "folds": 2}).set(leftover).set({"leaves": 3})
+    core.Model(Study(Source.from_path(Path(HEART)), settings)).save(tmp_path / "age.json")
+    assert core.load(tmp_path / "age.json", HEART).export() == plain.export()
+
+
 def test_python_refuses_a_test_share_beside_a_test_file():
     with pytest.raises(UserError, match="test_size has no effect with test_file"):
         core.fit(HEART, test_file=HEART, test_size=0.2)
@@ -114,7 +149,8 @@ def test_help_and_dir_show_the_python_interface():
 
 
 def test_a_switch_that_is_off_conflicts_with_nothing():
-    given = {"one_hot": False, "multiway": True, "no_group": False, "group": "id", "alpha": None}
+    given = {"one_hot": False, "multiway": True, "no_group": False, "group": "id"}
+    given |= {"alpha": None, "group_by": []}
     expected = {"growth.categories": "multiway", "preparation.group": "id"}
     assert settings_from(given) == Settings().set(expected)
 

@@ -14,10 +14,8 @@ from pages.widgets.train.controls import measure_choice
 
 def controls() -> None:
     settings, train = state.study().settings, state.prepared().train
-    contest, classes = settings.contest, bool(train.n_classes)
-    offered = [
-        one for one in get_args(Rival) if one in contest.rivals or not why_unavailable(one, train)
-    ]
+    chosen = settings.contest.rivals
+    offered = [one for one in get_args(Rival) if one in chosen or not why_unavailable(one, train)]
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         setting_widget(
             "contest.rivals",
@@ -33,12 +31,12 @@ def controls() -> None:
     folded = st.expander("Settings", key="compare:settings", on_change="rerun")
     if folded.open:
         with folded:
-            _svm_settings(classes, is_balanced(settings))
+            _svm_settings(is_balanced(settings))
             st.caption("Your tree and its rows. These change on every page.")
-            _tree_settings(classes)
+            _tree_settings()
 
 
-def _svm_settings(classes: bool, balanced: bool) -> None:
+def _svm_settings(balanced: bool) -> None:
     both, linear, kernel = st.columns(3, gap="medium")
     with both:
         setting_widget("contest.scaling")
@@ -47,15 +45,14 @@ def _svm_settings(classes: bool, balanced: bool) -> None:
     with linear:
         setting_widget("contest.loss", stays=True)
         setting_widget("contest.intercept", stays=True)
-        if classes:
-            setting_widget("contest.balanced", value=balanced)
+        setting_widget("contest.balanced", value=balanced)
     with kernel:
         setting_widget("contest.kernel", stays=True)
         setting_widget("contest.gamma", stays=True)
         setting_widget("contest.degree")
 
 
-def _tree_settings(classes: bool) -> None:
+def _tree_settings() -> None:
     """The few settings of other pages that a published comparison usually states."""
     tree, rows, columns = st.columns(3, gap="medium")
     with tree:
@@ -71,10 +68,7 @@ def _tree_settings(classes: bool) -> None:
             help="Ticking it again brings back the size that you chose.",
             **state.bound("prune"),
         )
-        if classes:
-            setting_widget(
-                "growth.class_weight", st.checkbox, label="Balanced weights for your tree"
-            )
+        setting_widget("growth.class_weight", st.checkbox, label="Balanced weights for your tree")
         setting_widget("preparation.group_copies")
 
 

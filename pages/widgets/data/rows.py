@@ -58,8 +58,7 @@ def _test_rows() -> None:
             **state.bound(test_size.name, lambda s: round(100 * s), lambda p: p / 100),
         )
     setting_widget("preparation.seed")
-    if state.prepared().schema.target.classes:
-        setting_widget("preparation.stratify")
+    setting_widget("preparation.stratify")
     setting_widget("preparation.auto_group")
     setting_widget("preparation.group_copies")
 

@@ -10,12 +10,12 @@ from core.present.splits import explanation
 from core.present.splits.arithmetic import LOGARITHMS, Impurity, branch_names, working_html
 from core.present.splits.impurity_curve import curve_html
 from core.present.splits.regions import regions_figure, regions_notes
+from core.settings.catalog import SETTINGS
 from core.study import splits
 from core.study.splits import Focus
 from core.tree.growth import Criterion
 from core.tree.split import Split
 from pages.widgets import charts, grids, state, text
-from pages.widgets.options import CRITERIA
 
 TARGET = -1
 CRITERION_HELP = (
@@ -179,11 +179,12 @@ def _criterion_controls(shown: Impurity) -> None:
             help="The mean squared distance from the mean. The gain is how much a split lowers it.",
         )
         return
+    criteria = SETTINGS["growth.criterion"].labels()
     with st.container(horizontal=True, gap="xsmall"):
         st.segmented_control(
             "Criterion",
-            CRITERIA,
-            format_func=CRITERIA.__getitem__,
+            list(criteria),
+            format_func=criteria.__getitem__,
             required=True,
             size="small",
             help=CRITERION_HELP,

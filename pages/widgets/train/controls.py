@@ -5,12 +5,13 @@ import streamlit as st
 from core.objective import METRICS
 from core.present.overlay import FOLLOWING
 from core.present.pruning import size_marks
+from core.settings.catalog import SETTINGS
 from core.study import scores
 from core.study.study import Study
 from core.tree.edits import is_frozen
 from core.wording import count
 from pages.widgets import charts, harder, layout, sliders, state
-from pages.widgets.train.settings import ALPHA, settings
+from pages.widgets.train.settings import settings
 
 
 def panel(study: Study) -> None:
@@ -50,15 +51,13 @@ def _curve(study: Study) -> None:
 
 def measure_choice(study: Study) -> None:
     objective = study.model().objective
+    setting, metrics = SETTINGS["metric"], [METRICS[name] for name in objective.headline_choices]
+    meanings = (f"**{metric.label}.** {metric.meaning}." for metric in metrics)
     st.selectbox(
-        "Headline measure",
+        setting.label,
         objective.headline_choices,
-        format_func=lambda name: METRICS[name].label,
-        help="The figure that Train, Compare and the report lead with.  \n"
-        + "  \n".join(
-            f"**{METRICS[name].label}.** {METRICS[name].meaning}."
-            for name in objective.headline_choices
-        ),
+        format_func=setting.labels().__getitem__,
+        help="  \n".join([setting.help, *meanings]),
         **state.tied(
             "headline",
             objective.headline,
@@ -84,7 +83,7 @@ def _slider(study: Study) -> None:
         step,
         lambda to: state.change(scores.sized(study, to)),
         key="train.pruning",
-        help=f"Each stop is a real subtree of cost-complexity pruning. {ALPHA}",
+        help=f"Each stop is a real subtree of cost-complexity pruning. {SETTINGS['alpha'].help}",
     )
 
 

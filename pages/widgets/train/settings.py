@@ -12,7 +12,6 @@ from pages.widgets.setting import Widget, control, setting_widget
 
 HEIGHT = 400
 """They scroll within the panel, so that the tree stays in sight as they change."""
-ALPHA = SETTINGS["alpha"].help
 
 
 def settings(study: Study) -> None:
@@ -74,15 +73,12 @@ def _alpha(study: Study) -> None:
 
 def _rules(study: Study) -> None:
     model, growth = study.model(), study.settings.growth
-    if model.schema.target.classes:
-        _setting("growth.criterion")
+    ordered = [c.name for c in model.schema.columns if c.continuous or c.ordered]
+    _setting("growth.criterion")
     _setting("growth.categories")
-    if model.objective.has_one_scale:
-        ordered = [c.name for c in model.schema.columns if c.continuous or c.ordered]
-        _effect("growth.increasing", [*ordered, *growth.increasing], growth.decreasing)
-        _effect("growth.decreasing", [*ordered, *growth.decreasing], growth.increasing)
-    if model.schema.target.classes:
-        _setting("growth.class_weight", st.toggle)
+    _effect("growth.increasing", [*ordered, *growth.increasing], growth.decreasing)
+    _effect("growth.decreasing", [*ordered, *growth.decreasing], growth.increasing)
+    _setting("growth.class_weight", st.toggle)
     _setting("growth.splitter", st.toggle)
     _setting("growth.level_penalty", st.toggle)
 

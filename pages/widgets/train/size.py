@@ -5,12 +5,12 @@ import streamlit as st
 from core.analysis.depth_curves import DEEPEST
 from core.analysis.size_curves import stops
 from core.present import pruning
+from core.settings.catalog import SETTINGS
 from core.study import scores
 from core.study.study import Study
 from core.wording import places_for
 from pages.widgets import charts, grids, state, text
-from pages.widgets.options import CRITERIA
-from pages.widgets.train.settings import ALPHA
+from pages.widgets.setting import setting_widget
 from pages.widgets.tree_view import tree_view
 
 
@@ -50,7 +50,7 @@ def _by_leaves(study: Study) -> None:
 
 
 def _by_alpha(study: Study) -> None:
-    st.markdown(f"**A higher alpha leaves a smaller tree.** {ALPHA}")
+    st.markdown(f"**A higher alpha leaves a smaller tree.** {SETTINGS['alpha'].help}")
     drawn = pruning.alpha_figure(study.fit(), stops(study.fit()), study.step)
     charts.show(drawn, key="train.alphas", alt="Impurity, leaves and depth against alpha")
     table = scores.subtrees(study)
@@ -88,18 +88,14 @@ def _by_depth(study: Study) -> None:
     charts.show(drawn, key="train.depths", alt="Score by depth")
     st.markdown("**The best pruned tree of each**" if trials[1:] else "**The best pruned tree**")
     st.dataframe(pruning.criteria_table(fit, trials, fit.train.schema))
-    if len(objective.criteria) > 1:
-        st.segmented_control(
-            "Grow my tree with",
-            CRITERIA,
-            format_func=CRITERIA.__getitem__,
-            required=True,
-            **state.tied(
-                "train.criterion",
-                study.settings.growth.criterion,
-                lambda name: state.change({"growth.criterion": name}, "Change the criterion"),
-            ),
-        )
+    setting_widget(
+        "growth.criterion",
+        st.segmented_control,
+        label="Grow my tree with",
+        key="train.criterion",
+        required=True,
+        on_change=lambda name: state.change({"growth.criterion": name}, "Change the criterion"),
+    )
     rows = trials[0].rows
     sampled = f" On a random sample of {rows:,} training rows." if rows < len(fit.train) else ""
     st.caption(f"Grown to depth {DEEPEST} at most, without your depth limit or edits.{sampled}")
