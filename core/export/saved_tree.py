@@ -95,6 +95,7 @@ class SavedTree(Frozen):
     """Level by level from the root, so each split's children are the next nodes not yet placed."""
     views: tuple[SavedView, ...] = ()
     smoothed: bool = False
+    has_case_weights: bool = True
 
     @staticmethod
     def of(tree: Tree) -> "SavedTree":
@@ -108,7 +109,13 @@ class SavedTree(Frozen):
         ]
         views = list(map(SavedView.of, tree.views, tree.importance))
         return SavedTree.model_validate(
-            {"criterion": tree.criterion, "nodes": nodes, "views": views, "smoothed": tree.smoothed}
+            {
+                "criterion": tree.criterion,
+                "nodes": nodes,
+                "views": views,
+                "smoothed": tree.smoothed,
+                "has_case_weights": tree.has_case_weights,
+            }
         )
 
     def restore(self) -> Tree:
@@ -121,7 +128,14 @@ class SavedTree(Frozen):
         }
         arrays["views"] = tuple(view.restore() for view in self.views)
         arrays["importance"] = tuple(view.importance for view in self.views)
-        return Tree(self.criterion, splits, parent, smoothed=self.smoothed, **arrays)
+        return Tree(
+            self.criterion,
+            splits,
+            parent,
+            smoothed=self.smoothed,
+            has_case_weights=self.has_case_weights,
+            **arrays,
+        )
 
     def shape(self) -> list[tuple[object, ...]]:
         """The splits and counts, which are exact where sums of floats may differ by machine."""

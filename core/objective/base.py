@@ -121,9 +121,9 @@ class Objective(ABC):
     def prior_of(cls, data: Dataset) -> Floats:
         """The values of these rows as one node."""
 
-    def estimates(self, parent: Ints, values: Floats, weight: Floats) -> Floats | None:
-        """The values that nodes predict, or None where those are the observed `values`."""
-        return None
+    def estimates(self, parent: Ints, values: Floats, weight: Floats) -> Floats:
+        """The values that a tree's nodes predict, from those that their rows show."""
+        return values
 
     # The sums
 

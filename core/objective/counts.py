@@ -66,14 +66,14 @@ class Counts(MeanObjective):
         exposure = columns.get("exposure")
         return Response(y) if exposure is None else Response(y / exposure, exposure)
 
-    def estimates(self, parent: Ints, values: Floats, weight: Floats) -> Floats | None:
+    def estimates(self, parent: Ints, values: Floats, weight: Floats) -> Floats:
         """The posterior mean under a gamma prior at the parent's rate, where there are no events.
 
         A rate of zero would call an event impossible, and its deviance would be infinite.
         """
         empty = np.flatnonzero(values[:, 0] <= 0)
         if not len(empty):
-            return None
+            return values
         rates = np.maximum(values[:, 0], LEAST_RATE)
         empty = empty[empty > 0]
         # Only a split made by hand can lie below a node with no events. Parents come first.

@@ -232,18 +232,21 @@ def _assemble(levels: list[_Grown], search: Search) -> Tree:
         pinned=pinned,
         gaps=np.concatenate([level.n_missing for level in levels]),
         row_weight=observed[0].total[:, WEIGHT].copy() if observed else None,
+        has_case_weights=search.has_case_weights,
         **views[search.targets.in_view if search.targets else 0]._asdict(),
     )
     if search.targets:
         return replace(
             tree, views=tuple(views), importance=tuple(search.targets.importance.tolist())
         )
-    if search.directions is None:
+    value = tree.value
+    if search.objective:
+        value = search.objective.estimates(tree.parent, value, tree.weight / search.weight_scale)
+    if search.directions is not None:
+        tree, value = replace(tree, bounds=nodes.bounds), clipped(value, nodes.bounds)
+    if value is tree.value:
         return tree
-    value = clipped(tree.value, nodes.bounds)
-    return replace(
-        tree, value=value, observed=tree.rates, bounds=nodes.bounds, unbounded=tree.value
-    )
+    return replace(tree, value=value, observed=tree.rates, unbounded=tree.value)
 
 
 def _stacked(levels: list[list[Nodes]]) -> list[Nodes]:

@@ -8,8 +8,10 @@ import numpy as np
 from ..data.dataset import Dataset
 from ..data.schema import Column
 from ..errors import UserError
+from ..objective import objective_for
+from ..objective.base import Objective
 from ..types import Floats, Ints
-from .criteria import SQUARED_ERROR, Criterion
+from .criteria import Criterion
 from .growth import Growth
 from .kernels.bins import Bins, bin_table
 from .kernels.criteria import COUNT
@@ -61,6 +63,12 @@ class Search:
     """Where there are several. `y` and `n_classes` are then those of the one in view."""
     method: str = "cart"
     """How nodes are split: a name in `splitters.SPLITTERS`."""
+    objective: Objective | None = None
+    """What gives the nodes their estimates. With None, they predict what their rows show."""
+    weight_scale: float = 1.0
+    """As `Dataset.weight_scale`."""
+    has_case_weights: bool = True
+    """False where the `weights` are only the response's own, such as the exposure."""
 
     def __post_init__(self) -> None:
         by_row = (self.y, self.weights, self.sizes, self.targets and self.targets.values)
@@ -73,13 +81,10 @@ class Search:
             raise ValueError(f"The criterion {self.criterion.name} is for another kind of target.")
 
     @staticmethod
-    def of(data: Dataset, growth: Growth, criterion: str | None = None) -> "Search":
-        """The search of a dataset by the named criterion.
-
-        By default that is the one in `growth` for classes, and squared error for a number.
-        """
-        default = growth.criterion if data.n_classes else SQUARED_ERROR.name
-        chosen = Criterion.named(criterion or default)
+    def of(data: Dataset, growth: Growth) -> "Search":
+        """The search of a dataset, by the criterion that its objective chooses."""
+        objective = objective_for(data.schema.target)
+        chosen = Criterion.named(objective.criterion(growth.criterion))
         directions, targets = directions_of(growth, data.schema), Targets.of(data, chosen)
         if targets and directions is not None:
             raise UserError("Monotone effects need one target. Remove them, or the other targets.")
@@ -94,6 +99,9 @@ class Search:
             copies=data.size / data.n_originals,
             directions=directions,
             targets=targets,
+            objective=objective,
+            weight_scale=data.weight_scale,
+            has_case_weights=data.case_weights is not None,
         )
 
     def at(self, tree: Tree, node: int) -> "Search":

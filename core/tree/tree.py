@@ -43,7 +43,7 @@ class View(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Tree:
     criterion: str
-    """What `impurity` measures: gini, entropy (in bits) or squared_error."""
+    """What `impurity` measures: a name in `CRITERIA`. Entropy is in bits."""
     splits: routing.Splits
     parent: Ints
     rows: Ints
@@ -62,6 +62,8 @@ class Tree:
     """Each node's rows that have no value in the column of its parent's split. None if unknown."""
     row_weight: Floats | None = None
     """Where rows have weights of their own: each node's sum of them, without class weights."""
+    has_case_weights: bool = True
+    """False where those weights are only the response's own, such as the exposure."""
     observed: Floats | None = None
     """The `rates`, where they follow neither from `counts` nor from `value`."""
     bounds: Floats | None = None
@@ -110,7 +112,8 @@ class Tree:
 
     @property
     def is_row_weighted(self) -> bool:
-        return self.row_weight is not None
+        """Whether the user gave the rows weights."""
+        return self.row_weight is not None and self.has_case_weights
 
     @cached_property
     def is_class_weighted(self) -> bool:

@@ -14,7 +14,7 @@ from core.data.schema import Column
 from core.errors import UserError
 from core.estimators import TreeClassifier, TreeRegressor
 from core.runtime.threads import observer
-from core.tree.criteria import SQUARED_ERROR
+from core.tree.criteria import POISSON, SQUARED_ERROR
 from core.tree.grower import Pin, grow
 from core.tree.growth import Growth
 from core.tree.harder import distillation, grow_harder
@@ -262,7 +262,9 @@ def test_an_estimator_keeps_the_least_weight_of_a_leaf():
 
 def test_counts_are_refused_rather_than_searched_on_squared_error():
     data = dataset(0, 100)
-    search = Search.of(replace(data, y=np.abs(data.y).round()), Growth(), "poisson")
+    search = replace(
+        Search.of(replace(data, y=np.abs(data.y).round()), Growth()), criterion=POISSON
+    )
     with pytest.raises(UserError, match="does not work on the Poisson deviance"):
         grow_harder(search, search.rows())
 

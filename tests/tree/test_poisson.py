@@ -111,7 +111,9 @@ def test_several_targets_count_equally_whatever_their_scale(seed, rate, scale):
     data = replace(data, y=ys[:, 0].copy(), ys=ys, weights=exposure)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("core.tree.kernels.bins.SAMPLE_ROWS", 4)
-        search = Search.of(data, Growth(min_samples_leaf=1), "poisson")
+        target = data.schema.target.replace(task="counts")
+        data = replace(data, schema=data.schema.replace(target=target))
+        search = Search.of(data, Growth(min_samples_leaf=1))
     (found,) = (each for each in rank_splits(search) if each.split.column == 0)
     expected = max(
         sum(
@@ -195,4 +197,4 @@ def test_a_criterion_that_is_unknown_or_for_another_target_is_an_error():
     with pytest.raises(ValueError, match="Unknown criterion 'entropie'"):
         Criterion.named("entropie")
     with pytest.raises(ValueError, match="poisson is for another kind of target"):
-        Search.of(dataset(2, 20), Growth(), "poisson")
+        replace(Search.of(dataset(2, 20), Growth()), criterion=POISSON)

@@ -121,7 +121,9 @@ def find_leaks(train: Dataset) -> list[Leak] | None:
         schema = Schema(columns=(data.schema.columns[at],), target=data.schema.target)
         errors = _relative_errors(Dataset(schema, data.X[:, [at]], y, data.row_ids), folds)
         skill = 1 - errors.mean()
-        if skill - 3 * errors.std() / np.sqrt(data.n_units) >= LEAKING[schema.target.task]:
+        if skill - 3 * errors.std() / np.sqrt(data.n_units) >= LEAKING.get(
+            schema.target.task, LEAKING["regression"]
+        ):
             leaks.append(Leak(best.name, float(skill), len(data)))
     return leaks
 
