@@ -32,22 +32,24 @@ def fit(study: Study, out: Path | None, as_json: bool) -> None:
         given = click.get_current_context().params
         check_output(out, filter(None, [given["file"], given["test_file"]]))
         check_output(out, full_table.files_of(study.source))
-    shown = (
-        json.dumps(_summary(study), indent=2, ensure_ascii=False) if as_json else _in_words(study)
+    output = (
+        json.dumps(_as_json(study), indent=2, ensure_ascii=False) if as_json else _as_text(study)
     )
     if out:
         write_atomically(out, project.dumps(to_project(study)).encode())
-    click.echo(shown)
+    click.echo(output)
 
 
-def _summary(study: Study) -> dict[str, Any]:
+def _as_json(study: Study) -> dict[str, Any]:
     model, verdict = study.model(), scores.verdict(study)
     tree, records = model.tree, segment_records(segments.table(study))
     by_number = {record["id"]: record for record in records}
     in_order = (by_number[model.numbers[leaf]] for leaf in sorted(tree.leaves, key=tree.path))
-    several = [{"target": n, **_scored(one)} for n, one in scores.of_each_target(study).items()]
-    whole, sample = full_table.all_rows(study), study.data.sample
-    for record in whole.records() if whole else ():
+    each_target = [
+        {"target": n, **_scores_by_side(one)} for n, one in scores.of_each_target(study).items()
+    ]
+    all_rows, sample = full_table.all_rows(study), study.data.sample
+    for record in all_rows.records() if all_rows else ():
         by_number[record["id"]] |= record
     return {
         "target": model.schema.target.name,
@@ -58,29 +60,29 @@ def _summary(study: Study) -> dict[str, Any]:
         "headline": model.objective.headline,
         "conclusion": verdict.conclusion,
         "verdict": verdict_in_words(verdict, model.has_rule),
-        **_scored(study),
-        **({"targets": several} if several else {}),
-        **({"sample_rows": sample.rows, "all": whole and whole.as_json()} if sample else {}),
+        **_scores_by_side(study),
+        **({"targets": each_target} if each_target else {}),
+        **({"sample_rows": sample.rows, "all": all_rows and all_rows.as_json()} if sample else {}),
         "rules": [{name: one[name] for name in ("rule", "prediction", "rows")} for one in in_order],
         "segments": records,
         "notes": _notes(study),
     }
 
 
-def _scored(study: Study) -> dict[str, Any]:
+def _scores_by_side(study: Study) -> dict[str, Any]:
     test = scores.on(study, "test").as_json() if "test" in study.sides else None
     return {"train": scores.on(study, "training").as_json(), "test": test}
 
 
-def _in_words(study: Study) -> str:
+def _as_text(study: Study) -> str:
     model, table = study.model(), segments.table(study)
     tree, targets = model.tree, scores.of_each_target(study)
-    whole, sample = full_table.all_rows(study), study.data.sample
+    all_rows, sample = full_table.all_rows(study), study.data.sample
 
     def leaf_line(leaf: int) -> str:
         answers = ", ".join(one.label(leaf) for one in model.each_target)
         size = f"rows: {tree.rows[leaf]:,}; segment {model.numbers[leaf]}"
-        size += f"; {whole.of_leaf(leaf)}" if whole else ""
+        size += f"; {all_rows.of_leaf(leaf)}" if all_rows else ""
         return f"{rule(tree, leaf, model.schema, LEVELS_PRINTED)} → {answers} ({size})"
 
     lines = [
@@ -97,18 +99,20 @@ def _in_words(study: Study) -> str:
             found = scores.on(one, side)
             title = f"{name}, {side}" if name else side.title()
             figures = every_figure(found)
-            lines.append(f"{title} ({found.rows:,} rows{', weighted' * found.weighted}): {figures}")
-    lines += filter(None, [whole.scores, whole.doubt] if whole else [])
+            rows = f"{found.rows:,} rows, weighted" if found.weighted else f"{found.rows:,} rows"
+            lines.append(f"{title} ({rows}): {figures}")
+    lines += filter(None, [all_rows.scores, all_rows.doubt] if all_rows else [])
     lines += filter(None, [gains_in_words(table), checks_in_words(table), profit_in_words(table)])
     return "\n".join([*lines, *(f"Note: {note}" for note in _notes(study))])
 
 
 def _notes(study: Study) -> list[str]:
     gain, readable = harder.gain(study), harder.readable(study)
-    return [
-        *data_notes(study),
-        *study.fit().notes,
-        *([gain_in_words(gain)] if gain else []),
-        *([WHY_SMOOTHED] if study.model().tree.smoothed else []),
-        *([readable_in_words(readable)] if readable and study.step < readable.step else []),
-    ]
+    notes = [*data_notes(study), *study.fit().notes]
+    if gain:
+        notes.append(gain_in_words(gain))
+    if study.model().tree.smoothed:
+        notes.append(WHY_SMOOTHED)
+    if readable and study.step < readable.step:
+        notes.append(readable_in_words(readable))
+    return notes

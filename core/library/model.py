@@ -22,6 +22,7 @@ from ..scoring import engines, files
 from ..study import full_table, scores, segments
 from ..study.export_options import export_settings
 from ..study.from_options import Tables, study_from
+from ..study.options import settings_as_saved
 from ..study.project import Project, SavedModel, dumps, loads
 from ..study.saving import fitted_tree, gives_saved_tree, to_project, with_table
 from ..study.study import Study
@@ -267,7 +268,8 @@ def fit(
     sample : a whole number
         Grow on about so many rows of a database or a folder. By default, all if they fit.
     """
-    study = _study(Tables(table, database, query, sample, test_file), target, settings)
+    tables = Tables(table, database, query, sample, test_file)
+    study = study_from(tables, _with_target(target, settings))
     study.model()
     full_table.counted(study)
     return Model(study)
@@ -285,7 +287,8 @@ def training_rows(
     **settings: Any,
 ) -> tuple[pd.DataFrame, pd.Series | pd.DataFrame, Floats | None]:
     """`X`, `y` and any weights of the rows that `fit` would learn from. Dates are in seconds."""
-    study = _study(Tables(table, database, query, sample, test_file), target, settings)
+    tables = Tables(table, database, query, sample, test_file)
+    study = tables.study(settings_as_saved(_with_target(target, settings)))
     train = study.prepared().train
     X = pd.DataFrame(train.X, columns=train.schema.names)
     for column in train.schema.columns:
@@ -343,7 +346,7 @@ def _unpickled(content: str) -> Model:
     return Model(project.fitted_tree(project.settings), project)
 
 
-def _study(tables: Tables, target: Any, settings: dict[str, Any]) -> Study:
+def _with_target(target: Any, settings: dict[str, Any]) -> dict[str, Any]:
     if isinstance(target, pd.Series | pd.DataFrame | np.ndarray):
         raise UserError("Give the target as a column's name, and keep that column in the table.")
-    return study_from(tables, {"target": target, **settings})
+    return {"target": target, **settings}

@@ -25,12 +25,13 @@ Changes = Mapping[str, Any]
 """New values, by the settings' dotted names."""
 
 MOST_TREES = 12
-_DISPLACES = {
+_CLEARS = {
     "alpha": ["leaves"],
     "cutoff": ["costs"],
     "costs": ["cutoff"],
     "in_view": ["cutoff", "costs"],
 }
+"""Changing one of these settings resets the others, which would overrule it or no longer apply."""
 
 
 def _headline_metrics() -> dict[str, str]:
@@ -161,14 +162,14 @@ class Settings(TreeSettings):
 
     def set(self, changes: Changes) -> Self:
         """A validated copy. A setting clears those that would contradict it."""
-        tree: Any = self.model_dump() | {
-            other: None for n in changes for other in _DISPLACES.get(n, ())
-        }
+        fields = self.model_dump()
+        for name in changes:
+            fields |= dict.fromkeys(_CLEARS.get(name, ()))
         for name, value in changes.items():
             *groups, field = name.split(".")
-            place = reduce(dict.__getitem__, groups, tree)
-            place[field] = value.model_dump() if isinstance(value, Frozen) else value
-        return self.model_validate(tree)
+            group = reduce(dict.__getitem__, groups, fields)
+            group[field] = value.model_dump() if isinstance(value, Frozen) else value
+        return self.model_validate(fields)
 
 
 def bad_value(error: ValidationError) -> UserError:

@@ -9,7 +9,7 @@ from ..settings import Settings
 from ..wording import listing
 from .full_table import read_for_training, whole
 from .harder import resolve_harder_search
-from .options import FIT_OPTIONS, Option, Spell, choose
+from .options import FIT_OPTIONS, Option, Spell, choose, refuse_unused
 from .relevance import suited_choices, unmet_need
 from .study import Study
 
@@ -23,6 +23,11 @@ class Tables(NamedTuple):
     sample: int | None
     test_file: Any
 
+    def study(self, settings: Settings) -> Study:
+        table = named(self.table, self.database, self.query)
+        test = None if self.test_file is None else whole(named(self.test_file))
+        return Study(read_for_training(table, settings, self.sample).with_test(test), settings)
+
 
 def study_from(
     tables: Tables,
@@ -32,15 +37,14 @@ def study_from(
     base: Settings | None = None,
     spell: Spell = str,
 ) -> Study:
-    """The study of the tables. The other arguments are as for `choose`."""
-    has_test_file = tables.test_file is not None
-    inputs = ["test_file"] if has_test_file else []
-    settings, asked = choose(given, options, base=base, inputs=inputs, spell=spell)
-    table = named(tables.table, tables.database, tables.query)
-    test = whole(named(tables.test_file)) if has_test_file else None
-    source = read_for_training(table, settings, tables.sample).with_test(test)
-    study = Study(source, settings)
-    for option in asked:
+    """The study of the tables. The other arguments are as for `choose`.
+
+    An option that would have no effect, beside the others or for the task, is refused.
+    """
+    chosen = choose(given, options, base=base, spell=spell)
+    refuse_unused(chosen, [] if tables.test_file is None else ["test_file"], spell)
+    study = tables.study(chosen.settings)
+    for option in chosen.asked:
         _refuse_unsuited(option, study, spell)
     return resolve_harder_search(study)
 

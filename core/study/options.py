@@ -13,7 +13,7 @@ from pydantic import ValidationError
 
 from ..declaration import Switch
 from ..errors import UserError
-from ..settings import Settings
+from ..settings import Settings, bad_value
 from ..settings.catalog import EACH_COLUMN, SETTINGS, Setting
 from ..settings.relevance import lacking, overruling
 from ..wording import listing
@@ -109,7 +109,28 @@ class Chosen(NamedTuple):
 
 def settings_from(given: Mapping[str, Any], spell: Spell = str) -> Settings:
     """The default settings, with the `given` keywords of `treelens.fit`. See `choose`."""
-    return choose(given, FIT_OPTIONS, spell=spell).settings
+    chosen = choose(given, FIT_OPTIONS, spell=spell)
+    refuse_unused(chosen, (), spell)
+    return chosen.settings
+
+
+def settings_as_saved(given: Mapping[str, Any]) -> Settings:
+    """As `settings_from`, for an exported script, which spells out a project's settings.
+
+    So it also takes the saved fields of reading and preparation, and settings that have no effect.
+    """
+    fields = {
+        name: f"{group}.{name}"
+        for group in ("reading", "preparation")
+        for name in type(Settings().get(group)).model_fields
+        if name in given and name not in FIT_OPTIONS
+    }
+    try:
+        base = Settings().set({dotted: given[name] for name, dotted in fields.items()})
+    except ValidationError as error:
+        raise bad_value(error) from None
+    options = {name: value for name, value in given.items() if name not in fields}
+    return choose(options, FIT_OPTIONS, base=base).settings
 
 
 def choose(
@@ -117,14 +138,12 @@ def choose(
     options: Mapping[str, Option],
     *,
     base: Settings | None = None,
-    inputs: Collection[str] = (),
     spell: Spell = str,
 ) -> Chosen:
     """The settings `base`, or else the defaults, with the `given` values of some `options`.
 
-    A value of None is not given. Where a list is wanted, one name will do. `inputs` names what
-    else was given that can overrule a setting, such as `test_file`. A `UserError` tells of an
-    unknown option, a bad value, two options that conflict, or one that would have no effect.
+    A value of None is not given. Where a list is wanted, one name will do. A `UserError` tells of
+    an unknown option, a bad value, or two options that contradict each other.
     """
     given = {name: value for name, value in given.items() if value is not None}
     for name in given.keys() - options.keys():
@@ -138,7 +157,6 @@ def choose(
     settings = _validated(base or Settings(), values, set_by, spell)
     # An empty list, or a switch left off, asks for nothing that could be useless.
     asked = [one for path, one in set_by.items() if not _is_blank(values[path], one.setting)]
-    _refuse_unused(settings, asked, inputs, spell)
     return Chosen(settings, asked)
 
 
@@ -190,10 +208,12 @@ def _bad_value(option: Option, spell: Spell, cause: str = "") -> UserError:
     return UserError(f"Bad value for {spell(option.name)}: {advice}.")
 
 
-def _refuse_unused(
-    settings: Settings, given: Collection[Option], inputs: Collection[str], spell: Spell
-) -> None:
-    """Refuse an option that, by its declaration, has no effect beside the others."""
+def refuse_unused(chosen: Chosen, inputs: Collection[str], spell: Spell) -> None:
+    """Refuse an option that, by its declaration, has no effect beside the others.
+
+    `inputs` names what else was given that can overrule a setting, such as `test_file`.
+    """
+    settings, given = chosen
     typed = {option.setting.field: spell(option.name) for option in given}
     for option in given:
         setting, name = option.setting, spell(option.name)

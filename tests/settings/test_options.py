@@ -2,6 +2,7 @@
 
 import inspect
 import shlex
+import sys
 from pathlib import Path
 
 import pytest
@@ -117,6 +118,25 @@ def test_a_project_with_leftover_settings_opens_with_its_table(tmp_path):
     settings = settings_from({"target": "age", "folds": 2}).set(leftover).set({"leaves": 3})
     core.Model(Study(Source.from_path(Path(HEART)), settings)).save(tmp_path / "age.json")
     assert core.load(tmp_path / "age.json", HEART).export() == plain.export()
+
+
+def test_the_script_of_a_project_with_leftover_settings_runs(monkeypatch):
+    changes = {
+        "preparation.used": {"resting_bp": True, "age": False},
+        "preparation.derived": {"ratio": "cholesterol / resting_bp"},
+        "preparation.group": "resting_bp",
+        "preparation.auto_group": False,
+        "preparation.target": "cholesterol",
+        "preparation.stratify": False,
+        "reading.markers": ["-9"],
+        "folds": 2,
+    }
+    study = Study(Source.from_path(Path(HEART)), Settings().set(changes))
+    script, ran = core.Model(study).export("sklearn"), {}
+    monkeypatch.setitem(sys.modules, "treelens", core)
+    monkeypatch.chdir(Path(HEART).parent)
+    exec(script, ran)
+    assert ran["X"].shape == study.prepared().train.X.shape
 
 
 def test_python_refuses_a_test_share_beside_a_test_file():
