@@ -132,7 +132,9 @@ class Checked:
             rates = {f"Training {measure}": drift.then.trained}
             rates |= {f"Test {measure}": drift.then.tested} if drift.then.test else {}
             rates[f"{measure.title()} now"] = drift.segments.tested
-            table |= {name: [spell(measure, r) for r in of.rate[at]] for name, of in rates.items()}
+            table |= {
+                name: [model.objective.spell(r) for r in of.rate[at]] for name, of in rates.items()
+            }
         table["Share then"] = [percent(share, 1) for share in drift.then.share[at]]
         table["Share now"] = [percent(share, 1) for share in drift.now.shares[at]]
         table["Rows now"] = drift.now.rows[at]
@@ -178,7 +180,7 @@ class Checked:
         moved = np.zeros(len(at), bool)
         if what == "rate":
             then, now, moved = drift.was, drift.segments.tested.rate, np.isin(at, drift.moved)
-        numbers = axis_format(model.objective.measure if what == "rate" else "rate")
+        numbers = axis_format(model.objective.measure_format if what == "rate" else "percent")
         titles = np.array([plain(model.title(node)) for node in nodes])
         traces = [
             {"type": "bar", "name": label, "x": np.flatnonzero(shown), "y": values[at][shown]}
@@ -236,12 +238,12 @@ def _rates(drift: Drift) -> list[str]:
         name = f" ({model.name(node)})" * bool(model.name(node))
         said.append(
             f"In segment {model.numbers[node]}{name}, the {measure} {verb} from "
-            f"{spell(measure, was)} to {spell(measure, now)}."
+            f"{model.objective.spell(was)} to {model.objective.spell(now)}."
         )
     if others := len(drift.moved) - len(said):
         said.append(f"It also changed in {count(others, 'other segment')}.")
     if drift.level and not said:
-        expected, found = (spell(measure, rate) for rate in drift.level)
+        expected, found = (model.objective.spell(rate) for rate in drift.level)
         said.append(f"The overall {measure} is {found}, where the tree expects {expected}.")
     return said
 

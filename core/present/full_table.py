@@ -81,7 +81,7 @@ class AllRows:
 
     def of_leaf(self, leaf: int) -> str:
         at, measure = int(np.searchsorted(self.sampled.nodes, leaf)), self.model.objective.measure
-        rate = spell(measure, self.whole.trained.rate[at])
+        rate = self.model.objective.spell(self.whole.trained.rate[at])
         return f"all rows: {self.counted.rows[at]:,}, {measure} {rate}"
 
     @property
@@ -141,12 +141,12 @@ class AllRows:
             TableColumn(
                 measure.title(),
                 "Among all its rows that have a target.",
-                lambda r: spell(measure, r[f"all_{measure}"]),
+                lambda r: self.model.objective.spell(r[f"all_{measure}"]),
             ),
             TableColumn(
                 "In the sample",
                 f"Its {measure} on the sample's training rows.",
-                lambda r: spell(measure, r[measure]),
+                lambda r: self.model.objective.spell(r[measure]),
             ),
         ]
         records = [own | whole for own, whole in zip(listed, self.records(), strict=False)]

@@ -54,7 +54,7 @@ def _interval(ends: list[str]) -> str:
 def estimate(model: TreeModel, node: int) -> str:
     """What a smoothed tree predicts at a node, for the class that its `rate` is about."""
     objective, value = model.objective, model.tree.value[node]
-    return spell(objective.measure, value[objective.subjects(model.tree.rates[[node]])[0]])
+    return objective.spell(value[objective.subjects(model.tree.rates[[node]])[0]])
 
 
 def estimate_in_words(model: TreeModel, node: int) -> str:
@@ -65,7 +65,7 @@ def estimate_in_words(model: TreeModel, node: int) -> str:
     what = f"share of {classes[subject]}" if classes else "mean"
     return (
         f"The estimated {'class-weighted ' * tree.is_class_weighted}{what} is "
-        f"{estimate(model, node)}, where the training rows show {spell(objective.measure, own)}."
+        f"{estimate(model, node)}, where the training rows show {objective.spell(own)}."
     )
 
 

@@ -290,7 +290,7 @@ def depth_figure(fit: Fit, trials: list[Trial], *, of_loss: bool) -> go.Figure:
     for trial, colour in zip(trials, PALETTE, strict=False):
         scores = _plotted(trial.by_depth, of_loss)
         traces += _lines(trial.depths, *scores, CRITERIA[trial.criterion], colour)
-    numbers = axis_format(metric.name)
+    numbers = axis_format(metric.format)
     metric_axis = {"tickformat": numbers, "hoverformat": numbers, "zeroline": False}
     return figure(
         traces,

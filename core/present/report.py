@@ -248,7 +248,7 @@ def segment_card(shown: Disclosure, node: int, record: dict[str, Any]) -> Segmen
     figure, training = "", "withheld."
     test = "withheld." * bool(shown.tested and shown.segments.test)
     if "rows" in record:
-        rate = spell(measure, record[measure])
+        rate = model.objective.spell(record[measure])
         figure = f"{rate} {record['class']}" if "class" in record else f"Mean {rate}"
         training = f"{count(record['rows'], 'row')} ({percent(record['share'])} of all)"
         if record["lift"] is not None:
@@ -257,7 +257,7 @@ def segment_card(shown: Disclosure, node: int, record: dict[str, Any]) -> Segmen
             training += f", with {percent(record['captured'])} of the {subject_of(model)}"
         training += "."
     if "test_rows" in record:
-        rate, rows = spell(measure, record["test_rate"]), record["test_rows"]
+        rate, rows = model.objective.spell(record["test_rate"]), record["test_rows"]
         status = _STATUSES.get(record.get("status", ""), "")
         test = f"{rate} in {count(rows, 'row')}. {status}" if rows else "no rows."
     conditions = path_conditions(model.tree, node, model.schema)

@@ -141,7 +141,7 @@ def score_table(
         table[title] = [spell(name, scores.figures[name]) for name in names]
         if title == with_interval:
             table["95% interval"] = [
-                spell_range(name, scores.intervals.get(name)) for name in names
+                spell_range(METRICS[name].spell, scores.intervals.get(name)) for name in names
             ]
     return pd.DataFrame(table | {"Meaning": [METRICS[name].meaning for name in names]})
 
@@ -153,7 +153,7 @@ def target_table(targets: Mapping[str, tuple[str, Scores, Scores]], side: str) -
             "Target": name,
             "Measure": METRICS[metric].label,
             side.title(): spell(metric, scores.figures[metric]),
-            "95% interval": spell_range(metric, scores.intervals.get(metric)),
+            "95% interval": spell_range(METRICS[metric].spell, scores.intervals.get(metric)),
             "Guessing": spell(metric, guessing.figures[metric]),
         }
         for name, (metric, scores, guessing) in targets.items()

@@ -1,29 +1,22 @@
 """The measures' names and formats, and the sentences that scores open with."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from ..analysis.importance import Importance
 from ..objective import METRICS
 from ..objective.metrics import NumberFormat
-from ..objective.metrics import spell as spell_figure
 from ..objective.scores import Scores
 from ..wording import DASH, count, percent, ratio
 
 
 def spell(name: str, value: float | None) -> str:
-    """A metric's figure as people read it. `name` may also be an objective's `measure`."""
-    return spell_figure(_format(name), value)
+    """The figure of the metric with that name, as people read it."""
+    return METRICS[name].spell(value)
 
 
-def axis_format(name: str, digits: int = 4) -> str:
+def axis_format(form: NumberFormat, digits: int = 4) -> str:
     """The d3 format of a figure on a chart, with so many digits unless it is a share."""
-    return ".1~%" if _format(name) == "percent" else f",.{digits}~r"
-
-
-def _format(name: str) -> NumberFormat:
-    if name in METRICS:
-        return METRICS[name].format
-    return "percent" if name == "rate" else "amount"
+    return ".1~%" if form == "percent" else f",.{digits}~r"
 
 
 def every_figure(scores: Scores) -> str:
@@ -31,8 +24,9 @@ def every_figure(scores: Scores) -> str:
     return ", ".join(f"{METRICS[n].label} {spell(n, value)}" for n, value in scores.figures.items())
 
 
-def spell_range(name: str, ends: Sequence[float] | None) -> str:
-    spelled = [spell(name, end) for end in ends or ()]
+def spell_range(spell_end: Callable[[float], str], ends: Sequence[float] | None) -> str:
+    """An interval as `0.81 to 0.87`, or a dash where an end is missing."""
+    spelled = [spell_end(end) for end in ends or ()]
     return DASH if not spelled or DASH in spelled else " to ".join(spelled)
 
 
@@ -47,7 +41,7 @@ def scores_in_words(scores: Scores, baseline: Scores, side: str, headline: str) 
     lead = (
         f"On {rows}, the tree's {in_sentence(headline)} is "
         f"{spell(headline, scores.figures[headline])}"
-        f"{f' ({spell_range(headline, ends)})' if ends else ''}, "
+        f"{f' ({spell_range(METRICS[headline].spell, ends)})' if ends else ''}, "
         f"against {spell(headline, baseline.figures[headline])} for guessing."
     )
     if scores.positive is not None:

@@ -11,7 +11,7 @@ from ..tree.model import TreeModel
 from ..types import Ints
 from ..wording import DASH, compact, fixed, percent
 from .conditions import rule
-from .scores import spell, spell_range
+from .scores import spell_range
 from .segments import fairest, segment_records, subject_of
 from .style import HIGH, HIGHLIGHT, NEUTRAL, PALETTE, class_colour, translucent
 
@@ -109,12 +109,12 @@ def _rates(segments: Segments) -> list[TableColumn]:
         filled = 100 * (record[measure] - least) / ((most - least) or 1.0)
         shade = f"{translucent(colour, 0.4)} {filled:.0f}%, {translucent(NEUTRAL, 0.1)} 0"
         style = f"min-width: 4.5rem; background: linear-gradient(to right, {shade})"
-        return f'<span style="{style}">{spell(measure, record[measure])}</span>'
+        return f'<span style="{style}">{model.objective.spell(record[measure])}</span>'
 
     def interval(record: Record) -> str:
         if measure == "mean" and record["status"] == "too few":  # It would span all that there is.
             return DASH
-        return spell_range(measure, (record["test_low"], record["test_high"]))
+        return spell_range(model.objective.spell, (record["test_low"], record["test_high"]))
 
     def check(record: Record) -> str:
         return _badge(*CHECKS[record["status"]])
@@ -138,7 +138,7 @@ def _rates(segments: Segments) -> list[TableColumn]:
             TableColumn(
                 f"Test {measure}",
                 "On rows that the tree never saw.",
-                lambda r: spell(measure, r["test_rate"]),
+                lambda r: model.objective.spell(r["test_rate"]),
             ),
             TableColumn(
                 "95% interval",

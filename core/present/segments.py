@@ -13,7 +13,6 @@ from ..tree.model import TreeModel
 from ..wording import compact, count, listing, percent, plural, ratio
 from .conditions import rule
 from .score_charts import SHARES, chance_line
-from .scores import spell
 from .style import ACCENT, NEUTRAL, PALETTE, figure, plain
 
 TOP_SHARE = 0.2
@@ -34,16 +33,16 @@ def fairest(segments: Segments) -> Side:
 
 def leader_in_words(segments: Segments) -> str:
     """The most interesting segment."""
-    model, measure = segments.model, segments.model.objective.measure
+    model = segments.model
     if len(segments) == 1:
         return "The tree is a single leaf, so all rows are one segment."
     at, classes = segments.ranked()[0], model.schema.target.classes
-    node, rate = segments.nodes[at], spell(measure, segments.trained.rate[at])
+    node, rate = segments.nodes[at], segments.model.objective.spell(segments.trained.rate[at])
     name = model.name(node)
     has = f"is {rate} “{classes[segments.subjects[at]]}”" if classes else f"has a mean of {rate}"
     return (
         f"Segment {model.numbers[node]}{name and f', “{name}”,'} stands out: it {has}, against "
-        f"{spell(measure, segments.overall[at])} overall, and holds "
+        f"{segments.model.objective.spell(segments.overall[at])} overall, and holds "
         f"{percent(segments.share[at])} of the rows."
     )
 
@@ -150,7 +149,7 @@ def segment_frame(segments: Segments) -> pd.DataFrame:
 
 def segment_in_words(segments: Segments, at: int) -> str:
     """One segment's figures, on training and on test rows."""
-    measure, tested = segments.model.objective.measure, segments.tested
+    objective, tested = segments.model.objective, segments.tested
     lift = (
         ""
         if np.isnan(segments.lift[at]) or len(segments) == 1
@@ -158,7 +157,7 @@ def segment_in_words(segments: Segments, at: int) -> str:
     )
     weighted = "weighted " * segments.model.tree.is_row_weighted
     words = (
-        f"Its {weighted}{measure} is {spell(measure, segments.trained.rate[at])} in "
+        f"Its {weighted}{objective.measure} is {objective.spell(segments.trained.rate[at])} in "
         f"{count(segments.rows[at], 'training row')}{lift}."
     )
     if not segments.test_rows[at]:
@@ -170,7 +169,7 @@ def segment_in_words(segments: Segments, at: int) -> str:
         "too few": "but they are too few to tell",
     }[STATUSES[segments.status[at]]]
     rows = count(segments.test_rows[at], "test row")
-    return f"{words} In {rows} it is {spell(measure, tested.rate[at])}, {outcome}."
+    return f"{words} In {rows} it is {segments.model.objective.spell(tested.rate[at])}, {outcome}."
 
 
 def gains_figure(segments: Segments) -> go.Figure:

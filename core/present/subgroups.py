@@ -7,9 +7,10 @@ import plotly.graph_objects as go
 from ..analysis.subgroups import ENOUGH_TO_SCORE, Calibration, Subgroup
 from ..data.schema import Column, Schema, Target
 from ..objective import METRICS
+from ..objective.base import Objective
 from ..objective.scores import Scores
 from ..tree.model import TreeModel
-from ..wording import count, listing, points, rounded
+from ..wording import count, listing, percent, points, rounded
 from .bars import named_axis
 from .conditions import describe
 from .score_charts import chance_line
@@ -30,8 +31,9 @@ def calibration_in_words(found: Calibration, model: TreeModel, side: str) -> str
     )
 
 
-def calibration_figure(found: Calibration, measure: str) -> go.Figure:
-    (rate, low, high), numbers = found.actual, axis_format(measure)
+def calibration_figure(found: Calibration, objective: Objective) -> go.Figure:
+    measure = objective.measure
+    (rate, low, high), numbers = found.actual, axis_format(objective.measure_format)
     ends = [min(found.predicted.min(), rate.min()), max(found.predicted.max(), rate.max())]
     dots = {
         "x": found.predicted,
@@ -98,7 +100,7 @@ def subgroup_figure(
         x=METRICS[metric].label,
         height=100 + 26 * len(found),
         shapes=[] if overall is None else [guide_line("x", overall, NEUTRAL, "dot")],
-        xaxis={"tickformat": axis_format(metric, 3), "zeroline": False},
+        xaxis={"tickformat": axis_format(METRICS[metric].format, 3), "zeroline": False},
         yaxis=named_axis(names),
     )
 
@@ -111,9 +113,9 @@ def subgroup_table(found: list[Subgroup], names: list[str], metric: str) -> pd.D
             "Rows": f"{one.rows:,}",
             METRICS[metric].label: spell(metric, one.figures[metric]),
         }
-        row["95% interval"] = spell_range(metric, one.intervals.get(metric))
+        row["95% interval"] = spell_range(METRICS[metric].spell, one.intervals.get(metric))
         if one.positive is not None:
-            row["Rate"] = spell("rate", one.shares[one.positive])
+            row["Rate"] = percent(one.shares[one.positive], 1)
         more = ("recall", "precision", "accuracy") if one.classes else ("mae", "rmse", "r2")
         rows.append(
             row | {METRICS[other].label: spell(other, one.figures[other]) for other in more}

@@ -107,7 +107,7 @@ def _calibration(study: Study) -> None:
     with st.container():
         found = scores.calibration(study)
     text.say(subgroups.calibration_in_words(found, model, study.sides[-1]))
-    drawn = subgroups.calibration_figure(found, model.objective.measure)
+    drawn = subgroups.calibration_figure(found, model.objective)
     charts.show(drawn, key="train.calibration", alt="Real against predicted rates")
     st.caption(
         "Each dot is a leaf, or leaves with like predictions, with a 95% interval. The dots of a "

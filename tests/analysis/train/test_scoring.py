@@ -111,7 +111,7 @@ def test_calibration_and_its_chart_agree_with_scikit_learn(simulated, fitted):
     shares = model.probabilities(test.X)[:, 1]
     real, said = calibration_curve(test.y, shares, n_bins=10_000)
     found = Calibration.of(model, Tally.of(model.tree, test))
-    dots = calibration_figure(found, "rate").data[0]
+    dots = calibration_figure(found, model.objective).data[0]
     np.testing.assert_allclose([dots.x, dots.y], [said, real])
     top = test.y[shares == shares.max()]
     high = stats.binomtest(int(top.sum()), len(top)).proportion_ci(method="wilson").high
