@@ -13,7 +13,7 @@ from ..runtime.jobs import reserve_memory
 from ..runtime.limits import limits
 from ..runtime.threads import available_threads, checkpoint, parallel_map
 from ..settings import Settings, TreeSettings
-from ..tree.apply_edits import pins_for
+from ..tree.apply_edits import fixed_nodes_for
 from ..tree.grower import grow
 from ..tree.harder import grow_harder
 from ..tree.model import TreeModel
@@ -61,13 +61,13 @@ class Grower:
 
     def __init__(self, train: Dataset, settings: Settings) -> None:
         self.search = Search.of(train, settings.growth)
-        self.pins, self.voided = pins_for(train, settings.edits)
+        self.fixed, self.voided = fixed_nodes_for(train, settings.edits)
         self._seed, self._groups = settings.preparation.seed, train.groups
         self.folds = folds_wanted(train, settings)
         self._most_bytes = (limits().visitor_bytes or np.inf) / 2 / (self.folds + 1)
 
     def grow(self, rows: Ints | None = None) -> Tree:
-        given = self.search, self.search.rows(rows), self.pins, self._seed, self._most_bytes
+        given = self.search, self.search.rows(rows), self.fixed, self._seed, self._most_bytes
         is_harder = self.search.growth.search == "harder"
         return grow_harder(*given, self._groups) if is_harder else grow(*given)
 
@@ -169,7 +169,7 @@ class Fit:
         values = np.full((len(self.train), self.full.value.shape[1]), np.nan)
         for fold in self.folds:
             tree = fold.path.tree
-            values[fold.held_out] = tree.value[fold.path.stand_ins(typical)[fold.leaves]]
+            values[fold.held_out] = tree.value[fold.path.pruned_leaf_of(typical)[fold.leaves]]
         return values
 
 

@@ -16,7 +16,7 @@ import numpy as np
 from ..data.dataset import Dataset
 from ..data.schema import Column, Schema, Target
 from ..runtime.threads import CORES
-from ..tree.grower import Pin, grow
+from ..tree.grower import FixedNode, grow
 from ..tree.growth import Growth
 from ..tree.kernels.best_splits import BestSplits
 from ..tree.kernels.class_counts import ClassCounts
@@ -52,7 +52,7 @@ def use_all_but_the_search() -> None:
     cart.write(cart.inputs(root, np.array([0])), no_nodes, BestSplits.nothing(1, len(y)), no_splits)
     counts = ClassCounts.above_root(search.bins, root.rows, search.n_classes)
     counts.descend(search.bins, root.rows, root.nodes, root.n_siblings, np.array([0]))
-    stump = grow(search, pins={(): Pin(Split(0, 0.5))})
+    stump = grow(search, fixed={(): FixedNode(Split(0, 0.5))})
     Tally.of(stump, data).pruned(PruningPath.of(stump).subtree(0))
     stump.apply(np.ascontiguousarray(data.X))
 

@@ -10,7 +10,7 @@ from ..analysis.splits import editing
 from ..analysis.splits.editing import Draft, Edits, Price, Request
 from ..settings import Changes
 from ..tree import monotone
-from ..tree.apply_edits import pins_for, place
+from ..tree.apply_edits import fixed_nodes_for, place
 from ..tree.edits import Edit, NamedSplit, Subtree, is_frozen
 from . import scores
 from .results import result
@@ -80,7 +80,7 @@ def price(study: Study, position: int) -> Price:
     *earlier, edit = settings.bare_edits
     if edit.subtree and edit.was:
         earlier.append(edit.replace(subtree=edit.subtree.with_splits(edit.was)))
-    elif edit.path and edit.path[:-1] not in pins_for(train, earlier)[0]:
+    elif edit.path and edit.path[:-1] not in fixed_nodes_for(train, earlier)[0]:
         above = {"path": edit.path[:-1], "route": edit.route[:-1], "split": edit.route[-1]}
         earlier.append(edit.replace(action="grow", subtree=None, **above))
 
@@ -111,7 +111,7 @@ def stale_edits(study: Study) -> StaleEdits:
 @result("Checking the edits", Study.prepared, "bare_edits")
 def _stale_edits(study: Study) -> StaleEdits:
     train, edits = study.prepared().train, study.settings.bare_edits
-    void = pins_for(train, edits)[1]
+    void = fixed_nodes_for(train, edits)[1]
     lost = {
         at: place(e, train).left_out for at, e in enumerate(edits) if e.subtree and at not in void
     }

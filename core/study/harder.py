@@ -5,7 +5,7 @@ from itertools import count
 from ..analysis.harder import READABLE_LEAVES, UNREADABLE_LEAVES, Gain, Readable, gain_of
 from ..settings import Settings
 from ..tree.edits import is_frozen
-from ..tree.harder import MOST_LEAVES
+from ..tree.harder import MOST_LEAVES, why_unavailable
 from ..wording import plural
 from . import scores, trees
 from .results import result
@@ -17,7 +17,9 @@ def is_harder(study: Study) -> bool:
 
 
 def reason_not_to_search(study: Study) -> str | None:
-    """Why searching harder would give nothing new, if it would not."""
+    """Why searching harder is not possible or would give nothing new, or else None."""
+    if reason := why_unavailable(study.fit().search.criterion):
+        return reason
     if is_frozen(study.settings.edits, study.prepared().train):
         return "The tree is frozen. Unfreeze it on Explore first."
     if study.model().tree.n_leaves < 2:

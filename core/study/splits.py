@@ -13,7 +13,7 @@ from ..present.overlay import stops_html
 from ..present.splits.arithmetic import Base, Impurity
 from ..present.splits.trial import ThresholdChart
 from ..tree.edits import is_frozen
-from ..tree.growth import Criterion
+from ..tree.growth import ClassCriterion
 from ..tree.model import TreeModel
 from ..tree.split import Path, Split
 from .results import result
@@ -41,7 +41,7 @@ class Focus:
         return self.model.tree.split(self.node)
 
     @property
-    def criterion(self) -> Criterion:
+    def criterion(self) -> ClassCriterion:
         return self.here.search.growth.criterion
 
     @property
@@ -59,14 +59,14 @@ class Focus:
 
 
 @result("Ranking the columns", Study.fit)
-def node_rows(study: Study, path: Path, criterion: Criterion) -> NodeRows:
+def node_rows(study: Study, path: Path, criterion: ClassCriterion) -> NodeRows:
     here = NodeRows.at(study.fit(), path, criterion)
     _ = here.best  # Searched now, while a page can show the progress.
     return here
 
 
 @result("Ranking the columns", Study.model, node_rows)
-def focus(study: Study, selected: Path, criterion: Criterion) -> Focus:
+def focus(study: Study, selected: Path, criterion: ClassCriterion) -> Focus:
     """The selected node or, where the tree ends sooner, the last one on the way to it."""
     model, frozen = study.model(), is_frozen(study.settings.bare_edits, study.prepared().train)
     tree, node = model.tree, model.tree.find(selected)
@@ -86,13 +86,13 @@ def focus(study: Study, selected: Path, criterion: Criterion) -> Focus:
 
 @result("Trying every cut", node_rows)
 def trial(
-    study: Study, path: Path, criterion: Criterion, column: int
+    study: Study, path: Path, criterion: ClassCriterion, column: int
 ) -> trying.NumberTrial | trying.CategoryTrial:
     return trying.trial(node_rows(study, path, criterion), column)
 
 
 @result("Sampling rows", node_rows)
-def points(study: Study, path: Path, criterion: Criterion) -> Dataset:
+def points(study: Study, path: Path, criterion: ClassCriterion) -> Dataset:
     """The sample of a node's rows that its scatter plot shows."""
     here = node_rows(study, path, criterion)
     return mapping.points_of(here.train, here.rows.ids.astype(int), mapping.MOST_MOVING_POINTS)
@@ -100,7 +100,7 @@ def points(study: Study, path: Path, criterion: Criterion) -> Dataset:
 
 @result(None, focus, trial, points)
 def chart(
-    study: Study, path: Path, criterion: Criterion, column: int, base: Base
+    study: Study, path: Path, criterion: ClassCriterion, column: int, base: Base
 ) -> ThresholdChart:
     at, found = focus(study, path, criterion), trial(study, path, criterion, column)
     assert isinstance(found, trying.NumberTrial)
@@ -110,7 +110,12 @@ def chart(
 
 @result(None, chart)
 def slider_marks(
-    study: Study, path: Path, criterion: Criterion, column: int, base: Base, gaps: trying.GapsGo
+    study: Study,
+    path: Path,
+    criterion: ClassCriterion,
+    column: int,
+    base: Base,
+    gaps: trying.GapsGo,
 ) -> str:
     """The chart's marks at each stop of its slider."""
     drawn = chart(study, path, criterion, column, base)

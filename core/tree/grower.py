@@ -23,15 +23,15 @@ from .splitters.base import Splitter
 from .tree import Stop, Tree, View
 
 
-class Pin(NamedTuple):
+class FixedNode(NamedTuple):
     """What a node must be, whatever the search finds: this split, or with None a leaf."""
 
     split: Split | None
     by_hand: bool = False
 
 
-class _Grown(NamedTuple):
-    """One level of a tree."""
+class _Level(NamedTuple):
+    """One level of a growing tree."""
 
     views: list[Nodes]
     """Its nodes, as each target sees them."""
@@ -40,23 +40,24 @@ class _Grown(NamedTuple):
     n_missing: Ints
     splits: Splits
     stop: Ints
-    pins: dict[int, Pin]
+    fixed: dict[int, FixedNode]
 
 
 def grow(
     search: Search,
     rows: Rows | None = None,
-    pins: Mapping[Path, Pin] = {},
+    fixed: Mapping[Path, FixedNode] = {},
     seed: int = 0,
     most_bytes: float = np.inf,
 ) -> Tree:
-    """An unpruned tree. `rows` are reordered in place.
+    """An unpruned tree of some `rows`, by default all, which are reordered in place.
 
-    A pinned split that would leave a branch empty is dropped, with the pins below it.
+    `fixed` has the nodes that the splitter may not choose. One whose split would leave a branch
+    empty is dropped, with those below it. A tree of over `most_bytes` is a UserError.
     """
     grower = _Grower(search, search.rows() if rows is None else rows, splitter_for(search, seed))
     levels = []
-    for level in grower.levels(pins):
+    for level in grower.levels(fixed):
         levels.append(level)
         most_bytes -= sum(array.nbytes for part in (*level.views, level.splits) for array in part)
         if most_bytes < 0:
@@ -93,7 +94,7 @@ class _Grower:
     priorities: Floats = field(default_factory=lambda: np.empty(0))
     """With a limit on leaves: the least gain on the way to each of the best splits so far."""
 
-    def levels(self, pins: Mapping[Path, Pin]) -> Iterator[_Grown]:
+    def levels(self, fixed: Mapping[Path, FixedNode]) -> Iterator[_Level]:
         search = self.search
         nodes, spare = search.node(self.rows), self.rows.blank()
         least_gain = search.growth.min_impurity_decrease - np.finfo(float).eps
@@ -104,12 +105,12 @@ class _Grower:
             checkpoint()
             views = search.views(self.rows, nodes)
             frontier = search.frontier(self.rows, views, n_siblings)
-            pinned = self._applicable(
-                {node: pins[path] for path, node in paths.items() if path in pins}, nodes, spare
+            fixed_here = self._applicable(
+                {node: fixed[path] for path, node in paths.items() if path in fixed}, nodes, spare
             )
             stop = self._reasons_to_stop(frontier.nodes, depth)
-            splits, priority = self._split(frontier, stop, pinned, inherited, least_gain)
-            yield _Grown(views, self._observed(nodes, views), n_missing, splits, stop, pinned)
+            splits, priority = self._split(frontier, stop, fixed_here, inherited, least_gain)
+            yield _Level(views, self._observed(nodes, views), n_missing, splits, stop, fixed_here)
             if not splits.n_children.any():
                 return
 
@@ -117,7 +118,7 @@ class _Grower:
             paths = {
                 (*path, branch): int(first_child[node]) + branch
                 for path, node in paths.items()
-                if node in pinned
+                if node in fixed_here
                 for branch in range(splits.n_children[node])
             }
             n_missing, bounds = np.zeros(splits.n_children.sum(), np.int64), nodes.bounds
@@ -133,7 +134,7 @@ class _Grower:
         self,
         frontier: Frontier,
         stop: Ints,
-        pinned: dict[int, Pin],
+        fixed_here: dict[int, FixedNode],
         inherited: Floats,
         least_gain: float,
     ) -> tuple[Splits, Floats]:
@@ -141,14 +142,14 @@ class _Grower:
 
         `stop` gets the reason of each further node that stays a leaf.
         """
-        for node, pin in pinned.items():
-            stop[node] = Stop.BY_HAND if pin.by_hand else Stop.FIXED
+        for node, own in fixed_here.items():
+            stop[node] = Stop.BY_HAND if own.by_hand else Stop.FIXED
         searched = stop == Stop.NOT_A_LEAF
         column, gain, write = self.splitter.choose(frontier, np.flatnonzero(searched))
         if least_gain > 0:
             stop[searched & (gain < least_gain)] = Stop.SMALL_GAIN
         stop[searched & (column < 0)] = Stop.NO_SPLIT
-        given = {node: pin.split for node, pin in pinned.items() if pin.split}
+        given = {node: own.split for node, own in fixed_here.items() if own.split}
         for node, split in given.items():
             stop[node], column[node], gain[node] = Stop.NOT_A_LEAF, split.column, np.inf
         priority = np.minimum(inherited, gain)
@@ -188,14 +189,18 @@ class _Grower:
         stop[nodes.impurity <= 0] = Stop.PURE
         return stop
 
-    def _applicable(self, pins: dict[int, Pin], nodes: Nodes, spare: Rows) -> dict[int, Pin]:
-        """The pins of a level that leave no branch empty."""
-        if not pins:
-            return pins
-        splits = Splits.of([pins[n].split if n in pins else None for n in range(len(nodes.start))])
+    def _applicable(
+        self, fixed: dict[int, FixedNode], nodes: Nodes, spare: Rows
+    ) -> dict[int, FixedNode]:
+        """The fixed nodes of a level that leave no branch empty."""
+        if not fixed:
+            return fixed
+        splits = Splits.of(
+            [fixed[n].split if n in fixed else None for n in range(len(nodes.start))]
+        )
         start, end = partition(self.search.bins.values, self.rows, nodes, splits, spare)
         broken = set(np.repeat(np.arange(len(nodes.start)), splits.n_children)[start == end])
-        return {node: pin for node, pin in pins.items() if node not in broken}
+        return {node: own for node, own in fixed.items() if node not in broken}
 
     def _outranked(self, priority: Floats, stop: Ints, most_leaves: int) -> Bools:
         """Best-first growth takes splits by their priority, so it would never reach these."""
@@ -207,19 +212,21 @@ class _Grower:
         return splitting & (priority < self.priorities[0])
 
 
-def _assemble(levels: list[_Grown], search: Search) -> Tree:
+def _assemble(levels: list[_Level], search: Search) -> Tree:
     each = _stacked([level.views for level in levels])
     observed = _stacked([level.observed for level in levels])
-    rates = [observed[k].value if observed else None for k in range(len(each))]
-    views = [View(n.counts, n.value, n.impurity, own) for n, own in zip(each, rates, strict=True)]
+    views = [
+        View(own.counts, own.value, own.impurity, observed[target].value if observed else None)
+        for target, own in enumerate(each)
+    ]
     nodes = each[0]
     splits = Splits.join([level.splits for level in levels])
     by_hand, pinned = np.zeros((2, len(nodes.start)), np.bool_)
     first = 0
     for level in levels:
-        for node, pin in level.pins.items():
-            pinned[first + node] = pin.split is not None
-            by_hand[first + node] = pin.split is not None and pin.by_hand
+        for node, own in level.fixed.items():
+            pinned[first + node] = own.split is not None
+            by_hand[first + node] = own.split is not None and own.by_hand
         first += len(level.stop)
     tree = Tree(
         criterion=search.criterion.impurity.name,
@@ -233,17 +240,22 @@ def _assemble(levels: list[_Grown], search: Search) -> Tree:
         gaps=np.concatenate([level.n_missing for level in levels]),
         row_weight=observed[0].total[:, WEIGHT].copy() if observed else None,
         has_case_weights=search.has_case_weights,
+        bounds=None if search.directions is None else nodes.bounds,
         **views[search.targets.in_view if search.targets else 0]._asdict(),
     )
     if search.targets:
-        return replace(
-            tree, views=tuple(views), importance=tuple(search.targets.importance.tolist())
-        )
+        importance = tuple(search.targets.importance.tolist())
+        return replace(tree, views=tuple(views), importance=importance)
+    return _with_estimates(tree, search)
+
+
+def _with_estimates(tree: Tree, search: Search) -> Tree:
+    """With the objective's estimates as its values, kept within any monotone bounds."""
     value = tree.value
     if search.objective:
         value = search.objective.estimates(tree.parent, value, tree.weight / search.weight_scale)
-    if search.directions is not None:
-        tree, value = replace(tree, bounds=nodes.bounds), clipped(value, nodes.bounds)
+    if tree.bounds is not None:
+        value = clipped(value, tree.bounds)
     if value is tree.value:
         return tree
     return replace(tree, value=value, observed=tree.rates, unbounded=tree.value)

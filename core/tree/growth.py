@@ -8,14 +8,14 @@ from ..declaration import Switch, setting
 from ..objective.needs import CLASSES, ONE_SCALE
 from ..types import Frozen
 
-Criterion = Literal["gini", "entropy", "gain_ratio"]
+ClassCriterion = Literal["gini", "entropy", "gain_ratio"]
 Categories = Literal["subset", "one_hot", "multiway"]
 
 
 class Growth(Frozen):
     """The dashboard's defaults. A name that scikit-learn has means what it does there."""
 
-    criterion: Criterion = setting(
+    criterion: ClassCriterion = setting(
         "gini",
         "Criterion",
         "How mixed a node's classes are. Gain ratio is entropy's gain, discounted for splits into "

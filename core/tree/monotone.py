@@ -59,6 +59,9 @@ def children_bounds(directions: Ints, bounds: Floats, splits: Splits, children: 
     value = children.first_value
     middle = np.clip(value[lower] / 2 + value[upper] / 2, *bounds[parents].T)
     in_order = value[lower] <= value[upper] + ROUNDING * np.abs(middle)
+    # Below a pure node every value is the same. A bound there could hold a rate's estimate at zero.
+    is_pure = (value[lower] == value[upper]) & (children.impurity[[lower, upper]] == 0).all(axis=0)
+    in_order &= ~is_pure
     below[lower[in_order], 1] = below[upper[in_order], 0] = middle[in_order]
     return below
 

@@ -77,7 +77,7 @@ class PruningPath:
     def subtree(self, step: int) -> Tree:
         return self.tree.collapse(self.cut(step))
 
-    def stand_ins(self, alpha: float) -> Ints:
+    def pruned_leaf_of(self, alpha: float) -> Ints:
         """For each node, the node that takes its rows at an alpha: itself, or a leaf above it."""
         cut = self.cut(self.step(alpha))
         hidden = self.tree.under(cut)

@@ -40,6 +40,8 @@ class Frontier(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Search:
+    """All that a splitter and the grower need to know of the training rows and the settings."""
+
     bins: Bins
     y: Floats
     n_classes: int
@@ -130,10 +132,11 @@ class Search:
         return replace(self, y=np.ascontiguousarray(y), n_classes=n_classes, targets=targets)
 
     def using(self, **changes: object) -> "Search":
-        """The same rows under other growth settings. Their `criterion` is only for classes."""
+        """The same rows under other growth settings. The objective decides on a `criterion`."""
         search = replace(self, growth=self.growth.replace(**changes))
-        if "criterion" in changes and self.criterion.for_classes:
-            return replace(search, criterion=Criterion.named(search.growth.criterion))
+        if "criterion" in changes and self.objective:
+            name = self.objective.criterion(search.growth.criterion)
+            return replace(search, criterion=Criterion.named(name))
         return search
 
     @property
@@ -149,9 +152,13 @@ class Search:
         """The fewest rows that a leaf may hold, counting what they stand for."""
         return self.growth.leaf_size(len(self.y))
 
+    @property
+    def _balances_classes(self) -> bool:
+        return self.criterion.for_classes and self.growth.class_weight is not None
+
     def class_weights(self, ids: Ints | None = None) -> Floats:
         """What a row of each class is multiplied by, in a tree that grows from those rows."""
-        if self.growth.class_weight is None or not self.n_classes:
+        if not self._balances_classes:
             return np.ones(self.n_classes)
         own = slice(None) if ids is None else ids
         weights = None if self.weights is None else self.weights[own]
@@ -164,7 +171,7 @@ class Search:
         weights = np.ones(len(self.y if ids is None else ids))
         if self.weights is not None:
             weights *= self.weights[own]
-        if self.growth.class_weight and self.n_classes:
+        if self._balances_classes:
             for view in map(self.viewing, range(self.n_targets)):
                 weights *= view.class_weights(ids)[view.y[own].astype(np.intp)]
         return weights

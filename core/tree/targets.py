@@ -1,4 +1,4 @@
-"""Several targets that one tree predicts: all classes, or all numbers.
+"""Several targets that one tree predicts: all classes, all numbers or all rates.
 
 A split's gain is the mean of its gains for each, as in scikit-learn's multi-output trees.
 """
@@ -45,7 +45,7 @@ class Targets:
     @cached_property
     def encoded(self) -> Floats:
         """As `OptionalInputs.targets` holds them."""
-        first_slot = np.cumsum(self._widths) - self._widths if self.n_classes[0] else 0
+        first_slot = np.cumsum(self._widths) - self._widths if self.criterion.for_classes else 0
         return np.ascontiguousarray(self.values * self._scales + first_slot)
 
     @property

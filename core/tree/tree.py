@@ -69,7 +69,7 @@ class Tree:
     bounds: Floats | None = None
     """With monotone effects: nodes × 2, between which the first column of `value` was kept."""
     unbounded: Floats | None = None
-    """`value` as it was before that, and before smoothing."""
+    """`value` as it was before that, before smoothing, and before the objective's estimates."""
     smoothed: bool = False
     """Whether `value` is an estimate that draws on more than each node's own rows."""
     views: tuple[View, ...] = ()

@@ -120,6 +120,15 @@ def test_a_poisson_tree_becomes_a_model_of_counts(kind, n_targets, tmp_path):
     assert np.array_equal(load(tmp_path / "claims.json").predict(new), fitted.predict(new))
 
 
+def test_a_poisson_tree_with_its_rows_is_a_study_of_counts():
+    X, _, risk = loans(0)
+    X, claims = X[NUMBERS], np.random.default_rng(0).poisson(np.exp(risk - 1))
+    fitted = DecisionTreeRegressor(criterion="poisson", max_depth=3).fit(X, claims)
+    tree = from_sklearn(fitted, X, claims).study.model().tree
+    assert tree.criterion == "poisson"
+    assert sorted(tree.impurity) == pytest.approx(sorted(fitted.tree_.impurity))
+
+
 def test_class_weights_are_undone_to_give_real_counts():
     X, y, _ = loans(0)
     fitted = DecisionTreeClassifier(max_depth=3, class_weight={"late": 3.3, "paid": 1}).fit(

@@ -167,3 +167,11 @@ def test_its_comparison_says_that_it_leaves_a_cutoff_aside():
     study = study_of(frame.assign(y=frame.y > 1), leaves=6, metric="accuracy", cutoff=0.1)
     gain = harder.gain(study.with_settings(harder.with_harder_tree(study)))
     assert "Accuracy, before your cut-off, is" in gain_in_words(gain)
+
+
+def test_counts_say_why_they_cannot_be_searched_harder():
+    frame = simulated(200).assign(y=lambda frame: frame.y.abs().round())
+    study = study_of(frame, **{"preparation.task": "counts"})
+    assert "Poisson deviance" in harder.reason_not_to_search(study)
+    with pytest.raises(core.UserError, match="does not work on the Poisson deviance"):
+        core.fit(frame, "y", task="counts", search="harder").predict(frame)

@@ -9,7 +9,7 @@ from sklearn.tree import DecisionTreeClassifier
 from core import TreeClassifier
 from core.data.schema import Column
 from core.tree.criteria import Criterion
-from core.tree.grower import Pin, grow
+from core.tree.grower import FixedNode, grow
 from core.tree.growth import Growth
 from core.tree.kernels import class_counts
 from core.tree.kernels.bins import bin_table
@@ -17,9 +17,9 @@ from core.tree.search import Search
 from core.tree.split import Split
 
 
-def splits_of(search, pins, cells_a_count):
+def splits_of(search, fixed, cells_a_count):
     with patch.object(class_counts, "CELLS_A_COUNT", cells_a_count):
-        tree = grow(search, pins=pins)
+        tree = grow(search, fixed=fixed)
     return [tree.split(node) for node in range(len(tree))]
 
 
@@ -46,8 +46,8 @@ def test_inherited_counts_grow_the_tree_that_tallying_every_row_does(
     bins = bin_table(X, [number, number, number, category, number])
     growth = Growth(min_samples_leaf=5, **growth)
     search = Search(bins, y.astype(float), n_classes, growth, Criterion.named(growth.criterion))
-    pins = {(): Pin(Split(2, 3.5), by_hand=True)} if by_hand else {}
-    assert splits_of(search, pins, cells_a_count) == splits_of(search, pins, np.inf)
+    fixed = {(): FixedNode(Split(2, 3.5), by_hand=True)} if by_hand else {}
+    assert splits_of(search, fixed, cells_a_count) == splits_of(search, fixed, np.inf)
 
 
 @pytest.mark.parametrize("weights", ["none", "by class", "by row"])

@@ -15,7 +15,7 @@ from core.errors import UserError
 from core.estimators import TreeClassifier, TreeRegressor
 from core.runtime.threads import observer
 from core.tree.criteria import POISSON, SQUARED_ERROR
-from core.tree.grower import Pin, grow
+from core.tree.grower import FixedNode, grow
 from core.tree.growth import Growth
 from core.tree.harder import distillation, grow_harder
 from core.tree.harder.binned_tree import LEAF, BinnedGrower, Limits, RowPool
@@ -38,9 +38,9 @@ def _fewer_synthetic_rows():
         yield
 
 
-def harder(data, growth, pins=(), ids=None):
+def harder(data, growth, fixed=(), ids=None):
     search = Search.of(data, growth)
-    return grow_harder(search, search.rows(ids), dict(pins), groups=data.groups)
+    return grow_harder(search, search.rows(ids), dict(fixed), groups=data.groups)
 
 
 def random_tree(seed, depth):
@@ -228,8 +228,12 @@ def test_a_pattern_too_fine_for_it_is_left_to_the_greedy_tree():
 
 def test_it_searches_only_below_the_users_splits():
     three_ways = Split(2, branches=(0, 1, 2) * 3 + (0, 1))
-    pins = {(): Pin(three_ways, True), (1,): Pin(None, True), (2,): Pin(Split(1, 0.5))}
-    tree = harder(dataset(0, 500), Growth(max_leaf_nodes=9), pins)
+    fixed = {
+        (): FixedNode(three_ways, True),
+        (1,): FixedNode(None, True),
+        (2,): FixedNode(Split(1, 0.5)),
+    }
+    tree = harder(dataset(0, 500), Growth(max_leaf_nodes=9), fixed)
     assert (tree.n_leaves, tree.split(0), tree.split(3)) == (9, three_ways, Split(1, 0.5))
     assert tree.stop[2] == Stop.BY_HAND
     assert np.flatnonzero(tree.pinned).tolist() == [0, 3]
@@ -310,7 +314,9 @@ def test_an_edit_does_not_decide_whether_the_greedy_tree_is_kept():
     search = Search(bins, y, 0, Growth(max_leaf_nodes=200, min_samples_leaf=1), SQUARED_ERROR)
     kept = grow_harder(search, search.rows())
     frozen = grow_harder(
-        search, search.rows(), {kept.path(node): Pin(kept.split(node)) for node in range(len(kept))}
+        search,
+        search.rows(),
+        {kept.path(node): FixedNode(kept.split(node)) for node in range(len(kept))},
     )
     assert not kept.smoothed
     assert frozen.value == pytest.approx(kept.value)

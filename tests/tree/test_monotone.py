@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.errors import UserError
-from core.tree.grower import Pin, grow
+from core.tree.grower import FixedNode, grow
 from core.tree.growth import Growth
 from core.tree.monotone import broken_effects
 from core.tree.pruning import PruningPath
@@ -63,7 +63,7 @@ def test_a_split_by_hand_may_go_against_its_effect():
     data, growth = dataset(2, 400), Growth(decreasing=("a",), max_depth=1)
     search = Search.of(data, growth)
     assert broken_effects(grow(search), data.schema, growth) == []
-    edited = grow(search, pins={(): Pin(Split(0, 0.0), by_hand=True)})
+    edited = grow(search, fixed={(): FixedNode(Split(0, 0.0), by_hand=True)})
     assert edited.value[1, 1] < edited.value[2, 1]
     assert broken_effects(edited, data.schema, growth) == ["a"]
 

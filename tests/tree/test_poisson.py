@@ -11,12 +11,13 @@ from sklearn.tree import DecisionTreeRegressor
 
 from core.data.schema import Column
 from core.tree.criteria import POISSON, Criterion
-from core.tree.grower import grow
+from core.tree.grower import FixedNode, grow
 from core.tree.growth import Growth
 from core.tree.kernels.bins import bin_table
 from core.tree.kernels.routing import branches_taken
 from core.tree.pruning import PruningPath
 from core.tree.search import Search
+from core.tree.split import Split
 from core.tree.splitters import rank_splits
 from core.tree.targets import Targets
 from tests.tree.tables import dataset
@@ -151,6 +152,16 @@ def test_a_child_with_no_events_is_a_pure_leaf():
     assert tree.split(0).threshold == 2.5
     assert (tree.value[1:, 0].tolist(), tree.impurity[1:].tolist()) == ([0, 3], [0, 0])
     assert tree.impurity[0] == pytest.approx(1.5 * np.log(2))
+
+
+def test_a_monotone_bound_never_holds_an_estimate_at_zero():
+    data = dataset(0, 200)
+    schema = data.schema.replace(target=data.schema.target.replace(task="counts"))
+    data = replace(data, schema=schema, y=np.where(data.X[:, 0] > 0, 2.0, 0.0))
+    by_hand = {(): FixedNode(Split(0, 0.0), True), (0,): FixedNode(Split(0, -1.0), True)}
+    tree = grow(Search.of(data, Growth(increasing=("a",))), fixed=by_hand)
+    assert tree.rates[tree.children(1), 0].tolist() == [0, 0]
+    assert tree.value.min() > 0
 
 
 @pytest.mark.parametrize(("cluster", "unit"), [(1, 1), (1, 365), (4, 1)])

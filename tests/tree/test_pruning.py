@@ -44,8 +44,8 @@ def test_a_path_finds_its_node_or_the_leaf_that_replaced_it():
     tree = random_tree(4)
     path = PruningPath.of(tree)
     alpha = path.alphas[len(path.alphas) // 2]
-    pruned, stand_ins = prune(tree, alpha), path.stand_ins(alpha)
+    pruned, pruned_leaf_of = prune(tree, alpha), path.pruned_leaf_of(alpha)
     assert 1 < pruned.n_leaves < tree.n_leaves
     for node in range(len(tree)):
-        assert pruned.path(pruned.find(tree.path(node))) == tree.path(stand_ins[node])
+        assert pruned.path(pruned.find(tree.path(node))) == tree.path(pruned_leaf_of[node])
     assert (pruned.subtree_sums(pruned.rows * pruned.is_leaf) == pruned.rows).all()

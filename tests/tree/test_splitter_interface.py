@@ -11,7 +11,7 @@ from core.analysis.splits.node import NodeRows
 from core.analysis.stability import split_stability
 from core.errors import UserError
 from core.settings import Settings
-from core.tree.grower import Pin, grow
+from core.tree.grower import FixedNode, grow
 from core.tree.growth import Growth
 from core.tree.pruning import PruningPath
 from core.tree.search import Search
@@ -102,7 +102,7 @@ def test_the_limits_of_growth_and_edits_hold(search):
     assert Stop.SMALL_GAIN in limited.stop
     drawn = search.using(max_features=1, max_depth=1)
     assert {grow(drawn, seed=seed).split(0).column for seed in range(12)} == {SHOP, GRADE}
-    edited = grow(search, pins={(): Pin(Split(0, 0.0), by_hand=True)})
+    edited = grow(search, fixed={(): FixedNode(Split(0, 0.0), by_hand=True)})
     assert edited.splits.n_children[:3].tolist() == [2, 3, 3]
 
 
@@ -115,8 +115,8 @@ def test_cross_validation_explore_stability_and_inspect_use_it(data, monkeypatch
         tree = grow(fit.search, fit.search.rows(learned))
         errors[held_out] = data.y[held_out] - tree.value[tree.apply(data.X[held_out]), 0]
     assert all(set(fold.path.tree.splits.n_children) == {0, 3} for fold in fit.folds)
-    assert fit.loss[0][0] == pytest.approx(np.mean(errors**2))
-    assert fit.loss[0][fit.best] < 0.9 * data.y.var()
+    assert fit.loss.mean[0] == pytest.approx(np.mean(errors**2))
+    assert fit.loss.mean[fit.best] < 0.9 * data.y.var()
 
     root = fit.full.split(0)
     assert NodeRows.at(fit, ()).ranking[0].split == root

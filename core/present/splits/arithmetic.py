@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 
 from ...analysis.splits.node import Bands, Division, Group, NodeRows
 from ...tree.conditions import Condition, branch_condition
-from ...tree.growth import Criterion
+from ...tree.growth import ClassCriterion
 from ...tree.split import Split
 from ...wording import adding_up, count, fixed, places_for
 from ..conditions import describe, question
@@ -37,7 +37,7 @@ _STYLE = f"""<style>
 class Impurity(NamedTuple):
     """How impurity is shown. The engine's entropies are in bits, which another base rescales."""
 
-    criterion: Criterion | Literal["variance"]
+    criterion: ClassCriterion | Literal["variance"]
     base: Base = "2"
 
     @staticmethod

@@ -14,7 +14,7 @@ import numpy as np
 from ...errors import UserError
 from ...types import Floats, Ints
 from ..criteria import SQUARED_ERROR, Criterion
-from ..grower import Pin, grow
+from ..grower import FixedNode, grow
 from ..kernels.nodes import Rows
 from ..monotone import clipped
 from ..pruning import PruningPath
@@ -48,7 +48,7 @@ def why_unavailable(criterion: Criterion) -> str:
 def grow_harder(
     search: Search,
     rows: Rows,
-    pins: Mapping[Path, Pin] = {},
+    fixed: Mapping[Path, FixedNode] = {},
     seed: int = 0,
     most_bytes: float = np.inf,
     groups: Ints | None = None,
@@ -62,16 +62,16 @@ def grow_harder(
     size = min(search.growth.max_leaf_nodes or MOST_LEAVES, MOST_LEAVES)
     search = search.using(max_leaf_nodes=None)
 
-    def grown(pins: Mapping[Path, Pin]) -> Tree:
-        return grow(search, deepcopy(rows), pins, seed, most_bytes)
+    def grown(fixed: Mapping[Path, FixedNode]) -> Tree:
+        return grow(search, deepcopy(rows), fixed, seed, most_bytes)
 
-    def greedy_with(pins: Mapping[Path, Pin]) -> Tree:
-        pruning = PruningPath.of(grown(pins))
+    def greedy_with(fixed: Mapping[Path, FixedNode]) -> Tree:
+        pruning = PruningPath.of(grown(fixed))
         return pruning.tree.collapse(pruning.cut(pruning.within(size)), Stop.MAX_LEAVES)
 
     # Estimates draw on the unedited trees, so that an edit changes none outside its own branch.
     unedited_greedy = greedy_with({})
-    greedy = greedy_with(pins) if pins else unedited_greedy
+    greedy = greedy_with(fixed) if fixed else unedited_greedy
     units = len(np.unique(rows.ids if groups is None else groups[rows.ids]))
     if units < FEWEST_UNITS or not unedited_greedy.risk_left:
         return greedy
@@ -80,7 +80,7 @@ def grow_harder(
     is_sampled = len(distilled.ids) < len(rows.ids)
     if unedited.risk_left > unedited_greedy.risk_left * (1 if is_sampled else LOOSER_FIT):
         return greedy
-    tree = _search_below(distilled, grown, pins, size) if pins else unedited
+    tree = _search_below(distilled, grown, fixed, size) if fixed else unedited
     if tree.weight.min() < search.min_weight:
         return greedy  # The search limits a leaf's rows, and not its weight.
     return tree if search.targets else _smoothed(tree, distilled, unedited)
@@ -88,32 +88,33 @@ def grow_harder(
 
 def _search_below(
     distilled: DistilledRows,
-    grown: Callable[[Mapping[Path, Pin]], Tree],
-    pins: Mapping[Path, Pin],
+    grown: Callable[[Mapping[Path, FixedNode]], Tree],
+    fixed: Mapping[Path, FixedNode],
     size: int,
 ) -> Tree:
     """The user's splits, and below them those that the search finds, on the real rows."""
-    top = grown(_ending_in_leaves(pins))
+    top = grown(_ending_in_leaves(fixed))
     # In a fold, a split of the user's may have lost a branch's rows, and so its place.
     standing = {top.path(node): top.split(node) for node in range(len(top))}
-    pins = {path: pin for path, pin in pins.items() if standing.get(path, False) == pin.split}
-    free = [leaf for leaf in top.leaves.tolist() if top.path(leaf) not in pins]
-    found = dict(_best_splits(distilled, top, free, size - top.n_leaves))
-    tree = grown(_ending_in_leaves(pins | {path: Pin(split) for path, split in found.items()}))
-    is_own = np.array([tree.path(node) in pins for node in range(len(tree))])
+    fixed = {path: node for path, node in fixed.items() if standing.get(path, False) == node.split}
+    free = [leaf for leaf in top.leaves.tolist() if top.path(leaf) not in fixed]
+    splits = _best_splits(distilled, top, free, size - top.n_leaves)
+    found = {path: FixedNode(split) for path, split in splits}
+    tree = grown(_ending_in_leaves(fixed | found))
+    is_own = np.array([tree.path(node) in fixed for node in range(len(tree))])
     reason = np.where(tree.impurity > 0, Stop.MAX_LEAVES, Stop.PURE)
     stop = np.where(tree.is_leaf & ~is_own, reason, tree.stop)
     return replace(tree, pinned=tree.pinned & is_own, stop=stop)
 
 
-def _ending_in_leaves(pins: Mapping[Path, Pin]) -> dict[Path, Pin]:
+def _ending_in_leaves(fixed: Mapping[Path, FixedNode]) -> dict[Path, FixedNode]:
     """The same, with a leaf wherever the tree would otherwise grow on."""
     ends = [
         (*path, branch)
-        for path, (split, _) in pins.items()
+        for path, (split, _) in fixed.items()
         for branch in range(split.n_branches if split else 0)
     ]
-    return dict.fromkeys([(), *ends], Pin(None)) | dict(pins)
+    return dict.fromkeys([(), *ends], FixedNode(None)) | dict(fixed)
 
 
 def _best_splits(

@@ -13,7 +13,7 @@ from core.present.splits.regions import regions_figure, regions_notes
 from core.settings.catalog import SETTINGS
 from core.study import splits
 from core.study.splits import Focus
-from core.tree.growth import Criterion
+from core.tree.growth import ClassCriterion
 from core.tree.split import Split
 from pages.widgets import charts, grids, state, text
 
@@ -25,7 +25,7 @@ CRITERION_HELP = (
 )
 
 
-def criterion() -> Criterion:
+def criterion() -> ClassCriterion:
     """The one that was picked since the tree was last grown by another, or else the tree's own."""
     view, own = state.view(), state.study().settings.growth.criterion
     if view.get("grown_by") != own:
