@@ -45,6 +45,7 @@ _CHANGES: dict[str, dict[str, Any]] = {
         "preparation.more_targets": ["cooling_kwh"],
         "growth.max_depth": 3,
     },
+    "claims": {"preparation.target": "claims", "preparation.exposure": "years_insured"},
     "penguins": {"preparation.target": "species"},
 }
 

@@ -12,12 +12,12 @@ from typing import Any
 
 import numpy as np
 
-from ..data.dataset import Dataset
 from ..data.read_options import ReadOptions
 from ..data.schema import Kind
 from ..data.table import Table
 from ..errors import UserError
-from ..prepare.preparation import SINGLE_ROLES, Preparation, Role
+from ..objective import objective_class, task_with_roles
+from ..prepare.preparation import RESPONSE_ROLES, SINGLE_ROLES, Preparation, Role
 from ..settings import Settings, TreeSettings
 from ..tree.monotone import directions_of
 from .study import Study
@@ -27,7 +27,7 @@ LAYOUT = ("sheet", "encoding", "separator", "header", "skip_rows", "header_rows"
 DIRECTIONS = ("increasing", "decreasing")
 _ABOUT_THE_TARGET = (
     "more_targets", "task", "positive", "positive_above", "positive_labels", "true_rate",
-    "drop_labels", "target_min", "target_max",
+    "drop_labels", "target_min", "target_max", *RESPONSE_ROLES,
 )  # fmt: skip
 
 
@@ -75,7 +75,11 @@ def with_column_names(settings: Settings, names: Mapping[str, str]) -> Settings:
     revised = _in_every_tree(settings, in_tree).replace(
         preparation=preparation, reading=reading, sharing=sharing
     )
-    return with_target(revised, None) if before.target and before.target not in names else revised
+    if before.target and before.target not in names:
+        return with_target(revised, None)
+    if preparation.response_columns.keys() != before.response_columns.keys():
+        return _reset_for_new_target(revised)
+    return revised
 
 
 def _renamed_expression(text: str, names: Mapping[str, str]) -> str:
@@ -125,12 +129,16 @@ def _reset_for_new_target(settings: Settings) -> Settings:
 
 
 def redefine_target(study: Study, **choices: Any) -> Settings:
-    """The same targets, predicted another way: as another task, or in other classes."""
+    """The same targets, predicted another way: as another task, or in other classes.
+
+    `choices` are fields of `Preparation`. A column such as the exposure keeps its role only if the
+    chosen task reads it.
+    """
     before = study.settings.preparation
     settings = with_target(study.settings, _first_target(study))
-    kept = {
-        n: getattr(before, n) for n in ("more_targets", "drop_labels", "target_min", "target_max")
-    }
+    roles = objective_class(choices["task"]).roles if choices.get("task") else ()
+    fields = ("more_targets", "drop_labels", "target_min", "target_max", *roles)
+    kept = {field: getattr(before, field) for field in fields}
     return settings.replace(preparation=settings.preparation.replace(**kept, **choices))
 
 
@@ -189,6 +197,9 @@ def set_kind(study: Study, name: str, kind: Kind, order: Sequence[str] | None = 
     settings, target = study.settings, _first_target(study)
     if name == target:
         others = {"preparation.more_targets": settings.preparation.more_targets}
+        if kind == "number":
+            columns = settings.preparation.response_columns
+            others |= {f"preparation.{role}": column for role, column in columns.items()}
         settings = with_target(settings, target).set(others)
     if kind in ("category", "text") and not order:
         settings = _without_monotone_effect(settings, name.__eq__)
@@ -197,7 +208,11 @@ def set_kind(study: Study, name: str, kind: Kind, order: Sequence[str] | None = 
 
 
 def set_role(study: Study, name: str, role: Role) -> Settings:
-    """A second column with the role of target is predicted together with the first."""
+    """The settings with the column `name` in this role.
+
+    A second target is predicted together with the first. A role that only another task reads,
+    such as the exposure, changes to that task.
+    """
     settings, roles, first = study.settings, study.prepared().roles, _first_target(study)
     if roles[name] == role:
         return settings
@@ -215,6 +230,11 @@ def set_role(study: Study, name: str, role: Role) -> Settings:
         settings = settings.set(
             {"preparation.target": targets[0], "preparation.more_targets": targets[1:]}
         )
+    elif role in RESPONSE_ROLES or roles[name] in RESPONSE_ROLES:
+        task = study.prepared().schema.target.task
+        if role in RESPONSE_ROLES and role not in objective_class(task).roles:
+            task = task_with_roles([role])
+        settings = redefine_target(study, task=task)
     changes: dict[str, Any] = {}
     if role == "target":
         changes["more_targets"] = settings.preparation.more_targets
@@ -277,19 +297,20 @@ def with_markers(
     )
 
 
-def two_classes(train: Dataset) -> dict[str, Any]:
-    """A first way to group the target into two classes, as `redefine_target` takes it.
+def two_classes(study: Study) -> dict[str, Any]:
+    """A first way to group the first target into two classes, as `redefine_target` takes it.
 
     Numbered classes, such as grades 0 to 4, are cut above the lowest; amounts near their median.
     """
-    target = train.schema.target
+    prepared = study.prepared()
+    target = prepared.schema.each_target[0]
     if target.column.kind != "number":
         return {"positive_labels": [target.classes[target.positive or 0]]}
     if target.classes:
         return {"positive_above": float(target.classes[0])}
-    median = np.quantile(train.y, 0.5, method="lower")
-    cut = median if median < train.y.max() else train.y.min()
-    return {"positive_above": float(cut)}
+    values = target.encode(study.table().frame[target.name])[prepared.train.row_ids]
+    median = np.quantile(values, 0.5, method="lower")
+    return {"positive_above": float(median if median < values.max() else values.min())}
 
 
 def keep_size(study: Study, settings: Settings) -> Settings:

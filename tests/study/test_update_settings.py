@@ -202,6 +202,6 @@ def test_any_target_has_a_first_grouping_into_two(choices, classes):
     grouped = revised(
         start,
         update_settings.redefine_target,
-        **update_settings.two_classes(start.prepared().train),
+        **update_settings.two_classes(start),
     )
     assert grouped.prepared().schema.target.classes == classes

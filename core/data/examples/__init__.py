@@ -97,5 +97,13 @@ _ALL = (
         "Simulated for Treelens. No real homes.",
         generated.homes,
     ),
+    Example(
+        "claims",
+        "Insurance claims (simulated)",
+        "Policies are insured for different lengths of time, so the tree predicts a rate: claims "
+        "for each year insured.",
+        "Simulated for Treelens. No real policies.",
+        generated.claims,
+    ),
 )
 EXAMPLES: dict[str, Example] = {example.name: example for example in _ALL}

@@ -67,6 +67,27 @@ def homes() -> pd.DataFrame:
     )
 
 
+def claims() -> pd.DataFrame:
+    """Simulated motor policies. Claims are Poisson, at a yearly rate times the years insured."""
+    random, n = np.random.default_rng(0), 8_000
+    driver_age, car_age = random.integers(18, 80, n), random.integers(0, 20, n)
+    area = random.choice(["city", "town", "country"], n, p=[0.35, 0.4, 0.25])
+    use = random.choice(["private", "business"], n, p=[0.75, 0.25])
+    years = random.uniform(0.1, 3, n).round(2)
+    rate = np.where(driver_age <= 25, 0.24, 0.08) * np.where(area == "city", 2, 1)
+    rate *= np.where((use == "business") & (driver_age > 25), 1.8, 1)
+    return pd.DataFrame(
+        {
+            "driver_age": driver_age,
+            "car_age": car_age,
+            "area": area,
+            "use": use,
+            "years_insured": years,
+            "claims": random.poisson(rate * years),
+        }
+    )
+
+
 def fraud() -> pd.DataFrame:
     """Simulated card payments: 28 heavy-tailed signals, an amount, and a few frauds."""
     random = np.random.default_rng(0)

@@ -28,6 +28,7 @@ ROLES: dict[Role, str] = {
     "time": "The latest rows are the test rows, and folds run forward.",
     "partition": "Says which rows are for training and which for testing.",
     "weight": "How much each row counts.",
+    "exposure": "The time or size over which the target was counted. The tree predicts a rate.",
     "unused": "Left out.",
 }
 EFFECTS = {"any": "", "only raises": "increasing", "only lowers": "decreasing"}

@@ -6,6 +6,7 @@ from typing import Any
 import streamlit as st
 
 from core.data.schema import Target
+from core.objective import OBJECTIVES
 from core.settings.catalog import SETTINGS
 from core.study.study import Study
 from core.study.update_settings import redefine_target, two_classes, with_target
@@ -13,11 +14,8 @@ from pages.widgets import state, text
 from pages.widgets.inspect import sections
 from pages.widgets.setting import described
 
-TASKS = {
-    "classification": "Classification",
-    "two": "Two classes: one group against the rest",
-    "regression": "Regression",
-}
+TWO_CLASSES = "two"
+"""Offered beside the tasks: classification, with the target's values put in two groups."""
 EVERY_ROW = {
     "preparation.drop_labels": (),
     "preparation.target_min": None,
@@ -68,26 +66,35 @@ def section() -> None:
 
 def _task(target: Target) -> None:
     def as_task(study: Study, task: str) -> Any:
-        train = study.prepared().viewing(0).train
-        return redefine_target(study, **(two_classes(train) if task == "two" else {"task": task}))
+        choices = two_classes(study) if task == TWO_CLASSES else {"task": task}
+        return redefine_target(study, **choices)
 
-    grouped = target.above is not None or bool(target.chosen)
-    suits = {
-        "classification": True,
-        "two": grouped or len(target.classes) != 2,
-        "regression": target.column.kind == "number",
+    has_several_targets = bool(state.prepared().schema.targets)
+    offered = {
+        task: (objective.label, objective.question)
+        for task, objective in OBJECTIVES.items()
+        if (objective.predicts_classes or target.column.kind == "number")
+        and (objective.allows_several_targets or not has_several_targets)
     }
+    is_grouped = target.above is not None or bool(target.chosen)
+    if is_grouped or len(target.classes) != 2:
+        offered[TWO_CLASSES] = ("Two classes", "One group against the rest")
     st.radio(
         "Task",
-        [task for task in TASKS if suits[task]],
-        format_func=TASKS.__getitem__,
-        help="Classification predicts a label, and regression a number.",
+        list(offered),
+        format_func=lambda task: offered[task][0],
+        captions=[question for _, question in offered.values()],
         **state.tied(
             "target.task",
-            "two" if grouped else target.task,
+            TWO_CLASSES if is_grouped else target.task,
             lambda task: state.change(partial(as_task, task=task), "Change the task"),
         ),
     )
+    for role in OBJECTIVES[target.task].roles:
+        if column := target.auxiliary.get(role):
+            text.caption(f"The {role} is {column.name}.")
+        else:
+            st.caption(f"No column is the {role}. You can give one that role on the Columns tab.")
 
 
 def _positive(target: Target) -> None:
