@@ -3,7 +3,10 @@
 from itertools import count
 
 from ..analysis.harder import READABLE_LEAVES, UNREADABLE_LEAVES, Gain, Readable, gain_of
+from ..errors import UserError
+from ..objective import objective_class
 from ..settings import Settings
+from ..tree.criteria import Criterion
 from ..tree.edits import is_frozen
 from ..tree.harder import MOST_LEAVES, why_unavailable
 from ..wording import plural
@@ -27,6 +30,18 @@ def reason_not_to_search(study: Study) -> str | None:
     if is_harder(study) and not study.step:
         return "This tree has been searched harder. Prune it to search again at a smaller size."
     return None
+
+
+def check_harder_trees(study: Study) -> None:
+    """Raise a UserError if any of the trees was searched harder, and the task rules that out."""
+    objective = objective_class(study.prepared().schema.target.task)
+    for name, tree in study.settings.trees.items():
+        criterion = Criterion.named(objective.criterion(tree.growth.criterion))
+        if tree.growth.search == "harder" and why_unavailable(criterion):
+            raise UserError(
+                f"The harder search does not work on the {criterion.label}, so first remove the "
+                f"tree “{name}”."
+            )
 
 
 def with_harder_tree(study: Study) -> Settings:

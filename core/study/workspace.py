@@ -23,6 +23,7 @@ from ..settings import Changes, Settings, bad_value
 from ..settings.examples import example_settings
 from . import update_settings
 from .document import Document, OpenProject, require_table
+from .harder import check_harder_trees
 from .opening import Offer, can_prepare, offer_project, offer_table
 from .project import Project
 from .results import Wait, run_directly
@@ -400,9 +401,10 @@ class Workspace:
 
 
 def _validated(study: Document) -> Document:
-    """Only a public server refuses to grow a tree, so only there is it grown before the commit."""
+    """Only a public server finds a tree too large, so only there is it grown before the commit."""
     if isinstance(study, Study) and not is_public():
         study.prepared()
+        check_harder_trees(study)
     else:
         study.model()
     return study

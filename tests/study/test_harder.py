@@ -24,6 +24,7 @@ from core.study import comparison, editing, harder, project, scores
 from core.study.document import OpenProject
 from core.study.saving import to_project
 from core.study.study import Study
+from core.study.workspace import Workspace
 from core.tree.edits import frozen_as
 from core.wording import rounded
 
@@ -175,3 +176,12 @@ def test_counts_say_why_they_cannot_be_searched_harder():
     assert "Poisson deviance" in harder.reason_not_to_search(study)
     with pytest.raises(core.UserError, match="does not work on the Poisson deviance"):
         core.fit(frame, "y", task="counts", search="harder").predict(frame)
+
+
+def test_a_study_with_a_harder_tree_is_not_turned_to_counts():
+    study = study_of(simulated(200).assign(y=lambda frame: frame.y.abs()), leaves=4)
+    workspace = Workspace(study.with_settings(harder.with_harder_tree(study)))
+    workspace.change({"preparation.task": "counts"})
+    workspace.apply_requests()
+    assert "first remove the tree “Harder, " in workspace.refusal.message
+    assert workspace.study.model().tree.criterion == "squared_error"
