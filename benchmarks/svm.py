@@ -58,8 +58,8 @@ def linear_svm() -> None:
     }
     title = f"Linear SVM, {len(train):,} × 29"
     report(f"{title}, with its scaling", seconds(lambda: fit_rival(rival, train, rows)), peers)
-    report(f"{title}, solver alone", seconds(lambda: fit_linear(rival.contest, problem)), peers)
-    coefficients = fit_linear(rival.contest, problem).coefficients
+    report(f"{title}, solver alone", seconds(lambda: fit_linear(rival.options, problem)), peers)
+    coefficients = fit_linear(rival.options, problem).coefficients
     assert coefficients is not None
     gap = np.abs(coefficients[0, :-1] - liblinear.coef_[0]).max()
     print(f"Largest difference from LinearSVC's weights: {gap:.1e}")

@@ -25,6 +25,8 @@ def show_verdict(found: Comparison, key: str) -> None:
         text.alert(f"{name} is left out. {reason}", "error")
     charts.show(verdict_figure(found), key=key, alt=" ".join(words.every_verdict(found)))
     st.caption(text.literal(words.basis_in_words(found, study.settings.name)), help=PAIRED)
+    if found.unsuitable:
+        text.caption(words.unsuitable_in_words(found))
 
 
 heading("Compare")

@@ -8,7 +8,7 @@ from ..data.dataset import Dataset
 from ..settings import Settings
 from ..types import Floats
 from .comparison.models import Predictions
-from .comparison.paired import Difference, difference
+from .comparison.paired import Difference, difference, loss_difference
 from .fitting import Fit
 
 READABLE_LEAVES = 20
@@ -56,15 +56,13 @@ def gain_of(
         return None
     objective = models[0].objective
     answers = [Predictions.of_tree(own, objective.plain.decide(own)) for own in values]
-    losses = [Predictions(objective.losses(own, rows.y)) for own in values]
-    # A mean loss is the mean distance of the rows' losses from zero.
-    zeros = replace(rows, y=np.zeros(len(rows)), weights=_weights(fits[0], rows))
+    losses = [objective.losses(own, rows.y) for own in values]
     return Gain(
         leaves=(models[0].tree.n_leaves, models[1].tree.n_leaves),
         rows=len(rows),
         on_test=rows is test,
         loss_name=objective.loss_name,
-        loss=difference("mae", zeros, *losses),
+        loss=loss_difference(replace(rows, weights=_weights(fits[0], rows)), *losses),
         headline=difference(objective.headline, rows, *answers),
         has_rule=models[0].has_rule,
     )

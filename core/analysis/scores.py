@@ -1,20 +1,21 @@
 """Scoring any model's predictions, or a tree from its tally, by the objective's metrics."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from ..data.schema import Target
 from ..objective import objective_for
 from ..objective.intervals import Design
-from ..objective.metrics import Cells
+from ..objective.metrics import Cells, Sample
 from ..objective.scores import Scores
 from ..tree.model import TreeModel
 from ..types import Floats, Ints
 from .tally import Tally
 
 
-def evaluate(
+def sample_of_predictions(
     target: Target,
     y: Floats,
     predicted: Floats,
@@ -22,17 +23,30 @@ def evaluate(
     *,
     weights: Floats | None = None,
     groups: Ints | None = None,
-) -> Scores:
-    """Score any model's predictions, which are encoded like `y`.
+    baseline: Floats | None = None,
+) -> Sample:
+    """Any model's predictions, which are encoded like `y`, in the form that a `Metric` reads.
 
     `scores` ranks the rows, and need not be probabilities. It is rows × classes or, as
     scikit-learn gives it for two classes, one value a row that rises with the second class.
+    In cross-validation, `baseline` is what guessing in its fold predicts for each row.
     """
     if scores is not None and scores.ndim == 1:
         scores = np.column_stack([-scores, scores])
     objective, design = objective_for(target), Design.of(len(y), weights, groups)
     sample = objective.sample_of_rows(y, predicted, scores, design)
-    return objective.score(sample, weighted=weights is not None)
+    if baseline is None:
+        return sample
+    guessed = objective.row_sums(y, baseline, design.weight).sum(axis=0)
+    return replace(sample, cells=replace(sample.cells, baseline=guessed))
+
+
+def evaluate(
+    target: Target, y: Floats, predicted: Floats, scores: Floats | None = None, **by_row: Any
+) -> Scores:
+    """Every metric of any model's predictions. The arguments are `sample_of_predictions`'s."""
+    sample = sample_of_predictions(target, y, predicted, scores, **by_row)
+    return objective_for(target).score(sample, weighted=by_row.get("weights") is not None)
 
 
 def evaluate_tally(model: TreeModel, tally: Tally) -> Scores:

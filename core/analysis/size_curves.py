@@ -48,6 +48,11 @@ class ScoreCurve:
         return lead > critical(self.parts - 1) * self.lead_error + 1e-12 * abs(self.guess)
 
 
+def part_of(train: Dataset, held_out: Ints, n_folds: int) -> Ints:
+    """Which part of its fold each held-out row is scored in. With many folds there is only one."""
+    return train.units[held_out] % math.ceil(PARTS / n_folds)
+
+
 class FoldSums:
     """The sums of each fold's held-out rows at each node of its tree, and of the training rows.
 
@@ -61,7 +66,7 @@ class FoldSums:
         self.objective = objective_for(train.schema.target)
         self.parts: list[tuple[PruningPath, Floats]] = []
         for fold in folds:
-            piece = train.units[fold.held_out] % math.ceil(PARTS / len(folds))
+            piece = part_of(train, fold.held_out, len(folds))
             for inside in (piece == one for one in np.unique(piece)):
                 rows, leaves = fold.held_out[inside], fold.leaves[inside]
                 weights = None if train.weights is None else train.weights[rows]

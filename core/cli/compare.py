@@ -20,7 +20,6 @@ def compare(study: Study, fold_scores: bool, as_json: bool) -> None:
     from ..analysis.comparison.evaluation import Failure
     from ..objective import METRICS
     from ..present.comparison import standings as words
-    from ..present.scores import spell
     from ..study import comparison
 
     found = comparison.compare(study)
@@ -40,12 +39,12 @@ def compare(study: Study, fold_scores: bool, as_json: bool) -> None:
     lines = [*words.every_verdict(found), "", f"Predicting {target}, on {words.basis(found)}:"]
     lines += [words.comparison_table(found).set_index("Figure").rename_axis(None).to_string(), ""]
     lines += [f"{one.name}: {note}" for one in found.models for note in words.notes(one, found)]
-    lines += [f"{name}: {reason}" for name, reason in found.failures.items()]
+    lines += [f"{name}: {reason}" for name, reason in words.left_out(found).items()]
     for name, one in validated.items():
         if isinstance(one, Failure):
             lines.append(f"{name}: {one.reason}")
         else:
-            spelled = " ".join(spell(metric, value) for value in one.scores[metric])
+            spelled = " ".join(METRICS[metric].spell(value) for value in one.scores[metric])
             lines.append(f"{name}, {METRICS[metric].label} by fold: {spelled}")
     lines += [f"Note: {note}" for note in notes]
     click.echo("\n".join(lines).rstrip())

@@ -219,7 +219,9 @@ class Objective(ABC):
     @property
     def baseline(self) -> float:
         """The best answer without a tree."""
-        return float(self.plain.decide(self.prior[None])[0])
+        root = self.prior[None]
+        estimate = self.estimates(np.array([-1]), root, np.ones(1))
+        return float(self.plain.decide(root if estimate is None else estimate)[0])
 
     @property
     def has_cutoff(self) -> bool:

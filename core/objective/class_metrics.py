@@ -76,6 +76,10 @@ class ConfusionShare(Metric):
     def follows_cutoff(self) -> bool:
         return True
 
+    @property
+    def weighs_classes_alike(self) -> bool:
+        return self.of_every_class
+
     def by_class(self, cells: Cells) -> Floats:
         """2 × classes: the weight that is right, above the weight that it is a share of."""
         actual, called = _class_weights(cells), cells.predicted.astype(np.intp)
@@ -155,6 +159,10 @@ class RankingMetric(Metric):
 
 
 class RocAuc(RankingMetric):
+    @property
+    def weighs_classes_alike(self) -> bool:
+        return True
+
     def of_ranking(self, ranking: Ranking) -> float:
         return ranking.area
 

@@ -91,6 +91,11 @@ class Metric(ABC):
         """Whether it judges the answers, which a cut-off changes, and not the scores."""
         return False
 
+    @property
+    def weighs_classes_alike(self) -> bool:
+        """Whether it is built from one average within each actual class, whatever their sizes."""
+        return False
+
     def value(self, cells: Cells) -> float:
         """The metric on one set of rows. NaN where it is undefined."""
         with np.errstate(invalid="ignore", divide="ignore"):

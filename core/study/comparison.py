@@ -15,6 +15,7 @@ import numpy as np
 
 from ..analysis.comparison import paired
 from ..analysis.comparison.boundaries import Boundary, Plane
+from ..analysis.comparison.disagreements import Disagreement, Moves
 from ..analysis.comparison.evaluation import (
     ComparedModel,
     Comparison,
@@ -29,13 +30,15 @@ from ..analysis.comparison.evaluation import (
     evaluate_fitted,
 )
 from ..analysis.comparison.models import Learner, fit_baseline, fitted_tree, refit_tree
-from ..analysis.comparison.paired import Difference, Disagreement, Moves
-from ..analysis.comparison.rival_settings import FASTEST_FIRST, RivalSettings
+from ..analysis.comparison.paired import Difference
+from ..analysis.comparison.rival_settings import FASTEST_FIRST, RivalSettings, is_suitable
 from ..analysis.comparison.rivals import fit_rival
 from ..analysis.comparison.summary import ComparisonSummary
 from ..analysis.comparison.tuning import tune
 from ..data.dataset import Dataset
 from ..errors import UserError
+from ..objective.base import Objective
+from ..objective.scores import Scores
 from ..present.comparison import standings as words
 from ..runtime.threads import CORES
 from ..settings import Settings
@@ -165,20 +168,17 @@ def stages(study: Study) -> Iterator[Comparison]:
     settings, objective, start = study.settings, study.model().objective, time.monotonic()
     folds, tree = shared_folds(study), tree_settings(settings)
     rows, own = scored_rows(study, folds), _required(evaluation(study, tree, folds))
-    # Test rows of one class have no ROC-AUC, and those of one value no R².
-    usable = (objective.headline, *objective.headline_choices)
-    metric = next(one for one in usable if getattr(own.scores, one) is not None)
+    metric = _usable_metric(objective, own.scores)
 
     others = [study.switched(name) for name in settings.trees if name != settings.name]
     trees = {
         words.quoted(one.settings.name): tree_settings(one.viewing(study.in_view).settings)
         for one in others
     }
-    rivals = {
-        kind: words.rival_name(kind, rows.schema.target)
-        for kind in get_args(Rival)
-        if kind in settings.contest.rivals
-    }
+    target = rows.schema.target
+    chosen = [kind for kind in get_args(Rival) if kind in settings.contest.rivals]
+    rivals = {kind: words.rival_name(kind, target) for kind in chosen if is_suitable(kind, target)}
+    unsuitable = tuple(words.rival_name(kind, target) for kind in chosen if kind not in rivals)
     shown = [words.TREE, *trees, *rivals.values(), words.BASELINE]
     waiting: dict[str, ModelSettings] = {words.BASELINE: None}
     waiting |= {name: m for name, m in trees.items() if Study.fit.ready(study.with_settings(m))}
@@ -191,7 +191,9 @@ def stages(study: Study) -> Iterator[Comparison]:
     def so_far() -> Comparison:
         models = tuple(finished[name] for name in shown if name in finished)
         pending = tuple(name for name in shown if name in waiting)
-        return Comparison(rows, not len(study.rows("test")), metric, models, {**failures}, pending)
+        return Comparison(
+            rows, not len(study.rows("test")), metric, models, {**failures}, pending, unsuitable
+        )
 
     def before(step: Result[Study, ..., Any], *arguments: object) -> Iterator[Comparison]:
         slow = large or step is tuning or time.monotonic() - start > QUICK_SECONDS
@@ -200,7 +202,7 @@ def stages(study: Study) -> Iterator[Comparison]:
 
     for name, model in list(waiting.items()):
         tuned = None
-        if isinstance(model, RivalSettings) and model.contest.tune:
+        if isinstance(model, RivalSettings) and model.options.tune:
             yield from before(tuning, model, folds, metric)
             tuned = tuning(study, model, folds, metric)
             model = tuned.best if isinstance(tuned, Tuning) else model
@@ -217,6 +219,14 @@ def stages(study: Study) -> Iterator[Comparison]:
     timed = replace(own, info=replace(own.info, seconds=growing_seconds(study)))
     finished[words.TREE] = replace(finished[words.TREE], evaluation=timed)
     yield replace(so_far(), finished=True)
+
+
+def _usable_metric(objective: Objective, scores: Scores) -> str:
+    """The headline metric, unless it is undefined, as ROC-AUC is on rows of one class."""
+    for name in (objective.headline, *objective.headline_choices):
+        if scores.figures[name] is not None:
+            return name
+    raise UserError("No score can be computed on these rows. Add rows, or change the test share.")
 
 
 def compare(study: Study) -> Comparison:

@@ -6,7 +6,8 @@
 | `rival_settings`, `rivals` | What shapes each other model, and fitting it on a table's rows |
 | `preprocessing` | Imputing, scaling and one-hot coding for those models |
 | `solvers`, `svm` | Fitting each kind of model on a numeric matrix |
-| `evaluation`, `paired` | One model's scores, and the difference between two on the same rows |
+| `scoring`, `evaluation` | A model's scores, on the test rows or by cross-validation |
+| `paired`, `disagreements` | Two models' difference in a score, and the rows on which they differ |
 | `tuning`, `boundaries` | The grid search, and refitting on one or two columns for a picture |
 | `summary` | The figures that the report and the project file keep |
 """

@@ -90,8 +90,8 @@ def for_few_columns(compared: ComparedModel) -> ModelSettings:
     model, info = compared.model, compared.evaluation.info
     if not isinstance(model, RivalSettings) or not info.default_gamma:
         return model
-    factor = model.contest.gamma / info.default_gamma if model.contest.gamma else 1.0
-    return model.replace(contest=model.contest.replace(gamma=None), gamma_factor=factor)
+    factor = model.options.gamma / info.default_gamma if model.options.gamma else 1.0
+    return model.replace(options=model.options.replace(gamma=None), gamma_factor=factor)
 
 
 @dataclass(frozen=True, eq=False)

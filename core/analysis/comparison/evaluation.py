@@ -9,7 +9,8 @@ import numpy as np
 
 from ...data.dataset import Dataset
 from ...errors import UserError
-from ...objective import objective_of
+from ...objective import objective_for, objective_of
+from ...objective.base import Objective
 from ...objective.scores import Scores
 from ...prepare.resampling import Resampling
 from ...runtime.jobs import reserve_memory
@@ -17,11 +18,12 @@ from ...runtime.threads import checkpoint, parallel_map
 from ...settings import Settings
 from ...types import Floats, Ints
 from ..fitting import Fit
-from ..scores import evaluate
-from .models import FitInfo, FittedModel, Learner, Predictions
-from .paired import Difference, score
+from ..sampling import without_columns
+from ..size_curves import PARTS, part_of
+from .models import FitInfo, FittedModel, Learner, Predictions, best_constant
+from .paired import Difference
 from .rival_settings import RivalSettings
-from .rivals import sample_weights
+from .scoring import all_scores, score
 from .svm import EPSILON
 
 PARALLEL_CELLS = 10_000_000
@@ -67,17 +69,23 @@ class CrossValidation:
 
     @staticmethod
     def of(
-        train: Dataset, folds: Folds, parts: list[Predictions], converged: bool = True
+        train: Dataset, folds: Folds, by_fold: list[Predictions], converged: bool = True
     ) -> "CrossValidation":
-        held = [fold.held_out for fold in folds.required()]
-        scores = {
-            metric: tuple(
-                score(metric, train.y[rows], part, sample_weights(train, rows, rows))
-                for rows, part in zip(held, parts, strict=True)
-            )
-            for metric in objective_of(train).headline_choices
-        }
-        return CrossValidation(Predictions.join(parts), scores, converged)
+        """From each fold's predictions for the rows that it held out."""
+        targets = without_columns(train)
+        scores: dict[str, tuple[float, ...]] = dict.fromkeys(
+            objective_of(train).headline_choices, ()
+        )
+        labelled = []
+        for number, (fold, predictions) in enumerate(zip(folds.required(), by_fold, strict=True)):
+            rows = targets.take(fold.held_out)
+            baseline = np.full(len(rows), best_constant(train, fold.train))
+            whole_fold = replace(predictions, baseline=baseline)
+            for metric in scores:
+                scores[metric] += (score(metric, rows, whole_fold),)
+            part = number * PARTS + part_of(train, fold.held_out, len(by_fold))
+            labelled.append(replace(whole_fold, part=part))
+        return CrossValidation(Predictions.join(labelled), scores, converged)
 
 
 def cross_validate(learn: Learner, train: Dataset, folds: Folds, threads: int) -> CrossValidation:
@@ -168,14 +176,7 @@ def evaluate_fitted(
             found = validated.predictions
             info = replace(info, converged=info.converged and validated.converged)
         checkpoint(0.9)
-        scores = evaluate(
-            scored.schema.target,
-            scored.y,
-            found.predicted,
-            found.scores,
-            weights=scored.weights,
-            groups=scored.groups,
-        )
+        scores = all_scores(scored, found)
     margins = None if found.margins is None else Margins.of(found.margins, scored)
     return Evaluation(scores, replace(found, margins=None), info, seconds, margins)
 
@@ -226,7 +227,13 @@ class Comparison:
     """Why each model that is left out failed, by its name."""
     pending: tuple[str, ...] = ()
     """The names of the models that are still being fitted."""
+    unsuitable: tuple[str, ...] = ()
+    """The names of the chosen rivals that cannot be fitted by the objective's loss."""
     finished: bool = False
+
+    @property
+    def objective(self) -> Objective:
+        return objective_for(self.scored.schema.target)
 
     @property
     def tree(self) -> ComparedModel:

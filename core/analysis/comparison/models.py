@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import partial
 from typing import Any
 
@@ -26,18 +26,27 @@ class Predictions:
     """Decision values: for two classes one that rises with the second, else one for each class."""
     margins: Floats | None = None
     """SVMs: how far each row is on its own class's side or, for regression, its scaled error."""
+    part: Ints | None = None
+    """In cross-validation, the fold or the part of a fold within which each row is scored."""
+    baseline: Floats | None = None
+    """In cross-validation, the best constant answer for the training rows of its fold."""
 
     def take(self, rows: Ints) -> "Predictions":
-        arrays = (self.scores, self.margins)
-        return Predictions(self.predicted[rows], *(None if a is None else a[rows] for a in arrays))
+        taken: list[Any] = [None if array is None else array[rows] for array in self._arrays]
+        return Predictions(*taken)
+
+    @property
+    def _arrays(self) -> list[Any]:
+        return [getattr(self, one.name) for one in fields(self)]
 
     @staticmethod
     def join(parts: list["Predictions"]) -> "Predictions":
-        def joined(name: str) -> Any:
-            arrays = [getattr(part, name) for part in parts]
-            return None if any(a is None for a in arrays) else np.concatenate(arrays)
+        """The parts' rows in turn. An array that any part lacks is left out."""
 
-        return Predictions(joined("predicted"), joined("scores"), joined("margins"))
+        def joined(arrays: tuple[Any, ...]) -> Any:
+            return None if any(array is None for array in arrays) else np.concatenate(arrays)
+
+        return Predictions(*map(joined, zip(*(part._arrays for part in parts), strict=True)))
 
     @staticmethod
     def of_tree(values: Floats, predicted: Floats) -> "Predictions":
@@ -67,6 +76,8 @@ class FitInfo:
     bootstrap_rows: int | None = None
     """The rows of each tree of a forest, where that is not all of them."""
     max_leaves: int | None = None
+    min_leaf_rows: int | None = None
+    """Where rare events make a model's leaves larger than usual."""
     pooled: dict[str, int] = field(default_factory=dict)
     """The columns whose rarer levels share an input, each with the levels that do not."""
 
@@ -85,10 +96,15 @@ Learner = Callable[[Dataset, Ints], FittedModel]
 """Fits a model on some rows of a dataset, and reads no others."""
 
 
+def best_constant(data: Dataset, rows: Ints) -> float:
+    """The objective's baseline for these rows, such as their mean or their commonest class."""
+    return objective_of(without_columns(data).take(rows)).baseline
+
+
 def fit_baseline(data: Dataset, rows: Ints) -> FittedModel:
     """The model that gives every row the best constant answer for `rows`."""
     start = time.perf_counter()
-    guess = objective_of(without_columns(data).take(rows)).baseline
+    guess = best_constant(data, rows)
     shape = () if data.n_classes == 2 else (data.n_classes,)
 
     def predict(data: Dataset, rows: Ints) -> Predictions:

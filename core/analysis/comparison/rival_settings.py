@@ -3,6 +3,8 @@
 from importlib.util import find_spec
 
 from ...data.dataset import Dataset
+from ...data.schema import Target
+from ...objective import objective_class
 from ...runtime.limits import is_public
 from ...runtime.threads import CORES
 from ...settings import Settings
@@ -25,6 +27,17 @@ _SETTINGS_USED: dict[Rival, set[str]] = {
     "snap_tree": {"scaling", "max_depth", "min_samples_leaf"},
     "snap_svm": {"C", "loss", "intercept", "scaling"},
 }
+_NUMERIC_CRITERIA: dict[Rival, set[str]] = {
+    "linear_svm": {"squared_error"},
+    "kernel_svm": {"squared_error"},
+    "linear_model": {"squared_error", "poisson"},
+    "forest": {"squared_error", "poisson"},
+    "boosting": {"squared_error", "poisson"},
+    "sklearn_tree": {"squared_error", "poisson"},
+    "snap_tree": {"squared_error"},
+    "snap_svm": set(),
+}
+"""The criteria for which each rival has a suitable loss. All of them can predict classes."""
 
 
 class RivalSettings(Frozen):
@@ -34,7 +47,7 @@ class RivalSettings(Frozen):
     """
 
     kind: Rival
-    contest: ComparisonSettings = ComparisonSettings()
+    options: ComparisonSettings = ComparisonSettings()
     growth: Growth = Growth()
     seed: int = 0
     gamma_factor: float = 1.0
@@ -42,13 +55,13 @@ class RivalSettings(Frozen):
 
     @staticmethod
     def of(kind: Rival, settings: Settings) -> "RivalSettings":
-        contest = settings.contest
-        reads = _SETTINGS_USED[kind] - ({"degree"} if contest.kernel == "rbf" else set())
-        reads -= {"C", "gamma"} if contest.tune and "tune" in reads else {"tune_seconds"}
-        chosen = contest.model_dump(include=reads) | {"balanced": is_balanced(settings)}
+        options = settings.contest
+        reads = _SETTINGS_USED[kind] - ({"degree"} if options.kernel == "rbf" else set())
+        reads -= {"C", "gamma"} if options.tune and "tune" in reads else {"tune_seconds"}
+        chosen = options.model_dump(include=reads) | {"balanced": is_balanced(settings)}
         return RivalSettings(
             kind=kind,
-            contest=ComparisonSettings(**{"scaling": "none"} | chosen),
+            options=ComparisonSettings(**{"scaling": "none"} | chosen),
             growth=Growth(**settings.growth.model_dump(include=reads)),
             seed=settings.preparation.seed,
         )
@@ -61,7 +74,7 @@ class RivalSettings(Frozen):
         at a time have threads of their own, or spend their time in Python.
         """
         alone = self.kind in ("forest", "boosting", "snap_tree", "snap_svm")
-        return 1 if alone or self.contest.loss == "hinge" else CORES
+        return 1 if alone or self.options.loss == "hinge" else CORES
 
 
 def is_balanced(settings: Settings) -> bool:
@@ -70,16 +83,31 @@ def is_balanced(settings: Settings) -> bool:
     return settings.growth.class_weight == "balanced" if chosen is None else chosen
 
 
+def criterion_of(target: Target) -> str:
+    """The criterion that suits the target's response, by which each rival chooses its loss."""
+    return objective_class(target.task).criteria[0]
+
+
+def is_suitable(kind: Rival, target: Target) -> bool:
+    """Whether the rival has a loss that suits the target's objective."""
+    return bool(target.classes) or criterion_of(target) in _NUMERIC_CRITERIA[kind]
+
+
+def why_unsuitable(target: Target) -> str:
+    """What is said of a rival that is not suitable."""
+    return f"It is left out, as it cannot be fitted by {objective_class(target.task).loss_name}."
+
+
 def why_unavailable(kind: Rival, data: Dataset) -> str | None:
     """Why a rival cannot take part here, if it cannot."""
+    if not is_suitable(kind, data.schema.target):
+        return why_unsuitable(data.schema.target)
     if not kind.startswith("snap"):
         return None
     if is_public():
         return "Snap ML is off on a public server, as its fits would pause every other visitor."
     if find_spec("snapml") is None:
         return "Snap ML is not installed. Add it with: pip install snapml"
-    if kind == "snap_svm" and not data.n_classes:
-        return "Snap ML has no SVM for regression."
     if kind == "snap_svm" and data.weights is not None:
         return "Snap ML's SVM takes no row weights. Use the linear SVM instead."
     return None

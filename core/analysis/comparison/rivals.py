@@ -18,7 +18,7 @@ from ...types import Floats, Ints
 from ..sampling import RARE_SHARE, stratified_sample
 from .models import FittedModel, Predictions, fit_baseline
 from .preprocessing import Preprocessor, in_chunks
-from .rival_settings import RivalSettings, why_unavailable
+from .rival_settings import RivalSettings, criterion_of, why_unavailable
 from .solvers import SOLVERS, load
 from .svm import Problem, Solution, kernel_rows, linear_rows, n_subproblems
 
@@ -36,16 +36,19 @@ def fit_rival(rival: RivalSettings, data: Dataset, rows: Ints) -> FittedModel:
         # A fold can lack a tiny class. The libraries refuse a target with only one class.
         return fit_baseline(data, rows)
     load(rival.kind)
-    start, balanced = time.perf_counter(), bool(rival.contest.balanced)
+    start, balanced = time.perf_counter(), bool(rival.options.balanced)
     preprocessor = Preprocessor.fit(
-        data, rows, rival.contest.scaling, one_hot=rival.kind != "boosting"
+        data, rows, rival.options.scaling, one_hot=rival.kind != "boosting"
     )
     # Snap ML's SVM takes no row weights, with which to undo a sample that favours rare classes.
     rare_share = 0.0 if rival.kind == "snap_svm" and not balanced else RARE_SHARE
     most = _max_rows(rival.kind, len(rows), preprocessor.width, data.n_classes)
     used = stratified_sample(data, rows, most, rival.seed, rare_share)
     y, weights = data.y[used], sample_weights(data, used, rows, balanced)
-    centre, spread = (0.0, 1.0) if data.n_classes else (float(y.mean()), float(y.std()) or 1.0)
+    criterion = criterion_of(data.schema.target)
+    if criterion == "poisson" and not y.any():
+        return fit_baseline(data, rows)  # The libraries refuse counts without any event.
+    centre, spread = (0.0, 1.0) if data.n_classes else _target_scale(y, weights, criterion)
     # The inputs, a solver's own copy of them, a few values a row and class, and the model.
     with reserve_memory(
         len(used) * (24 * preprocessor.width + 48 * n_subproblems(data.n_classes)) + 100 * MB
@@ -58,6 +61,7 @@ def fit_rival(rival: RivalSettings, data: Dataset, rows: Ints) -> FittedModel:
             rival.seed,
             sampled=len(used) < len(rows),
             n_numbers=preprocessor.n_numbers,
+            criterion=criterion,
         )
         checkpoint()
         solution = SOLVERS[rival.kind](rival, problem)
@@ -94,6 +98,13 @@ def sample_weights(data: Dataset, rows: Ints, among: Ints, balanced: bool = Fals
     return None if own is None else own / own.mean()
 
 
+def _target_scale(y: Floats, weights: Floats | None, criterion: str) -> tuple[float, float]:
+    """What to subtract from a response and divide it by, so that no penalty depends on its unit."""
+    if criterion == "poisson":
+        return 0.0, float(np.average(y, weights=weights))  # A rate must not become negative.
+    return float(y.mean()), float(y.std()) or 1.0
+
+
 def _max_rows(kind: Rival, rows: int, width: int, n_classes: int) -> int:
     if kind == "linear_svm":
         return linear_rows(width, n_classes)
@@ -116,7 +127,7 @@ class _Predictor:
     classes_seen: Ints
     centre: float
     spread: float
-    """With `centre`, how a regression target was standardised."""
+    """With `centre`, how a numeric response was scaled."""
 
     def predict(self, data: Dataset, rows: Ints) -> Predictions:
         read = {0: self._numbers, 2: self._two_classes}.get(data.n_classes, self._classes)

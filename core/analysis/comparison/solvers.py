@@ -16,7 +16,7 @@ from ...settings.comparison import Rival
 from ...types import Floats
 from .models import FitInfo
 from .rival_settings import RivalSettings
-from .svm import Problem, Solution, fit_kernel, fit_linear, fit_quietly
+from .svm import NEWTON_WIDTH, Problem, Solution, fit_kernel, fit_linear, fit_quietly
 
 FOREST_TREES = 100
 FOREST_BATCH = 10
@@ -26,6 +26,10 @@ FOREST_TREE_VALUES = 50_000
 """The leaves of one tree times the classes, which is what a forest's memory grows with."""
 BOOSTED_TREES = 600
 BOOSTING_BINS = 255
+FOREST_LEAF_EVENTS = 10
+BOOSTING_LEAF_EVENTS = 20
+"""For counts, a leaf is large enough to expect so many rows with an event."""
+EARLY_STOPPING_EVENTS = 50
 
 
 def load(kind: Rival) -> None:
@@ -40,6 +44,8 @@ def _linear_model(rival: RivalSettings, problem: Problem) -> Solution:
     """With scikit-learn's usual light penalty, without which one-hot inputs have no one answer."""
     from sklearn.linear_model import LogisticRegression, Ridge
 
+    if problem.criterion == "poisson":
+        return _poisson_regression(problem)
     if not problem.n_classes:
         model = fit_quietly(Ridge(), problem)
         return Solution(model.predict, FitInfo({"weight": model.coef_.size}))
@@ -49,6 +55,25 @@ def _linear_model(rival: RivalSettings, problem: Problem) -> Solution:
     info = FitInfo({"weight": model.coef_.size}, converged=bool(model.n_iter_.max() < steps))
     scores = model.predict_proba if len(model.classes_) > 2 else model.decision_function
     return Solution(scores, info)
+
+
+def _poisson_regression(problem: Problem) -> Solution:
+    """Its penalty is that of a logistic regression with C = 1."""
+    from sklearn.linear_model import PoissonRegressor
+
+    rows, width = problem.X.shape
+    solver = "newton-cholesky" if width <= NEWTON_WIDTH else "lbfgs"
+    model = PoissonRegressor(alpha=1 / rows, solver=solver, tol=1e-6, max_iter=300)
+    with _one_thread():
+        fit_quietly(model, problem)
+    info = FitInfo({"weight": width}, converged=bool(model.n_iter_ < model.max_iter))
+    return Solution(model.predict, info)
+
+
+def _rows_for_events(problem: Problem, events: int) -> int:
+    """The rows that hold so many with a count above zero, up to a twentieth of them all."""
+    rows = len(problem.y)
+    return max(1, min(events * rows // int(np.count_nonzero(problem.y)), rows // 20))
 
 
 def _forest(rival: RivalSettings, problem: Problem) -> Solution:
@@ -69,6 +94,10 @@ def _forest(rival: RivalSettings, problem: Problem) -> Solution:
         random_state=rival.seed,
         warm_start=True,
     )
+    min_leaf_rows = None
+    if problem.criterion == "poisson":
+        min_leaf_rows = _rows_for_events(problem, FOREST_LEAF_EVENTS)
+        forest.set_params(criterion="poisson", min_samples_leaf=min_leaf_rows)
     X = np.asfortranarray(problem.X, dtype=np.float32)
     for trees in range(FOREST_BATCH, FOREST_TREES + 1, FOREST_BATCH):
         checkpoint()
@@ -87,6 +116,7 @@ def _forest(rival: RivalSettings, problem: Problem) -> Solution:
         size,
         bootstrap_rows=bootstrap_rows if bootstrap_rows < rows else None,
         max_leaves=forest.max_leaf_nodes,
+        min_leaf_rows=min_leaf_rows,
     )
     return Solution(decide, info)
 
@@ -109,6 +139,15 @@ def _boosting(rival: RivalSettings, problem: Problem) -> Solution:
         early_stopping=False,
         random_state=rival.seed,
     )
+    if problem.criterion == "poisson":
+        # Events, not rows, limit what can be learned, and a hundred rounds overfit rare ones.
+        model.set_params(
+            loss="poisson",
+            max_leaf_nodes=int(np.clip(np.count_nonzero(problem.y) // 200, 6, 31)),
+            min_samples_leaf=_rows_for_events(problem, BOOSTING_LEAF_EVENTS),
+            early_stopping=bool(np.count_nonzero(problem.y) >= EARLY_STOPPING_EVENTS),
+            validation_fraction=0.2,
+        )
     # These are the library's own bins. With row weights it takes ten times the fit to find them.
     percents = np.linspace(0, 100, BOOSTING_BINS + 1)[1:-1]
     edges = {
@@ -130,7 +169,7 @@ def _boosting(rival: RivalSettings, problem: Problem) -> Solution:
         with _one_thread():
             return _output(model)(binned(X))
 
-    return Solution(decide, FitInfo({"tree": rounds * model.n_trees_per_iteration_}))
+    return Solution(decide, FitInfo({"tree": model.n_iter_ * model.n_trees_per_iteration_}))
 
 
 def _one_thread() -> Any:
@@ -155,7 +194,7 @@ def _sklearn_tree(rival: RivalSettings, problem: Problem) -> Solution:
         criterion = "gini" if growth.criterion == "gini" else "entropy"
         tree = DecisionTreeClassifier(criterion=criterion, **shape)
     else:
-        tree = DecisionTreeRegressor(**shape)
+        tree = DecisionTreeRegressor(criterion=problem.criterion, **shape)
     return Solution(
         _output(fit_quietly(tree, problem)), FitInfo({"leaf": int(tree.get_n_leaves())})
     )
@@ -174,14 +213,14 @@ def _snap_tree(rival: RivalSettings, problem: Problem) -> Solution:
 
 
 def _snap_svm(rival: RivalSettings, problem: Problem) -> Solution:
-    contest = rival.contest
-    if contest.C > 10_000:
+    options = rival.options
+    if options.C > 10_000:
         raise UserError("Snap ML's SVM is unreliable with a C above 10,000. Lower it.")
     svm = _snapml().SupportVectorMachine(
-        loss=contest.loss,
-        regularizer=1 / contest.C,
-        fit_intercept=contest.intercept,
-        class_weight="balanced" if contest.balanced else None,
+        loss=options.loss,
+        regularizer=1 / options.C,
+        fit_intercept=options.intercept,
+        class_weight="balanced" if options.balanced else None,
         max_iter=int(np.clip(2e8 / problem.X.size / problem.n_subproblems, 100, 10_000)),
         n_jobs=min(CORES, 2),
         random_state=rival.seed,
@@ -204,8 +243,8 @@ def _output(estimator: Any) -> Any:
 
 
 SOLVERS: dict[Rival, Callable[[RivalSettings, Problem], Solution]] = {
-    "linear_svm": lambda rival, problem: fit_linear(rival.contest, problem),
-    "kernel_svm": lambda rival, problem: fit_kernel(rival.contest, problem, rival.gamma_factor),
+    "linear_svm": lambda rival, problem: fit_linear(rival.options, problem),
+    "kernel_svm": lambda rival, problem: fit_kernel(rival.options, problem, rival.gamma_factor),
     "linear_model": _linear_model,
     "forest": _forest,
     "boosting": _boosting,

@@ -49,6 +49,8 @@ class Problem:
     sampled: bool = False
     n_numbers: int = 0
     """How many inputs come before the categories'."""
+    criterion: str = "squared_error"
+    """The objective's, by which a model of numbers chooses its loss."""
 
     @property
     def n_subproblems(self) -> int:

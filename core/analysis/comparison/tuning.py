@@ -14,11 +14,11 @@ from ...runtime.limits import limits
 from ...runtime.threads import checkpoint, parallel_map
 from ...settings.comparison import ComparisonSettings
 from ...types import Ints
-from ..sampling import stratified_sample
+from ..sampling import stratified_sample, without_columns
 from .evaluation import Folds, Tuning
-from .paired import score
 from .rival_settings import RivalSettings
 from .rivals import fit_rival, sample_weights
+from .scoring import score
 
 CS = (1.0, 0.1, 10.0, 0.01, 100.0, 0.001)
 KERNEL_CS = (1.0, 10.0, 0.1, 100.0)
@@ -38,7 +38,7 @@ def tune(rival: RivalSettings, train: Dataset, folds: Folds, metric: str) -> Tun
     data = replace(train.take(rows), weights=sample_weights(train, rows, every))
     splits = [[np.flatnonzero(np.isin(rows, side)) for side in fold] for fold in folds.required()]
     splits = [split for split in splits if all(map(len, split))]
-    budget = min(rival.contest.tune_seconds, (limits().job_seconds or np.inf) / 2)
+    budget = min(rival.options.tune_seconds, (limits().job_seconds or np.inf) / 2)
     start = monotonic()
     means: list[float] = []
 
@@ -49,8 +49,7 @@ def tune(rival: RivalSettings, train: Dataset, folds: Folds, metric: str) -> Tun
         checkpoint(max(spent, len(means) / len(candidates)))
         fitted_on, held_out = split
         predictions = fit_rival(candidate, data, fitted_on).predict(data, held_out)
-        weights = sample_weights(data, held_out, held_out)
-        value = score(metric, data.y[held_out], predictions, weights)
+        value = score(metric, without_columns(data).take(held_out), predictions)
         # A fold that cannot be scored counts alike for every candidate.
         return float(np.nan_to_num(METRICS[metric].lead(value, 0.0)))
 
@@ -71,5 +70,5 @@ def _candidates(rival: RivalSettings) -> list[RivalSettings]:
     if rival.kind == "kernel_svm":
         steps = sorted(product(range(len(KERNEL_CS)), range(len(GAMMA_FACTORS))), key=sum)
         grid = [(KERNEL_CS[c], GAMMA_FACTORS[g]) for c, g in steps]
-    fixed = rival.contest.replace(tune=False, tune_seconds=ComparisonSettings().tune_seconds)
-    return [rival.replace(contest=fixed.replace(C=C), gamma_factor=factor) for C, factor in grid]
+    fixed = rival.options.replace(tune=False, tune_seconds=ComparisonSettings().tune_seconds)
+    return [rival.replace(options=fixed.replace(C=C), gamma_factor=factor) for C, factor in grid]

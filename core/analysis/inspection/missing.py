@@ -12,7 +12,7 @@ from ...runtime.threads import checkpoint
 from ...settings import Settings
 from ...types import Bools, Floats, Ints
 from ..comparison.models import Predictions
-from ..comparison.paired import score
+from ..comparison.scoring import score
 from ..fitting import fit_tree
 from ..sampling import sample
 from .summaries import RowsInUse
@@ -205,4 +205,4 @@ def _score(data: Dataset, learned: Bools, settings: Settings, metric: str) -> fl
     values[learned] = fit.held_out(fit.best)
     scored = ~np.isnan(values[:, 0])
     predicted = Predictions(objective_of(data).decide(values[scored]))
-    return score(metric, data.y[scored], predicted, data.row_weights[scored])
+    return score(metric, data.take(np.flatnonzero(scored)), predicted)

@@ -6,14 +6,13 @@ import numpy as np
 import plotly.graph_objects as go
 
 from ...analysis.comparison.boundaries import Boundary, Plane, spacing
+from ...analysis.comparison.disagreements import Moves
 from ...analysis.comparison.evaluation import Comparison, Margins, hinge
-from ...analysis.comparison.paired import Moves
 from ...data.schema import Column
 from ...objective import METRICS
 from ...types import Floats
 from ..bars import named_axis
 from ..conditions import rule
-from ..scores import in_sentence
 from ..style import (
     ACCENT,
     HIGHLIGHT,
@@ -31,6 +30,7 @@ from ..style import (
     scattered,
     translucent,
 )
+from .details import response_name
 
 OUTCOMES = {
     "better": ("Your tree is better", ACCENT),
@@ -48,7 +48,7 @@ def verdict_figure(comparison: Comparison) -> go.Figure:
     *ended, baseline = differences
     names = [*ended, *comparison.pending, baseline]
     scale = 100 if METRICS[comparison.metric].format == "percent" else 1
-    title = f"Your tree's lead in {in_sentence(comparison.metric)}"
+    title = f"Your tree's lead in {METRICS[comparison.metric].in_sentence}"
     traces: list[dict[str, Any]] = []
     for outcome, (label, colour) in OUTCOMES.items():
         if not (
@@ -145,7 +145,7 @@ def boundary_figure(plane: Plane, boundary: Boundary) -> go.Figure:
         y_title, y_axis = schema.names[1], _axis(schema.columns[1], plane.axes[1])
     else:
         x = scattered(schema.columns[0], data.X[:, 0])
-        y, y_title, y_axis = data.y, schema.target.name, {"zeroline": False}
+        y, y_title, y_axis = data.y, response_name(schema.target), {"zeroline": False}
         rows = _dots(x, y, "Rows", {"color": translucent(ACCENT, 0.6), "size": 5})
         traces = [rows, *_curve(plane, boundary)]
     if boundary.support is not None:

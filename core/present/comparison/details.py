@@ -6,17 +6,26 @@ import numpy as np
 import pandas as pd
 
 from ...analysis.comparison.boundaries import Plane
+from ...analysis.comparison.disagreements import Disagreement, Moves
 from ...analysis.comparison.evaluation import ComparedModel, Comparison, Margins
 from ...analysis.comparison.models import FitInfo
-from ...analysis.comparison.paired import Disagreement, Moves
 from ...analysis.comparison.svm import EPSILON
+from ...data.schema import Target
 from ...data.table import ROWS, Table, first_rows, rows_as_shown
+from ...objective import objective_class
 from ...types import Ints
 from ...wording import count, listing, percent, rounded
 from ..conditions import rule
 from .standings import TREE, basis, model_in_sentence, size
 
 MOST_FLOWS = 200
+
+
+def response_name(target: Target) -> str:
+    """The target's name or, where other columns shape the response, such as `claims (rate)`."""
+    if not target.auxiliary:
+        return target.name
+    return f"{target.name} ({objective_class(target.task).measure})"
 
 
 def disagreement_in_words(found: Disagreement, comparison: Comparison, other: ComparedModel) -> str:
@@ -41,7 +50,10 @@ def disagreement_rows(
 ) -> pd.DataFrame:
     """The rows with their answers, then their own cells. Unless `whole`, only a preview."""
     scored, rows = comparison.scored, found.rows if whole else found.rows[:ROWS]
-    answers: dict[str, Any] = {"Actual": scored.y[rows]}
+    actual = (
+        f"Actual {comparison.objective.measure}" if scored.schema.target.auxiliary else "Actual"
+    )
+    answers: dict[str, Any] = {actual: scored.y[rows]}
     for one in (comparison.tree, other):
         answers[one.name] = one.evaluation.predictions.predicted[rows]
     if classes := scored.schema.target.classes:
@@ -82,7 +94,7 @@ def moves_caption(moves: Moves, other: str) -> str:
 
 def moves_table(moves: Moves, other: str) -> pd.DataFrame:
     """A line for each of the largest flows that move, in the order of `Moves`."""
-    flows, target = np.flatnonzero(moves.moved)[:MOST_FLOWS], moves.first.schema.target
+    flows, objective = np.flatnonzero(moves.moved)[:MOST_FLOWS], moves.first.objective
     ours, theirs = moves.leaves[flows].T
     table: dict[str, Any] = {
         "In your tree": [moves.first.title(leaf) for leaf in ours],
@@ -90,8 +102,9 @@ def moves_table(moves: Moves, other: str) -> pd.DataFrame:
         "Rows": moves.rows[flows],
     }
     if moves.rate is not None:
-        label, spelled = ("Rate", percent) if target.classes else ("Mean", rounded)
-        table[label] = [spelled(rate) for rate in moves.rate[flows]]
+        table[objective.measure.capitalize()] = [
+            objective.spell(rate) for rate in moves.rate[flows]
+        ]
     answers = zip(map(moves.first.label, ours), map(moves.second.label, theirs), strict=True)
     table["Answer"] = [old if old == new else f"{old} → {new}" for old, new in answers]
     for title, model, leaves in ((TREE, moves.first, ours), (other, moves.second, theirs)):

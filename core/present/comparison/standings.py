@@ -14,13 +14,13 @@ from ...analysis.comparison.evaluation import (
 )
 from ...analysis.comparison.models import FitInfo
 from ...analysis.comparison.paired import Difference
+from ...analysis.comparison.rival_settings import criterion_of, why_unsuitable
 from ...analysis.comparison.summary import ComparisonSummary, ModelSummary
 from ...data.schema import Target
 from ...objective import METRICS
 from ...settings import Settings
 from ...settings.comparison import Rival
 from ...wording import DASH, count, listing, points, rounded, seconds
-from ..scores import in_sentence, spell
 
 TREE = "Your tree"
 THIS_TREE = "This tree"
@@ -41,12 +41,15 @@ _RIVALS: dict[Rival, str] = {
     "snap_tree": "Snap ML tree",
     "snap_svm": "Snap ML SVM",
 }
-_SUMMARISED = ("accuracy", "balanced_accuracy", "roc_auc", "rmse", "mae", "r2")
+_LINEAR_MODELS = {"squared_error": "Linear regression", "poisson": "Poisson regression"}
+"""For numbers, by the objective's criterion."""
 
 
 def rival_name(kind: Rival, target: Target) -> str:
     if kind == "linear_model":
-        return "Logistic regression" if target.classes else "Linear regression"
+        if target.classes:
+            return "Logistic regression"
+        return _LINEAR_MODELS.get(criterion_of(target), _RIVALS[kind])
     return _RIVALS[kind]
 
 
@@ -66,28 +69,28 @@ def model_in_sentence(name: str) -> str:
     """A model's name with its article."""
     if name.startswith("“"):
         return name
-    lowered = name if name.startswith("Snap") else name[0].lower() + name[1:]
+    lowered = name if name.startswith(("Snap", "Poisson")) else name[0].lower() + name[1:]
     return lowered if name == TREE or name.endswith(("ing", "ion")) else f"the {lowered}"
 
 
 def verdict(difference: Difference, other: str, tree: str = TREE) -> str:
     """The first model of a difference against the second, by their names."""
-    rival, metric = model_in_sentence(other), difference.metric
-    scores = f"{spell(metric, difference.first)} against {spell(metric, difference.second)}"
+    rival, metric = model_in_sentence(other), METRICS[difference.metric]
+    scores = f"{metric.spell(difference.first)} against {metric.spell(difference.second)}"
 
     def size(value: float, unit: bool = True) -> str:
-        if METRICS[metric].format == "percent":
+        if metric.format == "percent":
             return points(value, unit)
-        tiny = metric in ("roc_auc", "r2") and abs(value) < 0.001
-        return rounded(abs(value), 1) if tiny else spell(metric, abs(value))
+        tiny = metric.format == "decimal" and abs(value) < 0.001
+        return rounded(abs(value), 1) if tiny else metric.spell(abs(value))
 
     if difference.interval and difference.outcome != "too close to call":
         near, far = sorted(map(abs, difference.interval))
         return (
             f"{tree} is {difference.outcome} than {rival}, by {size(difference.lead)} in "
-            f"{in_sentence(metric)}: {scores} (95% interval {size(near, False)} to {size(far)})."
+            f"{metric.in_sentence}: {scores} (95% interval {size(near, False)} to {size(far)})."
         )
-    start = f"Too close to call between {tree.lower()} and {rival}: {in_sentence(metric)} {scores}."
+    start = f"Too close to call between {tree.lower()} and {rival}: {metric.in_sentence} {scores}."
     if difference.interval is None:
         return f"{start} These rows are too few to tell."
     low, high = difference.interval
@@ -129,7 +132,7 @@ def basis_in_words(comparison: Comparison, name: str) -> str:
     parts = [f"Your tree is {quoted(name)}."] if comparison.alternatives else []
     target = comparison.scored.schema.target.name
     parts.append(f"All models predict {target}, and are judged on the same {basis(comparison)}.")
-    if comparison.scored.weights is not None:
+    if comparison.scored.case_weights is not None:
         parts.append("The scores are weighted.")
     if comparison.scored.n_units < len(comparison.scored):
         parts.append(f"The intervals count their {count(comparison.scored.n_units, 'group')}.")
@@ -138,6 +141,20 @@ def basis_in_words(comparison: Comparison, name: str) -> str:
         if any(one.tuned for one in comparison.models):
             parts.append("That slightly flatters a model that was tuned on the same folds.")
     return " ".join(parts)
+
+
+def left_out(comparison: Comparison) -> dict[str, str]:
+    """Why each chosen model has no scores, by its name."""
+    reason = why_unsuitable(comparison.scored.schema.target)
+    return dict.fromkeys(comparison.unsuitable, reason) | comparison.failures
+
+
+def unsuitable_in_words(comparison: Comparison) -> str:
+    """One sentence on all the rivals whose loss does not suit the objective."""
+    names = listing([model_in_sentence(name) for name in comparison.unsuitable])
+    verb = "is left out, as it" if len(comparison.unsuitable) == 1 else "are left out, as they"
+    loss = comparison.objective.loss_name
+    return f"{names[0].upper()}{names[1:]} {verb} cannot be fitted by {loss}."
 
 
 def size(info: FitInfo, brief: bool = False) -> str:
@@ -168,6 +185,8 @@ def notes(one: ComparedModel, comparison: Comparison) -> list[str]:
         said.append(f"Each tree draws {count(info.bootstrap_rows, 'row')}.")
     if info.max_leaves:
         said.append(f"Each tree has at most {count(info.max_leaves, 'leaf')}.")
+    if info.min_leaf_rows:
+        said.append(f"Each leaf has at least {count(info.min_leaf_rows, 'row')}.")
     if one.kind in ("sklearn_tree", "snap_tree"):
         said.append(
             "Grown on the SVMs' inputs with the tree's depth and leaf size, and not pruned."
@@ -181,14 +200,14 @@ def notes(one: ComparedModel, comparison: Comparison) -> list[str]:
         kept, columns = max(info.pooled.values()), listing(list(info.pooled))
         said.append(f"Beyond the {kept} commonest, levels of {columns} are pooled.")
     if "answer" in info.size:
-        said.append(f"Always answers {'the commonest class' if classes else 'the mean'}.")
+        said.append(f"Always answers the {comparison.objective.baseline_label}.")
     return said
 
 
 def _tuning_note(tuning: Tuning | Failure, info: FitInfo) -> str:
     if isinstance(tuning, Failure):
         return f"Not tuned. {tuning.reason}"
-    chosen = f"C = {rounded(tuning.best.contest.C)}"
+    chosen = f"C = {rounded(tuning.best.options.C)}"
     chosen += f", gamma = {rounded(info.gamma, 3)}" if info.gamma else ""
     tried = f"{tuning.tried} settings"
     if tuning.tried < tuning.candidates:
@@ -207,7 +226,9 @@ def comparison_table(comparison: Comparison) -> pd.DataFrame:
     models = comparison.models
     found = [one.evaluation for one in models]
     names = dict.fromkeys([comparison.metric, *found[0].scores.figures])
-    rows = {METRICS[n].label: [spell(n, one.scores.figures[n]) for one in found] for n in names}
+    rows = {
+        METRICS[n].label: [METRICS[n].spell(one.scores.figures[n]) for one in found] for n in names
+    }
     if any(one.hinge_loss is not None for one in found):
         rows["Hinge loss"] = [rounded(one.hinge_loss, 3) for one in found]
     rows |= {
@@ -224,8 +245,8 @@ def comparison_table(comparison: Comparison) -> pd.DataFrame:
 
 def summary(comparison: Comparison) -> ComparisonSummary:
     """The figures for the report and the project, worded for a reader other than the author."""
-    figures = comparison.tree.evaluation.scores.figures
-    names = dict.fromkeys([comparison.metric, *(name for name in figures if name in _SUMMARISED)])
+    leading_metrics = [metric.name for metric in comparison.objective.metrics if metric.can_lead]
+    names = dict.fromkeys([comparison.metric, *leading_metrics])
     models = [
         ModelSummary(
             name=THIS_TREE if one is comparison.tree else one.name,
@@ -237,7 +258,7 @@ def summary(comparison: Comparison) -> ComparisonSummary:
         )
         for one in comparison.models
     ]
-    models += [ModelSummary(name=name, notes=(why,)) for name, why in comparison.failures.items()]
+    models += [ModelSummary(name=name, notes=(why,)) for name, why in left_out(comparison).items()]
     leading, *details = every_verdict(comparison, THIS_TREE)
     return ComparisonSummary(
         verdict=leading, details=details, basis=basis(comparison), models=models
@@ -276,5 +297,5 @@ def as_json(comparison: Comparison) -> dict[str, Any]:
         "measure": comparison.metric,
         "basis": basis(comparison),
         "models": models,
-        "failures": [{"name": name, "reason": why} for name, why in comparison.failures.items()],
+        "failures": [{"name": name, "reason": why} for name, why in left_out(comparison).items()],
     }

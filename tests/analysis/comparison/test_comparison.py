@@ -170,6 +170,32 @@ def test_without_test_rows_held_out_folds_are_judged(study_of, simulated):
     assert words.as_json(found)["models"][1]["test"] is None
 
 
+@pytest.mark.parametrize(
+    ("classes", "metric", "in_time_order"),
+    [
+        (0, "r2", True),
+        (0, "r2", False),
+        (0, "rmse", True),
+        (2, "roc_auc", False),
+        (3, "roc_auc", False),
+    ],
+)
+def test_without_test_rows_the_tree_has_the_train_pages_score(
+    study_of, simulated, classes, metric, in_time_order
+):
+    frame, changes = simulated(classes), {"preparation.test_size": 0, "metric": metric}
+    if in_time_order:
+        frame["target"] += 2e4 * np.arange(240)
+        frame.insert(0, "day", pd.date_range("2020", periods=240))
+        changes["preparation.time"] = "day"
+    study = study_of(frame, LINEAR | changes)
+    found, expected = compare(study), pytest.approx(verdict(study).held_out)
+    assert scores(found, "tree").figures[metric] == expected
+    assert found.find("linear_svm").difference.first == expected
+    low, high = scores(found, "tree").intervals[metric]
+    assert low < scores(found, "tree").figures[metric] < high
+
+
 def test_forward_folds_judge_only_rows_that_they_held_out(study_of, simulated):
     frame = simulated()
     frame.insert(0, "day", pd.date_range("2020", periods=240))
@@ -297,7 +323,7 @@ def test_rows_move_where_one_tree_splits_further(study_of):
         "share. The answer changes for 10 rows."
     )
     listed = details.moves_table(moves, "B")[["Rows", "Rate", "Answer"]]
-    assert listed.to_numpy().tolist() == [[30, "100%", "yes"], [10, "0%", "yes → no"]]
+    assert listed.to_numpy().tolist() == [[30, "100.0%", "yes"], [10, "0.0%", "yes → no"]]
     rows = details.moved_rows(moves, "B", study.table(), 1, whole=True)
     assert rows["Row"].tolist() == list(range(81, 91))
     assert set(zip(rows["Your tree"], rows["B"], rows["x"], strict=True)) == {("yes", "no", 2.5)}

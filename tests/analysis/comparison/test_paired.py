@@ -8,7 +8,8 @@ from scipy import stats
 from sklearn import metrics
 
 from core.analysis.comparison.models import Predictions, fitted_tree
-from core.analysis.comparison.paired import difference, score
+from core.analysis.comparison.paired import difference
+from core.analysis.comparison.scoring import score
 from core.data.dataset import Dataset
 from core.data.schema import Column, Schema, Target
 
@@ -43,13 +44,15 @@ def test_weighted_scores_are_scikit_learns(cells):
         expected = oracle(
             y, scores if metric == "roc_auc" else found.predicted, sample_weight=weights
         )
-        assert score(metric, y, found, weights) == pytest.approx(expected)
+        data = rows(y, CLASSES if metric in CLASS_METRICS else NUMBERS, weights=weights)
+        assert score(metric, data, found) == pytest.approx(expected)
 
 
 def test_the_area_of_many_classes_is_the_mean_of_each_against_the_rest():
     y, scores = np.arange(60.0) % 3, np.random.default_rng(0).dirichlet([1, 1, 1], 60)
     expected = metrics.roc_auc_score(y, scores, multi_class="ovr")
-    assert score("roc_auc", y, Predictions(y, scores)) == pytest.approx(expected)
+    three = CLASSES.replace(target=CLASSES.target.replace(classes=("a", "b", "c")))
+    assert score("roc_auc", rows(y, three), Predictions(y, scores)) == pytest.approx(expected)
 
 
 def test_the_roc_interval_has_delongs_variance():
