@@ -27,6 +27,8 @@ SHIFT_RISK, LEVEL_RISK, SEGMENT_RISK = 0.01, 0.01, 0.03
 """The chance of a false alarm in each test. That of the score follows from its 95% intervals."""
 SMALLEST_MOVE = 0.05
 """Of a rate or a mean, in standard deviations of the target."""
+LARGE_RATIO = 1.5
+"""A rare event's overall rate has also moved if it, and so its variance, changes by this factor."""
 SMALLEST_FALL = 0.01
 OPTIMISM = 2.0
 """Standard errors by which a training rate may be off because the tree was chosen for it."""
@@ -40,6 +42,8 @@ class Results(NamedTuple):
     sums: LeafSums
     scores: Scores
     baseline: Scores
+    impurity: float
+    """The mean loss of the tree's root on these rows. For a mean, it is their variance about it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +69,8 @@ class Observed:
         if labelled:
             tally = Tally.of(tree, labelled)
             scores = evaluate_tally(model, tally), evaluate_baseline(model, tally)
-            results = Results(units_of(labelled), leaf_sums(model, tally), *scores)
+            sums, impurity = leaf_sums(model, tally), root_loss(model, tally)
+            results = Results(units_of(labelled), sums, *scores, impurity)
         return Observed(
             units_of(rows),
             np.bincount(reached, minlength=len(tree))[tree.leaves],
@@ -78,6 +83,12 @@ class Observed:
             results,
             then.rows_a_group if rows.groups is None else 1.0,
         )
+
+
+def root_loss(model: TreeModel, tally: Tally) -> float:
+    """The mean loss of the tallied rows, where all get the prediction of the tree's root."""
+    losses, _ = model.objective.loss_sums(model.tree.value[:1], tally.sums[:1])
+    return float(losses[0] / tally.weight[0])
 
 
 class Shift(NamedTuple):
@@ -107,9 +118,11 @@ class Shift(NamedTuple):
             if filled >= ENOUGH_ROWS:
                 last, filled = last + 1, 0.0
         joined = np.minimum(joined, max(last - 1, 0))
-        gap, share = np.bincount(joined, now - then), np.bincount(joined, both)
-        statistic = (gap**2 / share).sum() / (1 / then_units + 1 / now_units)
-        return Shift(psi, float(chdtrc(len(gap) - 1, statistic)) if len(gap) > 1 else 1.0)
+        difference, share = np.bincount(joined, now - then), np.bincount(joined, both)
+        statistic = (difference**2 / share).sum() / (1 / then_units + 1 / now_units)
+        return Shift(
+            psi, float(chdtrc(len(difference) - 1, statistic)) if len(difference) > 1 else 1.0
+        )
 
     @property
     def counts(self) -> bool:
@@ -189,16 +202,21 @@ class Drift:
             return None
         both = np.average([self.then.trained.rate, results.sums.rate], 1, results.sums.weight)
         units = np.ceil([self.population.units, results.units / self.now.crowding])
-        spread = (
-            None
-            if results.scores.classes
-            else max(self._sd, results.baseline.figures.get("rmse") or 0) ** 2
+        sides = self.then.training, results.sums
+        weight = np.array([sum(sums.weight) / sums.weight_scale for sums in sides])
+        impurity = np.full(2, max(self.model.tree.impurity[0], results.impurity))
+        spread = objective.row_variance(both, impurity, weight / units)
+        # The rows may vary more than the objective supposes, as overdispersed counts do.
+        variance = np.maximum(spread / units, [_variance_of_overall_rate(sums) for sums in sides])
+        overall = LeafSums.counted(units, both).replace(
+            weight=weight.tolist(), variance=variance.tolist()
         )
-        rates = objective.summarise(
-            LeafSums.counted(units, both, spread), 1 - LEVEL_RISK / self.targets
-        )
+        rates = objective.summarise(overall, 1 - LEVEL_RISK / self.targets)
         flipped = Rates(*np.fliplr(rates))
-        return (both[0], both[1]) if self._above(rates, flipped).any() else None
+        unit_variance = objective.row_variance(both, impurity, np.ones(2))
+        is_multiplied = unit_variance.max() > LARGE_RATIO * unit_variance.min()
+        differ = rates.clearly_above(flipped) if is_multiplied else self._above(rates, flipped)
+        return (both[0], both[1]) if differ.any() else None
 
     @cached_property
     def score_fell(self) -> bool:
@@ -245,9 +263,11 @@ class Drift:
         """The measures on which the tree does not beat guessing now, by chance or not."""
         if not (results := self.now.results):
             return []
-        names = [self.model.objective.headline]
-        if (_lead("accuracy", self.test, self.guess) or 0) > 0 or not self.test:
-            names.append("accuracy")
+        names, first = [self.model.objective.headline], self.model.objective.metrics[0]
+        # A tree can rank the rows well, and yet give worse answers than guessing does.
+        was_ahead = not self.test or (_lead(first.name, self.test, self.guess) or 0) > 0
+        if first.follows_cutoff and was_ahead:
+            names.append(first.name)
         leads = {name: _lead(name, results.scores, results.baseline) for name in names}
         return [name for name, lead in leads.items() if lead is not None and lead <= 0]
 
@@ -279,11 +299,16 @@ class Drift:
         return np.select([~enough, up, down], [TOO_FEW, HIGHER, LOWER], HOLDS), was
 
     def _rates(self, sums: LeafSums, risk: float) -> Rates:
-        if self.model.objective.measure == "mean":
-            # A few rows of a skewed target mostly miss its tail, and seem surer than they are.
-            spread = self.model.tree.impurity[self.then.nodes] / np.maximum(sums.units, 1)
-            sums = sums.replace(variance=np.maximum(sums.variance, spread).tolist())
-        return self.model.objective.summarise(sums, 1 - risk)
+        """Each leaf's rate, with at least the variance that the tree leads one to expect.
+
+        A few rows of a skewed target mostly miss its tail, and seem surer than they are.
+        """
+        objective, units = self.model.objective, np.maximum(sums.units, 1)
+        mean_weight = np.where(np.array(sums.rows) > 0, sums.weight, 1) / sums.weight_scale / units
+        impurity = self.model.tree.impurity[self.then.nodes]
+        expected = objective.row_variance(np.array(sums.rate), impurity, mean_weight) / units
+        variance = np.maximum(sums.variance, expected)
+        return objective.summarise(sums.replace(variance=variance.tolist()), 1 - risk)
 
     def _above(self, one: Rates, other: Rates) -> np.ndarray:
         return one.clearly_above(other) & (one.rate - other.rate > SMALLEST_MOVE * self._sd)
@@ -294,10 +319,13 @@ class Drift:
 
     @cached_property
     def _sd(self) -> float:
-        if not self.model.schema.target.classes:
-            return float(np.sqrt(max(self.model.tree.impurity[0], 0)))
-        share = self.model.objective.prior.max()
-        return float(np.sqrt(share * (1 - share)))
+        """The standard deviation of one training row's target."""
+        tree, objective = self.model.tree, self.model.objective
+        mean_weight = tree.amounts[:1] / tree.rows[:1] / self.then.training.weight_scale
+        rate = objective.rate(tree.rates[:1])
+        return float(
+            np.sqrt(max(objective.row_variance(rate, tree.impurity[:1], mean_weight)[0], 0))
+        )
 
     @cached_property
     def _score_now(self) -> Rates | None:
@@ -308,6 +336,12 @@ class Drift:
             return None
         found = np.array(_as_rates(results.scores, metric))
         return Rates(*(found[0] + (found - found[0]) * np.sqrt(self.now.crowding)))
+
+
+def _variance_of_overall_rate(sums: LeafSums) -> float:
+    """That of the weighted mean of the leaves' rates, from what the rows show within each leaf."""
+    shares = np.array(sums.weight) / sum(sums.weight)
+    return float(shares**2 @ sums.variance)
 
 
 def _as_rates(scores: Scores, metric: str) -> Rates:

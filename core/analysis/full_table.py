@@ -12,7 +12,7 @@ from ..objective.scores import Scores
 from ..objective.summary import LeafSums
 from ..tree.model import TreeModel
 from ..types import Floats, Frozen, Ints
-from .drift import Results
+from .drift import Results, root_loss
 from .scores import evaluate_baseline, evaluate_tally
 from .tally import Tally
 
@@ -84,7 +84,8 @@ class Totals:
         if self.is_weighted:
             plain = self._scores(self.labelled[0], 1.0)
             scores = [_with_rows(*pair, int(rows)) for pair in zip(scores, plain, strict=True)]
-        return Results(weight**2 / squares, self._sums, *scores)
+        impurity = root_loss(self.model, self._tally(self.labelled[1], 1.0))
+        return Results(weight**2 / squares, self._sums, scores[0], scores[1], impurity)
 
     @property
     def _sums(self) -> LeafSums:
@@ -112,6 +113,10 @@ class Totals:
 
     def _scores(self, cells: Floats, scale: float) -> list[Scores]:
         """The tree's, and those of guessing."""
+        tally = self._tally(cells, scale)
+        return [evaluate_tally(self.model, tally), evaluate_baseline(self.model, tally)]
+
+    def _tally(self, cells: Floats, scale: float) -> Tally:
         model, none = self.model, np.empty(0, np.int64)
         if self.errors is None:
             sums = _by_node(model, cells)
@@ -120,8 +125,7 @@ class Totals:
             sums[0] = self.errors[1].sum(axis=0)  # Only the leaves and the root are read.
         no_rows = Dataset(model.schema, np.empty((0, 0)), np.empty(0), none)
         rows = _by_node(model, self.labelled[0].sum(axis=1)).astype(np.int64)
-        tally = Tally(model.tree, rows, sums * scale, no_rows, none)
-        return [evaluate_tally(model, tally), evaluate_baseline(model, tally)]
+        return Tally(model.tree, rows, sums * scale, no_rows, none)
 
 
 def _with_rows(weighted: Scores, plain: Scores, rows: int) -> Scores:

@@ -13,8 +13,10 @@ from ..data.formulas import add_computed_columns, covered_rows, evaluate
 from ..data.schema import UNSEEN, Column
 from ..data.table import ScoringTable
 from ..errors import UserError
+from ..objective.base import Requirement, Response
 from ..objective.scores import Scores
 from ..prepare.preparation import Preparation
+from ..prepare.response import response_and_requirements
 from ..tree.model import TreeModel
 from ..types import Bools, Floats, Ints
 from .scores import evaluate_baseline, evaluate_tally
@@ -22,7 +24,7 @@ from .tally import Tally
 
 
 @dataclass(frozen=True, eq=False)
-class Surprise:
+class NovelValues:
     """Rows with a kind of value that training never saw, and that rules do not mention."""
 
     column: str
@@ -62,34 +64,65 @@ class Applied:
         return evaluate_tally(self.model, tally), evaluate_baseline(self.model, tally)
 
     @cached_property
-    def surprises(self) -> list[Surprise]:
+    def novel_values(self) -> list[NovelValues]:
         found = []
         for column, encoded in zip(self.model.schema.columns, self.X.T, strict=True):
             if not column.continuous:
-                found.append(Surprise(column.name, "unseen", self.covered & (encoded == UNSEEN)))
+                found.append(NovelValues(column.name, "unseen", self.covered & (encoded == UNSEEN)))
             if not column.has_gaps:
                 cells = self.table.frame.get(column.name)
-                gaps = np.isnan(encoded) if cells is None else cells.isna().to_numpy()
-                found.append(Surprise(column.name, "missing", self.covered & gaps))
+                missing = np.isnan(encoded) if cells is None else cells.isna().to_numpy()
+                found.append(NovelValues(column.name, "missing", self.covered & missing))
         return [one for one in found if one.rows.any()]
 
     @cached_property
     def y(self) -> Floats | None:
-        """None if the table has no target."""
+        """The encoded target, or None if the table does not have it."""
         target = self.model.schema.target
         cells = self._own_or_computed(target.column)
         return None if cells is None else target.encode(cells)
 
     @cached_property
-    def strange(self) -> Bools:
+    def unknown_label(self) -> Bools:
         """The rows whose label the tree does not know."""
-        has_labels = self.y is not None and bool(self.model.schema.target.classes)
-        return self.covered & has_labels & (self.y == UNSEEN)
+        if self.y is None or not self.model.objective.predicts_classes:
+            return np.zeros(len(self.X), bool)
+        return self.covered & (self.y == UNSEEN)
+
+    @cached_property
+    def has_target(self) -> Bools:
+        """The rows with a value of the target that the tree could have predicted."""
+        if self.y is None:
+            return np.zeros(len(self.X), bool)
+        return self.covered & ~self.unknown_label & np.isfinite(self.y)
+
+    @cached_property
+    def absent_columns(self) -> list[str]:
+        """The auxiliary columns, such as the exposure, that scoring needs and the table lacks."""
+        columns = self.model.schema.target.auxiliary.values()
+        return [column.name for column in columns if self._own_or_computed(column) is None]
+
+    @cached_property
+    def faults(self) -> list[tuple[Requirement, Bools]]:
+        """Each of the objective's requirements that some rows fail, with those rows."""
+        _, requirements = self._response
+        found = [(one, self.covered & ~one.met) for one in requirements]
+        return [(requirement, rows) for requirement, rows in found if rows.any()]
 
     @cached_property
     def labelled(self) -> Bools:
         """The rows that the tree can be scored on."""
-        return self.covered & ~self.strange & (self.y is not None and np.isfinite(self.y))
+        if self.absent_columns:
+            return np.zeros(len(self.X), bool)
+        return self.has_target & ~self._is_faulty
+
+    @cached_property
+    def response_weights(self) -> Floats | None:
+        """The objective's weights, such as the exposure. A row that fails a requirement has 0."""
+        response, _ = self._response
+        if response.weights is None:
+            return None
+        return np.where(self._is_faulty, 0.0, response.weights)
 
     def weights(self, column: Column | None) -> Floats | None:
         """None if the table has no such column. A row without a usable weight has 0."""
@@ -126,12 +159,44 @@ class Applied:
         return np.where(nameless, len(group) + np.arange(len(group)), group)
 
     def dataset(
-        self, rows: Bools, weights: Floats | None = None, groups: Ints | None = None
+        self, rows: Bools, case_weights: Floats | None = None, groups: Ints | None = None
     ) -> Dataset:
         """Some of the rows. Its `y` is usable only where they are all `labelled`."""
-        y = np.zeros(len(rows)) if self.y is None else self.y
-        whole = Dataset(self.model.schema, self.X, y, np.arange(len(y)), groups, weights)
+        response, _ = self._response
+        weights = self.response_weights
+        if case_weights is not None:
+            weights = case_weights if weights is None else weights * case_weights
+        whole = Dataset(
+            self.model.schema,
+            self.X,
+            response.values,
+            np.arange(len(rows)),
+            groups,
+            weights,
+            response_weights=self.response_weights,
+        )
         return whole if rows.all() else whole.take(np.flatnonzero(rows))
+
+    @cached_property
+    def _response(self) -> tuple[Response, list[Requirement]]:
+        """A row with no target gets zero for one, so that it still has its weight."""
+        target = self.model.schema.target
+        y = np.zeros(len(self.X)) if self.y is None else np.where(self.has_target, self.y, 0.0)
+        if self.absent_columns:
+            return Response(y), []
+        columns = {
+            role: column.encode(cells)
+            for role, column in target.auxiliary.items()
+            if (cells := self._own_or_computed(column)) is not None
+        }
+        return response_and_requirements(target, y, columns)
+
+    @cached_property
+    def _is_faulty(self) -> Bools:
+        found = np.zeros(len(self.X), bool)
+        for _, rows in self.faults:
+            found |= rows
+        return found
 
     def _own_or_computed(self, column: Column) -> pd.Series | None:
         if column.name in self.table.frame or column.formula is None:

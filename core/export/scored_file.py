@@ -10,7 +10,7 @@ from ..analysis.predict import Applied, answers
 from ..data.read_options import ReadOptions
 from ..data.source import Source
 from ..present.conditions import rule
-from ..present.predict import SURPRISES, file_notes, file_summary
+from ..present.predict import NOVELTIES, estimate_notes, file_notes, file_summary
 from ..reading.reader import read_for_scoring
 from ..tree.model import TreeModel
 from ..types import Ints
@@ -50,15 +50,17 @@ def score_file(
     table = read_for_scoring(source, model.schema, options, sheet=sheet, go_on=go_on)
     applied, cells = Applied.of(model, table), table.cells
     leaves, notes = np.where(applied.covered, applied.leaves, -1), file_notes(applied)
+    notes += estimate_notes(applied)
 
-    added = {name: _spread(values, leaves) for name, values in answer_columns(model).items()}
+    added = {name: _by_row(values, leaves) for name, values in answer_columns(model).items()}
     added["rule"] = _rules(applied)
-    renamed = {name: _free(name, cells, "{}_before") for name in added if name in cells}
+    renamed = {name: _unused_name(name, cells, "{}_before") for name in added if name in cells}
     notes += [f"The file's own column {old} is now {new}." for old, new in renamed.items()]
     # Many tables have a `segment` of their own, which keeps its name.
     for name, values in segment_columns(model).items():
-        added[free := _free(name, cells, "tree_{}")] = _spread(values, leaves)
-        notes += [f"The file has a column {name}, so the tree's is {free}."] * (free != name)
+        added[free := _unused_name(name, cells, "tree_{}")] = _by_row(values, leaves)
+        if free != name:
+            notes.append(f"The file has a column {name}, so the tree's is {free}.")
     frame = pd.concat([cells.rename(columns=renamed), pd.DataFrame(added, cells.index)], axis=1)
 
     return Scored(applied, frame, tuple(added), tuple(notes), file_summary(applied, learned_from))
@@ -92,20 +94,20 @@ def _rules(applied: Applied) -> pd.Categorical:
     ]
     codes = np.where(applied.covered, applied.leaves, len(texts))
     texts.append(OUTSIDE)
-    for odd in applied.surprises:
-        distinct, inverse = np.unique(codes[odd.rows], return_inverse=True)
-        codes[odd.rows] = len(texts) + inverse
-        texts += [f"{texts[code]} [{odd.column} is {SURPRISES[odd.kind]}]" for code in distinct]
-    return _spread(texts, codes)
+    for novel in applied.novel_values:
+        distinct, inverse = np.unique(codes[novel.rows], return_inverse=True)
+        codes[novel.rows] = len(texts) + inverse
+        texts += [f"{texts[code]} [{novel.column} is {NOVELTIES[novel.kind]}]" for code in distinct]
+    return _by_row(texts, codes)
 
 
-def _spread(values: Any, positions: Ints) -> pd.Categorical:
+def _by_row(values: Any, positions: Ints) -> pd.Categorical:
     """`values[positions]`, missing at -1. Each distinct value is held, and spelled, only once."""
     codes, distinct = pd.factorize(pd.Series(values))
     return pd.Categorical.from_codes(np.append(codes, -1)[positions], distinct, validate=False)
 
 
-def _free(name: str, frame: pd.DataFrame, pattern: str) -> str:
+def _unused_name(name: str, frame: pd.DataFrame, pattern: str) -> str:
     while name in frame:
         name = pattern.format(name)
     return name

@@ -271,6 +271,10 @@ class Objective(ABC):
         """The amounts behind each node's rate, by their names in JSON and in tables."""
         return {}
 
+    def describe_rows(self, rate: float, weight: float, impurity: float) -> str:
+        """What else a node's rows show, as the end of `the mean of 40 rows, …`."""
+        return f"whose {self.loss_name} is {spell('amount', impurity)}"
+
     def spell(self, rate: float | None) -> str:
         """A node's rate as people read it."""
         return spell(self.measure_format, rate)

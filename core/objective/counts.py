@@ -9,6 +9,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from ..types import Floats, Ints
+from ..wording import rounded
 from .base import Requirement, Response
 from .intervals import CONFIDENCE, poisson_interval
 from .mean import Explained, Loss, MeanError, MeanObjective
@@ -92,6 +93,11 @@ class Counts(MeanObjective):
 
     def row_variance(self, rate: Floats, impurity: Floats, mean_weight: Floats) -> Floats:
         return rate / mean_weight
+
+    def describe_rows(self, rate: float, weight: float, impurity: float) -> str:
+        events = rounded(rate * weight)
+        noun = "event" if events == "1" else "events"
+        return f"with {events} {noun} in an exposure of {rounded(weight)}"
 
     def totals(self, rate: Floats, weight: Floats) -> dict[str, Floats]:
         return {"events": np.round(rate * weight, 6), "exposure": weight}

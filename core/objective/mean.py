@@ -157,7 +157,9 @@ class MeanError(Metric):
         with np.errstate(invalid="ignore", divide="ignore"):
             if sample.y is None:
                 squared = {LOSS: SQUARED_LOSS, ABSOLUTE_ERROR: SQUARED_ERROR}[self.statistic]
-                variance = sample.cells.sums[:, squared].sum() / total**2 - 1 / weight
+                sums = sample.variance_sums.sum(axis=0)
+                product = sums[self.statistic] / total / weight
+                variance = sums[squared] / total**2 - 2 * product + sums[WEIGHT] / weight**2
             else:
                 variance = sample.design.variance(self._log_influence(sample))
         low, high = _log_interval(total / weight, variance, sample) ** self.power
@@ -197,7 +199,7 @@ class Explained(Metric):
         (loss,), (null,) = self.terms(sample.cells)
         with np.errstate(invalid="ignore", divide="ignore"):
             if sample.y is None:
-                variance = self._log_variance_of_sums(sample.cells, loss, null)
+                variance = self._log_variance_of_sums(sample, loss, null)
             else:
                 variance = sample.design.variance(self.influence(sample) * null / loss)
         high, low = 1 - _log_interval(loss / null, variance, sample)
@@ -218,11 +220,11 @@ class Explained(Metric):
         mean = predicted[:1] + shift / weight.sum()
         return mean, *self.loss.carry(predicted, mean)
 
-    def _log_variance_of_sums(self, cells: Cells, loss: float, null: float) -> float:
+    def _log_variance_of_sums(self, sample: Sample, loss: float, null: float) -> float:
         """A row's influence on log(loss / null) is `a * its loss + b * its error + c`."""
-        _, offset, slope = self._towards_mean(cells)
+        _, offset, slope = self._towards_mean(sample.cells)
         a, b, c = 1 / loss - 1 / null, -slope / null, -offset / null
-        sums = cells.sums.T
+        sums = sample.variance_sums.T
         squares = a**2 * sums[SQUARED_LOSS] + b**2 * sums[SQUARED_ERROR] + c**2 * sums[WEIGHT]
         products = a * b * sums[ERROR_BY_LOSS] + a * c * sums[LOSS] + b * c * sums[ERROR]
         return float((squares + 2 * products).sum())

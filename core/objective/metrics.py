@@ -54,6 +54,13 @@ class Sample:
     """For each entry of the design, its cell."""
     y: Floats | None
     """For each entry, the response that its rows share. None where only the sums are known."""
+    squared_sums: Floats | None = None
+    """Where only the sums of weighted rows are known: the same sums, with each weight squared."""
+
+    @property
+    def variance_sums(self) -> Floats:
+        """The sums that a variance is made of. A weight of one is its own square."""
+        return self.cells.sums if self.squared_sums is None else self.squared_sums
 
 
 @dataclass(frozen=True, eq=False)

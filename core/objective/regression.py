@@ -31,5 +31,8 @@ class Regression(MeanObjective):
     def row_variance(self, rate: Floats, impurity: Floats, mean_weight: Floats) -> Floats:
         return impurity
 
+    def describe_rows(self, rate: float, weight: float, impurity: float) -> str:
+        return f"whose standard deviation is {self.spell(max(impurity, 0) ** 0.5)}"
+
     def totals(self, rate: Floats, weight: Floats) -> dict[str, Floats]:
         return {"total": rate * weight}

@@ -1,5 +1,6 @@
 """What a tree is grown on: the targets' values and the weight of every row of a table."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -59,17 +60,33 @@ def read_response(
 
 def _response_of(table: Table, target: Target, y: Floats, kept: Bools) -> base.Response:
     """The objective's response. A kept row that fails one of its requirements is refused."""
-    objective = objective_class(target.task)
     columns = {role: one.encode(table.frame[one.name]) for role, one in target.auxiliary.items()}
-    for requirement in objective.requirements(y, columns):
+    response, requirements = response_and_requirements(target, y, columns)
+    for requirement in requirements:
         if len(rows := np.flatnonzero(kept & ~requirement.met)):
-            column = target.auxiliary.get(requirement.role, target.column)
             raise UserError(
-                f"{column.name} is {requirement.fault} in {name_rows(rows)}. {requirement.rule} "
+                f"{describe_fault(target, requirement, name_rows(rows))} "
                 "Correct the table, or filter such rows out."
             )
+    return response
+
+
+def response_and_requirements(
+    target: Target, y: Floats, columns: Mapping[str, Floats]
+) -> tuple[base.Response, list[base.Requirement]]:
+    """Return the response of some rows, and what each must meet for its response to be usable.
+
+    `y` is the encoded target, and `columns` are its encoded auxiliary columns, by role.
+    """
+    objective = objective_class(target.task)
     with np.errstate(invalid="ignore", divide="ignore"):
-        return objective.response(y, columns)
+        return objective.response(y, columns), objective.requirements(y, columns)
+
+
+def describe_fault(target: Target, requirement: base.Requirement, rows: str) -> str:
+    """`claims is negative in row 3. A count must be zero or more.`"""
+    column = target.auxiliary.get(requirement.role, target.column)
+    return f"{column.name} is {requirement.fault} in {rows}. {requirement.rule}"
 
 
 def name_rows(positions: Ints) -> str:

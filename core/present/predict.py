@@ -7,27 +7,27 @@ import numpy as np
 import pandas as pd
 
 from ..analysis.counterfactual import Change, leaf_of
-from ..analysis.predict import Applied, Surprise
+from ..analysis.predict import Applied, NovelValues
 from ..data.schema import UNSEEN
-from ..objective import METRICS
+from ..data.table import Table
 from ..objective.scores import Scores
 from ..prepare.prepare import Prepared
+from ..prepare.response import describe_fault, name_rows
 from ..tree.conditions import branch_condition
 from ..tree.model import TreeModel
 from ..tree.split import ABSENT
-from ..types import Floats
-from ..wording import count, listing, percent, rounded
+from ..types import Bools, Floats
+from ..wording import count, listing, percent, plural
 from .conditions import describe
 from .cutoff import decision_in_words
 from .harder import WHY_SMOOTHED, estimate_in_words
-from .scores import spell
 from .style import class_colour
 
 FEW_ROWS = 20
 """A leaf with fewer training rows than this is thin evidence."""
 CLASSES_NAMED = 6
 FLATTERING = "These rows include those that the tree learned from, so the score flatters it."
-SURPRISES = {"unseen": "an unseen category", "missing": "missing"}
+NOVELTIES = {"unseen": "an unseen category", "missing": "missing"}
 
 
 @dataclass(frozen=True)
@@ -40,25 +40,45 @@ class Reason:
 
 def support(model: TreeModel, leaf: int) -> str:
     """The training rows behind a prediction, and why the largest class may not be the answer."""
-    tree, target = model.tree, model.schema.target
-    rows = int(tree.rows[leaf])
+    rows = int(model.tree.rows[leaf])
     like = f"{count(rows, 'training row')} like this case"
-    if not target.classes:
-        spread = np.sqrt(max(tree.impurity[leaf], 0))
-        mean = "weighted mean" if tree.is_row_weighted else "mean"
-        start = "That is an estimate from" if tree.smoothed else f"That is the {mean} of"
-        words = f"{start} {like}, whose standard deviation is {rounded(spread)}."
-    else:
-        outcome = int(model.outcomes[leaf])
-        agree = int(tree.counts[leaf, outcome])
-        words = f"Of {like}, {agree:,} ({percent(agree / rows)}) are labelled {model.label(leaf)}."
-        if tree.is_weighted and not tree.smoothed:
-            words += f" Weighted{' by class' * (not tree.is_row_weighted)}, that is "
-            words += f"{percent(tree.value[leaf, outcome])}."
-        words = f"{words} {decision_in_words(model)}".strip()
+    describe_rows = _class_support if model.objective.predicts_classes else _number_support
+    sentences = [describe_rows(model, leaf, like)]
+    if model.tree.smoothed:
+        sentences += [estimate_in_words(model, leaf), WHY_SMOOTHED]
+    if rows < FEW_ROWS:
+        sentences.append("With so few rows, it is uncertain.")
+    return " ".join(sentences)
+
+
+def _class_support(model: TreeModel, leaf: int, like: str) -> str:
+    tree, outcome = model.tree, int(model.outcomes[leaf])
+    agree = int(tree.counts[leaf, outcome])
+    share = percent(agree / tree.rows[leaf])
+    words = f"Of {like}, {agree:,} ({share}) are labelled {model.label(leaf)}."
+    if tree.is_weighted and not tree.smoothed:
+        weighted = "Weighted" if tree.is_row_weighted else "Weighted by class"
+        words += f" {weighted}, that is {percent(tree.value[leaf, outcome])}."
+    return f"{words} {decision_in_words(model)}".strip()
+
+
+def _number_support(model: TreeModel, leaf: int, like: str) -> str:
+    tree, objective = model.tree, model.objective
+    observed = tree.rates[leaf, 0]
+    figures = objective.describe_rows(observed, tree.amounts[leaf], tree.impurity[leaf])
+    measure = f"weighted {objective.measure}" if tree.is_row_weighted else objective.measure
     if tree.smoothed:
-        words += f" {estimate_in_words(model, leaf)} {WHY_SMOOTHED}"
-    return words + (" With so few rows, it is uncertain." if rows < FEW_ROWS else "")
+        return f"That is an estimate from {like}, {figures}."
+    if _is_estimate(model)[leaf]:
+        own = f"Their own {measure} is {objective.spell(observed)}."
+        return f"That is an estimate from {like}, {figures}. {own}"
+    return f"That is the {measure} of {like}, {figures}."
+
+
+def _is_estimate(model: TreeModel) -> Bools:
+    """The nodes in which the objective puts an estimate in place of what their rows show."""
+    tree = model.tree
+    return (model.objective.estimates(tree.parent, tree.rates, tree.amounts) != tree.rates)[:, 0]
 
 
 def reasons(model: TreeModel, case: Floats) -> list[Reason]:
@@ -96,17 +116,18 @@ def _fact(model: TreeModel, node: int, case: Floats) -> str:
 
 def _effect(model: TreeModel, node: int, leaf: int) -> str:
     tree, parent = model.tree, int(model.tree.parent[node])
-    if model.schema.target.classes:
-        what = f"the {'weighted ' * tree.is_weighted}share of {model.label(leaf)}"
+    if model.objective.predicts_classes:
+        what = f"{'weighted share' if tree.is_weighted else 'share'} of {model.label(leaf)}"
         before, after = tree.value[[parent, node], int(model.outcomes[leaf])]
         start, end = percent(before), percent(after)
     else:
-        what, (before, after) = "the mean", model.outcomes[[parent, node]]
+        what, (before, after) = model.objective.measure, model.outcomes[[parent, node]]
         start, end = model.label(parent), model.label(node)
-    what = what.replace("the ", "the estimated ", tree.smoothed)
+    if tree.smoothed or _is_estimate(model)[node]:
+        what = f"estimated {what}"
     move = f"{'rises' if after > before else 'falls'} from {start} to {end}"
     rows = count(int(tree.rows[node]), "row")
-    return f"Among these {rows}, {what} {f'stays at {end}' if start == end else move}"
+    return f"Among these {rows}, the {what} {f'stays at {end}' if start == end else move}"
 
 
 def shares_bar(model: TreeModel, leaf: int) -> str:
@@ -120,7 +141,8 @@ def shares_bar(model: TreeModel, leaf: int) -> str:
         f"{escape(classes[k])} {percent(shares[k])}</span>"
         for k in order[:CLASSES_NAMED]
     )
-    names += "<span>(weighted)</span>" * model.tree.is_weighted
+    if model.tree.is_weighted:
+        names += "<span>(weighted)</span>"
     return (
         f'<div style="display:flex;height:12px;border-radius:6px;overflow:hidden">{bar}</div>'
         f'<div style="display:flex;flex-wrap:wrap;gap:0 1.2em;font-size:.875em">{names}</div>'
@@ -136,14 +158,18 @@ def change_in_words(model: TreeModel, case: Floats, change: Change) -> str:
     return f"If {' and '.join(moves)}, it would be {model.label(change.leaf)}."
 
 
-def about_row(prepared: Prepared, row: int) -> str:
+def about_row(table: Table, prepared: Prepared, row: int) -> str:
     """What part one of the table's rows played, and its real target."""
-    target = prepared.schema.target
+    target, cells = prepared.schema.target, table.frame.iloc[row : row + 1]
     for rows, side in ((prepared.test, "a test row"), (prepared.train, "a training row")):
         place = np.searchsorted(rows.row_ids, row)
         if place < len(rows) and rows.row_ids[place] == row:
-            y = rows.y[place]
+            y = target.encode(cells[target.name])[0]
             actual = target.classes[int(y)] if target.classes else target.column.spell(y)
+            for column in target.auxiliary.values():
+                actual += (
+                    f", with {column.name} {column.spell(column.encode(cells[column.name])[0])}"
+                )
             return f"Row {row + 1:,} is {side}. Its real {target.name} is {actual}."
     return f"Row {row + 1:,} was set aside, for neither training nor testing."
 
@@ -156,7 +182,7 @@ def scope(model: TreeModel) -> str:
 
 def file_notes(applied: Applied) -> list[str]:
     """What the reader assumed, and which rows are unlike training or cannot be scored."""
-    notes = [*applied.table.notes, *(_surprise(applied, one) for one in applied.surprises)]
+    notes = [*applied.table.notes, *(_novelty(applied, one) for one in applied.novel_values)]
     if outside := int((~applied.covered).sum()):
         notes.append(
             f"{scope(applied.model)} No prediction is given for {count(outside, 'other row')}."
@@ -164,58 +190,86 @@ def file_notes(applied: Applied) -> list[str]:
     return notes + [note for one in applied.each_target for note in _unscored(one)]
 
 
+def fault_notes(applied: Applied) -> list[str]:
+    """The rows that fail one of the objective's requirements, by their numbers."""
+    target = applied.model.schema.target
+    return [
+        describe_fault(target, requirement, name_rows(np.flatnonzero(rows)))
+        for requirement, rows in applied.faults
+    ]
+
+
+def estimate_notes(applied: Applied) -> list[str]:
+    """A note if some rows' prediction is an estimate, as in a leaf with no events."""
+    model, objective = applied.model, applied.model.objective
+    leaves = applied.leaves[applied.covered & _is_estimate(model)[applied.leaves]]
+    if not len(leaves):
+        return []
+    observed = listing([objective.spell(rate) for rate in np.unique(model.tree.rates[leaves, 0])])
+    segments = [str(number) for number in np.unique(model.numbers[leaves])]
+    return [
+        f"The prediction is an estimate for {count(len(leaves), 'row')}, in "
+        f"{plural('segment', len(segments))} {listing(segments)}, where the training rows' own "
+        f"{objective.measure} is {observed}."
+    ]
+
+
 def _unscored(applied: Applied) -> list[str]:
     if applied.y is None:
         return []
-    target, notes = applied.model.schema.target, []
-    if strange := int(applied.strange.sum()):
+    target = applied.model.schema.target
+    if absent := applied.absent_columns:
+        return [f"The file has no {listing(absent)}, so it is not scored against {target.name}."]
+    notes = [f"Not scored: {note}" for note in fault_notes(applied)]
+    if unknown := int(applied.unknown_label.sum()):
         known = listing([f"“{label}”" for label in target.column.levels or target.classes])
         notes.append(
-            f"{target.name} has labels that do not match the tree's, in {count(strange, 'row')}"
-            f"{_tally(applied, target.name, applied.strange)}. The tree knows {known}. "
-            "Those rows are not scored."
+            f"{target.name} has labels that do not match the tree's, in {count(unknown, 'row')}"
+            f"{_commonest_values(applied, target.name, applied.unknown_label)}. "
+            f"The tree knows {known}. Those rows are not scored."
         )
-    if gaps := int((applied.covered & ~applied.labelled).sum()) - strange:
-        notes.append(f"Not scored: {count(gaps, 'row')} with no {target.name}.")
+    if missing := int((applied.covered & ~applied.has_target).sum()) - unknown:
+        notes.append(f"Not scored: {count(missing, 'row')} with no {target.name}.")
     return notes
 
 
 def file_summary(applied: Applied, learned_from: bool) -> str:
     """With a score for each target that the file has."""
     scored = [_scored(one, *one.scores) for one in applied.each_target if one.scores]
-    caveat = [FLATTERING] * bool(scored and learned_from)
-    return " ".join([f"Predicted {count(applied.covered.sum(), 'row')}.", *scored, *caveat])
+    sentences = [f"Predicted {count(applied.covered.sum(), 'row')}.", *scored]
+    if scored and learned_from:
+        sentences.append(FLATTERING)
+    return " ".join(sentences)
 
 
 def _scored(applied: Applied, scores: Scores, baseline: Scores) -> str:
     rows, model = int(applied.covered.sum()), applied.model
-    names = dict.fromkeys([model.objective.headline, "accuracy" if scores.classes else "rmse"])
     figures = [
-        f"{METRICS[name].label} {spell(name, scores.figures[name])} "
-        f"(guessing: {spell(name, baseline.figures[name])})"
-        for name in names
-        if scores.figures[name] is not None
+        f"{metric.label} {metric.spell(scores.figures[metric.name])} "
+        f"(guessing: {metric.spell(baseline.figures[metric.name])})"
+        for metric in dict.fromkeys([model.objective.headline_metric, model.objective.metrics[0]])
+        if scores.figures[metric.name] is not None
     ]
     which = "all" if scores.rows == rows else f"{scores.rows:,}"
-    about = f", for {model.schema.target.name}" * (len(model.each_target) > 1)
-    alike = ", each counting alike" * model.tree.is_row_weighted
+    about = f", for {model.schema.target.name}" if len(model.each_target) > 1 else ""
+    alike = ", each counting alike" if model.tree.is_row_weighted else ""
     return f"Scored on {which} of them{about}{alike}: {', '.join(figures)}."
 
 
-def _surprise(applied: Applied, surprise: Surprise) -> str:
-    name, rows = surprise.column, count(int(surprise.rows.sum()), "row")
-    if surprise.kind == "missing":
+def _novelty(applied: Applied, novel: NovelValues) -> str:
+    name, rows = novel.column, count(int(novel.rows.sum()), "row")
+    if novel.kind == "missing":
         return (
             f"{name} is missing in {rows}, and never was in training. "
             "Those rows still get a prediction."
         )
     return (
-        f"{name} has an unseen category in {rows}{_tally(applied, name, surprise.rows)}. "
+        f"{name} has an unseen category in {rows}{_commonest_values(applied, name, novel.rows)}. "
         "Those rows take the branch for unseen values."
     )
 
 
-def _tally(applied: Applied, name: str, rows: np.ndarray) -> str:
+def _commonest_values(applied: Applied, name: str, rows: np.ndarray) -> str:
     """The commonest values of some rows. Empty for a column that was computed."""
     if name not in applied.table.frame:
         return ""

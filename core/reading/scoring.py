@@ -41,9 +41,14 @@ def _targets(schema: Schema) -> tuple[Column, ...]:
     return tuple(target.column for target in schema.each_target)
 
 
+def _response_columns(schema: Schema) -> tuple[Column, ...]:
+    """The targets, and the columns that go with them, such as the exposure."""
+    return (*_targets(schema), *schema.target.auxiliary.values())
+
+
 def _needed_columns(schema: Schema) -> tuple[Column, ...]:
-    """The file's columns that the model needs, and then those that give its targets."""
-    return schema.with_columns(*schema.inputs, *_targets(schema)).inputs
+    """The file's columns that the model needs, and then those that give its response."""
+    return schema.with_columns(*schema.inputs, *_response_columns(schema)).inputs
 
 
 def load(
@@ -93,10 +98,10 @@ def type_columns(
     found = dict(zip((c.name for c in columns), parallel_map(read, columns), strict=True))
     typed = {name: values for name, (values, _, _) in found.items()}
     frame = pd.DataFrame(typed, index=pd.RangeIndex(len(grid)), copy=False)
-    for target in _targets(schema):
-        sources = schema.inputs_of(target)
-        if target.formula and all(source.name in typed for source in sources):
-            frame[target.name] = evaluate(target.formula, frame)
+    for column in _response_columns(schema):
+        sources = schema.inputs_of(column)
+        if column.formula and all(source.name in typed for source in sources):
+            frame[column.name] = evaluate(column.formula, frame)
     return (
         frame,
         [note for _, notes, _ in found.values() for note in notes],
@@ -126,15 +131,16 @@ def _locate_by_position(grid: Grid, schema: Schema) -> dict[str, int]:
     placed = {column.name: column.place for column in _needed_columns(schema) if column.place}
     places = {name: position for name, (position, _) in placed.items()}
     width = max((width for _, width in placed.values()), default=0)
-    targets = {places[target.name] for target in _targets(schema) if target.name in places}
     found = len(grid.columns)
     if found == width + 1 and grid.is_blank(width):
         found = width
     if found == width:
         return places
-    if found == width - len(targets):
-        kept = {name: n for name, n in places.items() if n not in targets}
-        return {name: n - sum(target < n for target in targets) for name, n in kept.items()}
+    for optional in (_targets(schema), _response_columns(schema)):
+        absent = {places[column.name] for column in optional if column.name in places}
+        if found == width - len(absent):
+            kept = {name: n for name, n in places.items() if n not in absent}
+            return {name: n - sum(place < n for place in absent) for name, n in kept.items()}
     raise UserError(
         f"The file has no header and {found} columns, unlike the training table. "
         "Add a header that names the columns."

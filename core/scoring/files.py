@@ -14,9 +14,10 @@ from ..data.source import Source
 from ..errors import UserError
 from ..export.scored_file import Scored, score_file
 from ..present.drift import Checked
-from ..present.predict import file_notes, scope
+from ..present.predict import fault_notes, file_notes, scope
 from ..reading.reader import read_for_scoring
 from ..tree.model import TreeModel
+from ..types import Bools
 from ..wording import count, listing, percent
 
 AS_IN_TRAINING = ReadOptions()
@@ -74,6 +75,7 @@ def check(
         if left := int((used & (weights == 0)).sum()):
             notes.append(f"Left out: {count(left, 'row')} with no {then.weight.name} above zero.")
         used = used & (weights > 0)
+    notes += _check_response_columns(applied, used, source.name)
     if then.groups and groups is None and then.rows_a_group > 1:
         notes.append(
             f"The file has no {listing(then.groups)}, so its rows are taken to come in groups as "
@@ -101,8 +103,8 @@ def check(
         return Drift(table, then, known.test, known.baseline, now, 1 + len(evidence.others))
 
     others = tuple(starmap(drift, evidence.of_others(fitted.model)))
-    in_view = drift(fitted.segments, evidence)
-    return Checked(in_view, tuple(notes), _is_training_table(fitted, source, reading), others)
+    active = drift(fitted.segments, evidence)
+    return Checked(active, tuple(notes), _is_training_table(fitted, source, reading), others)
 
 
 def apply(
@@ -119,6 +121,25 @@ def apply(
     wanted = model.schema.with_columns(*model.schema.columns, *filter(None, [weight]))
     table = read_for_scoring(source, wanted, options, sheet=sheet, go_on=force, spelled=groups)
     return Applied.of(model, table)
+
+
+def _check_response_columns(applied: Applied, used: Bools, file_name: str) -> list[str]:
+    """Refuse rows whose target cannot be judged, as a count cannot without its exposure.
+
+    Returns a note where there is no target either, so that only the shift is checked.
+    """
+    absent, target = applied.absent_columns, applied.model.schema.target
+    if absent and applied.has_target.any():
+        raise UserError(
+            f"{file_name} has no column named {listing(absent)}, which is needed to check "
+            f"{target.name}. Add or rename it."
+        )
+    weights = applied.response_weights
+    if weights is not None and not weights[used].any():
+        raise UserError(f"{file_name} has no row to check. {' '.join(fault_notes(applied))}")
+    if absent:
+        return [f"The file has no {listing(absent)}, so its rows count alike, unlike before."]
+    return []
 
 
 def _options(fitted: FittedTree, reading: ReadOptions) -> ReadOptions:

@@ -41,7 +41,7 @@ def show() -> None:
             answer = f"Predicted {one.schema.target.name}: {one.label(leaf)}"
             st.subheader(text.literal(answer), anchor=False)
         text.say(f"{model.title(leaf)}. {words.support(model, leaf)} {words.scope(model)}")
-        if model.schema.target.classes:
+        if model.objective.predicts_classes:
             st.html(words.shares_bar(model, leaf))
 
     fields, explanation = st.columns(2, gap="medium")
@@ -107,8 +107,8 @@ def _starting_point() -> None:
             st.button("Typical values", on_click=_restart, args=(None,))
         st.button("Clear", on_click=_restart, args=(None, True), help="Make every field unknown.")
     if row is not None:
-        changed = " You have changed it since." * bool(draft.changes)
-        text.caption(words.about_row(state.prepared(), row) + changed)
+        changed = " You have changed it since." if draft.changes else ""
+        text.caption(words.about_row(state.table(), state.prepared(), row) + changed)
     elif not draft.blank:
         st.caption("Started from the training rows' medians and commonest categories.")
 

@@ -60,7 +60,7 @@ def score() -> None:
         type="primary",
     )
     st.dataframe(scored.first_rows(ROWS_SHOWN), hide_index=True, placeholder=DASH)
-    shown = f"The first {ROWS_SHOWN} rows. " * (len(scored.frame) > ROWS_SHOWN)
+    shown = f"The first {ROWS_SHOWN} rows. " if len(scored.frame) > ROWS_SHOWN else ""
     st.caption(
         f"{shown}In the download, the added columns come last. The tab “Next month” says whether "
         "the tree still holds on this file."
@@ -74,10 +74,12 @@ def check() -> None:
         if checked := _attempt(file, predict.check):
             _findings(checked)
         return
+    target, measure = state.model().schema.target, state.model().objective.measure
+    outcome = listing([target.name, *(column.name for column in target.auxiliary.values())])
     text.say(
-        f"Does the tree still hold? Give a newer file with {_needed()}. With "
-        f"{state.model().schema.target.name} too, each segment's rate and the scores are set "
-        "beside the original ones. Without it, you still see how the rows have shifted."
+        f"Does the tree still hold? Give a newer file with {_needed()}. With {outcome} too, each "
+        f"segment's {measure} and the scores are set beside the original ones. Otherwise you still "
+        "see how the rows have shifted."
     )
     _uploader("A file of new rows")
 
@@ -104,11 +106,10 @@ def _findings(checked: Checked) -> None:
     st.markdown("#### Shift", help=PSI)
     st.dataframe(checked.column_table, hide_index=True)
     if results := drift.now.results:
-        st.markdown(
-            "#### Scores", help="Guessing always gives training's commonest class, or mean."
-        )
+        guess = drift.model.objective.baseline_label
+        st.markdown("#### Scores", help=f"Guessing always gives the training rows' {guess}.")
         st.dataframe(checked.score_table, hide_index=True)
-        if results.scores.classes:
+        if results.scores.confusion:
             with st.container(width=520):
                 charts.show(confusion_figure("Now", results.scores), alt="Actual against predicted")
 
