@@ -15,12 +15,12 @@ import numpy as np
 
 from ..data.dataset import Dataset
 from ..data.schema import Target
-from ..types import Floats, Ints
+from ..types import Bools, Floats, Ints
 from .costs import Costs
 from .intervals import CONFIDENCE, Design
 from .metrics import Cells, Metric, NumberFormat, Sample, spell
 from .scores import Scores, if_finite
-from .summary import LeafSums, Rates
+from .summary import LeafSums, NodeSummary, Rates
 
 
 class Response(NamedTuple):
@@ -52,6 +52,12 @@ class Nodes(Protocol):
 
     @property
     def value(self) -> Floats: ...
+
+    @property
+    def rates(self) -> Floats: ...
+
+    @property
+    def amounts(self) -> Floats: ...
 
     def subtree_sums(self, amounts: Any) -> Floats: ...
 
@@ -94,6 +100,12 @@ class Objective(ABC):
     measure: ClassVar[str]
     """What a node's `rate` is called, such as `rate` or `mean`."""
     measure_format: ClassVar[NumberFormat]
+    hit_name: ClassVar[str] = "one unit"
+    """One unit of `hits`, as the end of `Value of …`."""
+    totals_at_nodes: ClassVar[bool] = False
+    """Whether a rate means little without its `totals`, so that every node shows them."""
+    why_estimated: ClassVar[str] = ""
+    """A sentence on the nodes for which `is_estimated` holds."""
 
     # The response
 
@@ -124,6 +136,25 @@ class Objective(ABC):
     def estimates(self, parent: Ints, values: Floats, weight: Floats) -> Floats:
         """The values that a tree's nodes predict, from those that their rows show."""
         return values
+
+    def is_estimated(self, rate: Floats) -> Bools:
+        """Whether `estimates` replaces each of these rates."""
+        return np.zeros(len(rate), bool)
+
+    @property
+    def has_exposure(self) -> bool:
+        """Whether a row counts by its exposure, in shares, gains and money."""
+        return "exposure" in self.target.auxiliary
+
+    @property
+    def weight_name(self) -> str:
+        """What a node's share is a share of."""
+        return "exposure" if self.has_exposure else "rows"
+
+    @property
+    def weight_unit(self) -> str:
+        """One of those."""
+        return "unit of exposure" if self.has_exposure else "row"
 
     # The sums
 
@@ -232,6 +263,10 @@ class Objective(ABC):
     def hit_value(self, costs: Costs) -> float:
         """What one unit of `hits` is worth, where no column says."""
 
+    def costs_of(self, hit: float, action: float) -> Costs:
+        """The costs whose `hit_value` is `hit`, where acting on a row costs `action`."""
+        return Costs(false_alarm=action, times=hit)
+
     def cheapest_cutoff(self, costs: Costs, weighted: Floats) -> float | None:
         """The cut-off that makes errors cheapest, in a tree whose root has `weighted` values."""
         return None
@@ -274,6 +309,36 @@ class Objective(ABC):
     def describe_rows(self, rate: float, weight: float, impurity: float) -> str:
         """What else a node's rows show, as the end of `the mean of 40 rows, …`."""
         return f"whose {self.loss_name} is {spell('amount', impurity)}"
+
+    @abstractmethod
+    def observed(self, values: Floats, sums: Floats) -> Floats:
+        """The values that some rows show in one node, from its own values and their sums."""
+
+    def node_summary(self, tree: Nodes, node: int) -> NodeSummary:
+        rates = tree.rates[[node]]
+        subject, rate = int(self.subjects(rates)[0]), self.rate(rates)
+        totals = self.totals(rate, tree.amounts[[node]]) if self.totals_at_nodes else {}
+        return NodeSummary(
+            rate=float(rate[0]),
+            estimate=float(tree.value[node, subject]),
+            subject=self.subject_name(subject),
+            totals={name: float(amounts[0]) for name, amounts in totals.items()},
+            why_estimated=self.why_estimated if self.is_estimated(rate)[0] else "",
+        )
+
+    def subject_name(self, subject: int) -> str:
+        """The class that one of `subjects` stands for, or empty."""
+        return ""
+
+    @property
+    def quantity(self) -> str:
+        """The `measure` with what it is of, such as `mean price`."""
+        return f"{self.measure} {self.target.name}"
+
+    @property
+    def hits_name(self) -> str:
+        """What the `hits` add up to, and segments capture, such as `total price`."""
+        return f"total {self.target.name}"
 
     def spell(self, rate: float | None) -> str:
         """A node's rate as people read it."""

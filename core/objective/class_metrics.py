@@ -218,7 +218,12 @@ def _interval_of_mean(design: Design, shares: Sequence[Share], as_f1: bool = Fal
 
 
 ACCURACY = ConfusionShare(
-    "accuracy", "Accuracy", "Rows that get the right class", "percent", among="all"
+    "accuracy",
+    "Accuracy",
+    "Rows that get the right class",
+    "percent",
+    among="all",
+    definition="the share of rows predicted right",
 )
 BALANCED_ACCURACY = ConfusionShare(
     "balanced_accuracy",
@@ -227,6 +232,7 @@ BALANCED_ACCURACY = ConfusionShare(
     "percent",
     among="actual",
     of_every_class=True,
+    definition="the share predicted right if every class were as common",
 )
 PRECISION = ConfusionShare(
     "precision",
@@ -247,8 +253,17 @@ RECALL = ConfusionShare(
 F1 = ConfusionShare(
     "f1", "F1", "Precision and recall in one figure", among="either", can_lead=False
 )
-ROC_AUC = RocAuc("roc_auc", "ROC-AUC", "Ranking: 0.5 is chance, 1 is best")
+ROC_AUC = RocAuc(
+    "roc_auc",
+    "ROC-AUC",
+    "Ranking: 0.5 is chance, 1 is best",
+    definition="how well the classes are told apart: 0.5 is a coin toss, and 1 is perfect",
+)
 AVERAGE_PRECISION = AveragePrecision(
-    "average_precision", "Average precision", "Area under precision and recall", can_lead=False
+    "average_precision",
+    "Average precision",
+    "Area under precision and recall",
+    can_lead=False,
+    definition="how well the rarer class is found without false alarms: 1 is perfect",
 )
 KS = KolmogorovSmirnov("ks", "KS", "Separation of the classes: 0 to 1", can_lead=False)

@@ -54,6 +54,7 @@ class Classification(Objective):
     baseline_label = "commonest class"
     measure = "rate"
     measure_format = "percent"
+    hit_name = "a hit"
 
     @property
     def _width(self) -> int:
@@ -144,6 +145,9 @@ class Classification(Objective):
     def hit_value(self, costs: Costs) -> float:
         return costs.hit
 
+    def costs_of(self, hit: float, action: float) -> Costs:
+        return Costs.of_money(hit, action)
+
     def cheapest_cutoff(self, costs: Costs, weighted: Floats) -> float:
         """Costs are about real rows. Class weights multiply every node's odds by one factor."""
         odds = costs.false_alarm / costs.miss * self._odds_factor(weighted)
@@ -169,6 +173,22 @@ class Classification(Objective):
 
     def hits(self, y: Floats, subjects: Ints) -> Floats:
         return (y == subjects).astype(np.float64)
+
+    def observed(self, values: Floats, sums: Floats) -> Floats:
+        return sums / sums.sum()
+
+    def subject_name(self, subject: int) -> str:
+        return self.target.classes[subject]
+
+    @property
+    def quantity(self) -> str:
+        return f"share of {self.hits_name}"
+
+    @property
+    def hits_name(self) -> str:
+        if self.target.positive is None:
+            return "rows of its class"
+        return f"“{self.target.classes[self.target.positive]}” rows"
 
     def summarise(self, sums: LeafSums, confidence: float = CONFIDENCE) -> Rates:
         """Wilson's interval, on the number of independent rows that each leaf is worth."""

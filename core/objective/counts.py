@@ -8,7 +8,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from ..types import Floats, Ints
+from ..types import Bools, Floats, Ints
 from ..wording import rounded
 from .base import Requirement, Response
 from .intervals import CONFIDENCE, poisson_interval
@@ -28,10 +28,20 @@ def poisson_deviance(y: Floats, predicted: Floats) -> Floats:
 POISSON = Loss(of=poisson_deviance, link=lambda rate: 2 * np.log(rate))
 
 DEVIANCE_EXPLAINED = Explained(
-    "deviance_explained", "Deviance explained", "R² for counts: 1 is all", "percent", loss=POISSON
+    "deviance_explained",
+    "Deviance explained",
+    "R² for counts: 1 is all",
+    "percent",
+    loss=POISSON,
+    definition="the share of the error of guessing that is removed; for rare events it is small",
 )
 DEVIANCE = MeanError(
-    "deviance", "Deviance", "Mean Poisson deviance: lower is better", "amount", loss=POISSON
+    "deviance",
+    "Deviance",
+    "Mean Poisson deviance: lower is better",
+    "amount",
+    loss=POISSON,
+    definition="how far the counts are from those that were expected: lower is better",
 )
 
 
@@ -52,6 +62,9 @@ class Counts(MeanObjective):
     )
     baseline_label = "overall rate"
     measure = "rate"
+    hit_name = "one event"
+    totals_at_nodes = True
+    why_estimated = "With no events, it is drawn from the branch above, so that it is not zero."
 
     @classmethod
     def requirements(cls, y: Floats, columns: Mapping[str, Floats]) -> list[Requirement]:
@@ -82,6 +95,17 @@ class Counts(MeanObjective):
         for nodes in (empty[~nested], *empty[nested, None]):
             rates[nodes] = PRIOR_EVENTS / (weight[nodes] + PRIOR_EVENTS / rates[parent[nodes]])
         return rates[:, None]
+
+    def is_estimated(self, rate: Floats) -> Bools:
+        return rate <= 0
+
+    @property
+    def quantity(self) -> str:
+        return f"rate of {self.target.name} per {self.weight_unit}"
+
+    @property
+    def hits_name(self) -> str:
+        return "events"
 
     def summarise(self, sums: LeafSums, confidence: float = CONFIDENCE) -> Rates:
         """The exact Poisson interval, widened where the counts vary more than Poisson's do."""

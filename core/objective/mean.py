@@ -102,6 +102,9 @@ class MeanObjective(Objective):
     def hits(self, y: Floats, subjects: Ints) -> Floats:
         return y
 
+    def observed(self, values: Floats, sums: Floats) -> Floats:
+        return values + sums[ERROR] / sums[WEIGHT]
+
     def summarise(self, sums: LeafSums, confidence: float = CONFIDENCE) -> Rates:
         """Student's interval."""
         mean, half = sums.rates, margin(sums.variance, sums.units, confidence)

@@ -76,6 +76,8 @@ class Metric(ABC):
     lower_is_better: bool = False
     can_lead: bool = True
     """Whether the user may choose it as the headline."""
+    definition: str = field(default="", kw_only=True)
+    """For a reader who knows no statistics, as the end of `Accuracy is …`."""
 
     @abstractmethod
     def terms(self, cells: Cells) -> Floats:
@@ -114,6 +116,11 @@ class Metric(ABC):
 
     def spell(self, value: float | None) -> str:
         return spell(self.format, value)
+
+    @property
+    def in_plain_words(self) -> str:
+        """The `definition` or, for want of one, the `meaning`."""
+        return self.definition or self.meaning[:1].lower() + self.meaning[1:]
 
     @property
     def in_sentence(self) -> str:

@@ -6,12 +6,30 @@ from .mean import ABSOLUTE_ERROR, Explained, Loss, MeanError, MeanObjective
 SQUARED = Loss(of=lambda y, predicted: (y - predicted) * (y - predicted), link=lambda x: 2 * x)
 
 RMSE = MeanError(
-    "rmse", "RMSE", "Typical error; large ones count more", "amount", loss=SQUARED, power=0.5
+    "rmse",
+    "RMSE",
+    "Typical error; large ones count more",
+    "amount",
+    loss=SQUARED,
+    power=0.5,
+    definition="the typical error, with large misses counting extra",
 )
 MAE = MeanError(
-    "mae", "MAE", "Average size of the error", "amount", loss=SQUARED, statistic=ABSOLUTE_ERROR
+    "mae",
+    "MAE",
+    "Average size of the error",
+    "amount",
+    loss=SQUARED,
+    statistic=ABSOLUTE_ERROR,
+    definition="the average error",
 )
-R2 = Explained("r2", "R²", "Variation explained: 1 is all", loss=SQUARED)
+R2 = Explained(
+    "r2",
+    "R²",
+    "Variation explained: 1 is all",
+    loss=SQUARED,
+    definition="the share of the variation that is explained: 1 is perfect",
+)
 
 
 class Regression(MeanObjective):

@@ -75,6 +75,21 @@ class LeafSums(Frozen):
         )
 
 
+class NodeSummary(NamedTuple):
+    """What one node of a tree shows, for the drawing, the rules and the report to put in words."""
+
+    rate: float
+    """What its training rows show."""
+    estimate: float
+    """What it predicts for the same subject."""
+    subject: str
+    """The class that those two are about, or empty."""
+    totals: dict[str, float]
+    """Those that belong beside the rate, such as the events and the exposure."""
+    why_estimated: str
+    """A sentence, where the rate is one that the objective will not predict. Otherwise empty."""
+
+
 class Rates(NamedTuple):
     """Rates with their intervals. All are NaN where there are no rows."""
 
