@@ -78,8 +78,8 @@ def first_view() -> None:
     study.model()
     start, shown = time.perf_counter(), set()
     print(f"Compare, {EXAMPLE_ROWS:,} rows, from when the tree is grown:")
-    for standings in stages(study):
-        if new := [one.name for one in standings.models if one.name not in shown]:
+    for comparison in stages(study):
+        if new := [one.name for one in comparison.models if one.name not in shown]:
             print(f"  {time.perf_counter() - start:.2f} s: {', '.join(new)}")
             shown.update(new)
 

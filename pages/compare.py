@@ -3,7 +3,7 @@
 import streamlit as st
 
 from core.analysis.comparison.evaluation import Comparison
-from core.present.comparison import standings as words
+from core.present.comparison import results as words
 from core.present.comparison.charts import verdict_figure
 from core.study import comparison
 from pages.widgets import charts, state, text

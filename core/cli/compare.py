@@ -19,7 +19,7 @@ def compare(study: Study, fold_scores: bool, as_json: bool) -> None:
     # Imported here so that `treelens --help` does not wait for them.
     from ..analysis.comparison.evaluation import Failure
     from ..objective import METRICS
-    from ..present.comparison import standings as words
+    from ..present.comparison import results as words
     from ..study import comparison
 
     found = comparison.compare(study)

@@ -2,7 +2,8 @@
 
 from typing import Literal
 
-from ..declaration import setting
+from ..declaration import Need, setting
+from ..objective.base import Objective
 from ..objective.needs import CLASSES
 from ..types import Frozen
 
@@ -15,7 +16,29 @@ Loss = Literal["squared_hinge", "hinge"]
 Scaling = Literal["standard", "standard_l1", "none"]
 
 _LINEAR_SVMS = ("linear_svm", "snap_svm")
-_TUNED_SVMS = ("linear_svm", "kernel_svm")
+_TUNED_SVMS: tuple[Rival, ...] = ("linear_svm", "kernel_svm")
+_NUMERIC_CRITERIA: dict[Rival, set[str]] = {
+    "linear_svm": {"squared_error"},
+    "kernel_svm": {"squared_error"},
+    "linear_model": {"squared_error", "poisson"},
+    "forest": {"squared_error", "poisson"},
+    "boosting": {"squared_error", "poisson"},
+    "sklearn_tree": {"squared_error", "poisson"},
+    "snap_tree": {"squared_error"},
+    "snap_svm": set(),
+}
+"""The criteria for which each rival has a suitable loss. All of them can predict classes."""
+
+
+def is_suitable(kind: Rival, objective: Objective) -> bool:
+    """Whether the rival has a loss that suits the objective."""
+    return objective.predicts_classes or objective.criteria[0] in _NUMERIC_CRITERIA[kind]
+
+
+_SVMS_SUIT = Need(
+    "classes or regression",
+    lambda objective: any(is_suitable(svm, objective) for svm in _TUNED_SVMS),
+)
 
 
 class ComparisonSettings(Frozen):
@@ -34,6 +57,7 @@ class ComparisonSettings(Frozen):
         short_flag="-C",
         overruled_by=("tune",),
         needs={"rivals": ("kernel_svm", *_LINEAR_SVMS)},
+        only_for=_SVMS_SUIT,
         step=0.5,
     )
     kernel: Kernel = setting(
@@ -42,6 +66,7 @@ class ComparisonSettings(Frozen):
         "RBF draws smooth islands, and a polynomial curves.",
         choices={"rbf": "RBF", "poly": "Polynomial"},
         needs={"rivals": ("kernel_svm",)},
+        only_for=_SVMS_SUIT,
     )
     gamma: float | None = setting(
         None,
@@ -51,12 +76,19 @@ class ComparisonSettings(Frozen):
         le=1e6,
         overruled_by=("tune",),
         needs={"rivals": ("kernel_svm",)},
+        only_for=_SVMS_SUIT,
         placeholder="To suit the data",
         step=0.05,
     )
     """None is scikit-learn's "scale": one over the inputs' count times their variance."""
     degree: int = setting(
-        3, "Degree", "The polynomial kernel's degree.", ge=2, le=6, needs={"kernel": ("poly",)}
+        3,
+        "Degree",
+        "The polynomial kernel's degree.",
+        ge=2,
+        le=6,
+        needs={"kernel": ("poly",)},
+        only_for=_SVMS_SUIT,
     )
     loss: Loss = setting(
         "squared_hinge",
@@ -65,12 +97,14 @@ class ComparisonSettings(Frozen):
         "far quicker to solve. For regression they are the plain and the squared error beyond the "
         "tube.",
         needs={"rivals": _LINEAR_SVMS},
+        only_for=_SVMS_SUIT,
     )
     intercept: bool = setting(
         True,
         "Intercept",
         "Without an intercept, the linear SVM's boundary passes through the origin.",
         needs={"rivals": _LINEAR_SVMS},
+        only_for=_SVMS_SUIT,
     )
     balanced: bool | None = setting(
         None,
@@ -95,6 +129,7 @@ class ComparisonSettings(Frozen):
         "Choose C and gamma by cross-validation on the training rows, as the tree's alpha is "
         "chosen.",
         needs={"rivals": _TUNED_SVMS},
+        only_for=_SVMS_SUIT,
     )
     tune_seconds: float = setting(
         20.0,
@@ -103,5 +138,6 @@ class ComparisonSettings(Frozen):
         ge=1,
         le=600,
         needs={"tune": (True,)},
+        only_for=_SVMS_SUIT,
         step=5.0,
     )

@@ -31,7 +31,7 @@ from ..analysis.comparison.evaluation import (
 )
 from ..analysis.comparison.models import Learner, fit_baseline, fitted_tree, refit_tree
 from ..analysis.comparison.paired import Difference
-from ..analysis.comparison.rival_settings import FASTEST_FIRST, RivalSettings, is_suitable
+from ..analysis.comparison.rival_settings import FASTEST_FIRST, RivalSettings
 from ..analysis.comparison.rivals import fit_rival
 from ..analysis.comparison.summary import ComparisonSummary
 from ..analysis.comparison.tuning import tune
@@ -39,10 +39,10 @@ from ..data.dataset import Dataset
 from ..errors import UserError
 from ..objective.base import Objective
 from ..objective.scores import Scores
-from ..present.comparison import standings as words
+from ..present.comparison import results as words
 from ..runtime.threads import CORES
 from ..settings import Settings
-from ..settings.comparison import Rival
+from ..settings.comparison import Rival, is_suitable
 from .results import Result, result
 from .study import Study
 
@@ -177,7 +177,9 @@ def stages(study: Study) -> Iterator[Comparison]:
     }
     target = rows.schema.target
     chosen = [kind for kind in get_args(Rival) if kind in settings.contest.rivals]
-    rivals = {kind: words.rival_name(kind, target) for kind in chosen if is_suitable(kind, target)}
+    rivals = {
+        kind: words.rival_name(kind, target) for kind in chosen if is_suitable(kind, objective)
+    }
     unsuitable = tuple(words.rival_name(kind, target) for kind in chosen if kind not in rivals)
     shown = [words.TREE, *trees, *rivals.values(), words.BASELINE]
     waiting: dict[str, ModelSettings] = {words.BASELINE: None}

@@ -5,7 +5,7 @@ from dataclasses import replace
 import streamlit as st
 
 from core.errors import UserError
-from core.present.comparison.standings import TONES
+from core.present.comparison.results import TONES
 from core.present.harder import gain_in_words, readable_in_words
 from core.study import harder, scores
 from core.study.study import Study

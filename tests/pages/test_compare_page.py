@@ -45,7 +45,7 @@ def test_it_opens_on_a_verdict_and_keeps_it_for_the_report(open_page):
     )
 
 
-def test_a_tab_that_has_to_wait_does_not_draw_the_standings_twice(open_page, monkeypatch):
+def test_a_tab_that_has_to_wait_does_not_draw_the_scores_twice(open_page, monkeypatch):
     monkeypatch.setattr("core.study.comparison.QUICK_CELLS", 0)
     page = open_page("compare", example="heart", **QUICK)
     assert [heading.value for heading in page.subheader] == ["Scores and costs"]
@@ -62,6 +62,21 @@ def test_every_tab_has_something_to_show(open_page, example):
     assert len(open_tab(page, "Scores").get("plotly_chart")) == (1 if example == "quadratic" else 6)
     assert len(open_tab(page, "Boundaries").get("plotly_chart")) == 3
     assert "rows" in open_tab(page, "Disagreements").markdown[0].value
+
+
+def test_counts_get_poisson_rivals_and_a_note_on_the_svms(open_page):
+    rows = "".join(f"{n % 17}.5,{1 + n % 5 / 4},{n % 3 + n % 17 // 6}\n" for n in range(200))
+    source = Source.from_bytes("t.csv", f"x,years,claims\n{rows}".encode())
+    changes = {"preparation.target": "claims", "preparation.exposure": "years", "folds": 2}
+    page = open_page("compare", Study(source, Settings().set(changes)))
+    assert "Poisson regression" in table(page)
+    assert table(page).index[0] == "Deviance explained"
+    assert any("kernel SVM are left out" in caption.value for caption in page.caption)
+    assert page.toggle(key="setting:contest.tune").disabled
+    boundaries = open_tab(page, "Boundaries")
+    assert len(boundaries.get("plotly_chart")) == 4
+    assert "SVM" not in boundaries.caption[0].value
+    assert "Actual rate" in open_tab(page, "Disagreements").dataframe[0].value
 
 
 def test_one_click_tunes_the_svms(open_page):

@@ -244,6 +244,10 @@ class Comparison:
         return [one for one in self.models if one.kind == "alternative"]
 
     @property
+    def svms(self) -> list[ComparedModel]:
+        return [one for one in self.models if one.evaluation.margins]
+
+    @property
     def without_baseline(self) -> tuple[ComparedModel, ...]:
         """All but the baseline."""
         return self.models[:-1]

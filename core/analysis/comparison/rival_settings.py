@@ -4,11 +4,11 @@ from importlib.util import find_spec
 
 from ...data.dataset import Dataset
 from ...data.schema import Target
-from ...objective import objective_class
+from ...objective import objective_class, objective_for
 from ...runtime.limits import is_public
 from ...runtime.threads import CORES
 from ...settings import Settings
-from ...settings.comparison import ComparisonSettings, Rival
+from ...settings.comparison import ComparisonSettings, Rival, is_suitable
 from ...tree.growth import Growth
 from ...types import Frozen
 
@@ -27,17 +27,6 @@ _SETTINGS_USED: dict[Rival, set[str]] = {
     "snap_tree": {"scaling", "max_depth", "min_samples_leaf"},
     "snap_svm": {"C", "loss", "intercept", "scaling"},
 }
-_NUMERIC_CRITERIA: dict[Rival, set[str]] = {
-    "linear_svm": {"squared_error"},
-    "kernel_svm": {"squared_error"},
-    "linear_model": {"squared_error", "poisson"},
-    "forest": {"squared_error", "poisson"},
-    "boosting": {"squared_error", "poisson"},
-    "sklearn_tree": {"squared_error", "poisson"},
-    "snap_tree": {"squared_error"},
-    "snap_svm": set(),
-}
-"""The criteria for which each rival has a suitable loss. All of them can predict classes."""
 
 
 class RivalSettings(Frozen):
@@ -88,11 +77,6 @@ def criterion_of(target: Target) -> str:
     return objective_class(target.task).criteria[0]
 
 
-def is_suitable(kind: Rival, target: Target) -> bool:
-    """Whether the rival has a loss that suits the target's objective."""
-    return bool(target.classes) or criterion_of(target) in _NUMERIC_CRITERIA[kind]
-
-
 def why_unsuitable(target: Target) -> str:
     """What is said of a rival that is not suitable."""
     return f"It is left out, as it cannot be fitted by {objective_class(target.task).loss_name}."
@@ -100,7 +84,7 @@ def why_unsuitable(target: Target) -> str:
 
 def why_unavailable(kind: Rival, data: Dataset) -> str | None:
     """Why a rival cannot take part here, if it cannot."""
-    if not is_suitable(kind, data.schema.target):
+    if not is_suitable(kind, objective_for(data.schema.target)):
         return why_unsuitable(data.schema.target)
     if not kind.startswith("snap"):
         return None

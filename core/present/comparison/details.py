@@ -16,7 +16,7 @@ from ...objective import objective_class
 from ...types import Ints
 from ...wording import count, listing, percent, rounded
 from ..conditions import rule
-from .standings import TREE, basis, model_in_sentence, size
+from .results import TREE, basis, model_in_sentence, size
 
 MOST_FLOWS = 200
 
@@ -150,7 +150,8 @@ def margins_caption(comparison: Comparison) -> str:
     return f"{meaning}The bars count the {basis(comparison)}; the outermost take in all beyond."
 
 
-def plane_in_words(plane: Plane) -> str:
+def plane_in_words(plane: Plane, has_svm: bool) -> str:
+    """The caption of the boundaries: which rows and columns they use, and how to read them."""
     data = plane.data
     rows = f"the {plane.complete_rows:,} training rows that have values there"
     if len(data) < plane.complete_rows:
@@ -163,9 +164,11 @@ def plane_in_words(plane: Plane) -> str:
     ]
     if data.n_classes:
         said.append("Rows with equal values are spread into a small disc, which shows their mix.")
-        if all(column.continuous for column in data.schema.columns):
+    if has_svm:
+        if data.n_classes and all(column.continuous for column in data.schema.columns):
             said.append("Dashed lines are an SVM's margins.")
-    return " ".join([*said, "Rings mark the support vectors: the rows that hold an SVM in place."])
+        said.append("Rings mark the support vectors: the rows that hold an SVM in place.")
+    return " ".join(said)
 
 
 def refitted_title(info: FitInfo) -> str:

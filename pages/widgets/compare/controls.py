@@ -5,7 +5,7 @@ from typing import Any, get_args
 import streamlit as st
 
 from core.analysis.comparison.rival_settings import is_balanced, why_unavailable
-from core.present.comparison.standings import rival_name
+from core.present.comparison.results import rival_name
 from core.settings.comparison import Rival
 from pages.widgets import state
 from pages.widgets.setting import setting_widget

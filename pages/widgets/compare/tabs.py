@@ -15,7 +15,7 @@ from core.analysis.comparison.boundaries import (
 from core.analysis.comparison.evaluation import ComparedModel, Comparison, Failure
 from core.present.comparison import charts as figures
 from core.present.comparison import details as words
-from core.present.comparison import standings
+from core.present.comparison import results
 from core.present.score_charts import (
     confusion_figure,
     precision_recall_figure,
@@ -45,14 +45,14 @@ def scores(found: Comparison) -> None:
         _curves(found)
     if found.scored.n_classes:
         _expander("Confusion matrices", "confusion", _confusion, found)
-    if any(one.evaluation.margins for one in found.models):
+    if found.svms:
         _expander("The SVMs' margins and loss", "margins", _margins, found)
 
 
 def score_table(found: Comparison) -> None:
     st.subheader("Scores and costs", help=FIGURES, anchor=False)
     st.dataframe(
-        standings.comparison_table(found),
+        results.comparison_table(found),
         hide_index=True,
         height="content",
         row_height=30,
@@ -61,7 +61,7 @@ def score_table(found: Comparison) -> None:
     notes = [
         f"**{text.literal(one.name)}.** {text.literal(' '.join(said))}"
         for one in found.models
-        if (said := standings.notes(one, found))
+        if (said := results.notes(one, found))
     ]
     st.caption("  \n".join(notes))
 
@@ -163,7 +163,7 @@ def boundaries(found: Comparison) -> None:
             chosen.append(_remembered(axis, rest, f"axis:{axis}"))
     columns = tuple(offered[name] for name in chosen)
     plane = comparison.plane(study, columns)
-    text.caption(words.plane_in_words(plane))
+    text.caption(words.plane_in_words(plane, has_svm=bool(found.svms)))
     drawn: dict[str, Boundary] = {}
     failed: dict[str, list[str]] = {}
     with st.container():
@@ -186,8 +186,7 @@ def boundaries(found: Comparison) -> None:
 
 
 def _margins(found: Comparison) -> None:
-    svms = [one for one in found.models if one.evaluation.margins]
-    if shown := _choose("Model", svms, "margins").evaluation.margins:
+    if shown := _choose("Model", found.svms, "margins").evaluation.margins:
         text.say(words.margins_in_words(shown))
         charts.show(figures.hinge_figure(shown), key="compare:hinge")
         st.caption(words.margins_caption(found))

@@ -16,7 +16,7 @@ from core.analysis.comparison.paired import Difference
 from core.data.source import Source
 from core.errors import UserError
 from core.present.comparison import details
-from core.present.comparison import standings as words
+from core.present.comparison import results as words
 from core.runtime.threads import observer
 from core.settings import TreeSettings
 from core.study import comparison

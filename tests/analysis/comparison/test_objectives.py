@@ -18,7 +18,7 @@ from core.objective.base import Response
 from core.objective.mean import MeanError
 from core.objective.regression import SQUARED, Regression
 from core.present.comparison import details
-from core.present.comparison import standings as words
+from core.present.comparison import results as words
 from core.study import comparison
 from core.study.comparison import compare, shared_folds
 
