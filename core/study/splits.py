@@ -21,7 +21,7 @@ from .study import Study
 
 
 @dataclass(frozen=True, eq=False)
-class Focus:
+class SelectedNode:
     """One node of the tree in hand."""
 
     model: TreeModel
@@ -66,12 +66,12 @@ def node_rows(study: Study, path: Path, criterion: ClassCriterion) -> NodeRows:
 
 
 @result("Ranking the columns", Study.model, node_rows)
-def focus(study: Study, selected: Path, criterion: ClassCriterion) -> Focus:
+def focus(study: Study, selected: Path, criterion: ClassCriterion) -> SelectedNode:
     """The selected node or, where the tree ends sooner, the last one on the way to it."""
     model, frozen = study.model(), is_frozen(study.settings.bare_edits, study.prepared().train)
     tree, node = model.tree, model.tree.find(selected)
     here = node_rows(study, tree.path(node), criterion)
-    return Focus(
+    return SelectedNode(
         model,
         node,
         tree.path(node),
@@ -95,7 +95,7 @@ def trial(
 def points(study: Study, path: Path, criterion: ClassCriterion) -> Dataset:
     """The sample of a node's rows that its scatter plot shows."""
     here = node_rows(study, path, criterion)
-    return mapping.points_of(here.train, here.rows.ids.astype(int), mapping.MOST_MOVING_POINTS)
+    return mapping.points_of(here.train, here.rows.ids.astype(int), mapping.MAX_MOVING_POINTS)
 
 
 @result(None, focus, trial, points)
@@ -115,13 +115,13 @@ def slider_marks(
     criterion: ClassCriterion,
     column: int,
     base: Base,
-    gaps: trying.GapsGo,
+    missing_goes: trying.MissingGoes,
 ) -> str:
     """The chart's marks at each stop of its slider."""
     drawn = chart(study, path, criterion, column, base)
-    if gaps == "alone" or len(drawn.trial.thresholds) < 2:
+    if missing_goes == "alone" or len(drawn.trial.thresholds) < 2:
         return stops_html([])
-    divisions = drawn.trial.sweep(node_rows(study, path, criterion), gaps)
+    divisions = drawn.trial.sweep(node_rows(study, path, criterion), missing_goes)
     return stops_html(list(map(drawn.marks, drawn.trial.thresholds[:, None], divisions)))
 
 

@@ -196,11 +196,11 @@ def set_kind(study: Study, name: str, kind: Kind, order: Sequence[str] | None = 
         raise UserError(f"{name} is computed, so its expression decides its kind. Change that.")
     settings, target = study.settings, _first_target(study)
     if name == target:
-        others = {"preparation.more_targets": settings.preparation.more_targets}
-        if kind == "number":
-            columns = settings.preparation.response_columns
-            others |= {f"preparation.{role}": column for role, column in columns.items()}
-        settings = with_target(settings, target).set(others)
+        before = settings.preparation
+        kept = before.response_columns if kind == "number" else {}
+        settings = with_target(settings, target)
+        preparation = settings.preparation.replace(more_targets=before.more_targets, **kept)
+        settings = settings.replace(preparation=preparation)
     if kind in ("category", "text") and not order:
         settings = _without_monotone_effect(settings, name.__eq__)
     reading = settings.reading.with_column(name, kind=kind, order=order)

@@ -1,5 +1,11 @@
 """Counts with an exposure, on Data, Inspect and Explore."""
 
+import re
+
+import pytest
+
+from pages.widgets.explore.steering import TAB_KEY
+
 
 def target_of(app):
     return app.session_state["workspace"].study.prepared().schema.target
@@ -22,3 +28,12 @@ def test_data_offers_the_tasks_and_undo_brings_the_exposure_back(open_page):
     next(button for button in app.button if button.label.startswith("Undo")).click().run()
     assert target_of(app).task == "counts"
     assert target_of(app).auxiliary["exposure"].name == "years_insured"
+
+
+@pytest.mark.parametrize("tab", ["Why", "Try a split", "Edits", "Regions"])
+def test_explore_speaks_of_rates(open_page, tab):
+    app = open_page("explore", example="claims")
+    on_tab(app, TAB_KEY, tab)
+    said = " ".join(each.value for each in (*app.caption, *app.markdown, *app.info))
+    assert "“driver_age up to 25” wins" in said.replace("\\", "")
+    assert not re.search("variance|weighted|regression", said)

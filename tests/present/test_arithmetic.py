@@ -220,6 +220,6 @@ def test_a_variance_follows_from_the_digits_shown():
     table = "x,y\n" + "".join(f"{x % 9},{y:.3f}\n" for x, y in enumerate(draw.normal(0, 12, 700)))
     study = Study(Source.from_bytes("simulated.csv", table.encode()))
     here = NodeRows.at(study.set({"preparation.target": "y"}).fit(), ())
-    (line,) = lines_of(here.divide(None), Impurity("variance"))
+    (line,) = lines_of(here.divide(None), Impurity("squared_error"))
     squares, rows = line.formula.replace(",", "").split(" = ")[-1].split(" / ")
     assert f"{float(squares) / int(rows):.4f}" == line.result

@@ -66,8 +66,8 @@ class Price(NamedTuple):
     """What is left in the leaves."""
     score: tuple[float, float] | None
     """The headline measure in cross-validation, before any cut-off. None with too few rows."""
-    changed: int
-    """Training rows that are given another class."""
+    changed: int | None
+    """Training rows that are given another class. None where there are no classes."""
 
     @staticmethod
     def of(edit: Edit, before: Fit, after: Fit, settings: Settings) -> "Price":
@@ -90,7 +90,7 @@ class Price(NamedTuple):
             here.best.gain if here.best else gain,
             (old.tree.risk_left, new.tree.risk_left),
             (scores[0], scores[1]) if scores else None,
-            int((old.predict(X) != new.predict(X)).sum()) if after.train.n_classes else 0,
+            int((old.predict(X) != new.predict(X)).sum()) if after.train.n_classes else None,
         )
 
 
@@ -104,8 +104,8 @@ def draft(fit: Fit, model: TreeModel, edits: Edits, request: Request) -> Draft:
     if request.cut and NodeRows.at(fit, request.path).divide(request.cut).empty:
         raise UserError("Every branch of a split needs at least one row.")
     if request.action in ("move", "round"):
-        return _keeping(fit, model, edits, request)
-    return _replacing(fit, model, edits, request)
+        return _change_thresholds(fit, model, edits, request)
+    return _replace_subtree(fit, model, edits, request)
 
 
 def can_grow(tree: Tree, node: int, here: NodeRows, frozen: bool) -> bool:
@@ -158,7 +158,7 @@ def outside(model: TreeModel, path: Path) -> Subtree:
     return Subtree.of(tree.collapse(np.arange(len(tree)) == tree.find(path)), model.schema)
 
 
-def _replacing(fit: Fit, model: TreeModel, edits: Edits, request: Request) -> Draft:
+def _replace_subtree(fit: Fit, model: TreeModel, edits: Edits, request: Request) -> Draft:
     """A leaf, a split or bands, in place of all that is at and below the node."""
     tree, schema, node = model.tree, model.schema, model.tree.find(request.path)
     action, cut = request.action, request.cut
@@ -182,7 +182,8 @@ def _replacing(fit: Fit, model: TreeModel, edits: Edits, request: Request) -> Dr
         and at not in fit.voided
     ]
     same = [earlier for earlier in gone if earlier.replace(reason="", rest=None) == edit]
-    if same == gone == list(edits[-1:]) != [] and request.action != "grow":
+    repeats_last_edit = bool(edits) and same == gone == [edits[-1]]
+    if repeats_last_edit and request.action != "grow":
         return Draft(edits)
     reasons = (old.reason for old in gone if (old.path, old.top) == (edit.path, edit.top))
     lost = tree.below(node) | ((np.arange(len(tree)) == node) & (cut is None))
@@ -196,7 +197,7 @@ def _replacing(fit: Fit, model: TreeModel, edits: Edits, request: Request) -> Dr
     )
 
 
-def _keeping(fit: Fit, model: TreeModel, edits: Edits, request: Request) -> Draft:
+def _change_thresholds(fit: Fit, model: TreeModel, edits: Edits, request: Request) -> Draft:
     """Other thresholds in the same subtree. The edits that shaped it stay."""
     tree, schema, node = model.tree, model.schema, model.tree.find(request.path)
     if request.action == "round":
@@ -229,10 +230,8 @@ def _banded(bands: Bands, schema: Schema) -> Subtree:
             return None, ()
         low, high = span[: len(span) // 2], span[len(span) // 2 :]
         split = Split(bands.column, bands.thresholds[low[-1]])
-        return NamedSplit.of(replace(split, missing=int(bands.missing > low[-1])), schema), (
-            low,
-            high,
-        )
+        split = replace(split, missing=int(bands.missing > low[-1]))
+        return NamedSplit.of(split, schema), (low, high)
 
     return Subtree.walking(range(bands.n_branches), expand)
 

@@ -53,20 +53,31 @@ class Group:
     impurity: float
     counts: Floats
     class_weights: Floats
-    """Both by class, and empty for regression."""
+    """Both by class, and empty where there are no classes."""
     mean: float = math.nan
 
 
 @dataclass(frozen=True, eq=False)
 class Division:
+    """A node and the branches of one split, with the gain that follows from them."""
+
     classes: tuple[str, ...]
     parent: Group
     children: tuple[Group, ...] = ()
     empty: tuple[int, ...] = ()
     """The branches that no row takes. They are not among the children."""
     is_weighted: bool = False
+    """Whether the user weighted the rows or the classes."""
+    has_exposure: bool = False
+    """Whether the response brings weights of its own."""
     by_target: dict[str, float] = field(default_factory=dict)
     """With several targets, each one's part of the `joint_gain`. All else is of the one in view."""
+
+    @property
+    def weight_name(self) -> str:
+        """What the groups' `weight` is a sum of."""
+        name = "exposure" if self.has_exposure else "rows"
+        return f"weighted {name}" if self.is_weighted else name
 
     @property
     def remaining(self) -> float:
@@ -90,10 +101,10 @@ class Division:
 
 
 class Sums(NamedTuple):
-    """A node's rows, summed in parts. With parts along a column, a trial hardly reads a row."""
+    """A node's rows, summed in ranges of a column, so that trying a cut reads few rows."""
 
     order: Ints
-    """The rows' positions at the node, a part after a part."""
+    """The rows' positions at the node, sorted by part."""
     views: list[Nodes]
     """The parts, as each target sees them."""
     lowest: Floats
@@ -106,6 +117,8 @@ class Sums(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class NodeRows:
+    """The training rows at one node, and the search over them."""
+
     train: Dataset
     search: Search
     rows: Rows
@@ -120,7 +133,8 @@ class NodeRows:
         # The weights are those of the whole tree, not balanced anew within the node.
         weights = search.row_weights()
         above = path_conditions(tree, node, fit.train.schema)
-        weighted = not np.allclose(weights, 1)
+        exposure = fit.train.response_weights
+        weighted = not np.allclose(weights if exposure is None else weights / exposure, 1)
         return NodeRows(fit.train, search, search.rows(ids, weights[ids]), above, weighted)
 
     @property
@@ -169,16 +183,15 @@ class NodeRows:
         criterion, targets = self.search.criterion, self.search.targets
         members = taken[:, None] == np.arange(n_branches)[:, None]
         is_filled = members.any(axis=2)
+        classes, has_exposure = self.schema.target.classes, self.train.response_weights is not None
 
-        def seen(whole: Nodes, parts: Nodes) -> Iterator[Division]:
+        def of_target(whole: Nodes, parts: Nodes) -> Iterator[Division]:
             (parent,) = _merged(whole, np.array([[True]]), criterion)
             groups = iter(_merged(parts, members[is_filled], criterion))
             for filled in is_filled.tolist():
                 children = tuple(islice(groups, sum(filled)))
                 empty = tuple(branch for branch, has_rows in enumerate(filled) if not has_rows)
-                yield Division(
-                    self.schema.target.classes, parent, children, empty, self.is_weighted
-                )
+                yield Division(classes, parent, children, empty, self.is_weighted, has_exposure)
 
         def joined(*each: Division) -> Division:
             if not targets:
@@ -187,7 +200,7 @@ class NodeRows:
             parts = {target.name: float(share * own.gain) for target, share, own in named}
             return replace(each[targets.in_view], by_target=parts)
 
-        return list(map(joined, *map(seen, self._whole, views)))
+        return list(map(joined, *map(of_target, self._whole, views)))
 
     def _branch_sums(self, cut: Split | Bands, sums: Sums | None) -> tuple[Sequence[Nodes], Ints]:
         """Sums that cover all the rows, and each one's branch. Only a part that is cut is read."""
@@ -222,6 +235,12 @@ def rows_at(tree: Tree, node: int, data: Dataset) -> Ints:
     return ids
 
 
+def weighted_means(bins: Ints, y: Floats, weights: Floats, n_bins: int) -> Floats:
+    """The weighted mean of `y` in each bin, with NaN in an empty one."""
+    with np.errstate(invalid="ignore"):
+        return np.bincount(bins, y * weights, n_bins) / np.bincount(bins, weights, n_bins)
+
+
 def _merged(sums: Nodes, members: Bools, criterion: Criterion) -> list[Group]:
     """Each row of `members` picks one group's sums.
 
@@ -235,7 +254,7 @@ def _merged(sums: Nodes, members: Bools, criterion: Criterion) -> list[Group]:
     # Summed from the first mean, so that a constant group's variance is exactly zero.
     first = sums.mean[members.argmax(axis=1), None]
     means = first + (shares * (sums.mean - first)).sum(axis=1, keepdims=True)
-    if n_classes:
+    if criterion.for_classes:
         impurities = criterion.class_impurity(class_weights)
     else:
         impurities = (shares * (sums.impurity + criterion.loss(sums.mean, means))).sum(axis=1)

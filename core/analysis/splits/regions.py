@@ -11,12 +11,14 @@ from ...types import Floats, Ints
 from ...wording import significant
 from ..sampling import sample, stratified_sample
 from ..typical_values import typical_values
+from .node import weighted_means
 
-MOST_POINTS = 1_500
-MOST_MOVING_POINTS = 400
+MAX_POINTS = 1_500
+MAX_MOVING_POINTS = 400
 """For a picture that follows a slider."""
-MOST_CUTS = 120
-MOST_LEVELS = 30
+MAX_CUTS = 120
+MAX_LEVELS = 30
+POOLS = 40
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +26,7 @@ class Backdrop:
     """What stays the same as the tree grows."""
 
     points: Dataset
-    n_rows: int
+    train: Dataset
     typical: Floats
     """Each column's median or most common level."""
 
@@ -32,7 +34,7 @@ class Backdrop:
     def of(train: Dataset) -> "Backdrop":
         typical = typical_values(sample(train, 20_000, 5_000_000, seed=0), train.schema.names)
         values = np.array([significant(one.value) for one in typical.values()])
-        return Backdrop(points_of(train, np.arange(len(train))), len(train), values)
+        return Backdrop(points_of(train, np.arange(len(train))), train, values)
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,13 +50,27 @@ class Regions:
     """The points that have no place in the picture."""
 
 
-def points_of(train: Dataset, rows: Ints, most: int = MOST_POINTS) -> Dataset:
+def points_of(train: Dataset, rows: Ints, most: int = MAX_POINTS) -> Dataset:
     """Those of some rows that a picture shows."""
     return train.take(stratified_sample(train, rows, most, seed=0))
 
 
+def pooled_rates(train: Dataset, column: int) -> tuple[Floats, Floats]:
+    """The column's mean and the response's, in pools of rows with neighbouring values.
+
+    One row's rate says little where its exposure is small.
+    """
+    known = np.abs(train.X[:, column]) < 1e150
+    x, y, weights = train.X[known, column], train.y[known], train.row_weights[known]
+    starts = np.unique(x)
+    if len(starts) > POOLS:
+        starts = np.unique(np.quantile(x, np.arange(POOLS) / POOLS, method="lower"))
+    pool = np.searchsorted(starts, x, side="right") - 1
+    return weighted_means(pool, x, weights, 0), weighted_means(pool, y, weights, 0)
+
+
 def drawable(schema: Schema) -> list[int]:
-    return [at for at, column in enumerate(schema.columns) if len(column.levels) <= MOST_LEVELS]
+    return [at for at, column in enumerate(schema.columns) if len(column.levels) <= MAX_LEVELS]
 
 
 def suggested(model: TreeModel) -> list[int]:
@@ -88,5 +104,5 @@ def _edges(model: TreeModel, backdrop: Backdrop, column: int) -> Floats:
     margin = (high - low) / 25 or 0.5
     splits = model.tree.splits
     cuts = splits.threshold[splits.column == column]
-    cuts = cuts[(low - margin < cuts) & (cuts < high + margin)][:MOST_CUTS]
+    cuts = cuts[(low - margin < cuts) & (cuts < high + margin)][:MAX_CUTS]
     return np.unique([low - margin, *cuts, high + margin])

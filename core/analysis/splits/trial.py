@@ -19,17 +19,17 @@ from ...tree.split import ABSENT, Split
 from ...tree.splitters import rank_splits
 from ...tree.splitters.cart import Cart
 from ...types import Floats, Ints
-from .node import Bands, Division, NodeRows, Sums
+from .node import Bands, Division, NodeRows, Sums, weighted_means
 from .rounding import round_threshold
 
 BARS = 40
-MOST_THRESHOLDS = 400
-MOST_LEVELS = 60
-MOST_BANDS = 8
-GAPS = -1
+MAX_THRESHOLDS = 400
+MAX_LEVELS = 60
+MAX_BANDS = 8
+MISSING_LEVEL = -1
 """Stands among a category's levels for its missing values."""
 
-GapsGo = Literal["best", "first", "last", "alone"]
+MissingGoes = Literal["best", "first", "last", "alone"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +44,9 @@ class NumberTrial:
     edges: Floats
     bars: Floats
     """Bars × classes, in weight. Values beyond the edges count in the end bars."""
-    gaps: Ints
+    bar_means: Floats
+    """The response's weighted mean in each bar, with NaN in an empty one."""
+    missing_rows: Ints
     """Rows with no value, by class."""
     sums: Sums
 
@@ -56,7 +58,7 @@ class NumberTrial:
             return float(np.flatnonzero(np.array(split.branches) == 0).max())
         return float(self.thresholds[self.gains.argmax()]) if len(self.gains) else 0.0
 
-    def gaps_of(self, split: Split) -> GapsGo:
+    def missing_goes_in(self, split: Split) -> MissingGoes:
         if split.threshold == math.inf or (split.branches and 1 not in split.branches):
             return "alone"
         return "best" if split == self.best else "last" if split.missing else "first"
@@ -74,8 +76,8 @@ class NumberTrial:
         if not values or not all(map(math.isfinite, values)):
             example = self.spell(self.thresholds[len(self.thresholds) // 2 :][:1].tolist() or [0])
             raise UserError(f"Type a threshold, such as {example}.")
-        if len(values) >= MOST_BANDS:
-            raise UserError(f"Type at most {MOST_BANDS - 1} thresholds, for {MOST_BANDS} bands.")
+        if len(values) >= MAX_BANDS:
+            raise UserError(f"Type at most {MAX_BANDS - 1} thresholds, for {MAX_BANDS} bands.")
         return sorted(values)
 
     def even_bands(self, here: NodeRows, n_bands: int) -> list[float]:
@@ -87,24 +89,26 @@ class NumberTrial:
         cuts = np.searchsorted(self.thresholds, wanted).clip(0, len(self.thresholds) - 1)
         return sorted({round_threshold(self.described, values, t) for t in self.thresholds[cuts]})
 
-    def cut(self, here: NodeRows, thresholds: Sequence[float], gaps_go: GapsGo) -> Split | Bands:
-        ways = self._ways(thresholds, gaps_go)
-        return max(ways, key=lambda way: _merit(way, here.divide(way, self.sums)))
+    def cut(
+        self, here: NodeRows, thresholds: Sequence[float], missing_goes: MissingGoes
+    ) -> Split | Bands:
+        ways = self._ways(thresholds, missing_goes)
+        return max(ways, key=lambda way: _preference(way, here.divide(way, self.sums)))
 
-    def sweep(self, here: NodeRows, gaps_go: GapsGo) -> list[Division]:
+    def sweep(self, here: NodeRows, missing_goes: MissingGoes) -> list[Division]:
         """What `cut` divides the node into, at each of `thresholds`."""
-        ways = [self._ways([threshold], gaps_go) for threshold in self.thresholds.tolist()]
+        ways = [self._ways([threshold], missing_goes) for threshold in self.thresholds.tolist()]
         every = list(chain.from_iterable(ways))
         divided = dict(zip(every, here.divide_each(every, self.sums), strict=True))
-        return [divided[max(own, key=lambda way: _merit(way, divided[way]))] for own in ways]
+        return [divided[max(own, key=lambda way: _preference(way, divided[way]))] for own in ways]
 
-    def _ways(self, thresholds: Sequence[float], gaps_go: GapsGo) -> list[Split | Bands]:
-        """The cuts that gaps could go by, with the winner of a tie first."""
-        if gaps_go == "alone":
+    def _ways(self, thresholds: Sequence[float], missing_goes: MissingGoes) -> list[Split | Bands]:
+        """The cut with each allowed branch for missing values. The first wins a tie."""
+        if missing_goes == "alone":
             return [self._cut([math.inf], 1)]
         ways = [self._cut(thresholds, branch) for branch in range(len(thresholds) + 1)]
-        if gaps_go != "best":
-            return [ways[0 if gaps_go == "first" else -1]]
+        if missing_goes != "best":
+            return [ways[0 if missing_goes == "first" else -1]]
         return ways if self.described.levels else ways[::-1]
 
     def _cut(self, thresholds: Sequence[float], missing: int) -> Split | Bands:
@@ -117,8 +121,8 @@ class NumberTrial:
         return Split(self.column, 0.0, branches, missing, int(2 * above > self.sums.sizes.sum()))
 
 
-def _merit(cut: Split | Bands, division: Division) -> tuple[int, float, int]:
-    """With no gaps here, later ones go with the most rows, as they do in growth."""
+def _preference(cut: Split | Bands, division: Division) -> tuple[int, float, int]:
+    """A sort key. If gains tie, missing values go with the most rows, as they do in growth."""
     if division.empty:
         return 0, 0.0, 0
     return 1, division.joint_gain, division.children[cut.missing].rows
@@ -131,7 +135,7 @@ class CategoryTrial:
     """Always of two branches."""
     one_each: Split | None
     levels: Ints
-    """Those at the node, with GAPS, that can be moved: the most common ones."""
+    """Those at the node, with MISSING_LEVEL, that can be moved: the most common ones."""
     n_present: int
     bars: Floats
     """Levels × classes, in weight."""
@@ -144,11 +148,13 @@ class CategoryTrial:
         return [int(level) for level in self.levels if branches[level] == 0]
 
     def one_each_with(self, companion: int) -> Split:
-        """A branch for each level, with the missing values in this level's, or alone for GAPS."""
+        """A branch for each level. Missing values join `companion`, unless it is MISSING_LEVEL."""
         assert self.one_each
         branches = self.one_each.branches
         alone = max(branches) + 1
-        return replace(self.one_each, missing=alone if companion == GAPS else branches[companion])
+        return replace(
+            self.one_each, missing=alone if companion == MISSING_LEVEL else branches[companion]
+        )
 
     def split(self, here: NodeRows, first: Collection[int]) -> Split:
         """The chosen levels against the others. Any too rare to be listed stay where they are."""
@@ -159,11 +165,12 @@ class CategoryTrial:
         known = ~np.isnan(levels)
         sizes = np.bincount(branches[levels[known].astype(np.intp)], self.sums.sizes[known])
         unseen = int(sizes.argmax())
-        missing = int(branches[GAPS]) if GAPS in self.levels else unseen
+        missing = int(branches[MISSING_LEVEL]) if MISSING_LEVEL in self.levels else unseen
         return Split(self.column, 0.0, tuple(branches[:-1].tolist()), missing, unseen)
 
 
 def trial(here: NodeRows, column: int) -> NumberTrial | CategoryTrial:
+    """All that is needed to try splits of a node on the column at that position."""
     values, described = here.values(column), here.schema.columns[column]
     if not described.continuous and not described.ordered:
         return _category(here, values, column)
@@ -177,10 +184,10 @@ def trial(here: NodeRows, column: int) -> NumberTrial | CategoryTrial:
     edges = _edges(distinct, _bulk(values, rows.weight), best)
     if described.ordered:
         edges = np.arange(len(described.levels) + 1, dtype=np.float64) - 0.5
-    gaps = np.isnan(values)
-    bar = np.where(gaps, len(edges) - 1, np.searchsorted(edges[1:-1], values))
+    is_missing = np.isnan(values)
+    bar = np.where(is_missing, len(edges) - 1, np.searchsorted(edges[1:-1], values))
     # The search's cuts are sparse where rows are, so the bars' edges are tried as well.
-    by_bar, _ = _search(here, column, line, np.where(gaps, np.nan, bar))
+    by_bar, _ = _search(here, column, line, np.where(is_missing, np.nan, bar))
     by_bar = replace(by_bar, growth=search.growth)
     last_bars, bar_gains = Cart(by_bar).gain_curve(rows, 0)
     between = last_bars < len(edges) - 2
@@ -197,7 +204,7 @@ def trial(here: NodeRows, column: int) -> NumberTrial | CategoryTrial:
         best = _best(
             replace(scale, growth=search.growth.replace(categories="subset")), rows, column
         )
-    stretch = np.where(gaps, len(thresholds) + 1, np.searchsorted(thresholds, values))
+    stretch = np.where(is_missing, len(thresholds) + 1, np.searchsorted(thresholds, values))
     return NumberTrial(
         column,
         described,
@@ -206,7 +213,8 @@ def trial(here: NodeRows, column: int) -> NumberTrial | CategoryTrial:
         np.append(gains, bar_gains[between])[first[inner]],
         edges,
         bars=_by_class(search, rows, bar, len(edges))[:-1],
-        gaps=np.bincount(_classes(search, rows)[gaps], minlength=search.n_classes),
+        bar_means=weighted_means(bar, rows.y, rows.weight, len(edges))[:-1],
+        missing_rows=np.bincount(_classes(search, rows)[is_missing], minlength=search.n_classes),
         sums=here.sums(values, stretch),
     )
 
@@ -224,20 +232,20 @@ def _search(here: NodeRows, column: int, described: Column, values: Floats) -> t
 
 
 def _thinned(cuts: Floats, gains: Floats, distinct: Floats) -> tuple[Floats, Floats]:
-    """The best cut in each stretch of the values, so that every notch of a slider tells."""
+    """The best cut in each stretch of the values, so that a slider has few stops."""
     below = np.searchsorted(distinct, cuts, side="right")
     order = np.argsort(-gains, kind="stable")
     order = order[below[order] < len(distinct)]
-    stretch = below[order] // (1 + len(distinct) // MOST_THRESHOLDS)
+    stretch = below[order] // (1 + len(distinct) // MAX_THRESHOLDS)
     kept = order[np.unique(stretch, return_index=True)[1]]
     return cuts[kept], gains[kept]
 
 
 def _category(here: NodeRows, values: Floats, column: int) -> CategoryTrial:
     search, rows = _search(here, column, here.schema.columns[column], values)
-    codes = np.nan_to_num(values, nan=GAPS).astype(np.intp) + 1
+    codes = np.nan_to_num(values, nan=MISSING_LEVEL).astype(np.intp) + 1
     sizes = np.bincount(codes)
-    common = np.argsort(-sizes, kind="stable")[: min(MOST_LEVELS, np.count_nonzero(sizes))]
+    common = np.argsort(-sizes, kind="stable")[: min(MAX_LEVELS, np.count_nonzero(sizes))]
     common = np.array(sorted(common, key=lambda code: (code == 0, code)))
     two_way = (
         search.using(categories="subset") if search.growth.categories == "multiway" else search
@@ -285,7 +293,7 @@ def _edges(distinct: Floats, bulk: Floats, best: Split | None) -> Floats:
     low, high = bulk if len(finite) >= 1_000 and bulk[0] < bulk[1] else finite[[0, -1]]
     if best and abs(best.threshold) < 1e150:
         low, high = min(low, best.threshold), max(high, best.threshold)
-    gap = np.diff(finite).min()
-    if high - low < gap * BARS:
-        return low + gap * (np.arange(round((high - low) / gap) + 2) - 0.5)
+    step = np.diff(finite).min()
+    if high - low < step * BARS:
+        return low + step * (np.arange(round((high - low) / step) + 2) - 0.5)
     return np.linspace(low, high, BARS + 1)

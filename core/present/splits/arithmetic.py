@@ -11,17 +11,17 @@ from typing import Literal, NamedTuple
 
 from ...analysis.splits.node import Bands, Division, Group, NodeRows
 from ...tree.conditions import Condition, branch_condition
-from ...tree.growth import ClassCriterion
+from ...tree.criteria import POISSON, Criterion
 from ...tree.split import Split
-from ...wording import adding_up, count, fixed, places_for
+from ...wording import adding_up, count, fixed, places_for, rounded
 from ..conditions import describe, question
 from ..drawing.scale import class_name
 from ..style import ACCENT
 
 Base = Literal["2", "e", "10"]
 
-MOST_TERMS = 6
-MOST_BRANCHES = 8
+MAX_TERMS = 6
+MAX_BRANCHES = 8
 LOGARITHMS: dict[Base, str] = {"2": "log₂", "e": "ln", "10": "log₁₀"}
 _UNITS = {"2": (1.0, " bits"), "e": (math.log(2), " nats"), "10": (math.log10(2), " hartleys")}
 _STYLE = f"""<style>
@@ -34,15 +34,46 @@ _STYLE = f"""<style>
 </style>"""
 
 
+class Terms(NamedTuple):
+    """The words for one kind of impurity."""
+
+    name: str
+    response: str
+    """What each row has, and what all rows share in a pure node."""
+    meaning: str
+
+
+_TERMS = {
+    "gini": Terms("Gini impurity", "class", "The chance that two rows differ in their class."),
+    "entropy": Terms("entropy", "class", "The information needed to tell a row's class."),
+    "squared_error": Terms("variance", "value", "The mean squared distance from the mean."),
+    "poisson": Terms(
+        "half Poisson deviance",
+        "rate",
+        "How far the rows' events lie from those expected at the node's rate, for one unit of "
+        "exposure.",
+    ),
+}
+
+
 class Impurity(NamedTuple):
     """How impurity is shown. The engine's entropies are in bits, which another base rescales."""
 
-    criterion: ClassCriterion | Literal["variance"]
+    criterion: str
+    """The name of one of the engine's criteria."""
     base: Base = "2"
 
     @staticmethod
     def at(here: NodeRows, base: Base = "2") -> "Impurity":
-        return Impurity(here.search.growth.criterion if here.search.n_classes else "variance", base)
+        return Impurity(here.search.criterion.name, base)
+
+    @property
+    def for_classes(self) -> bool:
+        return Criterion.named(self.criterion).for_classes
+
+    @property
+    def terms(self) -> Terms:
+        return _TERMS[Criterion.named(self.criterion).impurity.name]
 
     @property
     def is_entropy(self) -> bool:
@@ -58,15 +89,19 @@ class Impurity(NamedTuple):
 
     @property
     def name(self) -> str:
-        return {"gini": "Gini impurity", "variance": "variance"}.get(self.criterion, "entropy")
+        return self.terms.name
+
+    @property
+    def title(self) -> str:
+        return self.name[0].upper() + self.name[1:]
 
     def spell(self, impurity: float, unit: bool = False) -> str:
-        return number(impurity * self.scale) + self.unit * unit
+        return number(impurity * self.scale) + (self.unit if unit else "")
 
     def lowered(self, before: float, gain: float) -> tuple[float, float, int]:
         """The impurity before and after a gain, as they are shown, and their decimal places.
 
-        The gain is shown elsewhere too, so it is what is left that gives way in its last digit.
+        The gain is shown elsewhere too, so any rounding error goes to the impurity after it.
         """
         places = _places((gain or before) * self.scale)
         before, gain = (round(float(part) * self.scale, places) for part in (before, gain))
@@ -113,7 +148,7 @@ def work_out(division: Division, impurity: Impurity, names: Sequence[str]) -> li
     """`names` are those of the node and then of its branches. Every sum adds up as it is shown."""
     parent, children, scale = division.parent, division.children, impurity.scale
     before, after, places = impurity.lowered(parent.impurity, division.gain)
-    groups = list(zip((parent, *children), names, strict=True))[: 1 + MOST_BRANCHES]
+    groups = list(zip((parent, *children), names, strict=True))[: 1 + MAX_BRANCHES]
     lines = [_impurity_line(group, name, division, impurity, places) for group, name in groups]
     if not children:
         return lines
@@ -124,10 +159,14 @@ def work_out(division: Division, impurity: Impurity, names: Sequence[str]) -> li
     ]
     products = [child.weight / parent.weight * child.impurity * scale for child in children]
     formula = _joined(terms, " + ")
-    if len(terms) <= MOST_TERMS and sum(map(bool, products)) > 1:
+    if len(terms) <= MAX_TERMS and sum(map(bool, products)) > 1:
         formula += " = " + _sum(products, places, after)
-    hidden = len(children) - MOST_BRANCHES
-    facts = f"with {count(hidden, 'more branch')}" if hidden > 0 else "each branch by its share"
+    hidden = len(children) - MAX_BRANCHES
+    facts = "each branch by its share"
+    if hidden > 0:
+        facts = f"with {count(hidden, 'more branch')}"
+    elif division.has_exposure:
+        facts += f" of the {division.weight_name}"
     difference = f"{fixed(before, places)} − {left}"
     lines += [
         Line("Weighted sum", facts, formula, left),
@@ -163,6 +202,21 @@ def working_html(division: Division, impurity: Impurity, names: Sequence[str]) -
     return f'{_STYLE}<div class="working">{lines}</div>'
 
 
+def working_notes(division: Division, impurity: Impurity) -> list[str]:
+    """What a reader needs to follow the lines of `work_out`."""
+    notes = []
+    if impurity.criterion == POISSON.name:
+        notes.append("y is a row's events, and μ is its exposure times the rate on that line.")
+        if any(group.mean == 0 for group in (division.parent, *division.children)):
+            notes.append(
+                "With no events, the observed rate is 0, and the gain goes by that. Such a leaf "
+                "predicts an estimate above zero."
+            )
+    if division.is_weighted:
+        notes.append("The numbers of rows are real. The figures in the formulas are weighted.")
+    return notes
+
+
 def _places(value: float) -> int:
     """Four decimals, as textbooks have it, unless that would hide or drown the digits."""
     if abs(value) >= 10_000:
@@ -178,18 +232,46 @@ def _sum(parts: list[float], places: int, total: float) -> str:
 def _impurity_line(
     group: Group, name: str, division: Division, impurity: Impurity, places: int
 ) -> Line:
+    if impurity.for_classes:
+        facts, formula = _class_working(group, division, impurity)
+    elif impurity.criterion == POISSON.name:
+        facts, formula = _deviance_working(group, division, places)
+    else:
+        facts, formula = _variance_working(group, division, places)
+    if group is division.parent:
+        formula = f"{impurity.title} = {formula}"
     result = fixed(group.impurity * impurity.scale, places) + impurity.unit
-    rows, title = count(group.rows, "row"), impurity.name[0].upper() + impurity.name[1:]
-    if not division.classes:
-        # With as many decimals as their quotient has, or it would not follow from them.
-        parts = [group.impurity * group.weight, group.weight]
-        squares, weight = (fixed(part, max(places, _places(part))) for part in parts)
-        if division.is_weighted:
-            formula = f"{title} = Σw(y − mean)² / Σw = {squares} / {weight}"
-        else:
-            formula = f"{title} = Σ(y − mean)² / n = {squares} / {group.rows:,}"
-        mean = f"{'weighted ' * division.is_weighted}mean {number(group.mean)}"
-        return Line(name, f"{rows}, {mean}", formula, result)
+    return Line(name, f"{count(group.rows, 'row')}{facts}", formula, result)
+
+
+def _quotient(group: Group, division: Division, places: int) -> str:
+    """A group's summed loss over its weight, with enough decimals for the result to follow."""
+    loss, weight = (
+        fixed(part, max(places, _places(part), places_for([part], places + 2) if part < 1 else 0))
+        if part
+        else "0"
+        for part in (group.impurity * group.weight, group.weight)
+    )
+    return f"{loss} / {group.rows:,}" if division.weight_name == "rows" else f"{loss} / {weight}"
+
+
+def _variance_working(group: Group, division: Division, places: int) -> tuple[str, str]:
+    mean = "weighted mean" if division.is_weighted else "mean"
+    formula = "Σ(y − mean)² / n" if division.weight_name == "rows" else "Σw(y − mean)² / Σw"
+    return f", {mean} {number(group.mean)}", f"{formula} = {_quotient(group, division, places)}"
+
+
+def _deviance_working(group: Group, division: Division, places: int) -> tuple[str, str]:
+    """The deviance's other term, Σ(y − μ), is zero at the group's own rate."""
+    events, exposure = (rounded(part, 6) for part in (group.mean * group.weight, group.weight))
+    noun = "event" if events == "1" else "events"
+    facts = f"{events} {noun} / {exposure} exposure = observed rate {number(group.mean)}"
+    facts = f", weighted: {facts}" if division.is_weighted else f": {facts}"
+    summed = "Σ w·y·ln(y / μ)" if division.is_weighted else "Σ y·ln(y / μ)"
+    return facts, f"{summed} / exposure = {_quotient(group, division, places)}"
+
+
+def _class_working(group: Group, division: Division, impurity: Impurity) -> tuple[str, str]:
     present = group.counts.nonzero()[0]
     counts = [f"{group.counts[k]:,.0f} × {class_name(division.classes[k])}" for k in present]
     if division.is_weighted:
@@ -201,11 +283,12 @@ def _impurity_line(
         formula = _entropy(shares, impurity)
     else:
         formula = "1 − " + _joined([f"({share})²" for share in shares], " − ")
-    formula = f"{title} = {formula}" if group is division.parent else formula
-    return Line(name, f"{rows}: {_joined(counts, ', ')}", formula, result)
+    return f": {_joined(counts, ', ')}", formula
 
 
 def _share(part: float, whole: float, division: Division) -> str:
+    if division.has_exposure:
+        return f"{rounded(part, 6)}/{rounded(whole, 6)}"
     return number(part / whole) if division.is_weighted else f"{part:.0f}/{whole:.0f}"
 
 
@@ -215,4 +298,4 @@ def _entropy(shares: list[str], impurity: Impurity) -> str:
 
 
 def _joined(terms: list[str], sign: str) -> str:
-    return sign.join(terms if len(terms) <= MOST_TERMS else [*terms[:MOST_TERMS], "…"])
+    return sign.join(terms if len(terms) <= MAX_TERMS else [*terms[:MAX_TERMS], "…"])

@@ -20,7 +20,7 @@ SEEN_ALL = (
     "Splits that are made or kept by hand have seen all training rows, so cross-validation may "
     "flatter them. Only the test rows judge them fairly."
 )
-MOST_NAMED = 6
+MAX_NAMED = 6
 
 
 def describe_edit(edit: Edit, model: TreeModel | None) -> str:
@@ -56,7 +56,7 @@ def edits_made(model: TreeModel, edits: Sequence[Edit]) -> list[tuple[str, str]]
 def losses(draft: Draft, model: TreeModel) -> list[str]:
     """All that an edit would discard, an item each."""
     items = [
-        f"Your edit: {describe_edit(edit, model)}" + f" ({edit.reason})" * bool(edit.reason)
+        f"Your edit: {describe_edit(edit, model)}" + (f" ({edit.reason})" if edit.reason else "")
         for edit in draft.discarded
     ]
     if draft.left_out:
@@ -71,7 +71,7 @@ def void_in_words(edit: Edit, reason: str) -> str:
 
 
 def cut_short_in_words(edit: Edit, lost: Sequence[NamedSplit]) -> str:
-    columns = listing(list(dict.fromkeys(split.column for split in lost)), MOST_NAMED)
+    columns = listing(list(dict.fromkeys(split.column for split in lost)), MAX_NAMED)
     return (
         f"Your edit “{describe_edit(edit, None)}” has lost {count(len(lost), 'split')}, on "
         f"{columns}. A split goes when a branch has no rows, or its column is not used as before."
@@ -93,7 +93,7 @@ def price_in_words(price: Price, edit: Edit, impurity: Impurity, model: TreeMode
     else:
         gain = impurity.spell(price.gain, unit=True) if price.gain else "nothing"
         said = [f"It gains {gain}, where the best split gains {impurity.spell(price.best_gain)}."]
-    if model.schema.target.classes:
+    if price.changed is not None:
         rows = count(price.changed, "training row") if price.changed else "no training row"
         said.append(f"It gives {rows} another class.")
     if price.score is None:
@@ -158,9 +158,9 @@ def _asked(split: NamedSplit, model: TreeModel | None) -> str:
 
 
 def _splits(splits: Sequence[NamedSplit], model: TreeModel) -> str:
-    asked = [_asked(split, model) for split in splits[:MOST_NAMED]]
-    asked += [""] * (len(splits) - len(asked))
-    return f"The {plural('split', len(splits))} on {listing(asked, MOST_NAMED)}"
+    # Those beyond the limit are only counted, so they need no words.
+    asked = [_asked(split, model) if at < MAX_NAMED else "" for at, split in enumerate(splits)]
+    return f"The {plural('split', len(splits))} on {listing(asked, MAX_NAMED)}"
 
 
 def _column_at(model: TreeModel, node: int) -> str | None:

@@ -17,8 +17,8 @@ from ..conditions import question
 from ..style import ACCENT, NEUTRAL
 from .arithmetic import Impurity, number, quoted
 
-MOST_RANKED = 4
-MOST_STEPS = 60
+MAX_RANKED = 4
+MAX_STEPS = 60
 _REMAINING = f"""<style>
 .remaining p {{ display: flex; justify-content: space-between; margin: 0; font-size: .875rem }}
 .remaining p:last-child {{ font-size: .75rem; opacity: .75 }}
@@ -51,26 +51,26 @@ def explain(tree: Tree, node: int, here: NodeRows, impurity: Impurity, growth: G
         return f"{stopped} Its best split would be {asked}, gaining {gain}."
     if not here.ranking:
         return f"The tree keeps {quoted(here, split)}, though the search would stop here."
-    contest = _contest(here, impurity, tolerance=TIE * here.divide(None).parent.impurity)
+    winner = _winner_in_words(here, impurity, tolerance=TIE * here.divide(None).parent.impurity)
     if _same_question(split, here.ranking[0].split):
-        return contest
+        return winner
     asked = quoted(here, split)
     if tree.by_hand[node]:
-        return f"You split this node by hand, on {asked}. Left to the search, {contest}"
+        return f"You split this node by hand, on {asked}. Left to the search, {winner}"
     if tree.pinned[node]:
-        return f"{contest} The tree keeps {asked}, which an edit holds in place."
+        return f"{winner} The tree keeps {asked}, which an edit holds in place."
     if growth.search == "harder":
         gain = impurity.spell(here.divide(split).joint_gain, unit=True)
         return (
             f"The tree asks {asked}, which gains {gain}. It was searched harder, so its splits "
-            f"were chosen for how well they work together. By gain alone, {contest}"
+            f"were chosen for how well they work together. By gain alone, {winner}"
         )
-    if impurity.criterion not in ("variance", growth.criterion):
+    if impurity.for_classes and impurity.criterion != growth.criterion:
         grown = criterion_name(growth.criterion)
-        return f"{contest} The tree was grown by {grown}, which chose {asked}."
+        return f"{winner} The tree was grown by {grown}, which chose {asked}."
     if growth.splitter == "random" or growth.max_features:
-        return f"{contest} The tree chose {asked}, as it searches only a random part of the splits."
-    return f"{contest} The tree chose {asked}."
+        return f"{winner} The tree chose {asked}, as it searches only a random part of the splits."
+    return f"{winner} The tree chose {asked}."
 
 
 def criterion_name(criterion: str) -> str:
@@ -96,11 +96,11 @@ def remaining_html(steps: Steps, step: int, impurity: Impurity) -> str:
         return f"{fixed(after, places)} of {fixed(before, places)}"
 
     bars = "".join(
-        f'<i class="{"now" * (at == step)}" style="height: {heights[at]:.1%}"'
+        f'<i class="{"now" if at == step else ""}" style="height: {heights[at]:.1%}"'
         f' title="After {count(at, "split")}: {left(at)}"></i>'
-        for at in sorted({*range(0, steps.last, 1 + steps.last // MOST_STEPS), step, steps.last})
+        for at in sorted({*range(0, steps.last, 1 + steps.last // MAX_STEPS), step, steps.last})
     )
-    title = f"<b>{name[0].upper()}{name[1:]} left in the tree</b>"
+    title = f"<b>{impurity.title} left in the tree</b>"
     now = f"<span>{left(step)}</span>"
     ends = f"<span>No split</span><span>{count(steps.last, 'split')}</span>"
     chart = f'<div role="img" aria-label="The {name} left after each split">{bars}</div>'
@@ -110,7 +110,7 @@ def remaining_html(steps: Steps, step: int, impurity: Impurity) -> str:
 
 
 def ranking_html(here: NodeRows, impurity: Impurity) -> str:
-    top = here.ranking[:MOST_RANKED]
+    top = here.ranking[:MAX_RANKED]
     rows = []
     for candidate in top:
         asked = escape(question(candidate.split, here.schema, here.above))
@@ -134,7 +134,11 @@ def ranking_table(here: NodeRows, impurity: Impurity) -> pd.DataFrame:
     ]
     rows += [(f"{name} cannot split", 0, 0, 0) for at, name in enumerate(names) if at not in found]
     table = pd.DataFrame(rows, columns=["Best split", "Gain", "Penalty", "Gain ratio"])
-    return table.loc[:, [True, True, table["Penalty"].any(), impurity.criterion == "gain_ratio"]]
+    if not table["Penalty"].any():
+        del table["Penalty"]
+    if impurity.criterion != "gain_ratio":
+        del table["Gain ratio"]
+    return table
 
 
 def _score(candidate: Candidate, impurity: Impurity) -> str:
@@ -150,12 +154,13 @@ def _same_question(one: Split, other: Split) -> bool:
     return same_cut and (one.column, one.branches) == (other.column, other.branches)
 
 
-def _contest(here: NodeRows, impurity: Impurity, tolerance: float) -> str:
+def _winner_in_words(here: NodeRows, impurity: Impurity, tolerance: float) -> str:
     winner, *others = here.ranking
     names = here.schema.names
     by_ratio = impurity.criterion == "gain_ratio"
     score = _score(winner, impurity) + ("" if by_ratio else impurity.unit)
-    sentence = f"{quoted(here, winner.split)} wins, with a gain{' ratio' * by_ratio} of {score}"
+    measure = "gain ratio" if by_ratio else "gain"
+    sentence = f"{quoted(here, winner.split)} wins, with a {measure} of {score}"
     if here.search.targets:
         sentence += " over all targets"
     if winner.penalty:
@@ -172,9 +177,8 @@ def _contest(here: NodeRows, impurity: Impurity, tolerance: float) -> str:
 
 def _why_stopped(tree: Tree, node: int, here: NodeRows, growth: Growth) -> str:
     least = count(growth.min_samples_leaf or 1, "row")
-    same = "class" if here.schema.target.classes else "value"
     reasons = {
-        Stop.PURE: f"all its rows have the same {same}",
+        Stop.PURE: f"all its rows have the same {Impurity.at(here).terms.response}",
         Stop.MAX_DEPTH: f"it is at the greatest depth allowed, {growth.max_depth}",
         Stop.TOO_FEW_ROWS: (
             f"a node needs {growth.min_samples_split} rows to split"

@@ -18,7 +18,7 @@ from .arithmetic import Impurity
 LEFT, RIGHT, TOP, BOTTOM = 52, 400, 24, 190
 LABEL = 32
 """Half the width of the node's label, with a little room."""
-MOST_BRANCHES = 30
+MAX_BRANCHES = 30
 
 
 def curve_svg(division: Division, positive: int, impurity: Impurity) -> str:
@@ -31,7 +31,7 @@ def curve_svg(division: Division, positive: int, impurity: Impurity) -> str:
 
     node, *branches = (
         place(group.class_weights[positive] / group.weight, group.impurity)
-        for group in (division.parent, *division.children[:MOST_BRANCHES])
+        for group in (division.parent, *division.children[:MAX_BRANCHES])
     )
     # Where the curve slopes, the node's label moves outwards and the gain's inwards, off the lines.
     outwards = float(np.clip((node[0] - (LEFT + RIGHT) / 2) / 50, -1, 1))

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from ...analysis.splits.regions import Backdrop, Regions
+from ...analysis.splits.regions import Backdrop, Regions, pooled_rates
 from ...data.dataset import Dataset
-from ...data.schema import DAY, Column
+from ...data.schema import DAY, Column, Target
+from ...objective import objective_class
 from ...tree.model import TreeModel
 from ...types import Floats
 from ...wording import listing
@@ -30,7 +31,17 @@ from ..style import (
 HEIGHT = 400
 
 
+def response_name(target: Target) -> str:
+    """For an axis of `Dataset.y`, which is not the target's own value if other columns enter it."""
+    return (
+        f"{target.name} {objective_class(target.task).measure}" if target.auxiliary else target.name
+    )
+
+
 def regions_figure(model: TreeModel, backdrop: Backdrop, regions: Regions) -> go.Figure:
+    """The tree's answers over one or two columns, under a sample of the training rows."""
+    if _is_step_function(model, regions):
+        return _step_function(model, backdrop, regions)
     columns = [model.schema.columns[at] for at in regions.columns]
     points = [
         scattered(c, backdrop.points.X[:, at])
@@ -38,39 +49,60 @@ def regions_figure(model: TreeModel, backdrop: Backdrop, regions: Regions) -> go
     ]
     edges = [on_axis(column, cuts) for column, cuts in zip(columns, regions.edges, strict=True)]
     target, y, leaves = model.schema.target, backdrop.points.y, regions.leaves
-    if len(columns) == 1 and not target.classes:
-        dots = go.Scatter(
-            x=points[0], y=y, mode="markers", marker={"color": ACCENT, "opacity": 0.6}, name="Rows"
-        )
-        steps = np.append(model.outcomes[leaves], model.outcomes[leaves[-1]])
-        line = {"shape": "hv", "color": HIGHLIGHT, "width": 3}
-        fitted = go.Scatter(x=edges[0], y=steps, mode="lines", line=line, name="The tree")
-        return figure(
-            [dots, fitted],
-            x=columns[0].name,
-            y=target.name,
-            height=HEIGHT,
-            xaxis=axis_over(columns[0], edges[0][0], edges[0][-1]),
-        )
     if len(columns) == 1:
         columns.append(Column(name=target.name, kind="category", levels=target.classes))
         points.append(scattered(columns[1], y))
         edges.append(np.array([-0.5, len(target.classes) - 0.5]))
         leaves = leaves[:, None]
+    style = {"size": 7 if len(y) < 500 else 4, "line": {"width": 0.5, "color": "white"}}
+    if target.classes:
+        colours, dots = class_regions(target, 0.3), _class_dots(target, points, y, style)
+    else:
+        # Single rows' rates can be far larger than any leaf's, and would wash the regions out.
+        spanned = y if backdrop.train.response_weights is None else np.append(model.outcomes, 0)
+        low, high = spanned.min(), spanned.max()
+        bar = {"title": {"text": plain(response_name(target), 16)}}
+        colours = {"colorscale": SEQUENTIAL, "zmin": low, "zmax": high}
+        colours |= {"colorbar": bar, "opacity": 0.55}
+        marker = style | {"color": y, "colorscale": SEQUENTIAL, "cmin": low, "cmax": high}
+        dots = [
+            go.Scatter(x=points[0], y=points[1], mode="markers", marker=marker, showlegend=False)
+        ]
     cells = go.Heatmap(
-        x=edges[0],
-        y=edges[1],
-        z=model.outcomes[leaves].T,
-        hoverinfo="skip",
-        **_colours(model, y),
+        x=edges[0], y=edges[1], z=model.outcomes[leaves].T, hoverinfo="skip", **colours
     )
     xaxis, yaxis = (
         axis_over(column, cuts[0], cuts[-1]) | {"showgrid": False}
         for column, cuts in zip(columns, edges, strict=True)
     )
-    traces = [cells, _borders(leaves, *edges), *_dots(model, points[0], points[1], y)]
+    traces = [cells, _borders(leaves, *edges), *dots]
     return figure(
         traces, x=columns[0].name, y=columns[1].name, height=HEIGHT, xaxis=xaxis, yaxis=yaxis
+    )
+
+
+def _is_step_function(model: TreeModel, regions: Regions) -> bool:
+    return len(regions.columns) == 1 and not model.schema.target.classes
+
+
+def _step_function(model: TreeModel, backdrop: Backdrop, regions: Regions) -> go.Figure:
+    (at,), leaves = regions.columns, regions.leaves
+    column = model.schema.columns[at]
+    if backdrop.train.response_weights is None:
+        name, x, y = "Rows", scattered(column, backdrop.points.X[:, at]), backdrop.points.y
+    else:
+        means, y = pooled_rates(backdrop.train, at)
+        name, x = "Pools of rows", on_axis(column, means)
+    dots = go.Scatter(x=x, y=y, mode="markers", marker={"color": ACCENT, "opacity": 0.6}, name=name)
+    edges = on_axis(column, regions.edges[0])
+    steps = np.append(model.outcomes[leaves], model.outcomes[leaves[-1]])
+    line = {"shape": "hv", "color": HIGHLIGHT, "width": 3}
+    return figure(
+        [dots, go.Scatter(x=edges, y=steps, mode="lines", line=line, name="The tree")],
+        x=column.name,
+        y=response_name(model.schema.target),
+        height=HEIGHT,
+        xaxis=axis_over(column, edges[0], edges[-1]),
     )
 
 
@@ -82,15 +114,23 @@ def regions_notes(model: TreeModel, backdrop: Backdrop, regions: Regions) -> lis
             f"The tree uses other columns too. The picture holds {listing(held, 8)}, so a point "
             "with other values may belong to another leaf than the one under it."
         )
+    observed, predicted = model.tree.rates[regions.leaves], model.tree.value[regions.leaves]
+    if (~observed.any(axis=-1) & predicted.any(axis=-1)).any():
+        measure = model.objective.measure
+        notes.append(f"A leaf whose observed {measure} is 0 is drawn at its estimate.")
+    if backdrop.train.response_weights is not None:
+        if _is_step_function(model, regions):
+            return [*notes, "Each point pools the training rows with neighbouring values."]
+        notes.append("Points beyond the scale have the colour of its end.")
     if regions.undrawn:
         notes.append(f"Points left out for a missing or infinite value: {regions.undrawn:,}.")
-    return notes + sample_note(backdrop.points, backdrop.n_rows)
+    return notes + sample_note(backdrop.points, len(backdrop.train))
 
 
 def sample_note(points: Dataset, n_rows: int) -> list[str]:
     rare = ", favouring rare classes" if points.n_classes else ""
     note = f"The points are a sample of {len(points):,} of the {n_rows:,} training rows{rare}."
-    return [note] * (len(points) < n_rows)
+    return [note] if len(points) < n_rows else []
 
 
 def axis_over(column: Column, low: float, high: float) -> dict[str, Any]:
@@ -105,39 +145,30 @@ def axis_over(column: Column, low: float, high: float) -> dict[str, Any]:
     return axis | {"tickvals": ticks, "ticktext": list(map(column.spell, ticks))}
 
 
-def _colours(model: TreeModel, y: Floats) -> dict[str, Any]:
-    if model.schema.target.classes:
-        return class_regions(model.schema.target, 0.3)
-    bar = {"title": {"text": plain(model.schema.target.name, 16)}}
-    scale = {"colorscale": SEQUENTIAL, "zmin": y.min(), "zmax": y.max()}
-    return {**scale, "colorbar": bar, "opacity": 0.55}
-
-
 def _borders(leaves: Any, x: Floats, y: Floats) -> go.Scatter:
     """A line wherever two neighbouring cells belong to different leaves."""
     i, j = np.nonzero(leaves[1:] != leaves[:-1])
     k, m = np.nonzero(leaves[:, 1:] != leaves[:, :-1])
-    gaps = np.full(len(i) + len(k), np.nan)
-    xs = np.column_stack([np.append(x[i + 1], x[k]), np.append(x[i + 1], x[k + 1]), gaps])
-    ys = np.column_stack([np.append(y[j], y[m + 1]), np.append(y[j + 1], y[m + 1]), gaps])
+    breaks = np.full(len(i) + len(k), np.nan)
+    xs = np.column_stack([np.append(x[i + 1], x[k]), np.append(x[i + 1], x[k + 1]), breaks])
+    ys = np.column_stack([np.append(y[j], y[m + 1]), np.append(y[j + 1], y[m + 1]), breaks])
     line = {"color": NEUTRAL, "width": 2}
     return go.Scatter(
         x=xs.ravel(), y=ys.ravel(), mode="lines", line=line, hoverinfo="skip", showlegend=False
     )
 
 
-def _dots(model: TreeModel, across: Floats, up: Floats, y: Floats) -> list[go.Scatter]:
-    style = {"size": 7 if len(y) < 500 else 4, "line": {"width": 0.5, "color": "white"}}
-    if not (classes := model.schema.target.classes):
-        marker = style | {"color": y, "colorscale": SEQUENTIAL}
-        return [go.Scatter(x=across, y=up, mode="markers", marker=marker, showlegend=False)]
+def _class_dots(
+    target: Target, points: list[Floats], y: Floats, style: dict[str, Any]
+) -> list[go.Scatter]:
+    (across, up), classes = points, target.classes
     return [
         go.Scatter(
             x=across[y == k],
             y=up[y == k],
             mode="markers",
             name=plain(name, 24),
-            marker=style | {"color": class_colour(model.schema.target, k), "symbol": k % 5},
+            marker=style | {"color": class_colour(target, k), "symbol": k % 5},
             showlegend=len(classes) <= LEGEND_CLASSES,
         )
         for k, name in enumerate(classes)

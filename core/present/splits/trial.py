@@ -10,11 +10,11 @@ import numpy as np
 import plotly.graph_objects as go
 
 from ...analysis.splits.node import Division, Group
-from ...analysis.splits.trial import GAPS, CategoryTrial, NumberTrial
+from ...analysis.splits.trial import MISSING_LEVEL, CategoryTrial, NumberTrial
 from ...data.dataset import Dataset
-from ...data.schema import Column, Kind, Schema
+from ...data.schema import Column, Kind, Schema, Target
 from ...tree.split import Split
-from ...types import Floats
+from ...types import Floats, Ints
 from ..drawing.scale import Scale, class_name
 from ..overlay import Mark, share
 from ..style import (
@@ -31,9 +31,9 @@ from ..style import (
     translucent,
 )
 from .arithmetic import Impurity
-from .regions import axis_over
+from .regions import axis_over, response_name
 
-MOST_LABELS = 24
+MAX_LABELS = 24
 CLEAR = "rgba(0,0,0,0)"
 """So that the regions show from beneath the points."""
 HISTOGRAM, ROWS, GAINS = (0, 0.19), (0.23, 0.7), (0.79, 1)
@@ -57,7 +57,10 @@ class ThresholdChart:
     def of(
         trial: NumberTrial, points: Dataset, up: int | None, impurity: Impurity, whole: Division
     ) -> "ThresholdChart":
-        """The `points` are drawn against the column `up`, or else the target."""
+        """The `points` are drawn against the column `up`, or else the target.
+
+        With an exposure, one row's rate says little, so each bar's rate is drawn in their place.
+        """
         column, target, gains = trial.described, points.schema.target, trial.gains * impurity.scale
         bars = histogram(column, trial.edges, class_series(trial.bars, target), "%{y:,.4~r}")
         if column.levels:
@@ -73,10 +76,15 @@ class ThresholdChart:
             "hovertemplate": "Gain %{y:,.4~r}<extra></extra>",
         }
         kind: Kind = "category" if target.classes else "number"
-        upright = Column(name=target.name, kind=kind, levels=target.classes)
+        upright = Column(name=response_name(target), kind=kind, levels=target.classes)
         upright = upright if up is None else points.schema.columns[up]
-        across = scattered(column, points.X[:, trial.column])
-        heights = scattered(upright, points.y if up is None else points.X[:, up])
+        if whole.has_exposure:
+            across = on_axis(column, trial.edges[:-1] / 2 + trial.edges[1:] / 2)
+            heights, labels = trial.bar_means, np.zeros(len(across), int)
+        else:
+            across = scattered(column, points.X[:, trial.column])
+            heights = scattered(upright, points.y if up is None else points.X[:, up])
+            labels = points.y.astype(int) if points.n_classes else np.zeros(len(points), int)
         side = axis_of(upright, 8)
         if np.isfinite(heights).any():
             low, high = np.nanmin(heights), np.nanmax(heights)
@@ -87,9 +95,9 @@ class ThresholdChart:
         side |= {"domain": ROWS, "showgrid": False, "nticks": 5}
         top = 1.15 * gains.max(initial=0) or 1
         drawn = figure(
-            [*bars, *_dots(across, heights, points), curve],
+            [*bars, *_dots(across, heights, labels, target), curve],
             x=column.name,
-            y="Weight" if whole.is_weighted else "Rows",
+            y="Weight" if whole.is_weighted else whole.weight_name.capitalize(),
             height=340,
             steady=True,
             showlegend=False,
@@ -139,50 +147,49 @@ class ThresholdChart:
         if not self.scale.target.classes:
             level = share(child.mean, up, ROWS)
             return Mark("line", span, (level, level))
-        (text, tint), room = (
-            self.scale.figure(child.class_weights / child.weight),
-            span[1] - span[0],
-        )
+        text, tint = self.scale.figure(child.class_weights / child.weight)
+        room = span[1] - span[0]
         assert tint
         if (positive := self.scale.target.positive) is not None and room > 0.3:
             text += f" {class_name(self.scale.target.classes[positive])}"
         colour = translucent(tint.colour, round(0.08 + 0.3 * tint.strength, 2))
-        return Mark("area", span, (ROWS[0], 0.76), colour, shortened(text, 18) * (room > 0.12))
+        return Mark(
+            "area", span, (ROWS[0], 0.76), colour, shortened(text, 18) if room > 0.12 else ""
+        )
 
 
 def _places(column: Column, thresholds: Any) -> Floats:
     """A scale is cut between two of its levels."""
-    return on_axis(column, thresholds) + 0.5 * bool(column.levels)
+    return on_axis(column, thresholds) + (0.5 if column.levels else 0.0)
 
 
-def _dots(across: Any, heights: Any, points: Dataset) -> list[dict[str, Any]]:
-    labels = points.y.astype(int) if points.n_classes else np.zeros(len(points), int)
+def _dots(across: Any, heights: Any, labels: Ints, target: Target) -> list[dict[str, Any]]:
     shared = {"mode": "markers", "yaxis": "y2", "hoverinfo": "skip"}
     return [
         shared
         | {"x": across[labels == k], "y": heights[labels == k]}
-        | {"marker": {"color": class_colour(points.schema.target, k), "size": 5}}
+        | {"marker": {"color": class_colour(target, k), "size": 5}}
         for k in np.unique(labels).tolist()
     ]
 
 
-def gaps_label(trial: NumberTrial, classes: tuple[str, ...]) -> str:
-    pairs = zip(trial.gaps, classes, strict=False)
+def missing_label(trial: NumberTrial, classes: tuple[str, ...]) -> str:
+    pairs = zip(trial.missing_rows, classes, strict=False)
     counts = [f"{n:,} × {class_name(name)}" for n, name in pairs if n]
     among = f" ({', '.join(counts)})" if 0 < len(counts) <= 3 else ""
-    return f"Rows with no value: {trial.gaps.sum():,}{among}"
+    return f"Rows with no value: {trial.missing_rows.sum():,}{among}"
 
 
 def level_name(column: Column, level: int) -> str:
-    return "(missing)" if level == GAPS else column.levels[level]
+    return "(missing)" if level == MISSING_LEVEL else column.levels[level]
 
 
-def levels_figure(trial: CategoryTrial, split: Split, schema: Schema, weighted: bool) -> go.Figure:
-    """Each level's rows, gathered by the branch that it takes."""
+def levels_figure(trial: CategoryTrial, split: Split, schema: Schema, amount: str) -> go.Figure:
+    """Each level's weight, which `amount` names, gathered by the branch that it takes."""
     column = schema.columns[trial.column]
     branch = np.array([*split.branches, split.missing])[trial.levels]
     order = np.argsort(branch, kind="stable")
-    place = np.arange(len(order)) + branch[order] * (1.0 if split.n_branches == 2 else 0.0)
+    place = np.arange(len(order)) + (branch[order] if split.n_branches == 2 else 0)
     labels = [plain(level_name(column, level), 18) for level in trial.levels[order]]
     sides = [
         {
@@ -195,19 +202,21 @@ def levels_figure(trial: CategoryTrial, split: Split, schema: Schema, weighted: 
         for side, name in enumerate(("First branch", "Second branch"))
         if split.n_branches == 2 and side in branch
     ]
-    bar = {"type": "bar", "x": place, "hovertext": labels, "hoverinfo": "text+y+name"}
+    bar = {"type": "bar", "x": place, "hovertext": labels}
+    series = class_series(trial.bars[order], schema.target)
+    bar["hoverinfo"] = "text+y+name" if len(series) > 1 else "text+y"
     return figure(
         [
             bar | {"y": rows, "name": name, "marker": {"color": colour}}
-            for name, rows, colour in class_series(trial.bars[order], schema.target)
+            for name, rows, colour in series
         ],
         x=column.name,
-        y="Weighted rows" if weighted else "Rows",
+        y=amount.capitalize(),
         height=280,
         legend={"traceorder": "normal"},
         annotations=sides,
         yaxis={"range": [0, 1.2 * trial.bars.sum(axis=1).max()]},
         barmode="stack",
-        xaxis={"tickvals": place, "ticktext": labels, "showticklabels": len(labels) <= MOST_LABELS}
-        | {"tickangle": -30 * (sum(map(len, labels)) > 30), "ticklabeloverflow": "allow"},
+        xaxis={"tickvals": place, "ticktext": labels, "showticklabels": len(labels) <= MAX_LABELS}
+        | {"tickangle": -30 if sum(map(len, labels)) > 30 else 0, "ticklabeloverflow": "allow"},
     )

@@ -7,12 +7,18 @@ from core.analysis.splits.node import Bands, Division, NodeRows
 from core.analysis.splits.regions import suggested
 from core.errors import UserError
 from core.present.splits import explanation
-from core.present.splits.arithmetic import LOGARITHMS, Impurity, branch_names, working_html
+from core.present.splits.arithmetic import (
+    LOGARITHMS,
+    Impurity,
+    branch_names,
+    working_html,
+    working_notes,
+)
 from core.present.splits.impurity_curve import curve_html
 from core.present.splits.regions import regions_figure, regions_notes
 from core.settings.catalog import SETTINGS
 from core.study import splits
-from core.study.splits import Focus
+from core.study.splits import SelectedNode
 from core.tree.growth import ClassCriterion
 from core.tree.split import Split
 from pages.widgets import charts, grids, state, text
@@ -33,15 +39,15 @@ def criterion() -> ClassCriterion:
     return view["explore.criterion"]
 
 
-def impurity(focus: Focus) -> Impurity:
+def impurity(focus: SelectedNode) -> Impurity:
     return Impurity.at(focus.here, state.view().get("explore.base", "2"))
 
 
-def own_impurity(focus: Focus) -> Impurity:
+def own_impurity(focus: SelectedNode) -> Impurity:
     """That which the tree was grown by, whichever is on show."""
     shown = impurity(focus)
     own = state.study().settings.growth.criterion
-    return shown if shown.criterion == "variance" else shown._replace(criterion=own)
+    return shown._replace(criterion=own) if shown.for_classes else shown
 
 
 def step() -> int:
@@ -77,8 +83,8 @@ def step_buttons() -> None:
 
 def working(here: NodeRows, cut: Split | Bands | None, division: Division, way: Impurity) -> None:
     st.html(working_html(division, way, ["This node", *branch_names(here, cut)]))
-    if division.is_weighted:
-        st.caption("The counts are real rows. The figures in the formulas are weighted.")
+    for note in working_notes(division, way):
+        st.caption(note)
     if division.by_target:
         text.caption(
             f"The lines up to Gain are those of {here.schema.target.name}. Each target's part is "
@@ -87,7 +93,7 @@ def working(here: NodeRows, cut: Split | Bands | None, division: Division, way: 
         )
 
 
-def why(focus: Focus) -> None:
+def why(focus: SelectedNode) -> None:
     shown, positive = impurity(focus), focus.model.schema.target.positive
     with st.container():
         _criterion_controls(shown)
@@ -102,7 +108,7 @@ def why(focus: Focus) -> None:
             st.caption("Blue dots are the branches. The gain is the drop to their weighted mean.")
 
 
-def region_picture(focus: Focus) -> None:
+def region_picture(focus: SelectedNode) -> None:
     study, view, schema = state.study(), state.view(), focus.model.schema
     if not (order := suggested(focus.model)):
         st.caption("Every column has too many categories to draw.")
@@ -133,13 +139,13 @@ def region_picture(focus: Focus) -> None:
     _impurity_left(focus)
 
 
-def rows(focus: Focus) -> None:
+def rows(focus: SelectedNode) -> None:
     table, at_node = state.table(), focus.here.train.row_ids[focus.here.rows.ids]
     grids.show_rows(table, at_node, first=[focus.model.schema.target.name])
     grids.download_rows(table, at_node, "node-rows.csv")
 
 
-def calculator(focus: Focus) -> None:
+def calculator(focus: SelectedNode) -> None:
     shown = impurity(focus)._replace(criterion="entropy")
     st.caption("The entropy of any labels, and the gain from dividing them into groups.")
     labels = st.text_input(
@@ -168,15 +174,15 @@ def calculator(focus: Focus) -> None:
         st.html(working_html(division, shown, ["All labels", *(f"Group {n}" for n in names)]))
 
 
-def _impurity_left(focus: Focus) -> None:
+def _impurity_left(focus: SelectedNode) -> None:
     st.html(explanation.remaining_html(splits.steps(state.study()), step(), own_impurity(focus)))
 
 
 def _criterion_controls(shown: Impurity) -> None:
-    if shown.criterion == "variance":
+    if not shown.for_classes:
         st.caption(
-            "A regression tree's impurity is the variance of the target.",
-            help="The mean squared distance from the mean. The gain is how much a split lowers it.",
+            f"This tree's impurity is the {shown.name} of the target.",
+            help=f"{shown.terms.meaning} The gain is how much a split lowers it.",
         )
         return
     criteria = SETTINGS["growth.criterion"].labels()
@@ -217,9 +223,9 @@ def _base_control(shown: Impurity) -> None:
 
 def _all_columns(here: NodeRows, shown: Impurity) -> None:
     n_columns = len(here.schema.columns)
-    if any(candidate.penalty for candidate in here.ranking[: explanation.MOST_RANKED]):
+    if any(candidate.penalty for candidate in here.ranking[: explanation.MAX_RANKED]):
         st.caption("A column of many levels is ranked by the gain that should hold on new rows.")
-    elif n_columns == len(here.ranking) <= explanation.MOST_RANKED:
+    elif n_columns == len(here.ranking) <= explanation.MAX_RANKED:
         return
     label = f"All {n_columns:,} columns"
     details = st.expander(label, key="explore.every", on_change="rerun")

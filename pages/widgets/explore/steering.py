@@ -10,7 +10,7 @@ from core.present.splits import edits as words
 from core.settings import Changes
 from core.study import editing
 from core.study.document import require_table
-from core.study.splits import Focus
+from core.study.splits import SelectedNode
 from core.study.study import Study
 from core.tree.edits import Edit
 from core.wording import count
@@ -18,7 +18,7 @@ from pages.widgets import layout, state, text
 from pages.widgets.explore import sections
 
 TAB_KEY, EDITS_TAB = "explore.tab", "Edits"
-MOST_LISTED = 20
+MAX_LISTED = 20
 Plan = Callable[[Study], tuple[Draft, Callable[[Study], Changes]]]
 """Gives what a change would lose, and the way to make it."""
 
@@ -33,7 +33,7 @@ def ask(label: str, request: Callable[[], Request]) -> None:
     _propose(label, plan)
 
 
-def buttons(focus: Focus) -> None:
+def buttons(focus: SelectedNode) -> None:
     below = f"the {count(focus.splits_below, 'split')} below it"
     actions = (
         (
@@ -88,7 +88,7 @@ def question() -> None:
         dialog(*waiting)
 
 
-def edit_list(focus: Focus) -> None:
+def edit_list(focus: SelectedNode) -> None:
     study = state.study()
     edits, void = study.settings.edits, editing.stale_edits(study).void
     _rounding(focus)
@@ -136,8 +136,8 @@ def void_notice(study: Study) -> None:
 
 
 def _bullets(items: list[str]) -> None:
-    more = [f"and {len(items) - MOST_LISTED:,} more"] * (len(items) > MOST_LISTED)
-    st.markdown("\n".join(f"- {text.literal(item)}" for item in (*items[:MOST_LISTED], *more)))
+    more = [f"and {len(items) - MAX_LISTED:,} more"] if len(items) > MAX_LISTED else []
+    st.markdown("\n".join(f"- {text.literal(item)}" for item in (*items[:MAX_LISTED], *more)))
 
 
 def _undo_lapses() -> None:
@@ -203,7 +203,7 @@ def _reason_and_removal(edit: Edit, position: int) -> None:
         st.button("Remove", type="tertiary", key=key, on_click=_remove, args=(edit,))
 
 
-def _rounding(focus: Focus) -> None:
+def _rounding(focus: SelectedNode) -> None:
     box = st.expander("Round thresholds", key="explore.rounding", on_change="rerun")
     if not box.open:
         return

@@ -13,15 +13,21 @@ from streamlit.delta_generator import DeltaGenerator
 
 from core.analysis.splits.editing import Request, can_move
 from core.analysis.splits.node import Bands
-from core.analysis.splits.trial import GAPS, MOST_BANDS, CategoryTrial, GapsGo, NumberTrial
+from core.analysis.splits.trial import (
+    MAX_BANDS,
+    MISSING_LEVEL,
+    CategoryTrial,
+    MissingGoes,
+    NumberTrial,
+)
 from core.errors import UserError
 from core.present.overlay import FOLLOWING
 from core.present.splits.arithmetic import empty_branch
 from core.present.splits.explanation import trial_verdict
 from core.present.splits.regions import sample_note
-from core.present.splits.trial import gaps_label, level_name, levels_figure
+from core.present.splits.trial import level_name, levels_figure, missing_label
 from core.study import splits
-from core.study.splits import Focus
+from core.study.splits import SelectedNode
 from core.tree.split import Split
 from core.wording import count
 from pages.widgets import charts, layout, sliders, state, text
@@ -30,7 +36,7 @@ from pages.widgets.explore import sections, steering
 Cut = Callable[[], Split | Bands]
 """Gives the draft as it then is. A click can arrive together with what was typed before it."""
 
-GAPS_GO: dict[GapsGo, str] = {
+MISSING_GOES: dict[MissingGoes, str] = {
     "best": "Where best",
     "first": "Low",
     "last": "High",
@@ -39,7 +45,7 @@ GAPS_GO: dict[GapsGo, str] = {
 
 
 @layout.apart
-def try_a_split(focus: Focus) -> None:
+def try_a_split(focus: SelectedNode) -> None:
     here, schema, own = focus.here, focus.model.schema, focus.split
     at_node = state.view().setdefault("drafts", {}).setdefault(focus.question, {})
     following = st.container(key=FOLLOWING, gap="xsmall")
@@ -82,27 +88,34 @@ def _drafted(draft: dict[Any, Any], name: str, first: object) -> dict[str, Any]:
     return state.tied(f"explore.try.{name}", value, lambda entered: draft.update({name: entered}))
 
 
-def _buttons(focus: Focus, latest: Cut, movable: bool) -> None:
+def _buttons(focus: SelectedNode, latest: Cut, movable: bool) -> None:
     def offer(label: str, action: Any, primary: bool, meaning: str) -> None:
         go = partial(steering.ask, label, lambda: Request(action, focus.path, latest()))
         st.button(label, type="primary" if primary else "secondary", on_click=go, help=meaning)
 
     below = count(focus.splits_below, "split")
     fate = "Its branches are leaves." if focus.is_frozen else "The tree grows anew below it."
-    replaced = f"Replaces this node's split and the {below} below it. " * bool(focus.splits_below)
+    if focus.splits_below:
+        fate = f"Replaces this node's split and the {below} below it. {fate}"
     with st.container(horizontal=True, gap="xsmall"):
-        offer("Use my split", "split", not movable, replaced + fate)
+        offer("Use my split", "split", not movable, fate)
         if movable:
             offer("Move, and keep what is below", "move", True, f"The {below} below will stay.")
 
 
 def _number(
-    focus: Focus, found: NumberTrial, start: Split, draft: dict[str, Any], choices: DeltaGenerator
+    focus: SelectedNode,
+    found: NumberTrial,
+    start: Split,
+    draft: dict[str, Any],
+    choices: DeltaGenerator,
 ) -> tuple[Cut, Split | Bands, list[str]]:
     here, study = focus.here, state.study()
     thresholds = draft.setdefault("thresholds", [found.threshold_of(start)])
-    gaps = draft.setdefault("gaps", found.gaps_of(start) if found.gaps.any() else "best")
-    is_idle = gaps == "alone"
+    missing_goes = draft.setdefault(
+        "missing", found.missing_goes_in(start) if found.missing_rows.any() else "best"
+    )
+    is_idle = missing_goes == "alone"
 
     def move(to: list[float]) -> None:
         draft.update(thresholds=to, problem=None)
@@ -116,7 +129,7 @@ def _number(
     def latest() -> Split | Bands:
         if problem := draft.get("problem"):
             raise UserError(problem)
-        return found.cut(here, draft["thresholds"], draft["gaps"])
+        return found.cut(here, draft["thresholds"], draft["missing"])
 
     with choices:
         shown = draft["typed"] if draft.get("problem") else found.spell(thresholds)
@@ -130,7 +143,7 @@ def _number(
         if found.described.continuous:
             st.selectbox(
                 "Bands",
-                range(2, MOST_BANDS + 1),
+                range(2, MAX_BANDS + 1),
                 width=72,
                 disabled=is_idle,
                 **state.tied(
@@ -151,19 +164,19 @@ def _number(
             label_visibility="collapsed",
             disabled=is_idle,
         )
-    if found.gaps.any():
+    if found.missing_rows.any():
         st.segmented_control(
-            text.literal(gaps_label(found, focus.division.classes)),
-            GAPS_GO,
-            format_func=GAPS_GO.__getitem__,
+            text.literal(missing_label(found, focus.division.classes)),
+            MISSING_GOES,
+            format_func=MISSING_GOES.__getitem__,
             required=True,
             size="small",
             help="With the branch where they gain most, the lowest or the highest, or alone "
             "against all rows that have a value.",
-            **_drafted(draft, "gaps", gaps),
+            **_drafted(draft, "missing", missing_goes),
         )
     asked = study, focus.path, focus.criterion
-    cut, points = found.cut(here, thresholds, gaps), splits.points(*asked)
+    cut, points = found.cut(here, thresholds, missing_goes), splits.points(*asked)
     base = sections.impurity(focus).base
     chart = splits.chart(*asked, found.column, base)
     with place:
@@ -172,15 +185,17 @@ def _number(
             chart.figure,
             chart.marks([] if is_idle else thresholds, here.divide(cut, found.sums)),
             stop,
-            splits.slider_marks(*asked, found.column, base, gaps),
+            splits.slider_marks(*asked, found.column, base, missing_goes),
             key="explore.gains",
             alt="The gain of each threshold, the regions of yours, and the histogram",
         )
+    if focus.division.has_exposure:
+        return latest, cut, ["Each point pools the rows of one bar of the histogram."]
     return latest, cut, sample_note(points, focus.division.parent.rows)
 
 
 def _category(
-    focus: Focus, found: CategoryTrial, start: Split, draft: dict[str, Any]
+    focus: SelectedNode, found: CategoryTrial, start: Split, draft: dict[str, Any]
 ) -> tuple[Cut, Split, list[str]]:
     schema, levels = focus.model.schema, found.levels.tolist()
     name = partial(level_name, schema.columns[found.column])
@@ -202,20 +217,22 @@ def _category(
             help="All other levels take the second branch.",
             **_drafted(draft, "first", found.first_branch(start)),
         )
-    elif GAPS in levels:
-        # GAPS comes last, so it is the start only where no level shares the branch.
-        companion = next(at for at in levels if at == GAPS or best.branches[at] == best.missing)
+    elif MISSING_LEVEL in levels:
+        # MISSING_LEVEL comes last, so it is the start only where no level shares the branch.
+        companion = next(
+            at for at in levels if at == MISSING_LEVEL or best.branches[at] == best.missing
+        )
         st.selectbox(
             "Rows with no value go",
             levels,
-            format_func=lambda level: "Alone" if level == GAPS else f"With {name(level)}",
+            format_func=lambda level: "Alone" if level == MISSING_LEVEL else f"With {name(level)}",
             **_drafted(draft, "with", companion),
         )
     with chart:
-        figure = levels_figure(found, latest(), schema, focus.division.is_weighted)
-        charts.show(figure, key="explore.levels", alt="Rows of each level, by branch")
+        figure = levels_figure(found, latest(), schema, focus.division.weight_name)
+        charts.show(figure, key="explore.levels", alt="Each level, by branch")
     note = (
         f"These are the {len(levels)} most common of {found.n_present:,} levels. "
         "The others stay where the best split has them."
     )
-    return latest, latest(), [note] * (found.n_present > len(levels))
+    return latest, latest(), [note] if found.n_present > len(levels) else []

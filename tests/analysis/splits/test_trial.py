@@ -3,7 +3,7 @@ import pytest
 
 from core.analysis.splits.node import NodeRows
 from core.analysis.splits.regions import Backdrop, regions
-from core.analysis.splits.trial import GAPS, trial
+from core.analysis.splits.trial import MISSING_LEVEL, trial
 from core.data.source import Source
 from core.errors import UserError
 from core.present.splits.arithmetic import empty_branch
@@ -23,23 +23,23 @@ def test_the_slider_has_every_midpoint_and_the_curve_has_its_gain(here, name):
     found, values = trial(here, column), here.values(column)
     distinct = np.unique(values[~np.isnan(values)])
     assert found.thresholds == pytest.approx((distinct[1:] + distinct[:-1]) / 2)
-    assert found.bars.sum() + found.gaps.sum() == len(values)
+    assert found.bars.sum() + found.missing_rows.sum() == len(values)
     gains = [here.divide(found.cut(here, [cut], "best")).gain for cut in found.thresholds]
     assert found.gains == pytest.approx(gains)
     assert found.cut(here, [found.thresholds[np.argmax(gains)]], "best") == found.best
 
 
-@pytest.mark.parametrize("gaps_go", ["best", "first", "last"])
-def test_a_sweep_has_the_counts_and_the_gain_of_every_stop(here, gaps_go):
+@pytest.mark.parametrize("missing_goes", ["best", "first", "last"])
+def test_a_sweep_has_the_counts_and_the_gain_of_every_stop(here, missing_goes):
     column = here.schema.names.index("major_vessels")
     found, values, y = trial(here, column), here.values(column), here.rows.y
 
     def gain(low):
         return 2 * (y.var() - low.mean() * y[low].var() - (~low).mean() * y[~low].var())
 
-    for cut, division in zip(found.thresholds, found.sweep(here, gaps_go), strict=True):
+    for cut, division in zip(found.thresholds, found.sweep(here, missing_goes), strict=True):
         ways = {"first": ~(values > cut), "last": values <= cut}
-        low = ways.get(gaps_go, max(ways.values(), key=gain))
+        low = ways.get(missing_goes, max(ways.values(), key=gain))
         assert [child.counts[1] for child in division.children] == [y[low].sum(), y[~low].sum()]
         assert division.gain == pytest.approx(gain(low))
 
@@ -47,20 +47,20 @@ def test_a_sweep_has_the_counts_and_the_gain_of_every_stop(here, gaps_go):
 def test_missing_values_take_the_branch_that_is_chosen(here):
     column = here.schema.names.index("major_vessels")
     found, values = trial(here, column), here.values(column)
-    gaps, zeros = np.isnan(values).sum(), (values == 0).sum()
+    n_missing, zeros = np.isnan(values).sum(), (values == 0).sum()
     first = [
         here.divide(found.cut(here, [0.5], side)).children[0].rows
         for side in ("first", "last", "alone")
     ]
-    assert gaps
-    assert first == [zeros + gaps, zeros, len(values) - gaps]
+    assert n_missing
+    assert first == [zeros + n_missing, zeros, len(values) - n_missing]
 
 
 def test_levels_move_between_branches(here):
     column = here.schema.names.index("thallium_scan")
     found, values = trial(here, column), here.values(column)
     assert found.split(here, found.first_branch(found.best)) == found.best
-    moved = here.divide(found.split(here, [0, GAPS]))
+    moved = here.divide(found.split(here, [0, MISSING_LEVEL]))
     assert moved.children[0].rows == ((values == 0) | np.isnan(values)).sum()
     assert found.one_each.n_branches == len(np.unique(values))
 
@@ -68,8 +68,8 @@ def test_levels_move_between_branches(here):
 def test_missing_values_join_any_level_of_a_multiway_split(here):
     column = here.schema.names.index("thallium_scan")
     found, values = trial(here, column), here.values(column)
-    a, b, c, gaps = np.unique(values, return_counts=True)[1]
-    for companion, expected in ((1, [a, b + gaps, c]), (GAPS, [a, b, c, gaps])):
+    a, b, c, n_missing = np.unique(values, return_counts=True)[1]
+    for companion, expected in ((1, [a, b + n_missing, c]), (MISSING_LEVEL, [a, b, c, n_missing])):
         children = here.divide(found.one_each_with(companion)).children
         assert [child.rows for child in children] == expected
 
