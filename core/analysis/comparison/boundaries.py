@@ -13,10 +13,12 @@ from ..importance import impurity_importance
 from ..sampling import stratified_sample
 from .evaluation import ComparedModel, ModelSettings
 from .models import FitInfo, FittedModel, Learner
-from .rival_settings import RivalSettings
+from .rival_settings import RivalSettings, criterion_of
 from .svm import EPSILON
 
 PLANE_ROWS = 1_000
+BINNED_ROWS = 50_000
+BINS = 15
 PLANE_STEPS = 100
 LINE_STEPS = 400
 MOST_LEVELS = 25
@@ -32,18 +34,37 @@ class Plane:
     complete_rows: int
     """The training rows that have a value in those columns, of which `data` may be a sample."""
     axes: tuple[Floats, ...]
+    is_binned: bool
+    """Whether the rows are drawn as `binned_means`. One row's rate of events says too little."""
 
     @staticmethod
     def of(train: Dataset, columns: tuple[int, ...], seed: int) -> "Plane":
         schema = train.schema.replace(columns=[train.schema.columns[at] for at in columns])
         narrow = replace(train, schema=schema, X=train.X.T[list(columns)].T)
         drawable = np.flatnonzero((np.abs(narrow.X) < 1e100).all(axis=1))
-        data = narrow.take(stratified_sample(narrow, drawable, PLANE_ROWS, seed))
+        is_binned = criterion_of(schema.target) == "poisson"
+        most = BINNED_ROWS if is_binned else PLANE_ROWS
+        data = narrow.take(stratified_sample(narrow, drawable, most, seed))
         if len(data) < 2 or np.ptp(data.y) == 0:
             raise UserError("Too few rows have values in these columns. Choose others.")
         steps = PLANE_STEPS if train.n_classes else LINE_STEPS
         axes = [_axis(column, data.X[:, at], steps) for at, column in enumerate(schema.columns)]
-        return Plane(data, len(drawable), tuple(axes))
+        return Plane(data, len(drawable), tuple(axes), is_binned)
+
+    def binned_means(self) -> tuple[Floats, Floats]:
+        """The weighted means of the first column and of the response, in bins of that column.
+
+        A bin is one value or, where there are many numbers, about an equal share of the rows.
+        """
+        x, weights = self.data.X[:, 0], self.data.row_weights
+        edges = np.unique(x)
+        if self.data.schema.columns[0].continuous and len(edges) > BINS:
+            edges = np.quantile(x, np.arange(1, BINS) / BINS)
+        bins = np.unique(np.searchsorted(edges, x), return_inverse=True)[1]
+        totals = np.bincount(bins, weights)
+        return np.bincount(bins, weights * x) / totals, np.bincount(
+            bins, weights * self.data.y
+        ) / totals
 
     def grid(self) -> Dataset:
         """Every combination of the axes' values, with the first axis running fastest."""

@@ -9,13 +9,14 @@ is DeLong's variance, and for MAE that of the paired t-test.
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 
 from ...data.dataset import Dataset
 from ...objective import METRICS
 from ...objective.intervals import Interval, critical
 from ...types import Floats, Frozen, Ints
 from .models import Predictions
-from .scoring import sample_of, score
+from .scoring import score_and_influence
 
 ROUNDING = 1e-12
 MIN_GROUPS = 8
@@ -45,7 +46,8 @@ def difference(metric: str, rows: Dataset, first: Predictions, second: Predictio
     if close and not rows.n_classes:
         second = first
     definition = METRICS[metric]
-    ours, theirs = score(metric, rows, first), score(metric, rows, second)
+    ours, our_influence = score_and_influence(metric, rows, first)
+    theirs, their_influence = score_and_influence(metric, rows, second)
     lead = definition.lead(ours, theirs)
     found = Difference(metric=metric, first=ours, second=theirs, lead=lead, interval=None)
 
@@ -55,9 +57,6 @@ def difference(metric: str, rows: Dataset, first: Predictions, second: Predictio
     ranks_two_classes = strata.max() == 1 and not definition.follows_cutoff
     if np.isnan(lead) or (ranks_two_classes and min(_units_of(rows, strata)) < MIN_PER_CLASS):
         return found
-    our_influence, their_influence = (
-        definition.influence(sample_of(rows, predictions)) for predictions in (first, second)
-    )
     half_width = _half_width(
         rows, our_influence - their_influence, strata, counts_hits=definition.follows_cutoff
     )
@@ -82,7 +81,7 @@ def loss_difference(rows: Dataset, first: Floats, second: Floats) -> Difference:
 
 def _units_of(rows: Dataset, strata: Ints) -> list[int]:
     """How many groups, or else rows, each stratum has."""
-    return [len(np.unique(rows.units[strata == stratum])) for stratum in range(strata.max() + 1)]
+    return [len(pd.unique(rows.units[strata == stratum])) for stratum in range(strata.max() + 1)]
 
 
 def _half_width(rows: Dataset, influence: Floats, strata: Ints, counts_hits: bool) -> float | None:

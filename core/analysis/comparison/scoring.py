@@ -11,12 +11,13 @@ from ...data.dataset import Dataset
 from ...objective import METRICS
 from ...objective.metrics import Sample
 from ...objective.scores import Scores, if_finite
+from ...types import Floats
 from ..sampling import without_columns
 from ..scores import evaluate, sample_of_predictions
 from .models import Predictions
 
 
-def sample_of(rows: Dataset, predictions: Predictions) -> Sample:
+def _sample(rows: Dataset, predictions: Predictions) -> Sample:
     """The rows with their predictions, in the form that a `Metric` reads."""
     return sample_of_predictions(
         rows.schema.target,
@@ -31,6 +32,18 @@ def sample_of(rows: Dataset, predictions: Predictions) -> Sample:
 def score(metric: str, rows: Dataset, predictions: Predictions) -> float:
     """One metric of the predictions for `rows`. NaN where undefined, as ROC-AUC is on one class."""
     return _figures([metric], rows, predictions)[metric]
+
+
+def score_and_influence(
+    metric: str, rows: Dataset, predictions: Predictions
+) -> tuple[float, Floats]:
+    """The `score`, and how far it moves for each unit of weight added to each row."""
+    definition, sample = METRICS[metric], _sample(rows, predictions)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        influence = definition.influence(sample)
+    if predictions.part is None:
+        return definition.value(sample.cells), influence
+    return score(metric, rows, predictions), influence
 
 
 def all_scores(rows: Dataset, predictions: Predictions) -> Scores:
@@ -58,11 +71,11 @@ def all_scores(rows: Dataset, predictions: Predictions) -> Scores:
 
 def _figures(metrics: list[str], rows: Dataset, predictions: Predictions) -> dict[str, float]:
     if predictions.part is None:
-        parts = [sample_of(rows, predictions).cells]
+        parts = [_sample(rows, predictions).cells]
     else:
         targets = without_columns(rows)
         members = [np.flatnonzero(predictions.part == one) for one in np.unique(predictions.part)]
-        parts = [sample_of(targets.take(at), predictions.take(at)).cells for at in members]
+        parts = [_sample(targets.take(at), predictions.take(at)).cells for at in members]
     with np.errstate(invalid="ignore", divide="ignore"):
         terms = {name: np.sum([METRICS[name].terms(one) for one in parts], 0) for name in metrics}
         return {name: float(METRICS[name].from_terms(terms[name])) for name in metrics}

@@ -48,7 +48,7 @@ def verdict_figure(comparison: Comparison) -> go.Figure:
     *ended, baseline = differences
     names = [*ended, *comparison.pending, baseline]
     scale = 100 if METRICS[comparison.metric].format == "percent" else 1
-    title = f"Your tree's lead in {METRICS[comparison.metric].in_sentence}"
+    title = f"Lead in {METRICS[comparison.metric].in_sentence}"
     traces: list[dict[str, Any]] = []
     for outcome, (label, colour) in OUTCOMES.items():
         if not (
@@ -144,10 +144,15 @@ def boundary_figure(plane: Plane, boundary: Boundary) -> go.Figure:
         traces = [*_regions(plane, boundary), *_classes(plane, x, y)]
         y_title, y_axis = schema.names[1], _axis(schema.columns[1], plane.axes[1])
     else:
-        x = scattered(schema.columns[0], data.X[:, 0])
-        y, y_title, y_axis = data.y, response_name(schema.target), {"zeroline": False}
-        rows = _dots(x, y, "Rows", {"color": translucent(ACCENT, 0.6), "size": 5})
-        traces = [rows, *_curve(plane, boundary)]
+        y_title, y_axis = response_name(schema.target), {"zeroline": False}
+        if plane.is_binned:
+            centres, y = plane.binned_means()
+            x = on_axis(schema.columns[0], centres)
+            observed = _dots(x, y, "Observed", {"color": ACCENT, "size": 8})
+        else:
+            x, y = scattered(schema.columns[0], data.X[:, 0]), data.y
+            observed = _dots(x, y, "Rows", {"color": translucent(ACCENT, 0.6), "size": 5})
+        traces = [observed, *_curve(plane, boundary)]
     if boundary.support is not None:
         ring = {"symbol": "circle-open", "size": 10, "color": translucent(NEUTRAL, 0.7)}
         rings = _dots(x[boundary.support], y[boundary.support], "Support vectors", ring)

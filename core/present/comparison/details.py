@@ -164,6 +164,8 @@ def plane_in_words(plane: Plane, has_svm: bool) -> str:
     ]
     if data.n_classes:
         said.append("Rows with equal values are spread into a small disc, which shows their mix.")
+    if plane.is_binned:
+        said.append("A dot is the observed rate of the rows near its value.")
     if has_svm:
         if data.n_classes and all(column.continuous for column in data.schema.columns):
             said.append("Dashed lines are an SVM's margins.")

@@ -17,7 +17,7 @@ from core.objective import METRICS, OBJECTIVES
 from core.objective.base import Response
 from core.objective.mean import MeanError
 from core.objective.regression import SQUARED, Regression
-from core.present.comparison import details
+from core.present.comparison import charts, details
 from core.present.comparison import results as words
 from core.study import comparison
 from core.study.comparison import compare, shared_folds
@@ -121,6 +121,16 @@ def test_the_closer_model_has_the_lower_deviance(study_of):
         table[name] - table["Actual rate"] * np.log(table[name]) for name in (tree.name, other.name)
     )
     assert apart.first_wins == (ours < theirs).sum()
+
+
+def test_a_curve_of_counts_is_drawn_over_each_values_events_per_exposure(study_of):
+    frame = policies(2_000).assign(a=lambda table: table["a"].round() + 0.5)
+    study = study_of(frame, COUNTS)
+    boundary = comparison.boundary(study, comparison.tree_settings(study.settings), (0,))
+    dots = charts.boundary_figure(comparison.plane(study, (0,)), boundary).data[0]
+    totals = frame.take(study.rows("training").row_ids).groupby("a").sum()
+    assert dots.x == pytest.approx(totals.index.to_numpy())
+    assert dots.y == pytest.approx((totals["claims"] / totals["years"]).to_numpy())
 
 
 def test_an_objective_on_squared_error_gets_every_rival(study_of, simulated, monkeypatch):

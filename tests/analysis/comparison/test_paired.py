@@ -16,6 +16,7 @@ from core.data.schema import Column, Schema, Target
 CLASS_METRICS = ("accuracy", "balanced_accuracy", "roc_auc")
 LABEL = Column(name="y", kind="number")
 NUMBERS = Schema(columns=(), target=Target(column=LABEL, task="regression"))
+COUNTS = Schema(columns=(), target=Target(column=LABEL, task="counts"))
 CLASSES = Schema(columns=(), target=Target(column=LABEL, task="classification", classes=("a", "b")))
 
 
@@ -82,6 +83,9 @@ def simulate(random, metric, units, size, weighted):
     roles = {"groups": group if size > 1 else None}
     roles["weights"] = random.lognormal(0, 0.8, units)[group] if weighted else None
     guesses = signal + 0.4 * errors[0], signal + 0.8 * errors[1]
+    if metric.startswith("deviance"):
+        counts = 1.0 * random.poisson(np.exp(signal / 2))
+        return rows(counts, COUNTS, **roles), *(Predictions(np.exp(one / 2)) for one in guesses)
     if metric not in CLASS_METRICS:
         return rows(signal + 0.5 * noise, NUMBERS, **roles), *map(Predictions, guesses)
     y = 1.0 * (signal + 0.5 * noise > 0.6)
@@ -89,7 +93,9 @@ def simulate(random, metric, units, size, weighted):
 
 
 @pytest.mark.parametrize(("size", "weighted"), [(1, False), (4, True)])
-@pytest.mark.parametrize("metric", [*CLASS_METRICS, "r2", "rmse", "mae"])
+@pytest.mark.parametrize(
+    "metric", [*CLASS_METRICS, "r2", "rmse", "mae", "deviance", "deviance_explained"]
+)
 def test_intervals_cover_the_true_lead(metric, size, weighted):
     random = np.random.default_rng(0)
     truth = difference(metric, *simulate(random, metric, 100_000, 1, False)).lead
@@ -100,7 +106,8 @@ def test_intervals_cover_the_true_lead(metric, size, weighted):
         return np.mean((low <= truth) & (truth <= high))
 
     assert 0.915 < coverage(samples) < 0.985  # 95%, give or take three standard errors
-    if size > 1:
+    # Counts vary so much by themselves that their groups make little difference.
+    if size > 1 and not metric.startswith("deviance"):
         assert coverage([(replace(data, groups=None), *two) for data, *two in samples[:200]]) < 0.88
 
 
