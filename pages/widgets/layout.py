@@ -21,6 +21,7 @@ LOGO = (Path(__file__).parent / "logo.svg").read_text(encoding="utf-8")
 # - An error stays in sight, as the control that caused it may be far down the page.
 # - A finished progress bar or download takes no room.
 # - The dark theme's blue, which suits text, is too light to lie under a button's white label.
+# A tab that is still empty keeps the page long, or it would scroll under a double-click.
 STYLE = """<style>
 [data-testid=stMainBlockContainer] {
   padding: 3.75rem clamp(1rem, 3vw, 3rem) 4rem; max-width: 1500px
@@ -46,6 +47,7 @@ div:has(> .st-key-notices):not(
 }
 [data-testid^=stBaseButton-primary]:enabled { background: #0072B2; border-color: #0072B2 }
 [role=tabpanel] { padding-top: .5rem }
+[role=tabpanel]:not(:has(.stElementContainer)) { min-height: 100vh }
 [data-testid=stCaptionContainer] { opacity: .8 }
 </style>"""
 
