@@ -59,6 +59,8 @@ class Evidence(Frozen):
     """The names of the columns that have each role."""
     sheet: str | None = None
     """Of a file that has several."""
+    text_encoding: str | None = None
+    """The encoding that a text file was read in. Before version 3, it was not saved."""
     others: dict[str, "OtherTarget"] = Field(default_factory=dict)
     """Of several targets, those that are not in view."""
 

@@ -6,22 +6,19 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import chain
 from typing import IO
-
-import chardet
 
 from ..data.read_options import ENCODINGS
 from ..errors import UserError
-from .unpacking import NOT_A_TABLE
+from .unpacking import BLOCK, NOT_A_TABLE, blocks
 
-_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
-_DETECTABLE = (
-    *("ascii", *_UNICODE, "cp1252", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256"),
-    *("gb18030", "cp932", "cp949"),
-)
-"""Without cp1250 and Big5, for which chardet mistakes Western text with a `£` or a `°C`."""
-_MAX_BYTES = 32_000_000
-"""How much of a file chardet may examine. It needs twice that in memory."""
+UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
+_DETECTABLE = ("ascii", *UNICODE, "cp1252", "cp1254", "gb18030", "cp949")
+"""Given cp1250, cp1251, cp1253, cp932 or Big5 too, chardet takes Western tables for those."""
+_MAX_BYTES = 2 * BLOCK
+"""How much chardet may examine."""
+_HEAD_BYTES = 1 << 16
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0e-\x19]")
 
 
@@ -34,8 +31,13 @@ class DecodedText:
 
 
 def detect_encoding(stream: IO[bytes]) -> str:
-    """Return the name of the codec that chardet finds for a stream. ASCII counts as UTF-8."""
-    stream.seek(0)
+    """Return a stream's codec: UTF-8 if all of it decodes as that, or else what chardet finds."""
+    start = _end_of_utf8(stream)
+    if start is None:
+        return "utf-8"
+    import chardet
+
+    stream.seek(start)
     name = chardet.detect(
         stream.read(_MAX_BYTES + 1),  # The extra byte tells chardet that the file goes on.
         max_bytes=_MAX_BYTES,
@@ -43,6 +45,23 @@ def detect_encoding(stream: IO[bytes]) -> str:
         compat_names=False,
     )["encoding"]
     return "utf-8" if name in (None, "ascii", "utf-8-sig") else _codec_name(name)
+
+
+def _end_of_utf8(stream: IO[bytes]) -> int | None:
+    """The offset of the first line that is not plain UTF-8, or None if there is no such line."""
+    stream.seek(0)
+    head = stream.read(_HEAD_BYTES)
+    if head.startswith(codecs.BOM_UTF8) or b"\0" in head:  # UTF-16 has zeros, which UTF-8 allows.
+        return 0
+    decoder = codecs.getincrementaldecoder("utf-8")()
+    try:
+        for block in chain(blocks(stream), [b""]):
+            if decoder.buffer or not block.isascii():  # Quicker than decoding ASCII.
+                decoder.decode(block, final=not block)
+    except UnicodeDecodeError as error:
+        line_start = error.object.rfind(b"\n", 0, error.start) + 1
+        return stream.tell() - len(error.object) + line_start
+    return None
 
 
 @contextmanager
@@ -55,13 +74,13 @@ def open_text(stream: IO[bytes], chosen: str | None, scoring: bool) -> Iterator[
     encoding = _codec_name(chosen) if chosen else detect_encoding(stream)
     if chosen and scoring:
         detected = detect_encoding(stream)
-        if detected in _UNICODE or encoding in _UNICODE:
+        if detected in UNICODE or encoding in UNICODE:
             encoding = detected
     wrong_encoding = f"The text is not all {encoding}. Choose another encoding."
     if _is_binary(stream, encoding):
         raise UserError(wrong_encoding if chosen and not scoring else NOT_A_TABLE)
     notes = []
-    if not chosen and encoding not in _UNICODE:
+    if not chosen and encoding not in UNICODE:
         notes.append(
             f"The text is not Unicode, and was read as {ENCODINGS.get(encoding, encoding)}. "
             "If its letters look wrong, choose another encoding."
@@ -77,7 +96,7 @@ def open_text(stream: IO[bytes], chosen: str | None, scoring: bool) -> Iterator[
 def _is_binary(stream: IO[bytes], encoding: str) -> bool:
     """Whether the file starts with more than the odd control character that text may hold."""
     stream.seek(0)
-    start = stream.read(1 << 16).decode(encoding, "replace")
+    start = stream.read(_HEAD_BYTES).decode(encoding, "replace")
     return len(_CONTROL_CHARACTER.findall(start)) > max(1, len(start) / 100)
 
 

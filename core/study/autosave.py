@@ -75,6 +75,8 @@ class KeptWork(Frozen):
     """The table, then any file of test rows. Empty for a project that stands alone."""
     project: str | None = Field(None, pattern=f"^{DIGEST.pattern}$")
     """The digest of the project that it was opened from."""
+    text_encoding: str | None = None
+    """The encoding that a text file was read in. Before version 3, it was not kept."""
 
     @property
     def copies(self) -> set[str]:

@@ -32,6 +32,7 @@ def gather_evidence(study: Study) -> Evidence:
         refit=Refit.of(table, prepared, study.fit(), study.settings),
         roles=roles,
         sheet=table.assumed.sheet if table.sheets[1:] else None,
+        text_encoding=table.assumed.encoding,
         others=others,
     )
 

@@ -1,53 +1,94 @@
-"""Reading a project's table as the text that it was when the project was saved.
+"""Reading the table of a project, or of kept work, as the text that it was when that was saved.
 
-A project holds an encoding only if the user set one, and another release, or another chardet, may
-detect a different one. The names and labels in the project show which it was.
+Both record the encoding that the table was read in, as another chardet may detect a different one.
+Files from before version 3 have no such record, so their names and labels must show which it was.
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from ..data.read_options import ENCODINGS
+from ..data.table import Table
 from ..errors import UserError
-from .project import Project
+from ..reading.encoding import UNICODE
+from .document import Document
 from .study import Study
 
 
-def with_saved_encoding(study: Study) -> Study:
-    """Return a study of a project's own table, with the encoding set if the detected one is wrong.
+def text_encoding(document: Document) -> str | None:
+    """Return the encoding that a document's table is read in. None if it has no text file."""
+    table = _as_read(document) if isinstance(document, Study) else None
+    return table.assumed.encoding if table else None
 
-    That is the case if the table lacks some of the project's names and labels, and has them all in
-    another encoding.
+
+def with_saved_encoding(study: Study, kept_encoding: str | None = None) -> Study:
+    """Return a study of saved work, with the encoding set if another is detected than it had.
+
+    The study's table must be the one that the work was saved with. `kept_encoding` is the record
+    in kept work, and goes before the one in the study's project.
     """
+    if study.settings.reading.encoding or (detected := text_encoding(study)) in UNICODE:
+        return study
+    if detected is None and _as_read(study):  # Not a text file.
+        return study
     project = study.saved
-    if project is None or study.settings.reading.encoding or project.settings.reading.encoding:
+    recorded = kept_encoding or (project.evidence.text_encoding if project else None)
+    encoding = recorded or _encoding_of_labels(study)
+    if encoding in (None, detected):
         return study
-    labels = _non_ascii_labels(project)
-    if not labels or _has_labels(study, labels):
-        return study
+    change = {"reading.encoding": encoding}
+    if project and not project.settings.reading.encoding:
+        project = project.model_copy(update={"settings": project.settings.set(change)})
+    return replace(study.set(change), saved=project)
+
+
+def unsaved_encoding_notice(study: Study) -> str | None:
+    """Return a notice for work that has no record of its encoding, if that had to be detected."""
+    encoding = text_encoding(study)
+    if encoding is None or encoding in UNICODE or study.settings.reading.encoding:
+        return None
+    return (
+        f"This work was kept without its encoding, so {study.data.name} was read as "
+        f"{ENCODINGS.get(encoding, encoding)}. If its letters look wrong, set the encoding on the "
+        "Data page."
+    )
+
+
+def _encoding_of_labels(study: Study) -> str | None:
+    """The encoding in which the table has most of the work's names and labels.
+
+    None if no other does better than the detected one.
+    """
+    labels = set(_non_ascii_strings(study.settings.model_dump(mode="json")))
+    for model in study.saved.models.values() if study.saved else ():
+        labels.update(_non_ascii_strings([model.encoding.model_dump(), model.evidence.roles]))
+    best, missing = None, labels - _labels(study)
     for encoding in ENCODINGS:
-        change = {"reading.encoding": encoding}
-        if _has_labels(candidate := study.set(change), labels):
-            saved = project.model_copy(update={"settings": project.settings.set(change)})
-            return replace(candidate, saved=saved)
-    return study
+        if not missing:
+            break
+        still_missing = labels - _labels(study.set({"reading.encoding": encoding}))
+        if len(still_missing) < len(missing):
+            best, missing = encoding, still_missing
+    return best
 
 
-def _non_ascii_labels(project: Project) -> set[str]:
-    """The names and levels in a project that came from its file and depend on the encoding."""
-    labels: set[str] = set()
-    for model in project.models.values():
-        schema = model.encoding
-        for column in (*schema.inputs, *(target.column for target in schema.each_target)):
-            if not column.formula:
-                labels.update((column.name, *column.levels))
-        for names in model.evidence.roles.values():
-            labels.update(set(names) - set(project.settings.preparation.derived))
-    return {label for label in labels if not label.isascii()}
+def _non_ascii_strings(value: object) -> Iterator[str]:
+    """The strings that depend on an encoding, among nested keys and values."""
+    if isinstance(value, str) and not value.isascii():
+        yield value
+    elif isinstance(value, dict | list | tuple):
+        for part in value.items() if isinstance(value, dict) else value:
+            yield from _non_ascii_strings(part)
 
 
-def _has_labels(study: Study, labels: set[str]) -> bool:
+def _labels(study: Study) -> set[str]:
+    """The names and levels of the table's columns. Empty if it cannot be read."""
+    columns = table.columns if (table := _as_read(study)) else ()
+    return {label for column in columns for label in (column.name, *column.levels)}
+
+
+def _as_read(study: Study) -> Table | None:
     try:
-        columns = study.as_read().columns
+        return study.as_read()
     except UserError:
-        return False
-    return labels <= {label for column in columns for label in (column.name, *column.levels)}
+        return None

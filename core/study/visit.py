@@ -22,6 +22,7 @@ from . import link
 from .autosave import KeptWork, UnreadableWork, WorkStore, new_id
 from .document import Document
 from .results import Wait
+from .saved_encoding import text_encoding
 from .workspace import Workspace
 
 BROWSER_KEY = re.compile(r"[\w-]{43}")
@@ -124,7 +125,7 @@ class Visit:
     def resume(self, work: KeptWork) -> None:
         """Request that a piece of kept work be opened."""
         assert self.store
-        self.workspace.resume(partial(self.store.study, work), work.sheets, work.data.digest)
+        self.workspace.resume(partial(self.store.study, work), work)
 
     def forget(self, work: KeptWork | UnreadableWork) -> None:
         """Delete kept work. If it is the work in hand, the default example takes its place."""
@@ -200,6 +201,7 @@ class Visit:
                 sheets=self.workspace.sheets,
                 files=files,
                 project=project,
+                text_encoding=text_encoding(study),
             )
         )
 

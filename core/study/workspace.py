@@ -22,11 +22,13 @@ from ..runtime.limits import is_public
 from ..settings import Changes, Settings, bad_value
 from ..settings.examples import example_settings
 from . import update_settings
+from .autosave import KeptWork
 from .document import Document, OpenProject, require_table
 from .harder import check_harder_trees
 from .opening import Offer, can_prepare, offer_project, offer_table
 from .project import Project
 from .results import Wait, run_directly
+from .saved_encoding import unsaved_encoding_notice, with_saved_encoding
 from .study import Study
 
 Revision = Changes | Callable[[Document], Changes | Settings]
@@ -124,17 +126,18 @@ class Workspace:
         """Go over to another table, read with other options than its own if they are given."""
         self._enqueue(_Request(partial(self._open, replace(study, wait=self._wait), reading)))
 
-    def resume(
-        self, load: Callable[[], Document], sheets: Mapping[str, Settings] = {}, digest: str = ""
-    ) -> None:
-        """Open the work that `load` gives, with a notice if its table no longer has `digest`."""
+    def resume(self, load: Callable[[], Document], kept: KeptWork | None = None) -> None:
+        """Open the work that `load` gives, with a notice if it may not be as it was `kept`."""
 
         def attempt() -> Commit:
-            study, notice = load(), None
-            if digest and digest != study.data.digest:
+            study, notice = replace(load(), wait=self._wait), None
+            if kept and kept.data.digest != study.data.digest:
                 name = study.data.name
                 notice = f"{name} has changed since. This is the tree of its present rows."
-            return self._switch_to(study, sheets, notice)
+            elif kept and isinstance(study, Study):
+                study = with_saved_encoding(study, kept.text_encoding)
+                notice = None if kept.text_encoding else unsaved_encoding_notice(study)
+            return self._switch_to(study, kept.sheets if kept else {}, notice)
 
         self._enqueue(_Request(attempt))
 

@@ -1,3 +1,4 @@
+import io
 import json
 
 import pytest
@@ -19,8 +20,7 @@ def table_of(cells):
     [
         ("gbk", ["北京", "上海", "是", "否", "中国"]),
         ("gbk", ["青绿", "乌黑", "浅白"]),
-        ("cp1251", ["Москва", "Киев", "Минск"]),
-        ("cp932", ["東京", "はい", "いいえ"]),
+        ("cp949", ["서울", "부산", "대구"]),
         ("cp1254", ["İstanbul", "Muğla", "Şanlıurfa"]),
         ("cp1252", ["café", "thé", "crème"]),
         ("cp1252", ["20°C or so", "½ cup"]),
@@ -57,7 +57,13 @@ def test_utf16_needs_no_latin_letters(read):
 
 @pytest.mark.parametrize(
     ("encoding", "cells"),
-    [("cp1250", ["Łódź", "Plzeň", "Győr"]), ("big5", ["臺北", "高雄"]), ("cp1252", ["µg/m³"])],
+    [
+        ("cp1250", ["Łódź", "Plzeň", "Győr"]),
+        ("cp1251", ["Москва", "Минск"]),
+        ("cp932", ["東京", "はい"]),
+        ("big5", ["臺北", "高雄"]),
+        ("cp1252", ["µg/m³"]),
+    ],
 )
 def test_the_encoding_can_be_set(read, values, encoding, cells):
     table = read(table_of(cells).encode(encoding), header=True, encoding=encoding)
@@ -76,16 +82,25 @@ def test_an_accent_far_down_the_file_decides_the_encoding(read):
     assert table.columns[0].levels == ("Lyon", "Zürich")
 
 
-def test_an_accent_past_what_chardet_examines_is_refused_and_not_misread(read, monkeypatch):
+@pytest.mark.parametrize("end", ["Zürich\n", "Orlé"])
+def test_an_accent_is_found_past_what_chardet_examines(read, monkeypatch, end):
     monkeypatch.setattr(encoding_module, "_MAX_BYTES", 100)
-    with pytest.raises(UserError, match="not all utf-8"):
-        read(("city,n\n" + "Lyon,1\n" * 40 + "Zürich,2\n").encode("cp1252"))
+    table = read(("n,city\n" + "1,Lyon\n" * 40 + f"2,{end}").encode("cp1252"))
+    assert table.columns[1].levels == ("Lyon", end.strip())
 
 
-@pytest.mark.parametrize("max_bytes", [8, 9, 10, 11, 99, 100, 101])
-def test_utf8_may_be_cut_inside_a_character(read, monkeypatch, max_bytes):
-    monkeypatch.setattr(encoding_module, "_MAX_BYTES", max_bytes)
-    assert read("city,n\n" + "東京,1\n" * 40).columns[0].levels == ("東京",)
+@pytest.mark.parametrize("names", ["Variété,NG/m²", "Année,Durée", "Price (£),Cost", "T (°C),€"])
+def test_a_western_header_over_numbers_is_western(read, names):
+    rows = "".join(f"{n * 37 % 101}.{n % 7},{n * 13 % 89}\n" for n in range(300))
+    table = read(f"{names}\n{rows}".encode("cp1252"))
+    assert list(table.frame) == names.split(",")
+
+
+@pytest.mark.parametrize("block", [8, 9, 10, 11])
+def test_utf8_may_be_cut_inside_a_character(monkeypatch, block):
+    monkeypatch.setattr("core.reading.unpacking.BLOCK", block)
+    stream = io.BytesIO(("city,n\n" + "東京,1\n" * 40).encode())
+    assert encoding_module.detect_encoding(stream) == "utf-8"
 
 
 def test_inspect_shows_the_encoding(tmp_path):

@@ -1,8 +1,12 @@
+import json
+
 import pytest
 
 from core.data.source import Source
 from core.settings import Settings
+from core.study import autosave, visit
 from core.study.opening import offer_project, offer_table
+from core.study.results import run_directly
 from core.study.saving import from_project, to_project, with_table
 from core.study.study import Study
 
@@ -23,7 +27,8 @@ def saved_without_encoding(header, cities, encoding):
     source = Source.from_bytes("cities.csv", text.encode(encoding))
     settings = Settings().set({"preparation.target": header.split(",")[1]})
     project = to_project(Study(source, settings.set({"reading.encoding": encoding})))
-    return project.model_copy(update={"settings": settings}), source
+    evidence = project.evidence.model_copy(update={"text_encoding": None})
+    return project.model_copy(update={"settings": settings, "evidence": evidence}), source
 
 
 @pytest.mark.parametrize("opening", OPENINGS)
@@ -45,3 +50,70 @@ def test_a_project_gets_its_table_in_the_same_letters(opening, header, cities, e
 def test_a_detected_encoding_that_fits_is_not_set(encoding):
     project, source = saved_without_encoding("city,late", ("Málaga", "Zürich"), encoding)
     assert with_table(project, source).settings == project.settings
+
+
+def detect_as(monkeypatch, encoding):
+    monkeypatch.setattr("chardet.detect", lambda *_, **__: {"encoding": encoding})
+
+
+# No tree uses the constant column, so its label is saved nowhere.
+ROWS = "late,n,city\n" + "yes,1,Łódź\nno,2,Łódź\n" * 20
+POLISH = Source.from_bytes("cities.csv", ROWS.encode("cp1250"))
+LATE = Settings().set({"preparation.target": "late"})
+
+
+@pytest.mark.parametrize("opening", OPENINGS)
+def test_a_project_does_not_depend_on_detection(monkeypatch, opening):
+    detect_as(monkeypatch, "cp1250")
+    project = to_project(Study(POLISH, LATE))
+    detect_as(monkeypatch, "cp1251")
+    assert OPENINGS[opening](project, POLISH).table().columns[2].levels == ("Łódź",)
+
+
+@pytest.fixture
+def reopened(tmp_path, monkeypatch):
+    """Keeps a study while cp1250 is detected, and opens it again when that is not so."""
+    monkeypatch.setenv(autosave.FOLDER_VARIABLE, str(tmp_path / "work"))
+    monkeypatch.setattr(visit, "_visits", {})
+
+    def reopen(study, is_recorded=True, meanwhile=lambda: None):
+        with monkeypatch.context() as earlier:
+            detect_as(earlier, "cp1250")
+            first = visit.Visit({}, run_directly, "a" * 43, "")
+            first.workspace.open(study)
+            first.apply_requests()
+        if not is_recorded:
+            (path,) = tmp_path.glob("work/*/*.json")
+            fields = json.loads(path.read_bytes())
+            del fields["text_encoding"]
+            path.write_text(json.dumps(fields), encoding="utf-8")
+        meanwhile()
+        second = visit.Visit({}, run_directly, "a" * 43, "")
+        second.apply_requests()
+        return second.workspace
+
+    return reopen
+
+
+def test_kept_work_does_not_depend_on_detection(reopened):
+    workspace = reopened(Study(POLISH, LATE))
+    assert (workspace.study.table().columns[2].levels, workspace.notice) == (("Łódź",), None)
+
+
+def test_kept_work_without_a_record_says_so(reopened):
+    assert "set the encoding" in reopened(Study(POLISH, LATE), is_recorded=False).notice
+
+
+def test_kept_work_without_a_record_is_read_so_that_its_names_are_found(reopened):
+    source = Source.from_bytes("cities.csv", ROWS.replace("late", "spóźniony").encode("cp1250"))
+    study = Study(source, Settings().set({"preparation.target": "spóźniony"}))
+    table = reopened(study, is_recorded=False).study.table()
+    assert (table.columns[0].name, table.columns[2].levels) == ("spóźniony", ("Łódź",))
+
+
+def test_a_file_that_has_changed_is_detected_afresh(reopened, tmp_path):
+    path = tmp_path / "cities.csv"
+    path.write_bytes(ROWS.encode("cp1250"))
+    study = Study(Source.from_path(path), LATE)
+    workspace = reopened(study, meanwhile=lambda: path.write_bytes(ROWS.encode()))
+    assert workspace.study.table().columns[2].levels == ("Łódź",)
