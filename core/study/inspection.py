@@ -41,18 +41,18 @@ def summary(study: Study, name: str) -> ColumnSummary:
 
 
 @result("Counting missing values", in_use, shared=True)
-def missing_values(study: Study) -> missing.Gaps:
-    return missing.find_gaps(study.table(), study.prepared(), in_use(study))
+def missing_values(study: Study) -> missing.MissingValues:
+    return missing.find_missing(study.table(), study.prepared(), in_use(study))
 
 
 @result("Finding patterns", missing_values)
 def missing_pattern(study: Study) -> missing.Pattern:
-    return missing.gap_pattern(study.table(), missing_values(study), in_use(study))
+    return missing.missing_pattern(study.table(), missing_values(study), in_use(study))
 
 
 @result("Finding the rows", missing_values)
 def rows_with_missing(study: Study, name: str | None) -> Ints:
-    return missing.rows_with_gaps(study.table(), missing_values(study), name)
+    return missing.rows_with_missing(study.table(), missing_values(study), name)
 
 
 @result("Trying each way", Study.prepared, "growth", "folds", shared=True)
@@ -102,7 +102,7 @@ def findings(study: Study) -> Findings:
         missing_values(study),
         leaks(study),
         sentinels(study),
-        checks.find_extremes(in_use(study)),
+        checks.find_extremes(table, in_use(study)),
         list(filter(may_be_coded, prepared.schema.columns)),
         checks.suggest_roles(table, prepared, settings.preparation),
     ).in_words()

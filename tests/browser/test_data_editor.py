@@ -68,7 +68,7 @@ def test_a_double_click_applies_one_remedy(visit):
     page.evaluate(
         """() => { window.reached = new Promise(done => new MutationObserver(() => {
             const next = [...document.querySelectorAll('[class*=st-key-remedy] button')];
-            if (next.some(button => button.innerText === 'Keep the gaps'))
+            if (next.some(button => button.innerText === 'Keep them missing'))
                 done(next.filter(button => {
                     const {x, y} = button.getBoundingClientRect();
                     return button.contains(document.elementFromPoint(x + 10, y + 10));

@@ -37,3 +37,12 @@ def test_explore_speaks_of_rates(open_page, tab):
     said = " ".join(each.value for each in (*app.caption, *app.markdown, *app.info))
     assert "“driver_age up to 25” wins" in said.replace("\\", "")
     assert not re.search("variance|weighted|regression", said)
+
+
+@pytest.mark.parametrize("tab", ["Target", "Best columns", "One column", "Pairs"])
+def test_inspect_speaks_of_rates(open_page, tab):
+    app = open_page("inspect", example="claims")
+    on_tab(app, "inspect.tab", tab)
+    assert app.get("plotly_chart")
+    said = " ".join(each.value for each in (*app.caption, *app.markdown))
+    assert not re.search("mean claims|RMSE|weighted", said)

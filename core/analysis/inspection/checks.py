@@ -2,15 +2,16 @@
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from ...data.dataset import Dataset
-from ...data.schema import Column, Schema, words_of
+from ...data.schema import Column, Schema, Target, words_of
 from ...data.table import Table
 from ...objective import objective_of
+from ...objective.regression import Regression
 from ...prepare.preparation import Preparation, Role
 from ...prepare.prepare import Prepared
 from ...prepare.resampling import Resampling
@@ -21,14 +22,14 @@ from ...tree.growth import Growth
 from ...tree.search import Search
 from ...tree.split import Split
 from ...tree.splitters import rank_splits
-from ...types import Floats, Ints
+from ...types import Bools, Floats, Ints
 from ..sampling import sample
 from .summaries import RowsInUse
 
 SUSPECTS = 5
-LEAST_ROWS = 40
-MOST_ROWS, MOST_CELLS = 50_000, 5_000_000
-LEAKING = {"classification": 0.85, "regression": 0.95}
+MIN_ROWS = 40
+MAX_ROWS, MAX_CELLS = 50_000, 5_000_000
+LEAKING_CLASSES, LEAKING_RANKS = 0.85, 0.95
 """The skill from which a column is suspect. Honest measurements often correlate closely."""
 
 JUDGED_TARGETS = 20
@@ -37,7 +38,7 @@ FAR = 10
 _SENTINEL = re.compile(r"-[1-9]0*|-?9{2,}(?:\.9+|[78])?|-9\.9+|-?(?:7{3,}|8{3,})")
 
 FEW_CODES = 10
-MOST_NAMED_CODES = 1_000
+MAX_NAMED_CODES = 1_000
 CODE_WORDS = frozenset({"code", "zip", "zipcode", "postcode", "id", "type", "class", "category"})
 AMOUNT_WORDS = frozenset({"count", "num", "number", "n", "total", "age", "year", "years"})
 
@@ -83,7 +84,7 @@ class Extremes:
     values: Floats
     """The targets that lie far from all the others, the furthest first."""
     share: float
-    """Of the squared error of guessing the mean, that is gone without them."""
+    """The share of the loss of guessing that goes with them."""
     least: float
     most: float
     """The range of the others."""
@@ -107,25 +108,31 @@ def find_leaks(train: Dataset) -> list[Leak] | None:
 
     None where there are too few rows or columns to tell.
     """
-    if train.n_units < LEAST_ROWS or len(train.schema.columns) < 2:
+    if train.n_units < MIN_ROWS or len(train.schema.columns) < 2:
         return None
-    data = sample(train, MOST_ROWS, MOST_CELLS, seed=0)
-    # Ranks, so that a few extreme values of a numeric target do not decide the test.
-    y = data.y if data.n_classes else np.asarray(pd.Series(data.y).rank(), np.float64)
-    if y.min() == y.max():
+    data = sample(train, MAX_ROWS, MAX_CELLS, seed=0)
+    if data.y.min() == data.y.max():
         return None
-    data = Dataset(data.schema, data.X, y, data.row_ids, data.groups)
+    data = Dataset(data.schema, data.X, data.y, data.row_ids, data.groups)
+    data, least_skill = (
+        (data, LEAKING_CLASSES) if data.n_classes else (_ranked(data), LEAKING_RANKS)
+    )
     folds, leaks = Resampling.of(data, 2, 0), []
     for best in rank_columns(data, Growth())[:SUSPECTS]:
         at = data.schema.names.index(best.name)
         schema = Schema(columns=(data.schema.columns[at],), target=data.schema.target)
-        errors = _relative_errors(Dataset(schema, data.X[:, [at]], y, data.row_ids), folds)
+        errors = _relative_errors(Dataset(schema, data.X[:, [at]], data.y, data.row_ids), folds)
         skill = 1 - errors.mean()
-        if skill - 3 * errors.std() / np.sqrt(data.n_units) >= LEAKING.get(
-            schema.target.task, LEAKING["regression"]
-        ):
+        if skill - 3 * errors.std() / np.sqrt(data.n_units) >= least_skill:
             leaks.append(Leak(best.name, float(skill), len(data)))
     return leaks
+
+
+def _ranked(data: Dataset) -> Dataset:
+    """A regression on the response's ranks, so that a few extreme values do not decide a test."""
+    target = Target(column=data.schema.target.column, task=Regression.task)
+    ranks = np.asarray(pd.Series(data.y).rank(), np.float64)
+    return replace(data, schema=Schema(columns=data.schema.columns, target=target), y=ranks)
 
 
 def _relative_errors(data: Dataset, folds: Resampling) -> Floats:
@@ -165,33 +172,45 @@ def _stands_apart(end: float, values: Floats) -> bool:
     if len(others) < 3 or times < (1 if "999" in repr(end) else 2):
         return False
     low, high = float(others.min()), float(others.max())
-    gap = max(low - end, end - high)
+    distance = max(low - end, end - high)
     if end < 0 <= low and times >= 3:
-        return gap > (high - low) / 2 or len(others) > FEW_CODES
-    return gap > high - low
+        return distance > (high - low) / 2 or len(others) > FEW_CODES
+    return distance > high - low
 
 
-def find_extremes(in_use: RowsInUse) -> Extremes | None:
-    """A few targets so far out that they make up most of the error, and would decide the tree."""
-    y = in_use.y
-    if in_use.target.classes or len(y) < JUDGED_TARGETS:
+def find_extremes(table: Table, in_use: RowsInUse) -> Extremes | None:
+    """A few targets so far out that they make up most of the loss, and would decide the tree."""
+    target = in_use.target
+    if target.classes or len(in_use) < JUDGED_TARGETS:
         return None
-    distance = np.abs(y - np.median(y))
+    values = target.encode(in_use.column(table, target.name))
+    distance = np.abs(values - np.median(values))
+    if not distance.any():
+        return None
     is_far = distance > FAR * np.quantile(distance[distance > 0], 0.95, method="lower")
-    rest = y[~is_far]
-    share = 1 - rest.var() * len(rest) / (y.var() * len(y))
+    if not is_far.any():
+        return None
+    share = 1 - _loss_of_mean(in_use, ~is_far) / _loss_of_mean(in_use, np.ones_like(is_far))
     if share < 0.5:
         return None
-    far = np.flatnonzero(is_far)
+    far, rest = np.flatnonzero(is_far), values[~is_far]
     far = far[np.argsort(-distance[far], kind="stable")]
-    return Extremes(in_use.rows[far], y[far], float(share), float(rest.min()), float(rest.max()))
+    return Extremes(in_use.rows[far], values[far], share, float(rest.min()), float(rest.max()))
+
+
+def _loss_of_mean(in_use: RowsInUse, among: Bools) -> float:
+    """The summed loss of some rows from their own mean, without the user's weights."""
+    y = in_use.y[among]
+    weights = np.ones(len(y)) if in_use.response_weights is None else in_use.response_weights[among]
+    mean = np.array([[np.average(y, weights=weights)]])
+    return float(weights @ in_use.objective.losses(mean, y))
 
 
 def looks_coded(column: Column, values: pd.Series) -> bool:
     """Two values split the same way as numbers or as categories, so it takes three."""
     words = set(words_of(column.name))
-    most = MOST_NAMED_CODES if words & CODE_WORDS else 0 if words & AMOUNT_WORDS else FEW_CODES
-    if not column.whole or column.unit or values.iloc[: 2 * MOST_NAMED_CODES].nunique() > most:
+    most = MAX_NAMED_CODES if words & CODE_WORDS else 0 if words & AMOUNT_WORDS else FEW_CODES
+    if not column.whole or column.unit or values.iloc[: 2 * MAX_NAMED_CODES].nunique() > most:
         return False
     return 3 <= values.nunique() <= min(most, len(values) / 5)
 

@@ -15,11 +15,12 @@ from ..comparison.models import Predictions
 from ..comparison.scoring import score
 from ..fitting import fit_tree
 from ..sampling import sample
+from ..splits.node import weighted_means
 from .summaries import RowsInUse
 
 SIGNIFICANCE = 0.01
-"""For the whole table: it is divided among the columns that have gaps."""
-LEAST_EFFECT = 0.2
+"""For the whole table: it is divided among the columns that have missing values."""
+MIN_EFFECT = 0.2
 """In standard deviations of the target, so that a huge table does not flag a trifle."""
 PATTERN_COLUMNS = 16
 PATTERNS = 10
@@ -33,15 +34,16 @@ class Effect:
 
     column: str
     label: str | None
-    """The class whose share is compared. None compares the target's mean."""
+    """The class whose share is compared. None compares the response's mean."""
     missing: float
     present: float
     size: float
-    telling: bool
+    predictive: bool
+    """Whether the difference is significant, and large enough to matter."""
 
 
 @dataclass(frozen=True, eq=False)
-class Gaps:
+class MissingValues:
     """Those of the predictors, in the rows in use."""
 
     n_rows: int
@@ -53,14 +55,14 @@ class Gaps:
     """Largest first."""
 
     @property
-    def telling(self) -> list[Effect]:
-        return [effect for effect in self.effects if effect.telling]
+    def predictive(self) -> list[Effect]:
+        return [effect for effect in self.effects if effect.predictive]
 
 
 @dataclass(frozen=True, eq=False)
 class Pattern:
     columns: list[str]
-    """The columns with the most gaps."""
+    """The columns with the most missing values."""
     combinations: Bools
     """The commonest combinations × columns: true where missing."""
     rows: Ints
@@ -79,27 +81,27 @@ class Treatments:
     sampled: bool
 
 
-def find_gaps(table: Table, prepared: Prepared, in_use: RowsInUse) -> Gaps:
-    gappy = _gappy(table, prepared)
+def find_missing(table: Table, prepared: Prepared, in_use: RowsInUse) -> MissingValues:
+    names = _incomplete_columns(table, prepared)
     touched = np.zeros(len(in_use), dtype=bool)
     cells, effects = {}, []
-    for done, name in enumerate(gappy):
-        checkpoint(done / len(gappy))
+    for done, name in enumerate(names):
+        checkpoint(done / len(names))
         missing = in_use.column(table, name).isna().to_numpy()
         if missing.any():
             touched |= missing
             cells[name] = int(missing.sum())
-        if effect := _effect(name, missing, in_use, SIGNIFICANCE / len(gappy)):
+        if effect := _effect(name, missing, in_use, SIGNIFICANCE / len(names)):
             effects.append(effect)
-    return Gaps(
+    return MissingValues(
         len(in_use),
         dict(sorted(cells.items(), key=lambda item: -item[1])),
         in_use.rows[touched],
-        tuple(sorted(effects, key=lambda effect: (not effect.telling, -effect.size))),
+        tuple(sorted(effects, key=lambda effect: (not effect.predictive, -effect.size))),
     )
 
 
-def _gappy(table: Table, prepared: Prepared) -> list[str]:
+def _incomplete_columns(table: Table, prepared: Prepared) -> list[str]:
     return [c.name for c in table.columns if c.has_gaps and prepared.roles[c.name] == "predictor"]
 
 
@@ -111,7 +113,7 @@ def _effect(name: str, missing: Bools, in_use: RowsInUse, level: float) -> Effec
     from scipy import stats
 
     classes, label = in_use.target.classes, None
-    correlating = np.sqrt(n_missing * (n - n_missing)) / n
+    indicator_spread = np.sqrt(n_missing * (n - n_missing)) / n
     if classes:
         totals = in_use.class_rows
         among = np.bincount(in_use.codes[missing], minlength=len(classes))
@@ -125,25 +127,32 @@ def _effect(name: str, missing: Bools, in_use: RowsInUse, level: float) -> Effec
         hits = [among[shown], totals[shown] - among[shown]]
         p_value = stats.fisher_exact([hits, [n_missing - hits[0], n - n_missing - hits[1]]]).pvalue
     else:
-        means = in_use.y[missing].mean(), in_use.y[~missing].mean()
-        spread = in_use.y.std()
-        r = min(abs(means[0] - means[1]) / spread * correlating, 1 - 1e-12)
+        # Weighted least squares, as a rate's variance falls with its exposure.
+        y, weights = in_use.y, in_use.response_weights
+        weights = np.ones(n) if weights is None else weights
+        present, absent = weighted_means(missing.astype(np.intp), y, weights, 2)
+        means = absent, present
+        spread = np.sqrt(np.average((y - np.average(y, weights=weights)) ** 2, weights=weights))
+        indicator_spread = np.sqrt(weights[missing].sum() * weights[~missing].sum()) / weights.sum()
+        r = min(abs(means[0] - means[1]) / spread * indicator_spread, 1 - 1e-12)
         p_value = 2 * stats.t.sf(r * np.sqrt((n - 2) / (1 - r * r)), n - 2)
     effect = abs(means[0] - means[1]) / spread
-    telling = bool(p_value < level and effect >= LEAST_EFFECT)
-    return Effect(name, label, float(means[0]), float(means[1]), effect * correlating, telling)
+    predictive = bool(p_value < level and effect >= MIN_EFFECT)
+    return Effect(
+        name, label, float(means[0]), float(means[1]), effect * indicator_spread, predictive
+    )
 
 
-def gap_pattern(table: Table, gaps: Gaps, in_use: RowsInUse) -> Pattern:
-    names = list(gaps.cells)[:PATTERN_COLUMNS]
+def missing_pattern(table: Table, missing: MissingValues, in_use: RowsInUse) -> Pattern:
+    names = list(missing.cells)[:PATTERN_COLUMNS]
     starts = np.unique(np.arange(BANDS) * len(in_use) // BANDS)
     sizes = np.diff(starts, append=len(in_use))
     bits = np.zeros(len(in_use), np.int32)
     bands = []
     for position, name in enumerate(names):
-        missing = in_use.column(table, name).isna().to_numpy().astype(np.int32)
-        bits |= missing << position
-        bands.append(np.add.reduceat(missing, starts) / sizes)
+        is_missing = in_use.column(table, name).isna().to_numpy().astype(np.int32)
+        bits |= is_missing << position
+        bands.append(np.add.reduceat(is_missing, starts) / sizes)
     rows = np.bincount(bits)
     commonest = np.argsort(-rows, kind="stable")[: min(PATTERNS, np.count_nonzero(rows))]
     combinations = (commonest[:, None] >> np.arange(len(names))) & 1 == 1
@@ -151,19 +160,19 @@ def gap_pattern(table: Table, gaps: Gaps, in_use: RowsInUse) -> Pattern:
     return Pattern(names, combinations, rows[commonest], edges, np.array(bands))
 
 
-def rows_with_gaps(table: Table, gaps: Gaps, column: str | None) -> Ints:
+def rows_with_missing(table: Table, missing: MissingValues, column: str | None) -> Ints:
     if column is None:
-        return gaps.rows
-    return gaps.rows[table.frame[column].isna().to_numpy()[gaps.rows]]
+        return missing.rows
+    return missing.rows[table.frame[column].isna().to_numpy()[missing.rows]]
 
 
 def try_treatments(table: Table, prepared: Prepared, settings: Settings) -> Treatments | None:
-    """The cross-validated score when gaps are kept, dropped or imputed. None if there are none.
+    """The cross-validated score of keeping, dropping and imputing missing values, if there are any.
 
-    All three are scored on the same training rows, gaps and all: a tree that dropped its incomplete
-    rows will still meet such rows in use.
+    All three are scored on the same training rows, complete or not: a tree that dropped its
+    incomplete rows will still meet such rows in use.
     """
-    if not _gappy(table, prepared):
+    if not _incomplete_columns(table, prepared):
         return None
     preparation, train = settings.preparation, prepared.train
     if preparation.missing != "keep":

@@ -8,14 +8,18 @@ import pandas as pd
 
 from ...data.schema import DAY, Column, Target
 from ...data.table import Table
+from ...objective import objective_for
+from ...objective.base import Objective
+from ...objective.metrics import Cells
 from ...prepare.prepare import Prepared
 from ...types import Floats, Ints
+from ..splits.node import weighted_means
 
 BARS = 20
 BINS = 30
 LISTED = 200
 OTHERS, MISSING = -2, -1
-"""In `Distribution.shown`: the bar for all the rarer values, and the one for gaps."""
+"""In `Distribution.shown`: the bar for all the rarer values, and the one for missing values."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,17 +29,38 @@ class RowsInUse:
     target: Target
     rows: Ints
     y: Floats
+    """The objective's response."""
     weights: Floats | None
+    response_weights: Floats | None
+    """As in `Dataset`: the factor of `weights` that comes with the response."""
+    is_weighted: bool
+    """Whether the user gave the rows weights."""
 
     @staticmethod
     def of(prepared: Prepared) -> "RowsInUse":
         train, test = prepared.train, prepared.test
         order = np.argsort(np.concatenate([train.row_ids, test.row_ids]), kind="stable")
-        weights = None
-        if train.weights is not None and test.weights is not None:
-            weights = np.concatenate([train.weights, test.weights])[order]
-        y = np.concatenate([train.y, test.y])[order]
-        return RowsInUse(prepared.schema.target, prepared.rows, y, weights)
+
+        def joined(first: Floats | None, second: Floats | None) -> Floats | None:
+            return None if first is None or second is None else np.append(first, second)[order]
+
+        return RowsInUse(
+            prepared.schema.target,
+            prepared.rows,
+            np.append(train.y, test.y)[order],
+            joined(train.weights, test.weights),
+            joined(train.response_weights, test.response_weights),
+            train.case_weights is not None,
+        )
+
+    @property
+    def objective(self) -> Objective:
+        return objective_for(self.target)
+
+    @property
+    def row_weights(self) -> Floats:
+        """The `weights`, or else a one for each row."""
+        return np.ones(len(self)) if self.weights is None else self.weights
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -46,7 +71,7 @@ class RowsInUse:
 
     @cached_property
     def codes(self) -> Ints:
-        """Each row's class. Regression counts as one class."""
+        """Each row's class. Without classes, all rows have class 0."""
         return self.y.astype(np.intp) if self.target.classes else np.zeros(len(self), np.intp)
 
     @cached_property
@@ -60,9 +85,16 @@ class RowsInUse:
         return amounts / amounts.sum()
 
     @cached_property
-    def mean_and_spread(self) -> tuple[float, float]:
-        mean = float(np.average(self.y, weights=self.weights))
-        return mean, float(np.average((self.y - mean) ** 2, weights=self.weights) ** 0.5)
+    def mean(self) -> float:
+        """Of the response, weighted. For counts, it is the overall rate."""
+        return float(np.average(self.y, weights=self.weights))
+
+    @cached_property
+    def cells_of_mean(self) -> Cells:
+        """All the rows as one leaf that predicts their `mean`, for a metric to score."""
+        predicted = np.array([self.mean])
+        sums = self.objective.row_sums(self.y, predicted, self.row_weights).sum(axis=0)
+        return self.objective.cells(predicted[None], sums[None])
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,9 +102,9 @@ class Distribution:
     """Bars for single values, or a histogram with edges."""
 
     counts: Ints
-    """Bars × classes. Regression has one class."""
+    """Bars × classes, with one column where there are no classes."""
     means: Floats
-    """Regression: the target's mean in each bar."""
+    """The response's weighted mean in each bar."""
     shown: Ints | None = None
     """Each bar's value, by its position in `ColumnSummary.values`, or `OTHERS` or `MISSING`."""
     edges: Floats | None = None
@@ -123,7 +155,7 @@ def summarise(table: Table, column: Column, in_use: RowsInUse) -> ColumnSummary:
     else:
         if column.continuous:
             codes = np.where(np.isnan(values), -1, np.searchsorted(distinct, values))
-        shown = np.arange(min(len(rows), BARS + 2 * column.continuous))
+        shown = np.arange(min(len(rows), BARS + 2 if column.continuous else BARS))
         if column.continuous or column.ordered:
             shown = np.argsort(commonest[shown])
         distribution = _bars(codes, commonest, shown, len(distinct), in_use)
@@ -196,7 +228,5 @@ def _edges(column: Column, least: float, most: float, distinct: Floats) -> Float
 def _tally(bars: Ints, n_bars: int, in_use: RowsInUse) -> tuple[Ints, Floats]:
     n_classes = len(in_use.class_rows)
     counts = np.bincount(bars * n_classes + in_use.codes, minlength=n_bars * n_classes)
-    weights = np.ones(len(bars)) if in_use.weights is None else in_use.weights
-    with np.errstate(invalid="ignore"):
-        means = np.bincount(bars, in_use.y * weights, n_bars) / np.bincount(bars, weights, n_bars)
+    means = weighted_means(bars, in_use.y, in_use.row_weights, n_bars)
     return counts.reshape(n_bars, n_classes), means

@@ -7,13 +7,15 @@ import numpy as np
 import plotly.graph_objects as go
 
 from ...analysis.inspection.checks import BestSplit
-from ...analysis.inspection.missing import Gaps, Pattern
+from ...analysis.inspection.missing import MissingValues, Pattern
 from ...analysis.inspection.summaries import MISSING, OTHERS, ColumnSummary, RowsInUse
 from ...data.dataset import Dataset
 from ...data.schema import Column, Target
+from ...objective import objective_for
 from ...types import Floats
 from ...wording import count, percent
 from ..bars import MOST_BARS, named_axis, named_bars
+from ..splits.regions import response_name
 from ..style import (
     ACCENT,
     HIGHLIGHT,
@@ -33,11 +35,11 @@ from ..style import (
 )
 from .sentences import value_counts
 
-MOST_CLASSES = 30
-MOST_COLUMNS = 25
+MAX_CLASSES = 30
+MAX_COLUMNS = 25
 SCALE = [[0, translucent(NEUTRAL, 0.15)], [1, HIGHLIGHT]]
 LABELLED_LEVELS = 8
-GAP = 0.02
+PANEL_MARGIN = 0.02
 LARGEST_AXIS = 1e150
 """Plotly cannot lay out an axis that reaches much further."""
 
@@ -50,13 +52,13 @@ def ranking_bars(ranking: list[BestSplit]) -> go.Figure:
 
 def class_balance(in_use: RowsInUse) -> go.Figure:
     rows = in_use.class_rows
-    order = np.argsort(-rows, kind="stable")[:MOST_CLASSES]
+    order = np.argsort(-rows, kind="stable")[:MAX_CLASSES]
     shares = in_use.class_shares[order]
-    part = f", for the {MOST_CLASSES} largest classes" if len(rows) > MOST_CLASSES else ""
+    part = f", for the {MAX_CLASSES} largest classes" if len(rows) > MAX_CLASSES else ""
     return named_bars(
         [in_use.target.classes[at] for at in order],
         shares.tolist(),
-        f"{'Share' if in_use.weights is None else 'Weighted share'} of rows{part}",
+        f"{'Weighted share' if in_use.is_weighted else 'Share'} of rows{part}",
         colour=[class_colour(in_use.target, at) for at in order],
         labels=[f"{rows[at]:,} ({percent(s)})" for at, s in zip(order, shares, strict=True)],
     )
@@ -65,7 +67,7 @@ def class_balance(in_use: RowsInUse) -> go.Figure:
 def distribution(
     summary: ColumnSummary, target: Target, *, within_class: bool = False
 ) -> go.Figure:
-    """Rows by value, stacked by class. For regression, the target's mean is laid over them.
+    """Rows by value, stacked by class. Without classes, each bar's mean or rate is drawn too.
 
     `within_class` shows each class's own distribution, so that a rare class can be seen.
     """
@@ -96,7 +98,8 @@ def distribution(
         traces = histogram(column, found.edges, series, amount, stacked=not within_class)
     layout["xaxis"]["showgrid"] = False
     if not target.classes and column.name != target.name:
-        name = plain(f"Mean {target.name}", 30)
+        quantity = objective_for(target).quantity
+        name = plain(quantity[0].upper() + quantity[1:], 44)
         dots = {"mode": "markers", "marker": {"color": HIGHLIGHT}, "yaxis": "y2"}
         traces.append({"x": x, "y": found.means, "name": name, **dots})
         layout |= right_axis(name)
@@ -130,10 +133,10 @@ def _bar_labels(summary: ColumnSummary) -> list[str]:
     ]
 
 
-def gaps_by_column(gaps: Gaps) -> go.Figure:
-    names = list(gaps.cells)[:MOST_COLUMNS]
-    shares = [gaps.cells[name] / gaps.n_rows for name in names]
-    labels = [f"{gaps.cells[n]:,} ({percent(s)})" for n, s in zip(names, shares, strict=True)]
+def missing_by_column(missing: MissingValues) -> go.Figure:
+    names = list(missing.cells)[:MAX_COLUMNS]
+    shares = [missing.cells[name] / missing.n_rows for name in names]
+    labels = [f"{missing.cells[n]:,} ({percent(s)})" for n, s in zip(names, shares, strict=True)]
     bars = named_bars(
         names, shares, "Share of rows that are missing", colour=HIGHLIGHT, labels=labels
     )
@@ -141,7 +144,7 @@ def gaps_by_column(gaps: Gaps) -> go.Figure:
     return bars.update_xaxes(range=[0, 1])
 
 
-def gap_combinations(pattern: Pattern) -> go.Figure:
+def missing_combinations(pattern: Pattern) -> go.Figure:
     """Which columns are missing together: a strip for each of the commonest combinations."""
     cells = go.Heatmap(
         z=pattern.combinations.T.astype(np.int8),
@@ -163,7 +166,7 @@ def gap_combinations(pattern: Pattern) -> go.Figure:
     )
 
 
-def gaps_along_rows(pattern: Pattern) -> go.Figure:
+def missing_along_rows(pattern: Pattern) -> go.Figure:
     cells = go.Heatmap(
         z=pattern.bands.round(3),
         x=pattern.band_edges + 0.5,
@@ -190,7 +193,7 @@ def scatter_matrix(sample: Dataset, positions: list[int]) -> go.Figure:
     side = len(columns) - 1
     layout: dict[str, Any] = {}
     for place in range(side):
-        domain = [place / side + GAP, (place + 1) / side - GAP]
+        domain = [place / side + PANEL_MARGIN, (place + 1) / side - PANEL_MARGIN]
         suffix = place + 1 if place else ""
         layout[f"xaxis{suffix}"] = _axis(columns[place], domain, "y")
         layout[f"yaxis{suffix}"] = _axis(columns[side - place], domain, "x")
@@ -202,11 +205,13 @@ def scatter_matrix(sample: Dataset, positions: list[int]) -> go.Figure:
         marker |= {"colorscale": colours, "cmin": 0, "cmax": len(classes) - 1}
     else:
         marker["coloraxis"] = "coloraxis"
-        title = {"text": plain(sample.schema.target.name, 30), "side": "right"}
+        title = {"text": plain(response_name(sample.schema.target), 30), "side": "right"}
         layout["coloraxis"] = {
             "colorscale": SEQUENTIAL,
             "colorbar": {"title": title, "thickness": 12},
         }
+        if sample.response_weights is not None:  # A tiny exposure gives one row a huge rate.
+            layout["coloraxis"] |= {"cmin": sample.y.min(), "cmax": np.quantile(sample.y, 0.98)}
     traces = [
         go.Scatter(
             x=values[across],

@@ -7,8 +7,8 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
-from ...analysis.inspection.checks import JUDGED_TARGETS, LEAST_ROWS, Extremes, Leak, Sentinel
-from ...analysis.inspection.missing import Gaps
+from ...analysis.inspection.checks import JUDGED_TARGETS, MIN_ROWS, Extremes, Leak, Sentinel
+from ...analysis.inspection.missing import MissingValues
 from ...analysis.inspection.summaries import RowsInUse
 from ...data.duplicates import MIN_DISTINCT
 from ...data.read_options import ReadOptions
@@ -20,7 +20,7 @@ from ...prepare.prepare import Prepared
 from ...prepare.repeats import MIN_GROUPS
 from ...settings import Settings
 from ...wording import count, exact, listing, percent
-from .sentences import gap_effect, gaps_in_brief
+from .sentences import missing_effect, missing_in_brief
 
 Urgency = Literal["problem", "check", "handled"]
 TINY_CLASS = 10
@@ -58,7 +58,7 @@ class Findings:
     def headline(self) -> str:
         if pressing := sum(finding.level != "handled" for finding in self.found):
             return f"{count(pressing, 'thing')} to look at before you trust the tree."
-        scope = " in the checks that could be made" * bool(self.skipped)
+        scope = " in the checks that could be made" if self.skipped else ""
         if self.found:
             return f"Nothing needs your attention{scope}: the settings handle all that was found."
         return f"No trouble found{scope}."
@@ -81,7 +81,7 @@ class Examination:
     settings: Settings
     prepared: Prepared
     in_use: RowsInUse
-    gaps: Gaps
+    missing: MissingValues
     leaks: list[Leak] | None
     sentinels: list[Sentinel]
     extremes: Extremes | None
@@ -109,7 +109,7 @@ class Examination:
             "copied rows": self._copies(),
             "numbers that mean missing": self._sentinels(),
             "columns meant for another role": self._roles(),
-            "gaps in predictors": self._gaps(),
+            "missing values in predictors": self._missing_values(),
             "codes read as numbers": self._codes(),
         }
         if self.in_use.target.classes:
@@ -120,7 +120,7 @@ class Examination:
         rows = len(self.prepared.grouping.rows)
         needs = {
             "giveaway columns": self.leaks is None
-            and f"{LEAST_ROWS} independent training rows and two predictors",
+            and f"{MIN_ROWS} independent training rows and two predictors",
             "repeated customers or cases": rows < 2 * MIN_GROUPS and f"{2 * MIN_GROUPS} rows",
             "copied rows": rows < MIN_DISTINCT and f"{MIN_DISTINCT} rows",
             "extreme targets": (len(self.in_use) < JUDGED_TARGETS and f"{JUDGED_TARGETS} rows")
@@ -163,11 +163,11 @@ class Examination:
         if not seen:
             return
         same = f"the same {listing(seen)}"
-        title = f"{listing(seen, 3)} {'repeat together' if seen[1:] else 'repeats'}"
+        title = f"{listing(seen, 3)} {'repeat together' if len(seen) > 1 else 'repeats'}"
         together = Remedy(
             "Keep such rows together",
-            {"preparation.group_by": seen} if seen[1:] else {"preparation.group": seen[0]},
-            _pass("--group-by", _joined(seen)) if seen[1:] else _pass("--group", seen[0]),
+            {"preparation.group_by": seen} if len(seen) > 1 else {"preparation.group": seen[0]},
+            _pass("--group-by", _joined(seen)) if len(seen) > 1 else _pass("--group", seen[0]),
         )
         risk = "A tree can recognise them instead of learning, and then its scores are too high."
         if not key:
@@ -250,16 +250,17 @@ class Examination:
             f"{column.format_rounded(value)} in row {row + 1:,}"
             for value, row in zip(found.values[:4], found.rows, strict=False)
         ]
-        more = len(found.rows) - len(named)
+        if more := len(found.rows) - len(named):
+            named.append(f"far out in {more:,} more")
         yield Finding(
             "extremes",
             "problem",
             f"{count(len(found.rows), 'extreme value')} of {self.target}",
-            f"{self.target} is {listing([*named, *[f'far out in {more:,} more'] * bool(more)])}, "
+            f"{self.target} is {listing(named)}, "
             f"while the rest lie between {column.format_rounded(found.least)} and "
             f"{column.format_rounded(found.most)}. So few rows cause "
-            f"{percent(found.share)} of the squared "
-            "error, and would decide the tree. If they are real, a tree without them is about "
+            f"{percent(found.share)} of the {self.in_use.objective.loss_name}, "
+            "and would decide the tree. If they are real, a tree without them is about "
             "ordinary cases only.",
             self._setting_aside(
                 {f"preparation.target_{end}": limit for end, limit in limits.items()},
@@ -322,7 +323,7 @@ class Examination:
         if not is_imbalanced(shares):
             return
         rarest, balanced = int(shares.argmin()), self.settings.growth.class_weight == "balanced"
-        rows = "rows" if self.in_use.weights is None else "weighted rows"
+        rows = "weighted rows" if self.in_use.is_weighted else "rows"
         yield Finding(
             "imbalance",
             "handled" if balanced else "check",
@@ -348,32 +349,36 @@ class Examination:
             ),
         )
 
-    def _gaps(self) -> Iterator[Finding]:
-        gaps, dropped, current = self.gaps, self.prepared.dropped, self.settings.preparation.missing
-        ways = {"keep": "Keep the gaps", "impute": "Fill them in", "drop": "Drop those rows"}
+    def _missing_values(self) -> Iterator[Finding]:
+        missing, dropped, current = (
+            self.missing,
+            self.prepared.dropped,
+            self.settings.preparation.missing,
+        )
+        ways = {"keep": "Keep them missing", "impute": "Fill them in", "drop": "Drop those rows"}
         remedies = tuple(
             Remedy(label, {"preparation.missing": way}, f"pass --missing {way}")
             for way, label in ways.items()
-            if way != current and (way != "drop" or len(gaps.rows) < gaps.n_rows)
+            if way != current and (way != "drop" or len(missing.rows) < missing.n_rows)
         )
         if dropped:
-            share = dropped / (dropped + gaps.n_rows)
-            detail = f"That is {percent(share)} of the rows, and leaves {gaps.n_rows:,}."
+            share = dropped / (dropped + missing.n_rows)
+            detail = f"That is {percent(share)} of the rows, and leaves {missing.n_rows:,}."
             title = f"{count(dropped, 'row')} dropped for a missing value"
             yield Finding("gaps", "check" if share > 0.1 else "handled", title, detail, remedies)
-        elif gaps.cells:
+        elif missing.cells:
             sentences = [
-                gaps_in_brief(gaps),
-                *(gap_effect(effect, self.target) for effect in gaps.telling[:1]),
+                missing_in_brief(missing),
+                *(missing_effect(effect, self.in_use.target) for effect in missing.predictive[:1]),
                 "They are kept: each split learns which way they go."
                 if current == "keep"
                 else "They are filled in from the training rows.",
             ]
             yield Finding(
                 "gaps",
-                "check" if gaps.telling and current != "keep" else "handled",
+                "check" if missing.predictive and current != "keep" else "handled",
                 f"Missing values predict {self.target}"
-                if gaps.telling
+                if missing.predictive
                 else "Some values are missing",
                 " ".join(sentences),
                 remedies,
@@ -384,7 +389,7 @@ class Examination:
             reading = self.settings.reading
             for name in names:
                 reading = reading.with_column(name, kind="category")
-            label = "Read all as categories" if names[1:] else f"Read {names[0]} as a category"
+            label = "Read all as categories" if len(names) > 1 else f"Read {names[0]} as a category"
             return self._rereading(label, reading, _pass("--category", _joined(names)))
 
         for column in (column for column in self.coded if column.lookalikes):
@@ -397,7 +402,7 @@ class Examination:
                 (as_categories([column.name]),),
             )
         if names := [column.name for column in self.coded if not column.lookalikes]:
-            each = [as_categories([name]) for name in names[:20]] if names[1:] else []
+            each = [as_categories([name]) for name in names[:20]] if len(names) > 1 else []
             yield Finding(
                 "codes",
                 "check",

@@ -2,15 +2,16 @@
 
 from html import escape
 
+import numpy as np
 import pandas as pd
 
 from ...analysis.inspection.checks import BestSplit
-from ...analysis.inspection.missing import Effect, Gaps, Treatments
+from ...analysis.inspection.missing import Effect, MissingValues, Treatments
 from ...analysis.inspection.summaries import ColumnSummary, RowsInUse
 from ...data.dataset import Dataset
 from ...data.schema import Column, Schema, Target
 from ...data.table import Table
-from ...objective import METRICS
+from ...objective import METRICS, objective_for
 from ...prepare.notes import why_unused
 from ...prepare.preparation import Role
 from ...prepare.prepare import Prepared
@@ -20,6 +21,7 @@ from ...tree.model import TreeModel
 from ...wording import count, listing, percent, rounded
 from ..conditions import question, targets_named
 from ..scores import spell
+from ..splits.regions import sample_note
 
 ROLES: dict[Role, str] = {
     "predictor": "The tree may ask about it.",
@@ -43,8 +45,12 @@ _FIGURES = """<style>
 
 
 def answers(target: Target) -> str:
+    """What a tree can answer for this target, in a few words."""
     if not target.classes:
-        return "a number"
+        objective = objective_for(target)
+        return (
+            f"a {objective.measure} per {objective.weight_unit}" if target.auxiliary else "a number"
+        )
     if len(target.classes) > 4:
         return f"{len(target.classes)} classes"
     return listing([f"“{label}”" for label in target.classes], joiner="or")
@@ -52,8 +58,10 @@ def answers(target: Target) -> str:
 
 def rows_in_use(table: Table, prepared: Prepared) -> str:
     used, total = len(prepared.train) + len(prepared.test), len(table.frame)
-    second = f" with the {table.test_rows:,} of its test file" * bool(table.test_rows)
-    return count(total, "row") + second + f", of which {used:,} are in use" * (used < total)
+    words = count(total, "row")
+    if table.test_rows:
+        words += f" with the {table.test_rows:,} of its test file"
+    return f"{words}, of which {used:,} are in use" if used < total else words
 
 
 def tree_in_brief(model: TreeModel) -> str:
@@ -114,18 +122,33 @@ def column_list(
 
 def baseline(in_use: RowsInUse) -> str:
     """The score of guessing without a tree."""
-    target, weighted = in_use.target, "" if in_use.weights is None else "weighted "
+    target, weighted = in_use.target, "weighted " if in_use.is_weighted else ""
     if not target.classes:
-        mean, spread = (target.column.format_rounded(value) for value in in_use.mean_and_spread)
+        objective, spelled = in_use.objective, target.column.format_rounded
+        metric = objective.metrics[0]
+        metric = next((each for each in objective.metrics if each.lower_is_better), metric)
         return (
-            f"Always guessing the {weighted}mean {target.name}, {mean}, has a typical error (RMSE) "
-            f"of {spread}. A tree has to beat that."
+            f"Always guessing the {weighted}{objective.quantity}, {spelled(in_use.mean)}, has an "
+            f"error ({metric.in_sentence}) of {spelled(metric.value(in_use.cells_of_mean))}. "
+            "A tree has to beat that."
         )
     largest = int(in_use.class_shares.argmax())
     return (
         f"Always guessing “{target.classes[largest]}” is right for "
         f"{percent(in_use.class_shares[largest])} of the {weighted}rows. A tree has to beat that."
     )
+
+
+def target_figures(in_use: RowsInUse, summary: ColumnSummary) -> dict[str, str]:
+    """The totals behind the overall rate if it needs them, and else the target column's figures."""
+    objective, weight = in_use.objective, in_use.row_weights.sum(keepdims=True)
+    if not objective.totals_at_nodes:
+        return figures(summary)
+    totals = objective.totals(np.array([in_use.mean]), weight)
+    return {
+        (f"weighted {name}" if in_use.is_weighted else name).capitalize(): rounded(total.item(), 6)
+        for name, total in totals.items()
+    }
 
 
 def value_counts(summary: ColumnSummary) -> list[tuple[str, int]]:
@@ -178,60 +201,60 @@ def ranking_table(ranking: list[BestSplit], schema: Schema) -> pd.DataFrame:
 
 
 def ranking_basis(train: Dataset, growth: Growth) -> str:
-    weighted = train.weights is not None or bool(train.n_classes and growth.class_weight)
+    is_weighted = train.case_weights is not None or bool(train.n_classes and growth.class_weight)
+    rows = "training rows, weighted" if is_weighted else "training rows"
     return (
-        f"On the {len(train):,} training rows{', weighted' * weighted}. They are ranked as the "
+        f"On the {len(train):,} {rows}. They are ranked as the "
         "tree ranks them, which may mark down a category of many levels. A column that is weak "
         "alone may still help deeper in the tree."
     )
 
 
 def scatter_basis(sample: Dataset, train: Dataset) -> str:
-    sampled = len(sample) < len(train)
-    drawn = f"A sample of {len(sample):,} of the" if sampled else "All"
-    favoured = ", favouring rare classes" * bool(sampled and train.n_classes)
+    (drawn,) = sample_note(sample, len(train)) or [f"All {len(train):,} training rows."]
+    return f"{drawn} Categories and codes are spread out a little; missing values are not drawn."
+
+
+def missing_in_brief(missing: MissingValues) -> str:
+    if not missing.cells:
+        return f"No predictor has a missing value in the {count(missing.n_rows, 'row')} in use."
     return (
-        f"{drawn} {len(train):,} training rows{favoured}. "
-        "Categories and codes are spread out a little; missing values are not drawn."
+        f"{count(sum(missing.cells.values()), 'value')} missing from "
+        f"{listing(list(missing.cells), 3)}, in {len(missing.rows):,} of {missing.n_rows:,} rows "
+        f"({percent(len(missing.rows) / missing.n_rows)})."
     )
 
 
-def gaps_in_brief(gaps: Gaps) -> str:
-    if not gaps.cells:
-        return f"No predictor has a gap in the {count(gaps.n_rows, 'row')} in use."
-    return (
-        f"{count(sum(gaps.cells.values()), 'value')} missing from "
-        f"{listing(list(gaps.cells), 3)}, in {len(gaps.rows):,} of {gaps.n_rows:,} rows "
-        f"({percent(len(gaps.rows) / gaps.n_rows)})."
-    )
-
-
-def gap_effect(effect: Effect, target: str) -> str:
+def missing_effect(effect: Effect, target: Target) -> str:
     missing, present = _sides(effect)
     what = (
-        f"averages {missing}"
+        f"the {objective_for(target).quantity} is {missing}"
         if effect.label is None
-        else f"is “{effect.label}” in {missing} of rows"
+        else f"{target.name} is “{effect.label}” in {missing} of rows"
     )
-    return f"Where {effect.column} is missing, {target} {what}; elsewhere, {present}."
+    return f"Where {effect.column} is missing, {what}; elsewhere, {present}."
 
 
-def gap_effects(gaps: Gaps, target: str) -> tuple[str, pd.DataFrame]:
+def missing_effects(missing: MissingValues, target: Target) -> tuple[str, pd.DataFrame]:
     """Whether being missing predicts the target: in a sentence, and for each column."""
     rows = [
         (
             effect.column,
-            "yes" if effect.telling else "not clearly",
-            f"mean {target}" if effect.label is None else f"share of “{effect.label}”",
+            "yes" if effect.predictive else "not clearly",
+            objective_for(target).quantity
+            if effect.label is None
+            else f"share of “{effect.label}”",
             *_sides(effect),
-            gaps.cells[effect.column],
+            missing.cells[effect.column],
         )
-        for effect in gaps.effects
+        for effect in missing.effects
     ]
-    names = ["Column", "Predicts", "Compared", "Where missing", "Where present", "Gaps"]
-    sentence = f"No column's gaps tell more about {target} than chance would."
-    if gaps.telling:
-        sentence = f"Being missing predicts {target}. {gap_effect(gaps.telling[0], target)}"
+    names = ["Column", "Predicts", "Compared", "Where missing", "Where present", "Missing"]
+    sentence = f"No column's missing values tell more about {target.name} than chance would."
+    if missing.predictive:
+        sentence = (
+            f"Being missing predicts {target.name}. {missing_effect(missing.predictive[0], target)}"
+        )
     return sentence, pd.DataFrame(rows, columns=names)
 
 
@@ -240,17 +263,18 @@ def _sides(effect: Effect) -> tuple[str, str]:
     return shown(effect.missing), shown(effect.present)
 
 
-def missing_costs(gaps: Gaps, dropped: int) -> dict[str, str]:
+def missing_costs(missing: MissingValues, dropped: int) -> dict[str, str]:
     """A sentence for each value of `Preparation.missing`."""
-    lost, rows = dropped or len(gaps.rows), gaps.n_rows + dropped
+    lost, rows = dropped or len(missing.rows), missing.n_rows + dropped
     if not lost:
         return {
-            "keep": "No column in use has a gap, so this costs nothing.",
+            "keep": "No column in use has a missing value, so this costs nothing.",
             "drop": "No row would be lost.",
-            "impute": "No cell would be filled, but gaps in new rows would be.",
+            "impute": "No cell would be filled, except in new rows.",
         }
     return {
-        "keep": f"Loses nothing: all {rows:,} rows stay, and each split learns where gaps go.",
+        "keep": f"Loses nothing: all {rows:,} rows stay, and each split learns where missing "
+        "values go.",
         "drop": f"Loses {lost:,} of {rows:,} rows ({percent(lost / rows)}).",
         "impute": f"Makes up values in {count(lost, 'row')} from the training rows' median or "
         "commonest category, and hides from the tree that they were missing.",
@@ -259,7 +283,8 @@ def missing_costs(gaps: Gaps, dropped: int) -> dict[str, str]:
 
 def treatments_tried(found: Treatments) -> str:
     ways = [f"{spell(found.metric, score)} if you {way}" for way, score in found.scores.items()]
+    sample = "a sample of " if found.sampled else ""
     return (
         f"{METRICS[found.metric].label} is {listing(ways)}, cross-validated on "
-        f"{'a sample of ' * found.sampled}{found.rows:,} training rows."
+        f"{sample}{found.rows:,} training rows."
     )

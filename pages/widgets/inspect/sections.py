@@ -1,9 +1,9 @@
-"""Inspect's tabs: the target, the gaps, and the columns ranked, alone and in pairs."""
+"""Inspect's tabs: the target, the missing values, and the columns ranked, alone and in pairs."""
 
 import pandas as pd
 import streamlit as st
 
-from core.analysis.inspection.missing import PATTERN_COLUMNS, Gaps
+from core.analysis.inspection.missing import PATTERN_COLUMNS, MissingValues
 from core.objective.classification import is_imbalanced
 from core.present.inspection import charts as draw
 from core.present.inspection import sentences as words
@@ -21,50 +21,52 @@ def balance() -> None:
     else:
         summary = inspection.summary(state.study(), in_use.target.name)
         charts.show(draw.distribution(summary, in_use.target), alt="The target's distribution")
-        text.caption(" · ".join(map(" ".join, words.figures(summary).items())))
+        text.caption(" · ".join(map(" ".join, words.target_figures(in_use, summary).items())))
 
 
 def missing() -> None:
-    gaps = inspection.missing_values(state.study())
-    text.say(words.gaps_in_brief(gaps))
-    if not gaps.cells:
+    missing = inspection.missing_values(state.study())
+    text.say(words.missing_in_brief(missing))
+    if not missing.cells:
         st.caption("If a value such as -999 means missing, say so on the Data page's Columns tab.")
         return
     views = {"By column": _by_column, "Pattern": _pattern, "Rows": _rows, "Effect": _effects}
     view = st.segmented_control(
         "View", list(views), default="By column", required=True, label_visibility="collapsed"
     )
-    views[view](gaps)
+    views[view](missing)
 
 
-def _by_column(gaps: Gaps) -> None:
-    charts.show(draw.gaps_by_column(gaps), alt="Missing values in each column")
-    if len(gaps.cells) > draw.MOST_COLUMNS:
-        st.caption(f"The {draw.MOST_COLUMNS} with the most gaps. The Data page lists every column.")
+def _by_column(missing: MissingValues) -> None:
+    charts.show(draw.missing_by_column(missing), alt="Missing values in each column")
+    if len(missing.cells) > draw.MAX_COLUMNS:
+        st.caption(f"The {draw.MAX_COLUMNS} with the most. The Data page lists every column.")
 
 
-def _pattern(gaps: Gaps) -> None:
+def _pattern(missing: MissingValues) -> None:
     pattern = inspection.missing_pattern(state.study())
     together, along = st.columns(2, gap="medium")
     with together:
-        st.caption("Which gaps come together: the commonest combinations.")
-        charts.show(draw.gap_combinations(pattern), alt="Combinations of missing values")
+        st.caption("Which are missing together: the commonest combinations.")
+        charts.show(draw.missing_combinations(pattern), alt="Combinations of missing values")
     with along:
-        st.caption("Where they fall in the file: stronger means more gaps.")
-        charts.show(draw.gaps_along_rows(pattern), alt="Missing values along the rows")
-    if len(gaps.cells) > PATTERN_COLUMNS:
-        st.caption(f"Only the {PATTERN_COLUMNS} columns with the most gaps are shown.")
+        st.caption("Where they fall in the file: stronger means more missing.")
+        charts.show(draw.missing_along_rows(pattern), alt="Missing values along the rows")
+    if len(missing.cells) > PATTERN_COLUMNS:
+        st.caption(f"Only the {PATTERN_COLUMNS} columns with the most missing values are shown.")
 
 
-def _rows(gaps: Gaps) -> None:
-    name = st.selectbox("Rows with a gap in", list(gaps.cells), None, placeholder="Any column")
+def _rows(missing: MissingValues) -> None:
+    name = st.selectbox(
+        "Rows with no value in", list(missing.cells), None, placeholder="Any column"
+    )
     rows = inspection.rows_with_missing(state.study(), name)
-    grids.show_rows(state.table(), rows, [name] if name else list(gaps.cells))
+    grids.show_rows(state.table(), rows, [name] if name else list(missing.cells))
     grids.download_rows(state.table(), rows, "missing.csv")
 
 
-def _effects(gaps: Gaps) -> None:
-    sentence, effects = words.gap_effects(gaps, state.prepared().schema.target.name)
+def _effects(missing: MissingValues) -> None:
+    sentence, effects = words.missing_effects(missing, state.prepared().schema.target)
     text.say(sentence)
     if len(effects):
         st.dataframe(effects, hide_index=True)
@@ -77,7 +79,7 @@ def ranking() -> None:
     charts.show(draw.ranking_bars(ranked), alt="Columns ranked by their best split")
     st.caption(
         words.ranking_basis(train, study.settings.growth),
-        help="Impurity is how mixed the target is: Gini or entropy, or the variance of a number.",
+        help="Impurity is how mixed the target is, by the criterion that the tree is grown by.",
     )
     listed = st.expander("Every column's best split", key="inspect.splits", on_change="rerun")
     if listed.open:
