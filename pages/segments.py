@@ -29,7 +29,6 @@ ORDERS: dict[Order, str] = {
     "largest": "Largest first",
     "changed": "Those that do not hold first",
 }
-TWO_CLASSES = "need two classes, or a number. Group the target into two classes on the Data page."
 ON_A_SCREEN = 12
 MONEY = ("segments.hit", "segments.action", "segments.column")
 
@@ -45,8 +44,10 @@ def listing(document: Document, found: Segments) -> None:
             label_visibility="collapsed",
             width=240,
         )
-        weighted = " Rows are real rows; all else is weighted." * found.model.tree.is_row_weighted
-        st.caption(shown.checks_in_words(found) + weighted, width="stretch")
+        caption = shown.checks_in_words(found)
+        if found.model.tree.is_row_weighted:
+            caption += " Rows are real rows; all else is weighted."
+        st.caption(caption, width="stretch")
         grids.download("This table", lambda: shown.segment_frame(found), "segments.csv")
     positions = table(document, found, order)
     one_segment(found, positions)
@@ -121,7 +122,9 @@ def download_rows(label: str, paths: list[Path] | None, name: str) -> None:
 @state.with_table
 def rows(study: Study, leaf: int) -> None:
     side, target = study.sides[-1], study.model().schema.target
-    wrong = f"{side.title()} rows that it gets wrong" if target.classes else "Its largest errors"
+    wrong = "Its largest errors"
+    if study.model().objective.predicts_classes:
+        wrong = f"{side.title()} rows that it gets wrong"
     view = st.pills("Show", ["Its rows", wrong], key="segments.rows", label_visibility="collapsed")
     if view:
         found = (segments.mistakes if view == wrong else segments.members)(study, leaf)
@@ -132,10 +135,8 @@ def rows(study: Study, leaf: int) -> None:
 
 
 def gains(document: Document, found: Segments) -> None:
-    if not found.model.objective.has_one_scale:
-        st.info(f"Gains {TWO_CLASSES}")
-    elif not found.gains("training"):
-        st.info("Some segments have a negative mean, so shares of the total would mean nothing.")
+    if not found.gains("training"):
+        st.info(shown.why_no_gains(found))
     else:
         charts.show(shown.gains_figure(found), key="segments.gains", alt="Cumulative gains")
         st.caption(
@@ -147,26 +148,30 @@ def gains(document: Document, found: Segments) -> None:
 def money(document: Document, found: Segments) -> None:
     model = found.model
     if not model.objective.has_one_scale:
-        st.info(f"Profits {TWO_CLASSES}")
+        st.info(f"Profits {shown.TWO_CLASSES}")
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
         money_boxes(document)
-    if not (profit := found.profit(shown.fairest(found))):
+    if not (profit := found.profit(shown.judging_side(found))):
         lost = document.settings.costs and document.settings.costs.column
         text.alert(
             f"{lost} is no longer a number column of the table. Choose another."
             if lost
-            else "Fill in the value and the cost of acting on a row, in any one currency. "
-            "You then get each segment's profit, and the best set to act on.",
+            else f"Fill in the value and the cost of acting on a {model.objective.weight_unit}, in "
+            "any one currency. You then get each segment's profit, and the best set to act on.",
             "warning" if lost else "info",
         )
         return
     text.alert(shown.profit_in_words(found), "success" if profit.chosen > 0 else "warning")
     charts.show(shown.profit_figure(found, profit), key="segments.profit", alt="Profit by segment")
     table(document, found, "profit")
-    follows = " Predictions and exports follow it." * bool(model.schema.target.classes)
-    gaps = " A gap in that column counts as the hits' mean." * (model.worth is not None)
-    text.caption(f"{decision_in_words(model)}{gaps} That uses training rows alone.{follows}")
+    notes = [decision_in_words(model)]
+    if model.worth is not None:
+        notes.append("A missing value in that column counts as the hits' mean.")
+    notes.append("That uses training rows alone.")
+    if model.has_rule:
+        notes.append("Predictions and exports follow it.")
+    text.caption(" ".join(notes))
     with st.container(horizontal=True):
         if state.has_table():
             download_rows("The rows to act on", None, "rows_to_act_on.csv")
@@ -177,7 +182,7 @@ def money(document: Document, found: Segments) -> None:
 
 def money_boxes(document: Document) -> None:
     """Until the boxes make a rule together, what is typed in them waits."""
-    target = document.model().schema.target
+    target, objective = document.model().schema.target, document.model().objective
     money = Money.of(document.model()) or state.view().get("money", Money())
     column = money.column
 
@@ -201,15 +206,8 @@ def money_boxes(document: Document) -> None:
             ),
             **state.tied(MONEY[2], column, enter),
         )
-    label = (
-        "Times that column"
-        if column
-        else "Value of a hit"
-        if target.classes
-        else "Value of one unit"
-    )
     st.number_input(
-        label,
+        "Times that column" if column else f"Value of {objective.hit_name}",
         help="What you gain from it, before the cost of acting. If acting works one time in "
         "four, give a quarter of the value.",
         **AMOUNT,
@@ -217,7 +215,7 @@ def money_boxes(document: Document) -> None:
     )
     st.number_input(
         "Cost of acting",
-        help="For each row that you act on, whatever comes of it.",
+        help=f"For each {objective.weight_unit} that you act on, whatever comes of it.",
         **AMOUNT,
         **state.tied(MONEY[1], money.action, enter),
     )

@@ -70,8 +70,9 @@ def train(study: Study) -> None:
                 "so cross-validation may flatter them."
             )
     with evidence:
-        two_classes = model.schema.target.positive is not None
-        shown = {name: draw for name, draw in SECTIONS.items() if two_classes or name != "Cut-off"}
+        shown = dict(SECTIONS)
+        if not model.objective.has_cutoff:
+            del shown["Cut-off"]
         layout.tabs(shown | full_table.tab(study), study, key="train.tab")
 
 

@@ -17,6 +17,7 @@ from ..tree.kernels.routing import Splits
 from ..tree.model import TreeModel
 from ..tree.tree import Tree
 from ..types import Bools, Floats, Ints
+from ..wording import significant
 from .evidence import Evidence
 from .segments import Segments, Side
 
@@ -61,7 +62,13 @@ class Disclosure:
 
     @cached_property
     def hidden_nodes(self) -> Bools:
-        return withheld_nodes(self.model.tree, self.least)
+        """The nodes whose training figures are withheld."""
+        tree, objective = self.model.tree, self.model.objective
+        hidden = withheld_nodes(tree, self.least)
+        # An estimate is drawn from the parent's figure, and would give it away. Parents come first.
+        for node in np.flatnonzero(objective.is_estimated(objective.rate(tree.rates))[1:]) + 1:
+            hidden[node] |= hidden[tree.parent[node]]
+        return hidden
 
     @cached_property
     def hidden(self) -> Bools:
@@ -71,7 +78,7 @@ class Disclosure:
     @cached_property
     def hidden_tests(self) -> Bools:
         rows, called = self.segments.test_rows, self.model.outcomes[self.segments.nodes]
-        groups = (called * self.by_class).astype(np.int64)
+        groups = called.astype(np.int64) if self.by_class else np.zeros(len(rows), np.int64)
         hidden = withheld_tests(rows, groups, self.least)
         return hidden & (np.bincount(groups, rows * hidden) > 0)[groups]
 
@@ -97,10 +104,15 @@ class Disclosure:
         if not self.tested:
             return []
         known = [name for name, value in self.tested[0].figures.items() if value is not None]
-        if self.model.schema.target.classes and not self.by_class:
+        if self.tested[0].confusion and not self.by_class:
             return ["accuracy"]
         headline: str = self.model.objective.headline
         return sorted(known, key=lambda name: name != headline)
+
+    @property
+    def rounds_scores(self) -> bool:
+        """Whether the test scores lose `digits`, as some segment's test figures are withheld."""
+        return bool(self.tested and self.hidden_tests.any())
 
     def digits(self, figure: str) -> int | None:
         """How many digits of a test score may be shown, if not all.
@@ -108,14 +120,17 @@ class Disclosure:
         A score that sums over the segments is an equation for the withheld ones. So it loses the
         digits that one row moves. The others follow from the counts by predicted class.
         """
-        if not self.tested or METRICS[figure].follows_cutoff or not self.hidden_tests.any():
+        if not self.tested or METRICS[figure].follows_cutoff or not self.rounds_scores:
             return None
         return int(np.clip(np.log10(self.tested[0].rows), 2, 3))
 
-    def coarse(self, figure: str, value: float | None) -> float | None:
+    def rounded_score(self, figure: str, value: float | None) -> float | None:
+        """A test score, rounded to its `digits`."""
         if value is None or not (digits := self.digits(figure)):
             return value
-        return float(f"{value:.{digits}{'g' if METRICS[figure].lower_is_better else 'f'}}")
+        if METRICS[figure].format == "amount":
+            return significant(value, digits)
+        return round(value, digits)
 
     @cached_property
     def order(self) -> Ints:
@@ -133,8 +148,9 @@ class Disclosure:
         pooled = self.hidden | (self.hidden_tests & (side == "test"))
         if sums is None or len(segments) == 1 or pooled.all() or not segments.gains(side):
             return None
-        steps, step = np.unique(np.where(pooled, TOGETHER, np.arange(len(pooled))), False, True)
-        rate = np.bincount(step, segments.total) / np.bincount(step, segments.training.weight)
+        positions = np.where(pooled, TOGETHER, np.arange(len(pooled)))
+        steps, step = np.unique(positions, return_inverse=True)
+        rate = np.bincount(step, segments.hits) / np.bincount(step, segments.training.weight)
         order = np.argsort(-rate.round(12), kind="stable")
         rows, weight, hits = (
             np.bincount(step, part)[order]
@@ -144,7 +160,7 @@ class Disclosure:
         return Gains(side, steps[order], rows.astype(np.int64), *totals)
 
     @cached_property
-    def _valued(self) -> dict[str, Ints]:
+    def _valued_hits(self) -> dict[str, Ints]:
         """On each side, each segment's hits whose own values are summed in its profit."""
         sides = {"training": self.segments.training, "test": self.segments.test}
         return {
@@ -160,13 +176,13 @@ class Disclosure:
         called = self.model.outcomes[self.segments.nodes]
         return {
             side: withheld_tests(hits, (called > 0).astype(np.int64), self.least) & (hits > 0)
-            for side, hits in self._valued.items()
+            for side, hits in self._valued_hits.items()
         }
 
     @property
     def shows_profit(self) -> bool:
         """It adds up the segments that are acted on, which must not single out a withheld one."""
-        hits = self._valued["test" if self.evidence.test else "training"]
+        hits = self._valued_hits["test" if self.evidence.test else "training"]
         called = self.model.outcomes[self.segments.nodes]
         if any(0 < hits[called == answer].sum() < self.least for answer in (0, 1)):
             return False

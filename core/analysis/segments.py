@@ -94,13 +94,18 @@ class Segments:
 
     @cached_property
     def share(self) -> Floats:
-        """Of all the training rows, by their weights."""
+        """Of all the training rows, by their weights and exposure."""
         return np.array(self.training.weight) / sum(self.training.weight)
 
     @cached_property
-    def total(self) -> Floats:
+    def hits(self) -> Floats:
         """The training rows' hits, or the sum of their targets."""
         return self.trained.rate * self.training.weight
+
+    @cached_property
+    def totals(self) -> dict[str, Floats]:
+        """The amounts behind the training rates, by name, such as the events and the exposure."""
+        return self.model.objective.totals(self.trained.rate, np.array(self.training.weight))
 
     @cached_property
     def subjects(self) -> Ints:
@@ -184,7 +189,7 @@ class Segments:
 
 
 def hit_values(cells: pd.Series, train: Dataset) -> Floats:
-    """A number column for every row of the table. A gap is the mean of the training hits."""
+    """A number column's values for all rows. A missing value is the training hits' mean."""
     values = cells.to_numpy(np.float64, na_value=np.nan)
     known = values[train.row_ids[train.y == train.schema.target.positive]]
     known = known[np.isfinite(known)]
@@ -203,7 +208,7 @@ def node_worth(tree: Tree, train: Dataset, table: Table, column: str) -> Floats 
         return None
     weights = train.row_weights
     values = hit_values(table.frame[column], train)[train.row_ids]
-    takings = (train.y == train.schema.target.positive) * values * weights
+    hit_worth = (train.y == train.schema.target.positive) * values * weights
     reached = tree.apply(train.X)
-    taken, weight = (np.bincount(reached, part, len(tree)) for part in (takings, weights))
-    return tree.subtree_sums(taken) / np.maximum(tree.subtree_sums(weight), np.finfo(float).tiny)
+    worth, weight = (np.bincount(reached, part, len(tree)) for part in (hit_worth, weights))
+    return tree.subtree_sums(worth) / np.maximum(tree.subtree_sums(weight), np.finfo(float).tiny)

@@ -100,9 +100,9 @@ def split_stability(model: TreeModel, train: Dataset, settings: Settings) -> Spl
             for here in (member[rows] for member in members)
         ]
 
-    ballots = zip(*_on_resamples(winners, data, resamples, seed), strict=True)
+    by_node = zip(*_on_resamples(winners, data, resamples, seed), strict=True)
     votes = []
-    for node, splits in zip(nodes, ballots, strict=True):
+    for node, splits in zip(nodes, by_node, strict=True):
         own = tree.splits.at(node)
         won = Counter(split.column if split else NO_SPLIT for split in splits)
         cuts = [split.threshold for split in splits if split and split.column == own.column]
@@ -154,7 +154,7 @@ def variation(values: Floats, model: TreeModel) -> Variation:
     """`values` is refits × rows × class shares, or × 1 for regression."""
     refits = len(values)
     variance = values.var(axis=0, ddof=1)
-    if not model.schema.target.classes:
+    if not model.objective.predicts_classes:
         return Variation(None, math.sqrt(variance.mean()))
     called = np.array([model.objective.decide(one) for one in values])
     differing = (called[:, None] != called[None]).mean() * refits / (refits - 1)

@@ -26,7 +26,7 @@ ENOUGH_TO_SCORE = 20
 @dataclass(frozen=True)
 class Subgroup:
     value: str | Condition | None
-    """A value as it is spelled, a band or the gaps, or None for all the other values."""
+    """A value as it is spelled, a band or the missing values, or None for all the other values."""
     scores: Scores
 
     def lags(self, whole: Scores, metric: str) -> bool:
@@ -69,22 +69,22 @@ def _parts(column: Column, cells: pd.Series) -> list[tuple[str | Condition | Non
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
-    """What the tree said and what happened, for leaves pooled by what it said."""
+    """Predicted against actual rates, for leaves pooled by their predictions."""
 
     predicted: Floats
     actual: Rates
     rows: Ints
-    gap: float
-    """The mean distance between the two, over the rows."""
+    mean_error: float
+    """The mean absolute difference between the two, over the rows."""
     off: Bools
-    """Where what it said lies outside the interval of what happened."""
+    """Where the predicted rate lies outside the interval of the actual one."""
 
     @staticmethod
     def of(model: TreeModel, tally: Tally) -> "Calibration":
         tree, objective, data = model.tree, model.objective, tally.dataset
         leaves = tree.leaves[tally.rows[tree.leaves] > 0]
-        said, weight = objective.rate(tree.value[leaves]), tally.weight[leaves]
-        levels, level = np.unique(said, return_inverse=True)
+        predictions, weight = objective.rate(tree.value[leaves]), tally.weight[leaves]
+        levels, level = np.unique(predictions, return_inverse=True)
         if len(levels) > BINS:
             share = np.bincount(level, weight) / weight.sum()
             tenth = ((share.cumsum() - share / 2) * BINS).astype(np.int64)
@@ -93,9 +93,9 @@ class Calibration:
         place[leaves] = level
         hits = objective.hits(data.y, objective.subjects(tree.value)[reached])
         sums = LeafSums.of_rows(place[reached], int(level.max()) + 1, hits, data)
-        predicted = np.bincount(level, said * weight) / sums.weight
+        predicted = np.bincount(level, predictions * weight) / sums.weight
         actual = objective.summarise(sums)
-        gap = float(np.average(np.abs(predicted - actual.rate), weights=sums.weight))
+        error = float(np.average(np.abs(predicted - actual.rate), weights=sums.weight))
         outside = ~np.isclose(predicted, np.clip(predicted, actual.low, actual.high), atol=0)
         off = outside & (np.array(sums.units) >= ENOUGH_ROWS)
-        return Calibration(predicted, actual, np.array(sums.rows), gap, off)
+        return Calibration(predicted, actual, np.array(sums.rows), error, off)

@@ -9,6 +9,7 @@ import click
 from ..present.conditions import rule
 from ..present.full_table import FROM_SAMPLE
 from ..present.harder import WHY_SMOOTHED, gain_in_words, readable_in_words
+from ..present.node_summary import totals_in_words
 from ..present.pruning import verdict_in_words
 from ..present.scores import every_figure
 from ..present.segments import checks_in_words, gains_in_words, profit_in_words, segment_records
@@ -81,9 +82,14 @@ def _as_text(study: Study) -> str:
 
     def leaf_line(leaf: int) -> str:
         answers = ", ".join(one.label(leaf) for one in model.each_target)
-        size = f"rows: {tree.rows[leaf]:,}; segment {model.numbers[leaf]}"
-        size += f"; {all_rows.of_leaf(leaf)}" if all_rows else ""
-        return f"{rule(tree, leaf, model.schema, LEVELS_PRINTED)} → {answers} ({size})"
+        summary = model.objective.node_summary(tree, leaf)
+        facts = [f"rows: {tree.rows[leaf]:,}", *totals_in_words(summary.totals)]
+        if summary.why_estimated:
+            facts.append(f"an estimate, where the rows show {model.objective.spell(summary.rate)}")
+        facts.append(f"segment {model.numbers[leaf]}")
+        if all_rows:
+            facts.append(all_rows.of_leaf(leaf))
+        return f"{rule(tree, leaf, model.schema, LEVELS_PRINTED)} → {answers} ({'; '.join(facts)})"
 
     lines = [
         *([f"{sample.note} {FROM_SAMPLE}"] if sample else []),

@@ -35,7 +35,9 @@ def to_dot(model: TreeModel) -> str:
     for card in cards_of(cards, largest_splits(cards, size, size)):
         name = names[card.id] = str(len(names))
         details = card.summary.removesuffix(".").split("; ")
-        lines = [card.title, card.hint, *details, "made by hand" * card.by_hand]
+        lines = [card.title, card.hint, *details]
+        if card.by_hand:
+            lines.append("made by hand")
         outline = card.colour if card.kind == "leaf" else "gray"
         graph.node(name, _label(lines, 40), color=outline, fillcolor=_fill(card))
         if card.edge:

@@ -4,26 +4,30 @@ import pandas as pd
 
 from ..present.conditions import rule
 from ..present.cutoff import decision_in_words
+from ..present.node_summary import is_estimate, measure_name, totals_in_words
 from ..present.predict import scope
 from ..tree.model import TreeModel
-from ..wording import count, percent, rounded
+from ..types import Floats, Ints
+from ..wording import count, percent
 from .scored_file import answer_columns, segment_columns
 from .scoring_plan import suffix
 from .spreadsheet import to_csv
 
 SCOPE = (
     "These rules cover values like those of the training rows. The SQL and Python exports also\n"
-    "place new categories, and gaps in columns that had none.\n"
+    "place new categories, and missing values in columns that had none.\n"
 )
 
 
 def rules_csv(model: TreeModel) -> bytes:
     rules, answers = _rules(model), answer_columns(model)
-    counts = {
+    counts: dict[str, Ints | Floats] = {
         f"rows{suffix(model, one)}_{name}": one.tree.counts[:, position]
         for one in model.each_target
         for position, name in enumerate(one.schema.target.classes)
     }
+    if model.objective.totals_at_nodes:
+        counts |= model.objective.totals(model.objective.rate(model.tree.rates), model.tree.amounts)
     by_node = {name: values for name, values in answers.items() if name.startswith("prediction")}
     by_node |= {"rows": model.tree.rows, **counts, **answers, **segment_columns(model)}
     frame = pd.DataFrame(by_node).take(list(rules))
@@ -51,10 +55,19 @@ def _rules(model: TreeModel) -> dict[int, str]:
 
 
 def _evidence(model: TreeModel, leaf: int) -> str:
-    tree, outcome = model.tree, int(model.outcomes[leaf])
+    """The training rows behind a leaf's prediction."""
+    tree, objective = model.tree, model.objective
     rows = count(int(tree.rows[leaf]), "training row")
-    if not model.schema.target.classes:
-        mean = f"the {'weighted ' * tree.is_row_weighted}mean of {rows}"
-        return f"an estimate; {mean} is {rounded(tree.rates[leaf, 0])}" if tree.smoothed else mean
-    share = f"{percent(tree.value[leaf, outcome], 1)}{' weighted' * tree.is_weighted}"
-    return f"{tree.counts[leaf, outcome]:,} of {rows}; {'estimated ' * tree.smoothed}{share}"
+    if objective.predicts_classes:
+        outcome = int(model.outcomes[leaf])
+        share = percent(tree.value[leaf, outcome], 1)
+        if tree.is_weighted:
+            share += " weighted"
+        if tree.smoothed:
+            share = f"estimated {share}"
+        return f"{tree.counts[leaf, outcome]:,} of {rows}; {share}"
+    summary = objective.node_summary(tree, leaf)
+    words = f"the {measure_name(model)} of {rows}"
+    if is_estimate(model, leaf):
+        words = f"an estimate; {words} is {objective.spell(summary.rate)}"
+    return ", ".join([words, *totals_in_words(summary.totals)])

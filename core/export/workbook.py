@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 from ..analysis.disclosure import TOGETHER, Disclosure
 from ..analysis.fitted_tree import FittedTree
 from ..objective import METRICS
+from ..objective.metrics import NumberFormat
 from ..present import report
-from ..present.segments import subject_of
 from ..present.style import ACCENT, NEUTRAL
+from ..tree.model import TreeModel
 from ..wording import places_for
 from .report_content import ReportContent
 
@@ -43,7 +44,7 @@ class _Sheet:
             value, form = cell if isinstance(cell, _Number) else (cell, "General")
             if isinstance(value, str):
                 # XlsxWriter takes text between these tags for XML of its own.
-                text = value + " " * (value.startswith("<r>") and value.endswith("</r>"))
+                text = f"{value} " if value.startswith("<r>") and value.endswith("</r>") else value
                 self.sheet.write_string(self.row, column, text, self._style(style, text_wrap=True))
             elif isinstance(value, dt.date):
                 dated = self._style(style, num_format=DAY, align="left")
@@ -86,20 +87,21 @@ def _summary(book: Any, given: ReportContent) -> None:
 
 def _segments(book: Any, shown: Disclosure) -> None:
     model, segments, records = shown.model, shown.segments, report.shown_records(shown)
-    measure = model.objective.measure
-    rate = SHARE if measure == "rate" else _amounts(segments.trained.rate[~shown.hidden])
+    objective, measure = model.objective, model.objective.measure
+    rate = _format(objective.measure_format, segments.trained.rate[~shown.hidden])
     columns = {"id": ("Segment", "0"), "name": ("Name", ""), "rule": ("Rule", "")}
-    if model.schema.target.classes:
+    if objective.predicts_classes:
         columns |= {"prediction": ("Prediction", ""), "class": ("Rate is of", "")}
     columns |= {
         "rows": ("Training rows", WHOLE),
-        "share": ("Share of rows", SHARE),
+        "share": (f"Share of {objective.weight_name}", SHARE),
         measure: (measure.title(), rate),
-        "lift": ("Lift", TIMES),
-        "captured": ("Captures", SHARE),
     }
-    if measure == "mean":
-        columns["total"] = ("Total", _amounts(segments.total[~shown.hidden]))
+    if estimates := [one["estimate"] for one in records if one.get("estimate") is not None]:
+        columns["estimate"] = (f"Estimated {measure}", _amounts(estimates))
+    columns |= {"lift": ("Lift", TIMES), "captured": ("Captures", SHARE)}
+    for name, amounts in segments.totals.items():
+        columns[name] = (name.title(), _amounts(amounts[~shown.hidden]))
     if tested := shown.tested and segments.test:
         columns |= {
             "test_rows": ("Test rows", WHOLE),
@@ -113,19 +115,9 @@ def _segments(book: Any, shown: Disclosure) -> None:
         columns |= {"test_profit": ("Test profit", "#,##0.00")} if tested else {}
         for record in records:
             record["act"] = "yes" if record["act"] else "no"
-    for one in model.each_target:
-        if (name := one.schema.target.name) != model.schema.target.name:
-            rates, key = one.objective.rate(one.tree.rates), f"target {name}"
-            subjects, classes = one.objective.subjects(one.tree.rates), one.schema.target.classes
-            columns |= {f"class {name}": (f"{name}: rate is of", "")} if classes else {}
-            columns[key] = (f"{name}: {measure}", SHARE if classes else _amounts(rates[:1]))
-            for at, record in zip(shown.order, records, strict=True):
-                if not shown.hidden[at]:
-                    node = segments.nodes[at]
-                    record |= {
-                        key: rates[node],
-                        f"class {name}": classes and classes[subjects[node]],
-                    }
+    for other in model.each_target:
+        if other.schema.target.name != model.schema.target.name:
+            columns |= _add_target(other, shown, records)
 
     sheet = _Sheet(book, "Segments", [10, 20, 60, *[13] * (len(columns) - 3)])
     sheet.heading(*(label for label, _ in columns.values()))
@@ -133,6 +125,22 @@ def _segments(book: Any, shown: Disclosure) -> None:
         sheet.add(*(_Number(record.get(key, WITHHELD), form) for key, (_, form) in columns.items()))
     sheet.sheet.freeze_panes(1, 1)
     sheet.sheet.autofilter(0, 0, len(records), len(columns) - 1)
+
+
+def _add_target(
+    other: TreeModel, shown: Disclosure, records: list[dict[str, Any]]
+) -> dict[str, tuple[str, str]]:
+    """Add another target's figures to the records. Returns their headings and formats by key."""
+    name, objective = other.schema.target.name, other.objective
+    class_key, rate_key = f"class {name}", f"target {name}"
+    for at, record in zip(shown.order, records, strict=True):
+        if not shown.hidden[at]:
+            summary = objective.node_summary(other.tree, shown.segments.nodes[at])
+            record |= {class_key: summary.subject, rate_key: summary.rate}
+    root = objective.node_summary(other.tree, 0)
+    columns = {class_key: (f"{name}: rate is of", "")} if root.subject else {}
+    form = _format(objective.measure_format, [root.rate])
+    return columns | {rate_key: (f"{name}: {objective.measure}", form)}
 
 
 def _gains(book: Any, shown: Disclosure) -> None:
@@ -144,12 +152,12 @@ def _gains(book: Any, shown: Disclosure) -> None:
             "and segments whose figures are not withheld."
         )
         return
-    numbers = shown.model.numbers[shown.segments.nodes]
+    numbers, objective = shown.model.numbers[shown.segments.nodes], shown.model.objective
     sheet.heading(
         "Segment, best first",
         f"{gains.side.title()} rows",
-        "Share of rows so far",
-        f"Share of the {subject_of(shown.model)} so far",
+        f"Share of {objective.weight_name} so far",
+        f"Share of the {objective.hits_name} so far",
         "Lift so far",
     )
     sheet.add(None, None, _Number(0, SHARE), _Number(0, SHARE))
@@ -168,7 +176,7 @@ def _gains(book: Any, shown: Disclosure) -> None:
         line = {"color": colour}
         chart.add_series({"name": name, "categories": across, "values": values, "line": line})
     axis = {"min": 0, "max": 1, "num_format": "0%"}
-    chart.set_x_axis(axis | {"name": "Share of rows, best segments first"})
+    chart.set_x_axis(axis | {"name": f"Share of {objective.weight_name}, best segments first"})
     chart.set_y_axis(axis | {"name": "Share captured"})
     chart.set_legend({"position": "bottom"})
     sheet.sheet.insert_chart(1, 6, chart, {"x_scale": 1.2, "y_scale": 1.4})
@@ -181,7 +189,7 @@ def _scores(book: Any, shown: Disclosure) -> None:
         sheet.add("There are no test rows, or too few, to score the tree on.")
         return
     test, baseline = shown.tested
-    rows = f"On {'weighted ' * test.weighted}test rows"
+    rows = "On weighted test rows" if test.weighted else "On test rows"
     sheet.heading(rows, "The tree", "95% from", "95% to", "Guessing", "Meaning")
     for name in shown.figures:
         values = [
@@ -189,15 +197,8 @@ def _scores(book: Any, shown: Disclosure) -> None:
             *test.intervals.get(name, (None, None)),
             baseline.figures[name],
         ]
-        form = (
-            SHARE if METRICS[name].format == "percent" else f"0.{'0' * (shown.digits(name) or 3)}"
-        )
-        form = (
-            _amounts([test.figures[name] or 0], shown.digits(name))
-            if METRICS[name].lower_is_better
-            else form
-        )
-        numbers = (_Number(shown.coarse(name, value), form) for value in values)
+        form = _format(METRICS[name].format, [test.figures[name] or 0], shown.digits(name))
+        numbers = (_Number(shown.rounded_score(name, value), form) for value in values)
         sheet.add(METRICS[name].label, *numbers, METRICS[name].meaning)
     sheet.add("Test rows", _Number(test.rows, WHOLE))
     if shown.by_class:
@@ -217,6 +218,15 @@ def _record(book: Any, given: ReportContent) -> None:
         *(("Preparation", note) for note in given.preparation),
     ):
         sheet.add(*line)
+
+
+def _format(form: NumberFormat, values: Iterable[float], digits: int | None = None) -> str:
+    """Excel's format for some figures, of which only so many `digits` may be known."""
+    if form == "percent":
+        return "0%" if digits == 2 else SHARE
+    if form == "decimal":
+        return f"0.{'0' * (digits or 3)}"
+    return _amounts(values, digits)
 
 
 def _amounts(values: Iterable[float], digits: int | None = None) -> str:

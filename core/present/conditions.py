@@ -32,12 +32,12 @@ def describe(
     name, verb = (f"{column.name} ", f"{column.name} is ") if named else ("", "")
     if condition.only_missing:
         return f"{verb}missing"
-    has_gaps = column.has_gaps and gaps is not None
+    mention_missing = column.has_gaps and gaps is not None
     if condition.levels is not None:
-        words = _levels(condition, column, most, has_gaps and not condition.missing)
+        words = _levels(condition, column, most, mention_missing and not condition.missing)
     else:
         words = _whole_range(condition, column) or _range(condition, column)
-    if has_gaps and condition.missing:
+    if mention_missing and condition.missing:
         if words == "not missing":
             return f"{verb}anything"
         if gaps:
@@ -103,8 +103,8 @@ def _whole_range(condition: Condition, column: Column) -> str:
     return f"{column.spell(first)} to {column.spell(last)}" if first < last else ""
 
 
-def _levels(condition: Condition, column: Column, most: int | None, bars_gaps: bool) -> str:
-    """`bars_gaps` says that a negation must name missing values, or it would seem to pass them."""
+def _levels(condition: Condition, column: Column, most: int | None, excludes_missing: bool) -> str:
+    """With `excludes_missing`, a negation names missing values, or it would seem to pass them."""
     levels = sorted(condition.levels or ())
     others = sorted(set(range(len(column.levels))).difference(levels))
     if not others:
@@ -121,8 +121,11 @@ def _levels(condition: Condition, column: Column, most: int | None, bars_gaps: b
     listed = others if negated else levels
     shown = listed if most is None or len(listed) <= most + 1 else listed[:most]
     names = [_name(column.levels[level]) for level in shown]
-    names += [f"{len(listed) - len(shown):,} others"] * (len(shown) < len(listed))
-    *firsts, last = names + ["missing"] * (negated and bars_gaps)
+    if len(shown) < len(listed):
+        names.append(f"{len(listed) - len(shown):,} others")
+    if negated and excludes_missing:
+        names.append("missing")
+    *firsts, last = names
     if not firsts:
         return f"not {last}" if negated else last
     joined = ", ".join(firsts)

@@ -19,17 +19,18 @@ def decision_in_words(model: TreeModel) -> str:
         if costs is None:
             return ""
         least = rounded(costs.false_alarm / costs.times)
-        return f"A segment is worth acting on if its mean {target.name} is at least {least}."
+        quantity = model.objective.quantity
+        return f"A segment is worth acting on if its {quantity} is at least {least}."
     name = f"“{target.classes[target.positive]}”"
     if costs and costs.column:
-        times = f"{rounded(costs.times)} × " * (costs.times != 1)
+        times = "" if costs.times == 1 else f"{rounded(costs.times)} × "
         return (
             f"A segment is called {name} if its hits, each worth {times}{costs.column}, bring in "
             f"at least {rounded(costs.false_alarm)} for each of its training rows."
         )
     if model.cutoff is None:
         return ""
-    share = f"{'class-weighted ' * model.tree.is_class_weighted}share"
+    share = "class-weighted share" if model.tree.is_class_weighted else "share"
     return f"A segment is called {name} if its {share} of that is at least {percent(model.cutoff)}."
 
 

@@ -3,7 +3,6 @@
 from ..analysis.harder import Gain, Readable
 from ..objective import METRICS
 from ..tree.harder import BORROWED_ROWS
-from ..tree.model import TreeModel
 from ..wording import count, percent, rounded, signed
 from .scores import before_the_cutoff, in_sentence, spell
 
@@ -49,24 +48,6 @@ def gain_in_words(gain: Gain) -> str:
 
 def _interval(ends: list[str]) -> str:
     return f" (95% interval of the change: {' to '.join(ends)})" if ends else ""
-
-
-def estimate(model: TreeModel, node: int) -> str:
-    """What a smoothed tree predicts at a node, for the class that its `rate` is about."""
-    objective, value = model.objective, model.tree.value[node]
-    return objective.spell(value[objective.subjects(model.tree.rates[[node]])[0]])
-
-
-def estimate_in_words(model: TreeModel, node: int) -> str:
-    """A smoothed tree's estimate beside what the node's rows show."""
-    objective, tree = model.objective, model.tree
-    subject = int(objective.subjects(tree.rates[[node]])[0])
-    classes, own = model.schema.target.classes, tree.rates[node, subject]
-    what = f"share of {classes[subject]}" if classes else "mean"
-    return (
-        f"The estimated {'class-weighted ' * tree.is_class_weighted}{what} is "
-        f"{estimate(model, node)}, where the training rows show {objective.spell(own)}."
-    )
 
 
 def readable_in_words(readable: Readable) -> str:

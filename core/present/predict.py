@@ -20,7 +20,8 @@ from ..types import Bools, Floats
 from ..wording import count, listing, percent, plural
 from .conditions import describe
 from .cutoff import decision_in_words
-from .harder import WHY_SMOOTHED, estimate_in_words
+from .harder import WHY_SMOOTHED
+from .node_summary import estimate_in_words, measure_name
 from .style import class_colour
 
 FEW_ROWS = 20
@@ -66,7 +67,7 @@ def _number_support(model: TreeModel, leaf: int, like: str) -> str:
     tree, objective = model.tree, model.objective
     observed = tree.rates[leaf, 0]
     figures = objective.describe_rows(observed, tree.amounts[leaf], tree.impurity[leaf])
-    measure = f"weighted {objective.measure}" if tree.is_row_weighted else objective.measure
+    measure = measure_name(model)
     if tree.smoothed:
         return f"That is an estimate from {like}, {figures}."
     if _is_estimate(model)[leaf]:
@@ -77,8 +78,7 @@ def _number_support(model: TreeModel, leaf: int, like: str) -> str:
 
 def _is_estimate(model: TreeModel) -> Bools:
     """The nodes in which the objective puts an estimate in place of what their rows show."""
-    tree = model.tree
-    return (model.objective.estimates(tree.parent, tree.rates, tree.amounts) != tree.rates)[:, 0]
+    return model.objective.is_estimated(model.objective.rate(model.tree.rates))
 
 
 def reasons(model: TreeModel, case: Floats) -> list[Reason]:

@@ -14,6 +14,7 @@ from ..analysis.size_curves import ScoreCurve, short_alpha
 from ..analysis.verdict import Verdict
 from ..data.schema import Schema
 from ..objective import METRICS, objective_for
+from ..tree.criteria import CRITERIA
 from ..types import Floats, Ints
 from ..wording import count, exact, listing, rounded
 from .conditions import question
@@ -21,12 +22,6 @@ from .overlay import Mark, share
 from .scores import axis_format, before_the_cutoff, in_sentence, spell
 from .style import ACCENT, HIGHLIGHT, NEUTRAL, PALETTE, figure, guide_line, translucent
 
-CRITERIA = {
-    "gini": "Gini",
-    "entropy": "Entropy",
-    "squared_error": "Squared error",
-    "poisson": "Poisson deviance",
-}
 ROUND_SIZES = [digit * 10**power for power in range(7) for digit in (1, 2, 5)]
 LOSS_AXIS = {"hoverformat": ".4~r", "zeroline": False}
 KEY = {
@@ -252,6 +247,12 @@ def path_table(fit: Fit, headline: ScoreCurve | None, training_loss: Floats) -> 
     return pd.DataFrame(table)[::-1]
 
 
+def _criterion_name(trial: Trial) -> str:
+    """`Gini`, or `Poisson deviance`."""
+    label = CRITERIA[trial.criterion].label.removesuffix(" impurity")
+    return label[0].upper() + label[1:]
+
+
 def criteria_in_words(trials: list[Trial]) -> str:
     better, *others = sorted(trials, key=lambda trial: trial.loss)
     depth = better.best_depth
@@ -264,7 +265,7 @@ def criteria_in_words(trials: list[Trial]) -> str:
         return (
             f"Gini and entropy are within one standard error of each other: either will do. {peak}"
         )
-    name = CRITERIA[better.criterion]
+    name = _criterion_name(better)
     return f"{name} does better here, by more than one standard error. {peak}"
 
 
@@ -281,7 +282,7 @@ def criteria_table(fit: Fit, trials: list[Trial], schema: Schema) -> pd.DataFram
             loss_name(fit): f"{rounded(trial.loss)} ± {rounded(trial.loss_se, 2)}",
         }
 
-    return pd.DataFrame({CRITERIA[trial.criterion]: column(trial) for trial in trials})
+    return pd.DataFrame({_criterion_name(trial): column(trial) for trial in trials})
 
 
 def depth_figure(fit: Fit, trials: list[Trial], *, of_loss: bool) -> go.Figure:
@@ -289,7 +290,7 @@ def depth_figure(fit: Fit, trials: list[Trial], *, of_loss: bool) -> go.Figure:
     metric, traces = trials[0].by_depth.headline.metric, []
     for trial, colour in zip(trials, PALETTE, strict=False):
         scores = _plotted(trial.by_depth, of_loss)
-        traces += _lines(trial.depths, *scores, CRITERIA[trial.criterion], colour)
+        traces += _lines(trial.depths, *scores, _criterion_name(trial), colour)
     numbers = axis_format(metric.format)
     metric_axis = {"tickformat": numbers, "hoverformat": numbers, "zeroline": False}
     return figure(

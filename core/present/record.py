@@ -60,11 +60,12 @@ def record_of(
     testing = {n: getattr(preparation, n) for n in ("test_size", "stratify", "seed", "true_rate")}
     lines: dict[str, str | dt.date] = {
         "Date": dt.date.today(),
-        "Table": table + f", sheet {evidence.sheet}" * bool(evidence.sheet),
+        "Table": f"{table}, sheet {evidence.sheet}" if evidence.sheet else table,
         "SHA-256 of the table": digest,
         "Made with": f"Treelens {VERSION}",
         "Tree": settings.name,
         **{label: listing(roles[r], COLUMNS_NAMED) for r, label in _ROLES.items() if roles.get(r)},
+        **{role.title(): column.name for role, column in model.schema.target.auxiliary.items()},
         "Row filter": preparation.where,
         "Computed columns": "; ".join(f"{n} = {sql}" for n, sql in preparation.derived.items()),
         "Rows": _settings(testing | {"missing": preparation.missing, "folds": settings.folds}),
@@ -83,9 +84,10 @@ def _pruning(settings: Settings) -> str:
         return "none"
     if settings.leaves:
         return f"to at most {count(settings.leaves, 'leaf')}"
+    if settings.alpha == "1se":
+        return "the simplest size within one standard error of the best size in cross-validation"
     if isinstance(settings.alpha, str):
-        simplest = "the simplest size within one standard error of " * (settings.alpha == "1se")
-        return f"{simplest}the best size in cross-validation"
+        return "the best size in cross-validation"
     return f"alpha {exact(settings.alpha)}"
 
 

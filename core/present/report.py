@@ -11,29 +11,20 @@ from ..tree.conditions import path_conditions
 from ..tree.model import TreeModel
 from ..wording import count, fixed, listing, percent, ratio
 from .conditions import describe, targets_named
+from .node_summary import totals_in_words
 from .predict import scope
-from .scores import catches_in_words, in_sentence, spell
+from .scores import catches_in_words, in_sentence
 from .segments import (
     leader_in_words,
     profit_in_words,
     segment_records,
-    subject_of,
     top_in_words,
     top_share,
 )
 
-MEANINGS = {
-    "accuracy": "the share of rows predicted right",
-    "balanced_accuracy": "the share predicted right if every class were as common",
-    "roc_auc": "how well the classes are told apart: 0.5 is a coin toss, and 1 is perfect",
-    "average_precision": "how well the rarer class is found without false alarms: 1 is perfect",
-    "rmse": "the typical error, with large misses counting extra",
-    "mae": "the average error",
-    "r2": "the share of the variation that is explained: 1 is perfect",
-}
 CAUSES = "A tree shows what goes together in the data. It does not show what causes what."
 LEVELS_NAMED = 12
-_TRAINING_FIELDS = ("class", "rows", "share", "rate", "mean", "lift", "captured", "total", "profit")
+_NEVER_WITHHELD = ("id", "name", "rule", "act")
 _PROFITS = {"profit": "training", "test_profit": "test"}
 _STATUSES = {
     "holds": "That differs no more than chance allows.",
@@ -58,6 +49,7 @@ class SegmentCard(NamedTuple):
     figure: str
     training: str
     test: str
+    is_estimate: bool
 
 
 def title(model: TreeModel, settings: Settings) -> str:
@@ -73,7 +65,8 @@ def summary(shown: Disclosure) -> Summary:
     findings = []
     if model.schema.target.positive is not None and not _is_guessing(shown):
         leader = shown.segments.ranked()[0]
-        findings = [leader_in_words(shown.segments)] * int(not shown.hidden[leader])
+        if not shown.hidden[leader]:
+            findings.append(leader_in_words(shown.segments))
         findings.append(gains_in_words(shown))
         if shown.gains and TOGETHER in shown.gains.steps:
             findings.append("That is rough, as segments with a withheld figure count as one.")
@@ -108,10 +101,10 @@ def gains_in_words(shown: Disclosure) -> str:
 
 def score(shown: Disclosure, name: str, value: float | None) -> str:
     """A test score, to as many digits as may be shown."""
-    digits, value = shown.digits(name), shown.coarse(name, value)
-    return (
-        fixed(value, digits) if digits and not METRICS[name].lower_is_better else spell(name, value)
-    )
+    metric, digits, value = METRICS[name], shown.digits(name), shown.rounded_score(name, value)
+    if not digits or metric.format == "amount":
+        return metric.spell(value)
+    return percent(value, digits - 2) if metric.format == "percent" else fixed(value, digits)
 
 
 def _is_guessing(shown: Disclosure) -> bool:
@@ -145,8 +138,9 @@ def _warning(shown: Disclosure) -> str:
     if _is_guessing(shown):
         return "This tree has not been shown to be better than guessing. Do not act on it."
     if shown.tested:
-        lucky = _leads(shown)[1] <= 0
-        return "The test rows are so few that the tree's lead over guessing could be luck." * lucky
+        if _leads(shown)[1] > 0:
+            return ""
+        return "The test rows are so few that the tree's lead over guessing could be luck."
     if shown.evidence.test:
         return "Too few rows were set aside to say how well it does on new cases."
     return (
@@ -170,11 +164,11 @@ def _results(shown: Disclosure) -> list[str]:
     else:
         said = [
             f"{unseen}, its {in_sentence(name)} was {own}, against {guess} for guessing. "
-            f"That is {MEANINGS[name]}."
+            f"That is {METRICS[name].in_plain_words}."
         ]
     if test.positive is not None and shown.by_class:
         said.append(catches_in_words(test))
-    elif not test.classes and name != "mae":
+    elif "mae" in test.figures and name != "mae":
         own, guess = (score(shown, "mae", one.figures["mae"]) for one in (test, baseline))
         said.append(
             f"Its predictions were off by {own} on average, and always "
@@ -189,7 +183,7 @@ def _of_another_target(shown: Disclosure) -> list[str]:
         return [f"It also predicts {target}."]
     name = shown.figures[0]
     own, guess = (score(shown, name, scores.figures[name]) for scores in shown.tested)
-    doubt = ", which is no clear lead" * bool(_leads(shown)[1] <= 0)
+    doubt = ", which is no clear lead" if _leads(shown)[1] <= 0 else ""
     return [
         f"It also predicts {target}: there its {in_sentence(name)} was {own}, against {guess} "
         f"for guessing{doubt}."
@@ -199,6 +193,12 @@ def _of_another_target(shown: Disclosure) -> list[str]:
 def _design(shown: Disclosure) -> list[str]:
     """What a reader must know of the weights and the test rows, to read the figures rightly."""
     roles, population, said = shown.evidence.roles, shown.evidence.population, []
+    if (objective := shown.model.objective).has_exposure:
+        exposure = objective.target.auxiliary["exposure"].name
+        said.append(
+            f"Each row counts by its exposure, which is {exposure}: a {objective.measure} is for "
+            "one unit of that, and shares, gains and profits follow it."
+        )
     if shown.model.tree.is_row_weighted:
         how = f"by {roles['weight'][0]}" if roles.get("weight") else "to match the true rate"
         said.append(f"Rates, shares and scores are weighted {how}; counts of rows are not.")
@@ -225,16 +225,18 @@ def shown_records(shown: Disclosure, most: int | None = None) -> list[dict[str, 
     order = shown.order[:most]
     records = segment_records(shown.segments, order)
     has_tests = bool(shown.tested and shown.segments.test)
+    objective = shown.model.objective
+    # A predicted number is a figure about the rows, where a predicted class is not.
+    public = (*_NEVER_WITHHELD, "prediction") if objective.predicts_classes else _NEVER_WITHHELD
     for at, record in zip(order, records, strict=True):
         gone = []
         if shown.hidden[at]:
-            gone += [*_TRAINING_FIELDS, "status"]
-            gone += ["prediction"] * (not shown.model.schema.target.classes)
+            gone += [name for name in record if name not in public and not name.startswith("test_")]
         # Of several classes, a test rate is about the one that leads in training.
         if (
             not has_tests
             or shown.hidden_tests[at]
-            or ("class" in gone and not shown.model.objective.has_one_scale)
+            or (shown.hidden[at] and not objective.has_one_scale)
         ):
             gone += [*(name for name in record if name.startswith("test_")), "status"]
         gone += [name for name, side in _PROFITS.items() if shown.hidden_profits[side][at]]
@@ -244,17 +246,21 @@ def shown_records(shown: Disclosure, most: int | None = None) -> list[dict[str, 
 
 
 def segment_card(shown: Disclosure, node: int, record: dict[str, Any]) -> SegmentCard:
-    model, measure = shown.model, shown.model.objective.measure
+    """One segment in the report's words, from one of `shown_records`."""
+    model, objective, measure = shown.model, shown.model.objective, shown.model.objective.measure
     figure, training = "", "withheld."
-    test = "withheld." * bool(shown.tested and shown.segments.test)
+    test = "withheld." if shown.tested and shown.segments.test else ""
     if "rows" in record:
-        rate = model.objective.spell(record[measure])
-        figure = f"{rate} {record['class']}" if "class" in record else f"Mean {rate}"
-        training = f"{count(record['rows'], 'row')} ({percent(record['share'])} of all)"
+        rate = objective.spell(record[measure])
+        figure = f"{rate} {record['class']}" if "class" in record else f"{measure.title()} {rate}"
+        whole = "all exposure" if objective.has_exposure else "all"
+        size = f"{count(record['rows'], 'row')} ({percent(record['share'])} of {whole})"
+        totals = totals_in_words(objective.node_summary(model.tree, node).totals)
+        training = ", ".join([size, *totals])
         if record["lift"] is not None:
             training += f", at {ratio(record['lift'])} times the overall {measure}"
-        if record["captured"] is not None and model.schema.target.positive is not None:
-            training += f", with {percent(record['captured'])} of the {subject_of(model)}"
+        if record["captured"] is not None and objective.has_cutoff:
+            training += f", with {percent(record['captured'])} of the {objective.hits_name}"
         training += "."
     if "test_rows" in record:
         rate, rows = model.objective.spell(record["test_rate"]), record["test_rows"]
@@ -262,7 +268,8 @@ def segment_card(shown: Disclosure, node: int, record: dict[str, Any]) -> Segmen
         test = f"{rate} in {count(rows, 'row')}. {status}" if rows else "no rows."
     conditions = path_conditions(model.tree, node, model.schema)
     words = [describe(one, model.schema, most=LEVELS_NAMED) for one in conditions]
-    return SegmentCard(model.title(node), words, figure, training, test)
+    is_estimate = record.get("estimate") is not None
+    return SegmentCard(model.title(node), words, figure, training, test, is_estimate)
 
 
 def what_is_withheld(shown: Disclosure) -> str:
@@ -274,7 +281,7 @@ def what_is_withheld(shown: Disclosure) -> str:
         words += f", which hides the training figures of {hidden:,} of its "
         words += count(len(shown.hidden), "segment")
     names = sum(map(len, shown.rare.values()))
-    return f"{words}." + f" Rare categories go unnamed: {names:,}." * bool(names)
+    return f"{words}. Rare categories go unnamed: {names:,}." if names else f"{words}."
 
 
 def privacy(shown: Disclosure) -> str:
@@ -286,9 +293,11 @@ def privacy(shown: Disclosure) -> str:
         f"Figures about fewer than {shown.least} rows are withheld, along with enough of their "
         "neighbours' that no subtraction gives them."
     )
-    words += " Test scores are rounded for the same reason." * bool(shown.digits("rmse"))
-    unnamed = " Categories that only one or two rows have are not named."
-    return words + unnamed * any(shown.rare.values())
+    if shown.rounds_scores:
+        words += " Test scores are rounded for the same reason."
+    if any(shown.rare.values()):
+        words += " Categories that only one or two rows have are not named."
+    return words
 
 
 def why_this_size(model: TreeModel, pruning: Pruning, settings: Settings) -> str:

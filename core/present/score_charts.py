@@ -134,7 +134,7 @@ def score_table(
     first = next(iter(models.values()))
     names = list(first.figures)
     if is_imbalanced(first.shares):
-        names = [*RARE_FIRST, "accuracy"]
+        names = [*RARE_FIRST, *(name for name in names if name not in RARE_FIRST)]
     names.sort(key=lambda name: name != headline)
     table = {"Figure": [METRICS[name].label for name in names]}
     for title, scores in models.items():
@@ -209,6 +209,6 @@ def _matrix(scores: Scores, written: bool) -> dict[str, Any]:
         "zmin": 0,
         "zmax": 1,
         "showscale": False,
-        "xgap": 2 * written,
-        "ygap": 2 * written,
+        "xgap": 2 if written else 0,
+        "ygap": 2 if written else 0,
     }

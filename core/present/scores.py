@@ -1,4 +1,4 @@
-"""The measures' names and formats, and the sentences that scores open with."""
+"""The metrics' formats, and the sentences that scores open with."""
 
 from collections.abc import Callable, Sequence
 
@@ -32,7 +32,7 @@ def spell_range(spell_end: Callable[[float], str], ends: Sequence[float] | None)
 
 def scores_in_words(scores: Scores, baseline: Scores, side: str, headline: str) -> str:
     """The headline beside guessing, and what that means. `side` is training or test."""
-    rows = count(scores.rows, f"{'weighted ' * scores.weighted}{side} row")
+    rows = count(scores.rows, f"weighted {side} row" if scores.weighted else f"{side} row")
     if scores.figures[headline] is None:
         return (
             f"{METRICS[headline].label} is undefined on {rows}, as they all have the same target."
@@ -52,12 +52,12 @@ def scores_in_words(scores: Scores, baseline: Scores, side: str, headline: str) 
 
 
 def before_the_cutoff(name: str, has_rule: bool) -> str:
-    """What follows a measure's name, where its figure is not that of the user's decision rule."""
+    """What follows a metric's name, where its figure is not that of the user's decision rule."""
     return ", before your cut-off," if has_rule and METRICS[name].follows_cutoff else ""
 
 
 def in_sentence(name: str) -> str:
-    """A measure's name where it does not begin the sentence."""
+    """A metric's name where it does not begin the sentence."""
     return METRICS[name].in_sentence
 
 

@@ -11,8 +11,9 @@ from ..tree.model import TreeModel
 from ..types import Ints
 from ..wording import DASH, compact, fixed, percent
 from .conditions import rule
+from .node_summary import spell_total
 from .scores import spell_range
-from .segments import fairest, segment_records, subject_of
+from .segments import judging_side, segment_records
 from .style import HIGH, HIGHLIGHT, NEUTRAL, PALETTE, class_colour, translucent
 
 Record = dict[str, Any]
@@ -98,47 +99,55 @@ def _described(record: Record) -> str:
 
 
 def _rates(segments: Segments) -> list[TableColumn]:
-    model, measure = segments.model, segments.model.objective.measure
-    target = model.schema.target
+    objective, target = segments.model.objective, segments.model.schema.target
+    measure, has_one_scale = objective.measure, objective.has_one_scale
     least, most = min(0.0, segments.trained.rate.min()), segments.trained.rate.max()
 
     def bar(record: Record) -> str:
         colour = HIGH
-        if not model.objective.has_one_scale:
+        if not has_one_scale:
             colour = class_colour(target, target.classes.index(record["class"]))
         filled = 100 * (record[measure] - least) / ((most - least) or 1.0)
         shade = f"{translucent(colour, 0.4)} {filled:.0f}%, {translucent(NEUTRAL, 0.1)} 0"
         style = f"min-width: 4.5rem; background: linear-gradient(to right, {shade})"
-        return f'<span style="{style}">{model.objective.spell(record[measure])}</span>'
+        figure = objective.spell(record[measure])
+        if record.get("estimate") is not None:
+            figure += f" (est. {objective.spell(record['estimate'])})"
+        return f'<span style="{style}">{figure}</span>'
 
     def interval(record: Record) -> str:
-        if measure == "mean" and record["status"] == "too few":  # It would span all that there is.
+        # Only a share is bounded. With too few rows, any other interval would span everything.
+        if record["status"] == "too few" and not objective.predicts_classes:
             return DASH
-        return spell_range(model.objective.spell, (record["test_low"], record["test_high"]))
+        return spell_range(objective.spell, (record["test_low"], record["test_high"]))
+
+    def total(name: str) -> TableColumn:
+        spell = spell_total if objective.totals_at_nodes else compact
+        return TableColumn(name.title(), "Of its training rows.", lambda r: spell(r[name]))
 
     def check(record: Record) -> str:
         return _badge(*CHECKS[record["status"]])
 
-    subject, columns = subject_of(model), [] if model.objective.has_one_scale else [CLASS_COLUMN]
-    what = f"The share of {subject}" if measure == "rate" else "The mean"
-    columns.append(TableColumn(measure.title(), f"{what}, among its training rows.", bar))
-    if measure == "mean":
-        columns.append(TableColumn("Total", "Of its training rows.", lambda r: compact(r["total"])))
+    columns = [] if has_one_scale else [CLASS_COLUMN]
+    meaning = f"The {objective.quantity}, among its training rows."
+    columns += [TableColumn(measure.title(), meaning, bar), *map(total, segments.totals)]
     if not np.isnan(segments.lift).all():
         columns += [
             TableColumn(
                 "Lift", f"Its {measure} over the overall one.", lambda r: f"{fixed(r['lift'], 2)}×"
             ),
             TableColumn(
-                "Captures", f"Its share of all {subject}.", lambda r: percent(r["captured"], 1)
+                "Captures",
+                f"Its share of all {objective.hits_name}.",
+                lambda r: percent(r["captured"], 1),
             ),
         ]
-    if fairest(segments) == "test":
+    if judging_side(segments) == "test":
         columns += [
             TableColumn(
                 f"Test {measure}",
                 "On rows that the tree never saw.",
-                lambda r: model.objective.spell(r["test_rate"]),
+                lambda r: objective.spell(r["test_rate"]),
             ),
             TableColumn(
                 "95% interval",

@@ -9,69 +9,77 @@ import plotly.graph_objects as go
 
 from ..analysis.segments import STATUSES, Profit, Segments, Side
 from ..objective.scores import if_finite
-from ..tree.model import TreeModel
 from ..wording import compact, count, listing, percent, plural, ratio
 from .conditions import rule
+from .node_summary import estimate_in_words, measure_name, totals_in_words
 from .score_charts import SHARES, chance_line
 from .style import ACCENT, NEUTRAL, PALETTE, figure, plain
 
 TOP_SHARE = 0.2
 MOST_PROFIT_BARS = 30
+TWO_CLASSES = "need two classes, or a number. Group the target into two classes on the Data page."
 
 
-def subject_of(model: TreeModel) -> str:
-    """What there is to capture: `“Yes” rows`, or `total price`."""
-    target = model.schema.target
-    if target.positive is None:
-        return "rows of its class" if target.classes else f"total {target.name}"
-    return f"“{target.classes[target.positive]}” rows"
-
-
-def fairest(segments: Segments) -> Side:
+def judging_side(segments: Segments) -> Side:
+    """The test rows if there are any, and otherwise the training rows."""
     return "test" if segments.test and sum(segments.test.rows) else "training"
 
 
 def leader_in_words(segments: Segments) -> str:
     """The most interesting segment."""
-    model = segments.model
+    model, objective = segments.model, segments.model.objective
     if len(segments) == 1:
         return "The tree is a single leaf, so all rows are one segment."
-    at, classes = segments.ranked()[0], model.schema.target.classes
-    node, rate = segments.nodes[at], segments.model.objective.spell(segments.trained.rate[at])
-    name = model.name(node)
-    has = f"is {rate} “{classes[segments.subjects[at]]}”" if classes else f"has a mean of {rate}"
+    at = segments.ranked()[0]
+    node, rate = segments.nodes[at], objective.spell(segments.trained.rate[at])
+    name, subject = model.name(node), objective.subject_name(segments.subjects[at])
+    has = f"is {rate} “{subject}”" if subject else f"has a {objective.measure} of {rate}"
     return (
         f"Segment {model.numbers[node]}{name and f', “{name}”,'} stands out: it {has}, against "
-        f"{segments.model.objective.spell(segments.overall[at])} overall, and holds "
-        f"{percent(segments.share[at])} of the rows."
+        f"{objective.spell(segments.overall[at])} overall, and holds "
+        f"{percent(segments.share[at])} of the {objective.weight_name}."
     )
 
 
 def top_share(segments: Segments) -> float:
     """The share of rows whose gain is quoted. A rare class is looked for among fewer."""
-    least = 4 * segments.overall[0] if segments.model.schema.target.classes else 1.0
-    return next((share for share in (0.01, 0.05) if share >= least), TOP_SHARE)
+    if not segments.model.objective.predicts_classes:
+        return TOP_SHARE
+    return next((share for share in (0.01, 0.05) if share >= 4 * segments.overall[0]), TOP_SHARE)
 
 
 def gains_in_words(segments: Segments) -> str:
     """Empty where there are no gains to tell of."""
-    side = fairest(segments)
+    side = judging_side(segments)
     if len(segments) == 1 or not (curve := segments.gains(side)):
         return ""
     return top_in_words(segments, side, float(np.interp(top_share(segments), curve.x, curve.y)))
 
 
+def why_no_gains(segments: Segments) -> str:
+    """A sentence, for segments that have no `gains` on the training rows."""
+    objective = segments.model.objective
+    if not objective.has_one_scale:
+        return f"Gains {TWO_CLASSES}"
+    return (
+        f"Some segments have a negative {objective.measure}, so shares of the total would mean "
+        "nothing."
+    )
+
+
 def top_in_words(segments: Segments, side: Side, held: float) -> str:
     """`held` is the share that the `top_share` of one side's rows captures."""
+    objective = segments.model.objective
+    holds = "holds" if objective.has_exposure else "hold"
     return (
-        f"The top {percent(top_share(segments))} of the {side} rows hold {percent(held, 0)} of "
-        f"the {subject_of(segments.model)}."
+        f"The top {percent(top_share(segments))} of the {side} {objective.weight_name} {holds} "
+        f"{percent(held, 0)} of the {objective.hits_name}."
     )
 
 
 def checks_in_words(segments: Segments) -> str:
     total = count(len(segments), "segment")
-    if fairest(segments) == "training":
+    if judging_side(segments) == "training":
         return f"There are no test rows to check the {total} on."
     verbs = {
         "holds": ("holds", "hold"),
@@ -85,7 +93,7 @@ def checks_in_words(segments: Segments) -> str:
 
 def profit_in_words(segments: Segments) -> str:
     """The set to act on, and what it earns. Empty without costs."""
-    model, side = segments.model, fairest(segments)
+    model, side = segments.model, judging_side(segments)
     if model.acts is None or not (profit := segments.profit(side)):
         return ""
     order = segments.nodes[segments.ranked("profit")]
@@ -93,11 +101,13 @@ def profit_in_words(segments: Segments) -> str:
     everyone = f"Acting on every row {_earns(profit.everyone)}."
     if not chosen:
         return f"Act on no segment: none earns its cost. On the {side} rows: {everyone}"
-    flatters = " There are no test rows, so this flatters the choice." * (side == "training")
+    if side == "training":
+        everyone += " There are no test rows, so this flatters the choice."
+    by_weight = " by weight" if model.tree.is_row_weighted else ""
     return (
         f"Act on {plural('segment', len(chosen))} {listing(chosen, 12)}. That is "
         f"{profit.acted_rows:,} of {count(profit.rows, f'{side} row')}, and "
-        f"{_earns(profit.chosen)}{' by weight' * model.tree.is_row_weighted}. {everyone}{flatters}"
+        f"{_earns(profit.chosen)}{by_weight}. {everyone}"
     )
 
 
@@ -109,27 +119,33 @@ def segment_records(
     segments: Segments, positions: Iterable[int] | None = None, most: int | None = None
 ) -> list[dict[str, Any]]:
     """Plain values, most interesting first. Lists of levels are cut short after `most`."""
-    model, measure = segments.model, segments.model.objective.measure
-    classes, captured, tested = model.schema.target.classes, segments.captured, segments.tested
+    model, objective = segments.model, segments.model.objective
+    captured, tested = segments.captured, segments.tested
     profits = {"profit": segments.profit("training"), "test_profit": segments.profit("test")}
+    is_estimated = objective.is_estimated(segments.trained.rate)
+    has_estimates = is_estimated.any()
 
     def record(at: int) -> dict[str, Any]:
-        node = int(segments.nodes[at])
+        node, subject = int(segments.nodes[at]), objective.subject_name(segments.subjects[at])
         found: dict[str, Any] = {
             "id": int(model.numbers[node]),
             "name": model.name(node) or None,
             "rule": rule(model.tree, node, model.schema, most),
-            **({"class": classes[segments.subjects[at]]} if classes else {}),
+            **({"class": subject} if subject else {}),
             "prediction": model.label(node),
             "rows": int(segments.rows[at]),
             "share": if_finite(segments.share[at]),
-            measure: if_finite(segments.trained.rate[at]),
+            objective.measure: if_finite(segments.trained.rate[at]),
+        }
+        if has_estimates:
+            found["estimate"] = float(model.outcomes[node]) if is_estimated[at] else None
+        found |= {
             "lift": if_finite(segments.lift[at]),
             "captured": if_finite(captured[at]),
-            **({} if classes else {"total": if_finite(segments.total[at])}),
+            **{name: if_finite(amounts[at]) for name, amounts in segments.totals.items()},
             "test_rows": int(segments.test_rows[at]),
             "test_rate": if_finite(tested.rate[at]),
-            **({} if classes else {"test_mean": if_finite(tested.rate[at])}),
+            f"test_{objective.measure}": if_finite(tested.rate[at]),
             "test_low": if_finite(tested.low[at]),
             "test_high": if_finite(tested.high[at]),
             "status": STATUSES[segments.status[at]],
@@ -149,17 +165,20 @@ def segment_frame(segments: Segments) -> pd.DataFrame:
 
 def segment_in_words(segments: Segments, at: int) -> str:
     """One segment's figures, on training and on test rows."""
-    objective, tested = segments.model.objective, segments.tested
-    lift = (
-        ""
-        if np.isnan(segments.lift[at]) or len(segments) == 1
-        else f", {ratio(segments.lift[at])} times the overall one"
-    )
-    weighted = "weighted " * segments.model.tree.is_row_weighted
+    model, objective, tested = segments.model, segments.model.objective, segments.tested
+    node = int(segments.nodes[at])
+    summary = objective.node_summary(model.tree, node)
     words = (
-        f"Its {weighted}{objective.measure} is {objective.spell(segments.trained.rate[at])} in "
-        f"{count(segments.rows[at], 'training row')}{lift}."
+        f"Its {measure_name(model)} is {objective.spell(segments.trained.rate[at])} in "
+        f"{count(segments.rows[at], 'training row')}"
     )
+    if summary.totals:
+        words += f" ({', '.join(totals_in_words(summary.totals))})"
+    if len(segments) > 1 and not np.isnan(segments.lift[at]):
+        words += f", {ratio(segments.lift[at])} times the overall one"
+    words += "."
+    if summary.why_estimated:
+        words += f" {estimate_in_words(model, node)}"
     if not segments.test_rows[at]:
         return f"{words} No test row reaches it."
     outcome = {
@@ -173,21 +192,24 @@ def segment_in_words(segments: Segments, at: int) -> str:
 
 
 def gains_figure(segments: Segments) -> go.Figure:
-    hover = "The top %{x:.1%} of rows hold %{y:.1%}<extra>%{fullData.name}</extra>"
-    fair, traces = fairest(segments), []
+    objective = segments.model.objective
+    hover = (
+        f"Top %{{x:.1%}} of {objective.weight_name}: %{{y:.1%}}<extra>%{{fullData.name}}</extra>"
+    )
+    judge, traces = judging_side(segments), []
     sides: tuple[Side, Side] = ("training", "test")
     for side in sides:
         if curve := segments.gains(side):
-            line = {"color": ACCENT} if side == fair else {"color": NEUTRAL, "dash": "dash"}
-            dotted = side == fair and len(curve.x) <= 40
+            line = {"color": ACCENT} if side == judge else {"color": NEUTRAL, "dash": "dash"}
+            dotted = side == judge and len(curve.x) <= 40
             traces.append(
                 {"x": curve.x, "y": curve.y, "name": f"{side.title()} rows", "line": line}
                 | {"mode": "lines+markers" if dotted else "lines", "hovertemplate": hover}
             )
     return figure(
         [*traces, chance_line([0, 1], [0, 1], "At random")],
-        x="Share of rows, best segments first",
-        y=f"Share of the {subject_of(segments.model)}",
+        x=f"Share of {objective.weight_name}, best segments first",
+        y=f"Share of the {objective.hits_name}",
         height=380,
         xaxis=SHARES,
         yaxis=SHARES,
@@ -211,7 +233,7 @@ def profit_figure(segments: Segments, profit: Profit) -> go.Figure:
     return figure(
         traces,
         x="Segment" if len(shown) == len(segments) else f"The first {len(shown)} segments",
-        y=f"Profit on {fairest(segments)} rows",
+        y=f"Profit on {judging_side(segments)} rows",
         height=260,
         showlegend=True,
         barmode="overlay",

@@ -17,18 +17,23 @@ from .score_charts import chance_line
 from .scores import axis_format, in_sentence, spell, spell_range
 from .style import ACCENT, HIGHLIGHT, NEUTRAL, figure, guide_line, plain
 
+CONFUSION_METRICS = ("recall", "precision", "accuracy")
+"""Shown beside the headline. All the metrics of classes would not fit in a row."""
+
 
 def calibration_in_words(found: Calibration, model: TreeModel, side: str) -> str:
-    measure = model.objective.measure
-    gap = points(found.gap) if measure == "rate" else rounded(found.gap)
+    objective = model.objective
+    spell_error = points if objective.measure_format == "percent" else rounded
     off, bins = int(found.off.sum()), count(len(found.rows), "dot")
     chance = f"{off} of {bins} {'is' if off == 1 else 'are'} further off than chance explains."
-    weighted = " Balancing the classes shifts the predicted shares on purpose."
-    return (
-        f"On the {side} rows, the predicted {measure}s are {gap} from the real ones on average. "
+    words = (
+        f"On the {side} rows, the predicted {objective.measure}s are "
+        f"{spell_error(found.mean_error)} from the real ones on average. "
         f"{chance if off else 'No dot is further off than chance explains.'}"
-        f"{weighted * model.tree.is_class_weighted}"
     )
+    if model.tree.is_class_weighted:
+        words += " Balancing the classes shifts the predicted shares on purpose."
+    return words
 
 
 def calibration_figure(found: Calibration, objective: Objective) -> go.Figure:
@@ -116,7 +121,7 @@ def subgroup_table(found: list[Subgroup], names: list[str], metric: str) -> pd.D
         row["95% interval"] = spell_range(METRICS[metric].spell, one.intervals.get(metric))
         if one.positive is not None:
             row["Rate"] = percent(one.shares[one.positive], 1)
-        more = ("recall", "precision", "accuracy") if one.classes else ("mae", "rmse", "r2")
+        more = CONFUSION_METRICS if one.confusion else one.figures
         rows.append(
             row | {METRICS[other].label: spell(other, one.figures[other]) for other in more}
         )

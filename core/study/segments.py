@@ -63,12 +63,14 @@ def members(study: Study, leaf: int) -> Ints:
 
 @result("Finding the rows", scores.tally)
 def mistakes(study: Study, leaf: int) -> Ints:
-    """The test rows that a leaf gets wrong. For regression, the furthest off come first."""
+    """The test rows that a leaf gets wrong, with those that add most to the loss first."""
     tally = scores.tally(study, study.sides[-1])
     data, rows = tally.dataset, np.flatnonzero(tally.reached() == leaf)
-    size = np.abs(data.y[rows] - study.model().outcomes[leaf])
-    rows, size = rows[size > 0], size[size > 0]
-    return data.row_ids[rows if data.n_classes else rows[np.argsort(-size, kind="stable")]]
+    model = study.model()
+    rows = rows[data.y[rows] != model.outcomes[leaf]]
+    values = model.tree.value[np.full(len(rows), leaf)]
+    losses = model.objective.losses(values, data.y[rows]) * data.row_weights[rows]
+    return data.row_ids[rows[np.argsort(-losses, kind="stable")]]
 
 
 def rows_of(study: Study, paths: list[Path] | None) -> pd.DataFrame:
@@ -138,7 +140,7 @@ class Money(NamedTuple):
     """The costs as the Segments page asks for them. What has not been given yet is None."""
 
     hit: float | None = None
-    """The value of a hit, or its multiple of the column. In regression, the value of one unit."""
+    """The value of the objective's `hit_name`, or its multiple of the column."""
     action: float | None = None
     column: str | None = None
 
@@ -161,8 +163,8 @@ def with_money(document: Document, money: Money) -> Changes:
     if money.hit is None or money.action is None:
         return {"costs": None} if document.settings.costs else {}
     hit, action = _amount(money.hit), _amount(money.action)
-    if money.column is None and document.model().schema.target.classes:
-        return {"costs": Costs.of_money(hit, action)}
+    if money.column is None:
+        return {"costs": document.model().objective.costs_of(hit, action)}
     return {"costs": Costs(false_alarm=action, column=money.column, times=hit)}
 
 

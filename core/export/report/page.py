@@ -18,8 +18,7 @@ from ...present import drawing, report
 from ...present.drawing.cards import Cards, card_id
 from ...present.drawing.scene import height_for, whole_scene
 from ...present.pruning import ROUND_SIZES
-from ...present.scores import spell
-from ...present.segments import subject_of, top_share
+from ...present.segments import top_share
 from ...wording import percent
 from ..report_content import ReportContent
 from .form import form_data
@@ -56,7 +55,7 @@ def to_html(fitted: FittedTree) -> str:
         "drawing": whole_scene(cards, height=height_for(tree)),
         **form_data(model, {name: len(levels) for name, levels in shown.rare.items()}),
     }
-    size_metric = (pruning and pruning.metric) or ("accuracy" if target.classes else "rmse")
+    size_metric = (pruning and pruning.metric) or model.objective.metrics[0].name
     script = drawing.script() + (FOLDER / "report.js").read_text(encoding="utf-8")
 
     environment = Environment(
@@ -75,12 +74,12 @@ def to_html(fitted: FittedTree) -> str:
         summary=given.summary,
         causes=report.CAUSES,
         segments=segments,
-        segments_lead=target.positive is not None,
+        segments_lead=model.objective.has_cutoff,
         unfolded=UNFOLDED,
         gains=shown.gains and gains_chart(shown.gains, top_share(shown.segments)),
         gains_words=report.gains_in_words(shown),
         pooled=shown.gains and TOGETHER in shown.gains.steps,
-        subject=subject_of(model),
+        objective=model.objective,
         test=shown.tested and shown.tested[0],
         certainty=report.how_sure(shown),
         figure=next(iter(shown.figures), None),
@@ -101,7 +100,7 @@ def to_html(fitted: FittedTree) -> str:
         spell=partial(report.score, shown),
         labels={name: metric.label for name, metric in METRICS.items()},
         figure_names={metric.label: name for name, metric in METRICS.items()},
-        meanings=report.MEANINGS,
+        meanings={name: metric.in_plain_words for name, metric in METRICS.items()},
         data=data,
         style=Markup(drawing.stylesheet() + (FOLDER / "report.css").read_text(encoding="utf-8")),
         script=Markup(script),
@@ -114,7 +113,7 @@ def _bars(shown: Disclosure) -> list[tuple[str, float, str]]:
     if not shown.tested:
         return []
     name = shown.figures[0]
-    values = [shown.coarse(name, scores.figures[name]) or 0.0 for scores in shown.tested]
+    values = [shown.rounded_score(name, scores.figures[name]) or 0.0 for scores in shown.tested]
     whole = (max(values) or 1) if METRICS[name].lower_is_better else 1
     return [
         (who, round(100 * max(value, 0) / whole, 1), report.score(shown, name, value))
@@ -157,5 +156,5 @@ def size_chart(curve: tuple[Size, ...], chosen: int, figure: str) -> Chart | Non
         marked=(x(chosen), y(np.interp(np.log(chosen), np.log(leaves), scores))),
         mark="this tree",
         x_ticks=[(x(size), f"{size:,}") for size in sizes],
-        y_ticks=[(y(at), spell(figure, at)) for at in np.unique(np.linspace(low, high, 3))],
+        y_ticks=[(y(at), METRICS[figure].spell(at)) for at in np.unique(np.linspace(low, high, 3))],
     )

@@ -8,6 +8,7 @@ import numpy as np
 
 from ...analysis.tally import Tally
 from ...data.schema import Target
+from ...objective.summary import NodeSummary
 from ...tree.conditions import Condition, branch_condition, own_condition
 from ...tree.model import TreeModel
 from ...tree.split import Path
@@ -15,14 +16,14 @@ from ...tree.tree import Stop, Tree
 from ...types import Bools, Floats
 from ...wording import DASH, compact, count, fixed, percent, ratio
 from ..conditions import describe, question
-from ..harder import estimate, estimate_in_words
+from ..node_summary import estimate_in_words, totals_in_words
 from ..style import NEUTRAL, class_colour
 from .scale import Figure, Scale, class_name
 
 CLASSES_NAMED = 6
 LEVELS_IN_A_BOX = 2
 LEVELS_IN_A_RULE = 12
-IMPURITIES = {"gini": "Gini", "squared_error": "variance"}
+IMPURITIES = {"gini": "Gini", "squared_error": "variance", "poisson": "half deviance"}
 """Other criteria go by their own names."""
 
 
@@ -53,7 +54,7 @@ class Card:
     label: tuple[int, str] | None = None
     """A leaf's segment number, and its name or an empty one."""
     hint: str = ""
-    """A few words on why a smaller class wins, which `note` gives in full."""
+    """A few words on why the prediction is not what the rows show. `note` says more."""
     note: str = ""
     by_hand: bool = False
     branches: int = 0
@@ -72,7 +73,7 @@ def path_of(identifier: str) -> Path:
 
 @dataclass(frozen=True, eq=False)
 class Cards:
-    """Words the nodes of one tree. Masks and tallies have an entry for each of its nodes."""
+    """Puts one tree's nodes in words. Masks and tallies have an entry for each node."""
 
     model: TreeModel
     cut: Bools | None = None
@@ -127,7 +128,10 @@ class Cards:
     def card(self, node: int, identifier: str) -> Card:
         if node not in self._cards:
             card = self._cards[node] = Card(identifier, "split")
-            (self._add_answer if self.is_leaf[node] else self._add_question)(card, node)
+            if self.is_leaf[node]:
+                self._add_answer(card, node)
+            else:
+                self._add_question(card, node)
             if node:
                 self._add_edge(card, node)
             if self._is_withheld(node):
@@ -154,7 +158,7 @@ class Cards:
         card.kind, card.title, card.label = "leaf", model.label(node), self._label(node, path)
         card.by_hand = bool(model.tree.stop[node] == Stop.BY_HAND)
         card.pruned = 0 if model.tree.is_leaf[node] else int(self._leaves_below[node, 1])
-        if model.schema.target.classes:
+        if model.objective.predicts_classes:
             card.colour = class_colour(model.schema.target, int(model.outcomes[node]))
         elif self._is_withheld(node):
             card.title = "withheld"  # The prediction is the rows' mean, so it is a figure too.
@@ -174,9 +178,9 @@ class Cards:
         tree, schema, parent = self.model.tree, self.model.schema, int(self.model.tree.parent[node])
         split, merged = tree.splits.at(parent), self._condition(node)
         own = branch_condition(split, tree.branch(node), schema, self._known(parent))
-        card.column, gaps = schema.columns[split.column].name, self._gaps(node)
-        card.edge = describe(own, schema, named=False, most=LEVELS_IN_A_BOX, gaps=gaps)
-        card.condition = describe(own, schema, most=LEVELS_IN_A_RULE, gaps=gaps)
+        card.column, missing = schema.columns[split.column].name, self._missing_rows(node)
+        card.edge = describe(own, schema, named=False, most=LEVELS_IN_A_BOX, gaps=missing)
+        card.condition = describe(own, schema, most=LEVELS_IN_A_RULE, gaps=missing)
         card.merged = describe(merged, schema, most=LEVELS_IN_A_RULE)
 
     def _condition(self, node: int) -> Condition:
@@ -194,8 +198,8 @@ class Cards:
             step = int(tree.parent[step])
         return [self._condition(step)] if step else []
 
-    def _gaps(self, node: int) -> str:
-        """How many of a node's rows came for want of a value, if most did."""
+    def _missing_rows(self, node: int) -> str:
+        """How many of a node's rows have a missing value in its parent's column, if most do."""
         tree = self.model.tree
         if tree.gaps is None or self._is_withheld(node) or 2 * tree.gaps[node] < tree.rows[node]:
             return ""
@@ -203,46 +207,60 @@ class Cards:
         return count(int(tree.gaps[node]), "row") if self.withheld is None else "mostly"
 
     def _add_figures(self, card: Card, node: int) -> None:
-        tree, scale, figures = self.model.tree, self.scale, card.figures
+        tree, objective, scale = self.model.tree, self.model.objective, self.scale
+        summary, figures = objective.node_summary(tree, node), card.figures
         rows = int(tree.rows[node])
         share = float(tree.amounts[node] / tree.amounts[0])
+        totals = totals_in_words(summary.totals)
         card.size, card.flow = count(rows, "row"), round(share, 4)
         figures["lead"] = scale.figure(scale.rates[node])
         figures["share"] = Figure(percent(share, 1 if node else 0))
-        figures["rows"], figures["size"] = Figure(f"{rows:,}"), Figure(card.size)
-        details = [f"{card.size} ({percent(share)})" if node else card.size]
-        if self.model.schema.target.classes:
-            figures["counts"] = Figure(" · ".join(self._class_counts(node, 2)))
-            details[0] += f": {', '.join(self._class_counts(node, CLASSES_NAMED))}"
-            if card.kind == "leaf":
-                card.hint, card.note = self._why_smaller_class_wins(node)
-        if tree.smoothed and card.kind == "leaf":
-            card.note = f"{card.note} {estimate_in_words(self.model, node)}".strip()
-            if self.model.schema.target.classes and not card.hint:
-                card.hint = f"(est. {estimate(self.model, node)})"
+        figures["rows"] = Figure(f"{rows:,}")
+        figures["counts"] = Figure(" · ".join(self._class_counts(node, 2) or [card.size, *totals]))
+        if card.kind == "leaf":
+            self._explain_prediction(card, node, summary)
+
+        details = []
         if scale.has_centre:
-            details.insert(
-                0, f"The {'weighted ' * tree.is_row_weighted}{scale.name} is {figures['lead'].text}"
-            )
+            name = f"weighted {scale.name}" if tree.is_row_weighted else scale.name
+            details.append(f"The {name} is {figures['lead'].text}")
+        size = card.size
+        if node:
+            of_what = " of the exposure" if objective.has_exposure else ""
+            size += f" ({percent(share)}{of_what})"
+        parts = [*self._class_counts(node, CLASSES_NAMED), *totals]
+        details.append(f"{size}: {', '.join(parts)}" if parts else size)
         for name, each in self.scales.items():
             figures[name] = each.figure(each.rates[node])
             if each.target != scale.target:
                 details.append(f"{each.target.name}: {each.name} {figures[name].text}")
         if self.impurities:
-            impurity = float(tree.impurity[node])
-            is_bounded = bool(self.model.schema.target.classes)
-            shown = fixed(impurity) if is_bounded else compact(impurity, 3, tree.impurity[0])
-            figures["impurity"] = Figure(shown, figures["lead"].tint)
-            details.append(f"{self.impurity_name} {shown}{' bits' * (tree.criterion == 'entropy')}")
+            details.append(self._add_impurity(card, node))
         if self.test is not None:
             details.append(self._add_test(card, node, self.test))
         card.summary = "; ".join(details) + "."
 
+    def _explain_prediction(self, card: Card, node: int, summary: NodeSummary) -> None:
+        """Say why a leaf's prediction is not simply what its rows show, if it is not."""
+        model = self.model
+        if summary.subject:
+            card.hint, card.note = self._why_smaller_class_wins(node)
+        if model.tree.smoothed or summary.why_estimated:
+            card.hint = card.hint or f"(est. {model.objective.spell(summary.estimate)})"
+            card.note = f"{card.note} {estimate_in_words(model, node)}".strip()
+
+    def _add_impurity(self, card: Card, node: int) -> str:
+        """Returns the same in words."""
+        tree = self.model.tree
+        impurity = float(tree.impurity[node])
+        shown = fixed(impurity) if self.scale.is_share else compact(impurity, 3, tree.impurity[0])
+        card.figures["impurity"] = Figure(shown, card.figures["lead"].tint)
+        unit = " bits" if tree.criterion == "entropy" else ""
+        return f"{self.impurity_name} {shown}{unit}"
+
     def _add_test(self, card: Card, node: int, test: Tally) -> str:
         """Returns the same in words."""
-        sums, by_class = test.sums[node], bool(self.model.schema.target.classes)
-        rows = int(test.rows[node])
-        figures = card.figures
+        sums, rows, figures = test.sums[node], int(test.rows[node]), card.figures
         figures |= dict.fromkeys(("test", "test_rows", "test_size"), Figure(DASH))
         if self.withheld_tests is not None and self.withheld_tests[node]:
             return "test figures withheld"
@@ -250,7 +268,7 @@ class Cards:
         figures["test_rows"], figures["test_size"] = Figure(f"{rows:,}"), Figure(size)
         if not rows or not sums.any():
             return "no test rows"
-        rates = sums / sums.sum() if by_class else self.model.tree.value[node] + sums[1] / sums[0]
+        rates = self.model.objective.observed(self.model.tree.value[node], sums)
         figures["test"] = self.scale.figure(rates)
         return f"{figures['test'].text} on {size}"
 
@@ -264,7 +282,7 @@ class Cards:
             named = present if len(present) <= most + 1 else present[:most]
         others = int(counts.sum() - counts[named].sum())
         listed = [f"{counts[k]:,} {class_name(target.classes[k])}" for k in named]
-        return listed + [f"{others:,} of other classes"] * bool(others)
+        return [*listed, f"{others:,} of other classes"] if others else listed
 
     def _why_smaller_class_wins(self, node: int) -> tuple[str, str]:
         tree, target = self.model.tree, self.model.schema.target

@@ -7,6 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...data.schema import Target
+from ...objective import objective_for
+from ...objective.base import Objective
 from ...types import Bools, Floats
 from ...wording import compact, percent
 from ..style import HIGH, LOW, class_colour
@@ -35,7 +37,7 @@ def class_name(name: str) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Scale:
-    """The positive rate or the mean, in one colour above the root's and another below it.
+    """The objective's rate, in one colour above the root's and another below it.
 
     Of more than two classes, the largest, in its own colour.
     """
@@ -46,48 +48,59 @@ class Scale:
     shown: Bools
     """The nodes that may set the ends of a scale of means."""
 
+    @cached_property
+    def _objective(self) -> Objective:
+        return objective_for(self.target)
+
     @property
     def has_centre(self) -> bool:
-        return not self.target.classes or self.target.positive is not None
+        """Whether the colours run both ways from the root's figure."""
+        return self._objective.has_one_scale
+
+    @property
+    def is_share(self) -> bool:
+        """Whether the figure is a class's share, and so lies between 0 and 1."""
+        return self._objective.predicts_classes
 
     @property
     def name(self) -> str:
         """What the figure is, such as `Yes rate`."""
-        if self.target.positive is not None:
-            return f"{class_name(self.target.classes[self.target.positive])} rate"
-        return "largest class" if self.target.classes else "mean"
+        if not self.has_centre:
+            return "largest class"
+        objective = self._objective
+        subject = objective.subject_name(int(objective.subjects(self.rates[:1])[0]))
+        return f"{class_name(subject)} {objective.measure}" if subject else objective.measure
 
     def figure(self, rates: Floats) -> Figure:
         """Of one row of rates, which need not be the training rows'."""
+        subject = int(self._objective.subjects(rates[None])[0])
+        value = float(rates[subject])
         if self.has_centre:
-            value = float(rates[self.target.positive or 0])
             return Figure(self._spell(value), self._tint(value))
-        largest = int(rates.argmax())
-        share = float(rates[largest])
-        text = f"{percent(share, 0)} {class_name(self.target.classes[largest])}"
-        return Figure(text, Tint(class_colour(self.target, largest), round(share**2, 2)))
+        text = f"{percent(value, 0)} {class_name(self._objective.subject_name(subject))}"
+        return Figure(text, Tint(class_colour(self.target, subject), round(value**2, 2)))
 
     def marks(self) -> list[Figure]:
         """For a legend: the low end, the centre and the high end, if there is a range."""
         low, centre, high = self._range
         if not self.has_centre or not self.shown[0] or low == high:
             return []
-        ends = [percent(end) if self.target.classes else compact(end) for end in (low, high)]
+        ends = [percent(end) if self.is_share else compact(end) for end in (low, high)]
         words = [ends[0], f"{self._spell(centre)} overall", ends[1]]
         tints = [Tint(LOW, 1.0), None, Tint(HIGH, 1.0)]
         return list(map(Figure, words, tints))
 
     @cached_property
     def _range(self) -> tuple[float, float, float]:
-        values = self.rates[:, self.target.positive or 0]
+        values = self._objective.rate(self.rates)
         centre = float(values[0])
-        if self.target.classes:
+        if self.is_share:
             return 0.0, centre, 1.0
         known = values[self.shown]
         return float(known.min(initial=centre)), centre, float(known.max(initial=centre))
 
     def _spell(self, value: float) -> str:
-        if self.target.classes:
+        if self.is_share:
             return percent(value, 1 if 0.01 <= value <= 0.99 else None)
         low, _, high = self._range
         # Means that lie close together, such as years, need more digits to be told apart.
@@ -96,7 +109,7 @@ class Scale:
 
     def _tint(self, value: float) -> Tint:
         low, centre, high = self._range
-        if self.target.classes:
+        if self.is_share:
             # By the ratio of the odds, so that 10% stands out where the overall rate is 0.2%.
             less, more = sorted([value * (1 - centre), centre * (1 - value)])
             distance = 1 - (less / more) ** ODDS_POWER if more else 0.0

@@ -39,15 +39,18 @@ class FigureSet(NamedTuple):
 
 def views(cards: Cards) -> dict[Shows, FigureSet]:
     """What this tree's nodes can show."""
-    scale, by_class = cards.scale, bool(cards.model.schema.target.classes)
-    title = "Mean" if not by_class else "Rate" if scale.has_centre else "Largest class"
-    line, column = {"lead": scale.name * scale.has_centre}, {"lead": scale.name}
-    share, counts = {"share": "of rows"}, {"counts" if by_class else "size": ""}
+    scale, objective = cards.scale, cards.model.objective
+    if scale.has_centre:
+        title, line = objective.measure.capitalize(), {"lead": scale.name}
+    else:
+        title, line = scale.name.capitalize(), {"lead": ""}
+    column, counts = {"lead": scale.name}, {"counts": ""}
+    share = {"share": f"of {objective.weight_name}"}
     each = {name: one.target.name for name, one in cards.scales.items()}
-    rate = FigureSet(title, line | share, column | {"share": "share of rows"})
+    rate = FigureSet(title, line | share, column | {"share": f"share of {objective.weight_name}"})
     offered: dict[Shows, FigureSet] = {
         "rate": FigureSet("All targets", each | share, each | {"share": "share"}) if each else rate,
-        "counts": FigureSet("Counts", line | counts, column | dict.fromkeys(counts, "rows")),
+        "counts": FigureSet("Counts", line | counts, column | {"counts": "rows"}),
     }
     if cards.impurities:
         impurity = {"impurity": cards.impurity_name}
@@ -99,8 +102,8 @@ def scene(
         ],
         "views": {key: view._asdict() for key, view in views(cards).items()},
         "shows": shows,
-        # A regression leaf predicts its mean, which it has said already.
-        "predicts": bool(schema.target.classes),
+        # A leaf that predicts a number has said it already.
+        "predicts": cards.model.objective.predicts_classes,
         "columns": [[schema.columns[c].name, int(n)] for c, n in zip(columns, uses, strict=True)],
         "selected": None if chosen is None else card_id(tree.path(chosen)),
         "lit": None if lit is None else card_id(tree.path(lit)),
@@ -152,23 +155,41 @@ def cards_of(
 
 
 def legend(cards: Cards) -> dict[str, Any]:
-    tree, target, scale = cards.model.tree, cards.model.schema.target, cards.scale
+    """The title, the colours and the key that go beneath a drawing."""
+    target, scale = cards.model.schema.target, cards.scale
     classes = [] if scale.has_centre else list(enumerate(target.classes))
-    weighted = ["rates" if target.classes else "means", "shares"] * tree.is_row_weighted
-    if tree.is_weighted:
-        weighted += ["predictions"] * bool(target.classes) + [
-            cards.impurity_name
-        ] * cards.impurities
-    key = f"Counts are real rows; {listing(weighted)} are weighted." if weighted else ""
-    key += " Few rows can mislead, so a boosted model steadies each prediction." * tree.smoothed
-    key += " Each target has a colour scale of its own." * bool(cards.scales)
     return {
         "target": target.name,
         "legend": f"{target.name}: {scale.name}",
         "scale": scale.marks(),
         "classes": [Figure(name, Tint(class_colour(target, k), 1.0)) for k, name in classes],
-        "key": key.strip(),
+        "key": _key(cards),
     }
+
+
+def _key(cards: Cards) -> str:
+    """What a reader must know to read the figures rightly."""
+    tree, objective = cards.model.tree, cards.model.objective
+    sentences, weighted = [], []
+    if objective.has_exposure:
+        exposure = objective.target.auxiliary["exposure"].name
+        sentences.append(
+            f"A {objective.measure} is for one unit of exposure ({exposure}), and shares are of "
+            "the exposure."
+        )
+    if tree.is_row_weighted:
+        weighted += [f"{objective.measure}s", "shares", *objective.node_summary(tree, 0).totals]
+    if tree.is_weighted and objective.predicts_classes:
+        weighted.append("predictions")
+    if tree.is_weighted and cards.impurities:
+        weighted.append(cards.impurity_name)
+    if weighted:
+        sentences.append(f"Counts are real rows; {listing(weighted)} are weighted.")
+    if tree.smoothed:
+        sentences.append("Few rows can mislead, so a boosted model steadies each prediction.")
+    if cards.scales:
+        sentences.append("Each target has a colour scale of its own.")
+    return " ".join(sentences)
 
 
 def heading(cards: Cards) -> str:

@@ -122,7 +122,7 @@ class CardStyle {
   titleOf(card) {
     const named = card.label && [`#${card.label[0]}`, card.label[1]].join(" ").trim();
     if (card.kind !== "leaf") return byHand(card, card.title);
-    const answer = this.predicts ? ["→", card.title, card.hint].join(" ").trim() : "";
+    const answer = this.predicts ? ["→", card.title, card.hint].join(" ").trim() : card.hint;
     return byHand(card, [named, answer].filter(Boolean).join(" "));
   }
 
@@ -211,8 +211,8 @@ class RowStyle {
     const { card } = item;
     if (card.kind === "split") return isFolded(item) ? foldedWords(item) : "";
     if (card.kind !== "leaf") return card.kind === "unsplit" ? card.title : "";
-    const answer = card.label?.[1] || (this.predicts && card.title);
-    return answer || "";
+    if (this.predicts) return card.label?.[1] || card.title;
+    return [card.label?.[1], card.hint].filter(Boolean).join(" ");
   }
 
   /** The width of a loose end's tail and number, with the margin after them. */

@@ -42,9 +42,8 @@ def _curve(study: Study) -> None:
             )
             st.caption(
                 "The upright line is your tree.",
-                help="Best is the size whose probabilities, or means, have the least squared "
-                "error, which the Size tab shows. That is steadier than this measure, whose peak "
-                "may lie a little to one side. "
+                help=f"Best is the size with the least {study.model().objective.loss_name}, which "
+                "the Size tab shows. This measure's peak may lie a little to one side. "
                 "The band is one standard error.",
             )
 
@@ -88,10 +87,10 @@ def _slider(study: Study) -> None:
 
 
 def _shortcuts(study: Study) -> None:
-    fit, step = study.fit(), study.step
+    fit, step, loss = study.fit(), study.step, study.model().objective.loss_name
     if fit.folds and len(fit.path.alphas) > 1:
         for rule, name, marked, tooltip in (
-            ("best", "Best", fit.best, "The least squared error in cross-validation."),
+            ("best", "Best", fit.best, f"The least {loss} in cross-validation."),
             ("1se", "Simplest", fit.one_se, "The smallest within one standard error of the best."),
         ):
             st.button(

@@ -27,15 +27,19 @@ def cutoff(study: Study) -> None:
             words = (
                 f"**{side.title()} rows.** {text.literal(catches_in_words(scores.on(study, side)))}"
             )
-            (st.markdown if side == study.sides[-1] else st.caption)(words)
+            if side == study.sides[-1]:
+                st.markdown(words)
+            else:
+                st.caption(words)
     choices, by_column = TradeOff.of(model.tree, positive), model.worth is not None
     line = EVEN if model.cutoff is None else model.cutoff
     with st.container():
         if by_column:
             text.alert(f"{decision_in_words(model)} Anything that you set here replaces that.")
     name = text.literal(f"“{model.schema.target.classes[positive]}”")
+    share = "weighted share" if model.tree.is_class_weighted else "share"
     sliders.slider(
-        f"Call a leaf {name} from a {'weighted ' * model.tree.is_class_weighted}share of",
+        f"Call a leaf {name} from a {share} of",
         {stop: percent(stop) for stop in sorted({*(n / 100 for n in range(101)), line})},
         line,
         lambda to: state.change({"cutoff": to}),

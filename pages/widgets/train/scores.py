@@ -24,7 +24,7 @@ def scoring(study: Study) -> None:
     text.say(scores_in_words(found[judge.title()], baseline, judge, headline))
     if judge != "test":
         st.info(NO_TEST_ROWS)
-    guess = "commonest class" if baseline.classes else "mean"
+    guess = study.model().objective.baseline_label
     tooltips = {
         "95% interval": f"Where the {judge} figure could lie with other rows like these.",
         "Guessing": f"The training rows' {guess} as the answer for all {judge} rows.",
@@ -35,7 +35,7 @@ def scoring(study: Study) -> None:
         column_config={name: st.column_config.Column(help=tip) for name, tip in tooltips.items()},
     )
     details = {"Errors": _errors}
-    if baseline.classes:
+    if baseline.confusion:
         details = {"Confusion": _confusion, "Curves": _curves, "Each class": _each_class}
         about = "average the classes, each against the rest"
         if baseline.positive is not None:
@@ -65,8 +65,8 @@ def within(study: Study) -> None:
     charts.show(drawn, key="train.subgroups", alt="The score in each subgroup, with its interval")
     st.dataframe(subgroups.subgroup_table(found, names, metric), hide_index=True)
     st.caption(
-        f"On the {side} rows. The dotted line is all of them. ROC-AUC and R² are naturally lower "
-        "within a column that the tree asks about, as its rows are more alike."
+        f"On the {side} rows. The dotted line is all of them. ROC-AUC and any share explained are "
+        "naturally lower within a column that the tree asks about, as its rows are more alike."
     )
 
 
@@ -121,16 +121,23 @@ def _errors(study: Study) -> None:
         "Rows", sides, default=sides[-1], required=True, format_func=str.title
     )
     actual, predicted = scores.points(study, side)
+    objective = study.model().objective
+    name, notes = objective.target.name, []
+    if objective.has_exposure:
+        name += f" per {objective.weight_unit}"
+        notes.append(
+            "A row of little exposure can lie far out by chance. Calibration pools the rows, and "
+            "is the better check."
+        )
     left, right = st.columns(2)
     with left:
-        drawn = score_charts.predicted_figure(actual, predicted, study.model().schema.target.name)
+        drawn = score_charts.predicted_figure(actual, predicted, name)
         charts.show(drawn, key="train.predicted", alt="Actual against predicted values")
     with right:
         drawn = score_charts.residual_figure(actual, predicted)
         charts.show(drawn, key="train.residuals", alt="Residuals")
     total = len(study.rows(side))
-    sampled = f" The charts show a random {len(actual):,} of {total:,} rows."
-    st.caption(
-        "A tree predicts one value for each leaf, so the dots stand in columns."
-        + sampled * (len(actual) < total)
-    )
+    notes.append("A tree predicts one value for each leaf, so the dots stand in columns.")
+    if len(actual) < total:
+        notes.append(f"The charts show a random {len(actual):,} of {total:,} rows.")
+    st.caption(" ".join(notes))

@@ -61,7 +61,11 @@ def _by_alpha(study: Study) -> None:
     st.dataframe(table, hide_index=True, column_config=numbers, placeholder="")
     with st.container(horizontal=True, vertical_alignment="center"):
         grids.download("Download as CSV", lambda: table, "pruning_path.csv")
-        st.caption("Scores are cross-validated unless they say training. SE is the standard error.")
+        caption = "Scores are cross-validated unless they say training. SE is the standard error."
+        if study.fit().folds and len(stops(study.fit())) < len(table):
+            headline = study.model().objective.headline_metric.label
+            caption += f" {headline} is given only at the slider's stops, as the path is long."
+        st.caption(caption)
 
 
 def _by_depth(study: Study) -> None:

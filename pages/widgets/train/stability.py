@@ -37,12 +37,12 @@ def columns(study: Study) -> None:
             shuffled.columns, f"{METRICS[shuffled.figure].label} worsens by", ",.3~f"
         )
         charts.show(drawn, key="train.shuffled", alt="Columns by the score lost when shuffled")
-        sampled = "a random " * (shuffled.rows < len(study.rows(side)))
+        sampled = "a random " if shuffled.rows < len(study.rows(side)) else ""
         st.caption(
             f"What is lost when a column is shuffled among {sampled}{shuffled.rows:,} {side} rows: "
             f"the mean and standard deviation of {SHUFFLES} shuffles."
         )
-    leading = f"The charts show the leading {MOST_BARS}. " * (len(by_impurity) > MOST_BARS)
+    leading = f"The charts show the leading {MOST_BARS}. " if len(by_impurity) > MOST_BARS else ""
     st.caption(
         f"{leading}Neither shows cause, and of two columns that say the same, one may get all the "
         "credit."
@@ -87,10 +87,12 @@ def _splits(study: Study) -> None:
         selection_mode="single-row-required",
     )
     splits = len(model.tree) - model.tree.n_leaves
-    some = f" Of {splits:,} splits, the {len(found.nodes)} that matter most are listed."
+    some = ""
+    if splits > len(found.nodes):
+        some = f" Of {splits:,} splits, the {len(found.nodes)} that matter most are listed."
     st.caption(
         f"From {found.resamples} resamples{_of_sample(found.rows, study)}. Tick a question to "
-        f"see it below.{some * (splits > len(found.nodes))}"
+        f"see it below.{some}"
     )
     votes = found.nodes[next(iter(event["selection"]["rows"]), 0)]
     left, right = st.columns(2, gap="medium")
@@ -114,7 +116,7 @@ def _predictions(study: Study) -> None:
         with column.container(border=True):
             st.metric(name, figure)
             st.caption(words)
-    sampled = "a random " * (found.probes < len(study.rows(side)))
+    sampled = "a random " if found.probes < len(study.rows(side)) else ""
     st.caption(
         f"Each was refitted on {REFITS} resamples{_of_sample(found.rows, study)}, and tried on "
         f"{sampled}{found.probes:,} {side} rows. The forest averages {FOREST_TREES} trees, so it "
@@ -124,4 +126,6 @@ def _predictions(study: Study) -> None:
 
 def _of_sample(rows: int, study: Study) -> str:
     total = len(study.rows("training"))
-    return f" of a random {rows:,} training rows (all {total:,} would vary less)" * (rows < total)
+    if rows >= total:
+        return ""
+    return f" of a random {rows:,} training rows (all {total:,} would vary less)"
