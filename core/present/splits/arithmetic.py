@@ -153,7 +153,7 @@ def work_out(division: Division, impurity: Impurity, names: Sequence[str]) -> li
     if not children:
         return lines
     left, removed = fixed(after, places), fixed(before - after, places)
-    shares = [_share(child.weight, parent.weight, division) for child in children]
+    shares = [_share(child.weight, parent.weight, division, places) for child in children]
     terms = [
         f"{s} × {fixed(c.impurity * scale, places)}" for s, c in zip(shares, children, strict=True)
     ]
@@ -206,7 +206,10 @@ def working_notes(division: Division, impurity: Impurity) -> list[str]:
     """What a reader needs to follow the lines of `work_out`."""
     notes = []
     if impurity.criterion == POISSON.name:
-        notes.append("y is a row's events, and μ is its exposure times the rate on that line.")
+        notes.append(
+            "y is a row's events, and μ is its exposure times the rate on that line. The deviance "
+            "and the gain are for one unit of exposure."
+        )
         if any(group.mean == 0 for group in (division.parent, *division.children)):
             notes.append(
                 "With no events, the observed rate is 0, and the gain goes by that. Such a leaf "
@@ -244,31 +247,34 @@ def _impurity_line(
     return Line(name, f"{count(group.rows, 'row')}{facts}", formula, result)
 
 
-def _quotient(group: Group, division: Division, places: int) -> str:
-    """A group's summed loss over its weight, with enough decimals for the result to follow."""
-    loss, weight = (
-        fixed(part, max(places, _places(part), places_for([part], places + 2) if part < 1 else 0))
-        if part
-        else "0"
-        for part in (group.impurity * group.weight, group.weight)
-    )
-    return f"{loss} / {group.rows:,}" if division.weight_name == "rows" else f"{loss} / {weight}"
-
-
 def _variance_working(group: Group, division: Division, places: int) -> tuple[str, str]:
+    # With as many decimals as their quotient has, or it would not follow from them.
+    parts = [group.impurity * group.weight, group.weight]
+    squares, weight = (fixed(part, max(places, _places(part))) for part in parts)
+    if division.weight_name == "rows":
+        formula = f"Σ(y − mean)² / n = {squares} / {group.rows:,}"
+    else:
+        formula = f"Σw(y − mean)² / Σw = {squares} / {weight}"
     mean = "weighted mean" if division.is_weighted else "mean"
-    formula = "Σ(y − mean)² / n" if division.weight_name == "rows" else "Σw(y − mean)² / Σw"
-    return f", {mean} {number(group.mean)}", f"{formula} = {_quotient(group, division, places)}"
+    return f", {mean} {number(group.mean)}", formula
 
 
 def _deviance_working(group: Group, division: Division, places: int) -> tuple[str, str]:
     """The deviance's other term, Σ(y − μ), is zero at the group's own rate."""
-    events, exposure = (rounded(part, 6) for part in (group.mean * group.weight, group.weight))
+    events, loss, exposure = (
+        _operand(each * group.weight, division, places) for each in (group.mean, group.impurity, 1)
+    )
     noun = "event" if events == "1" else "events"
     facts = f"{events} {noun} / {exposure} exposure = observed rate {number(group.mean)}"
     facts = f", weighted: {facts}" if division.is_weighted else f": {facts}"
     summed = "Σ w·y·ln(y / μ)" if division.is_weighted else "Σ y·ln(y / μ)"
-    return facts, f"{summed} / exposure = {_quotient(group, division, places)}"
+    return facts, f"{summed} / exposure = {loss} / {exposure}"
+
+
+def _operand(value: float, division: Division, places: int) -> str:
+    """With two more significant digits than the division's results, so that they follow from it."""
+    largest = max(group.impurity for group in (division.parent, *division.children))
+    return rounded(value, max(6, places + 3 + math.floor(math.log10(largest or 1))), beside=0)
 
 
 def _class_working(group: Group, division: Division, impurity: Impurity) -> tuple[str, str]:
@@ -286,9 +292,9 @@ def _class_working(group: Group, division: Division, impurity: Impurity) -> tupl
     return f": {_joined(counts, ', ')}", formula
 
 
-def _share(part: float, whole: float, division: Division) -> str:
+def _share(part: float, whole: float, division: Division, places: int = 4) -> str:
     if division.has_exposure:
-        return f"{rounded(part, 6)}/{rounded(whole, 6)}"
+        return f"{_operand(part, division, places)}/{_operand(whole, division, places)}"
     return number(part / whole) if division.is_weighted else f"{part:.0f}/{whole:.0f}"
 
 

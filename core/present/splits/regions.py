@@ -114,10 +114,9 @@ def regions_notes(model: TreeModel, backdrop: Backdrop, regions: Regions) -> lis
             f"The tree uses other columns too. The picture holds {listing(held, 8)}, so a point "
             "with other values may belong to another leaf than the one under it."
         )
-    observed, predicted = model.tree.rates[regions.leaves], model.tree.value[regions.leaves]
-    if (~observed.any(axis=-1) & predicted.any(axis=-1)).any():
-        measure = model.objective.measure
-        notes.append(f"A leaf whose observed {measure} is 0 is drawn at its estimate.")
+    objective = model.objective
+    if objective.is_estimated(objective.rate(model.tree.rates[regions.leaves.ravel()])).any():
+        notes.append(f"At least one leaf shows an estimate. {objective.why_estimated}")
     if backdrop.train.response_weights is not None:
         if _is_step_function(model, regions):
             return [*notes, "Each point pools the training rows with neighbouring values."]

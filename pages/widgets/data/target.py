@@ -92,7 +92,7 @@ def _task(target: Target) -> None:
     )
     for role in OBJECTIVES[target.task].roles:
         if column := target.auxiliary.get(role):
-            text.caption(f"The {role} is {column.name}.")
+            text.caption(f"The column “{column.name}” is the {role}.")
         else:
             st.caption(f"No column is the {role}. You can give one that role on the Columns tab.")
 
