@@ -35,7 +35,7 @@ def main() -> None:
     server.admit()
     # Imported here so that the server answers while the libraries are still loading.
     from pages.widgets import downloads, full_table, lessons, sidebar, state
-    from pages.widgets.explore import steering
+    from pages.widgets.explore import edits
 
     name = page.title.lower()
     with st.container(key="notices"):
@@ -47,7 +47,7 @@ def main() -> None:
         state.show_message()
         downloads.deliver()
         with layout.show_user_errors():
-            steering.void_notice()
+            edits.void_notice()
         lessons.show(name)
         if name not in ("start", "guide"):
             full_table.sample_line(state.document())

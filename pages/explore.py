@@ -5,14 +5,14 @@ import streamlit as st
 from core.present.splits.explanation import explain
 from core.study import splits
 from pages.widgets import layout, state, text
-from pages.widgets.explore import sections, steering
+from pages.widgets.explore import edits, sections
 from pages.widgets.explore.trial import try_a_split
 from pages.widgets.tree_view import tree_view
 
 SECTIONS = {
     "Why": sections.why,
     "Try a split": try_a_split,
-    steering.EDITS_TAB: steering.edit_list,
+    edits.EDITS_TAB: edits.edit_list,
     "Regions": sections.region_picture,
     "Rows": sections.rows,
     "Calculator": sections.calculator,
@@ -32,12 +32,12 @@ def explore() -> None:
             text.alert(explain(tree, focus.node, focus.here, sections.impurity(focus), growth))
         with heading:
             sections.step_buttons()
-        steering.buttons(focus)
+        edits.buttons(focus)
         so_far = splits.tree_at_step(study, sections.step())
         tree_view(so_far, key="explore.tree", shows="impurity", finished=tree)
     with details:
-        layout.tabs(SECTIONS, focus, key=steering.TAB_KEY)
-    steering.question()
+        layout.tabs(SECTIONS, focus, key=edits.TAB_KEY)
+    edits.question()
 
 
 if not state.has_table():

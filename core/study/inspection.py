@@ -8,7 +8,7 @@ from ..analysis.inspection.summaries import ColumnSummary, RowsInUse, summarise
 from ..analysis.sampling import stratified_sample
 from ..data.dataset import Dataset
 from ..data.schema import Column
-from ..present.inspection.findings import Examination, Findings
+from ..present.inspection.findings import CheckResults, Findings
 from ..present.inspection.sentences import column_list
 from ..types import Ints
 from .results import result
@@ -95,7 +95,7 @@ def findings(study: Study) -> Findings:
             and bool(column.lookalikes or checks.looks_coded(column, table.frame[column.name]))
         )
 
-    return Examination(
+    return CheckResults(
         settings,
         prepared,
         in_use(study),

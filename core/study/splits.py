@@ -3,8 +3,8 @@
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 
-from ..analysis.splits import regions as mapping
-from ..analysis.splits import trial as trying
+from ..analysis.splits import regions as region_maps
+from ..analysis.splits import trial as trials
 from ..analysis.splits.editing import can_grow, splits_below
 from ..analysis.splits.node import Division, NodeRows
 from ..analysis.splits.steps import Steps
@@ -53,7 +53,7 @@ class SelectedNode:
 
     def companion(self, column: int) -> int | None:
         """The column to plot this one against. None means the target, as in regression."""
-        others = set(mapping.drawable(self.model.schema)) - {column}
+        others = set(region_maps.drawable(self.model.schema)) - {column}
         ranked = (at for at in self.columns if at in others and self.division.classes)
         return next(ranked, None)
 
@@ -87,15 +87,17 @@ def focus(study: Study, selected: Path, criterion: ClassCriterion) -> SelectedNo
 @result("Trying every cut", node_rows)
 def trial(
     study: Study, path: Path, criterion: ClassCriterion, column: int
-) -> trying.NumberTrial | trying.CategoryTrial:
-    return trying.trial(node_rows(study, path, criterion), column)
+) -> trials.NumberTrial | trials.CategoryTrial:
+    return trials.trial(node_rows(study, path, criterion), column)
 
 
 @result("Sampling rows", node_rows)
 def points(study: Study, path: Path, criterion: ClassCriterion) -> Dataset:
     """The sample of a node's rows that its scatter plot shows."""
     here = node_rows(study, path, criterion)
-    return mapping.points_of(here.train, here.rows.ids.astype(int), mapping.MAX_MOVING_POINTS)
+    return region_maps.points_of(
+        here.train, here.rows.ids.astype(int), region_maps.MAX_MOVING_POINTS
+    )
 
 
 @result(None, focus, trial, points)
@@ -103,7 +105,7 @@ def chart(
     study: Study, path: Path, criterion: ClassCriterion, column: int, base: Base
 ) -> ThresholdChart:
     at, found = focus(study, path, criterion), trial(study, path, criterion, column)
-    assert isinstance(found, trying.NumberTrial)
+    assert isinstance(found, trials.NumberTrial)
     shown = points(study, path, criterion), at.companion(column)
     return ThresholdChart.of(found, *shown, Impurity.at(at.here, base), at.division)
 
@@ -115,7 +117,7 @@ def slider_marks(
     criterion: ClassCriterion,
     column: int,
     base: Base,
-    missing_goes: trying.MissingGoes,
+    missing_goes: trials.MissingGoes,
 ) -> str:
     """The chart's marks at each stop of its slider."""
     drawn = chart(study, path, criterion, column, base)
@@ -137,10 +139,10 @@ def tree_at_step(study: Study, step: int) -> TreeModel:
 
 
 @result("Sampling rows", Study.prepared)
-def backdrop(study: Study) -> mapping.Backdrop:
-    return mapping.Backdrop.of(study.prepared().train)
+def plot_data(study: Study) -> region_maps.PlotData:
+    return region_maps.PlotData.of(study.prepared().train)
 
 
-@result(None, tree_at_step, backdrop)
-def regions(study: Study, step: int, columns: tuple[int, ...]) -> mapping.Regions:
-    return mapping.regions(tree_at_step(study, step), backdrop(study), columns)
+@result(None, tree_at_step, plot_data)
+def regions(study: Study, step: int, columns: tuple[int, ...]) -> region_maps.Regions:
+    return region_maps.regions(tree_at_step(study, step), plot_data(study), columns)

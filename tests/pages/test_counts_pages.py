@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from pages.widgets.explore.steering import TAB_KEY
+from pages.widgets.explore.edits import TAB_KEY
 
 
 def target_of(app):

@@ -101,7 +101,7 @@ def test_levels_are_drawn_by_branch_with_their_classes():
 def test_regions_have_the_first_column_across():
     iris = link.from_params({"example": "iris"})
     cells, *_ = regions_figure(
-        iris.model(), splits.backdrop(iris), splits.regions(iris, 2, (0, 1))
+        iris.model(), splits.plot_data(iris), splits.regions(iris, 2, (0, 1))
     ).data
     assert (cells.x[1], cells.y[1]) == (2.45, 1.75)
     assert np.array(cells.z).tolist() == [[0, 1], [0, 2]]

@@ -13,7 +13,7 @@ from ...objective.base import Objective
 from ...objective.metrics import Cells
 from ...prepare.prepare import Prepared
 from ...types import Floats, Ints
-from ..splits.node import weighted_means
+from ..splits.node import class_codes, weighted_means
 
 BARS = 20
 BINS = 30
@@ -72,7 +72,7 @@ class RowsInUse:
     @cached_property
     def codes(self) -> Ints:
         """Each row's class. Without classes, all rows have class 0."""
-        return self.y.astype(np.intp) if self.target.classes else np.zeros(len(self), np.intp)
+        return class_codes(self.y, len(self.target.classes))
 
     @cached_property
     def class_rows(self) -> Ints:

@@ -235,6 +235,11 @@ def rows_at(tree: Tree, node: int, data: Dataset) -> Ints:
     return ids
 
 
+def class_codes(y: Floats, n_classes: int) -> Ints:
+    """Each row's class, by its position. Without classes, all rows have class 0."""
+    return y.astype(np.intp) if n_classes else np.zeros(len(y), np.intp)
+
+
 def weighted_means(bins: Ints, y: Floats, weights: Floats, n_bins: int) -> Floats:
     """The weighted mean of `y` in each bin, with NaN in an empty one."""
     with np.errstate(invalid="ignore"):

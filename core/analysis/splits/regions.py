@@ -22,8 +22,8 @@ POOLS = 40
 
 
 @dataclass(frozen=True, eq=False)
-class Backdrop:
-    """What stays the same as the tree grows."""
+class PlotData:
+    """The rows under a picture of the regions, which stay the same as the tree grows."""
 
     points: Dataset
     train: Dataset
@@ -31,10 +31,10 @@ class Backdrop:
     """Each column's median or most common level."""
 
     @staticmethod
-    def of(train: Dataset) -> "Backdrop":
+    def of(train: Dataset) -> "PlotData":
         typical = typical_values(sample(train, 20_000, 5_000_000, seed=0), train.schema.names)
         values = np.array([significant(one.value) for one in typical.values()])
-        return Backdrop(points_of(train, np.arange(len(train))), train, values)
+        return PlotData(points_of(train, np.arange(len(train))), train, values)
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,26 +79,28 @@ def suggested(model: TreeModel) -> list[int]:
     return sorted(drawable(model.schema), key=lambda column: -importance[column])
 
 
-def regions(model: TreeModel, backdrop: Backdrop, columns: tuple[int, ...]) -> Regions:
+def regions(model: TreeModel, plot_data: PlotData, columns: tuple[int, ...]) -> Regions:
     tree = model.tree
-    edges = tuple(_edges(model, backdrop, column) for column in columns)
+    edges = tuple(_edges(model, plot_data, column) for column in columns)
     centres = np.meshgrid(*(cuts[:-1] / 2 + cuts[1:] / 2 for cuts in edges), indexing="ij")
     used = tree.asked
     # Only the columns that are asked about, so that a wide table makes no wide grid.
     grid = np.empty((centres[0].size, len(used)))
     for at, column in enumerate(used):
         varied = column in columns
-        grid[:, at] = centres[columns.index(column)].ravel() if varied else backdrop.typical[column]
+        grid[:, at] = (
+            centres[columns.index(column)].ravel() if varied else plot_data.typical[column]
+        )
     leaves = tree.narrowed().apply(grid)
-    held = {int(at): float(backdrop.typical[at]) for at in used if at not in columns}
-    undrawn = np.count_nonzero(~np.isfinite(backdrop.points.X[:, columns]).all(axis=1))
+    held = {int(at): float(plot_data.typical[at]) for at in used if at not in columns}
+    undrawn = np.count_nonzero(~np.isfinite(plot_data.points.X[:, columns]).all(axis=1))
     return Regions(columns, edges, leaves.reshape(centres[0].shape), held, int(undrawn))
 
 
-def _edges(model: TreeModel, backdrop: Backdrop, column: int) -> Floats:
+def _edges(model: TreeModel, plot_data: PlotData, column: int) -> Floats:
     if levels := model.schema.columns[column].levels:
         return np.linspace(-0.5, len(levels) - 0.5, len(levels) + 1)
-    values = backdrop.points.X[:, column]
+    values = plot_data.points.X[:, column]
     values = values[np.abs(values) < 1e150]
     low, high = (values.min(), values.max()) if len(values) else (0.0, 0.0)
     margin = (high - low) / 25 or 0.5

@@ -15,7 +15,7 @@ from ...types import Floats
 from ...wording import significant
 from .node import rows_at
 
-OF_THE_NODE, OF_THE_SMALLER_SIDE = 0.05, 0.2
+MAX_SHARE_OF_NODE, MAX_SHARE_OF_SMALLER_SIDE = 0.05, 0.2
 """The most rows that rounding may send the other way, as shares of each."""
 
 
@@ -23,7 +23,9 @@ def round_threshold(column: Column, values: Floats, threshold: float) -> float:
     """The roundest threshold that few of the values cross, which may be the same one."""
     values = values[~np.isnan(values)]
     below = np.count_nonzero(values <= threshold)
-    most = min(OF_THE_NODE * len(values), OF_THE_SMALLER_SIDE * min(below, len(values) - below))
+    most = min(
+        MAX_SHARE_OF_NODE * len(values), MAX_SHARE_OF_SMALLER_SIDE * min(below, len(values) - below)
+    )
     finite = values[np.isfinite(values)]
     if not abs(threshold) < 1e15 or not 0 < below < len(values) or not len(finite):
         return float(threshold)

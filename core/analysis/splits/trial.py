@@ -19,7 +19,7 @@ from ...tree.split import ABSENT, Split
 from ...tree.splitters import rank_splits
 from ...tree.splitters.cart import Cart
 from ...types import Floats, Ints
-from .node import Bands, Division, NodeRows, Sums, weighted_means
+from .node import Bands, Division, NodeRows, Sums, class_codes, weighted_means
 from .rounding import round_threshold
 
 BARS = 40
@@ -214,7 +214,9 @@ def trial(here: NodeRows, column: int) -> NumberTrial | CategoryTrial:
         edges,
         bars=_by_class(search, rows, bar, len(edges))[:-1],
         bar_means=weighted_means(bar, rows.y, rows.weight, len(edges))[:-1],
-        missing_rows=np.bincount(_classes(search, rows)[is_missing], minlength=search.n_classes),
+        missing_rows=np.bincount(
+            class_codes(rows.y, search.n_classes)[is_missing], minlength=search.n_classes
+        ),
         sums=here.sums(values, stretch),
     )
 
@@ -265,13 +267,9 @@ def _best(search: Search, rows: Rows, column: int) -> Split | None:
     return next((replace(found.split, column=column) for found in rank_splits(search, rows)), None)
 
 
-def _classes(search: Search, rows: Rows) -> Ints:
-    return rows.y.astype(np.intp) if search.n_classes else np.zeros(len(rows.y), np.intp)
-
-
 def _by_class(search: Search, rows: Rows, bar: Ints, n_bars: int) -> Floats:
     width = search.n_classes or 1
-    cells = bar * width + _classes(search, rows)
+    cells = bar * width + class_codes(rows.y, search.n_classes)
     return np.bincount(cells, rows.weight, n_bars * width).astype(float).reshape(n_bars, width)
 
 

@@ -15,7 +15,7 @@ from ...objective import objective_for
 from ...types import Floats
 from ...wording import count, percent
 from ..bars import MOST_BARS, named_axis, named_bars
-from ..splits.regions import response_name
+from ..splits.regions import response_column
 from ..style import (
     ACCENT,
     HIGHLIGHT,
@@ -205,7 +205,7 @@ def scatter_matrix(sample: Dataset, positions: list[int]) -> go.Figure:
         marker |= {"colorscale": colours, "cmin": 0, "cmax": len(classes) - 1}
     else:
         marker["coloraxis"] = "coloraxis"
-        title = {"text": plain(response_name(sample.schema.target), 30), "side": "right"}
+        title = {"text": plain(response_column(sample.schema.target).name, 30), "side": "right"}
         layout["coloraxis"] = {
             "colorscale": SEQUENTIAL,
             "colorbar": {"title": title, "thickness": 12},

@@ -75,7 +75,7 @@ class Findings:
 
 
 @dataclass(frozen=True, eq=False)
-class Examination:
+class CheckResults:
     """All that the checks found, with the settings under which they did."""
 
     settings: Settings

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from ...analysis.splits.regions import Backdrop, Regions, pooled_rates
+from ...analysis.splits.regions import PlotData, Regions, pooled_rates
 from ...data.dataset import Dataset
 from ...data.schema import DAY, Column, Target
 from ...objective import objective_class
@@ -31,26 +31,27 @@ from ..style import (
 HEIGHT = 400
 
 
-def response_name(target: Target) -> str:
-    """For an axis of `Dataset.y`, which is not the target's own value if other columns enter it."""
-    return (
-        f"{target.name} {objective_class(target.task).measure}" if target.auxiliary else target.name
-    )
+def response_column(target: Target) -> Column:
+    """`Dataset.y` as a column, for an axis. If other columns enter it, it is named as a rate is."""
+    name = target.name
+    if target.auxiliary:
+        name += f" {objective_class(target.task).measure}"
+    return Column(name=name, kind="category" if target.classes else "number", levels=target.classes)
 
 
-def regions_figure(model: TreeModel, backdrop: Backdrop, regions: Regions) -> go.Figure:
+def regions_figure(model: TreeModel, plot_data: PlotData, regions: Regions) -> go.Figure:
     """The tree's answers over one or two columns, under a sample of the training rows."""
     if _is_step_function(model, regions):
-        return _step_function(model, backdrop, regions)
+        return _step_function(model, plot_data, regions)
     columns = [model.schema.columns[at] for at in regions.columns]
     points = [
-        scattered(c, backdrop.points.X[:, at])
+        scattered(c, plot_data.points.X[:, at])
         for c, at in zip(columns, regions.columns, strict=True)
     ]
     edges = [on_axis(column, cuts) for column, cuts in zip(columns, regions.edges, strict=True)]
-    target, y, leaves = model.schema.target, backdrop.points.y, regions.leaves
+    target, y, leaves = model.schema.target, plot_data.points.y, regions.leaves
     if len(columns) == 1:
-        columns.append(Column(name=target.name, kind="category", levels=target.classes))
+        columns.append(response_column(target))
         points.append(scattered(columns[1], y))
         edges.append(np.array([-0.5, len(target.classes) - 0.5]))
         leaves = leaves[:, None]
@@ -59,9 +60,9 @@ def regions_figure(model: TreeModel, backdrop: Backdrop, regions: Regions) -> go
         colours, dots = class_regions(target, 0.3), _class_dots(target, points, y, style)
     else:
         # Single rows' rates can be far larger than any leaf's, and would wash the regions out.
-        spanned = y if backdrop.train.response_weights is None else np.append(model.outcomes, 0)
+        spanned = y if plot_data.train.response_weights is None else np.append(model.outcomes, 0)
         low, high = spanned.min(), spanned.max()
-        bar = {"title": {"text": plain(response_name(target), 16)}}
+        bar = {"title": {"text": plain(response_column(target).name, 16)}}
         colours = {"colorscale": SEQUENTIAL, "zmin": low, "zmax": high}
         colours |= {"colorbar": bar, "opacity": 0.55}
         marker = style | {"color": y, "colorscale": SEQUENTIAL, "cmin": low, "cmax": high}
@@ -85,13 +86,13 @@ def _is_step_function(model: TreeModel, regions: Regions) -> bool:
     return len(regions.columns) == 1 and not model.schema.target.classes
 
 
-def _step_function(model: TreeModel, backdrop: Backdrop, regions: Regions) -> go.Figure:
+def _step_function(model: TreeModel, plot_data: PlotData, regions: Regions) -> go.Figure:
     (at,), leaves = regions.columns, regions.leaves
     column = model.schema.columns[at]
-    if backdrop.train.response_weights is None:
-        name, x, y = "Rows", scattered(column, backdrop.points.X[:, at]), backdrop.points.y
+    if plot_data.train.response_weights is None:
+        name, x, y = "Rows", scattered(column, plot_data.points.X[:, at]), plot_data.points.y
     else:
-        means, y = pooled_rates(backdrop.train, at)
+        means, y = pooled_rates(plot_data.train, at)
         name, x = "Pools of rows", on_axis(column, means)
     dots = go.Scatter(x=x, y=y, mode="markers", marker={"color": ACCENT, "opacity": 0.6}, name=name)
     edges = on_axis(column, regions.edges[0])
@@ -100,13 +101,13 @@ def _step_function(model: TreeModel, backdrop: Backdrop, regions: Regions) -> go
     return figure(
         [dots, go.Scatter(x=edges, y=steps, mode="lines", line=line, name="The tree")],
         x=column.name,
-        y=response_name(model.schema.target),
+        y=response_column(model.schema.target).name,
         height=HEIGHT,
         xaxis=axis_over(column, edges[0], edges[-1]),
     )
 
 
-def regions_notes(model: TreeModel, backdrop: Backdrop, regions: Regions) -> list[str]:
+def regions_notes(model: TreeModel, plot_data: PlotData, regions: Regions) -> list[str]:
     """What the picture leaves out."""
     notes, columns = [], model.schema.columns
     if held := [f"{columns[at].name} = {columns[at].spell(v)}" for at, v in regions.held.items()]:
@@ -117,13 +118,13 @@ def regions_notes(model: TreeModel, backdrop: Backdrop, regions: Regions) -> lis
     objective = model.objective
     if objective.is_estimated(objective.rate(model.tree.rates[regions.leaves.ravel()])).any():
         notes.append(f"At least one leaf shows an estimate. {objective.why_estimated}")
-    if backdrop.train.response_weights is not None:
+    if plot_data.train.response_weights is not None:
         if _is_step_function(model, regions):
             return [*notes, "Each point pools the training rows with neighbouring values."]
         notes.append("Points beyond the scale have the colour of its end.")
     if regions.undrawn:
         notes.append(f"Points left out for a missing or infinite value: {regions.undrawn:,}.")
-    return notes + sample_note(backdrop.points, len(backdrop.train))
+    return notes + sample_note(plot_data.points, len(plot_data.train))
 
 
 def sample_note(points: Dataset, n_rows: int) -> list[str]:

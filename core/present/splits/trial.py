@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from ...analysis.splits.node import Division, Group
+from ...analysis.splits.node import Division, Group, class_codes
 from ...analysis.splits.trial import MISSING_LEVEL, CategoryTrial, NumberTrial
 from ...data.dataset import Dataset
-from ...data.schema import Column, Kind, Schema, Target
+from ...data.schema import Column, Schema, Target
 from ...tree.split import Split
 from ...types import Floats, Ints
 from ..drawing.scale import Scale, class_name
@@ -31,7 +31,7 @@ from ..style import (
     translucent,
 )
 from .arithmetic import Impurity
-from .regions import axis_over, response_name
+from .regions import axis_over, response_column
 
 MAX_LABELS = 24
 CLEAR = "rgba(0,0,0,0)"
@@ -75,16 +75,14 @@ class ThresholdChart:
             "line": {"color": NEUTRAL},
             "hovertemplate": "Gain %{y:,.4~r}<extra></extra>",
         }
-        kind: Kind = "category" if target.classes else "number"
-        upright = Column(name=response_name(target), kind=kind, levels=target.classes)
-        upright = upright if up is None else points.schema.columns[up]
+        upright = response_column(target) if up is None else points.schema.columns[up]
         if whole.has_exposure:
             across = on_axis(column, trial.edges[:-1] / 2 + trial.edges[1:] / 2)
             heights, labels = trial.bar_means, np.zeros(len(across), int)
         else:
             across = scattered(column, points.X[:, trial.column])
             heights = scattered(upright, points.y if up is None else points.X[:, up])
-            labels = points.y.astype(int) if points.n_classes else np.zeros(len(points), int)
+            labels = class_codes(points.y, points.n_classes)
         side = axis_of(upright, 8)
         if np.isfinite(heights).any():
             low, high = np.nanmin(heights), np.nanmax(heights)

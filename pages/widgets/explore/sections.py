@@ -131,7 +131,7 @@ def region_picture(focus: SelectedNode) -> None:
         across = axis("Across", order)
         up = axis("Up", [*(column for column in order if column != across), TARGET])
     picture = splits.regions(study, step(), (across,) if up == TARGET else (across, up))
-    drawn = (splits.tree_at_step(study, step()), splits.backdrop(study), picture)
+    drawn = (splits.tree_at_step(study, step()), splits.plot_data(study), picture)
     alt = "The tree's regions over the training rows"
     charts.show(regions_figure(*drawn), key="explore.regions", alt=alt)
     for note in regions_notes(*drawn):

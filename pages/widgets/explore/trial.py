@@ -31,7 +31,7 @@ from core.study.splits import SelectedNode
 from core.tree.split import Split
 from core.wording import count
 from pages.widgets import charts, layout, sliders, state, text
-from pages.widgets.explore import sections, steering
+from pages.widgets.explore import edits, sections
 
 Cut = Callable[[], Split | Bands]
 """Gives the draft as it then is. A click can arrive together with what was typed before it."""
@@ -90,7 +90,7 @@ def _drafted(draft: dict[Any, Any], name: str, first: object) -> dict[str, Any]:
 
 def _buttons(focus: SelectedNode, latest: Cut, movable: bool) -> None:
     def offer(label: str, action: Any, primary: bool, meaning: str) -> None:
-        go = partial(steering.ask, label, lambda: Request(action, focus.path, latest()))
+        go = partial(edits.ask, label, lambda: Request(action, focus.path, latest()))
         st.button(label, type="primary" if primary else "secondary", on_click=go, help=meaning)
 
     below = count(focus.splits_below, "split")

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from core.analysis.splits.node import NodeRows
-from core.analysis.splits.regions import Backdrop, regions
+from core.analysis.splits.regions import PlotData, regions
 from core.analysis.splits.trial import MISSING_LEVEL, trial
 from core.data.source import Source
 from core.errors import UserError
@@ -94,12 +94,12 @@ def test_a_rare_class_of_great_weight_is_spread_over_the_histogram():
 
 def test_regions_are_cut_where_the_tree_cuts():
     iris = link.from_params({"example": "iris"})
-    model, backdrop = iris.model(), Backdrop.of(iris.prepared().train)
-    both = regions(model, backdrop, (0, 1))
+    model, plot_data = iris.model(), PlotData.of(iris.prepared().train)
+    both = regions(model, plot_data, (0, 1))
     assert [cuts[1:-1].tolist() for cuts in both.edges] == [[2.45], [1.75]]
     assert model.outcomes[both.leaves].tolist() == [[0, 0], [1, 2]]
     assert both.held == {}
-    assert regions(model, backdrop, (0,)).held == {1: 1.3}
+    assert regions(model, plot_data, (0,)).held == {1: 1.3}
 
 
 def test_a_branch_left_without_levels_is_refused_as_that(here):

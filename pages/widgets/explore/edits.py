@@ -1,4 +1,4 @@
-"""Editing the tree: the buttons, the question before a loss, the list of edits, and lapsed ones."""
+"""Editing the tree: the buttons, the question before a loss, the list of edits, and stale ones."""
 
 from collections.abc import Callable
 from functools import partial
@@ -34,13 +34,13 @@ def ask(label: str, request: Callable[[], Request]) -> None:
 
 
 def buttons(focus: SelectedNode) -> None:
-    below = f"the {count(focus.splits_below, 'split')} below it"
+    below = f" and the {count(focus.splits_below, 'split')} below it" if focus.splits_below else ""
     actions = (
         (
             "Make this a leaf",
             partial(Request, "leaf", focus.path),
             bool(focus.split),
-            f"Takes away this node's split{f' and {below}' * bool(focus.splits_below)}.",
+            f"Takes away this node's split{below}.",
         ),
         (
             "Grow automatically below",
@@ -78,10 +78,11 @@ def question() -> None:
         _bullets(words.losses(draft, state.model()))
         with st.container(horizontal=True):
             go, cancel = st.button("Discard and go on", type="primary"), st.button("Cancel")
-        if (go or cancel) and view.pop("waiting", None) and go:
-            _show_outcome()
-            state.change(revision, label)
         if go or cancel:
+            was_waiting = view.pop("waiting", None)  # A second click finds nothing.
+            if go and was_waiting:
+                _show_outcome()
+                state.change(revision, label)
             st.rerun()
 
     if waiting := view.get("waiting"):
@@ -119,15 +120,15 @@ def edit_list(focus: SelectedNode) -> None:
 @state.with_table
 def void_notice(study: Study) -> None:
     """On any page: name the edits that a change has overtaken, and offer the way back."""
-    edits, lapses = study.settings.edits, editing.stale_edits(study)
-    for position, reason in lapses.void.items():
+    edits, stale = study.settings.edits, editing.stale_edits(study)
+    for position, reason in stale.void.items():
         text.alert(words.void_in_words(edits[position], reason), "warning")
-    for position, lost in lapses.cut_short.items():
+    for position, lost in stale.cut_short.items():
         text.alert(words.cut_short_in_words(edits[position], lost), "warning")
-    if lapses:
+    if stale:
         with st.container(horizontal=True):
             if state.workspace().undo_stack:
-                st.button("Undo that change", on_click=_undo_lapses)
+                st.button("Undo that change", on_click=_undo_until_none_is_stale)
             label = "Keep the tree as it is now"
             st.button(label, on_click=state.change, args=(editing.accept_stale_edits, label))
     with layout.show_user_errors():
@@ -140,7 +141,7 @@ def _bullets(items: list[str]) -> None:
     st.markdown("\n".join(f"- {text.literal(item)}" for item in (*items[:MAX_LISTED], *more)))
 
 
-def _undo_lapses() -> None:
+def _undo_until_none_is_stale() -> None:
     state.workspace_for_request().undo(
         lambda document: not editing.stale_edits(require_table(document))
     )
@@ -179,12 +180,12 @@ def _remove_all() -> None:
 
 
 def _unfreeze() -> None:
-    def thaw(study: Study) -> Changes:
+    def without_freeze(study: Study) -> Changes:
         return editing.keep_edits(
             study, tuple(e for e in study.settings.edits if e.action != "freeze")
         )
 
-    state.change(thaw, "Unfreeze the tree")
+    state.change(without_freeze, "Unfreeze the tree")
 
 
 def _reason_and_removal(edit: Edit, position: int) -> None:
