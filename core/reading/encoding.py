@@ -1,7 +1,8 @@
-"""Bytes as text, in the encoding that the user set or that chardet detects."""
+"""Bytes as text, in the encoding that the user set or that chardetng detects."""
 
 import codecs
 import io
+import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,17 +10,21 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import IO
 
+import chardetng_py
+
 from ..data.read_options import ENCODINGS
 from ..errors import UserError
 from .unpacking import BLOCK, NOT_A_TABLE, blocks
 
 UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
-_DETECTABLE = ("ascii", *UNICODE, "cp1252", "cp1254", "gb18030", "cp949")
-"""Given cp1250, cp1251, cp1253, cp932 or Big5 too, chardet takes Western tables for those."""
-_MAX_BYTES = 2 * BLOCK
-"""How much chardet may examine."""
+_MAX_BYTES = 1 << 20
+"""How much chardetng examines."""
+_WESTERN = b"fr"
+"""chardetng takes a country as its prior. Without one, a lone £ or é reads as Central European."""
+_WINDOWS_NAMES = {"Shift_JIS": "cp932", "GBK": "gb18030", "EUC-KR": "cp949", "windows-874": "cp874"}
+"""Python's names for what browsers mean by these."""
 _HEAD_BYTES = 1 << 16
-_CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0e-\x19]")
+_CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0e-\x19\ufffd]")
 
 
 @dataclass(frozen=True)
@@ -31,28 +36,21 @@ class DecodedText:
 
 
 def detect_encoding(stream: IO[bytes]) -> str:
-    """Return a stream's codec: UTF-8 if all of it decodes as that, or else what chardet finds."""
+    """Return a stream's codec: Unicode if it is that, or else what chardetng finds."""
+    stream.seek(0)
+    unicode = json.detect_encoding(stream.read(4))  # By a byte order mark, or by zero bytes.
+    if unicode in UNICODE and unicode != "utf-8":
+        return unicode.removesuffix("-sig")
     start = _end_of_utf8(stream)
     if start is None:
         return "utf-8"
-    import chardet
-
     stream.seek(start)
-    name = chardet.detect(
-        stream.read(_MAX_BYTES + 1),  # The extra byte tells chardet that the file goes on.
-        max_bytes=_MAX_BYTES,
-        include_encodings=_DETECTABLE,
-        compat_names=False,
-    )["encoding"]
-    return "utf-8" if name in (None, "ascii", "utf-8-sig") else _codec_name(name)
+    name = chardetng_py.detect(stream.read(_MAX_BYTES) + stream.readline(BLOCK), tld=_WESTERN)
+    return _codec_name(_WINDOWS_NAMES.get(name, name))
 
 
 def _end_of_utf8(stream: IO[bytes]) -> int | None:
-    """The offset of the first line that is not plain UTF-8, or None if there is no such line."""
-    stream.seek(0)
-    head = stream.read(_HEAD_BYTES)
-    if head.startswith(codecs.BOM_UTF8) or b"\0" in head:  # UTF-16 has zeros, which UTF-8 allows.
-        return 0
+    """The offset of the first line that is not UTF-8, or None if there is no such line."""
     decoder = codecs.getincrementaldecoder("utf-8")()
     try:
         for block in chain(blocks(stream), [b""]):
@@ -94,7 +92,7 @@ def open_text(stream: IO[bytes], chosen: str | None, scoring: bool) -> Iterator[
 
 
 def _is_binary(stream: IO[bytes], encoding: str) -> bool:
-    """Whether the file starts with more than the odd control character that text may hold."""
+    """Whether the file starts with more than the odd control character or undecodable byte."""
     stream.seek(0)
     start = stream.read(_HEAD_BYTES).decode(encoding, "replace")
     return len(_CONTROL_CHARACTER.findall(start)) > max(1, len(start) / 100)

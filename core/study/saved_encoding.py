@@ -1,6 +1,6 @@
 """Reading the table of a project, or of kept work, as the text that it was when that was saved.
 
-Both record the encoding that the table was read in, as another chardet may detect a different one.
+Both record the encoding that the table was read in, as a later release may detect a different one.
 Files from before version 3 have no such record, so their names and labels must show which it was.
 """
 

@@ -21,7 +21,10 @@ def table_of(cells):
         ("gbk", ["北京", "上海", "是", "否", "中国"]),
         ("gbk", ["青绿", "乌黑", "浅白"]),
         ("cp949", ["서울", "부산", "대구"]),
-        ("cp1254", ["İstanbul", "Muğla", "Şanlıurfa"]),
+        ("cp1251", ["Москва", "Минск", "Казань"]),
+        ("cp1253", ["Αθήνα", "Θεσσαλονίκη", "Πάτρα"]),
+        ("cp932", ["東京", "はい", "いいえ"]),
+        ("big5", ["臺北", "高雄", "臺中"]),
         ("cp1252", ["café", "thé", "crème"]),
         ("cp1252", ["20°C or so", "½ cup"]),
         *(("cp1252", [word]) for word in ("£5 note", "°C", "Málaga", "naïve", "18–24")),
@@ -59,7 +62,7 @@ def test_utf16_needs_no_latin_letters(read):
     ("encoding", "cells"),
     [
         ("cp1250", ["Łódź", "Plzeň", "Győr"]),
-        ("cp1251", ["Москва", "Минск"]),
+        ("cp1254", ["İstanbul", "Muğla", "Şanlıurfa"]),
         ("cp932", ["東京", "はい"]),
         ("big5", ["臺北", "高雄"]),
         ("cp1252", ["µg/m³"]),
@@ -83,7 +86,7 @@ def test_an_accent_far_down_the_file_decides_the_encoding(read):
 
 
 @pytest.mark.parametrize("end", ["Zürich\n", "Orlé"])
-def test_an_accent_is_found_past_what_chardet_examines(read, monkeypatch, end):
+def test_an_accent_is_found_past_what_the_detector_examines(read, monkeypatch, end):
     monkeypatch.setattr(encoding_module, "_MAX_BYTES", 100)
     table = read(("n,city\n" + "1,Lyon\n" * 40 + f"2,{end}").encode("cp1252"))
     assert table.columns[1].levels == ("Lyon", end.strip())

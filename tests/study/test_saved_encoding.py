@@ -53,7 +53,7 @@ def test_a_detected_encoding_that_fits_is_not_set(encoding):
 
 
 def detect_as(monkeypatch, encoding):
-    monkeypatch.setattr("chardet.detect", lambda *_, **__: {"encoding": encoding})
+    monkeypatch.setattr("chardetng_py.detect", lambda *_, **__: encoding)
 
 
 # No tree uses the constant column, so its label is saved nowhere.
