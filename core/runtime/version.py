@@ -1,3 +1,3 @@
 """The release that this is, for the records of what it makes."""
 
-VERSION = "0.2.0"
+VERSION = "0.3.0"
