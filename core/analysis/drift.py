@@ -69,7 +69,7 @@ class Observed:
         if labelled:
             tally = Tally.of(tree, labelled)
             scores = evaluate_tally(model, tally), evaluate_baseline(model, tally)
-            sums, impurity = leaf_sums(model, tally), root_loss(model, tally)
+            sums, impurity = leaf_sums(model, tally), root_loss(model, tally.sums[:1])
             results = Results(units_of(labelled), sums, *scores, impurity)
         return Observed(
             units_of(rows),
@@ -85,10 +85,10 @@ class Observed:
         )
 
 
-def root_loss(model: TreeModel, tally: Tally) -> float:
-    """The mean loss of the tallied rows, where all get the prediction of the tree's root."""
-    losses, _ = model.objective.loss_sums(model.tree.value[:1], tally.sums[:1])
-    return float(losses[0] / tally.weight[0])
+def root_loss(model: TreeModel, sums: Floats) -> float:
+    """The mean loss of some rows at the tree's root, from their `sums` there: 1 × statistics."""
+    losses, _ = model.objective.loss_sums(model.tree.value[:1], sums)
+    return float(losses[0] / model.objective.weight_of(sums)[0])
 
 
 class Shift(NamedTuple):
@@ -120,9 +120,8 @@ class Shift(NamedTuple):
         joined = np.minimum(joined, max(last - 1, 0))
         difference, share = np.bincount(joined, now - then), np.bincount(joined, both)
         statistic = (difference**2 / share).sum() / (1 / then_units + 1 / now_units)
-        return Shift(
-            psi, float(chdtrc(len(difference) - 1, statistic)) if len(difference) > 1 else 1.0
-        )
+        freedom = len(difference) - 1
+        return Shift(psi, float(chdtrc(freedom, statistic)) if freedom else 1.0)
 
     @property
     def counts(self) -> bool:
@@ -323,9 +322,8 @@ class Drift:
         tree, objective = self.model.tree, self.model.objective
         mean_weight = tree.amounts[:1] / tree.rows[:1] / self.then.training.weight_scale
         rate = objective.rate(tree.rates[:1])
-        return float(
-            np.sqrt(max(objective.row_variance(rate, tree.impurity[:1], mean_weight)[0], 0))
-        )
+        variance = objective.row_variance(rate, tree.impurity[:1], mean_weight)[0]
+        return float(np.sqrt(max(variance, 0)))
 
     @cached_property
     def _score_now(self) -> Rates | None:

@@ -1,20 +1,20 @@
 """A tree on all the rows of a table that stayed in its engine: sums for each leaf, and no rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from ..data.dataset import Dataset
-from ..objective.mean import ERROR, SQUARED_ERROR
+from ..objective.base import Requirement
+from ..objective.intervals import Design
+from ..objective.mean import ERROR, ROUNDING, SQUARED_ERROR, WEIGHT
+from ..objective.metrics import Cells, Sample
 from ..objective.scores import Scores
 from ..objective.summary import LeafSums
 from ..tree.model import TreeModel
 from ..types import Floats, Frozen, Ints
 from .drift import Results, root_loss
-from .scores import evaluate_baseline, evaluate_tally
-from .tally import Tally
 
 
 class Counted(Frozen):
@@ -37,32 +37,90 @@ class Counted(Frozen):
         return hits / np.where(known, weight, np.nan)
 
 
-class Oddities(NamedTuple):
+class Anomalies(NamedTuple):
+    """What was wrong with the rows, or unlike training."""
+
     outside: int
     """Rows that the tree's filter leaves out, or that weigh nothing."""
-    aside: int
+    set_aside: int
     """Rows whose target is one that training set aside."""
-    strange: int
+    unknown_label: int
     """Rows with a label that the tree does not know."""
+    missing_target: int
     has_target: bool
+    absent_columns: list[str]
+    """The auxiliary columns, such as the exposure, that scoring needs and the table lacks."""
+    faults: list[tuple[Requirement, int]]
+    """Each of the objective's requirements that some rows fail, with their number."""
     columns: dict[str, tuple[int, int]]
     """Each one's rows with a value, and those of them in which it is unseen or unreadable."""
 
 
+class ClassTotals(NamedTuple):
+    """The rows with a known label, in some cells that each get one prediction."""
+
+    sizes: Floats
+    """3 × cells × classes: the rows, their weights, and the squares of those."""
+
+    @property
+    def sums(self) -> Floats:
+        return self.sizes[1]
+
+    def sample(self, model: TreeModel, cells: Cells) -> Sample:
+        cell, y = np.divmod(np.arange(self.sums.size), self.sums.shape[1])
+        design = Design(*self.sizes.reshape(3, -1))
+        return model.objective.sample_of_leaves(cells, cell, y.astype(np.float64), design)
+
+    def rate_and_variance(self, model: TreeModel) -> tuple[Floats, Floats]:
+        """Of each leaf, where the cells are the model's leaves."""
+        _, weights, squares = self.sizes
+        subjects = model.objective.subjects(model.tree.rates)[model.tree.leaves]
+        hits, weight = np.arange(weights.shape[1]) == subjects[:, None], weights.sum(axis=1)
+        rate = weights[hits] / weight
+        return rate, (squares * (hits - rate[:, None]) ** 2).sum(axis=1) / weight**2
+
+
+class MeanTotals(NamedTuple):
+    """The rows with a usable response, in some cells that each get one prediction."""
+
+    sizes: Floats
+    """3 × cells × 1: the rows, their weights, and the squares of those."""
+    total: Floats
+    """The weighted sum of each cell's responses."""
+    sums: Floats
+    squared_sums: Floats
+    """These two are cells × `Loss.statistics`: by the weights, and by their squares."""
+
+    def sample(self, model: TreeModel, cells: Cells) -> Sample:
+        design = Design(*self.sizes.reshape(3, -1))
+        return Sample(cells, design, np.arange(len(self.sums)), None, self.squared_sums)
+
+    def rate_and_variance(self, model: TreeModel) -> tuple[Floats, Floats]:
+        """Of each leaf, where the cells are the model's leaves."""
+        weight, squared = self.sums[:, WEIGHT], self.squared_sums.T
+        shift = self.sums[:, ERROR] / weight
+        spread = squared[SQUARED_ERROR] - 2 * shift * squared[ERROR] + shift**2 * squared[WEIGHT]
+        spread[spread < ROUNDING * squared[SQUARED_ERROR]] = 0
+        return self.total / weight, spread / weight**2
+
+
 @dataclass(frozen=True, eq=False)
 class Totals:
-    """Arrays have a line for each leaf. Those of labelled rows have a column for each class."""
+    """What an engine counted."""
 
     model: TreeModel
     rows: Ints
     weight: Floats
+    """These two are by leaf, with or without a target."""
     squares: float
     """The sum of the squared weights."""
-    labelled: Floats
-    """3 × leaves × classes: the rows, their weights, and the squares of those."""
-    errors: Floats | None = None
-    """For numbers, two of `Tally.sums`, from the leaf's mean and from the root's."""
+    leaves: ClassTotals | MeanTotals
+    root: ClassTotals | MeanTotals
+    """The same rows in one cell, which gets the root's prediction."""
     is_weighted: bool = False
+    """Whether the rows have case weights."""
+    weight_scale: float = 1.0
+    """As `Dataset.weight_scale`."""
 
     @property
     def units(self) -> float:
@@ -76,65 +134,35 @@ class Totals:
     @cached_property
     def results(self) -> Results | None:
         """None if no row has a target that the tree could have predicted."""
-        rows, weight, squares = self.labelled.sum(axis=(1, 2))
+        rows, weight, squares = self.root.sizes.sum(axis=(1, 2))
         if not rows:
             return None
-        # Scaled to the number of equal rows that they are worth, weights give fair intervals.
-        scores = self._scores(self.labelled[1], weight / squares)
-        if self.is_weighted:
-            plain = self._scores(self.labelled[0], 1.0)
-            scores = [_with_rows(*pair, int(rows)) for pair in zip(scores, plain, strict=True)]
-        impurity = root_loss(self.model, self._tally(self.labelled[1], 1.0))
-        return Results(weight**2 / squares, self._sums, scores[0], scores[1], impurity)
+        model, tree, objective = self.model, self.model.tree, self.model.objective
+        own = objective.cells(tree.value[tree.leaves], self.leaves.sums)
+        own = replace(own, predicted=model.outcomes[tree.leaves])
+        guessed = objective.cells(tree.rates[:1], self.root.sums)
+        return Results(
+            weight**2 / squares,
+            self._leaf_sums,
+            objective.score(self.leaves.sample(model, own), self.is_weighted),
+            objective.score(self.root.sample(model, guessed), self.is_weighted),
+            root_loss(model, self.root.sums),
+        )
 
     @property
-    def _sums(self) -> LeafSums:
-        model, leaves = self.model, self.model.tree.leaves
-        rows, weight, squares = self.labelled.sum(axis=2)
+    def _leaf_sums(self) -> LeafSums:
+        rows, weight, squares = self.leaves.sizes.sum(axis=2)
         with np.errstate(invalid="ignore", divide="ignore"):
             units = np.nan_to_num(weight**2 / squares)
-            if self.errors is None:
-                subjects = model.objective.subjects(model.tree.rates)[leaves]
-                rate = self.labelled[1, np.arange(len(leaves)), subjects] / weight
-                spread = rate * (1 - rate)
-            else:
-                shift, second = (
-                    self.errors[0, :, ERROR] / weight,
-                    self.errors[0, :, SQUARED_ERROR] / weight,
-                )
-                rate, spread = model.outcomes[leaves] + shift, np.maximum(second - shift**2, 0)
-            return LeafSums(
-                rows=rows.astype(np.int64).tolist(),
-                weight=weight.tolist(),
-                rate=np.nan_to_num(rate).tolist(),
-                variance=np.nan_to_num(spread / units).tolist(),
-                units=units.round(6).tolist(),
-            )
-
-    def _scores(self, cells: Floats, scale: float) -> list[Scores]:
-        """The tree's, and those of guessing."""
-        tally = self._tally(cells, scale)
-        return [evaluate_tally(self.model, tally), evaluate_baseline(self.model, tally)]
-
-    def _tally(self, cells: Floats, scale: float) -> Tally:
-        model, none = self.model, np.empty(0, np.int64)
-        if self.errors is None:
-            sums = _by_node(model, cells)
-        else:
-            sums = _by_node(model, self.errors[0])
-            sums[0] = self.errors[1].sum(axis=0)  # Only the leaves and the root are read.
-        no_rows = Dataset(model.schema, np.empty((0, 0)), np.empty(0), none)
-        rows = _by_node(model, self.labelled[0].sum(axis=1)).astype(np.int64)
-        return Tally(model.tree, rows, sums * scale, no_rows, none)
-
-
-def _with_rows(weighted: Scores, plain: Scores, rows: int) -> Scores:
-    """Counts are always of real rows."""
-    pairs = zip(weighted.per_class, plain.per_class, strict=True)
-    per_class = [one.replace(rows=other.rows) for one, other in pairs]
-    return weighted.replace(
-        rows=rows, weighted=True, confusion=plain.confusion, per_class=per_class
-    )
+            rate, variance = np.nan_to_num(self.leaves.rate_and_variance(self.model))
+        return LeafSums(
+            rows=rows.astype(np.int64).tolist(),
+            weight=weight.tolist(),
+            rate=rate.tolist(),
+            variance=variance.tolist(),
+            units=units.round(6).tolist(),
+            weight_scale=self.weight_scale,
+        )
 
 
 def _by_node(model: TreeModel, by_leaf: np.ndarray) -> Floats:

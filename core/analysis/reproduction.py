@@ -20,9 +20,9 @@ class Refit(Frozen):
     """Also those that the tree does not ask about: they shape what is pruned."""
     categories: tuple[str, ...]
     is_binary: bool
-    """Whether each category has at most two values, counting a gap as one."""
+    """Whether each category has at most two values, counting a missing value as one."""
     can_one_hot: bool
-    """Whether no category has gaps or an order, which 0/1 columns would lose."""
+    """Whether no category has missing values or an order, which 0/1 columns would lose."""
     alpha: float
     """Well within the tree's step of the pruning path, so that rounding cannot move it."""
     leaf_size: int
@@ -49,8 +49,8 @@ class Refit(Frozen):
 def _read_csv(
     table: Table, prepared: Prepared, settings: Settings
 ) -> dict[str, str | tuple[str, ...]] | None:
-    assumed, train = table.assumed, prepared.train
-    columns = (*prepared.schema.columns, prepared.schema.target.column)
+    assumed, train, target = table.assumed, prepared.train, prepared.schema.target
+    columns = (*prepared.schema.columns, target.column)
     chosen = settings.preparation.model_dump(exclude=_FOR_PANDAS)
     is_plain = (
         (table.format, assumed.header, assumed.skip_rows) == ("text", True, 0)
@@ -61,6 +61,7 @@ def _read_csv(
         and all(note.startswith("Left out") for note in prepared.warnings)
         and not (train.groups is not None or prepared.has_own_test_rows)
         and all(map(_is_plain, columns))
+        and np.array_equal(train.y, target.encode(table.frame[target.name])[train.row_ids])
     )
     markers = tuple(sorted({"", *(marker for column in columns for marker in column.markers)}))
     arguments = {"sep": assumed.separator or "", "encoding": assumed.encoding or "utf-8"}

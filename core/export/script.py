@@ -25,8 +25,8 @@ def to_script(model: TreeModel, settings: Settings, refit: Refit | None, files: 
         raise UserError(
             "This tree's table is needed once for that. Open both, and save the project."
         )
-    kind = "Classifier" if model.schema.target.classes else "Regressor"
-    reasons = _without_a_twin(model, settings.growth, refit)
+    kind = "Classifier" if model.objective.predicts_classes else "Regressor"
+    reasons = _lacking_in_sklearn(model, settings.growth, refit)
     arguments = _arguments(model, settings.growth, refit, bool(reasons))
     if reasons:
         imports = [f"from treelens import Tree{kind}"]
@@ -38,11 +38,11 @@ def to_script(model: TreeModel, settings: Settings, refit: Refit | None, files: 
     if refit.categories and not reasons:
         rows += [f"X = pd.get_dummies(X, columns={list(refit.categories)!r})"]
         needed += ["import pandas as pd"]
-    if model.schema.targets and not model.schema.target.classes:
+    if model.schema.targets and not model.objective.predicts_classes:
         scales = [float(importance) ** 0.5 for importance in model.tree.importance]
         rows += ["# So that the targets count equally. Divide predictions by these to undo it."]
         rows += [f"scales = {scales!r}", "y = y * scales"]
-    weights = ", sample_weight=weights" * model.tree.is_row_weighted
+    weights = "" if model.tree.row_weight is None else ", sample_weight=weights"
     notes = [
         f"Grows the tree of {count(model.tree.n_leaves, 'leaf')} again.",
         said,
@@ -62,11 +62,13 @@ def to_script(model: TreeModel, settings: Settings, refit: Refit | None, files: 
     return "\n".join(lines) + "\n"
 
 
-def _without_a_twin(model: TreeModel, growth: Growth, refit: Refit) -> list[str]:
+def _lacking_in_sklearn(model: TreeModel, growth: Growth, refit: Refit) -> list[str]:
+    criterion = model.objective.criterion(growth.criterion)
     by_one_hot = refit.is_binary or (growth.categories == "one_hot" and refit.can_one_hot)
     lacking = {
         "splits into groups of categories": not by_one_hot,
-        "gain ratio": growth.criterion == "gain_ratio" and model.schema.target.classes,
+        "gain ratio": criterion == "gain_ratio",
+        "Poisson splits that leave a branch without events": criterion == "poisson",
         "harder search": growth.search == "harder",
         "monotone effects by column name": growth.increasing or growth.decreasing,
     }
@@ -74,11 +76,12 @@ def _without_a_twin(model: TreeModel, growth: Growth, refit: Refit) -> list[str]
 
 
 def _arguments(model: TreeModel, growth: Growth, refit: Refit, is_ours: bool) -> dict[str, Any]:
-    classes = model.schema.target.classes
+    criterion = model.objective.criterion(growth.criterion)
     given = growth.model_dump(include={*_SHARED, "max_features", "splitter"}, exclude_defaults=True)
-    given = {"criterion": growth.criterion, **given} if classes else given
+    if criterion != "squared_error":  # A regressor's default.
+        given = {"criterion": criterion, **given}
     given |= {"min_samples_leaf": refit.leaf_size, "ccp_alpha": refit.alpha, "random_state": 0}
-    if not classes:
+    if not model.objective.predicts_classes:
         given.pop("class_weight", None)
     if is_ours:
         given |= growth.model_dump(include={"categories", "search"}, exclude_defaults=True)
@@ -104,6 +107,9 @@ def _rows(
         options |= {"test_file": files[1]} if files[1:] else {}
         comment = "# Treelens reads the file and holds back the test rows, as it did for the tree."
         call = _call("treelens.training_rows", files[:1], options)
+        if target.auxiliary:
+            others = listing([column.name for column in target.auxiliary.values()])
+            comment += f"\n# y and the weights are made from {target.name!r} and {others!r}."
         comment += "" if "." in files[0] else f"\n# Put your own frame in place of {files[0]!r}."
         return [comment, f"X, y, weights = {call}"], ["import treelens"]
     reading = {
@@ -117,7 +123,7 @@ def _rows(
     ]
     if not preparation.test_size:
         return lines, ["import pandas as pd"]
-    stratified = ", stratify=y" * bool(target.classes and preparation.stratify)
+    stratified = ", stratify=y" if target.classes and preparation.stratify else ""
     sizes = f"test_size={preparation.test_size}, random_state={preparation.seed}{stratified}"
     lines += [f"X, _, y, _ = train_test_split(X, y, {sizes})"]
     return lines, ["import pandas as pd", "from sklearn.model_selection import train_test_split"]

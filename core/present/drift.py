@@ -37,7 +37,7 @@ class Checked:
     learned_from: bool = False
     """Whether the rows are the tree's own table, and so prove nothing."""
     others: tuple[Drift, ...] = ()
-    """Of several targets, those that are not in view. The tables and the chart leave them out."""
+    """Of several targets, all but the active one. The tables and the chart leave them out."""
 
     @property
     def holds(self) -> bool:
@@ -147,11 +147,15 @@ class Checked:
         drift = self.drift
         columns = {column.name: column for column in drift.model.schema.columns}
         rows = [("(between segments)", drift.shift, "")] + [
-            (name, shift, _mover(columns[name], drift.population.bins[name], drift.now.bins[name]))
+            (
+                name,
+                shift,
+                _largest_change(columns[name], drift.population.bins[name], drift.now.bins[name]),
+            )
             for name, shift in drift.columns.items()
         ]
         return pd.DataFrame(
-            [(name, fixed(shift.psi), _size(shift), mover) for name, shift, mover in rows],
+            [(name, fixed(shift.psi), _size(shift), change) for name, shift, change in rows],
             columns=["Column", "PSI", "Shift", "Largest change"],
         )
 
@@ -175,7 +179,7 @@ class Checked:
         """A pair of bars for each segment's `rate` or `share`, then and now."""
         drift, at = self.drift, self.order[:MOST_DRAWN]
         model, nodes = drift.model, drift.then.nodes[at]
-        name = model.objective.measure if what == "rate" else "share of the rows"
+        name = model.objective.measure if what == "rate" else "share"
         then, now = drift.then.share, drift.now.shares
         moved = np.zeros(len(at), bool)
         if what == "rate":
@@ -235,7 +239,7 @@ def _rates(drift: Drift) -> list[str]:
     for at in drift.moved[:MOST_NAMED]:
         was, now = drift.was[at], drift.segments.tested.rate[at]
         node, verb = drift.then.nodes[at], "rose" if now > was else "fell"
-        name = f" ({model.name(node)})" * bool(model.name(node))
+        name = f" ({model.name(node)})" if model.name(node) else ""
         said.append(
             f"In segment {model.numbers[node]}{name}, the {measure} {verb} from "
             f"{model.objective.spell(was)} to {model.objective.spell(now)}."
@@ -267,12 +271,11 @@ def _shift(drift: Drift) -> str:
     index = f"PSI {fixed(drift.shift.psi, 2)}"
     moved = listing([n for n, shift in drift.columns.items() if shift.counts] or [""], 3)
     if drift.shift.counts:
-        cause = f", with a shift in {moved}" * bool(moved)
+        cause = f", with a shift in {moved}" if moved else ""
         return f"The rows have moved between segments ({index}){cause}."
     steady = "are steady" if drift.shift.psi < NOTABLE_PSI else "differ no more than chance allows"
-    return (
-        f"The segments' shares {steady} ({index}){f', despite a shift in {moved}' * bool(moved)}."
-    )
+    despite = f", despite a shift in {moved}" if moved else ""
+    return f"The segments' shares {steady} ({index}){despite}."
 
 
 def _size(shift: Shift) -> str:
@@ -281,7 +284,7 @@ def _size(shift: Shift) -> str:
     return "▲ Large" if shift.psi > LARGE_PSI else "▲ Moderate"
 
 
-def _mover(column: Column, bins: Bins, now: np.ndarray) -> str:
+def _largest_change(column: Column, bins: Bins, now: np.ndarray) -> str:
     """The bin whose share has changed most."""
     edges = [column.spell(edge) for edge in bins.edges]
     if edges:

@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..analysis.full_table import Counted, Oddities, Totals
+from ..analysis.full_table import Anomalies, Counted, Totals
 from ..analysis.population import Population
 from ..analysis.segments import Segments
 from ..data.sample import Sample
 from ..objective.scores import if_finite
+from ..prepare.response import describe_fault
 from ..tree.model import TreeModel
-from ..wording import count, percent
+from ..wording import count, listing, percent
 from .conditions import rule
 from .scores import every_figure, in_sentence, spell
 from .segment_table import CLASS_COLUMN, LEVELS_SHOWN, TableColumn, table_html
@@ -32,7 +33,7 @@ UNCOUNTED = (
 
 
 def sample_in_words(sample: Sample) -> str:
-    weighted = ", weighted back" * sample.is_weighted
+    weighted = ", weighted back" if sample.is_weighted else ""
     return (
         f"From a sample: {sample.rows:,} of {sample.all_rows:,} rows{weighted}. "
         "Only the tab “All rows”, on Train and Segments, counts them all."
@@ -60,10 +61,11 @@ class AllRows:
         scores, metric = self.counted.scores, self.model.objective.headline
         rows, target = sum(self.counted.rows), self.model.schema.target.name
         which = f"the {scores.rows:,} with a usable {target}" if scores.rows < rows else "them"
-        within = " within the filter" * bool(self.model.schema.where)
+        within = " within the filter" if self.model.schema.where else ""
+        weighted = "weighted " if scores.weighted else ""
         return (
             f"Counted on all {count(rows, 'row')}{within}, the sample's among them. On {which}, "
-            f"the tree's {'weighted ' * scores.weighted}{in_sentence(metric)} is "
+            f"the tree's {weighted}{in_sentence(metric)} is "
             f"{spell(metric, scores.figures[metric])}."
         )
 
@@ -87,7 +89,8 @@ class AllRows:
     @property
     def scores(self) -> str:
         found = self.counted.scores
-        return f"All rows ({found.rows:,}{', weighted' * found.weighted}): {every_figure(found)}"
+        weighted = ", weighted" if found.weighted else ""
+        return f"All rows ({found.rows:,}{weighted}): {every_figure(found)}"
 
     def records(self) -> list[dict[str, Any]]:
         """Every segment, the most interesting first."""
@@ -133,7 +136,6 @@ class AllRows:
         measure, total = self.model.objective.measure, sum(self.counted.rows)
         listed = segment_records(self.sampled, self.sampled.ranked()[:MOST_LISTED], LEVELS_SHOWN)
         columns = [
-            CLASS_COLUMN,
             TableColumn(
                 "All rows", "Every row that meets its rule.", lambda r: f"{r['all_rows']:,}"
             ),
@@ -150,16 +152,18 @@ class AllRows:
             ),
         ]
         records = [own | whole for own, whole in zip(listed, self.records(), strict=False)]
-        return table_html(records, columns[self.model.objective.has_one_scale :])
+        if not self.model.objective.has_one_scale:
+            columns.insert(0, CLASS_COLUMN)
+        return table_html(records, columns)
 
 
 def answer_notes(
-    totals: Totals, odd: Oddities, then: Population
+    totals: Totals, anomalies: Anomalies, then: Population
 ) -> tuple[list[str], dict[str, str]]:
     """What was unlike training, and by their names the columns that mostly were."""
     model, notes, problems = totals.model, [], {}
     for column in model.schema.inputs:
-        filled, unknown = odd.columns.get(column.name, (0, 0))
+        filled, unknown = anomalies.columns.get(column.name, (0, 0))
         what = (
             "a value that cannot be read"
             if column.continuous
@@ -168,21 +172,34 @@ def answer_notes(
         said = f"{column.name} has {what} in {unknown:,} of {count(filled, 'row')}."
         if unknown > max(1, filled / 2):
             problems[column.name] = f"{said} It is probably coded another way. Recode it."
-        notes += [problems.get(column.name, said)] * bool(unknown)
-    if odd.outside:
-        causes = ["outside the tree's filter"] * bool(model.schema.where)
-        causes += ["with no weight above zero"] * totals.is_weighted
-        notes.append(f"Left out: {count(odd.outside, 'row')} {' or '.join(causes)}.")
-    if odd.aside:
-        name = model.schema.target.name
-        notes.append(f"Left out, as in training: {count(odd.aside, 'row')}, for their {name}.")
+        if unknown:
+            notes.append(problems.get(column.name, said))
+    if anomalies.outside:
+        causes = ["outside the tree's filter"] if model.schema.where else []
+        if totals.is_weighted:
+            causes.append("with no weight above zero")
+        notes.append(f"Left out: {count(anomalies.outside, 'row')} {' or '.join(causes)}.")
+    if anomalies.set_aside:
+        name, rows = model.schema.target.name, count(anomalies.set_aside, "row")
+        notes.append(f"Left out, as in training: {rows}, for their {name}.")
     if then.weight and not totals.is_weighted:
         notes.append(f"There is no {then.weight.name}, so the rows count alike, unlike before.")
-    target, unscored = model.schema.target.name, int(totals.rows.sum() - totals.labelled[0].sum())
-    if odd.strange:
-        notes.append(
-            f"Not scored: {count(odd.strange, 'row')} with a {target} unknown to the tree."
-        )
-    if odd.has_target and (gaps := unscored - odd.strange):
-        notes.append(f"Not scored: {count(gaps, 'row')} with no {target}.")
-    return notes, problems
+    return notes + _unscored_notes(model, anomalies), problems
+
+
+def _unscored_notes(model: TreeModel, anomalies: Anomalies) -> list[str]:
+    target = model.schema.target
+    if anomalies.absent_columns:
+        absent = listing(anomalies.absent_columns)
+        if anomalies.has_target:
+            return [f"There is no {absent}, so the rows are not scored against {target.name}."]
+        return [f"There is no {absent}, so the rows count alike, unlike before."]
+    notes = [
+        f"Not scored: {describe_fault(target, requirement, count(rows, 'row'))}"
+        for requirement, rows in anomalies.faults
+    ]
+    if rows := anomalies.unknown_label:
+        notes.append(f"Not scored: {count(rows, 'row')} with a {target.name} unknown to the tree.")
+    if anomalies.has_target and (rows := anomalies.missing_target):
+        notes.append(f"Not scored: {count(rows, 'row')} with no {target.name}.")
+    return notes

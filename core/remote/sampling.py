@@ -14,6 +14,8 @@ from ..data.sample import Draw, Drawn, Sample
 from ..data.source import Source
 from ..errors import UserError
 from ..export.dialects import SYNTAX
+from ..objective import objective_class
+from ..prepare.preparation import Preparation
 from ..prepare.target import FEW_VALUES, target_name
 from ..reading.header import column_names
 from ..reading.reader import read_table
@@ -71,13 +73,20 @@ def read(remote: Remote, settings: Settings, size: int | None = None) -> Source:
     ]
     if preparation.positive_above is not None and target in remote_name:
         draw = draw.replace(classes=targets[:1], above=preparation.positive_above)
-    elif preparation.task != "regression":
+    elif _may_predict_classes(preparation):
         is_classification = bool(preparation.task or preparation.positive_labels)
         classes = [name for name in targets if _holds_classes(remote, name, is_classification)]
         draw = draw.replace(classes=classes)
     if unstratified and not draw.classes:
         return unstratified
     return draw_sample(remote, draw, rows)
+
+
+def _may_predict_classes(preparation: Preparation) -> bool:
+    """Whether the task is one for classes, or is yet to be guessed from the target alone."""
+    if preparation.task is None:
+        return not preparation.response_columns
+    return objective_class(preparation.task).predicts_classes
 
 
 def read_whole(remote: Remote) -> Source:

@@ -20,6 +20,7 @@ from ..present.drift import Checked
 from ..present.full_table import AllRows, answer_notes
 from ..present.predict import scope
 from ..reading.scoring import MismatchError
+from ..wording import listing
 
 if TYPE_CHECKING:
     from ..remote.aggregation import Answer
@@ -31,7 +32,14 @@ def check(fitted: FittedTree, remote: "Remote", *, force: bool = False) -> Check
     evidence = fitted.evidence
     then = evidence.trained_on(fitted.model)
     answer, notes = _count(fitted, remote, then, force, fitted.settings.preparation)
-    totals = answer.totals
+    totals, anomalies = answer.totals, answer.anomalies
+    if anomalies.absent_columns and anomalies.has_target:
+        raise UserError(
+            f"There is no column named {listing(anomalies.absent_columns)} in {remote.name}, and "
+            f"{fitted.model.schema.target.name} cannot be checked without it. Add or rename it."
+        )
+    if not totals.weight.any():
+        raise UserError(f"There is no row to check in {remote.name}. {' '.join(notes[1:])}")
     crowding = totals.rows.sum() / answer.groups if answer.groups else then.rows_a_group
     shares = totals.weight / totals.weight.sum()
     now = Observed(totals.units, totals.rows, shares, answer.bins, totals.results, float(crowding))
@@ -69,7 +77,7 @@ def _count(
     answer = count_in(remote, fitted.model, then, shifts=True, kept=kept)
     if not answer.totals.rows.sum():
         raise UserError(f"There is no row to use in {remote.name}. {scope(fitted.model)}".strip())
-    notes, problems = answer_notes(answer.totals, answer.oddities, then)
+    notes, problems = answer_notes(answer.totals, answer.anomalies, then)
     if problems and not force:
         raise MismatchError(problems)
     return answer, [f"{remote.title} did the counting, and sent back no rows.", *notes]

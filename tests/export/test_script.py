@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import core
+from tests.analysis.test_new_counts import policies
 
 CASES = {
     "numbers": ({"ignore": ["home"]}, "DecisionTreeClassifier", "pd.read_csv"),
@@ -76,3 +77,18 @@ def test_the_script_grows_the_same_tree(case, tmp_path, monkeypatch):
     leaves, tree = ran["model"].apply(ran["X"]), saved.fitted.model.tree
     assert sorted(np.unique(leaves, return_counts=True)[1]) == sorted(tree.rows[tree.leaves])
     assert tree.n_leaves > 2
+
+
+@pytest.mark.parametrize("leaves", [4, 40])
+@pytest.mark.parametrize(
+    "settings", [{"exposure": "years"}, {"task": "counts", "ignore": ["years"]}]
+)
+def test_the_script_for_counts_grows_the_same_tree(settings, leaves, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setitem(sys.modules, "treelens", core)
+    policies(0, 1_500).to_csv("policies.csv", index=False)
+    model = core.fit("policies.csv", "claims", folds=3, leaves=leaves, no_group=True, **settings)
+    script, ran = model.export("sklearn"), {}
+    exec(script, ran)
+    assert ran["model"].predict(ran["X"]) == pytest.approx(model.predict(ran["X"]))
+    assert "a branch without events" in " ".join(script.replace("#", "").split())
