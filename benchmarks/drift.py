@@ -1,4 +1,4 @@
-"""How often `check` raises a false alarm, and how often it sees a real fall, on simulated rows.
+"""How often `check` raises a false alarm, and how often it sees a real change, on simulated rows.
 
 python -m benchmarks.drift [TREES]
 """
@@ -11,8 +11,9 @@ import numpy as np
 import pandas as pd
 
 from core.analysis.drift import Drift, Observed
-from core.data.dataset import Dataset
+from core.analysis.predict import Applied
 from core.data.source import Source
+from core.data.table import ScoringTable
 from core.settings import Changes, Settings
 from core.study import evidence, segments
 from core.study.study import Study
@@ -53,6 +54,18 @@ def spending(random: np.random.Generator, rows: int) -> pd.DataFrame:
     return frame.assign(spend=mean * random.lognormal(size=rows))
 
 
+def claims(
+    random: np.random.Generator, rows: int, times: float = 1.0, dispersion: float = 0.0
+) -> pd.DataFrame:
+    """Counts over unequal exposures. With `dispersion`, they are negative binomial."""
+    frame = churn(random, rows).drop(columns="churn")
+    rate = np.where(frame["plan"] == "monthly", np.where(frame["tenure"] <= 24, 0.6, 0.3), 0.1)
+    if dispersion:
+        rate = rate * random.gamma(1 / dispersion, dispersion, rows)
+    years = random.uniform(0.02, 1, rows)
+    return frame.assign(years=years, claims=random.poisson(times * rate * years))
+
+
 def fitted(frame: pd.DataFrame, changes: Changes) -> Study:
     chosen = {"preparation.target": frame.columns[-1], "folds": 3, **changes}
     return Study(Source.from_frame(frame), Settings().set(chosen))
@@ -62,13 +75,14 @@ def drift(study: Study, new: pd.DataFrame) -> Drift:
     """As `check` gives it, without the reading of a file."""
     model, then = study.model().narrowed, evidence.gather_evidence(study)
     assert then.population
-    schema, groups = model.schema, pd.factorize(new["customer_id"])[0]
-    X, y = schema.encode(new), schema.target.encode(new[schema.target.name])
-    rows = Dataset(schema, X, y, np.arange(len(new)), groups if then.population.groups else None)
+    applied = Applied.of(model, ScoringTable(new, new, ()))
+    groups = pd.factorize(new["customer_id"])[0] if then.population.groups else None
+    rows = applied.dataset(applied.labelled, groups=groups)
     now = Observed.of(model, then.population, rows, rows)
     return Drift(segments.table(study), then.population, then.test, then.baseline, now)
 
 
+EXPOSURE: Changes = {"preparation.exposure": "years"}
 SETUPS: dict[str, tuple[Draw, Changes, Draw | None]] = {
     "two classes": (churn, {}, partial(churn, rates=FALLEN)),
     "five rows a customer": (partial(churn, each=5), {}, partial(churn, each=5, rates=FALLEN)),
@@ -76,13 +90,20 @@ SETUPS: dict[str, tuple[Draw, Changes, Draw | None]] = {
     "a skewed mean": (spending, {}, None),
     "unpruned": (churn, {"prune": False}, partial(churn, rates=FALLEN)),
     "no test rows": (churn, {"preparation.test_size": 0}, partial(churn, rates=FALLEN)),
+    "counts": (claims, EXPOSURE, partial(claims, times=2)),
+    "overdispersed counts": (
+        partial(claims, dispersion=4),
+        EXPOSURE,
+        partial(claims, times=2, dispersion=4),
+    ),
+    "unpruned counts": (claims, {**EXPOSURE, "prune": False}, partial(claims, times=2)),
 }
 SIZES = (40, 400, 4_000)
 
 
 def main(trees: int = 100) -> None:
     random = np.random.default_rng(0)
-    print(f"Share that fail with {SIZES} new rows: of the same population | after a fall")
+    print(f"Share that fail with {SIZES} new rows: of the same population | after a change")
     for name, (same, changes, fallen) in SETUPS.items():
         for rows in (400, 4_000):
             draws = [draw for draw in (same, fallen) if draw]

@@ -58,13 +58,13 @@ def leaf_of(model: TreeModel, case: Floats) -> int:
 def smallest_changes(
     model: TreeModel, case: Floats, typical: Mapping[str, Typical], fixed: Collection[str] = ()
 ) -> list[Change]:
-    """The nearest other class or, for regression, the nearest higher and lower predictions.
+    """The nearest other class or, for a number, the nearest higher and lower predictions.
 
     The columns named in `fixed` keep their values.
     """
     now = model.outcomes[leaf_of(model, case)]
     goals = [model.outcomes > now, model.outcomes < now]
-    if model.schema.target.classes:
+    if model.objective.predicts_classes:
         goals = [goals[0] | goals[1]]
     return [change for goal in goals if (change := nearest(model, case, typical, goal, fixed))]
 

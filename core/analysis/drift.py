@@ -95,8 +95,8 @@ class Shift(NamedTuple):
     """How far rows have moved between some bins."""
 
     psi: float
-    chance: float
-    """That of so large a difference between two samples of one population."""
+    p_value: float
+    """The chance of so large a difference between two samples of one population."""
 
     @staticmethod
     def between(then: Floats, now: Floats, then_units: float, now_units: float) -> "Shift":
@@ -124,8 +124,8 @@ class Shift(NamedTuple):
         return Shift(psi, float(chdtrc(freedom, statistic)) if freedom else 1.0)
 
     @property
-    def counts(self) -> bool:
-        return self.psi >= NOTABLE_PSI and self.chance < SHIFT_RISK
+    def is_notable(self) -> bool:
+        return self.psi >= NOTABLE_PSI and self.p_value < SHIFT_RISK
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,7 +146,7 @@ class Drift:
     @property
     def holds(self) -> bool:
         changes = (self.moved, self.level, self.score_fell, self.lost_to_guessing)
-        return not any(changes) and not self.shift.counts
+        return not any(changes) and not self.shift.is_notable
 
     @property
     def is_thin(self) -> bool:

@@ -13,7 +13,7 @@ BINS, MOST_LEVELS, ROWS_A_BIN = 10, 20, 20
 
 
 class Bins(Frozen):
-    """A column's training rows: up to each edge or in each level, then the rest, then the gaps."""
+    """A column's training rows: up to each edge or in each level, the rest, and the missing."""
 
     edges: tuple[FiniteFloat, ...] = ()
     levels: tuple[NonNegativeInt, ...] = ()

@@ -95,11 +95,12 @@ class Dialect:
             return _sqlite_number(value, digits)
         if math.isinf(value):
             infinity = "Infinity" if self.name == "spark" else "inf"
-            return f"CAST('{'-' * (value < 0)}{infinity}' AS {self.double})"
+            sign = "-" if value < 0 else ""
+            return f"CAST('{sign}{infinity}' AS {self.double})"
         # Without an exponent these two read a decimal, which they may then round twice.
-        return digits + "e0" * (
-            self.name in ("duckdb", "spark") and "." in digits and "e" not in digits
-        )
+        if self.name in ("duckdb", "spark") and "." in digits and "e" not in digits:
+            return f"{digits}e0"
+        return digits
 
     def moment(self, value: datetime) -> str:
         if self.name == "sqlite":

@@ -18,7 +18,7 @@ from ..tree.conditions import Condition
 from ..tree.model import TreeModel
 from ..wording import count
 from . import python_cells, scoring_plan
-from .scoring_plan import Case, cases, compared_levels
+from .scoring_plan import Case, cases, compared_levels, estimate_notes
 
 INDENT = "    "
 RESERVED = {"row", "float", "str", "dict", "datetime", "re", "abs", "math", "operator", *kwlist}
@@ -57,12 +57,13 @@ def to_python(model: TreeModel) -> str:
     for column in columns:
         name, spellings = names[column.name], _spellings(column)
         constant = f"_{name.upper()}_SPELLINGS"
-        arguments = f"{_cell(column)}{f', **{constant}' * bool(spellings)}"
+        arguments = f"{_cell(column)}, **{constant}" if spellings else _cell(column)
         reads.append(f"{INDENT}{name} = {READERS[column.kind][0].__name__}({arguments})")
         lines = "".join(
             f"{INDENT}{key!r}: {_literal(value)},\n" for key, value in spellings.items()
         )
-        constants += [f"{constant} = {{\n{lines}}}"] * bool(spellings)
+        if spellings:
+            constants.append(f"{constant} = {{\n{lines}}}")
     if schema.where:
         covered = _formula(schema.where, names, condition=True)
         reads.append(f"{INDENT}if not {covered}:\n{INDENT * 2}return None, None, None")
@@ -77,7 +78,8 @@ def to_python(model: TreeModel) -> str:
     if computed or schema.where:
         readers += [formulas.PYTHON_HELPERS.strip(), inspect.getsource(python_cells._epoch).strip()]
         imports[:0] = [f"import {module}" for module in formulas.PYTHON_IMPORTS]
-    opening = "\n".join([TITLE, "", *imports])
+    comments = [f"# {note}" for note in estimate_notes(model, model.tree.leaves)]
+    opening = "\n".join([TITLE, *comments, "", *imports])
     return "\n\n\n".join([opening.strip(), "\n".join(body), *readers, *constants]) + "\n"
 
 
@@ -98,7 +100,7 @@ class _Writer:
 
     def block(self, choices: list[Case], indent: str) -> Iterator[str]:
         for conditions, then in choices:
-            inner = indent + INDENT * bool(conditions)
+            inner = indent + INDENT if conditions else indent
             if conditions:
                 template = "({})" if len(conditions) > 1 else "{}"
                 tests = " and ".join(template.format(self.test(c)) for c in conditions)

@@ -10,11 +10,11 @@ from ..analysis.predict import Applied, answers
 from ..data.read_options import ReadOptions
 from ..data.source import Source
 from ..present.conditions import rule
-from ..present.predict import NOVELTIES, estimate_notes, file_notes, file_summary
+from ..present.predict import NOVELTIES, file_notes, file_summary
 from ..reading.reader import read_for_scoring
 from ..tree.model import TreeModel
 from ..types import Ints
-from .scoring_plan import suffix
+from .scoring_plan import estimate_notes, suffix
 
 LEVELS_IN_A_RULE = 20
 """A rule is repeated on every row, so a longer list of categories is cut short."""
@@ -50,7 +50,7 @@ def score_file(
     table = read_for_scoring(source, model.schema, options, sheet=sheet, go_on=go_on)
     applied, cells = Applied.of(model, table), table.cells
     leaves, notes = np.where(applied.covered, applied.leaves, -1), file_notes(applied)
-    notes += estimate_notes(applied)
+    notes += estimate_notes(model, np.flatnonzero(np.bincount(applied.leaves[applied.covered])))
 
     added = {name: _by_row(values, leaves) for name, values in answer_columns(model).items()}
     added["rule"] = _rules(applied)

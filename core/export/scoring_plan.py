@@ -14,6 +14,8 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ..analysis.predict import answers
 from ..data.schema import EPOCH, Column, Written, datetime_of
 from ..reading import dates, numbers
@@ -22,6 +24,8 @@ from ..reading.labels import LevelMatcher
 from ..reading.units import CURRENCIES
 from ..tree.conditions import Condition, branch_condition
 from ..tree.model import TreeModel
+from ..types import Ints
+from ..wording import listing, plural
 
 MOST_NESTING = 7
 BLANKS = " \t\n\r\u00a0"
@@ -71,9 +75,24 @@ def predictions(model: TreeModel) -> list[Any]:
     return [dict(zip(found, values, strict=True)) for values in zip(*found.values(), strict=True)]
 
 
-def suffix(model: TreeModel, view: TreeModel) -> str:
+def estimate_notes(model: TreeModel, leaves: Ints) -> list[str]:
+    """A note if the prediction of some of these leaves is an estimate, as with no events."""
+    objective = model.objective
+    leaves = leaves[objective.is_estimated(objective.rate(model.tree.rates[leaves]))]
+    if not len(leaves):
+        return []
+    rates = np.unique(objective.rate(model.tree.rates[leaves]))
+    segments = [str(number) for number in np.sort(model.numbers[leaves])]
+    return [
+        f"In {plural('segment', len(segments))} {listing(segments, 12)} the prediction "
+        f"is an estimate: the training rows' own {objective.measure} is "
+        f"{listing([objective.spell(rate) for rate in rates])}."
+    ]
+
+
+def suffix(model: TreeModel, of_target: TreeModel) -> str:
     """What tells the columns of one of several targets from the others'."""
-    return f"_{view.schema.target.name}" * (len(model.each_target) > 1)
+    return f"_{of_target.schema.target.name}" if len(model.each_target) > 1 else ""
 
 
 def written_of(column: Column) -> Written:

@@ -68,7 +68,6 @@ def _lacking_in_sklearn(model: TreeModel, growth: Growth, refit: Refit) -> list[
     lacking = {
         "splits into groups of categories": not by_one_hot,
         "gain ratio": criterion == "gain_ratio",
-        "Poisson splits that leave a branch without events": criterion == "poisson",
         "harder search": growth.search == "harder",
         "monotone effects by column name": growth.increasing or growth.decreasing,
     }
@@ -130,13 +129,14 @@ def _rows(
 
 
 def _left_out(model: TreeModel, settings: Settings) -> list[str]:
-    growth = settings.growth
+    growth, criterion = settings.growth, model.objective.criterion(settings.growth.criterion)
     differences = {
         "your edits by hand": settings.edits,
         "the cut-off": model.cutoff is not None or model.costs,
         "the same random draws": growth.splitter == "random"
         or growth.max_features
         or growth.search == "harder",
+        "splits that leave a branch without events": criterion == "poisson",
         "a leaf size counted in weights": model.tree.is_row_weighted,
     }
     left = [what for what, applies in differences.items() if applies]

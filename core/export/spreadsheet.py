@@ -30,7 +30,7 @@ def to_csv(frame: pd.DataFrame) -> bytes:
 
 
 def csv_blocks(frame: pd.DataFrame) -> Iterator[bytes]:
-    """UTF-8 with no mark, a few rows at a time. It has a header, no index, and empty gaps."""
+    """UTF-8 with no mark, a few rows at a time. With a header, and missing values empty."""
     names = _as_text(pa.array([str(name) for name in frame.columns], pa.string()))
     columns = [_column(values) for _, values in frame.items()]
     if lone := len(columns) == 1:  # Readers skip a blank line, which would lose the row.

@@ -17,7 +17,15 @@ from ..settings.sharing import DIALECTS
 from ..tree.conditions import Condition
 from ..tree.model import TreeModel
 from ..wording import listing
-from .scoring_plan import Case, cases, compared_levels, last_moment, suffix, variable_names
+from .scoring_plan import (
+    Case,
+    cases,
+    compared_levels,
+    estimate_notes,
+    last_moment,
+    suffix,
+    variable_names,
+)
 
 if TYPE_CHECKING:
     from .dialects import Dialect
@@ -29,7 +37,8 @@ Outputs = Mapping[str, tuple[TreeModel, ByNode]]
 
 def to_sql(model: TreeModel, dialect: str = "sqlite") -> str:
     """Every row of the table `data`, with its segment, its prediction and its probability."""
-    return select(model.narrowed.schema, outputs_of(model), dialect)
+    comments = "".join(f"-- {note}\n" for note in estimate_notes(model, model.tree.leaves))
+    return comments + select(model.narrowed.schema, outputs_of(model), dialect)
 
 
 def outputs_of(model: TreeModel) -> Outputs:
@@ -52,7 +61,7 @@ def select(schema: Schema, outputs: Outputs, dialect: str) -> str:
 
     syntax, taken = _syntax(dialect), _taken(schema)
     added = {
-        name: _free(syntax.stored_name(name) if dialect == "bigquery" else name, taken)
+        name: _free_name(syntax.stored_name(name) if dialect == "bigquery" else name, taken)
         for name in outputs
     }
     columns = {column.name: column for column in (*schema.inputs, *schema.columns)}
@@ -103,7 +112,7 @@ def sql_notes(model: TreeModel, dialect: str) -> list[str]:
     """What to know before running it. They hold users' text, so show them literally."""
     syntax, schema = _syntax(dialect), model.narrowed.schema
     notes = [
-        f"The table has a column named {name}, so the tree's is {_free(name, _taken(schema))}."
+        f"The table has a column named {name}, so the tree's is {_free_name(name, _taken(schema))}."
         for name in outputs_of(model)
         if name.lower() in _taken(schema)
     ]
@@ -146,7 +155,7 @@ def _taken(schema: Schema) -> set[str]:
     return {name.lower() for column in columns for name in (column.name_in_file, *column.taken)}
 
 
-def _free(name: str, taken: set[str]) -> str:
+def _free_name(name: str, taken: set[str]) -> str:
     while name.lower() in taken:
         name = f"tl_{name}"
     return name
@@ -196,7 +205,8 @@ class _Writer:
         passes = f"{name} IS NOT NULL"
         if condition.levels is not None:
             if levels := compared_levels(condition, column):
-                passes = f"{name} {'NOT ' * condition.unseen}IN {self.syntax.strings(levels)}"
+                operator = "NOT IN" if condition.unseen else "IN"
+                passes = f"{name} {operator} {self.syntax.strings(levels)}"
         elif condition.above is not None:
             passes = f"{name} > {self.bound(condition.above, column)}"
         elif condition.up_to is not None:

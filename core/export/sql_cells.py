@@ -259,7 +259,7 @@ class _Cell:
 
     def is_form(self, text: str, form: DayForm) -> str:
         day = dates.FORMS[form].replace(dates.MONTH_NAME, "[a-z]{3,}[.]?")
-        clock = f"({dates.BEFORE_CLOCK}[0-9]+:.*)?" * bool(self.written.clocks)
+        clock = f"({dates.BEFORE_CLOCK}[0-9]+:.*)?" if self.written.clocks else ""
         return self.matches(text, f"([a-z]+,? )?({day}){clock}")
 
     def is_serial(self, text: str) -> str:
@@ -405,8 +405,10 @@ class _Sqlite(_Cell):
             tests += [
                 f"{run} {lengths[p]}" for p, run in zip(parts, runs, strict=False) if p in lengths
             ]
-            tests += [f"LENGTH({runs[0]}) = 4"] * (form == "Y")
-            tests += [f"{month} IS {'NOT ' * ('b' in form)}NULL"] * (month != "NULL")
+            if form == "Y":
+                tests.append(f"LENGTH({runs[0]}) = 4")
+            if month != "NULL":
+                tests.append(f"{month} IS NOT NULL" if "b" in form else f"{month} IS NULL")
             return " AND ".join(tests)
 
         return [
@@ -424,7 +426,7 @@ class _Sqlite(_Cell):
     def is_duration(self, text: str, form: ClockForm) -> str:
         if form == "words":
             return f"{text} GLOB '*[0-9]*[wdhms]*' AND {text} NOT GLOB '*[:/]*'"
-        clock = "*[0-9]:[0-5][0-9]" + ":[0-5][0-9]" * (form == "h:m:s")
+        clock = "*[0-9]:[0-5][0-9]:[0-5][0-9]" if form == "h:m:s" else "*[0-9]:[0-5][0-9]"
         unsigned = f"CASE WHEN {text} LIKE '%day%' THEN REPLACE({text}, ' +', ' ') ELSE {text} END"
         return f"{text} GLOB '{clock}*' AND {unsigned} NOT GLOB '?*[-+/mtz]*'"
 

@@ -15,6 +15,7 @@ from ..analysis.fitted_tree import FittedTree
 from ..data.source import Source
 from ..errors import UserError
 from ..export.formats import FORMATS
+from ..export.scored_file import score_file
 from ..present.full_table import AllRows
 from ..remote.connect import named
 from ..runtime.files import write_atomically
@@ -99,7 +100,7 @@ class Model:
     def predict_proba(self, table: Any, *, force: bool = False) -> Floats | list[Floats]:
         """Rows × `classes_`. With several targets, one such array for each."""
         models = self._predictor.each_target
-        if not models[0].schema.target.classes:
+        if not models[0].objective.predicts_classes:
             raise UserError("This tree predicts a number, so it has no probabilities. Use predict.")
         leaves, covered = self._leaves(table, force)
         return _one_or_all(
@@ -108,9 +109,8 @@ class Model:
 
     def explain(self, table: Any, *, force: bool = False) -> pd.DataFrame:
         """The table's cells, with each row's prediction, probabilities, rule and segment."""
-        found = files.score(
-            self.fitted, source_of(self._with_column_names(table)), force=force
-        ).frame
+        source, reading = source_of(self._with_column_names(table)), self._origin.settings.reading
+        found = score_file(self._tree_model, source, reading, go_on=force).frame
         return found.set_axis(table.index) if isinstance(table, pd.DataFrame) else found
 
     def segments(self) -> pd.DataFrame:

@@ -179,7 +179,8 @@ class Checked:
         """A pair of bars for each segment's `rate` or `share`, then and now."""
         drift, at = self.drift, self.order[:MOST_DRAWN]
         model, nodes = drift.model, drift.then.nodes[at]
-        name = model.objective.measure if what == "rate" else "share"
+        whole = "exposure" if model.objective.has_exposure else "rows"
+        name = model.objective.measure if what == "rate" else f"share of the {whole}"
         then, now = drift.then.share, drift.now.shares
         moved = np.zeros(len(at), bool)
         if what == "rate":
@@ -216,7 +217,7 @@ def _name(drift: Drift) -> str:
 def _headline(drift: Drift) -> str:
     rows, target = count(int(drift.now.rows.sum()), "new row"), _name(drift)
     if not drift.now.results:
-        unlike = "unlike" if drift.shift.counts else "like"
+        unlike = "unlike" if drift.shift.is_notable else "like"
         if drift.is_thin and drift.holds:
             return f"With only {rows}, it is too early to tell if they differ from training."
         return (
@@ -225,7 +226,7 @@ def _headline(drift: Drift) -> str:
         )
     if drift.moved or drift.level or drift.score_fell or drift.lost_to_guessing:
         return f"The tree for {target} no longer holds on these {rows}."
-    if drift.shift.counts:
+    if drift.shift.is_notable:
         return f"These {rows} are unlike the training rows, though no rate has clearly changed."
     if drift.is_thin:
         return f"Nothing has clearly changed, but with only {rows} it is too early to tell."
@@ -269,8 +270,8 @@ def _scores(drift: Drift) -> list[str]:
 
 def _shift(drift: Drift) -> str:
     index = f"PSI {fixed(drift.shift.psi, 2)}"
-    moved = listing([n for n, shift in drift.columns.items() if shift.counts] or [""], 3)
-    if drift.shift.counts:
+    moved = listing([n for n, shift in drift.columns.items() if shift.is_notable] or [""], 3)
+    if drift.shift.is_notable:
         cause = f", with a shift in {moved}" if moved else ""
         return f"The rows have moved between segments ({index}){cause}."
     steady = "are steady" if drift.shift.psi < NOTABLE_PSI else "differ no more than chance allows"
@@ -279,7 +280,7 @@ def _shift(drift: Drift) -> str:
 
 
 def _size(shift: Shift) -> str:
-    if not shift.counts:
+    if not shift.is_notable:
         return "Little" if shift.psi < NOTABLE_PSI else "Within chance"
     return "▲ Large" if shift.psi > LARGE_PSI else "▲ Moderate"
 

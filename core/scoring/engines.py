@@ -14,6 +14,7 @@ from ..analysis.full_table import Totals
 from ..analysis.population import Population
 from ..errors import UserError
 from ..export.scored_file import answer_columns, segment_columns
+from ..export.scoring_plan import estimate_notes
 from ..prepare.preparation import Preparation
 from ..present.conditions import rule
 from ..present.drift import Checked
@@ -57,6 +58,7 @@ def score(
     by_node = segment_columns(model) | answer_columns(model)
     table: dict[str, Any] = {name: [of[leaf] for leaf in leaves] for name, of in by_node.items()}
     table["rows"] = totals.rows
+    notes += estimate_notes(model, leaves)
     if found := totals.counted:
         whole = AllRows(fitted.segments, found)
         table[f"actual_{model.objective.measure}"] = whole.whole.trained.rate

@@ -9,6 +9,7 @@ from ..analysis.fitted_tree import FittedTree
 from ..analysis.predict import Applied
 from ..analysis.segments import Segments
 from ..data.read_options import ReadOptions
+from ..data.saved_data import SavedData
 from ..data.schema import Column
 from ..data.source import Source
 from ..errors import UserError
@@ -16,6 +17,7 @@ from ..export.scored_file import Scored, score_file
 from ..present.drift import Checked
 from ..present.predict import fault_notes, file_notes, scope
 from ..reading.reader import read_for_scoring
+from ..settings import Settings
 from ..tree.model import TreeModel
 from ..types import Bools
 from ..wording import count, listing, percent
@@ -38,10 +40,10 @@ def score(
     return score_file(
         fitted.model,
         source,
-        _options(fitted, reading),
+        read_options(fitted.settings, reading),
         sheet=reading.sheet,
         go_on=force,
-        learned_from=_is_training_table(fitted, source, reading),
+        learned_from=is_training_table(fitted.data, fitted.evidence.sheet, source, reading),
     )
 
 
@@ -56,7 +58,13 @@ def check(
     model, evidence = fitted.model.narrowed, fitted.evidence
     then = evidence.trained_on(model)
     applied = apply(
-        model, source, _options(fitted, reading), reading.sheet, force, then.weight, then.groups
+        model,
+        source,
+        read_options(fitted.settings, reading),
+        reading.sheet,
+        force,
+        then.weight,
+        then.groups,
     )
     weights, groups = applied.weights(then.weight), applied.groups(then.groups)
     aside = applied.covered & applied.set_aside(fitted.settings.preparation)
@@ -104,7 +112,12 @@ def check(
 
     others = tuple(starmap(drift, evidence.of_others(fitted.model)))
     active = drift(fitted.segments, evidence)
-    return Checked(active, tuple(notes), _is_training_table(fitted, source, reading), others)
+    return Checked(
+        active,
+        tuple(notes),
+        is_training_table(fitted.data, fitted.evidence.sheet, source, reading),
+        others,
+    )
 
 
 def apply(
@@ -142,13 +155,16 @@ def _check_response_columns(applied: Applied, used: Bools, file_name: str) -> li
     return []
 
 
-def _options(fitted: FittedTree, reading: ReadOptions) -> ReadOptions:
-    own = fitted.settings.reading
+def read_options(settings: Settings, reading: ReadOptions) -> ReadOptions:
+    """The training table's options, overruled by those given for a new file."""
+    own = settings.reading
     given = reading.model_dump(exclude_defaults=True) | {"columns": own.columns | reading.columns}
     return own.replace(**given)
 
 
-def _is_training_table(fitted: FittedTree, source: Source, reading: ReadOptions) -> bool:
-    sheet = fitted.evidence.sheet
-    digests = [data.digest for data in (fitted.data, *fitted.data.parts[:1])]
+def is_training_table(
+    data: SavedData, sheet: str | None, source: Source, reading: ReadOptions
+) -> bool:
+    """Whether a file is the one that `data` records, at the `sheet` that the tree learned from."""
+    digests = [one.digest for one in (data, *data.parts[:1])]
     return source.digest in digests and (not sheet or reading.sheet in (None, sheet))

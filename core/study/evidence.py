@@ -5,6 +5,7 @@ import numpy as np
 from ..analysis.evidence import Evidence, OtherTarget, Pruning, Size, rare_levels
 from ..analysis.population import Population
 from ..analysis.reproduction import Refit
+from ..data.table import Table
 from . import scores, segments
 from .results import result
 from .study import Study
@@ -31,10 +32,15 @@ def gather_evidence(study: Study) -> Evidence:
         population=_population(study),
         refit=Refit.of(table, prepared, study.fit(), study.settings),
         roles=roles,
-        sheet=table.assumed.sheet if table.sheets[1:] else None,
+        sheet=chosen_sheet(table),
         text_encoding=table.assumed.encoding,
         others=others,
     )
+
+
+def chosen_sheet(table: Table) -> str | None:
+    """The sheet that was read, where the workbook has several."""
+    return table.assumed.sheet if table.sheets[1:] else None
 
 
 def _test_evidence(study: Study) -> Evidence:

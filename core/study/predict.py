@@ -14,13 +14,13 @@ from ..analysis.counterfactual import Change, case_of, leaf_of, smallest_changes
 from ..data.read_options import ReadOptions
 from ..data.source import Source
 from ..errors import UserError
-from ..export.scored_file import Scored
+from ..export.scored_file import Scored, score_file
 from ..present.drift import Checked
 from ..reading import scoring
 from ..scoring import files
 from ..types import Floats, Ints
-from . import saving, scores
-from .document import Document, require_table
+from . import evidence, saving, scores
+from .document import Document, OpenProject, require_table
 from .results import result
 from .study import Study
 
@@ -108,9 +108,20 @@ def check(
     return checked(document, source, reading or ReadOptions(), force)
 
 
-@result("Scoring the file", *saving.FITTED_FROM)
+@result("Scoring the file", *Study.model.reads)
 def scored(document: Document, source: Source, reading: ReadOptions, force: bool) -> Scored:
-    return files.score(saving.own_tree(document), source, reading, force=force)
+    if isinstance(document, OpenProject):
+        return files.score(document.fitted(), source, reading, force=force)
+    # A study's fitted tree would first gather its evidence, which scoring does not need.
+    sheet = evidence.chosen_sheet(document.table())
+    return score_file(
+        document.model(),
+        source,
+        files.read_options(document.settings, reading),
+        sheet=reading.sheet,
+        go_on=force,
+        learned_from=files.is_training_table(document.data, sheet, source, reading),
+    )
 
 
 @result("Checking the tree on the file", *saving.FITTED_FROM)

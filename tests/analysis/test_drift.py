@@ -47,7 +47,7 @@ def test_rows_of_the_same_population_pass_about_19_times_in_20(random):
 
 def test_hundreds_of_tiny_segments_show_no_shift_by_chance(old, random):
     study = fitted(old, {"prune": False, "preparation.test_size": 0})
-    assert sum(drift(study, churn(random, 400)).shift.counts for _ in range(20)) <= 1
+    assert sum(drift(study, churn(random, 400)).shift.is_notable for _ in range(20)) <= 1
 
 
 @pytest.mark.parametrize("each", [1, 5], ids=["rows", "groups"])
@@ -132,7 +132,7 @@ def test_a_mean_that_moves_fails(old, random):
 def test_the_chance_of_a_shift_is_pearsons():
     then, now = np.array([300, 500, 200]), np.array([50, 40, 30])
     shift = Shift.between(then / 1000, now / 120, 1000, 120)
-    assert shift.chance == pytest.approx(chi2_contingency([then, now]).pvalue)
+    assert shift.p_value == pytest.approx(chi2_contingency([then, now]).pvalue)
 
 
 VALUES = st.lists(st.floats(width=16), min_size=1, max_size=80).map(np.array)
@@ -149,7 +149,7 @@ def test_every_value_has_one_bin_and_the_index_is_finite(then, now):
 def test_a_category_that_goes_missing_is_a_shift():
     assert Shift.between(
         np.array([0.5, 0.499, 0, 0.001]), np.array([0.5, 0, 0, 0.5]), 1000, 200
-    ).counts
+    ).is_notable
 
 
 def test_every_target_is_checked(random):

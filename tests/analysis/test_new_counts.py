@@ -7,9 +7,12 @@ from sklearn.metrics import d2_tweedie_score, mean_poisson_deviance
 
 from core.analysis.counterfactual import case_of, leaf_of
 from core.errors import UserError
+from core.export.self_check import check_exports
 from core.library.model import fit, source_of
 from core.present.predict import about_row, reasons, support
 from core.scoring import files
+from core.study import predict
+from core.study.evidence import gather_evidence
 
 
 def policies(seed, rows=4_000, times=1.0, dispersion=0.0):
@@ -103,5 +106,16 @@ def test_a_leaf_with_no_events_says_that_it_is_an_estimate():
     )
     assert "the estimated rate falls from 2 to 0.0198" in reasons(tree, empty)[0].effect
     assert about_row(study.table(), study.prepared(), 1).endswith("claims is 2, with years 0.25.")
-    notes = files.score(model.fitted, source_of(table)).notes
-    assert any("is an estimate for 50 rows" in note and "rate is 0." in note for note in notes)
+    note = "In segment 2 the prediction is an estimate: the training rows' own rate is 0."
+    assert note in files.score(model.fitted, source_of(table)).notes
+    assert note in model.export("sql")
+    assert note in model.export("python")
+    checks = check_exports(study.model(), study.source, study.settings.reading, len(table))
+    assert (checks.sql.matching, checks.python.matching) == (100, 100)
+
+
+def test_scoring_a_file_does_not_wait_for_the_evidence():
+    model = grown(table := policies(0, 500), leaves=2)
+    scored = predict.score(model.study, source_of(table))
+    assert scored.frame["segment"].tolist() == model.explain(table)["segment"].tolist()
+    assert not gather_evidence.ready(model.study)

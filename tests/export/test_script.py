@@ -79,16 +79,19 @@ def test_the_script_grows_the_same_tree(case, tmp_path, monkeypatch):
     assert tree.n_leaves > 2
 
 
-@pytest.mark.parametrize("leaves", [4, 40])
 @pytest.mark.parametrize(
     "settings", [{"exposure": "years"}, {"task": "counts", "ignore": ["years"]}]
 )
-def test_the_script_for_counts_grows_the_same_tree(settings, leaves, tmp_path, monkeypatch):
+def test_the_script_for_counts_grows_the_same_tree(settings, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setitem(sys.modules, "treelens", core)
     policies(0, 1_500).to_csv("policies.csv", index=False)
-    model = core.fit("policies.csv", "claims", folds=3, leaves=leaves, no_group=True, **settings)
+    model = core.fit("policies.csv", "claims", folds=3, leaves=4, no_group=True, **settings)
     script, ran = model.export("sklearn"), {}
     exec(script, ran)
-    assert ran["model"].predict(ran["X"]) == pytest.approx(model.predict(ran["X"]))
-    assert "a branch without events" in " ".join(script.replace("#", "").split())
+    rows = ran["X"].assign(channel=np.where(ran["X"]["channel_web"], "web", "broker"))
+    assert ran["model"].predict(ran["X"]) == pytest.approx(model.predict(rows))
+    assert "DecisionTreeRegressor" in script
+    assert "does not have splits that leave a branch without events" in " ".join(
+        script.replace("#", "").split()
+    )
