@@ -302,12 +302,23 @@ class Drift:
 
         A few rows of a skewed target mostly miss its tail, and seem surer than they are.
         """
-        objective, units = self.model.objective, np.maximum(sums.units, 1)
+        variance = np.maximum(sums.variance, self._dispersion * self._expected_variance(sums))
+        return self.model.objective.summarise(sums.replace(variance=variance.tolist()), 1 - risk)
+
+    def _expected_variance(self, sums: LeafSums) -> Floats:
+        """That of each leaf's rate, by the objective's `row_variance`."""
+        units = np.maximum(sums.units, 1)
         mean_weight = np.where(np.array(sums.rows) > 0, sums.weight, 1) / sums.weight_scale / units
         impurity = self.model.tree.impurity[self.then.nodes]
-        expected = objective.row_variance(np.array(sums.rate), impurity, mean_weight) / units
-        variance = np.maximum(sums.variance, expected)
-        return objective.summarise(sums.replace(variance=variance.tolist()), 1 - risk)
+        return self.model.objective.row_variance(np.array(sums.rate), impurity, mean_weight) / units
+
+    @cached_property
+    def _dispersion(self) -> float:
+        """How many times more the training rows varied than expected, as counts may. At least 1."""
+        training = self.then.training
+        weights = np.square(training.weight)
+        expected = weights @ self._expected_variance(training)
+        return max(1.0, float(weights @ training.variance / expected)) if expected > 0 else 1.0
 
     def _above(self, one: Rates, other: Rates) -> np.ndarray:
         return one.clearly_above(other) & (one.rate - other.rate > SMALLEST_MOVE * self._sd)

@@ -42,12 +42,12 @@ def score_file(
     options: ReadOptions,
     *,
     sheet: str | None = None,
-    go_on: bool = False,
+    force: bool = False,
     learned_from: bool = False,
 ) -> Scored:
     """`learned_from` says that the file is the tree's own table."""
     model = model.narrowed
-    table = read_for_scoring(source, model.schema, options, sheet=sheet, go_on=go_on)
+    table = read_for_scoring(source, model.schema, options, sheet=sheet, force=force)
     applied, cells = Applied.of(model, table), table.cells
     leaves, notes = np.where(applied.covered, applied.leaves, -1), file_notes(applied)
     notes += estimate_notes(model, np.flatnonzero(np.bincount(applied.leaves[applied.covered])))

@@ -110,7 +110,7 @@ class Model:
     def explain(self, table: Any, *, force: bool = False) -> pd.DataFrame:
         """The table's cells, with each row's prediction, probabilities, rule and segment."""
         source, reading = source_of(self._with_column_names(table)), self._origin.settings.reading
-        found = score_file(self._tree_model, source, reading, go_on=force).frame
+        found = score_file(self._tree_model, source, reading, force=force).frame
         return found.set_axis(table.index) if isinstance(table, pd.DataFrame) else found
 
     def segments(self) -> pd.DataFrame:

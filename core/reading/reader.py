@@ -89,19 +89,19 @@ def read_for_scoring(
     options: ReadOptions | None = None,
     *,
     sheet: str | None = None,
-    go_on: bool = False,
+    force: bool = False,
     spelled: Collection[str] | None = None,
 ) -> ScoringTable:
     """Read a file's columns as `schema` says that the model's were read.
 
     `options` may be the training file's: they count only where this file leaves doubt.
-    Raises `MismatchError` where most of a column is unlike training. With `go_on`, that is a note.
+    Raises `MismatchError` where most of a column is unlike training. With `force`, that is a note.
     `spelled` names the only columns whose `cells` are wanted, as formatting numbers is slow.
     """
     options = options or ReadOptions()
     grid = scoring.load(source, schema, options, sheet=sheet)
     frame, notes, problems = scoring.type_columns(grid, schema, options)
-    if problems and not go_on:
+    if problems and not force:
         raise scoring.MismatchError(problems)
 
     model_names = [""] * len(grid.columns)

@@ -25,7 +25,7 @@ def read_tables(source: Source, options: ReadOptions) -> Table:
     *others, last = table.columns
     schema = Schema(columns=tuple(others), target=Target(column=last, task="regression"))
     try:
-        second = read_for_scoring(source.test, schema, options, go_on=True)
+        second = read_for_scoring(source.test, schema, options, force=True)
     except UserError as error:
         raise UserError(f"{source.test.name} cannot be read as test rows. {error}") from None
     test, notes = second.frame, list(second.notes)

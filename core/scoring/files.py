@@ -42,7 +42,7 @@ def score(
         source,
         read_options(fitted.settings, reading),
         sheet=reading.sheet,
-        go_on=force,
+        force=force,
         learned_from=is_training_table(fitted.data, fitted.evidence.sheet, source, reading),
     )
 
@@ -132,7 +132,7 @@ def apply(
     """Each row's leaf, with no text added. It also reads the `weight` and `groups` columns."""
     model = model.narrowed
     wanted = model.schema.with_columns(*model.schema.columns, *filter(None, [weight]))
-    table = read_for_scoring(source, wanted, options, sheet=sheet, go_on=force, spelled=groups)
+    table = read_for_scoring(source, wanted, options, sheet=sheet, force=force, spelled=groups)
     return Applied.of(model, table)
 
 

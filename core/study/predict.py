@@ -119,7 +119,7 @@ def scored(document: Document, source: Source, reading: ReadOptions, force: bool
         source,
         files.read_options(document.settings, reading),
         sheet=reading.sheet,
-        go_on=force,
+        force=force,
         learned_from=files.is_training_table(document.data, sheet, source, reading),
     )
 

@@ -129,7 +129,7 @@ PERCENTS = [f"{n}%" for n in range(5, 95)]
 def test_a_column_unlike_training_stops_the_scoring(against, trained, cells, cause):
     with pytest.raises(MismatchError, match=cause) as raised:
         against(trained, cells)
-    assert against(trained, cells, go_on=True).notes[0] == raised.value.problems["x"]
+    assert against(trained, cells, force=True).notes[0] == raised.value.problems["x"]
 
 
 @pytest.mark.parametrize(
