@@ -20,19 +20,20 @@ def describe(
     *,
     named: bool = True,
     most: int | None = None,
-    gaps: str | None = "",
+    mention_missing: bool = True,
+    missing_rows: str = "",
 ) -> str:
     """A condition in words: "tenure up to 15", or without the name, as on an edge, "up to 15".
 
     A list of levels is cut short after `most`. Missing values are mentioned only for a column that
-    has some, and not if `gaps` is None. Where they drive the split, `gaps` says how many there
-    are, and they come first.
+    has some. Where they drive the split, `missing_rows` says how many there are, and they come
+    first.
     """
     column = schema.columns[condition.column]
     name, verb = (f"{column.name} ", f"{column.name} is ") if named else ("", "")
     if condition.only_missing:
         return f"{verb}missing"
-    mention_missing = column.has_gaps and gaps is not None
+    mention_missing = mention_missing and column.has_gaps
     if condition.levels is not None:
         words = _levels(condition, column, most, mention_missing and not condition.missing)
     else:
@@ -40,8 +41,8 @@ def describe(
     if mention_missing and condition.missing:
         if words == "not missing":
             return f"{verb}anything"
-        if gaps:
-            return f"{verb}missing ({gaps}), or {words}"
+        if missing_rows:
+            return f"{verb}missing ({missing_rows}), or {words}"
         if words.startswith(("not ", "neither ")):
             return f"{verb}missing, or is {words}"
         words += ", or missing" if " or " in words else " or missing"
@@ -65,7 +66,7 @@ def question(split: Split, schema: Schema, above: Sequence[Condition] = ()) -> s
         return schema.columns[split.column].name
     sides = [branch_condition(split, branch, schema, above) for branch in (0, 1)]
     asked = next((side for side in sides if side.only_missing), sides[0])
-    return describe(asked, schema, most=3, gaps=None)
+    return describe(asked, schema, most=3, mention_missing=False)
 
 
 def targets_named(schema: Schema) -> str:

@@ -17,7 +17,7 @@ from ..objective import METRICS
 from ..objective.scores import if_finite
 from ..types import Ints
 from ..wording import count, fixed, listing, percent
-from .scores import axis_format, in_sentence, spell
+from .scores import axis_format
 from .segment_table import CHECKS, named_rule
 from .segments import segment_records
 from .style import ACCENT, HIGHLIGHT, NEUTRAL, figure, plain
@@ -172,7 +172,7 @@ class Checked:
         )
         return pd.DataFrame(
             {"Measure": [METRICS[name].label for name in names]}
-            | {side: [spell(n, of.figures[n]) for n in names] for side, of in sides.items()}
+            | {side: [METRICS[n].spell(of.figures[n]) for n in names] for side, of in sides.items()}
         )
 
     def figure(self, what: str) -> go.Figure:
@@ -259,10 +259,13 @@ def _scores(drift: Drift) -> list[str]:
     said = []
     for name in dict.fromkeys([drift.model.objective.headline, *drift.behind]):
         if (now := results.scores.figures[name]) is not None:
-            then = drift.test and f"{spell(name, drift.test.figures[name])} on the test rows and "
-            guess = spell(name, results.baseline.figures[name])
+            then = (
+                drift.test
+                and f"{METRICS[name].spell(drift.test.figures[name])} on the test rows and "
+            )
+            guess = METRICS[name].spell(results.baseline.figures[name])
             said.append(
-                f"Its {in_sentence(name)} is {spell(name, now)}, against {then or ''}{guess} "
+                f"Its {METRICS[name].in_sentence} is {METRICS[name].spell(now)}, against {then or ''}{guess} "
                 "for guessing."
             )
     return said

@@ -11,12 +11,13 @@ from ..analysis.full_table import Anomalies, Counted, Totals
 from ..analysis.population import Population
 from ..analysis.segments import Segments
 from ..data.sample import Sample
+from ..objective import METRICS
 from ..objective.scores import if_finite
 from ..prepare.response import describe_fault
 from ..tree.model import TreeModel
 from ..wording import count, listing, percent
 from .conditions import rule
-from .scores import every_figure, in_sentence, spell
+from .scores import every_figure
 from .segment_table import CLASS_COLUMN, LEVELS_SHOWN, TableColumn, table_html
 from .segments import segment_records
 
@@ -65,8 +66,8 @@ class AllRows:
         weighted = "weighted " if scores.weighted else ""
         return (
             f"Counted on all {count(rows, 'row')}{within}, the sample's among them. On {which}, "
-            f"the tree's {weighted}{in_sentence(metric)} is "
-            f"{spell(metric, scores.figures[metric])}."
+            f"the tree's {weighted}{METRICS[metric].in_sentence} is "
+            f"{METRICS[metric].spell(scores.figures[metric])}."
         )
 
     @property

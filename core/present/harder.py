@@ -4,7 +4,7 @@ from ..analysis.harder import Gain, Readable
 from ..objective import METRICS
 from ..tree.harder import BORROWED_ROWS
 from ..wording import count, percent, rounded, signed
-from .scores import before_the_cutoff, in_sentence, spell
+from .scores import before_the_cutoff
 
 WHY_SMOOTHED = (
     "Few rows can mislead, so each estimate blends its own rows with a boosted model's answer, "
@@ -36,13 +36,13 @@ def gain_in_words(gain: Gain) -> str:
     sentence = (
         f"{opening}: on {rows}, its {name} is {change} than that of {greedy}{_interval(ends)}."
     )
-    headline, metric = gain.headline, gain.headline.metric
-    sign = -1 if METRICS[metric].lower_is_better else 1
-    ends = [signed(spell(metric, sign * end)) for end in (headline.interval or ())[::sign]]
-    measure = METRICS[metric].label + before_the_cutoff(metric, gain.has_rule)
+    headline, metric = gain.headline, METRICS[gain.headline.metric]
+    sign = -1 if metric.lower_is_better else 1
+    ends = [signed(metric.spell(sign * end)) for end in (headline.interval or ())[::sign]]
+    measure = metric.label + before_the_cutoff(metric.name, gain.has_rule)
     return (
-        f"{sentence} {measure} is {spell(metric, headline.first)} against "
-        f"{spell(metric, headline.second)}{_interval(ends)}."
+        f"{sentence} {measure} is {metric.spell(headline.first)} against "
+        f"{metric.spell(headline.second)}{_interval(ends)}."
     )
 
 
@@ -51,9 +51,9 @@ def _interval(ends: list[str]) -> str:
 
 
 def readable_in_words(readable: Readable) -> str:
-    (small, best), metric = readable.leaves, readable.metric
-    own, other = (spell(metric, figure) for figure in readable.figures)
+    (small, best), metric = readable.leaves, METRICS[readable.metric]
+    own, other = (metric.spell(figure) for figure in readable.figures)
     return (
         f"{count(best, 'leaf')} are too many to read. With {small}, the cross-validated "
-        f"{in_sentence(metric)} is {own} instead of {other}."
+        f"{metric.in_sentence} is {own} instead of {other}."
     )

@@ -7,7 +7,6 @@ stays as it is, which also spares Plotly's redrawing.
 
 import re
 from collections.abc import Sequence
-from itertools import count
 from typing import Literal, NamedTuple
 
 import plotly.graph_objects as go
@@ -76,13 +75,15 @@ def stops_html(stops: Sequence[Marks]) -> str:
 
 
 def _variables(marks: Marks) -> str:
-    def of(at: int, mark: Mark) -> str:
+    variables = []
+    for at, mark in enumerate(marks):
         (left, right), (bottom, top) = mark.across, mark.up
-        box = f"--box{at}:{1 - top:.2%} {1 - right:.2%} {bottom:.2%} {left:.2%};"
-        fill = f"--fill{at}:{mark.colour};" * bool(mark.colour)
-        return box + fill + f"--text{at}:'{_literal(mark.text)}';" * (mark.kind in ("area", "note"))
-
-    return "".join(map(of, count(), marks))
+        variables.append(f"--box{at}:{1 - top:.2%} {1 - right:.2%} {bottom:.2%} {left:.2%};")
+        if mark.colour:
+            variables.append(f"--fill{at}:{mark.colour};")
+        if mark.kind in ("area", "note"):
+            variables.append(f"--text{at}:'{_literal(mark.text)}';")
+    return "".join(variables)
 
 
 def _literal(text: str) -> str:

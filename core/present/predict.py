@@ -91,7 +91,7 @@ def _fact(model: TreeModel, node: int, case: Floats) -> str:
     split = model.tree.splits.at(int(model.tree.parent[node]))
     column, value = model.schema.columns[split.column], float(case[split.column])
     condition = branch_condition(split, model.tree.branch(node), model.schema)
-    group = describe(condition, model.schema, most=4, gaps=None)
+    group = describe(condition, model.schema, most=4, mention_missing=False)
     subject = f"{column.name} is"
     if np.isnan(value) and column.fill is not None:
         subject, value = f"{subject} unknown, so it is taken as", column.fill
@@ -154,7 +154,8 @@ def change_in_words(model: TreeModel, case: Floats, change: Change) -> str:
     for move in change.moves:
         now = float(case[move.column])
         was = "unknown" if np.isnan(now) else model.schema.columns[move.column].spell(now)
-        moves.append(f"{describe(move.condition, model.schema, most=4, gaps=None)} (now {was})")
+        wanted = describe(move.condition, model.schema, most=4, mention_missing=False)
+        moves.append(f"{wanted} (now {was})")
     return f"If {' and '.join(moves)}, it would be {model.label(change.leaf)}."
 
 

@@ -13,13 +13,13 @@ from ..analysis.harder import READABLE_LEAVES, UNREADABLE_LEAVES
 from ..analysis.size_curves import ScoreCurve, short_alpha
 from ..analysis.verdict import Verdict
 from ..data.schema import Schema
-from ..objective import METRICS, objective_for
+from ..objective import objective_for
 from ..tree.criteria import CRITERIA
 from ..types import Floats, Ints
 from ..wording import count, exact, listing, rounded
 from .conditions import question
 from .overlay import Mark, share
-from .scores import axis_format, before_the_cutoff, in_sentence, spell
+from .scores import axis_format, before_the_cutoff
 from .style import ACCENT, HIGHLIGHT, NEUTRAL, PALETTE, figure, guide_line, translucent
 
 ROUND_SIZES = [digit * 10**power for power in range(7) for digit in (1, 2, 5)]
@@ -42,8 +42,8 @@ def verdict_in_words(verdict: Verdict, has_rule: bool = False) -> str:
     """The conclusion, then its figures. With `has_rule`, they say that they precede a cut-off."""
     size, best = count(verdict.leaves, "leaf"), count(verdict.best, "leaf")
     guessing = "" if verdict.beats_guessing else " and is no better than guessing"
-    metric, one = verdict.objective.headline, len(verdict.suspects) == 1
-    tested = [spell(metric, value) for value in verdict.tested or (None, None)]
+    metric, one = verdict.objective.headline_metric, len(verdict.suspects) == 1
+    tested = [metric.spell(value) for value in verdict.tested or (None, None)]
     lead = {
         "suspect": f"Check {listing(verdict.suspects or ['it'], 3)} first: the tree leans on "
         f"{'it, and it' if one else 'them, and they'} may give the answer away. See Inspect.",
@@ -53,7 +53,7 @@ def verdict_in_words(verdict: Verdict, has_rule: bool = False) -> str:
         "cross-validation can tell.",
         "overfits": f"With {size}, this tree overfits{guessing}: cut to {best}.",
         "underfits": f"With {size}, this tree is too simple{guessing}: try {best}.",
-        "falls": f"This tree does much worse on the test rows: {in_sentence(metric)} is "
+        "falls": f"This tree does much worse on the test rows: {metric.in_sentence} is "
         f"{tested[0]} there, against {tested[1]} for guessing.",
         "good": f"Keep this tree: {size} {verdict.objective.loss_goal}."
         if verdict.leaves == verdict.best
@@ -64,23 +64,23 @@ def verdict_in_words(verdict: Verdict, has_rule: bool = False) -> str:
         lead = f"With {size}, this tree can be read, but it errs more than the best, of {best}."
     if verdict.ranks:
         lead = (
-            f"With {size}, this tree is no better than guessing by {in_sentence(metric)}, but its "
+            f"With {size}, this tree is no better than guessing by {metric.in_sentence}, but its "
             "segments' rates do differ. To find segments, make ROC-AUC the headline measure."
         )
     if verdict.held_out is None:
         return lead
-    before = before_the_cutoff(metric, has_rule)
+    before = before_the_cutoff(metric.name, has_rule)
     if verdict.is_fixed and verdict.conclusion == "good":
         return f"This tree is fixed at {size}. Its splits have seen all the training rows, so " + (
-            f"judge it by the test rows: {in_sentence(metric)}{before} is {tested[0]} there, "
+            f"judge it by the test rows: {metric.in_sentence}{before} is {tested[0]} there, "
             f"against {tested[1]} for guessing."
             if verdict.tested
             else "only new rows can judge it."
         )
     words = (
-        f"{lead} {METRICS[metric].label}{before} is {spell(metric, verdict.held_out)} in "
-        f"cross-validation and {spell(metric, verdict.trained)} in training, against "
-        f"{spell(metric, verdict.guess)} for guessing."
+        f"{lead} {metric.label}{before} is {metric.spell(verdict.held_out)} in "
+        f"cross-validation and {metric.spell(verdict.trained)} in training, against "
+        f"{metric.spell(verdict.guess)} for guessing."
     )
     if verdict.nearly_perfect and not verdict.suspects:
         words += " That is nearly perfect, so check that no column gives the answer away."

@@ -13,7 +13,7 @@ from ..wording import count, fixed, listing, percent, ratio
 from .conditions import describe, targets_named
 from .node_summary import totals_in_words
 from .predict import scope
-from .scores import catches_in_words, in_sentence
+from .scores import catches_in_words
 from .segments import (
     leader_in_words,
     profit_in_words,
@@ -163,7 +163,7 @@ def _results(shown: Disclosure) -> list[str]:
         ]
     else:
         said = [
-            f"{unseen}, its {in_sentence(name)} was {own}, against {guess} for guessing. "
+            f"{unseen}, its {METRICS[name].in_sentence} was {own}, against {guess} for guessing. "
             f"That is {METRICS[name].in_plain_words}."
         ]
     if test.positive is not None and shown.by_class:
@@ -185,8 +185,8 @@ def _of_another_target(shown: Disclosure) -> list[str]:
     own, guess = (score(shown, name, scores.figures[name]) for scores in shown.tested)
     doubt = ", which is no clear lead" if _leads(shown)[1] <= 0 else ""
     return [
-        f"It also predicts {target}: there its {in_sentence(name)} was {own}, against {guess} "
-        f"for guessing{doubt}."
+        f"It also predicts {target}: there its {METRICS[name].in_sentence} was {own}, "
+        f"against {guess} for guessing{doubt}."
     ]
 
 
@@ -216,7 +216,7 @@ def how_sure(shown: Disclosure) -> str:
     low, high = (score(shown, name, end) for end in shown.tested[0].intervals[name])
     return (
         f"Other rows would give a somewhat different result. On new cases like these, its "
-        f"{in_sentence(name)} is likely to be {low} to {high} (a 95% interval)."
+        f"{METRICS[name].in_sentence} is likely to be {low} to {high} (a 95% interval)."
     )
 
 

@@ -13,7 +13,7 @@ from ..objective.classification import is_imbalanced
 from ..objective.scores import Scores
 from ..types import Floats
 from .bars import MOST_BARS, named_bars
-from .scores import spell, spell_range
+from .scores import spell_range
 from .style import ACCENT, NEUTRAL, figure, nth_colour, plain, translucent
 
 MOST_WRITTEN_CLASSES = 12
@@ -138,7 +138,7 @@ def score_table(
     names.sort(key=lambda name: name != headline)
     table = {"Figure": [METRICS[name].label for name in names]}
     for title, scores in models.items():
-        table[title] = [spell(name, scores.figures[name]) for name in names]
+        table[title] = [METRICS[name].spell(scores.figures[name]) for name in names]
         if title == with_interval:
             table["95% interval"] = [
                 spell_range(METRICS[name].spell, scores.intervals.get(name)) for name in names
@@ -152,9 +152,9 @@ def target_table(targets: Mapping[str, tuple[str, Scores, Scores]], side: str) -
         {
             "Target": name,
             "Measure": METRICS[metric].label,
-            side.title(): spell(metric, scores.figures[metric]),
+            side.title(): METRICS[metric].spell(scores.figures[metric]),
             "95% interval": spell_range(METRICS[metric].spell, scores.intervals.get(metric)),
-            "Guessing": spell(metric, guessing.figures[metric]),
+            "Guessing": METRICS[metric].spell(guessing.figures[metric]),
         }
         for name, (metric, scores, guessing) in targets.items()
     )
@@ -183,7 +183,7 @@ def _curves(
             "mode": "lines",
             "x": curve.x,
             "y": curve.y,
-            "name": f"{plain(name)} ({spell(area, scores.figures[area])})",
+            "name": f"{plain(name)} ({METRICS[area].spell(scores.figures[area])})",
             "line": {"color": nth_colour(position), "shape": shape},
             "hovertemplate": hover,
         }

@@ -9,11 +9,6 @@ from ..objective.scores import Scores
 from ..wording import DASH, count, percent, ratio
 
 
-def spell(name: str, value: float | None) -> str:
-    """The figure of the metric with that name, as people read it."""
-    return METRICS[name].spell(value)
-
-
 def axis_format(form: NumberFormat, digits: int = 4) -> str:
     """The d3 format of a figure on a chart, with so many digits unless it is a share."""
     return ".1~%" if form == "percent" else f",.{digits}~r"
@@ -21,7 +16,9 @@ def axis_format(form: NumberFormat, digits: int = 4) -> str:
 
 def every_figure(scores: Scores) -> str:
     """`Accuracy 81.3%, Balanced accuracy 80.9%, …`"""
-    return ", ".join(f"{METRICS[n].label} {spell(n, value)}" for n, value in scores.figures.items())
+    return ", ".join(
+        f"{METRICS[n].label} {METRICS[n].spell(value)}" for n, value in scores.figures.items()
+    )
 
 
 def spell_range(spell_end: Callable[[float], str], ends: Sequence[float] | None) -> str:
@@ -32,33 +29,27 @@ def spell_range(spell_end: Callable[[float], str], ends: Sequence[float] | None)
 
 def scores_in_words(scores: Scores, baseline: Scores, side: str, headline: str) -> str:
     """The headline beside guessing, and what that means. `side` is training or test."""
+    metric = METRICS[headline]
     rows = count(scores.rows, f"weighted {side} row" if scores.weighted else f"{side} row")
     if scores.figures[headline] is None:
-        return (
-            f"{METRICS[headline].label} is undefined on {rows}, as they all have the same target."
-        )
+        return f"{metric.label} is undefined on {rows}, as they all have the same target."
     ends = scores.intervals.get(headline)
     lead = (
-        f"On {rows}, the tree's {in_sentence(headline)} is "
-        f"{spell(headline, scores.figures[headline])}"
-        f"{f' ({spell_range(METRICS[headline].spell, ends)})' if ends else ''}, "
-        f"against {spell(headline, baseline.figures[headline])} for guessing."
+        f"On {rows}, the tree's {metric.in_sentence} is "
+        f"{metric.spell(scores.figures[headline])}"
+        f"{f' ({spell_range(metric.spell, ends)})' if ends else ''}, "
+        f"against {metric.spell(baseline.figures[headline])} for guessing."
     )
     if scores.positive is not None:
         return f"{lead} {catches_in_words(scores)}"
     if "mae" not in scores.figures or headline == "mae":
         return lead
-    return f"{lead} It is off by {spell('mae', scores.figures['mae'])} on average."
+    return f"{lead} It is off by {METRICS['mae'].spell(scores.figures['mae'])} on average."
 
 
 def before_the_cutoff(name: str, has_rule: bool) -> str:
     """What follows a metric's name, where its figure is not that of the user's decision rule."""
     return ", before your cut-off," if has_rule and METRICS[name].follows_cutoff else ""
-
-
-def in_sentence(name: str) -> str:
-    """A metric's name where it does not begin the sentence."""
-    return METRICS[name].in_sentence
 
 
 def catches_in_words(scores: Scores) -> str:

@@ -14,7 +14,7 @@ from ..wording import count, listing, percent, points, rounded
 from .bars import named_axis
 from .conditions import describe
 from .score_charts import chance_line
-from .scores import axis_format, in_sentence, spell, spell_range
+from .scores import axis_format, spell_range
 from .style import ACCENT, HIGHLIGHT, NEUTRAL, figure, guide_line, plain
 
 CONFUSION_METRICS = ("recall", "precision", "accuracy")
@@ -72,12 +72,13 @@ def subgroup_names(found: list[Subgroup], column: Column, target: Target) -> lis
 
 
 def subgroups_in_words(found: list[Subgroup], names: list[str], whole: Scores, metric: str) -> str:
+    spell = METRICS[metric].spell
     lagging = [
-        f"“{name}” ({spell(metric, one.scores.figures[metric])})"
+        f"“{name}” ({spell(one.scores.figures[metric])})"
         for name, one in zip(names, found, strict=True)
         if one.lags(whole, metric)
     ]
-    overall = f"the overall {in_sentence(metric)} of {spell(metric, whole.figures[metric])}"
+    overall = f"the overall {METRICS[metric].in_sentence} of {spell(whole.figures[metric])}"
     if lagging:
         return f"The tree does clearly worse than {overall} for {listing(lagging, 3)}."
     return f"No subgroup of {ENOUGH_TO_SCORE} rows or more does clearly worse than {overall}."
@@ -116,13 +117,13 @@ def subgroup_table(found: list[Subgroup], names: list[str], metric: str) -> pd.D
         row = {
             "Subgroup": name,
             "Rows": f"{one.rows:,}",
-            METRICS[metric].label: spell(metric, one.figures[metric]),
+            METRICS[metric].label: METRICS[metric].spell(one.figures[metric]),
         }
         row["95% interval"] = spell_range(METRICS[metric].spell, one.intervals.get(metric))
         if one.positive is not None:
             row["Rate"] = percent(one.shares[one.positive], 1)
         more = CONFUSION_METRICS if one.confusion else one.figures
         rows.append(
-            row | {METRICS[other].label: spell(other, one.figures[other]) for other in more}
+            row | {METRICS[other].label: METRICS[other].spell(one.figures[other]) for other in more}
         )
     return pd.DataFrame(rows)

@@ -88,7 +88,7 @@ def test_conditions_in_words(condition, words):
 def test_short_forms():
     assert describe(Condition(0, True, above=40), SCHEMA, named=False) == "> 40 or missing"
     assert describe(among(1, {0, 1, 2, 3}), SCHEMA, most=2) == "plan is a, b or 2 others"
-    driven = describe(Condition(0, True, above=40), SCHEMA, gaps="88 rows")
+    driven = describe(Condition(0, True, above=40), SCHEMA, missing_rows="88 rows")
     assert driven == "age is missing (88 rows), or > 40"
     assert question(Split(0, np.inf, missing=1), SCHEMA) == "age is missing"
     assert question(Split(3, 4.5), SCHEMA) == "visits up to 4"

@@ -179,8 +179,8 @@ class Cards:
         split, merged = tree.splits.at(parent), self._condition(node)
         own = branch_condition(split, tree.branch(node), schema, self._known(parent))
         card.column, missing = schema.columns[split.column].name, self._missing_rows(node)
-        card.edge = describe(own, schema, named=False, most=LEVELS_IN_A_BOX, gaps=missing)
-        card.condition = describe(own, schema, most=LEVELS_IN_A_RULE, gaps=missing)
+        card.edge = describe(own, schema, named=False, most=LEVELS_IN_A_BOX, missing_rows=missing)
+        card.condition = describe(own, schema, most=LEVELS_IN_A_RULE, missing_rows=missing)
         card.merged = describe(merged, schema, most=LEVELS_IN_A_RULE)
 
     def _condition(self, node: int) -> Condition:

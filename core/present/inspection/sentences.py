@@ -20,7 +20,6 @@ from ...tree.growth import Growth
 from ...tree.model import TreeModel
 from ...wording import count, listing, percent, rounded
 from ..conditions import question, targets_named
-from ..scores import spell
 from ..splits.regions import sample_note
 
 ROLES: dict[Role, str] = {
@@ -282,7 +281,9 @@ def missing_costs(missing: MissingValues, dropped: int) -> dict[str, str]:
 
 
 def treatments_tried(found: Treatments) -> str:
-    ways = [f"{spell(found.metric, score)} if you {way}" for way, score in found.scores.items()]
+    ways = [
+        f"{METRICS[found.metric].spell(score)} if you {way}" for way, score in found.scores.items()
+    ]
     sample = "a sample of " if found.sampled else ""
     return (
         f"{METRICS[found.metric].label} is {listing(ways)}, cross-validated on "

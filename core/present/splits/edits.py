@@ -7,13 +7,14 @@ from collections.abc import Sequence
 
 from ...analysis.splits.editing import Draft, Price
 from ...errors import UserError
+from ...objective import METRICS
 from ...tree.conditions import path_conditions
 from ...tree.edits import Edit, NamedSplit
 from ...tree.model import TreeModel
 from ...tree.tree import Stop
 from ...wording import count, listing, plural
 from ..conditions import question, rule
-from ..scores import before_the_cutoff, in_sentence, spell
+from ..scores import before_the_cutoff
 from .arithmetic import Impurity
 
 SEEN_ALL = (
@@ -102,8 +103,8 @@ def price_in_words(price: Price, edit: Edit, impurity: Impurity, model: TreeMode
         metric = model.objective.headline
         # Holding splits moves the score by itself, so it need not start from the one on Train.
         held = "With the splits that it keeps fixed, the" if edit.path or edit.was else "The"
-        scores = (spell(metric, score) for score in price.score)
-        name = f"{in_sentence(metric)}{before_the_cutoff(metric, model.has_rule)}"
+        scores = (METRICS[metric].spell(score) for score in price.score)
+        name = f"{METRICS[metric].in_sentence}{before_the_cutoff(metric, model.has_rule)}"
         said.append(f"{held} cross-validated {name} {_change(*scores)}.")
     if edit.rest:
         said.append("It fixes the other branches too, as they would otherwise have changed.")
