@@ -214,7 +214,7 @@ def money_boxes(document: Document) -> None:
         **state.tied(MONEY[0], money.hit, enter),
     )
     st.number_input(
-        "Cost of acting",
+        "Cost of acting, per unit of exposure" if objective.has_exposure else "Cost of acting",
         help=f"For each {objective.weight_unit} that you act on, whatever comes of it.",
         **AMOUNT,
         **state.tied(MONEY[1], money.action, enter),

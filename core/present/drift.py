@@ -259,13 +259,11 @@ def _scores(drift: Drift) -> list[str]:
     said = []
     for name in dict.fromkeys([drift.model.objective.headline, *drift.behind]):
         if (now := results.scores.figures[name]) is not None:
-            then = (
-                drift.test
-                and f"{METRICS[name].spell(drift.test.figures[name])} on the test rows and "
-            )
-            guess = METRICS[name].spell(results.baseline.figures[name])
+            metric = METRICS[name]
+            then = drift.test and f"{metric.spell(drift.test.figures[name])} on the test rows and "
+            guess = metric.spell(results.baseline.figures[name])
             said.append(
-                f"Its {METRICS[name].in_sentence} is {METRICS[name].spell(now)}, against {then or ''}{guess} "
+                f"Its {metric.in_sentence} is {metric.spell(now)}, against {then or ''}{guess} "
                 "for guessing."
             )
     return said

@@ -196,8 +196,8 @@ def _design(shown: Disclosure) -> list[str]:
     if (objective := shown.model.objective).has_exposure:
         exposure = objective.target.auxiliary["exposure"].name
         said.append(
-            f"Each row counts by its exposure, which is {exposure}: a {objective.measure} is for "
-            "one unit of that, and shares, gains and profits follow it."
+            f"A {objective.measure} is for one unit of exposure, from the column {exposure}. "
+            "Shares, gains and profits are by exposure."
         )
     if shown.model.tree.is_row_weighted:
         how = f"by {roles['weight'][0]}" if roles.get("weight") else "to match the true rate"

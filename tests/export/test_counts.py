@@ -64,6 +64,7 @@ def test_a_leaf_with_no_events_shows_its_estimate_beside_its_zero(study):
     leaf = int(found.nodes[at])
     card = Cards(model).card(leaf, card_id(model.tree.path(leaf)))
     assert (card.figures["lead"].text, card.hint) == ("0", "(est. 0.02273)")
+    assert [card.figures[name].text for name in ("events", "exposure")] == ["0", "20"]
     assert card.summary.startswith("The rate is 0; 40 rows (40% of the exposure): events 0, exp")
     assert "0 (est. 0.02273)" in segment_html(found, found.ranked())
     for words in (card.note, segment_in_words(found, at), prose(exported(study))):

@@ -106,7 +106,8 @@ function answer(touched) {
   }
   const unknown = fields.filter(({ column }) => asked.has(column) && values.get(column) === null);
   const advice = `The answer may change once you fill in ${unknown.map(({ name }) => name).join(", ")}.`;
-  styled(brief, { "--colour": leaf.colour }).textContent = `${drawing.target}: ${leaf.title}${unknown.length ? ", so far" : ""}`;
+  const estimate = !drawing.predicts && leaf.hint ? " (an estimate)" : "";
+  styled(brief, { "--colour": leaf.colour }).textContent = `${drawing.target}: ${leaf.title}${estimate}${unknown.length ? ", so far" : ""}`;
   styled(panel, { "--colour": leaf.colour }).replaceChildren(
     element("p", "aside", `${drawing.target}, as the tree predicts it`),
     element("output", "", leaf.title),

@@ -16,7 +16,7 @@ from ...tree.tree import Stop, Tree
 from ...types import Bools, Floats
 from ...wording import DASH, compact, count, fixed, percent, ratio
 from ..conditions import describe, question
-from ..node_summary import estimate_in_words, totals_in_words
+from ..node_summary import estimate_in_words, spell_total, totals_in_words
 from ..style import NEUTRAL, class_colour
 from .scale import Figure, Scale, class_name
 
@@ -211,12 +211,12 @@ class Cards:
         summary, figures = objective.node_summary(tree, node), card.figures
         rows = int(tree.rows[node])
         share = float(tree.amounts[node] / tree.amounts[0])
-        totals = totals_in_words(summary.totals)
         card.size, card.flow = count(rows, "row"), round(share, 4)
         figures["lead"] = scale.figure(scale.rates[node])
         figures["share"] = Figure(percent(share, 1 if node else 0))
         figures["rows"] = Figure(f"{rows:,}")
-        figures["counts"] = Figure(" · ".join(self._class_counts(node, 2) or [card.size, *totals]))
+        figures["counts"] = Figure(" · ".join(self._class_counts(node, 2)) or card.size)
+        figures |= {name: Figure(spell_total(total)) for name, total in summary.totals.items()}
         if card.kind == "leaf":
             self._explain_prediction(card, node, summary)
 
@@ -228,7 +228,7 @@ class Cards:
         if node:
             of_what = " of the exposure" if objective.has_exposure else ""
             size += f" ({percent(share)}{of_what})"
-        parts = [*self._class_counts(node, CLASSES_NAMED), *totals]
+        parts = [*self._class_counts(node, CLASSES_NAMED), *totals_in_words(summary.totals)]
         details.append(f"{size}: {', '.join(parts)}" if parts else size)
         for name, each in self.scales.items():
             figures[name] = each.figure(each.rates[node])

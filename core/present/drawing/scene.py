@@ -45,12 +45,13 @@ def views(cards: Cards) -> dict[Shows, FigureSet]:
     else:
         title, line = scale.name.capitalize(), {"lead": ""}
     column, counts = {"lead": scale.name}, {"counts": ""}
+    totals = {name: name for name in objective.node_summary(cards.model.tree, 0).totals}
     share = {"share": f"of {objective.weight_name}"}
     each = {name: one.target.name for name, one in cards.scales.items()}
     rate = FigureSet(title, line | share, column | {"share": f"share of {objective.weight_name}"})
     offered: dict[Shows, FigureSet] = {
         "rate": FigureSet("All targets", each | share, each | {"share": "share"}) if each else rate,
-        "counts": FigureSet("Counts", line | counts, column | {"counts": "rows"}),
+        "counts": FigureSet("Counts", line | counts | totals, column | {"counts": "rows"} | totals),
     }
     if cards.impurities:
         impurity = {"impurity": cards.impurity_name}
@@ -174,8 +175,8 @@ def _key(cards: Cards) -> str:
     if objective.has_exposure:
         exposure = objective.target.auxiliary["exposure"].name
         sentences.append(
-            f"A {objective.measure} is for one unit of exposure ({exposure}), and shares are of "
-            "the exposure."
+            f"A {objective.measure} is for one unit of exposure, from the column {exposure}. "
+            "Shares are of the exposure."
         )
     if tree.is_row_weighted:
         weighted += [f"{objective.measure}s", "shares", *objective.node_summary(tree, 0).totals]
