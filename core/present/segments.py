@@ -33,7 +33,8 @@ def leader_in_words(segments: Segments) -> str:
     at = segments.ranked()[0]
     node, rate = segments.nodes[at], objective.spell(segments.trained.rate[at])
     name, subject = model.name(node), objective.subject_name(segments.subjects[at])
-    has = f"is {rate} “{subject}”" if subject else f"has a {objective.measure} of {rate}"
+    article = "an" if objective.measure[0] in "aeiou" else "a"
+    has = f"is {rate} “{subject}”" if subject else f"has {article} {objective.measure} of {rate}"
     return (
         f"Segment {model.numbers[node]}{name and f', “{name}”,'} stands out: it {has}, against "
         f"{objective.spell(segments.overall[at])} overall, and holds "
