@@ -16,12 +16,12 @@ from ..prepare.response import describe_fault, name_rows
 from ..tree.conditions import branch_condition
 from ..tree.model import TreeModel
 from ..tree.split import ABSENT
-from ..types import Bools, Floats
-from ..wording import count, listing, percent, plural
+from ..types import Floats
+from ..wording import count, listing, percent
 from .conditions import describe
 from .cutoff import decision_in_words
 from .harder import WHY_SMOOTHED
-from .node_summary import estimate_in_words, measure_name
+from .node_summary import estimate_in_words, is_estimate, measure_name
 from .style import class_colour
 
 FEW_ROWS = 20
@@ -39,14 +39,24 @@ class Reason:
     """How the training rows that agree so far differ from those before."""
 
 
+def prediction_in_words(model: TreeModel, leaf: int) -> str:
+    """`Predicted churn: yes`, or `Predicted claims for one unit of years: 0.15`."""
+    target = model.schema.target
+    exposure = target.auxiliary.get("exposure")
+    unit = f" for one unit of {exposure.name}" if exposure else ""
+    return f"Predicted {target.name}{unit}: {model.label(leaf)}"
+
+
 def support(model: TreeModel, leaf: int) -> str:
     """The training rows behind a prediction, and why the largest class may not be the answer."""
     rows = int(model.tree.rows[leaf])
     like = f"{count(rows, 'training row')} like this case"
     describe_rows = _class_support if model.objective.predicts_classes else _number_support
     sentences = [describe_rows(model, leaf, like)]
+    if is_estimate(model, leaf):
+        sentences.append(estimate_in_words(model, leaf))
     if model.tree.smoothed:
-        sentences += [estimate_in_words(model, leaf), WHY_SMOOTHED]
+        sentences.append(WHY_SMOOTHED)
     if rows < FEW_ROWS:
         sentences.append("With so few rows, it is uncertain.")
     return " ".join(sentences)
@@ -68,17 +78,9 @@ def _number_support(model: TreeModel, leaf: int, like: str) -> str:
     observed = tree.rates[leaf, 0]
     figures = objective.describe_rows(observed, tree.amounts[leaf], tree.impurity[leaf])
     measure = measure_name(model)
-    if tree.smoothed:
+    if is_estimate(model, leaf):
         return f"That is an estimate from {like}, {figures}."
-    if _is_estimate(model)[leaf]:
-        own = f"Their own {measure} is {objective.spell(observed)}."
-        return f"That is an estimate from {like}, {figures}. {own}"
     return f"That is the {measure} of {like}, {figures}."
-
-
-def _is_estimate(model: TreeModel) -> Bools:
-    """The nodes in which the objective puts an estimate in place of what their rows show."""
-    return model.objective.is_estimated(model.objective.rate(model.tree.rates))
 
 
 def reasons(model: TreeModel, case: Floats) -> list[Reason]:
@@ -123,7 +125,7 @@ def _effect(model: TreeModel, node: int, leaf: int) -> str:
     else:
         what, (before, after) = model.objective.measure, model.outcomes[[parent, node]]
         start, end = model.label(parent), model.label(node)
-    if tree.smoothed or _is_estimate(model)[node]:
+    if is_estimate(model, node):
         what = f"estimated {what}"
     move = f"{'rises' if after > before else 'falls'} from {start} to {end}"
     rows = count(int(tree.rows[node]), "row")
@@ -156,7 +158,11 @@ def change_in_words(model: TreeModel, case: Floats, change: Change) -> str:
         was = "unknown" if np.isnan(now) else model.schema.columns[move.column].spell(now)
         wanted = describe(move.condition, model.schema, most=4, mention_missing=False)
         moves.append(f"{wanted} (now {was})")
-    return f"If {' and '.join(moves)}, it would be {model.label(change.leaf)}."
+    answer, objective = model.label(change.leaf), model.objective
+    observed = objective.rate(model.tree.rates[[change.leaf]])
+    if objective.is_estimated(observed)[0]:
+        answer += f" (an estimate; observed {objective.spell(observed[0])})"
+    return f"If {' and '.join(moves)}, it would be {answer}."
 
 
 def about_row(table: Table, prepared: Prepared, row: int) -> str:
@@ -197,21 +203,6 @@ def fault_notes(applied: Applied) -> list[str]:
     return [
         describe_fault(target, requirement, name_rows(np.flatnonzero(rows)))
         for requirement, rows in applied.faults
-    ]
-
-
-def estimate_notes(applied: Applied) -> list[str]:
-    """A note if some rows' prediction is an estimate, as in a leaf with no events."""
-    model, objective = applied.model, applied.model.objective
-    leaves = applied.leaves[applied.covered & _is_estimate(model)[applied.leaves]]
-    if not len(leaves):
-        return []
-    observed = listing([objective.spell(rate) for rate in np.unique(model.tree.rates[leaves, 0])])
-    segments = [str(number) for number in np.unique(model.numbers[leaves])]
-    return [
-        f"The prediction is an estimate for {count(len(leaves), 'row')}, in "
-        f"{plural('segment', len(segments))} {listing(segments)}, where the training rows' own "
-        f"{objective.measure} is {observed}."
     ]
 
 

@@ -5,11 +5,11 @@ import pandas as pd
 import pytest
 from sklearn.metrics import d2_tweedie_score, mean_poisson_deviance
 
-from core.analysis.counterfactual import case_of, leaf_of
+from core.analysis.counterfactual import case_of, leaf_of, smallest_changes
 from core.errors import UserError
 from core.export.self_check import check_exports
 from core.library.model import fit, source_of
-from core.present.predict import about_row, reasons, support
+from core.present.predict import about_row, change_in_words, prediction_in_words, reasons, support
 from core.scoring import files
 from core.study import predict
 from core.study.evidence import gather_evidence
@@ -97,9 +97,12 @@ def test_a_leaf_with_no_events_says_that_it_is_an_estimate():
     study = model.study
     tree, frame = study.model().narrowed, study.table().frame
     empty, other = (case_of(tree, frame, row) for row in (0, 1))
-    assert support(tree, leaf_of(tree, empty)) == (
+    assert prediction_in_words(tree, leaf_of(tree, other)).endswith("for one unit of years: 4")
+    (change,) = smallest_changes(tree, other, study.typical())
+    assert change_in_words(tree, other, change).endswith("0.0198 (an estimate; observed 0).")
+    assert support(tree, leaf_of(tree, empty)).startswith(
         "That is an estimate from 50 training rows like this case, with 0 events in an exposure "
-        "of 25. Their own rate is 0."
+        "of 25. The estimated rate is 0.0198, where the training rows show 0."
     )
     assert support(tree, leaf_of(tree, other)) == (
         "That is the rate of 50 training rows like this case, with 100 events in an exposure of 25."

@@ -38,8 +38,7 @@ def show() -> None:
     leaf = leaf_of(model, case)
     with st.container(border=True):
         for one in model.each_target:
-            answer = f"Predicted {one.schema.target.name}: {one.label(leaf)}"
-            st.subheader(text.literal(answer), anchor=False)
+            st.subheader(text.literal(words.prediction_in_words(one, leaf)), anchor=False)
         text.say(f"{model.title(leaf)}. {words.support(model, leaf)} {words.scope(model)}")
         if model.objective.predicts_classes:
             st.html(words.shares_bar(model, leaf))
