@@ -61,7 +61,7 @@ def scan(folder: Path) -> tuple[float, float]:
 
 
 def counted_tree(folder: Path) -> tuple[dict[str, tuple[float, float]], str]:
-    from core.remote.connect import named
+    from core.remote.connect import open_table
     from core.study import full_table
     from core.study.link import warm_up
     from core.study.options import settings_from
@@ -69,7 +69,7 @@ def counted_tree(folder: Path) -> tuple[dict[str, tuple[float, float]], str]:
 
     warm_up()
     settings = settings_from({"target": "fraud"})
-    source, *drawing = timed(lambda: full_table.read_for_training(named(folder), settings))
+    source, *drawing = timed(lambda: full_table.read_for_training(open_table(folder), settings))
     model, *growing = timed((study := Study(source, settings)).model)
     counted, *counting_ = timed(lambda: full_table.counted(study))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (

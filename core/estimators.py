@@ -173,7 +173,7 @@ class _Tree(MultiOutputMixin, BaseEstimator):
 
     def _values(self) -> list[Floats]:
         """For each target, its value at every node."""
-        return [self.tree_.viewing(target).value for target in range(self.n_outputs_)]
+        return [self.tree_.for_target(target).value for target in range(self.n_outputs_)]
 
     def _directions(self, columns: list[Column], n_classes: tuple[int, ...]) -> Ints | None:
         signs = self.monotonic_cst

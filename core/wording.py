@@ -103,10 +103,11 @@ def percent(share: float | None, places: int | None = None) -> str:
     return f"{_trimmed(shown) if places is None else shown}%"
 
 
-def points(gap: float, unit: bool = True) -> str:
+def points(difference: float, unit: bool = True) -> str:
     """The size of a difference between two shares: `2.5 points`, `0.04 points`."""
-    size = 100 * abs(gap)
-    return (rounded(size, 1) if 1e-9 < size < 0.1 else fixed(size, 1)) + " points" * unit
+    size = 100 * abs(difference)
+    shown = rounded(size, 1) if 1e-9 < size < 0.1 else fixed(size, 1)
+    return f"{shown} points" if unit else shown
 
 
 def ratio(times: float | None) -> str:

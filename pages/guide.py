@@ -12,7 +12,7 @@ st.selectbox(
     list(topics),
     format_func=topics.__getitem__,
     width=360,
-    **state.tied("guide.topic", topic, lambda chosen: st.query_params.update(topic=chosen)),
+    **state.bind_value("guide.topic", topic, lambda chosen: st.query_params.update(topic=chosen)),
 )
 with st.container(width=900):
     for part in manual.parts(topic):

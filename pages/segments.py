@@ -80,7 +80,7 @@ def one_segment(found: Segments, positions: Ints) -> None:
             st.selectbox(
                 "Look at",
                 offered,
-                **state.tied("segments.one", model.title(leaf), select),
+                **state.bind_value("segments.one", model.title(leaf), select),
             )
             st.text_input(
                 "Its name",
@@ -88,7 +88,7 @@ def one_segment(found: Segments, positions: Ints) -> None:
                 placeholder="Give it one",
                 help="It appears on the tree, in scored files, in SQL and in the report. It "
                 "belongs to this rule, and goes when the rule changes.",
-                **state.tied(
+                **state.bind_value(
                     state.table_key(f"segments.name.{tree.path(leaf)}"),
                     model.name(leaf),
                     partial(rename, tree.path(leaf)),
@@ -204,20 +204,20 @@ def money_boxes(document: Document) -> None:
             help=text.literal(
                 f"A hit is a row that you act on, and that is “{target.classes[target.positive]}”."
             ),
-            **state.tied(MONEY[2], column, enter),
+            **state.bind_value(MONEY[2], column, enter),
         )
     st.number_input(
         "Times that column" if column else f"Value of {objective.hit_name}",
         help="What you gain from it, before the cost of acting. If acting works one time in "
         "four, give a quarter of the value.",
         **AMOUNT,
-        **state.tied(MONEY[0], money.hit, enter),
+        **state.bind_value(MONEY[0], money.hit, enter),
     )
     st.number_input(
         "Cost of acting, per unit of exposure" if objective.has_exposure else "Cost of acting",
         help=f"For each {objective.weight_unit} that you act on, whatever comes of it.",
         **AMOUNT,
-        **state.tied(MONEY[1], money.action, enter),
+        **state.bind_value(MONEY[1], money.action, enter),
     )
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..data.dataset import Dataset
 from ..objective import objective_for
-from ..tree.kernels.jit import kernel
+from ..runtime.jit import kernel
 from ..tree.pruning import PruningPath
 from ..types import Floats, Ints
 
@@ -34,8 +34,8 @@ class FoldTree:
     leaves: Ints
     """The leaf of the fold's unpruned tree that each held-out row reaches."""
 
-    def viewing(self, target: int) -> "FoldTree":
-        return replace(self, path=self.path.viewing(target))
+    def for_target(self, target: int) -> "FoldTree":
+        return replace(self, path=self.path.for_target(target))
 
 
 def typical_alphas(path: PruningPath) -> Floats:

@@ -244,5 +244,5 @@ def without_rare_names(model: TreeModel, rare: Mapping[str, tuple[int, ...]]) ->
     masked = replace(model, schema=schema, tree=replace(model.tree, splits=Splits.of(splits)))
     # A name belongs to a rule's wording, which has just changed.
     for leaf in filter(model.name, model.tree.leaves):
-        masked = masked.named(masked.naming(leaf, model.name(leaf)))
+        masked = masked.with_names(masked.naming(leaf, model.name(leaf)))
     return masked

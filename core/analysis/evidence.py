@@ -62,7 +62,7 @@ class Evidence(Frozen):
     text_encoding: str | None = None
     """The encoding that a text file was read in. Before version 3, it was not saved."""
     others: dict[str, "OtherTarget"] = Field(default_factory=dict)
-    """Of several targets, those that are not in view."""
+    """Of several targets, those that are not active."""
 
     def of_others(self, model: TreeModel) -> list[tuple[Segments, "Evidence"]]:
         return [

@@ -90,7 +90,7 @@ class Fit:
         if len(self.folds) < len(self.resampling):
             notes.append(
                 f"To save time, the harder search ran on {len(self.folds)} of the "
-                f"{len(self.resampling)} folds, which hold out {self.answered.sum():,} rows."
+                f"{len(self.resampling)} folds, which hold out {self.was_held_out.sum():,} rows."
             )
         return tuple(filter(None, notes))
 
@@ -101,16 +101,16 @@ class Fit:
             return self.loss
         return cross_validate(self.path, self.folds, self.train, self.search.row_weights())
 
-    def viewing(self, target: int) -> "Fit":
-        """The same trees and sizes, with another of several targets in view."""
-        if target == self.train.in_view:
+    def for_target(self, target: int) -> "Fit":
+        """The same trees and sizes, with another of several targets active."""
+        if target == self.train.active_target:
             return self
         return replace(
             self,
-            train=self.train.viewing(target),
-            search=self.search.viewing(target),
-            path=self.path.viewing(target),
-            folds=[fold.viewing(target) for fold in self.folds],
+            train=self.train.for_target(target),
+            search=self.search.for_target(target),
+            path=self.path.for_target(target),
+            folds=[fold.for_target(target) for fold in self.folds],
         )
 
     @property
@@ -150,10 +150,10 @@ class Fit:
     def model(self, settings: Settings) -> TreeModel:
         tree = self.path.subtree(self.step(settings))
         model = TreeModel(self.train.schema, tree, metric=settings.metric)
-        return model.deciding(settings.cutoff, settings.costs)
+        return model.with_decision_rule(settings.cutoff, settings.costs)
 
     @cached_property
-    def answered(self) -> Bools:
+    def was_held_out(self) -> Bools:
         """Which training rows a grown fold held out. Forward folds never hold out the earliest."""
         answered = np.zeros(len(self.train), np.bool_)
         for fold in self.folds:
@@ -163,7 +163,7 @@ class Fit:
     def held_out(self, step: int) -> Floats:
         """For each training row, the leaf value given it by the fold's tree that never saw it.
 
-        It is NaN for the rows that are not `answered`.
+        It is NaN for the rows that are not held out.
         """
         typical = typical_alphas(self.path)[step]
         values = np.full((len(self.train), self.full.value.shape[1]), np.nan)

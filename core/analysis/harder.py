@@ -49,7 +49,7 @@ def gain_of(
     models = [fit.model(own) for fit, own in zip(fits, settings, strict=True)]
     if len(rows := test):
         values = [model.tree.value[model.tree.apply(test.X)] for model in models]
-    elif len(answered := np.flatnonzero(fits[0].answered)):
+    elif len(answered := np.flatnonzero(fits[0].was_held_out)):
         rows, pairs = fits[0].train.take(answered), zip(fits, settings, strict=True)
         values = [fit.held_out(fit.step(own))[answered] for fit, own in pairs]
     else:

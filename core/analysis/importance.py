@@ -24,7 +24,7 @@ class Importance(Frozen):
     """The standard deviation over the shuffles."""
 
 
-class Shuffled(Frozen):
+class PermutationImportance(Frozen):
     figure: str
     """The name, in `Scores`, of the figure whose fall is measured."""
     rows: int
@@ -38,7 +38,9 @@ def impurity_importance(model: TreeModel) -> tuple[Importance, ...]:
     return _ranked([Importance(column=names[c], value=shares[c]) for c in tree.asked])
 
 
-def permutation_importance(model: TreeModel, dataset: Dataset, seed: int = 0) -> Shuffled:
+def permutation_importance(
+    model: TreeModel, dataset: Dataset, seed: int = 0
+) -> PermutationImportance:
     """How much the headline worsens when each column that the tree uses is shuffled."""
     tree, random = model.tree, np.random.default_rng(seed)
     used = tree.asked
@@ -51,7 +53,7 @@ def permutation_importance(model: TreeModel, dataset: Dataset, seed: int = 0) ->
         return headline_and_baseline(model, tally)[0]
 
     if not np.isfinite(intact := score()):
-        return Shuffled(figure=figure, rows=len(rows), columns=())
+        return PermutationImportance(figure=figure, rows=len(rows), columns=())
     found = []
     for position, column in enumerate(used):
         checkpoint(position / len(used))
@@ -62,7 +64,7 @@ def permutation_importance(model: TreeModel, dataset: Dataset, seed: int = 0) ->
         sample.X[:, position] = original
         name = model.schema.names[column]
         found.append(Importance(column=name, value=np.mean(falls), spread=np.std(falls, ddof=1)))
-    return Shuffled(figure=figure, rows=len(rows), columns=_ranked(found))
+    return PermutationImportance(figure=figure, rows=len(rows), columns=_ranked(found))
 
 
 def _ranked(found: list[Importance]) -> tuple[Importance, ...]:

@@ -15,12 +15,12 @@ import numpy as np
 
 from ..data.dataset import Dataset
 from ..data.schema import Column, Schema, Target
+from ..runtime.numba_internals import awaits_caching
 from ..runtime.threads import CORES
 from ..tree.grower import FixedNode, grow
 from ..tree.growth import Growth
 from ..tree.kernels.best_splits import BestSplits
 from ..tree.kernels.class_counts import ClassCounts
-from ..tree.kernels.internals import awaits_caching
 from ..tree.kernels.scan import scan
 from ..tree.pruning import PruningPath
 from ..tree.search import Search

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..data.dataset import Dataset
 from ..objective import objective_for
-from ..tree.kernels.jit import kernel
+from ..runtime.jit import kernel
 from ..tree.kernels.routing import accumulate_down
 from ..tree.tree import Tree
 from ..types import Floats, Ints

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..data.read_options import ReadOptions
 from ..data.source import Source
-from ..remote.connect import named
+from ..remote.connect import open_table
 from ..scoring import engines, files
 from .projects import force_option, load_tree, offering_force, tree_option
 from .reading import reading_options
@@ -42,7 +42,7 @@ def check(
     """
     fitted = load_tree(project, tree)
     with offering_force():
-        if isinstance(table := named(file, database, query), Source):
+        if isinstance(table := open_table(file, database, query), Source):
             checked = files.check(fitted, table, reading, force=force)
         else:
             refuse_reading_options(reading)

@@ -71,8 +71,8 @@ def _as_json(study: Study) -> dict[str, Any]:
 
 
 def _scores_by_side(study: Study) -> dict[str, Any]:
-    test = scores.on(study, "test").as_json() if "test" in study.sides else None
-    return {"train": scores.on(study, "training").as_json(), "test": test}
+    test = scores.scores(study, "test").as_json() if "test" in study.sides else None
+    return {"train": scores.scores(study, "training").as_json(), "test": test}
 
 
 def _as_text(study: Study) -> str:
@@ -102,7 +102,7 @@ def _as_text(study: Study) -> str:
     ]
     for name, one in (targets or {"": study}).items():
         for side in study.sides:
-            found = scores.on(one, side)
+            found = scores.scores(one, side)
             title = f"{name}, {side}" if name else side.title()
             figures = every_figure(found)
             rows = f"{found.rows:,} rows, weighted" if found.weighted else f"{found.rows:,} rows"

@@ -10,7 +10,7 @@ from ..data.read_options import ReadOptions
 from ..data.source import Source
 from ..export.spreadsheet import csv_blocks, to_csv
 from ..present.full_table import BY_SEGMENT
-from ..remote.connect import named
+from ..remote.connect import open_table
 from ..runtime.files import write_atomically
 from ..scoring import engines, files
 from ..study import full_table
@@ -42,7 +42,7 @@ def predict(
     too large to bring here is scored in its engine, and gives a line for each segment.
     """
     fitted = load_tree(project, tree)
-    table = named(file, database, query)
+    table = open_table(file, database, query)
     if out:
         fitted.data.check_output(out, project, *filter(None, [file]), *full_table.files_of(table))
     with offering_force():

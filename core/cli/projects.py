@@ -12,7 +12,7 @@ from ..reading.scoring import MismatchError
 from ..study.project import loads
 
 tree_option = click.option(
-    "--tree", metavar="NAME", help="Which of the project's trees. By default, the one in hand."
+    "--tree", metavar="NAME", help="Which of the project's trees. By default, the current one."
 )
 force_option = click.option(
     "--force", is_flag=True, help="Go on even if a column is unlike the one in training."
@@ -20,7 +20,7 @@ force_option = click.option(
 
 
 def load_tree(path: Path, tree: str | None) -> FittedTree:
-    """The project's tree of that name, or else the one that was in hand."""
+    """The project's tree of that name, or else the one that was current."""
     project = loads(path.read_bytes())
     return project.fitted_tree(project.settings_of(tree))
 

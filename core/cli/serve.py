@@ -84,7 +84,7 @@ def _start_on(
 ) -> None:
     """Read the table now, so that a problem with it is one line here and not an empty page."""
     from ..data.source import Source
-    from ..remote.connect import named
+    from ..remote.connect import open_table
     from ..settings import Settings
     from ..study import full_table
     from ..study.project import loads
@@ -96,7 +96,7 @@ def _start_on(
         return (
             Source.from_bytes(path.name, path.read_bytes())
             if path and copy
-            else named(path, *query)
+            else open_table(path, *query)
         )
 
     table = opened(*given) if any(given) else None

@@ -37,7 +37,7 @@ def with_options(command: Command, options: Sequence[Callable[[Command], Command
 
 
 def table_options(command: Command) -> Command:
-    """Add `file`, `database` and `query`, which are the arguments of `connect.named`."""
+    """Add `file`, `database` and `query`, which are the arguments of `open_table`."""
     return with_options(command, _OPTIONS)
 
 

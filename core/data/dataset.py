@@ -33,7 +33,7 @@ class Dataset:
     order: Floats | None = None
     """Each row's time, where later rows must never be used to predict earlier ones."""
     ys: Floats | None = None
-    """Where one tree predicts several targets: rows × `schema.targets`. `y` is the one in view."""
+    """Where one tree predicts several targets: rows × `schema.targets`. `y` is the active one."""
     response_weights: Floats | None = None
     """The factor of `weights` that comes with the response, such as the exposure."""
 
@@ -124,22 +124,22 @@ class Dataset:
         return [pd.Series(values, copy=False) for values in (*extra_columns, *self.X.T, self.y)]
 
     @property
-    def in_view(self) -> int:
+    def active_target(self) -> int:
         """The position of `schema.target` among several."""
         names = [target.name for target in self.schema.targets]
         return names.index(self.schema.target.name) if names else 0
 
-    def viewing(self, target: int) -> "Dataset":
-        """The same rows with another of the targets in view. X is not copied."""
-        if self.ys is None or target == self.in_view:
+    def for_target(self, target: int) -> "Dataset":
+        """The same rows with another of the targets active. X is not copied."""
+        if self.ys is None or target == self.active_target:
             return self
         schema = self.schema.model_copy(update={"target": self.schema.targets[target]})
         return replace(self, schema=schema, y=np.ascontiguousarray(self.ys[:, target]))
 
     @property
     def each_target(self) -> list["Dataset"]:
-        """The same rows with each target in view, in order."""
-        return [self.viewing(target) for target in range(len(self.schema.each_target))]
+        """The same rows with each target active, in order."""
+        return [self.for_target(target) for target in range(len(self.schema.each_target))]
 
     def take(self, rows: Ints) -> "Dataset":
         """Return the rows at these positions. X stays stored column by column."""

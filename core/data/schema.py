@@ -314,7 +314,7 @@ class Schema(Frozen):
     """The columns that the tree may split on, in the table's order."""
     target: Target
     targets: tuple[Target, ...] = ()
-    """All of them, in order, where there are several. `target` is then the one in view."""
+    """All of them, in order, where there are several. `target` is then the active one."""
     where: Formula | None = None
     """The rows that the model is about, if not all."""
 

@@ -24,7 +24,7 @@ def _number(
     missing: Any = (),
     words: Any = (),
 ) -> Any:
-    """A number, or None for a gap, a marker, or text that is no number."""
+    """A number, or None for a missing value, a marker, or text that is no number."""
     text = digits = _text(cell) if isinstance(cell, str) else ""
     if text.lower() in words:
         return words[text.lower()]
@@ -48,7 +48,7 @@ def _number(
 
 
 def _label(cell: Any, missing: Any, respelled: Any, caseless: Any, numbered: Any) -> Any:
-    """The category that a cell stands for, or None for a gap. A new one is left as it is."""
+    """The category that a cell stands for, or None if it is missing. A new one is kept."""
     text = str(cell).strip()
     if text in missing or (not isinstance(cell, str) and text in ("None", "nan", "<NA>", "NaT")):
         return None

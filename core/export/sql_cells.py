@@ -37,7 +37,7 @@ def read_rows(inputs: list[Column], names: dict[str, str], sql: Dialect, source:
     if not capitalised:
         return f"(\n{_indented(rows + sql.fence)}\n)"
     pairs = {name: (sql.quoted(name), sql.quoted(name.lower())) for name in capitalised}
-    stand_ins = dict.fromkeys(f"NULL::{ABSENT} AS {one}" for pair in pairs.values() for one in pair)
+    defaults = dict.fromkeys(f"NULL::{ABSENT} AS {one}" for pair in pairs.values() for one in pair)
     errors = [
         f"WHEN '{ABSENT}' = ALL (ARRAY[{', '.join(map(sql.type_of.format, pair))}]) "
         f"THEN 'There is no column {name}'"
@@ -46,7 +46,7 @@ def read_rows(inputs: list[Column], names: dict[str, str], sql: Dialect, source:
     rows += "\nWHERE CAST(" + _case([*errors, "ELSE 'true'"]) + " AS BOOLEAN)"
     return (
         "-- A name is found as it is, or else in lower case. These stand in for the other.\n"
-        f"  (SELECT {', '.join(stand_ins)}) AS absent,\nLATERAL (\n{_indented(rows + sql.fence)}\n)"
+        f"  (SELECT {', '.join(defaults)}) AS absent,\nLATERAL (\n{_indented(rows + sql.fence)}\n)"
     )
 
 

@@ -17,7 +17,7 @@ from ..errors import UserError
 from ..export.formats import FORMATS
 from ..export.scored_file import score_file
 from ..present.full_table import AllRows
-from ..remote.connect import named
+from ..remote.connect import open_table
 from ..runtime.files import write_atomically
 from ..scoring import engines, files
 from ..study import full_table, scores, segments
@@ -137,7 +137,7 @@ class Model:
         force: bool = False,
     ) -> dict[str, Any]:
         """Whether the tree still holds on new rows, as `treelens check --json` gives it."""
-        found = named(self._with_column_names(table), database, query)
+        found = open_table(self._with_column_names(table), database, query)
         if isinstance(found, Source):
             return files.check(self.fitted, found, force=force).as_json()
         return engines.check(self.fitted, found, force=force).as_json()
@@ -151,7 +151,7 @@ class Model:
         force: bool = False,
     ) -> pd.DataFrame:
         """Score a table in its engine: each segment's prediction, rows and actual rate or mean."""
-        if isinstance(found := named(table, database, query), Source):
+        if isinstance(found := open_table(table, database, query), Source):
             raise UserError("count is for a database, a folder or a relation. Here, use explain.")
         return engines.score(self.fitted, found, force=force)[0]
 
@@ -315,7 +315,7 @@ def load(
     database: str | None = None,
     query: str | None = None,
 ) -> Model:
-    """A saved project: the tree that was in hand, or the one named. Its table is optional."""
+    """A saved project: the tree that was current, or the one named. Its table is optional."""
     try:
         project = loads(Path(path).read_bytes())
     except OSError as error:
@@ -323,7 +323,7 @@ def load(
     fitted = project.fitted_tree(project.settings_of(tree))
     if table is None and not (database or query):
         return Model(fitted, project)
-    source = full_table.read_as_saved(named(table, database, query), project)
+    source = full_table.read_as_saved(open_table(table, database, query), project)
     source = source.with_test(None if test_file is None else source_of(test_file))
     study = with_table(project, source).switched(fitted.settings.name)
     # Another release may read the table better, and so grow another tree.
@@ -334,7 +334,7 @@ def load(
 
 
 def source_of(table: Any) -> Source:
-    return full_table.whole(named(table))
+    return full_table.whole(open_table(table))
 
 
 def _one_or_all(each: list[Any]) -> Any:

@@ -15,7 +15,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from ..data.dataset import Dataset
-from ..tree.kernels.jit import kernel
+from ..runtime.jit import kernel
 from ..types import Floats, Ints
 from .base import Nodes, Objective
 from .costs import Costs

@@ -48,12 +48,12 @@ class Prepared:
         """The positions in the table of the training and test rows together."""
         return np.sort(np.concatenate([self.train.row_ids, self.test.row_ids]))
 
-    def viewing(self, target: int) -> "Prepared":
-        """The same rows, with another of several targets in view."""
-        train = self.train.viewing(target)
+    def for_target(self, target: int) -> "Prepared":
+        """The same rows, with another of several targets active."""
+        train = self.train.for_target(target)
         if train is self.train:
             return self
-        return replace(self, schema=train.schema, train=train, test=self.test.viewing(target))
+        return replace(self, schema=train.schema, train=train, test=self.test.for_target(target))
 
 
 def prepare(table: Table, preparation: Preparation) -> Prepared:

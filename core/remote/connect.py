@@ -34,7 +34,7 @@ def remote_of(source: Source) -> "Remote | None":
     return source.remote or _remote_by_digest.get(source.alone.digest)
 
 
-def named(
+def open_table(
     table: Any = None, database: str | None = None, query: str | None = None
 ) -> "Source | Remote":
     """Open a path or a frame, or else a query on a database. A `Remote` is not yet read."""

@@ -59,7 +59,7 @@ class TreeSettings(Frozen):
         None, "Leaves", "Prune to at most this many leaves, whatever alpha that takes.", ge=1
     )
     in_view: int = Field(0, ge=0)
-    """Which of several targets the pages, the cut-off and the costs are about."""
+    """The active one of several targets, which the pages, the cut-off and the costs are about."""
     cutoff: float | None = setting(
         None,
         "Cut-off",
@@ -87,7 +87,7 @@ class TreeSettings(Frozen):
 
 
 class Settings(TreeSettings):
-    """The settings of the tree in hand, and those that all trees on the table share."""
+    """The settings of the current tree, and those that all trees on the table share."""
 
     reading: ReadOptions = ReadOptions()
     preparation: Preparation = Preparation()
@@ -137,7 +137,7 @@ class Settings(TreeSettings):
 
     @property
     def trees(self) -> dict[str, TreeSettings]:
-        """Every tree by its name, the one in hand among them, in the order of their names."""
+        """Every tree by its name, the current one among them, in the order of their names."""
         own = TreeSettings.model_construct(
             **{n: getattr(self, n) for n in TreeSettings.model_fields}
         )
@@ -145,7 +145,7 @@ class Settings(TreeSettings):
         return {tree.name: tree for tree in listed}
 
     def switched(self, name: str) -> Self:
-        """With another of the trees in hand."""
+        """With another tree as the current one."""
         others = self.trees
         return self.replace(**dict(others.pop(name)), alternatives=tuple(others.values()))
 

@@ -111,7 +111,7 @@ def cross_validation(study: Study, model: ModelSettings, folds: Folds) -> CrossV
     def run() -> CrossValidation:
         if isinstance(model, Settings):
             fit = study.with_settings(model).fit()
-            if fit.answered[folds.held_out()].all():
+            if fit.was_held_out[folds.held_out()].all():
                 return cross_validate_tree(fit, model, folds)
         threads = model.threads if isinstance(model, RivalSettings) else CORES
         return cross_validate(_learner(study, model), study.rows("training"), folds, threads)
@@ -172,7 +172,7 @@ def stages(study: Study) -> Iterator[Comparison]:
 
     others = [study.switched(name) for name in settings.trees if name != settings.name]
     trees = {
-        words.quoted(one.settings.name): tree_settings(one.viewing(study.in_view).settings)
+        words.quoted(one.settings.name): tree_settings(one.for_target(study.active_target).settings)
         for one in others
     }
     target = rows.schema.target

@@ -30,7 +30,7 @@ class OpenProject(Subject):
 
     @staticmethod
     def of(project: Project, tree: str | None = None) -> "OpenProject":
-        """On the tree of that name, or else on the one that was in hand."""
+        """On the tree of that name, or else on the one that was current."""
         return OpenProject(project, project.settings_of(tree))
 
     def with_settings(self, settings: Settings) -> Self:
@@ -45,7 +45,7 @@ class OpenProject(Subject):
         return self.data.digest, self.settings.name
 
     def fitted(self) -> FittedTree:
-        """The tree in hand."""
+        """The current tree."""
         if self.settings.name not in self.saved.models:
             raise UserError(NO_TABLE)
         return self.memo.get(

@@ -1,4 +1,4 @@
-"""Editing the tree in hand: the changes of settings, their prices, and edits that no longer hold.
+"""Editing the current tree: the changes of settings, their prices, and edits that no longer hold.
 
 An edit changes its own node and what lies below it, and nothing else.
 """
@@ -85,7 +85,7 @@ def price(study: Study, position: int) -> Price:
         earlier.append(edit.replace(action="grow", subtree=None, **above))
 
     def fitted(one: Study) -> Fit:
-        # Storing these fits would push out the one in hand.
+        # Storing these fits would push out the current one.
         return one.fit() if Study.fit.ready(one) else fit_tree(train, one.settings)
 
     before, after = fitted(study.with_settings(settings.replace(edits=earlier))), fitted(study)

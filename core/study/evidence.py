@@ -11,7 +11,7 @@ from .results import result
 from .study import Study
 
 
-@result("Gathering the evidence", Study.model, scores.on, scores.baseline, scores.verdict)
+@result("Gathering the evidence", Study.model, scores.scores, scores.baseline, scores.verdict)
 def gather_evidence(study: Study) -> Evidence:
     prepared, model, table = study.prepared(), study.model(), study.table()
     roles: dict[str, list[str]] = {}
@@ -48,7 +48,7 @@ def _test_evidence(study: Study) -> Evidence:
         return Evidence()
     no_curves = {"roc": None, "precision_recall": None}
     return Evidence(
-        test=scores.on(study, "test").replace(**no_curves),
+        test=scores.scores(study, "test").replace(**no_curves),
         baseline=scores.baseline(study, "test").replace(**no_curves, per_class=(), confusion=()),
     )
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from ..errors import UserError
-from ..remote.connect import named
+from ..remote.connect import open_table
 from ..settings import Settings
 from ..wording import listing
 from .full_table import read_for_training, whole
@@ -24,8 +24,8 @@ class Tables(NamedTuple):
     test_file: Any
 
     def study(self, settings: Settings) -> Study:
-        table = named(self.table, self.database, self.query)
-        test = None if self.test_file is None else whole(named(self.test_file))
+        table = open_table(self.table, self.database, self.query)
+        test = None if self.test_file is None else whole(open_table(self.test_file))
         return Study(read_for_training(table, settings, self.sample).with_test(test), settings)
 
 

@@ -90,7 +90,7 @@ def counted(study: Study) -> Counted | None:
 
 
 def stored_count(study: Study) -> Counted | None:
-    """The count of the tree in hand, if it has been made or was saved with this very tree."""
+    """The count of the current tree, if it has been made or was saved with this very tree."""
     if not study.data.sample:
         return None
     if counted.ready(study):

@@ -45,7 +45,7 @@ def check_harder_trees(study: Study) -> None:
 
 
 def with_harder_tree(study: Study) -> Settings:
-    """With a harder tree of the present size in hand, and the present tree as an alternative."""
+    """With a harder tree of this size as the current one, and this tree as an alternative."""
     settings, size = study.settings, min(study.model().tree.n_leaves, MOST_LEAVES)
     if is_harder(study) and not study.step:
         return settings

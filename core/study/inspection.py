@@ -110,7 +110,7 @@ def findings(study: Study) -> Findings:
 
 @result(None, leaks, sentinels, Study.model)
 def suspects(study: Study) -> tuple[str, ...]:
-    """The columns that the tree in hand asks about, and that may make its scores false.
+    """The columns that the current tree asks about, and that may make its scores false.
 
     One gives the target away, shares the target's sentinel, or lets the tree recognise cases
     that are on both sides of the split.

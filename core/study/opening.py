@@ -1,4 +1,4 @@
-"""What a table or a project that is brought in would become, given the work in hand."""
+"""What a table or a project that is brought in would become, given the current work."""
 
 from dataclasses import dataclass, replace
 

@@ -1,4 +1,4 @@
-"""The tree in hand on new rows: one case, a file to score, and a check that it still holds.
+"""The current tree on new rows: one case, a file to score, and a check that it still holds.
 
 All of it works from a project alone, except starting a case from one of the table's rows.
 """

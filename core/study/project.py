@@ -85,8 +85,8 @@ class SavedModel(Frozen):
     def restore(self, settings: Settings) -> TreeModel:
         model = TreeModel(self.encoding, self.tree.restore(), metric=settings.metric)
         worth = None if self.worth is None else np.array(self.worth)
-        model = model.deciding(settings.cutoff, settings.costs, worth)
-        return model.named(settings.segment_names).numbered(settings.numbering)
+        model = model.with_decision_rule(settings.cutoff, settings.costs, worth)
+        return model.with_names(settings.segment_names).with_numbering(settings.numbering)
 
 
 class _Header(Frozen):
@@ -97,7 +97,7 @@ class _Header(Frozen):
 
 
 class Project(SavedModel, _Header):
-    """The tree that was in hand, and beside it the others, as in the settings."""
+    """The tree that was current, and beside it the others, as in the settings."""
 
     data: SavedData
     settings: Settings
@@ -126,7 +126,7 @@ class Project(SavedModel, _Header):
         return self.restore(self.settings)
 
     def settings_of(self, tree: str | None) -> Settings:
-        """The settings with the tree of that name in hand. With None, as they were saved."""
+        """The settings with the named tree as the current one. With None, as saved."""
         if tree not in (None, *self.models):
             names = listing(list(self.settings.trees), MOST_TREES)
             raise UserError(f"The project has no tree named {tree}. It has {names}.")

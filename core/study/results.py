@@ -82,7 +82,7 @@ class Subject(ABC):
         return self.with_settings(self.settings.set(changes))
 
     def switched(self, name: str) -> Self:
-        """With another of its trees in hand."""
+        """With another tree as the current one."""
         return self.with_settings(self.settings.switched(name))
 
     def setting_key(self, name: str) -> bytes:

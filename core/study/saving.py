@@ -21,7 +21,7 @@ FITTED_FROM = (*gather_evidence.reads, *segments.sums.reads, *Study.typical.read
 
 
 def own_tree(document: Document) -> FittedTree:
-    """The tree in hand with its own evidence. Unlike `fitted_tree`, a result may use it."""
+    """The current tree with its own evidence. Unlike `fitted_tree`, a result may use it."""
     if isinstance(document, OpenProject):
         return document.fitted()
     return FittedTree(
@@ -35,7 +35,7 @@ def own_tree(document: Document) -> FittedTree:
 
 
 def fitted_tree(document: Document) -> FittedTree:
-    """The tree in hand, with any comparison or full count that was made and still describes it."""
+    """The current tree, with any comparison or full count that was made and still describes it."""
     fitted = own_tree(document)
     if isinstance(document, OpenProject):
         return fitted

@@ -1,4 +1,4 @@
-"""How the tree in hand does: its scores, the verdict on its size, and how stable it is."""
+"""How the current tree does: its scores, the verdict on its size, and how stable it is."""
 
 from dataclasses import replace
 
@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from ..analysis import depth_curves, stability
+from ..analysis import depth_curves, importance, stability
 from ..analysis.cross_validation import training_loss, typical_alphas
-from ..analysis.importance import Shuffled, permutation_importance
+from ..analysis.importance import PermutationImportance
 from ..analysis.sampling import random_rows
 from ..analysis.scores import evaluate_baseline, evaluate_tally
 from ..analysis.segments import Side
@@ -53,7 +53,7 @@ def tally(study: Study, side: Side) -> Tally:
 
 
 @result("Scoring", tally, each=str)
-def on(study: Study, side: Side) -> Scores:
+def scores(study: Study, side: Side) -> Scores:
     return evaluate_tally(study.model(), tally(study, side))
 
 
@@ -65,12 +65,14 @@ def baseline(study: Study, side: Side) -> Scores:
 
 @result(None, Study.fit, "cutoff", "costs", "metric", *LABELS)
 def unpruned(study: Study) -> TreeModel:
-    """The whole grown tree, deciding as the tree in hand does."""
+    """The whole grown tree, deciding as the current tree does."""
     fit, settings = study.fit(), study.settings
     column = settings.costs and settings.costs.column
     whole = TreeModel(fit.train.schema, fit.full, metric=settings.metric)
-    whole = whole.deciding(settings.cutoff, settings.costs, study.worth(column) if column else None)
-    return whole.named(settings.segment_names).numbered(settings.numbering)
+    whole = whole.with_decision_rule(
+        settings.cutoff, settings.costs, study.worth(column) if column else None
+    )
+    return whole.with_names(settings.segment_names).with_numbering(settings.numbering)
 
 
 @result("Tallying the folds", Study.fit, routed)
@@ -103,13 +105,13 @@ def verdict(study: Study) -> Verdict:
 
 
 def of_each_target(study: Study) -> dict[str, Study]:
-    """The study with each of several targets in view, by the target's name. Empty for one.
+    """The study with each of several targets active, by the target's name. Empty for one.
 
-    The decision rule stays with the target that is in view now.
+    The decision rule stays with the target that is active now.
     """
     plain = study.set({"cutoff": None})
     return {
-        target.name: study if k == study.in_view else plain.viewing(k)
+        target.name: study if k == study.active_target else plain.for_target(k)
         for k, target in enumerate(study.model().schema.targets)
     }
 
@@ -118,7 +120,7 @@ def of_each_target(study: Study) -> dict[str, Study]:
 def by_target(study: Study) -> pd.DataFrame:
     side = study.sides[-1]
     found = {
-        name: (one.model().objective.headline, on(one, side), baseline(one, side))
+        name: (one.model().objective.headline, scores(one, side), baseline(one, side))
         for name, one in of_each_target(study).items()
     }
     return target_table(found, side)
@@ -167,7 +169,7 @@ def sized(study: Study, step: int) -> Changes:
 
 
 def alpha(study: Study) -> float:
-    """One that gives the tree in hand: as it was typed, or else as it is listed."""
+    """One that gives the current tree: as it was typed, or else as it is listed."""
     settings = study.settings
     if settings.prune and not settings.leaves and not isinstance(settings.alpha, str):
         return settings.alpha
@@ -188,7 +190,7 @@ def calibration(study: Study) -> Calibration:
 
 
 @result("Scoring each subgroup", tally, Study.table)
-def within(study: Study, name: str) -> list[Subgroup]:
+def subgroup_scores(study: Study, name: str) -> list[Subgroup]:
     """The scores in each subgroup of any of the table's columns."""
     table, rows = study.table(), tally(study, study.sides[-1])
     cells = table.frame[name].take(rows.dataset.row_ids)
@@ -196,9 +198,9 @@ def within(study: Study, name: str) -> list[Subgroup]:
 
 
 @result("Shuffling each column", Study.model)
-def shuffled(study: Study) -> Shuffled:
+def permutation_importance(study: Study) -> PermutationImportance:
     rows = study.rows(study.sides[-1])
-    return permutation_importance(study.model(), rows, study.settings.preparation.seed)
+    return importance.permutation_importance(study.model(), rows, study.settings.preparation.seed)
 
 
 @result("Cross-validating every depth", Study.prepared, "growth", "folds", "metric")

@@ -1,4 +1,4 @@
-"""The segments of the tree in hand, their rows, and the changes that name them and value them."""
+"""The segments of the current tree, their rows, and the changes that name them and value them."""
 
 from typing import NamedTuple
 
@@ -39,7 +39,7 @@ def sums(study: Study, side: Side) -> LeafSums:
 
 @result(None, *sums.reads)
 def table(document: Document) -> Segments:
-    """The segments of the tree in hand. They need none of a `FittedTree`'s other evidence."""
+    """The segments of the current tree. They need none of a `FittedTree`'s other evidence."""
     if isinstance(document, OpenProject):
         return document.fitted().segments
     test = sums(document, "test") if "test" in document.sides else None

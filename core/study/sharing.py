@@ -1,4 +1,4 @@
-"""The tree in hand as a file, in any format. It needs no table."""
+"""The current tree as a file, in any format. It needs no table."""
 
 from dataclasses import replace
 from datetime import date

@@ -22,7 +22,7 @@ from .study import Study
 
 @dataclass(frozen=True, eq=False)
 class SelectedNode:
-    """One node of the tree in hand."""
+    """One node of the current tree."""
 
     model: TreeModel
     node: int
@@ -134,7 +134,7 @@ def steps(study: Study) -> Steps:
 
 @result(None, steps)
 def tree_at_step(study: Study, step: int) -> TreeModel:
-    """The tree in hand after its first `step` splits."""
+    """The current tree after its first `step` splits."""
     return replace(study.model(), tree=steps(study).tree_at(step))
 
 

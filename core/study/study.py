@@ -42,9 +42,9 @@ class Study(Subject):
     def with_settings(self, settings: Settings) -> Self:
         return replace(self, settings=settings)
 
-    def viewing(self, target: int) -> "Study":
-        """With another of its targets in view."""
-        return self if target == self.in_view else self.set({"in_view": target})
+    def for_target(self, target: int) -> "Study":
+        """With another of its targets active."""
+        return self if target == self.active_target else self.set({"in_view": target})
 
     @property
     def data(self) -> SavedData:
@@ -71,15 +71,19 @@ class Study(Subject):
 
     @result(None, _prepared, "in_view")
     def prepared(self) -> Prepared:
-        """Of several targets, this and all that follows is about the one in view."""
-        return self._prepared().viewing(self.in_view) if self.in_view else self._prepared()
+        """Of several targets, this and all that follows is about the active one."""
+        return (
+            self._prepared().for_target(self.active_target)
+            if self.active_target
+            else self._prepared()
+        )
 
     @result(None, _fit, "in_view")
     def fit(self) -> Fit:
-        return self._fit().viewing(self.in_view) if self.in_view else self._fit()
+        return self._fit().for_target(self.active_target) if self.active_target else self._fit()
 
     @property
-    def in_view(self) -> int:
+    def active_target(self) -> int:
         chosen = self.settings.in_view
         return chosen if chosen and chosen < len(self._prepared().schema.targets) else 0
 
@@ -90,11 +94,13 @@ class Study(Subject):
 
     @result(None, fit, "prune", "alpha", "leaves", "cutoff", "costs", "metric", *LABELS)
     def model(self) -> TreeModel:
-        """The tree in hand, as every page has it: edited, pruned, and with its cut-off."""
+        """The current tree, as every page has it: edited, pruned, and with its cut-off."""
         model, costs = self.fit().model(self.settings), self.settings.costs
         if costs and costs.column and (worth := self.worth(costs.column)) is not None:
-            model = model.deciding(None, costs, worth[same_nodes(model.tree, self.fit().full)])
-        return model.named(self.settings.segment_names).numbered(self.settings.numbering)
+            model = model.with_decision_rule(
+                None, costs, worth[same_nodes(model.tree, self.fit().full)]
+            )
+        return model.with_names(self.settings.segment_names).with_numbering(self.settings.numbering)
 
     @result("Summarising the columns", model)
     def typical(self) -> dict[str, Typical]:
@@ -103,7 +109,7 @@ class Study(Subject):
 
     @property
     def step(self) -> int:
-        """Where the tree in hand is on its pruning path."""
+        """Where the current tree is on its pruning path."""
         return self.fit().step(self.settings)
 
     @property

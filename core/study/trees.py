@@ -7,7 +7,7 @@ from ..settings import MOST_TREES, Settings
 
 
 def copied(settings: Settings) -> Settings:
-    """With a copy of the tree in hand, under the first free name, in hand."""
+    """With a copy of the current tree, under the first free name, as the current one."""
     trees = settings.trees
     if len(trees) >= MOST_TREES:
         raise UserError(f"A table can have {MOST_TREES} trees. Delete one first.")

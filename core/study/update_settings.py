@@ -250,7 +250,7 @@ def set_role(study: Study, name: str, role: Role) -> Settings:
 
 
 def set_monotone_effect(study: Study, name: str, direction: str) -> Settings:
-    """`direction` is one of `DIRECTIONS`, or empty for none. It holds for the tree in hand."""
+    """`direction` is one of `DIRECTIONS`, or empty for none. It holds for the current tree."""
     growth, schema = study.settings.growth, study.prepared().schema
     if direction and name not in schema.names:
         raise UserError(f"{name} is not a predictor, so it has no effect. Make it one first.")

@@ -112,7 +112,7 @@ class Visit:
 
     @property
     def storage(self) -> Storage:
-        """Where the work in hand is kept."""
+        """Where the current work is kept."""
         study = self.workspace.study
         if self.workspace.is_untouched:
             return "untouched"
@@ -128,7 +128,7 @@ class Visit:
         self.workspace.resume(partial(self.store.study, work), work)
 
     def forget(self, work: KeptWork | UnreadableWork) -> None:
-        """Delete kept work. If it is the work in hand, the default example takes its place."""
+        """Delete kept work. If it is the current work, the default example takes its place."""
         assert self.store
         self.store.forget(work)
         self.unreadable = self.store.unreadable()

@@ -1,4 +1,4 @@
-"""The study in hand, and the one way to change it.
+"""The current study, and the one way to change it.
 
 A change is first only requested, which is instant and can be done from a widget's callback.
 `apply_requests` then tries each in turn. One that gives a study which can be prepared is committed,
@@ -34,7 +34,7 @@ from .study import Study
 Revision = Changes | Callable[[Document], Changes | Settings]
 """The changes themselves, or a way to work them out from the study as it will then be."""
 LastSettings = Callable[[Source], Settings | None]
-"""Gives the settings that a table had when it was last in hand."""
+"""Gives the settings that a table had when it was last open."""
 Commit = Callable[[], None]
 
 MAX_UNDO_STEPS = 200
@@ -62,7 +62,7 @@ class Refusal:
     tried: Study | None = None
     """A table that could not be read or prepared like this. Another reading may still work."""
     is_new: bool = False
-    """Whether that is another table than the one in hand."""
+    """Whether that is another table than the current one."""
 
     @property
     def message(self) -> str:

@@ -241,7 +241,7 @@ def _assemble(levels: list[_Level], search: Search) -> Tree:
         row_weight=observed[0].total[:, WEIGHT].copy() if observed else None,
         has_case_weights=search.has_case_weights,
         bounds=None if search.directions is None else nodes.bounds,
-        **views[search.targets.in_view if search.targets else 0]._asdict(),
+        **views[search.targets.active_target if search.targets else 0]._asdict(),
     )
     if search.targets:
         importance = tuple(search.targets.importance.tolist())

@@ -49,7 +49,7 @@ class TreeModel:
     def objective(self) -> Objective:
         return objective_for(self.schema.target, self.tree.rates[0], self.metric, self.cutoff)
 
-    def deciding(
+    def with_decision_rule(
         self, cutoff: float | None, costs: Costs | None = None, worth: Floats | None = None
     ) -> "TreeModel":
         """With a cut-off or, if there are costs, the rule that earns most on the training rows.
@@ -66,18 +66,18 @@ class TreeModel:
             cutoff = None if costs.column else objective.cheapest_cutoff(costs, self.tree.value[0])
         return replace(self, cutoff=cutoff, costs=costs, worth=worth)
 
-    def viewing(self, target: int) -> "TreeModel":
-        """With another of several targets in view. The decision rule stays with its own target."""
+    def for_target(self, target: int) -> "TreeModel":
+        """With another of several targets active. The decision rule stays with its own target."""
         targets = self.schema.targets
         if not targets or targets[target].name == self.schema.target.name:
             return self
         schema = self.schema.model_copy(update={"target": targets[target]})
-        plain = TreeModel(schema, self.tree.viewing(target), metric=self.metric)
-        return plain.named(self.names).numbered(self.numbering)
+        plain = TreeModel(schema, self.tree.for_target(target), metric=self.metric)
+        return plain.with_names(self.names).with_numbering(self.numbering)
 
     @cached_property
     def each_target(self) -> tuple["TreeModel", ...]:
-        return tuple(map(self.viewing, range(len(self.schema.each_target))))
+        return tuple(map(self.for_target, range(len(self.schema.each_target))))
 
     @cached_property
     def outcomes(self) -> Floats:
@@ -149,10 +149,10 @@ class TreeModel:
         others = tuple(one for one in self.names if (one.path, one.rule) != (path, rule))
         return (*others, SegmentName(path=path, rule=rule, name=name)) if name else others
 
-    def named(self, names: Sequence[SegmentName]) -> "TreeModel":
+    def with_names(self, names: Sequence[SegmentName]) -> "TreeModel":
         return replace(self, names=tuple(names))
 
-    def numbered(self, numbering: tuple[int, ...]) -> "TreeModel":
+    def with_numbering(self, numbering: tuple[int, ...]) -> "TreeModel":
         return replace(self, numbering=numbering)
 
     @cached_property
@@ -168,8 +168,8 @@ class TreeModel:
             bounds = [
                 end if end is None else float(end) for end in (condition.above, condition.up_to)
             ]
-            gaps = bool(condition.missing and column.has_gaps)
-            parts.append(repr((column.header or column.name, bounds, levels, gaps)))
+            takes_missing = bool(condition.missing and column.has_gaps)
+            parts.append(repr((column.header or column.name, bounds, levels, takes_missing)))
         return hashlib.sha256(repr(sorted(parts)).encode()).hexdigest()[:12]
 
     @cached_property

@@ -10,8 +10,8 @@ from functools import cached_property
 
 import numpy as np
 
+from ..runtime.jit import helper, in_place
 from ..types import Bools, Floats, Ints
-from .kernels.jit import helper, in_place
 from .kernels.routing import accumulate_down
 from .tree import Tree
 
@@ -59,8 +59,8 @@ class PruningPath:
         np.maximum.at(deepest, last_step + 1, self.tree.depth)
         return np.maximum.accumulate(deepest[:0:-1])[::-1]
 
-    def viewing(self, target: int) -> "PruningPath":
-        return PruningPath(self.tree.viewing(target), self.collapse_alpha)
+    def for_target(self, target: int) -> "PruningPath":
+        return PruningPath(self.tree.for_target(target), self.collapse_alpha)
 
     def step(self, alpha: float) -> int:
         """The step that is in force at an alpha."""

@@ -62,7 +62,7 @@ class Search:
     bounds: tuple[float, float] = (-np.inf, np.inf)
     """Those of the node that the search starts from."""
     targets: Targets | None = None
-    """Where there are several. `y` and `n_classes` are then those of the one in view."""
+    """Where there are several. `y` and `n_classes` are then those of the active one."""
     method: str = "cart"
     """How nodes are split: a name in `splitters.SPLITTERS`."""
     objective: Objective | None = None
@@ -123,12 +123,12 @@ class Search:
             targets=targets,
         )
 
-    def viewing(self, target: int) -> "Search":
-        """With another of several targets in view."""
+    def for_target(self, target: int) -> "Search":
+        """With another of several targets active."""
         if not self.targets:
             return self
         y, n_classes = self.targets.values[:, target], self.targets.n_classes[target]
-        targets = replace(self.targets, in_view=target)
+        targets = replace(self.targets, active_target=target)
         return replace(self, y=np.ascontiguousarray(y), n_classes=n_classes, targets=targets)
 
     def using(self, **changes: object) -> "Search":
@@ -172,7 +172,7 @@ class Search:
         if self.weights is not None:
             weights *= self.weights[own]
         if self._balances_classes:
-            for view in map(self.viewing, range(self.n_targets)):
+            for view in map(self.for_target, range(self.n_targets)):
                 weights *= view.class_weights(ids)[view.y[own].astype(np.intp)]
         return weights
 

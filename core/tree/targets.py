@@ -23,7 +23,7 @@ class Targets:
     criterion: Criterion
     importance: Floats
     """What each target's impurity is multiplied by, to be set against the others'."""
-    in_view: int = 0
+    active_target: int = 0
 
     @staticmethod
     def of(data: Dataset, criterion: Criterion) -> "Targets | None":
@@ -37,7 +37,7 @@ class Targets:
             means = first + np.average(data.ys - first, axis=0, weights=data.weights)
             impurity = np.average(criterion.loss(data.ys, means), axis=0, weights=data.weights)
             importance /= np.where(impurity > 0, impurity, 1.0)
-        return Targets(data.ys, n_classes, criterion, importance, data.in_view)
+        return Targets(data.ys, n_classes, criterion, importance, data.active_target)
 
     def __len__(self) -> int:
         return len(self.n_classes)

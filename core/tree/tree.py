@@ -134,7 +134,7 @@ class Tree:
     def risk(self) -> Floats:
         """Each node's impurity times its share of all weight: R(t) in cost-complexity pruning.
 
-        With several targets it is their mean impurity, whichever is in view.
+        With several targets it is their mean impurity, whichever is active.
         """
         pairs = zip(self.importance, self.views, strict=True)
         impurities = [times * view.impurity / len(self.views) for times, view in pairs]
@@ -151,7 +151,7 @@ class Tree:
         below = np.bincount(self.parent[1:], self.risk[1:], len(self))
         return np.where(self.is_leaf, 0.0, np.maximum(self.risk - below, 0.0))
 
-    def viewing(self, target: int) -> "Tree":
+    def for_target(self, target: int) -> "Tree":
         """The same tree with the figures of another of its targets. Nothing is copied."""
         return replace(self, **self.views[target]._asdict()) if self.views else self
 

@@ -38,7 +38,7 @@ def search(study: Study) -> None:
         # Every step of the fit shows the same label on its progress bar.
         replace(searched, wait=lambda _label, *job: study.wait("Searching harder", *job)).fit()
     except UserError as error:
-        state.notify(str(error))
+        state.report_error(str(error))
     else:
         state.change(harder.with_harder_tree, "Search harder")
     st.rerun()

@@ -90,11 +90,11 @@ def clear_redraw() -> None:
     st.session_state.pop(NEEDS_REDRAW, None)
 
 
-def apart(section: Callable[..., None]) -> Callable[..., None]:
+def fragment(section: Callable[..., None]) -> Callable[..., None]:
     """A section whose controls redraw it alone, unless one of them calls `redraw_all`."""
 
     @wraps(section)
-    def fragment(*arguments: object, **keywords: object) -> None:
+    def wrapper(*arguments: object, **keywords: object) -> None:
         calls = count()  # Each call but the first is a redrawing of the section alone.
 
         @st.fragment
@@ -107,7 +107,7 @@ def apart(section: Callable[..., None]) -> Callable[..., None]:
 
         draw()
 
-    return fragment
+    return wrapper
 
 
 def tabs(sections: Mapping[str, Callable[..., None]], *arguments: object, key: str) -> None:
@@ -119,5 +119,5 @@ def tabs(sections: Mapping[str, Callable[..., None]], *arguments: object, key: s
                 section(*arguments)
 
 
-fragment_tabs = apart(tabs)
+fragment_tabs = fragment(tabs)
 """For tabs that seldom change a setting. Where one does, the page takes two runs to redraw."""

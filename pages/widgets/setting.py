@@ -49,7 +49,7 @@ def control(
     widget: Widget | None = None,
     *,
     key: str,
-    tie: Callable[..., dict[str, Any]] = state.tied,
+    tie: Callable[..., dict[str, Any]] = state.bind_value,
     **arguments: Any,
 ) -> None:
     """Draw a setting's widget with this `value`, and pass `on_change` what the user enters.
@@ -109,9 +109,9 @@ def _within_bounds(setting: Setting, on_change: Callable[[Any], None]) -> Callab
         if number is None and setting.is_optional:
             on_change(None)
         elif number is None or not setting.is_within_bounds(number):
-            state.notify(f"{setting.label} takes {setting.numbers_accepted()}.")
+            state.report_error(f"{setting.label} takes {setting.numbers_accepted()}.")
         elif abs(number) > LARGEST:
-            state.notify(f"{setting.label} takes no number as large as that.")
+            state.report_error(f"{setting.label} takes no number as large as that.")
         else:
             on_change(number)
 

@@ -40,7 +40,7 @@ def _trees() -> None:
             "Tree",
             list(document.settings.trees),
             label_visibility="collapsed",
-            **state.tied("sidebar.tree", name, _switch),
+            **state.bind_value("sidebar.tree", name, _switch),
         )
 
 
@@ -52,7 +52,7 @@ def _tree_menu(study: Study) -> None:
         return
     with menu:
         st.caption("Keep several trees on this table, and set them side by side on Compare.")
-        st.text_input("Name", max_chars=60, **state.tied("sidebar.name", name, _rename))
+        st.text_input("Name", max_chars=60, **state.bind_value("sidebar.name", name, _rename))
         with st.container(horizontal=True):
             st.button("Copy", icon=":material/content_copy:", on_click=_copy)
             st.button(
@@ -71,7 +71,7 @@ def _targets(study: Study) -> None:
             range(len(targets)),
             format_func=lambda at: targets[at].name,
             help="One tree predicts them all. Views that need one target are about this one.",
-            **state.bound("in_view", lambda _: study.in_view),
+            **state.bind_setting("in_view", lambda _: study.active_target),
         )
 
 

@@ -21,13 +21,13 @@ def slider(
 ) -> None:
     """A slider over `stops`, which maps each value to its label. The labels must differ."""
     values = {name: stop for stop, name in stops.items()}
-    binding = state.tied(key, stops[value], lambda name: on_change(values[name]))
+    binding = state.bind_value(key, stops[value], lambda name: on_change(values[name]))
     st.select_slider(label, list(values), **binding, **options)
     st.space("xxsmall")  # The labels of its ends hang below its own box.
 
 
-def following(key: str, value: object, on_change: Callable[[Any], None]) -> dict[str, Any]:
-    """Like `state.tied`, for a box that shows what a slider also sets.
+def linked_input(key: str, value: object, on_change: Callable[[Any], None]) -> dict[str, Any]:
+    """Like `state.bind_value`, for a box that shows what a slider also sets.
 
     While a key is held, the browser is a few steps behind, and each step reports the box as it
     still shows it. Streamlit takes that old value for typing, which would pull the slider back.
@@ -38,4 +38,4 @@ def following(key: str, value: object, on_change: Callable[[Any], None]) -> dict
         if entered != value:
             on_change(entered)
 
-    return state.tied(f"{key}.{value}", value, on_entry)
+    return state.bind_value(f"{key}.{value}", value, on_entry)

@@ -90,18 +90,18 @@ def change_document(revision: Revision, label: str = "") -> None:
     workspace_for_request().change(revision, label)
 
 
-def notify(problem: str) -> None:
+def report_error(problem: str) -> None:
     """Have the next page that is drawn open with this refusal."""
     workspace_for_request().refuse(UserError(problem))
 
 
 def view() -> dict[str, Any]:
-    """What the pages remember about the table in hand. Another table starts with nothing."""
+    """What the pages remember about the open table. Another table starts with nothing."""
     return workspace().view
 
 
 def table_key(key: str) -> str:
-    """A key for a widget whose content belongs to the table in hand."""
+    """A key for a widget whose content belongs to the open table."""
     return f"{key}@{workspace().table_number}"
 
 
@@ -115,30 +115,30 @@ def select(path: Path) -> None:
     view()["selected"] = tuple(path)
 
 
-def bound(
+def bind_setting(
     name: str,
     to_widget: Callable[[Any], Any] = lambda value: value,
     from_widget: Callable[[Any], Any] = lambda value: value,
 ) -> dict[str, Any]:
-    """Arguments that make a widget show and change a setting: `st.slider(..., **bound(name))`."""
-    return tied(
+    """Arguments that tie a widget to a setting, as in `st.slider(..., **bind_setting(name))`."""
+    return bind_value(
         f"setting:{name}",
         to_widget(document().settings.get(name)),
         lambda value: change({name: from_widget(value)}),
     )
 
 
-def tied(key: str, value: object, on_change: Callable[[Any], None]) -> dict[str, Any]:
+def bind_value(key: str, value: object, on_change: Callable[[Any], None]) -> dict[str, Any]:
     """Arguments that make a widget show `value`, and pass what the user enters to `on_change`."""
     if key not in st.session_state or st.session_state[key] != value:
         st.session_state[key] = value
     return {"key": key, "on_change": lambda: on_change(st.session_state[key])}
 
 
-def remembered(key: str, value: object) -> dict[str, Any]:
+def bind_view(key: str, value: object) -> dict[str, Any]:
     """Arguments for a widget that shows `value`, and puts what is entered in the view."""
     table_view = view()
-    return tied(key, value, lambda entered: table_view.update({key: entered}))
+    return bind_value(key, value, lambda entered: table_view.update({key: entered}))
 
 
 def begin_page(*, linked: bool) -> bool:

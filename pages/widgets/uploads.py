@@ -30,7 +30,7 @@ def uploader(label: str, name: str, on_upload: Callable[[Source], None], **optio
             try:
                 on_upload(Source.from_bytes(upload.name, upload.getvalue()))
             except UserError as error:
-                state.notify(str(error))
+                state.report_error(str(error))
 
     with st.container(key=f"uploader-{name}"):
         max_megabytes = limits().file_bytes // MB if is_public() else None

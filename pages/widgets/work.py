@@ -6,9 +6,9 @@ from typing import Any, TypeVar
 import streamlit as st
 
 from core.errors import OverLimit
+from core.runtime.jit import is_compiling
 from core.runtime.jobs import Cancelled, Job
 from core.runtime.threads import observer
-from core.tree.kernels.jit import is_compiling
 
 T = TypeVar("T")
 

@@ -37,7 +37,7 @@ def test_forward_folds_score_only_the_rows_that_they_hold_out(n_classes, growth,
     fit, later = fit_tree(data, settings), data.take(np.arange(100, 400))
     trees = [Grower(data, settings).grow(np.flatnonzero(block < fold)) for fold in range(3)]
     trained = training_loss(fit.path, fit.full.apply(data.X), data, weights)
-    assert list(fit.answered) == list(block >= 0)
+    assert list(fit.was_held_out) == list(block >= 0)
     for step, alpha in enumerate(typical_alphas(fit.path)):
         pruned = [prune(tree, min(alpha, 1e9) * 4 / (k + 1)) for k, tree in enumerate(trees)]
         values = np.vstack([t.value[t.apply(data.X[block == k])] for k, t in enumerate(pruned)])
@@ -79,7 +79,7 @@ def test_standard_errors_count_groups():
 def test_several_targets_choose_one_size_by_their_mean_loss(n_classes):
     data = dataset(n_classes, 400, n_targets=2)
     fit = fit_tree(data, SETTINGS)
-    views = [fit.viewing(0), fit.viewing(1)]
+    views = [fit.for_target(0), fit.for_target(1)]
     scales = [1, 1] if n_classes else 1 / data.ys.var(axis=0)
     for step in range(len(fit.path.alphas)):
         each = [losses(view.held_out(step), view.train) for view in views]
@@ -98,7 +98,7 @@ def test_number_targets_count_equally_whatever_their_units():
     tree = fit_tree(data, SETTINGS).full
     fit = fit_tree(replace(data, ys=data.ys * [1, 1e6]), SETTINGS)
     assert list(fit.full.apply(data.X)) == list(tree.apply(data.X))
-    np.testing.assert_allclose(fit.full.viewing(1).value, tree.viewing(1).value * 1e6)
+    np.testing.assert_allclose(fit.full.for_target(1).value, tree.for_target(1).value * 1e6)
     first = tree.under(np.arange(len(tree)) == 1)[tree.apply(data.X)]
     left = sum(side.mean() * data.ys[side].var(axis=0) for side in (first, ~first))
     parts = list(NodeRows.at(fit, ()).divide(fit.full.split(0)).by_target.values())

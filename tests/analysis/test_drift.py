@@ -13,7 +13,7 @@ from core.study.document import OpenProject
 from core.study.predict import check
 from core.study.project import dumps, loads
 from core.study.saving import to_project
-from tests.handovers import as_file, grown
+from tests.fitted_trees import as_file, grown
 
 USUAL = {"preparation__test_size": 0.3, "growth__min_samples_leaf": None, "alpha": "best"}
 

@@ -12,7 +12,7 @@ from core.study import link, predict
 from core.study.document import OpenProject
 from core.study.saving import to_project
 from core.study.study import Study
-from tests.handovers import as_file, exported, grown
+from tests.fitted_trees import as_file, exported, grown
 
 
 @pytest.fixture(scope="module")
@@ -95,7 +95,7 @@ def test_segments_come_with_their_names_and_leave_the_file_s_own_alone():
     study = link.from_params({"example": "golf"})
     model = study.model()
     overcast = next(leaf for leaf in model.tree.leaves if model.tree.rows[leaf] == 4)
-    named = model.named(model.naming(overcast, "Grey days"))
+    named = model.with_names(model.naming(overcast, "Grey days"))
     frame = score(
         named, "Outlook,Humidity,Windy,segment\nOvercast,High,True,a\nRainy,High,True,b\n"
     ).frame

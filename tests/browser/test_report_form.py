@@ -4,7 +4,7 @@ import pandas as pd
 from core.data.schema import UNSEEN
 from core.present.drawing.cards import card_id
 from core.tree.conditions import branch_condition
-from tests.handovers import exported, grown, mixed_table
+from tests.fitted_trees import exported, grown, mixed_table
 
 # Types each case into the form's own controls, and reads the answer and the lit leaf.
 ANSWER_ALL = """(cases) => cases.map((pairs) => {

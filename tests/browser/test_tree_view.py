@@ -10,7 +10,7 @@ from core.present import drawing
 from core.present.drawing.cards import Cards
 from core.present.drawing.fragment import to_fragment
 from core.present.drawing.scene import scene, whole_scene
-from tests.handovers import AWKWARD, grown, mixed_table
+from tests.fitted_trees import AWKWARD, grown, mixed_table
 
 DEEP_TREE = "/train?example=balance&alpha=0&growth.min_samples_leaf=1"
 SMALLEST_TYPE = """(view) => Math.min(...[...view.querySelectorAll(".canvas text")].map(

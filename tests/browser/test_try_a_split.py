@@ -6,7 +6,7 @@ from benchmarks.browser import settle
 from core.present.splits.arithmetic import Impurity
 from core.present.splits.explanation import ranking_html
 from core.study import splits
-from tests.handovers import grown
+from tests.fitted_trees import grown
 
 
 def test_what_is_typed_without_enter_is_used_and_outlasts_undo(visit):

@@ -10,7 +10,7 @@ from core.study import trees
 from core.study.project import dumps
 from core.study.saving import to_project
 from core.study.study import Study
-from tests.handovers import exported, grown
+from tests.fitted_trees import exported, grown
 
 
 @pytest.fixture

@@ -68,7 +68,7 @@ def test_the_parabola_is_fitted_by_four_steps():
 
 def test_the_drug_rule_is_recovered():
     workspace = opened("drug")
-    assert scores.on(workspace, "test").as_json()["accuracy"] > 0.95
+    assert scores.scores(workspace, "test").as_json()["accuracy"] > 0.95
 
 
 def test_frauds_stand_out_but_not_all_of_them():

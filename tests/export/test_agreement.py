@@ -263,7 +263,7 @@ def test_computed_columns_and_the_row_filter(run):
 
 def test_each_row_gets_its_segments_number_and_name():
     model = balanced([1.0])
-    model = model.named(model.naming(2, "It's high"))
+    model = model.with_names(model.naming(2, "It's high"))
     database, module = sqlite3.connect(":memory:"), {}
     database.executescript("CREATE TABLE data (x); INSERT INTO data VALUES (1), (2)")
     found = database.execute(f"SELECT segment, segment_name FROM ({to_sql(model)})").fetchall()

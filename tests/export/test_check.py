@@ -13,7 +13,7 @@ from core.export.sql import to_sql
 from core.settings import Settings
 from core.study import link
 from core.study.study import Study
-from tests.handovers import WHOLE
+from tests.fitted_trees import WHOLE
 
 
 def checked(workspace):

@@ -15,7 +15,7 @@ from core.study import segments
 from core.study.segments import Money, with_money
 from tests.export.test_report import prose
 from tests.export.test_workbook import sheets
-from tests.handovers import embedded, exported, grown
+from tests.fitted_trees import embedded, exported, grown
 
 ESTIMATE = 0.5 / (20 + 0.5 / (10 / 40))
 """Of zone 1, under a parent with 10 events in an exposure of 40."""

@@ -13,7 +13,7 @@ from core.export.dot import to_dot
 from core.export.images import to_image
 from core.present.drawing.cards import Cards
 from core.present.drawing.picture import to_svg
-from tests.handovers import AWKWARD, grown, mixed_table
+from tests.fitted_trees import AWKWARD, grown, mixed_table
 
 SVG = "{http://www.w3.org/2000/svg}"
 
@@ -92,7 +92,7 @@ def test_a_slide_keeps_its_shape_and_large_type_and_says_what_it_folds():
 def test_a_picture_shows_what_was_chosen():
     frame = pd.DataFrame({"x": [0.5] * 4 + [1.5] * 4, "y": [*"aaabbbbb"]})
     model = grown(frame).model()
-    cards = Cards(model.named(model.naming(1, "Keen")))
+    cards = Cards(model.with_names(model.naming(1, "Keen")))
     assert {"37.5%", "75.0%"} <= set(texts(to_svg(cards)))
     assert "#2 Keen" in " ".join(texts(to_svg(cards)))
     assert {"0.469", "0.375"} <= set(texts(to_svg(cards, "impurity")))  # 1 - (3/8)² - (5/8)²

@@ -22,7 +22,7 @@ from core.study.document import OpenProject
 from core.study.project import loads
 from core.study.saving import fitted_tree
 from core.tree.edits import Edit, NamedSplit
-from tests.handovers import embedded, exported, grown, mixed_table
+from tests.fitted_trees import embedded, exported, grown, mixed_table
 
 
 def prose(report):

@@ -8,7 +8,7 @@ from openpyxl import load_workbook
 from sklearn.metrics import roc_auc_score
 
 from benchmarks.drift import churn
-from tests.handovers import exported, grown, mixed_table
+from tests.fitted_trees import exported, grown, mixed_table
 
 
 def sheets(study, **choices):

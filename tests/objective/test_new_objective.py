@@ -129,6 +129,7 @@ def test_every_tab_of_every_page_draws(page, open_page, monkeypatch):  # noqa: F
         assert not test.exception, (label, test.exception[0].stack_trace)
         assert not test.error, (label, test.error[0].value)
         shown += [text.value for text in (*test.markdown, *test.caption, *test.success)]
+        shown += [frame.value.to_string() for frame in test.dataframe]
     assert visited
     assert not [text for text in shown if "R²" in text or "RMSE" in text or "Accuracy" in text]
     if page in ("train", "compare"):

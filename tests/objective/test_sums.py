@@ -119,10 +119,10 @@ def test_every_view_of_a_metric_agrees(question):
         _, held_out, trained, _ = scores.curve(study).data
         at = list(held_out.x).index(size)
         assert [table[metric.label], held_out.y[at]] == pytest.approx([verdict.held_out] * 2)
-        in_training = scores.on(study, "training").figures[name]
+        in_training = scores.scores(study, "training").figures[name]
         views = [table[f"{metric.label}: training"], trained.y[at], verdict.trained]
         assert views == pytest.approx([in_training] * 3)
-        on_test = [score(study, "test").figures[name] for score in (scores.on, scores.baseline)]
+        on_test = [score(study, "test").figures[name] for score in (scores.scores, scores.baseline)]
         assert verdict.tested == pytest.approx(on_test)
         trial = scores.criteria(study)[0]
         assert (trial.leaves, trial.score) == (size, pytest.approx(verdict.held_out))

@@ -10,7 +10,7 @@ from core.settings import Settings
 from core.study.project import loads
 from core.study.saving import from_project
 from core.study.study import Study
-from tests.handovers import as_file, grown
+from tests.fitted_trees import as_file, grown
 
 PROJECT = Path(__file__).parent.parent / "projects" / "version_1.json"
 

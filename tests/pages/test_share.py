@@ -1,7 +1,7 @@
 from core.analysis.comparison.summary import ComparisonSummary
 from core.study.document import OpenProject
 from core.study.saving import to_project, with_table
-from tests.handovers import grown
+from tests.fitted_trees import grown
 
 
 def open_tab(test, name):

@@ -4,7 +4,7 @@ import pytest
 
 from core.study.document import NO_TABLE, OpenProject
 from core.study.saving import to_project
-from tests.handovers import grown, mixed_table
+from tests.fitted_trees import grown, mixed_table
 
 
 @pytest.fixture(scope="module")

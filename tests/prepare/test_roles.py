@@ -224,7 +224,7 @@ def test_several_targets_share_their_rows():
     frame = plain(6, z=["u", "v", None, "w", "u", "v"]).assign(y=[*"ababab"])
     result = prepared(frame, target="y", more_targets=["z"], test_size=0)
     assert result.train.ys.tolist() == [[0, 0], [1, 1], [1, 2], [0, 0], [1, 1]]
-    other = result.viewing(1)
+    other = result.for_target(1)
     assert (other.schema.target.name, other.train.y.tolist()) == ("z", [0, 1, 2, 0, 1])
     assert other.schema.names == ["x"]
 

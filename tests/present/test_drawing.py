@@ -12,7 +12,7 @@ from core.present.drawing.scale import Scale
 from core.present.drawing.scene import scene, whole_scene
 from core.present.style import HIGH, LOW
 from core.tree.tree import View
-from tests.handovers import grown
+from tests.fitted_trees import grown
 
 
 def cards_by_id(cards, **options):
@@ -172,7 +172,7 @@ def test_cut_nodes_are_leaves_that_count_what_was_pruned(large):
     tree = large.tree
     cut = tree.depth == 2
     pruned = tree.collapse(cut)
-    named = large.named(large.naming(3, "Loyal"))
+    named = large.with_names(large.naming(3, "Loyal"))
     drawing = scene(Cards(named, cut), selected=tree.path(tree.leaves[-1]))
     leaves = [card for card in drawing["cards"] if card["kind"] == "leaf"]
     assert len(drawing["cards"]) == len(pruned)

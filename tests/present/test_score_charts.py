@@ -23,7 +23,7 @@ def answers(study, side):
 
 
 def test_each_sides_curves_and_confusion_are_its_own(heart):
-    found = {side: scores.on(heart, side) for side in heart.sides}
+    found = {side: scores.scores(heart, side) for side in heart.sides}
     rocs, precisions = score_charts.roc_figure(found), score_charts.precision_recall_figure(found)
     for side, roc, curve in zip(found, rocs.data, precisions.data, strict=False):
         assert roc.name.startswith(side)

@@ -14,7 +14,7 @@ from core.data.source import Source
 from core.errors import UserError
 from core.library.model import fit, load
 from core.remote import sampling
-from core.remote.connect import named
+from core.remote.connect import open_table
 from core.runtime.threads import observer
 from core.study import full_table, visit
 from core.study.autosave import KeptWork, WorkStore, new_id
@@ -207,7 +207,7 @@ def test_postgres_is_only_read_and_its_password_is_nowhere(postgres, tmp_path):
 
 @pytest.mark.parametrize("stored", ["duckdb", "postgres"], indirect=True)
 def test_a_query_stops_when_its_answer_is_no_longer_wanted(stored):
-    remote = named(**stored(orders(rows=800)))
+    remote = open_table(**stored(orders(rows=800)))
 
     def cancelled(_):
         raise TimeoutError

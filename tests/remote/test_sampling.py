@@ -7,7 +7,7 @@ import pytest
 from core.data.source import Source
 from core.library.model import fit
 from core.remote import sampling
-from core.remote.connect import named
+from core.remote.connect import open_table
 from core.study import full_table
 from core.study.options import settings_from
 from core.study.study import Study
@@ -16,7 +16,7 @@ from core.study.study import Study
 def drawn(columns, rows=40_000, size=1_000, **options):
     query = columns if "FROM" in columns else f"SELECT {columns} FROM RANGE({rows}) AS t(i)"
     settings = settings_from(options)
-    return Study(sampling.read(named(None, "duckdb:///", query), settings, size), settings)
+    return Study(sampling.read(open_table(None, "duckdb:///", query), settings, size), settings)
 
 
 @pytest.mark.parametrize("join", ["", "JOIN RANGE(40000) AS u(i) USING (i)"])
@@ -30,7 +30,10 @@ def test_a_join_is_seen_behind_a_view_and_not_in_a_name():
     engine = duckdb.connect()
     engine.execute("CREATE TABLE t AS SELECT i, 1 AS HASH_JOIN FROM RANGE(9) t(i)")
     engine.execute("CREATE VIEW v AS FROM t JOIN t AS u USING (i)")
-    assert [named(engine.sql(f"FROM {name}")).has_stable_order for name in "tv"] == [True, False]
+    assert [open_table(engine.sql(f"FROM {name}")).has_stable_order for name in "tv"] == [
+        True,
+        False,
+    ]
 
 
 def test_rows_that_come_in_any_order_give_one_table():

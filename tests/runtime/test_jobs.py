@@ -38,10 +38,10 @@ def until(condition):
 
 def hold_the_turn(clock, queue, then=lambda: None):
     """A long job that has the only turn, until its event is set."""
-    has_turn, go_on = Event(), Event()
-    job = Job(0, lambda: (spend(clock), has_turn.set(), go_on.wait(PATIENCE), then()), queue)
+    has_turn, force = Event(), Event()
+    job = Job(0, lambda: (spend(clock), has_turn.set(), force.wait(PATIENCE), then()), queue)
     assert has_turn.wait(PATIENCE)
-    return job, go_on
+    return job, force
 
 
 def test_a_job_gives_its_result_its_progress_or_its_error():
@@ -51,10 +51,10 @@ def test_a_job_gives_its_result_its_progress_or_its_error():
 
 
 def test_quick_work_does_not_wait_for_long_work(clock):
-    long, go_on = hold_the_turn(clock, queue := RunQueue(1))
+    long, force = hold_the_turn(clock, queue := RunQueue(1))
     assert Job(0, lambda: spend(clock, 0.1) or "quick", queue).future.result(PATIENCE) == "quick"
     assert not long.wait(0)
-    go_on.set()
+    force.set()
 
 
 def test_long_jobs_take_turns(clock):
@@ -65,23 +65,23 @@ def test_long_jobs_take_turns(clock):
             spend(clock)
             order.append(name)
 
-    first, go_on = hold_the_turn(clock, queue, lambda: slices("first"))
+    first, force = hold_the_turn(clock, queue, lambda: slices("first"))
     second = Job(0, lambda: slices("second"), queue)
     until(lambda: len(queue._members) == 2)
     assert second.is_queued
     assert not order
-    go_on.set()
+    force.set()
     first.future.result(PATIENCE), second.future.result(PATIENCE)
     assert order == ["second", "first"] * 3
 
 
 def test_a_job_that_is_cancelled_in_line_never_goes_on(clock):
-    _, go_on = hold_the_turn(clock, queue := RunQueue(1))
+    _, force = hold_the_turn(clock, queue := RunQueue(1))
     job = Job(0, lambda: spend(clock), queue)
     until(lambda: job.is_queued)
     job.cancel()
     assert isinstance(job.future.exception(PATIENCE), Cancelled)
-    go_on.set()
+    force.set()
 
 
 def test_a_job_that_nobody_asks_after_ends(clock):
@@ -101,20 +101,20 @@ def test_only_a_public_server_limits_a_jobs_time(clock, monkeypatch):
 
 def test_time_in_line_does_not_count(clock, monkeypatch):
     monkeypatch.setattr(limits, "LOCAL", replace(limits.LOCAL, job_seconds=5))
-    _, go_on = hold_the_turn(clock, queue := RunQueue(1))
+    _, force = hold_the_turn(clock, queue := RunQueue(1))
     job = Job(0, lambda: (spend(clock), spend(clock)), queue)
     until(lambda: job.is_queued)
     clock.now += 100
-    go_on.set()
+    force.set()
     assert job.future.exception(PATIENCE) is None
 
 
 def test_waiting_for_anothers_result_gives_up_the_turn_that_the_other_needs(clock):
     queue, shared = RunQueue(1), Memo()
-    first, go_on = hold_the_turn(clock, queue, lambda: shared.get("fit", 0, lambda: "mine"))
+    first, force = hold_the_turn(clock, queue, lambda: shared.get("fit", 0, lambda: "mine"))
     second = Job(0, lambda: shared.get("fit", 0, lambda: spend(clock) or "shared"), queue)
     until(lambda: second.is_queued)
-    go_on.set()
+    force.set()
     assert first.future.result(PATIENCE)[-1] == second.future.result(PATIENCE) == "shared"
 
 

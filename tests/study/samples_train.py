@@ -14,10 +14,17 @@ def first_column(study):
     return [(study.table().columns[0].name,)]
 
 
-BY_SIDE = (scores.routed, scores.tally, scores.on, scores.baseline, scores.points, segments.sums)
+BY_SIDE = (
+    scores.routed,
+    scores.tally,
+    scores.scores,
+    scores.baseline,
+    scores.points,
+    segments.sums,
+)
 SAMPLES = dict.fromkeys(BY_SIDE, sides) | {
     Study.worth: first_column,
-    scores.within: first_column,
+    scores.subgroup_scores: first_column,
     scores.stop_marks: lambda study: [((0,),)],
     segments.listed: lambda study: [("interesting",)],
     segments.members: first_leaf,

@@ -130,7 +130,7 @@ def test_the_command_and_python_give_the_buttons_tree(found, tmp_path):
     (path := tmp_path / "simulated.csv").write_text(simulated(400).to_csv(index=False))
     options = "--target y --folds 2 --leaves 12 --search harder --json"
     printed = json.loads(CliRunner().invoke(fit, [str(path), *options.split()]).stdout)
-    assert printed["test"] == scores.on(found, "test").as_json()
+    assert printed["test"] == scores.scores(found, "test").as_json()
     assert gain_in_words(harder.gain(found)) in printed["notes"]
     model, X = core.fit(path, "y", folds=2, leaves=12, search="harder"), found.rows("test").X
     said = model.predict(pd.DataFrame(X, columns=[*"abc"]))
@@ -159,7 +159,7 @@ def test_once_an_edit_fixes_its_splits_the_test_rows_judge_it(found):
     leaf = editing.apply_edit(found, Request("leaf", found.model().tree.path(3)))["edits"][0]
     edited = found.set({"edits": [leaf.replace(rest=held)]})
     words = verdict_in_words(scores.verdict(edited))
-    assert f"R² is {scores.on(edited, 'test').figures['r2']:.3f} there" in words
+    assert f"R² is {scores.scores(edited, 'test').figures['r2']:.3f} there" in words
     assert "cross-validation" not in words
 
 

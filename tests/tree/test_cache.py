@@ -11,9 +11,9 @@ import numba
 import numpy as np
 import pytest
 
+from core.runtime import jit
+from core.runtime.numba_internals import awaits_caching
 from core.tree import kernels
-from core.tree.kernels import jit
-from core.tree.kernels.internals import awaits_caching
 
 SOURCE = """
 from core.tree.kernels.internals import leading_zeros, trailing_zeros

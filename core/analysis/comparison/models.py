@@ -137,7 +137,7 @@ def refit_tree(fit: Fit, settings: Settings, data: Dataset, rows: Ints) -> Fitte
     if data.schema.names == fit.train.schema.names:
         grown = Grower(_subset(data, rows), settings).grow()
         model = TreeModel(data.schema, prune(grown, float(fit.path.alphas[fit.step(settings)])))
-        model = model.deciding(settings.cutoff, settings.costs)
+        model = model.with_decision_rule(settings.cutoff, settings.costs)
     else:
         model = fit_tree(_subset(data, rows), settings.replace(edits=())).model(settings)
     return fitted_tree(model, rows, seconds=time.perf_counter() - start)

@@ -176,7 +176,9 @@ def try_treatments(table: Table, prepared: Prepared, settings: Settings) -> Trea
         return None
     preparation, train = settings.preparation, prepared.train
     if preparation.missing != "keep":
-        train = prepare(table, preparation.replace(missing="keep")).train.viewing(train.in_view)
+        train = prepare(table, preparation.replace(missing="keep")).train.for_target(
+            train.active_target
+        )
         train = train.take(np.flatnonzero(~np.isin(train.row_ids, prepared.test.row_ids)))
     kept = sample(train, TRIED_ROWS, TRIED_CELLS, preparation.seed)
     complete = np.isnan(kept.X).sum(axis=1) == 0

@@ -141,7 +141,7 @@ def without(edits: Edits, unwanted: Edit) -> Draft:
 
 
 def steady_alpha(fit: Fit, settings: TreeSettings) -> float:
-    """A short alpha well inside the step of the tree in hand.
+    """A short alpha well inside the step of the current tree.
 
     At a fixed alpha each branch is pruned on its own merits, whatever happens in another.
     """

@@ -71,7 +71,7 @@ class Division:
     has_exposure: bool = False
     """Whether the response brings weights of its own."""
     by_target: dict[str, float] = field(default_factory=dict)
-    """With several targets, each one's part of the `joint_gain`. All else is of the one in view."""
+    """With several targets, each one's part of the `joint_gain`. All else is of the active one."""
 
     @property
     def weight_name(self) -> str:
@@ -198,7 +198,7 @@ class NodeRows:
                 return each[0]
             named = zip(self.schema.targets, targets.importance / len(each), each, strict=True)
             parts = {target.name: float(share * own.gain) for target, share, own in named}
-            return replace(each[targets.in_view], by_target=parts)
+            return replace(each[targets.active_target], by_target=parts)
 
         return list(map(joined, *map(of_target, self._whole, views)))
 

@@ -106,7 +106,7 @@ class Cards:
     def scales(self) -> dict[str, Scale]:
         """One for each of several targets, by the name of its figure."""
         return {
-            f"target {at}": self._scale(target, self.model.tree.viewing(at))
+            f"target {at}": self._scale(target, self.model.tree.for_target(at))
             for at, target in enumerate(self.model.schema.targets)
         }
 

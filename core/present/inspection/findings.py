@@ -100,7 +100,7 @@ class CheckResults:
     def _setting_aside(self, changes: dict[str, Any], command: str) -> tuple[Remedy, ...]:
         """Of several targets, only the first has such settings."""
         remedy = Remedy("Set these rows aside", changes | self._first_target, command)
-        return () if self.prepared.train.in_view else (remedy,)
+        return () if self.prepared.train.active_target else (remedy,)
 
     def in_words(self) -> Findings:
         checks = {

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ...runtime.jit import helper, in_place, inline
 from ...types import Bools, Floats, Ints
-from ..kernels.jit import helper, in_place, inline
 
 Codes = NDArray[np.uint8]
 

@@ -100,12 +100,12 @@ class DistilledRows:
 def responses_of(search: Search, ids: Ints) -> Floats:
     """Rows × numbers whose squared error is the loss. Two classes need only one."""
     parts, targets = [], search.targets
-    for view in map(search.viewing, range(search.n_targets)):
+    for view in map(search.for_target, range(search.n_targets)):
         y = view.y[ids, None]
         if view.n_classes:
             y = (y == np.arange(view.n_classes if view.n_classes > 2 else 1)).astype(np.float64)
         if targets and view.targets:
-            y = y * np.sqrt(targets.importance[view.targets.in_view] / min(y.shape[1], 2))
+            y = y * np.sqrt(targets.importance[view.targets.active_target] / min(y.shape[1], 2))
         parts.append(y)
     return np.hstack(parts)
 

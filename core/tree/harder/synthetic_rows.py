@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from ...runtime.jit import in_place
 from ...types import Bools, Ints
-from ..kernels.jit import in_place
 from .binned_tree import MISSING, Codes
 
 NEIGHBOURS, MOST_CANDIDATES = 12, 400

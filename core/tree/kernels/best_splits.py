@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...runtime.jit import helper, in_place, kernel
 from ...types import Floats, Ints
 from ..split import ABSENT
 from .bins import MISSING, Bins
-from .jit import helper, in_place, kernel
 from .nodes import Nodes, Rows
 from .optional_inputs import OptionalInputs, frequency_of
 from .routing import Splits

@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 
 from ...data.schema import Column
 from ...errors import UserError
+from ...runtime.jit import helper, in_place
 from ...runtime.threads import parallel_map
 from ...types import Bools, Floats, Ints
-from .jit import helper, in_place
 
 MISSING = 0
 N_BINS = 256

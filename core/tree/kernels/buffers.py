@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...runtime.jit import inline
 from ...types import Bools, Floats, Ints
 from .bins import N_BINS
-from .jit import inline
 
 # Each round of refinement leaves at most 128 runs waiting, and settles 7 of a value's 64 bits.
 MOST_RUNS = N_BINS + 128 * 16

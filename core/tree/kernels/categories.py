@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...runtime.jit import helper, inline
 from ...types import Floats, Ints
 from .bins import MISSING
 from .buffers import add, clear, copy
@@ -30,7 +31,6 @@ from .criteria import (
     gain,
     tallies_residuals,
 )
-from .jit import helper, inline
 from .rules import MULTIWAY, Parent, Rules, can_be_leaf, is_allowed, is_large_enough, is_monotone
 
 EXHAUSTIVE_LEVELS = 12

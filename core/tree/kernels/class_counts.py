@@ -10,11 +10,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ...runtime.jit import helper, in_place, inline
 from ...runtime.threads import available_threads, parallel_map
 from ...types import Floats, Ints
 from .bins import Bins
 from .criteria import COUNT, SLOTS, WEIGHT
-from .jit import helper, in_place, inline
 from .nodes import Nodes, Rows
 
 CELLS_A_COUNT = 8

@@ -14,8 +14,8 @@ A *run* is the tally of the rows in one bin, any of which a cut inside the bin m
 
 import numpy as np
 
+from ...runtime.jit import helper, inline
 from ...types import Floats
-from .jit import helper, inline
 
 GINI, ENTROPY, SQUARED_ERROR, POISSON = range(4)
 """Those for classes come first."""

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ...runtime.jit import in_place, inline
 from ...types import Floats, Ints
 from .criteria import COUNT, POISSON, SLOTS, WEIGHT, add_row, class_impurity, half_deviance
-from .jit import in_place, inline
 from .routing import Splits, branch_of
 
 

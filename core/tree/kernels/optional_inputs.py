@@ -5,10 +5,10 @@ The usual search pays nothing for them, as their rows are tallied by a loop of t
 
 from typing import NamedTuple
 
+from ...runtime.jit import helper, inline
 from ...types import Floats, Ints
 from .buffers import Buffers
 from .criteria import COUNT, WEIGHT, add_target
-from .jit import helper, inline
 from .nodes import Rows
 from .rules import Parent
 

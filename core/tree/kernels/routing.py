@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ...runtime.jit import in_place, inline, kernel
 from ...runtime.threads import available_threads, parallel_map
 from ...types import Bools, Floats, Ints
 from ..split import ABSENT, Split
-from .jit import in_place, inline, kernel
 
 ROWS_WORTH_A_THREAD = 20_000
 

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...runtime.jit import helper, inline
 from ...types import Floats
 from .criteria import COUNT, SLOTS, WEIGHT, residual_sum
-from .jit import helper, inline
 
 SUBSET, ONE_HOT, MULTIWAY = range(3)
 CATEGORY_RULES = {"subset": SUBSET, "one_hot": ONE_HOT, "multiway": MULTIWAY}

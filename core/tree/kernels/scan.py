@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ...runtime.jit import helper, in_place, inline
 from ...types import Floats, Ints
 from . import categories
 from .best_splits import BestSplits
@@ -10,7 +11,6 @@ from .buffers import Buffers, clear
 from .categories import Levels, level_penalty, pool_rare_levels
 from .class_counts import ClassCounts, fill_histogram
 from .criteria import COUNT, WEIGHT, add_row, split_information
-from .jit import helper, in_place, inline
 from .nodes import Nodes, Rows
 from .optional_inputs import OptionalInputs, has_simple_rows, tally_in_full
 from .rules import MULTIWAY, ONE_HOT, SUBSET, Parent, Rules

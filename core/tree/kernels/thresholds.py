@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...runtime.jit import helper, inline
+from ...runtime.numba_internals import leading_zeros, trailing_zeros
 from ...types import Bools, Floats, Ints
 from .bins import MISSING, N_BINS, Bins
 from .buffers import Buffers, add, clear, copy, move
 from .criteria import COUNT, WEIGHT, add_row, cannot_beat_best, gain, gain_bound
-from .internals import leading_zeros, trailing_zeros
-from .jit import helper, inline
 from .nodes import Rows
 from .optional_inputs import OptionalInputs, has_simple_rows, tally_in_full
 from .rules import Parent, Rules, is_allowed, is_monotone

@@ -66,7 +66,7 @@ def _tree_settings() -> None:
         st.checkbox(
             "Prune",
             help="Ticking it again brings back the size that you chose.",
-            **state.bound("prune"),
+            **state.bind_setting("prune"),
         )
         setting_widget("growth.class_weight", st.checkbox, label="Balanced weights for your tree")
         setting_widget("preparation.group_copies")
@@ -82,4 +82,4 @@ def _leave_out() -> None:
         state.change({"preparation.used": used | switched})
 
     options = sorted({*off, *schema.names})
-    st.multiselect("Leave out", options, **state.tied("compare:left_out", off, change))
+    st.multiselect("Leave out", options, **state.bind_value("compare:left_out", off, change))

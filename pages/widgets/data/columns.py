@@ -179,7 +179,7 @@ def _cells() -> None:
             accept_new_options=True,
             placeholder=f"Type one, such as {example}",
             help=help,
-            **state.tied(
+            **state.bind_value(
                 f"reading.{option}",
                 list(getattr(options, option)),
                 partial(set_markers, option),
@@ -192,7 +192,7 @@ def _one_column(column: Column) -> None:
     own = options.column(name)
 
     def tied(option: str, choices: dict[str, bool | None], value: bool | None) -> dict[str, Any]:
-        return state.tied(
+        return state.bind_value(
             f"column.{option}",
             next(label for label in choices if choices[label] == value),
             lambda label: reading.apply(options.with_column(name, **{option: choices[label]})),
@@ -205,7 +205,7 @@ def _one_column(column: Column) -> None:
         accept_new_options=True,
         placeholder="Type one, such as -999",
         help="Remove one to read it as a value, such as NA where it means “has none”.",
-        **state.tied(
+        **state.bind_value(
             "column.markers",
             markers,
             lambda chosen: reading.apply(

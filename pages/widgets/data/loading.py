@@ -42,7 +42,7 @@ def example_control() -> None:
         index=None,
         format_func=lambda name: EXAMPLES[name].title,
         placeholder="Choose an example",
-        **state.tied("data.example", source and source.example, choose),
+        **state.bind_value("data.example", source and source.example, choose),
     )
 
 
@@ -80,7 +80,7 @@ def retry_panel() -> None:
                 "Predict another column",
                 [column.name for column in table.columns],
                 index=None,
-                **state.tied("arrival.target", None, choose_target),
+                **state.bind_value("arrival.target", None, choose_target),
             )
         with st.expander("Change how it is read"):
             reading.controls(options, table, retry, "arrival")

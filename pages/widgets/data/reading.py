@@ -89,7 +89,7 @@ def ask(question: Question, options: ReadOptions, apply: Apply, key: str) -> Non
     if len(question.choices) > 3:
         choices = list(question.choices)
         st.selectbox(
-            "Your answer", choices, index=None, **state.tied(f"{key}.answer", None, answer)
+            "Your answer", choices, index=None, **state.bind_value(f"{key}.answer", None, answer)
         )
         return
     with st.container(horizontal=True):

@@ -55,7 +55,7 @@ def _test_rows() -> None:
             min_value=0,
             max_value=round(100 * test_size.bounds["le"]),
             format="%d%%",
-            **state.bound(test_size.name, lambda s: round(100 * s), lambda p: p / 100),
+            **state.bind_setting(test_size.name, lambda s: round(100 * s), lambda p: p / 100),
         )
     setting_widget("preparation.seed")
     setting_widget("preparation.stratify")

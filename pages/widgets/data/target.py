@@ -24,7 +24,7 @@ EVERY_ROW = {
 
 
 def _first() -> Target:
-    return state.prepared().viewing(0).schema.target
+    return state.prepared().for_target(0).schema.target
 
 
 def target_control() -> None:
@@ -37,7 +37,7 @@ def target_control() -> None:
             "Column to predict",
             [column.name for column in state.table().columns],
             help="The target. To predict several at once, give them that role on the Columns tab.",
-            **state.tied("data.target", name, choose),
+            **state.bind_value("data.target", name, choose),
         )
         if state.study().settings.preparation.target is None:
             st.button(
@@ -84,7 +84,7 @@ def _task(target: Target) -> None:
         list(offered),
         format_func=lambda task: offered[task][0],
         captions=[question for _, question in offered.values()],
-        **state.tied(
+        **state.bind_value(
             "target.task",
             TWO_CLASSES if is_grouped else target.task,
             lambda task: state.change(partial(as_task, task=task), "Change the task"),
@@ -105,7 +105,7 @@ def _positive(target: Target) -> None:
                     partial(redefine_target, **{name: chosen}), "Change the positive class"
                 )
 
-        return state.tied(f"target.{name}", value, choose)
+        return state.bind_value(f"target.{name}", value, choose)
 
     if target.above is not None:
         st.number_input(
@@ -140,7 +140,7 @@ def _true_rate() -> None:
         format="%g",
         placeholder=setting.placeholder,
         help=setting.help,
-        **state.bound(
+        **state.bind_setting(
             setting.name,
             lambda share: share and min(max(round(100 * share, 10), 0.0001), 99.9999),
             lambda typed: typed and typed / 100,

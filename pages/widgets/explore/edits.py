@@ -198,7 +198,7 @@ def _reason_and_removal(edit: Edit, position: int) -> None:
             placeholder="Your reason, for the report",
             label_visibility="collapsed",
             max_chars=500,
-            **state.tied(f"explore.reason.{position}", edit.reason, explain),
+            **state.bind_value(f"explore.reason.{position}", edit.reason, explain),
         )
         key = f"explore.remove.{position}.{len(state.study().settings.edits)}"
         st.button("Remove", type="tertiary", key=key, on_click=_remove, args=(edit,))
@@ -217,7 +217,7 @@ def _rounding(focus: SelectedNode) -> None:
             size="small",
             help="Each goes to the roundest value that sends at most 5% of its node's rows the "
             "other way. The splits below it stay. All leaves your own thresholds alone.",
-            **state.remembered("explore.scope", state.view().get("explore.scope", "All")),
+            **state.bind_view("explore.scope", state.view().get("explore.scope", "All")),
         )
         request = Request("round") if scope == "All" else Request("round", focus.path, alone=True)
         if not (price := editing.preview_price(study, request)):

@@ -120,7 +120,7 @@ def region_picture(focus: SelectedNode) -> None:
 
     def axis(label: str, options: list[int]) -> int:
         chosen = (at for at in options if label in view and headers.get(at) == view[label])
-        tie = state.tied(
+        tie = state.bind_value(
             f"explore.{label}",
             next(chosen, options[0]),
             lambda at: view.update({label: headers.get(at)}),
@@ -194,7 +194,7 @@ def _criterion_controls(shown: Impurity) -> None:
             required=True,
             size="small",
             help=CRITERION_HELP,
-            **state.remembered("explore.criterion", shown.criterion),
+            **state.bind_view("explore.criterion", shown.criterion),
         )
         if shown.is_entropy:
             _base_control(shown)
@@ -217,7 +217,7 @@ def _base_control(shown: Impurity) -> None:
         required=True,
         size="small",
         help="The logarithm's base changes only the unit, never the winner.",
-        **state.remembered("explore.base", shown.base),
+        **state.bind_view("explore.base", shown.base),
     )
 
 

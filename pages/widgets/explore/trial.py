@@ -44,7 +44,7 @@ MISSING_GOES: dict[MissingGoes, str] = {
 }
 
 
-@layout.apart
+@layout.fragment
 def try_a_split(focus: SelectedNode) -> None:
     here, schema, own = focus.here, focus.model.schema, focus.split
     at_node = state.view().setdefault("drafts", {}).setdefault(focus.question, {})
@@ -85,7 +85,9 @@ def try_a_split(focus: SelectedNode) -> None:
 def _drafted(draft: dict[Any, Any], name: str, first: object) -> dict[str, Any]:
     """Arguments for a widget that shows and sets one part of a draft."""
     value = draft.setdefault(name, first)
-    return state.tied(f"explore.try.{name}", value, lambda entered: draft.update({name: entered}))
+    return state.bind_value(
+        f"explore.try.{name}", value, lambda entered: draft.update({name: entered})
+    )
 
 
 def _buttons(focus: SelectedNode, latest: Cut, movable: bool) -> None:
@@ -138,7 +140,7 @@ def _number(
             max_chars=200,
             disabled=is_idle,
             help="Values up to it take the first branch. Part several by semicolons, for bands.",
-            **sliders.following("explore.try.typed", shown, read),
+            **sliders.linked_input("explore.try.typed", shown, read),
         )
         if found.described.continuous:
             st.selectbox(
@@ -146,7 +148,7 @@ def _number(
                 range(2, MAX_BANDS + 1),
                 width=72,
                 disabled=is_idle,
-                **state.tied(
+                **state.bind_value(
                     "explore.try.bands",
                     len(thresholds) + 1,
                     lambda n_bands: move(found.even_bands(here, n_bands)),

@@ -50,7 +50,7 @@ def _remedies(finding: Finding, key: str) -> None:
                 placeholder="Or just one…",
                 label_visibility="collapsed",
                 width=300,
-                **state.tied(f"{key}.one", None, lambda label: _apply(others[label])),
+                **state.bind_value(f"{key}.one", None, lambda label: _apply(others[label])),
             )
 
 

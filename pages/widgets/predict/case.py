@@ -95,7 +95,7 @@ def _starting_point() -> None:
     row = draft.row if draft.row is not None and draft.row < rows else None
     with st.container(horizontal=True, vertical_alignment="bottom"):
         if rows:
-            tie = state.tied(
+            tie = state.bind_value(
                 state.table_key("predict.row"),
                 None if row is None else row + 1,
                 lambda number: _restart(number and number - 1),
@@ -120,10 +120,10 @@ def _field(column: Column, value: float, typical: Typical) -> None:
             try:
                 _alter({column.name: math.nan if entry is None else encode(entry)})
             except UserError as error:
-                state.notify(str(error))
+                state.report_error(str(error))
 
         key = state.table_key(f"predict.field:{column.kind}:{column.name}")
-        return {"width": FIELD_WIDTH, "placeholder": UNKNOWN} | state.tied(key, shown, enter)
+        return {"width": FIELD_WIDTH, "placeholder": UNKNOWN} | state.bind_value(key, shown, enter)
 
     if not column.continuous:
         st.selectbox(
@@ -177,7 +177,9 @@ def _smallest_change(model: TreeModel, case: Floats) -> None:
             names,
             placeholder="None",
             help="Such as age. The search leaves these as they are.",
-            **state.bound("sharing.unchangeable", lambda _: fixed, lambda new: [*others, *new]),
+            **state.bind_setting(
+                "sharing.unchangeable", lambda _: fixed, lambda new: [*others, *new]
+            ),
         )
 
 

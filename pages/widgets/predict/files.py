@@ -131,7 +131,7 @@ def _attempt(file: _File, function: Callable[..., T]) -> T | None:
     """The result or else, on the page, what stands in its way."""
     sheets, usual = predict.sheets(state.document(), file.source)
     if len(sheets) > 1:
-        tie = state.tied(
+        tie = state.bind_value(
             state.table_key("predict.sheet"),
             file.reading.sheet or usual,
             lambda sheet: _keep(_File(file.source, ReadOptions(sheet=sheet))),

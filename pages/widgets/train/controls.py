@@ -57,7 +57,7 @@ def measure_choice(study: Study) -> None:
         objective.headline_choices,
         format_func=setting.labels().__getitem__,
         help="  \n".join([setting.help, *meanings]),
-        **state.tied(
+        **state.bind_value(
             "headline",
             objective.headline,
             lambda name: state.change({"metric": name}, "Change the headline measure"),

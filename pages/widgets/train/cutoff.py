@@ -24,9 +24,8 @@ def cutoff(study: Study) -> None:
     assert positive is not None
     with st.container():
         for side in reversed(study.sides):
-            words = (
-                f"**{side.title()} rows.** {text.literal(catches_in_words(scores.on(study, side)))}"
-            )
+            catches = catches_in_words(scores.scores(study, side))
+            words = f"**{side.title()} rows.** {text.literal(catches)}"
             if side == study.sides[-1]:
                 st.markdown(words)
             else:
@@ -54,7 +53,7 @@ def cutoff(study: Study) -> None:
                 help="In any unit. The two costs set the cut-off that makes the errors cheapest.",
                 width=175,
                 **AMOUNT,
-                **sliders.following(
+                **sliders.linked_input(
                     f"train.{error}", costs and getattr(costs, error), partial(_cost, error)
                 ),
             )

@@ -57,7 +57,7 @@ def within(study: Study) -> None:
         help="Any column of the table, also one that the tree does not use.",
     )
     with st.container():
-        found, whole = scores.within(study, name), scores.on(study, side)
+        found, whole = scores.subgroup_scores(study, name), scores.scores(study, side)
     names = subgroups.subgroup_names(found, table.find_column(name), model.schema.target)
     metric = model.objective.headline
     text.say(subgroups.subgroups_in_words(found, names, whole, metric))
@@ -71,7 +71,7 @@ def within(study: Study) -> None:
 
 
 def _found(study: Study) -> dict[str, Scores]:
-    return {side.title(): scores.on(study, side) for side in study.sides}
+    return {side.title(): scores.scores(study, side) for side in study.sides}
 
 
 def _confusion(study: Study) -> None:

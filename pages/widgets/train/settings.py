@@ -67,7 +67,7 @@ def _alpha(study: Study) -> None:
         lambda alpha: state.change({"alpha": alpha, "prune": True}),
         label=_label("alpha"),
         key="train.alpha",
-        tie=sliders.following,
+        tie=sliders.linked_input,
     )
 
 

@@ -29,7 +29,7 @@ def columns(study: Study) -> None:
     with right:
         st.markdown("**By permutation**")
         with st.container():
-            shuffled = scores.shuffled(study)
+            shuffled = scores.permutation_importance(study)
         if not shuffled.columns:
             st.info(f"The {side} rows all have the same target, so shuffling can show nothing.")
             return

@@ -355,7 +355,7 @@ def test_of_several_targets_the_one_in_view_is_compared(study_of, simulated):
     frame = simulated(0)
     frame.insert(0, "second", frame["a"] - frame["b"])
     changes = {"preparation.more_targets": ["second"], "leaves": 3, "metric": "mae"}
-    study = study_of(frame, LINEAR | changes).viewing(1)
+    study = study_of(frame, LINEAR | changes).for_target(1)
     found = compare(study)
     assert "predict second" in words.basis_in_words(found, "")
     assert scores(found, "linear_svm").r2 > 0.95

@@ -25,7 +25,7 @@ def test_costs_give_the_cheapest_errors_on_real_rows(simulated, fitted, miss, we
     def cost(called):
         return miss * (train.y > called).sum() + 2 * (train.y < called).sum()
 
-    model = model.deciding(None, Costs(miss=miss, false_alarm=2))
+    model = model.with_decision_rule(None, Costs(miss=miss, false_alarm=2))
     assert cost(model.predict(train.X)) == pytest.approx(
         min(map(cost, every_choice(model, train.X)))
     )

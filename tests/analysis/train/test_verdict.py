@@ -163,5 +163,5 @@ def test_real_segments_that_all_give_one_answer_are_not_dismissed():
 def test_a_frozen_tree_is_judged_by_the_test_rows():
     study = two_segments([0.2, 0.8])
     words = verdict_in_words(scores.verdict(study.set(frozen_as(study.model()))))
-    assert f"accuracy is {scores.on(study, 'test').accuracy:.1%} there" in words
+    assert f"accuracy is {scores.scores(study, 'test').accuracy:.1%} there" in words
     assert "cross-validation" not in words

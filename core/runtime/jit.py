@@ -9,12 +9,17 @@ from typing import Any, TypeVar, cast
 from numba import njit
 from numba.core import event
 
-from .internals import HelperCompiler, KernelCompiler, cache_on_disk, ignore_literals
+from .numba_internals import HelperCompiler, KernelCompiler, cache_on_disk, ignore_literals
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_FOLDER = Path(__file__).parent
-SOURCES = (*sorted(_FOLDER.glob("*.py")), _FOLDER.parent / "split.py")
+_ENGINE = Path(__file__).parents[1] / "tree"
+SOURCES = (
+    *sorted(_ENGINE.glob("kernels/*.py")),
+    _ENGINE / "split.py",
+    Path(__file__),
+    Path(__file__).with_name("numba_internals.py"),
+)
 """All that a kernel may take its helpers, types and constants from, besides its own file."""
 _ALWAYS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
