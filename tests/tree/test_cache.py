@@ -16,7 +16,7 @@ from core.runtime.numba_internals import awaits_caching
 from core.tree import kernels
 
 SOURCE = """
-from core.tree.kernels.internals import leading_zeros, trailing_zeros
+from core.runtime.numba_internals import leading_zeros, trailing_zeros
 from core.tree.kernels.jit import kernel
 
 @kernel
