@@ -17,7 +17,7 @@ from core.tree import kernels
 
 SOURCE = """
 from core.runtime.numba_internals import leading_zeros, trailing_zeros
-from core.tree.kernels.jit import kernel
+from core.runtime.jit import kernel
 
 @kernel
 def zeros(bits):
