@@ -6,7 +6,7 @@ import numpy as np
 import streamlit as st
 
 from core.analysis.segments import Order, Segments, value_columns
-from core.export.spreadsheet import to_csv
+from core.export.spreadsheet import csv_download
 from core.present import segments as shown
 from core.present.conditions import rule
 from core.present.cutoff import decision_in_words
@@ -112,7 +112,7 @@ def rename(path: Path, name: str) -> None:
 def download_rows(label: str, paths: list[Path] | None, name: str) -> None:
     downloads.button(
         label,
-        lambda document: to_csv(segments.rows_of(require_table(document), paths)),
+        lambda document: csv_download(segments.rows_of(require_table(document), paths)),
         name,
         "text/csv",
         help="Training and test rows, and any that took no part, with every column of the table.",

@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     from .expressions import Term
 
 MAX_COMPUTED_COLUMNS = 30
+MAX_REFERENCES = 1_000
+"""Of a formula to columns, with each computed one written out wherever it is used."""
 BLOCK_ROWS = 16_384
 """Rows that are evaluated at a time, so that a long formula takes little memory."""
 
@@ -233,7 +235,17 @@ def _parse_formula(text: str, columns: Mapping[str, Column]) -> Formula:
 
     term, inputs = parse(text, columns)
     _check_labels(term)
+    if _count_references(inputs) > MAX_REFERENCES:
+        raise UserError(
+            f"Written out, it would refer to columns more than {MAX_REFERENCES:,} times. Build it "
+            "on fewer computed columns."
+        )
     return Formula(sql=text, inputs=tuple(inputs))
+
+
+def _count_references(inputs: Collection[Column]) -> int:
+    nested = (column.formula.inputs for column in inputs if column.formula)
+    return len(inputs) + sum(map(_count_references, nested))
 
 
 def _check_labels(term: Term) -> None:

@@ -7,6 +7,7 @@ Arrow writes the file. It quotes all text or none, so text is quoted if any of i
 import codecs
 import io
 from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -15,9 +16,11 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from ..reading.cells import is_text
+from ..runtime.limits import check_download_size, limits
 from ..runtime.threads import CORES, parallel_map
 
-CELLS_A_BLOCK = 1_000_000
+BYTES_A_BLOCK = 8_000_000
+BYTES_A_NUMBER = 12
 FORMULA = r"^(\s*[=@＝＋－＠]|\s*[+-]\s*\S|[\t\r])"
 NUMBER = r"^ *[+-][$€£¥]?(\d[\d,.' ]*|[.,]\d+)([eE][+-]?\d+)? ?[%€]? *$"
 NEEDS_QUOTES = r'[",;\t\r\n]'
@@ -29,7 +32,12 @@ def to_csv(frame: pd.DataFrame) -> bytes:
     return b"".join([codecs.BOM_UTF8, *csv_blocks(frame)])
 
 
-def csv_blocks(frame: pd.DataFrame) -> Iterator[bytes]:
+def csv_download(frame: pd.DataFrame) -> Iterator[bytes]:
+    """As `to_csv`, a few rows at a time. A file over the server's limit is refused at once."""
+    return chain([codecs.BOM_UTF8], csv_blocks(frame, limits().download_bytes))
+
+
+def csv_blocks(frame: pd.DataFrame, most_bytes: int | None = None) -> Iterator[bytes]:
     """UTF-8 with no mark, a few rows at a time. With a header, and missing values empty."""
     names = _as_text(pa.array([str(name) for name in frame.columns], pa.string()))
     columns = [_column(values) for _, values in frame.items()]
@@ -40,7 +48,9 @@ def csv_blocks(frame: pd.DataFrame) -> Iterator[bytes]:
         "quoting_header": "needed" if lone or _needs_quotes(names) else "none",
         "quoting_style": "needed" if lone or any(map(_needs_quotes, columns)) else "none",
     }
-    step = max(1, CELLS_A_BLOCK // max(1, len(columns)))
+    size = sum(map(_written_size, columns))
+    check_download_size(size, most_bytes)
+    step = max(1, BYTES_A_BLOCK * len(table) // max(1, size))
 
     def write(start: int) -> bytes:
         options = csv.WriteOptions(include_header=start == 0, **quoting)
@@ -48,8 +58,19 @@ def csv_blocks(frame: pd.DataFrame) -> Iterator[bytes]:
         return file.getvalue()
 
     starts = range(0, max(1, len(table)), step)
-    for first in range(0, len(starts), CORES):
-        yield from parallel_map(write, starts[first : first + CORES])
+    batches = (starts[first : first + CORES] for first in range(0, len(starts), CORES))
+    return chain.from_iterable(parallel_map(write, batch) for batch in batches)
+
+
+def _written_size(cells: pa.Array) -> int:
+    """About how many bytes a column takes in the file. A repeated label counts every time."""
+    labels = cells.dictionary if pa.types.is_dictionary(cells.type) else cells
+    if not is_text(labels):
+        return BYTES_A_NUMBER * len(cells)
+    lengths = pc.binary_length(labels)
+    if labels is not cells:
+        lengths = lengths.take(cells.indices)
+    return len(cells) + (pc.sum(lengths).as_py() or 0)
 
 
 def _column(values: pd.Series) -> pa.Array:

@@ -111,8 +111,8 @@ class Preparation(Frozen):
         "True rate of the positive class",
         "For a table in which one class was oversampled. Rows are weighted to match the positive "
         "class's true share, so that rates and scores are those of the population.",
-        gt=0,
-        lt=1,
+        ge=1e-9,
+        le=1 - 1e-9,
         metavar="SHARE",
         placeholder="As in the table",
     )

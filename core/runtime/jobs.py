@@ -110,7 +110,7 @@ class Job(Generic[T]):
         self.is_queued = False
         self.future: Future[T] = Future()
         self._queue = queue
-        self._cancelled = False
+        self._cancelled = self._ended = False
         self._run_seconds = 0.0
         self._slice_start = self._last_polled = time.monotonic()
         self._lock = Lock()
@@ -141,16 +141,25 @@ class Job(Generic[T]):
         observer.set(self._checkpoint)
         on_idle.set(self._give_up_turn)
         try:
-            self.future.set_result(function())
+            try:
+                result = function()
+            finally:
+                self._end()
         except BaseException as error:
             self.future.set_exception(error)
-        finally:
+        else:
+            self.future.set_result(result)
+
+    def _end(self) -> None:
+        """Leave the queue for good: a thread that outlives the job must not put it back."""
+        self._ended = True
+        with self._lock:
             self._queue.leave(self)
 
     def _raise_if_cancelled(self) -> None:
         if time.monotonic() - self._last_polled > ABANDONED_SECONDS:
             self.cancel()
-        if self._cancelled:
+        if self._cancelled or self._ended:
             raise Cancelled
 
     def _give_up_turn(self) -> None:

@@ -28,6 +28,7 @@ class Limits:
     """Memory for all visitors' results together."""
     working_bytes: int | None
     """Memory for the large steps that are being computed at one time."""
+    download_bytes: int | None
     visitors: int | None
     away_seconds: float
     """How long a visitor's data waits for a lost connection to come back."""
@@ -46,6 +47,7 @@ LOCAL = Limits(
     visitor_bytes=None,
     server_bytes=None,
     working_bytes=None,
+    download_bytes=None,
     visitors=None,
     away_seconds=300,
 )
@@ -62,6 +64,7 @@ PUBLIC = Limits(
     visitor_bytes=400 * MB,
     server_bytes=1_000 * MB,
     working_bytes=1_000 * MB,
+    download_bytes=100 * MB,
     visitors=50,
     away_seconds=60,
 )
@@ -84,3 +87,13 @@ def out_of_memory(advice: str) -> OverLimit:
         f"This does not fit in the {megabytes:,} MB that this server gives a visitor. {advice}, "
         "or run Treelens on your own machine."
     )
+
+
+def check_download_size(size: int, most_bytes: int | None) -> None:
+    """Refuse a file of about `size` bytes, if that is over the limit."""
+    if most_bytes is not None and size > most_bytes:
+        raise OverLimit(
+            f"The file would take about {size // MB:,} MB, and this server allows "
+            f"{most_bytes // MB:,}. Use fewer rows or shorter names, or run Treelens on your own "
+            "machine."
+        )

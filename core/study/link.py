@@ -11,6 +11,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from pydantic import ValidationError
+from pydantic_core import from_json
 
 from ..data.examples import DEFAULT_EXAMPLE, EXAMPLES
 from ..errors import UserError
@@ -92,8 +93,8 @@ def _format(value: Any) -> str:
 
 def _parse(text: str) -> Any:
     try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
+        return from_json(text)  # Unlike `json.loads`, it refuses half a surrogate pair.
+    except ValueError:
         return text
 
 

@@ -184,6 +184,7 @@ def loads(content: str | bytes) -> Project:
     """Read a project file, or say in one line why it cannot be read."""
     try:
         fields = json.loads(content)
+        json.dumps(fields, ensure_ascii=False).encode()  # Half a surrogate pair is no text.
     except (ValueError, RecursionError):
         raise UserError(
             "This is not a Treelens project, or it is damaged: it is not complete JSON. "

@@ -15,6 +15,7 @@ import streamlit as st
 from starlette.responses import StreamingResponse
 
 from core.errors import UserError
+from core.runtime.limits import check_download_size, limits
 from core.study.document import Document
 from pages.widgets import layout, state, text, work
 from pages.widgets.gateway import Delivery
@@ -22,11 +23,13 @@ from pages.widgets.gateway import Delivery
 TIMEOUT_SECONDS = 20
 CHUNK_BYTES = 1_000_000
 PENDING = "downloads.pending"
+Content = bytes | str | Iterator[bytes]
+"""A whole file, or its blocks, which are made only as the browser takes them."""
 
 
 @dataclass(eq=False)
 class _Download:
-    write: Callable[[Document], bytes | str]
+    write: Callable[[Document], Content]
     name: str
     mime: str
     on_arrival: Callable[[Document], None] | None
@@ -39,23 +42,26 @@ class _Download:
         label = f"Writing {text.literal(self.name)}"
         written = work.run(label, "download", self, partial(self.write, document))
         content = written.encode() if isinstance(written, str) else written
-        headers = {
-            "Content-Disposition": f"attachment; filename*=utf-8''{quote(self.name, safe='')}",
-            "Content-Length": str(len(content)),
-        }
+        name = quote(self.name, safe="")
+        headers = {"Content-Disposition": f"attachment; filename*=utf-8''{name}"}
+        if isinstance(content, bytes):
+            check_download_size(len(content), limits().download_bytes)
+            headers["Content-Length"] = str(len(content))
+            content = iter([content])
         self.last_progress = time.monotonic()
         response = StreamingResponse(self._chunks(content), 200, headers, self.mime)
         return Delivery(state.visit().key, response)
 
-    def _chunks(self, content: bytes) -> Iterator[bytes]:
-        for start in range(0, len(content), CHUNK_BYTES):
-            self.last_progress = time.monotonic()
-            yield content[start : start + CHUNK_BYTES]
+    def _chunks(self, blocks: Iterator[bytes]) -> Iterator[bytes]:
+        for block in blocks:
+            for start in range(0, len(block), CHUNK_BYTES):
+                self.last_progress = time.monotonic()
+                yield block[start : start + CHUNK_BYTES]
 
 
 def button(
     label: str,
-    write: Callable[[Document], bytes | str],
+    write: Callable[[Document], Content],
     name: str,
     mime: str,
     *,

@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from core.data.table import COLUMNS, Table, first_rows, rows_as_shown
-from core.export.spreadsheet import to_csv
+from core.export.spreadsheet import csv_download
 from core.types import Ints
 from core.wording import DASH, count
 from pages.widgets import downloads
@@ -42,4 +42,4 @@ def download_rows(table: Table, rows: Ints, name: str) -> None:
 
 def download(label: str, frame: Callable[[], pd.DataFrame], name: str) -> None:
     """A CSV file, which is written only on a click."""
-    downloads.button(label, lambda _: to_csv(frame()), name, "text/csv", key=f"{name}.get")
+    downloads.button(label, lambda _: csv_download(frame()), name, "text/csv", key=f"{name}.get")

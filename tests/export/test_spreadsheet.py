@@ -1,5 +1,6 @@
 import csv
 import io
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -7,8 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from core.errors import UserError
 from core.export import spreadsheet
-from core.export.spreadsheet import csv_blocks, to_csv
+from core.export.spreadsheet import csv_blocks, csv_download, to_csv
 
 FORMULAS = ["=1+1", "+A1", "-2+3", "@SUM(A1)", " =1", "\t1", "\r1", "-inf", "＝1", "-E1", "+x,y"]
 HARMLESS = ["-5", "+3.5", "-1e-3", "-1,234.5", "-5,3", "-$4", "-5%", "-", "a=b", " x", "", "é"]
@@ -64,7 +66,17 @@ def test_a_lone_gap_keeps_its_row():
 @given(st.lists(st.tuples(*[st.text('=+-@ 1e.,"\n\ré', max_size=4)] * 2), min_size=1, max_size=12))
 def test_cells_survive_in_order_across_blocks(rows):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(spreadsheet, "CELLS_A_BLOCK", 6)
+        patch.setattr(spreadsheet, "BYTES_A_BLOCK", 10 * 6)
         found = read(to_csv(pd.DataFrame(rows)))[1:]
     assert [tuple(cell.removeprefix("'") for cell in row) for row in found] == rows
     assert not any(cell.lstrip().startswith(("=", "@")) for row in found for cell in row)
+
+
+def test_a_download_comes_in_small_blocks_and_a_public_server_limits_it(monkeypatch):
+    frame = pd.DataFrame({"rule": pd.Categorical.from_codes([0] * 100_000, ["x" * 10_000])})
+    _, first = islice(csv_download(frame), 2)
+    assert 0 < len(first) < 10_000_000
+    assert b"".join(csv_download(frame[:3])) == to_csv(frame[:3])
+    monkeypatch.setenv("TREELENS_PUBLIC", "1")
+    with pytest.raises(UserError, match="about 1,000 MB, and this server allows 100"):
+        csv_download(frame)

@@ -1,3 +1,5 @@
+from contextlib import suppress
+from contextvars import copy_context
 from dataclasses import replace
 from threading import Event
 from types import SimpleNamespace
@@ -132,3 +134,15 @@ def test_steps_wait_for_memory_and_one_that_could_never_fit_is_refused(monkeypat
     assert second.future.result(60) == "done"
     with pytest.raises(OverLimit, match="1,001 MB"), reserve_memory(PUBLIC.working_bytes + 10**6):
         pass
+
+
+def test_a_thread_that_outlives_its_job_takes_no_turn(clock):
+    queue = RunQueue(1)
+    first = Job("first", copy_context, queue)
+    leftover = first.future.result(PATIENCE)
+    with suppress(Cancelled):
+        leftover.run(spend, clock)
+    second = Job("second", lambda: spend(clock), queue)
+    has_ended = second.wait(5)
+    second.cancel()
+    assert has_ended

@@ -1,3 +1,4 @@
+import json
 from urllib.parse import parse_qsl, urlencode
 
 import pytest
@@ -8,6 +9,7 @@ from core.data.examples import EXAMPLES
 from core.data.source import Source
 from core.errors import UserError
 from core.study import link
+from core.study.scores import verdict
 from core.study.study import Study
 from core.tree.edits import Edit, NamedSplit
 
@@ -89,3 +91,32 @@ def test_what_a_link_cannot_carry():
     long = changed({"notes": "words " * 2_000})
     assert (link.to_params(own), link.carries(own)) == ({}, False)
     assert (link.to_params(long), link.carries(long)) == ({"example": "heart"}, False)
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("reading.sheet", r'"\ud800"'),
+        ("title", r'"\ud800"'),
+        ("preparation.drop_labels", r'["\udfff"]'),
+        ("preparation.true_rate", "1e-320"),
+        ("preparation.true_rate", "1e-9"),
+    ],
+)
+def test_an_odd_value_gives_a_tree_or_a_users_error(name, value):
+    try:
+        study = link.from_params({"example": "heart", name: value})
+        assert verdict(study).leaves >= 1
+        assert link.to_params(study)
+    except UserError as error:
+        refusal = str(error)
+    else:
+        refusal = ""
+    assert refusal.encode().decode() == refusal
+
+
+def test_a_chain_of_computed_columns_that_multiplies_is_refused():
+    derived = {"a0": "age", "a1": "age"} | {f"a{n}": f"a{n - 1}+a{n - 2}" for n in range(2, 30)}
+    study = link.from_params({"example": "heart", "preparation.derived": json.dumps(derived)})
+    with pytest.raises(UserError, match="more than 1,000 times"):
+        study.table()

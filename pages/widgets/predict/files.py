@@ -10,7 +10,7 @@ import streamlit as st
 from core.data.read_options import AmbiguousFileError, ReadOptions
 from core.data.source import Source
 from core.errors import UserError
-from core.export.spreadsheet import to_csv
+from core.export.spreadsheet import csv_download
 from core.present.drift import MOST_LISTED, PSI, Checked
 from core.present.score_charts import confusion_figure
 from core.reading.scoring import MismatchError
@@ -54,7 +54,7 @@ def score() -> None:
     _notes(scored.notes)
     downloads.button(
         "Download with predictions",
-        lambda now: to_csv(file.given_to(predict.score, now).frame),
+        lambda now: csv_download(file.given_to(predict.score, now).frame),
         f"{PurePath(file.source.name).stem}_scored.csv",
         "text/csv",
         type="primary",
