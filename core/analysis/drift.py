@@ -19,7 +19,7 @@ from ..tree.model import TreeModel
 from ..types import Floats, Ints
 from .population import Population, units_of
 from .scores import evaluate_baseline, evaluate_tally
-from .segments import ENOUGH_ROWS, HIGHER, HOLDS, LOWER, TOO_FEW, Segments, leaf_sums
+from .segments import ENOUGH_ROWS, HIGHER, HOLDS, LOWER, TOO_FEW, UNCLEAR, Segments, leaf_sums
 from .tally import Tally
 
 NOTABLE_PSI, LARGE_PSI = 0.1, 0.25
@@ -33,6 +33,8 @@ SMALLEST_FALL = 0.01
 OPTIMISM = 2.0
 """Standard errors by which a training rate may be off because the tree was chosen for it."""
 FEW_UNITS = 30
+FEW_LABELS, TOLERATED_LABELS = 3, 0.1
+"""Unknown labels are passed over below so many rows, or this share of the smallest class's."""
 
 
 class Results(NamedTuple):
@@ -91,6 +93,16 @@ def root_loss(model: TreeModel, sums: Floats) -> float:
     return float(losses[0] / model.objective.weight_of(sums)[0])
 
 
+class UnknownLabels(NamedTuple):
+    """New rows whose label the tree does not know, where they are too many to leave out."""
+
+    rows: int
+    labels: str
+    """The commonest of them in words, if they are known."""
+    absent: tuple[str, ...]
+    """The tree's classes that no new row has, and that those labels may be spellings of."""
+
+
 class Shift(NamedTuple):
     """How far rows have moved between some bins."""
 
@@ -138,6 +150,32 @@ class Drift:
     now: Observed
     targets: int = 1
     """How many are checked, and so share the allowance for false alarms."""
+    unknown: UnknownLabels | None = None
+    """Where there are such, `now` has no results, as every rate would be biased."""
+
+    def with_unknown_labels(self, rows: int, labels: str = "") -> "Drift":
+        """The same check, given that so many more rows have a label that the tree does not know."""
+        if not rows:
+            return self
+        prior, results = self.model.objective.prior, self.now.results
+        found = np.sum(results.scores.confusion, axis=1) if results else np.zeros(len(prior))
+        expected = prior * (found.sum() + rows)
+        absent = np.flatnonzero((found == 0) & (expected >= FEW_LABELS))
+        if not len(absent) and rows < max(FEW_LABELS, TOLERATED_LABELS * expected.min()):
+            return self
+        names = tuple(self.model.schema.target.classes[k] for k in absent)
+        unknown = UnknownLabels(rows, labels, names)
+        return replace(self, now=replace(self.now, results=None), unknown=unknown)
+
+    def repeats(self, *sides: LeafSums | None) -> bool:
+        """Whether the new rows are those of some earlier sums, by every leaf's rows and total."""
+        if not self.now.results:
+            return False
+        then, now = (
+            sum(np.array([one.rows, np.multiply(one.rate, one.weight)]) for one in sums if one)
+            for sums in (sides, [self.now.results.sums])
+        )
+        return np.allclose(then, now, rtol=1e-9, atol=1e-9)
 
     @property
     def model(self) -> TreeModel:
@@ -145,7 +183,7 @@ class Drift:
 
     @property
     def holds(self) -> bool:
-        changes = (self.moved, self.level, self.score_fell, self.lost_to_guessing)
+        changes = (self.moved, self.level, self.score_fell, self.lost_to_guessing, self.unknown)
         return not any(changes) and not self.shift.is_notable
 
     @property
@@ -295,7 +333,8 @@ class Drift:
             was = np.where(known & ~up & ~down, tested.rate, was)
             up |= known & self._above(now, tested)
             down |= known & self._above(tested, now)
-        return np.select([~enough, up, down], [TOO_FEW, HIGHER, LOWER], HOLDS), was
+        cases = [~enough, up, down, self.segments.could_differ_from(was)]
+        return np.select(cases, [TOO_FEW, HIGHER, LOWER, UNCLEAR], HOLDS), was
 
     def _rates(self, sums: LeafSums, risk: float) -> Rates:
         """Each leaf's rate, with at least the variance that the tree leads one to expect.
@@ -321,20 +360,12 @@ class Drift:
         return max(1.0, float(weights @ training.variance / expected)) if expected > 0 else 1.0
 
     def _above(self, one: Rates, other: Rates) -> np.ndarray:
-        return one.clearly_above(other) & (one.rate - other.rate > SMALLEST_MOVE * self._sd)
+        least = SMALLEST_MOVE * self.then.standard_deviation
+        return one.clearly_above(other) & (one.rate - other.rate > least)
 
     def _shift(self, then: Floats, now: Floats) -> Shift:
         units = max(1.0, self.now.units / self.now.crowding)
         return Shift.between(then, now, self.population.units, units)
-
-    @cached_property
-    def _sd(self) -> float:
-        """The standard deviation of one training row's target."""
-        tree, objective = self.model.tree, self.model.objective
-        mean_weight = tree.amounts[:1] / tree.rows[:1] / self.then.training.weight_scale
-        rate = objective.rate(tree.rates[:1])
-        variance = objective.row_variance(rate, tree.impurity[:1], mean_weight)[0]
-        return float(np.sqrt(max(variance, 0)))
 
     @cached_property
     def _score_now(self) -> Rates | None:

@@ -8,6 +8,7 @@ from ..data.saved_data import SavedData
 from ..objective.summary import LeafSums
 from ..settings import Settings
 from ..tree.model import TreeModel
+from .drift import Drift
 from .evidence import Evidence
 from .full_table import Counted
 from .segments import Segments, Side
@@ -38,3 +39,10 @@ class FittedTree:
         training = self.sums.get("training") or leaf_sums_from_tree(self.model)
         test = self.sums.get("test") or self.evidence.leaf_sums(self.model)
         return Segments(self.model, training, test)
+
+    def was_made_from(self, drift: Drift) -> bool:
+        """Whether a check's rows are the tree's own table or its training rows, however saved."""
+        training, test = self.segments.training, self.segments.test
+        if self.counted and drift.repeats(self.counted.sums):
+            return True
+        return drift.repeats(training, test) or drift.repeats(training)

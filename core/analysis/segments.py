@@ -18,16 +18,18 @@ from ..objective.scores import Curve
 from ..objective.summary import LeafSums, Rates
 from ..tree.model import TreeModel
 from ..tree.tree import Tree
-from ..types import Floats, Ints
+from ..types import Bools, Floats, Ints
 from .tally import Tally
 
 Side = Literal["training", "test"]
-Status = Literal["holds", "higher", "lower", "too few"]
+Status = Literal["holds", "higher", "lower", "too few", "unclear"]
 Order = Literal["interesting", "highest", "lowest", "largest", "changed", "profit"]
 
-STATUSES: tuple[Status, ...] = ("holds", "higher", "lower", "too few")
-HOLDS, HIGHER, LOWER, TOO_FEW = range(len(STATUSES))
+STATUSES: tuple[Status, ...] = ("holds", "higher", "lower", "too few", "unclear")
+HOLDS, HIGHER, LOWER, TOO_FEW, UNCLEAR = range(len(STATUSES))
 ENOUGH_ROWS = 5
+LARGE_DIFFERENCE = 0.5
+"""A difference in a rate matters from so many standard deviations of the target."""
 
 
 def leaf_sums(model: TreeModel, tally: Tally, values: Floats | None = None) -> LeafSums:
@@ -130,14 +132,36 @@ class Segments:
 
     @cached_property
     def status(self) -> Ints:
-        """Positions in `STATUSES`. A rate holds unless it has moved by more than chance."""
+        """Positions in `STATUSES`. A rate holds if it has not moved, and a move would show."""
         few = np.round(self._test.units) < ENOUGH_ROWS
         moved = [self.tested.clearly_above(self.trained), self.trained.clearly_above(self.tested)]
-        return np.select([few, *moved], [TOO_FEW, HIGHER, LOWER], HOLDS)
+        unclear = self.could_differ_from(self.trained.rate)
+        return np.select([few, *moved, unclear], [TOO_FEW, HIGHER, LOWER, UNCLEAR], HOLDS)
+
+    def could_differ_from(self, rates: Floats) -> Bools:
+        """Where the test rows' interval reaches a figure that is far enough from these to matter.
+
+        That is `LARGE_DIFFERENCE`, or for a rare outcome its overall rate. A segment that stands
+        further out must lose or gain half of its distance from the overall rate.
+        """
+        usual = np.full(len(self), LARGE_DIFFERENCE * self.standard_deviation)
+        usual = np.where(np.isnan(self.lift), usual, np.minimum(usual, self.overall))
+        matters = np.maximum(usual, np.abs(rates - self.overall) / 2)
+        return np.maximum(self.tested.high - rates, rates - self.tested.low) > matters
+
+    @cached_property
+    def standard_deviation(self) -> float:
+        """That of one training row's target."""
+        tree, objective = self.model.tree, self.model.objective
+        mean_weight = tree.amounts[:1] / tree.rows[:1] / self.training.weight_scale
+        rate = objective.rate(tree.rates[:1])
+        variance = objective.row_variance(rate, tree.impurity[:1], mean_weight)[0]
+        return float(np.sqrt(max(variance, 0)))
 
     @property
     def statuses(self) -> dict[Status, int]:
-        return dict(zip(STATUSES, np.bincount(self.status, minlength=4).tolist(), strict=True))
+        counts = np.bincount(self.status, minlength=len(STATUSES))
+        return dict(zip(STATUSES, counts.tolist(), strict=True))
 
     def ranked(self, order: Order = "interesting") -> Ints:
         """Positions in that order. The most interesting have the highest rates that are also sure.
@@ -152,7 +176,7 @@ class Segments:
         elif order == "largest":
             first = self.share
         elif order == "changed":
-            first = np.array([0.0, 2.0, 2.0, 1.0])[self.status]
+            first = np.array([0.0, 2.0, 2.0, 1.0, 1.0])[self.status]
         elif self.model.objective.has_one_scale:
             first = np.nan_to_num(self.trained.low, nan=-np.inf)
         else:

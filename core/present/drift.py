@@ -52,6 +52,8 @@ class Checked:
     @property
     def tone(self) -> Literal["success", "info", "warning", "error"]:
         drift = self._leading
+        if drift.unknown and drift.unknown.absent:
+            return "warning"
         if not drift.holds:
             return "error"
         if drift.behind or drift.is_unproven or drift.is_thin or self.learned_from:
@@ -216,6 +218,20 @@ def _name(drift: Drift) -> str:
 
 def _headline(drift: Drift) -> str:
     rows, target = count(int(drift.now.rows.sum()), "new row"), _name(drift)
+    if unknown := drift.unknown:
+        cause = (
+            f"In {unknown.rows:,} of the {rows}, {target} has a label that the tree does not know"
+        )
+        if unknown.absent:
+            absent = listing([f"“{label}”" for label in unknown.absent], joiner="or")
+            return (
+                f"{cause}{unknown.labels}. No row is {absent}, so the rates cannot be checked. "
+                "Spell the labels as in training, and check again."
+            )
+        return (
+            f"{cause}{unknown.labels}. The tree cannot predict a new class, so grow it again on "
+            "rows that have it. If these are other spellings, correct them and check again."
+        )
     if not drift.now.results:
         unlike = "unlike" if drift.shift.is_notable else "like"
         if drift.is_thin and drift.holds:

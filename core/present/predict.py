@@ -217,7 +217,7 @@ def _unscored(applied: Applied) -> list[str]:
         known = listing([f"“{label}”" for label in target.column.levels or target.classes])
         notes.append(
             f"{target.name} has labels that do not match the tree's, in {count(unknown, 'row')}"
-            f"{_commonest_values(applied, target.name, applied.unknown_label)}. "
+            f"{commonest_values(applied, target.name, applied.unknown_label)}. "
             f"The tree knows {known}. Those rows are not scored."
         )
     if missing := int((applied.covered & ~applied.has_target).sum()) - unknown:
@@ -256,12 +256,12 @@ def _novelty(applied: Applied, novel: NovelValues) -> str:
             "Those rows still get a prediction."
         )
     return (
-        f"{name} has an unseen category in {rows}{_commonest_values(applied, name, novel.rows)}. "
+        f"{name} has an unseen category in {rows}{commonest_values(applied, name, novel.rows)}. "
         "Those rows take the branch for unseen values."
     )
 
 
-def _commonest_values(applied: Applied, name: str, rows: np.ndarray) -> str:
+def commonest_values(applied: Applied, name: str, rows: np.ndarray) -> str:
     """The commonest values of some rows. Empty for a column that was computed."""
     if name not in applied.table.frame:
         return ""

@@ -31,6 +31,7 @@ _STATUSES = {
     "higher": "That is clearly higher.",
     "lower": "That is clearly lower.",
     "too few": "That is too few to tell.",
+    "unclear": "That is too few to rule out a large difference.",
 }
 
 

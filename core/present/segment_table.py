@@ -25,6 +25,7 @@ CHECKS: dict[Status, tuple[str, str]] = {
     "higher": ("▲ Higher", PALETTE[1]),
     "lower": ("▼ Lower", HIGHLIGHT),
     "too few": ("Too few", NEUTRAL),
+    "unclear": ("? Unclear", NEUTRAL),
 }
 STYLE = f"""<style>
 .segments {{ max-height: 33rem; overflow: auto; container-type: inline-size }}
@@ -157,7 +158,8 @@ def _rates(segments: Segments) -> list[TableColumn]:
             TableColumn(
                 "Check",
                 f"Whether the test {measure} differs from the training {measure} by more than "
-                f"chance. It takes {ENOUGH_ROWS} test rows to tell.",
+                f"chance. It takes {ENOUGH_ROWS} test rows to tell. It is unclear where they could "
+                "not have shown a large difference.",
                 check,
             ),
         ]

@@ -87,6 +87,7 @@ def checks_in_words(segments: Segments) -> str:
         "higher": ("is higher", "are higher"),
         "lower": ("is lower", "are lower"),
         "too few": ("has too few rows to tell", "have too few rows to tell"),
+        "unclear": ("is unclear", "are unclear"),
     }
     parts = [f"{n:,} {verbs[status][n > 1]}" for status, n in segments.statuses.items() if n]
     return f"Of {total}, {listing(parts)} on the test rows."
@@ -187,6 +188,7 @@ def segment_in_words(segments: Segments, at: int) -> str:
         "higher": "which is clearly higher",
         "lower": "which is clearly lower",
         "too few": "but they are too few to tell",
+        "unclear": "but they are too few to rule out a large difference",
     }[STATUSES[segments.status[at]]]
     rows = count(segments.test_rows[at], "test row")
     return f"{words} In {rows} it is {segments.model.objective.spell(tested.rate[at])}, {outcome}."

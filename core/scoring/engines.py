@@ -5,12 +5,10 @@ The engines are imported only where one is used, as they bring in sqlglot.
 
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
 
 from ..analysis.drift import Drift, Observed
 from ..analysis.fitted_tree import FittedTree
-from ..analysis.full_table import Totals
 from ..analysis.population import Population
 from ..errors import UserError
 from ..export.scored_file import answer_columns, segment_columns
@@ -45,7 +43,8 @@ def check(fitted: FittedTree, remote: "Remote", *, force: bool = False) -> Check
     shares = totals.weight / totals.weight.sum()
     now = Observed(totals.units, totals.rows, shares, answer.bins, totals.results, float(crowding))
     drift = Drift(fitted.segments, then, evidence.test, evidence.baseline, now)
-    return Checked(drift, tuple(notes), _is_training_table(fitted, totals))
+    drift = drift.with_unknown_labels(anomalies.unknown_label)
+    return Checked(drift, tuple(notes), fitted.was_made_from(drift))
 
 
 def score(
@@ -83,16 +82,3 @@ def _count(
     if problems and not force:
         raise MismatchError(problems)
     return answer, [f"{remote.title} did the counting, and sent back no rows.", *notes]
-
-
-def _is_training_table(fitted: FittedTree, totals: Totals) -> bool:
-    """With no rows to compare, the table is known by having the same figures in every leaf."""
-    table, saved = fitted.segments, fitted.counted
-    sides = [saved.sums] if saved else list(filter(None, [table.training, table.test]))
-    if not totals.results:
-        return False
-    then, now = (
-        sum(np.array([one.rows, np.multiply(one.rate, one.weight)]) for one in sums)
-        for sums in (sides, [totals.results.sums])
-    )
-    return np.allclose(then, now, rtol=1e-9)

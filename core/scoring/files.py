@@ -15,7 +15,7 @@ from ..data.source import Source
 from ..errors import UserError
 from ..export.scored_file import Scored, score_file
 from ..present.drift import Checked
-from ..present.predict import fault_notes, file_notes, scope
+from ..present.predict import commonest_values, fault_notes, file_notes, scope
 from ..reading.reader import read_for_scoring
 from ..settings import Settings
 from ..tree.model import TreeModel
@@ -108,16 +108,17 @@ def check(
             own.dataset(used, weights, groups),
             own.dataset(labelled, weights, groups) if labelled.any() else None,
         )
-        return Drift(table, then, known.test, known.baseline, now, 1 + len(evidence.others))
+        found = Drift(table, then, known.test, known.baseline, now, 1 + len(evidence.others))
+        unknown = used & own.unknown_label
+        labels = (
+            commonest_values(own, own.model.schema.target.name, unknown) if unknown.any() else ""
+        )
+        return found.with_unknown_labels(int(unknown.sum()), labels)
 
     others = tuple(starmap(drift, evidence.of_others(fitted.model)))
     active = drift(fitted.segments, evidence)
-    return Checked(
-        active,
-        tuple(notes),
-        is_training_table(fitted.data, fitted.evidence.sheet, source, reading),
-        others,
-    )
+    is_same_file = is_training_table(fitted.data, evidence.sheet, source, reading)
+    return Checked(active, tuple(notes), is_same_file or fitted.was_made_from(active), others)
 
 
 def apply(

@@ -8,7 +8,10 @@ from scipy.stats import chi2_contingency
 from benchmarks.drift import churn, drift, fitted
 from core.analysis.drift import Shift
 from core.analysis.population import Bins
+from core.analysis.segments import Segments
 from core.data.schema import Column
+from core.data.source import Source
+from core.objective.summary import LeafSums
 from core.study.document import OpenProject
 from core.study.predict import check
 from core.study.project import dumps, loads
@@ -180,3 +183,43 @@ def test_rows_that_training_set_aside_for_their_target_are_not_checked(random, c
     study = fitted(readings(600), {f"preparation.{name}": v for name, v in changes.items()})
     found = check(study, as_file(readings(300))).as_json()
     assert (found["rows"], found["test"]["r2"] > 0.9) == (270, True)
+
+
+def test_a_class_that_is_spelled_anew_gets_no_verdict_on_rates(project, random):
+    new = churn(random, 1000).replace({"churn": {"yes": "Churned"}})
+    checked = check(project, as_file(new))
+    assert (checked.tone, checked.holds, checked.as_json()["test"]) == ("warning", False, None)
+    assert "“Churned”" in checked.headline
+    assert "No row is “yes”" in checked.headline
+    assert "fell" not in checked.verdict
+
+
+def test_a_new_class_leads_the_verdict(cases):
+    project = saved(pd.read_csv(cases / "new_class.csv"))
+    checked = check(project, as_file(pd.read_csv(cases / "new_class.new.csv")))
+    assert (checked.tone, checked.holds) == ("error", False)
+    assert checked.verdict.startswith("In 188 of the 500 new rows, status has a label")
+
+
+def test_a_few_mistyped_labels_are_only_left_out(project, random):
+    new = churn(random, 1000)
+    new.loc[:3, "churn"] = "maybe"
+    assert check(project, as_file(new)).as_json()["test"]["rows"] == 996
+
+
+def test_the_training_rows_are_known_however_they_are_saved(project, old, random):
+    resaved = old.sample(frac=1, random_state=0).to_csv(index=False, sep=";", lineterminator="\r\n")
+    checked = check(project, Source.from_bytes("again.csv", resaved.encode()))
+    assert (checked.learned_from, checked.tone) == (True, "warning")
+    assert not check(project, as_file(churn(random, len(old)))).learned_from
+
+
+@pytest.mark.parametrize(
+    ("rows", "rate", "status"), [(7, 5 / 7, "unclear"), (9, 1 / 3, "unclear"), (90, 0.36, "holds")]
+)
+def test_a_rate_holds_only_where_a_large_difference_would_have_shown(project, rows, rate, status):
+    training, test = (
+        LeafSums.counted([30] * 3, [1 / 3] * 3),
+        LeafSums.counted([rows] * 3, [rate] * 3),
+    )
+    assert Segments(project.model(), training, test).statuses[status] == 3

@@ -72,11 +72,12 @@ def test_a_check_judges_the_rate_within_chance(checked):
     assert [records[100][name] for name in names] == pytest.approx(expected)
 
 
-def test_rates_that_have_not_moved_hold_about_19_times_in_20(checked):
+def test_rates_that_have_not_moved_are_flagged_about_1_time_in_20(checked):
     random, model = np.random.default_rng(0), checked(*[groups((1, 9), (8, 9))] * 2).model
     rows, rate = random.integers(20, 300, (2, 4_000)), random.uniform(0.05, 0.95, 4_000)
     sides = [LeafSums.counted(n, random.binomial(n, rate) / n) for n in rows]
-    assert 0.93 < Segments(model, *sides).statuses["holds"] / 4_000 < 0.97
+    one, other = map(model.objective.summarise, sides)
+    assert 0.03 < np.mean(one.clearly_above(other) | other.clearly_above(one)) < 0.07
 
 
 def test_means_and_totals(checked):
