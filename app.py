@@ -23,6 +23,15 @@ PAGES = {
 }
 
 
+def page_params(name: str) -> dict[str, str]:
+    """What a page's address holds besides the work."""
+    from core.study.visit import STAY
+
+    if name == "guide" and "topic" in st.query_params:
+        return {"topic": st.query_params["topic"]}
+    return {STAY: "1"} if name == "start" else {}
+
+
 def main() -> None:
     layout.frame()
     page = st.navigation(
@@ -39,7 +48,7 @@ def main() -> None:
 
     name = page.title.lower()
     with st.container(key="notices"):
-        has_new_table = state.begin_page(linked=name not in ("start", "guide"))
+        has_new_table = state.begin_page(page_params(name))
         if state.visit().is_work_missing and name != "start":
             st.switch_page(FOLDER / "start.py")
         if name == "start" and has_new_table:

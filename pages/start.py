@@ -8,7 +8,6 @@ from core.present import start_page
 from core.runtime.limits import is_public
 from core.study import autosave, link
 from core.study.study import Study
-from core.wording import file_size
 from pages.widgets import layout, saving, state, text
 from pages.widgets.data import loading
 from pages.widgets.tree_view import tree_view
@@ -53,14 +52,13 @@ def recent_work_and_projects() -> None:
         works = visit.store.recent()
         recent(works[:N_LISTED])
         if works[N_LISTED:]:
-            with st.expander(f"{len(works) - N_LISTED} more"):
-                recent(works[N_LISTED:])
+            more = st.expander(f"{len(works) - N_LISTED} more", key="start.more", on_change="rerun")
+            if more.open:
+                with more:
+                    recent(works[N_LISTED:])
     saving.open_project_control()
     if visit.store:
-        text.caption(
-            f"Your work is kept in {autosave.work_folder()}: the latest {autosave.MAX_WORKS} "
-            f"pieces, up to {file_size(autosave.MAX_BYTES)}."
-        )
+        text.caption(f"Your work is kept in {autosave.work_folder()}, until you forget it.")
 
 
 @state.with_table

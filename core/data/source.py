@@ -12,6 +12,7 @@ import pandas as pd
 import pyarrow as pa
 
 from ..errors import UserError
+from ..runtime.files import file_digest
 from ..runtime.limits import MB, is_public, limits
 from . import arrow_columns
 from .sample import Drawn
@@ -53,7 +54,7 @@ class Source:
                 if not path.is_file():  # A pipe can be read only once.
                     return cls.from_bytes(path.name, file.read(limits().file_bytes + 1))
                 _check_size(path.name, path.stat().st_size)
-                digest = hashlib.file_digest(file, "sha256").hexdigest()
+                digest = file_digest(file)
                 drawn = _read_sample_metadata(file)
         except OSError as error:
             raise UserError(f"Cannot open {path}: {error.strerror}. Check the path.") from error
@@ -97,11 +98,21 @@ class Source:
         return start.lstrip(b"\xef\xbb\xbf \t\r\n")[:1] == b"{" and bool(_PROJECT.search(start))
 
     def open(self) -> BinaryIO:
-        """The bytes of a source that is not generated, from the start."""
-        if isinstance(self.content, Path):
-            return self.content.open("rb")
-        assert isinstance(self.content, bytes)
-        return io.BytesIO(self.content)
+        """The bytes of a source that is not generated, from the start.
+
+        A file whose content no longer has this digest is refused.
+        """
+        if isinstance(self.content, bytes):
+            return io.BytesIO(self.content)
+        assert isinstance(self.content, Path)
+        file = self.content.open("rb")
+        if file_digest(file) != self.digest:
+            file.close()
+            raise UserError(
+                f"{self.name} has changed since it was opened. To use its present rows, open it "
+                "again: in the dashboard, from the recent work on the Start page."
+            )
+        return file
 
 
 def _read_sample_metadata(file: BinaryIO) -> Drawn | None:

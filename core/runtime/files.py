@@ -1,13 +1,35 @@
-"""Writing a file so that a failure leaves the old one as it was."""
+"""Writing a file so that a failure leaves the old one as it was, and telling if one has changed."""
 
+import hashlib
 import os
 import secrets
 import shutil
+import time
 from collections.abc import Iterable
 from functools import partial
+from io import BufferedReader
 from pathlib import Path
 
 from ..errors import UserError
+
+_CLOCK_STEP_SECONDS = 0.1
+"""A file that was written this recently could be written again without its times changing."""
+_digests: dict[tuple[int, ...], str] = {}
+
+
+def file_digest(file: BufferedReader) -> str:
+    """The SHA-256 of an open file, left at its start. An unchanged one is read only once."""
+    found = os.fstat(file.fileno())
+    stamp = (found.st_dev, found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns)
+    if stamp in _digests:
+        return _digests[stamp]
+    is_settled = time.time() - found.st_ctime > _CLOCK_STEP_SECONDS
+    file.seek(0)
+    digest = hashlib.file_digest(file, "sha256").hexdigest()
+    file.seek(0)
+    if is_settled:
+        _digests[stamp] = digest
+    return digest
 
 
 def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:

@@ -3,6 +3,7 @@
 Each browser has a folder, named after its key's digest. In it, a piece of work is one small JSON
 file, beside copies of the uploads and the projects that such files name. A file that cannot be read
 is set aside: it is reported, and it stays as it is, with its copies, until the user forgets it.
+Nothing here deletes work unasked.
 """
 
 import hashlib
@@ -22,10 +23,11 @@ from ..data.examples import EXAMPLES
 from ..data.saved_data import SavedData
 from ..data.source import Source
 from ..errors import UserError
-from ..runtime.files import write_atomically
+from ..runtime.files import file_digest, write_atomically
 from ..runtime.limits import MB
 from ..settings import Settings, first_fault
 from ..types import Frozen
+from ..wording import file_size
 from .document import Document, OpenProject
 from .migrations import FORMAT_VERSION, WORK_FORMAT, NewerVersionError, migrate
 from .project import dumps, loads
@@ -33,8 +35,7 @@ from .study import Study
 
 FOLDER_VARIABLE = "TREELENS_WORK"
 MAX_BYTES = 5_000 * MB
-MAX_WORKS = 50
-"""Past either limit, the work that was changed longest ago is deleted."""
+"""The room for copies. Once it is full, no further table is kept."""
 WORK_ID = re.compile(r"[0-9a-f]{12}")
 DIGEST = re.compile(r"[0-9a-f]{64}")
 _UNVERSIONED = {"format": WORK_FORMAT, "version": 2}
@@ -134,31 +135,25 @@ class WorkStore:
         return files, digest
 
     def has_copies(self, work: KeptWork) -> bool:
-        """Whether the copies that it needs are still there."""
-        return all((self.folder / name).exists() for name in work.copies)
+        """Whether the copies that it needs are still there, and whole."""
+        return all(map(self._is_whole, work.copies))
 
     def save(self, work: KeptWork) -> KeptWork:
         """Write the work's file. Returns the work with the time of this change."""
         work = work.model_copy(update={"changed": datetime.now(UTC)})
-        path = self.folder / f"{work.id}.json"
-        is_new = not path.exists()
-        self._write(path, work.model_dump_json().encode())
-        if is_new:
-            _enforce_limits()
+        self._write(self.folder / f"{work.id}.json", work.model_dump_json().encode())
         return work
 
     def study(self, work: KeptWork) -> Document:
         """The work as a study. A table that has changed on disk since gives its present rows."""
-        try:
-            saved = loads((self.folder / work.project).read_bytes()) if work.project else None
-            sources = [self._source(file) for file in work.files]
-        except OSError as error:
+        if not (self.has_copies(work) and (work.files or work.project)):
             raise UserError(
-                f"The kept copy of {work.data.name} is gone. Upload the file again."
-            ) from error
-        if not sources:
-            if saved is None:
-                raise UserError(f"The kept copy of {work.data.name} is gone. Open it again.")
+                f"The kept copy of {work.data.name} is damaged or gone. Upload the "
+                f"{'file' if work.files else 'project'} again, and this work comes back."
+            )
+        saved = loads((self.folder / work.project).read_bytes()) if work.project else None
+        sources = [self._source(file) for file in work.files]
+        if saved and not sources:
             return OpenProject(saved, work.settings)
         source = sources[0].with_test(sources[1]) if len(sources) > 1 else sources[0]
         is_unchanged = source.digest == work.data.digest
@@ -166,7 +161,10 @@ class WorkStore:
 
     def forget(self, work: KeptWork | UnreadableWork) -> None:
         """Delete the work's file, and the copies that no other work needs."""
-        _delete(self.folder, work)
+        (self.folder / f"{work.id}.json").unlink(missing_ok=True)
+        still_needed = {name for other in _read_all(self.folder) for name in other.copies}
+        for name in work.copies - still_needed:
+            (self.folder / name).unlink(missing_ok=True)
 
     def _copy_table(self, source: Source) -> KeptFile:
         if isinstance(source.content, bytes):
@@ -181,9 +179,28 @@ class WorkStore:
             return Source.from_path(file.path)
         return Source.from_bytes(file.name, (self.folder / file.digest).read_bytes())
 
+    def _is_whole(self, digest: str) -> bool:
+        """Whether the copy of this name is here, with the content that its name stands for."""
+        try:
+            with (self.folder / digest).open("rb") as file:
+                return file_digest(file) == digest
+        except OSError:
+            return False
+
     def _write_copy(self, digest: str, content: bytes) -> None:
-        if not (self.folder / digest).exists():
-            self._write(self.folder / digest, content)
+        if self._is_whole(digest):
+            return
+        if not (self.folder / digest).exists() and self._used_bytes() + len(content) > MAX_BYTES:
+            raise UserError(
+                f"Kept tables may take {file_size(MAX_BYTES)}, and there is no room for this one. "
+                "Forget some work on the Start page."
+            )
+        self._write(self.folder / digest, content)
+
+    def _used_bytes(self) -> int:
+        """The size of all browsers' copies."""
+        files = work_folder().glob("*/*")
+        return sum(file.stat().st_size for file in files if DIGEST.fullmatch(file.name))
 
     def _write(self, path: Path, content: bytes) -> None:
         try:
@@ -223,29 +240,3 @@ def _parse(content: bytes, work_id: str) -> KeptWork:
 
 def _read_all(folder: Path) -> list[KeptWork | UnreadableWork]:
     return [work for path in sorted(folder.glob("*.json")) if (work := _read(path))]
-
-
-def _delete(folder: Path, work: KeptWork | UnreadableWork) -> None:
-    (folder / f"{work.id}.json").unlink(missing_ok=True)
-    still_needed = {name for other in _read_all(folder) for name in other.copies}
-    for name in work.copies - still_needed:
-        (folder / name).unlink(missing_ok=True)
-
-
-def _enforce_limits() -> None:
-    """The limits hold for all browsers together. The newest work and unreadable files stay."""
-    works = [
-        (folder, work)
-        for folder in work_folder().iterdir()
-        for work in _read_all(folder)
-        if isinstance(work, KeptWork)
-    ]
-    works.sort(key=lambda pair: pair[1].changed, reverse=True)
-    kept_files: set[Path] = set()
-    for position, (folder, work) in enumerate(works):
-        files = kept_files | {folder / name for name in (f"{work.id}.json", *work.copies)}
-        size = sum(file.stat().st_size for file in files if file.exists())
-        if position > 0 and (position >= MAX_WORKS or size > MAX_BYTES):
-            _delete(folder, work)
-        else:
-            kept_files = files

@@ -29,6 +29,9 @@ BROWSER_KEY = re.compile(r"[\w-]{43}")
 MAX_COOKIE_BYTES = 3_600
 """Browsers take 4,096 bytes with the name, and proxies about that for all the headers."""
 
+STAY = "stay"
+"""In the Start page's own address, which names the work but does not lead on to the Data page."""
+
 Storage = Literal["untouched", "disk", "failed", "browser", "visit", "nowhere"]
 
 _visits: WeakValueDictionary[tuple[str, str], "Visit"] = WeakValueDictionary()
@@ -67,12 +70,15 @@ class Visit:
         self.is_work_missing = False
         """Whether the address named work that is no longer here, or that cannot be read."""
         self._requested_id = params.get("work", "")
-        self.has_destination = link.is_link(params) or "work" in params or _start_study is not None
+        names_a_table = link.is_link(params) or "work" in params or _start_study is not None
+        self.has_destination = names_a_table and STAY not in params
         """Whether the visitor came for a particular table."""
         self.lesson = params.get("lesson")
         """The example whose lesson is under way."""
         self._work: KeptWork | None = None
         self._autosaved: _Snapshot | None = None
+        self._is_as_linked = False
+        """Whether it is a link's example with no change since, which is nobody's work to keep."""
         self.workspace = Workspace(link.from_params({}), wait, self._last_settings)
         self._open_requested(params)
 
@@ -85,7 +91,8 @@ class Visit:
         now = _Snapshot(
             workspace.table_number, workspace.study.data.digest, workspace.study.settings
         )
-        if self._autosaved != now:
+        if self._autosaved != now or self.save_error:
+            self._is_as_linked &= self._autosaved is None
             if self._autosaved is None or self._autosaved.table_number != now.table_number:
                 self._choose_id()
             self._autosave()
@@ -114,7 +121,7 @@ class Visit:
     def storage(self) -> Storage:
         """Where the current work is kept."""
         study = self.workspace.study
-        if self.workspace.is_untouched:
+        if self.workspace.is_untouched or self._is_as_linked:
             return "untouched"
         if self.store:
             return "disk" if self.workspace.is_autosaved else "failed"
@@ -149,6 +156,7 @@ class Visit:
             self.resume(recent[0])
         else:
             self.workspace.resume(lambda: link.from_params(params))
+            self._is_as_linked = True
 
     def _choose_id(self) -> None:
         """Work that is already kept, as it stands, goes on under its own id."""
@@ -161,13 +169,16 @@ class Visit:
         )
         is_another_sheet = before and before.data == study.data and self.workspace.sheets
         self._work = next(same, before if is_another_sheet else None)
+        self._is_as_linked &= self._work is None and link.carries(study)
         _visits.pop((self.key or "", self.id), None)
         self.id = self._work.id if self._work else new_id()
 
     def _autosave(self) -> None:
         workspace, study = self.workspace, self.workspace.study
         self.save_error = None
-        if self.store is None:
+        if self._is_as_linked:
+            workspace.is_autosaved = True
+        elif self.store is None:
             if study.source and not link.carries(study):
                 self.settings_cookie = _cookie_with(
                     self.settings_cookie, study.source, study.settings

@@ -1,6 +1,6 @@
 """One visitor's workspace, and widgets that are tied to it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
@@ -141,8 +141,9 @@ def bind_view(key: str, value: object) -> dict[str, Any]:
     return bind_value(key, value, lambda entered: table_view.update({key: entered}))
 
 
-def begin_page(*, linked: bool) -> bool:
-    """Carry out and keep the requested changes. A `linked` page's address then names the work.
+def begin_page(page_params: Mapping[str, str]) -> bool:
+    """Carry out and keep the requested changes. The address then names the work, for a reload,
+    beside the page's own `page_params`.
 
     Returns whether the Data page should open: for a table that the visitor has just brought in, or
     one that needs an answer before it can be read.
@@ -161,8 +162,9 @@ def begin_page(*, linked: bool) -> bool:
             st.session_state["message"] = (refusal.message, "error")
         elif notice:
             st.session_state["message"] = (notice, "info")
-    if linked and visit().params != st.query_params.to_dict():
-        st.query_params.from_dict(visit().params)
+    params = {**visit().params, **page_params}
+    if params != st.query_params.to_dict():
+        st.query_params.from_dict(params)
     layout.clear_redraw()
     _send_settings_cookie()
     return needs_answer or (workspace().table_number != table_before and follow_new_table)

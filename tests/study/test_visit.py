@@ -103,13 +103,67 @@ def test_a_file_on_disk_is_kept_by_its_path_and_a_change_to_it_is_told(tmp_path,
     assert "Cannot open" in tab(params).workspace.refusal.message
 
 
-def test_the_oldest_work_goes_past_the_limit(monkeypatch):
-    monkeypatch.setattr(autosave, "MAX_WORKS", 2)
-    opened = tab()
-    for name in ("first", "second", "third"):
-        working_on(table(name), opened)
-    assert [work.data.name for work in opened.store.recent()] == ["third.csv", "second.csv"]
-    assert len(list(opened.store.folder.iterdir())) == 4
+def test_links_that_are_only_looked_at_are_not_kept():
+    working_on(table("north"), leaves=2)
+    for seed in range(3):
+        linked = tab({"example": "golf", "preparation.seed": str(seed + 1)})
+    assert [work.data.name for work in linked.store.recent()] == ["north.csv"]
+    assert linked.storage == "untouched"
+    linked.workspace.change({"leaves": 2})
+    linked.apply_requests()
+    assert (len(linked.store.recent()), tab(linked.params).storage) == (2, "disk")
+
+
+def test_no_amount_of_other_work_deletes_any():
+    first = working_on(table("north"), leaves=2)
+    (work,) = first.store.recent()
+    for _ in range(60):
+        first.store.save(work.model_copy(update={"id": autosave.new_id()}))
+    assert first.store.find(work.id) == work
+
+
+def test_a_table_that_there_is_no_room_for_is_kept_once_room_is_made(monkeypatch):
+    monkeypatch.setattr(autosave, "MAX_BYTES", len(table("north").content) + 1)
+    working_on(table("north"))
+    second = working_on(table("south"))
+    (first,) = second.store.recent()
+    assert (first.data.name, second.storage) == ("north.csv", "failed")
+    assert "no room" in str(second.save_error)
+    second.forget(first)
+    second.apply_requests()
+    assert [work.data.name for work in second.store.recent()] == ["south.csv"]
+
+
+def test_a_file_that_is_overwritten_is_not_read_under_its_old_digest(tmp_path):
+    (path := tmp_path / "north.csv").write_bytes(table("north").content)
+    opened = working_on(Source.from_path(path), leaves=2)
+    path.write_bytes(path.read_bytes().replace(b"39,", b"99,"))
+    opened.workspace.change({"reading.markers": ("7",)})
+    opened.apply_requests()
+    assert "north.csv has changed" in opened.workspace.refusal.message
+    opened.resume(*opened.store.recent())
+    opened.apply_requests()
+    assert opened.workspace.study.table().frame["north_size"].max() == 99
+
+
+def test_a_copy_that_is_cut_short_is_refused_and_mended_by_another_upload():
+    first = working_on(table("north"), leaves=2)
+    copy = first.store.folder / table("north").digest
+    copy.write_bytes(copy.read_bytes()[:-50])
+    restart()
+    later = tab(first.params)
+    assert "north.csv is damaged" in later.workspace.refusal.message
+    working_on(table("north"), later)
+    restart()
+    study = tab(first.params).workspace.study
+    assert (len(study.table().frame), study.settings.leaves) == (40, 2)
+
+
+def test_the_start_page_keeps_its_table_and_stays_after_a_reload():
+    opened = working_on(table("north"))
+    working_on(table("south"))
+    again = tab(opened.params | {visit.STAY: "1"})
+    assert (again.workspace.study.data.name, again.has_destination) == ("north.csv", False)
 
 
 def edited(**changes):
@@ -134,7 +188,7 @@ def spoil(opened, spoiler):
 
 
 @pytest.mark.parametrize(("spoiler", "problem"), SPOILERS.values(), ids=SPOILERS)
-def test_unreadable_work_is_reported_and_stays_with_its_table(spoiler, problem, monkeypatch):
+def test_unreadable_work_is_reported_and_stays_with_its_table(spoiler, problem):
     first = working_on(table("north"), leaves=2)
     path, content = spoil(first, spoiler)
     restart()
@@ -144,10 +198,8 @@ def test_unreadable_work_is_reported_and_stays_with_its_table(spoiler, problem, 
     assert unreadable.path == path
     assert problem in unreadable.problem
 
-    # Other work on the same table comes, and is pushed out by the limit.
-    monkeypatch.setattr(autosave, "MAX_WORKS", 1)
     working_on(table("north"), later)
-    working_on(table("south"), later)
+    later.forget(*later.store.recent())
     copy = path.with_name(table("north").digest)
     assert (path.read_bytes(), copy.exists()) == (content, True)
     later.forget(unreadable)
