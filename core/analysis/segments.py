@@ -142,12 +142,16 @@ class Segments:
         """Where the test rows' interval reaches a figure that is far enough from these to matter.
 
         That is `LARGE_DIFFERENCE`, or for a rare outcome its overall rate. A segment that stands
-        further out must lose or gain half of its distance from the overall rate.
+        further out must lose or gain half of its distance from the overall rate. If a segment
+        clearly differs from the overall rate, it also matters to lose all of that difference.
         """
         usual = np.full(len(self), LARGE_DIFFERENCE * self.standard_deviation)
         usual = np.where(np.isnan(self.lift), usual, np.minimum(usual, self.overall))
         matters = np.maximum(usual, np.abs(rates - self.overall) / 2)
-        return np.maximum(self.tested.high - rates, rates - self.tested.low) > matters
+        is_wide = np.maximum(self.tested.high - rates, rates - self.tested.low) > matters
+        stands_out = (self.trained.low > self.overall) | (self.trained.high < self.overall)
+        may_not = (self.tested.low < self.overall) & (self.overall < self.tested.high)
+        return is_wide | (stands_out & may_not)
 
     @cached_property
     def standard_deviation(self) -> float:
