@@ -57,6 +57,8 @@ def record_of(
         for name, value in settings.growth
         if value not in (None, ())
     }
+    if not (settings.growth.increasing or settings.growth.decreasing):
+        del growth["monotone_rule"]
     testing = {n: getattr(preparation, n) for n in ("test_size", "stratify", "seed", "true_rate")}
     lines: dict[str, str | dt.date] = {
         "Date": dt.date.today(),

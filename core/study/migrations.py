@@ -72,6 +72,14 @@ def _project_from_version_1(project: JsonObject) -> None:
             reading["columns"].setdefault(column["name"], {}).update(kind="category", order=[])
 
 
+def _settings_from_version_2(settings: JsonObject) -> None:
+    """Version 2 bounded and pruned monotone trees just as scikit-learn does."""
+    for tree in (settings, *settings.get("alternatives", ())):
+        growth = tree.get("growth", {})
+        if growth.get("increasing") or growth.get("decreasing"):
+            growth["monotone_rule"] = "sklearn"
+
+
 def _project_from_version_2(value: Any) -> None:
     """Version 2 listed the metrics of both its tasks in every set of scores, wherever it stood."""
     if isinstance(value, dict):
@@ -93,6 +101,6 @@ _NUMBER_METRICS = ("rmse", "mae", "r2")
 
 MIGRATIONS = {
     1: Migration(_settings_from_version_1, _project_from_version_1),
-    2: Migration(lambda settings: None, _project_from_version_2),
+    2: Migration(_settings_from_version_2, _project_from_version_2),
 }
 """By the version that each starts from."""
