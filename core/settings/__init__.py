@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import reduce
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, ValidationError, field_validator, model_validator
+from pydantic import Field, ValidationError, ValidationInfo, field_validator, model_validator
 
 from ..data.read_options import ReadOptions
 from ..declaration import setting
@@ -42,6 +42,8 @@ class TreeSettings(Frozen):
     """What makes one tree on a table differ from another."""
 
     name: str = Field("Tree 1", min_length=1, max_length=60)
+    tree_id: int = Field(1, ge=1)
+    """Tells the tree from the table's others, whatever it is named."""
     growth: Growth = Growth()
     edits: tuple[Edit, ...] = ()
     prune: bool = True
@@ -129,6 +131,20 @@ class Settings(TreeSettings):
             raise ValueError(f"it must be one of {', '.join(_headline_metrics())}")
         return name
 
+    @field_validator("alternatives")
+    @classmethod
+    def _with_distinct_ids(
+        cls, trees: tuple[TreeSettings, ...], info: ValidationInfo
+    ) -> tuple[TreeSettings, ...]:
+        """A file or a link need not give the ids, so a tree whose id is taken gets a free one."""
+        taken, distinct = {info.data.get("tree_id", 1)}, []
+        for tree in trees:
+            if tree.tree_id in taken:
+                tree = tree.replace(tree_id=max(*taken, *(one.tree_id for one in trees)) + 1)
+            taken.add(tree.tree_id)
+            distinct.append(tree)
+        return tuple(distinct)
+
     @model_validator(mode="after")
     def _names_differ(self) -> Self:
         if len({self.name, *(tree.name for tree in self.alternatives)}) <= len(self.alternatives):
@@ -143,6 +159,11 @@ class Settings(TreeSettings):
         )
         listed = sorted((own, *self.alternatives), key=lambda tree: tree.name.casefold())
         return {tree.name: tree for tree in listed}
+
+    @property
+    def tree_names(self) -> dict[int, str]:
+        """Every tree's name by its id, in the order of the names."""
+        return {tree.tree_id: name for name, tree in self.trees.items()}
 
     def switched(self, name: str) -> Self:
         """With another tree as the current one."""

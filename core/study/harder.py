@@ -54,12 +54,16 @@ def with_harder_tree(study: Study) -> Settings:
         | {"prune": size < 2, "leaves": 1 if size < 2 else None}
     )
     for name, tree in settings.trees.items():
-        if tree.replace(name=settings.name) == wanted.trees[settings.name]:
+        if (
+            tree.replace(name=settings.name, tree_id=settings.tree_id)
+            == wanted.trees[settings.name]
+        ):
             return settings.switched(name)
     stem = f"Harder, {size} {plural('leaf', size)}"
     names = (f"{stem} ({number})" if number > 1 else stem for number in count(1))
     name = next(name for name in names if name not in settings.trees)
-    return wanted.replace(name=name, alternatives=trees.copied(settings).alternatives)
+    copy = trees.copied(settings)
+    return wanted.replace(name=name, tree_id=copy.tree_id, alternatives=copy.alternatives)
 
 
 def resolve_harder_search(study: Study) -> Study:

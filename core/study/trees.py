@@ -1,9 +1,18 @@
-"""Copying, renaming and deleting a study's named trees."""
+"""Switching between, copying, renaming and deleting a study's trees, which are known by id."""
 
 from itertools import count
 
 from ..errors import UserError
 from ..settings import MOST_TREES, Settings
+from ..tree.search import monotone_directions
+from .study import Study
+
+
+def switched(settings: Settings, tree_id: int) -> Settings:
+    """With the tree of this id as the current one."""
+    if tree_id not in settings.tree_names:
+        raise UserError("That tree has been deleted. Choose another.")
+    return settings.switched(settings.tree_names[tree_id])
 
 
 def copied(settings: Settings) -> Settings:
@@ -12,20 +21,38 @@ def copied(settings: Settings) -> Settings:
     if len(trees) >= MOST_TREES:
         raise UserError(f"A table can have {MOST_TREES} trees. Delete one first.")
     name = next(name for number in count(1) if (name := f"Tree {number}") not in trees)
-    return settings.replace(name=name, alternatives=tuple(trees.values()))
+    return settings.replace(
+        name=name, tree_id=max(settings.tree_names) + 1, alternatives=tuple(trees.values())
+    )
 
 
-def renamed(settings: Settings, name: str) -> Settings:
+def renamed(settings: Settings, tree_id: int, name: str) -> Settings:
+    """With another name for the tree of this id. The current tree stays the current one."""
     if not (name := " ".join(name.split())):
         raise UserError("A tree needs a name.")
-    if name != settings.name and name in settings.trees:
+    chosen = switched(settings, tree_id)
+    if name == chosen.name:
+        return settings
+    if name in settings.trees:
         raise UserError(f"Another tree is named {name}. Choose another name.")
-    return settings.replace(name=name)
+    return switched(chosen.replace(name=name), settings.tree_id)
 
 
-def deleted(settings: Settings, name: str) -> Settings:
-    others = [other for other in settings.trees if other != name]
+def deleted(settings: Settings, tree_id: int) -> Settings:
+    """Without the tree of this id. Asking twice deletes no other."""
+    others = [other for other in settings.tree_names if other != tree_id]
     if not others:
         raise UserError("This is the only tree, so it cannot be deleted.")
-    kept = settings.switched(others[0]) if name == settings.name else settings
-    return kept.replace(alternatives=[tree for tree in kept.alternatives if tree.name != name])
+    kept = switched(settings, others[0]) if tree_id == settings.tree_id else settings
+    return kept.replace(alternatives=[t for t in kept.alternatives if t.tree_id != tree_id])
+
+
+def check_monotone_effects(study: Study) -> None:
+    """Raise a UserError if any of the trees has a monotone effect that the rows rule out."""
+    for name, tree in study.settings.trees.items():
+        try:
+            monotone_directions(tree.growth, study.prepared().schema)
+        except UserError as error:
+            if name == study.settings.name:
+                raise
+            raise UserError(f"In the tree “{name}”: {error}") from None

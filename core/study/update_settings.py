@@ -19,7 +19,7 @@ from ..errors import UserError
 from ..objective import objective_class, task_with_roles
 from ..prepare.preparation import RESPONSE_ROLES, SINGLE_ROLES, Preparation, Role
 from ..settings import Settings, TreeSettings
-from ..tree.monotone import directions_of
+from ..tree.search import monotone_directions
 from .study import Study
 
 LAYOUT = ("sheet", "encoding", "separator", "header", "skip_rows", "header_rows")
@@ -257,7 +257,7 @@ def set_monotone_effect(study: Study, name: str, direction: str) -> Settings:
     lists = {d: [other for other in getattr(growth, d) if other != name] for d in DIRECTIONS}
     if direction:
         lists[direction].append(name)
-    directions_of(growth := growth.replace(**lists), schema)
+    monotone_directions(growth := growth.replace(**lists), schema)
     return study.settings.replace(growth=growth)
 
 
@@ -318,23 +318,7 @@ def keep_size(study: Study, settings: Settings) -> Settings:
     before = study.settings
     units = [(one.growth.criterion, one.growth.class_weight) for one in (before, settings)]
     typed = isinstance(before.alpha, float) and before.alpha > 0 and not settings.leaves
-    same = (before.name, before.alpha) == (settings.name, settings.alpha)
+    same = (before.tree_id, before.alpha) == (settings.tree_id, settings.alpha)
     if typed and same and before.prune and units[0] != units[1]:
         return settings.replace(alpha="best", leaves=study.model().tree.n_leaves)
     return settings
-
-
-def with_latest_text(settings: Settings, latest: Settings) -> Settings:
-    """The settings with the latest title, notes, names, reasons and limits on what is shared.
-
-    These change no tree, and undoing a change to one must not lose them.
-    """
-    reasons = dict(zip((e.key for e in latest.bare_edits), latest.edits, strict=True))
-    pairs = zip(settings.bare_edits, settings.edits, strict=True)
-    return settings.replace(
-        edits=[reasons.get(bare.key, edit) for bare, edit in pairs],
-        segment_names=latest.trees.get(settings.name, settings).segment_names,
-        title=latest.title,
-        notes=latest.notes,
-        sharing=latest.sharing,
-    )

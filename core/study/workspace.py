@@ -21,7 +21,7 @@ from ..errors import OverLimit, UserError
 from ..runtime.limits import is_public
 from ..settings import Changes, Settings, bad_value
 from ..settings.examples import example_settings
-from . import update_settings
+from . import trees, update_settings
 from .autosave import KeptWork
 from .document import Document, OpenProject, require_table
 from .harder import check_harder_trees
@@ -110,13 +110,11 @@ class Workspace:
         self.is_autosaved = False
         """Whether the work will still be there after another table has replaced it."""
         self._downloaded_settings: Settings | None = None
-        self._last_changed: frozenset[str] = frozenset()
-        """The settings of the latest unlabelled change. More changes to them join its step."""
 
     def change(self, revision: Revision, label: str = "") -> None:
         """Request a change of settings. `label` names it for the Undo button."""
         names = frozenset(() if callable(revision) else revision)
-        self._enqueue(_Request(partial(self._change, revision, label, names), names))
+        self._enqueue(_Request(partial(self._change, revision, label), names))
 
     def reread(self, reading: ReadOptions) -> None:
         """Read the table another way. Another sheet is another table, with settings of its own."""
@@ -267,27 +265,22 @@ class Workspace:
             commit()
             return True
 
-    def _change(self, revision: Revision, label: str, names: frozenset[str]) -> Commit:
+    def _change(self, revision: Revision, label: str) -> Commit:
         revised = revision(self.study) if callable(revision) else revision
         settings = revised if isinstance(revised, Settings) else self.study.settings.set(revised)
         if isinstance(self.study, Study):
             settings = update_settings.keep_size(self.study, settings)
+            trees.check_monotone_effects(self.study.with_settings(settings))
         study = _validated(self.study.with_settings(settings))
-        return partial(self._commit_step, study, label, frozenset() if label else names)
+        return partial(self._commit_step, study, label)
 
-    def _commit_step(
-        self, study: Document, label: str, names: frozenset[str] = frozenset()
-    ) -> None:
+    def _commit_step(self, study: Document, label: str) -> None:
         before, self.study = self.study, study
-        reworded = update_settings.with_latest_text(before.settings, study.settings)
-        if (reworded, before.source) == (study.settings, study.source):
+        if (before.settings, before.source) == (study.settings, study.source):
             return
-        continues_a_drag = bool(names) and names == self._last_changed
-        if not continues_a_drag:
-            del self.undo_stack[:-MAX_UNDO_STEPS]
-            self.undo_stack.append(HistoryStep(before.settings, label, before.source))
+        del self.undo_stack[:-MAX_UNDO_STEPS]
+        self.undo_stack.append(HistoryStep(before.settings, label, before.source))
         self.redo_stack.clear()
-        self._last_changed = names
 
     def _move_in_history(
         self,
@@ -301,7 +294,7 @@ class Workspace:
         while remaining:
             settings, label, source = remaining.pop()
             moved.append(HistoryStep(study.settings, label, study.source))
-            study = study.with_settings(update_settings.with_latest_text(settings, study.settings))
+            study = study.with_settings(settings)
             if source:
                 study = replace(require_table(study), source=source)
             if not remaining or until(study):
@@ -309,7 +302,7 @@ class Workspace:
         _validated(study)
 
         def commit() -> None:
-            self.study, self._last_changed = study, frozenset()
+            self.study = study
             from_stack[:] = remaining
             to_stack.extend(moved)
 
@@ -395,7 +388,7 @@ class Workspace:
     ) -> None:
         self.study, self.sheets, self.notice = study, sheets, notice
         self.undo_stack, self.redo_stack, self.view = [], [], {}
-        self._downloaded_settings, self._last_changed, self.is_autosaved = None, frozenset(), False
+        self._downloaded_settings, self.is_autosaved = None, False
         self.table_number += 1
 
     def _refused(self, refusal: Refusal) -> Commit:

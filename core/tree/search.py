@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..data.dataset import Dataset
-from ..data.schema import Column
+from ..data.schema import Column, Schema
 from ..errors import UserError
 from ..objective import objective_for
 from ..objective.base import Objective
@@ -20,6 +20,14 @@ from .kernels.routing import Splits
 from .monotone import directions_of
 from .targets import Targets
 from .tree import Tree
+
+
+def monotone_directions(growth: Growth, schema: Schema) -> Ints | None:
+    """Each column's direction, or None if none has one. Several targets can have none."""
+    directions = directions_of(growth, schema)
+    if schema.targets and directions is not None:
+        raise UserError("Monotone effects need one target. Remove them, or the other targets.")
+    return directions
 
 
 class Frontier(NamedTuple):
@@ -87,9 +95,7 @@ class Search:
         """The search of a dataset, by the criterion that its objective chooses."""
         objective = objective_for(data.schema.target)
         chosen = Criterion.named(objective.criterion(growth.criterion))
-        directions, targets = directions_of(growth, data.schema), Targets.of(data, chosen)
-        if targets and directions is not None:
-            raise UserError("Monotone effects need one target. Remove them, or the other targets.")
+        directions, targets = monotone_directions(growth, data.schema), Targets.of(data, chosen)
         return Search(
             bin_table(data.X, data.schema.columns),
             data.y,

@@ -46,20 +46,24 @@ def _trees() -> None:
 
 @state.with_table
 def _tree_menu(study: Study) -> None:
-    name = study.settings.name
+    name, tree_id = study.settings.name, study.settings.tree_id
     menu = st.popover("Trees", icon=":material/forest:", key="sidebar.trees", on_change="rerun")
     if not menu.open:
         return
     with menu:
         st.caption("Keep several trees on this table, and set them side by side on Compare.")
-        st.text_input("Name", max_chars=60, **state.bind_value("sidebar.name", name, _rename))
+        st.text_input(
+            "Name",
+            max_chars=60,
+            **state.bind_value("sidebar.name", name, partial(_rename, tree_id)),
+        )
         with st.container(horizontal=True):
             st.button("Copy", icon=":material/content_copy:", on_click=_copy)
             st.button(
                 "Delete",
                 icon=":material/delete:",
                 disabled=not study.settings.alternatives,
-                on_click=partial(_delete, name),
+                on_click=partial(_delete, tree_id, name),
             )
 
 
@@ -79,13 +83,13 @@ def _switch(name: str) -> None:
     state.change_document(lambda document: document.settings.switched(name), f"Switch to {name}")
 
 
-def _rename(name: str) -> None:
-    state.change(lambda study: trees.renamed(study.settings, name), "Rename the tree")
+def _rename(tree_id: int, name: str) -> None:
+    state.change(lambda study: trees.renamed(study.settings, tree_id, name), "Rename the tree")
 
 
 def _copy() -> None:
     state.change(lambda study: trees.copied(study.settings), "Copy the tree")
 
 
-def _delete(name: str) -> None:
-    state.change(lambda study: trees.deleted(study.settings, name), f"Delete {name}")
+def _delete(tree_id: int, name: str) -> None:
+    state.change(lambda study: trees.deleted(study.settings, tree_id), f"Delete {name}")

@@ -31,6 +31,7 @@ SAMPLES = {
 LEAF = {"action": "leaf", "path": (), "route": (), "target": "late"}
 CHANGES = {
     "name": "Other",
+    "tree_id": 7,
     "growth": {"max_depth": 1},
     "edits": [LEAF],
     "prune": False,

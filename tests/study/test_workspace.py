@@ -11,12 +11,13 @@ from core.data.source import Source
 from core.errors import OverLimit
 from core.runtime import limits
 from core.settings import Settings
-from core.study import link, trees
+from core.study import link, segments, trees, update_settings
 from core.study.document import OpenProject
 from core.study.project import dumps, loads
 from core.study.saving import from_project, to_project
 from core.study.study import Study
 from core.study.workspace import Workspace
+from core.tree.growth import Growth
 
 PROJECTS = Path(__file__).parent.parent / "projects"
 SAVED = loads((PROJECTS / "version_1.json").read_bytes())
@@ -69,15 +70,36 @@ def test_a_request_sees_what_was_typed_just_before_it(heart):
     assert heart.study.settings.growth.max_leaf_nodes == 2
 
 
-def test_one_history_undoes_any_change_and_keeps_the_wording(heart):
-    start = heart.study.settings
-    for changes in ({"leaves": 5}, {"leaves": 4}, {"notes": "Mine"}, {"preparation.seed": 1}):
-        settled(heart, "change", changes)
-    assert settled(heart, "undo").settings == start.replace(leaves=4, notes="Mine")
-    assert settled(heart, "undo").settings == start.replace(notes="Mine")
-    assert settled(heart, "redo").settings.leaves == 4
+def test_undo_and_redo_pass_through_every_state_in_turn(heart):
+    states = [heart.study.settings]
+    for revision in (
+        {"leaves": 5},
+        {"leaves": 4},
+        {"notes": "Mine"},
+        lambda study: segments.name_segment(study, (0,), "Low"),
+        {"sharing.unchangeable": ["age"]},
+        lambda study: update_settings.rename(study, {"age": "years"}),
+        lambda study: update_settings.with_target(study.settings, "sex"),
+    ):
+        states.append(settled(heart, "change", revision).settings)
+    assert [settled(heart, "undo").settings for _ in states[1:]] == states[-2::-1]
+    assert [settled(heart, "redo").settings for _ in states[1:]] == states[1:]
+    settled(heart, "undo")
     settled(heart, "change", {"folds": 4})
     assert not heart.redo_stack
+
+
+@pytest.mark.parametrize("in_another_tree", [False, True])
+def test_a_second_target_is_refused_while_an_effect_is_monotone(heart, in_another_tree):
+    settled(heart, "change", {"growth.increasing": ["age"]})
+    if in_another_tree:
+        settled(
+            heart, "change", lambda study: trees.copied(study.settings).replace(growth=Growth())
+        )
+    before = heart.study
+    settled(heart, "change", lambda study: update_settings.set_role(study, "sex", "target"))
+    assert heart.study is before
+    assert "Monotone effects need one target" in heart.refusal.message
 
 
 def test_a_typed_alpha_becomes_a_size_under_another_criterion(heart):
@@ -143,16 +165,25 @@ def test_a_saved_tree_that_no_longer_grows_can_be_frozen():
 
 def test_named_trees_are_copied_renamed_saved_and_deleted(heart):
     settled(heart, "change", {"leaves": 2})
-    settled(heart, "change", lambda study: trees.renamed(trees.copied(study.settings), "Stump"))
+    settled(heart, "change", lambda study: trees.renamed(trees.copied(study.settings), 2, "Stump"))
     settled(heart, "change", {"leaves": 1})
-    settled(heart, "change", lambda study: trees.renamed(study.settings, "Tree 1"))
+    settled(heart, "change", lambda study: trees.renamed(study.settings, 2, "Tree 1"))
     assert "Another tree is named" in heart.refusal.message
     project = loads(dumps(to_project(heart.study)))
     for study in (heart.study, OpenProject.of(project)):
         sizes = {n: study.switched(n).model().tree.n_leaves for n in study.settings.trees}
         assert sizes == {"Stump": 1, "Tree 1": 2}
-    left = settled(heart, "change", lambda study: trees.deleted(study.settings, "Stump"))
+    for _ in range(2):  # A double click
+        left = settled(heart, "change", lambda study: trees.deleted(study.settings, 2))
+    assert heart.refusal is None
     assert (list(left.settings.trees), left.settings.leaves) == (["Tree 1"], 2)
+
+
+def test_trees_that_come_without_ids_get_their_own_and_keep_them():
+    settings = Settings.model_validate({"alternatives": [{"name": "B"}, {"name": "C"}]})
+    assert settings.tree_names == {2: "B", 3: "C", 1: "Tree 1"}
+    settings = trees.renamed(trees.switched(settings, 3), 2, "Z")
+    assert (settings.name, settings.tree_names) == ("C", {3: "C", 1: "Tree 1", 2: "Z"})
 
 
 def test_a_public_server_refuses_a_setting_that_takes_too_long(monkeypatch):
