@@ -134,6 +134,24 @@ def split_notes(
     return notes
 
 
+def actual_test_share(n_training: int, n_test: int, n_separated: int, wanted: float) -> str | None:
+    """Return what a test share came to, or None if it is as wanted and cost no rows.
+
+    `n_separated` counts the rows that were left out to keep their group on one side.
+    """
+    n_rows = n_training + n_test + n_separated
+    if not n_separated and abs(n_test - wanted * n_rows) <= max(1, 0.02 * n_rows):
+        return None
+    shares = f"{n_test / n_rows:.0%} of the rows test and {n_training / n_rows:.0%} train"
+    if not n_separated:
+        return f"In fact {shares}, because rows of one group or one time stay together."
+    return (
+        f"In fact {shares}. The other {count(n_separated, 'row')} ({n_separated / n_rows:.0%}) "
+        "would put a group on both sides of the cut in time, and go unused. To test on later rows "
+        "of the same groups, use no group."
+    )
+
+
 def _no_test_rows_note(train: Dataset, is_given: bool, preparation: Preparation) -> Note:
     all_rows = f"{len(train):,} rows are used for training."
     if not is_given and preparation.test_size == 0:
@@ -151,7 +169,9 @@ def _split_method(table: Table, test: Dataset, stratified: bool, preparation: Pr
     if table.test_rows:
         return "from a second file"
     if preparation.time and test.order is not None:
-        start = table.find_column(preparation.time).spell(test.order.min())
+        column = table.find_column(preparation.time)
+        cell = table.frame[column.name].iloc[test.row_ids[test.order.argmin()]]
+        start = column.spell(test.order.min()) if column.continuous else cell
         return f"the latest by {preparation.time} (from {start})"
     method = "drawn at random within each class" if stratified else "drawn at random"
     return f"{method} (seed {preparation.seed})"

@@ -42,6 +42,8 @@ class Prepared:
     """How many rows were left out only for a missing value in a predictor."""
     has_own_test_rows: bool = False
     """Whether a partition column or a second file gives the test rows."""
+    separated: int = 0
+    """How many rows were left out only to keep their group from being in both sets."""
 
     @cached_property
     def rows(self) -> Ints:
@@ -78,6 +80,7 @@ def prepare(table: Table, preparation: Preparation) -> Prepared:
     predictors = _predictors(table, roles, response.target)
     n_dropped = _drop_incomplete_rows(table, predictors, preparation, exclusions)
 
+    n_usable = len(exclusions.kept_rows)
     split = _split_rows(response, grouping, times, partition, preparation, exclusions)
     if table.test_rows:
         _check_test_file(response, split)
@@ -104,6 +107,7 @@ def prepare(table: Table, preparation: Preparation) -> Prepared:
         warnings=tuple(note.text for note in all_notes if note.is_warning),
         dropped=n_dropped,
         has_own_test_rows=partition is not None,
+        separated=n_usable - len(exclusions.kept_rows),
     )
 
 

@@ -1,6 +1,7 @@
 """The role of each column, and reading the columns that give rows a time, a weight or a side."""
 
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Iterable
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,15 @@ _VALIDATION = frozenset({"validation", "validate", "valid", "val", "dev"})
 _YES = frozenset({"1", "true", "yes", "y", "t"})
 _NO = frozenset({"0", "false", "no", "n", "f"})
 MAX_WEIGHT = 1e15
+_YEAR = r"(?:fy ?)?'?(?P<year>\d{4}|\d{2})"
+_PERIOD = r"(?P<unit>[a-z]+)\.? ?(?P<number>\d{1,2})(?:-(?P<day>[1-7]))?"
+_PERIOD_PATTERNS = (
+    re.compile(rf"{_YEAR}[ /_.:-]*{_PERIOD}"),
+    re.compile(rf"{_PERIOD}[ /_.,:-]+{_YEAR}"),
+    re.compile(rf"(?P<unit>[qh])(?P<number>[1-4]){_YEAR}"),
+    re.compile(rf"(?P<number>[1-4])(?P<unit>[qh])[ /_.-]*{_YEAR}"),
+)
+"""Numbered parts of a year: `2021Q1` or `2021-W05`, `Q1 2021`, `Q12021`, and `1Q21`."""
 
 
 def assign_roles(
@@ -52,12 +62,32 @@ def assign_roles(
 def read_times(table: Table, name: str) -> Floats:
     """Return the named column as numbers that order the rows in time, with NaN where missing."""
     column = table.find_column(name)
-    if not (column.continuous or column.ordered):
+    if column.continuous or column.ordered:
+        return column.encode(table.frame[name])
+    codes, labels = pd.factorize(table.frame[name])
+    times = _times_of_periods(labels)
+    if times is None:
         raise UserError(
-            f"{name} holds labels, so it cannot say which rows are the latest. Choose a date or a "
-            "number, or give its labels an order."
+            f"{name} holds labels, so it cannot say which rows are the latest. Choose a date, a "
+            "number, or periods such as 2024Q1 or 2024-W05, or give its labels an order."
         )
-    return column.encode(table.frame[name])
+    return np.array([*times, np.nan], np.float64)[codes]  # A missing value has the code -1.
+
+
+def _times_of_periods(labels: Iterable[str]) -> list[int] | None:
+    """A number that orders each label in time. None unless all are one kind of part of a year."""
+    times, units = [], set()
+    for label in labels:
+        matches = (pattern.fullmatch(label.strip().lower()) for pattern in _PERIOD_PATTERNS)
+        match = next(filter(None, matches), None)
+        if match is None:
+            return None
+        year, day = int(match["year"]), int(match.groupdict().get("day") or 0)
+        if year < 100:
+            year += 1900 if year >= 69 else 2000  # As in POSIX.
+        times.append(1_000 * year + 10 * int(match["number"]) + day)
+        units.add(match["unit"][0])
+    return times if len(units) == 1 else None
 
 
 def read_weights(table: Table, name: str, kept: Bools) -> Floats:

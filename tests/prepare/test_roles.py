@@ -8,6 +8,7 @@ from sklearn.model_selection import TimeSeriesSplit
 from core.data.read_options import ReadOptions
 from core.data.source import Source
 from core.errors import UserError
+from core.prepare.notes import actual_test_share
 from core.prepare.preparation import Preparation
 from core.prepare.prepare import prepare
 from core.prepare.resampling import Resampling
@@ -111,6 +112,34 @@ def test_the_latest_rows_test_and_the_folds_are_scikit_learns():
     assert days == [[list(range(90)), list(range(90, 120))], *expected]
     assert result.schema.names == ["x"]
     assert any("from 2024-03-31" in note for note in result.notes)
+
+
+@pytest.mark.parametrize(
+    "periods",
+    [
+        ["2021Q3", "2021Q4", "2022Q1"],
+        ["Q4 2021", "Q1 2022", "Q2 2022"],
+        ["4Q99", "1Q00", "2Q00"],
+        ["2020-W9", "2020-W53", "2021-W01"],
+        ["FY23 H2", "FY24 H1", "FY24 H2"],
+    ],
+)
+def test_quarters_and_weeks_are_in_time_order(periods):
+    frame = plain(90, period=periods[::-1] * 30)
+    result = prepared(frame, time="period")
+    assert set(frame.period[result.test.row_ids]) == {periods[2]}
+    _, (train, held_out) = pairs(result)
+    assert [set(frame.period[rows]) for rows in (train, held_out)] == [{periods[0]}, {periods[1]}]
+    assert any(f"(from {periods[2]})" in note for note in result.notes)
+
+
+def test_the_test_share_says_what_it_came_to():
+    frame = plain(1_000, t=np.arange(1_000) // 100, g=np.arange(1_000) % 100)
+    result = prepared(frame, time="t", group="g")
+    # By hand: 30 groups have 3 late rows each, and 70 have 7 early ones.
+    said = actual_test_share(len(result.train), len(result.test), result.separated, 0.3)
+    assert said.startswith("In fact 9% of the rows test and 49% train. The other 420 rows (42%)")
+    assert actual_test_share(700, 300, 0, 0.3) is None
 
 
 @settings(max_examples=30)

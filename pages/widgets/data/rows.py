@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from core.prepare.notes import actual_test_share
 from core.present.inspection.sentences import missing_costs, treatments_tried
 from core.settings.catalog import SETTINGS
 from core.study import inspection
@@ -57,6 +58,10 @@ def _test_rows() -> None:
             format="%d%%",
             **state.bind_setting(test_size.name, lambda s: round(100 * s), lambda p: p / 100),
         )
+        prepared, wanted = state.prepared(), state.study().settings.preparation.test_size
+        sizes = len(prepared.train), len(prepared.test), prepared.separated
+        if actual := actual_test_share(*sizes, wanted):
+            text.caption(actual)
     setting_widget("preparation.seed")
     setting_widget("preparation.stratify")
     setting_widget("preparation.auto_group")
