@@ -46,7 +46,7 @@ def predict(
     if out:
         fitted.data.check_output(out, project, *filter(None, [file]), *full_table.files_of(table))
     with offering_force():
-        if source := full_table.read_if_it_fits(table):
+        if source := full_table.read_if_it_fits(table, to_score=True):
             scored = files.score(fitted, source, reading, force=force)
             frame, notes = scored.frame, [*scored.notes, scored.summary]
         else:

@@ -7,7 +7,6 @@ largest branch of a split is not nested, but carries on the list of its parent's
 is nested has at most half the leaves, and past `MOST_NESTING` its conditions are chained instead.
 """
 
-import math
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -19,7 +18,7 @@ import numpy as np
 from ..analysis.predict import answers
 from ..data.schema import EPOCH, Column, Written, datetime_of
 from ..reading import dates, numbers
-from ..reading.cells import MARKERS
+from ..reading.cells import MARKERS, MAX_EXACT_INTEGER
 from ..reading.labels import LevelMatcher
 from ..reading.units import CURRENCIES
 from ..tree.conditions import Condition, branch_condition
@@ -170,7 +169,7 @@ class LabelSteps:
         numbered = {float(word): level for word, level in digits.items()} | {
             float(number): level
             for number, level in matcher.numbered.items()
-            if len(number.normalize().as_tuple().digits) <= 15 and math.isfinite(float(number))
+            if len(number.normalize().as_tuple().digits) <= 15 and abs(number) < MAX_EXACT_INTEGER
         }
         respelled = {
             alias: level

@@ -324,7 +324,8 @@ def load(
     if table is None and not (database or query):
         return Model(fitted, project)
     source = full_table.read_as_saved(open_table(table, database, query), project)
-    source = source.with_test(None if test_file is None else source_of(test_file))
+    if test_file is not None:
+        source = source.with_test(full_table.whole(open_table(test_file)))
     study = with_table(project, source).switched(fitted.settings.name)
     # Another release may read the table better, and so grow another tree.
     frozen = study.set(frozen_as(fitted.model, fitted.settings.edits))
@@ -334,7 +335,8 @@ def load(
 
 
 def source_of(table: Any) -> Source:
-    return full_table.whole(open_table(table))
+    """A table's rows, in the order given, so that answers line up with them."""
+    return full_table.whole(open_table(table), to_score=True)
 
 
 def _one_or_all(each: list[Any]) -> Any:

@@ -49,7 +49,7 @@ def open_table(
             raise UserError("That is no file. Give the address as the database, with a query.")
         if not Path(table).is_dir():
             return Source.from_path(Path(table))
-        from .engines import Folder
+        from .folder import Folder
 
         return Folder(Path(table))
     from .engines import Relation, Spark
@@ -67,7 +67,8 @@ def open_table(
 
 
 def _database_query(url: str | None, query: str | None) -> "Remote":
-    from .engines import DuckDB, Postgres
+    from .engines import DuckDB
+    from .postgres import Postgres
 
     if not url:
         raise UserError(f"A query needs a database. Give its address, or set {DATABASE_VARIABLE}.")

@@ -4,7 +4,6 @@ Its columns are called `c0`, `c1` and so on, so none of their names ever enters 
 connection outlasts its query. Neither the address nor the user's query is kept anywhere else.
 """
 
-import glob
 import io
 import re
 import secrets
@@ -12,14 +11,15 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, redirect_stdout
+from copy import copy
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import pyarrow as pa
-import pyarrow.csv
+import pyarrow.compute as pc
 
 from ..errors import UserError, without_passwords
 from ..runtime.threads import checkpoint
@@ -28,11 +28,6 @@ RANDOM_KEY_RANGE = 2**32
 """A row's random key, by which it is sampled, is a whole number below this."""
 DUCKDB_MEMORY = "1GB"
 """Past this, DuckDB works on disk."""
-
-_REORDERS_ROWS = re.compile(
-    r"\b(?:join|group\s++by|distinct|union|intersect|except|over|pivot|exists|in\s*+\(\s*+select)\b",
-    re.IGNORECASE,
-)
 
 
 class Remote(ABC):
@@ -63,10 +58,16 @@ class Remote(ABC):
     def hashed(self, values: Sequence[str]) -> str:
         """SQL for a 64-bit hash of some expressions."""
 
-    @property
-    @abstractmethod
+    @cached_property
     def has_stable_order(self) -> bool:
         """Whether the rows come in the same order each time."""
+        return False
+
+    def without_stable_order(self) -> Self:
+        """The same table, with its rows known by their content and not by their position."""
+        twin = copy(self)
+        twin.has_stable_order = False
+        return twin
 
     @cached_property
     def schema(self) -> pa.Schema:
@@ -79,11 +80,20 @@ class Remote(ABC):
 
     @property
     def select_list(self) -> str:
-        """The columns to fetch. Lists and records are cast to text, as they are when counting."""
-        return ", ".join(
-            f"CAST({name} AS {self.text}) AS {name}" if _is_opaque(kind) else name
-            for name, kind in zip(self.columns, self.schema.types, strict=True)
+        """The columns to fetch, for `restored` to finish."""
+        return ", ".join(f"{self.to_fetch(at)} AS {name}" for at, name in enumerate(self.columns))
+
+    def to_fetch(self, position: int) -> str:
+        """SQL for a column. Lists and records are cast to text, as they are when counting."""
+        cell, kind = self.columns[position], self.schema.types[position]
+        is_opaque = (
+            pa.types.is_nested(kind) or pa.types.is_binary(kind) or pa.types.is_interval(kind)
         )
+        return f"CAST({cell} AS {self.text})" if is_opaque else cell
+
+    def restored(self, position: int, cells: pa.ChunkedArray) -> pa.ChunkedArray:
+        """A fetched column, with the type that it has in the engine."""
+        return cells
 
     @property
     def table(self) -> str:
@@ -123,7 +133,7 @@ def import_driver(module: str, extra: str) -> Any:
         ) from None
 
 
-def _run_cancellable(work: Callable[[], pa.Table], cancel: Callable[[], object]) -> pa.Table:
+def run_cancellable(work: Callable[[], pa.Table], cancel: Callable[[], object]) -> pa.Table:
     """The result of `work`. If the job is cancelled, `cancel` stops the engine's query too."""
     with ThreadPoolExecutor(1) as pool:
         future = pool.submit(work)
@@ -153,6 +163,20 @@ class DuckDB(Remote):
     def hashed(self, values: Sequence[str]) -> str:
         return f"HASH(HASH({', '.join(values)}))"
 
+    def to_fetch(self, position: int) -> str:
+        if pa.types.is_interval(self.schema.types[position]):
+            return f"CAST(EPOCH({self.columns[position]}) * 1e6 AS BIGINT)"
+        return super().to_fetch(position)
+
+    def restored(self, position: int, cells: pa.ChunkedArray) -> pa.ChunkedArray:
+        if pa.types.is_interval(self.schema.types[position]):
+            return cells.cast(pa.duration("us"))
+        if pa.types.is_dictionary(cells.type):
+            # DuckDB makes an enum of any pandas category, whose labels are sorted by default.
+            labels = cells.chunk(0).dictionary.to_pylist()
+            return cells if labels == sorted(labels) else as_ordered(cells, labels)
+        return cells
+
     def fetch(self, sql: str) -> pa.Table:
         duckdb = import_driver("duckdb", "duckdb")
         try:
@@ -162,8 +186,8 @@ class DuckDB(Remote):
             ):
                 connection.execute("SET enable_progress_bar = false")
                 connection.execute(f"SET memory_limit = '{DUCKDB_MEMORY}'")
-                connection.execute(f"SET temp_directory = {_quoted(spill)}")
-                return _run_cancellable(
+                connection.execute(f"SET temp_directory = {quoted_text(spill)}")
+                return run_cancellable(
                     lambda: connection.sql(sql).to_arrow_table(), connection.interrupt
                 )
         except duckdb.ConnectionException:
@@ -173,39 +197,6 @@ class DuckDB(Remote):
             ) from None
         except duckdb.Error as error:
             raise self.query_error(error) from None
-
-
-class Folder(DuckDB):
-    """Parquet files, in folders such as `year=2024` or not. Columns are matched by name."""
-
-    has_stable_order = True
-
-    def __init__(self, folder: Path) -> None:
-        if (folder / "_delta_log").is_dir() or any(folder.glob("metadata/*.metadata.json")):
-            raise UserError(
-                f"{folder} is a Delta or Iceberg table, whose files may hold deleted rows. "
-                "Read it with Spark, or with a DuckDB query."
-            )
-        files = sorted(
-            path.absolute().as_posix()
-            for path in folder.rglob("*")
-            if path.suffix.lower() in (".parquet", ".parq", ".pq")
-            and path.is_file()
-            and not any(part[0] in "._" for part in path.relative_to(folder).parts)
-        )
-        if not files:
-            raise UserError(f"{folder} is a folder with no Parquet files. Name one file in it.")
-        file_list = ", ".join(_quoted(glob.escape(file)) for file in files)
-        self._scan = f"READ_PARQUET([{file_list}], union_by_name = true)"
-        super().__init__(folder.resolve().name, f"SELECT * FROM {self._scan}")
-        self.files = list(map(Path, files))
-
-    @property
-    def table_with_row_id(self) -> str:
-        """Unlike a running count, this lets every core read."""
-        row_id = "CAST(file_index AS BIGINT) * 1000000000000 + file_row_number"
-        names = ", ".join([*self.columns, "row_id"])
-        return f"(SELECT * FROM (SELECT *, {row_id} FROM {self._scan}) AS given({names}))"
 
 
 class Relation(DuckDB):
@@ -220,92 +211,6 @@ class Relation(DuckDB):
             return self._relation.query(self._view, sql).to_arrow_table()
         except import_driver("duckdb", "duckdb").Error as error:
             raise self.query_error(error) from None
-
-
-class Postgres(Remote):
-    dialect, title = "postgres", "PostgreSQL"
-
-    _TYPES = {
-        16: pa.bool_(),
-        **dict.fromkeys((20, 21, 23), pa.int64()),
-        **dict.fromkeys((700, 701, 1700), pa.float64()),
-    }
-    """By their numbers in `pg_type`. Any other comes as text, for the reader to type."""
-    _SESSION = (
-        "SET DateStyle = ISO; SET TimeZone = UTC; SET IntervalStyle = postgres; "
-        "SET extra_float_digits = 3; SET standard_conforming_strings = on; "
-        "SET synchronize_seqscans = off; SET jit = off"
-    )
-
-    def __init__(self, url: str, query: str) -> None:
-        psycopg = import_driver("psycopg", "postgres")
-        malformed = UserError(
-            "Write the address as postgresql://user:password@host:port/database. In a password, "
-            "write @ as %40, / as %2F, ? as %3F and % as %25."
-        )
-        # Or a part of the password would be taken for the host, and shown in an error.
-        if set(url.partition("://")[2].rpartition("@")[0]) & set("/@?"):
-            raise malformed
-        try:
-            self._address = psycopg.conninfo.conninfo_to_dict(url)
-        except (psycopg.Error, UnicodeError):
-            raise malformed from None
-        self.name, self.query = f"{self._address.get('dbname') or 'postgres'} query", query
-
-    def hashed(self, values: Sequence[str]) -> str:
-        return f"HASHTEXTEXTENDED(CAST(ROW({', '.join(values)}) AS TEXT), 0)"
-
-    @property
-    def has_stable_order(self) -> bool:
-        """One process keeps to one order, but the plan of a join may change from day to day."""
-        return not _REORDERS_ROWS.search(self.query)
-
-    def fetch_in_order(self, sql: str) -> pa.Table:
-        """Parallel workers would hand in their rows in any order."""
-        if self.has_stable_order:
-            return self.fetch(sql, "SET max_parallel_workers_per_gather = 0")
-        return self.fetch(sql)
-
-    def fetch(self, sql: str, settings: str = "") -> pa.Table:
-        psycopg = import_driver("psycopg", "postgres")
-        address = {"connect_timeout": 10, **self._address, "client_encoding": "utf8"}
-        try:
-            with psycopg.connect(**address) as connection:
-                connection.read_only = True
-                connection.execute(f"{self._SESSION}; {settings}")
-                return _run_cancellable(
-                    lambda: self._fetch_by_copy(connection, sql), connection.cancel
-                )
-        except psycopg.Error as error:
-            raise self.query_error(error, self._address.get("password")) from None
-
-    def _fetch_by_copy(self, connection: Any, sql: str) -> pa.Table:
-        """COPY is many times as quick as fetching rows, and makes no Python object for a cell."""
-        # The server refuses to prepare more than one statement.
-        cursor = connection.execute(f"SELECT * FROM ({sql}) AS typed LIMIT 0", prepare=True)
-        names = [column.name for column in cursor.description]
-        types = {
-            str(at): self._TYPES.get(column.type_code, pa.string())
-            for at, column in enumerate(cursor.description)
-        }
-        text = io.BytesIO()
-        with cursor.copy(f"COPY ({sql}) TO STDOUT (FORMAT csv)") as copy:
-            text.writelines(copy)
-        if not text.tell():
-            return pa.schema(types).empty_table().rename_columns(names)
-        return pyarrow.csv.read_csv(
-            pa.BufferReader(text.getvalue()),
-            pyarrow.csv.ReadOptions(column_names=list(types), block_size=1 << 24),
-            pyarrow.csv.ParseOptions(newlines_in_values=True, ignore_empty_lines=False),
-            pyarrow.csv.ConvertOptions(
-                column_types=types,
-                null_values=[""],
-                true_values=["t"],
-                false_values=["f"],
-                strings_can_be_null=True,
-                quoted_strings_can_be_null=False,
-            ),
-        ).rename_columns(names)
 
 
 class Spark(Remote):
@@ -360,11 +265,15 @@ class Spark(Remote):
             frame.sparkSession.catalog.dropTempView(self._view)
 
 
-def _is_opaque(kind: pa.DataType) -> bool:
-    return (
-        pa.types.is_nested(kind) or pa.types.is_binary(kind) or kind == pa.month_day_nano_interval()
-    )
+def as_ordered(cells: pa.ChunkedArray, levels: Sequence[str]) -> pa.ChunkedArray:
+    """Return text as an ordered category. Any label that is not among `levels` comes last."""
+    text = cells.cast(pa.string()).combine_chunks()
+    others = sorted(set(text.unique().drop_null().to_pylist()) - set(levels))
+    labels = pa.array([*levels, *others], pa.string())
+    codes = pc.index_in(text, labels)
+    return pa.chunked_array([pa.DictionaryArray.from_arrays(codes, labels, ordered=True)])
 
 
-def _quoted(text: str) -> str:
+def quoted_text(text: str) -> str:
+    """Return text as a string literal of DuckDB."""
     return "'" + text.replace("'", "''") + "'"

@@ -90,12 +90,19 @@ def _may_predict_classes(preparation: Preparation) -> bool:
 
 
 def read_whole(remote: Remote) -> Source:
-    """All the rows, in the same order each time."""
-    order = "" if remote.has_stable_order else f" ORDER BY {remote.hashed(remote.columns)}"
+    """All the rows, in the same order each time, so that they give the same tree."""
+    if remote.has_stable_order:
+        return read_as_ordered(remote)
+    order = f"ORDER BY {remote.hashed([f't.{column}' for column in remote.columns])}"
     return _source(
-        remote,
-        remote.fetch_in_order(f"SELECT {remote.select_list} FROM {remote.table} AS t{order}"),
+        remote, remote.fetch(f"SELECT {remote.select_list} FROM {remote.table} AS t {order}")
     )
+
+
+def read_as_ordered(remote: Remote) -> Source:
+    """All the rows, in the order in which the user's query gives them."""
+    sql = f"SELECT {remote.select_list} FROM {remote.table} AS t"
+    return _source(remote, remote.fetch_in_order(sql))
 
 
 class _Strata(NamedTuple):
@@ -170,7 +177,8 @@ def _sampling_fractions(
 
 def _source(remote: Remote, rows: pa.Table, drawn: Drawn | None = None) -> Source:
     """The chunks are combined, as the digest must not depend on the engine's batch size."""
-    named = rows.rename_columns(remote.schema.names).combine_chunks()
+    columns = [remote.restored(position, cells) for position, cells in enumerate(rows.columns)]
+    named = pa.Table.from_arrays(columns, remote.schema.names).combine_chunks()
     return attach_remote(Source.from_frame(named, remote.name, drawn), remote)
 
 

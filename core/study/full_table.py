@@ -45,20 +45,36 @@ def read_as_saved(table: "Named", project: Project) -> Source:
     from ..remote import sampling
 
     rows, sample = sampling.count_rows(table), project.data.sample
-    return sampling.draw_sample(table, sample.draw, rows) if sample else sampling.read_whole(table)
+
+    def read(remote: "Remote") -> Source:
+        if sample:
+            return sampling.draw_sample(remote, sample.draw, rows)
+        return sampling.read_whole(remote)
+
+    source, saved = read(table), (project.data.parts or (project.data,))[0]
+    # When the project was saved, the query's rows may have been taken to have no stable order.
+    if source.digest != saved.digest and table.has_stable_order:
+        return read(table.without_stable_order())
+    return source
 
 
-def read_if_it_fits(table: "Named") -> Source | None:
-    """All the rows, unless they are too many to bring here."""
+def read_if_it_fits(table: "Named", *, to_score: bool) -> Source | None:
+    """All the rows, unless they are too many to bring here.
+
+    Rows `to_score` keep their query's order. Any others have the same order each time.
+    """
     if isinstance(table, Source):
         return table
     from ..remote import sampling
 
-    return sampling.read_whole(table) if sampling.fits(table, sampling.count_rows(table)) else None
+    if not sampling.fits(table, sampling.count_rows(table)):
+        return None
+    return sampling.read_as_ordered(table) if to_score else sampling.read_whole(table)
 
 
-def whole(table: "Named") -> Source:
-    if source := read_if_it_fits(table):
+def whole(table: "Named", *, to_score: bool = False) -> Source:
+    """As `read_if_it_fits`, but a table that is too large is refused."""
+    if source := read_if_it_fits(table, to_score=to_score):
         return source
     raise UserError(
         "That table is too large to bring here. Its engine can score and check it, and the "

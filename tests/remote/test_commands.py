@@ -140,7 +140,7 @@ def test_a_bad_query_gets_one_line(shop, query, message):
 def test_a_folder_that_cannot_be_read_says_why(tmp_path):
     assert "no Parquet files" in run("fit", tmp_path).stderr
     (tmp_path / "a.parquet").write_text("not one")
-    assert "DuckDB could not read" in run("fit", tmp_path).stderr
+    assert "a.parquet is damaged" in run("fit", tmp_path).stderr
     (tmp_path / "_delta_log").mkdir()
     assert "deleted rows" in run("fit", tmp_path).stderr
 
