@@ -1,14 +1,24 @@
 """What a table or a project that is brought in would become, given the current work."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from ..errors import UserError
+from ..settings import Settings
 from ..tree.edits import frozen_as
 from .document import Document, OpenProject
 from .project import Project
 from .saved_encoding import with_saved_encoding
 from .saving import from_project, gives_saved_tree, to_project
 from .study import Study
+
+
+class Recalled(NamedTuple):
+    """The settings that a table had when it was last open."""
+
+    settings: Settings
+    sheets: dict[str, Settings]
+    """Those of a workbook's other sheets."""
 
 
 @dataclass(frozen=True)
@@ -18,8 +28,8 @@ class Offer:
     warning: str = ""
     """Why the user has to choose."""
     notice: str | None = None
-    recalled: bool = False
-    """Whether a table came alone, and has been given the settings that it last had."""
+    recalled: Recalled | None = None
+    """What a table that came alone has been given back."""
 
 
 def offer_table(current: Document, new: Document) -> Offer:

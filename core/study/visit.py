@@ -21,6 +21,7 @@ from ..settings import Settings
 from . import link
 from .autosave import KeptWork, UnreadableWork, WorkStore, new_id
 from .document import Document
+from .opening import Recalled
 from .results import Wait
 from .saved_encoding import text_encoding
 from .workspace import Workspace
@@ -41,7 +42,8 @@ _start_study: Document | None = None
 class _Snapshot(NamedTuple):
     """What tells one state of the work from another."""
 
-    table_number: int
+    origin: tuple[int, bool]
+    """The table's number, and whether it has its last settings. Another origin is other work."""
     digest: str
     settings: Settings
 
@@ -88,12 +90,11 @@ class Visit:
         applied = workspace.apply_requests()
         if applied and workspace.refusal is None:
             self.is_work_missing = False
-        now = _Snapshot(
-            workspace.table_number, workspace.study.data.digest, workspace.study.settings
-        )
+        origin = workspace.table_number, workspace.is_recalled
+        now = _Snapshot(origin, workspace.study.data.digest, workspace.study.settings)
         if self._autosaved != now or self.save_error:
             self._is_as_linked &= self._autosaved is None
-            if self._autosaved is None or self._autosaved.table_number != now.table_number:
+            if self._autosaved is None or self._autosaved.origin != origin:
                 self._choose_id()
             self._autosave()
             self._autosaved = now
@@ -127,7 +128,8 @@ class Visit:
             return "disk" if self.workspace.is_autosaved else "failed"
         if not self.key:
             return "nowhere"
-        return "browser" if study.source and self._last_settings(study.source) else "visit"
+        held = study.source and _recalled_from_cookie(self.settings_cookie, study.source)
+        return "browser" if held and held.settings == study.settings else "visit"
 
     def resume(self, work: KeptWork) -> None:
         """Request that a piece of kept work be opened."""
@@ -160,14 +162,14 @@ class Visit:
 
     def _choose_id(self) -> None:
         """Work that is already kept, as it stands, goes on under its own id."""
-        study, before = self.workspace.study, self._work
+        study, sheets, before = self.workspace.study, self.workspace.sheets, self._work
         same = (
             work
             for work in (self.store.recent() if self.store else ())
-            if (work.data, work.settings, bool(work.files))
-            == (study.data, study.settings, bool(study.source))
+            if (work.data, work.settings, work.sheets, bool(work.files))
+            == (study.data, study.settings, sheets, bool(study.source))
         )
-        is_another_sheet = before and before.data == study.data and self.workspace.sheets
+        is_another_sheet = before and before.data == study.data and _was_left(before, sheets)
         self._work = next(same, before if is_another_sheet else None)
         self._is_as_linked &= self._work is None and link.carries(study)
         _visits.pop((self.key or "", self.id), None)
@@ -179,10 +181,9 @@ class Visit:
         if self._is_as_linked:
             workspace.is_autosaved = True
         elif self.store is None:
-            if study.source and not link.carries(study):
-                self.settings_cookie = _cookie_with(
-                    self.settings_cookie, study.source, study.settings
-                )
+            if study.source and not (link.carries(study) or workspace.is_fresh_start):
+                last = Recalled(study.settings, workspace.sheets)
+                self.settings_cookie = _cookie_with(self.settings_cookie, study.source, last)
         elif self._work or not workspace.is_untouched:
             try:
                 self._work = self._save(self.store, study)
@@ -216,37 +217,61 @@ class Visit:
             )
         )
 
-    def _last_settings(self, source: Source) -> Settings | None:
-        """The settings that this browser last had for a table."""
+    def _last_settings(self, source: Source) -> Recalled | None:
+        """The settings that this visitor last gave a table, if any."""
         if self.store:
-            same = (work for work in self.store.recent() if work.data.digest == source.digest)
-            return next((work.settings for work in same if work.files), None)
-        return _settings_in_cookie(self.settings_cookie, source)
+            found = [
+                Recalled(work.settings, work.sheets)
+                for work in self.store.recent()
+                if work.files and work.data.digest == source.digest
+            ]
+        else:
+            held = _recalled_from_cookie(self.settings_cookie, source)
+            found = [held] if held else []
+        return next((last for last in found if last != Recalled(Settings(), {})), None)
 
 
-def _cookie_with(cookie: str, source: Source, settings: Settings) -> str:
-    """A cookie with these settings first, then as many earlier tables' as there is room for."""
-    packed = zlib.compress(settings.model_dump_json(exclude_defaults=True).encode(), 9)
+def _was_left(work: KeptWork, sheets: Mapping[str, Settings]) -> bool:
+    """Whether `sheets` holds all of this work, as it does after a move to another sheet."""
+    return any(
+        sheets == work.sheets | {name: work.settings.set({"reading.sheet": name})}
+        for name in sheets
+        if work.settings.reading.sheet in (None, name)
+    )
+
+
+def _cookie_with(cookie: str, source: Source, last: Recalled) -> str:
+    """A cookie with these settings first, then as many other sheets' and tables' as fit."""
     prefix = _cookie_prefix(source)
-    new_entry = prefix + base64.urlsafe_b64encode(packed).decode().rstrip("=")
-    entries = [entry for entry in cookie.split(".") if entry and not entry.startswith(prefix)]
-    if len(new_entry) <= MAX_COOKIE_BYTES:
-        entries.insert(0, new_entry)
+    others = [each for name, each in last.sheets.items() if name != last.settings.reading.sheet]
+    entries = [prefix + _packed(settings) for settings in (last.settings, *others)]
+    entries += [entry for entry in cookie.split(".") if entry and not entry.startswith(prefix)]
+    if len(entries[0]) > MAX_COOKIE_BYTES:
+        return cookie
     while len(".".join(entries)) > MAX_COOKIE_BYTES:
         entries.pop()
     return ".".join(entries)
 
 
-def _settings_in_cookie(cookie: str, source: Source) -> Settings | None:
-    for entry in cookie.split("."):
-        if entry.startswith(_cookie_prefix(source)):
-            try:
-                packed = base64.urlsafe_b64decode(entry.removeprefix(_cookie_prefix(source)) + "==")
-                text = zlib.decompressobj().decompress(packed, limits().file_bytes // 100)
-                return Settings.model_validate_json(text)
-            except (ValueError, zlib.error):
-                return None
-    return None
+def _recalled_from_cookie(cookie: str, source: Source) -> Recalled | None:
+    prefix = _cookie_prefix(source)
+    entries = [entry for entry in cookie[:MAX_COOKIE_BYTES].split(".") if entry.startswith(prefix)]
+    try:
+        settings, *others = (_unpacked(entry.removeprefix(prefix)) for entry in entries)
+    except (ValueError, zlib.error):  # There is no entry, or a damaged one.
+        return None
+    return Recalled(settings, {other.reading.sheet or "": other for other in others})
+
+
+def _packed(settings: Settings) -> str:
+    packed = zlib.compress(settings.model_dump_json(exclude_defaults=True).encode(), 9)
+    return base64.urlsafe_b64encode(packed).decode().rstrip("=")
+
+
+def _unpacked(text: str) -> Settings:
+    packed = base64.urlsafe_b64decode(text + "==")
+    content = zlib.decompressobj().decompress(packed, limits().file_bytes // 100)
+    return Settings.model_validate_json(content)
 
 
 def _cookie_prefix(source: Source) -> str:

@@ -25,7 +25,7 @@ from . import trees, update_settings
 from .autosave import KeptWork
 from .document import Document, OpenProject, require_table
 from .harder import check_harder_trees
-from .opening import Offer, can_prepare, offer_project, offer_table
+from .opening import Offer, Recalled, can_prepare, offer_project, offer_table
 from .project import Project
 from .results import Wait, run_directly
 from .saved_encoding import unsaved_encoding_notice, with_saved_encoding
@@ -33,7 +33,7 @@ from .study import Study
 
 Revision = Changes | Callable[[Document], Changes | Settings]
 """The changes themselves, or a way to work them out from the study as it will then be."""
-LastSettings = Callable[[Source], Settings | None]
+LastSettings = Callable[[Source], Recalled | None]
 """Gives the settings that a table had when it was last open."""
 Commit = Callable[[], None]
 
@@ -42,6 +42,7 @@ _NO_CHANGES: Changes = {}
 SETTINGS_RESTORED = (
     "Your last settings and edits for this table are back. To start afresh, press Undo."
 )
+_RECALL = "Bring the last settings back"
 SMALL_TREE = {"growth.max_depth": 4, "folds": 3}
 
 
@@ -241,6 +242,16 @@ class Workspace:
         example = self.study.source and self.study.source.example
         return bool(example and self.study.settings == example_settings(example))
 
+    @property
+    def is_recalled(self) -> bool:
+        """Whether it goes on from the table's last settings, which have not been undone."""
+        return bool(self.undo_stack) and self.undo_stack[0].label == _RECALL
+
+    @property
+    def is_fresh_start(self) -> bool:
+        """Whether the table's last settings have been undone, and nothing has been done since."""
+        return bool(self.redo_stack) and self.redo_stack[-1].label == _RECALL
+
     def would_lose_work(self, offer: Offer) -> bool:
         """Whether taking the offer would replace work that is kept nowhere."""
         is_same_work = all(
@@ -339,20 +350,22 @@ class Workspace:
         # A project's own table is read with the project's options.
         is_own = isinstance(self.study, OpenProject) and study.data.digest == self.study.data.digest
         if isinstance(study, Study) and not is_own:
-            if reading is None and (recalled := self._with_last_settings(study)):
-                return self._offer(Offer({"Replace it": recalled}, recalled=True))
+            if reading is None and (offer := self._offer_last_settings(study)):
+                return self._offer(offer)
             found = _read(study, reading or study.settings.reading, is_new=True)
             if isinstance(found, Refusal):
                 return self._refused(found)
             study = found
         return self._offer(offer_table(self.study, study))
 
-    def _with_last_settings(self, study: Study) -> Study | None:
+    def _offer_last_settings(self, study: Study) -> Offer | None:
         """A table that comes without settings gets those that it last had, if they still work."""
         if study.is_example or study.saved or study.settings != Settings():
             return None
-        recalled = study.with_settings(self._last_settings(study.source) or study.settings)
-        return recalled if recalled.settings != study.settings and can_prepare(recalled) else None
+        last = self._last_settings(study.source)
+        if last and can_prepare(recalled := study.with_settings(last.settings)):
+            return Offer({"Replace it": recalled}, recalled=last)
+        return None
 
     def _offer(self, offer: Offer) -> Commit:
         if offer.warning or self.would_lose_work(offer):
@@ -360,16 +373,17 @@ class Workspace:
         return self._choose(offer, *offer.choices)
 
     def _choose(self, offer: Offer, label: str) -> Commit:
-        switch = self._switch_to(
-            offer.choices[label], notice=SETTINGS_RESTORED if offer.recalled else offer.notice
-        )
+        study = offer.choices[label]
+        if offer.recalled is None:
+            return self._switch_to(study, notice=offer.notice)
+        switch = self._switch_to(study, offer.recalled.sheets)
+        fresh = Settings().set({"reading.sheet": study.settings.reading.sheet})
 
         def commit() -> None:
             switch()
-            if offer.recalled:
-                self.undo_stack = [
-                    HistoryStep(Settings(), "Bring the last settings back", self.study.source)
-                ]
+            if study.settings != fresh:
+                self.notice = self.notice or SETTINGS_RESTORED
+                self.undo_stack = [HistoryStep(fresh, _RECALL, study.source)]
 
         return commit
 

@@ -1,11 +1,14 @@
 import gc
+import io
 import json
 import os
 import secrets
 import stat
+import zipfile
 
 import pytest
 
+from core.data.read_options import ReadOptions
 from core.data.source import Source
 from core.runtime import limits
 from core.study import autosave, migrations, visit
@@ -101,6 +104,52 @@ def test_a_file_on_disk_is_kept_by_its_path_and_a_change_to_it_is_told(tmp_path,
     path.unlink()
     restart()
     assert "Cannot open" in tab(params).workspace.refusal.message
+
+
+def done(opened, request, *arguments):
+    getattr(opened.workspace, request)(*arguments)
+    opened.apply_requests()
+    return opened.workspace.study.settings
+
+
+@pytest.mark.parametrize("is_hasty", [False, True])
+def test_starting_afresh_leaves_the_kept_work_as_it_was(is_hasty):
+    first = working_on(table("north"), leaves=2, notes="Mine")
+    again = working_on(table("north"), tab({"example": "golf"}))
+    assert again.id == first.id
+    again.workspace.undo()
+    if not is_hasty:
+        again.apply_requests()
+    assert done(again, "change", {"leaves": 3}).notes == ""
+    kept = [(work.settings.leaves, work.settings.notes) for work in again.store.recent()]
+    assert kept == [(3, ""), (2, "Mine")]
+
+
+@pytest.mark.parametrize("public", ["0", "1"])
+def test_an_unused_fresh_start_does_not_hide_the_last_settings(public, monkeypatch):
+    monkeypatch.setenv(limits.PUBLIC_VARIABLE, public)
+    cookie = working_on(table("north"), leaves=2).settings_cookie
+    again = working_on(table("north"), tab({"example": "golf"}, settings_cookie=cookie))
+    assert done(again, "undo").leaves is None
+    later = tab({"example": "golf"}, settings_cookie=again.settings_cookie)
+    assert done(later, "open", Study(table("north"))).leaves == 2
+
+
+@pytest.mark.parametrize("public", ["0", "1"])
+def test_another_upload_gives_every_sheet_its_settings_back(public, monkeypatch):
+    monkeypatch.setenv(limits.PUBLIC_VARIABLE, public)
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        for name in ("north", "south"):
+            archive.writestr(f"{name}.csv", table(name).content)
+    book, first = Source.from_bytes("book.zip", file.getvalue()), tab()
+    done(first, "open", Study(book), ReadOptions(sheet="north.csv"))
+    done(first, "change", {"notes": "North"})
+    done(first, "reread", ReadOptions(sheet="south.csv"))
+    done(first, "change", {"notes": "South"})
+    again = tab({"example": "golf"}, settings_cookie=first.settings_cookie)
+    assert done(again, "open", Study(book)).notes == "South"
+    assert done(again, "reread", ReadOptions(sheet="north.csv")).notes == "North"
+    assert again.store is None or len(again.store.recent()) == 1
 
 
 def test_links_that_are_only_looked_at_are_not_kept():
