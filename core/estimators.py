@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from pydantic import ValidationError
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, issparse
 from sklearn.base import BaseEstimator, ClassifierMixin, MultiOutputMixin, RegressorMixin, clone
 from sklearn.utils import Bunch, Tags, check_array, check_consistent_length, check_random_state
 from sklearn.utils.class_weight import compute_class_weight
@@ -19,7 +19,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import assert_all_finite, check_is_fitted, validate_data
 
 from .data.schema import Column, Written
-from .reading.frames import encode_frame, is_frame, learn_frame
+from .errors import UserError
+from .reading.frames import encode_frame, has_names, is_frame, learn_frame
 from .settings import bad_value
 from .tree.criteria import CRITERIA, ENTROPY, POISSON, Criterion
 from .tree.grower import grow
@@ -33,6 +34,9 @@ from .types import Floats, Ints
 
 if TYPE_CHECKING:
     from .library.model import Model
+
+MAX_SPARSE_CELLS = 100_000_000
+"""A sparse matrix is made dense, which at this size takes 800 MB."""
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -111,6 +115,8 @@ class _Tree(MultiOutputMixin, BaseEstimator):
     def apply(self, X: Any) -> Ints:
         """The index in `tree_` of the leaf that each row reaches."""
         check_is_fitted(self)
+        if has_names(X) and hasattr(self, "feature_names_in_"):
+            return self.tree_.apply(self._encode(X))  # Its columns are found by name.
         matrix = None if is_frame(X) else self._encode(X)
         validate_data(self, X if matrix is None else matrix, reset=False, skip_check_array=True)
         return self.tree_.apply(self._encode(X) if matrix is None else matrix)
@@ -165,6 +171,7 @@ class _Tree(MultiOutputMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
+        tags.input_tags.sparse = True
         return tags
 
     def _targets(self, y: NDArray[Any]) -> tuple[Floats, tuple[int, ...], Floats | None]:
@@ -202,6 +209,13 @@ class _Tree(MultiOutputMixin, BaseEstimator):
         return self._checked(X)
 
     def _checked(self, X: Any) -> NDArray[Any]:
+        if issparse(X):
+            if math.prod(X.shape) > MAX_SPARSE_CELLS:
+                raise UserError(
+                    f"X is sparse, with {math.prod(X.shape):,} cells, and at most "
+                    f"{MAX_SPARSE_CELLS:,} are made dense. Pass categories without encoding them."
+                )
+            X = X.toarray()
         types = [np.float64, np.float32]
         return check_array(X, dtype=types, ensure_all_finite=False, estimator=self, input_name="X")
 
@@ -277,8 +291,7 @@ class TreeClassifier(ClassifierMixin, _Tree):
             raise ValueError("class_weight must be 'balanced', or have a dict for each target.")
         weight = np.ones(len(y))
         for rule, own, labels in zip(rules, codes, classes, strict=True):
-            rows = np.bincount(own)
-            weight *= compute_class_weight(rule, classes=labels, y=labels, sample_weight=rows)[own]
+            weight *= _class_weights(rule, labels, np.bincount(own))[own]
         return ys, n_classes, weight
 
 
@@ -327,6 +340,18 @@ def _encode_labels(y: NDArray[Any]) -> tuple[Ints, NDArray[Any]]:
     # Repeated, or every label being distinct would be taken for a regression target.
     check_classification_targets(np.repeat(classes, 3))
     return codes, classes
+
+
+def _class_weights(rule: Any, labels: NDArray[Any], rows: Ints) -> Floats:
+    """Each class's weight, given its rows. A dict may name the class `"1"` as `"1"` or as 1."""
+    if not isinstance(rule, Mapping):
+        return compute_class_weight(rule, classes=labels, y=labels, sample_weight=rows)
+    by_text = {str(key): weight for key, weight in rule.items()}
+    found = [rule.get(label, by_text.get(str(label))) for label in labels.tolist()]
+    absent = [label for label, own in zip(labels.tolist(), found, strict=True) if own is None]
+    if absent and len(labels) - len(absent) != len(rule):  # The message is scikit-learn's.
+        raise ValueError(f"The classes, {absent}, are not in class_weight")
+    return np.array([1 if own is None else own for own in found], np.float64)
 
 
 def _checked_weights(weights: Any, n_rows: int) -> Floats:

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
+from scipy.sparse import csr_array
 from sklearn.base import clone
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -229,8 +230,7 @@ def test_a_frame_with_categories_dates_and_gaps():
     assert list(model.predict(frame)) == y
     assert list(clone(model).fit(frame.astype({"colour": "category"}), y).predict(frame)) == y
     assert list(model.predict(frame.iloc[[1]])) == ["b"]
-    with pytest.raises(ValueError, match="feature names"):
-        model.predict(frame[["day", "colour", "size"]])
+    assert list(model.predict(frame[["day", "colour", "size"]])) == y
 
 
 def test_an_arrow_table_and_an_ordered_category_keep_their_meaning():
@@ -263,3 +263,26 @@ def test_an_unseen_category_follows_the_most_rows():
 def test_a_bad_parameter_is_named(parameters):
     with pytest.raises(ValueError, match=next(iter(parameters))):
         TreeClassifier(**parameters).fit([[0], [1]], [0, 1])
+
+
+def test_a_frames_columns_are_found_by_name():
+    X = pd.DataFrame({"a": [0, 0, 1, 1], "b": [0, 1, 0, 1]})
+    fitted = TreeClassifier().fit(X, [0, 0, 1, 1])
+    assert fitted.predict(X.assign(c=5)[["c", "b", "a"]]).tolist() == [0, 0, 1, 1]
+    with pytest.raises(ValueError, match="no column named a"):
+        fitted.predict(X[["b"]])
+
+
+def test_a_sparse_matrix_gives_the_dense_ones_tree():
+    X, y = np.eye(6)[np.arange(60) % 6], np.arange(60) % 3
+    fitted = TreeClassifier().fit(csr_array(X), y)
+    assert str(fitted.model_) == str(TreeClassifier().fit(X, y).model_)
+    assert fitted.predict(csr_array(X)).tolist() == y.tolist()
+    with pytest.raises(ValueError, match="at most 100,000,000"):
+        TreeClassifier().fit(csr_array((60, 2_000_000)), y)
+
+
+@pytest.mark.parametrize("weights", [{"1": 5, "2": 1}, {1: 5, 2: 1}, {"1": 5}])
+def test_class_weights_name_classes_that_are_digits(weights):
+    fitted = TreeClassifier(class_weight=weights).fit(np.zeros((4, 1)), ["1", "2", "2", "2"])
+    assert fitted.predict_proba([[0]]).tolist() == [[5 / 8, 3 / 8]]

@@ -1,7 +1,7 @@
 """A `Model` for an estimator's tree: one of our own, or one of scikit-learn's."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from typing import Any
@@ -29,7 +29,11 @@ from ..types import Floats, Ints
 from ..wording import significant
 from .dashboard import Dashboard
 from .model import Model
-from .sklearn_import import import_tree, schema_of
+from .sklearn_check import check_predictions
+from .sklearn_import import best_of_search, import_tree, schema_of, split_pipeline
+from .sklearn_pipeline import Blank, PipelineTracer, rows_holding
+
+BlankCodes = Mapping[str, Mapping[Blank, float]]
 
 
 class EstimatorModel(Model):
@@ -41,19 +45,22 @@ class EstimatorModel(Model):
         classes: Sequence[NDArray[Any]],
         origin: FittedTree | Study,
         rows: Study | None = None,
+        blank_codes: BlankCodes | None = None,
     ) -> None:
         """`model` predicts, with the estimator's untrimmed labels and its `classes`.
 
         `rows` is what `open` shows, when rows were given that do not reproduce the tree's figures.
+        `blank_codes` has, by column, the code that the estimator takes each odd blank for.
         """
         super().__init__(origin)
         self._exact, self._own_classes, self._rows = model, list(classes), rows
+        self._blank_codes = blank_codes or {}
 
     def open(self, *, browser: bool = True) -> Dashboard:
         return Model(self._rows or self._origin).open(browser=browser)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _unpickled, (self._exact, self._own_classes, Model(self._origin))
+        return _unpickled, (self._exact, self._own_classes, Model(self._origin), self._blank_codes)
 
     @property
     def _predictor(self) -> TreeModel:
@@ -72,12 +79,22 @@ class EstimatorModel(Model):
         if not is_frame(table := self._with_column_names(table)):
             return super()._leaves(table, force)
         model = self._predictor.narrowed
-        leaves = model.tree.apply(encode_frame(table, model.schema.columns))
+        matrix = encode_frame(table, model.schema.columns)
+        for at, name in enumerate(model.schema.names):
+            for blank, code in self._blank_codes.get(name, {}).items():
+                rows = np.flatnonzero(~(matrix[:, at] >= 0))  # Missing, or no known category.
+                matrix[rows[rows_holding(blank, np.asarray(table[name], object)[rows])], at] = code
+        leaves = model.tree.apply(matrix)
         return leaves, np.ones(len(leaves), bool)
 
 
-def _unpickled(model: TreeModel, classes: Sequence[NDArray[Any]], saved: Model) -> Model:
-    return EstimatorModel(model, classes, saved.fitted)
+def _unpickled(
+    model: TreeModel,
+    classes: Sequence[NDArray[Any]],
+    saved: Model,
+    blank_codes: BlankCodes | None = None,
+) -> Model:
+    return EstimatorModel(model, classes, saved.fitted, blank_codes=blank_codes)
 
 
 def model_of(
@@ -90,27 +107,34 @@ def model_of(
 
 
 def from_sklearn(fitted: Any, X: Any = None, y: Any = None) -> Model:
-    """A fitted scikit-learn tree, or a pipeline that ends in one. With rows, every page works."""
+    """A fitted scikit-learn tree, or a pipeline or a search that ends in one, as a model.
+
+    With the rows `X` and `y`, every page works. Raises a `UserError` unless it predicts exactly.
+    """
     if isinstance(fitted, str | bytes | PathLike):
         raise UserError("Give the fitted object itself. Treelens never opens a pickle.")
-    if hasattr(type(fitted), "model_"):
+    if hasattr(type(fitted := best_of_search(fitted)), "model_"):
         return fitted.model_
     frame = None if X is None else _as_dataframe(X, getattr(fitted, "feature_names_in_", None))
-    model, estimator = import_tree(fitted, frame, target_names(y))
+    steps, estimator = split_pipeline(fitted)
+    tracer = PipelineTracer(fitted, steps, estimator.tree_, frame)
+    model = import_tree(tracer, estimator, target_names(y))
     classes = getattr(estimator, "classes_", [])
     classes = [classes] if isinstance(classes, np.ndarray) else classes
     trimmed = _with_trimmed_labels(model)
+    without_rows, blank_codes = _fitted_tree(trimmed), tracer.blank_codes
+    check_predictions(EstimatorModel(model, classes, without_rows, None, blank_codes), tracer)
     rows = None if frame is None or y is None else _study_of_rows(trimmed, frame, y, estimator)
     if rows and _has_same_figures(rows.model(), model):
-        return EstimatorModel(model, classes, rows)
+        return EstimatorModel(model, classes, rows, None, blank_codes)
     if rows:
         warnings.warn(
             "These rows do not give the tree's own figures, as it was fitted on other rows, or "
-            "with weights or constraints. The model predicts as before, while open() shows the "
-            "same splits with these rows' rates.",
+            "with weights, constraints or a TargetEncoder. The model predicts as before, while "
+            "open() shows the same splits with these rows' rates.",
             stacklevel=2,
         )
-    return EstimatorModel(model, classes, _fitted_tree(trimmed), rows)
+    return EstimatorModel(model, classes, without_rows, rows, blank_codes)
 
 
 def target_names(y: Any) -> list[str]:
@@ -121,9 +145,14 @@ def target_names(y: Any) -> list[str]:
 
 def _as_dataframe(X: Any, names: Sequence[str] | None) -> pd.DataFrame:
     if is_frame(X):
-        frame = X if isinstance(X, pd.DataFrame) else from_frame(X).to_pandas()
+        frame = X if isinstance(X, pd.DataFrame) else _as_pandas(X)
     else:
-        frame = pd.DataFrame(X.toarray() if hasattr(X, "toarray") else X).infer_objects()
+        cells = X.toarray() if hasattr(X, "toarray") else X
+        holds_objects = isinstance(cells, list) or getattr(cells, "dtype", None) == np.object_
+        given = pd.DataFrame(cells, dtype=object if holds_objects else None)
+        frame = given.infer_objects()
+        for name in given.columns[frame.dtypes == "str"]:  # As text, None would have become NaN.
+            frame[name] = given[name]
     if not all(isinstance(name, str) for name in frame.columns):
         names = [f"x{at}" for at in range(frame.shape[1])] if names is None else list(names)
         if set(names) <= set(map(str, frame.columns)):
@@ -132,6 +161,14 @@ def _as_dataframe(X: Any, names: Sequence[str] | None) -> pd.DataFrame:
             raise UserError(f"X has {frame.shape[1]} columns, and the tree expects {len(names)}.")
         frame = frame.set_axis(names, axis=1)
     return frame.reset_index(drop=True)
+
+
+def _as_pandas(X: Any) -> pd.DataFrame:
+    """A polars or Arrow frame. A null among labels is None, as scikit-learn sees it."""
+    frame = from_frame(X).to_pandas()
+    for name in frame.select_dtypes(["str", "category"]):
+        frame[name] = frame[name].astype(object).where(frame[name].notna(), None)
+    return frame
 
 
 def _study_of_rows(model: TreeModel, frame: pd.DataFrame, y: Any, estimator: Any) -> Study:

@@ -17,7 +17,7 @@ from ..tree.criteria import CRITERIA
 from ..tree.kernels.routing import Splits
 from ..tree.model import TreeModel
 from ..tree.tree import Stop, Tree, View
-from ..types import Floats, Ints
+from ..types import Bools, Floats, Ints
 from .sklearn_pipeline import PipelineTracer, label_of
 
 SYNONYMS = {"log_loss": "entropy", "friedman_mse": "squared_error"}
@@ -65,22 +65,18 @@ def _target(name: str, classes: NDArray[Any] | None, task: str) -> Target:
     )
 
 
-def import_tree(
-    fitted: Any, rows: pd.DataFrame | None, names: Sequence[str]
-) -> tuple[TreeModel, Any]:
-    """The model, and the tree's own estimator. `names` are the targets', if they have any."""
-    steps, estimator = _split_pipeline(fitted)
-    probe = PipelineTracer(fitted, steps, estimator.tree_, rows)
-    order = _level_by_level(estimator.tree_)
-    splits = probe.splits(order)
+def import_tree(tracer: PipelineTracer, estimator: Any, names: Sequence[str]) -> TreeModel:
+    """The model of a tree's own `estimator`. `names` are the targets', if they have any."""
+    order = _level_by_level(estimator.tree_, tracer.swapped)
+    splits = Splits.of([tracer.splits.get(node) for node in order.tolist()])
     classes = getattr(estimator, "classes_", [None] * estimator.n_outputs_)
     classes = [classes] if isinstance(classes, np.ndarray) else classes
     columns = [
-        _as_boolean(column, rows) if _is_cut_at_one_half(splits, at) else column
-        for at, column in enumerate(probe.columns)
+        _as_boolean(column, tracer.rows) if _is_cut_at_one_half(splits, at) else column
+        for at, column in enumerate(tracer.columns)
     ]
     schema = schema_of(columns, names, classes, _criterion_of(estimator))
-    return TreeModel(schema, _tree(estimator, order, splits, schema.each_target)), estimator
+    return TreeModel(schema, _tree(estimator, order, splits, schema.each_target))
 
 
 def _criterion_of(estimator: Any) -> str:
@@ -97,10 +93,22 @@ def _as_boolean(column: Column, rows: pd.DataFrame | None) -> Column:
     return column.replace(least=0, whole=cells is not None and cells.dtype.kind == "b")
 
 
-def _split_pipeline(fitted: Any) -> tuple[Pipeline | None, Any]:
-    estimator = fitted
+def best_of_search(fitted: Any) -> Any:
+    """The estimator that a search such as `GridSearchCV` chose. Any other is returned as it is."""
+    while hasattr(fitted, "best_estimator_"):
+        fitted = fitted.best_estimator_
+    if hasattr(fitted, "cv_results_") and hasattr(fitted, "best_params_"):
+        raise UserError(f"This {type(fitted).__name__} kept no tree. Fit it with refit=True.")
+    return fitted
+
+
+def split_pipeline(fitted: Any) -> tuple[Pipeline | None, Any]:
+    """The steps before the tree, if any, and the tree's own estimator."""
+    steps: list[Any] = []
+    estimator = best_of_search(fitted)
     while isinstance(estimator, Pipeline):
-        estimator = estimator[-1]
+        steps += [step for _, step in estimator.steps[:-1]]
+        estimator = best_of_search(estimator[-1])
     if not isinstance(estimator, BaseDecisionTree):
         raise UserError(
             f"{type(estimator).__name__} is not one of scikit-learn's decision trees. Give a "
@@ -113,17 +121,15 @@ def _split_pipeline(fitted: Any) -> tuple[Pipeline | None, Any]:
             f"The criterion {estimator.criterion} cannot be translated. "
             "Use squared_error or poisson."
         )
-    steps: list[Any] = []
-    while isinstance(fitted, Pipeline):
-        steps, fitted = [*steps, *(step for _, step in fitted.steps[:-1])], fitted[-1]
     return Pipeline([(str(n), step) for n, step in enumerate(steps)]) if steps else None, estimator
 
 
-def _level_by_level(tree: Any) -> Ints:
+def _level_by_level(tree: Any, swapped: Bools) -> Ints:
     order = [0]
     for node in order:
         if tree.children_left[node] >= 0:
-            order += [tree.children_left[node], tree.children_right[node]]
+            children = [tree.children_left[node], tree.children_right[node]]
+            order += reversed(children) if swapped[node] else children
     return np.array(order)
 
 

@@ -37,6 +37,11 @@ def is_frame(table: Any) -> bool:
     return isinstance(table, pd.DataFrame) or (named and hasattr(table, "__arrow_c_stream__"))
 
 
+def has_names(table: Any) -> bool:
+    """Whether it is a frame whose columns have names, and not just their positions."""
+    return is_frame(table) and not isinstance(getattr(table, "columns", 0), pd.RangeIndex)
+
+
 def learn_frame(frame: Any) -> tuple[list[Column], Floats]:
     """Return a frame's columns as the schema describes them, and its rows × columns matrix."""
     named_columns = _columns(frame)
@@ -46,11 +51,10 @@ def learn_frame(frame: Any) -> tuple[list[Column], Floats]:
 
 def encode_frame(frame: Any, columns: Sequence[Column]) -> Floats:
     """Return a rows × columns matrix of `columns`, found by name, or by position in an array."""
-    has_names = is_frame(frame) and not isinstance(getattr(frame, "columns", 0), pd.RangeIndex)
     named_columns = _columns(frame if is_frame(frame) else pd.DataFrame(frame))
     wanted = [column.name for column in columns]
     trained_on_array = bool(wanted) and wanted == list(map(str, range(len(wanted))))
-    if has_names and not trained_on_array and wanted != [name for name, _ in named_columns]:
+    if has_names(frame) and not trained_on_array and wanted != [name for name, _ in named_columns]:
         by_name = dict(named_columns)
         if absent := [name for name in wanted if name not in by_name]:
             raise UserError(f"The table has no column named {listing(absent)}. Add or rename it.")

@@ -3,10 +3,12 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.compose import make_column_transformer
+from sklearn.compose import ColumnTransformer, make_column_transformer
 from sklearn.decomposition import PCA
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.feature_selection import SelectKBest, VarianceThreshold
 from sklearn.impute import SimpleImputer
+from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import (
     MinMaxScaler,
@@ -14,6 +16,7 @@ from sklearn.preprocessing import (
     OrdinalEncoder,
     RobustScaler,
     StandardScaler,
+    TargetEncoder,
 )
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
@@ -72,6 +75,19 @@ STEPS = {
     "ordinal": make_column_transformer(
         (OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=-1), ["home"]),
         remainder="passthrough",
+    ),
+    "selected": make_pipeline(
+        usual(StandardScaler(), OneHotEncoder(handle_unknown="ignore")),
+        VarianceThreshold(0.05),
+        SelectKBest(k=5),
+    ),
+    "negative weights": ColumnTransformer(
+        [
+            ("kept", "passthrough", ["income"]),
+            ("scaled", StandardScaler(), ["age"]),
+            ("labels", OneHotEncoder(handle_unknown="ignore"), LABELS),
+        ],
+        transformer_weights={"kept": -2, "scaled": -0.5, "labels": -1},
     ),
     "sparse": make_column_transformer(
         (OneHotEncoder(handle_unknown="ignore"), [0, 2]), (SimpleImputer(), [1]), sparse_threshold=1
@@ -224,3 +240,89 @@ def test_floats_that_are_encoded_as_categories_keep_their_branches(levels):
     for model in (from_sklearn(fitted), from_sklearn(fitted, X, y)):
         assert model.predict(X).tolist() == y.tolist()
         assert model.explain(X)["prediction"].astype(int).tolist() == y.tolist()
+
+
+def exported_answers(model, X):
+    exec(model.export("python"), module := {})
+    return list(map(module["predict"], X.to_dict("records")))
+
+
+def plans(*blanks):
+    """Simulated. Those who hold the first blank leave, and so do the old on plan B."""
+    plan = pd.Series(["A", "B", "C", *blanks] * 30, dtype=object)
+    X = pd.DataFrame({"plan": plan, "age": np.arange(len(plan)) % 47 + 20.0})
+    left = (X.index % (3 + len(blanks)) == 3) | ((plan == "B") & (X.age > 40))
+    return X, np.where(left, "yes", "no")
+
+
+def encoded(encoder):
+    steps = make_column_transformer((encoder, ["plan"]), remainder="passthrough")
+    return make_pipeline(steps, DecisionTreeClassifier(random_state=0))
+
+
+@pytest.mark.parametrize("blank", [None, np.nan, "", " "], ids=repr)
+@pytest.mark.parametrize(
+    "encoder",
+    [
+        OneHotEncoder(handle_unknown="ignore"),
+        OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=-1),
+        make_pipeline(SimpleImputer(strategy="constant"), OneHotEncoder(handle_unknown="ignore")),
+    ],
+    ids=["one-hot", "ordinal", "imputed"],
+)
+def test_every_kind_of_blank_goes_where_the_pipeline_sends_it(encoder, blank):
+    X, y = plans(blank)
+    fitted, new = encoded(encoder).fit(X, y), plans(None, np.nan, "", " ", "Z")[0]
+    for model in (from_sklearn(fitted), from_sklearn(fitted, X, y)):
+        assert pickle.loads(pickle.dumps(model)).predict(new).tolist() == list(fitted.predict(new))
+        assert model.explain(X)["prediction"].tolist() == y.tolist()
+        assert exported_answers(model, X) == y.tolist()
+
+
+def test_none_in_an_array_stays_none():
+    X, y = plans(None)
+    X = X[["plan"]].to_numpy()
+    fitted = make_pipeline(OneHotEncoder(handle_unknown="ignore"), DecisionTreeClassifier())
+    assert from_sklearn(fitted.fit(X, y), X, y).predict(X).tolist() == list(fitted.predict(X))
+
+
+@pytest.mark.parametrize("other", [np.nan, ""], ids=repr)
+def test_a_tree_that_tells_blanks_apart_is_refused(other):
+    with pytest.raises(UserError, match="apart in plan"):
+        from_sklearn(encoded(OneHotEncoder()).fit(*plans(None, other)))
+
+
+def test_a_search_gives_its_best_tree():
+    X, y = plans(None)
+    depths = {"decisiontreeclassifier__max_depth": [1, 3]}
+    outer = GridSearchCV(encoded(OneHotEncoder()), depths, cv=2)
+    search = GridSearchCV(DecisionTreeClassifier(), {"max_depth": [1, 3]}, cv=2)
+    for fitted in (outer.fit(X, y), make_pipeline(outer.estimator[0], search).fit(X, y)):
+        assert from_sklearn(fitted, X, y).predict(X).tolist() == list(fitted.predict(X))
+    with pytest.raises(UserError, match="refit=True"):
+        from_sklearn(outer.set_params(refit=False).__sklearn_clone__().fit(X, y))
+
+
+@pytest.mark.filterwarnings("ignore:These rows do not give")
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_a_target_encoder_becomes_sets_of_categories(n_classes):
+    X, _, risk = loans(0)
+    y = pd.qcut(risk, n_classes, ["low", "middle", "high"][:n_classes]).astype(str)
+    steps = make_column_transformer((TargetEncoder(), LABELS), remainder="passthrough")
+    fitted = make_pipeline(steps, DecisionTreeClassifier(max_depth=6)).fit(X, y)
+    model, new = from_sklearn(fitted, X, y), loans(1)[0]
+    new.loc[::7, "home"] = "castle"
+    assert np.allclose(model.predict_proba(new), fitted.predict_proba(new))
+    assert exported_answers(model, new) == list(fitted.predict(new))
+    assert len(model.segments()) == model.n_leaves
+    assert "CASE" in model.export("sql")
+
+
+def test_a_tree_that_answers_otherwise_than_its_nodes_is_refused():
+    class Capped(DecisionTreeRegressor):
+        def predict(self, X):
+            return np.minimum(super().predict(X), 98)
+
+    X = np.arange(100.0)[:, None]
+    with pytest.raises(UserError, match="synthetic rows would get another answer"):
+        from_sklearn(Capped().fit(X, X[:, 0]))
