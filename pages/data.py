@@ -13,6 +13,7 @@ from pages.widgets.data import columns, loading, reading, rows, target
 from pages.widgets.tree_view import tree_view
 
 PAGES = Path(__file__).parent
+OPENED = "data.opened"
 
 
 def targets_in_words(schema: Schema) -> str:
@@ -79,13 +80,17 @@ with st.container():
     reading.notices()
 
 sections = {
-    "Tree": tree,
-    "Table": reading.section,
     "Columns": columns.section,
     "Target": target.section,
+    "Table": reading.section,
     "Rows": rows.section,
     "Preparing": rows.preparing,
 }
-layout.fragment_tabs(sections, key="data.tab")
+# An example's question is settled. Of any other table, it comes before a tree can mean anything.
+shown = {"Tree": tree} | sections if state.study().is_example else sections | {"Tree": tree}
+if not state.view().get(OPENED):
+    state.view()[OPENED] = True
+    st.session_state["data.tab"] = next(iter(shown))
+layout.fragment_tabs(shown, key="data.tab")
 
 loading.project_control()

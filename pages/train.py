@@ -8,11 +8,12 @@ import streamlit as st
 from core.analysis.verdict import Conclusion
 from core.present.overlay import FOLLOWING
 from core.present.pruning import verdict_in_words
-from core.study import scores
+from core.study import inspection, scores
 from core.study.study import Study
 from core.wording import count
 from pages.widgets import full_table, layout, state, text
 from pages.widgets.heading import heading
+from pages.widgets.inspect import findings
 from pages.widgets.train import controls, size, stability
 from pages.widgets.train.cutoff import cutoff
 from pages.widgets.train.scores import scoring, within
@@ -59,6 +60,8 @@ def train(study: Study) -> None:
         verdict, model, fit = scores.verdict(study), study.model(), study.fit()
         words = verdict_in_words(verdict, model.has_rule)
         text.alert(words, TONES.get(verdict.conclusion, "warning"))
+        for question in inspection.questions_on_tree(study)[:1]:
+            findings.answers(question)
     panel, evidence = st.columns([3, 7], gap="small")
     with panel:
         controls.panel(study)

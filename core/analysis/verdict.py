@@ -1,7 +1,7 @@
 """The verdict on one size of a tree."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
@@ -10,6 +10,7 @@ from ..objective.base import Objective
 from ..objective.intervals import critical
 from ..tree.model import TreeModel
 from .fitting import Fit
+from .inspection.suspects import Suspicion
 from .scores import headline_and_baseline
 from .size_curves import ScoreCurve
 from .tally import Tally
@@ -35,7 +36,10 @@ class Verdict:
     beats_guessing: bool = False
     tested: tuple[float, float] | None = None
     """What the tree and guessing score on the test rows."""
-    suspects: tuple[str, ...] = ()
+    suspects: Mapping[str, Suspicion] = field(default_factory=dict)
+    """The columns in the tree that the user has yet to answer for, and what each looks like."""
+    guessed_target: str | None = None
+    """The target's name, if the user has not chosen it."""
     nearly_perfect: bool = False
     ranks: bool = False
     """Whether a tree that only equals guessing on this measure beats it on ROC-AUC."""
@@ -49,14 +53,14 @@ def judge(
     step: int,
     sizes: ScoreCurve | None,
     test: Tally | None = None,
-    suspects: Sequence[str] = (),
+    suspects: Mapping[str, Suspicion] | None = None,
 ) -> Verdict:
     """`sizes` holds the step and the best. `test` is the pruned tree's, and can only warn."""
     objective, metric = model.objective, model.objective.headline_metric
     leaves, best = fit.path.leaves[[step, fit.best]].tolist()
     if sizes is None or fit.loss is None:
         conclusion: Conclusion = "suspect" if suspects else "unchecked"
-        return Verdict(conclusion, leaves, best, objective, suspects=tuple(suspects))
+        return Verdict(conclusion, leaves, best, objective, suspects=suspects or {})
     at, at_best = np.searchsorted(sizes.steps, [step, fit.best])
     beats = sizes.beats_guessing & (fit.path.leaves[sizes.steps] > 1)
     tested, falls = None, False
@@ -84,7 +88,7 @@ def judge(
         guess=sizes.guess,
         beats_guessing=bool(beats[at]),
         tested=tested,
-        suspects=tuple(suspects),
+        suspects=suspects or {},
         nearly_perfect=_is_nearly_perfect(fit, step),
     )
 

@@ -14,7 +14,7 @@ from ..present.pruning import verdict_in_words
 from ..present.scores import every_figure
 from ..present.segments import checks_in_words, gains_in_words, profit_in_words, segment_records
 from ..runtime.files import check_output, write_atomically
-from ..study import full_table, harder, project, scores, segments
+from ..study import full_table, harder, inspection, project, scores, segments
 from ..study.saving import to_project
 from ..study.study import Study
 from ..wording import exact
@@ -61,12 +61,14 @@ def _as_json(study: Study) -> dict[str, Any]:
         "headline": model.objective.headline,
         "conclusion": verdict.conclusion,
         "verdict": verdict_in_words(verdict, model.has_rule),
+        "target_is_guess": verdict.guessed_target is not None,
+        "suspects": dict(verdict.suspects),
         **_scores_by_side(study),
         **({"targets": each_target} if each_target else {}),
         **({"sample_rows": sample.rows, "all": all_rows and all_rows.as_json()} if sample else {}),
         "rules": [{name: one[name] for name in ("rule", "prediction", "rows")} for one in in_order],
         "segments": records,
-        "notes": _notes(study),
+        "notes": [*_notes(study), *_questions(study)],
     }
 
 
@@ -96,6 +98,7 @@ def _as_text(study: Study) -> str:
         f"Predicting {', '.join(targets) or model.schema.target.name}: leaves {tree.n_leaves:,}, "
         f"depth {tree.depth.max()}, alpha {exact(scores.alpha(study))}",
         verdict_in_words(scores.verdict(study), model.has_rule),
+        *_questions(study),
         "",
         *map(leaf_line, sorted(tree.leaves, key=tree.path)),
         "",
@@ -110,6 +113,15 @@ def _as_text(study: Study) -> str:
     lines += filter(None, [all_rows.scores, all_rows.doubt] if all_rows else [])
     lines += filter(None, [gains_in_words(table), checks_in_words(table), profit_in_words(table)])
     return "\n".join([*lines, *(f"Note: {note}" for note in _notes(study))])
+
+
+def _questions(study: Study) -> list[str]:
+    """What the verdict leaves to the user, each with the options that answer it."""
+    lines = ["To choose the target, pass --target."] if scores.verdict(study).guessed_target else []
+    for finding in inspection.questions_on_tree(study):
+        answers = (f"  {one.label}: {one.command}" for one in finding.remedies)
+        lines.append("\n".join([f"{finding.title}. {finding.detail}", *answers]))
+    return lines
 
 
 def _notes(study: Study) -> list[str]:

@@ -75,6 +75,8 @@ def _as_text(name: str, report: dict[str, Any]) -> str:
         lines = [f"{finding['title']} ({finding['level']})", finding["detail"]]
         if finding["level"] != "handled":
             lines += [f"Remedy: {remedy['command']}" for remedy in finding["remedies"][:1]]
+            others = finding["remedies"][1:] if finding["column"] else []
+            lines += [f"Or: {remedy['label']}: {remedy['command']}" for remedy in others]
         parts.append("\n  ".join(lines))
     parts += [report.get("coverage", ""), "\n".join(f"- {note}" for note in report["notes"])]
     return "\n\n".join(filter(None, parts))

@@ -23,6 +23,8 @@ class Preparation(Frozen):
     )
     more_targets: tuple[str, ...] = ()
     """Others that the same tree predicts. They share its task, but not the choices below."""
+    screen_target_guess: bool = True
+    """Whether a guess passes over weights, scores and the like. Off in work saved without that."""
     task: str | None = setting(
         None,
         "Task",
@@ -70,6 +72,14 @@ class Preparation(Frozen):
             "ignore": Switch(False, "Leave these columns out."),
             "use": Switch(True, "Use these columns, which would be left out."),
         },
+    )
+    confirmed: tuple[str, ...] = setting(
+        (),
+        "Confirmed predictors",
+        "These columns are ordinary predictors, known before the outcome, whatever they look like.",
+        option="confirm",
+        metavar="COLS",
+        names_predictors=True,
     )
     group: str | None = column_setting(
         "Group", "Rows with one value in this column share a side of the split, and a fold."

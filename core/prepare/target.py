@@ -1,7 +1,5 @@
 """Which column to predict, and how: the task, the classes and the positive one."""
 
-import re
-
 import numpy as np
 import pandas as pd
 
@@ -12,65 +10,20 @@ from ..objective import objective_class, task_with_roles
 from ..runtime.limits import limits
 from ..types import Bools
 from ..wording import listing
-from .preparation import SINGLE_ROLES, Preparation
+from .preparation import Preparation
+from .target_guess import guess_target
 
 FEW_VALUES = 10
 """Whole numbers with at most this many values are taken for class codes."""
 SMALLEST_TARGET, LARGEST_TARGET = 1e-70, 1e70
 """The magnitudes that regression allows, as a standard error takes a residual's fourth power."""
 
-TARGET_NAMES = frozenset(
-    {"target", "label", "outcome", "survived", "churn", "churned", "attrition", "fraud", "exited"}
-)
-EDGE_NAMES = TARGET_NAMES | {"class", "y", "bad", "default", "diagnosis", "species", "response"}
-"""These often name a feature too, so they count only in the first or last column."""
 POSITIVE_LABELS = frozenset({"yes", "y", "true", "t", "1", "positive", "pos"})
 
 
 def target_name(table: Table, preparation: Preparation) -> str:
-    """Return the user's choice of target, an obviously named column, or the last usable one."""
-    if preparation.target is not None:
-        return preparation.target
-    taken = {getattr(preparation, role) for role in SINGLE_ROLES}
-    taken.update(preparation.derived, preparation.more_targets)
-    usable = [
-        column
-        for column in table.columns
-        if column.name not in table.unused
-        and column.name not in taken
-        and (
-            column.kind == "number"
-            or (column.kind == "category" and len(column.levels) <= limits().classes)
-        )
-    ] or list(table.columns)
-    first, last = usable[0], usable[-1]
-    has_x = any(_stem(column) == "x" for column in table.columns)
-    for column in (table.columns[-1], last, first):
-        may_be_coordinate = column is first and has_x  # As y is beside x.
-        if _stem(column) in EDGE_NAMES and column.name not in taken and not may_be_coordinate:
-            return column.name
-    for column in reversed(usable):
-        if _stem(column) in TARGET_NAMES:
-            return column.name
-    return first.name if _target_is_first(table, first, last) else last.name
-
-
-def _stem(column: Column) -> str:
-    """The name in lower case, without punctuation or a leading "is"."""
-    return re.sub(r"^is[_ ]?|[^a-z0-9]", "", column.name.lower())
-
-
-def _target_is_first(table: Table, first: Column, last: Column) -> bool:
-    """Whether a file without a header more likely has its target first than last."""
-    if first.name != "column_1":
-        return False
-    if table.columns[-1].kind == "text" or len(table.columns[-1].levels) > limits().classes:
-        return True
-    if first.kind != "category" or len(first.levels) > FEW_VALUES:
-        return False
-    n_last = table.frame[last.name].nunique()
-    others_are_numbers = all(column.kind == "number" for column in table.columns[1:])
-    return (others_are_numbers and n_last > 2) or (len(first.levels) == 2 and n_last > 5)
+    """Return the user's choice of target, or else a guess."""
+    return guess_target(table, preparation) if preparation.target is None else preparation.target
 
 
 def rows_excluded_by_target(table: Table, preparation: Preparation) -> tuple[Bools, str]:

@@ -18,6 +18,7 @@ from ..tree.criteria import CRITERIA
 from ..types import Floats, Ints
 from ..wording import count, exact, listing, rounded
 from .conditions import question
+from .inspection.findings import SUSPICIONS
 from .overlay import Mark, share
 from .scores import axis_format, before_the_cutoff
 from .style import ACCENT, HIGHLIGHT, NEUTRAL, PALETTE, figure, guide_line, translucent
@@ -40,13 +41,26 @@ KEY = {
 
 def verdict_in_words(verdict: Verdict, has_rule: bool = False) -> str:
     """The conclusion, then its figures. With `has_rule`, they say that they precede a cut-off."""
+    words = _conclusion_and_figures(verdict, has_rule)
+    if verdict.guessed_target is not None:
+        words += f" The target, {verdict.guessed_target}, is a guess."
+    return words
+
+
+def _suspects_in_words(verdict: Verdict) -> str:
+    names, suspicions = list(verdict.suspects), dict.fromkeys(verdict.suspects.values())
+    doubts = listing([SUSPICIONS[suspicion] for suspicion in suspicions], len(SUSPICIONS), "or")
+    pronouns = "it, and it" if len(names) == 1 else "them, and they"
+    return f"Check {listing(names, 3)} first: the tree leans on {pronouns} may {doubts}."
+
+
+def _conclusion_and_figures(verdict: Verdict, has_rule: bool) -> str:
     size, best = count(verdict.leaves, "leaf"), count(verdict.best, "leaf")
     guessing = "" if verdict.beats_guessing else " and is no better than guessing"
-    metric, one = verdict.objective.headline_metric, len(verdict.suspects) == 1
+    metric = verdict.objective.headline_metric
     tested = [metric.spell(value) for value in verdict.tested or (None, None)]
     lead = {
-        "suspect": f"Check {listing(verdict.suspects or ['it'], 3)} first: the tree leans on "
-        f"{'it, and it' if one else 'them, and they'} may give the answer away. See Inspect.",
+        "suspect": _suspects_in_words(verdict) if verdict.suspects else "",
         "unchecked": f"This tree has {size}, and there are too few rows to check it. Read it as a "
         "description of these rows, not as a prediction for others.",
         "guessing": f"With {size}, this tree is no better than guessing, as far as "

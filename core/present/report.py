@@ -133,8 +133,9 @@ def _leads(shown: Disclosure) -> tuple[float, float]:
 def _warning(shown: Disclosure) -> str:
     if suspects := shown.evidence.suspects:
         return (
-            f"This tree leans on {listing(suspects)}, which may give the answer away. Its results "
-            "count only if that is known before the outcome."
+            f"This tree leans on {listing(suspects)}, which may give the answer away or have "
+            "another role. Its results count only if that is an ordinary predictor, known before "
+            "the outcome."
         )
     if _is_guessing(shown):
         return "This tree has not been shown to be better than guessing. Do not act on it."

@@ -27,7 +27,7 @@ def gather_evidence(study: Study) -> Evidence:
     return _test_evidence(study).replace(
         pruning=_pruning(study),
         notes=(*prepared.notes, *study.fit().notes),
-        suspects=scores.verdict(study).suspects,
+        suspects=tuple(scores.verdict(study).suspects),
         rare_levels=rare_levels(prepared, model),
         population=_population(study),
         refit=Refit.of(table, prepared, study.fit(), study.settings),

@@ -5,10 +5,11 @@ import pandas as pd
 
 from ..analysis.inspection import checks, missing
 from ..analysis.inspection.summaries import ColumnSummary, RowsInUse, summarise
+from ..analysis.inspection.suspects import Suspect, Suspicion, find_suspects
 from ..analysis.sampling import stratified_sample
 from ..data.dataset import Dataset
 from ..data.schema import Column
-from ..present.inspection.findings import CheckResults, Findings
+from ..present.inspection.findings import CheckResults, Finding, Findings
 from ..present.inspection.sentences import column_list
 from ..types import Ints
 from .results import result
@@ -83,7 +84,23 @@ def sentinels(study: Study) -> list[checks.Sentinel]:
     return checks.find_sentinels(study.table(), study.prepared(), in_use(study))
 
 
-@result("Examining the table", missing_values, leaks, sentinels, "growth.class_weight", shared=True)
+@result("Examining the columns", in_use, leaks, shared=True)
+def suspect_columns(study: Study) -> list[Suspect]:
+    """The predictors that may be something else, whether or not the user has confirmed them."""
+    found = find_suspects(study.table(), study.prepared(), in_use(study))
+    explained = {suspect.column for suspect in found}
+    unexplained = (leak.column for leak in leaks(study) or () if leak.column not in explained)
+    return [*(Suspect(name, "leak") for name in unexplained), *found]
+
+
+@result(
+    "Examining the table",
+    missing_values,
+    suspect_columns,
+    sentinels,
+    "growth.class_weight",
+    shared=True,
+)
 def findings(study: Study) -> Findings:
     table, prepared, settings = study.table(), study.prepared(), study.settings
 
@@ -101,6 +118,7 @@ def findings(study: Study) -> Findings:
         in_use(study),
         missing_values(study),
         leaks(study),
+        suspect_columns(study),
         sentinels(study),
         checks.find_extremes(table, in_use(study)),
         list(filter(may_be_coded, prepared.schema.columns)),
@@ -108,15 +126,15 @@ def findings(study: Study) -> Findings:
     ).in_words()
 
 
-@result(None, leaks, sentinels, Study.model)
-def suspects(study: Study) -> tuple[str, ...]:
+@result(None, suspect_columns, sentinels, Study.model)
+def suspects(study: Study) -> dict[str, Suspicion]:
     """The columns that the current tree asks about, and that may make its scores false.
 
-    One gives the target away, shares the target's sentinel, or lets the tree recognise cases
+    One is an unconfirmed suspect, shares the target's sentinel, or lets the tree recognise cases
     that are on both sides of the split.
     """
     prepared = study.prepared()
-    grouping, found = prepared.grouping, {leak.column for leak in leaks(study) or ()}
+    grouping, found = prepared.grouping, set[str]()
     for sentinel in sentinels(study):
         found.update(sentinel.cells if prepared.schema.target.name in sentinel.cells else ())
     if not (grouping.column or grouping.by):
@@ -125,4 +143,15 @@ def suspects(study: Study) -> tuple[str, ...]:
             found.add(identifier)
         if repeating and repeating.same_target:
             found.update(repeating.columns)
-    return tuple(name for name in study.model().narrowed.schema.names if name in found)
+    suspicions: dict[str, Suspicion] = dict.fromkeys(found, "leak")
+    for suspect in suspect_columns(study):
+        if suspect.column not in study.settings.preparation.confirmed:
+            suspicions[suspect.column] = suspect.suspicion
+    asked = study.model().narrowed.schema.names
+    return {name: suspicions[name] for name in asked if name in suspicions}
+
+
+def questions_on_tree(study: Study) -> list[Finding]:
+    """The open questions about the roles of the columns that the current tree leans on."""
+    names = suspects(study)
+    return [one for one in findings(study).questions if one.column in names] if names else []

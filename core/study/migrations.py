@@ -73,7 +73,12 @@ def _project_from_version_1(project: JsonObject) -> None:
 
 
 def _settings_from_version_2(settings: JsonObject) -> None:
-    """Version 2 bounded and pruned monotone trees just as scikit-learn does."""
+    """Version 2 bounded and pruned monotone trees just as scikit-learn does.
+
+    It also guessed the target by its name and place alone.
+    """
+    if settings["preparation"].get("target") is None:
+        settings["preparation"]["screen_target_guess"] = False
     for tree in (settings, *settings.get("alternatives", ())):
         growth = tree.get("growth", {})
         if growth.get("increasing") or growth.get("decreasing"):

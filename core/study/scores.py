@@ -101,7 +101,13 @@ def verdict(study: Study) -> Verdict:
         by_rank = folds(study).curve(ROC_AUC, [step])
         ranks = bool(by_rank.beats_guessing[0])
     pinned = model.tree.pinned[~model.tree.is_leaf]
-    return replace(found, ranks=ranks, is_fixed=bool(pinned.any() and pinned.all()))
+    is_guess = study.settings.preparation.target is None
+    return replace(
+        found,
+        ranks=ranks,
+        is_fixed=bool(pinned.any() and pinned.all()),
+        guessed_target=model.schema.each_target[0].name if is_guess else None,
+    )
 
 
 def of_each_target(study: Study) -> dict[str, Study]:

@@ -109,4 +109,4 @@ def test_a_tree_that_leans_on_a_giveaway_column_says_so_first():
     frame = churn(np.random.default_rng(0), 600)
     frame.insert(0, "refund", np.where(frame["churn"] == "yes", "paid out", "none"))
     first = sheets(grown(frame, preparation__test_size=0.3))["Summary"].dropna().iloc[0, 0]
-    assert first.startswith("This tree leans on refund, which may give the answer away.")
+    assert first.startswith("This tree leans on refund, which may give the answer away or")

@@ -227,3 +227,14 @@ def test_start_can_be_visited_while_a_refused_table_waits(open_page):
     assert "empty.csv was not loaded" in app.run().error[0].value
     app._page_hash = calc_hash("start")
     assert app.run().title[0].value == "Treelens"
+
+
+def test_an_upload_opens_on_the_roles_and_one_click_makes_the_exposure(open_page):
+    app = open_page("data")
+    assert app.session_state["data.tab"] == "Tree"
+    rows = (b"%d,0.%02d,%d\n" % (n % 7, n, n // 60) for n in range(10, 100))
+    upload(app, b"zone,exposure,claims\n" + b"".join(rows))
+    assert app.session_state["data.tab"] == "Columns"
+    press(app, "Use it as the exposure", "Columns")
+    roles = app.dataframe[0].value["role"].tolist()
+    assert roles == ["predictor", "exposure", "target"]

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 import numpy as np
 import pandas as pd
@@ -12,10 +13,10 @@ from ...data.schema import Column, Schema, Target, words_of
 from ...data.table import Table
 from ...objective import objective_of
 from ...objective.regression import Regression
+from ...prepare.apparent_roles import apparent_role
 from ...prepare.preparation import Preparation, Role
 from ...prepare.prepare import Prepared
 from ...prepare.resampling import Resampling
-from ...prepare.roles import partition_meanings
 from ...runtime.threads import checkpoint
 from ...tree.grower import grow
 from ...tree.growth import Growth
@@ -36,20 +37,14 @@ JUDGED_TARGETS = 20
 FAR = 10
 """An extreme target is this many times as far from the median as 95% of the others are."""
 _SENTINEL = re.compile(r"-[1-9]0*|-?9{2,}(?:\.9+|[78])?|-9\.9+|-?(?:7{3,}|8{3,})")
+_BESIDE_SENTINEL = re.compile(r"-?9+[4-8]|-?(?:66|77|88)")
+MAX_CODES = 9
+"""The most codes in a run at one end of a column, such as -9, -8 and -7."""
 
 FEW_CODES = 10
 MAX_NAMED_CODES = 1_000
 CODE_WORDS = frozenset({"code", "zip", "zipcode", "postcode", "id", "type", "class", "category"})
 AMOUNT_WORDS = frozenset({"count", "num", "number", "n", "total", "age", "year", "years"})
-
-_WEIGHT = re.compile(
-    r"(?:sample|sampling|survey|case|row|obs|design|final|person|household|p|f) ?(?:weights?|wt)"
-    r"|[a-z]{0,8} ?wgt|freq"
-)
-_WEIGHT_ALONE = ("weight", "weights", "wt", "w")
-_COUNT = ("count", "n", "frequency")
-_TIME = ("year", "period", "time", "timestamp", "date", "yyyymm", "vintage")
-_BIRTH = frozenset({"birth", "birthday", "birthdate", "born", "dob"})
 
 
 @dataclass(frozen=True)
@@ -155,9 +150,10 @@ def find_sentinels(table: Table, prepared: Prepared, in_use: RowsInUse) -> list[
         checkpoint(done / len(numbers))
         if prepared.roles[name] in ("predictor", "target"):
             values = in_use.column(table, name).to_numpy()
-            for end in {float(np.fmin.reduce(values)), float(np.fmax.reduce(values))}:
-                if _SENTINEL.fullmatch(repr(end).removesuffix(".0")) and _stands_apart(end, values):
-                    cells[end][name] = int(np.count_nonzero(values == end))
+            while codes := _codes_at_an_end(values):
+                for code in codes:
+                    cells[code][name] = int(np.count_nonzero(values == code))
+                values = values[~np.isin(values, codes)]
     found = [
         Sentinel(value, own, any((table.frame[n] == value).any() for n in numbers if n not in own))
         for value, own in cells.items()
@@ -165,16 +161,40 @@ def find_sentinels(table: Table, prepared: Prepared, in_use: RowsInUse) -> list[
     return sorted(found, key=lambda sentinel: -sum(sentinel.cells.values()))
 
 
-def _stands_apart(end: float, values: Floats) -> bool:
-    """Far from the other values, or the only one below zero, and no mere accident."""
-    others = pd.unique(values[(values != end) & np.isfinite(values)])
-    times = np.count_nonzero(values == end)
-    if len(others) < 3 or times < (1 if "999" in repr(end) else 2):
+def _codes_at_an_end(values: Floats) -> list[float]:
+    """The least or greatest values, if they look like codes and stand apart, alone or together."""
+    for side, extreme in ((1, np.fmin), (-1, np.fmax)):
+        if not _SENTINEL.fullmatch(_digits(extreme.reduce(values))):
+            continue
+        distinct = np.unique(values[np.isfinite(values)])[::side]
+        if _SENTINEL.fullmatch(_digits(distinct[-1])):  # A code there would widen the range.
+            distinct = distinct[:-1]
+        run = list(takewhile(_may_be_code, distinct[:MAX_CODES].tolist()))
+        for size in range(1, len(run) + 1):
+            if _stand_apart(run[:size], distinct[size:], values):
+                return run[:size]
+    return []
+
+
+def _digits(value: float) -> str:
+    return repr(float(value)).removesuffix(".0")
+
+
+def _may_be_code(value: float) -> bool:
+    return any(pattern.fullmatch(_digits(value)) for pattern in (_SENTINEL, _BESIDE_SENTINEL))
+
+
+def _stand_apart(codes: list[float], others: Floats, values: Floats) -> bool:
+    """Far from the other distinct values, or the only ones below zero, and no mere accident."""
+    nearest, times = codes[-1], np.count_nonzero(np.isin(values, codes))
+    if len(others) < 3 or times < len(codes) * (1 if "999" in repr(nearest) else 2):
         return False
     low, high = float(others.min()), float(others.max())
-    distance = max(low - end, end - high)
-    if end < 0 <= low and times >= 3:
-        return distance > (high - low) / 2 or len(others) > FEW_CODES
+    distance = max(low - nearest, nearest - high)
+    if nearest < 0 <= low and times >= 3 * len(codes):
+        # A scale that runs on below zero, as -2, -1, 0 does, leaves no gap.
+        has_gap = len(codes) == 1 or distance > 3 * np.median(np.abs(np.diff(others)))
+        return distance > (high - low) / 2 or (len(others) > FEW_CODES and bool(has_gap))
     return distance > high - low
 
 
@@ -216,35 +236,14 @@ def looks_coded(column: Column, values: pd.Series) -> bool:
 
 
 def suggest_roles(table: Table, prepared: Prepared, preparation: Preparation) -> dict[Role, str]:
-    """For each role that is free, the first column that seems made for it."""
-    has_test_rows = bool(table.test_rows or preparation.partition or preparation.time)
-    taken = {"partition": has_test_rows, "time": has_test_rows, "weight": preparation.weight}
+    """The first columns that seem made to choose the test rows, unless something does."""
+    if table.test_rows or preparation.partition or preparation.time:
+        return {}
     found: dict[Role, str] = {}
     for column in table.columns:
         is_open = prepared.roles[column.name] == "predictor" and not column.formula
         if is_open and column.name not in preparation.used:
-            role = _apparent_role(column, table.frame[column.name])
-            if role and not taken[role]:
+            role = apparent_role(table, column)
+            if role in ("partition", "time"):
                 found.setdefault(role, column.name)
     return found
-
-
-def _apparent_role(column: Column, values: pd.Series) -> Role | None:
-    words = words_of(column.name)
-    name, labels = " ".join(words), column.levels
-    if column.kind == "date":
-        return None if _BIRTH.intersection(words) else "time"
-    if column.kind == "number" and column.whole and {"test", "train"}.intersection(words):
-        labels = tuple(map(column.spell, values.dropna().unique()[:5]))
-    if 2 <= len(labels) <= 4 and partition_meanings(column.name, list(labels)):
-        return "partition"
-    if column.kind != "number" or column.unit:
-        return None
-    if name in _TIME:
-        return "time"
-    is_weight = (
-        _WEIGHT.fullmatch(name)
-        or (name in _COUNT and column.whole)
-        or (name in _WEIGHT_ALONE and 0.5 < values.median() < 2.5)  # Otherwise, a thing's weight.
-    )
-    return "weight" if is_weight and values.min() >= 0 else None

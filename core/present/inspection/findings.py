@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from ...analysis.inspection.checks import JUDGED_TARGETS, MIN_ROWS, Extremes, Leak, Sentinel
 from ...analysis.inspection.missing import MissingValues
 from ...analysis.inspection.summaries import RowsInUse
+from ...analysis.inspection.suspects import Suspect, Suspicion
 from ...data.duplicates import MIN_DISTINCT
 from ...data.read_options import ReadOptions
 from ...data.schema import Column
@@ -24,6 +26,15 @@ from .sentences import missing_effect, missing_in_brief
 
 Urgency = Literal["problem", "check", "handled"]
 TINY_CLASS = 10
+SUSPICIONS: dict[Suspicion, str] = {
+    "leak": "give the answer away",
+    "exposure": "be an exposure",
+    "weight": "be a weight",
+    "score": "be an earlier model's score",
+    "follow_up": "be a follow-up time",
+    "filled_afterwards": "be filled in after the outcome",
+}
+"""Each follows “It may”."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +54,8 @@ class Finding:
     title: str
     detail: str
     remedies: tuple[Remedy, ...]
+    column: str | None = None
+    """The predictor whose role it questions, if it does."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +66,11 @@ class Findings:
     """What was looked for and not found."""
     skipped: dict[str, str]
     """What could not be looked for, each with what that takes."""
+
+    @property
+    def questions(self) -> list[Finding]:
+        """Those about a column's role that the user has yet to answer."""
+        return [one for one in self.found if one.column is not None and one.level != "handled"]
 
     @property
     def headline(self) -> str:
@@ -83,6 +101,7 @@ class CheckResults:
     in_use: RowsInUse
     missing: MissingValues
     leaks: list[Leak] | None
+    suspects: list[Suspect]
     sentinels: list[Sentinel]
     extremes: Extremes | None
     coded: list[Column]
@@ -104,11 +123,13 @@ class CheckResults:
 
     def in_words(self) -> Findings:
         checks = {
-            "giveaway columns": self._leaks(),
+            "giveaway columns": self._suspects("leak", "score", "follow_up", "filled_afterwards"),
             "repeated customers or cases": self._groups(),
             "copied rows": self._copies(),
             "numbers that mean missing": self._sentinels(),
-            "columns meant for another role": self._roles(),
+            "columns meant for another role": chain(
+                self._suspects("exposure", "weight"), self._roles()
+            ),
             "missing values in predictors": self._missing_values(),
             "codes read as numbers": self._codes(),
         }
@@ -142,17 +163,57 @@ class CheckResults:
     def _rereading(self, label: str, reading: ReadOptions, command: str) -> Remedy:
         return Remedy(label, {"reading": reading.model_dump()} | self._first_target, command)
 
-    def _leaks(self) -> Iterator[Finding]:
-        for leak in self.leaks or ():
-            yield Finding(
-                "leak",
-                "problem",
-                f"{leak.column} gives {self.target} away",
-                f"On its own it removes {percent(leak.skill)} of the error of guessing, in a "
-                f"cross-validation on {leak.rows:,} training rows. If it is known only once "
-                f"{self.target} is, the scores are false.",
-                (self._using(leak.column, False, f"Leave {leak.column} out"),),
+    def _suspects(self, *suspicions: Suspicion) -> Iterator[Finding]:
+        leaks = {leak.column: leak for leak in self.leaks or ()}
+        confirmed = self.settings.preparation.confirmed
+        for suspect in (one for one in self.suspects if one.suspicion in suspicions):
+            name, kind = suspect.column, suspect.suspicion
+            title, detail = f"{name} may {SUSPICIONS[kind]}", self._why_suspect(suspect)
+            level: Urgency = "check"
+            if leak := leaks.get(name):
+                kind, level, title = "leak", "problem", f"{name} gives {self.target} away"
+                detail = (
+                    f"On its own it removes {percent(leak.skill)} of the error of guessing, in a "
+                    f"cross-validation on {leak.rows:,} training rows. {detail}"
+                )
+            remedies = [*self._roles_for(suspect), self._using(name, False, f"Leave {name} out")]
+            if name in confirmed:
+                level, detail = "handled", f"{detail} You have confirmed it as a predictor."
+            else:
+                changes = {"preparation.confirmed": (*confirmed, name)}
+                command = _pass("--confirm", _joined([name]))
+                remedies.append(Remedy(f"Keep {name} as a predictor", changes, command))
+            yield Finding(kind, level, title, detail, tuple(remedies), name)
+
+    def _why_suspect(self, suspect: Suspect) -> str:
+        target = self.target
+        too_late = f"If it is known only once {target} is, the scores are false."
+        if suspect.shares:
+            filled, blank = map(percent, suspect.shares)
+            return (
+                f"{target} is “{suspect.label}” for {filled} of the rows where it is filled in, "
+                f"and for {blank} where it is blank. {too_late}"
             )
+        return {
+            "leak": too_late,
+            "exposure": f"{target} grows with it. If it says for how long each row was at risk, "
+            "the tree should predict a rate for one unit of it, or brief rows look safe.",
+            "weight": "If it says how many cases a row stands for, rates are wrong unless rows "
+            "are weighted by it.",
+            "score": f"It looks like a prediction of {target}. If it is one, the tree only copies "
+            "that model, which may have seen the test rows.",
+            "follow_up": f"It is shorter for one outcome of {target}, as a time that ends with "
+            f"the event would be. {too_late}",
+        }[suspect.suspicion]
+
+    def _roles_for(self, suspect: Suspect) -> Iterator[Remedy]:
+        labels: dict[Role, str] = {
+            "exposure": "Use it as the exposure",
+            "weight": "Weight rows by it",
+        }
+        for role, label in labels.items():
+            if role == suspect.suspicion:
+                yield _giving_role(suspect.column, role, label)
 
     def _groups(self) -> Iterator[Finding]:
         grouping, train, test = self.prepared.grouping, self.prepared.train, self.prepared.test
@@ -275,11 +336,6 @@ class CheckResults:
                 "Use its test rows",
                 "As the partition, it gives every page your own test rows.",
             ),
-            "weight": (
-                "may be a weight",
-                "Weight rows by it",
-                "If it says how many cases a row stands for, rates are wrong without it.",
-            ),
             "time": (
                 "may be the rows' time",
                 "Test on the latest rows",
@@ -289,10 +345,10 @@ class CheckResults:
         }
         for role, name in self.roles.items():
             title, label, why = reasons[role]
-            use = Remedy(label, {f"preparation.{role}": name}, _pass(f"--{role}", name))
+            use = _giving_role(name, role, label)
             keep = self._using(name, True, f"Keep {name} as a predictor")
             yield Finding(
-                role, "check", f"{name} {title}", f"It is a predictor now. {why}", (use, keep)
+                role, "check", f"{name} {title}", f"It is a predictor now. {why}", (use, keep), name
             )
 
     def _tiny_classes(self) -> Iterator[Finding]:
@@ -411,6 +467,10 @@ class CheckResults:
                 "a cut such as “up to 2” means nothing. Counts and ratings are right as they are.",
                 (as_categories(names), *each),
             )
+
+
+def _giving_role(name: str, role: Role, label: str) -> Remedy:
+    return Remedy(label, {f"preparation.{role}": name}, _pass(f"--{role}", name))
 
 
 def _pass(*arguments: str) -> str:

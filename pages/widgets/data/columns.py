@@ -10,12 +10,15 @@ from core.data.read_options import DATE_ORDERS
 from core.data.schema import Column, Kind
 from core.present.inspection.sentences import EFFECTS, ROLES
 from core.study import inspection, update_settings
+from core.wording import count
 from pages.widgets import state, text
 from pages.widgets.data import reading
+from pages.widgets.inspect import findings
 
 EDITS = "columns.edits"
 MERGING = {"Merge words, keep short codes apart": None, "Merge all": True, "Keep all apart": False}
 MOST_ORDERED = 100
+SUGGESTIONS = 3
 _EDITS: dict[str, Any] = {
     "kind": update_settings.set_kind,
     "role": update_settings.set_role,
@@ -27,6 +30,7 @@ _EDITS: dict[str, Any] = {
 
 
 def section() -> None:
+    _suggestions()
     with st.expander("Paste column names", expanded=state.table().columns[0].name == "column_1"):
         _paste()
     _editor()
@@ -38,6 +42,14 @@ def section() -> None:
         if opened.open:
             with opened:
                 part()
+
+
+def _suggestions() -> None:
+    questions = inspection.findings(state.study()).questions
+    with st.container(gap="xsmall"):
+        findings.cards(questions[:SUGGESTIONS])
+        if more := len(questions[SUGGESTIONS:]):
+            st.caption(f"Inspect asks about {count(more, 'more column')}.")
 
 
 def expression_help() -> str:

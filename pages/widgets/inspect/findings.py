@@ -1,9 +1,14 @@
 """The findings, each with its remedy one click away."""
 
+from collections.abc import Sequence
+from functools import partial
+
 import streamlit as st
 
+from core.prepare.preparation import RESPONSE_ROLES
 from core.present.inspection.findings import Finding, Remedy
 from core.study import inspection
+from core.study.update_settings import set_role
 from pages.widgets import layout, state, text
 
 BADGES = {
@@ -16,18 +21,37 @@ DONE = "inspect.done"
 
 
 def section() -> None:
-    findings, workspace = inspection.findings(state.study()), state.workspace()
-    turn = f"remedy-{workspace.table_number}-{len(workspace.undo_stack)}"
-    layout.guard_double_click("remedy", turn)
+    findings = inspection.findings(state.study())
     text.say(findings.headline)
+    cards(findings.found)
+    text.caption(findings.coverage)
+
+
+def cards(findings: Sequence[Finding]) -> None:
+    """A card for each finding, below the way back from the latest remedy."""
+    turn = _guarded_turn()
     with st.container():
         _offer_undo(turn)
-    for finding in findings.found:
+    for finding in findings:
         with st.container(border=True, gap="xsmall"):
             st.markdown(f"{BADGES[finding.level]} **{text.literal(finding.title)}**")
             text.say(finding.detail)
             _remedies(finding, f"{turn}.{finding.title}")
-    text.caption(findings.coverage)
+
+
+def answers(finding: Finding) -> None:
+    """One finding's reason and buttons, to go under a verdict that names it."""
+    turn = _guarded_turn()
+    text.caption(f"{finding.title}. {finding.detail}")
+    _remedies(finding, f"{turn}.{finding.title}")
+
+
+def _guarded_turn() -> str:
+    """The start of the buttons' keys. They ignore clicks just after a change."""
+    workspace = state.workspace()
+    turn = f"remedy-{workspace.table_number}-{len(workspace.undo_stack)}"
+    layout.guard_double_click("remedy", turn)
+    return turn
 
 
 def _remedies(finding: Finding, key: str) -> None:
@@ -56,6 +80,10 @@ def _remedies(finding: Finding, key: str) -> None:
 
 def _apply(remedy: Remedy) -> None:
     state.view()[DONE] = remedy.label
+    for role in RESPONSE_ROLES:  # Such a role changes the task too, and all that depends on it.
+        if name := remedy.changes.get(f"preparation.{role}"):
+            state.change(partial(set_role, name=name, role=role), remedy.label)
+            return
     state.change(remedy.changes, remedy.label)
 
 

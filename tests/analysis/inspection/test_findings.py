@@ -103,10 +103,10 @@ def test_honest_strong_columns_are_no_leaks(name):
 
 def test_suspects_are_the_troubled_columns_that_the_tree_asks_about(opened):
     leaky = CLEAN.assign(refund=CLEAN.target, again=CLEAN.target)
-    assert inspection.suspects(opened(leaky)) == ("refund",)
-    assert inspection.suspects(opened(CLEAN)) == ()
+    assert inspection.suspects(opened(leaky)) == {"refund": "leak"}
+    assert inspection.suspects(opened(CLEAN)) == {}
     visits = VISITS.assign(user_id=VISITS.index % ROWS)
-    assert inspection.suspects(opened(visits)) == ()
+    assert inspection.suspects(opened(visits)) == {}
     assert "a" in inspection.suspects(opened(visits, auto_group=False, used={"user_id": False}))
 
 

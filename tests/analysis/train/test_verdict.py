@@ -65,7 +65,9 @@ def test_test_rows_and_suspects_take_the_green_away(simulated, fitted):
     fit = fitted(simulated(2))
     assert judged(fit, fit.best, simulated(2, seed=1)).conclusion == "good"
     assert judged(fit, fit.best, simulated(2, seed=1, signal=0)).conclusion == "falls"
-    assert verdict_in_words(judged(fit, fit.best, suspects=["x0"])).startswith("Check x0 first")
+    assert verdict_in_words(judged(fit, fit.best, suspects={"x0": "leak"})).startswith(
+        "Check x0 first"
+    )
 
 
 def test_coin_tosses_of_repeated_customers_are_guessing():

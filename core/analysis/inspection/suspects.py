@@ -1,0 +1,86 @@
+"""Predictors that may be something else, which only the user can know."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from ...data.schema import Column
+from ...data.table import Table
+from ...prepare import apparent_roles
+from ...prepare.prepare import Prepared
+from ...runtime.threads import checkpoint
+from ...types import Bools, Floats
+from .summaries import RowsInUse
+
+Suspicion = Literal["leak", "exposure", "weight", "score", "follow_up", "filled_afterwards"]
+"""A leak is any column that gives the target away, for whatever reason."""
+JUDGED_CLASSES = 10
+"""Of more classes than this, only the commonest are tried as the outcome."""
+CORRELATED = 0.2
+"""How closely a column that is named as a prediction must follow the target to be one."""
+
+
+@dataclass(frozen=True)
+class Suspect:
+    column: str
+    suspicion: Suspicion
+    label: str | None = None
+    """The class that goes with a field's being filled in."""
+    shares: tuple[float, float] | None = None
+    """That class's share of the rows where the field is filled in, and where it is blank."""
+
+
+def find_suspects(table: Table, prepared: Prepared, in_use: RowsInUse) -> list[Suspect]:
+    """Return the predictors that behave like an exposure, a weight, a score or an after-effect."""
+    judged = apparent_roles.judged_rows(len(in_use))
+    rows, target, y = in_use.rows[judged], in_use.target, in_use.y[judged]
+    commonest = np.argsort(-in_use.class_rows, kind="stable")[:JUDGED_CLASSES]
+    outcomes = {target.classes[code]: y == code for code in commonest if target.classes}
+    has_weight = "weight" in prepared.roles.values()
+    may_count = target.column.kind == "number" and not (prepared.schema.targets or target.auxiliary)
+    counts = table.frame[target.name].take(rows).to_numpy() if may_count else None
+
+    def of_numbers(column: Column, x: Floats) -> Suspicion | None:
+        if any(apparent_roles.is_probability_of(x, happened) for happened in outcomes.values()):
+            return "score"
+        if counts is not None and apparent_roles.looks_like_exposure(column, x, counts):
+            return "exposure"
+        if not has_weight and apparent_roles.looks_like_weight(table, column):
+            return "weight"
+        if apparent_roles.is_named_as_prediction(column) and _correlation(x, y) >= CORRELATED:
+            return "score"
+        for happened in outcomes.values():
+            if apparent_roles.looks_like_follow_up(column, x, target.name, happened):
+                return "follow_up"
+        return None
+
+    found = []
+    for done, column in enumerate(prepared.schema.columns):
+        checkpoint(done / len(prepared.schema.columns))
+        values, suspect = table.frame[column.name].take(rows), None
+        if column.kind == "number" and (suspicion := of_numbers(column, values.to_numpy())):
+            suspect = Suspect(column.name, suspicion)
+        elif column.has_gaps:
+            suspect = _filled_afterwards(column, values.notna().to_numpy(), outcomes)
+        if suspect:
+            found.append(suspect)
+    return found
+
+
+def _correlation(x: Floats, y: Floats) -> float:
+    """Its size, over the rows where `x` is known."""
+    x, y = x[np.isfinite(x)], y[np.isfinite(x)]
+    if len(x) < apparent_roles.MIN_ROWS or x.min() == x.max() or y.min() == y.max():
+        return 0.0
+    return abs(float(np.corrcoef(x / np.abs(x).max(), y)[0, 1]))
+
+
+def _filled_afterwards(
+    column: Column, is_filled: Bools, outcomes: dict[str, Bools]
+) -> Suspect | None:
+    for label, happened in outcomes.items():
+        if apparent_roles.looks_filled_afterwards(is_filled, happened):
+            shares = float(happened[is_filled].mean()), float(happened[~is_filled].mean())
+            return Suspect(column.name, "filled_afterwards", label, shares)
+    return None
