@@ -59,6 +59,8 @@ class Evidence(Frozen):
     """The names of the columns that have each role."""
     sheet: str | None = None
     """Of a file that has several."""
+    year: int | None = Field(None, ge=2000, le=2999)
+    """In which the table was read."""
     text_encoding: str | None = None
     """The encoding that a text file was read in. Before version 3, it was not saved."""
     others: dict[str, "OtherTarget"] = Field(default_factory=dict)

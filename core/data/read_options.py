@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
+from pydantic import Field
+
 from ..declaration import Switch, setting
 from ..errors import UserError
 from ..types import Frozen
@@ -104,6 +106,8 @@ class ReadOptions(Frozen):
         choices=ENCODINGS,
         other_values=True,
     )
+    this_year: int | None = Field(None, ge=2000, le=2999)
+    """In which two-digit years are judged to be past. Saved work sets it once that year is over."""
     separator: str | None = setting(
         None,
         "Separator",

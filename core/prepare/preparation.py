@@ -121,8 +121,8 @@ class Preparation(Frozen):
         "True rate of the positive class",
         "For a table in which one class was oversampled. Rows are weighted to match the positive "
         "class's true share, so that rates and scores are those of the population.",
-        ge=1e-9,
-        le=1 - 1e-9,
+        gt=0,
+        lt=1,
         metavar="SHARE",
         placeholder="As in the table",
     )
@@ -172,6 +172,13 @@ class Preparation(Frozen):
         overruled_by=("time", "partition", "test_file"),
         only_for=CLASSES,
     )
+
+    @field_validator("true_rate")
+    @classmethod
+    def _can_be_weighted_to(cls, rate: float | None) -> float | None:
+        if rate is not None and rate < 1e-9:
+            raise ValueError("give a rate of at least one in a billion")
+        return rate
 
     @field_validator("task")
     @classmethod

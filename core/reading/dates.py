@@ -122,20 +122,26 @@ def is_date(text: str) -> bool:
 
 
 def parse(
-    text: pa.Array, name: str = "", last_year: int | None = None, numeric: tuple[DayForm, ...] = ()
+    text: pa.Array,
+    name: str = "",
+    last_year: int | None = None,
+    numeric: tuple[DayForm, ...] = (),
+    this_year: int | None = None,
 ) -> DateInterpretations:
     """Parse lower-case text as dates, in both orders of day and month. Nulls stay missing.
 
-    `last_year` is the latest that a two-digit year can mean. By default it follows from the years
-    and the column's `name`. `numeric` lists the `NUMERIC_FORMS` to accept too.
+    `last_year` is the latest that a two-digit year can mean. By default it follows from the years,
+    the column's `name` and `this_year`. `numeric` lists the `NUMERIC_FORMS` to accept too.
     """
+    this_year = this_year or current_year()
     try:
         pc.cast(pc.utf8_upper(text[:50]), pa.timestamp("us"))
         datetimes = np.asarray(pc.cast(pc.utf8_upper(text), pa.timestamp("us")))
         datetimes = np.where(
             datetimes < np.datetime64("0001-01-01"), MISSING_VALUE["date"], datetimes
         )
-        iso = ParsedDates(datetimes, Written(last_year=last_year or _last_year(name, np.array([]))))
+        last_year = last_year or _last_year(name, np.array([]), this_year)
+        iso = ParsedDates(datetimes, Written(last_year=last_year))
         return DateInterpretations(iso, iso)
     except pa.ArrowInvalid:
         groups = RegexGroups(text, pattern((*forms_for_order(True), *numeric)))
@@ -143,7 +149,7 @@ def parse(
     time = microseconds(times_of_day.seconds - times_of_day.utc_offset)
     encoded = pc.dictionary_encode(groups["day"])
     days = _DayParser(encoded.dictionary)
-    last_year = last_year or _last_year(name, days.short_years)
+    last_year = last_year or _last_year(name, days.short_years, this_year)
 
     def for_order(day_first: bool) -> ParsedDates:
         found, forms = np.full(len(days.text), MISSING_VALUE["date"]), []
@@ -209,13 +215,17 @@ def _from_parts(year: Floats, month: Floats, day: Floats) -> Values:
     return np.where(valid & (days.astype(months.dtype) == months), days, MISSING_VALUE["date"])
 
 
-def _last_year(name: str, years: Floats) -> int:
+def current_year() -> int:
+    return date.today().year
+
+
+def _last_year(name: str, years: Floats, this_year: int) -> int:
     """The latest year that two digits can mean, given the distinct two-digit `years`, sorted.
 
     They run from 1950 to 2049, unless they are births or run on from the 40s into the 50s. Then
     the century starts after the longest stretch of years that the column lacks.
     """
-    this_year, default = date.today().year, Written().last_year
+    default = Written().last_year
     is_birth = name_mentions(name, _BIRTH_NAMES)
     if not len(years):
         return this_year if is_birth else default
@@ -229,13 +239,13 @@ def _last_year(name: str, years: Floats) -> int:
     return min(this_year, 1999 + start) if years[-1] > this_year % 100 else this_year
 
 
-def last_year_for_new_files(datetimes: Values, default: int) -> int:
+def last_year_for_new_files(datetimes: Values, default: int, this_year: int | None) -> int:
     """Return the latest year that two digits would mean in a file to score.
 
     It is this year if the training `datetimes` have more years a century back than in the future,
     and otherwise the default.
     """
-    this_year = date.today().year
+    this_year = this_year or current_year()
     sample = datetimes[:: len(datetimes) // 2_000 + 1]
     years = sample.astype("datetime64[Y]").astype(np.int64) + 1970
     century_back = (years > this_year - 100) & (years <= default - 100)

@@ -74,7 +74,10 @@ class DateCandidate:
             numeric = ("Ymd", "Y" if years else "serial")
         last_year = written.last_year if trained else None
         return cls(
-            reader, dates.parse(text, reader.name, last_year, numeric), file_day_first, required
+            reader,
+            dates.parse(text, reader.name, last_year, numeric, reader.options.this_year),
+            file_day_first,
+            required,
         )
 
     @property
@@ -259,7 +262,11 @@ def _datetime_column(
 ) -> TypedColumn:
     known = values[~np.isnat(values)]
     if kind == "date" and not any("y" in form for form in written.days):
-        written = written.replace(last_year=dates.last_year_for_new_files(known, written.last_year))
+        written = written.replace(
+            last_year=dates.last_year_for_new_files(
+                known, written.last_year, reader.options.this_year
+            )
+        )
     return reader.build_column(
         values,
         markers,

@@ -6,6 +6,7 @@ from ..analysis.evidence import Evidence, OtherTarget, Pruning, Size, rare_level
 from ..analysis.population import Population
 from ..analysis.reproduction import Refit
 from ..data.table import Table
+from ..reading import dates
 from . import scores, segments
 from .results import result
 from .study import Study
@@ -33,6 +34,7 @@ def gather_evidence(study: Study) -> Evidence:
         refit=Refit.of(table, prepared, study.fit(), study.settings),
         roles=roles,
         sheet=chosen_sheet(table),
+        year=study.settings.reading.this_year or dates.current_year(),
         text_encoding=table.assumed.encoding,
         others=others,
     )

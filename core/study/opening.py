@@ -9,6 +9,7 @@ from ..tree.edits import frozen_as
 from .document import Document, OpenProject
 from .project import Project
 from .saved_encoding import with_saved_encoding
+from .saved_year import with_saved_year
 from .saving import from_project, gives_saved_tree, to_project
 from .study import Study
 
@@ -69,7 +70,7 @@ def can_prepare(study: Study) -> bool:
 
 
 def _offer_restored(study: Study) -> Offer:
-    study = with_saved_encoding(study)
+    study = with_saved_year(with_saved_encoding(study))
     assert study.saved
     as_saved = study.with_settings(study.saved.settings)
     if gives_saved_tree(as_saved):

@@ -14,6 +14,7 @@ from .document import Document, OpenProject
 from .evidence import gather_evidence
 from .project import Project, SavedModel
 from .saved_encoding import with_saved_encoding
+from .saved_year import with_saved_year
 from .study import Study
 
 FITTED_FROM = (*gather_evidence.reads, *segments.sums.reads, *Study.typical.reads)
@@ -76,7 +77,7 @@ def with_table(project: Project, source: Source) -> Study:
             if tests
             else "This project had no file of test rows. Leave that out."
         )
-    return with_saved_encoding(Study(source, project.settings, project))
+    return with_saved_year(with_saved_encoding(Study(source, project.settings, project)))
 
 
 def gives_saved_tree(study: Study) -> bool:

@@ -29,6 +29,7 @@ from .opening import Offer, Recalled, can_prepare, offer_project, offer_table
 from .project import Project
 from .results import Wait, run_directly
 from .saved_encoding import unsaved_encoding_notice, with_saved_encoding
+from .saved_year import with_saved_year
 from .study import Study
 
 Revision = Changes | Callable[[Document], Changes | Settings]
@@ -134,7 +135,9 @@ class Workspace:
                 name = study.data.name
                 notice = f"{name} has changed since. This is the tree of its present rows."
             elif kept and isinstance(study, Study):
-                study = with_saved_encoding(study, kept.text_encoding)
+                study = with_saved_year(
+                    with_saved_encoding(study, kept.text_encoding), kept.changed.astimezone().year
+                )
                 notice = None if kept.text_encoding else unsaved_encoding_notice(study)
             return self._switch_to(study, kept.sheets if kept else {}, notice)
 
