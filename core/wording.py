@@ -140,21 +140,5 @@ def places_for(values: Iterable[float], digits: int = 4) -> int:
     return max(0, digits - 1 - math.floor(math.log10(largest or 1.0)))
 
 
-def adding_up(parts: Sequence[float], places: int, total: float | None = None) -> list[float]:
-    """Round parts so that, as `fixed` shows them, they add up to their total as it shows that.
-
-    Each part goes to one of its two nearest numbers, and the largest remainders go up. For a
-    difference, pass the parts of the sum: `before = after + gain`.
-    """
-    unit = 10**places
-    scaled = [float(part) * unit for part in parts]
-    whole = [math.floor(part + 1e-9) for part in scaled]
-    wanted = round(round(math.fsum(parts) if total is None else float(total), places) * unit)
-    by_remainder = sorted(range(len(whole)), key=lambda at: whole[at] - scaled[at])
-    for at in by_remainder[: max(0, wanted - sum(whole))]:
-        whole[at] += 1
-    return [part / unit for part in whole]
-
-
 def _trimmed(shown: str) -> str:
     return shown.rstrip("0").removesuffix(".") if "." in shown else shown

@@ -1,6 +1,5 @@
 import math
 import random
-from decimal import Decimal
 
 import pytest
 
@@ -49,7 +48,6 @@ from core import wording as w
         (w.ratio(123.4), "123"),
         (w.seconds(0.0354), "35 ms"),
         (w.file_size(1_500_000), "1.5 MB"),
-        (w.adding_up([100 / 3] * 3, 1), [33.4, 33.3, 33.3]),
     ],
 )
 def test_formats(shown, expected):
@@ -67,13 +65,3 @@ def test_any_number_is_shown_closely_and_without_an_exponent():
         for places in (None, 0, 1):
             for near_an_end in (share, 1 - share):
                 assert 0 < float(w.percent(near_an_end, places)[:-1]) < 100
-
-
-def test_parts_add_up_at_the_digits_shown():
-    draw = random.Random(0)
-    for _ in range(2_000):
-        parts = [draw.choice([0, draw.uniform(-1, 3)]) for _ in range(draw.randint(1, 7))]
-        places = draw.randint(0, 4)
-        shown = [Decimal(w.fixed(part, places)) for part in w.adding_up(parts, places)]
-        assert sum(shown) == Decimal(w.fixed(sum(parts), places))
-        assert all(abs(float(a) - b) < 10**-places for a, b in zip(shown, parts, strict=True))

@@ -1,5 +1,5 @@
+import re
 from dataclasses import replace
-from decimal import Decimal
 
 import numpy as np
 import pytest
@@ -10,6 +10,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from core.analysis.fitting import fit_tree
 from core.analysis.splits.calculator import calculate
+from core.analysis.splits.editing import Request
 from core.analysis.splits.node import NodeRows
 from core.analysis.splits.steps import Steps
 from core.analysis.splits.trial import trial
@@ -18,7 +19,7 @@ from core.errors import UserError
 from core.present.splits.arithmetic import Impurity, work_out
 from core.present.splits.explanation import explain, remaining_html
 from core.settings import Settings
-from core.study import link
+from core.study import editing, link
 from core.study.study import Study
 
 BITS, BASE_TEN = Impurity("entropy"), Impurity("entropy", "10")
@@ -32,6 +33,47 @@ def results(calculated, impurity):
     return [line.result.split()[0] for line in lines_of(calculated[0], impurity)]
 
 
+def assert_right_as_written(lines):
+    """Works out each side of each line's equation, as a reader with a calculator would."""
+    signs = {"−": "-", "×": "*", "·": "*", "²": "**2", ",": "", "₂": "2", "₁₀": "10"}
+    names = {"log2": np.log2, "log10": np.log10, "ln": np.log}
+    for line in lines:
+        result = line.result.split()[0].replace(",", "")
+        half_a_digit = 0.50001 * 10.0 ** -len(result.partition(".")[2])
+        for side in line.formula.split(" = "):
+            if re.search(r"\d", side):
+                code = re.sub("|".join(signs), lambda found: signs[found[0]], side)
+                assert eval(code, names) == pytest.approx(float(result), abs=half_a_digit), line
+
+
+@pytest.mark.parametrize(
+    ("example", "changes"),
+    [
+        ("iris", {}),
+        ("heart", {"growth.class_weight": "balanced"}),
+        ("heart", {"growth.class_weight": "balanced", "growth.criterion": "gain_ratio"}),
+        ("homes", {}),
+    ],
+)
+def test_every_line_of_a_tree_is_right_as_written(example, changes):
+    study = link.from_params({"example": example}).set(changes)
+    tree = study.model().tree
+    for node in np.flatnonzero(~tree.is_leaf):
+        here = NodeRows.at(study.fit(), tree.path(node))
+        assert_right_as_written(lines_of(here.divide(tree.split(node)), Impurity.at(here)))
+
+
+def test_rerouting_the_missing_values_is_told_with_its_own_gain():
+    table = "x,y\n" + "1,a\n" * 20 + "2,b\n" * 20 + ",b\n" * 20
+    changes = {"preparation.target": "y", "preparation.test_size": 0}
+    study = Study(Source.from_bytes("simulated.csv", table.encode()), Settings().set(changes))
+    rerouted = replace(study.model().tree.split(0), missing=0)
+    study = study.set(editing.apply_edit(study, Request("split", (), rerouted)))
+    said = sentence(study, measure=Impurity("gini"))
+    assert said.startswith("You sent the missing values down another branch")
+    assert "gains 0.1111." in said  # 4/9 − 40/60 × 1/2
+
+
 def sentence(workspace, path=(), measure=BITS):
     fit, tree = workspace.fit(), workspace.model().tree
     here = NodeRows.at(fit, path, measure.criterion)
@@ -42,8 +84,8 @@ def test_the_chart_of_what_is_left_agrees_with_the_arithmetic_to_the_last_digit(
     golf = link.from_params({"example": "golf"})  # 0.94029 − 0.24675 = 0.69354
     tree = golf.model().tree
     lines = lines_of(NodeRows.at(golf.fit(), (), "entropy").divide(tree.split(0)), BITS)
-    assert (lines[-1].formula, lines[-1].result) == ("0.9403 − 0.6936", "0.2467 bits")
-    assert "<span>0.6936 of 0.9403</span>" in remaining_html(Steps(tree), 1, BITS)
+    assert (lines[-1].formula, lines[-1].result) == ("0.94029 − 0.69354", "0.2467 bits")
+    assert "<span>0.6935 of 0.9403</span>" in remaining_html(Steps(tree), 1, BITS)
     assert "<span>0.0000 of 0.9403</span>" in remaining_html(Steps(tree), 3, BITS)
 
 
@@ -127,7 +169,7 @@ def test_weighted_shares_stand_beside_real_counts(cases):
     fit = Study(Source.from_path(cases / "class_weights.csv"), Settings().set(changes)).fit()
     (line,) = lines_of(NodeRows.at(fit, (1,)).divide(None), Impurity("gini"))
     assert line.facts == "5 rows: 2 × fraud, 3 × ok"
-    assert line.formula == "Gini impurity = 1 − (0.8571)² − (0.1429)²"
+    assert line.formula == "Gini impurity = 1 − (0.85714)² − (0.14286)²"
 
 
 @pytest.mark.parametrize("example", ["heart", "penguins", "quadratic"])
@@ -151,14 +193,11 @@ def test_every_nodes_arithmetic_gives_the_gain_that_it_was_grown_by(example):
     st.lists(st.text("abc", min_size=1, max_size=30), min_size=2, max_size=5),
     st.sampled_from(["2", "e", "10"]),
 )
-def test_sums_add_up_at_the_digits_shown(groups, base):
+def test_the_calculator_s_lines_are_right_as_written(groups, base):
     division, _ = calculate(",".join("".join(groups)), "|".join(map(",".join, groups)))
-    parent, *_, weighted, gain = lines_of(division, Impurity("entropy", base))
-    before, left, removed = (Decimal(line.result.split()[0]) for line in (parent, weighted, gain))
-    assert before - left == removed
-    assert gain.formula == f"{before:f} − {left:f}"
-    if " = " in weighted.formula:
-        assert sum(map(Decimal, weighted.formula.split(" = ")[1].split(" + "))) == left
+    lines = lines_of(division, Impurity("entropy", base))
+    assert_right_as_written(lines)
+    removed = lines[-1].result.split()[0]
     nats = (
         entropy(division.parent.counts)
         - sum(child.rows * entropy(child.counts) for child in division.children)

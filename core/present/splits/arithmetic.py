@@ -4,16 +4,21 @@ It is HTML, which repaints sooner than a table or a chart.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import reduce
 from html import escape
 from itertools import pairwise
-from typing import Literal, NamedTuple
+from operator import truediv
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
 
 from ...analysis.splits.node import Bands, Division, Group, NodeRows
 from ...tree.conditions import Condition, branch_condition
 from ...tree.criteria import POISSON, Criterion
 from ...tree.split import Split
-from ...wording import adding_up, count, fixed, places_for, rounded
+from ...types import Floats, Ints
+from ...wording import count, fixed, places_for, rounded
 from ..conditions import describe, question
 from ..drawing.scale import class_name
 from ..style import ACCENT
@@ -22,6 +27,7 @@ Base = Literal["2", "e", "10"]
 
 MAX_TERMS = 6
 MAX_BRANCHES = 8
+MOST_EXTRA_DIGITS = 12
 LOGARITHMS: dict[Base, str] = {"2": "log₂", "e": "ln", "10": "log₁₀"}
 _UNITS = {"2": (1.0, " bits"), "e": (math.log(2), " nats"), "10": (math.log10(2), " hartleys")}
 _STYLE = f"""<style>
@@ -98,14 +104,9 @@ class Impurity(NamedTuple):
     def spell(self, impurity: float, unit: bool = False) -> str:
         return number(impurity * self.scale) + (self.unit if unit else "")
 
-    def lowered(self, before: float, gain: float) -> tuple[float, float, int]:
-        """The impurity before and after a gain, as they are shown, and their decimal places.
-
-        The gain is shown elsewhere too, so any rounding error goes to the impurity after it.
-        """
-        places = _places((gain or before) * self.scale)
-        before, gain = (round(float(part) * self.scale, places) for part in (before, gain))
-        return before, before - gain, places
+    def places(self, before: float, gain: float) -> int:
+        """The decimal places at which an impurity is shown beside a gain."""
+        return _places((gain or before) * self.scale)
 
 
 class Line(NamedTuple):
@@ -145,50 +146,38 @@ def empty_branch(here: NodeRows, cut: Split | Bands, branch: int) -> str:
 
 
 def work_out(division: Division, impurity: Impurity, names: Sequence[str]) -> list[Line]:
-    """`names` are those of the node and then of its branches. Every sum adds up as it is shown."""
+    """The lines that lead to a split's gain. `names` are those of the node, then of its branches.
+
+    Every result is the true one, rounded. Operands have as many digits as it takes to give it.
+    """
     parent, children, scale = division.parent, division.children, impurity.scale
-    before, after, places = impurity.lowered(parent.impurity, division.gain)
+    places = impurity.places(parent.impurity, division.gain)
     groups = list(zip((parent, *children), names, strict=True))[: 1 + MAX_BRANCHES]
     lines = [_impurity_line(group, name, division, impurity, places) for group, name in groups]
     if not children:
         return lines
-    left, removed = fixed(after, places), fixed(before - after, places)
-    shares = [_share(child.weight, parent.weight, division, places) for child in children]
-    terms = [
-        f"{s} × {fixed(c.impurity * scale, places)}" for s, c in zip(shares, children, strict=True)
-    ]
-    products = [child.weight / parent.weight * child.impurity * scale for child in children]
-    formula = _joined(terms, " + ")
-    if len(terms) <= MAX_TERMS and sum(map(bool, products)) > 1:
-        formula += " = " + _sum(products, places, after)
-    hidden = len(children) - MAX_BRANCHES
-    facts = "each branch by its share"
-    if hidden > 0:
-        facts = f"with {count(hidden, 'more branch')}"
-    elif division.has_exposure:
-        facts += f" of the {division.weight_name}"
-    difference = f"{fixed(before, places)} − {left}"
+    before, gain = parent.impurity * scale, division.gain * scale
+    difference = " − ".join(_operands([before, before - gain], lambda x: x[0] - x[1], places))
+    removed = fixed(gain, places) + impurity.unit
     lines += [
-        Line("Weighted sum", facts, formula, left),
-        Line("Gain", f"the {impurity.name} removed", difference, removed + impurity.unit),
+        _weighted_sum_line(division, scale, places),
+        Line("Gain", f"the {impurity.name} removed", difference, removed),
     ]
     joint = division.joint_gain * scale
     if division.by_target:
         parts = [part * scale for part in division.by_target.values()]
         facts = f"each one's part: {', '.join(division.by_target)}"
-        formula, removed = _sum(parts, _places(joint), joint), number(joint)
-        lines.append(Line("Gain of all targets", facts, formula, removed + impurity.unit))
+        formula = " + ".join(_operands(parts, sum, _places(joint)))
+        lines.append(Line("Gain of all targets", facts, formula, number(joint) + impurity.unit))
     if impurity.criterion == "gain_ratio" and len(children) > 1:
-        information = impurity.spell(division.split_information)
-        ratio = number(division.joint_gain / division.split_information)
+        information = division.split_information * scale
+        weights = [child.weight for child in children]
+        entropy = _class_formula(weights, division, impurity, _places(information))
+        ratio = joint / information
+        quotient = _operands([joint, information], _quotient, _places(ratio), places)
         lines += [
-            Line(
-                "Split information",
-                "entropy of the shares",
-                _entropy(shares, impurity),
-                information,
-            ),
-            Line("Gain ratio", "", f"{removed} / {information}", ratio),
+            Line("Split information", "entropy of the shares", entropy, number(information)),
+            Line("Gain ratio", "", " / ".join(quotient), number(ratio)),
         ]
     return lines
 
@@ -227,16 +216,68 @@ def _places(value: float) -> int:
     return 4 if abs(value) >= 0.01 or not value else min(places_for([value], 3), 20)
 
 
-def _sum(parts: list[float], places: int, total: float) -> str:
-    filled = iter(adding_up([part for part in parts if part], places, total))
-    return " + ".join(fixed(next(filled), places) if part else "0" for part in parts)
+def _operands(
+    values: Sequence[float], formula: Callable[[Floats], Any], places: int | Ints, least: int = 0
+) -> list[str]:
+    """Values with the fewest decimals at which a formula still gives its results as they are shown.
+
+    The results have `places` decimals. The values have at least `least`, or else as many as those.
+    """
+    unit = 10.0 ** -np.asarray(places)
+    shown = np.round(formula(np.array(values)) / unit) * unit
+    first = least or int(np.min(places))
+    for digits in range(first, first + MOST_EXTRA_DIGITS):
+        with np.errstate(all="ignore"):
+            errors = np.abs(formula(np.round(values, digits)) - shown)
+        if np.all(errors <= 0.500001 * unit):
+            break
+    return [fixed(value, digits) for value in np.round(values, digits).tolist()]
+
+
+def _quotient(operands: Floats) -> Any:
+    return operands[0] / operands[1]
+
+
+def _as_written(texts: Sequence[str]) -> Floats:
+    """The values of numbers and fractions as they are shown."""
+    parts = ([float(part.replace(",", "")) for part in text.split("/")] for text in texts)
+    return np.array([reduce(truediv, own) for own in parts])
+
+
+def _weighted_sum_line(division: Division, scale: float, places: int) -> Line:
+    children, whole = division.children, division.parent.weight
+    weights = [child.weight for child in children]
+    impurities = np.array([child.impurity * scale for child in children])
+    products = (np.array(weights) / whole * impurities).tolist()
+    parts = _operands(products, sum, places)
+    digits = len(parts[0].partition(".")[2])
+    shown_to = np.array([*[digits] * len(parts), places])
+
+    def times(factors: Floats) -> Callable[[Floats], Floats]:
+        return lambda others: np.append(factors * others, factors @ others)
+
+    if division.is_weighted and not division.has_exposure:
+        shares = _operands(np.divide(weights, whole).tolist(), times(impurities), shown_to, 4)
+    else:
+        shares = [_fraction(weight, whole, division, digits) for weight in weights]
+    factors = _operands(impurities.tolist(), times(_as_written(shares)), shown_to, places)
+    formula = _joined([f"{a} × {b}" for a, b in zip(shares, factors, strict=True)], " + ")
+    if len(children) <= MAX_TERMS and np.count_nonzero(products) > 1:
+        pairs = zip(parts, products, strict=True)
+        formula += " = " + " + ".join(part if product else "0" for part, product in pairs)
+    facts = "each branch by its share"
+    if (hidden := len(children) - MAX_BRANCHES) > 0:
+        facts = f"with {count(hidden, 'more branch')}"
+    elif division.has_exposure:
+        facts += f" of the {division.weight_name}"
+    return Line("Weighted sum", facts, formula, fixed(sum(products), places))
 
 
 def _impurity_line(
     group: Group, name: str, division: Division, impurity: Impurity, places: int
 ) -> Line:
     if impurity.for_classes:
-        facts, formula = _class_working(group, division, impurity)
+        facts, formula = _class_working(group, division, impurity, places)
     elif impurity.criterion == POISSON.name:
         facts, formula = _deviance_working(group, division, places)
     else:
@@ -248,9 +289,7 @@ def _impurity_line(
 
 
 def _variance_working(group: Group, division: Division, places: int) -> tuple[str, str]:
-    # With as many decimals as their quotient has, or it would not follow from them.
-    parts = [group.impurity * group.weight, group.weight]
-    squares, weight = (fixed(part, max(places, _places(part))) for part in parts)
+    squares, weight = _operands([group.impurity * group.weight, group.weight], _quotient, places)
     if division.weight_name == "rows":
         formula = f"Σ(y − mean)² / n = {squares} / {group.rows:,}"
     else:
@@ -277,30 +316,40 @@ def _operand(value: float, division: Division, places: int) -> str:
     return rounded(value, max(6, places + 3 + math.floor(math.log10(largest or 1))), beside=0)
 
 
-def _class_working(group: Group, division: Division, impurity: Impurity) -> tuple[str, str]:
+def _class_working(
+    group: Group, division: Division, impurity: Impurity, places: int
+) -> tuple[str, str]:
     present = group.counts.nonzero()[0]
     counts = [f"{group.counts[k]:,.0f} × {class_name(division.classes[k])}" for k in present]
+    weights = group.class_weights[present].tolist()
+    return f": {_joined(counts, ', ')}", _class_formula(weights, division, impurity, places)
+
+
+def _class_formula(
+    weights: Sequence[float], division: Division, impurity: Impurity, places: int
+) -> str:
+    """The Gini impurity or the entropy of the shares that some weights have of their sum."""
+
+    def value(shares: Floats) -> Any:
+        if impurity.is_entropy:
+            return -(shares * np.log2(shares)).sum() * impurity.scale
+        return 1 - (shares**2).sum()
+
+    whole = sum(weights)
     if division.is_weighted:
-        parts = adding_up((group.class_weights[present] / group.weight).tolist(), 4)
-        shares = [fixed(part, 4) for part in parts]
+        shares = _operands([weight / whole for weight in weights], value, places, 4)
     else:
-        shares = [_share(group.counts[k], group.rows, division) for k in present]
-    if impurity.is_entropy:
-        formula = _entropy(shares, impurity)
-    else:
-        formula = "1 − " + _joined([f"({share})²" for share in shares], " − ")
-    return f": {_joined(counts, ', ')}", formula
-
-
-def _share(part: float, whole: float, division: Division, places: int = 4) -> str:
-    if division.has_exposure:
-        return f"{_operand(part, division, places)}/{_operand(whole, division, places)}"
-    return number(part / whole) if division.is_weighted else f"{part:.0f}/{whole:.0f}"
-
-
-def _entropy(shares: list[str], impurity: Impurity) -> str:
+        shares = [_fraction(weight, whole, division, places) for weight in weights]
+    if not impurity.is_entropy:
+        return "1 − " + _joined([f"({share})²" for share in shares], " − ")
     log = LOGARITHMS[impurity.base]
     return "−" + _joined([f"{share}·{log}({share})" for share in shares], " − ")
+
+
+def _fraction(part: float, whole: float, division: Division, places: int) -> str:
+    if division.has_exposure:
+        return f"{_operand(part, division, places)}/{_operand(whole, division, places)}"
+    return f"{part:.0f}/{whole:.0f}"
 
 
 def _joined(terms: list[str], sign: str) -> str:

@@ -3,6 +3,7 @@
 import math
 from html import escape
 
+import numpy as np
 import pandas as pd
 
 from ...analysis.splits.node import Division, NodeRows
@@ -52,11 +53,22 @@ def explain(tree: Tree, node: int, here: NodeRows, impurity: Impurity, growth: G
     if not here.ranking:
         return f"The tree keeps {quoted(here, split)}, though the search would stop here."
     winner = _winner_in_words(here, impurity, tolerance=TIE * here.divide(None).parent.impurity)
-    if _same_question(split, here.ranking[0].split):
+    searched, asked = here.ranking[0].split, quoted(here, split)
+    if _same_rows(here, split, searched):
         return winner
-    asked = quoted(here, split)
+    if _same_question(split, searched):
+        gain = impurity.spell(here.divide(split).joint_gain, unit=True)
+        who = "You sent" if tree.by_hand[node] else "The tree sends"
+        return (
+            f"{who} the missing values down another branch than the search would, so {asked} "
+            f"gains {gain}. With them on their best side, {winner}"
+        )
     if tree.by_hand[node]:
-        return f"You split this node by hand, on {asked}. Left to the search, {winner}"
+        gain = impurity.spell(here.divide(split).joint_gain, unit=True)
+        return (
+            f"You split this node by hand, on {asked}, which gains {gain}. Left to the search, "
+            f"{winner}"
+        )
     if tree.pinned[node]:
         return f"{winner} The tree keeps {asked}, which an edit holds in place."
     if growth.search == "harder":
@@ -92,15 +104,18 @@ def remaining_html(steps: Steps, step: int, impurity: Impurity) -> str:
     heights = remaining / (remaining[0] or 1)
 
     def left(at: int) -> str:
-        before, after, places = impurity.lowered(remaining[0], remaining[0] - remaining[at])
-        return f"{fixed(after, places)} of {fixed(before, places)}"
+        places = impurity.places(remaining[0], remaining[0] - remaining[at])
+        return " of ".join(fixed(part * impurity.scale, places) for part in remaining[[at, 0]])
 
     bars = "".join(
         f'<i class="{"now" if at == step else ""}" style="height: {heights[at]:.1%}"'
         f' title="After {count(at, "split")}: {left(at)}"></i>'
         for at in sorted({*range(0, steps.last, 1 + steps.last // MAX_STEPS), step, steps.last})
     )
-    title = f"<b>{impurity.title} left in the tree</b>"
+    what = f"The targets' mean {name}" if steps.tree.views else impurity.title
+    if steps.tree.views and not impurity.for_classes:
+        what = f"Share of the targets' {name}"
+    title = f"<b>{what} left in the tree</b>"
     now = f"<span>{left(step)}</span>"
     ends = f"<span>No split</span><span>{count(steps.last, 'split')}</span>"
     chart = f'<div role="img" aria-label="The {name} left after each split">{bars}</div>'
@@ -147,6 +162,13 @@ def _score(candidate: Candidate, impurity: Impurity) -> str:
         if impurity.criterion == "gain_ratio"
         else impurity.spell(candidate.score)
     )
+
+
+def _same_rows(here: NodeRows, one: Split, other: Split) -> bool:
+    """Whether two splits ask the same, and send any missing values at the node the same way."""
+    if not _same_question(one, other):
+        return False
+    return one.missing == other.missing or not np.isnan(here.values(one.column)).any()
 
 
 def _same_question(one: Split, other: Split) -> bool:
