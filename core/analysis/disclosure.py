@@ -68,7 +68,8 @@ class Disclosure:
         # An estimate is drawn from the parent's figure, and would give it away. Parents come first.
         for node in np.flatnonzero(objective.is_estimated(objective.rate(tree.rates))[1:]) + 1:
             hidden[node] |= hidden[tree.parent[node]]
-        return hidden
+        # So would a bound, which is the middle of two figures further up.
+        return hidden | (tree.is_bounded & tree.under(hidden))
 
     @cached_property
     def hidden(self) -> Bools:

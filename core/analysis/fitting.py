@@ -26,6 +26,9 @@ from .precompile import compile_ahead
 
 SMALL_TABLE_ROWS = 50
 """With fewer training rows, cross-validation is too noisy to rule out every split."""
+BOUNDED_TIE = 0.1
+"""Monotone bounds keep needless splits from doing harm, so the loss stays level as the tree grows.
+Losses within so many standard errors then count as equal."""
 USUAL_FOLDS = 10
 FEWER_FOLDS = ((500_000, 2), (150_000, 3), (50_000, 5))
 """From so many rows, so many folds choose the size as well as ten do."""
@@ -120,7 +123,8 @@ class Fit:
     @cached_property
     def best(self) -> int:
         """The step with the lowest cross-validated loss; of several, the smallest tree."""
-        return self._smallest_within(0.0)
+        loss = self.full.bound_loss
+        return self._smallest_within(BOUNDED_TIE if loss is not None and loss.any() else 0.0)
 
     @cached_property
     def one_se(self) -> int:

@@ -197,8 +197,16 @@ class Segments:
         x, y = (np.append(0, np.bincount(rank, part).cumsum()) for part in (sums.weight, hits))
         return Curve.thinned(x / x[-1], y / y[-1])
 
+    @property
+    def is_profit_expected(self) -> bool:
+        """Whether some training profits go by a predicted rate, and not by the observed one."""
+        return self.model.worth is None and bool(self.model.is_estimated[self.nodes].any())
+
     def profit(self, side: Side) -> Profit | None:
-        """None without costs, or without the sums that they need."""
+        """None without costs, or without the sums that they need.
+
+        On the training rows it goes by the predicted rates, as the choice of segments does.
+        """
         model, sums = self.model, self.training if side == "training" else self.test
         if sums is None or model.costs is None or model.acts is None:
             return None
@@ -207,7 +215,10 @@ class Segments:
             if side == "test" and sums.worth is None:
                 return None
             worth = model.worth[self.nodes] if side == "training" else np.array(sums.worth)
-        each = model.margins(np.array(sums.rate), worth) * sums.weight
+        rate = np.array(sums.rate)
+        if side == "training":
+            rate = np.where(model.is_estimated[self.nodes], model.expected_rates[self.nodes], rate)
+        each = model.margins(rate, worth) * sums.weight
         acts, rows = model.acts[self.nodes], np.array(sums.rows)
         return Profit(each, each[acts].sum(), each.sum(), int(rows[acts].sum()), int(rows.sum()))
 

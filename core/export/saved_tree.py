@@ -57,6 +57,7 @@ class SavedNode(Frozen):
     gaps: Count | None = None
     row_weight: Annotated[FiniteFloat, Field(gt=0)] | None = None
     observed: tuple[FiniteFloat, ...] | None = None
+    bound_loss: Annotated[FiniteFloat, Field(ge=0)] | None = None
 
 
 class SavedView(Frozen):
@@ -177,6 +178,7 @@ _STATISTICS = {
     "gaps": np.int64,
     "row_weight": np.float64,
     "observed": np.float64,
+    "bound_loss": np.float64,
 }
 
 

@@ -90,7 +90,11 @@ def _arguments(model: TreeModel, growth: Growth, refit: Refit, is_ours: bool) ->
     sign = 1 if target.positive is None or target.positive == target.typed_classes.argmax() else -1
     effects = dict.fromkeys(growth.increasing, sign) | dict.fromkeys(growth.decreasing, -sign)
     effects = {name: way for name, way in effects.items() if name in refit.predictors}
-    return given | ({"monotonic_cst": effects} if effects else {})
+    if effects:
+        given["monotonic_cst"] = effects
+        if growth.monotone_rule != "sklearn":  # An estimator's default.
+            given["monotone_rule"] = growth.monotone_rule
+    return given
 
 
 def _rows(

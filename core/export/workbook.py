@@ -98,7 +98,8 @@ def _segments(book: Any, shown: Disclosure) -> None:
         measure: (measure.title(), rate),
     }
     if estimates := [one["estimate"] for one in records if one.get("estimate") is not None]:
-        columns["estimate"] = (f"Estimated {measure}", _amounts(estimates))
+        form = rate if objective.predicts_classes else _amounts(estimates)
+        columns["estimate"] = (f"Estimated {measure}", form)
     columns |= {"lift": ("Lift", TIMES), "captured": ("Captures", SHARE)}
     for name, amounts in segments.totals.items():
         columns[name] = (name.title(), _amounts(amounts[~shown.hidden]))
@@ -111,7 +112,8 @@ def _segments(book: Any, shown: Disclosure) -> None:
             "status": ("Check", ""),
         }
     if "act" in records[0]:
-        columns |= {"act": ("Act", ""), "profit": ("Training profit", "#,##0.00")}
+        title = "Expected training profit" if segments.is_profit_expected else "Training profit"
+        columns |= {"act": ("Act", ""), "profit": (title, "#,##0.00")}
         columns |= {"test_profit": ("Test profit", "#,##0.00")} if tested else {}
         for record in records:
             record["act"] = "yes" if record["act"] else "no"

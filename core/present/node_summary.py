@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from ..tree.model import TreeModel
 from ..wording import compact
 
+WHY_BOUNDED = "A monotone effect holds it there."
+
 
 def spell_total(amount: float) -> str:
     """A total, such as a number of events or an exposure."""
@@ -24,7 +26,12 @@ def measure_name(model: TreeModel) -> str:
 
 def is_estimate(model: TreeModel, node: int) -> bool:
     """Whether a node's prediction draws on more than its own rows."""
-    return model.tree.smoothed or bool(model.objective.node_summary(model.tree, node).why_estimated)
+    return bool(model.is_estimated[node])
+
+
+def estimate_kind(model: TreeModel, node: int) -> str:
+    """`bounded` or `estimated`: the word for a prediction that is not what its rows show."""
+    return "bounded" if model.tree.is_bounded[node] else "estimated"
 
 
 def estimate_in_words(model: TreeModel, node: int) -> str:
@@ -34,7 +41,8 @@ def estimate_in_words(model: TreeModel, node: int) -> str:
     what = f"share of {summary.subject}" if summary.subject else objective.measure
     if model.tree.is_class_weighted:
         what = f"class-weighted {what}"
+    why = WHY_BOUNDED if model.tree.is_bounded[node] else summary.why_estimated
     return (
-        f"The estimated {what} is {objective.spell(summary.estimate)}, where the training rows "
-        f"show {objective.spell(summary.rate)}. {summary.why_estimated}"
+        f"The {estimate_kind(model, node)} {what} is {objective.spell(summary.estimate)}, where "
+        f"the training rows show {objective.spell(summary.rate)}. {why}"
     ).strip()

@@ -21,7 +21,7 @@ from ..wording import count, listing, percent
 from .conditions import describe
 from .cutoff import decision_in_words
 from .harder import WHY_SMOOTHED
-from .node_summary import estimate_in_words, is_estimate, measure_name
+from .node_summary import estimate_in_words, estimate_kind, is_estimate, measure_name
 from .style import class_colour
 
 FEW_ROWS = 20
@@ -67,7 +67,7 @@ def _class_support(model: TreeModel, leaf: int, like: str) -> str:
     agree = int(tree.counts[leaf, outcome])
     share = percent(agree / tree.rows[leaf])
     words = f"Of {like}, {agree:,} ({share}) are labelled {model.label(leaf)}."
-    if tree.is_weighted and not tree.smoothed:
+    if tree.is_weighted and not is_estimate(model, leaf):
         weighted = "Weighted" if tree.is_row_weighted else "Weighted by class"
         words += f" {weighted}, that is {percent(tree.value[leaf, outcome])}."
     return f"{words} {decision_in_words(model)}".strip()
@@ -126,7 +126,7 @@ def _effect(model: TreeModel, node: int, leaf: int) -> str:
         what, (before, after) = model.objective.measure, model.outcomes[[parent, node]]
         start, end = model.label(parent), model.label(node)
     if is_estimate(model, node):
-        what = f"estimated {what}"
+        what = f"{estimate_kind(model, node)} {what}"
     move = f"{'rises' if after > before else 'falls'} from {start} to {end}"
     rows = count(int(tree.rows[node]), "row")
     return f"Among these {rows}, the {what} {f'stays at {end}' if start == end else move}"

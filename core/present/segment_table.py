@@ -167,13 +167,16 @@ def _rates(segments: Segments) -> list[TableColumn]:
 
 
 def _money(segments: Segments) -> list[TableColumn]:
+    title, meaning = "Profit", "Of acting on its training rows."
+    if segments.is_profit_expected:
+        title, meaning = "Expected profit", "Of acting on its training rows, at its predicted rate."
     columns = [
         TableColumn(
             "Decision",
             "Made on the training rows alone.",
             lambda r: _badge("✓ Act", GOOD) if r["act"] else _badge("Leave", NEUTRAL),
         ),
-        TableColumn("Profit", "Of acting on its training rows.", lambda r: compact(r["profit"])),
+        TableColumn(title, meaning, lambda r: compact(r["profit"])),
     ]
     if segments.profit("test"):
         columns += [

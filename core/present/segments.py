@@ -17,6 +17,10 @@ from .style import ACCENT, NEUTRAL, PALETTE, figure, plain
 
 TOP_SHARE = 0.2
 MOST_PROFIT_BARS = 30
+EXPECTED_PROFIT = (
+    "Where a segment's rate is estimated or bounded, its training profit goes by that figure, as "
+    "the advice does."
+)
 TWO_CLASSES = "need two classes, or a number. Group the target into two classes on the Data page."
 
 
@@ -101,6 +105,8 @@ def profit_in_words(segments: Segments) -> str:
     order = segments.nodes[segments.ranked("profit")]
     chosen = [str(number) for number in model.numbers[order[model.acts[order]]]]
     everyone = f"Acting on every row {_earns(profit.everyone)}."
+    if segments.is_profit_expected:
+        everyone += f" {EXPECTED_PROFIT}"
     if not chosen:
         return f"Act on no segment: none earns its cost. On the {side} rows: {everyone}"
     if side == "training":
@@ -124,7 +130,7 @@ def segment_records(
     model, objective = segments.model, segments.model.objective
     captured, tested = segments.captured, segments.tested
     profits = {"profit": segments.profit("training"), "test_profit": segments.profit("test")}
-    is_estimated = objective.is_estimated(segments.trained.rate)
+    is_estimated = model.is_estimated[segments.nodes]
     has_estimates = is_estimated.any()
 
     def record(at: int) -> dict[str, Any]:
@@ -140,7 +146,7 @@ def segment_records(
             objective.measure: if_finite(segments.trained.rate[at]),
         }
         if has_estimates:
-            found["estimate"] = float(model.outcomes[node]) if is_estimated[at] else None
+            found["estimate"] = float(model.expected_rates[node]) if is_estimated[at] else None
         found |= {
             "lift": if_finite(segments.lift[at]),
             "captured": if_finite(captured[at]),
@@ -179,7 +185,7 @@ def segment_in_words(segments: Segments, at: int) -> str:
     if len(segments) > 1 and not np.isnan(segments.lift[at]):
         words += f", {ratio(segments.lift[at])} times the overall one"
     words += "."
-    if summary.why_estimated:
+    if model.is_estimated[node]:
         words += f" {estimate_in_words(model, node)}"
     if not segments.test_rows[at]:
         return f"{words} No test row reaches it."

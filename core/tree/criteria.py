@@ -43,6 +43,18 @@ class Criterion:
             return np.maximum(y * np.log(ratio) - (y - mean), 0.0)
         return (y - mean) ** 2
 
+    def excess_loss(self, observed: Floats, predicted: Floats) -> Floats:
+        """What nodes lose, on the scale of impurity, by predicting other values than they show.
+
+        Both are nodes × classes, or nodes × 1.
+        """
+        if not self.for_classes:
+            return self.loss(observed[:, 0], predicted[:, 0])
+        if self.code == kernels.GINI:
+            return ((observed - predicted) ** 2).sum(axis=1)
+        ratio = np.where(observed > 0, observed, 1.0) / np.maximum(predicted, np.finfo(float).eps)
+        return np.maximum((observed * np.log2(ratio)).sum(axis=1), 0.0)
+
 
 GINI = Criterion("gini", "Gini impurity", kernels.GINI, for_classes=True)
 ENTROPY = Criterion("entropy", "entropy", kernels.ENTROPY, for_classes=True)

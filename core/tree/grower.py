@@ -15,7 +15,7 @@ from ..types import Bools, Floats, Ints
 from .kernels.criteria import COUNT, WEIGHT
 from .kernels.nodes import Nodes, Rows, compacted, partition, summarise
 from .kernels.routing import Splits
-from .monotone import children_bounds, clipped
+from .monotone import Bounds, children_bounds, within_bounds
 from .search import Frontier, Search
 from .split import Path, Split
 from .splitters import splitter_for
@@ -101,6 +101,8 @@ class _Grower:
         least_gain = least_gain * nodes.total[0, WEIGHT] * search.n_targets
         paths: dict[Path, int] = {(): 0}
         inherited, n_missing, n_siblings = np.array([np.inf]), np.array([0]), np.array([1])
+        directions = search.directions
+        bounds = None if directions is None else Bounds(directions, search.growth, search.bounds)
         for depth in count():
             checkpoint()
             views = search.views(self.rows, nodes)
@@ -121,12 +123,12 @@ class _Grower:
                 if node in fixed_here
                 for branch in range(splits.n_children[node])
             }
-            n_missing, bounds = np.zeros(splits.n_children.sum(), np.int64), nodes.bounds
+            n_missing = np.zeros(splits.n_children.sum(), np.int64)
             start, end = partition(search.bins.values, self.rows, nodes, splits, spare, n_missing)
             self.rows, spare = spare, self.rows
             nodes = summarise(self.rows, start, end, search.criterion.code, search.n_classes)
-            if search.directions is not None:
-                nodes.bounds[:] = children_bounds(search.directions, bounds, splits, nodes)
+            if bounds:
+                nodes.bounds[:] = children_bounds(bounds, splits, nodes)
             n_siblings = splits.n_children
             inherited = np.repeat(priority, n_siblings)
 
@@ -254,11 +256,10 @@ def _with_estimates(tree: Tree, search: Search) -> Tree:
     value = tree.value
     if search.objective:
         value = search.objective.estimates(tree.parent, value, tree.weight / search.weight_scale)
-    if tree.bounds is not None:
-        value = clipped(value, tree.bounds)
-    if value is tree.value:
+    if value is tree.value and tree.bounds is None:
         return tree
-    return replace(tree, value=value, observed=tree.rates, unbounded=tree.value)
+    tree = replace(tree, value=value, observed=tree.rates, unbounded=tree.value)
+    return tree if tree.bounds is None else within_bounds(tree, tree.bounds, search.growth)
 
 
 def _stacked(levels: list[list[Nodes]]) -> list[Nodes]:

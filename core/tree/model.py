@@ -94,6 +94,33 @@ class TreeModel:
             return self.outcomes == positive
         return self._pays if self.costs else None
 
+    @cached_property
+    def is_estimated(self) -> Bools:
+        """The nodes that predict other than their rows show: smoothed, bounded or estimated."""
+        tree, objective = self.tree, self.objective
+        return objective.is_estimated(objective.rate(tree.rates)) | tree.is_bounded | tree.smoothed
+
+    @cached_property
+    def expected_rates(self) -> Floats:
+        """The rate that each node predicts for real rows, so without any class weights."""
+        tree, value = self.tree, self.tree.value
+        if tree.is_class_weighted:
+            value = value * np.divide(
+                tree.rates[0], value[0], out=np.ones_like(value[0]), where=value[0] > 0
+            )
+            value /= value.sum(axis=1, keepdims=True)
+        return value[np.arange(len(tree)), self.objective.subjects(tree.rates)]
+
+    @cached_property
+    def flipped_by_bounds(self) -> Ints:
+        """The leaves whose class, or whether they are acted on, would differ but for a bound."""
+        tree = self.tree
+        if tree.unbounded is None or self.acts is None:
+            return np.empty(0, np.int64)
+        value = np.where(tree.is_bounded[:, None], tree.unbounded, tree.value)
+        free = replace(self, tree=replace(tree, value=value))
+        return np.flatnonzero(tree.is_leaf & (free.acts != self.acts))
+
     @property
     def has_rule(self) -> bool:
         """Whether a cut-off or money decides the answers, and not the larger share."""

@@ -4,10 +4,15 @@ The method is scikit-learn's. A split on such a column must have its children in
 middle of their values then bounds everything below them, one from above and one from below. Every
 node's value is kept within its bounds, so any pruning of the tree is monotone too.
 
+Unless `Growth.monotone_rule` asks for scikit-learn's own, two things differ. Rows that have no
+value in a column are free of that column's bounds, once a split sets them apart. And pruning goes
+by the loss of the bounded values, so that a split which changes no prediction goes.
+
 Directions and bounds refer to a node's *first value*: its mean, or the share of its first class.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import cache
 from itertools import permutations
 
@@ -15,14 +20,16 @@ import numpy as np
 
 from ..data.schema import Schema
 from ..errors import UserError
-from ..types import Floats, Ints
+from ..types import Bools, Floats, Ints
 from .conditions import Condition, path_conditions
+from .criteria import Criterion
 from .growth import Growth
 from .kernels.nodes import Nodes
 from .kernels.routing import Splits
 from .tree import Tree
 
 ROUNDING = 1e-12
+_PairTest = Callable[[Ints, Ints, Ints], Bools]
 
 
 def directions_of(growth: Growth, schema: Schema) -> Ints | None:
@@ -49,28 +56,74 @@ def directions_of(growth: Growth, schema: Schema) -> Ints | None:
     return np.array([towards * signs.get(name, 0) for name in schema.names], np.int64)
 
 
-def children_bounds(directions: Ints, bounds: Floats, splits: Splits, children: Nodes) -> Floats:
-    """The bounds of some nodes' children. A split made by hand against its direction adds none."""
-    below = np.repeat(bounds, splits.n_children, axis=0)
-    parents = np.flatnonzero((splits.n_children == 2) & (directions[splits.column] != 0))
-    first = (np.cumsum(splits.n_children) - splits.n_children)[parents]
-    rising = directions[splits.column[parents]] > 0
-    lower, upper = np.where(rising, first, first + 1), np.where(rising, first + 1, first)
+class Bounds:
+    """The bounds of one level's nodes, kept apart by the column whose splits set them."""
+
+    def __init__(self, directions: Ints, growth: Growth, root: tuple[float, float]) -> None:
+        self._directions, self._frees_missing = directions, growth.monotone_rule != "sklearn"
+        self._place = np.cumsum(directions != 0) - 1
+        self._by_column = np.full((1, max(1, int(np.count_nonzero(directions))), 2), root)
+
+    @property
+    def tightest(self) -> Floats:
+        """Nodes × 2: the least and the greatest first value that all the columns allow."""
+        lows, highs = self._by_column.T
+        return np.column_stack([lows.max(axis=0), highs.min(axis=0)])
+
+    def descend(self, splits: Splits, value: Floats, sets_bounds: _PairTest) -> None:
+        """Go on to the next level: the children of `splits`, whose first values are `value`.
+
+        `sets_bounds` is given the two-way splits on monotone columns, as their nodes, the children
+        that should be lower, and those that should be higher. It says which of them count.
+        """
+        above, below = self.tightest, np.repeat(self._by_column, splits.n_children, axis=0)
+        first = np.cumsum(splits.n_children) - splits.n_children
+        direction, place = self._directions[splits.column], self._place[splits.column]
+        is_ordered = (splits.n_children == 2) & (direction != 0)
+        if self._frees_missing:
+            may_isolate = (splits.n_levels > 0) | (splits.threshold == np.inf)
+            for node in np.flatnonzero((splits.n_children > 0) & (direction != 0) & may_isolate):
+                if splits.at(int(node)).isolates_missing:
+                    below[first[node] + splits.missing[node], place[node]] = -np.inf, np.inf
+                    is_ordered[node] = False
+        parents = np.flatnonzero(is_ordered)
+        lower, upper = (first[parents] + (way * direction[parents] < 0) for way in (1, -1))
+        counts = sets_bounds(parents, lower, upper)
+        parents, lower, upper = parents[counts], lower[counts], upper[counts]
+        middle = np.clip(value[lower] / 2 + value[upper] / 2, *above[parents].T)
+        below[lower, place[parents], 1] = below[upper, place[parents], 0] = middle
+        self._by_column = below
+
+
+def children_bounds(bounds: Bounds, splits: Splits, children: Nodes) -> Floats:
+    """Move `bounds` on to some nodes' children, and return the tightest.
+
+    A split made by hand against its direction adds none.
+    """
     value = children.first_value
-    middle = np.clip(value[lower] / 2 + value[upper] / 2, *bounds[parents].T)
-    in_order = value[lower] <= value[upper] + ROUNDING * np.abs(middle)
-    # Below a pure node every value is the same. A bound there could hold a rate's estimate at zero.
-    is_pure = (value[lower] == value[upper]) & (children.impurity[[lower, upper]] == 0).all(axis=0)
-    in_order &= ~is_pure
-    below[lower[in_order], 1] = below[upper[in_order], 0] = middle[in_order]
-    return below
+
+    def sets_bounds(_: Ints, lower: Ints, upper: Ints) -> Bools:
+        in_order = value[lower] <= value[upper] + ROUNDING * np.abs(value[upper])
+        # Below a pure node every value is the same. A bound there could hold a rate at zero.
+        is_pure = (children.impurity[[lower, upper]] == 0).all(axis=0)
+        return in_order & ~(is_pure & (value[lower] == value[upper]))
+
+    bounds.descend(splits, value, sets_bounds)
+    return bounds.tightest
 
 
-def clipped(values: Floats, bounds: Floats) -> Floats:
-    """Nodes' values, moved into their bounds."""
-    value = np.clip(values[:, 0], *bounds.T)
-    moved = np.column_stack([value, 1 - value])[:, : values.shape[1]]
-    return np.where((value != values[:, 0])[:, None], moved, values)
+def within_bounds(tree: Tree, bounds: Floats, growth: Growth) -> Tree:
+    """The tree with its values moved into `bounds`. Its `unbounded` values must be set."""
+    assert tree.unbounded is not None
+    first = np.clip(tree.value[:, 0], *bounds.T)
+    is_moved = first != tree.value[:, 0]
+    moved = np.column_stack([first, 1 - first])[:, : tree.value.shape[1]]
+    value, loss = np.where(is_moved[:, None], moved, tree.value), None
+    if growth.monotone_rule != "sklearn":
+        loss = np.zeros(len(tree))
+        criterion = Criterion.named(tree.criterion)
+        loss[is_moved] = criterion.excess_loss(tree.unbounded[is_moved], value[is_moved])
+    return replace(tree, value=value, bounds=bounds, bound_loss=loss)
 
 
 def broken_effects(tree: Tree, schema: Schema, growth: Growth) -> list[str]:

@@ -29,7 +29,7 @@ class PruningPath:
 
     @staticmethod
     def of(tree: Tree) -> "PruningPath":
-        saved = tree.subtree_sums(tree.risk_drop)
+        saved = tree.subtree_sums(tree.loss_drop)
         added = tree.subtree_sums(np.maximum(tree.splits.n_children - 1, 0))
         noise = 1e-14 * float(tree.risk[0])
         alphas = np.where(tree.is_leaf, 0.0, np.inf)

@@ -68,6 +68,8 @@ class Tree:
     """The `rates`, where they follow neither from `counts` nor from `value`."""
     bounds: Floats | None = None
     """With monotone effects: nodes × 2, between which the first column of `value` was kept."""
+    bound_loss: Floats | None = None
+    """Where pruning goes by the bounded values: what each one adds to its node's impurity."""
     unbounded: Floats | None = None
     """`value` as it was before that, before smoothing, and before the objective's estimates."""
     smoothed: bool = False
@@ -148,8 +150,29 @@ class Tree:
     @cached_property
     def risk_drop(self) -> Floats:
         """How much each split lowers the tree's total impurity. Zero at leaves."""
-        below = np.bincount(self.parent[1:], self.risk[1:], len(self))
-        return np.where(self.is_leaf, 0.0, np.maximum(self.risk - below, 0.0))
+        return self._drop(self.risk)
+
+    @property
+    def loss_drop(self) -> Floats:
+        """How much each split lowers the loss of what the tree predicts. Pruning goes by it."""
+        if self.bound_loss is None:
+            return self.risk_drop
+        return self._drop(self.risk + self.bound_loss * self.weight / self.weight[0])
+
+    def _drop(self, amounts: Floats) -> Floats:
+        below = np.bincount(self.parent[1:], amounts[1:], len(self))
+        return np.where(self.is_leaf, 0.0, np.maximum(amounts - below, 0.0))
+
+    @cached_property
+    def is_bounded(self) -> Bools:
+        """The nodes whose value a monotone effect holds at a bound."""
+        if self.bound_loss is not None:
+            return self.bound_loss > 0
+        if self.observed is None or self.smoothed or self.is_class_weighted:
+            return np.zeros(len(self), np.bool_)
+        # Without the losses, a bound shows as a value that nothing else has moved.
+        is_estimate = (self.rates[:, 0] == 0) & (self.criterion == "poisson")
+        return ~np.isclose(self.value[:, 0], self.rates[:, 0], rtol=1e-6) & ~is_estimate
 
     def for_target(self, target: int) -> "Tree":
         """The same tree with the figures of another of its targets. Nothing is copied."""

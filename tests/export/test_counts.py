@@ -54,7 +54,7 @@ def test_segments_have_events_and_exposure_and_shares_of_exposure(study):
 def test_money_is_by_exposure(study):
     valued = study.set(with_money(study, Money(hit=100, action=30)))
     profits = [record["profit"] for record in segment_records(segments.table(valued))]
-    assert profits == pytest.approx([6000 - 300, 1000 - 600, -600])
+    assert profits == pytest.approx([6000 - 300, 1000 - 600, 100 * 20 * ESTIMATE - 600])
     assert "rate of claims per unit of exposure is at least 0.3" in prose(exported(valued))
 
 

@@ -17,7 +17,7 @@ from core.tree.split import Split
 from core.tree.splitters import rank_splits
 from tests.tree.tables import dataset
 
-EFFECTS = Growth(increasing=("a", "grade"), decreasing=("b",))
+EFFECTS = Growth(increasing=("a", "grade"), decreasing=("b",), monotone_rule="predictions")
 
 
 def broken_on_a_grid(tree):
@@ -99,3 +99,57 @@ def test_the_ranking_at_a_node_keeps_to_its_bounds():
 def test_an_effect_that_has_no_meaning_is_refused(n_classes, n_targets, growth, message):
     with pytest.raises(UserError, match=message):
         Search.of(dataset(n_classes, 50, n_targets=n_targets), growth)
+
+
+def simulated_loans():
+    """Defaults rise with `a`, and are common where it is missing."""
+    data = dataset(2, 3000)
+    a = data.X[:, 0]
+    chance = np.where(np.isnan(a), 0.6, np.where(a > 1.5, 0.95, 0.05))
+    return replace(data, y=1.0 * (np.random.default_rng(1).random(len(a)) < chance))
+
+
+@pytest.mark.parametrize(
+    "fixed",
+    [
+        {(): Split(0, np.inf, missing=1)},
+        {(): Split(0, 1.5, missing=0), (0,): Split(0, np.inf, missing=1)},
+        {(): Split(0, 1.5, missing=1), (1,): Split(0, np.inf, missing=1)},
+    ],
+)
+def test_missing_values_have_no_place_in_the_order(fixed):
+    data = simulated_loans()
+    search = Search.of(data, Growth(increasing=("a",), max_depth=2, monotone_rule="predictions"))
+    tree = grow(search, fixed={path: FixedNode(split, True) for path, split in fixed.items()})
+    a, risk = data.X[:, 0], tree.value[tree.apply(data.X), 1]
+    assert risk[a > 1.6].mean() == pytest.approx(data.y[a > 1.6].mean(), abs=0.02)
+    assert risk[np.isnan(a)].mean() == pytest.approx(data.y[np.isnan(a)].mean())
+    assert "a" not in broken_on_a_grid(tree)
+
+
+def test_a_scale_s_missing_values_set_no_bound_either():
+    data = dataset(0, 1000)
+    data = replace(data, y=np.nan_to_num(data.X[:, 3], nan=2.5))
+    apart = FixedNode(Split(3, branches=(0,) * 5, missing=1), True)
+    tree = grow(
+        Search.of(data, Growth(increasing=("grade",), monotone_rule="predictions")),
+        fixed={(): apart},
+    )
+    np.testing.assert_allclose(tree.value[tree.apply(data.X), 0], data.y)
+
+
+@pytest.mark.parametrize(("n_classes", "criterion"), [(0, "gini"), (2, "gini"), (2, "entropy")])
+def test_pruning_goes_by_the_loss_of_the_predictions(n_classes, criterion):
+    data = dataset(n_classes, 1500)
+    path = PruningPath.of(grow(Search.of(data, EFFECTS.replace(criterion=criterion))))
+    losses = []
+    for tree in map(path.subtree, range(len(path.alphas))):
+        predicted = tree.value[tree.apply(data.X), -1]
+        if criterion == "entropy":
+            losses.append(-np.log2(np.where(data.y, predicted, 1 - predicted)).mean())
+        else:
+            losses.append((n_classes or 1) * ((data.y - predicted) ** 2).mean())
+        for node in np.flatnonzero(~tree.is_leaf):
+            assert np.ptp(tree.value[tree.below(node) & tree.is_leaf, 0]) > 0
+    assert path.tree.is_bounded.any()
+    np.testing.assert_allclose(np.diff(losses) / -np.diff(path.leaves), path.alphas[1:], rtol=1e-6)

@@ -230,33 +230,41 @@ class Cards:
             size += f" ({percent(share)}{of_what})"
         parts = [*self._class_counts(node, CLASSES_NAMED), *totals_in_words(summary.totals)]
         details.append(f"{size}: {', '.join(parts)}" if parts else size)
-        for name, each in self.scales.items():
-            figures[name] = each.figure(each.rates[node])
-            if each.target != scale.target:
-                details.append(f"{each.target.name}: {each.name} {figures[name].text}")
         if self.impurities:
             details.append(self._add_impurity(card, node))
         if self.test is not None:
             details.append(self._add_test(card, node, self.test))
         card.summary = "; ".join(details) + "."
+        for at, (name, each) in enumerate(self.scales.items()):
+            figures[name] = each.figure(each.rates[node])
+            if each.target != scale.target:
+                own = [f"{each.name} {figures[name].text}"]
+                if self.impurities:
+                    own.append(self._impurity(tree.for_target(at), node)[1])
+                card.summary += f" {each.target.name}: {'; '.join(own)}."
 
     def _explain_prediction(self, card: Card, node: int, summary: NodeSummary) -> None:
         """Say why a leaf's prediction is not simply what its rows show, if it is not."""
         model = self.model
         if summary.subject:
             card.hint, card.note = self._why_smaller_class_wins(node)
-        if model.tree.smoothed or summary.why_estimated:
-            card.hint = card.hint or f"(est. {model.objective.spell(summary.estimate)})"
+        if model.is_estimated[node]:
+            kind = "bounded" if model.tree.is_bounded[node] else "est."
+            card.hint = card.hint or f"({kind} {model.objective.spell(summary.estimate)})"
             card.note = f"{card.note} {estimate_in_words(model, node)}".strip()
 
     def _add_impurity(self, card: Card, node: int) -> str:
         """Returns the same in words."""
-        tree = self.model.tree
+        shown, words = self._impurity(self.model.tree, node)
+        card.figures["impurity"] = Figure(shown, card.figures["lead"].tint)
+        return words
+
+    def _impurity(self, tree: Tree, node: int) -> tuple[str, str]:
+        """A node's impurity for one target's tree: as a figure, and in words."""
         impurity = float(tree.impurity[node])
         shown = fixed(impurity) if self.scale.is_share else compact(impurity, 3, tree.impurity[0])
-        card.figures["impurity"] = Figure(shown, card.figures["lead"].tint)
         unit = " bits" if tree.criterion == "entropy" else ""
-        return f"{self.impurity_name} {shown}{unit}"
+        return shown, f"{self.impurity_name} {shown}{unit}"
 
     def _add_test(self, card: Card, node: int, test: Tally) -> str:
         """Returns the same in words."""
@@ -300,7 +308,7 @@ class Cards:
             return "by its value", f"{name} has fewer rows here, but is the answer that pays best."
         if tree.smoothed:
             return "by its estimate", f"{name} has fewer rows here, but the higher estimate."
-        if not (tree.is_weighted and counts[winner]):
+        if tree.is_bounded[node] or not (tree.is_weighted and counts[winner]):
             return "to keep the order", f"{name} has fewer rows here, but keeps an effect monotone."
         times = ratio((shares[winner] / counts[winner]) / (shares[rival] / counts[rival]))
         return "by weight", (

@@ -8,15 +8,18 @@ splits to the real rows, so the result is a plain tree whose counts are real.
 from collections.abc import Callable, Iterator, Mapping
 from copy import deepcopy
 from dataclasses import replace
+from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
 from ...errors import UserError
-from ...types import Floats, Ints
+from ...types import Bools, Floats, Ints
 from ..criteria import SQUARED_ERROR, Criterion
 from ..grower import FixedNode, grow
 from ..kernels.nodes import Rows
-from ..monotone import clipped
+from ..kernels.routing import Splits
+from ..monotone import Bounds, within_bounds
 from ..pruning import PruningPath
 from ..search import Search
 from ..split import Path, Split
@@ -168,8 +171,8 @@ def _smoothed(tree: Tree, distilled: DistilledRows, unedited: Tree) -> Tree:
     tree = replace(tree, value=value, observed=tree.rates, unbounded=own, smoothed=True)
     if search.directions is None:
         return tree
-    bounds = _bounds(tree, search.directions, own[:, 0])
-    return replace(tree, value=clipped(value, bounds), bounds=bounds)
+    root = Bounds(search.directions, search.growth, search.bounds)
+    return within_bounds(tree, _bounds(tree, root, own[:, 0]), search.growth)
 
 
 def _observed_value(tree: Tree) -> Floats:
@@ -181,18 +184,19 @@ def _variance(tree: Tree) -> Floats:
     return 1 - (_observed_value(tree) ** 2).sum(axis=1) if tree.counts.shape[1] else tree.impurity
 
 
-def _bounds(tree: Tree, directions: Ints, own: Floats) -> Floats:
+def _bounds(tree: Tree, bounds: Bounds, own: Floats) -> Floats:
     """As in `monotone`, but estimates that are out of order meet in the middle.
 
     Only a user's split whose `own` values are against its direction adds no bounds.
     """
-    bounds = np.full((len(tree), 2), (-np.inf, np.inf))
-    for node in np.flatnonzero(~tree.is_leaf).tolist():
-        children, direction = list(tree.children(node)), directions[tree.splits.column[node]]
-        bounds[children] = bounds[node]
-        if direction and len(children) == 2:
-            lower, upper = children[::direction]
-            if own[lower] <= own[upper] or not tree.pinned[node]:
-                middle = np.clip(tree.value[children, 0].mean(), *bounds[node])
-                bounds[lower, 1] = bounds[upper, 0] = middle
-    return bounds
+
+    def sets_bounds(level: Ints, children: Ints, parents: Ints, lower: Ints, upper: Ints) -> Bools:
+        return (own[children[lower]] <= own[children[upper]]) | ~tree.pinned[level[parents]]
+
+    found = [bounds.tightest]
+    levels = (np.flatnonzero(tree.depth == depth) for depth in range(tree.depth.max() + 1))
+    for level, children in pairwise(levels):
+        splits = Splits.of([tree.split(node) for node in level.tolist()])
+        bounds.descend(splits, tree.value[children, 0], partial(sets_bounds, level, children))
+        found.append(bounds.tightest)
+    return np.concatenate(found)
