@@ -23,6 +23,7 @@ import pyarrow.compute as pc
 
 from ..errors import UserError, without_passwords
 from ..runtime.threads import checkpoint
+from .ordering import SortKey, sort_keys_of_query, sort_keys_of_spark_plan
 
 RANDOM_KEY_RANGE = 2**32
 """A row's random key, by which it is sampled, is a whole number below this."""
@@ -63,10 +64,15 @@ class Remote(ABC):
         """Whether the rows come in the same order each time."""
         return False
 
-    def without_stable_order(self) -> Self:
+    @cached_property
+    def sort_keys(self) -> list[SortKey]:
+        """The columns by which the user's query sorts its rows."""
+        return sort_keys_of_query(self.query, self.dialect, self.schema.names)
+
+    def unordered(self) -> Self:
         """The same table, with its rows known by their content and not by their position."""
         twin = copy(self)
-        twin.has_stable_order = False
+        twin.has_stable_order, twin.sort_keys = False, []
         return twin
 
     @cached_property
@@ -206,6 +212,10 @@ class Relation(DuckDB):
         self._relation, self._view = relation, f"treelens_{secrets.token_hex(6)}"
         super().__init__("table", f"SELECT * FROM {self._view}")
 
+    @cached_property
+    def sort_keys(self) -> list[SortKey]:
+        return sort_keys_of_query(self._relation.sql_query(), self.dialect, self.schema.names)
+
     def fetch(self, sql: str) -> pa.Table:
         try:
             return self._relation.query(self._view, sql).to_arrow_table()
@@ -232,10 +242,18 @@ class Spark(Remote):
         return f"XXHASH64({', '.join(values)})"
 
     @cached_property
-    def has_stable_order(self) -> bool:
+    def _plan(self) -> str:
         with redirect_stdout(io.StringIO()) as plan:
             self._frame.explain()
-        return not re.search(r"\bExchange\b", plan.getvalue())
+        return plan.getvalue()
+
+    @cached_property
+    def has_stable_order(self) -> bool:
+        return not re.search(r"\bExchange\b", self._plan)
+
+    @cached_property
+    def sort_keys(self) -> list[SortKey]:
+        return sort_keys_of_spark_plan(self._plan, self.schema.names)
 
     @cached_property
     def schema(self) -> pa.Schema:

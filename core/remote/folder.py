@@ -84,7 +84,7 @@ class Folder(DuckDB):
 
     def _select_list(self, every_column: str) -> str:
         """The files' columns with their declared types, and then those of the subfolders."""
-        replaced, added = self._converted(), []
+        replaced, added = self._decoded() | self._converted(), []
         for name in sorted({name for file in self._files for name in file.partitions}):
             values = _partition_list([file.partitions.get(name) for file in self._files])
             value = f"({values})[{self._file_index} + 1]"
@@ -97,6 +97,13 @@ class Folder(DuckDB):
             pairs = (f"{value} AS {_quoted_name(name)}" for name, value in replaced.items())
             every_column += f" REPLACE ({', '.join(pairs)})"
         return ", ".join([every_column, *added])
+
+    def _decoded(self) -> dict[str, str]:
+        """SQL for each column of raw bytes, as which Impala and old Hive write their text."""
+        fields = [field for file in self._files for field in file.schema]
+        typed = {f.name for f in fields if f.type not in (pa.binary(), pa.large_binary())}
+        text = "COALESCE(TRY(DECODE({0})), CAST({0} AS VARCHAR))"
+        return {f.name: text.format(_quoted_name(f.name)) for f in fields if f.name not in typed}
 
     def _converted(self) -> dict[str, str]:
         """SQL for each column that DuckDB sees as a count. Its unit may differ by file."""
@@ -173,6 +180,11 @@ def _describe(path: Path, folder: Path) -> _File:
             f"{path} is damaged, packed, or not Parquet. Write it again, or take it out."
         ) from None
     own = {name.lower() for name in schema.names}
+    if len(own) < len(schema):
+        raise UserError(
+            f"{path} has columns whose names are equal but for their case, which DuckDB takes "
+            "for one. Rename them, or name one file."
+        )
     partitions = {}
     for part in path.parent.relative_to(folder).parts:
         name, equals, value = map(unquote, part.partition("="))

@@ -90,13 +90,14 @@ def _may_predict_classes(preparation: Preparation) -> bool:
 
 
 def read_whole(remote: Remote) -> Source:
-    """All the rows, in the same order each time, so that they give the same tree."""
+    """All the rows, in the same order each time: the query's own, with ties broken by a hash."""
     if remote.has_stable_order:
         return read_as_ordered(remote)
-    order = f"ORDER BY {remote.hashed([f't.{column}' for column in remote.columns])}"
-    return _source(
-        remote, remote.fetch(f"SELECT {remote.select_list} FROM {remote.table} AS t {order}")
-    )
+    cells = [f"t.{column}" for column in remote.columns]
+    keys = [f"{cells[position]} {direction}" for position, direction in remote.sort_keys]
+    order = ", ".join([*keys, remote.hashed(cells)])
+    sql = f"SELECT {remote.select_list} FROM {remote.table} AS t ORDER BY {order}"
+    return _source(remote, remote.fetch(sql))
 
 
 def read_as_ordered(remote: Remote) -> Source:

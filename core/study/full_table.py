@@ -52,10 +52,8 @@ def read_as_saved(table: "Named", project: Project) -> Source:
         return sampling.read_whole(remote)
 
     source, saved = read(table), (project.data.parts or (project.data,))[0]
-    # When the project was saved, the query's rows may have been taken to have no stable order.
-    if source.digest != saved.digest and table.has_stable_order:
-        return read(table.without_stable_order())
-    return source
+    # A project of format version 2 may have had its rows sorted by a hash alone.
+    return source if source.digest == saved.digest else read(table.unordered())
 
 
 def read_if_it_fits(table: "Named", *, to_score: bool) -> Source | None:

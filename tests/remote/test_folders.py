@@ -70,6 +70,7 @@ TYPED = {
     "nanoseconds": pd.to_timedelta(N * 0.5, "s").as_unit("ns").where(N > 0),
     "size": pd.Categorical.from_codes(N % 5 - 1, SIZES, ordered=True),
     "grade": pd.Categorical.from_codes(N % 4, list("DACB")),
+    "bytes": np.array(["café".encode(), b"it's", None])[N % 3],
     "instant": pd.to_datetime(N * 5, unit="h", utc=True).tz_convert("Asia/Tokyo"),
     **{f"period {f}": pd.period_range("1968", periods=12, freq=f)[N] for f in "YQMWDh"},
 }
@@ -86,6 +87,12 @@ def test_a_file_is_read_alike_alone_and_in_a_folder(tmp_path):
         tuple(SIZES),
         True,
     )
+
+
+def test_columns_that_duckdb_would_confuse_are_refused(tmp_path):
+    write(tmp_path / "a.parquet", wait=N, Wait=TYPED["seconds"])
+    with pytest.raises(UserError, match="equal but for their case"):
+        rows_of(tmp_path)
 
 
 def test_files_may_differ_in_their_units_and_levels(tmp_path):

@@ -75,6 +75,27 @@ def test_a_relations_predictions_keep_its_order(model):
     assert model.predict(engine.sql(SORTED["join"])).tolist() == ANSWERS
 
 
+@pytest.mark.parametrize(
+    "order", ["t.i DESC", "2, 1 DESC", "rest DESC, id", "NULLIF(t.i % 7, 0) NULLS FIRST, ID"]
+)
+def test_training_rows_keep_the_querys_order(database, order):
+    url = database(f"CREATE TABLE t AS SELECT i {SERIES}")
+    query = "SELECT t.i AS id, NULLIF(t.i % 7, 0) AS rest FROM t JOIN t AS u ON t.i = u.i"
+    remote = open_table(None, url, f"{query} ORDER BY {order}")
+    expected = remote.fetch(remote.query)["id"].to_pylist()
+    assert table_of(url, remote.query).frame["id"].tolist() == expected
+
+
+def test_ties_in_the_querys_order_are_broken_alike_each_time():
+    query = f"SELECT DISTINCT i % 3 AS x, i {SERIES} ORDER BY x DESC, RANDOM()"
+    first, second = (
+        read_table(sampling.read_whole(open_table(duckdb.connect().sql(query))), ReadOptions())
+        for _ in range(2)
+    )
+    assert first.frame["x"].is_monotonic_decreasing
+    assert first.frame.equals(second.frame)
+
+
 def test_a_word_in_a_string_is_no_union_and_a_project_that_took_it_for_one_opens(
     postgres, tmp_path, monkeypatch
 ):

@@ -36,3 +36,27 @@ def test_instants_are_counted_in_utc_whatever_the_sessions_zone(spark):
     )
     found = fit(table, "y", sample=500, no_group_copies=True, folds=2).segments()
     assert found[["all_rows", "all_rate"]].to_numpy().tolist() == [[600, 1], [1_400, 0]]
+
+
+def test_a_frames_order_holds_in_training_and_in_predictions(spark):
+    rows = spark.range(600).join(spark.range(600), "id").groupBy("id").count()
+    table = rows.selectExpr("id % 300 AS x", "id DIV 300 AS half", "id % 300 < 100 AS y")
+    table = table.orderBy(table["half"].desc(), "x")
+    model = fit(table, "y", use="x", no_group=True, no_group_copies=True, folds=2)
+    assert model.study.table().frame["x"].tolist() == [*range(300)] * 2
+    assert model.predict(table).tolist() == ([True] * 100 + [False] * 200) * 2
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        "MAKE_DT_INTERVAL(n, 2)",
+        "CAST(10000000000000000000 + n AS DECIMAL(20, 0))",
+        "ARRAY('a b', 'c' || n)",
+    ],
+)
+def test_spark_routes_each_type_as_the_reader_does(spark, value):
+    table = spark.range(600).selectExpr("CAST(id % 3 AS INT) AS n")
+    table = table.selectExpr(f"{value} AS x", "n = 0 AS y")
+    found = fit(table, "y", sample=300, no_group_copies=True, folds=2).segments()
+    assert found.groupby("all_rate")["all_rows"].sum().to_dict() == {0: 400, 1: 200}
