@@ -37,7 +37,7 @@ class Verdict:
     tested: tuple[float, float] | None = None
     """What the tree and guessing score on the test rows."""
     suspects: Mapping[str, Suspicion] = field(default_factory=dict)
-    """The columns in the tree that the user has yet to answer for, and what each looks like."""
+    """The columns that the user has yet to answer for, and what each looks like."""
     guessed_target: str | None = None
     """The target's name, if the user has not chosen it."""
     nearly_perfect: bool = False

@@ -10,6 +10,7 @@ import plotly.graph_objects as go
 from ..analysis.depth_curves import Curves, Trial
 from ..analysis.fitting import Fit
 from ..analysis.harder import READABLE_LEAVES, UNREADABLE_LEAVES
+from ..analysis.inspection.suspects import BEHIND_EVERY_RATE
 from ..analysis.size_curves import ScoreCurve, short_alpha
 from ..analysis.verdict import Verdict
 from ..data.schema import Schema
@@ -50,8 +51,10 @@ def verdict_in_words(verdict: Verdict, has_rule: bool = False) -> str:
 def _suspects_in_words(verdict: Verdict) -> str:
     names, suspicions = list(verdict.suspects), dict.fromkeys(verdict.suspects.values())
     doubts = listing([SUSPICIONS[suspicion] for suspicion in suspicions], len(SUSPICIONS), "or")
-    pronouns = "it, and it" if len(names) == 1 else "them, and they"
-    return f"Check {listing(names, 3)} first: the tree leans on {pronouns} may {doubts}."
+    them, they = ("it", "it") if len(names) == 1 else ("them", "they")
+    are_all_in_tree = suspicions.keys().isdisjoint(BEHIND_EVERY_RATE)
+    leaning = f"the tree leans on {them}, and " if are_all_in_tree else ""
+    return f"Check {listing(names, 3)} first: {leaning}{they} may {doubts}."
 
 
 def _conclusion_and_figures(verdict: Verdict, has_rule: bool) -> str:

@@ -131,7 +131,8 @@ def _leads(shown: Disclosure) -> tuple[float, float]:
 
 
 def _warning(shown: Disclosure) -> str:
-    if suspects := shown.evidence.suspects:
+    asked = shown.model.narrowed.schema.names
+    if suspects := [name for name in shown.evidence.suspects if name in asked]:
         return (
             f"This tree leans on {listing(suspects)}, which may give the answer away or have "
             "another role. Its results count only if that is an ordinary predictor, known before "
@@ -139,6 +140,8 @@ def _warning(shown: Disclosure) -> str:
         )
     if _is_guessing(shown):
         return "This tree has not been shown to be better than guessing. Do not act on it."
+    if unasked := shown.evidence.suspects:
+        return f"These rates are wrong if {listing(unasked, joiner='or')} is a weight or exposure."
     if shown.tested:
         if _leads(shown)[1] > 0:
             return ""

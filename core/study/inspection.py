@@ -5,7 +5,7 @@ import pandas as pd
 
 from ..analysis.inspection import checks, missing
 from ..analysis.inspection.summaries import ColumnSummary, RowsInUse, summarise
-from ..analysis.inspection.suspects import Suspect, Suspicion, find_suspects
+from ..analysis.inspection.suspects import BEHIND_EVERY_RATE, Suspect, Suspicion, find_suspects
 from ..analysis.sampling import stratified_sample
 from ..data.dataset import Dataset
 from ..data.schema import Column
@@ -128,7 +128,7 @@ def findings(study: Study) -> Findings:
 
 @result(None, suspect_columns, sentinels, Study.model)
 def suspects(study: Study) -> dict[str, Suspicion]:
-    """The columns that the current tree asks about, and that may make its scores false.
+    """The columns that may make the current tree's scores false, and what each looks like.
 
     One is an unconfirmed suspect, shares the target's sentinel, or lets the tree recognise cases
     that are on both sides of the split.
@@ -148,10 +148,14 @@ def suspects(study: Study) -> dict[str, Suspicion]:
         if suspect.column not in study.settings.preparation.confirmed:
             suspicions[suspect.column] = suspect.suspicion
     asked = study.model().narrowed.schema.names
-    return {name: suspicions[name] for name in asked if name in suspicions}
+    return {
+        name: suspicion
+        for name in prepared.schema.names
+        if (suspicion := suspicions.get(name)) and (name in asked or suspicion in BEHIND_EVERY_RATE)
+    }
 
 
 def questions_on_tree(study: Study) -> list[Finding]:
-    """The open questions about the roles of the columns that the current tree leans on."""
+    """The open questions about the roles of the current tree's `suspects`."""
     names = suspects(study)
     return [one for one in findings(study).questions if one.column in names] if names else []

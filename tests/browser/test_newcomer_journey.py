@@ -48,6 +48,8 @@ def test_from_an_upload_to_a_verdict(tmp_path, visit):
 
     main.locator("input[type=file]").first.set_input_files(customers)
     sees(f"has {len(frame):,} rows", "predicts Churn", "A guess", "Left out: customerID")
+    expect(page.get_by_role("tab", name="Columns")).to_have_attribute("aria-selected", "true")
+    page.get_by_role("tab", name="Tree").click()
     sees("first asks “Contract is Month-to-month”")
     expect(page.get_by_role("treeitem").last).to_be_in_viewport()
     assert page.locator(".tree-view").bounding_box()["y"] < 340

@@ -15,6 +15,8 @@ from .summaries import RowsInUse
 
 Suspicion = Literal["leak", "exposure", "weight", "score", "follow_up", "filled_afterwards"]
 """A leak is any column that gives the target away, for whatever reason."""
+BEHIND_EVERY_RATE: tuple[Suspicion, ...] = ("exposure", "weight")
+"""Without their roles the rates are wrong, whether or not the tree asks about these columns."""
 JUDGED_CLASSES = 10
 """Of more classes than this, only the commonest are tried as the outcome."""
 CORRELATED = 0.2

@@ -70,6 +70,14 @@ def test_a_field_that_only_one_outcome_has_is_suspect_however_rare(opened):
     assert (found.column, found.label, found.shares[0]) == ("body", "1", 1.0)
 
 
+def test_a_weight_is_asked_about_even_if_the_tree_does_not_split_on_it(opened):
+    columns = {"size": SIZE.round(2), "survey_weight": YEARS, "y": WON}
+    study = opened(columns, target="y").set({"leaves": 2})
+    assert list(study.model().narrowed.schema.names) == ["size"]
+    words = verdict_in_words(scores.verdict(study))
+    assert words.startswith("Check survey_weight first: it may be a weight.")
+
+
 def test_the_command_names_its_guess_and_the_options_that_answer(tmp_path):
     path = tmp_path / "policies.csv"
     pd.DataFrame(NOISE | SUSPECT["exposure"]).to_csv(path, index=False)
