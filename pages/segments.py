@@ -66,21 +66,16 @@ def table(document: Document, found: Segments, order: Order) -> Ints:
 def one_segment(found: Segments, positions: Ints) -> None:
     """The one that is selected, here or in the drawing, or else the first."""
     model, tree = found.model, found.model.tree
-    leaf = tree.find(state.selected())
+    leaf = int(tree.find(state.selected()))
     leaf = leaf if tree.is_leaf[leaf] else int(found.nodes[positions[0]])
-    offered = {model.title(node): node for node in [*found.nodes[positions].tolist(), leaf]}
-
-    def select(title: str) -> None:
-        # Just after a renaming, the browser may still send the segment's old title.
-        if title in offered:
-            state.select(tree.path(offered[title]))
-
+    titles = {node: model.title(node) for node in [*found.nodes[positions].tolist(), leaf]}
     with st.container(border=True):
         with st.container(horizontal=True, vertical_alignment="bottom"):
             st.selectbox(
                 "Look at",
-                offered,
-                **state.bind_value("segments.one", model.title(leaf), select),
+                **state.bind_choice(
+                    "segments.one", titles, leaf, lambda node: state.select(tree.path(node))
+                ),
             )
             st.text_input(
                 "Its name",
@@ -89,9 +84,9 @@ def one_segment(found: Segments, positions: Ints) -> None:
                 help="It appears on the tree, in scored files, in SQL and in the report. It "
                 "belongs to this rule, and goes when the rule changes.",
                 **state.bind_value(
-                    state.table_key(f"segments.name.{tree.path(leaf)}"),
+                    state.tree_key(f"segments.name.{tree.path(leaf)}"),
                     model.name(leaf),
-                    partial(rename, tree.path(leaf)),
+                    partial(rename, state.document().settings.tree_id, tree.path(leaf)),
                 ),
             )
             if state.has_table():
@@ -103,9 +98,9 @@ def one_segment(found: Segments, positions: Ints) -> None:
         rows(leaf)
 
 
-def rename(path: Path, name: str) -> None:
-    state.change_document(
-        lambda document: segments.name_segment(document, path, name), "Name a segment"
+def rename(tree_id: int, path: Path, name: str) -> None:
+    state.change_tree(
+        tree_id, partial(segments.name_segment, path=path, name=name), "Name a segment"
     )
 
 
@@ -187,7 +182,8 @@ def money_boxes(document: Document) -> None:
     column = money.column
 
     def enter(_: object) -> None:
-        entered = Money(*map(st.session_state.get, MONEY)).after(money)
+        boxes = MONEY if target.positive is not None else MONEY[:2]
+        entered = Money(*map(state.bound_value, boxes)).after(money)
         if None in (entered.hit, entered.action):
             state.view()["money"] = entered
         state.change_document(lambda now: segments.with_money(now, entered), "Set the money")

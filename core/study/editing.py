@@ -3,16 +3,19 @@
 An edit changes its own node and what lies below it, and nothing else.
 """
 
+import hashlib
 from typing import Any, NamedTuple
 
 from ..analysis.fitting import Fit, fit_tree
 from ..analysis.splits import editing
 from ..analysis.splits.editing import Draft, Edits, Price, Request
+from ..errors import UserError
 from ..settings import Changes
 from ..tree import monotone
 from ..tree.apply_edits import fixed_nodes_for, place
 from ..tree.edits import Edit, NamedSplit, Subtree, is_frozen
 from . import scores
+from .document import Document
 from .results import result
 from .study import Study
 
@@ -52,9 +55,34 @@ def keep_edits(study: Study, kept: Edits) -> Changes:
     return changes
 
 
-def with_reason(study: Study, edit: Edit, reason: str) -> Changes:
-    new, edits = edit.replace(reason=reason), study.settings.edits
-    return {"edits": [new if old.replace(reason=reason) == new else old for old in edits]}
+def edit_ids(edits: Edits) -> list[str]:
+    """An id for each edit, which outlasts its reason, its columns' names and the other edits."""
+    ids: list[str] = []
+    for edit in edits:
+        nameless = edit.renamed(lambda _: "").replace(reason="", left_out=0)
+        digest = hashlib.sha256(nameless.key.encode()).hexdigest()[:12]
+        ids.append(f"{digest}-{sum(earlier.startswith(digest) for earlier in ids)}")
+    return ids
+
+
+def _by_id(edits: Edits) -> dict[str, Edit]:
+    return dict(zip(edit_ids(edits), edits, strict=True))
+
+
+def with_reason(document: Document, edit_id: str, reason: str) -> Changes:
+    """The change that gives a reason to the edit of this id."""
+    edits = _by_id(document.settings.edits)
+    if edit_id not in edits:
+        raise UserError("That edit is no longer in the tree, so it cannot take a reason.")
+    edits[edit_id] = edits[edit_id].replace(reason=reason)
+    return {"edits": list(edits.values())}
+
+
+def without_edit(study: Study, edit_id: str) -> Draft:
+    """The edits without the one of this id, and those built on it. Asking twice drops no other."""
+    edits = study.settings.edits
+    unwanted = _by_id(edits).get(edit_id)
+    return editing.without(edits, unwanted) if unwanted else Draft(edits)
 
 
 def price_of(study: Study, position: int) -> Price:

@@ -7,6 +7,8 @@ import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from itertools import zip_longest
 from typing import Any
 
@@ -20,6 +22,7 @@ from ..objective import objective_class, task_with_roles
 from ..prepare.preparation import RESPONSE_ROLES, SINGLE_ROLES, Preparation, Role
 from ..settings import Settings, TreeSettings
 from ..tree.search import monotone_directions
+from . import scores
 from .study import Study
 
 LAYOUT = ("sheet", "encoding", "separator", "header", "skip_rows", "header_rows")
@@ -174,7 +177,25 @@ def rename(study: Study, wanted: Mapping[str, str]) -> Settings:
     before = zip_longest(study.as_read().frame.columns, study.settings.reading.names, fillvalue="")
     given = [names[old] if names[old] != old else earlier for old, earlier in before]
     changes = {"reading.names": given, "preparation.target": _first_target(study)}
-    return with_column_names(study.settings.set(changes), names)
+    settings = study.settings
+    if any(names[old] != old for old in settings.preparation.derived):
+        settings = _in_every_tree(settings, partial(_segments_after_renaming, study, names))
+    return with_column_names(settings.set(changes), names)
+
+
+def _segments_after_renaming(
+    study: Study, names: Mapping[str, str], tree: TreeSettings
+) -> dict[str, Any]:
+    """A segment's rule knows a column by its header. A computed one has only its name."""
+    if not tree.segment_names:
+        return {}
+    before = scores.unpruned(study.switched(tree.name)).with_names(tree.segment_names)
+    columns = (column.replace(name=names[column.name]) for column in before.schema.columns)
+    after = replace(before, schema=before.schema.with_columns(*columns))
+    for node in (before.tree.find(segment.path) for segment in tree.segment_names):
+        if name := before.name(node):
+            after = after.with_names(after.naming(node, name))
+    return {"segment_names": after.names}
 
 
 def paste_names(study: Study, text: str) -> Settings:

@@ -12,6 +12,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from threading import Lock, Thread
 from typing import TYPE_CHECKING
+from uuid import uuid4
 
 import streamlit as st
 from starlette.formparsers import MultiPartParser
@@ -83,11 +84,20 @@ def sweep() -> None:
 
 
 def on_error(_: Exception) -> bool:
-    """Streamlit has logged the traceback; the visitor gets a sentence."""
+    """Streamlit has logged the traceback; the visitor gets a sentence, and the ways out of it."""
+    from pages.widgets import downloads, saving
+
     st.error(
         "Treelens could not draw this part of the page. Your table and settings are unchanged. "
         "Try Undo or another setting, or save the project."
     )
+    if "workspace" in st.session_state:
+        # The sidebar may not have been reached. Several sections can fail in one run.
+        key = f"error.{uuid4()}"
+        with st.container(horizontal=True):
+            saving.history_buttons(key)
+            saving.save_project_button(f"{key}.save")
+        downloads.deliver()
     return True
 
 

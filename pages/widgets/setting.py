@@ -49,7 +49,6 @@ def control(
     widget: Widget | None = None,
     *,
     key: str,
-    tie: Callable[..., dict[str, Any]] = state.bind_value,
     **arguments: Any,
 ) -> None:
     """Draw a setting's widget with this `value`, and pass `on_change` what the user enters.
@@ -70,7 +69,7 @@ def control(
     else:
         declared |= _choice_arguments(setting, widget, value)
         value = list(value) if setting.is_list else value
-    widget(**(declared | arguments), **tie(key, value, enter))
+    widget(**(declared | arguments), **state.bind_value(key, value, enter))
 
 
 def _usual_widget(setting: Setting) -> Widget:
@@ -97,7 +96,7 @@ def _number_arguments(setting: Setting) -> dict[str, Any]:
     """The box itself has no limits, or a refused number would stay in it."""
     is_whole = setting.value_type is int
     return {
-        "value": None,  # Otherwise an emptied box would report 0. The tie gives the value shown.
+        "value": None,  # Otherwise an emptied box would report 0. The binding gives the value.
         "placeholder": setting.placeholder or None,
         "step": int(setting.step or 1) if is_whole else setting.step or 0.01,
         "format": "%d" if is_whole else "%.15g",

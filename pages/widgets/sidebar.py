@@ -8,7 +8,7 @@ from core.present.start_page import STORAGE_CAPTIONS, unreadable_work_notice
 from core.study import trees
 from core.study.autosave import work_folder
 from core.study.study import Study
-from pages.widgets import saving, state, text
+from pages.widgets import layout, saving, state, text
 
 
 def sidebar() -> None:
@@ -33,14 +33,13 @@ def sidebar() -> None:
 
 
 def _trees() -> None:
-    document = state.document()
-    name = document.settings.name
-    if document.settings.alternatives:
+    settings = state.document().settings
+    if settings.alternatives:
+        names = settings.tree_names
         st.selectbox(
             "Tree",
-            list(document.settings.trees),
             label_visibility="collapsed",
-            **state.bind_value("sidebar.tree", name, _switch),
+            **state.bind_choice("sidebar.tree", names, settings.tree_id, partial(_switch, names)),
         )
 
 
@@ -55,12 +54,14 @@ def _tree_menu(study: Study) -> None:
         st.text_input(
             "Name",
             max_chars=60,
-            **state.bind_value("sidebar.name", name, partial(_rename, tree_id)),
+            **state.bind_value(state.tree_key("sidebar.name"), name, partial(_rename, tree_id)),
         )
         with st.container(horizontal=True):
             st.button("Copy", icon=":material/content_copy:", on_click=_copy)
+            layout.guard_double_click("delete-tree", f"deleting-{tree_id}")
             st.button(
                 "Delete",
+                key=state.tree_key("delete-tree"),
                 icon=":material/delete:",
                 disabled=not study.settings.alternatives,
                 on_click=partial(_delete, tree_id, name),
@@ -72,15 +73,20 @@ def _targets(study: Study) -> None:
     if targets := study.prepared().schema.targets:
         st.selectbox(
             "Target in view",
-            range(len(targets)),
-            format_func=lambda at: targets[at].name,
             help="One tree predicts them all. Views that need one target are about this one.",
-            **state.bind_setting("in_view", lambda _: study.active_target),
+            **state.bind_choice(
+                "setting:in_view",
+                {at: target.name for at, target in enumerate(targets)},
+                study.active_target,
+                lambda at: state.change({"in_view": at}),
+            ),
         )
 
 
-def _switch(name: str) -> None:
-    state.change_document(lambda document: document.settings.switched(name), f"Switch to {name}")
+def _switch(names: dict[int, str], tree_id: int) -> None:
+    state.change_document(
+        lambda document: trees.switched(document.settings, tree_id), f"Switch to {names[tree_id]}"
+    )
 
 
 def _rename(tree_id: int, name: str) -> None:

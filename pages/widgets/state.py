@@ -1,5 +1,6 @@
 """One visitor's workspace, and widgets that are tied to it."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar
@@ -11,6 +12,7 @@ from core.data.table import Table
 from core.errors import UserError
 from core.prepare.prepare import Prepared
 from core.settings import Changes, Settings
+from core.study import trees
 from core.study.autosave import KeptWork, UnreadableWork
 from core.study.document import Document, require_table
 from core.study.study import Study
@@ -25,6 +27,9 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 SETTINGS_COOKIE_SECONDS = 30 * 86_400
+REPLACEMENTS = "state.replacements"
+KEPT_WIDGETS = 20
+"""No browser is this many values behind."""
 
 
 def visit() -> Visit:
@@ -90,6 +95,16 @@ def change_document(revision: Revision, label: str = "") -> None:
     workspace_for_request().change(revision, label)
 
 
+def change_tree(tree_id: int, revision: Callable[[Document], Changes], label: str) -> None:
+    """As `change_document`, for the tree of this id, even if another is the current one by then."""
+
+    def revise(document: Document) -> Settings:
+        chosen = document.with_settings(trees.switched(document.settings, tree_id))
+        return trees.switched(chosen.settings.set(revision(chosen)), document.settings.tree_id)
+
+    change_document(revise, label)
+
+
 def report_error(problem: str) -> None:
     """Have the next page that is drawn open with this refusal."""
     workspace_for_request().refuse(UserError(problem))
@@ -103,6 +118,11 @@ def view() -> dict[str, Any]:
 def table_key(key: str) -> str:
     """A key for a widget whose content belongs to the open table."""
     return f"{key}@{workspace().table_number}"
+
+
+def tree_key(key: str) -> str:
+    """A key for a widget whose content belongs to the current tree."""
+    return table_key(f"{key}@{document().settings.tree_id}")
 
 
 def selected() -> Path:
@@ -129,10 +149,51 @@ def bind_setting(
 
 
 def bind_value(key: str, value: object, on_change: Callable[[Any], None]) -> dict[str, Any]:
-    """Arguments that make a widget show `value`, and pass what the user enters to `on_change`."""
-    if key not in st.session_state or st.session_state[key] != value:
-        st.session_state[key] = value
-    return {"key": key, "on_change": lambda: on_change(st.session_state[key])}
+    """Arguments that make a widget show `value`, and pass what the user enters to `on_change`.
+
+    With every click the browser reports all widgets as it shows them, which may be a drawing or
+    two behind. Streamlit would take an old value for an entry, and so revert the latest change.
+    So a value that the user did not enter here gets a new widget, and the old one keeps its own.
+    """
+    if st.session_state.get(_widget_key(key), value) != value:
+        st.session_state[REPLACEMENTS][key] += 1
+        st.session_state.pop(_widget_key(key, back=KEPT_WIDGETS), None)
+    own_key = _widget_key(key)
+    st.session_state.setdefault(own_key, value)
+    return {
+        "key": own_key,
+        "on_change": lambda: on_change(st.session_state[own_key]),
+        "persist_state": "session",  # Sends the value again if a run was cut short before it went.
+    }
+
+
+def _widget_key(key: str, back: int = 0) -> str:
+    """The key of the widget that is bound under `key`, or of one that it has replaced."""
+    times = st.session_state.setdefault(REPLACEMENTS, Counter())[key] - back
+    return f"{key}#{times}" if times else key
+
+
+def bound_value(key: str) -> Any:
+    """What the widget that was bound under this key holds now."""
+    return st.session_state.get(_widget_key(key))
+
+
+def bind_choice(
+    key: str, labels: Mapping[int, str], value: int, on_change: Callable[[int], None]
+) -> dict[str, Any]:
+    """As `bind_value`, for a select box of ids whose `labels` can change.
+
+    The browser holds and reports a label. One from before a renaming is not a choice.
+    """
+
+    def choose(choice: int | str) -> None:
+        if not isinstance(choice, str):
+            on_change(choice)
+
+    binding = bind_value(key, value, choose)
+    if st.session_state.get(f"{key}.label") != labels[value]:
+        st.session_state.update({binding["key"]: value, f"{key}.label": labels[value]})
+    return binding | {"options": list(labels), "format_func": labels.__getitem__}
 
 
 def bind_view(key: str, value: object) -> dict[str, Any]:

@@ -112,6 +112,7 @@ def test_a_large_tree_is_searched_by_column_and_entered_from_its_map(show):
     view.get_by_role("combobox", name="Find a column").select_option("day")
     for number in range(1, 4):
         expect(view.locator(".caption")).to_contain_text("Asks: day")
+        assert view.evaluate("() => view.cards.get(view.selected).asks") == "day"
         view.get_by_role("button", name=f"{number} of {splits}").click()
     assert view.locator(".found").count() >= 4
 

@@ -29,7 +29,7 @@ def test_a_number_out_of_bounds_is_refused_and_leaves_its_box(open_page):
     page.session_state["compare:settings"] = True
     page.run()
     assert "C takes a number from" in page.error[0].value
-    assert page.number_input(key="setting:contest.C").value == 1
+    assert [box.value for box in page.number_input if box.label == "C"] == [1]
 
 
 def test_settings_for_classes_stay_out_of_sight_under_a_target_that_is_a_number(open_page):

@@ -239,18 +239,19 @@ class TreeView {
   seek(name) {
     this.sought = name;
     this.showFound(0);
-    if (name) this.tell(null);
   }
 
+  /** Go to a match and select it, so that the page's buttons act on the node in sight. */
   showFound(at) {
     const found = this.found();
     this.foundAt = at % found.length || 0;
     this.foundId = found[this.foundAt]?.id;
-    if (this.foundId) this.openPath(this.foundId);
+    if (this.foundId) this.openPath((this.selected = this.foundId));
     this.draw(this.foundId ?? this.selected);
     // In rows, it is the branches that name the column.
     this.camera.reveal(this.items.get(this.foundId)?.children[0]);
     this.camera.reveal(this.items.get(this.foundId));
+    if (this.sought) this.tell(this.foundId ?? null);
   }
 
   /** Show so many branches of each of these cards, and ask for any that have not been sent. */

@@ -5,14 +5,14 @@ from functools import partial
 
 import streamlit as st
 
-from core.analysis.splits.editing import Draft, Request, without
+from core.analysis.splits.editing import Draft, Request
 from core.present.splits import edits as words
 from core.settings import Changes
 from core.study import editing
 from core.study.document import require_table
 from core.study.splits import SelectedNode
 from core.study.study import Study
-from core.tree.edits import Edit
+from core.tree.edits import Action, Edit
 from core.wording import count
 from pages.widgets import layout, state, text
 from pages.widgets.explore import sections
@@ -38,13 +38,13 @@ def buttons(focus: SelectedNode) -> None:
     actions = (
         (
             "Make this a leaf",
-            partial(Request, "leaf", focus.path),
+            partial(_at_selected_node, "leaf"),
             bool(focus.split),
             f"Takes away this node's split{below}.",
         ),
         (
             "Grow automatically below",
-            partial(Request, "grow", focus.path),
+            partial(_at_selected_node, "grow"),
             focus.can_grow,
             "A leaf gets its best split. Below any other node, the search takes over again.",
         ),
@@ -52,7 +52,12 @@ def buttons(focus: SelectedNode) -> None:
     with st.container(horizontal=True, gap="xsmall"):
         for label, request, enabled, meaning in actions:
             st.button(
-                label, disabled=not enabled, on_click=ask, args=(label, request), help=meaning
+                label,
+                key=f"explore.{label}",
+                disabled=not enabled,
+                on_click=ask,
+                args=(label, request),
+                help=meaning,
             )
         layout.guard_double_click("freezing", f"frozen-{focus.is_frozen}")
         if focus.is_frozen:
@@ -67,6 +72,12 @@ def buttons(focus: SelectedNode) -> None:
                 on_click=partial(ask, "Freeze the tree", partial(Request, "freeze")),
                 help="Keeps every split as it is, so that no later setting regrows or prunes it.",
             )
+
+
+def _at_selected_node(action: Action) -> Request:
+    """The selection may be newer than the page on which the button was drawn."""
+    tree = state.model().tree
+    return Request(action, tree.path(tree.find(state.selected())))
 
 
 def question() -> None:
@@ -99,6 +110,8 @@ def edit_list(focus: SelectedNode) -> None:
             "from **Try a split**. Each edit is listed here with its price."
         )
         return
+    ids = editing.edit_ids(edits)
+    layout.guard_double_click("remove-edit", f"edits-{len(edits)}")
     for position, edit in reversed(list(enumerate(edits))):
         with st.container(border=True, gap="xsmall"):
             title = words.describe_edit(edit, None if position in void else focus.model)
@@ -112,7 +125,7 @@ def edit_list(focus: SelectedNode) -> None:
                 text.say(
                     words.price_in_words(price, edit, sections.own_impurity(focus), focus.model)
                 )
-            _reason_and_removal(edit, position)
+            _reason_and_removal(edit, ids[position])
     st.caption(words.SEEN_ALL)
     st.button("Remove all edits", on_click=_remove_all)
 
@@ -171,8 +184,8 @@ def _taking_back(draft: Draft) -> tuple[Draft, Callable[[Study], Changes]]:
     return draft, partial(editing.keep_edits, kept=draft.edits)
 
 
-def _remove(edit: Edit) -> None:
-    _propose("Remove an edit", lambda study: _taking_back(without(study.settings.edits, edit)))
+def _remove(edit_id: str) -> None:
+    _propose("Remove an edit", lambda study: _taking_back(editing.without_edit(study, edit_id)))
 
 
 def _remove_all() -> None:
@@ -188,9 +201,13 @@ def _unfreeze() -> None:
     state.change(without_freeze, "Unfreeze the tree")
 
 
-def _reason_and_removal(edit: Edit, position: int) -> None:
+def _reason_and_removal(edit: Edit, edit_id: str) -> None:
+    tree_id = state.study().settings.tree_id
+
     def explain(reason: str) -> None:
-        state.change(partial(editing.with_reason, edit=edit, reason=reason))
+        state.change_tree(
+            tree_id, partial(editing.with_reason, edit_id=edit_id, reason=reason), "Give a reason"
+        )
 
     with st.container(horizontal=True, vertical_alignment="center"):
         st.text_input(
@@ -198,10 +215,10 @@ def _reason_and_removal(edit: Edit, position: int) -> None:
             placeholder="Your reason, for the report",
             label_visibility="collapsed",
             max_chars=500,
-            **state.bind_value(f"explore.reason.{position}", edit.reason, explain),
+            **state.bind_value(state.tree_key(f"explore.reason.{edit_id}"), edit.reason, explain),
         )
-        key = f"explore.remove.{position}.{len(state.study().settings.edits)}"
-        st.button("Remove", type="tertiary", key=key, on_click=_remove, args=(edit,))
+        key = state.tree_key(f"remove-edit.{edit_id}")
+        st.button("Remove", type="tertiary", key=key, on_click=_remove, args=(edit_id,))
 
 
 def _rounding(focus: SelectedNode) -> None:

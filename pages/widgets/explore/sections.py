@@ -64,19 +64,20 @@ def show_every_step() -> None:
 def step_buttons() -> None:
     steps, now = splits.steps(state.study()), step()
 
-    def go(to: int) -> None:
+    def go(by: int) -> None:
+        to = min(max(min(state.view()["step"], steps.last) + by, 0), steps.last)
         state.view()["step"] = to
         state.select(steps.node_split_at(to))
 
-    moves = (("Root", 0), ("Back", now - 1), ("Next", now + 1), ("End", steps.last))
+    moves = (("Root", -steps.last), ("Back", -1), ("Next", 1), ("End", steps.last))
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", width="content"):
-        for label, to in moves:
+        for label, by in moves:
             st.button(
                 label,
                 type="primary" if label == "Next" else "secondary",
-                disabled=to == now or not 0 <= to <= steps.last,
+                disabled=now == (steps.last if by > 0 else 0),
                 on_click=go,
-                args=(to,),
+                args=(by,),
             )
         st.caption(f"Split {now:,} of {steps.last:,}", width="content")
 
@@ -120,12 +121,13 @@ def region_picture(focus: SelectedNode) -> None:
 
     def axis(label: str, options: list[int]) -> int:
         chosen = (at for at in options if label in view and headers.get(at) == view[label])
-        tie = state.bind_value(
+        tie = state.bind_choice(
             f"explore.{label}",
+            {at: names[at] for at in options},
             next(chosen, options[0]),
             lambda at: view.update({label: headers.get(at)}),
         )
-        return st.selectbox(label, options, format_func=names.__getitem__, **tie)
+        return st.selectbox(label, **tie)
 
     with st.container(horizontal=True):
         across = axis("Across", order)

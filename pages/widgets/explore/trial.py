@@ -52,9 +52,12 @@ def try_a_split(focus: SelectedNode) -> None:
     choices = following.container(horizontal=True, vertical_alignment="bottom", gap="xsmall")
     column = choices.selectbox(
         "Column",
-        order := focus.columns,
-        format_func=schema.names.__getitem__,
-        **_drafted(at_node, "column", order[0]),
+        **state.bind_choice(
+            "explore.try.column",
+            {at: schema.names[at] for at in focus.columns},
+            at_node.setdefault("column", focus.columns[0]),
+            lambda at: at_node.update(column=at),
+        ),
     )
     draft = at_node.setdefault(column, {})
     with following:
@@ -140,7 +143,7 @@ def _number(
             max_chars=200,
             disabled=is_idle,
             help="Values up to it take the first branch. Part several by semicolons, for bands.",
-            **sliders.linked_input("explore.try.typed", shown, read),
+            **state.bind_value("explore.try.typed", shown, read),
         )
         if found.described.continuous:
             st.selectbox(

@@ -53,7 +53,7 @@ def cutoff(study: Study) -> None:
                 help="In any unit. The two costs set the cut-off that makes the errors cheapest.",
                 width=175,
                 **AMOUNT,
-                **sliders.linked_input(
+                **state.bind_value(
                     f"train.{error}", costs and getattr(costs, error), partial(_cost, error)
                 ),
             )

@@ -7,7 +7,7 @@ import streamlit as st
 from core.settings.catalog import SETTINGS
 from core.study import scores
 from core.study.study import Study
-from pages.widgets import sliders, state
+from pages.widgets import state
 from pages.widgets.setting import Widget, control, setting_widget
 
 HEIGHT = 400
@@ -67,7 +67,6 @@ def _alpha(study: Study) -> None:
         lambda alpha: state.change({"alpha": alpha, "prune": True}),
         label=_label("alpha"),
         key="train.alpha",
-        tie=sliders.linked_input,
     )
 
 
