@@ -18,6 +18,7 @@ from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import assert_all_finite, check_is_fitted, validate_data
 
+from .data.float32 import float32_thresholds, shortest_decimals
 from .data.schema import Column, Written
 from .errors import UserError
 from .reading.frames import encode_frame, has_names, is_frame, learn_frame
@@ -71,6 +72,8 @@ class _Tree(MultiOutputMixin, BaseEstimator):
         self.columns_: list[Column] | None
         self.columns_, X = learn_frame(X) if is_frame(X) else (None, X)
         matrix = self._checked(X)
+        if matrix.dtype == np.float32:
+            matrix = shortest_decimals(matrix)
         self.n_features_in_ = matrix.shape[1]
         self._y_header = deepcopy(y.head(0)) if hasattr(y, "head") else None  # Names, no rows.
         y = np.asarray(y)
@@ -119,7 +122,11 @@ class _Tree(MultiOutputMixin, BaseEstimator):
             return self.tree_.apply(self._encode(X))  # Its columns are found by name.
         matrix = None if is_frame(X) else self._encode(X)
         validate_data(self, X if matrix is None else matrix, reset=False, skip_check_array=True)
-        return self.tree_.apply(self._encode(X) if matrix is None else matrix)
+        matrix, tree = self._encode(X) if matrix is None else matrix, self.tree_
+        if matrix.dtype == np.float32:
+            thresholds = float32_thresholds(tree.splits.threshold)
+            tree = replace(tree, splits=tree.splits._replace(threshold=thresholds))
+        return tree.apply(matrix)
 
     def decision_path(self, X: Any) -> csr_array:
         """Rows × the nodes of `tree_`, with a one at each node that a row passes through."""

@@ -40,6 +40,8 @@ class Table:
     """Where the rows are a sample of a larger table."""
     stored: dict[str, dict[str, Stored]] = field(default_factory=dict)
     """For each column that needs it, what `Target.stored` is if that column is predicted."""
+    declared_weight: str | None = None
+    """The column that the file declares as its weight."""
 
     def find_column(self, name: str) -> Column:
         """The column of that name. Raises a `UserError` that lists the columns if there is none."""

@@ -16,6 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from ..data.float32 import shortest_decimals
 from ..data.read_options import ReadOptions
 from ..data.schema import Kind, words_of
 from ..types import Bools, Floats, Ints
@@ -172,6 +173,8 @@ def stored_values(cells: Cells) -> Values:
         cells = cells.cast(pa.time64("us"), safe=False).cast(pa.int64())
     if types.is_time(dtype) or types.is_duration(dtype):
         return np.asarray(cells.cast(pa.duration("us"), safe=False))
+    if types.is_float32(dtype):
+        return shortest_decimals(np.asarray(cells))
     if types.is_decimal(dtype):  # Only Arrow's cast from digits gives the nearest float.
         cells = cells.cast(pa.string())
     return np.asarray(cells.cast(pa.float64(), safe=False))
@@ -196,7 +199,7 @@ def as_text(cells: Cells) -> Cells:
         cells = pc.if_else(cells, "True", "False")
     elif types.is_floating(dtype):
         # Arrow would write a long whole number with an exponent.
-        values = cells.cast(pa.float64())
+        values = pa.array(stored_values(cells))
         whole = pc.and_(pc.equal(pc.floor(values), values), pc.less(pc.abs(values), 2.0**63))
         integers = pc.if_else(whole, values, 0.0).cast(pa.int64(), safe=False)
         text = pc.if_else(whole, integers.cast(pa.string()), cells.cast(pa.string()))

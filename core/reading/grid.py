@@ -1,10 +1,11 @@
 """A file's cells, in columns of equal length that have no kinds yet."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, time
 from itertools import islice
-from typing import Any
+from types import MappingProxyType
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -20,6 +21,14 @@ from .layout import Layout
 
 PREVIEW_LINES = 12
 PREVIEW_WIDTH = 300
+
+
+class Codes(NamedTuple):
+    """The codes that a file declares for a column, each spelled as a CSV would have it."""
+
+    labels: Mapping[str, str] = MappingProxyType({})
+    """The label that took the place of each code."""
+    missing: tuple[str, ...] = ()
 
 
 @dataclass
@@ -40,6 +49,10 @@ class Grid:
     """Lines left out for having too many cells."""
     markers: tuple[str, ...] = ()
     """What the nulls stand for in columns of text that were parsed straight into numbers."""
+    codes: dict[int, Codes] = field(default_factory=dict)
+    """By the column's position."""
+    weight: str | None = None
+    """The name of the column that the file declares as its weight."""
 
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0

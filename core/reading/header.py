@@ -19,6 +19,8 @@ _STARTS_WITH_NUMBER = re.compile(r"[<>≤≥~=± ]*+[-+]?[.,]?\d")
 _MAX_HEADER_ROWS = 5
 _DESCRIPTION = re.compile(r"[cdst]|continuous|discrete|string|.*[ ?:{].*", re.DOTALL)
 """A question or a description, or one of Orange's types."""
+_ORANGE_TYPE = re.compile("[cdst]?|continuous|discrete|string|text|time|basket")
+_ORANGE_FLAGS = re.compile(r"(?:(?:[cimw]|class|ignore|meta|weight|[^ =]++=\S*+)(?: |$))*+")
 _SURVEY_PLACEHOLDERS = ("Response", "Open-Ended Response")
 """What a survey's second row has under a question that stands alone."""
 
@@ -104,6 +106,8 @@ def detect_header(first: list[str], contents: ColumnContents) -> tuple[bool, Que
 
 def count_extra_header_rows(below: list[Record]) -> int:
     """How many of the rows under the names belong to the header: units, questions or types."""
+    if n_rows := _count_orange_rows(below):
+        return n_rows
     limit = min(_MAX_HEADER_ROWS - 1, len(below) // 2, len(below) - 2)
     # Each candidate is compared with the rows below all the candidates.
     for position in range(max(0, limit)):
@@ -114,6 +118,24 @@ def count_extra_header_rows(below: list[Record]) -> int:
         ):
             return position
     return max(0, limit)
+
+
+def _count_orange_rows(below: list[Record]) -> int:
+    """The rows of types and of flags in Orange's header, where a type may be a list of levels."""
+    if len(below) < 4 or len(below[0].cells) < 2:
+        return 0
+    types, flags = below[0].cells, below[1].cells
+    has_flags = all(map(_ORANGE_FLAGS.fullmatch, flags)) and not recurs(below[1], below[2:])
+    if not has_flags and below[1].line == below[0].line + 1:  # Without flags, their row is blank.
+        return 0
+    has_list = False
+    for cell, counts in zip(types, ColumnContents(below[2:], []).columns, strict=False):
+        levels = {level.replace("\\ ", " ") for level in re.split(r"(?<!\\) +", cell)}
+        if counts and counts.keys() <= levels:
+            has_list |= len(levels) > 1
+        elif cell in counts or not _ORANGE_TYPE.fullmatch(cell):
+            return 0
+    return 2 if has_flags else int(has_list)
 
 
 def _is_header_row(cells: list[str], contents: ColumnContents, after_extra_row: bool) -> bool:

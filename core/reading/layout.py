@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from ..data.read_options import Question, ReadOptions
+from ..data.schema import Column
 from ..errors import UserError
 from .cells import ALL_MARKERS
 from .header import (
@@ -32,6 +33,8 @@ class ModelHints:
     levels: frozenset[str]
     row_step: int = 1
     """Keep only one row in this many."""
+    columns: dict[str, Column] = field(default_factory=dict)
+    """By each of `names`."""
 
     def count_names(self, cells: list[str]) -> int:
         """Return how many of the model's column names are among the cells."""
@@ -125,9 +128,24 @@ def _with_group_titles(rows: list[Record], start: int) -> tuple[int, int]:
     names = rows[start].cells[: _filled_width(rows[start].cells)]
     if start and (len(set(names)) < len(names) or not all(names[1:])):
         line, titles = rows[start - 1]
-        if line == rows[start].line - 1 and any(titles[1:]) and not any(map(is_value, names)):
+        are_titles = any(titles[1:]) and not _numbers_the_columns(titles)
+        if line == rows[start].line - 1 and are_titles and not any(map(is_value, names)):
             return start - 1, 2
     return start, 1
+
+
+def _numbers_the_columns(cells: list[str]) -> bool:
+    """Whether a row has 1, 2 and 3 side by side."""
+    return any(cells[n : n + 3] == ["1", "2", "3"] for n in range(len(cells)))
+
+
+def _heads_groups(above: list[str], names: list[str], below: list[Record]) -> bool:
+    """Whether a row stands over only some of the columns, while the next names all but spacers."""
+    width = max(len(above), len(names))
+    unnamed = [n for n in range(width) if not any(names[n : n + 1])]
+    return any(
+        name and not title for title, name in zip(above[1:], names[1:], strict=False)
+    ) and not any(any(cells[n : n + 1]) for _, cells in below[:20] for n in unnamed)
 
 
 def _modal_width(rows: list[Record]) -> int:
@@ -165,27 +183,30 @@ def _find_first_row(rows: list[Record], blank_lines: set[int]) -> int:
     # A title may be as wide as the table. Then a clear header follows, set apart from it.
     for n, (above, row) in enumerate(pairwise(rows[start : len(rows) // 2 + 1]), start + 1):
         names, values = contents.votes(above.cells)
-        if (
+        is_data = (
             values > names
             and len(above.cells) == width
             and _filled_width(above.cells) >= median_width
-        ):
-            break
+        )
+        # Titles over groups of columns may be numbers, and so look like a row with blanks.
+        heads_groups = _heads_groups(above.cells, row.cells, rows[n + 1 :])
         is_set_apart = (
             row.line - 1 in blank_lines
             or _filled_width(above.cells) != _filled_width(row.cells)
             or above.cells[0].startswith("#")
-            or (not all(above.cells[1:]) and all(row.cells))  # Headings over groups of columns.
+            or heads_groups
         )
         names, values = contents.votes(row.cells)
         is_clear_header = names >= 1 and not values and _filled_width(row.cells) >= median_width
         if (
-            is_set_apart
+            (heads_groups if is_data else is_set_apart)
             and is_clear_header
             and row.cells != rows[start].cells
             and not recurs(row, rows[n + 1 :])
         ):
             return n
+        if is_data:
+            break
     return start
 
 

@@ -12,11 +12,11 @@ import io
 import json
 import pickle
 import re
+import struct
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
 from importlib import import_module
 from itertools import islice
 from pathlib import Path
@@ -24,9 +24,10 @@ from typing import IO, Any
 
 Parsed = dict[str, Any]
 
-_CLOCK_FORMAT = re.compile("(?:[DM]?TIME|HHMM|MMSS)[0-9.]*$")
-_STATA_PERIODS = {"%tm": 1, "%tq": 3, "%th": 6}
-"""The months in each of the periods that Stata counts from 1960."""
+_STATA_WEIGHT = re.compile(
+    rb"_dta\0(?:.{28}_svy_wvar\0.{23}|.{124}_svy_wvar\0.{119})([^\0]+)\0", re.DOTALL
+)
+"""The characteristic that `svyset` leaves, whose fields have 33 or 129 bytes."""
 
 
 class RefusedError(Exception):
@@ -141,42 +142,44 @@ def _collect_batches(batches: Iterable[Any], schema: Any, size_limits: SizeLimit
     return {"table": pa.Table.from_batches(kept + small, schema)}
 
 
-def _as_times(seconds: Iterable[Any]) -> list[Any]:
-    """Times of day if they all fit into a day, and otherwise durations."""
-    durations = [None if n is None or n != n else timedelta(seconds=float(n)) for n in seconds]
-    if any(duration is not None and duration.days for duration in durations):
-        return durations
-    return [
-        None if duration is None else (datetime.min + duration).time() for duration in durations
-    ]
+def _spss_weight(data: bytes, metadata: Any) -> str | None:
+    """The header gives the weight's place among the variable records, which the library hides."""
+    order = "<" if data[64] else ">"
+    (place,) = struct.unpack_from(f"{order}i", data, 76)
+    start, width, n_numeric = 176, None, 0
+    for _ in range(place):  # Text takes several records, so only numeric ones are counted.
+        record, width, has_label, n_missing = struct.unpack_from(f"{order}4i", data, start)
+        if record != 2:
+            return None
+        n_numeric += width == 0
+        start += 32
+        if has_label:
+            start += 4 + (struct.unpack_from(f"{order}i", data, start)[0] + 3) // 4 * 4
+        start += 8 * abs(n_missing)
+    numeric = [name for name, kind in metadata.readstat_variable_types.items() if kind != "string"]
+    return numeric[n_numeric - 1] if width == 0 else None
 
 
-def _period_start(number: Any, months: int) -> date | None:
-    if number is None or number != number:
-        return None
-    years, month = divmod(int(number) * months, 12)
-    return date(1960 + years, month + 1, 1)
+def _stata_weight(data: bytes, metadata: Any) -> str | None:
+    found = _STATA_WEIGHT.search(data)
+    name = found[1].decode(errors="replace") if found else None
+    return name if name in metadata.column_names else None
 
 
-def _statistical(function: str) -> Callable[[IO[bytes], SizeLimits, str | None], Parsed]:
+def _statistical(
+    function: str,
+    find_weight: Callable[[bytes, Any], str | None] | None = None,
+    **for_metadata: bool,
+) -> Callable[[IO[bytes], SizeLimits, str | None], Parsed]:
     def parse(file: IO[bytes], size_limits: SizeLimits, _: str | None) -> Parsed:
         import pyreadstat
 
         read = getattr(pyreadstat, function)
-        metadata = read(file, metadataonly=True, output_format="dict")[1]
-        size_limits.check_shape(metadata.number_rows or 0, metadata.number_columns)
+        declared = read(file, metadataonly=True, output_format="dict", **for_metadata)[1]
+        size_limits.check_shape(declared.number_rows or 0, declared.number_columns)
         file.seek(0)
-        data, metadata = read(file, output_format="dict")  # Declared missing values come as None.
-        formats = {name: form or "" for name, form in metadata.original_variable_types.items()}
-        if time_columns := [name for name, form in formats.items() if _CLOCK_FORMAT.match(form)]:
-            file.seek(0)  # The library's times of day would wrap round at 24 hours.
-            raw = read(
-                file, output_format="dict", usecols=time_columns, disable_datetime_conversion=True
-            )
-            data |= {name: _as_times(seconds) for name, seconds in raw[0].items()}
-        for name, form in formats.items():
-            if months := _STATA_PERIODS.get(form[:3]):
-                data[name] = [_period_start(number, months) for number in data[name]]
+        # Declared missing values come as None. The library knows only some formats of dates.
+        data, metadata = read(file, output_format="dict", disable_datetime_conversion=True)
         columns = [
             [None if cell != cell else cell for cell in data.pop(name)]
             for name in metadata.column_names
@@ -184,11 +187,26 @@ def _statistical(function: str) -> Callable[[IO[bytes], SizeLimits, str | None],
         for column in columns:
             size_limits.check_shape(len(column), len(columns))
             size_limits.add_text(column)
+        variables = {
+            name: {
+                "labels": metadata.variable_value_labels.get(name, {}),
+                "missing": tuple(
+                    each["lo"]
+                    for each in declared.missing_ranges.get(name, ())
+                    if each["lo"] == each["hi"]
+                ),
+                "ordered": metadata.variable_measure.get(name) == "ordinal",
+                "display_format": metadata.original_variable_types.get(name) or "",
+                "is_float32": metadata.readstat_variable_types.get(name) == "float",
+            }
+            for name in metadata.column_names
+        }
+        file.seek(0)
         return {
             "names": metadata.column_names,
             "columns": columns,
-            "labels": metadata.variable_value_labels,
-            "ordered": [n for n, scale in metadata.variable_measure.items() if scale == "ordinal"],
+            "variables": variables,
+            "weight": find_weight(file.read(), metadata) if find_weight else None,
         }
 
     return parse
@@ -219,12 +237,12 @@ def arff(file: IO[bytes], size_limits: SizeLimits, _: str | None) -> Parsed:
         columns = size_limits.read_columns(parsed["data"], len(names))
     except (liac.ArffException, ValueError):
         raise RefusedError("line", number) from None
-    labels = {
-        name: dict(zip(levels, levels, strict=True))
+    variables = {
+        name: {"labels": dict(zip(levels, levels, strict=True))}
         for name, levels in parsed["attributes"]
         if isinstance(levels, list)
     }
-    return {"names": names, "columns": columns, "labels": labels}
+    return {"names": names, "columns": columns, "variables": variables}
 
 
 def json_records(file: IO[bytes], size_limits: SizeLimits, _: str | None) -> Parsed:
@@ -298,8 +316,8 @@ PARSERS = {
     "spreadsheet": ("python_calamine", workbook),
     "parquet": ("pyarrow.parquet", parquet),
     "arrow": ("pyarrow.compute", arrow),
-    "spss": ("pyreadstat", _statistical("read_sav")),
-    "stata": ("pyreadstat", _statistical("read_dta")),
+    "spss": ("pyreadstat", _statistical("read_sav", _spss_weight, user_missing=True)),
+    "stata": ("pyreadstat", _statistical("read_dta", _stata_weight)),
     "sas": ("pyreadstat", _statistical("read_sas7bdat")),
     "xport": ("pyreadstat", _statistical("read_xport")),
     "arff": ("arff", arff),

@@ -20,9 +20,10 @@ from . import kinds, scoring, unused_columns
 from .cells import Spellings, as_categorical, as_text, shorten
 from .columns import ColumnReader, TypedColumn
 from .datetime_columns import AMBIGUOUS_DATES
-from .grid import Grid
+from .grid import Codes, Grid
 from .header import column_names
 from .loading import load_grid
+from .statistical import with_codes
 
 _NO_CELLS = pa.chunked_array([], pa.string())
 _SQL_OUTPUT_PREFIXES = ("prediction", "probability", "segment", "tl_")
@@ -80,6 +81,7 @@ def read_table(source: Source, options: ReadOptions | None = None) -> Table:
         grid.sheets,
         grid.preview,
         stored={typed.column.name: typed.stored for typed, _ in results if typed.stored},
+        declared_weight=grid.weight,
     )
 
 
@@ -151,7 +153,7 @@ def _check_names(grid: Grid, names: list[str], options: ReadOptions) -> None:
 def _add_file_context(
     typed: TypedColumn, reader: ColumnReader, position: int, header: str, taken: tuple[str, ...]
 ) -> TypedColumn:
-    """Add the column's position and header, and whether it is an identifier or a constant."""
+    """Add the column's position, header and codes, and whether it is an identifier or constant."""
     column, width = typed.column, len(reader.grid.columns)
     unused = typed.unused
     if column.kind == "number":
@@ -167,6 +169,8 @@ def _add_file_context(
             )
     elif column.continuous and not column.has_gaps and np.ptp(typed.values) == np.timedelta64(0):
         unused = unused_columns.CONSTANT
+    if any(codes := reader.grid.codes.get(position, Codes())):
+        column = with_codes(column, codes)
     column = column.model_copy(
         update={
             "place": (position, width),

@@ -60,10 +60,11 @@ def load(
 ) -> Grid:
     """Return the cells of a file to score. With `row_step`, only about one row in that many."""
     columns = _needed_columns(schema)
-    names = frozenset(name.casefold() for c in columns for name in (c.name, c.header) if name)
+    by_name = {c.name.casefold(): c for c in columns}
+    by_name |= {c.header.casefold(): c for c in columns if c.header}
     levels = frozenset(level for c in columns for level in c.levels)
     chosen = options.replace(sheet=sheet) if sheet else options
-    grid = load_grid(source, chosen, ModelHints(names, levels, row_step))
+    grid = load_grid(source, chosen, ModelHints(frozenset(by_name), levels, row_step, by_name))
     if sheet and sheet not in grid.sheets:
         others = f"Choose from {listing(grid.sheets, 12)}" if grid.sheets else "Name none"
         raise UserError(f"{source.name} has no sheet named {sheet}. {others}.")

@@ -12,18 +12,19 @@ from typing import IO, Any, NoReturn
 
 import pyarrow as pa
 
-from ..data.arrow_columns import from_cells, from_frame, plain
+from ..data.arrow_columns import from_frame, plain
 from ..data.read_options import FORMATS, AmbiguousFileError, Format, Question, ReadOptions
 from ..errors import UserError
 from ..runtime.limits import MB, is_public, limits
 from ..runtime.threads import checkpoint
-from ..wording import listing
 from . import parsers
-from .cells import as_text, shorten
+from .cells import as_text
 from .encoding import open_text
-from .grid import PREVIEW_LINES, Grid, preview, spell
+from .grid import PREVIEW_LINES, Grid, preview
+from .header import column_names
 from .layout import ModelHints
 from .parsers import Parsed, SizeLimits
+from .statistical import Variable, read_variable
 from .unpacking import blocks, check_shape, check_unpacked
 
 _LOW_MEMORY_ENV = {
@@ -63,45 +64,23 @@ def read_stored(
         raise AmbiguousFileError(Question(question, "sheet", {name: name for name in tables}))
     if len(tables) > 1 and not options.sheet:
         notes.append(f"Read the table {parsed['chosen']}, one of {len(tables)}.")
-    columns = []
-    for name in parsed["names"]:
+    columns, codes = [], {}
+    names = column_names(parsed["names"], len(parsed["names"]), () if hints else options.names)
+    for position, (in_file, name) in enumerate(zip(parsed["names"], names, strict=True)):
         checkpoint()
-        cells, labels = parsed["columns"].pop(0), parsed.get("labels", {}).get(name)
-        ordered = name in parsed.get("ordered", ())
-        columns.append(
-            _apply_value_labels(name, cells, labels, ordered, notes)
-            if labels
-            else from_cells(cells)
+        declared = parsed.get("variables", {}).get(in_file, {})
+        variable = Variable(name, parsed["columns"].pop(0), **declared)
+        trained = hints.columns.get(name.casefold()) if hints else None
+        column, codes[position] = read_variable(
+            variable, format, options.column(name).kind, trained, notes
         )
+        columns.append(column)
     grid = _grid(format, parsed["names"], columns, options.replace(sheet=parsed.get("chosen")))
-    grid.notes, grid.sheets = notes, tables
+    grid.notes, grid.sheets, grid.codes = notes, tables, codes
+    if parsed.get("weight") and not hints:
+        grid.weight = names[parsed["names"].index(parsed["weight"])]
+        notes.append(f"The file declares {grid.weight} as its weight.")
     return grid
-
-
-def _apply_value_labels(
-    name: str, cells: list[Any], labels: dict[Any, str], ordered: bool, notes: list[str]
-) -> pa.ChunkedArray:
-    """Replace codes by their labels, in the codes' order. Mostly unlabelled ones stay numbers."""
-    codes = set(cells) - {None, ""}
-    known = codes & labels.keys()
-    if 2 * len(known) <= len(codes) and not any(isinstance(code, str) for code in codes):
-        if known:
-            pairs = [f"{spell(code)} is {shorten(labels[code])}" for code in sorted(known)]
-            notes.append(
-                f"{name} is read as numbers, as few of its values have a label: "
-                f"{listing(pairs, 4)}. If one stands for no answer, add it as a missing marker."
-            )
-        return from_cells(cells)
-    # A rating often has labels for only its ends and its middle.
-    ordered |= len(codes - known) >= 2 and {min(codes), max(codes)} <= known
-    level_of = {code: labels.get(code) or spell(code) for code in sorted(codes)}
-    code_of_level = {
-        level: position for position, level in enumerate(dict.fromkeys(level_of.values()))
-    }
-    new_code_of = {code: code_of_level[level] for code, level in level_of.items()}
-    indices = pa.array(list(map(new_code_of.get, cells)), pa.int32())
-    levels = pa.array(list(code_of_level), pa.string())
-    return pa.chunked_array([pa.DictionaryArray.from_arrays(indices, levels, ordered=ordered)])
 
 
 def _from_table(format: Format, table: pa.Table, options: ReadOptions) -> Grid:

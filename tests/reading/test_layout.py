@@ -213,3 +213,28 @@ def test_a_file_of_many_blocks_keeps_its_rows_in_order(read, values, monkeypatch
     lines[500] = '499,"a'
     with pytest.raises(UserError, match="quote on line 501"):
         read("\n".join(lines))
+
+
+@pytest.mark.parametrize(
+    ("titles", "names"),
+    [
+        (",,,1,2,3,,4", "start AC column_3 LB AC_2 FM column_7 NSP"),
+        ("Raw,,,1,2,3,,4", "start AC column_3 LB AC_2 FM column_7 NSP"),
+        ("2019,,,2020,,,,2021", "start 2019:_AC column_3 LB 2020:_AC FM column_7 NSP"),
+        ("Raw,,,Rates,,,,Class", "start Raw:_AC column_3 LB Rates:_AC FM column_7 NSP"),
+    ],
+)
+def test_titles_above_names_with_spacers_between_the_groups(read, titles, names):
+    rows = [f"{n * 7},{n % 5},,{120 + n},{n % 4},{n % 9},,{n % 3 + 1}" for n in range(40)]
+    table = read("\n".join([titles, "start,AC,,LB,AC,FM,,NSP", *rows]))
+    assert [name.replace(" ", "_") for name in table.frame] == names.split()
+    assert len(table.frame) == 40
+
+
+@pytest.mark.parametrize("flags", ["\t\tclass", "meta\t\tc", "\t\t"])
+@pytest.mark.parametrize("first_type", ["c", "1 2 3 4"])
+def test_oranges_types_may_list_their_levels(read, first_type, flags):
+    rows = [f"{n % 3 + 1}\t{n % 2}\t{['no', 'of course'][n // 5]}" for n in range(10)]
+    table = read("\n".join(["a\tb\ty", f"{first_type}\t0 1\tno of\\ course", flags, *rows]))
+    assert table.frame.a.tolist() == [n % 3 + 1 for n in range(10)]
+    assert table.find_column("y").levels == ("no", "of course")

@@ -1,0 +1,115 @@
+"""What SPSS, Stata and SAS files declare is kept: codes, kinds, dates and the weight.
+
+The files are simulated.
+"""
+
+import struct
+from datetime import datetime, timedelta
+
+import numpy as np
+import pandas as pd
+import pyreadstat
+import pytest
+
+from core import fit, load
+
+TRUST = {"trust": {0: "No trust", 10: "Full trust"}}
+REGIONS = {"region": {1: "North", 2: "Coast", 3: "Hills", 9: "Refused"}}
+
+
+def saved(path, columns, **declared):
+    write = {".sav": "write_sav", ".dta": "write_dta", ".xpt": "write_xport"}[path.suffix]
+    getattr(pyreadstat, write)(pd.DataFrame(columns), path, **declared)
+    return path
+
+
+@pytest.mark.parametrize("suffix", [".sav", ".dta"])
+@pytest.mark.parametrize("kind", ["number", "category"])
+def test_a_short_file_keeps_the_kind_of_training(tmp_path, suffix, kind):
+    trust = np.arange(220) % 11
+    columns = {"trust": trust, "voted": np.where(trust > 6, "Yes", "No")}
+    path = saved(tmp_path / f"all{suffix}", columns, variable_value_labels=TRUST)
+    model = fit(path, "voted", **{kind: ["trust"]})
+    for few, expected in (([10, 9, 0], ["Yes", "Yes", "No"]), ([10], ["Yes"])):
+        path = saved(tmp_path / f"few{suffix}", {"trust": few}, variable_value_labels=TRUST)
+        assert model.predict(path).tolist() == expected
+
+
+def test_a_file_of_codes_is_scored_as_its_labels_are(tmp_path):
+    region = np.tile([1.0, 2, 3, 9], 50)
+    columns = {"region": region, "voted": np.where(np.isin(region, [2, 9]), "Yes", "No")}
+    path = saved(
+        tmp_path / "all.sav", columns, variable_value_labels=REGIONS, missing_ranges={"region": [9]}
+    )
+    fit(path, "voted").save(tmp_path / "tree.json")
+    model, expected = load(tmp_path / "tree.json"), ["No", "Yes", "No", "Yes"]
+    (tmp_path / "codes.csv").write_text("region,age\n1,40\n2.0,40\n3,40\n9,40\n")
+    assert model.predict(tmp_path / "codes.csv").tolist() == expected
+    exec(model.export("python"), module := {})
+    assert [module["predict"]({"region": code}) for code in (1, 2.0, "3", 9)] == expected
+
+
+def test_codes_that_spell_other_labels_are_not_taken_for_them(tmp_path, read):
+    labels = {"children": {1: "0", 2: "1", 3: "2 or more"}}
+    path = saved(tmp_path / "all.sav", {"children": [1, 2, 3]}, variable_value_labels=labels)
+    (column,) = read(path.read_bytes()).columns
+    assert (column.levels, column.aliases) == (("0", "1", "2 or more"), {})
+
+
+def test_a_labelled_column_can_be_read_as_its_codes(tmp_path, read):
+    path = saved(tmp_path / "all.sav", {"region": [1, 2, 3]}, variable_value_labels=REGIONS)
+    table = read(path.read_bytes(), columns={"region": {"kind": "number"}})
+    assert table.frame.region.tolist() == [1, 2, 3]
+
+
+MARCH = datetime(2024, 3, 1)
+DAYS = (MARCH - datetime(1960, 1, 1)).days
+SPSS_SECONDS = (MARCH - datetime(1582, 10, 14)).total_seconds()
+QUARTER_PAST = timedelta(hours=17, minutes=15)
+
+
+@pytest.mark.parametrize(
+    ("suffix", "display_format", "number", "expected"),
+    [
+        (".dta", "%tdDD/NN/CCYY", DAYS, MARCH),
+        (".dta", "%-td", DAYS, MARCH),
+        (".dta", "%dM_d,_CY", DAYS, MARCH),
+        (".dta", "%tw", 64 * 52 + 9, datetime(2024, 3, 4)),
+        (".dta", "%tmMon_CCYY", 64 * 12 + 2, MARCH),
+        (".dta", "%tq", -1, datetime(1959, 10, 1)),
+        (".dta", "%tcDDmonCCYY_HH:MM", DAYS * 86_400_000 + 62_100_000, MARCH + QUARTER_PAST),
+        (".dta", "%tcHH:MM", 62_100_000, QUARTER_PAST),
+        (".dta", "%ty", 2024, 2024),
+        (".sav", "MOYR8", SPSS_SECONDS, MARCH),
+        (".sav", "QYR8", SPSS_SECONDS, MARCH),
+        (".sav", "WKYR10", SPSS_SECONDS, MARCH),
+        (".sav", "DATETIME20", SPSS_SECONDS + 62_100, MARCH + QUARTER_PAST),
+        (".sav", "MONTH3", 3, 3),
+        (".xpt", "MONYY7.", DAYS, MARCH),
+        (".xpt", "YYQ6.", DAYS, MARCH),
+        (".xpt", "DDMMYYP10.", DAYS, MARCH),
+        (".xpt", "DTDATE9.", DAYS * 86_400, MARCH),
+        (".xpt", "TIMEAMPM8.", 62_100, QUARTER_PAST),
+        (".xpt", "DOLLAR8.", DAYS, DAYS),
+    ],
+)
+def test_a_display_format_makes_a_date(tmp_path, read, suffix, display_format, number, expected):
+    formats = {"x": display_format}
+    path = saved(tmp_path / f"a{suffix}", {"x": [number, np.nan]}, variable_format=formats)
+    found = read(path.read_bytes()).frame.x
+    assert (found[0], found.isna().tolist()) == (expected, [False, True])
+
+
+def test_the_weight_is_found_behind_text_labels_and_missing_codes(tmp_path, read):
+    columns = {"name": ["a" * 20, "b"], "age": [30, 40], "adjustment": [0.5, 1.5], "y": [0, 1]}
+    path = saved(
+        tmp_path / "a.sav",
+        columns,
+        column_labels={"age": "Years"},
+        missing_ranges={"age": [98, 99]},
+    )
+    data = bytearray(path.read_bytes())
+    assert read(bytes(data)).declared_weight is None
+    struct.pack_into("<i", data, 76, 5)  # The name takes three records of eight bytes.
+    assert read(bytes(data)).declared_weight == "adjustment"
+    assert read(bytes(data), names=("", "", "w")).declared_weight == "w"
