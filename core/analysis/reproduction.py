@@ -12,7 +12,17 @@ from ..types import Frozen
 from ..wording import significant
 from .fitting import Fit
 
-_FOR_PANDAS = {"target", "task", "positive", "used", "auto_group", "test_size", "seed", "stratify"}
+_FOR_PANDAS = {
+    "groups_by_gain",
+    "target",
+    "task",
+    "positive",
+    "used",
+    "auto_group",
+    "test_size",
+    "seed",
+    "stratify",
+}
 
 
 class Refit(Frozen):

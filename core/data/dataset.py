@@ -36,6 +36,8 @@ class Dataset:
     """Where one tree predicts several targets: rows × `schema.targets`. `y` is the active one."""
     response_weights: Floats | None = None
     """The factor of `weights` that comes with the response, such as the exposure."""
+    weights_are_counts: bool | None = None
+    """Whether the case weights count cases, or are sampling weights. None leaves it to a guess."""
 
     def __len__(self) -> int:
         return len(self.y)
@@ -85,6 +87,8 @@ class Dataset:
         weights = self.case_weights
         if weights is None or (weights % 1).any() or weights.sum() > 2**53:
             return None
+        if self.weights_are_counts is not None:
+            return weights if self.weights_are_counts else None
         if not len(self) or weights.mean() <= MAX_MEAN_FREQUENCY or self._is_frequency_table():
             return weights
         return None

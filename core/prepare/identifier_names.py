@@ -75,6 +75,11 @@ def names_a_fixed_effect(name: str) -> bool:
     return re.search(rf"\b(?:{_FIXED_EFFECTS})\b", " ".join(words_of(name))) is not None
 
 
+def names_a_key(name: str) -> bool:
+    """Whether a column's name ends as a key's does, whatever it is the key of."""
+    return re.search(rf"(?:\b(?:{_KEYS})|id)$", " ".join(words_of(name))) is not None
+
+
 def _rule_for(name: str) -> _NameRule | None:
     words = " ".join(words_of(name))
     return next((rule for rule in _RULES if re.fullmatch(rule.pattern, words)), None)

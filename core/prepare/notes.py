@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..data.dataset import Dataset
 from ..data.formulas import uses
-from ..data.schema import Column, Schema, Target
+from ..data.schema import Column, Schema
 from ..data.table import Table
 from ..wording import count, listing, percent
 from .groups import Grouping
@@ -100,15 +100,28 @@ def imputation_notes(schema: Schema) -> list[Note]:
     return [Note(f"Missing values in {listing(imputed)} are filled with {source}.")]
 
 
-def weight_notes(target: Target, preparation: Preparation) -> list[Note]:
+def weight_notes(grouping: Grouping, train: Dataset, preparation: Preparation) -> list[Note]:
     """Say how the settings weight the rows, if they do."""
-    notes = []
+    notes, target = [], train.schema.target
     if preparation.weight:
         notes.append(Note(f"Rates and scores are weighted by {preparation.weight}."))
+        notes.append(Note(weight_kind_in_words(grouping, train, preparation)))
     if preparation.true_rate and target.positive is not None:
         label, rate = target.classes[target.positive], percent(preparation.true_rate)
         notes.append(Note(f"Rows are weighted so that “{label}” has its true rate of {rate}."))
     return notes
+
+
+def weight_kind_in_words(grouping: Grouping, train: Dataset, preparation: Preparation) -> str:
+    """Return whether the weights are used as counts or as sampling weights, and if by a guess."""
+    if grouping.splits_cases:
+        kind = "counts of cases, so each row is written out as its cases, and those are split"
+    elif train.case_weights is None or train.frequency_weights is not None:
+        kind = "counts of cases: a row of weight 10 is ten cases"
+    else:
+        kind = "sampling weights: each row is one case, whatever its weight"
+    guess = "" if preparation.weight_kind else " That is a guess, which you can change."
+    return f"The weights are taken as {kind}.{guess}"
 
 
 def split_notes(

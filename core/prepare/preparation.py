@@ -98,6 +98,8 @@ class Preparation(Frozen):
         off="no_group",
         overruled_by=("group", "group_by"),
     )
+    groups_by_gain: bool = True
+    """False in work from format version 2, so that it keeps the groups and test rows it had."""
     group_copies: bool = setting(
         True,
         "Keep copied rows together",
@@ -111,6 +113,14 @@ class Preparation(Frozen):
         "Partition", "The column that says train or test.", overruled_by=("test_file",)
     )
     weight: str | None = column_setting("Weight", "The column that says how much each row counts.")
+    weight_kind: Literal["counts", "sampling"] | None = setting(
+        None,
+        "The weights are",
+        "Whether a row of weight 10 is ten cases, or one case that stands for ten. Leaf sizes and "
+        "intervals go by the number of cases. Guessed if not given.",
+        choices={"counts": "Counts of cases", "sampling": "Sampling weights"},
+        overruled_by=("true_rate",),
+    )
     exposure: str | None = column_setting(
         "Exposure",
         "The target is a count, and this column says over how much, such as years insured. The "

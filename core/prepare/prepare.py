@@ -14,12 +14,13 @@ from ..types import Floats, Ints
 from ..wording import listing
 from . import notes
 from .exclusions import Exclusions
+from .frequency_table import write_out
 from .groups import Grouping, find_grouping
 from .predictors import encode_predictors
 from .preparation import Preparation, Role
 from .resampling import TrainTestSplit, given_split, random_split, time_split
 from .response import Response, read_response, reweight_to_true_rate
-from .roles import assign_roles, read_partition, read_times
+from .roles import assign_roles, read_partition, read_times, read_weights
 from .target import describe_targets, rows_excluded_by_target, target_name
 
 
@@ -80,8 +81,12 @@ def prepare(table: Table, preparation: Preparation) -> Prepared:
     predictors = _predictors(table, roles, response.target)
     n_dropped = _drop_incomplete_rows(table, predictors, preparation, exclusions)
 
-    n_usable = len(exclusions.kept_rows)
-    split = _split_rows(response, grouping, times, partition, preparation, exclusions)
+    rows = exclusions.kept_rows
+    n_usable = len(rows)
+    if grouping.splits_cases and preparation.weight:
+        counts = read_weights(table, preparation.weight, exclusions.kept)
+        response, rows = write_out(response, counts, rows)
+    split = _split_rows(rows, response, grouping, times, partition, preparation, exclusions)
     if table.test_rows:
         _check_test_file(response, split)
     if preparation.true_rate:
@@ -94,7 +99,7 @@ def prepare(table: Table, preparation: Preparation) -> Prepared:
         *exclusions.notes,
         *notes.group_notes(grouping, train, test),
         *notes.imputation_notes(train.schema),
-        *notes.weight_notes(response.target, preparation),
+        *notes.weight_notes(grouping, train, preparation),
         *notes.split_notes(table, train, test, split.stratified, preparation),
     ]
     return Prepared(
@@ -177,6 +182,7 @@ def _drop_incomplete_rows(
 
 
 def _split_rows(
+    rows: Ints,
     response: Response,
     grouping: Grouping,
     times: Floats | None,
@@ -184,8 +190,7 @@ def _split_rows(
     preparation: Preparation,
     exclusions: Exclusions,
 ) -> TrainTestSplit:
-    """Split the kept rows: as the user's partition says, or else by time, or else at random."""
-    rows = exclusions.kept_rows
+    """Split the rows: as the user's partition says, or else by time, or else at random."""
     for target, y in zip(response.targets, response.values, strict=True):
         _check_target_varies(target, y[rows], "rows that remain", exclusions)
 
@@ -260,7 +265,7 @@ def _datasets(
     def of_rows(values: Floats | None, rows: Ints) -> Floats | None:
         return None if values is None else values[rows]
 
-    def dataset(X: Floats, rows: Ints, groups: Ints | None) -> Dataset:
+    def dataset(X: Floats, rows: Ints, groups: Ints | None, are_counts: bool | None) -> Dataset:
         return Dataset(
             schema=schema,
             X=X,
@@ -271,9 +276,12 @@ def _datasets(
             response_weights=of_rows(response.response_weights, rows),
             order=of_rows(times, rows),
             ys=np.column_stack([y[rows] for y in response.values]) if has_several_targets else None,
+            weights_are_counts=are_counts,
         )
 
-    return (
-        dataset(encoded.train, split.training_rows, split.training_groups),
-        dataset(encoded.test, split.test_rows, split.test_groups),
-    )
+    kind = preparation.weight_kind if preparation.weight else None
+    are_counts = None if kind is None else kind == "counts"
+    train = dataset(encoded.train, split.training_rows, split.training_groups, are_counts)
+    if train.case_weights is not None:  # The test rows get no guess of their own.
+        are_counts = train.frequency_weights is not None
+    return train, dataset(encoded.test, split.test_rows, split.test_groups, are_counts)

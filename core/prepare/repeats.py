@@ -48,6 +48,19 @@ class RepeatingColumns:
     """One of them that looks like a code, and alone tells the groups apart."""
 
 
+def rows_to_search(rows: Ints) -> Ints:
+    """Return up to `MAX_ROWS` of the rows: half from the start, and half at random from the rest.
+
+    The start has whole groups if the table is sorted by them. The rest has their later rows if it
+    is sorted by time.
+    """
+    if len(rows) <= MAX_ROWS:
+        return rows
+    half = MAX_ROWS // 2
+    later = np.random.default_rng(0).choice(len(rows) - half, half, replace=False)
+    return np.concatenate([rows[:half], rows[half + np.sort(later)]])
+
+
 def is_frequency_table(table: Table, predictors: Sequence[str], target: str, rows: Ints) -> bool:
     """Whether the predictors' values often recur in `rows`, but never with the same target."""
     columns = [table.frame[name] for name in predictors]
@@ -70,12 +83,12 @@ def find_repeating_columns(
     if len(names) < MIN_REPEATING_COLUMNS or len(rows) < 2 * MIN_GROUPS:
         return None
     columns = [table.frame[name].take(rows) for name in names]
-    codes = np.array([_codes(column) for column in columns])
+    codes = np.array([codes_of(column) for column in columns])
     key = _key_of_best_pair(codes)
-    pairs = None if key is None else _pairs_sharing(key)
+    pairs = None if key is None else pairs_sharing(key)
     if pairs is None:
         return None
-    constant = [i for i in range(len(names)) if _kappa(codes[i], pairs) >= MIN_COLUMN_KAPPA]
+    constant = [i for i in range(len(names)) if kappa(codes[i], pairs) >= MIN_COLUMN_KAPPA]
     if len(constant) < MIN_REPEATING_COLUMNS:
         return None
 
@@ -89,10 +102,10 @@ def find_repeating_columns(
         for i in constant
         if codes[i].max() + 1 == len(first_rows) and _looks_like_codes(columns[i])
     )
-    target_codes = _codes(table.frame[target].take(rows))
+    target_codes = codes_of(table.frame[target].take(rows))
     return RepeatingColumns(
         columns=tuple(names[i] for i in constant),
-        same_target=_kappa(target_codes, pairs) >= MIN_TARGET_KAPPA,
+        same_target=kappa(target_codes, pairs) >= MIN_TARGET_KAPPA,
         identifier=next(identifiers, None),
     )
 
@@ -105,18 +118,18 @@ def determines_target(table: Table, name: str, target: str, rows: Ints) -> bool:
     if not _holds_labels(table.frame[name]):
         return False
     rows = rows[:MAX_ROWS]
-    codes = _codes(table.frame[name].take(rows))
+    codes = codes_of(table.frame[name].take(rows))
     n_labels = codes.max(initial=-1) + 1
     if n_labels < max(MIN_IDENTIFIER_VALUES, len(rows) / MAX_ROWS_PER_IDENTIFIER):
         return False
-    pairs = _pairs_sharing(codes)
+    pairs = pairs_sharing(codes)
     if pairs is None:
         return False
-    target_codes = _codes(table.frame[target].take(rows))
+    target_codes = codes_of(table.frame[target].take(rows))
     expected_disagreements = len(pairs[0]) * (1 - _chance_agreement(target_codes))
     return (
         expected_disagreements >= MIN_EXPECTED_DISAGREEMENTS
-        and _kappa(target_codes, pairs) >= MIN_TARGET_KAPPA
+        and kappa(target_codes, pairs) >= MIN_TARGET_KAPPA
     )
 
 
@@ -125,7 +138,7 @@ def _key_of_best_pair(codes: Ints) -> Ints | None:
     chance = np.array([_chance_agreement(column) for column in codes])
     best_lift, key = MIN_LIFT, None
     for first in np.flatnonzero(chance < 1 / MIN_GROUPS):
-        pairs = _pairs_sharing(codes[first])
+        pairs = pairs_sharing(codes[first])
         if pairs is None:
             continue
         agreement = _agreement(codes, pairs)
@@ -137,10 +150,14 @@ def _key_of_best_pair(codes: Ints) -> Ints | None:
     return key
 
 
-def _pairs_sharing(key: Ints) -> tuple[Ints, Ints] | None:
-    """A sample of rows, each with the next row that has its key. None if too few have a next."""
+def pairs_sharing(key: Ints) -> tuple[Ints, Ints] | None:
+    """A sample of rows, each with the next row that has its key. None if too few have a next.
+
+    A negative key is a missing one, which no rows share.
+    """
     order = np.argsort(key, kind="stable")
-    has_next = np.flatnonzero(key[order[1:]] == key[order[:-1]])
+    ordered = key[order]
+    has_next = np.flatnonzero((ordered[1:] == ordered[:-1]) & (ordered[1:] >= 0))
     needed = len(key) / 3
     if len(key) == MAX_ROWS:  # This is the start of a longer table, where most have yet to recur.
         needed = min(needed, N_PAIRS)
@@ -150,7 +167,7 @@ def _pairs_sharing(key: Ints) -> tuple[Ints, Ints] | None:
     return order[sample], order[sample + 1]
 
 
-def _codes(values: pd.Series) -> Ints:
+def codes_of(values: pd.Series) -> Ints:
     """A code from 0 for each distinct value, missing included."""
     return pd.factorize(values, use_na_sentinel=False)[0]
 
@@ -164,7 +181,7 @@ def _chance_agreement(codes: Ints) -> float:
     return float(np.square(np.bincount(codes) / len(codes)).sum())
 
 
-def _kappa(codes: Ints, pairs: tuple[Ints, Ints]) -> float:
+def kappa(codes: Ints, pairs: tuple[Ints, Ints]) -> float:
     """A column's agreement beyond chance: 0 at chance, and 1 if it is equal in every pair."""
     chance = _chance_agreement(codes)
     return float(_agreement(codes, pairs) - chance) / max(1 - chance, 1e-12)

@@ -102,6 +102,12 @@ def _weights(table: Table, preparation: Preparation, exclusions: Exclusions) -> 
         return sampling_weights
     weights = read_weights(table, preparation.weight, exclusions.kept)
     exclusions.exclude(np.isnan(weights), f"with a missing or zero {preparation.weight}")
+    fractions = np.flatnonzero(exclusions.kept & (weights != np.floor(weights)))
+    if preparation.weight_kind == "counts" and len(fractions):
+        raise UserError(
+            f"{preparation.weight} is no whole number in {name_rows(fractions)}, so it cannot "
+            "count cases. Say that the weights are sampling weights."
+        )
     return weights if sampling_weights is None else weights * sampling_weights
 
 

@@ -1,7 +1,7 @@
 """Which columns start unused: identifiers, free text and constants.
 
-A measurement may well be sorted and different in every row, so numbers are taken for an
-identifier only on the evidence of their name, or if they have no name and count the rows.
+Whole numbers are an identifier if they never repeat, though they lie so close that measurements
+would. Numbers that lie far apart prove nothing by being different, so there the name decides.
 """
 
 import re
@@ -17,9 +17,17 @@ from ..types import Floats
 
 IDENTIFIER = "an identifier: nearly every row has its own value"
 ROW_NUMBER = "an identifier: it counts the rows"
+NEVER_REPEATS = "an identifier: its whole numbers never repeat, as measurements would"
 FREE_TEXT = "free text: few rows share a value"
 CONSTANT = "a constant: every row has the same value"
 EMPTY = "empty: no row has a value"
+
+MIN_EXPECTED_TIES = 5.0
+"""Measurements with this many ties to expect have none less than once in a hundred tables."""
+MIN_IDENTIFIERS = 20
+TIE_WINDOW = 10
+"""Ties are estimated from the pairs of values that are up to this many steps apart."""
+YEARS = (1500, 2100)
 
 _ENTITIES = (
     "row|record|line|serial|sl|sr|s|obs|observation|case|sample|subject|patient|user|customer"
@@ -46,6 +54,29 @@ def reason_for_numbers(name: str, values: Floats) -> str | None:
         if (known == np.floor(known)).all() and len(pd.unique(known)) >= needed:
             return ROW_NUMBER if is_row_number(values) else IDENTIFIER
     return None
+
+
+def reason_from_values(values: Floats) -> str | None:
+    """Return why numbers are an identifier whatever their name, or None if they may be measured.
+
+    Years, and a grid with an even step above 1, never repeat by design. They are no identifiers.
+    """
+    for part in (values[:2_000], values):  # Nearly every measurement is ruled out by its start.
+        known = np.sort(part[np.isfinite(part)])
+        if (known != np.floor(known)).any() or (known[1:] == known[:-1]).any():
+            return None
+    if len(known) < max(MIN_IDENTIFIERS, len(values) / 2) or not 0 <= known[0] <= known[-1] < 2**53:
+        return None
+    if is_row_number(values):
+        return ROW_NUMBER
+    gaps = np.diff(known).astype(np.int64)
+    is_grid = gaps.min() == gaps.max() > 1
+    if is_grid or YEARS[0] <= known[0] <= known[-1] <= YEARS[1]:
+        return None
+    # By chance, a pair is half as likely to be equal as to be any one small distance apart.
+    reach = known + TIE_WINDOW * np.gcd.reduce(gaps)
+    close_pairs = (np.searchsorted(known, reach, "right") - np.arange(1, len(known) + 1)).sum()
+    return NEVER_REPEATS if close_pairs / (2 * TIE_WINDOW) >= MIN_EXPECTED_TIES else None
 
 
 def is_row_number(values: Floats) -> bool:

@@ -39,7 +39,7 @@ def test_a_table_copied_ten_times_gets_the_split_that_it_had(heart, fresh_id):
     if fresh_id:
         copied.insert(0, fresh_id, copied.index * 7 + 100)
     result = prepared(copied)
-    assert result.grouping.copies == (0 if fresh_id else 9 * 303)
+    assert result.grouping.copies == (0 if fresh_id == "stamp" else 9 * 303)
     assert sorted(result.test.row_ids % 303) == sorted([*prepared(heart).test.row_ids] * 10)
     assert (result.train.groups == result.train.row_ids % 303).all()
 

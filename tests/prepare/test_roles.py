@@ -210,10 +210,10 @@ def test_a_true_rate_is_met_on_top_of_other_weights():
     assert train.weights.sum() == pytest.approx(frame.n[train.row_ids].sum())
 
 
-def test_the_cells_of_a_table_of_counts_are_held_out_whole():
+def test_the_cells_of_a_table_of_sampling_weights_are_held_out_whole():
     cells = pd.MultiIndex.from_product([[*"pqrs"], [*"tuv"], ["no", "yes"]], names=[*"aby"])
     frame = cells.to_frame(index=False).assign(n=np.arange(24) + 5)
-    for train, held_out in pairs(prepared(frame, target="y", weight="n")):
+    for train, held_out in pairs(prepared(frame, target="y", weight="n", weight_kind="sampling")):
         assert not set(train // 2) & set(held_out // 2)
 
 

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from core.prepare.notes import actual_test_share
+from core.prepare.notes import actual_test_share, weight_kind_in_words
 from core.present.inspection.sentences import missing_costs, treatments_tried
 from core.settings.catalog import SETTINGS
 from core.study import inspection
@@ -66,6 +66,10 @@ def _test_rows() -> None:
     setting_widget("preparation.stratify")
     setting_widget("preparation.auto_group")
     setting_widget("preparation.group_copies")
+    preparation, prepared = state.study().settings.preparation, state.prepared()
+    if preparation.weight:
+        setting_widget("preparation.weight_kind", placeholder="Guessed")
+        text.caption(weight_kind_in_words(prepared.grouping, prepared.train, preparation))
 
 
 def _test_file() -> None:

@@ -52,7 +52,7 @@ def test_a_check_that_was_skipped_is_not_listed_as_passed(opened):
         ("leak", CLEAN.assign(target=np.exp(3 * CLEAN.c)), {}),
         ("copies", pd.concat([CLEAN] * 2), {"group_copies": False}),
         ("groups", VISITS.assign(user_id=VISITS.index % ROWS), {"auto_group": False}),
-        ("groups", VISITS.assign(target=VISITS.a + VISITS.spend * 3), {}),
+        ("groups", VISITS[["spend", "target"]].assign(store=VISITS.index % ROWS), {}),
         ("imbalance", CLEAN.assign(target=np.where(FIRST < 30, "yes", "no")), {}),
         ("tiny_classes", TINY, {}),
         ("gaps", CLEAN.assign(c=CLEAN.c.where(FIRST % 2 == 0)), {"missing": "drop"}),
