@@ -91,7 +91,7 @@ class RowSample:
             for codes in self._codes.values()
             if codes.max() + 1 < repeats.MIN_GROUPS
         ]
-        return np.asarray(min([ranks, *residuals], key=lambda values: values.var()), np.float64)
+        return min([ranks, *residuals], key=lambda values: values.var())
 
     @cached_property
     def _target_codes(self) -> Ints:
@@ -144,7 +144,7 @@ def _is_ordered(values: pd.Series) -> bool:
 
 def _ranks(values: pd.Series) -> Floats:
     """Ranks from 0 to 1, with missing values last."""
-    return values.rank(pct=True, na_option="bottom").to_numpy(np.float64)
+    return np.asarray(values.rank(pct=True, na_option="bottom"), np.float64)
 
 
 def _clustered_standard_error(values: Floats, clusters: Ints) -> float:
