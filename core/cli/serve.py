@@ -87,6 +87,7 @@ def _start_on(
     from ..remote.connect import open_table
     from ..settings import Settings
     from ..study import full_table
+    from ..study.new_table import with_targets_as_spelled
     from ..study.project import loads
     from ..study.saving import from_project, with_table
     from ..study.study import Study
@@ -117,10 +118,10 @@ def _start_on(
     else:
         assert table
         settings = Settings(reading=reading).set({"preparation.target": target})
-        study = Study(
-            full_table.read_for_training(table, settings, sample).with_test(test), settings
-        )
+        source = full_table.read_for_training(table, settings, sample).with_test(test)
+        study = Study(source, settings)
     if isinstance(study, Study):
         click.echo(f"Reading {study.source.name}")
+        study = with_targets_as_spelled(study)
         study.prepared()
     start_on(study)

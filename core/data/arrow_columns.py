@@ -64,6 +64,8 @@ def _field_of(cell: Any) -> tuple[str, Any]:
             return "text", str(cell)
         case Integral() if abs(int(cell)) >= 2**53:  # A float would lose its last digits.
             return "text", str(cell)
+        case np.floating() if cell.dtype == np.float32:  # It means its shortest decimal.
+            return "number", float(str(cell))
         case Real() | Decimal() if not isinstance(cell, np.timedelta64):
             return "number", float(cell)
         case datetime():

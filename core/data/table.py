@@ -1,6 +1,6 @@
 """A file after reading: typed columns, and what was assumed on the way."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 import pandas as pd
@@ -61,6 +61,12 @@ class ScoringTable:
     cells: pd.DataFrame
     """The file's columns as text: every one, unless only some were asked for."""
     notes: tuple[str, ...] = ()
+
+
+def name_as_spelled(name: str, names: Collection[str]) -> str:
+    """Return the only one of `names` that is `name` in another letter case, or else `name`."""
+    alike = [other for other in names if other.casefold() == name.casefold()]
+    return alike[0] if len(alike) == 1 else name
 
 
 ROWS = 100

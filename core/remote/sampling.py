@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from ..data.sample import Draw, Drawn, Sample
 from ..data.source import Source
+from ..data.table import name_as_spelled
 from ..errors import UserError
 from ..export.dialects import SYNTAX
 from ..objective import objective_class
@@ -68,9 +69,10 @@ def read(remote: Remote, settings: Settings, size: int | None = None) -> Source:
     if not target:  # It is guessed from a first sample.
         unstratified = draw_sample(remote, draw, rows)
         target = target_name(read_table(unstratified, settings.reading), preparation)
-    targets = [
-        remote_name[name] for name in (target, *preparation.more_targets) if name in remote_name
-    ]
+    target, *others = (
+        name_as_spelled(name, shown_names) for name in (target, *preparation.more_targets)
+    )
+    targets = [remote_name[name] for name in (target, *others) if name in remote_name]
     if preparation.positive_above is not None and target in remote_name:
         draw = draw.replace(classes=targets[:1], above=preparation.positive_above)
     elif _may_predict_classes(preparation):

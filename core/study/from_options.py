@@ -9,6 +9,7 @@ from ..settings import Settings
 from ..wording import listing
 from .full_table import read_for_training, whole
 from .harder import resolve_harder_search
+from .new_table import with_declared_weight, with_targets_as_spelled
 from .options import FIT_OPTIONS, Option, Spell, choose, refuse_unused
 from .relevance import suited_choices, unmet_need
 from .study import Study
@@ -26,7 +27,8 @@ class Tables(NamedTuple):
     def study(self, settings: Settings) -> Study:
         table = open_table(self.table, self.database, self.query)
         test = None if self.test_file is None else whole(open_table(self.test_file))
-        return Study(read_for_training(table, settings, self.sample).with_test(test), settings)
+        source = read_for_training(table, settings, self.sample).with_test(test)
+        return with_declared_weight(with_targets_as_spelled(Study(source, settings)))
 
 
 def study_from(

@@ -25,6 +25,7 @@ from . import trees, update_settings
 from .autosave import KeptWork
 from .document import Document, OpenProject, require_table
 from .harder import check_harder_trees
+from .new_table import with_declared_weight
 from .opening import Offer, Recalled, can_prepare, offer_project, offer_table
 from .project import Project
 from .results import Wait, run_directly
@@ -432,6 +433,8 @@ def _read(study: Study, reading: ReadOptions, is_new: bool) -> Study | Refusal:
                 study.settings, reading, lambda way: study.set({"reading": way}).as_read()
             )
         )
+        if is_new and not study.saved:
+            tried = with_declared_weight(tried)
         tried.prepared()
     except UserError as error:
         return Refusal(error, tried, is_new)

@@ -12,6 +12,10 @@ import pyreadstat
 import pytest
 
 from core import fit, load
+from core.data.source import Source
+from core.study import link
+from core.study.study import Study
+from core.study.workspace import Workspace
 
 TRUST = {"trust": {0: "No trust", 10: "Full trust"}}
 REGIONS = {"region": {1: "North", 2: "Coast", 3: "Hills", 9: "Refused"}}
@@ -113,3 +117,29 @@ def test_the_weight_is_found_behind_text_labels_and_missing_codes(tmp_path, read
     struct.pack_into("<i", data, 76, 5)  # The name takes three records of eight bytes.
     assert read(bytes(data)).declared_weight == "adjustment"
     assert read(bytes(data), names=("", "", "w")).declared_weight == "w"
+
+
+def test_the_weight_of_statas_svyset_is_found(tmp_path, read):
+    """No library writes this characteristic, so it is put in before the rows by hand."""
+    data = saved(tmp_path / "a.dta", {"adjustment": [0.5], "y": [1.0]}, version=10).read_bytes()
+    field = b"_dta".ljust(33, b"\0") + b"_svy_wvar".ljust(33, b"\0") + b"adjustment\0"
+    end = data.index(struct.pack("<d", 0.5)) - 5
+    data = data[:end] + struct.pack("<bi", 1, len(field)) + field + data[end:]
+    assert read(data).declared_weight == "adjustment"
+
+
+def test_the_declared_weight_is_the_weight_unless_it_is_given_another_role(tmp_path):
+    columns = {"age": np.arange(60) % 7, "adjustment": np.arange(60) % 4 + 0.5, "y": [0, 1] * 30}
+    data = bytearray((path := saved(tmp_path / "a.sav", columns)).read_bytes())
+    struct.pack_into("<i", data, 76, 2)
+    path.write_bytes(data)
+    for options, role in (
+        ({}, "weight"),
+        ({"ignore": ["adjustment"]}, "unused"),
+        ({"use": ["adjustment"]}, "predictor"),
+    ):
+        assert fit(path, "y", **options).study.prepared().roles["adjustment"] == role
+    workspace = Workspace(link.from_params({}))
+    workspace.open(Study(Source.from_bytes("upload.sav", bytes(data))))
+    workspace.apply_requests()
+    assert workspace.study.prepared().roles["adjustment"] == "weight"
