@@ -9,7 +9,7 @@ from core.study import splits
 from tests.fitted_trees import grown
 
 
-def test_what_is_typed_without_enter_is_used_and_outlasts_undo(visit):
+def test_what_is_typed_without_enter_is_used_and_can_be_undone_and_redone(visit):
     page = visit("/explore?example=heart")
 
     def click(role, name):
@@ -33,7 +33,7 @@ def test_what_is_typed_without_enter_is_used_and_outlasts_undo(visit):
     reason = page.get_by_role("textbox", name="Reason")
     reason.fill("Screening changes at 61")
     click("button", "Undo")
-    expect(reason).to_have_count(0)
+    expect(reason).to_have_value("")
     click("button", "Redo")
     expect(reason).to_have_value("Screening changes at 61")
 
