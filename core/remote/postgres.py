@@ -50,18 +50,21 @@ class _Column(NamedTuple):
     """An array, a record, JSON, or a type of an extension."""
     labels: list[str]
     """An enum's labels, in their order."""
+    is_iso: bool
+    """Whether the session writes dates in ISO style."""
 
     def spelled(self, cell: str) -> str:
         """SQL for the cell as the exported SQL reads it, whatever the session's settings."""
-        if self.is_structured or self.type_code == _DATE:
+        if self.is_structured:
             return _json_text(cell)
-        if self.type_code == _TIMESTAMP:
-            return f"REPLACE({_json_text(cell)}, 'T', ' ')"
         if self.type_code == _TIMESTAMPTZ:
-            in_utc = _json_text(f"{cell} AT TIME ZONE 'UTC'")
-            offset = f"CASE WHEN ISFINITE({cell}) THEN '+00' ELSE '' END"
-            return f"REPLACE({in_utc}, 'T', ' ') || {offset}"
-        return cell
+            in_utc = self._in_iso_style(f"({cell} AT TIME ZONE 'UTC')")
+            return f"{in_utc} || CAST(CASE WHEN ISFINITE({cell}) THEN '+00' ELSE '' END AS TEXT)"
+        return self._in_iso_style(cell) if self.type_code in (_DATE, _TIMESTAMP) else cell
+
+    def _in_iso_style(self, moment: str) -> str:
+        """JSON is always in that style, but is slower."""
+        return moment if self.is_iso else f"REPLACE({_json_text(moment)}, 'T', ' ')"
 
 
 class Postgres(Remote):
@@ -101,7 +104,11 @@ class Postgres(Remote):
             columns = _describe(connection, f"\n{self.query}\n")
             found = connection.execute(_DESCRIBE_TYPES, [[code for _, code in columns]])
             details = {code: rest for code, *rest in found}
-        return [_Column(name, code, *details[code]) for name, code in columns]
+            is_iso = connection.execute("SHOW DateStyle").fetchone()[0].startswith("ISO")
+        return [
+            _Column(name, code, details[code][0], details[code][1], is_iso)
+            for name, code in columns
+        ]
 
     @cached_property
     def schema(self) -> pa.Schema:

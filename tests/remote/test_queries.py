@@ -124,6 +124,17 @@ def test_a_query_runs_in_its_users_zone_and_date_style_and_instants_come_in_utc(
     assert rows_by_rate(model) == {0: 400, 1: 200}
 
 
+def test_the_sessions_settings_do_not_change_the_table(postgres):
+    moment = "TIMESTAMP '2024-03-01' + i * INTERVAL '61.5 minutes'"
+    query = f"SELECT DISTINCT {moment} AS at, CAST({moment} AS date) AS day, "
+    query += f"({moment}) AT TIME ZONE 'UTC' AS instant {SERIES}"
+    digests = {
+        sampling.read_whole(open_table(None, f"{postgres[1]}%20{settings}", query)).digest
+        for settings in ("-cTimeZone%3DUTC", "-cDateStyle%3DISO%20-cTimeZone%3DAsia/Kolkata")
+    }
+    assert len(digests) == 1
+
+
 @pytest.mark.parametrize(
     "value",
     [
