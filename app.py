@@ -43,6 +43,7 @@ def main() -> None:
     )
     server.admit()
     # Imported here so that the server answers while the libraries are still loading.
+    from core.present.start_page import GUEST_NOTE
     from pages.widgets import downloads, full_table, lessons, sidebar, state
     from pages.widgets.explore import edits
 
@@ -62,6 +63,8 @@ def main() -> None:
             full_table.sample_line(state.document())
     with st.sidebar:
         sidebar.sidebar()
+        if state.visit().is_guest and name != "start":
+            st.caption(GUEST_NOTE)
     with layout.show_user_errors():
         page.run()
 

@@ -1,6 +1,7 @@
 """Starting a server on loopback and driving Chromium, for benchmarks and browser tests."""
 
 import os
+import secrets
 import shutil
 import socket
 import subprocess
@@ -29,6 +30,11 @@ IDLE = """() => {
 class Server(NamedTuple):
     url: str
     pid: int
+    token: str
+
+    def as_owner(self, address: str = "/") -> str:
+        """A page's address with the token, which a server that starts on a file asks for."""
+        return f"{self.url}{address}{'&' if '?' in address else '?'}token={self.token}"
 
 
 def free_port() -> int:
@@ -45,11 +51,16 @@ def serving(
     url = f"http://127.0.0.1:{port}{base}"
     arguments = [part.replace("{port}", str(port)) for part in command]
     kept = TemporaryDirectory()  # Not among the user's own recent work.
-    variables = {"TREELENS_WORK": kept.name, **os.environ, **env}
+    variables = {
+        "TREELENS_WORK": kept.name,
+        "TREELENS_TOKEN": secrets.token_hex(),
+        **os.environ,
+        **env,
+    }
     process = subprocess.Popen(arguments, cwd=cwd, env=variables, stdout=subprocess.DEVNULL)
     try:
         wait_until_healthy(url)
-        yield Server(url, process.pid)
+        yield Server(url, process.pid, variables["TREELENS_TOKEN"])
     finally:
         process.kill()
         process.wait()

@@ -138,7 +138,7 @@ def every_page(floor: Page, turns: int, name: str, arguments: list[str], query: 
     floor_acts, faults = sliding(floor, "Step"), 0
     began = time.perf_counter()
     with serving(*TREELENS, *arguments) as server:
-        page = _open(floor.context.browser, f"{server.url}/data{query}")
+        page = _open(floor.context.browser, server.as_owner(f"/data{query}"))
         page.locator(TREE).first.wait_for(timeout=600_000)
         seconds = time.perf_counter() - began
         settle(page)

@@ -6,6 +6,7 @@ import streamlit as st
 
 from core.present import start_page
 from core.runtime.limits import is_public
+from core.runtime.owner import work_folder
 from core.study import autosave, link
 from core.study.study import Study
 from pages.widgets import layout, saving, state, text
@@ -58,7 +59,7 @@ def recent_work_and_projects() -> None:
                     recent(works[N_LISTED:])
     saving.open_project_control()
     if visit.store:
-        text.caption(f"Your work is kept in {autosave.work_folder()}, until you forget it.")
+        text.caption(f"Your work is kept in {work_folder()}, until you forget it.")
 
 
 @state.with_table
@@ -71,6 +72,8 @@ st.title("Treelens")
 st.markdown(start_page.INTRODUCTION)
 if visit.is_work_missing and not visit.is_work_unreadable:
     text.alert(start_page.missing_work_message(is_public(), bool(visit.settings_cookie)), "warning")
+if visit.is_guest:
+    st.info(start_page.GUEST_NOTE)
 unreadable_work()
 own, kept, learn = st.columns(3, gap="small", border=True)
 with own:

@@ -56,8 +56,8 @@ def serve(
         if is_public():
             raise click.UsageError("A public server would show FILE to every visitor. Omit one.")
         _start_on((file, database, query), sample, test_file, project, reading, target, copy)
-        if address == LOOPBACK and not base_path:
-            # Otherwise a web site could read the table by DNS rebinding.
+        if address in (LOOPBACK, "localhost"):
+            # A second guard, beside the token, against a web site that uses DNS rebinding.
             os.environ.setdefault("STREAMLIT_SERVER_ALLOWED_HOSTS", f"localhost {LOOPBACK}")
     elif target or sample or test_file or reading != ReadOptions():
         raise click.UsageError("--target and the reading options need a FILE.")

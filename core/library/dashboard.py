@@ -1,11 +1,11 @@
 """Starting the dashboard on a project, from Python."""
 
+import os
 import socket
 import subprocess
 import sys
 import time
 import weakref
-import webbrowser
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Self
@@ -14,6 +14,7 @@ from ..data.source import Source
 from ..errors import UserError
 from ..runtime.files import write_atomically
 from ..runtime.limits import LOOPBACK, PUBLIC_VARIABLE, is_public
+from ..runtime.owner import TOKEN_VARIABLE, owner_token, with_token
 from ..study.project import Project, dumps
 
 LAUNCHER = Path(__file__).parents[2] / "launch.py"
@@ -30,7 +31,7 @@ class Dashboard:
             raise UserError(f"A public server would show this to all. Unset {PUBLIC_VARIABLE}.")
         with socket.create_server((LOOPBACK, 0)) as free:
             port = free.getsockname()[1]
-        self.url = f"http://{LOOPBACK}:{port}"
+        self.url = with_token(f"http://{LOOPBACK}:{port}", owner_token())
         folder = TemporaryDirectory(prefix="treelens-")
         project = Path(folder.name, "project.json")
         write_atomically(project, dumps(saved).encode())
@@ -40,8 +41,12 @@ class Dashboard:
         command += [f"--test-file={path}" for path in paths[1:]]
         if any(isinstance(file.content, bytes) for file in files):
             command.append("--copy")
-        command += [f"--port={port}", "--no-browser"]
-        process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL)
+        command.append(f"--port={port}")
+        # The server opens the browser itself, with a token that works only once.
+        variables = {TOKEN_VARIABLE: owner_token(), "STREAMLIT_SERVER_HEADLESS": str(not browser)}
+        process = subprocess.Popen(
+            list(map(str, command)), stdout=subprocess.DEVNULL, env=os.environ | variables
+        )
         self._stop = weakref.finalize(self, _stop, process, folder)
         _running.add(self)
         while not _is_listening(port):
@@ -49,8 +54,6 @@ class Dashboard:
                 self.close()
                 raise UserError("The dashboard did not start. Its own message is above.")
             time.sleep(0.1)
-        if browser:
-            webbrowser.open(self.url)
 
     def close(self) -> None:
         _running.discard(self)

@@ -15,6 +15,11 @@ INTRODUCTION = (
     "steer it, test it and hand it over."
 )
 
+GUEST_NOTE = (
+    "You see the examples and your own uploads. If you started Treelens, open the address that it "
+    "printed, with its token, for your table and all your kept work."
+)
+
 
 class Lesson(NamedTuple):
     title: str

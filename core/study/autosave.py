@@ -1,22 +1,21 @@
-"""Work kept on disk as it is made, for one browser.
+"""Work kept on disk as it is made.
 
-Each browser has a folder, named after its key's digest. In it, a piece of work is one small JSON
-file, beside copies of the uploads and the projects that such files name. A file that cannot be read
-is set aside: it is reported, and it stays as it is, with its copies, until the user forgets it.
-Nothing here deletes work unasked.
+The owner has a folder, and so has each other browser, named after its key's digest. In it, a piece
+of work is one small JSON file, beside copies of the uploads and the projects that such files name.
+A file that cannot be read is set aside: it is reported, and it stays as it is, with its copies,
+until the user forgets it. Nothing here deletes work unasked.
 """
 
 import hashlib
 import json
-import os
 import re
 import secrets
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
-from platformdirs import user_data_path
 from pydantic import AwareDatetime, Field, ValidationError
 
 from ..data.examples import EXAMPLES
@@ -25,6 +24,7 @@ from ..data.source import Source
 from ..errors import UserError
 from ..runtime.files import file_digest, write_atomically
 from ..runtime.limits import MB
+from ..runtime.owner import work_folder
 from ..settings import Settings, first_fault
 from ..types import Frozen
 from ..wording import file_size
@@ -33,18 +33,14 @@ from .migrations import FORMAT_VERSION, WORK_FORMAT, NewerVersionError, migrate
 from .project import dumps, loads
 from .study import Study
 
-FOLDER_VARIABLE = "TREELENS_WORK"
+OWNER = "owner"
+"""What the owner's work is filed under, in place of a browser's key."""
 MAX_BYTES = 5_000 * MB
-"""The room for copies. Once it is full, no further table is kept."""
+"""The room for the owner's copies, and again for all others'. Beyond it, a table is not kept."""
 WORK_ID = re.compile(r"[0-9a-f]{12}")
 DIGEST = re.compile(r"[0-9a-f]{64}")
 _UNVERSIONED = {"format": WORK_FORMAT, "version": 2}
 """What a file without these fields is: they were added during version 2."""
-
-
-def work_folder() -> Path:
-    """The folder that holds every browser's own."""
-    return Path(os.environ.get(FOLDER_VARIABLE) or user_data_path("treelens", False) / "work")
 
 
 def new_id() -> str:
@@ -104,10 +100,26 @@ class UnreadableWork:
 
 
 class WorkStore:
-    """The kept work of the browser that holds `key`."""
+    """The kept work of the `OWNER`, or of the browser that holds `key`."""
 
     def __init__(self, key: str) -> None:
-        self.folder = work_folder() / hashlib.sha256(key.encode()).hexdigest()[:32]
+        name = OWNER if key == OWNER else hashlib.sha256(key.encode()).hexdigest()[:32]
+        self.folder = work_folder() / name
+
+    def take_over(self, other: "WorkStore") -> None:
+        """Move another store's files here. What cannot be moved now stays for the next time."""
+        copies = [path for path in other.folder.glob("*") if DIGEST.fullmatch(path.name)]
+        with suppress(OSError):
+            for path in copies:
+                self.folder.mkdir(0o700, exist_ok=True)
+                if self._is_whole(path.name):
+                    path.unlink()
+                else:
+                    path.replace(self.folder / path.name)
+            for path in other.folder.glob("*.json"):
+                self.folder.mkdir(0o700, exist_ok=True)
+                is_taken = (self.folder / path.name).exists()
+                path.replace(self.folder / (f"{new_id()}.json" if is_taken else path.name))
 
     def recent(self) -> list[KeptWork]:
         """The work that can be read, latest first."""
@@ -198,9 +210,13 @@ class WorkStore:
         self._write(self.folder / digest, content)
 
     def _used_bytes(self) -> int:
-        """The size of all browsers' copies."""
-        files = work_folder().glob("*/*")
-        return sum(file.stat().st_size for file in files if DIGEST.fullmatch(file.name))
+        """The size of the copies that share this store's room."""
+        return sum(
+            file.stat().st_size
+            for file in work_folder().glob("*/*")
+            if DIGEST.fullmatch(file.name)
+            and (file.parent.name == OWNER) == (self.folder.name == OWNER)
+        )
 
     def _write(self, path: Path, content: bytes) -> None:
         try:

@@ -3,6 +3,9 @@
 The browser holds a random key, and the tab's address names a piece of work. Together they find it:
 in memory while the visit lasts, and after that on disk. A public server has no disk, so there the
 browser also holds the settings, until the same file is uploaded again.
+
+The server's owner finds the same work in every browser, and alone sees the table that the server
+was started on.
 """
 
 import base64
@@ -19,7 +22,7 @@ from ..errors import UserError
 from ..runtime.limits import is_public, limits
 from ..settings import Settings
 from . import link
-from .autosave import KeptWork, UnreadableWork, WorkStore, new_id
+from .autosave import OWNER, KeptWork, UnreadableWork, WorkStore, new_id
 from .document import Document
 from .opening import Recalled
 from .results import Wait
@@ -49,7 +52,7 @@ class _Snapshot(NamedTuple):
 
 
 def start_on(study: Document) -> None:
-    """Have every new tab open on this table. They share its results, so it is read only once."""
+    """Have the owner's new tabs open on this table. They share its results, so it is read once."""
     global _start_study
     _start_study = study
 
@@ -58,10 +61,22 @@ class Visit:
     """A tab's workspace, opened from its address's query `params` and the browser's two cookies."""
 
     def __init__(
-        self, params: Mapping[str, str], wait: Wait, key: str = "", settings_cookie: str = ""
+        self,
+        params: Mapping[str, str],
+        wait: Wait,
+        key: str = "",
+        settings_cookie: str = "",
+        *,
+        is_owner: bool = False,
     ) -> None:
         self.key = key if BROWSER_KEY.fullmatch(key) else None
-        self.store = WorkStore(self.key) if self.key and not is_public() else None
+        self.is_owner = is_owner and not is_public()
+        self._holder = OWNER if self.is_owner else self.key
+        """Whose work this tab can reach."""
+        self.store = WorkStore(self._holder) if self._holder and not is_public() else None
+        if self.store and self.is_owner and self.key:
+            self.store.take_over(WorkStore(self.key))
+        self._start_study = _start_study if self.is_owner else None
         self.id = new_id()
         self.save_error: UserError | None = None
         """Why the latest change could not be kept."""
@@ -72,7 +87,7 @@ class Visit:
         self.is_work_missing = False
         """Whether the address named work that is no longer here, or that cannot be read."""
         self._requested_id = params.get("work", "")
-        names_a_table = link.is_link(params) or "work" in params or _start_study is not None
+        names_a_table = link.is_link(params) or "work" in params or bool(self._start_study)
         self.has_destination = names_a_table and STAY not in params
         """Whether the visitor came for a particular table."""
         self.lesson = params.get("lesson")
@@ -98,8 +113,8 @@ class Visit:
                 self._choose_id()
             self._autosave()
             self._autosaved = now
-        if self.key:
-            _visits[self.key, self.id] = self
+        if self._holder:
+            _visits[self._holder, self.id] = self
         return applied
 
     @property
@@ -112,6 +127,11 @@ class Visit:
         if self.lesson and self.lesson == study.data.example:
             params["lesson"] = self.lesson
         return params
+
+    @property
+    def is_guest(self) -> bool:
+        """Whether the server has an owner, and this visitor has not shown their token."""
+        return not (self.is_owner or is_public())
 
     @property
     def is_work_unreadable(self) -> bool:
@@ -145,15 +165,15 @@ class Visit:
             self.workspace.resume(lambda: link.from_params({}))
 
     def _open_requested(self, params: Mapping[str, str]) -> None:
-        if earlier := _visits.get((self.key or "", self._requested_id)):
+        if earlier := _visits.get((self._holder or "", self._requested_id)):
             self.workspace.continue_from(earlier.workspace)
             self.id, self._work, self._autosaved = earlier.id, earlier._work, earlier._autosaved
         elif self.store and isinstance(work := self.store.find(self._requested_id), KeptWork):
             self.resume(work)
         elif self._requested_id:
             self.is_work_missing = True
-        elif _start_study and not is_public() and "example" not in params:
-            self.workspace.open(_start_study)
+        elif self._start_study and "example" not in params:
+            self.workspace.open(self._start_study)
         elif self.store and not link.is_link(params) and (recent := self.store.recent()):
             self.resume(recent[0])
         else:
@@ -172,7 +192,7 @@ class Visit:
         is_another_sheet = before and before.data == study.data and _was_left(before, sheets)
         self._work = next(same, before if is_another_sheet else None)
         self._is_as_linked &= self._work is None and link.carries(study)
-        _visits.pop((self.key or "", self.id), None)
+        _visits.pop((self._holder or "", self.id), None)
         self.id = self._work.id if self._work else new_id()
 
     def _autosave(self) -> None:

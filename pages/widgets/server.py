@@ -18,6 +18,8 @@ import streamlit as st
 from starlette.formparsers import MultiPartParser
 
 from core.runtime.limits import MB, is_public, limits
+from core.runtime.owner import owner_token, with_token
+from pages.widgets.gateway import single_use_token
 
 if TYPE_CHECKING:
     from pages.widgets.internals import Session
@@ -125,9 +127,12 @@ def _announce_address() -> None:
     host = f"[{host}]" if ":" in host else host
     scheme = "https" if certificate else "http"
     url = f"{scheme}://{host}:{port}/{base.strip('/')}".rstrip("/")
-    print(f"Treelens is at {url}  (Ctrl+C stops it)", flush=True)
+    printed = opened = url
+    if not is_public():
+        printed, opened = with_token(url, owner_token()), with_token(url, single_use_token())
+    print(f"Treelens is at {printed}  (Ctrl+C stops it)", flush=True)
     if not st.get_option("server.headless"):
-        Thread(target=webbrowser.open, args=(url,), daemon=True).start()
+        Thread(target=webbrowser.open, args=(opened,), daemon=True).start()
 
 
 def _warm_up() -> None:

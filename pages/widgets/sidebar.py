@@ -5,8 +5,8 @@ from functools import partial
 import streamlit as st
 
 from core.present.start_page import STORAGE_CAPTIONS, unreadable_work_notice
+from core.runtime.owner import work_folder
 from core.study import trees
-from core.study.autosave import work_folder
 from core.study.study import Study
 from pages.widgets import layout, saving, state, text
 

@@ -21,7 +21,7 @@ from core.study.workspace import Revision, Workspace
 from core.tree.model import TreeModel
 from core.tree.split import Path
 from pages.widgets import layout, text, work
-from pages.widgets.gateway import KEY_COOKIE, SETTINGS_COOKIE, Delivery, with_cookie
+from pages.widgets.gateway import KEY_COOKIE, SETTINGS_COOKIE, Delivery, is_owner, with_cookie
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -248,7 +248,9 @@ def show_message() -> None:
 def _start_visit() -> None:
     key = str(st.context.cookies.get(KEY_COOKIE, ""))
     cookie = str(st.context.cookies.get(SETTINGS_COOKIE, ""))
-    new = Visit(st.query_params.to_dict(), work.run, key, cookie)
+    new = Visit(
+        st.query_params.to_dict(), work.run, key, cookie, is_owner=is_owner(st.context.cookies)
+    )
     new.workspace = st.session_state.setdefault("workspace", new.workspace)
     st.session_state.update(visit=new, sent_cookie=cookie, follow_new_table=new.has_destination)
 

@@ -50,6 +50,33 @@ def test_work_is_back_after_a_kill_for_its_own_browser_alone(new_page, server):
     expect(page.get_by_text("loans.csv")).to_have_count(0, timeout=60_000)
 
 
+def test_a_file_and_its_work_are_seen_with_the_token_alone(new_page, tmp_path):
+    (path := tmp_path / "loans.csv").write_text(TABLE)
+    page, other = new_page(), new_page()
+    with serving(*TREELENS, str(path), env={"TREELENS_WORK": str(tmp_path / "work")}) as server:
+        page.goto(server.as_owner("/share"))
+        title(page).fill("Mine")
+        title(page).press("Enter")
+        settle(page)
+        assert "token" not in page.url
+        address = page.url.replace("127.0.0.1", "localhost")
+
+        other.goto(address)
+        expect(other.get_by_text("the address that it printed")).to_be_visible(timeout=60_000)
+        expect(other.get_by_text("loans.csv")).to_have_count(0)
+        other.goto(f"{address}&token={server.token}")
+        expect(title(other)).to_have_value("Mine", timeout=60_000)
+
+        other.goto(f"{server.url}/share?example=golf&token={server.token}")
+        for name, heading in (("Start", "Treelens"), ("Guide", "Page of the manual")):
+            go_to(other, name)
+            other.reload()
+            settle(other)
+            expect(other.get_by_test_id("stMain")).to_contain_text(heading)
+            assert "example=golf" in other.url
+            assert "/data" not in other.url
+
+
 def test_a_damaged_file_is_reported_until_it_is_deleted(new_page, tmp_path):
     page = new_page()
     with serving(*TREELENS, env={"TREELENS_WORK": str(tmp_path)}) as server:

@@ -34,7 +34,7 @@ def test_a_model_opens_in_the_dashboard(new_page):
     model = core.fit(ROOT / "core" / "data" / "examples" / "iris.csv", "species", leaves=2)
     with model.open(browser=False) as dashboard:
         page = new_page()
-        page.goto(f"{dashboard.url}/train")
+        page.goto(dashboard.url.replace("/?", "/train?"))
         settle(page)
         expect(page.get_by_test_id("stSidebar")).to_contain_text("iris.csv")
         expect(page.get_by_role("slider").first).to_have_attribute(

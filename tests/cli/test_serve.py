@@ -11,11 +11,11 @@ from core.study.results import run_directly
 
 
 @pytest.fixture
-def serve(monkeypatch):
+def serve(monkeypatch, tmp_path):
     """Runs the command up to where Streamlit would start, and gives Streamlit's arguments."""
     monkeypatch.setattr(runpy, "run_module", lambda *_, **__: None)
     monkeypatch.setattr(sys, "argv", ["treelens"])
-    monkeypatch.setattr(os, "environ", dict(os.environ))
+    monkeypatch.setattr(os, "environ", dict(os.environ, TREELENS_WORK=str(tmp_path / "work")))
     monkeypatch.setattr(visit, "_start_study", None)
 
     def run(*arguments):
@@ -25,8 +25,8 @@ def serve(monkeypatch):
     return run
 
 
-def opened(params):
-    tab = visit.Visit(params, run_directly)
+def opened(params, is_owner=True):
+    tab = visit.Visit(params, run_directly, is_owner=is_owner)
     tab.apply_requests()
     return tab.workspace.study
 
@@ -71,6 +71,13 @@ def test_a_file_that_cannot_be_served_is_one_line(serve, tmp_path, capsys, conte
     [line] = capsys.readouterr().err.splitlines()
     assert message in line
     assert sys.argv == ["treelens"]
+
+
+def test_a_file_is_its_owners_alone_under_a_base_path_too(serve, table):
+    serve(table, "--base-path", "/trees")
+    assert opened({}).data.name == "loans.csv"
+    assert opened({}, is_owner=False).source.example == "heart"
+    assert os.environ["STREAMLIT_SERVER_ALLOWED_HOSTS"] == "localhost 127.0.0.1"
 
 
 def test_options_for_a_file_need_one(serve, capsys):

@@ -3,8 +3,9 @@ import json
 import pytest
 
 from core.data.source import Source
+from core.runtime.owner import FOLDER_VARIABLE
 from core.settings import Settings
-from core.study import autosave, visit
+from core.study import visit
 from core.study.opening import offer_project, offer_table
 from core.study.results import run_directly
 from core.study.saving import from_project, to_project, with_table
@@ -73,7 +74,7 @@ def test_a_project_does_not_depend_on_detection(monkeypatch, opening):
 @pytest.fixture
 def reopened(tmp_path, monkeypatch):
     """Keeps a study while cp1250 is detected, and opens it again when that is not so."""
-    monkeypatch.setenv(autosave.FOLDER_VARIABLE, str(tmp_path / "work"))
+    monkeypatch.setenv(FOLDER_VARIABLE, str(tmp_path / "work"))
     monkeypatch.setattr(visit, "_visits", {})
 
     def reopen(study, is_recorded=True, meanwhile=lambda: None):

@@ -10,6 +10,7 @@ import pytest
 
 from core.data.source import Source
 from core.library.model import load
+from core.runtime.owner import FOLDER_VARIABLE
 from core.study import autosave
 from core.study.project import dumps, loads
 from core.study.results import run_directly
@@ -24,7 +25,7 @@ KEY = "a" * 43
 
 @pytest.fixture
 def kept_folder(tmp_path, monkeypatch):
-    monkeypatch.setenv(autosave.FOLDER_VARIABLE, str(tmp_path))
+    monkeypatch.setenv(FOLDER_VARIABLE, str(tmp_path))
     return shutil.copytree(FOLDER / "kept", autosave.WorkStore(KEY).folder)
 
 
@@ -55,6 +56,13 @@ def test_kept_work_opens_with_all_its_settings_and_trees(name, kept_folder):
         assert_has_leaves(workspace.study.switched(tree).model(), leaves)
     # Opening it has written it again.
     assert lost_values(before, path.read_bytes()).keys() == {("changed",)}
+
+
+def test_the_owner_finds_their_browsers_kept_work_in_any_other(kept_folder):
+    Visit({}, run_directly, KEY, is_owner=True)
+    store = Visit({}, run_directly, "b" * 43, is_owner=True).store
+    found = {work.id: store.has_copies(work) for work in store.recent()}
+    assert found == {work["id"]: True for work in EXPECTED["kept"].values()}
 
 
 @pytest.mark.parametrize("name", EXPECTED["projects"])

@@ -10,7 +10,7 @@ import pytest
 
 from core.data.read_options import ReadOptions
 from core.data.source import Source
-from core.runtime import limits
+from core.runtime import limits, owner
 from core.study import autosave, migrations, visit
 from core.study.results import run_directly
 from core.study.study import Study
@@ -26,13 +26,13 @@ def table(name):
 
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
-    monkeypatch.setenv(autosave.FOLDER_VARIABLE, str(tmp_path / "work"))
+    monkeypatch.setenv(owner.FOLDER_VARIABLE, str(tmp_path / "work"))
     monkeypatch.setattr(visit, "_visits", type(visit._visits)())
     return tmp_path / "work"
 
 
-def tab(params=None, key=KEY, settings_cookie=""):
-    opened = Visit(params or {}, run_directly, key, settings_cookie)
+def tab(params=None, key=KEY, settings_cookie="", is_owner=False):
+    opened = Visit(params or {}, run_directly, key, settings_cookie, is_owner=is_owner)
     opened.apply_requests()
     return opened
 
@@ -67,6 +67,31 @@ def test_another_browser_finds_nothing(key):
     stranger = tab(first.params, key)
     assert (stranger.is_work_missing, stranger.workspace.study.source.example) == (True, "heart")
     assert tab({}, key).workspace.study.source.example == "heart"
+
+
+def test_the_owners_work_is_in_every_browser_with_the_token_and_in_none_without():
+    mine = working_on(table("north"), tab(is_owner=True))
+    working_on(table("south"), tab(key="c" * 43))
+    assert tab(mine.params).is_work_missing
+    restart()
+    elsewhere = tab(mine.params, STRANGER, is_owner=True)
+    assert elsewhere.workspace.study.data.name == "north.csv"
+    assert [work.data.name for work in elsewhere.store.recent()] == ["north.csv"]
+
+
+def test_a_tab_that_goes_on_without_the_token_overwrites_nothing_of_the_owners():
+    guest = working_on(table("north"), leaves=2)
+    tab(is_owner=True)
+    guest.workspace.change({"leaves": 3})
+    guest.apply_requests()
+    store = tab(is_owner=True).store
+    assert {work.settings.leaves for work in store.recent() if store.has_copies(work)} == {2, 3}
+
+
+def test_others_cannot_fill_the_owners_room(monkeypatch):
+    monkeypatch.setattr(autosave, "MAX_BYTES", len(table("north").content) + 1)
+    working_on(table("north"), tab(key=STRANGER))
+    assert working_on(table("south"), tab(is_owner=True)).storage == "disk"
 
 
 def test_two_tabs_never_overwrite_each_other():
