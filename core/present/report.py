@@ -9,6 +9,8 @@ from ..objective import METRICS
 from ..settings import Settings
 from ..tree.conditions import path_conditions
 from ..tree.model import TreeModel
+from ..tree.standing_edits import as_they_stand
+from ..tree.tree import Stop
 from ..wording import count, fixed, listing, percent, ratio
 from .conditions import describe, targets_named
 from .node_summary import totals_in_words
@@ -306,6 +308,8 @@ def privacy(shown: Disclosure) -> str:
 
 
 def why_this_size(model: TreeModel, pruning: Pruning, settings: Settings) -> str:
+    if edits := sum(map(bool, as_they_stand(settings.edits, model))):
+        return _size_after_edits(model, pruning, edits)
     leaves = model.tree.n_leaves
     grown = f"The tree was grown to {count(pruning.grown, 'segment')}"
     kept = "and all were kept" if leaves == pruning.grown else f"then pruned back to {leaves:,}"
@@ -319,3 +323,23 @@ def why_this_size(model: TreeModel, pruning: Pruning, settings: Settings) -> str
         best = count(pruning.best, "segment")
         why = f"The author chose that size; {best} gave the best forecasts in the trials."
     return f"{grown}, {kept}. {why}"
+
+
+def _size_after_edits(model: TreeModel, pruning: Pruning, edits: int) -> str:
+    """Edits fix branches at the size that they had then, which the trials cannot question."""
+    tree = model.tree
+    made = f"The author shaped this tree with {count(edits, 'edit')} by hand"
+    size = count(tree.n_leaves, "segment")
+    if (tree.stop[tree.leaves] >= Stop.BY_HAND).all():
+        return (
+            f"{made}, which fixed it at {size}. Any growing and pruning came before that, so the "
+            "trials had no other size to try."
+        )
+    pruned = ", after pruning" if tree.n_leaves < pruning.grown else ""
+    words = (
+        f"{made}. Only the branches that were left free grew by themselves. It has {size}{pruned}."
+    )
+    if not pruning.curve:
+        return f"{words} There were too few rows to try out other sizes."
+    best = "that size" if tree.n_leaves == pruning.best else count(pruning.best, "segment")
+    return f"{words} With the edits in place, {best} gave the best forecasts in the trials."

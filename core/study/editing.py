@@ -8,12 +8,13 @@ from typing import Any, NamedTuple
 
 from ..analysis.fitting import Fit, fit_tree
 from ..analysis.splits import editing
-from ..analysis.splits.editing import Draft, Edits, Price, Request
+from ..analysis.splits.editing import Draft, Edits, Gains, Price, Request
 from ..errors import UserError
 from ..settings import Changes
 from ..tree import monotone
 from ..tree.apply_edits import fixed_nodes_for, place
 from ..tree.edits import Edit, NamedSplit, Subtree, is_frozen
+from ..tree.standing_edits import as_they_stand, is_as_made
 from . import scores
 from .document import Document
 from .results import result
@@ -85,8 +86,17 @@ def without_edit(study: Study, edit_id: str) -> Draft:
     return editing.without(edits, unwanted) if unwanted else Draft(edits)
 
 
-def price_of(study: Study, position: int) -> Price:
-    """What an edit costs, given those before it."""
+@result(None, Study.model, "edits")
+def standing_edits(study: Study) -> list[Edit | None]:
+    """Each edit as it stands in the current tree, or None where nothing is left of it."""
+    return as_they_stand(study.settings.edits, study.model())
+
+
+def price_of(study: Study, position: int) -> Price | Gains:
+    """What an edit costs, given those before it. If later ones changed it, what it gains now."""
+    standing = standing_edits(study)[position]
+    if standing and not is_as_made(study.settings.edits[position], standing):
+        return Gains.of(standing, study.fit())
     so_far = study.settings.replace(edits=study.settings.edits[: position + 1])
     return price(study.with_settings(so_far), position)
 

@@ -41,8 +41,11 @@ def fixed_nodes_for(train: Dataset, edits: Sequence[Edit]) -> tuple[FixedNodes, 
     return fixed, inapplicable
 
 
-def place(edit: Edit, train: Dataset) -> PlacedEdit:
-    """The fixed nodes that an edit needs, or a UserError that says why it cannot have them."""
+def place(edit: Edit, train: Dataset, by_hand: Collection[Path] = ()) -> PlacedEdit:
+    """The fixed nodes that an edit needs, or a UserError that says why it cannot have them.
+
+    `by_hand` has the nodes that earlier edits made. Those that it keeps stay so, wherever they go.
+    """
     if not edit.is_for(train.schema):
         raise UserError(f"it was made to predict {edit.target}")
     fixed: FixedNodes = {}
@@ -60,7 +63,11 @@ def place(edit: Edit, train: Dataset) -> PlacedEdit:
         for question in edit.subtree.questions:
             question.resolve(train.schema)
     is_bands = edit.action == "bands"
-    own = range(len(edit.subtree.nodes)) if is_bands else edit.was
+    own = {
+        at
+        for at, path in enumerate(edit.subtree.paths())
+        if is_bands or at in edit.was or edit.path + path in by_hand
+    }
     below, left_out = _place_subtree(edit.subtree, train, rows, own)
     fixed |= {edit.path + path: node for path, node in below.items() if node.split or not is_bands}
     return PlacedEdit(fixed, left_out)
@@ -68,7 +75,8 @@ def place(edit: Edit, train: Dataset) -> PlacedEdit:
 
 def _with_edit(earlier: FixedNodes, edit: Edit, train: Dataset) -> FixedNodes:
     fixed = {path: node for path, node in earlier.items() if not is_within(path, edit.path)}
-    for path, node in place(edit, train).fixed.items():
+    by_hand = {path for path, node in earlier.items() if node.by_hand}
+    for path, node in place(edit, train, by_hand).fixed.items():
         if fixed.get(path, node).split != node.split:
             raise UserError("another edit has changed the way to its node")
         before = earlier.get(path, node)
@@ -100,7 +108,7 @@ def _place_subtree(
         except UserError:
             split = None
         if not split:
-            fixed[path] = FixedNode(None)
+            fixed[path] = FixedNode(None, by_hand=not named and at in by_hand)
             continue
         taken = branches_taken(split, train.X[rows, split.column])
         sizes = np.bincount(taken)

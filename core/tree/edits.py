@@ -133,6 +133,13 @@ class Subtree(Frozen):
         ends = list(accumulate((widths[place] for place in self.nodes), initial=1))
         return list(map(range, ends, ends[1:]))
 
+    def paths(self) -> list[Path]:
+        """Each node's path from the subtree's top."""
+        paths: list[Path] = [()]
+        for at, children in enumerate(self.children()):
+            paths += [(*paths[at], branch) for branch in range(len(children))]
+        return paths
+
     def edited(self, change: Callable[[int, NamedSplit], NamedSplit | None]) -> "Subtree":
         """With what a function makes of each split and its position. None makes it a leaf."""
         splits, children = self.splits(), self.children()

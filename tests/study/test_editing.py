@@ -7,16 +7,18 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.analysis.splits.editing import Request, without
+from core.analysis.splits.editing import Gains, Request, without
 from core.analysis.splits.node import Bands
 from core.analysis.splits.rounding import round_threshold
 from core.data.schema import Column
 from core.data.source import Source
 from core.errors import UserError
+from core.present.report import why_this_size
 from core.present.splits.edits import describe_edit, edits_made, losses
 from core.settings import Settings
 from core.study import editing, link, scores, splits, update_settings
 from core.study.document import OpenProject
+from core.study.evidence import gather_evidence
 from core.study.saving import to_project
 from core.study.study import Study
 from core.study.workspace import Workspace
@@ -158,7 +160,7 @@ def test_moving_a_parent_keeps_the_subtree_and_the_edit_in_it(heart):
     moved = by_age(by_age(study, (), 50.0, "move"), (), 52.0, "move")
     assert nodes(moved) == nodes(study) | {(): Split(AGE, 52.0)}
     assert [sentence for sentence, _ in edits_made(moved.model(), moved.settings.edits)] == [
-        "Split on “age up to 55”, at the root.",
+        "Split on “age up to 52”, at the root.",
         "Split on “age up to 65”, where age is 53 or more.",
         "Move “age up to 55” to “age up to 52”, at the root.",
     ]
@@ -305,3 +307,52 @@ def test_a_pure_leaf_cannot_grow():
     golf = link.from_params({"example": "golf"})
     assert not splits.focus(golf, (0,), "entropy").can_grow
     assert splits.focus(edited(golf, "leaf", (1,)), (1,), "entropy").can_grow
+
+
+def record(study):
+    """The same with the table at hand and without it."""
+    found = edits_made(study.model(), study.settings.edits)
+    assert edits_made(OpenProject.of(to_project(study)).model(), study.settings.edits) == found
+    return found
+
+
+def test_a_split_that_a_move_lifts_keeps_its_mark_and_reason_and_is_priced_anew(heart):
+    study = by_age(by_age(by_age(heart, ()), (1,), 60.0), (1, 1), 65.0)
+    *others, last = study.settings.edits
+    study = study.set({"edits": [*others, last.replace(reason="Retired")]})
+    moved = by_age(study, (), 61.0, "move")  # No one is left between 55 and 60.
+    assert record(moved) == [
+        ("Split on “age up to 61”, at the root.", ""),
+        ("Split on “age up to 65”, where age is 62 or more.", "Retired"),
+        ("Move “age up to 55” to “age up to 61”, at the root.", ""),
+    ]
+    tree, train = moved.model().tree, moved.prepared().train
+    assert tree.by_hand[tree.find((1,))]
+    age, y = train.X[train.X[:, AGE] > 61, AGE], train.y[train.X[:, AGE] > 61]
+    gain = 2 * (y.var() - sum(side.mean() * y[side].var() for side in (age <= 65, age > 65)))
+    price = editing.price_of(moved, 2)
+    assert (type(price), price.own) == (Gains, pytest.approx(gain))
+
+
+def test_the_record_has_only_the_bands_and_roundings_that_are_left(heart):
+    banded = edited(heart, "split", (), Bands(AGE, (45.0, 55.0, 65.0)))
+    assert record(edited(banded, "leaf", (1,)))[0][0] == (
+        "Cut age into 3 bands at 45 and 55, at the root."
+    )
+    rounded = edited(heart.set({"prune": False}), "round")
+    (edit,) = rounded.settings.edits
+    paths = [edit.subtree.paths()[at] for at in edit.was]
+    for left in range(len(paths) - 1, -1, -1):  # The deepest first.
+        rounded = edited(rounded, "leaf", paths[left])
+        standing = editing.standing_edits(rounded)[0]
+        assert (len(standing.was) if standing else 0) == left
+        assert record(rounded)[0][0].startswith("Round") == bool(left)
+
+
+@pytest.mark.parametrize("request_", [("freeze",), ("round",), ("split", (1,), Split(AGE, 55))])
+def test_the_report_does_not_call_an_edited_tree_unpruned(heart, request_):
+    study = edited(heart.set({"leaves": 12}), *request_)
+    said = why_this_size(study.model(), gather_evidence(study).pruning, study.settings)
+    assert said.startswith("The author shaped this tree with 1 edit by hand")
+    assert f"{study.model().tree.n_leaves} segments" in said
+    assert ("fixed it at" in said) == (request_[0] != "split")

@@ -57,6 +57,22 @@ class Draft(NamedTuple):
         return bool(self.discarded or self.left_out or self.replaced)
 
 
+class Gains(NamedTuple):
+    """An edit's own gain at its node, and the best split's there."""
+
+    own: float
+    best: float
+
+    @staticmethod
+    def of(edit: Edit, fit: Fit) -> "Gains":
+        here = NodeRows.at(fit, edit.path)
+        cut: Split | Bands | None = edit.top.resolve(here.schema) if edit.top else None
+        if cut and edit.subtree and edit.action == "bands":
+            cut = _bands_of(edit.subtree, cut.column)
+        gain = here.divide(cut).joint_gain
+        return Gains(gain, here.best.gain if here.best else gain)
+
+
 class Price(NamedTuple):
     """An edit's own gain beside the best split's, and the tree without and with the edit."""
 
@@ -71,11 +87,6 @@ class Price(NamedTuple):
 
     @staticmethod
     def of(edit: Edit, before: Fit, after: Fit, settings: Settings) -> "Price":
-        here = NodeRows.at(after, edit.path)
-        cut: Split | Bands | None = edit.top.resolve(here.schema) if edit.top else None
-        if cut and edit.subtree and edit.action == "bands":
-            cut = _bands_of(edit.subtree, cut.column)
-        gain = here.divide(cut).joint_gain
         old, new = (fit.model(settings) for fit in (before, after))
         scores = [
             FoldSums.of(fit, Tally.of(fit.full, fit.train))
@@ -86,8 +97,7 @@ class Price(NamedTuple):
         ]
         X = after.train.X
         return Price(
-            gain,
-            here.best.gain if here.best else gain,
+            *Gains.of(edit, after),
             (old.tree.risk_left, new.tree.risk_left),
             (scores[0], scores[1]) if scores else None,
             int((old.predict(X) != new.predict(X)).sum()) if after.train.n_classes else None,

@@ -5,13 +5,13 @@ The words come from the tree as it is, so they follow a renamed column or a move
 
 from collections.abc import Sequence
 
-from ...analysis.splits.editing import Draft, Price
+from ...analysis.splits.editing import Draft, Gains, Price
 from ...errors import UserError
 from ...objective import METRICS
 from ...tree.conditions import path_conditions
 from ...tree.edits import Edit, NamedSplit
 from ...tree.model import TreeModel
-from ...tree.tree import Stop
+from ...tree.standing_edits import as_they_stand
 from ...wording import count, listing, plural
 from ..conditions import question, rule
 from ..scores import before_the_cutoff
@@ -21,6 +21,8 @@ SEEN_ALL = (
     "Splits that are made or kept by hand have seen all training rows, so cross-validation may "
     "flatter them. Only the test rows judge them fairly."
 )
+NOTHING_LEFT = "Later edits have left nothing of it in the tree."
+OVERTAKEN = "Later edits have changed its rows or its splits, so its first price no longer holds."
 MAX_NAMED = 6
 
 
@@ -50,8 +52,9 @@ def moves(edit: Edit, model: TreeModel | None) -> list[str]:
 
 
 def edits_made(model: TreeModel, edits: Sequence[Edit]) -> list[tuple[str, str]]:
-    """Each edit that shows in this tree, and its reason. No level is named but by the model."""
-    return [(f"{describe_edit(e, model)}.", e.reason) for e in edits if _shows(e, model)]
+    """Each edit as it stands in this tree, and its reason. No level is named but by the model."""
+    standing = filter(None, as_they_stand(edits, model))
+    return [(f"{describe_edit(edit, model)}.", edit.reason) for edit in standing]
 
 
 def losses(draft: Draft, model: TreeModel) -> list[str]:
@@ -87,13 +90,21 @@ def broken_in_words(columns: Sequence[str]) -> str:
     )
 
 
-def price_in_words(price: Price, edit: Edit, impurity: Impurity, model: TreeModel) -> str:
+def gains_in_words(gains: Gains, impurity: Impurity) -> str:
+    gain = impurity.spell(gains.own, unit=True) if gains.own else "nothing"
+    return f"It gains {gain}, where the best split gains {impurity.spell(gains.best)}."
+
+
+def price_in_words(price: Price | Gains, edit: Edit, impurity: Impurity, model: TreeModel) -> str:
+    """An edit's price or, where later edits have overtaken that, what it gains now."""
+    if isinstance(price, Gains):
+        now = "" if edit.action == "round" else gains_in_words(price, impurity)
+        return f"{now} {OVERTAKEN}".strip()
     if edit.action == "round":
         left = _change(*map(impurity.spell, price.impurity))
         said = [f"The {impurity.name} left in the tree {left}."]
     else:
-        gain = impurity.spell(price.gain, unit=True) if price.gain else "nothing"
-        said = [f"It gains {gain}, where the best split gains {impurity.spell(price.best_gain)}."]
+        said = [gains_in_words(Gains(price.gain, price.best_gain), impurity)]
     if price.changed is not None:
         rows = count(price.changed, "training row") if price.changed else "no training row"
         said.append(f"It gives {rows} another class.")
@@ -173,15 +184,3 @@ def _node_of(edit: Edit, model: TreeModel) -> int | None:
     node = model.tree.find(edit.path)
     way = [_column_at(model, step) for step in model.tree.lineage(node)[:-1]]
     return node if way == [split.column for split in edit.route] else None
-
-
-def _shows(edit: Edit, model: TreeModel) -> bool:
-    node, tree = _node_of(edit, model), model.tree
-    if node is None:
-        return False
-    if edit.action == "leaf":
-        return bool(tree.stop[node] >= Stop.BY_HAND)
-    if edit.action in ("freeze", "round"):
-        return bool((tree.stop[tree.leaves] >= Stop.BY_HAND).any())
-    is_made = edit.action == "grow" or bool(tree.by_hand[node])
-    return is_made and edit.top is not None and edit.top.column == _column_at(model, node)

@@ -110,14 +110,19 @@ def edit_list(focus: SelectedNode) -> None:
             "from **Try a split**. Each edit is listed here with its price."
         )
         return
-    ids = editing.edit_ids(edits)
+    ids, standing = editing.edit_ids(edits), editing.standing_edits(study)
     layout.guard_double_click("remove-edit", f"edits-{len(edits)}")
     for position, edit in reversed(list(enumerate(edits))):
         with st.container(border=True, gap="xsmall"):
-            title = words.describe_edit(edit, None if position in void else focus.model)
+            now = None if position in void else standing[position]
+            title = (
+                words.describe_edit(now, focus.model) if now else words.describe_edit(edit, None)
+            )
             st.markdown(f"**{text.literal(title)}**")
             if position in void:
                 text.say(f"Not in force: {void[position]}.")
+            elif not now:
+                text.say(words.NOTHING_LEFT)
             elif edit.action == "freeze":
                 st.markdown("No setting regrows or prunes it. You can still edit it.")
             else:
