@@ -56,6 +56,7 @@ class _Tree(MultiOutputMixin, BaseEstimator):
     min_impurity_decrease: float = 0.0
     ccp_alpha: float = 0.0
     monotonic_cst: Any = None
+    monotone_rule: str = "sklearn"
     categories: str = "subset"
     level_penalty: bool = False
     search: str = "greedy"
@@ -255,6 +256,7 @@ class TreeClassifier(ClassifierMixin, _Tree):
 
     - `criterion` can also be `"gain_ratio"`.
     - `monotonic_cst` can also be a dict by column name, and applies to ordered categories too.
+    - `monotone_rule="predictions"` bounds and prunes a monotone tree as the dashboard does.
     - `categories` is how a category splits: by `"subset"`, `"one_hot"` or `"multiway"`.
     - `level_penalty` ranks a column of many levels by the gain that it should keep on new rows.
     - `search="harder"` looks for a better tree of the size that the other parameters give.

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -15,12 +15,24 @@ from .scores import headline_and_baseline
 from .size_curves import ScoreCurve
 from .tally import Tally
 
-Conclusion = Literal["suspect", "guessing", "falls", "overfits", "underfits", "unchecked", "good"]
+Conclusion = Literal[
+    "suspect", "guessing", "falls", "overfits", "underfits", "unchecked", "bounded", "good"
+]
 
 NEARLY_PERFECT = 0.01
 """As a share of the loss of guessing."""
 KEPT_ON_TEST = 0.5
 """How much of its lead over guessing a good tree keeps on the test rows, chance aside."""
+
+
+class Flip(NamedTuple):
+    """A segment whose decision a monotone bound reverses."""
+
+    segment: int
+    rows: int
+    observed: float
+    bounded: float
+    """Its rate as the training rows show it, and as it is predicted."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +52,8 @@ class Verdict:
     """The columns that the user has yet to answer for, and what each looks like."""
     guessed_target: str | None = None
     """The target's name, if the user has not chosen it."""
+    flips: tuple[Flip, ...] = ()
+    """The largest first."""
     nearly_perfect: bool = False
     ranks: bool = False
     """Whether a tree that only equals guessing on this measure beats it on ROC-AUC."""
@@ -58,9 +72,10 @@ def judge(
     """`sizes` holds the step and the best. `test` is the pruned tree's, and can only warn."""
     objective, metric = model.objective, model.objective.headline_metric
     leaves, best = fit.path.leaves[[step, fit.best]].tolist()
+    flips = _flips(model)
     if sizes is None or fit.loss is None:
         conclusion: Conclusion = "suspect" if suspects else "unchecked"
-        return Verdict(conclusion, leaves, best, objective, suspects=suspects or {})
+        return Verdict(conclusion, leaves, best, objective, suspects=suspects or {}, flips=flips)
     at, at_best = np.searchsorted(sizes.steps, [step, fit.best])
     beats = sizes.beats_guessing & (fit.path.leaves[sizes.steps] > 1)
     tested, falls = None, False
@@ -76,8 +91,10 @@ def judge(
         conclusion = "guessing"
     elif not beats[at] or not _is_near_best(fit, step):
         conclusion = "overfits" if step < fit.best else "underfits"
+    elif falls:
+        conclusion = "falls"
     else:
-        conclusion = "falls" if falls else "good"
+        conclusion = "bounded" if flips else "good"
     return Verdict(
         conclusion,
         leaves,
@@ -89,7 +106,21 @@ def judge(
         beats_guessing=bool(beats[at]),
         tested=tested,
         suspects=suspects or {},
+        flips=flips,
         nearly_perfect=_is_nearly_perfect(fit, step),
+    )
+
+
+def _flips(model: TreeModel) -> tuple[Flip, ...]:
+    tree, flipped = model.tree, model.flipped_by_bounds
+    return tuple(
+        Flip(
+            int(model.numbers[leaf]),
+            int(tree.rows[leaf]),
+            model.objective.node_summary(tree, leaf).rate,
+            float(model.expected_rates[leaf]),
+        )
+        for leaf in flipped[np.argsort(-tree.rows[flipped], kind="stable")].tolist()
     )
 
 

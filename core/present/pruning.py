@@ -43,9 +43,22 @@ KEY = {
 def verdict_in_words(verdict: Verdict, has_rule: bool = False) -> str:
     """The conclusion, then its figures. With `has_rule`, they say that they precede a cut-off."""
     words = _conclusion_and_figures(verdict, has_rule)
+    if verdict.flips:
+        words = f"{_flips_in_words(verdict)} {words}"
     if verdict.guessed_target is not None:
         words += f" The target, {verdict.guessed_target}, is a guess."
     return words
+
+
+def _flips_in_words(verdict: Verdict) -> str:
+    largest, *others = verdict.flips
+    objective, more = verdict.objective, f" and {len(others):,} more" if others else ""
+    return (
+        f"A monotone effect reverses the decision in segment {largest.segment}{more}: its "
+        f"{count(largest.rows, 'training row')} show a {objective.measure} of "
+        f"{objective.spell(largest.observed)}, which is bounded at "
+        f"{objective.spell(largest.bounded)}."
+    )
 
 
 def _suspects_in_words(verdict: Verdict) -> str:
@@ -72,6 +85,7 @@ def _conclusion_and_figures(verdict: Verdict, has_rule: bool) -> str:
         "underfits": f"With {size}, this tree is too simple{guessing}: try {best}.",
         "falls": f"This tree does much worse on the test rows: {metric.in_sentence} is "
         f"{tested[0]} there, against {tested[1]} for guessing.",
+        "bounded": f"Keep this tree of {size} only if the effect matters more than that.",
         "good": f"Keep this tree: {size} {verdict.objective.loss_goal}."
         if verdict.leaves == verdict.best
         else f"With {size}, this tree is about as good as the best, which has {best}.",
@@ -87,7 +101,7 @@ def _conclusion_and_figures(verdict: Verdict, has_rule: bool) -> str:
     if verdict.held_out is None:
         return lead
     before = before_the_cutoff(metric.name, has_rule)
-    if verdict.is_fixed and verdict.conclusion == "good":
+    if verdict.is_fixed and verdict.conclusion in ("good", "bounded"):
         return f"This tree is fixed at {size}. Its splits have seen all the training rows, so " + (
             f"judge it by the test rows: {metric.in_sentence}{before} is {tested[0]} there, "
             f"against {tested[1]} for guessing."

@@ -278,7 +278,8 @@ def set_monotone_effect(study: Study, name: str, direction: str) -> Settings:
     lists = {d: [other for other in getattr(growth, d) if other != name] for d in DIRECTIONS}
     if direction:
         lists[direction].append(name)
-    monotone_directions(growth := growth.replace(**lists), schema)
+    # Older work keeps scikit-learn's rule only until its effects change.
+    monotone_directions(growth := growth.replace(**lists, monotone_rule="predictions"), schema)
     return study.settings.replace(growth=growth)
 
 

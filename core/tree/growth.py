@@ -132,7 +132,7 @@ class Growth(Frozen):
         placeholder="No column",
         sklearn="monotonic_cst",
     )
-    monotone_rule: Literal["predictions", "sklearn"] = "sklearn"
+    monotone_rule: Literal["predictions", "sklearn"] = "predictions"
     """How those effects bound and prune a tree: see `monotone`."""
 
     def leaf_size(self, n_rows: int, n_originals: int | None = None) -> int:

@@ -8,9 +8,10 @@ from core.export.rules import rules_text
 from core.objective.costs import Costs
 from core.present.drawing.cards import Cards
 from core.present.predict import support
+from core.present.pruning import verdict_in_words
 from core.present.segments import profit_in_words, segment_records
 from core.settings import Settings
-from core.study import link, segments
+from core.study import link, scores, segments
 from core.study.document import OpenProject
 from core.study.saving import to_project
 from core.study.study import Study
@@ -56,3 +57,12 @@ def test_each_target_is_told_with_its_own_variance():
     heating, cooling = Cards(study.model()).card(0, "r").summary.split("cooling_kwh: ")
     assert np.var(study.prepared().train.ys, axis=0) == pytest.approx([27.2e6, 653e3], rel=2e-3)
     assert ("variance 27" in heating, "variance 65" in cooling) == (True, True)
+
+
+def test_a_bound_that_reverses_a_decision_leads_the_verdict(bounded):
+    verdict = scores.verdict(bounded)
+    assert verdict.conclusion == "bounded"
+    said = verdict_in_words(verdict).replace(".0%", "%")
+    assert said.startswith("A monotone effect reverses the decision in segment")
+    assert "its 20 training rows show a rate of 100%, which is bounded at 45%." in said
+    assert scores.verdict(bounded.set({"cutoff": 0.4})).conclusion == "good"

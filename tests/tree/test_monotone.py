@@ -17,7 +17,7 @@ from core.tree.split import Split
 from core.tree.splitters import rank_splits
 from tests.tree.tables import dataset
 
-EFFECTS = Growth(increasing=("a", "grade"), decreasing=("b",), monotone_rule="predictions")
+EFFECTS = Growth(increasing=("a", "grade"), decreasing=("b",))
 
 
 def broken_on_a_grid(tree):
@@ -119,7 +119,7 @@ def simulated_loans():
 )
 def test_missing_values_have_no_place_in_the_order(fixed):
     data = simulated_loans()
-    search = Search.of(data, Growth(increasing=("a",), max_depth=2, monotone_rule="predictions"))
+    search = Search.of(data, Growth(increasing=("a",), max_depth=2))
     tree = grow(search, fixed={path: FixedNode(split, True) for path, split in fixed.items()})
     a, risk = data.X[:, 0], tree.value[tree.apply(data.X), 1]
     assert risk[a > 1.6].mean() == pytest.approx(data.y[a > 1.6].mean(), abs=0.02)
@@ -132,7 +132,7 @@ def test_a_scale_s_missing_values_set_no_bound_either():
     data = replace(data, y=np.nan_to_num(data.X[:, 3], nan=2.5))
     apart = FixedNode(Split(3, branches=(0,) * 5, missing=1), True)
     tree = grow(
-        Search.of(data, Growth(increasing=("grade",), monotone_rule="predictions")),
+        Search.of(data, Growth(increasing=("grade",))),
         fixed={(): apart},
     )
     np.testing.assert_allclose(tree.value[tree.apply(data.X), 0], data.y)
