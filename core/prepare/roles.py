@@ -38,7 +38,7 @@ def assign_roles(
 
     The settings decide. Where they are silent, the reader's advice does.
     """
-    for name in (*preparation.used, *preparation.group_by):
+    for name in (*preparation.used, *preparation.group_by, *preparation.confirmed):
         if name not in table.frame.columns:
             table.find_column(name)  # Raises the error that lists the columns.
     roles: dict[str, Role] = {}

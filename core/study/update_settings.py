@@ -30,7 +30,7 @@ LAYOUT = ("sheet", "encoding", "separator", "header", "skip_rows", "header_rows"
 DIRECTIONS = ("increasing", "decreasing")
 _ABOUT_THE_TARGET = (
     "more_targets", "task", "positive", "positive_above", "positive_labels", "true_rate",
-    "drop_labels", "target_min", "target_max", *RESPONSE_ROLES,
+    "drop_labels", "target_min", "target_max", "confirmed", *RESPONSE_ROLES,
 )  # fmt: skip
 
 
@@ -69,6 +69,7 @@ def with_column_names(settings: Settings, names: Mapping[str, str]) -> Settings:
         **{role: names.get(getattr(before, role)) for role in ("target", *SINGLE_ROLES)},
         more_targets=listed(before.more_targets),
         group_by=listed(before.group_by),
+        confirmed=listed(before.confirmed),
         used=keyed(before.used),
         derived=derived,
         where=_renamed_expression(before.where, names),
@@ -140,7 +141,7 @@ def redefine_target(study: Study, **choices: Any) -> Settings:
     before = study.settings.preparation
     settings = with_target(study.settings, _first_target(study))
     roles = objective_class(choices["task"]).roles if choices.get("task") else ()
-    fields = ("more_targets", "drop_labels", "target_min", "target_max", *roles)
+    fields = ("more_targets", "drop_labels", "target_min", "target_max", "confirmed", *roles)
     kept = {field: getattr(before, field) for field in fields}
     return settings.replace(preparation=settings.preparation.replace(**kept, **choices))
 

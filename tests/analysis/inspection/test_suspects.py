@@ -8,8 +8,10 @@ import pytest
 from click.testing import CliRunner
 
 from core.cli.fit import fit
+from core.errors import UserError
 from core.present.pruning import verdict_in_words
 from core.study import inspection, scores
+from core.study.update_settings import rename, with_target
 
 RANDOM = np.random.default_rng(1)
 N = 1_500
@@ -76,6 +78,17 @@ def test_a_weight_is_asked_about_even_if_the_tree_does_not_split_on_it(opened):
     assert list(study.model().narrowed.schema.names) == ["size"]
     words = verdict_in_words(scores.verdict(study))
     assert words.startswith("Check survey_weight first: it may be a weight.")
+
+
+def test_an_answer_follows_a_renaming_but_not_a_new_target(opened):
+    study = opened(NOISE | SUSPECT["score"], confirmed=["m7"])
+    assert rename(study, {"m7": "risk"}).preparation.confirmed == ("risk",)
+    assert with_target(study.settings, "noise").preparation.confirmed == ()
+
+
+def test_an_answer_about_no_column_is_refused(opened):
+    with pytest.raises(UserError, match="no column named m8"):
+        opened(NOISE | SUSPECT["score"], confirmed=["m8"]).prepared()
 
 
 def test_the_command_names_its_guess_and_the_options_that_answer(tmp_path):
