@@ -185,6 +185,8 @@ class ReadOptions(Frozen):
         option="keep_marker",
         items="repeated",
     )
+    identifiers_by_value: bool = True
+    """False in work from format version 2, which knew a numeric identifier only by its name."""
     columns: dict[str, ColumnOptions] = {}
     """By each column's name in the table, after renaming."""
 

@@ -158,15 +158,19 @@ def _add_file_context(
     unused = typed.unused
     if column.kind == "number":
         unused = unused_columns.reason_for_numbers(column.name, typed.values)
-        if (
-            not unused
-            and width > 2
-            and len(typed.values) >= 10
-            and unused_columns.is_row_number(typed.values)
-        ):
-            reader.notes.append(
-                f"{column.name} goes up by one in each row. If it only numbers them, leave it out."
-            )
+        # In a table of two columns, nothing else could be the predictor.
+        if not unused and width > 2:
+            if reader.options.identifiers_by_value:
+                unused = unused_columns.reason_from_values(typed.values)
+            if (
+                not unused
+                and len(typed.values) >= 10
+                and unused_columns.is_row_number(typed.values)
+            ):
+                reader.notes.append(
+                    f"{column.name} goes up by one in each row. If it only numbers them, leave it "
+                    "out."
+                )
     elif column.continuous and not column.has_gaps and np.ptp(typed.values) == np.timedelta64(0):
         unused = unused_columns.CONSTANT
     if any(codes := reader.grid.codes.get(position, Codes())):

@@ -75,9 +75,11 @@ def _project_from_version_1(project: JsonObject) -> None:
 def _settings_from_version_2(settings: JsonObject) -> None:
     """Version 2 bounded and pruned monotone trees just as scikit-learn does.
 
-    It also guessed the target by its name and place alone, and found fewer groups and copies.
+    It also guessed the target by its name and place alone, and found fewer identifiers, groups
+    and copies.
     """
     settings["preparation"]["groups_by_gain"] = False
+    settings.setdefault("reading", {})["identifiers_by_value"] = False
     if settings["preparation"].get("target") is None:
         settings["preparation"]["screen_target_guess"] = False
     for tree in (settings, *settings.get("alternatives", ())):

@@ -4,8 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from core.data.read_options import ReadOptions
 from core.errors import UserError
-from tests.prepare.test_roles import pairs, plain, prepared
+from core.reading.reader import read_table
+from tests.prepare.test_roles import pairs, plain, prepared, source
 
 
 def subscribers(n_people=200, each=10, key="subscriber_no"):
@@ -65,9 +67,29 @@ def test_a_few_shops_that_differ_are_no_group(n_shops):
 
 def test_a_row_number_does_not_make_copies_differ():
     originals = plain(300, z=np.random.default_rng(1).random(300))
-    frame = pd.concat([originals, originals[:40]], ignore_index=True).reset_index(names="row")
+    frame = pd.concat([originals, originals[:40]], ignore_index=True).reset_index(names="k")
     assert prepared(frame, target="y").grouping.copies == 40
     assert prepared(frame, target="y", groups_by_gain=False).grouping.copies == 0
+
+
+@pytest.mark.parametrize(
+    ("values", "is_identifier"),
+    [
+        (np.random.default_rng(0).choice(5_000, 300, replace=False), True),
+        (np.random.default_rng(0).choice(5_000, 300, replace=False) * 25 + 8, True),
+        (np.arange(300) + 7_001, True),
+        (np.arange(30) + 1, True),
+        (np.random.default_rng(0).choice(10**6, 300, replace=False), False),
+        (np.random.default_rng(0).choice(5_000, 300), False),
+        (np.arange(1900, 2020), False),
+        (np.arange(300) * 5, False),
+        (np.arange(300) + 0.5, False),
+    ],
+)
+def test_whole_numbers_that_chance_would_have_repeated_are_an_identifier(values, is_identifier):
+    file = source(plain(len(values), k=values))
+    assert ("k" in read_table(file).unused) == is_identifier
+    assert not read_table(file, ReadOptions(identifiers_by_value=False)).unused
 
 
 @pytest.fixture
