@@ -177,6 +177,8 @@ def about_row(table: Table, prepared: Prepared, row: int) -> str:
                 actual += (
                     f", with {column.name} {column.spell(column.encode(cells[column.name])[0])}"
                 )
+            if prepared.grouping.splits_cases:
+                side = "a count of cases, which are split one by one"
             return f"Row {row + 1:,} is {side}. Its real {target.name} is {actual}."
     return f"Row {row + 1:,} was set aside, for neither training nor testing."
 

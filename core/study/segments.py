@@ -87,7 +87,8 @@ def rows_of(study: Study, paths: list[Path] | None) -> pd.DataFrame:
     rows = np.flatnonzero(np.isin(reached, leaves) & covered_rows(whole.frame, model.schema))
     used = np.full(len(reached), "not used", object)
     for side in study.sides:
-        used[study.rows(side).row_ids] = side
+        ids = study.rows(side).row_ids  # A row of a table of counts may be on both sides.
+        used[ids] = np.where(used[ids] == "not used", side, "both")
     names = np.full(len(model.tree), "", object)
     names[leaves] = [model.name(leaf) for leaf in leaves]
     frame = rows_as_shown(whole, rows)

@@ -6,6 +6,7 @@ import pytest
 
 from core.data.read_options import ReadOptions
 from core.errors import UserError
+from core.present.predict import about_row
 from core.reading.reader import read_table
 from tests.prepare.test_roles import pairs, plain, prepared, source
 
@@ -106,6 +107,11 @@ def test_a_table_of_counts_is_split_as_its_cases_written_out(counts, used):
         np.testing.assert_array_equal(ours.X, theirs.X)
         np.testing.assert_array_equal(ours.y, theirs.y)
         assert (ours.weights == 1).all()
+
+
+def test_a_row_of_counts_is_not_called_a_test_row(counts):
+    said = about_row(read_table(source(counts)), prepared(counts, target="y", weight="n"), 23)
+    assert said.startswith("Row 24 is a count of cases")
 
 
 def test_huge_counts_keep_their_totals_in_a_bounded_number_of_rows(counts):

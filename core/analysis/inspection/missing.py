@@ -176,6 +176,8 @@ def try_treatments(table: Table, prepared: Prepared, settings: Settings) -> Trea
         return None
     preparation, train = settings.preparation, prepared.train
     if preparation.missing != "keep":
+        if prepared.grouping.splits_cases:  # Its test cases cannot be told apart by their rows.
+            return None
         train = prepare(table, preparation.replace(missing="keep")).train.for_target(
             train.active_target
         )
