@@ -9,7 +9,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime, time
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 from itertools import accumulate
 from typing import Any, Literal
 
@@ -19,7 +19,7 @@ from sqlglot.tokens import Token, TokenType
 
 from ..errors import UserError
 from ..wording import exact, listing
-from .schema import DAY, EPOCH, HOUR, Column
+from .schema import DAY, EPOCH, HOUR, SECONDS_OF_YEAR_1, SECONDS_OF_YEAR_10000, Column
 
 Type = Literal["number", "date", "label", "condition", "missing"]
 Columns = Mapping[str, Column]
@@ -31,12 +31,17 @@ MAX_TERM_SIZE = 3_000
 MAX_TERM_HEIGHT = 60
 """The last two limit an expression once its functions are written out as operations."""
 
+DAYS_IN_400_YEARS = 146_097
+
 _NESTING = {"(": 1, "CASE": 1, ")": -1, "END": -1}
 _BRACKETS = {TokenType.L_PAREN: 1, TokenType.R_PAREN: -1}
 _GRAMMAR = {
     *("+", "-", "*", "/", "%", "(", ")", ",", "=", "==", "<>", "!=", "<", "<=", ">", ">="),
     *("AND", "OR", "NOT", "IN", "IS", "NULL", "BETWEEN", "TRUE", "FALSE"),
     *("CASE", "WHEN", "THEN", "ELSE", "END"),
+}
+_PATTERN_MATCHES = {
+    *(TokenType.LIKE, TokenType.ILIKE, TokenType.RLIKE, TokenType.GLOB, TokenType.SIMILAR_TO)
 }
 _TOO_COMPLEX = "It is too long or too deeply nested. Write a simpler one."
 
@@ -62,6 +67,10 @@ class Term:
     def height(self) -> int:
         return 1 + max((part.height for part in self.parts), default=0)
 
+    @cached_property
+    def is_constant(self) -> bool:
+        return self.operation != "column" and all(part.is_constant for part in self.parts)
+
 
 MISSING = Term("value", "missing")
 
@@ -74,6 +83,11 @@ def parse(text: str, columns: Columns) -> tuple[Term, list[Column]]:
         if name is None:
             is_text = token.token_type == TokenType.STRING
             words.append(exp.Literal.string(token.text).sql() if is_text else token.text)
+        elif token.token_type in _PATTERN_MATCHES and name.lower() not in map(str.lower, columns):
+            raise UserError(
+                f"{name.upper()} cannot be used, nor any other pattern. List the labels with IN, "
+                "as in town IN ('Ayr', 'Ely')."
+            )
         else:
             name = _resolve_name(name, columns)
             column = named.setdefault(name, columns[name])
@@ -188,6 +202,15 @@ def as_condition(term: Term) -> Term:
             f"A condition is needed where it has a {term.type}. Compare it, as in x > 0."
         )
     return term
+
+
+def within_calendar(term: Term) -> Term:
+    """Return a date as missing outside the years 1 to 9999, and any other term unchanged."""
+    if term.type != "date":
+        return term
+    first, last = _number(SECONDS_OF_YEAR_1), _number(SECONDS_OF_YEAR_10000)
+    tests = [_compare("<", first, _seconds(term)), _compare("<", _seconds(term), last)]
+    return _if(_joined("and", tests), term)
 
 
 def _build(node: Any, columns: Mapping[str, Term]) -> Term:
@@ -345,26 +368,44 @@ def _coalesce(first: Term, second: Term) -> Term:
     return Term("coalesce", second.type if first.type == "missing" else first.type, (first, second))
 
 
-def _extreme(least: bool) -> Callable[..., Term]:
-    def of_two(a: Term, b: Term) -> Term:
-        first, second = (a, b) if least else (b, a)
-        return _if(_compare("<=", a, b), first, _if(_compare("<", b, a), second))
+def _extreme(operation: str) -> Callable[..., Term]:
+    """Define LEAST or GREATEST. It is missing if any value is, on which databases differ."""
 
-    return lambda *terms: reduce(of_two, terms)
+    def of_two(a: Term, b: Term) -> Term:
+        a, b = _compare("<=", a, b).parts
+        return Term(operation, a.type, (a, b))
+
+    def function(*terms: Term) -> Term:
+        missing = [Term("is missing", "condition", (as_value(term),)) for term in terms]
+        return _if(_joined("or", missing), MISSING, reduce(of_two, terms))
+
+    return function
 
 
 def _macro(text: str, of: Type = "number", **steps: str) -> Callable[..., Term]:
     """Define a function of `x` and `y` in simpler SQL. `steps` are named intermediate values."""
 
     def function(x: Term, y: Term | None = None) -> Term:
-        if of == "date" and x.type != "date" and getattr(x.value, "kind", None) != "time":
-            raise UserError(f"A date is needed where it has a {x.type}. Set the column's kind.")
-        terms = {"x": _retyped(x, "number") if of == "date" else x, "y": y or _number(0)}
+        terms = {"x": _seconds(x) if of == "date" else x, "y": y or _number(0)}
         for name, step in steps.items():
             terms[name] = _build(sqlglot.parse_one(step), terms)
         return _build(sqlglot.parse_one(text), terms)
 
     return function
+
+
+def _seconds(date: Term) -> Term:
+    if date.type != "date" and getattr(date.value, "kind", None) != "time":
+        raise UserError(f"A date is needed where it has a {date.type}. Set the column's kind.")
+    return _retyped(date, "number")
+
+
+def _calendar(part: Literal["year", "month"], date: Term) -> Term:
+    """The calendar repeats every 400 years, so engines are asked only about those from 1970."""
+    days = _numeric("floor", _numeric("/", _seconds(date), DAY))
+    cycles = _numeric("floor", _numeric("/", days, DAYS_IN_400_YEARS))
+    found = _numeric(part, _numeric("-", days, _numeric("*", cycles, DAYS_IN_400_YEARS)))
+    return _numeric("+", found, _numeric("*", cycles, 400)) if part == "year" else found
 
 
 def _guarded(operation: str, guard: str) -> Callable[..., Term]:
@@ -377,14 +418,6 @@ def _guarded(operation: str, guard: str) -> Callable[..., Term]:
     return function
 
 
-# From the days since 1 March of the year 0, by way of the Julian calendar's steady leap years.
-_CALENDAR = {
-    "z": f"FLOOR(x / {DAY}) + 719468",
-    "c": "FLOOR((4 * z + 3) / 146097)",
-    "j": "z + c - FLOOR(c / 4)",
-    "a": "FLOOR((4 * j + 3) / 1461)",
-    "m": "FLOOR((5 * (j - FLOOR(1461 * a / 4)) + 2) / 153)",
-}
 _ONE, _TWO, _TWO_OR_MORE = range(1, 2), range(2, 3), range(2, 20)
 FUNCTIONS: dict[str, tuple[range, Callable[..., Term]]] = {
     "ABS": (_ONE, lambda x: _numeric("abs", x)),
@@ -397,13 +430,13 @@ FUNCTIONS: dict[str, tuple[range, Callable[..., Term]]] = {
     "SQRT": (_ONE, _guarded("sqrt", "x >= 0")),
     "LN": (_ONE, _guarded("ln", "x > 0")),
     "POWER": (_TWO, _guarded("power", "x > 0 OR x = 0 AND y > 0 OR x < 0 AND y = FLOOR(y)")),
-    "LEAST": (_TWO_OR_MORE, _extreme(least=True)),
-    "GREATEST": (_TWO_OR_MORE, _extreme(least=False)),
+    "LEAST": (_TWO_OR_MORE, _extreme("least")),
+    "GREATEST": (_TWO_OR_MORE, _extreme("greatest")),
     "COALESCE": (_TWO_OR_MORE, lambda *terms: reduce(_coalesce, terms)),
     "NULLIF": (_TWO, lambda a, b: _if(_compare("=", a, b), MISSING, a)),
     "IF": (range(2, 4), _if),
-    "YEAR": (_ONE, _macro("a + FLOOR(m / 10)", "date", **_CALENDAR)),
-    "MONTH": (_ONE, _macro("m + 3 - 12 * FLOOR(m / 10)", "date", **_CALENDAR)),
+    "YEAR": (_ONE, partial(_calendar, "year")),
+    "MONTH": (_ONE, partial(_calendar, "month")),
     "WEEKDAY": (_ONE, _macro("d - 7 * FLOOR(d / 7) + 1", "date", d=f"FLOOR(x / {DAY}) + 3")),
     "HOUR": (_ONE, _macro(f"FLOOR(x / {HOUR}) - 24 * FLOOR(x / {DAY})", "date")),
 }

@@ -1,7 +1,8 @@
 """Computed columns and the row filter: evaluating them, here and in SQL or Python exports.
 
 The three must agree, so each operation is given for all of them in one place. As in SQL, an
-operation on a missing value gives a missing value, and so does a division by zero.
+operation on a missing value gives a missing value, and so does a division by zero, or any
+other result that is not finite.
 
 `expressions` is imported only where it is used, because it loads sqlglot, which is slow to import.
 """
@@ -21,7 +22,7 @@ from ..runtime.limits import limits
 from ..runtime.threads import checkpoint
 from ..types import Bools, Floats
 from ..wording import listing
-from .schema import DAY, SECONDS_OF_YEAR_1, SECONDS_OF_YEAR_10000, Column, Formula, Schema
+from .schema import DAY, Column, Formula, Schema
 from .table import Table
 
 if TYPE_CHECKING:
@@ -53,32 +54,56 @@ def _or(a: Floats, b: Floats) -> Floats:
     return np.where((a == 1) | (b == 1), 1, np.maximum(a, b))
 
 
-_OPERATIONS = {
-    "+": _Operation(np.add, "(:a + :b)", "operator.add"),
-    "-": _Operation(np.subtract, "(:a - :b)", "operator.sub"),
-    "*": _Operation(np.multiply, "(:a * :b)", "operator.mul"),
-    "/": _Operation(np.divide, "(:a / NULLIF(:b, 0))", "operator.truediv"),
-    "abs": _Operation(np.abs, "ABS(:a)", "abs"),
-    "floor": _Operation(np.floor, "FLOOR(:a)", "math.floor"),
-    "sqrt": _Operation(np.sqrt, "SQRT(:a)", "math.sqrt"),
-    "ln": _Operation(np.log, "LN(:a)", "math.log"),
-    "power": _Operation(np.power, "POWER(:a, :b)", "math.pow"),
-    "=": _Operation(np.equal, "(:a = :b)", "operator.eq"),
-    "<": _Operation(np.less, "(:a < :b)", "operator.lt"),
-    "<=": _Operation(np.less_equal, "(:a <= :b)", "operator.le"),
-    "not": _Operation(np.logical_not, "(NOT :a)", "operator.not_"),
-    "and": _Operation(_and, "(:a AND :b)", "_either(0, {}, {})", propagates_missing=False),
-    "or": _Operation(_or, "(:a OR :b)", "_either(1, {}, {})", propagates_missing=False),
-    "is missing": _Operation(np.isnan, "(:a IS NULL)", "({} is None)", propagates_missing=False),
+def _months_since_1970(days: Floats) -> Floats:
+    return days.astype(np.int64).astype("datetime64[D]").astype("datetime64[M]").astype(np.float64)
+
+
+_SQL_DAY = "(DATE '1970-01-01' + CAST({0} AS INTEGER))"
+_SQL_POWER = (  # Some databases raise an error where a power is beyond the range of a double.
+    "CASE WHEN {0} IN (0, 1) OR {1} = 0 THEN POWER({0}, {1}) "
+    "WHEN {1} * LN(ABS({0})) < -745 THEN 0 "
+    "WHEN {1} * LN(ABS({0})) <= 709.78 THEN POWER({0}, {1}) END"
+)
+OPERATIONS = {
+    "+": _Operation(np.add, "({0} + {1})", "operator.add"),
+    "-": _Operation(np.subtract, "({0} - {1})", "operator.sub"),
+    "*": _Operation(np.multiply, "({0} * {1})", "operator.mul"),
+    "/": _Operation(np.divide, "({0} / NULLIF({1}, 0))", "operator.truediv"),
+    "abs": _Operation(np.abs, "ABS({0})", "abs"),
+    "floor": _Operation(np.floor, "CAST(FLOOR({0}) AS {double})", "math.floor"),
+    "sqrt": _Operation(np.sqrt, "SQRT({0})", "math.sqrt"),
+    "ln": _Operation(np.log, "LN({0})", "math.log"),
+    "power": _Operation(np.power, _SQL_POWER, "math.pow"),
+    "least": _Operation(np.minimum, "LEAST({0}, {1})", "min({}, {})", propagates_missing=False),
+    "greatest": _Operation(
+        np.maximum, "GREATEST({0}, {1})", "max({}, {})", propagates_missing=False
+    ),
+    "year": _Operation(
+        lambda days: _months_since_1970(days) // 12 + 1970,
+        f"CAST(EXTRACT(YEAR FROM {_SQL_DAY}) AS {{double}})",
+        "_year",
+    ),
+    "month": _Operation(
+        lambda days: _months_since_1970(days) % 12 + 1,
+        f"CAST(EXTRACT(MONTH FROM {_SQL_DAY}) AS {{double}})",
+        "_month",
+    ),
+    "=": _Operation(np.equal, "({0} = {1})", "operator.eq"),
+    "<": _Operation(np.less, "({0} < {1})", "operator.lt"),
+    "<=": _Operation(np.less_equal, "({0} <= {1})", "operator.le"),
+    "not": _Operation(np.logical_not, "(NOT {0})", "operator.not_"),
+    "and": _Operation(_and, "({0} AND {1})", "_either(0, {}, {})", propagates_missing=False),
+    "or": _Operation(_or, "({0} OR {1})", "_either(1, {}, {})", propagates_missing=False),
+    "is missing": _Operation(np.isnan, "({0} IS NULL)", "({} is None)", propagates_missing=False),
     "coalesce": _Operation(
         lambda a, b: np.where(np.isnan(a), b, a),
-        "COALESCE(:a, :b)",
+        "COALESCE({0}, {1})",
         "_first({}, {})",
         propagates_missing=False,
     ),
     "if": _Operation(
         lambda a, b, c: np.where(a == 1, b, c),
-        "CASE WHEN :a THEN :b ELSE :c END",
+        "CASE WHEN {0} THEN {1} ELSE {2} END",
         "({1} if {0} else {2})",
         propagates_missing=False,
     ),
@@ -101,6 +126,14 @@ def _either(decides, a, b):
 
 def _first(a, b):
     return b if a is None else a
+
+
+def _year(days):
+    return (datetime(1970, 1, 1) + timedelta(days)).year
+
+
+def _month(days):
+    return (datetime(1970, 1, 1) + timedelta(days)).month
 '''
 
 
@@ -168,7 +201,7 @@ def uses(formula: Formula | None) -> set[str]:
 
 def evaluate(formula: Formula, frame: pd.DataFrame) -> pd.Series:
     """Return a formula's value in each row of a frame, typed as a table's columns are."""
-    term = _term(formula)
+    term = term_of(formula)
     values, labels = _evaluate_term(term, frame)
     if term.type == "label":
         codes = np.nan_to_num(values, nan=-1).astype(np.intp)
@@ -176,34 +209,26 @@ def evaluate(formula: Formula, frame: pd.DataFrame) -> pd.Series:
         found = found.remove_unused_categories()
         return pd.Series(found.reorder_categories(sorted(found.categories)), frame.index)
     if term.type == "date":
-        is_date = (values > SECONDS_OF_YEAR_1) & (values < SECONDS_OF_YEAR_10000)
-        within = np.where(is_date, values, np.nan)
-        return pd.Series((within * 1e6).round().astype("datetime64[us]"), frame.index)
+        return pd.Series((values * 1e6).round().astype("datetime64[us]"), frame.index)
     return pd.Series(values, frame.index)
 
 
 def holds(formula: Formula, frame: pd.DataFrame) -> Bools:
     """Return which rows meet a condition. A row does not if the result is missing."""
-    return _evaluate_term(_term(formula, condition=True), frame)[0] == 1
+    return _evaluate_term(term_of(formula, condition=True), frame)[0] == 1
 
 
-def to_sql(formula: Formula, cell: Callable[[Column], Any], condition: bool = False) -> Any:
-    """Return a sqlglot expression. `cell` gives a column as a double or a label, not imputed."""
-    from sqlglot import exp, parse_one
+def term_of(formula: Formula, condition: bool = False) -> Term:
+    """Return a formula as operations on the file's columns: a value, or else a condition."""
+    from .expressions import as_condition, as_value, parse, within_calendar
 
-    def write(term: Term) -> Any:
-        if term.operation == "column":
-            return cell(term.value)
-        if term.operation == "value":
-            plain = exp.convert(term.value)
-            return plain if term.type == "label" else exp.cast(plain, "double")
-        parts = dict(zip("abc", map(write, term.parts), strict=False))
-        template = parse_one(_OPERATIONS[term.operation].sql)
-        for place in list(template.find_all(exp.Placeholder)):
-            place.replace(parts[place.name])
-        return template
+    term = parse(formula.sql, {column.name: column for column in formula.inputs})[0]
+    return as_condition(term) if condition else within_calendar(as_value(term))
 
-    return write(_term(formula, condition))
+
+def constant_value(term: Term) -> float:
+    """Return the number that a term without columns comes to, or NaN."""
+    return float(_evaluate_term(term, pd.DataFrame(index=[0]))[0][0])
 
 
 def to_python(formula: Formula, cell: Callable[[Column], str], condition: bool = False) -> str:
@@ -214,12 +239,12 @@ def to_python(formula: Formula, cell: Callable[[Column], str], condition: bool =
             return cell(term.value)
         if term.operation == "value":
             return repr(term.value)
-        operation, parts = _OPERATIONS[term.operation], list(map(write, term.parts))
+        operation, parts = OPERATIONS[term.operation], list(map(write, term.parts))
         if operation.propagates_missing:
             return f"_apply({operation.python}, {', '.join(parts)})"
         return operation.python.format(*parts)
 
-    return write(_term(formula, condition))
+    return write(term_of(formula, condition))
 
 
 @contextmanager
@@ -260,13 +285,6 @@ def _check_labels(term: Term) -> None:
         _check_labels(part)
 
 
-def _term(formula: Formula, condition: bool = False) -> Term:
-    from .expressions import as_condition, as_value, parse
-
-    term = parse(formula.sql, {column.name: column for column in formula.inputs})[0]
-    return as_condition(term) if condition else as_value(term)
-
-
 def _computed_column(name: str, formula: Formula, values: pd.Series) -> Column:
     if values.isna().all():
         raise UserError("It has no value in any row. Check it.")
@@ -303,7 +321,7 @@ def _evaluate_term(term: Term, frame: pd.DataFrame) -> tuple[Floats, list[str]]:
             return cells[name][rows]
         if term.operation == "value":
             return np.float64(code(term.value) if term.type == "label" else term.value)
-        operation, parts = _OPERATIONS[term.operation], [value(part, rows) for part in term.parts]
+        operation, parts = OPERATIONS[term.operation], [value(part, rows) for part in term.parts]
         result = np.asarray(operation.arrays(*parts), np.float64)
         if not operation.propagates_missing:
             return result

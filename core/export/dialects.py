@@ -108,6 +108,39 @@ class Dialect:
         return f"CAST('{value.isoformat(' ')}' AS {self.timestamp})"
 
 
+class Steps:
+    """The named steps of one value, in a subquery of their own, if the engine has a `fence`."""
+
+    def __init__(self, dialect: Dialect) -> None:
+        self.fence = dialect.fence
+        self.values: dict[str, str] = {}
+
+    def let(self, name: str, value: str) -> str:
+        """What to write for a value that is used again: its name, if it can have one."""
+        if not self.fence:
+            return value
+        if name in self.values:
+            name += str(len(self.values))
+        self.values[name] = value
+        return name
+
+    def finish(self, value: str) -> str:
+        """An expression for `value`, which may use the names."""
+        if not self.values:
+            return value
+        first, *others = (f"{step} AS {name}" for name, step in self.values.items())
+        tables = [f"s0 AS (SELECT {first}{self.fence})"] + [
+            f"s{n + 1} AS (SELECT *, {step} FROM s{n})" for n, step in enumerate(others)
+        ]
+        body = ",\n".join(tables) + f"\nSELECT {value} FROM s{len(others)}"
+        return f"(WITH\n{indented(body)})"
+
+
+def indented(code: str) -> str:
+    """No name or string has a line break in it, so every line can be moved."""
+    return "  " + code.replace("\n", "\n  ")
+
+
 def is_plain(name: str) -> bool:
     """Whether a table can have been created with this name, and no quotes around it."""
     return name.isidentifier() and name.isascii()
@@ -183,10 +216,13 @@ _BIGQUERY = Dialect(
     "FLOAT64",
     "TRIM(CAST({0} AS STRING))",
     (
-        "WHEN {type} = 'BOOL' THEN IF({text} = 'true', 1, 0)",
+        "WHEN {type} = 'BOOL' THEN CASE {text} WHEN 'true' THEN 1 WHEN 'false' THEN 0 END",
         "WHEN {type} <> 'STRING' THEN SAFE_CAST(NULLIF(LOWER({text}), 'nan') AS FLOAT64)",
     ),
-    f"CASE WHEN REGEXP_CONTAINS({{0}}, {_ISO}) THEN SAFE_CAST({{0}} AS TIMESTAMP) END",
+    # Its cast needs the seconds, and takes at most six decimals of them.
+    f"CASE WHEN REGEXP_CONTAINS({{0}}, {_ISO}) THEN SAFE_CAST(REGEXP_REPLACE(\n"
+    r"REGEXP_REPLACE({0}, r'^(.{{16}})([-+Z].*)?$', r'\1:00\2'), "
+    r"r'([.][0-9]{{6}})[0-9]+', r'\1') AS TIMESTAMP) END",
     "TIMESTAMP_ADD({0}, INTERVAL CAST(({1}) * 1e6 AS INT64) MICROSECOND)",
     "(UNIX_MICROS({0}) / 1e6)",
     to_number="SAFE_CAST(NULLIF(LOWER({0}), 'nan') AS FLOAT64)",
@@ -202,7 +238,9 @@ _SNOWFLAKE = Dialect(
     "DOUBLE",
     r"TRIM(CAST({0} AS VARCHAR), ' \t\n\r\u00a0')",
     (
-        "WHEN {type} LIKE 'BOOLEAN%' THEN IFF({text} = 'true', 1, 0)",
+        "WHEN {type} LIKE 'BOOLEAN%' THEN CASE {text} WHEN 'true' THEN 1 WHEN 'false' THEN 0 END",
+        # The text of a float lacks its last digits. A variant keeps them, and takes any type.
+        "WHEN {type} LIKE 'FLOAT%' THEN NULLIF(CAST(TO_VARIANT({cell}) AS DOUBLE), 'NaN')",
         "WHEN {type} NOT LIKE 'VARCHAR%' THEN NULLIF(TRY_CAST({text} AS DOUBLE), 'NaN')",
     ),
     f"CASE WHEN {{0}} NOT LIKE '____-__-__%' THEN NULL\nWHEN {_OFFSET}\n"

@@ -21,7 +21,8 @@ from . import python_cells, scoring_plan
 from .scoring_plan import Case, cases, compared_levels, estimate_notes
 
 INDENT = "    "
-RESERVED = {"row", "float", "str", "dict", "datetime", "re", "abs", "math", "operator", *kwlist}
+RESERVED = {"row", "float", "str", "dict", "datetime", "re", "abs", "math", "operator"}
+RESERVED |= {"min", "max", *kwlist}
 TITLE = '"""A decision tree, exported by Treelens."""'
 IMPORTS = ("import re", "from datetime import datetime, timedelta", "from typing import Any")
 HEAD = '''def predict(row):
@@ -74,7 +75,7 @@ def to_python(model: TreeModel) -> str:
     body = [HEAD, *([TIDY, *reads, ""] if reads else []), *choices]
     used = dict.fromkeys(function for column in columns for function in READERS[column.kind])
     readers = [inspect.getsource(function).strip() for function in used]
-    imports = [*IMPORTS] if columns else []
+    imports = [*IMPORTS] if columns or computed or schema.where else []
     if computed or schema.where:
         readers += [formulas.PYTHON_HELPERS.strip(), inspect.getsource(python_cells._epoch).strip()]
         imports[:0] = [f"import {module}" for module in formulas.PYTHON_IMPORTS]
@@ -85,8 +86,6 @@ def to_python(model: TreeModel) -> str:
 
 def _formula(formula: Formula, names: dict[str, str], condition: bool = False) -> str:
     def cell(column: Column) -> str:
-        if column.formula:
-            return _formula(column.formula, names)
         return f"_epoch({names[column.name]})" if column.kind == "date" else names[column.name]
 
     return formulas.to_python(formula, cell, condition)

@@ -57,7 +57,7 @@ def select(schema: Schema, outputs: Outputs, dialect: str) -> str:
     """Every row of `data`, with the `outputs`. `schema` has the columns that they need."""
     # This brings in sqlglot, which a page should not wait for until it is asked for SQL.
     from .dialects import is_plain
-    from .sql_cells import formula_sql
+    from .sql_formulas import formula_sql
 
     syntax, taken = _syntax(dialect), _taken(schema)
     added = {
@@ -89,7 +89,8 @@ def rows_sql(
 
     `stored` gives the table's own names for the columns, where they are not the file's.
     """
-    from .sql_cells import formula_sql, read_rows
+    from .sql_cells import read_rows
+    from .sql_formulas import formula_sql
 
     inputs = [c.replace(header=stored[c.name]) if stored else c for c in schema.inputs]
     rows = read_rows(inputs, names, syntax, source)

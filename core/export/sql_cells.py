@@ -4,14 +4,11 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 
-from sqlglot import exp
-
-from ..data import formulas
-from ..data.schema import DAY, HOUR, MINUTE, ClockForm, Column, DayForm, Formula
+from ..data.schema import DAY, HOUR, MINUTE, ClockForm, Column, DayForm
 from ..reading import dates, times
 from ..reading.cells import FULL_TO_HALF_WIDTH
 from ..reading.labels import BOOLEAN_VALUES
-from .dialects import Dialect, is_plain
+from .dialects import Dialect, Steps, indented, is_plain
 from .scoring_plan import LabelSteps, NumberSteps, marked_moments, written_of
 
 ABSENT = "tid"
@@ -31,11 +28,11 @@ def read_rows(inputs: list[Column], names: dict[str, str], sql: Dialect, source:
     read = [f"{_read_cell(column, sql)} AS {names[column.name]}" for column in inputs]
     rows = (
         "-- Each column as the tree reads it, whether it is stored typed or as text.\n"
-        "SELECT\n" + _indented(",\n".join(["*", *read])) + f"\nFROM {source}"
+        "SELECT\n" + indented(",\n".join(["*", *read])) + f"\nFROM {source}"
     )
     capitalised = [c.name_in_file for c in inputs if _has_two_names(c.name_in_file, sql)]
     if not capitalised:
-        return f"(\n{_indented(rows + sql.fence)}\n)"
+        return f"(\n{indented(rows + sql.fence)}\n)"
     pairs = {name: (sql.quoted(name), sql.quoted(name.lower())) for name in capitalised}
     defaults = dict.fromkeys(f"NULL::{ABSENT} AS {one}" for pair in pairs.values() for one in pair)
     errors = [
@@ -46,24 +43,8 @@ def read_rows(inputs: list[Column], names: dict[str, str], sql: Dialect, source:
     rows += "\nWHERE CAST(" + _case([*errors, "ELSE 'true'"]) + " AS BOOLEAN)"
     return (
         "-- A name is found as it is, or else in lower case. These stand in for the other.\n"
-        f"  (SELECT {', '.join(defaults)}) AS absent,\nLATERAL (\n{_indented(rows + sql.fence)}\n)"
+        f"  (SELECT {', '.join(defaults)}) AS absent,\nLATERAL (\n{indented(rows + sql.fence)}\n)"
     )
-
-
-def formula_sql(
-    formula: Formula, names: dict[str, str], sql: Dialect, condition: bool = False
-) -> str:
-    """A computed column or a filter, over the columns of `read_rows`. A date comes as seconds."""
-
-    def cell(column: Column) -> exp.Expression:
-        if column.formula:
-            return formulas.to_sql(column.formula, cell)
-        name = names[column.name]
-        if column.kind == "date":
-            return exp.Var(this=sql.epoch.format(name))
-        return exp.cast(name, "double") if column.continuous else exp.column(name)
-
-    return sql.unsubstituted(formulas.to_sql(formula, cell, condition).sql(sql.name))
 
 
 def _read_cell(column: Column, dialect: Dialect) -> str:
@@ -75,7 +56,7 @@ def _read_cell(column: Column, dialect: Dialect) -> str:
         "time": writer.time,
         "duration": writer.duration,
     }
-    return writer.finish(read.get(column.kind, writer.label)())
+    return writer.steps.finish(read.get(column.kind, writer.label)())
 
 
 def _has_two_names(name: str, dialect: Dialect) -> bool:
@@ -83,13 +64,8 @@ def _has_two_names(name: str, dialect: Dialect) -> bool:
     return dialect.name == "postgres" and is_plain(name) and name != name.lower()
 
 
-def _indented(code: str) -> str:
-    """No name or string has a line break in it, so every line can be moved."""
-    return "  " + code.replace("\n", "\n  ")
-
-
 def _case(arms: Iterable[str], subject: str = "") -> str:
-    return f"CASE {subject}".strip() + "\n" + _indented("\n".join(arms)) + "\nEND"
+    return f"CASE {subject}".strip() + "\n" + indented("\n".join(arms)) + "\nEND"
 
 
 class _Cell:
@@ -97,7 +73,7 @@ class _Cell:
 
     def __init__(self, column: Column, dialect: Dialect) -> None:
         self.column, self.sql, self.written = column, dialect, written_of(column)
-        self.steps: list[str] = []
+        self.steps = Steps(dialect)
         name = dialect.stored_name(column.name_in_file)
         # Qualified, as SQLite would take an unknown quoted name for a string.
         self.cell = f"data.{dialect.quoted(name)}"
@@ -105,32 +81,15 @@ class _Cell:
         if _has_two_names(name, dialect):
             own, lower = dialect.quoted(name), dialect.quoted(name.lower())
             pick = f"CASE WHEN {dialect.type_of.format(own)} = '{ABSENT}' THEN {{}} ELSE {{}} END"
-            self.cell = self.let("cell", pick.format(f"TO_JSON({lower})", f"TO_JSON({own})"))
-            self.steps[0] += f", {pick.format(*map(dialect.type_of.format, (lower, own)))} AS type"
-            self.type = "type"
+            self.cell = self.steps.let("cell", pick.format(f"TO_JSON({lower})", f"TO_JSON({own})"))
+            self.type = self.steps.let(
+                "type", pick.format(*map(dialect.type_of.format, (lower, own)))
+            )
         elif dialect.name == "postgres":
             self.cell = f"TO_JSON({self.cell})"
 
-    def let(self, name: str, value: str) -> str:
-        """What to write for a value that is used several times: its name, if it can have one."""
-        if not self.sql.fence:
-            return value
-        name += str(len(self.steps)) * any(step.endswith(f" AS {name}") for step in self.steps)
-        self.steps.append(f"{value} AS {name}")
-        return name
-
-    def finish(self, value: str) -> str:
-        if not self.steps:
-            return value
-        first, *others = self.steps
-        tables = [f"s0 AS (SELECT {first}{self.sql.fence})"] + [
-            f"s{n + 1} AS (SELECT *, {step} FROM s{n})" for n, step in enumerate(others)
-        ]
-        body = ",\n".join(tables) + f"\nSELECT {value} FROM s{len(others)}"
-        return f"(WITH\n{_indented(body)})"
-
     def text(self) -> str:
-        text = self.let("t", self.sql.trimmed.format(self.cell))
+        text = self.steps.let("t", self.sql.trimmed.format(self.cell))
         return self.replaced(text, FULL_TO_HALF_WIDTH) if self.written.wide else text
 
     def stored(self, arms: Iterable[str], text: str) -> list[str]:
@@ -139,11 +98,13 @@ class _Cell:
     def replaced(self, text: str, changes: dict[str, str]) -> str:
         if len(changes) > 4 and not any(changes.values()) and self.sql.name != "sqlite":
             escaped = [re.sub(r"([\\.^$*+?(){}|\[\]])", r"\\\1", old) for old in changes]
-            return self.let("t", self.sql.erase.format(text, self.sql.string("|".join(escaped))))
+            return self.steps.let(
+                "t", self.sql.erase.format(text, self.sql.string("|".join(escaped)))
+            )
         for step, (old, new) in enumerate(changes.items(), 1):
             text = f"REPLACE({text}, {self.sql.string(old)}, {self.sql.string(new)})"
             if step % 8 == 0 or step == len(changes):  # SQLite's parser cannot go much deeper.
-                text = self.let("t", text)
+                text = self.steps.let("t", text)
         return text
 
     def number(self) -> str:
@@ -172,7 +133,9 @@ class _Cell:
         digits = self.replaced(grouped, steps.changes)
         if steps.trailing_minus:
             moved = f"'-' || REPLACE({digits}, '-', '')"
-            digits = self.let("t", f"CASE WHEN {text} LIKE '%-' THEN {moved} ELSE {digits} END")
+            digits = self.steps.let(
+                "t", f"CASE WHEN {text} LIKE '%-' THEN {moved} ELSE {digits} END"
+            )
         if sql.name == "sqlite" and "inf" in self.written.signs:
             digits = self.replaced(f"LOWER({digits})", {"infinity": "inf", "inf": "9e999"})
         value = sql.to_number.format(digits)
@@ -226,15 +189,15 @@ class _Cell:
     def unmarked(self) -> str:
         text = self.text()
         for marker in marked_moments(self.column):
-            text = self.let("t", f"NULLIF({text}, {self.sql.string(marker)})")
+            text = self.steps.let("t", f"NULLIF({text}, {self.sql.string(marker)})")
         return text
 
     def date(self) -> str:
         sql, written, text = self.sql, self.written, self.unmarked()
         if not written.days:
             return sql.iso.format(text)
-        lower = self.let("t", f"LOWER({text})")
-        day = sql.to_day.format(self.let("ymd", _case(self.day_arms(lower))))
+        lower = self.steps.let("t", f"LOWER({text})")
+        day = sql.to_day.format(self.steps.let("ymd", _case(self.day_arms(lower))))
         seconds = []
         if "serial" in written.days:
             seconds.append(f"WHEN {lower} NOT LIKE '%-%' AND {self.is_serial(lower)}")
@@ -243,7 +206,7 @@ class _Cell:
             seconds.append(f"WHEN {lower} LIKE '%:%' THEN {self.clock(lower)}{self.zone(lower)}")
         if seconds:
             day = sql.add_seconds.format(day, _case([*seconds, "ELSE 0"]))
-        return "COALESCE(\n" + _indented(f"{sql.iso.format(text)},\n{day})")
+        return "COALESCE(\n" + indented(f"{sql.iso.format(text)},\n{day})")
 
     def day_arms(self, text: str) -> list[str]:
         """For each form that the column had, its test and its year, month and day."""
@@ -281,7 +244,7 @@ class _Cell:
 
     def clock(self, text: str) -> str:
         """The seconds since midnight."""
-        hour = self.let("hours", self.before(text, ":"))
+        hour = self.steps.let("hours", self.before(text, ":"))
         if "am/pm" in self.written.clocks:
             late, early = (f"REPLACE({text}, '.', '') LIKE '%:%{half}m%'" for half in "pa")
             arms = [
@@ -299,7 +262,7 @@ class _Cell:
             if zone in times.ZONES
         ]
         if "offset" in self.written.clocks:
-            digits = self.let("ahead", f"REPLACE({self.offset(text)}, ':', '')")
+            digits = self.steps.let("ahead", f"REPLACE({self.offset(text)}, ':', '')")
             number = f"CAST({digits} AS INTEGER)"
             # As hhmm, 36 seconds for each of the hundreds, and 60 for each of the rest.
             rest = self.sql.remainder.format(number, 100)
@@ -308,7 +271,7 @@ class _Cell:
         return f"\n- {_case([*ahead, 'ELSE 0'])}" if ahead else ""
 
     def time(self) -> str:
-        text = self.let("t", f"LOWER({self.unmarked()})")
+        text = self.steps.let("t", f"LOWER({self.unmarked()})")
         colons = {
             "h.m.s": {f".{digit}": f":{digit}" for digit in range(6)},  # 5.30 pm
             "am/pm": {" ": "", "a": ":00a", "p": ":00p"},  # 5 pm
@@ -316,7 +279,9 @@ class _Cell:
         for form, changes in colons.items():
             if form in self.written.clocks:
                 mended = self.replaced(text, changes)
-                text = self.let("t", f"CASE WHEN {text} LIKE '%:%' THEN {text} ELSE {mended} END")
+                text = self.steps.let(
+                    "t", f"CASE WHEN {text} LIKE '%:%' THEN {text} ELSE {mended} END"
+                )
         return _to_microseconds([f"WHEN {self.is_time(text)}\nTHEN {self.clock(text)}"])
 
     def is_time(self, text: str) -> str:
@@ -324,7 +289,7 @@ class _Cell:
 
     def duration(self) -> str:
         raw, forms = self.unmarked(), self.written.clocks
-        text = self.let("t", f"LOWER({raw})")
+        text = self.steps.let("t", f"LOWER({raw})")
         first, second = self.before(text, ":"), self.after(text, 1)
         # After negative days, the clock counts forward.
         forward = f"CASE WHEN {text} LIKE '-%day%' THEN -1 ELSE 1 END"
@@ -383,14 +348,14 @@ class _Sqlite(_Cell):
         if self.written.clocks:
             head = f"RTRIM(SUBSTR({text}, 1, INSTR({text}, ':') - 1), {_DIGITS})"
             day = f"COALESCE(NULLIF({head}, ''), {text})"
-        runs = [self.let("a", f"TRIM({day}, {_NO_DIGITS})")]
+        runs = [self.steps.let("a", f"TRIM({day}, {_NO_DIGITS})")]
         for name in "bcd":  # The text from its second, third and fourth run of digits.
-            runs.append(self.let(name, f"LTRIM(LTRIM({runs[-1]}, {_DIGITS}), {_NO_DIGITS})"))
+            runs.append(self.steps.let(name, f"LTRIM(LTRIM({runs[-1]}, {_DIGITS}), {_NO_DIGITS})"))
         month = "NULL"
         if any("b" in form for form in self.written.days):
             names = enumerate(dates.MONTHS, 1)
             arms = " ".join(f"WHEN {text} LIKE '%{name}%' THEN {n}" for n, name in names)
-            month = self.let("named", f"CASE {arms} END")
+            month = self.steps.let("named", f"CASE {arms} END")
 
         def is_form(form: DayForm) -> str:
             if form == "serial":
@@ -435,7 +400,7 @@ class _Sqlite(_Cell):
         return self.replaced(text, dict.fromkeys(("ys", "rs", "ks", "ns", "es", "nd"), ""))
 
     def before(self, text: str, mark: str) -> str:
-        head = self.let("head", f"RTRIM(SUBSTR({text}, 1, INSTR({text}, '{mark}') - 1))")
+        head = self.steps.let("head", f"RTRIM(SUBSTR({text}, 1, INSTR({text}, '{mark}') - 1))")
         return f"CAST(SUBSTR({head}, LENGTH(RTRIM({head}, '0123456789.')) + 1) AS REAL)"
 
     def after(self, text: str, colons: int) -> str:

@@ -19,7 +19,7 @@ from ..data.schema import Column, Schema
 from ..errors import UserError
 from ..export.dialects import SYNTAX
 from ..export.sql import choice_sql, rows_sql
-from ..export.sql_cells import formula_sql
+from ..export.sql_formulas import formula_sql
 from ..objective.base import Requirement, Response
 from ..objective.mean import MeanObjective
 from ..prepare.preparation import Preparation

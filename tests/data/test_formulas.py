@@ -1,14 +1,9 @@
-import math
-import operator
-import sqlite3
-
 import duckdb
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from sqlglot import exp
 
 from core.data import formulas
 from core.data.expressions import conjuncts, renamed
@@ -37,10 +32,6 @@ def read(frame):
 
 
 TABLE = read(FRAME)
-COLUMNS = {
-    c.name: c.encode(TABLE.frame[c.name]) if c.continuous else FRAME[c.name] for c in TABLE.columns
-}
-CELLS = pd.DataFrame(COLUMNS).astype(object).where(FRAME.notna(), None)
 
 
 def plainly(values):
@@ -53,44 +44,44 @@ def computed(text, table=TABLE):
     return found.frame["new"], found.columns[-1].formula
 
 
-@pytest.mark.parametrize(
-    ("text", "duckdbs"),
-    [
-        ("A / b - -2 * (a + 1) / 4", "a / NULLIF(b, 0) + 2 * (a + 1) / 4"),
-        ("a % b", "a % NULLIF(b, 0)"),
-        ("ABS(a) + FLOOR(b) + CEIL(a) + ROUND(a) + ROUND(a / 7, 2)", None),
-        ("SQRT(a) + LN(b)", "CASE WHEN a >= 0 AND b > 0 THEN SQRT(a) + LN(b) END"),
-        ("POWER(a, b)", "CASE WHEN isfinite(pow(a, b)) AND (a <> 0 OR b > 0) THEN pow(a, b) END"),
-        ("LEAST(a, b, 1) + GREATEST(a, b)", "LEAST(a, b, 1) + GREATEST(a, b) + 0 * (a + b)"),
-        ("COALESCE(a, NULLIF(b, 2), 9)", None),
-        ("a > 0 AND b <> 2 OR NOT town = 'Ely'", None),
-        ("a NOT BETWEEN -2 AND 1 OR b IS NULL", None),
-        ("town NOT IN ('Ayr', 'O''Hare') AND a IS NOT NULL", None),
-        ("CASE WHEN a >= 1 THEN 'high' WHEN b < 0 THEN town END", None),
-        ("CASE town WHEN 'Ayr' THEN 1 ELSE IF(a = b, 2, 3) END", None),
-        ("YEAR(seen) * 100 + MONTH(seen)", None),
-        ("WEEKDAY(seen) * 100 + HOUR(seen)", "isodow(seen) * 100 + hour(seen)"),
-        ("seen >= DATE '1999-01-01'", None),
-        ("'2024-01-01' - (seen + 2)", "(1704067200 - epoch(seen)) / 86400 - 2"),
-    ],
-)
-def test_the_dashboard_and_both_exports_compute_what_duckdb_does(text, duckdbs):
+AS_IN_DUCKDB = [
+    ("A / b - -2 * (a + 1) / 4", "a / NULLIF(b, 0) + 2 * (a + 1) / 4"),
+    ("a % b", "a % NULLIF(b, 0)"),
+    ("ABS(a) + FLOOR(b) + CEIL(a) + ROUND(a) + ROUND(a / 7, 2)", None),
+    ("SQRT(a) + LN(b)", "CASE WHEN a >= 0 AND b > 0 THEN SQRT(a) + LN(b) END"),
+    ("POWER(a, b)", "CASE WHEN isfinite(pow(a, b)) AND (a <> 0 OR b > 0) THEN pow(a, b) END"),
+    ("LEAST(a, b, 1) + GREATEST(a, b)", "LEAST(a, b, 1) + GREATEST(a, b) + 0 * (a + b)"),
+    ("COALESCE(a, NULLIF(b, 2), 9)", None),
+    ("a > 0 AND b <> 2 OR NOT town = 'Ely'", None),
+    ("a NOT BETWEEN -2 AND 1 OR b IS NULL", None),
+    ("town NOT IN ('Ayr', 'O''Hare') AND a IS NOT NULL", None),
+    ("CASE WHEN a >= 1 THEN 'high' WHEN b < 0 THEN town END", None),
+    ("CASE town WHEN 'Ayr' THEN 1 ELSE IF(a = b, 2, 3) END", None),
+    ("YEAR(seen) * 100 + MONTH(seen)", None),
+    ("WEEKDAY(seen) * 100 + HOUR(seen)", "isodow(seen) * 100 + hour(seen)"),
+    ("seen >= DATE '1999-01-01'", None),
+    ("'2024-01-01' - (seen + 2)", "(1704067200 - epoch(seen)) / 86400 - 2"),
+    ("CEIL(MONTH(seen) / 3)", None),
+    ("MONTH(seen) IN (11, 12, 1, 2)", None),
+    ("YEAR(seen + 4000000)", "YEAR(CAST(seen AS DATE) + 4000000)"),
+    (
+        "GREATEST(a, b, -a, -b, a * b, 1, a - b)",
+        "GREATEST(ABS(a), ABS(b), a * b, 1, a - b) + 0 * a * b",
+    ),
+    ("YEAR(LEAST(seen, '2000-01-01', seen + 400))", "LEAST(YEAR(seen), 2000)"),
+    ("NULLIF(town, 'Ayr')", None),
+    ("IF(a > 0, NULL, 'low')", None),
+    (f"CASE MONTH(seen) {' '.join(f'WHEN {n} THEN {n * n}' for n in range(1, 13))} END", None),
+    ("ROUND(SQRT(ABS(ROUND(a / (b + 1), 1) % 7)), 2)", None),
+]
+
+
+@pytest.mark.parametrize(("text", "duckdbs"), AS_IN_DUCKDB)
+def test_the_dashboard_computes_what_duckdb_does(text, duckdbs):
     expected = plainly(
         row[0] for row in duckdb.sql(f"SELECT {duckdbs or text} FROM FRAME").fetchall()
     )
-    values, formula = computed(text)
-    assert plainly(values) == expected
-
-    database = sqlite3.connect(":memory:")
-    CELLS.infer_objects().to_sql("t", database)
-    query = formulas.to_sql(formula, lambda column: exp.column(column.name)).sql("sqlite")
-    assert plainly(row[0] for row in database.execute(f"SELECT {query} FROM t")) == expected
-    database.close()
-
-    code = formulas.to_python(formula, lambda column: f"row[{column.name!r}]")
-    scope = {"math": math, "operator": operator}
-    exec(f"{formulas.PYTHON_HELPERS}\ndef f(row): return {code}", scope)
-    assert plainly(map(scope["f"], CELLS.to_dict("records"))) == expected
+    assert plainly(computed(text)[0]) == expected
 
 
 def test_columns_named_like_sql_words_need_no_quotes():
@@ -115,6 +106,7 @@ def test_columns_named_like_sql_words_need_no_quotes():
         ("town = 'Air'", "no label 'Air'"),
         ("town > 'Ayr'", "Labels have no size"),
         ("town * 2", "town is a label"),
+        ("town NOT LIKE 'A%'", "LIKE cannot be used.*with IN"),
         ("a = NULL", "IS NULL"),
         ("seen > 2020", "mixes a"),
         ("seen > '1/2/2020'", "cannot be read"),
