@@ -24,6 +24,8 @@ DayForm = Literal[
     "b Y", "b y", "Y m", "m Y", "Ymd", "Y", "serial",
 ]  # fmt: skip
 """The order of a date's parts, in the letters of `strftime`, or a spreadsheet's day number."""
+DayZero = Literal["1899-12-30", "1904-01-01"]
+"""The dates from which spreadsheets count their day numbers."""
 ClockForm = Literal["h:m:s", "h:m", "m:s", "h.m.s", "words", "am/pm", "offset"]
 Stored = str | int | float
 Size = Annotated[FiniteFloat, Field(gt=0)]
@@ -62,6 +64,8 @@ class Written(Frozen):
     margin: FiniteFloat = 0.0
     """How far `>10` is put above 10, and `<0.5` below 0.5: less than the last written digit."""
     days: tuple[DayForm, ...] = ()
+    day_zero: DayZero | None = None
+    """What its day numbers counted from. None if it had none, or before that was recorded."""
     last_year: int = Field(2049, ge=100, le=9999)
     """The latest year that two digits can stand for."""
     clocks: tuple[ClockForm, ...] = ()
@@ -69,6 +73,11 @@ class Written(Frozen):
     """Time zones that were given by name, such as `est`."""
     wide: bool = False
     """Whether there were full-width digits."""
+
+    @property
+    def serial_origin(self) -> DayZero:
+        """The date that the day number 0 stands for."""
+        return self.day_zero or "1899-12-30"
 
 
 class Formula(Frozen):

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..data.read_options import AmbiguousFileError, Question
-from ..data.schema import ClockForm, DayForm, Kind, Written
+from ..data.schema import ClockForm, DayForm, DayZero, Kind, Written
 from ..types import Bools
 from . import dates, times
 from .cells import (
@@ -111,6 +111,9 @@ class DateCandidate:
         if "serial" in written.days:
             is_digits = fullmatch(reader.text_to_parse("date"), dates.FORMS["serial"])
             serials = is_digits & ~np.isnat(datetimes)
+            written = written.replace(day_zero=self._day_zero())
+            shift = np.datetime64(written.serial_origin) - np.datetime64(Written().serial_origin)
+            datetimes = np.where(serials, datetimes + shift, datetimes)
             self._note_example("as a spreadsheet's day numbers", serials, datetimes)
         if interpretations.has_time_zones:
             reader.notes.append(f"{reader.name} has time zones, so its times are given in UTC.")
@@ -120,6 +123,14 @@ class DateCandidate:
         order = day_first if interpretations.depends_on_order.any() else None
         written = written.replace(wide=reader.spellings.has_full_width)
         return _datetime_column(reader, values, markers, "date", written, order)
+
+    def _day_zero(self) -> DayZero:
+        """A workbook's own. In any other file, day numbers count as they did in training."""
+        trained = self.reader.trained
+        written = (trained and trained.written) or Written()
+        if "serial" in written.days and not written.day_zero:  # The tree knew only one calendar.
+            return written.serial_origin
+        return self.reader.grid.day_zero or written.serial_origin
 
     def _note_example(self, how: str, mask: Bools, datetimes: Values) -> None:
         example = int(np.argmax(mask))

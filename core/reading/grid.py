@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 
 from ..data.arrow_columns import MIXED
 from ..data.read_options import Format, Question, ReadOptions
+from ..data.schema import DayZero
 from ..types import Bools, Ints
 from ..wording import listing, plural
 from .cells import as_mask, as_text, is_text, shorten
@@ -53,6 +54,8 @@ class Grid:
     """By the column's position."""
     weight: str | None = None
     """The name of the column that the file declares as its weight."""
+    day_zero: DayZero | None = None
+    """The date from which a workbook counts its day numbers."""
 
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0

@@ -21,9 +21,16 @@ from importlib import import_module
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any
+from zipfile import ZipFile
 
 Parsed = dict[str, Any]
 
+_XLS_1904 = re.compile(rb"\x22\0\x02\0\x01\0\x0e\0\x02\0")
+"""The record Date1904 with the value 1, and the start of CalcPrecision, which must follow it."""
+_ZIPPED_1904 = {
+    "xl/workbook.xml": rb"""\sdate1904=["'](?:1|true)["']""",
+    "content.xml": rb"""<table:null-date [^>]{0,100}date-value=["']1904-01-01""",
+}
 _STATA_WEIGHT = re.compile(
     rb"_dta\0(?:.{28}_svy_wvar\0.{23}|.{124}_svy_wvar\0.{119})([^\0]+)\0", re.DOTALL
 )
@@ -94,7 +101,20 @@ def workbook(file: IO[bytes], size_limits: SizeLimits, chosen: str | None) -> Pa
             rows = sheet.to_python(nrows=50 if too_large else None, empty_as_none=True)
             size_limits.add_text(cell for row in rows for cell in row)
             found |= {"rows": rows, "corner": sheet.start or (0, 0), "height": sheet.height}
-    return {"sheets": sheets}
+    return {"sheets": sheets, "from_1904": _counts_days_from_1904(file)}
+
+
+def _counts_days_from_1904(file: IO[bytes]) -> bool:
+    """Whether a workbook has the old Mac calendar. The library applies it, but does not tell."""
+    file.seek(0)
+    if file.read(2) != b"PK":
+        return bool(_XLS_1904.search(file.read()))
+    with ZipFile(file) as archive:
+        for name in archive.namelist():
+            if pattern := _ZIPPED_1904.get(name.lower()):
+                with archive.open(name) as part:
+                    return bool(re.search(pattern, part.read(1_000_000), re.DOTALL))
+    return False
 
 
 def parquet(file: IO[bytes], size_limits: SizeLimits, _: str | None) -> Parsed:

@@ -13,6 +13,7 @@ from ..wording import count
 from .grid import Grid, assemble, preview, spell
 from .header import Record
 from .layout import HEAD_ROWS, ModelHints, find_layout
+from .parsers import Parsed
 from .typed_formats import parse
 from .unpacking import NOT_A_TABLE, blocks, check_shape, check_unpacked, open_zip
 
@@ -21,7 +22,8 @@ Sheet = dict[str, Any]
 
 def read_workbook(stream: IO[bytes], options: ReadOptions, hints: ModelHints | None) -> Grid:
     """Return the cells of the chosen sheet, or else of the one that looks most like the table."""
-    sheet, names = _choose_sheet(stream, options, hints)
+    book = _parse_workbook(stream, options, hints)
+    sheet, names = _choose_sheet(book["sheets"], options, hints)
     name, rows, top = sheet["name"], sheet["rows"], sheet["corner"][0] + 1
     if not any(spell(cell).strip() for row in rows for cell in row):
         if len(names) == 1:
@@ -42,7 +44,7 @@ def read_workbook(stream: IO[bytes], options: ReadOptions, hints: ModelHints | N
 
     lines = layout.body + np.arange(len(body))
     grid = assemble("spreadsheet", layout, columns, lines, options.replace(sheet=name))
-    grid.sheets = names
+    grid.sheets, grid.day_zero = names, "1904-01-01" if book["from_1904"] else "1899-12-30"
     grid.preview = preview([""] * (top - 1) + ["\t".join(cells) for _, cells in head])
     if filled:
         grid.assumed = grid.assumed.replace(fill_merged=True)
@@ -55,16 +57,20 @@ def read_workbook(stream: IO[bytes], options: ReadOptions, hints: ModelHints | N
     return grid
 
 
-def _choose_sheet(
-    stream: IO[bytes], options: ReadOptions, hints: ModelHints | None
-) -> tuple[Sheet, tuple[str, ...]]:
+def _parse_workbook(stream: IO[bytes], options: ReadOptions, hints: ModelHints | None) -> Parsed:
     file = io.BytesIO(b"".join(blocks(stream)))
     if file.getvalue().startswith(b"PK"):
         open_zip(file)
-    sheets = parse("spreadsheet", file, options.sheet)["sheets"]
+    book = parse("spreadsheet", file, options.sheet)
+    if hints and options.sheet not in (None, *(sheet["name"] for sheet in book["sheets"])):
+        return parse("spreadsheet", file, None)  # The name was that of the training file's sheet.
+    return book
+
+
+def _choose_sheet(
+    sheets: list[Sheet], options: ReadOptions, hints: ModelHints | None
+) -> tuple[Sheet, tuple[str, ...]]:
     names = tuple(sheet["name"] for sheet in sheets)
-    if hints and options.sheet not in (None, *names):  # It was the training file's.
-        sheets = parse("spreadsheet", file, None)["sheets"]
     if candidates := [sheet for sheet in sheets if "rows" in sheet]:
         return max(candidates, key=lambda sheet: _table_score(sheet, hints)), names
     if not names:
