@@ -260,9 +260,11 @@ class PipelineTracer:
         return max(levels) + 1 if levels and not isinstance(levels[0], str) else NEW_LABEL
 
     def accepts(self, origin: int, value: Any) -> bool:
-        """Whether the steps take this value in the column, rather than raise an error."""
+        """Whether the pipeline predicts for this value in the column, rather than refuse it."""
         try:
-            self._outputs(origin, [value])
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                self.fitted.predict(self.as_input(self.frame_of({origin: [value]})))
         except (ValueError, TypeError):
             return False
         return True

@@ -279,6 +279,15 @@ def test_every_kind_of_blank_goes_where_the_pipeline_sends_it(encoder, blank):
         assert exported_answers(model, X) == y.tolist()
 
 
+def test_a_tree_on_a_sparse_matrix_is_imported_though_it_refuses_missing_numbers():
+    X, y = plans(None)
+    steps = make_column_transformer(
+        (OneHotEncoder(), ["plan"]), remainder="passthrough", sparse_threshold=1
+    )
+    fitted = make_pipeline(steps, DecisionTreeClassifier()).fit(X, y)
+    assert from_sklearn(fitted, X, y).predict(X).tolist() == y.tolist()
+
+
 def test_none_in_an_array_stays_none():
     X, y = plans(None)
     X = X[["plan"]].to_numpy()
