@@ -68,7 +68,9 @@ def one_segment(found: Segments, positions: Ints) -> None:
     model, tree = found.model, found.model.tree
     leaf = int(tree.find(state.selected()))
     leaf = leaf if tree.is_leaf[leaf] else int(found.nodes[positions[0]])
-    titles = {node: model.title(node) for node in [*found.nodes[positions].tolist(), leaf]}
+    titles = {node: model.title(node) for node in found.nodes[positions].tolist()}
+    # Its name is in the box beside it. A change of this label would close the open list.
+    titles[leaf] = f"Segment {model.numbers[leaf]}"
     with st.container(border=True):
         with st.container(horizontal=True, vertical_alignment="bottom"):
             st.selectbox(

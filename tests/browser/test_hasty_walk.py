@@ -85,7 +85,9 @@ class Walker:
     def name_a_segment(self):
         self.go_to("Segments")
         model = self.study.model()
-        titles = {model.title(leaf): model.tree.path(leaf) for leaf in model.tree.leaves}
+        titles = {
+            f"Segment {model.numbers[leaf]}": model.tree.path(leaf) for leaf in model.tree.leaves
+        }
         shown = self.page.get_by_role("combobox", name="Look at").input_value()
         path, name = titles.pop(shown), self.type("Its name")
         if titles and self.draw.random() < 0.4:
@@ -132,6 +134,12 @@ class Walker:
         self.go_to("Train")
         self.should(lambda study: editing.with_reason(study, latest, reason))
 
+    def write_a_title_and_leave(self):
+        self.go_to("Share")
+        title = self.type("Title")
+        self.go_to(self.draw.choice(["Data", "Inspect", "Predict"]))
+        self.should({"title": title})
+
     def undo_and_redo(self):
         for name, times, request in (
             ("Undo", min(len(self.expected.undo_stack), 3), self.expected.undo),
@@ -153,6 +161,7 @@ class Walker:
             self.page.reload()
 
     def check(self):
+        self.page.mouse.move(0, 0)  # Or a tooltip may lie over the next button.
         settle(self.page)
         expect(self.page.get_by_text("could not draw")).to_have_count(0)
         expect(self.page.get_by_test_id("stException")).to_have_count(0)
@@ -170,7 +179,7 @@ def test_a_hasty_hand_meets_no_error_and_loses_nothing(visit):
         walker.make_a_leaf_and_say_why,
         walker.undo_and_redo,
     ]
-    others = [*usual, walker.name_a_segment, walker.switch_tree, walker.switch_tree, walker.reload]
+    others = [*usual, walker.write_a_title_and_leave, walker.switch_tree, walker.reload]
     for move in [*usual, *draw.choices(others, k=MOVES)][:MOVES]:
         print(move.__name__)
         move()

@@ -1,6 +1,7 @@
 import json
 import re
 
+import pandas as pd
 import pytest
 
 from core.data.read_options import ReadOptions
@@ -8,7 +9,8 @@ from core.data.source import Source
 from core.errors import UserError
 from core.prepare.preparation import Preparation
 from core.settings import Settings, TreeSettings
-from core.study import update_settings
+from core.study import trees, update_settings
+from core.study.segments import name_segment
 from core.study.study import Study
 from core.tree.edits import Edit, NamedSplit
 from core.tree.growth import Growth
@@ -205,3 +207,17 @@ def test_any_target_has_a_first_grouping_into_two(choices, classes):
         **update_settings.two_classes(start),
     )
     assert grouped.prepared().schema.target.classes == classes
+
+
+def test_segments_keep_their_names_when_a_computed_column_is_renamed():
+    frame = pd.DataFrame({"a": [1, 2, 3, 4] * 10, "b": [1, 2, 3, 4, 5] * 8})
+    frame["y"] = frame.a * frame.b > 6
+    first = {"preparation.target": "y", "preparation.derived": {"ab": "a * b"}, "folds": 2}
+    study = Study(Source.from_frame(frame), Settings().set(first))
+    assert study.model().narrowed.schema.names == ["ab"]
+    study = study.set(name_segment(study, (1,), "Large"))
+    study = study.with_settings(trees.copied(study.settings))
+    study = study.with_settings(update_settings.rename(study, {"ab": "area"}))
+    for name in ("Tree 1", "Tree 2"):
+        model = study.switched(name).model()
+        assert model.name(model.tree.find((1,))) == "Large"
