@@ -38,6 +38,11 @@ def method(model: TreeModel, settings: Settings) -> list[str]:
         notes.append(f"The tree was allowed at most {count(growth.max_depth, 'question')} a case.")
     if model.tree.smoothed:
         notes.append(f"{METHOD} {WHY_SMOOTHED}")
+    if bounded := int(model.tree.is_bounded[model.tree.leaves].sum()):
+        notes.append(
+            f"To keep effects monotone, the prediction in {count(bounded, 'segment')} is held at a "
+            "bound, and is not what the rows there show."
+        )
     if model.tree.is_class_weighted:
         notes.append(
             "Rows were weighted so that every class counts equally. A share that is marked "

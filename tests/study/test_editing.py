@@ -332,6 +332,7 @@ def test_a_split_that_a_move_lifts_keeps_its_mark_and_reason_and_is_priced_anew(
     gain = 2 * (y.var() - sum(side.mean() * y[side].var() for side in (age <= 65, age > 65)))
     price = editing.price_of(moved, 2)
     assert (type(price), price.own) == (Gains, pytest.approx(gain))
+    assert "Retired" in dict(record(by_age(moved, (1, 1), 68.0))).values()
 
 
 def test_the_record_has_only_the_bands_and_roundings_that_are_left(heart):

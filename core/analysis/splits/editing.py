@@ -21,6 +21,7 @@ from ...tree.edits import (
 )
 from ...tree.model import TreeModel
 from ...tree.split import Path, Split
+from ...tree.standing_edits import as_they_stand
 from ...tree.tree import Stop, Tree
 from ...wording import significant
 from ..fitting import Fit
@@ -184,10 +185,11 @@ def _replace_subtree(fit: Fit, model: TreeModel, edits: Edits, request: Request)
         edit = _edit("bands", model, node, subtree=_banded(cut, schema))
     else:
         edit = _edit(action, model, node, split=cut and NamedSplit.of(cut, schema))
+    standing = as_they_stand(edits, model)
     gone = [
         earlier
         for at, earlier in enumerate(edits)
-        if is_within(earlier.path, edit.path)
+        if is_within((standing[at] or earlier).path, edit.path)
         and earlier.action != "freeze"
         and at not in fit.voided
     ]
