@@ -86,7 +86,11 @@ def _as_text(study: Study) -> str:
         answers = ", ".join(one.label(leaf) for one in model.each_target)
         summary = model.objective.node_summary(tree, leaf)
         facts = [f"rows: {tree.rows[leaf]:,}", *totals_in_words(summary.totals)]
-        if summary.why_estimated:
+        if tree.is_bounded[leaf]:
+            observed, bounded = map(model.objective.spell, (summary.rate, summary.estimate))
+            what = summary.subject or model.objective.measure
+            facts.append(f"{what}: observed {observed}, bounded {bounded}")
+        elif summary.why_estimated:
             facts.append(f"an estimate, where the rows show {model.objective.spell(summary.rate)}")
         facts.append(f"segment {model.numbers[leaf]}")
         if all_rows:

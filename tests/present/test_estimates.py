@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from core.cli.fit import _as_text
 from core.data.source import Source
 from core.export.rules import rules_text
 from core.objective.costs import Costs
@@ -66,3 +67,7 @@ def test_a_bound_that_reverses_a_decision_leads_the_verdict(bounded):
     assert said.startswith("A monotone effect reverses the decision in segment")
     assert "its 20 training rows show a rate of 100%, which is bounded at 45%." in said
     assert scores.verdict(bounded.set({"cutoff": 0.4})).conclusion == "good"
+
+
+def test_the_command_names_both_rates(bounded):
+    assert "yes: observed 100%, bounded 45%" in _as_text(bounded).replace(".0%", "%")
