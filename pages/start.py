@@ -25,7 +25,7 @@ def recent(works: list[autosave.KeptWork]) -> None:
                 st.switch_page(PAGES / "data.py")
             st.button(
                 "Forget",
-                key=f"start.forget.{work.id}",
+                key=f"start-forget-{work.id}",
                 help="Delete this work, and the kept copy of its table.",
                 type="tertiary",
                 on_click=state.forget,
@@ -51,6 +51,7 @@ def unreadable_work() -> None:
 def recent_work_and_projects() -> None:
     if visit.store:
         works = visit.store.recent()
+        layout.guard_double_click("start-forget", f"kept-{len(works)}")
         recent(works[:N_LISTED])
         if works[N_LISTED:]:
             more = st.expander(f"{len(works) - N_LISTED} more", key="start.more", on_change="rerun")

@@ -65,6 +65,7 @@ STORAGE_CAPTIONS = {
     "untouched": "An example. Its address is a link to it.",
     "disk": "Every change is kept on this computer.",
     "failed": "The latest change could not be kept. Save the project.",
+    "removed": "This work was forgotten or moved in another tab. Your next change keeps it again.",
     "browser": "A reload keeps this work. Later, upload the same file to get your settings back.",
     "visit": "A reload keeps this work, but only while you stay. Save the project to keep it.",
     "nowhere": "This browser takes no cookies, so a reload would lose the work. Save the project.",

@@ -36,7 +36,7 @@ MAX_COOKIE_BYTES = 3_600
 STAY = "stay"
 """In the Start page's own address, which names the work but does not lead on to the Data page."""
 
-Storage = Literal["untouched", "disk", "failed", "browser", "visit", "nowhere"]
+Storage = Literal["untouched", "disk", "failed", "removed", "browser", "visit", "nowhere"]
 
 _visits: WeakValueDictionary[tuple[str, str], "Visit"] = WeakValueDictionary()
 _start_study: Document | None = None
@@ -101,18 +101,13 @@ class Visit:
 
     def apply_requests(self) -> bool:
         """Carry out the workspace's requests and keep the outcome. Says if there were any."""
-        workspace = self.workspace
-        applied = workspace.apply_requests()
-        if applied and workspace.refusal is None:
+        if self._autosaved:
+            self._check_kept()
+        # A change is kept before a later request can replace the table that it belongs to.
+        applied = self.workspace.apply_requests(after_each=self._keep)
+        if applied and self.workspace.refusal is None:
             self.is_work_missing = False
-        origin = workspace.table_number, workspace.is_recalled
-        now = _Snapshot(origin, workspace.study.data.digest, workspace.study.settings)
-        if self._autosaved != now or self.save_error:
-            self._is_as_linked &= self._autosaved is None
-            if self._autosaved is None or self._autosaved.origin != origin:
-                self._choose_id()
-            self._autosave()
-            self._autosaved = now
+        self._keep()
         if self._holder:
             _visits[self._holder, self.id] = self
         return applied
@@ -145,7 +140,9 @@ class Visit:
         if self.workspace.is_untouched or self._is_as_linked:
             return "untouched"
         if self.store:
-            return "disk" if self.workspace.is_autosaved else "failed"
+            if self.save_error:
+                return "failed"
+            return "disk" if self.workspace.is_autosaved else "removed"
         if not self.key:
             return "nowhere"
         held = study.source and _recalled_from_cookie(self.settings_cookie, study.source)
@@ -162,6 +159,7 @@ class Visit:
         self.store.forget(work)
         self.unreadable = self.store.unreadable()
         if work.id == self.id:
+            self._work, self.save_error = None, None
             self.workspace.resume(lambda: link.from_params({}))
 
     def _open_requested(self, params: Mapping[str, str]) -> None:
@@ -179,6 +177,30 @@ class Visit:
         else:
             self.workspace.resume(lambda: link.from_params(params))
             self._is_as_linked = True
+
+    def _keep(self) -> None:
+        """Keep the work, if it has changed."""
+        workspace = self.workspace
+        origin = workspace.table_number, workspace.is_recalled
+        now = _Snapshot(origin, workspace.study.data.digest, workspace.study.settings)
+        if self._autosaved != now:
+            self._is_as_linked &= self._autosaved is None
+            if self._autosaved is None or self._autosaved.origin != origin:
+                self._choose_id()
+            self._autosave()
+            self._autosaved = now
+
+    def _check_kept(self) -> None:
+        """Keep the work again after a failure or damage, and notice if its file is gone."""
+        self._keep()
+        if self.save_error:
+            self._autosave()
+        elif self.store and self._work:
+            on_disk = self.store.find(self.id)
+            if on_disk is None:
+                self.workspace.is_autosaved = False
+            elif isinstance(on_disk, UnreadableWork) or not self.store.has_copies(self._work):
+                self._autosave()
 
     def _choose_id(self) -> None:
         """Work that is already kept, as it stands, goes on under its own id."""

@@ -208,7 +208,7 @@ class Workspace:
         """Clear the outcome of the latest request."""
         self.refusal = self.offer = self.notice = None
 
-    def apply_requests(self) -> bool:
+    def apply_requests(self, after_each: Callable[[], None] = lambda: None) -> bool:
         """Carry out the requests, and say if there were any. It may be interrupted and resumed."""
         applied = False
         while request := next(iter(self._requests), None):
@@ -222,6 +222,7 @@ class Workspace:
                 self._finish(request, lambda: None)  # Or every later page would fail with it.
                 raise
             applied |= self._finish(request, commit)
+            after_each()
         return applied
 
     def mark_downloaded(self, study: Document) -> None:

@@ -177,6 +177,33 @@ def test_another_upload_gives_every_sheet_its_settings_back(public, monkeypatch)
     assert again.store is None or len(again.store.recent()) == 1
 
 
+def test_a_change_is_kept_when_another_table_follows_at_once():
+    opened = working_on(table("north"))
+    opened.workspace.change({"notes": "Typed"})
+    done(opened, "open", Study(table("south")))
+    assert [work.settings.notes for work in opened.store.recent()] == ["", "Typed"]
+
+
+@pytest.mark.parametrize("pattern", ["*.json", table("north").digest], ids=["file", "copy"])
+def test_an_open_tab_keeps_its_work_again_after_damage(pattern):
+    opened = working_on(table("north"), leaves=2)
+    (path,) = opened.store.folder.glob(pattern)
+    path.write_bytes(path.read_bytes()[:-40])
+    params = tab(opened.params).params
+    restart()
+    study = tab(params).workspace.study
+    assert (len(study.table().frame), study.settings.leaves) == (40, 2)
+
+
+def test_a_tab_does_not_claim_to_keep_what_another_has_forgotten():
+    opened = working_on(table("north"))
+    tab({"example": "golf"}).forget(*opened.store.recent())
+    opened.apply_requests()
+    assert (opened.storage, opened.store.recent()) == ("removed", [])
+    done(opened, "change", {"leaves": 2})
+    assert opened.storage == "disk"
+
+
 def test_links_that_are_only_looked_at_are_not_kept():
     working_on(table("north"), leaves=2)
     for seed in range(3):
