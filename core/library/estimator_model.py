@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from pandas.api.types import is_numeric_dtype
 from scipy.sparse import issparse
 
 from ..analysis.fitted_tree import FittedTree
@@ -179,6 +180,14 @@ def _study_of_rows(model: TreeModel, frame: pd.DataFrame, y: Any, estimator: Any
     table = frame[[name for name in model.schema.names if name in frame]].copy()
     for target, (_, values) in zip(targets, ys.items(), strict=True):
         table[target.name] = values
+    # A column that the pipeline drops may hold anything.
+    dropped = [
+        column.name
+        for at, column in enumerate(model.schema.columns)
+        if column.continuous and column.name in table and at not in model.tree.asked
+        if not is_numeric_dtype(table[column.name].infer_objects())
+    ]
+    table = table.drop(columns=dropped)
     exact = [column for column in model.schema.columns if column.name in table]
     table = table.astype({column.name: np.float64 for column in exact if column.continuous})
     labels = [column for column in (*exact, *(t.column for t in targets)) if not column.continuous]

@@ -288,6 +288,13 @@ def test_a_tree_on_a_sparse_matrix_is_imported_though_it_refuses_missing_numbers
     assert from_sklearn(fitted, X, y).predict(X).tolist() == y.tolist()
 
 
+def test_the_rows_may_hold_text_that_the_pipeline_drops():
+    X, y = plans(None)
+    steps = make_column_transformer((OneHotEncoder(), ["plan"]), ("passthrough", ["age"]))
+    fitted = make_pipeline(steps, DecisionTreeClassifier()).fit(X := X.assign(remark="none"), y)
+    assert from_sklearn(fitted, X, y).study, "its rows should give the very same tree"
+
+
 def test_none_in_an_array_stays_none():
     X, y = plans(None)
     X = X[["plan"]].to_numpy()
