@@ -88,19 +88,32 @@ def _settings_from_version_2(settings: JsonObject) -> None:
             growth["monotone_rule"] = "sklearn"
 
 
-def _project_from_version_2(value: Any) -> None:
-    """Version 2 listed the metrics of both its tasks in every set of scores, wherever it stood."""
+def _project_from_version_2(project: JsonObject) -> None:
+    """Version 2 listed the metrics of both its tasks in every set of scores, wherever it stood.
+
+    It also read many of the dates in SPSS, Stata and SAS files as numbers, so numbers stay numbers.
+    """
+    for part in _objects_in(project):
+        if {"confusion", "classes", "accuracy", "rmse"} <= part.keys():
+            part.setdefault("ks", None)  # Version 1 had none.
+            for name in _NUMBER_METRICS if part["classes"] else _CLASS_METRICS:
+                part.pop(name, None)
+    if _STATISTICAL_FILE.search(project["data"]["name"]):
+        options = project["settings"]["reading"]["columns"]
+        for column in _objects_in(project):
+            if column.get("kind") == "number" and column.get("place"):
+                options.setdefault(column["name"], {})["kind"] = "number"
+
+
+def _objects_in(value: Any) -> list[JsonObject]:
+    """Every JSON object in a value, at any depth."""
     if isinstance(value, dict):
-        if {"confusion", "classes", "accuracy", "rmse"} <= value.keys():
-            value.setdefault("ks", None)  # Version 1 had none.
-            for name in _NUMBER_METRICS if value["classes"] else _CLASS_METRICS:
-                value.pop(name, None)
-        value = list(value.values())
-    if isinstance(value, list):
-        for part in value:
-            _project_from_version_2(part)
+        return [value, *_objects_in(list(value.values()))]
+    parts = value if isinstance(value, list) else []
+    return [found for part in parts for found in _objects_in(part)]
 
 
+_STATISTICAL_FILE = re.compile(r"\.(?:z?sav|dta|sas7bdat|xpt)\b", re.IGNORECASE)
 _CLASS_METRICS = (
     "accuracy", "balanced_accuracy", "precision", "recall", "f1", "roc_auc", "average_precision",
     "ks",

@@ -3,6 +3,7 @@
 The files are simulated.
 """
 
+import json
 import struct
 from datetime import datetime, timedelta
 
@@ -102,6 +103,19 @@ def test_a_display_format_makes_a_date(tmp_path, read, suffix, display_format, n
     path = saved(tmp_path / f"a{suffix}", {"x": [number, np.nan]}, variable_format=formats)
     found = read(path.read_bytes()).frame.x
     assert (found[0], found.isna().tolist()) == (expected, [False, True])
+
+
+def test_a_project_that_took_dates_for_numbers_still_does(tmp_path):
+    week = np.arange(3_000.0, 3_100)
+    columns = {"week": week, "y": np.where(week > 3_049, "late", "early")}
+    path = saved(tmp_path / "a.dta", columns, variable_format={"week": "%tw"})
+    fit(path, "y", number=["week"], use=["week"], test_size=0).save(tmp_path / "tree.json")
+    project = json.loads((tmp_path / "tree.json").read_text()) | {"version": 2}
+    project["settings"]["reading"]["columns"] = {}
+    (tmp_path / "tree.json").write_text(json.dumps(project))
+    model = load(tmp_path / "tree.json", path)
+    assert model.study.table().find_column("week").kind == "number"
+    assert model.predict(path).tolist() == columns["y"].tolist()
 
 
 def test_the_weight_is_found_behind_text_labels_and_missing_codes(tmp_path, read):
