@@ -8,6 +8,7 @@ import streamlit as st
 
 from core.data.read_options import DATE_ORDERS
 from core.data.schema import Column, Kind
+from core.present.inspection.findings import Finding
 from core.present.inspection.sentences import EFFECTS, ROLES
 from core.study import inspection, update_settings
 from core.wording import count
@@ -30,10 +31,15 @@ _EDITS: dict[str, Any] = {
 
 
 def section() -> None:
-    _suggestions()
-    with st.expander("Paste column names", expanded=state.table().columns[0].name == "column_1"):
-        _paste()
-    _editor()
+    questions = inspection.findings(state.study()).questions
+    asking, roles = st.columns([2, 3]) if questions else (st.container(), st.container())
+    with asking:
+        _suggestions(questions)
+    with roles:
+        is_nameless = state.table().columns[0].name == "column_1"
+        with st.expander("Paste column names", expanded=is_nameless):
+            _paste()
+        _editor()
     for label, part in (
         ("Computed columns", _computed),
         ("Order, missing markers and spellings", _cells),
@@ -44,8 +50,7 @@ def section() -> None:
                 part()
 
 
-def _suggestions() -> None:
-    questions = inspection.findings(state.study()).questions
+def _suggestions(questions: list[Finding]) -> None:
     with st.container(gap="xsmall"):
         findings.cards(questions[:SUGGESTIONS])
         if more := len(questions[SUGGESTIONS:]):
