@@ -1,16 +1,23 @@
-"""All that reaches into Streamlit's private parts. No page needs it on the user's own machine.
+"""All that reaches into Streamlit's private parts.
 
-tests/pages/test_public_server.py fails if one of those parts changes.
+tests/pages/test_public_server.py or tests/browser/test_segments_page.py fails if one changes.
 """
 
 from collections.abc import Callable, Mapping
+from functools import cache
+from threading import Event
 from typing import Any, NamedTuple
 
 from streamlit import config
+from streamlit.proto.ClientState_pb2 import ClientState
 from streamlit.runtime import Runtime
+from streamlit.runtime.app_session import AppSession
 from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.state import SessionState
+
+CALLBACK_SECONDS = 0.5
+"""The longest that a click waits for the callbacks of the one before."""
 
 
 class Session(NamedTuple):
@@ -41,6 +48,35 @@ class Session(NamedTuple):
         self.forget()
         # Closing a session only marks its pictures.
         Runtime.instance().media_file_mgr.remove_orphaned_files()
+
+
+@cache
+def finish_callbacks_first() -> None:
+    """Have each click wait for the callbacks of the one before, which take a moment.
+
+    Streamlit stops a run as soon as the next is asked for. On a busy server that may be before
+    its callbacks, and the click, or what was typed before a change of page, would be lost.
+    """
+    request_rerun, call_back = AppSession.request_rerun, SessionState.on_script_will_rerun
+    unfinished: dict[str, Event] = {}
+
+    def request_in_turn(session: AppSession, client_state: ClientState | None) -> None:
+        if earlier := unfinished.get(session.id):
+            earlier.wait(CALLBACK_SECONDS)
+            unfinished.pop(session.id, None)
+        if client_state and not client_state.fragment_id:  # A fragment's run waits its turn.
+            unfinished[session.id] = Event()
+        request_rerun(session, client_state)
+
+    def call_back_and_tell(state: SessionState, *arguments: Any, **named: Any) -> None:
+        try:
+            call_back(state, *arguments, **named)
+        finally:
+            if (run := get_script_run_ctx()) and (done := unfinished.pop(run.session_id, None)):
+                done.set()
+
+    AppSession.request_rerun = request_in_turn  # type: ignore[method-assign, assignment]
+    SessionState.on_script_will_rerun = call_back_and_tell  # type: ignore[method-assign, assignment]
 
 
 def drop_uploads(kept: int) -> None:

@@ -36,6 +36,9 @@ _lock = Lock()
 @asynccontextmanager
 async def lifespan(_: st.App) -> AsyncIterator[None]:
     """Set the server up, before it takes its first request."""
+    from pages.widgets import internals
+
+    internals.finish_callbacks_first()
     # Starlette would write any upload over 1 MB to a temporary file. Zero means never.
     MultiPartParser.spool_max_size = 0
     if is_public():
