@@ -105,7 +105,8 @@ def looks_like_exposure(column: Column, x: Floats, counts: Floats) -> bool:
     if is_named_as_exposure(column):
         return bool(np.average(x, weights=counts) > x.mean())
     low, high = np.quantile(x, [0.1, 0.9])
-    are_events = counts.max() > 1 and np.mean(counts == 0) >= 0.05
+    zeros, ones, twos = (np.mean(counts == value) for value in range(3))
+    are_events = zeros >= 0.05 and 0 < twos < 2 * ones  # Class codes need not thin out so.
     if not are_events or high < 3 * low or len(np.unique(x)) <= MANY_VALUES:
         return False
     # A Poisson regression on log x fits the power at which the events' mean of log x is expected.
@@ -119,6 +120,11 @@ def looks_like_exposure(column: Column, x: Floats, counts: Floats) -> bool:
 def is_named_as_exposure(column: Column) -> bool:
     """Whether a column of numbers has a name such as `exposure` or `person_years`."""
     return column.kind == "number" and bool(_EXPOSURE.search(_spaced(column.name)))
+
+
+def is_named_as_event(name: str) -> bool:
+    """Whether a name is one such as `status` or `death`."""
+    return bool(_EVENT.search(_spaced(name)))
 
 
 def is_named_as_prediction(column: Column) -> bool:
@@ -149,14 +155,16 @@ def looks_like_follow_up(column: Column, x: Floats, target: str, happened: Bools
     known beforehand, so the names have to tell the two apart.
     """
     name, known = _spaced(column.name), np.isfinite(x)
-    if _FOLLOW_UP.search(name) or (_SPAN.search(name) and _EVENT.search(_spaced(target))):
+    if _FOLLOW_UP.search(name) or (_SPAN.search(name) and is_named_as_event(target)):
         least_auc = 0.55
     elif re.fullmatch("[a-z]{0,4}time", name):
         least_auc = 0.7
     else:
         return False
     x, happened = x[known], happened[known]
-    if len(x) < MIN_ROWS or x.min() < 0 or happened.all() or not happened.any():
+    if len(x) < MIN_ROWS or happened.all() or not happened.any():
+        return False
+    if not 0 <= x.min() < x.max() / 4:  # Some events come early. A calendar year is never small.
         return False
     ranks = pd.Series(x).rank().to_numpy()
     auc = 0.5 + (ranks[~happened].mean() - ranks[happened].mean()) / len(x)

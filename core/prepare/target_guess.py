@@ -104,6 +104,10 @@ def _most_plausible(table: Table, usable: Sequence[Column]) -> Column:
             x, counts = (sample[one.name].to_numpy() for one in (exposure, column))
             if apparent_roles.looks_like_exposure(exposure, x, counts) and counts.mean() < 1:
                 return column
+    for column in reversed(usable):
+        may_be_event = apparent_roles.is_named_as_event(column.name) and n_values(column.name) <= 3
+        if may_be_event and _has_follow_up(sample, column, usable) and is_plausible(column):
+            return column
     last = next(filter(is_plausible, reversed(usable)), None)
     if last is None:
         return max(reversed(usable), key=lambda column: sample[column.name].count())
@@ -112,6 +116,20 @@ def _most_plausible(table: Table, usable: Sequence[Column]) -> Column:
         return next(filter(is_plausible, foreground), last)
     first = next(filter(is_plausible, usable))
     return _plainly_named(table, [], [first, last]) or _first_or_last(table, first, last)
+
+
+def _has_follow_up(sample: pd.DataFrame, event: Column, columns: Sequence[Column]) -> bool:
+    """Whether a column beside this one seems to be the time until one of its outcomes."""
+    codes, outcomes = pd.factorize(sample[event.name])
+    at = columns.index(event)
+    return any(
+        apparent_roles.looks_like_follow_up(
+            column, sample[column.name].to_numpy(), event.name, codes == code
+        )
+        for column in columns[max(at - 1, 0) : at + 2]
+        if column.kind == "number"
+        for code in range(len(outcomes))
+    )
 
 
 def _is_probability_of_either(values: pd.Series, flag: pd.Series) -> bool:

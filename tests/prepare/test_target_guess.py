@@ -50,6 +50,7 @@ def test_a_last_column_with_another_job_is_passed_over(last):
         ({"fee": AMOUNT, "default payment next month": FLAG}, "default payment next month"),
         ({"exposure": SHARE, "hits": RANDOM.poisson(SHARE), "zone": LETTER}, "hits"),
         ({"zone": LETTER, "bought": FLAG, "count": RANDOM.integers(1, 90, N)}, "bought"),
+        ({"days": 900 - 900 * CHANCE, "status": FLAG, "stage": LETTER}, "status"),
         ({"warmth": AMOUNT, "count": RANDOM.integers(1, 90, N)}, "count"),
     ],
 )

@@ -40,6 +40,8 @@ HONEST = {
     "a threshold on a share": {"used": SIZE.round(3), "y": (SIZE > 0.5) ^ (LUCK < 0.1)},
     "tenure": {"tenure": TIME, "churn": DIED},
     "months as a customer": {"months": TIME, "cancelled": DIED},
+    "a calendar year": {"year": 1990 + TIME // 100, "status": DIED},
+    "class codes": {"dose": YEARS, "y": np.select([LUCK < 0.03, LUCK < YEARS / 2], [1, 2])},
     "a mild effect on a count": {"age": YEARS * 50, "y": RANDOM.poisson(YEARS**0.2)},
     "a body's weight": {"weight": (50 + 60 * SIZE).round(1), "y": WON},
     "a withheld figure": {"debt": filled(0.6, 0.9), "y": WON},
