@@ -275,7 +275,7 @@ class CheckResults:
             if shared := shared_groups(train, self.prepared.test):
                 level, remedies = "check", ()
                 effect = f"Your test rows share {shared:,} with the training rows. {risk}"
-        detail = f"They equal other rows in every column, which chance does not explain. {effect}"
+        detail = f"Row numbers aside, they equal other rows more than by chance. {effect}"
         yield Finding("copies", level, count(grouping.copies, "copied row"), detail, remedies)
 
     def _sentinels(self) -> Iterator[Finding]:
