@@ -128,7 +128,7 @@ def test_roles_can_be_handed_round():
     ]:
         study = revised(study, update_settings.set_role, name, role)
     assert list(study.prepared().roles.values()) == [
-        *("weight", "predictor", "group", "predictor", "predictor", "predictor", "target", "unused")
+        *("weight", "predictor", "group", "unused", "predictor", "predictor", "target", "unused")
     ]
     with pytest.raises(UserError, match="old_y is the target"):
         update_settings.set_role(study, "old_y", "unused")
