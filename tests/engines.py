@@ -27,6 +27,7 @@ from core.tree.tree import Tree
 POSTGRES_TYPES = {
     str: "text",
     float: "float8",
+    np.float32: "real",
     int: "bigint",
     bool: "boolean",
     date: "date",
@@ -45,7 +46,10 @@ def run(request):
         yield lambda model, names, rows: run_sqlite(
             to_sql(model),
             names,
-            [[str(v) if isinstance(v, date | time | timedelta) else v for v in r] for r in rows],
+            [
+                [str(v) if isinstance(v, date | time | timedelta | np.float32) else v for v in r]
+                for r in rows
+            ],
         )
     elif request.param == "duckdb":
         with duckdb.connect() as database:

@@ -20,6 +20,8 @@ WAREHOUSE_TYPES = {
         "int64": "NUMBER(38,0)[SB16]",
     },
 }
+FIRST_GROUP = "CREATE MACRO first_group(t, p) AS NULLIF(REGEXP_EXTRACT(t, p, 1), '')"
+"""With no match, both engines give NULL."""
 BIGQUERY_TIMESTAMP = r"'\d+-\d+-\d+([ T]\d+:\d+:\d+(\.\d{1,6})?(Z|[-+][0-9:]+)?)?'"
 
 
@@ -30,6 +32,7 @@ def on_stand_in(dialect, model, names, rows):
     table, query = for_duckdb(table, to_sql(model, dialect), dialect)
     with duckdb.connect(config={"threads": 1}) as database:
         database.execute("SET TimeZone = 'UTC'").register("data", table)
+        database.execute(FIRST_GROUP)
         return database.sql(query).to_arrow_table()["prediction"].to_pylist()
 
 
@@ -52,11 +55,8 @@ def for_duckdb(table, query, dialect):
             return exp.Anonymous(
                 this="CONCAT_WS", expressions=[exp.convert("-"), *node.expressions]
             )
-        if isinstance(node, exp.RegexpExtract):  # With no match, both engines give NULL.
-            found = [node.this, node.expression, exp.convert(1)]
-            return in_duckdb(
-                "NULLIF({}, '')", exp.Anonymous(this="REGEXP_EXTRACT", expressions=found)
-            )
+        if isinstance(node, exp.RegexpExtract):
+            return exp.Anonymous(this="first_group", expressions=[node.this, node.expression])
         if not isinstance(node, exp.Cast):
             return node
         if dialect == "bigquery" and isinstance(node, exp.TryCast) and node.is_type("timestamptz"):

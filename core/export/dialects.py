@@ -33,7 +33,10 @@ class Dialect:
     trimmed: str
     """A column as text, without blanks at its ends."""
     stored_numbers: tuple[str, ...]
-    """The arms of a CASE for a column that is stored as a number or a boolean."""
+    """The arms of a CASE for a column that is stored as a number or a boolean.
+
+    A float32 is read through its text, as it means its shortest decimal.
+    """
     iso: str
     """From ISO text to a moment in UTC, or else NULL."""
     add_seconds: str
@@ -167,6 +170,7 @@ _DUCKDB = Dialect(
     "DOUBLE",
     r"TRIM(CAST({0} AS VARCHAR), E' \t\n\r' || CHR(160))",
     (
+        "WHEN {type} = 'FLOAT' THEN NULLIF(TRY_CAST({text} AS DOUBLE), 'NaN')",
         "WHEN LEFT({type}, 4) NOT IN ('VARC', 'ENUM') "
         "THEN NULLIF(TRY_CAST({cell} AS DOUBLE), 'NaN')",
     ),
@@ -176,7 +180,8 @@ _DUCKDB = Dialect(
     "ELSE TRY_CAST({0} AS TIMESTAMP) END",
     "{0} + TO_MICROSECONDS(CAST(({1}) * 1e6 AS BIGINT))",
     "EPOCH({0})",
-    any_number="NULLIF(TRY_CAST({0} AS DOUBLE), 'NaN')",
+    any_number="NULLIF(CASE WHEN TYPEOF({0}) = 'FLOAT' "
+    "THEN TRY_CAST(CAST({0} AS VARCHAR) AS DOUBLE) ELSE TRY_CAST({0} AS DOUBLE) END, 'NaN')",
     stored_duration="WHEN {type} = 'INTERVAL' THEN EPOCH(TRY_CAST({text} AS INTERVAL))",
     to_number="NULLIF(TRY_CAST({0} AS DOUBLE), 'NaN')",
     matches="REGEXP_MATCHES({0}, {1})",
@@ -259,14 +264,18 @@ _SPARK = Dialect(
     "spark",
     "DOUBLE",
     r"BTRIM(CAST({0} AS STRING), ' \t\n\r\u00A0')",
-    ("WHEN {type} <> 'string' THEN NANVL(TRY_CAST({cell} AS DOUBLE), NULL)",),
+    (
+        "WHEN {type} = 'float' THEN NANVL(TRY_CAST({text} AS DOUBLE), NULL)",
+        "WHEN {type} <> 'string' THEN NANVL(TRY_CAST({cell} AS DOUBLE), NULL)",
+    ),
     f"CASE WHEN NOT REGEXP_LIKE({{0}}, {_ISO}) THEN NULL\n"
     "WHEN REGEXP_LIKE({0}, ':.*[-+]') THEN CAST(\n"
     "TO_UTC_TIMESTAMP(TRY_CAST({0} AS TIMESTAMP), CURRENT_TIMEZONE()) AS TIMESTAMP_NTZ)\n"
     "ELSE TRY_CAST({0} AS TIMESTAMP_NTZ) END",
     "{0} + MAKE_DT_INTERVAL(0, 0, 0, {1})",
     "CAST(CAST({0} - TIMESTAMP_NTZ '1970-01-01' AS DECIMAL(18, 6)) AS DOUBLE)",
-    any_number="NANVL(TRY_CAST({0} AS DOUBLE), NULL)",
+    any_number="NANVL(CASE WHEN TYPEOF({0}) = 'float' "
+    "THEN TRY_CAST(CAST({0} AS STRING) AS DOUBLE) ELSE TRY_CAST({0} AS DOUBLE) END, NULL)",
     stored_duration="WHEN {type} LIKE 'interval%' "
     "THEN CAST(TRY_CAST({text} AS INTERVAL DAY TO SECOND) AS DECIMAL(18, 6))",
     to_number="NANVL(TRY_CAST({0} AS DOUBLE), NULL)",

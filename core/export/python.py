@@ -32,7 +32,12 @@ HEAD = '''def predict(row):
 
 def segment(row):
     """The number of the row's segment, and its name or None."""
-    return _leaf(row)[1:]
+    return _leaf(row)[1:3]
+
+
+def reason(row):
+    """Why the row has no prediction, if one of its cells cannot be read. Otherwise None."""
+    return _leaf(row)[3]
 
 
 def _leaf(row):'''
@@ -50,7 +55,7 @@ READERS: dict[str, tuple[Callable[..., Any], ...]] = {
 
 
 def to_python(model: TreeModel) -> str:
-    """A module that defines `predict(row)` and `segment(row)`."""
+    """A module that defines `predict(row)`, `segment(row)` and `reason(row)`."""
     schema = model.narrowed.schema
     columns, computed = schema.inputs, [column for column in schema.columns if column.formula]
     names = scoring_plan.variable_names((*columns, *computed), "", RESERVED)
@@ -60,6 +65,9 @@ def to_python(model: TreeModel) -> str:
         constant = f"_{name.upper()}_SPELLINGS"
         arguments = f"{_cell(column)}, **{constant}" if spellings else _cell(column)
         reads.append(f"{INDENT}{name} = {READERS[column.kind][0].__name__}({arguments})")
+        if column.continuous:
+            reads += _checks(column, name)
+            constants.append(f"_{name.upper()}_MISSING = {scoring_plan.missing_spellings(column)}")
         lines = "".join(
             f"{INDENT}{key!r}: {_literal(value)},\n" for key, value in spellings.items()
         )
@@ -67,13 +75,15 @@ def to_python(model: TreeModel) -> str:
             constants.append(f"{constant} = {{\n{lines}}}")
     if schema.where:
         covered = _formula(schema.where, names, condition=True)
-        reads.append(f"{INDENT}if not {covered}:\n{INDENT * 2}return None, None, None")
+        reads.append(f"{INDENT}if not {covered}:\n{INDENT * 2}return None, None, None, None")
     reads += [
         f"{INDENT}{names[c.name]} = {_formula(c.formula, names)}" for c in computed if c.formula
     ]
     choices = _Writer(model, names, scoring_plan.predictions(model)).block(cases(model), INDENT)
     body = [HEAD, *([TIDY, *reads, ""] if reads else []), *choices]
     used = dict.fromkeys(function for column in columns for function in READERS[column.kind])
+    if any(column.continuous for column in columns):
+        used[python_cells._is_missing] = None
     readers = [inspect.getsource(function).strip() for function in used]
     imports = [*IMPORTS] if columns or computed or schema.where else []
     if computed or schema.where:
@@ -82,6 +92,17 @@ def to_python(model: TreeModel) -> str:
     comments = [f"# {note}" for note in estimate_notes(model, model.tree.leaves)]
     opening = "\n".join([TITLE, *comments, "", *imports])
     return "\n\n\n".join([opening.strip(), "\n".join(body), *readers, *constants]) + "\n"
+
+
+def _checks(column: Column, name: str) -> list[str]:
+    """The lines after a number, date or time is read into `name`, for a cell that gave none."""
+    lines = [
+        f"if {name} is None and not _is_missing({_cell(column)}, _{name.upper()}_MISSING):",
+        f"{INDENT}return None, None, None, {scoring_plan.unreadable_reason(column)!r}",
+    ]
+    if column.kind == "number" and (marked := scoring_plan.NumberSteps.of(column).missing):
+        lines += [f"if {name} in {_literal(marked)}:", f"{INDENT}{name} = None"]
+    return [INDENT + line for line in lines]
 
 
 def _formula(formula: Formula, names: dict[str, str], condition: bool = False) -> str:
@@ -109,7 +130,7 @@ class _Writer:
             else:
                 rows = count(int(self.model.tree.rows[then]), "training row")
                 segment = f"{self.model.numbers[then]}, {self.model.name(then) or None!r}"
-                yield f"{inner}return {self.answers[then]!r}, {segment}  # {rows}"
+                yield f"{inner}return {self.answers[then]!r}, {segment}, None  # {rows}"
 
     def test(self, condition: Condition) -> str:
         column = self.model.schema.columns[condition.column]
@@ -145,6 +166,7 @@ def _spellings(column: Column) -> dict[str, Any]:
         steps = vars(scoring_plan.NumberSteps.of(column)) | {
             "words": BOOLEAN_VALUES if column.is_flag else {}
         }
+        del steps["missing"]
         return {name: step for name, step in steps.items() if step and (name, step) != ("base", 1)}
     if column.kind == "time":
         return {"pattern": times.CLOCK, "missing": missing}

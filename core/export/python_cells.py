@@ -12,6 +12,11 @@ def _text(cell: Any, missing: Any = ()) -> Any:
     return "" if text in missing or len(text) > 400 else text.translate(wide)
 
 
+def _is_missing(cell: Any, spellings: Any) -> bool:
+    """Whether a cell that gave no value is missing, and not unreadable."""
+    return cell is None or str(cell).strip() in spellings
+
+
 def _number(
     cell: Any,
     units: Any = (),
@@ -21,10 +26,11 @@ def _number(
     sizes: Any = (),
     base: float = 1.0,
     margin: float = 0.0,
-    missing: Any = (),
     words: Any = (),
 ) -> Any:
-    """A number, or None for a missing value, a marker, or text that is no number."""
+    """A number, or None for a missing value or for text that is no number."""
+    if type(cell).__name__ == "float32":  # It means its shortest decimal.
+        cell = float(str(cell))
     text = digits = _text(cell) if isinstance(cell, str) else ""
     if text.lower() in words:
         return words[text.lower()]
@@ -44,7 +50,7 @@ def _number(
         value = value * size / base
     if text[1:2] != "=":
         value += {">": margin, "<": -margin}.get(text[:1], 0.0)
-    return None if value != value or value in missing else value
+    return None if value != value else value
 
 
 def _label(cell: Any, missing: Any, respelled: Any, caseless: Any, numbered: Any) -> Any:

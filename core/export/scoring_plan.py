@@ -18,7 +18,8 @@ import numpy as np
 from ..analysis.predict import answers
 from ..data.schema import EPOCH, Column, Written, datetime_of
 from ..reading import dates, numbers
-from ..reading.cells import MARKERS, MAX_EXACT_INTEGER
+from ..reading.cells import ALL_MARKERS, MARKERS, MAX_EXACT_INTEGER
+from ..reading.columns import NOUNS
 from ..reading.labels import LevelMatcher
 from ..reading.units import CURRENCIES
 from ..tree.conditions import Condition, branch_condition
@@ -182,6 +183,16 @@ class LabelSteps:
 def marked_moments(column: Column) -> list[str]:
     """The dates or times, such as 1900-01-01, that mean missing."""
     return sorted({marker.strip() for marker in column.markers if re.search("[0-9]", marker)})
+
+
+def missing_spellings(column: Column) -> list[str]:
+    """What means missing among numbers, dates or times. Other text that is none is unreadable."""
+    return sorted({*ALL_MARKERS, "-nan", *(marker.strip(BLANKS) for marker in column.markers)})
+
+
+def unreadable_reason(column: Column) -> str:
+    """Why a row gets no prediction, if its cell in this column cannot be read."""
+    return f"{column.name_in_file} cannot be read as a {NOUNS[column.kind]}"
 
 
 def last_moment(seconds: float) -> datetime:

@@ -30,6 +30,9 @@ from .scoring_plan import (
 if TYPE_CHECKING:
     from .dialects import Dialect
 
+REASON = "tl_reason"
+"""The column that says why a row has no prediction, where a cell cannot be read."""
+
 ByNode = Sequence[str | int | float | None]
 Outputs = Mapping[str, tuple[TreeModel, ByNode]]
 """Each column to add, by its name: a tree, and the value for each of its nodes."""
@@ -56,7 +59,8 @@ def outputs_of(model: TreeModel) -> Outputs:
 def select(schema: Schema, outputs: Outputs, dialect: str) -> str:
     """Every row of `data`, with the `outputs`. `schema` has the columns that they need."""
     # This brings in sqlglot, which a page should not wait for until it is asked for SQL.
-    from .dialects import is_plain
+    from .dialects import indented, is_plain
+    from .sql_cells import reason_sql
     from .sql_formulas import formula_sql
 
     syntax, taken = _syntax(dialect), _taken(schema)
@@ -65,14 +69,20 @@ def select(schema: Schema, outputs: Outputs, dialect: str) -> str:
         for name in outputs
     }
     columns = {column.name: column for column in (*schema.inputs, *schema.columns)}
-    names = variable_names(columns.values(), "tl_", taken | set(added.values()))
-    rows = rows_sql(schema, names, syntax, "data")
+    reason = _free_name(REASON, taken)
+    names = variable_names(columns.values(), "tl_", taken | {reason, *added.values()})
+    tests, beside = [], []
+    if parsed := [column for column in schema.inputs if column.continuous]:
+        beside.append(f"{indented(reason_sql(parsed, names, syntax)).lstrip()} AS {reason}")
+        tests.append(f"{reason} IS NULL")
+    if schema.where:
+        tests.append(formula_sql(schema.where, names, syntax, condition=True))
+    rows = rows_sql(schema, names, syntax, "data", beside=beside)
     selected = []
     for name, (model, values) in outputs.items():
         choice = choice_sql(model, values, names, syntax)
-        if schema.where:
-            covered = formula_sql(schema.where, names, syntax, condition=True)
-            choice = f"  CASE WHEN {covered} THEN\n{choice}\n  END"
+        if tests:
+            choice = f"  CASE WHEN {' AND '.join(tests)} THEN\n{choice}\n  END"
         plain = is_plain(name) and name.islower()
         selected.append(f"{choice} AS {added[name] if plain else syntax.quoted(added[name])}")
     return ",\n".join(["SELECT\n  cells.*", *selected]) + f"\nFROM {rows} AS cells\n"
@@ -84,22 +94,25 @@ def rows_sql(
     syntax: Dialect,
     source: str,
     stored: Mapping[str, str] | None = None,
+    beside: Sequence[str] = (),
 ) -> str:
     """The rows of `source`, with each column read or computed under its entry in `names`.
 
-    `stored` gives the table's own names for the columns, where they are not the file's.
+    `stored` gives the table's own names for the columns, where they are not the file's. `beside`
+    are further columns to select, from the rows as they are read.
     """
     from .sql_cells import read_rows
     from .sql_formulas import formula_sql
 
     inputs = [c.replace(header=stored[c.name]) if stored else c for c in schema.inputs]
     rows = read_rows(inputs, names, syntax, source)
-    if computed := [
+    computed = [
         f"{formula_sql(column.formula, names, syntax)} AS {names[column.name]}"
         for column in schema.columns
         if column.formula
-    ]:
-        listed = ",\n  ".join(["cells.*", *computed])
+    ]
+    if computed or beside:
+        listed = ",\n  ".join(["cells.*", *computed, *beside])
         rows = f"(SELECT\n  {listed}\nFROM {rows} AS cells{syntax.fence})"
     return rows
 

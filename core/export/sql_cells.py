@@ -9,7 +9,14 @@ from ..reading import dates, times
 from ..reading.cells import FULL_TO_HALF_WIDTH
 from ..reading.labels import BOOLEAN_VALUES
 from .dialects import Dialect, Steps, indented, is_plain
-from .scoring_plan import LabelSteps, NumberSteps, marked_moments, written_of
+from .scoring_plan import (
+    LabelSteps,
+    NumberSteps,
+    marked_moments,
+    missing_spellings,
+    unreadable_reason,
+    written_of,
+)
 
 ABSENT = "tid"
 """The PostgreSQL type of a stand-in for a column that the table lacks. No real column has it."""
@@ -47,6 +54,29 @@ def read_rows(inputs: list[Column], names: dict[str, str], sql: Dialect, source:
     )
 
 
+def reason_sql(inputs: list[Column], names: dict[str, str], sql: Dialect) -> str:
+    """Why a row of `read_rows`, named `cells`, can have no prediction. NULL if it can have one."""
+    arms = []
+    for column in inputs:
+        name = sql.stored_name(column.name_in_file)
+        cell = f"cells.{sql.quoted(name)}"
+        if _has_two_names(name, sql):
+            either = (f"TO_JSON(cells.*) -> {sql.string(one)}" for one in (name, name.lower()))
+            cell = f"COALESCE({', '.join(either)})"
+        elif sql.name == "postgres":
+            cell = f"TO_JSON({cell})"
+        tests = [
+            f"{names[column.name]} IS NULL",
+            f"{sql.trimmed.format(cell)} NOT IN {sql.strings(missing_spellings(column))}",
+        ]
+        if column.kind == "number" and NumberSteps.of(column).missing:  # Such as -999.0 for -999
+            writer = _Cell(column, sql, cell)
+            tests.append(f"{writer.steps.finish(writer.number_in_text())} IS NULL")
+        reason = sql.string(unreadable_reason(column))
+        arms.append("WHEN " + "\nAND ".join(tests) + f"\nTHEN {reason}")
+    return _case(arms)
+
+
 def _read_cell(column: Column, dialect: Dialect) -> str:
     """A number, a level, a moment or seconds, and NULL where it is missing."""
     writer = (_Sqlite if dialect.name == "sqlite" else _Cell)(column, dialect)
@@ -71,14 +101,17 @@ def _case(arms: Iterable[str], subject: str = "") -> str:
 class _Cell:
     """Writes the reading of one column, for an engine that has regular expressions."""
 
-    def __init__(self, column: Column, dialect: Dialect) -> None:
+    def __init__(self, column: Column, dialect: Dialect, cell: str = "") -> None:
+        """`cell` is the SQL for the column's value, where only its text is to be read."""
         self.column, self.sql, self.written = column, dialect, written_of(column)
         self.steps = Steps(dialect)
         name = dialect.stored_name(column.name_in_file)
         # Qualified, as SQLite would take an unknown quoted name for a string.
         self.cell = f"data.{dialect.quoted(name)}"
         self.type = dialect.type_of.format(self.cell)
-        if _has_two_names(name, dialect):
+        if cell:
+            self.cell = cell
+        elif _has_two_names(name, dialect):
             own, lower = dialect.quoted(name), dialect.quoted(name.lower())
             pick = f"CASE WHEN {dialect.type_of.format(own)} = '{ABSENT}' THEN {{}} ELSE {{}} END"
             self.cell = self.steps.let("cell", pick.format(f"TO_JSON({lower})", f"TO_JSON({own})"))
@@ -125,6 +158,14 @@ class _Cell:
         for marked in steps.missing:
             value = f"NULLIF({value}, {sql.number(marked)})"
         return value
+
+    def number_in_text(self) -> str:
+        """The number that the cell's text is, even if it marks a missing value."""
+        text = self.text()
+        spelled = _case(
+            [f"WHEN {text} = '' THEN NULL", self._spelled(text, NumberSteps.of(self.column))]
+        )
+        return f"COALESCE({self.sql.to_number.format(text)}, {spelled})"
 
     def _spelled(self, text: str, steps: NumberSteps) -> str:
         """The last arm, for a number that is text."""

@@ -92,7 +92,7 @@ def test_a_messy_table_as_text(run, names, labels, style, missing, categories, c
     )
     cuts = [*numbers, *thresholds(model, names[0]) * 3]
     fresh = [row(cuts, [*labels, "new", "CLASS"], ["1.0", "2", "7", "8"]) for _ in range(120)]
-    rows = [cells[:4] for cells in train] + fresh + [["oops", "", "YES", "null"]]
+    rows = [cells[:4] for cells in train] + fresh + [["-", "", "YES", "null"]]
     assert model.tree.n_leaves > 3
     assert run(model, names[:4], rows) == engine(model, names[:4], rows, reading)
 

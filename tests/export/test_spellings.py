@@ -123,7 +123,11 @@ def test_the_reader_and_typing_back(name):
 def test_the_exports(run, name):
     column, cells, found, _ = read(name)
     model, leaves = sieve(column, found)
-    assert run(model, [name], [[cell] for cell in cells]) == leaves
+    expected = [
+        None if SPELLINGS[name].get(c, 0) is None else leaf
+        for c, leaf in zip(cells, leaves, strict=True)
+    ]
+    assert run(model, [name], [[cell] for cell in (*cells, "soon")]) == [*expected, None]
 
 
 @pytest.mark.parametrize("name", ["codes", "accounts", "month", "spaced", "named"])
@@ -194,7 +198,7 @@ def test_no_name_is_given_twice():
     database = sqlite3.connect(":memory:")
     database.executescript(f"CREATE TABLE data ({', '.join(names)})")
     found = [column[0] for column in database.execute(to_sql(model)).description]
-    assert found == [*names, "tl_x_2", "segment", "tl_prediction", "probability"]
+    assert found == [*names, "tl_x_2", "tl_reason", "segment", "tl_prediction", "probability"]
     assert "the tree's is tl_prediction" in sql_notes(model, "sqlite")[0]
     assert run_sqlite(to_sql(model), names, [[7, "old", 1, "b"]]) == ["b"]
 
@@ -204,7 +208,7 @@ def test_other_outputs_and_another_table():
     outputs = {"leaf": (model, range(3)), "its name": (model, [None, "low", None])}
     query = "WITH data AS (SELECT 0 AS x UNION SELECT 5) " + select(model.schema, outputs, "sqlite")
     rows = sqlite3.connect(":memory:").execute(query).fetchall()
-    assert rows == [(0, 0, 1, "low"), (5, 5, 2, None)]
+    assert rows == [(0, 0, None, 1, "low"), (5, 5, None, 2, None)]
 
 
 def test_names_that_a_warehouse_changes_are_told():
@@ -240,6 +244,31 @@ def test_postgres_names_a_column_that_is_absent_in_either_case(postgres):
     query = to_sql(balanced([1.0], Column(name="Age", kind="number")), "postgres")
     with pytest.raises(psycopg.Error, match="There is no column Age"), postgres.transaction():
         postgres.execute(f"WITH data AS (SELECT 1 AS other) {query}")
+
+
+def test_only_what_training_took_for_missing_is_missing(run):
+    rows = [[f"{n} kg", "ab"[n > 40]] for n in range(80)] + [["refused", "c"], ["-9", "c"]] * 12
+    model, _ = grown(source_of(["Mass", "y"], rows), **{"reading.markers": ["-9"]})
+    cells = ["3 kg", "refused", "-9", "-9.0 kg", " N/A", None, "3 stone", "declined"]
+    assert run(model, ["Mass"], [[cell] for cell in cells]) == [*"accccc", None, None]
+
+
+def test_a_row_with_an_unreadable_cell_gets_a_reason():
+    model, module = balanced([1.0]), {}
+    exec(to_python(model), module)
+    query = "WITH data AS (SELECT 0 AS x UNION SELECT '1,5') " + to_sql(model)
+    found = sqlite3.connect(":memory:").execute(f"SELECT tl_reason, segment FROM ({query})")
+    assert found.fetchall() == [(None, 2), ("x cannot be read as a number", None)]
+    assert [module["reason"]({"x": x}) for x in (0, "1,5")] == [
+        None,
+        "x cannot be read as a number",
+    ]
+
+
+@pytest.mark.parametrize("name", ["x", "codes"])
+def test_a_float32_means_its_shortest_decimal(run, name):
+    model = balanced([0.3], read(name)[0] if name in SPELLINGS else None)
+    assert run(model, [name], [[np.float32(0.3)], [np.float32(0.31)]]) == [1, 2]
 
 
 def test_a_flag_may_come_back_as_words(run):
