@@ -5,6 +5,7 @@ None or NaN, is a dash.
 """
 
 import math
+import re
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
@@ -13,12 +14,22 @@ NOISE = 1e-14
 """What is left of zero after floating-point arithmetic on numbers of about 1."""
 
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_RIGHT_TO_LEFT = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
+_RIGHT_TO_LEFT_PHRASE = re.compile(f"[{_RIGHT_TO_LEFT}]+(?:[ _./'\"\u200c-]+[{_RIGHT_TO_LEFT}]+)*")
 _LARGE = (("trillion", 1e12), ("billion", 1e9), ("million", 1e6))
 
 
 def count(number: int, noun: str) -> str:
     """`1 leaf`, `1,200 test rows`, `3 categories`."""
     return f"{number:,} {plural(noun, number)}"
+
+
+def in_reading_order(text: str) -> str:
+    """Text to display, with an invisible left-to-right mark after each Hebrew or Arabic phrase.
+
+    Without one, the signs and numbers after such a name are mirrored: `≤ -3.5` shows as `3.5- ≥`.
+    """
+    return _RIGHT_TO_LEFT_PHRASE.sub("\\g<0>\u200e", text)
 
 
 def plural(noun: str, number: int) -> str:

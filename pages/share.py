@@ -7,6 +7,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from core.export.formats import FORMATS
+from core.export.images import font_notes
 from core.export.report_content import ReportContent
 from core.export.sql import sql_notes
 from core.present import report as words
@@ -95,6 +96,8 @@ def picture(document: Document) -> None:
         button("svg", "SVG", "primary")
         for name in ("png", "pdf", "dot"):
             button(name, name.upper())
+    for note in font_notes(document.model()):
+        text.alert(note, "warning")
     st.caption(SHOWS_EVERY_GROUP)
     if document.model().tree.n_leaves > PREVIEW_LEAVES and not document.settings.sharing.slide:
         st.caption("This tree is too large to preview whole. Turn on “Fit a slide”, or prune it.")

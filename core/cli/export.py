@@ -9,7 +9,6 @@ import click
 
 from ..errors import UserError
 from ..export.formats import FORMATS
-from ..export.sql import sql_notes
 from ..runtime.files import write_atomically
 from ..study.export_options import EXPORT_OPTIONS, export_settings
 from .flags import flag, given_values, setting_flags
@@ -42,10 +41,10 @@ def export(project: Path, name: str | None, tree: str | None, out: Path | None) 
     if out:
         fitted.data.check_output(out, project)
     settings = export_settings(name, given_values(EXPORT_OPTIONS), fitted.settings, flag)
-    content = FORMATS[name].content(replace(fitted, settings=settings))
-    if name == "sql":
-        for note in sql_notes(fitted.model, settings.sharing.dialect):
-            click.echo(note, err=True)
+    fitted = replace(fitted, settings=settings)
+    content = FORMATS[name].content(fitted)
+    for note in FORMATS[name].notes(fitted):
+        click.echo(note, err=True)
     if out:
         write_atomically(out, content)
     else:

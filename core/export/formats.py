@@ -8,12 +8,12 @@ from ..analysis.fitted_tree import FittedTree
 from ..present.drawing.cards import Cards
 from ..present.drawing.picture import to_svg
 from .dot import to_dot
-from .images import to_image
+from .images import font_notes, to_image
 from .python import to_python
 from .report.page import to_html
 from .rules import rules_csv, rules_text
 from .script import to_script
-from .sql import to_sql
+from .sql import sql_notes, to_sql
 from .workbook import to_workbook
 
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
@@ -29,6 +29,8 @@ class Format:
     is_text: bool = True
     choices: tuple[str, ...] = ()
     """The fields of `Sharing` that it reads."""
+    notes: Callable[[FittedTree], list[str]] = lambda fitted: []
+    """What to know before using the file. They hold users' text, so show them literally."""
 
     def content(self, fitted: FittedTree) -> bytes:
         written = self.write(fitted)
@@ -49,9 +51,12 @@ def _svg(fitted: FittedTree) -> str:
     return to_svg(Cards(fitted.model), chosen.shows, slide=chosen.slide)
 
 
-def _image(fitted: FittedTree, kind: Literal["png", "pdf"]) -> bytes:
-    chosen = fitted.settings.sharing
-    return to_image(Cards(fitted.model), kind, chosen.shows, slide=chosen.slide)
+def _image(kind: Literal["png", "pdf"], mime: str) -> Format:
+    def write(fitted: FittedTree) -> bytes:
+        chosen = fitted.settings.sharing
+        return to_image(Cards(fitted.model), kind, chosen.shows, slide=chosen.slide)
+
+    return Format(f".{kind}", mime, write, False, _FOR_PICTURES, lambda f: font_notes(f.model))
 
 
 FORMATS = {
@@ -64,14 +69,13 @@ FORMATS = {
         "application/sql",
         lambda fitted: to_sql(fitted.model, fitted.settings.sharing.dialect),
         choices=("dialect",),
+        notes=lambda fitted: sql_notes(fitted.model, fitted.settings.sharing.dialect),
     ),
     "python": Format(".py", "text/x-python", lambda fitted: to_python(fitted.model)),
     "sklearn": Format(".py", "text/x-python", _script),
     "dot": Format(".dot", "text/vnd.graphviz", lambda fitted: to_dot(fitted.model)),
     "svg": Format(".svg", "image/svg+xml", _svg, choices=_FOR_PICTURES),
-    "png": Format(".png", "image/png", lambda fitted: _image(fitted, "png"), False, _FOR_PICTURES),
-    "pdf": Format(
-        ".pdf", "application/pdf", lambda fitted: _image(fitted, "pdf"), False, _FOR_PICTURES
-    ),
+    "png": _image("png", "image/png"),
+    "pdf": _image("pdf", "application/pdf"),
 }
 """Of those with one suffix, the first is the one that a file's name suggests."""

@@ -18,6 +18,11 @@ from .report_content import ReportContent
 
 WHOLE, SHARE, TIMES, DAY = "#,##0", "0.0%", "0.00", "yyyy-mm-dd"
 WITHHELD = "withheld"
+CELL_CHARACTERS = 32_767
+CUT_SHORT = (
+    f"[Cut short, as an Excel cell holds {CELL_CHARACTERS:,} characters. "
+    "The export of the rules has every rule whole.] "
+)
 
 
 class _Number(NamedTuple):
@@ -45,7 +50,9 @@ class _Sheet:
             if isinstance(value, str):
                 # XlsxWriter takes text between these tags for XML of its own.
                 text = f"{value} " if value.startswith("<r>") and value.endswith("</r>") else value
-                self.sheet.write_string(self.row, column, text, self._style(style, text_wrap=True))
+                self.sheet.write_string(
+                    self.row, column, _fitted(text), self._style(style, text_wrap=True)
+                )
             elif isinstance(value, dt.date):
                 dated = self._style(style, num_format=DAY, align="left")
                 self.sheet.write_datetime(self.row, column, value, dated)
@@ -59,6 +66,14 @@ class _Sheet:
         if (key := repr(wanted := {"valign": "top", **style, **more})) not in self._styles:
             self._styles[key] = self.book.add_format(wanted)
         return self._styles[key]
+
+
+def _fitted(text: str) -> str:
+    """Text that is too long for a cell starts with a note. Excel counts in units of UTF-16."""
+    if len(text.encode("utf-16-le", "replace")) <= 2 * CELL_CHARACTERS:
+        return text
+    start = (CUT_SHORT + text).encode("utf-16-le", "replace")[: 2 * (CELL_CHARACTERS - 1)]
+    return start.decode("utf-16-le", "ignore") + "…"
 
 
 def to_workbook(fitted: FittedTree) -> bytes:

@@ -9,7 +9,7 @@ import numpy as np
 from ..analysis.segments import ENOUGH_ROWS, Segments, Status
 from ..tree.model import TreeModel
 from ..types import Ints
-from ..wording import DASH, compact, fixed, percent
+from ..wording import DASH, compact, fixed, in_reading_order, percent
 from .conditions import rule
 from .node_summary import spell_total
 from .scores import spell_range
@@ -96,7 +96,7 @@ def named_rule(model: TreeModel, node: int) -> str:
 
 def _described(record: Record) -> str:
     name = f"<b>{escape(record['name'])}:</b> " if record["name"] else ""
-    return name + escape(record["rule"])
+    return in_reading_order(name + escape(record["rule"]))
 
 
 def _rates(segments: Segments) -> list[TableColumn]:

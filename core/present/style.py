@@ -12,6 +12,7 @@ import plotly.graph_objects as go
 
 from ..data.schema import Column, Target
 from ..types import Floats
+from ..wording import in_reading_order
 
 # Okabe and Ito's palette, then Paul Tol's muted one. Both are safe for colour-blind readers.
 PALETTE = (
@@ -53,7 +54,9 @@ def translucent(colour: str, opacity: float) -> str:
 def plain(text: str, longest: int | None = None) -> str:
     """Users' text, escaped so that Plotly shows it as typed: no tags, templates or TeX."""
     text = text if longest is None else shortened(text, longest)
-    return html.escape(text, quote=False).replace("%", "&#37;").replace("$", "&#36;")
+    return (
+        html.escape(in_reading_order(text), quote=False).replace("%", "&#37;").replace("$", "&#36;")
+    )
 
 
 def letter_widths(text: str) -> float:

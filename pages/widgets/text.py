@@ -5,6 +5,8 @@ from typing import Literal
 
 import streamlit as st
 
+from core.wording import in_reading_order
+
 # A screen reader hears a control's label as it is written, so only real markup is escaped. An
 # underscore within a word is none, and the signs of lists and headings count only at the start.
 _MARKUP = re.compile(r"[\\`*\[\]~$|]|<(?=[A-Za-z/!?])|&(?=[#\w])|(?<![^\W_])_|_(?![^\W_])")
@@ -18,7 +20,7 @@ _REWRITTEN = re.compile(
 
 def literal(text: str) -> str:
     """Markdown that displays exactly this text, be it a name or a whole sentence."""
-    return _BLOCK.sub(r"\g<0>\\", " ".join(_word(word) for word in text.split()))
+    return _BLOCK.sub(r"\g<0>\\", " ".join(_word(word) for word in in_reading_order(text).split()))
 
 
 def _word(word: str) -> str:

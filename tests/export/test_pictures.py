@@ -10,9 +10,10 @@ from PIL import Image
 
 from core.errors import UserError
 from core.export.dot import to_dot
-from core.export.images import to_image
+from core.export.images import font_notes, to_image
 from core.present.drawing.cards import Cards
 from core.present.drawing.picture import to_svg
+from core.wording import in_reading_order
 from tests.fitted_trees import AWKWARD, grown, mixed_table
 
 SVG = "{http://www.w3.org/2000/svg}"
@@ -121,3 +122,17 @@ def test_a_very_deep_tree_is_folded_at_forty_levels():
     steps = np.arange(400)
     svg = our_own(grown(pd.DataFrame({"x": steps, "y": steps % 2})).model())
     assert "+ 360 leaves" in texts(svg)
+
+
+def test_a_sign_and_a_number_after_a_hebrew_name_keep_their_order():
+    frame = pd.DataFrame({"יתרה בחשבון": [-4.5, -2.5] * 10, "y": ["a", "b"] * 10})
+    named = [text for text in texts(our_own(grown(frame).model())) if "יתרה" in text]
+    assert named
+    assert all("יתרה בחשבון\u200e" in text for text in named)
+    assert in_reading_order("-3.5 < رصيد ≤ 2 and x") == "-3.5 < رصيد\u200e ≤ 2 and x"
+
+
+@pytest.mark.parametrize(("label", "notes"), [("Ωμέγα ж", 0), ("\U00016e40\U00016e41", 1)])
+def test_a_script_without_a_font_gets_a_note(label, notes):
+    found = font_notes(grown(pd.DataFrame({"x": [label, "b"] * 10, "y": ["a", "b"] * 10})).model())
+    assert [label[0] in note and "no font" in note for note in found] == [True] * notes

@@ -110,3 +110,11 @@ def test_a_tree_that_leans_on_a_giveaway_column_says_so_first():
     frame.insert(0, "refund", np.where(frame["churn"] == "yes", "paid out", "none"))
     first = sheets(grown(frame, preparation__test_size=0.3))["Summary"].dropna().iloc[0, 0]
     assert first.startswith("This tree leans on refund, which may give the answer away or")
+
+
+def test_a_rule_too_long_for_a_cell_says_so():
+    labels = [f"{number} {'long ' * 200}label" for number in range(80)]
+    frame = pd.DataFrame({"x": pd.Categorical(labels * 10), "y": ["a", "b"] * 400})
+    rules = sheets(grown(frame, preparation__used={"x": True}))["Segments"]["Rule"]
+    assert rules.str.startswith("[Cut short").all()
+    assert rules.str.len().tolist() == [32_767] * 2

@@ -19,7 +19,7 @@ from ...present.drawing.cards import Cards, card_id
 from ...present.drawing.scene import height_for, whole_scene
 from ...present.pruning import ROUND_SIZES
 from ...present.segments import top_share
-from ...wording import percent
+from ...wording import in_reading_order, percent
 from ..report_content import ReportContent
 from .form import form_data
 
@@ -66,7 +66,7 @@ def to_html(fitted: FittedTree) -> str:
         lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
-    environment.filters.update(grouped="{:,}".format)
+    environment.filters.update(grouped="{:,}".format, in_reading_order=in_reading_order)
     return environment.get_template("report.html.jinja").render(
         title=report.title(model, settings),
         notes=settings.notes.strip(),

@@ -14,6 +14,11 @@ const isFolded = ({ card, children }) => card.kind === "split" && !children.leng
 const tintOf = (card) => card.figures?.lead[1];
 const byHand = (card, text) => (card.by_hand ? `${text} (by hand)` : text);
 
+/** As `in_reading_order` in wording.py: signs and numbers after a Hebrew or Arabic phrase keep their order. */
+const RIGHT_TO_LEFT = "[\\u0590-\\u08ff\\ufb1d-\\ufdff\\ufe70-\\ufefc]+";
+const RIGHT_TO_LEFT_PHRASE = new RegExp(`${RIGHT_TO_LEFT}(?:[ _./'"\\u200c-]+${RIGHT_TO_LEFT})*`, "g");
+const inReadingOrder = (text) => text?.replace?.(RIGHT_TO_LEFT_PHRASE, "$&\u200e") ?? text;
+
 /** Makes shapes in a theme's colours: { ink, faint, line, ground, paper }. */
 class Pen {
   constructor(theme, measure) {
@@ -55,7 +60,7 @@ class Pen {
       ...(italic && { "font-style": "italic" }),
       ...(anchor && { "text-anchor": anchor }),
     };
-    return ["text", { x: tenths(x), y: tenths(y + 0.35 * size), ...looks }, text];
+    return ["text", { x: tenths(x), y: tenths(y + 0.35 * size), ...looks }, inReadingOrder(text)];
   }
 
   lines(lines, x, middle, style) {

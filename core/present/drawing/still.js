@@ -36,8 +36,8 @@ function measureHelvetica(text, bold) {
 /** Holds each text to its measured width, so that no reader's wider font makes words collide. */
 class PrintPen extends Pen {
   text(text, x, y, style) {
-    const [tag, looks] = super.text(text, x, y, style);
-    return [tag, { ...looks, textLength: tenths(this.width(text, style)), lengthAdjust: "spacingAndGlyphs" }, text];
+    const [tag, looks, shown] = super.text(text, x, y, style);
+    return [tag, { ...looks, textLength: tenths(this.width(text, style)), lengthAdjust: "spacingAndGlyphs" }, shown];
   }
 }
 
