@@ -180,6 +180,7 @@ def _spellings(column: Column) -> dict[str, Any]:
         "pattern": dates.pattern(days),
         "forms": {form: dates.FORMS[form] for form in days},
         "last_year": written.last_year,
+        "day_zero": written.serial_origin,
         "zones": times.ZONES,
         "missing": missing,
     }

@@ -70,7 +70,13 @@ def _seconds(clock: Any) -> Any:
 
 
 def _date(
-    cell: Any, pattern: str, forms: Any, last_year: int, zones: Any, missing: Any = ()
+    cell: Any,
+    pattern: str,
+    forms: Any,
+    last_year: int,
+    day_zero: str,
+    zones: Any,
+    missing: Any = (),
 ) -> Any:
     """A moment in UTC, from a date, a datetime or text, or None if it is none of those."""
     if not (found := re.fullmatch(pattern, _text(cell, missing).lower())):
@@ -87,7 +93,7 @@ def _date(
         part["m"] = months.index(re.findall(months, day)[0]) // 4 + 1
     try:
         if form == "serial":
-            return datetime(1899, 12, 30) + timedelta(seconds=round(float(day) * 86400))
+            return datetime.fromisoformat(day_zero) + timedelta(seconds=round(float(day) * 86400))
         year = part["Y"] if "Y" in part else last_year - (last_year - part["y"]) % 100
         return datetime(year, part["m"], part["d"]) + timedelta(seconds=_seconds(found) - ahead)
     except (ValueError, OverflowError):

@@ -271,7 +271,7 @@ class _Cell:
 
     def joined_day(self, form: DayForm, runs: list[str], month: str) -> str:
         if form == "serial":
-            return "'1899-12-30'"
+            return f"'{self.written.serial_origin}'"
         part = {"m": month if "b" in form else "1", "d": "1"}
         part |= dict(zip(dates.digit_runs(form), runs, strict=False))
         if form == "Ymd":

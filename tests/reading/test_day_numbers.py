@@ -7,6 +7,7 @@ import pytest
 import xlsxwriter
 
 from core import fit
+from core.export.self_check import run_python, run_sqlite
 
 DAY_ZERO = {False: datetime(1899, 12, 30), True: datetime(1904, 1, 1)}
 DAYS = [datetime(2024, 1, 1) + timedelta(days) for days in range(0, 300, 3)]
@@ -37,3 +38,6 @@ def test_a_file_to_score_has_its_own_calendar_or_else_that_of_training(tmp_path)
     model = fit(tmp_path / "1904.xlsx", "half", use=["order_date"], test_size=0)
     for name in ("1904.xlsx", "1900.xlsx", "1904.csv"):
         assert model.predict(tmp_path / name).tolist() == HALVES
+    rows = [(number,) for number in numbers(True)]
+    assert run_python(model.export("python"), ["order_date"], rows) == HALVES
+    assert run_sqlite(model.export("sql", dialect="sqlite"), ["order_date"], rows) == HALVES
