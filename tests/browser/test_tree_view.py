@@ -6,10 +6,12 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.browser import settle
+from core.analysis.splits.editing import Request
 from core.present import drawing
-from core.present.drawing.cards import Cards
+from core.present.drawing.cards import Cards, path_of
 from core.present.drawing.fragment import to_fragment
 from core.present.drawing.scene import scene, whole_scene
+from core.study import editing
 from tests.fitted_trees import AWKWARD, grown, mixed_table
 
 DEEP_TREE = "/train?example=balance&alpha=0&growth.min_samples_leaf=1"
@@ -67,6 +69,20 @@ def test_a_search_ends_when_the_tree_is_too_small_to_offer_one(show):
     view.page.evaluate("(data) => view.show(data)", small | {"subject": large["subject"]})
     assert view.locator(".node").count() > 3
     expect(view.locator(".found")).to_have_count(0)
+
+
+def test_a_match_that_is_made_a_leaf_stays_selected(show):
+    study = grown(pd.DataFrame(np.random.default_rng(0).normal(size=(200, 2)), columns=[*"xy"]))
+    before = scene(Cards(study.model()))
+    view = show(before, 950)
+    view.get_by_role("combobox", name="Find a column").select_option("x")
+    view.locator("button.next").click()
+    match = view.locator("[aria-selected=true]").get_attribute("data-id")
+    path = path_of(match)
+    edited = study.set(editing.apply_edit(study, Request("leaf", path)))
+    after = scene(Cards(edited.model()), selected=path, sought="x") | {"subject": before["subject"]}
+    view.page.evaluate("(data) => view.show(data)", after)
+    expect(view.locator(".leaf[aria-selected=true]")).to_have_attribute("data-id", match)
 
 
 def test_twenty_leaves_are_whole_in_the_window_whatever_their_shape(show):

@@ -120,8 +120,11 @@ class TreeView {
     if (newlySelected) this.openPath(newlySelected);
     if (newlyLit) for (const id of lineage(newlyLit)) if (!this.chosen.get(id)) this.chosen.delete(id);
     if (newlySelected || !this.sought) this.foundId = null;
-    // The answer to a search may bring larger splits than those that were at hand.
-    if (this.foundId !== null && this.found()[this.foundAt]?.id !== this.foundId) this.showFound(0);
+    // The answer to a search may bring larger splits than those at hand, or the first of all.
+    // Once a match is selected, only the user goes on to another.
+    const found = this.found();
+    if (this.foundId) this.foundAt = found.findIndex(({ id }) => id === this.foundId);
+    if (this.foundId === undefined && found.length) this.showFound(0);
     else this.draw(newlyLit || this.selected, Boolean(newlyLit || newlySelected));
   }
 
