@@ -77,7 +77,7 @@ def _conclusion_and_figures(verdict: Verdict, has_rule: bool) -> str:
     tested = [metric.spell(value) for value in verdict.tested or (None, None)]
     lead = {
         "suspect": _suspects_in_words(verdict) if verdict.suspects else "",
-        "unchecked": f"This tree has {size}, and there are too few rows to check it. Read it as a "
+        "unchecked": f"This tree has {size}, and it could not be cross-validated. Read it as a "
         "description of these rows, not as a prediction for others.",
         "guessing": f"With {size}, this tree is no better than guessing, as far as "
         "cross-validation can tell.",
