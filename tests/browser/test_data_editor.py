@@ -1,3 +1,6 @@
+from contextlib import suppress
+
+from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect
 
 from benchmarks.browser import TREELENS, serving, settle
@@ -19,6 +22,14 @@ def test_a_headerless_upload_is_named_and_trimmed_in_the_editor(visit):
     expect(page.get_by_text("predicts grade")).to_be_visible()
 
     def open_cell(x, row):
+        """The grid is a canvas, which gives no sign of being ready for a click."""
+        for _ in range(3):
+            press_enter_on(x, row)
+            with suppress(PlaywrightTimeout):
+                page.locator("#portal .gdg-clip-region").wait_for(state="attached", timeout=3_000)
+                return
+
+    def press_enter_on(x, row):
         settle(page)
         grid = page.get_by_test_id("stDataFrame")
         for at in (

@@ -109,7 +109,8 @@ def test_check_needs_only_the_project_and_can_fail_a_script(tmp_path):
     old.unlink()
     found = json.loads(CliRunner().invoke(main, [*command, "--json"]).stdout)
     assert (found["holds"], found["rows"], found["test"]["rows"]) == (False, 900, 900)
-    assert [one["status"] for one in found["segments"]] == ["lower", "holds", "holds"]
+    # The second segment's 35% is too near the overall rate for 300 rows to tell the two apart.
+    assert [one["status"] for one in found["segments"]] == ["lower", "unclear", "holds"]
     plain, strict = (CliRunner().invoke(main, command + more) for more in ([], ["--strict"]))
     assert (plain.exit_code, strict.exit_code) == (0, 1)
     assert plain.stdout.startswith(found["verdict"])

@@ -14,7 +14,8 @@ def project():
 
 def problems(page):
     assert not page.exception
-    return [alert.value for alert in (*page.warning, *page.error)]
+    alerts = [alert.value for alert in (*page.warning, *page.error)]
+    return [words for words in alerts if "has no font" not in words]  # That depends on the machine.
 
 
 @pytest.mark.parametrize("name", ["segments", "predict", "share"])
