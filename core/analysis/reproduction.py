@@ -65,7 +65,7 @@ def _read_csv(
     is_plain = (
         (table.format, assumed.header, assumed.skip_rows) == ("text", True, 0)
         and assumed.separator in (",", ";", "\t", "|")
-        and settings.reading.replace(identifiers_by_value=True) == ReadOptions()
+        and settings.reading.replace(as_version_2=False) == ReadOptions()
         and chosen == Preparation().model_dump(exclude=_FOR_PANDAS)
         and all(note.startswith("Read as missing") for note in table.notes)
         and all(note.startswith("Left out") for note in prepared.warnings)

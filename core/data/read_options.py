@@ -185,8 +185,11 @@ class ReadOptions(Frozen):
         option="keep_marker",
         items="repeated",
     )
-    identifiers_by_value: bool = True
-    """False in work from format version 2, which knew a numeric identifier only by its name."""
+    as_version_2: bool = False
+    """True in work from format version 2 or earlier, whose table must be read as it was then.
+
+    docs/project-file.md lists the differences.
+    """
     columns: dict[str, ColumnOptions] = {}
     """By each column's name in the table, after renaming."""
 

@@ -106,8 +106,6 @@ def detect_header(first: list[str], contents: ColumnContents) -> tuple[bool, Que
 
 def count_extra_header_rows(below: list[Record]) -> int:
     """How many of the rows under the names belong to the header: units, questions or types."""
-    if n_rows := _count_orange_rows(below):
-        return n_rows
     limit = min(_MAX_HEADER_ROWS - 1, len(below) // 2, len(below) - 2)
     # Each candidate is compared with the rows below all the candidates.
     for position in range(max(0, limit)):
@@ -120,7 +118,7 @@ def count_extra_header_rows(below: list[Record]) -> int:
     return max(0, limit)
 
 
-def _count_orange_rows(below: list[Record]) -> int:
+def count_orange_rows(below: list[Record]) -> int:
     """The rows of types and of flags in Orange's header, where a type may be a list of levels."""
     if len(below) < 4 or len(below[0].cells) < 2:
         return 0

@@ -13,6 +13,7 @@ from .header import (
     Record,
     column_names,
     count_extra_header_rows,
+    count_orange_rows,
     detect_header,
     is_value,
     merge_names,
@@ -84,9 +85,10 @@ def find_layout(head: list[Record], options: ReadOptions, hints: ModelHints | No
         raise UserError("The file is empty. Load a file that holds a table.")
 
     blank_lines = {line for line, cells in head if not any(map(str.strip, cells))}
-    start, n_header_rows = (
-        (0, 1) if skip is not None else _with_group_titles(rows, _find_first_row(rows, blank_lines))
-    )
+    start, n_header_rows = 0, 1
+    if skip is None:
+        start = _find_first_row(rows, blank_lines, options.as_version_2)
+        start, n_header_rows = _with_group_titles(rows, start, options.as_version_2)
     has_header, question = options.header, None
     if hints:
         found, has_header = hints.find_start(rows, start + n_header_rows - 1)
@@ -108,7 +110,9 @@ def find_layout(head: list[Record], options: ReadOptions, hints: ModelHints | No
         return Layout(rows[:start], line - 1, None, line, width, question)
 
     if hints or not options.header_rows:
-        n_header_rows += count_extra_header_rows(rows[start + n_header_rows :])
+        below = rows[start + n_header_rows :]
+        n_orange_rows = 0 if options.as_version_2 else count_orange_rows(below)
+        n_header_rows += n_orange_rows or count_extra_header_rows(below)
     heading, below = rows[start : start + n_header_rows], rows[start + n_header_rows :]
     cells = [row.cells for row in heading]
     names = merge_names(cells)
@@ -123,12 +127,12 @@ def find_layout(head: list[Record], options: ReadOptions, hints: ModelHints | No
     return Layout(rows[:start], skip_rows, header, body, len(header), question, cells, heading[1:])
 
 
-def _with_group_titles(rows: list[Record], start: int) -> tuple[int, int]:
+def _with_group_titles(rows: list[Record], start: int, as_version_2: bool) -> tuple[int, int]:
     """Where the header starts, and its rows so far. Names that repeat need the titles above."""
     names = rows[start].cells[: _filled_width(rows[start].cells)]
     if start and (len(set(names)) < len(names) or not all(names[1:])):
         line, titles = rows[start - 1]
-        are_titles = any(titles[1:]) and not _numbers_the_columns(titles)
+        are_titles = any(titles[1:]) and (as_version_2 or not _numbers_the_columns(titles))
         if line == rows[start].line - 1 and are_titles and not any(map(is_value, names)):
             return start - 1, 2
     return start, 1
@@ -158,7 +162,7 @@ def _filled_width(cells: list[str]) -> int:
     return next((len(cells) - n for n, cell in enumerate(reversed(cells)) if cell), 0)
 
 
-def _find_first_row(rows: list[Record], blank_lines: set[int]) -> int:
+def _find_first_row(rows: list[Record], blank_lines: set[int], as_version_2: bool) -> int:
     """The first row that is no title, remark or comment."""
     plain = [
         row for row in rows if not row.cells[0].startswith("#") and _filled_width(row.cells) > 1
@@ -189,7 +193,10 @@ def _find_first_row(rows: list[Record], blank_lines: set[int]) -> int:
             and _filled_width(above.cells) >= median_width
         )
         # Titles over groups of columns may be numbers, and so look like a row with blanks.
-        heads_groups = _heads_groups(above.cells, row.cells, rows[n + 1 :])
+        if as_version_2:
+            heads_groups = not is_data and not all(above.cells[1:]) and all(row.cells)
+        else:
+            heads_groups = _heads_groups(above.cells, row.cells, rows[n + 1 :])
         is_set_apart = (
             row.line - 1 in blank_lines
             or _filled_width(above.cells) != _filled_width(row.cells)

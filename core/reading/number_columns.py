@@ -41,6 +41,8 @@ def read_plain_numbers(reader: ColumnReader, decimal: DecimalMark | None) -> Typ
     cells = reader.cells
     if stored_kind(cells) == "number":
         markers = reader.grid.markers if cells.null_count else ()
+        if reader.options.as_version_2 and pa.types.is_float32(cells.type):
+            cells = cells.cast(pa.float64())
         return _number_column(reader, stored_values(cells), markers, ".", Written())
     if not is_text(cells):
         return None

@@ -160,7 +160,7 @@ def _add_file_context(
         unused = unused_columns.reason_for_numbers(column.name, typed.values)
         # In a table of two columns, nothing else could be the predictor.
         if not unused and width > 2:
-            if reader.options.identifiers_by_value:
+            if not reader.options.as_version_2:
                 unused = unused_columns.reason_from_values(typed.values)
             if (
                 not unused

@@ -158,6 +158,7 @@ def _read_as(reader: ColumnReader, column: Column, decimal: DecimalMark | None) 
     reader.options = ReadOptions(
         markers=options.markers,
         keep_markers=options.keep_markers,
+        as_version_2=options.as_version_2,
         columns={column.name: with_markers},
     )
     if not column.continuous:

@@ -5,7 +5,7 @@ An ARFF file's nominal attributes are read as labels too.
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -36,6 +36,13 @@ class Variable:
     ordered: bool = False
     display_format: str = ""
     is_float32: bool = False
+
+
+def as_in_version_2(variable: Variable) -> Variable:
+    """Return a variable without the declarations that format version 2 did not know."""
+    is_known = _VERSION_2_FORMATS.fullmatch(variable.display_format)
+    display_format = variable.display_format if is_known else ""
+    return replace(variable, display_format=display_format, is_float32=False)
 
 
 def read_variable(
@@ -172,6 +179,11 @@ _CONVERTERS: dict[Format, dict[str, _Converter]] = {
     "xport": _SAS,
 }
 """For each program, the display formats that make a number a date or a time. The first counts."""
+_VERSION_2_FORMATS = re.compile(
+    "%(t[cCd]|d|tdD_m_Y|tdCCYY-NN-DD|tcHH:MM(:SS)?|t[mqh].*)"
+    "|([DM]?TIME|TIMEAMPM|HHMM|MMSS|TOD|[AEJS]?DATE|DATETIME|DATEAMPM|MDYAMPM|YMDHMS|DTDATE"
+    f"|WEEKDAT[EX]|(DDMMYY|MMDDYY|YYMMDD)[BCDNPS]?|([BE]|IS)8601(D[AT]|TM)|B8601DN){_WIDTH}"
+)
 
 
 def _converter(format: Format, display_format: str) -> _Converter | None:

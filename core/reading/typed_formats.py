@@ -24,7 +24,7 @@ from .grid import PREVIEW_LINES, Grid, preview
 from .header import column_names
 from .layout import ModelHints
 from .parsers import Parsed, SizeLimits
-from .statistical import Variable, read_variable
+from .statistical import Variable, as_in_version_2, read_variable
 from .unpacking import blocks, check_shape, check_unpacked
 
 _LOW_MEMORY_ENV = {
@@ -71,9 +71,12 @@ def read_stored(
         declared = parsed.get("variables", {}).get(in_file, {})
         variable = Variable(name, parsed["columns"].pop(0), **declared)
         trained = hints.columns.get(name.casefold()) if hints else None
-        column, codes[position] = read_variable(
-            variable, format, options.column(name).kind, trained, notes
-        )
+        kind = options.column(trained.name if trained else name).kind
+        if options.as_version_2:
+            variable = as_in_version_2(variable)
+            if kind:  # It applied to the labels, and not to the codes.
+                kind, trained = None, None
+        column, codes[position] = read_variable(variable, format, kind, trained, notes)
         columns.append(column)
     grid = _grid(format, parsed["names"], columns, options.replace(sheet=parsed.get("chosen")))
     grid.notes, grid.sheets, grid.codes = notes, tables, codes

@@ -44,7 +44,8 @@ def read_workbook(stream: IO[bytes], options: ReadOptions, hints: ModelHints | N
 
     lines = layout.body + np.arange(len(body))
     grid = assemble("spreadsheet", layout, columns, lines, options.replace(sheet=name))
-    grid.sheets, grid.day_zero = names, "1904-01-01" if book["from_1904"] else "1899-12-30"
+    from_1904 = book["from_1904"] and not options.as_version_2
+    grid.sheets, grid.day_zero = names, "1904-01-01" if from_1904 else "1899-12-30"
     grid.preview = preview([""] * (top - 1) + ["\t".join(cells) for _, cells in head])
     if filled:
         grid.assumed = grid.assumed.replace(fill_merged=True)

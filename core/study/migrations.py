@@ -76,10 +76,10 @@ def _settings_from_version_2(settings: JsonObject) -> None:
     """Version 2 bounded and pruned monotone trees just as scikit-learn does.
 
     It also guessed the target by its name and place alone, and found fewer identifiers, groups
-    and copies.
+    and copies, and read some headers, dates and numbers in another way.
     """
     settings["preparation"]["groups_by_gain"] = False
-    settings.setdefault("reading", {})["identifiers_by_value"] = False
+    settings.setdefault("reading", {})["as_version_2"] = True
     if settings["preparation"].get("target") is None:
         settings["preparation"]["screen_target_guess"] = False
     for tree in (settings, *settings.get("alternatives", ())):
@@ -89,20 +89,12 @@ def _settings_from_version_2(settings: JsonObject) -> None:
 
 
 def _project_from_version_2(project: JsonObject) -> None:
-    """Version 2 listed the metrics of both its tasks in every set of scores, wherever it stood.
-
-    It also read many of the dates in SPSS, Stata and SAS files as numbers, so numbers stay numbers.
-    """
+    """Version 2 listed the metrics of both its tasks in every set of scores, wherever it stood."""
     for part in _objects_in(project):
         if {"confusion", "classes", "accuracy", "rmse"} <= part.keys():
             part.setdefault("ks", None)  # Version 1 had none.
             for name in _NUMBER_METRICS if part["classes"] else _CLASS_METRICS:
                 part.pop(name, None)
-    if _STATISTICAL_FILE.search(project["data"]["name"]):
-        options = project["settings"]["reading"]["columns"]
-        for column in _objects_in(project):
-            if column.get("kind") == "number" and column.get("place"):
-                options.setdefault(column["name"], {})["kind"] = "number"
 
 
 def _objects_in(value: Any) -> list[JsonObject]:
@@ -113,7 +105,6 @@ def _objects_in(value: Any) -> list[JsonObject]:
     return [found for part in parts for found in _objects_in(part)]
 
 
-_STATISTICAL_FILE = re.compile(r"\.(?:z?sav|dta|sas7bdat|xpt)\b", re.IGNORECASE)
 _CLASS_METRICS = (
     "accuracy", "balanced_accuracy", "precision", "recall", "f1", "roc_auc", "average_precision",
     "ks",

@@ -90,7 +90,7 @@ def test_a_row_number_does_not_make_copies_differ():
 def test_whole_numbers_that_chance_would_have_repeated_are_an_identifier(values, is_identifier):
     file = source(plain(len(values), k=values))
     assert ("k" in read_table(file).unused) == is_identifier
-    assert not read_table(file, ReadOptions(identifiers_by_value=False)).unused
+    assert not read_table(file, ReadOptions(as_version_2=True)).unused
 
 
 @pytest.fixture

@@ -20,6 +20,8 @@ from tests.study.test_project import places
 
 FOLDER = Path(__file__).parent.parent / "projects" / "version_2"
 EXPECTED = json.loads((FOLDER / "expected.json").read_bytes())
+READING = FOLDER.with_name("version_2_reading")
+EXPECTED_READING = json.loads((READING / "expected.json").read_bytes())
 KEY = "a" * 43
 
 
@@ -83,3 +85,30 @@ def test_a_project_grows_its_trees_again_from_its_table(name):
     content = (FOLDER / "kept" / project.data.digest).read_bytes()
     study = with_table(project, Source.from_bytes(project.data.name, content))
     assert all(gives_saved_tree(study.switched(tree)) for tree in project.settings.trees)
+
+
+@pytest.mark.parametrize("name", EXPECTED_READING)
+def test_a_project_reads_its_table_as_it_did(name):
+    path, table = READING / f"{name}.project.json", READING / name
+    study = with_table(loads(path.read_bytes()), Source.from_path(table))
+    assert gives_saved_tree(study)
+    assert_has_leaves(study.model(), EXPECTED_READING[name]["leaves"])
+    found = [None if pd.isna(label) else label for label in load(path).predict(table, force=True)]
+    assert found == EXPECTED_READING[name]["predictions"]
+
+
+@pytest.mark.parametrize("name", EXPECTED_READING)
+def test_kept_work_reads_its_table_as_it_did(name, kept_folder):
+    digest = Source.from_path(READING / name).digest
+    work_id = digest[:12]
+    shutil.copy(READING / f"{name}.kept.json", kept_folder / f"{work_id}.json")
+    shutil.copy(READING / name, kept_folder / digest)
+    visit = Visit({"work": work_id}, run_directly, KEY)
+    visit.apply_requests()
+    workspace, expected = visit.workspace, EXPECTED_READING[name]
+    assert (workspace.refusal, workspace.notice, visit.id) == (None, None, work_id)
+    assert_has_leaves(workspace.study.model(), expected["leaves"])
+    saved = loads((READING / f"{name}.project.json").read_bytes())
+    assert gives_saved_tree(
+        with_table(saved, workspace.study.source).with_settings(workspace.study.settings)
+    )
