@@ -1,5 +1,6 @@
 """The fitted tree as programs see it."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from html import escape
@@ -160,13 +161,17 @@ class Model:
     ) -> str | bytes:
         """Text, or bytes for a binary format. It is also written to `path`, if that is given.
 
-        The choices are those of `treelens export`, such as `dialect` and `smallest_group`.
+        The choices are those of `treelens export`, such as `dialect` and `smallest_group`. What
+        that command prints as a note, such as a missing font, is a warning.
         """
         if format not in FORMATS:
             raise UserError(f"There is no format named {format}. Choose from {', '.join(FORMATS)}.")
         settings = export_settings(format, choices, self._origin.settings)
         output = self._output(path) if path else None
-        content = FORMATS[format].content(replace(self.fitted, settings=settings))
+        fitted = replace(self.fitted, settings=settings)
+        content = FORMATS[format].content(fitted)
+        for note in FORMATS[format].notes(fitted):
+            warnings.warn(note, stacklevel=2)
         if output:
             write_atomically(output, content)
         return content.decode("utf-8-sig") if FORMATS[format].is_text else content

@@ -11,6 +11,7 @@ from PIL import Image
 from core.errors import UserError
 from core.export.dot import to_dot
 from core.export.images import font_notes, to_image
+from core.library.model import Model
 from core.present.drawing.cards import Cards
 from core.present.drawing.picture import to_svg
 from core.wording import in_reading_order
@@ -136,3 +137,9 @@ def test_a_sign_and_a_number_after_a_hebrew_name_keep_their_order():
 def test_a_script_without_a_font_gets_a_note(label, notes):
     found = font_notes(grown(pd.DataFrame({"x": [label, "b"] * 10, "y": ["a", "b"] * 10})).model())
     assert [label[0] in note and "no font" in note for note in found] == [True] * notes
+
+
+def test_a_model_warns_of_a_script_without_a_font():
+    model = Model(grown(pd.DataFrame({"x": ["\U00016e40", "b"] * 10, "y": ["a", "b"] * 10})))
+    with pytest.warns(UserWarning, match="no font"):
+        model.export("png")
