@@ -102,6 +102,11 @@ class Column(Frozen):
     """Other spellings in the file, each with the level that it was merged into."""
     markers: tuple[str, ...] = ()
     """Spellings that mean a missing value in this column, such as `?` or `-999`."""
+    rare_markers: Literal["words", "any"] | None = None
+    """What else was taken for missing, in too few rows to be saved among the `markers`.
+
+    `words` if none of those cells had a digit, and None if there were none.
+    """
     has_gaps: bool = False
     """Whether any value is missing."""
     timed: bool = False

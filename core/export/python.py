@@ -65,8 +65,8 @@ def to_python(model: TreeModel) -> str:
         constant = f"_{name.upper()}_SPELLINGS"
         arguments = f"{_cell(column)}, **{constant}" if spellings else _cell(column)
         reads.append(f"{INDENT}{name} = {READERS[column.kind][0].__name__}({arguments})")
-        if column.continuous:
-            reads += _checks(column, name)
+        reads += _checks(column, name)
+        if scoring_plan.can_be_unreadable(column):
             constants.append(f"_{name.upper()}_MISSING = {scoring_plan.missing_spellings(column)}")
         lines = "".join(
             f"{INDENT}{key!r}: {_literal(value)},\n" for key, value in spellings.items()
@@ -82,7 +82,7 @@ def to_python(model: TreeModel) -> str:
     choices = _Writer(model, names, scoring_plan.predictions(model)).block(cases(model), INDENT)
     body = [HEAD, *([TIDY, *reads, ""] if reads else []), *choices]
     used = dict.fromkeys(function for column in columns for function in READERS[column.kind])
-    if any(column.continuous for column in columns):
+    if any(map(scoring_plan.can_be_unreadable, columns)):
         used[python_cells._is_missing] = None
     readers = [inspect.getsource(function).strip() for function in used]
     imports = [*IMPORTS] if columns or computed or schema.where else []
@@ -96,10 +96,15 @@ def to_python(model: TreeModel) -> str:
 
 def _checks(column: Column, name: str) -> list[str]:
     """The lines after a number, date or time is read into `name`, for a cell that gave none."""
-    lines = [
-        f"if {name} is None and not _is_missing({_cell(column)}, _{name.upper()}_MISSING):",
-        f"{INDENT}return None, None, None, {scoring_plan.unreadable_reason(column)!r}",
-    ]
+    lines = []
+    if scoring_plan.can_be_unreadable(column):
+        arguments = f"{_cell(column)}, _{name.upper()}_MISSING"
+        if column.rare_markers == "words":
+            arguments += ", words=True"
+        lines += [
+            f"if {name} is None and not _is_missing({arguments}):",
+            f"{INDENT}return None, None, None, {scoring_plan.unreadable_reason(column)!r}",
+        ]
     if column.kind == "number" and (marked := scoring_plan.NumberSteps.of(column).missing):
         lines += [f"if {name} in {_literal(marked)}:", f"{INDENT}{name} = None"]
     return [INDENT + line for line in lines]

@@ -12,8 +12,10 @@ def _text(cell: Any, missing: Any = ()) -> Any:
     return "" if text in missing or len(text) > 400 else text.translate(wide)
 
 
-def _is_missing(cell: Any, spellings: Any) -> bool:
-    """Whether a cell that gave no value is missing, and not unreadable."""
+def _is_missing(cell: Any, spellings: Any, words: bool = False) -> bool:
+    """Whether a cell that gave no value is missing. With `words`, any without a digit is."""
+    if words and not re.search("[0-9０-９]", str(cell)):
+        return True
     return cell is None or str(cell).strip() in spellings
 
 

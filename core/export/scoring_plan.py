@@ -185,6 +185,11 @@ def marked_moments(column: Column) -> list[str]:
     return sorted({marker.strip() for marker in column.markers if re.search("[0-9]", marker)})
 
 
+def can_be_unreadable(column: Column) -> bool:
+    """Whether exported code refuses a row for a cell in this column that it cannot read."""
+    return column.continuous and column.rare_markers != "any"
+
+
 def missing_spellings(column: Column) -> list[str]:
     """What means missing among numbers, dates or times. Other text that is none is unreadable."""
     return sorted({*ALL_MARKERS, "-nan", *(marker.strip(BLANKS) for marker in column.markers)})

@@ -22,9 +22,9 @@ from ..reading import scoring
 from ..reading.cells import Spellings
 from ..runtime.threads import checkpoint
 from ..tree.model import TreeModel
-from ..wording import count, listing
+from ..wording import listing
 from .python import to_python
-from .scoring_plan import missing_spellings, predictions
+from .scoring_plan import predictions
 from .sql import to_sql
 
 MOST_ROWS, MOST_CELLS = 50_000, 500_000
@@ -42,12 +42,10 @@ class Check:
     table_rows: int
     """More than `rows` where those are a sample."""
     problem: str = ""
-    refused: int = 0
-    """Rows that rightly get no prediction, as one of their cells cannot be read."""
 
     @property
     def passed(self) -> bool:
-        return self.matching + self.refused == self.rows
+        return self.matching == self.rows
 
     @property
     def sentence(self) -> str:
@@ -55,11 +53,6 @@ class Check:
         words = f"{self.matching:,} of {self.rows:,} match"
         if self.rows < self.table_rows:
             words += f", in an even sample of the table's {self.table_rows:,} rows"
-        if self.refused:
-            words += (
-                f". The code gives no prediction for {count(self.refused, 'row')} with a number or "
-                "date that cannot be read. Correct such cells, or mark them as missing values."
-            )
         return f"{words}. {self.problem}" if self.problem else words
 
 
@@ -85,13 +78,6 @@ def check_exports(
     columns = [_cells(grid.columns[positions[column.name]]) for column in model.schema.inputs]
     rows = list(zip(*columns, strict=True)) or [()] * size
 
-    unreadable = np.zeros(size, bool)
-    for column, cells in zip(model.schema.inputs, columns, strict=True):
-        if column.continuous:
-            spellings = set(missing_spellings(column))
-            for row in np.flatnonzero(frame[column.name].isna()):
-                unreadable[row] |= str(cells[row]).strip() not in spellings
-
     def compare(
         name: str, code: str, run: Callable[[str, list[str], CellRows], list[Any]]
     ) -> Check:
@@ -100,17 +86,16 @@ def check_exports(
             found = run(code, names, rows)
         except (sqlite3.Error, ValueError) as error:
             return Check(name, 0, size, total, f"It could not be run: {error}.")
-        differing = [n for n, (a, b) in enumerate(zip(found, expected, strict=True)) if a != b]
-        wrong = [n for n in differing if found[n] is not None or not unreadable[n]]
+        wrong = [n for n, (a, b) in enumerate(zip(found, expected, strict=True)) if a != b]
         if not wrong:
-            return Check(name, size - len(differing), size, total, refused=len(differing))
+            return Check(name, size, size, total)
         cells = listing([f"{a} “{b}”" for a, b in zip(names, rows[wrong[0]], strict=True)], 8)
         row = f"Row {wrong[0] + 1:,}" if every == 1 else "A row"
         problem = (
             f"{row}, with {cells or 'any cells'}, gets {found[wrong[0]]} "
             f"and should get {expected[wrong[0]]}. Store numbers and dates as such, not as text."
         )
-        return Check(name, size - len(differing), size, total, problem)
+        return Check(name, size - len(wrong), size, total, problem)
 
     return Checks(
         compare("SQL (SQLite)", to_sql(model), run_sqlite),

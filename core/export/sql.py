@@ -19,6 +19,7 @@ from ..tree.model import TreeModel
 from ..wording import listing
 from .scoring_plan import (
     Case,
+    can_be_unreadable,
     cases,
     compared_levels,
     estimate_notes,
@@ -72,7 +73,7 @@ def select(schema: Schema, outputs: Outputs, dialect: str) -> str:
     reason = _free_name(REASON, taken)
     names = variable_names(columns.values(), "tl_", taken | {reason, *added.values()})
     tests, beside = [], []
-    if parsed := [column for column in schema.inputs if column.continuous]:
+    if parsed := [column for column in schema.inputs if can_be_unreadable(column)]:
         beside.append(f"{indented(reason_sql(parsed, names, syntax)).lstrip()} AS {reason}")
         tests.append(f"{reason} IS NULL")
     if schema.where:

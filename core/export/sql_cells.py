@@ -69,12 +69,20 @@ def reason_sql(inputs: list[Column], names: dict[str, str], sql: Dialect) -> str
             f"{names[column.name]} IS NULL",
             f"{sql.trimmed.format(cell)} NOT IN {sql.strings(missing_spellings(column))}",
         ]
+        if column.rare_markers == "words":
+            tests.append(_has_digit(sql.trimmed.format(cell), sql))
         if column.kind == "number" and NumberSteps.of(column).missing:  # Such as -999.0 for -999
             writer = _Cell(column, sql, cell)
             tests.append(f"{writer.steps.finish(writer.number_in_text())} IS NULL")
         reason = sql.string(unreadable_reason(column))
         arms.append("WHEN " + "\nAND ".join(tests) + f"\nTHEN {reason}")
     return _case(arms)
+
+
+def _has_digit(text: str, sql: Dialect) -> str:
+    if sql.name == "sqlite":
+        return f"{text} GLOB '*[0-9０-９]*'"
+    return f"NOT ({sql.matches.format(text, sql.pattern('^[^0-9０-９]*$'))})"
 
 
 def _read_cell(column: Column, dialect: Dialect) -> str:

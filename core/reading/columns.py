@@ -20,6 +20,7 @@ from .cells import (
     Spellings,
     Values,
     as_text,
+    fullmatch,
     markers_for,
     shorten,
 )
@@ -113,6 +114,11 @@ class ColumnReader:
     def build_column(self, values: Any, markers: tuple[str, ...], **fields: Any) -> TypedColumn:
         """Return the result of reading, given its values and the other fields of its `Column`."""
         markers = tuple(sorted({*markers, *self.extra_markers}))
+        if self.unreadable is not None and self.unreadable.any():
+            rare = self.unreadable & ~self.spellings.isin([marker.strip() for marker in markers])
+            if rare.any():
+                are_words = fullmatch(self.spellings.half_width.filter(rare), "[^0-9]*").all()
+                fields["rare_markers"] = "words" if are_words else "any"
         return TypedColumn(Column(name=self.name, markers=markers, **fields), values)
 
     def read_as_text(self) -> TypedColumn:

@@ -96,10 +96,11 @@ def test_each_of_several_targets_has_its_column():
     assert checked(study).sql.sentence == checked(study).python.sentence == "20 of 20 match"
 
 
-def test_a_training_row_with_a_rare_unreadable_cell_is_counted_apart():
+@pytest.mark.parametrize("cell", ["forty", "4o.1.2"])
+def test_a_training_row_with_a_rare_unreadable_cell_matches(cell):
     rows = [f"{age},{'old' if age > 40 else 'young'}" for age in range(99)]
-    source = Source.from_bytes("ages.csv", "\n".join(["age,band", *rows, "forty,old"]).encode())
+    source = Source.from_bytes("ages.csv", "\n".join(["age,band", *rows, f"{cell},old"]).encode())
     checks = checked(Study(source, Settings().set(WHOLE)))
     for check in (checks.sql, checks.python):
         assert check.passed
-        assert check.sentence.startswith("99 of 100 match. The code gives no prediction for 1 row")
+        assert check.sentence == "100 of 100 match"

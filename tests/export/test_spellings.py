@@ -122,12 +122,18 @@ def test_the_reader_and_typing_back(name):
 @pytest.mark.parametrize("name", SPELLINGS)
 def test_the_exports(run, name):
     column, cells, found, _ = read(name)
-    model, leaves = sieve(column, found)
+    model, leaves = sieve(column.replace(rare_markers=None), found)
     expected = [
         None if SPELLINGS[name].get(c, 0) is None else leaf
         for c, leaf in zip(cells, leaves, strict=True)
     ]
     assert run(model, [name], [[cell] for cell in (*cells, "soon")]) == [*expected, None]
+
+
+def test_an_impossible_date_that_training_had_is_missing(run):
+    column, cells, found, _ = read("impossible")
+    model, leaves = sieve(column, found)
+    assert run(model, ["impossible"], [[cell] for cell in cells]) == list(leaves)
 
 
 @pytest.mark.parametrize("name", ["codes", "accounts", "month", "spaced", "named"])
@@ -251,6 +257,15 @@ def test_only_what_training_took_for_missing_is_missing(run):
     model, _ = grown(source_of(["Mass", "y"], rows), **{"reading.markers": ["-9"]})
     cells = ["3 kg", "refused", "-9", "-9.0 kg", " N/A", None, "3 stone", "declined"]
     assert run(model, ["Mass"], [[cell] for cell in cells]) == [*"accccc", None, None]
+
+
+@pytest.mark.parametrize(("rare", "with_digit"), [("Ann Lee", None), ("Ann Lee 07.1.2", "c")])
+def test_a_rare_spelling_is_missing_without_being_named(run, rare, with_digit):
+    rows = [[str(n), "ab"[n > 40]] for n in range(80)] + [["", "c"]] * 12 + [[rare, "c"]]
+    model, _ = grown(source_of(["Mass", "y"], rows))
+    cells = ["3", rare, "declined", "3 stone"]
+    assert run(model, ["Mass"], [[cell] for cell in cells]) == [*"acc", with_digit]
+    assert "Lee" not in to_sql(model) + to_python(model) + model.schema.model_dump_json()
 
 
 def test_a_row_with_an_unreadable_cell_gets_a_reason():
