@@ -44,10 +44,7 @@ def leaf_sums(model: TreeModel, tally: Tally, values: Floats | None = None) -> L
 
 def leaf_sums_from_tree(model: TreeModel) -> LeafSums:
     """The training rows as the tree itself records them, which is without their groups."""
-    tree, leaves, objective = model.tree, model.tree.leaves, model.objective
-    rows, weight, rate = tree.rows[leaves], tree.amounts[leaves], objective.rate(tree.rates[leaves])
-    spread = objective.row_variance(rate, tree.impurity[leaves], weight / rows)
-    return LeafSums.counted(rows, rate, spread).replace(weight=weight.tolist())
+    return model.objective.sums_from_tree(model.tree, model.tree.leaves)
 
 
 class Profit(NamedTuple):

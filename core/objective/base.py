@@ -18,6 +18,7 @@ from ..data.schema import Target
 from ..types import Bools, Floats, Ints
 from .costs import Costs
 from .intervals import CONFIDENCE, Design
+from .leaf_chart import Estimate, LeafChart
 from .metrics import Cells, Metric, NumberFormat, Sample, spell
 from .scores import Scores, if_finite
 from .summary import LeafSums, NodeSummary, Rates
@@ -58,6 +59,15 @@ class Nodes(Protocol):
 
     @property
     def amounts(self) -> Floats: ...
+
+    @property
+    def rows(self) -> Ints: ...
+
+    @property
+    def impurity(self) -> Floats: ...
+
+    @property
+    def details(self) -> Floats | None: ...
 
     def subtree_sums(self, amounts: Any) -> Floats: ...
 
@@ -325,6 +335,22 @@ class Objective(ABC):
             totals={name: float(amounts[0]) for name, amounts in totals.items()},
             why_estimated=self.why_estimated if self.is_estimated(rate)[0] else "",
         )
+
+    def sums_from_tree(self, tree: Nodes, nodes: Ints) -> LeafSums:
+        """Some nodes' training rows as the tree records them, which is without their groups."""
+        rows, weight, rate = tree.rows[nodes], tree.amounts[nodes], self.rate(tree.rates[nodes])
+        spread = self.row_variance(rate, tree.impurity[nodes], weight / rows)
+        return LeafSums.counted(rows, rate, spread).replace(weight=weight.tolist())
+
+    def leaf_charts(self, tree: Nodes, nodes: Ints, fewest: int = 1) -> list[LeafChart | None]:
+        """The chart of each of these nodes, all of one kind: by default, the rate and its interval.
+
+        It reads only the tree, so that a saved tree has its charts. A report withholds small nodes
+        whole. Of the others, leave out any part that rests on fewer than `fewest` rows, such as the
+        tail of a curve, or give None.
+        """
+        rates = np.column_stack(self.summarise(self.sums_from_tree(tree, nodes)))
+        return [Estimate(*one) for one in rates.tolist()]
 
     def subject_name(self, subject: int) -> str:
         """The class that one of `subjects` stands for, or empty."""

@@ -25,6 +25,7 @@ from .class_metrics import (
 )
 from .costs import Costs
 from .intervals import CONFIDENCE, Design, effective_rows, wilson
+from .leaf_chart import LeafChart, Shares
 from .metrics import Cells, Sample
 from .roc import curves
 from .scores import ClassScores, if_finite
@@ -194,6 +195,11 @@ class Classification(Objective):
         """Wilson's interval, on the number of independent rows that each leaf is worth."""
         rows = effective_rows(sums.rates, sums.variance, sums.units)
         return Rates(sums.rates, *wilson(sums.rates * rows, rows, confidence))
+
+    def leaf_charts(self, tree: Nodes, nodes: Ints, fewest: int = 1) -> list[LeafChart | None]:
+        if self.has_one_scale:
+            return super().leaf_charts(tree, nodes, fewest)
+        return [Shares(tuple(shares)) for shares in tree.rates[nodes].tolist()]
 
     def row_variance(self, rate: Floats, impurity: Floats, mean_weight: Floats) -> Floats:
         return rate * (1 - rate)

@@ -1,6 +1,10 @@
 """How much? A node predicts the mean of a number, and is judged by squared error."""
 
-from ..types import Floats
+import numpy as np
+
+from ..types import Floats, Ints
+from .base import Nodes
+from .leaf_chart import LeafChart, Spread
 from .mean import ABSOLUTE_ERROR, Explained, Loss, MeanError, MeanObjective
 
 SQUARED = Loss(of=lambda y, predicted: (y - predicted) * (y - predicted), link=lambda x: 2 * x)
@@ -48,6 +52,11 @@ class Regression(MeanObjective):
 
     def row_variance(self, rate: Floats, impurity: Floats, mean_weight: Floats) -> Floats:
         return impurity
+
+    def leaf_charts(self, tree: Nodes, nodes: Ints, fewest: int = 1) -> list[LeafChart | None]:
+        mean, deviation = tree.rates[nodes, 0], np.sqrt(np.maximum(tree.impurity[nodes], 0))
+        spreads = np.column_stack([mean, mean - deviation, mean + deviation])
+        return [Spread(*one) for one in spreads.tolist()]
 
     def describe_rows(self, rate: float, weight: float, impurity: float) -> str:
         return f"whose standard deviation is {self.spell(max(impurity, 0) ** 0.5)}"

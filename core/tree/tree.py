@@ -72,6 +72,9 @@ class Tree:
     """Where pruning goes by the bounded values: what each one adds to its node's impurity."""
     unbounded: Floats | None = None
     """`value` as it was before that, before smoothing, and before the objective's estimates."""
+    details: Floats | None = None
+    """Nodes × finite numbers: what else the objective keeps of the training rows, for its leaves'
+    charts. They are pruned and saved with the tree."""
     smoothed: bool = False
     """Whether `value` is an estimate that draws on more than each node's own rows."""
     views: tuple[View, ...] = ()
