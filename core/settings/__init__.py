@@ -16,6 +16,7 @@ from ..prepare.preparation import Preparation
 from ..tree.edits import Edit
 from ..tree.growth import Growth
 from ..tree.model import SegmentName
+from ..tree.vocabulary import Terms
 from ..types import Frozen
 from .comparison import ComparisonSettings
 from .sharing import Sharing
@@ -115,6 +116,7 @@ class Settings(TreeSettings):
     contest: ComparisonSettings = ComparisonSettings()
     """The Compare page's settings. Projects and links save them under this name."""
     sharing: Sharing = Sharing()
+    terms: Terms = Terms()
     title: str = setting("", "Title", "The report's title.", python_only=True)
     notes: str = setting(
         "",

@@ -96,7 +96,7 @@ def options_in(*groups: str) -> dict[str, Option]:
     }
 
 
-TREE_GROUPS = ("preparation", "growth", "")
+TREE_GROUPS = ("preparation", "growth", "", "terms")
 FIT_OPTIONS = options_in(*TREE_GROUPS, "reading")
 """The keywords of `treelens.fit`."""
 

@@ -86,7 +86,7 @@ class SavedModel(Frozen):
         model = TreeModel(self.encoding, self.tree.restore(), metric=settings.metric)
         worth = None if self.worth is None else np.array(self.worth)
         model = model.with_decision_rule(settings.cutoff, settings.costs, worth)
-        return model.with_names(settings.segment_names).with_numbering(settings.numbering)
+        return model.labelled(settings.segment_names, settings.numbering, settings.terms)
 
 
 class _Header(Frozen):

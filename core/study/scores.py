@@ -72,7 +72,7 @@ def unpruned(study: Study) -> TreeModel:
     whole = whole.with_decision_rule(
         settings.cutoff, settings.costs, study.worth(column) if column else None
     )
-    return whole.with_names(settings.segment_names).with_numbering(settings.numbering)
+    return whole.labelled(settings.segment_names, settings.numbering, settings.terms)
 
 
 @result("Tallying the folds", Study.fit, routed)

@@ -21,11 +21,12 @@ from ..reading.test_file import read_tables
 from ..runtime.memo import Memo
 from ..settings import Settings
 from ..tree.model import TreeModel
+from ..tree.vocabulary import Vocabulary
 from ..types import Floats
 from .project import Project
 from .results import Subject, Wait, result, run_directly
 
-LABELS = ("segment_names", "numbering")
+LABELS = ("segment_names", "numbering", "terms")
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +101,12 @@ class Study(Subject):
             model = model.with_decision_rule(
                 None, costs, worth[same_nodes(model.tree, self.fit().full)]
             )
-        return model.with_names(self.settings.segment_names).with_numbering(self.settings.numbering)
+        return model.labelled(*map(self.settings.get, LABELS))
+
+    @property
+    def words(self) -> Vocabulary:
+        """As `TreeModel.words`, without growing a tree."""
+        return Vocabulary.of(self.prepared().schema, self.settings.terms)
 
     @result("Summarising the columns", model)
     def typical(self) -> dict[str, Typical]:

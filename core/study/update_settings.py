@@ -126,10 +126,10 @@ def with_target(settings: Settings, name: str | None) -> Settings:
 
 
 def _reset_for_new_target(settings: Settings) -> Settings:
-    """Reset each tree's size, cut-off, costs and segment names, which depend on the target."""
+    """Reset the outcome's word, and each tree's size, cut-off, costs and segment names."""
     fresh: dict[str, Any] = {"alpha": "best", "leaves": None, "cutoff": None, "costs": None}
     fresh |= {"segment_names": (), "numbering": (), "in_view": 0}
-    return _in_every_tree(settings, lambda _: fresh)
+    return _in_every_tree(settings, lambda _: fresh).set({"terms.outcome": ""})
 
 
 def redefine_target(study: Study, **choices: Any) -> Settings:

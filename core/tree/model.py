@@ -3,7 +3,7 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -19,6 +19,7 @@ from .conditions import path_conditions
 from .pruning import PruningPath
 from .split import Path
 from .tree import Tree
+from .vocabulary import Terms, Vocabulary
 
 LONGEST_NAME = 60
 
@@ -44,6 +45,12 @@ class TreeModel:
     names: tuple[SegmentName, ...] = ()
     numbering: tuple[int, ...] = ()
     """The segment numbers that are spoken for: from 2 on, the number of each one's parent."""
+    terms: Terms = field(default_factory=Terms)
+
+    @cached_property
+    def words(self) -> Vocabulary:
+        """What its rows, classes and money are called in sentences."""
+        return Vocabulary.of(self.schema, self.terms)
 
     @cached_property
     def objective(self) -> Objective:
@@ -73,7 +80,7 @@ class TreeModel:
             return self
         schema = self.schema.model_copy(update={"target": targets[target]})
         plain = TreeModel(schema, self.tree.for_target(target), metric=self.metric)
-        return plain.with_names(self.names).with_numbering(self.numbering)
+        return plain.labelled(self.names, self.numbering, self.terms)
 
     @cached_property
     def each_target(self) -> tuple["TreeModel", ...]:
@@ -179,8 +186,11 @@ class TreeModel:
     def with_names(self, names: Sequence[SegmentName]) -> "TreeModel":
         return replace(self, names=tuple(names))
 
-    def with_numbering(self, numbering: tuple[int, ...]) -> "TreeModel":
-        return replace(self, numbering=numbering)
+    def labelled(
+        self, names: Sequence[SegmentName], numbering: tuple[int, ...], terms: Terms
+    ) -> "TreeModel":
+        """With all that the user calls things, none of which changes a prediction."""
+        return replace(self, names=tuple(names), numbering=numbering, terms=terms)
 
     @cached_property
     def _names(self) -> dict[int, str]:

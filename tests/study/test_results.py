@@ -49,6 +49,7 @@ CHANGES = {
     "alternatives": [{"name": "Stump", "leaves": 1}],
     "contest": {"rivals": ["linear_svm"], "C": 0.001},
     "sharing": {"smallest_group": 30, "dialect": "postgres"},
+    "terms": {"unit": "loans", "outcome": "were late", "currency": "€"},
     "title": "Mine",
     "notes": "Noted",
 }

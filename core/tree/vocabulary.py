@@ -1,0 +1,154 @@
+"""What rows, classes and money are called, so that sentences speak of the user's own subject.
+
+    words = model.words
+    f"{percent(0.86)} of these {words.rows(176)} {words.predicate()}"
+
+gives `86% of these 176 customers churned`, or by default `86% of these 176 rows have Churn = Yes`.
+All of it is the user's text, to be escaped like a column's name.
+"""
+
+import re
+from dataclasses import dataclass
+
+from pydantic import field_validator
+
+from ..data.schema import Schema, Target
+from ..declaration import setting
+from ..objective.needs import ONE_SCALE
+from ..types import Frozen
+from ..wording import compact
+
+LONGEST_TERM = 40
+_SAYS_NOTHING_ALONE = re.compile(r"yes|no|true|false|pos|neg|positive|negative|.", re.IGNORECASE)
+
+
+class Terms(Frozen):
+    unit: str = setting(
+        "",
+        "The rows are",
+        "What the rows are, in the plural, such as customers.",
+        metavar="WORD",
+        placeholder="such as customers",
+    )
+    outcome: str = setting(
+        "",
+        "The outcome",
+        "What the rows of the positive class did, such as churned. For a number, what it is "
+        "called, such as sale price.",
+        metavar="WORD",
+        placeholder="such as churned",
+        only_for=ONE_SCALE,
+    )
+    currency: str = setting(
+        "",
+        "Currency",
+        "The sign or code shown with costs and profits, such as € or CHF.",
+        metavar="SIGN",
+        placeholder="such as €",
+    )
+
+    @field_validator("unit", "outcome", "currency")
+    @classmethod
+    def _is_one_short_line(cls, text: str) -> str:
+        text = " ".join(text.split())
+        if len(text) > LONGEST_TERM or not text.isprintable():
+            raise ValueError(f"give a word or a few, of at most {LONGEST_TERM} characters")
+        return text
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """The `Terms` for one target. A class is given by its position; None is the positive one."""
+
+    target: Target
+    terms: Terms
+
+    @staticmethod
+    def of(schema: Schema, terms: Terms) -> "Vocabulary":
+        """For the active target. Of several, the outcome describes the first."""
+        is_first = schema.target.name == schema.each_target[0].name
+        return Vocabulary(schema.target, terms if is_first else terms.replace(outcome=""))
+
+    @property
+    def unit(self) -> str:
+        """`customers`, or `rows`."""
+        return self.terms.unit or "rows"
+
+    @property
+    def one(self) -> str:
+        """`customer`, or `row`."""
+        for ending, singular in (
+            ("people$", "person"),
+            ("(?<=..)ies$", "y"),
+            ("(?<=ss|ch|sh)es$|(?<=x)es$|(?<![su])s$", ""),
+        ):
+            if re.search(ending, self.unit):
+                return re.sub(ending, singular, self.unit)
+        return self.unit
+
+    def rows(self, number: int, kind: str = "") -> str:
+        """`176 customers`, `1 row`, or with a `kind`, `53 test customers`."""
+        noun = self.one if number == 1 else self.unit
+        return " ".join(filter(None, [f"{number:,}", kind, noun]))
+
+    @property
+    def quantity(self) -> str:
+        """What a numeric target is called: `sale price`, or the column's name."""
+        return self.terms.outcome or self.target.name
+
+    def class_name(self, position: int | None = None) -> str:
+        """A class where it stands alone, as in a legend: `churned`, `BAD = 1` or `setosa`."""
+        position, outcome = self._position(position), self._outcome
+        if outcome and position == self.target.positive:
+            return outcome
+        if outcome:
+            return "others" if " " in outcome else f"not {outcome}"
+        label = self.target.classes[position]
+        return self._equation(position) if self._needs_column(position) else label
+
+    def figure(self, shown: str, position: int | None = None) -> str:
+        """A share or a count of a class: `86% churned`, `832 with BAD = 1`, `65% setosa`."""
+        position = self._position(position)
+        joiner = " with " if self._needs_column(position) and not self._outcome else " "
+        return shown + joiner + self.class_name(position)
+
+    def predicate(self, position: int | None = None) -> str:
+        """What follows `86% of these customers`: `churned`, or `have BAD = 1`."""
+        position = self._position(position)
+        if self._outcome and position == self.target.positive:
+            return self._outcome
+        return f"have {self._equation(position)}"
+
+    def members(self, position: int | None = None, kind: str = "") -> str:
+        """The rows of a class: `customers that churned`, or `rows with BAD = 1`."""
+        position, unit = self._position(position), f"{kind} {self.unit}".strip()
+        if self._outcome and position == self.target.positive:
+            return f"{unit} that {self._outcome}"
+        return f"{unit} with {self._equation(position)}"
+
+    def money(self, amount: float | None) -> str:
+        """`€1,200`, `-€3`, `CHF 1.2 million`, or the bare number."""
+        shown, sign = compact(amount), self.terms.currency
+        if not sign or not shown[-1].isalnum():
+            return shown
+        minus = "-" if shown.startswith("-") else ""
+        return minus + sign + (" " if sign[-1].isalpha() else "") + shown.removeprefix("-")
+
+    @property
+    def _outcome(self) -> str:
+        return "" if self.target.positive is None else self.terms.outcome
+
+    def _position(self, position: int | None) -> int:
+        return int((self.target.positive or 0) if position is None else position)
+
+    def _needs_column(self, position: int) -> bool:
+        """Whether a label means nothing alone. After a survey's long question, Yes will do."""
+        label = self.target.classes[position]
+        if self.target.above is not None or not label[:1].isalpha():
+            return True
+        is_short = len(self.target.name) <= LONGEST_TERM // 2
+        return is_short and bool(_SAYS_NOTHING_ALONE.fullmatch(label))
+
+    def _equation(self, position: int) -> str:
+        sign = " = " if self.target.above is None else " "
+        return self.target.name + sign + self.target.classes[position]
