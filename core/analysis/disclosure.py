@@ -64,7 +64,9 @@ class Disclosure:
     def hidden_nodes(self) -> Bools:
         """The nodes whose training figures are withheld."""
         tree, objective = self.model.tree, self.model.objective
-        hidden = withheld_nodes(tree, self.least)
+        hidden = withheld_nodes(
+            tree, self.least, objective.smallest_groups(tree.rows, tree.details)
+        )
         # An estimate is drawn from the parent's figure, and would give it away. Parents come first.
         for node in np.flatnonzero(objective.is_estimated(objective.rate(tree.rates))[1:]) + 1:
             hidden[node] |= hidden[tree.parent[node]]
@@ -78,10 +80,11 @@ class Disclosure:
 
     @cached_property
     def hidden_tests(self) -> Bools:
-        rows, called = self.segments.test_rows, self.model.outcomes[self.segments.nodes]
+        test, called = self.segments.test, self.model.outcomes[self.segments.nodes]
+        rows = self.model.objective.smallest_groups(self.segments.test_rows, test and test.details)
         groups = called.astype(np.int64) if self.by_class else np.zeros(len(rows), np.int64)
         hidden = withheld_tests(rows, groups, self.least)
-        return hidden & (np.bincount(groups, rows * hidden) > 0)[groups]
+        return hidden & (np.bincount(groups, self.segments.test_rows * hidden) > 0)[groups]
 
     @property
     def tested(self) -> tuple[Scores, Scores] | None:
@@ -192,18 +195,19 @@ class Disclosure:
         return not self.hidden.any()
 
 
-def withheld_nodes(tree: Tree, least: int) -> Bools:
-    """The nodes whose training figures are not shown."""
-    hidden = tree.rows < least
+def withheld_nodes(tree: Tree, least: int, sizes: Ints | None = None) -> Bools:
+    """The nodes whose training figures are not shown. Their `sizes` are by default their rows."""
+    sizes = tree.rows if sizes is None else sizes
+    hidden = sizes < least
     # Children come after their parents, so going backwards settles each subtree first.
     for node in np.unique(tree.parent[1:][hidden[1:]])[::-1]:
         children = tree.children(node)
-        if hidden[node] or sum(tree.rows[child] for child in children if hidden[child]) >= least:
+        if hidden[node] or sum(sizes[child] for child in children if hidden[child]) >= least:
             continue
         # A hidden split would be the sum of its branches, so the hiding goes on down to a leaf,
         # or to a split that already hides enough rows.
         while children:
-            child = min((c for c in children if not hidden[c]), key=tree.rows.__getitem__)
+            child = min((c for c in children if not hidden[c]), key=sizes.__getitem__)
             hidden[child] = True
             children = tree.children(child)
             if hidden[children].any():

@@ -8,6 +8,7 @@ from itertools import count
 import numpy as np
 
 from ..data.dataset import Dataset
+from ..objective import objective_for
 from ..prepare.resampling import Resampling
 from ..runtime.jobs import reserve_memory
 from ..runtime.limits import limits
@@ -65,14 +66,21 @@ class Grower:
     def __init__(self, train: Dataset, settings: Settings) -> None:
         self.search = Search.of(train, settings.growth)
         self.fixed, self.voided = fixed_nodes_for(train, settings.edits)
-        self._seed, self._groups = settings.preparation.seed, train.groups
+        self._seed, self._train = settings.preparation.seed, train
         self.folds = folds_wanted(train, settings)
         self._most_bytes = (limits().visitor_bytes or np.inf) / 2 / (self.folds + 1)
 
     def grow(self, rows: Ints | None = None) -> Tree:
         given = self.search, self.search.rows(rows), self.fixed, self._seed, self._most_bytes
         is_harder = self.search.growth.search == "harder"
-        return grow_harder(*given, self._groups) if is_harder else grow(*given)
+        tree = grow_harder(*given, self._train.groups) if is_harder else grow(*given)
+        return with_details(tree, self._train) if rows is None else tree
+
+
+def with_details(tree: Tree, train: Dataset) -> Tree:
+    """The tree with what else its objective keeps of the training rows at each node."""
+    details = objective_for(train.schema.target).node_details(tree, train)
+    return tree if details is None else replace(tree, details=details)
 
 
 @dataclass(frozen=True, eq=False)

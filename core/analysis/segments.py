@@ -39,7 +39,7 @@ def leaf_sums(model: TreeModel, tally: Tally, values: Floats | None = None) -> L
     """
     tree, data, reached = model.tree, tally.dataset, tally.reached()
     hits = model.objective.hits(data.y, model.objective.subjects(tree.rates)[reached])
-    return LeafSums.of_rows(tree.leaf_position[reached], tree.n_leaves, hits, data, values)
+    return model.objective.leaf_sums(tree.leaf_position[reached], tree.n_leaves, hits, data, values)
 
 
 def leaf_sums_from_tree(model: TreeModel) -> LeafSums:

@@ -9,7 +9,7 @@ import pandas as pd
 from ..data.schema import Column
 from ..objective import METRICS
 from ..objective.scores import Scores
-from ..objective.summary import LeafSums, Rates
+from ..objective.summary import Rates
 from ..runtime.threads import checkpoint
 from ..tree.conditions import Condition
 from ..tree.model import TreeModel
@@ -92,7 +92,7 @@ class Calibration:
         place, reached = np.zeros(len(tree), np.int64), tally.reached()
         place[leaves] = level
         hits = objective.hits(data.y, objective.subjects(tree.value)[reached])
-        sums = LeafSums.of_rows(place[reached], int(level.max()) + 1, hits, data)
+        sums = objective.leaf_sums(place[reached], int(level.max()) + 1, hits, data)
         predicted = np.bincount(level, predictions * weight) / sums.weight
         actual = objective.summarise(sums)
         error = float(np.average(np.abs(predicted - actual.rate), weights=sums.weight))

@@ -7,7 +7,7 @@ A node's `values` are what the engine grows: its weighted class shares, or one c
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
@@ -16,12 +16,13 @@ import numpy as np
 from ..data.dataset import Dataset
 from ..data.schema import Target
 from ..types import Bools, Floats, Ints
+from .chart import Chart
 from .costs import Costs
 from .intervals import CONFIDENCE, Design
 from .leaf_chart import Estimate, LeafChart
 from .metrics import Cells, Metric, NumberFormat, Sample, spell
 from .scores import Scores, if_finite
-from .summary import LeafSums, NodeSummary, Rates
+from .summary import LeafSums, NodeSummary, Rates, SplitTest
 
 
 class Response(NamedTuple):
@@ -70,6 +71,8 @@ class Nodes(Protocol):
     def details(self) -> Floats | None: ...
 
     def subtree_sums(self, amounts: Any) -> Floats: ...
+
+    def apply(self, X: Any) -> Ints: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -191,6 +194,27 @@ class Objective(ABC):
     @abstractmethod
     def as_values(self, y: Floats) -> Floats:
         """Rows × values: each row as a node of its own."""
+
+    def node_details(self, tree: Nodes, train: Dataset) -> Floats | None:
+        """`Tree.details`: nodes × whatever else is kept of the training rows, such as two arms."""
+        return None
+
+    def leaf_sums(
+        self, leaf: Ints, size: int, hits: Floats, data: Dataset, values: Floats | None = None
+    ) -> LeafSums:
+        """What any rows show in `size` sets, as `LeafSums.of_rows`. It may add `details`."""
+        return LeafSums.of_rows(leaf, size, hits, data, values)
+
+    def smallest_groups(self, rows: Ints, details: Any) -> Ints:
+        """For each node or leaf, the fewest rows behind any of its figures. Reports go by it.
+
+        `details` are those of the tree or of the `LeafSums`, or None.
+        """
+        return rows
+
+    def test_split(self, data: Dataset, branch: Ints) -> SplitTest | None:
+        """Whether the branches differ, given a node's rows and the branch that each takes."""
+        return None
 
     # The metrics
 
@@ -351,6 +375,21 @@ class Objective(ABC):
         """
         rates = np.column_stack(self.summarise(self.sums_from_tree(tree, nodes)))
         return [Estimate(*one) for one in rates.tolist()]
+
+    def segment_charts(
+        self, sums: LeafSums, predicted: Floats, names: Sequence[str], side: str, fewest: int = 1
+    ) -> list[Chart]:
+        """Its own charts on Segments, in place of the gains, from the `side` rows' sums by leaf.
+
+        Leave out any part that rests on fewer than `fewest` rows.
+        """
+        return []
+
+    def score_charts(
+        self, training: LeafSums, test: LeafSums | None, predicted: Floats
+    ) -> list[Chart]:
+        """Its own charts on Scores, in place of those of each row's error."""
+        return []
 
     def subject_name(self, subject: int) -> str:
         """The class that one of `subjects` stands for, or empty."""

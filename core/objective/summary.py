@@ -26,6 +26,8 @@ class LeafSums(Frozen):
     """As `TreeModel.worth`, on these rows."""
     weight_scale: FiniteFloat = Field(1.0, gt=0)
     """As `Dataset.weight_scale`."""
+    details: tuple[tuple[FiniteFloat, ...], ...] | None = None
+    """What else the objective keeps of each leaf's rows. Their lengths may differ."""
 
     @model_validator(mode="after")
     def _lengths_agree(self) -> Self:
@@ -88,6 +90,17 @@ class NodeSummary(NamedTuple):
     """Those that belong beside the rate, such as the events and the exposure."""
     why_estimated: str
     """A sentence, where the rate is one that the objective will not predict. Otherwise empty."""
+
+
+class SplitTest(NamedTuple):
+    """A test of whether the branches of a split differ."""
+
+    name: str
+    """As in a sentence, such as `log-rank test`."""
+    statistic: float
+    df: int
+    p_value: float
+    """As if the split had been chosen before seeing the rows."""
 
 
 class Rates(NamedTuple):
