@@ -125,8 +125,12 @@ class _Tree(MultiOutputMixin, BaseEstimator):
         validate_data(self, X if matrix is None else matrix, reset=False, skip_check_array=True)
         matrix, tree = self._encode(X) if matrix is None else matrix, self.tree_
         if matrix.dtype == np.float32:
-            thresholds = float32_thresholds(tree.splits.threshold)
-            tree = replace(tree, splits=tree.splits._replace(threshold=thresholds))
+            higher = tree.splits.higher_thresholds
+            splits = tree.splits._replace(
+                threshold=float32_thresholds(tree.splits.threshold),
+                higher_thresholds=float32_thresholds(higher.ravel()).reshape(higher.shape),
+            )
+            tree = replace(tree, splits=splits)
         return tree.apply(matrix)
 
     def decision_path(self, X: Any) -> csr_array:

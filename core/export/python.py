@@ -147,12 +147,9 @@ class _Writer:
             passes = listed and f"{name} {'not in' if condition.unseen else 'in'} {{{listed}}}"
             if not (condition.unseen or condition.missing):
                 return passes
-        elif condition.above is not None:
-            passes = f"{name} > {_bound(condition.above, column)}"
-        elif condition.up_to is not None:
-            passes = f"{name} <= {_bound(condition.up_to, column)}"
         else:
-            passes = ""
+            tests = (f"{name} {sign} {_bound(end, column)}" for sign, end in condition.bounds)
+            passes = " and ".join(tests)
         if condition.missing:
             return f"{name} is None or {passes}" if passes else "True"
         return f"{name} is not None and {passes}" if passes else f"{name} is not None"

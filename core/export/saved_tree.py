@@ -24,6 +24,7 @@ class SavedSplit(Frozen):
     branches: tuple[Annotated[int, Field(ge=ABSENT)], ...] = ()
     missing: Count
     unseen: Count
+    higher_thresholds: tuple[float, ...] = ()
 
     @staticmethod
     def of(split: Split) -> "SavedSplit":
@@ -32,16 +33,17 @@ class SavedSplit(Frozen):
 
     def restore(self) -> Split:
         threshold = math.nan if self.threshold is None else self.threshold
-        return Split(self.column, threshold, self.branches, self.missing, self.unseen)
+        return Split(**{**vars(self), "threshold": threshold})
 
     def suits(self, schema: Schema) -> bool:
         if self.column >= len(schema.columns):
             return False
         column, split = schema.columns[self.column], self.restore()
         if column.continuous:
-            cut = split.threshold == math.inf or can_hold(column, split.threshold)
-            return cut and not self.branches and split.n_branches == 2
-        return self.threshold is None and 0 < len(self.branches) == len(column.levels)
+            can_cut = all(can_hold(column, cut) for cut in split.thresholds)
+            return can_cut and not self.branches and split.has_valid_bands
+        has_no_cut = self.threshold is None and not self.higher_thresholds
+        return has_no_cut and 0 < len(self.branches) == len(column.levels)
 
 
 class SavedNode(Frozen):

@@ -222,10 +222,9 @@ class _Writer:
             if levels := compared_levels(condition, column):
                 operator = "NOT IN" if condition.unseen else "IN"
                 passes = f"{name} {operator} {self.syntax.strings(levels)}"
-        elif condition.above is not None:
-            passes = f"{name} > {self.bound(condition.above, column)}"
-        elif condition.up_to is not None:
-            passes = f"{name} <= {self.bound(condition.up_to, column)}"
+        elif condition.bounds:
+            tests = (f"{name} {sign} {self.bound(end, column)}" for sign, end in condition.bounds)
+            passes = " AND ".join(tests)
         return f"{passes} OR {name} IS NULL" if condition.missing else passes
 
     def bound(self, value: float, column: Column) -> str:

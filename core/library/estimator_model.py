@@ -250,7 +250,7 @@ def _fitted_tree(model: TreeModel) -> FittedTree:
     model = model.narrowed
     splits, typical = model.tree.splits, {}
     for at, column in enumerate(model.schema.columns):
-        cuts = splits.threshold[(splits.column == at) & np.isfinite(splits.threshold)]
+        cuts = splits.thresholds_of(at)
         middle = significant(np.median(cuts), 3) if len(cuts) and column.kind == "number" else 0.0
         typical[column.name] = Typical(value=middle, step=1e-3 if column.kind == "number" else 1)
     settings = Settings().set({"preparation.target": model.schema.target.name})

@@ -130,9 +130,14 @@ def _place_subtree(
 
 def _with_branches(split: Split, kept: list[int], largest: int) -> Split:
     new = {old: branch for branch, old in enumerate(kept)}
+    missing = new.get(split.missing, new[largest])
+    if not split.branches:
+        bands = [band for band in kept if band <= len(split.thresholds)]
+        cuts = [split.thresholds[band] for band in bands[:-1]]
+        return Split.into_bands(split.column, cuts, missing)
     return replace(
         split,
         branches=tuple(new.get(branch, ABSENT) for branch in split.branches),
-        missing=new.get(split.missing, new[largest]),
+        missing=missing,
         unseen=new.get(split.unseen, new[largest]),
     )

@@ -34,6 +34,12 @@ class Condition:
             self.above is not None and self.up_to is not None and self.above >= self.up_to
         )
 
+    @property
+    def bounds(self) -> list[tuple[str, float]]:
+        """The comparisons that a number must pass, each as its sign and its threshold."""
+        ends = ((">", self.above), ("<=", self.up_to))
+        return [(sign, end) for sign, end in ends if end is not None]
+
     def __and__(self, other: "Condition") -> "Condition":
         missing = self.missing and other.missing
         if self.levels is not None and other.levels is not None:
@@ -74,11 +80,10 @@ def own_condition(split: Split, branch: int, schema: Schema) -> Condition:
             if (split.unseen if taken == ABSENT else taken) == branch
         )
         return Condition(column, missing, levels=levels, unseen=split.unseen == branch)
-    if branch == 1:
-        return Condition(column, missing, above=split.threshold)
-    return Condition(
-        column, missing, up_to=None if split.threshold == math.inf else split.threshold
-    )
+    if branch > len(split.thresholds):
+        return Condition(column, missing, above=math.inf)
+    ends = (None, *split.thresholds, None)
+    return Condition(column, missing, above=ends[branch], up_to=ends[branch + 1])
 
 
 def path_conditions(tree: Tree, node: int, schema: Schema) -> list[Condition]:

@@ -35,6 +35,7 @@ class NamedSplit(Frozen):
     branches: dict[str, int] = {}
     missing: int = Field(0, ge=0)
     unseen: int = Field(0, ge=0)
+    higher_thresholds: tuple[float, ...] = ()
 
     @staticmethod
     def of(split: Split, schema: Schema) -> "NamedSplit":
@@ -47,11 +48,13 @@ class NamedSplit(Frozen):
             branches={level: branch for level, branch in pairs if branch != ABSENT},
             missing=split.missing,
             unseen=split.unseen,
+            higher_thresholds=split.higher_thresholds,
         )
 
     @property
     def n_branches(self) -> int:
-        return max(1, self.missing, self.unseen, *self.branches.values()) + 1
+        last_band = len(self.higher_thresholds) + 1
+        return max(last_band, self.missing, self.unseen, *self.branches.values()) + 1
 
     def resolve(self, schema: Schema) -> Split:
         if self.column not in schema.names:
@@ -63,10 +66,13 @@ class NamedSplit(Frozen):
         if (self.threshold is not None) != column.continuous:
             raise UserError(f"its split does not suit the column {self.column}")
         if self.threshold is not None:
-            split = Split(position, self.threshold, missing=self.missing)
-        else:
-            branches = tuple(self.branches.get(level, ABSENT) for level in column.levels)
-            split = Split(position, branches=branches, missing=self.missing, unseen=self.unseen)
+            cuts = (self.threshold, *self.higher_thresholds)
+            split = Split.into_bands(position, cuts, self.missing)
+            if not split.has_valid_bands or split.n_branches != self.n_branches:
+                raise UserError(f"its split does not suit the column {self.column}")
+            return split
+        branches = tuple(self.branches.get(level, ABSENT) for level in column.levels)
+        split = Split(position, branches=branches, missing=self.missing, unseen=self.unseen)
         needed = max(2, len(split.branches) + 1, len(self.branches) + 1)
         if split.n_branches > needed or min(split.branches, default=0) < ABSENT:
             raise UserError(f"the column {self.column} no longer has those categories")
@@ -77,7 +83,7 @@ class Subtree(Frozen):
     """The splits at and below a node, level by level, in about ten bytes of JSON a node."""
 
     questions: tuple[NamedSplit, ...]
-    """The distinct splits, with 0 in place of every threshold."""
+    """The distinct splits, with 0 in place of each one's first threshold."""
     nodes: tuple[int, ...]
     """Each node's place among the questions, or -1 for a leaf."""
     thresholds: tuple[float, ...]
@@ -170,7 +176,8 @@ class Subtree(Frozen):
 class Edit(Frozen):
     action: Action
     """`split` is the user's own and `grow` the search's best, each with automatic growth below it.
-    `bands` grows below its subtree too. `move`, `round` and `freeze` end where theirs does."""
+    `bands`, in older projects, is a subtree of cuts with growth below it too.
+    `move`, `round` and `freeze` end where theirs does."""
     path: Path
     route: tuple[NamedSplit, ...]
     """The splits from the root to the node. They are pinned too, so the node stays the same."""

@@ -147,7 +147,7 @@ class _Grower:
         for node, own in fixed_here.items():
             stop[node] = Stop.BY_HAND if own.by_hand else Stop.FIXED
         searched = stop == Stop.NOT_A_LEAF
-        column, gain, write = self.splitter.choose(frontier, np.flatnonzero(searched))
+        column, gain, write, most = self.splitter.choose(frontier, np.flatnonzero(searched))
         if least_gain > 0:
             stop[searched & (gain < least_gain)] = Stop.SMALL_GAIN
         stop[searched & (column < 0)] = Stop.NO_SPLIT
@@ -158,7 +158,8 @@ class _Grower:
         if most_leaves := self.search.growth.max_leaf_nodes:
             stop[self._outranked(priority, stop, most_leaves)] = Stop.MAX_LEAVES
 
-        splits = self.search.blank_splits(np.where(stop == Stop.NOT_A_LEAF, column, -1))
+        most = max([most, *(len(split.thresholds) for split in given.values())])
+        splits = self.search.blank_splits(np.where(stop == Stop.NOT_A_LEAF, column, -1), most)
         write(np.flatnonzero(searched & (stop == Stop.NOT_A_LEAF)), splits)
         for node, split in given.items():
             splits.put(node, split)

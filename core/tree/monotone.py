@@ -14,7 +14,7 @@ Directions and bounds refer to a node's *first value*: its mean, or the share of
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache
-from itertools import permutations
+from itertools import combinations, permutations
 
 import numpy as np
 
@@ -26,6 +26,7 @@ from .criteria import Criterion
 from .growth import Growth
 from .kernels.nodes import Nodes
 from .kernels.routing import Splits
+from .split import ABSENT
 from .tree import Tree
 
 ROUNDING = 1e-12
@@ -73,21 +74,31 @@ class Bounds:
     def descend(self, splits: Splits, value: Floats, sets_bounds: _PairTest) -> None:
         """Go on to the next level: the children of `splits`, whose first values are `value`.
 
-        `sets_bounds` is given the two-way splits on monotone columns, as their nodes, the children
-        that should be lower, and those that should be higher. It says which of them count.
+        `sets_bounds` is given each pair of neighbouring branches on a monotone column: its node,
+        the child that should be lower, and the one that should be higher. It says which count.
         """
         above, below = self.tightest, np.repeat(self._by_column, splits.n_children, axis=0)
         first = np.cumsum(splits.n_children) - splits.n_children
         direction, place = self._directions[splits.column], self._place[splits.column]
-        is_ordered = (splits.n_children == 2) & (direction != 0)
-        if self._frees_missing:
-            may_isolate = (splits.n_levels > 0) | (splits.threshold == np.inf)
-            for node in np.flatnonzero((splits.n_children > 0) & (direction != 0) & may_isolate):
-                if splits.at(int(node)).isolates_missing:
-                    below[first[node] + splits.missing[node], place[node]] = -np.inf, np.inf
-                    is_ordered[node] = False
-        parents = np.flatnonzero(is_ordered)
-        lower, upper = (first[parents] + (way * direction[parents] < 0) for way in (1, -1))
+        n_pairs = np.where(direction != 0, np.maximum(splits.n_children - 1, 0), 0)
+        parents = np.repeat(np.arange(len(n_pairs)), n_pairs)
+        branch = np.arange(len(parents)) - np.repeat(np.cumsum(n_pairs) - n_pairs, n_pairs)
+        is_plain = (splits.n_children == 2) & (splits.n_levels == 0) & (splits.threshold < np.inf)
+        are_neighbours = np.ones(len(parents), np.bool_)
+        for node in np.flatnonzero((n_pairs > 0) & ~is_plain).tolist():
+            split = splits.at(node)
+            is_freed = split.isolates_missing and (self._frees_missing or split.n_branches > 2)
+            if is_freed and self._frees_missing:
+                below[first[node] + split.missing, place[node]] = -np.inf, np.inf
+            own = slice(*np.searchsorted(parents, [node, node + 1]))
+            steps = [taken for taken in split.branches if taken != ABSENT]
+            are_neighbours[own] = split.n_branches == 2 or steps == sorted(steps)
+            if is_freed:
+                are_neighbours[own] &= (branch[own] != split.missing) & (
+                    branch[own] + 1 != split.missing
+                )
+        parents, branch = parents[are_neighbours], branch[are_neighbours]
+        lower, upper = (first[parents] + branch + (way * direction[parents] < 0) for way in (1, -1))
         counts = sets_bounds(parents, lower, upper)
         parents, lower, upper = parents[counts], lower[counts], upper[counts]
         middle = np.clip(value[lower] / 2 + value[upper] / 2, *above[parents].T)
@@ -158,7 +169,7 @@ def _breaks(tree: Tree, schema: Schema, column: int, value: Floats) -> bool:
         for node in np.flatnonzero(tree.splits.column == column).tolist():
             children = tree.children(node)
             is_scale = tree.splits.n_levels[node]
-            yield from permutations(children, 2) if is_scale else [(children[0], children[1])]
+            yield from (permutations if is_scale else combinations)(children, 2)
 
     waiting = list(siblings())
     while waiting:

@@ -222,6 +222,7 @@ class Search:
         rows = self.rows() if rows is None else rows
         return self.frontier(rows, self.views(rows, self.node(rows)), np.array([1]))
 
-    def blank_splits(self, column: Ints) -> Splits:
+    def blank_splits(self, column: Ints, most_thresholds: int = 1) -> Splits:
         """Room for a split on each of those columns, of which -1 is none."""
-        return Splits.blank(column, np.where(column < 0, 0, self.bins.n_levels[column]))
+        n_levels = np.where(column < 0, 0, self.bins.n_levels[column])
+        return Splits.blank(column, n_levels, most_thresholds)

@@ -139,7 +139,9 @@ def _nodes_at(place: _Place, model: TreeModel) -> Iterator[int]:
 
 def _is_same(split: NamedSplit, made: NamedSplit) -> bool:
     """Whether a split is the one that was made, perhaps without branches that have no rows."""
-    if (split.column, split.threshold) != (made.column, made.threshold):
+    cuts, made_cuts = ({one.threshold, *one.higher_thresholds} for one in (split, made))
+    has_lost_bands = split.n_branches < made.n_branches and cuts <= {*made_cuts, np.inf}
+    if split.column != made.column or not (cuts == made_cuts or has_lost_bands):
         return False
     return split.n_branches < made.n_branches or all(
         made.branches.get(level, branch) == branch for level, branch in split.branches.items()

@@ -269,3 +269,13 @@ def test_each_row_gets_its_segments_number_and_name():
     found = database.execute(f"SELECT segment, segment_name FROM ({to_sql(model)})").fetchall()
     exec(to_python(model), module)
     assert found == [module["segment"]({"x": x}) for x in (1, 2)] == [(2, None), (3, "It's high")]
+
+
+@pytest.mark.parametrize("missing", range(5))
+def test_bands_with_missing_values_in_any_or_apart(run, missing):
+    split = Split.into_bands(0, [1, 2, 3], missing)
+    # The largest branch is written last, so the others must each be bounded on both sides.
+    model = ladder([split, *[None] * (split.n_branches - 1), Split(0, 9), None, None])
+    values = [0.5, 1.0, 1.5, 2.0, 2.5, 3.0, 3.5, 10.0, None]
+    expected = model.tree.apply(np.array(values, float)[:, None]).tolist()
+    assert run(model, ["x"], [[value] for value in values]) == expected

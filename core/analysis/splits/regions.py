@@ -104,7 +104,6 @@ def _edges(model: TreeModel, plot_data: PlotData, column: int) -> Floats:
     values = values[np.abs(values) < 1e150]
     low, high = (values.min(), values.max()) if len(values) else (0.0, 0.0)
     margin = (high - low) / 25 or 0.5
-    splits = model.tree.splits
-    cuts = splits.threshold[splits.column == column]
+    cuts = model.tree.splits.thresholds_of(column)
     cuts = cuts[(low - margin < cuts) & (cuts < high + margin)][:MAX_CUTS]
     return np.unique([low - margin, *cuts, high + margin])

@@ -1,8 +1,7 @@
 """Thresholds that people can remember, at the price of a few rows."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -41,6 +40,16 @@ def round_threshold(column: Column, values: Floats, threshold: float) -> float:
     return float(threshold)
 
 
+def round_thresholds(column: Column, values: Floats, cuts: Sequence[float]) -> tuple[float, ...]:
+    """Each of some ascending thresholds, rounded on the values of the two bands that it parts."""
+    ends = [-math.inf, *cuts, math.inf]
+    for at in range(1, len(ends) - 1):
+        low, high = ends[at - 1], ends[at + 1]
+        near = values[((values > low) | (at == 1)) & (values <= high)]
+        ends[at] = round_threshold(column, near, ends[at])
+    return tuple(ends[1:-1])
+
+
 def rounded_splits(tree: Tree, top: int, train: Dataset, alone: bool) -> dict[int, Split]:
     """The splits that rounding changes, by node: at `top` and, unless it is `alone`, below it.
 
@@ -53,9 +62,9 @@ def rounded_splits(tree: Tree, top: int, train: Dataset, alone: bool) -> dict[in
             continue
         column, values = train.schema.columns[split.column], train.X[rows, split.column]
         if column.continuous and (alone or not tree.by_hand[node]):
-            cut = round_threshold(column, values, split.threshold)
-            if cut != split.threshold:
-                split = changed[node] = replace(split, threshold=cut)
+            cuts = round_thresholds(column, values, split.thresholds)
+            if cuts != split.thresholds:
+                split = changed[node] = Split.into_bands(split.column, cuts, split.missing)
         if not alone:
             taken = branches_taken(split, values)
             waiting += [(child, rows[taken == at]) for at, child in enumerate(tree.children(node))]

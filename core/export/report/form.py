@@ -20,7 +20,7 @@ def form_data(model: TreeModel, nameless: dict[str, int]) -> dict[str, Any]:
     cuts: dict[int, set[float]] = {}
     for node in np.flatnonzero(~tree.is_leaf).tolist():
         split = tree.splits.at(node)
-        cuts.setdefault(split.column, set()).add(split.threshold)
+        cuts.setdefault(split.column, set()).update(split.thresholds)
         branches = range(len(tree.children(node)))
         tests += [_test(branch_condition(split, branch, schema)) for branch in branches]
     fields = [
@@ -32,7 +32,7 @@ def form_data(model: TreeModel, nameless: dict[str, int]) -> dict[str, Any]:
 
 
 def _field(position: int, column: Column, cuts: set[float], nameless: int) -> dict[str, Any]:
-    finite = [] if column.levels else sorted(filter(np.isfinite, cuts))
+    finite = [] if column.levels else sorted(cuts)
     if nameless:
         hint = "Rare ones are not listed, and may differ from “something else”."
     elif len(finite) > CUTS_NAMED:

@@ -44,7 +44,7 @@ def moves(edit: Edit, model: TreeModel | None) -> list[str]:
     """Each threshold that an edit moved, before and after."""
     now = edit.subtree.splits() if edit.subtree and edit.was else []
     return [
-        f"{_asked(old, model)} to {_asked(new, model)}" if model and old.threshold != new.threshold
+        f"{_asked(old, model)} to {_asked(new, model)}" if model and _cuts(old) != _cuts(new)
         else f"the split on {old.column}"
         for at, old in edit.was.items()
         if (new := now[at])
@@ -164,9 +164,18 @@ def _asked(split: NamedSplit, model: TreeModel | None) -> str:
     if not model or split.threshold is None:
         return split.column
     try:
-        return f"“{question(split.resolve(model.schema), model.schema)}”"
+        resolved = split.resolve(model.schema)
     except UserError:
         return split.column
+    if resolved.n_branches == 2:
+        return f"“{question(resolved, model.schema)}”"
+    cuts = list(map(model.schema.columns[resolved.column].spell, resolved.thresholds))
+    apart = ", with missing values apart" if resolved.isolates_missing else ""
+    return f"{split.column} at {listing(cuts, len(cuts))}{apart}"
+
+
+def _cuts(split: NamedSplit) -> tuple[float | None, ...]:
+    return split.threshold, *split.higher_thresholds
 
 
 def _splits(splits: Sequence[NamedSplit], model: TreeModel) -> str:

@@ -172,7 +172,9 @@ def _same_rows(here: NodeRows, one: Split, other: Split) -> bool:
 
 
 def _same_question(one: Split, other: Split) -> bool:
-    same_cut = math.isclose(one.threshold, other.threshold)
+    same_cut = len(one.thresholds) == len(other.thresholds) and all(
+        map(math.isclose, one.thresholds, other.thresholds)
+    )
     return same_cut and (one.column, one.branches) == (other.column, other.branches)
 
 

@@ -21,6 +21,8 @@ class Splits(NamedTuple):
     n_children: Ints
     column: Ints
     threshold: Floats
+    higher_thresholds: Floats
+    """A row for each node, padded with infinity. It has no columns if no split has three bands."""
     missing: Ints
     unseen: Ints
     table_start: Ints
@@ -29,14 +31,24 @@ class Splits(NamedTuple):
     """The `branches` of every category split, end to end."""
 
     @staticmethod
-    def blank(column: Ints, n_levels: Ints) -> "Splits":
+    def blank(column: Ints, n_levels: Ints, most_thresholds: int = 1) -> "Splits":
         """Room for a split on each given column, of which -1 is none."""
         first_child, n_children, missing, unseen = np.zeros((4, len(column)), np.int64)
         threshold = np.zeros(len(column))
+        higher = np.full((len(column), max(0, most_thresholds - 1)), np.inf)
         start = np.cumsum(n_levels) - n_levels
         table = np.full(n_levels.sum(), ABSENT, np.int32)
         return Splits(
-            first_child, n_children, column, threshold, missing, unseen, start, n_levels, table
+            first_child,
+            n_children,
+            column,
+            threshold,
+            higher,
+            missing,
+            unseen,
+            start,
+            n_levels,
+            table,
         )
 
     @staticmethod
@@ -45,6 +57,7 @@ class Splits(NamedTuple):
         arrays = Splits.blank(
             np.array([split.column if split else -1 for split in splits], np.int64),
             np.array([len(split.branches) if split else 0 for split in splits], np.int64),
+            max((len(split.thresholds) for split in splits if split), default=1),
         )
         for node, split in enumerate(splits):
             if split:
@@ -54,6 +67,8 @@ class Splits(NamedTuple):
     @staticmethod
     def join(levels: Sequence["Splits"]) -> "Splits":
         """The arrays of a tree, from those of each of its levels."""
+        if width := max(level.higher_thresholds.shape[1] for level in levels):
+            levels = [level._padded(width) for level in levels]
         joined = Splits(*map(np.concatenate, zip(*levels, strict=True)))
         return joined._replace(table_start=np.cumsum(joined.n_levels) - joined.n_levels).linked()
 
@@ -64,6 +79,7 @@ class Splits(NamedTuple):
         self.n_children[node], self.threshold[node] = split.n_branches, split.threshold
         self.missing[node], self.unseen[node] = split.missing, split.unseen
         self._branches(node)[:] = split.branches
+        self.higher_thresholds[node, : len(split.higher_thresholds)] = split.higher_thresholds
 
     def at(self, node: int) -> Split:
         return Split(
@@ -72,7 +88,14 @@ class Splits(NamedTuple):
             tuple(self._branches(node).tolist()),
             int(self.missing[node]),
             int(self.unseen[node]),
+            tuple(cut for cut in self.higher_thresholds[node].tolist() if cut < np.inf),
         )
+
+    def thresholds_of(self, column: int) -> Floats:
+        """The finite thresholds of all the splits on a number, node by node."""
+        own = self.column == column
+        cuts = np.column_stack([self.threshold[own], self.higher_thresholds[own]])
+        return cuts[np.isfinite(cuts)]
 
     def pruned(self, cut: Bools, kept: Bools) -> "Splits":
         """Only the kept nodes, with no split at the cut ones."""
@@ -80,6 +103,11 @@ class Splits(NamedTuple):
             n_children=np.where(cut, 0, self.n_children), column=np.where(cut, -1, self.column)
         )
         return Splits._make([*(array[kept] for array in arrays[:-1]), self.table]).linked()
+
+    def _padded(self, width: int) -> "Splits":
+        higher = np.full((len(self.column), width), np.inf)
+        higher[:, : self.higher_thresholds.shape[1]] = self.higher_thresholds
+        return self._replace(higher_thresholds=higher)
 
     def _branches(self, node: int) -> Ints:
         return self.table[self.table_start[node] :][: self.n_levels[node]]
@@ -90,7 +118,10 @@ def branch_of(splits: Splits, node: int, value: float) -> int:
     if np.isnan(value):
         return splits.missing[node]
     if splits.n_levels[node] == 0:
-        return int(value > splits.threshold[node])
+        band = int(value > splits.threshold[node])
+        for place in range(splits.higher_thresholds.shape[1]):
+            band += int(value > splits.higher_thresholds[node, place])
+        return band
     if 0 <= value < splits.n_levels[node]:
         branch = splits.table[splits.table_start[node] + int(value)]
         if branch != ABSENT:

@@ -40,6 +40,8 @@ class Choices(NamedTuple):
     """Times the node's weight, and summed over the targets."""
     write: Callable[[Ints, Splits], None]
     """Puts the splits of some of those nodes into arrays that have room for them."""
+    most_thresholds: int = 1
+    """That room: the most that any of the splits has."""
 
 
 class Splitter(ABC):
@@ -105,7 +107,8 @@ class Splitter(ABC):
             for node in kept.tolist():
                 splits.put(node, chosen[node])
 
-        return Choices(column, gain, write)
+        most = max((len(split.thresholds) for split in chosen.values()), default=1)
+        return Choices(column, gain, write, most)
 
     def _best_of_drawn_columns(self, frontier: Frontier, node: int) -> Candidate | None:
         """Of `max_features` columns, and then of one more at a time until one can split."""
