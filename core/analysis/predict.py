@@ -114,7 +114,10 @@ class Applied:
         """The rows that the tree can be scored on."""
         if self.absent_columns:
             return np.zeros(len(self.X), bool)
-        return self.has_target & ~self._is_faulty
+        usable = self.has_target & ~self._is_faulty
+        for role in self.model.schema.target.codes:
+            usable &= ~np.isnan(self._raw[role])
+        return usable
 
     @cached_property
     def response_weights(self) -> Floats | None:
@@ -174,22 +177,29 @@ class Applied:
             groups,
             weights,
             response_weights=self.response_weights,
+            raw=self._raw,
         )
-        return whole if rows.all() else whole.take(np.flatnonzero(rows))
+        some = whole if rows.all() else whole.take(np.flatnonzero(rows))
+        return self.model.objective.with_learned(some) if self.labelled[rows].all() else some
 
     @cached_property
-    def _response(self) -> tuple[Response, list[Requirement]]:
-        """A row with no target gets zero for one, so that it still has its weight."""
+    def _raw(self) -> dict[str, Floats]:
+        """As `Dataset.raw`. A row with no target gets zero for one, so that it keeps its weight."""
         target = self.model.schema.target
         y = np.zeros(len(self.X)) if self.y is None else np.where(self.has_target, self.y, 0.0)
-        if self.absent_columns:
-            return Response(y), []
-        columns = {
-            role: column.encode(cells)
+        return {"target": y} | {
+            role: target.encode_auxiliary(role, cells)
             for role, column in target.auxiliary.items()
             if (cells := self._own_or_computed(column)) is not None
         }
-        return response_and_requirements(target, y, columns)
+
+    @cached_property
+    def _response(self) -> tuple[Response, list[Requirement]]:
+        columns = dict(self._raw)
+        y = columns.pop("target")
+        if self.absent_columns:
+            return Response(y), []
+        return response_and_requirements(self.model.schema.target, y, columns)
 
     @cached_property
     def _is_faulty(self) -> Bools:

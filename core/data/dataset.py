@@ -1,6 +1,7 @@
 """Encoded rows, ready for a tree."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 
 from ..types import Floats, Ints
 from .duplicates import are_copies, first_equal
-from .schema import Schema
+from .schema import Schema, Target
 
 MAX_MEAN_FREQUENCY = 100
 """Whole weights with a larger mean are taken for sampling weights, except in a frequency table."""
@@ -38,6 +39,9 @@ class Dataset:
     """The factor of `weights` that comes with the response, such as the exposure."""
     weights_are_counts: bool | None = None
     """Whether the case weights count cases, or are sampling weights. None leaves it to a guess."""
+    raw: Mapping[str, Floats] = field(default_factory=dict)
+    """What the response was made from, where the target has auxiliary columns: the encoded
+    `target`, and each of those by its role."""
 
     def __len__(self) -> int:
         return len(self.y)
@@ -145,6 +149,13 @@ class Dataset:
         """The same rows with each target active, in order."""
         return [self.for_target(target) for target in range(len(self.schema.each_target))]
 
+    def with_response(self, y: Floats, weights: Floats | None, target: Target) -> "Dataset":
+        """The same rows with another response, and the target that records how it was made."""
+        own = self.case_weights
+        both = own if weights is None else weights if own is None else own * weights
+        schema = self.schema.model_copy(update={"target": target})
+        return replace(self, schema=schema, y=y, weights=both, response_weights=weights)
+
     def take(self, rows: Ints) -> "Dataset":
         """Return the rows at these positions. X stays stored column by column."""
         by_row = {
@@ -152,4 +163,5 @@ class Dataset:
             for name in ("y", "ys", "row_ids", "groups", "weights", "response_weights", "order")
             if (values := getattr(self, name)) is not None
         }
-        return replace(self, X=np.take(self.X.T, rows, axis=1).T, **by_row)
+        raw = {role: values[rows] for role, values in self.raw.items()}
+        return replace(self, X=np.take(self.X.T, rows, axis=1).T, raw=raw, **by_row)

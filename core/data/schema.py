@@ -286,6 +286,10 @@ class Target(Frozen):
     """What a frame held for each class, where its label suggests another type, as `"9"` does."""
     auxiliary: dict[str, Column] = {}
     """The other columns that the objective's response reads, by role, such as the exposure."""
+    codes: dict[str, dict[str, int]] = {}
+    """For each of those that holds labels, by role: the number that each label stands for."""
+    learned: dict[str, tuple[FiniteFloat, ...]] = {}
+    """What the objective learned from the training rows, to give any row its response."""
 
     @property
     def name(self) -> str:
@@ -311,6 +315,16 @@ class Target(Frozen):
             return np.where(np.isnan(encoded), np.nan, encoded > self.above)
         inverse, distinct = pd.factorize(encoded, use_na_sentinel=False)
         return np.array([self._class_of(value) for value in distinct])[inverse]
+
+    def encode_auxiliary(self, role: str, values: pd.Series) -> Floats:
+        """An auxiliary column as numbers, with NaN for a label that has none of the `codes`."""
+        column = self.auxiliary[role]
+        encoded = column.encode(values)
+        if role not in self.codes:
+            return encoded
+        inverse, distinct = pd.factorize(encoded)
+        codes = [self.codes[role].get(column.spell(value), np.nan) for value in distinct]
+        return np.array([*codes, np.nan], np.float64)[inverse]  # A missing value has the code -1.
 
     def _class_of(self, value: float) -> float:
         if np.isnan(value) or (self.column.kind == "category" and value == UNSEEN):

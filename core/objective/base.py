@@ -96,6 +96,8 @@ class Objective(ABC):
     """Whether the target's values are labels. Otherwise they are numbers."""
     roles: ClassVar[tuple[str, ...]] = ()
     """The roles of the other columns that the response may read, such as `exposure`."""
+    label_roles: ClassVar[tuple[str, ...]] = ()
+    """Those of the `roles` whose columns hold labels, which `label_codes` turns into numbers."""
     criteria: ClassVar[tuple[str, ...]]
     """The engine's criteria that suit the response, with the default first."""
     allows_several_targets: ClassVar[bool] = False
@@ -135,6 +137,31 @@ class Objective(ABC):
         `abs`, `log`, `exp`, `sqrt` and `where`. The same code then writes a database's query.
         """
         return Response(y)
+
+    @classmethod
+    def label_codes(
+        cls, name: str, labels: Mapping[str, int], choices: Mapping[str, Any]
+    ) -> dict[str, int]:
+        """The number for each label of the column `name`. Rows with other labels are set aside.
+
+        `labels` has the rows of each, and `choices` is `Preparation.role_choices`.
+        """
+        raise NotImplementedError
+
+    @classmethod
+    def learn(
+        cls, train: Dataset, test: Dataset, choices: Mapping[str, Any], seed: int
+    ) -> tuple[Dataset, Dataset]:
+        """Both sets of rows, with a response that is learned from the training rows alone.
+
+        It reads `Dataset.raw`, and keeps in `Target.learned` what `with_learned` will need.
+        """
+        return train, test
+
+    @classmethod
+    def with_learned(cls, data: Dataset) -> Dataset:
+        """New rows, with the response that follows from `Target.learned`."""
+        return data
 
     @classmethod
     def criterion(cls, wanted: str) -> str:

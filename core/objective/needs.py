@@ -6,3 +6,8 @@ CLASSES = Need("classes", lambda objective: objective.predicts_classes)
 TWO_CLASSES = Need("two classes", lambda objective: objective.target.positive is not None)
 CUTOFF = Need("two classes", lambda objective: objective.has_cutoff)
 ONE_SCALE = Need("two classes or a number", lambda objective: objective.has_one_scale)
+
+
+def role_need(role: str) -> Need:
+    """That the objective reads a column with this role, such as `event`."""
+    return Need(f"a table with the {role} column named", lambda objective: role in objective.roles)

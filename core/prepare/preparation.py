@@ -1,17 +1,25 @@
 """The choices that turn a table into training and test rows."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import FiniteFloat, field_validator
 
 from ..declaration import Switch, column_setting, setting
 from ..objective import OBJECTIVES, objective_class
-from ..objective.needs import CLASSES, TWO_CLASSES
+from ..objective.needs import CLASSES, TWO_CLASSES, role_need
 from ..types import Frozen
 
-Role = Literal["predictor", "target", "group", "time", "partition", "weight", "exposure", "unused"]
-RESPONSE_ROLES: tuple[Role, ...] = ("exposure",)
+Role = Literal[
+    "predictor", "target", "group", "time", "partition", "weight",
+    "exposure", "event", "treatment", "unused",
+]  # fmt: skip
+RESPONSE_ROLES: tuple[Role, ...] = ("exposure", "event", "treatment")
 """Those that an objective may read beside the target."""
+ROLE_CHOICES: dict[str, tuple[str, ...]] = {
+    "event": ("event_value", "horizon"),
+    "treatment": ("control", "treated"),
+}
+"""The fields that say how a role's column is read. They are reset when it changes."""
 SINGLE_ROLES: tuple[Role, ...] = ("group", "time", "partition", "weight", *RESPONSE_ROLES)
 """Each is held by at most one column, which the field of the same name gives."""
 _IN_CLASSIFICATION = {"task": ("classification", None)}
@@ -126,6 +134,49 @@ class Preparation(Frozen):
         "The target is a count, and this column says over how much, such as years insured. The "
         "tree then predicts the rate for one unit of it.",
     )
+    event: str | None = column_setting(
+        "Event",
+        "The target is a time, and this column says whether it ended in the event. The other rows "
+        "count for as long as they were watched.",
+    )
+    event_value: str | None = setting(
+        None,
+        "The event is",
+        "The value of the event column that means that the event happened. Guessed if not given.",
+        metavar="LABEL",
+        convert=str,
+        only_for=role_need("event"),
+    )
+    horizon: FiniteFloat | None = setting(
+        None,
+        "Risk by",
+        "The tree predicts the risk of the event by this time. If not given, a round time near "
+        "the middle of the follow-up.",
+        gt=0,
+        metavar="N",
+        only_for=role_need("event"),
+    )
+    treatment: str | None = column_setting(
+        "Treatment",
+        "This column says who was treated in a randomised experiment. The tree then predicts the "
+        "treatment's effect on the target.",
+    )
+    control: str | None = setting(
+        None,
+        "Control",
+        "The value of the treatment column for the rows that were not treated.",
+        metavar="LABEL",
+        convert=str,
+        only_for=role_need("treatment"),
+    )
+    treated: str | None = setting(
+        None,
+        "Treated",
+        "Of several treatments, the one to compare with the control.",
+        metavar="LABEL",
+        convert=str,
+        only_for=role_need("treatment"),
+    )
     true_rate: float | None = setting(
         None,
         "True rate of the positive class",
@@ -199,3 +250,8 @@ class Preparation(Frozen):
     def response_columns(self) -> dict[str, str]:
         """The names of the columns that have one of the `RESPONSE_ROLES`, by role."""
         return {role: name for role in RESPONSE_ROLES if (name := getattr(self, role)) is not None}
+
+    @property
+    def role_choices(self) -> dict[str, Any]:
+        """The values of all the `ROLE_CHOICES`, by field."""
+        return {name: getattr(self, name) for names in ROLE_CHOICES.values() for name in names}

@@ -10,6 +10,7 @@ from ..data.formulas import row_filter
 from ..data.schema import Column, Formula, Schema, Target
 from ..data.table import Table
 from ..errors import UserError
+from ..objective import objective_class
 from ..types import Floats, Ints
 from ..wording import listing
 from . import notes
@@ -92,6 +93,8 @@ def prepare(table: Table, preparation: Preparation) -> Prepared:
     if preparation.true_rate:
         response = reweight_to_true_rate(response, split.training_rows, preparation.true_rate)
     train, test = _datasets(table, predictors, response, split, times, where, preparation)
+    objective = objective_class(response.target.task)
+    train, test = objective.learn(train, test, preparation.role_choices, preparation.seed)
 
     all_notes = [
         *notes.sample_notes(table),
@@ -277,6 +280,7 @@ def _datasets(
             order=of_rows(times, rows),
             ys=np.column_stack([y[rows] for y in response.values]) if has_several_targets else None,
             weights_are_counts=are_counts,
+            raw={role: values[rows] for role, values in response.raw.items()},
         )
 
     kind = preparation.weight_kind if preparation.weight else None

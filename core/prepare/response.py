@@ -1,7 +1,7 @@
 """What a tree is grown on: the targets' values and the weight of every row of a table."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -27,6 +27,8 @@ class Response:
     """None where all rows count alike."""
     response_weights: Floats | None = None
     """The factor of `weights` that the objective gives, such as the exposure."""
+    raw: Mapping[str, Floats] = field(default_factory=dict)
+    """As `Dataset.raw`."""
 
     @property
     def target(self) -> Target:
@@ -47,20 +49,38 @@ def read_response(
     for target, y in zip(targets, encoded, strict=True):
         lacking = "a missing or infinite" if np.isinf(y).any() else "no"
         exclusions.exclude(~np.isfinite(y), f"with {lacking} {target.name}")
+    columns = _auxiliary_columns(table, targets[0], exclusions)
     weights = _weights(table, preparation, exclusions)
     responses = [
-        _response_of(table, target, y, exclusions.kept)
+        _response_of(target, y, columns, exclusions.kept)
         for target, y in zip(targets, encoded, strict=True)
     ]
     own = responses[0].weights
     if own is not None:
         weights = own if weights is None else own * weights
-    return Response(targets, tuple(response.values for response in responses), weights, own)
+    values = tuple(response.values for response in responses)
+    raw = {"target": encoded[0], **columns} if columns else {}
+    return Response(targets, values, weights, own, raw)
 
 
-def _response_of(table: Table, target: Target, y: Floats, kept: Bools) -> base.Response:
+def _auxiliary_columns(table: Table, target: Target, exclusions: Exclusions) -> dict[str, Floats]:
+    """The encoded columns by role. A row is excluded if its label is missing, or has no code."""
+    columns = {}
+    for role, column in target.auxiliary.items():
+        cells = table.frame[column.name]
+        columns[role] = target.encode_auxiliary(role, cells)
+        if role in target.codes:
+            exclusions.exclude(cells.isna().to_numpy(), f"with no {column.name}")
+            labels = listing([f"“{label}”" for label in target.codes[role]], joiner="or")
+            reason = f"where {column.name} is not {labels}"
+            exclusions.exclude(np.isnan(columns[role]), reason, is_warning=False)
+    return columns
+
+
+def _response_of(
+    target: Target, y: Floats, columns: Mapping[str, Floats], kept: Bools
+) -> base.Response:
     """The objective's response. A kept row that fails one of its requirements is refused."""
-    columns = {role: one.encode(table.frame[one.name]) for role, one in target.auxiliary.items()}
     response, requirements = response_and_requirements(target, y, columns)
     for requirement in requirements:
         if len(rows := np.flatnonzero(kept & ~requirement.met)):

@@ -87,7 +87,9 @@ def _describe(table: Table, preparation: Preparation, kept: Bools) -> Target:
             f"{column.name} holds {column.kind}s. Choose a number or a category to predict."
         )
     counts = _value_counts(table.frame[column.name], kept)
-    auxiliary = _auxiliary_columns(table, preparation)
+    auxiliary = {
+        role: table.find_column(name) for role, name in preparation.response_columns.items()
+    }
     task = preparation.task
     if task is None:
         task = task_with_roles(auxiliary) if auxiliary else _guess_task(column, counts)
@@ -103,19 +105,29 @@ def _describe(table: Table, preparation: Preparation, kept: Bools) -> Target:
                 f"The task {target.task} has no use for {other.name} as the {role}. Give that "
                 f"column another role, or choose the task {task_with_roles([role])}."
             )
-    return target.replace(auxiliary=auxiliary)
+    return _with_auxiliary(target.replace(auxiliary=auxiliary), table, preparation, kept)
 
 
-def _auxiliary_columns(table: Table, preparation: Preparation) -> dict[str, Column]:
-    """The columns that the response reads beside the target, by role."""
-    columns = {role: table.find_column(name) for role, name in preparation.response_columns.items()}
-    for role, column in columns.items():
-        if column.kind != "number":
+def _with_auxiliary(target: Target, table: Table, preparation: Preparation, kept: Bools) -> Target:
+    """Check the kind of each auxiliary column, and give codes to the labels of those with any."""
+    objective, codes = objective_class(target.task), {}
+    for role, column in target.auxiliary.items():
+        if role in objective.label_roles:
+            counts = table.frame[column.name][kept].value_counts(sort=False)
+            counts = counts[counts > 0]
+            if column.kind not in ("number", "category") or len(counts) > limits().classes:
+                raise UserError(
+                    f"The {role} must be a column of a few labels, and {column.name} has "
+                    f"{len(counts):,} different values. Choose another."
+                )
+            labels = _class_counts(column, counts)
+            codes[role] = objective.label_codes(column.name, labels, preparation.role_choices)
+        elif column.kind != "number":
             raise UserError(
                 f"The {role} must be a number, and {column.name} is a {column.kind} column. "
                 "Choose another, or compute a number from it."
             )
-    return columns
+    return target.replace(codes=codes)
 
 
 def _value_counts(values: pd.Series, kept: Bools) -> pd.Series:

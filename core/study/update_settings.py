@@ -19,7 +19,7 @@ from ..data.schema import Kind
 from ..data.table import Table
 from ..errors import UserError
 from ..objective import objective_class, task_with_roles
-from ..prepare.preparation import RESPONSE_ROLES, SINGLE_ROLES, Preparation, Role
+from ..prepare.preparation import RESPONSE_ROLES, ROLE_CHOICES, SINGLE_ROLES, Preparation, Role
 from ..settings import Settings, TreeSettings
 from ..tree.search import monotone_directions
 from . import scores
@@ -31,6 +31,7 @@ DIRECTIONS = ("increasing", "decreasing")
 _ABOUT_THE_TARGET = (
     "more_targets", "task", "positive", "positive_above", "positive_labels", "true_rate",
     "drop_labels", "target_min", "target_max", "confirmed", *RESPONSE_ROLES,
+    *Preparation().role_choices,
 )  # fmt: skip
 
 
@@ -110,8 +111,13 @@ def _without_monotone_effect(settings: Settings, on: Callable[[str], bool]) -> S
     return _in_every_tree(settings, in_tree)
 
 
+def _blank(roles: Sequence[str]) -> dict[str, Any]:
+    """None for the field of each role, and for those that say how its column is read."""
+    return {field: None for role in roles for field in (role, *ROLE_CHOICES.get(role, ()))}
+
+
 def _without_role(preparation: Preparation, name: str | None) -> Preparation:
-    held = {role: None for role in SINGLE_ROLES if getattr(preparation, role) == name}
+    held = _blank([role for role in SINGLE_ROLES if getattr(preparation, role) == name])
     others = [other for other in preparation.more_targets if other != name]
     return preparation.replace(**held, more_targets=others)
 
@@ -141,8 +147,8 @@ def redefine_target(study: Study, **choices: Any) -> Settings:
     before = study.settings.preparation
     settings = with_target(study.settings, _first_target(study))
     roles = objective_class(choices["task"]).roles if choices.get("task") else ()
-    fields = ("more_targets", "drop_labels", "target_min", "target_max", "confirmed", *roles)
-    kept = {field: getattr(before, field) for field in fields}
+    fields = ("more_targets", "drop_labels", "target_min", "target_max", "confirmed")
+    kept = {field: getattr(before, field) for field in (*fields, *_blank(roles))}
     return settings.replace(preparation=settings.preparation.replace(**kept, **choices))
 
 
@@ -261,7 +267,7 @@ def set_role(study: Study, name: str, role: Role) -> Settings:
     if role == "target":
         changes["more_targets"] = settings.preparation.more_targets
     elif role in SINGLE_ROLES:
-        changes[role] = name
+        changes = _blank([role]) | {role: name}
     else:
         changes["used"] = settings.preparation.used | {name: role == "predictor"}
     if roles[name] == "group" and role in ("predictor", "unused"):

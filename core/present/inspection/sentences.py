@@ -30,6 +30,8 @@ ROLES: dict[Role, str] = {
     "partition": "Says which rows are for training and which for testing.",
     "weight": "How much each row counts.",
     "exposure": "The time or size over which the target was counted. The tree predicts a rate.",
+    "event": "Whether the target's time ended in the event. The tree predicts its risk.",
+    "treatment": "Who was treated in an experiment. The tree predicts the treatment's effect.",
     "unused": "Left out.",
 }
 EFFECTS = {"any": "", "only raises": "increasing", "only lowers": "decreasing"}
