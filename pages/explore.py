@@ -9,33 +9,37 @@ from pages.widgets.explore import edits, sections
 from pages.widgets.explore.trial import try_a_split
 from pages.widgets.tree_view import tree_view
 
+
+def split(focus: splits.SelectedNode) -> None:
+    try_a_split(focus)
+    sections.region_picture(focus)
+
+
 SECTIONS = {
     "Why": sections.why,
-    "Try a split": try_a_split,
+    "Split": split,
     edits.EDITS_TAB: edits.edit_list,
-    "Regions": sections.region_picture,
-    "Rows": sections.rows,
-    "Calculator": sections.calculator,
 }
 
 
 def explore() -> None:
     study = state.study()
-    drawing, details = st.columns([3, 2], gap="small")
-    with drawing, st.container(gap="xsmall"):
+    with st.container(gap="xsmall"):
         heading = st.container(horizontal=True, vertical_alignment="center")
         heading.title("Explore", width="content", anchor=False)
+        heading.caption("Follow the tree split by split, and edit it: select a node to begin.")
         # Whatever comes and goes has a container, so the drawing keeps its place and its focus.
         with st.container():
             focus = splits.focus(study, state.selected(), sections.criterion())
-            tree, growth = focus.model.tree, study.fit().search.growth
-            text.alert(explain(tree, focus.node, focus.here, sections.impurity(focus), growth))
-        with heading:
+        with st.container(horizontal=True, horizontal_alignment="distribute"):
             sections.step_buttons()
-        edits.buttons(focus)
+            edits.buttons(focus)
+        tree, growth = focus.model.tree, study.fit().search.growth
         so_far = splits.tree_at_step(study, sections.step())
-        tree_view(so_far, key="explore.tree", shows="impurity", finished=tree)
-    with details:
+        # A small tree leaves the arithmetic in sight.
+        height = min(130 + 30 * so_far.tree.n_leaves, 520)
+        tree_view(so_far, key="explore.tree", height=height, shows="impurity", finished=tree)
+        text.alert(explain(tree, focus.node, focus.here, sections.impurity(focus), growth))
         layout.tabs(SECTIONS, focus, key=edits.TAB_KEY)
     edits.question()
 

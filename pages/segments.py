@@ -5,22 +5,19 @@ from functools import partial
 import numpy as np
 import streamlit as st
 
-from core.analysis.segments import Order, Segments, value_columns
+from core.analysis.segments import Order, Segments
 from core.export.spreadsheet import csv_download
 from core.present import segments as shown
 from core.present.conditions import rule
-from core.present.cutoff import decision_in_words
 from core.present.segment_table import STYLE
 from core.study import segments
 from core.study.document import Document, require_table
-from core.study.segments import Money
 from core.study.study import Study
 from core.tree.model import LONGEST_NAME
 from core.tree.split import Path
 from core.types import Ints
-from pages.widgets import charts, downloads, full_table, grids, layout, state, text
+from pages.widgets import act, charts, downloads, full_table, grids, layout, state, text
 from pages.widgets.heading import heading
-from pages.widgets.train.cutoff import AMOUNT
 
 ORDERS: dict[Order, str] = {
     "interesting": "Most interesting first",
@@ -30,7 +27,6 @@ ORDERS: dict[Order, str] = {
     "changed": "Those that do not hold first",
 }
 ON_A_SCREEN = 12
-MONEY = ("segments.hit", "segments.action", "segments.column")
 
 
 def listing(document: Document, found: Segments) -> None:
@@ -51,6 +47,8 @@ def listing(document: Document, found: Segments) -> None:
         grids.download("This table", lambda: shown.segment_frame(found), "segments.csv")
     positions = table(document, found, order)
     one_segment(found, positions)
+    gains(found)
+    full_table.all_rows(document)
 
 
 def table(document: Document, found: Segments, order: Order) -> Ints:
@@ -131,7 +129,8 @@ def rows(study: Study, leaf: int) -> None:
             st.caption(f"It gets no {side} row wrong.")
 
 
-def gains(document: Document, found: Segments) -> None:
+def gains(found: Segments) -> None:
+    st.subheader("Gains", anchor=False)
     if not found.gains("training"):
         st.info(shown.why_no_gains(found))
     else:
@@ -140,83 +139,6 @@ def gains(document: Document, found: Segments) -> None:
             "Segments are taken in the order of their training rates, from the highest. Between "
             "two dots, a part of a segment is taken at random."
         )
-
-
-def money(document: Document, found: Segments) -> None:
-    model = found.model
-    if not model.objective.has_one_scale:
-        st.info(f"Profits {shown.TWO_CLASSES}")
-        return
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        money_boxes(document)
-    if not (profit := found.profit(shown.judging_side(found))):
-        lost = document.settings.costs and document.settings.costs.column
-        text.alert(
-            f"{lost} is no longer a number column of the table. Choose another."
-            if lost
-            else f"Fill in the value and the cost of acting on a {model.objective.weight_unit}, in "
-            "any one currency. You then get each segment's profit, and the best set to act on.",
-            "warning" if lost else "info",
-        )
-        return
-    text.alert(shown.profit_in_words(found), "success" if profit.chosen > 0 else "warning")
-    charts.show(shown.profit_figure(found, profit), key="segments.profit", alt="Profit by segment")
-    table(document, found, "profit")
-    notes = [decision_in_words(model)]
-    if model.worth is not None:
-        notes.append("A missing value in that column counts as the hits' mean.")
-    notes.append("That uses training rows alone.")
-    if model.has_rule:
-        notes.append("Predictions and exports follow it.")
-    text.caption(" ".join(notes))
-    with st.container(horizontal=True):
-        if state.has_table():
-            download_rows("The rows to act on", None, "rows_to_act_on.csv")
-        st.button(
-            "Remove the money", on_click=state.change, args=({"costs": None}, "Remove the money")
-        )
-
-
-def money_boxes(document: Document) -> None:
-    """Until the boxes make a rule together, what is typed in them waits."""
-    target, objective = document.model().schema.target, document.model().objective
-    money = Money.of(document.model()) or state.view().get("money", Money())
-    column = money.column
-
-    def enter(_: object) -> None:
-        boxes = MONEY if target.positive is not None else MONEY[:2]
-        entered = Money(*map(state.bound_value, boxes)).after(money)
-        if None in (entered.hit, entered.action):
-            state.view()["money"] = entered
-        state.change_document(lambda now: segments.with_money(now, entered), "Set the money")
-
-    if target.positive is not None:
-        offered = (
-            value_columns(state.table(), target) if state.has_table() else filter(None, [column])
-        )
-        st.selectbox(
-            "A hit is worth",
-            [None, *offered],
-            format_func=lambda name: "A fixed amount" if name is None else f"A multiple of {name}",
-            placeholder="A fixed amount",
-            help=text.literal(
-                f"A hit is a row that you act on, and that is “{target.classes[target.positive]}”."
-            ),
-            **state.bind_value(MONEY[2], column, enter),
-        )
-    st.number_input(
-        "Times that column" if column else f"Value of {objective.hit_name}",
-        help="What you gain from it, before the cost of acting. If acting works one time in "
-        "four, give a quarter of the value.",
-        **AMOUNT,
-        **state.bind_value(MONEY[0], money.hit, enter),
-    )
-    st.number_input(
-        "Cost of acting, per unit of exposure" if objective.has_exposure else "Cost of acting",
-        help=f"For each {objective.weight_unit} that you act on, whatever comes of it.",
-        **AMOUNT,
-        **state.bind_value(MONEY[1], money.action, enter),
-    )
 
 
 @state.with_table
@@ -232,12 +154,7 @@ def page(document: Document) -> None:
         warning()
         text.say(words)
     st.html(STYLE)
-    layout.tabs(
-        {"Segments": listing, "Gains": gains, "Money": money} | full_table.tab(document),
-        document,
-        found,
-        key="segments.tab",
-    )
+    layout.tabs({"Segments": listing, "Act": act.section}, document, found, key="segments.tab")
 
 
 heading("Segments")

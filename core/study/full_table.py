@@ -118,6 +118,11 @@ def stored_count(study: Study) -> Counted | None:
     return saved.counted if grown else None
 
 
+def would_count(study: Study) -> bool:
+    """Whether `all_rows` would have the engine read the whole table."""
+    return is_connected(study) and not counted.ready(study)
+
+
 def all_rows(document: Document) -> AllRows | None:
     """None for a table that was read whole, or one that is out of reach."""
     if isinstance(document, OpenProject):

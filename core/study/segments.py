@@ -17,7 +17,6 @@ from ..settings import Changes
 from ..tree.model import LONGEST_NAME, TreeModel
 from ..tree.split import Path
 from ..types import Ints
-from ..wording import significant
 from . import scores
 from .document import Document, OpenProject
 from .results import result
@@ -119,22 +118,6 @@ def name_segment(document: Document, path: Path, name: str) -> Changes:
     if model.tree.path(node := model.tree.find(path)) != path:
         raise UserError("That segment is no longer in the tree. Select another.")
     return {"segment_names": model.naming(node, name)}
-
-
-def costs_in_force(study: Study) -> Costs | None:
-    """The costs that were given or, for two classes, some that would give the same cut-off."""
-    model = study.model()
-    implied = model.objective.implied_miss(model.tree.value[0])
-    if model.costs or implied is None:
-        return model.costs
-    miss = significant(implied, 4)
-    return Costs(miss=miss) if 0 < miss <= MOST_COST else None
-
-
-def with_error_cost(study: Study, error: str, cost: float | None) -> Changes:
-    """The change that sets the cost of a `miss` or a `false_alarm`, and keeps the other."""
-    costs = costs_in_force(study) or Costs()
-    return {"costs": costs.replace(**{error: _amount(cost)}, column=None)}
 
 
 class Money(NamedTuple):

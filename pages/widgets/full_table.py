@@ -1,19 +1,12 @@
 """For a sample of a larger table: the line that says so, and the tree on all the rows."""
 
-from collections.abc import Callable
-
 import streamlit as st
 
 from core.present.full_table import MOST_LISTED, UNCOUNTED, sample_in_words
 from core.present.segment_table import STYLE
 from core.study import full_table
 from core.study.document import Document
-from pages.widgets import grids, text
-
-
-def tab(document: Document) -> dict[str, Callable[..., None]]:
-    """The engine counts only once it is opened, as that reads the whole table."""
-    return {"All rows": _all_rows} if document.data.sample else {}
+from pages.widgets import grids, state, text
 
 
 def sample_line(document: Document) -> None:
@@ -21,7 +14,14 @@ def sample_line(document: Document) -> None:
         st.caption(text.literal(sample_in_words(sample)), help=text.literal(sample.note))
 
 
-def _all_rows(document: Document, *_: object) -> None:
+def all_rows(document: Document) -> None:
+    """The engine counts only when asked to, as that reads the whole table."""
+    if not document.data.sample:
+        return
+    st.subheader("All rows", anchor=False)
+    is_slow = state.has_table() and full_table.would_count(state.study())
+    if is_slow and not st.button("Count these segments in the whole table"):
+        return
     if not (found := full_table.all_rows(document)):
         text.alert(UNCOUNTED)
         return

@@ -30,7 +30,7 @@ def test_data_offers_the_tasks_and_undo_brings_the_exposure_back(open_page):
     assert target_of(app).auxiliary["exposure"].name == "years_insured"
 
 
-@pytest.mark.parametrize("tab", ["Why", "Try a split", "Edits", "Regions"])
+@pytest.mark.parametrize("tab", ["Why", "Split", "Edits"])
 def test_explore_speaks_of_rates(open_page, tab):
     app = open_page("explore", example="claims")
     on_tab(app, TAB_KEY, tab)

@@ -2,12 +2,12 @@ import pytest
 
 from core.data.source import Source
 from core.settings import Settings
-from core.study import link
+from core.study import editing, link
 from core.study.study import Study
 from core.study.update_settings import rename
 
-TRY = "Try a split"
-TABS = ["Why", TRY, "Edits", "Regions", "Rows", "Calculator"]
+TRY = "Split"
+TABS = ["Why", TRY, "Edits"]
 KINDS, VALUES = ["a", "b", "", "c"], ["1", "", "inf", "7.5"]
 AWKWARD = "day,kind,x,y\n" + "".join(
     f"2024-0{1 + n // 9}-1{n % 9},{KINDS[n % 4]},{VALUES[n % 7 % 4]},{n // 6 * 1.5}\n"
@@ -90,6 +90,22 @@ def test_a_split_by_hand_is_priced_and_moved_and_its_loss_is_named_first(open_pa
     assert [edit.action for edit in edits(page)] == ["leaf"]
 
 
+def test_only_the_latest_edits_are_priced_unasked(open_page, monkeypatch):
+    study = link.from_params({"alpha": "0"})
+    for _ in range(4):
+        tree = study.model().tree
+        deepest = tree.path(tree.parent[tree.depth.argmax()])
+        study = study.set(editing.apply_edit(study, editing.Request("leaf", deepest)))
+    priced, price_of = set(), editing.price_of
+    monkeypatch.setattr(editing, "price_of", lambda one, at: priced.add(at) or price_of(one, at))
+    page = open_page("explore", study)
+    run(page, "Edits")
+    last = len(edits(page)) - 1
+    assert priced == {last, last - 1}
+    press(page, "Show its price", "Edits")
+    assert priced == {last, last - 1, last - 2}
+
+
 def test_a_change_that_voids_an_edit_is_named_and_can_be_undone(open_page):
     page = open_page("explore")
     press(page, "Next")
@@ -106,12 +122,12 @@ def test_a_change_that_voids_an_edit_is_named_and_can_be_undone(open_page):
 
 def test_regions_keep_their_axes_through_another_tab_and_a_renaming(open_page):
     page = open_page("explore")
-    run(page, "Regions")
+    run(page, TRY)
     page.selectbox(key="explore.Across").select(0)
-    run(page, "Regions")
+    run(page, TRY)
     run(page, "Why")
     page.session_state["workspace"].change(lambda study: rename(study, {"age": "years"}))
-    run(page, "Regions")
+    run(page, TRY)
     across = page.selectbox(key="explore.Across")
     assert across.value == 0
     assert "years" in across.options
@@ -131,4 +147,4 @@ def test_every_tab_draws_for_every_column(open_page, table):
         for position in range(len(page.selectbox[0].options[:4]) if page.selectbox else 0):
             page.selectbox[0].select(position)
             run(page, tab)
-            assert len(page.get("plotly_chart")) == 1
+            assert len(page.get("plotly_chart")) == 2

@@ -40,7 +40,7 @@ def test_settings_for_classes_stay_out_of_sight_under_a_target_that_is_a_number(
 
     def train_settings() -> set[str]:
         train = open_page("train", workspace.study)
-        train.session_state["train.panel"] = "Settings"
+        train.session_state["train.tab"] = "Settings"
         return keys(train.run())
 
     assert for_classes <= train_settings()

@@ -14,7 +14,7 @@ from core.study.study import Study
 from core.tree.split import Split
 from core.tree.tree import Tree
 
-TABS = ("Scores", "Subgroups", "Columns", "Stability", "Size")
+TABS = ("Scores", "Stability", "Size", "Settings")
 
 
 def on_tab(page, tab, key="train.tab"):
@@ -46,17 +46,19 @@ def leaves(page):
 
 
 def in_settings(page):
-    return on_tab(page, "Settings", "train.panel")
+    return on_tab(page, "Settings")
+
+
+def on_act(page):
+    return on_tab(page, "Act", "segments.tab")
 
 
 def visit_every_view(page):
     for tab in TABS:
         on_tab(page, tab)
-    for view in ("By alpha", "By depth and criterion"):
-        page.session_state["train.view"] = view
-        on_tab(page, "Size")
-    page.session_state["train.detail"] = "Calibration"
     assert "from the real ones on average" in on_tab(page, "Scores")
+    page.selectbox[1].select_index(0)
+    assert "The dotted line is all of them" in on_tab(page, "Scores")
     assert not page.error
 
 
@@ -71,7 +73,7 @@ def test_every_tab_answers_with_the_studys_numbers(open_page, example):
         assert (
             table.loc["Accuracy", "Test"] == f"{accuracy_score(test.y, model.predict(test.X)):.1%}"
         )
-    assert f"The tree uses {len(model.tree.asked)} of" in on_tab(page, "Columns")
+    assert f"The tree uses {len(model.tree.asked)} of" in on_tab(page, "Stability")
     visit_every_view(page)
 
 
@@ -80,8 +82,7 @@ def test_awkward_tables(open_page, cases, name):
     study = Study(Source.from_path(cases / f"{name}.csv"), Settings(alpha=0))
     visit_every_view(open_page("train", study))
     page = open_page("segments", study)
-    for tab in ("Gains", "Money"):
-        on_tab(page, tab, "segments.tab")
+    on_act(page)
 
 
 def test_the_slider_the_shortcuts_and_a_listed_alpha_move_one_tree(open_page):
@@ -99,6 +100,7 @@ def test_the_slider_the_shortcuts_and_a_listed_alpha_move_one_tree(open_page):
         number(page, "Alpha").set_value(float(alpha))
         in_settings(page)
         assert leaves(page) == int(size)
+    on_tab(page, "Tree")
     page.button(key="train.1se").click().run()
     assert page.select_slider[0].value.startswith(f"{fit.path.leaves[fit.one_se]} leaves")
     assert current(page).fit() is fit
@@ -117,7 +119,7 @@ def test_the_size_stays_under_another_criterion(open_page):
 def test_the_preset_gives_the_tree_of_scikit_learns_defaults(open_page):
     page = open_page("train", example="quadratic")
     in_settings(page)
-    assert "min_samples_leaf" in number(page, "Smallest leaf").label
+    assert "min_samples_leaf" in number(page, "Smallest leaf").help
     press(page, "scikit-learn's defaults")
     in_settings(page)
     assert current(page).settings.growth.min_samples_leaf == 1
@@ -130,12 +132,13 @@ def test_the_preset_gives_the_tree_of_scikit_learns_defaults(open_page):
 def test_the_headline_measure_leads_the_verdict(open_page):
     page = open_page("train", example="iris")
     assert "Accuracy is" in page.success[0].value
-    page.selectbox(key="headline").set_value("roc_auc").run()
-    assert "ROC-AUC is" in words(page)
+    on_tab(page, "Scores")
+    page.selectbox(key="headline").set_value("roc_auc")
+    assert "ROC-AUC is" in on_tab(page, "Scores")
     assert current(page).settings.metric == "roc_auc"
 
 
-@pytest.mark.parametrize("tab", ["Tree", "Size", "Scores", "Cut-off"])
+@pytest.mark.parametrize("tab", ["Tree", "Size"])
 def test_a_slider_step_routes_no_rows(open_page, monkeypatch, tab):
     page = open_page("train", alpha="0")
     on_tab(page, tab)
@@ -146,22 +149,25 @@ def test_a_slider_step_routes_no_rows(open_page, monkeypatch, tab):
     assert leaves(page) < before
 
 
-def test_costs_are_settings_and_a_refused_one_leaves_the_box(open_page):
-    page = open_page("train", **{"growth.class_weight": "balanced"})
-    on_tab(page, "Cut-off")
-    for label, cost in (("Cost of a miss", 500.0), ("Cost of a false alarm", 5.0)):
-        number(page, label).set_value(cost)
-        on_tab(page, "Cut-off")
+def test_money_sets_the_cut_off_and_a_refused_amount_leaves_its_box(open_page):
+    page = open_page("segments", **{"growth.class_weight": "balanced"})
+    on_act(page)
+    for label, amount in (("Value of a hit", 505.0), ("Cost of acting", 5.0)):
+        number(page, label).set_value(amount)
+        on_act(page)
     page.session_state["visit"].workspace.change({"growth.class_weight": None})
-    on_tab(page, "Cut-off")
+    on_act(page)
     costs = Costs(miss=500, false_alarm=5)
     assert current(page).model().cutoff == pytest.approx(5 / 505)
     assert link.from_params(link.to_params(current(page))).settings.costs == costs
     assert to_project(current(page)).settings.costs == costs
 
-    number(page, "Cost of a miss").set_value(-3.0)
-    assert "must be above zero" in on_tab(page, "Cut-off")
-    assert (number(page, "Cost of a miss").value, current(page).settings.costs) == (500, costs)
+    number(page, "Cost of acting").set_value(-3.0)
+    assert "must be above zero" in on_act(page)
+    assert (number(page, "Cost of acting").value, current(page).settings.costs) == (5, costs)
+    page.select_slider[0].set_value(page.select_slider[0].options[-1])
+    on_act(page)
+    assert (current(page).settings.cutoff, current(page).settings.costs) == (1, None)
 
 
 def test_stability_waits_to_be_asked(open_page):
@@ -182,15 +188,15 @@ def test_money_and_a_name_reach_the_model_also_without_the_table(open_page):
     page = open_page("segments", OpenProject.of(to_project(link.from_params({}))))
     page.text_input[0].set_value("<b>Look</b> here").run()
     assert any("&lt;b&gt;Look" in html.proto.body for html in page.get("html"))
-    on_tab(page, "Money", "segments.tab")
+    on_act(page)
     number(page, "Value of a hit").set_value(100.0)
-    assert "Fill in the value" in on_tab(page, "Money", "segments.tab")
+    assert "Fill in the value" in on_act(page)
     number(page, "Cost of acting").set_value(20.0)
-    assert "Act on segments" in on_tab(page, "Money", "segments.tab")
+    assert "Act on segments" in on_act(page)
     assert current(page).model().cutoff == pytest.approx(0.2)
 
     number(page, "Cost of acting").set_value(200.0)
-    assert "A hit must be worth more" in on_tab(page, "Money", "segments.tab")
+    assert "A hit must be worth more" in on_act(page)
     assert number(page, "Cost of acting").value == 20
 
 

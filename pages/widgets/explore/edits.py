@@ -19,6 +19,8 @@ from pages.widgets.explore import sections
 
 TAB_KEY, EDITS_TAB = "explore.tab", "Edits"
 MAX_LISTED = 20
+PRICED = 2
+"""A price takes two fits, so only the latest edits show theirs unasked."""
 Plan = Callable[[Study], tuple[Draft, Callable[[Study], Changes]]]
 """Gives what a change would lose, and the way to make it."""
 
@@ -49,7 +51,7 @@ def buttons(focus: SelectedNode) -> None:
             "A leaf gets its best split. Below any other node, the search takes over again.",
         ),
     )
-    with st.container(horizontal=True, gap="xsmall"):
+    with st.container(horizontal=True, gap="xsmall", width="content"):
         for label, request, enabled, meaning in actions:
             st.button(
                 label,
@@ -107,10 +109,11 @@ def edit_list(focus: SelectedNode) -> None:
     if not edits:
         st.caption(
             "This tree is all the search's own. Select a node, then make it a leaf or use a split "
-            "from **Try a split**. Each edit is listed here with its price."
+            "from **Split**. Each edit is listed here with its price."
         )
         return
     ids, standing = editing.edit_ids(edits), editing.standing_edits(study)
+    asked = state.view().setdefault("explore.priced", set())
     layout.guard_double_click("remove-edit", f"edits-{len(edits)}")
     for position, edit in reversed(list(enumerate(edits))):
         with st.container(border=True, gap="xsmall"):
@@ -125,6 +128,15 @@ def edit_list(focus: SelectedNode) -> None:
                 text.say(words.NOTHING_LEFT)
             elif edit.action == "freeze":
                 st.markdown("No setting regrows or prunes it. You can still edit it.")
+            elif position < len(edits) - PRICED and ids[position] not in asked:
+                key = state.tree_key(f"explore.price.{ids[position]}")
+                st.button(
+                    "Show its price",
+                    key=key,
+                    type="tertiary",
+                    on_click=asked.add,
+                    args=(ids[position],),
+                )
             else:
                 price = editing.price_of(study, position)
                 text.say(

@@ -1,11 +1,11 @@
-"""Stepping through the growth, and the tabs that only show: why, regions, rows and calculator."""
+"""Stepping through the growth, and the parts that only show: why, the calculator and regions."""
 
 import streamlit as st
 
 from core.analysis.splits.calculator import calculate
 from core.analysis.splits.node import Bands, Division, NodeRows
 from core.analysis.splits.regions import suggested
-from core.errors import UserError
+from core.data.table import rows_as_shown
 from core.present.splits import explanation
 from core.present.splits.arithmetic import (
     LOGARITHMS,
@@ -21,7 +21,7 @@ from core.study import splits
 from core.study.splits import SelectedNode
 from core.tree.growth import ClassCriterion
 from core.tree.split import Split
-from pages.widgets import charts, grids, state, text
+from pages.widgets import charts, grids, layout, state, text
 
 TARGET = -1
 CRITERION_HELP = (
@@ -96,21 +96,31 @@ def working(here: NodeRows, cut: Split | Bands | None, division: Division, way: 
 
 def why(focus: SelectedNode) -> None:
     shown, positive = impurity(focus), focus.model.schema.target.positive
-    with st.container():
+    left, right = st.columns([2, 3], gap="medium")
+    with right, st.container(gap="xsmall"):
+        working(focus.here, focus.split, focus.division, shown)
+        if positive is not None:
+            st.html(curve_html(focus.division, positive, shown))
+            if focus.division.children:
+                st.caption(
+                    "Blue dots are the branches. The gain is the drop to their weighted mean."
+                )
+    with left:
         _criterion_controls(shown)
         if focus.here.ranking and focus.here.best:
             st.html(explanation.ranking_html(focus.here, shown))
             _all_columns(focus.here, shown)
-        working(focus.here, focus.split, focus.division, shown)
-    _impurity_left(focus)
-    if positive is not None:
-        st.html(curve_html(focus.division, positive, shown))
-        if focus.division.children:
-            st.caption("Blue dots are the branches. The gain is the drop to their weighted mean.")
+        _impurity_left(focus)
+        table, at_node = state.table(), focus.here.train.row_ids[focus.here.rows.ids]
+        grids.download(
+            "Download this node's rows", lambda: rows_as_shown(table, at_node), "node-rows.csv"
+        )
+    calculator(shown._replace(criterion="entropy"))
 
 
 def region_picture(focus: SelectedNode) -> None:
     study, view, schema = state.study(), state.view(), focus.model.schema
+    st.subheader("The tree's regions", anchor=False)
     if not (order := suggested(focus.model)):
         st.caption("Every column has too many categories to draw.")
         return
@@ -138,19 +148,13 @@ def region_picture(focus: SelectedNode) -> None:
     charts.show(regions_figure(*drawn), key="explore.regions", alt=alt)
     for note in regions_notes(*drawn):
         text.caption(note)
-    _impurity_left(focus)
 
 
-def rows(focus: SelectedNode) -> None:
-    table, at_node = state.table(), focus.here.train.row_ids[focus.here.rows.ids]
-    grids.show_rows(table, at_node, first=[focus.model.schema.target.name])
-    grids.download_rows(table, at_node, "node-rows.csv")
-
-
-def calculator(focus: SelectedNode) -> None:
-    shown = impurity(focus)._replace(criterion="entropy")
+def calculator(shown: Impurity) -> None:
+    st.subheader("Calculator", anchor=False)
     st.caption("The entropy of any labels, and the gain from dividing them into groups.")
-    labels = st.text_input(
+    left, right = st.columns([2, 3], gap="medium")
+    labels = left.text_input(
         "Labels",
         "NNYYYNYN",
         max_chars=2_000,
@@ -159,7 +163,7 @@ def calculator(focus: SelectedNode) -> None:
         help="Labels parted by commas, as in New York, Paris, Paris. With no comma, each word is "
         "a label, and with no space either, each character, as in 1123.",
     )
-    groups = st.text_input(
+    groups = left.text_input(
         "Division into groups (optional)",
         placeholder="NNN | YYYYN",
         max_chars=2_000,
@@ -167,12 +171,10 @@ def calculator(focus: SelectedNode) -> None:
         persist_state="session",
         help="The same labels parted by bars, or a group's letter for each label in turn.",
     )
-    _base_control(shown)
-    try:
+    with left:
+        _base_control(shown, "calculator.base")
+    with right, layout.show_user_errors():
         division, names = calculate(labels, groups)
-    except UserError as error:
-        text.alert(str(error), "warning")
-    else:
         st.html(working_html(division, shown, ["All labels", *(f"Group {n}" for n in names)]))
 
 
@@ -211,7 +213,8 @@ def _criterion_controls(shown: Impurity) -> None:
         )
 
 
-def _base_control(shown: Impurity) -> None:
+def _base_control(shown: Impurity, key: str = "explore.base") -> None:
+    view = state.view()
     st.segmented_control(
         "Base",
         LOGARITHMS,
@@ -219,7 +222,7 @@ def _base_control(shown: Impurity) -> None:
         required=True,
         size="small",
         help="The logarithm's base changes only the unit, never the winner.",
-        **state.bind_view("explore.base", shown.base),
+        **state.bind_value(key, shown.base, lambda base: view.update({"explore.base": base})),
     )
 
 

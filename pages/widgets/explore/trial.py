@@ -48,7 +48,8 @@ MISSING_GOES: dict[MissingGoes, str] = {
 def try_a_split(focus: SelectedNode) -> None:
     here, schema, own = focus.here, focus.model.schema, focus.split
     at_node = state.view().setdefault("drafts", {}).setdefault(focus.question, {})
-    following = st.container(key=FOLLOWING, gap="xsmall")
+    left, right = st.container(key=FOLLOWING).columns(2, gap="medium")
+    following = left.container(gap="xsmall")
     choices = following.container(horizontal=True, vertical_alignment="bottom", gap="xsmall")
     column = choices.selectbox(
         "Column",
@@ -72,6 +73,7 @@ def try_a_split(focus: SelectedNode) -> None:
             latest, drawn, notes = _number(focus, found, start, draft, choices)
         else:
             latest, drawn, notes = _category(focus, found, start, draft)
+    with right:
         _buttons(focus, latest, can_move(focus.model.tree, focus.node, drawn))
         division, shown = here.divide(drawn, found.sums), sections.impurity(focus)
         if problem := draft.get("problem") or (
@@ -80,9 +82,9 @@ def try_a_split(focus: SelectedNode) -> None:
             text.alert(problem, "warning")
             return
         text.say(trial_verdict(here, division, shown))
-    sections.working(here, drawn, division, shown)
-    for note in notes:
-        text.caption(note)
+        sections.working(here, drawn, division, shown)
+        for note in notes:
+            text.caption(note)
 
 
 def _drafted(draft: dict[Any, Any], name: str, first: object) -> dict[str, Any]:

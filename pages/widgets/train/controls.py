@@ -1,4 +1,4 @@
-"""The panel beside the tree: the pruning slider, and its curve."""
+"""The band above the tree: the pruning slider, and its curve."""
 
 import streamlit as st
 
@@ -10,42 +10,47 @@ from core.study import scores
 from core.study.study import Study
 from core.tree.edits import is_frozen
 from core.wording import count
-from pages.widgets import charts, harder, layout, sliders, state
-from pages.widgets.train.settings import settings
+from pages.widgets import charts, harder, sliders, state, text
 
 
-def panel(study: Study) -> None:
-    with st.container(key=FOLLOWING, gap="xsmall"):
-        _slider(study)
-        with st.container(horizontal=True, gap="xsmall"):
-            _shortcuts(study)
-        with st.container(horizontal=True, gap="xsmall"):
-            _steps(study)
-            wanted = harder.button(study)
-        with st.container(gap="xsmall"):
+def pruning(study: Study) -> None:
+    with st.container(key=FOLLOWING):
+        left, right = st.columns([3, 2], gap="medium")
+        with left, st.container(gap="xsmall"):
+            _slider(study)
+            with st.container(horizontal=True, gap="xsmall"):
+                _shortcuts(study)
+                _steps(study)
+                wanted = harder.button(study)
+            below = st.container(gap="xsmall")
+        with right:
+            _curve(study)
+        with below:
             (harder.search if wanted else harder.outcome)(study)
-        layout.tabs({"Score by size": _curve, "Settings": settings}, study, key="train.panel")
+
+
+def notes(study: Study) -> None:
+    fit = study.fit()
+    for note in fit.notes:
+        text.caption(note)
+    if len(study.settings.edits) > len(fit.voided):
+        st.caption(
+            "Pruning keeps your edits by hand. You made them with all training rows in view, "
+            "so cross-validation may flatter them."
+        )
 
 
 def _curve(study: Study) -> None:
-    measure_choice(study)
-    with st.container():
-        if curve := scores.curve(study):
-            steps = tuple(scores.slider_stops(study))
-            charts.marked(
-                curve,
-                size_marks(study.fit(), study.step),
-                steps.index(study.step),
-                scores.stop_marks(study, steps),
-                key="train.curve",
-                alt="The score against the number of leaves",
-            )
-            st.caption(
-                "The upright line is your tree.",
-                help=f"Best is the size with the least {study.model().objective.loss_name}, which "
-                "the Size tab shows. This measure's peak may lie a little to one side. "
-                "The band is one standard error.",
-            )
+    if curve := scores.curve(study):
+        steps = tuple(scores.slider_stops(study))
+        charts.marked(
+            curve,
+            size_marks(study.fit(), study.step),
+            steps.index(study.step),
+            scores.stop_marks(study, steps),
+            key="train.curve",
+            alt="The score against the number of leaves. The upright line is your tree.",
+        )
 
 
 def measure_choice(study: Study) -> None:

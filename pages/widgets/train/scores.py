@@ -7,7 +7,8 @@ from core.present import score_charts, subgroups
 from core.present.scores import scores_in_words
 from core.study import scores
 from core.study.study import Study
-from pages.widgets import charts, layout, state, text
+from pages.widgets import charts, state, text
+from pages.widgets.train.controls import measure_choice
 
 NO_TEST_ROWS = (
     "There are no test rows, so these figures flatter the tree. Hold some out on the Data page."
@@ -21,7 +22,11 @@ def scoring(study: Study) -> None:
         if study.model().schema.targets:
             st.dataframe(scores.by_target(study), hide_index=True)
             text.caption(f"All that follows is about {study.model().schema.target.name}.")
-    text.say(scores_in_words(found[judge.title()], baseline, judge, headline))
+    words, choice = st.columns([3, 1], gap="medium", vertical_alignment="bottom")
+    with words:
+        text.say(scores_in_words(found[judge.title()], baseline, judge, headline))
+    with choice:
+        measure_choice(study)
     if judge != "test":
         st.info(NO_TEST_ROWS)
     guess = study.model().objective.baseline_label
@@ -34,28 +39,38 @@ def scoring(study: Study) -> None:
         hide_index=True,
         column_config={name: st.column_config.Column(help=tip) for name, tip in tooltips.items()},
     )
-    details = {"Errors": _errors}
     if baseline.confusion:
-        details = {"Confusion": _confusion, "Curves": _curves, "Each class": _each_class}
         about = "average the classes, each against the rest"
         if baseline.positive is not None:
             about = f"are for “{baseline.classes[baseline.positive]}”"
         text.caption(f"Precision, recall, F1, KS and the curves {about}.")
-    layout.tabs(details | {"Calibration": _calibration}, study, key="train.detail")
+        _confusion(study)
+        _each_class(study)
+        _curves(study)
+    else:
+        _errors(study)
+    left, right = st.columns(2, gap="medium")
+    with left:
+        _calibration(study)
+    with right:
+        _subgroups(study)
 
 
-def within(study: Study) -> None:
+def _subgroups(study: Study) -> None:
+    st.subheader("Subgroups", anchor=False)
     model, side, table = study.model(), study.sides[-1], study.table()
     others = [column for column in table.columns if column.name != model.schema.target.name]
-    first = next((c for c in others if c.kind == "category"), others[0])
     name = st.selectbox(
         "Score the tree within the values of",
         [column.name for column in others],
-        others.index(first),
+        None,
+        placeholder="Choose a column",
         key=state.table_key("train.within"),
         persist_state="session",
         help="Any column of the table, also one that the tree does not use.",
     )
+    if name is None:
+        return
     with st.container():
         found, whole = scores.subgroup_scores(study, name), scores.scores(study, side)
     names = subgroups.subgroup_names(found, table.find_column(name), model.schema.target)
@@ -104,6 +119,7 @@ def _each_class(study: Study) -> None:
 
 def _calibration(study: Study) -> None:
     model = study.model()
+    st.subheader("Calibration", anchor=False)
     with st.container():
         found = scores.calibration(study)
     text.say(subgroups.calibration_in_words(found, model, study.sides[-1]))

@@ -1,4 +1,4 @@
-"""The settings of growth, each with scikit-learn's name for it."""
+"""The settings of growth, above the tree that they shape."""
 
 from typing import Any
 
@@ -9,17 +9,20 @@ from core.study import scores
 from core.study.study import Study
 from pages.widgets import state
 from pages.widgets.setting import Widget, control, setting_widget
+from pages.widgets.train.size import drawing
 
-HEIGHT = 400
-"""They scroll within the panel, so that the tree stays in sight as they change."""
+WIDTH = 180
 
 
 def settings(study: Study) -> None:
-    with st.container(height=HEIGHT, border=True):
-        with st.container(horizontal=True, gap="xsmall"):
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        _usual(study)
+    with st.expander("More of scikit-learn's parameters"):
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            _rarer(study)
+        with st.container(horizontal=True):
             _presets()
-        _limits(study)
-        _rules(study)
+    drawing(study)
 
 
 def _presets() -> None:
@@ -35,28 +38,36 @@ def _presets() -> None:
         st.button(label, help=tooltip, on_click=state.change, args=(changes, label))
 
 
-def _label(name: str) -> str:
-    """A setting's label, with any name that scikit-learn has for it."""
-    setting = SETTINGS[name]
-    return f"{setting.label} ({setting.sklearn})" if setting.sklearn else setting.label
-
-
 def _setting(name: str, widget: Widget | None = None, **arguments: Any) -> None:
-    setting_widget(name, widget, label=_label(name), **arguments)
+    """Its tooltip gives any name that scikit-learn has for it."""
+    setting = SETTINGS[name]
+    if setting.sklearn:
+        arguments["help"] = f"{setting.help} In scikit-learn: `{setting.sklearn}`."
+    setting_widget(name, widget, width="content" if widget else WIDTH, **arguments)
 
 
-def _limits(study: Study) -> None:
-    train = study.fit().train
-    automatic = study.settings.growth.replace(min_samples_leaf=None)
-    leaf_size = automatic.leaf_size(train.size, train.n_originals)
-    _alpha(study)
+def _usual(study: Study) -> None:
+    train, growth = study.fit().train, study.settings.growth
+    leaf_size = growth.replace(min_samples_leaf=None).leaf_size(train.size, train.n_originals)
+    ordered = [c.name for c in train.schema.columns if c.continuous or c.ordered]
     _setting("growth.max_depth")
     _setting("growth.min_samples_leaf", placeholder=f"Automatic: {leaf_size:,}")
+    _effect("growth.increasing", [*ordered, *growth.increasing], growth.decreasing)
+    _effect("growth.decreasing", [*ordered, *growth.decreasing], growth.increasing)
+    _setting("growth.criterion")
+    _setting("growth.categories")
+    _setting("folds", placeholder=f"Automatic: {len(study.fit().resampling)}")
+    _setting("growth.class_weight", st.toggle)
+
+
+def _rarer(study: Study) -> None:
+    _alpha(study)
     _setting("growth.min_samples_split")
     _setting("growth.max_leaf_nodes")
     _setting("growth.min_impurity_decrease")
     _setting("growth.max_features")
-    _setting("folds", placeholder=f"Automatic: {len(study.fit().resampling)}")
+    _setting("growth.splitter", st.toggle)
+    _setting("growth.level_penalty", st.toggle)
 
 
 def _alpha(study: Study) -> None:
@@ -65,21 +76,10 @@ def _alpha(study: Study) -> None:
         SETTINGS["alpha"],
         scores.alpha(study),
         lambda alpha: state.change({"alpha": alpha, "prune": True}),
-        label=_label("alpha"),
+        label=f"{SETTINGS['alpha'].label} (ccp_alpha)",
+        width=WIDTH,
         key="train.alpha",
     )
-
-
-def _rules(study: Study) -> None:
-    model, growth = study.model(), study.settings.growth
-    ordered = [c.name for c in model.schema.columns if c.continuous or c.ordered]
-    _setting("growth.criterion")
-    _setting("growth.categories")
-    _effect("growth.increasing", [*ordered, *growth.increasing], growth.decreasing)
-    _effect("growth.decreasing", [*ordered, *growth.decreasing], growth.increasing)
-    _setting("growth.class_weight", st.toggle)
-    _setting("growth.splitter", st.toggle)
-    _setting("growth.level_penalty", st.toggle)
 
 
 def _effect(name: str, columns: list[str], opposite: tuple[str, ...]) -> None:

@@ -14,7 +14,13 @@ from core.study.study import Study
 from pages.widgets import charts, state, text
 
 
-def columns(study: Study) -> None:
+def section(study: Study) -> None:
+    _importance(study)
+    st.subheader("Would slightly different rows give the same tree?", anchor=False)
+    _stability(study)
+
+
+def _importance(study: Study) -> None:
     model, side = study.model(), study.sides[-1]
     by_impurity = impurity_importance(model)
     text.say(importance_in_words(by_impurity, len(model.schema.columns)))
@@ -22,12 +28,12 @@ def columns(study: Study) -> None:
         return
     left, right = st.columns(2, gap="medium")
     with left:
-        st.markdown("**By impurity**")
+        st.markdown("**Importance by impurity**")
         drawn = importance_figure(by_impurity)
         charts.show(drawn, key="train.impurity", alt="Columns by the impurity that they remove")
         st.caption("What each column's splits did for the training rows, luck included.")
     with right:
-        st.markdown("**By permutation**")
+        st.markdown("**Importance by permutation**")
         with st.container():
             shuffled = scores.permutation_importance(study)
         if not shuffled.columns:
@@ -49,7 +55,7 @@ def columns(study: Study) -> None:
     )
 
 
-def stability(study: Study) -> None:
+def _stability(study: Study) -> None:
     if study.model().tree.n_leaves == 1:
         st.info("A single leaf has no split to check. Give the tree more leaves first.")
     elif state.view().get("resampled") == study.settings or scores.refits.ready(study):
@@ -57,9 +63,8 @@ def stability(study: Study) -> None:
         _predictions(study)
     else:
         st.markdown(
-            "**Would slightly different rows give the same tree?** Resampling draws "
-            "the training rows again at random, many times, and counts how often each question "
-            "is asked again."
+            "Resampling (the bootstrap) draws the training rows again at random, many times, and "
+            "counts how often each question is asked again."
         )
         asked = {"resampled": study.settings}
         st.button("Refit on resamples", type="primary", on_click=state.view().update, args=(asked,))
