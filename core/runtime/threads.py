@@ -10,8 +10,9 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
+from functools import cache
 from threading import RLock
-from typing import TypeVar
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -87,3 +88,15 @@ def parallel_map(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
             if not future.cancel():
                 future.result()
     return [results[position] for position in range(len(results))]
+
+
+def one_openmp_thread() -> Any:
+    """OpenMP's threads spin while they wait, which on a busy machine costs many times the work."""
+    return _openmp().limit(limits=1)
+
+
+@cache
+def _openmp() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="openmp")

@@ -4,14 +4,13 @@ import warnings
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from functools import cache
 from importlib import import_module
 from typing import Any
 
 import numpy as np
 
 from ...errors import UserError
-from ...runtime.threads import CORES, available_threads, checkpoint
+from ...runtime.threads import CORES, available_threads, checkpoint, one_openmp_thread
 from ...settings.comparison import Rival
 from ...types import Floats
 from .models import FitInfo
@@ -50,7 +49,7 @@ def _linear_model(rival: RivalSettings, problem: Problem) -> Solution:
         model = fit_quietly(Ridge(), problem)
         return Solution(model.predict, FitInfo({"weight": model.coef_.size}))
     steps = int(np.clip(5e9 / problem.X.size / problem.n_subproblems, 100, 1_000))
-    with _one_thread():
+    with one_openmp_thread():
         model = fit_quietly(LogisticRegression(max_iter=steps), problem)
     info = FitInfo({"weight": model.coef_.size}, converged=bool(model.n_iter_.max() < steps))
     scores = model.predict_proba if len(model.classes_) > 2 else model.decision_function
@@ -64,7 +63,7 @@ def _poisson_regression(problem: Problem) -> Solution:
     rows, width = problem.X.shape
     solver = "newton-cholesky" if width <= NEWTON_WIDTH else "lbfgs"
     model = PoissonRegressor(alpha=1 / rows, solver=solver, tol=1e-6, max_iter=300)
-    with _one_thread():
+    with one_openmp_thread():
         fit_quietly(model, problem)
     info = FitInfo({"weight": width}, converged=bool(model.n_iter_ < model.max_iter))
     return Solution(model.predict, info)
@@ -162,26 +161,14 @@ def _boosting(rival: RivalSettings, problem: Problem) -> Solution:
             X[:, at] = np.searchsorted(cuts, X[:, at])
         return X
 
-    with _one_thread():
+    with one_openmp_thread():
         fit_quietly(model, replace(problem, X=binned(problem.X)))
 
     def decide(X: Floats) -> Floats:
-        with _one_thread():
+        with one_openmp_thread():
             return _output(model)(binned(X))
 
     return Solution(decide, FitInfo({"tree": model.n_iter_ * model.n_trees_per_iteration_}))
-
-
-def _one_thread() -> Any:
-    """OpenMP's threads spin while they wait, which on a busy machine costs many times the work."""
-    return _openmp().limit(limits=1)
-
-
-@cache
-def _openmp() -> Any:
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController().select(user_api="openmp")
 
 
 def _sklearn_tree(rival: RivalSettings, problem: Problem) -> Solution:

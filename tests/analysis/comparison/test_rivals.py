@@ -236,7 +236,7 @@ def test_boosting_is_scikit_learns_with_categories_as_categories(study_of, simul
     oracle = HistGradientBoostingClassifier(
         max_leaf_nodes=6, l2_regularization=1, categorical_features=[1]
     )
-    with solvers._one_thread():
+    with solvers.one_openmp_thread():
         expected = oracle.fit(train.X, train.y).predict_proba(test.X)
     assert answers.scores == pytest.approx(expected, abs=1e-6)
 
