@@ -5,7 +5,7 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from .style import ACCENT, PALETTE, figure, letter_widths, plain, shortened
+from .style import ACCENT, PALETTE, SHARE_FORMAT, figure, letter_widths, plain, shortened
 
 MOST_BARS = 15
 LONGEST_NAME = 24
@@ -32,7 +32,7 @@ def named_bars(
     values: Sequence[float],
     title: str,
     *,
-    numbers: str = ".1~%",
+    numbers: str = SHARE_FORMAT,
     colour: str | list[str] = ACCENT,
     labels: Sequence[str] = (),
     spreads: Sequence[float] = (),

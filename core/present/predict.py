@@ -140,7 +140,7 @@ def shares_bar(model: TreeModel, leaf: int) -> str:
     bar = "".join(f'<i style="flex:{shares[k]:f};background:{colours[k]}"></i>' for k in order)
     names = "".join(
         f'<span><b style="color:{colours[k]}">■</b> '
-        f"{escape(classes[k])} {percent(shares[k])}</span>"
+        f"{escape(classes[k])}: {percent(shares[k])}</span>"
         for k in order[:CLASSES_NAMED]
     )
     if model.tree.is_weighted:

@@ -22,7 +22,16 @@ from .conditions import question
 from .inspection.findings import SUSPICIONS
 from .overlay import Mark, share
 from .scores import axis_format, before_the_cutoff
-from .style import ACCENT, HIGHLIGHT, NEUTRAL, PALETTE, figure, guide_line, translucent
+from .style import (
+    ACCENT,
+    HIGHLIGHT,
+    NEUTRAL,
+    PALETTE,
+    SHARE_FORMAT,
+    figure,
+    guide_line,
+    translucent,
+)
 
 ROUND_SIZES = [digit * 10**power for power in range(7) for digit in (1, 2, 5)]
 LOSS_AXIS = {"hoverformat": ".4~r", "zeroline": False}
@@ -52,9 +61,11 @@ def verdict_in_words(verdict: Verdict, has_rule: bool = False) -> str:
 
 def _flips_in_words(verdict: Verdict) -> str:
     largest, *others = verdict.flips
-    objective, more = verdict.objective, f" and {len(others):,} more" if others else ""
+    objective, where = verdict.objective, f"segment {largest.segment}"
+    if others:
+        where = f"{count(len(verdict.flips), 'segment')}. The largest is {where}"
     return (
-        f"A monotone effect reverses the decision in segment {largest.segment}{more}: its "
+        f"A monotone effect reverses the decision in {where}: its "
         f"{count(largest.rows, 'training row')} show a {objective.measure} of "
         f"{objective.spell(largest.observed)}, which is bounded at "
         f"{objective.spell(largest.bounded)}."
@@ -137,7 +148,7 @@ def headline_figure(fit: Fit, sizes: ScoreCurve) -> go.Figure:
     leaves = fit.path.leaves[sizes.steps]
     marked = sizes.held_out[np.searchsorted(sizes.steps, [fit.one_se, fit.best])]
     traces = _lines(leaves, sizes.held_out, sizes.error, sizes.trained)
-    numbers = ".1~%" if sizes.metric.format == "percent" else ".4~r"
+    numbers = SHARE_FORMAT if sizes.metric.format == "percent" else ".4~r"
     ticks = ".3~s" if sizes.metric.format == "amount" and sizes.guess > 1_000 else numbers
     axis = {"tickformat": ticks, "hoverformat": numbers, "zeroline": False}
     return _by_leaves(fit, [*traces, _marks(fit, marked)], [], 240, "", axis)

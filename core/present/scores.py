@@ -7,11 +7,12 @@ from ..objective import METRICS
 from ..objective.metrics import NumberFormat
 from ..objective.scores import Scores
 from ..wording import DASH, count, percent, ratio
+from .style import SHARE_FORMAT
 
 
 def axis_format(form: NumberFormat, digits: int = 4) -> str:
     """The d3 format of a figure on a chart, with so many digits unless it is a share."""
-    return ".1~%" if form == "percent" else f",.{digits}~r"
+    return SHARE_FORMAT if form == "percent" else f",.{digits}~r"
 
 
 def every_figure(scores: Scores) -> str:

@@ -26,6 +26,8 @@ HIGHLIGHT = PALETTE[5]
 NEUTRAL = "#8A919B"
 """Reads on both light and dark backgrounds."""
 SEQUENTIAL = "Viridis"
+SHARE_FORMAT = ".3~p"
+"""A share on a chart. Significant digits keep ticks such as 0.05% and 0.1% apart."""
 MOST_SERIES = 8
 LEGEND_CLASSES = 12
 JITTER = 0.3

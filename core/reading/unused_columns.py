@@ -17,7 +17,7 @@ from ..types import Floats
 
 IDENTIFIER = "an identifier: nearly every row has its own value"
 ROW_NUMBER = "an identifier: it counts the rows"
-NEVER_REPEATS = "an identifier: its whole numbers never repeat, as measurements would"
+NEVER_REPEATS = "an identifier: its whole numbers never repeat, though measurements would"
 FREE_TEXT = "free text: few rows share a value"
 CONSTANT = "a constant: every row has the same value"
 EMPTY = "empty: no row has a value"
