@@ -13,6 +13,7 @@ import numpy as np
 
 from ..objective import METRICS
 from ..objective.scores import Scores
+from ..tree.absent_levels import with_all_levels
 from ..tree.kernels.routing import Splits
 from ..tree.model import TreeModel
 from ..tree.tree import Tree
@@ -54,6 +55,10 @@ class Disclosure:
     def of(segments: Segments, evidence: Evidence, least: int) -> "Disclosure":
         rare = evidence.rare_levels if least > 1 else {}
         model = without_rare_names(segments.model.narrowed, rare)
+        # A shortened rule would tell which levels a withheld node's rows have, or its neighbour's.
+        tree = model.tree
+        above_hidden = np.isin(np.arange(len(tree)), tree.parent[withheld_nodes(tree, least)])
+        model = replace(model, tree=with_all_levels(tree, above_hidden))
         return Disclosure(replace(segments, model=model), evidence, least, rare)
 
     @property

@@ -14,6 +14,7 @@ from ..runtime.jobs import reserve_memory
 from ..runtime.limits import limits
 from ..runtime.threads import available_threads, checkpoint, parallel_map
 from ..settings import Settings, TreeSettings
+from ..tree.absent_levels import with_absent_levels
 from ..tree.apply_edits import fixed_nodes_for
 from ..tree.grower import grow
 from ..tree.harder import grow_harder
@@ -223,4 +224,4 @@ def _grow_all(
         return FoldTree(path, held_out, leaves)
 
     main, *folds = parallel_map(grow_one, [-1, *grown])
-    return main.path, folds
+    return replace(main.path, tree=with_absent_levels(main.path.tree, train)), folds

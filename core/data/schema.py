@@ -121,6 +121,8 @@ class Column(Frozen):
     """Whether every value of a number column is a whole number."""
     least: float | None = None
     """0 or 1, where whole numbers start from there, as counts and ratings do."""
+    is_binary: bool = False
+    """Whether every value is known to be 0 or 1."""
     written: Written | None = None
     """None where that was not recorded, so that any common spelling must be expected."""
     sizes: tuple[Size, Size, Size] | None = None

@@ -8,14 +8,14 @@ from ..present.node_summary import estimate_kind, is_estimate, measure_name, tot
 from ..present.predict import scope
 from ..tree.model import TreeModel
 from ..types import Floats, Ints
-from ..wording import count, percent
+from ..wording import percent
 from .scored_file import answer_columns, segment_columns
 from .scoring_plan import suffix
 from .spreadsheet import to_csv
 
 SCOPE = (
-    "These rules cover values like those of the training rows. The SQL and Python exports also\n"
-    "place new categories, and missing values in columns that had none.\n"
+    "A rule names only the categories that its training rows had. The SQL and Python exports also\n"
+    "place other categories, and missing values in columns that had none.\n"
 )
 
 
@@ -57,7 +57,7 @@ def _rules(model: TreeModel) -> dict[int, str]:
 def _evidence(model: TreeModel, leaf: int) -> str:
     """The training rows behind a leaf's prediction."""
     tree, objective = model.tree, model.objective
-    rows = count(int(tree.rows[leaf]), "training row")
+    rows = model.words.rows(tree.rows[leaf], "training")
     if objective.predicts_classes:
         outcome = int(model.outcomes[leaf])
         share = percent(tree.value[leaf, outcome], 1)
@@ -66,7 +66,8 @@ def _evidence(model: TreeModel, leaf: int) -> str:
         if is_estimate(model, leaf):
             observed = percent(tree.rates[leaf, outcome], 1)
             share = f"observed {observed}, {estimate_kind(model, leaf)} {share}"
-        return f"{tree.counts[leaf, outcome]:,} of {rows}; {share}"
+        said = f" {model.words.predicate(outcome)}" if model.words.names_outcome(outcome) else ""
+        return f"{tree.counts[leaf, outcome]:,} of {rows}{said}; {share}"
     summary = objective.node_summary(tree, leaf)
     words = f"the {measure_name(model)} of {rows}"
     if is_estimate(model, leaf):

@@ -11,7 +11,7 @@ from pydantic import Field, FiniteFloat
 
 from ..data.schema import SECONDS_OF_YEAR_1, SECONDS_OF_YEAR_10000, Column, Schema, Target
 from ..tree.kernels.routing import Splits
-from ..tree.split import ABSENT, Split
+from ..tree.split import ABSENT, Path, Split
 from ..tree.tree import Stop, Tree, View
 from ..types import Frozen
 
@@ -99,6 +99,7 @@ class SavedTree(Frozen):
     views: tuple[SavedView, ...] = ()
     smoothed: bool = False
     has_case_weights: bool = True
+    absent_levels: tuple[tuple[Path, dict[str, tuple[str, ...]]], ...] = ()
 
     @staticmethod
     def of(tree: Tree) -> "SavedTree":
@@ -118,6 +119,11 @@ class SavedTree(Frozen):
                 "views": views,
                 "smoothed": tree.smoothed,
                 "has_case_weights": tree.has_case_weights,
+                "absent_levels": [
+                    (path, labels)
+                    for path, labels in tree.absent_levels.items()
+                    if tree.depth[tree.find(path)] == len(path)
+                ],
             }
         )
 
@@ -137,6 +143,7 @@ class SavedTree(Frozen):
             parent,
             smoothed=self.smoothed,
             has_case_weights=self.has_case_weights,
+            absent_levels=dict(self.absent_levels),
             **arrays,
         )
 

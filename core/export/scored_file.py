@@ -12,6 +12,7 @@ from ..data.source import Source
 from ..present.conditions import rule
 from ..present.predict import NOVELTIES, file_notes, file_summary
 from ..reading.reader import read_for_scoring
+from ..tree.absent_levels import with_all_levels
 from ..tree.model import TreeModel
 from ..types import Ints
 from .scoring_plan import estimate_notes, suffix
@@ -88,8 +89,10 @@ def _rules(applied: Applied) -> pd.Categorical:
     """Each row's rule, with a note where the row meets it only by a default route."""
     model = applied.model
     reached = np.bincount(applied.leaves, minlength=len(model.tree)) > 0
+    # A new row may have a level that the segment's training rows lacked.
+    tree = with_all_levels(model.tree, model.tree.parent < 0)
     texts = [
-        rule(model.tree, node, model.schema, LEVELS_IN_A_RULE) if used else ""
+        rule(tree, node, model.schema, LEVELS_IN_A_RULE) if used else ""
         for node, used in enumerate(reached)
     ]
     codes = np.where(applied.covered, applied.leaves, len(texts))

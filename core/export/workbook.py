@@ -109,7 +109,7 @@ def _segments(book: Any, shown: Disclosure) -> None:
         columns |= {"prediction": ("Prediction", ""), "class": ("Rate is of", "")}
     columns |= {
         "rows": ("Training rows", WHOLE),
-        "share": (f"Share of {objective.weight_name}", SHARE),
+        "share": (f"Share of {shown.model.words.weight_name}", SHARE),
         measure: (measure.title(), rate),
     }
     if estimates := [one["estimate"] for one in records if one.get("estimate") is not None]:
@@ -128,8 +128,9 @@ def _segments(book: Any, shown: Disclosure) -> None:
         }
     if "act" in records[0]:
         title = "Expected training profit" if segments.is_profit_expected else "Training profit"
-        columns |= {"act": ("Act", ""), "profit": (title, "#,##0.00")}
-        columns |= {"test_profit": ("Test profit", "#,##0.00")} if tested else {}
+        currency = model.terms.currency and f" ({model.terms.currency})"
+        columns |= {"act": ("Act", ""), "profit": (title + currency, "#,##0.00")}
+        columns |= {"test_profit": (f"Test profit{currency}", "#,##0.00")} if tested else {}
         for record in records:
             record["act"] = "yes" if record["act"] else "no"
     for other in model.each_target:
@@ -169,12 +170,12 @@ def _gains(book: Any, shown: Disclosure) -> None:
             "and segments whose figures are not withheld."
         )
         return
-    numbers, objective = shown.model.numbers[shown.segments.nodes], shown.model.objective
+    numbers = shown.model.numbers[shown.segments.nodes]
     sheet.heading(
         "Segment, best first",
         f"{gains.side.title()} rows",
-        f"Share of {objective.weight_name} so far",
-        f"Share of the {objective.hits_name} so far",
+        f"Share of {shown.model.words.weight_name} so far",
+        f"Share of the {shown.model.words.hits_name} so far",
         "Lift so far",
     )
     sheet.add(None, None, _Number(0, SHARE), _Number(0, SHARE))
@@ -193,7 +194,9 @@ def _gains(book: Any, shown: Disclosure) -> None:
         line = {"color": colour}
         chart.add_series({"name": name, "categories": across, "values": values, "line": line})
     axis = {"min": 0, "max": 1, "num_format": "0%"}
-    chart.set_x_axis(axis | {"name": f"Share of {objective.weight_name}, best segments first"})
+    chart.set_x_axis(
+        axis | {"name": f"Share of {shown.model.words.weight_name}, best segments first"}
+    )
     chart.set_y_axis(axis | {"name": "Share captured"})
     chart.set_legend({"position": "bottom"})
     sheet.sheet.insert_chart(1, 6, chart, {"x_scale": 1.2, "y_scale": 1.4})
@@ -220,9 +223,10 @@ def _scores(book: Any, shown: Disclosure) -> None:
     sheet.add("Test rows", _Number(test.rows, WHOLE))
     if shown.by_class:
         sheet.add()
-        sheet.heading("Test rows", *(f"Said {name}" for name in test.classes))
-        for name, counts in zip(test.classes, test.confusion, strict=True):
-            sheet.add(f"Was {name}", *(_Number(rows, WHOLE) for rows in counts))
+        names = list(map(shown.model.words.class_name, range(len(test.classes))))
+        sheet.heading("Test rows", *(f"Predicted: {name}" for name in names))
+        for name, counts in zip(names, test.confusion, strict=True):
+            sheet.add(f"Actual: {name}", *(_Number(rows, WHOLE) for rows in counts))
 
 
 def _record(book: Any, given: ReportContent) -> None:

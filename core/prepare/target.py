@@ -238,10 +238,13 @@ def _binarise_by_labels(column: Column, labels: list[str], wanted: tuple[str, ..
     if not rest:
         raise UserError(f"Every label of {column.name} is positive. Leave at least one out.")
     positive = " or ".join(chosen) if len(chosen) <= 3 else f"{chosen[0]} or {len(chosen) - 1} more"
+    other = "the rest" if len(chosen) > 3 else f"neither {listing(chosen, joiner='nor')}"
+    if len(chosen) == 1:
+        other = f"not {positive}"
     return Target(
         column=column,
         task="classification",
-        classes=(rest[0] if len(rest) == 1 else f"not {positive}", positive),
+        classes=(rest[0] if len(rest) == 1 else other, positive),
         positive=1,
         chosen=tuple(chosen),
     )

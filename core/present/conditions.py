@@ -31,9 +31,10 @@ def describe(
     """
     column = schema.columns[condition.column]
     name, verb = (f"{column.name} ", f"{column.name} is ") if named else ("", "")
-    if condition.only_missing:
-        return f"{verb}missing"
     mention_missing = mention_missing and column.has_gaps
+    has_no_level = bool(condition.levels and condition.levels <= condition.absent)
+    if condition.only_missing or (has_no_level and mention_missing and condition.missing):
+        return f"{verb}missing"
     if condition.levels is not None:
         words = _levels(condition, column, most, mention_missing and not condition.missing)
     else:
@@ -54,7 +55,16 @@ def describe(
 
 def rule(tree: Tree, node: int, schema: Schema, most: int | None = None) -> str:
     """The merged conditions that lead to a node, as one line."""
-    parts = [describe(c, schema, most=most) for c in path_conditions(tree, node, schema)]
+    return rule_line(rule_parts(tree, node, schema, most))
+
+
+def rule_parts(tree: Tree, node: int, schema: Schema, most: int | None = None) -> list[str]:
+    """The merged conditions that lead to a node, each in words."""
+    return [describe(one, schema, most=most) for one in path_conditions(tree, node, schema)]
+
+
+def rule_line(parts: Sequence[str]) -> str:
+    """Conditions in words, joined by `and`."""
     if len(parts) > 1:
         parts = [f"({part})" if _has_alternatives(part) else part for part in parts]
     return " and ".join(parts) or "all rows"
@@ -97,6 +107,8 @@ def _whole_range(condition: Condition, column: Column) -> str:
     last = math.inf if up_to is None else up_to // step * step
     if first == last or (above is None and last == column.least):
         return column.spell(last)
+    if column.is_binary and first == 1 and up_to is None:
+        return column.spell(first)
     if above is None:
         return f"up to {column.spell(last)}"
     if up_to is None:
@@ -112,25 +124,27 @@ def _levels(condition: Condition, column: Column, most: int | None, excludes_mis
         return "not missing"
     if not levels:
         return "an unseen category"
+    present = [level for level in levels if level not in condition.absent] or levels
     steps = len(column.levels) - sum(label in column.levels for label in column.off_scale)
-    if column.ordered and levels[-1] < steps and 1 < len(levels) == levels[-1] - levels[0] + 1:
-        low, high = (_name(column.levels[levels[end]]) for end in (0, -1))
-        if levels[0] == 0:
+    first, last = present[0], present[-1]
+    if column.ordered and first < last < steps and {*levels} >= {*range(first, last)}:
+        low, high = _name(column.levels[first]), _name(column.levels[last])
+        if {*levels} >= {*range(first)}:
             return f"{high} or lower"
-        return f"{low} or higher" if levels[-1] == steps - 1 else f"{low} to {high}"
-    negated = condition.unseen and len(levels) > 2 and len(others) < len(levels)
-    listed = others if negated else levels
+        return f"{low} or higher" if {*levels} >= {*range(last, steps)} else f"{low} to {high}"
+    negated = condition.unseen and len(present) > 2 and len(others) < len(present)
+    listed = others if negated else present
     shown = listed if most is None or len(listed) <= most + 1 else listed[:most]
     names = [_name(column.levels[level]) for level in shown]
     if len(shown) < len(listed):
         names.append(f"{len(listed) - len(shown):,} others")
     if negated and excludes_missing:
         names.append("missing")
-    *firsts, last = names
+    *firsts, final = names
     if not firsts:
-        return f"not {last}" if negated else last
+        return f"not {final}" if negated else final
     joined = ", ".join(firsts)
-    return f"neither {joined} nor {last}" if negated else f"{joined} or {last}"
+    return f"neither {joined} nor {final}" if negated else f"{joined} or {final}"
 
 
 def _name(level: str) -> str:

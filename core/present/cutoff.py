@@ -19,19 +19,20 @@ def decision_in_words(model: TreeModel) -> str:
         if costs is None:
             return ""
         least = rounded(costs.false_alarm / costs.times)
-        quantity = model.objective.quantity
+        quantity = model.words.measured
         return f"A segment is worth acting on if its {quantity} is at least {least}."
-    name = f"“{target.classes[target.positive]}”"
+    name = f"“{model.words.class_name()}”"
     if costs and costs.column:
         times = "" if costs.times == 1 else f"{rounded(costs.times)} × "
         return (
             f"A segment is called {name} if its hits, each worth {times}{costs.column}, bring in "
-            f"at least {rounded(costs.false_alarm)} for each of its training rows."
+            f"at least {model.words.money(costs.false_alarm)} for each training {model.words.one}."
         )
     if model.cutoff is None:
         return ""
     share = "class-weighted share" if model.tree.is_class_weighted else "share"
-    return f"A segment is called {name} if its {share} of that is at least {percent(model.cutoff)}."
+    members, cutoff = model.words.members(), percent(model.cutoff)
+    return f"A segment is called {name} if its {share} of {members} is at least {cutoff}."
 
 
 def cutoff_figure(choices: TradeOff, cutoff: float | None) -> go.Figure:

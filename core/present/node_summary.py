@@ -38,7 +38,9 @@ def estimate_in_words(model: TreeModel, node: int) -> str:
     """A node's estimate beside what its rows show."""
     objective = model.objective
     summary = objective.node_summary(model.tree, node)
-    what = f"share of {summary.subject}" if summary.subject else objective.measure
+    what = objective.measure
+    if summary.subject:
+        what = f"share of {model.words.members(model.schema.target.classes.index(summary.subject))}"
     if model.tree.is_class_weighted:
         what = f"class-weighted {what}"
     why = WHY_BOUNDED if model.tree.is_bounded[node] else summary.why_estimated

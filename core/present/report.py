@@ -7,12 +7,11 @@ from ..analysis.evidence import Pruning
 from ..analysis.importance import impurity_importance
 from ..objective import METRICS
 from ..settings import Settings
-from ..tree.conditions import path_conditions
 from ..tree.model import TreeModel
 from ..tree.standing_edits import as_they_stand
 from ..tree.tree import Stop
 from ..wording import count, fixed, listing, percent, ratio
-from .conditions import describe, targets_named
+from .conditions import rule_parts, targets_named
 from .node_summary import totals_in_words
 from .predict import scope
 from .scores import catches_in_words
@@ -26,7 +25,7 @@ from .segments import (
 
 CAUSES = "A tree shows what goes together in the data. It does not show what causes what."
 LEVELS_NAMED = 12
-_NEVER_WITHHELD = ("id", "name", "rule", "act")
+_NEVER_WITHHELD = ("id", "name", "rule", "conditions", "act")
 _PROFITS = {"profit": "training", "test_profit": "test"}
 _STATUSES = {
     "holds": "That differs no more than chance allows.",
@@ -85,13 +84,13 @@ def summary(shown: Disclosure) -> Summary:
 
 def what_it_does(model: TreeModel) -> str:
     tree, name = model.tree, model.schema.target.name
-    learned = f"It was learned from {count(int(tree.rows[0]), 'row')}"
+    learned = f"It was learned from {model.words.rows(tree.rows[0])}"
     if tree.n_leaves == 1:
         return f"This decision tree asks no question, and predicts one {name} for all. {learned}."
     leading = [entry.column for entry in impurity_importance(model)[:3]]
     return (
-        f"This decision tree predicts {name} by sorting cases into {tree.n_leaves:,} segments, "
-        f"asking at most {count(int(tree.depth.max()), 'question')} about a case. "
+        f"This decision tree predicts {name} by sorting {model.words.unit} into {tree.n_leaves:,} "
+        f"segments, asking at most {count(int(tree.depth.max()), 'question')} about each. "
         f"{learned}, and relies most on {listing(leading)}."
     )
 
@@ -161,9 +160,9 @@ def _results(shown: Disclosure) -> list[str]:
         return []
     (test, baseline), name = shown.tested, shown.figures[0]
     own, guess = (score(shown, name, scores.figures[name]) for scores in shown.tested)
-    unseen = f"On {count(test.rows, 'row')} that it had never seen"
+    unseen = f"On {shown.model.words.rows(test.rows)} that it had never seen"
     if name == "accuracy":
-        commonest = test.classes[int(shown.model.objective.baseline)]
+        commonest = shown.model.words.class_name(int(shown.model.objective.baseline))
         said = [
             f"{unseen}, it was right {own} of the time. Always answering “{commonest}” would be "
             f"right {guess} of the time."
@@ -255,28 +254,29 @@ def shown_records(shown: Disclosure, most: int | None = None) -> list[dict[str, 
 def segment_card(shown: Disclosure, node: int, record: dict[str, Any]) -> SegmentCard:
     """One segment in the report's words, from one of `shown_records`."""
     model, objective, measure = shown.model, shown.model.objective, shown.model.objective.measure
-    figure, training = "", "withheld."
+    words, figure, training = model.words, "", "withheld."
     test = "withheld." if shown.tested and shown.segments.test else ""
     if "rows" in record:
         rate = objective.spell(record[measure])
-        figure = f"{rate} {record['class']}" if "class" in record else f"{measure.title()} {rate}"
+        figure = f"{measure.title()} {rate}"
+        if "class" in record:
+            figure = words.figure(rate, words.target.classes.index(record["class"]))
         whole = "all exposure" if objective.has_exposure else "all"
-        size = f"{count(record['rows'], 'row')} ({percent(record['share'])} of {whole})"
+        size = f"{words.rows(record['rows'])} ({percent(record['share'])} of {whole})"
         totals = totals_in_words(objective.node_summary(model.tree, node).totals)
         training = ", ".join([size, *totals])
         if record["lift"] is not None:
             training += f", at {ratio(record['lift'])} times the overall {measure}"
         if record["captured"] is not None and objective.has_cutoff:
-            training += f", with {percent(record['captured'])} of the {objective.hits_name}"
+            training += f", with {percent(record['captured'])} of the {words.hits_name}"
         training += "."
     if "test_rows" in record:
         rate, rows = model.objective.spell(record["test_rate"]), record["test_rows"]
         status = _STATUSES.get(record.get("status", ""), "")
-        test = f"{rate} in {count(rows, 'row')}. {status}" if rows else "no rows."
-    conditions = path_conditions(model.tree, node, model.schema)
-    words = [describe(one, model.schema, most=LEVELS_NAMED) for one in conditions]
+        test = f"{rate} in {words.rows(rows)}. {status}" if rows else f"no {words.unit}."
+    conditions = rule_parts(model.tree, node, model.schema, LEVELS_NAMED)
     is_estimate = record.get("estimate") is not None
-    return SegmentCard(model.title(node), words, figure, training, test, is_estimate)
+    return SegmentCard(model.title(node), conditions, figure, training, test, is_estimate)
 
 
 def what_is_withheld(shown: Disclosure) -> str:

@@ -38,6 +38,8 @@ STYLE = f"""<style>
 .segments tr > :nth-child(2) {{ text-align: left; white-space: normal; overflow-wrap: anywhere;
   width: 100%; min-width: 13rem }}
 .segments span {{ display: inline-block; padding: .15rem .35rem; border-radius: .25rem }}
+.segments td:nth-child(2) span {{ margin: .1rem 0; background: {translucent(NEUTRAL, 0.14)} }}
+.segments td:nth-child(2) small {{ opacity: .75 }}
 @container (width < 44rem) {{
   .segments thead {{ display: none }}
   .segments tr {{ display: flex; flex-wrap: wrap; align-items: baseline; padding: .3rem 0;
@@ -60,7 +62,8 @@ CLASS_COLUMN = TableColumn("Class", "Its commonest class.", lambda r: escape(r["
 
 
 def segment_html(segments: Segments, positions: Ints, *, money: bool = False) -> str:
-    rows = TableColumn("Rows", "Training rows.", lambda r: f"{r['rows']:,}")
+    unit = segments.model.words.unit
+    rows = TableColumn(unit[0].upper() + unit[1:], f"Training {unit}.", lambda r: f"{r['rows']:,}")
     figures = [rows, *(_money(segments) if money else _rates(segments))]
     return table_html(segment_records(segments, positions, LEVELS_SHOWN), figures)
 
@@ -78,7 +81,7 @@ def table_html(records: list[Record], figures: list[TableColumn]) -> str:
     )
 
     def row(record: Record) -> str:
-        cells = (f'<td data-title="{one.title}">{one.cell(record)}</td>' for one in columns)
+        cells = (f'<td data-title="{escape(one.title)}">{one.cell(record)}</td>' for one in columns)
         return f"<tr>{''.join(cells)}</tr>"
 
     body = "".join(map(row, records))
@@ -96,7 +99,8 @@ def named_rule(model: TreeModel, node: int) -> str:
 
 def _described(record: Record) -> str:
     name = f"<b>{escape(record['name'])}:</b> " if record["name"] else ""
-    return in_reading_order(name + escape(record["rule"]))
+    parts = [f"<span>{escape(part)}</span>" for part in record.get("conditions", ())]
+    return in_reading_order(name + (" <small>and</small> ".join(parts) or escape(record["rule"])))
 
 
 def _rates(segments: Segments) -> list[TableColumn]:
@@ -130,7 +134,7 @@ def _rates(segments: Segments) -> list[TableColumn]:
         return _badge(*CHECKS[record["status"]])
 
     columns = [] if has_one_scale else [CLASS_COLUMN]
-    meaning = f"The {objective.quantity}, among its training rows."
+    meaning = f"The {segments.model.words.measured}, among its training rows."
     columns += [TableColumn(measure.title(), meaning, bar), *map(total, segments.totals)]
     if not np.isnan(segments.lift).all():
         columns += [
@@ -139,7 +143,7 @@ def _rates(segments: Segments) -> list[TableColumn]:
             ),
             TableColumn(
                 "Captures",
-                f"Its share of all {objective.hits_name}.",
+                f"Its share of all {segments.model.words.hits_name}.",
                 lambda r: percent(r["captured"], 1),
             ),
         ]
@@ -167,6 +171,7 @@ def _rates(segments: Segments) -> list[TableColumn]:
 
 
 def _money(segments: Segments) -> list[TableColumn]:
+    money = segments.model.words.money
     title, meaning = "Profit", "Of acting on its training rows."
     if segments.is_profit_expected:
         title, meaning = "Expected profit", "Of acting on its training rows, at its predicted rate."
@@ -176,7 +181,7 @@ def _money(segments: Segments) -> list[TableColumn]:
             "Made on the training rows alone.",
             lambda r: _badge("✓ Act", GOOD) if r["act"] else _badge("Leave", NEUTRAL),
         ),
-        TableColumn(title, meaning, lambda r: compact(r["profit"])),
+        TableColumn(title, meaning, lambda r: escape(money(r["profit"]))),
     ]
     if segments.profit("test"):
         columns += [
@@ -186,7 +191,7 @@ def _money(segments: Segments) -> list[TableColumn]:
             TableColumn(
                 "Test profit",
                 "Of acting on its test rows.",
-                lambda r: compact(r["test_profit"]) if r["test_rows"] else DASH,
+                lambda r: escape(money(r["test_profit"])) if r["test_rows"] else DASH,
             ),
         ]
     return columns

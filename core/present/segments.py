@@ -9,9 +9,10 @@ import plotly.graph_objects as go
 
 from ..analysis.segments import STATUSES, Profit, Segments, Side
 from ..objective.scores import if_finite
-from ..wording import compact, count, listing, percent, plural, ratio
-from .conditions import rule
-from .node_summary import estimate_in_words, measure_name, totals_in_words
+from ..tree.model import TreeModel
+from ..wording import count, listing, percent, plural, ratio
+from .conditions import rule_line, rule_parts
+from .node_summary import estimate_in_words, totals_in_words
 from .score_charts import SHARES, chance_line
 from .style import ACCENT, NEUTRAL, PALETTE, figure, plain
 
@@ -35,15 +36,24 @@ def leader_in_words(segments: Segments) -> str:
     if len(segments) == 1:
         return "The tree is a single leaf, so all rows are one segment."
     at = segments.ranked()[0]
-    node, rate = segments.nodes[at], objective.spell(segments.trained.rate[at])
-    name, subject = model.name(node), objective.subject_name(segments.subjects[at])
-    article = "an" if objective.measure[0] in "aeiou" else "a"
-    has = f"is {rate} “{subject}”" if subject else f"has {article} {objective.measure} of {rate}"
+    node = segments.nodes[at]
+    name = model.name(node)
     return (
-        f"Segment {model.numbers[node]}{name and f', “{name}”,'} stands out: it {has}, against "
-        f"{objective.spell(segments.overall[at])} overall, and holds "
-        f"{percent(segments.share[at])} of the {objective.weight_name}."
+        f"Segment {model.numbers[node]}{name and f', “{name}”,'} stands out: "
+        f"{_figure_in_words(segments, at)}, against {objective.spell(segments.overall[at])} "
+        f"overall. It holds {percent(segments.share[at])} of the {model.words.weight_name}."
     )
+
+
+def _figure_in_words(segments: Segments, at: int, kind: str = "") -> str:
+    """`86% of these 176 customers churned`, or `among these 9 houses the mean price is 9,500`."""
+    model, objective, words = segments.model, segments.model.objective, segments.model.words
+    rate, size = objective.spell(segments.trained.rate[at]), segments.rows[at]
+    rows = f"{'this' if size == 1 else 'these'} {words.rows(size, kind)}"
+    by_weight = ", by weight," if model.tree.is_row_weighted else ""
+    if objective.predicts_classes:
+        return f"{rate} of {rows}{by_weight} {words.predicate(segments.subjects[at])}"
+    return f"among {rows}{by_weight} the {words.measured} is {rate}"
 
 
 def top_share(segments: Segments) -> float:
@@ -74,11 +84,11 @@ def why_no_gains(segments: Segments) -> str:
 
 def top_in_words(segments: Segments, side: Side, held: float) -> str:
     """`held` is the share that the `top_share` of one side's rows captures."""
-    objective = segments.model.objective
-    holds = "holds" if objective.has_exposure else "hold"
+    words = segments.model.words
+    holds = "holds" if segments.model.objective.has_exposure else "hold"
     return (
-        f"The top {percent(top_share(segments))} of the {side} {objective.weight_name} {holds} "
-        f"{percent(held, 0)} of the {objective.hits_name}."
+        f"The top {percent(top_share(segments))} of the {side} {words.weight_name} {holds} "
+        f"{percent(held, 0)} of the {words.hits_name}."
     )
 
 
@@ -104,7 +114,7 @@ def profit_in_words(segments: Segments) -> str:
         return ""
     order = segments.nodes[segments.ranked("profit")]
     chosen = [str(number) for number in model.numbers[order[model.acts[order]]]]
-    everyone = f"Acting on every row {_earns(profit.everyone)}."
+    everyone = f"Acting on every {model.words.one} {_earns(model, profit.everyone)}."
     if segments.is_profit_expected:
         everyone += f" {EXPECTED_PROFIT}"
     if not chosen:
@@ -114,13 +124,13 @@ def profit_in_words(segments: Segments) -> str:
     by_weight = " by weight" if model.tree.is_row_weighted else ""
     return (
         f"Act on {plural('segment', len(chosen))} {listing(chosen, 12)}. That is "
-        f"{profit.acted_rows:,} of {count(profit.rows, f'{side} row')}, and "
-        f"{_earns(profit.chosen)}{by_weight}. {everyone}"
+        f"{profit.acted_rows:,} of {model.words.rows(profit.rows, side)}, and "
+        f"{_earns(model, profit.chosen)}{by_weight}. {everyone}"
     )
 
 
-def _earns(amount: float) -> str:
-    return f"{'loses' if amount < 0 else 'earns'} {compact(abs(amount))}"
+def _earns(model: TreeModel, amount: float) -> str:
+    return f"{'loses' if amount < 0 else 'earns'} {model.words.money(abs(amount))}"
 
 
 def segment_records(
@@ -135,10 +145,12 @@ def segment_records(
 
     def record(at: int) -> dict[str, Any]:
         node, subject = int(segments.nodes[at]), objective.subject_name(segments.subjects[at])
+        conditions = rule_parts(model.tree, node, model.schema, most)
         found: dict[str, Any] = {
             "id": int(model.numbers[node]),
             "name": model.name(node) or None,
-            "rule": rule(model.tree, node, model.schema, most),
+            "rule": rule_line(conditions),
+            "conditions": conditions,
             **({"class": subject} if subject else {}),
             "prediction": model.label(node),
             "rows": int(segments.rows[at]),
@@ -168,7 +180,7 @@ def segment_records(
 
 def segment_frame(segments: Segments) -> pd.DataFrame:
     """Every segment with its whole rule, as numbers."""
-    return pd.DataFrame(segment_records(segments))
+    return pd.DataFrame(segment_records(segments)).drop(columns="conditions")
 
 
 def segment_in_words(segments: Segments, at: int) -> str:
@@ -176,19 +188,17 @@ def segment_in_words(segments: Segments, at: int) -> str:
     model, objective, tested = segments.model, segments.model.objective, segments.tested
     node = int(segments.nodes[at])
     summary = objective.node_summary(model.tree, node)
-    words = (
-        f"Its {measure_name(model)} is {objective.spell(segments.trained.rate[at])} in "
-        f"{count(segments.rows[at], 'training row')}"
-    )
+    words = _figure_in_words(segments, at, "training")
+    words = words[0].upper() + words[1:]
     if summary.totals:
         words += f" ({', '.join(totals_in_words(summary.totals))})"
     if len(segments) > 1 and not np.isnan(segments.lift[at]):
-        words += f", {ratio(segments.lift[at])} times the overall one"
+        words += f", {ratio(segments.lift[at])} times the overall {objective.measure}"
     words += "."
     if model.is_estimated[node]:
         words += f" {estimate_in_words(model, node)}"
     if not segments.test_rows[at]:
-        return f"{words} No test row reaches it."
+        return f"{words} No test {model.words.one} is in it."
     outcome = {
         "holds": "which is the same within chance",
         "higher": "which is clearly higher",
@@ -196,15 +206,13 @@ def segment_in_words(segments: Segments, at: int) -> str:
         "too few": "but they are too few to tell",
         "unclear": "but they are too few to rule out a large difference",
     }[STATUSES[segments.status[at]]]
-    rows = count(segments.test_rows[at], "test row")
+    rows = model.words.rows(segments.test_rows[at], "test")
     return f"{words} In {rows} it is {segments.model.objective.spell(tested.rate[at])}, {outcome}."
 
 
 def gains_figure(segments: Segments) -> go.Figure:
-    objective = segments.model.objective
-    hover = (
-        f"Top %{{x:.1%}} of {objective.weight_name}: %{{y:.1%}}<extra>%{{fullData.name}}</extra>"
-    )
+    whole, hits = map(plain, (segments.model.words.weight_name, segments.model.words.hits_name))
+    hover = f"Top %{{x:.1%}} of {whole}: %{{y:.1%}}<extra>%{{fullData.name}}</extra>"
     judge, traces = judging_side(segments), []
     sides: tuple[Side, Side] = ("training", "test")
     for side in sides:
@@ -217,8 +225,8 @@ def gains_figure(segments: Segments) -> go.Figure:
             )
     return figure(
         [*traces, chance_line([0, 1], [0, 1], "At random")],
-        x=f"Share of {objective.weight_name}, best segments first",
-        y=f"Share of the {objective.hits_name}",
+        x=f"Share of {whole}, best segments first",
+        y=f"Share of the {hits}",
         height=380,
         xaxis=SHARES,
         yaxis=SHARES,

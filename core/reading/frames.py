@@ -90,7 +90,13 @@ def _describe(name: str, cells: pa.ChunkedArray) -> Column:
     has_missing = bool(cells.null_count)
     if pa.types.is_boolean(cells.type):  # So that a file to score may spell them as words.
         return Column(
-            name=name, kind="number", has_gaps=has_missing, whole=True, least=0, written=Written()
+            name=name,
+            kind="number",
+            has_gaps=has_missing,
+            whole=True,
+            least=0,
+            is_binary=True,
+            written=Written(),
         )
     if kind := stored_kind(cells := _integers_as_floats(cells)):
         values = stored_values(cells)

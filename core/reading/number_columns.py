@@ -273,6 +273,7 @@ def _number_column(
         written=written,
         whole=whole,
         least=least if least in (0, 1) else None,
+        is_binary=least == 0 and not (values > 1).any(),
         sizes=typical_sizes(values),
         **fields,
     )

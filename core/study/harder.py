@@ -9,7 +9,6 @@ from ..settings import Settings
 from ..tree.criteria import Criterion
 from ..tree.edits import is_frozen
 from ..tree.harder import MOST_LEAVES, why_unavailable
-from ..wording import plural
 from . import scores, trees
 from .results import result
 from .study import Study
@@ -59,8 +58,8 @@ def with_harder_tree(study: Study) -> Settings:
             == wanted.trees[settings.name]
         ):
             return settings.switched(name)
-    stem = f"Harder, {size} {plural('leaf', size)}"
-    names = (f"{stem} ({number})" if number > 1 else stem for number in count(1))
+    # The name gives no size, which pruning and edits would make untrue.
+    names = (f"Harder {number}" if number > 1 else "Harder" for number in count(1))
     name = next(name for name in names if name not in settings.trees)
     copy = trees.copied(settings)
     return wanted.replace(name=name, tree_id=copy.tree_id, alternatives=copy.alternatives)

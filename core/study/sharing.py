@@ -1,5 +1,6 @@
 """The current tree as a file, in any format. It needs no table."""
 
+import re
 from dataclasses import replace
 from datetime import date
 
@@ -34,7 +35,15 @@ def exported(document: Document, name: str) -> bytes:
 
 
 def file_name(document: Document, name: str) -> str:
-    return f"{document.data.stem}_{_NAMES.get(name, 'tree')}{FORMATS[name].suffix}"
+    return download_name(document, _NAMES.get(name, "tree") + FORMATS[name].suffix)
+
+
+def download_name(document: Document, ending: str) -> str:
+    """`telco_Simple_rules.txt`. The name of a lone tree that was never renamed is left out."""
+    settings = document.settings
+    is_named = settings.alternatives or settings.name != Settings().name
+    tree = re.sub(r"\W+", "_", settings.name).strip("_") if is_named else ""
+    return "_".join(filter(None, [document.data.stem, tree, ending]))
 
 
 def lost_comparison(document: Document) -> bool:

@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from ..data.schema import Schema
 from .kernels.routing import branches_taken
-from .split import ABSENT, Split
+from .split import ABSENT, Path, Split
 from .tree import Tree
 
 
@@ -25,6 +25,8 @@ class Condition:
     """Categories: the levels that pass. None for numbers and dates."""
     unseen: bool = False
     """Whether a category outside the column's levels passes."""
+    absent: frozenset[int] = field(default=frozenset(), compare=False)
+    """Levels that no training row here has. They may pass, but people need not read of them."""
 
     @property
     def only_missing(self) -> bool:
@@ -44,7 +46,8 @@ class Condition:
         missing = self.missing and other.missing
         if self.levels is not None and other.levels is not None:
             levels, unseen = self.levels & other.levels, self.unseen and other.unseen
-            return Condition(self.column, missing, levels=levels, unseen=unseen)
+            absent = self.absent | other.absent
+            return Condition(self.column, missing, levels=levels, unseen=unseen, absent=absent)
         above = max((c.above for c in (self, other) if c.above is not None), default=None)
         up_to = min((c.up_to for c in (self, other) if c.up_to is not None), default=None)
         return Condition(self.column, missing, above, up_to)
@@ -79,7 +82,9 @@ def own_condition(split: Split, branch: int, schema: Schema) -> Condition:
             for level, taken in enumerate(split.branches)
             if (split.unseen if taken == ABSENT else taken) == branch
         )
-        return Condition(column, missing, levels=levels, unseen=split.unseen == branch)
+        absent = frozenset(level for level in levels if split.branches[level] == ABSENT)
+        unseen = split.unseen == branch
+        return Condition(column, missing, levels=levels, unseen=unseen, absent=absent)
     if branch > len(split.thresholds):
         return Condition(column, missing, above=math.inf)
     ends = (None, *split.thresholds, None)
@@ -89,8 +94,15 @@ def own_condition(split: Split, branch: int, schema: Schema) -> Condition:
 def path_conditions(tree: Tree, node: int, schema: Schema) -> list[Condition]:
     """What the rows at a node have in common: one condition a column, in the order first asked."""
     merged: dict[int, Condition] = {}
+    path: Path = ()
     for step in tree.lineage(node)[1:]:
-        split = tree.splits.at(int(tree.parent[step]))
-        condition = own_condition(split, tree.branch(step), schema)
+        split, path = tree.splits.at(int(tree.parent[step])), (*path, tree.branch(step))
+        condition = own_condition(split, path[-1], schema)
         merged[split.column] = merged.get(split.column, condition) & condition
+        lacking = tree.absent_levels.get(path, {})
+        for at, earlier in merged.items():
+            column = schema.columns[at]
+            if labels := set(lacking.get(column.name, ())):
+                lost = {level for level, label in enumerate(column.levels) if label in labels}
+                merged[at] = replace(earlier, absent=earlier.absent | lost)
     return list(merged.values())

@@ -3,7 +3,7 @@
 Nodes are numbered level by level from the root, which is node 0, so siblings are adjacent.
 """
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from enum import IntEnum
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -14,6 +14,8 @@ from numpy.typing import NDArray
 from ..types import Bools, Floats, Ints
 from .kernels import routing
 from .split import Path, Split
+
+AbsentLevels = dict[Path, dict[str, tuple[str, ...]]]
 
 
 class Stop(IntEnum):
@@ -80,6 +82,9 @@ class Tree:
     views: tuple[View, ...] = ()
     importance: tuple[float, ...] = ()
     """With several targets: the figures of each, and what its impurity is multiplied by."""
+    absent_levels: AbsentLevels = field(default_factory=dict)
+    """By a node's path and a column's name: labels that its parent's rows have, and its own lack.
+    Only for columns that are asked about further up."""
 
     def __len__(self) -> int:
         return len(self.parent)
@@ -246,9 +251,9 @@ class Tree:
         kept = ~self.under(cut)
         renumbered = np.cumsum(kept) - 1
         arrays: dict[str, Any] = {
-            field.name: values[kept]
-            for field in fields(self)
-            if isinstance(values := getattr(self, field.name), np.ndarray)
+            each.name: values[kept]
+            for each in fields(self)
+            if isinstance(values := getattr(self, each.name), np.ndarray)
         }
         arrays["views"] = tuple(
             View._make(values if values is None else values[kept] for values in view)

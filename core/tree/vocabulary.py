@@ -14,6 +14,8 @@ from pydantic import field_validator
 
 from ..data.schema import Schema, Target
 from ..declaration import setting
+from ..objective import objective_for
+from ..objective.base import Objective
 from ..objective.needs import ONE_SCALE
 from ..types import Frozen
 from ..wording import compact
@@ -96,10 +98,25 @@ class Vocabulary:
         """What a numeric target is called: `sale price`, or the column's name."""
         return self.terms.outcome or self.target.name
 
+    @property
+    def weight_name(self) -> str:
+        """What a node's share is a share of: `customers`, or `exposure`."""
+        return self._objective.weight_name if self._objective.has_exposure else self.unit
+
+    @property
+    def hits_name(self) -> str:
+        """What segments capture: `customers that churned`, or `total sale price`."""
+        return self.members() if self._is_class_share else self._objective.hits_name
+
+    @property
+    def measured(self) -> str:
+        """A node's figure: `share of customers that churned`, or `mean sale price`."""
+        return f"share of {self.members()}" if self._is_class_share else self._objective.quantity
+
     def class_name(self, position: int | None = None) -> str:
         """A class where it stands alone, as in a legend: `churned`, `BAD = 1` or `setosa`."""
         position, outcome = self._position(position), self._outcome
-        if outcome and position == self.target.positive:
+        if self.names_outcome(position):
             return outcome
         if outcome:
             return "others" if " " in outcome else f"not {outcome}"
@@ -114,17 +131,18 @@ class Vocabulary:
 
     def predicate(self, position: int | None = None) -> str:
         """What follows `86% of these customers`: `churned`, or `have BAD = 1`."""
-        position = self._position(position)
-        if self._outcome and position == self.target.positive:
-            return self._outcome
-        return f"have {self._equation(position)}"
+        return self._outcome if self.names_outcome(position) else f"have {self._equation(position)}"
 
     def members(self, position: int | None = None, kind: str = "") -> str:
         """The rows of a class: `customers that churned`, or `rows with BAD = 1`."""
-        position, unit = self._position(position), f"{kind} {self.unit}".strip()
-        if self._outcome and position == self.target.positive:
+        unit = f"{kind} {self.unit}".strip()
+        if self.names_outcome(position):
             return f"{unit} that {self._outcome}"
         return f"{unit} with {self._equation(position)}"
+
+    def names_outcome(self, position: int | None = None) -> bool:
+        """Whether the user has a word for this class."""
+        return bool(self._outcome) and self._position(position) == self.target.positive
 
     def money(self, amount: float | None) -> str:
         """`€1,200`, `-€3`, `CHF 1.2 million`, or the bare number."""
@@ -133,6 +151,17 @@ class Vocabulary:
             return shown
         minus = "-" if shown.startswith("-") else ""
         return minus + sign + (" " if sign[-1].isalpha() else "") + shown.removeprefix("-")
+
+    @property
+    def _objective(self) -> Objective:
+        column = self.target.column.replace(name=self.quantity)
+        return objective_for(
+            self.target if self.target.classes else self.target.replace(column=column)
+        )
+
+    @property
+    def _is_class_share(self) -> bool:
+        return self.target.positive is not None and self._objective.predicts_classes
 
     @property
     def _outcome(self) -> str:
@@ -149,6 +178,6 @@ class Vocabulary:
         is_short = len(self.target.name) <= LONGEST_TERM // 2
         return is_short and bool(_SAYS_NOTHING_ALONE.fullmatch(label))
 
-    def _equation(self, position: int) -> str:
+    def _equation(self, position: int | None) -> str:
         sign = " = " if self.target.above is None else " "
-        return self.target.name + sign + self.target.classes[position]
+        return self.target.name + sign + self.target.classes[self._position(position)]

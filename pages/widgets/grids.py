@@ -7,9 +7,10 @@ import streamlit as st
 
 from core.data.table import COLUMNS, Table, first_rows, rows_as_shown
 from core.export.spreadsheet import csv_download
+from core.study.sharing import download_name
 from core.types import Ints
 from core.wording import DASH, count
-from pages.widgets import downloads
+from pages.widgets import downloads, state
 
 AUTO_SIZED_COLUMNS = 16
 
@@ -42,4 +43,5 @@ def download_rows(table: Table, rows: Ints, name: str) -> None:
 
 def download(label: str, frame: Callable[[], pd.DataFrame], name: str) -> None:
     """A CSV file, which is written only on a click."""
-    downloads.button(label, lambda _: csv_download(frame()), name, "text/csv", key=f"{name}.get")
+    whole = download_name(state.document(), name)
+    downloads.button(label, lambda _: csv_download(frame()), whole, "text/csv", key=f"{name}.get")

@@ -13,8 +13,7 @@ def show(page: str) -> None:
     if not lesson or state.visit().lesson != example:
         return
     with st.container(border=True, horizontal=True, vertical_alignment="center", wrap=False):
-        steps = " ".join(f"**{number}.** {step}" for number, step in enumerate(lesson.steps, 1))
-        st.markdown(steps)
+        st.markdown("\n".join(f"{number}. {step}" for number, step in enumerate(lesson.steps, 1)))
         st.button("End the lesson", type="tertiary", on_click=_end)
 
 

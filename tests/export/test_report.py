@@ -219,9 +219,9 @@ def test_withheld_test_rows_are_never_few_within_a_predicted_class(leaves):
 def test_a_class_predicted_for_few_test_rows_keeps_the_confusion_table_out():
     frame = pd.DataFrame({"x": np.arange(100) / 2, "y": ["rare"] * 10 + ["usual"] * 90})
     workspace = grown(frame, preparation__test_size=0.3, preparation__used={"x": True})
-    assert "Said rare" not in prose(exported(workspace))
+    assert "Predicted: rare" not in prose(exported(workspace))
     assert "catches" not in prose(exported(workspace))
-    assert "Said rare" in prose(exported(workspace, least=1))
+    assert "Predicted: rare" in prose(exported(workspace, least=1))
 
 
 @pytest.mark.parametrize("changes", [{"alpha": 9}, {"preparation__test_size": 0.3}])

@@ -34,7 +34,7 @@ def bounded():
 def test_the_observed_and_the_bounded_rate_are_each_named(bounded):
     model = bounded.model()
     (leaf,) = model.flipped_by_bounds
-    named = "The bounded share of yes is 45%, where the training rows show 100%."
+    named = "The bounded share of rows with bad = yes is 45%, where the training rows show 100%."
     assert named in support(model, leaf).replace(".0%", "%")
     assert named in Cards(model).card(leaf, "r.0.1").note.replace(".0%", "%")
     for one in (model, OpenProject.of(to_project(bounded)).model()):

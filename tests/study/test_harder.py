@@ -53,7 +53,7 @@ def found(greedy):
 
 def test_it_is_added_beside_the_greedy_tree_once(greedy, found):
     size = greedy.model().tree.n_leaves
-    assert list(found.settings.trees) == [f"Harder, {size} leaves", "Tree 1"]
+    assert list(found.settings.trees) == ["Harder", "Tree 1"]
     assert found.model().tree.n_leaves == size
     assert found.settings.trees["Tree 1"] == greedy.settings.trees["Tree 1"]
     assert (
@@ -183,5 +183,5 @@ def test_a_study_with_a_harder_tree_is_not_turned_to_counts():
     workspace = Workspace(study.with_settings(harder.with_harder_tree(study)))
     workspace.change({"preparation.task": "counts"})
     workspace.apply_requests()
-    assert "first remove the tree “Harder, " in workspace.refusal.message
+    assert "first remove the tree “Harder”" in workspace.refusal.message
     assert workspace.study.model().tree.criterion == "squared_error"

@@ -80,6 +80,7 @@ def to_html(fitted: FittedTree) -> str:
         gains_words=report.gains_in_words(shown),
         pooled=shown.gains and TOGETHER in shown.gains.steps,
         objective=model.objective,
+        words=model.words,
         test=shown.tested and shown.tested[0],
         certainty=report.how_sure(shown),
         figure=next(iter(shown.figures), None),

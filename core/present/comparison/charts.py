@@ -11,6 +11,7 @@ from ...analysis.comparison.evaluation import Comparison, Margins, hinge
 from ...data.schema import Column
 from ...objective import METRICS
 from ...types import Floats
+from ...wording import rounded, signed
 from ..bars import named_axis
 from ..conditions import rule
 from ..style import (
@@ -49,6 +50,11 @@ def verdict_figure(comparison: Comparison) -> go.Figure:
     names = [*ended, *comparison.pending, baseline]
     scale = 100 if METRICS[comparison.metric].format == "percent" else 1
     title = f"Lead in {METRICS[comparison.metric].in_sentence}"
+    in_words = dict.fromkeys(comparison.pending, " still to come")
+    reach = [abs(end) for name in ended for end in differences[name].interval or ()]
+    if reach and differences[baseline].lead > max(reach):  # It would squeeze the others together.
+        lead = signed(rounded(scale * differences.pop(baseline).lead, 3))
+        in_words[baseline] = f" {lead}, off this scale"
     traces: list[dict[str, Any]] = []
     for outcome, (label, colour) in OUTCOMES.items():
         if not (
@@ -76,10 +82,15 @@ def verdict_figure(comparison: Comparison) -> go.Figure:
                 "hovertemplate": "%{x:+.3~r}<extra></extra>",
             }
         )
-    if pending := [names.index(name) for name in comparison.pending]:
-        words = {"mode": "text", "text": " still to come", "textposition": "middle right"}
+    if places := [names.index(name) for name in in_words]:
+        words = {
+            "mode": "text",
+            "text": [*in_words.values()],
+            "textposition": "middle right",
+            "cliponaxis": False,
+        }
         quiet = {"showlegend": False, "hoverinfo": "skip", "textfont": {"color": NEUTRAL}}
-        traces.append({"type": "scatter", "x": [0] * len(pending), "y": pending, **words, **quiet})
+        traces.append({"type": "scatter", "x": [0] * len(places), "y": places, **words, **quiet})
     return figure(
         traces,
         x=f"{title} (points)" if scale > 1 else title,

@@ -17,16 +17,17 @@ def test_each_lead_stands_beside_its_model_with_its_interval(study_of, simulated
     figure = charts.verdict_figure(found)
     drawn = {
         figure.layout.yaxis.ticktext[y].strip(): (x - minus, x, x + plus, trace.name)
-        for trace in figure.data
+        for trace in figure.data[:-1]
         for x, y, minus, plus in zip(
             trace.x, trace.y, trace.error_x.arrayminus, trace.error_x.array, strict=True
         )
     }
-    for one in found.models[1:]:
+    for one in found.models[1:-1]:
         lead = found.tree.evaluation.scores.accuracy - one.evaluation.scores.accuracy
         low, high = one.difference.interval
         assert drawn[f"vs {one.name}"][:3] == pytest.approx((100 * low, 100 * lead, 100 * high))
-    assert drawn["vs Baseline"][3] == "Your tree is better"
+    assert "vs Baseline" not in drawn
+    assert figure.data[-1].text[0].endswith("off this scale")
 
 
 def test_rows_that_overlap_show_their_mix(study_of):

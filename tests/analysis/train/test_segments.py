@@ -101,7 +101,7 @@ def test_gains_rank_by_training_rates_and_count_test_rows(checked):
         [training.x, training.y], [[0, 0.25, 0.75, 1], [0, 8 / 13, 12 / 13, 1]], atol=1e-6
     )
     np.testing.assert_allclose([test.x, test.y], [[0, 0.2, 0.4, 1], [0, 0.32, 0.4, 1]])
-    assert gains_in_words(found) == "The top 20% of the test rows hold 32% of the “1” rows."
+    assert gains_in_words(found) == "The top 20% of the test rows hold 32% of the rows with y = 1."
 
 
 @pytest.mark.parametrize("n_classes", [0, 2, 3])
