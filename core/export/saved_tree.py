@@ -60,6 +60,7 @@ class SavedNode(Frozen):
     row_weight: Annotated[FiniteFloat, Field(gt=0)] | None = None
     observed: tuple[FiniteFloat, ...] | None = None
     bound_loss: Annotated[FiniteFloat, Field(ge=0)] | None = None
+    details: tuple[FiniteFloat, ...] | None = None
 
 
 class SavedView(Frozen):
@@ -160,7 +161,7 @@ class SavedTree(Frozen):
         for number, node in enumerate(self.nodes):
             if number >= placed:
                 raise ValueError(f"node {number} has no parent")
-            if _absent(node) != _absent(self.nodes[0]) or not _statistics_suit(
+            if _layout(node) != _layout(self.nodes[0]) or not _statistics_suit(
                 node, len(schema.target.classes)
             ):
                 raise ValueError(f"the figures of node {number} do not suit the target")
@@ -188,6 +189,7 @@ _STATISTICS = {
     "row_weight": np.float64,
     "observed": np.float64,
     "bound_loss": np.float64,
+    "details": np.float64,
 }
 
 
@@ -200,8 +202,9 @@ def can_hold(column: Column, value: float) -> bool:
     return column.kind == "category" and value in range(len(column.levels))
 
 
-def _absent(node: SavedNode) -> list[bool]:
-    return [getattr(node, name) is None for name in _STATISTICS]
+def _layout(node: SavedNode) -> list[int]:
+    """Which figures a node lacks, and how many details it has."""
+    return [*(getattr(node, name) is None for name in _STATISTICS), len(node.details or ())]
 
 
 def _statistics_suit(node: SavedNode, n_classes: int) -> bool:
