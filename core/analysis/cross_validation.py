@@ -59,7 +59,8 @@ def cross_validate(
 
 def training_loss(path: PruningPath, leaves: Ints, train: Dataset, weights: Floats) -> Floats:
     """The same loss on the training rows, which reach those `leaves` of the unpruned tree."""
-    objective, tree = objective_for(train.schema.target), path.tree
+    objective = objective_for(train.schema.target)
+    tree = objective.as_grown(path.tree)
     losses, _ = objective.loss_sums(tree.value, objective.node_sums(tree, leaves, train.y, weights))
     return np.maximum(path.sum_over_leaves(losses), 0.0) / weights.sum()
 

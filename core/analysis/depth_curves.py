@@ -90,9 +90,7 @@ def _trial(fit: Fit, metric: Metric) -> Trial:
     by_depth = Curves(
         loss=cross_validate(levels, folds, train, weights),
         training_loss=training_loss(levels, tally.routed, train, weights),
-        headline=FoldSums(levels, folds, train, tally.sums).curve(
-            metric, range(len(levels.alphas))
-        ),
+        headline=FoldSums(levels, folds, train, tally).curve(metric, range(len(levels.alphas))),
     )
     pruned = FoldSums.of(fit, tally).curve(metric, [best])
     return Trial(

@@ -18,7 +18,7 @@ from ..objective.summary import LeafSums, Rates
 from ..tree.model import TreeModel
 from ..types import Floats, Ints
 from .population import Population, units_of
-from .scores import evaluate_baseline, evaluate_tally
+from .scores import as_grown, evaluate_baseline, evaluate_tally
 from .segments import ENOUGH_ROWS, HIGHER, HOLDS, LOWER, TOO_FEW, UNCLEAR, Segments, leaf_sums
 from .tally import Tally
 
@@ -67,7 +67,7 @@ class Observed:
     ) -> "Observed":
         tree, columns = model.tree, dict(zip(model.schema.names, rows.X.T, strict=True))
         reached, results = tree.apply(rows.X), None
-        weight = np.bincount(reached, rows.weights, len(tree))[tree.leaves]
+        weight = np.bincount(reached, rows.share_weights, len(tree))[tree.leaves]
         if labelled:
             tally = Tally.of(tree, labelled)
             scores = evaluate_tally(model, tally), evaluate_baseline(model, tally)
@@ -78,7 +78,7 @@ class Observed:
             np.bincount(reached, minlength=len(tree))[tree.leaves],
             weight / weight.sum(),
             {
-                name: then.bins[name].shares_of(values, rows.weights)
+                name: then.bins[name].shares_of(values, rows.share_weights)
                 for name, values in columns.items()
                 if name in then.bins
             },
@@ -89,7 +89,7 @@ class Observed:
 
 def root_loss(model: TreeModel, sums: Floats) -> float:
     """The mean loss of some rows at the tree's root, from their `sums` there: 1 × statistics."""
-    losses, _ = model.objective.loss_sums(model.tree.value[:1], sums)
+    losses, _ = model.objective.loss_sums(as_grown(model).tree.value[:1], sums)
     return float(losses[0] / model.objective.weight_of(sums)[0])
 
 
@@ -237,7 +237,9 @@ class Drift:
         results, objective = self.now.results, self.model.objective
         if not results or not objective.has_one_scale:
             return None
-        both = np.average([self.then.trained.rate, results.sums.rate], 1, results.sums.weight)
+        if not (known := np.multiply(results.sums.weight, np.array(results.sums.units) > 0)).any():
+            return None
+        both = np.average([self.then.trained.rate, results.sums.rate], 1, known)
         units = np.ceil([self.population.units, results.units / self.now.crowding])
         sides = self.then.training, results.sums
         weight = np.array([sum(sums.weight) / sums.weight_scale for sums in sides])

@@ -48,7 +48,8 @@ def gain_of(
     """The harder tree comes first. None where there are neither test rows nor folds."""
     models = [fit.model(own) for fit, own in zip(fits, settings, strict=True)]
     if len(rows := test):
-        values = [model.tree.value[model.tree.apply(test.X)] for model in models]
+        trees = [model.objective.as_grown(model.tree) for model in models]
+        values = [tree.value[tree.apply(test.X)] for tree in trees]
     elif len(answered := np.flatnonzero(fits[0].was_held_out)):
         rows, pairs = fits[0].train.take(answered), zip(fits, settings, strict=True)
         values = [fit.held_out(fit.step(own))[answered] for fit, own in pairs]

@@ -68,7 +68,7 @@ class Population(Frozen):
         columns = [(model.schema.columns[at], train.X[:, at]) for at in model.tree.asked]
         return Population(
             units=units_of(train),
-            bins={c.name: Bins.of(c, values, train.weights) for c, values in columns},
+            bins={c.name: Bins.of(c, values, train.share_weights) for c, values in columns},
             weight=weight,
             groups=groups,
             rows_a_group=len(train) / train.n_units,
@@ -76,6 +76,6 @@ class Population(Frozen):
 
 
 def units_of(rows: Dataset) -> float:
-    if rows.weights is None and rows.groups is None:
+    if rows.share_weights is None and rows.groups is None:
         return float(len(rows))
-    return Design.of(len(rows), rows.weights, rows.groups).units()
+    return Design.of(len(rows), rows.share_weights, rows.groups).units()

@@ -81,7 +81,9 @@ class Segments:
 
     @cached_property
     def tested(self) -> Rates:
-        return self.model.objective.summarise(self._test, self.confidence)
+        """NaN where no row tells a segment's rate, as where none was watched for long enough."""
+        rates = self.model.objective.summarise(self._test, self.confidence)
+        return Rates(*np.where(np.array(self._test.units) > 0, rates, np.nan))
 
     @cached_property
     def rows(self) -> Ints:
@@ -104,7 +106,9 @@ class Segments:
     @cached_property
     def totals(self) -> dict[str, Floats]:
         """The amounts behind the training rates, by name, such as the events and the exposure."""
-        return self.model.objective.totals(self.trained.rate, np.array(self.training.weight))
+        objective, details = self.model.objective, self.training.details
+        totals = objective.totals(self.trained.rate, np.array(self.training.weight))
+        return totals | objective.detail_totals(details) if details else totals
 
     @cached_property
     def subjects(self) -> Ints:

@@ -7,6 +7,8 @@ a choice of leaves, and leaving one fold out of the sums gives a standard error.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,10 +17,12 @@ from ..objective import objective_for
 from ..objective.intervals import critical
 from ..objective.metrics import Metric
 from ..runtime.threads import checkpoint
+from ..tree.kernels.routing import accumulate_down
 from ..tree.pruning import SAME_ALPHA, PruningPath
 from ..types import Bools, Floats, Ints
 from .cross_validation import FoldTree, typical_alphas
 from .fitting import Fit
+from .sampling import without_columns
 from .tally import Tally
 
 SMALLEST, SPREAD = 40, 60
@@ -53,6 +57,22 @@ def part_of(train: Dataset, held_out: Ints, n_folds: int) -> Ints:
     return train.units[held_out] % math.ceil(PARTS / n_folds)
 
 
+class _Part(NamedTuple):
+    """Some rows in one unpruned tree."""
+
+    path: PruningPath
+    sums: Floats
+    rows: Dataset
+    leaves: Ints
+
+    def rows_at(self, leaves: Ints) -> tuple[Dataset, Ints]:
+        """The rows, and the position of each among the `leaves` of a pruned tree."""
+        marks = np.zeros(len(self.path.tree))
+        marks[leaves] = np.arange(len(leaves))
+        position = accumulate_down(self.path.tree.parent, marks).astype(np.int64)
+        return self.rows, position[self.leaves]
+
+
 class FoldSums:
     """The sums of each fold's held-out rows at each node of its tree, and of the training rows.
 
@@ -60,23 +80,23 @@ class FoldSums:
     """
 
     def __init__(
-        self, path: PruningPath, folds: list[FoldTree], train: Dataset, training_sums: Floats
+        self, path: PruningPath, folds: list[FoldTree], train: Dataset, training: Tally
     ) -> None:
-        self.path, self.training_sums = path, training_sums
+        self.path, self.training = path, _Part(path, training.sums, train, training.routed)
         self.objective = objective_for(train.schema.target)
-        self.parts: list[tuple[PruningPath, Floats]] = []
+        self.parts: list[_Part] = []
         for fold in folds:
             piece = part_of(train, fold.held_out, len(folds))
             for inside in (piece == one for one in np.unique(piece)):
-                rows, leaves = fold.held_out[inside], fold.leaves[inside]
-                weights = None if train.weights is None else train.weights[rows]
-                sums = self.objective.node_sums(fold.path.tree, leaves, train.y[rows], weights)
-                self.parts.append((fold.path, sums))
+                rows = without_columns(train).take(fold.held_out[inside])
+                leaves = fold.leaves[inside]
+                sums = self.objective.node_sums(fold.path.tree, leaves, rows.y, rows.weights)
+                self.parts.append(_Part(fold.path, sums, rows, leaves))
 
     @staticmethod
     def of(fit: Fit, training: Tally) -> "FoldSums":
         """Those of a fit, given the tally of its training rows in its unpruned tree."""
-        return FoldSums(fit.path, fit.folds, fit.train, training.sums)
+        return FoldSums(fit.path, fit.folds, fit.train, training)
 
     @np.errstate(invalid="ignore", divide="ignore")
     def curve(self, metric: Metric, steps: Sequence[int]) -> ScoreCurve:
@@ -85,12 +105,12 @@ class FoldSums:
         alphas = typical_alphas(self.path)[ascending]
         own: list[Floats] = []
         guesses: list[list[Floats]] = []
-        for path, sums in self.parts:
+        for part in self.parts:
             checkpoint(len(own) / len(self.parts))
-            own.append(self._terms(metric, path, sums, alphas))
-            root = self.objective.cells(path.tree.rates[:1], sums[:1], sums[0])
+            own.append(self._terms(metric, part, alphas))
+            root = self.objective.cells(part.path.tree.rates[:1], part.sums[:1], part.sums[0])
             guesses.append([metric.terms(root)])
-        trained = self._terms(metric, self.path, self.training_sums, self.path.alphas[ascending])
+        trained = self._terms(metric, self.training, self.path.alphas[ascending])
         held_out, guessed = (_jackknife(metric, np.array(terms)) for terms in (own, guesses))
         return ScoreCurve(
             metric=metric,
@@ -103,13 +123,15 @@ class FoldSums:
             parts=len(own),
         )
 
-    def _terms(self, metric: Metric, path: PruningPath, sums: Floats, alphas: Floats) -> Floats:
+    def _terms(self, metric: Metric, part: _Part, alphas: Floats) -> Floats:
         """At each of some ascending alphas. Nodes that are gone are not looked at again."""
+        path, sums, values = part.path, part.sums, self.objective.as_grown(part.path.tree).value
         alive, terms = np.arange(len(path.tree)), []
         for alpha in alphas * (1 + SAME_ALPHA):
             alive = alive[path.vanishing_alpha[alive] > alpha]
             leaves = alive[path.collapse_alpha[alive] <= alpha]
-            cells = self.objective.cells(path.tree.value[leaves], sums[leaves], sums[0])
+            rows = partial(part.rows_at, leaves)
+            cells = self.objective.cells(values[leaves], sums[leaves], sums[0], rows)
             terms.append(metric.terms(cells))
         return np.array(terms)
 

@@ -83,13 +83,14 @@ class Calibration:
     def of(model: TreeModel, tally: Tally) -> "Calibration":
         tree, objective, data = model.tree, model.objective, tally.dataset
         leaves = tree.leaves[tally.rows[tree.leaves] > 0]
-        predictions, weight = objective.rate(tree.value[leaves]), tally.weight[leaves]
+        reached, predictions = tally.reached(), objective.rate(tree.value[leaves])
+        weight = np.bincount(reached, data.share_weights, len(tree))[leaves]
         levels, level = np.unique(predictions, return_inverse=True)
         if len(levels) > BINS:
             share = np.bincount(level, weight) / weight.sum()
             tenth = ((share.cumsum() - share / 2) * BINS).astype(np.int64)
             level = np.unique(tenth, return_inverse=True)[1][level]
-        place, reached = np.zeros(len(tree), np.int64), tally.reached()
+        place = np.zeros(len(tree), np.int64)
         place[leaves] = level
         hits = objective.hits(data.y, objective.subjects(tree.value)[reached])
         sums = objective.leaf_sums(place[reached], int(level.max()) + 1, hits, data)

@@ -35,7 +35,7 @@ class Tally:
         reached = tree.apply(dataset.X) if reached is None else reached
         rows = tree.subtree_sums(np.bincount(reached, minlength=len(tree))).astype(np.int64)
         objective = objective_for(dataset.schema.target)
-        sums = objective.node_sums(tree, reached, dataset.y, dataset.weights)
+        sums = objective.node_sums(objective.as_grown(tree), reached, dataset.y, dataset.weights)
         return Tally(tree, rows, sums, dataset, reached)
 
     def pruned(self, subtree: Tree) -> "Tally":
@@ -60,6 +60,10 @@ class Tally:
             if self.pruned_leaf_of is None
             else self.pruned_leaf_of[self.routed[rows]]
         )
+
+    def leaf_rows(self) -> tuple[Dataset, Ints]:
+        """The rows, and the position of each one's leaf among the tree's leaves."""
+        return self.dataset, self.tree.leaf_position[self.reached()]
 
     @property
     def is_plain(self) -> bool:

@@ -56,6 +56,16 @@ class Dataset:
         """The `weights`, or else a one for each row."""
         return np.ones(len(self)) if self.weights is None else self.weights
 
+    @property
+    def share_weights(self) -> Floats | None:
+        """What each row counts for in a share: its case weight, times any exposure."""
+        return self.case_weights if self.raw and "exposure" not in self.raw else self.weights
+
+    @cached_property
+    def by_target(self) -> Ints:
+        """The positions of the rows in the ascending order of their `raw` target."""
+        return np.argsort(self.raw["target"], kind="stable")
+
     @cached_property
     def n_units(self) -> int:
         """The number of sampling units: groups, or else rows."""

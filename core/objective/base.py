@@ -9,7 +9,7 @@ A node's `values` are what the engine grows: its weighted class shares, or one c
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, NamedTuple, Protocol, Self
+from typing import Any, ClassVar, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from .chart import Chart
 from .costs import Costs
 from .intervals import CONFIDENCE, Design
 from .leaf_chart import Estimate, LeafChart
-from .metrics import Cells, Metric, NumberFormat, Sample, spell
+from .metrics import CellRows, Cells, Metric, NumberFormat, Sample, spell
 from .scores import Scores, if_finite
 from .summary import LeafSums, NodeSummary, Rates, SplitTest
 
@@ -73,6 +73,9 @@ class Nodes(Protocol):
     def subtree_sums(self, amounts: Any) -> Floats: ...
 
     def apply(self, X: Any) -> Ints: ...
+
+
+AnyTree = TypeVar("AnyTree", bound=Nodes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -226,6 +229,14 @@ class Objective(ABC):
         """`Tree.details`: nodes × whatever else is kept of the training rows, such as two arms."""
         return None
 
+    def as_shown(self, tree: AnyTree) -> AnyTree:
+        """A tree with `details`, given the values that it predicts, if not the response's means."""
+        return tree
+
+    def as_grown(self, tree: AnyTree) -> AnyTree:
+        """Any tree with the response's means as its values, by which it is scored."""
+        return tree
+
     def leaf_sums(
         self, leaf: Ints, size: int, hits: Floats, data: Dataset, values: Floats | None = None
     ) -> LeafSums:
@@ -260,9 +271,15 @@ class Objective(ABC):
     def headline_metric(self) -> Metric:
         return next(metric for metric in self.metrics if metric.name == self.headline)
 
-    def cells(self, values: Floats, sums: Floats, baseline: Floats | None = None) -> Cells:
+    def cells(
+        self,
+        values: Floats,
+        sums: Floats,
+        baseline: Floats | None = None,
+        rows: CellRows | None = None,
+    ) -> Cells:
         """Leaves with those values and sums, answering before any cut-off."""
-        return Cells(values, self.plain.decide(values), sums, self.target.positive, baseline)
+        return Cells(values, self.plain.decide(values), sums, self.target.positive, baseline, rows)
 
     def sample_of_rows(
         self, y: Floats, predicted: Floats, values: Floats | None, design: Design
@@ -367,6 +384,10 @@ class Objective(ABC):
         """The amounts behind each node's rate, by their names in JSON and in tables."""
         return {}
 
+    def detail_totals(self, details: Any) -> dict[str, Floats]:
+        """More `totals`, from the `details` of some nodes or leaves."""
+        return {}
+
     def describe_rows(self, rate: float, weight: float, impurity: float) -> str:
         """What else a node's rows show, as the end of `the mean of 40 rows, …`."""
         return f"whose {self.loss_name} is {spell('amount', impurity)}"
@@ -379,6 +400,8 @@ class Objective(ABC):
         rates = tree.rates[[node]]
         subject, rate = int(self.subjects(rates)[0]), self.rate(rates)
         totals = self.totals(rate, tree.amounts[[node]]) if self.totals_at_nodes else {}
+        if tree.details is not None:
+            totals |= self.detail_totals(tree.details[[node]])
         return NodeSummary(
             rate=float(rate[0]),
             estimate=float(tree.value[node, subject]),

@@ -5,17 +5,23 @@ rows. So the test scores, the cross-validated curves, Compare and a database cou
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
 
+from ..data.dataset import Dataset
 from ..types import Floats, Ints
 from ..wording import fixed, percent, rounded
 from .intervals import Design, Interval
 
 NumberFormat = Literal["percent", "decimal", "amount"]
 """`85.0%`; `0.850`; or four significant digits, for a figure in the target's own units."""
+
+
+CellRows = Callable[[], tuple[Dataset, Ints]]
+"""Gives some rows and the cell of each. It is called only by a metric that sums cannot give."""
 
 
 def spell(form: NumberFormat, value: float | None) -> str:
@@ -40,6 +46,8 @@ class Cells:
     baseline: Floats | None = None
     """In cross-validation, the sums of the same rows at the root of the fold's tree. A share
     explained is then measured against the fold's training mean, and not the rows' own."""
+    rows: CellRows | None = None
+    """None where only the sums are known, as in a database."""
     cache: dict[str, Any] = field(default_factory=dict)
     """Work that several metrics share, such as sorting the scores."""
 

@@ -16,6 +16,7 @@ from ...tree.pruning import prune
 from ...types import Floats, Ints
 from ..fitting import Fit, Grower, fit_tree
 from ..sampling import without_columns
+from ..scores import as_grown
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,7 +129,7 @@ def fitted_tree(
         cutoff=model.cutoff,
         decides_by_value=model.worth is not None and bool(model.schema.target.classes),
     )
-    return FittedModel(partial(_tree_predictions, model), rows, info)
+    return FittedModel(partial(_tree_predictions, as_grown(model)), rows, info)
 
 
 def refit_tree(fit: Fit, settings: Settings, data: Dataset, rows: Ints) -> FittedModel:

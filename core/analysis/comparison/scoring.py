@@ -26,6 +26,7 @@ def _sample(rows: Dataset, predictions: Predictions) -> Sample:
         predictions.scores,
         weights=rows.weights,
         baseline=predictions.baseline,
+        rows=rows,
     )
 
 
@@ -56,6 +57,7 @@ def all_scores(rows: Dataset, predictions: Predictions) -> Scores:
         weights=rows.weights,
         groups=rows.groups,
         baseline=predictions.baseline,
+        rows=rows,
     ).replace(weighted=rows.case_weights is not None)
     if predictions.part is None:
         return pooled
