@@ -10,6 +10,7 @@ import numpy as np
 from ..data.dataset import Dataset
 from ..types import Floats, Ints
 from ..wording import significant
+from . import significance
 from .base import Nodes, Objective
 from .class_metrics import (
     ACCURACY,
@@ -29,7 +30,7 @@ from .leaf_chart import LeafChart, Shares
 from .metrics import Cells, Sample
 from .roc import curves
 from .scores import ClassScores, if_finite
-from .summary import LeafSums, Rates
+from .summary import LeafSums, Rates, SplitTest
 
 RARE = 0.2
 """Classes are imbalanced where the smallest has less than this times the rows of the largest."""
@@ -65,6 +66,9 @@ class Classification(Objective):
     def prior_of(cls, data: Dataset) -> Floats:
         weights = np.bincount(data.y.astype(np.intp), data.weights, data.n_classes)
         return weights / weights.sum()
+
+    def test_split(self, data: Dataset, branch: Ints) -> SplitTest:
+        return significance.compare_branches(significance.CHI_SQUARED, data, branch)
 
     def row_sums(self, y: Floats, predicted: Floats, weights: Floats) -> Floats:
         sums = np.zeros((len(y), self._width))

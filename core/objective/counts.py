@@ -8,12 +8,14 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from ..data.dataset import Dataset
 from ..types import Bools, Floats, Ints
 from ..wording import rounded
+from . import significance
 from .base import Requirement, Response
 from .intervals import CONFIDENCE, poisson_interval
 from .mean import Explained, Loss, MeanError, MeanObjective
-from .summary import LeafSums, Rates
+from .summary import LeafSums, Rates, SplitTest
 
 PRIOR_EVENTS = 0.5
 """A node with no events is given this many, over the exposure in which its parent expects them."""
@@ -95,6 +97,9 @@ class Counts(MeanObjective):
         for nodes in (empty[~nested], *empty[nested, None]):
             rates[nodes] = PRIOR_EVENTS / (weight[nodes] + PRIOR_EVENTS / rates[parent[nodes]])
         return rates[:, None]
+
+    def test_split(self, data: Dataset, branch: Ints) -> SplitTest:
+        return significance.compare_branches(significance.POISSON, data, branch)
 
     def is_estimated(self, rate: Floats) -> Bools:
         return rate <= 0

@@ -101,6 +101,8 @@ class SplitTest(NamedTuple):
     df: int
     p_value: float
     """As if the split had been chosen before seeing the rows."""
+    error_df: float | None = None
+    """An F test's second degrees of freedom."""
 
 
 class Rates(NamedTuple):
