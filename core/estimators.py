@@ -60,6 +60,8 @@ class _Tree(MultiOutputMixin, BaseEstimator):
     categories: str = "subset"
     level_penalty: bool = False
     search: str = "greedy"
+    method: str = "cart"
+    significance: float = 0.05
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Grow a tree on an array, or on a pandas, polars or Arrow table of mixed kinds.
@@ -97,6 +99,7 @@ class _Tree(MultiOutputMixin, BaseEstimator):
             require_events=True,
             weights=own,
             directions=self._directions(columns, n_classes),
+            method=self.method,
         )
         if len(n_classes) > 1:
             search = replace(
@@ -264,6 +267,8 @@ class TreeClassifier(ClassifierMixin, _Tree):
     - `categories` is how a category splits: by `"subset"`, `"one_hot"` or `"multiway"`.
     - `level_penalty` ranks a column of many levels by the gain that it should keep on new rows.
     - `search="harder"` looks for a better tree of the size that the other parameters give.
+    - `method="chaid"` merges values into groups that differ at the `significance` level. It takes
+      `sample_weight` for sampling weights, whose scale changes no test.
     """
 
     _criteria = {name: each for name, each in CRITERIA.items() if each.for_classes}

@@ -38,6 +38,7 @@ class Refit(Frozen):
     leaf_size: int
     read_csv: dict[str, str | tuple[str, ...]] | None
     """Where pandas and `train_test_split` give the same training rows: pandas' arguments."""
+    has_groups: bool = False
 
     @staticmethod
     def of(table: Table, prepared: Prepared, fit: Fit, settings: Settings) -> "Refit":
@@ -53,6 +54,7 @@ class Refit(Frozen):
             alpha=next((middle for middle in middles if low < middle < high), low) if low else 0,
             leaf_size=fit.search.growth.leaf_size(len(fit.train)),
             read_csv=_read_csv(table, prepared, settings),
+            has_groups=fit.train.groups is not None,
         )
 
 

@@ -6,7 +6,7 @@ Each resample draws the training rows with replacement, with the rows of a group
 import math
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from typing import TypeVar
 
@@ -125,7 +125,7 @@ def prediction_stability(
     data = sample(train, REFIT_ROWS, REFIT_CELLS, seed)
     X = sample(probes, PROBES, PROBES * columns, seed).X
     grower = Grower(data, settings)
-    forest = grower.search.using(
+    forest = replace(grower.search, method="cart").using(
         max_features=max(1, math.isqrt(columns) if train.n_classes else columns // 3),
         max_depth=None,
         max_leaf_nodes=None,

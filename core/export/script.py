@@ -17,6 +17,7 @@ _SHARED = (
     "min_impurity_decrease",
     "class_weight",
 )
+_OUR_OWN = {"method", "significance", "categories", "search"}
 
 
 def to_script(model: TreeModel, settings: Settings, refit: Refit | None, files: list[str]) -> str:
@@ -46,7 +47,7 @@ def to_script(model: TreeModel, settings: Settings, refit: Refit | None, files: 
     notes = [
         f"Grows the tree of {count(model.tree.n_leaves, 'leaf')} again.",
         said,
-        *_left_out(model, settings),
+        *_left_out(model, settings, refit),
     ]
     lines = [
         *(f"# {line}" for line in textwrap.wrap(" ".join(notes), 86)),
@@ -67,6 +68,7 @@ def _lacking_in_sklearn(model: TreeModel, growth: Growth, refit: Refit) -> list[
     by_one_hot = refit.is_binary or (growth.categories == "one_hot" and refit.can_one_hot)
     lacking = {
         "splits into groups of categories": not by_one_hot,
+        "CHAID": growth.method == "chaid",
         "gain ratio": criterion == "gain_ratio",
         "harder search": growth.search == "harder",
         "monotone effects by column name": growth.increasing or growth.decreasing,
@@ -83,7 +85,8 @@ def _arguments(model: TreeModel, growth: Growth, refit: Refit, is_ours: bool) ->
     if not model.objective.predicts_classes:
         given.pop("class_weight", None)
     if is_ours:
-        given |= growth.model_dump(include={"categories", "search"}, exclude_defaults=True)
+        given |= growth.model_dump(include=_OUR_OWN, exclude_defaults=True)
+        given |= {"max_depth": growth.depth_limit} if growth.depth_limit else {}
         given["level_penalty"] = growth.level_penalty
     # An estimator's effects are on the class that sorts last, the settings' on the positive one.
     target = model.schema.target
@@ -132,7 +135,7 @@ def _rows(
     return lines, ["import pandas as pd", "from sklearn.model_selection import train_test_split"]
 
 
-def _left_out(model: TreeModel, settings: Settings) -> list[str]:
+def _left_out(model: TreeModel, settings: Settings, refit: Refit) -> list[str]:
     growth, criterion = settings.growth, model.objective.criterion(settings.growth.criterion)
     differences = {
         "your edits by hand": settings.edits,
@@ -141,6 +144,8 @@ def _left_out(model: TreeModel, settings: Settings) -> list[str]:
         or growth.max_features
         or growth.search == "harder",
         "splits that leave a branch without events": criterion == "poisson",
+        "tests that allow for groups, exposure or frequencies": growth.method == "chaid"
+        and (refit.has_groups or model.tree.row_weight is not None),
         "a leaf size counted in weights": model.tree.is_row_weighted,
     }
     left = [what for what, applies in differences.items() if applies]

@@ -2,10 +2,13 @@
 
 import numpy as np
 
+from ..data.dataset import Dataset
 from ..types import Floats, Ints
+from . import significance
 from .base import Nodes
 from .leaf_chart import LeafChart, Spread
 from .mean import ABSOLUTE_ERROR, Explained, Loss, MeanError, MeanObjective
+from .summary import SplitTest
 
 SQUARED = Loss(of=lambda y, predicted: (y - predicted) * (y - predicted), link=lambda x: 2 * x)
 
@@ -49,6 +52,9 @@ class Regression(MeanObjective):
     loss_goal = "give the least squared error"
     baseline_label = "mean"
     measure = "mean"
+
+    def test_split(self, data: Dataset, branch: Ints) -> SplitTest:
+        return significance.compare_branches(significance.F, data, branch)
 
     def row_variance(self, rate: Floats, impurity: Floats, mean_weight: Floats) -> Floats:
         return impurity

@@ -7,6 +7,8 @@ from ..analysis.disclosure import Disclosure
 from ..objective import METRICS
 from ..runtime.version import VERSION
 from ..settings import Settings
+from ..settings.catalog import SETTINGS, Setting
+from ..settings.relevance import lacking, overruling
 from ..tree.model import TreeModel
 from ..wording import count, exact, listing
 from .cutoff import decision_in_words
@@ -34,8 +36,13 @@ def method(model: TreeModel, settings: Settings) -> list[str]:
         notes.append(f"{target.name} was divided in two: {listing(target.chosen)}, and the rest.")
     if any(column.has_gaps and column.fill is None for column in model.schema.columns):
         notes.append("Rows with missing values were kept; each question has a branch for them.")
-    if growth.max_depth:
-        notes.append(f"The tree was allowed at most {count(growth.max_depth, 'question')} a case.")
+    if growth.method == "chaid":
+        notes.append(
+            "The tree was grown by CHAID, which splits only into groups that differ at a "
+            f"significance level of {exact(growth.significance)}, after Bonferroni's adjustment."
+        )
+    if depth := growth.depth_limit:
+        notes.append(f"The tree was allowed at most {count(depth, 'question')} a case.")
     if model.tree.smoothed:
         notes.append(f"{METHOD} {WHY_SMOOTHED}")
     if bounded := int(model.tree.is_bounded[model.tree.leaves].sum()):
@@ -60,7 +67,7 @@ def record_of(
     growth = {
         name: listing(value, COLUMNS_NAMED) if isinstance(value, tuple) else value
         for name, value in settings.growth
-        if value not in (None, ())
+        if value not in (None, ()) and _applies(SETTINGS.get(f"growth.{name}"), settings)
     }
     if not (settings.growth.increasing or settings.growth.decreasing):
         del growth["monotone_rule"]
@@ -84,6 +91,10 @@ def record_of(
         "Smallest group shown": f"{shown.least:,}",
     }
     return [(label, value) for label, value in lines.items() if value]
+
+
+def _applies(setting: Setting | None, settings: Settings) -> bool:
+    return not (setting and (overruling(setting, settings) or lacking(setting, settings)))
 
 
 def _pruning(settings: Settings) -> str:

@@ -215,14 +215,16 @@ def refuse_unused(chosen: Chosen, inputs: Collection[str], spell: Spell) -> None
     """
     settings, given = chosen
     typed = {option.setting.field: spell(option.name) for option in given}
+    words = {o.name: settings.get(o.setting.name) for o in given if o.setting.meanings}
     for option in given:
         setting, name = option.setting, spell(option.name)
         if other := overruling(setting, settings, inputs):
             rival = typed.get(other, spell(other))
+            rival += f" {words[other]}" if other in words else ""
             raise UserError(f"{name} has no effect with {rival}. Give only one.")
         if other := lacking(setting, settings):
-            words = [value for value in setting.needs[other] if isinstance(value, str)]
-            needed = f"{spell(other)} {listing(words, joiner='or')}" if words else spell(other)
+            wanted = [value for value in setting.needs[other] if isinstance(value, str)]
+            needed = f"{spell(other)} {listing(wanted, joiner='or')}" if wanted else spell(other)
             raise UserError(f"{name} has no effect without {needed}. Give both, or neither.")
 
 

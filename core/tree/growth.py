@@ -10,11 +10,34 @@ from ..types import Frozen
 
 ClassCriterion = Literal["gini", "entropy", "gain_ratio"]
 Categories = Literal["subset", "one_hot", "multiway"]
+CHAID_DEPTH, CHAID_LEAF = 3, 50
+"""SPSS's limits, which hold unless the user sets others."""
 
 
 class Growth(Frozen):
     """The dashboard's defaults. A name that scikit-learn has means what it does there."""
 
+    method: Literal["cart", "chaid"] = setting(
+        "cart",
+        "Method",
+        "How each split is chosen.",
+        choices={"cart": "CART", "chaid": "CHAID"},
+        meanings={
+            "cart": "Takes the split that removes the most impurity, usually into two branches.",
+            "chaid": "Merges a column's values until the groups differ significantly, and takes "
+            "the most significant column. It has no monotone effects and no harder search.",
+        },
+    )
+    significance: FiniteFloat = setting(
+        0.05,
+        "Significance level",
+        "CHAID merges two groups if their p-value is above this, and splits a node only if the "
+        "adjusted p-value is not.",
+        gt=0,
+        lt=1,
+        metavar="P",
+        needs={"method": ("chaid",)},
+    )
     criterion: ClassCriterion = setting(
         "gini",
         "Criterion",
@@ -38,17 +61,19 @@ class Growth(Frozen):
             "one_hot": Switch("one_hot", "Split on one category against the rest."),
             "multiway": Switch("multiway", "Give each category its own branch."),
         },
+        overruled_by=("method",),
     )
     level_penalty: bool = setting(
         True,
         "Discount many categories",
         "A column of many categories can split well by luck. This takes off the gain that chance "
         "alone would give it.",
+        overruled_by=("method",),
     )
     max_depth: int | None = setting(
         None,
         "Depth limit",
-        "The most questions on the way to a leaf.",
+        f"The most questions on the way to a leaf. With CHAID, {CHAID_DEPTH} by default.",
         ge=1,
         placeholder="No limit",
         sklearn="max_depth",
@@ -63,8 +88,8 @@ class Growth(Frozen):
     min_samples_leaf: int | None = setting(
         None,
         "Smallest leaf",
-        "The fewest training rows that a leaf may hold: 10, or fewer on a small table, unless you "
-        "choose. Larger leaves give steadier rates.",
+        "The fewest training rows that a leaf may hold. Unless you choose, it is 10, or with CHAID "
+        f"{CHAID_LEAF}, and fewer on a small table. Larger leaves give steadier rates.",
         ge=1,
         placeholder="Automatic",
         sklearn="min_samples_leaf",
@@ -97,12 +122,14 @@ class Growth(Frozen):
         "best",
         "Random thresholds",
         "Random tries one random split of each column instead of all of them, as Extra Trees do.",
+        overruled_by=("method",),
         sklearn="splitter",
     )
     search: Literal["greedy", "harder"] = setting(
         "greedy",
         "Search",
         "Greedy takes each node's best split. Harder looks for a better tree of the same size.",
+        overruled_by=("method",),
     )
     """The size that the harder search works at is `max_leaf_nodes`."""
     class_weight: Literal["balanced"] | None = setting(
@@ -117,6 +144,7 @@ class Growth(Frozen):
         "May only rise with",
         "A monotone effect: as one of these columns grows and the others stay, the prediction may "
         "only rise or stay level.",
+        overruled_by=("method",),
         only_for=ONE_SCALE,
         names_predictors=True,
         placeholder="No column",
@@ -127,6 +155,7 @@ class Growth(Frozen):
         "May only fall with",
         "A monotone effect: as one of these columns grows and the others stay, the prediction may "
         "only fall or stay level.",
+        overruled_by=("method",),
         only_for=ONE_SCALE,
         names_predictors=True,
         placeholder="No column",
@@ -135,7 +164,13 @@ class Growth(Frozen):
     monotone_rule: Literal["predictions", "sklearn"] = "predictions"
     """How those effects bound and prune a tree: see `monotone`."""
 
+    @property
+    def depth_limit(self) -> int | None:
+        """`max_depth`, or else the method's own."""
+        return self.max_depth or (CHAID_DEPTH if self.method == "chaid" else None)
+
     def leaf_size(self, n_rows: int, n_originals: int | None = None) -> int:
         """The fewest rows that a leaf may hold. By default, copies of a row count as one."""
-        originals = n_originals or n_rows
-        return self.min_samples_leaf or round(max(1, min(10, originals // 20)) * n_rows / originals)
+        originals, usual = n_originals or n_rows, CHAID_LEAF if self.method == "chaid" else 10
+        automatic = max(1, min(usual, originals // 20)) * n_rows / originals
+        return self.min_samples_leaf or round(automatic)

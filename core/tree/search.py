@@ -1,7 +1,7 @@
 """What a tree is grown from: binned columns, the response, its weights and the rules of growth."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -62,7 +62,9 @@ class Search:
     """With the Poisson deviance: whether, as in scikit-learn, every child must have an event."""
     weights: Floats | None = None
     sizes: Floats | None = None
-    """These two are the `Dataset`'s."""
+    response_weights: Floats | None = None
+    groups: Ints | None = None
+    """These four are the `Dataset`'s."""
     copies: float = 1.0
     """How many rows there are for each original."""
     directions: Ints | None = None
@@ -81,7 +83,11 @@ class Search:
     """False where the `weights` are only the response's own, such as the exposure."""
 
     def __post_init__(self) -> None:
-        by_row = (self.y, self.weights, self.sizes, self.targets and self.targets.values)
+        by_row = (
+            self.y,
+            *self.design_of(slice(None)).values(),
+            self.targets and self.targets.values,
+        )
         n_columns, n_rows = self.bins.values.shape
         if any(values is not None and len(values) != n_rows for values in by_row) or (
             self.directions is not None and len(self.directions) != n_columns
@@ -96,17 +102,21 @@ class Search:
         objective = objective_for(data.schema.target)
         chosen = Criterion.named(objective.criterion(growth.criterion))
         directions, targets = monotone_directions(growth, data.schema), Targets.of(data, chosen)
+        leaf_size = growth.leaf_size(data.size, data.n_originals)
         return Search(
             bin_table(data.X, data.schema.columns),
             data.y,
             data.n_classes,
-            growth.replace(min_samples_leaf=growth.leaf_size(data.size, data.n_originals)),
+            growth.replace(min_samples_leaf=leaf_size, max_depth=growth.depth_limit),
             chosen,
             weights=data.weights,
             sizes=data.frequency_weights,
+            response_weights=data.response_weights,
+            groups=data.groups,
             copies=data.size / data.n_originals,
             directions=directions,
             targets=targets,
+            method=growth.method,
             objective=objective,
             weight_scale=data.weight_scale,
             has_case_weights=data.case_weights is not None,
@@ -123,11 +133,15 @@ class Search:
             self,
             bins=bin_table(values[:, None], [described]),
             y=rows.y,
-            weights=None if self.weights is None else self.weights[rows.ids],
-            sizes=None if self.sizes is None else self.sizes[rows.ids],
+            **self.design_of(rows.ids),
             directions=None if self.directions is None else self.directions[[column]],
             targets=targets,
         )
+
+    def design_of(self, ids: Ints | slice) -> dict[str, Any]:
+        """Some rows' `weights`, `sizes`, `response_weights` and `groups`, in that order."""
+        own = {n: getattr(self, n) for n in ("weights", "sizes", "response_weights", "groups")}
+        return {name: None if values is None else values[ids] for name, values in own.items()}
 
     def for_target(self, target: int) -> "Search":
         """With another of several targets active."""

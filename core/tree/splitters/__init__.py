@@ -7,8 +7,9 @@ from ..kernels.nodes import Rows
 from ..search import Search
 from .base import Candidate, Splitter
 from .cart import Cart
+from .chaid import Chaid
 
-SPLITTERS: dict[str, type[Splitter]] = {"cart": Cart}
+SPLITTERS: dict[str, type[Splitter]] = {"cart": Cart, "chaid": Chaid}
 
 
 def splitter_for(search: Search, seed: int = 0) -> Splitter:

@@ -4,13 +4,15 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...errors import UserError
 from ...runtime.threads import checkpoint, parallel_map
 from ...types import Floats, Ints
+from ..growth import Growth
 from ..kernels.criteria import WEIGHT
 from ..kernels.routing import Splits
 from ..kernels.scan import TIE
@@ -29,6 +31,8 @@ class Candidate:
     """The part of the gain that a category's many levels are not expected to keep on new rows."""
     score: float
     """What it is ranked by, highest first. Each splitter has its own."""
+    log_p: float | None = None
+    """Where the splitter goes by a test: the logarithm of the adjusted p-value."""
 
 
 class Choices(NamedTuple):
@@ -55,17 +59,23 @@ class Splitter(ABC):
     searches_thresholds: ClassVar[bool] = False
     """Whether it cuts numbers in two, as monotone effects, random thresholds and the harder search
     all need."""
+    takes_several_targets: ClassVar[bool] = True
 
     def __init__(self, search: Search, seed: int = 0) -> None:
         self.search, self.random = search, np.random.default_rng(seed)
-        in_use = {
-            "monotone effects": search.directions is not None,
-            "random thresholds": search.growth.splitter == "random",
-            "the harder search": search.growth.search == "harder",
+        self.check(search.growth, search.directions is not None, search.n_targets)
+
+    @classmethod
+    def check(cls, growth: Growth, is_monotone: bool, n_targets: int) -> None:
+        """Raise a UserError if something is asked for that this splitter cannot honour."""
+        conflicts = {
+            "monotone effects": is_monotone and not cls.searches_thresholds,
+            "random thresholds": growth.splitter == "random" and not cls.searches_thresholds,
+            "the harder search": growth.search == "harder" and not cls.searches_thresholds,
+            "several targets": n_targets > 1 and not cls.takes_several_targets,
         }
-        for setting, is_used in in_use.items():
-            if is_used and not self.searches_thresholds:
-                raise UserError(f"{self.label} does not work with {setting}. Choose one of them.")
+        for setting in filter(conflicts.get, conflicts):
+            raise UserError(f"{cls.label} does not work with {setting}. Choose one of them.")
 
     @abstractmethod
     def candidate(self, frontier: Frontier, node: int, column: int) -> Candidate | None:
@@ -87,6 +97,14 @@ class Splitter(ABC):
         tiers = np.cumsum(-np.diff(scores, prepend=scores[:1]) > self.tolerance(frontier, node))
         earlier = np.array([candidate.split.column for candidate in ranked])
         return [ranked[k] for k in np.lexsort((earlier, tiers))]
+
+    def best(self, frontier: Frontier, node: int, columns: Ints) -> Candidate | None:
+        """The first of the ranking of some columns."""
+        return next(iter(self.rank(frontier, node, columns)), None)
+
+    def levels(self, ids: Ints, column: int) -> NDArray[Any]:
+        """Some rows' values of a column, as finely as this splitter tells them apart."""
+        return self.search.bins.values[column, ids]
 
     def tolerance(self, frontier: Frontier, node: int) -> float:
         """Scores closer than this differ only by rounding, and are tied."""
@@ -115,6 +133,6 @@ class Splitter(ABC):
         n_columns = self.search.n_columns
         n_drawn = self.search.growth.max_features or n_columns
         for columns in np.split(self.random.permutation(n_columns), np.arange(n_drawn, n_columns)):
-            if ranking := self.rank(frontier, node, columns):
-                return ranking[0]
+            if best := self.best(frontier, node, columns):
+                return best
         return None
