@@ -1,0 +1,172 @@
+"""Supervised binning: the bands of a number, or the groups of levels, that part the target best.
+
+A column is first cut finely. Dynamic programming then merges neighbours into the bins with the
+largest chi-squared: the likelihood ratio for classes, and the variance explained for a number.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import chdtri, xlogy
+
+from ...data.dataset import Dataset
+from ...tree.kernels.best_splits import tidy_midpoints
+from ...tree.kernels.bins import MISSING, bin_table
+from ...tree.split import ABSENT, Split
+from ...types import Floats, Ints
+
+MOST_BINS = 8
+LEAST_SHARE = 0.05
+"""Of all the rows: the fewest in a bin, but for that of missing values."""
+SIGNIFICANCE = 0.001
+"""Each further bin must add a chi-squared of this p-value. It is low, as many cuts are tried."""
+FINE_BINS = 100
+RARE_LEVEL = 20
+"""Of more than `FINE_BINS` levels, those with fewer rows than this stay together."""
+
+
+class _Tallies(NamedTuple):
+    """Of each of a column's fine bins."""
+
+    rows: Floats
+    residuals: Floats
+    """Bins × classes, or one column for a number: the observed sum less the expected."""
+    variances: Floats
+    """Those of the residuals. For classes they are the expected counts."""
+
+    def merged(self, into: Ints) -> "_Tallies":
+        """Summed by each one's new place, of which -1 is none."""
+        sums = _Tallies._make(np.zeros((into.max() + 2, *part.shape[1:])) for part in self)
+        for total, part in zip(sums, self, strict=True):
+            np.add.at(total, into, part)
+        return _Tallies._make(total[:-1] for total in sums)
+
+
+def best_bins(
+    data: Dataset, column: int, n_bins: int | None = None, monotone: bool = False
+) -> Split:
+    """A split of these rows with a branch for each bin, and a last one for any missing values.
+
+    `n_bins` does not count that last one, and there are fewer if no more can be had. With None,
+    there are as many as differ clearly. If `monotone`, the rate only rises or only falls along
+    the bins, which needs two classes or a number.
+    """
+    described, values = data.schema.columns[column], data.X[:, column]
+    engine = bin_table(values[:, None], [described])
+    codes = engine.codes[0].astype(np.intp)
+    tallies = _tally(data, codes, int(engine.n_bins[0]))
+    has_missing, present = bool(tallies.rows[MISSING]), 1 + np.flatnonzero(tallies.rows[1:])
+    off_scale = [
+        c for c in present if described.ordered and described.levels[c - 1] in described.off_scale
+    ]
+    present = np.setdiff1d(present, off_scale)
+    branch = np.full(len(tallies.rows), ABSENT)
+    if len(present):
+        is_ordered = described.continuous or described.ordered
+        fine = _fine_bins(tallies, present, is_ordered)
+        wanted = n_bins and max(1, n_bins - bool(off_scale))
+        branch[present] = _merge(
+            tallies.merged(fine), wanted, monotone, is_ordered, LEAST_SHARE * data.size
+        )[fine[present]]
+    branch[off_scale] = branch.max() + 1
+    largest = int(np.bincount(branch + 1, tallies.rows, 2)[1:].argmax())
+    missing = int(branch.max()) + 1 if has_missing else largest
+    if not described.continuous:
+        return Split(column, 0.0, tuple(branch[1:].tolist()), missing, largest)
+    edges = engine.edges[0, present[np.flatnonzero(np.diff(branch[present]))]]
+    below = np.array([np.max(values, where=values <= edge, initial=-np.inf) for edge in edges])
+    above = np.array([np.min(values, where=values > edge, initial=np.inf) for edge in edges])
+    cuts = tidy_midpoints(below, above, engine.steps[0]).tolist()
+    return Split.into_bands(column, cuts, missing if cuts else 1)
+
+
+def _tally(data: Dataset, codes: Ints, n_codes: int) -> _Tallies:
+    """The variance allows for unequal weights, so that they do not make bins seem to differ."""
+    weights, repeats = data.row_weights, data.frequency_weights
+    squares = weights**2 if repeats is None else weights**2 / repeats
+    rows = np.bincount(codes, repeats, n_codes).astype(np.float64)
+    shares = np.bincount(codes, weights, n_codes)[:, None] / weights.sum()
+    if n_classes := data.n_classes:
+        cells = codes * n_classes + data.y.astype(np.intp)
+        counts = np.bincount(cells, weights, n_codes * n_classes).reshape(n_codes, n_classes)
+        counts = counts[:, counts.any(axis=0)] * weights.sum() / squares.sum()
+        expected = shares * counts.sum(axis=0)
+        return _Tallies(rows, counts - expected, expected)
+    errors = data.y - data.y[0]  # So that those of a constant are exactly zero.
+    errors -= np.average(errors, weights=weights)
+    residuals = np.bincount(codes, weights * errors, n_codes)[:, None]
+    return _Tallies(rows, residuals, shares * (squares @ errors**2 or 1.0))
+
+
+def _fine_bins(tallies: _Tallies, present: Ints, is_ordered: bool) -> Ints:
+    """For each code its place in a row of at most `FINE_BINS`, or -1 if it is not `present`.
+
+    Levels with no order are put in that of their rates, or of their classes' main axis.
+    """
+    place = np.full(len(tallies.rows), -1)
+    place[present] = np.arange(len(present))
+    if not is_ordered:
+        if len(present) > FINE_BINS and (is_rare := tallies.rows[present] < RARE_LEVEL).any():
+            place[present] = np.where(is_rare, (~is_rare).sum(), np.cumsum(~is_rare) - 1)
+        _, residuals, variances = tallies.merged(place)
+        standard = residuals / np.sqrt(variances)
+        axis = np.linalg.svd(standard, full_matrices=False)[2][0]
+        rates = standard @ (axis if axis[-1] >= 0 else -axis) / np.sqrt(variances[:, 0])
+        place[present] = rates.argsort(kind="stable").argsort()[place[present]]
+    if len(rows := tallies.merged(place).rows) > FINE_BINS:
+        middles = (np.cumsum(rows) - rows / 2) * FINE_BINS // rows.sum()
+        place[present] = np.unique(middles, return_inverse=True)[1][place[present]]
+    return place
+
+
+def _merge(
+    fine: _Tallies, n_bins: int | None, monotone: bool, is_ordered: bool, fewest: float
+) -> Ints:
+    """The bin of each fine bin."""
+    ends = (np.cumsum(np.insert(part, 0, 0, axis=0), axis=0) for part in fine)
+    rows, residuals, variances = (
+        end[None] - end[:, None] for end in ends
+    )  # By start, then by end.
+    rates = residuals / np.where(variances > 0, variances, np.inf)
+    df = residuals.shape[2] - 1
+    observed = np.maximum(variances + residuals, 0) * (variances > 0)
+    terms = 2 * xlogy(observed, np.maximum(1 + rates, 1e-300)) if df else residuals * rates
+    statistic, df = terms.sum(axis=2), max(df, 1)
+    orders = (rates[..., -1], -rates[..., -1]) if monotone and is_ordered else (None,)
+    for least in (fewest, 0):
+        scores = np.where(rows > max(0, least - 1e-9), statistic, -np.inf)
+        found = [one for order in orders for one in _partitions(scores, n_bins or MOST_BINS, order)]
+        if any(len(starts) == (n_bins or 1) for _, starts in found):
+            break
+    if n_bins:
+        _, starts = max(found, key=lambda one: (len(one[1]), one[0]))
+    else:
+        penalty = chdtri(df, SIGNIFICANCE)
+        _, starts = max(found, key=lambda one: one[0] - penalty * len(one[1]))
+        # Sorting many levels by their rates makes even noise look like a trend.
+        all_apart = statistic.diagonal(1).sum() - statistic[0, -1]
+        if not is_ordered and all_apart < chdtri(df * (len(fine.rows) - 1), 0.05):
+            starts = [0]
+    return np.searchsorted(starts, np.arange(len(fine.rows)), side="right") - 1
+
+
+def _partitions(scores: Floats, most: int, rising: Floats | None) -> list[tuple[float, list[int]]]:
+    """For each possible number of bins up to `most`: the best total score, and where they start.
+
+    `scores` and `rising` are by a bin's start and end. `rising` must go up from bin to bin.
+    """
+    may_follow = np.True_ if rising is None else rising[:, :, None] < rising[None]
+    best = np.where(np.arange(len(scores))[:, None] == 0, scores, -np.inf)  # By the last bin.
+    earlier: list[Ints] = []
+    found = []
+    while len(found) < most and np.isfinite(total := best[:, -1].max()):
+        start, end = int(best[:, -1].argmax()), len(scores) - 1
+        starts = [start]
+        for before in reversed(earlier):
+            start, end = int(before[start, end]), start
+            starts.insert(0, start)
+        found.append((float(total), starts))
+        options = np.where(may_follow, best[:, :, None], -np.inf)
+        earlier.append(np.broadcast_to(options.argmax(axis=0), scores.shape))
+        best = options.max(axis=0) + scores
+    return found
