@@ -20,9 +20,9 @@ LEAST_SHARE = 0.05
 """Of all the rows: the fewest in a bin, but for that of missing values."""
 SIGNIFICANCE = 0.001
 """Each further bin must add a chi-squared of this p-value. It is low, as many cuts are tried."""
-FINE_BINS = 100
-RARE_LEVEL = 20
-"""Of more than `FINE_BINS` levels, those with fewer rows than this stay together."""
+FINE_BINS = 256
+MANY_LEVELS, RARE_LEVEL = 30, 20
+"""Of more than `MANY_LEVELS` levels, those with fewer rows than this stay together."""
 
 
 class _Tallies(NamedTuple):
@@ -106,7 +106,7 @@ def _fine_bins(tallies: _Tallies, present: Ints, is_ordered: bool) -> Ints:
     place = np.full(len(tallies.rows), -1)
     place[present] = np.arange(len(present))
     if not is_ordered:
-        if len(present) > FINE_BINS and (is_rare := tallies.rows[present] < RARE_LEVEL).any():
+        if len(present) > MANY_LEVELS and (is_rare := tallies.rows[present] < RARE_LEVEL).any():
             place[present] = np.where(is_rare, (~is_rare).sum(), np.cumsum(~is_rare) - 1)
         _, residuals, variances = tallies.merged(place)
         standard = residuals / np.sqrt(variances)
@@ -155,18 +155,26 @@ def _partitions(scores: Floats, most: int, rising: Floats | None) -> list[tuple[
 
     `scores` and `rising` are by a bin's start and end. `rising` must go up from bin to bin.
     """
-    may_follow = np.True_ if rising is None else rising[:, :, None] < rising[None]
-    best = np.where(np.arange(len(scores))[:, None] == 0, scores, -np.inf)  # By the last bin.
-    earlier: list[Ints] = []
-    found = []
-    while len(found) < most and np.isfinite(total := best[:, -1].max()):
-        start, end = int(best[:, -1].argmax()), len(scores) - 1
-        starts = [start]
-        for before in reversed(earlier):
-            start, end = int(before[start, end]), start
-            starts.insert(0, start)
+    if rising is not None:
+        # For each start: the bins that end there, by their rate, and how many lie below each next.
+        order = np.argsort(rising, axis=0)
+        pairs = zip(np.take_along_axis(rising, order, axis=0).T, rising, strict=True)
+        n_below = np.array([np.searchsorted(before, after) for before, after in pairs])
+    # A layer for each number of bins: the best total, by the start and the end of the last one.
+    layers = [np.where(np.arange(len(scores))[:, None] == 0, scores, -np.inf)]
+    found: list[tuple[float, list[int]]] = []
+    while len(found) < most and np.isfinite(total := layers[-1][:, -1].max()):
+        starts, end = [int(layers[-1][:, -1].argmax())], len(scores) - 1
+        for layer in layers[-2::-1]:
+            start = starts[0]
+            may_precede = rising is None or rising[:, start] < rising[start, end]
+            starts.insert(0, int(np.where(may_precede, layer[:, start], -np.inf).argmax()))
+            end = start
         found.append((float(total), starts))
-        options = np.where(may_follow, best[:, :, None], -np.inf)
-        earlier.append(np.broadcast_to(options.argmax(axis=0), scores.shape))
-        best = options.max(axis=0) + scores
+        if rising is None:
+            before = layers[-1].max(axis=0)[:, None]
+        else:
+            so_far = np.maximum.accumulate(np.take_along_axis(layers[-1], order, axis=0)).T
+            before = np.where(n_below > 0, np.take_along_axis(so_far, n_below - 1, axis=1), -np.inf)
+        layers.append(before + scores)
     return found
