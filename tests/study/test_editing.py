@@ -8,7 +8,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.analysis.splits.editing import Gains, Request, without
-from core.analysis.splits.node import Bands
 from core.analysis.splits.rounding import round_threshold
 from core.data.schema import Column
 from core.data.source import Source
@@ -92,10 +91,10 @@ def test_an_edit_changes_nothing_outside_its_node(seed, size, growth, actions):
         own = before[path]
         column = own.column if action == "move" and own and not own.branches else seed // 2 % 2
         low, high = np.sort(random.normal(0, 0.5, 2)).tolist()
-        cut = Bands(column, (low, high)) if action == "bands" else Split(column, low)
+        cut = Split.into_bands(column, (low, high)) if action == "bands" else Split(column, low)
         cut = cut if action in ("split", "move", "bands") else None
         try:
-            changed = edited(study, action, path, cut)
+            changed = edited(study, action.replace("bands", "split"), path, cut)
         except UserError:
             continue
         assert outside(changed, path) == outside(study, path)
@@ -103,7 +102,7 @@ def test_an_edit_changes_nothing_outside_its_node(seed, size, growth, actions):
         assert not editing.stale_edits(changed)
         if growth in GROWTHS[::4]:  # The rest of the tree is still free to follow the settings.
             assert not any(edit.rest for edit in changed.settings.edits)
-        expected = {"leaf": None, "split": cut, "move": cut, "freeze": own}
+        expected = {"leaf": None, "split": cut, "bands": cut, "move": cut, "freeze": own}
         assert nodes(changed)[path] == expected.get(action, nodes(changed)[path])
         study = changed
 
@@ -236,13 +235,15 @@ def test_a_frozen_tree_that_loses_a_column_says_so_until_that_is_accepted(heart)
     assert nodes(accepted) == nodes(study)
 
 
-@pytest.mark.parametrize("gaps", range(4))
+@pytest.mark.parametrize("gaps", range(5))
 def test_bands_are_leaves_with_the_rows_between_their_thresholds(gaps):
     x = np.append(np.arange(100.0), [np.nan] * 7)
     study = of_frame(pd.DataFrame({"x": x, "y": np.arange(107) % 2}), alpha=1.0)
-    banded = edited(study, "split", (), Bands(0, (9.0, 29.0, 59.0), gaps))
+    banded = edited(study, "split", (), Split.into_bands(0, (9.0, 29.0, 59.0), gaps))
     tree = banded.model().tree
-    assert tree.rows[tree.leaves].tolist() == [10 * (k + 1) + 7 * (k == gaps) for k in range(4)]
+    assert tree.rows[tree.leaves].tolist() == [10 * (k + 1) + 7 * (k == gaps) for k in range(4)] + [
+        7
+    ] * (gaps == 4)
     gain = tree.impurity[0] - tree.risk[tree.leaves].sum()
     assert editing.price_of(banded, 0).gain == pytest.approx(gain)
 
@@ -336,10 +337,8 @@ def test_a_split_that_a_move_lifts_keeps_its_mark_and_reason_and_is_priced_anew(
 
 
 def test_the_record_has_only_the_bands_and_roundings_that_are_left(heart):
-    banded = edited(heart, "split", (), Bands(AGE, (45.0, 55.0, 65.0)))
-    assert record(edited(banded, "leaf", (1,)))[0][0] == (
-        "Cut age into 3 bands at 45 and 55, at the root."
-    )
+    banded = edited(heart, "split", (), Split.into_bands(AGE, (45, 55, 65)))
+    assert record(banded)[0][0] == "Split on age at 45, 55 and 65, at the root."
     rounded = edited(heart.set({"prune": False}), "round")
     (edit,) = rounded.settings.edits
     paths = [edit.subtree.paths()[at] for at in edit.was]

@@ -1,11 +1,10 @@
 """From what a user asks for to an edit, with all that it would discard."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from ...data.schema import Schema
 from ...errors import UserError
 from ...settings import Settings, TreeSettings
 from ...tree.apply_edits import place
@@ -27,7 +26,7 @@ from ...wording import significant
 from ..fitting import Fit
 from ..size_curves import FoldSums
 from ..tally import Tally
-from .node import Bands, NodeRows
+from .node import NodeRows
 from .rounding import rounded_splits
 
 Edits = tuple[Edit, ...]
@@ -37,8 +36,8 @@ Edits = tuple[Edit, ...]
 class Request:
     action: Action
     path: Path = ()
-    cut: Split | Bands | None = None
-    """What to split on or move to. A `split` may be given bands."""
+    cut: Split | None = None
+    """What to split on or move to."""
     alone: bool = False
     """Whether to round only the node's own threshold."""
 
@@ -67,7 +66,7 @@ class Gains(NamedTuple):
     @staticmethod
     def of(edit: Edit, fit: Fit) -> "Gains":
         here = NodeRows.at(fit, edit.path)
-        cut: Split | Bands | None = edit.top.resolve(here.schema) if edit.top else None
+        cut = edit.top.resolve(here.schema) if edit.top else None
         if cut and edit.subtree and edit.action == "bands":
             cut = _bands_of(edit.subtree, cut.column)
         gain = here.divide(cut).joint_gain
@@ -128,12 +127,10 @@ def can_grow(tree: Tree, node: int, here: NodeRows, frozen: bool) -> bool:
     )
 
 
-def can_move(tree: Tree, node: int, cut: Split | Bands) -> bool:
+def can_move(tree: Tree, node: int, cut: Split) -> bool:
     """Whether a cut can take the place of the node's split, above the same subtree."""
     own = tree.split(node)
-    if own is None or isinstance(cut, Bands):
-        return False
-    return (own.column, own.n_branches) == (cut.column, cut.n_branches)
+    return own is not None and (own.column, own.n_branches) == (cut.column, cut.n_branches)
 
 
 def splits_below(tree: Tree, node: int) -> int:
@@ -170,7 +167,7 @@ def outside(model: TreeModel, path: Path) -> Subtree:
 
 
 def _replace_subtree(fit: Fit, model: TreeModel, edits: Edits, request: Request) -> Draft:
-    """A leaf, a split or bands, in place of all that is at and below the node."""
+    """A leaf or a split, in place of all that is at and below the node."""
     tree, schema, node = model.tree, model.schema, model.tree.find(request.path)
     action, cut = request.action, request.cut
     if action == "grow":
@@ -181,10 +178,7 @@ def _replace_subtree(fit: Fit, model: TreeModel, edits: Edits, request: Request)
         action = "split" if tree.by_hand[node] else "grow"
     if action == "leaf" and tree.is_leaf[node]:
         return Draft(edits)
-    if isinstance(cut, Bands):
-        edit = _edit("bands", model, node, subtree=_banded(cut, schema))
-    else:
-        edit = _edit(action, model, node, split=cut and NamedSplit.of(cut, schema))
+    edit = _edit(action, model, node, split=cut and NamedSplit.of(cut, schema))
     standing = as_they_stand(edits, model)
     gone = [
         earlier
@@ -214,7 +208,7 @@ def _change_thresholds(fit: Fit, model: TreeModel, edits: Edits, request: Reques
     tree, schema, node = model.tree, model.schema, model.tree.find(request.path)
     if request.action == "round":
         changed = rounded_splits(tree, node, fit.train, request.alone)
-    elif isinstance(request.cut, Split) and can_move(tree, node, request.cut):
+    elif request.cut and can_move(tree, node, request.cut):
         changed = {} if request.cut == tree.split(node) else {node: request.cut}
     else:
         raise UserError("Only a split of the same column and branches can keep what is below it.")
@@ -234,23 +228,10 @@ def _change_thresholds(fit: Fit, model: TreeModel, edits: Edits, request: Reques
     return Draft((*edits, edit.replace(left_out=len(left_out))), left_out=left_out)
 
 
-def _banded(bands: Bands, schema: Schema) -> Subtree:
-    """Halving the bands at each split, so that they take little depth."""
-
-    def expand(span: range) -> tuple[NamedSplit | None, tuple[range, ...]]:
-        if len(span) == 1:
-            return None, ()
-        low, high = span[: len(span) // 2], span[len(span) // 2 :]
-        split = Split(bands.column, bands.thresholds[low[-1]])
-        split = replace(split, missing=int(bands.missing > low[-1]))
-        return NamedSplit.of(split, schema), (low, high)
-
-    return Subtree.walking(range(bands.n_branches), expand)
-
-
-def _bands_of(subtree: Subtree, column: int) -> Bands:
-    splits = [split for split in subtree.splits() if split]
-    return Bands(column, tuple(sorted(subtree.thresholds)), sum(split.missing for split in splits))
+def _bands_of(subtree: Subtree, column: int) -> Split:
+    """The one split that divides rows as an older project's subtree of cuts does."""
+    missing = sum(split.missing for split in subtree.splits() if split)
+    return Split.into_bands(column, sorted(subtree.thresholds), missing)
 
 
 def _edit(action: Action, model: TreeModel, node: int, **content: object) -> Edit:

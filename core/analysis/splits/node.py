@@ -25,25 +25,6 @@ from ...types import Bools, Floats, Ints
 from ..fitting import Fit
 
 
-@dataclass(frozen=True)
-class Bands:
-    """A number cut at several ascending thresholds. A value on one is in the band below it."""
-
-    column: int
-    thresholds: tuple[float, ...]
-    missing: int = 0
-
-    @property
-    def n_branches(self) -> int:
-        return len(self.thresholds) + 1
-
-
-def branch_of(cut: Split | Bands, values: Floats) -> Ints:
-    if isinstance(cut, Split):
-        return branches_taken(cut, values)
-    return np.where(np.isnan(values), cut.missing, np.searchsorted(cut.thresholds, values))
-
-
 @dataclass(frozen=True, eq=False)
 class Group:
     """A node, or one branch of a split."""
@@ -166,17 +147,17 @@ class NodeRows:
         ends = (extreme.reduceat(values, start) for extreme in (np.minimum, np.maximum))
         return Sums(order, self.search.views(rows, parts), *ends)
 
-    def divide(self, cut: Split | Bands | None, sums: Sums | None = None) -> Division:
+    def divide(self, cut: Split | None, sums: Sums | None = None) -> Division:
         """The node and a cut's branches. `sums` along its column give the same result sooner."""
         if cut is None:
             return self._divisions(self._whole, np.zeros((1, 1), np.intp), 0)[0]
         views, taken = self._branch_sums(cut, sums)
         return self._divisions(views, taken[None], cut.n_branches)[0]
 
-    def divide_each(self, cuts: Sequence[Split | Bands], sums: Sums) -> list[Division]:
-        """For two-way cuts that all fall between the parts of `sums`."""
-        taken = np.array([branch_of(cut, sums.lowest) for cut in cuts])
-        return self._divisions(sums.views, taken, 2)
+    def divide_each(self, cuts: Sequence[Split], sums: Sums) -> list[Division]:
+        """For cuts of as many branches, which all fall between the parts of `sums`."""
+        taken = np.array([branches_taken(cut, sums.lowest) for cut in cuts])
+        return self._divisions(sums.views, taken, cuts[0].n_branches)
 
     def _divisions(self, views: Sequence[Nodes], taken: Ints, n_branches: int) -> list[Division]:
         """`taken` is cuts × parts: the branch of each part."""
@@ -202,20 +183,20 @@ class NodeRows:
 
         return list(map(joined, *map(of_target, self._whole, views)))
 
-    def _branch_sums(self, cut: Split | Bands, sums: Sums | None) -> tuple[Sequence[Nodes], Ints]:
+    def _branch_sums(self, cut: Split, sums: Sums | None) -> tuple[Sequence[Nodes], Ints]:
         """Sums that cover all the rows, and each one's branch. Only a part that is cut is read."""
         if sums is None:
             values = self.values(cut.column)
-            taken = branch_of(cut, values)
+            taken = branches_taken(cut, values)
             return self.sums(values, taken).views, np.flatnonzero(np.bincount(taken))
-        taken, parts = branch_of(cut, sums.lowest), sums.views[0]
-        whole = taken == branch_of(cut, sums.highest)
+        taken, parts = branches_taken(cut, sums.lowest), sums.views[0]
+        whole = taken == branches_taken(cut, sums.highest)
         if whole.all():
             return sums.views, taken
         ranges = zip(parts.start[~whole], parts.end[~whole], strict=True)
         inside = np.concatenate([sums.order[start:end] for start, end in ranges])
         values = self.train.X[self.rows.ids[inside], cut.column]
-        sides = branch_of(cut, values)
+        sides = branches_taken(cut, values)
         views = [
             Nodes._make(np.concatenate([a[whole], b]) for a, b in zip(kept, new, strict=True))
             for kept, new in zip(sums.views, self.sums(values, sides, inside).views, strict=True)

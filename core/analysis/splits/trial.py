@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Literal
 
 import numpy as np
@@ -19,17 +19,18 @@ from ...tree.split import ABSENT, Split
 from ...tree.splitters import rank_splits
 from ...tree.splitters.cart import Cart
 from ...types import Floats, Ints
-from .node import Bands, Division, NodeRows, Sums, class_codes, weighted_means
-from .rounding import round_threshold
+from .binning import best_bins
+from .node import Division, NodeRows, Sums, class_codes, weighted_means
 
 BARS = 40
 MAX_THRESHOLDS = 400
 MAX_LEVELS = 60
-MAX_BANDS = 8
+MAX_BRANCHES = 30
 MISSING_LEVEL = -1
 """Stands among a category's levels for its missing values."""
 
-MissingGoes = Literal["best", "first", "last", "alone"]
+MissingGoes = Literal["best", "first", "last", "apart", "alone"]
+"""`apart` is a branch beside the bands. `alone` is against all rows that have a value."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,18 +51,21 @@ class NumberTrial:
     """Rows with no value, by class."""
     sums: Sums
 
-    def threshold_of(self, split: Split) -> float:
-        """Where a split cuts or, if it has no one such place, where the gain is largest."""
-        if not split.branches and math.isfinite(split.threshold):
-            return split.threshold
-        if split.n_branches == 2 and {0, 1} <= set(split.branches):
-            return float(np.flatnonzero(np.array(split.branches) == 0).max())
-        return float(self.thresholds[self.gains.argmax()]) if len(self.gains) else 0.0
+    def thresholds_of(self, split: Split) -> list[float]:
+        """Where a split cuts or, if it has no such places, where the gain is largest."""
+        steps = [(level, branch) for level, branch in enumerate(split.branches) if branch != ABSENT]
+        ends = [float(low[0]) for low, high in pairwise(steps) if low[1] != high[1]]
+        if cuts := [*split.thresholds] or (ends if len(ends) < split.n_branches else []):
+            return cuts
+        return [float(self.thresholds[self.gains.argmax()]) if len(self.gains) else 0.0]
 
     def missing_goes_in(self, split: Split) -> MissingGoes:
-        if split.threshold == math.inf or (split.branches and 1 not in split.branches):
-            return "alone"
-        return "best" if split == self.best else "last" if split.missing else "first"
+        if not self.missing_rows.any() or (split == self.best and not split.isolates_missing):
+            return "best"
+        if split.isolates_missing:
+            return "alone" if split.n_branches == 2 else "apart"
+        ends: dict[int, MissingGoes] = {0: "first", split.n_branches - 1: "last"}
+        return ends.get(split.missing, "best")
 
     def spell(self, thresholds: Sequence[float]) -> str:
         return "; ".join(map(self.described.spell, thresholds))
@@ -69,29 +73,20 @@ class NumberTrial:
     def parse(self, text: str) -> list[float]:
         """Thresholds as they were typed, in the column's own form, ascending."""
         if self.described.levels:
-            parts = [text]
+            parts = [text] if text.strip() in self.described.levels else text.split(";")
         else:
             parts = re.split(";|, " if self.described.kind == "number" else ";", text)
         values = {parse_value(self.described, part.strip()) for part in parts if part.strip()}
         if not values or not all(map(math.isfinite, values)):
             example = self.spell(self.thresholds[len(self.thresholds) // 2 :][:1].tolist() or [0])
             raise UserError(f"Type a threshold, such as {example}.")
-        if len(values) >= MAX_BANDS:
-            raise UserError(f"Type at most {MAX_BANDS - 1} thresholds, for {MAX_BANDS} bands.")
+        if len(values) >= MAX_BRANCHES:
+            raise UserError(
+                f"Type at most {MAX_BRANCHES - 1} thresholds, for {MAX_BRANCHES} bands."
+            )
         return sorted(values)
 
-    def even_bands(self, here: NodeRows, n_bands: int) -> list[float]:
-        """Round thresholds that give bands of about equal rows, or as many as there can be."""
-        if n_bands == 2 and self.best:
-            return [self.threshold_of(self.best)]
-        values = here.values(self.column)
-        wanted = np.nanquantile(values, np.arange(1, n_bands) / n_bands, method="lower")
-        cuts = np.searchsorted(self.thresholds, wanted).clip(0, len(self.thresholds) - 1)
-        return sorted({round_threshold(self.described, values, t) for t in self.thresholds[cuts]})
-
-    def cut(
-        self, here: NodeRows, thresholds: Sequence[float], missing_goes: MissingGoes
-    ) -> Split | Bands:
+    def cut(self, here: NodeRows, thresholds: Sequence[float], missing_goes: MissingGoes) -> Split:
         ways = self._ways(thresholds, missing_goes)
         return max(ways, key=lambda way: _preference(way, here.divide(way, self.sums)))
 
@@ -102,26 +97,28 @@ class NumberTrial:
         divided = dict(zip(every, here.divide_each(every, self.sums), strict=True))
         return [divided[max(own, key=lambda way: _preference(way, divided[way]))] for own in ways]
 
-    def _ways(self, thresholds: Sequence[float], missing_goes: MissingGoes) -> list[Split | Bands]:
+    def _ways(self, thresholds: Sequence[float], missing_goes: MissingGoes) -> list[Split]:
         """The cut with each allowed branch for missing values. The first wins a tie."""
         if missing_goes == "alone":
             return [self._cut([math.inf], 1)]
+        if missing_goes == "apart":
+            return [self._cut(thresholds, len(thresholds) + 1)]
         ways = [self._cut(thresholds, branch) for branch in range(len(thresholds) + 1)]
         if missing_goes != "best":
             return [ways[0 if missing_goes == "first" else -1]]
         return ways if self.described.levels else ways[::-1]
 
-    def _cut(self, thresholds: Sequence[float], missing: int) -> Split | Bands:
-        if len(thresholds) > 1:
-            return Bands(self.column, tuple(thresholds), missing)
+    def _cut(self, thresholds: Sequence[float], missing: int) -> Split:
         if not self.described.levels:
-            return Split(self.column, thresholds[0], missing=missing)
-        branches = tuple(int(at > thresholds[0]) for at in range(len(self.described.levels)))
-        above = self.sums.sizes[self.sums.lowest > thresholds[0]].sum()
-        return Split(self.column, 0.0, branches, missing, int(2 * above > self.sums.sizes.sum()))
+            return Split.into_bands(self.column, thresholds, missing)
+        branches = np.searchsorted(thresholds, np.arange(len(self.described.levels)))
+        known = ~np.isnan(self.sums.lowest)
+        taken = np.searchsorted(thresholds, self.sums.lowest[known])
+        largest = int(np.bincount(taken, self.sums.sizes[known], 1).argmax())
+        return Split(self.column, 0.0, tuple(branches.tolist()), missing, largest)
 
 
-def _preference(cut: Split | Bands, division: Division) -> tuple[int, float, int]:
+def _preference(cut: Split, division: Division) -> tuple[int, float, int]:
     """A sort key. If gains tie, missing values go with the most rows, as they do in growth."""
     if division.empty:
         return 0, 0.0, 0
@@ -141,11 +138,13 @@ class CategoryTrial:
     """Levels × classes, in weight."""
     sums: Sums
 
-    def first_branch(self, split: Split) -> list[int]:
-        """The movable levels in a split's first branch or, if it is multiway, in the best's."""
-        split = self.best if self.best and split.n_branches > 2 else split
+    def groups(self, split: Split) -> list[list[int]]:
+        """The movable levels in each of a split's branches but the last."""
         branches = (*split.branches, split.missing)
-        return [int(level) for level in self.levels if branches[level] == 0]
+        return [
+            [level for level in self.levels.tolist() if branches[level] == branch]
+            for branch in range(split.n_branches - 1)
+        ]
 
     def one_each_with(self, companion: int) -> Split:
         """A branch for each level. Missing values join `companion`, unless it is MISSING_LEVEL."""
@@ -156,17 +155,38 @@ class CategoryTrial:
             self.one_each, missing=alone if companion == MISSING_LEVEL else branches[companion]
         )
 
-    def split(self, here: NodeRows, first: Collection[int]) -> Split:
-        """The chosen levels against the others. Any too rare to be listed stay where they are."""
-        n_levels = len(here.schema.columns[self.column].levels)
-        branches = np.array((*self.best.branches, 0) if self.best else [ABSENT] * (n_levels + 1))
-        branches[self.levels] = [level not in first for level in self.levels]
+    def regrouped(self, split: Split, groups: Sequence[Collection[int]]) -> Split:
+        """A branch for each group, and a last one for the other movable levels.
+
+        Any too rare to be listed stay where the split has them.
+        """
+        branches = np.array((*split.branches, 0)).clip(max=len(groups))
+        branches[self.levels] = len(groups)
+        for branch, group in enumerate(groups):
+            branches[list(group)] = branch
         levels = self.sums.lowest
         known = ~np.isnan(levels)
         sizes = np.bincount(branches[levels[known].astype(np.intp)], self.sums.sizes[known])
         unseen = int(sizes.argmax())
         missing = int(branches[MISSING_LEVEL]) if MISSING_LEVEL in self.levels else unseen
         return Split(self.column, 0.0, tuple(branches[:-1].tolist()), missing, unseen)
+
+
+def best_branches(here: NodeRows, column: int, n_bins: int | None) -> Split:
+    """A node's best bands or groups: `n_bins` of them, or as many as differ, and at least two.
+
+    Missing values have a further branch.
+    """
+    train = here.train
+    alone = replace(
+        train,
+        schema=train.schema.with_columns(train.schema.columns[column]),
+        X=train.X[:, [column]],
+    )
+    data = alone.take(here.rows.ids.astype(np.intp))
+    split = best_bins(data, 0, n_bins)
+    is_one_bin = not split.thresholds and max(split.branches, default=0) < 1
+    return replace(best_bins(data, 0, 2) if is_one_bin else split, column=column)
 
 
 def trial(here: NodeRows, column: int) -> NumberTrial | CategoryTrial:

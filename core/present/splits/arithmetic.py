@@ -7,14 +7,13 @@ import math
 from collections.abc import Callable, Sequence
 from functools import reduce
 from html import escape
-from itertools import pairwise
 from operator import truediv
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from ...analysis.splits.node import Bands, Division, Group, NodeRows
-from ...tree.conditions import Condition, branch_condition
+from ...analysis.splits.node import Division, Group, NodeRows
+from ...tree.conditions import branch_condition
 from ...tree.criteria import POISSON, Criterion
 from ...tree.split import Split
 from ...types import Floats, Ints
@@ -126,21 +125,15 @@ def quoted(here: NodeRows, split: Split) -> str:
     return asked if asked == here.schema.names[split.column] else f"“{asked}”"
 
 
-def branch_names(here: NodeRows, cut: Split | Bands | None) -> list[str]:
-    if isinstance(cut, Bands):
-        spans = enumerate(pairwise([None, *cut.thresholds, None]))
-        conditions = [Condition(cut.column, at == cut.missing, *span) for at, span in spans]
-    elif cut:
-        ways = range(cut.n_branches)
-        conditions = [branch_condition(cut, way, here.schema, here.above) for way in ways]
-    else:
-        return []
+def branch_names(here: NodeRows, cut: Split | None) -> list[str]:
+    ways = range(cut.n_branches if cut else 0)
+    conditions = [branch_condition(cut, way, here.schema, here.above) for way in ways if cut]
     return [describe(condition, here.schema, most=3) for condition in conditions]
 
 
-def empty_branch(here: NodeRows, cut: Split | Bands, branch: int) -> str:
+def empty_branch(here: NodeRows, cut: Split, branch: int) -> str:
     problem = f"No row here would take the branch “{branch_names(here, cut)[branch]}”."
-    if isinstance(cut, Split) and cut.branches and branch not in (*cut.branches, cut.missing):
+    if cut.branches and branch not in (*cut.branches, cut.missing):
         problem = "One branch has no level."
     return f"{problem} Every branch of a split needs at least one row."
 

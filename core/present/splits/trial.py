@@ -117,7 +117,7 @@ class ThresholdChart:
         lines = [Mark("line", (cut, cut)) for cut in cuts]
         if division.empty or not cuts:
             return lines
-        branches = zip(division.children, pairwise([0.0, *cuts, 1.0]), strict=True)
+        branches = zip(division.children, pairwise([0.0, *cuts, 1.0]), strict=False)
         height = share(division.joint_gain * self.impurity.scale, gains, GAINS)
         gain = f"Gain {self.impurity.spell(division.joint_gain, unit=True)}"
         middle = min(max(cuts[0], 0.2), 0.8)
@@ -187,18 +187,19 @@ def levels_figure(trial: CategoryTrial, split: Split, schema: Schema, amount: st
     column = schema.columns[trial.column]
     branch = np.array([*split.branches, split.missing])[trial.levels]
     order = np.argsort(branch, kind="stable")
-    place = np.arange(len(order)) + (branch[order] if split.n_branches == 2 else 0)
+    is_grouped = split.n_branches == 2 or split.n_branches < len(order)
+    place = np.arange(len(order)) + branch[order] * is_grouped
     labels = [plain(level_name(column, level), 18) for level in trial.levels[order]]
     sides = [
         {
             "x": place[branch[order] == side].mean(),
             "y": 1,
             "yref": "paper",
-            "text": name,
+            "text": f"Branch {side + 1}" if split.n_branches < 5 else str(side + 1),
             "showarrow": False,
         }
-        for side, name in enumerate(("First branch", "Second branch"))
-        if split.n_branches == 2 and side in branch
+        for side in np.unique(branch).tolist()
+        if is_grouped
     ]
     bar = {"type": "bar", "x": place, "hovertext": labels}
     series = class_series(trial.bars[order], schema.target)

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from core.analysis.splits.calculator import calculate
-from core.analysis.splits.node import Bands, Division, NodeRows
+from core.analysis.splits.node import Division, NodeRows
 from core.analysis.splits.regions import suggested
 from core.data.table import rows_as_shown
 from core.present.splits import explanation
@@ -82,7 +82,7 @@ def step_buttons() -> None:
         st.caption(f"Split {now:,} of {steps.last:,}", width="content")
 
 
-def working(here: NodeRows, cut: Split | Bands | None, division: Division, way: Impurity) -> None:
+def working(here: NodeRows, cut: Split | None, division: Division, way: Impurity) -> None:
     st.html(working_html(division, way, ["This node", *branch_names(here, cut)]))
     for note in working_notes(division, way):
         st.caption(note)

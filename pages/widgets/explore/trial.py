@@ -12,13 +12,12 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from core.analysis.splits.editing import Request, can_move
-from core.analysis.splits.node import Bands
 from core.analysis.splits.trial import (
-    MAX_BANDS,
     MISSING_LEVEL,
     CategoryTrial,
     MissingGoes,
     NumberTrial,
+    best_branches,
 )
 from core.errors import UserError
 from core.present.overlay import FOLLOWING
@@ -33,15 +32,17 @@ from core.wording import count
 from pages.widgets import charts, layout, sliders, state, text
 from pages.widgets.explore import edits, sections
 
-Cut = Callable[[], Split | Bands]
+Cut = Callable[[], Split]
 """Gives the draft as it then is. A click can arrive together with what was typed before it."""
 
 MISSING_GOES: dict[MissingGoes, str] = {
     "best": "Where best",
     "first": "Low",
     "last": "High",
-    "alone": "Alone",
+    "apart": "Apart",
+    "alone": "Against the rest",
 }
+OFFERED_BRANCHES = 12
 
 
 @layout.fragment
@@ -72,7 +73,7 @@ def try_a_split(focus: SelectedNode) -> None:
         if isinstance(found, NumberTrial):
             latest, drawn, notes = _number(focus, found, start, draft, choices)
         else:
-            latest, drawn, notes = _category(focus, found, start, draft)
+            latest, drawn, notes = _category(focus, found, start, draft, choices)
     with right:
         _buttons(focus, latest, can_move(focus.model.tree, focus.node, drawn))
         division, shown = here.divide(drawn, found.sums), sections.impurity(focus)
@@ -110,22 +111,45 @@ def _buttons(focus: SelectedNode, latest: Cut, movable: bool) -> None:
             offer("Move, and keep what is below", "move", True, f"The {below} below will stay.")
 
 
+def _how_many(
+    name: str, now: int, most: int, take_best: Callable[[int | None], None], disabled: bool
+) -> None:
+    """The controls that replace a draft by the best bands or groups."""
+    st.selectbox(
+        name.capitalize(),
+        range(2, max(now, min(most, OFFERED_BRANCHES)) + 1),
+        width=72,
+        disabled=disabled,
+        **state.bind_value(f"explore.try.{name}", now, take_best),
+    )
+    st.button(
+        f"Best {name}",
+        on_click=take_best,
+        args=(None,),
+        help=f"As many {name} as differ clearly, with missing values apart.",
+    )
+
+
 def _number(
     focus: SelectedNode,
     found: NumberTrial,
     start: Split,
     draft: dict[str, Any],
     choices: DeltaGenerator,
-) -> tuple[Cut, Split | Bands, list[str]]:
+) -> tuple[Cut, Split, list[str]]:
     here, study = focus.here, state.study()
-    thresholds = draft.setdefault("thresholds", [found.threshold_of(start)])
-    missing_goes = draft.setdefault(
-        "missing", found.missing_goes_in(start) if found.missing_rows.any() else "best"
-    )
+    thresholds = draft.setdefault("thresholds", found.thresholds_of(start))
+    missing_goes = draft.setdefault("missing", found.missing_goes_in(start))
     is_idle = missing_goes == "alone"
 
     def move(to: list[float]) -> None:
         draft.update(thresholds=to, problem=None)
+
+    def take_best(n_bands: int | None) -> None:
+        split = best_branches(here, found.column, n_bands)
+        move(found.thresholds_of(split))
+        if n_bands is None:
+            draft.update(missing=found.missing_goes_in(split))
 
     def read(typed: str) -> None:
         try:
@@ -133,7 +157,7 @@ def _number(
         except UserError as error:
             draft.update(problem=str(error), typed=typed)
 
-    def latest() -> Split | Bands:
+    def latest() -> Split:
         if problem := draft.get("problem"):
             raise UserError(problem)
         return found.cut(here, draft["thresholds"], draft["missing"])
@@ -142,23 +166,12 @@ def _number(
         shown = draft["typed"] if draft.get("problem") else found.spell(thresholds)
         st.text_input(
             "Threshold",
-            max_chars=200,
+            max_chars=600,
             disabled=is_idle,
             help="Values up to it take the first branch. Part several by semicolons, for bands.",
             **state.bind_value("explore.try.typed", shown, read),
         )
-        if found.described.continuous:
-            st.selectbox(
-                "Bands",
-                range(2, MAX_BANDS + 1),
-                width=72,
-                disabled=is_idle,
-                **state.bind_value(
-                    "explore.try.bands",
-                    len(thresholds) + 1,
-                    lambda n_bands: move(found.even_bands(here, n_bands)),
-                ),
-            )
+        _how_many("bands", len(thresholds) + 1, len(found.thresholds) + 1, take_best, is_idle)
     place, stop = st.container(gap=None), None
     if len(found.thresholds) > 1 and len(thresholds) == 1:
         stop = int(np.abs(found.thresholds - thresholds[0]).argmin())
@@ -178,8 +191,8 @@ def _number(
             format_func=MISSING_GOES.__getitem__,
             required=True,
             size="small",
-            help="With the branch where they gain most, the lowest or the highest, or alone "
-            "against all rows that have a value.",
+            help="With the band where they gain most, the lowest or the highest; in a further "
+            "branch; or as one of two branches, against all rows that have a value.",
             **_drafted(draft, "missing", missing_goes),
         )
     asked = study, focus.path, focus.criterion
@@ -202,28 +215,53 @@ def _number(
 
 
 def _category(
-    focus: SelectedNode, found: CategoryTrial, start: Split, draft: dict[str, Any]
+    focus: SelectedNode,
+    found: CategoryTrial,
+    start: Split,
+    draft: dict[str, Any],
+    choices: DeltaGenerator,
 ) -> tuple[Cut, Split, list[str]]:
     schema, levels = focus.model.schema, found.levels.tolist()
     name = partial(level_name, schema.columns[found.column])
 
+    def start_from(split: Split | None) -> None:
+        assert split
+        draft.update(base=split, groups=found.groups(split))
+
+    def take_best(n_groups: int | None) -> None:
+        n_bins = n_groups and n_groups - (MISSING_LEVEL in levels)
+        start_from(found.best if n_groups == 2 else best_branches(focus.here, found.column, n_bins))
+        draft.update(each=False)
+
+    def regroup(branch: int, chosen: list[int]) -> None:
+        groups = [[level for level in group if level not in chosen] for group in draft["groups"]]
+        groups[branch : branch + 1] = [chosen]
+        draft.update(groups=groups)
+
+    if "groups" not in draft:
+        draft["each"] = start.n_branches > 2 and (
+            start == found.one_each or start.n_branches > OFFERED_BRANCHES
+        )
+        start_from(found.best if draft["each"] else start)
+    with choices:
+        _how_many("groups", len(draft["groups"]) + 1, len(levels), take_best, draft["each"])
+
     def latest() -> Split:
         if not (draft["each"] and found.one_each):
-            return found.split(focus.here, draft.get("first", found.first_branch(start)))
+            return found.regrouped(draft["base"], draft["groups"])
         return found.one_each_with(draft["with"]) if "with" in draft else found.one_each
 
     chart = st.container()
-    each = st.toggle(
-        "Give each level its own branch", **_drafted(draft, "each", start.n_branches > 2)
-    )
+    each = st.toggle("Give each level its own branch", **_drafted(draft, "each", False))
     if not (each and (best := found.one_each)):
-        st.multiselect(
-            "Levels in the first branch",
-            levels,
-            format_func=name,
-            help="All other levels take the second branch.",
-            **_drafted(draft, "first", found.first_branch(start)),
-        )
+        for branch, group in enumerate(draft["groups"]):
+            st.multiselect(
+                f"Levels in branch {branch + 1}",
+                levels,
+                format_func=name,
+                **state.bind_value(f"explore.try.group{branch}", group, partial(regroup, branch)),
+            )
+        st.caption(f"All other levels take branch {len(draft['groups']) + 1}.")
     elif MISSING_LEVEL in levels:
         # MISSING_LEVEL comes last, so it is the start only where no level shares the branch.
         companion = next(
@@ -240,6 +278,6 @@ def _category(
         charts.show(figure, key="explore.levels", alt="Each level, by branch")
     note = (
         f"These are the {len(levels)} most common of {found.n_present:,} levels. "
-        "The others stay where the best split has them."
+        "The others stay in the branch that they had."
     )
     return latest, latest(), [note] if found.n_present > len(levels) else []

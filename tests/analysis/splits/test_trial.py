@@ -59,9 +59,11 @@ def test_missing_values_take_the_branch_that_is_chosen(here):
 def test_levels_move_between_branches(here):
     column = here.schema.names.index("thallium_scan")
     found, values = trial(here, column), here.values(column)
-    assert found.split(here, found.first_branch(found.best)) == found.best
-    moved = here.divide(found.split(here, [0, MISSING_LEVEL]))
+    assert found.regrouped(found.best, found.groups(found.best)) == found.best
+    moved = here.divide(found.regrouped(found.best, [[0, MISSING_LEVEL]]))
     assert moved.children[0].rows == ((values == 0) | np.isnan(values)).sum()
+    three = here.divide(found.regrouped(found.best, [[2], [MISSING_LEVEL]])).children
+    assert [one.rows for one in three] == [sum(values == 2), sum(np.isnan(values)), sum(values < 2)]
     assert found.one_each.n_branches == len(np.unique(values))
 
 
@@ -103,7 +105,8 @@ def test_regions_are_cut_where_the_tree_cuts():
 
 
 def test_a_branch_left_without_levels_is_refused_as_that(here):
-    split = trial(here, here.schema.names.index("chest_pain")).split(here, [])
+    found = trial(here, here.schema.names.index("chest_pain"))
+    split = found.regrouped(found.best, [[]])
     assert empty_branch(here, split, *here.divide(split).empty).startswith(
         "One branch has no level"
     )
@@ -130,7 +133,7 @@ def test_a_threshold_is_typed_in_the_form_of_its_column(cells, typed, first_rows
     assert [found.parse(found.spell([t])) for t in found.thresholds] == [
         [t] for t in found.thresholds
     ]
-    assert found.cut(here, [found.threshold_of(found.best)], "best") == found.best
+    assert found.cut(here, found.thresholds_of(found.best), "best") == found.best
     assert found.gains == pytest.approx([1 / 6, 1 / 2, 1 / 6])
     with pytest.raises(UserError):
         found.parse("soon")
