@@ -39,12 +39,9 @@ def introduce() -> None:
     )
 
 
-def tree() -> None:
-    model = state.model()
-    tree_view(model, key="data.tree")
-    text.say(words.tree_in_brief(model))
-    if example := EXAMPLES.get(state.study().data.example or ""):
-        text.caption(f"{example.teaches} Source: {example.credit}")
+def question_and_roles() -> None:
+    target.section()
+    columns.section()
 
 
 has_table = state.has_table()
@@ -77,20 +74,14 @@ if not has_table:
     st.stop()
 
 with st.container():
+    if shown := EXAMPLES.get(state.study().data.example or ""):
+        text.caption(f"{shown.teaches} Source: {shown.credit}")
     reading.notices()
 
-sections = {
-    "Columns": columns.section,
-    "Target": target.section,
-    "Table": reading.section,
-    "Rows": rows.section,
-    "Preparing": rows.preparing,
-}
-# An example's question is settled. Of any other table, it comes before a tree can mean anything.
-shown = {"Tree": tree} | sections if state.study().is_example else sections | {"Tree": tree}
+SECTIONS = {"Columns": question_and_roles, "Table": reading.section, "Rows": rows.section}
 if not state.view().get(OPENED):
     state.view()[OPENED] = True
-    st.session_state["data.tab"] = next(iter(shown))
-layout.fragment_tabs(shown, key="data.tab")
+    st.session_state["data.tab"] = "Columns"
+layout.fragment_tabs(SECTIONS, key="data.tab")
 
 loading.project_control()

@@ -6,15 +6,26 @@ from pages.widgets import layout
 from pages.widgets.heading import heading
 from pages.widgets.inspect import findings, sections
 
+
+def overview() -> None:
+    left, right = st.columns(2, gap="medium")
+    with left:
+        with st.container():
+            sections.balance()
+        findings.section()
+    with right:
+        sections.missing()
+    sections.missing_in_detail()
+
+
+def columns() -> None:
+    sections.ranking()
+    sections.one_column()
+
+
+SECTIONS = {"Balance and missing values": overview, "Columns": columns, "Pairs": sections.pairs}
+
 heading("Inspect")
 with st.container():
-    findings.section()
-
-tabs = {
-    "Target": sections.balance,
-    "Missing values": sections.missing,
-    "Best columns": sections.ranking,
-    "One column": sections.one_column,
-    "Pairs": sections.pairs,
-}
-layout.fragment_tabs(tabs, key="inspect.tab")
+    findings.headline()
+layout.fragment_tabs(SECTIONS, key="inspect.tab")

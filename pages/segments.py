@@ -154,8 +154,10 @@ def page(document: Document) -> None:
         warning()
         text.say(words)
     st.html(STYLE)
-    layout.tabs({"Segments": listing, "Act": act.section}, document, found, key="segments.tab")
+    layout.tabs(SECTIONS, document, found, key="segments.tab")
 
+
+SECTIONS = {"Segments": listing, "Act": act.section}
 
 heading("Segments")
 page(state.document())

@@ -77,7 +77,7 @@ def report(document: Document) -> None:
             st.caption(f"At {file_size(len(content))}, this report is too large to preview here.")
         else:
             st.caption(f"Preview of the report ({file_size(len(content))})")
-            st.iframe(content.decode(), height=720, alt="The report")
+            st.iframe(content.decode(), height=480, alt="The report")
 
 
 def picture(document: Document) -> None:
@@ -176,20 +176,30 @@ def keep(document: Document) -> None:
         )
 
 
-SECTIONS = {
-    "Report": report,
-    "Picture": picture,
-    "Rules": rules,
-    "SQL": sql,
-    "Python": python,
-    "Project and link": keep,
-}
+def for_people(document: Document) -> None:
+    report(document)
+    left, right = st.columns(2, gap="medium")
+    with right:
+        rules(document)
+    with left:
+        picture(document)
+
+
+def for_machines(document: Document) -> None:
+    left, right = st.columns(2, gap="medium")
+    with left:
+        sql(document)
+    with right:
+        python(document)
+
+
+SECTIONS = {"For people": for_people, "For machines": for_machines, "Project": keep}
 
 st.title("Share")
 model = state.model()
 text.say(
     f"Your tree predicts {targets_named(model.schema)} with "
     f"{count(model.tree.n_leaves, 'segment')}. "
-    "Hand it over as a report or a workbook for people, as a picture, or as code for a machine."
+    "Hand it over as a report, a picture or rules for people, or as code for a machine."
 )
 layout.tabs(SECTIONS, state.document(), key="share.tab")

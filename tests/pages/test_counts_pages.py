@@ -19,7 +19,6 @@ def on_tab(app, key, name):
 
 def test_data_offers_the_tasks_and_undo_brings_the_exposure_back(open_page):
     app = open_page("data", example="claims")
-    on_tab(app, "data.tab", "Target")
     task = next(radio for radio in app.radio if radio.label == "Task")
     assert task.value == "counts"
     assert "How often?" in task.proto.captions
@@ -39,7 +38,7 @@ def test_explore_speaks_of_rates(open_page, tab):
     assert not re.search("variance|weighted|regression", said)
 
 
-@pytest.mark.parametrize("tab", ["Target", "Best columns", "One column", "Pairs"])
+@pytest.mark.parametrize("tab", ["Balance and missing values", "Columns", "Pairs"])
 def test_inspect_speaks_of_rates(open_page, tab):
     app = open_page("inspect", example="claims")
     on_tab(app, "inspect.tab", tab)

@@ -148,11 +148,11 @@ def test_a_public_server_states_its_limits(open_page, monkeypatch):
 def test_every_tab_draws(open_page, cases, case):
     workspace = Study(Source.from_path(cases / f"{case}.csv"))
     app = open_page("data", workspace)
-    for name in ("Table", "Columns", "Target", "Preparing", "Rows"):
+    for name in ("Table", "Columns", "Rows"):
         on_tab(app, name)
     assert widget(app.slider, "Test share").value == 30
     app = open_page("inspect", workspace)
-    for name in ("Missing values", "Best columns", "Pairs", "One column"):
+    for name in ("Pairs", "Columns"):
         on_tab(app, name, "inspect")
     assert any("Unique values" in html.proto.body for html in app.get("html"))
 
@@ -231,7 +231,7 @@ def test_start_can_be_visited_while_a_refused_table_waits(open_page):
 
 def test_an_upload_opens_on_the_roles_and_one_click_makes_the_exposure(open_page):
     app = open_page("data")
-    assert app.session_state["data.tab"] == "Tree"
+    on_tab(app, "Rows")
     rows = (b"%d,0.%02d,%d\n" % (n % 7, n, n // 60) for n in range(10, 100))
     upload(app, b"zone,exposure,claims\n" + b"".join(rows))
     assert app.session_state["data.tab"] == "Columns"

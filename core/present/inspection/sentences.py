@@ -17,7 +17,6 @@ from ...prepare.preparation import Role
 from ...prepare.prepare import Prepared
 from ...runtime.limits import MB, limits
 from ...tree.growth import Growth
-from ...tree.model import TreeModel
 from ...wording import count, listing, percent, rounded
 from ..conditions import question, targets_named
 from ..splits.regions import sample_note
@@ -63,16 +62,6 @@ def rows_in_use(table: Table, prepared: Prepared) -> str:
     if table.test_rows:
         words += f" with the {table.test_rows:,} of its test file"
     return f"{words}, of which {used:,} are in use" if used < total else words
-
-
-def tree_in_brief(model: TreeModel) -> str:
-    leaves = model.tree.n_leaves
-    if leaves == 1:
-        return f"The tree is a single leaf: it answers {model.label(0)} for every row."
-    first = question(model.tree.splits.at(0), model.schema)
-    return (
-        f"The tree has {leaves:,} leaves, and first asks “{first}”. Click a node to see its rule."
-    )
 
 
 def public_limits() -> str:

@@ -34,11 +34,6 @@ FIGURES = (
 )
 
 
-def show_tabs(found: Comparison) -> None:
-    sections = {"Scores": scores, "Boundaries": boundaries, "Disagreements": disagreements}
-    layout.fragment_tabs(sections, found, key="compare:tab")
-
-
 def scores(found: Comparison) -> None:
     score_table(found)
     if found.tree.evaluation.scores.roc is not None:
@@ -209,3 +204,10 @@ def _in_pairs(items: Sequence[T]) -> Iterator[tuple[DeltaGenerator, T]]:
     """Each item with its place in a grid of two columns, which a phone stacks in order."""
     for start in range(0, len(items), 2):
         yield from zip(st.columns(2), items[start:], strict=False)
+
+
+SECTIONS = {"Scores": scores, "Boundaries": boundaries, "Disagreements": disagreements}
+
+
+def show_tabs(found: Comparison) -> None:
+    layout.fragment_tabs(SECTIONS, found, key="compare:tab")

@@ -1,4 +1,4 @@
-"""Which rows are used and which of them test, and how missing values and categories are treated."""
+"""Which rows are used and which of them test, and how missing values are treated."""
 
 import streamlit as st
 
@@ -23,6 +23,8 @@ def section() -> None:
         _test_rows()
     with second:
         _test_file()
+    with chosen:
+        _missing_values()
 
 
 def _filter() -> None:
@@ -94,18 +96,21 @@ def _test_file() -> None:
     )
 
 
-def preparing() -> None:
+def _missing_values() -> None:
     study = state.study()
-    costs = missing_costs(inspection.missing_values(study), study.prepared().dropped)
-    missing, categories = st.columns(2, gap="medium")
-    with categories:
-        setting_widget("growth.categories", st.radio, label="Categories")
-    with missing:
-        ways = SETTINGS["preparation.missing"].labels()
-        setting_widget("preparation.missing", st.radio, captions=[costs[way] for way in ways])
-        if tried := inspection.treatments(study):
-            st.markdown(
-                text.literal(treatments_tried(tried)),
-                help="The best pruned tree of each, without edits by hand. All are scored on the "
-                "same rows, also those with missing values. A small difference may be chance.",
-            )
+    missing = inspection.missing_values(study)
+    costs = missing_costs(missing, study.prepared().dropped)
+    ways = SETTINGS["preparation.missing"].labels()
+    setting_widget("preparation.missing", st.radio, captions=[costs[way] for way in ways])
+    # Trying them grows a tree for each, which the other controls here should not wait for.
+    is_wanted = missing.cells and (
+        inspection.treatments.ready(study) or st.button("Try each way in cross-validation")
+    )
+    if is_wanted and (tried := inspection.treatments(study)):
+        st.markdown(
+            text.literal(treatments_tried(tried)),
+            help="The best pruned tree of each, without edits by hand. All are scored on the "
+            "same rows, also those with missing values. A small difference may be chance.",
+        )
+    elif is_wanted:
+        st.caption("On this table, the ways cannot be compared.")

@@ -11,7 +11,6 @@ from core.settings.catalog import SETTINGS
 from core.study.study import Study
 from core.study.update_settings import redefine_target, two_classes, with_target
 from pages.widgets import state, text
-from pages.widgets.inspect import sections
 from pages.widgets.setting import described
 
 TWO_CLASSES = "two"
@@ -49,19 +48,18 @@ def target_control() -> None:
 
 def section() -> None:
     target, settings = _first(), state.study().settings
-    controls, picture = st.columns([2, 3], gap="medium")
-    with controls:
-        if state.prepared().schema.targets:
-            text.caption(f"The targets share one task. The other choices are about {target.name}.")
-        _task(target)
-        _positive(target)
-        if target.positive is not None:
-            _true_rate()
-        if any(settings.get(name) != blank for name, blank in EVERY_ROW.items()):
-            label = "Bring back the rows that were set aside"
-            st.button(label, on_click=state.change, args=(EVERY_ROW, label))
-    with picture:
-        sections.balance()
+    if state.prepared().schema.targets:
+        text.caption(f"The targets share one task. The other choices are about {target.name}.")
+    with st.container(horizontal=True, gap="medium"):
+        with st.container(width="content", gap="xsmall"):
+            _task(target)
+        with st.container(horizontal=True):
+            _positive(target)
+            if target.positive is not None:
+                _true_rate()
+    if any(settings.get(name) != blank for name, blank in EVERY_ROW.items()):
+        label = "Bring back the rows that were set aside"
+        st.button(label, on_click=state.change, args=(EVERY_ROW, label))
 
 
 def _task(target: Target) -> None:
@@ -83,6 +81,7 @@ def _task(target: Target) -> None:
         "Task",
         list(offered),
         format_func=lambda task: offered[task][0],
+        horizontal=True,
         captions=[question for _, question in offered.values()],
         **state.bind_value(
             "target.task",
@@ -94,7 +93,7 @@ def _task(target: Target) -> None:
         if column := target.auxiliary.get(role):
             text.caption(f"The column “{column.name}” is the {role}.")
         else:
-            st.caption(f"No column is the {role}. You can give one that role on the Columns tab.")
+            st.caption(f"No column is the {role}. You can give one that role below.")
 
 
 def _positive(target: Target) -> None:

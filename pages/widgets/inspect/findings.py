@@ -20,9 +20,12 @@ BUTTONS = 3
 DONE = "inspect.done"
 
 
+def headline() -> None:
+    text.say(inspection.findings(state.study()).headline)
+
+
 def section() -> None:
     findings = inspection.findings(state.study())
-    text.say(findings.headline)
     cards(findings.found)
     text.caption(findings.coverage)
 

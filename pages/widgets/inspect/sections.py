@@ -30,17 +30,18 @@ def missing() -> None:
     if not missing.cells:
         st.caption("If a value such as -999 means missing, say so on the Data page's Columns tab.")
         return
-    views = {"By column": _by_column, "Pattern": _pattern, "Rows": _rows, "Effect": _effects}
-    view = st.segmented_control(
-        "View", list(views), default="By column", required=True, label_visibility="collapsed"
-    )
-    views[view](missing)
-
-
-def _by_column(missing: MissingValues) -> None:
     charts.show(draw.missing_by_column(missing), alt="Missing values in each column")
     if len(missing.cells) > draw.MAX_COLUMNS:
         st.caption(f"The {draw.MAX_COLUMNS} with the most. The Data page lists every column.")
+
+
+def missing_in_detail() -> None:
+    missing = inspection.missing_values(state.study())
+    if missing.cells:
+        st.subheader("Where values are missing", anchor=False)
+        _effects(missing)
+        _pattern(missing)
+        _rows(missing)
 
 
 def _pattern(missing: MissingValues) -> None:
@@ -58,10 +59,16 @@ def _pattern(missing: MissingValues) -> None:
 
 def _rows(missing: MissingValues) -> None:
     name = st.selectbox(
-        "Rows with no value in", list(missing.cells), None, placeholder="Any column"
+        "Show the rows with no value in",
+        list(missing.cells),
+        None,
+        placeholder="Choose a column",
+        width=320,
     )
+    if name is None:
+        return
     rows = inspection.rows_with_missing(state.study(), name)
-    grids.show_rows(state.table(), rows, [name] if name else list(missing.cells))
+    grids.show_rows(state.table(), rows, [name])
     grids.download_rows(state.table(), rows, "missing.csv")
 
 
@@ -91,6 +98,7 @@ def ranking() -> None:
 
 
 def one_column() -> None:
+    st.subheader("One column", anchor=False)
     study = state.study()
     ranked = [best.name for best in inspection.ranking(study)]
     names = list(dict.fromkeys([*ranked, *(column.name for column in study.table().columns)]))
