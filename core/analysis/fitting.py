@@ -21,7 +21,7 @@ from ..tree.harder import grow_harder
 from ..tree.model import TreeModel
 from ..tree.pruning import PruningPath
 from ..tree.search import Search
-from ..tree.tree import Tree
+from ..tree.tree import Stop, Tree
 from ..types import Bools, Floats, Ints
 from .cross_validation import FoldTree, LossCurve, cross_validate, joint_loss, typical_alphas
 from .precompile import compile_ahead
@@ -80,8 +80,13 @@ class Grower:
 
 def with_details(tree: Tree, train: Dataset) -> Tree:
     """The tree with what else its objective keeps of the training rows at each node."""
-    details = objective_for(train.schema.target).node_details(tree, train)
-    return tree if details is None else replace(tree, details=details)
+    objective = objective_for(train.schema.target)
+    if (details := objective.node_details(tree, train)) is None:
+        return tree
+    is_small = objective.smallest_groups(tree.rows, details) < objective.smallest_group
+    has_small_child = np.isin(np.arange(len(tree)), tree.parent[is_small])
+    tree = replace(tree, details=details).collapse(has_small_child & ~tree.pinned, Stop.SMALL_GROUP)
+    return objective.as_shown(tree)
 
 
 @dataclass(frozen=True, eq=False)

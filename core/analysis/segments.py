@@ -123,7 +123,7 @@ class Segments:
     @cached_property
     def lift(self) -> Floats:
         """NaN where some means are negative, as ratios then mean nothing."""
-        usable = (self.overall > 0) & (self.trained.rate.min() >= 0)
+        usable = (self.overall > 0) & (self.trained.rate.min() >= 0) & self.model.objective.has_lift
         return self.trained.rate / np.where(usable, self.overall, np.nan)
 
     @property
@@ -156,12 +156,12 @@ class Segments:
 
     @cached_property
     def standard_deviation(self) -> float:
-        """That of one training row's target."""
+        """That of one training row's target, by which a change in a rate is judged."""
         tree, objective = self.model.tree, self.model.objective
         mean_weight = tree.amounts[:1] / tree.rows[:1] / self.training.weight_scale
         rate = objective.rate(tree.rates[:1])
         variance = objective.row_variance(rate, tree.impurity[:1], mean_weight)[0]
-        return float(np.sqrt(max(variance, 0)))
+        return float(np.sqrt(max(variance, 0))) * objective.difference_scale
 
     @property
     def statuses(self) -> dict[Status, int]:

@@ -16,8 +16,9 @@ from .size_curves import ScoreCurve
 from .tally import Tally
 
 Conclusion = Literal[
-    "suspect", "guessing", "falls", "overfits", "underfits", "unchecked", "bounded", "good"
-]
+    "unsound", "suspect", "guessing", "falls", "overfits", "underfits", "unchecked", "bounded",
+    "good",
+]  # fmt: skip
 
 NEARLY_PERFECT = 0.01
 """As a share of the loss of guessing."""
@@ -73,6 +74,8 @@ def judge(
     objective, metric = model.objective, model.objective.headline_metric
     leaves, best = fit.path.leaves[[step, fit.best]].tolist()
     flips = _flips(model)
+    if objective.target.objection:
+        return Verdict("unsound", leaves, best, objective, suspects=suspects or {})
     if sizes is None or fit.loss is None:
         conclusion: Conclusion = "suspect" if suspects else "unchecked"
         return Verdict(conclusion, leaves, best, objective, suspects=suspects or {}, flips=flips)

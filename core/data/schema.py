@@ -292,6 +292,10 @@ class Target(Frozen):
     """For each of those that holds labels, by role: the number that each label stands for."""
     learned: dict[str, tuple[FiniteFloat, ...]] = {}
     """What the objective learned from the training rows, to give any row its response."""
+    objection: str = ""
+    """Why no tree of it can be trusted, if learning showed that. It leads the verdict."""
+    two_classes: "Target | None" = None
+    """Where the numbers stand for two classes: those. The positive one is 1, and the other 0."""
 
     @property
     def name(self) -> str:
@@ -310,6 +314,9 @@ class Target(Frozen):
 
     def encode(self, values: pd.Series) -> Floats:
         """Class positions or numbers, with NaN where missing and UNSEEN for an unknown label."""
+        if two := self.two_classes:
+            codes = two.encode(values)
+            return np.where(codes >= 0, codes == two.positive, np.nan)
         encoded = self.column.encode(values)
         if not self.classes:
             return encoded

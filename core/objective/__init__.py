@@ -14,6 +14,7 @@ from .classification import Classification
 from .counts import Counts
 from .metrics import Metric
 from .regression import Regression
+from .uplift import Uplift
 
 OBJECTIVES: dict[str, type[Objective]] = {}
 """By the name of their task."""
@@ -30,6 +31,7 @@ def register(objective: type[Objective]) -> None:
 register(Classification)
 register(Regression)
 register(Counts)
+register(Uplift)
 
 
 def objective_class(task: str) -> type[Objective]:

@@ -16,6 +16,7 @@ import numpy as np
 from ..data.dataset import Dataset
 from ..data.schema import Target
 from ..types import Bools, Floats, Ints
+from ..wording import compact
 from .chart import Chart
 from .costs import Costs
 from .intervals import CONFIDENCE, Design
@@ -101,6 +102,8 @@ class Objective(ABC):
     """The roles of the other columns that the response may read, such as `exposure`."""
     label_roles: ClassVar[tuple[str, ...]] = ()
     """Those of the `roles` whose columns hold labels, which `label_codes` turns into numbers."""
+    takes_two_classes: ClassVar[bool] = False
+    """Whether a target of two classes is taken as a number: 1 for the positive one, and else 0."""
     criteria: ClassVar[tuple[str, ...]]
     """The engine's criteria that suit the response, with the default first."""
     allows_several_targets: ClassVar[bool] = False
@@ -122,6 +125,15 @@ class Objective(ABC):
     """One unit of `hits`, as the end of `Value of …`."""
     totals_at_nodes: ClassVar[bool] = False
     """Whether a rate means little without its `totals`, so that every node shows them."""
+    has_lift: ClassVar[bool] = True
+    """Whether a rate can be told as a multiple of the overall one, and as a share of the total."""
+    smallest_group: ClassVar[int] = 1
+    """The fewest rows that `smallest_groups` may be, in a node that the search makes."""
+    difference_scale: ClassVar[float] = 1.0
+    """The share of the response's standard deviation by which a change in a rate is judged."""
+    about_profits: ClassVar[str] = (
+        "These profits assume what acting achieves, which only an experiment can show."
+    )
     why_estimated: ClassVar[str] = ""
     """A sentence on the nodes for which `is_estimated` holds."""
 
@@ -150,6 +162,16 @@ class Objective(ABC):
         `labels` has the rows of each, and `choices` is `Preparation.role_choices`.
         """
         raise NotImplementedError
+
+    @classmethod
+    def first_choices(cls, labels: Mapping[str, int]) -> dict[str, Any]:
+        """The `choices` that a page starts with, when a column of these labels gets its role."""
+        return {}
+
+    @classmethod
+    def usual_leaf(cls, data: Dataset) -> int | None:
+        """The fewest rows of a leaf, where the user has not chosen and the usual will not do."""
+        return None
 
     @classmethod
     def learn(
@@ -388,6 +410,14 @@ class Objective(ABC):
         """More `totals`, from the `details` of some nodes or leaves."""
         return {}
 
+    def spell_total(self, name: str, amount: float | None) -> str:
+        """One of the `totals` as people read it."""
+        return compact(amount, 4)
+
+    def is_harmful(self, rate: Floats) -> Bools:
+        """Whether acting makes things worse at each of these rates. Only an experiment tells."""
+        return np.zeros(len(rate), bool)
+
     def describe_rows(self, rate: float, weight: float, impurity: float) -> str:
         """What else a node's rows show, as the end of `the mean of 40 rows, …`."""
         return f"whose {self.loss_name} is {spell('amount', impurity)}"
@@ -440,6 +470,16 @@ class Objective(ABC):
     ) -> list[Chart]:
         """Its own charts on Scores, in place of those of each row's error."""
         return []
+
+    @property
+    def how_measured(self) -> str:
+        """What a reader must be told of the `measure`, if anything, in whole sentences."""
+        return ""
+
+    @property
+    def no_better_than_guessing(self) -> str:
+        """What it means that no tree beats guessing, if there is more to say than that."""
+        return ""
 
     def subject_name(self, subject: int) -> str:
         """The class that one of `subjects` stands for, or empty."""

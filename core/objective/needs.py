@@ -3,7 +3,10 @@
 from ..declaration import Need
 
 CLASSES = Need("classes", lambda objective: objective.predicts_classes)
-TWO_CLASSES = Need("two classes", lambda objective: objective.target.positive is not None)
+TWO_CLASSES = Need(
+    "two classes",
+    lambda objective: (objective.target.two_classes or objective.target).positive is not None,
+)
 CUTOFF = Need("two classes", lambda objective: objective.has_cutoff)
 ONE_SCALE = Need("two classes or a number", lambda objective: objective.has_one_scale)
 

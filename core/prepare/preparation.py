@@ -22,7 +22,7 @@ ROLE_CHOICES: dict[str, tuple[str, ...]] = {
 """The fields that say how a role's column is read. They are reset when it changes."""
 SINGLE_ROLES: tuple[Role, ...] = ("group", "time", "partition", "weight", *RESPONSE_ROLES)
 """Each is held by at most one column, which the field of the same name gives."""
-_IN_CLASSIFICATION = {"task": ("classification", None)}
+_IN_CLASSIFICATION = {"task": ("classification", "uplift", None)}
 
 
 class Preparation(Frozen):

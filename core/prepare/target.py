@@ -93,12 +93,21 @@ def _describe(table: Table, preparation: Preparation, kept: Bools) -> Target:
     task = preparation.task
     if task is None:
         task = task_with_roles(auxiliary) if auxiliary else _guess_task(column, counts)
+    objective = objective_class(task)
+    is_two = objective.takes_two_classes and (len(counts) == 2 or column.kind != "number")
     if preparation.positive_above is not None:
         target = _binarise_at_threshold(column, counts, preparation.positive_above)
-    elif objective_class(task).predicts_classes or preparation.positive_labels:
+    elif objective.predicts_classes or preparation.positive_labels or is_two:
         target = _classification_target(table, column, counts, preparation)
     else:
         target = _numeric_target(column, counts, task)
+    if objective.takes_two_classes and target.classes:
+        if target.positive is None:
+            raise UserError(
+                f"The task {task} needs two classes or a number, and {column.name} has "
+                f"{len(target.classes)} classes. Choose the positive labels, or another target."
+            )
+        target = Target(column=target.column, task=task, two_classes=target)
     for role, other in auxiliary.items():
         if role not in objective_class(target.task).roles:
             raise UserError(

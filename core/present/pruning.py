@@ -87,10 +87,12 @@ def _conclusion_and_figures(verdict: Verdict, has_rule: bool) -> str:
     metric = verdict.objective.headline_metric
     tested = [metric.spell(value) for value in verdict.tested or (None, None)]
     lead = {
+        "unsound": verdict.objective.target.objection,
         "suspect": _suspects_in_words(verdict) if verdict.suspects else "",
         "unchecked": f"This tree has {size}, and it could not be cross-validated. Read it as a "
         "description of these rows, not as a prediction for others.",
-        "guessing": f"With {size}, this tree is no better than guessing, as far as "
+        "guessing": verdict.objective.no_better_than_guessing
+        or f"With {size}, this tree is no better than guessing, as far as "
         "cross-validation can tell.",
         "overfits": f"With {size}, this tree overfits{guessing}: cut to {best}.",
         "underfits": f"With {size}, this tree is too simple{guessing}: try {best}.",

@@ -10,6 +10,7 @@ import plotly.graph_objects as go
 from ..analysis.segments import STATUSES, Profit, Segments, Side
 from ..objective.scores import if_finite
 from ..tree.model import TreeModel
+from ..types import Bools
 from ..wording import count, listing, percent, plural, ratio
 from .conditions import rule_line, rule_parts
 from .node_summary import estimate_in_words, totals_in_words
@@ -45,6 +46,24 @@ def leader_in_words(segments: Segments) -> str:
     )
 
 
+def harm_in_words(segments: Segments, shown: Bools | None = None) -> str:
+    """Which of the `shown` segments, by default all, are harmed by acting. Empty if none."""
+    model, objective = segments.model, segments.model.objective
+    if objective.target.objection:
+        return ""
+    seems = objective.is_harmful(segments.trained.rate) & (True if shown is None else shown)
+    is_sure = seems & objective.is_harmful(segments.tested.high)
+    is_likely = seems & ~is_sure & objective.is_harmful(segments.trained.high)
+
+    def named(which: Bools) -> str:
+        numbers = [str(number) for number in np.sort(model.numbers[segments.nodes[which]])]
+        return f"{plural('segment', len(numbers))} {listing(numbers, 12)}"
+
+    sure = f"The treatment harms {named(is_sure)}, as the test rows confirm."
+    likely = f"The treatment may harm {named(is_likely)}, but only the training rows show that."
+    return " ".join(said for said, which in ((sure, is_sure), (likely, is_likely)) if which.any())
+
+
 def _figure_in_words(segments: Segments, at: int, kind: str = "") -> str:
     """`86% of these 176 customers churned`, or `among these 9 houses the mean price is 9,500`."""
     model, objective, words = segments.model, segments.model.objective, segments.model.words
@@ -76,6 +95,8 @@ def why_no_gains(segments: Segments) -> str:
     objective = segments.model.objective
     if not objective.has_one_scale:
         return f"Gains {TWO_CLASSES}"
+    if not objective.has_lift:
+        return f"Shares of the total would mean nothing for this {objective.measure}."
     return (
         f"Some segments have a negative {objective.measure}, so shares of the total would mean "
         "nothing."
@@ -117,6 +138,7 @@ def profit_in_words(segments: Segments) -> str:
     everyone = f"Acting on every {model.words.one} {_earns(model, profit.everyone)}."
     if segments.is_profit_expected:
         everyone += f" {EXPECTED_PROFIT}"
+    everyone += f" {model.objective.about_profits}"
     if not chosen:
         return f"Act on no segment: none earns its cost. On the {side} rows: {everyone}"
     if side == "training":

@@ -46,6 +46,7 @@ _CHANGES: dict[str, dict[str, Any]] = {
         "growth.max_depth": 3,
     },
     "claims": {"preparation.target": "claims", "preparation.exposure": "years_insured"},
+    "offer": {"preparation.target": "bought", "preparation.treatment": "email"},
     "penguins": {"preparation.target": "species"},
 }
 

@@ -30,6 +30,12 @@ def monotone_directions(growth: Growth, schema: Schema) -> Ints | None:
     return directions
 
 
+def usual_leaf(data: Dataset, growth: Growth) -> int:
+    """The fewest rows that a leaf may hold, unless the user chooses."""
+    own = objective_for(data.schema.target).usual_leaf(data)
+    return own or growth.replace(min_samples_leaf=None).leaf_size(data.size, data.n_originals)
+
+
 class Frontier(NamedTuple):
     """The nodes of one level of a tree, as a splitter sees them."""
 
@@ -102,7 +108,7 @@ class Search:
         objective = objective_for(data.schema.target)
         chosen = Criterion.named(objective.criterion(growth.criterion))
         directions, targets = monotone_directions(growth, data.schema), Targets.of(data, chosen)
-        leaf_size = growth.leaf_size(data.size, data.n_originals)
+        leaf_size = growth.min_samples_leaf or usual_leaf(data, growth)
         return Search(
             bin_table(data.X, data.schema.columns),
             data.y,

@@ -105,5 +105,13 @@ _ALL = (
         "Simulated for Treelens. No real policies.",
         generated.claims,
     ),
+    Example(
+        "offer",
+        "Email offer (simulated)",
+        "Half of the customers got an offer at random. The tree finds who buys because of it, "
+        "and whom it drives away.",
+        "Simulated for Treelens. No real customers.",
+        generated.offer,
+    ),
 )
 EXAMPLES: dict[str, Example] = {example.name: example for example in _ALL}

@@ -88,6 +88,26 @@ def claims() -> pd.DataFrame:
     )
 
 
+def offer() -> pd.DataFrame:
+    """A simulated test of an email. It wins back lapsed customers, and annoys loyal app users."""
+    random, n = np.random.default_rng(0), 12_000
+    months, orders = random.integers(1, 25, n), 1 + random.poisson(3, n)
+    channel = random.choice(["app", "web", "shop"], n, p=[0.4, 0.4, 0.2])
+    is_mailed = random.random(n) < 0.5
+    effect = np.select([months > 15, (channel == "app") & (orders >= 4)], [0.15, -0.15], 0.0)
+    chance = 0.28 + 0.015 * orders - 0.006 * months + effect * is_mailed
+    return pd.DataFrame(
+        {
+            "age": random.integers(18, 80, n),
+            "months_since_order": months,
+            "orders": orders,
+            "channel": channel,
+            "email": np.where(is_mailed, "offer", "control"),
+            "bought": np.where(random.random(n) < chance, "yes", "no"),
+        }
+    )
+
+
 def fraud() -> pd.DataFrame:
     """Simulated card payments: 28 heavy-tailed signals, an amount, and a few frauds."""
     random = np.random.default_rng(0)

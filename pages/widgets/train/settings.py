@@ -7,6 +7,7 @@ import streamlit as st
 from core.settings.catalog import SETTINGS
 from core.study import scores
 from core.study.study import Study
+from core.tree.search import usual_leaf
 from pages.widgets import state
 from pages.widgets.setting import Widget, control, setting_widget
 from pages.widgets.train.size import drawing
@@ -48,7 +49,7 @@ def _setting(name: str, widget: Widget | None = None, **arguments: Any) -> None:
 
 def _usual(study: Study) -> None:
     train, growth = study.fit().train, study.settings.growth
-    leaf_size = growth.replace(min_samples_leaf=None).leaf_size(train.size, train.n_originals)
+    leaf_size = usual_leaf(train, growth)
     ordered = [c.name for c in train.schema.columns if c.continuous or c.ordered]
     _setting("growth.max_depth")
     _setting("growth.min_samples_leaf", placeholder=f"Automatic: {leaf_size:,}")
