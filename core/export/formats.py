@@ -9,6 +9,7 @@ from ..present.drawing.cards import Cards
 from ..present.drawing.picture import to_svg
 from .dot import to_dot
 from .images import font_notes, to_image
+from .pmml import pmml_notes, to_pmml
 from .python import to_python
 from .report.page import to_html
 from .rules import rules_csv, rules_text
@@ -72,6 +73,12 @@ FORMATS = {
         notes=lambda fitted: sql_notes(fitted.model, fitted.settings.sharing.dialect),
     ),
     "python": Format(".py", "text/x-python", lambda fitted: to_python(fitted.model)),
+    "pmml": Format(
+        ".pmml",
+        "application/xml",
+        lambda fitted: to_pmml(fitted.model),
+        notes=lambda fitted: pmml_notes(fitted.model),
+    ),
     "sklearn": Format(".py", "text/x-python", _script),
     "dot": Format(".dot", "text/vnd.graphviz", lambda fitted: to_dot(fitted.model)),
     "svg": Format(".svg", "image/svg+xml", _svg, choices=_FOR_PICTURES),

@@ -20,6 +20,7 @@ from core.export.self_check import run_python, run_sqlite
 from core.export.sql import to_sql
 from core.library.model import fit, load
 from tests.engines import on_postgres
+from tests.pmml_scorer import needs_scorer, on_jpmml
 from tests.warehouses import WAREHOUSE_TYPES, on_stand_in
 
 ROWS = 240
@@ -124,3 +125,11 @@ def test_every_source_and_export_gives_each_row_the_same_prediction(tmp_path):
     # The tree is grown until its leaves are pure, so each row must get its own label.
     wrong = {name: int((frame["y"] != labels).sum()) for name, labels in found.items()}
     assert wrong == dict.fromkeys(found, 0)
+
+
+@needs_scorer
+def test_the_pmml_gives_each_row_the_same_prediction():
+    """PMML has no calendar, so this tree goes without the quarter."""
+    frame = random_table(seed=26)
+    model = fit(frame, "y", derive={name: DERIVED[name] for name in ("ratio", "band")}, **SETTINGS)
+    assert on_jpmml(model.fitted.model, frame)["prediction"].tolist() == frame["y"].tolist()
