@@ -60,7 +60,8 @@ def spellings(column: Column) -> dict[str, list[str]]:
     return found
 
 
-def _data_field(column: Column) -> Element:
+def _data_field(column: Column, in_formula: bool) -> Element:
+    """A formula's column lists no valid values, as a function would refuse an unseen one."""
     kind, valid, missing = data_type(column), [], []
     optype = "continuous" if kind == "double" else "ordinal"
     if column.kind == "number":
@@ -70,7 +71,7 @@ def _data_field(column: Column) -> Element:
         valid = [value for values in spellings(column).values() for value in values]
     return element(
         "DataField",
-        *(element("Value", value=value) for value in valid),
+        *(element("Value", value=value) for value in valid if not in_formula),
         *(element("Value", value=value, property="missing") for value in missing),
         name=column.name_in_file,
         optype=optype,
@@ -83,7 +84,8 @@ class Fields:
 
     def __init__(self, schema: Schema) -> None:
         inputs = schema.inputs
-        self.data_fields = [_data_field(column) for column in inputs]
+        computed = schema.with_columns(*(column for column in schema.columns if column.formula))
+        self.data_fields = [_data_field(column, column in computed.inputs) for column in inputs]
         self.mining_fields = [
             element(
                 "MiningField",
