@@ -42,13 +42,10 @@ def fit(study: Study, out: Path | None, as_json: bool) -> None:
 
 
 def _as_json(study: Study) -> dict[str, Any]:
-    model, verdict = study.model(), scores.verdict(study)
+    model = study.model()
     tree, records = model.tree, segment_records(segments.table(study))
     by_number = {record["id"]: record for record in records}
     in_order = (by_number[model.numbers[leaf]] for leaf in sorted(tree.leaves, key=tree.path))
-    each_target = [
-        {"target": n, **_scores_by_side(one)} for n, one in scores.of_each_target(study).items()
-    ]
     all_rows, sample = full_table.all_rows(study), study.data.sample
     for record in all_rows.records() if all_rows else ():
         by_number[record["id"]] |= record
@@ -58,23 +55,12 @@ def _as_json(study: Study) -> dict[str, Any]:
         "leaves": tree.n_leaves,
         "depth": int(tree.depth.max()),
         "alpha": scores.alpha(study),
-        "headline": model.objective.headline,
-        "conclusion": verdict.conclusion,
-        "verdict": verdict_in_words(verdict, model.has_rule),
-        "target_is_guess": verdict.guessed_target is not None,
-        "suspects": dict(verdict.suspects),
-        **_scores_by_side(study),
-        **({"targets": each_target} if each_target else {}),
+        **scores.as_json(study),
         **({"sample_rows": sample.rows, "all": all_rows and all_rows.as_json()} if sample else {}),
         "rules": [{name: one[name] for name in ("rule", "prediction", "rows")} for one in in_order],
         "segments": records,
         "notes": [*_notes(study), *_questions(study)],
     }
-
-
-def _scores_by_side(study: Study) -> dict[str, Any]:
-    test = scores.scores(study, "test").as_json() if "test" in study.sides else None
-    return {"train": scores.scores(study, "training").as_json(), "test": test}
 
 
 def _as_text(study: Study) -> str:

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -14,9 +15,14 @@ from ..remote.connect import open_table
 from ..runtime.files import write_atomically
 from ..scoring import engines, files
 from ..study import full_table
+from ..study.export_options import EXPORT_OPTIONS
+from ..study.options import choose
+from .flags import flag, given_values, setting_flags
 from .projects import force_option, load_tree, offering_force, tree_option
 from .reading import reading_options
 from .tables import FILE, refuse_reading_options, table_options
+
+REASONS = {"reasons": EXPORT_OPTIONS["reasons"]}
 
 
 @click.command()
@@ -24,6 +30,7 @@ from .tables import FILE, refuse_reading_options, table_options
 @table_options
 @tree_option
 @force_option
+@setting_flags(REASONS, show_defaults=False)
 @click.option("--out", type=FILE, help="Write to this file, not to standard output.")
 @reading_options
 def predict(
@@ -42,6 +49,8 @@ def predict(
     too large to bring here is scored in its engine, and gives a line for each segment.
     """
     fitted = load_tree(project, tree)
+    chosen = choose(given_values(REASONS), REASONS, base=fitted.settings, spell=flag)
+    fitted = replace(fitted, settings=chosen.settings)
     table = open_table(file, database, query)
     if out:
         fitted.data.check_output(out, project, *filter(None, [file]), *full_table.files_of(table))

@@ -68,11 +68,16 @@ FORMATS = {
     "sql": Format(
         ".sql",
         "application/sql",
-        lambda fitted: to_sql(fitted.model, fitted.settings.sharing.dialect),
-        choices=("dialect",),
-        notes=lambda fitted: sql_notes(fitted.model, fitted.settings.sharing.dialect),
+        lambda f: to_sql(f.model, f.settings.sharing.dialect, f.settings.sharing.reasons),
+        choices=("dialect", "reasons"),
+        notes=lambda f: sql_notes(f.model, f.settings.sharing.dialect, f.settings.sharing.reasons),
     ),
-    "python": Format(".py", "text/x-python", lambda fitted: to_python(fitted.model)),
+    "python": Format(
+        ".py",
+        "text/x-python",
+        lambda fitted: to_python(fitted.model, fitted.settings.sharing.reasons),
+        choices=("reasons",),
+    ),
     "pmml": Format(
         ".pmml",
         "application/xml",

@@ -4,7 +4,6 @@ A missing value takes its node's `defaultChild`. The branch for unseen categorie
 that do not take it. A node's id is its segment number.
 """
 
-import math
 import re
 from dataclasses import dataclass
 from xml.etree import ElementTree
@@ -23,6 +22,7 @@ from .scoring_plan import compared_levels, estimate_notes, last_moment
 NAMESPACE = "http://www.dmg.org/PMML-4_4"
 MOST_DEPTH = 240
 """libxml2, which many programs read XML with, stops at 256 levels."""
+_OPERATORS = {">": "greaterThan", "<=": "lessOrEqual"}
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -162,15 +162,9 @@ class _Writer:
             if values:
                 return _among(field, values, column, negated=condition.unseen)
         tests = [
-            _simple(field, operator, _bound(end, column))
-            for operator, end in (
-                ("greaterThan", condition.above),
-                ("lessOrEqual", condition.up_to),
-            )
-            if end is not None
+            _simple(field, _OPERATORS[sign], _bound(end, column)) for sign, end in condition.bounds
         ]
-        # Never unknown, so it would not send a missing value to the default child.
-        if not tests:
+        if not tests:  # The branch takes every known value.
             return element("True") if condition.missing else _simple(field, "isNotMissing")
         return _joined("and", tests)
 
@@ -204,7 +198,7 @@ def _joined(operator: str, tests: list[Element]) -> Element:
 
 def _bound(value: float, column: Column) -> str:
     kind = data_type(column)
-    if kind == "double" or math.isinf(value):
+    if kind == "double":
         return number(value)
     moment = last_moment(value)
     return {"date": moment.date(), "time": moment.time(), "dateTime": moment}[kind].isoformat()

@@ -28,7 +28,7 @@ def element(tag: str, /, *children: Element, text: str | None = None, **attribut
 
 def number(value: float) -> str:
     """With every digit."""
-    return repr(float(value)).removesuffix(".0").replace("inf", "INF")
+    return repr(float(value) + 0.0).removesuffix(".0").replace("inf", "INF")
 
 
 def data_type(column: Column) -> str:
@@ -164,7 +164,11 @@ class Fields:
             result = _apply(function, *parts, invalidValueTreatment="asMissing")
             return _finite(self._step(_if_known(parts, result)))
         if operation in _COMPARISONS:
-            return _if_known(parts, _if(_apply(_COMPARISONS[operation], *parts), one, zero))
+            # Java has -0.0 below 0.0. Adding zero makes them one number.
+            sides = (
+                parts if term.parts[0].type == "label" else [_apply("+", x, zero) for x in parts]
+            )
+            return _if_known(parts, _if(_apply(_COMPARISONS[operation], *sides), one, zero))
         match operation, parts:
             case "floor", [x]:  # PMML's own gives an integer, which can overflow.
                 x = self._step(_finite(x))

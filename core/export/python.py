@@ -12,6 +12,7 @@ from typing import Any
 
 from ..data import formulas
 from ..data.schema import Column, Formula
+from ..present.reasons import reason_codes
 from ..reading import dates, times
 from ..reading.labels import BOOLEAN_VALUES
 from ..tree.conditions import Condition
@@ -41,6 +42,9 @@ def reason(row):
 
 
 def _leaf(row):'''
+REASON_CODES = '''def reason_codes(row):
+    """The conditions that raise the row's prediction most, in order. None without a prediction."""
+    return _REASON_CODES.get(_leaf(row)[1])'''
 TIDY = r"""    # A CSV file's header can come with spaces, or with a byte order mark.
     row = {str(name).strip("\ufeff \t"): row[name] for name in row.keys()} | dict(row)"""
 READERS: dict[str, tuple[Callable[..., Any], ...]] = {
@@ -54,8 +58,8 @@ READERS: dict[str, tuple[Callable[..., Any], ...]] = {
 """The function that reads each kind, and those that it calls."""
 
 
-def to_python(model: TreeModel) -> str:
-    """A module that defines `predict(row)`, `segment(row)` and `reason(row)`."""
+def to_python(model: TreeModel, reasons: int = 0) -> str:
+    """A module with `predict(row)`, `segment(row)`, `reason(row)` and any `reason_codes(row)`."""
     schema = model.narrowed.schema
     columns, computed = schema.inputs, [column for column in schema.columns if column.formula]
     names = scoring_plan.variable_names((*columns, *computed), "", RESERVED)
@@ -89,9 +93,23 @@ def to_python(model: TreeModel) -> str:
     if computed or schema.where:
         readers += [formulas.PYTHON_HELPERS.strip(), inspect.getsource(python_cells._epoch).strip()]
         imports[:0] = [f"import {module}" for module in formulas.PYTHON_IMPORTS]
+    if reasons:
+        readers.insert(0, REASON_CODES)
+        constants.append(_reason_table(model, reasons))
     comments = [f"# {note}" for note in estimate_notes(model, model.tree.leaves)]
     opening = "\n".join([TITLE, *comments, "", *imports])
     return "\n\n\n".join([opening.strip(), "\n".join(body), *readers, *constants]) + "\n"
+
+
+def _reason_table(model: TreeModel, most: int) -> str:
+    """By segment number and, with several targets, then by their names."""
+    codes = {one.schema.target.name: reason_codes(one, most) for one in model.each_target}
+    lines = []
+    for leaf in sorted(model.tree.leaves, key=model.numbers.__getitem__):
+        own = {name: tuple(by_leaf[leaf]) for name, by_leaf in codes.items()}
+        entry = own if len(own) > 1 else own[model.schema.target.name]
+        lines.append(f"{INDENT}{model.numbers[leaf]}: {entry!r},\n")
+    return f"_REASON_CODES = {{\n{''.join(lines)}}}"
 
 
 def _checks(column: Column, name: str) -> list[str]:

@@ -15,7 +15,7 @@ from ..reading.reader import read_for_scoring
 from ..tree.absent_levels import with_all_levels
 from ..tree.model import TreeModel
 from ..types import Ints
-from .scoring_plan import estimate_notes, suffix
+from .scoring_plan import estimate_notes, reason_columns, suffix
 
 LEVELS_IN_A_RULE = 20
 """A rule is repeated on every row, so a longer list of categories is cut short."""
@@ -44,9 +44,10 @@ def score_file(
     *,
     sheet: str | None = None,
     force: bool = False,
+    reasons: int = 0,
     learned_from: bool = False,
 ) -> Scored:
-    """`learned_from` says that the file is the tree's own table."""
+    """It adds so many `reasons`. `learned_from` says that the file is the tree's own table."""
     model = model.narrowed
     table = read_for_scoring(source, model.schema, options, sheet=sheet, force=force)
     applied, cells = Applied.of(model, table), table.cells
@@ -55,6 +56,7 @@ def score_file(
 
     added = {name: _by_row(values, leaves) for name, values in answer_columns(model).items()}
     added["rule"] = _rules(applied)
+    added |= {name: _by_row(of, leaves) for name, of in reason_columns(model, reasons).items()}
     renamed = {name: _unused_name(name, cells, "{}_before") for name in added if name in cells}
     notes += [f"The file's own column {old} is now {new}." for old, new in renamed.items()]
     # Many tables have a `segment` of their own, which keeps its name.

@@ -17,6 +17,7 @@ import numpy as np
 
 from ..analysis.predict import answers
 from ..data.schema import EPOCH, Column, Written, datetime_of
+from ..present.reasons import reason_codes
 from ..reading import dates, numbers
 from ..reading.cells import ALL_MARKERS, MARKERS, MAX_EXACT_INTEGER
 from ..reading.columns import NOUNS
@@ -93,6 +94,22 @@ def estimate_notes(model: TreeModel, leaves: Ints) -> list[str]:
 def suffix(model: TreeModel, of_target: TreeModel) -> str:
     """What tells the columns of one of several targets from the others'."""
     return f"_{of_target.schema.target.name}" if len(model.each_target) > 1 else ""
+
+
+def reason_names(model: TreeModel, most: int) -> list[str]:
+    """`reason_1` and so on. With several targets, each has its own."""
+    ranks = range(1, most + 1)
+    return [f"reason{suffix(model, one)}_{rank}" for one in model.each_target for rank in ranks]
+
+
+def reason_columns(model: TreeModel, most: int) -> dict[str, list[str | None]]:
+    """For each of the `reason_names`, every node's reason code. None where it has no more."""
+    columns = [
+        [next(iter(codes.get(node, [])[rank:]), None) for node in range(len(model.tree))]
+        for codes in (reason_codes(one, most) for one in model.each_target)
+        for rank in range(most)
+    ]
+    return dict(zip(reason_names(model, most), columns, strict=True))
 
 
 def written_of(column: Column) -> Written:

@@ -24,6 +24,8 @@ from .scoring_plan import (
     compared_levels,
     estimate_notes,
     last_moment,
+    reason_columns,
+    reason_names,
     suffix,
     variable_names,
 )
@@ -39,10 +41,12 @@ Outputs = Mapping[str, tuple[TreeModel, ByNode]]
 """Each column to add, by its name: a tree, and the value for each of its nodes."""
 
 
-def to_sql(model: TreeModel, dialect: str = "sqlite") -> str:
-    """Every row of the table `data`, with its segment, its prediction and its probability."""
+def to_sql(model: TreeModel, dialect: str = "sqlite", reasons: int = 0) -> str:
+    """Every row of the table `data`, with its segment, prediction, probability and `reasons`."""
     comments = "".join(f"-- {note}\n" for note in estimate_notes(model, model.tree.leaves))
-    return comments + select(model.narrowed.schema, outputs_of(model), dialect)
+    return comments + select(
+        model.narrowed.schema, outputs_of(model) | _reason_outputs(model, reasons), dialect
+    )
 
 
 def outputs_of(model: TreeModel) -> Outputs:
@@ -55,6 +59,10 @@ def outputs_of(model: TreeModel) -> Outputs:
         if target.positive is not None:
             outputs[f"probability{ending}"] = each, each.tree.value[:, target.positive].tolist()
     return outputs
+
+
+def _reason_outputs(model: TreeModel, most: int) -> Outputs:
+    return {name: (model, values) for name, values in reason_columns(model, most).items()}
 
 
 def select(schema: Schema, outputs: Outputs, dialect: str) -> str:
@@ -123,12 +131,12 @@ def choice_sql(model: TreeModel, values: ByNode, names: dict[str, str], syntax: 
     return "\n".join(_Writer(model, values, names, syntax).choice(cases(model), "  "))
 
 
-def sql_notes(model: TreeModel, dialect: str) -> list[str]:
+def sql_notes(model: TreeModel, dialect: str, reasons: int = 0) -> list[str]:
     """What to know before running it. They hold users' text, so show them literally."""
     syntax, schema = _syntax(dialect), model.narrowed.schema
     notes = [
         f"The table has a column named {name}, so the tree's is {_free_name(name, _taken(schema))}."
-        for name in outputs_of(model)
+        for name in (*outputs_of(model), *reason_names(model, reasons))
         if name.lower() in _taken(schema)
     ]
     names = [column.name_in_file for column in schema.inputs]

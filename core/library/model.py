@@ -22,9 +22,9 @@ from ..remote.connect import open_table
 from ..runtime.files import write_atomically
 from ..scoring import engines, files
 from ..study import full_table, scores, segments
-from ..study.export_options import export_settings
+from ..study.export_options import EXPORT_OPTIONS, export_settings
 from ..study.from_options import Tables, study_from
-from ..study.options import settings_as_saved
+from ..study.options import choose, settings_as_saved
 from ..study.project import Project, SavedModel, dumps, loads
 from ..study.saving import fitted_tree, gives_saved_tree, to_project, with_table
 from ..study.study import Study
@@ -108,10 +108,18 @@ class Model:
             [np.where(covered[:, None], m.tree.value[leaves], np.nan) for m in models]
         )
 
-    def explain(self, table: Any, *, force: bool = False) -> pd.DataFrame:
-        """The table's cells, with each row's prediction, probabilities, rule and segment."""
-        source, reading = source_of(self._with_column_names(table)), self._origin.settings.reading
-        found = score_file(self._tree_model, source, reading, force=force).frame
+    def explain(
+        self, table: Any, *, reasons: int | None = None, force: bool = False
+    ) -> pd.DataFrame:
+        """The table's cells, with each row's prediction, probabilities, rule and segment.
+
+        `reasons=3` adds `reason_1` to `reason_3`: the conditions that raise its prediction most.
+        """
+        settings = choose({"reasons": reasons}, EXPORT_OPTIONS, base=self._origin.settings).settings
+        source, most = source_of(self._with_column_names(table)), settings.sharing.reasons
+        found = score_file(
+            self._tree_model, source, settings.reading, force=force, reasons=most
+        ).frame
         return found.set_axis(table.index) if isinstance(table, pd.DataFrame) else found
 
     def segments(self) -> pd.DataFrame:

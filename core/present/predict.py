@@ -1,27 +1,23 @@
 """Why one case gets its prediction, and what there is to say of a scored file."""
 
-from dataclasses import dataclass
 from html import escape
 
 import numpy as np
 import pandas as pd
 
-from ..analysis.counterfactual import Change, leaf_of
+from ..analysis.counterfactual import Change
 from ..analysis.predict import Applied, NovelValues
-from ..data.schema import UNSEEN
 from ..data.table import Table
 from ..objective.scores import Scores
 from ..prepare.prepare import Prepared
 from ..prepare.response import describe_fault, name_rows
-from ..tree.conditions import branch_condition
 from ..tree.model import TreeModel
-from ..tree.split import ABSENT
 from ..types import Floats
 from ..wording import count, listing, percent
 from .conditions import describe
 from .cutoff import decision_in_words
 from .harder import WHY_SMOOTHED
-from .node_summary import estimate_in_words, estimate_kind, is_estimate, measure_name
+from .node_summary import estimate_in_words, is_estimate, measure_name
 from .style import class_colour
 
 FEW_ROWS = 20
@@ -29,14 +25,6 @@ FEW_ROWS = 20
 CLASSES_NAMED = 6
 FLATTERING = "These rows include those that the tree learned from, so the score flatters it."
 NOVELTIES = {"unseen": "an unseen category", "missing": "missing"}
-
-
-@dataclass(frozen=True)
-class Reason:
-    fact: str
-    """What the case showed at one split: "age is 63, which is above 55"."""
-    effect: str
-    """How the training rows that agree so far differ from those before."""
 
 
 def prediction_in_words(model: TreeModel, leaf: int) -> str:
@@ -81,55 +69,6 @@ def _number_support(model: TreeModel, leaf: int, like: str) -> str:
     if is_estimate(model, leaf):
         return f"That is an estimate from {like}, {figures}."
     return f"That is the {measure} of {like}, {figures}."
-
-
-def reasons(model: TreeModel, case: Floats) -> list[Reason]:
-    """One for each split on the way from the root. A tree of one leaf has none."""
-    nodes = model.tree.lineage(leaf_of(model, case))
-    return [Reason(_fact(model, node, case), _effect(model, node, nodes[-1])) for node in nodes[1:]]
-
-
-def _fact(model: TreeModel, node: int, case: Floats) -> str:
-    split = model.tree.splits.at(int(model.tree.parent[node]))
-    column, value = model.schema.columns[split.column], float(case[split.column])
-    condition = branch_condition(split, model.tree.branch(node), model.schema)
-    group = describe(condition, model.schema, most=4, mention_missing=False)
-    subject = f"{column.name} is"
-    if np.isnan(value) and column.fill is not None:
-        subject, value = f"{subject} unknown, so it is taken as", column.fill
-    if np.isnan(value):
-        way = "" if condition.only_missing else f", and goes with the rows where {group}"
-        return f"{subject} unknown{way}"
-    if value == UNSEEN and column.kind == "category":
-        return f"{subject} a new category, and goes with the rows where {group}"
-    known = f"{subject} {column.spell(value)}"
-    if condition.levels is not None:
-        if split.branches[int(value)] == ABSENT:
-            return f"{known}, which no training row had at this step, so it takes the default way"
-        others = [column.levels[level] for level in sorted(condition.levels - {int(value)})]
-        return f"{known}, grouped with {listing(others, 3)}" if others else known
-    if split.threshold == np.inf:
-        return f"{known}, so it is not missing"
-    sides = ("no later than", "after") if column.kind in ("date", "time") else ("at most", "above")
-    # As the rules have it, unless a fraction was typed where the table has only whole numbers.
-    limit = split.threshold // 1 if column.whole and value.is_integer() else split.threshold
-    return f"{known}, which is {sides[model.tree.branch(node)]} {column.spell(limit)}"
-
-
-def _effect(model: TreeModel, node: int, leaf: int) -> str:
-    tree, parent = model.tree, int(model.tree.parent[node])
-    if model.objective.predicts_classes:
-        what = f"{'weighted share' if tree.is_weighted else 'share'} of {model.label(leaf)}"
-        before, after = tree.value[[parent, node], int(model.outcomes[leaf])]
-        start, end = percent(before), percent(after)
-    else:
-        what, (before, after) = model.objective.measure, model.outcomes[[parent, node]]
-        start, end = model.label(parent), model.label(node)
-    if is_estimate(model, node):
-        what = f"{estimate_kind(model, node)} {what}"
-    move = f"{'rises' if after > before else 'falls'} from {start} to {end}"
-    rows = count(int(tree.rows[node]), "row")
-    return f"Among these {rows}, the {what} {f'stays at {end}' if start == end else move}"
 
 
 def shares_bar(model: TreeModel, leaf: int) -> str:

@@ -12,7 +12,7 @@ from ..analysis.fitted_tree import FittedTree
 from ..analysis.population import Population
 from ..errors import UserError
 from ..export.scored_file import answer_columns, segment_columns
-from ..export.scoring_plan import estimate_notes
+from ..export.scoring_plan import estimate_notes, reason_columns
 from ..prepare.preparation import Preparation
 from ..present.conditions import rule
 from ..present.drift import Checked
@@ -55,6 +55,7 @@ def score(
     model, totals = fitted.model, answer.totals
     leaves = model.tree.leaves
     by_node = segment_columns(model) | answer_columns(model)
+    by_node |= reason_columns(model, fitted.settings.sharing.reasons)
     table: dict[str, Any] = {name: [of[leaf] for leaf in leaves] for name, of in by_node.items()}
     table["rows"] = totals.rows
     notes += estimate_notes(model, leaves)

@@ -43,6 +43,7 @@ def score(
         read_options(fitted.settings, reading),
         sheet=reading.sheet,
         force=force,
+        reasons=fitted.settings.sharing.reasons,
         learned_from=is_training_table(fitted.data, fitted.evidence.sheet, source, reading),
     )
 

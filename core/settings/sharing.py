@@ -6,6 +6,7 @@ from ..declaration import setting
 from ..types import Frozen
 
 PictureShows = Literal["rate", "counts", "impurity"]
+MOST_REASONS = 20
 DIALECTS = {
     "sqlite": "SQLite",
     "duckdb": "DuckDB",
@@ -26,6 +27,13 @@ class Sharing(Frozen):
     )
     dialect: str = setting(
         "sqlite", "Database", "The database that the SQL is written for.", choices=DIALECTS
+    )
+    reasons: int = setting(
+        0,
+        "Reason codes",
+        "Add reason_1, reason_2 and so on: the conditions that raise each row's prediction most.",
+        ge=0,
+        le=MOST_REASONS,
     )
     shows: PictureShows = setting(
         "rate", "Nodes show", "The figures on each node of the SVG, PNG and PDF. DOT has them all."

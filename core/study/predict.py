@@ -108,7 +108,7 @@ def check(
     return checked(document, source, reading or ReadOptions(), force)
 
 
-@result("Scoring the file", *Study.model.reads)
+@result("Scoring the file", *Study.model.reads, "sharing.reasons")
 def scored(document: Document, source: Source, reading: ReadOptions, force: bool) -> Scored:
     if isinstance(document, OpenProject):
         return files.score(document.fitted(), source, reading, force=force)
@@ -120,6 +120,7 @@ def scored(document: Document, source: Source, reading: ReadOptions, force: bool
         files.read_options(document.settings, reading),
         sheet=reading.sheet,
         force=force,
+        reasons=document.settings.sharing.reasons,
         learned_from=files.is_training_table(document.data, sheet, source, reading),
     )
 

@@ -1,6 +1,7 @@
 """How the current tree does: its scores, the verdict on its size, and how stable it is."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,7 +21,7 @@ from ..objective import objective_for
 from ..objective.class_metrics import ROC_AUC
 from ..objective.scores import Scores
 from ..present.overlay import stops_html
-from ..present.pruning import headline_figure, path_table, size_marks, stop_labels
+from ..present.pruning import headline_figure, path_table, size_marks, stop_labels, verdict_in_words
 from ..present.score_charts import target_table
 from ..settings import Changes
 from ..tree.growth import Growth
@@ -119,6 +120,26 @@ def of_each_target(study: Study) -> dict[str, Study]:
     return {
         target.name: study if k == study.active_target else plain.for_target(k)
         for k, target in enumerate(study.model().schema.targets)
+    }
+
+
+def as_json(study: Study) -> dict[str, Any]:
+    """The verdict and the scores, for `fit --json` and `Model.scores`."""
+
+    def by_side(one: Study) -> dict[str, Any]:
+        test = scores(one, "test").as_json() if "test" in one.sides else None
+        return {"train": scores(one, "training").as_json(), "test": test}
+
+    model, found = study.model(), verdict(study)
+    each_target = [{"target": name, **by_side(one)} for name, one in of_each_target(study).items()]
+    return {
+        "headline": model.objective.headline,
+        "conclusion": found.conclusion,
+        "verdict": verdict_in_words(found, model.has_rule),
+        "target_is_guess": found.guessed_target is not None,
+        "suspects": dict(found.suspects),
+        **by_side(study),
+        **({"targets": each_target} if each_target else {}),
     }
 
 

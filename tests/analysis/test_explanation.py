@@ -11,7 +11,7 @@ from core.analysis.counterfactual import leaf_of, smallest_changes
 from core.analysis.typical_values import Typical
 from core.data.schema import UNSEEN
 from core.data.source import Source
-from core.present.predict import change_in_words, reasons, support
+from core.present.predict import change_in_words, support
 from core.settings import Settings
 from core.study import link
 from core.study.study import Study
@@ -24,28 +24,9 @@ def grown(frame, **changes):
     return Study(source, Settings().set(WHOLE | changes))
 
 
-def test_a_reason_gives_a_whole_numbers_limit_as_the_rules_do():
-    model = grown(pd.DataFrame({"tenure": range(12), "y": [*"aaaaaabbbbbb"]})).model()
-    assert [reasons(model, np.array([value]))[0].fact for value in (1.0, 6.0, 5.25)] == [
-        "tenure is 1, which is at most 5",
-        "tenure is 6, which is above 5",
-        "tenure is 5.25, which is at most 5.5",
-    ]
-
-
 def test_iris_is_explained_with_the_textbook_counts():
     workspace = link.from_params({"example": "iris"})
     model, case = workspace.model(), np.array([4.5, 1.3])
-    assert [(reason.fact, reason.effect) for reason in reasons(model, case)] == [
-        (
-            "petal_length is 4.5, which is above 2.45",
-            "Among these 100 rows, the share of versicolor rises from 33.3% to 50%",
-        ),
-        (
-            "petal_width is 1.3, which is at most 1.75",
-            "Among these 54 rows, the share of versicolor rises from 50% to 90.7%",
-        ),
-    ]
     assert "Of 54 training rows like this case, 49 (90.7%)" in support(model, leaf_of(model, case))
 
     # 0.45 cm of width is 0.59 standard deviations; 2.05 cm of length is 1.17.
@@ -54,21 +35,6 @@ def test_iris_is_explained_with_the_textbook_counts():
     said = change_in_words(model, case, change)
     assert said == "If petal_width > 1.75 (now 1.3), it would be virginica."
     assert change.size == pytest.approx(0.45 / 0.7597, abs=1e-3)
-
-
-def test_unknown_and_new_values_say_where_they_go():
-    frame = pd.DataFrame({"tone": list("aaabbcc"), "kind": list("xxxyyyy")})
-    model = grown(frame).model()
-    facts = [reasons(model, np.array([value]))[0].fact for value in (np.nan, UNSEEN, 1.0, 0.0)]
-    assert facts == [
-        "tone is unknown, and goes with the rows where tone is b or c",
-        "tone is a new category, and goes with the rows where tone is b or c",
-        "tone is b, grouped with c",
-        "tone is a",
-    ]
-    imputing = grown(frame, **{"preparation.missing": "impute"}).model()
-    assert reasons(imputing, np.array([np.nan]))[0].fact == "tone is unknown, so it is taken as a"
-    assert imputing.label(leaf_of(imputing, np.array([np.nan]))) == "x"
 
 
 def test_a_weighted_leaf_shows_real_rows_and_says_what_is_weighted(cases):
@@ -83,7 +49,7 @@ def test_a_weighted_leaf_shows_real_rows_and_says_what_is_weighted(cases):
 
 def test_nothing_alters_a_tree_of_one_leaf():
     model = grown(pd.DataFrame({"x": [1, 2, 4, 3], "y": list("abab")}), alpha=9).model().narrowed
-    assert reasons(model, np.array([])) == smallest_changes(model, np.array([]), {}) == []
+    assert smallest_changes(model, np.array([]), {}) == []
 
 
 def test_regression_offers_the_nearest_rise_and_fall():

@@ -9,7 +9,8 @@ from core.analysis.counterfactual import case_of, leaf_of, smallest_changes
 from core.errors import UserError
 from core.export.self_check import check_exports
 from core.library.model import fit, source_of
-from core.present.predict import about_row, change_in_words, prediction_in_words, reasons, support
+from core.present.predict import about_row, change_in_words, prediction_in_words, support
+from core.present.reasons import explanation
 from core.scoring import files
 from core.study import predict
 from core.study.evidence import gather_evidence
@@ -107,7 +108,7 @@ def test_a_leaf_with_no_events_says_that_it_is_an_estimate():
     assert support(tree, leaf_of(tree, other)) == (
         "That is the rate of 50 training rows like this case, with 100 events in an exposure of 25."
     )
-    assert "the estimated rate falls from 2 to 0.0198" in reasons(tree, empty)[0].effect
+    assert explanation(tree, leaf_of(tree, empty)).reasons[0].change == "−1.98"
     assert about_row(study.table(), study.prepared(), 1).endswith("claims is 2, with years 0.25.")
     note = "In segment 2 the prediction is an estimate: the training rows' own rate is 0."
     assert note in files.score(model.fitted, source_of(table)).notes

@@ -18,7 +18,7 @@ from core.export.python import to_python
 from core.export.rules import rules_text
 from core.export.scored_file import score_file
 from core.export.sql import to_sql
-from core.present.predict import reasons
+from core.present.reasons import reason_codes
 from core.study import link
 from core.study.migrations import FORMAT_VERSION
 from core.study.project import dumps, loads
@@ -167,7 +167,7 @@ def test_whatever_opens_is_safe_to_use(place, value):
     case = np.array([project.typical[name].value for name in model.schema.names])
     rows = np.array([case, case * np.nan, case * 0 - 1, case + 1e9])
     assert model.tree.is_leaf[model.tree.apply(rows)].all()
-    assert all([reasons(model, case), rules_text(model), to_sql(model), to_python(model)])
+    assert all([reason_codes(model, 3), rules_text(model), to_sql(model), to_python(model)])
     smallest_changes(model, case, project.typical)
 
 

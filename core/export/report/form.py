@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 
 from ...data.schema import Column
+from ...present.reasons import explanation
 from ...tree.conditions import Condition, branch_condition
 from ...tree.model import TreeModel
+from ...types import Bools
 from ...wording import listing
 
 CUTS_NAMED = 4
@@ -29,6 +31,17 @@ def form_data(model: TreeModel, nameless: dict[str, int]) -> dict[str, Any]:
         for column in [schema.columns[position]]
     ]
     return {"fields": fields, "tests": tests}
+
+
+def reason_data(model: TreeModel, withheld: Bools) -> dict[str, Any]:
+    """Each leaf's explanation, as positions in a list of sentences, since leaves share most."""
+    sentences: dict[Any, int] = {}
+    by_node: list[list[int]] = [[] for _ in range(len(model.tree))]
+    for leaf in model.tree.leaves.tolist():
+        summary, found = explanation(model, leaf, withheld)
+        lines = [(one.column, f"{one.condition}: {one.change}.", one.raises) for one in found]
+        by_node[leaf] = [sentences.setdefault(line, len(sentences)) for line in (summary, *lines)]
+    return {"reasons": by_node, "sentences": list(sentences)}
 
 
 def _field(position: int, column: Column, cuts: set[float], nameless: int) -> dict[str, Any]:

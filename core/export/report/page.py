@@ -21,7 +21,7 @@ from ...present.pruning import ROUND_SIZES
 from ...present.segments import top_share
 from ...wording import in_reading_order, percent
 from ..report_content import ReportContent
-from .form import form_data
+from .form import form_data, reason_data
 
 FOLDER = Path(__file__).parent
 MOST_CLASSES_IN_A_MATRIX = 4
@@ -54,6 +54,7 @@ def to_html(fitted: FittedTree) -> str:
     data = {
         "drawing": whole_scene(cards, height=height_for(tree)),
         **form_data(model, {name: len(levels) for name, levels in shown.rare.items()}),
+        **reason_data(model, shown.hidden_nodes),
     }
     size_metric = (pruning and pruning.metric) or model.objective.metrics[0].name
     script = drawing.script() + (FOLDER / "report.js").read_text(encoding="utf-8")

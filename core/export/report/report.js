@@ -3,7 +3,7 @@
 const UNSEEN = -1;
 const MOST_FIELDS = 16; // With more, only those on the case's path are shown.
 const UNITS = [[/^d(ays?)?$/, 86400], [/^h(ours?|rs?)?$/, 3600], [/^m(in(ute)?s?)?$/, 60], [/^s(ec(ond)?s?)?$/, 1]];
-const { drawing, fields, tests } = JSON.parse(document.getElementById("report-data").textContent);
+const { drawing, fields, tests, reasons, sentences } = JSON.parse(document.getElementById("report-data").textContent);
 const form = document.getElementById("form");
 const panel = document.getElementById("answer");
 const brief = document.getElementById("brief");
@@ -16,6 +16,7 @@ printed.show(drawing);
 
 // Cards and tests are both listed level by level, so they pair up by position.
 const testOf = new Map(drawing.cards.map((card, node) => [card.id, tests[node]]));
+const reasonsOf = new Map(drawing.cards.map((card, node) => [card.id, reasons[node]]));
 
 function passes(test, value) {
   if (value === null) return test.missing;
@@ -66,13 +67,17 @@ function encoded({ type, markers, input: { value, validity } }) {
   return isMarker ? null : Number(value);
 }
 
-function reason(card, values) {
-  const test = testOf.get(card.id);
-  const value = values.get(test.column);
-  const { name } = fields.find((field) => field.column === test.column);
-  if (value !== null && !(test.levels && value === UNSEEN)) return card.condition;
-  if (card.edge === "missing") return `${name} is unknown`;
-  return `${name} is ${value === null ? "unknown" : "something else"}, which goes with “${card.edge}”`;
+/** The leaf's reason codes, numbered, and then the columns that do not raise its prediction. */
+function explanation(leaf, values) {
+  const [summary, ...lines] = reasonsOf.get(leaf.id).map((position) => sentences[position]);
+  const item = ([column, words]) => {
+    const value = values.get(column);
+    const isNew = value === UNSEEN && fields.find((field) => field.column === column).type === "select";
+    const note = value === null ? " Here it is unknown." : isNew ? " Here it is something else." : "";
+    return element("li", "", words + note);
+  };
+  const list = (tag, raises) => element(tag, "", ...lines.filter((line) => line[2] === raises).map(item));
+  return lines.length ? [element("p", "", summary), list("ol", true), list("ul", false)] : [];
 }
 
 function support(path) {
@@ -112,7 +117,7 @@ function answer(touched) {
     element("p", "aside", `${drawing.target}, as the tree predicts it`),
     element("output", "", leaf.title),
     element("p", "", support(path)),
-    element("ol", "", ...path.slice(1).map((card) => element("li", "", reason(card, values)))),
+    ...explanation(leaf, values),
     unknown.length ? element("p", "aside", advice) : "",
   );
   return leaf.id;

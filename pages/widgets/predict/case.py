@@ -13,6 +13,7 @@ from core.analysis.typical_values import Typical
 from core.data.schema import UNSEEN, Column
 from core.errors import UserError
 from core.present import predict as words
+from core.present import reasons
 from core.reading.scoring import parse_value
 from core.study import predict
 from core.study.predict import CaseDraft
@@ -146,14 +147,21 @@ def _field(column: Column, value: float, typical: Typical) -> None:
 
 
 def _why(model: TreeModel, case: Floats) -> None:
-    st.markdown("#### Why")
+    st.markdown("#### Why", help=reasons.METHOD)
+    summary, found = reasons.explanation(model, leaf_of(model, case))
+
+    def items(raises: bool) -> str:
+        return "".join(
+            f"<li><b>{escape(one.condition)}</b>: {escape(one.change)}. "
+            f"{escape(reasons.value_note(model.schema.columns[one.column], case[one.column]))}</li>"
+            for one in found
+            if one.raises == raises
+        )
+
     # As HTML, which is drawn much sooner than a long list in Markdown.
-    steps = "".join(
-        f"<li><b>{escape(reason.fact)}.</b><br>{escape(reason.effect)}.</li>"
-        for reason in words.reasons(model, case)
-    )
-    listed = f'<ol style="padding-left:1.5em;overflow-wrap:anywhere">{steps}</ol>'
-    st.html(listed if steps else "The tree is a single leaf, so it asks nothing.")
+    style = 'style="padding-left:1.5em;overflow-wrap:anywhere"'
+    lists = f"<p>{escape(summary)}</p><ol {style}>{items(True)}</ol><ul {style}>{items(False)}</ul>"
+    st.html(lists if found else "The tree is a single leaf, so it asks nothing.")
 
 
 def _smallest_change(model: TreeModel, case: Floats) -> None:

@@ -18,6 +18,7 @@ from core.study import predict
 from core.study.document import Document
 from core.wording import DASH, listing
 from pages.widgets import charts, downloads, state, text
+from pages.widgets.setting import setting_widget
 from pages.widgets.uploads import uploader
 
 T = TypeVar("T")
@@ -52,6 +53,7 @@ def score() -> None:
         return
     text.alert(f"{file.source.name}: {scored.summary}")
     _notes(scored.notes)
+    setting_widget("sharing.reasons", width=200)
     downloads.button(
         "Download with predictions",
         lambda now: csv_download(file.given_to(predict.score, now).frame),
