@@ -70,7 +70,8 @@ def test_contributions_add_up_and_every_output_gives_the_same_codes(classes, tmp
     expected = codes(saved.explain(frame, reasons=2))
     assert {0, 1, 2} == set(map(len, expected)) or classes == 3
     printed = CliRunner().invoke(main, ["predict", str(project), str(file), "--reasons", "2"])
-    assert codes(pd.read_csv(io.StringIO(printed.stdout))) == expected
+    unguarded = printed.stdout.replace("'-", "-")  # The apostrophe is for spreadsheets.
+    assert codes(pd.read_csv(io.StringIO(unguarded))) == expected
     module = {}
     exec(saved.export("python", reasons=2), module)
     assert [module["reason_codes"](row) for row in frame.to_dict("records")] == expected

@@ -18,8 +18,8 @@ def test_a_project_alone_answers_what_is_typed(visit):
     settle(page)
     page.get_by_label("income", exact=True).fill("20")
     page.keyboard.press("Enter")
-    expect(page.get_by_text("income is 20, which is at most 45")).to_be_visible(timeout=60_000)
+    expect(page.get_by_text("Here it is 20.")).to_be_visible(timeout=60_000)
     page.get_by_role("textbox", name="opened").fill("9999-12-31")
     page.get_by_role("heading", name="Why").click()
-    expect(page.get_by_text("opened is 9999-12-31, which is after")).to_be_visible(timeout=60_000)
+    expect(page.get_by_text("Here it is 9999-12-31.")).to_be_visible(timeout=60_000)
     assert "example" not in page.url

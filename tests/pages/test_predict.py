@@ -57,7 +57,7 @@ def test_a_case_starts_from_a_row_and_can_be_changed(open_page):
     assert answer(page) == "Predicted species: versicolor"
     assert field(page, "petal_width").value == 1.7
     click(page, "Clear")
-    assert "petal_length is unknown" in words(page)
+    assert "Here it is unknown" in words(page)
 
 
 def test_a_project_predicts_without_its_table(open_page):
@@ -65,7 +65,7 @@ def test_a_project_predicts_without_its_table(open_page):
     field(page, "income").set_value(20).run()
     field(page, "opened").set_value("2024-11-30").run()
     assert answer(page) == "Predicted outcome: late"
-    assert "opened is 2024-11-30, which is after" in words(page)
+    assert "Here it is 2024-11-30." in words(page)
 
 
 def test_a_tree_of_many_columns_asks_only_what_the_path_needs(open_page):
@@ -93,10 +93,10 @@ def test_a_file_is_scored_or_told_what_it_lacks(open_page):
 @pytest.mark.parametrize(
     ("name", "low", "high", "fact"),
     [
-        ("time_of_day.csv", "9:15", "6:30 PM", "is 18:30, which is after"),
-        ("duration.xlsx", "2h", "45:15:00", "is 45 h 15 min, which is above"),
-        ("units.csv", "20", "120 kg", "is 120 kg, which is above"),
-        ("far_date.csv", "0001-01-01", "9999-12-31", "is 9999-12-31, which is after"),
+        ("time_of_day.csv", "9:15", "6:30 PM", "Here it is 18:30."),
+        ("duration.xlsx", "2h", "45:15:00", "Here it is 45 h 15 min."),
+        ("units.csv", "20", "120 kg", "Here it is 120 kg."),
+        ("far_date.csv", "0001-01-01", "9999-12-31", "Here it is 9999-12-31."),
     ],
 )
 def test_a_value_is_typed_in_its_own_form(open_page, cases, name, low, high, fact):
