@@ -6,8 +6,10 @@ from urllib.parse import urlencode
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from core.errors import UserError
 from core.export.formats import FORMATS
 from core.export.images import font_notes
+from core.export.pmml import pmml_notes
 from core.export.report_content import ReportContent
 from core.export.sql import sql_notes
 from core.present import report as words
@@ -123,7 +125,7 @@ def sql(document: Document) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         setting_widget("sharing.dialect", width=200)
         button("sql", "Download the SQL", "primary")
-    for note in sql_notes(document.model(), dialect):
+    for note in sql_notes(document.model(), dialect, document.settings.sharing.reasons):
         text.alert(note)
     code(document, "sql", verdict)
     if dialect != "sqlite" and state.has_table():
@@ -140,6 +142,21 @@ def python(document: Document) -> None:
         button("python", "Download the Python", "primary")
         button("sklearn", "A script that grows this tree again")
     code(document, "python", verdict)
+
+
+def pmml(document: Document) -> None:
+    st.markdown(
+        "**For SAS, SPSS and Java scorers:** PMML 4.4. It takes typed columns, and has no reason "
+        "codes."
+    )
+    try:
+        sharing.exported(document, "pmml")
+    except UserError as error:
+        text.alert(str(error))
+        return
+    button("pmml", "Download the PMML")
+    for note in pmml_notes(document.model()):
+        text.caption(note)
 
 
 def code(document: Document, name: str, verdict: DeltaGenerator) -> None:
@@ -186,11 +203,13 @@ def for_people(document: Document) -> None:
 
 
 def for_machines(document: Document) -> None:
+    setting_widget("sharing.reasons", width=200)
     left, right = st.columns(2, gap="medium")
     with left:
         sql(document)
     with right:
         python(document)
+    pmml(document)
 
 
 SECTIONS = {"For people": for_people, "For machines": for_machines, "Project": keep}

@@ -18,6 +18,9 @@ def test_the_exports_check_themselves_and_an_example_has_a_link(open_page):
     assert ["303 of 303 match" in check.value for check in checks] == [True, True]
     assert "SELECT" in test.code[0].value
     assert "def predict(row)" in test.code[1].value
+    assert test.button(key="share.pmml")
+    test.number_input(key="setting:sharing.reasons").set_value(2).run()
+    assert "def reason_codes(row)" in test.code[1].value
     assert open_tab(test, "Project").code[0].value.endswith("?example=heart")
 
 
