@@ -14,6 +14,7 @@ from .classification import Classification
 from .counts import Counts
 from .metrics import Metric
 from .regression import Regression
+from .survival import Survival
 from .uplift import Uplift
 
 OBJECTIVES: dict[str, type[Objective]] = {}
@@ -31,6 +32,7 @@ def register(objective: type[Objective]) -> None:
 register(Classification)
 register(Regression)
 register(Counts)
+register(Survival)
 register(Uplift)
 
 

@@ -107,6 +107,8 @@ class Objective(ABC):
     criteria: ClassVar[tuple[str, ...]]
     """The engine's criteria that suit the response, with the default first."""
     allows_several_targets: ClassVar[bool] = False
+    allows_monotone: ClassVar[bool] = True
+    """Whether bounds on the response's means also bound what the nodes predict."""
 
     metrics: ClassVar[tuple[Metric, ...]]
     """In the order in which they are listed."""
@@ -135,7 +137,7 @@ class Objective(ABC):
         "These profits assume what acting achieves, which only an experiment can show."
     )
     why_estimated: ClassVar[str] = ""
-    """A sentence on the nodes for which `is_estimated` holds."""
+    """A sentence on the nodes that `estimated_nodes` marks."""
 
     # The response
 
@@ -205,6 +207,10 @@ class Objective(ABC):
     def is_estimated(self, rate: Floats) -> Bools:
         """Whether `estimates` replaces each of these rates."""
         return np.zeros(len(rate), bool)
+
+    def estimated_nodes(self, tree: Nodes, nodes: Any = slice(None)) -> Bools:
+        """Whether each node, or each of some, predicts what its rows alone do not show."""
+        return self.is_estimated(self.rate(tree.rates[nodes]))
 
     @property
     def has_exposure(self) -> bool:
@@ -437,7 +443,7 @@ class Objective(ABC):
             estimate=float(tree.value[node, subject]),
             subject=self.subject_name(subject),
             totals={name: float(amounts[0]) for name, amounts in totals.items()},
-            why_estimated=self.why_estimated if self.is_estimated(rate)[0] else "",
+            why_estimated=self.why_estimated if self.estimated_nodes(tree, [node])[0] else "",
         )
 
     def sums_from_tree(self, tree: Nodes, nodes: Ints) -> LeafSums:

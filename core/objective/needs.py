@@ -9,6 +9,10 @@ TWO_CLASSES = Need(
 )
 CUTOFF = Need("two classes", lambda objective: objective.has_cutoff)
 ONE_SCALE = Need("two classes or a number", lambda objective: objective.has_one_scale)
+MONOTONE = Need(
+    "two classes, or a number that is no time to an event",
+    lambda objective: objective.has_one_scale and objective.allows_monotone,
+)
 
 
 def role_need(role: str) -> Need:

@@ -44,6 +44,8 @@ def estimate_in_words(model: TreeModel, node: int) -> str:
     if model.tree.is_class_weighted:
         what = f"class-weighted {what}"
     why = WHY_BOUNDED if model.tree.is_bounded[node] else summary.why_estimated
+    if summary.why_estimated and summary.rate == summary.estimate:
+        return f"The {what} of {objective.spell(summary.estimate)} is an estimate. {why}"
     return (
         f"The {estimate_kind(model, node)} {what} is {objective.spell(summary.estimate)}, where "
         f"the training rows show {objective.spell(summary.rate)}. {why}"

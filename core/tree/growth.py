@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import FiniteFloat
 
 from ..declaration import Switch, setting
-from ..objective.needs import CLASSES, ONE_SCALE
+from ..objective.needs import CLASSES, MONOTONE
 from ..types import Frozen
 
 ClassCriterion = Literal["gini", "entropy", "gain_ratio"]
@@ -145,7 +145,7 @@ class Growth(Frozen):
         "A monotone effect: as one of these columns grows and the others stay, the prediction may "
         "only rise or stay level.",
         overruled_by=("method",),
-        only_for=ONE_SCALE,
+        only_for=MONOTONE,
         names_predictors=True,
         placeholder="No column",
         sklearn="monotonic_cst",
@@ -156,7 +156,7 @@ class Growth(Frozen):
         "A monotone effect: as one of these columns grows and the others stay, the prediction may "
         "only fall or stay level.",
         overruled_by=("method",),
-        only_for=ONE_SCALE,
+        only_for=MONOTONE,
         names_predictors=True,
         placeholder="No column",
         sklearn="monotonic_cst",

@@ -27,6 +27,8 @@ def monotone_directions(growth: Growth, schema: Schema) -> Ints | None:
     directions = directions_of(growth, schema)
     if schema.targets and directions is not None:
         raise UserError("Monotone effects need one target. Remove them, or the other targets.")
+    if directions is not None and not objective_for(schema.target).allows_monotone:
+        raise UserError(f"The task {schema.target.task} has no monotone effects. Remove them.")
     return directions
 
 

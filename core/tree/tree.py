@@ -128,7 +128,7 @@ class Tree:
 
     @cached_property
     def is_class_weighted(self) -> bool:
-        return not np.allclose(self.weight, self.amounts, atol=0)
+        return bool(self.counts.shape[1]) and not np.allclose(self.weight, self.amounts, atol=0)
 
     @property
     def is_weighted(self) -> bool:

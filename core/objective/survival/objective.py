@@ -1,0 +1,279 @@
+"""The objective of a time to an event.
+
+The tree grows as one for counts does, with the event as the count and the training rows' cumulative
+hazard at each row's time as its exposure (LeBlanc and Crowley, 1992). A node's rate is then its
+hazard against that of all the rows. It is scored by that, and shows its Kaplan–Meier curve.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ...data.dataset import Dataset
+from ...errors import UserError
+from ...types import Bools, Floats, Ints
+from ...wording import count, rounded
+from ..base import Nodes, Requirement
+from ..chart import Chart, Series
+from ..counts import POISSON, positive_rates
+from ..intervals import CONFIDENCE, wilson
+from ..leaf_chart import Curve, LeafChart
+from ..mean import MeanObjective
+from ..summary import LeafSums, Rates, SplitTest
+from .concordance import CONCORDANCE
+from .details import (
+    CURVE,
+    EVENTS,
+    HAZARD,
+    KNOWN,
+    MEDIAN,
+    RISK,
+    VARIANCE,
+    WEIGHT,
+    KeptCurve,
+    figures_of,
+    log_log_interval,
+    node_details,
+)
+from .follow_up import Baseline, FollowUp, event_codes, nelson_aalen, with_hazard
+from .kaplan_meier import NOT_REACHED, log_influences, log_rank_test
+
+MOST_CURVES = 10
+"""One chart shows the curves of so many segments."""
+MOST_KEPT_CURVES = 200
+LEAF_CHART_STEP = 4
+"""A leaf's small chart has one in so many of the baseline's times."""
+
+
+class Survival(MeanObjective):
+    task = "survival"
+    label = "Time to an event"
+    question = "How soon?"
+    roles = label_roles = ("event",)
+    criteria = ("poisson",)
+    allows_monotone = False
+
+    loss = POISSON
+    metrics = (CONCORDANCE,)
+    loss_name = "Poisson deviance"
+    loss_goal = "fit the times best"
+    loss_meaning = (
+        "The deviance says how far the events are from those that were expected, given how long "
+        "each row was watched."
+    )
+    baseline_label = "overall risk"
+    measure = "risk"
+    measure_format = "percent"
+    hit_name = "one event"
+    why_estimated = (
+        "None of its rows was watched for that long, so from its last row on it goes by the "
+        "overall curve and its own hazard ratio."
+    )
+
+    # The response
+
+    @classmethod
+    def requirements(cls, y: Floats, columns: Mapping[str, Floats]) -> list[Requirement]:
+        return [Requirement("target", y >= 0, "negative", "A time must be zero or more.")]
+
+    @classmethod
+    def label_codes(
+        cls, name: str, labels: Mapping[str, int], choices: Mapping[str, Any]
+    ) -> dict[str, int]:
+        return event_codes(name, labels, choices["event_value"])
+
+    @classmethod
+    def learn(
+        cls, train: Dataset, test: Dataset, choices: Mapping[str, Any], seed: int
+    ) -> tuple[Dataset, Dataset]:
+        target = train.schema.target
+        train, test = (
+            replace(one, raw={"target": one.y, **one.raw}) for one in (train, test)
+        )  # Without an event column, nothing has filled `raw`.
+        rows = FollowUp.of(train)
+        if not rows.event.any() or not rows.time[-1]:
+            raise UserError(
+                "No training row has the event, or a time above zero. Keep more rows, or choose "
+                "the test rows another way."
+            )
+        hazard = nelson_aalen(rows)
+        baseline = Baseline.learn(rows, hazard, choices["horizon"], target)
+        target = baseline.kept_in(target)
+        return (
+            with_hazard(train, rows.unsorted(hazard), target),
+            with_hazard(test, baseline.hazard_at(test.raw["target"]), target),
+        )
+
+    @classmethod
+    def with_learned(cls, data: Dataset) -> Dataset:
+        target = data.schema.target
+        return with_hazard(data, Baseline.of(target).hazard_at(data.raw["target"]), target)
+
+    def estimates(self, parent: Ints, values: Floats, weight: Floats) -> Floats:
+        return positive_rates(parent, values, weight)
+
+    @cached_property
+    def _baseline(self) -> Baseline:
+        return Baseline.of(self.target)
+
+    # The sums
+
+    def node_details(self, tree: Nodes, train: Dataset) -> Floats:
+        details = node_details(train, tree.apply(train.X), tree.parent, self._leaf_chart_times)
+        details[:, HAZARD] = tree.value[:, 0]
+        return details
+
+    def as_shown(self, tree: Any) -> Any:
+        """With the risks as its values, and with the rows' weights less the hazard."""
+        details = tree.details
+        weight = None if (details[:, WEIGHT] == tree.rows).all() else details[:, WEIGHT]
+        own = {"observed": None, "unbounded": None, "smoothed": False}
+        return replace(tree, value=details[:, [RISK]], row_weight=weight, **own)
+
+    def as_grown(self, tree: Any) -> Any:
+        return tree if tree.details is None else replace(tree, value=tree.details[:, [HAZARD]])
+
+    def leaf_sums(
+        self, leaf: Ints, size: int, hits: Floats, data: Dataset, values: Floats | None = None
+    ) -> LeafSums:
+        """Each rate is one less the curve at the horizon, and its variance is the jackknife's."""
+        details = node_details(data, leaf, np.full(size, -1), self._baseline.times)
+        weight, risk, rows = details[:, WEIGHT], details[:, RISK], FollowUp.of(data)
+        moves = rows.unsorted(log_influences(rows, leaf[rows.order], size, self._baseline.horizon))
+        moves = np.where(risk[leaf] < 1, moves, 0.0) * ((1 - risk) * weight)[leaf]
+        cases = data.with_response(data.y, None, self.target)
+        found = LeafSums.of_rows(leaf, size, -moves, cases)
+        has_curve = np.array(found.rows) * MOST_KEPT_CURVES >= len(data) * (size > MOST_KEPT_CURVES)
+        return found.replace(
+            rate=np.where(weight > 0, risk, 0.0).tolist(),
+            units=(found.units * details[:, KNOWN]).tolist(),
+            details=[
+                (one if keeps else one[:CURVE]).tolist()
+                for one, keeps in zip(details, has_curve, strict=True)
+            ],
+        )
+
+    def test_split(self, data: Dataset, branch: Ints) -> SplitTest | None:
+        return log_rank_test(data, branch)
+
+    # A node's summary
+
+    def sums_from_tree(self, tree: Nodes, nodes: Ints) -> LeafSums:
+        assert tree.details is not None
+        details = tree.details[nodes, :CURVE]
+        return LeafSums.counted(tree.rows[nodes], details[:, RISK]).replace(
+            weight=details[:, WEIGHT].tolist(),
+            variance=details[:, VARIANCE].tolist(),
+            units=(tree.rows[nodes] * details[:, KNOWN]).tolist(),
+            details=details.tolist(),
+        )
+
+    def summarise(self, sums: LeafSums, confidence: float = CONFIDENCE) -> Rates:
+        """The log-log interval or, where the risk is 0 or 1, Wilson's."""
+        risk, units = sums.rates, np.array(sums.units)
+        least, most = log_log_interval(1 - risk, np.array(sums.variance), confidence)
+        is_inside = (risk > 0) & (risk < 1) & (units > 0)
+        low, high = np.where(
+            is_inside, (1 - most, 1 - least), wilson(risk * units, units, confidence)
+        )
+        return Rates(risk, low, high)
+
+    def estimated_nodes(self, tree: Nodes, nodes: Any = slice(None)) -> Bools:
+        if tree.details is None:
+            return super().estimated_nodes(tree, nodes)
+        return tree.details[nodes, KNOWN] == 0
+
+    def detail_totals(self, details: Any) -> dict[str, Floats]:
+        """A median that the curve does not reach is infinite."""
+        figures = figures_of(details)
+        median = np.where(figures[MEDIAN] == NOT_REACHED, np.inf, figures[MEDIAN])
+        return {"events": figures[EVENTS].round(6), "median": median}
+
+    def spell_total(self, name: str, amount: float | None) -> str:
+        if name != "median":
+            return super().spell_total(name, amount)
+        return "not reached" if amount in (None, np.inf) else rounded(amount)
+
+    def describe_rows(self, rate: float, weight: float, impurity: float) -> str:
+        return f"for {self.event} by {self.horizon}"
+
+    def row_variance(self, rate: Floats, impurity: Floats, mean_weight: Floats) -> Floats:
+        return rate * (1 - rate)
+
+    def leaf_charts(self, tree: Nodes, nodes: Ints, fewest: int = 1) -> list[LeafChart | None]:
+        assert tree.details is not None
+        curves = (KeptCurve.of(one, self._leaf_chart_times, fewest) for one in tree.details[nodes])
+        return [
+            Curve(tuple(one.times.tolist()), tuple(one.survival.tolist()))
+            if len(one.times)
+            else None
+            for one in curves
+        ]
+
+    @cached_property
+    def _leaf_chart_times(self) -> Floats:
+        times = self._baseline.times
+        return np.append(times[:-1:LEAF_CHART_STEP], times[-1])
+
+    def segment_charts(
+        self, sums: LeafSums, predicted: Floats, names: Sequence[str], side: str, fewest: int = 1
+    ) -> list[Chart]:
+        details, rows = sums.details or (), np.array(sums.rows)
+        usable = [at for at, one in enumerate(details) if len(one) > CURVE and rows[at] >= fewest]
+        shown = sorted(usable, key=lambda at: -rows[at])[:MOST_CURVES]
+        series = [
+            self._series(names[at], details[at], sums.variance[at], sums.weight_scale, fewest)
+            for at in sorted(shown, key=lambda at: predicted[at])
+        ]
+        caption = f"The {side} rows, with 95% intervals. Each curve ends at its last row."
+        if fewest > 1:
+            caption = f"The {side} rows, with 95% intervals, while {fewest} or more are at risk."
+        if len(shown) < len(usable):
+            caption += f" These are the {count(len(shown), 'largest segment')}."
+        y = f"Share without {self.event}"
+        chart = Chart(
+            "Kaplan–Meier curves", series, self.target.name, y, "amount", "percent", caption
+        )
+        return [chart] if series else []
+
+    def _series(
+        self, name: str, details: Any, variance: float, scale: float, fewest: int
+    ) -> Series:
+        """Groups and weights widen the whole band as they do the interval at the horizon."""
+        curve = KeptCurve.of(details, self._baseline.times, fewest)
+        widened = scale * (variance / details[VARIANCE] if details[VARIANCE] > 0 else 1.0)
+        band = log_log_interval(curve.survival, curve.survival**2 * curve.greenwood * widened)
+        notes = tuple("" if np.isnan(rows) else f"{rows:,.0f} at risk" for rows in curve.at_risk)
+        return Series(name, curve.times, curve.survival, "steps", band, notes)
+
+    @property
+    def event(self) -> str:
+        """`status = 1`, or `the event`."""
+        for label, code in self.target.codes.get("event", {}).items():
+            if code:
+                return f"{self.target.auxiliary['event'].name} = {label}"
+        return "the event"
+
+    @property
+    def horizon(self) -> str:
+        """`tenure 24`"""
+        return f"{self.target.name} {self.target.column.spell(self._baseline.horizon)}"
+
+    @property
+    def quantity(self) -> str:
+        return f"risk of {self.event} by {self.horizon}"
+
+    @property
+    def how_measured(self) -> str:
+        return (
+            f"A risk is that of {self.event} by {self.horizon}, from the Kaplan–Meier curve. Rows "
+            "without the event count for as long as they were watched. The median is the time by "
+            "which half have had it."
+        )
+
+    @property
+    def hits_name(self) -> str:
+        return f"events by {self.horizon}"
