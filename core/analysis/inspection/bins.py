@@ -15,14 +15,15 @@ from ...types import Floats, Ints
 
 @dataclass(frozen=True, eq=False)
 class ColumnBins:
-    """Each field has an entry for each bin that has rows."""
+    """Each array has an entry for each bin that has rows."""
 
     conditions: list[Condition]
     rows: Ints
     shares: Floats
     """Of all the weight."""
+    subject: int
+    """The class that the `rates` are about: the positive, or else the largest of all the rows."""
     rates: Rates
-    """Of the objective's measure. Of more than two classes, the share of the largest."""
     classes: Floats
     """Bins × classes: their weights."""
     woe: Floats | None
@@ -41,8 +42,9 @@ class ColumnBins:
         sizes = np.bincount(taken)
         filled, bin_of = np.flatnonzero(sizes), (np.cumsum(sizes > 0) - 1)[taken]
         objective, n_bins, n_classes = objective_of(data), len(filled), data.n_classes
-        subjects = np.full(len(data), objective.subjects(objective.prior[None])[0])
-        sums = objective.leaf_sums(bin_of, n_bins, objective.hits(data.y, subjects), data)
+        subject = int(objective.subjects(objective.prior[None])[0])
+        hits = objective.hits(data.y, np.full(len(data), subject))
+        sums = objective.leaf_sums(bin_of, n_bins, hits, data)
         classes, woe, information = np.zeros((n_bins, 0)), None, None
         if n_classes:
             cells = bin_of * n_classes + data.y.astype(np.intp)
@@ -53,6 +55,7 @@ class ColumnBins:
             [own_condition(split, branch, data.schema) for branch in filled.tolist()],
             sizes[filled],
             np.array(sums.weight) / sum(sums.weight),
+            subject,
             objective.summarise(sums),
             classes,
             woe,

@@ -1,0 +1,66 @@
+"""A column's bins as a sentence, a table and a chart."""
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from ...analysis.inspection.bins import ColumnBins
+from ...data.schema import Schema
+from ...objective import objective_for
+from ...wording import fixed
+from ..bars import named_bars
+from ..conditions import describe
+from ..style import NEUTRAL, class_colour
+
+WOE, INFORMATION = "Weight of evidence", "Information value"
+
+
+def bin_names(bins: ColumnBins, schema: Schema, most: int | None = None) -> list[str]:
+    return [describe(condition, schema, named=False, most=most) for condition in bins.conditions]
+
+
+def rate_name(bins: ColumnBins, schema: Schema) -> str:
+    """`Share of “yes”`, or `Mean price`."""
+    objective = objective_for(schema.target)
+    subject = objective.subject_name(bins.subject)
+    name = f"share of “{subject}”" if subject else objective.quantity
+    return name[0].upper() + name[1:]
+
+
+def bins_in_brief(bins: ColumnBins, schema: Schema) -> str:
+    rates, spell = bins.rates.rate, objective_for(schema.target).spell
+    name, names = schema.names[bins.conditions[0].column], bin_names(bins, schema, 3)
+    if len(names) < 2 or np.isnan(rates).all():
+        return f"No bins of {name} differ clearly in {schema.target.name}."
+    low, high = (f"{spell(rates[at])} ({names[at]})" for at in (np.nanargmin(rates), np.nanargmax(rates)))
+    measure = rate_name(bins, schema)
+    said = f"By {name}, the {measure[0].lower()}{measure[1:]} runs from {low} to {high}."
+    if bins.information_value is None:
+        return said
+    return f"{said} The information value is {fixed(bins.information_value, 3)}."
+
+
+def bins_table(bins: ColumnBins, schema: Schema) -> pd.DataFrame:
+    """A line for each bin. With more than two classes, each has a column."""
+    target = schema.target
+    table = {"Bin": bin_names(bins, schema), "Rows": bins.rows, "Share of all": bins.shares}
+    if len(target.classes) > 2:
+        shares = bins.classes.T / bins.classes.sum(axis=1)
+        return pd.DataFrame(table | {f"Share of “{k}”": own for k, own in zip(target.classes, shares, strict=True)})
+    table |= dict(zip((rate_name(bins, schema), "95% low", "95% high"), bins.rates, strict=True))
+    if bins.woe is not None:
+        table |= {WOE: bins.woe, INFORMATION: bins.information}
+    return pd.DataFrame(table)
+
+
+def bins_figure(bins: ColumnBins, schema: Schema) -> go.Figure:
+    objective, (rates, low, high) = objective_for(schema.target), bins.rates
+    figure = named_bars(
+        bin_names(bins, schema, 2),
+        rates.tolist(),
+        rate_name(bins, schema),
+        numbers=".1~%" if objective.measure_format == "percent" else ",.4~r",
+        colour=class_colour(schema.target, bins.subject),
+    )
+    whiskers = {"array": high - rates, "arrayminus": rates - low, "color": NEUTRAL}
+    return figure.update_traces(error_x=whiskers)
