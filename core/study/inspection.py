@@ -4,13 +4,16 @@ import numpy as np
 import pandas as pd
 
 from ..analysis.inspection import checks, missing
+from ..analysis.inspection.bins import ColumnBins
 from ..analysis.inspection.summaries import ColumnSummary, RowsInUse, summarise
 from ..analysis.inspection.suspects import BEHIND_EVERY_RATE, Suspect, Suspicion, find_suspects
 from ..analysis.sampling import stratified_sample
+from ..analysis.splits.binning import best_bins
 from ..data.dataset import Dataset
 from ..data.schema import Column
 from ..present.inspection.findings import CheckResults, Finding, Findings
 from ..present.inspection.sentences import column_list
+from ..runtime.threads import checkpoint
 from ..types import Ints
 from .results import result
 from .study import Study
@@ -64,6 +67,29 @@ def treatments(study: Study) -> missing.Treatments | None:
 @result("Ranking the columns", Study.prepared, "growth", shared=True)
 def ranking(study: Study) -> list[checks.BestSplit]:
     return checks.rank_columns(study.prepared().train, study.settings.growth)
+
+
+@result("Finding the bins", Study.prepared)
+def bins(study: Study, name: str, n_bins: int | None, monotone: bool) -> ColumnBins:
+    train = study.prepared().train
+    return ColumnBins.of(train, best_bins(train, train.schema.names.index(name), n_bins, monotone))
+
+
+@result("Finding the bins", ranking, bins, shared=True)
+def ranked_bins(study: Study, most: int | None) -> list[ColumnBins]:
+    """The default bins of the first `most` columns of the ranking, or of all."""
+    ranked, found = ranking(study)[:most], []
+    for done, best in enumerate(ranked):
+        checkpoint(done / len(ranked))
+        found.append(bins(study, best.name, None, False))
+    return found
+
+
+def information_values(study: Study, most: int | None = None) -> list[float]:
+    """Those of the `ranked_bins`. Empty unless there are two classes."""
+    if study.prepared().schema.target.positive is None:
+        return []
+    return [one.information_value or 0.0 for one in ranked_bins(study, most)]
 
 
 @result("Sampling", Study.prepared)

@@ -13,7 +13,7 @@ from ...objective.base import Objective
 from ...objective.metrics import Cells
 from ...prepare.prepare import Prepared
 from ...types import Floats, Ints
-from ..splits.node import class_codes, weighted_means
+from ..splits.node import class_codes
 
 BARS = 20
 BINS = 30
@@ -103,8 +103,6 @@ class Distribution:
 
     counts: Ints
     """Bars × classes, with one column where there are no classes."""
-    means: Floats
-    """The response's weighted mean in each bar."""
     shown: Ints | None = None
     """Each bar's value, by its position in `ColumnSummary.values`, or `OTHERS` or `MISSING`."""
     edges: Floats | None = None
@@ -186,9 +184,9 @@ def _bars(codes: Ints, listed: Ints, shown: Ints, n_values: int, in_use: RowsInU
     bar_of = np.full(n_values + 1, len(shown))
     bar_of[listed[shown]] = np.arange(len(shown))
     bar_of[-1] = len(shown) + 1
-    counts, means = _tally(bar_of[codes], len(shown) + 2, in_use)
+    counts = _tally(bar_of[codes], len(shown) + 2, in_use)
     filled = np.flatnonzero(counts.sum(axis=1))
-    return Distribution(counts[filled], means[filled], np.append(shown, [OTHERS, MISSING])[filled])
+    return Distribution(counts[filled], np.append(shown, [OTHERS, MISSING])[filled])
 
 
 def _histogram(
@@ -207,9 +205,9 @@ def _histogram(
     edges = _edges(column, least, most, distinct[finite])
     n_bins = len(edges) - 1
     bins = np.where(np.isnan(values), n_bins, np.searchsorted(edges[1:-1], values))
-    counts, means = _tally(bins, n_bins + 1, in_use)
+    counts = _tally(bins, n_bins + 1, in_use)
     outliers = int(rows[(distinct < edges[0]) | (distinct > edges[-1])].sum())
-    return Distribution(counts[:-1], means[:-1], edges=edges, outliers=outliers)
+    return Distribution(counts[:-1], edges=edges, outliers=outliers)
 
 
 def _edges(column: Column, least: float, most: float, distinct: Floats) -> Floats:
@@ -225,8 +223,7 @@ def _edges(column: Column, least: float, most: float, distinct: Floats) -> Float
     return start + width * np.arange(np.ceil((most - start) / width) + 1)
 
 
-def _tally(bars: Ints, n_bars: int, in_use: RowsInUse) -> tuple[Ints, Floats]:
+def _tally(bars: Ints, n_bars: int, in_use: RowsInUse) -> Ints:
     n_classes = len(in_use.class_rows)
     counts = np.bincount(bars * n_classes + in_use.codes, minlength=n_bars * n_classes)
-    means = weighted_means(bars, in_use.y, in_use.row_weights, n_bars)
-    return counts.reshape(n_bars, n_classes), means
+    return counts.reshape(n_bars, n_classes)

@@ -1,18 +1,24 @@
 """A column's bins as a sentence, a table and a chart."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
 from ...analysis.inspection.bins import ColumnBins
+from ...data.dataset import Dataset
 from ...data.schema import Schema
 from ...objective import objective_for
-from ...wording import fixed
+from ...objective.scores import if_finite
+from ...wording import fixed, percent
 from ..bars import named_bars
 from ..conditions import describe
 from ..style import NEUTRAL, class_colour
 
 WOE, INFORMATION = "Weight of evidence", "Information value"
+INTERVAL = ("95% low", "95% high")
 
 
 def bin_names(bins: ColumnBins, schema: Schema, most: int | None = None) -> list[str]:
@@ -32,7 +38,9 @@ def bins_in_brief(bins: ColumnBins, schema: Schema) -> str:
     name, names = schema.names[bins.conditions[0].column], bin_names(bins, schema, 3)
     if len(names) < 2 or np.isnan(rates).all():
         return f"No bins of {name} differ clearly in {schema.target.name}."
-    low, high = (f"{spell(rates[at])} ({names[at]})" for at in (np.nanargmin(rates), np.nanargmax(rates)))
+    low, high = (
+        f"{spell(rates[at])} ({names[at]})" for at in (np.nanargmin(rates), np.nanargmax(rates))
+    )
     measure = rate_name(bins, schema)
     said = f"By {name}, the {measure[0].lower()}{measure[1:]} runs from {low} to {high}."
     if bins.information_value is None:
@@ -46,11 +54,37 @@ def bins_table(bins: ColumnBins, schema: Schema) -> pd.DataFrame:
     table = {"Bin": bin_names(bins, schema), "Rows": bins.rows, "Share of all": bins.shares}
     if len(target.classes) > 2:
         shares = bins.classes.T / bins.classes.sum(axis=1)
-        return pd.DataFrame(table | {f"Share of “{k}”": own for k, own in zip(target.classes, shares, strict=True)})
-    table |= dict(zip((rate_name(bins, schema), "95% low", "95% high"), bins.rates, strict=True))
+        return pd.DataFrame(
+            table | {f"Share of “{k}”": own for k, own in zip(target.classes, shares, strict=True)}
+        )
+    table |= dict(zip((rate_name(bins, schema), *INTERVAL), bins.rates, strict=True))
     if bins.woe is not None:
         table |= {WOE: bins.woe, INFORMATION: bins.information}
     return pd.DataFrame(table)
+
+
+def spelled(table: pd.DataFrame, schema: Schema) -> pd.DataFrame:
+    """A `bins_table` for the screen, where the chart shows the intervals."""
+    spell = objective_for(schema.target).spell
+    formats: dict[str, Callable[[Any], str]] = {
+        "Bin": str,
+        "Rows": "{:,}".format,
+        "Share of all": percent,
+        WOE: fixed,
+        INFORMATION: fixed,
+    }
+    shown = table.drop(columns=list(INTERVAL), errors="ignore")
+    return pd.DataFrame({name: shown[name].map(formats.get(name, spell)) for name in shown})
+
+
+def bins_basis(train: Dataset) -> str:
+    weighted = "" if train.case_weights is None else ", weighted"
+    said = f"On the {len(train):,} training rows{weighted}. Whiskers are 95% intervals."
+    if train.schema.target.positive is None:
+        return said
+    return (
+        f"{said} Weight of evidence is above zero where the positive class is rarer than overall."
+    )
 
 
 def bins_figure(bins: ColumnBins, schema: Schema) -> go.Figure:
@@ -64,3 +98,17 @@ def bins_figure(bins: ColumnBins, schema: Schema) -> go.Figure:
     )
     whiskers = {"array": high - rates, "arrayminus": rates - low, "color": NEUTRAL}
     return figure.update_traces(error_x=whiskers)
+
+
+def bins_as_json(bins: ColumnBins, schema: Schema) -> dict[str, Any]:
+    """The weight of evidence and the information value are null unless there are two classes."""
+    woe = [None] * len(bins.rows) if bins.woe is None else bins.woe.tolist()
+    lines = zip(
+        bin_names(bins, schema),
+        bins.rows.tolist(),
+        map(if_finite, bins.rates.rate),
+        woe,
+        strict=True,
+    )
+    listed = [dict(zip(("bin", "rows", "rate", "woe"), line, strict=True)) for line in lines]
+    return {"information_value": bins.information_value, "bins": listed}

@@ -1,5 +1,6 @@
 """The Inspect page's figures. All but the scatter matrix are drawn from counts."""
 
+from collections.abc import Sequence
 from itertools import combinations, pairwise
 from typing import Any
 
@@ -11,9 +12,8 @@ from ...analysis.inspection.missing import MissingValues, Pattern
 from ...analysis.inspection.summaries import MISSING, OTHERS, ColumnSummary, RowsInUse
 from ...data.dataset import Dataset
 from ...data.schema import Column, Target
-from ...objective import objective_for
 from ...types import Floats
-from ...wording import count, percent
+from ...wording import count, fixed, percent
 from ..bars import MOST_BARS, named_axis, named_bars
 from ..splits.regions import response_column
 from ..style import (
@@ -29,7 +29,6 @@ from ..style import (
     histogram,
     on_axis,
     plain,
-    right_axis,
     scattered,
     translucent,
 )
@@ -44,9 +43,12 @@ LARGEST_AXIS = 1e150
 """Plotly cannot lay out an axis that reaches much further."""
 
 
-def ranking_bars(ranking: list[BestSplit]) -> go.Figure:
+def ranking_bars(ranking: list[BestSplit], information: Sequence[float] = ()) -> go.Figure:
+    """`information` has the information values of the first columns, if there are any."""
     names, shares = zip(*((best.name, best.share) for best in ranking[:MOST_BARS]), strict=True)
     labels = [percent(share) for share in shares]
+    for at, value in enumerate(information[:MOST_BARS]):
+        labels[at] += f" · IV {fixed(value, 2)}"
     return named_bars(names, shares, "Impurity removed by the best split", labels=labels)
 
 
@@ -67,7 +69,7 @@ def class_balance(in_use: RowsInUse) -> go.Figure:
 def distribution(
     summary: ColumnSummary, target: Target, *, within_class: bool = False
 ) -> go.Figure:
-    """Rows by value, stacked by class. Without classes, each bar's mean or rate is drawn too.
+    """Rows by value, stacked by class.
 
     `within_class` shows each class's own distribution, so that a rare class can be seen.
     """
@@ -97,12 +99,6 @@ def distribution(
         x, layout = edges[:-1] / 2 + edges[1:] / 2, {"xaxis": axis_of(column), "hoverdistance": -1}
         traces = histogram(column, found.edges, series, amount, stacked=not within_class)
     layout["xaxis"]["showgrid"] = False
-    if not target.classes and column.name != target.name:
-        quantity = objective_for(target).quantity
-        name = plain(quantity[0].upper() + quantity[1:], 44)
-        dots = {"mode": "markers", "marker": {"color": HIGHLIGHT}, "yaxis": "y2"}
-        traces.append({"x": x, "y": found.means, "name": name, **dots})
-        layout |= right_axis(name)
     return figure(
         traces,
         x=column.name,

@@ -2,15 +2,19 @@
 
 import pandas as pd
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from core.analysis.inspection.missing import PATTERN_COLUMNS, MissingValues
 from core.objective.classification import is_imbalanced
+from core.present.bars import MOST_BARS
+from core.present.inspection import bins as shown_bins
 from core.present.inspection import charts as draw
 from core.present.inspection import sentences as words
 from core.study import inspection
 from pages.widgets import charts, grids, state, text
 
 PAIRED = 4
+BIN_CHOICES = (None, *range(2, 13))
 
 
 def balance() -> None:
@@ -83,15 +87,20 @@ def ranking() -> None:
     study, train = state.study(), state.prepared().train
     ranked = inspection.ranking(study)
     text.say(words.best_column(ranked, train.schema))
-    charts.show(draw.ranking_bars(ranked), alt="Columns ranked by their best split")
+    information = inspection.information_values(study, MOST_BARS)
+    charts.show(draw.ranking_bars(ranked, information), alt="Columns ranked by their best split")
     st.caption(
-        words.ranking_basis(train, study.settings.growth),
+        words.ranking_basis(train, study.settings.growth)
+        + (" IV is the information value of the column's bins." if information else ""),
         help="Impurity is how mixed the target is, by the criterion that the tree is grown by.",
     )
     listed = st.expander("Every column's best split", key="inspect.splits", on_change="rerun")
     if listed.open:
+        table = words.ranking_table(ranked, train.schema)
+        if information:
+            table[shown_bins.INFORMATION] = inspection.information_values(study)
         listed.dataframe(
-            words.ranking_table(ranked, train.schema),
+            table,
             hide_index=True,
             column_config={"Removes": st.column_config.NumberColumn(format="percent")},
         )
@@ -103,13 +112,14 @@ def one_column() -> None:
     ranked = [best.name for best in inspection.ranking(study)]
     names = list(dict.fromkeys([*ranked, *(column.name for column in study.table().columns)]))
     in_use = inspection.in_use(study)
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        name = st.selectbox("Column", names, width=320)
-        within_class = bool(in_use.target.classes) and st.toggle(
-            "Scale each class to 100%",
-            is_imbalanced(in_use.class_rows),
-            help="Makes a rare class as visible as a common one.",
-        )
+    controls = st.container(horizontal=True, vertical_alignment="bottom")
+    name = controls.selectbox("Column", names, width=320)
+    _bins(name, controls)
+    within_class = bool(in_use.target.classes) and st.toggle(
+        "Scale each class to 100%",
+        is_imbalanced(in_use.class_rows),
+        help="Makes a rare class as visible as a common one.",
+    )
     summary = inspection.summary(study, name)
     picture, figures = st.columns([2, 1], gap="medium")
     with picture:
@@ -123,6 +133,38 @@ def one_column() -> None:
     if values.open:
         counts = pd.DataFrame(words.value_counts(summary), columns=["Value", "Rows"])
         values.dataframe(counts, hide_index=True)
+
+
+def _bins(name: str, controls: DeltaGenerator) -> None:
+    study, schema = state.study(), state.prepared().schema
+    if name not in schema.names:
+        st.caption("Only a column that the tree may split on has bins.")
+        return
+    column = schema.columns[schema.names.index(name)]
+    n_bins = controls.selectbox(
+        "Bins",
+        BIN_CHOICES,
+        format_func=lambda n: str(n or "Automatic"),
+        placeholder="Automatic",
+        width=130,
+        help="As many as differ clearly, or this many at most. Missing values have one more.",
+    )
+    has_direction = (column.continuous or column.ordered) and len(schema.target.classes) <= 2
+    monotone = has_direction and controls.toggle(
+        "Monotone", help="Only bins along which the target always rises, or always falls."
+    )
+    bins = inspection.bins(study, name, n_bins, monotone)
+    table = shown_bins.bins_table(bins, schema)
+    text.say(shown_bins.bins_in_brief(bins, schema))
+    picture, listed = st.columns([2, 3], gap="medium")
+    with picture:
+        charts.show(
+            shown_bins.bins_figure(bins, schema), key="inspect.bins", alt="The target by bin"
+        )
+    with listed:
+        st.dataframe(shown_bins.spelled(table, schema), hide_index=True)
+        st.caption(shown_bins.bins_basis(state.prepared().train))
+        grids.download("Download the bins", lambda: table, "bins.csv")
 
 
 def pairs() -> None:

@@ -36,10 +36,12 @@ def test_the_baseline_is_the_overall_rate_and_its_deviance(opened):
     assert "weighted" not in words.ranking_basis(study.prepared().train, study.settings.growth)
 
 
-def test_each_bar_has_its_rate(opened):
-    summary = inspection.summary(opened(POLICIES, **ROLES), "area")
-    expected = [rate(POLICIES[POLICIES.area == area]) for area in summary.values]
-    assert summary.distribution.means == pytest.approx(expected)
+def test_each_bin_has_its_rate(opened):
+    study = opened(POLICIES, **ROLES)
+    train, bins = study.prepared().train, inspection.bins(study, "area", 12, False)
+    levels, rows = study.table().find_column("area").levels, POLICIES.iloc[train.row_ids]
+    expected = [rate(rows[rows.area == levels[min(one.levels)]]) for one in bins.conditions]
+    assert bins.rates.rate == pytest.approx(expected)
 
 
 def test_columns_that_follow_from_the_events_give_them_away(opened):

@@ -47,10 +47,9 @@ def test_a_histogram_draws_each_class_as_numpy_counts_it(charted):
 
 def test_rare_categories_and_gaps_get_a_bar_each(charted):
     x = ["common"] * 50 + [f"c{n}" for n in range(25)] + [None] * 3
-    bars, dots = charted(x=x, y=np.arange(78) / 2)[1].data
+    (bars,) = charted(x=x, y=np.arange(78) / 2)[1].data
     assert (bars.hovertext[0], *bars.hovertext[-2:]) == ("common", "(6 others)", "(missing)")
     assert bars.y[[0, -2, -1]].tolist() == [50, 6, 3]
-    assert dots.y[[0, -1]].tolist() == [12.25, 38]
 
 
 def test_a_scale_is_drawn_in_its_order_and_each_class_can_fill_100_percent(charted):
