@@ -69,6 +69,7 @@ with st.container():
     loading.retry_panel()
 
 if not has_table:
+    target.terms()
     tree_view(state.model(), key="data.tree")
     loading.project_control()
     st.stop()

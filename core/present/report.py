@@ -173,7 +173,7 @@ def _results(shown: Disclosure) -> list[str]:
             f"That is {METRICS[name].in_plain_words}."
         ]
     if test.positive is not None and shown.by_class:
-        said.append(catches_in_words(test))
+        said.append(catches_in_words(test, shown.model.words))
     elif "mae" in test.figures and name != "mae":
         own, guess = (score(shown, "mae", one.figures["mae"]) for one in (test, baseline))
         said.append(

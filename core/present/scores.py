@@ -6,6 +6,7 @@ from ..analysis.importance import Importance
 from ..objective import METRICS
 from ..objective.metrics import NumberFormat
 from ..objective.scores import Scores
+from ..tree.vocabulary import Vocabulary
 from ..wording import DASH, count, percent, ratio
 from .style import SHARE_FORMAT
 
@@ -28,10 +29,12 @@ def spell_range(spell_end: Callable[[float], str], ends: Sequence[float] | None)
     return DASH if not spelled or DASH in spelled else " to ".join(spelled)
 
 
-def scores_in_words(scores: Scores, baseline: Scores, side: str, headline: str) -> str:
+def scores_in_words(
+    scores: Scores, baseline: Scores, side: str, headline: str, words: Vocabulary
+) -> str:
     """The headline beside guessing, and what that means. `side` is training or test."""
     metric = METRICS[headline]
-    rows = count(scores.rows, f"weighted {side} row" if scores.weighted else f"{side} row")
+    rows = words.rows(scores.rows, f"weighted {side}" if scores.weighted else side)
     if scores.figures[headline] is None:
         return f"{metric.label} is undefined on {rows}, as they all have the same target."
     ends = scores.intervals.get(headline)
@@ -42,7 +45,7 @@ def scores_in_words(scores: Scores, baseline: Scores, side: str, headline: str) 
         f"against {metric.spell(baseline.figures[headline])} for guessing."
     )
     if scores.positive is not None:
-        return f"{lead} {catches_in_words(scores)}"
+        return f"{lead} {catches_in_words(scores, words)}"
     if "mae" not in scores.figures or headline == "mae":
         return lead
     return f"{lead} It is off by {METRICS['mae'].spell(scores.figures['mae'])} on average."
@@ -53,18 +56,19 @@ def before_the_cutoff(name: str, has_rule: bool) -> str:
     return ", before your cut-off," if has_rule and METRICS[name].follows_cutoff else ""
 
 
-def catches_in_words(scores: Scores) -> str:
+def catches_in_words(scores: Scores, words: Vocabulary | None = None) -> str:
     """What a two-class model does to the positive class, in real rows."""
     positive = scores.positive
     assert positive is not None
-    name, actual = f"“{scores.classes[positive]}”", sum(scores.confusion[positive])
+    name = words.members() if words else f"“{scores.classes[positive]}” rows"
+    actual = sum(scores.confusion[positive])
     caught, alarms = (scores.confusion[k][positive] for k in (positive, 1 - positive))
     raised = count(alarms, "false alarm") if alarms else "no false alarms"
     if not actual:
-        return f"There is no {name} row to catch; it raises {raised}."
+        return f"There are no {name} to catch; it raises {raised}."
     if not caught:
-        return f"It catches none of the {actual:,} {name} rows, and raises {raised}."
-    catches = f"It catches {caught:,} of {actual:,} {name} rows"
+        return f"It catches none of the {actual:,} {name}, and raises {raised}."
+    catches = f"It catches {caught:,} of {actual:,} {name}"
     if scores.weighted:
         recall, precision = scores.figures["recall"], scores.figures["precision"]
         return (

@@ -5,6 +5,7 @@ from collections import Counter
 import numpy as np
 import pyarrow as pa
 
+from ..data.notes import Impact, Note
 from ..data.read_options import Question
 from ..data.schema import Column
 from ..errors import UserError
@@ -72,7 +73,11 @@ def _note_merged_labels(reader: ColumnReader, merged: labels.MergedLabels) -> No
     if merged.groups:
         groups = [" = ".join(f"“{raw[:80]}”" for raw in group[:4]) for group in merged.groups]
         reader.notes.append(
-            f"{reader.name} has spellings that are one label: {listing(groups, 3)}."
+            Note(
+                f"{reader.name} has spellings that are one label: {listing(groups, 3)}.",
+                Impact.TIDIED,
+                "spellings",
+            )
         )
     if merged.kept_apart and reader.column_options.merge_case is None:
         codes = listing([shorten(code) for code in merged.kept_apart[0]])
@@ -82,7 +87,13 @@ def _note_merged_labels(reader: ColumnReader, merged: labels.MergedLabels) -> No
     levels = set(merged.level_of.values())
     if with_full_stop := sorted(level for level in levels if f"{level}." in levels):
         pair = f"{shorten(with_full_stop[0])} and {shorten(with_full_stop[0] + '.')}"
-        reader.notes.append(f"{reader.name} has labels that differ only by a full stop: {pair}.")
+        reader.notes.append(
+            Note(
+                f"{reader.name} has labels that differ only by a full stop: {pair}.",
+                Impact.DOUBTFUL,
+                "full stops",
+            )
+        )
 
 
 def _ordinal_scale(reader: ColumnReader, levels: list[str]) -> tuple[list[str], list[str]]:
@@ -99,14 +110,22 @@ def _ordinal_scale(reader: ColumnReader, levels: list[str]) -> tuple[list[str], 
     named = ", ".join(map(shorten, others))
     if not all(map(is_no_answer, others)):
         reader.notes.append(
-            f"{reader.name} would be a scale without {named}. "
-            "Mark that as missing, or set the order, for cuts to keep the scale's order."
+            Note(
+                f"{reader.name} would be a scale without {named}. "
+                "Mark that as missing, or set the order, so that splits keep the scale's order.",
+                Impact.DOUBTFUL,
+                markers=others,
+            )
         )
         return [], []
     if scale:
         steps = " < ".join(scale if len(scale) <= 7 else [*scale[:3], "…", *scale[-2:]])
         note = f"{reader.name} is read as a scale, so cuts keep its order: {steps}."
-        reader.notes.append(f"{note} After its last step: {named}." if others else note)
+        reader.notes.append(
+            Note(
+                f"{note} After its last step: {named}." if others else note, Impact.TIDIED, "scale"
+            )
+        )
     return scale, others
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ..data.notes import Note
 from ..data.read_options import ColumnOptions, Question, ReadOptions
 from ..data.schema import Column, Kind, Stored
 from ..types import Bools
@@ -104,8 +105,11 @@ class ColumnReader:
         self.unreadable = unparsed = np.isnan(values) & ~missing
         if unparsed.any():
             self.notes.append(
-                f"{self.name} has {self.describe(unparsed)}: "
-                f"not a {NOUNS[kind]}, so read as missing."
+                Note(
+                    f"{self.name} has {self.describe(unparsed)}: "
+                    f"not a {NOUNS[kind]}, so read as missing.",
+                    topic="unreadable",
+                )
             )
         common = unparsed & (spellings.counts >= MIN_COMMON_ROWS)
         markers = (*spellings.select(missing), *spellings.select(common)[:10])

@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ..data.notes import Impact, Note
 from ..data.read_options import AmbiguousFileError, Question
 from ..data.schema import ClockForm, DayForm, DayZero, Kind, Written
 from ..types import Bools
@@ -167,9 +168,12 @@ class DateCandidate:
         ):
             return stored
         reader.notes.append(
-            f"{reader.name} has days above 12 as text, and all the others as dates. A spreadsheet "
-            "that expected the other order has swapped the day and the month of those, so they "
-            "are swapped back. Check them against the original file."
+            Note(
+                f"{reader.name} has days above 12 as text, and all the others as dates. A "
+                "spreadsheet that expected the other order has swapped the day and the month of "
+                "those, so they are swapped back. Check them against the original file.",
+                Impact.DOUBTFUL,
+            )
         )
         return swapped
 

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ..data.notes import Impact, Note
 from ..data.read_options import Question
 from ..data.schema import DecimalMark, Kind
 from ..types import Bools
@@ -211,7 +212,11 @@ def _enough_cells_parse(reader: ColumnReader, parsed: Bools, kind: Kind) -> bool
         enough = is_small_share or is_odd_cell or are_markers
     if not enough:
         reader.notes.append(
-            f"{reader.name} is not read as {_PLURALS[kind]}, "
-            f"as it also has {reader.describe(unparsed)}."
+            Note(
+                f"{reader.name} is not read as {_PLURALS[kind]}, "
+                f"as it also has {reader.describe(unparsed)}.",
+                Impact.DOUBTFUL,
+                "not numbers",
+            )
         )
     return enough

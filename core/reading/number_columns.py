@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ..data.notes import Impact, Note
 from ..data.read_options import AmbiguousFileError, Question
 from ..data.schema import DecimalMark, Written
 from ..types import Bools, Floats
@@ -106,7 +107,11 @@ class NumberCandidate:
             if n_exact_values and n_numeric_rows > len(reader.cells) / 2:
                 found = reader.describe(parsed.open_ended)
                 reader.notes.append(
-                    f"{reader.name} is not read as numbers, as it also has {found}."
+                    Note(
+                        f"{reader.name} is not read as numbers, as it also has {found}.",
+                        Impact.DOUBTFUL,
+                        "not numbers",
+                    )
                 )
             return True
         units = count_rows(parsed.unit, reader.spellings.counts)
@@ -166,8 +171,11 @@ class NumberCandidate:
             margin = reader.trained.written.margin or margin
         if parsed.side.any():
             reader.notes.append(
-                f"{reader.name} has {reader.describe(parsed.side != 0)}: "
-                "each is placed just beyond its limit."
+                Note(
+                    f"{reader.name} has {reader.describe(parsed.side != 0)}: "
+                    "each is placed just beyond its limit.",
+                    topic="limits",
+                )
             )
         rows, markers = reader.expand_to_rows(values + parsed.side * margin, "number")
         written = Written(
@@ -201,7 +209,9 @@ class NumberCandidate:
         name, notes = self.reader.name, self.reader.notes
         if conversion.inconvertible:
             mixed = listing(list(dict.fromkeys([conversion.unit, *conversion.inconvertible])))
-            notes.append(f"{name} mixes units: {mixed}. Nothing is converted.")
+            notes.append(
+                Note(f"{name} mixes units: {mixed}. Nothing is converted.", Impact.DOUBTFUL)
+            )
         if conversion.converted:
             notes.append(
                 f"{name} mixes units: {listing(conversion.converted)} converted to "

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from ..data.notes import by_impact, joined
 from ..data.read_options import ReadOptions
 from ..data.schema import Schema, Stored, are_booleans
 from ..data.source import Source
@@ -71,7 +72,7 @@ def read_table(source: Source, options: ReadOptions | None = None) -> Table:
         pd.DataFrame({typed.column.name: typed.values for typed, _ in results}, copy=False),
         columns,
         {typed.column.name: typed.unused for typed, _ in results if typed.unused},
-        (*grid.notes, *(note for _, reader in results for note in reader.notes)),
+        tuple(by_impact([*grid.notes, *joined((one.name, one.notes) for _, one in results)])),
         (*grid.questions, *(question for _, reader in results for question in reader.questions)),
         grid.format,
         grid.assumed.replace(

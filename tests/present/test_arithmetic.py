@@ -262,3 +262,16 @@ def test_a_variance_follows_from_the_digits_shown():
     (line,) = lines_of(here.divide(None), Impurity("squared_error"))
     squares, rows = line.formula.replace(",", "").split(" = ")[-1].split(" / ")
     assert f"{float(squares) / int(rows):.4f}" == line.result
+
+
+@pytest.mark.parametrize(
+    ("typed", "shares"),
+    [("1/6, 5/6", [1, 5]), ("1 / 6", [1, 5]), ("0.5 25% 1/4", [2, 1, 1]), ("1 0 0 1 1", [2, 3])],
+)
+def test_the_calculator_takes_probabilities(typed, shares):
+    assert results(calculate(typed), BITS) == [f"{entropy(shares, base=2):.4f}"]
+
+
+def test_probabilities_must_add_up():
+    with pytest.raises(UserError, match=r"not to 0\.99"):
+        calculate("0.33, 0.33, 0.33")

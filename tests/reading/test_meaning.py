@@ -64,7 +64,7 @@ def test_what_is_said_of_doubtful_columns(cases):
     def table(name):
         return study_of(cases, name).table()
 
-    assert "swapped the day and the month" in table("half_swapped").notes[-1]
+    assert "swapped the day and the month" in table("half_swapped").notes[0]
     assert table("diagnosis_codes").columns[0].lookalikes == ("250.0", "250.00")
     assert table("multiselect").columns[0].levels == ("1", "1,2", "1,3", "2", "2,3", "3")
     assert table("likert").columns[0].ordered

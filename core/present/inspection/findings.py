@@ -1,10 +1,11 @@
 """A table's troubles in plain words, each with the settings and the flags that remedy it."""
 
 import shlex
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import Any, Literal, get_args
+from typing import Any, Literal, cast, get_args
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from ...analysis.inspection.missing import MissingValues
 from ...analysis.inspection.summaries import RowsInUse
 from ...analysis.inspection.suspects import Suspect, Suspicion
 from ...data.duplicates import MIN_DISTINCT
+from ...data.notes import MOST_APART
 from ...data.read_options import ReadOptions
 from ...data.schema import Column
 from ...objective.classification import is_imbalanced
@@ -21,6 +23,7 @@ from ...prepare.preparation import Role
 from ...prepare.prepare import Prepared
 from ...prepare.repeats import MIN_GROUPS
 from ...settings import Settings
+from ...tree.vocabulary import Vocabulary
 from ...wording import count, exact, listing, percent
 from .sentences import missing_effect, missing_in_brief
 
@@ -56,6 +59,8 @@ class Finding:
     remedies: tuple[Remedy, ...]
     column: str | None = None
     """The predictor whose role it questions, if it does."""
+    like: tuple["Finding", ...] = ()
+    """The findings, one for each column, that it stands for."""
 
 
 @dataclass(frozen=True)
@@ -68,9 +73,14 @@ class Findings:
     """What could not be looked for, each with what that takes."""
 
     @property
+    def about_roles(self) -> list[Finding]:
+        """Those about columns' roles that the user has yet to answer."""
+        return [one for one in self.found if (one.column or one.like) and one.level != "handled"]
+
+    @property
     def questions(self) -> list[Finding]:
-        """Those about a column's role that the user has yet to answer."""
-        return [one for one in self.found if one.column is not None and one.level != "handled"]
+        """The same, with one for each column."""
+        return [one for finding in self.about_roles for one in finding.like or [finding]]
 
     @property
     def headline(self) -> str:
@@ -164,6 +174,31 @@ class CheckResults:
         return Remedy(label, {"reading": reading.model_dump()} | self._first_target, command)
 
     def _suspects(self, *suspicions: Suspicion) -> Iterator[Finding]:
+        """Many columns under one suspicion are one finding, with remedies for them all."""
+        alike = defaultdict(list)
+        for one in self._each_suspect(suspicions):
+            alike[one.kind, one.level].append(one)
+        for group in alike.values():
+            yield from [self._as_one(group)] if len(group) > MOST_APART else group
+
+    def _as_one(self, group: list[Finding]) -> Finding:
+        first, names = group[0], [str(one.column) for one in group]
+        preparation = self.settings.preparation
+        unused = {"preparation.used": preparation.used | dict.fromkeys(names, False)}
+        remedies = [
+            Remedy(f"Leave all {len(names)} out", unused, _pass("--ignore", _joined(names)))
+        ]
+        if first.level != "handled":
+            kept = {"preparation.confirmed": (*preparation.confirmed, *names)}
+            remedies.append(Remedy("Keep them all", kept, _pass("--confirm", _joined(names))))
+        title = f"{len(names)} columns may {SUSPICIONS[cast(Suspicion, first.kind)]}"
+        detail = (
+            f"One is “{names[0]}”. {first.detail} The others are {listing(names[1:], 2)}. "
+            "To leave out only some, give those the role “unused” on Data."
+        )
+        return Finding(first.kind, first.level, title, detail, tuple(remedies), like=tuple(group))
+
+    def _each_suspect(self, suspicions: Sequence[Suspicion]) -> Iterator[Finding]:
         leaks = {leak.column: leak for leak in self.leaks or ()}
         confirmed = self.settings.preparation.confirmed
         for suspect in (one for one in self.suspects if one.suspicion in suspicions):
@@ -379,12 +414,13 @@ class CheckResults:
         if not is_imbalanced(shares):
             return
         rarest, balanced = int(shares.argmin()), self.settings.growth.class_weight == "balanced"
-        rows = "weighted rows" if self.in_use.is_weighted else "rows"
+        words = Vocabulary.of(self.prepared.schema, self.settings.terms)
+        rows = f"weighted {words.unit}" if self.in_use.is_weighted else words.unit
         yield Finding(
             "imbalance",
             "handled" if balanced else "check",
             "The classes are imbalanced",
-            f"“{self.in_use.target.classes[rarest]}” is {percent(shares[rarest])} of the {rows}. "
+            f"{percent(shares[rarest])} of the {rows} {words.predicate(rarest)}. "
             f"Always guessing the majority scores {percent(shares.max())}, so accuracy says "
             "little. "
             + (

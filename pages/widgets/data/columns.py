@@ -31,7 +31,7 @@ _EDITS: dict[str, Any] = {
 
 
 def section() -> None:
-    questions = inspection.findings(state.study()).questions
+    questions = inspection.findings(state.study()).about_roles
     asking, roles = st.columns([2, 3]) if questions else (st.container(), st.container())
     with asking:
         _suggestions(questions)
@@ -54,7 +54,7 @@ def _suggestions(questions: list[Finding]) -> None:
     with st.container(gap="xsmall"):
         findings.cards(questions[:SUGGESTIONS])
         if more := len(questions[SUGGESTIONS:]):
-            st.caption(f"Inspect asks about {count(more, 'more column')}.")
+            st.caption(f"Inspect has {count(more, 'more question')}.")
 
 
 def expression_help() -> str:

@@ -5,6 +5,7 @@ from typing import Any
 
 import streamlit as st
 
+from core.data.notes import Impact, by_impact
 from core.data.read_options import Question, ReadOptions
 from core.data.table import Table
 from core.settings.catalog import SETTINGS
@@ -32,11 +33,15 @@ def notices() -> None:
         ask(question, options, apply, "question")
     if waiting := table.questions[_QUESTIONS_SHOWN:]:
         st.caption(f"{count(len(waiting), 'more question')} will follow.")
-    notes = [text.literal(note) for note in (*table.notes, *state.prepared().warnings)]
+    notes = by_impact([*table.notes, *state.prepared().warnings])
+    shown = max(_NOTES_SHOWN, sum(note.impact == Impact.DOUBTFUL for note in notes))
     if notes:
-        st.info("  \n".join(notes[:_NOTES_SHOWN]))
-    if rest := notes[_NOTES_SHOWN:]:
-        st.expander(count(len(rest), "more note")).markdown("  \n".join(rest))
+        st.info("  \n".join(map(text.literal, notes[:shown])))
+    with st.container(horizontal=True):
+        for label, note in {note.remedy_label: note for note in notes if note.markers}.items():
+            st.button(text.literal(label), on_click=apply, args=(note.remedy(options),))
+    if rest := notes[shown:]:
+        st.expander(count(len(rest), "more note")).markdown("  \n".join(map(text.literal, rest)))
 
 
 def section() -> None:

@@ -10,8 +10,9 @@ from core.objective import OBJECTIVES
 from core.settings.catalog import SETTINGS
 from core.study.study import Study
 from core.study.update_settings import redefine_target, two_classes, with_target
+from core.tree.vocabulary import LONGEST_TERM
 from pages.widgets import state, text
-from pages.widgets.setting import described
+from pages.widgets.setting import described, setting_widget
 
 TWO_CLASSES = "two"
 """Offered beside the tasks: classification, with the target's values put in two groups."""
@@ -60,6 +61,21 @@ def section() -> None:
     if any(settings.get(name) != blank for name, blank in EVERY_ROW.items()):
         label = "Bring back the rows that were set aside"
         st.button(label, on_click=state.change, args=(EVERY_ROW, label))
+    terms()
+
+
+def terms() -> None:
+    """What the rows, the outcome and the currency are called. It needs no table."""
+
+    def enter(name: str, word: str) -> None:
+        changes = {name: word}
+        if name == "terms.outcome" and state.has_table():  # So that no new guess takes the word.
+            changes["preparation.target"] = _first().name
+        state.change_document(changes, "Change the wording")
+
+    with st.container(horizontal=True):
+        for name in ("terms.unit", "terms.outcome", "terms.currency"):
+            setting_widget(name, on_change=partial(enter, name), max_chars=LONGEST_TERM, width=200)
 
 
 def _task(target: Target) -> None:

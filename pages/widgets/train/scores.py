@@ -24,7 +24,9 @@ def scoring(study: Study) -> None:
             text.caption(f"All that follows is about {study.model().schema.target.name}.")
     words, choice = st.columns([3, 1], gap="medium", vertical_alignment="bottom")
     with words:
-        text.say(scores_in_words(found[judge.title()], baseline, judge, headline))
+        text.say(
+            scores_in_words(found[judge.title()], baseline, judge, headline, state.model().words)
+        )
     with choice:
         measure_choice(study)
     if judge != "test":

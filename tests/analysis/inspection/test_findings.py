@@ -142,7 +142,7 @@ def test_the_command_lists_columns_notes_and_findings(cases):
     ]
     assert any("row_id" in note for note in report["notes"])
     text = inspect(cases / "class_weights.csv", "--target", "label").stdout
-    assert "“fraud” is 10% of the rows" in text
+    assert "10% of the rows have label = fraud" in text
     assert "--class-weight balanced" in text
 
 
