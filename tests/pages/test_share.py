@@ -21,7 +21,7 @@ def test_the_exports_check_themselves_and_an_example_has_a_link(open_page):
     assert test.button(key="share.pmml")
     test.number_input(key="setting:sharing.reasons").set_value(2).run()
     assert "def reason_codes(row)" in test.code[1].value
-    assert open_tab(test, "Project").code[0].value.endswith("?example=heart")
+    assert open_tab(test, "Project").code[0].value.endswith("?example=heart&sharing.reasons=2")
 
 
 def test_an_upload_is_told_that_a_link_does_not_carry_it(open_page, cases):
