@@ -7,6 +7,7 @@ from ..data.schema import words_of
 from ..data.table import Table
 from ..objective.uplift import Uplift
 from ..objective.uplift.arms import NAMED_CONTROL, guess_control, plain_label
+from ..types import Ints
 from .apparent_roles import MIN_ROWS, judged_rows
 from .preparation import Preparation
 from .prepare import Prepared
@@ -26,6 +27,12 @@ class Experiment(NamedTuple):
     treated: str
 
 
+def labels_of(table: Table, name: str, rows: Ints | slice = slice(None)) -> dict[str, int]:
+    """The number of rows with each of a column's labels, in the labels' order."""
+    counts, column = table.frame[name].iloc[rows].value_counts(), table.find_column(name)
+    return dict(sorted((column.label_of(value), size) for value, size in counts.items() if size))
+
+
 def apparent_experiment(
     table: Table, prepared: Prepared, preparation: Preparation
 ) -> Experiment | None:
@@ -41,10 +48,8 @@ def apparent_experiment(
         is_named = _TREATMENT.fullmatch(" ".join(words_of(column.name)))
         if column.name in preparation.used or not (is_named or 0 < len(column.levels) <= MOST_ARMS):
             continue
-        counts = table.frame[column.name].take(rows).value_counts()
-        if not 2 <= len(counts := counts[counts > 0]) <= MOST_ARMS:
+        if not 2 <= len(labels := labels_of(table, column.name, rows)) <= MOST_ARMS:
             continue
-        labels = {column.label_of(value): size for value, size in counts.items()}
         control = guess_control(labels)
         if control is not None and (is_named or NAMED_CONTROL.fullmatch(plain_label(control))):
             return Experiment(column.name, **Uplift.first_choices(labels))

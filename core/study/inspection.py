@@ -11,6 +11,7 @@ from ..analysis.sampling import stratified_sample
 from ..analysis.splits.binning import best_bins
 from ..data.dataset import Dataset
 from ..data.schema import Column
+from ..prepare.experiment import apparent_experiment
 from ..present.inspection.findings import CheckResults, Finding, Findings
 from ..present.inspection.sentences import column_list
 from ..runtime.threads import checkpoint
@@ -149,6 +150,7 @@ def findings(study: Study) -> Findings:
         checks.find_extremes(table, in_use(study)),
         list(filter(may_be_coded, prepared.schema.columns)),
         checks.suggest_roles(table, prepared, settings.preparation),
+        apparent_experiment(table, prepared, settings.preparation),
     ).in_words()
 
 

@@ -18,6 +18,7 @@ from ...data.notes import MOST_APART
 from ...data.read_options import ReadOptions
 from ...data.schema import Column
 from ...objective.classification import is_imbalanced
+from ...prepare.experiment import Experiment
 from ...prepare.notes import shared_groups
 from ...prepare.preparation import Role
 from ...prepare.prepare import Prepared
@@ -116,6 +117,7 @@ class CheckResults:
     extremes: Extremes | None
     coded: list[Column]
     roles: dict[Role, str]
+    experiment: Experiment | None = None
 
     @property
     def target(self) -> str:
@@ -138,7 +140,7 @@ class CheckResults:
             "copied rows": self._copies(),
             "numbers that mean missing": self._sentinels(),
             "columns meant for another role": chain(
-                self._suspects("exposure", "weight"), self._roles()
+                self._suspects("exposure", "weight"), self._roles(), self._experiment()
             ),
             "missing values in predictors": self._missing_values(),
             "codes read as numbers": self._codes(),
@@ -385,6 +387,25 @@ class CheckResults:
             yield Finding(
                 role, "check", f"{name} {title}", f"It is a predictor now. {why}", (use, keep), name
             )
+
+    def _experiment(self) -> Iterator[Finding]:
+        if not (found := self.experiment):
+            return
+        name, arms = found.treatment, found._asdict()
+        changes = {f"preparation.{field}": value for field, value in arms.items()}
+        command = _pass(*(part for field, value in arms.items() for part in (f"--{field}", value)))
+        yield Finding(
+            "experiment",
+            "check",
+            f"{name} looks like an experiment",
+            f"This tree predicts {self.target}, and not whom “{found.treated}” changes. If the "
+            f"rows got it or “{found.control}” at random, a tree can find who responds.",
+            (
+                Remedy("Ask who responds", changes, command),
+                self._using(name, True, f"Keep {name} as a predictor"),
+            ),
+            name,
+        )
 
     def _tiny_classes(self) -> Iterator[Finding]:
         target, rows = self.in_use.target, self.in_use.class_rows
