@@ -69,8 +69,21 @@ def rounded(value: float | None, digits: int = 4, beside: float = 1.0) -> str:
         return "0"
     if not 1e-9 <= abs(value) < 1e15:
         mantissa, power = f"{value:.{digits - 1}e}".split("e")
-        return f"{_trimmed(mantissa)} × 10{str(int(power)).translate(_RAISED)}"
+        return _scientific(mantissa, int(power))
     return _trimmed(fixed(value, places_for([value], digits)))
+
+
+def from_log(log: float) -> str:
+    """A p-value or a count from its logarithm, however small or large: `0.0412`, `9.2 × 10⁻⁹`."""
+    if -9 < log < 20:
+        return rounded(math.exp(log), 3)
+    power = math.floor(log / math.log(10))
+    mantissa, carried = f"{10 ** (log / math.log(10) - power):.1e}".split("e")
+    return _scientific(mantissa, power + int(carried))
+
+
+def _scientific(mantissa: str, power: int) -> str:
+    return f"{_trimmed(mantissa)} × 10{str(power).translate(_RAISED)}"
 
 
 def compact(value: float | None, digits: int = 3, beside: float = 1.0) -> str:

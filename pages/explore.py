@@ -5,7 +5,7 @@ import streamlit as st
 from core.present.splits.explanation import explain
 from core.study import splits
 from pages.widgets import layout, state, text
-from pages.widgets.explore import edits, sections
+from pages.widgets.explore import edits, sections, significance
 from pages.widgets.explore.trial import try_a_split
 from pages.widgets.tree_view import tree_view
 
@@ -40,6 +40,9 @@ def explore() -> None:
         height = min(130 + 30 * so_far.tree.n_leaves, 520)
         tree_view(so_far, key="explore.tree", height=height, shows="impurity", finished=tree)
         text.alert(explain(tree, focus.node, focus.here, sections.impurity(focus), growth))
+        with st.container():
+            if tests := significance.tests(focus):
+                text.say(tests)
         layout.tabs(SECTIONS, focus, key=edits.TAB_KEY)
     edits.question()
 

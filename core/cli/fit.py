@@ -14,7 +14,7 @@ from ..present.pruning import verdict_in_words
 from ..present.scores import every_figure
 from ..present.segments import checks_in_words, gains_in_words, profit_in_words, segment_records
 from ..runtime.files import check_output, write_atomically
-from ..study import full_table, harder, inspection, project, scores, segments
+from ..study import full_table, harder, inspection, project, scores, segments, significance
 from ..study.saving import to_project
 from ..study.study import Study
 from ..wording import exact
@@ -58,6 +58,7 @@ def _as_json(study: Study) -> dict[str, Any]:
         **scores.as_json(study),
         **({"sample_rows": sample.rows, "all": all_rows and all_rows.as_json()} if sample else {}),
         "rules": [{name: one[name] for name in ("rule", "prediction", "rows")} for one in in_order],
+        "splits": [tested.as_json(model) for tested in significance.every_split(study)],
         "segments": records,
         "notes": [*_notes(study), *_questions(study)],
     }

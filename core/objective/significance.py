@@ -57,7 +57,7 @@ class Observations:
         ones = np.ones(len(y))
         w, f, e = (ones if given is None else given for given in (weights, frequencies, exposure))
         centre = float(y[0] + np.average(y - y[0], weights=w)) if kind == F else 0.0
-        y, variances = y - centre, w / f * w / e
+        y, variances = y - centre, ones.copy() if weights is None else w / f * w / e
         if kind == POISSON or weights is not None:
             # Counts may vary more than Poisson's do, and heavy rows more or less than light ones.
             dispersion = np.average(_squared_residuals(kind, y, w) * e, weights=variances)

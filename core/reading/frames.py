@@ -44,7 +44,10 @@ def has_names(table: Any) -> bool:
 
 def learn_frame(frame: Any) -> tuple[list[Column], Floats]:
     """Return a frame's columns as the schema describes them, and its rows × columns matrix."""
-    named_columns = _columns(frame)
+    named_columns = [  # Text is hashed once, for both describing and encoding it.
+        (name, pc.dictionary_encode(cells) if is_text(cells) else cells)
+        for name, cells in _columns(frame)
+    ]
     columns = [_describe(name, cells) for name, cells in named_columns]
     return columns, _encode_matrix(named_columns, columns, frame)
 

@@ -9,6 +9,7 @@ from ..settings import Settings
 from ..tree.criteria import Criterion
 from ..tree.edits import is_frozen
 from ..tree.harder import MOST_LEAVES, why_unavailable
+from ..tree.splitters import SPLITTERS
 from . import scores, trees
 from .results import result
 from .study import Study
@@ -22,6 +23,8 @@ def reason_not_to_search(study: Study) -> str | None:
     """Why searching harder is not possible or would give nothing new, or else None."""
     if reason := why_unavailable(study.fit().search.criterion):
         return reason
+    if not (splitter := SPLITTERS[study.settings.growth.method]).searches_thresholds:
+        return f"The harder search does not work with {splitter.label}."
     if is_frozen(study.settings.edits, study.prepared().train):
         return "The tree is frozen. Unfreeze it on Explore first."
     if study.model().tree.n_leaves < 2:

@@ -5,6 +5,7 @@ from itertools import count
 from ..errors import UserError
 from ..settings import MOST_TREES, Settings
 from ..tree.search import monotone_directions
+from ..tree.splitters import SPLITTERS
 from .study import Study
 
 
@@ -47,11 +48,13 @@ def deleted(settings: Settings, tree_id: int) -> Settings:
     return kept.replace(alternatives=[t for t in kept.alternatives if t.tree_id != tree_id])
 
 
-def check_monotone_effects(study: Study) -> None:
-    """Raise a UserError if any of the trees has a monotone effect that the rows rule out."""
+def check_growth(study: Study) -> None:
+    """Raise a UserError if any of the trees has growth settings that cannot all be honoured."""
     for name, tree in study.settings.trees.items():
         try:
-            monotone_directions(tree.growth, study.prepared().schema)
+            schema = study.prepared().schema
+            is_monotone = monotone_directions(tree.growth, schema) is not None
+            SPLITTERS[tree.growth.method].check(tree.growth, is_monotone, len(schema.each_target))
         except UserError as error:
             if name == study.settings.name:
                 raise

@@ -286,7 +286,7 @@ class Workspace:
         settings = revised if isinstance(revised, Settings) else self.study.settings.set(revised)
         if isinstance(self.study, Study):
             settings = update_settings.keep_size(self.study, settings)
-            trees.check_monotone_effects(self.study.with_settings(settings))
+            trees.check_growth(self.study.with_settings(settings))
         study = _validated(self.study.with_settings(settings))
         return partial(self._commit_step, study, label)
 

@@ -1,5 +1,5 @@
 from core.analysis.splits.editing import Request
-from core.study import editing, splits
+from core.study import editing, significance, splits
 
 AT_ROOT = ((), "entropy")
 
@@ -12,6 +12,8 @@ SAMPLES = {
     splits.points: lambda study: [AT_ROOT],
     splits.tree_at_step: lambda study: [(1,)],
     splits.regions: lambda study: [(1, (0,))],
+    significance.split_at: lambda study: [((),)],
+    significance.merging: lambda study: [(*AT_ROOT, 0)],
     editing.draft: lambda study: [(Request("leaf"),), (Request("round"),)],
     editing.price: lambda study: [(len(study.settings.edits) - 1,)] * bool(study.settings.edits),
 }

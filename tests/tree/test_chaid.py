@@ -60,7 +60,7 @@ def test_it_merges_as_kass_describes(n_classes, least):
         groups = merging.groups()
         expected, p = merged_by_hand(merging.level_of, data.y, column != 2, n_classes, least)
         assert {frozenset(merging.levels[groups == g]) for g in groups} == expected
-        assert -merging.score - merging.log_multiplier == pytest.approx(math.log(p))
+        assert merging.log_p == pytest.approx(math.log(p))
 
 
 @pytest.mark.parametrize(("is_ordered", "has_missing"), [(0, 1), (1, 0), (1, 1)])
@@ -76,8 +76,9 @@ def test_the_multiplier_counts_the_ways_to_merge(is_ordered, has_missing):
         assert math.exp(ours) == pytest.approx(expected)
 
 
-def test_the_tree_takes_the_most_significant_column_and_routes_as_it_merged():
-    data = dataset(2, 4_000)
+@pytest.mark.parametrize("n_classes", [0, 3])
+def test_the_tree_takes_the_most_significant_column_and_routes_as_it_merged(n_classes):
+    data = dataset(n_classes, 3_000)
     search = Search.of(data, CHAID)
     tree, chaid = grow(search), Chaid(search)
     reached = tree.apply(data.X)
@@ -91,7 +92,7 @@ def test_the_tree_takes_the_most_significant_column_and_routes_as_it_merged():
         if significant:
             best = significant[0]
             merging = chaid.merging(rows, best.split.column, chaid.observations(rows))
-            assert merging.final_table[:, 0].tolist() == tree.rows[tree.children(node)].tolist()
+            assert merging.final_table()[:, 0].tolist() == tree.rows[tree.children(node)].tolist()
             assert tree.risk_drop[node] == pytest.approx(best.gain * tree.rows[node] / len(data))
 
 
@@ -101,6 +102,7 @@ def test_balancing_the_classes_and_scaling_the_weights_change_no_test():
     heavy = replace(data, weights=np.full(len(data), 250.5))
     balanced = Search.of(heavy, CHAID.replace(class_weight="balanced"))
     assert [one.score for one in rank_splits(balanced)] == pytest.approx(plain)
+    assert rank_splits(balanced)[0].gain == pytest.approx(grow(balanced).risk_drop[0])
 
 
 def test_copies_of_rows_in_groups_grow_the_tree_of_the_originals():

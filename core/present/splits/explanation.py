@@ -13,7 +13,7 @@ from ...tree.kernels.scan import TIE
 from ...tree.split import Split
 from ...tree.splitters.base import Candidate
 from ...tree.tree import Stop, Tree
-from ...wording import count, fixed, listing
+from ...wording import count, exact, fixed, from_log, listing
 from ..conditions import question
 from ..style import ACCENT, NEUTRAL
 from .arithmetic import Impurity, number, quoted
@@ -49,7 +49,8 @@ def explain(tree: Tree, node: int, here: NodeRows, impurity: Impurity, growth: G
             return stopped
         best = here.ranking[0]
         asked, gain = quoted(here, best.split), impurity.spell(best.gain, unit=True)
-        return f"{stopped} Its best split would be {asked}, gaining {gain}."
+        merit = f"gaining {gain}" if best.log_p is None else f"with {_merit(best, impurity)}"
+        return f"{stopped} Its best split would be {asked}, {merit}."
     if not here.ranking:
         return f"The tree keeps {quoted(here, split)}, though the search would stop here."
     winner = _winner_in_words(here, impurity, tolerance=TIE * here.divide(None).parent.impurity)
@@ -77,7 +78,11 @@ def explain(tree: Tree, node: int, here: NodeRows, impurity: Impurity, growth: G
             f"The tree asks {asked}, which gains {gain}. It was searched harder, so its splits "
             f"were chosen for how well they work together. By gain alone, {winner}"
         )
-    if impurity.for_classes and impurity.criterion != growth.criterion:
+    if (
+        here.ranking[0].log_p is None
+        and impurity.for_classes
+        and impurity.criterion != growth.criterion
+    ):
         grown = criterion_name(growth.criterion)
         return f"{winner} The tree was grown by {grown}, which chose {asked}."
     if growth.splitter == "random" or growth.max_features:
@@ -134,7 +139,7 @@ def ranking_html(here: NodeRows, impurity: Impurity) -> str:
             f'<tr><td title="{asked}">{asked}</td><td><i style="width: {share:.1%}"></i></td>'
             f"<td>{_score(candidate, impurity)}</td></tr>"
         )
-    score = "Gain ratio" if impurity.criterion == "gain_ratio" else "Gain"
+    score = _measure(top[0], impurity).capitalize()
     head = f"<thead><tr><th>Each column's best split</th><td></td><th>{score}</th></tr></thead>"
     return f'{_RANKING}<table class="ranking">{head}<tbody>{"".join(rows)}</tbody></table>'
 
@@ -151,17 +156,32 @@ def ranking_table(here: NodeRows, impurity: Impurity) -> pd.DataFrame:
     table = pd.DataFrame(rows, columns=["Best split", "Gain", "Penalty", "Gain ratio"])
     if not table["Penalty"].any():
         del table["Penalty"]
-    if impurity.criterion != "gain_ratio":
+    if here.ranking and here.ranking[0].log_p is not None:
+        adjusted = [_score(candidate, impurity) for candidate in here.ranking]
+        table["Adjusted p-value"] = pd.Series(adjusted).reindex(table.index, fill_value="")
+    if impurity.criterion != "gain_ratio" or "Adjusted p-value" in table:
         del table["Gain ratio"]
     return table
 
 
-def _score(candidate: Candidate, impurity: Impurity) -> str:
-    return (
-        number(candidate.score)
-        if impurity.criterion == "gain_ratio"
-        else impurity.spell(candidate.score)
-    )
+def _measure(candidate: Candidate, impurity: Impurity) -> str:
+    """What the columns are ranked by."""
+    if candidate.log_p is not None:
+        return "adjusted p-value"
+    return "gain ratio" if impurity.criterion == "gain_ratio" else "gain"
+
+
+def _score(candidate: Candidate, impurity: Impurity, unit: bool = False) -> str:
+    if candidate.log_p is not None:
+        return from_log(candidate.log_p)
+    by_ratio = impurity.criterion == "gain_ratio"
+    return number(candidate.score) if by_ratio else impurity.spell(candidate.score, unit)
+
+
+def _merit(candidate: Candidate, impurity: Impurity) -> str:
+    """Such as `a gain of 0.2467 bits`."""
+    article = "a" if candidate.log_p is None else "an"
+    return f"{article} {_measure(candidate, impurity)} of {_score(candidate, impurity, True)}"
 
 
 def _same_rows(here: NodeRows, one: Split, other: Split) -> bool:
@@ -181,10 +201,7 @@ def _same_question(one: Split, other: Split) -> bool:
 def _winner_in_words(here: NodeRows, impurity: Impurity, tolerance: float) -> str:
     winner, *others = here.ranking
     names = here.schema.names
-    by_ratio = impurity.criterion == "gain_ratio"
-    score = _score(winner, impurity) + ("" if by_ratio else impurity.unit)
-    measure = "gain ratio" if by_ratio else "gain"
-    sentence = f"{quoted(here, winner.split)} wins, with a {measure} of {score}"
+    sentence = f"{quoted(here, winner.split)} wins, with {_merit(winner, impurity)}"
     if here.search.targets:
         sentence += " over all targets"
     if winner.penalty:
@@ -217,4 +234,6 @@ def _why_stopped(tree: Tree, node: int, here: NodeRows, growth: Growth) -> str:
         Stop.BY_HAND: "you made it one",
         Stop.FIXED: "this part of the tree is fixed, and does not grow by itself",
     }
+    if here.ranking and here.ranking[0].log_p is not None:
+        reasons[Stop.NO_SPLIT] = f"no split of it is significant at {exact(growth.significance)}"
     return f"This is a leaf because {reasons[Stop(tree.stop[node])]}."

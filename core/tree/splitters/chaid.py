@@ -4,8 +4,8 @@ A candidate's score is minus the logarithm of its p-value, after Bonferroni's ad
 """
 
 import math
-from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,8 +16,7 @@ from ..criteria import POISSON
 from ..kernels import criteria
 from ..kernels.best_splits import tidy_midpoints
 from ..kernels.bins import MISSING
-from ..kernels.nodes import Rows, partition, summarise
-from ..kernels.routing import Splits
+from ..kernels.nodes import Rows
 from ..search import Frontier, Search
 from ..split import ABSENT, Split
 from .base import Candidate, Splitter
@@ -27,8 +26,7 @@ INTERVALS = 10
 """A number is first cut into so many, of about equal size."""
 
 
-@dataclass(frozen=True, eq=False)
-class Merging:
+class Merging(NamedTuple):
     """How one column's levels were merged at a node."""
 
     column: int
@@ -41,53 +39,40 @@ class Merging:
     """Their tallies, before any merging."""
     steps: Ints
     """Pairs of positions in `levels`. The group of the first joins that of the second."""
+    log_p: float
+    """Of the groups that remain, before the adjustment."""
+    can_split: bool
+    """Whether there are several of those, each large enough for a leaf."""
     is_ordered: bool
 
-    def groups(self, n_steps: int | None = None) -> Ints:
-        """The group of each of the `levels` after some steps, by default all.
-
-        Groups are numbered by their first level. Missing values alone come last.
-        """
-        joined = list(range(len(self.levels)))
-        for first, second in self.steps[:n_steps].tolist()[::-1]:
+    def groups(self) -> Ints:
+        """The group of each of the `levels`, numbered in order. Missing values alone come last."""
+        joined, levels = list(range(len(self.levels))), self.levels.tolist()
+        for first, second in self.steps.tolist()[::-1]:
             joined[first] = joined[second]
         numbers: dict[int, int] = {}
-        for position in np.lexsort((self.levels, self.levels == MISSING)).tolist():
-            numbers.setdefault(joined[position], len(numbers))
+        for at in sorted(range(len(levels)), key=lambda at: levels[at] or math.inf):
+            numbers.setdefault(joined[at], len(numbers))
         return np.array([numbers[group] for group in joined])
 
-    def table_of(self, groups: Ints) -> Floats:
-        """The tallies of groups of the `levels`, for testing them all together."""
+    def final_table(self) -> Floats:
+        """The tallies of the `groups`."""
+        groups, n_groups = self.groups(), len(self.levels) - len(self.steps)
         if self.observations.groups is None:
-            return summed(self.table, groups)
-        # The variances of levels do not add up where they share a group of rows.
-        return self.observations.table(self.group_of_rows(groups), int(groups.max()) + 1)
-
-    def group_of_rows(self, groups: Ints) -> Ints:
+            return (groups == np.arange(n_groups)[:, None]) @ self.table
+        # The variances of levels do not add up where one group of rows has several of them.
         by_level = np.zeros(self.levels.max() + 1, np.int64)
         by_level[self.levels] = groups
-        return by_level[self.level_of]
-
-    @cached_property
-    def final_table(self) -> Floats:
-        return self.table_of(self.groups())
+        return self.observations.table(by_level[self.level_of], n_groups)
 
     @property
     def log_multiplier(self) -> float:
-        n_levels, has_missing = len(self.levels), self.levels[0] == MISSING
+        n_levels, has_missing = len(self.levels), bool(self.levels[0] == MISSING)
         return log_bonferroni(n_levels, n_levels - len(self.steps), self.is_ordered, has_missing)
 
-    @cached_property
+    @property
     def score(self) -> float:
-        kind = self.observations.kind
-        log_p = significance.log_p_value(kind, *significance.statistic(kind, self.final_table))
-        return -log_p - self.log_multiplier
-
-
-def summed(table: Floats, groups: Ints) -> Floats:
-    sums = np.zeros((groups.max() + 1, table.shape[1]))
-    np.add.at(sums, groups, table)
-    return sums
+        return -self.log_p - self.log_multiplier
 
 
 @cache
@@ -126,15 +111,21 @@ class Chaid(Splitter):
         search, level_of = self.search, self.levels(rows.ids, column)
         is_ordered = not search.bins.n_levels[column] or bool(search.bins.ordered[column])
         table = observations.table(level_of, int(self._level_of_bin(column)[-1]) + 1)
-        levels = np.flatnonzero(table[:, COUNT])
+        levels = table[:, COUNT].nonzero()[0]
         if not is_ordered and len(levels) > MOST_PAIRED:  # Similar levels become neighbours.
             slot = SLOTS + (table[:, SLOTS:].sum(axis=0).argmax() if search.n_classes else 0)
             means = table[levels, slot] / table[levels, WEIGHT]
             levels = levels[np.argsort(means, kind="stable")]
         table, floats = table[levels], is_ordered and bool(levels[0] == MISSING)
-        limits = self._log_level, float(search.min_leaf), self._least_weight(rows, table)
-        steps = merge(observations.kind, table.copy(), is_ordered, floats, *limits)
-        return Merging(column, observations, level_of, levels, table, steps, is_ordered)
+        # The table has no class weights, so the least weight is put on its scale.
+        least = search.min_weight and search.min_weight * table[:, WEIGHT].sum() / rows.weight.sum()
+        kind, limits = observations.kind, (self._log_level, float(search.min_leaf), float(least))
+        outcome = merge(kind, table, is_ordered, floats, *limits)
+        merging = Merging(column, observations, level_of, levels, table, *outcome, is_ordered)
+        if observations.groups is None:
+            return merging
+        figures = significance.statistic(kind, merging.final_table())
+        return merging._replace(log_p=significance.log_p_value(kind, *figures))
 
     def candidate(self, frontier: Frontier, node: int, column: int) -> Candidate | None:
         return self.best(frontier, node, np.array([column]))
@@ -142,15 +133,17 @@ class Chaid(Splitter):
     def best(self, frontier: Frontier, node: int, columns: Ints) -> Candidate | None:
         """Only the winner's split and gain are worked out."""
         rows, winner = frontier.rows_at(node), None
+        rows = rows._replace(ids=rows.ids.astype(np.intp))  # Once, and not by each column's `take`.
         observations = self.observations(rows)
         for column in sorted(columns.tolist()):
             found = self.merging(rows, column, observations)
-            if self._can_split(rows, found) and (not winner or found.score > winner.score + TIE):
+            if found.can_split and (not winner or found.score > winner.score + TIE):
                 winner = found
         if not winner:
             return None
-        split, score = self._split(rows, winner), winner.score
-        return Candidate(split, self._gain(rows, split), 0.0, score, log_p=min(-score, 0.0))
+        table, score = winner.final_table(), winner.score
+        gain = self._gain(table, frontier.nodes.total[node])
+        return Candidate(self._split(rows, winner, table), gain, 0.0, score, log_p=min(-score, 0.0))
 
     def accepts(self, candidate: Candidate) -> bool:
         return -candidate.score <= self._log_level
@@ -172,35 +165,23 @@ class Chaid(Splitter):
         middles = (np.cumsum(sizes) - sizes / 2) / sizes.sum()
         return np.append(MISSING, 1 + (middles * INTERVALS).astype(np.int64))
 
-    def _least_weight(self, rows: Rows, table: Floats) -> float:
-        """`Search.min_weight`, on the scale of a table that has no class weights."""
-        least = self.search.min_weight
-        return float(least * table[:, WEIGHT].sum() / rows.weight.sum()) if least else 0.0
-
-    def _can_split(self, rows: Rows, merging: Merging) -> bool:
-        if len(merging.levels) < 2:
-            return False
-        table = merging.final_table
-        is_heavy = table[:, WEIGHT].min() >= self._least_weight(rows, table)
-        return bool(is_heavy and table[:, COUNT].min() >= self.search.min_leaf)
-
-    def _split(self, rows: Rows, merging: Merging) -> Split:
+    def _split(self, rows: Rows, merging: Merging, table: Floats) -> Split:
         """What no row at the node has goes down the largest branch, or on a scale the nearest."""
         bins, column, groups = self.search.bins, merging.column, merging.groups()
         is_known = merging.levels != MISSING
         known, branches = merging.levels[is_known] - 1, groups[is_known]
-        largest = int(branches[merging.final_table[branches, COUNT].argmax()])
+        largest = int(branches[table[branches, COUNT].argmax()])
         missing = largest if is_known.all() else int(groups[~is_known][0])
         if not bins.n_levels[column]:
             lows, highs = self.ranges(rows, merging)
             last = np.flatnonzero(np.diff(branches))
             cuts = tidy_midpoints(highs[last], lows[last + 1], bins.steps[column])
             return Split.into_bands(column, cuts.tolist(), missing)
-        table = np.full(bins.n_levels[column], ABSENT)
-        table[known] = branches
+        routes = np.full(bins.n_levels[column], ABSENT)
+        routes[known] = branches
         if merging.is_ordered:
-            table = branches[np.searchsorted((known[:-1] + known[1:]) / 2, np.arange(len(table)))]
-        return Split(column, branches=tuple(table.tolist()), missing=missing, unseen=largest)
+            routes = branches[np.searchsorted((known[:-1] + known[1:]) / 2, np.arange(len(routes)))]
+        return Split(column, branches=tuple(routes.tolist()), missing=missing, unseen=largest)
 
     def ranges(self, rows: Rows, merging: Merging) -> tuple[Floats, Floats]:
         """The lowest and the highest value in each interval of a number that has rows."""
@@ -212,9 +193,13 @@ class Chaid(Splitter):
         known = merging.levels[merging.levels != MISSING]
         return lows[known], highs[known]
 
-    def _gain(self, rows: Rows, split: Split) -> float:
-        search, node, moved = self.search, self.search.node(rows), rows.blank()
-        ends = partition(search.bins.values, rows, node, Splits.of([split]), moved)
-        children = summarise(moved, *ends, search.criterion.code, search.n_classes)
-        left = np.average(children.impurity, weights=children.total[:, criteria.WEIGHT])
-        return max(float(node.impurity[0] - left), 0.0)
+    def _gain(self, table: Floats, total: Floats) -> float:
+        """From the branches' table, and the node's own tally, which has the class weights."""
+        criterion, weights = self.search.criterion, table[:, WEIGHT]
+        if not criterion.for_classes:
+            means, overall = table[:, SLOTS] / weights, table[:, SLOTS].sum() / weights.sum()
+            return float(weights @ criterion.loss(means, overall) / weights.sum())
+        whole, unweighted = total[criteria.SLOTS :][: self.search.n_classes], table[:, SLOTS:]
+        by_class = unweighted * whole / np.where(whole > 0, unweighted.sum(axis=0), 1.0)
+        left = by_class.sum(axis=1) @ criterion.class_impurity(by_class) / whole.sum()
+        return max(float(criterion.class_impurity(whole) - left), 0.0)

@@ -24,14 +24,14 @@ def _merge(
     log_level: float,
     least_rows: float,
     least_weight: float,
-) -> Ints:
-    """Merge the parts of a table in place. Gives each step's pair, whose first joins its second.
+) -> tuple[Ints, float, bool]:
+    """Each step's pair of parts, the logarithm of the last p-value, and whether leaves can result.
 
     The pair with the largest p-value goes first, while that is above the level. Then the smallest
     group, if it is too small for a leaf, joins the one most like it. Two groups always remain.
     With `first_floats`, the first part may join any other, whatever the order.
     """
-    n_parts = len(table)
+    n_parts, table = len(table), table.copy()
     steps, pair = np.empty((max(n_parts - 2, 0), 2), np.int64), np.empty((2, table.shape[1]))
     following, first = np.arange(1, n_parts + 1), 0
     # For each group: the most similar later one, and their p-value, which is NaN until it is known.
@@ -59,7 +59,8 @@ def _merge(
         b = partner[a]
         if log_p[a] <= log_level:
             if small < 0:
-                return steps[:step]
+                steps = steps[:step]
+                break
             a, b, best, group = small, partner[small], log_p[small], first
             while group < small:
                 if any_pair or following[group] == small or (first_floats and group == 0):
@@ -83,7 +84,14 @@ def _merge(
                 if found > log_p[group] + TIE:
                     log_p[group], partner[group] = found, b
             group = following[group]
-    return steps
+    n_groups, group, are_large = n_parts - len(steps), first, True
+    for place in range(n_groups):
+        for column in range(table.shape[1]):
+            table[place, column] = table[group, column]
+        are_large &= table[place, COUNT] >= least_rows and table[place, WEIGHT] >= least_weight
+        group = following[group]
+    value, df, error_df = statistic(kind, table[:n_groups])
+    return steps, log_p_value(kind, value, df, error_df), are_large and n_groups > 1
 
 
 @helper

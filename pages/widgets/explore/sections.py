@@ -22,6 +22,7 @@ from core.study.splits import SelectedNode
 from core.tree.growth import ClassCriterion
 from core.tree.split import Split
 from pages.widgets import charts, grids, layout, state, text
+from pages.widgets.explore.significance import merging
 
 TARGET = -1
 CRITERION_HELP = (
@@ -98,6 +99,7 @@ def why(focus: SelectedNode) -> None:
     shown, positive = impurity(focus), focus.model.schema.target.positive
     left, right = st.columns([2, 3], gap="medium")
     with right, st.container(gap="xsmall"):
+        merging(focus)
         working(focus.here, focus.split, focus.division, shown)
         if positive is not None:
             st.html(curve_html(focus.division, positive, shown))
