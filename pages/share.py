@@ -108,7 +108,7 @@ def picture(document: Document) -> None:
 
 
 def rules(document: Document) -> None:
-    st.markdown("**One rule for each segment.** Every row fits exactly one of them.")
+    st.markdown("**One rule for each segment.** Each training row fits exactly one.")
     with st.container(horizontal=True):
         button("rules", "Text", "primary")
         button("csv", "CSV, with counts")

@@ -60,7 +60,7 @@ def recent_work_and_projects() -> None:
                     recent(works[N_LISTED:])
     saving.open_project_control()
     if visit.store:
-        text.caption(f"Your work is kept in {work_folder()}, until you forget it.")
+        text.caption(f"Your work is kept in {work_folder()}, until you press Forget.")
 
 
 @state.with_table

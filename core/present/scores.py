@@ -7,7 +7,7 @@ from ..objective import METRICS
 from ..objective.metrics import NumberFormat
 from ..objective.scores import Scores
 from ..tree.vocabulary import Vocabulary
-from ..wording import DASH, count, percent, ratio
+from ..wording import DASH, count, fixed, percent, ratio
 from .style import SHARE_FORMAT
 
 
@@ -45,7 +45,9 @@ def scores_in_words(
         f"against {metric.spell(baseline.figures[headline])} for guessing."
     )
     if scores.positive is not None:
-        return f"{lead} {catches_in_words(scores, words)}"
+        area = scores.figures.get("roc_auc")
+        gini = f" Its Gini coefficient (2 × ROC-AUC − 1) is {fixed(2 * area - 1)}." if area else ""
+        return f"{lead} {catches_in_words(scores, words)}{gini}"
     if "mae" not in scores.figures or headline == "mae":
         return lead
     return f"{lead} It is off by {METRICS['mae'].spell(scores.figures['mae'])} on average."

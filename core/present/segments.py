@@ -90,6 +90,14 @@ def gains_in_words(segments: Segments) -> str:
     return top_in_words(segments, side, float(np.interp(top_share(segments), curve.x, curve.y)))
 
 
+def top_decile_in_words(segments: Segments) -> str:
+    """Empty where there are no gains to tell of."""
+    if len(segments) == 1 or not (curve := segments.gains(judging_side(segments))):
+        return ""
+    lift = ratio(10 * float(np.interp(0.1, curve.x, curve.y)))
+    return f"The top decile, which is the best tenth, has a lift of {lift}."
+
+
 def why_no_gains(segments: Segments) -> str:
     """A sentence, for segments that have no `gains` on the training rows."""
     objective = segments.model.objective

@@ -6,7 +6,7 @@ groups gives independent terms, whose spread is the standard error. For ROC-AUC 
 is DeLong's variance, and for MAE that of the paired t-test.
 """
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -24,6 +24,13 @@ MIN_PER_CLASS = 4
 """For a ranking of two classes, whose variance cannot be estimated from fewer."""
 
 
+class _Error(NamedTuple):
+    """A standard error, with its degrees of freedom."""
+
+    size: float
+    df: float
+
+
 class Difference(Frozen):
     """How far the first model is ahead of the second: positive is better, for errors too."""
 
@@ -33,6 +40,8 @@ class Difference(Frozen):
     lead: float
     interval: Interval | None
     """95%. None where the rows are too few for one."""
+    p_value: float | None = None
+    """Two-sided, from the same standard error as the interval."""
 
     @property
     def outcome(self) -> Literal["better", "worse", "too close to call"]:
@@ -57,13 +66,21 @@ def difference(metric: str, rows: Dataset, first: Predictions, second: Predictio
     ranks_two_classes = strata.max() == 1 and not definition.follows_cutoff
     if np.isnan(lead) or (ranks_two_classes and min(_units_of(rows, strata)) < MIN_PER_CLASS):
         return found
-    half_width = _half_width(
-        rows, our_influence - their_influence, strata, counts_hits=definition.follows_cutoff
-    )
-    if half_width is None:
+    influence = our_influence - their_influence
+    error = _standard_error(rows, influence, strata, counts_hits=definition.follows_cutoff)
+    return _with_interval(found, error, 1.0 if rows.n_classes else np.inf)
+
+
+def _with_interval(found: Difference, error: _Error | None, bound: float = np.inf) -> Difference:
+    from scipy.special import stdtr
+
+    if error is None:
         return found
-    bound = 1.0 if rows.n_classes else np.inf
-    return found.replace(interval=(max(lead - half_width, -bound), min(lead + half_width, bound)))
+    lead, half_width = found.lead, float(critical(error.df) * error.size)
+    return found.replace(
+        interval=(max(lead - half_width, -bound), min(lead + half_width, bound)),
+        p_value=float(2 * stdtr(error.df, -abs(lead) / error.size)) if error.size else None,
+    )
 
 
 def loss_difference(rows: Dataset, first: Floats, second: Floats) -> Difference:
@@ -74,9 +91,9 @@ def loss_difference(rows: Dataset, first: Floats, second: Floats) -> Difference:
     if np.abs(savings).max() <= ROUNDING * first.max():
         theirs, lead, savings = ours, 0.0, np.zeros(len(rows))
     influence = (savings - lead) / rows.row_weights.sum()
-    half_width = _half_width(rows, influence, np.zeros(len(rows), np.intp), counts_hits=False)
-    interval = None if half_width is None else (lead - half_width, lead + half_width)
-    return Difference(metric="loss", first=ours, second=theirs, lead=lead, interval=interval)
+    error = _standard_error(rows, influence, np.zeros(len(rows), np.intp), counts_hits=False)
+    found = Difference(metric="loss", first=ours, second=theirs, lead=lead, interval=None)
+    return _with_interval(found, error)
 
 
 def _units_of(rows: Dataset, strata: Ints) -> list[int]:
@@ -84,8 +101,10 @@ def _units_of(rows: Dataset, strata: Ints) -> list[int]:
     return [len(pd.unique(rows.units[strata == stratum])) for stratum in range(strata.max() + 1)]
 
 
-def _half_width(rows: Dataset, influence: Floats, strata: Ints, counts_hits: bool) -> float | None:
-    """Half the 95% interval of a figure with this influence for each unit of a row's weight.
+def _standard_error(
+    rows: Dataset, influence: Floats, strata: Ints, counts_hits: bool
+) -> _Error | None:
+    """The standard error of a figure with this influence for each unit of a row's weight.
 
     None where the rows are too few. `counts_hits` says that the figure is a share of right answers.
     """
@@ -108,8 +127,8 @@ def _half_width(rows: Dataset, influence: Floats, strata: Ints, counts_hits: boo
         one_disagreement = np.bincount(stratum, share**2) / n_strata
         variance = max(variance, float(one_disagreement @ one_disagreement))
     if not variance:
-        return 0.0
+        return _Error(0.0, np.inf)
     # Satterthwaite's degrees of freedom: few, where a few groups make up most of the variance.
     concentration = ((terms**2 / variance) ** 2).sum() - 1 / len(terms)
     df = min(len(terms) - 1, 2 / max(concentration, ROUNDING))
-    return float(critical(df) * variance**0.5)
+    return _Error(variance**0.5, df)

@@ -84,11 +84,15 @@ def verdict(difference: Difference, other: str, tree: str = TREE) -> str:
         tiny = metric.format == "decimal" and abs(value) < 0.001
         return rounded(abs(value), 1) if tiny else metric.spell(abs(value))
 
+    chance = ""
+    if (p_value := difference.p_value) is not None:
+        chance = f"; p-value {'below 0.001' if p_value < 0.001 else rounded(p_value, 2)}"
     if difference.interval and difference.outcome != "too close to call":
         near, far = sorted(map(abs, difference.interval))
         return (
             f"{tree} is {difference.outcome} than {rival}, by {size(difference.lead)} in "
-            f"{metric.in_sentence}: {scores} (95% interval {size(near, False)} to {size(far)})."
+            f"{metric.in_sentence}: {scores} "
+            f"(95% interval {size(near, False)} to {size(far)}{chance})."
         )
     start = f"Too close to call between {tree.lower()} and {rival}: {metric.in_sentence} {scores}."
     if difference.interval is None:
@@ -98,7 +102,7 @@ def verdict(difference: Difference, other: str, tree: str = TREE) -> str:
         return f"{start} They do equally well on every row."
     return (
         f"{start} {tree} may be anywhere from {size(low)} behind to {size(high)} ahead "
-        "(95% interval)."
+        f"(95% interval{chance})."
     )
 
 
@@ -287,6 +291,7 @@ def as_json(comparison: Comparison) -> dict[str, Any]:
                 "outcome": difference.outcome,
                 "lead": difference.lead,
                 "interval": difference.interval,
+                "p_value": difference.p_value,
             },
         }
         for one in comparison.models

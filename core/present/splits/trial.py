@@ -175,7 +175,7 @@ def missing_label(trial: NumberTrial, classes: tuple[str, ...]) -> str:
     pairs = zip(trial.missing_rows, classes, strict=False)
     counts = [f"{n:,} × {class_name(name)}" for n, name in pairs if n]
     among = f" ({', '.join(counts)})" if 0 < len(counts) <= 3 else ""
-    return f"Rows with no value: {trial.missing_rows.sum():,}{among}"
+    return f"Missing values: {trial.missing_rows.sum():,}{among}"
 
 
 def level_name(column: Column, level: int) -> str:

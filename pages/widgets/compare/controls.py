@@ -32,7 +32,7 @@ def controls() -> None:
     if folded.open:
         with folded:
             _svm_settings(is_balanced(settings))
-            st.caption("Your tree and its rows. These change on every page.")
+            st.caption("Changing these changes your tree on every page.")
             _tree_settings()
 
 

@@ -187,7 +187,7 @@ def _cells() -> None:
         name = st.selectbox("In one column", names, key=state.table_key("columns.one"))
         _one_column(table.find_column(name))
     for option, label, example, help in (
-        ("markers", "Also missing", "-999", "Blank, ?, NA, N/A, null and the like already are."),
+        ("markers", "Also missing", "-999", "Blank, ?, NA, N/A and null already count as missing."),
         ("keep_markers", "Never missing", "NA", "For a real value, such as NA for Namibia."),
     ):
         every.multiselect(
@@ -260,6 +260,6 @@ def _order(column: Column) -> None:
             current,
             key=key,
             placeholder="No order. Pick the lowest label first",
-            help="Cuts keep the order of a scale. Pick every label, or none for no order.",
+            help="Splits keep the order of a scale. Pick every label, or none for no order.",
         )
         st.form_submit_button("Use this order", on_click=use)

@@ -44,9 +44,9 @@ def _filter() -> None:
         )
         st.form_submit_button("Apply the filter", on_click=apply)
     text.caption(
-        f"In force: {where}. New rows outside it get no prediction."
+        f"Filter: {where}. New rows outside it get no prediction."
         if where
-        else "No filter is in force."
+        else "There is no filter."
     )
 
 
@@ -104,7 +104,7 @@ def _missing_values() -> None:
     setting_widget("preparation.missing", st.radio, captions=[costs[way] for way in ways])
     # Trying them grows a tree for each, which the other controls here should not wait for.
     is_wanted = missing.cells and (
-        inspection.treatments.ready(study) or st.button("Try each way in cross-validation")
+        inspection.treatments.ready(study) or st.button("Compare the three by cross-validation")
     )
     if is_wanted and (tried := inspection.treatments(study)):
         st.markdown(
@@ -113,4 +113,4 @@ def _missing_values() -> None:
             "same rows, also those with missing values. A small difference may be chance.",
         )
     elif is_wanted:
-        st.caption("On this table, the ways cannot be compared.")
+        st.caption("On this table, they cannot be compared.")

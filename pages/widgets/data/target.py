@@ -41,7 +41,7 @@ def target_control() -> None:
         )
         if state.study().settings.preparation.target is None:
             st.button(
-                ":orange[A guess.] Confirm it",
+                ":orange[Guessed.] Confirm it",
                 on_click=state.change,
                 args=({"preparation.target": name}, f"Predict {name}"),
             )

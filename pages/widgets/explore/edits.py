@@ -48,7 +48,7 @@ def buttons(focus: SelectedNode) -> None:
             "Grow automatically below",
             partial(_at_selected_node, "grow"),
             focus.can_grow,
-            "A leaf gets its best split. Below any other node, the search takes over again.",
+            "A leaf gets its best split. Below any other node, the tree grows anew.",
         ),
     )
     with st.container(horizontal=True, gap="xsmall", width="content"):
@@ -108,8 +108,8 @@ def edit_list(focus: SelectedNode) -> None:
     _rounding(focus)
     if not edits:
         st.caption(
-            "This tree is all the search's own. Select a node, then make it a leaf or use a split "
-            "from **Split**. Each edit is listed here with its price."
+            "You have not edited this tree. Select a node, then make it a leaf or use a split "
+            "from **Split**. Each edit is listed here with its effect on the score."
         )
         return
     ids, standing = editing.edit_ids(edits), editing.standing_edits(study)
@@ -123,7 +123,7 @@ def edit_list(focus: SelectedNode) -> None:
             )
             st.markdown(f"**{text.literal(title)}**")
             if position in void:
-                text.say(f"Not in force: {void[position]}.")
+                text.say(f"No longer applies: {void[position]}.")
             elif not now:
                 text.say(words.NOTHING_LEFT)
             elif edit.action == "freeze":

@@ -168,7 +168,7 @@ def _number(
             "Threshold",
             max_chars=600,
             disabled=is_idle,
-            help="Values up to it take the first branch. Part several by semicolons, for bands.",
+            help="Values up to it take the first branch. For bands, type several: 30; 45.",
             **state.bind_value("explore.try.typed", shown, read),
         )
         _how_many("bands", len(thresholds) + 1, len(found.thresholds) + 1, take_best, is_idle)
@@ -268,7 +268,7 @@ def _category(
             at for at in levels if at == MISSING_LEVEL or best.branches[at] == best.missing
         )
         st.selectbox(
-            "Rows with no value go",
+            "Missing values go",
             levels,
             format_func=lambda level: "Alone" if level == MISSING_LEVEL else f"With {name(level)}",
             **_drafted(draft, "with", companion),

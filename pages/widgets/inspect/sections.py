@@ -55,7 +55,7 @@ def _pattern(missing: MissingValues) -> None:
         st.caption("Which are missing together: the commonest combinations.")
         charts.show(draw.missing_combinations(pattern), alt="Combinations of missing values")
     with along:
-        st.caption("Where they fall in the file: stronger means more missing.")
+        st.caption("Where they fall in the file: a stronger colour means more missing.")
         charts.show(draw.missing_along_rows(pattern), alt="Missing values along the rows")
     if len(missing.cells) > PATTERN_COLUMNS:
         st.caption(f"Only the {PATTERN_COLUMNS} columns with the most missing values are shown.")
@@ -63,7 +63,7 @@ def _pattern(missing: MissingValues) -> None:
 
 def _rows(missing: MissingValues) -> None:
     name = st.selectbox(
-        "Show the rows with no value in",
+        "Show the rows with a missing value in",
         list(missing.cells),
         None,
         placeholder="Choose a column",

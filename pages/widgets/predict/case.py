@@ -24,7 +24,7 @@ from core.wording import count
 from pages.widgets import grids, state, text
 from pages.widgets.tree_view import tree_view
 
-UNKNOWN = "unknown"
+UNKNOWN = "missing"
 FIELD_WIDTH = 220
 DISTANCE = (
     "Found by searching every leaf. The change to the fewest columns wins. Among those, the "
@@ -87,7 +87,7 @@ def _form(model: TreeModel, case: Floats) -> None:
                 f"The tree asks about {len(columns):,} columns. These are the ones on this case's "
                 "path; others appear when it comes to them."
             )
-        st.caption(f"{scope} Clear a field to leave it unknown.")
+        st.caption(f"{scope} Clear a field for a missing value.")
 
 
 def _starting_point() -> None:
@@ -105,7 +105,7 @@ def _starting_point() -> None:
             st.button("Random", on_click=lambda: _restart(random.randrange(rows)))
         else:
             st.button("Typical values", on_click=_restart, args=(None,))
-        st.button("Clear", on_click=_restart, args=(None, True), help="Make every field unknown.")
+        st.button("Clear", on_click=_restart, args=(None, True), help="Make every value missing.")
     if row is not None:
         changed = " You have changed it since." if draft.changes else ""
         text.caption(words.about_row(state.table(), state.prepared(), row) + changed)
@@ -165,7 +165,7 @@ def _why(model: TreeModel, case: Floats) -> None:
 
 
 def _smallest_change(model: TreeModel, case: Floats) -> None:
-    st.markdown("#### The smallest change that would alter it", help=DISTANCE)
+    st.markdown("#### The smallest change that would alter the prediction", help=DISTANCE)
     names, chosen = model.schema.names, state.document().settings.sharing.unchangeable
     fixed = [name for name in chosen if name in names]
     changes = predict.changes(state.document(), case)

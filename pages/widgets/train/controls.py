@@ -87,7 +87,7 @@ def _slider(study: Study) -> None:
         step,
         lambda to: state.change(scores.sized(study, to)),
         key="train.pruning",
-        help=f"Each stop is a real subtree of cost-complexity pruning. {SETTINGS['alpha'].help}",
+        help=f"Each stop is one step of cost-complexity pruning. {SETTINGS['alpha'].help}",
     )
 
 
@@ -114,7 +114,7 @@ def _steps(study: Study) -> None:
         st.button(
             label,
             key=f"train.{icon}",
-            help="One subtree smaller." if by > 0 else "One subtree larger.",
+            help="The next smaller tree." if by > 0 else "The next larger tree.",
             disabled=not 0 <= study.step + by < len(study.fit().path.alphas),
             on_click=state.change,
             args=(lambda now, by=by: scores.sized(now, now.step + by), label),

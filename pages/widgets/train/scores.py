@@ -126,10 +126,10 @@ def _calibration(study: Study) -> None:
         found = scores.calibration(study)
     text.say(subgroups.calibration_in_words(found, model, study.sides[-1]))
     drawn = subgroups.calibration_figure(found, model.objective)
-    charts.show(drawn, key="train.calibration", alt="Real against predicted rates")
+    charts.show(drawn, key="train.calibration", alt="Actual against predicted rates")
     st.caption(
-        "Each dot is a leaf, or leaves with like predictions, with a 95% interval. The dots of a "
-        "well calibrated tree lie on the diagonal."
+        "Each dot is a leaf, or leaves with similar predictions, with a 95% interval. The dots of "
+        "a well calibrated tree lie on the diagonal."
     )
 
 

@@ -31,7 +31,7 @@ def _importance(study: Study) -> None:
         st.markdown("**Importance by impurity**")
         drawn = importance_figure(by_impurity)
         charts.show(drawn, key="train.impurity", alt="Columns by the impurity that they remove")
-        st.caption("What each column's splits did for the training rows, luck included.")
+        st.caption("How much each column's splits lowered impurity in training.")
     with right:
         st.markdown("**Importance by permutation**")
         with st.container():

@@ -73,6 +73,7 @@ def test_the_mae_interval_is_the_paired_t_interval():
     found = difference("mae", rows(np.zeros(50), NUMBERS), Predictions(first), Predictions(second))
     assert found.lead > 0
     assert found.interval == pytest.approx(stats.ttest_rel(second, first).confidence_interval())
+    assert found.p_value == pytest.approx(stats.ttest_rel(second, first).pvalue)
 
 
 def simulate(random, metric, units, size, weighted):
