@@ -99,36 +99,40 @@ def _new_nodes(page: Page) -> Iterator[Act]:
 
 
 def _threshold(page: Page) -> Iterator[Act]:
-    repaint(page, _tab(page, "Try a split").click)
+    repaint(page, _tab(page, "Split").click)
     if not page.get_by_role("slider").count():
-        repaint(page, next(_choices("Try a split", "Column")(page)))
+        repaint(page, next(_choices("Split", "Column")(page)))
     return sliding(page, "Move the threshold")
 
 
 def _cutoff(page: Page) -> Iterator[Act]:
-    if not _tab(page, "Cut-off").count():
-        return iter(())
-    repaint(page, _tab(page, "Cut-off").click)
-    return sliding(page, "Call a leaf")
+    repaint(page, _tab(page, "Act").click)
+    return sliding(page, "Cut-off") if page.get_by_role("slider").count() else iter(())
 
 
 # Controls that refit nothing. Opening a tab is timed too, though it builds new charts.
 CONTROLS: dict[str, dict[str, Control]] = {
-    "Data": {"select a node": _nodes, "open a tab": _tabs("Tree", "Table")},
+    "Data": {"open a tab": _tabs("Columns", "Table")},
     "Inspect": {
-        "open a tab": _tabs("Target", "One column"),
-        "column": _choices("One column", "Column"),
+        "open a tab": _tabs("Balance and missing values", "Columns"),
+        "column": _choices("Columns", "Column"),
     },
     "Explore": {"new node": _new_nodes, "known node": _nodes, "threshold": _threshold},
     "Train": {
         "prune": lambda page: sliding(page, "Size after pruning"),
         "open a tab": _tabs("Tree", "Scores"),
+    },
+    "Segments": {
+        "order": _choices("Segments", "Order"),
+        "open a tab": _tabs("Segments", "Act"),
         "cut-off": _cutoff,
     },
-    "Segments": {"order": _choices("Segments", "Order"), "open a tab": _tabs("Segments", "Gains")},
     "Compare": {"open a tab": _tabs("Scores", "Disagreements")},
     "Predict": {"new case": lambda page: repeat(_button(page, "Random").click)},
-    "Share": {"open a tab": _tabs("Report", "Rules"), "dialect": _choices("SQL", "Database")},
+    "Share": {
+        "open a tab": _tabs("For people", "Project"),
+        "dialect": _choices("For machines", "Database"),
+    },
 }
 
 
@@ -138,7 +142,7 @@ def every_page(floor: Page, turns: int, name: str, arguments: list[str], query: 
     floor_acts, faults = sliding(floor, "Step"), 0
     began = time.perf_counter()
     with serving(*TREELENS, *arguments) as server:
-        page = _open(floor.context.browser, server.as_owner(f"/data{query}"))
+        page = _open(floor.context.browser, server.as_owner(f"/train{query}"))
         page.locator(TREE).first.wait_for(timeout=600_000)
         seconds = time.perf_counter() - began
         settle(page)
@@ -148,7 +152,7 @@ def every_page(floor: Page, turns: int, name: str, arguments: list[str], query: 
             if name == cases.MANY_LEAVES and title == "Inspect":
                 _unprune(page)
             link = page.get_by_test_id("stSidebarNav").get_by_role("link", name=title)
-            figures = [] if title == "Data" else [f"first view {repaint(page, link.click):.2f} s"]
+            figures = [f"first view {repaint(page, link.click):.2f} s"]
             for what, control in controls.items():
                 try:
                     times = ratio(page, islice(control(page), turns), floor, floor_acts)

@@ -18,7 +18,13 @@ from pages.widgets.train.scores import scoring
 from pages.widgets.train.settings import settings
 from pages.widgets.tree_view import tree_view
 
-COMPACT = "<style>.st-key-verdict { margin: -.4rem 0 -.8rem }</style>"
+# The verdict has room for two lines, so that the slider and the tree stay put when it wraps.
+COMPACT = """<style>
+.st-key-verdict { margin: -.6rem 0 -.9rem }
+.st-key-verdict [data-testid=stAlertContainer] {
+  min-height: 3.6rem; padding-block: .2rem; display: grid; align-content: center
+}
+</style>"""
 TONES: dict[Conclusion, Literal["info", "success"]] = {"good": "success", "unchecked": "info"}
 SECTIONS: dict[str, Callable[[Study], None]] = {
     "Tree": size.tree,

@@ -15,8 +15,8 @@ from ..settings import Settings
 from ..tree.pruning import PruningPath
 from ..tree.split import Split
 from ..tree.tree import Tree
-from ..types import Floats, Ints
-from .cross_validation import LossCurve, cross_validate, training_loss
+from ..types import Ints
+from .cross_validation import LossCurve, cross_validate
 from .fitting import Fit, fit_tree
 from .sampling import sample
 from .size_curves import FoldSums, ScoreCurve
@@ -32,7 +32,6 @@ class Curves:
     """The loss and the headline metric at every step of a path."""
 
     loss: LossCurve
-    training_loss: Floats
     headline: ScoreCurve
 
 
@@ -89,7 +88,6 @@ def _trial(fit: Fit, metric: Metric) -> Trial:
     folds = [replace(fold, path=by_level(fold.path.tree)) for fold in fit.folds]
     by_depth = Curves(
         loss=cross_validate(levels, folds, train, weights),
-        training_loss=training_loss(levels, tally.routed, train, weights),
         headline=FoldSums(levels, folds, train, tally).curve(metric, range(len(levels.alphas))),
     )
     pruned = FoldSums.of(fit, tally).curve(metric, [best])

@@ -37,7 +37,7 @@ def sample_in_words(sample: Sample) -> str:
     weighted = ", weighted back" if sample.is_weighted else ""
     return (
         f"From a sample: {sample.rows:,} of {sample.all_rows:,} rows{weighted}. "
-        "Only the tab “All rows”, on Train and Segments, counts them all."
+        "Only “All rows”, at the foot of Segments, counts them all."
     )
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from ..analysis.depth_curves import Curves, Trial
+from ..analysis.depth_curves import Trial
 from ..analysis.fitting import Fit
 from ..analysis.harder import READABLE_LEAVES, UNREADABLE_LEAVES
 from ..analysis.inspection.suspects import BEHIND_EVERY_RATE
@@ -146,14 +146,16 @@ def loss_name(fit: Fit) -> str:
 
 
 def headline_figure(fit: Fit, sizes: ScoreCurve) -> go.Figure:
-    """The headline measure against leaves. It is small, to go by the slider."""
+    """The headline measure against leaves. It is low, to go beside the slider."""
     leaves = fit.path.leaves[sizes.steps]
     marked = sizes.held_out[np.searchsorted(sizes.steps, [fit.one_se, fit.best])]
     traces = _lines(leaves, sizes.held_out, sizes.error, sizes.trained)
     numbers = SHARE_FORMAT if sizes.metric.format == "percent" else ".4~r"
     ticks = ".3~s" if sizes.metric.format == "amount" and sizes.guess > 1_000 else numbers
     axis = {"tickformat": ticks, "hoverformat": numbers, "zeroline": False}
-    return _by_leaves(fit, [*traces, _marks(fit, marked)], [], 240, "", axis)
+    drawn = _by_leaves(fit, [*traces, _marks(fit, marked)], [], 124, "", axis | {"nticks": 4})
+    drawn.update_annotations(text=f"{sizes.metric.label} by leaves:  {KEY['text']}")
+    return drawn.update_layout(margin={"t": 22, "b": 20}, xaxis_title_text="")
 
 
 def size_marks(fit: Fit, step: int) -> list[Mark]:
@@ -329,28 +331,23 @@ def criteria_table(fit: Fit, trials: list[Trial], schema: Schema) -> pd.DataFram
     return pd.DataFrame({_criterion_name(trial): column(trial) for trial in trials})
 
 
-def depth_figure(fit: Fit, trials: list[Trial], *, of_loss: bool) -> go.Figure:
-    """The loss or the headline metric against depth, with a line for each criterion."""
+def depth_figure(trials: list[Trial]) -> go.Figure:
+    """The headline metric against depth, with a line for each criterion."""
     metric, traces = trials[0].by_depth.headline.metric, []
     for trial, colour in zip(trials, PALETTE, strict=False):
-        scores = _plotted(trial.by_depth, of_loss)
+        curve = trial.by_depth.headline
+        scores = curve.held_out, curve.error, curve.trained
         traces += _lines(trial.depths, *scores, _criterion_name(trial), colour)
     numbers = axis_format(metric.format)
     metric_axis = {"tickformat": numbers, "hoverformat": numbers, "zeroline": False}
     return figure(
         traces,
         x="Depth",
-        y=f"{loss_name(fit)} (lower is better)" if of_loss else metric.label,
+        y=metric.label,
         hovermode="x unified",
         xaxis={"dtick": 1 + int(max(trial.depths[0] for trial in trials) > 10), "zeroline": False},
-        yaxis=LOSS_AXIS if of_loss else metric_axis,
+        yaxis=metric_axis,
     )
-
-
-def _plotted(curves: Curves, of_loss: bool) -> tuple[Floats, Floats, Floats]:
-    if of_loss:
-        return curves.loss.mean, curves.loss.error, curves.training_loss
-    return curves.headline.held_out, curves.headline.error, curves.headline.trained
 
 
 def _lines(

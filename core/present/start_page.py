@@ -35,7 +35,7 @@ LESSONS = (
         "explore",
         (
             "Entropy measures how mixed Yes and No are. Outlook removes most, so it goes first.",
-            "Press Next to grow one split at a time, and check the arithmetic beside the tree.",
+            "Press Next to grow one split at a time, and check the arithmetic below the tree.",
             "Some books have Sunny and Rainy the other way round, with the same numbers.",
         ),
     ),

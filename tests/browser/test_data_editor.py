@@ -67,7 +67,7 @@ def test_a_refusal_far_down_a_phones_page_is_in_sight_until_the_next_step(visit)
     page.get_by_text("Open a saved project").first.scroll_into_view_if_needed()
     expect(page.get_by_role("heading", name="Data")).not_to_be_in_viewport()
     expect(refusal).to_be_in_viewport(ratio=1)
-    page.get_by_role("tab", name="Tree").dispatch_event("click")
+    page.get_by_role("tab", name="Table").dispatch_event("click")
     expect(refusal).to_be_hidden()
 
 

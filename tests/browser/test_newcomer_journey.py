@@ -49,21 +49,20 @@ def test_from_an_upload_to_a_verdict(tmp_path, visit):
     main.locator("input[type=file]").first.set_input_files(customers)
     sees(f"has {len(frame):,} rows", "predicts Churn", "A guess", "Left out: customerID")
     expect(page.get_by_role("tab", name="Columns")).to_have_attribute("aria-selected", "true")
-    page.get_by_role("tab", name="Tree").click()
-    sees("first asks “Contract is Month-to-month”")
-    expect(page.get_by_role("treeitem").last).to_be_in_viewport()
-    assert page.locator(".tree-view").bounding_box()["y"] < 340
     page.get_by_role("tab", name="Table").click()
     page.get_by_test_id("stDataFrame").hover()
     expect(page.get_by_role("button", name="Search")).to_be_visible()
     expect(page.get_by_role("button", name="Download as CSV")).to_be_hidden()
-    page.get_by_role("tab", name="Preparing").click()
+    page.get_by_role("tab", name="Rows").click()
+    page.get_by_role("button", name="Try each way").click()
     sees(f"Loses 11 of {len(frame):,} rows", "if you impute")
 
     page.get_by_role("link", name="Next: check the table").click()
     staying = (frame["Churn"] == "No").mean()
     sees("Predicting Churn (a guess)", "11 values missing from TotalCharges")
     sees(f"Always guessing “No” is right for {staying:.1%}")
+    for chart in ("The rows of each class", "Missing values in each column"):
+        expect(page.get_by_label(chart).first).to_be_in_viewport()
 
     go("Train")
     sees("Keep this tree")
@@ -86,5 +85,5 @@ def test_from_an_upload_to_a_verdict(tmp_path, visit):
     main.locator("input[type=file]").first.set_input_files(empty)
     sees("empty.csv was not loaded")
     page.get_by_role("button", name="Cancel").click()
-    page.get_by_role("tab", name="Tree").click()
-    sees(f"The tree has {size}")
+    go("Train")
+    sees(f"{size} · α")

@@ -48,8 +48,8 @@ def test_a_tree_is_handed_over_and_read_on_a_phone(visit, new_page, tmp_path):
     report = tmp_path / "report.html"
     report.write_text(download(page, "Download the report"), encoding="utf-8")
 
-    page.get_by_role("tab", name="SQL").click()
-    expect(page.get_by_text("14 of 14 match")).to_be_visible(timeout=60_000)
+    page.get_by_role("tab", name="For machines").click()
+    expect(page.get_by_text("14 of 14 match").first).to_be_visible(timeout=60_000)
     colleague = visit("/share?" + page.url.partition("?")[2])
     expect(colleague.get_by_label("Title", exact=True)).to_have_value("When do we play?")
 

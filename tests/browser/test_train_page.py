@@ -27,21 +27,14 @@ def test_a_held_key_takes_every_step_and_the_tree_is_in_sight_with_its_curve(vis
     tenth = link.from_params({"growth.min_samples_leaf": "1"}).fit().path.leaves[::-1][10]
     expect(page.get_by_test_id("stAlert").first).to_contain_text(f"{tenth} leaves")
     tree, curve = (page.locator(f".st-key-train-{key}").bounding_box() for key in ("tree", "curve"))
-    assert tree["y"] < 280
-    assert curve["y"] + curve["height"] <= 800
-    assert tree["width"] * tree["height"] > 4 * curve["width"] * curve["height"]
+    assert curve["y"] + curve["height"] <= tree["y"] < 380
+    assert tree["width"] > 950
 
-    page.get_by_role("tab", name="Cut-off").click()
+    page.get_by_role("link", name="Segments").click()
+    page.get_by_role("tab", name="Act").click()
     settle(page)
-    assert hold(page, "Call a leaf", 25) == 25
-    expect(page.get_by_role("spinbutton", name="Cost of a miss")).to_have_value("0.3333")
-
-
-def test_on_a_tablet_the_tree_comes_before_the_curve(visit):
-    page = visit("/train?example=heart", width=820, height=1000)
-    tree, curve = (page.locator(f".st-key-train-{key}").bounding_box() for key in ("tree", "curve"))
-    assert page.get_by_role("slider").bounding_box()["y"] < tree["y"] < 500 < curve["y"]
-    assert curve["width"] > 0.9 * tree["width"]
+    assert hold(page, "Cut-off", 25) == 25
+    expect(page.get_by_text("is at least 75%")).to_be_visible()
 
 
 def test_a_name_typed_without_enter_is_in_the_segments_download(visit):

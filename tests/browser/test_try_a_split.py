@@ -16,13 +16,13 @@ def test_what_is_typed_without_enter_is_used_and_can_be_undone_and_redone(visit)
         page.get_by_role(role, name=name, exact=True).first.click()
         settle(page)
 
-    click("tab", "Try a split")
+    click("tab", "Split")
     click("combobox", "Column")
     click("option", "age")
     threshold = page.get_by_role("textbox", name="Threshold")
     threshold.fill("44")
     click("tab", "Why")
-    click("tab", "Try a split")
+    click("tab", "Split")
     expect(page.get_by_text("age is 45 or more")).to_be_visible()
 
     threshold.fill("61")
@@ -61,7 +61,7 @@ def hold_slider(page, by):
 
 def test_the_line_the_regions_and_the_gain_follow_the_drag_before_it_ends(visit):
     page = visit("/explore?example=iris")
-    page.get_by_role("tab", name="Try a split").click()
+    page.get_by_role("tab", name="Split").click()
     settle(page)
     page.locator(".st-key-marked .nsewdrag").first.wait_for(state="attached")
     before = page.evaluate(MARKS)
@@ -81,7 +81,7 @@ def test_the_line_the_regions_and_the_gain_follow_the_drag_before_it_ends(visit)
 
 def test_the_threshold_is_out_of_use_while_gaps_go_alone(visit):
     page = visit("/explore?example=penguins")
-    page.get_by_role("tab", name="Try a split").click()
+    page.get_by_role("tab", name="Split").click()
     page.get_by_role("radio", name="Alone").click()
     expect(page.get_by_role("slider")).to_be_disabled()
     expect(page.get_by_role("textbox", name="Threshold")).to_be_disabled()

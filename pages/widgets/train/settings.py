@@ -42,7 +42,7 @@ def _presets() -> None:
 def _setting(name: str, widget: Widget | None = None, **arguments: Any) -> None:
     """Its tooltip gives any name that scikit-learn has for it."""
     setting = SETTINGS[name]
-    if setting.sklearn:
+    if setting.sklearn and not setting.meanings:
         arguments["help"] = f"{setting.help} In scikit-learn: `{setting.sklearn}`."
     setting_widget(name, widget, width="content" if widget else WIDTH, **arguments)
 
@@ -51,7 +51,12 @@ def _usual(study: Study) -> None:
     train, growth = study.fit().train, study.settings.growth
     leaf_size = usual_leaf(train, growth)
     ordered = [c.name for c in train.schema.columns if c.continuous or c.ordered]
-    _setting("growth.max_depth")
+    _setting("growth.method")
+    _setting("growth.significance")
+    _setting(
+        "growth.max_depth",
+        placeholder=str(growth.replace(max_depth=None).depth_limit or "No limit"),
+    )
     _setting("growth.min_samples_leaf", placeholder=f"Automatic: {leaf_size:,}")
     _effect("growth.increasing", [*ordered, *growth.increasing], growth.decreasing)
     _effect("growth.decreasing", [*ordered, *growth.decreasing], growth.increasing)

@@ -85,7 +85,7 @@ def _by_depth(study: Study) -> None:
     text.say(pruning.criteria_in_words(trials))
     left, right = st.columns([3, 2], gap="medium")
     with left:
-        drawn = pruning.depth_figure(fit, trials, of_loss=False)
+        drawn = pruning.depth_figure(trials)
         charts.show(drawn, key="train.depths", alt="Score by depth")
     right.markdown("**The best pruned tree of each**" if trials[1:] else "**The best pruned tree**")
     right.dataframe(pruning.criteria_table(fit, trials, fit.train.schema))
