@@ -22,7 +22,7 @@ def test_golf_is_merged_and_tested_as_by_hand(open_page):
     # Overcast has 4 of 4, against 5 of 10: χ² = 14 × 20² / (4 × 10 × 9 × 5).
     page.selectbox(key="explore.merging").select(0)
     run(page)
-    assert "“Rain” with “Sunny”" in shown(page)
+    assert "“Rainy” with “Sunny”" in shown(page)
     assert re.search(r"0 +\(1.43\) +4 +\(2.57\)", shown(page))
     assert re.search(r"= 3.111 +on 1 degree of freedom, so p = 0.0778", shown(page))
     assert re.search(r"0.0778 × 3 += 0.233 *: significant at 0.3", shown(page))

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ...data.dataset import Dataset
-from ...objective.significance import outcome_of
+from ...objective.significance import CHI_SQUARED, F, log_p_value, outcome_of
 from ...objective.summary import SplitTest
 from ...runtime.threads import checkpoint
 from ...tree.kernels.routing import branches_taken
@@ -46,6 +46,14 @@ class TestedSplit(NamedTuple):
 
 def _figures(test: SplitTest | None) -> dict[str, Any]:
     return {name: test and getattr(test, name) for name in ("statistic", "df", "p_value")}
+
+
+def _log_p(test: SplitTest) -> float:
+    """Worked out again where the p-value is too small for a float."""
+    if test.p_value:
+        return math.log(test.p_value)
+    kind = F if test.error_df else CHI_SQUARED
+    return log_p_value(kind, test.statistic, test.df, test.error_df or 0.0)
 
 
 class SplitTester:
@@ -87,8 +95,7 @@ class SplitTester:
             by_hand = self._tree.by_hand[node]
             levels = values[0] if by_hand else self._splitter.levels(ids[0], split.column)
             ways = self._log_ways(split, len(pd.unique(levels)), bool(np.isnan(values[0]).any()))
-            p = training.p_value
-            adjusted = math.exp(min(math.log(p) + ways, 0.0)) if p else 0.0
+            adjusted = math.exp(min(_log_p(training) + ways, 0.0))
         return TestedSplit(node, training, adjusted, test), branches
 
     def _test(self, data: Dataset, ids: Ints, branch: Ints) -> SplitTest | None:

@@ -9,7 +9,7 @@ from ...analysis.splits.significance import Comparison, MergingSteps, TestedSpli
 from ...data.schema import Schema
 from ...objective.significance import CHI_SQUARED, SLOTS, WEIGHT, F, effective
 from ...objective.summary import SplitTest
-from ...wording import count, exact, fixed, from_log, listing, rounded
+from ...wording import count, exact, fixed, from_log, listing, rounded, significant
 from ..drawing.scale import class_name
 from ..style import ACCENT
 
@@ -115,21 +115,28 @@ def merging_html(steps: MergingSteps, schema: Schema) -> str:
     return f'{_STYLE}<div class="merging">{"".join(parts)}</div>'
 
 
-def merging_note(steps: MergingSteps) -> str:
+def merging_notes(steps: MergingSteps, tested: TestedSplit | None) -> list[str]:
     """What a reader needs to follow the tables, where they do not simply count rows."""
-    table = steps.final.table
-    if np.allclose(effective(table)[:, WEIGHT], table[:, WEIGHT]):
-        return ""
-    return (
-        "Each group's counts are scaled to the independent rows that it is worth, so that weights, "
-        "groups of rows and uneven counts do not inflate significance."
-    )
+    table, name, notes = steps.final.table, steps.final.test.name, []
+    if not np.allclose(effective(table)[:, WEIGHT], table[:, WEIGHT]):
+        notes.append(
+            "Each group is scaled to the independent rows that it is worth, so that weights, "
+            "related rows and overdispersion do not inflate significance."
+        )
+    if tested and tested.training and tested.training.name != name:
+        notes.append(
+            f"CHAID goes by the {name} of the values that the tree grows on, which is close to "
+            f"the {tested.training.name} above."
+        )
+    return notes
 
 
 def _name(levels: list[int], steps: MergingSteps, schema: Schema) -> str:
     column, known = schema.columns[steps.merging.column], sorted(filter(None, levels))
     if steps.ranges and known:
-        ends = steps.ranges[known[0]][0], steps.ranges[known[-1]][1]
+        ends = [steps.ranges[known[0]][0], steps.ranges[known[-1]][1]]
+        if column.kind == "number" and not column.whole:
+            ends = [significant(end, 6) for end in ends]
         names = [" to ".join(dict.fromkeys(map(column.spell, ends)))]
     else:
         names = [column.levels[level - 1] for level in known]

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from core.present.splits.significance import merging_html, merging_note, tests_in_words
+from core.present.splits.significance import merging_html, merging_notes, tests_in_words
 from core.study import significance
 from core.study.splits import SelectedNode
 from pages.widgets import state, text
@@ -31,7 +31,7 @@ def merging(focus: SelectedNode) -> None:
     )
     st.selectbox("How CHAID merges", width=260, **choice)
     st.html(merging_html(steps, schema))
-    if note := merging_note(steps):
+    for note in merging_notes(steps, significance.split_at(state.study(), focus.path)):
         text.caption(note)
     if focus.split:
         st.caption("Pruning goes by the split's gain:")
