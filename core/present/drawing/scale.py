@@ -86,6 +86,8 @@ class Scale:
         if not self.has_centre or not self.shown[0] or low == high:
             return []
         ends = [percent(end) if self.is_share else compact(end) for end in (low, high)]
+        if self._objective.measure_format == "percent" and not self.is_share:
+            ends = [self._spell(end) for end in (low, high)]
         words = [ends[0], f"{self._spell(centre)} overall", ends[1]]
         tints = [Tint(LOW, 1.0), None, Tint(HIGH, 1.0)]
         return list(map(Figure, words, tints))
@@ -102,6 +104,8 @@ class Scale:
     def _spell(self, value: float) -> str:
         if self.is_share:
             return percent(value, 1 if 0.01 <= value <= 0.99 else None)
+        if self._objective.measure_format == "percent":
+            return self._objective.spell(value)
         low, _, high = self._range
         # Means that lie close together, such as years, need more digits to be told apart.
         closeness = max(abs(low), abs(high)) / (high - low) if high > low else 1.0
