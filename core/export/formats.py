@@ -47,15 +47,19 @@ def _script(fitted: FittedTree) -> str:
     return to_script(fitted.model, fitted.settings, fitted.evidence.refit, fitted.data.file_names)
 
 
+def _cards(fitted: FittedTree) -> Cards:
+    return Cards(fitted.model, segments=fitted.segments)
+
+
 def _svg(fitted: FittedTree) -> str:
     chosen = fitted.settings.sharing
-    return to_svg(Cards(fitted.model), chosen.shows, slide=chosen.slide)
+    return to_svg(_cards(fitted), chosen.shows, slide=chosen.slide)
 
 
 def _image(kind: Literal["png", "pdf"], mime: str) -> Format:
     def write(fitted: FittedTree) -> bytes:
         chosen = fitted.settings.sharing
-        return to_image(Cards(fitted.model), kind, chosen.shows, slide=chosen.slide)
+        return to_image(_cards(fitted), kind, chosen.shows, slide=chosen.slide)
 
     return Format(f".{kind}", mime, write, False, _FOR_PICTURES, lambda f: font_notes(f.model))
 

@@ -203,10 +203,12 @@ class Model:
     def _repr_html_(self) -> str:
         from ..present.drawing.cards import Cards
         from ..present.drawing.fragment import to_fragment
+        from ..study.drawing import interval_segments
 
         study, sample = self.study, self._origin.data.sample
         test = scores.tally(study, "test") if study and "test" in study.sides else None
-        cards = Cards(self._tree_model, test=test)
+        segments = interval_segments(study) if study else self.fitted.segments
+        cards = Cards(self._tree_model, test=test, segments=segments)
         note = f"<p>{escape(sample.note)}</p>" if sample else ""
         return note + to_fragment(cards)
 

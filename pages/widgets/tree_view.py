@@ -6,6 +6,7 @@ from core.analysis.tally import Tally
 from core.present import drawing
 from core.present.drawing.cards import Cards, path_of
 from core.present.drawing.scene import Shows, scene
+from core.study.drawing import interval_segments, split_distribution
 from core.tree.model import TreeModel
 from core.tree.tree import Tree
 from core.types import Bools
@@ -46,7 +47,13 @@ def tree_view(
             if message["selected"]:
                 state.select(path_of(message["selected"]))
 
-    cards = Cards(model, cut, test=test, finished=finished)
+    cards = Cards(
+        model, cut, test=test, finished=finished, segments=interval_segments(state.document())
+    )
+    selected = state.selected()
+    along = {selected: split_distribution(state.study(), selected)} if state.has_table() else {}
     wanted = state.view().get(key, {})
-    data = scene(cards, height=height, shows=shows, selected=state.selected(), lit=lit, **wanted)
+    data = scene(
+        cards, height=height, shows=shows, selected=selected, lit=lit, distributions=along, **wanted
+    )
     _component(key=key, data=data, on_message_change=receive)

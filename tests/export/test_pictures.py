@@ -34,8 +34,12 @@ def boxes(svg):
     left, top, scale = numbers(tree.get("transform"))
     found = []
     for node in tree.findall(f"{SVG}g[@data-id]"):
-        (x, y), body = numbers(node.get("transform")), node.find(f"{SVG}rect[@class='body']")
-        y, width, height = y + float(body.get("y")), *map(float, map(body.get, ("width", "height")))
+        (x, y), body = numbers(node.get("transform")), node.find("*[@class='body']")
+        if route := body.get("d"):  # A block: the part that holds its words.
+            width, height = (float(re.search(f"{way}([\\d.]+)", route)[1]) for way in "HV")
+        else:
+            y += float(body.get("y"))
+            width, height = float(body.get("width")), float(body.get("height"))
         found.append(np.array([x, y, x + width, y + height]) * scale + [left, top, left, top])
     return np.array(found), scale
 
@@ -98,7 +102,7 @@ def test_a_picture_shows_what_was_chosen():
     assert {"37.5%", "75.0%"} <= set(texts(to_svg(cards)))
     assert "#2 Keen" in " ".join(texts(to_svg(cards)))
     assert {"0.469", "0.375"} <= set(texts(to_svg(cards, "impurity")))  # 1 - (3/8)² - (5/8)²
-    assert "3 a · 1 b" in texts(to_svg(cards, "counts"))
+    assert "3 a 1 b" in " ".join(texts(to_svg(cards, "counts")))
     with pytest.raises(UserError, match="Choose from rate, counts, impurity"):
         to_svg(cards, "test")
 

@@ -7,12 +7,16 @@ import pytest
 
 from core.analysis.tally import Tally
 from core.data.schema import Column, Target
+from core.objective.costs import Costs
 from core.present.drawing.cards import Cards, card_id, path_of
+from core.present.drawing.distribution import distribution
 from core.present.drawing.scale import Scale
 from core.present.drawing.scene import scene, whole_scene
+from core.present.names import short_names
 from core.present.style import HIGH, LOW
+from core.study.drawing import interval_segments
 from core.tree.tree import View
-from tests.fitted_trees import grown
+from tests.fitted_trees import grown, mixed_table
 
 
 def cards_by_id(cards, **options):
@@ -102,7 +106,7 @@ def test_a_withheld_node_gives_away_no_figure_and_no_colour():
     assert "987" not in json.dumps(drawing)
     assert "988" not in json.dumps(drawing)
     assert drawing["cards"][2] == drawn(5_000.5)["cards"][2]
-    assert drawing["cards"][2].keys().isdisjoint({"figures", "flow"})
+    assert drawing["cards"][2].keys().isdisjoint({"figures", "flow", "chart", "rate"})
 
 
 def test_a_weighted_leaf_shows_real_counts_and_why_the_smaller_class_wins(cases):
@@ -159,13 +163,61 @@ def test_opening_a_node_sends_the_two_levels_below_it(large):
     assert below == {1, 2}
 
 
-def test_a_search_sends_the_largest_splits_on_a_column(large):
+def test_a_search_lists_every_split_on_a_column_and_sends_the_next(large):
     tree = large.tree
     asking = np.flatnonzero(~tree.is_leaf & (tree.splits.column == 1))
-    assert ["b", len(asking)] in scene(Cards(large))["columns"]
-    sent = cards_by_id(Cards(large), sought="b", most=1)
-    largest = sorted(asking, key=lambda node: -tree.rows[node])[:20]
-    assert {card_id(tree.path(node)) for node in largest} <= sent.keys()
+    paths = [tree.path(node) for node in sorted(asking, key=lambda node: -tree.rows[node])]
+    assert scene(Cards(large), sought="b")["found"] == list(map(card_id, paths))
+    sent = cards_by_id(Cards(large), sought="b", selected=paths[500], most=1)
+    assert set(map(card_id, paths[499:502])) <= sent.keys()
+    assert len(sent) < 400
+
+
+def test_a_leaf_s_interval_allows_for_weights_or_is_left_out():
+    frame = pd.DataFrame({"x": [0, 1] * 40, "w": [1, 1, 1, 1, 9, 9, 1, 1] * 10})
+    study = grown(frame.assign(y=[*"abababba"] * 10), preparation__weight="w")
+    model, table = study.model(), interval_segments(study)
+    rates = model.objective.summarise(table.training)
+    cards = cards_by_id(Cards(model, segments=table))
+    assert [cards[id]["chart"]["low"] for id in ("r.0", "r.1")] == pytest.approx(rates.low, 1e-5)
+    assert cards["r"]["chart"]["low"] is None
+    assert cards_by_id(Cards(model))["r.0"]["chart"]["low"] is None
+
+
+def test_leaves_read_act_or_leave_once_money_is_set(churn):
+    model = churn.model().with_decision_rule(None, Costs.of_money(100, 42))
+    actions = [card.get("action") for card in cards_by_id(Cards(model)).values()]
+    assert actions == [None, "Leave", "Leave", "Act"]  # Rates of 0%, 40% and 45% against 42%.
+
+
+@pytest.mark.parametrize("classes", [2, 3, 0])
+def test_a_split_s_distribution_holds_its_rows_on_the_right_sides_of_the_cut(classes):
+    table = mixed_table(2, classes=classes).assign(whole=np.arange(240) * 7 % 45)
+    fit = grown(table, preparation__target="outcome").fit()
+    tree = fit.full
+    for node in np.flatnonzero(~tree.is_leaf):
+        found = distribution(tree, node, fit.train)
+        json.dumps(found, allow_nan=False)
+        rows = np.array([heights for _, heights in found.bars])
+        assert rows.sum() == tree.rows[node]
+        if classes:
+            by_class = dict(zip(fit.train.schema.target.classes, tree.counts[node], strict=True))
+            assert rows.sum(axis=0).tolist() == [by_class[name] for name, _ in found.series]
+        if not tree.split(node).isolates_missing:
+            ((at, _),), first = found.cuts, tree.children(node)[0]
+            assert rows[: round(at)].sum() == tree.rows[first] - tree.gaps[first]
+
+
+def test_long_names_that_share_a_beginning_show_what_differs():
+    seen, rank = "Which of these films have you seen?: ", "Please rank the films in order: "
+    names = [f"{start}Episode {n}" for start in (seen, rank) for n in ("I", "II")]
+    others = ["tenure", "Are you familiar with the Expanded Universe?"]
+    assert short_names([*names, *others]) == [
+        *(f"{s}… Episode {n}" for s in ("Which of these", "Please rank the") for n in ("I", "II")),
+        *others,
+    ]
+    twins = [f"Please rate the {what} of our shop in: {at}" for what in "ab" for at in ("X", "Y")]
+    assert len(set(short_names([name.replace("our", "our little") for name in twins]))) == 4
 
 
 def test_cut_nodes_are_leaves_that_count_what_was_pruned(large):

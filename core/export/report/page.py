@@ -45,7 +45,13 @@ def to_html(fitted: FittedTree) -> str:
     given = ReportContent(fitted)
     shown, settings, pruning = given.shown, fitted.settings, fitted.evidence.pruning
     model, tree, target = shown.model, shown.model.tree, shown.model.schema.target
-    cards = Cards(model, withheld=shown.hidden_nodes, impurities=False)
+    cards = Cards(
+        model,
+        withheld=shown.hidden_nodes,
+        impurities=False,
+        segments=shown.segments,
+        fewest=shown.least,
+    )
     nodes = shown.segments.nodes[shown.order[:MOST_SEGMENTS]].tolist()
     segments = [
         (report.segment_card(shown, node, record), cards.card(node, card_id(tree.path(node))))

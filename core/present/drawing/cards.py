@@ -1,27 +1,33 @@
 """What each node says, as plain data for the page, the report and the pictures."""
 
+import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
+from ...analysis.segments import Segments
 from ...analysis.tally import Tally
 from ...data.schema import Target
+from ...objective.leaf_chart import Estimate, LeafChart
 from ...objective.summary import NodeSummary
 from ...tree.conditions import Condition, branch_condition, own_condition
 from ...tree.model import TreeModel
 from ...tree.split import Path
 from ...tree.tree import Stop, Tree
 from ...types import Bools, Floats
-from ...wording import DASH, compact, count, fixed, percent, ratio
+from ...wording import DASH, compact, count, fixed, percent, ratio, significant
 from ..conditions import describe, question
+from ..names import short_names
 from ..node_summary import estimate_in_words, spell_total, totals_in_words
 from ..style import NEUTRAL, class_colour
 from .scale import Figure, Scale, class_name
 
 CLASSES_NAMED = 6
-LEVELS_IN_A_BOX = 2
+DIGITS = 6
+LEVELS_IN_A_BOX = 4
 LEVELS_IN_A_RULE = 12
 IMPURITIES = {"gini": "Gini", "squared_error": "variance", "poisson": "half deviance"}
 """Other criteria go by their own names."""
@@ -33,10 +39,14 @@ class Card:
     kind: Literal["split", "leaf", "unsplit"]
     title: str = ""
     """The question, or a leaf's prediction."""
+    question: str = ""
+    """As the `title`, with the column's short name."""
     asks: str = ""
     """The column of the node's own split."""
     column: str = ""
-    """The column of the split that leads here, which the next three are about."""
+    """The column of the split that leads here, which the next four are about."""
+    name: str = ""
+    """Its short name."""
     edge: str = ""
     condition: str = ""
     """The edge's label with the column's name."""
@@ -46,6 +56,14 @@ class Card:
     """By the names that a `FigureSet` lists. Empty where they are withheld."""
     summary: str = ""
     """The figures in sentences, for the caption and for screen readers."""
+    rate: float | None = None
+    """The leading figure, where nodes can be ranked by it."""
+    chart: dict[str, Any] | None = None
+    """The fields of a `LeafChart`, and its `kind`."""
+    interval: str = ""
+    """The chart's interval, as a sentence."""
+    action: str = ""
+    """Act or Leave, for a leaf of a tree that has money set."""
     size: str = ""
     flow: float = 0.0
     """The node's share of all rows, which sets the width of its edge."""
@@ -71,6 +89,18 @@ def path_of(identifier: str) -> Path:
     return tuple(map(int, identifier.split(".")[1:]))
 
 
+def _as_data(chart: LeafChart) -> dict[str, Any]:
+    """As JSON takes it, which has no NaN or infinity."""
+    fields = {name: _rounded(value) for name, value in chart._asdict().items()}
+    return {"kind": type(chart).__name__.lower(), **fields}
+
+
+def _rounded(value: float | tuple[float, ...]) -> Any:
+    if isinstance(value, tuple):
+        return list(map(_rounded, value))
+    return significant(value, DIGITS) if math.isfinite(value) else None
+
+
 @dataclass(frozen=True, eq=False)
 class Cards:
     """Puts one tree's nodes in words. Masks and tallies have an entry for each node."""
@@ -86,6 +116,10 @@ class Cards:
     """Further nodes whose test figures must not be shown."""
     finished: Tree | None = None
     """If the model is a step in a tree's growth, that tree. What it splits is no leaf here."""
+    segments: Segments | None = None
+    """The pruned tree's. Their intervals allow for weights and groups, as the tree's cannot."""
+    fewest: int = 1
+    """No part of a chart may rest on fewer rows."""
     _cards: dict[int, Card] = field(default_factory=dict, init=False)
     _merged: dict[int, Condition] = field(default_factory=dict, init=False)
 
@@ -140,6 +174,48 @@ class Cards:
                 self._add_figures(card, node)
         return self._cards[node]
 
+    @cached_property
+    def short_names(self) -> dict[str, str]:
+        names = self.model.schema.names
+        return dict(zip(names, short_names(names), strict=True))
+
+    def add_charts(self, cards: Mapping[int, Card]) -> None:
+        """Give these nodes' cards their charts, which is far quicker for many at once."""
+        objective = self.model.objective
+        nodes = np.array([node for node in cards if not self._is_withheld(node)], np.int64)
+        charts = objective.leaf_charts(self.model.tree, nodes, self.fewest) if len(nodes) else []
+        for node, chart in zip(nodes, charts, strict=True):
+            card = cards[node]
+            if isinstance(chart, Estimate):
+                chart = self._with_true_interval(chart, card.id)
+                if math.isfinite(chart.low + chart.high):
+                    low, high = map(objective.spell, chart[1:])
+                    card.interval = f"The 95% interval is {low} to {high}."
+            card.chart = chart and _as_data(chart)
+
+    def _with_true_interval(self, chart: Estimate, identifier: str) -> Estimate:
+        """The segment's own interval, or else none where rows are not equal and independent."""
+        segments = self.segments
+        if segments is None:
+            is_sound = not self.model.tree.is_row_weighted
+        else:
+            tree, path = segments.model.tree, path_of(identifier)
+            if tree.is_leaf[node := tree.find(path)] and tree.depth[node] == len(path):
+                return Estimate(chart.value, *self._intervals[node])
+            is_sound = self._has_independent_rows
+        return chart if is_sound else Estimate(chart.value, math.nan, math.nan)
+
+    @cached_property
+    def _intervals(self) -> dict[int, list[float]]:
+        assert self.segments
+        ends = np.column_stack(self.model.objective.summarise(self.segments.training)[1:])
+        return dict(zip(self.segments.nodes.tolist(), ends.tolist(), strict=True))
+
+    @cached_property
+    def _has_independent_rows(self) -> bool:
+        assert self.segments
+        return np.allclose(self.segments.training.units, self.segments.training.rows)
+
     def _is_withheld(self, node: int) -> bool:
         return self.withheld is not None and bool(self.withheld[node])
 
@@ -148,6 +224,7 @@ class Cards:
         split = tree.splits.at(node)
         card.title = question(split, schema, self._known(node)) + "?"
         card.asks, card.by_hand = schema.columns[split.column].name, bool(tree.by_hand[node])
+        card.question = card.title.replace(card.asks, self.short_names[card.asks], 1)
         card.branches, card.leaves = len(tree.children(node)), int(self._leaves_below[node, 0])
 
     def _add_answer(self, card: Card, node: int) -> None:
@@ -157,6 +234,10 @@ class Cards:
             return
         card.kind, card.title, card.label = "leaf", model.label(node), self._label(node, path)
         card.by_hand = bool(model.tree.stop[node] == Stop.BY_HAND)
+        # Whether a mean pays would tell of that mean.
+        may_tell = model.objective.predicts_classes or not self._is_withheld(node)
+        if model.costs and model.acts is not None and may_tell:
+            card.action = "Act" if model.acts[node] else "Leave"
         card.pruned = 0 if model.tree.is_leaf[node] else int(self._leaves_below[node, 1])
         if model.objective.predicts_classes:
             card.colour = class_colour(model.schema.target, int(model.outcomes[node]))
@@ -179,6 +260,7 @@ class Cards:
         split, merged = tree.splits.at(parent), self._condition(node)
         own = branch_condition(split, tree.branch(node), schema, self._known(parent))
         card.column, missing = schema.columns[split.column].name, self._missing_rows(node)
+        card.name = self.short_names[card.column]
         card.edge = describe(own, schema, named=False, most=LEVELS_IN_A_BOX, missing_rows=missing)
         card.condition = describe(own, schema, most=LEVELS_IN_A_RULE, missing_rows=missing)
         card.merged = describe(merged, schema, most=LEVELS_IN_A_RULE)
@@ -213,6 +295,7 @@ class Cards:
         share = float(tree.amounts[node] / tree.amounts[0])
         card.size, card.flow = count(rows, "row"), round(share, 4)
         figures["lead"] = scale.figure(scale.rates[node])
+        card.rate = _rounded(summary.rate) if scale.has_centre else None
         figures["share"] = Figure(percent(share, 1 if node else 0))
         figures["rows"] = Figure(f"{rows:,}")
         figures["counts"] = Figure(" · ".join(self._class_counts(node, 2)) or card.size)

@@ -1,4 +1,4 @@
-// The page's elements: shapes as SVG, the toolbar, the caption and the overview map.
+// The page's elements: shapes as SVG, the toolbar and the caption.
 // Users' text is only ever set as text.
 
 const THEME = Object.fromEntries(["ink", "faint", "line", "ground", "paper"].map((name) => [name, `var(--${name})`]));
@@ -39,20 +39,15 @@ function fill(target, shapes) {
 function penFor(target) {
   const context = new OffscreenCanvas(1, 1).getContext("2d");
   const family = getComputedStyle(target).fontFamily;
-  const known = [new Map(), new Map()];
   return new Pen(THEME, (text, bold) => {
-    if (!known[+bold].has(text)) {
-      context.font = `${bold ? 600 : 400} ${TYPE}px ${family}`;
-      known[+bold].set(text, context.measureText(text).width);
-    }
-    return known[+bold].get(text);
+    context.font = `${bold ? 600 : 400} ${TYPE}px ${family}`;
+    return context.measureText(text).width;
   });
 }
 
 const ICONS = {
-  "Zoom out": "M3 8h10",
-  "Zoom in": "M3 8h10M8 3v10",
-  "Fit in view": "M2.5 3.5h11v9h-11zM6 6.5h4v3h-4z",
+  "Previous match": "M10 3.5L5.5 8l4.5 4.5",
+  "Next match": "M6 3.5L10.5 8 6 12.5",
   "Expand one more level": "M4.5 6L8 2.5 11.5 6M4.5 10L8 13.5 11.5 10",
   "Collapse the lowest level": "M4.5 2.5L8 6l3.5-3.5M4.5 13.5L8 10l3.5 3.5",
   "Full screen": "M2.5 6V2.5H6M10 2.5h3.5V6M13.5 10v3.5H10M6 13.5H2.5V10",
@@ -77,41 +72,42 @@ function setOptions(select, options, value) {
 }
 
 /** A node's whole rule, with one part for each column, and then all that is known of the node. */
-function captionOf(id, cards) {
-  if (!cards.has(id)) return [element("span", "", "Select a node to read its whole rule.")];
+function captionOf(id, cards, opening) {
+  if (!cards.has(id)) return element("div", "told", "Select a node to read its whole rule.");
   const steps = lineage(id).slice(1).map((step) => cards.get(step));
   const parts = [...new Map(steps.map((card) => [card.column, card.merged])).values()];
   const rule = (parts.length ? parts : ["All training rows"]).flatMap((part, at) => [at > 0 && " and ", element("b", "", part)]);
-  return [element("div", "rule", ...rule), element("div", "", sentences(cards.get(id)))];
+  return element("div", "told", element("div", "", opening, element("span", "rule", ...rule)), element("div", "", sentences(cards.get(id))));
 }
 
-/**
- * The whole tree in small, folded or not, with the root at the left. A node's height is its share
- * of the leaves. A frame surrounds the part that holds the nodes `inSight`.
- */
-function overviewOf(families, inSight, marked) {
-  const blocks = [];
-  const walk = (card, depth, top, height) => {
-    blocks.push({ card, depth, top, height });
-    for (const child of families.get(card.id) ?? []) {
-      const part = (height * (child.leaves ?? 1)) / card.leaves;
-      // What is too thin to see is left to its parent's colour.
-      if (part > 0.1) walk(child, depth + 1, top, part);
-      top += part;
-    }
-  };
-  walk(families.get("")[0], 0, 0, 100);
-  const step = 100 / (1 + largest(blocks, ({ depth }) => depth));
-  const place = ({ depth, top, height }, width = 100 - depth * step) => ({ x: depth * step, y: top, width, height });
-  const shapes = blocks.flatMap((block) => {
-    const [colour, strength] = tintOf(block.card) ?? [THEME.paper, 0];
-    return [
-      ["rect", { ...place(block), fill: THEME.paper }],
-      ["rect", { ...place(block), fill: colour, "fill-opacity": 0.85 * strength, "data-goes-to": block.card.id }],
-    ];
+/** A split's column as stacked bars, with its cuts. distribution.py describes the data. */
+function distributionOf({ title, series, bars, cuts, ticks }, pen, width) {
+  const [top, base, step] = [16, 58, width / bars.length];
+  const tallest = largest(bars, ([, heights]) => sum(heights));
+  const shapes = bars.map(([name, heights], at) => {
+    let y = base;
+    const parts = heights.map((rows, k) => {
+      const height = (rows / tallest) * (base - top);
+      return pen.box(step * (at + 0.08), (y -= height), 0.84 * step, height, { rx: 0, fill: series[k][1] });
+    });
+    const counts = heights.flatMap((rows, k) => (rows ? [`${series[k][0]}: ${grouped(rows)}`] : []));
+    return ["g", {}, [["title", {}, [name, ...counts].join("\n")], ...parts]];
   });
-  const marks = blocks.filter(({ card }) => marked(card)).map((block) => ["rect", { ...place(block, step), class: "mark" }]);
-  const seen = blocks.filter(({ card }) => inSight.has(card.id));
-  const [from, to] = [-largest(seen, ({ top }) => -top, -100), largest(seen, ({ top, height }) => top + height)];
-  return [...shapes, ...marks, ["rect", { x: 0, y: from, width: 100, height: Math.max(0.5, to - from), class: "sight" }]];
+  // Labels come in order of need, and one that would touch an earlier one is left to the tooltips.
+  const taken = [];
+  const label = (text, at, y, style) => {
+    const half = pen.width(text, style) / 2;
+    const x = Math.max(half, Math.min(width - half, step * at));
+    if (2 * half > width || taken.some((other) => other.y === y && Math.abs(other.x - x) < other.half + half + 5)) return;
+    taken.push({ x, y, half });
+    shapes.push(pen.text(text, x, y, { anchor: "middle", ...style }));
+  };
+  label(title, 0, 7, FAINT);
+  for (const [at, text] of cuts) {
+    shapes.push(pen.path(`M${step * at} ${top - 1}V${base + 2}`, { stroke: pen.ink, "stroke-width": 1.5 }));
+    if (text) label(text, at, base + 9, BOLD);
+  }
+  for (const [at, text] of ticks) label(text, at, base + 9, FAINT);
+  const described = [`${title}, by ${series.map(([name]) => name).join(", ")}`, ...cuts.map(([, text]) => text && `cut at ${text}`)];
+  return drawn(["svg", { class: "distribution", width, height: base + 16, role: "img", "aria-label": described.filter(Boolean).join("; ") }, shapes]);
 }

@@ -17,13 +17,13 @@ from ...types import Ints
 from ...wording import count, listing
 from ..style import class_colour
 from .cards import Card, Cards, card_id, path_of
+from .distribution import Distribution
 from .scale import Figure, Tint
 
 Shows = Literal["rate", "counts", "impurity", "test"]
 
 BRANCHES_AT_A_TIME = 20
 BRANCHES_AHEAD = 6
-MOST_FOUND = 20
 _FIELDS = [field.name for field in fields(Card)]
 
 
@@ -48,7 +48,10 @@ def views(cards: Cards) -> dict[Shows, FigureSet]:
     totals = {name: name for name in objective.node_summary(cards.model.tree, 0).totals}
     share = {"share": f"of {objective.weight_name}"}
     each = {name: one.target.name for name, one in cards.scales.items()}
-    rate = FigureSet(title, line | share, column | {"share": f"share of {objective.weight_name}"})
+    sizes = {"rows": "rows"}
+    if cards.model.tree.row_weight is not None:
+        sizes["share"] = f"share of {objective.weight_name}"
+    rate = FigureSet(title, line | share, column | sizes)
     offered: dict[Shows, FigureSet] = {
         "rate": FigureSet("All targets", each | share, each | {"share": "share"}) if each else rate,
         "counts": FigureSet("Counts", line | counts | totals, column | {"counts": "rows"} | totals),
@@ -72,20 +75,23 @@ def scene(
     lit: int | None = None,
     opened: Mapping[str, int] | None = None,
     sought: str | None = None,
+    distributions: Mapping[Path, Distribution | None] | None = None,
     most: int = 64,
     branches: int = BRANCHES_AT_A_TIME,
 ) -> dict[str, Any]:
     """What `TreeView.show` takes.
 
-    The view is at most `height` tall, or fills the window. `opened` gives the number of branches
-    wanted, by card id, and `sought` is a column whose largest splits are wanted.
+    The view aims at a `height`, or fills the window. `opened` gives the number of branches
+    wanted, by card id, and `sought` is a column whose splits are to be listed.
     """
     tree, schema = cards.model.tree, cards.model.schema
     chosen = None if selected is None else _find(cards, selected)
     splits = np.flatnonzero(cards.is_kept & ~cards.is_leaf)
-    columns, uses = np.unique(tree.splits.column[splits], return_counts=True)
+    asked_about = [schema.names[at] for at in np.unique(tree.splits.column[splits])]
     found = _largest_asking(cards, splits, sought)
-    ends = [node for node in (chosen, lit, *found) if node is not None]
+    # The matches beside the selected one are sent too, so that a step to either shows at once.
+    at = found.index(chosen) if chosen in found else 0
+    ends = [node for node in (chosen, lit, *found[max(0, at - 1) : at + 2]) if node is not None]
     focus = [step for node in ends for step in tree.lineage(node)]
     shown = largest_splits(cards, most, branches)
     asked = {_find(cards, path_of(name)): number for name, number in (opened or {}).items()}
@@ -98,14 +104,20 @@ def scene(
         # Two trees with the same subject are the same tree to the view, which then holds still.
         "subject": f"{schema.target.name} {schema.target.classes} {tree.rows[0]}",
         "cards": [
-            {name: value for name in _FIELDS if (value := getattr(card, name))}
+            {name: value for name in _FIELDS if _is_set(name, value := getattr(card, name))}
             for card in cards_of(cards, shown, frozenset(focus))
         ],
         "views": {key: view._asdict() for key, view in views(cards).items()},
         "shows": shows,
         # A leaf that predicts a number has said it already.
         "predicts": cards.model.objective.predicts_classes,
-        "columns": [[schema.columns[c].name, int(n)] for c, n in zip(columns, uses, strict=True)],
+        "columns": [[name, cards.short_names[name]] for name in asked_about],
+        "sought": sought,
+        "found": [card_id(tree.path(node)) for node in found],
+        "distributions": {
+            card_id(path): one._asdict() for path, one in (distributions or {}).items() if one
+        },
+        "measure": cards.scale.name,
         "selected": None if chosen is None else card_id(tree.path(chosen)),
         "lit": None if lit is None else card_id(tree.path(lit)),
         "height": height,
@@ -120,7 +132,7 @@ def whole_scene(cards: Cards, most: int | None = None, **choices: Any) -> dict[s
 
 
 def height_for(tree: Tree) -> int:
-    """A greatest height that suits a tree in a document, where there is no window to fill."""
+    """A height that suits a tree in a document, where there is no window to fill."""
     return int(np.clip(max(220 + 125 * tree.depth.max(), 120 + 28 * tree.n_leaves), 220, 680))
 
 
@@ -152,6 +164,7 @@ def cards_of(
                 for branch, child in enumerate(cards.model.tree.children(node))
                 if branch < shown.get(node, 0) or child in kept
             ]
+    cards.add_charts(dict(listed))
     return [card for _, card in listed]
 
 
@@ -199,12 +212,16 @@ def heading(cards: Cards) -> str:
     return f"A decision tree for {cards.model.schema.target.name}, from {rows}"
 
 
+def _is_set(name: str, value: object) -> bool:
+    return value is not None if name == "rate" else bool(value)
+
+
 def _largest_asking(cards: Cards, splits: Ints, name: str | None) -> list[int]:
     tree, names = cards.model.tree, cards.model.schema.names
     if name is None or name not in names:
         return []
     asking = splits[tree.splits.column[splits] == names.index(name)]
-    return asking[np.argsort(-tree.rows[asking], kind="stable")[:MOST_FOUND]].tolist()
+    return asking[np.argsort(-tree.rows[asking], kind="stable")].tolist()
 
 
 def _find(cards: Cards, path: Path) -> int:

@@ -1,6 +1,7 @@
 // The tree as a still picture, with a heading and a legend. This runs outside any browser.
 
-const SLIDE = { width: 1280, height: 720, margin: 36, top: 104 };
+const SLIDE = { width: 1280, height: 720, margin: 36 };
+const HEADING_SCALE = 2.3;
 /** A slide's least scale, which makes type of 18 px: 13.5 points on a wide slide. */
 const SLIDE_SCALE = 1.5;
 /** What lies deeper is folded, as the stack is small here. */
@@ -43,47 +44,40 @@ class PrintPen extends Pen {
 
 /** The shape of a whole SVG document. */
 function still(drawing, isSlide) {
-  const known = new Map();
-  const pen = new PrintPen(PRINT, (text, bold) => {
-    const key = `${bold} ${text}`;
-    return known.get(key) ?? known.set(key, measureHelvetica(text, bold)).get(key);
-  });
-  const { margin, top } = SLIDE;
+  const pen = new PrintPen(PRINT, measureHelvetica);
+  const { margin } = SLIDE;
   const least = isSlide ? SLIDE_SCALE : 1;
-  const room = { width: (SLIDE.width - 2 * margin) / least, height: (SLIDE.height - top - margin / 2) / least };
+  const across = SLIDE.width - 2 * margin;
+  const heading = pen.flow([[drawing.heading, BOLD]], across / HEADING_SCALE);
+  const legend = pen.flow([...legendOf(drawing), [drawing.key, { faint: true, gap: 14 }]], across / SLIDE_SCALE);
+  const below = 28 + HEADING_SCALE * LINE * heading.length;
+  const top = below + SLIDE_SCALE * LINE * legend.length + 14;
+  const room = { width: across / least, height: Math.max(200, SLIDE.height - top - margin / 2) / least };
   const families = familiesOf(drawing.cards);
-  const leaves = drawing.cards[0].leaves ?? 1;
-  const ends = HEADINGS + TIGHT * leaves <= room.height ? leaves : endsThatFit(room.height);
-  const opened = isSlide
-    ? openLargest(families, ends, new Set(), ends - (ends < leaves))
-    : new Map(drawing.cards.filter(({ id }) => id.split(".").length <= MOST_LEVELS).map(({ id }) => [id, Infinity]));
-  const tree = arrange(visibleTree(families, opened), drawing, { pen, shows: drawing.shows, room, most: 2.4 / least });
-  const scale = least * (isSlide ? Math.min(tree.scale, room.width / tree.width) : tree.scale);
-  const width = Math.ceil(Math.max(SLIDE.width, scale * tree.width + 2 * margin - 1));
-  const height = Math.ceil(Math.max(SLIDE.height, scale * tree.height + top + margin / 2 - 1));
+  const laidOut = (opened) => arrange(visibleTree(families, opened), drawing, { pen, shows: drawing.shows, room, most: 2.4 / least });
+  let tree = isSlide ? null : laidOut(new Map(drawing.cards.filter(({ id }) => id.split(".").length <= MOST_LEVELS).map(({ id }) => [id, Infinity])));
+  for (let ends = Math.floor(room.height / TIGHT); isSlide && ends > 1 && !tree?.fits; ends -= 1) {
+    tree = laidOut(openLargest(families, ends, new Set(), ends - (ends < drawing.cards[0].leaves)));
+  }
+  const scale = least * (isSlide ? Math.min(tree.scale, room.width / tree.width, room.height / tree.height) : tree.scale);
+  const width = Math.ceil(Math.max(SLIDE.width, scale * tree.width + 2 * margin - 3));
+  const height = isSlide ? SLIDE.height : Math.ceil(Math.max(SLIDE.height, scale * tree.height + top + margin / 2 - 3));
   const group = (x, y, by, shapes) => ["g", { transform: `translate(${tenths(x)} ${tenths(y)}) scale(${by})` }, shapes];
   const nodes = tree.items.map(({ card, x, y, shapes }) =>
     ["g", { "data-id": card.id, transform: `translate(${tenths(x)} ${tenths(y)})` }, [
       ["title", {}, described(card)],
-      ...shapes.filter(([, looks]) => !["toggle closes", "ring"].includes(looks.class)),
+      ...shapes.filter(([, looks]) => looks.class !== "toggle closes"),
     ]],
   );
-  const legend = legendOf(drawing, pen, (width - 2 * margin) / SLIDE_SCALE);
-  const key = pen.clip(drawing.key, (width - 2 * margin) / SLIDE_SCALE - legend.width - 12);
-  const heading = { size: 28, bold: true };
   return [
     "svg",
     { xmlns: "http://www.w3.org/2000/svg", width, height, viewBox: `0 0 ${width} ${height}`, "font-family": "Helvetica, Arial, 'Liberation Sans', sans-serif" },
     [
       ["title", {}, drawing.heading],
       pen.box(0, 0, width, height, { rx: 0, fill: pen.paper }),
-      pen.text(pen.clip(drawing.heading, width - 2 * margin, heading), margin, 38, heading),
-      group(margin, 62, SLIDE_SCALE, [...legend.shapes, pen.text(key, legend.width + 12, 9, { faint: true })]),
-      group((width - scale * tree.width) / 2, top + (height - top - margin / 2 - scale * tree.height) / 2, scale, [
-        ...tree.items.slice(1).map((item) => item.edge),
-        ...tree.extras,
-        ...nodes,
-      ]),
+      group(margin, 22, HEADING_SCALE, pen.paragraph(heading, 0, 0)),
+      group(margin, below, SLIDE_SCALE, pen.paragraph(legend, 0, 0)),
+      group((width - scale * tree.width) / 2, top + Math.max(0, height - top - margin / 2 - scale * tree.height) / 2, scale, [...tree.edges, ...tree.headings, ...nodes]),
     ],
   ];
 }

@@ -1,20 +1,19 @@
 // The interactive tree: what is open, selected and sought, and the elements that show it.
 
 const MOST_VISIBLE = 400;
-const MOST_FOUND = 20;
-const OVERVIEW = 52;
-/** In a narrower window the page goes on below the tree, so the frame is no higher than needed. */
-const STACKED = 1000;
 /** The room that is kept for the caption. A longer one takes more, but moves no node. */
-const CAPTION = 60;
-const LAYOUT_NAMES = [["", "Best fit"], ["down", "Top down"], ["across", "Left to right"], ["list", "List"]];
+const CAPTION = 84;
+/** If what is above the frame grows or shrinks by less than this, the tree keeps its layout. */
+const STEADY = 100;
+/** A small tree may take this height to hang from its root, even where less is aimed at. */
+const HANGING = 440;
+const LAYOUT_NAMES = [["", "Best fit"], ["rows", "Rows"], ["down", "Top down"]];
 
 class TreeView {
   /** What the user opened or closed: id → number of branches shown. It overrides what fits. */
   chosen = new Map();
   elements = new Map();
   items = new Map();
-  watched = new Set();
   sought = "";
 
   /** `notify({ selected, opened, sought })` tells of a selection, or of a wish for more nodes. */
@@ -22,16 +21,15 @@ class TreeView {
     this.notify = notify;
     this.edges = drawn(["g", { class: "edges", "aria-hidden": true }]);
     this.nodes = drawn(["g", { role: "tree", "aria-label": "Decision tree" }]);
-    const canvas = drawn(["svg", { class: "canvas", role: "none" }]);
-    canvas.append(this.edges, this.nodes);
-    this.viewport = Object.assign(element("div", "viewport", canvas), { tabIndex: -1 });
-    this.camera = new Camera(this.viewport, canvas);
-    this.overview = drawn(["svg", { class: "overview", viewBox: "0 0 100 100", preserveAspectRatio: "none", "aria-hidden": true }]);
-    this.legend = drawn(["svg", { class: "legend", role: "img", height: 18 }]);
+    this.headings = drawn(["g", { "aria-hidden": true }]);
+    this.canvas = drawn(["svg", { class: "canvas", role: "none" }]);
+    this.canvas.append(this.edges, this.nodes, this.headings);
+    this.viewport = Object.assign(element("div", "viewport", this.canvas), { tabIndex: -1 });
+    this.legend = drawn(["svg", { class: "legend", role: "img" }]);
     this.key = element("div", "key");
     this.caption = element("div", "caption");
     this.header = element("div", "header", this.legend, this.toolbar(), this.key);
-    this.frame = element("div", "tree-view", this.header, element("div", "stage", this.viewport, this.overview), this.caption);
+    this.frame = element("div", "tree-view", this.header, this.viewport, this.caption);
     host.append(this.frame);
     this.listen();
   }
@@ -41,90 +39,71 @@ class TreeView {
     this.showsMenu = menu("What nodes show", setting("shows"));
     this.layoutMenu = menu("Layout", setting("layout"));
     this.searchMenu = Object.assign(menu("Find a column", (name) => this.seek(name)), { className: "large-only" });
-    this.next = Object.assign(element("button", "next"), { type: "button", title: "Go to the next split on this column" });
-    this.next.onclick = () => this.showFound(this.foundAt + 1);
+    this.count = Object.assign(element("span"), { role: "status" });
+    const step = (label, by) => iconButton(label, () => this.showFound(this.foundAt + by));
+    this.matches = element("div", "matches", step("Previous match", -1), this.count, step("Next match", 1));
     const fullScreen = () => (this.isFullScreen ? document.exitFullscreen() : this.frame.requestFullscreen());
     return element(
       "div",
       "toolbar",
       this.searchMenu,
-      this.next,
+      this.matches,
       this.showsMenu,
       this.layoutMenu,
       iconButton("Expand one more level", () => this.expand(), "large-only"),
       iconButton("Collapse the lowest level", () => this.collapse(), "large-only"),
-      iconButton("Zoom out", () => this.camera.zoom(0.8), "zoom"),
-      iconButton("Zoom in", () => this.camera.zoom(1.25), "zoom"),
-      iconButton("Fit in view", () => this.camera.fit(), "zoom"),
       document.fullscreenEnabled && iconButton("Full screen", fullScreen),
     );
   }
 
   listen() {
     this.nodes.onclick = (event) => this.click(event);
-    this.nodes.onkeydown = (event) => press(this, event);
-    this.nodes.onpointerover = this.nodes.onpointerleave = ({ target }) => {
-      const way = new Set(lineage(target.closest(".node")?.dataset.id));
-      for (const edge of this.edges.children) edge.classList.toggle("pointed", way.has(edge.dataset.to));
-    };
-    this.frame.addEventListener("focusin", ({ target }) => {
-      if (target.matches(".node:focus-visible")) this.camera.reveal(this.items.get(target.dataset.id));
-    });
-    this.overview.onclick = ({ target }) => target.dataset.goesTo && this.activate({ card: this.cards.get(target.dataset.goesTo) });
-    this.viewport.onscroll = () => this.paintOverview();
-    this.observer = new ResizeObserver(() => requestAnimationFrame(() => this.resized()));
-    this.observer.observe(this.frame);
+    this.nodes.onkeydown = (event) => this.press(event);
+    this.nodes.onpointerover = this.nodes.onpointerleave = ({ target }) => this.mark("pointed", target.closest(".node")?.dataset.id);
+    this.viewport.onscroll = () => this.slide();
+    // A window that changes only in height resizes the page's root, and not the frame.
+    const observer = new ResizeObserver(() => requestAnimationFrame(() => {
+      if (!this.frame.isConnected) observer.unobserve(document.documentElement);
+      else if (this.drawing && JSON.stringify(this.size()) !== this.drawnAt) this.draw(this.selected, false);
+    }));
+    for (const watched of [this.frame, document.documentElement]) observer.observe(watched);
     document.fonts.ready.then(() => Object.assign(this, { pen: null }).draw(this.selected));
-  }
-
-  resized() {
-    if (this.frame.isConnected) {
-      if (this.drawing && JSON.stringify(this.size()) !== this.drawnAt) this.draw(this.foundId ?? this.selected);
-      return;
-    }
-    // The page outlives the view, and must not keep it alive.
-    for (const at of this.watched) if (at !== this.frame && this.watched.delete(at)) this.observer.unobserve(at);
   }
 
   get isFullScreen() {
     return this.frame.matches(":fullscreen");
   }
 
-  /** The frame's size. Unless it is given a greatest height, it reaches the foot of the window. */
+  /** The size to aim for. Unless it is given a height, the frame reaches the foot of the window. */
   size() {
     const width = this.frame.clientWidth;
     if (this.isFullScreen) return { width, height: innerHeight };
     if (this.drawing.height) return { width, height: this.drawing.height };
     let top = this.frame.getBoundingClientRect().top;
-    for (let at = this.frame; at; at = at.parentElement ?? at.getRootNode().host) {
-      top += at.scrollTop;
-      // Whatever moves the frame, or resizes the window, resizes one of these.
-      if (!this.watched.has(at) && this.watched.add(at)) this.observer.observe(at);
-    }
-    return { width, height: Math.round(innerHeight - (top < 0.55 * innerHeight ? top + 10 : 90)) };
+    for (let at = this.frame; at; at = at.parentElement ?? at.getRootNode().host) top += at.scrollTop;
+    const height = Math.round(innerHeight - (top < 0.55 * innerHeight ? top + 10 : 90));
+    if (!(Math.abs(height - this.height) < STEADY)) this.height = height;
+    return { width, height: this.height };
   }
 
   /** Show a drawing, keeping what is open and in sight from the last one. */
   show(drawing) {
     const last = this.drawing?.subject === drawing.subject ? this.drawing : null;
-    if (!last) Object.assign(this, { chosen: new Map(), sought: "" }).camera.zoomed = 1;
+    if (!last) Object.assign(this, { chosen: new Map(), sought: "", hasClicked: false });
+    const hasArrived = drawing.selected && !this.cards?.has(drawing.selected);
     this.drawing = drawing;
     this.cards = new Map(drawing.cards.map((card) => [card.id, card]));
     this.families = familiesOf(drawing.cards);
-    this.isLarge = drawing.cards[0].leaves > WHOLE;
+    this.isLarge = drawing.cards[0].leaves > FEWEST_ROWS;
     // Only a large tree has the menu that ends a search.
     if (!this.isLarge || !drawing.columns.some(([name]) => name === this.sought)) this.sought = "";
     const newlyLit = drawing.lit !== last?.lit && drawing.lit;
-    const newlySelected = (!last || drawing.selected !== this.selected) && drawing.selected;
+    const newlySelected = (!last || hasArrived || drawing.selected !== this.selected) && drawing.selected;
     this.selected = drawing.selected;
     if (newlySelected) this.openPath(newlySelected);
     if (newlyLit) for (const id of lineage(newlyLit)) if (!this.chosen.get(id)) this.chosen.delete(id);
-    if (newlySelected || !this.sought) this.foundId = null;
-    // The answer to a search may bring larger splits than those at hand, or the first of all.
-    // Once a match is selected, only the user goes on to another.
-    const found = this.found();
-    if (this.foundId) this.foundAt = found.findIndex(({ id }) => id === this.foundId);
-    if (this.foundId === undefined && found.length) this.showFound(0);
+    // The answer to a search may bring the first match of all. After that, only the user moves on.
+    if (this.foundAt === null && this.found().length) this.showFound(0);
     else this.draw(newlyLit || this.selected, Boolean(newlyLit || newlySelected));
   }
 
@@ -135,59 +114,75 @@ class TreeView {
   /** Lay the tree out again, keeping the node `anchor` still and, if asked, in sight. */
   draw(anchor, reveal = true) {
     if (!this.drawing || !this.frame.clientWidth) return;
-    const { drawing, families, camera } = this;
+    const { drawing, families, viewport, layout } = this;
     const size = this.size();
     const shows = this.shows in drawing.views ? this.shows : drawing.shows;
-    const leaves = drawing.cards[0].leaves ?? 1;
-    this.pen ??= penFor(this.frame);
+    const pen = (this.pen ??= penFor(this.frame));
     this.paintHeader(shows);
-    const chrome = this.header.offsetHeight + CAPTION + 2 * MARGIN + 8;
-    const least = this.isFullScreen ? 0 : Math.max(drawing.height ? 0 : 300, HEADINGS + TIGHT * Math.min(leaves, WHOLE));
-    const hasOverview = this.isLarge && size.width > NARROW + OVERVIEW;
-    const room = { width: size.width - 2 * MARGIN - 4 - (hasOverview ? OVERVIEW + 10 : 0), height: Math.max(least, size.height - chrome) };
-    this.lit = new Set(lineage(drawing.lit));
-    const kept = new Set([...this.lit, ...lineage(this.selected), ...lineage(anchor)]);
-    this.opened = new Map([...openLargest(families, Math.max(WHOLE, endsThatFit(room.height)), this.lit), ...this.chosen]);
-    const before = this.items.has(anchor) && camera.locate(this.items.get(anchor));
-    const { pen, layout } = this;
-    const most = this.isFullScreen ? 2 : 1.35;
-    // Closing a branch must not turn the whole tree round.
-    const inRows = this.tree?.layout !== "down" && [...this.chosen.values()].includes(0);
-    this.tree = arrange(visibleTree(families, this.opened, kept), drawing, { pen, shows, room, layout, most, inRows });
-    this.items = new Map(this.tree.items.map((item) => [item.card.id, item]));
-    const shrinks = !this.isFullScreen && (drawing.height || this.tree.layout === "list" || innerWidth < STACKED);
-    const used = shrinks ? Math.min(room.height, Math.ceil(this.tree.height * camera.zoomed * this.tree.scale)) : room.height;
-    this.frame.className = `tree-view ${this.tree.layout}${this.isLarge ? " large" : ""}${hasOverview ? " mapped" : ""}${shrinks ? " shrunk" : ""}`;
-    styled(this.frame, { "--height": `${used + chrome}px`, "--stage": `${used + 2 * MARGIN + 6}px`, "--caption": `${CAPTION}px` });
+    const isWhole = (drawing.cards[0].leaves ?? 1) <= WHOLE;
+    const height = Math.max(this.isFullScreen ? 0 : isWhole ? 280 : 400, size.height - this.header.offsetHeight - CAPTION - 2 * MARGIN - 8);
+    const room = { width: size.width - 2 * MARGIN - 4 - (isWhole ? 0 : 12), height, tallest: this.isFullScreen ? 0 : HANGING };
+    const lit = new Set(lineage(drawing.lit));
+    const kept = new Set([...lit, ...lineage(this.selected), ...lineage(anchor)]);
+    const ends = isWhole ? WHOLE : Math.max(FEWEST_ROWS, Math.floor(height / (TIGHT + 7)));
+    this.opened = new Map([...openLargest(families, ends, lit, isWhole ? WHOLE : BRANCHES_AT_A_TIME), ...this.chosen]);
+    const before = this.items.get(anchor)?.element.getBoundingClientRect();
+    const most = this.isFullScreen ? 2 : 1.2;
+    const tree = (this.tree = arrange(visibleTree(families, this.opened, kept), drawing, { pen, shows, room, layout, most }));
+    this.items = new Map(tree.items.map((item) => [item.card.id, item]));
+    this.frame.dataset.layout = tree.layout;
+    // A tree that is shown whole lengthens the page, and a larger one scrolls in its frame.
+    styled(this.frame, { "--stage": isWhole ? "none" : `${height + 2 * MARGIN + 6}px`, "--caption": `${CAPTION}px` });
+    const [wide, tall] = [tree.width + 4, tree.height + 4];
+    setAttributes(this.canvas, { viewBox: `-2 -2 ${wide} ${tall}`, width: wide * tree.scale, height: tall * tree.scale });
     this.drawnAt = JSON.stringify(size);
-    this.paintNodes();
-    // The root is selected until the user chooses a node, and then a lit leaf has more to tell.
-    this.paintCaption(this.foundId || (this.selected !== "r" && this.selected) || drawing.lit || this.selected);
-    camera.show(this.tree);
-    if (before && this.items.has(anchor)) camera.hold(this.items.get(anchor), before);
-    if (reveal) camera.reveal(this.items.get(anchor));
-    this.paintOverview();
+    this.paintNodes(lit);
+    this.paintCaption();
+    const item = this.items.get(anchor);
+    const now = before && item?.element.getBoundingClientRect();
+    if (now) viewport.scrollBy(now.x - before.x, now.y - before.y);
+    if (reveal && item) this.reveal(item);
+    this.slide();
+  }
+
+  /** Scroll the frame, but not the page, until the start of a node is in sight. */
+  reveal({ element }) {
+    const [box, view] = [element, this.viewport].map((one) => one.getBoundingClientRect());
+    const beyond = (start, size, room, margin) => (start < margin ? start - margin : Math.max(0, start + Math.min(size, room / 2) + MARGIN - room));
+    this.viewport.scrollBy(beyond(box.x - view.x, box.width, view.width, MARGIN), beyond(box.y - view.y, box.height, view.height, 50));
+  }
+
+  /** As the rows scroll, the headings and the words of tall blocks stay in sight. */
+  slide() {
+    const passed = Math.max(0, this.viewport.scrollTop - MARGIN) / this.tree.scale;
+    const shift = (group, by) => setAttributes(group, { transform: by ? `translate(0 ${tenths(by)})` : null });
+    shift(this.headings, passed);
+    for (const { element, slack, y } of this.items.values()) {
+      if (slack) shift(element.querySelector(".words"), Math.max(0, Math.min(slack, passed - y)));
+    }
   }
 
   paintHeader(shows) {
-    const { drawing, sought } = this;
-    const columns = drawing.columns.map(([name]) => [name, name]).sort(([a], [b]) => a.localeCompare(b));
+    const { drawing, sought, pen } = this;
+    const columns = drawing.columns.toSorted((a, b) => a[1].localeCompare(b[1]));
     setOptions(this.searchMenu, [["", "Find a column"], ...columns], sought);
     setOptions(this.showsMenu, Object.entries(drawing.views).map(([key, { name }]) => [key, name]), shows);
     setOptions(this.layoutMenu, LAYOUT_NAMES, this.layout ?? "");
     this.frame.classList.toggle("large", this.isLarge);
-    this.next.hidden = !sought;
-    if (sought) this.next.textContent = `${this.foundAt + 1} of ${grouped(drawing.columns.find(([name]) => name === sought)[1])} ›`;
+    this.matches.hidden = !sought;
+    const found = this.found();
+    if (found.includes(this.selected)) this.foundAt = found.indexOf(this.selected);
+    this.count.textContent = sought && `${grouped(Math.min(found.length, this.foundAt + 1))} of ${grouped(found.length)}`;
     this.key.textContent = drawing.key;
-    // A large tree is folded to fit anyway, so it can spare the legend a line of its own.
-    this.legend.style.flexBasis = this.isLarge ? `${Math.ceil(legendOf(drawing, this.pen, this.frame.clientWidth).width) + 10}px` : "";
-    fill(this.legend, legendOf(drawing, this.pen, this.legend.clientWidth).shapes);
-    setAttributes(this.legend, { "aria-label": [drawing.legend, ...[...drawing.scale, ...drawing.classes].map(([text]) => text)].join(", ") });
+    const lines = pen.flow(legendOf(drawing), this.frame.clientWidth - 20);
+    fill(this.legend, pen.paragraph(lines, 0, 2));
+    const label = legendOf(drawing).map(([text]) => text).filter(Boolean).join(", ");
+    setAttributes(this.legend, { width: largest(lines, (line) => line.width) + 2, height: LINE * lines.length + 4, "aria-label": label });
   }
 
   /** Elements are kept between drawings, so that they keep the focus. */
-  paintNodes() {
-    const { items, lit, selected } = this;
+  paintNodes(lit) {
+    const { items, selected } = this;
     for (const [id, stale] of this.elements) {
       if (!items.has(id) && this.elements.delete(id)) stale.remove();
     }
@@ -196,9 +191,9 @@ class TreeView {
     for (const [id, item] of items) {
       const { card, children, depth, x, y } = item;
       const node = (item.element = this.elements.get(id) ?? drawn(["g", { role: "treeitem", "data-id": id }]));
-      // A card shows its question, and a row its condition.
+      // A card shows its question, and a block its condition.
       const named = this.tree.layout === "down" ? card.asks : card.column;
-      const marks = [card.kind, lit.has(id) ? "lit" : lit.size && "unlit", named === this.sought && "found"];
+      const marks = [card.kind, lit.size && !lit.has(id) && "unlit", named === this.sought && "found"];
       this.elements.set(id, node);
       fill(node, [["title", {}, described(card)], ...item.shapes]);
       setAttributes(node, {
@@ -215,46 +210,58 @@ class TreeView {
       if (node === next) next = next.nextSibling;
       else this.nodes.insertBefore(node, next);
     }
-    const way = new Set(lineage(selected));
-    const rank = ({ card }) => (lit.has(card.id) ? 2 : way.has(card.id) ? 1 : 0);
-    const edges = this.tree.items.slice(1).sort((a, b) => rank(a) - rank(b));
-    fill(this.edges, [...edges.map((item) => ["path", { ...item.edge[1], class: ["", "way", "lit"][rank(item)] }]), ...this.tree.extras]);
+    fill(this.edges, this.tree.edges);
+    fill(this.headings, this.tree.headings);
+    this.mark("lit", this.drawing.lit);
   }
 
-  paintCaption(id) {
-    const isCutShort = !this.notify && this.cards.get(id)?.kind === "split" && !this.families.has(id);
-    this.caption.replaceChildren(...captionOf(id, this.cards), isCutShort ? "The tree is too large for this copy to hold what lies below here." : "");
+  /** Give a class to the nodes and edges on the way to one node, and to no others. */
+  mark(name, id) {
+    const way = new Set(lineage(id));
+    for (const part of [...this.nodes.children, ...this.edges.children]) part.classList.toggle(name, way.has(part.dataset.id ?? part.dataset.to));
   }
 
-  paintOverview() {
-    if (!this.isLarge) return;
-    const distance = this.camera.distances();
-    const seen = this.tree.items.filter((item) => !item.children.length && !distance(item).some(Boolean));
-    const marked = (card) => card.asks === this.sought || (card.id === this.selected && card.id !== "r");
-    fill(this.overview, overviewOf(this.families, new Set(seen.map(({ card }) => card.id)), marked));
+  /** The root is selected until the user chooses a node. Till then, a lit or the highest leaf has more to tell. */
+  paintCaption() {
+    const { drawing, selected } = this;
+    const ends = this.tree.items.filter((item) => !item.children.length);
+    const [highest] = ends.map(({ card }) => card).filter((card) => "rate" in card).sort((a, b) => b.rate - a.rate);
+    const chosen = ((selected !== "r" || this.hasClicked) && selected) || drawing.lit;
+    // Where impurity is taught, the page is about the root's own split.
+    const leads = !chosen && ends.length > 1 && drawing.shows !== "impurity" && highest;
+    const id = chosen || leads?.id || selected;
+    const isPartial = ends.some(({ card }) => card.kind !== "leaf" || !card.figures);
+    const told = captionOf(id, this.cards, leads && element("strong", "", `Highest ${drawing.measure}${isPartial ? " shown" : ""}: `));
+    if (!this.notify && this.cards.get(id)?.kind === "split" && !this.families.has(id)) told.append("The tree is too large for this copy to hold what lies below here.");
+    const data = this.cards.get(id)?.kind === "split" && drawing.distributions[id];
+    const width = this.frame.clientWidth;
+    this.caption.replaceChildren(told, data ? distributionOf(data, this.pen, width < NARROW ? width - 22 : Math.min(440, 0.42 * width)) : "");
+    this.mark("way", id);
+    this.items.get(id)?.element.classList.add("current");
   }
 
-  /** The largest splits on the column that is sought. */
+  /** The ids of the splits on the column that is sought, largest first. */
   found() {
-    return this.drawing.cards.filter((card) => card.asks === this.sought).sort(largestFirst).slice(0, MOST_FOUND);
+    if (!this.sought) return [];
+    if (this.drawing.sought === this.sought) return this.drawing.found;
+    return this.drawing.cards.filter((card) => card.asks === this.sought).sort(largestFirst).map(({ id }) => id);
   }
 
   seek(name) {
-    this.sought = name;
-    this.showFound(0);
+    Object.assign(this, { sought: name, unsought: new Map(this.sought ? this.unsought : this.chosen) }).showFound(0);
   }
 
   /** Go to a match and select it, so that the page's buttons act on the node in sight. */
   showFound(at) {
     const found = this.found();
-    this.foundAt = at % found.length || 0;
-    this.foundId = found[this.foundAt]?.id;
-    if (this.foundId) this.openPath((this.selected = this.foundId));
-    this.draw(this.foundId ?? this.selected);
-    // In rows, it is the branches that name the column.
-    this.camera.reveal(this.items.get(this.foundId)?.children[0]);
-    this.camera.reveal(this.items.get(this.foundId));
-    if (this.sought) this.tell(this.foundId ?? null);
+    this.foundAt = found.length ? (at + found.length) % found.length : null;
+    const id = found[this.foundAt];
+    if (id) {
+      // The way to the last match closes again, so that hundreds of steps leave the tree small.
+      Object.assign(this, { selected: id, hasClicked: true, chosen: new Map(this.unsought) }).openPath(id);
+    }
+    this.draw(this.selected);
+    if (this.sought) this.tell(id ?? null);
   }
 
   /** Show so many branches of each of these cards, and ask for any that have not been sent. */
@@ -294,9 +301,8 @@ class TreeView {
       this.setOpen([parent], shown + BRANCHES_AT_A_TIME, `${parent.id}.${shown - 1}`);
       return this.focus(this.items.get(`${parent.id}.${shown - 1}`));
     }
-    Object.assign(this, { selected: card.id, foundId: null });
-    this.openPath(card.id);
-    this.draw(card.id);
+    Object.assign(this, { selected: card.id, hasClicked: true }).openPath(card.id);
+    this.draw(card.id, false);
     this.tell(card.id);
   }
 
@@ -304,13 +310,36 @@ class TreeView {
     if (!item) return;
     for (const { element } of this.items.values()) element.tabIndex = element === item.element ? 0 : -1;
     item.element.focus({ preventScroll: true });
-    this.camera.reveal(item);
+    this.reveal(item);
+    (item.element.querySelector(".words") ?? item.element).scrollIntoView({ block: "nearest" });
   }
 
   click({ target }) {
     const item = this.items.get(target.closest(".node")?.dataset.id);
-    if (!item || this.camera.dragged) return;
+    if (!item) return;
     if (target.closest(".toggle") && (this.notify || this.families.has(item.card.id))) this.toggle(item);
     else this.activate(item);
+  }
+
+  /** Moving the focus selects nothing, as a selection reruns the page. */
+  press(event) {
+    const item = this.items.get(event.target.dataset.id);
+    const all = this.tree.items;
+    const step = (among, by) => () => this.focus(among[among.indexOf(item) + by]);
+    const out = () => this.focus(this.items.get(parentId(item.card.id)));
+    const into = () => (item.children.length ? this.focus(item.children[0]) : this.toggle(item));
+    const level = all.filter((other) => other.depth === item.depth);
+    // Arrows follow the picture. In rows, a leaf leads to the next row, and a split to the next of its level.
+    const column = item.children.length ? level : all.filter((other) => !other.children.length);
+    const keys = {
+      down: { ArrowUp: out, ArrowDown: into, ArrowLeft: step(level, -1), ArrowRight: step(level, 1) },
+      rows: { ArrowUp: step(column, -1), ArrowDown: item.depth ? step(column, 1) : into, ArrowLeft: out, ArrowRight: into },
+    }[this.tree.layout];
+    Object.assign(keys, { Enter: () => this.activate(item), " ": () => this.toggle(item), Home: () => this.focus(all[0]), End: () => this.focus(all.at(-1)) });
+    if (event.ctrlKey || event.metaKey || event.altKey || !keys[event.key]) return;
+    event.preventDefault();
+    // A notebook has its own uses for these keys.
+    event.stopPropagation();
+    keys[event.key]();
   }
 }

@@ -1,0 +1,38 @@
+"""Column names for where room is short."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import takewhile
+
+LONG = 32
+"""A name of up to so many letters is always shown whole."""
+SHARED_WORDS = 5
+OPENING_WORDS = 3
+_WORD = re.compile(r"[^\s_]*[\s_]+|[^\s_]+$")
+
+
+def short_names(names: Sequence[str]) -> list[str]:
+    """The names, with `…` for the middle of a long beginning that several of them share.
+
+    The items of a survey question become `Please rate these… Han Solo`. Different names stay
+    different.
+    """
+    words = {name: tuple(_WORD.findall(name)) for name in names if len(name) > LONG}
+    alike = defaultdict(list)
+    for name, parts in words.items():
+        alike[parts[:SHARED_WORDS]].append(name)
+    short: dict[str, str] = {}
+    for group in alike.values():
+        # Each name keeps its last word, even where it is the beginning of another.
+        places = zip(*(words[name][:-1] for name in group), strict=False)
+        shared = len(list(takewhile(lambda place: len(set(place)) == 1, places)))
+        if len(group) > 1 and shared >= SHARED_WORDS:
+            # What follows a colon just before the difference belongs to it: `Episode` to `III`.
+            last = words[group[0]][shared - 2 : shared]
+            shared -= last[0].rstrip().endswith(":") and not last[1].rstrip().endswith(":")
+            opening = "".join(words[group[0]][:OPENING_WORDS]).rstrip(" _,:;")
+            own = {name: f"{opening}… {''.join(words[name][shared:])}" for name in group}
+            if {*short.values(), *names}.isdisjoint(own.values()):
+                short |= own
+    return [short.get(name, name) for name in names]
