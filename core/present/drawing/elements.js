@@ -77,7 +77,7 @@ function captionOf(id, cards, opening) {
   const steps = lineage(id).slice(1).map((step) => cards.get(step));
   const parts = [...new Map(steps.map((card) => [card.column, card.merged])).values()];
   const rule = (parts.length ? parts : ["All training rows"]).flatMap((part, at) => [at > 0 && " and ", element("b", "", part)]);
-  return element("div", "told", element("div", "", opening, element("span", "rule", ...rule)), element("div", "", sentences(cards.get(id))));
+  return element("div", "told", element("div", "", opening, element("span", "rule", ...rule)), element("div", "", nodeInWords(cards.get(id))));
 }
 
 /** A split's column as stacked bars, with its cuts. distribution.py describes the data. */

@@ -177,7 +177,7 @@ function legendOf({ legend, scale, classes }) {
 }
 
 /** All that is known of a node but its condition, in sentences. */
-function sentences(card) {
+function nodeInWords(card) {
   const opening = {
     split: `Asks: ${card.title}`,
     leaf: card.action ? `${card.action}.` : `Predicts ${card.title}.`,
@@ -190,4 +190,4 @@ function sentences(card) {
 }
 
 /** For a tooltip, and for screen readers. */
-const described = (card) => [card.condition, sentences(card)].filter(Boolean).join(". ");
+const described = (card) => [card.condition, nodeInWords(card)].filter(Boolean).join(". ");
