@@ -75,7 +75,7 @@ def _as_text(study: Study) -> str:
         facts = [f"rows: {tree.rows[leaf]:,}", *totals_in_words(summary.totals)]
         if tree.is_bounded[leaf]:
             observed, bounded = map(model.objective.spell, (summary.rate, summary.estimate))
-            what = summary.subject or model.objective.measure
+            what = model.words.class_name() if summary.subject else model.objective.measure
             facts.append(f"{what}: observed {observed}, bounded {bounded}")
         elif summary.why_estimated:
             facts.append(f"an estimate, where the rows show {model.objective.spell(summary.rate)}")

@@ -34,7 +34,7 @@ LESSONS = (
         "golf",
         "explore",
         (
-            "Entropy measures how mixed Yes and No are. Outlook removes most, so it goes first.",
+            "Entropy measures how mixed Yes and No are. Outlook lowers it most, so it goes first.",
             "Press Next to grow one split at a time, and check the arithmetic below the tree.",
             "Some books have Sunny and Rainy the other way round, with the same numbers.",
         ),
@@ -45,7 +45,7 @@ LESSONS = (
         "train",
         (
             "Slide the size to the right: the tree fits its training rows ever better.",
-            "The cross-validation curve soon stops improving, as the new leaves fit chance.",
+            "The cross-validation curve soon stops improving, as the new leaves fit noise.",
             "Press Simplest for the smallest tree that does about as well as the best.",
         ),
     ),
@@ -62,13 +62,13 @@ LESSONS = (
 )
 
 STORAGE_CAPTIONS = {
-    "untouched": "An example. Its address is a link to it.",
-    "disk": "Every change is kept on this computer.",
-    "failed": "The latest change could not be kept. Save the project.",
-    "removed": "This work was forgotten or moved in another tab. Your next change keeps it again.",
+    "untouched": "This is an example. To share it as it is now, copy the browser's address.",
+    "disk": "Every change is saved on this computer.",
+    "failed": "The latest change could not be saved. Save the project.",
+    "removed": "Another tab deleted or moved this work. Your next change saves it again.",
     "browser": "A reload keeps this work. Later, upload the same file to get your settings back.",
     "visit": "A reload keeps this work, but only while you stay. Save the project to keep it.",
-    "nowhere": "This browser takes no cookies, so a reload would lose the work. Save the project.",
+    "nowhere": "This browser blocks cookies, so a reload would lose the work. Save the project.",
 }
 
 
@@ -88,7 +88,7 @@ def root_rows_note(rows: int, prepared: Prepared) -> str:
 def missing_work_message(public: bool, has_settings_cookie: bool) -> str:
     """Why the work that an address names is not here, and how to get it back."""
     if not public:
-        return "This address names work that was forgotten, or that another browser keeps."
+        return "The work at this address was deleted, or was made in another browser."
     way_back = (
         "Upload the same file again, and this browser gives its settings and edits back."
         if has_settings_cookie

@@ -38,12 +38,12 @@ def file_name(document: Document, name: str) -> str:
     return download_name(document, _NAMES.get(name, "tree") + FORMATS[name].suffix)
 
 
-def download_name(document: Document, ending: str) -> str:
+def download_name(document: Document, ending: str, stem: str = "") -> str:
     """`telco_Simple_rules.txt`. The name of a lone tree that was never renamed is left out."""
     settings = document.settings
     is_named = settings.alternatives or settings.name != Settings().name
     tree = re.sub(r"\W+", "_", settings.name).strip("_") if is_named else ""
-    return "_".join(filter(None, [document.data.stem, tree, ending]))
+    return "_".join(filter(None, [stem or document.data.stem, tree, ending]))
 
 
 def lost_comparison(document: Document) -> bool:

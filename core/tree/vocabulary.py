@@ -8,7 +8,7 @@ All of it is the user's text, to be escaped like a column's name.
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pydantic import field_validator
 
@@ -64,12 +64,19 @@ class Vocabulary:
 
     target: Target
     terms: Terms
+    is_brief: bool = False
+    """Whether the target's name is in sight anyway, so that `Yes` needs no `Churn =`."""
 
     @staticmethod
     def of(schema: Schema, terms: Terms) -> "Vocabulary":
         """For the active target. Of several, the outcome describes the first."""
         is_first = schema.target.name == schema.each_target[0].name
         return Vocabulary(schema.target, terms if is_first else terms.replace(outcome=""))
+
+    @property
+    def brief(self) -> "Vocabulary":
+        """For where room is short, as in the drawing."""
+        return replace(self, is_brief=True)
 
     @property
     def unit(self) -> str:
@@ -175,7 +182,7 @@ class Vocabulary:
         label = self.target.classes[position]
         if self.target.above is not None or not label[:1].isalpha():
             return True
-        is_short = len(self.target.name) <= LONGEST_TERM // 2
+        is_short = not self.is_brief and len(self.target.name) <= LONGEST_TERM // 2
         return is_short and bool(_SAYS_NOTHING_ALONE.fullmatch(label))
 
     def _equation(self, position: int | None) -> str:

@@ -54,7 +54,7 @@ def test_from_an_upload_to_a_verdict(tmp_path, visit):
     expect(page.get_by_role("button", name="Search")).to_be_visible()
     expect(page.get_by_role("button", name="Download as CSV")).to_be_hidden()
     page.get_by_role("tab", name="Rows").click()
-    page.get_by_role("button", name="Try each way").click()
+    page.get_by_role("button", name="Compare the three").click()
     sees(f"Loses 11 of {len(frame):,} rows", "if you impute")
 
     page.get_by_role("link", name="Next: check the table").click()

@@ -202,7 +202,9 @@ def test_a_split_s_distribution_holds_its_rows_on_the_right_sides_of_the_cut(cla
         assert rows.sum() == tree.rows[node]
         if classes:
             by_class = dict(zip(fit.train.schema.target.classes, tree.counts[node], strict=True))
-            assert rows.sum(axis=0).tolist() == [by_class[name] for name, _ in found.series]
+            assert rows.sum(axis=0).tolist() == [
+                by_class[name.removeprefix("outcome = ")] for name, _ in found.series
+            ]
         if not tree.split(node).isolates_missing:
             ((at, _),), first = found.cuts, tree.children(node)[0]
             assert rows[: round(at)].sum() == tree.rows[first] - tree.gaps[first]

@@ -3,7 +3,8 @@ import pytest
 
 from core.data.source import Source
 from core.errors import UserError
-from core.study import saving
+from core.present.drawing.cards import Cards
+from core.study import saving, sharing
 from core.study.document import OpenProject
 from core.study.options import settings_from
 from core.study.project import Project
@@ -65,6 +66,22 @@ def test_another_positive_class_is_not_called_by_the_old_outcome():
     study = study_of([0, 1], unit="loans", outcome="defaulted")
     changed = study.with_settings(redefine_target(study, positive="0"))
     assert changed.words.members() == "loans with BAD = 0"
+
+
+def test_the_report_and_the_drawing_use_the_words_as_text():
+    study = study_of([0] * 30 + [1] * 30, unit="<b>loans", outcome="defaulted")
+    report = sharing.exported(study, "html").decode()
+    assert "100.0% of these 21 &lt;b&gt;loans defaulted" in report
+    assert "<b>loans" not in report
+    assert Cards(study.model()).card(0, "r").figures["counts"].text.startswith("21 defaulted")
+
+
+def test_a_download_has_the_name_of_its_tree():
+    study = study_of([0, 1])
+    assert sharing.file_name(study, "rules") == "loans_rules.txt"
+    assert (
+        sharing.file_name(study.set({"name": "../Q1 plan"}), "rules") == "loans_Q1_plan_rules.txt"
+    )
 
 
 def test_a_paragraph_is_refused():

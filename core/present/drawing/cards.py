@@ -10,7 +10,6 @@ import numpy as np
 
 from ...analysis.segments import Segments
 from ...analysis.tally import Tally
-from ...data.schema import Target
 from ...objective.leaf_chart import Estimate, LeafChart
 from ...objective.summary import NodeSummary
 from ...tree.conditions import Condition, branch_condition, own_condition
@@ -18,12 +17,12 @@ from ...tree.model import TreeModel
 from ...tree.split import Path
 from ...tree.tree import Stop, Tree
 from ...types import Bools, Floats
-from ...wording import DASH, compact, count, fixed, percent, ratio, significant
+from ...wording import DASH, compact, fixed, percent, ratio, significant
 from ..conditions import describe, question
 from ..names import short_names
 from ..node_summary import estimate_in_words, spell_total, totals_in_words
 from ..style import NEUTRAL, class_colour
-from .scale import Figure, Scale, class_name
+from .scale import Figure, Scale
 
 CLASSES_NAMED = 6
 DIGITS = 6
@@ -48,6 +47,8 @@ class Card:
     name: str = ""
     """Its short name."""
     edge: str = ""
+    answer: str = ""
+    """A leaf's class where it stands without the target's name: `churned`, or `BAD = 1`."""
     condition: str = ""
     """The edge's label with the column's name."""
     merged: str = ""
@@ -134,19 +135,19 @@ class Cards:
 
     @cached_property
     def scale(self) -> Scale:
-        return self._scale(self.model.schema.target, self.model.tree)
+        return self._scale(self.model)
 
     @cached_property
     def scales(self) -> dict[str, Scale]:
         """One for each of several targets, by the name of its figure."""
         return {
-            f"target {at}": self._scale(target, self.model.tree.for_target(at))
-            for at, target in enumerate(self.model.schema.targets)
+            f"target {at}": self._scale(self.model.for_target(at))
+            for at in range(len(self.model.schema.targets))
         }
 
-    def _scale(self, target: Target, tree: Tree) -> Scale:
+    def _scale(self, model: TreeModel) -> Scale:
         shown = self.is_kept if self.withheld is None else self.is_kept & ~self.withheld
-        return Scale(target, tree.rates, shown)
+        return Scale(model.schema.target, model.tree.rates, shown, model.words.terms)
 
     @property
     def impurity_name(self) -> str:
@@ -240,6 +241,7 @@ class Cards:
             card.action = "Act" if model.acts[node] else "Leave"
         card.pruned = 0 if model.tree.is_leaf[node] else int(self._leaves_below[node, 1])
         if model.objective.predicts_classes:
+            card.answer = model.words.brief.class_name(int(model.outcomes[node]))
             card.colour = class_colour(model.schema.target, int(model.outcomes[node]))
         elif self._is_withheld(node):
             card.title = "withheld"  # The prediction is the rows' mean, so it is a figure too.
@@ -286,14 +288,14 @@ class Cards:
         if tree.gaps is None or self._is_withheld(node) or 2 * tree.gaps[node] < tree.rows[node]:
             return ""
         # A count would give away, by subtraction, the size of a group that may be very small.
-        return count(int(tree.gaps[node]), "row") if self.withheld is None else "mostly"
+        return self.model.words.rows(tree.gaps[node]) if self.withheld is None else "mostly"
 
     def _add_figures(self, card: Card, node: int) -> None:
         tree, objective, scale = self.model.tree, self.model.objective, self.scale
         summary, figures = objective.node_summary(tree, node), card.figures
         rows = int(tree.rows[node])
         share = float(tree.amounts[node] / tree.amounts[0])
-        card.size, card.flow = count(rows, "row"), round(share, 4)
+        card.size, card.flow = self.model.words.rows(rows), round(share, 4)
         figures["lead"] = scale.figure(scale.rates[node])
         card.rate = _rounded(summary.rate) if scale.has_centre else None
         figures["share"] = Figure(percent(share, 1 if node else 0))
@@ -355,7 +357,7 @@ class Cards:
         figures |= dict.fromkeys(("test", "test_rows", "test_size"), Figure(DASH))
         if self.withheld_tests is not None and self.withheld_tests[node]:
             return "test figures withheld"
-        size = count(rows, "test row")
+        size = self.model.words.rows(rows, "test")
         figures["test_rows"], figures["test_size"] = Figure(f"{rows:,}"), Figure(size)
         if not rows or not sums.any():
             return "no test rows"
@@ -372,20 +374,21 @@ class Cards:
             present = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)].tolist()
             named = present if len(present) <= most + 1 else present[:most]
         others = int(counts.sum() - counts[named].sum())
-        listed = [f"{counts[k]:,} {class_name(target.classes[k])}" for k in named]
+        listed = [self.model.words.brief.figure(f"{counts[k]:,}", k) for k in named]
         return [*listed, f"{others:,} of other classes"] if others else listed
 
     def _why_smaller_class_wins(self, node: int) -> tuple[str, str]:
         tree, target = self.model.tree, self.model.schema.target
         shares, counts, winner = tree.value[node], tree.counts[node], int(self.model.outcomes[node])
-        name, rival = target.classes[winner], int(counts.argmax())
+        class_name = self.model.words.brief.class_name
+        name, rival = class_name(winner), int(counts.argmax())
         if counts[winner] == counts[rival]:
             return "", ""
         cutoff, positive = self.model.cutoff, target.positive
         if cutoff is not None and positive is not None and shares[winner] <= shares[rival]:
             return "by the cut-off", (
                 f"{name} has fewer rows here, but wins because the cut-off predicts "
-                f"{target.classes[positive]} from a share of {percent(cutoff)} up."
+                f"{class_name(positive)} from a share of {percent(cutoff)} up."
             )
         if shares[winner] <= shares[rival]:
             return "by its value", f"{name} has fewer rows here, but is the answer that pays best."
@@ -396,5 +399,5 @@ class Cards:
         times = ratio((shares[winner] / counts[winner]) / (shares[rival] / counts[rival]))
         return "by weight", (
             f"{name} has fewer rows here, but wins because each of them weighs {times} times "
-            f"as much as a row of {target.classes[rival]}."
+            f"as much as a row of {class_name(rival)}."
         )

@@ -11,6 +11,7 @@ from ...data.schema import Column
 from ...tree.kernels.routing import branches_taken
 from ...tree.split import Split
 from ...tree.tree import Tree
+from ...tree.vocabulary import Terms, Vocabulary
 from ...types import Floats, Ints
 from ..style import HIGH, LOW, MOST_SERIES, NEUTRAL, class_colour
 
@@ -74,7 +75,8 @@ def _series(
         shown = np.array([target.positive, 1 - target.positive])
     place = np.full(len(target.classes), len(shown))
     place[shown] = np.arange(len(shown))
-    series = [(target.classes[k], class_colour(target, k)) for k in shown]
+    words = Vocabulary(target, Terms()).brief
+    series = [(words.class_name(k), class_colour(target, k)) for k in shown]
     if len(shown) < len(place):
         series.append(("other classes", NEUTRAL))
     return place[train.y[ids].astype(np.intp)], series

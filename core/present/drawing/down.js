@@ -30,7 +30,7 @@ function cardWords({ card }, { view, drawing }) {
     return { tint, runs: [...runs, [words, { faint: !tint }]] };
   });
   if (!card.figures && card.kind !== "more") figures.push({ runs: [["figures withheld", FAINT]] });
-  const answer = card.action ?? (drawing.predicts && card.title);
+  const answer = card.action ?? (drawing.predicts && card.answer);
   const title = {
     split: [[card.question, BOLD]],
     leaf: [[`#${card.label?.join(" ").trim()}`, FAINT], [answer ? `→ ${answer}` : "", BOLD], [card.hint ?? ""]],

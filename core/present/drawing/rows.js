@@ -31,7 +31,7 @@ function tableOf(ends, width, { pen, view, drawing, charts }) {
   const acts = ends.some(({ card }) => card.action);
   // Of many classes, the first figure names the one that is predicted, unless a hint says otherwise.
   const predicts = drawing.predicts && (!drawing.classes.length || !view.columns.lead || ends.some(({ card }) => card.hint || !card.figures));
-  const answer = (card) => (card.kind === "leaf" && (card.action ?? (predicts && card.title))) || "";
+  const answer = (card) => (card.kind === "leaf" && (card.action ?? (predicts && card.answer))) || "";
   const columns = [
     figures[0],
     charts.kind && { heading: charts.heading, isVital: true, width: Math.max(54, Math.min(220, 0.13 * width)) },

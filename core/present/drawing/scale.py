@@ -1,6 +1,6 @@
 """The figure that a node leads with, and its colour."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ import numpy as np
 from ...data.schema import Target
 from ...objective import objective_for
 from ...objective.base import Objective
+from ...tree.vocabulary import Terms, Vocabulary
 from ...types import Bools, Floats
 from ...wording import compact, percent
 from ..style import HIGH, LOW, class_colour
@@ -47,6 +48,11 @@ class Scale:
     """Nodes × classes, or one column of means."""
     shown: Bools
     """The nodes that may set the ends of a scale of means."""
+    terms: Terms = field(default_factory=Terms)
+
+    @cached_property
+    def words(self) -> Vocabulary:
+        return Vocabulary(self.target, self.terms)
 
     @cached_property
     def _objective(self) -> Objective:
@@ -64,12 +70,10 @@ class Scale:
 
     @property
     def name(self) -> str:
-        """What the figure is, such as `Yes rate`."""
+        """What the figure is, such as `share churned` or `mean`."""
         if not self.has_centre:
             return "largest class"
-        objective = self._objective
-        subject = objective.subject_name(int(objective.subjects(self.rates[:1])[0]))
-        return f"{class_name(subject)} {objective.measure}" if subject else objective.measure
+        return self.words.figure("share") if self.is_share else self._objective.measure
 
     def figure(self, rates: Floats) -> Figure:
         """Of one row of rates, which need not be the training rows'."""
@@ -77,7 +81,7 @@ class Scale:
         value = float(rates[subject])
         if self.has_centre:
             return Figure(self._spell(value), self._tint(value))
-        text = f"{percent(value, 0)} {class_name(self._objective.subject_name(subject))}"
+        text = self.words.brief.figure(percent(value, 0), subject)
         return Figure(text, Tint(class_colour(self.target, subject), round(value**2, 2)))
 
     def marks(self) -> list[Figure]:

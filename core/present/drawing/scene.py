@@ -14,7 +14,7 @@ import numpy as np
 from ...tree.split import Path
 from ...tree.tree import Tree
 from ...types import Ints
-from ...wording import count, listing
+from ...wording import listing
 from ..style import class_colour
 from .cards import Card, Cards, card_id, path_of
 from .distribution import Distribution
@@ -46,19 +46,23 @@ def views(cards: Cards) -> dict[Shows, FigureSet]:
         title, line = scale.name.capitalize(), {"lead": ""}
     column, counts = {"lead": scale.name}, {"counts": ""}
     totals = {name: name for name in objective.node_summary(cards.model.tree, 0).totals}
-    share = {"share": f"of {objective.weight_name}"}
+    share = {"share": f"of {cards.model.words.weight_name}"}
     each = {name: one.target.name for name, one in cards.scales.items()}
-    sizes = {"rows": "rows"}
+    sizes = {"rows": cards.model.words.unit}
     if cards.model.tree.row_weight is not None:
-        sizes["share"] = f"share of {objective.weight_name}"
+        sizes["share"] = f"share of {cards.model.words.weight_name}"
     rate = FigureSet(title, line | share, column | sizes)
     offered: dict[Shows, FigureSet] = {
         "rate": FigureSet("All targets", each | share, each | {"share": "share"}) if each else rate,
-        "counts": FigureSet("Counts", line | counts | totals, column | {"counts": "rows"} | totals),
+        "counts": FigureSet(
+            "Counts", line | counts | totals, column | {"counts": cards.model.words.unit} | totals
+        ),
     }
     if cards.impurities:
         impurity = {"impurity": cards.impurity_name}
-        offered["impurity"] = FigureSet("Impurity", impurity | counts, impurity | {"rows": "rows"})
+        offered["impurity"] = FigureSet(
+            "Impurity", impurity | counts, impurity | {"rows": cards.model.words.unit}
+        )
     if cards.test is not None:
         both = {"lead": "training", "test": "test"}
         rows = both | {"test_rows": "test rows"}
@@ -174,7 +178,9 @@ def legend(cards: Cards) -> dict[str, Any]:
     classes = [] if scale.has_centre else list(enumerate(target.classes))
     return {
         "target": target.name,
-        "legend": f"{target.name}: {scale.name}",
+        "legend": scale.name
+        if f" with {target.name} " in scale.name
+        else f"{target.name}: {scale.name}",
         "scale": scale.marks(),
         "classes": [Figure(name, Tint(class_colour(target, k), 1.0)) for k, name in classes],
         "key": _key(cards),
@@ -208,7 +214,7 @@ def _key(cards: Cards) -> str:
 
 def heading(cards: Cards) -> str:
     """A title for a picture."""
-    rows = count(int(cards.model.tree.rows[0]), "row")
+    rows = cards.model.words.rows(cards.model.tree.rows[0])
     return f"A decision tree for {cards.model.schema.target.name}, from {rows}"
 
 

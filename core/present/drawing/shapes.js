@@ -180,7 +180,7 @@ function legendOf({ legend, scale, classes }) {
 function nodeInWords(card) {
   const opening = {
     split: `Asks: ${card.title}`,
-    leaf: card.action ? `${card.action}.` : `Predicts ${card.title}.`,
+    leaf: card.action ? `${card.action}.` : `Predicts ${card.answer ?? card.title}.`,
     unsplit: "Not split yet.",
     more: card.title,
   }[card.kind];

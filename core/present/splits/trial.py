@@ -148,11 +148,11 @@ class ThresholdChart:
         text, tint = self.scale.figure(child.class_weights / child.weight)
         room = span[1] - span[0]
         assert tint
-        if (positive := self.scale.target.positive) is not None and room > 0.3:
-            text += f" {class_name(self.scale.target.classes[positive])}"
+        if self.scale.target.positive is not None and room > 0.3:
+            text = self.scale.words.brief.figure(text)
         colour = translucent(tint.colour, round(0.08 + 0.3 * tint.strength, 2))
         return Mark(
-            "area", span, (ROWS[0], 0.76), colour, shortened(text, 18) if room > 0.12 else ""
+            "area", span, (ROWS[0], 0.76), colour, shortened(text, 24) if room > 0.12 else ""
         )
 
 

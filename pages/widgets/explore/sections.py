@@ -157,12 +157,12 @@ def calculator(shown: Impurity) -> None:
     st.caption("The entropy of any labels, and the gain from dividing them into groups.")
     left, right = st.columns([2, 3], gap="medium")
     labels = left.text_input(
-        "Labels",
+        "Labels, or probabilities such as 1/6, 5/6",
         "NNYYYNYN",
         max_chars=2_000,
         key="explore.labels",
         persist_state="session",
-        help="Labels parted by commas, as in New York, Paris, Paris. With no comma, each word is "
+        help="Use commas, as in New York, Paris, Paris. With no comma, each word is "
         "a label, and with no space either, each character, as in 1123.",
     )
     groups = left.text_input(
@@ -171,7 +171,7 @@ def calculator(shown: Impurity) -> None:
         max_chars=2_000,
         key="explore.groups",
         persist_state="session",
-        help="The same labels parted by bars, or a group's letter for each label in turn.",
+        help="The same labels with bars between groups, or a group's letter for each label.",
     )
     with left:
         _base_control(shown, "calculator.base")

@@ -47,7 +47,7 @@ def _by_leaves(study: Study) -> None:
     drawn = pruning.loss_figure(fit, scores.loss_in_training(study), stops(fit), study.step)
     charts.show(drawn, key="train.size", alt="The error against the number of leaves")
     st.caption(
-        f"From {len(fit.folds)} folds of the training rows; test rows choose nothing. The band is "
+        f"From {len(fit.folds)} folds of the training rows; test rows play no part. The band is "
         "one standard error. A tree under the dotted line is about as good as the best."
     )
 
