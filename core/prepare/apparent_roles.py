@@ -45,6 +45,10 @@ _FOLLOW_UP = re.compile(
 )
 _SPAN = re.compile(r"(?:time|\b(?:days?|weeks?|months?|years?|duration|t))\d?$")
 _EVENT = re.compile(r"status|event|cens|death|dead|died|relapse|recur|fail|arrest|^delta$")
+_LIFETIME = re.compile(r"\b(?:tenure|lifetime|duration|survival)\b")
+_LEAVING = re.compile(r"churn|attrition|exited|\bleft\b|lapse|cancel|terminat|default")
+ACCUMULATING = 0.8
+"""A rank correlation with the time watched that no fact known at the start is likely to have."""
 
 
 def judged_rows(n_rows: int) -> slice:
@@ -169,6 +173,30 @@ def looks_like_follow_up(column: Column, x: Floats, target: str, happened: Bools
     ranks = pd.Series(x).rank().to_numpy()
     auc = 0.5 + (ranks[~happened].mean() - ranks[happened].mean()) / len(x)
     return bool(auc >= least_auc and len(np.unique(x)) > MANY_VALUES)
+
+
+def looks_like_time_to_event(time: Column, x: Floats, event: str, outcomes: pd.Series) -> bool:
+    """Whether `x` seems to be how long rows lasted, and `outcomes` whether that ended in an event.
+
+    Unlike `looks_like_follow_up`, it takes a tenure too, which is also an honest predictor.
+    """
+    name = _spaced(time.name)
+    is_time = any(pattern.search(name) for pattern in (_FOLLOW_UP, _SPAN, _LIFETIME))
+    if not is_time or not (is_named_as_event(event) or _LEAVING.search(_spaced(event))):
+        return False
+    known = np.isfinite(x) & outcomes.notna().to_numpy()
+    x, codes = x[known], pd.factorize(outcomes[known])[0]
+    if len(x) < MIN_ROWS or codes.max() != 1 or len(np.unique(x)) <= MANY_VALUES:
+        return False
+    ranks = pd.Series(x).rank().to_numpy()
+    auc = 0.5 + abs(ranks[codes == 0].mean() - ranks[codes == 1].mean()) / len(x)
+    return bool(0 <= x.min() < x.max() / 4 and auc >= 0.55)
+
+
+def looks_accumulated(x: Floats, times: Floats) -> bool:
+    """Whether `x` seems to add up while a row is watched, as the total of its bills does."""
+    ranks = pd.DataFrame({"x": x, "time": times}).dropna().rank()
+    return len(ranks) >= MIN_ROWS and bool(ranks.corr().iloc[0, 1] >= ACCUMULATING)
 
 
 def looks_filled_afterwards(is_filled: Bools, happened: Bools) -> bool:

@@ -46,6 +46,11 @@ _CHANGES: dict[str, dict[str, Any]] = {
         "growth.max_depth": 3,
     },
     "claims": {"preparation.target": "claims", "preparation.exposure": "years_insured"},
+    "subscribers": {
+        "preparation.target": "months",
+        "preparation.event": "cancelled",
+        "preparation.horizon": 12,
+    },
     "offer": {"preparation.target": "bought", "preparation.treatment": "email"},
     "penguins": {"preparation.target": "species"},
 }

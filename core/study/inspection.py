@@ -6,7 +6,13 @@ import pandas as pd
 from ..analysis.inspection import checks, missing
 from ..analysis.inspection.bins import ColumnBins
 from ..analysis.inspection.summaries import ColumnSummary, RowsInUse, summarise
-from ..analysis.inspection.suspects import BEHIND_EVERY_RATE, Suspect, Suspicion, find_suspects
+from ..analysis.inspection.suspects import (
+    BEHIND_EVERY_RATE,
+    Suspect,
+    Suspicion,
+    find_lifetime,
+    find_suspects,
+)
 from ..analysis.sampling import stratified_sample
 from ..analysis.splits.binning import best_bins
 from ..data.dataset import Dataset
@@ -151,6 +157,7 @@ def findings(study: Study) -> Findings:
         list(filter(may_be_coded, prepared.schema.columns)),
         checks.suggest_roles(table, prepared, settings.preparation),
         apparent_experiment(table, prepared, settings.preparation),
+        find_lifetime(table, prepared, in_use(study)),
     ).in_words()
 
 

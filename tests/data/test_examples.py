@@ -20,6 +20,7 @@ FACTS = {
     "quadratic": (200, 2, 0, None),
     "fraud": (284_807, 30, 0, [492, 284_315]),
     "homes": (600, 6, 0, None),
+    "subscribers": (4_000, 6, 0, None),
     "offer": (12_000, 6, 0, None),
     "claims": (8_000, 6, 0, None),
     "penguins": (344, 8, 19, [68, 124, 152]),
@@ -41,7 +42,9 @@ def test_the_table(name):
     assert classes is None or sorted(target.value_counts()) == classes
 
 
-@pytest.mark.parametrize("name", ["claims", "drug", "fraud", "homes", "offer", "quadratic"])
+@pytest.mark.parametrize(
+    "name", ["claims", "drug", "fraud", "homes", "offer", "quadratic", "subscribers"]
+)
 def test_simulations_say_so_and_are_seeded(name):
     example = EXAMPLES[name]
     assert "simulated" in example.title

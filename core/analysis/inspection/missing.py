@@ -137,6 +137,10 @@ def _effect(name: str, missing: Bools, in_use: RowsInUse, level: float) -> Effec
         r = min(abs(means[0] - means[1]) / spread * indicator_spread, 1 - 1e-12)
         p_value = 2 * stats.t.sf(r * np.sqrt((n - 2) / (1 - r * r)), n - 2)
     effect = abs(means[0] - means[1]) / spread
+    if not classes and (sums := in_use.sums(missing.astype(np.intp), 2)).details:
+        # The response is only a means to an end, so the objective's own figures and test are used.
+        tested = in_use.objective.test_split(in_use.data, missing.astype(np.intp))
+        means, p_value = (sums.rate[1], sums.rate[0]), tested.p_value if tested else 1.0
     predictive = bool(p_value < level and effect >= MIN_EFFECT)
     return Effect(
         name, label, float(means[0]), float(means[1]), effect * indicator_spread, predictive
@@ -214,7 +218,7 @@ def _score(data: Dataset, learned: Bools, settings: Settings, metric: str) -> fl
     if not fit.folds:
         return None
     tree = fit.path.subtree(fit.best)
-    values = tree.value[tree.apply(data.X)]
+    values = objective_of(data).as_grown(tree).value[tree.apply(data.X)]
     values[learned] = fit.held_out(fit.best)
     scored = ~np.isnan(values[:, 0])
     predicted = Predictions(objective_of(data).decide(values[scored]))

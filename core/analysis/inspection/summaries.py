@@ -6,11 +6,13 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from ...data.dataset import Dataset
 from ...data.schema import DAY, Column, Target
 from ...data.table import Table
 from ...objective import objective_for
 from ...objective.base import Objective
 from ...objective.metrics import Cells
+from ...objective.summary import LeafSums
 from ...prepare.prepare import Prepared
 from ...types import Floats, Ints
 from ..splits.node import class_codes
@@ -35,6 +37,8 @@ class RowsInUse:
     """As in `Dataset`: the factor of `weights` that comes with the response."""
     is_weighted: bool
     """Whether the user gave the rows weights."""
+    data: Dataset
+    """The same rows, without their predictors or groups."""
 
     @staticmethod
     def of(prepared: Prepared) -> "RowsInUse":
@@ -44,14 +48,21 @@ class RowsInUse:
         def joined(first: Floats | None, second: Floats | None) -> Floats | None:
             return None if first is None or second is None else np.append(first, second)[order]
 
-        return RowsInUse(
-            prepared.schema.target,
-            prepared.rows,
+        data = Dataset(
+            prepared.schema,
+            np.empty((len(order), 0)),
             np.append(train.y, test.y)[order],
-            joined(train.weights, test.weights),
-            joined(train.response_weights, test.response_weights),
-            train.case_weights is not None,
+            prepared.rows,
+            weights=joined(train.weights, test.weights),
+            response_weights=joined(train.response_weights, test.response_weights),
+            raw={role: np.append(own, test.raw[role])[order] for role, own in train.raw.items()},
         )
+        by_row = data.row_ids, data.y, data.weights, data.response_weights
+        return RowsInUse(prepared.schema.target, *by_row, train.case_weights is not None, data)
+
+    def sums(self, part: Ints, size: int) -> LeafSums:
+        """What the rows of a numeric target show in some parts, as they would in leaves."""
+        return self.objective.leaf_sums(part, size, self.y, self.data)
 
     @property
     def objective(self) -> Objective:

@@ -106,6 +106,14 @@ _ALL = (
         generated.claims,
     ),
     Example(
+        "subscribers",
+        "Time to cancel (simulated)",
+        "Most subscribers have not cancelled yet, so they count for as long as they were watched. "
+        "Each segment gets a curve, and its risk within a year.",
+        "Simulated for Treelens. No real subscribers.",
+        generated.subscribers,
+    ),
+    Example(
         "offer",
         "Email offer (simulated)",
         "Half of the customers got an offer at random. The tree finds who buys because of it, "

@@ -88,6 +88,28 @@ def claims() -> pd.DataFrame:
     )
 
 
+def subscribers() -> pd.DataFrame:
+    """Simulated subscriptions that began over three years. Cancellations slow down with time."""
+    random, n = np.random.default_rng(0), 4_000
+    plan = random.choice(["monthly", "yearly"], n, p=[0.6, 0.4])
+    came_by = random.choice(["search", "friend", "discount"], n, p=[0.45, 0.2, 0.35])
+    logins, is_monthly = random.poisson(random.gamma(3, 2, n)), plan == "monthly"
+    hazard = np.where(is_monthly, 0.05, 0.015) * np.where(logins <= 3, 2.5, 1)
+    hazard *= np.where(is_monthly & (came_by == "discount"), 2, 1)
+    due = np.ceil((random.exponential(1, n) / hazard) ** 1.25)
+    watched = random.integers(1, 37, n)
+    return pd.DataFrame(
+        {
+            "age": random.integers(18, 80, n),
+            "plan": plan,
+            "came_by": came_by,
+            "first_week_logins": logins,
+            "months": np.minimum(due, watched),
+            "cancelled": np.where(due <= watched, "yes", "no"),
+        }
+    )
+
+
 def offer() -> pd.DataFrame:
     """A simulated test of an email. It wins back lapsed customers, and annoys loyal app users."""
     random, n = np.random.default_rng(0), 12_000

@@ -12,7 +12,7 @@ import numpy as np
 from ...analysis.inspection.checks import JUDGED_TARGETS, MIN_ROWS, Extremes, Leak, Sentinel
 from ...analysis.inspection.missing import MissingValues
 from ...analysis.inspection.summaries import RowsInUse
-from ...analysis.inspection.suspects import Suspect, Suspicion
+from ...analysis.inspection.suspects import BEHIND_EVERY_RATE, Suspect, Suspicion
 from ...data.duplicates import MIN_DISTINCT
 from ...data.notes import MOST_APART
 from ...data.read_options import ReadOptions
@@ -34,6 +34,8 @@ SUSPICIONS: dict[Suspicion, str] = {
     "leak": "give the answer away",
     "exposure": "be an exposure",
     "weight": "be a weight",
+    "event": "say which times ended in an event",
+    "accumulated": "add up over the time",
     "score": "be an earlier model's score",
     "follow_up": "be a follow-up time",
     "filled_afterwards": "be filled in after the outcome",
@@ -118,6 +120,7 @@ class CheckResults:
     coded: list[Column]
     roles: dict[Role, str]
     experiment: Experiment | None = None
+    lifetime: str | None = None
 
     @property
     def target(self) -> str:
@@ -135,12 +138,17 @@ class CheckResults:
 
     def in_words(self) -> Findings:
         checks = {
-            "giveaway columns": self._suspects("leak", "score", "follow_up", "filled_afterwards"),
+            "giveaway columns": self._suspects(
+                "leak", "score", "follow_up", "accumulated", "filled_afterwards"
+            ),
             "repeated customers or cases": self._groups(),
             "copied rows": self._copies(),
             "numbers that mean missing": self._sentinels(),
             "columns meant for another role": chain(
-                self._suspects("exposure", "weight"), self._roles(), self._experiment()
+                self._suspects(*BEHIND_EVERY_RATE),
+                self._roles(),
+                self._experiment(),
+                self._lifetime(),
             ),
             "missing values in predictors": self._missing_values(),
             "codes read as numbers": self._codes(),
@@ -237,6 +245,11 @@ class CheckResults:
             "the tree should predict a rate for one unit of it, or brief rows look safe.",
             "weight": "If it says how many cases a row stands for, rates are wrong unless rows "
             "are weighted by it.",
+            "event": f"If some rows were still waiting for the event when {target} was recorded, "
+            "this tree takes their times for finished. A tree can count them for as long as they "
+            "were watched.",
+            "accumulated": f"It rises closely with {target}. If it was not known at the start, it "
+            "tells the tree how long each row lasted, and the scores are false.",
             "score": f"It looks like a prediction of {target}. If it is one, the tree only copies "
             "that model, which may have seen the test rows.",
             "follow_up": f"It is shorter for one outcome of {target}, as a time that ends with "
@@ -247,7 +260,10 @@ class CheckResults:
         labels: dict[Role, str] = {
             "exposure": "Use it as the exposure",
             "weight": "Weight rows by it",
+            "event": "Ask how soon",
         }
+        if suspect.suspicion == "follow_up":
+            yield self._asking_how_soon(suspect.column)
         for role, label in labels.items():
             if role == suspect.suspicion:
                 yield _giving_role(suspect.column, role, label)
@@ -406,6 +422,24 @@ class CheckResults:
             ),
             name,
         )
+
+    def _lifetime(self) -> Iterator[Finding]:
+        name, preparation = self.lifetime, self.settings.preparation
+        if not name or name in (*preparation.used, *(one.column for one in self.suspects)):
+            return
+        yield Finding(
+            "time_to_event",
+            "check",
+            f"{name} and {self.target} look like a time to an event",
+            f"This tree predicts whether, and not when. With {name} as the time, a tree gives each "
+            "segment's risk by a time that you choose.",
+            (self._asking_how_soon(name), self._using(name, True, f"Keep {name} as a predictor")),
+            name,
+        )
+
+    def _asking_how_soon(self, time: str) -> Remedy:
+        changes = {"preparation.target": time, "preparation.event": self.target}
+        return Remedy("Ask how soon", changes, _pass("--target", time, "--event", self.target))
 
     def _tiny_classes(self) -> Iterator[Finding]:
         target, rows = self.in_use.target, self.in_use.class_rows

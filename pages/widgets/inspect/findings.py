@@ -5,10 +5,12 @@ from functools import partial
 
 import streamlit as st
 
-from core.prepare.preparation import RESPONSE_ROLES
+from core.prepare.preparation import RESPONSE_ROLES, Role
 from core.present.inspection.findings import Finding, Remedy
+from core.settings import Settings
 from core.study import inspection
-from core.study.update_settings import set_role
+from core.study.study import Study
+from core.study.update_settings import set_role, with_target
 from pages.widgets import layout, state, text
 
 BADGES = {
@@ -85,9 +87,16 @@ def _apply(remedy: Remedy) -> None:
     state.view()[DONE] = remedy.label
     for role in RESPONSE_ROLES:  # Such a role changes the task too, and all that depends on it.
         if name := remedy.changes.get(f"preparation.{role}"):
-            state.change(partial(set_role, name=name, role=role), remedy.label)
+            target = remedy.changes.get("preparation.target")
+            state.change(partial(_giving_role, target, name, role), remedy.label)
             return
     state.change(remedy.changes, remedy.label)
+
+
+def _giving_role(target: str | None, name: str, role: Role, study: Study) -> Settings:
+    if target is None:
+        return set_role(study, name, role)
+    return with_target(study.settings, target).set({f"preparation.{role}": name})
 
 
 def _offer_undo(key: str) -> None:
