@@ -7,8 +7,9 @@ import pandas as pd
 import pytest
 
 import core
-from core.analysis.scores import evaluate
+from core.analysis.scores import evaluate, evaluate_tally
 from core.analysis.segments import leaf_sums_from_tree
+from core.analysis.tally import Tally
 from core.objective import objective_of
 from core.objective.survival.follow_up import guess_event
 
@@ -33,6 +34,11 @@ def by_x(frame=None, **options):
     return core.fit(frame[columns], "t", **BY_X | options)
 
 
+def training_scores(model):
+    tree_model, train = model.study.model(), model.study.prepared().train
+    return evaluate_tally(tree_model, Tally.of(tree_model.tree, train))
+
+
 def test_the_breast_cancer_tree_is_rparts(shared_data):
     options = {"event": "status", "horizon": 1825, "max_depth": 2, "min_samples_leaf": 20}
     model = core.fit(shared_data / "gbsg.csv", "rfstime", **options, **WHOLE)
@@ -41,7 +47,7 @@ def test_the_breast_cancer_tree_is_rparts(shared_data):
     assert list(found.events) == [2, 103, 77, 117]
     assert list(found["median"].fillna(-1)) == [-1, 624, 1701, 2372]
     assert list(1 - found.risk) == pytest.approx([0.9293, 0.1875, 0.4473, 0.5922], abs=5e-5)
-    assert model.scores()["train"]["concordance"] == pytest.approx(0.6669, abs=5e-5)
+    assert training_scores(model).concordance == pytest.approx(0.6669, abs=5e-5)
     train = model.study.prepared().train
     nodes = train.X[:, train.schema.names.index("nodes")]
     tested = objective_of(train).test_split(train, (nodes > 3.5) * 1)
@@ -71,10 +77,10 @@ def test_risks_and_concordance_are_rs(options, risks, lows, highs, concordance, 
     found = np.sort(model.fitted.segments.trained, axis=1)
     np.testing.assert_allclose(found, [risks, lows, highs], atol=1e-6)
     assert sorted(model.segments()["median"]) == [7, 9, 22]
-    scores = model.scores()["train"]
-    assert scores["concordance"] == pytest.approx(concordance, abs=1e-6)
+    scores = training_scores(model)
+    assert scores.concordance == pytest.approx(concordance, abs=1e-6)
     # Student's quantile widens the interval a little where the groups are few.
-    assert 1.96 < np.ptp(scores["intervals"]["concordance"]) / 2 / error < 2.04
+    assert 1.96 < np.ptp(scores.intervals["concordance"]) / 2 / error < 2.04
 
 
 def test_a_tree_alone_gives_greenwoods_intervals():
