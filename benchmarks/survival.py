@@ -100,7 +100,7 @@ def speed() -> None:
         with tempfile.TemporaryDirectory() as folder:
             rows.to_csv(Path(folder, "rows.csv"), index=False)
             (theirs,) = in_r(SPEED % (left, method), folder)
-        print(f"{name}: {ours:.1f} s of CPU, rpart {theirs:.1f} s: {theirs / ours:.1f}×", flush=True)
+        print(f"{name}: {ours:.1f} s of CPU, rpart {theirs:.1f} s: {theirs / ours:.1f}×")
 
 
 if __name__ == "__main__":
