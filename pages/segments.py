@@ -104,7 +104,7 @@ def rename(tree_id: int, path: Path, name: str) -> None:
     )
 
 
-def download_rows(label: str, paths: list[Path] | None, name: str) -> None:
+def download_rows(label: str, paths: list[Path], name: str) -> None:
     downloads.button(
         label,
         lambda document: csv_download(segments.rows_of(require_table(document), paths)),

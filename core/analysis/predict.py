@@ -96,6 +96,17 @@ class Applied:
             return np.zeros(len(self.X), bool)
         return self.covered & ~self.unknown_label & np.isfinite(self.y)
 
+    @property
+    def had_outcome(self) -> Bools:
+        """The rows that the table says have had the event, or are of the positive class."""
+        if (events := self._raw.get("event")) is not None:
+            return events == 1
+        target = self.model.schema.target
+        positive = 1 if target.two_classes else target.positive
+        if self.y is None or positive is None:
+            return np.zeros(len(self.X), bool)
+        return self.y == positive
+
     @cached_property
     def absent_columns(self) -> list[str]:
         """The auxiliary columns, such as the exposure, that scoring needs and the table lacks."""

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..data.dataset import Dataset
+from ..errors import UserError
 from ..types import Floats, Ints
 from ..wording import significant
 from . import significance
@@ -155,7 +156,13 @@ class Classification(Objective):
 
     def cheapest_cutoff(self, costs: Costs, weighted: Floats) -> float:
         """Costs are about real rows. Class weights multiply every node's odds by one factor."""
-        odds = costs.false_alarm / costs.miss * self._odds_factor(weighted)
+        gain = costs.miss if costs.success == 1 else costs.success * costs.hit - costs.false_alarm
+        if gain <= 0:
+            raise UserError(
+                "At that success rate, a hit brings in no more than it costs to act, so no row "
+                "could be worth acting on. Raise the value or the rate, or lower the cost, first."
+            )
+        odds = costs.false_alarm / gain * self._odds_factor(weighted)
         return significant(odds / (1 + odds))
 
     def implied_miss(self, weighted: Floats) -> float:

@@ -25,6 +25,8 @@ class Costs(Frozen):
     times: Cost = 1.0
     """With a `column`, a hit is worth so many times the row's value in it, and `miss` is unused.
     In regression, a row is worth so many times its target."""
+    success: float = Field(1.0, gt=0, le=1)
+    """The share of contacts that succeed. Only that share of the hits' value is gained."""
 
     @property
     def hit(self) -> float:

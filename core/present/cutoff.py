@@ -18,12 +18,13 @@ def decision_in_words(model: TreeModel) -> str:
     if target.positive is None:
         if costs is None:
             return ""
-        least = rounded(costs.false_alarm / costs.times)
+        least = rounded(costs.false_alarm / (costs.times * costs.success))
         quantity = model.words.measured
         return f"A segment is worth acting on if its {quantity} is at least {least}."
     name = f"“{model.words.class_name()}”"
     if costs and costs.column:
-        times = "" if costs.times == 1 else f"{rounded(costs.times)} × "
+        multiple = costs.times * costs.success
+        times = "" if multiple == 1 else f"{rounded(multiple)} × "
         return (
             f"A segment is called {name} if its hits, each worth {times}{costs.column}, bring in "
             f"at least {model.words.money(costs.false_alarm)} for each training {model.words.one}."

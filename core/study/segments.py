@@ -72,16 +72,14 @@ def mistakes(study: Study, leaf: int) -> Ints:
     return data.row_ids[rows[np.argsort(-losses, kind="stable")]]
 
 
-def rows_of(study: Study, paths: list[Path] | None) -> pd.DataFrame:
+def rows_of(study: Study, paths: list[Path]) -> pd.DataFrame:
     """Every row of the table that some segments' rules take in, with all of its columns.
 
     Rows that took no part, such as those with no target yet, are among them, unless the filter
-    leaves them out. With no `paths`, the segments are those to act on.
+    leaves them out.
     """
     model, whole = study.model().narrowed, study.table()
-    leaves = [model.tree.find(path) for path in paths or ()]
-    if paths is None and model.acts is not None:
-        leaves = model.tree.leaves[model.acts[model.tree.leaves]].tolist()
+    leaves = [model.tree.find(path) for path in paths]
     reached = model.tree.apply(model.schema.encode(whole.frame))
     rows = np.flatnonzero(np.isin(reached, leaves) & covered_rows(whole.frame, model.schema))
     used = np.full(len(reached), "not used", object)
@@ -127,13 +125,32 @@ class Money(NamedTuple):
     """The value of the objective's `hit_name`, or its multiple of the column."""
     action: float | None = None
     column: str | None = None
+    success: float | None = None
+    """The share of contacts that succeed. By default, all."""
 
     @staticmethod
     def of(model: TreeModel) -> "Money | None":
         if not (costs := model.costs):
             return None
         hit = costs.times if costs.column else model.objective.hit_value(costs)
-        return Money(hit, costs.false_alarm, costs.column)
+        return Money(hit, costs.false_alarm, costs.column, costs.success)
+
+    def costs(self, model: TreeModel) -> Costs | None:
+        """None while an amount is missing."""
+        success = 1.0 if self.success is None else self.success
+        if not 0 < success <= 1:
+            raise UserError(
+                "The success rate must be above 0 and at most 100%, such as 25% (0.25)."
+            )
+        if self.hit is None or self.action is None:
+            return None
+        hit, action = _amount(self.hit), _amount(self.action)
+        if self.column is None:
+            costs = model.objective.costs_of(hit, action).replace(success=success)
+        else:
+            costs = Costs(false_alarm=action, column=self.column, times=hit, success=success)
+        model.with_decision_rule(None, costs)  # It refuses costs by which no row could pay.
+        return costs
 
     def after(self, before: "Money") -> "Money":
         """Reset the hit's value on a switch between a fixed amount and a multiple of a column."""
@@ -144,12 +161,9 @@ class Money(NamedTuple):
 
 def with_money(document: Document, money: Money) -> Changes:
     """The change that makes `money` the decision rule. With an amount missing, there is none."""
-    if money.hit is None or money.action is None:
-        return {"costs": None} if document.settings.costs else {}
-    hit, action = _amount(money.hit), _amount(money.action)
-    if money.column is None:
-        return {"costs": document.model().objective.costs_of(hit, action)}
-    return {"costs": Costs(false_alarm=action, column=money.column, times=hit)}
+    if costs := money.costs(document.model()):
+        return {"costs": costs}
+    return {"costs": None} if document.settings.costs else {}
 
 
 def _amount(given: float | None) -> float:

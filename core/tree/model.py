@@ -135,10 +135,10 @@ class TreeModel:
 
     def margins(self, rates: Floats, worth: Floats | None) -> Floats:
         """The profit of acting on one row, where rows have these rates and this `worth`."""
-        assert self.costs
-        if worth is None:
-            return self.objective.hit_value(self.costs) * rates - self.costs.false_alarm
-        return self.costs.times * worth - self.costs.false_alarm
+        costs = self.costs
+        assert costs
+        gain = self.objective.hit_value(costs) * rates if worth is None else costs.times * worth
+        return costs.success * gain - costs.false_alarm
 
     @property
     def _pays(self) -> Bools:

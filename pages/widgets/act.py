@@ -15,10 +15,10 @@ from core.study.segments import Money
 from core.study.study import Study
 from core.tree.model import TreeModel
 from core.wording import percent
-from pages.widgets import charts, sliders, state, text
+from pages.widgets import action_list, charts, sliders, state, text
 
 EVEN = 0.5
-MONEY = ("segments.hit", "segments.action", "segments.column")
+MONEY = ("segments.hit", "segments.action", "segments.column", "segments.success")
 AMOUNT: dict[str, Any] = {"value": None, "step": 1.0, "format": "%.12g"}
 """A box has no limits of its own, or a refused number would stay in it."""
 
@@ -33,8 +33,14 @@ def section(document: Document, found: Segments) -> None:
             money_boxes(document)
         if model.objective.has_cutoff:
             _cutoff(model)
+        elif model.costs:
+            st.button("Reset", on_click=state.change_document, args=({"costs": None}, "Reset"))
+        if not model.costs:
+            _what_is_missing(document)
         if rule := decision_in_words(model):
             text.caption(f"{rule} Every page, prediction and export follows it.")
+    with st.container():
+        action_list.section(document)
     with st.container():
         _profit(document, found)
     if model.objective.has_cutoff:
@@ -56,7 +62,7 @@ def _cutoff(model: TreeModel) -> None:
             lambda to: state.change_document({"cutoff": to}),
             key="segments.cutoff",
             help="The amounts above set the cut-off that earns most. Moving it by hand clears "
-            "them. A lower cut-off catches more, and raises more false alarms.",
+            "them. If a miss costs as much as 9 false alarms, the best cut-off is 10%.",
         )
     with buttons, st.container(horizontal=True, gap="xsmall"):
         st.button(
@@ -96,21 +102,20 @@ def _catches(study: Study) -> None:
         st.markdown(f"**{side.title()} rows.** {text.literal(catches)}")
 
 
+def _what_is_missing(document: Document) -> None:
+    if lost := document.settings.costs and document.settings.costs.column:
+        text.alert(f"{lost} is no longer a number column of the table. Choose another.", "warning")
+    else:
+        st.caption("Fill in the value and the cost, and each segment reads Act or Leave.")
+
+
 def _profit(document: Document, found: Segments) -> None:
-    model = found.model
-    if not (profit := found.profit(shown.judging_side(found))):
-        lost = document.settings.costs and document.settings.costs.column
-        text.alert(
-            f"{lost} is no longer a number column of the table. Choose another."
-            if lost
-            else f"Fill in the value and the cost of acting on a {model.objective.weight_unit}, in "
-            "any one currency. You then get each segment's profit, and the best set to act on.",
-            "warning" if lost else "info",
-        )
-        return
-    text.alert(shown.profit_in_words(found), "success" if profit.chosen > 0 else "warning")
-    charts.show(shown.profit_figure(found, profit), key="segments.profit", alt="Profit by segment")
-    st.html(segments.listed(document, "profit")[1])
+    if profit := found.profit(shown.judging_side(found)):
+        st.subheader("What acting would have earned on past rows", anchor=False)
+        text.say(shown.profit_in_words(found))
+        drawn = shown.profit_figure(found, profit)
+        charts.show(drawn, key="segments.profit", alt="Profit by segment")
+        st.html(segments.listed(document, "profit")[1])
 
 
 def money_boxes(document: Document) -> None:
@@ -120,8 +125,10 @@ def money_boxes(document: Document) -> None:
     column = money.column
 
     def enter(_: object) -> None:
-        boxes = MONEY if target.positive is not None else MONEY[:2]
-        entered = Money(*map(state.bound_value, boxes)).after(money)
+        hit, action, chosen, in_percent = map(state.bound_value, MONEY)
+        success = None if in_percent is None else in_percent / 100
+        chosen = None if target.positive is None else chosen
+        entered = Money(hit, action, chosen, success).after(money)
         if None in (entered.hit, entered.action):
             state.view()["money"] = entered
         state.change_document(lambda now: segments.with_money(now, entered), "Set the money")
@@ -142,8 +149,7 @@ def money_boxes(document: Document) -> None:
         )
     st.number_input(
         "Times that column" if column else f"Value of {objective.hit_name}",
-        help="What you gain from it, before the cost of acting. If acting works one time in "
-        "four, give a quarter of the value.",
+        help="What you gain if acting succeeds, before the cost of acting.",
         **AMOUNT,
         **state.bind_value(MONEY[0], money.hit, enter),
     )
@@ -152,4 +158,12 @@ def money_boxes(document: Document) -> None:
         help=f"For each {objective.weight_unit} that you act on, whatever comes of it.",
         **AMOUNT,
         **state.bind_value(MONEY[1], money.action, enter),
+    )
+    st.number_input(
+        "Success rate, in %",
+        help="The share of contacts that succeed. If an offer keeps one in four of the customers "
+        "who would have left, give 25.",
+        placeholder="100",
+        **AMOUNT,
+        **state.bind_value(MONEY[3], money.success and round(100 * money.success, 10), enter),
     )

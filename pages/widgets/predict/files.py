@@ -28,7 +28,7 @@ KEPT = "predict.file"
 
 
 @dataclass(frozen=True)
-class _File:
+class File:
     """An uploader forgets its file on a page switch. This lasts until the table is replaced."""
 
     source: Source
@@ -46,10 +46,10 @@ def score() -> None:
         f"Give a file with {_needed()}, in any order. It comes back whole, with each row's "
         "prediction, rule and segment added."
     )
-    _uploader("A file to score")
+    upload("A file to score")
     if state.has_table():
-        st.button("Score the loaded table", on_click=_keep, args=(_File(state.study().source),))
-    if not (file := state.view().get(KEPT)) or not (scored := _attempt(file, predict.score)):
+        st.button("Score the loaded table", on_click=_keep, args=(File(state.study().source),))
+    if not (file := state.view().get(KEPT)) or not (scored := attempt(file, predict.score)):
         return
     text.alert(f"{file.source.name}: {scored.summary}")
     _notes(scored.notes)
@@ -72,8 +72,8 @@ def score() -> None:
 def check() -> None:
     if file := state.view().get(KEPT):
         with st.expander(text.literal(f"The new rows: {file.source.name}")):
-            _uploader("Another file of new rows")
-        if checked := _attempt(file, predict.check):
+            upload("Another file of new rows")
+        if checked := attempt(file, predict.check):
             _findings(checked)
         return
     target, measure = state.model().schema.target, state.model().objective.measure
@@ -83,7 +83,7 @@ def check() -> None:
         f"segment's {measure} and the scores are set beside the original ones. Otherwise you still "
         "see how the rows have shifted."
     )
-    _uploader("A file of new rows")
+    upload("A file of new rows")
 
 
 def _findings(checked: Checked) -> None:
@@ -121,22 +121,22 @@ def _needed() -> str:
     return listing(names, 12) if names else "any columns"
 
 
-def _keep(file: _File) -> None:
+def _keep(file: File) -> None:
     state.view()[KEPT] = file
 
 
-def _uploader(label: str) -> None:
-    uploader(label, "predict.upload", lambda source: _keep(_File(source)))
+def upload(label: str) -> None:
+    uploader(label, "predict.upload", lambda source: _keep(File(source)))
 
 
-def _attempt(file: _File, function: Callable[..., T]) -> T | None:
+def attempt(file: File, function: Callable[..., T]) -> T | None:
     """The result or else, on the page, what stands in its way."""
     sheets, usual = predict.sheets(state.document(), file.source)
     if len(sheets) > 1:
         tie = state.bind_value(
             state.table_key("predict.sheet"),
             file.reading.sheet or usual,
-            lambda sheet: _keep(_File(file.source, ReadOptions(sheet=sheet))),
+            lambda sheet: _keep(File(file.source, ReadOptions(sheet=sheet))),
         )
         st.selectbox("Sheet", sheets, width=300, **tie)
     try:

@@ -1,0 +1,51 @@
+"""A file's rows as candidates for a list to act on."""
+
+import numpy as np
+
+from ..analysis.action_list import Candidates
+from ..analysis.predict import Applied
+from ..data.read_options import ReadOptions
+from ..data.saved_data import SavedData
+from ..data.schema import Column
+from ..data.source import Source
+from ..present.predict import file_notes
+from ..settings import Settings
+from ..tree.model import TreeModel
+from ..types import Floats
+from . import files
+
+
+def candidates(
+    model: TreeModel,
+    settings: Settings,
+    data: SavedData,
+    source: Source,
+    reading: ReadOptions,
+    force: bool,
+    value_column: str | None,
+) -> Candidates:
+    """`data` describes the tree's own table. `reading` and `force` are as for `files.score`."""
+    column = Column(name=value_column, kind="number") if value_column else None
+    extra = None if value_column in model.narrowed.schema.names else column
+    options = files.read_options(settings, reading)
+    applied = files.apply(model, source, options, reading.sheet, force, extra)
+    values = np.full(len(applied.leaves), np.nan)
+    if column and column.name in applied.table.frame:
+        values = column.encode(applied.table.frame[column.name])
+    return Candidates(
+        source.name,
+        files.is_training_table(data, None, source, reading),
+        applied.leaves,
+        applied.covered,
+        applied.had_outcome,
+        _exposure(applied),
+        values,
+        tuple(file_notes(applied)),
+    )
+
+
+def _exposure(applied: Applied) -> Floats:
+    if not applied.model.objective.has_exposure:
+        return np.ones(len(applied.leaves))
+    own = applied.weights(applied.model.schema.target.auxiliary["exposure"])
+    return np.full(len(applied.leaves), np.nan) if own is None else np.where(own > 0, own, np.nan)
