@@ -18,11 +18,12 @@ from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import assert_all_finite, check_is_fitted, validate_data
 
+from .data.dataset import Dataset
 from .data.float32 import float32_thresholds, shortest_decimals
 from .data.schema import Column, Written
 from .errors import UserError
 from .reading.frames import encode_frame, has_names, is_frame, learn_frame
-from .settings import bad_value
+from .settings import Settings, bad_value
 from .tree.criteria import CRITERIA, ENTROPY, POISSON, Criterion
 from .tree.grower import grow
 from .tree.growth import Growth
@@ -54,7 +55,7 @@ class _Tree(MultiOutputMixin, BaseEstimator):
     random_state: Any = None
     max_leaf_nodes: int | None = None
     min_impurity_decrease: float = 0.0
-    ccp_alpha: float = 0.0
+    ccp_alpha: float | str = 0.0
     monotonic_cst: Any = None
     monotone_rule: str = "sklearn"
     categories: str = "subset"
@@ -70,7 +71,6 @@ class _Tree(MultiOutputMixin, BaseEstimator):
         """
         if self.criterion not in self._criteria:
             raise ValueError(f"criterion must be one of {list(self._criteria)}.")
-        criterion = self._criteria[self.criterion]
         validate_data(self, X, y, skip_check_array=True)
         self.columns_: list[Column] | None
         self.columns_, X = learn_frame(X) if is_frame(X) else (None, X)
@@ -88,23 +88,7 @@ class _Tree(MultiOutputMixin, BaseEstimator):
         ys, n_classes, by_class = self._targets(y)
         own = None if sample_weight is None else _checked_weights(sample_weight, len(y))
         weight = own if by_class is None else by_class * (1.0 if own is None else own)
-        columns = self.columns_ or [Column(name="", kind="number")] * matrix.shape[1]
-        search = Search(
-            bin_table(matrix, columns),
-            ys[:, 0],
-            n_classes[0],
-            self._growth(*matrix.shape),
-            criterion,
-            self.min_weight_fraction_leaf * (len(y) if weight is None else weight.sum()),
-            require_events=True,
-            weights=own,
-            directions=self._directions(columns, n_classes),
-            method=self.method,
-        )
-        if len(n_classes) > 1:
-            search = replace(
-                search, targets=Targets(ys, n_classes, criterion, np.ones(len(n_classes)))
-            )
+        search = self._search(matrix, ys, n_classes, own, weight)
         if weight is None or weight.all():
             rows = search.rows(weight=weight)
         elif weight.any():
@@ -114,7 +98,13 @@ class _Tree(MultiOutputMixin, BaseEstimator):
         seed = check_random_state(self.random_state).randint(2**31 - 1)
         is_harder = self.search == "harder"
         tree = grow(search, deepcopy(rows) if is_harder else rows, seed=seed)
-        self.tree_ = prune(tree, self.ccp_alpha) if self.ccp_alpha else tree
+        alpha = self.ccp_alpha
+        self.ccp_alpha_ = (
+            self._cross_validated_alpha(matrix, ys, n_classes, weight, seed)
+            if isinstance(alpha, str)
+            else float(alpha)
+        )
+        self.tree_ = prune(tree, self.ccp_alpha_) if self.ccp_alpha_ else tree
         if is_harder and (size := self.tree_.n_leaves) > 1:
             self.tree_ = grow_harder(search.using(max_leaf_nodes=size), rows, seed=seed)
         return self
@@ -172,13 +162,7 @@ class _Tree(MultiOutputMixin, BaseEstimator):
         from .library.estimator_model import model_of, target_names
 
         check_is_fitted(self)
-        columns = self.columns_ or [
-            Column(name=f"x{k}", kind="number", written=Written())
-            for k in range(self.n_features_in_)
-        ]
-        classes = getattr(self, "classes_", [])
-        each = classes if isinstance(classes, list) else [classes]
-        return model_of(self.tree_, columns, target_names(self._y_header), each)
+        return model_of(self.tree_, self._columns, target_names(self._y_header), self._classes)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "tree_")
@@ -188,6 +172,67 @@ class _Tree(MultiOutputMixin, BaseEstimator):
         tags.input_tags.allow_nan = True
         tags.input_tags.sparse = True
         return tags
+
+    @property
+    def _columns(self) -> list[Column]:
+        return self.columns_ or [
+            Column(name=f"x{k}", kind="number", written=Written())
+            for k in range(self.n_features_in_)
+        ]
+
+    @property
+    def _classes(self) -> list[NDArray[Any]]:
+        """Each target's, or none for regression."""
+        classes = getattr(self, "classes_", [])
+        return classes if isinstance(classes, list) else [classes]
+
+    def _search(
+        self,
+        matrix: Floats,
+        ys: Floats,
+        n_classes: tuple[int, ...],
+        own: Floats | None,
+        weight: Floats | None,
+    ) -> Search:
+        """`own` are the rows' own weights, and `weight` is those times their classes'."""
+        criterion, columns = self._criteria[self.criterion], self._columns
+        several = len(n_classes) > 1
+        return Search(
+            bin_table(matrix, columns),
+            ys[:, 0],
+            n_classes[0],
+            self._growth(*matrix.shape),
+            criterion,
+            self.min_weight_fraction_leaf * (len(ys) if weight is None else weight.sum()),
+            require_events=True,
+            weights=own,
+            directions=self._directions(columns, n_classes),
+            targets=Targets(ys, n_classes, criterion, np.ones(len(n_classes))) if several else None,
+            method=self.method,
+        )
+
+    def _cross_validated_alpha(
+        self, matrix: Floats, ys: Floats, n_classes: tuple[int, ...], weight: Floats | None, seed: int
+    ) -> float:
+        """The alpha that `treelens.fit` would choose by the rule `ccp_alpha`."""
+        from .analysis.fitting import fit_tree
+        from .analysis.size_curves import short_alpha
+        from .library.sklearn_import import schema_of
+
+        if 1 in n_classes:
+            return 0.0
+        if weight is not None:
+            matrix, ys, weight = matrix[weight > 0], ys[weight > 0], weight[weight > 0]
+        search = self._search(matrix, ys, n_classes, weight, weight).using(search="greedy")
+        classes = [np.arange(count) if count else None for count in n_classes]
+        schema = schema_of(self._columns, [], classes, search.criterion.name)
+        several = ys if schema.targets else None
+        X = np.asfortranarray(matrix)
+        train = Dataset(schema, X, ys[:, 0].copy(), np.arange(len(ys)), weights=weight, ys=several)
+        seeded = {} if self.random_state is None else {"preparation.seed": seed}
+        settings = Settings().set({"alpha": self.ccp_alpha, **seeded})
+        fit = fit_tree(train, settings, search)
+        return short_alpha(fit.path, fit.step(settings))
 
     def _targets(self, y: NDArray[Any]) -> tuple[Floats, tuple[int, ...], Floats | None]:
         """Rows × targets as numbers, each target's number of classes, and rows' class weights."""
@@ -235,8 +280,9 @@ class _Tree(MultiOutputMixin, BaseEstimator):
         return check_array(X, dtype=types, ensure_all_finite=False, estimator=self, input_name="X")
 
     def _growth(self, n_rows: int, n_columns: int) -> Growth:
-        if not (isinstance(self.ccp_alpha, Real) and float(self.ccp_alpha) >= 0):
-            raise ValueError("ccp_alpha must be a number that is not negative.")
+        is_number = isinstance(self.ccp_alpha, Real) and float(self.ccp_alpha) >= 0
+        if not is_number and self.ccp_alpha not in ("best", "1se"):
+            raise ValueError("ccp_alpha must be 'best', '1se', or a number that is not negative.")
         if not 0 <= self.min_weight_fraction_leaf <= 0.5:
             raise ValueError("min_weight_fraction_leaf must be from 0 to 0.5.")
         named = {"sqrt": math.isqrt(n_columns), "log2": max(1, int(math.log2(n_columns)))}
@@ -262,6 +308,8 @@ class TreeClassifier(ClassifierMixin, _Tree):
     The parameters are those of scikit-learn's `DecisionTreeClassifier`, and:
 
     - `criterion` can also be `"gain_ratio"`.
+    - `ccp_alpha` can also be `"best"`, or `"1se"` for the smallest tree within one standard error
+      of the best. Cross-validation then chooses the size, and `ccp_alpha_` is its alpha.
     - `monotonic_cst` can also be a dict by column name, and applies to ordered categories too.
     - `monotone_rule="predictions"` bounds and prunes a monotone tree as the dashboard does.
     - `categories` is how a category splits: by `"subset"`, `"one_hot"` or `"multiway"`.

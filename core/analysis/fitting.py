@@ -64,8 +64,8 @@ def folds_grown(resampling: Resampling, settings: Settings) -> range:
 class Grower:
     """Grows unpruned trees, with the user's edits, on any of the training rows."""
 
-    def __init__(self, train: Dataset, settings: Settings) -> None:
-        self.search = Search.of(train, settings.growth)
+    def __init__(self, train: Dataset, settings: Settings, search: Search | None = None) -> None:
+        self.search = search or Search.of(train, settings.growth)
         self.fixed, self.voided = fixed_nodes_for(train, settings.edits)
         self._seed, self._train = settings.preparation.seed, train
         self.folds = folds_wanted(train, settings)
@@ -191,10 +191,11 @@ class Fit:
         return values
 
 
-def fit_tree(train: Dataset, settings: Settings) -> Fit:
+def fit_tree(train: Dataset, settings: Settings, search: Search | None = None) -> Fit:
+    """An estimator gives its own `search` of these rows, in place of that of the settings."""
     compile_ahead()
     with reserve_memory(2 * train.X.size + 100 * len(train) * available_threads()):
-        grower = Grower(train, settings)
+        grower = Grower(train, settings, search)
         resampling = Resampling.of(train, grower.folds, settings.preparation.seed)
         are_small = resampling.forward or (not settings.folds and grower.folds < USUAL_FOLDS)
         grown = folds_grown(resampling, settings)

@@ -27,7 +27,7 @@ from .loading import load_grid
 from .statistical import with_codes
 
 _NO_CELLS = pa.chunked_array([], pa.string())
-_SQL_OUTPUT_PREFIXES = ("prediction", "probability", "segment", "tl_")
+_SQL_OUTPUT_PREFIXES = ("prediction", "probability", "reason", "segment", "tl_")
 """How the names begin that the SQL gives to its own columns."""
 
 
