@@ -212,7 +212,12 @@ class _Tree(MultiOutputMixin, BaseEstimator):
         )
 
     def _cross_validated_alpha(
-        self, matrix: Floats, ys: Floats, n_classes: tuple[int, ...], weight: Floats | None, seed: int
+        self,
+        matrix: Floats,
+        ys: Floats,
+        n_classes: tuple[int, ...],
+        weight: Floats | None,
+        seed: int,
     ) -> float:
         """The alpha that `treelens.fit` would choose by the rule `ccp_alpha`."""
         from .analysis.fitting import fit_tree

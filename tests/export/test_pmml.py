@@ -9,7 +9,7 @@ import pytest
 from core import UserError, fit
 from core.data.formulas import add_computed_columns, covered_rows
 from core.export.pmml import NAMESPACE
-from tests.fitted_trees import mixed_table
+from tests.fitted_trees import AWKWARD, mixed_table
 from tests.pmml_scorer import needs_scorer, on_jpmml
 
 WHOLE = {"test_size": 0, "alpha": 0, "folds": 2, "min_samples_leaf": 1}
@@ -34,13 +34,30 @@ PUBLIC_TABLES = {
     "cars_train.xlsx": {"target": "Price"},
     "AirQualityUCI.csv": {"target": "AH"},
     "StarWars.csv": {"target": "Gender"},
+    "Bank_Personal_Loan_Modelling.xlsx": {"target": "Personal Loan"},
+    "azodyn.csv": {"target": "Rdt"},
+    "agaricus-lepiota.data": {"target": "column_1"},
+    "auto-mpg.data": {"target": "column_1"},
+    "watermelon3_gbk.csv": {"target": "好瓜"},
+    "zoo.tab": {"target": "type"},
+    "weather.nominal.arff": {"target": "play"},
+    "hmeq.sas7bdat": {"target": "BAD"},
+    "titanic3.csv": {"target": "survived"},
+    "CES11.csv": {"target": "abortion", "weight": "weight"},
+    "WVS.csv": {"target": "poverty"},
+    "BankChurners.csv.gz": {"target": "Card_Category"},
+    "bankloan.sav": {"target": "default"},
+    "nlsw88.dta": {"target": "union"},
+    "gbsg.csv": {"target": "rfstime", "event": "status"},
+    "hillstrom.csv.gz": {"target": "visit"},
     "dataCar.csv.gz": {"target": "numclaims", "exposure": "exposure"},
 }
 
 
-def assert_same_answers(model, frame):
-    """On a typed frame's rows, and on those rows again with missing and unseen values."""
+def assert_same_answers(model):
+    """On the table's rows, and on those rows again with missing and unseen values."""
     tree, random = model.fitted.model.narrowed, np.random.default_rng(0)
+    frame = model.study.table().frame[[column.name for column in tree.schema.inputs]]
     odd = frame.copy()
     for column in tree.schema.inputs:
         if not column.continuous:
@@ -115,7 +132,7 @@ def test_jpmml_gives_the_same_answers(classes, settings):
         opens=[f"{hour}:30" for hour in random.integers(6, 23, 240)],
     )
     model = fit(frame, "outcome", **WHOLE, **settings)
-    assert_same_answers(model, model.study.table().frame)
+    assert_same_answers(model)
 
 
 @needs_scorer
@@ -125,7 +142,16 @@ def test_jpmml_follows_the_cutoff_and_the_class_weights():
     )
     tree = model.fitted.model
     assert (tree.outcomes != tree.tree.value.argmax(axis=1))[tree.tree.leaves].any()
-    assert_same_answers(model, model.study.table().frame)
+    assert_same_answers(model)
+
+
+@needs_scorer
+@pytest.mark.parametrize("missing", ["best", "apart"])
+def test_jpmml_follows_bands_and_groups(missing):
+    model = fit(mixed_table(2), "outcome", **WHOLE)
+    assert_same_answers(model.split(1, 'pipe 3" <x>', [-0.5, 0, 0.5], missing=missing))
+    assert_same_answers(model.split(1, "day", ["1969-12-31", "1970-01-09"], missing=missing))
+    assert_same_answers(model.split(1, "__proto__", [AWKWARD[:2], AWKWARD[2:4], [None]]))
 
 
 @needs_scorer
@@ -148,13 +174,15 @@ def test_jpmml_computes_columns_and_filters_rows():
     where = "town <> 'Wem' OR b >= 0"
     model = fit(frame, "y", derive=derive, where=where, **WHOLE)
     assert set(derive) <= set(model.fitted.model.narrowed.schema.names)
-    assert_same_answers(model, model.study.table().frame)
+    assert_same_answers(model)
 
 
 @needs_scorer
-@pytest.mark.parametrize("categories", ["subset", "multiway"])
+@pytest.mark.parametrize("method", ["cart", "chaid"])
 @pytest.mark.parametrize("name", PUBLIC_TABLES)
-def test_jpmml_on_a_public_table(shared_data, name, categories):
-    settings = {"alpha": 0, "folds": 2, "max_depth": 7, "categories": categories}
+def test_jpmml_on_a_public_table(shared_data, name, method):
+    settings = {"folds": 2, "max_depth": 7, "method": method} | (
+        {"alpha": 0} if method == "cart" else {}
+    )
     model = fit(shared_data / name, **PUBLIC_TABLES[name], **settings)
-    assert_same_answers(model, model.study.table().frame)
+    assert_same_answers(model)
