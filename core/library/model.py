@@ -12,16 +12,21 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ..analysis.disclosure import Disclosure
 from ..analysis.fitted_tree import FittedTree
+from ..analysis.importance import impurity_importance
+from ..analysis.splits.editing import Request
 from ..data.source import Source
 from ..errors import UserError
 from ..export.formats import FORMATS
 from ..export.scored_file import score_file
+from ..present import report
 from ..present.full_table import AllRows
+from ..present.pruning import verdict_in_words
 from ..remote.connect import open_table
 from ..runtime.files import write_atomically
 from ..scoring import engines, files
-from ..study import full_table, scores, segments
+from ..study import editing, full_table, scores, segments
 from ..study.export_options import EXPORT_OPTIONS, export_settings
 from ..study.from_options import Tables, study_from
 from ..study.options import choose, settings_as_saved
@@ -31,6 +36,8 @@ from ..study.study import Study
 from ..tree.edits import frozen_as
 from ..tree.model import TreeModel
 from ..types import Floats, Ints
+from ..wording import listing
+from . import edits
 from .dashboard import Dashboard
 from .keywords import lists_settings
 
@@ -137,6 +144,67 @@ class Model:
         frame = segment_frame(table)
         return frame.merge(pd.DataFrame(whole.records()), "left", "id") if whole else frame
 
+    def scores(self) -> dict[str, Any]:
+        """The verdict and the scores, as `treelens fit --json` has them.
+
+        Without the table there are only `headline`, `verdict` and any `test` scores.
+        """
+        if self.study:
+            return scores.as_json(self.study)
+        test, headline = self.fitted.evidence.test, self._tree_model.objective.headline
+        return {"headline": headline, "verdict": self._verdict, "test": test and test.as_json()}
+
+    def importance(self) -> pd.DataFrame:
+        """Each column that the tree asks about, with its share of the `impurity` removed.
+
+        With the table, `permutation` is how much the headline score worsens when the column is
+        shuffled, on the test rows if there are any, and `permutation_sd` is its spread.
+        """
+        shares = [(one.column, one.value) for one in impurity_importance(self._tree_model)]
+        frame = pd.DataFrame(shares, columns=["column", "impurity"])
+        if not self.study:
+            return frame
+        falls = scores.permutation_importance(self.study).columns
+        rows = [(one.column, one.value, one.spread) for one in falls]
+        names = ["column", "permutation", "permutation_sd"]
+        return frame.merge(pd.DataFrame(rows, columns=names), "left", "column")
+
+    def candidates(self, node: int = 1) -> pd.DataFrame:
+        """Each column's best split at a node, ranked by `score`. Node 1 is the root."""
+        return edits.candidates(self._study_for("candidates"), node)
+
+    def split(
+        self, node: int, column: str, at: Any = None, *, missing: str = "best", reason: str = ""
+    ) -> "Model":
+        """A new model in which a node splits on this column. The tree below it is grown again.
+
+        Parameters
+        ----------
+        node : a segment number, as the drawing shows it. The root is 1.
+        at : a threshold, a list of thresholds, or a list of groups of categories
+            Categories in no group share one more branch, and None in a group stands for missing
+            values. By default, the column's best split.
+        missing : "best", "first", "last" or "apart"
+            With thresholds, the branch that missing values take.
+        reason : why, for the report
+        """
+        request = edits.split_request(self._study_for("split"), node, column, at, missing)
+        return self._edited("split", request, reason)
+
+    def make_leaf(self, node: int, *, reason: str = "") -> "Model":
+        """A new model in which the node of this segment number is a leaf."""
+        path = edits.path_of(self._study_for("make_leaf"), node)
+        return self._edited("make_leaf", Request("leaf", path), reason)
+
+    def round(self, node: int | None = None, *, reason: str = "") -> "Model":
+        """A new model with rounder thresholds: all but those set by hand, or else one node's."""
+        path = () if node is None else edits.path_of(self._study_for("round"), node)
+        return self._edited("round", Request("round", path, alone=node is not None), reason)
+
+    def prune(self, leaves: int | None = None, *, alpha: float | str | None = None) -> "Model":
+        """A new model of at most so many `leaves`, or at an `alpha`. By default, the best size."""
+        return Model(edits.pruned(self._study_for("prune"), leaves, alpha))
+
     def check(
         self,
         table: Any = None,
@@ -194,7 +262,7 @@ class Model:
         return Dashboard(self._to_project(), table, browser=browser)
 
     def __repr__(self) -> str:
-        rules = str(self.export("rules"))
+        rules = f"{self._verdict}\n\n{self.export('rules')}"
         if len(rules) <= MOST_PRINTED:
             return rules
         start = rules[:MOST_PRINTED].rpartition("\n\n")[0] or rules[:MOST_PRINTED]
@@ -209,12 +277,36 @@ class Model:
         test = scores.tally(study, "test") if study and "test" in study.sides else None
         segments = interval_segments(study) if study else self.fitted.segments
         cards = Cards(self._tree_model, test=test, segments=segments)
-        note = f"<p>{escape(sample.note)}</p>" if sample else ""
-        return note + to_fragment(cards)
+        lead = [self._verdict, *([sample.note] if sample else [])]
+        return "".join(f"<p>{escape(words)}</p>" for words in lead) + to_fragment(cards)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """It is pickled as its project, without rows."""
         return _unpickled, (dumps(self._to_project()),)
+
+    def _study_for(self, method: str) -> Study:
+        if not self.study:
+            raise UserError(
+                f"{method} needs the tree's table. Use a model from fit, load(project, table) "
+                "or from_sklearn(tree, X, y)."
+            )
+        return self.study
+
+    def _edited(self, method: str, request: Request, reason: str) -> "Model":
+        study = edits.edited(self._study_for(method), request, reason)
+        if broken := editing.broken_effects(study):
+            warnings.warn(
+                f"The edits break the monotone effect of {listing(broken)}.", stacklevel=3
+            )
+        return Model(study)
+
+    @property
+    def _verdict(self) -> str:
+        """Train's or, without the table, what the report says of the test rows."""
+        if self.study:
+            return verdict_in_words(scores.verdict(self.study), self._tree_model.has_rule)
+        summary = report.summary(Disclosure.of(self.fitted.segments, self.fitted.evidence, 1))
+        return f"{summary.warning} {summary.results}".strip()
 
     def _to_project(self) -> Project:
         if self.study:
