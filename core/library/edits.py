@@ -84,8 +84,8 @@ def pruned(study: Study, leaves: int | None, alpha: float | str | None) -> Study
     after = study.set({name: checked, "prune": True})
     if leaves and (fewest := after.model().tree.n_leaves) > leaves:
         raise UserError(
-            f"Pruning keeps the splits made by hand, which need {count(fewest, 'leaf')}. "
-            "Ask for that many, or use make_leaf."
+            f"Pruning keeps the splits that edits have fixed, which need {count(fewest, 'leaf')}. "
+            "Prune before editing, or use make_leaf."
         )
     return after
 

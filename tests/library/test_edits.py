@@ -87,9 +87,11 @@ def test_edits_chain_and_are_saved(model, loans, tmp_path):
     assert model.prune(leaves=2).prune().n_leaves == model.n_leaves > 2
     stump = model.prune(leaves=2)
     cuts = [one.fitted.model.tree.split(0).threshold for one in (stump, stump.round())]
-    assert len(str(cuts[1])) < len(str(cuts[0]))
-    assert cuts[1] == pytest.approx(42.3, abs=0.5)
-    edited = model.split(1, "debt", [30, 45]).make_leaf(2 + max(model.segments()["id"]))
+    assert cuts == [pytest.approx(42.3, abs=0.5), 40]
+    banded = model.split(1, "debt", [30, 45])
+    tree = banded.fitted.model
+    edited = banded.make_leaf(tree.numbers[tree.tree.children(0)[-1]])
+    assert edited.n_leaves < banded.n_leaves
     edited.save(tmp_path / "tree.json")
     assert str(load(tmp_path / "tree.json", loans)) == str(edited)
 
@@ -100,7 +102,7 @@ def test_edits_chain_and_are_saved(model, loans, tmp_path):
         (lambda m: m.make_leaf(999), "no node 999"),
         (lambda m: m.candidates(0), "1 is the root"),
         (lambda m: m.split(1, "bad", 1), "not one of the tree's predictors"),
-        (lambda m: m.split(1, "debt", [30, 900]), "at least one row"),
+        (lambda m: m.split(1, "debt", [30, 900], missing="first"), "at least one row"),
         (lambda m: m.split(1, "debt", "lots"), "not a number"),
         (lambda m: m.split(1, "debt", np.nan), "finite"),
         (lambda m: m.split(1, "debt", []), "at least one threshold"),

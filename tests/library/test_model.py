@@ -88,7 +88,8 @@ def test_a_row_outside_the_filter_keeps_its_place(loans):
 def test_it_is_the_same_once_saved_or_pickled(model, loans, tmp_path):
     model.save(tmp_path / "loans.json")
     for again in (core.load(tmp_path / "loans.json"), pickle.loads(pickle.dumps(model))):
-        assert (str(again), again.predict(loans).tolist()) == (str(model), loans["late"].tolist())
+        assert again.export("rules") == model.export("rules")
+        assert again.predict(loans).tolist() == loans["late"].tolist()
         assert again.check(loans)["holds"]
     assert len(core.load(tmp_path / "loans.json", loans).study.table().frame) == 200
 
