@@ -36,7 +36,7 @@ def with_absent_levels(tree: Tree, train: Dataset) -> Tree:
         # Just below a split on the column, its branches tell already.
         lost = present[top.parent] & ~present
         listed = top.under(is_asked) & ~is_asked[top.parent] & (top.rows >= least)
-        for node in np.flatnonzero(listed & lost.any(axis=1)):
+        for node in np.flatnonzero(listed & lost.any(axis=1)).tolist():
             labels = tuple(column.levels[level] for level in np.flatnonzero(lost[node]))
             found.setdefault(top.path(node), {})[column.name] = labels
     return replace(tree, absent_levels=found)

@@ -13,15 +13,19 @@ from dataclasses import dataclass, replace
 from pydantic import field_validator
 
 from ..data.schema import Schema, Target
-from ..declaration import setting
+from ..declaration import Need, setting
 from ..objective import objective_for
 from ..objective.base import Objective
-from ..objective.needs import ONE_SCALE
 from ..types import Frozen
 from ..wording import compact
 
 LONGEST_TERM = 40
 _SAYS_NOTHING_ALONE = re.compile(r"yes|no|true|false|pos|neg|positive|negative|.", re.IGNORECASE)
+
+
+def _takes_outcome(objective: Objective) -> bool:
+    """Whether the target itself is the outcome, which a time to an event is not."""
+    return objective.has_one_scale and objective.target.auxiliary.keys() <= {"exposure"}
 
 
 class Terms(Frozen):
@@ -39,7 +43,7 @@ class Terms(Frozen):
         "called, such as sale price.",
         metavar="WORD",
         placeholder="such as churned",
-        only_for=ONE_SCALE,
+        only_for=Need("two classes or a number, with no event or treatment", _takes_outcome),
     )
     currency: str = setting(
         "",
@@ -71,7 +75,8 @@ class Vocabulary:
     def of(schema: Schema, terms: Terms) -> "Vocabulary":
         """For the active target. Of several, the outcome describes the first."""
         is_first = schema.target.name == schema.each_target[0].name
-        return Vocabulary(schema.target, terms if is_first else terms.replace(outcome=""))
+        has_word = is_first and _takes_outcome(objective_for(schema.target))
+        return Vocabulary(schema.target, terms if has_word else terms.replace(outcome=""))
 
     @property
     def brief(self) -> "Vocabulary":
