@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ..analysis.action_list import ListOptions
 from ..analysis.disclosure import Disclosure
 from ..analysis.fitted_tree import FittedTree
 from ..analysis.importance import impurity_importance
@@ -26,7 +27,7 @@ from ..present.pruning import verdict_in_words
 from ..remote.connect import open_table
 from ..runtime.files import write_atomically
 from ..scoring import engines, files
-from ..study import editing, full_table, scores, segments
+from ..study import action_list, editing, full_table, scores, segments
 from ..study.export_options import EXPORT_OPTIONS, export_settings
 from ..study.from_options import Tables, study_from
 from ..study.options import choose, settings_as_saved
@@ -128,6 +129,42 @@ class Model:
             self._tree_model, source, settings.reading, force=force, reasons=most
         ).frame
         return found.set_axis(table.index) if isinstance(table, pd.DataFrame) else found
+
+    def action_list(
+        self,
+        table: Any = None,
+        *,
+        top: int | None = None,
+        budget: float | None = None,
+        holdout: float = 0.0,
+        seed: int = 0,
+        value: float | None = None,
+        cost: float | None = None,
+        success: float | None = None,
+        force: bool = False,
+    ) -> pd.DataFrame:
+        """The rows to act on, best first, with `expected_value` and `holdout`.
+
+        They come from `table`, or else from the model's own, less those that already have the
+        outcome. The options are those of `treelens predict`. The frame's `attrs` hold the
+        expected `total`, its `interval`, and `notes` with the assumptions.
+        """
+        if table is not None:
+            source = source_of(self._with_column_names(table))
+        elif self.study:
+            source = self.study.source
+        else:
+            raise UserError("This model holds no rows. Give the table to make the list from.")
+        options = ListOptions(top, budget, holdout, seed)
+        money = segments.Money(value, cost, None, success)
+        found, frame, notes = action_list.of_fitted(
+            self.fitted, source, files.AS_IN_TRAINING, force, options, money
+        )
+        if isinstance(table, pd.DataFrame):
+            frame = frame.set_axis(table.index[found.rows])
+        total, low, high = found.total
+        frame.attrs = {"total": total, "interval": (low, high), "notes": notes}
+        return frame
 
     def segments(self) -> pd.DataFrame:
         """The leaves with their rules and rates, the most interesting first.

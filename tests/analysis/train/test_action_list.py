@@ -130,6 +130,15 @@ def test_the_command_writes_the_list_and_takes_amounts(study, tmp_path):
     assert "Acting costs 400" in result.stderr
 
 
+def test_python_keeps_a_frames_index_and_gives_the_total(study):
+    named = CURRENT.set_axis([f"c{n}" for n in CURRENT.index])
+    frame = Model(study).action_list(named, top=50, value=50, cost=10)
+    found, same = made(study, CURRENT, Money(50, 10), top=50)
+    assert frame.index.tolist() == named.index[same.index].tolist()
+    assert frame.attrs["total"] == pytest.approx(found.total.value)
+    assert set(Model(study).action_list(top=5).left) == {"no"}
+
+
 def test_what_cannot_be_done_is_refused(study):
     for options in ({"top": 0}, {"holdout": 1}, {"budget": float("nan")}, {"budget": 100}):
         with pytest.raises(UserError):
