@@ -80,6 +80,11 @@ class Segments:
         return self.model.objective.summarise(self.training, self.confidence)
 
     @cached_property
+    def observed(self) -> Floats:
+        """The training rates, with NaN where no row tells one, so that it is only an estimate."""
+        return np.where(np.array(self.training.units) > 0, self.trained.rate, np.nan)
+
+    @cached_property
     def tested(self) -> Rates:
         """NaN where no row tells a segment's rate, as where none was watched for long enough."""
         rates = self.model.objective.summarise(self._test, self.confidence)

@@ -96,7 +96,10 @@ class Calibration:
         sums = objective.leaf_sums(place[reached], int(level.max()) + 1, hits, data)
         predicted = np.bincount(level, predictions * weight) / sums.weight
         actual = objective.summarise(sums)
-        error = float(np.average(np.abs(predicted - actual.rate), weights=sums.weight))
+        is_known = np.array(sums.units) > 0  # Rows may all have been watched too briefly.
+        actual = Rates(*np.where(is_known, actual, np.nan))
+        errors, amounts = np.abs(predicted - actual.rate)[is_known], np.array(sums.weight)[is_known]
+        error = float(errors @ amounts / amounts.sum()) if is_known.any() else np.nan
         outside = ~np.isclose(predicted, np.clip(predicted, actual.low, actual.high), atol=0)
         off = outside & (np.array(sums.units) >= ENOUGH_ROWS)
         return Calibration(predicted, actual, np.array(sums.rows), error, off)

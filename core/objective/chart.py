@@ -17,6 +17,8 @@ class Series(NamedTuple):
     """The low and high ends at each point: a band along a line, or whiskers on points."""
     notes: tuple[str, ...] = ()
     """What else to say at each point, such as the number at risk."""
+    counts: tuple[Floats, Floats] | None = None
+    """Some values of `x`, and a number for each, to list beneath the chart."""
 
 
 class Chart(NamedTuple):
@@ -28,3 +30,5 @@ class Chart(NamedTuple):
     x_format: NumberFormat = "amount"
     y_format: NumberFormat = "amount"
     caption: str = ""
+    counted: str = ""
+    """What the series' `counts` are, such as `At risk`."""

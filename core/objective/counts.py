@@ -27,23 +27,6 @@ def poisson_deviance(y: Floats, predicted: Floats) -> Floats:
     return 2 * (y * np.log(np.where(y > 0, y / predicted, 1.0)) - y + predicted)
 
 
-def positive_rates(parent: Ints, values: Floats, weight: Floats) -> Floats:
-    """The posterior mean under a gamma prior at the parent's rate, where there are no events.
-
-    A rate of zero would call an event impossible, and its deviance would be infinite.
-    """
-    empty = np.flatnonzero(values[:, 0] <= 0)
-    if not len(empty):
-        return values
-    rates = np.maximum(values[:, 0], LEAST_RATE)
-    empty = empty[empty > 0]
-    # Only a split made by hand can lie below a node with no events. Parents come first.
-    nested = np.isin(parent[empty], empty)
-    for nodes in (empty[~nested], *empty[nested, None]):
-        rates[nodes] = PRIOR_EVENTS / (weight[nodes] + PRIOR_EVENTS / rates[parent[nodes]])
-    return rates[:, None]
-
-
 POISSON = Loss(of=poisson_deviance, link=lambda rate: 2 * np.log(rate))
 
 DEVIANCE_EXPLAINED = Explained(
@@ -100,7 +83,20 @@ class Counts(MeanObjective):
         return Response(y) if exposure is None else Response(y / exposure, exposure)
 
     def estimates(self, parent: Ints, values: Floats, weight: Floats) -> Floats:
-        return positive_rates(parent, values, weight)
+        """The posterior mean under a gamma prior at the parent's rate, where there are no events.
+
+        A rate of zero would call an event impossible, and its deviance would be infinite.
+        """
+        empty = np.flatnonzero(values[:, 0] <= 0)
+        if not len(empty):
+            return values
+        rates = np.maximum(values[:, 0], LEAST_RATE)
+        empty = empty[empty > 0]
+        # Only a split made by hand can lie below a node with no events. Parents come first.
+        nested = np.isin(parent[empty], empty)
+        for nodes in (empty[~nested], *empty[nested, None]):
+            rates[nodes] = PRIOR_EVENTS / (weight[nodes] + PRIOR_EVENTS / rates[parent[nodes]])
+        return rates[:, None]
 
     def test_split(self, data: Dataset, branch: Ints) -> SplitTest:
         return significance.compare_branches(significance.POISSON, data, branch)

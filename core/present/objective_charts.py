@@ -7,10 +7,13 @@ import plotly.graph_objects as go
 
 from ..analysis.segments import Segments
 from ..objective.chart import Chart, Series
+from ..types import Floats
+from ..wording import compact
 from .scores import axis_format
 from .segments import judging_side
 from .style import NEUTRAL, figure, nth_colour, plain, translucent
 
+LINE_HEIGHT = 18
 MODES = {"line": "lines+markers", "steps": "lines", "points": "markers", "reference": "lines"}
 
 
@@ -52,7 +55,9 @@ def chart_figure(chart: Chart) -> go.Figure:
         elif series.interval:
             traces += _band(series, line, str(position))
         traces.append(trace)
-    return figure(
+        if series.counts:
+            traces.append(_counts(series.counts, position, colour))
+    drawn = figure(
         traces,
         x=chart.x,
         y=chart.y,
@@ -61,6 +66,33 @@ def chart_figure(chart: Chart) -> go.Figure:
         xaxis={"tickformat": x_format},
         yaxis={"tickformat": y_format},
     )
+    if lines := sum(series.counts is not None for series in chart.series):
+        height = 380 + LINE_HEIGHT * (lines + 3)
+        table = {"domain": [0, LINE_HEIGHT * lines / (height - 80)], "range": [lines - 0.5, -0.5]}
+        table_axis = {"showgrid": False, "zeroline": False, "showticklabels": False}
+        drawn.update_layout(
+            height=height,
+            yaxis_domain=[LINE_HEIGHT * (lines + 3) / (height - 80), 1],
+            yaxis2=table | table_axis | {"title": chart.counted, "fixedrange": True},
+        )
+    return drawn
+
+
+def _counts(counts: tuple[Floats, Floats], position: int, colour: str) -> dict[str, Any]:
+    """One series' line of the table beneath the chart."""
+    x, numbers = counts
+    return {
+        "x": x,
+        "y": np.full(len(x), position),
+        "yaxis": "y2",
+        "mode": "text",
+        "text": [compact(number) for number in numbers],
+        "textfont": {"color": colour},
+        "cliponaxis": False,
+        "legendgroup": str(position),
+        "showlegend": False,
+        "hoverinfo": "skip",
+    }
 
 
 def _band(series: Series, line: dict[str, str], group: str) -> list[dict[str, Any]]:

@@ -185,7 +185,7 @@ def segment_records(
             "prediction": model.label(node),
             "rows": int(segments.rows[at]),
             "share": if_finite(segments.share[at]),
-            objective.measure: if_finite(segments.trained.rate[at]),
+            objective.measure: if_finite(segments.observed[at]),
         }
         if has_estimates:
             found["estimate"] = float(model.expected_rates[node]) if is_estimated[at] else None

@@ -105,7 +105,7 @@ class TreeModel:
     def is_estimated(self) -> Bools:
         """The nodes that predict other than their rows show: smoothed, bounded or estimated."""
         tree, objective = self.tree, self.objective
-        return objective.is_estimated(objective.rate(tree.rates)) | tree.is_bounded | tree.smoothed
+        return objective.estimated_nodes(tree) | tree.is_bounded | tree.smoothed
 
     @cached_property
     def expected_rates(self) -> Floats:

@@ -9,12 +9,14 @@ import numpy as np
 from ...data.dataset import Dataset
 from ...data.schema import Target, words_of
 from ...errors import UserError
+from ...runtime.jit import kernel
 from ...types import Floats, Ints
 from ...wording import listing, significant
 
 LEAST_HAZARD = 1e-6
 """For a row that ends before the first event, as every row needs a weight above zero."""
 MOST_STEPS = 100
+SHRINKING_EVENTS = 20.0
 
 _EVENT_LABELS = frozenset({
     "yes", "y", "true", "t", "event", "dead", "died", "death", "deceased", "failed", "failure",
@@ -149,3 +151,17 @@ def with_hazard(data: Dataset, hazard: Floats, target: Target) -> Dataset:
     """The rows with the event as a count, and the cumulative hazard as its exposure."""
     exposure = np.maximum(hazard, LEAST_HAZARD)
     return data.with_response(events_of(data) / exposure, exposure, target)
+
+
+@kernel
+def shrunk_ratios(parent: Ints, ratios: Floats, expected: Floats) -> Floats:
+    """Each node's hazard ratio, with every step down from a parent shrunk by `SHRINKING_EVENTS`.
+
+    The ratios of small leaves are so noisy that cross-validation would prune splits that help.
+    """
+    shrunk = np.full(len(ratios), max(ratios[0], LEAST_HAZARD))
+    for node in range(1, len(ratios)):
+        own, inherited = ratios[node] * expected[node], ratios[parent[node]] * expected[node]
+        step = (own + SHRINKING_EVENTS) / (inherited + SHRINKING_EVENTS)
+        shrunk[node] = shrunk[parent[node]] * step
+    return shrunk

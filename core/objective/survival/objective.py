@@ -18,11 +18,12 @@ from ...types import Bools, Floats, Ints
 from ...wording import count, rounded
 from ..base import Nodes, Requirement
 from ..chart import Chart, Series
-from ..counts import POISSON, positive_rates
+from ..counts import POISSON
 from ..intervals import CONFIDENCE, wilson
 from ..leaf_chart import Curve, LeafChart
 from ..mean import MeanObjective
 from ..summary import LeafSums, Rates, SplitTest
+from .charts import curves
 from .concordance import CONCORDANCE
 from .details import (
     CURVE,
@@ -38,11 +39,20 @@ from .details import (
     log_log_interval,
     node_details,
 )
-from .follow_up import Baseline, FollowUp, event_codes, nelson_aalen, with_hazard
+from .follow_up import (
+    Baseline,
+    FollowUp,
+    event_codes,
+    events_of,
+    guess_event,
+    nelson_aalen,
+    shrunk_ratios,
+    with_hazard,
+)
 from .kaplan_meier import NOT_REACHED, log_influences, log_rank_test
 
-MOST_CURVES = 10
-"""One chart shows the curves of so many segments."""
+USUAL_EVENTS, LARGEST_USUAL_SHARE = 10, 1 / 8
+"""By default a leaf is large enough to expect so many events, up to this share of the rows."""
 MOST_KEPT_CURVES = 200
 LEAF_CHART_STEP = 4
 """A leaf's small chart has one in so many of the baseline's times."""
@@ -68,6 +78,10 @@ class Survival(MeanObjective):
     measure = "risk"
     measure_format = "percent"
     hit_name = "one event"
+    response_meaning = (
+        "A row's exposure is the events that it would be expected to have in its time, at the "
+        "overall hazard. So a rate is a hazard ratio: at 2, the event comes twice as fast."
+    )
     why_estimated = (
         "None of its rows was watched for that long, so from its last row on it goes by the "
         "overall curve and its own hazard ratio."
@@ -84,6 +98,15 @@ class Survival(MeanObjective):
         cls, name: str, labels: Mapping[str, int], choices: Mapping[str, Any]
     ) -> dict[str, int]:
         return event_codes(name, labels, choices["event_value"])
+
+    @classmethod
+    def first_choices(cls, labels: Mapping[str, int]) -> dict[str, Any]:
+        return {} if guess_event("", labels) else {"event_value": max(labels, default=None)}
+
+    @classmethod
+    def usual_leaf(cls, data: Dataset) -> int:
+        share = max(float(np.average(events_of(data), weights=data.case_weights)), 1e-9)
+        return max(1, int(min(USUAL_EVENTS / share, LARGEST_USUAL_SHARE * data.size)))
 
     @classmethod
     def learn(
@@ -113,7 +136,7 @@ class Survival(MeanObjective):
         return with_hazard(data, Baseline.of(target).hazard_at(data.raw["target"]), target)
 
     def estimates(self, parent: Ints, values: Floats, weight: Floats) -> Floats:
-        return positive_rates(parent, values, weight)
+        return shrunk_ratios(parent, np.ascontiguousarray(values[:, 0]), weight)[:, None]
 
     @cached_property
     def _baseline(self) -> Baseline:
@@ -205,12 +228,12 @@ class Survival(MeanObjective):
 
     def leaf_charts(self, tree: Nodes, nodes: Ints, fewest: int = 1) -> list[LeafChart | None]:
         assert tree.details is not None
-        curves = (KeptCurve.of(one, self._leaf_chart_times, fewest) for one in tree.details[nodes])
+        kept = (KeptCurve.of(one, self._leaf_chart_times, fewest) for one in tree.details[nodes])
         return [
             Curve(tuple(one.times.tolist()), tuple(one.survival.tolist()))
             if len(one.times)
             else None
-            for one in curves
+            for one in kept
         ]
 
     @cached_property
@@ -221,33 +244,24 @@ class Survival(MeanObjective):
     def segment_charts(
         self, sums: LeafSums, predicted: Floats, names: Sequence[str], side: str, fewest: int = 1
     ) -> list[Chart]:
-        details, rows = sums.details or (), np.array(sums.rows)
-        usable = [at for at, one in enumerate(details) if len(one) > CURVE and rows[at] >= fewest]
-        shown = sorted(usable, key=lambda at: -rows[at])[:MOST_CURVES]
-        series = [
-            self._series(names[at], details[at], sums.variance[at], sums.weight_scale, fewest)
-            for at in sorted(shown, key=lambda at: predicted[at])
-        ]
-        caption = f"The {side} rows, with 95% intervals. Each curve ends at its last row."
-        if fewest > 1:
-            caption = f"The {side} rows, with 95% intervals, while {fewest} or more are at risk."
-        if len(shown) < len(usable):
-            caption += f" These are the {count(len(shown), 'largest segment')}."
-        y = f"Share without {self.event}"
-        chart = Chart(
-            "Kaplan–Meier curves", series, self.target.name, y, "amount", "percent", caption
-        )
-        return [chart] if series else []
+        series, others = curves(sums, predicted, names, self._baseline, fewest)
+        if not series:
+            return []
+        end = f"where under {fewest} rows remain" if fewest > 1 else "at its last row"
+        caption = f"The {side} rows, with 95% intervals. Each curve ends {end}."
+        if others:
+            caption += f" Not drawn: {count(others, 'smaller segment')}."
+        horizon = Series("Horizon", np.full(2, self._baseline.horizon), np.arange(2.0), "reference")
+        axes = self.target.name, f"Share without {self.event}"
+        title = "Kaplan–Meier curves"
+        return [Chart(title, [*series, horizon], *axes, "amount", "percent", caption, "At risk")]
 
-    def _series(
-        self, name: str, details: Any, variance: float, scale: float, fewest: int
-    ) -> Series:
-        """Groups and weights widen the whole band as they do the interval at the horizon."""
-        curve = KeptCurve.of(details, self._baseline.times, fewest)
-        widened = scale * (variance / details[VARIANCE] if details[VARIANCE] > 0 else 1.0)
-        band = log_log_interval(curve.survival, curve.survival**2 * curve.greenwood * widened)
-        notes = tuple("" if np.isnan(rows) else f"{rows:,.0f} at risk" for rows in curve.at_risk)
-        return Series(name, curve.times, curve.survival, "steps", band, notes)
+    def score_charts(
+        self, training: LeafSums, test: LeafSums | None, predicted: Floats
+    ) -> list[Chart]:
+        names = [f"Predicted risk {self.spell(risk)}" for risk in predicted]
+        side = "test" if test else "training"
+        return self.segment_charts(test or training, predicted, names, side)
 
     @property
     def event(self) -> str:
@@ -265,6 +279,10 @@ class Survival(MeanObjective):
     @property
     def quantity(self) -> str:
         return f"risk of {self.event} by {self.horizon}"
+
+    @property
+    def predicted_name(self) -> str:
+        return f"the {self.quantity}"
 
     @property
     def how_measured(self) -> str:
