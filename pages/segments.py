@@ -8,10 +8,11 @@ import streamlit as st
 from core.analysis.segments import Order, Segments
 from core.export.spreadsheet import csv_download
 from core.present import segments as shown
-from core.present.conditions import rule
+from core.present.conditions import rule_parts
 from core.present.segment_table import STYLE
 from core.study import segments
 from core.study.document import Document, require_table
+from core.study.sharing import download_name
 from core.study.study import Study
 from core.tree.model import LONGEST_NAME
 from core.tree.split import Path
@@ -42,7 +43,7 @@ def listing(document: Document, found: Segments) -> None:
         )
         caption = shown.checks_in_words(found)
         if found.model.tree.is_row_weighted:
-            caption += " Rows are real rows; all else is weighted."
+            caption += " Only the counts of rows are unweighted."
         st.caption(caption, width="stretch")
         grids.download("This table", lambda: shown.segment_frame(found), "segments.csv")
     positions = table(document, found, order)
@@ -93,7 +94,8 @@ def one_segment(found: Segments, positions: Ints) -> None:
                 download_rows(
                     "All its rows", [tree.path(leaf)], f"segment_{model.numbers[leaf]}.csv"
                 )
-        st.markdown(f"**{text.literal(rule(tree, leaf, model.schema, 20))}**")
+        conditions = rule_parts(tree, leaf, model.schema, 20) or ["all rows"]
+        st.markdown("  \nand ".join(f"**{text.literal(part)}**" for part in conditions))
         text.say(shown.segment_in_words(found, int(np.searchsorted(found.nodes, leaf))))
         rows(leaf)
 
@@ -108,7 +110,7 @@ def download_rows(label: str, paths: list[Path], name: str) -> None:
     downloads.button(
         label,
         lambda document: csv_download(segments.rows_of(require_table(document), paths)),
-        name,
+        download_name(state.document(), name),
         "text/csv",
         help="Training and test rows, and any that took no part, with every column of the table.",
     )
@@ -150,7 +152,16 @@ def warning(study: Study) -> None:
 def page(document: Document) -> None:
     with st.container():
         found = segments.table(document)
-        words = " ".join(filter(None, [shown.gains_in_words(found), shown.leader_in_words(found)]))
+        words = " ".join(
+            filter(
+                None,
+                [
+                    shown.leader_in_words(found),
+                    shown.gains_in_words(found),
+                    shown.top_decile_in_words(found),
+                ],
+            )
+        )
         warning()
         text.say(words)
     st.html(STYLE)

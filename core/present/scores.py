@@ -58,12 +58,11 @@ def before_the_cutoff(name: str, has_rule: bool) -> str:
     return ", before your cut-off," if has_rule and METRICS[name].follows_cutoff else ""
 
 
-def catches_in_words(scores: Scores, words: Vocabulary | None = None) -> str:
+def catches_in_words(scores: Scores, words: Vocabulary) -> str:
     """What a two-class model does to the positive class, in real rows."""
     positive = scores.positive
     assert positive is not None
-    name = words.members() if words else f"“{scores.classes[positive]}” rows"
-    actual = sum(scores.confusion[positive])
+    name, actual = words.members(), sum(scores.confusion[positive])
     caught, alarms = (scores.confusion[k][positive] for k in (positive, 1 - positive))
     raised = count(alarms, "false alarm") if alarms else "no false alarms"
     if not actual:

@@ -98,7 +98,7 @@ def _trade_off(model: TreeModel) -> None:
 @state.with_table
 def _catches(study: Study) -> None:
     for side in reversed(study.sides):
-        catches = catches_in_words(scores.scores(study, side))
+        catches = catches_in_words(scores.scores(study, side), study.words)
         st.markdown(f"**{side.title()} rows.** {text.literal(catches)}")
 
 

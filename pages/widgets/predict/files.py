@@ -16,6 +16,7 @@ from core.present.score_charts import confusion_figure
 from core.reading.scoring import MismatchError
 from core.study import predict
 from core.study.document import Document
+from core.study.sharing import download_name
 from core.wording import DASH, listing
 from pages.widgets import charts, downloads, state, text
 from pages.widgets.setting import setting_widget
@@ -57,7 +58,7 @@ def score() -> None:
     downloads.button(
         "Download with predictions",
         lambda now: csv_download(file.given_to(predict.score, now).frame),
-        f"{PurePath(file.source.name).stem}_scored.csv",
+        download_name(state.document(), "scored.csv", PurePath(file.source.name).stem),
         "text/csv",
         type="primary",
     )

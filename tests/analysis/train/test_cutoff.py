@@ -5,10 +5,12 @@ from hypothesis import strategies as st
 from sklearn.metrics import f1_score
 
 from core.analysis.cutoff import TradeOff
+from core.data.schema import Column, Target
 from core.objective.costs import Costs
 from core.objective.scores import Scores
 from core.present.scores import catches_in_words
 from core.settings import Settings
+from core.tree.vocabulary import Terms, Vocabulary
 
 
 def every_choice(model, X):
@@ -48,16 +50,19 @@ def test_the_suggestion_has_the_highest_f1(simulated, fitted, weight):
 @pytest.mark.parametrize(
     ("caught", "alarms", "words"),
     [
-        (81, 243, "It catches 81 of 100 “fraud” rows (81%), with 3 false alarms for each."),
+        (81, 243, "It catches 81 of 100 cards that paid (81%), with 3 false alarms for each."),
         (
             80,
             20,
-            "It catches 80 of 100 “fraud” rows (80%), with one false alarm for every 4 caught.",
+            "It catches 80 of 100 cards that paid (80%), with one false alarm for every 4 caught.",
         ),
-        (0, 1, "It catches none of the 100 “fraud” rows, and raises 1 false alarm."),
+        (0, 1, "It catches none of the 100 cards that paid, and raises 1 false alarm."),
     ],
 )
 def test_in_peoples_terms(caught, alarms, words):
     confusion = [[caught, 100 - caught], [alarms, 900 - alarms]]
     scores = Scores(rows=1_000, classes=("fraud", "ok"), positive=0, confusion=confusion)
-    assert catches_in_words(scores) == words
+    column = Column(name="y", kind="category")
+    target = Target(column=column, task="classification", classes=scores.classes, positive=0)
+    vocabulary = Vocabulary(target, Terms(unit="cards", outcome="paid"))
+    assert catches_in_words(scores, vocabulary) == words
