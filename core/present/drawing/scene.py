@@ -44,7 +44,8 @@ def views(cards: Cards) -> dict[Shows, FigureSet]:
         title, line = objective.measure.capitalize(), {"lead": scale.name}
     else:
         title, line = scale.name.capitalize(), {"lead": ""}
-    column, counts = {"lead": scale.name}, {"counts": ""}
+    heading = scale.words.class_name() if scale.has_centre and scale.is_share else scale.name
+    column, counts = {"lead": heading}, {"counts": ""}
     totals = {name: name for name in objective.node_summary(cards.model.tree, 0).totals}
     share = {"share": f"of {cards.model.words.weight_name}"}
     each = {name: one.target.name for name, one in cards.scales.items()}
