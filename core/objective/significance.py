@@ -59,9 +59,7 @@ class Observations:
         centre = float(y[0] + np.average(y - y[0], weights=w)) if kind == F else 0.0
         y, variances = y - centre, ones.copy() if weights is None else w / f * w / e
         if kind == POISSON or weights is not None:
-            # Counts may vary more than Poisson's do, and heavy rows more or less than light ones.
-            dispersion = np.average(_squared_residuals(kind, y, w) * e, weights=variances)
-            variances *= max(dispersion, 1.0) if kind == POISSON else dispersion or 1.0
+            variances *= _dispersion(kind, y, w, f, e)
         groups = None if groups is None else pd.factorize(groups)[0]
         return Observations(kind, y, centre, n_classes, w, f, variances, groups)
 
@@ -105,13 +103,21 @@ def compare_branches(kind: int, data: Dataset, branch: Ints) -> SplitTest:
     return outcome_of(kind, table[table[:, COUNT] > 0])
 
 
-def _squared_residuals(kind: int, y: Floats, weights: Floats) -> Floats:
-    """Each row's, over the variance that the test assumes."""
+def _dispersion(kind: int, y: Floats, w: Floats, frequencies: Floats, exposure: Floats) -> float:
+    """How many times as much the rows vary as the test assumes.
+
+    Counts may vary more than Poisson's do, and heavy rows more than light ones. A few heavy rows
+    can seem to vary little by luck, so only a class's mean weight may bring it below 1.
+    """
     if kind == CHI_SQUARED:
-        by_class = np.bincount(labels := y.astype(np.intp), weights)
-        return (by_class.sum() / by_class[labels] - 1) / max(np.count_nonzero(by_class) - 1, 1)
-    squares = (y - (mean := np.average(y, weights=weights))) ** 2
-    return squares / ((mean if kind == POISSON else np.average(squares, weights=weights)) or 1.0)
+        by_class = np.bincount(labels := y.astype(np.intp), w)
+        squares = (by_class.sum() / by_class[labels] - 1) / max(np.count_nonzero(by_class) - 1, 1)
+        typical = by_class[labels] / np.bincount(labels, frequencies)[labels]
+        least = np.average(squares, weights=frequencies * typical**2) or 1.0
+    else:
+        squares, least = (y - (mean := np.average(y, weights=w))) ** 2, 1.0
+        squares /= (mean if kind == POISSON else np.average(squares, weights=w)) or 1.0
+    return max(np.average(squares * exposure, weights=w / frequencies * w / exposure), least)
 
 
 @in_place

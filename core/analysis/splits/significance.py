@@ -22,6 +22,9 @@ from ...types import Floats, Ints
 from ..sampling import without_columns
 from .node import NodeRows, rows_at
 
+SMALLEST_P = 1e-300
+"""Below this, a float loses digits."""
+
 
 class TestedSplit(NamedTuple):
     node: int
@@ -50,7 +53,7 @@ def _figures(test: SplitTest | None) -> dict[str, Any]:
 
 def _log_p(test: SplitTest) -> float:
     """Worked out again where the p-value is too small for a float."""
-    if test.p_value:
+    if test.p_value > SMALLEST_P:
         return math.log(test.p_value)
     kind = F if test.error_df else CHI_SQUARED
     return log_p_value(kind, test.statistic, test.df, test.error_df or 0.0)

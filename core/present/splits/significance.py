@@ -5,7 +5,7 @@ from html import escape
 
 import numpy as np
 
-from ...analysis.splits.significance import Comparison, MergingSteps, TestedSplit
+from ...analysis.splits.significance import SMALLEST_P, Comparison, MergingSteps, TestedSplit
 from ...data.schema import Schema
 from ...objective.significance import CHI_SQUARED, SLOTS, WEIGHT, F, effective
 from ...objective.summary import SplitTest
@@ -32,7 +32,7 @@ _STYLE = f"""<style>
 
 
 def p_value(p: float) -> str:
-    return f"= {from_log(math.log(p))}" if p else "< 10⁻³⁰⁰"
+    return f"= {from_log(math.log(p))}" if p > SMALLEST_P else "< 10⁻³⁰⁰"
 
 
 def tests_in_words(tested: TestedSplit, level: float, has_test_rows: bool) -> str:
@@ -107,8 +107,8 @@ def merging_html(steps: MergingSteps, schema: Schema) -> str:
     product = f"{from_log(merging.log_p)} × "
     product += from_log(merging.log_multiplier)
     parts.append(
-        f"<div><p><b>Adjusted p</b> <span>p times the ways to form "
-        f"{count(len(final.groups), 'group')} (Bonferroni)</span></p><p>{product} <output>"
+        f"<div><p><b>Bonferroni's adjustment</b> <span>p times the ways to form "
+        f"{count(len(final.groups), 'group')}</span></p><p>{product} <output>"
         f"{'≥ 1' if merging.score < 0 else f'= {from_log(-merging.score)}'}</output>: {outcome}"
         "</p></div>"
     )
