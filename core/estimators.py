@@ -206,6 +206,7 @@ class _Tree(MultiOutputMixin, BaseEstimator):
             self.min_weight_fraction_leaf * (len(ys) if weight is None else weight.sum()),
             require_events=True,
             weights=own,
+            response_weights=own if criterion == POISSON else None,
             directions=self._directions(columns, n_classes),
             targets=Targets(ys, n_classes, criterion, np.ones(len(n_classes))) if several else None,
             method=self.method,

@@ -144,8 +144,8 @@ def _left_out(model: TreeModel, settings: Settings, refit: Refit) -> list[str]:
         or growth.max_features
         or growth.search == "harder",
         "splits that leave a branch without events": criterion == "poisson",
-        "tests that allow for groups, exposure or frequencies": growth.method == "chaid"
-        and (refit.has_groups or model.tree.row_weight is not None),
+        "tests that allow for groups or frequencies": growth.method == "chaid"
+        and (refit.has_groups or model.tree.is_row_weighted),
         "a leaf size counted in weights": model.tree.is_row_weighted,
     }
     left = [what for what, applies in differences.items() if applies]

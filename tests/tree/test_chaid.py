@@ -128,6 +128,13 @@ def test_the_estimators_find_groups_among_hundreds_of_levels_and_missing_values_
     assert (tree.get_n_leaves(), tree.score(X, shop % 3 == 0)) == (2, 1)
 
 
+def test_a_poisson_estimator_takes_its_weights_for_the_exposure():
+    # 1,100 events against 900 in equal exposures: z is about 4.5.
+    X, rate = np.repeat([[0], [1]], 10, axis=0), np.repeat([1.1, 0.9], 10)
+    tree = TreeRegressor(method="chaid", criterion="poisson")
+    assert [tree.fit(X, rate, exposure).get_n_leaves() for exposure in (1, 100)] == [1, 2]
+
+
 def test_several_targets_are_refused():
     with pytest.raises(UserError, match="CHAID does not work with several targets"):
         grow(Search.of(dataset(2, 100, n_targets=2), CHAID))

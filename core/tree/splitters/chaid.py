@@ -134,14 +134,14 @@ class Chaid(Splitter):
         """Only the winner's split and gain are worked out."""
         rows, winner = frontier.rows_at(node), None
         rows = rows._replace(ids=rows.ids.astype(np.intp))  # Once, and not by each column's `take`.
-        observations = self.observations(rows)
+        observations, score = self.observations(rows), -math.inf
         for column in sorted(columns.tolist()):
             found = self.merging(rows, column, observations)
-            if found.can_split and (not winner or found.score > winner.score + TIE):
-                winner = found
+            if found.can_split and found.score > score + TIE:
+                winner, score = found, found.score
         if not winner:
             return None
-        table, score = winner.final_table(), winner.score
+        table = winner.final_table()
         gain = self._gain(table, frontier.nodes.total[node])
         return Candidate(self._split(rows, winner, table), gain, 0.0, score, log_p=min(-score, 0.0))
 
@@ -152,7 +152,8 @@ class Chaid(Splitter):
         return TIE
 
     def levels(self, ids: Ints, column: int) -> Ints:
-        return self._level_of_bin(column).take(self.search.bins.codes[column].take(ids))
+        codes = self.search.bins.codes[column].take(ids).astype(np.int64)
+        return codes if self.search.bins.n_levels[column] else self._level_of_bin(column)[codes]
 
     def _levels_of_bins(self, column: int) -> Ints:
         """A number's intervals are runs of the engine's bins, and the same at every node."""
