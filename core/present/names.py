@@ -23,6 +23,7 @@ def short_names(names: Sequence[str]) -> list[str]:
     for name, parts in words.items():
         alike[parts[:SHARED_WORDS]].append(name)
     short: dict[str, str] = {}
+    taken = set(names)
     for group in alike.values():
         # Each name keeps its last word, even where it is the beginning of another.
         places = zip(*(words[name][:-1] for name in group), strict=False)
@@ -33,6 +34,7 @@ def short_names(names: Sequence[str]) -> list[str]:
             shared -= last[0].rstrip().endswith(":") and not last[1].rstrip().endswith(":")
             opening = "".join(words[group[0]][:OPENING_WORDS]).rstrip(" _,:;")
             own = {name: f"{opening}… {''.join(words[name][shared:])}" for name in group}
-            if {*short.values(), *names}.isdisjoint(own.values()):
+            if taken.isdisjoint(own.values()):
                 short |= own
+                taken.update(own.values())
     return [short.get(name, name) for name in names]

@@ -11,6 +11,7 @@ from starlette.responses import Response
 from core.data.table import Table
 from core.errors import UserError
 from core.prepare.prepare import Prepared
+from core.present.names import short_names
 from core.settings import Changes, Settings
 from core.study import trees
 from core.study.autosave import KeptWork, UnreadableWork
@@ -66,6 +67,13 @@ def with_table(part: Callable[Concatenate[Study, P], T]) -> Callable[P, T | None
 
 def table() -> Table:
     return study().table()
+
+
+def column_label() -> Callable[[str], str]:
+    """The `format_func` for a list of columns: long names show the part in which they differ."""
+    names = [column.name for column in table().columns] if has_table() else model().schema.names
+    short = dict(zip(names, short_names(names), strict=True))
+    return lambda name: short.get(name, name)
 
 
 def prepared() -> Prepared:

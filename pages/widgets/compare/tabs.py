@@ -196,7 +196,9 @@ def _remembered(label: str, options: list[str], key: str) -> str:
     """A choice that outlasts a visit to another tab or page."""
     key = f"compare:choice:{key}"
     chosen = last if (last := state.view().get(key)) in options else options[0]
-    st.selectbox(label, options, width=260, **state.bind_view(key, chosen))
+    st.selectbox(
+        label, options, format_func=state.column_label(), width=260, **state.bind_view(key, chosen)
+    )
     return chosen
 
 

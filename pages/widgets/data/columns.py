@@ -184,7 +184,12 @@ def _cells() -> None:
     one, every = st.columns(2, gap="medium")
     with one:
         names = [column.name for column in table.columns]
-        name = st.selectbox("In one column", names, key=state.table_key("columns.one"))
+        name = st.selectbox(
+            "In one column",
+            names,
+            format_func=state.column_label(),
+            key=state.table_key("columns.one"),
+        )
         _one_column(table.find_column(name))
     for option, label, example, help in (
         ("markers", "Also missing", "-999", "Blank, ?, NA, N/A and null already count as missing."),

@@ -36,6 +36,7 @@ def target_control() -> None:
         st.selectbox(
             "Column to predict",
             [column.name for column in state.table().columns],
+            format_func=state.column_label(),
             help="The target. To predict several at once, give them that role on the Columns tab.",
             **state.bind_value("data.target", name, choose),
         )

@@ -52,11 +52,12 @@ def try_a_split(focus: SelectedNode) -> None:
     left, right = st.container(key=FOLLOWING).columns(2, gap="medium")
     following = left.container(gap="xsmall")
     choices = following.container(horizontal=True, vertical_alignment="bottom", gap="xsmall")
+    label = state.column_label()
     column = choices.selectbox(
         "Column",
         **state.bind_choice(
             "explore.try.column",
-            {at: schema.names[at] for at in focus.columns},
+            {at: label(schema.names[at]) for at in focus.columns},
             at_node.setdefault("column", focus.columns[0]),
             lambda at: at_node.update(column=at),
         ),

@@ -66,6 +66,7 @@ def _rows(missing: MissingValues) -> None:
         "Show the rows with a missing value in",
         list(missing.cells),
         None,
+        format_func=state.column_label(),
         placeholder="Choose a column",
         width=320,
     )
@@ -113,7 +114,7 @@ def one_column() -> None:
     names = list(dict.fromkeys([*ranked, *(column.name for column in study.table().columns)]))
     in_use = inspection.in_use(study)
     controls = st.container(horizontal=True, vertical_alignment="bottom")
-    name = controls.selectbox("Column", names, width=320)
+    name = controls.selectbox("Column", names, format_func=state.column_label(), width=320)
     _bins(name, controls)
     within_class = bool(in_use.target.classes) and st.toggle(
         "Scale each class to 100%",
@@ -174,7 +175,11 @@ def pairs() -> None:
         st.markdown("Only one column is in use, so there are no pairs to draw.")
         return
     chosen = st.multiselect(
-        "Columns, starting with the best few", names, names[:PAIRED], max_selections=PAIRED + 1
+        "Columns, starting with the best few",
+        names,
+        names[:PAIRED],
+        format_func=state.column_label(),
+        max_selections=PAIRED + 1,
     )
     if len(chosen) < 2:
         st.markdown("Choose at least two columns.")

@@ -183,6 +183,7 @@ def _smallest_change(model: TreeModel, case: Floats) -> None:
         st.multiselect(
             "Columns that cannot change",
             names,
+            format_func=state.column_label(),
             placeholder="None",
             help="Such as age. The search leaves these as they are.",
             **state.bind_setting(

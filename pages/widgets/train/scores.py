@@ -66,6 +66,7 @@ def _subgroups(study: Study) -> None:
         "Score the tree within the values of",
         [column.name for column in others],
         None,
+        format_func=state.column_label(),
         placeholder="Choose a column",
         key=state.table_key("train.within"),
         persist_state="session",
