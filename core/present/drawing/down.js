@@ -39,7 +39,7 @@ function cardWords({ card }, { view, drawing }) {
 }
 
 /** Gives an item its `width`, `height` and `shapes`, and the heights at which edges meet it. */
-function drawCard(item, width, { pen, charts }) {
+function drawCard(item, width, { pen, charts, view }) {
   const { card, words } = item;
   const [middle, room] = [width / 2, width - 2 * PAD];
   const edge = pen.flow(words.edge, width);
@@ -54,7 +54,7 @@ function drawCard(item, width, { pen, charts }) {
     y += height;
   };
   for (const { runs, tint } of words.figures) write(runs, tint ? 4 : 1.5, tint);
-  if (card.chart && !item.children.length) {
+  if (card.chart && !item.children.length && !view.lines.impurity) {
     const height = charts.kind === "curve" ? 36 : 16;
     shapes.push(...charts.draw(card, PAD + 2, y + 1, room - 4, height));
     y += height + 3;

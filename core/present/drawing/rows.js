@@ -4,7 +4,7 @@
 // its words go above those rows instead, and only a thin spine stays beside them.
 
 /** The space between blocks, and the least height of a row with that space. */
-const [SEAM, TIGHT] = [2, 22];
+const [SEAM, TIGHT] = [2, 20];
 const NARROW = 560;
 /** Around the drawing, on a page. */
 const MARGIN = 8;
@@ -14,7 +14,7 @@ function blockWords({ card, children }, { view }) {
   if (card.kind === "more") return [[card.title, { italic: true }]];
   const condition = card.edge ? [[card.name], [card.edge, BOLD]] : [[card.figures ? `All ${card.size}` : "All", BOLD]];
   const names = children.length ? Object.keys(view.columns).filter((name) => card.figures?.[name][1]) : [];
-  const figures = [names.map((name) => card.figures[name][0]).join(" · "), { gap: 8 }];
+  const figures = [names.map((name) => card.figures[name][0]).join(" · "), { gap: 8, isSpare: true }];
   const remark = card.kind === "unsplit" ? card.title : card.by_hand ? `then ${card.kind === "leaf" ? "stopped" : "split"} by hand` : "";
   return [...condition, figures, [remark, { italic: true }]].filter(([text]) => text);
 }
@@ -32,9 +32,11 @@ function tableOf(ends, width, { pen, view, drawing, charts }) {
   // Of many classes, the first figure names the one that is predicted, unless a hint says otherwise.
   const predicts = drawing.predicts && (!drawing.classes.length || !view.columns.lead || ends.some(({ card }) => card.hint || !card.figures));
   const answer = (card) => (card.kind === "leaf" && (card.action ?? (predicts && card.answer))) || "";
+  // A rate and its chart share one heading.
+  const isTitled = Boolean(view.columns.lead) && Object.keys(view.columns)[0] === "lead" && ["estimate", "spread"].includes(charts.kind);
   const columns = [
-    figures[0],
-    charts.kind && { heading: charts.heading, isVital: true, width: Math.max(54, Math.min(220, 0.13 * width)) },
+    { ...figures[0], ...(isTitled && { heading: "" }) },
+    charts.kind && { heading: [isTitled && figures[0].heading, charts.heading].filter(Boolean).join(" "), isChart: true, isVital: true, width: Math.max(54, Math.min(220, 0.13 * width)) },
     ...figures.slice(1),
     { heading: acts ? "action" : "predicts", isVital: acts, runs: (card) => [[answer(card), { bold: card.action === "Act", faint: card.action === "Leave" }], [(!drawing.predicts && card.hint) || "", FAINT]] },
     { heading: ends.some(({ card }) => card.label?.[1]) ? "segment" : "no.", runs: ({ label }) => (label ? [[`#${label[0]}`, FAINT], [label[1], BOLD]] : []) },
@@ -44,7 +46,8 @@ function tableOf(ends, width, { pen, view, drawing, charts }) {
     const cell = ({ card }) => Math.max(pen.widths(column.runs(card))[0], pen.flow(column.runs(card), isNarrow ? 74 : 130)[0]?.width ?? 0);
     column.width ??= largest(ends, cell, Math.min(90, pen.widths([[column.heading]])[0]));
     column.x = x + (isNarrow ? 6 : 10);
-    column.lines = pen.flow([[column.heading, FAINT]], column.width + 4);
+    column.start = column.isChart && isTitled ? columns[0].x : column.x;
+    column.lines = pen.flow([[column.heading, FAINT]], column.x + column.width - column.start + 4);
     x = column.x + column.width;
   }
   return { columns, width: x + 2 };
@@ -72,7 +75,9 @@ function share(items, width, overhang, cap, pen) {
     const isColumn = item.children.length > 0 && !item.stacked;
     item.spine = item.stacked && item.depth ? spine - Math.min(SEAM, spine / 2) : 0;
     item.width = isColumn ? beside(item) - SEAM : width - item.x + (item.spine && overhang);
-    item.lines = pen.flow(item.words, item.width - 2 * PAD - (isColumn ? 0 : item.reserved));
+    // A block's figure makes no row taller.
+    const words = item.words.filter(([, style]) => !(isColumn && style?.isSpare));
+    item.lines = pen.flow(words, item.width - 2 * PAD - (isColumn ? 0 : item.reserved));
     for (const child of item.children) child.x = item.depth && item.x + (item.stacked ? spine : beside(item));
   }
 }
@@ -97,8 +102,8 @@ function drawBlock(item, table, { pen, charts }) {
   const isOpen = card.kind === "unsplit" || card.kind === "more";
   const ground = isOpen ? { fill: pen.paper, stroke: pen.faint, "stroke-dasharray": "4 3" } : { fill: pen.ground };
   const isColumn = children.length > 0 && !stacked;
-  const apart = isColumn && pen.flow(item.words, right - 2 * PAD, true);
-  const lines = apart && LINE * apart.length + 4 <= head ? apart : item.lines;
+  const fuller = (isColumn ? [true, false] : []).map((apart) => pen.flow(item.words, right - 2 * PAD, apart));
+  const lines = fuller.find(({ length }) => LINE * length + 4 <= head) ?? item.lines;
   const spare = head - LINE * lines.length;
   const top = Math.min(spare / 2, isColumn ? (table.pitch - SEAM - LINE) / 2 : Infinity);
   // The view slides the words of a tall block, so that they stay in sight.
@@ -142,7 +147,7 @@ function rows(items, room, context) {
   // The headings share their height with the root's words.
   measure(items, least);
   const top = Math.max(0, heading - items[0].head);
-  table.pitch = least + 12;
+  table.pitch = least + 14;
   while (measure(items, table.pitch) > room.height - top && table.pitch > least) table.pitch -= 1;
   // On a wide screen, the figures stay near the words that they belong to.
   const width = Math.min(free, largest(items, (item) => item.x + item.reserved + (pen.flow(item.words, free)[0].width + 2 * PAD) + 240));
@@ -158,7 +163,7 @@ function rows(items, room, context) {
     drawBlock(item, table, context);
   }
   const foot = top + items[0].head;
-  const headings = table.columns.flatMap(({ lines, x, width: room, align = 0 }) => pen.paragraph(lines, width + x + align * room, foot - 4 - LINE * lines.length, align));
+  const headings = table.columns.flatMap(({ lines, start, width: room, align = 0 }) => pen.paragraph(lines, width + start + align * room, foot - 4 - LINE * lines.length, align));
   const backing = pen.box(width + 2, -MARGIN, table.width + 2, foot + MARGIN - 1, { rx: 0, fill: pen.paper });
   return { width: width + table.width, height: top + items[0].height, headings: [backing, ...headings], isStacked: items.some((item) => item.spine) };
 }

@@ -2,7 +2,7 @@
 
 const MOST_VISIBLE = 400;
 /** The room that is kept for the caption. A longer one takes more, but moves no node. */
-const CAPTION = 84;
+const CAPTION = 52;
 /** If what is above the frame grows or shrinks by less than this, the tree keeps its layout. */
 const STEADY = 100;
 /** A small tree may take this height to hang from its root, even where less is aimed at. */
@@ -120,11 +120,11 @@ class TreeView {
     const pen = (this.pen ??= penFor(this.frame));
     this.paintHeader(shows);
     const isWhole = (drawing.cards[0].leaves ?? 1) <= WHOLE;
-    const height = Math.max(this.isFullScreen ? 0 : isWhole ? 280 : 400, size.height - this.header.offsetHeight - CAPTION - 2 * MARGIN - 8);
+    const height = Math.max(this.isFullScreen ? 0 : isWhole ? 280 : 360, size.height - this.header.offsetHeight - CAPTION - 2 * MARGIN - 8);
     const room = { width: size.width - 2 * MARGIN - 4 - (isWhole ? 0 : 12), height, tallest: this.isFullScreen ? 0 : HANGING };
     const lit = new Set(lineage(drawing.lit));
     const kept = new Set([...lit, ...lineage(this.selected), ...lineage(anchor)]);
-    const ends = isWhole ? WHOLE : Math.max(FEWEST_ROWS, Math.floor(height / (TIGHT + 7)));
+    const ends = isWhole ? WHOLE : Math.max(FEWEST_ROWS, Math.floor(height / (TIGHT + 6)));
     this.opened = new Map([...openLargest(families, ends, lit, isWhole ? WHOLE : BRANCHES_AT_A_TIME), ...this.chosen]);
     const before = this.items.get(anchor)?.element.getBoundingClientRect();
     const most = this.isFullScreen ? 2 : 1.2;

@@ -19,6 +19,7 @@ from ...runtime.limits import MB, limits
 from ...tree.growth import Growth
 from ...wording import count, listing, percent, rounded
 from ..conditions import question, targets_named
+from ..names import short_names
 from ..splits.regions import sample_note
 
 ROLES: dict[Role, str] = {
@@ -186,7 +187,10 @@ def best_column(ranking: list[BestSplit], schema: Schema) -> str:
 
 
 def ranking_table(ranking: list[BestSplit], schema: Schema) -> pd.DataFrame:
-    rows = [(b.name, b.share, question(b.split, schema) if b.split else "") for b in ranking]
+    rows = [
+        (short, b.share, question(b.split, schema).replace(b.name, short, 1) if b.split else "")
+        for b, short in zip(ranking, short_names([b.name for b in ranking]), strict=True)
+    ]
     return pd.DataFrame(rows, columns=["Column", "Removes", "Best split"])
 
 
@@ -227,9 +231,10 @@ def missing_effect(effect: Effect, target: Target) -> str:
 
 def missing_effects(missing: MissingValues, target: Target) -> tuple[str, pd.DataFrame]:
     """Whether being missing predicts the target: in a sentence, and for each column."""
+    short = dict(zip(missing.cells, short_names(list(missing.cells)), strict=True))
     rows = [
         (
-            effect.column,
+            short[effect.column],
             "yes" if effect.predictive else "not clearly",
             objective_for(target).quantity
             if effect.label is None
