@@ -205,9 +205,8 @@ def test_a_split_s_distribution_holds_its_rows_on_the_right_sides_of_the_cut(cla
             assert rows.sum(axis=0).tolist() == [
                 by_class[name.removeprefix("outcome = ")] for name, _ in found.series
             ]
-        if not tree.split(node).isolates_missing:
-            ((at, _),), first = found.cuts, tree.children(node)[0]
-            assert rows[: round(at)].sum() == tree.rows[first] - tree.gaps[first]
+        ((at, _),) = found.cuts
+        assert rows[: round(at)].sum() == tree.rows[tree.children(node)[0]]
 
 
 def test_long_names_that_share_a_beginning_show_what_differs():

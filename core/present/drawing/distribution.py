@@ -51,9 +51,14 @@ def distribution(tree: Tree, node: int, train: Dataset) -> Distribution | None:
     bins = (_ranges if column.continuous else _levels)(values[is_known], split, column)
     bar, names, cuts, ticks = np.full(len(ids), len(bins.names) + 1), *bins[1:]
     bar[is_known] = bins.of_row
-    if not is_known.all():
-        if split.isolates_missing:
-            cuts.append((len(names) + 0.5, ""))
+    if not is_known.all() and split.missing == 0:  # They stand on their own side of the cut.
+        bar = np.where(is_known, bar + 2, 0)
+        names = ["missing", "", *names]
+        cuts, ticks = ([(at + 2, text) for at, text in marks] for marks in (cuts, ticks))
+        ticks.insert(0, (0.5, "missing"))
+        cuts += [(1.5, "")] if split.isolates_missing else []
+    elif not is_known.all():
+        cuts += [(len(names) + 0.5, "")] if split.isolates_missing else []
         ticks.insert(0, (len(names) + 1.5, "missing"))
         names += ["", "missing"]
     kind, series = _series(tree, node, train, ids, branches_taken(split, values))

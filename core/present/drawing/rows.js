@@ -12,7 +12,7 @@ const MARGIN = 8;
 /** What a block says: its condition and, where the table has no row for it, its figures. */
 function blockWords({ card, children }, { view }) {
   if (card.kind === "more") return [[card.title, { italic: true }]];
-  const condition = card.edge ? [[card.name], [card.edge, BOLD]] : [[card.figures ? `All ${card.size}` : "All", BOLD]];
+  const condition = card.edge ? [[card.name], [card.edge.replace(/^\d+$/, "is $&"), BOLD]] : [[card.figures ? `All ${card.size}` : "All", BOLD]];
   const names = children.length ? Object.keys(view.columns).filter((name) => card.figures?.[name][1]) : [];
   const figures = [names.map((name) => card.figures[name][0]).join(" · "), { gap: 8, isSpare: true }];
   const remark = card.kind === "unsplit" ? card.title : card.by_hand ? `then ${card.kind === "leaf" ? "stopped" : "split"} by hand` : "";
@@ -36,7 +36,7 @@ function tableOf(ends, width, { pen, view, drawing, charts }) {
   const isTitled = Boolean(view.columns.lead) && Object.keys(view.columns)[0] === "lead" && ["estimate", "spread"].includes(charts.kind);
   const columns = [
     { ...figures[0], ...(isTitled && { heading: "" }) },
-    charts.kind && { heading: [isTitled && figures[0].heading, charts.heading].filter(Boolean).join(" "), isChart: true, isVital: true, width: Math.max(54, Math.min(220, 0.13 * width)) },
+    charts.kind && { heading: [isTitled && figures[0].heading, charts.heading].filter(Boolean).join(", "), isChart: true, isVital: true, width: Math.max(54, Math.min(220, 0.13 * width)) },
     ...figures.slice(1),
     { heading: acts ? "action" : "predicts", isVital: acts, runs: (card) => [[answer(card), { bold: card.action === "Act", faint: card.action === "Leave" }], [(!drawing.predicts && card.hint) || "", FAINT]] },
     { heading: ends.some(({ card }) => card.label?.[1]) ? "segment" : "no.", runs: ({ label }) => (label ? [[`#${label[0]}`, FAINT], [label[1], BOLD]] : []) },

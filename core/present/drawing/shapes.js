@@ -133,7 +133,7 @@ class Charts {
 
   get heading() {
     const end = grouped(this.to >= 1000 ? Math.round(this.to) : Number(this.to.toPrecision(3)));
-    return { estimate: "with 95% interval", spread: "± 1 SD", shares: "all classes", curve: `event-free, time 0 to ${end}` }[this.kind];
+    return { estimate: "95% interval", spread: "± 1 SD", shares: "all classes", curve: `event-free, to ${end}` }[this.kind];
   }
 
   draw(card, x, y, width, height) {
