@@ -36,7 +36,7 @@ function tableOf(ends, width, { pen, view, drawing, charts }) {
   const isTitled = Boolean(view.columns.lead) && Object.keys(view.columns)[0] === "lead" && ["estimate", "spread"].includes(charts.kind);
   const columns = [
     { ...figures[0], ...(isTitled && { heading: "" }) },
-    charts.kind && { heading: [isTitled && figures[0].heading, charts.heading].filter(Boolean).join(", "), isChart: true, isVital: true, width: Math.max(54, Math.min(220, 0.13 * width)) },
+    charts.kind && { heading: charts.heading, title: isTitled ? `${figures[0].heading},` : "", isVital: true, width: Math.max(54, Math.min(220, 0.13 * width)) },
     ...figures.slice(1),
     { heading: acts ? "action" : "predicts", isVital: acts, runs: (card) => [[answer(card), { bold: card.action === "Act", faint: card.action === "Leave" }], [(!drawing.predicts && card.hint) || "", FAINT]] },
     { heading: ends.some(({ card }) => card.label?.[1]) ? "segment" : "no.", runs: ({ label }) => (label ? [[`#${label[0]}`, FAINT], [label[1], BOLD]] : []) },
@@ -46,8 +46,8 @@ function tableOf(ends, width, { pen, view, drawing, charts }) {
     const cell = ({ card }) => Math.max(pen.widths(column.runs(card))[0], pen.flow(column.runs(card), isNarrow ? 74 : 130)[0]?.width ?? 0);
     column.width ??= largest(ends, cell, Math.min(90, pen.widths([[column.heading]])[0]));
     column.x = x + (isNarrow ? 6 : 10);
-    column.start = column.isChart && isTitled ? columns[0].x : column.x;
-    column.lines = pen.flow([[column.heading, FAINT]], column.x + column.width - column.start + 4);
+    column.start = column.title ? columns[0].x : column.x;
+    column.lines = pen.flow([[column.title, FAINT], [column.heading, FAINT]], column.x + column.width - column.start + 4);
     x = column.x + column.width;
   }
   return { columns, width: x + 2 };
