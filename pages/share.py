@@ -145,10 +145,7 @@ def python(document: Document) -> None:
 
 
 def pmml(document: Document) -> None:
-    st.markdown(
-        "**For SAS, SPSS and Java scorers:** PMML 4.4. It takes typed columns, and has no reason "
-        "codes."
-    )
+    st.markdown("**For SAS, SPSS and Java scorers:** it takes typed columns, and gives no reasons.")
     try:
         sharing.exported(document, "pmml")
     except UserError as error:
@@ -203,13 +200,16 @@ def for_people(document: Document) -> None:
 
 
 def for_machines(document: Document) -> None:
-    setting_widget("sharing.reasons", width=200)
+    left, right = st.columns(2, gap="medium", vertical_alignment="bottom")
+    with left:
+        setting_widget("sharing.reasons", width=200)
+    with right:
+        pmml(document)
     left, right = st.columns(2, gap="medium")
     with left:
         sql(document)
     with right:
         python(document)
-    pmml(document)
 
 
 SECTIONS = {"For people": for_people, "For machines": for_machines, "Project": keep}

@@ -7,16 +7,17 @@ import numpy as np
 
 from ..analysis.reasons import Contribution, contributions, outcome_class, outcome_figures
 from ..data.schema import UNSEEN, Column
+from ..objective.metrics import spell
 from ..tree.model import TreeModel
 from ..types import Bools
-from ..wording import percent, rounded
+from ..wording import points
 from .conditions import describe
 
 LEVELS_IN_A_REASON = 20
 METHOD = (
     "Each split on the path moves the prediction, and a column gets the sum of its splits' moves. "
-    "The reason codes are the columns that raise it, the largest rise first. They describe the "
-    "tree, not what causes what."
+    "The numbered ones raise it, and are the reason codes. They describe the tree, not what "
+    "causes what."
 )
 
 
@@ -33,6 +34,7 @@ class Explanation(NamedTuple):
     summary: str
     """From the figure of all rows to the leaf's, as a sentence."""
     reasons: list[Reason]
+    """The reason codes, and then the others from the largest fall."""
 
 
 def reason_codes(model: TreeModel, most: int) -> dict[int, list[str]]:
@@ -53,20 +55,19 @@ def explanation(model: TreeModel, leaf: int, withheld: Bools | None = None) -> E
     if len(path) < 2:
         return Explanation("", [])
     position, words = outcome_class(model, leaf), model.words
-    if position is None:
-        what, start, end = "prediction", model.label(0), model.label(path[-1])
-    else:
-        what = f"predicted share of {words.members(position)}"
-        start, end = map(percent, outcome_figures(model, leaf)[[0, path[-1]]])
-    what = f"weighted {what}" if model.tree.is_weighted and position is not None else what
+    what = words.measured if position is None else f"share of {words.members(position)}"
+    how = "weighted" if model.tree.is_weighted else "predicted"
+    start, end = map(model.objective.spell, outcome_figures(model, leaf)[[0, path[-1]]])
     here = "here" if path[-1] == leaf else "in the wider group"
+    found = contributions(model, leaf, path[-1])
+    found.sort(key=lambda one: (one.change <= 0, -abs(one.change)))
     return Explanation(
-        f"The {what} is {start} overall, and {end} {here}.",
+        f"The {how} {what} is {start} overall, and {end} {here}.",
         [
             Reason(
                 one.condition.column, _condition(model, one), _change(model, one), one.change > 0
             )
-            for one in contributions(model, leaf, path[-1])
+            for one in found
         ],
     )
 
@@ -89,7 +90,6 @@ def _condition(model: TreeModel, contribution: Contribution) -> str:
 def _change(model: TreeModel, contribution: Contribution) -> str:
     if not (change := contribution.change):
         return "no change"
-    sign, objective = "+" if change > 0 else "−", model.objective
-    if objective.predicts_classes:
-        return f"{sign}{rounded(100 * abs(change), 3)} points"
-    return sign + objective.spell(abs(change))
+    form = model.objective.measure_format
+    size = points(change) if form == "percent" else spell(form, abs(change))
+    return ("+" if change > 0 else "−") + size

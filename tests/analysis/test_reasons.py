@@ -82,15 +82,25 @@ def test_contributions_add_up_and_every_output_gives_the_same_codes(classes, tmp
         saved.explain(frame, reasons=-1)
 
 
+def test_a_treatment_s_effect_moves_in_points():
+    """Treating lifts the young from 20% to 60%, and the old not at all."""
+    cells = [("young", "mail", 60), ("young", "none", 20), ("old", "mail", 20), ("old", "none", 20)]
+    rows = [(age, arm, int(row % 100 < hits)) for age, arm, hits in cells for row in range(300)]
+    frame = pd.DataFrame(rows, columns=["age", "arm", "bought"])
+    model = fit(frame, "bought", treatment="arm", control="none", test_size=0).fitted.model
+    found = {explanation(model, leaf).reasons[0][1:] for leaf in model.tree.leaves}
+    assert found == {("age is young", "+20.0 points", True), ("age is old", "−20.0 points", False)}
+
+
 def test_the_report_gives_no_reason_that_rests_on_a_withheld_figure():
     def sentences(least):
         return str(embedded(exported(grown(LOANS), least=least))["sentences"])
 
-    assert "job is none: +35 points" in sentences(least=20)
+    assert "job is none: +35.0 points" in sentences(least=20)
     withheld = sentences(least=21)
     assert "job" not in withheld
-    assert "debt > 0.5: +29 points" in withheld
-    assert "55% in the wider group" in withheld
+    assert "debt > 0.5: +29.0 points" in withheld
+    assert "55.0% in the wider group" in withheld
 
 
 def test_a_case_that_meets_a_condition_only_by_default_says_so():

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...data.schema import Column
-from ...present.reasons import explanation
+from ...present.reasons import METHOD, explanation
 from ...tree.conditions import Condition, branch_condition
 from ...tree.model import TreeModel
 from ...types import Bools
@@ -41,7 +41,7 @@ def reason_data(model: TreeModel, withheld: Bools) -> dict[str, Any]:
         summary, found = explanation(model, leaf, withheld)
         lines = [(one.column, f"{one.condition}: {one.change}.", one.raises) for one in found]
         by_node[leaf] = [sentences.setdefault(line, len(sentences)) for line in (summary, *lines)]
-    return {"reasons": by_node, "sentences": list(sentences)}
+    return {"reasons": by_node, "sentences": list(sentences), "method": METHOD}
 
 
 def _field(position: int, column: Column, cuts: set[float], nameless: int) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 const UNSEEN = -1;
 const MOST_FIELDS = 16; // With more, only those on the case's path are shown.
 const UNITS = [[/^d(ays?)?$/, 86400], [/^h(ours?|rs?)?$/, 3600], [/^m(in(ute)?s?)?$/, 60], [/^s(ec(ond)?s?)?$/, 1]];
-const { drawing, fields, tests, reasons, sentences } = JSON.parse(document.getElementById("report-data").textContent);
+const { drawing, fields, tests, reasons, sentences, method } = JSON.parse(document.getElementById("report-data").textContent);
 const form = document.getElementById("form");
 const panel = document.getElementById("answer");
 const brief = document.getElementById("brief");
@@ -77,7 +77,7 @@ function explanation(leaf, values) {
     return element("li", "", words + note);
   };
   const list = (tag, raises) => element(tag, "", ...lines.filter((line) => line[2] === raises).map(item));
-  return lines.length ? [element("p", "", summary), list("ol", true), list("ul", false)] : [];
+  return lines.length ? [element("p", "", summary), list("ol", true), list("ul", false), element("p", "aside", method)] : [];
 }
 
 function support(path) {
