@@ -5,9 +5,14 @@ import streamlit as st
 from core.present.splits.explanation import explain
 from core.study import splits
 from pages.widgets import layout, state, text
-from pages.widgets.explore import edits, sections, significance
+from pages.widgets.explore import edits, sections
 from pages.widgets.explore.trial import try_a_split
 from pages.widgets.tree_view import tree_view
+
+TEACHING_LEAVES = 5
+"""A tree this small is drawn from the top down in half the width, beside all its arithmetic."""
+BESIDE = "explore.beside"
+STYLE = "<style>.st-key-explore-tabs .stColumn { min-width: min(100%, 20rem) }</style>"
 
 
 def split(focus: splits.SelectedNode) -> None:
@@ -24,26 +29,31 @@ SECTIONS = {
 
 def explore() -> None:
     study = state.study()
+    st.html(STYLE)
     with st.container(gap="xsmall"):
         heading = st.container(horizontal=True, vertical_alignment="center")
         heading.title("Explore", width="content", anchor=False)
-        heading.caption("Follow the tree split by split, and edit it: select a node to begin.")
+        heading.caption("This is where you edit the tree: select a node to begin.")
         # Whatever comes and goes has a container, so the drawing keeps its place and its focus.
         with st.container():
             focus = splits.focus(study, state.selected(), sections.criterion())
-        with st.container(horizontal=True, horizontal_alignment="distribute"):
+        with heading:
             sections.step_buttons()
-            edits.buttons(focus)
         tree, growth = focus.model.tree, study.fit().search.growth
-        so_far = splits.tree_at_step(study, sections.step())
-        # A small tree leaves the arithmetic in sight.
-        height = min(130 + 30 * so_far.tree.n_leaves, 520)
-        tree_view(so_far, key="explore.tree", height=height, shows="impurity", finished=tree)
-        text.alert(explain(tree, focus.node, focus.here, sections.impurity(focus), growth))
-        with st.container():
-            if tests := significance.tests(focus):
-                text.say(tests)
-        layout.tabs(SECTIONS, focus, key=edits.TAB_KEY)
+        if not study.settings.edits or BESIDE not in state.view():  # No edit moves the tree.
+            state.view()[BESIDE] = tree.n_leaves <= TEACHING_LEAVES
+        is_small = state.view()[BESIDE]
+        drawing, details = st.columns(2) if is_small else (st.container(), st.container())
+        with drawing, st.container(gap="xsmall"):
+            so_far = splits.tree_at_step(study, sections.step())
+            tree_view(so_far, key="explore.tree", height=520, shows="impurity", finished=tree)
+            with st.container(horizontal=not is_small, vertical_alignment="center", gap="xsmall"):
+                with st.container():
+                    shown = sections.impurity(focus)
+                    text.alert(explain(tree, focus.node, focus.here, shown, growth))
+                edits.buttons(focus)
+        with details, st.container(key="explore-tabs"):
+            layout.tabs(SECTIONS, focus, key=edits.TAB_KEY)
     edits.question()
 
 

@@ -159,11 +159,13 @@ def money_boxes(document: Document) -> None:
         **AMOUNT,
         **state.bind_value(MONEY[1], money.action, enter),
     )
+    # At 100% the box stays empty: filling it would replace it while it is being typed in.
+    shown_rate = round(100 * money.success, 10) if money.success and money.success < 1 else None
     st.number_input(
         "Success rate, in %",
         help="The share of contacts that succeed. If an offer keeps one in four of the customers "
         "who would have left, give 25.",
         placeholder="100",
         **AMOUNT,
-        **state.bind_value(MONEY[3], money.success and round(100 * money.success, 10), enter),
+        **state.bind_value(MONEY[3], shown_rate, enter),
     )

@@ -14,7 +14,15 @@ from pages.widgets import state
 
 _MOUNT = """
 export default function ({ parentElement, data, setTriggerValue }) {
-  parentElement.treeView ??= new TreeView(parentElement);
+  if (!parentElement.treeView) {
+    // What the nodes show outlasts a visit to another page, and a reload.
+    const view = (parentElement.treeView = new TreeView(parentElement));
+    const key = `treelens.shows.${data.shows}`;
+    view.shows = sessionStorage.getItem(key);
+    view.showsMenu.addEventListener("change", (event) => {
+      sessionStorage.setItem(key, event.target.value);
+    });
+  }
   parentElement.treeView.notify = (message) => setTriggerValue("message", message);
   parentElement.treeView.show(data);
 }

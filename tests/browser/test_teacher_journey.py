@@ -25,7 +25,10 @@ def test_a_lesson_on_golf_and_iris(visit, server):
     expect(page.get_by_text("“Humidity is High” wins")).to_be_visible()
     expect(nodes).to_have_count(6)
 
+    shows = page.get_by_role("combobox", name="What nodes show")
+    shows.select_option("rate")
     page.goto(f"{server}/explore?example=iris")
+    expect(shows).to_have_value("rate")
     click(page, "tab", "Split")
     click(page, "button", "Next")
     expect(page.get_by_text("Split 2 of 2")).to_be_visible()

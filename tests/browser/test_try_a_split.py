@@ -82,7 +82,7 @@ def test_the_line_the_regions_and_the_gain_follow_the_drag_before_it_ends(visit)
 def test_the_threshold_is_out_of_use_while_gaps_go_alone(visit):
     page = visit("/explore?example=penguins")
     page.get_by_role("tab", name="Split").click()
-    page.get_by_role("radio", name="Alone").click()
+    page.get_by_role("radio", name="Against the rest").click()
     expect(page.get_by_role("slider")).to_be_disabled()
     expect(page.get_by_role("textbox", name="Threshold")).to_be_disabled()
 

@@ -22,7 +22,7 @@ from core.study.splits import SelectedNode
 from core.tree.growth import ClassCriterion
 from core.tree.split import Split
 from pages.widgets import charts, grids, layout, state, text
-from pages.widgets.explore.significance import merging
+from pages.widgets.explore.significance import merging, tests
 
 TARGET = -1
 CRITERION_HELP = (
@@ -97,22 +97,28 @@ def working(here: NodeRows, cut: Split | None, division: Division, way: Impurity
 
 def why(focus: SelectedNode) -> None:
     shown, positive = impurity(focus), focus.model.schema.target.positive
-    left, right = st.columns([2, 3], gap="medium")
-    with right, st.container(gap="xsmall"):
+    left, right = st.columns([3, 2], gap="medium")
+    with left, st.container(gap="xsmall"):
         merging(focus)
         working(focus.here, focus.split, focus.division, shown)
+        with st.container():
+            if tested := tests(focus):
+                text.say(tested)
+    with right:
+        _criterion_controls(shown)
+        if focus.here.ranking and focus.here.best:
+            st.html(explanation.ranking_html(focus.here, shown))
+            _all_columns(focus.here, shown)
+        _impurity_left(focus)
+    left, right = st.columns([3, 2], gap="medium")
+    with left:
         if positive is not None:
             st.html(curve_html(focus.division, positive, shown))
             if focus.division.children:
                 st.caption(
                     "Blue dots are the branches. The gain is the drop to their weighted mean."
                 )
-    with left:
-        _criterion_controls(shown)
-        if focus.here.ranking and focus.here.best:
-            st.html(explanation.ranking_html(focus.here, shown))
-            _all_columns(focus.here, shown)
-        _impurity_left(focus)
+    with right:
         table, at_node = state.table(), focus.here.train.row_ids[focus.here.rows.ids]
         grids.download(
             "Download this node's rows", lambda: rows_as_shown(table, at_node), "node-rows.csv"
