@@ -1,6 +1,7 @@
 """`treelens fit`: grow, prune and score a tree."""
 
 import json
+import math
 from pathlib import Path
 from typing import Any
 
@@ -78,7 +79,8 @@ def _as_text(study: Study) -> str:
             what = model.words.class_name() if summary.subject else model.objective.measure
             facts.append(f"{what}: observed {observed}, bounded {bounded}")
         elif summary.why_estimated:
-            facts.append(f"an estimate, where the rows show {model.objective.spell(summary.rate)}")
+            shown = f", where the rows show {model.objective.spell(summary.rate)}"
+            facts.append("an estimate" if math.isnan(summary.rate) else f"an estimate{shown}")
         facts.append(f"segment {model.numbers[leaf]}")
         if all_rows:
             facts.append(all_rows.of_leaf(leaf))

@@ -79,10 +79,10 @@ def predictions(model: TreeModel) -> list[Any]:
 def estimate_notes(model: TreeModel, leaves: Ints) -> list[str]:
     """A note if the prediction of some of these leaves is an estimate, as with no events."""
     objective = model.objective
-    leaves = leaves[objective.is_estimated(objective.rate(model.tree.rates[leaves]))]
+    leaves = leaves[objective.estimated_nodes(model.tree, leaves)]
     if not len(leaves):
         return []
-    rates = np.unique(objective.rate(model.tree.rates[leaves]))
+    rates = np.unique([objective.node_summary(model.tree, leaf).rate for leaf in leaves])
     segments = [str(number) for number in np.sort(model.numbers[leaves])]
     return [
         f"In {plural('segment', len(segments))} {listing(segments, 12)} the prediction "

@@ -1,5 +1,6 @@
 """A node's summary in words, for the drawing, the rules, the segments and the command line."""
 
+import math
 from collections.abc import Mapping
 
 from ..tree.model import TreeModel
@@ -44,7 +45,7 @@ def estimate_in_words(model: TreeModel, node: int) -> str:
     if model.tree.is_class_weighted:
         what = f"class-weighted {what}"
     why = WHY_BOUNDED if model.tree.is_bounded[node] else summary.why_estimated
-    if summary.why_estimated and summary.rate == summary.estimate:
+    if math.isnan(summary.rate):
         return f"The {what} of {objective.spell(summary.estimate)} is an estimate. {why}"
     return (
         f"The {estimate_kind(model, node)} {what} is {objective.spell(summary.estimate)}, where "

@@ -22,7 +22,7 @@ from ..counts import POISSON
 from ..intervals import CONFIDENCE, wilson
 from ..leaf_chart import Curve, LeafChart
 from ..mean import MeanObjective
-from ..summary import LeafSums, Rates, SplitTest
+from ..summary import LeafSums, NodeSummary, Rates, SplitTest
 from .charts import curves
 from .concordance import CONCORDANCE
 from .details import (
@@ -208,6 +208,14 @@ class Survival(MeanObjective):
         if tree.details is None:
             return super().estimated_nodes(tree, nodes)
         return tree.details[nodes, KNOWN] == 0
+
+    def node_summary(self, tree: Nodes, node: int) -> NodeSummary:
+        """Where the curve ends before the horizon, the rows show no risk."""
+        summary = super().node_summary(tree, node)
+        return summary._replace(rate=np.nan) if summary.why_estimated else summary
+
+    def spell(self, rate: float | None) -> str:
+        return "unknown" if rate is None or np.isnan(rate) else super().spell(rate)
 
     def detail_totals(self, details: Any) -> dict[str, Floats]:
         """A median that the curve does not reach is infinite."""
