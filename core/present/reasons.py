@@ -76,7 +76,7 @@ def value_note(column: Column, value: float) -> str:
     """A case's own value, to follow a reason."""
     if np.isnan(value):
         taken = "" if column.fill is None else f", and taken as {column.spell(column.fill)}"
-        return f"Here it is unknown{taken}."
+        return f"Here it is missing{taken}."
     is_new = value == UNSEEN and not column.continuous
     return f"Here it is {'a new category' if is_new else column.spell(value)}."
 

@@ -105,7 +105,7 @@ def test_the_report_gives_no_reason_that_rests_on_a_withheld_figure():
 
 def test_a_case_that_meets_a_condition_only_by_default_says_so():
     tone = Column(name="tone", kind="category", levels=("a", "b"))
-    assert value_note(tone, np.nan) == "Here it is unknown."
-    assert value_note(tone.replace(fill=0), np.nan) == "Here it is unknown, and taken as a."
+    assert value_note(tone, np.nan) == "Here it is missing."
+    assert value_note(tone.replace(fill=0), np.nan) == "Here it is missing, and taken as a."
     assert value_note(tone, UNSEEN) == "Here it is a new category."
     assert value_note(Column(name="x", kind="number"), UNSEEN) == "Here it is -1."

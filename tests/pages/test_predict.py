@@ -57,7 +57,7 @@ def test_a_case_starts_from_a_row_and_can_be_changed(open_page):
     assert answer(page) == "Predicted species: versicolor"
     assert field(page, "petal_width").value == 1.7
     click(page, "Clear")
-    assert "Here it is unknown" in words(page)
+    assert "Here it is missing" in words(page)
 
 
 def test_a_project_predicts_without_its_table(open_page):
