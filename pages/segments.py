@@ -9,6 +9,7 @@ from core.analysis.segments import Order, Segments
 from core.export.spreadsheet import csv_download
 from core.present import segments as shown
 from core.present.conditions import rule_parts
+from core.present.objective_charts import segment_charts
 from core.present.segment_table import STYLE
 from core.study import segments
 from core.study.document import Document, require_table
@@ -47,6 +48,8 @@ def listing(document: Document, found: Segments) -> None:
         st.caption(caption, width="stretch")
         grids.download("This table", lambda: shown.segment_frame(found), "segments.csv")
     positions = table(document, found, order)
+    if measured := found.model.objective.how_measured:
+        text.caption(measured)
     one_segment(found, positions)
     gains(found)
     full_table.all_rows(document)
@@ -122,7 +125,8 @@ def rows(study: Study, leaf: int) -> None:
     wrong = "Its largest errors"
     if study.model().objective.predicts_classes:
         wrong = f"{side.title()} rows that it gets wrong"
-    view = st.pills("Show", ["Its rows", wrong], key="segments.rows", label_visibility="collapsed")
+    views = ["Its rows"] if target.codes else ["Its rows", wrong]  # No row shows its own truth.
+    view = st.pills("Show", views, key="segments.rows", label_visibility="collapsed")
     if view:
         found = (segments.mistakes if view == wrong else segments.members)(study, leaf)
         if len(found):
@@ -132,6 +136,9 @@ def rows(study: Study, leaf: int) -> None:
 
 
 def gains(found: Segments) -> None:
+    if own := segment_charts(found):
+        charts.show_own(own, key="segments.own")
+        return
     st.subheader("Gains", anchor=False)
     if not found.gains("training"):
         st.info(shown.why_no_gains(found))
@@ -159,6 +166,7 @@ def page(document: Document) -> None:
                     shown.leader_in_words(found),
                     shown.gains_in_words(found),
                     shown.top_decile_in_words(found),
+                    shown.harm_in_words(found),
                 ],
             )
         )

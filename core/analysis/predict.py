@@ -15,6 +15,7 @@ from ..data.table import ScoringTable
 from ..errors import UserError
 from ..objective.base import Requirement, Response
 from ..objective.scores import Scores
+from ..objective.uplift import is_experiment
 from ..prepare.preparation import Preparation
 from ..prepare.response import response_and_requirements
 from ..tree.model import TreeModel
@@ -128,6 +129,11 @@ class Applied:
         usable = self.has_target & ~self._is_faulty
         for role in self.model.schema.target.codes:
             usable &= ~np.isnan(self._raw[role])
+            if (
+                is_experiment(self.model.objective.target)
+                and len(np.unique(self._raw[role][usable])) < 2
+            ):
+                return np.zeros(len(self.X), bool)
         return usable
 
     @cached_property

@@ -65,6 +65,25 @@ class Tally:
         """The rows, and the position of each one's leaf among the tree's leaves."""
         return self.dataset, self.tree.leaf_position[self.reached()]
 
+    def observed(self, node: int) -> Floats | None:
+        """The values that the rows show in a node, or None if they cannot show any."""
+        objective = objective_for(self.dataset.schema.target)
+        if self.tree.details is None:
+            return objective.observed(self.tree.value[node], self.sums[node])
+        return self._as_shown.rates[node] if self._smallest_groups[node] else None
+
+    @cached_property
+    def _as_shown(self) -> Tree:
+        """The tree with these rows' details in place of the training rows'."""
+        objective = objective_for(self.dataset.schema.target)
+        details = objective.node_details(self.tree, self.dataset)
+        return objective.as_shown(replace(self.tree, details=details))
+
+    @cached_property
+    def _smallest_groups(self) -> Ints:
+        objective = objective_for(self.dataset.schema.target)
+        return objective.smallest_groups(self.rows, self._as_shown.details)
+
     @property
     def is_plain(self) -> bool:
         """Whether the rows are independent and count alike, so that the sums tell all."""

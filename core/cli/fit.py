@@ -13,7 +13,13 @@ from ..present.harder import WHY_SMOOTHED, gain_in_words, readable_in_words
 from ..present.node_summary import totals_in_words
 from ..present.pruning import verdict_in_words
 from ..present.scores import every_figure
-from ..present.segments import checks_in_words, gains_in_words, profit_in_words, segment_records
+from ..present.segments import (
+    checks_in_words,
+    gains_in_words,
+    harm_in_words,
+    profit_in_words,
+    segment_records,
+)
 from ..runtime.files import check_output, write_atomically
 from ..study import full_table, harder, inspection, project, scores, segments, significance
 from ..study.saving import to_project
@@ -73,7 +79,7 @@ def _as_text(study: Study) -> str:
     def leaf_line(leaf: int) -> str:
         answers = ", ".join(one.label(leaf) for one in model.each_target)
         summary = model.objective.node_summary(tree, leaf)
-        facts = [f"rows: {tree.rows[leaf]:,}", *totals_in_words(summary.totals)]
+        facts = [f"rows: {tree.rows[leaf]:,}", *totals_in_words(summary.totals, model.objective)]
         if tree.is_bounded[leaf]:
             observed, bounded = map(model.objective.spell, (summary.rate, summary.estimate))
             what = model.words.class_name() if summary.subject else model.objective.measure
@@ -88,7 +94,7 @@ def _as_text(study: Study) -> str:
 
     lines = [
         *([f"{sample.note} {FROM_SAMPLE}"] if sample else []),
-        f"Predicting {', '.join(targets) or model.schema.target.name}: leaves {tree.n_leaves:,}, "
+        f"Predicting {', '.join(targets) or model.words.predicted}: leaves {tree.n_leaves:,}, "
         f"depth {tree.depth.max()}, alpha {exact(scores.alpha(study))}",
         verdict_in_words(scores.verdict(study), model.has_rule),
         *_questions(study),
@@ -104,7 +110,10 @@ def _as_text(study: Study) -> str:
             rows = f"{found.rows:,} rows, weighted" if found.weighted else f"{found.rows:,} rows"
             lines.append(f"{title} ({rows}): {figures}")
     lines += filter(None, [all_rows.scores, all_rows.doubt] if all_rows else [])
-    lines += filter(None, [gains_in_words(table), checks_in_words(table), profit_in_words(table)])
+    lines += filter(
+        None,
+        [say(table) for say in (gains_in_words, checks_in_words, harm_in_words, profit_in_words)],
+    )
     return "\n".join([*lines, *(f"Note: {note}" for note in _notes(study))])
 
 
@@ -120,6 +129,7 @@ def _questions(study: Study) -> list[str]:
 def _notes(study: Study) -> list[str]:
     gain, readable = harder.gain(study), harder.readable(study)
     notes = [*data_notes(study), *study.fit().notes]
+    notes += filter(None, [study.model().objective.how_measured])
     if gain:
         notes.append(gain_in_words(gain))
     if study.model().tree.smoothed:

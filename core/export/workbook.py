@@ -95,7 +95,8 @@ def _summary(book: Any, given: ReportContent) -> None:
     sheet.sheet.hide_gridlines(2)
     sheet.add(report.title(shown.model, given.fitted.settings), bold=True, font_size=16)
     notes = given.fitted.settings.notes.strip()
-    for words in filter(None, [notes, *given.summary, report.CAUSES, report.privacy(shown)]):
+    caveats = report.causes(shown.model), report.privacy(shown)
+    for words in filter(None, [notes, *given.summary, *caveats]):
         sheet.add()
         sheet.add(words)
 

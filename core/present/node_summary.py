@@ -3,20 +3,17 @@
 import math
 from collections.abc import Mapping
 
+from ..objective.base import Objective
 from ..tree.model import TreeModel
 from ..wording import compact
 
 WHY_BOUNDED = "A monotone effect holds it there."
 
 
-def spell_total(amount: float) -> str:
-    """A total, such as a number of events or an exposure."""
-    return compact(amount, 4)
-
-
-def totals_in_words(totals: Mapping[str, float]) -> list[str]:
+def totals_in_words(totals: Mapping[str, float], objective: Objective | None = None) -> list[str]:
     """`["events 23", "exposure 150.2"]`"""
-    return [f"{name} {spell_total(amount)}" for name, amount in totals.items()]
+    spell = objective.spell_total if objective else lambda _, amount: compact(amount, 4)
+    return [f"{name} {spell(name, amount)}" for name, amount in totals.items()]
 
 
 def measure_name(model: TreeModel) -> str:

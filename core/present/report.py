@@ -6,6 +6,7 @@ from ..analysis.disclosure import TOGETHER, Disclosure
 from ..analysis.evidence import Pruning
 from ..analysis.importance import impurity_importance
 from ..objective import METRICS
+from ..objective.uplift import is_experiment
 from ..settings import Settings
 from ..tree.model import TreeModel
 from ..tree.standing_edits import as_they_stand
@@ -16,6 +17,7 @@ from .node_summary import totals_in_words
 from .predict import scope
 from .scores import catches_in_words
 from .segments import (
+    harm_in_words,
     leader_in_words,
     profit_in_words,
     segment_records,
@@ -23,7 +25,6 @@ from .segments import (
     top_share,
 )
 
-CAUSES = "A tree shows what goes together in the data. It does not show what causes what."
 LEVELS_NAMED = 12
 _NEVER_WITHHELD = ("id", "name", "rule", "conditions", "act")
 _PROFITS = {"profit": "training", "test_profit": "test"}
@@ -59,17 +60,27 @@ def title(model: TreeModel, settings: Settings) -> str:
 
 
 def default_title(model: TreeModel) -> str:
+    if is_experiment(model.objective.target):
+        return f"Who responds? The {model.objective.quantity}"
     return f"What predicts {targets_named(model.schema)}?"
+
+
+def causes(model: TreeModel) -> str:
+    if is_experiment(model.objective.target):
+        return "The effects are real only if the treatment was given at random."
+    return "A tree shows what goes together in the data. It does not show what causes what."
 
 
 def summary(shown: Disclosure) -> Summary:
     model, warning = shown.model, _warning(shown)
     findings = []
-    if model.schema.target.positive is not None and not _is_guessing(shown):
+    has_leader = model.objective.has_cutoff or is_experiment(model.objective.target)
+    if has_leader and not _is_guessing(shown) and not model.schema.target.objection:
         leader = shown.segments.ranked()[0]
         if not shown.hidden[leader]:
             findings.append(leader_in_words(shown.segments))
         findings.append(gains_in_words(shown))
+        findings.append(harm_in_words(shown.segments, ~shown.hidden & ~shown.hidden_tests))
         if shown.gains and TOGETHER in shown.gains.steps:
             findings.append("That is rough, as segments with a withheld figure count as one.")
     if shown.shows_profit:
@@ -78,15 +89,15 @@ def summary(shown: Disclosure) -> Summary:
     for segments, evidence in shown.evidence.of_others(model):
         other = Disclosure(segments, evidence, shown.least, shown.rare)
         results += _of_another_target(other)
-    about = [what_it_does(model), scope(model), *_design(shown)]
+    about = [what_it_does(model), model.objective.how_measured, scope(model), *_design(shown)]
     return Summary(warning, *(" ".join(filter(None, p)) for p in (findings, results, about)))
 
 
 def what_it_does(model: TreeModel) -> str:
-    tree, name = model.tree, model.schema.target.name
+    tree, name = model.tree, model.words.predicted
     learned = f"It was learned from {model.words.rows(tree.rows[0])}"
     if tree.n_leaves == 1:
-        return f"This decision tree asks no question, and predicts one {name} for all. {learned}."
+        return f"This decision tree asks no question, and predicts {name} alike for all. {learned}."
     leading = [entry.column for entry in impurity_importance(model)[:3]]
     return (
         f"This decision tree predicts {name} by sorting {model.words.unit} into {tree.n_leaves:,} "
@@ -132,6 +143,8 @@ def _leads(shown: Disclosure) -> tuple[float, float]:
 
 
 def _warning(shown: Disclosure) -> str:
+    if objection := shown.model.schema.target.objection:
+        return objection
     asked = shown.model.narrowed.schema.names
     if suspects := [name for name in shown.evidence.suspects if name in asked]:
         return (
@@ -140,7 +153,10 @@ def _warning(shown: Disclosure) -> str:
             "the outcome."
         )
     if _is_guessing(shown):
-        return "This tree has not been shown to be better than guessing. Do not act on it."
+        return (
+            shown.model.objective.no_better_than_guessing
+            or "This tree has not been shown to be better than guessing. Do not act on it."
+        )
     if unasked := shown.evidence.suspects:
         return f"These rates are wrong if {listing(unasked, joiner='or')} is a weight or exposure."
     if shown.tested:
@@ -263,7 +279,7 @@ def segment_card(shown: Disclosure, node: int, record: dict[str, Any]) -> Segmen
             figure = words.figure(rate, words.target.classes.index(record["class"]))
         whole = "all exposure" if objective.has_exposure else "all"
         size = f"{words.rows(record['rows'])} ({percent(record['share'])} of {whole})"
-        totals = totals_in_words(objective.node_summary(model.tree, node).totals)
+        totals = totals_in_words(objective.node_summary(model.tree, node).totals, objective)
         training = ", ".join([size, *totals])
         if record["lift"] is not None:
             training += f", at {ratio(record['lift'])} times the overall {measure}"

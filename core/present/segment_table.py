@@ -1,6 +1,7 @@
 """Segments as a table in HTML, in which rules wrap, so that a dozen can be read on one screen."""
 
 from collections.abc import Callable
+from functools import partial
 from html import escape
 from typing import Any, NamedTuple
 
@@ -11,7 +12,6 @@ from ..tree.model import TreeModel
 from ..types import Ints
 from ..wording import DASH, compact, fixed, in_reading_order, percent
 from .conditions import rule
-from .node_summary import spell_total
 from .scores import spell_range
 from .segments import judging_side, segment_records
 from .style import HIGH, HIGHLIGHT, NEUTRAL, PALETTE, class_colour, translucent
@@ -127,7 +127,7 @@ def _rates(segments: Segments) -> list[TableColumn]:
         return spell_range(objective.spell, (record["test_low"], record["test_high"]))
 
     def total(name: str) -> TableColumn:
-        spell = spell_total if objective.totals_at_nodes else compact
+        spell = partial(objective.spell_total, name) if objective.totals_at_nodes else compact
         return TableColumn(name.title(), "Of its training rows.", lambda r: spell(r[name]))
 
     def check(record: Record) -> str:

@@ -59,9 +59,12 @@ def harm_in_words(segments: Segments, shown: Bools | None = None) -> str:
         numbers = [str(number) for number in np.sort(model.numbers[segments.nodes[which]])]
         return f"{plural('segment', len(numbers))} {listing(numbers, 12)}"
 
-    sure = f"The treatment harms {named(is_sure)}, as the test rows confirm."
-    likely = f"The treatment may harm {named(is_likely)}, but only the training rows show that."
-    return " ".join(said for said, which in ((sure, is_sure), (likely, is_likely)) if which.any())
+    said = []
+    if is_sure.any():
+        said.append(f"The treatment harms {named(is_sure)}, as the test rows confirm.")
+    if is_likely.any():
+        said.append(f"The treatment may harm {named(is_likely)}, by the training rows alone.")
+    return " ".join(said)
 
 
 def _figure_in_words(segments: Segments, at: int, kind: str = "") -> str:
@@ -221,7 +224,7 @@ def segment_in_words(segments: Segments, at: int) -> str:
     words = _figure_in_words(segments, at, "training")
     words = words[0].upper() + words[1:]
     if summary.totals:
-        words += f" ({', '.join(totals_in_words(summary.totals))})"
+        words += f" ({', '.join(totals_in_words(summary.totals, objective))})"
     if len(segments) > 1 and not np.isnan(segments.lift[at]):
         words += f", {ratio(segments.lift[at])} times the overall {objective.measure}"
     words += "."

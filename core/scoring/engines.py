@@ -10,6 +10,8 @@ import pandas as pd
 from ..analysis.drift import Drift, Observed
 from ..analysis.fitted_tree import FittedTree
 from ..analysis.population import Population
+from ..data.read_options import ReadOptions
+from ..data.source import Source
 from ..errors import UserError
 from ..export.scored_file import answer_columns, segment_columns
 from ..export.scoring_plan import estimate_notes, reason_columns
@@ -20,6 +22,7 @@ from ..present.full_table import AllRows, answer_notes
 from ..present.predict import scope
 from ..reading.scoring import MismatchError
 from ..wording import listing
+from . import files
 
 if TYPE_CHECKING:
     from ..remote.aggregation import Answer
@@ -28,6 +31,8 @@ if TYPE_CHECKING:
 
 def check(fitted: FittedTree, remote: "Remote", *, force: bool = False) -> Checked:
     """As `files.check`, from one aggregate query."""
+    if fitted.model.schema.target.codes:
+        return files.check(fitted, _read_whole(remote), ReadOptions(), force=force)
     evidence = fitted.evidence
     then = evidence.trained_on(fitted.model)
     answer, notes = _count(fitted, remote, then, force, fitted.settings.preparation)
@@ -45,6 +50,18 @@ def check(fitted: FittedTree, remote: "Remote", *, force: bool = False) -> Check
     drift = Drift(fitted.segments, then, evidence.test, evidence.baseline, now)
     drift = drift.with_unknown_labels(anomalies.unknown_label)
     return Checked(drift, tuple(notes), fitted.was_made_from(drift))
+
+
+def _read_whole(remote: "Remote") -> Source:
+    """No query can make a response that is learned from the rows, so they are brought here."""
+    from ..remote import sampling
+
+    if not sampling.fits(remote, sampling.count_rows(remote)):
+        raise UserError(
+            f"A tree of this kind is checked row by row, and {remote.name} is too large to bring "
+            "here. Check a query that takes fewer rows."
+        )
+    return sampling.read_whole(remote)
 
 
 def score(
@@ -76,6 +93,10 @@ def _count(
 ) -> tuple["Answer", list[str]]:
     from ..remote.aggregation import count_in
 
+    if fitted.model.schema.target.codes:
+        raise UserError(
+            "A database cannot score a tree of this kind. The exported SQL predicts each row there."
+        )
     answer = count_in(remote, fitted.model, then, shifts=True, kept=kept)
     if not answer.totals.rows.sum():
         raise UserError(f"There is no row to use in {remote.name}. {scope(fitted.model)}".strip())

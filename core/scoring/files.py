@@ -152,6 +152,12 @@ def _check_response_columns(applied: Applied, used: Bools, file_name: str) -> li
     weights = applied.response_weights
     if weights is not None and not weights[used].any():
         raise UserError(f"{file_name} has no row to check. {' '.join(fault_notes(applied))}")
+    if applied.has_target.any() and not applied.labelled.any():
+        wanted = {target.auxiliary[role].name: codes for role, codes in target.codes.items()}
+        return [
+            f"Not scored: that takes rows where {name} is {listing([f'“{one}”' for one in codes])}."
+            for name, codes in wanted.items()
+        ]
     if absent:
         return [f"The file has no {listing(absent)}, so its rows count alike, unlike before."]
     return []

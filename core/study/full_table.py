@@ -93,7 +93,7 @@ def is_connected(study: Study) -> bool:
 @result("Counting all the rows", Study.model)
 def counted(study: Study) -> Counted | None:
     """None unless the study is on a sample, and its table is within reach."""
-    if not (remote := remote_of(study.source)):
+    if not (remote := remote_of(study.source)) or study.model().schema.target.codes:
         return None
     from ..remote.aggregation import count_in
 

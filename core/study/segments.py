@@ -24,7 +24,7 @@ from .study import Study
 
 MOST_LISTED = 100
 
-UNTRUSTED_VERDICTS = ("suspect", "guessing", "falls")
+UNTRUSTED_VERDICTS = ("unsound", "suspect", "guessing", "falls")
 
 
 @result("Summing up the segments", scores.tally, Study.table, each=str)

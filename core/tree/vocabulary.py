@@ -62,6 +62,11 @@ class Terms(Frozen):
         return text
 
 
+def predicted_name(target: Target) -> str:
+    """`price`, or where a row has no such value of its own, `the effect of “offer” on price`."""
+    return f"the {objective_for(target).quantity}" if target.codes else target.name
+
+
 @dataclass(frozen=True)
 class Vocabulary:
     """The `Terms` for one target. A class is given by its position; None is the positive one."""
@@ -119,6 +124,10 @@ class Vocabulary:
     def hits_name(self) -> str:
         """What segments capture: `customers that churned`, or `total sale price`."""
         return self.members() if self._is_class_share else self._objective.hits_name
+
+    @property
+    def predicted(self) -> str:
+        return predicted_name(self.target)
 
     @property
     def measured(self) -> str:

@@ -6,16 +6,18 @@ import streamlit as st
 
 from core.analysis.cutoff import TradeOff
 from core.analysis.segments import Segments, value_columns
+from core.objective.uplift import is_experiment
 from core.present import segments as shown
 from core.present.cutoff import cutoff_figure, decision_in_words
 from core.present.scores import catches_in_words
-from core.study import scores, segments
+from core.study import inspection, scores, segments
 from core.study.document import Document
 from core.study.segments import Money
 from core.study.study import Study
 from core.tree.model import TreeModel
 from core.wording import percent
 from pages.widgets import action_list, charts, sliders, state, text
+from pages.widgets.inspect import findings
 
 EVEN = 0.5
 MONEY = ("segments.hit", "segments.action", "segments.column", "segments.success")
@@ -40,11 +42,19 @@ def section(document: Document, found: Segments) -> None:
         if rule := decision_in_words(model):
             text.caption(f"{rule} Every page, prediction and export follows it.")
     with st.container():
+        _offer_experiment()
         action_list.section(document)
     with st.container():
         _profit(document, found)
     if model.objective.has_cutoff:
         _trade_off(model)
+
+
+@state.with_table
+def _offer_experiment(study: Study) -> None:
+    for finding in inspection.findings(study).questions:
+        if finding.kind == "experiment":
+            findings.cards([finding])
 
 
 def _cutoff(model: TreeModel) -> None:
@@ -112,7 +122,7 @@ def _what_is_missing(document: Document) -> None:
 def _profit(document: Document, found: Segments) -> None:
     if profit := found.profit(shown.judging_side(found)):
         st.subheader("What acting would have earned on past rows", anchor=False)
-        text.say(shown.profit_in_words(found))
+        text.say(f"{shown.profit_in_words(found)} {shown.harm_in_words(found)}".strip())
         drawn = shown.profit_figure(found, profit)
         charts.show(drawn, key="segments.profit", alt="Profit by segment")
         st.html(segments.listed(document, "profit")[1])
@@ -159,6 +169,8 @@ def money_boxes(document: Document) -> None:
         **AMOUNT,
         **state.bind_value(MONEY[1], money.action, enter),
     )
+    if is_experiment(target):  # The effect already is how often acting succeeds.
+        return
     # At 100% the box stays empty: filling it would replace it while it is being typed in.
     shown_rate = round(100 * money.success, 10) if money.success and money.success < 1 else None
     st.number_input(

@@ -3,7 +3,10 @@
 import plotly.graph_objects as go
 import streamlit as st
 
+from core.objective.chart import Chart
+from core.present.objective_charts import chart_figure
 from core.present.overlay import MARKED, Marks, marks_html
+from pages.widgets import text
 
 
 def show(figure: go.Figure, *, key: str | None = None, alt: str | None = None) -> None:
@@ -19,3 +22,11 @@ def marked(
         show(figure, key=key, alt=alt)
         st.html(stops)
         st.html(marks_html(figure, marks, stop))
+
+
+def show_own(own: list[Chart], key: str) -> None:
+    """An objective's own charts, each under its title."""
+    for position, chart in enumerate(own):
+        st.subheader(text.literal(chart.title), anchor=False)
+        show(chart_figure(chart), key=f"{key}.{position}", alt=chart.title)
+        text.caption(chart.caption)

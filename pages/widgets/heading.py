@@ -5,6 +5,7 @@ from pathlib import Path
 import streamlit as st
 
 from core.study.study import Study
+from core.tree.vocabulary import predicted_name
 from pages.widgets import state, text
 
 DATA_PAGE = Path(__file__).parent.parent / "data.py"
@@ -18,7 +19,7 @@ def heading(title: str) -> None:
 
 @state.with_table
 def _target_link(study: Study) -> None:
-    label = f"Predicting **{text.literal(study.prepared().schema.target.name)}**"
+    label = f"Predicting **{text.literal(predicted_name(study.prepared().schema.target))}**"
     if study.settings.preparation.target is None:
         label += " :orange[(a guess)]"
     st.page_link(DATA_PAGE, label=label, icon=":material/edit:", icon_position="right")

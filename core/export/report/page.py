@@ -79,7 +79,7 @@ def to_html(fitted: FittedTree) -> str:
         notes=settings.notes.strip(),
         target=target,
         summary=given.summary,
-        causes=report.CAUSES,
+        causes=report.causes(model),
         segments=segments,
         segments_lead=model.objective.has_cutoff,
         unfolded=UNFOLDED,

@@ -51,7 +51,7 @@ class Uplift(MeanObjective):
     totals_at_nodes = True
     has_lift = False
     smallest_group = FEWEST_OF_AN_ARM
-    difference_scale = 0.2
+    difference_scale = 0.3
 
     # The response
 

@@ -21,6 +21,10 @@ def qini_curve(predicted: Floats, weight: Floats, gained: Floats) -> tuple[Float
 class Qini(Metric):
     """The area between the Qini curve and that of treating at random, for each row."""
 
+    @property
+    def in_sentence(self) -> str:
+        return self.label
+
     def terms(self, cells: Cells) -> Floats:
         """Terms may not be negative, so the area is kept as a gain less a loss."""
         weight, gained = _weight_and_gain(cells)

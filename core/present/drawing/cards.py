@@ -20,7 +20,7 @@ from ...types import Bools, Floats
 from ...wording import DASH, compact, fixed, percent, ratio, significant
 from ..conditions import describe, question
 from ..names import short_names
-from ..node_summary import estimate_in_words, spell_total, totals_in_words
+from ..node_summary import estimate_in_words, totals_in_words
 from ..style import NEUTRAL, class_colour
 from .scale import Figure, Scale
 
@@ -301,7 +301,10 @@ class Cards:
         figures["share"] = Figure(percent(share, 1 if node else 0))
         figures["rows"] = Figure(f"{rows:,}")
         figures["counts"] = Figure(" · ".join(self._class_counts(node, 2)) or card.size)
-        figures |= {name: Figure(spell_total(total)) for name, total in summary.totals.items()}
+        figures |= {
+            name: Figure(objective.spell_total(name, total))
+            for name, total in summary.totals.items()
+        }
         if card.kind == "leaf":
             self._explain_prediction(card, node, summary)
 
@@ -313,7 +316,10 @@ class Cards:
         if node:
             of_what = " of the exposure" if objective.has_exposure else ""
             size += f" ({percent(share)}{of_what})"
-        parts = [*self._class_counts(node, CLASSES_NAMED), *totals_in_words(summary.totals)]
+        parts = [
+            *self._class_counts(node, CLASSES_NAMED),
+            *totals_in_words(summary.totals, objective),
+        ]
         details.append(f"{size}: {', '.join(parts)}" if parts else size)
         if self.impurities:
             details.append(self._add_impurity(card, node))
@@ -361,7 +367,8 @@ class Cards:
         figures["test_rows"], figures["test_size"] = Figure(f"{rows:,}"), Figure(size)
         if not rows or not sums.any():
             return "no test rows"
-        rates = self.model.objective.observed(self.model.tree.value[node], sums)
+        if (rates := test.observed(node)) is None:
+            return f"too little to tell on {size}"
         figures["test"] = self.scale.figure(rates)
         return f"{figures['test'].text} on {size}"
 

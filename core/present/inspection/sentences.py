@@ -12,6 +12,7 @@ from ...data.dataset import Dataset
 from ...data.schema import Column, Schema, Target
 from ...data.table import Table
 from ...objective import METRICS, objective_for
+from ...objective.uplift import is_experiment
 from ...prepare.notes import why_unused
 from ...prepare.preparation import Role
 from ...prepare.prepare import Prepared
@@ -116,6 +117,9 @@ def baseline(in_use: RowsInUse) -> str:
     target, weighted = in_use.target, "weighted " if in_use.is_weighted else ""
     if not target.classes:
         objective, spelled = in_use.objective, target.column.format_rounded
+        if is_experiment(objective.target):
+            overall = objective.spell(in_use.mean)
+            return f"Overall, the {weighted}{objective.quantity} is about {overall}."
         metric = objective.metrics[0]
         metric = next((each for each in objective.metrics if each.lower_is_better), metric)
         return (
@@ -133,9 +137,9 @@ def baseline(in_use: RowsInUse) -> str:
 def target_figures(in_use: RowsInUse, summary: ColumnSummary) -> dict[str, str]:
     """The totals behind the overall rate if it needs them, and else the target column's figures."""
     objective, weight = in_use.objective, in_use.row_weights.sum(keepdims=True)
-    if not objective.totals_at_nodes:
-        return figures(summary)
     totals = objective.totals(np.array([in_use.mean]), weight)
+    if not (objective.totals_at_nodes and totals):
+        return figures(summary)
     return {
         (f"weighted {name}" if in_use.is_weighted else name).capitalize(): rounded(total.item(), 6)
         for name, total in totals.items()

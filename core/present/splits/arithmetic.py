@@ -15,15 +15,21 @@ import numpy as np
 from ...analysis.splits.node import Division, Group, NodeRows
 from ...tree.conditions import branch_condition
 from ...tree.criteria import POISSON, Criterion
+from ...tree.model import TreeModel
 from ...tree.split import Split
 from ...types import Floats, Ints
 from ...wording import count, fixed, places_for, rounded
 from ..conditions import describe, question
 from ..drawing.scale import class_name
+from ..node_summary import totals_in_words
 from ..style import ACCENT
 
 Base = Literal["2", "e", "10"]
 
+TRANSFORMED_OUTCOME = (
+    "y is (outcome − expected outcome) × (t − p) / (p (1 − p)), where t is 1 if treated and p is "
+    "the treated share. Its mean is the effect, but for chance in the sizes of the arms."
+)
 MAX_TERMS = 6
 MAX_BRANCHES = 8
 MOST_EXTRA_DIGITS = 12
@@ -176,10 +182,27 @@ def work_out(division: Division, impurity: Impurity, names: Sequence[str]) -> li
 
 
 def working_html(division: Division, impurity: Impurity, names: Sequence[str]) -> str:
+    return _html(work_out(division, impurity, names))
+
+
+def effects_html(model: TreeModel, node: int, branches: Sequence[str]) -> str:
+    """The effect at a node and in each of its branches, from the two arms."""
+    objective, tree, lines = model.objective, model.tree, []
+    named = [*zip(tree.children(node), branches, strict=True)][:MAX_BRANCHES]
+    for at, name in (*named, (node, "This node")):
+        summary = objective.node_summary(tree, at)
+        formula = " − ".join(totals_in_words(summary.totals, objective))
+        if "adjusted" in objective.target.learned:
+            formula += ", adjusted for the other columns"
+        lines.append(Line(name, objective.measure, formula, objective.spell(summary.rate)))
+    return _html(lines)
+
+
+def _html(working: list[Line]) -> str:
     lines = "".join(
         f"<div><p><b>{escape(line.title)}</b> <span>{escape(line.facts)}</span></p>"
         f"<p>{escape(line.formula)} <output>= {escape(line.result)}</output></p></div>"
-        for line in work_out(division, impurity, names)
+        for line in working
     )
     return f'{_STYLE}<div class="working">{lines}</div>'
 

@@ -12,6 +12,7 @@ from core.study.study import Study
 from core.study.update_settings import redefine_target, two_classes, with_target
 from core.tree.vocabulary import LONGEST_TERM
 from pages.widgets import state, text
+from pages.widgets.data import label_roles
 from pages.widgets.setting import described, setting_widget
 
 TWO_CLASSES = "two"
@@ -54,8 +55,10 @@ def section() -> None:
         text.caption(f"The targets share one task. The other choices are about {target.name}.")
     with st.container(horizontal=True, gap="medium"):
         with st.container(width="content", gap="xsmall"):
-            _task(target)
+            task = _task(target)
         with st.container(horizontal=True):
+            for role in OBJECTIVES[task].label_roles:
+                label_roles.controls(target, role)
             _positive(target)
             if target.positive is not None:
                 _true_rate()
@@ -79,7 +82,16 @@ def terms() -> None:
             setting_widget(name, on_change=partial(enter, name), max_chars=LONGEST_TERM, width=200)
 
 
-def _task(target: Target) -> None:
+def _task(target: Target) -> str:
+    """Returns the task on show. One that reads a column of labels waits until that is chosen."""
+
+    def choose(task: str) -> None:
+        state.view().pop(label_roles.WANTED, None)
+        if task != target.task and task in OBJECTIVES and OBJECTIVES[task].label_roles:
+            state.view()[label_roles.WANTED] = task
+        elif task != current:
+            state.change(partial(as_task, task=task), "Change the task")
+
     def as_task(study: Study, task: str) -> Any:
         choices = two_classes(study) if task == TWO_CLASSES else {"task": task}
         return redefine_target(study, **choices)
@@ -88,11 +100,18 @@ def _task(target: Target) -> None:
     offered = {
         task: (objective.label, objective.question)
         for task, objective in OBJECTIVES.items()
-        if (objective.predicts_classes or target.column.kind == "number")
+        if (
+            objective.predicts_classes
+            or objective.takes_two_classes
+            or target.column.kind == "number"
+        )
         and (objective.allows_several_targets or not has_several_targets)
     }
     is_grouped = target.above is not None or bool(target.chosen)
-    if is_grouped or len(target.classes) != 2:
+    current = TWO_CLASSES if is_grouped else target.task
+    wanted = state.view().get(label_roles.WANTED)
+    wanted = wanted if wanted in offered else None
+    if is_grouped or len((target.two_classes or target).classes) != 2:
         offered[TWO_CLASSES] = ("Two classes", "One group against the rest")
     st.radio(
         "Task",
@@ -100,25 +119,28 @@ def _task(target: Target) -> None:
         format_func=lambda task: offered[task][0],
         horizontal=True,
         captions=[question for _, question in offered.values()],
-        **state.bind_value(
-            "target.task",
-            TWO_CLASSES if is_grouped else target.task,
-            lambda task: state.change(partial(as_task, task=task), "Change the task"),
-        ),
+        **state.bind_value("target.task", wanted or current, choose),
     )
-    for role in OBJECTIVES[target.task].roles:
+    objective = OBJECTIVES[wanted or target.task]
+    for role in objective.roles:
         if column := target.auxiliary.get(role):
             text.caption(f"The column “{column.name}” is the {role}.")
+        elif role in objective.label_roles:
+            st.caption(f"Choose the {role} column. Until then, the tree stays as it is.")
         else:
             st.caption(f"No column is the {role}. You can give one that role below.")
+    return objective.task
 
 
 def _positive(target: Target) -> None:
+    task = {"task": target.task} if target.two_classes else {}
+    target = target.two_classes or target
+
     def tied(name: str, value: object) -> dict[str, Any]:
         def choose(chosen: Any) -> None:
             if chosen not in (None, []):
                 state.change(
-                    partial(redefine_target, **{name: chosen}), "Change the positive class"
+                    partial(redefine_target, **{name: chosen}, **task), "Change the positive class"
                 )
 
         return state.bind_value(f"target.{name}", value, choose)

@@ -6,11 +6,14 @@ from core.analysis.splits.calculator import calculate
 from core.analysis.splits.node import Division, NodeRows
 from core.analysis.splits.regions import suggested
 from core.data.table import rows_as_shown
+from core.objective.uplift import is_experiment
 from core.present.splits import explanation
 from core.present.splits.arithmetic import (
     LOGARITHMS,
+    TRANSFORMED_OUTCOME,
     Impurity,
     branch_names,
+    effects_html,
     working_html,
     working_notes,
 )
@@ -85,7 +88,8 @@ def step_buttons() -> None:
 
 def working(here: NodeRows, cut: Split | None, division: Division, way: Impurity) -> None:
     st.html(working_html(division, way, ["This node", *branch_names(here, cut)]))
-    for note in working_notes(division, way):
+    meaning = TRANSFORMED_OUTCOME if is_experiment(here.schema.target) else ""
+    for note in filter(None, [meaning, *working_notes(division, way)]):
         st.caption(note)
     if division.by_target:
         text.caption(
@@ -100,6 +104,8 @@ def why(focus: SelectedNode) -> None:
     left, right = st.columns([3, 2], gap="medium")
     with left, st.container(gap="xsmall"):
         merging(focus)
+        if is_experiment(focus.model.objective.target):
+            st.html(effects_html(focus.model, focus.node, branch_names(focus.here, focus.split)))
         working(focus.here, focus.split, focus.division, shown)
         with st.container():
             if tested := tests(focus):

@@ -3,9 +3,9 @@
 import streamlit as st
 
 from core.objective.scores import Scores
-from core.present import score_charts, subgroups
+from core.present import objective_charts, score_charts, subgroups
 from core.present.scores import scores_in_words
-from core.study import scores
+from core.study import scores, segments
 from core.study.study import Study
 from pages.widgets import charts, state, text
 from pages.widgets.train.controls import measure_choice
@@ -49,6 +49,8 @@ def scoring(study: Study) -> None:
         _confusion(study)
         _each_class(study)
         _curves(study)
+    elif study.model().schema.target.codes:  # No row shows its own true value.
+        charts.show_own(objective_charts.score_charts(segments.table(study)), key="train.own")
     else:
         _errors(study)
     left, right = st.columns(2, gap="medium")
