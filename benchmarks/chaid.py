@@ -4,6 +4,7 @@ With that file it races the `CHAID` package, which must be installed.
 """
 
 import sys
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -28,7 +29,7 @@ def noise(task: str, n_levels: int, design: str, random: np.random.Generator) ->
     x, luck = random.random(ROWS)[units], random.normal(size=ROWS)[units]
     y = luck + random.normal(size=ROWS) / 2
     weights = {"weights": 500 * random.lognormal(x, 0.8), "oversampled": np.where(y > 1, 0.1, 1)}
-    y = {"classification": y > 1, "regression": y, "counts": random.poisson(np.exp(y / 2))}[task]
+    ys = {"classification": y > 1, "regression": y, "counts": random.poisson(np.exp(y / 2))}
     column = Column(name="x", kind="number")
     if n_levels:
         column = Column(name="x", kind="category", levels=map(str, range(n_levels)))
@@ -38,7 +39,7 @@ def noise(task: str, n_levels: int, design: str, random: np.random.Generator) ->
     return Dataset(
         Schema(columns=[column], target=target),
         x[:, None],
-        y.astype(np.float64),
+        np.asarray(ys[task], np.float64),
         np.arange(ROWS),
         groups=np.asarray(units) if design == "groups" else None,
         weights=weights.get(design),
@@ -71,7 +72,7 @@ def speed(path: str) -> None:
 
     race("Adult's eight categories", lambda: ours.fit(adult[names], adult["14"]), {"CHAID": theirs})
     once, tenfold = (
-        seconds(lambda table=table: ours.fit(table[names], table["14"]))
+        seconds(partial(ours.fit, table[names], table["14"]))
         for table in (adult, pd.concat([adult] * 10))
     )
     print(f"Ten times the rows take {tenfold / once:.1f} times as long")

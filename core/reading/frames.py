@@ -44,12 +44,15 @@ def has_names(table: Any) -> bool:
 
 def learn_frame(frame: Any) -> tuple[list[Column], Floats]:
     """Return a frame's columns as the schema describes them, and its rows × columns matrix."""
-    named_columns = [  # Text is hashed once, for both describing and encoding it.
-        (name, pc.dictionary_encode(cells) if is_text(cells) else cells)
-        for name, cells in _columns(frame)
-    ]
-    columns = [_describe(name, cells) for name, cells in named_columns]
-    return columns, _encode_matrix(named_columns, columns, frame)
+    named_columns = _columns(frame)
+    columns, matrix = [], _empty_matrix(named_columns, frame)
+    for position, (name, cells) in enumerate(named_columns):
+        if column := _describe_number(name, cells):
+            matrix[:, position] = _encode(cells, column)
+        else:
+            column, matrix[:, position] = _learn_categories(name, cells)
+        columns.append(column)
+    return columns, matrix
 
 
 def encode_frame(frame: Any, columns: Sequence[Column]) -> Floats:
@@ -66,16 +69,19 @@ def encode_frame(frame: Any, columns: Sequence[Column]) -> Floats:
         raise UserError(
             f"X has {len(named_columns)} features, but the model is expecting {len(columns)}."
         )
-    return _encode_matrix(named_columns, columns, frame)
-
-
-def _encode_matrix(named_columns: _NamedColumns, columns: Sequence[Column], frame: Any) -> Floats:
-    matrix = np.empty(
-        (len(named_columns[0][1]) if named_columns else len(frame), len(columns)), order="F"
-    )
+    matrix = _empty_matrix(named_columns, frame)
     for position, (column, (_, cells)) in enumerate(zip(columns, named_columns, strict=True)):
-        matrix[:, position] = column.encode(pd.Series(_values_to_encode(cells, column), copy=False))
+        matrix[:, position] = _encode(cells, column)
     return matrix
+
+
+def _empty_matrix(named_columns: _NamedColumns, frame: Any) -> Floats:
+    n_rows = len(named_columns[0][1]) if named_columns else len(frame)
+    return np.empty((n_rows, len(named_columns)), order="F")
+
+
+def _encode(cells: pa.ChunkedArray, column: Column) -> Floats:
+    return column.encode(pd.Series(_values_to_encode(cells, column), copy=False))
 
 
 def _columns(frame: Any) -> _NamedColumns:
@@ -89,7 +95,8 @@ def _integers_as_floats(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     return cells.cast(pa.float64(), safe=False) if is_integer else cells
 
 
-def _describe(name: str, cells: pa.ChunkedArray) -> Column:
+def _describe_number(name: str, cells: pa.ChunkedArray) -> Column | None:
+    """A column of numbers, dates or times. None for one of categories."""
     has_missing = bool(cells.null_count)
     if pa.types.is_boolean(cells.type):  # So that a file to score may spell them as words.
         return Column(
@@ -108,11 +115,22 @@ def _describe(name: str, cells: pa.ChunkedArray) -> Column:
             kind == "date" and has_time_of_day(values),
         )
         return Column(name=name, kind=kind, has_gaps=has_missing, timed=timed, written=Written())
+    return None
+
+
+def _learn_categories(name: str, cells: pa.ChunkedArray) -> tuple[Column, Floats]:
+    """The column, and each cell's position among its levels. The cells are hashed only once."""
+    has_missing = bool(cells.null_count)
     ordered = pa.types.is_dictionary(cells.type) and bool(cells.type.ordered)
-    distinct, _ = _distinct(cells)
-    distinct = distinct if ordered else distinct.take(pc.sort_indices(distinct))
-    levels = tuple(dict.fromkeys(as_text(distinct).to_pylist()))
-    return Column(name=name, kind="category", levels=levels, ordered=ordered, has_gaps=has_missing)
+    distinct, codes = _distinct(cells)
+    labels = as_text(distinct)
+    in_order = labels if ordered else labels.take(pc.sort_indices(distinct))
+    levels = tuple(dict.fromkeys(in_order.to_pylist()))
+    positions = pc.index_in(labels, value_set=pa.array(levels, labels.type)).to_numpy()
+    column = Column(
+        name=name, kind="category", levels=levels, ordered=ordered, has_gaps=has_missing
+    )
+    return column, np.append(positions, np.nan)[codes]
 
 
 def _nans_as_nulls(cells: Cells) -> Cells:

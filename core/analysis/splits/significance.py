@@ -76,7 +76,7 @@ class SplitTester:
 
     def every(self) -> Iterator[TestedSplit]:
         """Level by level, from the root."""
-        waiting = {0: [np.arange(len(side)) for side in self._sides]}
+        waiting: dict[int, list[Ints]] = {0: [np.arange(len(side)) for side in self._sides]}
         for node in np.flatnonzero(~self._tree.is_leaf).tolist():
             checkpoint()
             tested, branches = self._tested(node, ids := waiting.pop(node))
