@@ -10,6 +10,7 @@ import pandas as pd
 from ..errors import UserError
 from ..prepare.preparation import Preparation
 from ..prepare.roles import assign_roles
+from ..present.inspection.bins import bins_as_json
 from ..present.inspection.sentences import baseline, column_list
 from ..study import inspection
 from ..study.study import Study
@@ -36,6 +37,8 @@ def inspect(study: Study, as_json: bool) -> None:
         roles = assign_roles(table, preparation, ())
     else:
         report |= _examine(study)
+        if as_json:
+            report["ranking"] = _ranking(study)
         notes += prepared.notes
         roles = prepared.roles
         if preparation.target is None:
@@ -59,8 +62,15 @@ def _examine(study: Study) -> dict[str, Any]:
         "headline": findings.headline,
         "coverage": findings.coverage,
         "findings": [asdict(finding) for finding in findings.found],
-        "ranking": [{"name": best.name, "share": best.share} for best in inspection.ranking(study)],
     }
+
+
+def _ranking(study: Study) -> list[dict[str, Any]]:
+    pairs = zip(inspection.ranking(study), inspection.ranked_bins(study, None), strict=True)
+    return [
+        {"name": best.name, "share": best.share, **bins_as_json(bins, study.prepared().schema)}
+        for best, bins in pairs
+    ]
 
 
 def _as_text(name: str, report: dict[str, Any]) -> str:

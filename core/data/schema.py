@@ -296,10 +296,16 @@ class Target(Frozen):
     """Why no tree of it can be trusted, if learning showed that. It leads the verdict."""
     two_classes: "Target | None" = None
     """Where the numbers stand for two classes: those. The positive one is 1, and the other 0."""
+    scale: tuple[FiniteFloat, ...] = ()
+    """Where it is grown on its order: the column's encoded values, from rank 1 up."""
 
     @property
     def name(self) -> str:
         return self.column.name
+
+    @property
+    def scale_labels(self) -> list[str]:
+        return [self.column.spell(step) for step in self.scale]
 
     @property
     def typed_classes(self) -> np.ndarray:
@@ -313,11 +319,14 @@ class Target(Frozen):
         return (labels.str.lower() == "true" if are_booleans(self.classes) else labels).to_numpy()
 
     def encode(self, values: pd.Series) -> Floats:
-        """Class positions or numbers, with NaN where missing and UNSEEN for an unknown label."""
+        """Class positions, ranks or numbers. NaN is missing, and UNSEEN an unknown class."""
         if two := self.two_classes:
             codes = two.encode(values)
             return np.where(codes >= 0, codes == two.positive, np.nan)
         encoded = self.column.encode(values)
+        if self.scale:  # A value that is off the scale has no rank.
+            place = pd.Index(self.scale).get_indexer(pd.Index(encoded))
+            return np.where(place >= 0, place + 1.0, np.nan)
         if not self.classes:
             return encoded
         if self.above is not None:

@@ -28,6 +28,8 @@ def rules_csv(model: TreeModel) -> bytes:
     }
     if model.objective.totals_at_nodes:
         counts |= model.objective.totals(model.objective.rate(model.tree.rates), model.tree.amounts)
+    if model.tree.details is not None:
+        counts |= model.objective.detail_totals(model.tree.details)
     by_node = {name: values for name, values in answers.items() if name.startswith("prediction")}
     by_node |= {"rows": model.tree.rows, **counts, **answers, **segment_columns(model)}
     frame = pd.DataFrame(by_node).take(list(rules))

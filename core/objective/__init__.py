@@ -13,6 +13,7 @@ from .base import Objective
 from .classification import Classification
 from .counts import Counts
 from .metrics import Metric
+from .ordinal import Ordinal
 from .regression import Regression
 from .survival import Survival
 from .uplift import Uplift
@@ -31,6 +32,7 @@ def register(objective: type[Objective]) -> None:
 
 register(Classification)
 register(Regression)
+register(Ordinal)
 register(Counts)
 register(Survival)
 register(Uplift)

@@ -98,6 +98,8 @@ class Objective(ABC):
     """What it answers, in plain words, such as `How much?`."""
     predicts_classes: ClassVar[bool]
     """Whether the target's values are labels. Otherwise they are numbers."""
+    needs_scale: ClassVar[bool] = False
+    """Whether those numbers are the ranks on `Target.scale`."""
     roles: ClassVar[tuple[str, ...]] = ()
     """The roles of the other columns that the response may read, such as `exposure`."""
     label_roles: ClassVar[tuple[str, ...]] = ()

@@ -48,7 +48,8 @@ def read_response(
     encoded = [target.encode(table.frame[target.name]) for target in targets]
     for target, y in zip(targets, encoded, strict=True):
         lacking = "a missing or infinite" if np.isinf(y).any() else "no"
-        exclusions.exclude(~np.isfinite(y), f"with {lacking} {target.name}")
+        where = " on its scale" if target.scale else ""
+        exclusions.exclude(~np.isfinite(y), f"with {lacking} {target.name}{where}")
     columns = _auxiliary_columns(table, targets[0], exclusions)
     weights = _weights(table, preparation, exclusions)
     responses = [

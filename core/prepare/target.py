@@ -7,6 +7,7 @@ from ..data.schema import Column, Target
 from ..data.table import Table
 from ..errors import UserError
 from ..objective import objective_class, task_with_roles
+from ..reading.ordinal import MAX_SCALE_STEPS
 from ..runtime.limits import limits
 from ..types import Bools
 from ..wording import listing
@@ -99,6 +100,8 @@ def _describe(table: Table, preparation: Preparation, kept: Bools) -> Target:
         target = _binarise_at_threshold(column, counts, preparation.positive_above)
     elif objective.predicts_classes or preparation.positive_labels or is_two:
         target = _classification_target(table, column, counts, preparation)
+    elif objective.needs_scale:
+        target = Target(column=column, task=task, scale=_scale(column, counts))
     else:
         target = _numeric_target(column, counts, task)
     if objective.takes_two_classes and target.classes:
@@ -186,6 +189,25 @@ def _numeric_target(column: Column, counts: pd.Series, task: str) -> Target:
         way = "large" if largest > 1 else "small"
         raise UserError(f"The values of {column.name} are too {way} to score. Change their units.")
     return Target(column=column, task=task)
+
+
+def _scale(column: Column, counts: pd.Series) -> tuple[float, ...]:
+    """An ordered category's levels, or the values that a number takes, from low to high."""
+    if column.kind == "number":
+        steps = sorted(filter(np.isfinite, counts.index.to_numpy(np.float64).tolist()))
+    elif column.ordered:
+        steps = [at for at, level in enumerate(column.levels) if level not in column.off_scale]
+    else:
+        raise UserError(
+            f"The labels of {column.name} have no order. List them from low to high: on the Data "
+            "page, or with the option “order”."
+        )
+    if len(steps) > MAX_SCALE_STEPS:
+        raise UserError(
+            f"{column.name} has {len(steps):,} different values, and a scale may have "
+            f"{MAX_SCALE_STEPS}. Choose another task."
+        )
+    return tuple(steps)
 
 
 def _guess_task(column: Column, counts: pd.Series) -> str:

@@ -111,7 +111,8 @@ def about_row(table: Table, prepared: Prepared, row: int) -> str:
         place = np.searchsorted(rows.row_ids, row)
         if place < len(rows) and rows.row_ids[place] == row:
             y = target.encode(cells[target.name])[0]
-            actual = target.classes[int(y)] if target.classes else target.column.spell(y)
+            actual = target.classes[int(y)] if target.classes else ""
+            actual = actual or target.column.spell(target.scale[int(y) - 1] if target.scale else y)
             for column in target.auxiliary.values():
                 actual += (
                     f", with {column.name} {column.spell(column.encode(cells[column.name])[0])}"

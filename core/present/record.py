@@ -34,6 +34,10 @@ def method(model: TreeModel, settings: Settings) -> list[str]:
         notes.append(f"{target.name} was divided in two: above {limit}, and the rest.")
     elif target.chosen:
         notes.append(f"{target.name} was divided in two: {listing(target.chosen)}, and the rest.")
+    if ranks := [f"{label} is {rank}" for rank, label in enumerate(target.scale_labels, 1)]:
+        notes.append(
+            f"The tree predicts the mean rank of {target.name}: {listing(ranks, len(ranks))}."
+        )
     if any(column.has_gaps and column.fill is None for column in model.schema.columns):
         notes.append("Rows with missing values were kept; each question has a branch for them.")
     if growth.method == "chaid":

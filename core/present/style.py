@@ -42,7 +42,14 @@ def nth_colour(position: int) -> str:
 
 
 def class_colour(target: Target, position: int) -> str:
-    """The colour of one of `Target.classes`, on every page. A positive class's is always `HIGH`."""
+    """The colour of one of `Target.classes`, on every page. A positive class's is always `HIGH`.
+
+    The steps of a `Target.scale` go from `LOW` to `HIGH`.
+    """
+    if target.scale:
+        ends = (np.array(list(bytes.fromhex(end[1:]))) for end in (LOW, HIGH))
+        steps = np.linspace(next(ends), next(ends), len(target.scale)).round().astype(np.uint8)
+        return f"#{steps[position].tobytes().hex()}"
     if target.positive is None:
         return nth_colour(position)
     return HIGH if position == target.positive else LOW

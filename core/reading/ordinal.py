@@ -30,6 +30,8 @@ _WORD_SCALES = (
     "|somewhat better,slightly better|better|much better",
     "definitely not|probably not|maybe,possibly,might or might not|probably,probably yes"
     "|definitely,definitely yes",
+    "far too little|too little,too few,too low|about right,just right|too much,too many,too high"
+    "|far too much",
     "beginner,novice|intermediate|advanced|expert",
     "first,1st|second,2nd|third,3rd|fourth,4th|fifth,5th|sixth,6th",
 )

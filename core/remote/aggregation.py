@@ -313,13 +313,21 @@ class _Query:
         )
 
     def _y(self) -> str:
-        """The target: a label, 0 or 1 where it is cut in two, or a finite number."""
+        """The target: a label, 0 or 1 where it is cut in two, a rank, or a finite number."""
         target, syntax = self.model.schema.target, self.syntax
         if self.target is None:
             return "CAST(NULL AS INTEGER)"
         y = self._as_double(self.target) if self.target.continuous else self.names[target.name]
         if target.above is not None:
             y = f"CAST({y} > {syntax.number(target.above)} AS INTEGER)"
+        elif target.scale:
+            numbers, labels = (
+                map(syntax.number, target.scale),
+                map(syntax.string, target.scale_labels),
+            )
+            steps = enumerate(numbers if self.target.continuous else labels, 1)
+            y = f"CASE {y} {' '.join(f'WHEN {step} THEN {rank}' for rank, step in steps)} END"
+            y = f"CAST({y} AS {syntax.double})"
         elif self.loss:
             y = f"CASE WHEN ABS({y}) < {syntax.number(np.inf)} THEN {y} END"
         return f"CASE WHEN {aside} THEN NULL ELSE {y} END" if (aside := self._aside()) else y

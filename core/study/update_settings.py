@@ -333,6 +333,10 @@ def two_classes(study: Study) -> dict[str, Any]:
     """
     prepared = study.prepared()
     target = prepared.schema.each_target[0]
+    if target.scale and target.column.kind == "number":
+        return {"positive_above": target.scale[0]}
+    if target.scale:
+        return {"positive_labels": target.scale_labels[-1:]}
     if target.column.kind != "number":
         return {"positive_labels": [target.classes[target.positive or 0]]}
     if target.classes:

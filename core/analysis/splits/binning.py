@@ -10,8 +10,9 @@ import numpy as np
 from scipy.special import chdtri, xlogy
 
 from ...data.dataset import Dataset
+from ...data.schema import Column
 from ...tree.kernels.best_splits import tidy_midpoints
-from ...tree.kernels.bins import MISSING, bin_table
+from ...tree.kernels.bins import MISSING
 from ...tree.split import ABSENT, Split
 from ...types import Floats, Ints
 
@@ -21,6 +22,7 @@ LEAST_SHARE = 0.05
 SIGNIFICANCE = 0.001
 """Each further bin must add a chi-squared of this p-value. It is low, as many cuts are tried."""
 FINE_BINS = 256
+MOST_SORTED = 100_000
 MANY_LEVELS, RARE_LEVEL = 30, 20
 """Of more than `MANY_LEVELS` levels, those with fewer rows than this stay together."""
 
@@ -43,7 +45,11 @@ class _Tallies(NamedTuple):
 
 
 def best_bins(
-    data: Dataset, column: int, n_bins: int | None = None, monotone: bool = False
+    data: Dataset,
+    column: int,
+    n_bins: int | None = None,
+    monotone: bool = False,
+    least_share: float = LEAST_SHARE,
 ) -> Split:
     """A split of these rows with a branch for each bin, and a last one for any missing values.
 
@@ -52,9 +58,10 @@ def best_bins(
     the bins, which needs two classes or a number.
     """
     described, values = data.schema.columns[column], data.X[:, column]
-    engine = bin_table(values[:, None], [described])
-    codes = engine.codes[0].astype(np.intp)
-    tallies = _tally(data, codes, int(engine.n_bins[0]))
+    cuts = _fine_cuts(described, values) if described.continuous else []
+    codes = 1 + (np.searchsorted(cuts, values) if described.continuous else values)
+    codes = np.where(np.isnan(values), MISSING, codes).astype(np.intp)
+    tallies = _tally(data, codes, 2 + max(len(cuts), len(described.levels) - 1))
     has_missing, present = bool(tallies.rows[MISSING]), 1 + np.flatnonzero(tallies.rows[1:])
     off_scale = [
         c for c in present if described.ordered and described.levels[c - 1] in described.off_scale
@@ -66,18 +73,24 @@ def best_bins(
         fine = _fine_bins(tallies, present, is_ordered)
         wanted = n_bins and max(1, n_bins - bool(off_scale))
         branch[present] = _merge(
-            tallies.merged(fine), wanted, monotone, is_ordered, LEAST_SHARE * data.size
+            tallies.merged(fine), wanted, monotone, is_ordered, least_share * data.size
         )[fine[present]]
     branch[off_scale] = branch.max() + 1
     largest = int(np.bincount(branch + 1, tallies.rows, 2)[1:].argmax())
     missing = int(branch.max()) + 1 if has_missing else largest
     if not described.continuous:
         return Split(column, 0.0, tuple(branch[1:].tolist()), missing, largest)
-    edges = engine.edges[0, present[np.flatnonzero(np.diff(branch[present]))]]
-    below = np.array([np.max(values, where=values <= edge, initial=-np.inf) for edge in edges])
-    above = np.array([np.min(values, where=values > edge, initial=np.inf) for edge in edges])
-    cuts = tidy_midpoints(below, above, engine.steps[0]).tolist()
-    return Split.into_bands(column, cuts, missing if cuts else 1)
+    kept = [cuts[code - 1] for code in present[np.flatnonzero(np.diff(branch[present]))]]
+    return Split.into_bands(column, kept, missing if kept else 1)
+
+
+def _fine_cuts(column: Column, values: Floats) -> list[float]:
+    """Short thresholds between a number's distinct values, or of many, between its quantiles."""
+    known = values[~np.isnan(values)]
+    known = np.sort(known[:: 1 + len(known) // MOST_SORTED])
+    if len(points := np.unique(known)) > FINE_BINS:
+        points = np.unique(known[np.linspace(0, len(known) - 1, FINE_BINS).astype(np.intp)])
+    return tidy_midpoints(points[:-1], points[1:], np.array(column.steps, np.float64)).tolist()
 
 
 def _tally(data: Dataset, codes: Ints, n_codes: int) -> _Tallies:

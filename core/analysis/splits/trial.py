@@ -26,6 +26,8 @@ BARS = 40
 MAX_THRESHOLDS = 400
 MAX_LEVELS = 60
 MAX_BRANCHES = 30
+LEAST_BRANCH = 0.01
+"""Of a node's rows: the fewest in one of its best bands or groups."""
 MISSING_LEVEL = -1
 """Stands among a category's levels for its missing values."""
 
@@ -184,9 +186,11 @@ def best_branches(here: NodeRows, column: int, n_bins: int | None) -> Split:
         X=train.X[:, [column]],
     )
     data = alone.take(here.rows.ids.astype(np.intp))
-    split = best_bins(data, 0, n_bins)
+    split = best_bins(data, 0, n_bins, least_share=LEAST_BRANCH)
     is_one_bin = not split.thresholds and max(split.branches, default=0) < 1
-    return replace(best_bins(data, 0, 2) if is_one_bin else split, column=column)
+    return replace(
+        best_bins(data, 0, 2, least_share=LEAST_BRANCH) if is_one_bin else split, column=column
+    )
 
 
 def trial(here: NodeRows, column: int) -> NumberTrial | CategoryTrial:

@@ -177,6 +177,7 @@ def legend(cards: Cards) -> dict[str, Any]:
     """The title, the colours and the key that go beneath a drawing."""
     target, scale = cards.model.schema.target, cards.scale
     classes = [] if scale.has_centre else list(enumerate(target.classes))
+    classes += enumerate(target.scale_labels)
     return {
         "target": target.name,
         "legend": scale.name

@@ -173,7 +173,7 @@ function legendOf({ legend, scale, classes }) {
     [high[0], { faint: true, swatches: ramp(high[1], [0.25, 0.5, 0.75, 1]) }],
   ];
   const named = classes.slice(0, 12).map(([name, [colour]]) => [name, { gap: 10, swatches: [[colour, 1 / DEEPEST]] }]);
-  return [[legend, BOLD], ...(marks || named), [classes.length > 12 ? `and ${classes.length - 12} more` : "", FAINT]];
+  return [[legend, BOLD], ...(marks || []), ...named, [classes.length > 12 ? `and ${classes.length - 12} more` : "", FAINT]];
 }
 
 /** All that is known of a node but its condition, in sentences. */
