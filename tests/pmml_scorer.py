@@ -1,5 +1,6 @@
 """JPMML-Evaluator, as an independent scorer of the exported PMML."""
 
+import atexit
 import importlib.util
 import shutil
 import zipfile
@@ -33,6 +34,16 @@ def _schema():
     return etree.XMLSchema(schema)
 
 
+@cache
+def _java():
+    """Its process would outlive the tests, unless it is shut down."""
+    from jpmml_evaluator.py4j import Py4JBackend
+
+    backend = Py4JBackend()
+    atexit.register(Py4JBackend.destroyGateway)
+    return backend
+
+
 def typed_cells(model, frame):
     """The columns that the PMML takes: dates and times in ISO form, and durations in seconds."""
     cells = {}
@@ -58,7 +69,7 @@ def on_jpmml(model, frame):
 
     document = to_pmml(model).encode()
     _schema().assertValid(etree.fromstring(document))
-    evaluator = jpmml_evaluator.make_evaluator(document, backend="py4j").verify()
+    evaluator = jpmml_evaluator.make_evaluator(document, backend=_java()).verify()
     scored, errors = evaluator.evaluateAll(typed_cells(model, frame), error_col=None)
     assert errors is None, errors.dropna().iloc[0]
     return scored
