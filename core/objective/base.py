@@ -494,6 +494,11 @@ class Objective(ABC):
         return ""
 
     @property
+    def response_measure(self) -> str:
+        """What a mean of the response is called: the `measure`, unless `as_shown` changes that."""
+        return self.measure
+
+    @property
     def quantity(self) -> str:
         """The `measure` with what it is of, such as `mean price`."""
         return f"{self.measure} {self.target.name}"

@@ -7,11 +7,17 @@ import pandas as pd
 import pytest
 
 import core
-from core.analysis.scores import evaluate, evaluate_tally
+from core.analysis.disclosure import Disclosure
+from core.analysis.scores import evaluate
 from core.analysis.segments import leaf_sums_from_tree
-from core.analysis.tally import Tally
+from core.data.examples.generated import subscribers
+from core.data.source import Source
+from core.export.report.curves import curves_of
 from core.objective import objective_of
 from core.objective.survival.follow_up import guess_event
+from core.settings import Settings
+from core.study import inspection
+from core.study.study import Study
 
 WHOLE = {"test_size": 0, "alpha": 0, "folds": 2}
 BY_X = {"event": "e", "horizon": 10, "group_copies": False, **WHOLE}
@@ -34,11 +40,6 @@ def by_x(frame=None, **options):
     return core.fit(frame[columns], "t", **BY_X | options)
 
 
-def training_scores(model):
-    tree_model, train = model.study.model(), model.study.prepared().train
-    return evaluate_tally(tree_model, Tally.of(tree_model.tree, train))
-
-
 def test_the_breast_cancer_tree_is_rparts(shared_data):
     options = {"event": "status", "horizon": 1825, "max_depth": 2, "min_samples_leaf": 20}
     model = core.fit(shared_data / "gbsg.csv", "rfstime", **options, **WHOLE)
@@ -47,7 +48,7 @@ def test_the_breast_cancer_tree_is_rparts(shared_data):
     assert list(found.events) == [2, 103, 77, 117]
     assert list(found["median"].fillna(-1)) == [-1, 624, 1701, 2372]
     assert list(1 - found.risk) == pytest.approx([0.9293, 0.1875, 0.4473, 0.5922], abs=5e-5)
-    assert training_scores(model).concordance == pytest.approx(0.6669, abs=5e-5)
+    assert model.scores()["train"]["concordance"] == pytest.approx(0.6669, abs=5e-5)
     train = model.study.prepared().train
     nodes = train.X[:, train.schema.names.index("nodes")]
     tested = objective_of(train).test_split(train, (nodes > 3.5) * 1)
@@ -77,10 +78,10 @@ def test_risks_and_concordance_are_rs(options, risks, lows, highs, concordance, 
     found = np.sort(model.fitted.segments.trained, axis=1)
     np.testing.assert_allclose(found, [risks, lows, highs], atol=1e-6)
     assert sorted(model.segments()["median"]) == [7, 9, 22]
-    scores = training_scores(model)
-    assert scores.concordance == pytest.approx(concordance, abs=1e-6)
+    scores = model.scores()["train"]
+    assert scores["concordance"] == pytest.approx(concordance, abs=1e-6)
     # Student's quantile widens the interval a little where the groups are few.
-    assert 1.96 < np.ptp(scores.intervals["concordance"]) / 2 / error < 2.04
+    assert 1.96 < np.ptp(scores["intervals"]["concordance"]) / 2 / error < 2.04
 
 
 def test_a_tree_alone_gives_greenwoods_intervals():
@@ -187,3 +188,36 @@ def test_a_saved_tree_predicts_exports_and_checks(tmp_path):
     assert saved.check(new)["holds"]
     assert saved.check(new.assign(e=new.e * (new.t < 4), t=new.t.clip(upper=4)))["holds"]
     assert not saved.check(new.assign(t=new.t / 4))["holds"]
+
+
+def test_a_report_withholds_small_segments_curves_and_thin_tails():
+    frame = patients()
+    frame.loc[:2, ["x", "t", "e"]] = 3, 0, 1
+    fitted = by_x(frame, min_samples_leaf=1).fitted
+    shown = Disclosure.of(fitted.segments, fitted.evidence, 20)
+    lines = {line.name: line for line in curves_of(shown).lines}
+    titles = np.array([fitted.model.title(node) for node in fitted.segments.nodes])
+    assert shown.hidden.sum() == 2  # The three rows, and another so that subtraction tells nothing.
+    assert set(lines) == set(titles[~shown.hidden])
+    assert min(int(rows) for line in lines.values() for rows in line.counts if rows) >= 20
+    nodes = fitted.segments.nodes[~shown.hidden]
+    small_charts = fitted.model.objective.leaf_charts(fitted.model.tree, nodes, 20)
+    for node, curve in zip(nodes, small_charts, strict=True):
+        own = frame[fitted.model.tree.apply(frame[["x"]].to_numpy(float)) == node]
+        assert (own.t >= curve.times[-1]).sum() >= 20
+
+
+@pytest.mark.parametrize(
+    ("target", "options", "title"),
+    [
+        ("months", {}, "cancelled may say which times ended in an event"),
+        ("cancelled", {}, "months and cancelled look like a time to an event"),
+        ("months", {"event": "cancelled"}, "billed may add up over the time"),
+    ],
+)
+def test_the_question_is_suggested_where_the_columns_fit(target, options, title):
+    frame = subscribers()[:600]
+    frame = frame.assign(billed=frame.months * frame.age) if options else frame
+    settings = Settings().set({"preparation": {"target": target, **options}})
+    found = inspection.findings(Study(Source.from_frame(frame), settings))
+    assert title in [finding.title for finding in found.found]

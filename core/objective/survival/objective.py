@@ -285,6 +285,10 @@ class Survival(MeanObjective):
         return f"{self.target.name} {self.target.column.spell(self._baseline.horizon)}"
 
     @property
+    def response_measure(self) -> str:
+        return "hazard ratio"
+
+    @property
     def quantity(self) -> str:
         return f"risk of {self.event} by {self.horizon}"
 

@@ -12,7 +12,7 @@ from ...analysis.comparison.models import FitInfo
 from ...analysis.comparison.svm import EPSILON
 from ...data.schema import Target
 from ...data.table import ROWS, Table, first_rows, rows_as_shown
-from ...objective import objective_class
+from ...objective import objective_for
 from ...types import Ints
 from ...wording import count, listing, percent, rounded
 from ..conditions import rule
@@ -25,7 +25,7 @@ def response_name(target: Target) -> str:
     """The target's name or, where other columns shape the response, such as `claims (rate)`."""
     if not target.auxiliary:
         return target.name
-    return f"{target.name} ({objective_class(target.task).measure})"
+    return f"{target.name} ({objective_for(target).response_measure})"
 
 
 def disagreement_in_words(found: Disagreement, comparison: Comparison, other: ComparedModel) -> str:
@@ -51,7 +51,9 @@ def disagreement_rows(
     """The rows with their answers, then their own cells. Unless `whole`, only a preview."""
     scored, rows = comparison.scored, found.rows if whole else found.rows[:ROWS]
     actual = (
-        f"Actual {comparison.objective.measure}" if scored.schema.target.auxiliary else "Actual"
+        f"Actual {comparison.objective.response_measure}"
+        if scored.schema.target.auxiliary
+        else "Actual"
     )
     answers: dict[str, Any] = {actual: scored.y[rows]}
     for one in (comparison.tree, other):

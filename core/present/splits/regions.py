@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
+from ...analysis.scores import as_grown
 from ...analysis.splits.regions import PlotData, Regions, pooled_rates
 from ...data.dataset import Dataset
 from ...data.schema import DAY, Column, Target
-from ...objective import objective_class
+from ...objective import objective_for
 from ...tree.model import TreeModel
 from ...types import Floats
 from ...wording import listing
@@ -35,12 +36,13 @@ def response_column(target: Target) -> Column:
     """`Dataset.y` as a column, for an axis. If other columns enter it, it is named as a rate is."""
     name = target.name
     if target.auxiliary:
-        name += f" {objective_class(target.task).measure}"
+        name += f" {objective_for(target).response_measure}"
     return Column(name=name, kind="category" if target.classes else "number", levels=target.classes)
 
 
 def regions_figure(model: TreeModel, plot_data: PlotData, regions: Regions) -> go.Figure:
     """The tree's answers over one or two columns, under a sample of the training rows."""
+    model = as_grown(model)
     if _is_step_function(model, regions):
         return _step_function(model, plot_data, regions)
     columns = [model.schema.columns[at] for at in regions.columns]
