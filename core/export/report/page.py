@@ -21,6 +21,7 @@ from ...present.pruning import ROUND_SIZES
 from ...present.segments import top_share
 from ...wording import in_reading_order, percent
 from ..report_content import ReportContent
+from .curves import curves_of
 from .form import form_data, reason_data
 
 FOLDER = Path(__file__).parent
@@ -84,6 +85,7 @@ def to_html(fitted: FittedTree) -> str:
         segments_lead=model.objective.has_cutoff,
         unfolded=UNFOLDED,
         gains=shown.gains and gains_chart(shown.gains, top_share(shown.segments)),
+        curves=curves_of(shown),
         gains_words=report.gains_in_words(shown),
         pooled=shown.gains and TOGETHER in shown.gains.steps,
         objective=model.objective,
