@@ -13,6 +13,7 @@ import plotly.graph_objects as go
 from ..data.schema import Column, Target
 from ..types import Floats
 from ..wording import in_reading_order
+from .names import LONG
 
 # Okabe and Ito's palette, then Paul Tol's muted one. Both are safe for colour-blind readers.
 PALETTE = (
@@ -75,11 +76,20 @@ def letter_widths(text: str) -> float:
 
 
 def shortened(text: str, longest: int) -> str:
-    """The text, cut to the room of so many small letters."""
+    """The text in the room of so many small letters. A long phrase keeps its last words too.
+
+    That is where a survey's questions differ.
+    """
     if letter_widths(text[: longest + 1]) <= longest:
         return text
-    ends = np.cumsum([letter_widths(letter) for letter in text[:longest]])
-    return text[: np.count_nonzero(ends <= longest - 1)] + "…"
+    last = _fitting(text[::-1], 2 * longest // 3)[::-1].partition(" ")[2]
+    ending = f" {last}" if last and len(text) > LONG else ""
+    return f"{_fitting(text, longest - 1 - letter_widths(ending))}…{ending}"
+
+
+def _fitting(text: str, room: float) -> str:
+    ends = np.cumsum([letter_widths(letter) for letter in text[: int(room) + 1]])
+    return text[: np.count_nonzero(ends <= room)]
 
 
 def figure(

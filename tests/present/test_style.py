@@ -12,6 +12,7 @@ from core.study import link, segments
     [
         ("abcdefgh", "abcdefgh"),
         ("abcdefghi", "abcdefg…"),
+        ("please say how you would rate our shop", "pl… shop"),
         ("ABCDEFGH", "ABCDE…"),
         ("東京都千代田区", "東京都…"),
         ("<b>5%", "&lt;b&gt;5&#37;"),
