@@ -117,6 +117,7 @@ def baseline(in_use: RowsInUse) -> str:
     target, weighted = in_use.target, "weighted " if in_use.is_weighted else ""
     if not target.classes:
         objective, spelled = in_use.objective, target.column.format_rounded
+        spelled = objective.spell if target.scale else spelled
         if is_experiment(objective.target):
             overall = objective.spell(in_use.mean)
             return f"Overall, the {weighted}{objective.quantity} is about {overall}."

@@ -103,6 +103,7 @@ def _task(target: Target) -> str:
         if (
             objective.predicts_classes
             or objective.takes_two_classes
+            or (objective.needs_scale and target.column.ordered)
             or target.column.kind == "number"
         )
         and (objective.allows_several_targets or not has_several_targets)
