@@ -316,9 +316,10 @@ class PipelineTracer:
                 origin,
                 0.0,
                 tuple(self._goes_right(outputs[:, at], node).astype(int).tolist()),
-                *fallbacks,
+                of_missing,
+                of_unseen,
             )
-            for node, at, *fallbacks in zip(
+            for node, at, of_missing, of_unseen in zip(
                 nodes, self.tree.feature[nodes], missing, unseen, strict=True
             )
         ]
