@@ -44,6 +44,8 @@ class Evidence(Frozen):
     test: Scores | None = None
     baseline: Scores | None = None
     """Always giving the commonest class, or the mean, on the test rows."""
+    training: Scores | None = None
+    """Before version 3, it was not saved."""
     leaf_tests: tuple[tuple[int, float], ...] = ()
     """Version 1 only: each leaf's test rows, and how many it gets right or else their mean."""
     pruning: Pruning | None = None

@@ -13,8 +13,8 @@ from typing import Any, Literal
 import numpy as np
 
 from ..types import Floats
-from .intervals import Design, Interval, Share
-from .metrics import Cells, Metric, Sample
+from .intervals import Design, Interval, Share, critical
+from .metrics import Cells, Metric, Rescaled, Sample
 from .roc import Ranking
 
 
@@ -191,6 +191,19 @@ class KolmogorovSmirnov(RankingMetric):
     def of_ranking(self, ranking: Ranking) -> float:
         return ranking.ks
 
+    def shares(self, sample: Sample) -> list[Share]:
+        assert sample.y is not None
+        ranked = rankings(sample.cells).items()
+        return [one.ks_share(sample.design, sample.cell, sample.y == k) for k, one in ranked]
+
+    def interval(self, sample: Sample) -> Interval | None:
+        """Wilson's lower end is never zero, so the normal one is taken where that is lower."""
+        if all(ranking.is_constant for ranking in rankings(sample.cells).values()):
+            return 0.0, 0.0
+        low, high = _interval_of_mean(sample.design, self.shares(sample))
+        reach = float(critical()) * math.sqrt(sample.design.variance(self.influence(sample)))
+        return max(0.0, min(low, self.value(sample.cells) - reach)), high
+
 
 def _f1(overlap: Any) -> Any:
     """F1 from `TP / (TP + FP + FN)`, which is a plain share."""
@@ -253,11 +266,13 @@ RECALL = ConfusionShare(
 F1 = ConfusionShare(
     "f1", "F1", "Precision and recall in one figure", among="either", can_lead=False
 )
+GINI = Rescaled("Gini coefficient", "2 × ROC-AUC − 1", lambda area: 2 * area - 1)
 ROC_AUC = RocAuc(
     "roc_auc",
     "ROC-AUC",
     "Ranking: 0.5 is chance, 1 is best",
     definition="how well the classes are told apart: 0.5 is a coin toss, and 1 is perfect",
+    rescaled=GINI,
 )
 AVERAGE_PRECISION = AveragePrecision(
     "average_precision",

@@ -7,7 +7,7 @@ rows. So the test scores, the cross-validated curves, Compare and a database cou
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -71,6 +71,15 @@ class Sample:
         return self.cells.sums if self.squared_sums is None else self.squared_sums
 
 
+class Rescaled(NamedTuple):
+    """A metric on another scale, by which some fields know it."""
+
+    label: str
+    formula: str
+    of: Callable[[float], float]
+    """It rises with the metric, so it also gives the ends of the interval."""
+
+
 @dataclass(frozen=True, eq=False)
 class Metric(ABC):
     """One line of the table of metrics."""
@@ -86,6 +95,7 @@ class Metric(ABC):
     """Whether the user may choose it as the headline."""
     definition: str = field(default="", kw_only=True)
     """For a reader who knows no statistics, as the end of `Accuracy is …`."""
+    rescaled: Rescaled | None = field(default=None, kw_only=True)
 
     @abstractmethod
     def terms(self, cells: Cells) -> Floats:

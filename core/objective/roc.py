@@ -79,6 +79,15 @@ class Ranking:
             area, np.where(belongs, members[self.rank[cell]], others[self.rank[cell]]), units
         )
 
+    def ks_share(self, design: Design, cell: Ints, belongs: Bools) -> Share:
+        """The same for KS, as the difference of two shares at the cut-off where it is widest."""
+        cut = int(np.abs(self.recall - self.alarm_rate).argmax())
+        caught, alarmed, is_called = self.recall[cut], self.alarm_rate[cut], self.rank[cell] < cut
+        members = (is_called - caught) / self.caught[-1]
+        others = (alarmed - is_called) / self.alarms[-1]
+        influence = np.sign(caught - alarmed) * np.where(belongs, members, others)
+        return Share(self.ks, influence, min(design.units(belongs), design.units(~belongs)))
+
     def precision_share(self, design: Design, cell: Ints, belongs: Bools) -> Share:
         """The same for average precision. A row moves the precision at its score and below."""
         steps, precision = np.diff(self.recall), self.precision[1:]

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from ..analysis.importance import Importance
 from ..objective import METRICS
+from ..objective.class_metrics import GINI
 from ..objective.metrics import NumberFormat
 from ..objective.scores import Scores
 from ..tree.vocabulary import Vocabulary
@@ -46,7 +47,7 @@ def scores_in_words(
     )
     if scores.positive is not None:
         area = scores.figures.get("roc_auc")
-        gini = f" Its Gini coefficient (2 × ROC-AUC − 1) is {fixed(2 * area - 1)}." if area else ""
+        gini = f" Its {GINI.label} ({GINI.formula}) is {fixed(GINI.of(area))}." if area else ""
         return f"{lead} {catches_in_words(scores, words)}{gini}"
     if "mae" not in scores.figures or headline == "mae":
         return lead

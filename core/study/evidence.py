@@ -11,6 +11,9 @@ from . import scores, segments
 from .results import result
 from .study import Study
 
+_NO_CURVES = {"roc": None, "precision_recall": None}
+_ONLY_FIGURES = _NO_CURVES | {"per_class": (), "confusion": ()}
+
 
 @result("Gathering the evidence", Study.model, scores.scores, scores.baseline, scores.verdict)
 def gather_evidence(study: Study) -> Evidence:
@@ -26,6 +29,7 @@ def gather_evidence(study: Study) -> Evidence:
         if one is not study
     }
     return _test_evidence(study).replace(
+        training=scores.scores(study, "training").replace(**_ONLY_FIGURES),
         pruning=_pruning(study),
         notes=(*prepared.notes, *study.fit().notes),
         suspects=tuple(scores.verdict(study).suspects),
@@ -48,10 +52,9 @@ def chosen_sheet(table: Table) -> str | None:
 def _test_evidence(study: Study) -> Evidence:
     if "test" not in study.sides:
         return Evidence()
-    no_curves = {"roc": None, "precision_recall": None}
     return Evidence(
-        test=scores.scores(study, "test").replace(**no_curves),
-        baseline=scores.baseline(study, "test").replace(**no_curves, per_class=(), confusion=()),
+        test=scores.scores(study, "test").replace(**_NO_CURVES),
+        baseline=scores.baseline(study, "test").replace(**_ONLY_FIGURES),
     )
 
 
