@@ -70,7 +70,10 @@ class Tally:
         objective = objective_for(self.dataset.schema.target)
         if self.tree.details is None:
             return objective.observed(self.tree.value[node], self.sums[node])
-        return self._as_shown.rates[node] if self._smallest_groups[node] else None
+        is_known = (
+            self._smallest_groups[node] and not objective.estimated_nodes(self._as_shown, [node])[0]
+        )
+        return self._as_shown.rates[node] if is_known else None
 
     @cached_property
     def _as_shown(self) -> Tree:

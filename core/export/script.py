@@ -43,10 +43,12 @@ def to_script(model: TreeModel, settings: Settings, refit: Refit | None, files: 
         scales = [float(importance) ** 0.5 for importance in model.tree.importance]
         rows += ["# So that the targets count equally. Divide predictions by these to undo it."]
         rows += [f"scales = {scales!r}", "y = y * scales"]
-    weights = "" if model.tree.row_weight is None else ", sample_weight=weights"
+    is_weighted = model.tree.row_weight is not None or model.schema.target.learned
+    weights = ", sample_weight=weights" if is_weighted else ""
     notes = [
         f"Grows the tree of {count(model.tree.n_leaves, 'leaf')} again.",
         said,
+        *filter(None, [model.objective.response_meaning]),
         *_left_out(model, settings, refit),
     ]
     lines = [

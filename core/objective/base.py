@@ -138,6 +138,8 @@ class Objective(ABC):
     about_profits: ClassVar[str] = (
         "These profits assume what acting achieves, which only an experiment can show."
     )
+    response_meaning: ClassVar[str] = ""
+    """For the arithmetic of a split: what the response is, where it is learned from the rows."""
     why_estimated: ClassVar[str] = ""
     """A sentence on the nodes that `estimated_nodes` marks."""
 

@@ -154,6 +154,7 @@ class Preparation(Frozen):
         "the middle of the follow-up.",
         gt=0,
         metavar="N",
+        placeholder="Automatic",
         only_for=role_need("event"),
     )
     treatment: str | None = column_setting(

@@ -112,7 +112,8 @@ def _rates(segments: Segments) -> list[TableColumn]:
         colour = HIGH
         if not has_one_scale:
             colour = class_colour(target, target.classes.index(record["class"]))
-        filled = 100 * (record[measure] - least) / ((most - least) or 1.0)
+        rate = record["estimate"] if record[measure] is None else record[measure]
+        filled = 100 * (rate - least) / ((most - least) or 1.0)
         shade = f"{translucent(colour, 0.4)} {filled:.0f}%, {translucent(NEUTRAL, 0.1)} 0"
         style = f"min-width: 4.5rem; background: linear-gradient(to right, {shade})"
         figure = objective.spell(record[measure])

@@ -18,6 +18,7 @@ from core.objective.survival.follow_up import guess_event
 from core.settings import Settings
 from core.study import inspection
 from core.study.study import Study
+from tests.pages.conftest import open_page  # noqa: F401
 
 WHOLE = {"test_size": 0, "alpha": 0, "folds": 2}
 BY_X = {"event": "e", "horizon": 10, "group_copies": False, **WHOLE}
@@ -221,3 +222,23 @@ def test_the_question_is_suggested_where_the_columns_fit(target, options, title)
     settings = Settings().set({"preparation": {"target": target, **options}})
     found = inspection.findings(Study(Source.from_frame(frame), settings))
     assert title in [finding.title for finding in found.found]
+
+
+def test_the_pages_show_curves_and_estimates(open_page):  # noqa: F811
+    frame = patients()[["x", "t", "e"]]
+    frame.loc[(frame.x == 2) & (frame.t > 5), ["t", "e"]] = 5, 0
+    study = by_x(frame, test_size=0.3).study
+    test = open_page("segments", study)
+    assert not test.exception
+    assert not test.error
+    shown = " ".join(part.proto.body for part in test.get("html"))
+    assert "unknown (est." in shown
+    assert "not reached" in shown
+    assert "At risk" in test.get("plotly_chart")[0].proto.spec
+
+
+def test_one_standard_error_is_not_swamped_by_early_events():
+    frame = subscribers()[:1_000]
+    frame["months"] -= np.random.default_rng(0).random(len(frame))
+    fit = core.fit(frame, "months", event="cancelled", folds=3).study.fit()
+    assert fit.path.leaves[fit.one_se] > 1

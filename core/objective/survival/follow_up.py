@@ -44,18 +44,13 @@ class FollowUp(NamedTuple):
     def of(data: Dataset) -> "FollowUp":
         order, weights = data.by_target, data.case_weights
         weight = np.ones(len(data)) if weights is None else weights[order]
-        return FollowUp(order, data.raw["target"][order], events_of(data)[order], weight)
+        return FollowUp(order, data.raw["target"][order], data.raw["event"][order], weight)
 
     def unsorted(self, values: Floats) -> Floats:
         """Values of these rows, in the dataset's order."""
         found = np.empty_like(values)
         found[self.order] = values
         return found
-
-
-def events_of(data: Dataset) -> Floats:
-    """Without an event column, every time ended in the event."""
-    return data.raw["event"] if "event" in data.raw else np.ones(len(data))
 
 
 def event_codes(name: str, labels: Mapping[str, int], wanted: str | None) -> dict[str, int]:
@@ -150,7 +145,7 @@ class Baseline(NamedTuple):
 def with_hazard(data: Dataset, hazard: Floats, target: Target) -> Dataset:
     """The rows with the event as a count, and the cumulative hazard as its exposure."""
     exposure = np.maximum(hazard, LEAST_HAZARD)
-    return data.with_response(events_of(data) / exposure, exposure, target)
+    return data.with_response(data.raw["event"] / exposure, exposure, target)
 
 
 @kernel

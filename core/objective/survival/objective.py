@@ -21,7 +21,7 @@ from ..chart import Chart, Series
 from ..counts import POISSON
 from ..intervals import CONFIDENCE, wilson
 from ..leaf_chart import Curve, LeafChart
-from ..mean import MeanObjective
+from ..mean import SQUARED_LOSS, MeanObjective
 from ..summary import LeafSums, NodeSummary, Rates, SplitTest
 from .charts import curves
 from .concordance import CONCORDANCE
@@ -43,7 +43,6 @@ from .follow_up import (
     Baseline,
     FollowUp,
     event_codes,
-    events_of,
     guess_event,
     nelson_aalen,
     shrunk_ratios,
@@ -75,6 +74,7 @@ class Survival(MeanObjective):
         "each row was watched."
     )
     baseline_label = "overall risk"
+    totals_at_nodes = True
     measure = "risk"
     measure_format = "percent"
     hit_name = "one event"
@@ -105,7 +105,7 @@ class Survival(MeanObjective):
 
     @classmethod
     def usual_leaf(cls, data: Dataset) -> int:
-        share = max(float(np.average(events_of(data), weights=data.case_weights)), 1e-9)
+        share = max(float(np.average(data.raw["event"], weights=data.case_weights)), 1e-9)
         return max(1, int(min(USUAL_EVENTS / share, LARGEST_USUAL_SHARE * data.size)))
 
     @classmethod
@@ -113,9 +113,11 @@ class Survival(MeanObjective):
         cls, train: Dataset, test: Dataset, choices: Mapping[str, Any], seed: int
     ) -> tuple[Dataset, Dataset]:
         target = train.schema.target
-        train, test = (
-            replace(one, raw={"target": one.y, **one.raw}) for one in (train, test)
-        )  # Without an event column, nothing has filled `raw`.
+        if "event" not in target.auxiliary:
+            raise UserError(
+                f"A time to an event needs the column that says whether {target.name} ended in "
+                "the event. Name it."
+            )
         rows = FollowUp.of(train)
         if not rows.event.any() or not rows.time[-1]:
             raise UserError(
@@ -143,6 +145,17 @@ class Survival(MeanObjective):
         return Baseline.of(self.target)
 
     # The sums
+
+    def node_sums(self, tree: Nodes, leaves: Ints, y: Floats, weights: Floats | None) -> Floats:
+        """The squared losses, which give cross-validation's standard error, are of whole rows.
+
+        For one unit of exposure, an early event's loss is huge, and would swamp all the others.
+        """
+        sums = super().node_sums(tree, leaves, y, weights)
+        if weights is not None and len(y):
+            squared = super().node_sums(tree, leaves, y, weights**2 / weights.mean())
+            sums[:, SQUARED_LOSS] = squared[:, SQUARED_LOSS]
+        return sums
 
     def node_details(self, tree: Nodes, train: Dataset) -> Floats:
         details = node_details(train, tree.apply(train.X), tree.parent, self._leaf_chart_times)
@@ -273,11 +286,9 @@ class Survival(MeanObjective):
 
     @property
     def event(self) -> str:
-        """`status = 1`, or `the event`."""
-        for label, code in self.target.codes.get("event", {}).items():
-            if code:
-                return f"{self.target.auxiliary['event'].name} = {label}"
-        return "the event"
+        """`status = 1`"""
+        codes = self.target.codes["event"]
+        return f"{self.target.auxiliary['event'].name} = {max(codes, key=codes.__getitem__)}"
 
     @property
     def horizon(self) -> str:
@@ -291,10 +302,6 @@ class Survival(MeanObjective):
     @property
     def quantity(self) -> str:
         return f"risk of {self.event} by {self.horizon}"
-
-    @property
-    def predicted_name(self) -> str:
-        return f"the {self.quantity}"
 
     @property
     def how_measured(self) -> str:

@@ -12,7 +12,6 @@ from ...data.dataset import Dataset
 from ...data.schema import Column, Schema, Target
 from ...data.table import Table
 from ...objective import METRICS, objective_for
-from ...objective.uplift import is_experiment
 from ...prepare.notes import why_unused
 from ...prepare.preparation import Role
 from ...prepare.prepare import Prepared
@@ -50,6 +49,8 @@ def answers(target: Target) -> str:
     """What a tree can answer for this target, in a few words."""
     if not target.classes:
         objective = objective_for(target)
+        if target.codes:
+            return f"the {objective.quantity}"
         return (
             f"a {objective.measure} per {objective.weight_unit}" if target.auxiliary else "a number"
         )
@@ -118,8 +119,8 @@ def baseline(in_use: RowsInUse) -> str:
     if not target.classes:
         objective, spelled = in_use.objective, target.column.format_rounded
         spelled = objective.spell if target.scale else spelled
-        if is_experiment(objective.target):
-            overall = objective.spell(in_use.mean)
+        if target.codes:  # No row shows its own true value, so a guess has no error to quote.
+            overall = objective.spell(in_use.sums(np.zeros(len(in_use), np.intp), 1).rate[0])
             return f"Overall, the {weighted}{objective.quantity} is about {overall}."
         metric = objective.metrics[0]
         metric = next((each for each in objective.metrics if each.lower_is_better), metric)
@@ -225,7 +226,7 @@ def missing_in_brief(missing: MissingValues) -> str:
 
 
 def missing_effect(effect: Effect, target: Target) -> str:
-    missing, present = _sides(effect)
+    missing, present = _sides(effect, target)
     what = (
         f"the {objective_for(target).quantity} is {missing}"
         if effect.label is None
@@ -244,7 +245,7 @@ def missing_effects(missing: MissingValues, target: Target) -> tuple[str, pd.Dat
             objective_for(target).quantity
             if effect.label is None
             else f"share of “{effect.label}”",
-            *_sides(effect),
+            *_sides(effect, target),
             missing.cells[effect.column],
         )
         for effect in missing.effects
@@ -258,8 +259,8 @@ def missing_effects(missing: MissingValues, target: Target) -> tuple[str, pd.Dat
     return sentence, pd.DataFrame(rows, columns=names)
 
 
-def _sides(effect: Effect) -> tuple[str, str]:
-    shown = rounded if effect.label is None else percent
+def _sides(effect: Effect, target: Target) -> tuple[str, str]:
+    shown = objective_for(target).spell if effect.label is None else percent
     return shown(effect.missing), shown(effect.present)
 
 

@@ -6,6 +6,7 @@ from core.analysis.splits.calculator import calculate
 from core.analysis.splits.node import Division, NodeRows
 from core.analysis.splits.regions import suggested
 from core.data.table import rows_as_shown
+from core.objective import objective_for
 from core.objective.uplift import is_experiment
 from core.present.splits import explanation
 from core.present.splits.arithmetic import (
@@ -88,8 +89,9 @@ def step_buttons() -> None:
 
 def working(here: NodeRows, cut: Split | None, division: Division, way: Impurity) -> None:
     st.html(working_html(division, way, ["This node", *branch_names(here, cut)]))
-    meaning = TRANSFORMED_OUTCOME if is_experiment(here.schema.target) else ""
-    for note in filter(None, [meaning, *working_notes(division, way)]):
+    meaning = objective_for(here.schema.target).response_meaning
+    meaning = TRANSFORMED_OUTCOME if is_experiment(here.schema.target) else meaning
+    for note in filter(None, [*working_notes(division, way), meaning]):
         st.caption(note)
     if division.by_target:
         text.caption(
