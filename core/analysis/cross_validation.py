@@ -61,7 +61,9 @@ def training_loss(path: PruningPath, leaves: Ints, train: Dataset, weights: Floa
     """The same loss on the training rows, which reach those `leaves` of the unpruned tree."""
     objective = objective_for(train.schema.target)
     tree = objective.as_grown(path.tree)
-    losses, _ = objective.loss_sums(tree.value, objective.node_sums(tree, leaves, train.y, weights))
+    losses, *_ = objective.loss_sums(
+        tree.value, objective.node_sums(tree, leaves, train.y, weights)
+    )
     return np.maximum(path.sum_over_leaves(losses), 0.0) / weights.sum()
 
 
@@ -90,15 +92,18 @@ def joint_loss(
 def _curve(
     path: PruningPath, folds: list[FoldTree], sums: list[Floats], train: Dataset, weights: Floats
 ) -> LossCurve:
-    """`sums` has each fold's `Objective.loss_sums`, which are added up over each step's leaves."""
+    """`sums` has each fold's `Objective.loss_sums`, which are added up over each step's leaves.
+
+    If they have a third row, of squared differences from the root's losses, the errors go by that.
+    """
     alphas = typical_alphas(path)
     by_fold = [
         [fold.path.sum_over_leaves(by_node, alphas) for by_node in own]
         for fold, own in zip(folds, sums, strict=True)
     ]
     held_out = np.concatenate([fold.held_out for fold in folds])
-    mean, squares = np.maximum(np.sum(by_fold, axis=0), 0.0) / weights[held_out].sum()
-    variance = np.maximum(squares - mean**2, 0.0)
+    mean, squares, *paired = np.maximum(np.sum(by_fold, axis=0), 0.0) / weights[held_out].sum()
+    variance = paired[0] if paired else np.maximum(squares - mean**2, 0.0)
     error = np.sqrt(variance / _independent_rows(train, weights, held_out))
     return LossCurve(mean, error, sum(own[0, 0] for own in sums) / weights[held_out].sum())
 

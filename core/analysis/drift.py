@@ -89,7 +89,7 @@ class Observed:
 
 def root_loss(model: TreeModel, sums: Floats) -> float:
     """The mean loss of some rows at the tree's root, from their `sums` there: 1 × statistics."""
-    losses, _ = model.objective.loss_sums(as_grown(model).tree.value[:1], sums)
+    losses, *_ = model.objective.loss_sums(as_grown(model).tree.value[:1], sums)
     return float(losses[0] / model.objective.weight_of(sums)[0])
 
 

@@ -41,7 +41,7 @@ def rules_text(model: TreeModel) -> str:
     rules = [
         f"Rule {number} ({model.title(leaf)})\n  IF {conditions}\n"
         + "".join(
-            f"  THEN {one.schema.target.name} = {one.label(leaf)}  ({_evidence(one, leaf)})\n"
+            f"  THEN {one.words.predicted}{':' if one.schema.target.codes else ' ='} {one.label(leaf)}  ({_evidence(one, leaf)})\n"
             for one in model.each_target
         )
         for number, (leaf, conditions) in enumerate(_rules(model).items(), 1)
@@ -75,4 +75,4 @@ def _evidence(model: TreeModel, leaf: int) -> str:
     if is_estimate(model, leaf):
         kind = "bounded by a monotone effect" if tree.is_bounded[leaf] else "an estimate"
         words = f"{kind}; {words} is {objective.spell(summary.rate)}"
-    return ", ".join([words, *totals_in_words(summary.totals)])
+    return ", ".join([words, *totals_in_words(summary.totals, objective)])

@@ -5,15 +5,13 @@ from collections.abc import Mapping
 
 from ..objective.base import Objective
 from ..tree.model import TreeModel
-from ..wording import compact
 
 WHY_BOUNDED = "A monotone effect holds it there."
 
 
-def totals_in_words(totals: Mapping[str, float], objective: Objective | None = None) -> list[str]:
+def totals_in_words(totals: Mapping[str, float], objective: Objective) -> list[str]:
     """`["events 23", "exposure 150.2"]`"""
-    spell = objective.spell_total if objective else lambda _, amount: compact(amount, 4)
-    return [f"{name} {spell(name, amount)}" for name, amount in totals.items()]
+    return [f"{name} {objective.spell_total(name, amount)}" for name, amount in totals.items()]
 
 
 def measure_name(model: TreeModel) -> str:

@@ -9,6 +9,7 @@ from ..analysis.counterfactual import Change
 from ..analysis.predict import Applied, NovelValues
 from ..data.table import Table
 from ..objective.scores import Scores
+from ..objective.uplift import is_experiment
 from ..prepare.prepare import Prepared
 from ..prepare.response import describe_fault, name_rows
 from ..tree.model import TreeModel
@@ -17,7 +18,7 @@ from ..wording import count, listing, percent
 from .conditions import describe
 from .cutoff import decision_in_words
 from .harder import WHY_SMOOTHED
-from .node_summary import estimate_in_words, is_estimate, measure_name
+from .node_summary import estimate_in_words, is_estimate, measure_name, totals_in_words
 from .style import class_colour
 
 FEW_ROWS = 20
@@ -30,6 +31,9 @@ NOVELTIES = {"unseen": "an unseen category", "missing": "missing"}
 def prediction_in_words(model: TreeModel, leaf: int) -> str:
     """`Predicted churn: yes`, or `Predicted claims for one unit of years: 0.15`."""
     target = model.schema.target
+    if target.codes:
+        rate = model.objective.spell(model.expected_rates[leaf])
+        return f"Predicted {model.objective.quantity}: {rate}"
     exposure = target.auxiliary.get("exposure")
     unit = f" for one unit of {exposure.name}" if exposure else ""
     return f"Predicted {target.name}{unit}: {model.label(leaf)}"
@@ -65,6 +69,10 @@ def _number_support(model: TreeModel, leaf: int, like: str) -> str:
     tree, objective = model.tree, model.objective
     observed = tree.rates[leaf, 0]
     figures = objective.describe_rows(observed, tree.amounts[leaf], tree.impurity[leaf])
+    if is_experiment(objective.target):
+        figures = " less ".join(
+            totals_in_words(objective.node_summary(tree, leaf).totals, objective)
+        )
     measure = measure_name(model)
     if is_estimate(model, leaf):
         return f"That is an estimate from {like}, {figures}."
@@ -110,8 +118,9 @@ def about_row(table: Table, prepared: Prepared, row: int) -> str:
     for rows, side in ((prepared.test, "a test row"), (prepared.train, "a training row")):
         place = np.searchsorted(rows.row_ids, row)
         if place < len(rows) and rows.row_ids[place] == row:
-            y = target.encode(cells[target.name])[0]
-            actual = target.classes[int(y)] if target.classes else ""
+            own = target.two_classes or target
+            y = own.encode(cells[target.name])[0]
+            actual = own.classes[int(y)] if own.classes else ""
             actual = actual or target.column.spell(target.scale[int(y) - 1] if target.scale else y)
             for column in target.auxiliary.values():
                 actual += (

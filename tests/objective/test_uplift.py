@@ -239,3 +239,16 @@ def test_hillstroms_email_works_on_those_who_bought_womens_goods():
     model = core.fit(table, "visit", **arms, test_size=0, max_depth=1, alpha=0, folds=2)
     effects = pd.Series(np.asarray(model.predict(table))).groupby(table.womens).unique()
     assert np.concatenate(effects.to_list()) == pytest.approx([0.0111, 0.0731], abs=5e-5)
+
+
+def test_the_error_of_a_size_is_paired_with_the_roots(study):
+    tree, objective, tally = (
+        study.model().tree,
+        study.model().objective,
+        scores.tally(study, "test"),
+    )
+    y = tally.dataset.y[tally.reached() == 1]
+    differences = (y - tree.value[1, 0]) ** 2 - (y - tree.value[0, 0]) ** 2
+    assert objective.loss_sums(tree.value, tally.sums)[2, 1] == pytest.approx(
+        (differences**2).sum()
+    )

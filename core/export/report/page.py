@@ -124,7 +124,7 @@ def _bars(shown: Disclosure) -> list[tuple[str, float, str]]:
         return []
     name = shown.figures[0]
     values = [shown.rounded_score(name, scores.figures[name]) or 0.0 for scores in shown.tested]
-    whole = (max(values) or 1) if METRICS[name].lower_is_better else 1
+    whole = (max(values) or 1) if METRICS[name].format == "amount" else 1
     return [
         (who, round(100 * max(value, 0) / whole, 1), report.score(shown, name, value))
         for who, value in zip(("The tree", "Guessing"), values, strict=True)

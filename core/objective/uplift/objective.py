@@ -18,7 +18,7 @@ from ...wording import listing
 from ..base import Nodes
 from ..chart import Chart, Series
 from ..intervals import CONFIDENCE, margin
-from ..mean import MeanObjective
+from ..mean import ERROR, SQUARED_ERROR, WEIGHT, MeanObjective
 from ..metrics import NumberFormat, spell
 from ..regression import SQUARED
 from ..summary import LeafSums, Rates, SplitTest
@@ -110,6 +110,15 @@ class Uplift(MeanObjective):
         )
 
     # The sums
+
+    def loss_sums(self, values: Floats, sums: Floats) -> Floats:
+        """A loss is mostly noise that all sizes share, so errors are paired with the root's."""
+        shift, (squares, error, weight) = (
+            values[:, 0] - values[0, 0],
+            sums.T[[SQUARED_ERROR, ERROR, WEIGHT]],
+        )
+        paired = shift**2 * (4 * squares + 4 * shift * error + shift**2 * weight)
+        return np.vstack([super().loss_sums(values, sums), paired])
 
     def node_details(self, tree: Nodes, train: Dataset) -> Floats:
         return tree.subtree_sums(arms.arm_sums(train, tree.apply(train.X), len(tree.parent)))
