@@ -38,10 +38,11 @@ def rules_csv(model: TreeModel) -> bytes:
 
 
 def rules_text(model: TreeModel) -> str:
+    verb = "is" if model.schema.target.codes else "="
     rules = [
         f"Rule {number} ({model.title(leaf)})\n  IF {conditions}\n"
         + "".join(
-            f"  THEN {one.words.predicted}{':' if one.schema.target.codes else ' ='} {one.label(leaf)}  ({_evidence(one, leaf)})\n"
+            f"  THEN {one.words.predicted} {verb} {one.label(leaf)}  ({_evidence(one, leaf)})\n"
             for one in model.each_target
         )
         for number, (leaf, conditions) in enumerate(_rules(model).items(), 1)

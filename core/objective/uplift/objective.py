@@ -216,6 +216,10 @@ class Uplift(MeanObjective):
         return f"effect of “{self._label(arms.TREATED)}” on {self.outcome}"
 
     @property
+    def hits_name(self) -> str:
+        return f"extra {self.outcome}"
+
+    @property
     def how_measured(self) -> str:
         words = (
             f"An effect is the {'share with' if self.target.two_classes else 'mean'} "
