@@ -137,7 +137,8 @@ class ActionList:
     def _by_segment(self) -> list[Floats]:
         acted, size = ~self.held_out, len(self.segments)
         parts = _gain_and_cost(self.segments.model, self.candidates)
-        return [np.bincount(self.positions, part[self.rows] * acted, size) for part in parts]
+        sums = (np.bincount(self.positions, part[self.rows] * acted, size) for part in parts)
+        return [one.astype(np.float64) for one in sums]
 
 
 def _gain_and_cost(model: TreeModel, candidates: Candidates) -> tuple[Floats, Floats]:

@@ -74,7 +74,8 @@ def section(document: Document) -> None:
 
 def _rows() -> files.File | None:
     """The table, or the file of new rows that the Predict page has too."""
-    view, origin = state.view(), FILE
+    view = state.view()
+    origin: str | None = FILE
     if state.has_table():
         usual = TABLE if len(state.table().frame) <= MOST_UNASKED else None
         tie = state.bind_view("list.origin", origin := view.get("list.origin", usual))
