@@ -1,9 +1,10 @@
 from core.analysis.splits.editing import Request
-from core.study import editing, significance, splits
+from core.study import drawing, editing, significance, splits
 
 AT_ROOT = ((), "entropy")
 
 SAMPLES = {
+    drawing.split_distribution: lambda study: [((),)],
     splits.node_rows: lambda study: [AT_ROOT],
     splits.focus: lambda study: [((1,), "gini")],
     splits.trial: lambda study: [(*AT_ROOT, 0)],
