@@ -9,6 +9,7 @@ Their depth is chosen with hindsight, which flatters them.
 import sys
 from collections.abc import Callable
 from importlib.util import find_spec
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -39,6 +40,7 @@ def simulate(
     treated = random.random(rows)[units] < share
     main = 2 * X[:, 1] + 1.5 * np.abs(X[:, 2]) + X[:, 0] * (X[:, 1] > 0)
     shared = random.standard_normal(rows)[units] * (group > 1)
+    y: Any
     if binary:
         truth = 0.15 * np.clip(effect(X), -1, 1)
         y = (
@@ -93,7 +95,7 @@ def peer_errors(study: Study, truth: Floats) -> Floats:
 
 def main(repeats: int) -> None:
     print("The same effect for all, in 2,000 rows")
-    designs = {
+    designs: dict[str, dict[str, Any]] = {
         "number": {},
         "two classes": {},
         "15% treated": {"share": 0.15},

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import UserError
+from ..objective.uplift import is_experiment
 from ..tree.model import TreeModel
 from ..types import Bools, Floats, Ints
 from .segments import ENOUGH_ROWS, Segments
@@ -85,7 +86,7 @@ class ActionList:
         gain, cost = _gain_and_cost(model, candidates)
         value = gain * model.expected_rates[leaves] - cost
         wanted = candidates.covered & ~candidates.had_outcome
-        if model.costs:
+        if model.costs or is_experiment(model.schema.target):  # Never list those that it harms.
             wanted &= value >= 0
         elif model.acts is not None and (model.has_rule or options.top is None):
             wanted &= model.acts[leaves]

@@ -196,6 +196,7 @@ def test_a_saved_tree_predicts_exports_and_checks(tmp_path):
         new.to_sql("data", database)
         in_sql = pd.read_sql(model.export("sql"), database).prediction
     assert in_sql.to_numpy() == pytest.approx(predicted)
+    assert (model.action_list(new.drop(columns="bought")).prediction.astype(float) >= 0).all()
     swapped = new.assign(email=new.email.map({"offer": "control", "control": "offer"}))
     assert model.check(new)["holds"]
     assert not model.check(swapped)["holds"]

@@ -242,7 +242,7 @@ class Uplift(MeanObjective):
         weight = np.array(sums.weight) / sums.weight_scale
         x, y = qini_curve(predicted, weight, weight * sums.rate)
         ranked = [
-            listing([names[at] for at in np.flatnonzero(predicted == one)], 3)
+            listing([names[at] for at in np.flatnonzero(predicted == one).tolist()], 3)
             for one in np.unique(predicted)[::-1]
         ]
         series = [

@@ -26,7 +26,8 @@ def controls(target: Target, role: Role) -> None:
 
     column = target.auxiliary.get(role)
     st.selectbox(
-        **described(f"preparation.{role}") | {"placeholder": "Choose the column"},
+        **described(f"preparation.{role}"),
+        placeholder="Choose the column",
         options=label_columns(state.study(), role),
         width=WIDTH,
         **state.bind_value(f"target.{role}", column and column.name, choose),

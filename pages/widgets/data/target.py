@@ -1,12 +1,13 @@
 """Choosing the target, the task and the positive class, and grouping a target into two classes."""
 
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import streamlit as st
 
 from core.data.schema import Target
 from core.objective import OBJECTIVES
+from core.prepare.preparation import Role
 from core.settings.catalog import SETTINGS
 from core.study.study import Study
 from core.study.update_settings import redefine_target, two_classes, with_target
@@ -58,7 +59,7 @@ def section() -> None:
             task = _task(target)
         with st.container(horizontal=True):
             for role in OBJECTIVES[task].label_roles:
-                label_roles.controls(target, role)
+                label_roles.controls(target, cast(Role, role))
             _positive(target)
             if target.positive is not None:
                 _true_rate()
@@ -134,7 +135,7 @@ def _task(target: Target) -> str:
 
 
 def _positive(target: Target) -> None:
-    task = {"task": target.task} if target.two_classes else {}
+    task: dict[str, Any] = {"task": target.task} if target.two_classes else {}
     target = target.two_classes or target
 
     def tied(name: str, value: object) -> dict[str, Any]:
