@@ -72,7 +72,9 @@ class Observed:
             tally = Tally.of(tree, labelled)
             scores = evaluate_tally(model, tally), evaluate_baseline(model, tally)
             sums, impurity = leaf_sums(model, tally), root_loss(model, tally.sums[:1])
-            results = Results(units_of(labelled), sums, *scores, impurity)
+            # Rows that were watched too briefly tell less than their number suggests.
+            units = min(units_of(labelled), sum(sums.units)) if sums.details else units_of(labelled)
+            results = Results(units, sums, *scores, impurity)
         return Observed(
             units_of(rows),
             np.bincount(reached, minlength=len(tree))[tree.leaves],
@@ -237,7 +239,8 @@ class Drift:
         results, objective = self.now.results, self.model.objective
         if not results or not objective.has_one_scale:
             return None
-        if not (known := np.multiply(results.sums.weight, np.array(results.sums.units) > 0)).any():
+        is_known = np.minimum(results.sums.units, self.then.training.units) > 0
+        if not (known := results.sums.weight * is_known).any():
             return None
         both = np.average([self.then.trained.rate, results.sums.rate], 1, known)
         units = np.ceil([self.population.units, results.units / self.now.crowding])

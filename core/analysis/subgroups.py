@@ -96,10 +96,11 @@ class Calibration:
         sums = objective.leaf_sums(place[reached], int(level.max()) + 1, hits, data)
         predicted = np.bincount(level, predictions * weight) / sums.weight
         actual = objective.summarise(sums)
-        is_known = np.array(sums.units) > 0  # Rows may all have been watched too briefly.
-        actual = Rates(*np.where(is_known, actual, np.nan))
-        errors, amounts = np.abs(predicted - actual.rate)[is_known], np.array(sums.weight)[is_known]
-        error = float(errors @ amounts / amounts.sum()) if is_known.any() else np.nan
+        rows, amounts, units = np.array([sums.rows, sums.weight, sums.units])
+        known = units > 0  # Rows may all have been watched too briefly.
+        predicted, actual = predicted[known], Rates(*np.array(actual)[:, known])
+        errors = np.abs(predicted - actual.rate)
+        error = float(np.average(errors, weights=amounts[known])) if known.any() else np.nan
         outside = ~np.isclose(predicted, np.clip(predicted, actual.low, actual.high), atol=0)
-        off = outside & (np.array(sums.units) >= ENOUGH_ROWS)
-        return Calibration(predicted, actual, np.array(sums.rows), error, off)
+        off = outside & (units[known] >= ENOUGH_ROWS)
+        return Calibration(predicted, actual, rows[known].astype(np.int64), error, off)

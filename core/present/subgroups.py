@@ -23,6 +23,8 @@ CONFUSION_METRICS = ("recall", "precision", "accuracy")
 
 def calibration_in_words(found: Calibration, model: TreeModel, side: str) -> str:
     objective = model.objective
+    if not len(found.rows):
+        return f"The {side} rows cannot tell any segment's {objective.measure}."
     spell_error = points if objective.measure_format == "percent" else rounded
     off, bins = int(found.off.sum()), count(len(found.rows), "dot")
     chance = f"{off} of {bins} {'is' if off == 1 else 'are'} further off than chance explains."
@@ -39,7 +41,8 @@ def calibration_in_words(found: Calibration, model: TreeModel, side: str) -> str
 def calibration_figure(found: Calibration, objective: Objective) -> go.Figure:
     measure = objective.measure
     (rate, low, high), numbers = found.actual, axis_format(objective.measure_format)
-    ends = [min(found.predicted.min(), rate.min()), max(found.predicted.max(), rate.max())]
+    both = np.append(found.predicted, rate)
+    ends = [both.min(), both.max()] if len(both) else [0.0, 1.0]
     dots = {
         "x": found.predicted,
         "y": rate,

@@ -13,8 +13,8 @@ from .kaplan_meier import kaplan_meier
 
 WEIGHT, EVENTS, HAZARD, RISK, VARIANCE, KNOWN, MEDIAN, LAST, CURVE = range(9)
 """`HAZARD` is the events over those that the baseline leads one to expect. `KNOWN` is the share of
-rows whose outcome at the horizon is known, or zero where the curve ends too soon and the `RISK` is
-an estimate."""
+the rows that censoring leaves to tell the `RISK`: Peto's effective size, over all the rows. It is
+zero where the curve ends too soon, and the risk is an estimate."""
 
 
 class KeptCurve(NamedTuple):
@@ -43,19 +43,19 @@ def node_details(data: Dataset, leaves: Ints, parent: Ints, times: Floats) -> Fl
     curves = kaplan_meier(rows, reached, parent, np.insert(times, at, baseline.horizon))
     survival, greenwood, at_risk = (one[:, at] for one in curves[:3])
 
-    by_horizon = rows.event * (rows.time < baseline.horizon)
-    by_row = rows.weight, rows.weight * rows.event, data.row_weights[rows.order], by_horizon, None
+    by_row = rows.weight, rows.weight * rows.event, data.row_weights[rows.order], None
     sums = np.column_stack([np.bincount(reached, one, len(parent)) for one in by_row])
     for node in np.flatnonzero(parent >= 0)[::-1]:
         sums[parent[node]] += sums[node]
-    weight, events, expected, earlier, n_rows = sums.T
+    weight, events, expected, n_rows = sums.T
 
     ends_early = (at_risk == 0) & (survival > 0)
     prior = PRIOR_EVENTS * data.weight_scale
     unwatched = baseline.hazard_at(baseline.horizon) - baseline.hazard_at(curves.last)
     carried = survival * np.exp(-(events + prior) / (expected + prior) * np.maximum(unwatched, 0))
     risk = 1 - np.where(ends_early, carried, survival)
-    known = np.where(ends_early, 0.0, (earlier + at_risk) / np.maximum(n_rows, 1))
+    worth = np.where(survival > 0, at_risk / np.where(survival > 0, survival, 1), curves.worth)
+    known = np.minimum(worth / np.maximum(n_rows, 1), 1.0)
     variance = survival**2 * greenwood * data.weight_scale
     hazard = events / np.where(expected > 0, expected, 1)
     figures = weight, events, hazard, risk, variance, known, curves.median, curves.last

@@ -208,14 +208,18 @@ class Survival(MeanObjective):
         )
 
     def summarise(self, sums: LeafSums, confidence: float = CONFIDENCE) -> Rates:
-        """The log-log interval or, where the risk is 0 or 1, Wilson's."""
+        """The log-log interval or, where the risk is 0 or 1, Wilson's.
+
+        An estimate's runs from 0 to 1, as the rows cannot bear it out.
+        """
         risk, units = sums.rates, np.array(sums.units)
         least, most = log_log_interval(1 - risk, np.array(sums.variance), confidence)
         is_inside = (risk > 0) & (risk < 1) & (units > 0)
         low, high = np.where(
             is_inside, (1 - most, 1 - least), wilson(risk * units, units, confidence)
         )
-        return Rates(risk, low, high)
+        is_estimate = (units == 0) & ~np.isnan(risk)
+        return Rates(risk, np.where(is_estimate, 0.0, low), np.where(is_estimate, 1.0, high))
 
     def estimated_nodes(self, tree: Nodes, nodes: Any = slice(None)) -> Bools:
         if tree.details is None:
