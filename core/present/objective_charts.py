@@ -66,14 +66,17 @@ def chart_figure(chart: Chart) -> go.Figure:
         xaxis={"tickformat": x_format},
         yaxis={"tickformat": y_format},
     )
-    if lines := sum(series.counts is not None for series in chart.series):
-        height = 380 + LINE_HEIGHT * (lines + 3)
-        table = {"domain": [0, LINE_HEIGHT * lines / (height - 80)], "range": [lines - 0.5, -0.5]}
-        table_axis = {"showgrid": False, "zeroline": False, "showticklabels": False}
+    if names := [plain(series.name, 12) for series in chart.series if series.counts]:
+        height = 380 + LINE_HEIGHT * (len(names) + 1)
+        line_share = LINE_HEIGHT / (height - 120)
+        table: dict[str, Any]
+        table = {"domain": [0, line_share * len(names)], "range": [len(names) - 0.5, -0.5]}
+        table |= {"tickvals": list(range(len(names))), "ticktext": names, "title": chart.counted}
         drawn.update_layout(
             height=height,
-            yaxis_domain=[LINE_HEIGHT * (lines + 3) / (height - 80), 1],
-            yaxis2=table | table_axis | {"title": chart.counted, "fixedrange": True},
+            xaxis_anchor="y2",
+            yaxis_domain=[line_share * (len(names) + 1), 1],
+            yaxis2=table | {"showgrid": False, "zeroline": False, "fixedrange": True},
         )
     return drawn
 
