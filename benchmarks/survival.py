@@ -11,6 +11,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -69,10 +70,10 @@ def quality() -> None:
         with tempfile.TemporaryDirectory() as folder:
             theirs = np.reshape(in_r(QUALITY % (SPLITS, table), folder), (-1, 2)).mean(axis=0)
             ours = [
-                treelens.fit(path, target="t", event="e", partition="part").fitted.evidence.test
+                treelens.fit(path, target="t", event="e", partition="part").scores()["test"]
                 for path in Path(folder).glob("*.csv")
             ]
-        own = np.mean([scores.concordance for scores in ours])
+        own = np.mean([scores["concordance"] for scores in ours])
         print(f"{name:12}{own:8.3f}{theirs[0]:15.3f}{theirs[1]:16.3f}", flush=True)
 
 
@@ -92,7 +93,7 @@ def speed() -> None:
         ("times", "Surv(t, e)", "exp", {"target": "t", "event": "e"}),
         ("counts", "cbind(t, e)", "poisson", {"target": "e", "exposure": "t"}),
     ):
-        options = roles | {"test_size": 0, "folds": 10}
+        options: dict[str, Any] = roles | {"test_size": 0, "folds": 10}
         treelens.fit(rows[:5_000], **options)  # Compiles.
         start = time.process_time()
         assert treelens.fit(rows, **options).fitted.evidence.pruning

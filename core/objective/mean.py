@@ -20,7 +20,7 @@ from ..types import Floats, Ints
 from .base import Nodes, Objective
 from .costs import Costs
 from .intervals import CONFIDENCE, Design, Interval, margin
-from .metrics import Cells, Metric, Sample
+from .metrics import Cells, Metric, NumberFormat, Sample
 from .summary import LeafSums, Rates
 
 WEIGHT, ERROR, ABSOLUTE_ERROR, SQUARED_ERROR, LOSS, ERROR_BY_LOSS, SQUARED_LOSS = range(7)
@@ -52,7 +52,7 @@ class MeanObjective(Objective):
 
     loss: ClassVar[Loss]
     predicts_classes = False
-    measure_format = "amount"
+    measure_format: ClassVar[NumberFormat] = "amount"
 
     @classmethod
     def prior_of(cls, data: Dataset) -> Floats:

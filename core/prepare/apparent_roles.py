@@ -196,7 +196,7 @@ def looks_like_time_to_event(time: Column, x: Floats, event: str, outcomes: pd.S
 def looks_accumulated(x: Floats, times: Floats) -> bool:
     """Whether `x` seems to add up while a row is watched, as the total of its bills does."""
     ranks = pd.DataFrame({"x": x, "time": times}).dropna().rank()
-    return len(ranks) >= MIN_ROWS and bool(ranks.corr().iloc[0, 1] >= ACCUMULATING)
+    return len(ranks) >= MIN_ROWS and bool(ranks.corr().to_numpy()[0, 1] >= ACCUMULATING)
 
 
 def looks_filled_afterwards(is_filled: Bools, happened: Bools) -> bool:

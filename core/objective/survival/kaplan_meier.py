@@ -126,7 +126,8 @@ def log_rank_test(data: Dataset, branch: Ints) -> SplitTest | None:
     shape = int(tie.max(initial=0)) + 1, int(arm.max(initial=0)) + 1
 
     def by_time_and_arm(amounts: Floats) -> Floats:
-        return np.bincount(tie * shape[1] + arm, amounts, shape[0] * shape[1]).reshape(shape)
+        sums = np.bincount(tie * shape[1] + arm, amounts, shape[0] * shape[1])
+        return np.asarray(sums, np.float64).reshape(shape)
 
     events = by_time_and_arm(rows.weight * rows.event)
     at_risk = by_time_and_arm(rows.weight)[::-1].cumsum(axis=0)[::-1]
