@@ -46,7 +46,7 @@ def write_customers(path: Path, rows: int) -> None:
 
     random = np.random.default_rng(0)
 
-    def spelled(values: Any, pattern: str) -> pd.Categorical:
+    def spelled(values: Any, pattern: str) -> "pd.Categorical[str]":
         distinct, codes = np.unique(values, return_inverse=True)
         return pd.Categorical.from_codes(codes, pd.Index(map(pattern.format, distinct.tolist())))
 
@@ -61,9 +61,9 @@ def write_customers(path: Path, rows: int) -> None:
         "customer_id": spelled(random.permutation(rows), "C{:08}"),
         "account_id": spelled(random.integers(2**62, size=rows), "{:016x}"),
         "email": spelled(random.permutation(rows), "user{}@example.com"),
-        "comment": text[0].str.cat(text[1:], sep=" "),
+        "comment": text[0].str.cat(pd.concat(text[1:], axis=1), sep=" "),
     }
-    drivers = {}
+    drivers: dict[str, Any] = {}
     for name, days in {"joined": 3_650, "last_order": 730, "last_login": 365}.items():
         drivers[name] = random.integers(days, size=rows)
         columns[name] = spelled(np.datetime64("2025-01-01") - drivers[name], "{}")

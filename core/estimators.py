@@ -298,7 +298,7 @@ class _Tree(MultiOutputMixin, BaseEstimator):
         parameters = {name: getattr(self, name) for name in shared} | {
             "min_samples_split": _as_count(self.min_samples_split, n_rows, math.ceil, 2),
             "min_samples_leaf": _as_count(self.min_samples_leaf, n_rows, math.ceil, 1),
-            "max_features": named.get(self.max_features)
+            "max_features": named.get(str(self.max_features))
             or _as_count(self.max_features, n_columns, math.floor, 1),
         }
         try:

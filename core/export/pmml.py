@@ -201,4 +201,6 @@ def _bound(value: float, column: Column) -> str:
     if kind == "double":
         return number(value)
     moment = last_moment(value)
-    return {"date": moment.date(), "time": moment.time(), "dateTime": moment}[kind].isoformat()
+    if kind == "date":
+        return moment.date().isoformat()
+    return moment.time().isoformat() if kind == "time" else moment.isoformat()

@@ -45,7 +45,7 @@ def to_sql(model: TreeModel, dialect: str = "sqlite", reasons: int = 0) -> str:
     """Every row of the table `data`, with its segment, prediction, probability and `reasons`."""
     comments = "".join(f"-- {note}\n" for note in estimate_notes(model, model.tree.leaves))
     return comments + select(
-        model.narrowed.schema, outputs_of(model) | _reason_outputs(model, reasons), dialect
+        model.narrowed.schema, {**outputs_of(model), **_reason_outputs(model, reasons)}, dialect
     )
 
 

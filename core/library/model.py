@@ -299,7 +299,7 @@ class Model:
         return Dashboard(self._to_project(), table, browser=browser)
 
     def __repr__(self) -> str:
-        rules = f"{self._verdict}\n\n{self.export('rules')}"
+        rules = f"{self._verdict}\n\n{self.export('rules')!s}"
         if len(rules) <= MOST_PRINTED:
             return rules
         start = rules[:MOST_PRINTED].rpartition("\n\n")[0] or rules[:MOST_PRINTED]

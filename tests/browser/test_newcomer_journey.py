@@ -47,7 +47,7 @@ def test_from_an_upload_to_a_verdict(tmp_path, visit):
     assert title["y"] >= toolbar["y"] + toolbar["height"]
 
     main.locator("input[type=file]").first.set_input_files(customers)
-    sees(f"has {len(frame):,} rows", "predicts Churn", "A guess", "Left out: customerID")
+    sees(f"has {len(frame):,} rows", "predicts Churn", "Guessed", "Left out: customerID")
     expect(page.get_by_role("tab", name="Columns")).to_have_attribute("aria-selected", "true")
     page.get_by_role("tab", name="Table").click()
     page.get_by_test_id("stDataFrame").hover()
@@ -80,7 +80,7 @@ def test_from_an_upload_to_a_verdict(tmp_path, visit):
     sees("the same 180 test rows", f"{area} against", "Disagreements")
 
     main.get_by_role("link", name="Predicting Churn").click()
-    sees("A guess")
+    sees("Guessed")
     empty = {"name": "empty.csv", "mimeType": "text/csv", "buffer": b"a,b\n"}
     main.locator("input[type=file]").first.set_input_files(empty)
     sees("empty.csv was not loaded")

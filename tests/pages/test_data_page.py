@@ -115,10 +115,10 @@ def test_a_target_with_one_value_is_taken_back(open_page):
 
 def test_a_guessed_target_says_so_until_it_is_confirmed(open_page):
     app = open_page("data", Study(Source.from_bytes("loans.csv", LOANS)))
-    [guess] = [button for button in app.button if "A guess" in button.label]
+    [guess] = [button for button in app.button if "Guessed" in button.label]
     guess.click().run()
     assert loaded(app).settings.preparation.target == "late"
-    assert not any("A guess" in button.label for button in app.button)
+    assert not any("Guessed" in button.label for button in app.button)
 
 
 def test_an_alpha_in_one_targets_units_does_not_prune_anothers_tree(open_page):
@@ -197,7 +197,7 @@ def test_a_refused_filter_stays_in_its_box_and_is_not_in_force(open_page):
     widget(app.text_input, "Use only").set_value("incme > 3")
     press(app, "Apply the filter", "Rows")
     assert widget(app.text_input, "Use only").value == "incme > 3"
-    assert any("No filter" in each.value for each in app.caption)
+    assert any("There is no filter" in each.value for each in app.caption)
     widget(app.text_input, "Use only").set_value("income > 3")
     press(app, "Apply the filter", "Rows")
     assert any("20 rows, of which 17 are in use" in each.value for each in app.markdown)

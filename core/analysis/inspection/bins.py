@@ -48,7 +48,8 @@ class ColumnBins:
         classes, woe, information = np.zeros((n_bins, 0)), None, None
         if n_classes:
             cells = bin_of * n_classes + data.y.astype(np.intp)
-            classes = np.bincount(cells, data.row_weights, n_bins * n_classes).reshape(n_bins, -1)
+            counts = np.bincount(cells, data.row_weights, n_bins * n_classes)
+            classes = counts.astype(np.float64).reshape(n_bins, -1)
         if (positive := data.schema.target.positive) is not None and classes.any(axis=0).all():
             woe, information = _evidence(classes[:, [1 - positive, positive]] / data.weight_scale)
         return ColumnBins(

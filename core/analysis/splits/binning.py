@@ -107,7 +107,7 @@ def _tally(data: Dataset, codes: Ints, n_codes: int) -> _Tallies:
         return _Tallies(rows, counts - expected, expected)
     errors = data.y - data.y[0]  # So that those of a constant are exactly zero.
     errors -= np.average(errors, weights=weights)
-    residuals = np.bincount(codes, weights * errors, n_codes)[:, None]
+    residuals = np.bincount(codes, weights * errors, n_codes).astype(np.float64)[:, None]
     return _Tallies(rows, residuals, shares * (squares @ errors**2 or 1.0))
 
 

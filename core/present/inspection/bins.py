@@ -74,7 +74,7 @@ def spelled(table: pd.DataFrame, schema: Schema) -> pd.DataFrame:
         INFORMATION: fixed,
     }
     shown = table.drop(columns=list(INTERVAL), errors="ignore")
-    return pd.DataFrame({name: shown[name].map(formats.get(name, spell)) for name in shown})
+    return pd.DataFrame({name: shown[name].map(formats.get(name, spell)) for name in shown.columns})
 
 
 def bins_basis(train: Dataset) -> str:
