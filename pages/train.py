@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Literal
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from core.analysis.verdict import Conclusion
 from core.present.pruning import verdict_in_words
@@ -20,10 +21,14 @@ from pages.widgets.tree_view import tree_view
 
 # The verdict has room for two lines, so that the slider and the tree stay put when it wraps.
 COMPACT = """<style>
-.st-key-verdict { margin: -.6rem 0 -.9rem }
-.st-key-verdict [data-testid=stAlertContainer] {
-  min-height: 3.6rem; padding-block: .2rem; display: grid; align-content: center
+div:has(> .st-key-beside-title) { min-width: min(100%, 36rem) }
+.st-key-beside-title [data-testid=stAlertContainer] {
+  min-height: 3rem; padding-block: .2rem; display: grid; align-content: center;
+  p { font-size: .9rem; line-height: 1.25rem }
 }
+.st-key-doubt { margin-block: -.6rem -.9rem }
+div:has(> .st-key-doubt:empty) { position: absolute }
+.st-key-train-tab { margin-top: -.9rem }
 </style>"""
 TONES: dict[Conclusion, Literal["info", "success"]] = {"good": "success", "unchecked": "info"}
 SECTIONS: dict[str, Callable[[Study], None]] = {
@@ -44,20 +49,21 @@ def saved_tree() -> None:
     tree_view(model, key="train.saved")
 
 
-def train(study: Study) -> None:
+def train(study: Study, beside_title: DeltaGenerator) -> None:
     st.html(COMPACT)
     # Whatever comes and goes has a container, so that the slider keeps its place and its focus.
-    with st.container(key="verdict", gap="xsmall"):
+    with st.container(key="doubt", gap="xsmall"):
         verdict, model = scores.verdict(study), study.model()
         words = verdict_in_words(verdict, model.has_rule)
-        text.alert(words, TONES.get(verdict.conclusion, "warning"))
+        with beside_title:
+            text.alert(words, TONES.get(verdict.conclusion, "warning"))
         for question in inspection.questions_on_tree(study)[:1]:
             findings.answers(question)
     layout.tabs(SECTIONS, study, key="train.tab")
 
 
-heading("Train")
+beside = heading("Train")
 if state.has_table():
-    train(state.study())
+    train(state.study(), beside)
 else:
     saved_tree()

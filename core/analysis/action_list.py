@@ -82,7 +82,7 @@ class ActionList:
         if not model.objective.has_one_scale:
             raise UserError("A list needs two classes, or a number. Group the target into two.")
         if options.budget and not model.costs:
-            raise UserError("A budget needs the value of a hit and the cost of acting. Give both.")
+            raise UserError("A budget needs the value of a success and the cost of acting.")
         gain, cost = _gain_and_cost(model, candidates)
         value = gain * model.expected_rates[leaves] - cost
         wanted = candidates.covered & ~candidates.had_outcome

@@ -381,10 +381,6 @@ class Objective(ABC):
         """The cut-off that makes errors cheapest, in a tree whose root has `weighted` values."""
         return None
 
-    def implied_miss(self, weighted: Floats) -> float | None:
-        """How many false alarms one miss must be worth for the cut-off to be the cheapest."""
-        return None
-
     # A node's summary
 
     @property
@@ -493,6 +489,10 @@ class Objective(ABC):
 
     def subject_name(self, subject: int) -> str:
         """The class that one of `subjects` stands for, or empty."""
+        return ""
+
+    def nearest_label(self, prediction: float) -> str:
+        """The label that a predicted number stands for, or empty."""
         return ""
 
     @property

@@ -57,7 +57,7 @@ class Classification(Objective):
     baseline_label = "commonest class"
     measure = "rate"
     measure_format = "percent"
-    hit_name = "a hit"
+    hit_name = "a success"
 
     @property
     def _width(self) -> int:
@@ -159,15 +159,11 @@ class Classification(Objective):
         gain = costs.miss if costs.success == 1 else costs.success * costs.hit - costs.false_alarm
         if gain <= 0:
             raise UserError(
-                "At that success rate, a hit brings in no more than it costs to act, so no row "
+                "At that success rate, a contact brings in no more than it costs, so no row "
                 "could be worth acting on. Raise the value or the rate, or lower the cost, first."
             )
         odds = costs.false_alarm / gain * self._odds_factor(weighted)
         return significant(odds / (1 + odds))
-
-    def implied_miss(self, weighted: Floats) -> float:
-        cutoff = 0.5 if self.cutoff is None else self.cutoff
-        return (1 - cutoff) / cutoff * self._odds_factor(weighted) if cutoff else np.inf
 
     def _odds_factor(self, weighted: Floats) -> float:
         if not self.prior.all():

@@ -37,7 +37,7 @@ class Costs(Frozen):
     def of_money(hit: float, action: float) -> "Costs":
         if hit <= action:
             raise UserError(
-                "A hit must be worth more than it costs to act, or no row could be worth acting "
+                "A success must be worth more than acting costs, or no row could be worth acting "
                 "on. Raise the value, or lower the cost, first."
             )
         return Costs(miss=significant(hit - action), false_alarm=action)

@@ -23,6 +23,8 @@ class Ordinal(Regression):
 
     baseline_label = "mean rank"
     measure = "mean rank"
+    hit_name = "one step up the scale"
+    has_lift = False  # Ranks have no true zero.
 
     def node_details(self, tree: Nodes, train: Dataset) -> Floats:
         return tree.subtree_sums(self._by_step(tree.apply(train.X), len(tree.parent), train))
@@ -47,13 +49,22 @@ class Ordinal(Regression):
         shares = tree.details[nodes] / tree.details[nodes].sum(axis=1, keepdims=True)
         return [Shares(tuple(own)) for own in shares.tolist()]
 
+    def nearest_label(self, prediction: float) -> str:
+        labels = self.target.scale_labels
+        return labels[int(np.clip(np.floor(prediction + 0.5), 1, len(labels))) - 1]
+
+    @property
+    def how_measured(self) -> str:
+        labels = self.target.scale_labels
+        return f"Ranks run from 1, for “{labels[0]}”, to {len(labels)}, for “{labels[-1]}”."
+
     @property
     def quantity(self) -> str:
         return f"mean rank of {self.target.name}"
 
     @property
     def hits_name(self) -> str:
-        return f"total rank of {self.target.name}"
+        return f"sum of the ranks of {self.target.name}"
 
     def _by_step(self, place: Ints, size: int, data: Dataset) -> Floats:
         n_steps = len(self.target.scale)

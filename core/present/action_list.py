@@ -27,7 +27,8 @@ def list_in_words(found: ActionList) -> str:
         amount += f" (95% interval {spell(total.low)} to {spell(total.high)})"
     if model.costs:
         return f"{sentence}. Acting costs {spell(found.cost)}, for an expected profit of {amount}."
-    return f"{sentence}. Expected {model.objective.hits_name} among those acted on: {amount}."
+    what = f"number of {words.hits_name}" if model.objective.predicts_classes else words.hits_name
+    return f"{sentence}. Expected {what}, among those acted on: {amount}."
 
 
 def source_in_words(found: ActionList) -> str:
@@ -53,23 +54,32 @@ def assumptions(found: ActionList) -> list[str]:
         value = words.money(objective.hit_value(costs))
         if costs.column:
             value = f"{rounded(costs.times)} × {costs.column}"
+        each = objective.weight_unit if objective.has_exposure else words.one
         share = f", {percent(costs.success)} of contacts succeed" if costs.success < 1 else ""
         said.append(
             f"The value of {objective.hit_name} is {value}{share}, and acting costs "
-            f"{words.money(costs.false_alarm)} for each {objective.weight_unit}. The interval "
+            f"{words.money(costs.false_alarm)} for each {each}. The interval "
             f"takes these as exact. {objective.about_profits}"
         )
         if costs.column and (unknown := int((~np.isfinite(rows.values[found.rows])).sum())):
             said.append(
                 f"{costs.column} is missing in {words.rows(unknown)}: each gets the mean "
-                "of its segment's hits."
+                f"of its segment's {words.members()}."
             )
     if unknown := int(np.isnan(rows.exposure[found.rows]).sum()):
         said.append(f"The exposure is missing in {words.rows(unknown)}: each counts as one unit.")
-    said.append(
-        f"Each segment's {objective.measure} holds for these {words.unit} in the time ahead. The "
-        "interval is for the expected total: one campaign's result varies more."
-    )
+    if (rows.had_outcome & rows.covered).any():
+        said.append(
+            f"The list has only {words.unit} without the outcome so far, but each segment's "
+            f"{objective.measure} was measured with those that had it. The total assumes that "
+            f"the same {objective.measure} repeats among those who remain. It is too high if they "
+            "are less prone to it, or if the time ahead is shorter than the table's."
+        )
+    else:
+        said.append(
+            f"Each segment's {objective.measure} holds for these {words.unit} in the time ahead."
+        )
+    said.append("The interval is for the expected total: one campaign's result varies more.")
     said.append(_basis(found))
     return said
 

@@ -26,8 +26,9 @@ def decision_in_words(model: TreeModel) -> str:
         multiple = costs.times * costs.success
         times = "" if multiple == 1 else f"{rounded(multiple)} × "
         return (
-            f"A segment is called {name} if its hits, each worth {times}{costs.column}, bring in "
-            f"at least {model.words.money(costs.false_alarm)} for each training {model.words.one}."
+            f"A segment is called {name} if its {model.words.members()}, each worth "
+            f"{times}{costs.column}, bring in at least {model.words.money(costs.false_alarm)} for "
+            f"each training {model.words.one}."
         )
     if model.cutoff is None:
         return ""

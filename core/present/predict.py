@@ -36,13 +36,20 @@ def prediction_in_words(model: TreeModel, leaf: int) -> str:
         return f"Predicted {model.objective.quantity}: {rate}"
     exposure = target.auxiliary.get("exposure")
     unit = f" for one unit of {exposure.name}" if exposure else ""
-    return f"Predicted {target.name}{unit}: {model.label(leaf)}"
+    return f"Predicted {target.name}{unit}: {_answer(model, leaf)}"
+
+
+def _answer(model: TreeModel, leaf: int) -> str:
+    """`yes`, `0.15`, or on a scale `mean rank 1.81, nearest to “About right”`."""
+    if nearest := model.objective.nearest_label(model.outcomes[leaf]):
+        return f"{model.objective.measure} {model.label(leaf)}, nearest to “{nearest}”"
+    return model.label(leaf)
 
 
 def support(model: TreeModel, leaf: int) -> str:
     """The training rows behind a prediction, and why the largest class may not be the answer."""
     rows = int(model.tree.rows[leaf])
-    like = f"{count(rows, 'training row')} like this case"
+    like = f"{model.words.rows(rows, 'training')} like this case"
     describe_rows = _class_support if model.objective.predicts_classes else _number_support
     sentences = [describe_rows(model, leaf, like)]
     if is_estimate(model, leaf):
@@ -58,7 +65,7 @@ def _class_support(model: TreeModel, leaf: int, like: str) -> str:
     tree, outcome = model.tree, int(model.outcomes[leaf])
     agree = int(tree.counts[leaf, outcome])
     share = percent(agree / tree.rows[leaf])
-    words = f"Of {like}, {agree:,} ({share}) are labelled {model.label(leaf)}."
+    words = f"Of {like}, {agree:,} ({share}) {model.words.predicate(outcome)}."
     if tree.is_weighted and not is_estimate(model, leaf):
         weighted = "Weighted" if tree.is_row_weighted else "Weighted by class"
         words += f" {weighted}, that is {percent(tree.value[leaf, outcome])}."
@@ -81,13 +88,13 @@ def _number_support(model: TreeModel, leaf: int, like: str) -> str:
 
 def shares_bar(model: TreeModel, leaf: int) -> str:
     """HTML: the leaf's probabilities as one bar, with the largest few named under it."""
-    shares, classes = model.tree.value[leaf], model.schema.target.classes
+    shares = model.tree.value[leaf]
     order = [int(k) for k in np.argsort(-shares, kind="stable") if shares[k] > 0]
     colours = {k: class_colour(model.schema.target, k) for k in order}
     bar = "".join(f'<i style="flex:{shares[k]:f};background:{colours[k]}"></i>' for k in order)
     names = "".join(
         f'<span><b style="color:{colours[k]}">■</b> '
-        f"{escape(classes[k])}: {percent(shares[k])}</span>"
+        f"{escape(model.words.class_name(k))}: {percent(shares[k])}</span>"
         for k in order[:CLASSES_NAMED]
     )
     if model.tree.is_weighted:
@@ -102,10 +109,10 @@ def change_in_words(model: TreeModel, case: Floats, change: Change) -> str:
     moves = []
     for move in change.moves:
         now = float(case[move.column])
-        was = "unknown" if np.isnan(now) else model.schema.columns[move.column].spell(now)
+        was = "missing" if np.isnan(now) else model.schema.columns[move.column].spell(now)
         wanted = describe(move.condition, model.schema, most=4, mention_missing=False)
         moves.append(f"{wanted} (now {was})")
-    answer, objective = model.label(change.leaf), model.objective
+    answer, objective = _answer(model, change.leaf), model.objective
     observed = objective.rate(model.tree.rates[[change.leaf]])
     if objective.is_estimated(observed)[0]:
         answer += f" (an estimate; observed {objective.spell(observed[0])})"

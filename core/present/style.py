@@ -11,6 +11,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from ..data.schema import Column, Target
+from ..tree.vocabulary import Vocabulary
 from ..types import Floats
 from ..wording import in_reading_order
 from .names import LONG
@@ -125,13 +126,14 @@ def figure(
 
 
 def class_series(
-    amounts: Floats, target: Target, alone: str = ACCENT
+    amounts: Floats, words: Vocabulary, alone: str = ACCENT
 ) -> list[tuple[str, Floats, str]]:
     """The name, column of `amounts` and colour of the largest classes, then of all the rest.
 
     Regression has one series, in the colour `alone`.
     """
-    if not (classes := target.classes):
+    target, classes = words.target, words.brief.class_names
+    if not classes:
         return [("Rows", amounts[:, 0], alone)]
     totals = amounts.sum(axis=0)
     most = min(MOST_SERIES, np.count_nonzero(totals))

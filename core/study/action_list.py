@@ -72,7 +72,7 @@ def of_fitted(
         own = Money.of(model) or Money()
         money = own._replace(column=own.column if given.hit is None else None)._replace(**changes)
         if not (costs := money.costs(model)):
-            raise UserError("Money needs the value of a hit and the cost of acting. Give both.")
+            raise UserError("Give both the value of a success and the cost of acting.")
         model = model.with_decision_rule(None, costs, model.worth)
         fitted = replace(fitted, model=model)
     column = model.costs.column if model.costs else None

@@ -107,7 +107,7 @@ def chart(
     at, found = focus(study, path, criterion), trial(study, path, criterion, column)
     assert isinstance(found, trials.NumberTrial)
     shown = points(study, path, criterion), at.companion(column)
-    return ThresholdChart.of(found, *shown, Impurity.at(at.here, base), at.division)
+    return ThresholdChart.of(found, *shown, Impurity.at(at.here, base), at.division, at.model.words)
 
 
 @result(None, chart)

@@ -88,7 +88,7 @@ class Study(Subject):
         chosen = self.settings.in_view
         return chosen if chosen and chosen < len(self._prepared().schema.targets) else 0
 
-    @result("Valuing the hits", fit)
+    @result("Valuing the segments", fit)
     def worth(self, column: str) -> Floats | None:
         """`TreeModel.worth` in the unpruned tree, or None if that column cannot give it."""
         return node_worth(self.fit().full, self.prepared().train, self.table(), column)

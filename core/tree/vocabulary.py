@@ -144,6 +144,10 @@ class Vocabulary:
         label = self.target.classes[position]
         return self._equation(position) if self._needs_column(position) else label
 
+    @property
+    def class_names(self) -> tuple[str, ...]:
+        return tuple(map(self.class_name, range(len(self.target.classes))))
+
     def figure(self, shown: str, position: int | None = None) -> str:
         """A share or a count of a class: `86% churned`, `832 with BAD = 1`, `65% setosa`."""
         position = self._position(position)

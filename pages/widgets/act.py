@@ -60,13 +60,12 @@ def _offer_experiment(study: Study) -> None:
 def _cutoff(model: TreeModel) -> None:
     target, line = model.schema.target, EVEN if model.cutoff is None else model.cutoff
     assert target.positive is not None
-    name = text.literal(f"“{target.classes[target.positive]}”")
     share = "weighted share" if model.tree.is_class_weighted else "share"
     best = TradeOff.of(model.tree, target.positive).best_f1()
     slider, buttons = st.columns([3, 1], vertical_alignment="center")
     with slider:
         sliders.slider(
-            f"Cut-off: act on a segment from a {share} of {name} of",
+            text.literal(f"Cut-off: act where the {share} of {model.words.members()} is at least"),
             {stop: percent(stop) for stop in sorted({*(n / 100 for n in range(101)), line})},
             line,
             lambda to: state.change_document({"cutoff": to}),
@@ -132,7 +131,8 @@ def money_boxes(document: Document) -> None:
     """Until the boxes make a rule together, what is typed in them waits."""
     target, objective = document.model().schema.target, document.model().objective
     money = Money.of(document.model()) or state.view().get("money", Money())
-    column = money.column
+    column, words = money.column, document.model().words
+    each = objective.weight_unit if objective.has_exposure else words.one
 
     def enter(_: object) -> None:
         hit, action, chosen, in_percent = map(state.bound_value, MONEY)
@@ -148,12 +148,12 @@ def money_boxes(document: Document) -> None:
             value_columns(state.table(), target) if state.has_table() else filter(None, [column])
         )
         st.selectbox(
-            "A hit is worth",
+            "A success is worth",
             [None, *offered],
             format_func=lambda name: "A fixed amount" if name is None else f"A multiple of {name}",
             placeholder="A fixed amount",
             help=text.literal(
-                f"A hit is a row that you act on, and that is “{target.classes[target.positive]}”."
+                f"A success is acting on one of the {words.members()}, where acting works."
             ),
             **state.bind_value(MONEY[2], column, enter),
         )
@@ -165,7 +165,7 @@ def money_boxes(document: Document) -> None:
     )
     st.number_input(
         "Cost of acting, per unit of exposure" if objective.has_exposure else "Cost of acting",
-        help=f"For each {objective.weight_unit} that you act on, whatever comes of it.",
+        help=text.literal(f"For each {each} that you act on, whatever comes of it."),
         **AMOUNT,
         **state.bind_value(MONEY[1], money.action, enter),
     )

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from core.study.study import Study
 from core.tree.vocabulary import predicted_name
@@ -11,10 +12,13 @@ from pages.widgets import state, text
 DATA_PAGE = Path(__file__).parent.parent / "data.py"
 
 
-def heading(title: str) -> None:
+def heading(title: str) -> DeltaGenerator:
+    """Returns the place beside the title. On a narrow screen, it is below."""
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.title(title)
+        st.title(title, width="content", anchor=False)
+        beside = st.container(key="beside-title")
         _target_link()
+    return beside
 
 
 @state.with_table

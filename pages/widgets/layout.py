@@ -14,7 +14,7 @@ from pages.widgets import text
 LOGO = (Path(__file__).parent / "logo.svg").read_text(encoding="utf-8")
 # In the order of the rules:
 # - Streamlit's wide margins would cost the tree a fifth of a laptop's screen. The top margin must
-#   still clear the toolbar.
+#   still clear the toolbar. Beside an open sidebar that holds only a menu, which fits the margin.
 # - Streamlit stacks columns only on a phone, which leaves them too narrow on a tablet.
 # - A grid's own download is hidden: it holds only the rows on show, and leaves cells such as =1+1
 #   for a spreadsheet to run.
@@ -27,6 +27,15 @@ STYLE = """<style>
   padding: 3.75rem clamp(1rem, 3vw, 3rem) 4rem; max-width: 1500px
 }
 [data-testid=stMainBlockContainer] h1 { padding: 0 0 .25rem }
+@media (width >= 1000px) {
+  .stApp:has([data-testid=stSidebar][data-collapsed=false]) {
+    [data-testid=stMainBlockContainer] { padding-top: .75rem }
+    [data-testid=stHeader] { background: none; visibility: hidden }
+    [data-testid=stToolbar] { visibility: hidden }
+    [data-testid=stMainMenu] { visibility: visible; position: fixed; top: 1.1rem; right: .1rem }
+    [data-testid=stStatusWidget] { visibility: visible; position: fixed; bottom: 8px; right: 8px }
+  }
+}
 @media (width < 1000px) {
   [data-testid=stColumn] { min-width: min(100%, 16rem) }
   div:has(> .st-key-beside-title) { order: 1; min-width: 100% }

@@ -152,7 +152,7 @@ def test_a_slider_step_routes_no_rows(open_page, monkeypatch, tab):
 def test_money_sets_the_cut_off_and_a_refused_amount_leaves_its_box(open_page):
     page = open_page("segments", **{"growth.class_weight": "balanced"})
     on_act(page)
-    for label, amount in (("Value of a hit", 505.0), ("Cost of acting", 5.0)):
+    for label, amount in (("Value of a success", 505.0), ("Cost of acting", 5.0)):
         number(page, label).set_value(amount)
         on_act(page)
     page.session_state["visit"].workspace.change({"growth.class_weight": None})
@@ -189,14 +189,14 @@ def test_money_and_a_name_reach_the_model_also_without_the_table(open_page):
     page.text_input[0].set_value("<b>Look</b> here").run()
     assert any("&lt;b&gt;Look" in html.proto.body for html in page.get("html"))
     on_act(page)
-    number(page, "Value of a hit").set_value(100.0)
+    number(page, "Value of a success").set_value(100.0)
     assert "Fill in the value" in on_act(page)
     number(page, "Cost of acting").set_value(20.0)
     assert "Act on segments" in on_act(page)
     assert current(page).model().cutoff == pytest.approx(0.2)
 
     number(page, "Cost of acting").set_value(200.0)
-    assert "A hit must be worth more" in on_act(page)
+    assert "A success must be worth more" in on_act(page)
     assert number(page, "Cost of acting").value == 20
 
 

@@ -15,6 +15,7 @@ from core.present.drawing.scene import scene, whole_scene
 from core.present.names import short_names
 from core.present.style import HIGH, LOW
 from core.study.drawing import interval_segments
+from core.tree.model import TreeModel
 from core.tree.tree import View
 from tests.fitted_trees import grown, mixed_table
 
@@ -78,7 +79,7 @@ def test_test_figures_are_those_of_the_test_rows(churn):
     cards = cards_by_id(Cards(model, test=test, withheld_tests=hidden))
     shown = [texts(card, "test", "test_rows") for card in cards.values()]
     assert shown == [["25.0%", "12"], ["–", "–"], ["75.0%", "4"], ["–", "0"]]
-    assert "8" not in cards["r.0"]["summary"]
+    assert "8" not in cards["r.0"]["summary"].replace("0.0% to 8.8%", "")  # Wilson's, of 0 in 40.
     assert "test" not in scene(Cards(model))["views"]
 
 
@@ -196,7 +197,7 @@ def test_a_split_s_distribution_holds_its_rows_on_the_right_sides_of_the_cut(cla
     fit = grown(table, preparation__target="outcome").fit()
     tree = fit.full
     for node in np.flatnonzero(~tree.is_leaf):
-        found = distribution(tree, node, fit.train)
+        found = distribution(TreeModel(fit.train.schema, tree), node, fit.train)
         json.dumps(found, allow_nan=False)
         rows = np.array([heights for _, heights in found.bars])
         assert rows.sum() == tree.rows[node]

@@ -90,7 +90,7 @@ def test_a_regression_trial_draws_each_branchs_mean():
 def test_levels_are_drawn_by_branch_with_their_classes():
     golf = link.from_params({"example": "golf"})
     found = splits.trial(golf, (), "entropy", 0)
-    figure = levels_figure(found, found.best, golf.model().schema, "rows")
+    figure = levels_figure(found, found.best, golf.model(), "rows")
     rows = {bar.name: dict(zip(bar.hovertext, bar.y, strict=True)) for bar in figure.data}
     assert rows == {
         "No": {"Overcast": 0, "Rainy": 3, "Sunny": 2},

@@ -31,8 +31,9 @@ LEAST_BRANCH = 0.01
 MISSING_LEVEL = -1
 """Stands among a category's levels for its missing values."""
 
-MissingGoes = Literal["best", "first", "last", "apart", "alone"]
-"""`apart` is a branch beside the bands. `alone` is against all rows that have a value."""
+MissingGoes = Literal["best", "first", "last", "apart", "alone"] | int
+"""`apart` is a branch beside the bands. `alone` is against all rows that have a value. A number is
+a middle band's position."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +68,7 @@ class NumberTrial:
         if split.isolates_missing:
             return "alone" if split.n_branches == 2 else "apart"
         ends: dict[int, MissingGoes] = {0: "first", split.n_branches - 1: "last"}
-        return ends.get(split.missing, "best")
+        return ends.get(split.missing, split.missing)
 
     def spell(self, thresholds: Sequence[float]) -> str:
         return "; ".join(map(self.described.spell, thresholds))
@@ -106,6 +107,8 @@ class NumberTrial:
         if missing_goes == "apart":
             return [self._cut(thresholds, len(thresholds) + 1)]
         ways = [self._cut(thresholds, branch) for branch in range(len(thresholds) + 1)]
+        if isinstance(missing_goes, int):
+            return [ways[min(missing_goes, len(thresholds))]]
         if missing_goes != "best":
             return [ways[0 if missing_goes == "first" else -1]]
         return ways if self.described.levels else ways[::-1]

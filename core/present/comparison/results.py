@@ -176,7 +176,7 @@ def notes(one: ComparedModel, comparison: Comparison) -> list[str]:
     if info.cutoff is not None:
         said.append(f"Uses a cut-off of {rounded(info.cutoff, 3)}; the rivals do not.")
     if info.decides_by_value:
-        said.append("On test rows it decides by what a hit is worth; the rivals do not.")
+        said.append("On test rows it decides by what a success is worth; the rivals do not.")
     if not info.converged:
         advice = "Scale the inputs, or lower C" if one.kind.endswith("_svm") else "Scale the inputs"
         said.append(f"Did not converge within its limit of steps. {advice}.")

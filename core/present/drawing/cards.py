@@ -61,8 +61,6 @@ class Card:
     """The leading figure, where nodes can be ranked by it."""
     chart: dict[str, Any] | None = None
     """The fields of a `LeafChart`, and its `kind`."""
-    interval: str = ""
-    """The chart's interval, as a sentence."""
     action: str = ""
     """Act or Leave, for a leaf of a tree that has money set."""
     size: str = ""
@@ -191,7 +189,9 @@ class Cards:
                 chart = self._with_true_interval(chart, card.id)
                 if math.isfinite(chart.low + chart.high):
                     low, high = map(objective.spell, chart[1:])
-                    card.interval = f"The 95% interval is {low} to {high}."
+                    lead = f" is {card.figures['lead'].text}"
+                    interval = f"{lead} (95% interval {low} to {high})"
+                    card.summary = card.summary.replace(f"{lead};", f"{interval};", 1)
             card.chart = chart and _as_data(chart)
 
     def _with_true_interval(self, chart: Estimate, identifier: str) -> Estimate:

@@ -9,9 +9,8 @@ from ...analysis.splits.node import rows_at
 from ...data.dataset import Dataset
 from ...data.schema import Column
 from ...tree.kernels.routing import branches_taken
+from ...tree.model import TreeModel
 from ...tree.split import Split
-from ...tree.tree import Tree
-from ...tree.vocabulary import Terms, Vocabulary
 from ...types import Floats, Ints
 from ..style import HIGH, LOW, MOST_SERIES, NEUTRAL, class_colour
 
@@ -32,6 +31,8 @@ class Distribution(NamedTuple):
     """Each has its name, and its rows of each series."""
     cuts: Marks
     ticks: Marks
+    tested: str = ""
+    """The split's test, as a sentence."""
 
 
 class _Bins(NamedTuple):
@@ -41,8 +42,9 @@ class _Bins(NamedTuple):
     ticks: Marks
 
 
-def distribution(tree: Tree, node: int, train: Dataset) -> Distribution | None:
+def distribution(model: TreeModel, node: int, train: Dataset) -> Distribution | None:
     """For a split of the tree that was grown on `train`. None for a leaf."""
+    tree = model.tree
     if (split := tree.split(node)) is None:
         return None
     column, ids = train.schema.columns[split.column], rows_at(tree, node, train)
@@ -61,17 +63,17 @@ def distribution(tree: Tree, node: int, train: Dataset) -> Distribution | None:
         cuts += [(len(names) + 0.5, "")] if split.isolates_missing else []
         ticks.insert(0, (len(names) + 1.5, "missing"))
         names += ["", "missing"]
-    kind, series = _series(tree, node, train, ids, branches_taken(split, values))
+    kind, series = _series(model, node, train, ids, branches_taken(split, values))
     rows = np.bincount(bar * len(series) + kind, minlength=len(names) * len(series))
     bars = list(zip(names, rows.reshape(len(names), -1).tolist(), strict=True))
     return Distribution(column.name, series, bars, cuts, ticks)
 
 
 def _series(
-    tree: Tree, node: int, train: Dataset, ids: Ints, branch: Ints
+    model: TreeModel, node: int, train: Dataset, ids: Ints, branch: Ints
 ) -> tuple[Ints, list[tuple[str, str]]]:
     """Each row's series, and the series from the bottom of a bar up."""
-    target = train.schema.target
+    tree, target = model.tree, train.schema.target
     if not target.classes:
         is_higher = tree.rates[list(tree.children(node)), 0] > tree.rates[node, 0]
         return is_higher[branch].astype(np.int64), [("lower branch", LOW), ("higher branch", HIGH)]
@@ -80,8 +82,7 @@ def _series(
         shown = np.array([target.positive, 1 - target.positive])
     place = np.full(len(target.classes), len(shown))
     place[shown] = np.arange(len(shown))
-    words = Vocabulary(target, Terms()).brief
-    series = [(words.class_name(k), class_colour(target, k)) for k in shown]
+    series = [(model.words.brief.class_name(k), class_colour(target, k)) for k in shown]
     if len(shown) < len(place):
         series.append(("other classes", NEUTRAL))
     return place[train.y[ids].astype(np.intp)], series

@@ -72,12 +72,12 @@ function setOptions(select, options, value) {
 }
 
 /** A node's whole rule, with one part for each column, and then all that is known of the node. */
-function captionOf(id, cards, opening) {
+function captionOf(id, cards, opening, tested) {
   if (!cards.has(id)) return element("div", "told", "Select a node to read its whole rule.");
   const steps = lineage(id).slice(1).map((step) => cards.get(step));
   const parts = [...new Map(steps.map((card) => [card.column, card.merged])).values()];
   const rule = (parts.length ? parts : ["All training rows"]).flatMap((part, at) => [at > 0 && " and ", element("b", "", part)]);
-  return element("div", "told", element("div", "", opening, element("span", "rule", ...rule)), element("div", "", nodeInWords(cards.get(id))));
+  return element("div", "told", element("div", "", opening, element("span", "rule", ...rule)), element("div", "", nodeInWords(cards.get(id)), tested && ` ${tested}`));
 }
 
 /** A split's column as stacked bars, with its cuts. distribution.py describes the data. */

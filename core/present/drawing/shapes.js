@@ -186,7 +186,7 @@ function nodeInWords(card) {
   }[card.kind];
   const pruned = card.pruned && `Pruning cut ${grouped(card.pruned)} leaves here.`;
   const segment = card.label && `Segment ${card.label.filter(String).join(", ")}.`;
-  return [segment, opening, card.summary, card.interval, card.by_hand && "Made by hand.", card.note, pruned].filter(Boolean).join(" ");
+  return [segment, opening, card.summary, card.by_hand && "Made by hand.", card.note, pruned].filter(Boolean).join(" ");
 }
 
 /** For a tooltip, and for screen readers. */

@@ -231,9 +231,9 @@ class TreeView {
     const leads = !chosen && ends.length > 1 && drawing.shows !== "impurity" && highest;
     const id = chosen || leads?.id || selected;
     const isPartial = ends.some(({ card }) => card.kind !== "leaf" || !card.figures);
-    const told = captionOf(id, this.cards, leads && element("strong", "", `Highest ${drawing.measure}${isPartial ? " shown" : ""}: `));
-    if (!this.notify && this.cards.get(id)?.kind === "split" && !this.families.has(id)) told.append("The tree is too large for this copy to hold what lies below here.");
     const data = this.cards.get(id)?.kind === "split" && drawing.distributions[id];
+    const told = captionOf(id, this.cards, leads && element("strong", "", `Highest ${drawing.measure}${isPartial ? " shown" : ""}: `), data?.tested);
+    if (!this.notify && this.cards.get(id)?.kind === "split" && !this.families.has(id)) told.append("The tree is too large for this copy to hold what lies below here.");
     const width = this.frame.clientWidth;
     this.caption.replaceChildren(told, data ? distributionOf(data, this.pen, width < NARROW ? width - 22 : Math.min(440, 0.42 * width)) : "");
     this.mark("way", id);

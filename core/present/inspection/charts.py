@@ -11,7 +11,8 @@ from ...analysis.inspection.checks import BestSplit
 from ...analysis.inspection.missing import MissingValues, Pattern
 from ...analysis.inspection.summaries import MISSING, OTHERS, ColumnSummary, RowsInUse
 from ...data.dataset import Dataset
-from ...data.schema import Column, Target
+from ...data.schema import Column
+from ...tree.vocabulary import Vocabulary
 from ...types import Floats
 from ...wording import count, fixed, percent
 from ..bars import MOST_BARS, named_axis, named_bars
@@ -52,22 +53,22 @@ def ranking_bars(ranking: list[BestSplit], information: Sequence[float] = ()) ->
     return named_bars(names, shares, "Impurity removed by the best split", labels=labels)
 
 
-def class_balance(in_use: RowsInUse) -> go.Figure:
+def class_balance(in_use: RowsInUse, words: Vocabulary) -> go.Figure:
     rows = in_use.class_rows
     order = np.argsort(-rows, kind="stable")[:MAX_CLASSES]
     shares = in_use.class_shares[order]
     part = f", for the {MAX_CLASSES} largest classes" if len(rows) > MAX_CLASSES else ""
     return named_bars(
-        [in_use.target.classes[at] for at in order],
+        [words.brief.class_name(at) for at in order],
         shares.tolist(),
-        f"{'Weighted share' if in_use.is_weighted else 'Share'} of rows{part}",
+        f"{'Weighted share' if in_use.is_weighted else 'Share'} of {plain(words.unit)}{part}",
         colour=[class_colour(in_use.target, at) for at in order],
         labels=[f"{rows[at]:,} ({percent(s)})" for at, s in zip(order, shares, strict=True)],
     )
 
 
 def distribution(
-    summary: ColumnSummary, target: Target, *, within_class: bool = False
+    summary: ColumnSummary, words: Vocabulary, *, within_class: bool = False
 ) -> go.Figure:
     """Rows by value, stacked by class.
 
@@ -75,7 +76,7 @@ def distribution(
     """
     found, column = summary.distribution, summary.column
     counts = found.counts.astype(np.float64)
-    series = class_series(counts, target, translucent(ACCENT, 0.55))
+    series = class_series(counts, words, translucent(ACCENT, 0.55))
     if within_class:
         series = [(name, rows / (rows.sum() or 1), colour) for name, rows, colour in series]
     amount = "%{y:.1%} of the class" if within_class else "%{y:,} rows"

@@ -47,6 +47,8 @@ _FIGURES = """<style>
 
 def answers(target: Target) -> str:
     """What a tree can answer for this target, in a few words."""
+    if target.scale:
+        return f"a scale of {len(target.scale)} steps"
     if not target.classes:
         objective = objective_for(target)
         if target.codes:
@@ -218,8 +220,9 @@ def scatter_basis(sample: Dataset, train: Dataset) -> str:
 def missing_in_brief(missing: MissingValues) -> str:
     if not missing.cells:
         return f"No predictor has a missing value in the {count(missing.n_rows, 'row')} in use."
+    cells = sum(missing.cells.values())
     return (
-        f"{count(sum(missing.cells.values()), 'value')} missing from "
+        f"{count(cells, 'value')} {'is' if cells == 1 else 'are'} missing from "
         f"{listing(list(missing.cells), 3)}, in {len(missing.rows):,} of {missing.n_rows:,} rows "
         f"({percent(len(missing.rows) / missing.n_rows)})."
     )

@@ -12,6 +12,7 @@ from ...data.dataset import Dataset
 from ...data.schema import DAY, Column, Target
 from ...objective import objective_for
 from ...tree.model import TreeModel
+from ...tree.vocabulary import Vocabulary
 from ...types import Floats
 from ...wording import listing
 from ..style import (
@@ -59,7 +60,7 @@ def regions_figure(model: TreeModel, plot_data: PlotData, regions: Regions) -> g
         leaves = leaves[:, None]
     style = {"size": 7 if len(y) < 500 else 4, "line": {"width": 0.5, "color": "white"}}
     if target.classes:
-        colours, dots = class_regions(target, 0.3), _class_dots(target, points, y, style)
+        colours, dots = class_regions(target, 0.3), _class_dots(model.words, points, y, style)
     else:
         # Single rows' rates can be far larger than any leaf's, and would wash the regions out.
         spanned = y if plot_data.train.response_weights is None else np.append(model.outcomes, 0)
@@ -161,9 +162,9 @@ def _borders(leaves: Any, x: Floats, y: Floats) -> go.Scatter:
 
 
 def _class_dots(
-    target: Target, points: list[Floats], y: Floats, style: dict[str, Any]
+    words: Vocabulary, points: list[Floats], y: Floats, style: dict[str, Any]
 ) -> list[go.Scatter]:
-    (across, up), classes = points, target.classes
+    (across, up), target, classes = points, words.target, words.brief.class_names
     return [
         go.Scatter(
             x=across[y == k],

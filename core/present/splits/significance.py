@@ -39,11 +39,7 @@ def tests_in_words(tested: TestedSplit, level: float, has_test_rows: bool) -> st
     """The test rows come first, as they had no part in choosing the split."""
     training, test, sentences = tested.training, tested.test, []
     if test:
-        verdict = "differ" if test.p_value <= level else "do not differ significantly"
-        sentences.append(
-            f"On the test rows the branches {verdict}: p {p_value(test.p_value)} "
-            f"({test.name}, {_statistic(test)})."
-        )
+        sentences.append(f"{_on_test_rows(test, level)} ({test.name}, {_statistic(test)}).")
     elif has_test_rows and training:
         sentences.append("The test rows that reach this split are too few or too alike to test it.")
     if training and tested.adjusted_p is not None:
@@ -54,6 +50,20 @@ def tests_in_words(tested: TestedSplit, level: float, has_test_rows: bool) -> st
             f"{p_value(tested.adjusted_p)}."
         )
     return " ".join(sentences)
+
+
+def briefly_tested(tested: TestedSplit, level: float) -> str:
+    """One p-value: that of the test rows, or else the adjusted one. Empty if there is neither."""
+    if tested.test:
+        return f"{_on_test_rows(tested.test, level)}."
+    if tested.adjusted_p is None:
+        return ""
+    return f"On the training rows, which chose it, the adjusted p {p_value(tested.adjusted_p)}."
+
+
+def _on_test_rows(test: SplitTest, level: float) -> str:
+    verdict = "differ" if test.p_value <= level else "do not differ significantly"
+    return f"On the test rows the branches {verdict}: p {p_value(test.p_value)}"
 
 
 def _statistic(test: SplitTest) -> str:

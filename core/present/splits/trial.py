@@ -12,8 +12,10 @@ import plotly.graph_objects as go
 from ...analysis.splits.node import Division, Group, class_codes
 from ...analysis.splits.trial import MISSING_LEVEL, CategoryTrial, NumberTrial
 from ...data.dataset import Dataset
-from ...data.schema import Column, Schema, Target
+from ...data.schema import Column, Target
+from ...tree.model import TreeModel
 from ...tree.split import Split
+from ...tree.vocabulary import Vocabulary
 from ...types import Floats, Ints
 from ..drawing.scale import Scale, class_name
 from ..overlay import Mark, share
@@ -55,14 +57,19 @@ class ThresholdChart:
 
     @staticmethod
     def of(
-        trial: NumberTrial, points: Dataset, up: int | None, impurity: Impurity, whole: Division
+        trial: NumberTrial,
+        points: Dataset,
+        up: int | None,
+        impurity: Impurity,
+        whole: Division,
+        words: Vocabulary,
     ) -> "ThresholdChart":
         """The `points` are drawn against the column `up`, or else the target.
 
         With an exposure, one row's rate says little, so each bar's rate is drawn in their place.
         """
         column, target, gains = trial.described, points.schema.target, trial.gains * impurity.scale
-        bars = histogram(column, trial.edges, class_series(trial.bars, target), "%{y:,.4~r}")
+        bars = histogram(column, trial.edges, class_series(trial.bars, words), "%{y:,.4~r}")
         if column.levels:
             names = [plain(level) for level in column.levels]
             bars = [bar | {"hovertext": [names[0], *names, names[-1]]} for bar in bars]
@@ -131,8 +138,8 @@ class ThresholdChart:
     @property
     def legend(self) -> str:
         """As HTML: Plotly's own would move the plot from under the marks when it wraps."""
-        target = self.scale.target
-        series = class_series(self.trial.bars, target) if target.classes else []
+        words = self.scale.words
+        series = class_series(self.trial.bars, words) if words.target.classes else []
         keys = (f'<span><b style="color: {hue}">■</b> {name}</span>' for name, _, hue in series)
         return f'<div style="{_LEGEND}">{"".join(keys)}</div>'
 
@@ -182,9 +189,9 @@ def level_name(column: Column, level: int) -> str:
     return "(missing)" if level == MISSING_LEVEL else column.levels[level]
 
 
-def levels_figure(trial: CategoryTrial, split: Split, schema: Schema, amount: str) -> go.Figure:
+def levels_figure(trial: CategoryTrial, split: Split, model: TreeModel, amount: str) -> go.Figure:
     """Each level's weight, which `amount` names, gathered by the branch that it takes."""
-    column = schema.columns[trial.column]
+    column = model.schema.columns[trial.column]
     branch = np.array([*split.branches, split.missing])[trial.levels]
     order = np.argsort(branch, kind="stable")
     is_grouped = split.n_branches == 2 or split.n_branches < len(order)
@@ -202,7 +209,7 @@ def levels_figure(trial: CategoryTrial, split: Split, schema: Schema, amount: st
         if is_grouped
     ]
     bar = {"type": "bar", "x": place, "hovertext": labels}
-    series = class_series(trial.bars[order], schema.target)
+    series = class_series(trial.bars[order], model.words)
     bar["hoverinfo"] = "text+y+name" if len(series) > 1 else "text+y"
     return figure(
         [

@@ -10,6 +10,7 @@ from core.data.read_options import DATE_ORDERS
 from core.data.schema import Column, Kind
 from core.present.inspection.findings import Finding
 from core.present.inspection.sentences import EFFECTS, ROLES
+from core.present.names import short_names
 from core.study import inspection, update_settings
 from core.study.label_roles import give_role
 from core.wording import count
@@ -70,6 +71,10 @@ def expression_help() -> str:
 
 def _editor() -> None:
     frame = inspection.columns(state.study())
+    names = frame["name"].tolist()
+    short = pd.Series(short_names(names), frame.index)
+    whole = (frame["name"] + "  ").where(short != frame["name"], "")
+    frame = frame.assign(name=short, note=whole + frame["note"])
     key = _editor_key(frame)
 
     def request(edit: Any, name: str, value: str, label: str) -> None:
@@ -77,7 +82,7 @@ def _editor() -> None:
 
     def edited() -> None:
         for row, cells in _unapplied(key, frame).items():
-            name = frame["name"][row]
+            name = names[row]
             for field, edit in _EDITS.items():
                 if value := cells.get(field):
                     request(edit, name, value, f"Change the {field} of {name}")
@@ -87,6 +92,7 @@ def _editor() -> None:
             label, options=list(options), required=True, help=help, width=110
         )
 
+    name_width = min(max(160, 7 * max(map(len, short))), 380)
     st.caption("Double-click a role, a name, a kind or an effect to change it.")
     st.data_editor(
         frame,
@@ -97,7 +103,7 @@ def _editor() -> None:
         column_order=["name", "role", "kind", "effect", "missing", "note"],
         disabled=["missing", "note"],
         column_config={
-            "name": st.column_config.TextColumn("Name", required=True, width=160),
+            "name": st.column_config.TextColumn("Name", required=True, width=name_width),
             "role": choice("Role", ROLES, "  \n".join(f"**{r}**: {m}" for r, m in ROLES.items())),
             "kind": choice(
                 "Kind",

@@ -1,5 +1,7 @@
 """Stepping through the growth, and the parts that only show: why, the calculator and regions."""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from core.analysis.splits.calculator import calculate
@@ -87,8 +89,13 @@ def step_buttons() -> None:
         st.caption(f"Split {now:,} of {steps.last:,}", width="content")
 
 
+def _named(division: Division) -> Division:
+    """With the user's words for the classes."""
+    return replace(division, classes=state.study().words.brief.class_names)
+
+
 def working(here: NodeRows, cut: Split | None, division: Division, way: Impurity) -> None:
-    st.html(working_html(division, way, ["This node", *branch_names(here, cut)]))
+    st.html(working_html(_named(division), way, ["This node", *branch_names(here, cut)]))
     meaning = objective_for(here.schema.target).response_meaning
     meaning = TRANSFORMED_OUTCOME if is_experiment(here.schema.target) else meaning
     for note in filter(None, [*working_notes(division, way), meaning]):
@@ -121,7 +128,7 @@ def why(focus: SelectedNode) -> None:
     left, right = st.columns([3, 2], gap="medium")
     with left:
         if positive is not None:
-            st.html(curve_html(focus.division, positive, shown))
+            st.html(curve_html(_named(focus.division), positive, shown))
             if focus.division.children:
                 st.caption(
                     "Blue dots are the branches. The gain is the drop to their weighted mean."

@@ -35,13 +35,6 @@ from pages.widgets.explore import edits, sections
 Cut = Callable[[], Split]
 """Gives the draft as it then is. A click can arrive together with what was typed before it."""
 
-MISSING_GOES: dict[MissingGoes, str] = {
-    "best": "Where best",
-    "first": "Low",
-    "last": "High",
-    "apart": "Apart",
-    "alone": "Against the rest",
-}
 OFFERED_BRANCHES = 12
 
 
@@ -131,6 +124,13 @@ def _how_many(
     )
 
 
+def _ways_for_missing(n_bands: int) -> dict[MissingGoes, str]:
+    ways: dict[MissingGoes, str] = {"best": "Where best", "first": "Low"}
+    ways.update((band, f"Band {band + 1}") for band in range(1, n_bands - 1))
+    ways.update({"last": "High", "apart": "Apart", "alone": "Against the rest"})
+    return ways
+
+
 def _number(
     focus: SelectedNode,
     found: NumberTrial,
@@ -140,7 +140,10 @@ def _number(
 ) -> tuple[Cut, Split, list[str]]:
     here, study = focus.here, state.study()
     thresholds = draft.setdefault("thresholds", found.thresholds_of(start))
-    missing_goes = draft.setdefault("missing", found.missing_goes_in(start))
+    ways = _ways_for_missing(len(thresholds) + 1)
+    if draft.setdefault("missing", found.missing_goes_in(start)) not in ways:
+        draft.update(missing="best")
+    missing_goes = draft["missing"]
     is_idle = missing_goes == "alone"
 
     def move(to: list[float]) -> None:
@@ -187,12 +190,12 @@ def _number(
         )
     if found.missing_rows.any():
         st.segmented_control(
-            text.literal(missing_label(found, focus.division.classes)),
-            MISSING_GOES,
-            format_func=MISSING_GOES.__getitem__,
+            text.literal(missing_label(found, focus.model.words.brief.class_names)),
+            ways,
+            format_func=ways.__getitem__,
             required=True,
             size="small",
-            help="With the band where they gain most, the lowest or the highest; in a further "
+            help="With the band where they gain most, or one that you choose; in a further "
             "branch; or as one of two branches, against all rows that have a value.",
             **_drafted(draft, "missing", missing_goes),
         )
@@ -227,9 +230,12 @@ def _category(
 
     def start_from(split: Split | None) -> None:
         assert split
-        draft.update(base=split, groups=found.groups(split))
+        draft.update(base=split, groups=found.groups(split), by_hand=False)
 
     def take_best(n_groups: int | None) -> None:
+        if n_groups and draft["by_hand"]:  # New groups start empty, and spare ones join the last.
+            draft.update(groups=[*draft["groups"], *[[]] * n_groups][: n_groups - 1])
+            return
         n_bins = n_groups and n_groups - (MISSING_LEVEL in levels)
         start_from(found.best if n_groups == 2 else best_branches(focus.here, found.column, n_bins))
         draft.update(each=False)
@@ -237,7 +243,7 @@ def _category(
     def regroup(branch: int, chosen: list[int]) -> None:
         groups = [[level for level in group if level not in chosen] for group in draft["groups"]]
         groups[branch : branch + 1] = [chosen]
-        draft.update(groups=groups)
+        draft.update(groups=groups, by_hand=True)
 
     if "groups" not in draft:
         draft["each"] = start.n_branches > 2 and (
@@ -275,7 +281,7 @@ def _category(
             **_drafted(draft, "with", companion),
         )
     with chart:
-        figure = levels_figure(found, latest(), schema, focus.division.weight_name)
+        figure = levels_figure(found, latest(), focus.model, focus.division.weight_name)
         charts.show(figure, key="explore.levels", alt="Each level, by branch")
     note = (
         f"These are the {len(levels)} most common of {found.n_present:,} levels. "

@@ -21,10 +21,12 @@ def balance() -> None:
     in_use = inspection.in_use(state.study())
     text.say(words.baseline(in_use))
     if in_use.target.classes:
-        charts.show(draw.class_balance(in_use), alt="The rows of each class")
+        charts.show(draw.class_balance(in_use, state.study().words), alt="The rows of each class")
     else:
         summary = inspection.summary(state.study(), in_use.target.name)
-        charts.show(draw.distribution(summary, in_use.target), alt="The target's distribution")
+        charts.show(
+            draw.distribution(summary, state.study().words), alt="The target's distribution"
+        )
         text.caption(" · ".join(map(" ".join, words.target_figures(in_use, summary).items())))
 
 
@@ -124,7 +126,7 @@ def one_column() -> None:
     summary = inspection.summary(study, name)
     picture, figures = st.columns([2, 1], gap="medium")
     with picture:
-        figure = draw.distribution(summary, in_use.target, within_class=within_class)
+        figure = draw.distribution(summary, state.study().words, within_class=within_class)
         charts.show(figure, key="inspect.distribution", alt="The column's distribution")
         if outliers := summary.distribution.outliers:
             st.caption(f"The outermost bars include the {outliers:,} that lie beyond the axis.")

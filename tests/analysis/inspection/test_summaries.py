@@ -17,8 +17,7 @@ def charted(opened):
     def chart(within_class=False, **columns):
         study = opened(columns, target="y", used={"x": True})
         summary = inspection.summary(study, "x")
-        target = study.prepared().schema.target
-        return summary, draw.distribution(summary, target, within_class=within_class)
+        return summary, draw.distribution(summary, study.words, within_class=within_class)
 
     return chart
 
@@ -88,9 +87,10 @@ def test_a_figure_does_not_grow_with_the_rows(charted):
 )
 def test_the_baseline_and_the_balance_follow_the_weights(opened, weight, largest, shares):
     frame = {"x": [1, 2, 3, 4], "n": [1, 1, 7, 1], "y": ["no", "no", "yes", "no"]}
-    in_use = inspection.in_use(opened(frame, weight=weight))
+    study = opened(frame, weight=weight)
+    in_use = inspection.in_use(study)
     assert f"“{largest}” is right for {max(shares):.0%}" in words.baseline(in_use)
-    chart = draw.class_balance(in_use).data[0]
+    chart = draw.class_balance(in_use, study.words).data[0]
     assert (chart.hovertext, list(chart.x)) == (("no", "yes"), pytest.approx(shares))
 
 

@@ -31,7 +31,6 @@ def test_costs_give_the_cheapest_errors_on_real_rows(simulated, fitted, miss, we
     assert cost(model.predict(train.X)) == pytest.approx(
         min(map(cost, every_choice(model, train.X)))
     )
-    assert model.objective.implied_miss(model.tree.value[0]) == pytest.approx(miss / 2)
 
 
 @pytest.mark.parametrize("weight", [None, "balanced"])
