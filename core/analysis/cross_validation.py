@@ -5,6 +5,7 @@ each node would have as a leaf; the loss at any alpha is then a sum over the lea
 A step of the main tree is judged at the geometric mean of the alphas at which it begins and ends.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -49,12 +50,12 @@ def cross_validate(
     """The objective's loss on the rows that the folds held out. `weights` has one for each row."""
     objective = objective_for(train.schema.target)
 
-    def loss_sums(fold: FoldTree) -> Floats:
+    def loss_sums(fold: FoldTree, by_row: Floats) -> Floats:
         tree, rows = fold.path.tree, fold.held_out
-        sums = objective.node_sums(tree, fold.leaves, train.y[rows], weights[rows])
+        sums = objective.node_sums(tree, fold.leaves, train.y[rows], by_row[rows])
         return objective.loss_sums(tree.value, sums)
 
-    return _curve(path, folds, list(map(loss_sums, folds)), train, weights)
+    return _curve(path, folds, loss_sums, train, weights)
 
 
 def training_loss(path: PruningPath, leaves: Ints, train: Dataset, weights: Floats) -> Floats:
@@ -80,32 +81,48 @@ def joint_loss(
     def side_by_side(values: list[Floats]) -> Floats:
         return np.hstack([scale * own for scale, own in zip(scales, values, strict=True)])
 
-    def loss_sums(fold: FoldTree) -> Floats:
+    def loss_sums(fold: FoldTree, by_row: Floats) -> Floats:
         tree, rows = fold.path.tree, fold.held_out
         given = side_by_side([view.value for view in tree.views])
         actual = side_by_side([objective.as_values(y[rows]) for objective, y in targets])
-        return _squared_distances(tree.parent, given, fold.leaves, actual, weights[rows])
+        return _squared_distances(tree.parent, given, fold.leaves, actual, by_row[rows])
 
-    return _curve(path, folds, list(map(loss_sums, folds)), train, weights)
+    return _curve(path, folds, loss_sums, train, weights)
 
 
 def _curve(
-    path: PruningPath, folds: list[FoldTree], sums: list[Floats], train: Dataset, weights: Floats
+    path: PruningPath,
+    folds: list[FoldTree],
+    loss_sums: Callable[[FoldTree, Floats], Floats],
+    train: Dataset,
+    weights: Floats,
 ) -> LossCurve:
-    """`sums` has each fold's `Objective.loss_sums`, which are added up over each step's leaves.
+    """`loss_sums` gives a fold's `Objective.loss_sums` under some weights of the training rows.
 
     If they have a third row, of squared differences from the root's losses, the errors go by that.
     """
     alphas = typical_alphas(path)
-    by_fold = [
-        [fold.path.sum_over_leaves(by_node, alphas) for by_node in own]
-        for fold, own in zip(folds, sums, strict=True)
-    ]
     held_out = np.concatenate([fold.held_out for fold in folds])
-    mean, squares, *paired = np.maximum(np.sum(by_fold, axis=0), 0.0) / weights[held_out].sum()
-    variance = paired[0] if paired else np.maximum(squares - mean**2, 0.0)
-    error = np.sqrt(variance / _independent_rows(train, weights, held_out))
-    return LossCurve(mean, error, sum(own[0, 0] for own in sums) / weights[held_out].sum())
+
+    def moments(by_row: Floats) -> tuple[Floats, float]:
+        """The weighted means of those sums at each step, and the mean loss at the root."""
+        sums, whole = [loss_sums(fold, by_row) for fold in folds], by_row[held_out].sum()
+        by_fold = [
+            [fold.path.sum_over_leaves(by_node, alphas) for by_node in own]
+            for fold, own in zip(folds, sums, strict=True)
+        ]
+        at_root = sum(own[0, 0] for own in sums)
+        return np.maximum(np.sum(by_fold, axis=0), 0.0) / whole, at_root / whole
+
+    found, root = moments(weights)
+    mean = found[0]
+    if train.response_weights is not None:
+        # A row adds its loss for one unit of exposure, times its exposure, and so the exposure's
+        # square to the variance. An event in a short exposure would otherwise swamp all the others.
+        found, _ = moments(weights * train.response_weights)
+    centre, squares, *paired = found
+    variance = paired[0] if paired else np.maximum(squares - centre**2, 0.0) + (centre - mean) ** 2
+    return LossCurve(mean, np.sqrt(variance / _independent_rows(train, weights, held_out)), root)
 
 
 def _independent_rows(train: Dataset, weights: Floats, rows: Ints) -> float:

@@ -3,8 +3,11 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
+from scipy.special import xlogy
 
+import core
 from core.analysis.cross_validation import training_loss, typical_alphas
 from core.analysis.fitting import Grower, fit_tree, folds_wanted
 from core.analysis.splits.node import NodeRows
@@ -73,6 +76,22 @@ def test_standard_errors_count_groups():
     weighted = fit_tree(replace(data, weights=np.full(200, 4.0)), SETTINGS).loss
     np.testing.assert_allclose(grouped.error, plain.error)
     np.testing.assert_allclose(weighted.error, plain.error)
+
+
+@pytest.mark.parametrize("roles", [{"target": "n", "exposure": "t"}, {"target": "t", "event": "n"}])
+def test_short_exposures_do_not_inflate_the_standard_error(roles):
+    random = np.random.default_rng(0)
+    x, watched = random.integers(2, size=600), random.uniform(0, 2, 600)
+    due = random.exponential(np.where(x, 0.3, 3))
+    frame = pd.DataFrame({"x": x, "t": np.minimum(due, watched), "n": (due < watched) * 1})
+    fit = core.fit(frame, **roles, folds=3, test_size=0).study.fit()
+    exposure, events = fit.train.weights, frame["n"].to_numpy()[fit.train.row_ids]
+    expected = fit.held_out(fit.best)[:, 0] * exposure
+    deviances = 2 * (xlogy(events, events / expected) - events + expected)
+    resampled = random.integers(600, size=(2_000, 600))
+    bootstrap = (deviances[resampled].sum(axis=1) / exposure[resampled].sum(axis=1)).std()
+    assert fit.loss.error[fit.best] == pytest.approx(bootstrap, rel=0.05)
+    assert fit.path.leaves[fit.one_se] == 2
 
 
 @pytest.mark.parametrize("n_classes", [0, 3])
