@@ -4,6 +4,7 @@ With that file it races the `CHAID` package, which must be installed.
 """
 
 import sys
+from dataclasses import replace
 from functools import partial
 from itertools import product
 
@@ -14,12 +15,15 @@ from benchmarks.harness import race, seconds
 from core.data.dataset import Dataset
 from core.data.schema import Column, Schema, Target
 from core.estimators import TreeClassifier
+from core.objective.survival.follow_up import FollowUp, nelson_aalen, with_hazard
+from core.objective.uplift import Uplift
 from core.tree.grower import grow
 from core.tree.growth import Growth
 from core.tree.search import Search
 
 RUNS, ROWS = 1_000, 1_000
 PREDICTORS = {"2 levels": 2, "6 levels": 6, "number": 0}
+TASKS = ("classification", "regression", "counts", "exposure", "survival", "uplift")
 DESIGNS = ("plain", "weights", "oversampled", "groups")
 
 
@@ -35,21 +39,42 @@ def noise(task: str, n_levels: int, design: str, random: np.random.Generator) ->
         column = Column(name="x", kind="category", levels=map(str, range(n_levels)))
     x = np.floor(x * n_levels) if n_levels else np.where(x < 0.1, np.nan, x)
     classes = ("no", "yes") if task == "classification" else ()
-    target = Target(column=Column(name="y", kind="number"), task=task, classes=classes)
-    return Dataset(
+    own_task = "counts" if task == "exposure" else task
+    target = Target(column=Column(name="y", kind="number"), task=own_task, classes=classes)
+    data = Dataset(
         Schema(columns=[column], target=target),
         x[:, None],
-        np.asarray(ys[task], np.float64),
+        np.asarray(ys.get(task, y), np.float64),
         np.arange(ROWS),
         groups=np.asarray(units) if design == "groups" else None,
         weights=weights.get(design),
     )
+    return data if task in ys else with_response(data, task, random)
+
+
+def with_response(data: Dataset, task: str, random: np.random.Generator) -> Dataset:
+    """The response of a task that reads another column. Only the time watched follows `x`."""
+    target, watched = data.schema.target, random.uniform(0.01, 1, ROWS)
+    watched *= 1 + (data.X[:, 0] > np.nanmean(data.X))
+    if task == "exposure":
+        return data.with_response(
+            random.poisson(watched * np.exp(data.y / 2)) / watched, watched, target
+        )
+    if task == "survival":
+        due = np.exp(-data.y)
+        raw = {"target": np.minimum(due, watched), "event": (due <= watched) * 1.0}
+        data = replace(data, raw=raw)
+        rows = FollowUp.of(data)
+        return with_hazard(data, rows.unsorted(nelson_aalen(rows)), target)
+    treated = (random.random(ROWS) < 0.2)[data.units]
+    raw = {"target": (data.y + treated / 2 > 1) * 1.0, "treatment": treated * 1.0}
+    return Uplift.with_learned(replace(data, raw=raw))
 
 
 def false_splits() -> None:
     random, growth = np.random.default_rng(0), Growth(method="chaid", max_depth=1)
     print(f"Share of {RUNS:,} simulated tables whose root splits: {', '.join(DESIGNS)}")
-    for task, name in product(("classification", "regression", "counts"), PREDICTORS):
+    for task, name in product(TASKS, PREDICTORS):
         shares = []
         for design in DESIGNS:
             tables = (noise(task, PREDICTORS[name], design, random) for _ in range(RUNS))

@@ -66,6 +66,14 @@ def claims(
     return frame.assign(years=years, claims=random.poisson(times * rate * years))
 
 
+def lifetimes(random: np.random.Generator, rows: int, times: float = 1.0) -> pd.DataFrame:
+    """Months until customers leave. Each is watched for up to 72, so few are for as long as 66."""
+    frame = churn(random, rows).drop(columns="churn")
+    rate = np.where(frame["plan"] == "monthly", np.where(frame["tenure"] <= 24, 0.06, 0.03), 0.01)
+    due, watched = random.exponential(1 / (times * rate)), random.uniform(0, 72, rows)
+    return frame.assign(left=(due <= watched) * 1, months=np.ceil(np.minimum(due, watched)))
+
+
 def fitted(frame: pd.DataFrame, changes: Changes) -> Study:
     chosen = {"preparation.target": frame.columns[-1], "folds": 3, **changes}
     return Study(Source.from_frame(frame), Settings().set(chosen))
@@ -97,6 +105,14 @@ SETUPS: dict[str, tuple[Draw, Changes, Draw | None]] = {
         partial(claims, times=2, dispersion=4),
     ),
     "unpruned counts": (claims, {**EXPOSURE, "prune": False}, partial(claims, times=2)),
+    **{
+        f"a risk by month {month}": (
+            lifetimes,
+            {"preparation.event": "left", "preparation.horizon": month},
+            partial(lifetimes, times=2),
+        )
+        for month in (24, 66)
+    },
 }
 SIZES = (40, 400, 4_000)
 

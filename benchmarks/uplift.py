@@ -9,6 +9,7 @@ Their depth is chosen with hindsight, which flatters them.
 import sys
 from collections.abc import Callable
 from importlib.util import find_spec
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,8 @@ EFFECTS: dict[str, Effect] = {
     "slope": lambda X: 0.5 * X[:, 3],
 }
 DEPTHS = range(1, 7)
+TABLES = {"number": 10, "two classes": 60}
+"""With two classes, one table's error is mostly luck in where a cut falls, so it takes many."""
 
 
 def simulate(
@@ -93,7 +96,7 @@ def peer_errors(study: Study, truth: Floats) -> Floats:
     return errors
 
 
-def main(repeats: int) -> None:
+def constant_effect(repeats: int) -> None:
     print("The same effect for all, in 2,000 rows")
     designs: dict[str, dict[str, Any]] = {
         "number": {},
@@ -114,27 +117,36 @@ def main(repeats: int) -> None:
             f"{conclusions.count('unsound')}, {np.mean(inside):.1%} of {len(inside)} cover",
             flush=True,
         )
+
+
+def real_differences(outcome: str, name: str) -> None:
+    own, peers, inside, green = [], [], [], 0
+    for seed in range(TABLES[outcome]):
+        frame, truth = simulate(EFFECTS[name], 12_000, seed, binary=outcome == "two classes")
+        study = study_of(frame, seed)
+        test = study.rows("test")
+        own.append(np.mean((study.model().predict(test.X) - truth[test.row_ids]) ** 2))
+        inside += covered(study, truth)
+        green += scores.verdict(study).conclusion == "good"
+        if find_spec("econml"):
+            peers.append(peer_errors(study, truth).ravel())
+    peer = min(np.transpose(peers), key=np.mean) if peers else np.full(len(own), np.nan)
+    ratio = np.mean(own) / peer.mean()
+    error = np.std(own - ratio * peer, ddof=1) / peer.mean() / np.sqrt(len(own))
+    print(
+        f"  {name}, {outcome}: {np.mean(own):.5f}, econml {peer.mean():.5f}, ratio {ratio:.2f} "
+        f"(standard error {error:.2f}); green {green} of {len(own)}; "
+        f"{sum(inside)} of {len(inside)} cover",
+        flush=True,
+    )
+
+
+def main(repeats: int = 50) -> None:
+    constant_effect(repeats)
     print("Real differences, in 12,000 rows: the mean squared error of the effect")
-    for binary in (False, True):
-        for name in list(EFFECTS)[1:]:
-            own, peers, inside, green = [], [], [], 0
-            for seed in range(max(repeats // 10, 2)):
-                frame, truth = simulate(EFFECTS[name], 12_000, seed, binary=binary)
-                study = study_of(frame, seed)
-                test = study.rows("test")
-                own.append(np.mean((study.model().predict(test.X) - truth[test.row_ids]) ** 2))
-                inside += covered(study, truth)
-                green += scores.verdict(study).conclusion == "good"
-                if find_spec("econml"):
-                    peers.append(peer_errors(study, truth))
-            peer = np.mean(peers, axis=0).min() if peers else np.nan
-            print(
-                f"  {name}, {'two classes' if binary else 'number'}: {np.mean(own):.5f}, econml "
-                f"{peer:.5f}, ratio {np.mean(own) / peer:.2f}; green {green} of {len(own)}; "
-                f"{sum(inside)} of {len(inside)} cover",
-                flush=True,
-            )
+    for outcome, name in product(TABLES, list(EFFECTS)[1:]):
+        real_differences(outcome, name)
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 50)
+    main(*map(int, sys.argv[1:]))
