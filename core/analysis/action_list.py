@@ -1,13 +1,14 @@
 """The rows to act on: ranked by expected value, capped, and with some held back as a control."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from ..errors import UserError
+from ..objective.summary import LeafSums, Outlook
 from ..objective.uplift import is_experiment
 from ..tree.model import TreeModel
 from ..types import Bools, Floats, Ints
@@ -47,6 +48,8 @@ class Candidates:
     covered: Bools
     """The rows that meet the model's row filter."""
     had_outcome: Bools
+    y: Floats
+    """The encoded target so far, such as the time that a row has lasted. NaN if unknown."""
     exposure: Floats
     """One for each row where the objective has none, and NaN where a row lacks its own."""
     values: Floats
@@ -84,7 +87,9 @@ class ActionList:
         if options.budget and not model.costs:
             raise UserError("A budget needs the value of a success and the cost of acting.")
         gain, cost = _gain_and_cost(model, candidates)
-        value = gain * model.expected_rates[leaves] - cost
+        positions = model.tree.leaf_position[leaves]
+        outlook = model.objective.outlook(segments.training, positions, candidates.y)
+        value = gain * (outlook.rates if outlook else model.expected_rates[leaves]) - cost
         wanted = candidates.covered & ~candidates.had_outcome
         if model.costs or is_experiment(model.schema.target):  # Never list those that it harms.
             wanted &= value >= 0
@@ -123,11 +128,22 @@ class ActionList:
         (MOVER). It has no interval, but NaN, where a segment has none.
         """
         gain, _ = self._by_segment
-        rates = np.where(self.is_tested, self.segments.tested, self.segments.trained)
+        segments, test = self.segments, self.segments.test
+        if trained := self.outlook(segments.training):
+            tested = self.outlook(test) if test else None
+            segments = replace(
+                segments, training=trained.sums, test=tested.sums if tested else None
+            )
+        rates = np.where(self.is_tested, segments.tested, segments.trained)
         value, *ends = (rates * gain)[:, gain != 0]
         below, above = value - np.minimum(*ends), np.maximum(*ends) - value
         total = float(value.sum()) - self.cost
         return Estimate(total, total - math.hypot(*below), total + math.hypot(*above))
+
+    def outlook(self, sums: LeafSums) -> Outlook | None:
+        """The objective's, by those sums, for the rows that are acted on."""
+        acted, objective = ~self.held_out, self.segments.model.objective
+        return objective.outlook(sums, self.positions[acted], self.candidates.y[self.rows[acted]])
 
     @cached_property
     def positions(self) -> Ints:

@@ -23,7 +23,7 @@ from .intervals import CONFIDENCE, Design
 from .leaf_chart import Estimate, LeafChart
 from .metrics import CellRows, Cells, Metric, NumberFormat, Sample, spell
 from .scores import Scores, if_finite
-from .summary import LeafSums, NodeSummary, Rates, SplitTest
+from .summary import LeafSums, NodeSummary, Outlook, Rates, SplitTest
 
 
 class Response(NamedTuple):
@@ -419,6 +419,10 @@ class Objective(ABC):
     def spell_total(self, name: str, amount: float | None) -> str:
         """One of the `totals` as people read it."""
         return compact(amount, 4)
+
+    def outlook(self, sums: LeafSums, leaf: Ints, y: Floats) -> Outlook | None:
+        """For current rows in those leaves, if their encoded target so far changes their rates."""
+        return None
 
     def is_harmful(self, rate: Floats) -> Bools:
         """Whether acting makes things worse at each of these rates. Only an experiment tells."""

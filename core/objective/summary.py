@@ -92,6 +92,17 @@ class NodeSummary(NamedTuple):
     """A sentence, where the rate is one that the objective will not predict. Otherwise empty."""
 
 
+class Outlook(NamedTuple):
+    """What to expect of some current rows, where that is not simply their leaves' rates."""
+
+    rates: Floats
+    """By row."""
+    sums: LeafSums
+    """By leaf, with the mean of those as each rate."""
+    assumption: str
+    """What they rest on, in whole sentences."""
+
+
 class SplitTest(NamedTuple):
     """A test of whether the branches of a split differ."""
 

@@ -68,7 +68,9 @@ def assumptions(found: ActionList) -> list[str]:
             )
     if unknown := int(np.isnan(rows.exposure[found.rows]).sum()):
         said.append(f"The exposure is missing in {words.rows(unknown)}: each counts as one unit.")
-    if (rows.had_outcome & rows.covered).any():
+    if outlook := found.outlook(found.segments.training):
+        said.append(outlook.assumption)
+    elif (rows.had_outcome & rows.covered).any():
         said.append(
             f"The list has only {words.unit} without the outcome so far, but each segment's "
             f"{objective.measure} was measured with those that had it. The total assumes that "

@@ -38,6 +38,7 @@ def candidates(
         applied.leaves,
         applied.covered,
         applied.had_outcome,
+        np.full(len(values), np.nan) if applied.y is None else applied.y,
         _exposure(applied),
         values,
         tuple(file_notes(applied)),

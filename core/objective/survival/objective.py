@@ -21,8 +21,8 @@ from ..chart import Chart, Series
 from ..counts import POISSON
 from ..intervals import CONFIDENCE, wilson
 from ..leaf_chart import Curve, LeafChart
-from ..mean import SQUARED_LOSS, MeanObjective
-from ..summary import LeafSums, NodeSummary, Rates, SplitTest
+from ..mean import MeanObjective
+from ..summary import LeafSums, NodeSummary, Outlook, Rates, SplitTest
 from .charts import curves
 from .concordance import CONCORDANCE
 from .details import (
@@ -49,6 +49,7 @@ from .follow_up import (
     with_hazard,
 )
 from .kaplan_meier import NOT_REACHED, log_influences, log_rank_test
+from .residual_risk import residual_risks
 
 USUAL_EVENTS, LARGEST_USUAL_SHARE = 10, 1 / 8
 """By default a leaf is large enough to expect so many events, up to this share of the rows."""
@@ -146,17 +147,6 @@ class Survival(MeanObjective):
 
     # The sums
 
-    def node_sums(self, tree: Nodes, leaves: Ints, y: Floats, weights: Floats | None) -> Floats:
-        """The squared losses, which give cross-validation's standard error, are of whole rows.
-
-        For one unit of exposure, an early event's loss is huge, and would swamp all the others.
-        """
-        sums = super().node_sums(tree, leaves, y, weights)
-        if weights is not None and len(y):
-            squared = super().node_sums(tree, leaves, y, weights**2 / weights.mean())
-            sums[:, SQUARED_LOSS] = squared[:, SQUARED_LOSS]
-        return sums
-
     def node_details(self, tree: Nodes, train: Dataset) -> Floats:
         details = node_details(train, tree.apply(train.X), tree.parent, self._leaf_chart_times)
         details[:, HAZARD] = tree.value[:, 0]
@@ -220,6 +210,23 @@ class Survival(MeanObjective):
         )
         is_estimate = (units == 0) & ~np.isnan(risk)
         return Rates(risk, np.where(is_estimate, 0.0, low), np.where(is_estimate, 1.0, high))
+
+    def outlook(self, sums: LeafSums, leaf: Ints, y: Floats) -> Outlook:
+        """The risk within one horizon from the time that each row has already lasted."""
+        found, name = residual_risks(sums, leaf, y, self._baseline), self.target.name
+        further = self.target.column.spell(self._baseline.horizon)
+        said = (
+            f"Each risk is that of {self.event} while {name} grows by {further} from the row's "
+            f"own {name}, by its segment's curve."
+        )
+        if found.moved_back:
+            said += (
+                f" For {count(found.moved_back, 'row')} the curve does not reach that far, so its "
+                "latest such period is assumed to hold."
+            )
+        if unknown := int(np.isnan(y).sum()):
+            said += f" {name} is missing in {count(unknown, 'row')}: each counts as new, from zero."
+        return Outlook(found.risks, found.sums, said)
 
     def estimated_nodes(self, tree: Nodes, nodes: Any = slice(None)) -> Bools:
         if tree.details is None:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
-from scipy.stats import binomtest
+from scipy.stats import CensoredData, binomtest, ecdf
 
 from core.analysis.action_list import ListOptions
 from core.cli.predict import predict
@@ -104,7 +104,32 @@ def test_a_time_to_an_event_lists_those_still_without_it_by_their_risk():
     study = fit(table, "months", event="left", horizon=10, leaves=2).study
     _, frame = made(study, table, Money(100, 20))
     assert sorted(frame.index) == table.index[(table.x == 1) & (table.left == 0)].tolist()
-    assert frame.expected_value.to_numpy() == pytest.approx(100 * (1 - np.exp(-1)) - 20, abs=5)
+    assert frame.expected_value.mean() == pytest.approx(100 * (1 - np.exp(-1)) - 20, abs=5)
+
+
+@pytest.mark.filterwarnings("ignore:The confidence interval is undefined")
+def test_a_current_rows_risk_runs_from_its_own_time():
+    random = np.random.default_rng(0)
+    due, watched = np.ceil(40 * random.weibull(0.5, 2_000)), random.integers(1, 61, 2_000)
+    months, left = np.minimum(due, watched), due <= watched
+    table = pd.DataFrame({"x": random.random(2_000), "months": months, "left": 1 * left})
+    study = fit(table, "months", event="left", horizon=12, leaves=1, test_size=0, folds=2).study
+
+    def risk_and_interval(start):
+        still = months > start
+        curve = ecdf(CensoredData.right_censored(months[still], ~left[still])).sf
+        ends = curve.confidence_interval(method="log-log")
+        return [1 - one.evaluate(start + 12) for one in (curve, ends.high, ends.low)]
+
+    found, _ = made(study, pd.DataFrame({"x": 0.5, "months": [20] * 3}))
+    assert found.total == pytest.approx(3 * np.array(risk_and_interval(20)))
+
+    found, frame = made(study, pd.DataFrame({"x": 0.5, "months": [20, None, 0, 500]}))
+    latest = np.sort(months)[-10] - 12
+    expected = [risk_and_interval(start)[0] for start in (20, 0, 0, latest)]
+    assert frame.expected_value.sort_index().tolist() == pytest.approx(expected)
+    assert "For 1 row the curve does not reach" in assumptions(found)[0]
+    assert "months is missing in 1 row" in assumptions(found)[0]
 
 
 def test_an_experiment_lists_those_whom_treating_moves():
