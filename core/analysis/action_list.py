@@ -9,7 +9,6 @@ import numpy as np
 
 from ..errors import UserError
 from ..objective.summary import LeafSums, Outlook
-from ..objective.uplift import is_experiment
 from ..tree.model import TreeModel
 from ..types import Bools, Floats, Ints
 from .segments import ENOUGH_ROWS, Segments
@@ -91,7 +90,7 @@ class ActionList:
         outlook = model.objective.outlook(segments.training, positions, candidates.y)
         value = gain * (outlook.rates if outlook else model.expected_rates[leaves]) - cost
         wanted = candidates.covered & ~candidates.had_outcome
-        if model.costs or is_experiment(model.schema.target):  # Never list those that it harms.
+        if model.costs or model.objective.is_causal:  # Never list those that it harms.
             wanted &= value >= 0
         elif model.acts is not None and (model.has_rule or options.top is None):
             wanted &= model.acts[leaves]

@@ -131,6 +131,8 @@ class Objective(ABC):
     """Whether a rate means little without its `totals`, so that every node shows them."""
     has_lift: ClassVar[bool] = True
     """Whether a rate can be told as a multiple of the overall one, and as a share of the total."""
+    is_causal: ClassVar[bool] = False
+    """Whether a rate is what acting changes: the treated rows' outcome less the control's."""
     smallest_group: ClassVar[int] = 1
     """The fewest rows that `smallest_groups` may be, in a node that the search makes."""
     difference_scale: ClassVar[float] = 1.0
@@ -193,6 +195,15 @@ class Objective(ABC):
     def with_learned(cls, data: Dataset) -> Dataset:
         """New rows, with the response that follows from `Target.learned`."""
         return data
+
+    def can_score(self, raw: Mapping[str, Floats]) -> bool:
+        """Whether new rows, each of which is usable, can judge a tree. `raw` is as in `Dataset`."""
+        return True
+
+    def had_outcome(self, raw: Mapping[str, Floats]) -> Bools:
+        """The rows that are past acting on. `raw` lacks the roles whose columns they lack."""
+        positive = 1 if self.target.two_classes else self.target.positive
+        return raw["target"] == (np.nan if positive is None else positive)
 
     @classmethod
     def criterion(cls, wanted: str) -> str:

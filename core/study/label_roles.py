@@ -1,29 +1,10 @@
-"""Changes to a role whose column holds labels, such as the treatment."""
+"""The choices for a role whose column holds labels, such as the treatment."""
 
 from collections.abc import Mapping
 
-from ..objective import objective_class, task_with_roles
-from ..prepare.experiment import labels_of
-from ..prepare.preparation import ROLE_CHOICES, Role
-from ..settings import Changes, Settings
+from ..prepare.preparation import Role
+from ..settings import Changes
 from .study import Study
-from .update_settings import set_role
-
-_ABOUT_TWO_CLASSES = ("positive", "positive_above", "positive_labels")
-
-
-def give_role(study: Study, name: str, role: Role) -> Settings:
-    """As `set_role`, with a first choice of labels. A task ends when it loses such a column."""
-    before, settings = study.prepared().roles[name], set_role(study, name, role)
-    if before == role or not {before, role} & ROLE_CHOICES.keys():
-        return settings
-    changes: Changes = {"task": None}
-    if role in ROLE_CHOICES:
-        objective = objective_class(task_with_roles([role]))
-        changes = {"task": objective.task} | objective.first_choices(labels_of(study.table(), name))
-        for field in _ABOUT_TWO_CLASSES if objective.takes_two_classes else ():
-            changes[field] = getattr(study.settings.preparation, field)
-    return settings.replace(preparation=settings.preparation.replace(**changes))
 
 
 def label_columns(study: Study, role: Role) -> list[str]:

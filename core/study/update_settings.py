@@ -19,6 +19,7 @@ from ..data.schema import Kind
 from ..data.table import Table
 from ..errors import UserError
 from ..objective import objective_class, task_with_roles
+from ..prepare.experiment import labels_of
 from ..prepare.preparation import RESPONSE_ROLES, ROLE_CHOICES, SINGLE_ROLES, Preparation, Role
 from ..settings import Settings, TreeSettings
 from ..tree.search import monotone_directions
@@ -28,8 +29,9 @@ from .study import Study
 LAYOUT = ("sheet", "encoding", "separator", "header", "skip_rows", "header_rows")
 """The reading options that can change which columns there are."""
 DIRECTIONS = ("increasing", "decreasing")
+_ABOUT_TWO_CLASSES = ("positive", "positive_above", "positive_labels")
 _ABOUT_THE_TARGET = (
-    "more_targets", "task", "positive", "positive_above", "positive_labels", "true_rate",
+    "more_targets", "task", *_ABOUT_TWO_CLASSES, "true_rate",
     "drop_labels", "target_min", "target_max", "confirmed", *RESPONSE_ROLES,
     *Preparation().role_choices,
 )  # fmt: skip
@@ -267,14 +269,26 @@ def set_role(study: Study, name: str, role: Role) -> Settings:
     if role == "target":
         changes["more_targets"] = settings.preparation.more_targets
     elif role in SINGLE_ROLES:
-        changes = _blank([role]) | {role: name}
+        changes = _blank([role]) | {role: name} | _first_choices(study, name, role)
     else:
         changes["used"] = settings.preparation.used | {name: role == "predictor"}
+    if roles[name] in ROLE_CHOICES and role not in RESPONSE_ROLES:
+        changes["task"] = None  # It cannot do without that column.
     if roles[name] == "group" and role in ("predictor", "unused"):
         changes["auto_group"] = False  # Or it would be found again.
     return settings.replace(
         preparation=_without_role(settings.preparation, name).replace(**changes)
     )
+
+
+def _first_choices(study: Study, name: str, role: Role) -> dict[str, Any]:
+    """How to read a column of labels that gets this role, and any two classes that still hold."""
+    if role not in ROLE_CHOICES:
+        return {}
+    objective = objective_class(task_with_roles([role]))
+    kept = _ABOUT_TWO_CLASSES if objective.takes_two_classes else ()
+    choices = objective.first_choices(labels_of(study.table(), name))
+    return choices | {field: getattr(study.settings.preparation, field) for field in kept}
 
 
 def set_monotone_effect(study: Study, name: str, direction: str) -> Settings:

@@ -6,7 +6,6 @@ import streamlit as st
 
 from core.analysis.cutoff import TradeOff
 from core.analysis.segments import Segments, value_columns
-from core.objective.uplift import is_experiment
 from core.present import segments as shown
 from core.present.cutoff import cutoff_figure, decision_in_words
 from core.present.scores import catches_in_words
@@ -169,7 +168,7 @@ def money_boxes(document: Document) -> None:
         **AMOUNT,
         **state.bind_value(MONEY[1], money.action, enter),
     )
-    if is_experiment(target):  # The effect already is how often acting succeeds.
+    if objective.is_causal:  # The effect already is how often acting succeeds.
         return
     # At 100% the box stays empty: filling it would replace it while it is being typed in.
     shown_rate = round(100 * money.success, 10) if money.success and money.success < 1 else None

@@ -23,8 +23,8 @@ from core.present.pruning import verdict_in_words
 from core.present.segments import harm_in_words, profit_in_words
 from core.settings import Settings
 from core.study import inspection, scores, segments
-from core.study.label_roles import give_role
 from core.study.study import Study
+from core.study.update_settings import set_role
 from tests.pages.conftest import open_page  # noqa: F401
 
 
@@ -215,9 +215,9 @@ def test_an_experiment_is_suggested_and_its_role_can_be_taken_away():
     )
     (finding,) = (one for one in inspection.findings(plain).questions if one.kind == "experiment")
     assert finding.remedies[0].command == "pass --treatment email --control control --treated offer"
-    asked = plain.with_settings(give_role(plain, "email", "treatment"))
+    asked = plain.with_settings(set_role(plain, "email", "treatment"))
     assert asked.prepared().schema.target.task == "uplift"
-    back = asked.with_settings(give_role(asked, "email", "predictor"))
+    back = asked.with_settings(set_role(asked, "email", "predictor"))
     assert back.prepared().schema.target.task == "classification"
 
 

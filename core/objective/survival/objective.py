@@ -138,6 +138,9 @@ class Survival(MeanObjective):
         target = data.schema.target
         return with_hazard(data, Baseline.of(target).hazard_at(data.raw["target"]), target)
 
+    def had_outcome(self, raw: Mapping[str, Floats]) -> Bools:
+        return raw["event"] == 1 if "event" in raw else super().had_outcome(raw)
+
     def estimates(self, parent: Ints, values: Floats, weight: Floats) -> Floats:
         return shrunk_ratios(parent, np.ascontiguousarray(values[:, 0]), weight)[:, None]
 

@@ -50,8 +50,13 @@ class Uplift(MeanObjective):
     about_profits = "Each profit compares treating a segment with not treating it."
     totals_at_nodes = True
     has_lift = False
+    is_causal = True
     smallest_group = FEWEST_OF_AN_ARM
     difference_scale = 0.3
+    response_meaning = (
+        "y is (outcome − expected outcome) × (t − p) / (p (1 − p)), where t is 1 if treated and p "
+        "is the treated share. Its mean is the effect, but for chance in the sizes of the arms."
+    )
 
     # The response
 
@@ -101,6 +106,10 @@ class Uplift(MeanObjective):
         treated = float(data.raw["treatment"].mean())
         rows = max(USUAL_ARM / min(treated, 1 - treated), data.size / 100)
         return max(2 * FEWEST_OF_AN_ARM, round(min(rows, data.size / 5)))
+
+    def can_score(self, raw: Mapping[str, Floats]) -> bool:
+        """An effect needs rows of both arms."""
+        return len(np.unique(raw["treatment"])) == 2
 
     @property
     def no_better_than_guessing(self) -> str:

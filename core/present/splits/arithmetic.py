@@ -26,10 +26,6 @@ from ..style import ACCENT
 
 Base = Literal["2", "e", "10"]
 
-TRANSFORMED_OUTCOME = (
-    "y is (outcome − expected outcome) × (t − p) / (p (1 − p)), where t is 1 if treated and p is "
-    "the treated share. Its mean is the effect, but for chance in the sizes of the arms."
-)
 MAX_TERMS = 6
 MAX_BRANCHES = 8
 MOST_EXTRA_DIGITS = 12

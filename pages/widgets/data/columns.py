@@ -12,7 +12,6 @@ from core.present.inspection.findings import Finding
 from core.present.inspection.sentences import EFFECTS, ROLES
 from core.present.names import short_names
 from core.study import inspection, update_settings
-from core.study.label_roles import give_role
 from core.wording import count
 from pages.widgets import state, text
 from pages.widgets.data import reading
@@ -24,7 +23,7 @@ MOST_ORDERED = 100
 SUGGESTIONS = 3
 _EDITS: dict[str, Any] = {
     "kind": update_settings.set_kind,
-    "role": give_role,
+    "role": update_settings.set_role,
     "effect": lambda study, name, effect: update_settings.set_monotone_effect(
         study, name, EFFECTS[effect]
     ),

@@ -7,7 +7,8 @@ import streamlit as st
 from core.data.schema import Target
 from core.prepare.experiment import labels_of
 from core.prepare.preparation import ROLE_CHOICES, Role
-from core.study.label_roles import choose_label, give_role, label_columns
+from core.study.label_roles import choose_label, label_columns
+from core.study.update_settings import set_role
 from pages.widgets import state
 from pages.widgets.setting import described, setting_widget
 
@@ -22,7 +23,7 @@ def controls(target: Target, role: Role) -> None:
 
     def choose(name: str) -> None:
         state.view().pop(WANTED, None)
-        state.change(partial(give_role, name=name, role=role), f"Make {name} the {role}")
+        state.change(partial(set_role, name=name, role=role), f"Make {name} the {role}")
 
     column = target.auxiliary.get(role)
     st.selectbox(

@@ -9,11 +9,9 @@ from core.analysis.splits.node import Division, NodeRows
 from core.analysis.splits.regions import suggested
 from core.data.table import rows_as_shown
 from core.objective import objective_for
-from core.objective.uplift import is_experiment
 from core.present.splits import explanation
 from core.present.splits.arithmetic import (
     LOGARITHMS,
-    TRANSFORMED_OUTCOME,
     Impurity,
     branch_names,
     effects_html,
@@ -97,7 +95,6 @@ def _named(division: Division) -> Division:
 def working(here: NodeRows, cut: Split | None, division: Division, way: Impurity) -> None:
     st.html(working_html(_named(division), way, ["This node", *branch_names(here, cut)]))
     meaning = objective_for(here.schema.target).response_meaning
-    meaning = TRANSFORMED_OUTCOME if is_experiment(here.schema.target) else meaning
     for note in filter(None, [*working_notes(division, way), meaning]):
         st.caption(note)
     if division.by_target:
@@ -113,7 +110,7 @@ def why(focus: SelectedNode) -> None:
     left, right = st.columns([3, 2], gap="medium")
     with left, st.container(gap="xsmall"):
         merging(focus)
-        if is_experiment(focus.model.objective.target):
+        if focus.model.objective.is_causal:
             st.html(effects_html(focus.model, focus.node, branch_names(focus.here, focus.split)))
         working(focus.here, focus.split, focus.division, shown)
         with st.container():

@@ -9,9 +9,8 @@ from core.prepare.preparation import RESPONSE_ROLES, Role
 from core.present.inspection.findings import Finding, Remedy
 from core.settings import Settings
 from core.study import inspection
-from core.study.label_roles import give_role
 from core.study.study import Study
-from core.study.update_settings import with_target
+from core.study.update_settings import set_role, with_target
 from pages.widgets import layout, state, text
 
 BADGES = {
@@ -96,7 +95,7 @@ def _apply(remedy: Remedy) -> None:
 
 def _giving_role(target: str | None, name: str, role: Role, study: Study) -> Settings:
     if target is None:
-        return give_role(study, name, role)
+        return set_role(study, name, role)
     return with_target(study.settings, target).set({f"preparation.{role}": name})
 
 
