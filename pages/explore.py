@@ -12,7 +12,12 @@ from pages.widgets.tree_view import tree_view
 TEACHING_LEAVES = 5
 """A tree this small is drawn from the top down in half the width, beside all its arithmetic."""
 BESIDE = "explore.beside"
-STYLE = "<style>.st-key-explore-tabs .stColumn { min-width: min(100%, 20rem) }</style>"
+STYLE = """<style>
+.st-key-explore-tabs .stColumn { min-width: min(100%, 20rem) }
+.st-key-explore-winner [data-testid=stAlertContainer] {
+  padding-block: .2rem; p { font-size: .9rem; line-height: 1.25rem }
+}
+</style>"""
 
 
 def split(focus: splits.SelectedNode) -> None:
@@ -48,7 +53,7 @@ def explore() -> None:
             so_far = splits.tree_at_step(study, sections.step())
             tree_view(so_far, key="explore.tree", height=520, shows="impurity", finished=tree)
             with st.container(horizontal=not is_small, vertical_alignment="center", gap="xsmall"):
-                with st.container():
+                with st.container(key="explore-winner"):
                     shown = sections.impurity(focus)
                     text.alert(explain(tree, focus.node, focus.here, shown, growth))
                 edits.buttons(focus)

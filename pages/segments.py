@@ -139,6 +139,8 @@ def gains(found: Segments) -> None:
     if own := segment_charts(found):
         charts.show_own(own, key="segments.own")
         return
+    if not found.model.objective.has_lift:
+        return
     st.subheader("Gains", anchor=False)
     if not found.gains("training"):
         st.info(shown.why_no_gains(found))

@@ -26,7 +26,7 @@ div:has(> .st-key-beside-title) { min-width: min(100%, 36rem) }
   min-height: 3rem; padding-block: .2rem; display: grid; align-content: center;
   p { font-size: .9rem; line-height: 1.25rem }
 }
-.st-key-doubt { margin-block: -.6rem -.9rem }
+.st-key-doubt { margin-top: -.6rem }
 div:has(> .st-key-doubt:empty) { position: absolute }
 .st-key-train-tab { margin-top: -.9rem }
 </style>"""

@@ -58,7 +58,7 @@ def _examine(study: Study) -> dict[str, Any]:
         "target": in_use.target.name,
         "task": in_use.target.task,
         "classes": dict(zip(in_use.target.classes, in_use.class_rows.tolist(), strict=False)),
-        "baseline": baseline(in_use),
+        "baseline": baseline(in_use, study.words),
         "headline": findings.headline,
         "coverage": findings.coverage,
         "findings": [asdict(finding) for finding in findings.found],

@@ -6,10 +6,10 @@ from typing import Any
 import plotly.graph_objects as go
 
 from .names import short_names
-from .style import ACCENT, PALETTE, SHARE_FORMAT, figure, letter_widths, plain, shortened
+from .style import ACCENT, PALETTE, SHARE_FORMAT, figure, letter_widths, lines_of, plain
 
 MOST_BARS = 15
-LONGEST_NAME = 24
+NAME_WIDTH = 24
 _BOTTOM_RIGHT = {
     "x": 1, "xref": "paper", "xanchor": "right",
     "y": 0, "yref": "paper", "yanchor": "top", "yshift": -30,
@@ -17,26 +17,20 @@ _BOTTOM_RIGHT = {
 }  # fmt: skip
 
 
-def _lines(names: Sequence[str], longest: int) -> list[list[str]]:
-    """Each name in one line or two. Only one that overflows both loses its middle."""
-    return [
-        [name] if letter_widths(name) <= longest else _halves(shortened(name, 2 * longest))
-        for name in short_names(names)
-    ]
+def _lines(names: Sequence[str]) -> list[list[str]]:
+    return [lines_of(name, NAME_WIDTH) for name in short_names(names)]
 
 
-def _halves(name: str) -> list[str]:
-    """Parted at the space or underscore nearest to the middle, if there is one."""
-    breaks = [at + 1 for at, letter in enumerate(name[:-1]) if letter in " _"] or [len(name) // 2]
-    at = min(breaks, key=lambda at: abs(at - len(name) / 2))
-    return [name[:at].rstrip(), name[at:]]
+def row_height(names: Sequence[str]) -> int:
+    """In pixels, for each name along a `named_axis`."""
+    return 12 + 14 * max(map(len, _lines(names)))
 
 
-def named_axis(names: Sequence[str], longest: int = LONGEST_NAME) -> dict[str, Any]:
-    """Names from the top down. They go by position, as two may be shortened to the same text."""
+def named_axis(names: Sequence[str]) -> dict[str, Any]:
+    """Names from the top down. They go by position, as two may be the same."""
     return {
         "tickvals": list(range(len(names))),
-        "ticktext": [" <br>".join(map(plain, lines)) + " " for lines in _lines(names, longest)],
+        "ticktext": [" <br>".join(map(plain, lines)) + " " for lines in _lines(names)],
         "range": [len(names) - 0.5, -0.5],
         "showgrid": False,
         "zeroline": False,
@@ -52,7 +46,6 @@ def named_bars(
     colour: str | list[str] = ACCENT,
     labels: Sequence[str] = (),
     spreads: Sequence[float] = (),
-    longest: int = LONGEST_NAME,
 ) -> go.Figure:
     """`numbers` is the values' d3 format. `labels` go on the bars, and `spreads` are whiskers."""
     bars: dict[str, Any] = {
@@ -67,17 +60,17 @@ def named_bars(
         bars |= {"text": list(labels), "textangle": 0, "constraintext": "none"}
     if any(spreads):
         bars["error_x"] = {"array": list(spreads), "color": PALETTE[1]}
-    labelled = _lines(names, longest)
+    labelled = _lines(names)
     return figure(
         [bars],
         # As an axis title it would be centred under the bars, and run off a narrow screen.
         annotations=[{"text": plain(title), **_BOTTOM_RIGHT}],
-        height=100 + (26 if max(map(len, labelled)) == 1 else 36) * len(names),
+        height=100 + row_height(names) * len(names),
         steady=True,
         margin={
             "b": 56,
             "l": 20 + 6.5 * max(letter_widths(line) for lines in labelled for line in lines),
         },
         xaxis={"tickformat": numbers},
-        yaxis=named_axis(names, longest),
+        yaxis=named_axis(names),
     )

@@ -9,7 +9,12 @@ LONG = 32
 """A name of up to so many letters is always shown whole."""
 SHARED_WORDS = 5
 OPENING_WORDS = 3
-_WORD = re.compile(r"[^\s_]*[\s_]+|[^\s_]+$")
+WORD = re.compile(r"[^\s_]*[\s_]+|[^\s_]+$")
+
+
+def short_name(name: str, among: Sequence[str]) -> str:
+    """One of `short_names(among)`. Any other name stays whole."""
+    return dict(zip(among, short_names(among), strict=True)).get(name, name)
 
 
 def short_names(names: Sequence[str]) -> list[str]:
@@ -18,7 +23,7 @@ def short_names(names: Sequence[str]) -> list[str]:
     The items of a survey question become `Please rate these… Han Solo`. Different names stay
     different.
     """
-    words = {name: tuple(_WORD.findall(name)) for name in names if len(name) > LONG}
+    words = {name: tuple(WORD.findall(name)) for name in names if len(name) > LONG}
     alike = defaultdict(list)
     for name, parts in words.items():
         alike[parts[:SHARED_WORDS]].append(name)

@@ -155,7 +155,7 @@ def headline_figure(fit: Fit, sizes: ScoreCurve) -> go.Figure:
     axis = {"tickformat": ticks, "hoverformat": numbers, "zeroline": False}
     drawn = _by_leaves(fit, [*traces, _marks(fit, marked)], [], 124, "", axis | {"nticks": 4})
     drawn.update_annotations(text=f"{sizes.metric.label} by leaves:  {KEY['text']}")
-    return drawn.update_layout(margin={"t": 22, "b": 20}, xaxis_title_text="")
+    return drawn.update_layout(margin={"t": 22, "b": 24}, xaxis_title_text="")
 
 
 def size_marks(fit: Fit, step: int) -> list[Mark]:

@@ -61,9 +61,9 @@ def precision_recall_figure(models: Mapping[str, Scores]) -> go.Figure:
     )
 
 
-def confusion_figure(name: str, scores: Scores) -> go.Figure:
-    """A cell gives its rows, and their share of the actual class."""
-    classes = scores.classes
+def confusion_figure(name: str, scores: Scores, classes: Sequence[str] = ()) -> go.Figure:
+    """A cell gives its rows, and their share of the actual class. `classes` renames them."""
+    classes = classes or scores.classes
     few = len(classes) <= MOST_WRITTEN_CLASSES
     ticks = {
         "tickvals": list(range(len(classes))),
@@ -75,7 +75,7 @@ def confusion_figure(name: str, scores: Scores) -> go.Figure:
     }
     above = {"x": 0.5, "xref": "paper", "y": 1, "yref": "paper", "yanchor": "bottom"}
     return figure(
-        [_matrix(scores, few)],
+        [_matrix(scores, classes, few)],
         x="Predicted",
         y="Actual",
         height=min(620, 190 + 42 * len(classes)),
@@ -192,10 +192,10 @@ def _curves(
     ]
 
 
-def _matrix(scores: Scores, written: bool) -> dict[str, Any]:
+def _matrix(scores: Scores, classes: Sequence[str], written: bool) -> dict[str, Any]:
     counts = np.array(scores.confusion)
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-    names = [plain(name, 24) for name in scores.classes]
+    names = [plain(name, 24) for name in classes]
     return {
         "type": "heatmap",
         "z": shares,

@@ -136,7 +136,7 @@ def _rates(segments: Segments) -> list[TableColumn]:
 
     columns = [] if has_one_scale else [CLASS_COLUMN]
     meaning = f"The {segments.model.words.measured}, among its training rows."
-    columns += [TableColumn(measure.title(), meaning, bar), *map(total, segments.totals)]
+    columns += [TableColumn(measure.capitalize(), meaning, bar), *map(total, segments.totals)]
     if not np.isnan(segments.lift).all():
         columns += [
             TableColumn(

@@ -14,7 +14,7 @@ from ..data.schema import Column, Target
 from ..tree.vocabulary import Vocabulary
 from ..types import Floats
 from ..wording import in_reading_order
-from .names import LONG
+from .names import LONG, WORD
 
 # Okabe and Ito's palette, then Paul Tol's muted one. Both are safe for colour-blind readers.
 PALETTE = (
@@ -30,6 +30,10 @@ NEUTRAL = "#8A919B"
 SEQUENTIAL = "Viridis"
 SHARE_FORMAT = ".3~p"
 """A share on a chart. Significant digits keep ticks such as 0.05% and 0.1% apart."""
+TITLE_WIDTH = 48
+MOST_LINES = 3
+LONGEST_WHOLE = 200
+"""Longer text is a paragraph, and no chart has room for it."""
 MOST_SERIES = 8
 LEGEND_CLASSES = 12
 JITTER = 0.3
@@ -88,6 +92,30 @@ def shortened(text: str, longest: int) -> str:
     return f"{_fitting(text, longest - 1 - letter_widths(ending))}…{ending}"
 
 
+def lines_of(name: str, width: int, most: int = MOST_LINES) -> list[str]:
+    """A name in lines of about `width` letters, or in longer ones if it would take over `most`."""
+    name = shortened(name, LONGEST_WHOLE)
+    words = [
+        part
+        for word in WORD.findall(name)
+        for part in (word if letter_widths(word.rstrip()) > width else [word])
+    ]
+    while True:
+        lines = [""]
+        for word in words:
+            if lines[-1] and letter_widths(lines[-1] + word.rstrip()) > width:
+                lines.append("")
+            lines[-1] += word
+        if len(lines) <= most:
+            return [line.rstrip() for line in lines]
+        width += 2
+
+
+def wrapped(name: str, width: int) -> str:
+    """As `plain`, for a column's name: it takes more lines, and loses no word."""
+    return "<br>".join(map(plain, lines_of(name, width)))
+
+
 def _fitting(text: str, room: float) -> str:
     ends = np.cumsum([letter_widths(letter) for letter in text[: int(room) + 1]])
     return text[: np.count_nonzero(ends <= room)]
@@ -108,21 +136,27 @@ def figure(
     A `steady` figure never measures its labels, so it suits a chart that follows a control. Unless
     it is given a `margin`, they must be short numbers.
     """
+    x, y = wrapped(x, TITLE_WIDTH), wrapped(y, height // 8)
     shared = {
         "template": "none",
         "height": height,
         # Plotly draws a figure twice if it has to widen a margin, so these start wide enough.
-        "margin": {"l": 64 if y else 8, "r": 16, "t": 32, "b": 56 if x else 8},
+        "margin": {"l": title_margin(y, 64), "r": 16, "t": 32, "b": title_margin(x, 56)},
         "legend": {"orientation": "h", "x": 0, "y": 1.0, "yanchor": "bottom"},
         "colorway": PALETTE,
         "dragmode": False,
-        "xaxis": {"title": {"text": plain(x, 44)}, "automargin": not steady},
-        "yaxis": {"title": {"text": plain(y, height // 8)}, "automargin": not steady},
+        "xaxis": {"title": {"text": x}, "automargin": not steady},
+        "yaxis": {"title": {"text": y}, "automargin": not steady},
     }
     for name, value in layout.items():
         known = shared.get(name)
         shared[name] = {**known, **value} if isinstance(known, dict) else value
     return go.Figure(list(traces), shared)
+
+
+def title_margin(title: str, usual: int) -> int:
+    """The margin for a `wrapped` axis title, where one line takes the `usual`."""
+    return usual + 18 * title.count("<br>") if title else 8
 
 
 def class_series(

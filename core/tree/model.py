@@ -217,8 +217,10 @@ class TreeModel:
 
     def label(self, node: int) -> str:
         """What a node predicts, for people to read."""
-        outcome, classes = self.outcomes[node], self.schema.target.classes
-        return classes[int(outcome)] if classes else rounded(outcome)
+        outcome, target = self.outcomes[node], self.schema.target
+        if target.classes:
+            return target.classes[int(outcome)]
+        return self.objective.spell(outcome) if target.codes else rounded(outcome)
 
     def predict(self, X: Floats) -> Floats:
         return self.outcomes[self.tree.apply(X)]

@@ -59,7 +59,7 @@ def test_from_an_upload_to_a_verdict(tmp_path, visit):
 
     page.get_by_role("link", name="Next: check the table").click()
     staying = (frame["Churn"] == "No").mean()
-    sees("Predicting Churn (a guess)", "11 values missing from TotalCharges")
+    sees("Predicting Churn (a guess)", "11 values are missing from TotalCharges")
     sees(f"Always guessing “No” is right for {staying:.1%}")
     for chart in ("The rows of each class", "Missing values in each column"):
         expect(page.get_by_label(chart).first).to_be_in_viewport()

@@ -228,7 +228,7 @@ def test_data_asks_for_the_treatment_and_swaps_the_arms(open_page):  # noqa: F81
         return app.session_state["workspace"].study.prepared().schema.target
 
     app = open_page("data", example="heart")
-    assert choose(app.radio, "Task", "uplift").task == "classification"
+    assert choose(app.radio, "The question", "uplift").task == "classification"
     control, treated = choose(app.selectbox, "Treatment", "sex").codes["treatment"]
     assert choose(app.selectbox, "Control", treated).codes["treatment"] == {treated: 0, control: 1}
 

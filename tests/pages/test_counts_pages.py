@@ -19,9 +19,9 @@ def on_tab(app, key, name):
 
 def test_data_offers_the_tasks_and_undo_brings_the_exposure_back(open_page):
     app = open_page("data", example="claims")
-    task = next(radio for radio in app.radio if radio.label == "Task")
+    task = next(radio for radio in app.radio if radio.label == "The question")
     assert task.value == "counts"
-    assert "How often?" in task.proto.captions
+    assert "How often?" in task.options
     task.set_value("regression").run()
     assert (target_of(app).task, target_of(app).auxiliary) == ("regression", {})
     next(button for button in app.button if button.label.startswith("Undo")).click().run()

@@ -148,3 +148,50 @@ def test_every_tab_draws_for_every_column(open_page, table):
             page.selectbox[0].select(position)
             run(page, tab)
             assert len(page.get("plotly_chart")) == 2
+
+
+def test_earlier_edits_are_listed_when_asked_for(open_page, monkeypatch):
+    monkeypatch.setattr("pages.widgets.explore.edits.AT_A_TIME", 2)
+    study = link.from_params({"example": "heart", "alpha": "0"})
+    tree = study.model().tree
+    lowest = [n for n in range(len(tree)) if tree.split(n) and tree.is_leaf[tree.children(n)].all()]
+    for node in lowest[:3]:
+        study = study.set(editing.apply_edit(study, editing.Request("leaf", tree.path(node))))
+    page = open_page("explore", study)
+    run(page, "Edits")
+    assert len(page.text_input) == 2
+    press(page, "Show earlier edits (1 more)", "Edits")
+    assert len(page.text_input) == 3
+
+
+def one_column(open_page, values, outcomes):
+    rows = "".join(f"{x},{y}\n" for x, y in zip(values, outcomes, strict=True))
+    settings = Settings().set({"preparation.target": "y", "preparation.test_size": 0})
+    page = open_page(
+        "explore", Study(Source.from_bytes("t.csv", f"x,y\n{rows}".encode()), settings)
+    )
+    run(page, TRY)
+    return page
+
+
+def test_best_bands_find_a_hump_and_missing_values_can_join_the_middle_one(open_page):
+    values = [*range(30)] * 10
+    outcomes = ["yes" if 10 <= x < 20 else "no" for x in values]
+    page = one_column(open_page, [*values, *[""] * 30], [*outcomes, *["yes"] * 30])
+    press(page, "Best bands", TRY)
+    typed = next(box.value for box in page.text_input if box.label == "Threshold")
+    assert [int(float(cut)) for cut in typed.split(";")] == [9, 19]
+    next(group for group in page.button_group if "Band 2" in group.options).set_value(1)
+    run(page, TRY)
+    press(page, "Use my split", TRY)
+    tree = page.session_state["workspace"].study.model().tree
+    assert tree.rows[tree.children(0)].tolist() == [100, 130, 100]
+
+
+def test_another_number_of_groups_keeps_the_levels_moved_by_hand(open_page):
+    page = one_column(open_page, [*"abcd"] * 20, ["no", "no", "yes", "yes"] * 20)
+    page.multiselect[0].set_value([0, 3])
+    run(page, TRY)
+    page.selectbox(key="explore.try.groups").set_value(3)
+    run(page, TRY)
+    assert [sorted(group.value) for group in page.multiselect] == [[0, 3], []]  # And the rest.

@@ -11,11 +11,12 @@ from ...analysis.inspection.checks import BestSplit
 from ...analysis.inspection.missing import MissingValues, Pattern
 from ...analysis.inspection.summaries import MISSING, OTHERS, ColumnSummary, RowsInUse
 from ...data.dataset import Dataset
-from ...data.schema import Column
+from ...data.schema import Column, Schema
 from ...tree.vocabulary import Vocabulary
 from ...types import Floats
 from ...wording import count, fixed, percent
-from ..bars import MOST_BARS, named_axis, named_bars
+from ..bars import MOST_BARS, named_axis, named_bars, row_height
+from ..names import short_name
 from ..splits.regions import response_column
 from ..style import (
     ACCENT,
@@ -32,6 +33,7 @@ from ..style import (
     plain,
     scattered,
     translucent,
+    wrapped,
 )
 from .sentences import value_counts
 
@@ -156,7 +158,7 @@ def missing_combinations(pattern: Pattern) -> go.Figure:
     labels = [count(int(rows), "row") for rows in pattern.rows]
     return figure(
         [cells],
-        height=90 + 26 * len(pattern.columns),
+        height=90 + row_height(pattern.columns) * len(pattern.columns),
         xaxis={"tickvals": list(range(len(labels))), "ticktext": labels, "side": "top"}
         | {"showgrid": False, "zeroline": False},
         yaxis=named_axis(pattern.columns),
@@ -177,13 +179,13 @@ def missing_along_rows(pattern: Pattern) -> go.Figure:
     return figure(
         [cells],
         x="Row of the table",
-        height=90 + 26 * len(pattern.columns),
+        height=90 + row_height(pattern.columns) * len(pattern.columns),
         xaxis={"showgrid": False, "zeroline": False},
         yaxis=named_axis(pattern.columns),
     )
 
 
-def scatter_matrix(sample: Dataset, positions: list[int]) -> go.Figure:
+def scatter_matrix(sample: Dataset, positions: list[int], words: Vocabulary) -> go.Figure:
     """The lower triangle, in SVG: Plotly's own matrix needs WebGL."""
     columns = [sample.schema.columns[position] for position in positions]
     values = [_placed(sample.X[:, at], sample.schema.columns[at]) for at in positions]
@@ -192,17 +194,17 @@ def scatter_matrix(sample: Dataset, positions: list[int]) -> go.Figure:
     for place in range(side):
         domain = [place / side + PANEL_MARGIN, (place + 1) / side - PANEL_MARGIN]
         suffix = place + 1 if place else ""
-        layout[f"xaxis{suffix}"] = _axis(columns[place], domain, "y")
-        layout[f"yaxis{suffix}"] = _axis(columns[side - place], domain, "x")
+        layout[f"xaxis{suffix}"] = _axis(sample.schema, columns[place], domain, "y")
+        layout[f"yaxis{suffix}"] = _axis(sample.schema, columns[side - place], domain, "x")
 
-    classes = sample.schema.target.classes
+    classes = words.brief.class_names
     marker: dict[str, Any] = {"size": 5, "opacity": 0.7, "color": sample.y.astype(np.float32)}
     if classes:
         colours = [class_colour(sample.schema.target, at) for at in range(len(classes))]
         marker |= {"colorscale": colours, "cmin": 0, "cmax": len(classes) - 1}
     else:
         marker["coloraxis"] = "coloraxis"
-        title = {"text": plain(response_column(sample.schema.target).name, 30), "side": "right"}
+        title = {"text": wrapped(response_column(sample.schema.target).name, 40), "side": "right"}
         layout["coloraxis"] = {
             "colorscale": SEQUENTIAL,
             "colorbar": {"title": title, "thickness": 12},
@@ -238,12 +240,12 @@ def _placed(values: Floats, column: Column) -> Floats:
     return scattered(column, values, coarse=few_wholes and column.kind == "number")
 
 
-def _axis(column: Column, domain: list[float], anchor: str) -> dict[str, Any]:
+def _axis(schema: Schema, column: Column, domain: list[float], anchor: str) -> dict[str, Any]:
     levels = column.levels if len(column.levels) <= LABELLED_LEVELS else ()
     return axis_of(column.model_copy(update={"levels": levels}), 12) | {
         "domain": domain,
         "anchor": anchor,
-        "title": {"text": plain(column.name, 18), "font": {"size": 11}},
+        "title": {"text": wrapped(short_name(column.name, schema.names), 20), "font": {"size": 11}},
         "showgrid": False,
         "automargin": True,
     }

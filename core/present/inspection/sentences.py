@@ -17,6 +17,7 @@ from ...prepare.preparation import Role
 from ...prepare.prepare import Prepared
 from ...runtime.limits import MB, limits
 from ...tree.growth import Growth
+from ...tree.vocabulary import Vocabulary
 from ...wording import count, listing, percent, rounded
 from ..conditions import question, targets_named
 from ..names import short_names
@@ -115,7 +116,7 @@ def column_list(
     return pd.DataFrame([describe(column) for column in table.columns])
 
 
-def baseline(in_use: RowsInUse) -> str:
+def baseline(in_use: RowsInUse, words: Vocabulary) -> str:
     """The score of guessing without a tree."""
     target, weighted = in_use.target, "weighted " if in_use.is_weighted else ""
     if not target.classes:
@@ -133,8 +134,9 @@ def baseline(in_use: RowsInUse) -> str:
         )
     largest = int(in_use.class_shares.argmax())
     return (
-        f"Always guessing “{target.classes[largest]}” is right for "
-        f"{percent(in_use.class_shares[largest])} of the {weighted}rows. A tree has to beat that."
+        f"Always guessing “{words.brief.class_name(largest)}” is right for "
+        f"{percent(in_use.class_shares[largest])} of the {weighted}{words.unit}. "
+        "A tree has to beat that."
     )
 
 

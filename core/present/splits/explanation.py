@@ -15,6 +15,7 @@ from ...tree.splitters.base import Candidate
 from ...tree.tree import Stop, Tree
 from ...wording import count, exact, fixed, from_log, listing
 from ..conditions import question
+from ..names import short_name
 from ..style import ACCENT, NEUTRAL
 from .arithmetic import Impurity, number, quoted
 
@@ -32,7 +33,7 @@ _RANKING = f"""<style>
 .ranking {{ width: 100%; font-size: .875rem; line-height: 1.5 }}
 .ranking th {{ text-align: left; font-weight: 600 }}
 .ranking :is(td, th) {{ white-space: nowrap; padding-right: 8px }}
-.ranking td:first-child {{ width: 60%; max-width: 0; overflow: hidden; text-overflow: ellipsis }}
+.ranking td:first-child {{ width: 60%; white-space: normal; overflow-wrap: anywhere }}
 .ranking td:nth-child(2) {{ width: 40% }}
 .ranking :is(td, th):last-child {{ text-align: right; padding: 0 }}
 .ranking i {{ display: block; height: .7rem; border-radius: 2px; background: {NEUTRAL} }}
@@ -133,10 +134,13 @@ def ranking_html(here: NodeRows, impurity: Impurity) -> str:
     top = here.ranking[:MAX_RANKED]
     rows = []
     for candidate in top:
-        asked = escape(question(candidate.split, here.schema, here.above))
+        name = here.schema.names[candidate.split.column]
+        asked = question(candidate.split, here.schema, here.above)
+        brief = escape(asked.replace(name, short_name(name, here.schema.names), 1))
         share = candidate.score / top[0].score if candidate.score > 0 else 0
         rows.append(
-            f'<tr><td title="{asked}">{asked}</td><td><i style="width: {share:.1%}"></i></td>'
+            f'<tr><td title="{escape(asked)}">{brief}</td>'
+            f'<td><i style="width: {share:.1%}"></i></td>'
             f"<td>{_score(candidate, impurity)}</td></tr>"
         )
     score = _measure(top[0], impurity).capitalize()

@@ -15,6 +15,7 @@ from ...tree.model import TreeModel
 from ...tree.vocabulary import Vocabulary
 from ...types import Floats
 from ...wording import listing
+from ..names import short_name
 from ..style import (
     ACCENT,
     HIGHLIGHT,
@@ -28,6 +29,7 @@ from ..style import (
     on_axis,
     plain,
     scattered,
+    wrapped,
 )
 
 HEIGHT = 400
@@ -65,7 +67,7 @@ def regions_figure(model: TreeModel, plot_data: PlotData, regions: Regions) -> g
         # Single rows' rates can be far larger than any leaf's, and would wash the regions out.
         spanned = y if plot_data.train.response_weights is None else np.append(model.outcomes, 0)
         low, high = spanned.min(), spanned.max()
-        bar = {"title": {"text": plain(response_column(target).name, 16)}}
+        bar = {"title": {"text": wrapped(response_column(target).name, 40), "side": "right"}}
         colours = {"colorscale": SEQUENTIAL, "zmin": low, "zmax": high}
         colours |= {"colorbar": bar, "opacity": 0.55}
         marker = style | {"color": y, "colorscale": SEQUENTIAL, "cmin": low, "cmax": high}
@@ -80,9 +82,8 @@ def regions_figure(model: TreeModel, plot_data: PlotData, regions: Regions) -> g
         for column, cuts in zip(columns, edges, strict=True)
     )
     traces = [cells, _borders(leaves, *edges), *dots]
-    return figure(
-        traces, x=columns[0].name, y=columns[1].name, height=HEIGHT, xaxis=xaxis, yaxis=yaxis
-    )
+    across, up = (short_name(column.name, model.schema.names) for column in columns)
+    return figure(traces, x=across, y=up, height=HEIGHT, xaxis=xaxis, yaxis=yaxis)
 
 
 def _is_step_function(model: TreeModel, regions: Regions) -> bool:
@@ -103,7 +104,7 @@ def _step_function(model: TreeModel, plot_data: PlotData, regions: Regions) -> g
     line = {"shape": "hv", "color": HIGHLIGHT, "width": 3}
     return figure(
         [dots, go.Scatter(x=edges, y=steps, mode="lines", line=line, name="The tree")],
-        x=column.name,
+        x=short_name(column.name, model.schema.names),
         y=response_column(model.schema.target).name,
         height=HEIGHT,
         xaxis=axis_over(column, edges[0], edges[-1]),

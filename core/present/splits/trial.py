@@ -18,9 +18,11 @@ from ...tree.split import Split
 from ...tree.vocabulary import Vocabulary
 from ...types import Floats, Ints
 from ..drawing.scale import Scale, class_name
+from ..names import short_name
 from ..overlay import Mark, share
 from ..style import (
     NEUTRAL,
+    TITLE_WIDTH,
     axis_of,
     class_colour,
     class_series,
@@ -30,7 +32,9 @@ from ..style import (
     plain,
     scattered,
     shortened,
+    title_margin,
     translucent,
+    wrapped,
 )
 from .arithmetic import Impurity
 from .regions import axis_over, response_column
@@ -99,23 +103,27 @@ class ThresholdChart:
             side["tickformat"] = "%b ’%y"
         side |= {"domain": ROWS, "showgrid": False, "nticks": 5}
         top = 1.15 * gains.max(initial=0) or 1
+        name = short_name(column.name, points.schema.names)
+        beside = wrapped(short_name(upright.name, points.schema.names), 22)
+        margin = {"l": title_margin(beside, 76), "b": title_margin(wrapped(name, TITLE_WIDTH), 46)}
         drawn = figure(
             [*bars, *_dots(across, heights, labels, target), curve],
-            x=column.name,
-            y="Weight" if whole.is_weighted else whole.weight_name.capitalize(),
+            x=name,
+            y="Weight" if whole.is_weighted else words.weight_name.capitalize(),
             height=340,
             steady=True,
             showlegend=False,
-            margin={"l": 76, "t": 16, "b": 46, "r": 8, "autoexpand": False},
+            margin=margin | {"t": 16, "r": 8, "autoexpand": False},
             plot_bgcolor=CLEAR,
             paper_bgcolor=CLEAR,
             xaxis=axis_over(column, *on_axis(column, trial.edges[[0, -1]])),
             yaxis={"domain": HISTOGRAM, "nticks": 3},
-            yaxis2=side | {"title": {"text": plain(upright.name, 22)}},
+            yaxis2=side | {"title": {"text": beside}},
             yaxis3={"domain": GAINS, "title": {"text": "Gain"}, "range": [0, top], "nticks": 3},
         )
         rates = whole.parent.class_weights[None] / whole.parent.weight
-        return ThresholdChart(drawn, trial, Scale(target, rates, np.array([True])), impurity)
+        scale = Scale(target, rates, np.array([True]), words.terms)
+        return ThresholdChart(drawn, trial, scale, impurity)
 
     def marks(self, thresholds: Sequence[float], division: Division) -> list[Mark]:
         """Each branch's region, each cut's line, and the gain. A branch with no rows has none."""
@@ -216,7 +224,7 @@ def levels_figure(trial: CategoryTrial, split: Split, model: TreeModel, amount: 
             bar | {"y": rows, "name": name, "marker": {"color": colour}}
             for name, rows, colour in series
         ],
-        x=column.name,
+        x=short_name(column.name, model.schema.names),
         y=amount.capitalize(),
         height=280,
         legend={"traceorder": "normal"},

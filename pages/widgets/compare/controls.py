@@ -82,4 +82,9 @@ def _leave_out() -> None:
         state.change({"preparation.used": used | switched})
 
     options = sorted({*off, *schema.names})
-    st.multiselect("Leave out", options, **state.bind_value("compare:left_out", off, change))
+    st.multiselect(
+        "Leave out",
+        options,
+        format_func=state.column_label(),
+        **state.bind_value("compare:left_out", off, change),
+    )

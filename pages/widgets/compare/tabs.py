@@ -113,9 +113,10 @@ def _curves(found: Comparison) -> None:
 
 def _confusion(found: Comparison) -> None:
     st.caption("Each cell counts rows, and gives their share of the actual class.")
+    classes = state.study().words.brief.class_names
     for place, one in _in_pairs(found.without_baseline):
         with place:
-            figure = confusion_figure(one.name, one.evaluation.scores)
+            figure = confusion_figure(one.name, one.evaluation.scores, classes)
             charts.show(figure, key=f"compare:confusion:{one.name}")
 
 

@@ -18,6 +18,11 @@ from pages.widgets.setting import described, setting_widget
 
 TWO_CLASSES = "two"
 """Offered beside the tasks: classification, with the target's values put in two groups."""
+QUESTIONS_HELP = (
+    "These are the questions that the column to predict can answer. How much, how often and how "
+    "soon need a column of numbers, and a scale needs levels in order. Where other columns suggest "
+    "a question, a note below offers it."
+)
 EVERY_ROW = {
     "preparation.drop_labels": (),
     "preparation.target_min": None,
@@ -99,7 +104,7 @@ def _task(target: Target) -> str:
 
     has_several_targets = bool(state.prepared().schema.targets)
     offered = {
-        task: (objective.label, objective.question)
+        task: (objective.question, objective.label)
         for task, objective in OBJECTIVES.items()
         if (
             objective.predicts_classes
@@ -114,13 +119,14 @@ def _task(target: Target) -> str:
     wanted = state.view().get(label_roles.WANTED)
     wanted = wanted if wanted in offered else None
     if is_grouped or len((target.two_classes or target).classes) != 2:
-        offered[TWO_CLASSES] = ("Two classes", "One group against the rest")
+        offered[TWO_CLASSES] = ("In one group, or not?", "Two classes")
     st.radio(
-        "Task",
+        "The question",
         list(offered),
         format_func=lambda task: offered[task][0],
         horizontal=True,
-        captions=[question for _, question in offered.values()],
+        captions=[name for _, name in offered.values()],
+        help=QUESTIONS_HELP,
         **state.bind_value("target.task", wanted or current, choose),
     )
     objective = OBJECTIVES[wanted or target.task]

@@ -19,6 +19,8 @@ from pages.widgets.explore import sections
 
 TAB_KEY, EDITS_TAB = "explore.tab", "Edits"
 MAX_LISTED = 20
+AT_A_TIME = 6
+"""So many edits are listed at first, and twice as many after each click."""
 PRICED = 2
 """A price takes two fits, so only the latest edits show theirs unasked."""
 Plan = Callable[[Study], tuple[Draft, Callable[[Study], Changes]]]
@@ -115,7 +117,8 @@ def edit_list(focus: SelectedNode) -> None:
     ids, standing = editing.edit_ids(edits), editing.standing_edits(study)
     asked = state.view().setdefault("explore.priced", set())
     layout.guard_double_click("remove-edit", f"edits-{len(edits)}")
-    for position, edit in reversed(list(enumerate(edits))):
+    listed = state.view().get("explore.listed", AT_A_TIME)
+    for position, edit in list(enumerate(edits))[::-1][:listed]:
         with st.container(border=True, gap="xsmall"):
             now = None if position in void else standing[position]
             title = (
@@ -143,6 +146,13 @@ def edit_list(focus: SelectedNode) -> None:
                     words.price_in_words(price, edit, sections.own_impurity(focus), focus.model)
                 )
             _reason_and_removal(edit, ids[position])
+    if (earlier := len(edits) - listed) > 0:
+        st.button(
+            f"Show earlier edits ({earlier:,} more)",
+            key="explore.earlier",
+            on_click=state.view().update,
+            args=({"explore.listed": 2 * listed},),
+        )
     st.caption(words.SEEN_ALL)
     st.button("Remove all edits", on_click=_remove_all)
 

@@ -23,9 +23,10 @@ def merging(focus: SelectedNode) -> None:
     steps = significance.merging(state.study(), focus.path, focus.criterion, column)
     if steps is None:
         return
+    label = state.column_label()
     choice = state.bind_choice(
         "explore.merging",
-        {at: schema.names[at] for at in focus.columns},
+        {at: label(schema.names[at]) for at in focus.columns},
         column,
         lambda at: view.update({"explore.merged": (focus.question, at)}),
     )

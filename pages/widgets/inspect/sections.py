@@ -19,7 +19,7 @@ BIN_CHOICES = (None, *range(2, 13))
 
 def balance() -> None:
     in_use = inspection.in_use(state.study())
-    text.say(words.baseline(in_use))
+    text.say(words.baseline(in_use, state.study().words))
     if in_use.target.classes:
         charts.show(draw.class_balance(in_use, state.study().words), alt="The rows of each class")
     else:
@@ -32,10 +32,11 @@ def balance() -> None:
 
 def missing() -> None:
     missing = inspection.missing_values(state.study())
-    text.say(words.missing_in_brief(missing))
-    if not missing.cells:
+    if not missing.cells:  # Otherwise a finding says it.
+        text.say(words.missing_in_brief(missing))
         st.caption("If a value such as -999 means missing, say so on the Data page's Columns tab.")
         return
+    st.markdown("Missing values, by column")
     charts.show(draw.missing_by_column(missing), alt="Missing values in each column")
     if len(missing.cells) > draw.MAX_COLUMNS:
         st.caption(f"The {draw.MAX_COLUMNS} with the most. The Data page lists every column.")
@@ -188,5 +189,5 @@ def pairs() -> None:
         return
     sample = inspection.scatter_sample(study)
     positions = [train.schema.names.index(name) for name in chosen]
-    charts.show(draw.scatter_matrix(sample, positions), alt="Scatter matrix")
+    charts.show(draw.scatter_matrix(sample, positions, study.words), alt="Scatter matrix")
     st.caption(words.scatter_basis(sample, train))

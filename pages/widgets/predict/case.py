@@ -114,7 +114,7 @@ def _starting_point() -> None:
 
 
 def _field(column: Column, value: float, typical: Typical) -> None:
-    label, known = text.literal(column.name), not math.isnan(value)
+    label, known = text.literal(state.column_label()(column.name)), not math.isnan(value)
 
     def tie(shown: object, encode: Callable[[Any], float]) -> dict[str, Any]:
         def enter(entry: Any) -> None:

@@ -44,7 +44,7 @@ def scoring(study: Study) -> None:
     if baseline.confusion:
         about = "average the classes, each against the rest"
         if baseline.positive is not None:
-            about = f"are for “{baseline.classes[baseline.positive]}”"
+            about = f"are for the {study.words.members()}"
         text.caption(f"Precision, recall, F1, KS and the curves {about}.")
         _confusion(study)
         _each_class(study)
@@ -98,7 +98,7 @@ def _confusion(study: Study) -> None:
     found = _found(study)
     for column, (side, one) in zip(st.columns(len(found)), found.items(), strict=True):
         with column:
-            drawn = score_charts.confusion_figure(side, one)
+            drawn = score_charts.confusion_figure(side, one, study.words.brief.class_names)
             charts.show(drawn, key=f"train.confusion.{side}", alt="Actual against predicted")
     st.caption("Each cell gives its real rows, and their share of the actual class.")
 

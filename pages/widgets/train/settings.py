@@ -89,4 +89,8 @@ def _alpha(study: Study) -> None:
 
 
 def _effect(name: str, columns: list[str], opposite: tuple[str, ...]) -> None:
-    _setting(name, options=[column for column in dict.fromkeys(columns) if column not in opposite])
+    _setting(
+        name,
+        options=[column for column in dict.fromkeys(columns) if column not in opposite],
+        format_func=state.column_label(),
+    )

@@ -25,7 +25,7 @@ def test_the_baseline_is_the_overall_rate_and_its_deviance(opened):
     in_use, exposure = inspection.in_use(study), POLICIES.years_insured
     guess = np.full(len(POLICIES), rate(POLICIES))
     deviance = mean_poisson_deviance(POLICIES.claims / exposure, guess, sample_weight=exposure)
-    assert words.baseline(in_use).startswith(
+    assert words.baseline(in_use, study.words).startswith(
         f"Always guessing the rate of claims per unit of exposure, {guess[0]:.4g}, "
         f"has an error (deviance) of {deviance:.4g}."
     )

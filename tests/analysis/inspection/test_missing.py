@@ -46,7 +46,7 @@ def test_titanics_counts_are_those_of_the_rows_that_remain(shared_data):
     assert inspection.missing_values(study).cells == {"Age": 177, "Embarked": 2}
     study = study.set({"preparation.missing": "drop"})
     assert inspection.in_use(study).class_rows.tolist() == [424, 288]
-    assert "59.6%" in words.baseline(inspection.in_use(study))
+    assert "59.6%" in words.baseline(inspection.in_use(study), study.words)
     assert inspection.summary(study, "Fare").n_rows == 712
     assert "179 rows dropped" in str(inspection.findings(study))
 

@@ -89,7 +89,7 @@ def test_the_baseline_and_the_balance_follow_the_weights(opened, weight, largest
     frame = {"x": [1, 2, 3, 4], "n": [1, 1, 7, 1], "y": ["no", "no", "yes", "no"]}
     study = opened(frame, weight=weight)
     in_use = inspection.in_use(study)
-    assert f"“{largest}” is right for {max(shares):.0%}" in words.baseline(in_use)
+    assert f"“{largest}” is right for {max(shares):.0%}" in words.baseline(in_use, study.words)
     chart = draw.class_balance(in_use, study.words).data[0]
     assert (chart.hovertext, list(chart.x)) == (("no", "yes"), pytest.approx(shares))
 
@@ -111,8 +111,8 @@ def test_the_ranking_is_that_of_scikit_learns_stumps_on_the_training_rows(opened
 
 def test_the_scatter_matrix_draws_a_sample_that_keeps_a_rare_class(opened):
     x = np.random.default_rng(0).random(20_000)
-    sample = inspection.scatter_sample(opened({"x": x, "z": -x, "y": x < 0.001}, test_size=0))
-    chart = draw.scatter_matrix(sample, [0, 1])
+    study = opened({"x": x, "z": -x, "y": x < 0.001}, test_size=0)
+    chart = draw.scatter_matrix(inspection.scatter_sample(study), [0, 1], study.words)
     dots = chart.data[0]
     assert (chart.layout.xaxis.title.text, len(dots.x), dots.x.min() > 0) == ("x", 1_000, True)
     assert dots.y.tolist() == (-dots.x).tolist()
