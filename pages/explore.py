@@ -55,7 +55,8 @@ def explore() -> None:
             with st.container(horizontal=not is_small, vertical_alignment="center", gap="xsmall"):
                 with st.container(key="explore-winner"):
                     shown = sections.impurity(focus)
-                    text.alert(explain(tree, focus.node, focus.here, shown, growth))
+                    why = explain(tree, focus.node, focus.here, shown, growth)
+                    text.alert(state.column_label()(why))
                 edits.buttons(focus)
         with details, st.container(key="explore-tabs"):
             layout.tabs(SECTIONS, focus, key=edits.TAB_KEY)

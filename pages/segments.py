@@ -158,22 +158,23 @@ def warning(study: Study) -> None:
         text.alert(doubt, "warning")
 
 
+def who_leads(found: Segments) -> str:
+    """The rule of the segment that stands out, as Markdown."""
+    model, brief = found.model, state.column_label()
+    parts = rule_parts(model.tree, int(found.nodes[found.ranked()[0]]), model.schema, 6)
+    conditions = " and ".join(f"**{text.literal(brief(part))}**" for part in parts)
+    return conditions and f"They are those where {conditions}."
+
+
 def page(document: Document) -> None:
-    with st.container():
+    with st.container(gap="xsmall"):
         found = segments.table(document)
-        words = " ".join(
-            filter(
-                None,
-                [
-                    shown.leader_in_words(found),
-                    shown.gains_in_words(found),
-                    shown.top_decile_in_words(found),
-                    shown.harm_in_words(found),
-                ],
-            )
-        )
+        leader = text.literal(shown.leader_in_words(found))
+        rest = (shown.gains_in_words, shown.top_decile_in_words, shown.harm_in_words)
         warning()
-        text.say(words)
+        st.markdown(f"{leader} {who_leads(found)}")
+        if words := " ".join(filter(None, (sentence(found) for sentence in rest))):
+            text.say(words)
     st.html(STYLE)
     layout.tabs(SECTIONS, document, found, key="segments.tab")
 

@@ -56,7 +56,7 @@ def train(study: Study, beside_title: DeltaGenerator) -> None:
         verdict, model = scores.verdict(study), study.model()
         words = verdict_in_words(verdict, model.has_rule)
         with beside_title:
-            text.alert(words, TONES.get(verdict.conclusion, "warning"))
+            text.alert(state.column_label()(words), TONES.get(verdict.conclusion, "warning"))
         for question in inspection.questions_on_tree(study)[:1]:
             findings.answers(question)
     layout.tabs(SECTIONS, study, key="train.tab")

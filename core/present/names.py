@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import takewhile
 
 LONG = 32
@@ -12,9 +13,18 @@ OPENING_WORDS = 3
 WORD = re.compile(r"[^\s_]*[\s_]+|[^\s_]+$")
 
 
-def short_name(name: str, among: Sequence[str]) -> str:
-    """One of `short_names(among)`. Any other name stays whole."""
-    return dict(zip(among, short_names(among), strict=True)).get(name, name)
+def abridger(names: Sequence[str]) -> Callable[[str], str]:
+    """What puts the `short_names` in place of these names, alone or in a sentence."""
+    short = dict(zip(names, short_names(names), strict=True))
+    longest_first = sorted((name for name in names if len(name) > LONG), key=len, reverse=True)
+    if not longest_first:
+        return str
+    pattern = re.compile("|".join(map(re.escape, longest_first)))
+    return partial(pattern.sub, lambda found: short[found[0]])
+
+
+def abridged(text: str, names: Sequence[str]) -> str:
+    return abridger(names)(text)
 
 
 def short_names(names: Sequence[str]) -> list[str]:

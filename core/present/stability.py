@@ -10,6 +10,7 @@ from ..tree.model import TreeModel
 from ..wording import percent, points, rounded
 from .bars import named_bars
 from .conditions import question, rule
+from .names import abridger
 from .style import ACCENT, HIGHLIGHT, NEUTRAL, figure, guide_line
 
 MOST_RIVALS = 8
@@ -61,7 +62,8 @@ def votes_table(stability: SplitStability, model: TreeModel) -> pd.DataFrame:
                 "Asked of": rule(model.tree, votes.node, schema, most=3),
             }
         )
-    return pd.DataFrame(rows)
+    brief = abridger(schema.names)
+    return pd.DataFrame(rows).map(lambda cell: brief(cell) if isinstance(cell, str) else cell)
 
 
 def wins_figure(votes: Votes, schema: Schema) -> go.Figure:

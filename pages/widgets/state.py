@@ -11,7 +11,7 @@ from starlette.responses import Response
 from core.data.table import Table
 from core.errors import UserError
 from core.prepare.prepare import Prepared
-from core.present.names import short_names
+from core.present.names import abridger
 from core.settings import Changes, Settings
 from core.study import trees
 from core.study.autosave import KeptWork, UnreadableWork
@@ -70,10 +70,9 @@ def table() -> Table:
 
 
 def column_label() -> Callable[[str], str]:
-    """The `format_func` for a list of columns: long names show the part in which they differ."""
+    """For columns' names, also in a sentence: long ones show the part in which they differ."""
     names = [column.name for column in table().columns] if has_table() else model().schema.names
-    short = dict(zip(names, short_names(names), strict=True))
-    return lambda name: short.get(name, name)
+    return abridger(names)
 
 
 def prepared() -> Prepared:

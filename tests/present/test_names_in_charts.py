@@ -1,6 +1,7 @@
 import pytest
 
 from core.present.bars import named_axis
+from core.present.names import abridged
 from core.present.style import figure
 
 NAMES = [
@@ -21,3 +22,9 @@ def test_a_long_name_wraps_and_loses_no_letter(name):
     ):
         assert shown.replace("<br>", "").replace(" ", "") == name.replace(" ", "")
         assert 1 <= shown.count("<br>") <= 2
+
+
+def test_a_sentence_shows_the_part_in_which_names_differ():
+    names = [f"Please rate each of these films from one to six: {film}" for film in ("I", "I, cut")]
+    said = abridged(f"{names[1]} beats {names[0]}.", [*names, "beats"])
+    assert said == "Please rate each… I, cut beats Please rate each… I."

@@ -16,7 +16,7 @@ from ...tree.vocabulary import Vocabulary
 from ...types import Floats
 from ...wording import count, fixed, percent
 from ..bars import MOST_BARS, named_axis, named_bars, row_height
-from ..names import short_name
+from ..names import abridged
 from ..splits.regions import response_column
 from ..style import (
     ACCENT,
@@ -245,7 +245,7 @@ def _axis(schema: Schema, column: Column, domain: list[float], anchor: str) -> d
     return axis_of(column.model_copy(update={"levels": levels}), 12) | {
         "domain": domain,
         "anchor": anchor,
-        "title": {"text": wrapped(short_name(column.name, schema.names), 20), "font": {"size": 11}},
+        "title": {"text": wrapped(abridged(column.name, schema.names), 20), "font": {"size": 11}},
         "showgrid": False,
         "automargin": True,
     }

@@ -25,6 +25,7 @@ from ..node_summary import totals_in_words
 from ..style import ACCENT
 
 Base = Literal["2", "e", "10"]
+RowsInWords = Callable[[int], str]
 
 MAX_TERMS = 6
 MAX_BRANCHES = 8
@@ -140,7 +141,13 @@ def empty_branch(here: NodeRows, cut: Split, branch: int) -> str:
     return f"{problem} Every branch of a split needs at least one row."
 
 
-def work_out(division: Division, impurity: Impurity, names: Sequence[str]) -> list[Line]:
+def _rows(number: int) -> str:
+    return count(number, "row")
+
+
+def work_out(
+    division: Division, impurity: Impurity, names: Sequence[str], rows: RowsInWords = _rows
+) -> list[Line]:
     """The lines that lead to a split's gain. `names` are those of the node, then of its branches.
 
     Every result is the true one, rounded. Operands have as many digits as it takes to give it.
@@ -148,7 +155,10 @@ def work_out(division: Division, impurity: Impurity, names: Sequence[str]) -> li
     parent, children, scale = division.parent, division.children, impurity.scale
     places = impurity.places(parent.impurity, division.gain)
     groups = list(zip((parent, *children), names, strict=True))[: 1 + MAX_BRANCHES]
-    lines = [_impurity_line(group, name, division, impurity, places) for group, name in groups]
+    lines = [
+        _impurity_line(group, name, rows(group.rows), division, impurity, places)
+        for group, name in groups
+    ]
     if not children:
         return lines
     before, gain = parent.impurity * scale, division.gain * scale
@@ -177,8 +187,10 @@ def work_out(division: Division, impurity: Impurity, names: Sequence[str]) -> li
     return lines
 
 
-def working_html(division: Division, impurity: Impurity, names: Sequence[str]) -> str:
-    return _html(work_out(division, impurity, names))
+def working_html(
+    division: Division, impurity: Impurity, names: Sequence[str], rows: RowsInWords = _rows
+) -> str:
+    return _html(work_out(division, impurity, names, rows))
 
 
 def effects_html(model: TreeModel, node: int, branches: Sequence[str]) -> str:
@@ -286,7 +298,7 @@ def _weighted_sum_line(division: Division, scale: float, places: int) -> Line:
 
 
 def _impurity_line(
-    group: Group, name: str, division: Division, impurity: Impurity, places: int
+    group: Group, name: str, size: str, division: Division, impurity: Impurity, places: int
 ) -> Line:
     if impurity.for_classes:
         facts, formula = _class_working(group, division, impurity, places)
@@ -297,7 +309,7 @@ def _impurity_line(
     if group is division.parent:
         formula = f"{impurity.title} = {formula}"
     result = fixed(group.impurity * impurity.scale, places) + impurity.unit
-    return Line(name, f"{count(group.rows, 'row')}{facts}", formula, result)
+    return Line(name, size + facts, formula, result)
 
 
 def _variance_working(group: Group, division: Division, places: int) -> tuple[str, str]:

@@ -15,7 +15,7 @@ from ...tree.splitters.base import Candidate
 from ...tree.tree import Stop, Tree
 from ...wording import count, exact, fixed, from_log, listing
 from ..conditions import question
-from ..names import short_name
+from ..names import abridged
 from ..style import ACCENT, NEUTRAL
 from .arithmetic import Impurity, number, quoted
 
@@ -134,9 +134,8 @@ def ranking_html(here: NodeRows, impurity: Impurity) -> str:
     top = here.ranking[:MAX_RANKED]
     rows = []
     for candidate in top:
-        name = here.schema.names[candidate.split.column]
         asked = question(candidate.split, here.schema, here.above)
-        brief = escape(asked.replace(name, short_name(name, here.schema.names), 1))
+        brief = escape(abridged(asked, here.schema.names))
         share = candidate.score / top[0].score if candidate.score > 0 else 0
         rows.append(
             f'<tr><td title="{escape(asked)}">{brief}</td>'

@@ -15,7 +15,7 @@ from ...tree.model import TreeModel
 from ...tree.vocabulary import Vocabulary
 from ...types import Floats
 from ...wording import listing
-from ..names import short_name
+from ..names import abridged
 from ..style import (
     ACCENT,
     HIGHLIGHT,
@@ -82,7 +82,7 @@ def regions_figure(model: TreeModel, plot_data: PlotData, regions: Regions) -> g
         for column, cuts in zip(columns, edges, strict=True)
     )
     traces = [cells, _borders(leaves, *edges), *dots]
-    across, up = (short_name(column.name, model.schema.names) for column in columns)
+    across, up = (abridged(column.name, model.schema.names) for column in columns)
     return figure(traces, x=across, y=up, height=HEIGHT, xaxis=xaxis, yaxis=yaxis)
 
 
@@ -104,7 +104,7 @@ def _step_function(model: TreeModel, plot_data: PlotData, regions: Regions) -> g
     line = {"shape": "hv", "color": HIGHLIGHT, "width": 3}
     return figure(
         [dots, go.Scatter(x=edges, y=steps, mode="lines", line=line, name="The tree")],
-        x=short_name(column.name, model.schema.names),
+        x=abridged(column.name, model.schema.names),
         y=response_column(model.schema.target).name,
         height=HEIGHT,
         xaxis=axis_over(column, edges[0], edges[-1]),

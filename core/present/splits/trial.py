@@ -18,7 +18,7 @@ from ...tree.split import Split
 from ...tree.vocabulary import Vocabulary
 from ...types import Floats, Ints
 from ..drawing.scale import Scale, class_name
-from ..names import short_name
+from ..names import abridged
 from ..overlay import Mark, share
 from ..style import (
     NEUTRAL,
@@ -103,8 +103,8 @@ class ThresholdChart:
             side["tickformat"] = "%b ’%y"
         side |= {"domain": ROWS, "showgrid": False, "nticks": 5}
         top = 1.15 * gains.max(initial=0) or 1
-        name = short_name(column.name, points.schema.names)
-        beside = wrapped(short_name(upright.name, points.schema.names), 22)
+        name = abridged(column.name, points.schema.names)
+        beside = wrapped(abridged(upright.name, points.schema.names), 22)
         margin = {"l": title_margin(beside, 76), "b": title_margin(wrapped(name, TITLE_WIDTH), 46)}
         drawn = figure(
             [*bars, *_dots(across, heights, labels, target), curve],
@@ -224,7 +224,7 @@ def levels_figure(trial: CategoryTrial, split: Split, model: TreeModel, amount: 
             bar | {"y": rows, "name": name, "marker": {"color": colour}}
             for name, rows, colour in series
         ],
-        x=short_name(column.name, model.schema.names),
+        x=abridged(column.name, model.schema.names),
         y=amount.capitalize(),
         height=280,
         legend={"traceorder": "normal"},

@@ -93,7 +93,8 @@ def _named(division: Division) -> Division:
 
 
 def working(here: NodeRows, cut: Split | None, division: Division, way: Impurity) -> None:
-    st.html(working_html(_named(division), way, ["This node", *branch_names(here, cut)]))
+    names = ["This node", *map(state.column_label(), branch_names(here, cut))]
+    st.html(working_html(_named(division), way, names, state.study().words.rows))
     meaning = objective_for(here.schema.target).response_meaning
     for note in filter(None, [*working_notes(division, way), meaning]):
         st.caption(note)
@@ -146,7 +147,8 @@ def region_picture(focus: SelectedNode) -> None:
         return
     # By the name in the file, which outlasts a renaming and the dropping of other columns.
     headers = {at: schema.columns[at].header or schema.columns[at].name for at in order}
-    names = {at: schema.columns[at].name for at in order}
+    label_of = state.column_label()
+    names = {at: label_of(schema.columns[at].name) for at in order}
     names[TARGET] = f"{schema.target.name} (the target)"
 
     def axis(label: str, options: list[int]) -> int:

@@ -76,7 +76,7 @@ def try_a_split(focus: SelectedNode) -> None:
         ):
             text.alert(problem, "warning")
             return
-        text.say(trial_verdict(here, division, shown))
+        text.say(state.column_label()(trial_verdict(here, division, shown)))
         sections.working(here, drawn, division, shown)
         for note in notes:
             text.caption(note)

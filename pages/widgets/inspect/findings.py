@@ -34,20 +34,20 @@ def section() -> None:
 
 def cards(findings: Sequence[Finding]) -> None:
     """A card for each finding, below the way back from the latest remedy."""
-    turn = _guarded_turn()
+    turn, brief = _guarded_turn(), state.column_label()
     with st.container():
         _offer_undo(turn)
     for finding in findings:
         with st.container(border=True, gap="xsmall"):
-            st.markdown(f"{BADGES[finding.level]} **{text.literal(finding.title)}**")
-            text.say(finding.detail)
+            st.markdown(f"{BADGES[finding.level]} **{text.literal(brief(finding.title))}**")
+            text.say(brief(finding.detail))
             _remedies(finding, f"{turn}.{finding.title}")
 
 
 def answers(finding: Finding) -> None:
     """One finding's reason and buttons, to go under a verdict that names it."""
-    turn = _guarded_turn()
-    text.caption(f"{finding.title}. {finding.detail}")
+    turn, brief = _guarded_turn(), state.column_label()
+    text.caption(brief(f"{finding.title}. {finding.detail}"))
     _remedies(finding, f"{turn}.{finding.title}")
 
 
@@ -60,11 +60,11 @@ def _guarded_turn() -> str:
 
 
 def _remedies(finding: Finding, key: str) -> None:
-    many = len(finding.remedies) > BUTTONS
+    many, brief = len(finding.remedies) > BUTTONS, state.column_label()
     with st.container(horizontal=True):
         for at, remedy in enumerate(finding.remedies[: 1 if many else None]):
             st.button(
-                text.literal(remedy.label),
+                text.literal(brief(remedy.label)),
                 key=f"{key}.{remedy.label}",
                 type="primary" if at == 0 and finding.level == "problem" else "secondary",
                 on_click=_apply,
@@ -76,6 +76,7 @@ def _remedies(finding: Finding, key: str) -> None:
                 "Or one of them",
                 list(others),
                 index=None,
+                format_func=brief,
                 placeholder="Or just one…",
                 label_visibility="collapsed",
                 width=300,

@@ -176,7 +176,7 @@ def _smallest_change(model: TreeModel, case: Floats) -> None:
     for number, change in enumerate(changes):
         values = {names[move.column]: move.value for move in change.moves}
         with st.container(horizontal=True, vertical_alignment="center"):
-            text.say(words.change_in_words(model, case, change))
+            text.say(state.column_label()(words.change_in_words(model, case, change)))
             st.button("Try it", key=f"predict.try{number}", on_click=_alter, args=(values,))
     if names:
         others = [name for name in chosen if name not in names]
