@@ -45,7 +45,7 @@ def listing(document: Document, found: Segments) -> None:
         caption = shown.checks_in_words(found)
         if found.model.tree.is_row_weighted:
             caption += " Only the counts of rows are unweighted."
-        st.caption(caption, width="stretch")
+        st.container().caption(caption)
         grids.download("This table", lambda: shown.segment_frame(found), "segments.csv")
     positions = table(document, found, order)
     if measured := found.model.objective.how_measured:

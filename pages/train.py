@@ -27,7 +27,6 @@ div:has(> .st-key-beside-title) { min-width: min(100%, 36rem) }
   p { font-size: .9rem; line-height: 1.25rem }
 }
 .st-key-doubt { margin-top: -.6rem }
-div:has(> .st-key-doubt:empty) { position: absolute }
 .st-key-train-tab { margin-top: -.9rem }
 </style>"""
 TONES: dict[Conclusion, Literal["info", "success"]] = {"good": "success", "unchecked": "info"}

@@ -12,6 +12,7 @@ from ..tree.model import TreeModel
 from ..types import Ints
 from ..wording import DASH, compact, fixed, in_reading_order, percent
 from .conditions import rule
+from .names import abridger
 from .scores import spell_range
 from .segments import judging_side, segment_records
 from .style import HIGH, HIGHLIGHT, NEUTRAL, PALETTE, class_colour, translucent
@@ -65,7 +66,12 @@ def segment_html(segments: Segments, positions: Ints, *, money: bool = False) ->
     unit = segments.model.words.unit
     rows = TableColumn(unit[0].upper() + unit[1:], f"Training {unit}.", lambda r: f"{r['rows']:,}")
     figures = [rows, *(_money(segments) if money else _rates(segments))]
-    return table_html(segment_records(segments, positions, LEVELS_SHOWN), figures)
+    brief = abridger(segments.model.schema.names)
+    records = [
+        record | {"conditions": list(map(brief, record["conditions"]))}
+        for record in segment_records(segments, positions, LEVELS_SHOWN)
+    ]
+    return table_html(records, figures)
 
 
 def table_html(records: list[Record], figures: list[TableColumn]) -> str:

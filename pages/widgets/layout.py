@@ -46,7 +46,7 @@ STYLE = """<style>
   max-height: 70vh; overflow: auto
 }
 div:has(> [class*=st-key-unseen]) { position: absolute; width: 0; height: 0; overflow: hidden }
-div:has(> .st-key-notices):not(
+div:has(> .st-key-notices, > .st-key-doubt):not(
   :has(.stElementContainer:not([class*=st-key-unseen] *) > :not(.stEmpty))
 ) { position: absolute }
 [data-testid=stAlertContainer] { padding: .5rem .75rem }

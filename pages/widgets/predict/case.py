@@ -149,10 +149,11 @@ def _field(column: Column, value: float, typical: Typical) -> None:
 def _why(model: TreeModel, case: Floats) -> None:
     st.markdown("#### Why", help=reasons.METHOD)
     summary, found = reasons.explanation(model, leaf_of(model, case))
+    brief = state.column_label()
 
     def items(raises: bool) -> str:
         return "".join(
-            f"<li><b>{escape(one.condition)}</b>: {escape(one.change)}. "
+            f"<li><b>{escape(brief(one.condition))}</b>: {escape(one.change)}. "
             f"{escape(reasons.value_note(model.schema.columns[one.column], case[one.column]))}</li>"
             for one in found
             if one.raises == raises
