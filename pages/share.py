@@ -54,14 +54,13 @@ def report(document: Document) -> None:
     with left:
         st.markdown(
             "**For people who know no statistics.** The report opens in any browser, offline, and "
-            "prints to PDF. The workbook has the same segments, gains and scores for Excel."
+            "prints to PDF. Its first page stands alone, and its appendix is for a reviewer."
         )
         with st.container(horizontal=True):
             button("html", "Download the report", "primary")
             button("xlsx", "Excel workbook")
-        text.caption(
-            f"Neither holds any rows. {words.what_is_withheld(ReportContent(fitted).shown)}"
-        )
+            button("pptx", "PowerPoint")
+        text.caption(f"None holds any rows. {words.what_is_withheld(ReportContent(fitted).shown)}")
     with right:
         setting_widget("title", placeholder=words.default_title(fitted.model), help=None)
         setting_widget("notes", st.text_area, height=68, help=None)

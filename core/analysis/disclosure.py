@@ -13,12 +13,12 @@ import numpy as np
 
 from ..objective import METRICS
 from ..objective.scores import Scores
+from ..objective.summary import LeafSums
 from ..tree.absent_levels import with_all_levels
 from ..tree.kernels.routing import Splits
 from ..tree.model import TreeModel
 from ..tree.tree import Tree
 from ..types import Bools, Floats, Ints
-from ..wording import significant
 from .evidence import Evidence
 from .segments import Segments, Side
 
@@ -131,15 +131,36 @@ class Disclosure:
         """
         if not self.tested or METRICS[figure].follows_cutoff or not self.rounds_scores:
             return None
-        return int(np.clip(np.log10(self.tested[0].rows), 2, 3))
+        return _digits_for(self.tested[0].rows)
 
     def rounded_score(self, figure: str, value: float | None) -> float | None:
         """A test score, rounded to its `digits`."""
-        if value is None or not (digits := self.digits(figure)):
-            return value
-        if METRICS[figure].format == "amount":
-            return significant(value, digits)
-        return round(value, digits)
+        return METRICS[figure].rounded(value, self.digits(figure))
+
+    @cached_property
+    def training_figures(self) -> list[str]:
+        """The training scores that may be shown. Counts of right answers give withheld ones."""
+        metrics, hides = self.model.objective.metrics, self.hidden.any()
+        return [metric.name for metric in metrics if not (hides and metric.follows_cutoff)]
+
+    def training_digits(self, figure: str) -> int | None:
+        """As `digits`, for a training score."""
+        return _digits_for(self.model.tree.rows[0]) if self.hidden.any() else None
+
+    @property
+    def side(self) -> Side:
+        """The rows that the segments are judged on."""
+        return "test" if self.tested and self.segments.test else "training"
+
+    @property
+    def sums(self) -> LeafSums:
+        """Those of that `side`."""
+        return (self.tested and self.segments.test) or self.segments.training
+
+    @cached_property
+    def pooled(self) -> Bools:
+        """The segments with a withheld figure, which on that `side` are only shown together."""
+        return self.hidden | (self.hidden_tests & (self.side == "test"))
 
     @cached_property
     def order(self) -> Ints:
@@ -151,11 +172,8 @@ class Disclosure:
     @cached_property
     def gains(self) -> Gains | None:
         """From the segments that are shown and the totals alone, so no step tells anything new."""
-        segments = self.segments
-        side: Side = "test" if self.tested and segments.test else "training"
-        sums = segments.test if side == "test" else segments.training
-        pooled = self.hidden | (self.hidden_tests & (side == "test"))
-        if sums is None or len(segments) == 1 or pooled.all() or not segments.gains(side):
+        segments, side, sums, pooled = self.segments, self.side, self.sums, self.pooled
+        if len(segments) == 1 or pooled.all() or not segments.gains(side):
             return None
         positions = np.where(pooled, TOGETHER, np.arange(len(pooled)))
         steps, step = np.unique(positions, return_inverse=True)
@@ -198,6 +216,10 @@ class Disclosure:
         if self.evidence.test:
             return self.by_class or not self.hidden_tests.any()
         return not self.hidden.any()
+
+
+def _digits_for(rows: int) -> int:
+    return int(np.clip(np.log10(rows), 2, 3))
 
 
 def withheld_nodes(tree: Tree, least: int, sizes: Ints | None = None) -> Bools:

@@ -8,8 +8,9 @@ import pandas as pd
 
 from ..data.schema import Column
 from ..objective import METRICS
+from ..objective.base import Objective
 from ..objective.scores import Scores
-from ..objective.summary import Rates
+from ..objective.summary import LeafSums, Rates
 from ..runtime.threads import checkpoint
 from ..tree.conditions import Condition
 from ..tree.model import TreeModel
@@ -85,16 +86,17 @@ class Calibration:
         leaves = tree.leaves[tally.rows[tree.leaves] > 0]
         reached, predictions = tally.reached(), objective.rate(tree.value[leaves])
         weight = np.bincount(reached, data.share_weights, len(tree))[leaves]
-        levels, level = np.unique(predictions, return_inverse=True)
-        if len(levels) > BINS:
-            share = np.bincount(level, weight) / weight.sum()
-            tenth = ((share.cumsum() - share / 2) * BINS).astype(np.int64)
-            level = np.unique(tenth, return_inverse=True)[1][level]
+        level = calibration_bins(predictions, weight)
         place = np.zeros(len(tree), np.int64)
         place[leaves] = level
         hits = objective.hits(data.y, objective.subjects(tree.value)[reached])
         sums = objective.leaf_sums(place[reached], int(level.max()) + 1, hits, data)
         predicted = np.bincount(level, predictions * weight) / sums.weight
+        return Calibration.of_sums(objective, predicted, sums)
+
+    @staticmethod
+    def of_sums(objective: Objective, predicted: Floats, sums: LeafSums) -> "Calibration":
+        """From the mean prediction and the sums of each bin."""
         actual = objective.summarise(sums)
         rows, amounts, units = np.array([sums.rows, sums.weight, sums.units])
         known = units > 0  # Rows may all have been watched too briefly.
@@ -104,3 +106,13 @@ class Calibration:
         outside = ~np.isclose(predicted, np.clip(predicted, actual.low, actual.high), atol=0)
         off = outside & (units[known] >= ENOUGH_ROWS)
         return Calibration(predicted, actual, rows[known].astype(np.int64), error, off)
+
+
+def calibration_bins(predictions: Floats, weight: Floats) -> Ints:
+    """Each leaf's bin: one for each prediction or, of more than ten, for each tenth of the rows."""
+    levels, level = np.unique(predictions, return_inverse=True)
+    if len(levels) <= BINS:
+        return level
+    share = np.bincount(level, weight) / weight.sum()
+    tenth = ((share.cumsum() - share / 2) * BINS).astype(np.int64)
+    return np.unique(tenth, return_inverse=True)[1][level]

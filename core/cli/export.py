@@ -22,14 +22,14 @@ from .tables import FILE
     "--format",
     "name",
     type=click.Choice(list(FORMATS)),
-    help="What to write: html is the report, xlsx a workbook, and csv the rules as a table. "
-    "By default, what the ending of --out suggests, or else rules.",
+    help="What to write: html is the report, xlsx a workbook, pptx slides, and csv the rules as "
+    "a table. By default, what the ending of --out suggests, or else rules.",
 )
 @tree_option
 @setting_flags(EXPORT_OPTIONS, show_defaults=False)
 @click.option("--out", type=FILE, help="Write to this file, not to standard output.")
 def export(project: Path, name: str | None, tree: str | None, out: Path | None) -> None:
-    """Write PROJECT's tree as rules, code, a picture, a workbook or a report.
+    """Write PROJECT's tree as rules, code, a picture, a workbook, slides or a report.
 
     It needs no table. An option that is not given is as it was saved in the project.
     """

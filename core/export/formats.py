@@ -18,6 +18,7 @@ from .sql import sql_notes, to_sql
 from .workbook import to_workbook
 
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+PPTX = "application/vnd.openxmlformats-officedocument.presentationml.presentation"
 _FOR_REPORTS = ("smallest_group",)
 _FOR_PICTURES = ("shows", "slide")
 
@@ -47,6 +48,12 @@ def _script(fitted: FittedTree) -> str:
     return to_script(fitted.model, fitted.settings, fitted.evidence.refit, fitted.data.file_names)
 
 
+def _slides(fitted: FittedTree) -> bytes:
+    from .slides.deck import to_slides  # Its library takes a while to import.
+
+    return to_slides(fitted)
+
+
 def _cards(fitted: FittedTree) -> Cards:
     return Cards(fitted.model, segments=fitted.segments)
 
@@ -67,6 +74,7 @@ def _image(kind: Literal["png", "pdf"], mime: str) -> Format:
 FORMATS = {
     "html": Format(".html", "text/html", to_html, choices=_FOR_REPORTS),
     "xlsx": Format(".xlsx", XLSX, to_workbook, False, _FOR_REPORTS),
+    "pptx": Format(".pptx", PPTX, _slides, False, _FOR_REPORTS),
     "rules": Format(".txt", "text/plain", _rules),
     "csv": Format(".csv", "text/csv", lambda fitted: rules_csv(fitted.model)),
     "sql": Format(

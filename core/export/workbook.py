@@ -3,21 +3,20 @@
 import datetime as dt
 import io
 import math
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from ..analysis.disclosure import TOGETHER, Disclosure
 from ..analysis.fitted_tree import FittedTree
-from ..objective import METRICS
-from ..objective.metrics import NumberFormat
 from ..present import report
 from ..present.style import ACCENT, NEUTRAL
+from ..present.tables import WITHHELD, Cell, Number, Table
 from ..tree.model import TreeModel
 from ..wording import places_for
 from .report_content import ReportContent
 
 WHOLE, SHARE, TIMES, DAY = "#,##0", "0.0%", "0.00", "yyyy-mm-dd"
-WITHHELD = "withheld"
 CELL_CHARACTERS = 32_767
 CUT_SHORT = (
     f"[Cut short, as an Excel cell holds {CELL_CHARACTERS:,} characters. "
@@ -51,7 +50,7 @@ class _Sheet:
                 # XlsxWriter takes text between these tags for XML of its own.
                 text = f"{value} " if value.startswith("<r>") and value.endswith("</r>") else value
                 self.sheet.write_string(
-                    self.row, column, _fitted(text), self._style(style, text_wrap=True)
+                    self.row, column, _fitted(text), self._style({"text_wrap": True} | style)
                 )
             elif isinstance(value, dt.date):
                 dated = self._style(style, num_format=DAY, align="left")
@@ -85,7 +84,8 @@ def to_workbook(fitted: FittedTree) -> bytes:
         _summary(book, given)
         _segments(book, given.shown)
         _gains(book, given.shown)
-        _scores(book, given.shown)
+        sheets = [_table(book, table) for table in given.appendix]
+        _confusion(sheets[0], given.shown)
         _record(book, given)
     return file.getvalue()
 
@@ -93,10 +93,11 @@ def to_workbook(fitted: FittedTree) -> bytes:
 def _summary(book: Any, given: ReportContent) -> None:
     shown, sheet = given.shown, _Sheet(book, "Summary", [120])
     sheet.sheet.hide_gridlines(2)
-    sheet.add(report.title(shown.model, given.fitted.settings), bold=True, font_size=16)
-    notes = given.fitted.settings.notes.strip()
+    sheet.add(given.title, bold=True, font_size=16)
+    warning, _, about = given.summary
+    findings = [" ".join(finding) for finding in given.findings]
     caveats = report.causes(shown.model), report.privacy(shown)
-    for words in filter(None, [notes, *given.summary, *caveats]):
+    for words in filter(None, [given.notes, warning, *findings, about, *caveats]):
         sheet.add()
         sheet.add(words)
 
@@ -104,7 +105,7 @@ def _summary(book: Any, given: ReportContent) -> None:
 def _segments(book: Any, shown: Disclosure) -> None:
     model, segments, records = shown.model, shown.segments, report.shown_records(shown)
     objective, measure = model.objective, model.objective.measure
-    rate = _format(objective.measure_format, segments.trained.rate[~shown.hidden])
+    rate = number_format(objective.measure_format, segments.trained.rate[~shown.hidden])
     columns = {"id": ("Segment", "0"), "name": ("Name", ""), "rule": ("Rule", "")}
     if objective.predicts_classes:
         columns |= {"prediction": ("Prediction", ""), "class": ("Rate is of", "")}
@@ -158,7 +159,7 @@ def _add_target(
             record |= {class_key: summary.subject, rate_key: summary.rate}
     root = objective.node_summary(other.tree, 0)
     columns = {class_key: (f"{name}: rate is of", "")} if root.subject else {}
-    form = _format(objective.measure_format, [root.rate])
+    form = number_format(objective.measure_format, [root.rate])
     return columns | {rate_key: (f"{name}: {objective.measure}", form)}
 
 
@@ -203,47 +204,55 @@ def _gains(book: Any, shown: Disclosure) -> None:
     sheet.sheet.insert_chart(1, 6, chart, {"x_scale": 1.2, "y_scale": 1.4})
 
 
-def _scores(book: Any, shown: Disclosure) -> None:
-    sheet = _Sheet(book, "Scores", [26, 13, 13, 13, 13, 48])
-    if not shown.tested:
-        sheet.sheet.set_column(0, 0, 120)
-        sheet.add("There are no test rows, or too few, to score the tree on.")
+def _table(book: Any, table: Table) -> _Sheet:
+    """The ends of intervals get columns of their own. The note follows the rows."""
+    columns = []
+    for heading, *cells in zip(table.headings, *table.rows, strict=True) if table.rows else ():
+        numbers = [cell for cell in cells if isinstance(cell, Number)]
+        width = 13 if numbers else min(60, max(len(str(one)) for one in (heading, *cells)) + 2)
+        columns.append((width, [heading, *(_cell(cell) for cell in cells)]))
+        if any(number.interval for number in numbers):
+            for end, name in enumerate(("95% from", "95% to")):
+                columns.append((width, [name, *(_cell(cell, end) for cell in cells)]))
+    sheet = _Sheet(book, table.title, [width for width, _ in columns])
+    for position, row in enumerate(zip(*(cells for _, cells in columns), strict=True)):
+        (sheet.add if position else sheet.heading)(*row)
+    sheet.row += bool(columns)
+    for sentence in re.split(r"(?<=\.) ", table.note):
+        sheet.add(sentence, text_wrap=False)
+    return sheet
+
+
+def _cell(cell: Cell, end: int | None = None) -> _Number | str | None:
+    """A cell's own value, or one `end` of its interval."""
+    if isinstance(cell, str):
+        return cell if end is None else None
+    value = cell.value if end is None else (cell.interval or (None, None))[end]
+    return _Number(value, number_format(cell.format, [cell.value or 0], cell.digits))
+
+
+def _confusion(sheet: _Sheet, shown: Disclosure) -> None:
+    if not shown.tested or not shown.by_class:
         return
-    test, baseline = shown.tested
-    rows = "On weighted test rows" if test.weighted else "On test rows"
-    sheet.heading(rows, "The tree", "95% from", "95% to", "Guessing", "Meaning")
-    for name in shown.figures:
-        values = [
-            test.figures[name],
-            *test.intervals.get(name, (None, None)),
-            baseline.figures[name],
-        ]
-        form = _format(METRICS[name].format, [test.figures[name] or 0], shown.digits(name))
-        numbers = (_Number(shown.rounded_score(name, value), form) for value in values)
-        sheet.add(METRICS[name].label, *numbers, METRICS[name].meaning)
-    sheet.add("Test rows", _Number(test.rows, WHOLE))
-    if shown.by_class:
-        sheet.add()
-        names = list(map(shown.model.words.class_name, range(len(test.classes))))
-        sheet.heading("Test rows", *(f"Predicted: {name}" for name in names))
-        for name, counts in zip(names, test.confusion, strict=True):
-            sheet.add(f"Actual: {name}", *(_Number(rows, WHOLE) for rows in counts))
+    test = shown.tested[0]
+    names = list(map(shown.model.words.class_name, range(len(test.classes))))
+    sheet.add()
+    sheet.heading("Test rows", *(f"Predicted: {name}" for name in names))
+    for name, counts in zip(names, test.confusion, strict=True):
+        sheet.add(f"Actual: {name}", *(_Number(rows, WHOLE) for rows in counts))
 
 
 def _record(book: Any, given: ReportContent) -> None:
     sheet = _Sheet(book, "Record", [26, 110])
     sheet.heading("Item", "Value")
-    edits = [f"{edit} Reason: {why}" if why else edit for edit, why in given.edits]
-    for line in (
-        *given.record,
-        *(("Change by hand", edit) for edit in edits),
-        *(("Preparation", note) for note in given.preparation),
-    ):
+    for line in (*given.record, *(("Preparation", note) for note in given.preparation)):
         sheet.add(*line)
 
 
-def _format(form: NumberFormat, values: Iterable[float], digits: int | None = None) -> str:
+def number_format(form: str, values: Iterable[float], digits: int | None = None) -> str:
     """Excel's format for some figures, of which only so many `digits` may be known."""
+    if form in ("whole", "times"):
+        return WHOLE if form == "whole" else TIMES
     if form == "percent":
         return "0%" if digits == 2 else SHARE
     if form == "decimal":

@@ -2,6 +2,8 @@
 
 from typing import Literal, NamedTuple
 
+import numpy as np
+
 from ..types import Floats
 from .metrics import NumberFormat
 
@@ -19,6 +21,12 @@ class Series(NamedTuple):
     """What else to say at each point, such as the number at risk."""
     counts: tuple[Floats, Floats] | None = None
     """Some values of `x`, and a number for each, to list beneath the chart."""
+
+    def corners(self, y: Floats) -> tuple[Floats, Floats]:
+        """The points to join by straight lines, for its own `y` or an end of its interval."""
+        if self.shape == "steps":
+            return np.repeat(self.x, 2)[1:], np.repeat(y, 2)[:-1]
+        return self.x, y
 
 
 class Chart(NamedTuple):

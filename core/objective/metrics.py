@@ -13,7 +13,7 @@ import numpy as np
 
 from ..data.dataset import Dataset
 from ..types import Floats, Ints
-from ..wording import fixed, percent, rounded
+from ..wording import fixed, percent, rounded, significant
 from .intervals import Design, Interval
 
 NumberFormat = Literal["percent", "decimal", "amount"]
@@ -134,6 +134,12 @@ class Metric(ABC):
 
     def spell(self, value: float | None) -> str:
         return spell(self.format, value)
+
+    def rounded(self, value: float | None, digits: int | None) -> float | None:
+        """A figure with only so many digits, or with all."""
+        if value is None or not digits:
+            return value
+        return significant(value, digits) if self.format == "amount" else round(value, digits)
 
     @property
     def in_plain_words(self) -> str:

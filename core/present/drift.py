@@ -1,5 +1,6 @@
 """A check on new rows: its verdict, its tables and its chart."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -15,7 +16,7 @@ from ..analysis.segments import STATUSES
 from ..data.schema import Column
 from ..objective import METRICS
 from ..objective.scores import if_finite
-from ..types import Ints
+from ..types import Bools, Ints
 from ..wording import count, fixed, listing, percent
 from .scores import axis_format
 from .segment_table import CHECKS, named_rule
@@ -67,15 +68,22 @@ class Checked:
 
     @property
     def detail(self) -> str:
+        return self._detail(lambda drift: [*_rates(drift, drift.moved), *_scores(drift)])
+
+    def detail_without(self, withheld: Bools) -> str:
+        """For a report: it has no scores, and no figure of a withheld segment."""
+        return self._detail(lambda one: _rates(one, [at for at in one.moved if not withheld[at]]))
+
+    def _detail(self, figures: Callable[[Drift], list[str]]) -> str:
         first = self._leading
-        said = [*_rates(first), *_scores(first), _shift(first)]
+        said = [*figures(first), _shift(first)]
         checked = {_name(one): one for one in (self.drift, *self.others) if one.now.results}
         for name in (target.name for target in first.model.schema.targets):
             if name not in checked and name != _name(first):
                 said.append(f"{name} was not checked.")
             elif (one := checked.get(name)) and one is not first:
                 said += [f"For {name}, {'no change is clear' if one.holds else 'it fails too'}."]
-                said += [*_rates(one), *_scores(one)]
+                said += figures(one)
         return " ".join(said)
 
     @property
@@ -251,9 +259,10 @@ def _headline(drift: Drift) -> str:
     return f"The tree for {target} still holds on these {rows}."
 
 
-def _rates(drift: Drift) -> list[str]:
+def _rates(drift: Drift, named: list[int]) -> list[str]:
+    """`named` are those of the segments that moved whose figures may be told."""
     model, measure, said = drift.model, drift.model.objective.measure, []
-    for at in drift.moved[:MOST_NAMED]:
+    for at in named[:MOST_NAMED]:
         was, now = drift.was[at], drift.segments.tested.rate[at]
         node, verb = drift.then.nodes[at], "rose" if now > was else "fell"
         name = f" ({model.name(node)})" if model.name(node) else ""
@@ -262,7 +271,8 @@ def _rates(drift: Drift) -> list[str]:
             f"{model.objective.spell(was)} to {model.objective.spell(now)}."
         )
     if others := len(drift.moved) - len(said):
-        said.append(f"It also changed in {count(others, 'other segment')}.")
+        also = f"It also changed in {count(others, 'other segment')}."
+        said.append(also if said else f"The {measure} changed in {count(others, 'segment')}.")
     if drift.level and not said:
         expected, found = (model.objective.spell(rate) for rate in drift.level)
         said.append(f"The overall {measure} is {found}, where the tree expects {expected}.")

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from ..analysis.disclosure import TOGETHER, Disclosure
+from ..analysis.disclosure import Disclosure
 from ..analysis.evidence import Pruning
 from ..analysis.importance import impurity_importance
 from ..objective import METRICS
@@ -11,19 +11,17 @@ from ..settings import Settings
 from ..tree.model import TreeModel
 from ..tree.standing_edits import as_they_stand
 from ..tree.tree import Stop
-from ..wording import count, fixed, listing, percent, ratio
+from ..wording import count, listing, percent, ratio
 from .conditions import rule_parts, targets_named
 from .node_summary import totals_in_words
 from .predict import scope
 from .scores import catches_in_words
 from .segments import (
-    harm_in_words,
-    leader_in_words,
-    profit_in_words,
     segment_records,
     top_in_words,
     top_share,
 )
+from .tables import Number
 
 LEVELS_NAMED = 12
 _NEVER_WITHHELD = ("id", "name", "rule", "conditions", "act")
@@ -41,7 +39,6 @@ class Summary(NamedTuple):
     """Any part may be empty."""
 
     warning: str
-    findings: str
     results: str
     about: str
 
@@ -73,24 +70,21 @@ def causes(model: TreeModel) -> str:
 
 def summary(shown: Disclosure) -> Summary:
     model, warning = shown.model, _warning(shown)
-    findings = []
-    has_leader = model.objective.has_cutoff or is_experiment(model.objective.target)
-    if has_leader and not _is_guessing(shown) and not model.schema.target.objection:
-        leader = shown.segments.ranked()[0]
-        if not shown.hidden[leader]:
-            findings.append(leader_in_words(shown.segments))
-        findings.append(gains_in_words(shown))
-        findings.append(harm_in_words(shown.segments, ~shown.hidden & ~shown.hidden_tests))
-        if shown.gains and TOGETHER in shown.gains.steps:
-            findings.append("That is rough, as segments with a withheld figure count as one.")
-    if shown.shows_profit:
-        findings.append(profit_in_words(shown.segments))
     results = _results(shown)
     for segments, evidence in shown.evidence.of_others(model):
         other = Disclosure(segments, evidence, shown.least, shown.rare)
         results += _of_another_target(other)
     about = [what_it_does(model), model.objective.how_measured, scope(model), *_design(shown)]
-    return Summary(warning, *(" ".join(filter(None, p)) for p in (findings, results, about)))
+    return Summary(warning, *(" ".join(filter(None, p)) for p in (results, about)))
+
+
+def verdict(shown: Disclosure) -> str:
+    """What the test rows show, in a line. The `summary` has the figures."""
+    if not shown.tested:
+        return "It has not been tested."
+    if is_guessing(shown) or _leads(shown)[1] <= 0:
+        return "It has no clear lead over guessing."
+    return f"It beats guessing on {shown.model.words.unit} that it had never seen."
 
 
 def what_it_does(model: TreeModel) -> str:
@@ -114,13 +108,11 @@ def gains_in_words(shown: Disclosure) -> str:
 
 def score(shown: Disclosure, name: str, value: float | None) -> str:
     """A test score, to as many digits as may be shown."""
-    metric, digits, value = METRICS[name], shown.digits(name), shown.rounded_score(name, value)
-    if not digits or metric.format == "amount":
-        return metric.spell(value)
-    return percent(value, digits - 2) if metric.format == "percent" else fixed(value, digits)
+    value = shown.rounded_score(name, value)
+    return str(Number(value, METRICS[name].format, digits=shown.digits(name)))
 
 
-def _is_guessing(shown: Disclosure) -> bool:
+def is_guessing(shown: Disclosure) -> bool:
     """Whether nothing shows the tree to be better than guessing, where something could have."""
     pruning = shown.evidence.pruning
     in_trials = pruning.beats_guessing if pruning else None
@@ -152,7 +144,7 @@ def _warning(shown: Disclosure) -> str:
             "another role. Its results count only if that is an ordinary predictor, known before "
             "the outcome."
         )
-    if _is_guessing(shown):
+    if is_guessing(shown):
         return (
             shown.model.objective.no_better_than_guessing
             or "This tree has not been shown to be better than guessing. Do not act on it."

@@ -41,7 +41,7 @@ def leader_in_words(segments: Segments) -> str:
     name = model.name(node)
     return (
         f"Segment {model.numbers[node]}{name and f', “{name}”,'} stands out: "
-        f"{_figure_in_words(segments, at)}, against {objective.spell(segments.overall[at])} "
+        f"{figure_in_words(segments, at)}, against {objective.spell(segments.overall[at])} "
         f"overall. It holds {percent(segments.share[at])} of the {model.words.weight_name}."
     )
 
@@ -67,11 +67,13 @@ def harm_in_words(segments: Segments, shown: Bools | None = None) -> str:
     return " ".join(said)
 
 
-def _figure_in_words(segments: Segments, at: int, kind: str = "") -> str:
+def figure_in_words(segments: Segments, at: int, kind: str = "", *, these: bool = True) -> str:
     """`86% of these 176 customers churned`, or `among these 9 houses the mean price is 9,500`."""
     model, objective, words = segments.model, segments.model.objective, segments.model.words
     rate, size = objective.spell(segments.trained.rate[at]), segments.rows[at]
-    rows = f"{'this' if size == 1 else 'these'} {words.rows(size, kind)}"
+    rows = words.rows(size, kind)
+    if these:
+        rows = f"{'this' if size == 1 else 'these'} {rows}"
     by_weight = ", by weight," if model.tree.is_row_weighted else ""
     if objective.predicts_classes:
         return f"{rate} of {rows}{by_weight} {words.predicate(segments.subjects[at])}"
@@ -221,7 +223,7 @@ def segment_in_words(segments: Segments, at: int) -> str:
     model, objective, tested = segments.model, segments.model.objective, segments.tested
     node = int(segments.nodes[at])
     summary = objective.node_summary(model.tree, node)
-    words = _figure_in_words(segments, at, "training")
+    words = figure_in_words(segments, at, "training")
     words = words[0].upper() + words[1:]
     if summary.totals:
         words += f" ({', '.join(totals_in_words(summary.totals, objective))})"

@@ -21,17 +21,19 @@ CONFUSION_METRICS = ("recall", "precision", "accuracy")
 """Shown beside the headline. All the metrics of classes would not fit in a row."""
 
 
-def calibration_in_words(found: Calibration, model: TreeModel, side: str) -> str:
+def calibration_in_words(
+    found: Calibration, model: TreeModel, side: str, group: str = "dot"
+) -> str:
     objective = model.objective
     if not len(found.rows):
         return f"The {side} rows cannot tell any segment's {objective.measure}."
     spell_error = points if objective.measure_format == "percent" else rounded
-    off, bins = int(found.off.sum()), count(len(found.rows), "dot")
+    off, bins = int(found.off.sum()), count(len(found.rows), group)
     chance = f"{off} of {bins} {'is' if off == 1 else 'are'} further off than chance explains."
     words = (
         f"On the {side} rows, the predicted {objective.measure}s are "
         f"{spell_error(found.mean_error)} from the real ones on average. "
-        f"{chance if off else 'No dot is further off than chance explains.'}"
+        f"{chance if off else f'No {group} is further off than chance explains.'}"
     )
     if model.tree.is_class_weighted:
         words += " Balancing the classes shifts the predicted shares on purpose."

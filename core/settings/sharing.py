@@ -21,8 +21,8 @@ class Sharing(Frozen):
     smallest_group: int = setting(
         5,
         "Smallest group shown",
-        "Figures about fewer rows than this could point at particular people, so the report and "
-        "the workbook leave them out. For public data or teaching, set 1 to show every figure.",
+        "Figures about fewer rows than this could point at particular people, so reports, the "
+        "workbook and slides leave them out. For public data or teaching, set 1 to show them all.",
         ge=1,
     )
     dialect: str = setting(

@@ -14,6 +14,7 @@ from ..analysis.counterfactual import Change, case_of, leaf_of, smallest_changes
 from ..data.read_options import ReadOptions
 from ..data.source import Source
 from ..errors import UserError
+from ..export.report.check import check_to_html
 from ..export.scored_file import Scored, score_file
 from ..present.drift import Checked
 from ..reading import scoring
@@ -106,6 +107,14 @@ def check(
 ) -> Checked:
     """Whether the tree holds on a file's rows. The arguments are those of `score`."""
     return checked(document, source, reading or ReadOptions(), force)
+
+
+def check_report(
+    document: Document, source: Source, reading: ReadOptions | None = None, *, force: bool = False
+) -> str:
+    """That check as one HTML file."""
+    found = check(document, source, reading, force=force)
+    return check_to_html(saving.own_tree(document), found, source.name, source.digest)
 
 
 @result("Scoring the file", *Study.model.reads, "sharing.reasons")

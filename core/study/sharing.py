@@ -17,6 +17,7 @@ _SHAPING = tuple(name for name in Settings.model_fields if name not in ("alterna
 _NAMES = {
     "html": "report",
     "xlsx": "segments",
+    "pptx": "slides",
     "rules": "rules",
     "csv": "rules",
     "sklearn": "refit",

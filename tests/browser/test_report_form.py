@@ -23,7 +23,7 @@ ANSWER_ALL = """(cases) => cases.map((pairs) => {
 
 def typed(column, value):
     if column.kind == "category":
-        special = "unknown" if np.isnan(value) else "something else"
+        special = "missing" if np.isnan(value) else "something else"
         return column.levels[int(value)] if value >= 0 else special
     if np.isnan(value):
         return ""

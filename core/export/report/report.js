@@ -38,10 +38,10 @@ function control({ type, levels }) {
   if (type !== "select") {
     const step = type === "date" ? "1" : "any";
     const max = { date: "9999-12-31", "datetime-local": "9999-12-31T23:59:59" }[type] ?? "";
-    return Object.assign(element("input"), { type, step, max, placeholder: "unknown" });
+    return Object.assign(element("input"), { type, step, max, placeholder: "missing" });
   }
   const options = levels.map((level, position) => new Option(level, position));
-  return element("select", "", new Option("unknown", ""), ...options, new Option("something else", UNSEEN));
+  return element("select", "", new Option("missing", ""), ...options, new Option("something else", UNSEEN));
 }
 
 /** Seconds in "1 d 6 h 15 min" or "30:15:00". NaN for anything else. */
@@ -73,7 +73,7 @@ function explanation(leaf, values) {
   const item = ([column, words]) => {
     const value = values.get(column);
     const isNew = value === UNSEEN && fields.find((field) => field.column === column).type === "select";
-    const note = value === null ? " Here it is unknown." : isNew ? " Here it is something else." : "";
+    const note = value === null ? " Here it is missing." : isNew ? " Here it is something else." : "";
     return element("li", "", words + note);
   };
   const list = (tag, raises) => element(tag, "", ...lines.filter((line) => line[2] === raises).map(item));
@@ -109,16 +109,16 @@ function answer(touched) {
     panel.replaceChildren(element("p", "", `Start with ${fields[0].name}, the tree's first question.`));
     return null;
   }
-  const unknown = fields.filter(({ column }) => asked.has(column) && values.get(column) === null);
-  const advice = `The answer may change once you fill in ${unknown.map(({ name }) => name).join(", ")}.`;
+  const missing = fields.filter(({ column }) => asked.has(column) && values.get(column) === null);
+  const advice = `The answer may change once you fill in ${missing.map(({ name }) => name).join(", ")}.`;
   const estimate = !drawing.predicts && leaf.hint ? " (an estimate)" : "";
-  styled(brief, { "--colour": leaf.colour }).textContent = `${drawing.target}: ${leaf.title}${estimate}${unknown.length ? ", so far" : ""}`;
+  styled(brief, { "--colour": leaf.colour }).textContent = `${drawing.target}: ${leaf.title}${estimate}${missing.length ? ", so far" : ""}`;
   styled(panel, { "--colour": leaf.colour }).replaceChildren(
     element("p", "aside", `${drawing.target}, as the tree predicts it`),
     element("output", "", leaf.title),
     element("p", "", support(path)),
     ...explanation(leaf, values),
-    unknown.length ? element("p", "aside", advice) : "",
+    missing.length ? element("p", "aside", advice) : "",
   );
   return leaf.id;
 }

@@ -20,13 +20,18 @@ def to_svg(
 
     A `slide` never grows: it folds the smallest branches, so that its type stays large.
     """
+    return tostring(_element(*shapes(cards, heading(cards), shows, slide, most)), "unicode")
+
+
+def shapes(cards: Cards, title: str, shows: Shows, slide: bool, most: int) -> list[Any]:
+    """That picture as data: an SVG tag, its attributes, and its text or more such shapes."""
     import dukpy
 
     if shows not in (offered := views(cards)):
         raise UserError(f"These nodes cannot show “{shows}”. Choose from {', '.join(offered)}.")
-    drawing = whole_scene(cards, most, shows=shows) | {"heading": heading(cards)}
+    drawing = whole_scene(cards, most, shows=shows) | {"heading": title}
     program = f"{still_script()}\nstill(dukpy.drawing, dukpy.slide)"
-    return tostring(_element(*dukpy.evaljs(program, drawing=drawing, slide=slide)), "unicode")
+    return dukpy.evaljs(program, drawing=drawing, slide=slide)
 
 
 def printable(text: str) -> str:

@@ -8,12 +8,12 @@ from collections.abc import Sequence
 from ...analysis.splits.editing import Draft, Gains, Price
 from ...errors import UserError
 from ...objective import METRICS
-from ...tree.conditions import path_conditions
+from ...tree.conditions import branch_condition, path_conditions
 from ...tree.edits import Edit, NamedSplit
 from ...tree.model import TreeModel
 from ...tree.standing_edits import as_they_stand
 from ...wording import count, listing, plural
-from ..conditions import question, rule
+from ..conditions import describe, question, rule
 from ..scores import before_the_cutoff
 from .arithmetic import Impurity
 
@@ -51,10 +51,26 @@ def moves(edit: Edit, model: TreeModel | None) -> list[str]:
     ]  # fmt: skip
 
 
-def edits_made(model: TreeModel, edits: Sequence[Edit]) -> list[tuple[str, str]]:
-    """Each edit as it stands in this tree, and its reason. No level is named but by the model."""
+def edits_made(model: TreeModel, edits: Sequence[Edit]) -> list[tuple[str, str, str]]:
+    """Each edit as it stands in this tree: in a sentence, in full, and its reason.
+
+    No level is named but by the model.
+    """
     standing = filter(None, as_they_stand(edits, model))
-    return [(f"{describe_edit(edit, model)}.", edit.reason) for edit in standing]
+    return [(f"{describe_edit(one, model)}.", _in_full(one, model), one.reason) for one in standing]
+
+
+def _in_full(edit: Edit, model: TreeModel) -> str:
+    """The whole rule of an edit's node, and then a line for each branch or moved threshold."""
+    tree, node = model.tree, model.tree.find(edit.path)
+    lines = [f"At: {rule(tree, node, model.schema)}"]
+    if edit.was:
+        lines += [f"Moved: {move}" for move in moves(edit, model)]
+    elif edit.action != "freeze" and not tree.is_leaf[node]:
+        split, above = tree.splits.at(node), path_conditions(tree, node, model.schema)
+        sides = (branch_condition(split, k, model.schema, above) for k in range(split.n_branches))
+        lines += [f"Branch: {describe(side, model.schema)}" for side in sides]
+    return "\n".join(lines)
 
 
 def losses(draft: Draft, model: TreeModel) -> list[str]:

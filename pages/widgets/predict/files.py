@@ -75,7 +75,7 @@ def check() -> None:
         with st.expander(text.literal(f"The new rows: {file.source.name}")):
             upload("Another file of new rows")
         if checked := attempt(file, predict.check):
-            _findings(checked)
+            _findings(checked, file)
         return
     target, measure = state.model().schema.target, state.model().objective.measure
     outcome = listing([target.name, *(column.name for column in target.auxiliary.values())])
@@ -87,12 +87,18 @@ def check() -> None:
     upload("A file of new rows")
 
 
-def _findings(checked: Checked) -> None:
+def _findings(checked: Checked, file: File) -> None:
     drift = checked.drift
     getattr(st, checked.tone)(
         f"**{text.literal(checked.headline)}** {text.literal(checked.detail)}"
     )
     _notes(checked.notes)
+    downloads.button(
+        "Download this check as a report",
+        lambda now: file.given_to(predict.check_report, now),
+        download_name(state.document(), "check.html", PurePath(file.source.name).stem),
+        "text/html",
+    )
     shown = ("rate", "share") if drift.now.results else ("share",)
     for place, what in zip(st.columns(len(shown)), shown, strict=True):
         with place:
