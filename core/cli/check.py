@@ -9,7 +9,10 @@ import pandas as pd
 
 from ..data.read_options import ReadOptions
 from ..data.source import Source
+from ..errors import UserError
+from ..export.report.check import check_to_html
 from ..remote.connect import open_table
+from ..runtime.files import write_atomically
 from ..scoring import engines, files
 from .projects import force_option, load_tree, offering_force, tree_option
 from .reading import reading_options
@@ -23,6 +26,7 @@ from .tables import FILE, refuse_reading_options, table_options
 @force_option
 @click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 @click.option("--strict", is_flag=True, help="Exit with status 1 if the tree does not hold.")
+@click.option("--out", type=FILE, help="Also write the check as a report, to this HTML file.")
 @reading_options
 def check(
     project: Path,
@@ -33,6 +37,7 @@ def check(
     force: bool,
     as_json: bool,
     strict: bool,
+    out: Path | None,
     reading: ReadOptions,
 ) -> None:
     """Say whether PROJECT's tree still holds on the rows of FILE.
@@ -41,12 +46,19 @@ def check(
     target in FILE, it shows only how the rows have shifted.
     """
     fitted = load_tree(project, tree)
+    if out:
+        if out.suffix.lower() not in (".html", ".htm"):
+            raise UserError(f"A check's report is HTML. Use --out {out.stem}.html, or --json.")
+        fitted.data.check_output(out, project, *filter(None, [file]))
     with offering_force():
         if isinstance(table := open_table(file, database, query), Source):
             checked = files.check(fitted, table, reading, force=force)
         else:
             refuse_reading_options(reading)
             checked = engines.check(fitted, table, force=force)
+    if out:
+        digest = table.digest if isinstance(table, Source) else ""
+        write_atomically(out, check_to_html(fitted, checked, table.name, digest).encode())
     if as_json:
         click.echo(json.dumps(checked.as_json(), indent=2, ensure_ascii=False))
     else:

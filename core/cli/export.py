@@ -2,7 +2,6 @@
 
 import codecs
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -10,7 +9,7 @@ import click
 from ..errors import UserError
 from ..export.formats import FORMATS
 from ..runtime.files import write_atomically
-from ..study.export_options import EXPORT_OPTIONS, export_settings
+from ..study.export_options import EXPORT_OPTIONS, with_export_options
 from .flags import flag, given_values, setting_flags
 from .projects import load_tree, tree_option
 from .tables import FILE
@@ -40,8 +39,7 @@ def export(project: Path, name: str | None, tree: str | None, out: Path | None) 
     fitted = load_tree(project, tree)
     if out:
         fitted.data.check_output(out, project)
-    settings = export_settings(name, given_values(EXPORT_OPTIONS), fitted.settings, flag)
-    fitted = replace(fitted, settings=settings)
+    fitted = with_export_options(fitted, name, given_values(EXPORT_OPTIONS), flag)
     content = FORMATS[name].content(fitted)
     for note in FORMATS[name].notes(fitted):
         click.echo(note, err=True)

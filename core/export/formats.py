@@ -19,8 +19,9 @@ from .workbook import to_workbook
 
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 PPTX = "application/vnd.openxmlformats-officedocument.presentationml.presentation"
-_FOR_REPORTS = ("smallest_group",)
-_FOR_PICTURES = ("shows", "slide")
+_WORDS = ("unit", "outcome")
+_FOR_REPORTS = ("smallest_group", "title", "currency", *_WORDS)
+_FOR_PICTURES = ("shows", "slide", *_WORDS)
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Format:
     write: Callable[[FittedTree], str | bytes]
     is_text: bool = True
     choices: tuple[str, ...] = ()
-    """The fields of `Sharing` that it reads."""
+    """The options of `export` that it reads."""
     notes: Callable[[FittedTree], list[str]] = lambda fitted: []
     """What to know before using the file. They hold users' text, so show them literally."""
 
@@ -75,7 +76,7 @@ FORMATS = {
     "html": Format(".html", "text/html", to_html, choices=_FOR_REPORTS),
     "xlsx": Format(".xlsx", XLSX, to_workbook, False, _FOR_REPORTS),
     "pptx": Format(".pptx", PPTX, _slides, False, _FOR_REPORTS),
-    "rules": Format(".txt", "text/plain", _rules),
+    "rules": Format(".txt", "text/plain", _rules, choices=("unit", "currency")),
     "csv": Format(".csv", "text/csv", lambda fitted: rules_csv(fitted.model)),
     "sql": Format(
         ".sql",
@@ -97,7 +98,7 @@ FORMATS = {
         notes=lambda fitted: pmml_notes(fitted.model),
     ),
     "sklearn": Format(".py", "text/x-python", _script),
-    "dot": Format(".dot", "text/vnd.graphviz", lambda fitted: to_dot(fitted.model)),
+    "dot": Format(".dot", "text/vnd.graphviz", lambda fitted: to_dot(fitted.model), choices=_WORDS),
     "svg": Format(".svg", "image/svg+xml", _svg, choices=_FOR_PICTURES),
     "png": _image("png", "image/png"),
     "pdf": _image("pdf", "application/pdf"),

@@ -44,6 +44,10 @@ class ReportContent:
     def findings(self) -> list[front_page.Finding]:
         return front_page.findings(self.shown)
 
+    @property
+    def verdict(self) -> front_page.Finding | None:
+        return front_page.verdict(self.shown)
+
     @cached_property
     def cards(self) -> Cards:
         shown = self.shown

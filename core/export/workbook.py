@@ -95,7 +95,7 @@ def _summary(book: Any, given: ReportContent) -> None:
     sheet.sheet.hide_gridlines(2)
     sheet.add(given.title, bold=True, font_size=16)
     warning, _, about = given.summary
-    findings = [" ".join(finding) for finding in given.findings]
+    findings = [" ".join(finding) for finding in (*given.findings, given.verdict or ())]
     caveats = report.causes(shown.model), report.privacy(shown)
     for words in filter(None, [given.notes, warning, *findings, about, *caveats]):
         sheet.add()

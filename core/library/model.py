@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import replace
 from html import escape
 from os import PathLike
 from pathlib import Path
@@ -28,7 +27,7 @@ from ..remote.connect import open_table
 from ..runtime.files import write_atomically
 from ..scoring import engines, files
 from ..study import action_list, editing, full_table, scores, segments
-from ..study.export_options import EXPORT_OPTIONS, export_settings
+from ..study.export_options import EXPORT_OPTIONS, with_export_options
 from ..study.from_options import Tables, study_from
 from ..study.options import choose, settings_as_saved
 from ..study.project import Project, SavedModel, dumps, loads
@@ -279,9 +278,8 @@ class Model:
         """
         if format not in FORMATS:
             raise UserError(f"There is no format named {format}. Choose from {', '.join(FORMATS)}.")
-        settings = export_settings(format, choices, self._origin.settings)
+        fitted = with_export_options(self.fitted, format, choices)
         output = self._output(path) if path else None
-        fitted = replace(self.fitted, settings=settings)
         content = FORMATS[format].content(fitted)
         for note in FORMATS[format].notes(fitted):
             warnings.warn(note, stacklevel=2)

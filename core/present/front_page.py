@@ -7,13 +7,15 @@ import numpy as np
 from ..analysis.disclosure import TOGETHER, Disclosure
 from ..objective import METRICS
 from ..objective.metrics import NumberFormat
-from ..wording import count, percent
+from ..types import Ints
+from ..wording import count, listing, percent
 from . import report
 from .conditions import rule
-from .segments import figure_in_words, harm_in_words, profit_in_words
+from .segments import figure_in_words, harm_in_words, profit_in_words, top_share
 from .style import ACCENT, HIGH, LOW, NEUTRAL, class_colour
 
-MOST_BARS, MOST_LETTERS, LEVELS_NAMED = 6, 900, 4
+MOST_FINDINGS = 3
+MOST_BARS, MOST_LETTERS, LEVELS_NAMED = 6, 700, 4
 """The picture's limits, so that it fits one page or slide."""
 
 
@@ -39,15 +41,24 @@ class Bars(NamedTuple):
 
 
 def findings(shown: Disclosure) -> list[Finding]:
-    """Who stands out, what follows from it, and how well the tree does. Any may be lacking."""
-    found = []
-    if _has_findings(shown):
-        leader, *_ = _notable(shown)
-        found += [_segment(shown, leader, "stands out")] if leader == _leader(shown) else []
-        found += _consequences(shown)[: 2 - len(found)]
-    if results := report.summary(shown).results:
-        found.append(Finding(report.verdict(shown), results))
-    return found
+    """Up to three, each with who it is about. There are none where the segments may be noise."""
+    if not _has_findings(shown):
+        return []
+    leader, *others = _notable(shown)
+    is_leader_shown = leader == shown.segments.ranked()[0]
+    found = [_segment(shown, leader, "stands out" if is_leader_shown else "is one")]
+    found += filter(None, [_best_together(shown)])
+    for at in others[: MOST_FINDINGS - len(found)]:
+        is_lowest = shown.model.objective.has_one_scale and at == _lowest(shown, [leader, *others])
+        found.append(_segment(shown, at, "is at the low end" if is_lowest else "is another"))
+    harm = harm_in_words(shown.segments, ~shown.pooled)
+    return [*found[:-1], found[-1]._replace(detail=f"{found[-1].detail} {harm}".strip())]
+
+
+def verdict(shown: Disclosure) -> Finding | None:
+    """How far the findings can be trusted. None without test results."""
+    results = report.summary(shown).results
+    return Finding(report.verdict(shown), results) if results else None
 
 
 def picture(shown: Disclosure) -> Bars | None:
@@ -99,22 +110,26 @@ def _has_findings(shown: Disclosure) -> bool:
     return not is_doubted and bool(_notable(shown))
 
 
-def _leader(shown: Disclosure) -> int:
-    return int(shown.segments.ranked()[0])
-
-
 def _notable(shown: Disclosure) -> list[int]:
-    """The segments with a figure to show: the leader, then the surely lowest, then the others."""
+    """The segments with a figure to show: the leader, then the lowest, then the others."""
     segments = shown.segments
     order = shown.order[~(shown.hidden | np.isnan(segments.observed))[shown.order]].tolist()
-    if len(order) > 2 and shown.model.objective.has_one_scale:
-        lowest = min(order[1:], key=np.nan_to_num(segments.trained.high, nan=np.inf).__getitem__)
-        return list(dict.fromkeys([order[0], lowest, *order]))
+    if order and shown.model.objective.has_one_scale:
+        return list(dict.fromkeys([order[0], _lowest(shown, order), *order]))
     return order
+
+
+def _lowest(shown: Disclosure, among: list[int]) -> int:
+    """By the upper end of its interval, so that a few rows do not win by luck."""
+    return min(among, key=np.nan_to_num(shown.segments.trained.high, nan=np.inf).__getitem__)
 
 
 def _rule(shown: Disclosure, at: int) -> str:
     return rule(shown.model.tree, int(shown.segments.nodes[at]), shown.model.schema, LEVELS_NAMED)
+
+
+def _who(shown: Disclosure, at: int) -> str:
+    return f"the {shown.model.words.unit} where {_rule(shown, at)}"
 
 
 def _segment(shown: Disclosure, at: int, verb: str) -> Finding:
@@ -124,32 +139,38 @@ def _segment(shown: Disclosure, at: int, verb: str) -> Finding:
     name, figure = model.name(node), figure_in_words(segments, at, these=False)
     overall = model.objective.spell(segments.overall[at])
     detail = (
-        f"Segment {model.numbers[node]}{name and f', “{name}”,'} {verb}: the {words.unit} where "
-        f"{_rule(shown, at)}. It holds {percent(segments.share[at])} of the {words.weight_name}."
+        f"Segment {model.numbers[node]}{name and f', “{name}”,'} {verb}: {_who(shown, at)}. "
+        f"It holds {percent(segments.share[at])} of the {words.weight_name}."
     )
     if shown.side == "test" and not shown.hidden_tests[at] and segments.test_rows[at]:
-        tested = model.objective.spell(segments.tested.rate[at])
-        detail += f" In {words.rows(segments.test_rows[at], 'test')}, the figure is {tested}."
+        detail += f" In the test: {report.test_result(shown, at)}."
     return Finding(f"{figure[0].upper()}{figure[1:]}, against {overall} overall.", detail)
 
 
-def _consequences(shown: Disclosure) -> list[Finding]:
-    """The most useful first: what to do, how far the best segments go, and a contrast."""
-    segments, found = shown.segments, []
-    gains, harm = report.gains_in_words(shown), harm_in_words(segments, ~shown.pooled)
-    if shown.gains and TOGETHER in shown.gains.steps:
-        rough = " That is rough, as segments with a withheld figure count as one."
-    else:
-        rough = ""
-    if shown.shows_profit and (profit := profit_in_words(segments)):
+def _best_together(shown: Disclosure) -> Finding | None:
+    """What acting earns or, without money, how much the best segments hold between them."""
+    segments, acts, gains = shown.segments, shown.model.acts, shown.gains
+    if shown.shows_profit and acts is not None and (profit := profit_in_words(segments)):
         action, _, detail = profit.partition(". ")
-        found.append(Finding(f"{action}.", " ".join(filter(None, [detail, gains + rough, harm]))))
-    elif gains:
-        how = "The top is found by taking the segments with the highest figures first."
-        found.append(Finding(gains, how + rough))
-    for at in _notable(shown)[1:2]:
-        contrast = _segment(shown, at, "is another")
-        if shown.model.objective.has_one_scale:
-            contrast = _segment(shown, at, "is at the other end")
-        found.append(contrast._replace(detail=f"{contrast.detail} {harm}".strip()))
-    return found
+        largest = _largest(shown, np.flatnonzero(acts[segments.nodes]))
+        return Finding(f"{action}.", f"{largest} {detail}".strip())
+    if not gains:
+        return None
+    top = gains.steps[: np.searchsorted(gains.share, top_share(segments)) + 1]
+    numbers = [str(shown.model.numbers[segments.nodes[at]]) for at in top if at != TOGETHER]
+    said = [_largest(shown, top[top != TOGETHER])]
+    if len(numbers) > 1:
+        said.insert(0, f"They come from segments {listing(numbers, MOST_BARS)}.")
+    if TOGETHER in gains.steps:
+        said.append("That is rough, as segments with a withheld figure count as one.")
+    return Finding(report.gains_in_words(shown), " ".join(filter(None, said)))
+
+
+def _largest(shown: Disclosure, among: Ints) -> str:
+    """Who is in the largest of some segments. Empty if all their sizes are withheld."""
+    if not len(known := among[~shown.hidden[among]]):
+        return ""
+    at = int(known[shown.segments.share[known].argmax()])
+    title = shown.model.title(shown.segments.nodes[at])
+    which = "The largest is" if len(among) > 1 else "They are from"
+    return f"{which} {title}: {_who(shown, at)}."

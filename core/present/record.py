@@ -71,10 +71,10 @@ def record_of(
     growth = {
         name: listing(value, COLUMNS_NAMED) if isinstance(value, tuple) else value
         for name, value in settings.growth
-        if value not in (None, ()) and _applies(SETTINGS.get(f"growth.{name}"), settings)
+        if value not in (None, ()) and _applies(SETTINGS.get(f"growth.{name}"), settings, model)
     }
     if not (settings.growth.increasing or settings.growth.decreasing):
-        del growth["monotone_rule"]
+        growth.pop("monotone_rule", None)
     testing = {n: getattr(preparation, n) for n in ("test_size", "stratify", "seed", "true_rate")}
     lines: dict[str, str | dt.date] = {
         "Date": dt.date.today(),
@@ -97,8 +97,11 @@ def record_of(
     return [(label, value) for label, value in lines.items() if value]
 
 
-def _applies(setting: Setting | None, settings: Settings) -> bool:
-    return not (setting and (overruling(setting, settings) or lacking(setting, settings)))
+def _applies(setting: Setting | None, settings: Settings, model: TreeModel) -> bool:
+    if setting is None:
+        return True
+    suits = setting.only_for is None or setting.only_for.is_met(model.objective)
+    return suits and not (overruling(setting, settings) or lacking(setting, settings))
 
 
 def _pruning(settings: Settings) -> str:

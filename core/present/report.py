@@ -1,5 +1,6 @@
 """The sentences of the report and the workbook, for a reader who knows no statistics."""
 
+import math
 from typing import Any, NamedTuple
 
 from ..analysis.disclosure import Disclosure
@@ -14,14 +15,14 @@ from ..tree.tree import Stop
 from ..wording import count, listing, percent, ratio
 from .conditions import rule_parts, targets_named
 from .node_summary import totals_in_words
-from .predict import scope
+from .predict import prediction_in_words, scope
 from .scores import catches_in_words
 from .segments import (
     segment_records,
     top_in_words,
     top_share,
 )
-from .tables import Number
+from .tables import WITHHELD, Number
 
 LEVELS_NAMED = 12
 _NEVER_WITHHELD = ("id", "name", "rule", "conditions", "act")
@@ -46,6 +47,7 @@ class Summary(NamedTuple):
 class SegmentCard(NamedTuple):
     title: str
     conditions: list[str]
+    prediction: str
     figure: str
     training: str
     test: str
@@ -259,10 +261,10 @@ def shown_records(shown: Disclosure, most: int | None = None) -> list[dict[str, 
     return records
 
 
-def segment_card(shown: Disclosure, node: int, record: dict[str, Any]) -> SegmentCard:
-    """One segment in the report's words, from one of `shown_records`."""
+def segment_card(shown: Disclosure, at: int, record: dict[str, Any]) -> SegmentCard:
+    """The segment at that position in the report's words, from its entry in `shown_records`."""
     model, objective, measure = shown.model, shown.model.objective, shown.model.objective.measure
-    words, figure, training = model.words, "", "withheld."
+    node, words, figure, training = int(shown.segments.nodes[at]), model.words, "", "withheld."
     test = "withheld." if shown.tested and shown.segments.test else ""
     if "rows" in record:
         rate = objective.spell(record[measure])
@@ -279,12 +281,32 @@ def segment_card(shown: Disclosure, node: int, record: dict[str, Any]) -> Segmen
             training += f", with {percent(record['captured'])} of the {words.hits_name}"
         training += "."
     if "test_rows" in record:
-        rate, rows = model.objective.spell(record["test_rate"]), record["test_rows"]
         status = _STATUSES.get(record.get("status", ""), "")
-        test = f"{rate} in {words.rows(rows)}. {status}" if rows else f"no {words.unit}."
+        test = f"{test_result(shown, at)}. {status}".strip()
     conditions = rule_parts(model.tree, node, model.schema, LEVELS_NAMED)
     is_estimate = record.get("estimate") is not None
-    return SegmentCard(model.title(node), conditions, figure, training, test, is_estimate)
+    predicted = prediction(shown, node)
+    predicted = predicted[0].lower() + predicted[1:]
+    return SegmentCard(
+        model.title(node), conditions, predicted, figure, training, test, is_estimate
+    )
+
+
+def prediction(shown: Disclosure, leaf: int) -> str:
+    """A predicted number is a figure about the rows, so it is withheld with the others."""
+    if shown.hidden_nodes[leaf] and not shown.model.objective.predicts_classes:
+        return f"The prediction is {WITHHELD}"
+    return prediction_in_words(shown.model, leaf)
+
+
+def test_result(shown: Disclosure, at: int) -> str:
+    """`88.5% in 61 customers (95% interval 78.2% to 94.3%)`, for a segment that may be shown."""
+    segments, spell = shown.segments, shown.model.objective.spell
+    if not (rows := segments.test_rows[at]):
+        return f"no {shown.model.words.unit}"
+    rate, low, high = (float(one[at]) for one in segments.tested)
+    interval = f" (95% interval {spell(low)} to {spell(high)})" if math.isfinite(low + high) else ""
+    return f"{spell(rate)} in {shown.model.words.rows(rows)}{interval}"
 
 
 def what_is_withheld(shown: Disclosure) -> str:

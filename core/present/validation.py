@@ -109,7 +109,7 @@ def calibration_table(shown: Disclosure, side: str) -> Table:
             Number(predicted, form),
             Number(rate, form, (low, high)),
             Number(size, "whole"),
-            "Beyond chance" if is_off else "",
+            "Beyond chance" if is_off else "Within chance",
         ]
         for size, predicted, rate, low, high, is_off in groups
     ]

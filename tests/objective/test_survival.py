@@ -12,9 +12,9 @@ from core.analysis.scores import evaluate
 from core.analysis.segments import leaf_sums_from_tree
 from core.data.examples.generated import subscribers
 from core.data.source import Source
-from core.export.report.curves import curves_of
 from core.objective import objective_of
 from core.objective.survival.follow_up import guess_event
+from core.present.report_charts import own_charts
 from core.settings import Settings
 from core.study import inspection
 from core.study.study import Study
@@ -196,11 +196,11 @@ def test_a_report_withholds_small_segments_curves_and_thin_tails():
     frame.loc[:2, ["x", "t", "e"]] = 3, 0, 1
     fitted = by_x(frame, min_samples_leaf=1).fitted
     shown = Disclosure.of(fitted.segments, fitted.evidence, 20)
-    lines = {line.name: line for line in curves_of(shown).lines}
+    lines = {line.name: line for line in own_charts(shown)[0].series if line.counts}
     titles = np.array([fitted.model.title(node) for node in fitted.segments.nodes])
     assert shown.hidden.sum() == 2  # The three rows, and another so that subtraction tells nothing.
     assert set(lines) == set(titles[~shown.hidden])
-    assert min(int(rows) for line in lines.values() for rows in line.counts if rows) >= 20
+    assert min(line.counts[1].min() for line in lines.values()) >= 20
     nodes = fitted.segments.nodes[~shown.hidden]
     small_charts = fitted.model.objective.leaf_charts(fitted.model.tree, nodes, 20)
     for node, curve in zip(nodes, small_charts, strict=True):

@@ -29,10 +29,10 @@ def to_html(fitted: FittedTree) -> str:
     shown, settings, pruning = given.shown, fitted.settings, fitted.evidence.pruning
     model, tree, target = shown.model, shown.model.tree, shown.model.schema.target
     cards = given.cards
-    nodes = shown.segments.nodes[shown.order[:MOST_SEGMENTS]].tolist()
     segments = [
-        (report.segment_card(shown, node, record), cards.card(node, card_id(tree.path(node))))
-        for node, record in zip(nodes, report.shown_records(shown, MOST_SEGMENTS), strict=True)
+        (report.segment_card(shown, at, record), cards.card(node, card_id(tree.path(node))))
+        for at, record in zip(shown.order, report.shown_records(shown, MOST_SEGMENTS), strict=False)
+        for node in [int(shown.segments.nodes[at])]
     ]
     data = {
         "drawing": whole_scene(cards, height=height_for(tree)),
@@ -47,6 +47,7 @@ def to_html(fitted: FittedTree) -> str:
         target=target,
         summary=given.summary,
         findings=given.findings,
+        verdict=given.verdict,
         picture=front_page.picture(shown),
         causes=report.causes(model),
         segments=segments,

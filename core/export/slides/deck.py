@@ -42,9 +42,13 @@ def to_slides(fitted: FittedTree) -> bytes:
     for chart in given.charts:
         slide = _slide(deck, chart.title)
         add_lines(slide, BODY, chart)
-        bands = " The report draws those." if any(one.interval for one in chart.series) else ""
+        bands = (
+            " Only the report draws the intervals."
+            if any(one.interval for one in chart.series)
+            else ""
+        )
         add_text(slide, FOOT, [Paragraph(chart.caption + bands, 14, colour=FAINT)])
-    about = given.notes, given.summary.about, report.how_sure(given.shown)
+    about = given.notes, given.summary.about, given.summary.results, report.how_sure(given.shown)
     paragraphs = [Paragraph(text, 20, gap=16) for text in (*about, report.privacy(given.shown))]
     add_text(_slide(deck, "About these figures"), BODY, paragraphs)
 
@@ -78,6 +82,8 @@ def _findings(slide: Any, given: ReportContent) -> None:
     paragraphs = [Paragraph(given.summary.warning, 22, True, HIGHLIGHT)]
     for headline, detail in given.findings:
         paragraphs += [Paragraph(headline, 24, True, ACCENT, 24), Paragraph(detail, 18, gap=6)]
+    if verdict := given.verdict:
+        paragraphs.append(Paragraph(verdict.headline, 18, True, gap=24))
     picture = front_page.picture(given.shown)
     add_text(slide, BODY._replace(width=600) if picture else BODY, paragraphs)
     if picture:
@@ -88,7 +94,7 @@ def _findings(slide: Any, given: ReportContent) -> None:
 def _segments(deck: Any, given: ReportContent) -> None:
     shown, rows = given.shown, []
     for at, record in zip(shown.order, report.shown_records(shown, MOST_SEGMENTS), strict=False):
-        card = report.segment_card(shown, int(shown.segments.nodes[at]), record)
+        card = report.segment_card(shown, at, record)
         rule = rule_line(card.conditions)
         texts = card.title, rule, card.figure or "withheld", card.training, card.test
         rows.append([Paragraph(text, 15, bold=k in (0, 2)) for k, text in enumerate(texts)])
