@@ -85,7 +85,7 @@ class Calibration:
         tree, objective, data = model.tree, model.objective, tally.dataset
         leaves = tree.leaves[tally.rows[tree.leaves] > 0]
         reached, predictions = tally.reached(), objective.rate(tree.value[leaves])
-        weight = np.bincount(reached, data.share_weights, len(tree))[leaves]
+        weight = np.bincount(reached, data.share_weights, len(tree))[leaves].astype(np.float64)
         level = calibration_bins(predictions, weight)
         place = np.zeros(len(tree), np.int64)
         place[leaves] = level

@@ -83,7 +83,8 @@ def calibration(shown: Disclosure) -> Calibration | None:
         units=(1 / np.bincount(bins, share**2 / units)).round(6).tolist(),
         weight_scale=sums.weight_scale,
     )
-    return Calibration.of_sums(shown.model.objective, np.bincount(bins, share * predicted), by_bin)
+    mean_predicted = np.bincount(bins, share * predicted).astype(np.float64)
+    return Calibration.of_sums(shown.model.objective, mean_predicted, by_bin)
 
 
 def directions(model: TreeModel) -> dict[str, Direction]:

@@ -143,7 +143,7 @@ def _segment(shown: Disclosure, at: int, verb: str) -> Finding:
         f"It holds {percent(segments.share[at])} of the {words.weight_name}."
     )
     if shown.side == "test" and not shown.hidden_tests[at] and segments.test_rows[at]:
-        detail += f" In the test: {report.test_result(shown, at)}."
+        detail += f" In the test: {report.result_in_test(shown, at, ('higher', 'lower'))}"
     return Finding(f"{figure[0].upper()}{figure[1:]}, against {overall} overall.", detail)
 
 

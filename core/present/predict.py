@@ -30,17 +30,22 @@ NOVELTIES = {"unseen": "an unseen category", "missing": "missing"}
 
 def prediction_in_words(model: TreeModel, leaf: int) -> str:
     """`Predicted churn: yes`, or `Predicted claims for one unit of years: 0.15`."""
+    return f"Predicted {what_is_predicted(model)}: {predicted_answer(model, leaf)}"
+
+
+def what_is_predicted(model: TreeModel) -> str:
+    """`churn`, `claims for one unit of years`, or `effect of “offer” on spend`."""
     target = model.schema.target
     if target.codes:
-        rate = model.objective.spell(model.expected_rates[leaf])
-        return f"Predicted {model.objective.quantity}: {rate}"
+        return model.objective.quantity
     exposure = target.auxiliary.get("exposure")
-    unit = f" for one unit of {exposure.name}" if exposure else ""
-    return f"Predicted {target.name}{unit}: {_answer(model, leaf)}"
+    return f"{target.name} for one unit of {exposure.name}" if exposure else target.name
 
 
-def _answer(model: TreeModel, leaf: int) -> str:
+def predicted_answer(model: TreeModel, leaf: int) -> str:
     """`yes`, `0.15`, or on a scale `mean rank 1.81, nearest to “About right”`."""
+    if model.schema.target.codes:
+        return model.objective.spell(model.expected_rates[leaf])
     if nearest := model.objective.nearest_label(model.outcomes[leaf]):
         return f"{model.objective.measure} {model.label(leaf)}, nearest to “{nearest}”"
     return model.label(leaf)
@@ -112,7 +117,7 @@ def change_in_words(model: TreeModel, case: Floats, change: Change) -> str:
         was = "missing" if np.isnan(now) else model.schema.columns[move.column].spell(now)
         wanted = describe(move.condition, model.schema, most=4, mention_missing=False)
         moves.append(f"{wanted} (now {was})")
-    answer, objective = _answer(model, change.leaf), model.objective
+    answer, objective = predicted_answer(model, change.leaf), model.objective
     observed = objective.rate(model.tree.rates[[change.leaf]])
     if objective.is_estimated(observed)[0]:
         answer += f" (an estimate; observed {objective.spell(observed[0])})"

@@ -1,11 +1,13 @@
 """The sentences of the report and the workbook, for a reader who knows no statistics."""
 
 import math
+from collections.abc import Container
 from typing import Any, NamedTuple
 
 from ..analysis.disclosure import Disclosure
 from ..analysis.evidence import Pruning
 from ..analysis.importance import impurity_importance
+from ..analysis.segments import STATUSES
 from ..objective import METRICS
 from ..objective.uplift import is_experiment
 from ..settings import Settings
@@ -15,7 +17,7 @@ from ..tree.tree import Stop
 from ..wording import count, listing, percent, ratio
 from .conditions import rule_parts, targets_named
 from .node_summary import totals_in_words
-from .predict import prediction_in_words, scope
+from .predict import predicted_answer, scope, what_is_predicted
 from .scores import catches_in_words
 from .segments import (
     segment_records,
@@ -83,10 +85,10 @@ def summary(shown: Disclosure) -> Summary:
 def verdict(shown: Disclosure) -> str:
     """What the test rows show, in a line. The `summary` has the figures."""
     if not shown.tested:
-        return "It has not been tested."
+        return "The tree has not been tested."
     if is_guessing(shown) or _leads(shown)[1] <= 0:
-        return "It has no clear lead over guessing."
-    return f"It beats guessing on {shown.model.words.unit} that it had never seen."
+        return "The tree has no clear lead over guessing."
+    return "The tree beats guessing in the test."
 
 
 def what_it_does(model: TreeModel) -> str:
@@ -281,32 +283,35 @@ def segment_card(shown: Disclosure, at: int, record: dict[str, Any]) -> SegmentC
             training += f", with {percent(record['captured'])} of the {words.hits_name}"
         training += "."
     if "test_rows" in record:
-        status = _STATUSES.get(record.get("status", ""), "")
-        test = f"{test_result(shown, at)}. {status}".strip()
+        test = result_in_test(shown, at)
     conditions = rule_parts(model.tree, node, model.schema, LEVELS_NAMED)
     is_estimate = record.get("estimate") is not None
-    predicted = prediction(shown, node)
-    predicted = predicted[0].lower() + predicted[1:]
+    predicted = f"{what_is_predicted(model)}: {answer(shown, node)}"
     return SegmentCard(
         model.title(node), conditions, predicted, figure, training, test, is_estimate
     )
 
 
-def prediction(shown: Disclosure, leaf: int) -> str:
-    """A predicted number is a figure about the rows, so it is withheld with the others."""
+def answer(shown: Disclosure, leaf: int) -> str:
+    """What a leaf predicts. A number is a figure about the rows, and withheld with the others."""
     if shown.hidden_nodes[leaf] and not shown.model.objective.predicts_classes:
-        return f"The prediction is {WITHHELD}"
-    return prediction_in_words(shown.model, leaf)
+        return WITHHELD
+    return predicted_answer(shown.model, leaf)
 
 
-def test_result(shown: Disclosure, at: int) -> str:
-    """`88.5% in 61 customers (95% interval 78.2% to 94.3%)`, for a segment that may be shown."""
+def result_in_test(shown: Disclosure, at: int, remarks: Container[str] = _STATUSES) -> str:
+    """`88.5% in 61 customers (95% interval 78.2% to 94.3%).`, for a segment that may be shown.
+
+    It adds how that compares with training, if that status is among the `remarks`.
+    """
     segments, spell = shown.segments, shown.model.objective.spell
     if not (rows := segments.test_rows[at]):
-        return f"no {shown.model.words.unit}"
+        return f"no {shown.model.words.unit}."
     rate, low, high = (float(one[at]) for one in segments.tested)
     interval = f" (95% interval {spell(low)} to {spell(high)})" if math.isfinite(low + high) else ""
-    return f"{spell(rate)} in {shown.model.words.rows(rows)}{interval}"
+    status = STATUSES[segments.status[at]]
+    remark = f" {_STATUSES[status]}" if status in remarks else ""
+    return f"{spell(rate)} in {shown.model.words.rows(rows)}{interval}.{remark}"
 
 
 def what_is_withheld(shown: Disclosure) -> str:

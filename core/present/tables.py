@@ -1,6 +1,6 @@
 """A table as data, which the report, the workbook and the slides each write in their own way."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
 from ..objective.metrics import NumberFormat, spell
@@ -17,6 +17,8 @@ class Number(NamedTuple):
     """Its low and high ends, if it has them."""
     digits: int | None = None
     """How many are known, where the rest are withheld."""
+    spelling: Callable[[float | None], str] | None = None
+    """An objective's own, such as `+1.5 pts` for an effect."""
 
     def __str__(self) -> str:
         return self._spell(self.value)
@@ -24,9 +26,12 @@ class Number(NamedTuple):
     @property
     def range(self) -> str:
         """`0.81 to 0.87`, or empty."""
-        return spell_range(self._spell, self.interval) if self.interval else ""
+        ends = [end for end in self.interval if end is not None]
+        return spell_range(self._spell, ends) if len(ends) == 2 else ""
 
     def _spell(self, value: float | None) -> str:
+        if self.spelling:
+            return self.spelling(value)
         if self.format == "whole" or self.format == "times":
             return fixed(value, 0 if self.format == "whole" else 2)
         if not self.digits or self.format == "amount":

@@ -94,9 +94,13 @@ def _rescaled(cell: Cell, of: Callable[[float], float]) -> Cell:
     return cell._replace(value=value, interval=ends)
 
 
+def _rate(model: TreeModel, rate: float, *interval: float) -> Number:
+    return Number(rate, model.objective.measure_format, interval, spelling=model.objective.spell)
+
+
 def calibration_table(shown: Disclosure, side: str) -> Table:
     """`side` is what the rows are called: training, test or new."""
-    model, form = shown.model, shown.model.objective.measure_format
+    model = shown.model
     if not (found := validation.calibration(shown)):
         return Table("Calibration", "No segment has enough rows to show it.")
     note = calibration_in_words(found, model, side, "group")
@@ -106,8 +110,8 @@ def calibration_table(shown: Disclosure, side: str) -> Table:
     groups = zip(found.rows, found.predicted, *found.actual, found.off, strict=True)
     rows: list[list[Cell]] = [
         [
-            Number(predicted, form),
-            Number(rate, form, (low, high)),
+            _rate(model, predicted),
+            _rate(model, rate, low, high),
             Number(size, "whole"),
             "Beyond chance" if is_off else "Within chance",
         ]
@@ -118,15 +122,15 @@ def calibration_table(shown: Disclosure, side: str) -> Table:
 
 
 def decile_table(shown: Disclosure, side: str) -> Table:
-    words, form = shown.model.words, shown.model.objective.measure_format
+    model, words = shown.model, shown.model.words
     if not (found := validation.deciles(shown)):
         why = "Deciles need segments that can be ranked on one scale, and whose figures are shown."
         return Table("Deciles", why)
     columns = {
         "Decile": [Number(tenth + 1, "whole") for tenth in range(validation.DECILES)],
         f"{side.title()} rows": [Number(rows, "whole") for rows in found.rows],
-        "Predicted": [Number(rate, form) for rate in found.predicted],
-        "Observed": [Number(rate, form) for rate in found.observed],
+        "Predicted": [_rate(model, rate) for rate in found.predicted],
+        "Observed": [_rate(model, rate) for rate in found.observed],
     }
     note = (
         f"The {words.measured} in each tenth of the {side} {words.weight_name}, from the "
@@ -136,7 +140,7 @@ def decile_table(shown: Disclosure, side: str) -> Table:
         columns["Lift"] = [Number(lift, "times") for lift in found.lift]
         columns["Captured so far"] = [Number(share, "percent") for share in found.captured]
     if shown.pooled.any():
-        note += " Segments with a withheld figure count as one."
+        note += " Segments with a withheld figure count as one, predicted at their training rate."
     return Table("Deciles", note, list(columns), list(zip(*columns.values(), strict=True)))
 
 

@@ -117,7 +117,7 @@ class Settings(TreeSettings):
     """The Compare page's settings. Projects and links save them under this name."""
     sharing: Sharing = Sharing()
     terms: Terms = Terms()
-    title: str = setting("", "Title", "The report's title.", python_only=True)
+    title: str = setting("", "Title", "The title of the report, the workbook and the slides.")
     notes: str = setting(
         "",
         "Notes",

@@ -1,5 +1,6 @@
 import codecs
 import sqlite3
+from importlib import import_module
 
 import pandas as pd
 import pytest
@@ -55,6 +56,7 @@ def test_a_bad_output_is_refused_before_the_work(
     given = tmp_path / ("table.csv" if command == "fit" else "project.json")
     (tmp_path / "link").symlink_to(given)
     before = {file: file.read_bytes() for file in tmp_path.iterdir()}
+    import_module(f"core.cli.{command}")  # Its results are declared by the real `Study.model`.
     monkeypatch.setattr(Study, "model", lambda _: pytest.fail("The work was begun."))
     target = given if out == "input" else tmp_path / out
     result = CliRunner().invoke(main, [command, str(given), "--out", str(target)])

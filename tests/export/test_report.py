@@ -119,8 +119,8 @@ def test_the_summary_says_when_withholding_makes_its_gain_rough(least):
     given = ReportContent(
         fitted_tree(grown(table, **REAL, leaves=8, sharing__smallest_group=least))
     )
-    assert "The top 20%" in given.summary.findings
-    assert ("That is rough" in given.summary.findings) == (least > 1)
+    assert "The top 20%" in given.findings[1].headline
+    assert ("That is rough" in given.findings[1].detail) == (least > 1)
 
 
 def test_the_author_s_words_and_the_comparison_are_shown_as_text():
@@ -135,9 +135,10 @@ def test_the_author_s_words_and_the_comparison_are_shown_as_text():
     report = sharing.written(workspace, "html", summary)
     assert report.count(b"<script") == 2
     for words in (
-        "<script>1</script> a & b",
+        "<script>1</script>",
+        "a & b",
         "x up to 4",
-        "Reason: <i>law</i>",
+        "Branch: x is 5 or more <i>law</i>",
         "This tree is close.",
         "<SVM> 87.5%",
     ):
@@ -220,7 +221,7 @@ def test_a_class_predicted_for_few_test_rows_keeps_the_confusion_table_out():
     frame = pd.DataFrame({"x": np.arange(100) / 2, "y": ["rare"] * 10 + ["usual"] * 90})
     workspace = grown(frame, preparation__test_size=0.3, preparation__used={"x": True})
     assert "Predicted: rare" not in prose(exported(workspace))
-    assert "catches" not in prose(exported(workspace))
+    assert "It catches" not in prose(exported(workspace))
     assert "Predicted: rare" in prose(exported(workspace, least=1))
 
 

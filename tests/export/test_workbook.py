@@ -10,6 +10,8 @@ from sklearn.metrics import roc_auc_score
 from benchmarks.drift import churn
 from tests.fitted_trees import exported, grown, mixed_table
 
+APPENDIX = ["Scores", "Calibration", "Deciles", "Monotone effects", "Edits"]
+
 
 def sheets(study, **choices):
     return pd.read_excel(io.BytesIO(exported(study, "xlsx", **choices)), None, engine="openpyxl")
@@ -18,7 +20,7 @@ def sheets(study, **choices):
 def test_the_figures_are_real_numbers_and_those_of_the_rows():
     study = grown(churn(np.random.default_rng(0), 1000), preparation__test_size=0.3, leaves=3)
     model, test, book = study.model(), study.rows("test"), sheets(study)
-    assert list(book) == ["Summary", "Segments", "Gains", "Scores", "Record"]
+    assert list(book) == ["Summary", "Segments", "Gains", *APPENDIX, "Record"]
     hits = pd.Series(test.y).groupby(model.numbers[model.tree.apply(test.X)])
     segments, gains = book["Segments"].set_index("Segment"), book["Gains"][1:]
     assert segments["Test rate"].to_dict() == pytest.approx(hits.mean().to_dict())
@@ -27,7 +29,7 @@ def test_the_figures_are_real_numbers_and_those_of_the_rows():
         [*hits.sum()[best_first].cumsum() / test.y.sum()]
     )
     area = roc_auc_score(test.y, model.probabilities(test.X)[:, 1])
-    assert book["Scores"].iloc[0, :2].tolist() == ["ROC-AUC", pytest.approx(area)]
+    assert book["Scores"].loc[0, ["Measure", "Test"]].tolist() == ["ROC-AUC", pytest.approx(area)]
     cells = load_workbook(io.BytesIO(exported(study, "xlsx")))
     assert (cells["Segments"]["H2"].number_format, cells["Record"]["B2"].is_date) == ("0.0%", True)
 

@@ -71,7 +71,7 @@ def test_another_positive_class_is_not_called_by_the_old_outcome():
 def test_the_report_and_the_drawing_use_the_words_as_text():
     study = study_of([0] * 30 + [1] * 30, unit="<b>loans", outcome="defaulted")
     report = sharing.exported(study, "html").decode()
-    assert "100.0% of these 21 &lt;b&gt;loans defaulted" in report
+    assert "100.0% of 21 &lt;b&gt;loans defaulted" in report
     assert "<b>loans" not in report
     assert Cards(study.model()).card(0, "r").figures["counts"].text.startswith("21 defaulted")
 

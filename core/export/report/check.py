@@ -41,7 +41,7 @@ def check_to_html(fitted: FittedTree, checked: Checked, name: str, digest: str =
             text,
         )
 
-    tables = [_segments(checked, then, hidden), _shifts(checked)]
+    tables = [_segments(checked, then, hidden), _shifts(checked, then.least)]
     if now.side == "test":
         columns = validation.test_columns(now, "New rows", "Guessing now")
         columns |= validation.test_columns(then, "Original test", "Guessing then")
@@ -84,9 +84,16 @@ def _segments(checked: Checked, then: Disclosure, hidden_now: Bools) -> Table:
     return Table("Segments", note, list(table.columns), table.to_numpy().tolist())
 
 
-def _shifts(checked: Checked) -> Table:
-    """A column's largest change is told only where it is beyond chance, and so of many rows."""
-    table = checked.column_table.copy()
-    shifts = [checked.drift.shift, *checked.drift.columns.values()]
-    table.loc[[not shift.is_notable for shift in shifts], "Largest change"] = ""
+def _shifts(checked: Checked, least: int) -> Table:
+    """A column's largest change is told only if it is beyond chance, and about enough rows."""
+    drift, table = checked.drift, checked.column_table.copy()
+    for row, (name, shift) in enumerate(drift.columns.items(), 1):
+        then, now = np.array(drift.population.bins[name].shares), drift.now.bins[name]
+        at = np.abs(now - then).argmax()
+        shares = np.array([then[at], now[at]])
+        sizes = np.minimum(shares, 1 - shares) * [drift.then.rows.sum(), drift.now.rows.sum()]
+        if not shift.is_notable:
+            table.loc[row, "Largest change"] = ""
+        elif any(0 < size < least for size in sizes.round(6)):
+            table.loc[row, "Largest change"] = WITHHELD
     return Table("Shift", PSI, list(table.columns), table.to_numpy().tolist())

@@ -5,7 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from ...analysis.disclosure import Disclosure
 from ...data.schema import Column
+from ...present import report
+from ...present.predict import what_is_predicted
 from ...present.reasons import METHOD, explanation
 from ...tree.conditions import Condition, branch_condition
 from ...tree.model import TreeModel
@@ -31,6 +34,13 @@ def form_data(model: TreeModel, nameless: dict[str, int]) -> dict[str, Any]:
         for column in [schema.columns[position]]
     ]
     return {"fields": fields, "tests": tests}
+
+
+def answer_data(shown: Disclosure) -> dict[str, Any]:
+    """What the tree predicts, and each leaf's answer."""
+    is_leaf = shown.model.tree.is_leaf
+    answers = [report.answer(shown, node) if is_leaf[node] else "" for node in range(len(is_leaf))]
+    return {"predicted": what_is_predicted(shown.model), "answers": answers}
 
 
 def reason_data(model: TreeModel, withheld: Bools) -> dict[str, Any]:

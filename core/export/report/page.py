@@ -16,7 +16,7 @@ from ...present.drawing.cards import card_id
 from ...present.drawing.scene import height_for, whole_scene
 from ...wording import in_reading_order
 from ..report_content import ReportContent
-from .form import form_data, reason_data
+from .form import answer_data, form_data, reason_data
 from .plots import bar_spans, plot
 
 FOLDER = Path(__file__).parent
@@ -37,6 +37,7 @@ def to_html(fitted: FittedTree) -> str:
     data = {
         "drawing": whole_scene(cards, height=height_for(tree)),
         **form_data(model, {name: len(levels) for name, levels in shown.rare.items()}),
+        **answer_data(shown),
         **reason_data(model, shown.hidden_nodes),
     }
     script = drawing.script() + (FOLDER / "report.js").read_text(encoding="utf-8")

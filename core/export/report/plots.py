@@ -48,9 +48,10 @@ class Plot(NamedTuple):
 def plot(chart: Chart, *, logarithmic: bool = False) -> Plot:
     """A chart's series as lines. Only the axis across can be `logarithmic`."""
     xs = np.concatenate([one.x for one in chart.series])
-    ys = np.concatenate([one.y for one in chart.series])
+    whiskers = [end for one in chart.series if one.shape == "points" for end in one.interval or ()]
+    ys = np.concatenate([*(one.y for one in chart.series), *whiskers])
     across = _log_axis(xs) if logarithmic else _axis(xs, chart.x_format)
-    up = _axis(ys, chart.y_format)
+    up = _axis(ys[np.isfinite(ys)], chart.y_format)
 
     def points(one: Series, y: Floats) -> list[tuple[float, float]]:
         x, y = one.corners(np.where(np.isnan(y), one.y, y))
@@ -82,7 +83,7 @@ def _axis(values: Floats, form: NumberFormat) -> Axis:
     power = 10.0 ** math.floor(math.log10(least))
     step = next(power * times for times in (1, 2, 5, 10) if power * times >= least * 0.999)
     first = math.floor(low / step + 1e-6)
-    ticks = step * np.arange(first, max(math.ceil(high / step - 1e-6), first + 1) + 1)
+    ticks: Floats = step * np.arange(first, max(math.ceil(high / step - 1e-6), first + 1) + 1.0)
 
     def place(values: Floats) -> Floats:
         return np.interp(values, ticks[[0, -1]], [0, 100])

@@ -3,7 +3,7 @@
 const UNSEEN = -1;
 const MOST_FIELDS = 16; // With more, only those on the case's path are shown.
 const UNITS = [[/^d(ays?)?$/, 86400], [/^h(ours?|rs?)?$/, 3600], [/^m(in(ute)?s?)?$/, 60], [/^s(ec(ond)?s?)?$/, 1]];
-const { drawing, fields, tests, reasons, sentences, method } = JSON.parse(document.getElementById("report-data").textContent);
+const { drawing, fields, tests, predicted, answers, reasons, sentences, method } = JSON.parse(document.getElementById("report-data").textContent);
 const form = document.getElementById("form");
 const panel = document.getElementById("answer");
 const brief = document.getElementById("brief");
@@ -16,6 +16,7 @@ printed.show(drawing);
 
 // Cards and tests are both listed level by level, so they pair up by position.
 const testOf = new Map(drawing.cards.map((card, node) => [card.id, tests[node]]));
+const answerOf = new Map(drawing.cards.map((card, node) => [card.id, answers[node]]));
 const reasonsOf = new Map(drawing.cards.map((card, node) => [card.id, reasons[node]]));
 
 function passes(test, value) {
@@ -112,10 +113,10 @@ function answer(touched) {
   const missing = fields.filter(({ column }) => asked.has(column) && values.get(column) === null);
   const advice = `The answer may change once you fill in ${missing.map(({ name }) => name).join(", ")}.`;
   const estimate = !drawing.predicts && leaf.hint ? " (an estimate)" : "";
-  styled(brief, { "--colour": leaf.colour }).textContent = `${drawing.target}: ${leaf.title}${estimate}${missing.length ? ", so far" : ""}`;
+  styled(brief, { "--colour": leaf.colour }).textContent = `${predicted}: ${answerOf.get(leaf.id)}${estimate}${missing.length ? ", so far" : ""}`;
   styled(panel, { "--colour": leaf.colour }).replaceChildren(
-    element("p", "aside", `${drawing.target}, as the tree predicts it`),
-    element("output", "", leaf.title),
+    element("p", "aside", `Predicted ${predicted}`),
+    element("output", "", answerOf.get(leaf.id)),
     element("p", "", support(path)),
     ...explanation(leaf, values),
     missing.length ? element("p", "aside", advice) : "",

@@ -181,7 +181,6 @@ def legend(cards: Cards) -> dict[str, Any]:
     classes = [] if scale.has_centre else list(enumerate(target.classes))
     classes += enumerate(target.scale_labels)
     return {
-        "target": target.name,
         "legend": scale.name
         if f" with {target.name} " in scale.name
         else f"{target.name}: {scale.name}",
