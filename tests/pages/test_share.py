@@ -13,7 +13,7 @@ def open_tab(test, name):
 
 def test_the_exports_check_themselves_and_an_example_has_a_link(open_page):
     test = open_page("share", example="heart")
-    assert any("Neither holds any rows" in caption.value for caption in test.caption)
+    assert any("None holds any rows" in caption.value for caption in test.caption)
     checks = open_tab(test, "For machines").success
     assert ["303 of 303 match" in check.value for check in checks] == [True, True]
     assert "SELECT" in test.code[0].value
