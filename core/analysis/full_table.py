@@ -17,6 +17,11 @@ from ..types import Floats, Frozen, Ints
 from .drift import Results, root_loss
 
 
+def can_be_counted(model: TreeModel) -> bool:
+    """No query can make a response that is learned from the rows, as an experiment's is."""
+    return not model.schema.target.codes
+
+
 class Counted(Frozen):
     """What a project keeps of it."""
 

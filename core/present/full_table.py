@@ -27,6 +27,7 @@ BY_SEGMENT = (
     "The table is too large to bring here, so each line is a segment. For each row's prediction, "
     "run the SQL of treelens export where the table is."
 )
+NOT_COUNTABLE = "A database cannot count a tree of this kind."
 UNCOUNTED = (
     "This tree has not been counted on all the rows, and their table is not open here. To count "
     "it, start the dashboard on that table: treelens serve FOLDER, or with --database and --query."
@@ -181,7 +182,7 @@ def answer_notes(
             causes.append("with no weight above zero")
         notes.append(f"Left out: {count(anomalies.outside, 'row')} {' or '.join(causes)}.")
     if anomalies.set_aside:
-        name, rows = model.schema.target.name, count(anomalies.set_aside, "row")
+        name, rows = model.schema.each_target[0].name, count(anomalies.set_aside, "row")
         notes.append(f"Left out, as in training: {rows}, for their {name}.")
     if then.weight and not totals.is_weighted:
         notes.append(f"There is no {then.weight.name}, so the rows count alike, unlike before.")

@@ -68,7 +68,8 @@ class _Query:
         self.remote, self.model, self.kept, self.shifts = remote, model, kept, shifts
         self.syntax, schema = SYNTAX[remote.dialect], model.schema
         auxiliary = schema.target.auxiliary.values()
-        optional = [schema.target.column, *auxiliary, *filter(None, [then.weight])]
+        first = schema.each_target[0].column
+        optional = [schema.target.column, first, *auxiliary, *filter(None, [then.weight])]
         wanted = schema.with_columns(*schema.columns, *optional)
         self.cells = {name: remote.columns[at] for name, at in _locate(remote, wanted).items()}
         if absent := [c.name_in_file for c in schema.inputs if c.name not in self.cells]:
@@ -81,6 +82,7 @@ class _Query:
             if all(source.name in self.cells for source in schema.inputs_of(column))
         ]
         self.target = schema.target.column if schema.target.column in present else None
+        self.first_target = first if first in present else None
         self.weight = then.weight if then.weight in present else None
         self.absent = [column.name for column in auxiliary if column not in present]
         # Classes are counted by their labels. For a mean, the engine sums the loss's statistics.
@@ -300,8 +302,8 @@ class _Query:
 
     def _aside(self) -> str:
         """The test of `Applied.set_aside`, or nothing. It is about the first of several targets."""
-        column, syntax, kept = self.target, self.syntax, self.kept
-        if column is None or column.name != self.model.each_target[0].schema.target.name:
+        column, syntax, kept = self.first_target, self.syntax, self.kept
+        if column is None:
             return ""
         y = self.names[column.name]
         if not column.continuous:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..analysis.full_table import Counted
+from ..analysis.full_table import Counted, can_be_counted
 from ..analysis.population import Population
 from ..data.source import Source
 from ..errors import UserError
@@ -75,8 +75,7 @@ def whole(table: "Named", *, to_score: bool = False) -> Source:
     if source := read_if_it_fits(table, to_score=to_score):
         return source
     raise UserError(
-        "That table is too large to bring here. Its engine can score and check it, and the "
-        "exported SQL predicts each row where it is."
+        "That table is too large to bring here. The exported SQL predicts each row where it is."
     )
 
 
@@ -93,7 +92,7 @@ def is_connected(study: Study) -> bool:
 @result("Counting all the rows", Study.model)
 def counted(study: Study) -> Counted | None:
     """None unless the study is on a sample, and its table is within reach."""
-    if not (remote := remote_of(study.source)) or study.model().schema.target.codes:
+    if not (remote := remote_of(study.source)) or not can_be_counted(study.model()):
         return None
     from ..remote.aggregation import count_in
 
@@ -120,7 +119,7 @@ def stored_count(study: Study) -> Counted | None:
 
 def would_count(study: Study) -> bool:
     """Whether `all_rows` would have the engine read the whole table."""
-    return is_connected(study) and not counted.ready(study)
+    return is_connected(study) and can_be_counted(study.model()) and not counted.ready(study)
 
 
 def all_rows(document: Document) -> AllRows | None:

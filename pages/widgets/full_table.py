@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from core.present.full_table import MOST_LISTED, UNCOUNTED, sample_in_words
+from core.analysis.full_table import can_be_counted
+from core.present.full_table import MOST_LISTED, NOT_COUNTABLE, UNCOUNTED, sample_in_words
 from core.present.segment_table import STYLE
 from core.study import full_table
 from core.study.document import Document
@@ -23,7 +24,7 @@ def all_rows(document: Document) -> None:
     if is_slow and not st.button("Count these segments in the whole table"):
         return
     if not (found := full_table.all_rows(document)):
-        text.alert(UNCOUNTED)
+        text.alert(UNCOUNTED if can_be_counted(document.model()) else NOT_COUNTABLE)
         return
     if found.doubt:
         text.alert(found.doubt, "warning")

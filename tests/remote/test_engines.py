@@ -5,7 +5,11 @@ import pandas as pd
 import pytest
 from sklearn import metrics
 
-from core.library.model import fit
+from core.errors import UserError
+from core.library.model import Model, fit
+from core.reading.scoring import MismatchError
+from core.remote.connect import open_table
+from core.scoring import engines, files
 from core.study import full_table
 
 ROWS, SAMPLE = 8_000, 1_500
@@ -116,3 +120,56 @@ def test_a_check_in_the_engine_equals_one_on_the_rows(stored, case):
         )
         assert ours == pytest.approx(theirs)
     assert any("the channel has a label that the tree never saw" in n for n in there["notes"])
+
+
+@pytest.mark.parametrize("change", [lambda amount: amount * 100, lambda amount: amount * np.nan])
+def test_a_column_that_stops_a_file_stops_an_engine(stored, change, monkeypatch):
+    monkeypatch.setattr(engines, "COMPARED_ROWS", 300)
+    model = grown({"table": orders(rows=1_000).dropna()}, "cost", sample=None, leaves=4)
+    new = orders(1, 1_000).dropna()
+    table = stored(new := new.assign(Amount=change(new["Amount"])))
+    for use, rows in ((model.check, {"table": new}), (model.check, table), (model.count, table)):
+        with pytest.raises(MismatchError, match=r"Amount is (about .* times larger|missing in)"):
+            use(**rows)
+    assert any(note.startswith("Amount is") for note in model.check(**table, force=True)["notes"])
+
+
+def test_unusual_first_rows_do_not_stop_an_engine(stored, monkeypatch):
+    monkeypatch.setattr(engines, "COMPARED_ROWS", 100)
+    model = grown({"table": orders(rows=1_000)}, "cost", sample=None, leaves=4)
+    new = orders(1, 1_000)
+    new.loc[:200, "Amount"] *= 100
+    assert model.check(**stored(new))["rows"] == 1_000
+
+
+@pytest.mark.parametrize("active", [0, 1])
+def test_an_engine_checks_every_target(stored, active):
+    old, new = (orders(seed, 1_000) for seed in (0, 1))
+    old["tax"], new["tax"] = old["cost"] / 5, new["cost"] / 5 + 3
+    ignored = ["fraud", "shopper", "exposure"]
+    model = fit(old, ["cost", "tax"], ignore=ignored, target_max=40, no_group=True, folds=3)
+    fitted = Model(model.study.set({"active_target": active})).fitted
+    there = engines.check(fitted, open_table(**stored(new))).as_json()
+    here = files.check(fitted, open_table(new)).as_json()
+    assert there["target"] == ["cost", "tax"][active]
+    assert {one["target"]: one["holds"] for one in there["targets"]} == {"cost": True, "tax": False}
+    assert there["rows"] == (new["cost"] <= 40).sum()
+    assert there["verdict"] == here["verdict"]
+
+
+@pytest.mark.parametrize(
+    "question",
+    [{"event": "is_new", "horizon": 20}, {"treatment": "is_new", "control": "False"}],
+    ids=["time to an event", "experiment"],
+)
+def test_a_tree_that_no_engine_counts_is_answered_here_or_refused(stored, question, monkeypatch):
+    frame = orders(rows=1_500)
+    model = grown(table := stored(frame), "cost", sample=1_000, leaves=3, **question)
+    assert model.check(**table)["test"] == model.check(frame)["test"]
+    assert "all_rows" not in model.segments()
+    assert not full_table.would_count(model.study)
+    with pytest.raises(UserError, match="cannot count"):
+        model.count(**table)
+    monkeypatch.setattr("core.remote.sampling.WHOLE_ROWS", 1_499)
+    with pytest.raises(UserError, match="too large to bring here"):
+        model.check(**table)
