@@ -16,6 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..errors import UserError
+from .nested import spell_nested
 
 MIXED = pa.struct(
     {
@@ -159,6 +160,10 @@ def plain(column: pa.ChunkedArray, field: pa.Field) -> pa.ChunkedArray:
         return column
     if types.is_temporal(kind) and not types.is_interval(kind):
         return column
+    if types.is_nested(kind):
+        return from_cells(
+            [None if c is None else spell_nested(c, kind) for c in column.to_pylist()]
+        )
     try:
         return column if types.is_string(kind) else column.cast(pa.large_string())
     except (pa.ArrowNotImplementedError, pa.ArrowInvalid):

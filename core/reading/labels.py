@@ -9,6 +9,7 @@ from decimal import Decimal
 from itertools import groupby
 from typing import TypeVar
 
+from ..data.nested import respell_nested
 from ..data.schema import Column
 
 BOOLEAN_WORDS = (("true", "t", "yes", "y", "1", "1.0"), ("false", "f", "no", "n", "0", "0.0"))
@@ -110,7 +111,11 @@ class LevelMatcher:
             elif caseless or folded.upper() == folded:
                 words[folded].add(level)
         return cls(
-            {spelling.strip(): level for spelling, level in known.items()},
+            {
+                form(spelling): level
+                for form in (respell_nested, str.strip)
+                for spelling, level in known.items()
+            },
             boolean_levels(column.levels) | _unambiguous(words),
             _unambiguous(numbers),
         )
@@ -118,7 +123,7 @@ class LevelMatcher:
     def level(self, cell: str) -> str:
         """Return the level that a cell stands for, or the trimmed cell if it is a new label."""
         label = _trim(cell)
-        if found := self.exact.get(cell.strip()) or self.exact.get(label):
+        if found := self.exact.get(cell.strip()) or self.exact.get(respell_nested(label)):
             return found
         folded = fold(label)
         if found := self.caseless.get(folded):

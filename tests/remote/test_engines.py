@@ -13,6 +13,7 @@ from core.scoring import engines, files
 from core.study import full_table
 
 ROWS, SAMPLE = 8_000, 1_500
+IN_ONE_ENGINE = pytest.mark.parametrize("stored", ["folder"], indirect=True)
 
 
 def orders(seed=0, rows=ROWS):
@@ -134,6 +135,7 @@ def test_a_column_that_stops_a_file_stops_an_engine(stored, change, monkeypatch)
     assert any(note.startswith("Amount is") for note in model.check(**table, force=True)["notes"])
 
 
+@IN_ONE_ENGINE
 def test_unusual_first_rows_do_not_stop_an_engine(stored, monkeypatch):
     monkeypatch.setattr(engines, "COMPARED_ROWS", 100)
     model = grown({"table": orders(rows=1_000)}, "cost", sample=None, leaves=4)
@@ -142,13 +144,14 @@ def test_unusual_first_rows_do_not_stop_an_engine(stored, monkeypatch):
     assert model.check(**stored(new))["rows"] == 1_000
 
 
+@IN_ONE_ENGINE
 @pytest.mark.parametrize("active", [0, 1])
 def test_an_engine_checks_every_target(stored, active):
     old, new = (orders(seed, 1_000) for seed in (0, 1))
     old["tax"], new["tax"] = old["cost"] / 5, new["cost"] / 5 + 3
     ignored = ["fraud", "shopper", "exposure"]
     model = fit(old, ["cost", "tax"], ignore=ignored, target_max=40, no_group=True, folds=3)
-    fitted = Model(model.study.set({"active_target": active})).fitted
+    fitted = Model(model.study.set({"in_view": active})).fitted
     there = engines.check(fitted, open_table(**stored(new))).as_json()
     here = files.check(fitted, open_table(new)).as_json()
     assert there["target"] == ["cost", "tax"][active]
@@ -157,6 +160,7 @@ def test_an_engine_checks_every_target(stored, active):
     assert there["verdict"] == here["verdict"]
 
 
+@IN_ONE_ENGINE
 @pytest.mark.parametrize(
     "question",
     [{"event": "is_new", "horizon": 20}, {"treatment": "is_new", "control": "False"}],

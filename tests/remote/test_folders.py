@@ -1,9 +1,13 @@
 """A folder of simulated Parquet files gives what each file gives alone."""
 
 import gzip
+from datetime import date, datetime
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from core.data.read_options import ReadOptions
@@ -114,3 +118,30 @@ def test_a_tree_from_one_file_is_counted_in_its_folder(tmp_path, name):
     rows = model.explain(file)["segment"].astype(int).value_counts().to_dict()
     assert len(rows) > 1
     assert model.count(tmp_path).set_index("segment")["rows"].to_dict() == rows
+
+
+NESTED = {
+    "words": [["a", "b c"], [" d", "e,f", "it's", "\\", "", "Null", None, "a:b", "(é"], [], None],
+    "numbers": [[1.0, 1e20], [1e-7, np.nan], [], [0.1]],
+    "singles": pa.array([[0.1], [2.5], [], None], pa.list_(pa.float32())),
+    "flags": [[[True], []], [[False, None]], [], None],
+    "moments": [[datetime(2024, 1, 2, 3, 4, 5, 120_000)], [datetime(2024, 1, 2)], [], None],
+    "records": [{"it's": [n], "on": date(2024, 1, 2), "at": Decimal("1.50")} for n in range(4)],
+    "maps": pa.array([[("k", 1), ("l,m", 2)], [("k", None)], [], None], pa.map_("str", "int64")),
+}
+
+
+def test_lists_and_records_are_spelled_alike_alone_and_in_a_folder(tmp_path):
+    pq.write_table(pa.table(NESTED).take(N % 4), tmp_path / "a.parquet")
+    pd.testing.assert_frame_equal(rows_of(tmp_path / "a.parquet"), rows_of(tmp_path))
+
+
+def test_a_tree_on_lists_scores_them_from_any_source(tmp_path):
+    tags, y = [[["new", "sale"], ["old"], ["new", "old"]][n % 3] for n in N], N % 3 == 0
+    write(file := tmp_path / "a.parquet", tags=tags, y=y)
+    tables = (file, tmp_path, pd.read_parquet(file), pd.DataFrame({"tags": tags, "y": y}))
+    for trained_on in tables:
+        model = fit(trained_on, "y", folds=2, no_group=True, no_group_copies=True)
+        assert all(model.predict(table).tolist() == y.tolist() for table in tables)
+        if trained_on is file:
+            assert sorted(model.count(tmp_path)["rows"]) == [300, 600]
