@@ -18,10 +18,13 @@ from ..objective.scores import Scores
 from ..objective.uplift import is_experiment
 from ..prepare.preparation import Preparation
 from ..prepare.response import response_and_requirements
+from ..runtime.spill import batches, keep
 from ..tree.model import TreeModel
 from ..types import Bools, Floats, Ints
 from .scores import evaluate_baseline, evaluate_tally
 from .tally import Tally
+
+CELLS_A_BATCH = 4_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,17 +42,23 @@ class Applied:
 
     model: TreeModel
     table: ScoringTable
-    X: Floats
     leaves: Ints
     covered: Bools
     """The rows that meet the model's row filter. The others get no prediction."""
 
     @staticmethod
     def of(model: TreeModel, table: ScoringTable) -> "Applied":
-        X = model.schema.encode(add_computed_columns(table.frame, model.schema))
-        return Applied(
-            model, table, X, model.tree.apply(X), covered_rows(table.frame, model.schema)
-        )
+        schema, rows = model.schema, len(table.frame)
+        leaves, covered = np.empty(rows, np.int64), np.empty(rows, bool)
+        for at in batches(rows, CELLS_A_BATCH // max(1, len(schema.columns))):
+            batch = table.frame.iloc[at]
+            leaves[at] = model.tree.apply(schema.encode(add_computed_columns(batch, schema)))
+            covered[at] = covered_rows(batch, schema)
+        return Applied(model, table, keep(leaves), covered)
+
+    @cached_property
+    def X(self) -> Floats:
+        return self.model.schema.encode(add_computed_columns(self.table.frame, self.model.schema))
 
     @cached_property
     def each_target(self) -> tuple["Applied", ...]:
@@ -61,40 +70,47 @@ class Applied:
         """The tree's and guessing's, on the `labelled` rows if there are any."""
         if not (rows := self.labelled).any():
             return None
-        tally = Tally.of(self.model.tree, self.dataset(rows), self.leaves[rows])
+        tally = Tally.of(self.model.tree, self.dataset(rows, predictors=False), self.leaves[rows])
         return evaluate_tally(self.model, tally), evaluate_baseline(self.model, tally)
 
     @cached_property
     def novel_values(self) -> list[NovelValues]:
         found = []
-        for column, encoded in zip(self.model.schema.columns, self.X.T, strict=True):
+
+        def add(name: str, kind: Literal["unseen", "missing"], rows: Bools) -> None:
+            if (rows := self.covered & rows).any():
+                found.append(NovelValues(name, kind, keep(rows)))
+
+        for column in self.model.schema.columns:
+            cells = self._own_or_computed(column)
+            assert cells is not None
             if not column.continuous:
-                found.append(NovelValues(column.name, "unseen", self.covered & (encoded == UNSEEN)))
+                add(column.name, "unseen", column.encode(cells) == UNSEEN)
             if not column.has_gaps:
-                cells = self.table.frame.get(column.name)
-                missing = np.isnan(encoded) if cells is None else cells.isna().to_numpy()
-                found.append(NovelValues(column.name, "missing", self.covered & missing))
-        return [one for one in found if one.rows.any()]
+                is_own = column.name in self.table.frame
+                missing = cells.isna().to_numpy() if is_own else np.isnan(column.encode(cells))
+                add(column.name, "missing", missing)
+        return found
 
     @cached_property
     def y(self) -> Floats | None:
         """The encoded target, or None if the table does not have it."""
         target = self.model.schema.target
         cells = self._own_or_computed(target.column)
-        return None if cells is None else target.encode(cells)
+        return None if cells is None else keep(target.encode(cells))
 
     @cached_property
     def unknown_label(self) -> Bools:
         """The rows whose label the tree does not know."""
         if self.y is None or not self.model.objective.predicts_classes:
-            return np.zeros(len(self.X), bool)
+            return np.zeros(len(self.leaves), bool)
         return self.covered & (self.y == UNSEEN)
 
     @cached_property
     def has_target(self) -> Bools:
         """The rows with a value of the target that the tree could have predicted."""
         if self.y is None:
-            return np.zeros(len(self.X), bool)
+            return np.zeros(len(self.leaves), bool)
         return self.covered & ~self.unknown_label & np.isfinite(self.y)
 
     @property
@@ -105,7 +121,7 @@ class Applied:
         target = self.model.schema.target
         positive = 1 if target.two_classes else target.positive
         if self.y is None or positive is None:
-            return np.zeros(len(self.X), bool)
+            return np.zeros(len(self.leaves), bool)
         return self.y == positive
 
     @cached_property
@@ -125,7 +141,7 @@ class Applied:
     def labelled(self) -> Bools:
         """The rows that the tree can be scored on."""
         if self.absent_columns:
-            return np.zeros(len(self.X), bool)
+            return np.zeros(len(self.leaves), bool)
         usable = self.has_target & ~self._is_faulty
         for role in self.model.schema.target.codes:
             usable &= ~np.isnan(self._raw[role])
@@ -133,7 +149,7 @@ class Applied:
                 is_experiment(self.model.objective.target)
                 and len(np.unique(self._raw[role][usable])) < 2
             ):
-                return np.zeros(len(self.X), bool)
+                return np.zeros(len(self.leaves), bool)
         return usable
 
     @cached_property
@@ -154,7 +170,7 @@ class Applied:
     def set_aside(self, preparation: Preparation) -> Bools:
         """The rows that training would have left out for their target's value."""
         column = self.model.each_target[0].schema.target.column
-        found = np.zeros(len(self.X), bool)
+        found = np.zeros(len(self.leaves), bool)
         if (cells := self._own_or_computed(column)) is None:
             return found
         for limit, beyond in (
@@ -179,7 +195,12 @@ class Applied:
         return np.where(nameless, len(group) + np.arange(len(group)), group)
 
     def dataset(
-        self, rows: Bools, case_weights: Floats | None = None, groups: Ints | None = None
+        self,
+        rows: Bools,
+        case_weights: Floats | None = None,
+        groups: Ints | None = None,
+        *,
+        predictors: bool = True,
     ) -> Dataset:
         """Some of the rows. Its `y` is usable only where they are all `labelled`."""
         response, _ = self._response
@@ -188,7 +209,7 @@ class Applied:
             weights = case_weights if weights is None else weights * case_weights
         whole = Dataset(
             self.model.schema,
-            self.X,
+            self.X if predictors else np.empty((len(rows), 0)),
             response.values,
             np.arange(len(rows)),
             groups,
@@ -203,7 +224,7 @@ class Applied:
     def _raw(self) -> dict[str, Floats]:
         """As `Dataset.raw`. A row with no target gets zero for one, so that it keeps its weight."""
         target = self.model.schema.target
-        y = np.zeros(len(self.X)) if self.y is None else np.where(self.has_target, self.y, 0.0)
+        y = np.zeros(len(self.leaves)) if self.y is None else np.where(self.has_target, self.y, 0.0)
         return {"target": y} | {
             role: target.encode_auxiliary(role, cells)
             for role, column in target.auxiliary.items()
@@ -220,7 +241,7 @@ class Applied:
 
     @cached_property
     def _is_faulty(self) -> Bools:
-        found = np.zeros(len(self.X), bool)
+        found = np.zeros(len(self.leaves), bool)
         for _, rows in self.faults:
             found |= rows
         return found

@@ -11,10 +11,11 @@ import click
 from ..analysis.action_list import ListOptions
 from ..data.read_options import ReadOptions
 from ..data.source import Source
-from ..export.spreadsheet import csv_blocks, to_csv
+from ..export.spreadsheet import csv_blocks, csv_download
 from ..present.full_table import BY_SEGMENT
 from ..remote.connect import open_table
 from ..runtime.files import write_atomically
+from ..runtime.spill import spilling
 from ..scoring import engines, files
 from ..study import action_list, full_table
 from ..study.export_options import EXPORT_OPTIONS
@@ -45,6 +46,7 @@ REASONS = {"reasons": EXPORT_OPTIONS["reasons"]}
 @click.option("--success", type=float, metavar="SHARE", help="The share of contacts that succeed.")
 @click.option("--out", type=FILE, help="Write to this file, not to standard output.")
 @reading_options
+@spilling()
 def predict(
     project: Path,
     file: Path | None,
@@ -88,7 +90,7 @@ def predict(
     for note in notes:
         click.echo(note, err=True)
     if out:
-        write_atomically(out, to_csv(frame))
+        write_atomically(out, csv_download(frame))
         return
     try:
         sys.stdout.buffer.writelines(csv_blocks(frame))

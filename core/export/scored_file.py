@@ -11,6 +11,7 @@ from ..data.read_options import ReadOptions
 from ..data.source import Source
 from ..present.conditions import rule
 from ..present.predict import NOVELTIES, file_notes, file_summary
+from ..reading.cells import kept
 from ..reading.reader import read_for_scoring
 from ..tree.absent_levels import with_all_levels
 from ..tree.model import TreeModel
@@ -64,7 +65,9 @@ def score_file(
         added[free := _unused_name(name, cells, "tree_{}")] = _by_row(values, leaves)
         if free != name:
             notes.append(f"The file has a column {name}, so the tree's is {free}.")
-    frame = pd.concat([cells.rename(columns=renamed), pd.DataFrame(added, cells.index)], axis=1)
+    frame = pd.concat(
+        [cells.rename(columns=renamed), pd.DataFrame(added, cells.index, copy=False)], axis=1
+    )
 
     return Scored(applied, frame, tuple(added), tuple(notes), file_summary(applied, learned_from))
 
@@ -109,7 +112,8 @@ def _rules(applied: Applied) -> pd.Categorical:
 def _by_row(values: Any, positions: Ints) -> pd.Categorical:
     """`values[positions]`, missing at -1. Each distinct value is held, and spelled, only once."""
     codes, distinct = pd.factorize(pd.Series(values))
-    return pd.Categorical.from_codes(np.append(codes, -1)[positions], distinct, validate=False)
+    narrow = np.append(codes, -1).astype(np.min_scalar_type(-len(distinct) - 1))
+    return kept(pd.Categorical.from_codes(narrow[positions], distinct, validate=False))
 
 
 def _unused_name(name: str, frame: pd.DataFrame, pattern: str) -> str:

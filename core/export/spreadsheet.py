@@ -15,9 +15,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from ..reading.cells import is_text
+from ..reading.cells import Cells, is_text
 from ..runtime.limits import check_download_size, limits
-from ..runtime.threads import CORES, parallel_map
+from ..runtime.spill import batches
+from ..runtime.threads import parallel_stream
 
 BYTES_A_BLOCK = 8_000_000
 BYTES_A_NUMBER = 12
@@ -25,6 +26,8 @@ FORMULA = r"^(\s*[=@＝＋－＠]|\s*[+-]\s*\S|[\t\r])"
 NUMBER = r"^ *[+-][$€£¥]?(\d[\d,.' ]*|[.,]\d+)([eE][+-]?\d+)? ?[%€]? *$"
 NEEDS_QUOTES = r'[",;\t\r\n]'
 """Where the list separator is a semicolon or a tab, an unquoted one would start a cell."""
+_STARTS_A_FORMULA = np.isin(np.arange(256), list(b" \t\n\v\f\r=@+-\xef"))
+"""By a cell's first byte, whether it may match `FORMULA`."""
 
 
 def to_csv(frame: pd.DataFrame) -> bytes:
@@ -43,26 +46,24 @@ def csv_blocks(frame: pd.DataFrame, most_bytes: int | None = None) -> Iterator[b
     columns = [_column(values) for _, values in frame.items()]
     if lone := len(columns) == 1:  # Readers skip a blank line, which would lose the row.
         columns = [columns[0].cast(pa.large_string()).fill_null("")]
-    table = pa.Table.from_arrays(columns, names.to_pylist())
+    labels_first = sorted(columns, key=is_text)  # They are quicker to search.
     quoting = {
         "quoting_header": "needed" if lone or _needs_quotes(names) else "none",
-        "quoting_style": "needed" if lone or any(map(_needs_quotes, columns)) else "none",
+        "quoting_style": "needed" if lone or any(map(_needs_quotes, labels_first)) else "none",
     }
     size = sum(map(_written_size, columns))
     check_download_size(size, most_bytes)
-    step = max(1, BYTES_A_BLOCK * len(table) // max(1, size))
 
-    def write(start: int) -> bytes:
-        options = csv.WriteOptions(include_header=start == 0, **quoting)
-        csv.write_csv(table.slice(start, step), file := io.BytesIO(), options)
+    def write(at: slice) -> bytes:
+        cells = [_as_text(one[at]) if is_text(one) else one[at] for one in columns]
+        options = csv.WriteOptions(include_header=at.start == 0, **quoting)
+        csv.write_csv(pa.table(cells, names.to_pylist()), file := io.BytesIO(), options)
         return file.getvalue()
 
-    starts = range(0, max(1, len(table)), step)
-    batches = (starts[first : first + CORES] for first in range(0, len(starts), CORES))
-    return chain.from_iterable(parallel_map(write, batch) for batch in batches)
+    return parallel_stream(write, batches(len(frame), BYTES_A_BLOCK * len(frame) // (size + 1) + 1))
 
 
-def _written_size(cells: pa.Array) -> int:
+def _written_size(cells: Cells) -> int:
     """About how many bytes a column takes in the file. A repeated label counts every time."""
     labels = cells.dictionary if pa.types.is_dictionary(cells.type) else cells
     if not is_text(labels):
@@ -73,25 +74,41 @@ def _written_size(cells: pa.Array) -> int:
     return len(cells) + (pc.sum(lengths).as_py() or 0)
 
 
-def _column(values: pd.Series) -> pa.Array:
-    if isinstance(values.dtype, pd.CategoricalDtype):  # Each label is examined only once.
-        codes = values.cat.codes.to_numpy()
+def _column(values: pd.Series) -> Cells:
+    """A category's labels are made safe here, each only once. Other text is, as it is written."""
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        codes = values.array.codes
         labels = pa.table([_column(values.cat.categories.to_series())], ["labels"])[0]
+        labels = _as_text(labels) if is_text(labels) else labels
         return pa.DictionaryArray.from_arrays(
             pa.array(codes, mask=codes < 0), labels.combine_chunks()
         )
     if values.dtype.kind in "iuf" and not (values == -np.inf).any():  # -inf would be a formula.
         return pa.array(values, from_pandas=True)
-    return _as_text(pa.array(values.astype("str"), from_pandas=True))
+    return pa.array(values.astype("str"), from_pandas=True)
 
 
-def _as_text(cells: pa.Array) -> pa.Array:
+def _as_text(cells: Cells) -> Cells:
+    # Most cells start with a letter or a digit, which is much quicker to see.
+    if not any(map(_may_start_a_formula, getattr(cells, "chunks", [cells]))):
+        return cells
     if not pc.any(suspect := pc.match_substring_regex(cells, FORMULA)).as_py():
         return cells
     is_formula = pc.and_not(suspect, pc.match_substring_regex(cells, NUMBER))
     return pc.if_else(is_formula, pc.utf8_replace_slice(cells, 0, 0, "'"), cells)
 
 
-def _needs_quotes(cells: pa.Array) -> bool:
+def _may_start_a_formula(text: pa.Array) -> bool:
+    _, offsets, data = text.buffers()
+    if not data or not len(text):
+        return False
+    width = np.int32 if text.type == pa.string() else np.int64
+    starts = np.frombuffer(offsets, width, text.offset + len(text))[text.offset :]
+    return bool(
+        _STARTS_A_FORMULA.take(np.frombuffer(data, np.uint8).take(starts, mode="clip")).any()
+    )
+
+
+def _needs_quotes(cells: Cells) -> bool:
     cells = cells.dictionary if pa.types.is_dictionary(cells.type) else cells
     return is_text(cells) and bool(pc.any(pc.match_substring_regex(cells, NEEDS_QUOTES)).as_py())

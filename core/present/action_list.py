@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ..analysis.action_list import ActionList
+from ..reading.cells import rows_of
 from ..wording import compact, count, percent, rounded
 
 
@@ -109,7 +110,7 @@ def list_notes(found: ActionList) -> list[str]:
 
 def list_frame(found: ActionList, scored: pd.DataFrame) -> pd.DataFrame:
     """The listed rows of a scored table, best first, with `expected_value` and `holdout`."""
-    frame = scored.take(found.rows)
+    frame = rows_of(scored, found.rows)
     for name, values in {"expected_value": found.expected_value, "holdout": found.held_out}.items():
         before = name
         while before in frame:

@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 from ..data.float32 import shortest_decimals
 from ..data.read_options import ReadOptions
 from ..data.schema import Kind, words_of
+from ..runtime.spill import column_of, keep
 from ..types import Bools, Floats, Ints
 
 Cells: TypeAlias = pa.Array | pa.ChunkedArray
@@ -210,7 +211,8 @@ def as_text(cells: Cells) -> Cells:
         plain = pa.time64("us") if types.is_time(dtype) else pa.timestamp("us")
         text = cells.cast(plain, safe=False).cast(pa.string())
         cells = pc.replace_substring_regex(text, r"( 00:00:00)?\.0+$", "")
-    return (cells if is_text(cells) else cells.cast(pa.string())).fill_null("")
+    text = cells if is_text(cells) else cells.cast(pa.string())
+    return text.fill_null("") if text.null_count else text
 
 
 def _format_durations(cells: Cells) -> Cells:
@@ -226,7 +228,46 @@ def _format_durations(cells: Cells) -> Cells:
 def as_categorical(labels: pa.Array, codes: Ints) -> pd.Categorical:
     """Return `labels[codes]` as a categorical. Labels may repeat, and the code -1 is missing."""
     positions, distinct = pd.Index(pd.array(labels, "str")).factorize()
-    return pd.Categorical.from_codes(np.append(positions, -1)[codes], pd.Index(distinct))
+    return kept(pd.Categorical.from_codes(np.append(positions, -1)[codes], pd.Index(distinct)))
+
+
+def kept(values: pd.Categorical) -> pd.Categorical:
+    """Return the same categorical, with its codes passed through `spill.keep`."""
+    return pd.Categorical.from_codes(keep(values.codes), dtype=values.dtype, validate=False)
+
+
+def take_rows(cells: pa.ChunkedArray, rows: Ints) -> pa.ChunkedArray:
+    """As `cells.take(rows)`, which would first join all the chunks. No row may come twice."""
+    if is_text(cells) and cells.nbytes > 2e9:  # One array of ordinary text holds no more.
+        cells = cells.cast(pa.large_string())
+    chunks = cells.chunks
+    starts = np.cumsum([0, *map(len, chunks)])
+
+    def take(chunk: pa.Array, positions: Ints) -> pa.Array:
+        run = chunk[positions[0] : positions[-1] + 1]
+        return run if len(run) == len(positions) else chunk.take(positions)
+
+    def batch(at: slice) -> pa.ChunkedArray:
+        ascending = np.sort(wanted := rows[at], kind="stable")
+        parts = np.split(ascending, np.searchsorted(ascending, starts[1:-1]))
+        taken = [take(chunks[n], part - starts[n]) for n, part in enumerate(parts) if len(part)]
+        found = pa.chunked_array(taken, cells.type)
+        is_in_order = np.array_equal(ascending, wanted)
+        return found if is_in_order else found.take(np.searchsorted(ascending, wanted))
+
+    return column_of(batch, len(rows))
+
+
+def rows_of(frame: pd.DataFrame, rows: Ints) -> pd.DataFrame:
+    """As `frame.take(rows)`, with its text taken by `take_rows`."""
+
+    def take(values: pd.Series) -> Any:
+        if not isinstance(values.array, pd.arrays.ArrowStringArray):
+            return values.array.take(rows)
+        return pd.array(take_rows(pa.chunked_array(values), rows), values.dtype)
+
+    columns = {name: take(values) for name, values in frame.items()}
+    return pd.DataFrame(columns, frame.index[rows], copy=False)
 
 
 def added_markers(name: str, options: ReadOptions) -> set[str]:

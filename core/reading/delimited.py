@@ -13,7 +13,8 @@ import pyarrow as pa
 
 from ..data.read_options import SEPARATORS, ReadOptions
 from ..errors import UserError
-from ..runtime.threads import checkpoint
+from ..runtime.threads import checkpoint, parallel_stream
+from ..types import Ints
 from ..wording import count
 from .cells import MARKERS
 from .encoding import open_text
@@ -62,6 +63,7 @@ def _read(text: IO[str], options: ReadOptions, hints: ModelHints | None) -> Grid
     parser = RowParser(lines, layout.body, separator, layout.width)
     if hints:  # With one column, a blank line is a case to score.
         parser = replace(parser, keep_blank=layout.width == 1, row_step=hints.row_step)
+        parser = replace(parser, text=pa.large_string())  # As pandas holds it, to save a copy.
     floats, markers = (frozenset[int](), ()) if hints else _float_columns(first, layout, options)
     try:
         rows = read(replace(parser, floats=floats, markers=markers))
@@ -103,18 +105,21 @@ def _note_ragged(grid: Grid, rows: ParsedRows, layout: Layout) -> None:
 def _count_lines(text: IO[str]) -> Lines:
     """Count the lines in a quick first pass, which also refuses a file that is over the limits."""
     lines, n_blank, blank, size, quoted = 0, 0, [np.empty(0, np.int64)], 0, False
-    for block in _whole_lines(text):
+    for block, lengths in parallel_stream(_with_line_lengths, _whole_lines(text)):
         checkpoint()
-        ends = np.flatnonzero(np.frombuffer(block.encode(), np.uint8) == ord("\n"))
-        lengths = np.diff(ends, prepend=-1)
         if lengths.max() > BLOCK:
             raise UserError(f"A line is over {BLOCK >> 20} MB long. Load a table, a row a line.")
         blank.append(lines + 1 + np.flatnonzero(lengths == 1))
-        lines, n_blank, size = lines + len(ends), n_blank + len(blank[-1]), size + len(block)
+        lines, n_blank, size = lines + len(lengths), n_blank + len(blank[-1]), size + len(block)
         quoted = quoted or '"' in block
         check_unpacked(size)
         check_shape(max(lines - n_blank, lines // 3) - _SPARE_LINES)
     return Lines(lines, np.concatenate(blank), quoted)
+
+
+def _with_line_lengths(block: str) -> tuple[str, Ints]:
+    ends = np.flatnonzero(np.frombuffer(block.encode(), np.uint8) == ord("\n"))
+    return block, np.diff(ends, prepend=-1)
 
 
 def _whole_lines(text: IO[str]) -> Iterator[str]:
@@ -199,9 +204,13 @@ def _as_plain_csv(lines: str, separator: str) -> str:
             " ".join(_SPACE_SEPARATED_CELL.findall(line) if '"' in line else line.split())
             for line in lines.split("\n")
         )
-    if '"' not in lines or not re.search(f'{re.escape(separator)} ++"', lines):
+    ends = f"\n{re.escape(separator)}"
+    # The quickest search comes first.
+    if '"' not in lines or not all(
+        re.search(pattern, lines) for pattern in ('"(?<= ")', f'(?:^|[{ends}]) ++"')
+    ):
         return lines
-    return re.sub(rf'(?<![^\n{re.escape(separator)}]) *+("(?:[^"]++|"")*+")', r"\1", lines)
+    return re.sub(f'(?<![^{ends}]) *+("(?:[^"]++|"")*+")', r"\1", lines)
 
 
 def _float_columns(

@@ -14,9 +14,10 @@ import pyarrow.compute as pc
 from ..data.arrow_columns import MIXED
 from ..data.read_options import Format, Question, ReadOptions
 from ..data.schema import DayZero
+from ..runtime.spill import batches, keep
 from ..types import Bools, Ints
 from ..wording import listing, plural
-from .cells import as_mask, as_text, is_text, shorten
+from .cells import as_mask, as_text, is_text, shorten, take_rows
 from .header import Record, is_value
 from .layout import Layout
 
@@ -80,8 +81,10 @@ class Grid:
             if not has_text(column) and not is_value(cell):
                 equal &= as_mask(column.is_null()) & (not cell)
             else:
-                left = as_text(column if equal.all() else column.filter(equal))
-                equal[equal] = as_mask(pc.equal(pc.utf8_trim_whitespace(left), cell))
+                for at in batches(len(self)):
+                    cells_at, left = column[at], equal[at]
+                    text = as_text(cells_at if left.all() else cells_at.filter(left))
+                    left[left] = as_mask(pc.equal(pc.utf8_trim_whitespace(text), cell))
             if not equal.any():
                 break
         return equal
@@ -91,8 +94,8 @@ class Grid:
         if not is_text(cells):
             return bool(cells.null_count == len(cells))
         return not any(
-            pc.any(pc.not_equal(pc.utf8_trim_whitespace(part), "")).as_py()
-            for part in (cells[:100], cells)
+            pc.any(pc.not_equal(pc.utf8_trim_whitespace(cells[at]), "")).as_py()
+            for at in (slice(100), *batches(len(cells)))
         )
 
     def keep_columns(self, start: int, stop: int) -> None:
@@ -103,10 +106,10 @@ class Grid:
         """Remove the rows in `mask`, with a note that calls them by `description`."""
         if mask.any():
             self.notes.append(f"Skipped {description}: {self.describe_rows(np.flatnonzero(mask))}.")
+            rows = np.flatnonzero(~mask)
             for position, column in enumerate(self.columns):
-                self.columns[position] = column.filter(~mask)
-            lines = np.arange(1, len(mask) + 1) if self.lines is None else self.lines
-            self.lines = lines[~mask]
+                self.columns[position] = take_rows(column, rows)
+            self.lines = keep(rows + 1 if self.lines is None else self.lines[rows])
 
 
 def has_text(column: pa.ChunkedArray) -> bool:

@@ -126,6 +126,8 @@ def parse_with_units(text: pa.Array, decimal: DecimalMark) -> ParsedNumbers:
     if (plain := _cast_to_float(text, decimal)) is not None:
         zeros = np.zeros(len(text))
         return ParsedNumbers(plain, zeros, np.zeros(len(text), bool), blank, blank)
+    if amounts := _parse_amounts(text, decimal):
+        return amounts
     groups = RegexGroups(text, PATTERNS[decimal])
     unit = groups["unit"]
     known = [name for name in unit.unique().to_pylist() if not name or is_known_unit(name)]
@@ -158,6 +160,27 @@ def parse_with_units(text: pa.Array, decimal: DecimalMark) -> ParsedNumbers:
     open_ended = plus | as_mask(pc.not_equal(limit, ""))
     unit = pc.if_else(is_valid, unit, "")
     return ParsedNumbers(values, side, open_ended, currency.fill_null(""), unit, signs, margin)
+
+
+def _parse_amounts(text: pa.Array, decimal: DecimalMark) -> ParsedNumbers | None:
+    """The fast path where all are written alike, as `$1,234.50` or `12.5%`. None if they are not.
+
+    Matching a pattern is many times quicker than extracting its groups.
+    """
+    present, thousands = text.drop_null(), "," if decimal == "." else "."
+    currency = present[0].as_py().strip("-0123456789., ") if len(present) else ""
+    if currency not in ("", "$", "€", "£", "%"):
+        return None
+    number = f"(?:[1-9][0-9]{{0,2}}(?:[{thousands}][0-9]{{3}})+|[0-9]+)(?:[{decimal}][0-9]+)?"
+    symbol = re.escape(currency)
+    if not fullmatch(present, f"-?(?:{symbol}{number}|{number}{symbol})").all():
+        return None
+    bare = pc.replace_substring(text, currency, "") if currency else text
+    values = _cast_to_float(pc.replace_substring(bare, thousands, ""), decimal)
+    assert values is not None
+    signs = (thousands,) if pc.any(pc.match_substring(bare, thousands)).as_py() else ()
+    currencies, zeros = pc.if_else(text.is_valid(), currency, ""), np.zeros(len(text))
+    return ParsedNumbers(values, zeros, zeros > 0, currencies, pa.repeat("", len(text)), signs)
 
 
 def _signs_used(

@@ -50,6 +50,8 @@ class SizeLimits:
     cells: int
     size: int
     checkpoint: Callable[[], object] = lambda: None
+    keep: Callable[[Any], Any] = lambda batch: batch
+    """Each record batch passes through this, which may move it to the disk."""
     threads: bool = False
     """Whether a library may use them. Their stacks would count against a cap on memory."""
     bytes_read: int = 0
@@ -157,7 +159,9 @@ def _collect_batches(batches: Iterable[Any], schema: Any, size_limits: SizeLimit
                 size_limits.add_bytes(column.nbytes)
         small.append(batch)
         if sum(map(len, small)) >= 8_192:  # Each batch comes with its own copy of a dictionary.
-            kept += pa.Table.from_batches(small).combine_chunks().to_batches()
+            kept += map(
+                size_limits.keep, pa.Table.from_batches(small).combine_chunks().to_batches()
+            )
             small = []
     return {"table": pa.Table.from_batches(kept + small, schema)}
 

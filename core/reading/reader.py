@@ -15,6 +15,7 @@ from ..data.source import Source
 from ..data.table import ScoringTable, Table
 from ..errors import UserError
 from ..runtime.limits import limits
+from ..runtime.spill import column_of, map_columns
 from ..runtime.threads import parallel_map
 from ..wording import listing
 from . import kinds, scoring, unused_columns
@@ -116,17 +117,23 @@ def read_for_scoring(
     wanted = {name.casefold() for name in (names if spelled is None else spelled)}
     kept = [position for position, name in enumerate(names) if name.casefold() in wanted]
     cells = dict(
-        parallel_map(lambda position: (names[position], _as_written(grid.columns[position])), kept)
+        map_columns(lambda at: (names[at], _as_written(grid.columns[at])), kept, len(grid))
     )
     notes = [*problems.values(), *grid.notes, *notes]
     return ScoringTable(frame, pd.DataFrame(cells, copy=False), tuple(notes))
 
 
 def _as_written(cells: pa.ChunkedArray) -> Any:
-    if not pa.types.is_dictionary(cells.type):
-        return pd.array(as_text(cells), "str")
-    spellings = Spellings.of(cells)
-    return as_categorical(spellings.raw, spellings.codes)
+    if pa.types.is_dictionary(cells.type):
+        spellings = Spellings.of(cells)
+        return as_categorical(spellings.raw, spellings.codes)
+    if cells.type == pa.large_string() and not cells.null_count:  # As pandas holds text.
+        return pd.array(cells, "str")
+
+    def spell(at: slice) -> pa.ChunkedArray:
+        return as_text(cells[at]).cast(pa.large_string())
+
+    return pd.array(column_of(spell, len(cells)), "str")
 
 
 def _check_names(grid: Grid, names: list[str], options: ReadOptions) -> None:

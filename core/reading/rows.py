@@ -1,12 +1,16 @@
 """Streaming the rows of delimited text through Arrow, so that the file is never in memory whole.
 
-Arrow wants rows of one width, and hands back the others. Those are padded or trimmed to fit, and
-go through Arrow again. Every row keeps the number of its line, for the notes that name it.
+While each line is one whole row, the cores share the blocks. From the first block where that fails,
+one parser takes the rest. Arrow hands back the rows of another width, which are padded or trimmed
+to fit, and parsed again. Every row keeps the number of its line, for the notes that name it.
 """
 
+import codecs
 import io
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import dataclass
+from itertools import chain, islice
 from threading import Lock
 
 import numpy as np
@@ -15,9 +19,10 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from ..errors import UserError
-from ..runtime.threads import checkpoint
+from ..runtime.spill import keep
+from ..runtime.threads import checkpoint, parallel_stream
 from ..types import Ints
-from .cells import as_mask, is_text
+from .cells import as_mask, is_text, take_rows
 from .unpacking import BLOCK
 
 _PLACEHOLDER = "\x1f"
@@ -58,6 +63,8 @@ class RowParser:
     floats: frozenset[int] = frozenset()
     """Columns in which every cell but the `markers` must be a number, or Arrow raises."""
     markers: tuple[str, ...] = ()
+    text: pa.DataType = pa.string()  # noqa: RUF009
+    """The type of the other columns."""
 
     @property
     def _ascii_separator(self) -> str:
@@ -66,15 +73,16 @@ class RowParser:
     def read(self, text: Iterator[str]) -> ParsedRows:
         """Parse blocks of whole lines into columns, keeping the line number of each row."""
         ragged: list[csv.InvalidRow] = []
-        line_counts: list[Ints] = [np.empty(0, np.int64)]
+        line_counts: list[Ints] = [np.empty(0, np.int32)]
         batches, kept, n_rows = [], list(line_counts), 0
         blocks = (block.replace(self.separator, self._ascii_separator) for block in text)
         try:
-            for batch in self._parse(blocks, ragged):
+            for batch, counts in self._batches(blocks, ragged):
                 checkpoint(min(1.0, n_rows / self.file.count))
-                line_counts.append(self._lines_per_row(batch))
+                line_counts.append(counts)
                 batches.append(batch if self.row_step == 1 else batch[:: self.row_step])
-                kept.append(n_rows + np.arange(0, len(batch), self.row_step))
+                if self.row_step > 1:
+                    kept.append(n_rows + np.arange(0, len(batch), self.row_step))
                 n_rows += len(batch)
         except pa.ArrowInvalid as error:
             if "straddl" not in str(error):  # Arrow's word for a row that is longer than a block.
@@ -91,39 +99,89 @@ class RowParser:
         if sum(map(len, repaired_batches)) != len(repaired):
             raise _unclosed_quote(last)
         table = pa.Table.from_batches(batches + repaired_batches, self._schema())
-        lines = np.concatenate([lines[np.concatenate(kept)], np.array(repaired_lines, np.int64)])
-        order = np.argsort(lines, kind="stable")
-        if not self.keep_blank:
-            order = order[~np.isin(lines[order], self.file.blank)]
-        del batches, repaired_batches
-        columns, lines = table.columns, lines[order]
-        del table
-        if repaired or len(order) < len(columns[0]):
+        columns = table.columns
+        del table, batches, repaired_batches
+        if self.row_step > 1:
+            lines = lines[np.concatenate(kept)]
+        if repaired or (not self.keep_blank and np.isin(lines, self.file.blank).any()):
+            lines = np.concatenate([lines, np.array(repaired_lines, np.int64)])
+            order = np.argsort(lines, kind="stable")
+            if not self.keep_blank:
+                order = order[~np.isin(lines[order], self.file.blank)]
+            lines = lines[order]
             for position, column in enumerate(columns):  # One at a time, to spare memory.
-                columns[position] = _as_large_text(column).take(order)
+                columns[position] = take_rows(column, order)
         if self._ascii_separator != self.separator:
             columns = [
-                pc.replace_substring(c, _PLACEHOLDER, self.separator) if is_text(c) else c
+                keep(pc.replace_substring(c, _PLACEHOLDER, self.separator)) if is_text(c) else c
                 for c in columns
             ]
         one_line_each = end - self.first_line == n_rows + len(ragged)
         joined = [] if one_line_each else self._find_joined_lines(columns, lines)
-        return ParsedRows(columns, lines, short, long, joined)
+        return ParsedRows(columns, keep(lines), short, long, joined)
 
     def _schema(self) -> pa.Schema:
-        types = (pa.float64() if n in self.floats else pa.string() for n in range(self.width))
+        types = (pa.float64() if n in self.floats else self.text for n in range(self.width))
         return pa.schema({str(n): kind for n, kind in enumerate(types)})
 
-    def _parse(self, text: Iterator[str], ragged: list[csv.InvalidRow]) -> Iterator[pa.RecordBatch]:
+    @property
+    def _blocks_a_batch(self) -> int:
+        """Each batch costs a little for each column, so wide tables get larger ones."""
+        return 2 * max(1, self.width // 1000)
+
+    def _batches(
+        self, text: Iterator[str], ragged: list[csv.InvalidRow]
+    ) -> Iterator[tuple[pa.RecordBatch, Ints]]:
+        """The rows of the right width, with how many lines each takes."""
+        unparsed: list[list[str]] = []
+
+        def groups() -> Iterator[list[str]]:
+            while group := list(islice(text, self._blocks_a_batch)):
+                unparsed.append(group)
+                yield group
+
+        n_rows = 0
+        with closing(parallel_stream(self._parse_whole_rows, groups())) as batches:
+            for batch in batches:
+                if batch is None:
+                    break
+                del unparsed[0]
+                n_rows += len(batch)
+                yield batch, np.broadcast_to(np.int32(1), len(batch))
+        # Arrow drops a byte-order mark where it starts, which must not be a cell's own.
+        mark = ["\ufeff"] if n_rows and unparsed else []
+        for batch in self._parse(chain(mark, *unparsed, text), ragged, n_rows):
+            yield keep(batch), self._lines_per_row(batch)
+
+    def _parse_whole_rows(self, blocks: list[str]) -> pa.RecordBatch | None:
+        """None unless each line is a row of the right width."""
+        # A quote that is left open swallows the added line.
+        data, schema = "".join([*blocks, "\n"]).encode(), self._schema()
+        if data.startswith(codecs.BOM_UTF8):
+            return None
+        try:
+            table = csv.read_csv(
+                pa.BufferReader(data),
+                csv.ReadOptions(use_threads=False, block_size=len(data), column_names=schema.names),
+                csv.ParseOptions(delimiter=self._ascii_separator, ignore_empty_lines=False),
+                csv.ConvertOptions(column_types=schema, null_values=self.markers, check_utf8=False),
+            )
+        except pa.ArrowInvalid:
+            return None
+        if len(table) != np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")):
+            return None
+        return keep(table.combine_chunks().to_batches()[0][:-1])
+
+    def _parse(
+        self, text: Iterator[str], ragged: list[csv.InvalidRow], rows_above: int = 0
+    ) -> Iterator[pa.RecordBatch]:
         def set_aside(row: csv.InvalidRow) -> str:
-            ragged.append(row)
+            ragged.append(row._replace(number=rows_above + row.number))
             return "skip"
 
         if not (start := next(text, "")):
             return
-        schema = self._schema()
-        # Each block costs a little for each column, so wide tables get larger ones.
-        size = 2 * BLOCK * max(1, self.width // 1000)
+        schema, size = self._schema(), BLOCK * self._blocks_a_batch
         with _TextBlocksFile(start, text) as file:
             yield from csv.open_csv(
                 file,
@@ -139,7 +197,7 @@ class RowParser:
 
     def _lines_per_row(self, batch: pa.RecordBatch) -> Ints:
         """How many lines each row takes."""
-        line_counts = np.ones(len(batch), np.int64)
+        line_counts = np.ones(len(batch), np.int32)
         for column in filter(is_text, batch.columns if self.file.quoted else ()):
             line_counts += pc.count_substring(column, "\n").to_numpy()
         return line_counts
@@ -148,12 +206,13 @@ class RowParser:
         self, line_counts: Ints, ragged: list[csv.InvalidRow]
     ) -> tuple[Ints, Ints, int]:
         """The first line of each even row and of each ragged one, and the line after them all."""
-        all_counts = np.empty(len(line_counts) + len(ragged), np.int64)
+        all_counts = np.empty(len(line_counts) + len(ragged), np.int32)
         is_ragged = np.zeros(len(all_counts), bool)
         is_ragged[[row.number - 1 for row in ragged]] = True
         all_counts[is_ragged] = [row.text.count("\n") + 1 for row in ragged]
         all_counts[~is_ragged] = line_counts
-        starts = self.first_line + np.cumsum(all_counts) - all_counts
+        starts = np.cumsum(all_counts, dtype=np.int64)
+        starts += self.first_line - all_counts
         return starts[~is_ragged], starts[is_ragged], self.first_line + int(all_counts.sum())
 
     def _repair_ragged(
@@ -190,11 +249,6 @@ class RowParser:
                     raise _unclosed_quote(lines[row])
                 joined.add(int(lines[row]))
         return sorted(joined)
-
-
-def _as_large_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Taking rows makes one array, which as ordinary text holds no more than 2 GB."""
-    return column.cast(pa.large_string()) if is_text(column) and column.nbytes > 2e9 else column
 
 
 def _unclosed_quote(line: int) -> UserError:

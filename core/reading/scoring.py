@@ -12,11 +12,11 @@ from ..data.read_options import ColumnOptions, ReadOptions
 from ..data.schema import DAY, HOUR, Column, DecimalMark, Schema
 from ..data.source import Source
 from ..errors import UserError
-from ..runtime.threads import parallel_map
+from ..runtime.spill import keep, map_columns
 from ..types import Floats
 from ..wording import count, listing, rounded, significant
 from . import kinds
-from .cells import shorten
+from .cells import kept, shorten
 from .columns import NOUNS, ColumnReader
 from .grid import Grid
 from .header import column_names
@@ -93,10 +93,13 @@ def type_columns(
         reader = ColumnReader(column.name, grid.columns[positions[column.name]], grid, options)
         values = _read_as(reader, column, decimal)
         checked = column.name in needed and column.kind != "text"
-        return values, reader.notes, _mismatch(reader, column, values) if checked else None
+        problem = _mismatch(reader, column, values) if checked else None
+        stored = keep(values.to_numpy()) if column.continuous else kept(values.array)
+        return pd.Series(stored, copy=False), reader.notes, problem
 
     columns = [c for c in _needed_columns(schema) if c.name in positions]
-    found = dict(zip((c.name for c in columns), parallel_map(read, columns), strict=True))
+    results = map_columns(read, columns, len(grid))
+    found = dict(zip((c.name for c in columns), results, strict=True))
     typed = {name: values for name, (values, _, _) in found.items()}
     frame = pd.DataFrame(typed, index=pd.RangeIndex(len(grid)), copy=False)
     for column in _response_columns(schema):

@@ -5,7 +5,7 @@ A row is skipped if its figures also add up, or if it stands where and as only a
 """
 
 import re
-from collections import defaultdict
+from collections import ChainMap, defaultdict
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from ..data.arrow_columns import MIXED
 from ..data.read_options import ReadOptions
-from ..runtime.threads import checkpoint
+from ..runtime.threads import checkpoint, parallel_map
 from ..types import Bools, Floats, Ints
 from . import numbers
 from .cells import ALL_MARKERS, as_mask, as_text, is_text, shorten
@@ -162,8 +162,8 @@ def _find_totals(grid: Grid, stop: int, labels: dict[int, str]) -> tuple[Bools, 
 
 def _labelled_as_totals(grid: Grid, stop: int) -> dict[int, str]:
     """The rows that have a word such as `total` in one of the first columns, with that cell."""
-    labels: dict[int, str] = {}
-    for column in filter(has_text, grid.columns[:_LABEL_COLUMNS]):
+
+    def in_column(column: pa.ChunkedArray) -> dict[int, str]:
         text = _text(column[:stop])
         # Labels are matched once each. Among identifiers, it is quicker to pass over codes.
         if len(text[:2000].unique()) < 1900:
@@ -177,8 +177,10 @@ def _labelled_as_totals(grid: Grid, stop: int) -> dict[int, str]:
             rows = np.flatnonzero(as_mask(pc.is_in(text, found)))
             cells = pc.utf8_trim_whitespace(text.take(rows)).to_pylist()
             if len(rows) <= stop / 2:
-                labels = dict(zip(rows.tolist(), cells, strict=True)) | labels
-    return labels
+                return dict(zip(rows.tolist(), cells, strict=True))
+        return {}
+
+    return dict(ChainMap(*parallel_map(in_column, filter(has_text, grid.columns[:_LABEL_COLUMNS]))))
 
 
 def _text(column: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -16,6 +16,7 @@ from ..data.arrow_columns import from_frame, plain
 from ..data.read_options import FORMATS, AmbiguousFileError, Format, Question, ReadOptions
 from ..errors import UserError
 from ..runtime.limits import MB, is_public, limits
+from ..runtime.spill import keep
 from ..runtime.threads import checkpoint
 from . import parsers
 from .cells import as_text
@@ -87,7 +88,10 @@ def read_stored(
 
 
 def _from_table(format: Format, table: pa.Table, options: ReadOptions) -> Grid:
-    columns = list(map(plain, table.columns, table.schema))
+    def read(cells: pa.ChunkedArray, field: pa.Field) -> pa.ChunkedArray:
+        return cells if (converted := plain(cells, field)) is cells else keep(converted)
+
+    columns = list(map(read, table.columns, table.schema))
     return _grid(format, table.column_names, columns, options)
 
 
@@ -115,7 +119,7 @@ def parse(format: Format, stream: IO[bytes], chosen: str | None) -> Parsed:
     if format in ("parquet", "arrow") and not is_public():
         if not isinstance(stream, io.BufferedReader | io.BytesIO):  # It must be quick to seek in.
             stream = io.BytesIO(b"".join(blocks(stream)))
-        size_limits = SizeLimits(**bounds, checkpoint=checkpoint, threads=True)
+        size_limits = SizeLimits(**bounds, checkpoint=checkpoint, keep=keep, threads=True)
         parsed = parsers.parse(format, stream, chosen, size_limits)
     else:
         memory = min(8_000 * MB, 100 * MB + 100 * allowed.cells)

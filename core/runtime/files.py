@@ -47,24 +47,28 @@ def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:
         raise UserError(f"Cannot write {path}: permission is denied. Choose another place.")
 
 
-def write_atomically(path: Path, content: bytes, *, private: bool = False) -> None:
+def write_atomically(
+    path: Path, content: bytes | Iterable[bytes], *, private: bool = False
+) -> None:
     """Write atomically, by renaming a temporary file. Only its owner can read a `private` file."""
+    blocks = [content] if isinstance(content, bytes) else content
     try:
         if _is_device(path):
-            path.write_bytes(content)
+            with path.open("wb") as file:
+                file.writelines(blocks)
         else:
-            _replace(path.resolve(), content, 0o600 if private else 0o666)
+            _replace(path.resolve(), blocks, 0o600 if private else 0o666)
     except OSError as error:
         raise UserError(f"Cannot write {path}: {error.strerror}.") from error
 
 
-def _replace(path: Path, content: bytes, mode: int) -> None:
+def _replace(path: Path, blocks: Iterable[bytes], mode: int) -> None:
     temporary = path.with_name(f".{secrets.token_hex(8)}.part")
     try:
         with open(temporary, "xb", opener=partial(os.open, mode=mode)) as file:
             if path.exists():
                 shutil.copymode(path, temporary)
-            file.write(content)
+            file.writelines(blocks)
             file.flush()
             os.fsync(file.fileno())
         temporary.replace(path)

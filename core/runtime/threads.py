@@ -4,10 +4,11 @@ Kernels release the GIL, so plain threads run them side by side. Long computatio
 `checkpoint` between steps, which is how a page shows their progress and cancels them.
 """
 
+import math
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from functools import cache
@@ -55,14 +56,16 @@ def available_threads() -> int:
     return _thread_budget.get() or CORES
 
 
-def parallel_map(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
+def parallel_map(
+    function: Callable[[T], R], items: Iterable[T], most_threads: float = math.inf
+) -> list[R]:
     """`function` of each item, in order.
 
     The caller works through the items itself and free threads join in, so it never waits in
     line behind another visitor's computation.
     """
     pending = deque(enumerate(items))
-    workers = min(available_threads(), len(pending))
+    workers = int(min(available_threads(), len(pending), most_threads))
     if workers < 2:
         return [function(item) for _, item in pending]
     results: dict[int, R] = {}
@@ -88,6 +91,32 @@ def parallel_map(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
             if not future.cancel():
                 future.result()
     return [results[position] for position in range(len(results))]
+
+
+def parallel_stream(function: Callable[[T], R], items: Iterable[T]) -> Generator[R, None, None]:
+    """As `parallel_map`, but only a few items ahead of the caller, who may stop at any of them."""
+    if (ahead := available_threads()) < 2:
+        yield from map(function, items)
+        return
+    pending: deque[tuple[T, Future[R]]] = deque()
+
+    def work(item: T) -> R:
+        _thread_budget.set(1)
+        return function(item)
+
+    def oldest() -> R:
+        item, future = pending.popleft()
+        return function(item) if future.cancel() else future.result()
+
+    try:
+        for item in items:
+            pending.append((item, _pool.submit(copy_context().run, work, item)))
+            if len(pending) > ahead:
+                yield oldest()
+        while pending:
+            yield oldest()
+    finally:
+        wait([future for _, future in pending if not future.cancel()])
 
 
 def one_openmp_thread() -> Any:

@@ -10,6 +10,7 @@ from core.runtime.threads import (
     observer,
     on_idle,
     parallel_map,
+    parallel_stream,
 )
 
 
@@ -62,3 +63,11 @@ def test_one_who_waits_for_a_lock_says_so_and_then_gets_it():
         order.append("first")
     thread.join()
     assert order == ["first", "second"]
+
+
+def test_a_stream_keeps_the_order_and_stays_only_a_little_ahead():
+    items = iter(range(100))
+    stream = parallel_stream(str, items)
+    assert [next(stream) for _ in range(5)] == ["0", "1", "2", "3", "4"]
+    stream.close()
+    assert next(items) < 10

@@ -7,7 +7,6 @@ largest chi-squared: the likelihood ratio for classes, and the variance explaine
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import chdtri, xlogy
 
 from ...data.dataset import Dataset
 from ...data.schema import Column
@@ -136,6 +135,8 @@ def _merge(
     fine: _Tallies, n_bins: int | None, monotone: bool, is_ordered: bool, fewest: float
 ) -> Ints:
     """The bin of each fine bin."""
+    from scipy.special import chdtri, xlogy
+
     ends = (np.cumsum(np.insert(part, 0, 0, axis=0), axis=0) for part in fine)
     rows, residuals, variances = (
         end[None] - end[:, None] for end in ends
