@@ -2,7 +2,7 @@
 
 Every step that is accepted works on one column at a time, and keeps or reverses the order of
 numbers. So the steps' arithmetic is never repeated here. The pipeline itself is asked which way
-each category goes, and by bisection for the largest number that goes left: the exact threshold.
+each category goes, and searched for the largest number that goes left: the exact threshold.
 """
 
 import warnings
@@ -38,6 +38,8 @@ SCALERS = (
 ENCODERS = (preprocessing.OneHotEncoder, preprocessing.OrdinalEncoder, preprocessing.TargetEncoder)
 LARGEST_FLOAT32 = float(np.finfo(np.float32).max)
 NEW_LABEL = "\0new"
+PROBES = 512
+"""The values sent through the steps at once, which takes hardly longer than sending one."""
 
 Blank = str | float | None
 """None, NaN, or text with only spaces. They are one missing value here, but not to an encoder."""
@@ -326,8 +328,9 @@ class PipelineTracer:
 
     def _number_splits(self, origin: int, nodes: Ints) -> list[Split]:
         def goes_right(values: Floats) -> Bools:
-            own = self._outputs(origin, values)[np.arange(len(nodes)), self.tree.feature[nodes]]
-            return self._goes_right(own, nodes)
+            features = np.resize(self.tree.feature[nodes], values.size)
+            own = self._outputs(origin, values.ravel())[np.arange(values.size), features]
+            return self._goes_right(own.reshape(values.shape), nodes)
 
         thresholds = _largest_left(goes_right, len(nodes))
         missing = self._branch_of(origin, nodes, np.nan)
@@ -368,7 +371,10 @@ class PipelineTracer:
 
 
 def _largest_left(goes_right: Callable[[Floats], Bools], count: int) -> Floats:
-    """For each node, the largest float that goes left. Infinity where all do."""
+    """For each node, the largest float that goes left. Infinity where all do.
+
+    `goes_right` is given rows of probes, with a column for each node.
+    """
 
     def floats(ranks: Ints) -> Floats:
         return np.copysign(np.abs(ranks).view(np.float64), ranks)
@@ -376,12 +382,15 @@ def _largest_left(goes_right: Callable[[Floats], Bools], count: int) -> Floats:
     # Steps refuse what would overflow a float32, so the search stays well within one.
     reach = np.array(LARGEST_FLOAT32**0.75).view(np.int64)
     low, high = np.full(count, -reach), np.full(count, reach)
+    parts, nodes = max(2, PROBES // count), np.arange(count)
     with np.errstate(over="ignore"):
-        never = ~goes_right(floats(high))
+        never = ~goes_right(floats(high[None]))[0]
         while (low + 1 < high).any():
-            middle = (low >> 1) + (high >> 1) + (low & high & 1)
-            right = goes_right(floats(middle))
-            low, high = np.where(right, low, middle), np.where(right, middle, high)
+            step = np.maximum(high // parts - low // parts - 1, 1)  # high − low may overflow.
+            strides = np.tile(step, (parts - 1, 1))
+            edges = np.minimum(np.vstack([low, strides]).cumsum(axis=0), high)
+            last_left = (~goes_right(floats(edges[1:]))).sum(axis=0)
+            low, high = edges[last_left, nodes], np.vstack([edges[1:], high])[last_left, nodes]
     return np.where(never, np.inf, floats(low))
 
 

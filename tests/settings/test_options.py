@@ -100,7 +100,7 @@ def test_python_refuses_by_the_keywords(given, message):
         ("--target age --metric roc_auc", "--metric cannot be roc_auc, as the task for age is"),
         ("--metric rmse", "--metric cannot be rmse, as diagnosis has 2 classes. Choose accuracy,"),
         ("--target chest_pain --cutoff 0.2", "--cutoff is for two classes, and chest_pain has 4"),
-        ("--target chest_pain --increasing age", "--increasing is for two classes or a number"),
+        ("--target chest_pain --increasing age", "--increasing is for two classes, or a number"),
     ],
 )
 def test_fit_refuses_a_setting_that_is_useless_for_the_task(flags, start):
