@@ -75,7 +75,8 @@ def main(arguments: list[str]) -> None:
         warm_up = "from core.study.link import warm_up; warm_up()"
         step("Compiling the tree engine", "See the error above.", PYTHON, "-c", warm_up)
         os.chdir(ROOT)
-        become("-m", "pytest", "-n=auto", "--maxprocesses=4", "--dist=loadfile", *arguments[1:])
+        workers = ("-n=auto", "--maxprocesses=4", "--dist=loadfile", "--no-loadscope-reorder")
+        become("-m", "pytest", *workers, *arguments[1:])
     else:
         become(ROOT / "launch.py", *arguments)
 

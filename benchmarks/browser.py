@@ -80,7 +80,9 @@ def wait_until_healthy(url: str) -> None:
 
 
 def chromium_path() -> str | None:
-    return shutil.which("chromium") or shutil.which("chromium-browser")
+    """The first that is installed. The headless shell draws the same pages with less work."""
+    names = ("chromium-headless-shell", "chromium", "chromium-browser")
+    return next(filter(None, map(shutil.which, names)), None)
 
 
 @contextmanager
@@ -97,4 +99,4 @@ def settle(page: Page, timeout: float = 180_000) -> None:
     """Wait until the page has finished running, including a rerun that is about to begin."""
     for _ in range(2):
         page.wait_for_timeout(200)
-        page.wait_for_function(IDLE, timeout=timeout)
+        page.wait_for_function(IDLE, timeout=timeout, polling=50)

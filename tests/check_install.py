@@ -11,7 +11,7 @@ import tempfile
 from importlib.metadata import distributions
 from pathlib import Path
 
-from benchmarks.browser import serving
+from benchmarks.browser import ROOT, serving
 from benchmarks.visitor import visiting
 
 SITE = Path(sysconfig.get_path("purelib"))
@@ -36,12 +36,15 @@ def check_files():
     assert tops == {"treelens", f"treelens-{package.version}.dist-info"}, tops
     strays = [f for f in files if {"tests", "benchmarks"} & set(f.parts) or f.suffix == ".nbc"]
     assert not strays, strays
-    for needed in (
-        "core/data/examples/CREDITS.md",
-        "docs/guide/README.md",
-        ".streamlit/config.toml",
-    ):
-        assert (SITE / "treelens" / needed).is_file(), needed
+    needed = [
+        file.relative_to(ROOT)
+        for folder in (".streamlit", "core", "docs", "pages")
+        for file in (ROOT / folder).rglob("*")
+        if file.is_file() and "__pycache__" not in file.parts
+    ]
+    absent = [file for file in needed if not (SITE / "treelens" / file).is_file()]
+    assert needed
+    assert not absent, absent
 
 
 def check_commands(folder):

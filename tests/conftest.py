@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -8,6 +9,16 @@ ROOT = Path(__file__).parent.parent
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_modifyitems(items):
+    """The longest tests start first, so that the workers finish together."""
+    items.sort(key=lambda item: item.path.parent.name != "browser")
+
+
+def pytest_collection_finish():
+    """The libraries' objects live for ever, so later garbage collections need not walk them."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -26,8 +26,7 @@ def title(page):
     return page.get_by_label("Title", exact=True)
 
 
-def test_work_is_back_after_a_kill_for_its_own_browser_alone(new_page, server):
-    page = new_page()
+def test_work_is_back_after_a_kill_for_its_own_browser_alone(page, new_page, server):
     with serving(*TREELENS) as first:
         page.goto(first.url)
         upload(page)
@@ -42,12 +41,12 @@ def test_work_is_back_after_a_kill_for_its_own_browser_alone(new_page, server):
 
     stranger = new_page()
     stranger.goto(server + address)
-    expect(stranger.get_by_text("another browser keeps")).to_be_visible(timeout=60_000)
+    expect(stranger.get_by_text("another browser keeps")).to_be_visible()
     expect(stranger.get_by_text("loans.csv")).to_have_count(0)
 
     go_to(page, "Start")
     page.get_by_role("button", name="Forget").first.click()
-    expect(page.get_by_text("loans.csv")).to_have_count(0, timeout=60_000)
+    expect(page.get_by_text("loans.csv")).to_have_count(0)
 
 
 def test_a_file_and_its_work_are_seen_with_the_token_alone(new_page, tmp_path):
@@ -62,10 +61,10 @@ def test_a_file_and_its_work_are_seen_with_the_token_alone(new_page, tmp_path):
         address = page.url.replace("127.0.0.1", "localhost")
 
         other.goto(address)
-        expect(other.get_by_text("the address that it printed")).to_be_visible(timeout=60_000)
+        expect(other.get_by_text("the address that it printed")).to_be_visible()
         expect(other.get_by_text("loans.csv")).to_have_count(0)
         other.goto(f"{address}&token={server.token}")
-        expect(title(other)).to_have_value("Mine", timeout=60_000)
+        expect(title(other)).to_have_value("Mine")
 
         other.goto(f"{server.url}/share?example=golf&token={server.token}")
         for name, heading in (("Start", "Treelens"), ("Guide", "Page of the manual")):
@@ -85,11 +84,11 @@ def test_a_damaged_file_is_reported_until_it_is_deleted(new_page, tmp_path):
         (path,) = tmp_path.glob("*/*.json")
         path.write_bytes(path.read_bytes()[:-40])
         page.goto(f"{server.url}/train")
-        expect(page.get_by_text("1 piece of kept work could not")).to_be_visible(timeout=60_000)
+        expect(page.get_by_text("1 piece of kept work could not")).to_be_visible()
         go_to(page, "Start")
         expect(page.get_by_text("It is damaged")).to_contain_text(path.name)
         page.get_by_role("button", name="Delete that file").click()
-        expect(page.get_by_text("could not be opened")).to_have_count(0, timeout=60_000)
+        expect(page.get_by_text("could not be opened")).to_have_count(0)
         assert not list(path.parent.iterdir())
 
 
@@ -104,15 +103,15 @@ def test_a_public_server_gets_the_settings_back_from_the_browser(new_page):
             title(page).press("Enter")
         settle(page)
         page.reload()
-        expect(title(page)).to_have_value("Mine", timeout=60_000)
+        expect(title(page)).to_have_value("Mine")
         page.goto(f"{first.url}/share?work=000000000000")  # As after the visit has ended.
-        expect(page.get_by_text("Upload the same file again")).to_be_visible(timeout=60_000)
+        expect(page.get_by_text("Upload the same file again")).to_be_visible()
         upload(page)
         go_to(page, "Share")
         expect(title(page)).to_have_value("Mine")
 
 
-def test_a_download_is_refused_to_another_browser(visit, new_page):
+def test_a_download_is_refused_to_another_browser(visit):
     page, stranger, statuses = visit("/share?example=golf"), visit("/guide"), []
 
     def let_the_stranger_try_first(route):

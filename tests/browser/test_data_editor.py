@@ -5,8 +5,6 @@ from playwright.sync_api import expect
 
 from benchmarks.browser import TREELENS, serving, settle
 
-expect.set_options(timeout=30_000)
-
 HEADERLESS = "".join(f"{n % 7}.5,{n % 5}.5,{n % 3}.5,{n % 4}\n" for n in range(60))
 NAMES = "width, depth, noise, grade"
 

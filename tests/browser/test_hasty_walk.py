@@ -170,7 +170,6 @@ class Walker:
 
 def test_a_hasty_hand_meets_no_error_and_loses_nothing(visit):
     page, draw = visit(f"/train?{urlencode(START)}"), random.Random(SEED)
-    page.set_default_timeout(20_000)
     walker = Walker(page, draw)
     usual = [
         walker.cut_again_and_again,

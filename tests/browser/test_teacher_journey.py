@@ -6,8 +6,6 @@ from playwright.sync_api import expect
 
 from benchmarks.browser import settle
 
-expect.set_options(timeout=30_000)
-
 OWN_SPLIT = re.compile("petal_length ≤ 3.15")
 
 
