@@ -129,7 +129,8 @@ def test_a_rule_brackets_alternatives_but_not_ranges():
 
 
 def test_a_question_names_no_level_that_cannot_reach_its_node():
-    split = Split(1, branches=(ABSENT, 0, 1, 1, 1), unseen=0)
+    split = Split(1, branches=(0, 0, 1, 1, 1), unseen=0)
     above = [Condition(1, False, levels=frozenset({1, 2, 3, 4}))]
     assert question(split, SCHEMA) == "plan is a or b"
     assert question(split, SCHEMA, above) == "plan is b"
+    assert question(Split(1, branches=(ABSENT, 0, 1, 1, 1), unseen=0), SCHEMA) == "plan is b"
