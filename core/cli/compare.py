@@ -11,7 +11,7 @@ from .options import data_notes, study_options_with
 
 
 @click.command()
-@study_options_with("contest")
+@study_options_with("comparison")
 @click.option("--fold-scores", is_flag=True, help="Also score each model on each fold.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def compare(study: Study, fold_scores: bool, as_json: bool) -> None:

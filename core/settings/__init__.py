@@ -4,7 +4,14 @@ from collections.abc import Mapping
 from functools import reduce
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, ValidationError, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    AliasChoices,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from ..data.read_options import ReadOptions
 from ..declaration import setting
@@ -26,13 +33,19 @@ Changes = Mapping[str, Any]
 """New values, by the settings' dotted names."""
 
 MOST_TREES = 12
+FORMER_NAMES = {"active_target": "in_view", "comparison": "contest"}
+"""Those of release 0.2.0. Links and cookies have no version to migrate by, so both are read."""
 _CLEARS = {
     "alpha": ["leaves"],
     "cutoff": ["costs"],
     "costs": ["cutoff"],
-    "in_view": ["cutoff", "costs"],
+    "active_target": ["cutoff", "costs"],
 }
 """Changing one of these settings resets the others, which would overrule it or no longer apply."""
+
+
+def _either_name(name: str) -> AliasChoices:
+    return AliasChoices(name, FORMER_NAMES[name])
 
 
 def _headline_metrics() -> dict[str, str]:
@@ -61,7 +74,7 @@ class TreeSettings(Frozen):
     leaves: int | None = setting(
         None, "Leaves", "Prune to at most this many leaves, whatever alpha that takes.", ge=1
     )
-    in_view: int = Field(0, ge=0)
+    active_target: int = Field(0, ge=0, validation_alias=_either_name("active_target"))
     """The active one of several targets, which the pages, the cut-off and the costs are about."""
     cutoff: float | None = setting(
         None,
@@ -113,8 +126,9 @@ class Settings(TreeSettings):
     )
     """None suits it to the table."""
     alternatives: tuple[TreeSettings, ...] = Field((), max_length=MOST_TREES - 1)
-    contest: ComparisonSettings = ComparisonSettings()
-    """The Compare page's settings. Projects and links save them under this name."""
+    comparison: ComparisonSettings = Field(
+        ComparisonSettings(), validation_alias=_either_name("comparison")
+    )
     sharing: Sharing = Sharing()
     terms: Terms = Terms()
     title: str = setting("", "Title", "The title of the report, the workbook and the slides.")

@@ -51,7 +51,7 @@ T = TypeVar("T")
 QUICK_CELLS = 20_000
 """On a smaller table the models fit so quickly that partial results would only flicker."""
 QUICK_SECONDS = 0.7
-_NOT_TREE_SETTINGS = {"alternatives", "contest", "sharing", "title", "notes"}
+_NOT_TREE_SETTINGS = {"alternatives", "comparison", "sharing", "title", "notes"}
 
 
 def _slot(model: ModelSettings) -> str:
@@ -176,7 +176,7 @@ def stages(study: Study) -> Iterator[Comparison]:
         for one in others
     }
     target = rows.schema.target
-    chosen = [kind for kind in get_args(Rival) if kind in settings.contest.rivals]
+    chosen = [kind for kind in get_args(Rival) if kind in settings.comparison.rivals]
     rivals = {
         kind: words.rival_name(kind, target) for kind in chosen if is_suitable(kind, objective)
     }
@@ -237,7 +237,7 @@ def compare(study: Study) -> Comparison:
     return last
 
 
-@result("Comparing", Study.model, "contest")
+@result("Comparing", Study.model, "comparison")
 def summary(study: Study) -> ComparisonSummary:
     """The tree against the rivals. Once it is stored, the report and the project include it."""
     return words.summary(compare(study.with_settings(study.settings.replace(alternatives=()))))

@@ -15,7 +15,7 @@ from pydantic_core import from_json
 
 from ..data.examples import DEFAULT_EXAMPLE, EXAMPLES
 from ..errors import UserError
-from ..settings import Settings, first_fault
+from ..settings import FORMER_NAMES, Settings, first_fault
 from ..settings.examples import example_settings
 from ..types import Frozen
 from .document import Document
@@ -27,7 +27,7 @@ MAX_QUERY_LENGTH = 7_000
 
 def is_link(params: Mapping[str, str]) -> bool:
     """Whether query parameters name an example or a setting."""
-    return any(name.split(".")[0] in ("example", *Settings.model_fields) for name in params)
+    return "example" in params or bool(_settings_in(params))
 
 
 def to_params(document: Document) -> dict[str, str]:
@@ -49,7 +49,7 @@ def from_params(params: Mapping[str, str]) -> Study:
         raise UserError(f"This link names an unknown example. Choose from {', '.join(EXAMPLES)}.")
     settings = example_settings(name)
     known = dict(_flatten(settings))
-    ours = {key: text for key, text in params.items() if key.split(".")[0] in Settings.model_fields}
+    ours = _settings_in(params)
     if not ours.keys() <= known.keys():
         raise UserError("This link has a setting that Treelens does not know. Ask for a new link.")
     try:
@@ -59,6 +59,16 @@ def from_params(params: Mapping[str, str]) -> Study:
             f"This link is damaged or cut short ({first_fault(error)}). Ask for a new link."
         ) from None
     return Study(EXAMPLES[name].source(), settings)
+
+
+def _settings_in(params: Mapping[str, str]) -> dict[str, str]:
+    """The parameters that are about settings, under today's names."""
+    renamed, found = {former: name for name, former in FORMER_NAMES.items()}, {}
+    for key, text in params.items():
+        group, dot, rest = key.partition(".")
+        if (group := renamed.get(group, group)) in Settings.model_fields:
+            found[group + dot + rest] = text
+    return found
 
 
 def _all_params(document: Document) -> dict[str, str]:

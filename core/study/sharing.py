@@ -13,7 +13,9 @@ from .document import Document
 from .results import result
 from .study import Study
 
-_SHAPING = tuple(name for name in Settings.model_fields if name not in ("alternatives", "contest"))
+_SHAPING = tuple(
+    name for name in Settings.model_fields if name not in ("alternatives", "comparison")
+)
 _NAMES = {
     "html": "report",
     "xlsx": "segments",

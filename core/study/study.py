@@ -45,7 +45,7 @@ class Study(Subject):
 
     def for_target(self, target: int) -> "Study":
         """With another of its targets active."""
-        return self if target == self.active_target else self.set({"in_view": target})
+        return self if target == self.active_target else self.set({"active_target": target})
 
     @property
     def data(self) -> SavedData:
@@ -70,7 +70,7 @@ class Study(Subject):
             self.table().find_column(name)
         return fit_tree(self._prepared().train, self.settings)
 
-    @result(None, _prepared, "in_view")
+    @result(None, _prepared, "active_target")
     def prepared(self) -> Prepared:
         """Of several targets, this and all that follows is about the active one."""
         return (
@@ -79,13 +79,13 @@ class Study(Subject):
             else self._prepared()
         )
 
-    @result(None, _fit, "in_view")
+    @result(None, _fit, "active_target")
     def fit(self) -> Fit:
         return self._fit().for_target(self.active_target) if self.active_target else self._fit()
 
     @property
     def active_target(self) -> int:
-        chosen = self.settings.in_view
+        chosen = self.settings.active_target
         return chosen if chosen and chosen < len(self._prepared().schema.targets) else 0
 
     @result("Valuing the segments", fit)

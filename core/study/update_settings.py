@@ -136,7 +136,7 @@ def with_target(settings: Settings, name: str | None) -> Settings:
 def _reset_for_new_target(settings: Settings) -> Settings:
     """Reset the outcome's word, and each tree's size, cut-off, costs and segment names."""
     fresh: dict[str, Any] = {"alpha": "best", "leaves": None, "cutoff": None, "costs": None}
-    fresh |= {"segment_names": (), "numbering": (), "in_view": 0}
+    fresh |= {"segment_names": (), "numbering": (), "active_target": 0}
     return _in_every_tree(settings, lambda _: fresh).set({"terms.outcome": ""})
 
 

@@ -75,10 +75,10 @@ def _targets(study: Study) -> None:
             "Target in view",
             help="One tree predicts them all. Views that need one target are about this one.",
             **state.bind_choice(
-                "setting:in_view",
+                "setting:active_target",
                 {at: target.name for at, target in enumerate(targets)},
                 study.active_target,
-                lambda at: state.change({"in_view": at}),
+                lambda at: state.change({"active_target": at}),
             ),
         )
 

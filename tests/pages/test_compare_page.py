@@ -7,7 +7,7 @@ from core.settings import Settings, TreeSettings
 from core.study import comparison
 from core.study.study import Study
 
-QUICK = {"folds": "3", "contest.rivals": '["linear_svm","kernel_svm"]'}
+QUICK = {"folds": "3", "comparison.rivals": '["linear_svm","kernel_svm"]'}
 
 
 def table(page):
@@ -72,7 +72,7 @@ def test_counts_get_poisson_rivals_and_a_note_on_the_svms(open_page):
     assert "Poisson regression" in table(page)
     assert table(page).index[0] == "Deviance explained"
     assert any("kernel SVM are left out" in caption.value for caption in page.caption)
-    assert page.toggle(key="setting:contest.tune").disabled
+    assert page.toggle(key="setting:comparison.tune").disabled
     boundaries = open_tab(page, "Boundaries")
     assert len(boundaries.get("plotly_chart")) == 4
     assert "SVM" not in boundaries.caption[0].value
@@ -82,12 +82,12 @@ def test_counts_get_poisson_rivals_and_a_note_on_the_svms(open_page):
 def test_one_click_tunes_the_svms(open_page):
     page = open_page("compare", example="iris", **QUICK)
     assert table(page).loc["Tuned"].tolist() == ["no", "no", "no", "–"]
-    page.toggle(key="setting:contest.tune").set_value(True).run()
+    page.toggle(key="setting:comparison.tune").set_value(True).run()
     assert table(page).loc["Tuned"].tolist() == ["no", "yes", "yes", "–"]
 
 
 def test_the_fraud_recipe_is_set_from_this_page_alone(open_page, shared_data):
-    start = {"preparation.target": "Class", "folds": 2, "contest.rivals": ["linear_svm"]}
+    start = {"preparation.target": "Class", "folds": 2, "comparison.rivals": ["linear_svm"]}
     source = Source.from_path(shared_data / "creditcard_small.csv")
     page = open_page("compare", Study(source, Settings().set(start)))
     page.session_state["compare:settings"] = True
@@ -100,9 +100,9 @@ def test_the_fraud_recipe_is_set_from_this_page_alone(open_page, shared_data):
         (page.number_input, "growth.max_depth", 4),
         (page.number_input, "growth.min_samples_leaf", 1),
         (page.checkbox, "prune", False),
-        (page.selectbox, "contest.scaling", "standard_l1"),
-        (page.selectbox, "contest.loss", "hinge"),
-        (page.checkbox, "contest.intercept", False),
+        (page.selectbox, "comparison.scaling", "standard_l1"),
+        (page.selectbox, "comparison.loss", "hinge"),
+        (page.checkbox, "comparison.intercept", False),
     ]:
         kind(key=f"setting:{name}").set_value(value)
     found = table(page.run())
@@ -113,7 +113,7 @@ def test_the_fraud_recipe_is_set_from_this_page_alone(open_page, shared_data):
 def test_names_stay_text_in_the_figures(open_page):
     rows = "".join(f"{n % 9}.5,{n % 7}.5,{'<b>hi</b>' if n % 9 > 4 else 'lo'}\n" for n in range(60))
     source = Source.from_bytes("t.csv", f"<i>x</i>,%{{y}},kind\n{rows}".encode())
-    changes = {"preparation.target": "kind", "folds": 2, "contest.rivals": ["linear_svm"]}
+    changes = {"preparation.target": "kind", "folds": 2, "comparison.rivals": ["linear_svm"]}
     page = open_page("compare", Study(source, Settings().set(changes)))
     charts = open_tab(page, "Boundaries").get("plotly_chart")
     drawn = json.dumps([json.loads(chart.proto.spec) for chart in charts])

@@ -16,16 +16,20 @@ def compare_settings(open_page, **params):
 
 @pytest.mark.parametrize(("kernel", "is_shown"), [("rbf", False), ("poly", True)])
 def test_a_setting_is_left_out_where_it_has_no_effect(open_page, kernel, is_shown):
-    link = {"contest.rivals": '["kernel_svm"]', "contest.kernel": kernel, "contest.degree": "2"}
+    link = {
+        "comparison.rivals": '["kernel_svm"]',
+        "comparison.kernel": kernel,
+        "comparison.degree": "2",
+    }
     page = compare_settings(open_page, **link)
-    assert ("contest.degree" in keys(page)) == is_shown
-    assert page.selectbox(key="setting:contest.loss").disabled
-    assert not page.selectbox(key="setting:contest.kernel").disabled
+    assert ("comparison.degree" in keys(page)) == is_shown
+    assert page.selectbox(key="setting:comparison.loss").disabled
+    assert not page.selectbox(key="setting:comparison.kernel").disabled
 
 
 def test_a_number_out_of_bounds_is_refused_and_leaves_its_box(open_page):
-    page = compare_settings(open_page, **{"contest.rivals": '["linear_svm"]'})
-    page.number_input(key="setting:contest.C").set_value(0.0)
+    page = compare_settings(open_page, **{"comparison.rivals": '["linear_svm"]'})
+    page.number_input(key="setting:comparison.C").set_value(0.0)
     page.session_state["compare:settings"] = True
     page.run()
     assert "C takes a number from" in page.error[0].value

@@ -65,7 +65,7 @@ if __name__ == "__main__":
             "title": "Simulated loans",
             "preparation.derived": {"thousands": "income / 1000"},
             "alternatives": [{"name": "Plain", "leaves": 3, "costs": {"miss": 4}}],
-            "contest.rivals": ["linear_svm"],
+            "comparison.rivals": ["linear_svm"],
             "sharing.smallest_group": 10,
         }
     )

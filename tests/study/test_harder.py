@@ -98,7 +98,7 @@ def test_cross_validation_finds_nothing_in_noise():
 
 def test_on_a_larger_table_it_runs_on_few_folds_and_compare_fills_in_the_rest(monkeypatch):
     monkeypatch.setattr(fitting, "HARDER_ROWS", 100)
-    changes = {"preparation.test_size": 0, "folds": None, "contest.rivals": []}
+    changes = {"preparation.test_size": 0, "folds": None, "comparison.rivals": []}
     greedy = study_of(simulated(300), leaves=4, **changes)
     found = greedy.with_settings(harder.with_harder_tree(greedy))
     for own, usual in zip(found.fit().folds, greedy.fit().folds[-4:], strict=True):

@@ -34,6 +34,15 @@ def test_an_untouched_example_needs_only_its_name(name):
     assert link.to_params(link.from_params({"example": name})) == {"example": name}
 
 
+def test_a_link_with_the_settings_former_names_opens_whole():
+    others = '[{"name":"Other","tree_id":2,"in_view":2}]'
+    old = {"contest.C": "3", "in_view": "1", "alternatives": others}
+    found = link.from_params(old).settings
+    assert link.is_link({"contest.C": "3"})
+    assert (found.comparison.C, found.active_target) == (3, 1)
+    assert found.alternatives[0].active_target == 2
+
+
 def test_the_parameters_are_the_settings_names():
     """Links outlive releases, so this spelling must keep working."""
     query = "example=iris&growth.criterion=entropy&growth.max_depth=null&alpha=1se"

@@ -37,7 +37,7 @@ CHANGES = {
     "prune": False,
     "alpha": 0.0,
     "leaves": 2,
-    "in_view": 1,
+    "active_target": 1,
     "segment_names": [{"path": (), "rule": "", "name": "All"}],
     "numbering": [1, 1, 3, 3, 2, 2, 4, 4],
     "cutoff": 0.2,
@@ -47,7 +47,7 @@ CHANGES = {
     "folds": 2,
     "metric": "balanced_accuracy",
     "alternatives": [{"name": "Stump", "leaves": 1}],
-    "contest": {"rivals": ["linear_svm"], "C": 0.001},
+    "comparison": {"rivals": ["linear_svm"], "C": 0.001},
     "sharing": {"smallest_group": 30, "dialect": "postgres"},
     "terms": {"unit": "loans", "outcome": "were late", "currency": "€"},
     "title": "Mine",
@@ -71,7 +71,7 @@ def study():
     late = debt + (home == "a") + draw.normal(0, 0.8, 90) > 0.5
     frame = pd.DataFrame({"debt": debt.round(2), "years": years, "home": home, "late": late})
     frame.loc[::15, "debt"] = np.nan
-    first = {"preparation.target": "late", "folds": 3, "contest.rivals": ["linear_svm"]}
+    first = {"preparation.target": "late", "folds": 3, "comparison.rivals": ["linear_svm"]}
     return Study(
         Source.from_bytes("loans.csv", frame.to_csv(index=False).encode()), Settings().set(first)
     )

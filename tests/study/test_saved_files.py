@@ -32,7 +32,9 @@ def kept_folder(tmp_path, monkeypatch):
 
 
 def lost_values(before, after):
-    """The values in one JSON text that the other lacks, or has changed."""
+    """The values in one JSON text that the other lacks, or has changed. Two have new names."""
+    before = before.replace(b'"contest":', b'"comparison":')
+    before = before.replace(b'"in_view":', b'"active_target":')
     kept = places(json.loads(after))
     return {at: was for at, was in places(json.loads(before)).items() if kept.get(at, ...) != was}
 

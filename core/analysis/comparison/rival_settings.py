@@ -44,7 +44,7 @@ class RivalSettings(Frozen):
 
     @staticmethod
     def of(kind: Rival, settings: Settings) -> "RivalSettings":
-        options = settings.contest
+        options = settings.comparison
         reads = _SETTINGS_USED[kind] - ({"degree"} if options.kernel == "rbf" else set())
         reads -= {"C", "gamma"} if options.tune and "tune" in reads else {"tune_seconds"}
         chosen = options.model_dump(include=reads) | {"balanced": is_balanced(settings)}
@@ -68,7 +68,7 @@ class RivalSettings(Frozen):
 
 def is_balanced(settings: Settings) -> bool:
     """Whether the rivals weigh every class alike."""
-    chosen = settings.contest.balanced
+    chosen = settings.comparison.balanced
     return settings.growth.class_weight == "balanced" if chosen is None else chosen
 
 

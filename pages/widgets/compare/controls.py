@@ -14,11 +14,11 @@ from pages.widgets.train.controls import measure_choice
 
 def controls() -> None:
     settings, train = state.study().settings, state.prepared().train
-    chosen = settings.contest.rivals
+    chosen = settings.comparison.rivals
     offered = [one for one in get_args(Rival) if one in chosen or not why_unavailable(one, train)]
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         setting_widget(
-            "contest.rivals",
+            "comparison.rivals",
             st.pills,
             options=offered,
             format_func=lambda kind: rival_name(kind, train.schema.target),
@@ -27,7 +27,7 @@ def controls() -> None:
         )
         with st.container(width=200):
             measure_choice(state.study())
-        setting_widget("contest.tune", st.toggle, stays=True)
+        setting_widget("comparison.tune", st.toggle, stays=True)
     folded = st.expander("Settings", key="compare:settings", on_change="rerun")
     if folded.open:
         with folded:
@@ -39,17 +39,17 @@ def controls() -> None:
 def _svm_settings(balanced: bool) -> None:
     both, linear, kernel = st.columns(3, gap="medium")
     with both:
-        setting_widget("contest.scaling")
-        setting_widget("contest.C", stays=True)
-        setting_widget("contest.tune_seconds")
+        setting_widget("comparison.scaling")
+        setting_widget("comparison.C", stays=True)
+        setting_widget("comparison.tune_seconds")
     with linear:
-        setting_widget("contest.loss", stays=True)
-        setting_widget("contest.intercept", stays=True)
-        setting_widget("contest.balanced", value=balanced)
+        setting_widget("comparison.loss", stays=True)
+        setting_widget("comparison.intercept", stays=True)
+        setting_widget("comparison.balanced", value=balanced)
     with kernel:
-        setting_widget("contest.kernel", stays=True)
-        setting_widget("contest.gamma", stays=True)
-        setting_widget("contest.degree")
+        setting_widget("comparison.kernel", stays=True)
+        setting_widget("comparison.gamma", stays=True)
+        setting_widget("comparison.degree")
 
 
 def _tree_settings() -> None:

@@ -5,7 +5,7 @@ import pytest
 from core.present.comparison import charts
 from core.study import comparison
 
-LINEAR = {"contest.rivals": ["linear_svm"]}
+LINEAR = {"comparison.rivals": ["linear_svm"]}
 
 
 def by_name(figure):

@@ -24,8 +24,8 @@ from core.study.comparison import compare, shared_folds
 from core.study.scores import verdict
 from core.study.study import Study
 
-LINEAR = {"contest.rivals": ["linear_svm"]}
-SVMS = {"contest.rivals": ["linear_svm", "kernel_svm"]}
+LINEAR = {"comparison.rivals": ["linear_svm"]}
+SVMS = {"comparison.rivals": ["linear_svm", "kernel_svm"]}
 
 
 def linear_oracle():
@@ -51,10 +51,10 @@ def test_the_fraud_recipe_gives_its_figures(shared_data):
         "growth.class_weight": "balanced",
         "alpha": 0,
         "folds": 2,
-        "contest.rivals": ["linear_svm", "sklearn_tree"],
-        "contest.scaling": "standard_l1",
-        "contest.loss": "hinge",
-        "contest.intercept": False,
+        "comparison.rivals": ["linear_svm", "sklearn_tree"],
+        "comparison.scaling": "standard_l1",
+        "comparison.loss": "hinge",
+        "comparison.intercept": False,
     }
     found = compare(Study(Source.from_path(shared_data / "creditcard_small.csv")).set(recipe))
     svm = found.find("linear_svm").evaluation
@@ -95,7 +95,7 @@ def test_the_headline_metric_is_the_studys(study_of, simulated):
 
 def test_scaling_matters_to_the_svm_and_not_to_the_tree(study_of, simulated):
     study = study_of(simulated(), SVMS)
-    scaled, raw = (compare(study.set({"contest.scaling": s})) for s in ("standard", "none"))
+    scaled, raw = (compare(study.set({"comparison.scaling": s})) for s in ("standard", "none"))
     assert scores(raw, "tree") == scores(scaled, "tree")
     assert scores(raw, "kernel_svm").accuracy < 0.65 < 0.8 < scores(scaled, "kernel_svm").accuracy
 
@@ -117,9 +117,9 @@ def test_a_change_refits_only_what_it_touches(study_of, simulated):
     assert len(refitted({})) == 4
     for changes in ({"alpha": 0.02}, {"growth.max_depth": 2}, {"metric": "roc_auc"}):
         assert refitted(changes) == {"tree Tree 1"}
-    assert refitted({"contest.C": 3}) == {"linear_svm", "kernel_svm"}
-    assert refitted({"contest.gamma": 3}) == {"kernel_svm"}
-    assert refitted({"contest.degree": 5, "notes": "New"}) == set()
+    assert refitted({"comparison.C": 3}) == {"linear_svm", "kernel_svm"}
+    assert refitted({"comparison.gamma": 3}) == {"kernel_svm"}
+    assert refitted({"comparison.degree": 5, "notes": "New"}) == set()
 
 
 def test_models_arrive_quickest_first_and_outlive_a_failure(study_of, simulated, monkeypatch):
@@ -128,7 +128,7 @@ def test_models_arrive_quickest_first_and_outlive_a_failure(study_of, simulated,
 
     monkeypatch.setitem(rivals.SOLVERS, "kernel_svm", broken)
     monkeypatch.setattr(comparison, "QUICK_CELLS", 0)
-    study = study_of(simulated(), {"contest.rivals": ["forest", "kernel_svm", "linear_model"]})
+    study = study_of(simulated(), {"comparison.rivals": ["forest", "kernel_svm", "linear_model"]})
     *waits, last = comparison.stages(study)
     assert [stage.pending for stage in waits[1:3]] == [
         ("Kernel SVM", "Random forest"),
@@ -144,7 +144,7 @@ def test_models_arrive_quickest_first_and_outlive_a_failure(study_of, simulated,
 
 @pytest.mark.filterwarnings("error")
 def test_a_fit_that_does_not_converge_says_so_once(study_of, simulated):
-    hard = LINEAR | {"contest.scaling": "none", "contest.loss": "hinge"}
+    hard = LINEAR | {"comparison.scaling": "none", "comparison.loss": "hinge"}
     assert "Did not converge" in notes(compare(study_of(simulated(rows=60), hard)), "linear_svm")[0]
 
 
@@ -199,7 +199,7 @@ def test_without_test_rows_the_tree_has_the_train_pages_score(
 def test_forward_folds_judge_only_rows_that_they_held_out(study_of, simulated):
     frame = simulated()
     frame.insert(0, "day", pd.date_range("2020", periods=240))
-    changes = {"preparation.test_size": 0, "preparation.time": "day", "contest.tune": True}
+    changes = {"preparation.test_size": 0, "preparation.time": "day", "comparison.tune": True}
     found = compare(study_of(frame, LINEAR | changes))
     assert not found.failures
     assert 0 < found.scored.row_ids.min() == 240 - len(found.scored)
@@ -223,7 +223,7 @@ def test_hinge_loss_is_scikit_learns(study_of, simulated, classes):
 
 
 def test_tuning_picks_what_a_grid_search_picks(study_of, simulated):
-    study = study_of(simulated(3), LINEAR | {"contest.tune": True})
+    study = study_of(simulated(3), LINEAR | {"comparison.tune": True})
     found, fit = compare(study), study.fit()
     search = GridSearchCV(linear_oracle(), {"linearsvc__C": tuning.CS}, cv=list(fit.resampling))
     best = search.fit(fit.train.X, fit.train.y).best_params_["linearsvc__C"]
@@ -235,12 +235,16 @@ def test_tuning_picks_what_a_grid_search_picks(study_of, simulated):
 def test_tuning_stops_at_its_budget(study_of, simulated, monkeypatch):
     ticks = itertools.count()
     monkeypatch.setattr(tuning, "monotonic", lambda: next(ticks))
-    changes = {"contest.rivals": ["kernel_svm"], "contest.tune": True, "contest.tune_seconds": 13}
+    changes = {
+        "comparison.rivals": ["kernel_svm"],
+        "comparison.tune": True,
+        "comparison.tune_seconds": 13,
+    }
     study = study_of(simulated(), changes)
     assert (
         "the 4 of 16 settings that fitted in 13 seconds" in notes(compare(study), "kernel_svm")[0]
     )
-    hurried = compare(study.set({"contest.tune_seconds": 1}))
+    hurried = compare(study.set({"comparison.tune_seconds": 1}))
     assert not hurried.models[1].tuned
     assert notes(hurried, "kernel_svm")[0].startswith("Not tuned.")
 
@@ -252,7 +256,7 @@ def test_cancelling_reaches_the_search_and_is_no_failure(study_of, simulated):
     def stop(_):
         raise Stop
 
-    stages = comparison.stages(study_of(simulated(), LINEAR | {"contest.tune": True}))
+    stages = comparison.stages(study_of(simulated(), LINEAR | {"comparison.tune": True}))
     next(stages)
     token = observer.set(stop)
     with pytest.raises(Stop):
@@ -340,11 +344,11 @@ def test_a_boundary_is_the_model_refitted_on_two_columns(study_of, simulated):
     assert boundary.support.tolist() == np.flatnonzero(margins <= 1.001).tolist()
 
 
-@pytest.mark.parametrize("changes", [{"contest.tune": True}, {"contest.gamma": 0.01}])
+@pytest.mark.parametrize("changes", [{"comparison.tune": True}, {"comparison.gamma": 0.01}])
 def test_a_gamma_for_many_inputs_does_not_straighten_a_curve_on_one(study_of, changes):
     frame = pd.DataFrame(np.random.default_rng(0).uniform(-1, 1, (120, 80))).add_prefix("x")
     study = study_of(
-        frame.assign(y=np.sin(5 * frame["x0"])), {"contest.rivals": ["kernel_svm"]} | changes
+        frame.assign(y=np.sin(5 * frame["x0"])), {"comparison.rivals": ["kernel_svm"]} | changes
     )
     svm = compare(study).models[1]
     curve = comparison.boundary(study, boundaries.for_few_columns(svm), (0,)).predicted
@@ -424,7 +428,7 @@ def test_a_public_server_refuses_snap_ml_and_what_it_has_no_room_for(
 ):
     monkeypatch.setenv("TREELENS_PUBLIC", "1")
     monkeypatch.setattr(rivals, "MB", 10**9)
-    found = compare(study_of(simulated(), {"contest.rivals": ["snap_svm", "linear_svm"]}))
+    found = compare(study_of(simulated(), {"comparison.rivals": ["snap_svm", "linear_svm"]}))
     assert "public server" in found.failures["Snap ML SVM"]
     assert "MB of memory" in found.failures["Linear SVM"]
 
@@ -434,5 +438,5 @@ def test_another_tree_is_judged_on_the_target_in_view(study_of):
     frame = pd.DataFrame({"x": x % 30 + 0.5, "big": 1000 * (x % 30), "y": x % 30 + x / 90})
     targets = {"preparation.target": "y", "preparation.more_targets": ["big"]}
     study = study_of(frame, LINEAR | targets)
-    twin = study.settings.trees[study.settings.name].replace(name="Twin", in_view=1)
+    twin = study.settings.trees[study.settings.name].replace(name="Twin", active_target=1)
     assert compare(study.set({"alternatives": [twin]})).alternatives[0].difference.lead == 0

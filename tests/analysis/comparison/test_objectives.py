@@ -105,14 +105,17 @@ def test_the_exposures_unit_changes_nothing(study_of, kind):
 @pytest.mark.parametrize("events", [1, 3])
 def test_a_few_events_fail_no_model(study_of, events, test_size):
     frame = policies(40).assign(claims=2 * (np.arange(40) < events))
-    changes = {"preparation.test_size": test_size, "contest.rivals": ["linear_model", "boosting"]}
+    changes = {
+        "preparation.test_size": test_size,
+        "comparison.rivals": ["linear_model", "boosting"],
+    }
     found = compare(study_of(frame, COUNTS | changes))
     assert not found.failures
     assert len(json.loads(json.dumps(words.as_json(found), allow_nan=False))["models"]) == 4
 
 
 def test_the_closer_model_has_the_lower_deviance(study_of):
-    study = study_of(policies(), COUNTS | {"contest.rivals": ["linear_model"]})
+    study = study_of(policies(), COUNTS | {"comparison.rivals": ["linear_model"]})
     found = compare(study)
     tree, other = found.without_baseline
     apart = comparison.disagreement(study, other.model, tree.model, shared_folds(study))
@@ -149,7 +152,7 @@ def test_an_objective_on_squared_error_gets_every_rival(study_of, simulated, mon
     monkeypatch.setitem(METRICS, "log_error", error)
     frame = simulated(0)
     frame["target"] = np.exp(frame["target"] / 1e6)
-    found = compare(study_of(frame, {"preparation.task": "log_amount", "contest.tune": True}))
+    found = compare(study_of(frame, {"preparation.task": "log_amount", "comparison.tune": True}))
     assert (len(found.models), found.failures, found.unsuitable) == (7, {}, ())
     actual = np.log(frame["target"].take(found.scored.row_ids))
     for one in found.models[1:]:

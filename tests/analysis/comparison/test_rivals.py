@@ -41,12 +41,12 @@ def fitted(study, rival):
 @pytest.mark.parametrize(
     ("rival", "changes", "oracle"),
     [
-        ("linear_svm", {"contest.C": 0.1}, LinearSVC(C=0.1)),
+        ("linear_svm", {"comparison.C": 0.1}, LinearSVC(C=0.1)),
         ("linear_svm", {"growth.class_weight": "balanced"}, LinearSVC(class_weight="balanced")),
-        ("kernel_svm", {"contest.gamma": 2.0}, SVC(gamma=2.0, break_ties=True)),
+        ("kernel_svm", {"comparison.gamma": 2.0}, SVC(gamma=2.0, break_ties=True)),
         (
             "kernel_svm",
-            {"contest.kernel": "poly", "contest.degree": 2},
+            {"comparison.kernel": "poly", "comparison.degree": 2},
             SVC(kernel="poly", degree=2, coef0=1, break_ties=True),
         ),
     ],
@@ -135,7 +135,7 @@ def test_a_sample_keeps_every_class_and_its_weights_restore_their_shares(counts,
 def test_a_large_table_gets_the_approximation(study_of, simulated, monkeypatch):
     monkeypatch.setattr(svm, "EXACT_KERNEL_WORK", 0)
     monkeypatch.setattr(svm, "LANDMARKS", 40)
-    study = study_of(simulated(), {"contest.gamma": 0.5})
+    study = study_of(simulated(), {"comparison.gamma": 0.5})
     model, answers, train, test = fitted(study, "kernel_svm")
     mapping = Nystroem(gamma=0.5, n_components=40, random_state=0)
     oracle = make_pipeline(StandardScaler(), mapping, LinearSVC()).fit(train.X, train.y)
