@@ -2,6 +2,7 @@
 
 Hiding a small group is not enough: its figures are its parent's less its siblings'. So others are
 hidden with it, until whatever subtraction gives describes at least `least` rows together.
+Where rows come in groups, such as one customer's, those are counted in place of the rows.
 """
 
 from collections.abc import Mapping
@@ -57,7 +58,8 @@ class Disclosure:
         model = without_rare_names(segments.model.narrowed, rare)
         # A shortened rule would tell which levels a withheld node's rows have, or its neighbour's.
         tree = model.tree
-        above_hidden = np.isin(np.arange(len(tree)), tree.parent[withheld_nodes(tree, least)])
+        hidden = Disclosure(segments, evidence, least, rare)._small_nodes(tree.rows)
+        above_hidden = np.isin(np.arange(len(tree)), tree.parent[hidden])
         model = replace(model, tree=with_all_levels(tree, above_hidden))
         return Disclosure(replace(segments, model=model), evidence, least, rare)
 
@@ -65,13 +67,29 @@ class Disclosure:
     def model(self) -> TreeModel:
         return self.segments.model
 
+    @property
+    def counts_groups(self) -> bool:
+        """Copies of a row stay together too, but no column says that they are one person's."""
+        population = self.evidence.population
+        return bool(population and population.groups and self.segments.training.groups)
+
+    def _small_nodes(self, sizes: Ints) -> Bools:
+        """`withheld_nodes` for these sizes, or for the nodes' groups where those are fewer."""
+        tree, sums = self.model.tree, self.segments.training
+        if not self.counts_groups:
+            return withheld_nodes(tree, self.least, sizes)
+        groups = np.zeros(len(tree), np.int64)
+        groups[tree.leaves] = sums.groups
+        groups = np.maximum(groups, tree.subtree_sums(groups).astype(np.int64) - sums.shared_groups)
+        for node in range(len(tree) - 1, 0, -1):
+            groups[tree.parent[node]] = max(groups[tree.parent[node]], groups[node])
+        return withheld_nodes(tree, self.least, np.minimum(sizes, groups), sums.shared_groups)
+
     @cached_property
     def hidden_nodes(self) -> Bools:
         """The nodes whose training figures are withheld."""
         tree, objective = self.model.tree, self.model.objective
-        hidden = withheld_nodes(
-            tree, self.least, objective.smallest_groups(tree.rows, tree.details)
-        )
+        hidden = self._small_nodes(objective.smallest_groups(tree.rows, tree.details))
         # An estimate is drawn from the parent's figure, and would give it away. Parents come first.
         for node in np.flatnonzero(objective.is_estimated(objective.rate(tree.rates))[1:]) + 1:
             hidden[node] |= hidden[tree.parent[node]]
@@ -88,7 +106,10 @@ class Disclosure:
         test, called = self.segments.test, self.model.outcomes[self.segments.nodes]
         rows = self.model.objective.smallest_groups(self.segments.test_rows, test and test.details)
         groups = called.astype(np.int64) if self.by_class else np.zeros(len(rows), np.int64)
-        hidden = withheld_tests(rows, groups, self.least)
+        shared = 0
+        if self.counts_groups and test and test.groups:
+            rows, shared = np.minimum(rows, test.groups), test.shared_groups
+        hidden = withheld_tests(rows, groups, self.least, shared)
         return hidden & (np.bincount(groups, self.segments.test_rows * hidden) > 0)[groups]
 
     @property
@@ -222,14 +243,19 @@ def _digits_for(rows: int) -> int:
     return int(np.clip(np.log10(rows), 2, 3))
 
 
-def withheld_nodes(tree: Tree, least: int, sizes: Ints | None = None) -> Bools:
+def _together(sizes: Ints, shared: int) -> int:
+    """The fewest members that sets of these sizes can have, if up to `shared` are counted again."""
+    return max(sizes.sum() - shared, sizes.max(initial=0))
+
+
+def withheld_nodes(tree: Tree, least: int, sizes: Ints | None = None, shared: int = 0) -> Bools:
     """The nodes whose training figures are not shown. Their `sizes` are by default their rows."""
     sizes = tree.rows if sizes is None else sizes
     hidden = sizes < least
     # Children come after their parents, so going backwards settles each subtree first.
     for node in np.unique(tree.parent[1:][hidden[1:]])[::-1]:
         children = tree.children(node)
-        if hidden[node] or sum(sizes[child] for child in children if hidden[child]) >= least:
+        if hidden[node] or _together(sizes[children][hidden[children]], shared) >= least:
             continue
         # A hidden split would be the sum of its branches, so the hiding goes on down to a leaf,
         # or to a split that already hides enough rows.
@@ -242,13 +268,13 @@ def withheld_nodes(tree: Tree, least: int, sizes: Ints | None = None) -> Bools:
     return hidden
 
 
-def withheld_tests(rows: Ints, groups: Ints, least: int) -> Bools:
+def withheld_tests(rows: Ints, groups: Ints, least: int, shared: int = 0) -> Bools:
     """The leaves whose test figures are not shown, where each group's total is."""
     hidden = rows < least
     for group in np.unique(groups):
         members = np.flatnonzero(groups == group)
         others = members[~hidden[members]]
-        if len(others) and 0 < rows[members[hidden[members]]].sum() < least:
+        if len(others) and 0 < _together(rows[members[hidden[members]]], shared) < least:
             hidden[others[rows[others].argmin()]] = True
     return hidden
 

@@ -100,11 +100,16 @@ class OtherTarget(Frozen):
 
 
 def rare_levels(prepared: Prepared, model: TreeModel) -> dict[str, tuple[int, ...]]:
-    rare = {}
+    """Rows count by their groups, where a column gives those. No group is on both sides."""
+    rare, is_grouped = {}, bool(prepared.grouping.column or prepared.grouping.by)
     for position in model.tree.asked:
         column = model.schema.columns[position]
         if column.levels:
-            codes = np.append(prepared.train.X[:, position], prepared.test.X[:, position])
-            rows = np.bincount(codes[codes >= 0].astype(np.int64), minlength=len(column.levels))
-            rare[column.name] = tuple(np.flatnonzero(rows < RARE_BELOW).tolist())
+            size = len(column.levels)
+            held = np.zeros(size + 1, np.int64)
+            for side in (prepared.train, prepared.test):
+                codes = np.where(side.X[:, position] >= 0, side.X[:, position], size).astype(int)
+                count = side.count_groups if is_grouped else np.bincount
+                held += count(codes, minlength=size + 1)
+            rare[column.name] = tuple(np.flatnonzero(held[:size] < RARE_BELOW).tolist())
     return rare

@@ -39,7 +39,12 @@ def leaf_sums(model: TreeModel, tally: Tally, values: Floats | None = None) -> L
     """
     tree, data, reached = model.tree, tally.dataset, tally.reached()
     hits = model.objective.hits(data.y, model.objective.subjects(tree.rates)[reached])
-    return model.objective.leaf_sums(tree.leaf_position[reached], tree.n_leaves, hits, data, values)
+    leaf = tree.leaf_position[reached]
+    sums = model.objective.leaf_sums(leaf, tree.n_leaves, hits, data, values)
+    if data.groups is None:
+        return sums
+    groups = data.count_groups(leaf, minlength=tree.n_leaves)
+    return sums.replace(groups=groups.tolist(), shared_groups=int(groups.sum()) - data.n_units)
 
 
 def leaf_sums_from_tree(model: TreeModel) -> LeafSums:

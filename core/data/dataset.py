@@ -71,6 +71,11 @@ class Dataset:
         """The number of sampling units: groups, or else rows."""
         return len(self) if self.groups is None else len(pd.unique(self.groups))
 
+    def count_groups(self, sets: Ints, minlength: int) -> Ints:
+        """As `np.bincount` of each row's set, but a group counts once in each set that it is in."""
+        pairs = pd.unique(self.units.astype(np.int64) * minlength + sets)
+        return np.bincount(pairs % minlength, minlength=minlength)
+
     @cached_property
     def units(self) -> Ints:
         """Each row's sampling unit, numbered from 0: its group, or else the row itself."""

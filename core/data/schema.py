@@ -102,6 +102,8 @@ class Column(Frozen):
     """Other spellings in the file, each with the level that it was merged into."""
     markers: tuple[str, ...] = ()
     """Spellings that mean a missing value in this column, such as `?` or `-999`."""
+    missing_range: tuple[float, float] | None = None
+    """The numbers, with both ends, that an SPSS file declares missing."""
     rare_markers: Literal["words", "any"] | None = None
     """What else was taken for missing, in too few rows to be saved among the `markers`.
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import sys
 from typing import TYPE_CHECKING
 from xml.etree.ElementTree import Element
@@ -60,6 +61,15 @@ def spellings(column: Column) -> dict[str, list[str]]:
     return found
 
 
+def _valid_intervals(column: Column) -> list[Element]:
+    """PMML has no range of missing values. Those in it are invalid, and get no prediction."""
+    if not column.missing_range:
+        return []
+    ends = zip(("rightMargin", "leftMargin"), column.missing_range, strict=True)
+    finite = [{side: number(end)} for side, end in ends if math.isfinite(end)]
+    return [element("Interval", closure="openOpen", **margin) for margin in finite]
+
+
 def _data_field(column: Column, in_formula: bool) -> Element:
     """A formula's column lists no valid values, as a function would refuse an unseen one."""
     kind, valid, missing = data_type(column), [], []
@@ -71,6 +81,7 @@ def _data_field(column: Column, in_formula: bool) -> Element:
         valid = [value for values in spellings(column).values() for value in values]
     return element(
         "DataField",
+        *_valid_intervals(column),
         *(element("Value", value=value) for value in valid if not in_formula),
         *(element("Value", value=value, property="missing") for value in missing),
         name=column.name_in_file,

@@ -125,6 +125,9 @@ def _checks(column: Column, name: str) -> list[str]:
         ]
     if column.kind == "number" and (marked := scoring_plan.NumberSteps.of(column).missing):
         lines += [f"if {name} in {_literal(marked)}:", f"{INDENT}{name} = None"]
+    if column.missing_range:
+        low, high = map(_literal, column.missing_range)
+        lines += [f"if {name} is not None and {low} <= {name} <= {high}:", f"{INDENT}{name} = None"]
     return [INDENT + line for line in lines]
 
 

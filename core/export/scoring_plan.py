@@ -197,6 +197,11 @@ class LabelSteps:
         return cls(sorted(markers - {*column.levels, *aliases}), respelled, caseless, numbered)
 
 
+def has_missing_numbers(column: Column) -> bool:
+    """Whether a cell that is a number can still be missing."""
+    return column.kind == "number" and bool(column.missing_range or NumberSteps.of(column).missing)
+
+
 def marked_moments(column: Column) -> list[str]:
     """The dates or times, such as 1900-01-01, that mean missing."""
     return sorted({marker.strip() for marker in column.markers if re.search("[0-9]", marker)})

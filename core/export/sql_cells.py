@@ -12,6 +12,7 @@ from .dialects import Dialect, Steps, indented, is_plain
 from .scoring_plan import (
     LabelSteps,
     NumberSteps,
+    has_missing_numbers,
     marked_moments,
     missing_spellings,
     unreadable_reason,
@@ -71,7 +72,7 @@ def reason_sql(inputs: list[Column], names: dict[str, str], sql: Dialect) -> str
         ]
         if column.rare_markers == "words":
             tests.append(_has_digit(sql.trimmed.format(cell), sql))
-        if column.kind == "number" and NumberSteps.of(column).missing:  # Such as -999.0 for -999
+        if has_missing_numbers(column):  # Such as -999.0 for -999
             writer = _Cell(column, sql, cell)
             tests.append(f"{writer.steps.finish(writer.number_in_text())} IS NULL")
         reason = sql.string(unreadable_reason(column))
@@ -165,6 +166,9 @@ class _Cell:
             value = f"COALESCE({value}, CASE {word} {' '.join(arms)} END)"
         for marked in steps.missing:
             value = f"NULLIF({value}, {sql.number(marked)})"
+        if ends := self.column.missing_range:
+            value, (low, high) = self.steps.let("n", value), map(sql.number, ends)
+            value = f"CASE WHEN {value} NOT BETWEEN {low} AND {high} THEN {value} END"
         return value
 
     def number_in_text(self) -> str:

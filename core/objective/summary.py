@@ -28,6 +28,10 @@ class LeafSums(Frozen):
     """As `Dataset.weight_scale`."""
     details: tuple[tuple[FiniteFloat, ...], ...] | None = None
     """What else the objective keeps of each leaf's rows. Their lengths may differ."""
+    groups: tuple[NonNegativeInt, ...] | None = None
+    """How many different groups the rows are of. None without groups, and in older projects."""
+    shared_groups: NonNegativeInt = 0
+    """How many too many those add up to, as a group may have rows in several leaves."""
 
     @model_validator(mode="after")
     def _lengths_agree(self) -> Self:

@@ -318,12 +318,20 @@ def what_is_withheld(shown: Disclosure) -> str:
     """For the author, in a sentence."""
     if shown.least <= 1:
         return "It shows every group, however small, and names every category."
-    words = f"Figures about fewer than {shown.least} rows are withheld"
+    words = f"Figures about {too_few(shown)} are withheld"
     if hidden := int(shown.hidden.sum()):
         words += f", which hides the training figures of {hidden:,} of its "
         words += count(len(shown.hidden), "segment")
     names = sum(map(len, shown.rare.values()))
     return f"{words}. Rare categories go unnamed: {names:,}." if names else f"{words}."
+
+
+def too_few(shown: Disclosure) -> str:
+    return f"fewer than {shown.least} {_counted(shown)}"
+
+
+def _counted(shown: Disclosure) -> str:
+    return "groups of related rows" if shown.counts_groups else "rows"
 
 
 def privacy(shown: Disclosure) -> str:
@@ -332,13 +340,13 @@ def privacy(shown: Disclosure) -> str:
     if shown.least <= 1:
         return words + "The author chose to show every group, however small."
     words += (
-        f"Figures about fewer than {shown.least} rows are withheld, along with enough of their "
+        f"Figures about {too_few(shown)} are withheld, along with enough of their "
         "neighbours' that no subtraction gives them."
     )
     if shown.rounds_scores:
         words += " Test scores are rounded for the same reason."
     if any(shown.rare.values()):
-        words += " Categories that only one or two rows have are not named."
+        words += f" Categories that only one or two {_counted(shown)} have are not named."
     return words
 
 

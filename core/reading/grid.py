@@ -31,6 +31,7 @@ class Codes(NamedTuple):
     labels: Mapping[str, str] = MappingProxyType({})
     """The label that took the place of each code."""
     missing: tuple[str, ...] = ()
+    missing_range: tuple[float, float] | None = None
 
 
 @dataclass

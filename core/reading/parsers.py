@@ -86,7 +86,7 @@ def workbook(file: IO[bytes], size_limits: SizeLimits, chosen: str | None) -> Pa
         book = calamine.CalamineWorkbook.from_filelike(file)
     except calamine.PasswordError:
         raise RefusedError("password") from None
-    sheets = []
+    sheets, spanned = [], None
     for metadata in book.sheets_metadata:
         if metadata.typ != calamine.SheetTypeEnum.WorkSheet:
             continue
@@ -98,12 +98,43 @@ def workbook(file: IO[bytes], size_limits: SizeLimits, chosen: str | None) -> Pa
                 found["merged"] = sheet.merged_cell_ranges
             except calamine.MergedCellsNotSupported:
                 sheet = book.get_sheet_by_name(metadata.name, load_merged_cells=False)
-                found["merged"] = []
+                spanned = _ods_merges(file) if spanned is None else spanned
+                found |= {"merged": spanned.get(metadata.name, []), "is_ods": True}
             too_large = (sheet.height - 1) * sheet.width > size_limits.cells
             rows = sheet.to_python(nrows=50 if too_large else None, empty_as_none=True)
             size_limits.add_text(cell for row in rows for cell in row)
             found |= {"rows": rows, "corner": sheet.start or (0, 0), "height": sheet.height}
     return {"sheets": sheets, "from_1904": _counts_days_from_1904(file)}
+
+
+def _ods_merges(file: IO[bytes]) -> dict[str, list[Any]]:
+    """Each sheet's cells that are merged downwards, as the library gives those of other formats."""
+    from xml.parsers.expat import ParserCreate
+
+    merges: dict[str, list[Any]] = {}
+    sheet: list[Any] = []
+    row = next_row = column = 0
+
+    def start(tag: str, attributes: dict[str, str]) -> None:
+        nonlocal sheet, row, next_row, column
+        if tag == "table:table":
+            sheet, next_row = merges.setdefault(attributes.get("table:name", ""), []), 0
+        elif tag == "table:table-row":
+            row, column = next_row, 0
+            next_row += int(attributes.get("table:number-rows-repeated", 1))
+        elif tag in ("table:table-cell", "table:covered-table-cell"):
+            first = column
+            column += int(attributes.get("table:number-columns-repeated", 1))
+            if (rows := int(attributes.get("table:number-rows-spanned", 1))) > 1:
+                sheet += [((row, at), (row + rows - 1, at)) for at in range(first, column)]
+
+    parser = ParserCreate()
+    parser.StartElementHandler = start
+    with ZipFile(file) as archive:
+        content = archive.read("content.xml") if "content.xml" in archive.namelist() else b""
+    if b"number-rows-spanned" in content:
+        parser.Parse(content, True)
+    return merges
 
 
 def _counts_days_from_1904(file: IO[bytes]) -> bool:
@@ -218,6 +249,14 @@ def _statistical(
                     each["lo"]
                     for each in declared.missing_ranges.get(name, ())
                     if each["lo"] == each["hi"]
+                ),
+                "missing_range": next(
+                    (
+                        (each["lo"], each["hi"])
+                        for each in declared.missing_ranges.get(name, ())
+                        if each["lo"] != each["hi"]
+                    ),
+                    None,
                 ),
                 "ordered": metadata.variable_measure.get(name) == "ordinal",
                 "display_format": metadata.original_variable_types.get(name) or "",

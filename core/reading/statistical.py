@@ -3,6 +3,7 @@
 An ARFF file's nominal attributes are read as labels too.
 """
 
+import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -22,6 +23,8 @@ from .cells import Values, shorten
 from .grid import Codes, spell
 from .times import microseconds
 
+_MOST_LISTED = 20
+
 
 @dataclass(frozen=True)
 class Variable:
@@ -33,6 +36,7 @@ class Variable:
     """By code."""
     missing: tuple[Any, ...] = ()
     """The codes that are declared missing. Their cells are None already."""
+    missing_range: tuple[float, float] | None = None
     ordered: bool = False
     display_format: str = ""
     is_float32: bool = False
@@ -53,7 +57,9 @@ def read_variable(
     `kind` is the one that the user set, and `trained` the model's column if the file is scored.
     """
     kind, cells = trained.kind if trained else kind, variable.cells
-    codes = Codes(missing=tuple(map(spell, variable.missing)))
+    codes = Codes(
+        missing=tuple(map(spell, _missing(variable))), missing_range=variable.missing_range
+    )
     convert = None if kind == "number" else _converter(format, variable.display_format)
     if convert and not any(isinstance(cell, str) for cell in cells):
         return pa.chunked_array([convert(np.array(cells, np.float64))]), codes
@@ -83,6 +89,15 @@ def read_variable(
     return _as_labels(cells, level_of, ordered), codes._replace(labels=by_spelling)
 
 
+def _missing(variable: Variable) -> list[Any]:
+    """The missing codes that can be listed, as those of a category must be."""
+    if not variable.missing_range:
+        return list(variable.missing)
+    low, high = variable.missing_range
+    whole = range(math.ceil(low), math.floor(high) + 1) if high - low < _MOST_LISTED else ()
+    return [*variable.missing, *whole, *(code for code in variable.labels if low <= code <= high)]
+
+
 def _as_labels(cells: list[Any], level_of: dict[Any, str], ordered: bool) -> pa.ChunkedArray:
     position_of = {level: at for at, level in enumerate(dict.fromkeys(level_of.values()))}
     new_code_of = {code: position_of[level] for code, level in level_of.items()}
@@ -104,7 +119,9 @@ def with_codes(column: Column, codes: Codes) -> Column:
     missing += [code for code, level in level_of.items() if level in column.markers]
     aliases = {c: level for c, level in level_of.items() if level in taken and c not in taken}
     return column.replace(
-        aliases=column.aliases | aliases, markers=tuple(sorted({*column.markers, *missing}))
+        aliases=column.aliases | aliases,
+        markers=tuple(sorted({*column.markers, *missing})),
+        missing_range=codes.missing_range if column.kind == "number" else None,
     )
 
 

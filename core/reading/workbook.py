@@ -35,7 +35,8 @@ def read_workbook(stream: IO[bytes], options: ReadOptions, hints: ModelHints | N
     first = rows[: HEAD_ROWS + (options.skip_rows or 0)]
     head = [Record(line, list(map(spell, row))) for line, row in enumerate(first, top)]
     layout = find_layout(head, options, hints)
-    filled = _fill_merged(sheet, layout.body - top) if options.fill_merged is not False else []
+    fills = options.fill_merged is not False and not (options.as_version_2 and "is_ods" in sheet)
+    filled = _fill_merged(sheet, layout.body - top) if fills else []
     body = rows[layout.body - top :]
     columns = []
     for position in range(layout.width):

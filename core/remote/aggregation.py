@@ -18,6 +18,7 @@ from ..data.read_options import ReadOptions
 from ..data.schema import Column, Schema
 from ..errors import UserError
 from ..export.dialects import SYNTAX
+from ..export.scoring_plan import has_missing_numbers
 from ..export.sql import choice_sql, rows_sql
 from ..export.sql_formulas import formula_sql
 from ..objective.base import Requirement, Response
@@ -362,6 +363,8 @@ class _Query:
         text = f"LOWER(TRIM(CAST({self.cells[column.name]} AS {self.remote.text})))"
         markers = sorted({one.strip().lower() for one in (*MARKERS, *column.markers, "nan", "")})
         is_filled = f"{text} NOT IN {syntax.strings(markers)}"
+        if has_missing_numbers(column):
+            is_filled += f" AND {syntax.to_number.format(text)} IS NULL"
         return f"CASE WHEN {value} IS NOT NULL THEN 0 WHEN {is_filled} THEN 1 END"
 
 

@@ -21,8 +21,9 @@ class Sharing(Frozen):
     smallest_group: int = setting(
         5,
         "Smallest group shown",
-        "Figures about fewer rows than this could point at particular people, so reports, the "
-        "workbook and slides leave them out. For public data or teaching, set 1 to show them all.",
+        "Figures about fewer rows than this, or fewer groups where rows have those, could point at "
+        "particular people, so reports, the workbook and slides leave them out. For public data "
+        "or teaching, set 1 to show them all.",
         ge=1,
     )
     dialect: str = setting(

@@ -19,8 +19,8 @@ from core.export.formats import FORMATS
 from core.export.report_content import ReportContent
 from core.study import link, sharing
 from core.study.document import OpenProject
-from core.study.project import loads
-from core.study.saving import fitted_tree
+from core.study.project import dumps, loads
+from core.study.saving import fitted_tree, to_project
 from core.tree.edits import Edit, NamedSplit
 from tests.fitted_trees import embedded, exported, grown, mixed_table
 
@@ -241,3 +241,42 @@ def test_a_sample_is_told_of_before_the_figures():
     note = b"These rows are a sample: 14 of the table"
     assert FORMATS["rules"].content(fitted).startswith(note)
     assert note in FORMATS["html"].content(fitted).partition(b"</header>")[0]
+
+
+def visits(seed):
+    """Ten rows for each simulated customer. Two customers have a firm and a fee of their own."""
+    random, customer = np.random.default_rng(seed), np.repeat(np.arange(60), 10)
+    firm = np.where(customer < 2, "Ann's", np.where(customer % 2, "odd", "even"))
+    hour = random.integers(0, 24, len(customer))
+    fee = 1_000.0 * (customer < 2) + 40 * (customer % 2) + hour + random.normal(size=len(hour))
+    return pd.DataFrame({"customer": customer, "firm": firm, "hour": hour, "fee": fee})
+
+
+def test_the_rows_of_a_few_customers_are_withheld_however_many():
+    study = grown(visits(0), preparation__group="customer", growth__max_depth=2)
+    saved = OpenProject(loads(dumps(to_project(study))))
+    for report in map(exported, (study, saved)):
+        assert "fewer than 5 groups of related rows are withheld" in prose(report)
+        assert not re.search(r"Ann|1,0[0-9]{2}\b", prose(report))
+    by_rows = grown(visits(0).drop(columns="customer"), growth__max_depth=2)
+    assert "Ann" in prose(exported(by_rows))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_no_figure_and_no_difference_is_about_a_few_customers(seed):
+    table = visits(seed).sample(200, random_state=seed).reset_index(drop=True)
+    study = grown(
+        table, preparation__group="customer", preparation__test_size=0.4, growth__max_depth=4
+    )
+    shown, tree = ReportContent(fitted_tree(study)).shown, study.model().tree
+
+    def customers(side, leaves):
+        rows = study.rows(side)
+        return table["customer"][rows.row_ids[np.isin(tree.apply(rows.X), leaves)]].nunique()
+
+    holds = np.array([[n in tree.lineage(leaf) for leaf in tree.leaves] for n in range(len(tree))])
+    _, pool = np.unique(holds[~shown.hidden_nodes].T, axis=0, return_inverse=True)
+    assert min(customers("training", tree.leaves[pool.ravel() == n]) for n in np.unique(pool)) >= 5
+    tested = [*tree.leaves[~shown.hidden_tests], tree.leaves[shown.hidden_tests]]
+    assert min(customers("test", leaves) for leaves in tested) >= 5
+    assert not shown.hidden.all()

@@ -4,9 +4,12 @@ The files are simulated.
 """
 
 import json
+import sqlite3
 import struct
+from contextlib import closing
 from datetime import datetime, timedelta
 
+import duckdb
 import numpy as np
 import pandas as pd
 import pyreadstat
@@ -14,6 +17,7 @@ import pytest
 
 from core import fit, load
 from core.data.source import Source
+from core.reading.scoring import parse_value
 from core.study import link
 from core.study.study import Study
 from core.study.workspace import Workspace
@@ -157,3 +161,35 @@ def test_the_declared_weight_is_the_weight_unless_it_is_given_another_role(tmp_p
     workspace.open(Study(Source.from_bytes("upload.sav", bytes(data))))
     workspace.apply_requests()
     assert workspace.study.prepared().roles["adjustment"] == "weight"
+
+
+@pytest.mark.parametrize(("low", "high"), [(97, 99), (90.5, np.inf), (-np.inf, -1)])
+def test_a_range_of_missing_codes_is_missing_in_a_file_of_codes(tmp_path, low, high):
+    inside = [-1, -9.5] if high < 0 else [97.5, 99]
+    age = np.tile([20.0, 30, 60, 70, *inside], 30)
+    voted = np.where((age == 20) | (age == 30), "No", np.where(np.isin(age, inside), "?!", "Yes"))
+    declared = {"missing_ranges": {"age": [{"lo": low, "hi": high}]}}
+    path = saved(tmp_path / "all.sav", {"age": age, "voted": voted}, **declared)
+    fit(path, "voted", no_group=True, no_group_copies=True).save(tmp_path / "tree.json")
+    model, codes = load(tmp_path / "tree.json"), pd.DataFrame({"age": [20, 70, *inside]})
+    codes.to_csv(tmp_path / "codes.csv", index=False)
+    expected = ["No", "Yes", "?!", "?!"]
+    assert model.predict(tmp_path / "codes.csv").tolist() == expected
+    assert np.isnan(parse_value(model.fitted.model.schema.columns[0], str(inside[0])))
+    exec(model.export("python"), module := {})
+    assert [module["predict"]({"age": code}) for code in codes["age"]] == expected
+    with closing(sqlite3.connect(":memory:")) as database:
+        codes.to_sql("data", database)
+        assert pd.read_sql(model.export("sql"), database)["prediction"].tolist() == expected
+    counted = model.count(duckdb.connect().from_df(codes[2:]))
+    assert counted.groupby("prediction")["rows"].sum()["?!"] == 2
+
+
+def test_a_category_keeps_its_range_of_missing_codes(tmp_path, read):
+    for low, high, markers in ((7, 9, ("7", "8", "9")), (7, np.inf, ("9",))):
+        declared = {
+            "variable_value_labels": REGIONS,
+            "missing_ranges": {"region": [{"lo": low, "hi": high}]},
+        }
+        path = saved(tmp_path / "all.sav", {"region": [1.0, 2, 3, 9]}, **declared)
+        assert read(path.read_bytes()).columns[0].markers == ("", *markers)

@@ -6,6 +6,9 @@ import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from odf.opendocument import OpenDocumentSpreadsheet
+from odf.table import CoveredTableCell, Table, TableCell, TableRow
+from odf.text import P
 
 from core.data.read_options import ReadOptions
 from core.data.source import Source
@@ -121,3 +124,32 @@ def test_merged_cells_fill_their_rows(read, values):
     assert values(table.frame)["region"] == ["North"] * 3 + ["South"] * 2 + [None]
     assert "3 cells, from row 4" in table.notes[0]
     assert read(file.getvalue(), fill_merged=False).frame["region"].isna().sum() == 4
+
+
+def test_merged_cells_fill_their_rows_in_an_ods_file(read, values):
+    def row(*cells, **options):
+        sheet.addElement(added := TableRow(**options))
+        added.addElement(TableCell(numbercolumnsrepeated=2))
+        for cell in cells:
+            added.addElement(cell)
+
+    def text(words, **options):
+        (cell := TableCell(valuetype="string", **options)).addElement(P(text=words))
+        return cell
+
+    book = OpenDocumentSpreadsheet()
+    book.spreadsheet.addElement(sheet := Table(name="Other"))
+    row(text("A remark", numberrowsspanned=9))
+    book.spreadsheet.addElement(sheet := Table(name="Sales"))
+    row(numberrowsrepeated=2)
+    row(text("region"), text("team"), text("size"))
+    row(text("North", numberrowsspanned=3), text("red"), text("1.5"))
+    row(CoveredTableCell(), text("blue", numberrowsspanned=2), text("2.5"))
+    row(CoveredTableCell(numbercolumnsrepeated=2), text("3.5"))
+    row(TableCell(), text("red"), text("4.5"))
+    book.write(file := io.BytesIO())
+    found = values(read(file.getvalue()).frame)
+    assert found["region"] == ["North"] * 3 + [None]
+    assert found["team"] == ["red", "blue", "blue", "red"]
+    for options in ({"fill_merged": False}, {"as_version_2": True}):
+        assert read(file.getvalue(), **options).frame["region"].isna().sum() == 3

@@ -73,6 +73,7 @@ def _field(position: int, column: Column, cuts: set[float], nameless: int) -> di
         "type": kinds.get(column.kind, "select"),
         "levels": column.levels[: len(column.levels) - nameless],
         "markers": column.markers if column.kind == "number" else (),
+        "range": [json.dumps(end) for end in column.missing_range or ()],
         "hint": hint,
     }
 

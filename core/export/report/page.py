@@ -70,7 +70,7 @@ def to_html(fitted: FittedTree) -> str:
         preparation=given.preparation,
         record=given.record,
         privacy=report.privacy(shown),
-        least=shown.least,
+        too_few=report.too_few(shown),
         hides_figures=shown.hidden.any(),
         spell=partial(report.score, shown),
         labels={name: metric.label for name, metric in METRICS.items()},

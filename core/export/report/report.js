@@ -59,13 +59,14 @@ function seconds(text) {
 }
 
 /** A field's value as the engine encodes it: null for a missing one, NaN for an unreadable one. */
-function encoded({ type, markers, input: { value, validity } }) {
+function encoded({ type, markers, range, input: { value, validity } }) {
   if (validity.badInput) return NaN;
   if (value.trim() === "") return null;
   if (type === "time" || type === "text") return seconds(value.trim());
   if (type.startsWith("date")) return Date.parse(type === "date" ? value : `${value}Z`) / 1000;
   const isMarker = markers.some((marker) => marker.trim() && Number(marker) === Number(value));
-  return isMarker ? null : Number(value);
+  const inRange = Number(range[0]) <= Number(value) && Number(value) <= Number(range[1]);
+  return isMarker || inRange ? null : Number(value);
 }
 
 /** The leaf's reason codes, numbered, and then the columns that do not raise its prediction. */
