@@ -1,6 +1,6 @@
 """Applying a tree to a new table: where each row lands, and what was odd about the rows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
@@ -18,7 +18,7 @@ from ..objective.scores import Scores
 from ..objective.uplift import is_experiment
 from ..prepare.preparation import Preparation
 from ..prepare.response import response_and_requirements
-from ..runtime.spill import batches, keep
+from ..runtime.spill import array_of, keep_array
 from ..tree.model import TreeModel
 from ..types import Bools, Floats, Ints
 from .scores import evaluate_baseline, evaluate_tally
@@ -49,12 +49,14 @@ class Applied:
     @staticmethod
     def of(model: TreeModel, table: ScoringTable) -> "Applied":
         schema, rows = model.schema, len(table.frame)
-        leaves, covered = np.empty(rows, np.int64), np.empty(rows, bool)
-        for at in batches(rows, CELLS_A_BATCH // max(1, len(schema.columns))):
-            batch = table.frame.iloc[at]
-            leaves[at] = model.tree.apply(schema.encode(add_computed_columns(batch, schema)))
-            covered[at] = covered_rows(batch, schema)
-        return Applied(model, table, keep(leaves), covered)
+
+        def route(at: slice) -> Ints:
+            batch = add_computed_columns(table.frame.iloc[at], schema)
+            return model.tree.apply(schema.encode(batch))
+
+        leaves = array_of(route, rows, CELLS_A_BATCH // max(1, len(schema.columns)))
+        covered = array_of(lambda at: covered_rows(table.frame.iloc[at], schema), rows)
+        return Applied(model, table, leaves, covered)
 
     @cached_property
     def X(self) -> Floats:
@@ -70,7 +72,8 @@ class Applied:
         """The tree's and guessing's, on the `labelled` rows if there are any."""
         if not (rows := self.labelled).any():
             return None
-        tally = Tally.of(self.model.tree, self.dataset(rows, predictors=False), self.leaves[rows])
+        leaves = self.leaves if rows.all() else keep_array(self.leaves[rows])
+        tally = Tally.of(self.model.tree, self.dataset(rows, predictors=False), leaves)
         return evaluate_tally(self.model, tally), evaluate_baseline(self.model, tally)
 
     @cached_property
@@ -79,7 +82,7 @@ class Applied:
 
         def add(name: str, kind: Literal["unseen", "missing"], rows: Bools) -> None:
             if (rows := self.covered & rows).any():
-                found.append(NovelValues(name, kind, keep(rows)))
+                found.append(NovelValues(name, kind, keep_array(rows)))
 
         for column in self.model.schema.columns:
             cells = self._own_or_computed(column)
@@ -97,7 +100,7 @@ class Applied:
         """The encoded target, or None if the table does not have it."""
         target = self.model.schema.target
         cells = self._own_or_computed(target.column)
-        return None if cells is None else keep(target.encode(cells))
+        return None if cells is None else _in_batches(target.encode, cells)
 
     @cached_property
     def unknown_label(self) -> Bools:
@@ -211,7 +214,7 @@ class Applied:
             self.model.schema,
             self.X if predictors else np.empty((len(rows), 0)),
             response.values,
-            np.arange(len(rows)),
+            keep_array(np.arange(len(rows))),
             groups,
             weights,
             response_weights=self.response_weights,
@@ -225,7 +228,7 @@ class Applied:
         """As `Dataset.raw`. A row with no target gets zero for one, so that it keeps its weight."""
         target = self.model.schema.target
         y = np.zeros(len(self.leaves)) if self.y is None else np.where(self.has_target, self.y, 0.0)
-        return {"target": y} | {
+        return {"target": keep_array(y)} | {
             role: target.encode_auxiliary(role, cells)
             for role, column in target.auxiliary.items()
             if (cells := self._own_or_computed(column)) is not None
@@ -253,6 +256,10 @@ class Applied:
             return evaluate(column.formula, self.table.frame)
         except UserError:  # The table lacks what it is computed from.
             return None
+
+
+def _in_batches(encode: Callable[[pd.Series], Floats], cells: pd.Series) -> Floats:
+    return array_of(lambda at: encode(cells.iloc[at]), len(cells))
 
 
 def answers(model: TreeModel) -> list[Any]:

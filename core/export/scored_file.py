@@ -11,8 +11,9 @@ from ..data.read_options import ReadOptions
 from ..data.source import Source
 from ..present.conditions import rule
 from ..present.predict import NOVELTIES, file_notes, file_summary
-from ..reading.cells import kept
+from ..reading.cells import recoded
 from ..reading.reader import read_for_scoring
+from ..runtime.spill import keep_array
 from ..tree.absent_levels import with_all_levels
 from ..tree.model import TreeModel
 from ..types import Ints
@@ -52,7 +53,7 @@ def score_file(
     model = model.narrowed
     table = read_for_scoring(source, model.schema, options, sheet=sheet, force=force)
     applied, cells = Applied.of(model, table), table.cells
-    leaves, notes = np.where(applied.covered, applied.leaves, -1), file_notes(applied)
+    leaves, notes = keep_array(np.where(applied.covered, applied.leaves, -1)), file_notes(applied)
     notes += estimate_notes(model, np.flatnonzero(np.bincount(applied.leaves[applied.covered])))
 
     added = {name: _by_row(values, leaves) for name, values in answer_columns(model).items()}
@@ -112,8 +113,7 @@ def _rules(applied: Applied) -> pd.Categorical:
 def _by_row(values: Any, positions: Ints) -> pd.Categorical:
     """`values[positions]`, missing at -1. Each distinct value is held, and spelled, only once."""
     codes, distinct = pd.factorize(pd.Series(values))
-    narrow = np.append(codes, -1).astype(np.min_scalar_type(-len(distinct) - 1))
-    return kept(pd.Categorical.from_codes(narrow[positions], distinct, validate=False))
+    return recoded(distinct, codes, positions)
 
 
 def _unused_name(name: str, frame: pd.DataFrame, pattern: str) -> str:

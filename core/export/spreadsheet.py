@@ -68,10 +68,12 @@ def _written_size(cells: Cells) -> int:
     labels = cells.dictionary if pa.types.is_dictionary(cells.type) else cells
     if not is_text(labels):
         return BYTES_A_NUMBER * len(cells)
-    lengths = pc.binary_length(labels)
-    if labels is not cells:
-        lengths = lengths.take(cells.indices)
-    return len(cells) + (pc.sum(lengths).as_py() or 0)
+    if labels is cells:
+        lengths = (pc.binary_length(cells[at]) for at in batches(len(cells)))
+    else:
+        of_label = pc.binary_length(labels)
+        lengths = (of_label.take(cells.indices[at]) for at in batches(len(cells)))
+    return len(cells) + sum(pc.sum(part, min_count=0).as_py() for part in lengths)
 
 
 def _column(values: pd.Series) -> Cells:

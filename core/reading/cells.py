@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 from ..data.float32 import shortest_decimals
 from ..data.read_options import ReadOptions
 from ..data.schema import Kind, words_of
-from ..runtime.spill import column_of, keep
+from ..runtime.spill import batches, column_of, keep_array, looked_up
 from ..types import Bools, Floats, Ints
 
 Cells: TypeAlias = pa.Array | pa.ChunkedArray
@@ -74,7 +74,7 @@ class Spellings:
     def of(cls, cells: pa.ChunkedArray) -> "Spellings":
         """Encode a column. One of mixed types has a part for each type, and a null is ""."""
         parts = cells.flatten() if pa.types.is_struct(cells.type) else [cells]
-        codes: Ints = np.full(len(cells), -1, np.int32)
+        codes: Ints = np.broadcast_to(np.int32(-1), len(cells))
         distinct, offset = [], 0
         for part in parts:
             values, positions = _distinct(part)
@@ -93,7 +93,7 @@ class Spellings:
             if len(values) and (kind := stored_kind(values)):
                 stored[kind] = np.full(len(raw), MISSING_VALUE[kind])
                 stored[kind][start : start + len(values)] = stored_values(values)
-        return cls(raw, pc.utf8_trim_whitespace(raw), codes, stored)
+        return cls(raw, pc.utf8_trim_whitespace(raw), keep_array(codes), stored)
 
     @cached_property
     def counts(self) -> Ints:
@@ -142,7 +142,7 @@ def _distinct(cells: pa.ChunkedArray) -> tuple[pa.Array, Ints]:
     if not is_encoded:
         return values, codes
     used = np.bincount(codes + 1, minlength=len(values) + 1)[1:] > 0
-    return values.filter(used), np.append(np.cumsum(used) - 1, -1)[codes]
+    return values.filter(used), looked_up(np.append(np.cumsum(used) - 1, -1), codes)
 
 
 def stored_kind(cells: Cells) -> Kind | None:
@@ -183,7 +183,8 @@ def stored_values(cells: Cells) -> Values:
 
 def has_time_of_day(datetimes: Values) -> bool:
     """Whether any of some dates has a time of day."""
-    return bool(((datetimes != datetimes.astype("datetime64[D]")) & ~np.isnat(datetimes)).any())
+    parts = (datetimes[at] for at in batches(len(datetimes)))
+    return any(((part != part.astype("datetime64[D]")) & ~np.isnat(part)).any() for part in parts)
 
 
 def as_text(cells: Cells) -> Cells:
@@ -228,12 +229,15 @@ def _format_durations(cells: Cells) -> Cells:
 def as_categorical(labels: pa.Array, codes: Ints) -> pd.Categorical:
     """Return `labels[codes]` as a categorical. Labels may repeat, and the code -1 is missing."""
     positions, distinct = pd.Index(pd.array(labels, "str")).factorize()
-    return kept(pd.Categorical.from_codes(np.append(positions, -1)[codes], pd.Index(distinct)))
+    return recoded(pd.Index(distinct), positions, codes)
 
 
-def kept(values: pd.Categorical) -> pd.Categorical:
-    """Return the same categorical, with its codes passed through `spill.keep`."""
-    return pd.Categorical.from_codes(keep(values.codes), dtype=values.dtype, validate=False)
+def recoded(levels: pd.Index, positions: Ints, codes: Ints) -> pd.Categorical:
+    """Return `levels[positions[codes]]` as a categorical. In both, -1 is missing."""
+    # In the type that pandas chooses, or it would make a copy.
+    narrow = pd.Categorical.from_codes(np.append(positions, -1), levels, validate=False)
+    by_row = looked_up(narrow.codes, codes)
+    return pd.Categorical.from_codes(by_row, dtype=narrow.dtype, validate=False)
 
 
 def take_rows(cells: pa.ChunkedArray, rows: Ints) -> pa.ChunkedArray:

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from ..data.notes import Note
 from ..data.read_options import ColumnOptions, Question, ReadOptions
 from ..data.schema import Column, Kind, Stored
+from ..runtime.spill import looked_up
 from ..types import Bools
 from ..wording import listing
 from . import labels
@@ -23,6 +24,7 @@ from .cells import (
     as_text,
     fullmatch,
     markers_for,
+    recoded,
     shorten,
 )
 from .grid import Grid
@@ -113,7 +115,7 @@ class ColumnReader:
             )
         common = unparsed & (spellings.counts >= MIN_COMMON_ROWS)
         markers = (*spellings.select(missing), *spellings.select(common)[:10])
-        return np.where(missing, MISSING_VALUE[kind], values)[spellings.codes], markers
+        return looked_up(np.where(missing, MISSING_VALUE[kind], values), spellings.codes), markers
 
     def build_column(self, values: Any, markers: tuple[str, ...], **fields: Any) -> TypedColumn:
         """Return the result of reading, given its values and the other fields of its `Column`."""
@@ -141,6 +143,6 @@ class ColumnReader:
     ) -> pd.Categorical:
         """Return the rows as a categorical, given the level of each spelling that is `present`."""
         order = pd.Index(scale or labels.natural_sort(set(levels)), dtype="str")
-        codes = np.full(len(present), -1, np.min_scalar_type(-len(order) - 1))
-        codes[present] = order.get_indexer(pd.Index(levels, dtype="str"))
-        return pd.Categorical.from_codes(codes.take(self.spellings.codes), order, validate=False)
+        positions = np.full(len(present), -1)
+        positions[present] = order.get_indexer(pd.Index(levels, dtype="str"))
+        return recoded(order, positions, self.spellings.codes)

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from ..data.notes import Impact, Note
 from ..data.read_options import AmbiguousFileError, Question
 from ..data.schema import ClockForm, DayForm, DayZero, Kind, Written
+from ..runtime.spill import array_of
 from ..types import Bools
 from . import dates, times
 from .cells import (
@@ -42,7 +43,8 @@ def read_stored_datetimes(reader: ColumnReader, kind: Kind | None) -> TypedColum
     stored = stored_kind(reader.cells)
     if stored in (None, "number") or kind not in (None, stored) or reader.extra_markers:
         return None
-    return _datetime_column(reader, stored_values(reader.cells), (), stored, Written())
+    values = array_of(lambda at: stored_values(reader.cells[at]), len(reader.cells))
+    return _datetime_column(reader, values, (), stored, Written())
 
 
 @dataclass(frozen=True)
@@ -275,7 +277,8 @@ def _datetime_column(
     written: Written,
     day_first: bool | None = None,
 ) -> TypedColumn:
-    known = values[~np.isnat(values)]
+    missing = np.isnat(values)
+    known = values[~missing] if missing.any() else values
     if kind == "date" and not any("y" in form for form in written.days):
         written = written.replace(
             last_year=dates.last_year_for_new_files(

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from ..data.arrow_columns import MIXED
 from ..data.read_options import Format, Question, ReadOptions
 from ..data.schema import DayZero
-from ..runtime.spill import batches, keep
+from ..runtime.spill import batches, keep_array
 from ..types import Bools, Ints
 from ..wording import listing, plural
 from .cells import as_mask, as_text, is_text, shorten, take_rows
@@ -110,7 +110,7 @@ class Grid:
             rows = np.flatnonzero(~mask)
             for position, column in enumerate(self.columns):
                 self.columns[position] = take_rows(column, rows)
-            self.lines = keep(rows + 1 if self.lines is None else self.lines[rows])
+            self.lines = keep_array(rows + 1 if self.lines is None else self.lines[rows])
 
 
 def has_text(column: pa.ChunkedArray) -> bool:

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from ..data.notes import Impact, Note
 from ..data.read_options import AmbiguousFileError, Question
 from ..data.schema import DecimalMark, Written
+from ..runtime.spill import array_of, batches, column_of
 from ..types import Bools, Floats
 from ..wording import listing, significant
 from . import numbers
@@ -44,7 +45,8 @@ def read_plain_numbers(reader: ColumnReader, decimal: DecimalMark | None) -> Typ
         markers = reader.grid.markers if cells.null_count else ()
         if reader.options.as_version_2 and pa.types.is_float32(cells.type):
             cells = cells.cast(pa.float64())
-        return _number_column(reader, stored_values(cells), markers, ".", Written())
+        stored = array_of(lambda at: stored_values(cells[at]), len(cells))
+        return _number_column(reader, stored, markers, ".", Written())
     if not is_text(cells):
         return None
     known_markers = pa.array(markers_for(reader.name, reader.options, dashes=True), cells.type)
@@ -57,7 +59,8 @@ def read_plain_numbers(reader: ColumnReader, decimal: DecimalMark | None) -> Typ
     if values is None:
         missing = pc.is_in(cells, known_markers)
         markers = tuple(cells.filter(missing).unique().to_pylist())
-        cells = pc.if_else(missing, None, cells)
+        written = cells
+        cells = column_of(lambda at: pc.if_else(missing[at], None, written[at]), len(cells))
         if (values := numbers.parse_plain(cells, decimal)) is None:
             return None
     lookalikes = _find_lookalikes(cells[: 10 * SAMPLE_ROWS], values[: 10 * SAMPLE_ROWS])
@@ -290,7 +293,8 @@ def _number_column(
 
 
 def _are_whole(values: Floats) -> bool:
-    return bool(((values == np.floor(values)) | np.isnan(values)).all())
+    parts = (values[at] for at in batches(len(values)))
+    return all(((part == np.floor(part)) | np.isnan(part)).all() for part in parts)
 
 
 def typical_sizes(values: Floats) -> tuple[float, ...] | None:

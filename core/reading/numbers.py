@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..data.schema import DecimalMark
+from ..runtime.spill import array_of
 from ..types import Bools, Floats
 from .cells import MAX_EXACT_INTEGER, MAX_VALUE_LENGTH, RegexGroups, as_mask, fullmatch
 from .units import CURRENCIES, is_known_unit
@@ -227,12 +228,15 @@ def parse_plain(cells: pa.ChunkedArray, decimal: DecimalMark | None) -> Floats |
 
 
 def _cast_to_float(text: pa.Array | pa.ChunkedArray, decimal: DecimalMark | None) -> Floats | None:
+    def cast(at: slice) -> Floats:
+        part = text[at]
+        if decimal != "." and pc.any(pc.match_substring(part, ".")).as_py():
+            raise ValueError("The point is not the decimal mark.")
+        with_point = pc.replace_substring(part, ",", ".") if decimal == "," else part
+        return np.asarray(with_point.cast(pa.float64()))
+
     try:
-        for part in (text[:50], text):  # Arrow is slow to fail, so try a few first.
-            if decimal != "." and pc.any(pc.match_substring(part, ".")).as_py():
-                return None
-            with_point = pc.replace_substring(part, ",", ".") if decimal == "," else part
-            values = with_point.cast(pa.float64())
-    except pa.ArrowInvalid:
+        cast(slice(50))  # Arrow is slow to fail, so try a few first.
+        return array_of(cast, len(text))
+    except ValueError:
         return None
-    return np.asarray(values)

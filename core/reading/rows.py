@@ -19,7 +19,7 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from ..errors import UserError
-from ..runtime.spill import keep
+from ..runtime.spill import keep, keep_array
 from ..runtime.threads import checkpoint, parallel_stream
 from ..types import Ints
 from .cells import as_mask, is_text, take_rows
@@ -118,7 +118,7 @@ class RowParser:
             ]
         one_line_each = end - self.first_line == n_rows + len(ragged)
         joined = [] if one_line_each else self._find_joined_lines(columns, lines)
-        return ParsedRows(columns, keep(lines), short, long, joined)
+        return ParsedRows(columns, keep_array(lines), short, long, joined)
 
     def _schema(self) -> pa.Schema:
         types = (pa.float64() if n in self.floats else self.text for n in range(self.width))
@@ -211,7 +211,7 @@ class RowParser:
         is_ragged[[row.number - 1 for row in ragged]] = True
         all_counts[is_ragged] = [row.text.count("\n") + 1 for row in ragged]
         all_counts[~is_ragged] = line_counts
-        starts = np.cumsum(all_counts, dtype=np.int64)
+        starts = np.cumsum(all_counts, dtype=np.int32)
         starts += self.first_line - all_counts
         return starts[~is_ragged], starts[is_ragged], self.first_line + int(all_counts.sum())
 

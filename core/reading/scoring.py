@@ -1,6 +1,7 @@
 """Reading a new file for a model: its columns are found, typed and checked as the model's were."""
 
 import math
+from collections.abc import Sized
 from dataclasses import replace
 
 import numpy as np
@@ -12,11 +13,11 @@ from ..data.read_options import ColumnOptions, ReadOptions
 from ..data.schema import DAY, HOUR, Column, DecimalMark, Schema
 from ..data.source import Source
 from ..errors import UserError
-from ..runtime.spill import keep, map_columns
+from ..runtime.spill import map_columns
 from ..types import Floats
 from ..wording import count, listing, rounded, significant
 from . import kinds
-from .cells import kept, shorten
+from .cells import shorten
 from .columns import NOUNS, ColumnReader
 from .grid import Grid
 from .header import column_names
@@ -94,8 +95,7 @@ def type_columns(
         values = _read_as(reader, column, decimal)
         checked = column.name in needed and column.kind != "text"
         problem = _mismatch(reader, column, values) if checked else None
-        stored = keep(values.to_numpy()) if column.continuous else kept(values.array)
-        return pd.Series(stored, copy=False), reader.notes, problem
+        return values, reader.notes, problem
 
     columns = [c for c in _needed_columns(schema) if c.name in positions]
     results = map_columns(read, columns, len(grid))
@@ -225,9 +225,14 @@ def _mismatch(reader: ColumnReader, column: Column, values: pd.Series) -> str | 
             f"{name} is in {listing(list(reader.inconvertible_units))}, and the tree learned it in "
             f"{column.unit}. Convert it to that unit."
         )
-    if column.sizes and (factor := _scale_factor(column.replace(fill=None).encode(values), column)):
+    encoded = column.replace(fill=None).encode(values.iloc[_sample(values)])
+    if column.sizes and (factor := _scale_factor(encoded, column)):
         return _describe_scale_factor(factor, column)
     return None
+
+
+def _sample(values: Sized) -> slice:
+    return slice(None, None, len(values) // 50_000 + 1)
 
 
 def _scale_factor(values: Floats, column: Column) -> float | None:
@@ -235,7 +240,7 @@ def _scale_factor(values: Floats, column: Column) -> float | None:
 
     A few rows may be unusual ones, so they must be much further out, and only too large.
     """
-    sizes = np.abs(values[:: len(values) // 50_000 + 1])
+    sizes = np.abs(values[_sample(values)])
     sizes = sizes[np.isfinite(sizes) & (sizes > 0)]
     if column.sizes is None or not len(sizes):
         return None

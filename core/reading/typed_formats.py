@@ -16,7 +16,7 @@ from ..data.arrow_columns import from_frame, plain
 from ..data.read_options import FORMATS, AmbiguousFileError, Format, Question, ReadOptions
 from ..errors import UserError
 from ..runtime.limits import MB, is_public, limits
-from ..runtime.spill import keep
+from ..runtime.spill import column_of, keep
 from ..runtime.threads import checkpoint
 from . import parsers
 from .cells import as_text
@@ -89,7 +89,11 @@ def read_stored(
 
 def _from_table(format: Format, table: pa.Table, options: ReadOptions) -> Grid:
     def read(cells: pa.ChunkedArray, field: pa.Field) -> pa.ChunkedArray:
-        return cells if (converted := plain(cells, field)) is cells else keep(converted)
+        if pa.types.is_dictionary(cells.type):  # Its batches must share one dictionary.
+            return keep(plain(cells, field))
+        if plain(none := cells[:0], field) is none:
+            return cells
+        return column_of(lambda at: plain(cells[at], field), len(cells))
 
     columns = list(map(read, table.columns, table.schema))
     return _grid(format, table.column_names, columns, options)

@@ -9,9 +9,9 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from itertools import chain
 from threading import Event, Lock, Thread, get_ident
 from typing import IO, Any, TypeVar
-from weakref import WeakSet
 
 import numpy as np
 import pyarrow as pa
@@ -21,7 +21,7 @@ from ..errors import UserError
 from .limits import MB
 from .threads import R, T, parallel_map
 
-Cells = TypeVar("Cells", pa.RecordBatch, pa.ChunkedArray, NDArray[Any])
+Cells = TypeVar("Cells", pa.RecordBatch, pa.ChunkedArray)
 
 BYTES_IN_MEMORY = 50 * MB
 BYTES_A_FILE = 512 * MB
@@ -37,8 +37,8 @@ class _Store:
 
     def __init__(self) -> None:
         self.room, self.lock, self.closed = BYTES_IN_MEMORY, Lock(), Event()
-        self.maps: WeakSet[mmap.mmap] = WeakSet()
-        self.files: dict[int, tuple[IO[bytes], memoryview]] = {}
+        self.files: dict[IO[bytes], mmap.mmap] = {}
+        self.ends: dict[int, tuple[IO[bytes], int]] = {}
         self.releaser = Thread(target=self._release_pages, daemon=True)
 
     def fits(self, size: int) -> bool:
@@ -46,39 +46,43 @@ class _Store:
             self.room -= size
             return self.room >= 0
 
-    def write(self, size: int, write: Callable[[IO[bytes]], object]) -> memoryview:
-        """A view of the `size` bytes that `write` adds to a file."""
-        file, view = self.files.get(get_ident()) or self._new_file(size)
-        if file.tell() + size > len(view):
-            file.close()
-            file, view = self._new_file(size)
-        start = file.tell()
-        write(file)  # Through the map, a full disk would end the process.
-        file.flush()
-        file.seek(start + size + -size % _ALIGNMENT)
-        return view[start : start + size]
+    @contextmanager
+    def space(self, size: int) -> Iterator[tuple[IO[bytes], int, memoryview]]:
+        """A file, where in it to write so many bytes, and a view of them.
 
-    def _new_file(self, size: int) -> tuple[IO[bytes], memoryview]:
+        Writing to the view itself would end the process if the disk were full.
+        """
+        try:
+            file, start = self.ends.get(get_ident()) or (self._new_file(size), 0)
+            if start + size > len(self.files[file]):
+                file, start = self._new_file(size), 0
+            self.ends[get_ident()] = file, start + size + -size % _ALIGNMENT
+            yield file, start, memoryview(self.files[file])[start : start + size]
+            file.flush()
+        except OSError as error:
+            raise UserError(
+                f"Cannot keep the rows in {tempfile.gettempdir()}: {error.strerror}. "
+                "Make room there, or set TMPDIR to another folder."
+            ) from error
+
+    def _new_file(self, size: int) -> IO[bytes]:
         file = tempfile.TemporaryFile()  # noqa: SIM115
         file.truncate(max(BYTES_A_FILE, size))
-        mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
         with self.lock:
-            self.maps.add(mapped)
-            self.files[get_ident()] = found = file, memoryview(mapped)
+            self.files[file] = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
             if hasattr(mmap, "MADV_DONTNEED") and not self.releaser.ident:
                 self.releaser.start()
-        return found
+        return file
 
     def _release_pages(self) -> None:
         """Pages that were read stay with the process until it hands them back."""
         while not self.closed.wait(_SECONDS_BETWEEN_RELEASES):
-            with self.lock:
-                for mapped in self.maps:
-                    mapped.madvise(mmap.MADV_DONTNEED)
+            for mapped in self.files.copy().values():
+                mapped.madvise(mmap.MADV_DONTNEED)
 
     def close(self) -> None:
         self.closed.set()
-        for file, _ in self.files.values():
+        for file in self.files:
             with suppress(OSError):  # A full disk has been reported.
                 file.close()
 
@@ -97,35 +101,66 @@ def spilling() -> Iterator[None]:
         store.close()
 
 
+def _store_for(size: int) -> _Store | None:
+    """None while so many more bytes may stay in memory."""
+    store = _store.get()
+    return store if store and size and not store.fits(size) else None
+
+
 def keep(cells: Cells) -> Cells:
     """Return the same cells: as they are while there is room, and after that from the disk."""
-    if not (store := _store.get()) or not len(cells) or store.fits(cells.nbytes):
+    if not _store.get() or not (store := _store_for(cells.nbytes)):
         return cells
-    try:
-        if isinstance(cells, np.ndarray):
-            data = cells.ravel().view(np.uint8).data
-            return np.frombuffer(store.write(len(data), lambda file: file.write(data)), cells.dtype)
-        is_batch = isinstance(cells, pa.RecordBatch)
-        table = cells if is_batch else pa.table({"": cells})
+    is_batch = isinstance(cells, pa.RecordBatch)
+    table = cells if is_batch else pa.table({"": cells})
 
-        def write(file: Any) -> None:
-            with pa.ipc.new_stream(file, table.schema) as writer:
-                writer.write(table)
+    def write(file: Any) -> None:
+        with pa.ipc.new_stream(file, table.schema) as writer:
+            writer.write(table)
 
-        write(counter := pa.MockOutputStream())
-        reader = pa.ipc.open_stream(pa.py_buffer(store.write(counter.size(), write)))
-        return reader.read_next_batch() if is_batch else reader.read_all()[0]
-    except OSError as error:
-        raise UserError(
-            f"Cannot keep the rows in {tempfile.gettempdir()}: {error.strerror}. "
-            "Make room there, or set TMPDIR to another folder."
-        ) from error
+    write(counter := pa.MockOutputStream())
+    with store.space(counter.size()) as (file, start, view):
+        file.seek(start)
+        write(file)
+    reader = pa.ipc.open_stream(pa.py_buffer(view))
+    return reader.read_next_batch() if is_batch else reader.read_all()[0]
 
 
 def batches(rows: int, most: int | None = None) -> list[slice]:
     """The slices that cover so many rows. There is always at least one."""
     step = max(1, min(ROWS_A_BATCH, most or ROWS_A_BATCH))
     return [slice(start, start + step) for start in range(0, max(1, rows), step)]
+
+
+def array_of(
+    values_at: Callable[[slice], NDArray[Any]], rows: int, most: int | None = None
+) -> NDArray[Any]:
+    """A value for each row, made and kept a batch at a time. On the disk, it is read-only."""
+    slices = batches(rows, most)
+    first = values_at(slices[0])
+    parts = zip(slices, chain([first], map(values_at, slices[1:])), strict=True)
+    if store := _store_for(size := rows * first.itemsize):
+        with store.space(size) as (file, start, view):
+            for at, part in parts:
+                file.seek(start + at.start * first.itemsize)
+                file.write(part.tobytes())
+        return np.frombuffer(view, first.dtype)
+    if len(slices) == 1:
+        return first
+    values = np.empty(rows, first.dtype)
+    for at, part in parts:
+        values[at] = part
+    return values
+
+
+def looked_up(values: NDArray[Any], codes: NDArray[Any]) -> NDArray[Any]:
+    """`values[codes]`, as `array_of` keeps it."""
+    return array_of(lambda at: values.take(codes[at]), len(codes))
+
+
+def keep_array(values: NDArray[Any]) -> NDArray[Any]:
+    """As `keep`, for an array that was made whole."""
+    return array_of(values.__getitem__, len(values)) if _store.get() else values
 
 
 def column_of(cells_at: Callable[[slice], pa.ChunkedArray], rows: int) -> pa.ChunkedArray:
@@ -138,4 +173,6 @@ def map_columns(function: Callable[[T], R], columns: Iterable[T], rows: int) -> 
     """`function` of each column. While spilling, the longer they are, the fewer are in hand."""
     if not _store.get():
         return parallel_map(function, columns)
-    return parallel_map(function, columns, most_threads=ROWS_AT_ONCE // max(1, rows))
+    found = parallel_map(function, columns, most_threads=ROWS_AT_ONCE // max(1, rows))
+    pa.default_memory_pool().release_unused()
+    return found

@@ -23,13 +23,18 @@ def candidates(
     reading: ReadOptions,
     force: bool,
     value_column: str | None,
+    applied: Applied | None = None,
 ) -> Candidates:
-    """`data` describes the tree's own table. `reading` and `force` are as for `files.score`."""
+    """`data` describes the tree's own table. `reading` and `force` are as for `files.score`.
+
+    A file that has been `applied` is read again only for a column that the tree does not use.
+    """
     column = Column(name=value_column, kind="number") if value_column else None
     extra = None if value_column in model.narrowed.schema.names else column
     options = files.read_options(settings, reading)
-    applied = files.apply(model, source, options, reading.sheet, force, extra)
-    values = np.full(len(applied.leaves), np.nan)
+    if extra or not applied:
+        applied = files.apply(model, source, options, reading.sheet, force, extra)
+    values = unknown = np.broadcast_to(np.nan, len(applied.leaves))
     if column and column.name in applied.table.frame:
         values = column.encode(applied.table.frame[column.name])
     return Candidates(
@@ -38,7 +43,7 @@ def candidates(
         applied.leaves,
         applied.covered,
         applied.had_outcome,
-        np.full(len(values), np.nan) if applied.y is None else applied.y,
+        unknown if applied.y is None else applied.y,
         _exposure(applied),
         values,
         tuple(file_notes(applied)),
@@ -47,6 +52,6 @@ def candidates(
 
 def _exposure(applied: Applied) -> Floats:
     if not applied.model.objective.has_exposure:
-        return np.ones(len(applied.leaves))
+        return np.broadcast_to(1.0, len(applied.leaves))
     own = applied.weights(applied.model.schema.target.auxiliary["exposure"])
     return np.full(len(applied.leaves), np.nan) if own is None else np.where(own > 0, own, np.nan)

@@ -76,9 +76,9 @@ def of_fitted(
         model = model.with_decision_rule(None, costs, model.worth)
         fitted = replace(fitted, model=model)
     column = model.costs.column if model.costs else None
+    scored = files.score(fitted, source, reading, force=force)
     rows = action_list.candidates(
-        model, fitted.settings, fitted.data, source, reading, force, column
+        model, fitted.settings, fitted.data, source, reading, force, column, scored.applied
     )
     found = ActionList.of(fitted.segments, rows, options)
-    scored = files.score(fitted, source, reading, force=force)
     return found, list_frame(found, scored.frame), [*scored.notes, *list_notes(found)]
