@@ -16,7 +16,9 @@ from ..runtime.threads import available_threads, checkpoint, parallel_map
 from ..settings import Settings, TreeSettings
 from ..tree.absent_levels import with_absent_levels
 from ..tree.apply_edits import fixed_nodes_for
+from ..tree.early_stopping import LARGE_TABLE_ROWS
 from ..tree.grower import grow
+from ..tree.growth import Growth
 from ..tree.harder import grow_harder
 from ..tree.model import TreeModel
 from ..tree.pruning import PruningPath
@@ -61,11 +63,18 @@ def folds_grown(resampling: Resampling, settings: Settings) -> range:
     return every[-max(needed, HARDER_FOLDS) :]
 
 
+def stops_early(train: Dataset, growth: Growth) -> bool:
+    """Whether trees on these rows are grown with `early_stopping`."""
+    return growth.early_stopping and growth.search == "greedy" and len(train) >= LARGE_TABLE_ROWS
+
+
 class Grower:
     """Grows unpruned trees, with the user's edits, on any of the training rows."""
 
     def __init__(self, train: Dataset, settings: Settings, search: Search | None = None) -> None:
-        self.search = search or Search.of(train, settings.growth)
+        self.search = search or replace(
+            Search.of(train, settings.growth), stops_early=stops_early(train, settings.growth)
+        )
         self.fixed, self.voided = fixed_nodes_for(train, settings.edits)
         self._seed, self._train = settings.preparation.seed, train
         self.folds = folds_wanted(train, settings)
@@ -133,6 +142,11 @@ class Fit:
     @property
     def full(self) -> Tree:
         return self.path.tree
+
+    @cached_property
+    def stopped_early(self) -> bool:
+        """Whether there is more to grow than `full`, without `early_stopping`."""
+        return bool((self.full.stop == Stop.CHANCE).any())
 
     @cached_property
     def best(self) -> int:

@@ -39,6 +39,7 @@ class Refit(Frozen):
     read_csv: dict[str, str | tuple[str, ...]] | None
     """Where pandas and `train_test_split` give the same training rows: pandas' arguments."""
     has_groups: bool = False
+    stopped_early: bool = False
 
     @staticmethod
     def of(table: Table, prepared: Prepared, fit: Fit, settings: Settings) -> "Refit":
@@ -55,6 +56,7 @@ class Refit(Frozen):
             leaf_size=fit.search.growth.leaf_size(len(fit.train)),
             read_csv=_read_csv(table, prepared, settings),
             has_groups=fit.train.groups is not None,
+            stopped_early=fit.stopped_early,
         )
 
 

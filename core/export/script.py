@@ -145,6 +145,7 @@ def _left_out(model: TreeModel, settings: Settings, refit: Refit) -> list[str]:
         "the same random draws": growth.splitter == "random"
         or growth.max_features
         or growth.search == "harder",
+        "early stopping": refit.stopped_early,
         "splits that leave a branch without events": criterion == "poisson",
         "tests that allow for groups or frequencies": growth.method == "chaid"
         and (refit.has_groups or model.tree.is_row_weighted),

@@ -13,7 +13,7 @@ from ..data.schema import Column
 from ..errors import UserError
 from ..present.conditions import question
 from ..reading.scoring import parse_value
-from ..study import editing, splits
+from ..study import editing, scores, splits
 from ..study.options import FIT_OPTIONS, choose
 from ..study.study import Study
 from ..tree.split import ABSENT, Path, Split
@@ -81,7 +81,7 @@ def pruned(study: Study, leaves: int | None, alpha: float | str | None) -> Study
         raise UserError("Give leaves or alpha, and not both.")
     name, size = ("leaves", leaves) if leaves is not None else ("alpha", alpha)
     checked = choose({name: size}, FIT_OPTIONS).settings.get(name)
-    after = study.set({name: checked, "prune": True})
+    after = study.set(scores.pruned_to(study, {name: checked}))
     if leaves and (fewest := after.model().tree.n_leaves) > leaves:
         raise UserError(
             f"Pruning keeps the splits that edits have fixed, which need {count(fewest, 'leaf')}. "

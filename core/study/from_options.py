@@ -12,6 +12,7 @@ from .harder import resolve_harder_search
 from .new_table import with_declared_weight, with_targets_as_spelled
 from .options import FIT_OPTIONS, Option, Spell, choose, refuse_unused
 from .relevance import suited_choices, unmet_need
+from .scores import pruned_to
 from .study import Study
 
 
@@ -48,6 +49,8 @@ def study_from(
     study = tables.study(chosen.settings)
     for option in chosen.asked:
         _refuse_unsuited(option, study, spell)
+    for size in {"leaves", "alpha"} & {option.setting.name for option in chosen.asked}:
+        study = study.set(pruned_to(study, {size: study.settings.get(size)}))
     return resolve_harder_search(study)
 
 

@@ -73,7 +73,7 @@ def _project_from_version_1(project: JsonObject) -> None:
 
 
 def _settings_from_version_2(settings: JsonObject) -> None:
-    """Version 2 bounded and pruned monotone trees just as scikit-learn does.
+    """Version 2 grew trees in full, and bounded and pruned monotone ones as scikit-learn does.
 
     It also guessed the target by its name and place alone, and found fewer identifiers, groups
     and copies, and read some headers, dates and numbers in another way.
@@ -83,7 +83,8 @@ def _settings_from_version_2(settings: JsonObject) -> None:
     if settings["preparation"].get("target") is None:
         settings["preparation"]["screen_target_guess"] = False
     for tree in (settings, *settings.get("alternatives", ())):
-        growth = tree.get("growth", {})
+        growth = tree.setdefault("growth", {})
+        growth["early_stopping"] = False
         if growth.get("increasing") or growth.get("decreasing"):
             growth["monotone_rule"] = "sklearn"
 

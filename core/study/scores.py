@@ -9,6 +9,7 @@ import plotly.graph_objects as go
 
 from ..analysis import depth_curves, importance, stability
 from ..analysis.cross_validation import training_loss, typical_alphas
+from ..analysis.fitting import stops_early
 from ..analysis.importance import PermutationImportance
 from ..analysis.sampling import random_rows
 from ..analysis.scores import evaluate_baseline, evaluate_tally
@@ -37,7 +38,9 @@ OUR_DEFAULTS: Changes = {
 }  # fmt: skip
 SKLEARN_DEFAULTS: Changes = {
     **OUR_DEFAULTS,
-    "growth": Growth(categories="one_hot", level_penalty=False, min_samples_leaf=1),
+    "growth": Growth(
+        categories="one_hot", level_penalty=False, min_samples_leaf=1, early_stopping=False
+    ),
     "alpha": 0.0,
 }
 
@@ -192,7 +195,27 @@ def subtrees(study: Study) -> pd.DataFrame:
 def sized(study: Study, step: int) -> Changes:
     """The change that gives a step of the pruning path, or the nearest that there is."""
     leaves = study.fit().path.leaves
-    return {"leaves": int(leaves[np.clip(step, 0, len(leaves) - 1)]), "prune": True}
+    return pruned_to(study, {"leaves": int(leaves[np.clip(step, 0, len(leaves) - 1)])})
+
+
+def pruned_to(study: Study, size: Changes) -> Changes:
+    """The change to some `leaves` or an `alpha`. It also grows the rest, if that size needs it."""
+    changes = {**size, "prune": True}
+    if _needs_the_rest(study.set(changes)):
+        changes["growth.early_stopping"] = False
+    return changes
+
+
+def _needs_the_rest(study: Study) -> bool:
+    """Whether it asks for all the leaves that early stopping left, or an alpha below the best."""
+    settings = study.settings
+    is_by_rule = not settings.leaves and isinstance(settings.alpha, str)
+    if is_by_rule or not stops_early(study.prepared().train, settings.growth):
+        return False
+    if not settings.leaves and settings.alpha == 0:
+        return True
+    fit = study.fit()
+    return fit.stopped_early and study.step < max(1, 0 if settings.leaves else fit.best)
 
 
 def alpha(study: Study) -> float:

@@ -147,7 +147,10 @@ class _Grower:
         for node, own in fixed_here.items():
             stop[node] = Stop.BY_HAND if own.by_hand else Stop.FIXED
         searched = stop == Stop.NOT_A_LEAF
-        column, gain, write, most = self.splitter.choose(frontier, np.flatnonzero(searched))
+        column, gain, write, most, is_chance = self.splitter.choose(
+            frontier, np.flatnonzero(searched)
+        )
+        stop[searched & is_chance] = Stop.CHANCE
         if least_gain > 0:
             stop[searched & (gain < least_gain)] = Stop.SMALL_GAIN
         stop[searched & (column < 0)] = Stop.NO_SPLIT

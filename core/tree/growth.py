@@ -110,6 +110,13 @@ class Growth(Frozen):
         step=0.001,
         sklearn="min_impurity_decrease",
     )
+    early_stopping: bool = setting(
+        True,
+        "Stop early",
+        "On a large table, a small node stays a leaf if its best split is no better than chance. "
+        "That saves most of the time, as pruning would cut nearly all such splits.",
+        overruled_by=("method",),
+    )
     max_features: int | None = setting(
         None,
         "Columns tried",

@@ -89,6 +89,8 @@ class Search:
     """As `Dataset.weight_scale`."""
     has_case_weights: bool = True
     """False where the `weights` are only the response's own, such as the exposure."""
+    stops_early: bool = False
+    """Whether a node may stay a leaf where its best split looks like chance: `early_stopping`."""
 
     def __post_init__(self) -> None:
         by_row = (

@@ -21,6 +21,7 @@ AbsentLevels = dict[Path, dict[str, tuple[str, ...]]]
 class Stop(IntEnum):
     """Why a node is a leaf."""
 
+    CHANCE = -2
     SMALL_GROUP = -1
     NOT_A_LEAF = 0
     PURE = 1

@@ -232,6 +232,7 @@ def _why_stopped(tree: Tree, node: int, here: NodeRows, growth: Growth) -> str:
         Stop.NO_SPLIT: f"no column parts its rows into branches of at least {least}",
         Stop.SMALL_GROUP: "its best split leaves a branch with too few rows of one kind",
         Stop.SMALL_GAIN: "its best split removes less impurity than the settings ask for",
+        Stop.CHANCE: "its best split is no better than chance, so growth stopped early",
         Stop.MAX_LEAVES: f"the tree may have only {growth.max_leaf_nodes} leaves",
         Stop.PRUNED: "pruning found that its splits gain too little for the leaves that they add",
         Stop.BY_HAND: "you made it one",

@@ -12,6 +12,7 @@ import numpy as np
 from ...runtime.threads import available_threads, parallel_map
 from ...types import Floats, Ints
 from ..criteria import POISSON
+from ..early_stopping import is_chance
 from ..kernels.best_splits import BestSplits, write_splits
 from ..kernels.bins import Bins
 from ..kernels.buffers import Buffers
@@ -92,9 +93,10 @@ class Cart(Splitter):
         else:
             shares = self._search_at_random(inputs, nodes)
         n_nodes = len(frontier.nodes.start)
-        column, gain = np.full(n_nodes, -1), np.zeros(n_nodes)
+        column, (gain, penalty) = np.full(n_nodes, -1), np.zeros((2, n_nodes))
         for best, won in shares:
             column[won], gain[won] = best.column[won], best.gain[won]
+            penalty[won] = best.penalty[won]
 
         def write(kept: Ints, splits: Splits) -> None:
             is_kept = np.zeros(n_nodes, np.bool_)
@@ -102,7 +104,10 @@ class Cart(Splitter):
             for best, won in shares:
                 self.write(inputs, won[is_kept[won]], best, splits)
 
-        return Choices(column, gain, write)
+        if not (self.search.stops_early and self._tries_everything):
+            return Choices(column, gain, write)
+        stops = is_chance(self.search, inputs.nodes, gain - penalty, len(frontier.rows.ids))
+        return Choices(column, gain, write, is_chance=stops)
 
     def gain_curve(self, rows: Rows, column: int) -> tuple[Floats, Floats]:
         """The cuts of a number that the search tries on some rows, ascending, and their gains.
@@ -125,7 +130,7 @@ class Cart(Splitter):
         """What the kernels need to search some columns at a frontier."""
         search, nodes = self.search, frontier.nodes
         n_levels = search.bins.n_levels[columns].max() + 1  # Being missing is one more level.
-        if search.growth.level_penalty and n_levels > FREE_LEVELS:
+        if search.stops_early or (search.growth.level_penalty and n_levels > FREE_LEVELS):
             nodes = nodes._replace(chance_scale=self._chance_scale(frontier) * search.copies)
         optional = self._optional._replace(means=frontier.means)
         return Inputs(search.bins, frontier.rows, nodes, optional, ClassCounts.none())

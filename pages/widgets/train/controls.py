@@ -33,6 +33,11 @@ def notes(study: Study) -> None:
     fit = study.fit()
     for note in fit.notes:
         text.caption(note)
+    if fit.stopped_early:
+        st.caption(
+            "Growth stopped early at small nodes whose best split is no better than chance. "
+            "The slider's last stop grows the rest."
+        )
     if len(study.settings.edits) > len(fit.voided):
         st.caption(
             "Pruning keeps your edits by hand. You made them with all training rows in view, "
@@ -110,12 +115,13 @@ def _shortcuts(study: Study) -> None:
 
 
 def _steps(study: Study) -> None:
+    fit = study.fit()
     for label, icon, by in (("Cut", "remove", 1), ("Regrow", "add", -1)):
         st.button(
             label,
             key=f"train.{icon}",
             help="The next smaller tree." if by > 0 else "The next larger tree.",
-            disabled=not 0 <= study.step + by < len(study.fit().path.alphas),
+            disabled=not -int(fit.stopped_early) <= study.step + by < len(fit.path.alphas),
             on_click=state.change,
             args=(lambda now, by=by: scores.sized(now, now.step + by), label),
             width="stretch",

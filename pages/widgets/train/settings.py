@@ -74,6 +74,7 @@ def _rarer(study: Study) -> None:
     _setting("growth.max_features")
     _setting("growth.splitter", st.toggle)
     _setting("growth.level_penalty", st.toggle)
+    _setting("growth.early_stopping", st.toggle)
 
 
 def _alpha(study: Study) -> None:
@@ -81,7 +82,7 @@ def _alpha(study: Study) -> None:
     control(
         SETTINGS["alpha"],
         scores.alpha(study),
-        lambda alpha: state.change({"alpha": alpha, "prune": True}),
+        lambda alpha: state.change(lambda now: scores.pruned_to(now, {"alpha": alpha})),
         label=f"{SETTINGS['alpha'].label} (ccp_alpha)",
         width=WIDTH,
         key="train.alpha",
