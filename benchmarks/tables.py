@@ -1,6 +1,7 @@
 """Simulated tables of the shapes that the benchmarks time."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -35,6 +36,30 @@ def noisy_frame(rows: int) -> pd.DataFrame:
     random = np.random.default_rng(0)
     X = random.normal(size=(rows, 20))
     return _frame(X).assign(target=1 * (X[:, 0] * X[:, 1] + X[:, 2] + random.normal(size=rows) > 0))
+
+
+def mixed_frame(rows: int) -> pd.DataFrame:
+    """10 categories of 2 to 300 levels, 10 whole numbers, 10 decimals with a tenth missing, and
+    two noisy classes, `target` and `other`."""
+    random = np.random.default_rng(0)
+    columns: dict[str, Any] = {}
+    z = []
+    for n, count in enumerate((2, 3, 4, 5, 8, 12, 25, 50, 120, 300)):
+        codes = random.integers(count, size=rows)
+        labels = pd.Index([f"level {level}" for level in range(count)])
+        columns[f"category{n}"] = pd.Categorical.from_codes(codes, labels)
+        z.append(random.normal(size=count)[codes])
+    for n, mean in enumerate((1, 2, 5, 12, 30, 45, 100, 400, 900, 20_000)):
+        columns[f"whole{n}"] = random.poisson(mean, rows)
+        z.append((columns[f"whole{n}"] - mean) / np.sqrt(mean))
+    for n in range(10):
+        z.append(random.normal(size=rows))
+        columns[f"decimal{n}"] = np.where(random.random(rows) < 0.1, np.nan, 50 + 12 * z[-1])
+    risk = 0.6 * z[2] + 0.3 * z[7] + 0.5 * z[13] + 0.7 * z[20] + 0.5 * z[21] * (z[15] > 0)
+    other = 0.6 * z[4] + 0.5 * z[13] - 0.7 * z[22]
+    for name, score in {"target": risk, "other": other}.items():
+        columns[name] = (score + random.logistic(size=rows) > 0.5).astype(int)
+    return pd.DataFrame(columns)
 
 
 def signal(X: Floats, noise: float, seed: int = 0) -> Floats:
