@@ -197,11 +197,12 @@ class _Tree(MultiOutputMixin, BaseEstimator):
         """`own` are the rows' own weights, and `weight` is those times their classes'."""
         criterion, columns = self._criteria[self.criterion], self._columns
         several = len(n_classes) > 1
+        growth = self._growth(*matrix.shape)
         return Search(
-            bin_table(matrix, columns),
+            bin_table(matrix, columns, growth.depth_limit),
             ys[:, 0],
             n_classes[0],
-            self._growth(*matrix.shape),
+            growth,
             criterion,
             self.min_weight_fraction_leaf * (len(ys) if weight is None else weight.sum()),
             require_events=True,

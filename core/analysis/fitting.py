@@ -65,7 +65,8 @@ def folds_grown(resampling: Resampling, settings: Settings) -> range:
 
 def stops_early(train: Dataset, growth: Growth) -> bool:
     """Whether trees on these rows are grown with `early_stopping`."""
-    return growth.early_stopping and growth.search == "greedy" and len(train) >= LARGE_TABLE_ROWS
+    is_open_ended = growth.search == "greedy" and growth.max_leaf_nodes is None
+    return growth.early_stopping and is_open_ended and len(train) >= LARGE_TABLE_ROWS
 
 
 class Grower:
@@ -80,8 +81,9 @@ class Grower:
         self.folds = folds_wanted(train, settings)
         self._most_bytes = (limits().visitor_bytes or np.inf) / 2 / (self.folds + 1)
 
-    def grow(self, rows: Ints | None = None) -> Tree:
-        given = self.search, self.search.rows(rows), self.fixed, self._seed, self._most_bytes
+    def grow(self, rows: Ints | None = None, in_full: bool = False) -> Tree:
+        search = replace(self.search, stops_early=False) if in_full else self.search
+        given = search, search.rows(rows), self.fixed, self._seed, self._most_bytes
         is_harder = self.search.growth.search == "harder"
         tree = grow_harder(*given, self._train.groups) if is_harder else grow(*given)
         return with_details(tree, self._train) if rows is None else tree
@@ -142,11 +144,6 @@ class Fit:
     @property
     def full(self) -> Tree:
         return self.path.tree
-
-    @cached_property
-    def stopped_early(self) -> bool:
-        """Whether there is more to grow than `full`, without `early_stopping`."""
-        return bool((self.full.stop == Stop.CHANCE).any())
 
     @cached_property
     def best(self) -> int:
@@ -231,17 +228,22 @@ def _grow_all(
     """
     finished = count(1)
 
-    def grow_one(fold: int) -> FoldTree:
+    def grow_one(fold: int, in_full: bool = False) -> FoldTree:
         learned, held_out = resampling[fold] if fold >= 0 else (None, np.empty(0, np.intp))
-        path = PruningPath.of(grower.grow(learned))
+        path = PruningPath.of(grower.grow(learned, in_full))
         if are_small and learned is not None:
             path = PruningPath(path.tree, path.collapse_alpha * (len(learned) / len(train)))
         leaves = np.empty(len(held_out), np.int64)
         for first in range(0, len(held_out), ROWS_A_BLOCK):
             block = slice(first, first + ROWS_A_BLOCK)
             leaves[block] = path.tree.apply(train.X.T.take(held_out[block], axis=1).T)
-        checkpoint(next(finished) / (len(grown) + 1))
+        checkpoint(min(1.0, next(finished) / (len(grown) + 1)))
         return FoldTree(path, held_out, leaves)
 
     main, *folds = parallel_map(grow_one, [-1, *grown])
+    if not main.path.tree.stopped_early:  # Folds without their noise would make it look harmless.
+        again = [at for at, fold in enumerate(folds) if fold.path.tree.stopped_early]
+        in_full = parallel_map(lambda at: grow_one(grown[at], in_full=True), again)
+        for at, fold in zip(again, in_full, strict=True):
+            folds[at] = fold
     return replace(main.path, tree=with_absent_levels(main.path.tree, train)), folds

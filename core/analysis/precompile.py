@@ -50,7 +50,7 @@ def use_all_but_the_search() -> None:
     cart, root = Cart(search), search.root()
     no_nodes, no_splits = np.empty(0, np.int64), search.blank_splits(np.array([-1]))
     cart.write(cart.inputs(root, np.array([0])), no_nodes, BestSplits.nothing(1, len(y)), no_splits)
-    counts = ClassCounts.above_root(search.bins, root.rows, search.n_classes)
+    counts = ClassCounts.above_root(search.bins, len(y), (search.n_classes,))
     counts.descend(search.bins, root.rows, root.nodes, root.n_siblings, np.array([0]))
     stump = grow(search, fixed={(): FixedNode(Split(0, 0.5))})
     Tally.of(stump, data).pruned(PruningPath.of(stump).subtree(0))

@@ -56,7 +56,7 @@ class Refit(Frozen):
             leaf_size=fit.search.growth.leaf_size(len(fit.train)),
             read_csv=_read_csv(table, prepared, settings),
             has_groups=fit.train.groups is not None,
-            stopped_early=fit.stopped_early,
+            stopped_early=fit.full.stopped_early,
         )
 
 

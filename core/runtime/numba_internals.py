@@ -1,4 +1,4 @@
-"""All that we use of numba's private parts: its cache, its libraries, and two bit instructions."""
+"""All that we use of numba's private parts: its cache, its libraries, and three instructions."""
 
 import gc
 import pickle
@@ -8,12 +8,29 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
-from numba.core import caching, codegen, compiler, types
+from llvmlite import ir
+from numba.core import caching, cgutils, codegen, compiler, types
 from numba.core.runtime import rtsys
 from numba.cpython.unsafe import numbers
+from numba.extending import intrinsic
 
 leading_zeros: Any = numbers.leading_zeros
 trailing_zeros: Any = numbers.trailing_zeros
+
+
+@intrinsic
+def prefetch(_: Any, array: Any) -> Any:
+    """Start to load an array's first bytes into the cache. No address is an error."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        to_read, keep_close, is_data = map(cgutils.int32_t, (0, 3, 1))
+        address = builder.bitcast(data, cgutils.voidptr_t)
+        builder.call(function, [address, to_read, keep_close, is_data])
+
+    return types.void(array), emit
 
 
 class _KernelLibrary(codegen.JITCodeLibrary):

@@ -215,7 +215,7 @@ def _needs_the_rest(study: Study) -> bool:
     if not settings.leaves and settings.alpha == 0:
         return True
     fit = study.fit()
-    return fit.stopped_early and study.step < max(1, 0 if settings.leaves else fit.best)
+    return fit.full.stopped_early and study.step < max(1, 0 if settings.leaves else fit.best)
 
 
 def alpha(study: Study) -> float:

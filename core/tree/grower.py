@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Iterator, Mapping
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import count
@@ -12,6 +13,7 @@ import numpy as np
 from ..runtime.limits import out_of_memory
 from ..runtime.threads import checkpoint
 from ..types import Bools, Floats, Ints
+from .early_stopping import EarlyStopping
 from .kernels.criteria import COUNT, WEIGHT
 from .kernels.nodes import Nodes, Rows, compacted, partition, summarise
 from .kernels.routing import Splits
@@ -55,14 +57,20 @@ def grow(
     `fixed` has the nodes that the splitter may not choose. One whose split would leave a branch
     empty is dropped, with those below it. A tree of over `most_bytes` is a UserError.
     """
-    grower = _Grower(search, search.rows() if rows is None else rows, splitter_for(search, seed))
-    levels = []
+    rows = search.rows() if rows is None else rows
+    own_rows = deepcopy(rows) if search.stops_early else rows
+    grower = _Grower(search, own_rows, splitter_for(search, seed))
+    levels, n_bytes = [], 0
     for level in grower.levels(fixed):
         levels.append(level)
-        most_bytes -= sum(array.nbytes for part in (*level.views, level.splits) for array in part)
-        if most_bytes < 0:
+        n_bytes += sum(array.nbytes for part in (*level.views, level.splits) for array in part)
+        if n_bytes > most_bytes:
             raise out_of_memory("Use larger leaves, a depth limit or fewer folds")
     tree = _assemble(levels, search)
+    if stopping := grower.early_stopping:
+        if stopping.misses_much():
+            return grow(replace(search, stops_early=False), rows, fixed, seed, most_bytes)
+        tree = tree.collapse(stopping.probes, Stop.CHANCE)
     if (most := search.growth.max_leaf_nodes) is None:
         return tree
     order = best_first(tree)
@@ -93,6 +101,7 @@ class _Grower:
     splitter: Splitter
     priorities: Floats = field(default_factory=lambda: np.empty(0))
     """With a limit on leaves: the least gain on the way to each of the best splits so far."""
+    early_stopping: EarlyStopping | None = None
 
     def levels(self, fixed: Mapping[Path, FixedNode]) -> Iterator[_Level]:
         search = self.search
@@ -130,6 +139,8 @@ class _Grower:
             if bounds:
                 nodes.bounds[:] = children_bounds(bounds, splits, nodes)
             n_siblings = splits.n_children
+            if self.early_stopping:
+                self.early_stopping.descend(n_siblings)
             inherited = np.repeat(priority, n_siblings)
 
     def _split(
@@ -147,13 +158,14 @@ class _Grower:
         for node, own in fixed_here.items():
             stop[node] = Stop.BY_HAND if own.by_hand else Stop.FIXED
         searched = stop == Stop.NOT_A_LEAF
-        column, gain, write, most, is_chance = self.splitter.choose(
-            frontier, np.flatnonzero(searched)
-        )
-        stop[searched & is_chance] = Stop.CHANCE
+        column, gain, write, most, test = self.splitter.choose(frontier, np.flatnonzero(searched))
         if least_gain > 0:
             stop[searched & (gain < least_gain)] = Stop.SMALL_GAIN
         stop[searched & (column < 0)] = Stop.NO_SPLIT
+        if test:
+            self.early_stopping = self.early_stopping or EarlyStopping(frontier.nodes)
+            is_split = stop == Stop.NOT_A_LEAF
+            stop[self.early_stopping.stops(frontier.nodes, is_split, test)] = Stop.CHANCE
         given = {node: own.split for node, own in fixed_here.items() if own.split}
         for node, split in given.items():
             stop[node], column[node], gain[node] = Stop.NOT_A_LEAF, split.column, np.inf

@@ -114,7 +114,7 @@ class Search:
         directions, targets = monotone_directions(growth, data.schema), Targets.of(data, chosen)
         leaf_size = growth.min_samples_leaf or usual_leaf(data, growth)
         return Search(
-            bin_table(data.X, data.schema.columns),
+            bin_table(data.X, data.schema.columns, growth.depth_limit),
             data.y,
             data.n_classes,
             growth.replace(min_samples_leaf=leaf_size, max_depth=growth.depth_limit),

@@ -48,6 +48,12 @@ class Targets:
         first_slot = np.cumsum(self._widths) - self._widths if self.criterion.for_classes else 0
         return np.ascontiguousarray(self.values * self._scales + first_slot)
 
+    @cached_property
+    def joint_class(self) -> Floats:
+        """Each row's combination of classes, as `ClassCounts` numbers them."""
+        classes = tuple(self.values.T.astype(np.intp))
+        return np.ravel_multi_index(classes, self.n_classes).astype(np.float64)
+
     @property
     def width(self) -> int:
         """How many slots a tally of all the targets has."""

@@ -104,6 +104,11 @@ class Tree:
         return len(self.leaves)
 
     @property
+    def stopped_early(self) -> bool:
+        """Whether there would be more to grow without `early_stopping`."""
+        return bool((self.stop == Stop.CHANCE).any())
+
+    @property
     def leaf_position(self) -> Ints:
         """For each node that is a leaf, its position in `leaves`."""
         return np.cumsum(self.is_leaf) - 1

@@ -62,7 +62,7 @@ def test_the_test_score_stays_level(study, in_full):
 
 def test_a_smaller_table_is_grown_in_full(study):
     fewer = study.prepared().train.take(np.arange(LARGE_TABLE_ROWS - 1))
-    assert not fit_tree(fewer, study.settings).stopped_early
+    assert not fit_tree(fewer, study.settings).full.stopped_early
 
 
 def test_only_the_sliders_last_stop_grows_the_rest(study):

@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 
 from ...data.schema import Column
 from ...errors import UserError
-from ...runtime.jit import helper, in_place
+from ...runtime.jit import helper, in_place, inline
+from ...runtime.numba_internals import prefetch
 from ...runtime.threads import parallel_map
 from ...types import Bools, Floats, Ints
 
@@ -23,12 +24,19 @@ MOST_LEVELS = 2**16 - 2
 SAMPLE_ROWS = 16_000
 CELLS_A_BLOCK = 60_000
 CELLS_A_TASK = 1_000_000
+ROWS_IN_CACHE = 8_192
+SHALLOW = 4
+"""Down to this depth, the nodes are too few for `Bins.by_row` to repay its making."""
+ROWS_AHEAD = 12
 
 
 class Bins(NamedTuple):
     values: Floats
     """Columns × rows."""
     codes: NDArray[np.uint16]
+    by_row: NDArray[np.uint16]
+    """The same codes as rows × columns, or none. A deep node's rows lie far apart, and here each
+    costs one load from memory, not one for each column."""
     edges: Floats
     """Columns × bins: a bin holds the values above the edge before it, up to its own."""
     mixed: Bools
@@ -42,8 +50,11 @@ class Bins(NamedTuple):
     """Columns × `Column.steps`, filled up with NaN."""
 
 
-def bin_table(X: NDArray[Any], columns: Sequence[Column]) -> Bins:
-    """Bin a rows × columns matrix. One that is float64, column by column, is not copied."""
+def bin_table(X: NDArray[Any], columns: Sequence[Column], depth: int | None = None) -> Bins:
+    """Bin a rows × columns matrix, for trees of at most some `depth`.
+
+    One that is float64, column by column, is not copied.
+    """
     n_levels = [0 if column.continuous else max(1, len(column.levels)) for column in columns]
     if max(n_levels) > MOST_LEVELS:
         name = columns[int(np.argmax(n_levels))].name
@@ -52,9 +63,11 @@ def bin_table(X: NDArray[Any], columns: Sequence[Column]) -> Bins:
     for own, column in zip(steps, columns, strict=True):
         own[: len(column.steps)] = column.steps
     n_rows, n_columns = X.shape
+    is_deep = n_rows > ROWS_IN_CACHE and n_columns > 1 and (depth is None or depth > SHALLOW)
     bins = Bins(
         values=_by_column(X),
         codes=np.empty((n_columns, n_rows), np.uint16),
+        by_row=np.empty((n_rows, n_columns) if is_deep else (0, 0), np.uint16),
         edges=np.full((n_columns, N_BINS), np.inf),
         mixed=np.zeros((n_columns, N_BINS), np.bool_),
         n_bins=np.array(n_levels, np.int64) + 1,
@@ -69,13 +82,30 @@ def bin_table(X: NDArray[Any], columns: Sequence[Column]) -> Bins:
         _bin(bins, first, np.sort(np.ascontiguousarray(sample), axis=1))
 
     parallel_map(bin_some, range(0, n_columns, step))
+    if is_deep:
+        _transpose(bins.codes, bins.by_row)
     return bins
+
+
+@inline
+def fetch_ahead(table: NDArray[Any], ids: Ints, row: int, first: int, last: int) -> None:
+    """Start to load the columns from `first` to `last`, for an id that comes soon after `row`."""
+    later = table[ids[min(row + ROWS_AHEAD, len(ids) - 1)]]
+    prefetch(later[first:])
+    prefetch(later[last:])
 
 
 def _by_column(X: NDArray[Any]) -> Floats:
     if X.dtype == np.float64 and X.flags.f_contiguous and X.flags.writeable:
         return X.T
     values = np.empty(X.shape[::-1])
+    _transpose(X, values)
+    return values
+
+
+def _transpose(source: NDArray[Any], into: NDArray[Any]) -> None:
+    """A block of the longer side at a time, which stays in the cache."""
+    X, values = (source, into) if len(source) >= len(into) else (source.T, into.T)
     block = max(64, CELLS_A_BLOCK // X.shape[1])
     task = 64 * block
 
@@ -84,7 +114,6 @@ def _by_column(X: NDArray[Any]) -> Floats:
             values[:, start : start + block] = X[start : start + block].T
 
     parallel_map(copy, range(0, len(X), task))
-    return values
 
 
 @in_place

@@ -10,11 +10,16 @@ from .bins import N_BINS
 
 # Each round of refinement leaves at most 128 runs waiting, and settles 7 of a value's 64 bits.
 MOST_RUNS = N_BINS + 128 * 16
+MOST_COLUMNS, MOST_CELLS = 32, 2**17
+"""How many columns are tallied together, and how large their histograms may be."""
 
 
 class Buffers(NamedTuple):
     histogram: Floats
-    """Bins × tally. Every search leaves it zero again."""
+    """Bins × tally. Every search leaves it zero again.
+
+    It has room for one or more columns, of as many bins as `order` has entries.
+    """
     tallies: Floats
     """Room for a few tallies."""
     order: Ints
@@ -37,11 +42,12 @@ class Buffers(NamedTuple):
     """Row 0 counts the later rows, each a cut and its gain. With one row, nothing is traced."""
 
     @staticmethod
-    def allocate(n_bins: int, width: int, n_rows: int, traced: int = 0) -> "Buffers":
-        n_bins = max(n_bins, N_BINS)
+    def allocate(n_bins: int, width: int, n_rows: int, n_columns: int, traced: int) -> "Buffers":
+        n_bins = max(n_bins, N_BINS) | 1  # Odd, so that columns start in different cache sets.
+        n_columns = max(1, min(n_columns, MOST_COLUMNS, MOST_CELLS // (N_BINS * width)))
         values = np.empty(n_rows)
         return Buffers(
-            histogram=np.zeros((n_bins, width)),
+            histogram=np.zeros((n_columns * n_bins, width)),
             tallies=np.empty((4, width)),
             order=np.empty(n_bins, np.int64),
             keys=np.empty(n_bins),
@@ -57,6 +63,12 @@ class Buffers(NamedTuple):
             bits=values.view(np.int64),
             trace=np.zeros((1 + traced, 2)),
         )
+
+
+@inline
+def for_column(buffers: Buffers, place: int) -> Buffers:
+    """With the histogram of one of the columns that are tallied together."""
+    return Buffers(buffers.histogram[place * len(buffers.order) :], *buffers[1:])
 
 
 UNROLLED = 4

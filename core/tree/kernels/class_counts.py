@@ -2,9 +2,11 @@
 
 Where a row's weight depends only on its class, these whole numbers give the search its histograms.
 A largest child's are its parent's less its siblings', exactly, so a split that peels a few rows
-off many costs only those few.
+off many costs only those few. With several targets, a class is a combination of theirs.
 """
 
+import math
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +15,8 @@ from numpy.typing import NDArray
 from ...runtime.jit import helper, in_place, inline
 from ...runtime.threads import available_threads, parallel_map
 from ...types import Floats, Ints
-from .bins import Bins
+from .bins import Bins, fetch_ahead
+from .buffers import MOST_COLUMNS
 from .criteria import COUNT, SLOTS, WEIGHT
 from .nodes import Nodes, Rows
 
@@ -30,22 +33,26 @@ class ClassCounts(NamedTuple):
     """Where each column's bins × classes begin in a row of the table, and where the last end."""
     weight: Floats
     """Of one row of each class."""
+    slots: Ints
+    """Classes × targets: the slots of a tally that each class adds to."""
 
     @staticmethod
     def none() -> "ClassCounts":
         nothing = np.empty(0, np.int64)
-        return ClassCounts(nothing, np.empty((0, 0), np.int32), nothing, np.empty(0))
+        table, slots = np.empty((0, 0), np.int32), np.empty((0, 0), np.int64)
+        return ClassCounts(nothing, table, nothing, np.empty(0), slots)
 
     @staticmethod
-    def above_root(bins: Bins, rows: Rows, n_classes: int) -> "ClassCounts":
-        """What to descend from. It stays `none` where counts cannot help."""
-        start = np.append(0, np.cumsum(bins.n_bins * n_classes))
-        if not n_classes or len(rows.ids) * len(bins.codes) < CELLS_A_COUNT * start[-1]:
+    def above_root(bins: Bins, n_rows: int, n_classes: tuple[int, ...]) -> "ClassCounts":
+        """What to descend from, given each target's classes. `none` where counts cannot help."""
+        n_joint = math.prod(n_classes)
+        if n_rows * len(bins.codes) < CELLS_A_COUNT * n_joint * int(bins.n_bins.sum()):
             return ClassCounts.none()
-        weight = np.zeros(n_classes)
-        if not _weighs_by_class(rows, weight):
-            return ClassCounts.none()
-        return ClassCounts(np.array([-1]), np.empty((0, start[-1]), np.int32), start, weight)
+        start = np.append(0, np.cumsum(bins.n_bins * n_joint))
+        widths = np.maximum(n_classes, 2)
+        slots = np.array(list(product(*map(range, n_classes)))) + SLOTS + widths.cumsum() - widths
+        table = np.empty((0, start[-1]), np.int32)
+        return ClassCounts(np.array([-1]), table, start, np.zeros(n_joint), slots)
 
     def descend(
         self, bins: Bins, rows: Rows, nodes: Nodes, n_children: Ints, wanted: Ints
@@ -56,6 +63,8 @@ class ClassCounts(NamedTuple):
         """
         if not len(self.place):
             return self
+        if not self.weight.any() and not _weighs_by_class(rows, self.weight):  # At the root.
+            return ClassCounts.none()
         n_columns, width = len(bins.codes), self.table.shape[1]
         large = wanted[(nodes.end - nodes.start)[wanted] * n_columns >= CELLS_A_COUNT * width]
         place = np.full(len(nodes.start), -1)
@@ -141,25 +150,37 @@ def _count(
         ids = rows.ids[start : min(start + ROWS_A_BLOCK, nodes.end[node])]
         for row in range(len(ids)):
             labels[row] = rows.y[start + row]
-        for column in range(first, last):
-            codes = bins.codes[column]
-            table = counts.table[counts.place[into], counts.start[column] :]
+        table = counts.table[counts.place[into]]
+        if not len(bins.by_row):
+            for column in range(first, last):
+                codes, own = bins.codes[column], table[counts.start[column] :]
+                for row in range(len(ids)):
+                    own[np.uint64(codes[ids[row]] * n_classes + labels[row])] += step
+            continue
+        for low in range(first, last, MOST_COLUMNS):
+            high = min(low + MOST_COLUMNS, last)
             for row in range(len(ids)):
-                table[np.uint64(codes[ids[row]] * n_classes + labels[row])] += step
+                fetch_ahead(bins.by_row, ids, row, low, high - 1)
+                codes, own = bins.by_row[ids[row]], table[labels[row] :]
+                for at in range(np.uint64(low), np.uint64(high)):
+                    own[np.uint64(counts.start[at]) + codes[at] * n_classes] += step
 
 
 @inline
-def fill_histogram(counts: ClassCounts, node: int, column: int, histogram: Floats) -> bool:
-    """Tally a column at a node from its counts, if it has any."""
-    if not len(counts.place) or counts.place[node] < 0:
-        return False
+def has_counts(counts: ClassCounts, node: int) -> bool:
+    return len(counts.place) > 0 and counts.place[node] >= 0
+
+
+@helper
+def fill_histogram(counts: ClassCounts, node: int, column: int, histogram: Floats) -> None:
+    """Tally a column at a node that has counts, into an empty histogram."""
     table, n_classes = counts.table[counts.place[node]], len(counts.weight)
-    first = counts.start[column]
-    for code in range((counts.start[column + 1] - first) // n_classes):
-        rows, weight = 0, 0.0
-        for label in range(n_classes):
-            found = table[first + code * n_classes + label]
-            histogram[code, SLOTS + label] = found * counts.weight[label]
-            rows, weight = rows + found, weight + found * counts.weight[label]
-        histogram[code, COUNT], histogram[code, WEIGHT] = rows, weight
-    return True
+    first, last = counts.start[column], counts.start[column + 1]
+    for label in range(n_classes):
+        found, weight = table[first + label : last : n_classes], counts.weight[label]
+        for code in range(len(found)):
+            histogram[code, COUNT] += found[code]
+            histogram[code, WEIGHT] += found[code] * weight
+        for slot in counts.slots[label]:
+            for code in range(len(found)):
+                histogram[code, np.uint64(slot)] += found[code] * weight

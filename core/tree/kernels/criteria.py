@@ -54,10 +54,16 @@ def add_row(tallies: Floats, at: int, y: float, weight: float, mean: float) -> N
 
 @inline
 def add_target(tallies: Floats, at: int, y: float, weight: float, mean: float, target: int) -> None:
+    slot, amount = slot_and_amount(y, weight, mean, target)
+    tallies[at, slot] += amount
+
+
+@inline
+def slot_and_amount(y: float, weight: float, mean: float, target: int) -> tuple[np.uint64, float]:
+    """Where in a tally one row's value of a target goes, and what it adds there."""
     if np.isnan(mean):
-        tallies[at, np.uint64(SLOTS + np.int64(y))] += weight
-    else:
-        tallies[at, np.uint64(SLOTS + 2 * target + (y < mean))] += weight * (y - mean)
+        return np.uint64(SLOTS + np.int64(y)), weight
+    return np.uint64(SLOTS + 2 * target + (y < mean)), weight * (y - mean)
 
 
 @inline

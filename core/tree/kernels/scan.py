@@ -6,11 +6,11 @@ from ...runtime.jit import helper, in_place, inline
 from ...types import Floats, Ints
 from . import categories
 from .best_splits import BestSplits
-from .bins import MISSING, Bins
-from .buffers import Buffers, clear
+from .bins import MISSING, Bins, fetch_ahead
+from .buffers import Buffers, clear, for_column
 from .categories import Levels, level_penalty, pool_rare_levels
-from .class_counts import ClassCounts, fill_histogram
-from .criteria import COUNT, WEIGHT, add_row, split_information
+from .class_counts import ClassCounts, fill_histogram, has_counts
+from .criteria import COUNT, WEIGHT, add_row, slot_and_amount, split_information
 from .nodes import Nodes, Rows
 from .optional_inputs import OptionalInputs, has_simple_rows, tally_in_full
 from .rules import MULTIWAY, ONE_HOT, SUBSET, Parent, Rules
@@ -40,9 +40,12 @@ def scan(
     `draws` is empty, or has a random number for each of those nodes and every column, with
     NaN for a column to pass over.
     """
-    levels = Levels(buffers.histogram, buffers.tallies, buffers.order, buffers.keys, buffers.branch)
     # A few columns at a time go through all the nodes, so that their codes stay in the cache.
     block = max(4, CACHED_CODES // bins.codes.shape[1])
+    is_plain = not (len(draws) or rules.random or rules.has_frequencies)
+    by_row = is_plain and len(bins.by_row) > 0 and len(columns) > 1
+    if by_row:
+        block = len(buffers.histogram) // len(buffers.order)
     for turn in range(len(which) * -(-len(columns) // block)):
         first, index = turn // len(which) * block, turn % len(which)
         node = which[index]
@@ -50,7 +53,10 @@ def scan(
         for slot in range(len(shares)):
             shares[slot] = nodes.total[node, slot] / nodes.total[node, WEIGHT]
         shares[WEIGHT] = nodes.total[node, WEIGHT]
-        for column in columns[first : first + block]:
+        some, is_counted = columns[first : first + block], has_counts(counts, node)
+        if by_row and not is_counted:
+            _tally_together(bins, some, rows, nodes, node, optional, buffers)
+        for place, column in enumerate(some):
             draw = draws[index, column] if len(draws) else 0.0
             if np.isnan(draw):
                 continue
@@ -68,14 +74,49 @@ def scan(
                 nodes.bounds[node, 0],
                 nodes.bounds[node, 1],
             )
-            needs_bins = bins.n_levels[column] or not rules.random
-            if needs_bins and not fill_histogram(counts, node, column, buffers.histogram):
-                _tally(bins.codes[column], bins.n_bins[column], rows, optional, parent, buffers)
+            own = for_column(buffers, place if by_row and not is_counted else 0)
+            if is_counted:
+                fill_histogram(counts, node, column, own.histogram)
+            elif not by_row and (bins.n_levels[column] or not rules.random):
+                _tally(bins.codes[column], bins.n_bins[column], rows, optional, parent, own)
             if bins.n_levels[column]:
+                levels = Levels(own.histogram, own.tallies, own.order, own.keys, own.branch)
                 n_bins, ordered = bins.n_bins[column], bins.ordered[column]
                 _category(column, n_bins, ordered, parent, rules, levels, draw, winners, node)
             else:
-                _number(bins, column, rows, optional, parent, rules, buffers, draw, winners, node)
+                _number(bins, column, rows, optional, parent, rules, own, draw, winners, node)
+
+
+@helper
+def _tally_together(
+    bins: Bins,
+    columns: Ints,
+    rows: Rows,
+    nodes: Nodes,
+    node: int,
+    optional: OptionalInputs,
+    buffers: Buffers,
+) -> None:
+    """Tally several columns in one pass over a node's rows, each into its own histogram."""
+    start, means, targets = nodes.start[node], optional.means[node], optional.targets
+    ids, histogram = rows.ids[start : nodes.end[node]], buffers.histogram
+    room, n_columns = np.uint64(len(buffers.order)), np.uint64(len(columns))
+    for row in range(len(ids)):
+        fetch_ahead(bins.by_row, ids, row, columns[0], columns[-1])
+        codes, y, weight = bins.by_row[ids[row]], rows.y[start + row], rows.weight[start + row]
+        if len(targets):
+            fetch_ahead(targets, ids, row, 0, len(means) - 1)
+            y = targets[ids[row], 0]
+        slot, amount = slot_and_amount(y, weight, means[0], 0)
+        for place in range(n_columns):
+            at = place * room + codes[np.uint64(columns[place])]
+            histogram[at, COUNT] += 1.0
+            histogram[at, WEIGHT] += weight
+            histogram[at, slot] += amount
+        for target in range(1, len(means)):
+            slot, amount = slot_and_amount(targets[ids[row], target], weight, means[target], target)
+            for place in range(n_columns):
+                histogram[place * room + codes[np.uint64(columns[place])], slot] += amount
 
 
 @helper

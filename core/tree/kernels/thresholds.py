@@ -12,7 +12,7 @@ import numpy as np
 from ...runtime.jit import helper, inline
 from ...runtime.numba_internals import leading_zeros, trailing_zeros
 from ...types import Bools, Floats, Ints
-from .bins import MISSING, N_BINS, Bins
+from .bins import MISSING, N_BINS, ROWS_IN_CACHE, Bins
 from .buffers import Buffers, add, clear, copy, move
 from .criteria import COUNT, WEIGHT, add_row, cannot_beat_best, gain, gain_bound
 from .nodes import Rows
@@ -51,6 +51,8 @@ def best_threshold(
     move(buffers.histogram[MISSING], buffers.tallies[MISSING_ROWS])
     clear(buffers.tallies[LEFT])
     n_bins, codes = bins.n_bins[column], bins.codes[column]
+    if len(bins.by_row) and parent.end - parent.start <= ROWS_IN_CACHE:  # They were just read.
+        codes = bins.by_row[:, column]
     edges, mixed = bins.edges[column], bins.mixed[column]
     # With few rows, most bins are empty, and it pays to mark those that are not.
     few = parent.end - parent.start < N_BINS and not rules.random

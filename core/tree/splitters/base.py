@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from ...errors import UserError
 from ...runtime.threads import checkpoint, parallel_map
-from ...types import Bools, Floats, Ints
+from ...types import Floats, Ints
+from ..early_stopping import ChanceTest
 from ..growth import Growth
 from ..kernels.criteria import WEIGHT
 from ..kernels.routing import Splits
@@ -46,8 +47,8 @@ class Choices(NamedTuple):
     """Puts the splits of some of those nodes into arrays that have room for them."""
     most_thresholds: int = 1
     """That room: the most that any of the splits has."""
-    is_chance: Bools | bool = False
-    """Where the search `stops_early`: the nodes at which it does."""
+    chance_test: ChanceTest | None = None
+    """Where the search `stops_early`, and the splitter can tell."""
 
 
 class Splitter(ABC):

@@ -12,7 +12,7 @@ import numpy as np
 from ...runtime.threads import available_threads, parallel_map
 from ...types import Floats, Ints
 from ..criteria import POISSON
-from ..early_stopping import is_chance
+from ..early_stopping import ChanceTest, critical_gain
 from ..kernels.best_splits import BestSplits, write_splits
 from ..kernels.bins import Bins
 from ..kernels.buffers import Buffers
@@ -106,8 +106,8 @@ class Cart(Splitter):
 
         if not (self.search.stops_early and self._tries_everything):
             return Choices(column, gain, write)
-        stops = is_chance(self.search, inputs.nodes, gain - penalty, len(frontier.rows.ids))
-        return Choices(column, gain, write, is_chance=stops)
+        test = ChanceTest(gain - penalty, critical_gain(self.search, inputs.nodes))
+        return Choices(column, gain, write, chance_test=test)
 
     def gain_curve(self, rows: Rows, column: int) -> tuple[Floats, Floats]:
         """The cuts of a number that the search tries on some rows, ascending, and their gains.
@@ -164,13 +164,15 @@ class Cart(Splitter):
     def _next_class_counts(self, frontier: Frontier, nodes: Ints) -> ClassCounts:
         """The class counts of some nodes, from those of the level above."""
         search = self.search
-        if search.sizes is not None or search.targets:
+        if search.sizes is not None or not search.n_classes:
             return ClassCounts.none()
-        above = self._class_counts or ClassCounts.above_root(
-            search.bins, frontier.rows, search.n_classes
-        )
+        targets, rows = search.targets, frontier.rows
+        n_classes = targets.n_classes if targets else (search.n_classes,)
+        above = self._class_counts or ClassCounts.above_root(search.bins, len(rows.ids), n_classes)
+        if targets and len(above.place):  # The places between the nodes hold any number as an id.
+            rows = rows._replace(y=targets.joint_class.take(rows.ids, mode="clip"))
         self._class_counts = above.descend(
-            search.bins, frontier.rows, frontier.nodes, frontier.n_siblings, nodes
+            search.bins, rows, frontier.nodes, frontier.n_siblings, nodes
         )
         return self._class_counts
 
@@ -243,7 +245,8 @@ class Cart(Splitter):
 
     def _buffers(self, inputs: Inputs, n_traced: int = 0) -> Buffers:
         n_bins, width = int(inputs.bins.n_bins.max()), inputs.nodes.total.shape[1]
-        return Buffers.allocate(n_bins, width, len(inputs.rows.ids), n_traced)
+        n_columns = inputs.bins.by_row.shape[1]
+        return Buffers.allocate(n_bins, width, len(inputs.rows.ids), n_columns, n_traced)
 
     @cached_property
     def _optional(self) -> OptionalInputs:

@@ -33,7 +33,7 @@ def notes(study: Study) -> None:
     fit = study.fit()
     for note in fit.notes:
         text.caption(note)
-    if fit.stopped_early:
+    if fit.full.stopped_early:
         st.caption(
             "Growth stopped early at small nodes whose best split is no better than chance. "
             "The slider's last stop grows the rest."
@@ -121,7 +121,7 @@ def _steps(study: Study) -> None:
             label,
             key=f"train.{icon}",
             help="The next smaller tree." if by > 0 else "The next larger tree.",
-            disabled=not -int(fit.stopped_early) <= study.step + by < len(fit.path.alphas),
+            disabled=not -int(fit.full.stopped_early) <= study.step + by < len(fit.path.alphas),
             on_click=state.change,
             args=(lambda now, by=by: scores.sized(now, now.step + by), label),
             width="stretch",
