@@ -18,7 +18,9 @@ from benchmarks import tables
 ROUNDS = 3
 
 
-def compare(title: str, ours: Callable[[], object], peer: str, theirs: Callable[[], object]) -> None:
+def compare(
+    title: str, ours: Callable[[], object], peer: str, theirs: Callable[[], object]
+) -> None:
     """Time the two in turn, and print the best of each, by the clock and in CPU seconds."""
 
     def cost(work: Callable[[], object]) -> tuple[float, float]:

@@ -231,7 +231,9 @@ def _grow_all(
     def grow_one(fold: int, in_full: bool = False) -> FoldTree:
         learned, held_out = resampling[fold] if fold >= 0 else (None, np.empty(0, np.intp))
         path = PruningPath.of(grower.grow(learned, in_full))
-        if are_small and learned is not None:
+        if learned is None:
+            path = replace(path, tree=with_absent_levels(path.tree, train))
+        elif are_small:
             path = PruningPath(path.tree, path.collapse_alpha * (len(learned) / len(train)))
         leaves = np.empty(len(held_out), np.int64)
         for first in range(0, len(held_out), ROWS_A_BLOCK):
@@ -246,4 +248,4 @@ def _grow_all(
         in_full = parallel_map(lambda at: grow_one(grown[at], in_full=True), again)
         for at, fold in zip(again, in_full, strict=True):
             folds[at] = fold
-    return replace(main.path, tree=with_absent_levels(main.path.tree, train)), folds
+    return main.path, folds

@@ -80,7 +80,8 @@ class EarlyStopping:
         turn = sum(level.failed.sum() for level in self._levels) + np.cumsum(failed)
         is_probe = failed & (turn % NODES_A_PROBE == 1)
         self._probe_critical = np.where(is_probe, critical, self._probe_critical)
-        surplus = np.where(is_split, test.gain - critical, 0.0)
+        # A probe pays once more, as the best of its many subtrees gains a little by chance.
+        surplus = np.where(is_split, test.gain - critical * (1 + is_probe), 0.0)
         no_children = np.zeros(len(rows), np.int64)
         self._levels.append(_Level(surplus, failed, is_probe, nodes.total[:, WEIGHT], no_children))
         return failed & ~is_probe

@@ -15,6 +15,7 @@ from core.tree.kernels import class_counts
 from core.tree.kernels.bins import bin_table
 from core.tree.search import Search
 from core.tree.split import Split
+from core.tree.targets import Targets
 
 
 def splits_of(search, fixed, cells_a_count):
@@ -48,6 +49,39 @@ def test_inherited_counts_grow_the_tree_that_tallying_every_row_does(
     search = Search(bins, y.astype(float), n_classes, growth, Criterion.named(growth.criterion))
     fixed = {(): FixedNode(Split(2, 3.5), by_hand=True)} if by_hand else {}
     assert splits_of(search, fixed, cells_a_count) == splits_of(search, fixed, np.inf)
+
+
+@pytest.mark.parametrize("class_weight", [None, "balanced"])
+def test_counts_of_several_targets_grow_the_tree_that_tallying_every_row_does(class_weight):
+    random, rows = np.random.default_rng(0), 3_000
+    X = random.normal(size=(rows, 3))
+    noisy = X + random.normal(size=X.shape)
+    ys = np.column_stack([noisy[:, 0] > 1, np.zeros(rows), np.digitize(noisy[:, 1], [-1, 0])])
+    gini, growth = Criterion.named("gini"), Growth(min_samples_leaf=5, class_weight=class_weight)
+    bins = bin_table(X, [Column(name="", kind="number")] * 3)
+    search = Search(
+        bins, ys[:, 0], 2, growth, gini, targets=Targets(ys, (2, 1, 3), gini, np.ones(3))
+    )
+    assert splits_of(search, {}, 0.1) == splits_of(search, {}, np.inf)
+
+
+@pytest.mark.parametrize("n_targets", [1, 2])
+@pytest.mark.parametrize("criterion", ["gini", "squared_error", "poisson"])
+def test_reading_codes_by_row_grows_the_tree_that_reading_by_column_does(criterion, n_targets):
+    random, rows, criterion = np.random.default_rng(0), 10_000, Criterion.named(criterion)
+    X = np.column_stack([random.normal(size=(rows, 68)), random.integers(400, size=rows)])
+    ys = random.poisson(np.exp(X[:, [0, 67][:n_targets]] / 2 + X[:, [-1]] % 2)).astype(float)
+    ys, n_classes = (ys.clip(max=2), 3) if criterion.for_classes else (ys, 0)
+    X[random.random(X.shape) < 0.1] = np.nan
+    category = Column(name="", kind="category", levels=map(str, range(400)))
+    columns = [Column(name="", kind="number")] * 68 + [category]
+    targets = Targets(ys, (n_classes,) * 2, criterion, np.ones(2)) if n_targets > 1 else None
+    by_row, by_column = (
+        Search(bins, ys[:, 0], n_classes, Growth(min_samples_leaf=50), criterion, targets=targets)
+        for bins in (bin_table(X, columns), bin_table(X, columns, depth=1))
+    )
+    assert (by_row.bins.by_row.shape, by_column.bins.by_row.shape) == (X.shape, (0, 0))
+    assert splits_of(by_row, {}, 1) == splits_of(by_column, {}, np.inf)
 
 
 @pytest.mark.parametrize("weights", ["none", "by class", "by row"])

@@ -60,6 +60,18 @@ def test_the_test_score_stays_level(study, in_full):
     assert early == pytest.approx(full, rel=1e-3)
 
 
+@pytest.mark.parametrize("within", [0, 2], ids=["everywhere", "in a quarter of the rows"])
+def test_an_exclusive_or_that_only_small_nodes_show_is_found(within):
+    random = np.random.default_rng(0)
+    X = random.integers(2, size=(80_000, 14))
+    rule = np.where(X[:, :within].all(axis=1), X[:, -4:].sum(axis=1) % 2, X[:, 2])
+    frame = pd.DataFrame(X).add_prefix("x").assign(y=rule ^ (random.random(len(X)) < 0.1))
+    early, full = (treelens.fit(frame, target="y", early_stopping=on) for on in (True, False))
+    assert early.scores()["test"] == full.scores()["test"]
+    assert early.scores()["test"]["accuracy"] > 0.87  # The rule itself gets 0.9.
+    assert not any(fold.path.tree.stopped_early for fold in early.study.fit().folds)
+
+
 def test_a_smaller_table_is_grown_in_full(study):
     fewer = study.prepared().train.take(np.arange(LARGE_TABLE_ROWS - 1))
     assert not fit_tree(fewer, study.settings).full.stopped_early
