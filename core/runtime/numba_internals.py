@@ -19,7 +19,7 @@ trailing_zeros: Any = numbers.trailing_zeros
 
 
 @intrinsic
-def prefetch(_: Any, array: Any) -> Any:
+def _prefetch(_: Any, array: Any) -> Any:
     """Start to load an array's first bytes into the cache. No address is an error."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
@@ -31,6 +31,9 @@ def prefetch(_: Any, array: Any) -> Any:
         builder.call(function, [address, to_read, keep_close, is_data])
 
     return types.void(array), emit
+
+
+prefetch: Any = _prefetch
 
 
 class _KernelLibrary(codegen.JITCodeLibrary):

@@ -68,7 +68,8 @@ def test_an_exclusive_or_that_only_small_nodes_show_is_found(within):
     frame = pd.DataFrame(X).add_prefix("x").assign(y=rule ^ (random.random(len(X)) < 0.1))
     early, full = (treelens.fit(frame, target="y", early_stopping=on) for on in (True, False))
     assert early.scores()["test"] == full.scores()["test"]
-    assert early.scores()["test"]["accuracy"] > 0.87  # The rule itself gets 0.9.
+    without_it = 0.9 - 0.4 / 2**within
+    assert early.scores()["test"]["intervals"]["accuracy"][0] > without_it
     assert not any(fold.path.tree.stopped_early for fold in early.study.fit().folds)
 
 
