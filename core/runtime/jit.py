@@ -17,6 +17,7 @@ _ENGINE = Path(__file__).parents[1] / "tree"
 SOURCES = (
     *sorted(_ENGINE.glob("kernels/*.py")),
     _ENGINE / "split.py",
+    _ENGINE.parent / "objective" / "significance.py",
     Path(__file__),
     Path(__file__).with_name("numba_internals.py"),
 )

@@ -7,7 +7,7 @@ import numpy as np
 from ...runtime.jit import helper, in_place, kernel
 from ...types import Floats, Ints
 from ..split import ABSENT
-from .bins import MISSING, Bins
+from .bins import MISSING, Bins, value_of
 from .nodes import Nodes, Rows
 from .optional_inputs import OptionalInputs, frequency_of
 from .routing import Splits
@@ -64,7 +64,7 @@ def write_splits(
         values, cut = bins.values[column], winners.cut[node]
         low, high, n_left, n_right = -np.inf, np.inf, 0.0, 0.0
         for row in range(np.uint64(start), np.uint64(end)):
-            value = values[rows.ids[row]]
+            value = value_of(values, rows.ids, row)
             below, above = value <= cut, value > cut
             low, high = max(low, value if below else -np.inf), min(high, value if above else np.inf)
             size = frequency_of(optional, rows.ids[row])

@@ -88,6 +88,13 @@ def bin_table(X: NDArray[Any], columns: Sequence[Column], depth: int | None = No
 
 
 @inline
+def value_of(column: Floats, ids: Ints, row: np.uint64) -> float:
+    """The value of `ids[row]`, in a loop over the rows. A later one starts to load."""
+    prefetch(column[ids[min(row + np.uint64(4 * ROWS_AHEAD), np.uint64(len(ids) - 1))] :])
+    return column[ids[row]]
+
+
+@inline
 def fetch_ahead(table: NDArray[Any], ids: Ints, row: int, first: int, last: int) -> None:
     """Start to load the columns from `first` to `last`, for an id that comes soon after `row`."""
     later = table[ids[min(row + ROWS_AHEAD, len(ids) - 1)]]

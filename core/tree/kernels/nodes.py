@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from ...runtime.jit import in_place, inline
 from ...types import Floats, Ints
+from .bins import value_of
 from .criteria import COUNT, POISSON, SLOTS, WEIGHT, add_row, class_impurity, half_deviance
 from .routing import Splits, branch_of
 
@@ -149,7 +150,7 @@ def _partition(
         span = range(np.uint64(nodes.start[node]), np.uint64(nodes.end[node]))
         missing = second = 0
         for row in span:
-            value = column[rows.ids[row]]
+            value = value_of(column, rows.ids, row)
             branch = branch_of(splits, node, value)
             branches[row], second, missing = branch, second + branch, missing + np.isnan(value)
         if missing:

@@ -1,11 +1,7 @@
 """CHAID's merging of a column's levels, as a kernel that is compiled when it is first used."""
 
-import zlib
-from pathlib import Path
-
 import numpy as np
 
-from ...objective import significance
 from ...objective.significance import COUNT, WEIGHT, log_p_value, statistic
 from ...runtime.jit import helper, kernel
 from ...types import Floats, Ints
@@ -16,7 +12,8 @@ TIE = 1e-9
 """Logarithms of p-values that are closer than this differ only by rounding."""
 
 
-def _merge(
+@kernel
+def merge(
     kind: int,
     table: Floats,
     is_ordered: bool,
@@ -100,8 +97,3 @@ def _log_p(kind: int, table: Floats, a: int, b: int, pair: Floats) -> float:
         pair[0, column], pair[1, column] = table[a, column], table[b, column]
     value, df, error_df = statistic(kind, pair)
     return log_p_value(kind, value, df, error_df)
-
-
-# The kernel is cached under its name, and takes its tests from a file that is not the engine's.
-_merge.__qualname__ += f"_{zlib.crc32(Path(significance.__file__).read_bytes()):08x}"
-merge = kernel(_merge)
