@@ -4,6 +4,7 @@ python -m benchmarks.action_list [TABLES]
 """
 
 import sys
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,10 +15,9 @@ from core.data.read_options import ReadOptions
 from core.library.model import source_of
 from core.study import action_list
 from core.study.segments import Money, with_money
-from core.types import Floats
 
 ROWS, HORIZON, MONEY = 2_000, 12, Money(100, 10)
-ROLES = {
+ROLES: dict[str, dict[str, Any]] = {
     "two classes": {},
     "counts": {"exposure": "years"},
     "an experiment": {"treatment": "mailed"},
@@ -25,7 +25,7 @@ ROLES = {
 }
 
 
-def customers(kind: str, random: np.random.Generator) -> tuple[pd.DataFrame, pd.DataFrame, Floats]:
+def customers(kind: str, random: np.random.Generator) -> tuple[pd.DataFrame, pd.DataFrame, Any]:
     """A table, the same kind of rows without an outcome yet, and those rows' true expected hits."""
     past, now = (pd.DataFrame(random.random((ROWS, 3)), columns=list("abc")) for _ in range(2))
     rate, ahead = (0.05 + 0.3 * (rows.a > 0.5) + 0.2 * rows.b for rows in (past, now))
@@ -51,6 +51,7 @@ def main(tables: int = 200) -> None:
         for _ in range(tables):
             past, now, hits = customers(kind, random)
             study = treelens.fit(past, "y", folds=3, **roles).study
+            assert study
             study, options = study.set(with_money(study, MONEY)), ListOptions(top=500, holdout=0.1)
             found = action_list.listed(study, source_of(now), ReadOptions(), options=options)
             truth = MONEY.hit * np.asarray(hits)[found.rows[~found.held_out]].sum() - found.cost

@@ -1,4 +1,4 @@
-"""`treelens.fit` with its defaults, on a simulated frame of categories and numbers with gaps.
+"""`treelens.fit` with its defaults, on a simulated frame of categories and numbers with missing values.
 
     python -m benchmarks.default_job [PART...]
 
@@ -7,6 +7,7 @@ Needs lightgbm, whose one tree is neither tested nor cross-validated.
 
 import time
 from collections.abc import Callable
+from functools import partial
 
 import click
 import lightgbm
@@ -57,9 +58,9 @@ def two_targets() -> None:
         one = both.drop(columns="other")
         compare(
             f"Two targets, {kind}, {len(both):,} rows",
-            lambda both=both: treelens.fit(both, target=["target", "other"]),
+            partial(treelens.fit, both, target=["target", "other"]),
             "one target",
-            lambda one=one: treelens.fit(one, target="target"),
+            partial(treelens.fit, one, target="target"),
         )
 
 

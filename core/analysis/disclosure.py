@@ -79,7 +79,7 @@ class Disclosure:
         if not self.counts_groups:
             return withheld_nodes(tree, self.least, sizes)
         groups = np.zeros(len(tree), np.int64)
-        groups[tree.leaves] = sums.groups
+        groups[tree.leaves] = np.array(sums.groups)
         groups = np.maximum(groups, tree.subtree_sums(groups).astype(np.int64) - sums.shared_groups)
         for node in range(len(tree) - 1, 0, -1):
             groups[tree.parent[node]] = max(groups[tree.parent[node]], groups[node])

@@ -182,6 +182,9 @@ class Column(Frozen):
             encoded = values.to_numpy("timedelta64[us]") / np.timedelta64(1, "s")
         else:
             encoded = values.to_numpy(dtype=np.float64, na_value=np.nan)
+        if self.missing_range:
+            low, high = self.missing_range
+            encoded = np.where((low <= encoded) & (encoded <= high), np.nan, encoded)
         return encoded if self.fill is None else np.where(np.isnan(encoded), self.fill, encoded)
 
     def imputed_value(self, encoded: Floats) -> float | None:

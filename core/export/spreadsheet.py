@@ -19,6 +19,7 @@ from ..reading.cells import Cells, is_text
 from ..runtime.limits import check_download_size, limits
 from ..runtime.spill import batches
 from ..runtime.threads import parallel_stream
+from ..types import Ints
 
 BYTES_A_BLOCK = 8_000_000
 BYTES_A_NUMBER = 12
@@ -105,10 +106,9 @@ def _may_start_a_formula(text: pa.Array) -> bool:
     if not data or not len(text):
         return False
     width = np.int32 if text.type == pa.string() else np.int64
-    starts = np.frombuffer(offsets, width, text.offset + len(text))[text.offset :]
-    return bool(
-        _STARTS_A_FORMULA.take(np.frombuffer(data, np.uint8).take(starts, mode="clip")).any()
-    )
+    starts: Ints = np.frombuffer(offsets, width, text.offset + len(text))[text.offset :]
+    first_bytes = np.frombuffer(data, np.uint8).take(starts, mode="clip")
+    return bool(_STARTS_A_FORMULA.take(first_bytes).any())
 
 
 def _needs_quotes(cells: Cells) -> bool:

@@ -69,4 +69,5 @@ class Ordinal(Regression):
     def _by_step(self, place: Ints, size: int, data: Dataset) -> Floats:
         n_steps = len(self.target.scale)
         cells = place * n_steps + data.y.astype(np.intp) - 1
-        return np.bincount(cells, data.row_weights, size * n_steps).reshape(size, n_steps)
+        sums = np.bincount(cells, data.row_weights, size * n_steps)
+        return np.asarray(sums, np.float64).reshape(size, n_steps)

@@ -10,6 +10,7 @@ It imports nothing from the package, and each library only when it is needed, to
 
 import io
 import json
+import os
 import pickle
 import re
 import struct
@@ -176,7 +177,8 @@ def _collect_batches(batches: Iterable[Any], schema: Any, size_limits: SizeLimit
     import pyarrow as pa
     import pyarrow.compute as pc
 
-    kept, small, rows = [], [], 0
+    kept: list[Any] = []
+    small, rows = [], 0
     for batch in batches:
         size_limits.check_shape(rows := rows + len(batch), len(schema))
         size_limits.checkpoint()
@@ -416,6 +418,8 @@ def main(format: str, chosen: str | None, limits: dict[str, Any], memory: int) -
     pickler = pickle.Pickler(sys.stdout.buffer, protocol=5)
     pickler.fast = True  # Remembering every cell would double the memory.
     pickler.dump(parse(format, io.BytesIO(sys.stdin.buffer.read()), chosen, SizeLimits(**limits)))
+    sys.stdout.flush()
+    os._exit(0)  # A library's threads can abort an orderly exit, which would look like damage.
 
 
 if __name__ == "__main__":

@@ -24,6 +24,7 @@ from .header import column_names
 from .labels import LevelMatcher
 from .layout import ModelHints
 from .loading import load_grid
+from .numbers import numeric_markers
 
 _MIN_ROWS_ALL_MISSING = 20
 _EXAMPLES = {"number": 12.5, "date": 19_797 * DAY, "time": 17.5 * HOUR, "duration": 1.5 * HOUR}
@@ -278,6 +279,15 @@ def _describe_scale_factor(factor: float, column: Column) -> str:
     )
 
 
+def missing_if_marked(column: Column, value: float) -> float:
+    """An encoded value, or NaN where a file's cell would be read as missing, as -999 may be."""
+    if column.kind != "number":
+        return value
+    low, high = column.missing_range or (math.nan, math.nan)
+    is_marker = value in numeric_markers(column.markers, column.decimal).values()
+    return math.nan if is_marker or low <= value <= high else value
+
+
 def parse_value(column: Column, text: str) -> float:
     """One typed value, encoded: the inverse of `Column.spell`. A blank is missing."""
     if not column.continuous:
@@ -290,7 +300,8 @@ def parse_value(column: Column, text: str) -> float:
     cells = pa.chunked_array([[text]], pa.string())
     grid = Grid("text", [column.name], [cells], ReadOptions())
     reader = ColumnReader(column.name, cells, grid, ReadOptions())
-    plain = column.model_copy(update={"markers": (), "fill": None, "sizes": None})
+    as_typed = {"markers": (), "missing_range": None, "fill": None, "sizes": None}
+    plain = column.model_copy(update=as_typed)
     try:
         # What `spell` writes has a point, whatever the file had.
         value = float(plain.encode(_read_as(reader, plain, "." if "." in text else None))[0])

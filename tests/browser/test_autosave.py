@@ -41,7 +41,7 @@ def test_work_is_back_after_a_kill_for_its_own_browser_alone(page, new_page, ser
 
     stranger = new_page()
     stranger.goto(server + address)
-    expect(stranger.get_by_text("another browser keeps")).to_be_visible()
+    expect(stranger.get_by_text("made in another browser")).to_be_visible()
     expect(stranger.get_by_text("loans.csv")).to_have_count(0)
 
     go_to(page, "Start")

@@ -43,8 +43,7 @@ def test_from_an_upload_to_a_verdict(tmp_path, visit):
     def go(name):
         page.get_by_test_id("stSidebarNav").get_by_role("link", name=name).click()
 
-    title, toolbar = main.locator("h1").bounding_box(), page.locator("header").first.bounding_box()
-    assert title["y"] >= toolbar["y"] + toolbar["height"]
+    main.locator("h1").click(position={"x": 5, "y": 5}, trial=True)  # Nothing lies over the title.
 
     main.locator("input[type=file]").first.set_input_files(customers)
     sees(f"has {len(frame):,} rows", "predicts Churn", "Guessed", "Left out: customerID")

@@ -254,7 +254,7 @@ def visits(seed):
 
 def test_the_rows_of_a_few_customers_are_withheld_however_many():
     study = grown(visits(0), preparation__group="customer", growth__max_depth=2)
-    saved = OpenProject(loads(dumps(to_project(study))))
+    saved = OpenProject.of(loads(dumps(to_project(study))))
     for report in map(exported, (study, saved)):
         assert "fewer than 5 groups of related rows are withheld" in prose(report)
         assert not re.search(r"Ann|1,0[0-9]{2}\b", prose(report))

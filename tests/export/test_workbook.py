@@ -117,6 +117,7 @@ def test_a_tree_that_leans_on_a_giveaway_column_says_so_first():
 def test_a_rule_too_long_for_a_cell_says_so():
     labels = [f"{number} {'long ' * 200}label" for number in range(80)]
     frame = pd.DataFrame({"x": pd.Categorical(labels * 10), "y": ["a", "b"] * 400})
-    rules = sheets(grown(frame, preparation__used={"x": True}))["Segments"]["Rule"]
+    study = grown(frame, preparation__used={"x": True}, preparation__auto_group=False)
+    rules = sheets(study)["Segments"]["Rule"]
     assert rules.str.startswith("[Cut short").all()
     assert rules.str.len().tolist() == [32_767] * 2

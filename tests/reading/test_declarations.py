@@ -17,7 +17,7 @@ import pytest
 
 from core import fit, load
 from core.data.source import Source
-from core.reading.scoring import parse_value
+from core.reading.scoring import missing_if_marked
 from core.study import link
 from core.study.study import Study
 from core.study.workspace import Workspace
@@ -175,7 +175,8 @@ def test_a_range_of_missing_codes_is_missing_in_a_file_of_codes(tmp_path, low, h
     codes.to_csv(tmp_path / "codes.csv", index=False)
     expected = ["No", "Yes", "?!", "?!"]
     assert model.predict(tmp_path / "codes.csv").tolist() == expected
-    assert np.isnan(parse_value(model.fitted.model.schema.columns[0], str(inside[0])))
+    typed = [missing_if_marked(model.fitted.model.schema.columns[0], one) for one in codes["age"]]
+    assert np.isnan(typed).tolist() == [False, False, True, True]
     exec(model.export("python"), module := {})
     assert [module["predict"]({"age": code}) for code in codes["age"]] == expected
     with closing(sqlite3.connect(":memory:")) as database:

@@ -151,7 +151,7 @@ def test_an_engine_checks_every_target(stored, active):
     old["tax"], new["tax"] = old["cost"] / 5, new["cost"] / 5 + 3
     ignored = ["fraud", "shopper", "exposure"]
     model = fit(old, ["cost", "tax"], ignore=ignored, target_max=40, no_group=True, folds=3)
-    fitted = Model(model.study.set({"in_view": active})).fitted
+    fitted = Model(model.study.set({"active_target": active})).fitted
     there = engines.check(fitted, open_table(**stored(new))).as_json()
     here = files.check(fitted, open_table(new)).as_json()
     assert there["target"] == ["cost", "tax"][active]

@@ -146,7 +146,7 @@ def test_python_refuses_a_test_share_beside_a_test_file():
 
 def test_an_export_refuses_a_choice_that_its_format_ignores():
     model = core.fit(HEART, max_depth=1, folds=2)
-    with pytest.raises(UserError, match=r"smallest_group has no effect on .* csv.* html or xlsx"):
+    with pytest.raises(UserError, match=r"smallest_group has no effect on .* csv.* html, xlsx"):
         model.export("csv", smallest_group=20)
     with pytest.raises(UserError, match="Bad value for dialect: give sqlite, duckdb"):
         model.export("sql", dialect="oracle")

@@ -158,7 +158,7 @@ def test_moving_a_parent_keeps_the_subtree_and_the_edit_in_it(heart):
     study = by_age(by_age(heart, ()), (1,), 65.0)
     moved = by_age(by_age(study, (), 50.0, "move"), (), 52.0, "move")
     assert nodes(moved) == nodes(study) | {(): Split(AGE, 52.0)}
-    assert [sentence for sentence, _ in edits_made(moved.model(), moved.settings.edits)] == [
+    assert [sentence for sentence, *_ in edits_made(moved.model(), moved.settings.edits)] == [
         "Split on “age up to 52”, at the root.",
         "Split on “age up to 65”, where age is 53 or more.",
         "Move “age up to 55” to “age up to 52”, at the root.",
@@ -314,7 +314,7 @@ def record(study):
     """The same with the table at hand and without it."""
     found = edits_made(study.model(), study.settings.edits)
     assert edits_made(OpenProject.of(to_project(study)).model(), study.settings.edits) == found
-    return found
+    return [(sentence, reason) for sentence, _, reason in found]
 
 
 def test_a_split_that_a_move_lifts_keeps_its_mark_and_reason_and_is_priced_anew(heart):

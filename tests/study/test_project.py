@@ -48,9 +48,13 @@ def altered(path, value):
     return json.dumps(content)
 
 
+def under_new_names(saved):
+    return saved.replace('"contest":', '"comparison":').replace('"in_view":', '"active_target":')
+
+
 def test_a_version_1_file_opens_whole():
     again = places(json.loads(dumps(loads(SAVED))))
-    before = places(json.loads(SAVED)) | {("version",): FORMAT_VERSION}
+    before = places(json.loads(under_new_names(SAVED))) | {("version",): FORMAT_VERSION}
     reworded = {at for at in before if at[-1] == "summary"}  # Edits are worded from the tree.
     assert {at for at in before if again.get(at, "gone") != before[at]} <= reworded
 
@@ -58,7 +62,7 @@ def test_a_version_1_file_opens_whole():
 def test_a_version_2_file_opens_whole_and_regrows_its_tree():
     saved = (FOLDER / "version_2.json").read_text("utf-8")
     project = loads(saved)
-    before = places(json.loads(saved)) | {("version",): FORMAT_VERSION}
+    before = places(json.loads(under_new_names(saved))) | {("version",): FORMAT_VERSION}
     assert before.items() <= places(json.loads(dumps(project))).items()
     assert [tree.name for tree in project.settings.alternatives] == ["Plain"]
     assert gives_saved_tree(with_table(project, LOANS))

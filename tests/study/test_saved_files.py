@@ -16,7 +16,7 @@ from core.study.project import dumps, loads
 from core.study.results import run_directly
 from core.study.saving import gives_saved_tree, with_table
 from core.study.visit import Visit
-from tests.study.test_project import places
+from tests.study.test_project import places, under_new_names
 
 FOLDER = Path(__file__).parent.parent / "projects" / "version_2"
 EXPECTED = json.loads((FOLDER / "expected.json").read_bytes())
@@ -33,8 +33,7 @@ def kept_folder(tmp_path, monkeypatch):
 
 def lost_values(before, after):
     """The values in one JSON text that the other lacks, or has changed. Two have new names."""
-    before = before.replace(b'"contest":', b'"comparison":')
-    before = before.replace(b'"in_view":', b'"active_target":')
+    before = under_new_names(before.decode())
     kept = places(json.loads(after))
     return {at: was for at, was in places(json.loads(before)).items() if kept.get(at, ...) != was}
 

@@ -35,7 +35,7 @@ def residual_risks(sums: LeafSums, leaf: Ints, lasted: Floats, baseline: Baselin
         if len(details) == CURVE:  # A small leaf of a large tree keeps no curve.
             continue
         survival, greenwood, at_risk = np.reshape(details[CURVE:], (3, -1))
-        known = np.count_nonzero((at_risk >= FEWEST_AT_RISK) & (survival > 0))
+        known = int(np.count_nonzero((at_risk >= FEWEST_AT_RISK) & (survival > 0)))
         latest_start = times[max(known - 1, 0)] * (1 + ROUNDING) - baseline.horizon
         rows = np.flatnonzero(leaf == at)
         start[rows] = np.minimum(wanted[rows], np.count_nonzero(times[1:] <= latest_start))

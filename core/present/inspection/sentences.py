@@ -120,8 +120,8 @@ def baseline(in_use: RowsInUse, words: Vocabulary) -> str:
     """The score of guessing without a tree."""
     target, weighted = in_use.target, "weighted " if in_use.is_weighted else ""
     if not target.classes:
-        objective, spelled = in_use.objective, target.column.format_rounded
-        spelled = objective.spell if target.scale else spelled
+        objective = in_use.objective
+        spelled = objective.spell if target.scale else target.column.format_rounded
         if target.codes:  # No row shows its own true value, so a guess has no error to quote.
             overall = objective.spell(in_use.sums(np.zeros(len(in_use), np.intp), 1).rate[0])
             return f"Overall, the {weighted}{objective.quantity} is about {overall}."

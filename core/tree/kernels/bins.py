@@ -88,7 +88,7 @@ def bin_table(X: NDArray[Any], columns: Sequence[Column], depth: int | None = No
 
 
 @inline
-def value_of(column: Floats, ids: Ints, row: np.uint64) -> float:
+def value_of(column: Floats, ids: Ints, row: int) -> float:
     """The value of `ids[row]`, in a loop over the rows. A later one starts to load."""
     prefetch(column[ids[min(row + np.uint64(4 * ROWS_AHEAD), np.uint64(len(ids) - 1))] :])
     return column[ids[row]]

@@ -14,7 +14,7 @@ from core.data.schema import UNSEEN, Column
 from core.errors import UserError
 from core.present import predict as words
 from core.present import reasons
-from core.reading.scoring import parse_value
+from core.reading.scoring import missing_if_marked, parse_value
 from core.study import predict
 from core.study.predict import CaseDraft
 from core.study.study import Study
@@ -119,7 +119,8 @@ def _field(column: Column, value: float, typical: Typical) -> None:
     def tie(shown: object, encode: Callable[[Any], float]) -> dict[str, Any]:
         def enter(entry: Any) -> None:
             try:
-                _alter({column.name: math.nan if entry is None else encode(entry)})
+                entered = math.nan if entry is None else encode(entry)
+                _alter({column.name: missing_if_marked(column, entered)})
             except UserError as error:
                 state.report_error(str(error))
 
