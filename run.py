@@ -75,8 +75,9 @@ def main(arguments: list[str]) -> None:
         warm_up = "from core.study.link import warm_up; warm_up()"
         step("Compiling the tree engine", "See the error above.", PYTHON, "-c", warm_up)
         os.chdir(ROOT)
-        workers = ("-n=auto", "--maxprocesses=4", "--dist=loadfile", "--no-loadscope-reorder")
-        become("-m", "pytest", *workers, *arguments[1:])
+        workers = min(4, (os.cpu_count() or 1) + 1)  # One of them mostly waits for a browser.
+        by_file = ("--dist=loadfile", "--no-loadscope-reorder")
+        become("-m", "pytest", f"-n={workers}", *by_file, *arguments[1:])
     else:
         become(ROOT / "launch.py", *arguments)
 

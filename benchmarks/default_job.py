@@ -1,4 +1,4 @@
-"""`treelens.fit` with its defaults, on a simulated frame of categories and numbers with missing values.
+"""`treelens.fit` with its defaults, on simulated categories and numbers with missing values.
 
     python -m benchmarks.default_job [PART...]
 

@@ -19,7 +19,6 @@ from ..reading.cells import Cells, is_text
 from ..runtime.limits import check_download_size, limits
 from ..runtime.spill import batches
 from ..runtime.threads import parallel_stream
-from ..types import Ints
 
 BYTES_A_BLOCK = 8_000_000
 BYTES_A_NUMBER = 12
@@ -105,8 +104,8 @@ def _may_start_a_formula(text: pa.Array) -> bool:
     _, offsets, data = text.buffers()
     if not data or not len(text):
         return False
-    width = np.int32 if text.type == pa.string() else np.int64
-    starts: Ints = np.frombuffer(offsets, width, text.offset + len(text))[text.offset :]
+    width: type[np.integer] = np.int32 if text.type == pa.string() else np.int64
+    starts = np.frombuffer(offsets, width, text.offset + len(text))[text.offset :]
     first_bytes = np.frombuffer(data, np.uint8).take(starts, mode="clip")
     return bool(_STARTS_A_FORMULA.take(first_bytes).any())
 
