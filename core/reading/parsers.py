@@ -166,7 +166,9 @@ def parquet(file: IO[bytes], size_limits: SizeLimits, _: str | None) -> Parsed:
 def arrow(file: IO[bytes], size_limits: SizeLimits, _: str | None) -> Parsed:
     import pyarrow as pa
 
-    reader = pa.ipc.open_file(file, options=pa.ipc.IpcReadOptions(use_threads=False))
+    # The columns of a file that is in memory are then used where they lie, and not copied.
+    content = pa.py_buffer(file.getvalue()) if isinstance(file, io.BytesIO) else file
+    reader = pa.ipc.open_file(content, options=pa.ipc.IpcReadOptions(use_threads=False))
     return _collect_batches(
         map(reader.get_batch, range(reader.num_record_batches)), reader.schema, size_limits
     )

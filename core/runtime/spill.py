@@ -136,7 +136,7 @@ def array_of(
     values_at: Callable[[slice], NDArray[Any]], rows: int, most: int | None = None
 ) -> NDArray[Any]:
     """A value for each row, made and kept a batch at a time. On the disk, it is read-only."""
-    slices = batches(rows, most)
+    slices = batches(rows, most) if most or _store.get() else [slice(None)]
     first = values_at(slices[0])
     parts = zip(slices, chain([first], map(values_at, slices[1:])), strict=True)
     if store := _store_for(size := rows * first.itemsize):
@@ -160,7 +160,7 @@ def looked_up(values: NDArray[Any], codes: NDArray[Any]) -> NDArray[Any]:
 
 def keep_array(values: NDArray[Any]) -> NDArray[Any]:
     """As `keep`, for an array that was made whole."""
-    return array_of(values.__getitem__, len(values)) if _store.get() else values
+    return array_of(values.__getitem__, len(values))
 
 
 def column_of(cells_at: Callable[[slice], pa.ChunkedArray], rows: int) -> pa.ChunkedArray:
