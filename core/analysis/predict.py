@@ -15,7 +15,6 @@ from ..data.table import ScoringTable
 from ..errors import UserError
 from ..objective.base import Requirement, Response
 from ..objective.scores import Scores
-from ..objective.uplift import is_experiment
 from ..prepare.preparation import Preparation
 from ..prepare.response import response_and_requirements
 from ..runtime.spill import array_of, keep_array
@@ -119,13 +118,8 @@ class Applied:
     @property
     def had_outcome(self) -> Bools:
         """The rows that the table says have had the event, or are of the positive class."""
-        if (events := self._raw.get("event")) is not None:
-            return events == 1
-        target = self.model.schema.target
-        positive = 1 if target.two_classes else target.positive
-        if self.y is None or positive is None:
-            return np.zeros(len(self.leaves), bool)
-        return self.y == positive
+        y = np.broadcast_to(np.nan, len(self.leaves)) if self.y is None else self.y
+        return self.model.objective.had_outcome(self._raw | {"target": y})
 
     @cached_property
     def absent_columns(self) -> list[str]:
@@ -145,14 +139,11 @@ class Applied:
         """The rows that the tree can be scored on."""
         if self.absent_columns:
             return np.zeros(len(self.leaves), bool)
-        usable = self.has_target & ~self._is_faulty
-        for role in self.model.schema.target.codes:
+        usable, roles = self.has_target & ~self._is_faulty, self.model.schema.target.codes
+        for role in roles:
             usable &= ~np.isnan(self._raw[role])
-            if (
-                is_experiment(self.model.objective.target)
-                and len(np.unique(self._raw[role][usable])) < 2
-            ):
-                return np.zeros(len(self.leaves), bool)
+        if not self.model.objective.can_score({role: self._raw[role][usable] for role in roles}):
+            return np.zeros(len(self.leaves), bool)
         return usable
 
     @cached_property

@@ -196,12 +196,12 @@ class Objective(ABC):
         """New rows, with the response that follows from `Target.learned`."""
         return data
 
-    def can_score(self, raw: Mapping[str, Floats]) -> bool:
-        """Whether new rows, each of which is usable, can judge a tree. `raw` is as in `Dataset`."""
+    def can_score(self, codes: Mapping[str, Floats]) -> bool:
+        """Whether new rows can judge a tree, given their codes for each of the `label_roles`."""
         return True
 
     def had_outcome(self, raw: Mapping[str, Floats]) -> Bools:
-        """The rows that are past acting on. `raw` lacks the roles whose columns they lack."""
+        """The rows that are past acting on. `raw` is as in `Dataset`, less any absent column."""
         positive = 1 if self.target.two_classes else self.target.positive
         return raw["target"] == (np.nan if positive is None else positive)
 
@@ -371,9 +371,8 @@ class Objective(ABC):
     @property
     def baseline(self) -> float:
         """The best answer without a tree."""
-        root = self.prior[None]
-        estimate = self.estimates(np.array([-1]), root, np.ones(1))
-        return float(self.plain.decide(root if estimate is None else estimate)[0])
+        estimate = self.estimates(np.array([-1]), self.prior[None], np.ones(1))
+        return float(self.plain.decide(estimate)[0])
 
     @property
     def has_cutoff(self) -> bool:

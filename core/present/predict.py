@@ -9,7 +9,6 @@ from ..analysis.counterfactual import Change
 from ..analysis.predict import Applied, NovelValues
 from ..data.table import Table
 from ..objective.scores import Scores
-from ..objective.uplift import is_experiment
 from ..prepare.prepare import Prepared
 from ..prepare.response import describe_fault, name_rows
 from ..tree.model import TreeModel
@@ -81,7 +80,7 @@ def _number_support(model: TreeModel, leaf: int, like: str) -> str:
     tree, objective = model.tree, model.objective
     observed = tree.rates[leaf, 0]
     figures = objective.describe_rows(observed, tree.amounts[leaf], tree.impurity[leaf])
-    if is_experiment(objective.target):
+    if objective.is_causal:
         figures = " less ".join(
             totals_in_words(objective.node_summary(tree, leaf).totals, objective)
         )

@@ -9,7 +9,6 @@ from ..analysis.evidence import Pruning
 from ..analysis.importance import impurity_importance
 from ..analysis.segments import STATUSES
 from ..objective import METRICS
-from ..objective.uplift import is_experiment
 from ..settings import Settings
 from ..tree.model import TreeModel
 from ..tree.standing_edits import as_they_stand
@@ -61,13 +60,13 @@ def title(model: TreeModel, settings: Settings) -> str:
 
 
 def default_title(model: TreeModel) -> str:
-    if is_experiment(model.objective.target):
+    if model.objective.is_causal:
         return f"Who responds? The {model.objective.quantity}"
     return f"What predicts {targets_named(model.schema)}?"
 
 
 def causes(model: TreeModel) -> str:
-    if is_experiment(model.objective.target):
+    if model.objective.is_causal:
         return "The effects are real only if the treatment was given at random."
     return "A tree shows what goes together in the data. It does not show what causes what."
 

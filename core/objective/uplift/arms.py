@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from ...data.dataset import Dataset
-from ...data.schema import Target
 from ...errors import UserError
 from ...types import Floats, Ints
 from ...wording import listing
@@ -20,11 +19,6 @@ NAMED_CONTROL = re.compile(
     r"(?:control|ctrl|hold ?out|placebo|untreated)(?: group| arm)?|no (?:e ?)?mail|no treatment"
 )
 _MAY_BE_CONTROL = re.compile(r"0|a|n|no|false|none|baseline|usual.*|standard|old|not? .*")
-
-
-def is_experiment(target: Target) -> bool:
-    """Whether a column says who was treated, so that a rate is what acting changes."""
-    return "treatment" in target.auxiliary
 
 
 def plain_label(label: str) -> str:

@@ -107,9 +107,9 @@ class Uplift(MeanObjective):
         rows = max(USUAL_ARM / min(treated, 1 - treated), data.size / 100)
         return max(2 * FEWEST_OF_AN_ARM, round(min(rows, data.size / 5)))
 
-    def can_score(self, raw: Mapping[str, Floats]) -> bool:
+    def can_score(self, codes: Mapping[str, Floats]) -> bool:
         """An effect needs rows of both arms."""
-        return len(np.unique(raw["treatment"])) == 2
+        return len(np.unique(codes["treatment"])) == 2
 
     @property
     def no_better_than_guessing(self) -> str:

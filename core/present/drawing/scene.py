@@ -11,7 +11,6 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from ...objective.uplift import is_experiment
 from ...tree.split import Path
 from ...tree.tree import Tree
 from ...types import Ints
@@ -53,7 +52,7 @@ def views(cards: Cards) -> dict[Shows, FigureSet]:
     sizes = {"rows": cards.model.words.unit}
     if cards.model.tree.row_weight is not None:
         sizes["share"] = f"share of {cards.model.words.weight_name}"
-    arms = totals if is_experiment(objective.target) else {}
+    arms = totals if objective.is_causal else {}
     rate = FigureSet(title, line | arms | share, column | arms | sizes)
     offered: dict[Shows, FigureSet] = {
         "rate": FigureSet("All targets", each | share, each | {"share": "share"}) if each else rate,
