@@ -10,6 +10,9 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 
+LARGEST_AXIS = 1e150
+"""Charts leave out larger values: Plotly cannot lay out an axis that reaches much further."""
+
 
 class Frozen(BaseModel):
     """An immutable, validated value that can be saved as JSON."""

@@ -32,6 +32,11 @@ def in_reading_order(text: str) -> str:
     return _RIGHT_TO_LEFT_PHRASE.sub("\\g<0>\u200e", text)
 
 
+def capitalised(text: str) -> str:
+    """With a capital first letter. Unlike `str.capitalize`, it leaves the others as they are."""
+    return text[:1].upper() + text[1:]
+
+
 def plural(noun: str, number: int) -> str:
     """The noun as it is for so many."""
     if number == 1:

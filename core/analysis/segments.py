@@ -14,6 +14,7 @@ from ..data.dataset import Dataset
 from ..data.schema import Target
 from ..data.table import Table
 from ..objective.intervals import CONFIDENCE
+from ..objective.roc import cumulative_gains
 from ..objective.scores import Curve
 from ..objective.summary import LeafSums, Rates
 from ..tree.model import TreeModel
@@ -204,9 +205,8 @@ class Segments:
         hits = np.array(sums.rate) * sums.weight
         if not self.model.objective.has_one_scale or np.isnan(self.lift).any() or hits.sum() <= 0:
             return None
-        rank = np.unique(-self.trained.rate, return_inverse=True)[1]
-        x, y = (np.append(0, np.bincount(rank, part).cumsum()) for part in (sums.weight, hits))
-        return Curve.thinned(x / x[-1], y / y[-1])
+        share, gain = cumulative_gains(self.trained.rate, np.array(sums.weight), hits)
+        return Curve.thinned(share, gain / gain[-1])
 
     @property
     def is_profit_expected(self) -> bool:

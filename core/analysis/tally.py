@@ -11,6 +11,7 @@ import numpy as np
 
 from ..data.dataset import Dataset
 from ..objective import objective_for
+from ..objective.base import Objective
 from ..runtime.jit import kernel
 from ..tree.kernels.routing import accumulate_down
 from ..tree.tree import Tree
@@ -67,7 +68,7 @@ class Tally:
 
     def observed(self, node: int) -> Floats | None:
         """The values that the rows show in a node, or None if they cannot show any."""
-        objective = objective_for(self.dataset.schema.target)
+        objective = self._objective
         if self.tree.details is None:
             return objective.observed(self.tree.value[node], self.sums[node])
         is_known = (
@@ -76,16 +77,19 @@ class Tally:
         return self._as_shown.rates[node] if is_known else None
 
     @cached_property
+    def _objective(self) -> Objective:
+        return objective_for(self.dataset.schema.target)
+
+    @cached_property
     def _as_shown(self) -> Tree:
         """The tree with these rows' details in place of the training rows'."""
-        objective = objective_for(self.dataset.schema.target)
+        objective = self._objective
         details = objective.node_details(self.tree, self.dataset)
         return objective.as_shown(replace(self.tree, details=details))
 
     @cached_property
     def _smallest_groups(self) -> Ints:
-        objective = objective_for(self.dataset.schema.target)
-        return objective.smallest_groups(self.rows, self._as_shown.details)
+        return self._objective.smallest_groups(self.rows, self._as_shown.details)
 
     @property
     def is_plain(self) -> bool:

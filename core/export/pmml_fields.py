@@ -10,6 +10,7 @@ from xml.etree.ElementTree import Element
 from ..data import formulas
 from ..data.schema import Column, Formula, Schema, are_booleans
 from ..errors import UserError
+from ..present.names import unused_name
 from .scoring_plan import LabelSteps, NumberSteps
 
 if TYPE_CHECKING:
@@ -120,8 +121,7 @@ class Fields:
 
     def free_name(self, name: str) -> str:
         """Take this name or, if a field has it, one with `tl_` before it."""
-        while name in self._taken:
-            name = f"tl_{name}"
+        name = unused_name(name, self._taken, "tl_{}")
         self._taken.add(name)
         return name
 

@@ -10,6 +10,7 @@ from ..analysis.predict import Applied, answers
 from ..data.read_options import ReadOptions
 from ..data.source import Source
 from ..present.conditions import rule
+from ..present.names import unused_name
 from ..present.predict import NOVELTIES, file_notes, file_summary
 from ..reading.cells import recoded
 from ..reading.reader import read_for_scoring
@@ -59,11 +60,11 @@ def score_file(
     added = {name: _by_row(values, leaves) for name, values in answer_columns(model).items()}
     added["rule"] = _rules(applied)
     added |= {name: _by_row(of, leaves) for name, of in reason_columns(model, reasons).items()}
-    renamed = {name: _unused_name(name, cells, "{}_before") for name in added if name in cells}
+    renamed = {name: unused_name(name, cells, "{}_before") for name in added if name in cells}
     notes += [f"The file's own column {old} is now {new}." for old, new in renamed.items()]
     # Many tables have a `segment` of their own, which keeps its name.
     for name, values in segment_columns(model).items():
-        added[free := _unused_name(name, cells, "tree_{}")] = _by_row(values, leaves)
+        added[free := unused_name(name, cells, "tree_{}")] = _by_row(values, leaves)
         if free != name:
             notes.append(f"The file has a column {name}, so the tree's is {free}.")
     frame = pd.concat(
@@ -114,9 +115,3 @@ def _by_row(values: Any, positions: Ints) -> pd.Categorical:
     """`values[positions]`, missing at -1. Each distinct value is held, and spelled, only once."""
     codes, distinct = pd.factorize(pd.Series(values))
     return recoded(distinct, codes, positions)
-
-
-def _unused_name(name: str, frame: pd.DataFrame, pattern: str) -> str:
-    while name in frame:
-        name = pattern.format(name)
-    return name

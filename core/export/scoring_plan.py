@@ -17,6 +17,7 @@ import numpy as np
 
 from ..analysis.predict import answers
 from ..data.schema import EPOCH, Column, Written, datetime_of
+from ..present.conditions import segments_named
 from ..present.reasons import reason_codes
 from ..reading import dates, numbers
 from ..reading.cells import ALL_MARKERS, MARKERS, MAX_EXACT_INTEGER
@@ -26,7 +27,7 @@ from ..reading.units import CURRENCIES
 from ..tree.conditions import Condition, branch_condition
 from ..tree.model import TreeModel
 from ..types import Ints
-from ..wording import listing, plural
+from ..wording import listing
 
 MOST_NESTING = 7
 BLANKS = " \t\n\r\u00a0"
@@ -83,9 +84,8 @@ def estimate_notes(model: TreeModel, leaves: Ints) -> list[str]:
     if not len(leaves):
         return []
     rates = np.unique([objective.node_summary(model.tree, leaf).rate for leaf in leaves])
-    segments = [str(number) for number in np.sort(model.numbers[leaves])]
     return [
-        f"In {plural('segment', len(segments))} {listing(segments, 12)} the prediction "
+        f"In {segments_named(np.sort(model.numbers[leaves]))} the prediction "
         f"is an estimate: the training rows' own {objective.measure} is "
         f"{listing([objective.spell(rate) for rate in rates])}."
     ]

@@ -100,6 +100,13 @@ class Ranking:
         return Share(value, influence, design.units(belongs))
 
 
+def cumulative_gains(score: Floats, weight: Floats, gained: Floats) -> tuple[Floats, Floats]:
+    """The share of the cells' weight and their total gain so far, from the highest score down."""
+    rank = np.unique(-score, return_inverse=True)[1]
+    taken, gain = (np.append(0, np.bincount(rank, part).cumsum()) for part in (weight, gained))
+    return taken / taken[-1], gain
+
+
 def curves(rankings: list[Ranking]) -> tuple[Curve, Curve]:
     """The ROC and the precision-recall curve of one class, or the average of several classes'."""
     if len(rankings) == 1:

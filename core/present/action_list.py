@@ -6,6 +6,8 @@ import pandas as pd
 from ..analysis.action_list import ActionList
 from ..reading.cells import rows_of
 from ..wording import compact, count, percent, rounded
+from .names import unused_name
+from .scores import interval_in_words
 
 
 def list_in_words(found: ActionList) -> str:
@@ -23,9 +25,7 @@ def list_in_words(found: ActionList) -> str:
     if held:
         sentence += f". Act on {listed - held:,}: a random {held:,} are held back as a control"
     spell = words.money if model.costs else compact
-    amount = spell(total.value)
-    if np.isfinite(total.low):
-        amount += f" (95% interval {spell(total.low)} to {spell(total.high)})"
+    amount = spell(total.value) + interval_in_words(spell, total.low, total.high)
     if model.costs:
         return f"{sentence}. Acting costs {spell(found.cost)}, for an expected profit of {amount}."
     what = f"number of {words.hits_name}" if model.objective.predicts_classes else words.hits_name
@@ -112,8 +112,6 @@ def list_frame(found: ActionList, scored: pd.DataFrame) -> pd.DataFrame:
     """The listed rows of a scored table, best first, with `expected_value` and `holdout`."""
     frame = rows_of(scored, found.rows)
     for name, values in {"expected_value": found.expected_value, "holdout": found.held_out}.items():
-        before = name
-        while before in frame:
-            before += "_before"
+        before = unused_name(name, frame, "{}_before")
         frame = frame.rename(columns={name: before}).assign(**{name: values})
     return frame

@@ -2,13 +2,13 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from ..data.schema import DAY, Column, Schema
 from ..tree.conditions import Condition, branch_condition, path_conditions
 from ..tree.split import Split
 from ..tree.tree import Tree
-from ..wording import listing
+from ..wording import listing, plural
 
 _LIKE_OUR_WORDS = re.compile(r", | (?:or|nor|and|to) |^(?:not |neither |missing$)", re.IGNORECASE)
 _ONE_RANGE = (" or more", " or later", " or higher", " or lower")
@@ -77,6 +77,12 @@ def question(split: Split, schema: Schema, above: Sequence[Condition] = ()) -> s
     sides = [branch_condition(split, branch, schema, above) for branch in (0, 1)]
     asked = next((side for side in sides if side.only_missing), sides[0])
     return describe(asked, schema, most=3, mention_missing=False)
+
+
+def segments_named(numbers: Iterable[int]) -> str:
+    """`segment 4`, or `segments 4, 7 and 9`."""
+    listed = [str(number) for number in numbers]
+    return f"{plural('segment', len(listed))} {listing(listed, 12)}"
 
 
 def targets_named(schema: Schema) -> str:

@@ -189,7 +189,7 @@ class Checked:
         """A pair of bars for each segment's `rate` or `share`, then and now."""
         drift, at = self.drift, self.order[:MOST_DRAWN]
         model, nodes = drift.model, drift.then.nodes[at]
-        whole = "exposure" if model.objective.has_exposure else "rows"
+        whole = model.objective.weight_name
         name = model.objective.measure if what == "rate" else f"share of the {whole}"
         then, now = drift.then.share, drift.now.shares
         moved = np.zeros(len(at), bool)

@@ -8,7 +8,7 @@ from ..analysis.disclosure import TOGETHER, Disclosure
 from ..objective import METRICS
 from ..objective.metrics import NumberFormat
 from ..types import Ints
-from ..wording import count, listing, percent
+from ..wording import capitalised, count, listing, percent
 from . import report
 from .conditions import rule
 from .segments import figure_in_words, harm_in_words, profit_in_words, top_share
@@ -144,7 +144,7 @@ def _segment(shown: Disclosure, at: int, verb: str) -> Finding:
     )
     if shown.side == "test" and not shown.hidden_tests[at] and segments.test_rows[at]:
         detail += f" In the test: {report.result_in_test(shown, at, ('higher', 'lower'))}"
-    return Finding(f"{figure[0].upper()}{figure[1:]}, against {overall} overall.", detail)
+    return Finding(f"{capitalised(figure)}, against {overall} overall.", detail)
 
 
 def _best_together(shown: Disclosure) -> Finding | None:

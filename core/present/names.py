@@ -1,8 +1,8 @@
-"""Column names for where room is short."""
+"""Column names: short ones for where room is short, and unused ones for added columns."""
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from functools import partial
 from itertools import takewhile
 
@@ -11,6 +11,13 @@ LONG = 32
 SHARED_WORDS = 5
 OPENING_WORDS = 3
 WORD = re.compile(r"[^\s_]*[\s_]+|[^\s_]+$")
+
+
+def unused_name(name: str, taken: Container[str], pattern: str) -> str:
+    """The name, put into a `pattern` such as `tree_{}` for as long as it is taken."""
+    while name in taken:
+        name = pattern.format(name)
+    return name
 
 
 def abridger(names: Sequence[str]) -> Callable[[str], str]:

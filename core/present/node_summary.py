@@ -14,6 +14,12 @@ def totals_in_words(totals: Mapping[str, float], objective: Objective) -> list[s
     return [f"{name} {objective.spell_total(name, amount)}" for name, amount in totals.items()]
 
 
+def exposure_in_words(objective: Objective) -> str:
+    """A sentence on what a rate is per, where the objective `has_exposure`."""
+    exposure = objective.target.auxiliary["exposure"].name
+    return f"A {objective.measure} is for one unit of exposure, from the column {exposure}."
+
+
 def measure_name(model: TreeModel) -> str:
     """`mean`, or `weighted mean` where the user gave the rows weights."""
     measure = model.objective.measure

@@ -11,7 +11,7 @@ from ..types import Floats
 from ..wording import compact
 from .scores import axis_format
 from .segments import judging_side
-from .style import NEUTRAL, figure, nth_colour, plain, translucent
+from .style import NEUTRAL, error_bars, figure, nth_colour, plain, translucent
 
 LINE_HEIGHT = 18
 MODES = {"line": "lines+markers", "steps": "lines", "points": "markers", "reference": "lines"}
@@ -50,8 +50,7 @@ def chart_figure(chart: Chart) -> go.Figure:
             "hovertemplate": hover,
         }
         if series.interval and series.shape == "points":
-            low, high = series.interval
-            trace["error_y"] = {"array": high - series.y, "arrayminus": series.y - low}
+            trace["error_y"] = error_bars(series.y, *series.interval)
         elif series.interval:
             traces += _band(series, line, str(position))
         traces.append(trace)

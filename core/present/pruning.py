@@ -17,7 +17,7 @@ from ..data.schema import Schema
 from ..objective import objective_for
 from ..tree.criteria import CRITERIA
 from ..types import Floats, Ints
-from ..wording import count, exact, listing, rounded
+from ..wording import capitalised, count, exact, listing, rounded
 from .conditions import question
 from .inspection.findings import SUSPICIONS
 from .overlay import Mark, share
@@ -142,7 +142,7 @@ def stop_labels(fit: Fit, steps: list[int]) -> dict[int, str]:
 def loss_name(fit: Fit) -> str:
     """The name of the loss that chooses the size."""
     name = objective_for(fit.train.schema.target).loss_name
-    return f"Weighted {name}" if fit.full.is_class_weighted else name[0].upper() + name[1:]
+    return f"Weighted {name}" if fit.full.is_class_weighted else capitalised(name)
 
 
 def headline_figure(fit: Fit, sizes: ScoreCurve) -> go.Figure:
@@ -295,8 +295,7 @@ def path_table(fit: Fit, headline: ScoreCurve | None, training_loss: Floats) -> 
 
 def _criterion_name(trial: Trial) -> str:
     """`Gini`, or `Poisson deviance`."""
-    label = CRITERIA[trial.criterion].label.removesuffix(" impurity")
-    return label[0].upper() + label[1:]
+    return capitalised(CRITERIA[trial.criterion].label.removesuffix(" impurity"))
 
 
 def criteria_in_words(trials: list[Trial]) -> str:

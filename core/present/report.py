@@ -1,6 +1,5 @@
 """The sentences of the report and the workbook, for a reader who knows no statistics."""
 
-import math
 from collections.abc import Container
 from typing import Any, NamedTuple
 
@@ -15,9 +14,9 @@ from ..tree.standing_edits import as_they_stand
 from ..tree.tree import Stop
 from ..wording import count, listing, percent, ratio
 from .conditions import rule_parts, targets_named
-from .node_summary import totals_in_words
+from .node_summary import exposure_in_words, totals_in_words
 from .predict import predicted_answer, scope, what_is_predicted
-from .scores import catches_in_words
+from .scores import catches_in_words, interval_in_words
 from .segments import (
     segment_records,
     top_in_words,
@@ -211,11 +210,7 @@ def _design(shown: Disclosure) -> list[str]:
     """What a reader must know of the weights and the test rows, to read the figures rightly."""
     roles, population, said = shown.evidence.roles, shown.evidence.population, []
     if (objective := shown.model.objective).has_exposure:
-        exposure = objective.target.auxiliary["exposure"].name
-        said.append(
-            f"A {objective.measure} is for one unit of exposure, from the column {exposure}. "
-            "Shares, gains and profits are by exposure."
-        )
+        said.append(f"{exposure_in_words(objective)} Shares, gains and profits are by exposure.")
     if shown.model.tree.is_row_weighted:
         how = f"by {roles['weight'][0]}" if roles.get("weight") else "to match the true rate"
         said.append(f"Rates, shares and scores are weighted {how}; counts of rows are not.")
@@ -307,7 +302,7 @@ def result_in_test(shown: Disclosure, at: int, remarks: Container[str] = _STATUS
     if not (rows := segments.test_rows[at]):
         return f"no {shown.model.words.unit}."
     rate, low, high = (float(one[at]) for one in segments.tested)
-    interval = f" (95% interval {spell(low)} to {spell(high)})" if math.isfinite(low + high) else ""
+    interval = interval_in_words(spell, low, high)
     status = STATUSES[segments.status[at]]
     remark = f" {_STATUSES[status]}" if status in remarks else ""
     return f"{spell(rate)} in {shown.model.words.rows(rows)}{interval}.{remark}"

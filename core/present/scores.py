@@ -1,5 +1,6 @@
 """The metrics' formats, and the sentences that scores open with."""
 
+import math
 from collections.abc import Callable, Sequence
 
 from ..analysis.importance import Importance
@@ -28,6 +29,13 @@ def spell_range(spell_end: Callable[[float], str], ends: Sequence[float] | None)
     """An interval as `0.81 to 0.87`, or a dash where an end is missing."""
     spelled = [spell_end(end) for end in ends or ()]
     return DASH if not spelled or DASH in spelled else " to ".join(spelled)
+
+
+def interval_in_words(spell_end: Callable[[float], str], low: float, high: float) -> str:
+    """What follows a figure: ` (95% interval 0.81 to 0.87)`, or nothing if an end is missing."""
+    if not math.isfinite(low + high):
+        return ""
+    return f" (95% interval {spell_end(low)} to {spell_end(high)})"
 
 
 def scores_in_words(

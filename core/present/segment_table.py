@@ -10,7 +10,7 @@ import numpy as np
 from ..analysis.segments import ENOUGH_ROWS, Segments, Status
 from ..tree.model import TreeModel
 from ..types import Ints
-from ..wording import DASH, compact, fixed, in_reading_order, percent
+from ..wording import DASH, capitalised, compact, fixed, in_reading_order, percent
 from .conditions import rule
 from .names import abridger
 from .scores import spell_range
@@ -64,7 +64,7 @@ CLASS_COLUMN = TableColumn("Class", "Its commonest class.", lambda r: escape(r["
 
 def segment_html(segments: Segments, positions: Ints, *, money: bool = False) -> str:
     unit = segments.model.words.unit
-    rows = TableColumn(unit[0].upper() + unit[1:], f"Training {unit}.", lambda r: f"{r['rows']:,}")
+    rows = TableColumn(capitalised(unit), f"Training {unit}.", lambda r: f"{r['rows']:,}")
     figures = [rows, *(_money(segments) if money else _rates(segments))]
     brief = abridger(segments.model.schema.names)
     records = [

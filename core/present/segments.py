@@ -11,8 +11,8 @@ from ..analysis.segments import STATUSES, Profit, Segments, Side
 from ..objective.scores import if_finite
 from ..tree.model import TreeModel
 from ..types import Bools
-from ..wording import count, listing, percent, plural, ratio
-from .conditions import rule_line, rule_parts
+from ..wording import capitalised, count, listing, percent, ratio
+from .conditions import rule_line, rule_parts, segments_named
 from .node_summary import estimate_in_words, totals_in_words
 from .score_charts import SHARES, chance_line
 from .style import ACCENT, NEUTRAL, PALETTE, figure, plain
@@ -56,8 +56,7 @@ def harm_in_words(segments: Segments, shown: Bools | None = None) -> str:
     is_likely = seems & ~is_sure & objective.is_harmful(segments.trained.high)
 
     def named(which: Bools) -> str:
-        numbers = [str(number) for number in np.sort(model.numbers[segments.nodes[which]])]
-        return f"{plural('segment', len(numbers))} {listing(numbers, 12)}"
+        return segments_named(np.sort(model.numbers[segments.nodes[which]]))
 
     said = []
     if is_sure.any():
@@ -147,7 +146,7 @@ def profit_in_words(segments: Segments) -> str:
     if model.acts is None or not (profit := segments.profit(side)):
         return ""
     order = segments.nodes[segments.ranked("profit")]
-    chosen = [str(number) for number in model.numbers[order[model.acts[order]]]]
+    chosen = model.numbers[order[model.acts[order]]].tolist()
     everyone = f"Acting on every {model.words.one} {_earns(model, profit.everyone)}."
     if segments.is_profit_expected:
         everyone += f" {EXPECTED_PROFIT}"
@@ -158,7 +157,7 @@ def profit_in_words(segments: Segments) -> str:
         everyone += " There are no test rows, so this flatters the choice."
     by_weight = " by weight" if model.tree.is_row_weighted else ""
     return (
-        f"Act on {plural('segment', len(chosen))} {listing(chosen, 12)}. That is "
+        f"Act on {segments_named(chosen)}. That is "
         f"{profit.acted_rows:,} of {model.words.rows(profit.rows, side)}, and "
         f"{_earns(model, profit.chosen)}{by_weight}. {everyone}"
     )
@@ -223,8 +222,7 @@ def segment_in_words(segments: Segments, at: int) -> str:
     model, objective, tested = segments.model, segments.model.objective, segments.tested
     node = int(segments.nodes[at])
     summary = objective.node_summary(model.tree, node)
-    words = figure_in_words(segments, at, "training")
-    words = words[0].upper() + words[1:]
+    words = capitalised(figure_in_words(segments, at, "training"))
     if summary.totals:
         words += f" ({', '.join(totals_in_words(summary.totals, objective))})"
     if len(segments) > 1 and not np.isnan(segments.lift[at]):

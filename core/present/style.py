@@ -12,7 +12,7 @@ import plotly.graph_objects as go
 
 from ..data.schema import Column, Target
 from ..tree.vocabulary import Vocabulary
-from ..types import Floats
+from ..types import LARGEST_AXIS, Floats
 from ..wording import in_reading_order
 from .names import LONG, WORD
 
@@ -192,7 +192,7 @@ def axis_of(column: Column, longest: int = 18) -> dict[str, Any]:
 def scattered(column: Column, values: Floats, *, coarse: bool = False) -> Floats:
     """Where points go. Those of a category, or of a `coarse` number, would hide each other."""
     if column.kind != "category" and not coarse:
-        return on_axis(column, np.where(np.abs(values) < 1e150, values, np.nan))
+        return on_axis(column, np.where(np.abs(values) < LARGEST_AXIS, values, np.nan))
     random = np.random.default_rng(list(column.name.encode()))
     return (values + random.uniform(-JITTER, JITTER, len(values))).round(2)
 
@@ -214,6 +214,11 @@ def guide_line(axis: str, value: Any, colour: str, dash: str = "solid") -> dict[
     ends = {f"{axis}0": value, f"{axis}1": value, f"{other}0": 0, f"{other}1": 1}
     line = {"color": colour, "dash": dash, "width": 1.5}
     return {"type": "line", f"{other}ref": "paper", "line": line, **ends}
+
+
+def error_bars(values: Floats, low: Floats, high: Floats, **style: Any) -> dict[str, Any]:
+    """A trace's `error_x` or `error_y`, from the ends of its values' intervals."""
+    return {"array": high - values, "arrayminus": values - low, **style}
 
 
 def right_axis(title: str, **more: Any) -> dict[str, Any]:

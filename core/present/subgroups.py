@@ -15,7 +15,7 @@ from .bars import named_axis
 from .conditions import describe
 from .score_charts import chance_line
 from .scores import axis_format, spell_range
-from .style import ACCENT, HIGHLIGHT, NEUTRAL, figure, guide_line, plain
+from .style import ACCENT, HIGHLIGHT, NEUTRAL, error_bars, figure, guide_line, plain
 
 CONFUSION_METRICS = ("recall", "precision", "accuracy")
 """Shown beside the headline. All the metrics of classes would not fit in a row."""
@@ -50,7 +50,7 @@ def calibration_figure(found: Calibration, objective: Objective) -> go.Figure:
         "y": rate,
         "mode": "markers",
         "marker": {"size": 9, "color": np.where(found.off, HIGHLIGHT, ACCENT).tolist()},
-        "error_y": {"array": high - rate, "arrayminus": rate - low, "color": NEUTRAL, "width": 0},
+        "error_y": error_bars(rate, low, high, color=NEUTRAL, width=0),
         "customdata": found.rows,
         "hovertemplate": "Predicted %{x}, really %{y}, in %{customdata:,} rows<extra></extra>",
     }
@@ -101,7 +101,7 @@ def subgroup_figure(
         "y": list(range(len(found))),
         "mode": "markers",
         "marker": {"size": 9, "color": colours},
-        "error_x": {"array": high - values, "arrayminus": values - low, "color": NEUTRAL},
+        "error_x": error_bars(values, low, high, color=NEUTRAL),
         "hovertext": [plain(name) for name in names],
         "hovertemplate": "%{hovertext}: %{x}<extra></extra>",
     }

@@ -25,6 +25,7 @@ from ..tree.growth import Growth
 from ..tree.model import SegmentName
 from ..tree.vocabulary import Terms
 from ..types import Frozen
+from ..wording import capitalised
 from .comparison import ComparisonSettings
 from .sharing import Sharing
 
@@ -213,7 +214,7 @@ def bad_value(error: ValidationError) -> UserError:
     """The first fault as a user's error, which names the field."""
     place, cause = _fault(error)
     if not (names := list(filter(str.isidentifier, place))):
-        return UserError(f"{cause[0].upper()}{cause[1:]}.")
+        return UserError(f"{capitalised(cause)}.")
     return UserError(f"Bad value for {names[-1]}: {cause}.")
 
 

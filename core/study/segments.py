@@ -11,6 +11,7 @@ from ..data.table import rows_as_shown
 from ..errors import UserError
 from ..objective.costs import MOST_COST, Costs
 from ..objective.summary import LeafSums
+from ..present.names import unused_name
 from ..present.pruning import verdict_in_words
 from ..present.segment_table import segment_html
 from ..settings import Changes
@@ -95,9 +96,7 @@ def rows_of(study: Study, paths: list[Path]) -> pd.DataFrame:
         "used_for": used[rows],
     }
     for name, values in added.items():
-        while name in frame:
-            name = f"tree_{name}"
-        frame[name] = values
+        frame[unused_name(name, frame, "tree_{}")] = values
     return frame
 
 

@@ -11,6 +11,7 @@ from ...tree.model import TreeModel
 from ...types import Floats, Ints
 from ..importance import impurity_importance
 from ..sampling import stratified_sample
+from ..splits.node import weighted_means
 from .evaluation import ComparedModel, ModelSettings
 from .models import FitInfo, FittedModel, Learner
 from .rival_settings import RivalSettings, criterion_of
@@ -61,10 +62,7 @@ class Plane:
         if self.data.schema.columns[0].continuous and len(edges) > BINS:
             edges = np.quantile(x, np.arange(1, BINS) / BINS)
         bins = np.unique(np.searchsorted(edges, x), return_inverse=True)[1]
-        totals = np.bincount(bins, weights)
-        return np.bincount(bins, weights * x) / totals, np.bincount(
-            bins, weights * self.data.y
-        ) / totals
+        return weighted_means(bins, x, weights, 0), weighted_means(bins, self.data.y, weights, 0)
 
     def grid(self) -> Dataset:
         """Every combination of the axes' values, with the first axis running fastest."""

@@ -7,7 +7,7 @@ import numpy as np
 from ...data.dataset import Dataset
 from ...data.schema import Schema
 from ...tree.model import TreeModel
-from ...types import Floats, Ints
+from ...types import LARGEST_AXIS, Floats, Ints
 from ...wording import significant
 from ..sampling import sample, stratified_sample
 from ..typical_values import typical_values
@@ -60,7 +60,7 @@ def pooled_rates(train: Dataset, column: int) -> tuple[Floats, Floats]:
 
     One row's rate says little where its exposure is small.
     """
-    known = np.abs(train.X[:, column]) < 1e150
+    known = np.abs(train.X[:, column]) < LARGEST_AXIS
     x, y, weights = train.X[known, column], train.y[known], train.row_weights[known]
     starts = np.unique(x)
     if len(starts) > POOLS:
@@ -101,7 +101,7 @@ def _edges(model: TreeModel, plot_data: PlotData, column: int) -> Floats:
     if levels := model.schema.columns[column].levels:
         return np.linspace(-0.5, len(levels) - 0.5, len(levels) + 1)
     values = plot_data.points.X[:, column]
-    values = values[np.abs(values) < 1e150]
+    values = values[np.abs(values) < LARGEST_AXIS]
     low, high = (values.min(), values.max()) if len(values) else (0.0, 0.0)
     margin = (high - low) / 25 or 0.5
     cuts = model.tree.splits.thresholds_of(column)

@@ -18,7 +18,7 @@ from ...tree.search import Search
 from ...tree.split import ABSENT, Split
 from ...tree.splitters import rank_splits
 from ...tree.splitters.cart import Cart
-from ...types import Floats, Ints
+from ...types import LARGEST_AXIS, Floats, Ints
 from .binning import best_bins
 from .node import Division, NodeRows, Sums, class_codes, weighted_means
 
@@ -302,7 +302,7 @@ def _by_class(search: Search, rows: Rows, bar: Ints, n_bars: int) -> Floats:
 
 def _bulk(values: Floats, weight: Floats) -> Floats:
     """The range of all but the farthest values. It goes by weight, as the bars do."""
-    finite = np.abs(values) < 1e150
+    finite = np.abs(values) < LARGEST_AXIS
     if not finite.any():
         return np.zeros(2)
     return np.quantile(
@@ -312,11 +312,11 @@ def _bulk(values: Floats, weight: Floats) -> Floats:
 
 def _edges(distinct: Floats, bulk: Floats, best: Split | None) -> Floats:
     """Equal bars over the bulk of the values, always including the best threshold."""
-    finite = distinct[np.abs(distinct) < 1e150]
+    finite = distinct[np.abs(distinct) < LARGEST_AXIS]
     if len(finite) < 2:
         return np.array([-0.5, 0.5]) + finite.sum()
     low, high = bulk if len(finite) >= 1_000 and bulk[0] < bulk[1] else finite[[0, -1]]
-    if best and abs(best.threshold) < 1e150:
+    if best and abs(best.threshold) < LARGEST_AXIS:
         low, high = min(low, best.threshold), max(high, best.threshold)
     step = np.diff(finite).min()
     if high - low < step * BARS:

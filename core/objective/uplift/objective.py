@@ -21,10 +21,11 @@ from ..intervals import CONFIDENCE, margin
 from ..mean import ERROR, SQUARED_ERROR, WEIGHT, MeanObjective
 from ..metrics import NumberFormat, spell
 from ..regression import SQUARED
+from ..roc import cumulative_gains
 from ..summary import LeafSums, Rates, SplitTest
 from . import arms
 from .learning import check_randomisation, expected_outcomes
-from .qini import QINI, qini_curve
+from .qini import QINI
 
 FEWEST_OF_AN_ARM = 10
 USUAL_ARM = 50
@@ -249,7 +250,7 @@ class Uplift(MeanObjective):
         if len(predicted) < 2 or (fewest > 1 and smallest < fewest):
             return []
         weight = np.array(sums.weight) / sums.weight_scale
-        x, y = qini_curve(predicted, weight, weight * sums.rate)
+        x, y = cumulative_gains(predicted, weight, weight * sums.rate)
         ranked = [
             listing([names[at] for at in np.flatnonzero(predicted == one).tolist()], 3)
             for one in np.unique(predicted)[::-1]

@@ -1,4 +1,4 @@
-"""The Qini curve, which treats rows from the largest predicted effect down, and its score."""
+"""The score of the Qini curve, which treats rows from the largest predicted effect down."""
 
 from dataclasses import dataclass
 
@@ -8,13 +8,6 @@ from ...types import Floats
 from ..intervals import Interval, margin
 from ..mean import ERROR, SQUARED_ERROR, WEIGHT
 from ..metrics import Cells, Metric, Sample
-
-
-def qini_curve(predicted: Floats, weight: Floats, gained: Floats) -> tuple[Floats, Floats]:
-    """The share treated and the total gain, from each cell's weight and its weight × effect."""
-    rank = np.unique(-predicted, return_inverse=True)[1]
-    treated, gain = (np.append(0, np.bincount(rank, part).cumsum()) for part in (weight, gained))
-    return treated / treated[-1], gain
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,6 +22,7 @@ from ..style import (
     axis_of,
     class_colour,
     class_regions,
+    error_bars,
     figure,
     guide_line,
     nth_colour,
@@ -69,7 +70,6 @@ def verdict_figure(comparison: Comparison) -> go.Figure:
         ends = scale * np.array(
             [difference.interval or (np.nan,) * 2 for difference in chosen.values()]
         )
-        whiskers = {"array": ends[:, 1] - leads, "arrayminus": leads - ends[:, 0]}
         traces.append(
             {
                 "type": "scatter",
@@ -78,7 +78,7 @@ def verdict_figure(comparison: Comparison) -> go.Figure:
                 "x": leads,
                 "y": [names.index(name) for name in chosen],
                 "marker": {"color": colour, "size": 11},
-                "error_x": {**whiskers, "color": colour, "thickness": 2.5, "width": 0},
+                "error_x": error_bars(leads, *ends.T, color=colour, thickness=2.5, width=0),
                 "hovertemplate": "%{x:+.3~r}<extra></extra>",
             }
         )

@@ -20,7 +20,7 @@ from ...data.schema import Target
 from ...objective import METRICS
 from ...settings import Settings
 from ...settings.comparison import Rival
-from ...wording import DASH, count, listing, points, rounded, seconds
+from ...wording import DASH, capitalised, count, listing, points, rounded, seconds
 
 TREE = "Your tree"
 THIS_TREE = "This tree"
@@ -158,7 +158,7 @@ def unsuitable_in_words(comparison: Comparison) -> str:
     names = listing([model_in_sentence(name) for name in comparison.unsuitable])
     verb = "is left out, as it" if len(comparison.unsuitable) == 1 else "are left out, as they"
     loss = comparison.objective.loss_name
-    return f"{names[0].upper()}{names[1:]} {verb} cannot be fitted by {loss}."
+    return f"{capitalised(names)} {verb} cannot be fitted by {loss}."
 
 
 def size(info: FitInfo, brief: bool = False) -> str:

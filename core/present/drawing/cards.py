@@ -21,6 +21,7 @@ from ...wording import DASH, compact, fixed, percent, ratio, significant
 from ..conditions import describe, question
 from ..names import short_names
 from ..node_summary import estimate_in_words, totals_in_words
+from ..scores import interval_in_words
 from ..style import NEUTRAL, class_colour
 from .scale import Figure, Scale
 
@@ -187,11 +188,9 @@ class Cards:
             card = cards[node]
             if isinstance(chart, Estimate):
                 chart = self._with_true_interval(chart, card.id)
-                if math.isfinite(chart.low + chart.high):
-                    low, high = map(objective.spell, chart[1:])
-                    lead = f" is {card.figures['lead'].text}"
-                    interval = f"{lead} (95% interval {low} to {high})"
-                    card.summary = card.summary.replace(f"{lead};", f"{interval};", 1)
+                lead = f" is {card.figures['lead'].text}"
+                interval = interval_in_words(objective.spell, chart.low, chart.high)
+                card.summary = card.summary.replace(f"{lead};", f"{lead}{interval};", 1)
             card.chart = chart and _as_data(chart)
 
     def _with_true_interval(self, chart: Estimate, identifier: str) -> Estimate:

@@ -15,6 +15,7 @@ from ...tree.split import Path
 from ...tree.tree import Tree
 from ...types import Ints
 from ...wording import listing
+from ..node_summary import exposure_in_words
 from ..style import class_colour
 from .cards import Card, Cards, card_id, path_of
 from .distribution import Distribution
@@ -194,11 +195,7 @@ def _key(cards: Cards) -> str:
     tree, objective = cards.model.tree, cards.model.objective
     sentences, weighted = [], []
     if objective.has_exposure:
-        exposure = objective.target.auxiliary["exposure"].name
-        sentences.append(
-            f"A {objective.measure} is for one unit of exposure, from the column {exposure}. "
-            "Shares are of the exposure."
-        )
+        sentences.append(f"{exposure_in_words(objective)} Shares are of the exposure.")
     if tree.is_row_weighted:
         weighted += [f"{objective.measure}s", "shares", *objective.node_summary(tree, 0).totals]
     if tree.is_weighted and objective.predicts_classes:

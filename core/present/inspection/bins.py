@@ -12,10 +12,10 @@ from ...data.dataset import Dataset
 from ...data.schema import Schema
 from ...objective import objective_for
 from ...objective.scores import if_finite
-from ...wording import fixed, percent
+from ...wording import capitalised, fixed, percent
 from ..bars import named_bars
 from ..conditions import describe
-from ..style import NEUTRAL, class_colour
+from ..style import NEUTRAL, class_colour, error_bars
 
 WOE, INFORMATION = "Weight of evidence", "Information value"
 INTERVAL = ("95% low", "95% high")
@@ -26,11 +26,10 @@ def bin_names(bins: ColumnBins, schema: Schema, most: int | None = None) -> list
 
 
 def rate_name(bins: ColumnBins, schema: Schema) -> str:
-    """`Share of “yes”`, or `Mean price`."""
+    """`share of “yes”`, or `mean price`."""
     objective = objective_for(schema.target)
     subject = objective.subject_name(bins.subject)
-    name = f"share of “{subject}”" if subject else objective.quantity
-    return name[0].upper() + name[1:]
+    return f"share of “{subject}”" if subject else objective.quantity
 
 
 def bins_in_brief(bins: ColumnBins, schema: Schema) -> str:
@@ -41,8 +40,7 @@ def bins_in_brief(bins: ColumnBins, schema: Schema) -> str:
     low, high = (
         f"{spell(rates[at])} ({names[at]})" for at in (np.nanargmin(rates), np.nanargmax(rates))
     )
-    measure = rate_name(bins, schema)
-    said = f"By {name}, the {measure[0].lower()}{measure[1:]} runs from {low} to {high}."
+    said = f"By {name}, the {rate_name(bins, schema)} runs from {low} to {high}."
     if bins.information_value is None:
         return said
     return f"{said} The information value is {fixed(bins.information_value, 3)}."
@@ -57,7 +55,7 @@ def bins_table(bins: ColumnBins, schema: Schema) -> pd.DataFrame:
         return pd.DataFrame(
             table | {f"Share of “{k}”": own for k, own in zip(target.classes, shares, strict=True)}
         )
-    table |= dict(zip((rate_name(bins, schema), *INTERVAL), bins.rates, strict=True))
+    table |= dict(zip((capitalised(rate_name(bins, schema)), *INTERVAL), bins.rates, strict=True))
     if bins.woe is not None:
         table |= {WOE: bins.woe, INFORMATION: bins.information}
     return pd.DataFrame(table)
@@ -92,12 +90,11 @@ def bins_figure(bins: ColumnBins, schema: Schema) -> go.Figure:
     figure = named_bars(
         bin_names(bins, schema, 2),
         rates.tolist(),
-        rate_name(bins, schema),
+        capitalised(rate_name(bins, schema)),
         numbers=".1~%" if objective.measure_format == "percent" else ",.4~r",
         colour=class_colour(schema.target, bins.subject),
     )
-    whiskers = {"array": high - rates, "arrayminus": rates - low, "color": NEUTRAL}
-    return figure.update_traces(error_x=whiskers)
+    return figure.update_traces(error_x=error_bars(rates, low, high, color=NEUTRAL))
 
 
 def bins_as_json(bins: ColumnBins, schema: Schema) -> dict[str, Any]:

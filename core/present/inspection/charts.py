@@ -13,7 +13,7 @@ from ...analysis.inspection.summaries import MISSING, OTHERS, ColumnSummary, Row
 from ...data.dataset import Dataset
 from ...data.schema import Column, Schema
 from ...tree.vocabulary import Vocabulary
-from ...types import Floats
+from ...types import LARGEST_AXIS, Floats
 from ...wording import count, fixed, percent
 from ..bars import MOST_BARS, named_axis, named_bars, row_height
 from ..names import abridged
@@ -42,8 +42,6 @@ MAX_COLUMNS = 25
 SCALE = [[0, translucent(NEUTRAL, 0.15)], [1, HIGHLIGHT]]
 LABELLED_LEVELS = 8
 PANEL_MARGIN = 0.02
-LARGEST_AXIS = 1e150
-"""Plotly cannot lay out an axis that reaches much further."""
 
 
 def ranking_bars(ranking: list[BestSplit], information: Sequence[float] = ()) -> go.Figure:

@@ -18,7 +18,7 @@ from ...prepare.prepare import Prepared
 from ...runtime.limits import MB, limits
 from ...tree.growth import Growth
 from ...tree.vocabulary import Vocabulary
-from ...wording import count, listing, percent, rounded
+from ...wording import capitalised, count, listing, percent, rounded
 from ..conditions import question, targets_named
 from ..names import short_names
 from ..splits.regions import sample_note
@@ -98,7 +98,7 @@ def column_list(
     def describe(column: Column) -> dict[str, object]:
         role, reason = roles[column.name], why_unused(table, column, roles) or ""
         remarks = [
-            ROLES[role] if role not in ("predictor", "unused") else reason[:1].upper() + reason[1:],
+            ROLES[role] if role not in ("predictor", "unused") else capitalised(reason),
             f"= {column.formula.sql}" if column.formula else "",
             " < ".join(column.levels[:12]) if column.ordered else "",
             f"In {column.unit}" if column.unit else "",

@@ -18,7 +18,7 @@ from ...tree.criteria import POISSON, Criterion
 from ...tree.model import TreeModel
 from ...tree.split import Split
 from ...types import Floats, Ints
-from ...wording import count, fixed, places_for, rounded
+from ...wording import capitalised, count, fixed, places_for, rounded
 from ..conditions import describe, question
 from ..drawing.scale import class_name
 from ..node_summary import totals_in_words
@@ -101,7 +101,7 @@ class Impurity(NamedTuple):
 
     @property
     def title(self) -> str:
-        return self.name[0].upper() + self.name[1:]
+        return capitalised(self.name)
 
     def spell(self, impurity: float, unit: bool = False) -> str:
         return number(impurity * self.scale) + (self.unit if unit else "")
