@@ -1,4 +1,4 @@
-"""Small tables grown into trees, for the tests of the drawing and the report."""
+"""Small tables grown into trees, and ways to read them."""
 
 import json
 import re
@@ -22,6 +22,15 @@ def grown(table, **changes):
     changes = {name.replace("__", "."): value for name, value in changes.items()}
     target = {"preparation.target": frame.columns[-1]}
     return Study(source, Settings().set(WHOLE | target | changes))
+
+
+def probabilities(model, X):
+    """Rows × classes: the weighted class shares of each row's leaf."""
+    return model.tree.value[model.tree.apply(X)]
+
+
+def model_of_kind(comparison, kind):
+    return next(one for one in comparison.models if one.kind == kind)
 
 
 def exported(study, name="html", least=None, **choices):

@@ -13,7 +13,6 @@ import pandas as pd
 from ..data.dataset import Dataset
 from ..data.schema import Target
 from ..data.table import Table
-from ..objective.intervals import CONFIDENCE
 from ..objective.roc import cumulative_gains
 from ..objective.scores import Curve
 from ..objective.summary import LeafSums, Rates
@@ -72,7 +71,6 @@ class Segments:
     training: LeafSums
     test: LeafSums | None = None
     """Of the test rows, or of new ones."""
-    confidence: float = CONFIDENCE
 
     def __len__(self) -> int:
         return len(self.nodes)
@@ -83,7 +81,7 @@ class Segments:
 
     @cached_property
     def trained(self) -> Rates:
-        return self.model.objective.summarise(self.training, self.confidence)
+        return self.model.objective.summarise(self.training)
 
     @cached_property
     def observed(self) -> Floats:
@@ -93,7 +91,7 @@ class Segments:
     @cached_property
     def tested(self) -> Rates:
         """NaN where no row tells a segment's rate, as where none was watched for long enough."""
-        rates = self.model.objective.summarise(self._test, self.confidence)
+        rates = self.model.objective.summarise(self._test)
         return Rates(*np.where(np.array(self._test.units) > 0, rates, np.nan))
 
     @cached_property

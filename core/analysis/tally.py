@@ -96,10 +96,6 @@ class Tally:
         """Whether the rows are independent and count alike, so that the sums tell all."""
         return self.dataset.weights is None and self.dataset.groups is None
 
-    @cached_property
-    def weight(self) -> Floats:
-        return objective_for(self.dataset.schema.target).weight_of(self.sums)
-
 
 def same_nodes(subtree: Tree, tree: Tree) -> Ints:
     """For each node of a pruned tree, its number in the tree that it was pruned from."""

@@ -4,7 +4,7 @@ import pandas as pd
 
 from ..present.conditions import rule
 from ..present.cutoff import decision_in_words
-from ..present.node_summary import estimate_kind, is_estimate, measure_name, totals_in_words
+from ..present.node_summary import estimate_kind, measure_name, totals_in_words
 from ..present.predict import scope
 from ..tree.model import TreeModel
 from ..types import Floats, Ints
@@ -66,14 +66,14 @@ def _evidence(model: TreeModel, leaf: int) -> str:
         share = percent(tree.value[leaf, outcome], 1)
         if tree.is_weighted:
             share += " weighted"
-        if is_estimate(model, leaf):
+        if model.is_estimated[leaf]:
             observed = percent(tree.rates[leaf, outcome], 1)
             share = f"observed {observed}, {estimate_kind(model, leaf)} {share}"
         said = f" {model.words.predicate(outcome)}" if model.words.names_outcome(outcome) else ""
         return f"{tree.counts[leaf, outcome]:,} of {rows}{said}; {share}"
     summary = objective.node_summary(tree, leaf)
     words = f"the {measure_name(model)} of {rows}"
-    if is_estimate(model, leaf):
+    if model.is_estimated[leaf]:
         kind = "bounded by a monotone effect" if tree.is_bounded[leaf] else "an estimate"
         words = f"{kind}; {words} is {objective.spell(summary.rate)}"
     return ", ".join([words, *totals_in_words(summary.totals, objective)])

@@ -26,11 +26,6 @@ def measure_name(model: TreeModel) -> str:
     return f"weighted {measure}" if model.tree.is_row_weighted else measure
 
 
-def is_estimate(model: TreeModel, node: int) -> bool:
-    """Whether a node's prediction draws on more than its own rows."""
-    return bool(model.is_estimated[node])
-
-
 def estimate_kind(model: TreeModel, node: int) -> str:
     """`bounded` or `estimated`: the word for a prediction that is not what its rows show."""
     return "bounded" if model.tree.is_bounded[node] else "estimated"

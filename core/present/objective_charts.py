@@ -17,12 +17,12 @@ LINE_HEIGHT = 18
 MODES = {"line": "lines+markers", "steps": "lines", "points": "markers", "reference": "lines"}
 
 
-def segment_charts(segments: Segments, fewest: int = 1) -> list[Chart]:
+def segment_charts(segments: Segments) -> list[Chart]:
     """Those of the Segments page, on the test rows if there are any."""
     model, side = segments.model, judging_side(segments)
     sums = segments.test if segments.test and side == "test" else segments.training
     names = [model.title(node) for node in segments.nodes]
-    return model.objective.segment_charts(sums, segments.trained.rate, names, side, fewest)
+    return model.objective.segment_charts(sums, segments.trained.rate, names, side)
 
 
 def score_charts(segments: Segments) -> list[Chart]:

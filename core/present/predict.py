@@ -17,7 +17,7 @@ from ..wording import count, listing, percent
 from .conditions import describe
 from .cutoff import decision_in_words
 from .harder import WHY_SMOOTHED
-from .node_summary import estimate_in_words, is_estimate, measure_name, totals_in_words
+from .node_summary import estimate_in_words, measure_name, totals_in_words
 from .style import class_colour
 
 FEW_ROWS = 20
@@ -56,7 +56,7 @@ def support(model: TreeModel, leaf: int) -> str:
     like = f"{model.words.rows(rows, 'training')} like this case"
     describe_rows = _class_support if model.objective.predicts_classes else _number_support
     sentences = [describe_rows(model, leaf, like)]
-    if is_estimate(model, leaf):
+    if model.is_estimated[leaf]:
         sentences.append(estimate_in_words(model, leaf))
     if model.tree.smoothed:
         sentences.append(WHY_SMOOTHED)
@@ -70,7 +70,7 @@ def _class_support(model: TreeModel, leaf: int, like: str) -> str:
     agree = int(tree.counts[leaf, outcome])
     share = percent(agree / tree.rows[leaf])
     words = f"Of {like}, {agree:,} ({share}) {model.words.predicate(outcome)}."
-    if tree.is_weighted and not is_estimate(model, leaf):
+    if tree.is_weighted and not model.is_estimated[leaf]:
         weighted = "Weighted" if tree.is_row_weighted else "Weighted by class"
         words += f" {weighted}, that is {percent(tree.value[leaf, outcome])}."
     return f"{words} {decision_in_words(model)}".strip()
@@ -85,7 +85,7 @@ def _number_support(model: TreeModel, leaf: int, like: str) -> str:
             totals_in_words(objective.node_summary(tree, leaf).totals, objective)
         )
     measure = measure_name(model)
-    if is_estimate(model, leaf):
+    if model.is_estimated[leaf]:
         return f"That is an estimate from {like}, {figures}."
     return f"That is the {measure} of {like}, {figures}."
 

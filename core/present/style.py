@@ -92,8 +92,8 @@ def shortened(text: str, longest: int) -> str:
     return f"{_fitting(text, longest - 1 - letter_widths(ending))}…{ending}"
 
 
-def lines_of(name: str, width: int, most: int = MOST_LINES) -> list[str]:
-    """A name in lines of about `width` letters, or in longer ones if it would take over `most`."""
+def lines_of(name: str, width: int) -> list[str]:
+    """In lines of about `width` letters, or longer ones if it would take over `MOST_LINES`."""
     name = shortened(name, LONGEST_WHOLE)
     words = [
         part
@@ -106,7 +106,7 @@ def lines_of(name: str, width: int, most: int = MOST_LINES) -> list[str]:
             if lines[-1] and letter_widths(lines[-1] + word.rstrip()) > width:
                 lines.append("")
             lines[-1] += word
-        if len(lines) <= most:
+        if len(lines) <= MOST_LINES:
             return [line.rstrip() for line in lines]
         width += 2
 

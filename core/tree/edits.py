@@ -201,10 +201,6 @@ class Edit(Frozen):
         is_cut = question.threshold is not None
         return question.replace(threshold=self.subtree.thresholds[0]) if is_cut else question
 
-    @property
-    def columns(self) -> set[str]:
-        return self._needed | {q.column for tree in self._subtrees.values() for q in tree.questions}
-
     def is_for(self, schema: Schema) -> bool:
         """Whether it was made to predict one of these targets."""
         return any(self.target == target.name for target in schema.each_target)

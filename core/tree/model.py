@@ -224,7 +224,3 @@ class TreeModel:
 
     def predict(self, X: Floats) -> Floats:
         return self.outcomes[self.tree.apply(X)]
-
-    def probabilities(self, X: Floats) -> Floats:
-        """Rows × classes: the weighted class shares of each row's leaf."""
-        return self.tree.value[self.tree.apply(X)]

@@ -54,11 +54,6 @@ class Targets:
         classes = tuple(self.values.T.astype(np.intp))
         return np.ravel_multi_index(classes, self.n_classes).astype(np.float64)
 
-    @property
-    def width(self) -> int:
-        """How many slots a tally of all the targets has."""
-        return int(self._widths.sum())
-
     def summarise(self, rows: Rows, nodes: Nodes) -> list[Nodes]:
         """The same nodes, as each target sees them."""
         by_target = (rows._replace(y=y.take(rows.ids)) for y in self.values.T)

@@ -158,12 +158,11 @@ class Vocabulary:
         """What follows `86% of these customers`: `churned`, or `have BAD = 1`."""
         return self._outcome if self.names_outcome(position) else f"have {self._equation(position)}"
 
-    def members(self, position: int | None = None, kind: str = "") -> str:
+    def members(self, position: int | None = None) -> str:
         """The rows of a class: `customers that churned`, or `rows with BAD = 1`."""
-        unit = f"{kind} {self.unit}".strip()
         if self.names_outcome(position):
-            return f"{unit} that {self._outcome}"
-        return f"{unit} with {self._equation(position)}"
+            return f"{self.unit} that {self._outcome}"
+        return f"{self.unit} with {self._equation(position)}"
 
     def names_outcome(self, position: int | None = None) -> bool:
         """Whether the user has a word for this class."""

@@ -42,7 +42,7 @@ def section(document: Document, found: Segments) -> None:
             text.caption(f"{rule} Every page, prediction and export follows it.")
     with st.container():
         _offer_experiment()
-        action_list.section(document)
+        action_list.section()
     with st.container():
         _profit(document, found)
     if model.objective.has_cutoff:

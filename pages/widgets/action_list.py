@@ -9,7 +9,6 @@ from core.analysis.action_list import ListOptions
 from core.export.spreadsheet import csv_download
 from core.present import action_list as words
 from core.study import action_list
-from core.study.document import Document
 from pages.widgets import downloads, layout, state, text
 from pages.widgets.predict import files
 
@@ -29,7 +28,7 @@ BOXES = {
 }
 
 
-def section(document: Document) -> None:
+def section() -> None:
     view = state.view()
     st.subheader("The list", anchor=False)
     controls, outcome = st.columns([2, 3], gap="medium")

@@ -17,6 +17,7 @@ from core.present.conditions import question
 from core.settings import Settings
 from core.study import link
 from core.study.study import Study
+from tests.fitted_trees import probabilities
 
 
 def curve_of(fit, metric):
@@ -158,4 +159,4 @@ def test_copying_every_row_ten_times_changes_no_prediction():
     )
     X = plain.prepared().test.X
     assert plain.model().tree.n_leaves > 2
-    np.testing.assert_allclose(copied.model().probabilities(X), plain.model().probabilities(X))
+    np.testing.assert_allclose(probabilities(copied.model(), X), probabilities(plain.model(), X))

@@ -22,7 +22,7 @@ from core.study.document import OpenProject
 from core.study.project import dumps, loads
 from core.study.saving import fitted_tree, to_project
 from core.tree.edits import Edit, NamedSplit
-from tests.fitted_trees import embedded, exported, grown, mixed_table
+from tests.fitted_trees import embedded, exported, grown, mixed_table, probabilities
 
 
 def prose(report):
@@ -58,7 +58,7 @@ def test_two_classes_lead_with_segments_and_gains_and_end_with_the_record():
     assert f"Segment {model.numbers[best]}, “New monthly”, stands out" in text
     inside = model.tree.apply(test.X) == best
     assert f"In the test: {test.y[inside].mean():.1%} in {inside.sum()} rows" in text
-    assert f"ROC-AUC was {roc_auc_score(test.y, model.probabilities(test.X)[:, 1]):.3f}" in text
+    assert f"ROC-AUC was {roc_auc_score(test.y, probabilities(model, test.X)[:, 1]):.3f}" in text
     for fact in (
         date.today(),
         study.source.digest,
@@ -69,7 +69,7 @@ def test_two_classes_lead_with_segments_and_gains_and_end_with_the_record():
         assert str(fact) in text[places[3] :]
 
     # Each row counts its segment's mean, which is what a random order within segments gives.
-    rates = pd.DataFrame({"by": model.probabilities(test.X)[:, 1], "y": test.y})
+    rates = pd.DataFrame({"by": probabilities(model, test.X)[:, 1], "y": test.y})
     hits = rates.groupby("by")["y"].transform("mean")[
         rates["by"].sort_values(ascending=False).index
     ]

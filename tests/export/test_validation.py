@@ -10,7 +10,7 @@ from sklearn.metrics import roc_auc_score
 
 from benchmarks.drift import churn
 from core.library.model import fit
-from tests.fitted_trees import exported, grown
+from tests.fitted_trees import exported, grown, probabilities
 
 
 def sheets(content):
@@ -30,7 +30,7 @@ def book(study):
 
 def scored(study, side):
     rows = study.rows(side)
-    return pd.DataFrame({"y": rows.y, "p": study.model().probabilities(rows.X)[:, 1]})
+    return pd.DataFrame({"y": rows.y, "p": probabilities(study.model(), rows.X)[:, 1]})
 
 
 @pytest.mark.parametrize("side", ["training", "test"])

@@ -8,7 +8,7 @@ from openpyxl import load_workbook
 from sklearn.metrics import roc_auc_score
 
 from benchmarks.drift import churn
-from tests.fitted_trees import exported, grown, mixed_table
+from tests.fitted_trees import exported, grown, mixed_table, probabilities
 
 APPENDIX = ["Scores", "Calibration", "Deciles", "Monotone effects", "Edits"]
 
@@ -28,7 +28,7 @@ def test_the_figures_are_real_numbers_and_those_of_the_rows():
     assert gains.iloc[:, 3].tolist() == pytest.approx(
         [*hits.sum()[best_first].cumsum() / test.y.sum()]
     )
-    area = roc_auc_score(test.y, model.probabilities(test.X)[:, 1])
+    area = roc_auc_score(test.y, probabilities(model, test.X)[:, 1])
     assert book["Scores"].loc[0, ["Measure", "Test"]].tolist() == ["ROC-AUC", pytest.approx(area)]
     cells = load_workbook(io.BytesIO(exported(study, "xlsx")))
     assert (cells["Segments"]["H2"].number_format, cells["Record"]["B2"].is_date) == ("0.0%", True)

@@ -16,6 +16,7 @@ from core.objective.intervals import Design
 from core.settings import Settings
 from core.study import scores
 from core.study.study import Study
+from tests.fitted_trees import probabilities
 
 ORACLES = {
     "accuracy": sk.accuracy_score,
@@ -82,7 +83,7 @@ def test_leaves_and_rows_give_scikit_learns_scores_and_the_same_intervals(questi
     model, rows = study.model(), study.rows("test")
     predicted = model.predict(rows.X)
     by_leaf = evaluate_tally(model, Tally.of(model.tree, rows))
-    shares = model.probabilities(rows.X)
+    shares = probabilities(model, rows.X)
     by_row = evaluate(rows.schema.target, rows.y, predicted, shares, weights=rows.weights)
     assert by_leaf.figures == pytest.approx(by_row.figures)
     for name, ends in by_row.intervals.items():
@@ -96,7 +97,7 @@ def test_leaves_and_rows_give_scikit_learns_scores_and_the_same_intervals(questi
 def test_an_influence_is_the_slope_of_its_metric(question):
     study = study_of(question)
     model, rows = study.model(), study.rows("test")
-    answers = rows.y, model.predict(rows.X), model.probabilities(rows.X)
+    answers = rows.y, model.predict(rows.X), probabilities(model, rows.X)
 
     def sample(weights):
         return model.objective.sample_of_rows(*answers, Design.of(len(rows), weights))

@@ -9,6 +9,7 @@ from core.present.cutoff import cutoff_figure
 from core.present.pruning import alpha_figure
 from core.study import link, scores
 from core.study.scores import subtrees
+from tests.fitted_trees import probabilities
 
 
 @pytest.fixture(scope="module")
@@ -19,7 +20,7 @@ def heart():
 def answers(study, side):
     model, rows = study.model(), study.rows(side)
     positive = model.schema.target.positive
-    return rows.y == positive, model.probabilities(rows.X)[:, positive]
+    return rows.y == positive, probabilities(model, rows.X)[:, positive]
 
 
 def test_each_sides_curves_and_confusion_are_its_own(heart):

@@ -14,6 +14,7 @@ from core.study.migrations import MIGRATIONS
 from core.study.study import Study
 from core.tree.early_stopping import FEWEST_ROWS, LARGE_TABLE_ROWS, LARGEST_SHARE, TRIES_A_COLUMN
 from core.tree.tree import Stop
+from tests.fitted_trees import probabilities
 
 IN_FULL = {"growth.early_stopping": False}
 
@@ -54,7 +55,7 @@ def test_it_is_the_top_of_the_full_tree_and_stops_where_pearsons_test_says(study
 def test_the_test_score_stays_level(study, in_full):
     test = study.prepared().test
     early, full = (
-        np.mean((model.probabilities(test.X)[:, 1] - test.y) ** 2)
+        np.mean((probabilities(model, test.X)[:, 1] - test.y) ** 2)
         for model in (study.model(), in_full.model(study.settings))
     )
     assert early == pytest.approx(full, rel=1e-3)

@@ -252,9 +252,6 @@ class Comparison:
         """All but the baseline."""
         return self.models[:-1]
 
-    def find(self, kind: str) -> ComparedModel | None:
-        return next((one for one in self.models if one.kind == kind), None)
-
     @property
     def strongest_rival(self) -> ComparedModel:
         """The baseline, if there is no rival or if even guessing beats the tree."""

@@ -37,7 +37,7 @@ CELL_MARGIN = 8
 def to_slides(fitted: FittedTree) -> bytes:
     given, deck = ReportContent(fitted), _wide_deck()
     _findings(_slide(deck, given.title), given)
-    add_tree(_slide(deck, heading(given.cards)), given.cards, "rate")
+    add_tree(_slide(deck, heading(given.cards)), given.cards)
     _segments(deck, given)
     for chart in given.charts:
         slide = _slide(deck, chart.title)

@@ -12,7 +12,6 @@ from pptx.oxml.ns import qn
 
 from ...present.drawing.cards import Cards
 from ...present.drawing.picture import shapes
-from ...present.drawing.scene import Shows
 from ..images import MOST_NODES
 from .text import Box, Paragraph, fill, pixels, rgb
 
@@ -32,9 +31,9 @@ class Place(NamedTuple):
         return Box(self.x + by * x, self.y + by * y, by * width, by * height)
 
 
-def add_tree(slide: Any, cards: Cards, shows: Shows) -> None:
+def add_tree(slide: Any, cards: Cards) -> None:
     """Below the slide's title, for which a blank heading keeps the room."""
-    _, _, contents = shapes(cards, " ", shows, True, MOST_NODES)
+    _, _, contents = shapes(cards, " ", "rate", True, MOST_NODES)
     for group in (one for one in contents if one[0] == "g"):
         _add(slide.shapes, Place(), *group)
 

@@ -8,7 +8,7 @@ from markupsafe import Markup
 from ...wording import count
 from . import script, stylesheet
 from .cards import Cards
-from .scene import Shows, heading, height_for, whole_scene
+from .scene import heading, height_for, whole_scene
 
 MOST_NODES = 1_000
 
@@ -26,10 +26,10 @@ for (const host of document.querySelectorAll("#{name}")) {{
 }})();</script>""")
 
 
-def to_fragment(cards: Cards, shows: Shows = "rate") -> str:
+def to_fragment(cards: Cards) -> str:
     """Holds about 1,000 of the largest nodes. Any number of fragments can share a page."""
     tree = cards.model.tree
-    drawing = whole_scene(cards, MOST_NODES, shows=shows, height=height_for(tree))
+    drawing = whole_scene(cards, MOST_NODES, height=height_for(tree))
     instead = (
         f"{heading(cards)}, with {count(tree.n_leaves, 'leaf')}. "
         "To see it drawn, run this cell or trust the notebook."

@@ -23,6 +23,7 @@ from core.study import comparison
 from core.study.comparison import compare, shared_folds
 from core.study.scores import verdict
 from core.study.study import Study
+from tests.fitted_trees import model_of_kind
 
 LINEAR = {"comparison.rivals": ["linear_svm"]}
 SVMS = {"comparison.rivals": ["linear_svm", "kernel_svm"]}
@@ -33,11 +34,11 @@ def linear_oracle():
 
 
 def scores(found, kind):
-    return found.find(kind).evaluation.scores
+    return model_of_kind(found, kind).evaluation.scores
 
 
 def notes(found, kind):
-    return words.notes(found.find(kind), found)
+    return words.notes(model_of_kind(found, kind), found)
 
 
 def test_the_fraud_recipe_gives_its_figures(shared_data):
@@ -57,7 +58,7 @@ def test_the_fraud_recipe_gives_its_figures(shared_data):
         "comparison.intercept": False,
     }
     found = compare(Study(Source.from_path(shared_data / "creditcard_small.csv")).set(recipe))
-    svm = found.find("linear_svm").evaluation
+    svm = model_of_kind(found, "linear_svm").evaluation
     assert svm.info.converged
     assert svm.scores.roc_auc == pytest.approx(0.985, abs=0.001)
     # Published: 0.135 and 0.947, with a scale that saw the test rows. These are scikit-learn's
@@ -75,7 +76,7 @@ def test_the_tree_keeps_its_cutoff_and_the_rows_their_weights(study_of, simulate
     predicted = study.model().predict(test.X)
     expected = metrics.accuracy_score(test.y, predicted, sample_weight=test.weights)
     assert expected != metrics.accuracy_score(test.y, predicted)
-    assert found.find("linear_svm").difference.first == pytest.approx(expected)
+    assert model_of_kind(found, "linear_svm").difference.first == pytest.approx(expected)
     assert scores(found, "tree").accuracy == pytest.approx(expected)
     assert "weighted" in words.basis_in_words(found, "")
     assert found.tree.tuned
@@ -88,7 +89,7 @@ def test_the_headline_metric_is_the_studys(study_of, simulated):
     study = study_of(frame, LINEAR)
     assert compare(study).metric == study.model().objective.headline == "roc_auc"
     found = compare(study.set({"metric": "balanced_accuracy"}))
-    svm = found.find("linear_svm")
+    svm = model_of_kind(found, "linear_svm")
     assert svm.difference.second == pytest.approx(svm.evaluation.scores.balanced_accuracy)
     assert words.comparison_table(found)["Figure"][0] == "Balanced accuracy"
 
@@ -191,7 +192,7 @@ def test_without_test_rows_the_tree_has_the_train_pages_score(
     study = study_of(frame, LINEAR | changes)
     found, expected = compare(study), pytest.approx(verdict(study).held_out)
     assert scores(found, "tree").figures[metric] == expected
-    assert found.find("linear_svm").difference.first == expected
+    assert model_of_kind(found, "linear_svm").difference.first == expected
     low, high = scores(found, "tree").intervals[metric]
     assert low < scores(found, "tree").figures[metric] < high
 
@@ -203,7 +204,7 @@ def test_forward_folds_judge_only_rows_that_they_held_out(study_of, simulated):
     found = compare(study_of(frame, LINEAR | changes))
     assert not found.failures
     assert 0 < found.scored.row_ids.min() == 240 - len(found.scored)
-    assert found.find("linear_svm").tuned
+    assert model_of_kind(found, "linear_svm").tuned
     assert scores(found, "tree").accuracy > 0.65
 
 

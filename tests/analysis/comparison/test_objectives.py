@@ -21,6 +21,7 @@ from core.present.comparison import charts, details
 from core.present.comparison import results as words
 from core.study import comparison
 from core.study.comparison import compare, shared_folds
+from tests.fitted_trees import model_of_kind
 
 COUNTS = {"preparation.exposure": "years"}
 
@@ -54,8 +55,10 @@ def test_counts_are_scored_by_scikit_learns_deviance_and_the_svms_are_left_out(s
         assert one.evaluation.scores.deviance_explained == pytest.approx(expected)
         assert expected > 0.2 or one.kind == "baseline"
         assert not one.evaluation.scores.weighted
-    assert found.find("baseline").difference.outcome == "better"
-    assert words.notes(found.find("baseline"), found) == ["Always answers the overall rate."]
+    assert model_of_kind(found, "baseline").difference.outcome == "better"
+    assert words.notes(model_of_kind(found, "baseline"), found) == [
+        "Always answers the overall rate."
+    ]
     assert words.unsuitable_in_words(found) == (
         "The linear SVM and the kernel SVM are left out, as they cannot be fitted by Poisson "
         "deviance."

@@ -6,6 +6,7 @@ from core.settings import Settings
 from core.study import link
 from core.tree.apply_edits import place
 from core.tree.edits import Subtree, frozen_as
+from tests.fitted_trees import probabilities
 
 
 def shape(study):
@@ -35,7 +36,7 @@ def test_a_large_tree_is_fixed_exactly_and_compactly():
     settings = source.settings.set(frozen_as(deep.model()) | {"folds": 2})
     frozen = source.with_settings(Settings.model_validate_json(settings.key))
     X = source.rows("test").X
-    assert np.array_equal(frozen.model().probabilities(X), deep.model().probabilities(X))
+    assert np.array_equal(probabilities(frozen.model(), X), probabilities(deep.model(), X))
     assert len(deep.model().tree) > 150
     assert len(settings.edits[0].key) < 12 * len(deep.model().tree)
 

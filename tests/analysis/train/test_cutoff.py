@@ -11,10 +11,11 @@ from core.objective.scores import Scores
 from core.present.scores import catches_in_words
 from core.settings import Settings
 from core.tree.vocabulary import Terms, Vocabulary
+from tests.fitted_trees import probabilities
 
 
 def every_choice(model, X):
-    shares = model.probabilities(X)[:, 1]
+    shares = probabilities(model, X)[:, 1]
     return [shares >= cutoff for cutoff in [*np.unique(shares), 2]]
 
 

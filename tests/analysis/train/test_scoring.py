@@ -15,6 +15,7 @@ from core.analysis.tally import Tally
 from core.data.schema import Column
 from core.present.subgroups import calibration_figure, subgroup_figure, subgroup_names
 from core.settings import Settings
+from tests.fitted_trees import probabilities
 
 
 def surveyed(rows):
@@ -33,7 +34,7 @@ def test_every_subtree_scores_as_if_the_rows_were_sent_again(simulated, fitted, 
         tally = routed.pruned(model.tree)
         assert np.array_equal(tally.reached(), model.tree.apply(test.X))
         looked_up = evaluate_tally(model, tally)
-        answers = model.predict(test.X), model.probabilities(test.X)
+        answers = model.predict(test.X), probabilities(model, test.X)
         direct = evaluate(
             test.schema.target, test.y, *answers, weights=test.weights, groups=test.groups
         )
@@ -47,7 +48,7 @@ def test_weighted_figures_agree_with_scikit_learn(simulated, fitted):
     test = surveyed(simulated(2, seed=1))
     model, weights = fitted(simulated(2)).model(Settings()), {"sample_weight": test.weights}
     found, called = evaluate_tally(model, Tally.of(model.tree, test)), model.predict(test.X)
-    shares = model.probabilities(test.X)[:, 1]
+    shares = probabilities(model, test.X)[:, 1]
     alarms, caught, _ = sk.roc_curve(test.y, shares, **weights)
     assert found.figures == pytest.approx(
         {
@@ -108,7 +109,7 @@ def test_the_baseline_is_learned_from_training_rows_without_class_weights(rows_o
 
 def test_calibration_and_its_chart_agree_with_scikit_learn(simulated, fitted):
     model, test = fitted(simulated(2), max_depth=2).model(Settings(alpha=0)), simulated(2, seed=1)
-    shares = model.probabilities(test.X)[:, 1]
+    shares = probabilities(model, test.X)[:, 1]
     real, said = calibration_curve(test.y, shares, n_bins=10_000)
     found = Calibration.of(model, Tally.of(model.tree, test))
     dots = calibration_figure(found, model.objective).data[0]
