@@ -58,7 +58,7 @@ class Observed:
     """These two are by leaf. Shares follow the rows' weights."""
     bins: dict[str, Floats]
     results: Results | None = None
-    crowding: float = 1.0
+    rows_a_group: float = 1.0
     """How many rows may belong together, where the table does not say which do."""
 
     @staticmethod
@@ -191,7 +191,7 @@ class Drift:
     @property
     def is_thin(self) -> bool:
         """Whether the rows are so few that only a very large change could show."""
-        return (self.now.results or self.now).units / self.now.crowding < FEW_UNITS
+        return (self.now.results or self.now).units / self.now.rows_a_group < FEW_UNITS
 
     @cached_property
     def shift(self) -> Shift:
@@ -210,7 +210,7 @@ class Drift:
         """With the new rows in place of the test rows."""
         if not self.now.results:
             return replace(self.then, test=None)
-        sums, times = self.now.results.sums, self.now.crowding
+        sums, times = self.now.results.sums, self.now.rows_a_group
         variance, units = np.multiply(sums.variance, times), np.divide(sums.units, times)
         units = np.maximum(units, np.minimum(sums.units, 1))
         return replace(self.then, test=sums.replace(variance=[*variance], units=[*units]))
@@ -243,7 +243,7 @@ class Drift:
         if not (known := results.sums.weight * is_known).any():
             return None
         both = np.average([self.then.trained.rate, results.sums.rate], 1, known)
-        units = np.ceil([self.population.units, results.units / self.now.crowding])
+        units = np.ceil([self.population.units, results.units / self.now.rows_a_group])
         sides = self.then.training, results.sums
         weight = np.array([sum(sums.weight) / sums.weight_scale for sums in sides])
         impurity = np.full(2, max(self.model.tree.impurity[0], results.impurity))
@@ -267,7 +267,7 @@ class Drift:
             return False
         # Test rows that missed a skewed target's tail seem surer than the new rows show them to be.
         assert self.now.results
-        rows = self.now.results.units / self.now.crowding * self.population.rows_a_group
+        rows = self.now.results.units / self.now.rows_a_group * self.population.rows_a_group
         then = _as_rates(self.test, metric)
         if rows > self.test.rows:
             reach = (now.rate - now.low) * np.sqrt(rows / self.test.rows)
@@ -369,7 +369,7 @@ class Drift:
         return one.clearly_above(other) & (one.rate - other.rate > least)
 
     def _shift(self, then: Floats, now: Floats) -> Shift:
-        units = max(1.0, self.now.units / self.now.crowding)
+        units = max(1.0, self.now.units / self.now.rows_a_group)
         return Shift.between(then, now, self.population.units, units)
 
     @cached_property
@@ -377,10 +377,10 @@ class Drift:
         metric, results = self.model.objective.headline, self.now.results
         if not results or metric not in results.scores.intervals:
             return None
-        if results.units / self.now.crowding < ENOUGH_ROWS:
+        if results.units / self.now.rows_a_group < ENOUGH_ROWS:
             return None
         found = np.array(_as_rates(results.scores, metric))
-        return Rates(*(found[0] + (found - found[0]) * np.sqrt(self.now.crowding)))
+        return Rates(*(found[0] + (found - found[0]) * np.sqrt(self.now.rows_a_group)))
 
 
 def _variance_of_overall_rate(sums: LeafSums) -> float:

@@ -88,7 +88,7 @@ class Applied:
             assert cells is not None
             if not column.continuous:
                 add(column.name, "unseen", column.encode(cells) == UNSEEN)
-            if not column.has_gaps:
+            if not column.has_missing:
                 is_own = column.name in self.table.frame
                 missing = cells.isna().to_numpy() if is_own else np.isnan(column.encode(cells))
                 add(column.name, "missing", missing)

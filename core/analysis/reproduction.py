@@ -50,8 +50,8 @@ class Refit(Frozen):
         return Refit(
             predictors=prepared.schema.names,
             categories=[column.name for column in categories],
-            is_binary=all(len(column.levels) + column.has_gaps <= 2 for column in categories),
-            can_one_hot=not any(c.has_gaps or (c.ordered and c.levels[2:]) for c in categories),
+            is_binary=all(len(column.levels) + column.has_missing <= 2 for column in categories),
+            can_one_hot=not any(c.has_missing or (c.ordered and c.levels[2:]) for c in categories),
             alpha=next((middle for middle in middles if low < middle < high), low) if low else 0,
             leaf_size=fit.search.growth.leaf_size(len(fit.train)),
             read_csv=_read_csv(table, prepared, settings),

@@ -227,7 +227,7 @@ class Segments:
         rate = np.array(sums.rate)
         if side == "training":
             rate = np.where(model.is_estimated[self.nodes], model.expected_rates[self.nodes], rate)
-        each = model.margins(rate, worth) * sums.weight
+        each = model.profit_per_row(rate, worth) * sums.weight
         acts, rows = model.acts[self.nodes], np.array(sums.rows)
         return Profit(each, each[acts].sum(), each.sum(), int(rows[acts].sum()), int(rows.sum()))
 

@@ -288,7 +288,9 @@ def _check_labels(term: Term) -> None:
 def _computed_column(name: str, formula: Formula, values: pd.Series) -> Column:
     if values.isna().all():
         raise UserError("It has no value in any row. Check it.")
-    column = Column(name=name, kind="number", has_gaps=bool(values.isna().any()), formula=formula)
+    column = Column(
+        name=name, kind="number", has_missing=bool(values.isna().any()), formula=formula
+    )
     if isinstance(values.dtype, pd.CategoricalDtype):
         return column.replace(kind="category", levels=tuple(values.cat.categories))
     if values.dtype.kind == "M":

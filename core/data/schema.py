@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 import pandas as pd
-from pydantic import Field, FiniteFloat
+from pydantic import ConfigDict, Field, FiniteFloat
 
 from ..errors import UserError
 from ..types import Floats, Frozen
@@ -91,6 +91,8 @@ class Formula(Frozen):
 class Column(Frozen):
     """A column's type, how the file wrote it, and how its values are encoded."""
 
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
+
     name: str
     kind: Kind
     levels: tuple[str, ...] = ()
@@ -109,8 +111,8 @@ class Column(Frozen):
 
     `words` if none of those cells had a digit, and None if there were none.
     """
-    has_gaps: bool = False
-    """Whether any value is missing."""
+    has_missing: bool = Field(False, validation_alias="has_gaps", serialization_alias="has_gaps")
+    """Whether any value is missing. Saved files have it under its alias."""
     timed: bool = False
     """Whether a date column holds times of day."""
     day_first: bool | None = None

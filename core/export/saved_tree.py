@@ -7,7 +7,7 @@ import math
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import Field, FiniteFloat
+from pydantic import ConfigDict, Field, FiniteFloat
 
 from ..data.schema import SECONDS_OF_YEAR_1, SECONDS_OF_YEAR_10000, Column, Schema, Target
 from ..tree.kernels.routing import Splits
@@ -47,6 +47,8 @@ class SavedSplit(Frozen):
 
 
 class SavedNode(Frozen):
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
+
     rows: Annotated[Count, Field(ge=1)]
     counts: tuple[Count, ...]
     weight: Annotated[FiniteFloat, Field(gt=0)]
@@ -56,7 +58,7 @@ class SavedNode(Frozen):
     by_hand: bool
     pinned: bool
     split: SavedSplit | None
-    gaps: Count | None = None
+    n_missing: Count | None = Field(None, validation_alias="gaps", serialization_alias="gaps")
     row_weight: Annotated[FiniteFloat, Field(gt=0)] | None = None
     observed: tuple[FiniteFloat, ...] | None = None
     bound_loss: Annotated[FiniteFloat, Field(ge=0)] | None = None
@@ -185,7 +187,7 @@ _STATISTICS = {
     "stop": np.int64,
     "by_hand": np.bool_,
     "pinned": np.bool_,
-    "gaps": np.int64,
+    "n_missing": np.int64,
     "row_weight": np.float64,
     "observed": np.float64,
     "bound_loss": np.float64,

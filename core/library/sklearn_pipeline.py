@@ -199,11 +199,11 @@ class PipelineTracer:
             )
             if at in self.levels:
                 columns.append(
-                    Column(name=name, kind="category", levels=levels, has_gaps=has_missing)
+                    Column(name=name, kind="category", levels=levels, has_missing=has_missing)
                 )
             else:
                 columns.append(
-                    Column(name=name, kind="number", has_gaps=has_missing, written=Written())
+                    Column(name=name, kind="number", has_missing=has_missing, written=Written())
                 )
         return tuple(columns)
 

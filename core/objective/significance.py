@@ -158,16 +158,16 @@ def statistic(kind: int, table: Floats) -> tuple[float, int, float]:
     """With its degrees of freedom and, for F, those of the error. No part may be empty."""
     n_parts, size, value, n_filled = len(table), 0.0, 0.0, 0
     for part in range(n_parts):
-        size += _worth(table, part, WEIGHT)
+        size += _effective(table, part, WEIGHT)
     for slot in range(SLOTS, table.shape[1] if kind == CHI_SQUARED else SLOTS + 1):
         total = 0.0
         for part in range(n_parts):
-            total += _worth(table, part, slot)
+            total += _effective(table, part, slot)
         if total <= 0 and kind != F:
             continue
         n_filled += 1
         for part in range(n_parts):
-            observed, own_size = _worth(table, part, slot), _worth(table, part, WEIGHT)
+            observed, own_size = _effective(table, part, slot), _effective(table, part, WEIGHT)
             expected = total * own_size / size
             if kind != POISSON:
                 value += (observed - expected) ** 2 / (own_size if kind == F else expected)
@@ -177,8 +177,8 @@ def statistic(kind: int, table: Floats) -> tuple[float, int, float]:
         return max(value, 0.0), (n_parts - 1) * (n_filled - 1 if kind == CHI_SQUARED else 1), 0.0
     squares = within = 0.0
     for part in range(n_parts):
-        squares += _worth(table, part, SLOTS + 1)
-        within += _worth(table, part, SLOTS) ** 2 / _worth(table, part, WEIGHT)
+        squares += _effective(table, part, SLOTS + 1)
+        within += _effective(table, part, SLOTS) ** 2 / _effective(table, part, WEIGHT)
     within, df, error_df = max(squares - within, ROUNDING * squares), n_parts - 1, size - n_parts
     if within <= 0 or df == 0 or error_df < 0.5:
         return 0.0, df, 0.0
@@ -186,7 +186,7 @@ def statistic(kind: int, table: Floats) -> tuple[float, int, float]:
 
 
 @register_jitable
-def _worth(table: Floats, part: int, column: int) -> float:
+def _effective(table: Floats, part: int, column: int) -> float:
     return table[part, column] * (table[part, WEIGHT] / table[part, VARIANCE])
 
 

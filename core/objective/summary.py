@@ -54,18 +54,20 @@ class LeafSums(Frozen):
         share = weights / weight[leaf]
         rate = np.bincount(leaf, weights * hits, size) / np.where(weight > 0, weight, 1)
         worth = None if values is None else np.bincount(leaf, share * hits * values, size).tolist()
-        pull, owner = share * (hits - rate[leaf]), leaf
+        influence, owner = share * (hits - rate[leaf]), leaf
         if data.groups is not None:
             pair, pairs = pd.factorize(data.groups.astype(np.int64) * size + leaf)
-            pull, share = (np.bincount(pair, part).astype(np.float64) for part in (pull, share))
+            influence, share = (
+                np.bincount(pair, part).astype(np.float64) for part in (influence, share)
+            )
             owner = pairs % size
-        crowding = np.bincount(owner, share**2, size)
+        squared_shares = np.bincount(owner, share**2, size)
         return LeafSums(
             rows=np.bincount(leaf, minlength=size).tolist(),
             weight=weight.tolist(),
             rate=np.nan_to_num(rate).tolist(),
-            variance=np.nan_to_num(np.bincount(owner, pull**2, size)).tolist(),
-            units=(1 / np.where(crowding > 0, crowding, np.inf)).round(6).tolist(),
+            variance=np.nan_to_num(np.bincount(owner, influence**2, size)).tolist(),
+            units=(1 / np.where(squared_shares > 0, squared_shares, np.inf)).round(6).tolist(),
             worth=worth,
             weight_scale=data.weight_scale,
         )

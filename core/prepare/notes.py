@@ -93,7 +93,7 @@ def shared_groups(train: Dataset, test: Dataset) -> int:
 
 def imputation_notes(schema: Schema) -> list[Note]:
     """Name the columns whose missing values are imputed, if there are any."""
-    imputed = [c.name for c in schema.columns if c.has_gaps and c.fill is not None]
+    imputed = [c.name for c in schema.columns if c.has_missing and c.fill is not None]
     if not imputed:
         return []
     source = "the training rows' median or commonest category"

@@ -43,7 +43,7 @@ def encode_predictors(
             training_values = column.encode(values)[training_rows]
             column = column.replace(fill=column.imputed_value(training_values))
         elif preparation.missing == "drop":
-            column = column.replace(has_gaps=False)
+            column = column.replace(has_missing=False)
         encoded = column.encode(values)
         # With the default mode, "raise", NumPy would write to a buffer first.
         np.take(encoded, training_rows, out=train[:, position], mode="clip")

@@ -31,7 +31,7 @@ def describe(
     """
     column = schema.columns[condition.column]
     name, verb = (f"{column.name} ", f"{column.name} is ") if named else ("", "")
-    mention_missing = mention_missing and column.has_gaps
+    mention_missing = mention_missing and column.has_missing
     has_no_level = bool(condition.levels and condition.levels <= condition.absent)
     if condition.only_missing or (has_no_level and mention_missing and condition.missing):
         return f"{verb}missing"

@@ -38,7 +38,7 @@ def method(model: TreeModel, settings: Settings) -> list[str]:
         notes.append(
             f"The tree predicts the mean rank of {target.name}: {listing(ranks, len(ranks))}."
         )
-    if any(column.has_gaps and column.fill is None for column in model.schema.columns):
+    if any(column.has_missing and column.fill is None for column in model.schema.columns):
         notes.append("Rows with missing values were kept; each question has a branch for them.")
     if growth.method == "chaid":
         notes.append(

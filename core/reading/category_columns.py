@@ -37,7 +37,7 @@ def read_as_category(reader: ColumnReader) -> TypedColumn:
         ordered=bool(scale),
         off_scale=tuple(others),
         aliases={raw: level for raw, level in sorted(merged.level_of.items()) if raw != level},
-        has_gaps=not present.all(),
+        has_missing=not present.all(),
     )
 
 

@@ -135,7 +135,7 @@ class ColumnReader:
         if markers := tuple(cells.filter(missing).unique().to_pylist()):
             text = pc.if_else(missing, None, text)
         return self.build_column(
-            pd.array(text, "str"), markers, kind="text", has_gaps=bool(markers)
+            pd.array(text, "str"), markers, kind="text", has_missing=bool(markers)
         )
 
     def categorical(

@@ -289,7 +289,7 @@ def _datetime_column(
         values,
         markers,
         kind=kind,
-        has_gaps=len(known) < len(values),
+        has_missing=len(known) < len(values),
         timed=kind == "date" and has_time_of_day(known),
         day_first=day_first,
         sizes=typical_sizes(known / np.timedelta64(1, "s")) if kind == "duration" else None,

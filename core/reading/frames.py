@@ -102,7 +102,7 @@ def _describe_number(name: str, cells: pa.ChunkedArray) -> Column | None:
         return Column(
             name=name,
             kind="number",
-            has_gaps=has_missing,
+            has_missing=has_missing,
             whole=True,
             least=0,
             is_binary=True,
@@ -114,7 +114,7 @@ def _describe_number(name: str, cells: pa.ChunkedArray) -> Column | None:
             bool(np.isnan(values).any()),
             kind == "date" and has_time_of_day(values),
         )
-        return Column(name=name, kind=kind, has_gaps=has_missing, timed=timed, written=Written())
+        return Column(name=name, kind=kind, has_missing=has_missing, timed=timed, written=Written())
     return None
 
 
@@ -128,7 +128,7 @@ def _learn_categories(name: str, cells: pa.ChunkedArray) -> tuple[Column, Floats
     levels = tuple(dict.fromkeys(in_order.to_pylist()))
     positions = pc.index_in(labels, value_set=pa.array(levels, labels.type)).to_numpy()
     column = Column(
-        name=name, kind="category", levels=levels, ordered=ordered, has_gaps=has_missing
+        name=name, kind="category", levels=levels, ordered=ordered, has_missing=has_missing
     )
     return column, np.append(positions, np.nan)[codes]
 

@@ -88,7 +88,7 @@ def read_column(
     typed = read_as_category(reader)
     if not typed.column.levels:
         return replace(typed, unused=unused_columns.EMPTY)
-    if len(typed.column.levels) == 1 and not typed.column.has_gaps:
+    if len(typed.column.levels) == 1 and not typed.column.has_missing:
         return replace(typed, unused=unused_columns.CONSTANT)
     return typed
 

@@ -281,7 +281,7 @@ def _number_column(
         values,
         markers,
         kind="number",
-        has_gaps=bool(missing.any()),
+        has_missing=bool(missing.any()),
         decimal=decimal,
         written=written,
         whole=whole,

@@ -61,7 +61,7 @@ def read_table(source: Source, options: ReadOptions | None = None) -> Table:
     pa.default_memory_pool().release_unused()
 
     columns = tuple(typed.column for typed, _ in results)
-    markers = sorted({m.strip() for c in columns if c.has_gaps for m in c.markers} - {""})
+    markers = sorted({m.strip() for c in columns if c.has_missing for m in c.markers} - {""})
     if markers:
         grid.notes.append(f"Read as missing: {listing([shorten(m) for m in markers], 8)}.")
     if decimal is None and any(column.decimal == "," for column in columns):
@@ -179,7 +179,7 @@ def _add_file_context(
                     f"{column.name} goes up by one in each row. If it only numbers them, leave it "
                     "out."
                 )
-    elif column.continuous and not column.has_gaps and np.ptp(typed.values) == np.timedelta64(0):
+    elif column.continuous and not column.has_missing and np.ptp(typed.values) == np.timedelta64(0):
         unused = unused_columns.CONSTANT
     if any(codes := reader.grid.codes.get(position, Codes())):
         column = with_codes(column, codes)

@@ -195,7 +195,7 @@ def _mismatch(reader: ColumnReader, column: Column, values: pd.Series) -> str | 
     """What is wrong with most of a column, with the likely cause."""
     name, n_present = column.name, int(values.notna().sum())
     if (
-        not column.has_gaps
+        not column.has_missing
         and len(values) >= _MIN_ROWS_ALL_MISSING
         and not n_present
         and reader.is_missing_value.all()

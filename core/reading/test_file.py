@@ -67,4 +67,4 @@ def _join(
         training = training.cat.set_categories(pd.Index(levels, dtype="str"))
         column = column.replace(levels=levels)
     values = pd.concat([training, added.astype(training.dtype)], ignore_index=True)
-    return column.replace(has_gaps=column.has_gaps or bool(added.isna().any())), values
+    return column.replace(has_missing=column.has_missing or bool(added.isna().any())), values

@@ -55,13 +55,13 @@ def check(fitted: FittedTree, remote: "Remote", *, force: bool = False) -> Check
         )
     if not totals.weight.any():
         raise UserError(f"There is no row to check in {remote.name}. {' '.join(notes[1:])}")
-    crowding = totals.rows.sum() / answer.groups if answer.groups else then.rows_a_group
+    rows_a_group = totals.rows.sum() / answer.groups if answer.groups else then.rows_a_group
     shares = totals.weight / totals.weight.sum()
 
     def drift(table: Segments, known: Evidence, own: "Answer | None" = None) -> Drift:
         own = own or count_in(remote, table.model, then, shifts=True, kept=kept)
         results = own.totals.results
-        now = Observed(totals.units, totals.rows, shares, answer.bins, results, float(crowding))
+        now = Observed(totals.units, totals.rows, shares, answer.bins, results, float(rows_a_group))
         found = Drift(table, then, known.test, known.baseline, now, 1 + len(evidence.others))
         return found.with_unknown_labels(own.anomalies.unknown_label)
 

@@ -37,7 +37,7 @@ def in_use(study: Study) -> RowsInUse:
 def missing_cells(study: Study) -> dict[str, int]:
     """In all of the table's rows."""
     table = study.table()
-    return {c.name: int(table.frame[c.name].isna().sum()) for c in table.columns if c.has_gaps}
+    return {c.name: int(table.frame[c.name].isna().sum()) for c in table.columns if c.has_missing}
 
 
 @result(None, Study.prepared, missing_cells, "growth.increasing", "growth.decreasing")

@@ -255,7 +255,7 @@ def _assemble(levels: list[_Level], search: Search) -> Tree:
         stop=np.concatenate([level.stop for level in levels]),
         by_hand=by_hand,
         pinned=pinned,
-        gaps=np.concatenate([level.n_missing for level in levels]),
+        n_missing=np.concatenate([level.n_missing for level in levels]),
         row_weight=observed[0].total[:, WEIGHT].copy() if observed else None,
         has_case_weights=search.has_case_weights,
         bounds=None if search.directions is None else nodes.bounds,

@@ -133,7 +133,7 @@ class TreeModel:
         """Whether a cut-off or money decides the answers, and not the larger share."""
         return self.cutoff is not None or self.worth is not None
 
-    def margins(self, rates: Floats, worth: Floats | None) -> Floats:
+    def profit_per_row(self, rates: Floats, worth: Floats | None) -> Floats:
         """The profit of acting on one row, where rows have these rates and this `worth`."""
         costs = self.costs
         assert costs
@@ -142,7 +142,7 @@ class TreeModel:
 
     @property
     def _pays(self) -> Bools:
-        return self.margins(self.objective.rate(self.tree.value), self.worth) >= 0
+        return self.profit_per_row(self.objective.rate(self.tree.value), self.worth) >= 0
 
     @cached_property
     def numbers(self) -> Ints:
@@ -205,7 +205,7 @@ class TreeModel:
             bounds = [
                 end if end is None else float(end) for end in (condition.above, condition.up_to)
             ]
-            takes_missing = bool(condition.missing and column.has_gaps)
+            takes_missing = bool(condition.missing and column.has_missing)
             parts.append(repr((column.header or column.name, bounds, levels, takes_missing)))
         return hashlib.sha256(repr(sorted(parts)).encode()).hexdigest()[:12]
 

@@ -62,7 +62,7 @@ class Tree:
     by_hand: Bools
     pinned: Bools
     """Splits that pruning must keep: those made by hand, and those that lead to an edit."""
-    gaps: Ints | None = None
+    n_missing: Ints | None = None
     """Each node's rows that have no value in the column of its parent's split. None if unknown."""
     row_weight: Floats | None = None
     """Where rows have weights of their own: each node's sum of them, without class weights."""

@@ -13,11 +13,13 @@ from core.tree.split import ABSENT, Split
 TARGET = Target(column=Column(name="y", kind="number"), task="regression")
 SCHEMA = Schema(
     columns=(
-        Column(name="age", kind="number", has_gaps=True),
+        Column(name="age", kind="number", has_missing=True),
         Column(name="plan", kind="category", levels=("a", "b", "c", "d", "e")),
         Column(name="day", kind="date"),
-        Column(name="visits", kind="number", whole=True, least=0, has_gaps=True),
-        Column(name="job", kind="category", levels=("a", "b", "c", "d", "e or f"), has_gaps=True),
+        Column(name="visits", kind="number", whole=True, least=0, has_missing=True),
+        Column(
+            name="job", kind="category", levels=("a", "b", "c", "d", "e or f"), has_missing=True
+        ),
         Column(
             name="view", kind="category", levels=("Never", "Rare", "Often", "Always"), ordered=True
         ),
@@ -121,7 +123,7 @@ def test_a_rule_brackets_alternatives_but_not_ranges():
     tree = TreeClassifier().fit(frame, (frame.plan != "c") & (frame.n == 2)).tree_
     columns = (
         SCHEMA.columns[1].replace(levels=tuple("abc")),
-        SCHEMA.columns[3].replace(has_gaps=False),
+        SCHEMA.columns[3].replace(has_missing=False),
     )
     schema = Schema(columns=columns, target=TARGET)
     rules = {rule(tree, leaf, schema) for leaf in tree.leaves}

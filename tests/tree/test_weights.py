@@ -76,9 +76,10 @@ def test_gaps_are_counted_at_the_branch_that_takes_them():
     data = dataset(2, 500)
     tree = grown(data)
     reached = tree.apply(data.X)
-    assert tree.gaps[0] == 0 < tree.gaps.max()
+    assert tree.n_missing[0] == 0 < tree.n_missing.max()
     for node in range(1, len(tree)):
         here = np.array([node in tree.lineage(leaf) for leaf in range(len(tree))])[reached]
         assert (
-            tree.gaps[node] == np.isnan(data.X[here, tree.splits.column[tree.parent[node]]]).sum()
+            tree.n_missing[node]
+            == np.isnan(data.X[here, tree.splits.column[tree.parent[node]]]).sum()
         )

@@ -102,7 +102,9 @@ def find_missing(table: Table, prepared: Prepared, in_use: RowsInUse) -> Missing
 
 
 def _incomplete_columns(table: Table, prepared: Prepared) -> list[str]:
-    return [c.name for c in table.columns if c.has_gaps and prepared.roles[c.name] == "predictor"]
+    return [
+        c.name for c in table.columns if c.has_missing and prepared.roles[c.name] == "predictor"
+    ]
 
 
 def _effect(name: str, missing: Bools, in_use: RowsInUse, level: float) -> Effect | None:

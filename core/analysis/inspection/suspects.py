@@ -72,7 +72,7 @@ def find_suspects(table: Table, prepared: Prepared, in_use: RowsInUse) -> list[S
             suspect = Suspect(column.name, "event")
         elif column.kind == "number" and (suspicion := of_numbers(column, values.to_numpy())):
             suspect = Suspect(column.name, suspicion)
-        elif column.has_gaps:
+        elif column.has_missing:
             suspect = _filled_afterwards(column, values.notna().to_numpy(), outcomes)
         if suspect:
             found.append(suspect)

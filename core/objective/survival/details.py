@@ -54,8 +54,8 @@ def node_details(data: Dataset, leaves: Ints, parent: Ints, times: Floats) -> Fl
     unwatched = baseline.hazard_at(baseline.horizon) - baseline.hazard_at(curves.last)
     carried = survival * np.exp(-(events + prior) / (expected + prior) * np.maximum(unwatched, 0))
     risk = 1 - np.where(ends_early, carried, survival)
-    worth = np.where(survival > 0, at_risk / np.where(survival > 0, survival, 1), curves.worth)
-    known = np.minimum(worth / np.maximum(n_rows, 1), 1.0)
+    size = np.divide(at_risk, survival, out=curves.effective_size.copy(), where=survival > 0)
+    known = np.minimum(size / np.maximum(n_rows, 1), 1.0)
     variance = survival**2 * greenwood * data.weight_scale
     hazard = events / np.where(expected > 0, expected, 1)
     figures = weight, events, hazard, risk, variance, known, curves.median, curves.last

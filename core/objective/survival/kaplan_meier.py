@@ -24,7 +24,7 @@ class Curves(NamedTuple):
     """The first time at which the curve is at or below a half, or `NOT_REACHED`."""
     last: Floats
     """The time of the node's last row. Beyond it, a curve that is above zero is unknown."""
-    worth: Floats
+    effective_size: Floats
     """For a curve that falls to zero: the uncensored rows that would tell as much, after Peto."""
 
 
@@ -40,7 +40,7 @@ def _walk(
     """Tied events can be taken one at a time, as their factors and Greenwood's terms telescope."""
     size = len(parent)
     left, rows, greenwood, last = np.zeros(size), np.zeros(size), np.zeros(size), np.zeros(size)
-    level, median, worth = np.ones(size), np.full(size, NOT_REACHED), np.zeros(size)
+    level, median, effective = np.ones(size), np.full(size, NOT_REACHED), np.zeros(size)
     kept = np.zeros((3, size, len(times)))
     for row in range(len(time)):
         left[leaves[row]] += weight[row]
@@ -61,7 +61,7 @@ def _walk(
                 kept[0, node, passed], kept[1, node, passed] = level[node], greenwood[node]
             passed += 1
         if start == len(time):
-            return kept[0], kept[1], kept[2], median, last, worth
+            return kept[0], kept[1], kept[2], median, last, effective
         end = start
         while end < len(time) and time[end] == now:
             end += 1
@@ -74,7 +74,7 @@ def _walk(
                         level[node] *= after / left[node]
                         greenwood[node] += 1 / after - 1 / left[node]
                     elif is_event:
-                        worth[node], level[node] = 1 / level[node], 0.0
+                        effective[node], level[node] = 1 / level[node], 0.0
                     if median[node] < 0 and level[node] <= 0.5 + ROUNDING:
                         median[node] = now
                     left[node], last[node] = after, now

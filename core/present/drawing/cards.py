@@ -283,11 +283,11 @@ class Cards:
 
     def _missing_rows(self, node: int) -> str:
         """How many of a node's rows have a missing value in its parent's column, if most do."""
-        tree = self.model.tree
-        if tree.gaps is None or self._is_withheld(node) or 2 * tree.gaps[node] < tree.rows[node]:
+        missing, rows = self.model.tree.n_missing, self.model.tree.rows
+        if missing is None or self._is_withheld(node) or 2 * missing[node] < rows[node]:
             return ""
         # A count would give away, by subtraction, the size of a group that may be very small.
-        return self.model.words.rows(tree.gaps[node]) if self.withheld is None else "mostly"
+        return self.model.words.rows(missing[node]) if self.withheld is None else "mostly"
 
     def _add_figures(self, card: Card, node: int) -> None:
         tree, objective, scale = self.model.tree, self.model.objective, self.scale

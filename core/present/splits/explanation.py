@@ -50,8 +50,10 @@ def explain(tree: Tree, node: int, here: NodeRows, impurity: Impurity, growth: G
             return stopped
         best = here.ranking[0]
         asked, gain = quoted(here, best.split), impurity.spell(best.gain, unit=True)
-        merit = f"gaining {gain}" if best.log_p is None else f"with {_merit(best, impurity)}"
-        return f"{stopped} Its best split would be {asked}, {merit}."
+        scored = (
+            f"gaining {gain}" if best.log_p is None else f"with {_score_in_words(best, impurity)}"
+        )
+        return f"{stopped} Its best split would be {asked}, {scored}."
     if not here.ranking:
         return f"The tree keeps {quoted(here, split)}, though the search would stop here."
     winner = _winner_in_words(here, impurity, tolerance=TIE * here.divide(None).parent.impurity)
@@ -181,7 +183,7 @@ def _score(candidate: Candidate, impurity: Impurity, unit: bool = False) -> str:
     return number(candidate.score) if by_ratio else impurity.spell(candidate.score, unit)
 
 
-def _merit(candidate: Candidate, impurity: Impurity) -> str:
+def _score_in_words(candidate: Candidate, impurity: Impurity) -> str:
     """Such as `a gain of 0.2467 bits`."""
     article = "a" if candidate.log_p is None else "an"
     return f"{article} {_measure(candidate, impurity)} of {_score(candidate, impurity, True)}"
@@ -204,7 +206,7 @@ def _same_question(one: Split, other: Split) -> bool:
 def _winner_in_words(here: NodeRows, impurity: Impurity, tolerance: float) -> str:
     winner, *others = here.ranking
     names = here.schema.names
-    sentence = f"{quoted(here, winner.split)} wins, with {_merit(winner, impurity)}"
+    sentence = f"{quoted(here, winner.split)} wins, with {_score_in_words(winner, impurity)}"
     if here.search.targets:
         sentence += " over all targets"
     if winner.penalty:

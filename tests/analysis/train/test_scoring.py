@@ -123,7 +123,7 @@ def test_a_subgroup_that_the_tree_fails_is_named(simulated, fitted):
     model, test = fitted(simulated(2)).model(Settings()), simulated(2, seed=1, rows=900)
     cells = pd.Series(["a", "b", None] * 300, dtype="category")
     test = replace(test, y=np.where(cells == "b", 1 - test.y, test.y))
-    tally, column = Tally.of(model.tree, test), Column(name="g", kind="category", has_gaps=True)
+    tally, column = Tally.of(model.tree, test), Column(name="g", kind="category", has_missing=True)
     found, whole = subgroups(model, tally, column, cells), evaluate_tally(model, tally)
     names = subgroup_names(found, column, test.schema.target)
     right = model.predict(test.X) == test.y
