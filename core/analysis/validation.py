@@ -93,5 +93,10 @@ def directions(model: TreeModel) -> dict[str, Direction]:
     names = tuple(column.name for column in columns if column.continuous or column.ordered)
     falls = broken_effects(model.tree, model.schema, Growth(increasing=names))
     rises = broken_effects(model.tree, model.schema, Growth(decreasing=names))
-    kinds: tuple[Direction, ...] = ("none", "rises", "falls", "both")
-    return {name: kinds[(name in rises) + 2 * (name in falls)] for name in names}
+
+    def direction(name: str) -> Direction:
+        if name in rises:
+            return "both" if name in falls else "rises"
+        return "falls" if name in falls else "none"
+
+    return {name: direction(name) for name in names}

@@ -217,7 +217,8 @@ def _table(book: Any, table: Table) -> _Sheet:
     sheet = _Sheet(book, table.title, [width for width, _ in columns])
     for position, row in enumerate(zip(*(cells for _, cells in columns), strict=True)):
         (sheet.add if position else sheet.heading)(*row)
-    sheet.row += bool(columns)
+    if columns:
+        sheet.add()
     for sentence in re.split(r"(?<=\.) ", table.note):
         sheet.add(sentence, text_wrap=False)
     return sheet

@@ -202,7 +202,7 @@ class Checked:
             | {"marker": {"color": colour}, "offset": offset, "width": 0.38}
             | {"hovertext": titles[shown], "hovertemplate": f"%{{hovertext}}: %{{y:{numbers}}}"}
             for label, values, shown, colour, offset in (
-                ("Then", then, moved | ~moved, NEUTRAL, -0.38),
+                ("Then", then, np.ones_like(moved), NEUTRAL, -0.38),
                 ("Now", now, ~moved, ACCENT, 0),
                 ("Now, changed", now, moved, HIGHLIGHT, 0),
             )

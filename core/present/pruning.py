@@ -38,14 +38,12 @@ LOSS_AXIS = {"hoverformat": ".4~r", "zeroline": False}
 KEY = {
     "text": f"<span style='color:{ACCENT}'>━</span> Cross-validated  "
     f"<span style='color:{NEUTRAL}'>╍</span> Training",
-    **{
-        "xref": "paper",
-        "x": 0,
-        "yref": "paper",
-        "y": 1.02,
-        "yanchor": "bottom",
-        "showarrow": False,
-    },
+    "xref": "paper",
+    "x": 0,
+    "yref": "paper",
+    "y": 1.02,
+    "yanchor": "bottom",
+    "showarrow": False,
 }
 
 

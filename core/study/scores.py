@@ -215,7 +215,8 @@ def _needs_the_rest(study: Study) -> bool:
     if not settings.leaves and settings.alpha == 0:
         return True
     fit = study.fit()
-    return fit.full.stopped_early and study.step < max(1, 0 if settings.leaves else fit.best)
+    is_below_best = not settings.leaves and study.step < fit.best
+    return fit.full.stopped_early and (study.step == 0 or is_below_best)
 
 
 def alpha(study: Study) -> float:

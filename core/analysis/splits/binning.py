@@ -138,9 +138,8 @@ def _merge(
     from scipy.special import chdtri, xlogy
 
     ends = (np.cumsum(np.insert(part, 0, 0, axis=0), axis=0) for part in fine)
-    rows, residuals, variances = (
-        end[None] - end[:, None] for end in ends
-    )  # By start, then by end.
+    # By a bin's start, and then by its end.
+    rows, residuals, variances = (end[None] - end[:, None] for end in ends)
     rates = residuals / np.where(variances > 0, variances, np.inf)
     df = residuals.shape[2] - 1
     observed = np.maximum(variances + residuals, 0) * (variances > 0)

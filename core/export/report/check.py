@@ -69,7 +69,7 @@ def _segments(checked: Checked, then: Disclosure, hidden_now: Bools) -> Table:
     for column in table.columns.drop(["No.", "Segment"]):
         hidden = hidden_now if column.endswith(" now") else then.hidden
         if column.startswith("Test "):
-            hidden = then.pooled if then.tested else hidden | True
+            hidden = then.pooled if then.tested else np.ones_like(hidden)
         elif column == "Check":
             hidden = hidden_now | then.pooled
         if not then.model.objective.has_one_scale:

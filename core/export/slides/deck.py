@@ -98,12 +98,12 @@ def _segments(deck: Any, given: ReportContent) -> None:
         rule = rule_line(card.conditions)
         texts = card.title, rule, card.figure or "withheld", card.training, card.test
         rows.append([Paragraph(text, 15, bold=k in (0, 2)) for k, text in enumerate(texts)])
-    first, total = 1, len(shown.segments)
+    first, total, has_tests = 1, len(shown.segments), bool(rows[0][-1].text)
     for page in _pages(rows):
         which = f"{first} to {first + len(page) - 1} of {total:,}"
         slide = _slide(deck, f"The segments, most notable first ({which})")
         headings = [Paragraph(name, 15, True, "#ffffff") for name in COLUMNS]
-        _table(slide, [headings, *page], len(COLUMNS) - (not rows[0][-1].text))
+        _table(slide, [headings, *page], len(COLUMNS) if has_tests else len(COLUMNS) - 1)
         first += len(page)
 
 

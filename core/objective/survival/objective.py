@@ -175,7 +175,8 @@ class Survival(MeanObjective):
         moves = np.where(risk[leaf] < 1, moves, 0.0) * ((1 - risk) * weight)[leaf]
         cases = data.with_response(data.y, None, self.target)
         found = LeafSums.of_rows(leaf, size, -moves, cases)
-        has_curve = np.array(found.rows) * MOST_KEPT_CURVES >= len(data) * (size > MOST_KEPT_CURVES)
+        is_large = np.array(found.rows) * MOST_KEPT_CURVES >= len(data)
+        has_curve = is_large | (size <= MOST_KEPT_CURVES)
         return found.replace(
             rate=np.where(weight > 0, risk, 0.0).tolist(),
             units=(found.units * details[:, KNOWN]).tolist(),

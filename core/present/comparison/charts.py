@@ -58,13 +58,8 @@ def verdict_figure(comparison: Comparison) -> go.Figure:
         in_words[baseline] = f" {lead}, off this scale"
     traces: list[dict[str, Any]] = []
     for outcome, (label, colour) in OUTCOMES.items():
-        if not (
-            chosen := {
-                name: difference
-                for name, difference in differences.items()
-                if difference.outcome == outcome
-            }
-        ):
+        chosen = {name: one for name, one in differences.items() if one.outcome == outcome}
+        if not chosen:
             continue
         leads = scale * np.array([difference.lead for difference in chosen.values()])
         ends = scale * np.array(

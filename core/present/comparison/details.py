@@ -145,10 +145,11 @@ def margins_in_words(margins: Margins) -> str:
 
 
 def margins_caption(comparison: Comparison) -> str:
-    meaning = {0: "", 2: "A margin is how far a row lies on its own class's side. "}.get(
-        comparison.scored.n_classes,
-        "A margin is the lead of a row's own class over its closest rival. ",
-    )
+    meaning = ""
+    if comparison.scored.n_classes == 2:
+        meaning = "A margin is how far a row lies on its own class's side. "
+    elif comparison.scored.n_classes:
+        meaning = "A margin is the lead of a row's own class over its closest rival. "
     return f"{meaning}The bars count the {basis(comparison)}; the outermost take in all beyond."
 
 

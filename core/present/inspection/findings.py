@@ -257,16 +257,15 @@ class CheckResults:
         }[suspect.suspicion]
 
     def _roles_for(self, suspect: Suspect) -> Iterator[Remedy]:
-        labels: dict[Role, str] = {
+        labels = {
             "exposure": "Use it as the exposure",
             "weight": "Weight rows by it",
             "event": "Ask how soon",
         }
         if suspect.suspicion == "follow_up":
             yield self._asking_how_soon(suspect.column)
-        for role, label in labels.items():
-            if role == suspect.suspicion:
-                yield _giving_role(suspect.column, role, label)
+        elif (role := suspect.suspicion) in labels:
+            yield _giving_role(suspect.column, cast(Role, role), labels[role])
 
     def _groups(self) -> Iterator[Finding]:
         grouping, train, test = self.prepared.grouping, self.prepared.train, self.prepared.test

@@ -116,12 +116,13 @@ def _shortcuts(study: Study) -> None:
 
 def _steps(study: Study) -> None:
     fit = study.fit()
+    largest = -1 if fit.full.stopped_early else 0  # One step before the first grows the rest.
     for label, icon, by in (("Cut", "remove", 1), ("Regrow", "add", -1)):
         st.button(
             label,
             key=f"train.{icon}",
             help="The next smaller tree." if by > 0 else "The next larger tree.",
-            disabled=not -int(fit.full.stopped_early) <= study.step + by < len(fit.path.alphas),
+            disabled=not largest <= study.step + by < len(fit.path.alphas),
             on_click=state.change,
             args=(lambda now, by=by: scores.sized(now, now.step + by), label),
             width="stretch",
