@@ -5,7 +5,6 @@ import numpy as np
 from ..analysis.action_list import Candidates
 from ..analysis.predict import Applied
 from ..data.read_options import ReadOptions
-from ..data.saved_data import SavedData
 from ..data.schema import Column
 from ..data.source import Source
 from ..present.predict import file_notes
@@ -18,14 +17,14 @@ from . import files
 def candidates(
     model: TreeModel,
     settings: Settings,
-    data: SavedData,
     source: Source,
     reading: ReadOptions,
     force: bool,
+    is_training_table: bool,
     value_column: str | None,
     applied: Applied | None = None,
 ) -> Candidates:
-    """`data` describes the tree's own table. `reading` and `force` are as for `files.score`.
+    """`reading` and `force` are as for `files.score`.
 
     A file that has been `applied` is read again only for a column that the tree does not use.
     """
@@ -39,7 +38,7 @@ def candidates(
         values = column.encode(applied.table.frame[column.name])
     return Candidates(
         source.name,
-        files.is_training_table(data, None, source, reading),
+        is_training_table,
         applied.leaves,
         applied.covered,
         applied.had_outcome,

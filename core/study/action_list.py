@@ -53,9 +53,8 @@ def candidates(
 ) -> Candidates:
     """They do not depend on the amounts, so that changing one reads no file again."""
     model = document.set(NO_RULE).model()
-    return action_list.candidates(
-        model, document.settings, document.data, source, reading, force, column
-    )
+    is_own = predict.is_training_table(document, source, reading)
+    return action_list.candidates(model, document.settings, source, reading, force, is_own, column)
 
 
 def of_fitted(
@@ -77,8 +76,9 @@ def of_fitted(
         fitted = replace(fitted, model=model)
     column = model.costs.column if model.costs else None
     scored = files.score(fitted, source, reading, force=force)
+    is_own = files.is_training_table(fitted.data, fitted.evidence.sheet, source, reading)
     rows = action_list.candidates(
-        model, fitted.settings, fitted.data, source, reading, force, column, scored.applied
+        model, fitted.settings, source, reading, force, is_own, column, scored.applied
     )
     found = ActionList.of(fitted.segments, rows, options)
     return found, list_frame(found, scored.frame), [*scored.notes, *list_notes(found)]

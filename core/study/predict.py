@@ -122,7 +122,6 @@ def scored(document: Document, source: Source, reading: ReadOptions, force: bool
     if isinstance(document, OpenProject):
         return files.score(document.fitted(), source, reading, force=force)
     # A study's fitted tree would first gather its evidence, which scoring does not need.
-    sheet = evidence.chosen_sheet(document.table())
     return score_file(
         document.model(),
         source,
@@ -130,8 +129,17 @@ def scored(document: Document, source: Source, reading: ReadOptions, force: bool
         sheet=reading.sheet,
         force=force,
         reasons=document.settings.sharing.reasons,
-        learned_from=files.is_training_table(document.data, sheet, source, reading),
+        learned_from=is_training_table(document, source, reading),
     )
+
+
+def is_training_table(document: Document, source: Source, reading: ReadOptions) -> bool:
+    """Whether a file is the tree's own table, at the sheet that the tree learned from."""
+    if isinstance(document, OpenProject):
+        sheet = document.fitted().evidence.sheet
+    else:
+        sheet = evidence.chosen_sheet(document.table())
+    return files.is_training_table(document.data, sheet, source, reading)
 
 
 @result("Checking the tree on the file", *saving.FITTED_FROM)

@@ -13,6 +13,8 @@ from core.errors import UserError
 from core.library.model import Model, fit, source_of
 from core.present.action_list import assumptions, source_in_words
 from core.study import action_list
+from core.study.document import OpenProject
+from core.study.project import loads
 from core.study.segments import Money, with_money
 
 
@@ -170,3 +172,19 @@ def test_what_cannot_be_done_is_refused(study):
             made(study, CURRENT, **options)
     with pytest.raises(UserError, match="success rate"):
         with_money(study, Money(100, 20, success=0.1))
+
+
+def test_another_sheet_of_the_trees_workbook_is_not_called_its_own_table(tmp_path):
+    with pd.ExcelWriter(path := tmp_path / "book.xlsx") as book:
+        TABLE.to_excel(book, sheet_name="Past", index=False)
+        CURRENT.to_excel(book, sheet_name="Now", index=False)
+    model = fit(path, "left", sheet="Past", leaves=3)
+    model.save(saved := tmp_path / "project.json")
+    source, options = model.study.source, ListOptions()
+    for sheet, kind in (("Past", "the tree's own table"), ("Now", "a file of current rows")):
+        reading = ReadOptions(sheet=sheet)
+        for document in (model.study, OpenProject.of(loads(saved.read_bytes()))):
+            found = action_list.listed(document, source, reading, options=options)
+            assert kind in source_in_words(found)
+        found, *_ = action_list.of_fitted(model.fitted, source, reading, False, options, Money())
+        assert kind in source_in_words(found)
