@@ -46,6 +46,11 @@ def words_of(name: str) -> list[str]:
     return re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[:200]).lower())
 
 
+def spaced(name: str) -> str:
+    """A name's `words_of` with a space between each, for a pattern to match."""
+    return " ".join(words_of(name))
+
+
 def are_booleans(labels: tuple[str, ...]) -> bool:
     """Whether the labels are true and false, in any case."""
     return set(map(str.lower, labels)) == {"true", "false"}

@@ -8,7 +8,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from ..data.schema import Column, words_of
+from ..data.schema import Column, spaced, words_of
 from ..data.table import Table
 from ..types import Bools, Floats
 from .preparation import Role
@@ -56,10 +56,6 @@ def judged_rows(n_rows: int) -> slice:
     return slice(None, None, 1 + n_rows // JUDGED_ROWS)
 
 
-def _spaced(name: str) -> str:
-    return " ".join(words_of(name))
-
-
 def apparent_role(table: Table, column: Column) -> Role | None:
     """Return "time", "partition" or "weight" if the column seems made for it, or else None."""
     words, labels, values = words_of(column.name), column.levels, table.frame[column.name]
@@ -69,14 +65,14 @@ def apparent_role(table: Table, column: Column) -> Role | None:
         labels = tuple(map(column.spell, values.dropna().unique()[:5]))
     if 2 <= len(labels) <= 4 and partition_meanings(column.name, list(labels)):
         return "partition"
-    if _spaced(column.name) in _TIME and column.kind == "number" and not column.unit:
+    if spaced(column.name) in _TIME and column.kind == "number" and not column.unit:
         return "time"
     return "weight" if looks_like_weight(table, column) else None
 
 
 def looks_like_weight(table: Table, column: Column) -> bool:
     """Whether a column seems to say how many cases each row stands for."""
-    name, values = _spaced(column.name), table.frame[column.name]
+    name, values = spaced(column.name), table.frame[column.name]
     if column.kind != "number" or column.unit or not values.min() >= 0:
         return False
     if _WEIGHT.fullmatch(name):
@@ -123,17 +119,17 @@ def looks_like_exposure(column: Column, x: Floats, counts: Floats) -> bool:
 
 def is_named_as_exposure(column: Column) -> bool:
     """Whether a column of numbers has a name such as `exposure` or `person_years`."""
-    return column.kind == "number" and bool(_EXPOSURE.search(_spaced(column.name)))
+    return column.kind == "number" and bool(_EXPOSURE.search(spaced(column.name)))
 
 
 def is_named_as_event(name: str) -> bool:
     """Whether a name is one such as `status` or `death`."""
-    return bool(_EVENT.search(_spaced(name)))
+    return bool(_EVENT.search(spaced(name)))
 
 
 def is_named_as_prediction(column: Column) -> bool:
     """Whether a column has a name such as `predicted_price` or `churn_prob`."""
-    return bool(_PREDICTION.search(_spaced(column.name)))
+    return bool(_PREDICTION.search(spaced(column.name)))
 
 
 def is_probability_of(x: Floats, happened: Bools) -> bool:
@@ -158,7 +154,7 @@ def looks_like_follow_up(column: Column, x: Floats, target: str, happened: Bools
     The event cuts that time short. But customers who leave are newer too, and their tenure is
     known beforehand, so the names have to tell the two apart.
     """
-    name, known = _spaced(column.name), np.isfinite(x)
+    name, known = spaced(column.name), np.isfinite(x)
     if _FOLLOW_UP.search(name) or (_SPAN.search(name) and is_named_as_event(target)):
         least_auc = 0.55
     elif re.fullmatch("[a-z]{0,4}time", name):
@@ -170,9 +166,13 @@ def looks_like_follow_up(column: Column, x: Floats, target: str, happened: Bools
         return False
     if not 0 <= x.min() < x.max() / 4:  # Some events come early. A calendar year is never small.
         return False
+    return _auc(x, ~happened) >= least_auc and len(np.unique(x)) > MANY_VALUES
+
+
+def _auc(x: Floats, is_positive: Bools) -> float:
+    """The chance that a positive row has the higher `x` than another, from their mean ranks."""
     ranks = pd.Series(x).rank().to_numpy()
-    auc = 0.5 + (ranks[~happened].mean() - ranks[happened].mean()) / len(x)
-    return bool(auc >= least_auc and len(np.unique(x)) > MANY_VALUES)
+    return float(0.5 + (ranks[is_positive].mean() - ranks[~is_positive].mean()) / len(x))
 
 
 def looks_like_time_to_event(time: Column, x: Floats, event: str, outcomes: pd.Series) -> bool:
@@ -180,16 +180,15 @@ def looks_like_time_to_event(time: Column, x: Floats, event: str, outcomes: pd.S
 
     Unlike `looks_like_follow_up`, it takes a tenure too, which is also an honest predictor.
     """
-    name = _spaced(time.name)
+    name = spaced(time.name)
     is_time = any(pattern.search(name) for pattern in (_FOLLOW_UP, _SPAN, _LIFETIME))
-    if not is_time or not (is_named_as_event(event) or _LEAVING.search(_spaced(event))):
+    if not is_time or not (is_named_as_event(event) or _LEAVING.search(spaced(event))):
         return False
     known = np.isfinite(x) & outcomes.notna().to_numpy()
     x, codes = x[known], pd.factorize(outcomes[known])[0]
     if len(x) < MIN_ROWS or codes.max() != 1 or len(np.unique(x)) <= MANY_VALUES:
         return False
-    ranks = pd.Series(x).rank().to_numpy()
-    auc = 0.5 + abs(ranks[codes == 0].mean() - ranks[codes == 1].mean()) / len(x)
+    auc = max(_auc(x, codes == 0), _auc(x, codes == 1))
     return bool(0 <= x.min() < x.max() / 4 and auc >= 0.55)
 
 

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from ..data.schema import words_of
+from ..data.schema import spaced
 from ..data.table import Table
 from ..objective.uplift import Uplift
 from ..objective.uplift.arms import NAMED_CONTROL, guess_control, plain_label
@@ -45,7 +45,7 @@ def apparent_experiment(
         return None
     rows = prepared.rows[judged_rows(len(prepared.rows))]
     for column in prepared.schema.columns if len(rows) >= MIN_ROWS else ():
-        is_named = _TREATMENT.fullmatch(" ".join(words_of(column.name)))
+        is_named = _TREATMENT.fullmatch(spaced(column.name))
         if column.name in preparation.used or not (is_named or 0 < len(column.levels) <= MOST_ARMS):
             continue
         if not 2 <= len(labels := labels_of(table, column.name, rows)) <= MOST_ARMS:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from ..data.schema import words_of
+from ..data.schema import spaced
 from ..data.table import Table
 from ..types import Ints
 
@@ -72,16 +72,16 @@ def find_named_identifiers(table: Table, names: Sequence[str], rows: Ints) -> li
 
 def names_a_fixed_effect(name: str) -> bool:
     """Whether a column's name mentions something that new rows share, such as a store."""
-    return re.search(rf"\b(?:{_FIXED_EFFECTS})\b", " ".join(words_of(name))) is not None
+    return re.search(rf"\b(?:{_FIXED_EFFECTS})\b", spaced(name)) is not None
 
 
 def names_a_key(name: str) -> bool:
     """Whether a column's name ends as a key's does, whatever it is the key of."""
-    return re.search(rf"(?:\b(?:{_KEYS})|id)$", " ".join(words_of(name))) is not None
+    return re.search(rf"(?:\b(?:{_KEYS})|id)$", spaced(name)) is not None
 
 
 def _rule_for(name: str) -> _NameRule | None:
-    words = " ".join(words_of(name))
+    words = spaced(name)
     return next((rule for rule in _RULES if re.fullmatch(rule.pattern, words)), None)
 
 

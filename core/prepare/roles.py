@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..data.formulas import uses
-from ..data.schema import words_of
+from ..data.schema import spaced, words_of
 from ..data.table import Table
 from ..errors import UserError
 from ..types import Bools, Floats
@@ -127,7 +127,7 @@ def partition_meanings(name: str, labels: list[str]) -> list[bool] | None:
     If there are test rows, validation rows are used for training, as cross-validation does their
     job. A column named like `is_test` or `train` may hold yes and no.
     """
-    normalised = [" ".join(words_of(label)) for label in labels]
+    normalised = [spaced(label) for label in labels]
     name_words = set(words_of(name)) - {"is", "in", "set", "row", "flag"}
     set_names = _TRAINING | _TEST | _VALIDATION
     if len(name_words) == 1 and name_words <= set_names and set(normalised) <= _YES | _NO:

@@ -6,7 +6,7 @@ from functools import cache
 
 import pandas as pd
 
-from ..data.schema import Column, words_of
+from ..data.schema import Column, spaced, words_of
 from ..data.table import Table
 from ..runtime.limits import limits
 from . import apparent_roles
@@ -140,7 +140,7 @@ def _is_probability_of_either(values: pd.Series, flag: pd.Series) -> bool:
 
 
 def _is_background(table: Table, column: Column) -> bool:
-    is_named_so = _BACKGROUND.search(" ".join(words_of(column.name)))
+    is_named_so = _BACKGROUND.search(spaced(column.name))
     return bool(is_named_so) or apparent_roles.apparent_role(table, column) == "time"
 
 

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from ..data.float32 import shortest_decimals
 from ..data.read_options import ReadOptions
-from ..data.schema import Kind, words_of
+from ..data.schema import Kind, spaced
 from ..runtime.spill import batches, column_of, keep_array, looked_up
 from ..types import Bools, Floats, Ints
 
@@ -325,7 +325,7 @@ class RegexGroups:
 
 def name_mentions(name: str, pattern: str) -> bool:
     """Whether a column's name has whole words that match a pattern, in any case style."""
-    return bool(re.search(rf"\b(?:{pattern})\b", " ".join(words_of(name))))
+    return bool(re.search(rf"\b(?:{pattern})\b", spaced(name)))
 
 
 def shorten(text: str) -> str:

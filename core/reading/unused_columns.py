@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..data.schema import words_of
+from ..data.schema import spaced
 from ..runtime.limits import limits
 from ..types import Floats
 
@@ -115,7 +115,7 @@ def _distinct_needed(name: str, n_rows: int) -> float:
     A plain `id` is one even where rows were copied, `shop id` may be a category, and `index` may
     be a measurement.
     """
-    words = " ".join(words_of(name))
+    words = spaced(name)
     majority = max(3, n_rows // 2 + 1)
     if _ROW_NAME.fullmatch(words):
         return min(majority, 50)
