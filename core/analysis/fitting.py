@@ -16,7 +16,7 @@ from ..runtime.threads import available_threads, checkpoint, parallel_map
 from ..settings import Settings, TreeSettings
 from ..tree.absent_levels import with_absent_levels
 from ..tree.apply_edits import fixed_nodes_for
-from ..tree.early_stopping import LARGE_TABLE_ROWS
+from ..tree.early_stopping import LARGE_TABLE_ROWS, MOST_OF_ONE_CLASS
 from ..tree.grower import grow
 from ..tree.growth import Growth
 from ..tree.harder import grow_harder
@@ -66,7 +66,10 @@ def folds_grown(resampling: Resampling, settings: Settings) -> range:
 def stops_early(train: Dataset, growth: Growth) -> bool:
     """Whether trees on these rows are grown with `early_stopping`."""
     is_open_ended = growth.search == "greedy" and growth.max_leaf_nodes is None
-    return growth.early_stopping and is_open_ended and len(train) >= LARGE_TABLE_ROWS
+    if not growth.early_stopping or not is_open_ended or len(train) < LARGE_TABLE_ROWS:
+        return False
+    classes = (view.y.astype(np.intp) for view in train.each_target if view.n_classes)
+    return all(np.bincount(y).max() <= MOST_OF_ONE_CLASS * len(y) for y in classes)
 
 
 class Grower:

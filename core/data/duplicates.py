@@ -54,19 +54,30 @@ def _hashes(column: pd.Series, rows: Ints) -> Ints:
     return pd.util.hash_pandas_object(column.take(rows), index=False).to_numpy()
 
 
+def _is_text(column: pd.Series) -> bool:
+    return isinstance(column.dtype, pd.StringDtype)
+
+
+def _hashing_order(column: pd.Series) -> tuple[bool, int]:
+    """Text last, and before it those first that have the most values, to judge by a few rows."""
+    return _is_text(column), -column.iloc[:: len(column) // 500 + 1].nunique()
+
+
 def first_equal(columns: list[pd.Series], rows: Ints) -> Ints:
     """Return for each of `rows` the position among them of the first that equals it.
 
     The columns are hashed one at a time. For speed, rows that are already unique are dropped after
-    3 columns and after 12.
+    3 columns and after 12, and before the text, which is by far the slowest to hash.
     """
+    columns = sorted(columns, key=_hashing_order)
+    n_before_text = sum(not _is_text(column) for column in columns)
     first = np.arange(len(rows))
     tied, tied_rows = first.copy(), rows
     digest = np.zeros(len(rows), np.uint64)
     for n_hashed, column in enumerate(columns, start=1):
         digest *= _HASH_MULTIPLIER
         digest += _hashes(column, tied_rows).view(np.uint64)
-        if n_hashed in (3, 12, len(columns)):
+        if n_hashed in (3, 12, n_before_text, len(columns)):
             ordered = np.sort(digest)
             repeated = ordered[1:][ordered[1:] == ordered[:-1]]
             is_tied = pd.Series(digest).isin(repeated).to_numpy()

@@ -94,7 +94,9 @@ OPERATIONS = {
     "not": _Operation(np.logical_not, "(NOT {0})", "operator.not_"),
     "and": _Operation(_and, "({0} AND {1})", "_either(0, {}, {})", propagates_missing=False),
     "or": _Operation(_or, "({0} OR {1})", "_either(1, {}, {})", propagates_missing=False),
-    "is missing": _Operation(np.isnan, "({0} IS NULL)", "({} is None)", propagates_missing=False),
+    "is missing": _Operation(
+        np.isnan, "({0} IS NULL)", "operator.is_({}, None)", propagates_missing=False
+    ),
     "coalesce": _Operation(
         lambda a, b: np.where(np.isnan(a), b, a),
         "COALESCE({0}, {1})",

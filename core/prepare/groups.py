@@ -119,13 +119,8 @@ def _find_copied_rows(
     table: Table, roles: dict[str, Role], identifiers: list[Identifier], rows: Ints
 ) -> Ints | None:
     """For each row, the position of the first that it is a copy of. None if there are no copies."""
-    # Identifiers go first, as they tell most rows apart at once.
-    first_names = [identifier.name for identifier in identifiers]
-    other_names = [
-        name for name, role in roles.items() if role != "partition" and name not in first_names
-    ]
     has_identifier = bool(identifiers or _unused_identifiers(table))
-    columns = [table.frame[name] for name in (*first_names, *other_names)]
+    columns = [table.frame[name] for name, role in roles.items() if role != "partition"]
     return find_copies(columns, rows, has_identifier)
 
 

@@ -6,7 +6,7 @@ import pytest
 from scipy.stats import chi2, chi2_contingency
 
 import core as treelens
-from core.analysis.fitting import fit_tree
+from core.analysis.fitting import fit_tree, stops_early
 from core.data.source import Source
 from core.settings import Settings
 from core.study import scores
@@ -77,6 +77,13 @@ def test_an_exclusive_or_that_only_small_nodes_show_is_found(within):
 def test_a_smaller_table_is_grown_in_full(study):
     fewer = study.prepared().train.take(np.arange(LARGE_TABLE_ROWS - 1))
     assert not fit_tree(fewer, study.settings).full.stopped_early
+
+
+def test_a_table_with_a_rare_class_is_grown_in_full_at_once(study):
+    train = study.prepared().train
+    rare = np.union1d(np.flatnonzero(train.y == 0), np.flatnonzero(train.y == 1)[:500])
+    assert stops_early(train, study.settings.growth)
+    assert not stops_early(train.take(np.tile(rare, 2)), study.settings.growth)
 
 
 def test_only_the_sliders_last_stop_grows_the_rest(study):
