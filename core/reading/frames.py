@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 from ..data.arrow_columns import from_frame, plain
 from ..data.schema import Column, Written
 from ..errors import UserError
+from ..runtime.threads import parallel_map
 from ..types import Floats, Ints
 from ..wording import listing
 from .cells import (
@@ -27,6 +28,7 @@ from .cells import (
 )
 from .columns import NOUNS
 
+_CELLS_WORTH_A_THREAD = 50_000
 _NamedColumns = list[tuple[str, pa.ChunkedArray]]
 _FROM_TEXT = {"number": pa.float64(), "date": pa.timestamp("us")}
 
@@ -45,14 +47,18 @@ def has_names(table: Any) -> bool:
 def learn_frame(frame: Any) -> tuple[list[Column], Floats]:
     """Return a frame's columns as the schema describes them, and its rows × columns matrix."""
     named_columns = _columns(frame)
-    columns, matrix = [], _empty_matrix(named_columns, frame)
-    for position, (name, cells) in enumerate(named_columns):
+    matrix = _empty_matrix(named_columns, frame)
+
+    def learn(position: int) -> Column:
+        name, cells = named_columns[position]
         if column := _describe_number(name, cells):
             matrix[:, position] = _encode(cells, column)
         else:
             column, matrix[:, position] = _learn_categories(name, cells)
-        columns.append(column)
-    return columns, matrix
+        return column
+
+    threads = matrix.size // _CELLS_WORTH_A_THREAD
+    return parallel_map(learn, range(len(named_columns)), threads), matrix
 
 
 def encode_frame(frame: Any, columns: Sequence[Column]) -> Floats:
@@ -141,7 +147,9 @@ def _distinct(cells: Cells) -> tuple[pa.Array, Ints]:
     cells = _nans_as_nulls(cells)
     if not pa.types.is_dictionary(cells.type):
         # The text of the number 3 is the same whether it is stored as 3 or as 3.0.
-        cells = pc.dictionary_encode(pc.if_else(cells.is_valid(), as_text(cells), None))
+        text = as_text(cells)
+        text = pc.if_else(cells.is_valid(), text, None) if cells.null_count else text
+        cells = pc.dictionary_encode(text)
     array = cells.combine_chunks()
     return array.dictionary, array.indices.cast(pa.int32()).fill_null(-1).to_numpy()
 
