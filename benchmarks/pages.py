@@ -66,6 +66,11 @@ def _tab(page: Page, name: str) -> Locator:
     return page.get_by_role("tab", name=name, exact=True)
 
 
+def _show_tab(page: Page, name: str) -> None:
+    if _tab(page, name).get_attribute("aria-selected") != "true":
+        repaint(page, _tab(page, name).click)
+
+
 def _tabs(first: str, second: str) -> Control:
     return lambda page: cycle([_tab(page, second).click, _tab(page, first).click])
 
@@ -74,10 +79,12 @@ def _choices(tab: str, label: str) -> Control:
     """The first two options of a select box, in turn."""
 
     def choose(page: Page) -> Iterator[Act]:
-        if _tab(page, tab).get_attribute("aria-selected") != "true":
-            repaint(page, _tab(page, tab).click)
+        _show_tab(page, tab)
+        box = page.get_by_role("combobox", name=label).first
         for option in cycle([1, 0]):
-            page.get_by_role("combobox", name=label).first.click()
+            box.scroll_into_view_if_needed()
+            page.wait_for_timeout(200)  # Scrolling would close the open list.
+            box.click()
             page.wait_for_timeout(400)
             yield page.get_by_role("option").nth(option).click
 
@@ -99,14 +106,14 @@ def _new_nodes(page: Page) -> Iterator[Act]:
 
 
 def _threshold(page: Page) -> Iterator[Act]:
-    repaint(page, _tab(page, "Split").click)
+    _show_tab(page, "Split")
     if not page.get_by_role("slider").count():
         repaint(page, next(_choices("Split", "Column")(page)))
     return sliding(page, "Move the threshold")
 
 
 def _cutoff(page: Page) -> Iterator[Act]:
-    repaint(page, _tab(page, "Act").click)
+    _show_tab(page, "Act")
     return sliding(page, "Cut-off") if page.get_by_role("slider").count() else iter(())
 
 

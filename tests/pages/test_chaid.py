@@ -41,7 +41,8 @@ def test_the_test_rows_come_first_for_any_tree(open_page):
 def test_every_kind_of_column_is_worked_out_with_its_labels_as_text(classes):
     study = grown(mixed_table(0, classes=classes), growth__method="chaid")
     for column in range(4):
-        html = merging_html(significance.merging(study, (), "gini", column), study.model().schema)
+        steps = significance.merging(study, (), "gini", column)
+        html = merging_html(steps, study.model().schema, study.words)
         assert "Merge 1" in html
         assert not re.search("</script>|<!--|nan", html)
 

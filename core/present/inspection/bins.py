@@ -12,6 +12,7 @@ from ...data.dataset import Dataset
 from ...data.schema import Schema
 from ...objective import objective_for
 from ...objective.scores import if_finite
+from ...tree.vocabulary import Vocabulary
 from ...wording import capitalised, fixed, percent
 from ..bars import named_bars
 from ..conditions import describe
@@ -25,14 +26,13 @@ def bin_names(bins: ColumnBins, schema: Schema, most: int | None = None) -> list
     return [describe(condition, schema, named=False, most=most) for condition in bins.conditions]
 
 
-def rate_name(bins: ColumnBins, schema: Schema) -> str:
-    """`share of “yes”`, or `mean price`."""
-    objective = objective_for(schema.target)
-    subject = objective.subject_name(bins.subject)
-    return f"share of “{subject}”" if subject else objective.quantity
+def rate_name(bins: ColumnBins, words: Vocabulary) -> str:
+    """`share churned`, `share with BAD = 1`, or `mean price`."""
+    is_share = objective_for(words.target).subject_name(bins.subject)
+    return words.figure("share", bins.subject) if is_share else words.measured
 
 
-def bins_in_brief(bins: ColumnBins, schema: Schema) -> str:
+def bins_in_brief(bins: ColumnBins, schema: Schema, words: Vocabulary) -> str:
     rates, spell = bins.rates.rate, objective_for(schema.target).spell
     name, names = schema.names[bins.conditions[0].column], bin_names(bins, schema, 3)
     if len(names) < 2 or np.isnan(rates).all():
@@ -40,22 +40,21 @@ def bins_in_brief(bins: ColumnBins, schema: Schema) -> str:
     low, high = (
         f"{spell(rates[at])} ({names[at]})" for at in (np.nanargmin(rates), np.nanargmax(rates))
     )
-    said = f"By {name}, the {rate_name(bins, schema)} runs from {low} to {high}."
+    said = f"By {name}, the {rate_name(bins, words)} runs from {low} to {high}."
     if bins.information_value is None:
         return said
     return f"{said} The information value is {fixed(bins.information_value, 3)}."
 
 
-def bins_table(bins: ColumnBins, schema: Schema) -> pd.DataFrame:
+def bins_table(bins: ColumnBins, schema: Schema, words: Vocabulary) -> pd.DataFrame:
     """A line for each bin. With more than two classes, each has a column."""
     target = schema.target
     table = {"Bin": bin_names(bins, schema), "Rows": bins.rows, "Share of all": bins.shares}
     if len(target.classes) > 2:
         shares = bins.classes.T / bins.classes.sum(axis=1)
-        return pd.DataFrame(
-            table | {f"Share of “{k}”": own for k, own in zip(target.classes, shares, strict=True)}
-        )
-    table |= dict(zip((capitalised(rate_name(bins, schema)), *INTERVAL), bins.rates, strict=True))
+        by_class = {words.figure("Share", at): own for at, own in enumerate(shares)}
+        return pd.DataFrame(table | by_class)
+    table |= dict(zip((capitalised(rate_name(bins, words)), *INTERVAL), bins.rates, strict=True))
     if bins.woe is not None:
         table |= {WOE: bins.woe, INFORMATION: bins.information}
     return pd.DataFrame(table)
@@ -85,12 +84,12 @@ def bins_basis(train: Dataset) -> str:
     )
 
 
-def bins_figure(bins: ColumnBins, schema: Schema) -> go.Figure:
+def bins_figure(bins: ColumnBins, schema: Schema, words: Vocabulary) -> go.Figure:
     objective, (rates, low, high) = objective_for(schema.target), bins.rates
     figure = named_bars(
         bin_names(bins, schema, 2),
         rates.tolist(),
-        capitalised(rate_name(bins, schema)),
+        capitalised(rate_name(bins, words)),
         numbers=".1~%" if objective.measure_format == "percent" else ",.4~r",
         colour=class_colour(schema.target, bins.subject),
     )

@@ -249,7 +249,7 @@ def missing_effects(missing: MissingValues, target: Target) -> tuple[str, pd.Dat
             "yes" if effect.predictive else "not clearly",
             objective_for(target).quantity
             if effect.label is None
-            else f"share of “{effect.label}”",
+            else f"share with {target.name} = {effect.label}",
             *_sides(effect, target),
             missing.cells[effect.column],
         )

@@ -9,8 +9,8 @@ from ...analysis.splits.significance import SMALLEST_P, Comparison, MergingSteps
 from ...data.schema import Schema
 from ...objective.significance import CHI_SQUARED, SLOTS, WEIGHT, F, effective
 from ...objective.summary import SplitTest
+from ...tree.vocabulary import Vocabulary
 from ...wording import count, exact, fixed, from_log, listing, rounded, significant
-from ..drawing.scale import class_name
 from ..style import ACCENT
 
 MAX_MERGES = 40
@@ -80,7 +80,7 @@ def _freedom(test: SplitTest) -> str:
     return f"{count(test.df, 'degree')} of freedom"
 
 
-def merging_html(steps: MergingSteps, schema: Schema) -> str:
+def merging_html(steps: MergingSteps, schema: Schema, words: Vocabulary) -> str:
     """Each merge opens to show its table. The test of the groups that remain is in sight."""
     merging, final, level = steps.merging, steps.final, exact(steps.level)
     if len(merging.levels) < 2:
@@ -104,11 +104,11 @@ def merging_html(steps: MergingSteps, schema: Schema) -> str:
             why += ", but one is too small for a leaf"
         parts.append(
             f"<details><summary><b>Merge {number:,}</b> “{first}” with “{second}” "
-            f"<span>{escape(why)}</span></summary>{_working(merge, steps, schema)}</details>"
+            f"<span>{escape(why)}</span></summary>{_working(merge, steps, schema, words)}</details>"
         )
     parts.append(
         f"<div><p><b>Test</b> the {count(len(final.groups), 'group')}</p>"
-        f"{_working(final, steps, schema)}</div>"
+        f"{_working(final, steps, schema, words)}</div>"
     )
     outcome = "significant" if -merging.score <= math.log(steps.level) else "not significant"
     outcome += f" at {level}"
@@ -153,7 +153,7 @@ def _name(levels: list[int], steps: MergingSteps, schema: Schema) -> str:
     return listing(["missing", *names] if 0 in levels else names, 3)
 
 
-def _working(compared: Comparison, steps: MergingSteps, schema: Schema) -> str:
+def _working(compared: Comparison, steps: MergingSteps, schema: Schema, words: Vocabulary) -> str:
     """The table that a test reads, and the sum that gives its statistic."""
     observations, test = steps.merging.observations, compared.test
     table = effective(compared.table)
@@ -173,7 +173,7 @@ def _working(compared: Comparison, steps: MergingSteps, schema: Schema) -> str:
         slots = np.flatnonzero(table[:, SLOTS:].any(axis=0)) if has_classes else np.array([0])
         observed = table[:, SLOTS + slots]
         expected = sizes / sizes.sum() * observed.sum(axis=0)
-        names = [class_name(schema.target.classes[k]) for k in slots] if has_classes else ["Events"]
+        names = [words.class_name(k) for k in slots] if has_classes else ["Events"]
         heads = [f"{escape(name)} <span>(expected)</span>" for name in names]
         cells = [
             [f"{_amount(o)} <span>({_amount(e)})</span>" for o, e in zip(*row, strict=True)]

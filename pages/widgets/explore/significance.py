@@ -31,7 +31,7 @@ def merging(focus: SelectedNode) -> None:
         lambda at: view.update({"explore.merged": (focus.question, at)}),
     )
     st.selectbox("How CHAID merges", width=260, **choice)
-    st.html(merging_html(steps, schema))
+    st.html(merging_html(steps, schema, state.study().words))
     for note in merging_notes(steps, significance.split_at(state.study(), focus.path)):
         text.caption(note)
     if focus.split:

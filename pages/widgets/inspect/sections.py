@@ -158,12 +158,14 @@ def _bins(name: str, controls: DeltaGenerator) -> None:
         "Monotone", help="Only bins along which the target always rises, or always falls."
     )
     bins = inspection.bins(study, name, n_bins, monotone)
-    table = shown_bins.bins_table(bins, schema)
-    text.say(shown_bins.bins_in_brief(bins, schema))
+    table = shown_bins.bins_table(bins, schema, study.words)
+    text.say(shown_bins.bins_in_brief(bins, schema, study.words))
     picture, listed = st.columns([2, 3], gap="medium")
     with picture:
         charts.show(
-            shown_bins.bins_figure(bins, schema), key="inspect.bins", alt="The target by bin"
+            shown_bins.bins_figure(bins, schema, study.words),
+            key="inspect.bins",
+            alt="The target by bin",
         )
     with listed:
         st.dataframe(shown_bins.spelled(table, schema), hide_index=True)

@@ -4,13 +4,17 @@ from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.stats import chi2_contingency
 
 from core.analysis.inspection.bins import ColumnBins
 from core.analysis.splits.binning import best_bins
+from core.present.inspection.bins import bins_in_brief, bins_table
+from core.study import inspection
 from core.tree.kernels.routing import branches_taken
 from core.tree.split import Split
+from tests.fitted_trees import grown
 from tests.tree.tables import dataset
 
 A, SHOP, GRADE = 0, 2, 3
@@ -78,3 +82,12 @@ def test_weight_of_evidence_by_hand_with_a_bin_that_has_no_positives():
     assert bins.woe == pytest.approx(woe)
     assert bins.information_value == pytest.approx(0.32 * woe[0] - 0.4 * woe[1])
     assert bins.rates.rate.tolist() == [0, 0.25]
+
+
+@pytest.mark.parametrize(("outcome", "name"), [("", "with BAD = 1"), ("defaulted", "defaulted")])
+def test_the_rate_is_named_by_its_column_or_in_the_users_word(outcome, name):
+    frame = pd.DataFrame({"debt": np.arange(200) % 50, "BAD": (np.arange(200) % 50 > 30) * 1})
+    study = grown(frame, terms__outcome=outcome)
+    given = inspection.bins(study, "debt", None, False), study.prepared().schema, study.words
+    assert f"the share {name} runs from 0.0%" in bins_in_brief(*given)
+    assert bins_table(*given)[f"Share {name}"].tolist() == [0, 1]
