@@ -173,7 +173,7 @@ def _working(compared: Comparison, steps: MergingSteps, schema: Schema, words: V
         slots = np.flatnonzero(table[:, SLOTS:].any(axis=0)) if has_classes else np.array([0])
         observed = table[:, SLOTS + slots]
         expected = sizes / sizes.sum() * observed.sum(axis=0)
-        names = [words.class_name(k) for k in slots] if has_classes else ["Events"]
+        names = [words.class_name(k) for k in slots.tolist()] if has_classes else ["Events"]
         heads = [f"{escape(name)} <span>(expected)</span>" for name in names]
         cells = [
             [f"{_amount(o)} <span>({_amount(e)})</span>" for o, e in zip(*row, strict=True)]
