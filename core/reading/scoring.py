@@ -283,9 +283,9 @@ def missing_if_marked(column: Column, value: float) -> float:
     """An encoded value, or NaN where a file's cell would be read as missing, as -999 may be."""
     if column.kind != "number":
         return value
-    low, high = column.missing_range or (math.nan, math.nan)
-    is_marker = value in numeric_markers(column.markers, column.decimal).values()
-    return math.nan if is_marker or low <= value <= high else value
+    if value in numeric_markers(column.markers, column.decimal).values():
+        return math.nan
+    return float(column.replace(fill=None).encode(pd.Series([value]))[0])
 
 
 def parse_value(column: Column, text: str) -> float:

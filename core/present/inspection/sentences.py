@@ -17,7 +17,7 @@ from ...prepare.preparation import Role
 from ...prepare.prepare import Prepared
 from ...runtime.limits import MB, limits
 from ...tree.growth import Growth
-from ...tree.vocabulary import Vocabulary
+from ...tree.vocabulary import Terms, Vocabulary
 from ...wording import capitalised, count, listing, percent, rounded
 from ..conditions import question, targets_named
 from ..names import short_names
@@ -242,6 +242,7 @@ def missing_effect(effect: Effect, target: Target) -> str:
 
 def missing_effects(missing: MissingValues, target: Target) -> tuple[str, pd.DataFrame]:
     """Whether being missing predicts the target: in a sentence, and for each column."""
+    words = Vocabulary(target, Terms())
     short = dict(zip(missing.cells, short_names(list(missing.cells)), strict=True))
     rows = [
         (
@@ -249,7 +250,7 @@ def missing_effects(missing: MissingValues, target: Target) -> tuple[str, pd.Dat
             "yes" if effect.predictive else "not clearly",
             objective_for(target).quantity
             if effect.label is None
-            else f"share with {target.name} = {effect.label}",
+            else words.figure("share", target.classes.index(effect.label)),
             *_sides(effect, target),
             missing.cells[effect.column],
         )
