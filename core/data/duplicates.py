@@ -59,7 +59,7 @@ def _is_text(column: pd.Series) -> bool:
 
 
 def _hashing_order(column: pd.Series) -> tuple[bool, int]:
-    """Text last, and before it those first that have the most values, to judge by a few rows."""
+    """A sort key: text last, and otherwise the most distinct values first, in a sample of rows."""
     return _is_text(column), -column.iloc[:: len(column) // 500 + 1].nunique()
 
 

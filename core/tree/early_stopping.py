@@ -20,7 +20,8 @@ from .search import Search
 LARGE_TABLE_ROWS = 50_000
 """A tree on fewer training rows is grown in full."""
 MOST_OF_ONE_CLASS = 0.98
-"""So is one whose other classes are rarer: it stays small, and the test would have too few rows."""
+"""With a larger share of its rows in one class, a tree is grown in full. Its small nodes hold too
+few rows of the other classes for the test."""
 FEWEST_ROWS = 100
 """In a smaller node, the test would miss even a strong split."""
 LARGEST_SHARE = 0.005

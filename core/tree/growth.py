@@ -114,7 +114,7 @@ class Growth(Frozen):
         True,
         "Stop early",
         "On a large table, a small node stays a leaf if its best split is no better than chance. "
-        "That saves most of the time, as pruning would cut nearly all such splits.",
+        "Pruning would cut nearly all such splits, so a noisy table is fitted sooner.",
         overruled_by=("method",),
     )
     max_features: int | None = setting(

@@ -160,7 +160,7 @@ def _bins(name: str, controls: DeltaGenerator) -> None:
     bins = inspection.bins(study, name, n_bins, monotone)
     table = shown_bins.bins_table(bins, schema, study.words)
     text.say(shown_bins.bins_in_brief(bins, schema, study.words))
-    picture, listed = st.columns([2, 3], gap="medium")
+    picture, listed = st.columns([1, 2], gap="medium")
     with picture:
         charts.show(
             shown_bins.bins_figure(bins, schema, study.words),
